@@ -1,0 +1,120 @@
+/* Ops as frameworks spell them: parameters, arguments, and the lowering to a spec. */
+#ifndef PYSLICE_DIALECT_H
+#define PYSLICE_DIALECT_H
+
+#include "pyslice/spec.h"
+
+enum { PYSLICE_MAX_PARAMS = 10, PYSLICE_ANY_RANK = -1 };
+
+typedef enum pyslice_param_type {
+    PYSLICE_INT,
+    PYSLICE_INTS,
+    PYSLICE_INT_OR_INTS,
+    PYSLICE_BOOL,
+    PYSLICE_MASK,  /* given as an integer or as bits; the framework's own form is an integer */
+    PYSLICE_BITS,  /* the same, but its own form is a list of bits */
+    PYSLICE_INDEX, /* a NumPy index as text */
+} pyslice_param_type;
+
+enum {
+    PYSLICE_OPTIONAL = 1, /* defaults to `fallback`; to an empty list for INTS and BITS */
+    PYSLICE_NULLABLE = 2, /* may be None, which is also its default if it is optional */
+    PYSLICE_KEYWORD = 4,  /* keyword-only */
+    PYSLICE_STATIC = 8,   /* may not be unknown; booleans and masks never may */
+    PYSLICE_LOOSE = 16,   /* a list may also be 0-d, shaped (1, n), or floats with whole values */
+    PYSLICE_PER_PIECE = 32, /* a list of up to PYSLICE_MAX_PIECES values */
+    PYSLICE_PACKED = 64,    /* a list of up to four times PYSLICE_MAX_ENTRIES values */
+};
+
+/* Lists without PYSLICE_PER_PIECE or PYSLICE_PACKED hold at most PYSLICE_MAX_ENTRIES values. */
+typedef struct pyslice_param {
+    const char *name;
+    pyslice_param_type type;
+    unsigned flags;
+    int64_t fallback;
+} pyslice_param;
+
+typedef enum pyslice_arg_form {
+    PYSLICE_ARG_NONE,
+    PYSLICE_ARG_UNKNOWN, /* the whole argument */
+    PYSLICE_ARG_SCALAR,
+    PYSLICE_ARG_LIST,
+    PYSLICE_ARG_MASK,
+    PYSLICE_ARG_TEXT,
+} pyslice_arg_form;
+
+typedef struct pyslice_mask {
+    uint64_t words[PYSLICE_MAX_ENTRIES / 64];
+    int beyond; /* how many later bits are set: 0, 1, or 2 for more */
+} pyslice_mask;
+
+/* Only the fields of its form are set. */
+typedef struct pyslice_arg {
+    pyslice_arg_form form;
+    int64_t count; /* a list's values, or a text's bytes */
+    union {
+        int64_t scalar;
+        struct {
+            const int64_t *values;  /* 0 where unknown */
+            const uint8_t *unknown; /* NULL if all are known, else a flag for each */
+        };
+        pyslice_mask mask;
+        const char *text;
+    };
+} pyslice_arg;
+
+/* Fills `spec`, which starts as a positional spec of no entries that accepts every rank.
+ * `args` match the op's parameters in order and type. `rank` is PYSLICE_ANY_RANK at first; a
+ * lowering that sets `needs_rank` is called again with each input's. */
+typedef pyslice_status pyslice_lowering(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                        pyslice_error *error);
+
+typedef struct pyslice_opdef {
+    const char *dialect;
+    const char *name;
+    const char *doc;
+    pyslice_lowering *lower;
+    bool is_split;
+    pyslice_param params[PYSLICE_MAX_PARAMS + 1]; /* up to the first without a name */
+} pyslice_opdef;
+
+typedef struct pyslice_dialect {
+    const char *name;
+    const pyslice_opdef *ops;
+    int count;
+} pyslice_dialect;
+
+/* Every dialect, then NULL. */
+extern const pyslice_dialect *const pyslice_dialects[];
+
+/* NULL if there is none. */
+const pyslice_opdef *pyslice_find_opdef(const char *dialect, const char *name);
+
+/* An op borrows its arguments and the storage of its entries. */
+typedef struct pyslice_op {
+    const pyslice_opdef *def;
+    const pyslice_arg *args;
+    pyslice_spec spec;
+} pyslice_op;
+
+/* Checks all that needs no shape. `entries` has room for PYSLICE_MAX_ENTRIES. It sets the spec's
+ * `is_split` from `def`, and `has_unknown` from what the lowering left unknown. */
+pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, int rank,
+                             pyslice_entry *entries, pyslice_op *op, pyslice_error *error);
+
+/* Puts the op's name in front of the message, and returns `status`. */
+pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
+                                pyslice_error *error);
+
+/* Parses NumPy index text, such as "1:, ..., None, ::-1", into a positional spec. A "?" is an
+ * unknown value. */
+pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec *spec,
+                                   pyslice_error *error);
+
+enum { PYSLICE_INDEX_TEXT_SIZE = 66 * PYSLICE_MAX_ENTRIES };
+
+/* The canonical text of entries like those that pyslice_parse_index makes. Returns its length. */
+int64_t pyslice_format_index(const pyslice_entry *entries, int count,
+                             char text[PYSLICE_INDEX_TEXT_SIZE]);
+
+#endif

@@ -1,0 +1,62 @@
+/* Moving bytes between strided arrays. Nothing here can fail or allocates. */
+#ifndef PYSLICE_MOVE_H
+#define PYSLICE_MOVE_H
+
+#include "pyslice/base.h"
+
+/* A strided array that owns nothing. */
+typedef struct pyslice_array {
+    char *data;             /* element 0; any alignment; may be NULL if the array is empty */
+    int64_t itemsize;       /* bytes; may be 0 */
+    int rank;               /* 0 to PYSLICE_MAX_RANK */
+    const int64_t *shape;   /* elements */
+    const int64_t *strides; /* bytes; zero, negative or no multiple of itemsize are all fine */
+} pyslice_array;
+
+/* One piece of a split: positions [start, start + count) of the whole's split axis, held in an
+ * array of the whole's rank, item size and other lengths. */
+typedef struct pyslice_piece {
+    int64_t start;
+    int64_t count;
+    char *data;             /* in pyslice_join, NULL stands for zeros */
+    const int64_t *strides; /* bytes */
+} pyslice_piece;
+
+typedef enum pyslice_number { PYSLICE_FLOAT32, PYSLICE_FLOAT64 } pyslice_number;
+
+/* In every move, no destination overlaps itself, another destination or a source. A move reads
+ * nothing outside the span of a source, and writes no byte but its destination's elements: not
+ * even to put back what it read, since another thread may own the bytes in between. */
+
+/* target[...] = source. They have one shape; a source broadcasts through strides of 0. */
+void pyslice_copy(const pyslice_array *target, const pyslice_array *source);
+
+/* target[...] += source, for native-endian numbers of any alignment. */
+void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number);
+
+/* Sets every element to zero bytes. */
+void pyslice_zero(const pyslice_array *target);
+
+/* Writes `values` to `ranges` (one per axis) of `whole` and zero bytes to the rest. `values` has
+ * the whole's rank, and the ranges' counts for its shape. If `zeroed`, the whole holds zeros
+ * already. */
+void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
+                     const pyslice_array *values, bool zeroed);
+
+/* Whether a scatter into a new C-ordered array leaves so much of it untouched that lazily zeroed
+ * memory beats writing the zeros. */
+bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,
+                               const pyslice_range *ranges);
+
+/* Copies each piece out of `whole`. Pieces may cover the same positions, or leave some out. */
+void pyslice_split(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
+                   int64_t count);
+
+/* Copies each piece into `whole`, and zero bytes to the positions that none covers. The pieces
+ * that are not empty are disjoint and ascending. */
+void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pieces, int64_t count);
+
+/* Moves of fewer bytes than this are too short to be worth releasing an interpreter's lock. */
+enum { PYSLICE_BRIEF_MOVE_BYTES = 64 * 1024 };
+
+#endif

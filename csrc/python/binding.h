@@ -1,0 +1,47 @@
+/* What the files of the binding share. Functions that fail return -1 or NULL with an exception. */
+#ifndef PYSLICE_BINDING_H
+#define PYSLICE_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL pyslice_numpy_api
+#ifndef PYSLICE_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "pyslice.h"
+
+/* For a method table: any of CPython's calling conventions. */
+#define PYSLICE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* errors.c: these raise SliceError, or MemoryError, and return NULL. */
+PyObject *pyslice_py_raise(const pyslice_error *error);
+PyObject *pyslice_py_refuse(const char *code, const char *format, ...); /* as PyErr_Format */
+
+/* integers.c. Python integers past 64 bits saturate. */
+int pyslice_py_read_int(PyObject *object, const char *name, int64_t *value);
+int pyslice_py_read_shape(PyObject *object, const char *name, int64_t shape[PYSLICE_MAX_RANK],
+                          int *rank);
+PyObject *pyslice_py_tuple(const int64_t *values, int64_t count);
+
+/* op.c: the core's view of an op or a Chain, valid while the object lives. */
+int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain);
+
+/* allocate.c: a new array of a dtype that holds no references, for a move to fill. `descr` is
+ * borrowed. `zeroed` is NULL for memory of any content. Otherwise `*zeroed` asks for lazily
+ * zeroed memory, and comes back saying whether the array holds zeros. */
+PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_t *shape,
+                                    bool fortran, bool *zeroed);
+
+/* Each adds its functions to the module. */
+int pyslice_py_init_tuning(PyObject *module);
+int pyslice_py_init_reasoning(PyObject *module);
+int pyslice_py_init_translation(PyObject *module);
+int pyslice_py_init_tracing(PyObject *module);
+int pyslice_py_init_dlpack(PyObject *module);
+
+#endif

@@ -1,0 +1,5 @@
+#include "python/binding.h"
+
+static PyMethodDef methods[] = {{NULL, NULL, 0, NULL}};
+
+int pyslice_py_init_tuning(PyObject *module) { return PyModule_AddFunctions(module, methods); }

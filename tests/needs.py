@@ -1,0 +1,44 @@
+"""What a test needs beyond NumPy, pytest and Hypothesis.
+
+A test that calls any of these carries the `external` mark. Where the thing is missing the test is
+skipped, unless PYSLICE_TEST_EXTERNAL is set, as it is in CI: then it fails.
+"""
+
+import importlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+REQUIRED = bool(os.environ.get("PYSLICE_TEST_EXTERNAL"))
+
+
+def missing(what):
+    if REQUIRED:
+        pytest.fail(f"{what} is required when PYSLICE_TEST_EXTERNAL is set", pytrace=False)
+    pytest.skip(f"needs {what}")
+
+
+def module(name):
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        missing(f"the module {name}")
+
+
+def program(name):
+    return shutil.which(name) or missing(f"the program {name}")
+
+
+def outside_cases():
+    folder = Path(os.environ.get("PYSLICE_TEST_CASES", ROOT.parent / "shared" / "cases"))
+    return folder if folder.is_dir() else missing("a folder of cases (PYSLICE_TEST_CASES)")
+
+
+def model_file(repository, name):
+    """Downloads only on request, so that a plain test run never touches the network."""
+    if not REQUIRED:
+        pytest.skip(f"set PYSLICE_TEST_EXTERNAL to download {repository}")
+    return Path(module("huggingface_hub").hf_hub_download(repository, name))
