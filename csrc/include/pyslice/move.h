@@ -59,4 +59,16 @@ void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pie
 /* Moves of fewer bytes than this are too short to be worth releasing an interpreter's lock. */
 enum { PYSLICE_BRIEF_MOVE_BYTES = 64 * 1024 };
 
+#if defined(_WIN32)
+#define PYSLICE_EXPORT __declspec(dllexport)
+#elif defined(__GNUC__)
+#define PYSLICE_EXPORT __attribute__((visibility("default")))
+#else
+#define PYSLICE_EXPORT
+#endif
+
+/* The most threads that a move uses, the caller's included. threadpoolctl looks these two up. */
+PYSLICE_EXPORT int pyslice_get_num_threads(void);
+PYSLICE_EXPORT void pyslice_set_num_threads(int count);
+
 #endif
