@@ -23,24 +23,24 @@ typedef struct pyslice_range {
 /* pyslice_status_name gives each refusal's stable public name. */
 typedef enum pyslice_status {
     PYSLICE_OK = 0,
-    PYSLICE_INVALID_ARGUMENT,   /* wrong on every shape, in a way that no code below names */
-    PYSLICE_LENGTH_MISMATCH,    /* lists that must have one length do not */
-    PYSLICE_ZERO_STEP,          /* a step of 0 */
-    PYSLICE_NEGATIVE_STEP,      /* a negative step where the op has none */
-    PYSLICE_MULTIPLE_ELLIPSES,  /* more than one ellipsis */
-    PYSLICE_AXIS_OUT_OF_RANGE,  /* an axis outside [-rank, rank) */
-    PYSLICE_REPEATED_AXIS,      /* an axis named twice */
-    PYSLICE_RANK_MISMATCH,      /* too many or too few entries for the input's rank */
-    PYSLICE_OUT_OF_BOUNDS,      /* an index or extent outside its axis */
-    PYSLICE_NOT_LENGTH_ONE,     /* an axis to be removed does not have length 1 */
-    PYSLICE_INVALID_SPLIT,      /* sizes or a count that do not fit the axis */
-    PYSLICE_INVALID_SHAPE,      /* a negative length, or an empty range of lengths */
-    PYSLICE_UNKNOWN_VALUE,      /* the answer depends on something only known at run time */
-    PYSLICE_LIMIT_EXCEEDED,     /* past one of the limits above */
-    PYSLICE_OVERFLOW,           /* a result that does not fit in 64 bits */
-    PYSLICE_NO_VALID_LENGTH,    /* the op is refused on every shape that fits */
-    PYSLICE_UNDECIDABLE,        /* a question that the reasoning cannot settle exactly */
-    PYSLICE_UNTRANSLATABLE,     /* the target has no exact form */
+    PYSLICE_INVALID_ARGUMENT,  /* wrong on every shape, in a way that no code below names */
+    PYSLICE_LENGTH_MISMATCH,   /* lists that must have one length do not */
+    PYSLICE_ZERO_STEP,         /* a step of 0 */
+    PYSLICE_NEGATIVE_STEP,     /* a negative step where the op has none */
+    PYSLICE_MULTIPLE_ELLIPSES, /* more than one ellipsis */
+    PYSLICE_AXIS_OUT_OF_RANGE, /* an axis outside [-rank, rank) */
+    PYSLICE_REPEATED_AXIS,     /* an axis named twice */
+    PYSLICE_RANK_MISMATCH,     /* too many or too few entries for the input's rank */
+    PYSLICE_OUT_OF_BOUNDS,     /* an index or extent outside its axis */
+    PYSLICE_NOT_LENGTH_ONE,    /* an axis to be removed does not have length 1 */
+    PYSLICE_INVALID_SPLIT,     /* sizes or a count that do not fit the axis */
+    PYSLICE_INVALID_SHAPE,     /* a negative length, or an empty range of lengths */
+    PYSLICE_UNKNOWN_VALUE,     /* the answer depends on something only known at run time */
+    PYSLICE_LIMIT_EXCEEDED,    /* past one of the limits above */
+    PYSLICE_OVERFLOW,          /* a result that does not fit in 64 bits */
+    PYSLICE_NO_VALID_LENGTH,   /* the op is refused on every shape that fits */
+    PYSLICE_UNDECIDABLE,       /* a question that the reasoning cannot settle exactly */
+    PYSLICE_UNTRANSLATABLE,    /* the target has no exact form */
     PYSLICE_OUT_OF_MEMORY,
 } pyslice_status;
 

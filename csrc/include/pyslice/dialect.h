@@ -17,11 +17,11 @@ typedef enum pyslice_param_type {
 } pyslice_param_type;
 
 enum {
-    PYSLICE_OPTIONAL = 1, /* defaults to `fallback`; to an empty list for INTS and BITS */
-    PYSLICE_NULLABLE = 2, /* may be None, which is also its default if it is optional */
-    PYSLICE_KEYWORD = 4,  /* keyword-only */
-    PYSLICE_STATIC = 8,   /* may not be unknown; booleans and masks never may */
-    PYSLICE_LOOSE = 16,   /* a list may also be 0-d, shaped (1, n), or floats with whole values */
+    PYSLICE_OPTIONAL = 1,   /* defaults to `fallback`; to an empty list for INTS and BITS */
+    PYSLICE_NULLABLE = 2,   /* may be None, which is also its default if it is optional */
+    PYSLICE_KEYWORD = 4,    /* keyword-only */
+    PYSLICE_STATIC = 8,     /* may not be unknown; booleans and masks never may */
+    PYSLICE_LOOSE = 16,     /* a list may also be 0-d, shaped (1, n), or floats with whole values */
     PYSLICE_PER_PIECE = 32, /* a list of up to PYSLICE_MAX_PIECES values */
     PYSLICE_PACKED = 64,    /* a list of up to four times PYSLICE_MAX_ENTRIES values */
 };
@@ -94,6 +94,7 @@ const pyslice_opdef *pyslice_find_opdef(const char *dialect, const char *name);
 typedef struct pyslice_op {
     const pyslice_opdef *def;
     const pyslice_arg *args;
+    const char *unknown_name; /* the first argument with an unknown value in it, or NULL */
     pyslice_spec spec;
 } pyslice_op;
 

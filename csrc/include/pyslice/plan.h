@@ -43,7 +43,7 @@ typedef struct pyslice_chain {
 
 typedef enum pyslice_purpose {
     PYSLICE_TO_RUN,   /* make every check */
-    PYSLICE_TO_INFER, /* skip those of `run_min_length` */
+    PYSLICE_TO_INFER, /* skip `run_min_length`, and pass unknown values that are ignored */
 } pyslice_purpose;
 
 /* Resolves a chain without a split. Lengths are >= 0. */

@@ -107,10 +107,10 @@ typedef struct pyslice_split_spec {
     int64_t pieces_if_empty;
     int64_t min_length; /* lengths outside these are refused */
     int64_t max_length;
-    const char *name;    /* the argument that `number` or `values` came from */
-    pyslice_cut cut;     /* with `unknown_cut`, meaningless */
-    bool may_drop_tail;  /* PYSLICE_CUT_SIZES: the sizes may total less than D */
-    bool drop_axis;      /* the pieces lose the axis; only for PYSLICE_CUT_EVERY of 1 */
+    const char *name;   /* the argument that `number` or `values` came from */
+    pyslice_cut cut;    /* with `unknown_cut`, meaningless */
+    bool may_drop_tail; /* PYSLICE_CUT_SIZES: the sizes may total less than D */
+    bool drop_axis;     /* the pieces lose the axis; only for PYSLICE_CUT_EVERY of 1 */
     bool unknown_axis;
     bool unknown_cut; /* nothing is known of the pieces, not even how many there are */
 } pyslice_split_spec;

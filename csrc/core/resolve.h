@@ -1,0 +1,14 @@
+#ifndef PYSLICE_RESOLVE_H
+#define PYSLICE_RESOLVE_H
+
+#include "pyslice.h"
+
+/* pyslice_bind, refusing an op whose unknown values stand in the way of `purpose`. */
+pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpose purpose,
+                                  pyslice_binding *binding, pyslice_error *error);
+
+/* Makes `plan` go on with each slice op of `chain`. */
+pyslice_status pyslice_extend_plan(pyslice_plan *plan, pyslice_chain chain, pyslice_purpose purpose,
+                                   pyslice_error *error);
+
+#endif
