@@ -1,0 +1,126 @@
+/* JAX's lax operators, as they behave under jit. */
+#include "dialects/axes.h"
+#include "dialects/splits.h"
+
+static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    const pyslice_list starts = pyslice_list_of(&args[0], "start_indices");
+    const pyslice_list limits = pyslice_list_of(&args[1], "limit_indices");
+    const pyslice_list strides = pyslice_list_of(&args[2], "strides");
+    const pyslice_list *const lists[] = {&starts, &limits, &strides};
+    int count = 0;
+    PYSLICE_TRY(pyslice_count_axes(lists, 3, rank, spec, &count, error));
+    for (int i = 0; i < count; i++) {
+        const pyslice_value start = pyslice_item(&starts, i);
+        const pyslice_value limit = pyslice_item(&limits, i);
+        PYSLICE_TRY(pyslice_check_not_negative(&starts, i, PYSLICE_OUT_OF_BOUNDS, error));
+        PYSLICE_TRY(pyslice_check_step(&strides, i, true, error));
+        if (limit.known && limit.value < start.value) {
+            return pyslice_refuse_item(&limits, i, PYSLICE_OUT_OF_BOUNDS,
+                                       "it must not be negative or less than its start", error);
+        }
+        const pyslice_rule rule =
+            pyslice_make_rule(PYSLICE_CLAMPED, start, limit, pyslice_item_or(&strides, i, 1));
+        pyslice_entry *entry = pyslice_add_entry(spec, rule, &starts, &limits);
+        pyslice_require_length(entry, limit.known ? &limits : &starts, i);
+    }
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_dynamic_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                          pyslice_error *error) {
+    const pyslice_list starts = pyslice_list_of(&args[0], "start_indices");
+    const pyslice_list sizes = pyslice_list_of(&args[1], "slice_sizes");
+    const pyslice_list *const lists[] = {&starts, &sizes};
+    int count = 0;
+    PYSLICE_TRY(pyslice_count_axes(lists, 2, rank, spec, &count, error));
+    for (int i = 0; i < count; i++) {
+        PYSLICE_TRY(pyslice_check_not_negative(&sizes, i, PYSLICE_OUT_OF_BOUNDS, error));
+        const pyslice_rule rule = pyslice_make_rule(PYSLICE_SLIDING, pyslice_item(&starts, i),
+                                                    pyslice_item(&sizes, i), pyslice_known(1));
+        pyslice_add_entry(spec, rule, &starts, &sizes);
+    }
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_rev(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                pyslice_error *error) {
+    const pyslice_list axes = pyslice_list_of(&args[0], "dimensions");
+    for (int64_t i = 0; i < axes.count; i++) {
+        PYSLICE_TRY(pyslice_check_not_negative(&axes, i, PYSLICE_AXIS_OUT_OF_RANGE, error));
+    }
+    return pyslice_lower_flip(axes, 0, rank, spec);
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "dimensions"), 0, rank, spec);
+}
+
+static pyslice_status lower_expand_dims(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                        pyslice_error *error) {
+    (void)rank;
+    (void)error;
+    return pyslice_lower_new_axes(pyslice_list_of(&args[0], "dimensions"), spec);
+}
+
+static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    return pyslice_cut_sizes(&args[0], "sizes", PYSLICE_MAY_HAVE_NONE, spec, error);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "jax",
+        .name = "Slice",
+        .doc = "lax.slice: start:limit:stride for every axis.\n\n"
+               "It needs 0 <= start <= limit <= length, and positive strides.",
+        .lower = lower_slice,
+        .params = {{"start_indices", PYSLICE_INTS, 0, 0},
+                   {"limit_indices", PYSLICE_INTS, 0, 0},
+                   {"strides", PYSLICE_INTS, PYSLICE_OR_NONE, 0}},
+    },
+    {
+        .dialect = "jax",
+        .name = "DynamicSlice",
+        .doc = "lax.dynamic_slice: a window of a fixed size on every axis.\n\n"
+               "A start may count from the end, and is then moved so that the window fits.",
+        .lower = lower_dynamic_slice,
+        .params = {{"start_indices", PYSLICE_INTS, 0, 0}, {"slice_sizes", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "jax",
+        .name = "Rev",
+        .doc = "lax.rev: reverses the listed axes, which may not count from the end.",
+        .lower = lower_rev,
+        .params = {{"dimensions", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "jax",
+        .name = "Squeeze",
+        .doc = "lax.squeeze: removes the listed axes, which must have length 1.",
+        .lower = lower_squeeze,
+        .params = {{"dimensions", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "jax",
+        .name = "ExpandDims",
+        .doc = "lax.expand_dims: adds axes of length 1 at these places in the result.",
+        .lower = lower_expand_dims,
+        .params = {{"dimensions", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "jax",
+        .name = "Split",
+        .doc = "lax.split: pieces of these sizes, which total the axis.",
+        .lower = lower_split,
+        .is_split = true,
+        .params = {{"sizes", PYSLICE_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_jax_dialect = PYSLICE_DIALECT("jax", ops);

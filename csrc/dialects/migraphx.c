@@ -1,0 +1,94 @@
+/* AMD's MIGraphX. */
+#include "dialects/axes.h"
+#include "dialects/shared_ops.h"
+
+static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    pyslice_ranges op = {
+        .axes = pyslice_list_of(&args[0], "axes"),
+        .starts = pyslice_list_of(&args[1], "starts"),
+        .stops = pyslice_list_of(&args[2], "ends"),
+        .steps = {.count = PYSLICE_OMITTED},
+        .window = PYSLICE_CLAMPED,
+    };
+    if (op.axes.count == 0) {
+        op.axes.count = PYSLICE_OMITTED;
+    }
+    return pyslice_lower_ranges(&op, spec, error);
+}
+
+static pyslice_status lower_step(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                 pyslice_error *error) {
+    (void)rank;
+    const pyslice_list axes = pyslice_list_of(&args[0], "axes");
+    const pyslice_list steps = pyslice_list_of(&args[1], "steps");
+    const pyslice_list *const lists[] = {&axes, &steps};
+    int count = 0;
+    PYSLICE_TRY(pyslice_common_count(lists, 2, &count, error));
+    if (count == PYSLICE_UNKNOWN_COUNT) {
+        spec->others.rule = pyslice_step_rule(pyslice_unknown());
+    }
+    for (int i = 0; i < count; i++) {
+        PYSLICE_TRY(pyslice_check_step(&steps, i, true, error));
+        pyslice_add_entry(spec, pyslice_step_rule(pyslice_item(&steps, i)), &steps, &steps);
+    }
+    pyslice_place_entries(&axes, spec);
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axes"), PYSLICE_EMPTY_IS_ALL, rank,
+                                 spec);
+}
+
+static pyslice_status lower_reverse(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_flip(pyslice_list_of(&args[0], "axes"), 0, rank, spec);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "migraphx",
+        .name = "Slice",
+        .doc = "MIGraphX's slice: starts[i]:ends[i] on axes[i], as in NumPy.\n\n"
+               "Empty axes mean the leading ones.",
+        .lower = lower_slice,
+        .params = {{"axes", PYSLICE_INTS, 0, 0},
+                   {"starts", PYSLICE_INTS, 0, 0},
+                   {"ends", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "migraphx",
+        .name = "Step",
+        .doc = "MIGraphX's step: ::steps[i] on axes[i]. Steps are positive.",
+        .lower = lower_step,
+        .params = {{"axes", PYSLICE_INTS, 0, 0}, {"steps", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "migraphx",
+        .name = "Squeeze",
+        .doc = "MIGraphX's squeeze: removes axes of length 1; if none is named, all such.",
+        .lower = lower_squeeze,
+        .params = {{"axes", PYSLICE_INTS, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "migraphx",
+        .name = "Unsqueeze",
+        .doc = "MIGraphX's unsqueeze: adds axes of length 1 at these places in the result.",
+        .lower = pyslice_onnx_unsqueeze,
+        .params = {{"axes", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "migraphx",
+        .name = "Reverse",
+        .doc = "MIGraphX's reverse: reverses the listed axes.",
+        .lower = lower_reverse,
+        .params = {{"axes", PYSLICE_INTS, 0, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_migraphx_dialect = PYSLICE_DIALECT("migraphx", ops);

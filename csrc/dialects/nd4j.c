@@ -1,0 +1,220 @@
+/* libnd4j, the native core of ND4J. */
+#include "dialects/axes.h"
+#include "dialects/masked.h"
+#include "dialects/shared_ops.h"
+#include "dialects/splits.h"
+
+enum { BEGIN_MASK, ELLIPSIS_MASK, END_MASK, NEW_AXIS_MASK, SHRINK_AXIS_MASK, MASK_COUNT };
+
+static pyslice_mask mask_of(int64_t bits) {
+    const bool negative = bits < 0;
+    return (pyslice_mask){{(uint64_t)bits, negative ? UINT64_MAX : 0}, negative ? 2 : 0};
+}
+
+/* One of the three runs of values that follow the masks. */
+static pyslice_list packed_list(const pyslice_list *iargs, int64_t part, const char *name) {
+    const int64_t count = (iargs->count - MASK_COUNT) / 3;
+    const int64_t first = MASK_COUNT + (part * count);
+    return (pyslice_list){name, iargs->values + first,
+                          iargs->unknown == NULL ? NULL : iargs->unknown + first, count, false};
+}
+
+static pyslice_status unpack_bounds(const pyslice_list *iargs, pyslice_masked *op,
+                                    pyslice_error *error) {
+    if ((iargs->count - MASK_COUNT) % 3 != 0) {
+        return PYSLICE_FAIL(
+            error, PYSLICE_LENGTH_MISMATCH,
+            "iargs has %" PRId64
+            " values after its five masks, but begins, ends and strides need a multiple of 3",
+            iargs->count - MASK_COUNT);
+    }
+    if ((iargs->count - MASK_COUNT) / 3 > PYSLICE_MAX_ENTRIES) {
+        return PYSLICE_FAIL(error, PYSLICE_LIMIT_EXCEEDED,
+                            "iargs holds %" PRId64 " entries, but the limit is %d",
+                            (iargs->count - MASK_COUNT) / 3, PYSLICE_MAX_ENTRIES);
+    }
+    if (op->begin.count != PYSLICE_OMITTED || op->end.count != PYSLICE_OMITTED ||
+        op->strides.count != PYSLICE_OMITTED) {
+        return PYSLICE_FAIL(
+            error, PYSLICE_INVALID_ARGUMENT,
+            "iargs has bounds after its five masks, so begin, end and strides must be None");
+    }
+    op->begin = packed_list(iargs, 0, "begin");
+    op->end = packed_list(iargs, 1, "end");
+    op->strides = packed_list(iargs, 2, "strides");
+    return PYSLICE_OK;
+}
+
+static pyslice_status check_tensor_bounds(const pyslice_masked *op, pyslice_error *error) {
+    if (op->begin.count == PYSLICE_OMITTED || op->end.count == PYSLICE_OMITTED ||
+        (op->begin.count == 0 && op->end.count == 0)) {
+        return PYSLICE_FAIL(
+            error, PYSLICE_INVALID_ARGUMENT,
+            "iargs holds only the five masks, so begin and end must each hold at least one value");
+    }
+    return PYSLICE_OK;
+}
+
+/* libnd4j's run-time check of one bound of a range. */
+static void limit_bound(pyslice_entry *entry, const char *name, int64_t bound) {
+    int64_t least = bound;
+    if (entry->rule.step < 0) {
+        least = bound < 0 ? -(bound + 1) : bound - 1;
+    }
+    if (least > entry->run_min_length) {
+        entry->run_min_length = least;
+        entry->limit = (pyslice_origin){name, bound};
+    }
+}
+
+static void amend_range(pyslice_entry *entry, bool tensor_form, bool checks_bounds) {
+    pyslice_rule *rule = &entry->rule;
+    if (checks_bounds) {
+        /* An open or unknown bound is stored as 0, which passes. */
+        limit_bound(entry, entry->start_name, rule->start);
+        limit_bound(entry, entry->stop_name, rule->stop);
+    }
+    if (tensor_form && rule->stop == -1) {
+        rule->stop = INT64_MAX; /* clamps to what the length itself would */
+    }
+}
+
+/* A bound whose mask is unknown may be open, which an unknown bound covers. */
+static void forget_bounds(pyslice_spec *spec, unsigned flag) {
+    for (int i = 0; i < spec->count; i++) {
+        pyslice_rule *rule = &spec->entries[i].rule;
+        if (pyslice_is_range(&spec->entries[i])) {
+            rule->flags = (uint8_t)(rule->flags | flag);
+            *(flag == PYSLICE_UNKNOWN_START ? &rule->start : &rule->stop) = 0;
+        }
+    }
+}
+
+static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                          pyslice_error *error) {
+    const pyslice_list iargs = pyslice_list_of(&args[0], "iargs");
+    if (iargs.count >= 0 && iargs.count < MASK_COUNT) {
+        return PYSLICE_FAIL(error, PYSLICE_INVALID_ARGUMENT,
+                            "iargs has length %" PRId64 ", but it must start with five masks",
+                            iargs.count);
+    }
+    pyslice_mask masks[MASK_COUNT];
+    for (int i = 0; i < MASK_COUNT; i++) {
+        const pyslice_value bits = pyslice_item(&iargs, i);
+        if (!bits.known && i != BEGIN_MASK && i != END_MASK) {
+            spec->opacity = PYSLICE_UNKNOWN_RANK;
+            return PYSLICE_OK;
+        }
+        masks[i] = mask_of(bits.value);
+    }
+    pyslice_masked op = {
+        .begin = pyslice_list_of(&args[1], "begin"),
+        .end = pyslice_list_of(&args[2], "end"),
+        .strides = pyslice_list_of(&args[3], "strides"),
+        .begin_mask = &masks[BEGIN_MASK],
+        .end_mask = &masks[END_MASK],
+        .ellipsis_mask = &masks[ELLIPSIS_MASK],
+        .new_axis_mask = &masks[NEW_AXIS_MASK],
+        .shrink_axis_mask = &masks[SHRINK_AXIS_MASK],
+    };
+    const bool tensor_form = iargs.count == MASK_COUNT;
+    PYSLICE_TRY(tensor_form ? check_tensor_bounds(&op, error) : unpack_bounds(&iargs, &op, error));
+    PYSLICE_TRY(pyslice_lower_masked(&op, rank, spec, error));
+    if (!pyslice_item(&iargs, BEGIN_MASK).known) {
+        forget_bounds(spec, PYSLICE_UNKNOWN_START);
+    }
+    if (!pyslice_item(&iargs, END_MASK).known) {
+        forget_bounds(spec, PYSLICE_UNKNOWN_STOP);
+    }
+    for (int i = 0; i < spec->count; i++) {
+        if (pyslice_is_range(&spec->entries[i])) {
+            amend_range(&spec->entries[i], tensor_form, pyslice_mask_is_zero(op.shrink_axis_mask));
+        }
+    }
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_split_v(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    spec->split.may_drop_tail = true;
+    return pyslice_cut_sizes(&args[0], "sizes", 0, spec, error);
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axis"),
+                                 PYSLICE_EMPTY_IS_ALL | PYSLICE_ONLY_IF_ONE | PYSLICE_REPEATS, rank,
+                                 spec);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "nd4j",
+        .name = "StridedSlice",
+        .doc = "libnd4j's strided_slice: TensorFlow's, with the masks packed into iargs.\n\n"
+               "iargs starts with the masks begin, ellipsis, end, new axis and shrink. Then come\n"
+               "all begins, all ends and all strides (the static form), or nothing, and the\n"
+               "bounds are the other arguments (the tensor form).\n\n"
+               "In the tensor form an end of -1 stands for the length of the axis. Without a\n"
+               "shrink mask, a bound far outside its axis is refused when the op runs.",
+        .lower = lower_strided_slice,
+        .params = {{"iargs", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_PACKED, 0},
+                   {"begin", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_OR_NONE, 0},
+                   {"end", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_OR_NONE, 0},
+                   {"strides", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_OR_NONE, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "Slice",
+        .doc = "libnd4j's slice: size[i] elements from begin[i]; a size of -1 is the rest.",
+        .lower = pyslice_tf_slice,
+        .params = {{"begin", PYSLICE_INTS, PYSLICE_LOOSE, 0},
+                   {"size", PYSLICE_INTS, PYSLICE_LOOSE, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "SplitV",
+        .doc = "libnd4j's split_v: pieces of these sizes, none of which may be -1.\n\n"
+               "The sizes may total less than the axis, which drops its tail.",
+        .lower = lower_split_v,
+        .is_split = true,
+        .params = {{"sizes", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_LOOSE | PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "Split",
+        .doc = "libnd4j's split: a number of equal pieces, which must divide the axis.",
+        .lower = pyslice_tf_split,
+        .is_split = true,
+        .params = {{"num_split", PYSLICE_INT, PYSLICE_LOOSE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_LOOSE | PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "Squeeze",
+        .doc = "libnd4j's squeeze: removes those of the axes that have length 1.\n\n"
+               "If none is named, it looks at every axis.",
+        .lower = lower_squeeze,
+        .params = {{"axis", PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "ExpandDims",
+        .doc = "libnd4j's expand_dims: adds an axis of length 1 at this place in the result.",
+        .lower = pyslice_tf_expand_dims,
+        .params = {{"axis", PYSLICE_INT, PYSLICE_LOOSE, 0}},
+    },
+    {
+        .dialect = "nd4j",
+        .name = "Reverse",
+        .doc = "libnd4j's reverse: reverses the listed axes.",
+        .lower = pyslice_tf_reverse,
+        .params = {{"axis", PYSLICE_INTS, PYSLICE_LOOSE, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_nd4j_dialect = PYSLICE_DIALECT("nd4j", ops);

@@ -1,0 +1,104 @@
+/* NumPy. */
+#include "dialects/axes.h"
+#include "dialects/splits.h"
+
+static pyslice_status lower_index(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    if (args[0].form == PYSLICE_ARG_UNKNOWN) {
+        spec->opacity = PYSLICE_UNKNOWN_RANK;
+        return PYSLICE_OK;
+    }
+    return pyslice_parse_index(args[0].text, args[0].count, spec, error);
+}
+
+static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    return pyslice_cut_indices_or_count(&args[0], "indices_or_sections", PYSLICE_CUT_EQUAL, spec,
+                                        error);
+}
+
+static pyslice_status lower_array_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                        pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    return pyslice_cut_indices_or_count(&args[0], "indices_or_sections", PYSLICE_CUT_BALANCED, spec,
+                                        error);
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    const pyslice_list axes = pyslice_list_of(&args[0], "axis");
+    return pyslice_lower_squeeze(axes, axes.is_scalar ? PYSLICE_SCALAR_HAS_AXIS : 0, rank, spec);
+}
+
+static pyslice_status lower_expand_dims(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                        pyslice_error *error) {
+    (void)rank;
+    (void)error;
+    return pyslice_lower_new_axes(pyslice_list_of(&args[0], "axis"), spec);
+}
+
+static pyslice_status lower_flip(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                 pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_flip(pyslice_list_of(&args[0], "axis"), 0, rank, spec);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "numpy",
+        .name = "Index",
+        .doc = "A basic NumPy index, as a tuple or as text such as \"1:, ..., None, ::-1\".\n\n"
+               "Arrays and booleans are refused: they select copies, not slices.",
+        .lower = lower_index,
+        .params = {{"index", PYSLICE_INDEX, 0, 0}},
+    },
+    {
+        .dialect = "numpy",
+        .name = "Split",
+        .doc = "numpy.split: a number of equal pieces, or the positions to cut at.\n\n"
+               "A number must divide the axis. Positions are slice bounds, so pieces may\n"
+               "overlap.",
+        .lower = lower_split,
+        .is_split = true,
+        .params = {{"indices_or_sections", PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "numpy",
+        .name = "ArraySplit",
+        .doc = "numpy.array_split: as Split, but a number need not divide the axis.\n\n"
+               "The first pieces then have one element more.",
+        .lower = lower_array_split,
+        .is_split = true,
+        .params = {{"indices_or_sections", PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "numpy",
+        .name = "Squeeze",
+        .doc = "numpy.squeeze: removes axes, which must have length 1; by default, all such.",
+        .lower = lower_squeeze,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
+    },
+    {
+        .dialect = "numpy",
+        .name = "ExpandDims",
+        .doc = "numpy.expand_dims: adds axes of length 1 at these places in the result.",
+        .lower = lower_expand_dims,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, 0, 0}},
+    },
+    {
+        .dialect = "numpy",
+        .name = "Flip",
+        .doc = "numpy.flip: reverses axes; by default, all of them.",
+        .lower = lower_flip,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_numpy_dialect = PYSLICE_DIALECT("numpy", ops);

@@ -1,0 +1,205 @@
+/* PaddlePaddle 3. */
+#include "dialects/axes.h"
+#include "dialects/splits.h"
+
+/* The entry for `axis`, or NULL. */
+static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
+    for (int i = 0; i < spec->count; i++) {
+        if (spec->entries[i].axis == axis || spec->entries[i].axis == axis - rank) {
+            return &spec->entries[i];
+        }
+    }
+    return NULL;
+}
+
+/* -1:0 with a flag of -1 is how Paddle's front end writes the index -1. */
+static void decrease(pyslice_entry *entry, const pyslice_list *flags, pyslice_spec *spec) {
+    pyslice_rule *rule = &entry->rule;
+    rule->fate = PYSLICE_DROP;
+    const bool has_flag = entry->position < flags->count || flags->count == PYSLICE_UNKNOWN_COUNT;
+    const pyslice_value flag = has_flag ? pyslice_item(flags, entry->position) : pyslice_known(1);
+    const bool may_be_last = (rule->start == -1 || (rule->flags & PYSLICE_UNKNOWN_START)) &&
+                             rule->stop == 0 && (!flag.known || flag.value == -1);
+    if (may_be_last) {
+        const bool certain = flag.known && !(rule->flags & PYSLICE_UNKNOWN_BOUNDS);
+        *rule = pyslice_index_rule(certain ? pyslice_known(-1) : pyslice_unknown());
+        spec->has_unknown = spec->has_unknown || !certain;
+    }
+}
+
+/* One axis can be written in two ways, so matching the two lists takes the rank. */
+static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice_list *flags,
+                                    int rank, pyslice_spec *spec, pyslice_error *error) {
+    for (int i = 0; i < decreased->count; i++) {
+        int axis = 0;
+        PYSLICE_TRY(pyslice_wrap_axis(decreased, i, rank, &axis, error));
+        pyslice_entry *entry = find_entry(spec, axis, rank);
+        if (entry != NULL && entry->rule.fate == PYSLICE_DROP) {
+            return pyslice_refuse_item(decreased, i, PYSLICE_REPEATED_AXIS,
+                                       "that axis was already named", error);
+        }
+        if (entry != NULL) {
+            decrease(entry, flags, spec);
+        } else if (spec->count < PYSLICE_MAX_ENTRIES) { /* else binding refuses the axes */
+            entry = &spec->entries[spec->count++];
+            pyslice_set_entry(entry, spec->others.rule, decreased->name, decreased->name, i);
+            entry->rule.fate = PYSLICE_DROP;
+            entry->axis = axis;
+        }
+    }
+    return PYSLICE_OK;
+}
+
+/* `args` are axes, starts and ends; `options` are infer_flags and decrease_axis. */
+static pyslice_status lower_ranges(const pyslice_arg *args, pyslice_list strides,
+                                   const pyslice_arg *options, int rank, pyslice_spec *spec,
+                                   pyslice_error *error) {
+    const pyslice_ranges op = {
+        .axes = pyslice_list_of(&args[0], "axes"),
+        .starts = pyslice_list_of(&args[1], "starts"),
+        .stops = pyslice_list_of(&args[2], "ends"),
+        .steps = strides,
+        .window = PYSLICE_CLAMPED,
+    };
+    const pyslice_list flags = pyslice_list_of(&options[0], "infer_flags");
+    const pyslice_list decreased = pyslice_list_of(&options[1], "decrease_axis");
+    PYSLICE_TRY(pyslice_lower_ranges(&op, spec, error));
+    if (decreased.count == 0) {
+        return PYSLICE_OK;
+    }
+    if (spec->opacity != PYSLICE_TRANSPARENT || !pyslice_all_known(&decreased)) {
+        spec->others.rule = pyslice_any_range();
+        spec->opacity = PYSLICE_TRANSPARENT;
+    }
+    if (!pyslice_all_known(&decreased)) {
+        spec->count = 0;
+        spec->opacity = decreased.count < 0 ? PYSLICE_UNKNOWN_RANK : PYSLICE_UNKNOWN_AXES;
+        spec->rank_change = (int)-pyslice_max(decreased.count, 0);
+        return PYSLICE_OK;
+    }
+    spec->needs_rank = true;
+    return rank == PYSLICE_ANY_RANK ? PYSLICE_OK
+                                    : decrease_axes(&decreased, &flags, rank, spec, error);
+}
+
+static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                          pyslice_error *error) {
+    return lower_ranges(args, pyslice_list_of(&args[3], "strides"), &args[4], rank, spec, error);
+}
+
+static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    const pyslice_list strides = {.count = PYSLICE_OMITTED};
+    return lower_ranges(args, strides, &args[3], rank, spec, error);
+}
+
+static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    if (args[0].form != PYSLICE_ARG_LIST) {
+        return pyslice_cut_count(&args[0], "num_or_sections", PYSLICE_CUT_EQUAL, spec, error);
+    }
+    PYSLICE_TRY(pyslice_cut_sizes(&args[0], "num_or_sections", PYSLICE_MAY_HAVE_REST, spec, error));
+    spec->split.min_rest = spec->split.rest >= 0;
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    const unsigned reading =
+        PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS | PYSLICE_SCALAR_HAS_AXIS | PYSLICE_ONLY_IF_ONE;
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axis"), reading, rank, spec);
+}
+
+/* Each axis is inserted into the result of the one before. */
+static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                      pyslice_error *error) {
+    const pyslice_list axes = pyslice_list_of(&args[0], "axis");
+    PYSLICE_TRY(pyslice_lower_new_axes(axes, spec));
+    spec->needs_rank = spec->count > 1;
+    if (!spec->needs_rank) {
+        return PYSLICE_OK;
+    }
+    if (rank == PYSLICE_ANY_RANK) {
+        spec->count = 0;
+    }
+    for (int i = 0; i < spec->count; i++) {
+        int place = 0;
+        PYSLICE_TRY(pyslice_wrap_axis(&axes, i, rank + i + 1, &place, error));
+        for (int earlier = 0; earlier < i; earlier++) {
+            spec->entries[earlier].axis += spec->entries[earlier].axis >= place;
+        }
+        spec->entries[i].axis = place;
+    }
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_flip(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                 pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_flip(pyslice_list_of(&args[0], "axis"), 0, rank, spec);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "paddle",
+        .name = "StridedSlice",
+        .doc = "paddle.strided_slice: starts[i]:ends[i]:strides[i] on axes[i], as in NumPy.\n\n"
+               "decrease_axis removes axes, which must have length 1 after slicing. On such an\n"
+               "axis, start -1, end 0 and an infer flag of -1 take the last element.",
+        .lower = lower_strided_slice,
+        .params = {{"axes", PYSLICE_INTS, 0, 0},
+                   {"starts", PYSLICE_INTS, 0, 0},
+                   {"ends", PYSLICE_INTS, 0, 0},
+                   {"strides", PYSLICE_INTS, 0, 0},
+                   {"infer_flags", PYSLICE_INTS, PYSLICE_KEYWORD | PYSLICE_OR_NONE, 0},
+                   {"decrease_axis", PYSLICE_INTS, PYSLICE_OPTION, 0}},
+    },
+    {
+        .dialect = "paddle",
+        .name = "Slice",
+        .doc = "paddle.slice: StridedSlice with strides of 1.",
+        .lower = lower_slice,
+        .params = {{"axes", PYSLICE_INTS, 0, 0},
+                   {"starts", PYSLICE_INTS, 0, 0},
+                   {"ends", PYSLICE_INTS, 0, 0},
+                   {"infer_flags", PYSLICE_INTS, PYSLICE_KEYWORD | PYSLICE_OR_NONE, 0},
+                   {"decrease_axis", PYSLICE_INTS, PYSLICE_OPTION, 0}},
+    },
+    {
+        .dialect = "paddle",
+        .name = "Split",
+        .doc = "paddle.split: a number of equal pieces, or sizes that total the axis.\n\n"
+               "One size may be -1, for a remainder that must not be empty.",
+        .lower = lower_split,
+        .is_split = true,
+        .params = {{"num_or_sections", PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "paddle",
+        .name = "Squeeze",
+        .doc = "paddle.squeeze: removes those of the axes that have length 1.\n\n"
+               "If none is named, it looks at every axis.",
+        .lower = lower_squeeze,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
+    },
+    {
+        .dialect = "paddle",
+        .name = "Unsqueeze",
+        .doc = "paddle.unsqueeze: adds axes of length 1, each to the result of the one before.",
+        .lower = lower_unsqueeze,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, 0, 0}},
+    },
+    {
+        .dialect = "paddle",
+        .name = "Flip",
+        .doc = "paddle.flip: reverses axes.",
+        .lower = lower_flip,
+        .params = {{"axis", PYSLICE_INT_OR_INTS, 0, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_paddle_dialect = PYSLICE_DIALECT("paddle", ops);

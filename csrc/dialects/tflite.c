@@ -1,0 +1,112 @@
+/* LiteRT (TensorFlow Lite): its built-in operators. */
+#include "dialects/axes.h"
+#include "dialects/masked.h"
+#include "dialects/shared_ops.h"
+#include "dialects/splits.h"
+
+static void amend_shrink(pyslice_rule *rule, bool is_masked) {
+    if (is_masked) {
+        *rule = pyslice_index_rule(pyslice_known(0));
+    } else if (rule->start < -1) {
+        rule->window = PYSLICE_SLIDING;
+    }
+}
+
+static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                          pyslice_error *error) {
+    const pyslice_masked op = pyslice_masked_of(args);
+    const bool offset = args[8].scalar != 0;
+    PYSLICE_TRY(pyslice_lower_masked(&op, rank, spec, error));
+    for (int i = 0; i < spec->count; i++) {
+        pyslice_entry *entry = &spec->entries[i];
+        if (pyslice_is_shrink(entry)) {
+            amend_shrink(&entry->rule, pyslice_mask_has(op.begin_mask, i));
+        } else if (offset && !(entry->rule.flags & PYSLICE_OPEN_STOP)) {
+            entry->rule.window = PYSLICE_EXTENT;
+        }
+    }
+    return PYSLICE_OK;
+}
+
+static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                  pyslice_error *error) {
+    (void)rank;
+    pyslice_split_along(&args[1], "axis", spec);
+    return pyslice_cut_count(&args[0], "num_splits", PYSLICE_CUT_EQUAL, spec, error);
+}
+
+static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "squeeze_dims"),
+                                 PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS, rank, spec);
+}
+
+static const pyslice_opdef ops[] = {
+    {
+        .dialect = "tflite",
+        .name = "StridedSlice",
+        .doc = "TFLite's STRIDED_SLICE: TensorFlow's, but for shrinks and offset.\n\n"
+               "A shrink obeys begin_mask, and clamps an index that is too negative. With\n"
+               "offset, an end is a signed distance from the clamped start, and may not leave\n"
+               "the axis.",
+        .lower = lower_strided_slice,
+        .params = {PYSLICE_MASKED_PARAMS, {"offset", PYSLICE_BOOL, PYSLICE_OPTION, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "Slice",
+        .doc = "TFLite's SLICE: size[i] elements from begin[i]; a size of -1 is the rest.",
+        .lower = pyslice_tf_slice,
+        .params = {{"begin", PYSLICE_INTS, 0, 0}, {"size", PYSLICE_INTS, 0, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "SplitV",
+        .doc = "TFLite's SPLIT_V: sizes that total the axis. One may be -1, for the remainder.",
+        .lower = pyslice_tf_split_v,
+        .is_split = true,
+        .params = {{"size_splits", PYSLICE_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "Split",
+        .doc = "TFLite's SPLIT: a number of equal pieces, which must divide the axis.",
+        .lower = lower_split,
+        .is_split = true,
+        .params = {{"num_splits", PYSLICE_INT, 0, 0}, {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "Unpack",
+        .doc = "TFLite's UNPACK: a piece for each position on the axis, without that axis.",
+        .lower = pyslice_tf_unpack,
+        .is_split = true,
+        .params = {{"num", PYSLICE_INT, PYSLICE_OR_NONE, 0},
+                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "Squeeze",
+        .doc = "TFLite's SQUEEZE: removes axes of length 1; if none is named, all such.",
+        .lower = lower_squeeze,
+        .params = {{"squeeze_dims", PYSLICE_INTS, PYSLICE_OPTIONAL, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "ExpandDims",
+        .doc = "TFLite's EXPAND_DIMS: adds an axis of length 1 at this place in the result.",
+        .lower = pyslice_tf_expand_dims,
+        .params = {{"axis", PYSLICE_INT, 0, 0}},
+    },
+    {
+        .dialect = "tflite",
+        .name = "ReverseV2",
+        .doc = "TFLite's REVERSE_V2: reverses the listed axes.",
+        .lower = pyslice_tf_reverse,
+        .params = {{"axis", PYSLICE_INTS, 0, 0}},
+    },
+};
+
+const pyslice_dialect pyslice_tflite_dialect = PYSLICE_DIALECT("tflite", ops);
