@@ -52,6 +52,88 @@ typedef struct pyslice_shape {
     pyslice_dim dims[PYSLICE_MAX_RANK];
 } pyslice_shape;
 
+/* Whether a stage from outside, such as a stored one, is safe to reason about. */
+bool pyslice_stage_is_sound(const pyslice_stage *stage);
+
+/* The lengths x in [first, last] with (x - phase) mod period < width. Both ends are among them. */
+typedef struct pyslice_cell {
+    int64_t first;
+    int64_t last;
+    int64_t period;
+    int64_t phase;
+    int64_t width;
+} pyslice_cell;
+
+/* A set of lengths, as disjoint cells. */
+typedef struct pyslice_lengths {
+    pyslice_cell *cells;
+    int count;
+} pyslice_lengths;
+
+/* A function of x: `value` below `jump`, changing by `sign` there and every `period` after. */
+typedef struct pyslice_stair {
+    int64_t value;
+    uint64_t jump;
+    uint64_t period;
+    int sign;
+} pyslice_stair;
+
+typedef struct pyslice_graph_part {
+    pyslice_cell cell;
+    pyslice_stair length;
+} pyslice_graph_part;
+
+/* A dim as a function of its variable, on the values that its stages accept. */
+pyslice_status pyslice_graph_dim(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                 const pyslice_graph_part **parts, int *count,
+                                 pyslice_error *error);
+
+/* Whether two dims of one variable accept the same values of it, and agree on them. */
+pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,
+                                  const pyslice_dim *b, bool *equal, pyslice_error *error);
+
+/* ---- Inference ---- */
+
+typedef struct pyslice_inferred_dim {
+    int64_t min; /* the extremes over the valid shapes */
+    int64_t max;
+    bool unbounded;   /* only the 64-bit limit on the input stops it at `max` */
+    uint64_t origins; /* a bit for each input axis that it may come from */
+    bool from_nowhere; /* or it may come from an axis that nothing is known of */
+    /* If it is a function of one input axis: that axis, whether it is simply its length, and the
+     * function, with the variable's range narrowed to the valid shapes. Otherwise -1. */
+    int source;
+    bool unchanged;
+    pyslice_dim exact;
+} pyslice_inferred_dim;
+
+typedef struct pyslice_inferred {
+    int rank; /* or PYSLICE_ANY_RANK */
+    pyslice_inferred_dim dims[PYSLICE_MAX_RANK];
+} pyslice_inferred;
+
+/* Gets the shape of the next `repeats` results, valid during the call. False stops the inference
+ * with PYSLICE_OUT_OF_MEMORY. */
+typedef bool pyslice_shape_sink(void *context, const pyslice_inferred *shape, int64_t repeats);
+
+/* Gives the result's shape, or each piece's, over the shapes on which the chain is valid. Refuses
+ * if there are none, or if the number of pieces is not the same on all of them. */
+pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
+                             const pyslice_shape *shape, pyslice_shape_sink *sink, void *context,
+                             pyslice_error *error);
+
+/* A box holds a set of values for each of a shape's variables, in any combination. */
+typedef struct pyslice_validity {
+    const pyslice_lengths *const *fitting; /* the box of the shapes that fit */
+    const pyslice_lengths *const **boxes;  /* disjoint boxes of those that the chain accepts */
+    int count;
+} pyslice_validity;
+
+/* For a known rank and known values. Refuses as inference does if no shape is valid. */
+pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                     const pyslice_shape *shape, pyslice_validity *validity,
+                                     pyslice_error *error);
+
 /* ---- Equivalence ---- */
 
 typedef struct pyslice_verdict {
@@ -96,7 +178,8 @@ typedef struct pyslice_form {
     const struct pyslice_form_basis *basis;   /* private */
 } pyslice_form;
 
-/* For a chain without a split, on a known rank. Refuses as inference does if no shape is valid,
+/* For a known rank. With a split, it is the form of the ops in front of it, exact at least where
+ * the whole chain is valid. Refuses as inference does if no shape is valid,
  * with PYSLICE_UNKNOWN_VALUE for unknown values, and with PYSLICE_UNTRANSLATABLE if the axes that
  * are dropped depend on the lengths. */
 pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain,
@@ -109,5 +192,18 @@ pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain
 pyslice_status pyslice_rules_match(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
                                    const pyslice_rule *rules, int count, bool *matches,
                                    pyslice_error *error);
+
+/* The one PYSLICE_CLAMPED rule, if there is one, that does what `rules` do to what `given` leaves
+ * of an input axis, wherever the chain is valid. */
+pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
+                                const pyslice_rule *given, int given_count,
+                                const pyslice_rule *rules, int count, pyslice_rule *fitted,
+                                bool *found, pyslice_error *error);
+
+/* The fewest and the most elements that `rules` take of an input axis, where they and the chain
+ * are valid. If that is nowhere, `min` is above `max`. */
+pyslice_status pyslice_count_extremes(pyslice_reasoner *reasoner, const pyslice_form *form,
+                                      int axis, const pyslice_rule *rules, int count, int64_t *min,
+                                      int64_t *max, pyslice_error *error);
 
 #endif
