@@ -1,0 +1,65 @@
+"""The tests' end of a worker process."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+from tests import needs
+
+PADDLE_PYTHON = "PYSLICE_TEST_PADDLE_PYTHON"
+MODULES = {"tf": "tensorflow", "tflite": "ai_edge_litert"}
+SETTINGS = {
+    "JAX_PLATFORMS": "cpu",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "PYTHONPATH": str(needs.ROOT),
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+}
+
+
+def python_for(dialect):
+    return os.environ.get(PADDLE_PYTHON, sys.executable) if dialect == "paddle" else sys.executable
+
+
+def is_installed(dialect):
+    """Without importing it, which only the worker may do."""
+    module = MODULES.get(dialect, dialect)
+    code = f"import importlib.util as u, sys; sys.exit(u.find_spec({module!r}) is None)"
+    return subprocess.run([python_for(dialect), "-c", code]).returncode == 0
+
+
+class Framework:
+    def __init__(self, dialect):
+        self.log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [python_for(dialect), "-m", "tests.differential.worker", dialect],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env=os.environ | SETTINGS,
+            text=True,
+        )
+        self.version = self.receive()
+
+    def receive(self):
+        line = self.process.stdout.readline()
+        if not line:
+            self.log.seek(0)
+            raise RuntimeError(f"the worker ended:\n{self.log.read()[-3000:]}")
+        return json.loads(line)
+
+    def answer(self, cases):
+        """For each case, {aspect: answer}. Every call starts from a clean process."""
+        print(json.dumps(cases), file=self.process.stdin, flush=True)
+        return [{k: v for k, v in answers.items() if v} for answers in self.receive()]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.communicate()
+        self.log.close()

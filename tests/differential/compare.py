@@ -1,0 +1,159 @@
+"""pyslice's answers to a case, and where a framework's differ from them."""
+
+import itertools
+import random
+
+import numpy as np
+
+import pyslice as ps
+from tests.differential.frameworks import (
+    as_list,
+    assigned_value,
+    counting,
+    describe,
+    output_gradient,
+)
+
+
+def make_op(case, **replaced):
+    return getattr(getattr(ps, case["dialect"]), case["op"])(**case["args"] | replaced)
+
+
+def our_answer(case, aspect):
+    """Every aspect not named here is the value, reached by another path in the framework."""
+    x = counting(case["shape"])
+    try:
+        op = make_op(case)
+        result = op(x, copy=True)
+    except ps.SliceError as error:
+        return {"refused": str(error), "code": error.code}
+    if aspect == "shape":
+        return {"result": [list(shape) for shape in shapes_of(op, case["shape"])]}
+    if aspect == "gradient":
+        dys = [output_gradient(y.shape, piece) for piece, y in enumerate(as_list(result))]
+        result = op.grad(dys if isinstance(result, list) else dys[0], x.shape, dtype=np.float32)
+    elif aspect == "assignment":
+        op.assign(x, assigned_value(result.shape))
+        result = x
+    return {"result": describe(result)}
+
+
+def shapes_of(op, shape):
+    result = op.shape(shape)
+    return result if isinstance(result, list) else [result]
+
+
+def interval(dim):
+    """A dim of ours or of an adapter's as (least, most)."""
+    if isinstance(dim, int):
+        return dim, dim
+    low, high = (dim.min, dim.max) if isinstance(dim, ps.Dim) else dim or (0, None)
+    return low, float("inf") if high is None else high
+
+
+def within(inner, outer):
+    """Whether every list of shapes that `inner` allows, `outer` allows too."""
+
+    def dim_within(a, b):
+        return interval(b)[0] <= interval(a)[0] and interval(a)[1] <= interval(b)[1]
+
+    def shape_within(a, b):
+        return b is None or (a is not None and len(a) == len(b) and all(map(dim_within, a, b)))
+
+    return len(inner) == len(outer) and all(map(shape_within, inner, outer))
+
+
+def our_static(case):
+    """An unknown argument keeps its length, as a tensor of known shape does."""
+    blur, args = case["blur"], case["args"]
+    hidden = {
+        name: [ps.UNKNOWN] * len(args[name]) if isinstance(args[name], list) else ps.UNKNOWN
+        for name in blur["unknown"]
+    }
+    # OpenVINO answers an unknown dim with a range, so it is asked of us as one.
+    unknown = ps.Dim(0, None) if case["dialect"] == "openvino" else None
+    shape = [ps.Dim(*d) if isinstance(d, list) else unknown if d is None else d for d in blur["shape"]]
+    try:
+        return {"result": shapes_of(make_op(case, **hidden), shape)}
+    except ps.SliceError as error:
+        return {"refused": str(error), "code": error.code}
+
+
+def other_results(case):
+    """The shapes of concrete runs that static inference could not tell from this case."""
+    rng = random.Random(0)
+
+    def length(dim, actual):
+        low, high = interval(dim)
+        return rng.choice([actual, low, rng.randint(low, min(high, low + 9)), min(high, 2**40)])
+
+    def value(actual):
+        if isinstance(actual, list):
+            return [value(item) for item in actual]
+        return rng.choice([actual, 0, 1, -1, rng.randint(-9, 9), 2**63 - 1])
+
+    for _ in range(3000):
+        shape = list(map(length, case["blur"]["shape"], case["shape"]))
+        values = {name: value(case["args"][name]) for name in case["blur"]["unknown"]}
+        try:
+            yield shapes_of(make_op(case, **values), shape)
+        except ps.SliceError:
+            continue
+
+
+def judge_static(case, theirs):
+    """Our answer, and "wrong", "vaguer", "unsound" (theirs is), or None if all is well."""
+    ours = our_static(case)
+    if "refused" in ours:
+        counted = ours["code"] != "unknown_value"
+        return ours, "wrong" if counted else "vaguer"
+    runs = [shapes_of(make_op(case), case["shape"]), *itertools.islice(other_results(case), 5)]
+    if not all(within(run, ours["result"]) for run in runs):
+        return ours, "wrong"
+    if "result" not in theirs:
+        return ours, "unsound"
+    if within(ours["result"], theirs["result"]):
+        return ours, None
+    unsound = any(not within(run, theirs["result"]) for run in itertools.chain(runs, other_results(case)))
+    return ours, "unsound" if unsound else "vaguer"
+
+
+def agree(ours, theirs):
+    if "refused" in ours:
+        return "refused" in theirs
+    return ours["result"] == theirs.get("result")
+
+
+class Difference:
+    """One aspect of one case, on which pyslice and the framework part."""
+
+    def __init__(self, case, aspect, ours, theirs, verdict=None):
+        self.case, self.aspect, self.ours, self.theirs = case, aspect, ours, theirs
+        self.op, self.args, self.shape = case["op"], case["args"], case["shape"]
+        self.verdict = verdict
+
+    def __repr__(self):
+        blur = f" as {self.case['blur']} ({self.verdict})" if self.verdict else ""
+        return (
+            f"{self.case['dialect']}.{self.op} {self.args} on {self.shape}: {self.aspect}{blur}\n"
+            f"    pyslice:   {str(self.ours)[:300]}\n    framework: {str(self.theirs)[:300]}"
+        )
+
+
+def differences(case, answers):
+    """If the values differ, that is all: the other aspects follow from them."""
+    ours = our_answer(case, "value")
+    if not agree(ours, answers["value"]):
+        found = [Difference(case, "value", ours, answers["value"])]
+        # These take their own path through the framework, so they may well be right.
+        aspects = {"shape", "folded", "view"} & set(answers) if "result" in ours else ()
+    else:
+        found, aspects = [], set(answers) - {"value"}
+    for aspect in sorted(aspects):
+        theirs = answers[aspect]
+        if aspect == "static":
+            ours, verdict = judge_static(case, theirs)
+            found += [Difference(case, aspect, ours, theirs, verdict)] if verdict else []
+        elif not agree(ours := our_answer(case, aspect), theirs):
+            found.append(Difference(case, aspect, ours, theirs))
+    return found

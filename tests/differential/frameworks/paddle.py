@@ -1,0 +1,95 @@
+"""Paddle's view kernels and its copying ones, and the shape inference of its static graphs."""
+
+import paddle
+from paddle import _C_ops, _legacy_C_ops
+
+from tests.differential.frameworks import (
+    as_list,
+    assigned_value,
+    counting,
+    describe,
+    one_by_one,
+    output_gradient,
+)
+
+VERSION = paddle.__version__
+paddle.disable_signal_handler()
+
+
+def strided_slice(x, axes, starts, ends, strides, infer_flags=None, decrease_axis=()):
+    if not decrease_axis:
+        return paddle.strided_slice(x, axes, starts, ends, strides)
+    # Only the legacy operator still has the last two arguments.
+    attributes = ["axes", axes, "starts", starts, "ends", ends, "strides", strides]
+    attributes += ["infer_flags", infer_flags, "decrease_axis", decrease_axis]
+    return _legacy_C_ops.strided_slice(x, *[None] * 6, *attributes)
+
+
+def plain_slice(x, axes, starts, ends, infer_flags=None, decrease_axis=()):
+    if not decrease_axis:
+        return paddle.slice(x, axes, starts, ends)
+    return _C_ops.slice(x, axes, starts, ends, infer_flags, decrease_axis)
+
+
+FUNCTIONS = {
+    "StridedSlice": strided_slice,
+    "Slice": plain_slice,
+    "Split": paddle.split,
+    "Squeeze": paddle.squeeze,
+    "Unsqueeze": paddle.unsqueeze,
+    "Flip": paddle.flip,
+}
+
+
+def run(case, x, views=False):
+    paddle.set_flags({"FLAGS_use_stride_kernel": views})
+    args = {k: list(v) if isinstance(v, list) else v for k, v in case["args"].items()}
+    return as_list(FUNCTIONS[case["op"]](x, **args))
+
+
+def tensor(case):
+    return paddle.to_tensor(counting(case["shape"]), stop_gradient=False)
+
+
+def value(case, views=False):
+    return describe([piece.numpy() for piece in run(case, tensor(case), views)])
+
+
+def gradient(case):
+    x = tensor(case)
+    pieces = run(case, x)
+    dys = [paddle.to_tensor(output_gradient(y.shape, piece)) for piece, y in enumerate(pieces)]
+    return describe(paddle.grad(pieces, x, dys)[0].numpy())
+
+
+def assignment(case):
+    args = case["args"]
+    if "starts" not in args or args.get("decrease_axis"):
+        return None
+    x = tensor(case).detach()
+    update = paddle.to_tensor(assigned_value(run(case, x)[0].shape))
+    axes = [axis % x.ndim for axis in args["axes"]]
+    strides = args.get("strides", [1] * len(axes))
+    result = paddle.slice_scatter(x, update, axes, args["starts"], args["ends"], strides)
+    return describe(result.numpy())
+
+
+def static(case):
+    if case["op"] == "StridedSlice" and case["args"].get("decrease_axis"):
+        return None
+    paddle.enable_static()
+    try:
+        with paddle.static.program_guard(paddle.static.Program()):
+            pieces = run(case, paddle.static.data("x", case["blur"]["shape"]))
+            return [[None if dim == -1 else dim for dim in y.shape] for y in pieces]
+    finally:
+        paddle.disable_static()
+
+
+answers = one_by_one(
+    value=value,
+    view=lambda case: value(case, views=True),
+    gradient=gradient,
+    assignment=assignment,
+    static=static,
+)

@@ -1,0 +1,76 @@
+"""TensorFlow's kernels, run eagerly, and its shape functions, run on a graph."""
+
+import numpy as np
+import tensorflow as tf
+
+from tests.differential.frameworks import (
+    as_list,
+    assigned_value,
+    counting,
+    describe,
+    one_by_one,
+    output_gradient,
+)
+
+VERSION = tf.__version__
+TENSORS = {"begin", "end", "strides", "size", "size_splits", "axis"}
+
+
+def arguments(case, unknown=()):
+    op, args = case["op"], dict(case["args"])
+    if op == "StridedSlice" and args.get("strides") is None:
+        args["strides"] = [1] * len(args["begin"])
+    if op == "SplitV":
+        args["num_split"] = len(args["size_splits"])
+    if op == "Unpack" and args["num"] is None:
+        args["num"] = case["shape"][args["axis"]]
+    for name in TENSORS & set(args) if op not in {"Squeeze", "Unpack"} else ():
+        wide = case["wide"] and not (name == "axis" and "Split" in op)
+        array = np.array(args[name], np.int64 if wide else np.int32)
+        hide = name in unknown
+        args[name] = tf.compat.v1.placeholder(array.dtype, array.shape) if hide else array
+    return args
+
+
+def run(case, x, unknown=()):
+    op = case["op"]
+    data = {"SplitV": "value", "Split": "value", "Unpack": "value", "ReverseV2": "tensor"}
+    return getattr(tf.raw_ops, op)(**{data.get(op, "input"): x}, **arguments(case, unknown))
+
+
+def tensor(case):
+    return tf.constant(counting(case["shape"]))
+
+
+def gradient(case):
+    x = tensor(case)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        pieces = as_list(run(case, x))
+    if not pieces:
+        return None
+    dys = [tf.constant(output_gradient(y.shape, piece)) for piece, y in enumerate(pieces)]
+    return describe(tape.gradient(pieces, x, dys))
+
+
+def assignment(case):
+    if case["op"] != "StridedSlice":
+        return None
+    x = tensor(case)
+    value = assigned_value(run(case, x).shape)
+    return describe(tf.raw_ops.TensorStridedSliceUpdate(input=x, value=value, **arguments(case)))
+
+
+def static(case):
+    with tf.Graph().as_default():
+        x = tf.compat.v1.placeholder(tf.float32, case["blur"]["shape"])
+        pieces = as_list(run(case, x, case["blur"]["unknown"]))
+        return [None if y.shape.rank is None else y.shape.as_list() for y in pieces]
+
+
+answers = one_by_one(
+    value=lambda case: describe(run(case, tensor(case))),
+    gradient=gradient,
+    assignment=assignment,
+    static=static,
+)
