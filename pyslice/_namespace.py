@@ -1,0 +1,22 @@
+"""Fills a dialect's module with the op classes that the extension makes for it."""
+
+import importlib
+from typing import Any
+
+from pyslice._pyslice import constructors
+
+
+def fill(namespace: dict[str, Any], dialect: str, **lazy: str) -> None:
+    """`lazy` maps further names to the modules that define them, to be imported on first use."""
+    public = [*constructors[dialect], *lazy]
+
+    def find(name: str) -> Any:
+        if name not in lazy:
+            raise AttributeError(
+                f"module {namespace['__name__']!r} has no attribute {name!r}; "
+                f"it has {', '.join(public)}"
+            )
+        return getattr(importlib.import_module(lazy[name]), name)
+
+    namespace.update(constructors[dialect], __all__=public, __getattr__=find)
+    namespace["__dir__"] = lambda: sorted({*namespace, *lazy})

@@ -1,0 +1,5 @@
+"""Slices and splits as NumPy means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "numpy")

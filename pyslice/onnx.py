@@ -1,0 +1,11 @@
+"""Slices and splits as the ONNX specification means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(
+    globals(),
+    "onnx",
+    from_node="pyslice._graphs.onnx_read",
+    to_model="pyslice._graphs.onnx_write",
+    to_nodes="pyslice._graphs.onnx_write",
+)

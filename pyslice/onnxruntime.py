@@ -1,0 +1,5 @@
+"""Slices and splits as onnxruntime means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "onnxruntime")

@@ -1,0 +1,5 @@
+"""Slices and splits as OpenVINO means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "openvino")

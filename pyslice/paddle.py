@@ -1,0 +1,5 @@
+"""Slices and splits as PaddlePaddle means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "paddle")

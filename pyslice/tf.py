@@ -1,0 +1,5 @@
+"""Slices and splits as TensorFlow means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "tf", from_node="pyslice._graphs.tf_read")

@@ -1,0 +1,5 @@
+"""Slices and splits as LiteRT (TensorFlow Lite) means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "tflite")

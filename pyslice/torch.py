@@ -1,0 +1,5 @@
+"""Slices and splits as PyTorch means them."""
+
+from pyslice import _namespace
+
+_namespace.fill(globals(), "torch")
