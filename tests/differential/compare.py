@@ -72,7 +72,9 @@ def our_static(case):
     }
     # OpenVINO answers an unknown dim with a range, so it is asked of us as one.
     unknown = ps.Dim(0, None) if case["dialect"] == "openvino" else None
-    shape = [ps.Dim(*d) if isinstance(d, list) else unknown if d is None else d for d in blur["shape"]]
+    shape = [
+        ps.Dim(*d) if isinstance(d, list) else unknown if d is None else d for d in blur["shape"]
+    ]
     try:
         return {"result": shapes_of(make_op(case, **hidden), shape)}
     except ps.SliceError as error:
@@ -114,7 +116,9 @@ def judge_static(case, theirs):
         return ours, "unsound"
     if within(ours["result"], theirs["result"]):
         return ours, None
-    unsound = any(not within(run, theirs["result"]) for run in itertools.chain(runs, other_results(case)))
+    unsound = any(
+        not within(run, theirs["result"]) for run in itertools.chain(runs, other_results(case))
+    )
     return ours, "unsound" if unsound else "vaguer"
 
 

@@ -55,7 +55,9 @@ def shapes(case, shape):
 
 
 def static(case):
-    dims = [f"d{axis}" if dim is None else str(dim) for axis, dim in enumerate(case["blur"]["shape"])]
+    dims = [
+        f"d{axis}" if dim is None else str(dim) for axis, dim in enumerate(case["blur"]["shape"])
+    ]
     try:
         pieces = shapes(case, jax.export.symbolic_shape(",".join(dims)))
     except Exception:  # it gives up on whatever it cannot prove for every length
@@ -65,7 +67,11 @@ def static(case):
 
 def run_together(cases, piece_shapes):
     operands = [
-        (counting(case["shape"]), starts_of(case), [output_gradient(s, i) for i, s in enumerate(ys)])
+        (
+            counting(case["shape"]),
+            starts_of(case),
+            [output_gradient(s, i) for i, s in enumerate(ys)],
+        )
         for case, ys in zip(cases, piece_shapes, strict=True)
     ]
     compiled = jax.jit(lambda all: [aspects(c, *o) for c, o in zip(cases, all, strict=True)])

@@ -67,7 +67,11 @@ def build(case):
         builtin_options=table(f"{op}Options", **args),
     )
     graph = table(
-        "SubGraph", tensors=tensors, inputs=[inputs.index("x")], outputs=outputs, operators=[operator]
+        "SubGraph",
+        tensors=tensors,
+        inputs=[inputs.index("x")],
+        outputs=outputs,
+        operators=[operator],
     )
     code = getattr(schema.BuiltinOperator, code_name)
     codes = [table("OperatorCode", builtin_code=code, deprecated_builtin_code=code)]
