@@ -18,6 +18,16 @@
 /* For a method table: any of CPython's calling conventions. */
 #define PYSLICE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+/* Shapes and strides pass between NumPy and the core as they are. */
+_Static_assert(sizeof(npy_intp) == sizeof(int64_t), "pyslice needs a 64-bit platform");
+
+/* package.c: what the Python package defines. The two objects live as long as the process. */
+extern PyObject *pyslice_py_slice_error;
+extern PyObject *pyslice_py_unknown;
+PyObject *pyslice_py_import(const char *module, const char *name);
+/* Calls module.function with the tuple that Py_BuildValue makes of `format`. */
+PyObject *pyslice_py_call(const char *module, const char *function, const char *format, ...);
+
 /* errors.c: these raise SliceError, or MemoryError, and return NULL. */
 PyObject *pyslice_py_raise(const pyslice_error *error);
 PyObject *pyslice_py_refuse(const char *code, const char *format, ...); /* as PyErr_Format */
@@ -37,7 +47,11 @@ int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain);
 PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_t *shape,
                                     bool fortran, bool *zeroed);
 
-/* Each adds its functions to the module. */
+/* Each adds its names to the module. */
+int pyslice_py_init_package(PyObject *module);
+int pyslice_py_init_ops(PyObject *module);
+int pyslice_py_init_plans(PyObject *module);
+int pyslice_py_init_calls(PyObject *module);
 int pyslice_py_init_tuning(PyObject *module);
 int pyslice_py_init_reasoning(PyObject *module);
 int pyslice_py_init_translation(PyObject *module);

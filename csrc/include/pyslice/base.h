@@ -10,6 +10,7 @@ enum {
     PYSLICE_MAX_RANK = 64,
     PYSLICE_MAX_ENTRIES = 128,
     PYSLICE_MAX_PIECES = 1 << 24,
+    PYSLICE_MAX_CHAIN = 1 << 16,
 };
 
 /* What is taken from one axis. It never holds an end, which could be wrapped a second time.

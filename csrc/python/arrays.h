@@ -1,0 +1,76 @@
+/* NumPy arrays as the ends of a move. Functions that make an array return a new reference. */
+#ifndef PYSLICE_ARRAYS_H
+#define PYSLICE_ARRAYS_H
+
+#include "python/binding.h"
+
+static inline const int64_t *pyslice_py_shape_of(PyArrayObject *array) {
+    return (const int64_t *)PyArray_DIMS(array);
+}
+
+static inline const int64_t *pyslice_py_strides_of(PyArrayObject *array) {
+    return (const int64_t *)PyArray_STRIDES(array);
+}
+
+static inline bool pyslice_py_has_shape(PyArrayObject *array, int rank, const int64_t *shape) {
+    return PyArray_NDIM(array) == rank &&
+           (rank == 0 || memcmp(PyArray_DIMS(array), shape, (size_t)rank * sizeof *shape) == 0);
+}
+
+/* Brackets a move of `bytes`, letting other threads run during a long one. */
+static inline PyThreadState *pyslice_py_begin_move(npy_intp bytes) {
+    return bytes < PYSLICE_BRIEF_MOVE_BYTES ? NULL : PyEval_SaveThread();
+}
+
+static inline void pyslice_py_end_move(PyThreadState *state) {
+    if (state != NULL) {
+        PyEval_RestoreThread(state);
+    }
+}
+
+/* dtypes.c */
+bool pyslice_py_same_dtype(PyArray_Descr *a, PyArray_Descr *b);
+/* False for dtypes that hold references, records with gaps, and all that pyslice does not know. */
+bool pyslice_py_moves_as_bytes(PyArray_Descr *descr);
+bool pyslice_py_is_numeric(PyArray_Descr *descr);
+/* Whether the cast can raise, by itself or through a floating-point error or a warning. */
+bool pyslice_py_cast_can_fail(PyArray_Descr *from, PyArray_Descr *to);
+int pyslice_py_require_zero(PyArray_Descr *descr);
+
+/* arrays.c. A descriptor with its own shape and strides, which other threads cannot change. */
+typedef struct pyslice_py_described {
+    pyslice_array array;
+    int64_t shape[PYSLICE_MAX_RANK];
+    int64_t strides[PYSLICE_MAX_RANK];
+} pyslice_py_described;
+
+void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described);
+PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank,
+                                   const int64_t *shape, const int64_t *strides);
+PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan);
+
+/* Whether the engine can move between the two as they are. */
+bool pyslice_py_can_move(PyArrayObject *target, PyArrayObject *source);
+
+/* target[...] = source, for arrays of one shape that do not overlap. */
+int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source);
+int pyslice_py_fill_zeros(PyArrayObject *target);
+
+/* A new array, cast as `astype` does. */
+PyArrayObject *pyslice_py_copy(PyArrayObject *source, PyArray_Descr *descr, bool fortran);
+
+/* `source`, or else a copy of `target`'s dtype, so that a transfer to any part of `target` can
+ * neither fail halfway nor overwrite what it has yet to read. */
+PyArrayObject *pyslice_py_stage(PyArrayObject *source, PyArrayObject *target);
+
+/* destination.c. A `place` is an array's place in a list argument, or -1. */
+bool pyslice_py_may_overlap(PyArrayObject *a, PyArrayObject *b);
+int pyslice_py_require_shape(PyArrayObject *array, const char *name, Py_ssize_t place, int rank,
+                             const int64_t *shape);
+int pyslice_py_require_writable(PyArrayObject *array, const char *name, Py_ssize_t place);
+int pyslice_py_require_disjoint(PyObject *outs /* a tuple of arrays */);
+/* Checks that `out` can take values of `from`, given the `dtype` option, which may be NULL. */
+int pyslice_py_require_dtype(PyArrayObject *out, Py_ssize_t place, PyArray_Descr *from,
+                             PyArray_Descr *dtype);
+
+#endif

@@ -1,0 +1,64 @@
+/* Reading integers, and lists of them, from whatever a user passes. */
+#ifndef PYSLICE_INTEGERS_H
+#define PYSLICE_INTEGERS_H
+
+#include "python/binding.h"
+
+/* Who is asking, for messages, and what they accept. */
+typedef struct pyslice_py_field {
+    const pyslice_opdef *def; /* may be NULL */
+    const char *name;
+    unsigned flags; /* a parameter's, and those below */
+} pyslice_py_field;
+
+enum {
+    PYSLICE_PY_BOOLEANS = 1 << 16, /* True and False count as integers */
+    PYSLICE_PY_EXACT = 1 << 17,    /* past 64 bits is refused rather than saturated */
+};
+
+/* Raises `code`'s SliceError, or TypeError if it is NULL, as "op: name[position] <format>".
+ * Returns -1. */
+int pyslice_py_refuse_field(const pyslice_py_field *field, Py_ssize_t position, const char *code,
+                            const char *format, ...);
+
+/* Returns 0, or 1 for ps.UNKNOWN. `position` is -1 for a scalar argument. */
+int pyslice_py_read_item(PyObject *object, const pyslice_py_field *field, Py_ssize_t position,
+                         int64_t *value);
+
+/* A new reference to a tuple of the items, or to a scalar as it is. The length is checked before
+ * anything is copied, and no later change to `object` can reach the tuple. */
+PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field);
+
+/* The same, refusing a scalar. */
+PyObject *pyslice_py_snapshot_list(PyObject *object, const pyslice_py_field *field);
+
+/* Reads a list or tuple of at most `room` plain ints that fit, running no Python code. Returns
+ * their number, or -1, with no exception, for anything else. */
+static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values, Py_ssize_t room) {
+    if (!PyTuple_CheckExact(object) && !PyList_CheckExact(object)) {
+        return -1;
+    }
+    Py_ssize_t count = -1;
+#ifdef Py_GIL_DISABLED
+    Py_BEGIN_CRITICAL_SECTION(object);
+#endif
+    const Py_ssize_t size = PySequence_Fast_GET_SIZE(object);
+    PyObject *const *items = PySequence_Fast_ITEMS(object);
+    if (size <= room) {
+        int overflow = 0;
+        Py_ssize_t i = 0;
+        for (; i < size && overflow == 0 && PyLong_CheckExact(items[i]); i++) {
+            values[i] = PyLong_AsLongLongAndOverflow(items[i], &overflow);
+        }
+        count = i == size && overflow == 0 ? size : -1;
+    }
+#ifdef Py_GIL_DISABLED
+    Py_END_CRITICAL_SECTION();
+#endif
+    return count;
+}
+
+/* Reads up to PYSLICE_MAX_RANK known integers, one an axis. */
+int pyslice_py_read_per_axis(PyObject *object, const char *name, int64_t *values, int *count);
+
+#endif
