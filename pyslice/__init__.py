@@ -1,0 +1,92 @@
+"""Exact, fast slice and split ops in the dialect of every ML framework."""
+
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+try:
+    _importlib.import_module("pyslice._pyslice")
+except ModuleNotFoundError as _error:
+    if _error.name != "pyslice._pyslice":
+        raise
+    _importlib.import_module("pyslice._checkout").use_installed_extension(__path__)
+
+from pyslice._errors import SliceError
+from pyslice._index import index
+from pyslice._pyslice import (
+    Chain,
+    Op,
+    Plan,
+    get_num_threads,
+    set_num_threads,
+    show_config,
+    slice_grad,
+    split_v,
+    split_v_grad,
+    strided_slice,
+    strided_slice_grad,
+)
+from pyslice._pyslice import constructors as _constructors
+from pyslice._pyslice import slice as slice
+from pyslice._unknown import UNKNOWN
+
+if _TYPE_CHECKING:
+    from pyslice import jax as jax
+    from pyslice import migraphx as migraphx
+    from pyslice import nd4j as nd4j
+    from pyslice import numpy as numpy
+    from pyslice import onnx as onnx
+    from pyslice import onnxruntime as onnxruntime
+    from pyslice import openvino as openvino
+    from pyslice import paddle as paddle
+    from pyslice import testing as testing
+    from pyslice import tf as tf
+    from pyslice import tflite as tflite
+    from pyslice import torch as torch
+    from pyslice._dims import Dim
+    from pyslice._reasoning import equivalent
+    from pyslice._stored import from_dict
+
+__version__ = "0.1.0"
+
+# `slice` and the dialects are public too, but a star import must shadow nothing.
+__all__ = [
+    "UNKNOWN",
+    "Chain",
+    "Dim",
+    "Op",
+    "Plan",
+    "SliceError",
+    "equivalent",
+    "from_dict",
+    "get_num_threads",
+    "index",
+    "set_num_threads",
+    "show_config",
+    "slice_grad",
+    "split_v",
+    "split_v_grad",
+    "strided_slice",
+    "strided_slice_grad",
+]
+
+# Loaded on first use, so that importing pyslice costs next to nothing.
+_LAZY_MODULES = (*_constructors, "testing")
+_LAZY_NAMES = {"Dim": "_dims", "equivalent": "_reasoning", "from_dict": "_stored"}
+
+
+def _load(name: str) -> object:
+    if name in _LAZY_MODULES:
+        return _importlib.import_module(f"pyslice.{name}")
+    if name not in _LAZY_NAMES:
+        raise AttributeError(f"module 'pyslice' has no attribute {name!r}")
+    globals()[name] = getattr(_importlib.import_module(f"pyslice.{_LAZY_NAMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_LAZY_MODULES, "slice", "__version__"})
+
+
+# Hidden from type checkers, which would take it to mean that every name exists.
+if not _TYPE_CHECKING:
+    __getattr__ = _load

@@ -1,0 +1,11 @@
+"""The one exception that pyslice adds."""
+
+
+class SliceError(ValueError, IndexError):
+    """A bad value, or whatever a dialect refuses. `code` is a stable name for the reason."""
+
+    __module__ = "pyslice"
+
+    def __init__(self, message: str, code: str = "invalid_argument") -> None:
+        super().__init__(message)
+        self.code = code

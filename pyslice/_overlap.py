@@ -1,0 +1,95 @@
+"""Exact overlap tests, for the rare destinations that the binding's quick ones leave open."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyslice._errors import SliceError
+
+# The exact question is NP-complete. No layout in real use comes near this bound.
+_MAX_WORK = 10**6
+_MAX_PAIRWISE = 32
+
+
+class _Span(NamedTuple):
+    low: int
+    high: int
+    place: int
+    array: NDArray[Any]
+
+
+def refuse_self_overlap(array: NDArray[Any], name: str) -> None:
+    # If two elements meet, so do two that lie at 0 on the axes before the first that tells
+    # them apart, with one of them at 0 there too.
+    rest = array
+    for axis in range(array.ndim):
+        if _share(rest[:1], rest[1:]):
+            raise SliceError(
+                f"{name} overlaps itself along axis {axis}, with strides {array.strides}; "
+                "every element needs memory of its own",
+                "overlap",
+            )
+        rest = rest[0, ...]
+
+
+def refuse_shared_memory(outs: Sequence[NDArray[Any]]) -> None:
+    for group in _groups(outs):
+        for first, second in _suspects(group):
+            if _share(first.array, second.array):
+                low, high = sorted((first.place, second.place))
+                raise SliceError(
+                    f"out[{low}] and out[{high}] overlap; every piece needs memory of its own",
+                    "overlap",
+                )
+
+
+def _share(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    try:
+        return bool(np.shares_memory(a, b, _MAX_WORK))  # type: ignore[call-overload,arg-type,unused-ignore]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def _groups(arrays: Sequence[NDArray[Any]]) -> Iterator[list[_Span]]:
+    """The runs of arrays whose spans of addresses intersect."""
+    spans = [_span(place, array) for place, array in enumerate(arrays) if array.nbytes]
+    group: list[_Span] = []
+    reached = 0
+    for span in sorted(spans, key=lambda span: span.low):
+        if span.low >= reached:
+            yield group
+            group = []
+        group.append(span)
+        reached = max(reached, span.high)
+    yield group
+
+
+def _span(place: int, array: NDArray[Any]) -> _Span:
+    first = array.ctypes.data
+    reaches = [stride * (n - 1) for stride, n in zip(array.strides, array.shape, strict=True)]
+    low = first + sum(reach for reach in reaches if reach < 0)
+    return _Span(low, low + sum(map(abs, reaches)) + array.itemsize, place, array)
+
+
+def _suspects(group: list[_Span]) -> Iterator[tuple[_Span, _Span]]:
+    """The pairs that may overlap. A large group is painted on a map, to stay linear in its size."""
+    if len(group) <= _MAX_PAIRWISE:
+        yield from combinations(group, 2)
+        return
+    low = group[0].low
+    unit = 0
+    for span in group:
+        unit = math.gcd(unit, span.low - low, span.array.itemsize, *span.array.strides)
+    painted = np.zeros((max(span.high for span in group) - low) // unit, bool)
+    for count, span in enumerate(group):
+        array = span.array
+        axes = [(n, s // unit) for n, s in zip(array.shape, array.strides, strict=True) if n > 1]
+        shape, strides = zip(*axes, (array.itemsize // unit, 1), strict=True)
+        cells = np.ndarray(shape, bool, painted, (array.ctypes.data - low) // unit, strides)
+        if cells.any():
+            yield from ((earlier, span) for earlier in group[:count])
+        cells[...] = True
