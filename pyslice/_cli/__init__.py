@@ -1,0 +1,129 @@
+"""The `pyslice` command.
+
+Each command is a module here with `add_arguments(parser)` and `run(args) -> int`. Only the one
+that is asked for is imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import pyslice
+
+_COMMANDS = {
+    "explain": "show what an op takes from a shape, step by step",
+    "translate": "write an op in another framework's dialect",
+    "vectors": "write seeded test vectors as JSON lines or a C header",
+    "audit": "list and check every Slice and Split of an ONNX model",
+}
+
+_FAILED = 1
+_MISUSED = 2
+# As a shell reports a process that SIGINT or SIGPIPE ended.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+_LONGEST_MESSAGE = 1000
+
+
+class _UsageError(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command line `argv`, by default the process's, and returns the exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name from a model may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except _UsageError as error:
+        _report(error, as_json="--json" in words)
+        return _MISUSED
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        _report(error, as_json="--json" in words)
+        return _FAILED
+    return status
+
+
+def _run(words: list[str]) -> int:
+    parser = _Parser(prog="pyslice", description=pyslice.__doc__, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"pyslice {pyslice.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            allow_abbrev=False,
+        )
+        if words[:1] == [name]:
+            module = importlib.import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+            command.add_argument("--json", action="store_true", help="write JSON, for scripts")
+            command.set_defaults(_run=module.run)
+    try:
+        args = parser.parse_args([_as_value(word) for word in words])
+    except SystemExit:  # after --help or --version
+        return 0
+    status: int = args._run(args)
+    return status
+
+
+def _as_value(word: str) -> str:
+    """argparse takes `-3:` and `-1,768` for options, unless there is a space in them."""
+    return f"{word} " if re.match(r"-\d+[:,]", word) else word
+
+
+def _report(error: Exception, *, as_json: bool) -> None:
+    message = _one_line(error)
+    if as_json:
+        code = "usage" if isinstance(error, _UsageError) else getattr(error, "code", None)
+        record = {"code": code if isinstance(code, str) else None, "message": message}
+        print(json.dumps({"error": record}), file=sys.stderr)
+    else:
+        print(f"pyslice: error: {message}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        text = error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    elif isinstance(error, MemoryError):
+        text = "out of memory"
+    else:
+        text = str(error) or type(error).__name__
+    text = " ".join(text.split())
+    if len(text) > _LONGEST_MESSAGE:
+        text = f"{text[: _LONGEST_MESSAGE // 2]} ... {text[-_LONGEST_MESSAGE // 2 :]}"
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _discard_output() -> None:
+    """Or the interpreter would fail once more, and say so, as it flushes at exit."""
+    with contextlib.suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
