@@ -1,0 +1,1 @@
+"""Reading ops from the graphs of frameworks, writing them back, and auditing models."""

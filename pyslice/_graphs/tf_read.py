@@ -1,0 +1,144 @@
+"""From a TensorFlow node to an op. The protocol buffers are read without importing TensorFlow."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
+
+_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+
+# For each op: the argument that each input gives (None for the data), and its integer attributes.
+_SIGNATURES: dict[str, tuple[tuple[str | None, ...], tuple[str, ...]]] = {
+    "StridedSlice": ((None, "begin", "end", "strides"), _MASKS),
+    "Slice": ((None, "begin", "size"), ()),
+    "Split": (("axis", None), ("num_split",)),
+    "SplitV": ((None, "size_splits", "axis"), ()),
+    "Unpack": ((None,), ("num", "axis")),
+    "Squeeze": ((None,), ()),
+    "ExpandDims": ((None, "axis"), ()),
+    "ReverseV2": ((None, "axis"), ()),
+}
+
+# By the number of each integer DataType: its bytes, and the field that lists its values.
+_INTEGER_TYPES = {
+    3: ("<i4", "int_val"),
+    5: ("<i2", "int_val"),
+    6: ("i1", "int_val"),
+    9: ("<i8", "int64_val"),
+}
+_MAX_VALUES = 2**24
+
+
+def _constant(node: Any) -> Any:
+    tensor = node.attr["value"].tensor
+    shape = [dim.size for dim in tensor.tensor_shape.dim]
+    if tensor.dtype not in _INTEGER_TYPES:
+        raise TypeError(f"node {node.name!r} must hold integers, not DataType {tensor.dtype}")
+    size = math.prod(shape)
+    if not 0 <= size <= _MAX_VALUES:
+        raise SliceError(f"node {node.name!r} has {size} values, past 2**24", "limit_exceeded")
+    dtype, field = _INTEGER_TYPES[tensor.dtype]
+    if tensor.tensor_content:
+        return np.frombuffer(tensor.tensor_content, dtype).reshape(shape).tolist()
+    # A short list stands for one that goes on with its last value.
+    values = list(getattr(tensor, field))[:size] or [0]
+    values += values[-1:] * (size - len(values))
+    return np.array(values[:size], np.int64).reshape(shape).tolist()
+
+
+def _data_inputs(node: Any) -> list[str]:
+    return [name for name in node.input if not name.startswith("^")]
+
+
+def _value(name: str, nodes: dict[str, Any], *, packed: bool = False) -> Any:
+    """Python's `x[1:n]` becomes a Pack of scalars, of which some may be constant."""
+    node = nodes.get(name.partition(":")[0])
+    for _ in nodes:  # a bound, in case Identity nodes form a cycle
+        if node is None or node.op != "Identity" or not _data_inputs(node):
+            break
+        node = nodes.get(_data_inputs(node)[0].partition(":")[0])
+    if node is None:
+        return UNKNOWN
+    if node.op == "Const" and "value" in node.attr:
+        return _constant(node)
+    if node.op == "Pack" and not packed:
+        return [_value(item, nodes, packed=True) for item in _data_inputs(node)]
+    return UNKNOWN
+
+
+def _nodes_beside(node: Any, graph: Any) -> Any:
+    """The nodes of the graph, or of the function in its library that holds `node`."""
+    if hasattr(graph, "node_def"):
+        return graph.node_def
+    bodies = [graph.node, *(function.node_def for function in graph.library.function)]
+    for body in bodies:
+        if any(other is node for other in body):
+            return body
+    holders = [body for body in bodies if node in body]
+    if len(holders) > 1 and holders[0] is not bodies[0]:
+        raise ValueError(
+            f"node {node.name!r} is a copy of nodes in {len(holders)} functions of the graph; "
+            "pass its FunctionDef as the graph"
+        )
+    return holders[0] if holders else graph.node
+
+
+def from_node(node: Any, graph: Any) -> Op:
+    """The op of a StridedSlice, Slice, Split, SplitV, Unpack, Squeeze, ExpandDims or ReverseV2.
+
+    `node` is a NodeDef or a `tf.Operation`; `graph` is its GraphDef, FunctionDef or `tf.Graph`.
+    Arguments are read from Const nodes, also through Identity and Pack. Any other is
+    `pyslice.UNKNOWN`.
+    """
+    node = getattr(node, "node_def", node)
+    if hasattr(graph, "as_graph_def"):
+        graph = graph.as_graph_def()
+    if type(node).__name__ != "NodeDef":
+        raise TypeError(f"node must be a NodeDef or a tf.Operation, not {type(node).__name__}")
+    if type(graph).__name__ not in ("GraphDef", "FunctionDef"):
+        raise TypeError(
+            f"graph must be a GraphDef, a FunctionDef or a tf.Graph, not {type(graph).__name__}"
+        )
+    if node.op not in _SIGNATURES:
+        raise SliceError(
+            f"node {node.name!r} is a {node.op}, not one of {', '.join(_SIGNATURES)}",
+            "invalid_argument",
+        )
+    operands, settings = _SIGNATURES[node.op]
+    inputs = _data_inputs(node)
+    if len(inputs) != len(operands):
+        raise SliceError(
+            f"tf.{node.op}: node {node.name!r} has {len(inputs)} inputs, not {len(operands)}",
+            "length_mismatch",
+        )
+    nodes = {other.name: other for other in _nodes_beside(node, graph)}
+    arguments = {name: node.attr[name].i for name in settings if name in node.attr}
+    for name, tensor in zip(operands, inputs, strict=True):
+        if name is not None:
+            arguments[name] = _value(tensor, nodes)
+    _complete(node, arguments)
+    op: Op = constructors["tf"][node.op](**arguments)
+    return op
+
+
+def _complete(node: Any, arguments: dict[str, Any]) -> None:
+    axis = arguments.get("axis")
+    if node.op in ("ExpandDims", "SplitV") and isinstance(axis, list) and len(axis) == 1:
+        arguments["axis"] = axis[0]
+    if node.op == "StridedSlice":
+        # A mask is a 32-bit attribute, so one with bit 31 is stored as a negative number.
+        arguments.update({m: arguments[m] % 2**32 for m in _MASKS if arguments.get(m, 0) < 0})
+    elif node.op == "Squeeze" and "squeeze_dims" in node.attr:
+        if axes := list(node.attr["squeeze_dims"].list.i):
+            arguments["axis"] = axes
+    elif node.op == "SplitV" and "num_split" in node.attr:
+        pieces, sizes = node.attr["num_split"].i, arguments["size_splits"]
+        if sizes is UNKNOWN:
+            arguments["size_splits"] = [UNKNOWN] * min(pieces, _MAX_VALUES + 1)
+        elif isinstance(sizes, list) and len(sizes) != pieces:
+            raise SliceError(
+                f"tf.SplitV: node {node.name!r} has {len(sizes)} sizes, but num_split is {pieces}",
+                "length_mismatch",
+            )
