@@ -1,0 +1,108 @@
+"""The pieces that every HTML display is made of. Plain strings are escaped; `Html` is not.
+
+Text takes the page's own colour and every fill is translucent, so one style suits light and dark
+themes alike, whether the browser or the notebook chose the theme.
+"""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+from typing import Literal
+
+BLUE = "#3b82f6"
+AMBER = "#d97706"
+RED = "#ef4444"
+GREEN = "#16a34a"
+MONOSPACE = "ui-monospace,SFMono-Regular,Menlo,Consolas,DejaVu Sans Mono,monospace"
+
+_RULES = {
+    "": "font:13px/1.45 system-ui,sans-serif;max-width:800px;width:fit-content;padding:10px 14px;"
+    "box-sizing:border-box;border:1px solid #8885;border-radius:8px;overflow-wrap:anywhere",
+    " code,.pyslice pre": f"font:12px/1.45 {MONOSPACE};color:inherit;background:none;padding:0",
+    " pre": "margin:6px 0;padding:6px 8px;background:#8882;border-radius:4px;white-space:pre-wrap",
+    " .head code": "font-size:15px;font-weight:600",
+    " .line": "margin:3px 0",
+    " .dim": "opacity:.7",
+    " .step": "margin-top:10px;padding-top:8px;border-top:1px solid #8885",
+    " .scroll": "overflow-x:auto;margin:8px 0",
+    " svg": "display:block;max-width:100%;height:auto;margin:8px 0",
+    " .scroll table": f"font:12px/1.45 {MONOSPACE};color:inherit;border-collapse:collapse;"
+    "margin:0;table-layout:auto",
+    " .scroll table tr": "background:none",
+    " .scroll table th,.pyslice .scroll table td": "text-align:left;vertical-align:top;"
+    "padding:2px 14px 2px 0;border:0;border-bottom:1px solid #8883;white-space:pre",
+    " .scroll table th": "font:600 11px system-ui,sans-serif;opacity:.7",
+    " s": "opacity:.55",
+    " .bad": f"color:{RED};font-weight:600",
+    " .note": "margin:5px 0;padding:3px 9px;border-left:3px solid;border-radius:2px",
+    " .warning": f"border-color:{AMBER};background:{AMBER}1c",
+    " .error": f"border-color:{RED};background:{RED}1c",
+    " .ok": f"border-color:{GREEN};background:{GREEN}1c",
+}
+_STYLE = "".join(f".pyslice{selector}{{{rule}}}" for selector, rule in _RULES.items())
+
+
+class Html(str):
+    """Markup that is already safe."""
+
+    __slots__ = ()
+
+
+def escape(part: object) -> Html:
+    if isinstance(part, Html):
+        return part
+    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(part))
+    # Notebooks would typeset whatever stands between two dollar signs.
+    return Html(html.escape(text).replace("$", "&#36;"))
+
+
+def join(parts: Iterable[object]) -> Html:
+    return Html("".join(map(escape, parts)))
+
+
+def element(tag: str, *parts: object, **attributes: object) -> Html:
+    """In an attribute's name, `_` stands for `-`, and is dropped at the end."""
+    written = "".join(
+        f' {name.rstrip("_").replace("_", "-")}="{escape(_number(value))}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return Html(f"<{tag}{written}>{join(parts)}</{tag}>")
+
+
+def _number(value: object) -> object:
+    return f"{round(value, 2):g}" if isinstance(value, float) else value
+
+
+def card(*parts: object) -> Html:
+    """The frame around a whole display."""
+    classes = "pyslice tex2jax_ignore mathjax_ignore"
+    return element("div", element("style", Html(_STYLE)), *parts, class_=classes)
+
+
+def headline(text: str, detail: str = "") -> Html:
+    below = element("div", code(detail), class_="line") if detail else ""
+    return join([element("div", code(text), class_="head"), below])
+
+
+def paragraph(*parts: object, faint: bool = False) -> Html:
+    return element("div", *parts, class_="line dim" if faint else "line")
+
+
+def code(text: object) -> Html:
+    return element("code", text)
+
+
+def block(text: str) -> Html:
+    return element("pre", text)
+
+
+def note(text: object, kind: Literal["warning", "error", "ok"] = "warning") -> Html:
+    return element("div", text, class_=f"note {kind}")
+
+
+def table(headers: Iterable[object], rows: Iterable[Iterable[object]]) -> Html:
+    head = element("thead", element("tr", *(element("th", each) for each in headers)))
+    body = (element("tr", *(element("td", each) for each in row)) for row in rows)
+    return element("div", element("table", head, element("tbody", *body)), class_="scroll")
