@@ -23,6 +23,21 @@ pyslice_status pyslice_wrap_axis(const pyslice_list *axes, int index, int rank, 
     return PYSLICE_OK;
 }
 
+pyslice_status pyslice_check_forward_axes(const pyslice_list *axes, pyslice_error *error) {
+    for (int64_t i = 0; i < axes->count; i++) {
+        PYSLICE_TRY(pyslice_check_not_negative(axes, i, PYSLICE_AXIS_OUT_OF_RANGE, error));
+    }
+    return PYSLICE_OK;
+}
+
+pyslice_status pyslice_check_some_axes(const pyslice_list *axes, pyslice_error *error) {
+    if (axes->count == 0) {
+        return PYSLICE_FAIL(error, PYSLICE_INVALID_ARGUMENT,
+                            "%s is empty, but at least one axis is needed", axes->name);
+    }
+    return PYSLICE_OK;
+}
+
 static bool same_rule(const pyslice_rule *a, const pyslice_rule *b) {
     return a->start == b->start && a->stop == b->stop && a->step == b->step &&
            a->min_length == b->min_length && a->window == b->window && a->fate == b->fate &&

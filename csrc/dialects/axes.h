@@ -46,6 +46,12 @@ pyslice_status pyslice_lower_new_axes(pyslice_list axes, pyslice_spec *spec);
 pyslice_status pyslice_wrap_axis(const pyslice_list *axes, int index, int rank, int *axis,
                                  pyslice_error *error);
 
+/* For an op whose axes may not count from the end. */
+pyslice_status pyslice_check_forward_axes(const pyslice_list *axes, pyslice_error *error);
+
+/* For an op that needs at least one axis. */
+pyslice_status pyslice_check_some_axes(const pyslice_list *axes, pyslice_error *error);
+
 /* A rule that may take any part of an axis, or all of it. */
 pyslice_rule pyslice_any_range(void);
 

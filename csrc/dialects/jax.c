@@ -46,9 +46,7 @@ static pyslice_status lower_dynamic_slice(const pyslice_arg *args, int rank, pys
 static pyslice_status lower_rev(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                 pyslice_error *error) {
     const pyslice_list axes = pyslice_list_of(&args[0], "dimensions");
-    for (int64_t i = 0; i < axes.count; i++) {
-        PYSLICE_TRY(pyslice_check_not_negative(&axes, i, PYSLICE_AXIS_OUT_OF_RANGE, error));
-    }
+    PYSLICE_TRY(pyslice_check_forward_axes(&axes, error));
     return pyslice_lower_flip(axes, 0, rank, spec);
 }
 

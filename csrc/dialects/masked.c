@@ -62,12 +62,13 @@ static void lower_uncounted(const pyslice_masked *op, int rank, pyslice_spec *sp
 static pyslice_status lower_shrink(const pyslice_masked *op, int i, pyslice_spec *spec,
                                    pyslice_error *error) {
     const pyslice_value stride = pyslice_item_or(&op->strides, i, 1);
-    if (!stride.known) {
-        spec->has_unknown = true; /* it decides whether the op is valid */
-    } else if (stride.value <= 0) {
+    if (stride.known && stride.value <= 0 && !op->shrink_ignores_stride) {
         return pyslice_refuse_item(&op->strides, i,
                                    stride.value == 0 ? PYSLICE_ZERO_STEP : PYSLICE_NEGATIVE_STEP,
                                    "an entry in shrink_axis_mask needs a positive stride", error);
+    }
+    if (!stride.known && !op->shrink_ignores_stride) {
+        spec->has_unknown = true; /* it decides whether the op is valid */
     }
     pyslice_set_entry(&spec->entries[i], pyslice_index_rule(pyslice_item(&op->begin, i)),
                       op->begin.name, NULL, i);

@@ -13,6 +13,7 @@ typedef struct pyslice_masked {
     const pyslice_mask *ellipsis_mask;
     const pyslice_mask *new_axis_mask;
     const pyslice_mask *shrink_axis_mask;
+    bool shrink_ignores_stride;
 } pyslice_masked;
 
 static inline bool pyslice_mask_has(const pyslice_mask *mask, int bit) {

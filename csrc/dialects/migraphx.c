@@ -40,14 +40,14 @@ static pyslice_status lower_step(const pyslice_arg *args, int rank, pyslice_spec
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
-    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axes"), PYSLICE_EMPTY_IS_ALL, rank,
-                                 spec);
+    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axes"),
+                                 PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS, rank, spec);
 }
 
 static pyslice_status lower_reverse(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
-    return pyslice_lower_flip(pyslice_list_of(&args[0], "axes"), 0, rank, spec);
+    return pyslice_lower_flip(pyslice_list_of(&args[0], "axes"), PYSLICE_REPEATS, rank, spec);
 }
 
 static const pyslice_opdef ops[] = {

@@ -18,13 +18,6 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
     return PYSLICE_OK;
 }
 
-static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
-                                  pyslice_error *error) {
-    PYSLICE_TRY(pyslice_onnx_split(args, rank, spec, error));
-    spec->split.min_rest = spec->split.cut == PYSLICE_CUT_CEILING;
-    return PYSLICE_OK;
-}
-
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
@@ -45,10 +38,8 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "onnxruntime",
         .name = "Split",
-        .doc = "Split as onnxruntime runs it.\n\n"
-               "It is ONNX's, but from opset 18 num_outputs must leave the last output\n"
-               "something.",
-        .lower = lower_split,
+        .doc = "Split as onnxruntime runs it.",
+        .lower = pyslice_onnx_split,
         .is_split = true,
         .params = {PYSLICE_ONNX_SPLIT_PARAMS},
     },

@@ -1,7 +1,6 @@
 /* OpenVINO: its operators as the core library evaluates them. */
 #include "dialects/axes.h"
 #include "dialects/masked.h"
-#include "dialects/shared_ops.h"
 #include "dialects/splits.h"
 
 static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
@@ -10,6 +9,7 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
     op.new_axis_mask = &args[5].mask;
     op.shrink_axis_mask = &args[6].mask;
     op.ellipsis_mask = &args[7].mask;
+    op.shrink_ignores_stride = true;
     PYSLICE_TRY(pyslice_lower_masked(&op, rank, spec, error));
     for (int i = 0; i < spec->count; i++) {
         if (pyslice_is_range(&spec->entries[i])) {
@@ -37,7 +37,8 @@ static pyslice_status lower_variadic_split(const pyslice_arg *args, int rank, py
                                            pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[0], "axis", spec);
-    return pyslice_cut_sizes(&args[1], "split_lengths", PYSLICE_MAY_HAVE_REST, spec, error);
+    return pyslice_cut_sizes(&args[1], "split_lengths",
+                             PYSLICE_MAY_HAVE_REST | PYSLICE_MAY_HAVE_NONE, spec, error);
 }
 
 static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
@@ -50,8 +51,33 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
-    const unsigned reading = PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS | PYSLICE_ONLY_IF_ONE;
+    const unsigned reading =
+        PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS | PYSLICE_SCALAR_HAS_AXIS | PYSLICE_ONLY_IF_ONE;
     return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axes"), reading, rank, spec);
+}
+
+/* OpenVINO drops repeated numbers before it works out the result's rank. */
+static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                      pyslice_error *error) {
+    (void)rank;
+    const pyslice_list axes = pyslice_list_of(&args[0], "axes");
+    PYSLICE_TRY(pyslice_check_some_axes(&axes, error));
+    PYSLICE_TRY(pyslice_lower_new_axes(axes, spec));
+    if (spec->opacity != PYSLICE_TRANSPARENT && axes.count > 1) {
+        spec->opacity = PYSLICE_UNKNOWN_RANK;
+    }
+    int kept = 0;
+    for (int i = 0; i < spec->count; i++) {
+        int first = 0;
+        while (axes.values[first] != axes.values[i]) {
+            first++;
+        }
+        if (first == i) {
+            spec->entries[kept++] = spec->entries[i];
+        }
+    }
+    spec->count = kept;
+    return PYSLICE_OK;
 }
 
 static pyslice_status lower_reverse(const pyslice_arg *args, int rank, pyslice_spec *spec,
@@ -65,7 +91,8 @@ static const pyslice_opdef ops[] = {
         .dialect = "openvino",
         .name = "StridedSlice",
         .doc = "OpenVINO's StridedSlice: TensorFlow's, with masks that are lists of bits.\n\n"
-               "A negative stride clamps its begin to the first element, as ONNX does.",
+               "A negative stride clamps its begin to the first element, as ONNX does. A\n"
+               "shrink ignores its stride.",
         .lower = lower_strided_slice,
         .params = {{"begin", PYSLICE_INTS, 0, 0},
                    {"end", PYSLICE_INTS, 0, 0},
@@ -115,8 +142,9 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "openvino",
         .name = "Unsqueeze",
-        .doc = "OpenVINO's Unsqueeze: adds axes of length 1 at these places in the result.",
-        .lower = pyslice_onnx_unsqueeze,
+        .doc = "OpenVINO's Unsqueeze: adds axes of length 1 at these places in the result.\n\n"
+               "It needs at least one, and a repeated number counts once.",
+        .lower = lower_unsqueeze,
         .params = {{"axes", PYSLICE_INTS, 0, 0}},
     },
     {

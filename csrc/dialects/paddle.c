@@ -84,11 +84,15 @@ static pyslice_status lower_ranges(const pyslice_arg *args, pyslice_list strides
 
 static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                           pyslice_error *error) {
+    const pyslice_list axes = pyslice_list_of(&args[0], "axes");
+    PYSLICE_TRY(pyslice_check_forward_axes(&axes, error));
     return lower_ranges(args, pyslice_list_of(&args[3], "strides"), &args[4], rank, spec, error);
 }
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
+    const pyslice_list axes = pyslice_list_of(&args[0], "axes");
+    PYSLICE_TRY(pyslice_check_some_axes(&axes, error));
     const pyslice_list strides = {.count = PYSLICE_OMITTED};
     return lower_ranges(args, strides, &args[3], rank, spec, error);
 }
@@ -147,6 +151,7 @@ static const pyslice_opdef ops[] = {
         .dialect = "paddle",
         .name = "StridedSlice",
         .doc = "paddle.strided_slice: starts[i]:ends[i]:strides[i] on axes[i], as in NumPy.\n\n"
+               "Axes may not count from the end.\n\n"
                "decrease_axis removes axes, which must have length 1 after slicing. On such an\n"
                "axis, start -1, end 0 and an infer flag of -1 take the last element.",
         .lower = lower_strided_slice,
@@ -160,7 +165,8 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "paddle",
         .name = "Slice",
-        .doc = "paddle.slice: StridedSlice with strides of 1.",
+        .doc = "paddle.slice: StridedSlice with strides of 1.\n\n"
+               "It needs at least one axis, and axes may count from the end.",
         .lower = lower_slice,
         .params = {{"axes", PYSLICE_INTS, 0, 0},
                    {"starts", PYSLICE_INTS, 0, 0},
