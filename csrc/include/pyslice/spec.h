@@ -36,6 +36,7 @@ enum {
     PYSLICE_UNKNOWN_STOP = 8,
     PYSLICE_UNKNOWN_STEP = 16,
     PYSLICE_UNKNOWN_BOUNDS = PYSLICE_UNKNOWN_START | PYSLICE_UNKNOWN_STOP | PYSLICE_UNKNOWN_STEP,
+    PYSLICE_STEP_IS_POSITIVE = 32, /* with PYSLICE_UNKNOWN_STEP: the op allows no other */
 };
 
 /* What is taken from one axis, as a function of its length. */
