@@ -83,14 +83,21 @@ static bool pieces_overlap(pyslice_py_walk *walk) {
     return false;
 }
 
+/* Adding a number to one of a dtype that holds it exactly is the same as casting it first. */
+static bool widens(PyArray_Descr *from, PyArray_Descr *to) {
+    return pyslice_py_same_dtype(from, to) ||
+           (pyslice_py_is_numeric(from) && pyslice_py_is_numeric(to) &&
+            PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
+}
+
 /* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
- * `cast`, any of another dtype is replaced too. Either may be NULL. */
+ * `cast`, so is any that does not just widen to it. Either may be NULL. */
 static PyObject *stage_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
     PyObject *staged = PyTuple_New(PyTuple_GET_SIZE(dys));
     for (Py_ssize_t i = 0; staged != NULL && i < PyTuple_GET_SIZE(dys); i++) {
         PyArrayObject *dy = dy_at(dys, i);
         PyObject *source = NULL;
-        if (dy != NULL && cast != NULL && !pyslice_py_same_dtype(PyArray_DESCR(dy), cast)) {
+        if (dy != NULL && cast != NULL && !widens(PyArray_DESCR(dy), cast)) {
             source = (PyObject *)pyslice_py_copy(dy, cast, false);
         } else if (dy != NULL && out != NULL && !to_add) {
             source = (PyObject *)pyslice_py_stage(dy, out);
