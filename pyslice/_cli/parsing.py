@@ -1,0 +1,238 @@
+"""Ops and shapes from the command line. The text is parsed by the grammar here, never evaluated."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, TypeVar
+
+import pyslice
+from pyslice._pyslice import Chain, Op, constructors
+
+_T = TypeVar("_T")
+
+_MAX_DEPTH = 32
+_MAX_DIGITS = 600  # under the least limit that Python may set on int()
+_MAX_RANK = 64
+
+_SPACE = re.compile(r"\s*")
+_NAME = re.compile(r"[^\W\d]\w*")
+_KEYWORD = re.compile(r"([^\W\d]\w*)\s*=")
+_NUMBER = re.compile(r"[-+]?\s*[0-9]\w*", re.ASCII)
+_STRING = re.compile(r"'[^'\\]*'|\"[^\"\\]*\"")
+_PACKAGE = re.compile(r"(?:ps|pyslice)\s*\.")
+_SUBSCRIPTED = re.compile(r"(?:[^\W\d]\w*\s*)?(?=\[)")
+_INSIDE_BRACKETS = re.compile(r"[^\]]*")
+_BARE_INDEX = re.compile(r"(?:None|Ellipsis|newaxis|np\.newaxis|True|False)\b|[^\w\[]|\d")
+
+_CONSTANTS = {"None": None, "True": True, "False": False, "UNKNOWN": pyslice.UNKNOWN}
+
+
+def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "op",
+        help="an op's repr, such as 'ps.tf.Slice(begin=[1], size=[-1])', or a NumPy index, such "
+        "as '1:, ..., ::-1'",
+    )
+    parser.add_argument(
+        "--shape",
+        help="the input's dims, such as batch,seq,768: a length, a name, ? for unknown, a range "
+        "1..4096, or both, seq=1..4096; () for a scalar (default: an unknown rank)",
+    )
+
+
+def read_op_and_shape(args: argparse.Namespace) -> tuple[Op, tuple[Any, ...] | None]:
+    return parse_op(args.op), None if args.shape is None else parse_shape(args.shape)
+
+
+def parse_op(text: str) -> Op:
+    """The op that `text` writes. Raises ValueError, or TypeError for an argument's wrong type."""
+    reader = _Reader("the op", text)
+    if _BARE_INDEX.match(reader.rest()):
+        return pyslice.index[reader.rest()]
+    op = _read_op(reader)
+    reader.finish()
+    return op
+
+
+def parse_shape(text: str) -> tuple[Any, ...]:
+    """The dims that `text` lists. Raises ValueError."""
+    reader = _Reader("the shape", text)
+    closer = reader.open_list()
+    dims = reader.items(closer, lambda: _read_dim(reader), limit=_MAX_RANK)
+    reader.finish()
+    return tuple(dims)
+
+
+class _Reader:
+    def __init__(self, subject: str, text: str) -> None:
+        self.subject = subject
+        self.text = text.removeprefix("\ufeff").strip()
+        self.at = 0
+        self.depth = 0
+
+    def rest(self) -> str:
+        return self.text[self.at :]
+
+    def advance(self, end: int) -> None:
+        space = _SPACE.match(self.text, end)
+        self.at = space.end() if space else end
+
+    def accept(self, word: str) -> bool:
+        found = self.text.startswith(word, self.at)
+        if found:
+            self.advance(self.at + len(word))
+        return found
+
+    def expect(self, word: str) -> None:
+        if not self.accept(word):
+            self.fail(f"expected {word!r}")
+
+    def match(self, pattern: re.Pattern[str]) -> str | None:
+        found = pattern.match(self.text, self.at)
+        if found is None:
+            return None
+        self.advance(found.end())
+        return found[found.lastindex or 0]
+
+    def fail(self, problem: str) -> NoReturn:
+        ahead = self.text[self.at : self.at + 20]
+        place = f"character {self.at + 1} ({ahead!r})" if ahead else "its end"
+        raise pyslice.SliceError(f"cannot read {self.subject} at {place}: {problem}", "syntax")
+
+    def finish(self) -> None:
+        if self.at < len(self.text):
+            self.fail("expected nothing more")
+
+    def choose(self, what: str, choices: Mapping[str, _T]) -> _T:
+        before = self.at
+        name = self.match(_NAME)
+        if name is None or name not in choices:
+            self.at = before
+            self.fail(f"expected {what}: {', '.join(choices)}")
+        return choices[name]
+
+    def open_list(self) -> str:
+        """Takes an opening bracket, if there is one, and gives the one that will close it."""
+        return next((closer for opener, closer in ("[]", "()") if self.accept(opener)), "")
+
+    def closes(self, closer: str) -> bool:
+        return self.accept(closer) if closer else self.at == len(self.text)
+
+    def items(self, closer: str, read: Callable[[], _T], limit: int | None = None) -> list[_T]:
+        """Items between commas, up to `closer`, or up to the end if that is empty."""
+        self.depth += 1
+        if self.depth > _MAX_DEPTH:
+            self.fail(f"brackets may be nested at most {_MAX_DEPTH} deep")
+        found: list[_T] = []
+        while not self.closes(closer):
+            if len(found) == limit:
+                self.fail(f"at most {limit} items are allowed")
+            found.append(read())
+            if self.closes(closer):
+                break
+            if not self.accept(","):
+                self.fail(f"expected ',' or {closer!r}" if closer else "expected ','")
+        self.depth -= 1
+        return found
+
+    def number(self) -> int | None:
+        before = self.at
+        written = self.match(_NUMBER)
+        if written is None:
+            return None
+        if len(written) <= _MAX_DIGITS:
+            try:
+                return int("".join(written.split()), 0)
+            except ValueError:
+                pass
+        self.at = before
+        self.fail(f"expected an integer, with no leading 0 and at most {_MAX_DIGITS} digits")
+
+
+def _read_op(reader: _Reader) -> Op:
+    ops = [_read_call(reader)]
+    while True:
+        if reader.accept("["):
+            ops.append(_read_subscript(reader))
+        elif reader.accept("."):
+            reader.expect("then")
+            reader.expect("(")
+            ops += reader.items(")", lambda: _read_op(reader), limit=1)
+        else:
+            return ops[0] if len(ops) == 1 else Chain(ops)
+
+
+def _read_subscript(reader: _Reader) -> Op:
+    op = pyslice.index[reader.match(_INSIDE_BRACKETS)]
+    reader.expect("]")
+    return op
+
+
+def _read_call(reader: _Reader) -> Op:
+    reader.match(_PACKAGE)
+    if reader.match(_SUBSCRIPTED) is not None:  # index[...], x[...] or [...]
+        reader.expect("[")
+        return _read_subscript(reader)
+    if reader.accept("Chain"):
+        reader.expect("(")
+        if reader.accept("ops"):
+            reader.expect("=")
+        ops = reader.items(
+            reader.open_list() or reader.fail("expected a list of ops"), lambda: _read_op(reader)
+        )
+        reader.accept(",")
+        reader.expect(")")
+        return Chain(ops)
+    dialect = reader.choose("a NumPy index, Chain or a dialect", constructors)
+    reader.expect(".")
+    constructor = reader.choose("one of the dialect's ops", dialect)
+    reader.expect("(")
+    positional: list[object] = []
+    named: dict[str, object] = {}
+
+    def read_argument() -> None:
+        before = reader.at
+        name = reader.match(_KEYWORD)
+        if name in named or (name is None and named):
+            reader.at = before
+            reader.fail("expected a keyword that has not been given yet")
+        if name is None:
+            positional.append(_read_value(reader))
+        else:
+            named[name] = _read_value(reader)
+
+    reader.items(")", read_argument)
+    op: Op = constructor(*positional, **named)
+    return op
+
+
+def _read_value(reader: _Reader) -> object:
+    if (number := reader.number()) is not None:
+        return number
+    if closer := reader.open_list():
+        return reader.items(closer, lambda: _read_value(reader))
+    if (quoted := reader.match(_STRING)) is not None:
+        return quoted[1:-1]
+    if reader.accept("?"):
+        return pyslice.UNKNOWN
+    reader.match(_PACKAGE)
+    return reader.choose("an integer, a list, an index in quotes or a constant", _CONSTANTS)
+
+
+def _read_dim(reader: _Reader) -> object:
+    if reader.accept("?"):
+        return None
+    quoted = reader.match(_STRING)
+    name = reader.match(_NAME) if quoted is None else quoted[1:-1]
+    if name is not None and not reader.accept("="):
+        return None if name == "None" and quoted is None else name
+    least = reader.number()
+    if reader.accept(".."):
+        return pyslice.Dim(least or 0, reader.number(), name=name)
+    if least is None:
+        reader.fail("expected a length, a name, ? or a range such as 1..4096")
+    if name is not None:
+        return pyslice.Dim(least, least, name=name)
+    return None if least == -1 else least
