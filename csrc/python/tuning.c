@@ -1,34 +1,179 @@
-/* The thread limit and the report of what is in use. */
-#include "python/binding.h"
+/* The thread limit, the instruction set and the buffer cache, as Python sees them. */
+#include "python/allocate.h"
+
+#include "core/move/policy.h"
+#include "platform/machine.h"
+
+static int read_at_least(PyObject *argument, const char *function, const char *name, int64_t least,
+                         int64_t *value) {
+    if (pyslice_py_read_int(argument, name, value) < 0) {
+        return -1;
+    }
+    if (*value < least) {
+        pyslice_py_refuse("invalid_argument", "%s: %s is %lld, but must be at least %lld", function,
+                          name, (long long)*value, (long long)least);
+        return -1;
+    }
+    return 0;
+}
+
+PyDoc_STRVAR(set_num_threads_doc,
+             "set_num_threads($module, n, /)\n--\n\n"
+             "Let a large move use up to `n` threads, the caller's included.\n\n"
+             "The default is PYSLICE_NUM_THREADS, else OMP_NUM_THREADS, else the number of\n"
+             "cores that the process may use. The limit is for the whole process.");
 
 static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *argument) {
     int64_t count = 0;
-    if (pyslice_py_read_int(argument, "n", &count) < 0) {
+    if (read_at_least(argument, "set_num_threads", "n", 1, &count) < 0) {
         return NULL;
-    }
-    if (count < 1) {
-        return pyslice_py_refuse("invalid_argument",
-                                 "set_num_threads: n is %lld, but must be at least 1",
-                                 (long long)count);
     }
     pyslice_set_num_threads(count > INT_MAX ? INT_MAX : (int)count);
     Py_RETURN_NONE;
 }
 
+PyDoc_STRVAR(get_num_threads_doc, "get_num_threads($module, /)\n--\n\n"
+                                  "The most threads that a large move uses.");
+
 static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     return PyLong_FromLong(pyslice_get_num_threads());
 }
 
-static PyObject *show_config(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    PySys_FormatStdout("threads: %d\n", pyslice_get_num_threads());
+PyDoc_STRVAR(set_cache_limit_doc,
+             "set_cache_limit($module, nbytes, /)\n--\n\n"
+             "Keep at most `nbytes` of freed result buffers for reuse; 0 turns that off.\n\n"
+             "The default is 128 MiB. Whatever no longer fits is released at once.");
+
+static PyObject *set_cache_limit(PyObject *Py_UNUSED(module), PyObject *argument) {
+    int64_t bytes = 0;
+    if (read_at_least(argument, "set_cache_limit", "nbytes", 0, &bytes) < 0) {
+        return NULL;
+    }
+    pyslice_py_set_cache_limit(bytes);
+    Py_RETURN_NONE;
+}
+
+PyDoc_STRVAR(get_cache_limit_doc, "get_cache_limit($module, /)\n--\n\n"
+                                  "The most bytes of freed result buffers that are kept.");
+
+static PyObject *get_cache_limit(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyLong_FromLongLong(pyslice_py_cache_limit());
+}
+
+PyDoc_STRVAR(clear_cache_doc, "clear_cache($module, /)\n--\n\n"
+                              "Release the freed result buffers that are kept for reuse.");
+
+static PyObject *clear_cache(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    pyslice_py_clear_cache();
+    Py_RETURN_NONE;
+}
+
+static PyObject *cached_bytes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyLong_FromLongLong(pyslice_py_cached_bytes());
+}
+
+static PyObject *list_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
+    const int count = pyslice_list_kernels(tables);
+    PyObject *names = PyTuple_New(count);
+    for (int i = 0; i < count && names != NULL; i++) {
+        PyObject *name = PyUnicode_FromString(tables[i]->name);
+        if (name == NULL) {
+            Py_CLEAR(names);
+        } else {
+            PyTuple_SET_ITEM(names, i, name);
+        }
+    }
+    return names;
+}
+
+static PyObject *get_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyUnicode_FromString(pyslice_small_policy().kernels->name);
+}
+
+static PyObject *set_isa(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *cap = NULL;
+    if (!PyArg_ParseTuple(arguments, "s:set_isa", &cap)) {
+        return NULL;
+    }
+    const pyslice_kernels *kernels = pyslice_find_kernels(cap);
+    if (kernels == NULL) {
+        return pyslice_py_refuse("invalid_argument", "set_isa: '%s' is no instruction set", cap);
+    }
+    pyslice_use_kernels(kernels);
+    Py_RETURN_NONE;
+}
+
+static PyObject *force_large_paths(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    long long tile_bytes = 0;
+    int stream = 0;
+    if (!PyArg_ParseTuple(arguments, "L|p:force_large_paths", &tile_bytes, &stream)) {
+        return NULL;
+    }
+    pyslice_force_large_paths(tile_bytes, stream);
+    Py_RETURN_NONE;
+}
+
+PyDoc_STRVAR(show_config_doc,
+             "show_config($module, /)\n--\n\n"
+             "Print the instruction set, the threads and the buffer cache in use.");
+
+static PyObject *show_config(PyObject *module, PyObject *Py_UNUSED(ignored)) {
+    PyObject *names = list_isas(module, NULL);
+    PyObject *comma = names != NULL ? PyUnicode_FromString(", ") : NULL;
+    PyObject *available = comma != NULL ? PyUnicode_Join(comma, names) : NULL;
+    Py_XDECREF(names);
+    Py_XDECREF(comma);
+    if (available == NULL) {
+        return NULL;
+    }
+    PySys_FormatStdout("instruction set: %s (available: %U)\n"
+                       "threads: %d (usable cores: %d)\n"
+                       "buffer cache: %lld bytes held (limit: %lld)\n",
+                       pyslice_small_policy().kernels->name, available, pyslice_get_num_threads(),
+                       pyslice_usable_cores(), (long long)pyslice_py_cached_bytes(),
+                       (long long)pyslice_py_cache_limit());
+    Py_DECREF(available);
     Py_RETURN_NONE;
 }
 
 static PyMethodDef methods[] = {
-    {"set_num_threads", set_num_threads, METH_O, NULL},
-    {"get_num_threads", get_num_threads, METH_NOARGS, NULL},
-    {"show_config", show_config, METH_NOARGS, NULL},
+    {"set_num_threads", set_num_threads, METH_O, set_num_threads_doc},
+    {"get_num_threads", get_num_threads, METH_NOARGS, get_num_threads_doc},
+    {"set_cache_limit", set_cache_limit, METH_O, set_cache_limit_doc},
+    {"get_cache_limit", get_cache_limit, METH_NOARGS, get_cache_limit_doc},
+    {"clear_cache", clear_cache, METH_NOARGS, clear_cache_doc},
+    {"show_config", show_config, METH_NOARGS, show_config_doc},
+    /* For the tests and the benchmark. */
+    {"cached_bytes", cached_bytes, METH_NOARGS, NULL},
+    {"list_isas", list_isas, METH_NOARGS, NULL},
+    {"get_isa", get_isa, METH_NOARGS, NULL},
+    {"set_isa", set_isa, METH_VARARGS, NULL},
+    {"force_large_paths", force_large_paths, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
-int pyslice_py_init_tuning(PyObject *module) { return PyModule_AddFunctions(module, methods); }
+static int warn_if_ignored(const char *variable, bool understood, const char *allowed) {
+    const char *text = getenv(variable);
+    if (text == NULL || *text == '\0' || understood) {
+        return 0;
+    }
+    return PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s='%s' is ignored: it must be %s", variable,
+                            text, allowed);
+}
+
+int pyslice_py_init_tuning(PyObject *module) {
+    /* The environment is read now, while no move is running without the GIL. */
+    (void)pyslice_small_policy();
+    (void)pyslice_get_num_threads();
+    const char *cap = getenv("PYSLICE_ISA");
+    if (warn_if_ignored("PYSLICE_ISA", cap != NULL && pyslice_find_kernels(cap) != NULL,
+                        "portable, avx2, avx512 or neon") < 0 ||
+        warn_if_ignored("PYSLICE_NUM_THREADS",
+                        pyslice_parse_threads(getenv("PYSLICE_NUM_THREADS")) > 0,
+                        "a positive integer") < 0 ||
+        pyslice_py_init_cache() < 0) {
+        return -1;
+    }
+    return PyModule_AddFunctions(module, methods);
+}

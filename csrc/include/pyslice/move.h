@@ -43,6 +43,9 @@ void pyslice_zero(const pyslice_array *target);
 void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
                      const pyslice_array *values, bool zeroed);
 
+/* From this size up an allocator maps new pages, where below it may have to clear old ones. */
+enum { PYSLICE_LAZY_ZERO_BYTES = 32 << 20 };
+
 /* Whether a scatter into a new C-ordered array leaves so much of it untouched that lazily zeroed
  * memory beats writing the zeros. */
 bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,

@@ -1,0 +1,60 @@
+/* A move as a nest of loops, in the order of the target's addresses. */
+#ifndef PYSLICE_NEST_H
+#define PYSLICE_NEST_H
+
+#include "pyslice/move.h"
+
+typedef struct pyslice_loop {
+    int64_t count;
+    int64_t to, from; /* strides, in bytes */
+} pyslice_loop;
+
+/* The innermost loop comes first. It runs over the bytes that are contiguous on both sides, the
+ * unit, so its strides are 1. The others have counts over 1 and ascending, positive `to`s, and no
+ * two of them could be merged. */
+typedef struct pyslice_nest {
+    char *to;
+    const char *from;
+    int depth;
+    pyslice_loop loops[PYSLICE_MAX_RANK + 1];
+} pyslice_nest;
+
+/* The bytes [low, high) between the ends of an array. */
+typedef struct pyslice_span {
+    const char *low, *high;
+} pyslice_span;
+
+typedef enum pyslice_side { PYSLICE_TO, PYSLICE_FROM } pyslice_side;
+
+/* False if there is nothing to move. `source` gives only its data and strides. */
+bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
+                        const pyslice_array *source);
+
+/* Whether `outer` goes on where `inner` ends, on both sides. */
+static inline bool pyslice_loops_chain(pyslice_loop inner, pyslice_loop outer) {
+    return inner.count * inner.to == outer.to && inner.count * inner.from == outer.from;
+}
+
+static inline int64_t pyslice_abs(int64_t stride) { return stride < 0 ? -stride : stride; }
+
+int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth);
+
+/* Whether the target is one run of bytes. */
+bool pyslice_fills_target(const pyslice_loop *loops, int depth);
+
+pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, int depth);
+
+/* About how many bytes' worth of cache lines one side touches. */
+int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side);
+
+/* An offset from a byte to one that the loops reach a memory latency later. */
+int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side);
+
+/* Whether the loops come back to a line of the source only after more than `cache_bytes`. */
+bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes);
+
+/* How many steps of `step_bytes` make a tile of about `tile_bytes`, at least 1, and if that fits a
+ * stage, whole cache lines. */
+int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes);
+
+#endif

@@ -1,0 +1,227 @@
+#include "core/move/shuffle.h"
+
+#include "core/checked.h"
+
+#include <string.h>
+
+/* Appends repeats of the units so far, and returns their new number. */
+static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop) {
+    const int total = units * (int)loop.count;
+    for (int i = units; i < total; i++) {
+        shuffler->unit_to[i] = shuffler->unit_to[i - units] + (int32_t)loop.to;
+        shuffler->unit_from[i] = shuffler->unit_from[i - units] + loop.from;
+    }
+    return total;
+}
+
+/* Opens each window at the lowest unit that none holds yet. Returns their number, or 0 if it would
+ * take too many. */
+static int place_windows(pyslice_shuffler *shuffler, int units, int64_t unit) {
+    int64_t placed = INT64_MIN; /* the units up to here are held */
+    for (int w = 0;; w++) {
+        int64_t lowest = INT64_MAX;
+        for (int i = 0; i < units; i++) {
+            const int64_t from = shuffler->unit_from[i];
+            lowest = from > placed && from < lowest ? from : lowest;
+        }
+        if (lowest == INT64_MAX) {
+            return w;
+        }
+        if (w == PYSLICE_MAX_WINDOWS) {
+            return 0;
+        }
+        shuffler->windows[w] = lowest;
+        placed = lowest + shuffler->kernels->vector - unit;
+    }
+}
+
+static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
+    pyslice_pattern *pattern = &shuffler->pattern;
+    memset(pattern->picks, PYSLICE_PICK_NONE, sizeof pattern->picks);
+    for (int i = 0; i < units; i++) {
+        int w = pattern->windows - 1;
+        while (shuffler->unit_from[i] < shuffler->windows[w]) {
+            w--;
+        }
+        const int64_t first = shuffler->unit_from[i] - shuffler->windows[w];
+        uint8_t *picks = pattern->picks[w] + shuffler->unit_to[i];
+        for (int64_t byte = 0; byte < unit; byte++) {
+            picks[byte] = (uint8_t)(first + byte);
+        }
+    }
+}
+
+bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
+                             const pyslice_loop *loops, int run, pyslice_span source) {
+    const int64_t unit = loops[0].count;
+    pyslice_loop repeat = loops[run];
+    shuffler->kernels = kernels;
+    shuffler->source = source;
+    shuffler->unit_to[0] = 0;
+    shuffler->unit_from[0] = 0;
+    int units = 1;
+    for (int i = 1; i < run; i++) {
+        units = repeat_units(shuffler, units, loops[i]);
+    }
+    shuffler->unit_count = units;
+    shuffler->has_gaps = units * unit != repeat.to;
+    repeat.count = pyslice_min(repeat.count, kernels->vector / repeat.to);
+    repeat_units(shuffler, units, repeat);
+
+    int windows = 0;
+    while (repeat.count > 0 &&
+           (windows = place_windows(shuffler, units * (int)repeat.count, unit)) == 0) {
+        repeat.count /= 2;
+    }
+    /* A window costs what a unit does, but writing gaps saves a pass of zeroing. */
+    if (windows == 0 || (units * repeat.count) + shuffler->has_gaps <= windows) {
+        return false;
+    }
+    shuffler->cells = repeat.count;
+    shuffler->pattern.windows = windows;
+    shuffler->pattern.to_step = repeat.count * repeat.to;
+    for (int w = 0; w < windows; w++) {
+        shuffler->pattern.from_steps[w] = repeat.count * repeat.from;
+    }
+    fill_picks(shuffler, units * (int)repeat.count, unit);
+    return true;
+}
+
+/* Part of a box, and how far the vectors that move it may stray. */
+typedef struct patch {
+    char *to;
+    const char *from;
+    pyslice_box box;
+    uintptr_t limit;
+} patch;
+
+static patch take_cols(const patch *whole, int64_t begin, int64_t end) {
+    patch part = *whole;
+    part.to += begin * part.box.to_col;
+    part.from += begin * part.box.from_col;
+    part.box.cols = end - begin;
+    return part;
+}
+
+static patch take_rows(const patch *whole, int64_t begin, int64_t end) {
+    patch part = *whole;
+    part.to += begin * part.box.to_row;
+    part.from += begin * part.box.from_row;
+    part.box.rows = end - begin;
+    return part;
+}
+
+static void move_by_units(const pyslice_shuffler *shuffler, patch part) {
+    if (shuffler->has_gaps) { /* and so, one row */
+        const int64_t room = (int64_t)(part.limit - (uintptr_t)part.to);
+        memset(part.to, 0, (size_t)pyslice_min(part.box.cols * part.box.to_col, room));
+    }
+    for (int i = 0; i < shuffler->unit_count; i++) {
+        shuffler->kernels->copy_short(part.to + shuffler->unit_to[i],
+                                      part.from + shuffler->unit_from[i], &part.box);
+    }
+}
+
+static void move_by_vectors(const pyslice_shuffler *shuffler, patch part, int64_t steps) {
+    pyslice_sweep sweep = {
+        .to = part.to,
+        .steps = steps,
+        .last_bytes = (part.box.cols - ((steps - 1) * shuffler->cells)) * part.box.to_col,
+        .rows = part.box.rows,
+        .to_row = part.box.to_row,
+        .from_row = part.box.from_row,
+        .from_ahead = part.box.from_ahead,
+    };
+    for (int w = 0; w < shuffler->pattern.windows; w++) {
+        sweep.from[w] = part.from + shuffler->windows[w];
+    }
+    shuffler->kernels->shuffle(&shuffler->pattern, &sweep);
+}
+
+/* Whether `steps` steps from these offsets stay inside the source and under the limit. */
+static bool fits(const pyslice_shuffler *shuffler, const patch *part, int64_t to, int64_t from,
+                 int64_t steps) {
+    const pyslice_pattern *pattern = &shuffler->pattern;
+    const int64_t vector = shuffler->kernels->vector;
+    const int64_t travel = (steps - 1) * pattern->from_steps[0];
+    const int64_t low = from + pyslice_min(travel, 0) + shuffler->windows[0];
+    const int64_t high = from + pyslice_max(travel, 0) + shuffler->windows[pattern->windows - 1];
+    return low >= shuffler->source.low - part->from &&
+           high + vector <= shuffler->source.high - part->from &&
+           (uintptr_t)(to + ((steps - 1) * pattern->to_step) + vector) <=
+               part->limit - (uintptr_t)part->to;
+}
+
+/* A row at an end of an array: the steps that would stray are done by units. */
+static void move_edge_row(const pyslice_shuffler *shuffler, patch row, int64_t steps) {
+    const int64_t to_step = shuffler->pattern.to_step;
+    const int64_t from_step = shuffler->pattern.from_steps[0];
+    int64_t first = 0;
+    int64_t last = steps;
+    while (first < last && !fits(shuffler, &row, first * to_step, first * from_step, 1)) {
+        first++;
+    }
+    while (first < last && !fits(shuffler, &row, (last - 1) * to_step, (last - 1) * from_step, 1)) {
+        last--;
+    }
+    const int64_t begin = pyslice_min(first * shuffler->cells, row.box.cols);
+    const int64_t end = pyslice_min(last * shuffler->cells, row.box.cols);
+    if (begin > 0) {
+        move_by_units(shuffler, take_cols(&row, 0, begin));
+    }
+    if (begin < end) {
+        move_by_vectors(shuffler, take_cols(&row, begin, end), last - first);
+    }
+    if (end < row.box.cols) {
+        move_by_units(shuffler, take_cols(&row, end, row.box.cols));
+    }
+}
+
+/* Goes up the target, since each store may spill zeros on what comes after it. */
+static void move_rows(const pyslice_shuffler *shuffler, patch part) {
+    const pyslice_box *box = &part.box;
+    const int64_t steps = pyslice_ceil_div(box->cols, shuffler->cells);
+    int64_t first = 0;
+    int64_t last = box->rows;
+    while (first < last &&
+           !fits(shuffler, &part, first * box->to_row, first * box->from_row, steps)) {
+        move_edge_row(shuffler, take_rows(&part, first, first + 1), steps);
+        first++;
+    }
+    while (first < last &&
+           !fits(shuffler, &part, (last - 1) * box->to_row, (last - 1) * box->from_row, steps)) {
+        last--;
+    }
+    if (first < last) {
+        move_by_vectors(shuffler, take_rows(&part, first, last), steps);
+    }
+    for (; last < box->rows; last++) {
+        move_edge_row(shuffler, take_rows(&part, last, last + 1), steps);
+    }
+}
+
+void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
+                     const pyslice_box *box, const char *limit) {
+    const int64_t row_bytes = box->cols * box->to_col;
+    const int64_t vector = shuffler->kernels->vector;
+    patch whole = {to, from, *box, (uintptr_t)limit};
+    if (limit == NULL && (box->rows == 1 || box->to_row == row_bytes)) {
+        whole.limit = (uintptr_t)to + (uintptr_t)(box->rows * row_bytes);
+    }
+    if (whole.limit != 0) {
+        move_rows(shuffler, whole);
+        return;
+    }
+    /* The bytes between the rows are someone else's: every store ends inside its row. */
+    int64_t done = 0;
+    whole.limit = UINTPTR_MAX;
+    if (row_bytes >= vector) {
+        done = (((row_bytes - vector) / shuffler->pattern.to_step) + 1) * shuffler->cells;
+        move_rows(shuffler, take_cols(&whole, 0, done));
+    }
+    if (done > 0 && done < box->cols && shuffler->pattern.to_step == vector) {
+        move_rows(shuffler, take_cols(&whole, box->cols - shuffler->cells, box->cols));
+    } else if (done < box->cols) {
+        move_by_units(shuffler, take_cols(&whole, done, box->cols));
+    }
+}

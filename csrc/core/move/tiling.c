@@ -1,0 +1,337 @@
+#include "core/move/tiling.h"
+
+#include "core/checked.h"
+#include "platform/pool.h"
+
+#include <string.h>
+
+enum {
+    /* A block of a transpose reads runs of this many bytes. */
+    BLOCK_RUN_BYTES = 256,
+    /* A tile that nothing comes back to only has to be small enough to share out. */
+    LARGE_TILE_FACTOR = 4,
+    /* A source this small is broadcast from a copy with room around it for whole vectors. */
+    SMALL_SOURCE_BYTES = 256,
+    MARGIN_BYTES = (PYSLICE_MAX_WINDOWS + 1) * PYSLICE_MAX_VECTOR,
+};
+
+/* A loop over tiles. */
+typedef struct grid_loop {
+    pyslice_loop tiles;
+    int cut;
+} grid_loop;
+
+typedef struct job {
+    pyslice_policy policy;
+    char *to;
+    const char *from;
+    int depth;
+    grid_loop grid[PYSLICE_MAX_RANK + 1];
+    int64_t extents[PYSLICE_CUTS], last_extents[PYSLICE_CUTS];
+    bool staged;
+    pyslice_mover gather; /* if staged, from the source to the stage */
+    pyslice_mover write;
+} job;
+
+/* Takes whole loops from the inside out, and part of the first that would outgrow `budget`. */
+static void extend_along_target(const pyslice_nest *nest, int64_t *extents, int64_t budget,
+                                bool exact) {
+    int64_t bytes = 1;
+    int depth = 0;
+    for (int i = 0; i < nest->depth; i++) {
+        bytes *= extents[i];
+        depth += extents[i] > 1;
+    }
+    for (int i = 0; i < nest->depth && (extents[i] > 1 || depth < PYSLICE_TILE_DEPTH - 1); i++) {
+        const int64_t count = nest->loops[i].count;
+        const int64_t others = bytes / extents[i];
+        int64_t extent = exact ? budget / others : pyslice_tile_extent(others, budget);
+        if (exact && extent < count && extent > 16) {
+            extent -= extent % 16; /* whole blocks of the transposing kernels */
+        }
+        depth += extents[i] == 1;
+        extents[i] = pyslice_clamp(extent, extents[i], count);
+        bytes = others * extents[i];
+        if (extents[i] < count) {
+            return;
+        }
+    }
+}
+
+/* Takes the loops with the shortest source strides, until they make a run of `run_bytes`. */
+static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int64_t run_bytes) {
+    int64_t bytes = extents[0] = nest->loops[0].count;
+    for (int taken = 0; taken < PYSLICE_TILE_DEPTH / 2 && 2 * bytes <= run_bytes; taken++) {
+        int best = 0;
+        for (int i = 1; i < nest->depth; i++) {
+            const int64_t stride = pyslice_abs(nest->loops[i].from);
+            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES &&
+                (best == 0 || stride < pyslice_abs(nest->loops[best].from))) {
+                best = i;
+            }
+        }
+        if (best == 0) {
+            return;
+        }
+        const int64_t count = nest->loops[best].count;
+        extents[best] = count <= 2 * run_bytes / bytes ? count : run_bytes / bytes;
+        bytes *= extents[best];
+        if (extents[best] < count) {
+            return;
+        }
+    }
+}
+
+/* Divides each loop between the tile and the grid, and returns the number of tiles. */
+static int64_t lay_grid(job *work, const pyslice_nest *nest, const int64_t *extents,
+                        pyslice_tile *tile) {
+    int64_t total = 1;
+    int cuts = 0;
+    tile->depth = work->depth = 0;
+    tile->cuts[0] = tile->cuts[1] = PYSLICE_NO_CUT;
+    for (int i = 0; i < nest->depth; i++) {
+        const pyslice_loop loop = nest->loops[i];
+        const int64_t extent = extents[i];
+        if (extent < loop.count) {
+            const int64_t tiles = pyslice_ceil_div(loop.count, extent);
+            grid_loop *outer = &work->grid[work->depth++];
+            *outer = (grid_loop){{tiles, loop.to * extent, loop.from * extent}, PYSLICE_NO_CUT};
+            total *= tiles;
+            if (extent > 1) {
+                work->extents[cuts] = extent;
+                work->last_extents[cuts] = loop.count - ((tiles - 1) * extent);
+                tile->cuts[cuts] = tile->depth;
+                outer->cut = cuts++;
+            }
+        }
+        if (extent > 1 || i == 0) {
+            tile->loops[tile->depth++] = (pyslice_loop){extent, loop.to, loop.from};
+        }
+    }
+    return total;
+}
+
+static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage) {
+    int64_t index[PYSLICE_MAX_RANK + 1];
+    int64_t rest = begin;
+    for (int i = 0; i < work->depth; i++) {
+        index[i] = rest % work->grid[i].tiles.count;
+        rest /= work->grid[i].tiles.count;
+    }
+    for (int64_t tile = begin; tile < end; tile++) {
+        int64_t counts[PYSLICE_CUTS] = {1, 1};
+        char *to = work->to;
+        const char *from = work->from;
+        bool carry = true;
+        for (int i = 0; i < work->depth; i++) {
+            const grid_loop *loop = &work->grid[i];
+            const bool last = index[i] == loop->tiles.count - 1;
+            to += index[i] * loop->tiles.to;
+            from += index[i] * loop->tiles.from;
+            if (loop->cut != PYSLICE_NO_CUT) {
+                counts[loop->cut] = (last ? work->last_extents : work->extents)[loop->cut];
+            }
+            if (carry) {
+                index[i] = last ? 0 : index[i] + 1;
+                carry = last;
+            }
+        }
+        if (stage != NULL) {
+            pyslice_run_mover(&work->gather, stage, from, counts,
+                              stage + PYSLICE_STAGE_BYTES + PYSLICE_MAX_VECTOR);
+            from = stage;
+        }
+        pyslice_run_mover(&work->write, to, from, counts, NULL);
+    }
+    pyslice_finish(&work->policy);
+}
+
+static void move_directly(const void *context, int64_t begin, int64_t end) {
+    move_tiles(context, begin, end, NULL);
+}
+
+static void move_through_stage(const void *context, int64_t begin, int64_t end) {
+    _Alignas(PYSLICE_LINE) char stage[PYSLICE_STAGE_BYTES + PYSLICE_MAX_VECTOR];
+    move_tiles(context, begin, end, stage);
+}
+
+/* Splits the errand in two, with the tile packed in the stage between them. */
+static void prepare_stage(job *work, const pyslice_tile *tile, pyslice_errand errand) {
+    pyslice_tile inward = *tile;
+    pyslice_tile outward = *tile;
+    int64_t stride = 1;
+    for (int i = 0; i < tile->depth; i++) {
+        inward.loops[i].to = outward.loops[i].from = stride;
+        stride *= tile->loops[i].count;
+    }
+    const pyslice_errand gathering = {
+        .action = PYSLICE_COPY,
+        .source = errand.source,
+        .bytes = errand.bytes,
+        .from_ahead = errand.from_ahead,
+        .owns_gaps = true,
+        .follows_source = errand.follows_source,
+    };
+    pyslice_prepare_mover(&work->gather, &work->policy, &inward, &gathering);
+    pyslice_policy plain = work->policy;
+    plain.shuffle_units = INT32_MAX; /* the stage is in the target's order already */
+    errand.bytes = errand.from_ahead = 0;
+    errand.follows_source = false;
+    pyslice_prepare_mover(&work->write, &plain, &outward, &errand);
+    work->staged = true;
+}
+
+static int64_t number_size(pyslice_action action) {
+    return action == PYSLICE_ADD_FLOAT32 ? 4 : action == PYSLICE_ADD_FLOAT64 ? 8 : 1;
+}
+
+/* The bytes of the target's first run. */
+static int64_t target_run(const pyslice_nest *nest) {
+    int64_t bytes = nest->loops[0].count;
+    for (int i = 1; i < nest->depth && nest->loops[i].to == bytes; i++) {
+        bytes *= nest->loops[i].count;
+    }
+    return bytes;
+}
+
+static int64_t plan_blocks(job *work, const pyslice_nest *nest, pyslice_errand errand) {
+    const int64_t budget = work->policy.tile_bytes;
+    int64_t extents[PYSLICE_MAX_RANK + 1];
+    for (int i = 0; i < nest->depth; i++) {
+        extents[i] = 1;
+    }
+    extents[0] = nest->loops[0].count;
+    extend_along_source(nest, extents, pyslice_min(pyslice_knob[4], budget / 4));
+    extend_along_target(nest, extents, budget, true);
+    pyslice_tile tile;
+    const int64_t tiles = lay_grid(work, nest, extents, &tile);
+    if (work->policy.prefetch && work->depth > 0) {
+        errand.to_ahead = work->grid[0].tiles.to * pyslice_knob[6];
+        errand.from_ahead = work->grid[0].tiles.from * pyslice_knob[7];
+    }
+    errand.follows_source = true;
+    prepare_stage(work, &tile, errand);
+    if (work->gather.shuffles && errand.action == PYSLICE_COPY && !work->write.streams) {
+        errand.follows_source = work->staged = false; /* a few planes, each written in order */
+        pyslice_prepare_mover(&work->write, &work->policy, &tile, &errand);
+    }
+    return tiles;
+}
+
+static int64_t cut_rows(job *work, const pyslice_nest *nest, pyslice_action action,
+                        int64_t tile_bytes, pyslice_tile *tile) {
+    int64_t extents[PYSLICE_MAX_RANK + 1];
+    for (int i = 0; i < nest->depth; i++) {
+        extents[i] = 1;
+    }
+    extend_along_target(nest, extents, tile_bytes, false);
+    if (extents[0] < nest->loops[0].count) {
+        const int64_t size = number_size(action);
+        extents[0] = pyslice_max(extents[0] - (extents[0] % size), size);
+    }
+    return lay_grid(work, nest, extents, tile);
+}
+
+static int64_t plan_rows(job *work, const pyslice_nest *nest, pyslice_errand errand) {
+    const pyslice_policy *policy = &work->policy;
+    const int64_t unit = nest->loops[0].count;
+    if (policy->prefetch) {
+        errand.to_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
+        errand.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);
+    }
+    pyslice_tile tile;
+    const int64_t tiles =
+        cut_rows(work, nest, errand.action, LARGE_TILE_FACTOR * policy->tile_bytes, &tile);
+    pyslice_prepare_mover(&work->write, policy, &tile, &errand);
+    work->staged = false;
+
+    /* A stage turns short units into runs that are long enough to stream, or to add as vectors. */
+    const bool adds = number_size(errand.action) > 1;
+    const bool gains =
+        adds ? unit < 16 && target_run(nest) >= PYSLICE_LINE
+             : policy->stream && !work->write.streams && target_run(nest) >= policy->stream_bytes;
+    if (!gains || errand.action == PYSLICE_ZERO || unit > policy->stream_bytes) {
+        return tiles;
+    }
+    const int64_t small_tiles = cut_rows(work, nest, errand.action, policy->stream_bytes, &tile);
+    prepare_stage(work, &tile, errand);
+    return small_tiles;
+}
+
+static pyslice_policy policy_for(const pyslice_nest *nest, pyslice_action action, int64_t bytes) {
+    const int64_t written = pyslice_footprint(nest->loops, nest->depth, PYSLICE_TO);
+    const int64_t read = pyslice_footprint(nest->loops, nest->depth, PYSLICE_FROM);
+    return pyslice_choose_policy(read + written, number_size(action) > 1 ? 0 : bytes,
+                                 nest->to + (bytes / 2));
+}
+
+PYSLICE_NOINLINE static void move_in_tiles(const pyslice_nest *nest, const char *from,
+                                           pyslice_errand errand, const pyslice_policy *policy) {
+    job work;
+    work.policy = policy != NULL ? *policy : policy_for(nest, errand.action, errand.bytes);
+    work.to = nest->to;
+    work.from = from;
+    errand.stream_to = nest->to;
+    const int64_t tiles = pyslice_needs_blocking(nest->loops, nest->depth, work.policy.tile_bytes)
+                              ? plan_blocks(&work, nest, errand)
+                              : plan_rows(&work, nest, errand);
+    pyslice_parallel_for(work.staged ? move_through_stage : move_directly, &work, tiles,
+                         work.policy.threads);
+}
+
+static void move_from(const pyslice_nest *nest, const char *from, const pyslice_errand *errand,
+                      const pyslice_policy *policy) {
+    const pyslice_policy small = pyslice_small_policy();
+    if (errand->bytes > small.tile_bytes || nest->depth > PYSLICE_TILE_DEPTH) {
+        move_in_tiles(nest, from, *errand, policy);
+        return;
+    }
+    const int64_t counts[PYSLICE_CUTS] = {nest->loops[nest->depth - 1].count, 1};
+    const pyslice_tile tile = pyslice_cut_tile(nest->loops, nest->depth, counts[0]);
+    pyslice_mover mover;
+    pyslice_prepare_mover(&mover, &small, &tile, errand);
+    pyslice_run_mover(&mover, nest->to, from, counts, NULL);
+}
+
+PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_errand errand,
+                                       const pyslice_policy *policy) {
+    char padded[MARGIN_BYTES + SMALL_SOURCE_BYTES + MARGIN_BYTES] = {0};
+    const pyslice_span given = errand.source;
+    memcpy(padded + MARGIN_BYTES, given.low, (size_t)(given.high - given.low));
+    errand.source = (pyslice_span){padded, padded + sizeof padded};
+    move_from(nest, padded + MARGIN_BYTES + (nest->from - given.low), &errand, policy);
+}
+
+void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
+                       const pyslice_policy *policy) {
+    const pyslice_errand errand = {
+        .action = action,
+        .source = pyslice_source_span(nest->from, nest->loops, nest->depth),
+        .bytes = pyslice_count_bytes(nest->loops, nest->depth),
+    };
+    if (action != PYSLICE_ZERO && errand.source.high - errand.source.low <= SMALL_SOURCE_BYTES &&
+        errand.bytes > SMALL_SOURCE_BYTES) {
+        broadcast(nest, errand, policy);
+    } else {
+        move_from(nest, nest->from, &errand, policy);
+    }
+}
+
+void pyslice_move(const pyslice_array *target, const pyslice_array *source, pyslice_action action,
+                  const pyslice_policy *policy) {
+    pyslice_nest nest;
+    if (pyslice_build_nest(&nest, target, action == PYSLICE_ZERO ? target : source)) {
+        pyslice_move_nest(&nest, action, policy);
+    }
+}
+
+void pyslice_copy(const pyslice_array *target, const pyslice_array *source) {
+    pyslice_move(target, source, PYSLICE_COPY, NULL);
+}
+
+void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number) {
+    pyslice_move(target, source,
+                 number == PYSLICE_FLOAT32 ? PYSLICE_ADD_FLOAT32 : PYSLICE_ADD_FLOAT64, NULL);
+}
+
+void pyslice_zero(const pyslice_array *target) { pyslice_move(target, NULL, PYSLICE_ZERO, NULL); }

@@ -1,0 +1,140 @@
+/* AVX-512 with VBMI: a byte shuffle across 64 bytes, and masks for the ends of rows. Loops that
+ * wait on memory gain nothing from the width, and are AVX2's. */
+#include "kernels/loops.h"
+
+#ifdef PYSLICE_X86
+
+#include <immintrin.h>
+
+/* The tests define this themselves when they emulate the instructions. */
+#ifndef AVX512
+#define AVX512 __attribute__((target("avx2,avx512f,avx512bw,avx512vbmi")))
+#endif
+
+/* For 1 to 64 bytes. */
+static inline __mmask64 first_bytes(int64_t count) { return ~(uint64_t)0 >> (64 - count); }
+
+AVX512 PYSLICE_INLINE void copy_masked_unit(char *to, const char *from, const pyslice_box *box) {
+    const __mmask64 mask = first_bytes(box->unit);
+    pyslice_prefetch(from, box->from_ahead);
+    pyslice_prefetch(to, box->to_ahead);
+    _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
+}
+
+/* Up to 32 bytes, two plain moves are as fast as a masked one. */
+AVX512 static void copy_short(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit <= 32) {
+        pyslice_copy_short_portable(to, from, box);
+    } else {
+        pyslice_each_unit(to, from, box, copy_masked_unit);
+    }
+}
+
+AVX512 PYSLICE_INLINE __m512i sum(__m512i a, __m512i b, int size) {
+    if (size == sizeof(float)) {
+        return _mm512_castps_si512(_mm512_add_ps(_mm512_castsi512_ps(a), _mm512_castsi512_ps(b)));
+    }
+    return _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b)));
+}
+
+AVX512 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_box *box, int size) {
+    int64_t at = 0;
+    for (; at + 64 < box->unit; at += 64) {
+        pyslice_prefetch(to + at, box->to_ahead);
+        pyslice_prefetch(from + at, box->from_ahead);
+        _mm512_storeu_si512(to + at,
+                            sum(_mm512_loadu_si512(to + at), _mm512_loadu_si512(from + at), size));
+    }
+    const __mmask64 mask = first_bytes(box->unit - at);
+    pyslice_prefetch(to + at, box->to_ahead);
+    _mm512_mask_storeu_epi8(to + at, mask,
+                            sum(_mm512_maskz_loadu_epi8(mask, to + at),
+                                _mm512_maskz_loadu_epi8(mask, from + at), size));
+}
+
+AVX512 PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_box *box) {
+    add_bytes(to, from, box, sizeof(float));
+}
+
+AVX512 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_box *box) {
+    add_bytes(to, from, box, sizeof(double));
+}
+
+/* A load that overlaps a recent masked store waits for it, so short units stay with AVX2. */
+enum { WIDE_SUM = 256 };
+
+AVX512 static void add_float32(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit < WIDE_SUM) {
+        pyslice_avx2_kernels.add_float32(to, from, box);
+    } else {
+        pyslice_each_unit(to, from, box, add_float32_unit);
+    }
+}
+
+AVX512 static void add_float64(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit < WIDE_SUM) {
+        pyslice_avx2_kernels.add_float64(to, from, box);
+    } else {
+        pyslice_each_unit(to, from, box, add_float64_unit);
+    }
+}
+
+AVX512 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const pyslice_sweep *shared,
+                                        int windows) {
+    const pyslice_sweep sweep = *shared;
+    const int64_t to_step = pattern->to_step;
+    __m512i picks[PYSLICE_MAX_WINDOWS];
+    __mmask64 picked[PYSLICE_MAX_WINDOWS];
+    int64_t from_steps[PYSLICE_MAX_WINDOWS];
+    PYSLICE_UNROLL
+    for (int w = 0; w < windows; w++) {
+        picks[w] = _mm512_loadu_si512(pattern->picks[w]);
+        picked[w] = ~_mm512_movepi8_mask(picks[w]);
+        from_steps[w] = pattern->from_steps[w];
+    }
+    for (int64_t row = 0; row < sweep.rows; row++) {
+        for (int64_t step = 0; step < sweep.steps; step++) {
+            __m512i bytes = _mm512_setzero_si512();
+            PYSLICE_UNROLL
+            for (int w = 0; w < windows; w++) {
+                const char *from = sweep.from[w] + (row * sweep.from_row) + (step * from_steps[w]);
+                pyslice_prefetch(from, sweep.from_ahead);
+                bytes = _mm512_mask_permutexvar_epi8(bytes, picked[w], picks[w],
+                                                     _mm512_loadu_si512(from));
+            }
+            if (step == sweep.steps - 1) {
+                bytes = _mm512_maskz_mov_epi8(first_bytes(sweep.last_bytes), bytes);
+            }
+            _mm512_storeu_si512(sweep.to + (row * sweep.to_row) + (step * to_step), bytes);
+        }
+    }
+}
+
+AVX512 static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
+    if (pattern->windows == 1) {
+        shuffle_rows(pattern, sweep, 1);
+    } else if (pattern->windows == 2) {
+        shuffle_rows(pattern, sweep, 2);
+    } else if (pattern->windows == 3) {
+        shuffle_rows(pattern, sweep, 3);
+    } else {
+        shuffle_rows(pattern, sweep, 4);
+    }
+}
+
+const pyslice_kernels pyslice_avx512_kernels = {
+    .name = "avx512",
+    .copy_short = copy_short,
+    .copy_long = pyslice_copy_long_avx2,
+    .zero = pyslice_zero_portable,
+    .add_float32 = add_float32,
+    .add_float64 = add_float64,
+    .transpose = pyslice_transpose_avx2,
+    .stream = pyslice_stream_avx2,
+    .stream_zero = pyslice_stream_zero_avx2,
+    .fence = pyslice_fence_avx2,
+    .shuffle = shuffle,
+    .vector = 64,
+};
+
+#endif

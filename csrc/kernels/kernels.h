@@ -1,0 +1,93 @@
+/* The inner loops: a portable table, and one for each instruction set that overrides some slots.
+ * Kernels count bytes, take any alignment, cannot fail and know nothing of threads. */
+#ifndef PYSLICE_KERNELS_H
+#define PYSLICE_KERNELS_H
+
+#include "platform/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    PYSLICE_LINE = 64,       /* bytes in a cache line */
+    PYSLICE_SHORT_UNIT = 64, /* the longest unit that is moved without a loop */
+    PYSLICE_MAX_VECTOR = 64,
+    PYSLICE_MAX_WINDOWS = 4,
+};
+
+/* `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A box kernel
+ * touches the bytes of these units and no others. */
+typedef struct pyslice_box {
+    int64_t unit;
+    int64_t cols, to_col, from_col;
+    int64_t rows, to_row, from_row;
+    int64_t to_ahead, from_ahead; /* how far off the bytes worth prefetching lie */
+} pyslice_box;
+
+typedef void pyslice_box_kernel(char *to, const char *from, const pyslice_box *box);
+
+/* How to make one vector out of a few windows, each a vector's worth of source bytes. Byte i is
+ * byte picks[w][i] of the one window w that does not say PYSLICE_PICK_NONE, or else zero. */
+enum { PYSLICE_PICK_NONE = 0x80 };
+
+typedef struct pyslice_pattern {
+    int windows;
+    int64_t to_step; /* at most a vector: each store may overlap the next */
+    int64_t from_steps[PYSLICE_MAX_WINDOWS];
+    uint8_t picks[PYSLICE_MAX_WINDOWS][PYSLICE_MAX_VECTOR];
+} pyslice_pattern;
+
+/* `rows` times `steps` applications of a pattern, in order. Each loads and stores whole vectors,
+ * and it is the caller who sees that they fit. */
+typedef struct pyslice_sweep {
+    char *to;
+    const char *from[PYSLICE_MAX_WINDOWS];
+    int64_t steps;
+    int64_t last_bytes; /* in a row's last step, the bytes after these are stored as zeros */
+    int64_t rows, to_row, from_row;
+    int64_t from_ahead;
+} pyslice_sweep;
+
+typedef struct pyslice_kernels {
+    const char *name;
+    pyslice_box_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
+    pyslice_box_kernel *copy_long;  /* unit > PYSLICE_SHORT_UNIT */
+    pyslice_box_kernel *zero;       /* does not read `from` */
+    pyslice_box_kernel *add_float32;
+    pyslice_box_kernel *add_float64;
+
+    /* The rest are NULL where they would be no faster than the above. */
+
+    /* A unit of 1, 2, 4 or 8 bytes, with to_col == unit and from_row == unit or -unit. */
+    pyslice_box_kernel *transpose;
+    /* These bypass the caches. `fence` must follow before another thread looks. */
+    pyslice_box_kernel *stream;
+    pyslice_box_kernel *stream_zero;
+    void (*fence)(void);
+    void (*shuffle)(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
+    int vector; /* bytes in the shuffle's vector */
+} pyslice_kernels;
+
+/* The tables that this processor can run, the portable one first and the best last. */
+enum { PYSLICE_MAX_TABLES = 3 };
+int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
+
+/* The best of them that is not above the instruction set `cap`, or NULL if that is no name. */
+const pyslice_kernels *pyslice_find_kernels(const char *cap);
+
+extern const pyslice_kernels pyslice_portable_kernels;
+pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pyslice_zero_portable,
+    pyslice_add_float32_portable, pyslice_add_float64_portable;
+
+#ifdef PYSLICE_X86
+extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
+pyslice_box_kernel pyslice_copy_long_avx2, pyslice_transpose_avx2, pyslice_stream_avx2,
+    pyslice_stream_zero_avx2;
+void pyslice_fence_avx2(void);
+#endif
+
+#ifdef PYSLICE_NEON
+extern const pyslice_kernels pyslice_neon_kernels;
+#endif
+
+#endif

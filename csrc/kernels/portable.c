@@ -1,0 +1,184 @@
+/* The loops in plain C. A memcpy of a constant size compiles to one unaligned move. */
+#include "kernels/loops.h"
+
+/* A unit of `part` bytes or, unless `exact`, of up to twice that, as two parts that overlap. */
+PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part, bool exact) {
+    memcpy(to, from, (size_t)part);
+    if (!exact) {
+        memcpy(to + unit - part, from + unit - part, (size_t)part);
+    }
+}
+
+/* Several units share a cache line. */
+PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_box box, int part, bool exact) {
+    for (int64_t row = 0; row < box.rows; row++) {
+        char *out = to + (row * box.to_row);
+        const char *in = from + (row * box.from_row);
+        int64_t at = 0;
+        int64_t from_at = 0;
+        int64_t left = box.cols;
+        pyslice_prefetch(out, box.to_ahead);
+        for (; left >= 4; left -= 4) {
+            pyslice_prefetch(in + from_at, box.from_ahead);
+            PYSLICE_UNROLL
+            for (int i = 0; i < 4; i++) {
+                copy_unit(out + at + (i * box.to_col), in + from_at + (i * box.from_col), box.unit,
+                          part, exact);
+            }
+            at += 4 * box.to_col;
+            from_at += 4 * box.from_col;
+        }
+        pyslice_prefetch(in, from_at + box.from_ahead);
+        PYSLICE_UNROLL
+        for (int i = 0; i < 3; i++) {
+            if (i < left) {
+                copy_unit(out + at + (i * box.to_col), in + from_at + (i * box.from_col), box.unit,
+                          part, exact);
+            }
+        }
+    }
+}
+
+/* Each unit has a line of its own, which the processor would not fetch in time. */
+PYSLICE_INLINE void copy_far(char *to, const char *from, pyslice_box box, int part, bool exact) {
+    for (int64_t row = 0; row < box.rows; row++) {
+        for (int64_t col = 0; col < box.cols; col++) {
+            char *out = to + (row * box.to_row) + (col * box.to_col);
+            const char *in = from + (row * box.from_row) + (col * box.from_col);
+            pyslice_prefetch(in, box.from_ahead);
+            pyslice_prefetch(out, box.to_ahead);
+            copy_unit(out, in, box.unit, part, exact);
+        }
+    }
+}
+
+/* With constant strides, the compiler vectorizes this for the baseline instruction set. */
+PYSLICE_INLINE void copy_regular(char *restrict to, const char *restrict from, pyslice_box box,
+                                 int64_t unit, int64_t step) {
+    for (int64_t row = 0; row < box.rows; row++) {
+        char *out = to + (row * box.to_row);
+        const char *in = from + (row * box.from_row);
+        for (int64_t col = 0; col < box.cols; col++) {
+            memcpy(out + (col * unit), in + (col * unit * step), (size_t)unit);
+        }
+    }
+}
+
+static bool is_far(int64_t stride, int64_t ahead) {
+    return ahead != 0 && (stride > PYSLICE_LINE / 4 || stride < -PYSLICE_LINE / 4);
+}
+
+PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_box *box, int part,
+                               bool exact) {
+    const bool regular = exact && part <= 8 && box->to_col == part && box->cols >= 32;
+    if (regular && box->from_col == 0) {
+        copy_regular(to, from, *box, part, 0);
+    } else if (regular && part >= 4 && box->from_col == -part) {
+        copy_regular(to, from, *box, part, -1);
+    } else if (is_far(box->from_col, box->from_ahead) || is_far(box->to_col, box->to_ahead)) {
+        copy_far(to, from, *box, part, exact);
+    } else {
+        copy_near(to, from, *box, part, exact);
+    }
+}
+
+void pyslice_copy_short_portable(char *to, const char *from, const pyslice_box *box) {
+    const int64_t unit = box->unit;
+    if (unit == 1) {
+        copy_units(to, from, box, 1, true);
+    } else if (unit == 2) {
+        copy_units(to, from, box, 2, true);
+    } else if (unit == 3) {
+        copy_units(to, from, box, 2, false);
+    } else if (unit == 4) {
+        copy_units(to, from, box, 4, true);
+    } else if (unit < 8) {
+        copy_units(to, from, box, 4, false);
+    } else if (unit == 8) {
+        copy_units(to, from, box, 8, true);
+    } else if (unit < 16) {
+        copy_units(to, from, box, 8, false);
+    } else if (unit == 16) {
+        copy_units(to, from, box, 16, true);
+    } else if (unit <= 32) {
+        copy_units(to, from, box, 16, false);
+    } else {
+        copy_units(to, from, box, 32, false);
+    }
+}
+
+PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslice_box *box) {
+    pyslice_prefetch(from, box->from_ahead);
+    memcpy(to, from, (size_t)box->unit);
+}
+
+void pyslice_copy_long_portable(char *to, const char *from, const pyslice_box *box) {
+    pyslice_each_unit(to, from, box, copy_long_unit);
+}
+
+void pyslice_zero_portable(char *to, const char *from, const pyslice_box *box) {
+    static const char zeros[PYSLICE_SHORT_UNIT];
+    (void)from;
+    if (box->unit <= PYSLICE_SHORT_UNIT) {
+        pyslice_box broadcast = *box;
+        broadcast.from_col = broadcast.from_row = broadcast.from_ahead = 0;
+        pyslice_copy_short_portable(to, zeros, &broadcast);
+        return;
+    }
+    for (int64_t row = 0; row < box->rows; row++) {
+        for (int64_t col = 0; col < box->cols; col++) {
+            memset(to + (row * box->to_row) + (col * box->to_col), 0, (size_t)box->unit);
+        }
+    }
+}
+
+PYSLICE_INLINE void add_singles(char *to, const char *from, pyslice_box box, int size) {
+    for (int64_t row = 0; row < box.rows; row++) {
+        for (int64_t col = 0; col < box.cols; col++) {
+            char *sum = to + (row * box.to_row) + (col * box.to_col);
+            pyslice_prefetch(sum, box.to_ahead);
+            pyslice_add_number(sum, from + (row * box.from_row) + (col * box.from_col), size);
+        }
+    }
+}
+
+PYSLICE_INLINE void add_run(char *restrict to, const char *restrict from, int64_t bytes, int size) {
+    for (int64_t at = 0; at < bytes; at += size) {
+        pyslice_add_number(to + at, from + at, size);
+    }
+}
+
+PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_box *box) {
+    pyslice_prefetch(to, box->to_ahead);
+    add_run(to, from, box->unit, sizeof(float));
+}
+
+PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_box *box) {
+    pyslice_prefetch(to, box->to_ahead);
+    add_run(to, from, box->unit, sizeof(double));
+}
+
+void pyslice_add_float32_portable(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit == sizeof(float)) {
+        add_singles(to, from, *box, sizeof(float));
+    } else {
+        pyslice_each_unit(to, from, box, add_float32_unit);
+    }
+}
+
+void pyslice_add_float64_portable(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit == sizeof(double)) {
+        add_singles(to, from, *box, sizeof(double));
+    } else {
+        pyslice_each_unit(to, from, box, add_float64_unit);
+    }
+}
+
+const pyslice_kernels pyslice_portable_kernels = {
+    .name = "portable",
+    .copy_short = pyslice_copy_short_portable,
+    .copy_long = pyslice_copy_long_portable,
+    .zero = pyslice_zero_portable,
+    .add_float32 = pyslice_add_float32_portable,
+    .add_float64 = pyslice_add_float64_portable,
+};

@@ -1,0 +1,40 @@
+/* Hints to the compiler, each with a fallback that does nothing. */
+#ifndef PYSLICE_COMPILER_H
+#define PYSLICE_COMPILER_H
+
+#include <stdint.h>
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#define PYSLICE_X86 1
+#elif defined(__GNUC__) && defined(__aarch64__) && defined(__ARM_NEON) && !defined(__AARCH64EB__)
+#define PYSLICE_NEON 1
+#endif
+
+#ifdef __GNUC__
+/* For a loop body that its callers specialize by passing constants. */
+#define PYSLICE_INLINE static inline __attribute__((always_inline))
+/* Keeps a large stack frame out of a caller that seldom needs it. */
+#define PYSLICE_NOINLINE __attribute__((noinline))
+#else
+#define PYSLICE_INLINE static inline
+#define PYSLICE_NOINLINE
+#endif
+
+/* Before a loop whose count is a small constant once it is inlined. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PYSLICE_UNROLL _Pragma("GCC unroll 16")
+#else
+#define PYSLICE_UNROLL
+#endif
+
+/* The address may lie outside every array: a prefetch never faults. */
+PYSLICE_INLINE void pyslice_prefetch(const char *base, int64_t offset) {
+#ifdef __GNUC__
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+#else
+    (void)base;
+    (void)offset;
+#endif
+}
+
+#endif

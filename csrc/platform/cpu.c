@@ -1,0 +1,92 @@
+/* The processor's features. */
+#include "platform/compiler.h"
+#include "platform/machine.h"
+
+enum { USUAL_CACHE_BYTES = 32 << 20 };
+
+#ifdef PYSLICE_X86
+
+#include <cpuid.h>
+#include <xmmintrin.h>
+
+typedef struct registers {
+    unsigned a, b, c, d;
+} registers;
+
+static registers identify(unsigned leaf, unsigned subleaf) {
+    registers found = {0, 0, 0, 0};
+    __get_cpuid_count(leaf, subleaf, &found.a, &found.b, &found.c, &found.d);
+    return found;
+}
+
+/* An instruction set is usable only if the system saves its registers. */
+static bool system_saves(unsigned states) {
+    unsigned low = 0;
+    unsigned high = 0;
+    if ((identify(1, 0).c & bit_OSXSAVE) == 0) {
+        return false;
+    }
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return (low & states) == states;
+}
+
+bool pyslice_has_avx2(void) { return system_saves(0x06) && (identify(7, 0).b & bit_AVX2) != 0; }
+
+bool pyslice_has_avx512(void) {
+    const registers features = identify(7, 0);
+    const unsigned needed = bit_AVX2 | bit_AVX512F | bit_AVX512BW;
+    return system_saves(0xE6) && (features.b & needed) == needed &&
+           (features.c & bit_AVX512VBMI) != 0;
+}
+
+static int64_t largest_cache(unsigned leaf) {
+    int64_t largest = 0;
+    for (unsigned index = 0; index < 8; index++) {
+        const registers cache = identify(leaf, index);
+        if ((cache.a & 0x1F) == 0) {
+            break;
+        }
+        const int64_t ways = (cache.b >> 22) + 1;
+        const int64_t partitions = ((cache.b >> 12) & 0x3FF) + 1;
+        const int64_t line = (cache.b & 0xFFF) + 1;
+        const int64_t bytes = ways * partitions * line * ((int64_t)cache.c + 1);
+        largest = bytes > largest ? bytes : largest;
+    }
+    return largest;
+}
+
+int64_t pyslice_cache_bytes(void) {
+    const int64_t intel = largest_cache(4);
+    const int64_t bytes = intel > 0 ? intel : largest_cache(0x8000001D);
+    return bytes > 0 ? bytes : USUAL_CACHE_BYTES;
+}
+
+uint64_t pyslice_get_float_mode(void) { return _mm_getcsr(); }
+
+void pyslice_set_float_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
+
+#else
+
+bool pyslice_has_avx2(void) { return false; }
+
+bool pyslice_has_avx512(void) { return false; }
+
+int64_t pyslice_cache_bytes(void) { return USUAL_CACHE_BYTES; }
+
+uint64_t pyslice_get_float_mode(void) {
+    uint64_t mode = 0;
+#ifdef PYSLICE_NEON
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+#endif
+    return mode;
+}
+
+void pyslice_set_float_mode(uint64_t mode) {
+#ifdef PYSLICE_NEON
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#else
+    (void)mode;
+#endif
+}
+
+#endif

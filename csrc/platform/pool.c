@@ -1,0 +1,253 @@
+/* One caller at a time owns the pool. It offers a number of seats, works, withdraws the seats that
+ * are left, and waits only for the workers that took one, so never for one that is still waking.
+ *
+ * Each seat has its own share of the range, which it takes from the front, and then it steals from
+ * the back of the others'. So threads stay on their own pages, and fault them in side by side. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "platform/pool.h"
+
+#ifdef PYSLICE_HAS_POOL
+
+#include "platform/compiler.h"
+#include "platform/machine.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+    CHUNKS_PER_SEAT = 32,
+    /* About what a sleep and a wake cost, so that spinning can at most double that. */
+    SPIN_NANOSECONDS = 50 * 1000,
+    BACK = 1 << 16,
+};
+
+typedef struct share {
+    _Alignas(64) atomic_uint taken; /* chunks from the front, plus BACK for each from the back */
+} share;
+
+static struct {
+    atomic_bool owned;
+    /* The owner writes these before it offers seats. */
+    pyslice_task *task;
+    const void *context;
+    int64_t count;
+    int threads;
+    uint64_t float_mode;
+    int worker_count;
+    pthread_t workers[PYSLICE_MAX_THREADS];
+
+    atomic_int seats;
+    atomic_int finished;
+    atomic_int sleepers;
+    atomic_bool owner_sleeps;
+    atomic_bool stopping;
+    share shares[PYSLICE_MAX_THREADS];
+} pool;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work_offered = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t work_finished = PTHREAD_COND_INITIALIZER;
+static pthread_once_t fork_watch = PTHREAD_ONCE_INIT;
+static bool survives_fork;
+
+static int64_t nanoseconds(void) {
+    struct timespec now = {0, 0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return ((int64_t)now.tv_sec * 1000000000) + now.tv_nsec;
+}
+
+static bool spin_until_at_least(atomic_int *value, int least) {
+    const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    while (atomic_load(value) < least) {
+        if (nanoseconds() > deadline) {
+            return false;
+        }
+#ifdef PYSLICE_X86
+        __builtin_ia32_pause();
+#endif
+    }
+    return true;
+}
+
+/* Whoever tested its condition under the lock before this is waiting after it. */
+static void pass_lock(void) {
+    pthread_mutex_lock(&lock);
+    pthread_mutex_unlock(&lock);
+}
+
+static int64_t chunk_start(int64_t chunk) {
+    const int64_t chunks = (int64_t)pool.threads * CHUNKS_PER_SEAT;
+    return (pool.count / chunks * chunk) + (pool.count % chunks * chunk / chunks);
+}
+
+static void work_from(int seat) {
+    for (int i = 0; i < pool.threads; i++) {
+        const int holder = (seat + i) % pool.threads;
+        for (;;) {
+            const unsigned taken = atomic_fetch_add_explicit(
+                &pool.shares[holder].taken, i == 0 ? 1 : BACK, memory_order_relaxed);
+            if ((taken % BACK) + (taken / BACK) >= CHUNKS_PER_SEAT) {
+                break;
+            }
+            const int64_t chunk = ((int64_t)holder * CHUNKS_PER_SEAT) +
+                                  (i == 0 ? taken % BACK : CHUNKS_PER_SEAT - 1 - (taken / BACK));
+            const int64_t begin = chunk_start(chunk);
+            const int64_t end = chunk_start(chunk + 1);
+            if (begin < end) {
+                pool.task(pool.context, begin, end);
+            }
+        }
+    }
+}
+
+static void sleep_until_offered(void) {
+    pthread_mutex_lock(&lock);
+    atomic_fetch_add(&pool.sleepers, 1);
+    if (atomic_load(&pool.seats) == 0 && !atomic_load(&pool.stopping)) {
+        pthread_cond_wait(&work_offered, &lock);
+    }
+    atomic_fetch_sub(&pool.sleepers, 1);
+    pthread_mutex_unlock(&lock);
+}
+
+static void *serve(void *unused) {
+    (void)unused;
+    while (!atomic_load(&pool.stopping)) {
+        if (!spin_until_at_least(&pool.seats, 1)) {
+            sleep_until_offered();
+        }
+        int seat = atomic_load(&pool.seats);
+        if (seat > 0 && atomic_compare_exchange_strong(&pool.seats, &seat, seat - 1)) {
+            pyslice_set_float_mode(pool.float_mode);
+            work_from(seat);
+            atomic_fetch_add(&pool.finished, 1);
+            if (atomic_load(&pool.owner_sleeps)) {
+                pass_lock();
+                pthread_cond_signal(&work_finished);
+            }
+        }
+    }
+    return NULL;
+}
+
+/* An idle pool has no threads across a fork, so that the host sees a single-threaded process. */
+static void stop_before_fork(void) {
+    if (atomic_exchange(&pool.owned, true)) {
+        return;
+    }
+    atomic_store(&pool.stopping, true);
+    pass_lock();
+    pthread_cond_broadcast(&work_offered);
+    while (pool.worker_count > 0) {
+        pthread_join(pool.workers[--pool.worker_count], NULL);
+    }
+    atomic_store(&pool.stopping, false);
+    atomic_store(&pool.owned, false);
+}
+
+/* Another thread may have been in the middle of a move. None of them exists in the child. */
+static void reset_in_child(void) {
+    pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&work_offered, NULL);
+    pthread_cond_init(&work_finished, NULL);
+    pool.worker_count = 0;
+    atomic_store(&pool.seats, 0);
+    atomic_store(&pool.sleepers, 0);
+    atomic_store(&pool.owner_sleeps, false);
+    atomic_store(&pool.stopping, false);
+    atomic_store(&pool.owned, false);
+}
+
+static void watch_for_fork(void) {
+    survives_fork = pthread_atfork(stop_before_fork, NULL, reset_in_child) == 0;
+}
+
+/* Workers leave the host's signals to its own threads, but for the faults that they cause. */
+static void start_workers(int wanted) {
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    while (pool.worker_count < wanted &&
+           pthread_create(&pool.workers[pool.worker_count], NULL, serve, NULL) == 0) {
+        pool.worker_count++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void offer_seats(int seats) {
+    atomic_store(&pool.finished, 0);
+    atomic_store(&pool.seats, seats);
+    const int sleepers = atomic_load(&pool.sleepers);
+    const int missing = seats - (pool.worker_count - sleepers);
+    if (missing <= 0) {
+        return;
+    }
+    pass_lock();
+    if (missing >= sleepers) {
+        pthread_cond_broadcast(&work_offered);
+        return;
+    }
+    for (int i = 0; i < missing; i++) {
+        pthread_cond_signal(&work_offered);
+    }
+}
+
+static void wait_for_workers(int seated) {
+    if (spin_until_at_least(&pool.finished, seated)) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    atomic_store(&pool.owner_sleeps, true);
+    while (atomic_load(&pool.finished) < seated) {
+        pthread_cond_wait(&work_finished, &lock);
+    }
+    atomic_store(&pool.owner_sleeps, false);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool own_pool(void) {
+    pthread_once(&fork_watch, watch_for_fork);
+    return survives_fork && !atomic_exchange(&pool.owned, true);
+}
+
+void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count, int threads) {
+    threads = threads > PYSLICE_MAX_THREADS ? PYSLICE_MAX_THREADS : threads;
+    threads = threads > count ? (int)count : threads;
+    if (threads < 2 || !own_pool()) {
+        task(context, 0, count);
+        return;
+    }
+    if (pool.worker_count < threads - 1) {
+        start_workers(threads - 1);
+    }
+    const int seats = pool.worker_count < threads - 1 ? pool.worker_count : threads - 1;
+    pool.task = task;
+    pool.context = context;
+    pool.count = count;
+    pool.threads = seats + 1;
+    pool.float_mode = pyslice_get_float_mode();
+    for (int i = 0; i <= seats; i++) {
+        atomic_store_explicit(&pool.shares[i].taken, 0, memory_order_relaxed);
+    }
+    offer_seats(seats);
+    work_from(0);
+    wait_for_workers(seats - atomic_exchange(&pool.seats, 0));
+    atomic_store(&pool.owned, false);
+}
+
+#else
+
+void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count, int threads) {
+    (void)threads;
+    task(context, 0, count);
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* What the operating system grants this process. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "platform/machine.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+#ifdef __linux__
+#include <sched.h>
+#include <sys/mman.h>
+#endif
+
+enum { PATH_SIZE = 1024 };
+
+/* Reads up to two numbers. One that is missing, or is "max", is 0. */
+static void read_numbers(const char *root, const char *mount, const char *group, const char *name,
+                         long long numbers[2]) {
+    char text[PATH_SIZE];
+    numbers[0] = numbers[1] = 0;
+    if (snprintf(text, sizeof text, "%s%s%s/%s", root, mount, group, name) >= PATH_SIZE) {
+        return;
+    }
+    FILE *file = fopen(text, "r");
+    if (file == NULL) {
+        return;
+    }
+    if (fgets(text, sizeof text, file) != NULL) {
+        char *rest = NULL;
+        numbers[0] = strtoll(text, &rest, 10);
+        numbers[1] = strtoll(rest, NULL, 10);
+    }
+    (void)fclose(file);
+}
+
+static int group_cores(const char *root, const char *group, bool unified) {
+    long long quota[2];
+    if (unified) {
+        read_numbers(root, "", group, "cpu.max", quota);
+    } else {
+        long long period[2];
+        read_numbers(root, "/cpu", group, "cpu.cfs_quota_us", quota);
+        read_numbers(root, "/cpu", group, "cpu.cfs_period_us", period);
+        quota[1] = period[0];
+    }
+    if (quota[0] <= 0 || quota[1] <= 0) {
+        return 0;
+    }
+    const long long cores = ((quota[0] - 1) / quota[1]) + 1;
+    return cores > INT_MAX ? INT_MAX : (int)cores;
+}
+
+static int tighter(int a, int b) { return a == 0 || (b != 0 && b < a) ? b : a; }
+
+int pyslice_cgroup_cores(const char *membership, const char *root) {
+    FILE *file = fopen(membership, "r");
+    if (file == NULL) {
+        return 0;
+    }
+    int cores = 0;
+    char line[PATH_SIZE];
+    /* A line is "id:controllers:/group", with no controllers in version 2. */
+    while (fgets(line, sizeof line, file) != NULL) {
+        line[strcspn(line, "\n")] = '\0';
+        const bool unified = strncmp(line, "0::", 3) == 0;
+        char *group = strchr(line, '/');
+        if (group == NULL ||
+            !(unified || strstr(line, ":cpu,") || strstr(line, ":cpu:") || strstr(line, ",cpu:"))) {
+            continue;
+        }
+        for (char *end = group + strlen(group); end != NULL; end = strrchr(group, '/')) {
+            *end = '\0';
+            cores = tighter(cores, group_cores(root, group, unified));
+        }
+    }
+    (void)fclose(file);
+    return cores;
+}
+
+int pyslice_usable_cores(void) {
+    int cores = 0;
+#ifdef _SC_NPROCESSORS_ONLN
+    cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
+#endif
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        cores = CPU_COUNT(&allowed);
+    }
+    cores = tighter(cores, pyslice_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup"));
+#endif
+    return cores < 1 ? 1 : cores;
+}
+
+bool pyslice_is_resident(const void *address) {
+#ifdef __linux__
+    const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    unsigned char state = 0;
+    return mincore((void *)((uintptr_t)address & ~(page - 1)), 1, &state) != 0 || (state & 1) != 0;
+#else
+    (void)address;
+    return true;
+#endif
+}

@@ -1,0 +1,45 @@
+/* Runs the kernel and move tests on every table, and prints the name of each that passed.
+ * Usage: check_moves CASES [SEED] */
+#include "core/move/policy.h"
+#include "harness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void test_table(const pyslice_kernels *kernels, int cases) {
+    static const int64_t tiles[] = {PYSLICE_STAGE_BYTES, 2000, 256, 48};
+    test_kernels(kernels);
+    pyslice_use_kernels(kernels);
+    pyslice_set_num_threads(1);
+    pyslice_force_large_paths(0, false);
+    test_random_moves(cases, 40000);
+    pyslice_force_large_paths(PYSLICE_STAGE_BYTES, false);
+    test_one_axis();
+    for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
+        for (int stream = 0; stream < 2; stream++) {
+            pyslice_force_large_paths(tiles[i], stream);
+            for (int threads = 1; threads <= 3; threads += 2) {
+                pyslice_set_num_threads(threads);
+                test_random_moves(threads == 1 ? cases : cases / 4, i == 0 ? 30000 : 4000);
+            }
+        }
+    }
+    puts(kernels->name);
+}
+
+int main(int count, char **arguments) {
+    require(count > 1, "usage: check_moves CASES [SEED]");
+    const int cases = (int)strtol(arguments[1], NULL, 10);
+    seed(count > 2 ? strtoull(arguments[2], NULL, 10) : 1);
+    const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
+    const int table_count = pyslice_list_kernels(tables);
+    for (int i = 0; i < table_count; i++) {
+        test_table(tables[i], cases);
+    }
+#ifdef EMULATE_AVX512
+    if (table_count == 2) { /* the processor has AVX2, and no AVX-512 of its own */
+        test_table(&pyslice_avx512_kernels, cases);
+    }
+#endif
+    return 0;
+}
