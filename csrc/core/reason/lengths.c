@@ -96,6 +96,23 @@ const pyslice_lengths *pyslice_lengths_between(pyslice_reasoner *reasoner, int64
     return lengths;
 }
 
+const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
+                                               const pyslice_lengths *domain, int64_t low,
+                                               int64_t high) {
+    if (low <= pyslice_least_length(domain) && pyslice_greatest_length(domain) <= high) {
+        return domain;
+    }
+    pyslice_lengths *part = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    *part = (pyslice_lengths){NULL, 0};
+    for (int i = 0; i < domain->count; i++) {
+        pyslice_cell cell = domain->cells[i];
+        if (pyslice_clip_cell(&cell, low, high)) {
+            PYSLICE_PUSH(reasoner, pyslice_cell, part->cells, part->count, cell);
+        }
+    }
+    return part;
+}
+
 static uint64_t count_up_to(const pyslice_cell *cell, int64_t limit) {
     if (limit < cell->first) {
         return 0;

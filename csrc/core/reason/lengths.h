@@ -48,6 +48,11 @@ pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_cel
 const pyslice_lengths *pyslice_lengths_between(pyslice_reasoner *reasoner, int64_t low,
                                                int64_t high);
 
+/* The part of a domain in [low, high]: the domain itself if that is all of it. */
+const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
+                                               const pyslice_lengths *domain, int64_t low,
+                                               int64_t high);
+
 /* Sorts the cells by their first members, and joins neighbours that one cell can hold. */
 void pyslice_tidy_lengths(pyslice_lengths *lengths);
 

@@ -193,6 +193,12 @@ pyslice_status pyslice_rules_match(pyslice_reasoner *reasoner, const pyslice_for
                                    const pyslice_rule *rules, int count, bool *matches,
                                    pyslice_error *error);
 
+/* Whether, wherever the chain is valid, `b` accepts an input axis and takes the very elements of it
+ * that `a` takes. */
+pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
+                                   const pyslice_rule *a, int a_count, const pyslice_rule *b,
+                                   int b_count, bool *agree, pyslice_error *error);
+
 /* The one PYSLICE_CLAMPED rule, if there is one, that does what `rules` do to what `given` leaves
  * of an input axis, wherever the chain is valid. */
 pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,

@@ -1,0 +1,85 @@
+/* The shapes that a chain accepts, in as few boxes as merging neighbours gives. */
+#include <string.h>
+
+#include "core/reason/regions.h"
+
+typedef const pyslice_lengths *const *box;
+
+typedef struct validity_question {
+    pyslice_chain chain;
+    const pyslice_shape *shape;
+    pyslice_validity *validity;
+} validity_question;
+
+static bool same_cells(const pyslice_lengths *a, const pyslice_lengths *b) {
+    return a->count == b->count &&
+           memcmp(a->cells, b->cells, (size_t)a->count * sizeof *a->cells) == 0;
+}
+
+static const pyslice_lengths *unite(pyslice_reasoner *reasoner, const pyslice_lengths *a,
+                                    const pyslice_lengths *b) {
+    pyslice_lengths *both = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    both->count = a->count + b->count;
+    both->cells = PYSLICE_NEW(reasoner, pyslice_cell, both->count);
+    for (int i = 0; i < both->count; i++) {
+        both->cells[i] = i < a->count ? a->cells[i] : b->cells[i - a->count];
+    }
+    pyslice_tidy_lengths(both);
+    return both;
+}
+
+/* The union of two disjoint boxes that differ in one variable; else NULL. */
+static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
+    int differing = -1;
+    pyslice_spend(reasoner, 1);
+    for (int variable = 0; variable < variable_count; variable++) {
+        if (!same_cells(a[variable], b[variable])) {
+            if (differing >= 0) {
+                return NULL;
+            }
+            differing = variable;
+        }
+    }
+    const pyslice_lengths **merged = PYSLICE_NEW(reasoner, const pyslice_lengths *, variable_count);
+    for (int variable = 0; variable < variable_count; variable++) {
+        merged[variable] =
+            variable == differing ? unite(reasoner, a[variable], b[variable]) : a[variable];
+    }
+    return merged;
+}
+
+static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box added,
+                    int variable_count) {
+    for (int i = found->count - 1; i >= 0; i--) {
+        const box merged = merge(reasoner, found->boxes[i], added, variable_count);
+        if (merged != NULL) {
+            added = merged;
+            found->boxes[i] = found->boxes[--found->count];
+            i = found->count;
+        }
+    }
+    PYSLICE_PUSH(reasoner, box, found->boxes, found->count, added);
+}
+
+static void find_validity(pyslice_reasoner *reasoner, void *context) {
+    const validity_question *question = context;
+    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
+    pyslice_survey survey = pyslice_begin_survey(&inquiry, question->chain, first);
+    survey.walk.boxes_only = survey.split == NULL;
+    pyslice_validity found = {first->domains, NULL, 0};
+    for (pyslice_region *region = NULL; (region = pyslice_next_region(&survey)) != NULL;) {
+        add_box(reasoner, &found, region->state->domains, first->input_rank);
+    }
+    if (found.count == 0) {
+        pyslice_refuse_all(&inquiry);
+    }
+    *question->validity = found;
+}
+
+pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                     const pyslice_shape *shape, pyslice_validity *validity,
+                                     pyslice_error *error) {
+    validity_question question = {chain, shape, validity};
+    return pyslice_attempt(reasoner, find_validity, &question, error);
+}
