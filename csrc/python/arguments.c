@@ -160,8 +160,13 @@ PyObject *pyslice_py_default_value(const pyslice_param *param) {
     return plain_value(param, &arg);
 }
 
-static inline bool read_short_list(PyObject *object, pyslice_py_arguments *arguments,
-                                   pyslice_arg *arg) {
+/* The usual arguments, plain ints and short lists of them, without a call or an allocation. */
+static inline bool read_usual(pyslice_param_type type, PyObject *object,
+                              pyslice_py_arguments *arguments, pyslice_arg *arg) {
+    if (type != PYSLICE_INTS) {
+        arg->form = PYSLICE_ARG_SCALAR;
+        return type == PYSLICE_INT && pyslice_py_read_exact(object, &arg->scalar);
+    }
     const Py_ssize_t room = Py_MIN(arguments->room_left, PYSLICE_MAX_ENTRIES);
     const Py_ssize_t count = room > 0 ? pyslice_py_read_plain(object, arguments->room, room) : -1;
     if (count < 0) {
@@ -203,7 +208,7 @@ int pyslice_py_read_arguments(const pyslice_opdef *def, PyObject *const *objects
         PyObject *value = NULL;
         if (object == NULL || (object == Py_None && (param->flags & PYSLICE_NULLABLE))) {
             set_default(param, arg);
-        } else if ((param->type != PYSLICE_INTS || !read_short_list(object, arguments, arg)) &&
+        } else if (!read_usual(param->type, object, arguments, arg) &&
                    read_given(def, i, object, arguments, values != NULL ? &value : NULL) < 0) {
             return -1;
         }

@@ -24,7 +24,8 @@ PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank
 
 PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan) {
     /* Python code may have run since the plan was made, and reshaped the array. */
-    if (pyslice_py_require_shape(array, "x", -1, plan->input_rank, plan->input_shape) < 0) {
+    if (!pyslice_py_has_shape(array, plan->input_rank, plan->input_shape)) {
+        (void)pyslice_py_require_shape(array, "x", -1, plan->input_rank, plan->input_shape);
         return NULL;
     }
     int64_t offset = 0;

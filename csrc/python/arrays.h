@@ -12,9 +12,19 @@ static inline const int64_t *pyslice_py_strides_of(PyArrayObject *array) {
     return (const int64_t *)PyArray_STRIDES(array);
 }
 
+/* A descriptor that is good only until Python code or another thread can run. */
+static inline pyslice_array pyslice_py_glance(PyArrayObject *array) {
+    return (pyslice_array){.rank = PyArray_NDIM(array),
+                           .shape = pyslice_py_shape_of(array),
+                           .strides = pyslice_py_strides_of(array)};
+}
+
 static inline bool pyslice_py_has_shape(PyArrayObject *array, int rank, const int64_t *shape) {
-    return PyArray_NDIM(array) == rank &&
-           (rank == 0 || memcmp(PyArray_DIMS(array), shape, (size_t)rank * sizeof *shape) == 0);
+    bool same = PyArray_NDIM(array) == rank;
+    for (int axis = 0; same && axis < rank; axis++) {
+        same = PyArray_DIM(array, axis) == shape[axis];
+    }
+    return same;
 }
 
 /* Brackets a move of `bytes`, letting other threads run during a long one. */

@@ -1,5 +1,8 @@
 /* The one-call functions. They lower an op on the stack, and allocate nothing but the result. */
 #include "python/op.h"
+
+#include "core/shortcut.h"
+#include "python/integers.h"
 #include "python/signature.h"
 
 typedef struct {
@@ -68,7 +71,30 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
         return call(&functions[place], args, nargs, kwnames);                                      \
     }
 
-ENTRY_POINT(strided_slice, 0)
+/* strided_slice(x, begin, end[, strides]) on lists of plain ints competes with NumPy's brackets. */
+static bool view_plain_ranges(PyObject *const *args, Py_ssize_t nargs, pyslice_view *view) {
+    int64_t lists[3][PYSLICE_MAX_RANK];
+    const Py_ssize_t count = pyslice_py_read_plain(args[1], lists[0], PYSLICE_MAX_RANK);
+    if (count < 0 || pyslice_py_read_plain(args[2], lists[1], count) != count ||
+        (nargs == 4 && pyslice_py_read_plain(args[3], lists[2], count) != count)) {
+        return false;
+    }
+    const pyslice_array input = pyslice_py_glance((PyArrayObject *)args[0]);
+    return pyslice_view_ranges((int)count, lists[0], lists[1], nargs == 4 ? lists[2] : NULL, &input,
+                               view);
+}
+
+static PyObject *strided_slice(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs,
+                               PyObject *kwnames) {
+    pyslice_view view;
+    if (kwnames == NULL && (nargs == 3 || nargs == 4) && PyArray_CheckExact(args[0]) &&
+        view_plain_ranges(args, nargs, &view)) {
+        return (PyObject *)pyslice_py_restride((PyArrayObject *)args[0], view.offset, view.rank,
+                                               view.shape, view.strides);
+    }
+    return call(&functions[0], args, nargs, kwnames);
+}
+
 ENTRY_POINT(slice, 1)
 ENTRY_POINT(split_v, 2)
 ENTRY_POINT(strided_slice_grad, 3)

@@ -1,5 +1,7 @@
 /* A class for each op of each dialect, made from the core's tables. */
 #include "python/op.h"
+
+#include "core/shortcut.h"
 #include "python/signature.h"
 
 typedef struct {
@@ -27,6 +29,7 @@ static int lower(pyslice_py_op *self, const pyslice_opdef *def) {
     }
     self->op.spec.entries = memcpy(self->memory, entries, size);
     self->only = &self->op;
+    self->plain_takes = pyslice_count_plain_takes(&self->op);
     self->target.chain = (pyslice_chain){&self->only, 1};
     self->target.is_split = def->is_split;
     return 0;

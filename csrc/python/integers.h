@@ -32,6 +32,29 @@ PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field);
 /* The same, refusing a scalar. */
 PyObject *pyslice_py_snapshot_list(PyObject *object, const pyslice_py_field *field);
 
+/* Reads an exact int that fits in 64 bits; small ones without a call. */
+static inline bool pyslice_py_read_exact(PyObject *object, int64_t *value) {
+    if (!PyLong_CheckExact(object)) {
+        return false;
+    }
+    const PyLongObject *number = (const PyLongObject *)object;
+#if PY_VERSION_HEX >= 0x030C0000
+    if (PyUnstable_Long_IsCompact(number)) {
+        *value = PyUnstable_Long_CompactValue(number);
+        return true;
+    }
+#else
+    const Py_ssize_t sign = Py_SIZE(object);
+    if (sign >= -1 && sign <= 1) {
+        *value = sign == 0 ? 0 : sign * (int64_t)number->ob_digit[0];
+        return true;
+    }
+#endif
+    int overflow = 0;
+    *value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    return overflow == 0;
+}
+
 /* Reads a list or tuple of at most `room` plain ints that fit, running no Python code. Returns
  * their number, or -1, with no exception, for anything else. */
 static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values, Py_ssize_t room) {
@@ -45,12 +68,11 @@ static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values
     const Py_ssize_t size = PySequence_Fast_GET_SIZE(object);
     PyObject *const *items = PySequence_Fast_ITEMS(object);
     if (size <= room) {
-        int overflow = 0;
         Py_ssize_t i = 0;
-        for (; i < size && overflow == 0 && PyLong_CheckExact(items[i]); i++) {
-            values[i] = PyLong_AsLongLongAndOverflow(items[i], &overflow);
+        while (i < size && pyslice_py_read_exact(items[i], &values[i])) {
+            i++;
         }
-        count = i == size && overflow == 0 ? size : -1;
+        count = i == size ? size : -1;
     }
 #ifdef Py_GIL_DISABLED
     Py_END_CRITICAL_SECTION();

@@ -1,6 +1,7 @@
 /* The methods that every op and chain has. */
 #include "python/op.h"
 
+#include "core/shortcut.h"
 #include "python/integers.h"
 #include "python/signature.h"
 
@@ -19,6 +20,15 @@ int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain) {
 
 static PyObject *op_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
     static const pyslice_py_signature signature = {"op", 1, 1, {"x", PYSLICE_PY_CALL_OPTIONS}};
+    if (kwnames == NULL && PyVectorcall_NARGS(nargsf) == 1 && PyArray_CheckExact(args[0])) {
+        PyArrayObject *x = (PyArrayObject *)args[0];
+        const pyslice_array input = pyslice_py_glance(x);
+        pyslice_view view;
+        if (pyslice_view_op(&as_op(self)->op.spec, as_op(self)->plain_takes, &input, &view)) {
+            return (PyObject *)pyslice_py_restride(x, view.offset, view.rank, view.shape,
+                                                   view.strides);
+        }
+    }
     PyObject *slots[PYSLICE_PY_MAX_SLOTS];
     if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
         return NULL;
@@ -193,6 +203,7 @@ pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
     pyslice_py_op *op = (pyslice_py_op *)type->tp_alloc(type, 0);
     if (op != NULL) {
         op->vectorcall = op_call;
+        op->plain_takes = -1;
         op->target.object = (PyObject *)op;
     }
     return op;

@@ -15,6 +15,7 @@ typedef struct pyslice_py_op {
     pyslice_py_arguments arguments;
     pyslice_op op;
     const pyslice_op *only;
+    int plain_takes; /* see pyslice_count_plain_takes; -1 for a chain */
 } pyslice_py_op;
 
 extern PyTypeObject pyslice_py_op_type;

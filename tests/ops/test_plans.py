@@ -20,9 +20,8 @@ def canonical(taken):
 
 def test_every_slice_of_a_short_axis():
     bounds = [None, *range(-8, 9), *LIMITS]
-    for entry in map(
-        slice, *zip(*itertools.product(bounds, bounds, [1, 2, 3, -1, -2, -3, *LIMITS]))
-    ):
+    steps = [1, 2, 3, -1, -2, -3, *LIMITS]
+    for entry in itertools.starmap(slice, itertools.product(bounds, bounds, steps)):
         op = ps.tf.StridedSlice(**masked_arguments([entry]))
         for length in range(7):
             plan = op.plan([length])

@@ -29,8 +29,19 @@ def test_view(data, x):
         assert_same(view, expected)
         assert root(view) is root(x)
         assert view.flags.writeable == x.flags.writeable
-        assert view.flags.aligned == expected.flags.aligned or view.size < 2 or 1 in view.shape
+        assert view.strides == op(x, copy=False).strides
         assert not view.size or view.ctypes.data == expected.ctypes.data
+
+
+@given(st.data(), draw.inputs())
+def test_view_of_plain_ranges(data, x):
+    bound = st.integers(-10, 10) | draw.huge
+    entry = st.tuples(bound, bound, st.integers(-3, 3).filter(bool) | draw.huge)
+    rows = data.draw(st.lists(entry, max_size=x.ndim))
+    begin, end, strides = ([row[i] for row in rows] for i in range(3))
+    assert_same(ps.strided_slice(x, begin, end), take(x, tuple(map(slice, begin, end))))
+    expected = take(x, tuple(map(slice, begin, end, strides)))
+    assert_same(ps.strided_slice(x, begin, end, strides), expected)
 
 
 @given(st.data(), draw.inputs(), st.sampled_from("CFA"))
