@@ -75,7 +75,7 @@ static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS
     rule.flags &= PYSLICE_OPEN_START | PYSLICE_OPEN_STOP;
     const int starts = flags & PYSLICE_UNKNOWN_START ? 2 : 1;
     const int stops = flags & PYSLICE_UNKNOWN_STOP ? 2 : 1;
-    const int directions = 2;
+    const int directions = flags & PYSLICE_STEP_IS_POSITIVE ? 1 : 2;
     const int count = starts * stops * (flags & PYSLICE_UNKNOWN_STEP ? 2 * directions : 1);
     for (int i = 0; i < count; i++) {
         stand_ins[i] = rule;
