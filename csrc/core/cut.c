@@ -52,7 +52,7 @@ static int64_t piece_count(const pyslice_split_spec *split, int64_t length) {
     case PYSLICE_CUT_EVERY:
     case PYSLICE_CUT_CHUNKS:
         return length == 0 ? split->pieces_if_empty
-                           : pyslice_ceil_div(length, chunk_size(split, length));
+                           : pyslice_ceil_div(length, pyslice_max(chunk_size(split, length), 1));
     default:
         return split->number;
     }

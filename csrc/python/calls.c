@@ -7,20 +7,26 @@
 
 typedef struct {
     const char *op_name;
-    bool is_grad;
-    pyslice_py_signature signature;
-    /* Set while the module loads. */
+    pyslice_py_signature signature; /* its arrays' names; the rest is added as the module loads */
     const pyslice_opdef *def;
     int first_option;
+    bool is_grad;
 } function;
 
+#define FORWARD(name, op)                                                                          \
+    {                                                                                              \
+        .op_name = (op), .signature = {.function = (name), .names = {"x"}}                         \
+    }
+#define GRADIENT(name, op, dy)                                                                     \
+    {.op_name = (op), .signature = {.function = (name), .names = {dy, "shape"}}, .is_grad = true}
+
 static function functions[] = {
-    {.op_name = "StridedSlice", .signature = {.function = "strided_slice", .names = {"x"}}},
-    {.op_name = "Slice", .signature = {.function = "slice", .names = {"x"}}},
-    {.op_name = "SplitV", .signature = {.function = "split_v", .names = {"x"}}},
-    {"StridedSlice", true, {.function = "strided_slice_grad", .names = {"dy", "shape"}}, NULL, 0},
-    {"Slice", true, {.function = "slice_grad", .names = {"dy", "shape"}}, NULL, 0},
-    {"SplitV", true, {.function = "split_v_grad", .names = {"dys", "shape"}}, NULL, 0},
+    FORWARD("strided_slice", "StridedSlice"),
+    FORWARD("slice", "Slice"),
+    FORWARD("split_v", "SplitV"),
+    GRADIENT("strided_slice_grad", "StridedSlice", "dy"),
+    GRADIENT("slice_grad", "Slice", "dy"),
+    GRADIENT("split_v_grad", "SplitV", "dys"),
 };
 
 static inline PyObject *run(const function *called, const pyslice_py_target *target,
