@@ -22,7 +22,8 @@ class _IndexMaker:
     __iter__ = None  # or Python would iterate for ever, by indexing with 0, 1, 2, ...
 
     def __getitem__(self, index: Any) -> Op:
-        return constructors["numpy"]["Index"](index)
+        op: Op = constructors["numpy"]["Index"](index)
+        return op
 
     def __repr__(self) -> str:
         return "ps.index"
@@ -47,7 +48,8 @@ def _entry_text(entry: object, place: int) -> str:
         parts = (entry.start, entry.stop, entry.step)
         return ":".join("" if part is None else _number_text(part, place) for part in parts)
     is_boolean = isinstance(entry, bool | np.bool_) or "bool" in str(getattr(entry, "dtype", ""))
-    if is_boolean or isinstance(entry, list | tuple | range) or getattr(entry, "ndim", 0):
+    rank: int = getattr(entry, "ndim", 0)
+    if is_boolean or isinstance(entry, list | tuple | range) or rank:
         raise SliceError(
             f"numpy.Index: index[{place}] is {'a boolean' if is_boolean else 'an array'}, which is "
             "no basic index; integers, slices, ... and None are allowed"
