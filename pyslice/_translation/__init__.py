@@ -1,0 +1,96 @@
+"""`op.to`: the core proposes ops of the target, and the decision of equivalence proves them."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from pyslice._dims import Dim, read_shape
+from pyslice._pyslice import Chain, Op, SliceError
+from pyslice._translation.model import Limits, Target
+from pyslice._translation.routes import Dims, translate_slices
+from pyslice._translation.splits import translate_split
+from pyslice._translation.targets import DESCRIPTIONS, target_of
+
+
+def translate(op: Op, dialect: str, shape: Any, **options: Any) -> Chain:
+    if not isinstance(dialect, str):
+        raise TypeError(f"dialect must be a name such as 'onnx', not {type(dialect).__name__}")
+    if dialect not in DESCRIPTIONS:
+        raise SliceError(
+            f"dialect is {dialect!r}, but it must be one of {', '.join(DESCRIPTIONS)}",
+            "invalid_argument",
+        )
+    limits = read_limits(options)
+    return Chain(translate_to(op, shape, limits, lambda each: target_of(dialect, each), dialect))
+
+
+def read_limits(options: dict[str, Any]) -> Limits:
+    defaults = dataclasses.asdict(Limits())
+    for name, value in options.items():
+        if name not in defaults:
+            raise TypeError(f"there is no option {name!r}; the options are {', '.join(defaults)}")
+        if type(value) is not type(defaults[name]):
+            wanted = type(defaults[name]).__name__
+            raise TypeError(f"{name} must be of type {wanted}, not {type(value).__name__}")
+    limits = Limits(**options)
+    if limits.index_bits not in (32, 64):
+        raise SliceError(
+            f"index_bits is {limits.index_bits}, but it must be 32 or 64", "invalid_argument"
+        )
+    return limits
+
+
+def translate_to(
+    op: Op, shape: Any, limits: Limits, make_target: Callable[[Limits], Target], label: str
+) -> list[Op]:
+    """Proved ops of a target, or a refusal that also says which limit is in the way."""
+    dims = read_shape(shape).dims
+    if dims is not None:  # unlike None, a range remembers what an op has done to it
+        dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
+    try:
+        return _shortest(op, dims, make_target(limits))
+    except SliceError as error:
+        if error.code != "untranslatable":
+            raise
+        need = str(error)
+    if limits.masks:
+        with contextlib.suppress(SliceError):  # at a high rank, masks run out of bits
+            return _shortest(op, dims, make_target(dataclasses.replace(limits, masks=False)))
+    reason = need + _obstacle(op, dims, limits, make_target, need)
+    name = f"{op.dialect}.{op.name}" if op.dialect else "the chain"
+    raise SliceError(f"{name} has no exact form in {label}: {reason}", "untranslatable")
+
+
+def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
+    own = list(op.ops)
+    is_native = target.takes_own_ops and all(part.dialect == target.dialect for part in own)
+    try:
+        ops = (translate_split if op._is_split else translate_slices)(op, dims, target)
+    except SliceError as error:
+        if is_native and error.code == "untranslatable":
+            return own
+        raise
+    return own if is_native and len(own) <= len(ops) else ops
+
+
+def _obstacle(
+    op: Op, dims: Dims, limits: Limits, make_target: Callable[[Limits], Target], need: str
+) -> str:
+    lifted = {
+        name: value
+        for name, value in dataclasses.asdict(Limits()).items()
+        if getattr(limits, name) != value
+    }
+    trials = [{name: value} for name, value in lifted.items()] + [lifted] * (len(lifted) > 1)
+    for trial in trials:
+        with contextlib.suppress(SliceError):
+            _shortest(op, dims, make_target(dataclasses.replace(limits, **trial)))
+            options = " and ".join(f"{name}={getattr(limits, name)}" for name in trial)
+            hint = "; if the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)"
+            return f"; that cannot be done with {options}" + hint * (
+                "index_bits" in trial and "or more" in need
+            )
+    if ", needs " not in need and "kept whole" not in need:
+        return ""
+    return f"; {make_target(limits).weakness}"

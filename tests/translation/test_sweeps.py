@@ -1,0 +1,78 @@
+"""Every pair of dialects on one axis. PYSLICE_TEST_FULL=1 runs every case, not a share."""
+
+import functools
+import itertools
+
+import pytest
+
+import pyslice as ps
+from tests.translation import sources
+from tests.translation.brute import checked, outcome, share
+
+PAIRS = list(itertools.product(sources.DIALECTS, repeat=2))
+DIMS = ("n", ps.Dim(1, 5), ps.Dim(3, None), 0, 1, 2, 4, 6)
+
+slices = functools.cache(sources.slices)
+splits = functools.cache(sources.splits)
+
+
+def clamps_inside(op):
+    return op.dialect in ("onnx", "onnxruntime", "openvino") and op.name != "Squeeze"
+
+
+@pytest.mark.parametrize(("source", "target"), PAIRS)
+def test_slices(source, target):
+    cases = list(itertools.product(slices()[source], DIMS))
+    for op, dim in share(cases, 40, source + target):
+        if checked(op, target, (dim,)) == "untranslatable":
+            assert not isinstance(dim, int), (op, dim)
+            assert target == "jax" or clamps_inside(op), (op, dim)
+
+
+def overlap(op, length):
+    return sum(shape[0] if shape else 1 for shape, _ in outcome(op, (length,))) > length
+
+
+@pytest.mark.parametrize(("source", "target"), [pair for pair in PAIRS if pair[0] != "migraphx"])
+def test_splits(source, target):
+    cases = list(itertools.product(splits()[source], DIMS))
+    for op, dim in share(cases, 20, source + target):
+        if checked(op, target, (dim,)) == "untranslatable" and isinstance(dim, int):
+            none = outcome(op, (dim,)) == []
+            assert target == "migraphx" or none or overlap(op, dim), (op, dim)
+
+
+@pytest.mark.parametrize("target", sources.DIALECTS)
+@pytest.mark.parametrize(
+    "options", [{"negative_steps": False}, {"masks": False}, {"index_bits": 32}], ids=str
+)
+def test_options(target, options):
+    dims = (ps.Dim(0, 2**31 - 1), ps.Dim(2, 5), 4)
+    cases = list(itertools.product(slices()["numpy"], dims))
+    for op, dim in share(cases, 40, target + str(options)):
+        chain = checked(op, target, (dim,), **options)
+        if chain == "untranslatable":
+            cannot_reverse = target.startswith("onnx") and "negative_steps" in options
+            assert cannot_reverse or (dim != 4 and target in ("jax", "nd4j")), (op, dim)
+        for part in () if isinstance(chain, str) else chain.ops:
+            assert obeys(part, **options), (op, dim, part)
+
+
+def obeys(op, *, negative_steps=True, masks=True, index_bits=64):
+    args = dict(op.args)
+    if op.name == "Index":
+        entries = [entry.split(":") for entry in args["index"].split(", ")]
+        args = {"steps": tuple(int(entry[2]) for entry in entries if len(entry) == 3)}
+    if "iargs" in args:
+        packed = args["iargs"][5:]
+        args["a_mask"] = any(args["iargs"][:5])
+        args["steps"] = packed[2 * len(packed) // 3 :]
+    lists = {name: v if isinstance(v, tuple) else (v or 0,) for name, v in args.items()}
+    steps = [v for name in ("step", "steps", "strides") for v in lists.get(name, ())]
+    bits = [v for name, values in lists.items() if name.endswith("_mask") for v in values]
+    limit = 2 ** (index_bits - 1)
+    return (
+        (negative_steps or min(steps, default=1) >= 0)
+        and (masks or not any(bits))
+        and all(-limit <= v < limit for values in lists.values() for v in values)
+    )
