@@ -1,0 +1,290 @@
+"""One pass over a model that works out shapes and small values, and collects its slicing nodes."""
+
+import contextlib
+from collections import ChainMap, Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyslice._graphs import lengths, onnx_folding, onnx_read, onnx_shape_rules
+from pyslice._graphs import onnx_protos as protos
+from pyslice._graphs.lengths import Length
+from pyslice._graphs.onnx_facts import Call, Fact, Shape, fixed, is_small
+from pyslice._graphs.onnx_sites import Site, open_site
+
+# What a rule or a fold raises where it lacks a fact, or where the node is malformed.
+_NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
+
+# Exporters use these for any unknown length, so two of them need not be equal.
+_NAMELESS = ("", "?", "None", "-1")
+
+
+@dataclass(frozen=True)
+class _Scope:
+    path: tuple[str, ...]
+    opsets: dict[str, int]
+    facts: ChainMap[str, Fact]
+    callers: tuple[Any, ...] = ()  # the functions being expanded
+
+
+def _reads(graph: Any) -> Iterator[str]:
+    for node in graph.node:
+        yield from node.input
+        for _, subgraph in protos.subgraphs_of(node):
+            yield from _reads(subgraph)
+    for output in graph.output:
+        yield getattr(output, "name", output)
+
+
+class Walk:
+    """`sites` lists the slicing nodes. `origins` says where each length that it named arose."""
+
+    def __init__(self, model: Any) -> None:
+        self.sites: list[Site] = []
+        self.origins: dict[str, tuple[str, int]] = {}
+        self._onnx = protos.import_onnx()
+        self._ir_version = model.ir_version
+        self._functions = {(f.domain, f.name, f.overload): f for f in model.functions}
+        self._lengths: dict[str, Length] = {}  # by the dim_param that stands for each
+        self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}
+        for item in (*model.graph.input, *model.graph.output, *model.graph.value_info):
+            for dim in item.type.tensor_type.shape.dim:
+                self._read_dim(dim, declared=True)
+        self._visit_graph(model.graph, _Scope((), protos.opsets_of(model), ChainMap()))
+
+    def _visit_graph(self, graph: Any, outer: _Scope) -> list[Fact]:
+        scope = replace(outer, facts=outer.facts.new_child())
+        for item in graph.input:
+            fact, dims = self._read_type(item.type, declared=True)
+            scope.facts[item.name] = replace(fact, shape=self._name_unknowns(dims, item.name))
+        for tensor in protos.fixed_initializers(graph, self._ir_version):
+            scope.facts[tensor.name] = onnx_folding.constant_fact(tensor)
+        self._visit_nodes(graph, scope, (*graph.value_info, *graph.output))
+        return [scope.facts.get(item.name, Fact()) for item in graph.output]
+
+    def _visit_nodes(self, graph: Any, scope: _Scope, declarations: Sequence[Any]) -> None:
+        declared = {item.name: item.type for item in declarations}
+        readers = Counter(_reads(graph))
+        slices: dict[str, Site] = {}
+        for node in graph.node:
+            inputs = [scope.facts.get(name, Fact()) if name else None for name in node.input]
+            site = None
+            if onnx_read.is_readable(node):
+                site = open_site(node, scope.path, scope.opsets.get("", 1), inputs)
+            results = self._visit_node(node, site, inputs, scope, declared)
+            scope.facts.update(zip(node.output, results, strict=False))
+            if site is not None and node.op_type not in ("Squeeze", "Unsqueeze"):
+                self.sites.append(site)
+                if node.op_type == "Slice" and site.op is not None and site.refusal is None:
+                    site.feeder = slices.get(node.input[0])
+                    if readers[node.output[0]] == 1:
+                        slices[node.output[0]] = site
+
+    def _visit_node(
+        self,
+        node: Any,
+        site: Site | None,
+        inputs: list[Fact | None],
+        scope: _Scope,
+        declared: dict[str, Any],
+    ) -> list[Fact]:
+        kind = node.op_type if node.domain in protos.STANDARD_DOMAINS else ""
+        try:
+            call = Call(kind, scope.opsets.get("", 1), protos.attributes_of(node), inputs)
+        except ValueError:
+            call = Call("", 0, {}, inputs)
+        if call.op_type == "Constant":
+            with contextlib.suppress(*_NO_ANSWER):
+                return [onnx_folding.constant_fact(protos.constant_tensor(node))]
+        if call.op_type == "NonZero" and inputs and id(inputs[0]) in self._nonzero:
+            # Exporters repeat it for each use of one mask, and each time it finds as many.
+            return self._nonzero[id(inputs[0])][1]
+        inner = self._visit_bodies(node, call, scope)
+        types = self._infer_types(node, inputs, scope) if site is None or not site.refusal else {}
+        shapes = self._derive_shapes(call, site)
+        is_sequence = call.op_type == "SplitToSequence"
+        results = []
+        for index, name in enumerate(node.output):
+            if index < len(inner) and inner[index].shape is not None:
+                results.append(inner[index])
+                continue
+            fact, dims = self._read_type(types.get(name), declared=False)
+            stated, stated_dims = self._read_type(declared.get(name), declared=True)
+            own = shapes[index] if shapes and index < len(shapes) and not is_sequence else None
+            dims = _merge(_merge(own, dims), stated_dims)
+            fact = fact if fact.element_type or fact.other_type else stated
+            if site is not None and not is_sequence and inputs and inputs[0] is not None:
+                fact = Fact(inputs[0].element_type)
+            results.append(replace(fact, shape=self._name_unknowns(dims, name)))
+        if site is None:
+            with contextlib.suppress(*_NO_ANSWER):
+                if len(results) == 1 and not inner:
+                    results[0] = replace(results[0], values=onnx_folding.fold(call, results[0]))
+        elif is_sequence:
+            site.results = shapes and [self._name_unknowns(s, node.output[0]) for s in shapes]
+        elif site.refusal is None:
+            site.results = [result.shape for result in results]
+            with contextlib.suppress(*_NO_ANSWER):
+                results = _slice_values(site, call, results)
+        if call.op_type == "NonZero" and inputs:
+            self._nonzero[id(inputs[0])] = (inputs[0], results)
+        return results
+
+    def _derive_shapes(self, call: Call, site: Site | None) -> list[Any] | None:
+        if site is not None:
+            return site.infer()
+        try:
+            dims = onnx_shape_rules.RULES[call.op_type](call)
+        except _NO_ANSWER:
+            return None
+        return [[None if isinstance(dim, int) and dim < 0 else dim for dim in dims]]
+
+    def _visit_bodies(self, node: Any, call: Call, scope: _Scope) -> list[Fact]:
+        """Walks a node's subgraphs or function, and returns what they show of its outputs."""
+        label = str(node.name or node.op_type)
+        function = self._functions.get((node.domain, node.op_type, node.overload))
+        if function is not None and not any(function is caller for caller in scope.callers):
+            given = zip(function.input, call.inputs, strict=False)
+            inner = _Scope(
+                (*scope.path, f"{label}:{function.name}"),
+                {**scope.opsets, **protos.opsets_of(function)},
+                ChainMap({name: fact for name, fact in given if fact is not None}),
+                (*scope.callers, function),
+            )
+            self._visit_nodes(self._specialize(function, node), inner, ())
+            return [inner.facts.get(name, Fact()) for name in function.output]
+        branches = {
+            name: self._visit_graph(graph, replace(scope, path=(*scope.path, f"{label}:{name}")))
+            for name, graph in protos.subgraphs_of(node)
+        }
+        if call.op_type != "If" or set(branches) != {"then_branch", "else_branch"}:
+            return []
+        with contextlib.suppress(*_NO_ANSWER):
+            (condition,) = fixed(call.lengths(0))
+            return branches["then_branch" if condition else "else_branch"]
+        return [
+            self._either(a, b, name)
+            for a, b, name in zip(*branches.values(), node.output, strict=False)
+        ]
+
+    def _either(self, a: Fact, b: Fact, tensor: str) -> Fact:
+        if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+            return Fact(a.element_type)
+        dims = [x if x == y else None for x, y in zip(a.shape, b.shape, strict=True)]
+        return Fact(a.element_type, self._name_unknowns(dims, tensor))
+
+    def _specialize(self, function: Any, caller: Any) -> Any:
+        """A copy of a function with its caller's attributes, and without the inputs it omits."""
+        given = {item.name: item for item in (*function.attribute_proto, *caller.attribute)}
+        passed = {own for own, name in zip(function.input, caller.input, strict=False) if name}
+        omitted = set(function.input) - passed
+
+        def fill(graph: Any) -> None:
+            for node in graph.node:
+                for _, subgraph in protos.subgraphs_of(node):
+                    fill(subgraph)
+                for index, name in enumerate(node.input):
+                    if name in omitted:
+                        node.input[index] = ""
+                for index, item in reversed(list(enumerate(node.attribute))):
+                    if item.ref_attr_name in given:
+                        name = item.name
+                        item.CopyFrom(given[item.ref_attr_name])
+                        item.name = name
+                    elif item.ref_attr_name:
+                        del node.attribute[index]
+
+        body = self._onnx.FunctionProto()
+        body.CopyFrom(function)
+        with contextlib.suppress(ValueError):  # a name that is not UTF-8
+            fill(body)
+        return body
+
+    def _infer_types(self, node: Any, inputs: list[Fact | None], scope: _Scope) -> dict[str, Any]:
+        onnx = self._onnx
+        facts = {name: fact for name, fact in zip(node.input, inputs, strict=True) if fact}
+        if not all(fact.element_type or fact.other_type for fact in facts.values()):
+            return {}
+        domain = "" if node.domain in protos.STANDARD_DOMAINS else node.domain
+        try:
+            schema = onnx.defs.get_schema(node.op_type, scope.opsets[domain], domain)
+            data = {name: self._tensor(fact) for name, fact in facts.items()}
+            for _, subgraph in protos.subgraphs_of(node):
+                outer = (name for name in _reads(subgraph) if name in scope.facts)
+                facts = {**{name: scope.facts[name] for name in outer}, **facts}
+            types: dict[str, Any] = onnx.shape_inference.infer_node_outputs(
+                schema,
+                node,
+                {name: self._type(fact) for name, fact in facts.items()},
+                {name: tensor for name, tensor in data.items() if tensor is not None},
+                opset_imports=[onnx.helper.make_opsetid(*pair) for pair in scope.opsets.items()],
+            )
+        except Exception:  # C++ exceptions arrive as many unrelated classes
+            return {}
+        return types
+
+    def _tensor(self, fact: Fact) -> Any:
+        if fact.values is None or not all(
+            isinstance(v, int | np.floating) for v in fact.values.flat
+        ):
+            return None
+        dtype = onnx_folding.DTYPES[fact.element_type]
+        return self._onnx.numpy_helper.from_array(fact.values.astype(dtype))
+
+    def _type(self, fact: Fact) -> Any:
+        if fact.other_type is not None:
+            return fact.other_type
+        dims = fact.shape and [n if isinstance(n, int) else str(n) for n in fact.shape]
+        self._lengths.update((str(n), n) for n in fact.shape or () if not isinstance(n, int))
+        return self._onnx.helper.make_tensor_type_proto(fact.element_type, dims)
+
+    def _read_type(self, kind: Any, *, declared: bool) -> tuple[Fact, list[Length | None] | None]:
+        if kind is None or not kind.HasField("tensor_type"):
+            return Fact(other_type=kind if kind is not None and kind.ByteSize() else None), None
+        tensor = kind.tensor_type
+        dims = [self._read_dim(dim, declared=declared) for dim in tensor.shape.dim]
+        return Fact(tensor.elem_type), dims if tensor.HasField("shape") else None
+
+    def _read_dim(self, dim: Any, *, declared: bool) -> Length | None:
+        if dim.HasField("dim_value"):
+            return int(dim.dim_value) if dim.dim_value >= 0 else None
+        name = str(dim.dim_param)
+        if name in _NAMELESS or (declared and name in self.origins):
+            return None
+        if declared:
+            self._lengths.setdefault(name, lengths.named(name))
+        return self._lengths.get(name)
+
+    def _name_unknowns(self, dims: Sequence[Length | None] | None, tensor: str) -> Shape | None:
+        if dims is None:
+            return None
+        return tuple(
+            self._new_length(tensor, axis) if dim is None else dim for axis, dim in enumerate(dims)
+        )
+
+    def _new_length(self, tensor: str, axis: int) -> Length:
+        name = f"n{len(self.origins) + 1}"
+        while name in self._lengths:
+            name += "_"
+        self.origins[name] = (str(tensor), axis)
+        return self._lengths.setdefault(name, lengths.named(name))
+
+
+def _merge(
+    first: Sequence[Length | None] | None, second: Sequence[Length | None] | None
+) -> Sequence[Length | None] | None:
+    """`first`, with its gaps filled from `second`."""
+    if first is None or second is None or len(first) != len(second):
+        return second if first is None else first
+    return [b if a is None else a for a, b in zip(first, second, strict=True)]
+
+
+def _slice_values(site: Site, call: Call, results: list[Fact]) -> list[Fact]:
+    """Exporters slice shapes and pads too."""
+    if site.op is None or not is_small(call.shape(0)):
+        return results
+    taken: Any = site.op(call.values(0))
+    pieces = taken if isinstance(taken, list) else [taken]
+    return [replace(fact, values=piece) for fact, piece in zip(results, pieces, strict=True)]

@@ -1,0 +1,135 @@
+"""Written models pass the checker, and run in onnxruntime as the op runs."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+from tests import needs
+from tests.graphs.onnx_models import assert_same, model, numbered, session
+from tests.translation import sources
+from tests.translation.brute import fitting_shapes, outcome, share
+
+pytestmark = pytest.mark.external
+
+ix = ps.index
+OLDEST_IN_ONNXRUNTIME = 7
+
+
+def run_everywhere(op, shape, opset, longest=6):
+    """Returns the model."""
+    onnx = needs.module("onnx")
+    proto = ps.onnx.to_model(op, shape, np.float32, opset=opset)
+    onnx.checker.check_model(proto, full_check=True)
+    assert [entry.version for entry in proto.opset_import] == [opset]
+    runtime = session(proto, optimize=True) if opset >= OLDEST_IN_ONNXRUNTIME else None
+    for concrete in fitting_shapes(shape, longest):
+        if runtime and outcome(op, concrete) is not None:
+            x = numbered(concrete)
+            got, expected = runtime.run(None, {"x": x}), op(x)
+            got = got[0] if isinstance(got[0], list) else got
+            assert_same(got, expected if isinstance(expected, list) else [expected])
+    return proto
+
+
+@pytest.mark.parametrize("opset", [*range(1, 22)])
+@pytest.mark.parametrize(
+    ("op", "shape", "since"),
+    [
+        (ix[...], ("n",), 1),
+        (ix[None], (), 1),
+        (ix[1:, -1, None, None], ("a", "b"), 1),
+        (ix[-3::-2], ("n",), 10),
+        (ix[: 2**31 - 1], ("n",), 10),
+        (ps.onnx.Slice([-1], [2**63 - 1], [0], [-1]), ("n",), 1),
+        (ps.onnxruntime.Slice([-1], [2**63 - 1], [0], [-1]), ("n",), 10),
+        (ps.onnx.Slice([-3], [-5], [0], [-1]), ("n",), 10),
+        (ps.tf.SplitV([1, 0, 2], 1), ("n", 3), 1),
+        (ps.tf.SplitV([1, -1, 2]), ("n",), 1),
+        (ps.tf.Split(2), ("n",), 1),
+        (ps.tf.Unpack(3, 1), ("n", 3), 1),
+        (ps.nd4j.SplitV([1, 2]), ("n",), 1),
+        (ps.torch.TensorSplit([3, 1]).then(ix[1:]), ("n",), 1),
+        (ps.numpy.ArraySplit(3), ("n",), 10),
+        (ps.onnx.Split(num_outputs=3), ("n",), 10),
+        (ps.torch.Chunk(4), (ps.Dim(5, 6),), 1),
+        (ps.torch.Unbind(), ("n", 2), 11),
+        (ps.torch.Split(2), (ps.Dim(1, None),), 11),
+        (ps.torch.Split(2).then(ix[-1]), (ps.Dim(1, None), 2), 13),
+    ],
+    ids=str,
+)
+def test_every_opset(op, shape, since, opset):
+    if opset >= since:
+        run_everywhere(op, shape, opset)
+    else:
+        with pytest.raises(ps.SliceError, match="opset"):
+            ps.onnx.to_model(op, shape, np.float32, opset=opset)
+
+
+@pytest.mark.parametrize("source", sources.DIALECTS)
+def test_ops_of_every_dialect(source):
+    dims = ("n", ps.Dim(1, 5), 0, 1, 4)
+    written = 0
+    for ops in (sources.slices()[source], sources.splits()[source]):
+        for op, dim, opset in share(list(itertools.product(ops, dims, (11, 18))), 60, source):
+            try:
+                run_everywhere(op, (dim, 2), opset)
+                written += 1
+            except ps.SliceError:
+                is_valid = isinstance(dim, int) and outcome(op, (dim, 2)) is not None
+                assert not is_valid, (op, dim)
+    assert written > 20
+
+
+@pytest.mark.parametrize("opset", range(1, 10))
+def test_early_opsets_in_the_reference_evaluator(opset):
+    evaluator = needs.module("onnx.reference").ReferenceEvaluator
+    x = numbered((4, 3))
+    proto = ps.onnx.to_model(ix[1:, -1].then(ix[None, None]), ("a", "b"), x.dtype, opset=opset)
+    assert_same(evaluator(proto).run(None, {"x": x}), [x[1:, -1][None, None]])
+
+
+def test_declared_shapes():
+    proto = ps.onnx.to_model(ix[:, 5:, :, 1:], ("batch", "seq", None, 4), np.int8)
+    (x,), (y,) = proto.graph.input, proto.graph.output
+
+    def dims(value):
+        return [d.dim_param or d.dim_value or None for d in value.type.tensor_type.shape.dim]
+
+    assert dims(x) == ["batch", "seq", None, 4]
+    assert dims(y) == ["batch", "max(seq - 5, 0)", None, 3]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", ">i4", "float16", "complex64", "str", 16])
+def test_dtypes(dtype):
+    needs.module("onnx").checker.check_model(ps.onnx.to_model(ix[-1], (3,), dtype), True)
+
+
+def test_nodes_join_a_graph():
+    first = ps.onnx.to_nodes(ix[..., -1], None, "x", "last")
+    second = ps.onnx.to_nodes(ps.tf.SplitV([1, -1]), ("n",), "last", ["head", "tail"])
+    x = numbered((4, 3))
+    got = session(model(first + second, {"x": x.shape}, ["head", "tail"])).run(None, {"x": x})
+    assert_same(got, [x[:1, -1], x[1:, -1]])
+
+
+def test_refusals():
+    needs.module("onnx")
+    with pytest.raises(ps.SliceError, match="opset is 0"):
+        ps.onnx.to_model(ix[1:], (3,), opset=0)
+    with pytest.raises(ps.SliceError, match="rank of the input"):
+        ps.onnx.to_model(ix[1:], None)
+    with pytest.raises(ps.SliceError, match="counts from the end"):
+        ps.onnx.to_nodes(ix[..., 1:], None, opset=10)
+    with pytest.raises(ps.SliceError, match="and 2 for its output"):
+        ps.onnx.to_nodes(ps.tf.Split(2), (4,), "x", ["y"])
+    with pytest.raises(ps.SliceError, match="negative_steps=False"):
+        ps.onnx.to_model(ix[::-1], (3,), negative_steps=False)
+    with pytest.raises(TypeError, match="ONNX does not have"):
+        ps.onnx.to_model(ix[1:], (3,), "datetime64[s]")
+    with pytest.raises(TypeError, match="bfloat16, which Slice does not take in opset 11"):
+        ps.onnx.to_model(ix[1:], (3,), 16, opset=11)
+    with pytest.raises(TypeError, match="op must be"):
+        ps.onnx.to_model("1:", (3,))
