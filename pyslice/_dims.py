@@ -140,7 +140,7 @@ class Dim:
     def _key(self) -> tuple[object, ...]:
         """What all spellings of one function have in common."""
         variable = variable_of(self)
-        return (variable._name, variable._min, self._optimals)
+        return (variable._name or self._max, variable._min, self._optimals)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Dim is immutable")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +40,12 @@ def equivalent(a: Op, b: Op, shape: Sequence[Any] | None, *, refusals: bool = Tr
     With `refusals=False`, only the shapes on which `a` is valid count. The verdict is true or
     false, and a false one has a smallest `counterexample`.
     """
-    return Verdict(_pyslice.find_counterexample(read_shape(shape).encoded, a, b, refusals))
+    try:
+        return Verdict(_pyslice.find_counterexample(read_shape(shape).encoded, a, b, refusals))
+    except SliceError as error:
+        if error.code == "undecidable" and a.ops == b.ops:
+            return Verdict(None)
+        raise
 
 
 def requires(op: Op, shape: Any) -> tuple[str, ...]:
@@ -52,19 +58,18 @@ def requires(op: Op, shape: Any) -> tuple[str, ...]:
 
 def simplify(op: Op, shape: Any) -> Chain:
     dims = read_shape(shape).dims
-    whole = None if op._is_split else _as_indexes(op, dims)
-    if whole is not None:
-        return Chain(whole)
-    results = _inference.shape(op, dims)
+    _shapes_or_none(op, dims)  # refuses an op that is valid on no shape
     ops = op.ops
     place = next((i for i, step in enumerate(ops) if step._is_split), None)
     if place is None:
-        return Chain(_simplify_runs(ops, dims))
+        return Chain(_simplify_slices(ops, dims))
     before, split, after = ops[:place], ops[place], ops[place + 1 :]
-    if after and results:
+    if after:
         pieces = _shapes_or_none(Chain(ops[: place + 1]), dims)
-        after = tuple(_simplify_runs(after, _covering(pieces) if pieces else None))
-    return Chain([*_simplify_runs(before, dims), split, *after])
+        # Where a split gives no pieces, the later ops can be valid on no shape at all.
+        with suppress(SliceError):
+            after = tuple(_simplify_slices(after, _covering(pieces) if pieces else None))
+    return Chain([*_simplify_slices(before, dims), split, *after])
 
 
 def _shapes_or_none(op: Op, dims: tuple[AnyDim, ...] | None) -> Any:
@@ -91,20 +96,28 @@ def _covering(shapes: list[tuple[AnyDim, ...] | None]) -> tuple[AnyDim, ...] | N
     return tuple(map(cover, zip(*ranked, strict=True)))
 
 
+def _simplify_slices(ops: Sequence[Op], dims: tuple[AnyDim, ...] | None) -> list[Op]:
+    whole = _as_indexes(Chain(ops), dims)
+    return _simplify_runs(ops, dims) if whole is None else whole
+
+
 def _simplify_runs(ops: Sequence[Op], dims: tuple[AnyDim, ...] | None) -> list[Op]:
     """Simplifies each run of ops that NumPy can say, and keeps the ops between the runs."""
     simple: list[Op] = []
-    while ops:
-        size, run = len(ops), _as_indexes(Chain(ops), dims)
-        if run is None:
-            size, run = 1, _as_indexes(ops[0], dims)
-            while run is not None and size + 1 < len(ops):
-                longer = _as_indexes(Chain(ops[: size + 1]), dims)
-                if longer is None:
-                    break
-                size, run = size + 1, longer
-        simple += ops[:1] if run is None else run
-        dims, ops = _shapes_or_none(Chain(ops[:size]), dims), ops[size:]
+    done = 0
+    while done < len(ops):
+        # The run grows by doubling leaps while NumPy can say it, and by ever shorter ones after.
+        end, run, leap, growing = done + 1, [ops[done]], 1, True
+        reached = done
+        while leap and reached < len(ops):
+            tried = min(reached + leap, len(ops))
+            found = _as_indexes(Chain(ops[done:tried]), dims)
+            growing = growing and found is not None
+            leap = leap * 2 if growing else leap // 2
+            if found is not None:
+                end, run, reached = tried, found, tried
+        simple += run
+        dims, done = _shapes_or_none(Chain(ops[done:end]), dims), end
     return simple
 
 

@@ -1,35 +1,45 @@
 #include "core/reason/cases.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "core/reason/unknowns.h"
 #include "core/rule.h"
 
-void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value) {
-    if (witness == NULL || value == PYSLICE_NO_LENGTH) {
-        return;
+static int64_t least_value(const pyslice_shape *shape, const pyslice_case *box, int axis,
+                           int variable, int64_t value) {
+    const int own = shape->dims[axis].variable;
+    return own == variable ? value : pyslice_least_length(box->domains[own]);
+}
+
+bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box, int variable,
+                        int64_t value) {
+    if (witness == NULL || !witness->found) {
+        return true;
     }
-    const pyslice_shape *shape = witness->shape;
-    int64_t values[PYSLICE_MAX_RANK];
     /* The difference of the two sums can pass 64 bits, so it is kept in two halves. */
     int64_t high = 0;
     int64_t low = 0;
     int64_t tie = 0;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        const int own = shape->dims[axis].variable;
-        values[axis] = own == variable ? value : pyslice_least_length(box->domains[own]);
-        const int64_t excess = witness->found ? values[axis] - witness->values[axis] : 0;
+    for (int axis = 0; axis < witness->shape->rank; axis++) {
+        const int64_t excess =
+            least_value(witness->shape, box, axis, variable, value) - witness->values[axis];
         high += excess / INT32_MAX;
         low += excess % INT32_MAX;
         tie = tie != 0 ? tie : excess;
     }
     high += low / INT32_MAX;
     low %= INT32_MAX;
-    const int64_t order = high != 0 ? high : low != 0 ? low : tie;
-    if (!witness->found || order < 0) {
-        witness->found = true;
-        memcpy(witness->values, values, (size_t)shape->rank * sizeof *values);
+    return high != 0 ? high < 0 : (low != 0 ? low : tie) < 0;
+}
+
+void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value) {
+    if (witness == NULL || value == PYSLICE_NO_LENGTH ||
+        !pyslice_is_smaller(witness, box, variable, value)) {
+        return;
+    }
+    witness->found = true;
+    for (int axis = 0; axis < witness->shape->rank; axis++) {
+        witness->values[axis] = least_value(witness->shape, box, axis, variable, value);
     }
 }
 
@@ -128,8 +138,13 @@ bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int s
     }
     pyslice_track *track = pyslice_extend_track(reasoner, state->slots[slot], stage);
     const pyslice_lengths *domain = pyslice_domain_of(state, track);
-    const pyslice_segments lengths = pyslice_trace(reasoner, track, NULL, domain);
-    const pyslice_lengths *accepted = pyslice_cells_of(reasoner, lengths);
+    const pyslice_lengths *accepted = NULL;
+    if (track->tail != NULL) {
+        accepted = pyslice_where(reasoner, track, domain, 0, INT64_MAX);
+    } else {
+        track->lengths = pyslice_trace(reasoner, track, NULL, domain);
+        accepted = pyslice_cells_of(reasoner, track->lengths);
+    }
     if (refused != NULL) {
         pyslice_offer(refused, state, track->variable,
                       pyslice_first_missing(reasoner, domain, accepted));
@@ -142,9 +157,21 @@ bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int s
     } else if (pyslice_stage_is_guard(&stage)) {
         return true;
     }
-    track->traced_on = pyslice_domain_of(state, track);
-    track->lengths = lengths;
+    track->traced_on = track->tail != NULL ? NULL : pyslice_domain_of(state, track);
     set_slot(state, slot, track);
+    return true;
+}
+
+bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state) {
+    for (int slot = 0; slot < state->rank; slot++) {
+        const pyslice_track *track = state->slots[slot];
+        const pyslice_lengths *filled =
+            pyslice_where(reasoner, track, pyslice_domain_of(state, track), 1, INT64_MAX);
+        if (filled->count == 0) {
+            return false;
+        }
+        pyslice_set_domain(reasoner, state, track->variable, filled);
+    }
     return true;
 }
 
@@ -231,7 +258,7 @@ static void push(pyslice_walk *walk, pyslice_case *state) {
 pyslice_walk pyslice_begin_walk(pyslice_inquiry *inquiry, pyslice_chain chain, pyslice_case *from) {
     from->next_op = 0;
     from->next = NULL;
-    return (pyslice_walk){inquiry, chain, from, false};
+    return (pyslice_walk){inquiry, chain, from, NULL, false};
 }
 
 static void arrange(pyslice_reasoner *reasoner, const pyslice_binding *binding,
@@ -280,7 +307,27 @@ static bool apply_op(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_cas
     return true;
 }
 
-/* Goes on with the lengths that are 1, and leaves the others for later. */
+/* Parts the lengths that are 1 from the others. It goes on with the part that holds the smallest
+ * shape, so that a small counterexample is found early, and leaves the other for later. */
+static void branch(pyslice_walk *walk, pyslice_case *state, int slot) {
+    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    const int variable = state->slots[slot]->variable;
+    pyslice_case *other = pyslice_copy_case(reasoner, state);
+    if (!pyslice_impose_stage(reasoner, other, slot, pyslice_within(1, 1), NULL)) {
+        return;
+    }
+    pyslice_remove_slot(other, slot);
+    const pyslice_stage not_one = {.kind = PYSLICE_STAGE_NOT_ONE};
+    (void)pyslice_impose_stage(reasoner, state, slot, not_one, NULL);
+    if (pyslice_least_length(other->domains[variable]) <
+        pyslice_least_length(state->domains[variable])) {
+        const pyslice_case smaller = *other;
+        *other = *state;
+        *state = smaller;
+    }
+    push(walk, other);
+}
+
 static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
     pyslice_reasoner *reasoner = walk->inquiry->reasoner;
     for (int slot = state->rank - 1; slot >= 0; slot--) {
@@ -292,16 +339,15 @@ static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
         if (lengths.min > 1 || lengths.max < 1) {
             continue;
         }
-        if (lengths.min < lengths.max) {
-            pyslice_case *other = pyslice_copy_case(reasoner, state);
-            if (!pyslice_impose_stage(reasoner, state, slot, pyslice_within(1, 1), NULL)) {
-                continue;
-            }
-            const pyslice_stage not_one = {.kind = PYSLICE_STAGE_NOT_ONE};
-            (void)pyslice_impose_stage(reasoner, other, slot, not_one, NULL);
-            push(walk, other);
+        if (lengths.min < lengths.max && walk->inquiry->coarse) {
+            pyslice_forget_rank(state);
+            return;
         }
-        pyslice_remove_slot(state, slot);
+        if (lengths.min < lengths.max) {
+            branch(walk, state, slot);
+        } else {
+            pyslice_remove_slot(state, slot);
+        }
     }
 }
 
@@ -317,6 +363,12 @@ static bool follow(pyslice_walk *walk, pyslice_case *state) {
             (void)pyslice_refuse_result_rank(state->rank, &why);
             note_rank(walk->inquiry, state, &why);
             return false;
+        }
+        if (state->rank == PYSLICE_ANY_RANK && state->least_rank == 0 && walk->unranked != NULL) {
+            if (walk->unranked[state->next_op]) {
+                return false;
+            }
+            walk->unranked[state->next_op] = true;
         }
         if (is_done) {
             return true;
@@ -338,7 +390,7 @@ pyslice_case *pyslice_next_case(pyslice_walk *walk) {
     while (walk->stack != NULL) {
         pyslice_case *state = walk->stack;
         walk->stack = state->next;
-        if (follow(walk, state)) {
+        if (pyslice_is_smaller(walk->inquiry->bound, state, -1, 0) && follow(walk, state)) {
             return state;
         }
     }

@@ -32,15 +32,21 @@ typedef struct pyslice_witness {
     int64_t values[PYSLICE_MAX_RANK]; /* of the variable behind each axis */
 } pyslice_witness;
 
-/* Offers the smallest shape of a box in which `variable` has `value`; nothing for a value of
- * PYSLICE_NO_LENGTH. A variable of -1 offers the smallest of all. */
+/* Whether the smallest shape of a box in which `variable` has `value` is smaller than the witness,
+ * if there is one. A variable of -1 means the box's smallest shape of all. */
+bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box, int variable,
+                        int64_t value);
+
+/* Keeps that shape if it is smaller, unless `value` is PYSLICE_NO_LENGTH. */
 void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value);
 
 /* What the walks of one question share. */
 typedef struct pyslice_inquiry {
     pyslice_reasoner *reasoner;
     bool allow_unknown;
+    bool coarse; /* where the rank depends on the lengths, it is unknown instead of many cases */
     pyslice_witness *refused; /* NULL, or where to offer the shapes that are refused */
+    const pyslice_witness *bound; /* NULL, or a shape that only smaller ones matter beside */
     pyslice_error why;        /* of a case that was refused as a whole */
     bool why_is_length;
 } pyslice_inquiry;
@@ -49,6 +55,9 @@ typedef struct pyslice_walk {
     pyslice_inquiry *inquiry;
     pyslice_chain chain; /* without a split */
     pyslice_case *stack;
+    /* NULL, or for each op whether a case of unknown rank has reached it. One stands for all if
+     * only the results matter. */
+    bool *unranked;
     bool boxes_only; /* the last op's axes of length 1 need not be told from the others */
 } pyslice_walk;
 
@@ -103,6 +112,9 @@ void pyslice_append_stage(pyslice_reasoner *reasoner, pyslice_case *state, int s
  * leaves the case alone. `refused` may be NULL. */
 bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
                           pyslice_stage stage, pyslice_witness *refused);
+
+/* Narrows the box to where the result is not empty. False if that is nowhere. */
+bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state);
 
 void pyslice_remove_slot(pyslice_case *state, int slot);
 

@@ -1,4 +1,6 @@
 /* Deciding whether two chains do the same on every shape that fits. */
+#include <string.h>
+
 #include "core/reason/regions.h"
 
 typedef struct comparison {
@@ -40,9 +42,15 @@ static void compare_lengths(comparison *question, const pyslice_case *box, const
     offer_other_length(question, box, b, length);
 }
 
+static int64_t axis_differs(const comparison *question, const pyslice_case *a,
+                            const pyslice_case *b, int axis) {
+    const pyslice_track *base = question->first->inputs[axis];
+    return pyslice_tracks_differ(question->reasoner, a->inputs[axis], b->inputs[axis], base,
+                                 pyslice_domain_of(a, base));
+}
+
 /* Two results of one shape are the same if they are empty, or take the same of each input axis. */
 static void compare_results(comparison *question, pyslice_case *a, const pyslice_case *b) {
-    pyslice_reasoner *reasoner = question->reasoner;
     if (a->rank != b->rank) {
         offer_smallest(question, a);
         return;
@@ -50,20 +58,15 @@ static void compare_results(comparison *question, pyslice_case *a, const pyslice
     for (int slot = 0; slot < a->rank; slot++) {
         compare_lengths(question, a, a->slots[slot], b->slots[slot]);
     }
-    for (int slot = 0; slot < a->rank; slot++) {
-        const pyslice_track *track = a->slots[slot];
-        const pyslice_lengths *filled =
-            pyslice_where(reasoner, track, pyslice_domain_of(a, track), 1, INT64_MAX);
-        if (filled->count == 0) {
-            return;
-        }
-        pyslice_set_domain(reasoner, a, track->variable, filled);
+    int axis = 0;
+    while (axis < a->input_rank && axis_differs(question, a, b, axis) == PYSLICE_NO_LENGTH) {
+        axis++;
     }
-    for (int axis = 0; axis < a->input_rank; axis++) {
-        const pyslice_track *base = question->first->inputs[axis];
-        pyslice_offer(&question->witness, a, base->variable,
-                      pyslice_tracks_differ(reasoner, a->inputs[axis], b->inputs[axis], base,
-                                            pyslice_domain_of(a, base)));
+    if (axis < a->input_rank && pyslice_keep_filled(question->reasoner, a)) {
+        for (; axis < a->input_rank; axis++) {
+            pyslice_offer(&question->witness, a, a->inputs[axis]->variable,
+                          axis_differs(question, a, b, axis));
+        }
     }
 }
 
@@ -150,8 +153,8 @@ static void compare_regions(comparison *question, pyslice_region a, pyslice_regi
  * give different ones. */
 static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
     pyslice_reasoner *reasoner = question->reasoner;
-    pyslice_inquiry outer = {.reasoner = reasoner};
-    pyslice_inquiry inner = {.reasoner = reasoner, .refused = &question->witness};
+    pyslice_inquiry outer = {.reasoner = reasoner, .bound = &question->witness};
+    pyslice_inquiry inner = {.reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
     pyslice_survey survey_a = pyslice_begin_survey(&outer, a, question->first);
     for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&survey_a)) != NULL;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
@@ -169,13 +172,53 @@ static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool 
     }
 }
 
+/* The chain's one case, with the drops of its last op unsettled. NULL if it has others. */
+static pyslice_case *unsettled_result(const comparison *question, pyslice_inquiry *inquiry,
+                                      pyslice_chain chain, const pyslice_case *box) {
+    if (chain.count == 0 || pyslice_find_split(chain) >= 0 ||
+        chain.ops[chain.count - 1]->spec.others.rule.fate != PYSLICE_DROP_IF_ONE) {
+        return NULL;
+    }
+    pyslice_case *from = pyslice_copy_case(question->reasoner, question->first);
+    from->domains = box->domains;
+    pyslice_walk walk = pyslice_begin_walk(inquiry, chain, from);
+    walk.boxes_only = true;
+    pyslice_case *result = pyslice_next_case(&walk);
+    return walk.stack == NULL ? result : NULL;
+}
+
+/* Removing every axis of length 1 makes a case for each subset of the dynamic axes. None is needed
+ * where both chains end that way, and have the same in hand by then. */
+static bool same_until_last_drops(const comparison *question) {
+    comparison trial = *question;
+    pyslice_inquiry lenient = {.reasoner = trial.reasoner};
+    pyslice_inquiry strict = {.reasoner = trial.reasoner, .refused = &trial.witness};
+    pyslice_case *a = unsettled_result(&trial, &lenient, trial.a, trial.first);
+    const pyslice_case *b = a != NULL ? unsettled_result(&trial, &strict, trial.b, a) : NULL;
+    if (b == NULL || memcmp(a->drop_if_one, b->drop_if_one, sizeof a->drop_if_one) != 0) {
+        return false;
+    }
+    if (trial.refusals) {
+        const pyslice_case *all = unsettled_result(&trial, &lenient, trial.b, trial.first);
+        if (all == NULL || unsettled_result(&trial, &strict, trial.a, all) == NULL) {
+            return false;
+        }
+    }
+    if (!trial.witness.found) {
+        compare_results(&trial, a, b);
+    }
+    return !trial.witness.found;
+}
+
 static void decide(pyslice_reasoner *reasoner, void *context) {
     comparison *question = context;
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     question->first = pyslice_first_case(reasoner, question->shape);
-    search(question, question->a, question->b, true);
-    if (question->refusals) {
-        search(question, question->b, question->a, false);
+    if (!same_until_last_drops(question)) {
+        search(question, question->a, question->b, true);
+        if (question->refusals) {
+            search(question, question->b, question->a, false);
+        }
     }
     pyslice_verdict *verdict = question->verdict;
     verdict->equivalent = !question->witness.found;

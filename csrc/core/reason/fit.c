@@ -234,6 +234,8 @@ static void add_as_ranges(pyslice_reasoner *reasoner, pyslice_rules *rules, pysl
     }
 }
 
+enum { LONGEST_RUN = 8 };
+
 /* How to do a run of rules with fewer. */
 typedef struct shortcut {
     int64_t cost; /* of the best way to its end */
@@ -259,7 +261,6 @@ static bool fit_run(const fitting *fit, bool as_index, shortcut *way) {
 
 /* The cheapest way to cut the rules into short runs, each done by one rule or none. */
 static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool as_index) {
-    enum { LONGEST_RUN = 8 };
     pyslice_reasoner *reasoner = whole->reasoner;
     const pyslice_track **tracks = PYSLICE_NEW(reasoner, const pyslice_track *, rules.count + 1);
     shortcut *ways = PYSLICE_NEW(reasoner, shortcut, rules.count + 1);
@@ -293,6 +294,26 @@ static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool a
     return fused;
 }
 
+/* Takes the rules in a few at a time, so that a long chain never makes a long track. */
+static pyslice_rules fuse(const fitting *whole, pyslice_rules rules, bool as_index) {
+    enum { WORK_PER_RUN = 1 << 14 };
+    pyslice_rules fused = {rules.items, 0};
+    for (int next = 0, before = INT32_MAX; next < rules.count || fused.count < before;) {
+        for (int i = 0; i < LONGEST_RUN && next < rules.count; i++) {
+            fused.items[fused.count++] = rules.items[next++];
+        }
+        before = fused.count;
+        const pyslice_mark mark = pyslice_mark_memory(whole->reasoner);
+        pyslice_grant(whole->reasoner, WORK_PER_RUN);
+        const pyslice_rules fewer = fuse_runs(whole, fused, as_index && next == rules.count);
+        for (fused.count = 0; fused.count < fewer.count; fused.count++) {
+            fused.items[fused.count] = fewer.items[fused.count];
+        }
+        pyslice_rewind_memory(whole->reasoner, mark);
+    }
+    return fused;
+}
+
 pyslice_rules pyslice_fewest_rules(pyslice_reasoner *reasoner, const pyslice_scope *scope,
                                    const pyslice_track *base, const pyslice_track *target,
                                    bool as_index) {
@@ -306,10 +327,7 @@ pyslice_rules pyslice_fewest_rules(pyslice_reasoner *reasoner, const pyslice_sco
         return rules;
     }
     const int count = target->depth - base->depth;
-    const pyslice_stage **stages = PYSLICE_NEW(reasoner, const pyslice_stage *, count);
-    for (int i = count - 1; i >= 0; i--, target = target->parent) {
-        stages[i] = &target->stage;
-    }
+    const pyslice_stage **stages = pyslice_stages_after(reasoner, target, base->depth);
     for (int i = 0; i < count; i++) {
         if (!pyslice_stage_is_guard(stages[i])) {
             add_as_ranges(reasoner, &rules, stages[i]->rule);
@@ -318,9 +336,5 @@ pyslice_rules pyslice_fewest_rules(pyslice_reasoner *reasoner, const pyslice_sco
     if (as_index) {
         add_rule(reasoner, &rules, pyslice_sized_rule(0, 1, PYSLICE_DROP));
     }
-    for (int before = INT32_MAX; rules.count < before;) {
-        before = rules.count;
-        rules = fuse_runs(&whole, rules, as_index);
-    }
-    return rules;
+    return fuse(&whole, rules, as_index);
 }

@@ -1,11 +1,12 @@
 /* The shapes of a chain's results. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/reason/regions.h"
 #include "core/reason/unknowns.h"
 
-/* Past this many regions, inference looks whether the answer is already "any rank". */
-enum { ENOUGH_REGIONS = 256 };
+/* Past this many cases, a rank that depends on the lengths is taken as simply unknown. */
+enum { MOST_CASES = 4096 };
 
 typedef struct inference {
     pyslice_chain chain;
@@ -14,6 +15,8 @@ typedef struct inference {
     void *context;
     pyslice_inquiry inquiry;
     const pyslice_case *first;
+    int64_t delivered; /* results that the sink has, perhaps from an earlier attempt */
+    int64_t passed;
 } inference;
 
 /* One axis of a result, over the cases seen so far. */
@@ -112,18 +115,23 @@ static pyslice_inferred_dim publish(pyslice_reasoner *reasoner, const summary *a
     return dim;
 }
 
-static void deliver(const inference *question, const shape_summary *shape, int64_t repeats) {
+static void deliver(inference *question, const shape_summary *shape, int64_t repeats) {
     pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    question->passed += repeats;
+    if (question->passed <= question->delivered) {
+        return;
+    }
     pyslice_inferred *inferred = PYSLICE_NEW(reasoner, pyslice_inferred, 1);
     inferred->rank = shape->rank;
     for (int slot = 0; slot < shape->rank; slot++) {
         inferred->dims[slot] = publish(reasoner, &shape->axes[slot]);
     }
-    if (!question->sink(question->context, inferred, repeats)) {
+    if (!question->sink(question->context, inferred, question->passed - question->delivered)) {
         pyslice_error why;
         pyslice_set_error(&why, PYSLICE_OUT_OF_MEMORY, "the shape could not be stored");
         pyslice_abandon(reasoner, &why);
     }
+    question->delivered = question->passed;
 }
 
 static void infer_result(inference *question, pyslice_survey *survey) {
@@ -168,17 +176,13 @@ static void fix_count(const inference *question, const pyslice_op *split, pyslic
     }
 }
 
-/* Goes through the pieces. Without `publishing`, it only says if the rank of each is unknown. */
-static bool infer_each_piece(inference *question, pyslice_region *const *regions, int count,
-                             bool publishing) {
+static void infer_each_piece(inference *question, pyslice_region *const *regions, int count) {
     pyslice_reasoner *reasoner = question->inquiry.reasoner;
-    const pyslice_mark outer = pyslice_mark_memory(reasoner);
     pyslice_cursor *cursors = PYSLICE_NEW(reasoner, pyslice_cursor, count);
     for (int i = 0; i < count; i++) {
         cursors[i] = (pyslice_cursor){0, 0, 0};
     }
-    bool unknown = true;
-    for (bool more = regions[0]->pieces > 0; more && (publishing || unknown);) {
+    for (bool more = regions[0]->pieces > 0; more;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
         shape_summary shape;
         shape.seen = false;
@@ -197,17 +201,12 @@ static bool infer_each_piece(inference *question, pyslice_region *const *regions
         if (!shape.seen) {
             pyslice_refuse_all(&question->inquiry);
         }
-        if (publishing) {
-            deliver(question, &shape, repeats);
-        }
-        unknown = unknown && is_any_rank(&shape);
+        deliver(question, &shape, repeats);
         for (int i = 0; i < count; i++) {
             more = pyslice_advance_cursor(regions[i], &cursors[i], repeats);
         }
         pyslice_rewind_memory(reasoner, mark);
     }
-    pyslice_rewind_memory(reasoner, outer);
-    return unknown;
 }
 
 static void infer_pieces(inference *question, pyslice_survey *survey) {
@@ -216,16 +215,14 @@ static void infer_pieces(inference *question, pyslice_survey *survey) {
     for (pyslice_region *region = NULL; (region = pyslice_next_region(survey)) != NULL;) {
         PYSLICE_PUSH(question->inquiry.reasoner, pyslice_region *, regions, count, region);
         fix_count(question, survey->split, region, regions[0]);
-        const pyslice_cut cut = survey->split->spec.split.cut;
-        if (count == ENOUGH_REGIONS && cut != PYSLICE_CUT_EVERY && cut != PYSLICE_CUT_CHUNKS &&
-            infer_each_piece(question, regions, count, false)) {
-            break;
+        if (count > MOST_CASES && !question->inquiry.coarse) {
+            pyslice_spend(question->inquiry.reasoner, INT64_MAX);
         }
     }
     if (count == 0) {
         pyslice_refuse_all(&question->inquiry);
     }
-    (void)infer_each_piece(question, regions, count, true);
+    infer_each_piece(question, regions, count);
 }
 
 static void infer(pyslice_reasoner *reasoner, void *context) {
@@ -234,6 +231,9 @@ static void infer(pyslice_reasoner *reasoner, void *context) {
     question->first = pyslice_first_case(reasoner, question->shape);
     pyslice_survey survey =
         pyslice_begin_survey(&question->inquiry, question->chain, question->first);
+    const size_t places = (size_t)question->chain.count + 1;
+    survey.walk.unranked = memset(PYSLICE_NEW(reasoner, bool, places), 0, places * sizeof(bool));
+    question->passed = 0;
     if (survey.split != NULL) {
         infer_pieces(question, &survey);
     } else {
@@ -246,6 +246,11 @@ pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
                              const pyslice_shape *shape, pyslice_shape_sink *sink, void *context,
                              pyslice_error *error) {
     inference question = {
-        chain, shape, sink, context, {.reasoner = reasoner, .allow_unknown = true}, NULL};
+        chain, shape, sink, context, {.reasoner = reasoner, .allow_unknown = true}, NULL, 0, 0};
+    const pyslice_status status = pyslice_attempt(reasoner, infer, &question, error);
+    if (status != PYSLICE_UNDECIDABLE) {
+        return status;
+    }
+    question.inquiry.coarse = true;
     return pyslice_attempt(reasoner, infer, &question, error);
 }

@@ -45,13 +45,8 @@ static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain c
 static void find_scopes(normalizer *job) {
     pyslice_reasoner *reasoner = job->reasoner;
     pyslice_case *filled = pyslice_copy_case(reasoner, job->state);
-    bool always_empty = false;
+    const bool always_empty = !pyslice_keep_filled(reasoner, filled);
     for (int slot = 0; slot < filled->rank; slot++) {
-        const pyslice_track *track = filled->slots[slot];
-        const pyslice_lengths *domain =
-            pyslice_where(reasoner, track, pyslice_domain_of(filled, track), 1, INT64_MAX);
-        always_empty = always_empty || domain->count == 0;
-        pyslice_set_domain(reasoner, filled, track->variable, domain);
         job->slots[slot] = pyslice_slot_extremes(reasoner, job->state, slot);
     }
     const pyslice_lengths *nowhere = pyslice_lengths_between(reasoner, 1, 0);

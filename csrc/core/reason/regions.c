@@ -270,16 +270,22 @@ static void count_fixed_size_pieces(pyslice_survey *survey, const pyslice_region
     }
 }
 
-/* Pieces of ceil(L / n) number from n / 2 to n, or L if that is less. */
-static void count_chunks(pyslice_survey *survey, const pyslice_region *whole) {
+/* Pieces of ceil(L / n) number from n / 2 to n, or L if that is less. There can be too many
+ * numbers to list, so each call takes the one in `pieces`, and leaves the rest for the next. */
+static void count_chunks(pyslice_survey *survey, pyslice_region *whole) {
     pyslice_reasoner *reasoner = survey->walk.inquiry->reasoner;
     const int64_t n = whole->split.number;
     const pyslice_extremes lengths = pyslice_slot_extremes(reasoner, whole->state, whole->axis);
-    const int64_t fewest = pyslice_max(pyslice_min(lengths.min, n / 2), 1);
-    for (int64_t pieces = pyslice_min(lengths.max, n); pieces >= fewest; pieces--) {
+    const int64_t pieces = pyslice_max(whole->pieces, pyslice_min(lengths.min, n / 2));
+    if (pieces < pyslice_min(lengths.max, n)) {
+        whole->pieces = pieces + 1;
+        push(&survey->uncounted, whole);
+    }
+    if (pieces == 0) {
+        add_empty_region(survey, whole);
+    } else {
         add_region(survey, whole, pyslice_numbered_stage(PYSLICE_STAGE_CHUNKS, n, pieces), pieces);
     }
-    add_empty_region(survey, whole);
 }
 
 static void count_pieces(pyslice_survey *survey, pyslice_region *whole) {
@@ -322,7 +328,7 @@ static void cut_case(pyslice_survey *survey, pyslice_case *state) {
             const pyslice_region uncut = {state, true, *split, axis, 0, survey->after, NULL};
             pyslice_region *whole = copy_region(inquiry->reasoner, &uncut);
             if (accept_lengths(inquiry, survey->split, whole)) {
-                count_pieces(survey, whole);
+                push(&survey->uncounted, whole);
             }
         }
     }
@@ -397,6 +403,12 @@ pyslice_region *pyslice_next_region(pyslice_survey *survey) {
             pyslice_region *whole = survey->waiting;
             survey->waiting = whole->next;
             survey->ready = accepted_parts(inquiry, whole);
+            continue;
+        }
+        if (survey->uncounted != NULL) {
+            pyslice_region *whole = survey->uncounted;
+            survey->uncounted = whole->next;
+            count_pieces(survey, whole);
             continue;
         }
         pyslice_case *state =

@@ -95,10 +95,31 @@ bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t hig
     return true;
 }
 
+/* Joins neighbours that take the same, or each op of a long chain would leave one more behind. */
+static bool absorb(pyslice_segment *known, const pyslice_segment *added) {
+    const int64_t first = pyslice_min(known->cell.first, added->cell.first);
+    const int64_t last = pyslice_max(known->cell.last, added->cell.last);
+    const bool touch =
+        known->cell.last == added->cell.first - 1 || added->cell.last == known->cell.first - 1;
+    if (!touch || known->cell.period != 1 || added->cell.period != 1 || known->length.sign != 0 ||
+        added->length.sign != 0 || known->length.value != added->length.value) {
+        return false;
+    }
+    if (known->length.value != 0 && (known->start != added->start || known->step != added->step ||
+                                     known->terms != added->terms)) {
+        return false;
+    }
+    known->cell = pyslice_interval(first, last);
+    return true;
+}
+
 void pyslice_push_segment(pyslice_reasoner *reasoner, pyslice_segments *segments,
                           const pyslice_segment *segment) {
-    PYSLICE_PUSH(reasoner, pyslice_segment, segments->items, segments->count, *segment);
-    settle(&segments->items[segments->count - 1]);
+    pyslice_segment added = *segment;
+    settle(&added);
+    if (segments->count == 0 || !absorb(&segments->items[segments->count - 1], &added)) {
+        PYSLICE_PUSH(reasoner, pyslice_segment, segments->items, segments->count, added);
+    }
 }
 
 pyslice_segments pyslice_sieve_segment(pyslice_reasoner *reasoner, const pyslice_segment *segment,

@@ -21,8 +21,9 @@ bool pyslice_stage_is_sound(const pyslice_stage *stage) {
     case PYSLICE_STAGE_BALANCED:
     case PYSLICE_STAGE_CEILING:
     case PYSLICE_STAGE_REST:
-    case PYSLICE_STAGE_TAIL:
         return stage->index >= 0 && stage->index < stage->number;
+    case PYSLICE_STAGE_TAIL:
+        return false;
     case PYSLICE_STAGE_LEAVES:
         return stage->index >= 0 && stage->number > 0;
     case PYSLICE_STAGE_CHUNKS:

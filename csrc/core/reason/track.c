@@ -17,7 +17,20 @@ pyslice_track *pyslice_extend_track(pyslice_reasoner *reasoner, const pyslice_tr
     longer->stage = stage;
     longer->depth++;
     longer->traced_on = NULL;
+    if (stage.kind == PYSLICE_STAGE_TAIL) {
+        longer->tail = longer;
+    }
     return longer;
+}
+
+const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner, const pyslice_track *track,
+                                           int depth) {
+    const pyslice_stage **stages =
+        PYSLICE_NEW(reasoner, const pyslice_stage *, track->depth - depth);
+    for (; track->depth > depth; track = track->parent) {
+        stages[track->depth - depth - 1] = &track->stage;
+    }
+    return stages;
 }
 
 pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_track *track,
@@ -36,21 +49,80 @@ pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_track *
             pyslice_push_segment(reasoner, &segments, &whole);
         }
     }
-    const int count = track->depth - known->depth;
-    const pyslice_stage **stages = PYSLICE_NEW(reasoner, const pyslice_stage *, count);
-    for (int i = count - 1; i >= 0; i--, track = track->parent) {
-        stages[i] = &track->stage;
-    }
-    for (int i = 0; i < count; i++) {
+    const pyslice_stage **stages = pyslice_stages_after(reasoner, track, known->depth);
+    for (int i = 0; i < track->depth - known->depth; i++) {
         const bool elements = known->depth + i >= followed_from;
         segments = pyslice_apply_stage(reasoner, stages[i], segments, elements);
     }
     return segments;
 }
 
+/* ---- The last of pieces of one size ----
+ * Its length is a sawtooth, which takes a segment for each residue to trace. But all that follows
+ * depends on the residue alone, so one tooth tells what happens on every other. */
+
+/* The start of the domain, up to where the lengths of the tail only repeat themselves. */
+static const pyslice_lengths *first_teeth(pyslice_reasoner *reasoner, const pyslice_track *tail,
+                                          const pyslice_lengths *domain) {
+    const pyslice_segments cut = pyslice_trace(reasoner, tail->parent, NULL, domain);
+    pyslice_lengths *teeth = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    *teeth = (pyslice_lengths){NULL, 0};
+    for (int i = 0; i < cut.count; i++) {
+        pyslice_segment segment = cut.items[i];
+        if (!pyslice_restrict_segment(&segment, 1, INT64_MAX)) {
+            continue;
+        }
+        pyslice_cell cell = segment.cell;
+        const uint64_t tooth =
+            pyslice_far_product(segment.length.period, (uint64_t)tail->stage.number);
+        const uint64_t end =
+            pyslice_far_sum((uint64_t)cell.first, pyslice_far_lcm(tooth, (uint64_t)cell.period));
+        (void)pyslice_clip_cell(&cell, cell.first, (int64_t)(end - 1));
+        PYSLICE_PUSH(reasoner, pyslice_cell, teeth->cells, teeth->count, cell);
+    }
+    return teeth;
+}
+
+/* Segments whose cells are where the track's length is in [low, high]; the rest of them is not
+ * meaningful. */
+static pyslice_segments on_every_tooth(pyslice_reasoner *reasoner, const pyslice_track *track,
+                                       const pyslice_lengths *domain, int64_t low, int64_t high) {
+    const pyslice_track *tail = track->tail;
+    const pyslice_stage **stages = pyslice_stages_after(reasoner, track, tail->depth);
+    const pyslice_track *later = pyslice_root_track(reasoner, 0, PYSLICE_NO_SOURCE);
+    for (int i = 0; i < track->depth - tail->depth; i++) {
+        later = pyslice_extend_track(reasoner, later, *stages[i]);
+    }
+    const int64_t size = tail->stage.number;
+    const pyslice_lengths *wanted =
+        pyslice_where(reasoner, later, pyslice_lengths_between(reasoner, 1, size), low, high);
+    const pyslice_segments cut = pyslice_trace(reasoner, tail->parent, NULL, domain);
+    pyslice_segments found = {NULL, 0};
+    for (int i = 0; i < cut.count; i++) {
+        pyslice_segment segment = cut.items[i];
+        if (!pyslice_restrict_segment(&segment, 1, INT64_MAX)) {
+            continue;
+        }
+        segment.length.value--;
+        /* Only rules follow a split, so the wanted cells are plain intervals. */
+        for (int j = 0; j < wanted->count; j++) {
+            const pyslice_cell *lengths = &wanted->cells[j];
+            const pyslice_segments parts = pyslice_sieve_segment(
+                reasoner, &segment, size, lengths->first - 1, lengths->last - 1);
+            for (int k = 0; k < parts.count; k++) {
+                pyslice_push_segment(reasoner, &found, &parts.items[k]);
+            }
+        }
+    }
+    return found;
+}
+
 pyslice_extremes pyslice_track_extremes(pyslice_reasoner *reasoner, const pyslice_track *track,
                                         const pyslice_lengths *domain) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    if (track->tail != NULL) {
+        domain = first_teeth(reasoner, track->tail, domain);
+    }
     const pyslice_extremes extremes =
         pyslice_extremes_of(pyslice_trace(reasoner, track, NULL, domain));
     pyslice_rewind_memory(reasoner, mark);
@@ -60,9 +132,12 @@ pyslice_extremes pyslice_track_extremes(pyslice_reasoner *reasoner, const pyslic
 const pyslice_lengths *pyslice_where(pyslice_reasoner *reasoner, const pyslice_track *track,
                                      const pyslice_lengths *domain, int64_t low, int64_t high) {
     const pyslice_stage within = pyslice_within(low, high);
-    const pyslice_segments all = pyslice_trace(reasoner, track, NULL, domain);
-    const pyslice_lengths *part =
-        pyslice_cells_of(reasoner, pyslice_apply_stage(reasoner, &within, all, false));
+    const pyslice_segments found =
+        track->tail != NULL
+            ? on_every_tooth(reasoner, track, domain, low, high)
+            : pyslice_apply_stage(reasoner, &within, pyslice_trace(reasoner, track, NULL, domain),
+                                  false);
+    const pyslice_lengths *part = pyslice_cells_of(reasoner, found);
     return pyslice_count_lengths(part) == pyslice_count_lengths(domain) ? domain : part;
 }
 
@@ -108,14 +183,10 @@ static bool same_stages(const pyslice_track *a, const pyslice_track *b) {
     }
 }
 
-int64_t pyslice_tracks_differ(pyslice_reasoner *reasoner, const pyslice_track *a,
-                              const pyslice_track *b, const pyslice_track *base,
-                              const pyslice_lengths *domain) {
+static int64_t first_difference(pyslice_reasoner *reasoner, const pyslice_track *a,
+                                const pyslice_track *b, const pyslice_track *base,
+                                const pyslice_lengths *domain) {
     int64_t first = PYSLICE_NO_LENGTH;
-    if (same_stages(a, b)) {
-        return first;
-    }
-    const pyslice_mark outer = pyslice_mark_memory(reasoner);
     const pyslice_segments of_a = pyslice_trace(reasoner, a, base, domain);
     for (int i = 0; i < of_a.count; i++) {
         pyslice_cell cell = of_a.items[i].cell;
@@ -130,6 +201,22 @@ int64_t pyslice_tracks_differ(pyslice_reasoner *reasoner, const pyslice_track *a
         }
         pyslice_rewind_memory(reasoner, inner);
     }
-    pyslice_rewind_memory(reasoner, outer);
+    return first;
+}
+
+int64_t pyslice_tracks_differ(pyslice_reasoner *reasoner, const pyslice_track *a,
+                              const pyslice_track *b, const pyslice_track *base,
+                              const pyslice_lengths *domain) {
+    if (same_stages(a, b)) {
+        return PYSLICE_NO_LENGTH;
+    }
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    if (a->tail != NULL && b->tail != NULL && a->tail->stage.number == b->tail->stage.number &&
+        pyslice_tracks_differ(reasoner, a->tail->parent, b->tail->parent, base, domain) ==
+            PYSLICE_NO_LENGTH) {
+        domain = first_teeth(reasoner, a->tail, domain);
+    }
+    const int64_t first = first_difference(reasoner, a, b, base, domain);
+    pyslice_rewind_memory(reasoner, mark);
     return first;
 }

@@ -8,6 +8,7 @@
 typedef struct pyslice_track {
     const struct pyslice_track *parent; /* NULL if the length is the variable itself */
     pyslice_stage stage;
+    const struct pyslice_track *tail; /* itself or an ancestor with PYSLICE_STAGE_TAIL, or NULL */
     int depth;
     int variable;
     int input; /* the input axis that it is an exact function of, or PYSLICE_NO_SOURCE */
@@ -24,6 +25,10 @@ pyslice_track *pyslice_root_track(pyslice_reasoner *reasoner, int variable, int 
 
 pyslice_track *pyslice_extend_track(pyslice_reasoner *reasoner, const pyslice_track *track,
                                     pyslice_stage stage);
+
+/* The stages after the track's ancestor at `depth`, in order. */
+const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner, const pyslice_track *track,
+                                           int depth);
 
 /* The track's length on the values in `domain` that its stages accept. If `base`, one of its
  * ancestors, is not NULL, also which of the elements of `base` it takes. */

@@ -189,8 +189,7 @@ static const pyslice_track *axis_among(pyslice_reasoner *reasoner, pyslice_case 
 bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
                           pyslice_error *why) {
     if (spec->opacity == PYSLICE_UNKNOWN_RANK) {
-        state->rank = PYSLICE_ANY_RANK;
-        state->least_rank = 0;
+        pyslice_forget_rank(state);
         return true;
     }
     const int rank = state->rank;
@@ -213,6 +212,14 @@ bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, 
         state->slots[place] = axis_among(reasoner, state, axes, rank, spec->rank_change, place);
     }
     return true;
+}
+
+void pyslice_forget_rank(pyslice_case *state) {
+    for (int slot = 0; slot < state->rank; slot++) {
+        state->drop_if_one[slot] = false;
+    }
+    state->rank = PYSLICE_ANY_RANK;
+    state->least_rank = 0;
 }
 
 pyslice_case *pyslice_next_rank(pyslice_reasoner *reasoner, pyslice_case *state) {

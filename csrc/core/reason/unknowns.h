@@ -25,6 +25,8 @@ bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int sl
 bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
                           pyslice_error *why);
 
+void pyslice_forget_rank(pyslice_case *state);
+
 /* Gives a case of unknown rank the lowest that it can have. Returns the case of the others, or
  * NULL. */
 pyslice_case *pyslice_next_rank(pyslice_reasoner *reasoner, pyslice_case *state);

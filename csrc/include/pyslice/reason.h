@@ -27,7 +27,7 @@ typedef enum pyslice_stage_kind {
     PYSLICE_STAGE_REST,     /* what is left after i pieces of ceil(L / n), unless negative */
     PYSLICE_STAGE_LEAVES,   /* all of it, if n - 1 pieces of ceil(L / n) leave at least i */
     PYSLICE_STAGE_CHUNKS,   /* all of it, if pieces of ceil(L / n) make exactly i of them */
-    PYSLICE_STAGE_TAIL,     /* the last of the pieces of n elements, if L > 0 */
+    PYSLICE_STAGE_TAIL,     /* the last of the pieces of n elements, if L > 0; never in a dim */
 } pyslice_stage_kind;
 
 typedef struct pyslice_stage {
