@@ -104,6 +104,14 @@ static PyObject *make_axes(const pyslice_binding *binding) {
     return pyslice_py_tuple(numbers, binding->rank);
 }
 
+static PyObject *make_slots(const pyslice_binding *binding) {
+    int64_t sources[PYSLICE_MAX_RANK + PYSLICE_MAX_ENTRIES];
+    for (int slot = 0; slot < binding->slot_count; slot++) {
+        sources[slot] = (int64_t)binding->slots[slot];
+    }
+    return pyslice_py_tuple(sources, binding->slot_count);
+}
+
 static PyObject *trace_slice(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *op = NULL;
     int rank = 0;
@@ -115,8 +123,9 @@ static PyObject *trace_slice(PyObject *Py_UNUSED(module), PyObject *args) {
     const pyslice_spec *spec = binding.spec;
     const bool has_axes = bound && !spec->is_split && spec->opacity == PYSLICE_TRANSPARENT;
     PyObject *axes = has_axes ? make_axes(&binding) : Py_NewRef(Py_None);
-    PyObject *entries = axes != NULL ? make_entries(spec) : NULL;
-    return Py_BuildValue("(NNOOs)", entries, axes, spec->by_axis ? Py_True : Py_False,
+    PyObject *slots = axes != NULL && has_axes ? make_slots(&binding) : Py_XNewRef(axes);
+    PyObject *entries = slots != NULL ? make_entries(spec) : NULL;
+    return Py_BuildValue("(NNNOOs)", entries, axes, slots, spec->by_axis ? Py_True : Py_False,
                          spec->needs_rank ? Py_True : Py_False, opacities[spec->opacity]);
 }
 

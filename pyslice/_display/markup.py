@@ -106,3 +106,7 @@ def table(headers: Iterable[object], rows: Iterable[Iterable[object]]) -> Html:
     head = element("thead", element("tr", *(element("th", each) for each in headers)))
     body = (element("tr", *(element("td", each) for each in row)) for row in rows)
     return element("div", element("table", head, element("tbody", *body)), class_="scroll")
+
+
+def arrows(text: str) -> str:
+    return text.replace(" -> ", " \u2192 ")
