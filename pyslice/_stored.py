@@ -27,7 +27,7 @@ def from_dict(d: Mapping[str, Any]) -> Op:
         raise SliceError(
             f"from_dict: a Chain's args = {_brief(args)}; only a list 'ops' is allowed"
         )
-    return Chain([_plain_op(*_read_header(each)) for each in args["ops"]])
+    return Chain(_plain_op(*_read_header(each)) for each in args["ops"])
 
 
 from_dict.__module__ = "pyslice"  # so that pickles hold only public names

@@ -16,7 +16,7 @@ static PyObject *flatten(PyObject *ops) {
             PyErr_Format(PyExc_TypeError, "Chain: ops[%zd] must be a pyslice op, not %s", i,
                          Py_TYPE(op)->tp_name);
         }
-        if (status == 0 && PyList_GET_SIZE(flat) > PYSLICE_MAX_CHAIN) {
+        if (status == 0 && Py_MAX(PyList_GET_SIZE(flat), i + 1) > PYSLICE_MAX_CHAIN) {
             pyslice_py_refuse("limit_exceeded", "Chain: ops has more than the %d ops allowed",
                               PYSLICE_MAX_CHAIN);
             status = -1;
@@ -69,7 +69,11 @@ static PyObject *chain_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObje
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:Chain", names, &given)) {
         return NULL;
     }
-    PyObject *ops = PySequence_Tuple(given);
+    /* One op past the limit is enough to refuse an endless iterator. */
+    PyObject *ops = pyslice_py_call("itertools", "islice", "(Oi)", given, PYSLICE_MAX_CHAIN + 1);
+    if (ops != NULL) {
+        Py_SETREF(ops, PySequence_Tuple(ops));
+    }
     PyObject *chain = ops != NULL ? pyslice_py_make_chain(ops) : NULL;
     Py_XDECREF(ops);
     return chain;

@@ -106,6 +106,28 @@ static int check_length(Py_ssize_t length, const pyslice_py_field *field) {
                                          "has %zd entries; at most %zd are allowed", length, limit);
 }
 
+static PyObject *snapshot_sequence(PyObject *object, const pyslice_py_field *field) {
+    Py_ssize_t length = PySequence_Size(object);
+    if (length < 0 && PyErr_ExceptionMatches(PyExc_OverflowError)) {
+        PyErr_Clear();
+        length = PY_SSIZE_T_MAX;
+    }
+    if (length < 0 || check_length(length, field) < 0) {
+        return NULL;
+    }
+    /* By index rather than by iterator, which need not stop where the length said. */
+    PyObject *items = PyTuple_New(length);
+    for (Py_ssize_t i = 0; items != NULL && i < length; i++) {
+        PyObject *item = PySequence_GetItem(object, i);
+        if (item == NULL) {
+            Py_CLEAR(items);
+        } else {
+            PyTuple_SET_ITEM(items, i, item);
+        }
+    }
+    return items;
+}
+
 static PyObject *snapshot_array(PyArrayObject *array, const pyslice_py_field *field) {
     const int rank = PyArray_NDIM(array);
     const bool is_row = (field->flags & PYSLICE_LOOSE) && rank == 2 && PyArray_DIM(array, 0) == 1;
@@ -127,30 +149,12 @@ static PyObject *snapshot_array(PyArrayObject *array, const pyslice_py_field *fi
     if (items != NULL && is_row) {
         Py_SETREF(items, PySequence_GetItem(items, 0));
     }
+    /* The list is checked again: a subclass may give any, and a 0-d record gives a tuple. */
     if (items != NULL && rank > 0) {
-        Py_SETREF(items, PySequence_Tuple(items));
-    }
-    return items;
-}
-
-static PyObject *snapshot_sequence(PyObject *object, const pyslice_py_field *field) {
-    Py_ssize_t length = PySequence_Size(object);
-    if (length < 0 && PyErr_ExceptionMatches(PyExc_OverflowError)) {
-        PyErr_Clear();
-        length = PY_SSIZE_T_MAX;
-    }
-    if (length < 0 || check_length(length, field) < 0) {
-        return NULL;
-    }
-    /* By index rather than by iterator, which need not stop where the length said. */
-    PyObject *items = PyTuple_New(length);
-    for (Py_ssize_t i = 0; items != NULL && i < length; i++) {
-        PyObject *item = PySequence_GetItem(object, i);
-        if (item == NULL) {
-            Py_CLEAR(items);
-        } else {
-            PyTuple_SET_ITEM(items, i, item);
-        }
+        Py_SETREF(items, snapshot_sequence(items, field));
+    } else if (items != NULL && PyTuple_Check(items)) {
+        refuse_type(items, field, -1, "an integer");
+        Py_CLEAR(items);
     }
     return items;
 }

@@ -4,8 +4,19 @@
 
 enum { MAX_BITS = 4 * PYSLICE_MAX_ENTRIES, WORDS = PYSLICE_MAX_ENTRIES / 64 };
 
+static int check_width(PyObject *number, const pyslice_py_field *field) {
+    PyObject *length = PyObject_CallMethod(number, "bit_length", NULL);
+    const Py_ssize_t width = length != NULL ? PyLong_AsSsize_t(length) : -1;
+    Py_XDECREF(length);
+    if (width > MAX_BITS) {
+        return pyslice_py_refuse_field(field, -1, "limit_exceeded",
+                                       "has %zd bits; at most %d are allowed", width, MAX_BITS);
+    }
+    return width < 0 ? -1 : 0;
+}
+
 /* An integer's bits are its two's complement, so a negative one sets all the later ones. */
-static int mask_of_integer(PyObject *number, pyslice_mask *mask) {
+static int mask_of_integer(PyObject *number, const pyslice_py_field *field, pyslice_mask *mask) {
     int overflow = 0;
     const long long small = PyLong_AsLongLongAndOverflow(number, &overflow);
     if (overflow == 0) {
@@ -15,6 +26,9 @@ static int mask_of_integer(PyObject *number, pyslice_mask *mask) {
         }
         mask->beyond = small < 0 ? 2 : 0;
         return 0;
+    }
+    if (check_width(number, field) < 0) {
+        return -1;
     }
     PyObject *rest = Py_NewRef(number);
     for (int i = 0; i < WORDS && rest != NULL; i++) {
@@ -61,7 +75,7 @@ static int read_integer(PyObject *object, const pyslice_py_field *field, pyslice
             "must be an integer or a sequence of bits, not %s", Py_TYPE(object)->tp_name);
     }
     PyObject *number = PyNumber_Index(object);
-    int status = number != NULL ? mask_of_integer(number, mask) : -1;
+    int status = number != NULL ? mask_of_integer(number, field, mask) : -1;
     if (status == 0 && value != NULL) {
         *value = form == PYSLICE_MASK ? Py_NewRef(number) : bits_of_integer(number, field);
         status = *value == NULL ? -1 : 0;

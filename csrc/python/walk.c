@@ -45,7 +45,8 @@ PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, voi
     PyObject *results = PyList_New(walk->count);
     for (Py_ssize_t i = 0; results != NULL && i < walk->count; i++) {
         const pyslice_plan *plan = pyslice_py_step(walk, i);
-        PyObject *result = plan != NULL ? make(plan, context) : NULL;
+        const bool interrupted = plan != NULL && i % 4096 == 4095 && PyErr_CheckSignals() < 0;
+        PyObject *result = plan != NULL && !interrupted ? make(plan, context) : NULL;
         if (result == NULL) {
             Py_CLEAR(results);
         } else {

@@ -2,6 +2,7 @@
 
 import array
 import collections
+import itertools
 
 import numpy as np
 import pytest
@@ -68,7 +69,26 @@ def test_mask_bits_past_64_reach_their_entries():
     assert op.shape((2,) * 64) == (1,) * 6
 
 
+def test_what_an_array_lists_is_not_trusted():
+    class Longer(np.ndarray):
+        def tolist(self):
+            return [1] * 5000
+
+    holder = np.empty((), object)
+    holder[()] = (1,) * 5000
+    record = np.ones((), [(f"f{i}", "i8") for i in range(3000)])
+    for values in [holder, record, np.ones(2, int).view(Longer), np.array(1).view(Longer)]:
+        with pytest.raises((TypeError, ps.SliceError), match="begin"):
+            ps.tf.Slice(values, values)
+        with pytest.raises((TypeError, ps.SliceError), match="end_mask"):
+            ps.tf.StridedSlice([], [], end_mask=values)
+
+
 def test_limits():
+    with refused("limit_exceeded", "begin_mask has 513 bits"):
+        ps.tf.StridedSlice([], [], begin_mask=2**512)
+    with refused("limit_exceeded", "ops"):
+        ps.Chain(itertools.repeat(ps.Chain([])))
     with refused("limit_exceeded", "begin has 129"):
         ps.tf.StridedSlice([0] * 129, [0] * 129)
     with refused("limit_exceeded", "128"):
