@@ -1,0 +1,65 @@
+"""Times pyslice against NumPy, memcpy and whichever peers are installed, and prints Markdown."""
+
+import argparse
+import platform
+from pathlib import Path
+
+import pyslice as ps
+from benchmarks import inplace, overhead, rows, scaling, sweep
+from benchmarks.peers import load_peers
+from benchmarks.workloads import workloads
+
+TABLES = ("rows", "overhead", "inplace", "sweep", "scaling")
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor() or platform.machine()
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not at least 1")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    names = [row.name for row in workloads()]
+    add = parser.add_argument
+    add("--tables", nargs="+", choices=TABLES, default=TABLES, help="default: all")
+    add("--rows", nargs="+", choices=names, default=[], metavar="ROW", help=", ".join(names))
+    add("--numpy-only", action="store_true", help="leave out the other peers")
+    add("--rounds", type=positive, default=5, help="turns for each contender (default: 5)")
+    add("--cases", type=positive, default=300, help="in the sweep (default: 300)")
+    add("--seed", type=int, default=0, help="of the sweep (default: 0)")
+    add("--chart", type=Path, metavar="FILE", help="draw the main table; needs matplotlib")
+    options = parser.parse_args()
+
+    peers = load_peers(options.numpy_only or "rows" not in options.tables)
+    print(f"{processor()}, {platform.system()}, Python {platform.python_version()}")
+    versions = [f"{peer.name} {peer.library.__version__}" for peer in peers]
+    print(", ".join([f"pyslice {ps.__version__}", *versions]))
+    ps.show_config()
+
+    if "rows" in options.tables:
+        results = rows.measure_all(options.rows, peers, options.rounds)
+        rows.report(results, peers)
+        if options.chart:
+            from benchmarks import chart
+
+            chart.draw(results, options.chart)
+    if "overhead" in options.tables:
+        overhead.run(options.rounds)
+    if "inplace" in options.tables:
+        inplace.run(options.rows, options.rounds)
+    if "sweep" in options.tables:
+        sweep.run(options.cases, options.seed, options.rounds)
+    if "scaling" in options.tables:
+        scaling.run(options.rounds)
+
+
+if __name__ == "__main__":
+    main()

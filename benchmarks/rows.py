@@ -1,0 +1,172 @@
+"""The main table: every workload and its gradient, against every peer."""
+
+import statistics
+import sys
+import tracemalloc
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import pyslice as ps
+from benchmarks.peers import Peer
+from benchmarks.timing import (
+    NO_CACHE,
+    Call,
+    Contender,
+    Settings,
+    burst,
+    milliseconds,
+    print_table,
+    race,
+    spread,
+)
+from benchmarks.workloads import Array, Slice, Split, filled, workloads
+
+VARIANTS = {
+    "pyslice": Settings(),
+    "no cache": NO_CACHE,
+    "1 thread, AVX2": Settings(isa="avx2", threads=1),
+    "1 thread, AVX2, no cache": Settings(isa="avx2", threads=1, cache=0),
+    "1 thread, portable": Settings(isa="portable", threads=1),
+}
+READ = " + read"
+
+
+@dataclass
+class Result:
+    name: str
+    times: dict[str, float]
+    peers: list[str]
+    floor_bytes: int
+    extra_bytes: int
+
+    @property
+    def fastest(self) -> str:
+        return min(self.peers, key=self.times.__getitem__)
+
+    def speedup(self, over: str, variant: str = "pyslice") -> float:
+        return self.times[over] / self.times[variant]
+
+
+def pyslice_call(row: Slice | Split, gradient: bool) -> Call:
+    op = ps.index[row.index] if isinstance(row, Slice) else ps.tf.SplitV(row.sizes, -1)
+    if gradient:
+        return partial(op.grad, row.dy if isinstance(row, Slice) else row.dys, row.shape)
+    return partial(op, row.x, copy=True)
+
+
+def check(who: str, results: Sequence[Array], expected: Sequence[Array]) -> None:
+    for result, right in zip(results, expected, strict=True):
+        bits = f"u{right.itemsize}"
+        if not result.flags.c_contiguous or not np.array_equal(
+            result.reshape(right.shape).view(bits), right.view(bits)
+        ):
+            raise AssertionError(f"{who} differs from NumPy")
+
+
+def read_once(peer: Peer, call: Call) -> Any:
+    return peer.arrays(call())[0].reshape(-1).view(np.uint8).max()
+
+
+def extra_memory(call: Call, expected: Sequence[Array]) -> int:
+    """The peak of all that Python and NumPy allocate during a call, less the result's data."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak - sum(array.nbytes for array in expected)
+
+
+def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: int) -> Result:
+    name = row.name + " grad" * gradient
+    expected = [np.ascontiguousarray(array) for array in row.expected(gradient)]
+    ours = pyslice_call(row, gradient)
+    contenders = {variant: Contender(ours, settings) for variant, settings in VARIANTS.items()}
+    for variant, settings in VARIANTS.items():
+        with settings.applied():
+            check(f"{name}: {variant}", peers[0].arrays(ours()), expected)
+
+    trials: dict[Peer, float] = {}
+    for peer in peers:
+        for idiom in peer.idioms(row, gradient):
+            check(f"{name}: {peer.name}", peer.arrays(idiom()), expected)
+            trial = min(burst(idiom, 0.01))
+            if trial < trials.get(peer, float("inf")):
+                trials[peer], contenders[peer.name] = trial, Contender(idiom)
+
+    floor_bytes = row.floor_bytes(gradient)
+    contenders["memcpy"] = Contender(filled((floor_bytes,), np.uint8).copy)
+    if gradient and isinstance(row, Slice) and not row.takes_all:
+        best = min(trials, key=trials.__getitem__)
+        for label, peer, call in (
+            ("pyslice", peers[0], ours),
+            ("NumPy", peers[0], contenders["NumPy"].call),
+            ("peer", best, contenders[best.name].call),
+        ):
+            contenders[label + READ] = Contender(partial(read_once, peer, call))
+    times = race(contenders, rounds, peers=len(peers) > 1)
+    names = [peer.name for peer in trials]
+    return Result(name, times, names, floor_bytes, extra_memory(ours, expected))
+
+
+def measure_all(names: Sequence[str], peers: Sequence[Peer], rounds: int) -> list[Result]:
+    results = []
+    for row in workloads():
+        if not names or row.name in names:
+            if sys.stderr.isatty():
+                print(f"\r{row.name:20}\r", end="", file=sys.stderr)
+            results += [measure(row, gradient, peers, rounds) for gradient in (False, True)]
+    return results
+
+
+def report(results: Sequence[Result], peers: Sequence[Peer]) -> None:
+    columns = ["pyslice", *(peer.name for peer in peers), "memcpy"]
+    print_table(
+        "Times in ms, and pyslice's speed as a multiple of others'",
+        ["Row", *columns, "x NumPy", "x fastest peer", "x memcpy"],
+        (
+            [
+                r.name,
+                *(milliseconds(r.times.get(column)) for column in columns),
+                *(f"{r.speedup(other):.2f}" for other in ("NumPy", r.fastest, "memcpy")),
+            ]
+            for r in results
+        ),
+    )
+    others = list(VARIANTS)[1:]
+    print_table(
+        "Other settings, as multiples of NumPy's speed",
+        ["Row", *others],
+        ([r.name, *(f"{r.speedup('NumPy', v):.2f}" for v in others)] for r in results),
+    )
+    print_table(
+        "Gradients with one read of the result, in ms",
+        ["Row", "pyslice", "NumPy", "fastest peer"],
+        (
+            [r.name, *(milliseconds(r.times[who + READ]) for who in ("pyslice", "NumPy", "peer"))]
+            for r in results
+            if "pyslice" + READ in r.times
+        ),
+    )
+    large = [r for r in results if r.floor_bytes > 2**20]
+    print_table(
+        "Summary: geometric mean and worst row",
+        ["Settings", "x NumPy", "x fastest peer", "Most time / memcpy's, over 1 MiB"],
+        (
+            [
+                variant,
+                spread(r.speedup("NumPy", variant) for r in results),
+                spread(r.speedup(r.fastest, variant) for r in results),
+                f"{max((1 / r.speedup('memcpy', variant) for r in large), default=0):.2f}",
+            ]
+            for variant in VARIANTS
+        ),
+    )
+    extras = [r.extra_bytes for r in results]
+    print(
+        f"\nMemory beyond the result: median {statistics.median(extras):.0f} bytes, "
+        f"most {max(extras)} bytes."
+    )

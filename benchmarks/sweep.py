@@ -1,0 +1,117 @@
+"""Seeded random slices against NumPy, so that speed is not only that of the chosen rows."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import pyslice as ps
+from benchmarks.timing import Call, Contender, print_table, race
+from benchmarks.workloads import Array, filled
+
+NUMBERS = {1: "u1", 2: "u2", 4: "f4", 8: "f8", 16: "c16"}
+LARGEST_INPUT = 2**30
+QUANTILES = {"Least": 0, "5%": 0.05, "25%": 0.25, "Median": 0.5, "75%": 0.75, "Most": 1}
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    dtype: str
+    shape: tuple[int, ...]
+    index: tuple[slice, ...]
+    order: tuple[int, ...]  # the axes in memory, outermost first
+    offset: int
+
+    def __str__(self) -> str:
+        index = ", ".join(f"{s.start or ''}:{s.stop or ''}:{s.step}" for s in self.index)
+        transposed = f", axes {self.order}" if list(self.order) != sorted(self.order) else ""
+        return f"{self.kind}, {self.dtype} {self.shape} `[{index}]`{transposed}" + (
+            ", unaligned" if self.offset else ""
+        )
+
+    def lay_out(self, memory: Array, shape: tuple[int, ...]) -> Array:
+        dtype = np.dtype(self.dtype)
+        flat = memory[self.offset : self.offset + math.prod(shape) * dtype.itemsize].view(dtype)
+        return flat.reshape([shape[axis] for axis in self.order]).transpose(np.argsort(self.order))
+
+    def calls(self, memory: Array) -> tuple[Call, Call]:
+        """pyslice's and NumPy's."""
+        op, index, x = ps.index[self.index], self.index, self.lay_out(memory, self.shape)
+        if self.kind == "copy":
+            return partial(op, x, copy=True), lambda: x[index].copy()
+        dy, shape = self.lay_out(memory, x[index].shape), self.shape
+
+        def scatter() -> Array:
+            whole = np.zeros(shape, dy.dtype)
+            whole[index] = dy
+            return whole
+
+        return partial(op.grad, dy, shape), scatter
+
+
+def draw_case(rng: random.Random) -> Case:
+    kind = rng.choice(["copy", "copy", "grad"])
+    itemsize = rng.choice([1, 2, 4, 8, 16, rng.randint(1, 16), rng.randint(1, 16)])
+    elements = 2 ** rng.uniform(10, 28) / itemsize
+    lengths = [rng.choice([rng.randint(1, 8), rng.randint(1, 100)])]
+    if rng.random() < 0.6:
+        lengths.insert(0, max(1, round((elements / lengths[0]) ** rng.uniform(0.1, 0.7))))
+    lengths.insert(0, math.ceil(elements / math.prod(lengths)))
+    shape, index = [], []
+    for axis, length in enumerate(lengths):
+        is_inner = axis == len(lengths) - 1
+        step = rng.choice([1, 1, -1, 2, -2, 3, -3, 5] if is_inner else [1, 1, 1, 1, -1, 2])
+        margin = rng.choice([0, 0, 1, 3]) if length > 3 or kind == "copy" else 0
+        shape.append(length * abs(step) + margin if kind == "copy" else length)
+        index.append(slice(margin, None, step) if step > 0 else slice(-1 - margin, None, step))
+    order = list(range(len(shape)))
+    if rng.random() < 0.25:
+        rng.shuffle(order)
+    dtype = NUMBERS.get(itemsize, f"V{itemsize}")
+    offset = rng.choice([0, 0, 0, rng.randint(1, 7)])
+    return Case(kind, dtype, tuple(shape), tuple(index), tuple(order), offset)
+
+
+def draw_cases(count: int, seed: int) -> Iterator[Case]:
+    rng = random.Random(seed)
+    while count > 0:
+        case = draw_case(rng)
+        if math.prod(case.shape) * np.dtype(case.dtype).itemsize <= LARGEST_INPUT:
+            count -= 1
+            yield case
+
+
+def measure(case: Case, memory: Array, rounds: int) -> dict[str, float]:
+    ours, theirs = case.calls(memory)
+    results: list[Any] = [call().reshape(-1).view(np.uint8) for call in (ours, theirs)]
+    if not np.array_equal(*results):
+        raise AssertionError(f"{case} differs from NumPy")
+    rounds = 1 if results[0].nbytes > 2**24 else min(rounds, 3)
+    del results
+    return race({"pyslice": Contender(ours), "NumPy": Contender(theirs)}, rounds, seconds=0.002)
+
+
+def run(count: int, seed: int, rounds: int) -> None:
+    memory = filled((LARGEST_INPUT + 8,), np.uint8)
+    timed = [(case, measure(case, memory, rounds)) for case in draw_cases(count, seed)]
+    timed.sort(key=lambda pair: pair[1]["NumPy"] / pair[1]["pyslice"])
+    ratios = [times["NumPy"] / times["pyslice"] for _, times in timed]
+    figures = [np.exp(np.log(ratios).mean()), *np.quantile(ratios, list(QUANTILES.values()))]
+    print_table(
+        f"{count} random cases, as multiples of NumPy's speed",
+        ["Geometric mean", *QUANTILES, "Slower than NumPy"],
+        [[*(f"{figure:.2f}" for figure in figures), sum(ratio < 1 for ratio in ratios)]],
+    )
+    print_table(
+        "The ten worst of them",
+        ["Case", "pyslice, µs", "NumPy, µs", "Speed"],
+        (
+            [case, f"{times['pyslice'] * 1e6:.1f}", f"{times['NumPy'] * 1e6:.1f}", f"{ratio:.2f}"]
+            for (case, times), ratio in zip(timed[:10], ratios, strict=False)
+        ),
+    )

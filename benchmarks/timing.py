@@ -1,0 +1,107 @@
+"""Interleaved medians, and tables of them in Markdown."""
+
+import gc
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyslice as ps
+from pyslice import _pyslice
+
+Call = Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Of pyslice. None leaves one as it is."""
+
+    isa: str | None = None
+    threads: int | None = None
+    cache: int | None = None
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        isa, threads, cache = _pyslice.get_isa(), ps.get_num_threads(), _pyslice.get_cache_limit()
+        _pyslice.set_isa(self.isa or isa)
+        ps.set_num_threads(self.threads or threads)
+        _pyslice.set_cache_limit(cache if self.cache is None else self.cache)
+        try:
+            yield
+        finally:
+            _pyslice.set_isa(isa)
+            ps.set_num_threads(threads)
+            _pyslice.set_cache_limit(cache)
+
+
+NO_CACHE = Settings(cache=0)
+
+
+@dataclass(frozen=True)
+class Contender:
+    call: Call
+    settings: Settings = field(default_factory=Settings)
+
+
+def settle() -> None:
+    """Waits until the last contender's threads have stopped spinning."""
+    for _ in range(500):
+        used = time.process_time()
+        time.sleep(0.005)  # over a scheduler tick, at which a running thread's time is booked
+        if time.process_time() - used < 0.0005:
+            return
+
+
+def burst(call: Call, seconds: float, least: int = 1) -> list[float]:
+    """One call to warm up, then calls for `seconds`. Each also frees its result."""
+    start = time.perf_counter()
+    call()
+    repeats = max(1, int(20e-6 / (time.perf_counter() - start)))  # hides the clock's own cost
+    times: list[float] = []
+    deadline = time.perf_counter() + seconds
+    while len(times) < least or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        for _ in range(repeats):
+            call()
+        times.append((time.perf_counter() - start) / repeats)
+    return times
+
+
+def race(
+    contenders: Mapping[str, Contender], rounds: int, seconds: float = 0.01, peers: bool = False
+) -> dict[str, float]:
+    """Each contender's time in seconds: the median, over the rounds, of a burst's median."""
+    medians: dict[str, list[float]] = {name: [] for name in contenders}
+    gc.disable()
+    try:
+        for _ in range(rounds):
+            for name, contender in contenders.items():
+                if peers:
+                    settle()
+                with contender.settings.applied():
+                    medians[name].append(statistics.median(burst(contender.call, seconds)))
+    finally:
+        gc.enable()
+    return {name: statistics.median(times) for name, times in medians.items()}
+
+
+def milliseconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1e3:.{3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1}f}"
+
+
+def spread(ratios: Iterable[float]) -> str:
+    values = list(ratios)
+    return f"mean {statistics.geometric_mean(values):.2f}, least {min(values):.2f}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(len(row[i]) for row in cells) for i in range(len(header))]
+    cells.insert(1, ["-" * width for width in widths])
+    print(f"\n## {title}\n")
+    for row in cells:
+        print("| " + " | ".join(map(str.ljust, row, widths)) + " |", flush=True)
