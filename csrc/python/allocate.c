@@ -40,7 +40,7 @@ static PyMutex cache_mutex;
 static void lock_cache(void) { PyMutex_Lock(&cache_mutex); }
 static void unlock_cache(void) { PyMutex_Unlock(&cache_mutex); }
 #else
-/* NumPy calls an allocator with the GIL held, but for the odd resize, which passes the cache by. */
+/* The GIL is held wherever an array is made or freed. */
 static void lock_cache(void) {}
 static void unlock_cache(void) {}
 #endif
@@ -179,27 +179,22 @@ static PyObject *new_array(PyArray_Descr *descr, int rank, const npy_intp *dims,
                : PyArray_NewFromDescr(&PyArray_Type, descr, rank, dims, NULL, NULL, fortran, NULL);
 }
 
+/* The handler is a context variable. It is set in a context of its own, because leaving that
+ * cannot run out of memory, as setting the variable back could. */
 static PyObject *new_cached_array(PyArray_Descr *descr, int rank, const npy_intp *dims,
                                   bool fortran) {
-    PyObject *previous = PyDataMem_SetHandler(handler_capsule);
-    if (previous == NULL) {
+    PyObject *context = PyContext_CopyCurrent();
+    if (context == NULL || PyContext_Enter(context) < 0) {
+        Py_XDECREF(context);
         return NULL;
     }
-    PyObject *array = new_array(descr, rank, dims, fortran, false);
-    /* The handler goes back even after a failure, whose exception must wait. */
-    PyObject *type = NULL;
-    PyObject *value = NULL;
-    PyObject *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyObject *ours = PyDataMem_SetHandler(previous);
-    Py_DECREF(previous);
-    if (type != NULL) {
-        PyErr_Restore(type, value, traceback);
-    }
-    if (ours == NULL) {
+    PyObject *previous = PyDataMem_SetHandler(handler_capsule);
+    PyObject *array = previous != NULL ? new_array(descr, rank, dims, fortran, false) : NULL;
+    Py_XDECREF(previous);
+    if (PyContext_Exit(context) < 0) {
         Py_CLEAR(array);
     }
-    Py_XDECREF(ours);
+    Py_DECREF(context);
     return array;
 }
 

@@ -98,7 +98,7 @@ static bool should_stream(int64_t traffic, int64_t written, const char *target) 
     if (pyslice_knob[3]) {
         cache = pyslice_knob[3]; // KNOB
     }
-    return traffic >= cache / 2 && written >= traffic / 8 && pyslice_is_resident(target);
+    return traffic >= cache / 4 * 3 && written >= traffic / 8 && pyslice_is_resident(target);
 }
 
 pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const char *target) {
