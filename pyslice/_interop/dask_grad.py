@@ -1,0 +1,145 @@
+"""The gradient of Dask arrays. Its blocks are cut so that each needs at most one block of a dy."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyslice._index import index
+from pyslice._interop.convert import to_array
+from pyslice._interop.dask_graph import (
+    dask_module,
+    edges_of,
+    name_for,
+    new_array,
+    refuse_unknown_chunks,
+    require_fixed_dtype,
+)
+from pyslice._interop.kinds import Shape, is_dask, is_masked, is_stored
+from pyslice._interop.rules import WHOLE, Target, is_split, label, plans_on, require_gradients
+from pyslice._interop.rules import input_shape as read_shape
+from pyslice._interop.runs import Pattern, as_slice, ascending, ranges_of, runs_of
+from pyslice._pyslice import Op, Plan, split_v_grad
+
+
+class _Term(NamedTuple):
+    """What one block of a dy adds to one block of the gradient."""
+
+    key: tuple[Any, ...]
+    take: Op  # from the block of dy
+    place: Op  # whose gradient puts that in the new block
+
+
+def gradient(target: Target, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
+    plans = plans_on(target, shape)
+    shape = read_shape(target, shape)
+    dys = [_as_dask(dy, label(target, "dy", place)) for place, dy in enumerate(given)]
+    require_gradients(target, dys, plans)
+    inputs = [dy for dy in dys if dy is not None]
+    dtype = _result_dtype(target, inputs, dtype)
+    pairs = [(dy, plan) for dy, plan in zip(dys, plans, strict=True) if dy is not None and dy.size]
+
+    edges = _choose_edges(shape, pairs, dtype.itemsize)
+    terms = defaultdict(list)
+    for dy, plan in pairs:
+        for place, term in _terms(dy, plan, edges):
+            terms[place].append(term)
+    chunks = tuple(tuple(high - low for low, high in pairwise(each)) for each in edges)
+    identity = [(dy.name, repr(plan), plan._sources) for dy, plan in pairs]
+    name = name_for("grad", identity, chunks, dtype)
+    tasks = {}
+    for place in product(*(range(len(lengths)) for lengths in chunks)):
+        block_shape = tuple(lengths[i] for lengths, i in zip(chunks, place, strict=True))
+        here = terms.get(place, [])
+        step = partial(_block, [(term.take, term.place) for term in here], block_shape, dtype)
+        tasks[name, *place] = (step, *(term.key for term in here))
+    return new_array(name, tasks, chunks, dtype, inputs)
+
+
+def _block(ops: list[tuple[Op, Op]], shape: Shape, dtype: np.dtype[Any], *blocks: Any) -> Any:
+    terms = [
+        place.grad(take(block), shape, dtype=dtype)
+        for (take, place), block in zip(ops, blocks, strict=True)
+    ]
+    # There are several only where the pieces of a split overlap.
+    return sum(terms[1:], terms[0]) if terms else np.zeros(shape, dtype)
+
+
+def _as_dask(dy: Any, name: str) -> Any:
+    if dy is None:
+        return None
+    if not is_dask(dy):
+        values = dy if is_stored(dy) or is_masked(dy) else to_array(dy, name)
+        chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
+        return dask_module("array").from_array(values, chunks, asarray=False)
+    for axis, length in enumerate(dy.shape):
+        if math.isnan(length):
+            raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
+    return dy
+
+
+def _result_dtype(target: Target, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:
+    for dy in dys:
+        require_fixed_dtype(dy.dtype, dtype)
+    empties = [np.empty(0, dy.dtype) for dy in dys]
+    if is_split(target):
+        return np.dtype(split_v_grad(empties, (0,), [0] * len(dys), dtype=dtype).dtype)
+    return np.dtype(WHOLE.grad(empties[0], (0,), dtype=dtype).dtype)
+
+
+def _dy_edges(dy: Any, plan: Plan) -> list[list[int]]:
+    """The edges of dy's blocks along each input axis."""
+    edges = [[0, 1] for _ in plan.input_shape]
+    for source, lengths in zip(plan._sources, dy.chunks, strict=True):
+        if source >= 0:
+            edges[source] = edges_of(lengths)
+    return edges
+
+
+def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) -> list[list[int]]:
+    """An edge where each block of a dy begins, and more where margins or steps would make a block
+    larger than both Dask's chunk size and the blocks of dy."""
+    starts: list[set[int]] = [set() for _ in shape]
+    for dy, plan in pairs:
+        for found, positions, edges in zip(
+            starts, ranges_of(plan), _dy_edges(dy, plan), strict=True
+        ):
+            found.update(ascending(positions[a:b])[0] for a, b in pairwise(edges) if a < b)
+    coarse = [[0, *sorted(found)[1:], n] for found, n in zip(starts, shape, strict=True)]
+    longest = [max(1, *(b - a for a, b in pairwise(edges))) for edges in coarse]
+
+    limit = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
+    # Twice dy's, so that a thin margin does not halve every block.
+    most = max(1, limit // max(itemsize, 1), *(2 * math.prod(dy.chunksize) for dy, _ in pairs))
+    while math.prod(longest) > most and 0 not in shape:
+        axis = longest.index(max(longest))
+        longest[axis] = (longest[axis] + 1) // 2
+    return [
+        [*(edge for a, b in pairwise(edges) for edge in range(a, max(b, 1), step)), edges[-1]]
+        for edges, step in zip(coarse, longest, strict=True)
+    ]
+
+
+def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape, _Term]]:
+    pattern = Pattern(plan)
+    dy_edges = _dy_edges(dy, plan)
+    axes = [list(runs_of(*each)) for each in zip(ranges_of(plan), edges, strict=True)]
+    for runs in product(*axes):
+        blocks, taken = [], []
+        for source, lengths in zip(plan._sources, dy.chunks, strict=True):
+            if source < 0:
+                blocks.append(lengths.index(1))
+                taken.append(slice(None))
+                continue
+            _, done, positions = runs[source]
+            blocks.append(bisect_right(dy_edges[source], done) - 1)
+            first = done - dy_edges[source][blocks[-1]]
+            taken.append(slice(first, first + len(positions)))
+        place = pattern.op([as_slice(run.positions) for run in runs])
+        term = _Term((dy.name, *blocks), index[tuple(taken)], place)
+        yield tuple(run.block for run in runs), term

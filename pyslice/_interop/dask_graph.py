@@ -1,0 +1,59 @@
+"""What Dask's slices and gradients share. Dask is loaded already whenever this runs."""
+
+import importlib
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from pyslice._errors import SliceError
+
+Chunks = tuple[tuple[Any, ...], ...]
+
+
+def dask_module(name: str = "") -> Any:
+    return importlib.import_module(f"dask.{name}" if name else "dask")
+
+
+def edges_of(lengths: Sequence[int]) -> list[int]:
+    return list(accumulate(lengths, initial=0))
+
+
+def name_for(job: str, *identity: Any) -> str:
+    """The same for the same work, so that Dask does it once."""
+    return f"pyslice-{job}-{dask_module('base').tokenize(*identity)}"
+
+
+def new_array(
+    name: str, tasks: dict[Any, Any], chunks: Chunks, dtype: np.dtype[Any], inputs: Sequence[Any]
+) -> Any:
+    graph = dask_module("highlevelgraph").HighLevelGraph.from_collections(name, tasks, inputs)
+    # A masked input makes the result masked, wherever it stands.
+    like = max(inputs, key=lambda each: getattr(each._meta, "__array_priority__", 0))
+    meta = np.empty((0,) * len(chunks), dtype)
+    if isinstance(like._meta, np.ma.MaskedArray):
+        meta = np.ma.MaskedArray(meta)
+    return dask_module("array").Array(graph, name, chunks, meta=meta)
+
+
+def require_fixed_dtype(own: np.dtype[Any], dtype: np.dtype[Any] | None) -> None:
+    """Refuses a dtype whose size or unit each block would take from its own values."""
+    if dtype is None:
+        return
+    lacks_size = dtype.kind in "SUV" and dtype.itemsize == 0 and own.hasobject
+    lacks_unit = dtype in ("M8", "m8") and own.kind in "OSUT"
+    if lacks_size or lacks_unit:
+        raise SliceError(
+            f"dtype {dtype} takes its size or unit from values of {own}, which a Dask array does "
+            "not know yet; pass a complete one, such as 'U10' or 'M8[s]'",
+            "invalid_dtype",
+        )
+
+
+def refuse_unknown_chunks(name: str, axis: int, allowed: str) -> SliceError:
+    return SliceError(
+        f"{name} has unknown chunk sizes on axis {axis}, {allowed}; "
+        f"call {name}.compute_chunk_sizes() first",
+        "unknown_value",
+    )

@@ -1,0 +1,129 @@
+"""Slices and splits of a Dask array: one task for each block that holds part of the result."""
+
+import math
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyslice._errors import SliceError
+from pyslice._index import emptied_axes
+from pyslice._interop.dask_graph import (
+    dask_module,
+    edges_of,
+    name_for,
+    new_array,
+    refuse_unknown_chunks,
+    require_fixed_dtype,
+)
+from pyslice._interop.kinds import Array
+from pyslice._interop.rules import WHOLE, Target, needs_cast, plans_on
+from pyslice._interop.runs import Pattern, as_slice, ranges_of, runs_of
+from pyslice._pyslice import Plan
+
+# An axis that is taken whole at a length past any real one has no bound that could cut a shorter
+# one. Dialects have further rules only for the lengths 0 and 1.
+_LONG = 2**62 - 57
+_SHORT = (2, 1, 0)
+
+
+class _Part(NamedTuple):
+    """What one block gives along one axis."""
+
+    block: int
+    taken: slice
+    length: float  # NaN if it is unknown
+    is_whole: bool
+
+
+def pieces(
+    target: Target, x: Any, copy: bool | None, dtype: np.dtype[Any] | None, order: Any
+) -> list[Any]:
+    unknown = [axis for axis, length in enumerate(x.shape) if math.isnan(length)]
+    plans = _plans_for_any_length(target, x, unknown) if unknown else plans_on(target, x.shape)
+    cast = needs_cast(x.dtype, dtype, copy)
+    require_fixed_dtype(x.dtype, dtype)
+    dtype = WHOLE(np.empty(0, x.dtype), dtype=dtype).dtype if cast else None
+    edges = [edges_of(lengths) for lengths in x.chunks]
+    return [_piece(plan, x, edges, copy, dtype, order) for plan in plans]
+
+
+def computed(target: Target, x: Any) -> list[Array]:
+    values = dask_module().compute(*pieces(target, x, False, None, "C"))
+    return [np.asanyarray(each) for each in values]
+
+
+def _piece(plan: Plan, x: Any, edges: list[Any], copy: bool | None, cast: Any, order: Any) -> Any:
+    name = name_for("slice", x.name, repr(plan), plan._sources, copy, cast, order)
+    dtype = x.dtype if cast is None else cast
+    axes = [_parts(*each) for each in zip(ranges_of(plan), edges, strict=True)]
+    chunks = tuple(
+        (length,) if source < 0 else tuple(part.length for part in axes[source])
+        for source, length in zip(plan._sources, plan.shape, strict=True)
+    )
+    if 0 in plan.shape and not any(math.isnan(each[-1]) for each in edges):
+        # It needs no block of x.
+        nothing = {(name, *[0] * len(chunks)): (partial(np.empty, plan.shape, dtype),)}
+        return new_array(name, nothing, tuple((n,) for n in plan.shape), dtype, [x])
+    pattern = Pattern(plan)
+    tasks = {}
+    for chosen in product(*map(enumerate, axes)):
+        parts = [part for _, part in chosen]
+        place = [0 if source < 0 else chosen[source][0] for source in plan._sources]
+        # A view of part of a block would keep all of it in a worker's memory.
+        copies = copy or (copy is None and not all(part.is_whole for part in parts))
+        op = pattern.op([part.taken for part in parts])
+        step = partial(op, copy=copies or None, dtype=cast, order=order)
+        tasks[name, *place] = (step, (x.name, *(part.block for part in parts)))
+    return new_array(name, tasks, chunks, dtype, [x])
+
+
+def _parts(positions: range, edges: list[Any]) -> list[_Part]:
+    if math.isnan(edges[-1]):
+        blocks = range(len(edges) - 1)[:: positions.step]
+        taken = slice(None, None, positions.step)
+        return [_Part(block, taken, math.nan, positions.step > 0) for block in blocks]
+    if not positions:
+        return [_Part(0, slice(0, 0), 0, False)]
+    return [
+        _Part(
+            block, as_slice(inside), len(inside), inside == range(edges[block + 1] - edges[block])
+        )
+        for block, _, inside in runs_of(positions, edges)
+    ]
+
+
+def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Plan]:
+    """Plans on a stand-in shape, if they take each unknown axis whole whatever its length."""
+    allowed = "where only taking every element, or reversing them, is allowed"
+    if isinstance(target, Plan):
+        raise refuse_unknown_chunks("x", unknown[0], "so a plan cannot be checked against it")
+
+    def plans_with(axis: int, length: int) -> list[Plan]:
+        shape = [2 if each in unknown else n for each, n in enumerate(x.shape)]
+        shape[axis] = length
+        return plans_on(target, shape)
+
+    outlines = set()
+    for axis in unknown:
+        for length in (_LONG, *_SHORT):
+            try:
+                plans = plans_with(axis, length)
+            except SliceError:
+                # An op that no length can save is refused for its own reason.
+                target.shape([None if each in unknown else n for each, n in enumerate(x.shape)])
+                raise refuse_unknown_chunks("x", axis, allowed) from None
+            outlines.add(tuple(_outline(plan, unknown) for plan in plans))
+            whole = all(axis in plan._sources and plan.counts[axis] == length for plan in plans)
+            if len(outlines) > 1 or not whole:
+                raise refuse_unknown_chunks("x", axis, allowed)
+    plans = plans_with(unknown[0], 2)
+    if any(emptied_axes(plan) for plan in plans):
+        raise refuse_unknown_chunks("x", unknown[0], "and the op empties an axis that it adds")
+    return plans
+
+
+def _outline(plan: Plan, unknown: list[int]) -> tuple[Any, ...]:
+    axes = zip(plan._sources, plan.shape, strict=True)
+    return tuple((source, None if source in unknown else length) for source, length in axes)

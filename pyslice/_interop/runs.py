@@ -1,0 +1,59 @@
+"""A plan's axes as ranges, and the op that a plan becomes on one block of its input."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyslice._index import basic_index, index
+from pyslice._pyslice import Op, Plan
+
+
+class Run(NamedTuple):
+    """The part of a range that lies in one block."""
+
+    block: int
+    done: int  # how many positions of the range come before it
+    positions: range  # counted from the start of the block
+
+
+def ranges_of(plan: Plan) -> list[range]:
+    axes = zip(plan.starts, plan.counts, plan.steps, strict=True)
+    return [range(start, start + count * step, step) for start, count, step in axes]
+
+
+def ascending(positions: range) -> range:
+    return positions if positions.step > 0 else positions[::-1]
+
+
+def as_slice(positions: range) -> slice:
+    stop = positions[-1] + (1 if positions.step > 0 else -1)
+    return slice(positions.start, stop if stop >= 0 else None, positions.step)
+
+
+def runs_of(positions: range, edges: Sequence[int]) -> Iterator[Run]:
+    """In the order of the range, for the blocks that it meets. Block i is edges[i]:edges[i + 1]."""
+    done = 0
+    while done < len(positions):
+        first = positions[done]
+        block = bisect_right(edges, first) - 1
+        low, high = edges[block], edges[block + 1]
+        inside = range(first - low, high - low if positions.step > 0 else -1, positions.step)
+        inside = inside[: len(positions) - done]
+        yield Run(block, done, inside)
+        done += len(inside)
+
+
+class Pattern:
+    """A plan less its positions: which axes it keeps, drops and adds."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._entries = basic_index(plan)
+
+    def op(self, slices: Sequence[slice]) -> Op:
+        """The op that takes `slices`, one an input axis, and drops and adds the same axes."""
+        rest = iter(slices)
+        entries: list[slice | int | None] = []
+        for entry in self._entries:
+            taken = None if entry is None else next(rest)
+            entries.append(taken.start if taken and isinstance(entry, int) else taken)
+        return index[tuple(entries)]
