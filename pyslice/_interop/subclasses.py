@@ -128,6 +128,8 @@ def accumulate(
 
 def assign(plan: Plan, x: Array, value: Any) -> None:
     require_writable(plan(plain(x)), "x")
+    if isinstance(x, np.matrix) and not plan.shape:
+        x = plain(x)  # see _view
     if is_dask(value):
         value = value.compute()
     elif is_array_like(value) and not isinstance(value, np.ndarray):
