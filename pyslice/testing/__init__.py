@@ -1,0 +1,16 @@
+"""Test a slice or split kernel against the oracle.
+
+`check(kernel, ps.onnx.Slice)` is the whole of most tests. `cases` lists what it runs, for
+`pytest.mark.parametrize`, and `strategy` draws cases for Hypothesis. Neither pytest nor Hypothesis
+is needed to import this package.
+"""
+
+from pyslice.testing._case import Case
+from pyslice.testing._check import check
+from pyslice.testing._index_text import parse_index
+from pyslice.testing._report import CheckError, Report
+from pyslice.testing._strategy import strategy
+from pyslice.testing._suite import cases
+from pyslice.testing._trials import Failure
+
+__all__ = ["Case", "CheckError", "Failure", "Report", "cases", "check", "parse_index", "strategy"]

@@ -1,0 +1,221 @@
+"""One test case: arguments, an input, and what the oracle makes of them."""
+
+import functools
+import hashlib
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from pyslice._errors import SliceError
+from pyslice._pyslice import Op, Plan
+from pyslice.testing import _sketch as sk
+from pyslice.testing._edges import edges_of
+from pyslice.testing._limits import HIGHEST_RANK, Limits
+from pyslice.testing._recipes import RECIPES, Args, Recipe
+from pyslice.testing._values import (
+    MAX_ELEMENTS,
+    Array,
+    DType,
+    dtype_name,
+    has_gradient,
+    identifying_inputs,
+)
+
+_MAX_PIECES = 512
+
+
+class Case:
+    """Arguments for an op, with the shape and dtype of an input. `cases` makes them."""
+
+    __module__ = "pyslice.testing"
+
+    def __init__(
+        self,
+        constructor: type[Any],
+        sketch: sk.Sketch,
+        dtypes: tuple[DType, ...],
+        dtype: DType | None = None,
+    ) -> None:
+        self._constructor = constructor
+        self._sketch = self._recipe.tidy(sketch)
+        self._dtypes = dtypes
+        self._args: Args = _defaults(constructor) | self._recipe.spell(self._sketch)
+        self._op: Op | None = None
+        self._error: SliceError | None = None
+        self._plans: list[Plan] = []
+        try:
+            self._op = constructor(**self._args)
+            self._args = dict(self._op.args)
+            self._plans = plans_of(self._op, self.shape)
+        except SliceError as error:
+            self._error = error.with_traceback(None)
+        # Defaults stay out, so that an id survives a new optional parameter.
+        self._text = f"{self._name} {sorted(self._given_args.items())} {self.shape}"
+        self._hash = int(_digest(self._text), 16)
+        self._dtype = dtypes[self._hash % len(dtypes)] if dtype is None else dtype
+
+    @functools.cached_property
+    def id(self) -> str:
+        """The op's name and a hash of the arguments, shape and dtype, and of nothing else."""
+        return f"{self._name}-{_digest(f'{self._text} {dtype_name(self.dtype)}')}"
+
+    @property
+    def args(self) -> Mapping[str, Any]:
+        """What the kernel gets as keywords: `op.args`, also where there is no op."""
+        return MappingProxyType(self._args)
+
+    @property
+    def op(self) -> Op | None:
+        """None if the constructor refuses the arguments."""
+        return self._op
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._sketch.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def error(self) -> SliceError | None:
+        """Why the case must be refused; None if it is valid."""
+        return self._error
+
+    @property
+    def inputs(self) -> list[Array]:
+        """New tensors that together identify every element: one, if the dtype has the values."""
+        return identifying_inputs(self.shape, self.dtype)
+
+    @property
+    def x(self) -> Array:
+        """The first of `inputs`: 0, 1, 2, ... as far as the dtype goes."""
+        return self.inputs[0]
+
+    @property
+    def expected(self) -> Any:
+        """The result for `x`: an array, or a list for a split. Raises `error` if there is one."""
+        return self._constructor(**self._args)(self.x, copy=True)
+
+    @functools.cached_property
+    def edges(self) -> frozenset[str]:
+        """The names of the edge classes that the case belongs to."""
+        if self._error is not None:
+            return frozenset([f"refused: {self._error.code}"])
+        return frozenset(edges_of(self._recipe, self._sketch, self._plans))
+
+    def check(
+        self,
+        kernel: Callable[..., Any] | None,
+        *,
+        grad: Callable[..., Any] | None = None,
+        shape: Callable[..., Any] | None = None,
+        unknown_dims: bool = False,
+    ) -> None:
+        """What `ps.testing.check` does, on this case alone and without shrinking it."""
+        __tracebackhide__ = True
+        from pyslice.testing._check import check_one
+
+        check_one(self, kernel, grad, shape, unknown_dims)
+
+    @property
+    def __name__(self) -> str:
+        """pytest names a parameter by this."""
+        return self.id
+
+    def __repr__(self) -> str:
+        refused = ", to be refused" if self._error else ""
+        return f"<Case {self.id}: {self._call} on {dtype_name(self.dtype)} {self.shape}{refused}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Case) and (self._text, self.dtype) == (other._text, other.dtype)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Case, (self._constructor, self._sketch, self._dtypes, self.dtype)
+
+    @property
+    def _recipe(self) -> Recipe:
+        return RECIPES[self._constructor.dialect][self._constructor.name]
+
+    @property
+    def _name(self) -> str:
+        return f"{self._constructor.dialect}.{self._constructor.name}"
+
+    @property
+    def _given_args(self) -> Args:
+        defaults = _defaults(self._constructor)
+        return {name: value for name, value in self._args.items() if value != defaults[name]}
+
+    @property
+    def _call(self) -> str:
+        """Like the repr of the op, which an invalid case may not have."""
+        given = (
+            f"{name}={list(value) if isinstance(value, tuple) else value!r}"
+            for name, value in self._given_args.items()
+        )
+        return f"ps.{self._name}({', '.join(given)})"
+
+    @property
+    def _gradient_dtype(self) -> DType | None:
+        return next(filter(has_gradient, (self.dtype, *self._dtypes)), None)
+
+
+def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
+    return list(op.plan(shape)) if op._is_split else [op.plan(shape)]
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+
+
+@functools.cache
+def _defaults(constructor: type[Any]) -> Args:
+    return {name: each.default for name, each in inspect.signature(constructor).parameters.items()}
+
+
+def is_drawable(sketch: sk.Sketch, limits: Limits) -> bool:
+    """The part of the limits that is cheap to test, and that keeps planning cheap."""
+    bound = 2 ** (limits.index_bits - 1)
+    values = [*sketch.cuts, *(value for entry in sketch.entries for value in entry[:4])]
+    return (
+        limits.min_rank <= len(sketch.shape) <= limits.top_rank
+        and math.prod(length or 1 for length in sketch.shape) <= MAX_ELEMENTS
+        and (limits.empty or 0 not in sketch.shape)
+        and all(-bound <= value < bound for value in values)
+        and not (sketch.cut == sk.COUNT and sketch.cuts[0] > _MAX_PIECES)
+    )
+
+
+def is_within(case: Case, limits: Limits) -> bool:
+    """The rest of the limits, but for `where`."""
+    sketch, plans = case._sketch, case._plans
+    if case.error is not None and case.error.code == "limit_exceeded":
+        return False  # pyslice's own limits bind no kernel
+    if not limits.negative_steps and any(entry.step < 0 for entry in sketch.entries):
+        return False
+    if case._recipe.has_masks:
+        is_marked = any(entry.marks for entry in sketch.entries)
+        if not limits.masks and (is_marked or sketch.options & sk.STRAY_BITS.keys()):
+            return False
+        if len(sketch.entries) >= limits.index_bits - 1:  # a mask must fit in an index
+            return False
+    if not limits.empty and any(0 in plan.shape for plan in plans):
+        return False
+    highest = HIGHEST_RANK if limits.max_rank is None else limits.max_rank
+    return all(len(plan.shape) <= highest for plan in plans[:1])
+
+
+def admit(
+    constructor: type[Any], sketch: sk.Sketch, limits: Limits, dtype: DType | None = None
+) -> Case | None:
+    """The case of a sketch, if the limits allow it."""
+    if not is_drawable(sketch, limits):
+        return None
+    case = Case(constructor, sketch, limits.dtypes, dtype)
+    allowed = is_within(case, limits) and (limits.where is None or limits.where(case))
+    return case if allowed else None

@@ -1,0 +1,189 @@
+"""The edge classes of a valid case. Users mark known failures by these names, so they are stable.
+
+D is the length of the axis that an entry meets.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from pyslice._pyslice import Plan
+from pyslice.testing import _sketch as sk
+from pyslice.testing._recipes import Recipe
+from pyslice.testing._sketch import Entry, Sketch
+
+_LONG = 16
+_LIMITS = {
+    sk.INT32_MAX: "= int32 max",
+    sk.INT32_MIN: "= int32 min",
+    sk.INT64_MAX: "= int64 max",
+    sk.INT64_MIN: "= int64 min",
+}
+
+
+def edges_of(recipe: Recipe, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
+    axes = recipe.axes_met(sketch)
+    yield from sketch.options - {sk.SHORT_LIST, sk.LONG_LIST}
+    yield from _tensor_edges(sketch.shape)
+    if recipe.family == "split":
+        yield from _split_edges(sketch, plans, axes[0] or 0)
+    else:
+        yield from _result_edges(sketch, plans[0])
+    if recipe.names_axes:
+        yield from _axis_edges(sketch, axes)
+    if recipe.placement == "listed":
+        yield from _list_edges(sketch, recipe.has_masks)
+    for entry, axis in zip(sketch.entries, axes, strict=True):
+        yield from _mark_edges(entry, recipe)
+        if axis is not None:
+            yield from _entry_edges(entry, sketch.shape[axis], recipe)
+
+
+def _holding(**conditions: object) -> Iterator[str]:
+    return (name.replace("_", " ") for name, holds in conditions.items() if holds)
+
+
+def _tensor_edges(shape: tuple[int, ...]) -> Iterator[str]:
+    yield f"rank {len(shape)}" if len(shape) < 6 else "rank 6 or more"
+    yield from _holding(
+        empty_input=0 in shape,
+        axis_of_length_1=1 in shape,
+        long_axis=max(shape, default=0) >= _LONG,
+        over_256_elements=math.prod(shape) > 256,
+    )
+
+
+def _result_edges(sketch: Sketch, plan: Plan) -> Iterator[str]:
+    if 0 in sketch.shape:
+        return
+    yield from _holding(
+        empty_result=0 in plan.shape,
+        identity=plan.is_identity,
+        same_shape_in_another_order=plan.shape == sketch.shape and not plan.is_identity,
+        scalar_result=sketch.shape and not plan.shape,
+    )
+
+
+def _axis_edges(sketch: Sketch, met: list[int | None]) -> Iterator[str]:
+    written = [entry.axis for entry in sketch.entries]
+    axes = [axis for axis in met if axis is not None]
+    order = axes or written
+    yield from _holding(
+        no_entries=not written and sk.NO_AXES not in sketch.options,
+        negative_axis=min(written, default=0) < 0,
+        several_axes=len(written) > 1,
+        unsorted_axes=order != sorted(order),
+        repeated_axis=len(set(axes)) < len(axes),
+        leading_axis_skipped=axes and 0 not in axes,
+    )
+
+
+def _list_edges(sketch: Sketch, has_masks: bool) -> Iterator[str]:
+    kinds = [entry.kind for entry in sketch.entries]
+    spare = len(sketch.shape) - sum(entry.meets_axis for entry in sketch.entries)
+    has_ellipsis = sk.ELLIPSIS in kinds
+    yield from _holding(
+        no_entries=not kinds,
+        implied_ellipsis=spare and not has_ellipsis,
+        ellipsis_over_no_axis=has_ellipsis and spare == 0,
+        ellipsis_over_several_axes=has_ellipsis and spare > 1,
+        entry_after_an_ellipsis=sk.ELLIPSIS in kinds[:-1],
+        entry_after_a_new_axis=sk.NEW_AXIS in kinds[:-1],
+        entry_after_a_shrink=sk.SHRINK in kinds[:-1],
+        ellipsis_with_a_new_axis=has_ellipsis and sk.NEW_AXIS in kinds,
+        overlapping_masks=has_masks and any(e.kind and len(e.marks) > 1 for e in sketch.entries),
+        junk_under_a_mask=has_masks and any(map(_has_junk, sketch.entries)),
+        ignored_step_of_0=has_masks and any(entry.step == 0 for entry in sketch.entries),
+    )
+
+
+def _has_junk(entry: Entry) -> bool:
+    if entry.kind == sk.SHRINK:
+        return entry.stop != entry.start + 1
+    ignores_start = entry.kind or sk.BEGIN in entry.marks
+    ignores_stop = entry.kind or sk.END in entry.marks
+    return bool((ignores_start and entry.start) or (ignores_stop and entry.stop))
+
+
+def _mark_edges(entry: Entry, recipe: Recipe) -> Iterator[str]:
+    if entry.kind is not None:
+        yield entry.kind.removesuffix("_mask").replace("_", " ").replace("shrink axis", "shrink")
+    elif sk.DECREASE in recipe.marks:
+        yield from entry.marks
+
+
+def _entry_edges(entry: Entry, length: int, recipe: Recipe) -> Iterator[str]:
+    if recipe.family == "squeeze" and length != 1:
+        yield "named axis not of length 1"
+    if entry.kind == sk.SHRINK or recipe.family == "index":
+        yield from (f"index {place}" for place in _places(entry.start, length))
+        return
+    direction = " (backward)" if entry.step < 0 else ""
+    for field, name, mask in (("start", "start", sk.BEGIN), ("stop", "end", sk.END)):
+        if field not in recipe.fields:
+            continue
+        if mask in entry.marks:
+            yield f"{name} open{direction}"
+        elif field == "stop" and recipe.takes_sizes:
+            yield from _size_edges(entry, length)
+        else:
+            yield from (f"{name} {at}{direction}" for at in _places(getattr(entry, field), length))
+    if "step" in recipe.fields:
+        yield from _step_edges(entry.step, length)
+    if recipe.family == "clamped" and "start" in recipe.fields and not entry.marks:
+        start, stop = (bound + length * (bound < 0) for bound in (entry.start, entry.stop))
+        if start == stop or (start > stop) == (entry.step > 0):
+            yield f"start {'at' if start == stop else 'past'} the end{direction}"
+
+
+def _places(value: int, length: int) -> Iterator[str]:
+    if value < -length:
+        yield "< -D"
+    elif value > length:
+        yield "> D"
+    else:
+        names = {"0": 0, "-1": -1, "-D": -length, "D-1": length - 1, "D": length}
+        landmarks = [f"= {name}" for name, landmark in names.items() if value == landmark]
+        yield from landmarks or ["< 0 inside" if value < 0 else "> 0 inside"]
+    yield from _widths(value)
+
+
+def _widths(value: int) -> Iterator[str]:
+    if value in _LIMITS:
+        yield _LIMITS[value]
+    if not sk.INT32_MIN <= value <= sk.INT32_MAX:
+        yield "past 32 bits"
+
+
+def _size_edges(entry: Entry, length: int) -> Iterator[str]:
+    names = {"= 0": 0, "= -1": -1, "= D": length, "= D-start": length - entry.start}
+    yield from (f"size {name}" for name, size in names.items() if entry.stop == size)
+
+
+def _step_edges(step: int, length: int) -> Iterator[str]:
+    yield f"step = {step}" if abs(step) == 1 else "step > 1" if step > 0 else "step < -1"
+    if abs(step) > max(length, 1):
+        yield "step longer than the axis"
+    yield from (f"step {width}" for width in _widths(step))
+
+
+def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[str]:
+    length = sketch.shape[axis] if sketch.shape else 1
+    sizes = [plan.counts[axis] for plan in plans] if sketch.shape else [1]
+    yield sketch.cut
+    yield from _holding(
+        no_pieces=not sizes,
+        one_piece=len(sizes) == 1,
+        over_8_pieces=len(sizes) > 8,
+        empty_piece=length and 0 in sizes,
+        empty_axis=length == 0,
+        uneven_pieces=len(set(sizes)) > 1,
+        overlapping_pieces=sum(sizes) > length,
+        dropped_tail=sum(sizes) < length,
+        fewer_pieces_than_the_count=sketch.cut == sk.COUNT and len(sizes) < sketch.cuts[0],
+        count_that_does_not_divide=sketch.cut == sk.COUNT and length % sketch.cuts[0],
+        size_longer_than_the_axis=sketch.cut == sk.SIZE and sketch.cuts[0] > length,
+    )
+    if sketch.cut == sk.SIZES and -1 in sketch.cuts:
+        yield "size = -1"
+    if sketch.cut == sk.INDICES:
+        yield from (f"index {at}" for index in sketch.cuts for at in _places(index, length))

@@ -1,0 +1,50 @@
+"""Cases as a Hypothesis strategy."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from pyslice.testing._case import Case
+from pyslice.testing._drawing import Drawer, Source
+from pyslice.testing._limits import LimitOptions, read_flag, read_limits
+from pyslice.testing._recipes import recipe_of
+from pyslice.testing._suite import draw_case
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_T = TypeVar("_T")
+
+
+def strategy(
+    constructor: type[Any], *, valid: bool = True, **limits: Unpack[LimitOptions]
+) -> "SearchStrategy[Case]":
+    """A Hypothesis strategy for cases of an op: valid ones, or ones that must be refused.
+
+    It takes the limits of `check`, and shrinks to low ranks, short axes and small bounds.
+    """
+    drawer = Drawer(recipe_of(constructor), read_limits(limits))
+    read_flag("valid", valid)
+    try:
+        from hypothesis import strategies as st
+    except ModuleNotFoundError as error:
+        raise ImportError("ps.testing.strategy needs Hypothesis: pip install hypothesis") from error
+
+    class DrawnSource(Source):
+        def __init__(self, draw: st.DrawFn) -> None:
+            self._draw = draw
+
+        def integer(self, least: int, most: int) -> int:
+            return self._draw(st.integers(least, most))
+
+        def several(self, draw: Callable[[Source], _T], least: int, most: int) -> list[_T]:
+            return self._draw(st.lists(sourced(draw), min_size=least, max_size=most))
+
+    @st.composite
+    def sourced(draw: st.DrawFn, function: Callable[[Source], Any]) -> Any:
+        return function(DrawnSource(draw))
+
+    def attempt(source: Source) -> Case | None:
+        dtype = source.choice(drawer.limits.dtypes)
+        return draw_case(constructor, drawer, source, valid, dtype)
+
+    return sourced(attempt).filter(lambda case: case is not None)

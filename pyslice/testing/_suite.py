@@ -1,0 +1,123 @@
+"""The list of cases for an op: systematic ones, then random ones."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Unpack
+
+from pyslice.testing._case import Case, admit
+from pyslice.testing._drawing import Drawer, SeededSource, Source
+from pyslice.testing._faults import spoiled
+from pyslice.testing._limits import LimitOptions, Limits, read_flag, read_integer, read_limits
+from pyslice.testing._recipes import recipe_of
+from pyslice.testing._sketch import Sketch, far_values
+from pyslice.testing._sweeps import sweep
+from pyslice.testing._values import DType
+
+_INVALID_SHARE = 5  # one case in this many, where refusals are checked
+_RANDOM_SHARE = 4  # at least one in this many
+_PATIENCE = 2000  # draws in a row that give nothing new, before the cases count as exhausted
+_SPOILED = 12  # valid cases that every fault is tried on
+
+
+def cases(
+    constructor: type[Any],
+    *,
+    cases: int = 1000,
+    seed: int = 0,
+    refusals: bool = False,
+    **limits: Unpack[LimitOptions],
+) -> list[Case]:
+    """The cases that `check` runs when it is given the same arguments.
+
+    >>> import pyslice as ps
+    >>> len(cases(ps.onnx.Slice, cases=200, max_rank=4))
+    200
+    """
+    return list(stream(constructor, cases, seed, refusals, read_limits(limits)))
+
+
+def stream(
+    constructor: type[Any], count: int, seed: int, refusals: bool, limits: Limits
+) -> Iterator[Case]:
+    """At most `count` distinct cases, drawn as they are needed. Bad arguments raise at once."""
+    recipe_of(constructor)
+    count, seed = read_integer("cases", count, 1), read_integer("seed", seed)
+    wanted = max(count // _INVALID_SHARE, count > 1) if read_flag("refusals", refusals) else 0
+    valid = _cases(constructor, count - wanted, seed, limits, True)
+    first = next(valid, None)
+    if first is None:
+        raise ValueError(
+            f"{constructor.dialect}.{constructor.name} has no valid case within {limits}"
+        )
+    invalid = _cases(constructor, wanted, seed, limits, False) if wanted else ()
+    return itertools.chain([first], valid, invalid)
+
+
+def _cases(
+    constructor: type[Any], count: int, seed: int, limits: Limits, valid: bool
+) -> Iterator[Case]:
+    fixed = systematic(constructor, replace(limits, where=None), valid)
+    allowed = filter(limits.where, fixed) if limits.where else fixed
+    seen = set()
+    for case in itertools.islice(allowed, count - count // _RANDOM_SHARE):
+        seen.add(case._hash)
+        yield case
+    source = SeededSource(f"{constructor.dialect}.{constructor.name} {seed} {valid}")
+    drawer = Drawer(recipe_of(constructor), limits)
+    misses = 0
+    while len(seen) < count and misses < _PATIENCE:
+        drawn = draw_case(constructor, drawer, source, valid)
+        misses += 1
+        if drawn is not None and drawn._hash not in seen:
+            seen.add(drawn._hash)
+            misses = 0
+            yield drawn
+
+
+def draw_case(constructor: type[Any], drawer: Drawer, source: Source, valid: bool, dtype: DType | None = None) -> Case | None:
+    """One attempt at a random case."""
+    sketch = drawer.sketch(source)
+    sketches = [sketch]
+    if not valid:
+        faults = list(spoiled(drawer.recipe, drawer.recipe.tidy(sketch), drawer.far))
+        first = source.integer(0, len(faults) - 1)
+        sketches = faults[first:] + faults[:first]
+    return next(_admitted(constructor, sketches, drawer.limits, valid, dtype), None)
+
+
+def _admitted(
+    constructor: type[Any], sketches: Iterable[Sketch], limits: Limits, valid: bool, dtype: DType | None = None
+) -> Iterator[Case]:
+    for sketch in sketches:
+        case = admit(constructor, sketch, limits, dtype)
+        if case is not None and (case.error is None) == valid:
+            yield case
+
+
+@functools.lru_cache(maxsize=32)
+def systematic(constructor: type[Any], limits: Limits, valid: bool) -> tuple[Case, ...]:
+    """Those that reach a new edge class come first, so that a short run has every class."""
+    recipe = recipe_of(constructor)
+    sketches: Iterable[Sketch] = sweep(recipe, limits)
+    if not valid:
+        sound = systematic(constructor, limits, True)
+        bases = sound[:: max(len(sound) // _SPOILED, 1)]
+        far = far_values(limits.index_bits)
+        sketches = itertools.chain(*(spoiled(recipe, c._sketch, far) for c in bases), sketches)
+    distinct = dict.fromkeys(_admitted(constructor, sketches, limits, valid))
+    reached: set[object] = set()
+    pioneers, others = list[Case](), list[Case]()
+    for case in distinct:
+        classes = {*case.edges, case.dtype}
+        (others if classes <= reached else pioneers).append(case)
+        reached |= classes
+    # By hash, so that cutting the list short thins every sweep alike.
+    return (*pioneers, *sorted(others, key=hash))
+
+
+@functools.cache
+def edge_classes(constructor: type[Any], valid: bool) -> frozenset[str]:
+    """Every class that the op has, whatever the limits."""
+    return frozenset().union(*(case.edges for case in systematic(constructor, Limits(), valid)))
