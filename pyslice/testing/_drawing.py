@@ -77,7 +77,9 @@ class Drawer:
         if recipe.placement == "every":
             return sketch._replace(entries=tuple(axis.entry for axis in axes))
         sketch = sketch._replace(entries=self._named(axes, sk.NO_AXES in options))
-        return self._cut(source, sketch) if recipe.family == "split" and axes else self._uncut(sketch)
+        return (
+            self._cut(source, sketch) if recipe.family == "split" and axes else self._uncut(sketch)
+        )
 
     def _wants(self, source: Source, option: str) -> bool:
         if option in sk.STRAY_BITS:

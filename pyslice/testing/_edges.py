@@ -11,6 +11,7 @@ from pyslice.testing import _sketch as sk
 from pyslice.testing._recipes import Recipe
 from pyslice.testing._sketch import Entry, Sketch
 
+BACKWARD = " (backward)"  # ends the name of a class of bounds under a negative step
 _LONG = 16
 _LIMITS = {
     sk.INT32_MAX: "= int32 max",
@@ -117,7 +118,7 @@ def _entry_edges(entry: Entry, length: int, recipe: Recipe) -> Iterator[str]:
     if entry.kind == sk.SHRINK or recipe.family == "index":
         yield from (f"index {place}" for place in _places(entry.start, length))
         return
-    direction = " (backward)" if entry.step < 0 else ""
+    direction = BACKWARD if entry.step < 0 else ""
     for field, name, mask in (("start", "start", sk.BEGIN), ("stop", "end", sk.END)):
         if field not in recipe.fields:
             continue

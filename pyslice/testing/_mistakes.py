@@ -254,7 +254,9 @@ def _masks_by_axis(recipe: Recipe) -> Callable[[Sketch], Sketch]:
     def changed(sketch: Sketch) -> Sketch:
         bits = {place: entry.marks & opens for place, entry in enumerate(sketch.entries)}
         entries = (
-            entry if axis is None else entry._replace(marks=entry.marks - opens | bits.get(axis, set()))
+            entry
+            if axis is None
+            else entry._replace(marks=entry.marks - opens | bits.get(axis, set()))
             for entry, axis in zip(sketch.entries, recipe.axes_met(sketch), strict=True)
         )
         return sketch._replace(entries=tuple(entries))

@@ -2,13 +2,14 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pyslice.testing._case import Case
+from pyslice.testing._edges import BACKWARD
 from pyslice.testing._trials import SHAPE_ASPECTS, Failure
 from pyslice.testing._values import dtype_name
 
@@ -149,9 +150,14 @@ def _piece(piece: Any) -> str:
     return f"{header} {values}" if "\n" not in values else f"{header}\n{values}"
 
 
-def _listed(names: Any) -> str:
+def _listed(names: Collection[str]) -> str:
     """The spaces inside a name are hidden from the wrapping, so that it stays on one line."""
-    return "; ".join(name.replace(" ", "\0") for name in names) or "none"
+    shown = (
+        f"{name} (both ways)" if name + BACKWARD in names else name
+        for name in names
+        if not (name.endswith(BACKWARD) and name.removesuffix(BACKWARD) in names)
+    )
+    return "; ".join(name.replace(" ", "\0") for name in shown) or "none"
 
 
 def _wrapped(text: str) -> str:

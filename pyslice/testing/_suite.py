@@ -76,7 +76,9 @@ def _cases(
             yield drawn
 
 
-def draw_case(constructor: type[Any], drawer: Drawer, source: Source, valid: bool, dtype: DType | None = None) -> Case | None:
+def draw_case(
+    constructor: type[Any], drawer: Drawer, source: Source, valid: bool, dtype: DType | None = None
+) -> Case | None:
     """One attempt at a random case."""
     sketch = drawer.sketch(source)
     sketches = [sketch]
@@ -88,7 +90,11 @@ def draw_case(constructor: type[Any], drawer: Drawer, source: Source, valid: boo
 
 
 def _admitted(
-    constructor: type[Any], sketches: Iterable[Sketch], limits: Limits, valid: bool, dtype: DType | None = None
+    constructor: type[Any],
+    sketches: Iterable[Sketch],
+    limits: Limits,
+    valid: bool,
+    dtype: DType | None = None,
 ) -> Iterator[Case]:
     for sketch in sketches:
         case = admit(constructor, sketch, limits, dtype)

@@ -190,5 +190,9 @@ def _split_axes(recipe: Recipe, shapes: list[tuple[int, ...]]) -> Iterator[Sketc
         for axis in sorted({0, -1, len(shape) // 2, -len(shape)}):
             length = shape[axis] if shape else 1
             divisor = next((count for count in (2, 3) if length % count == 0), 1)
-            cuts = {sk.UNSAID: (), sk.LENGTH: (length,), sk.SIZES: (length // 3, length - length // 3)}
+            cuts = {
+                sk.UNSAID: (),
+                sk.LENGTH: (length,),
+                sk.SIZES: (length // 3, length - length // 3),
+            }
             yield Sketch(shape, (Entry(axis),), cut=cut, cuts=cuts.get(cut, (divisor,)))

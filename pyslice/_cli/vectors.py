@@ -1,0 +1,150 @@
+"""`pyslice vectors`: the cases of `ps.testing.check`, for test suites in other languages."""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pyslice._pyslice import constructors
+from pyslice.testing import _vectors
+from pyslice.testing._case import Case
+from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
+from pyslice.testing._suite import stream
+
+# Seconds between lines of progress. A short run shows none.
+_TERMINAL_INTERVAL = 0.5
+_LOG_INTERVAL = 5.0
+_FIRST_PROGRESS = 1.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("op", help="such as onnx.Slice")
+    add("-o", "--output", metavar="FILE", help="by default, standard output")
+    add("--format", choices=("jsonl", "c"), help="by default c if FILE ends in .h, else jsonl")
+    add("--cases", type=int, default=1000, metavar="N", help="how many; by default 1000")
+    add("--seed", type=int, default=0, metavar="N")
+    add("--refusals", action="store_true", help="make a fifth of the cases invalid")
+    add("--prefix", metavar="NAME", help="starts the names in a C header; such as onnx_slice")
+    add("--quiet", action="store_true", help="show no progress")
+    limit = parser.add_argument_group("limits", "What a restricted kernel supports.").add_argument
+    limit("--min-rank", type=int, default=0, metavar="N")
+    limit("--max-rank", type=int, metavar="N")
+    limit("--dtypes", metavar="A,B", help="such as float32,uint8")
+    limit("--index-bits", type=int, choices=INDEX_BITS, default=64)
+    limit("--no-negative-steps", dest="negative_steps", action="store_false")
+    limit("--no-masks", dest="masks", action="store_false")
+    limit("--no-empty", dest="empty", action="store_false", help="no empty input or result")
+
+
+def run(args: argparse.Namespace) -> int:
+    constructor = _find_constructor(args.op)
+    limits = _read_limits(args)
+    form = args.format or ("c" if (args.output or "").endswith((".h", ".hpp")) else "jsonl")
+    if form == "c" and args.json and args.output is None:
+        raise ValueError("--json with --format c needs --output, since a header is not JSON")
+    prefix = _read_prefix(args.prefix, constructor)
+    progress = _Progress(args.cases, shown=not args.quiet and not args.json)
+    cases = progress.watch(stream(constructor, args.cases, args.seed, args.refusals, limits))
+    if form == "c":
+        settings = ", ".join(filter(None, [f"seed={args.seed}", str(limits)]))
+        title = f"Written by `pyslice vectors` for {constructor.dialect}.{constructor.name}"
+        text = _vectors.c_header(cases, prefix, f"{title}: {settings}")
+    else:
+        text = _vectors.json_lines(cases)
+    with contextlib.closing(progress):
+        _write(text, args.output)
+    if args.json and args.output is not None:
+        summary = {"output": args.output, "format": form, "count": progress.count}
+        print(json.dumps({"version": _vectors.VERSION, **summary}))
+    elif progress.shown and progress.count < args.cases:
+        print(f"pyslice: found only {progress.count} distinct cases", file=sys.stderr)
+    return 0
+
+
+def _find_constructor(text: str) -> type[Any]:
+    dialect, _, name = text.removeprefix("pyslice.").removeprefix("ps.").partition(".")
+    if dialect not in constructors:
+        raise ValueError(
+            f"op is {text!r}, but it must be like onnx.Slice, with one of the dialects "
+            f"{', '.join(constructors)}"
+        )
+    if name not in constructors[dialect]:
+        raise ValueError(f"op is {text!r}, but {dialect} has {', '.join(constructors[dialect])}")
+    return constructors[dialect][name]
+
+
+def _read_limits(args: argparse.Namespace) -> Limits:
+    names = ("min_rank", "max_rank", "negative_steps", "masks", "index_bits", "empty")
+    given = {name: getattr(args, name) for name in names}
+    if args.dtypes is not None:
+        given["dtypes"] = [name.strip() for name in args.dtypes.split(",")]
+    return read_limits(given)
+
+
+def _read_prefix(given: str | None, constructor: type[Any]) -> str:
+    if given is None:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", constructor.name)
+        return f"{constructor.dialect}_{words.lower()}"
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", given):
+        raise ValueError(
+            f"--prefix is {given!r}, but it must be a C name that starts with a letter"
+        )
+    return given
+
+
+def _write(text: Iterable[str], output: str | None) -> None:
+    if output is None:
+        sys.stdout.writelines(text)
+        return
+    target = Path(output).resolve()
+    # A run that is cut short must not leave what looks like a shorter, complete file.
+    is_file = target.is_file() or not Path(output).exists()
+    partial = target.with_name(f"{target.name}.{os.getpid()}.part") if is_file else Path(output)
+    try:
+        with partial.open("w", encoding="ascii", newline="\n") as file:
+            file.writelines(text)
+        if is_file:
+            partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, output) from None
+    finally:
+        if is_file and partial.exists():
+            partial.unlink()
+
+
+class _Progress:
+    """On a terminal, one line that is rewritten; in a log, a line now and then."""
+
+    def __init__(self, total: int, *, shown: bool) -> None:
+        self.count = 0
+        self.shown = shown
+        self._total = total
+        self._on_terminal = sys.stderr.isatty()
+        self._has_started = False
+
+    def watch(self, cases: Iterable[Case]) -> Iterator[Case]:
+        due = time.monotonic() + _FIRST_PROGRESS
+        for case in cases:
+            yield case
+            self.count += 1
+            if self.shown and time.monotonic() >= due:
+                self._show(end="" if self._on_terminal else "\n")
+                due = time.monotonic() + (
+                    _TERMINAL_INTERVAL if self._on_terminal else _LOG_INTERVAL
+                )
+
+    def close(self) -> None:
+        if self._has_started:
+            self._show(end="\n")
+
+    def _show(self, end: str) -> None:
+        self._has_started = True
+        line = f"{self.count} of {self._total} cases ({self.count * 100 // self._total}%)"
+        print("\r" * self._on_terminal + line, end=end, file=sys.stderr, flush=True)
