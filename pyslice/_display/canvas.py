@@ -11,6 +11,7 @@ SMALL = 10
 INK = "currentColor"
 GREY = "#888"
 FAINT = 0.7
+DOTS = "\u00b7" * 3
 
 
 def width_of(text: str, size: int = FONT_SIZE) -> float:
@@ -109,12 +110,9 @@ class Labels:
         self._canvas, self._y, self._least = canvas, y, least
         self._spans: list[tuple[float, float]] = []
 
-    def add(self, x: float, text: str, *, faint: bool = False, lean: int = 0) -> None:
-        """A label that does not fit in the middle may `lean` to the left (-1) or right (1)."""
+    def add(self, x: float, text: str, *, faint: bool = False) -> None:
         width = width_of(text, SMALL)
-        for shift in (0, lean * max(width / 2 - 6, 0)):
-            left = max(x + shift - width / 2, self._least)
-            if all(left + width + 5 < a or b + 5 < left for a, b in self._spans):
-                self._spans.append((left, left + width))
-                self._canvas.text(left, self._y, text, size=SMALL, faint=faint)
-                return
+        left = max(x - width / 2, self._least)
+        if all(left + width + 5 < a or b + 5 < left for a, b in self._spans):
+            self._spans.append((left, left + width))
+            self._canvas.text(left, self._y, text, size=SMALL, faint=faint)

@@ -17,12 +17,13 @@ GREEN = "#16a34a"
 MONOSPACE = "ui-monospace,SFMono-Regular,Menlo,Consolas,DejaVu Sans Mono,monospace"
 
 _RULES = {
-    "": "font:13px/1.45 system-ui,sans-serif;max-width:800px;width:fit-content;padding:10px 14px;"
+    "": "font:13px/1.45 system-ui,sans-serif;max-width:100%;width:fit-content;padding:10px 14px;"
     "box-sizing:border-box;border:1px solid #8885;border-radius:8px;overflow-wrap:anywhere",
     " code,.pyslice pre": f"font:12px/1.45 {MONOSPACE};color:inherit;background:none;padding:0",
     " pre": "margin:6px 0;padding:6px 8px;background:#8882;border-radius:4px;white-space:pre-wrap",
     " .head code": "font-size:15px;font-weight:600",
     " .line": "margin:3px 0",
+    " .head,.pyslice .line,.pyslice .note,.pyslice pre": "max-width:750px",
     " .dim": "opacity:.7",
     " .step": "margin-top:10px;padding-top:8px;border-top:1px solid #8885",
     " .scroll": "overflow-x:auto;margin:8px 0",

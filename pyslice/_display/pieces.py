@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import NamedTuple
 
-from pyslice._display.canvas import GREY, SMALL, Canvas, Labels, width_of
+from pyslice._display.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
 from pyslice._display.markup import AMBER, BLUE, GREEN, RED, Html
 from pyslice._explain import lengths, words
 from pyslice._explain.splits import SplitStep
@@ -14,7 +14,6 @@ _WIDTH = 600
 _HEIGHT = 34
 _LEAST_WIDTH = 34
 _COLOURS = (BLUE, AMBER, GREEN, "#a855f7")
-_LONGEST_LABEL = 24
 
 
 class _Bar(NamedTuple):
@@ -27,8 +26,7 @@ class _Bar(NamedTuple):
 
 def of_step(step: SplitStep) -> Html:
     canvas = Canvas()
-    length = f"{step.dim:,}" if isinstance(step.dim, int) else words.dim(step.dim)
-    length = _short(lengths.name_of(None) if step.dim is None else length)
+    length = words.length(lengths.ANONYMOUS if step.dim is None else step.dim)
     left = round(max(width_of(step.title), width_of(length))) + 12
     top = 2
     canvas.text(0, top + 14, step.title, bold=True)
@@ -47,27 +45,21 @@ def of_step(step: SplitStep) -> Html:
     bottom = top + lane * (_HEIGHT + 3) + _HEIGHT
     if has_positions:
         labels = Labels(canvas, bottom + 15, left - 4)
-        ruler = step.ruler._replace(name=step.ruler.name and words.shorten(step.ruler.name, 10))
         for position in dict.fromkeys([0, end, *places]):
             x = places[position] - 0.5
             canvas.stroke([(x, bottom + 1), (x, bottom + 5)], GREY)
-            labels.add(x, ruler.label(position).replace(" ", ""), faint=True)
+            labels.add(x, step.ruler.tick(position), faint=True)
     if empty := [bar.title for bar in bars if bar.start == bar.stop]:
         canvas.text(left, canvas.height + 13, f"empty: {', '.join(empty)}", size=SMALL, faint=True)
     return canvas.svg("The pieces along the axis that is cut")
 
 
-def _short(text: str) -> str:
-    return words.shorten(words.printable(text), _LONGEST_LABEL)
-
-
 def _piece_bar(number: int, span: tuple[int, int], size: object) -> _Bar:
-    detail = f"{size:,}" if isinstance(size, int) else _short(words.dim(size))
-    return _Bar(*span, f"#{number:,}", detail, _COLOURS[number % len(_COLOURS)])
+    return _Bar(*span, f"#{number:,}", words.length(size), _COLOURS[number % len(_COLOURS)])
 
 
 def _hidden_bar(start: int, stop: int, count: int | None) -> _Bar:
-    return _Bar(start, stop, "\u22ef", "" if count is None else f"{count:,} more", GREY)
+    return _Bar(start, stop, DOTS, "" if count is None else f"{count:,} more", GREY)
 
 
 def _placed_bars(step: SplitStep) -> list[_Bar]:
@@ -81,7 +73,7 @@ def _placed_bars(step: SplitStep) -> list[_Bar]:
         expected = piece.number + 1
     covered = max((bar.stop for bar in bars), default=0)
     if covered < step.ruler.length:
-        title = "left out" if step.cut.may_drop_tail else "\u22ef"
+        title = "left out" if step.cut.may_drop_tail else DOTS
         bars.append(_Bar(covered, step.ruler.length, title, "", GREY))
     return bars
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pyslice._display import markup, picture, picture_of_step
 from pyslice._display.markup import Html
-from pyslice._explain import Explanation, Section, lengths, summary_of, text, words
+from pyslice._explain import Explanation, Section, summary_of, text, words
 from pyslice._explain.splits import SplitStep
 from pyslice._explain.tables import Phrase
 
@@ -20,18 +20,10 @@ def explanation_html(explanation: Explanation) -> Html:
         parts.append(markup.note(explanation.refusal, "error"))
     parts += map(markup.paragraph, text.remarks(explanation))
     # On a concrete shape a chain is one plan, which one picture shows best.
-    is_one_plan = (
-        explanation._is_chain
-        and not op._is_split
-        and lengths.is_concrete(shape)
-        and lengths.is_concrete(
-            explanation._outcome.groups[0].shape if explanation._outcome.groups else None
-        )
-    )
-    if is_one_plan:
-        parts.append(picture(op, shape))
+    whole = picture(op, shape) if explanation._is_chain else Html()
+    parts.append(whole)
     for section in explanation._sections:
-        body = list(_section(explanation, section, with_picture=not is_one_plan))
+        body = list(_section(explanation, section, with_picture=not whole))
         parts += [markup.element("div", *body, class_="step")] if explanation._is_chain else body
     parts += [markup.note(trap.message) for trap in explanation._input_traps]
     return markup.card(*parts)
@@ -43,7 +35,7 @@ def _section(explanation: Explanation, section: Section, with_picture: bool) -> 
         title = markup.element("b", f"{text.heading(explanation, section)} ")
         yield markup.paragraph(title, markup.code(words.call(step.op)))
         summary = markup.arrows(summary_of(step.shape, step.outcome))
-        line = ", ".join(filter(None, (section.expression, summary)))
+        line = " on ".join(filter(None, (section.expression, summary)))
         yield markup.paragraph(markup.code(line), faint=True)
     if isinstance(step, SplitStep):
         yield markup.paragraph(step.rule())

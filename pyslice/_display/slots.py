@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import itertools
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ class Line(NamedTuple):
     taken: Taken | None  # None if it is only known at run time
     result: str
     is_whole: bool = False
-    is_refused: bool = False
+    is_refused: bool = False  # then `taken` is what it asks for
     bounds: tuple[int, int] = (0, 0)  # the clamped start and stop; only a loose end needs them
 
     @property
@@ -53,6 +52,7 @@ def slots_of(line: Line, room: int) -> list[Slot]:
     anchors = {0, length - 1}
     if taken is not None and taken.size:
         anchors |= {taken.first} if line.has_loose_end else {taken.first, taken.last}
+    anchors = {position for position in anchors if 0 <= position < length}
     choices = [anchors]
     if taken is not None and taken.size > 2 and abs(taken.step) > 2:
         choices.append(anchors | {taken.first + taken.step})
@@ -73,16 +73,25 @@ def _slots(line: Line, shown: list[int]) -> list[Slot]:
         else:
             spans += [(each, each + 1) for each in range(before + 1, position)]
         spans.append((position, position + 1))
-    return [Slot(start, stop, _state(line, start, stop), stop - start > 1) for start, stop in spans]
+    slots = [
+        Slot(start, stop, _state(line, start, stop), stop - start > 1) for start, stop in spans
+    ]
+    if line.taken is not None and not line.has_loose_end:
+        return slots
+    # Positions of which nothing is certain are not worth a cell each.
+    merged: list[Slot] = []
+    for state, run in itertools.groupby(slots, lambda slot: slot.state):
+        alike = list(run)
+        merged += [Slot(alike[0].start, alike[-1].stop, SOME, True)] if state == SOME else alike
+    return merged
 
 
 def _state(line: Line, start: int, stop: int) -> int:
     if line.taken is None:
         return NONE if line.is_refused else SOME
-    taken = line.taken.ascending()
     if line.has_loose_end and line.ruler.is_far(start) != line.ruler.is_far(line.taken.first):
         low, high = sorted(line.bounds)
         backward = line.taken.step < 0
         return SOME if stop > low + backward and start < high + backward else NONE
-    inside = bisect.bisect_left(taken, stop) - bisect.bisect_left(taken, start)
+    inside = line.taken.count_below(stop) - line.taken.count_below(start)
     return NONE if inside == 0 else ALL if inside == stop - start else SOME

@@ -48,8 +48,7 @@ def of_chain(chain: Op, shape: Shape, subject: str = "x") -> str | None:
 def of_plan(plan: Plan) -> str | None:
     if emptied_axes(plan):
         return None
-    op = index[basic_index(plan)]
-    return of_step(SliceStep(op, plan.input_shape, outcome_of(op, plan.input_shape)))
+    return _fused(index[basic_index(plan)], plan.input_shape, "x")
 
 
 def _fused(op: Op, shape: Shape, subject: str) -> str | None:
@@ -90,7 +89,7 @@ def _index(step: SliceStep) -> str | None:
     spec = step.spec
     if spec.opacity != "transparent" or (spec.needs_rank and not step.is_bound):
         return None
-    texts = [_entry(axis) for axis in step.axes]
+    texts = [of_axis(axis) for axis in step.axes]
     if None in texts:
         return None
     if not spec.by_axis and spec.entries[trace.OTHERS].is_whole:
@@ -131,12 +130,12 @@ def _slice(start: Any, stop: Any, step: Any = 1) -> str:
     return ":".join("" if v is None else "?" if v is UNKNOWN else str(v) for v in parts)
 
 
-def of_taken(taken: trace.Taken) -> str:
+def _taken(taken: trace.Taken) -> str:
     stop = taken.last + (1 if taken.step > 0 else -1)
     return _slice(taken.first, None if stop < 0 else stop, taken.step)
 
 
-def _entry(axis: Axis) -> str | None:
+def of_axis(axis: Axis) -> str | None:
     """None if NumPy needs more than one index, or has none."""
     entry, placed = axis.entry, axis.placed
     if entry.fate != "keep":
@@ -150,15 +149,14 @@ def _entry(axis: Axis) -> str | None:
         stop = entry.start + entry.stop
         return _slice(entry.start, None if entry.start < 0 <= stop else stop)
     if entry.window in ("sliding", "extent"):
-        return None if placed is None else of_taken(placed.taken)
+        return None if placed is None else _taken(placed.taken)
     return _range(axis)
 
 
 def _dropping(axis: Axis) -> str | None:
     entry = axis.entry
     if entry.fate == "drop_if_one":
-        least, most = lengths.extremes(axis.dim)
-        return "0" if axis.is_dropped else None if least <= 1 <= most else ":"
+        return "0" if axis.is_dropped else None if axis.may_be_dropped else ":"
     if not entry.is_known:
         return "?"
     if entry.window == "sized":

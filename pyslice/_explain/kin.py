@@ -43,9 +43,9 @@ def _of_row(step: SliceStep, row: Row) -> Iterator[str]:
     axis, op = row.axes[0], step.op
     mine = _TENSOR_FORM if written.is_tensor_form(op) else op.dialect
     calls = _slice_calls(op, row)
-    if mine not in calls:
-        return
     others = _made(calls)
+    if f"{mine}.{op.name}" in others:
+        mine = f"{mine}.{op.name}"
     if mine not in others:
         return
     own = others.pop(mine)
@@ -110,9 +110,13 @@ def _shrink_calls(begin: Any, is_masked: bool) -> Calls:
 def _sized_calls(start: Any, size: Any) -> Calls:
     args = {"begin": [start], "size": [size]}
     return {
-        **{each: (each, "Slice", args) for each in ("tf", "tflite", "nd4j")},
-        "torch": ("torch", "Narrow", {"dim": 0, "start": start, "length": size}),
-        "jax": ("jax", "DynamicSlice", {"start_indices": [start], "slice_sizes": [size]}),
+        **{f"{each}.Slice": (each, "Slice", args) for each in ("tf", "tflite", "nd4j")},
+        "torch.Narrow": ("torch", "Narrow", {"dim": 0, "start": start, "length": size}),
+        "jax.DynamicSlice": (
+            "jax",
+            "DynamicSlice",
+            {"start_indices": [start], "slice_sizes": [size]},
+        ),
     }
 
 

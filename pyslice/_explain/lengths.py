@@ -60,6 +60,13 @@ class Ruler(NamedTuple):
             return from_end(self.name, position - self.length)
         return str(position)
 
+    def tick(self, position: int) -> str:
+        """A label that is short enough for a picture."""
+        if self.name is None or not self.is_far(position):
+            return str(position)
+        name = self.name if len(self.name) <= 10 else f"{self.name[:9]}\u2026"
+        return name + (f"{position - self.length:+}" if position != self.length else "")
+
 
 def ruler_for(dim: Any, numbers: Iterable[Any]) -> Ruler:
     """A length on which `numbers` stay clear of the middle, or else the longest there is."""

@@ -45,8 +45,9 @@ class Outcome(NamedTuple):
         total = words.count(self.pieces, "piece")
         if len(shapes) < 2:
             return " of ".join([total, *shapes])
+        is_brief = self.pieces <= _SHOWN_GROUPS
         parts = [
-            text if group.repeats == 1 else f"{group.repeats:,} x {text}"
+            ", ".join([text] * group.repeats) if is_brief else f"{group.repeats:,} of {text}"
             for text, group in zip(shapes, self.groups, strict=False)
         ]
         return f"{total}: {', '.join(parts)}{', ...' * (len(self.groups) > _SHOWN_GROUPS)}"

@@ -52,6 +52,19 @@ class Axis:
         return (showing or accepted or samples)[0]
 
     @property
+    def may_be_dropped(self) -> bool:
+        """Whether it takes the length to tell."""
+        least, most = lengths.extremes(self.dim)
+        return self.entry.fate == "drop_if_one" and least <= 1 <= most and least < most
+
+    @property
+    def asked(self) -> trace.Taken | None:
+        """The positions that a refused window of a known size reaches for."""
+        if self.placed is None or self.placed.refusal is None or not self.entry.is_sized:
+            return None
+        return trace.Taken(self.placed.wrapped[0], self.entry.stop, 1)
+
+    @property
     def title(self) -> str:
         return "an axis" if self.axis is None else f"axis {self.axis}"
 

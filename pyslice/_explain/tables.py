@@ -83,8 +83,16 @@ def slice_cells(step: SliceStep, row: Row) -> Cells:
         length=words.dim(axis.dim), wrap=wraps(axis), clamp=clamps(axis), takes=takes(axis)
     )
     if axis.is_refused:
-        return masks | place | cells | {"takes": [Phrase("refused", is_refused=True)]}
+        return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
     return masks | place | cells | _plain(result=result)
+
+
+def _refusal(axis: Axis) -> str:
+    if axis.asked is None:
+        return "refused"
+    if axis.asked.size == 0:
+        return f"refused: starts at {axis.asked.first}"
+    return f"refused: asks for {words.positions(axis.asked, lengths.Ruler(0))}"
 
 
 def _some(texts: list[str]) -> str:
@@ -158,14 +166,19 @@ def takes(axis: Axis) -> str:
     if entry.is_whole:
         return "all"
     if entry.fate == "drop_if_one" and not axis.is_dropped:
-        return "all" if isinstance(axis.dim, int) else "all; dropped if the length is 1"
+        return "all; dropped if the length is 1" if axis.may_be_dropped else "all"
     ruler, placed = axis.sample
     if placed is None:
         return "known at run time"
-    text = words.printable(words.positions(placed.taken, ruler))
-    if ruler.name is None and not isinstance(axis.dim, int):
-        return f"{text} (at length {ruler.length})"
-    return text
+    if ruler.name is not None or isinstance(axis.dim, int):
+        return words.positions(placed.taken, ruler)
+    # Bounds that fit a short range mean on it what they mean on a long axis.
+    long = lengths.ruler_for(lengths.ANONYMOUS, (entry.start, entry.stop, entry.step))
+    long = long._replace(name=lengths.name_of(axis.dim))
+    general = axis.place(long.length)
+    if placed.wrapped == placed.clamped and general and not general.refusal and general.taken.size:
+        return words.positions(general.taken, long)
+    return f"{words.positions(placed.taken, ruler)} (at length {ruler.length})"
 
 
 def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:

@@ -23,7 +23,7 @@ def text_of(explanation: Explanation) -> str:
             step = section.step
             title = f"{heading(explanation, section)}: {words.call(step.op)}"
             summary = summary_of(step.shape, step.outcome)
-            paragraphs.append([title, ", ".join(filter(None, (section.expression, summary)))])
+            paragraphs.append([title, " on ".join(filter(None, (section.expression, summary)))])
         if isinstance(section.step, SplitStep):
             paragraphs.append(_wrapped(section.step.rule()))
         paragraphs += [list(_table_lines(section.table)), _warnings(section.traps)]

@@ -59,9 +59,9 @@ class Taken(NamedTuple):
     def last(self) -> int:
         return self.first + (self.size - 1) * self.step
 
-    def ascending(self) -> range:
-        low, high = sorted((self.first, self.last))
-        return range(low, high + 1, abs(self.step)) if self.size else range(0)
+    def count_below(self, position: int) -> int:
+        lowest = min(self.first, self.last)
+        return max(0, min(self.size, -((lowest - position) // abs(self.step))))
 
 
 class Placed(NamedTuple):

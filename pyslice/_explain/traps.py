@@ -23,6 +23,7 @@ def of_step(step: SliceStep | SplitStep) -> list[Trap]:
         found = {
             "empty": _emptied(step),
             "minus_one": _minus_ones(step),
+            "size_not_end": _sizes_for_ends(step),
             "mask_bits": _shifted_bits(step),
             "ignored": _ignored(step),
             "other_dialect": kin.of_slice(step),
@@ -129,6 +130,16 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
             yield (
                 f"{label} stops before the last element. Only a size of -1, as in tf.Slice, "
                 "means the rest of the axis."
+            )
+
+
+def _sizes_for_ends(step: SliceStep) -> Iterator[str]:
+    for axis in step.axes:
+        entry, asked = axis.entry, axis.asked
+        if asked and entry.fate == "keep" and 0 < asked.first < asked.size <= axis.dim:
+            yield (
+                f"{_label(entry.stop_name, entry)} = {asked.size} counts elements. If it was "
+                f"meant as the position to stop at, it should be {asked.size - asked.first}."
             )
 
 

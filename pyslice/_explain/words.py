@@ -20,6 +20,7 @@ _LIMITS = {
 }
 _LONGEST_LIST = 16
 _LONGEST_CALL = 600
+_LONGEST_LABEL = 26
 
 
 def number(value: Any) -> str:
@@ -47,6 +48,11 @@ def dim(value: Any) -> str:
         return printable(str(value))
     span = f"{value.min}..{'' if value.max is None else value.max}"
     return printable(f"{value.name}={span}") if value.name else span
+
+
+def length(value: Any) -> str:
+    """A dim for a picture."""
+    return f"{value:,}" if isinstance(value, int) else shorten(dim(value), _LONGEST_LABEL)
 
 
 def shape(dims: Sequence[Any] | None) -> str:
