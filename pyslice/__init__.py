@@ -10,6 +10,7 @@ except ModuleNotFoundError as _error:
         raise
     _importlib.import_module("pyslice._checkout").use_installed_extension(__path__)
 
+from pyslice import _threadpoolctl
 from pyslice._errors import SliceError
 from pyslice._index import index
 from pyslice._pyslice import (
@@ -74,6 +75,8 @@ __all__ = [
     "strided_slice",
     "strided_slice_grad",
 ]
+
+_threadpoolctl.install()
 
 # Loaded on first use, so that importing pyslice costs next to nothing.
 _LAZY_MODULES = (*_constructors, "testing")
