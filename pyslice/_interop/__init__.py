@@ -19,6 +19,7 @@ from pyslice._interop.rules import (
     needs_cast,
     plans_on,
     refuse_copy,
+    require_writable,
     run_grad,
 )
 from pyslice._interop.values import to_value
@@ -109,16 +110,23 @@ def _read_dy(target: Target, dy: Any, place: int) -> Array | None:
 
 
 def assign(target: Target, x: Any, value: Any) -> None:
-    if is_stored(x):
+    if type(x) is np.ndarray:
+        _assign_to_array(target, x, value)
+    elif is_stored(x):
         stored.assign(target, x, value)
-        return
-    destination = Destination.of(x, "x")
-    (plan,) = plans_on(target, destination.array.shape)
-    if destination.is_plain and not subclasses.reads_its_own_way(x):
-        plan.assign(destination.array, to_value(value, destination.array.dtype, plan.shape))
-        destination.note_write()
+    elif subclasses.reads_its_own_way(x) or subclasses.writes_its_own_way(x):
+        subclasses.assign(plans_on(target, x.shape)[0], x, value)
     else:
-        subclasses.assign(plan, x, value)
+        destination = Destination.of(x, "x")
+        _assign_to_array(target, destination.array, value)
+        destination.note_write()
+
+
+def _assign_to_array(target: Target, x: Array, value: Any) -> None:
+    (plan,) = plans_on(target, x.shape)
+    if x.dtype.hasobject:  # whose value is converted at the slice's full size
+        require_writable(plan(x), "x")
+    plan.assign(x, to_value(value, x.dtype, plan.shape))
 
 
 def index_array(tensor: Any, name: str) -> Array:

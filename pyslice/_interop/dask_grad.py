@@ -21,8 +21,7 @@ from pyslice._interop.dask_graph import (
     require_fixed_dtype,
 )
 from pyslice._interop.kinds import Shape, is_dask, is_masked, is_stored
-from pyslice._interop.rules import WHOLE, Target, is_split, label, plans_on, require_gradients
-from pyslice._interop.rules import input_shape as read_shape
+from pyslice._interop.rules import WHOLE, Target, input_shape, is_split, label, plans_on, require_gradients
 from pyslice._interop.runs import Pattern, as_slice, ascending, ranges_of, runs_of
 from pyslice._pyslice import Op, Plan, split_v_grad
 
@@ -37,7 +36,7 @@ class _Term(NamedTuple):
 
 def gradient(target: Target, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
     plans = plans_on(target, shape)
-    shape = read_shape(target, shape)
+    shape = input_shape(target, shape)
     dys = [_as_dask(dy, label(target, "dy", place)) for place, dy in enumerate(given)]
     require_gradients(target, dys, plans)
     inputs = [dy for dy in dys if dy is not None]

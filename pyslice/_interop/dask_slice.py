@@ -20,7 +20,7 @@ from pyslice._interop.dask_graph import (
 from pyslice._interop.kinds import Array
 from pyslice._interop.rules import WHOLE, Target, needs_cast, plans_on
 from pyslice._interop.runs import Pattern, as_slice, ranges_of, runs_of
-from pyslice._pyslice import Plan
+from pyslice._pyslice import Op, Plan
 
 # An axis that is taken whole at a length past any real one has no bound that could cut a shorter
 # one. Dialects have further rules only for the lengths 0 and 1.
@@ -111,8 +111,7 @@ def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Pl
             try:
                 plans = plans_with(axis, length)
             except SliceError:
-                # An op that no length can save is refused for its own reason.
-                target.shape([None if each in unknown else n for each, n in enumerate(x.shape)])
+                _require_some_valid_length(target, x.shape)
                 raise refuse_unknown_chunks("x", axis, allowed) from None
             outlines.add(tuple(_outline(plan, unknown) for plan in plans))
             whole = all(axis in plan._sources and plan.counts[axis] == length for plan in plans)
@@ -122,6 +121,15 @@ def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Pl
     if any(emptied_axes(plan) for plan in plans):
         raise refuse_unknown_chunks("x", unknown[0], "and the op empties an axis that it adds")
     return plans
+
+
+def _require_some_valid_length(op: Op, shape: tuple[Any, ...]) -> None:
+    """An op that no length can save is refused for its own reason."""
+    try:
+        op.shape([None if math.isnan(length) else length for length in shape])
+    except SliceError as error:
+        if error.code != "unknown_value":
+            raise error from None
 
 
 def _outline(plan: Plan, unknown: list[int]) -> tuple[Any, ...]:
