@@ -156,6 +156,14 @@ static inline void pyslice_open_stop(pyslice_rule *rule) {
     rule->flags = (uint8_t)((rule->flags & ~PYSLICE_UNKNOWN_STOP) | PYSLICE_OPEN_STOP);
 }
 
+/* For an op that refuses negative steps, so that an unknown one is positive. */
+static inline pyslice_rule pyslice_forward(pyslice_rule rule) {
+    if (rule.flags & PYSLICE_UNKNOWN_STEP) {
+        rule.flags |= PYSLICE_STEP_IS_POSITIVE;
+    }
+    return rule;
+}
+
 /* `::step` */
 static inline pyslice_rule pyslice_step_rule(pyslice_value step) {
     pyslice_rule rule =

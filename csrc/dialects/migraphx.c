@@ -27,11 +27,12 @@ static pyslice_status lower_step(const pyslice_arg *args, int rank, pyslice_spec
     int count = 0;
     PYSLICE_TRY(pyslice_common_count(lists, 2, &count, error));
     if (count == PYSLICE_UNKNOWN_COUNT) {
-        spec->others.rule = pyslice_step_rule(pyslice_unknown());
+        spec->others.rule = pyslice_forward(pyslice_step_rule(pyslice_unknown()));
     }
     for (int i = 0; i < count; i++) {
         PYSLICE_TRY(pyslice_check_step(&steps, i, true, error));
-        pyslice_add_entry(spec, pyslice_step_rule(pyslice_item(&steps, i)), &steps, &steps);
+        pyslice_add_entry(spec, pyslice_forward(pyslice_step_rule(pyslice_item(&steps, i))), &steps,
+                          &steps);
     }
     pyslice_place_entries(&axes, spec);
     return PYSLICE_OK;

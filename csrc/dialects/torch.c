@@ -24,7 +24,7 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
     if (args[2].form == PYSLICE_ARG_NONE) {
         pyslice_open_stop(&rule);
     }
-    return take_from_dim(&args[0], rule, "start", "end", spec);
+    return take_from_dim(&args[0], pyslice_forward(rule), "start", "end", spec);
 }
 
 static pyslice_status lower_narrow(const pyslice_arg *args, int rank, pyslice_spec *spec,
