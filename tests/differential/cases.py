@@ -1,8 +1,8 @@
-"""A recipe of random arguments for every op of every framework that can be run."""
+"""A recipe of random arguments for every op of every dialect."""
 
 from functools import partial
 
-from tests.differential.drawing import Draw
+from tests.differential.drawing import INT32_MAX, Draw
 
 MASKS = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
 
@@ -64,6 +64,8 @@ def columns(draw, rows, count):
 
 def tflite_strided_slice(draw):
     args = masked_slice(draw) | {"offset": draw.chance(0.25)}
+    if args["offset"] and draw.chance(0.7):  # the kernel gets these wrong, so they prove less
+        args["end_mask"] = 0
     if args["offset"] and not draw.fault(0.3):
         strides = args["strides"] or [1] * len(args["end"])
         args["end"] = [draw.choice([-1, 0, 1, 1, 1, 2]) * (1 if s > 0 else -1) for s in strides]
@@ -73,11 +75,22 @@ def tflite_strided_slice(draw):
 def openvino_strided_slice(draw):
     args = masked_slice(draw)
     length = max(len(args["begin"]), *(args[mask].bit_length() for mask in MASKS))
-    ragged = draw.chance(0.1)
+    ragged = draw.chance(0.03)
     for mask in MASKS:
         count = args[mask].bit_length() if ragged else length
         args[mask] = [args[mask] >> bit & 1 for bit in range(count)]
     return args
+
+
+def nd4j_strided_slice(draw):
+    args = masked_slice(draw)
+    masks = [args.pop(MASKS[position]) for position in (0, 2, 1, 3, 4)]
+    for bounds in (args["begin"], args["end"]):  # far ones are refused, so keep them rare
+        bounds[:] = [v if abs(v) < 99 or draw.fault(0.5) else -1 for v in bounds]
+    if draw.chance(0.5):
+        return {"iargs": masks, **args}
+    strides = args["strides"] or [1] * len(args["begin"])
+    return {"iargs": masks + args["begin"] + args["end"] + strides}
 
 
 def ranges(draw, axes="axes", starts="starts", ends="ends", steps=None, optional=()):
@@ -93,12 +106,25 @@ def ranges(draw, axes="axes", starts="starts", ends="ends", steps=None, optional
     return args | ({steps: strides if stepped else None} if steps else {})
 
 
+def migraphx_slice(draw):
+    args = ranges(draw, optional=["axes"])
+    return args | {"axes": args["axes"] or []}
+
+
+def migraphx_step(draw):
+    axes = draw.axes()
+    return {"axes": axes, "steps": draw.miscount([draw.step(backward=False) for _ in axes])}
+
+
 def paddle_slice(draw, steps=None):
     args = ranges(draw, steps=steps)
     axes = args["axes"]
-    if draw.chance(0.5) or not len(axes) == len(args["starts"]) == len(args["ends"]):
+    decreases = draw.chance(0.4)
+    if (steps or (decreases and draw.chance(0.8))) and not draw.fault():
+        axes[:] = [axis + draw.rank if -draw.rank <= axis < 0 else axis for axis in axes]
+    if not decreases or not len(axes) == len(args["starts"]) == len(args["ends"]):
         return args
-    flags = [draw.choice([1, -1]) for _ in axes]
+    flags = [draw.choice([1, 1, 1, -1]) for _ in axes]
     decreased = []
     for position, axis in enumerate(axes):
         if draw.chance(0.5):
@@ -108,6 +134,11 @@ def paddle_slice(draw, steps=None):
                 backward = steps and [*args[steps], 1, 1][position] < 0
                 args["starts"][position] = start
                 args["ends"][position] = start + (-1 if backward else 1) * (abs(start) < 99)
+                if start == -1 and not backward and draw.chance(0.8):
+                    flags[position] = -1
+    if steps and draw.chance(0.9):  # the operator that takes decrease_axis has 32-bit bounds
+        for name in ("starts", "ends", steps):
+            args[name] = [max(-INT32_MAX, min(bound, INT32_MAX)) for bound in args[name]]
     others = [axis for axis in range(draw.rank) if not {axis, axis - draw.rank} & set(axes)]
     decreased += [axis for axis in others if draw.shape[axis] == 1 and draw.chance(0.3)]
     return args | {"infer_flags": flags, "decrease_axis": decreased}
@@ -185,6 +216,7 @@ def flip(draw, name, forms=("list",)):
 CUTS = {
     "sizes": Draw.sizes,
     "sizes with a rest": partial(Draw.sizes, rest=True),
+    "sizes of a part": lambda draw, length: draw.sizes(draw.randint(0, length)),
     "equal count": Draw.count,
     "count": partial(Draw.count, divides=False),
     "indices": lambda draw, length: [draw.bound(length) for _ in range(draw.randint(0, 3))],
@@ -244,6 +276,22 @@ RECIPES = {
         "Flip": recipe(flip, "axis", ANY_FORM),
     },
     "tf": TF,
+    "nd4j": {
+        "StridedSlice": nd4j_strided_slice,
+        "Slice": sized_slice,
+        "SplitV": recipe(split, "sizes", ["sizes", "sizes of a part"]),
+        "Split": TF["Split"],
+        "Squeeze": TF["Squeeze"],
+        "ExpandDims": TF["ExpandDims"],
+        "Reverse": TF["ReverseV2"],
+    },
+    "migraphx": {
+        "Slice": migraphx_slice,
+        "Step": migraphx_step,
+        "Squeeze": recipe(squeeze, "axes"),
+        "Unsqueeze": recipe(unsqueeze, "axes"),
+        "Reverse": recipe(flip, "axes"),
+    },
     "paddle": {
         "StridedSlice": recipe(paddle_slice, "strides"),
         "Slice": paddle_slice,
@@ -299,6 +347,7 @@ TENSOR_ARGUMENTS = {
     "paddle": set(),
     "jax": set(),
 }
+RUNNABLE = [dialect for dialect in RECIPES if dialect not in {"nd4j", "migraphx"}]
 WEIGHTS = {"Index": 6, "StridedSlice": 6, "Slice": 4, "DynamicSlice": 3}
 
 

@@ -25,7 +25,7 @@ def answer_in_child(framework, cases, channel):
 
 
 def fork_and_collect(framework, cases, answers):
-    """Fills `answers`, and returns how many of the cases are finished with."""
+    """Fills `answers` as far as the child gets."""
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
@@ -46,7 +46,6 @@ def fork_and_collect(framework, cases, answers):
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code > 0 or (code < 0 and number < 0):
         raise SystemExit(f"the adapter failed with status {code}, near {cases[max(number, 0)]}")
-    return len(cases) if code == 0 else number + 1
 
 
 def main(dialect):
@@ -58,9 +57,8 @@ def main(dialect):
     for line in sys.stdin:
         cases = json.loads(line)
         answers = [{} for _ in cases]
-        done = 0
-        while done < len(cases):
-            done += fork_and_collect(framework, cases[done:], answers[done:])
+        while left := [n for n, answer in enumerate(answers) if not answer.get("value")]:
+            fork_and_collect(framework, [cases[n] for n in left], [answers[n] for n in left])
         print(json.dumps(answers), file=replies, flush=True)
 
 

@@ -17,6 +17,7 @@ from tests.differential.frameworks import (
 VERSION = jax.__version__
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_disable_most_optimizations", True)
+QUICK_TO_COMPILE = {"xla_cpu_use_fusion_emitters": False}
 FUNCTIONS = {
     "Slice": lax.slice,
     "DynamicSlice": lax.dynamic_slice,
@@ -74,12 +75,15 @@ def run_together(cases, piece_shapes):
         )
         for case, ys in zip(cases, piece_shapes, strict=True)
     ]
-    compiled = jax.jit(lambda all: [aspects(c, *o) for c, o in zip(cases, all, strict=True)])
+    compiled = jax.jit(
+        lambda batch: [aspects(case, *each) for case, each in zip(cases, batch, strict=True)],
+        compiler_options=QUICK_TO_COMPILE if len(cases) > 1 else None,
+    )
     return [{key: describe(value) for key, value in each.items()} for each in compiled(operands)]
 
 
 def answers(cases):
-    yield 0, "value", CRASHED
+    yield 0, "value", CRASHED  # a crash cannot be traced to its case; the runner asks again
     traced = [attempt(shapes, case, case["shape"]) for case in cases]
     valid = [number for number, answer in enumerate(traced) if "result" in answer]
 

@@ -30,6 +30,11 @@ def dims(tensor):
     return [dim.dim_value if dim.HasField("dim_value") else None for dim in tensor.shape.dim]
 
 
+def shape(case):
+    shapes = infer(case, case["shape"])
+    return None if shapes == [None] else shapes  # a scalar's slice is left without a shape
+
+
 def value(case):
     infer(case, case["shape"])
     model, _ = onnx_models.build(case, case["shape"])
@@ -39,6 +44,6 @@ def value(case):
 
 answers = one_by_one(
     value=value,
-    shape=lambda case: infer(case, case["shape"]),
+    shape=shape,
     static=lambda case: infer(case, case["blur"]["shape"], case["blur"]["unknown"]),
 )

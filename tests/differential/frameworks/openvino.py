@@ -1,11 +1,12 @@
 """OpenVINO: a model compiled for the CPU, the core's own evaluation, and its shape inference."""
 
 import functools
+import itertools
 import sys
 
 import numpy as np
 
-from tests.differential.frameworks import counting, describe, one_by_one
+from tests.differential.frameworks import CRASHED, attempt, counting, describe, one_by_one
 
 # Importing OpenVINO's converter reports to its makers. These make both imports fail.
 sys.modules["openvino_telemetry"] = sys.modules["openvino.tools.ovc"] = None
@@ -17,6 +18,7 @@ from openvino.utils.node_factory import NodeFactory  # noqa: E402
 VERSION = ov.__version__.split("-")[0]
 MASKS = ["begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask"]
 INPUTS = ["begin", "end", "strides", "start", "stop", "step", "axes", "axis", "split_lengths"]
+CASES_A_MODEL = 25
 SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
 
 
@@ -44,19 +46,23 @@ def node(case, x, unknown=()):
     return factory(op).create(op, inputs, args)
 
 
-def model(case):
-    x = ops.parameter(case["shape"], np.float32)
-    return ov.Model(node(case, x).outputs(), [x])
+def model(cases):
+    """One model for all the cases, and the number of each one's outputs."""
+    inputs = [ops.parameter(case["shape"], np.float32) for case in cases]
+    outputs = [node(case, x).outputs() for case, x in zip(cases, inputs, strict=True)]
+    return ov.Model(list(itertools.chain(*outputs)), inputs), [len(each) for each in outputs]
 
 
-def value(case):
-    request = core().compile_model(model(case), "CPU", SETTINGS).create_infer_request()
-    request.infer([counting(case["shape"])])
-    return describe([tensor.data for tensor in request.output_tensors])
+def values(cases):
+    graph, counts = model(cases)
+    request = core().compile_model(graph, "CPU", SETTINGS).create_infer_request()
+    request.infer([counting(case["shape"]) for case in cases])
+    results = iter(describe([tensor.data for tensor in request.output_tensors]))
+    return [list(itertools.islice(results, count)) for count in counts]
 
 
 def folded(case):
-    graph = model(case)
+    graph, _ = model([case])
     outputs = [ov.Tensor(ov.Type.f32, output.shape) for output in graph.outputs]
     if not graph.evaluate(outputs, [ov.Tensor(counting(case["shape"]))]):
         return None
@@ -77,4 +83,21 @@ def static(case):
     return [dims(output.get_partial_shape()) for output in outputs]
 
 
-answers = one_by_one(value=value, folded=folded, static=static)
+def answers(cases):
+    """Compiling costs far more than an op does, so the cases that fold share one model."""
+    ordinary = []
+    for number, case in enumerate(cases):
+        yield number, "value", CRASHED
+        if "result" in (attempt(folded, case) or {}):
+            ordinary.append(case)
+        yield number, "value", None
+    compiled = {}
+
+    def value(case):
+        if id(case) not in compiled and case in ordinary:
+            group = ordinary[ordinary.index(case) :][:CASES_A_MODEL]
+            results = attempt(values, group).get("result", [None] * len(group))
+            compiled.update(zip(map(id, group), results, strict=True))
+        return compiled.get(id(case)) or values([case])[0]
+
+    yield from one_by_one(value=value, folded=folded, static=static)(cases)

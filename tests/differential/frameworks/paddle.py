@@ -26,7 +26,7 @@ def strided_slice(x, axes, starts, ends, strides, infer_flags=None, decrease_axi
 
 
 def plain_slice(x, axes, starts, ends, infer_flags=None, decrease_axis=()):
-    if not decrease_axis:
+    if not (decrease_axis and axes):
         return paddle.slice(x, axes, starts, ends)
     return _C_ops.slice(x, axes, starts, ends, infer_flags, decrease_axis)
 
@@ -55,7 +55,14 @@ def value(case, views=False):
     return describe([piece.numpy() for piece in run(case, tensor(case), views)])
 
 
+def is_legacy(case):
+    """That operator has only a forward copying kernel."""
+    return case["op"] == "StridedSlice" and bool(case["args"].get("decrease_axis"))
+
+
 def gradient(case):
+    if is_legacy(case):
+        return None
     x = tensor(case)
     pieces = run(case, x)
     dys = [paddle.to_tensor(output_gradient(y.shape, piece)) for piece, y in enumerate(pieces)]
@@ -75,7 +82,7 @@ def assignment(case):
 
 
 def static(case):
-    if case["op"] == "StridedSlice" and case["args"].get("decrease_axis"):
+    if is_legacy(case):
         return None
     paddle.enable_static()
     try:
@@ -88,7 +95,7 @@ def static(case):
 
 answers = one_by_one(
     value=value,
-    view=lambda case: value(case, views=True),
+    view=lambda case: None if is_legacy(case) else value(case, views=True),
     gradient=gradient,
     assignment=assignment,
     static=static,

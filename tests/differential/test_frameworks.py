@@ -1,0 +1,45 @@
+"""The quick, seeded share of the differential tests."""
+
+import pytest
+
+from tests import needs
+from tests.differential import known
+from tests.differential.cases import RUNNABLE
+from tests.differential.client import PADDLE_PYTHON, Framework, is_installed
+from tests.differential.compare import differences
+from tests.differential.runner import run
+
+pytestmark = pytest.mark.external
+CASES = 1000
+
+
+@pytest.fixture(scope="module", params=RUNNABLE)
+def dialect(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def framework(dialect):
+    if not is_installed(dialect):
+        hint = f", here or in the Python named by {PADDLE_PYTHON}" * (dialect == "paddle")
+        needs.missing(f"the framework {dialect}{hint}")
+    with Framework(dialect) as running:
+        yield running
+
+
+def test_no_difference_is_unexplained(dialect, framework):
+    report = run(framework, dialect, CASES)
+    assert not report.unexplained, "\n".join(map(repr, report.unexplained[:10]))
+    assert report.outcomes["not empty"] > CASES / 2
+    assert report.outcomes["refused"] > CASES / 50
+
+
+def test_each_known_difference_shows_in_its_smallest_case(dialect, framework):
+    if framework.version.partition("+")[0] != known.VERSIONS[dialect]:
+        pytest.skip(f"the table is of {dialect} {known.VERSIONS[dialect]}, not {framework.version}")
+    stale = []
+    for entry in (entry for entry in known.KNOWN if entry.dialect == dialect):
+        found = differences(entry.case(), *framework.answer([entry.case()]))
+        if not any(map(entry.explains, found)):
+            stale.append((entry.title, found))
+    assert not stale
