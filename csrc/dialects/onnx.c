@@ -63,7 +63,7 @@ pyslice_status pyslice_onnx_split_to_sequence(const pyslice_arg *args, int rank,
         return PYSLICE_OK;
     }
     if (args[0].form == PYSLICE_ARG_LIST) {
-        return pyslice_cut_sizes(&args[0], "split", PYSLICE_MAY_HAVE_NONE, spec, error);
+        return pyslice_cut_sizes(&args[0], "split", 0, spec, error);
     }
     return pyslice_cut_every(&args[0], "split", 1, spec, error);
 }

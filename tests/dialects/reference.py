@@ -254,7 +254,7 @@ def onnx_split(x, axis, opset, split=None, num_outputs=None):
 
 def split_to_sequence(x, split, axis, keepdims):
     if isinstance(split, list):
-        return by_sizes(x, split, axis, may_be_empty=True)
+        return by_sizes(x, split, axis)
     if split is None:
         return every(x, 1, axis) if keepdims else unpack(x, axis=axis)
     return every(x, split, axis)

@@ -15,14 +15,18 @@ SETTINGS = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "ORT_DISABLE_TELEMETRY": "1",
-    "PYTHONPATH": str(needs.ROOT),
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_ENABLE_ONEDNN_OPTS": "0",
 }
 
 
+def environment():
+    return os.environ | SETTINGS
+
+
 def python_for(dialect):
-    return os.environ.get(PADDLE_PYTHON, sys.executable) if dialect == "paddle" else sys.executable
+    other = os.environ.get(PADDLE_PYTHON) if dialect == "paddle" else None
+    return os.path.abspath(other) if other else sys.executable
 
 
 def is_installed(dialect):
@@ -40,7 +44,8 @@ class Framework:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            env=os.environ | SETTINGS,
+            cwd=needs.ROOT,
+            env=environment(),
             text=True,
         )
         self.version = self.receive()

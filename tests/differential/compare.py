@@ -1,6 +1,7 @@
 """pyslice's answers to a case, and where a framework's differ from them."""
 
 import itertools
+import math
 import random
 
 import numpy as np
@@ -43,12 +44,12 @@ def shapes_of(op, shape):
     return result if isinstance(result, list) else [result]
 
 
-def interval(dim):
+def interval(dim, unbounded=math.inf):
     """A dim of ours or of an adapter's as (least, most)."""
     if isinstance(dim, int):
         return dim, dim
     low, high = (dim.min, dim.max) if isinstance(dim, ps.Dim) else dim or (0, None)
-    return low, float("inf") if high is None else high
+    return low, unbounded if high is None else high
 
 
 def within(inner, outer):
@@ -70,11 +71,9 @@ def our_static(case):
         name: [ps.UNKNOWN] * len(args[name]) if isinstance(args[name], list) else ps.UNKNOWN
         for name in blur["unknown"]
     }
-    # OpenVINO answers an unknown dim with a range, so it is asked of us as one.
-    unknown = ps.Dim(0, None) if case["dialect"] == "openvino" else None
-    shape = [
-        ps.Dim(*d) if isinstance(d, list) else unknown if d is None else d for d in blur["shape"]
-    ]
+    shape = blur["shape"]
+    if case["dialect"] == "openvino":  # it answers in ranges, and we answer as we are asked
+        shape = [ps.Dim(*interval(dim, unbounded=None)) for dim in shape]
     try:
         return {"result": shapes_of(make_op(case, **hidden), shape)}
     except ps.SliceError as error:
@@ -107,8 +106,9 @@ def judge_static(case, theirs):
     """Our answer, and "wrong", "vaguer", "unsound" (theirs is), or None if all is well."""
     ours = our_static(case)
     if "refused" in ours:
-        counted = ours["code"] != "unknown_value"
-        return ours, "wrong" if counted else "vaguer"
+        if ours["code"] != "unknown_value":
+            return ours, "wrong"
+        return ours, "vaguer" if "result" in theirs else None  # we cannot count the pieces
     runs = [shapes_of(make_op(case), case["shape"]), *itertools.islice(other_results(case), 5)]
     if not all(within(run, ours["result"]) for run in runs):
         return ours, "wrong"

@@ -106,6 +106,12 @@ def _(d):
     return d.args["num"] == 0 and unchecked(d, "invalid_split", "axis_out_of_range")
 
 
+@known("tf.SplitV", [2, 1], blur={"shape": [2, 1], "unknown": ["axis"]}, size_splits=[1, 1], axis=0)
+def _(d):
+    """The shape function takes an unknown axis for the last one."""
+    return "axis" in d.case["blur"]["unknown"]
+
+
 @known("torch.Slice", [3], dim=0, start=None, end=None, step=MAX)
 def _(d):
     """A step near 2**63 overflows the length or the strides."""
@@ -292,6 +298,70 @@ def _(d):
     )
 
 
+@known(
+    "openvino.StridedSlice",
+    [2, 2],
+    begin=[0],
+    end=[1],
+    strides=[1],
+    begin_mask=[0, 0],
+    shrink_axis_mask=[0, 1],
+)
+def _(d):
+    """The CPU plugin obeys ellipsis, new-axis and shrink bits past the last entry, and gives junk."""
+    stray = any(
+        bits(d, mask) - entries(d, mask) for mask in ("ellipsis", "new_axis", "shrink_axis")
+    )
+    return d.aspect == "value" and accepted(d) and stray
+
+
+@known("openvino.StridedSlice", [0], begin=[0], end=[-1], strides=[-1])
+def _(d):
+    """The core's evaluation reads an element from an empty axis if the stride is negative."""
+    return d.aspect == "folded" and 0 in d.shape and min(d.args["strides"] or [1]) < 0
+
+
+@known("openvino.Reverse", [2], axis=[-2])
+def _(d):
+    """An axis below -rank goes unchecked, and gives junk."""
+    return unchecked(d, "axis_out_of_range") and min(d.args["axis"]) < -len(d.shape)
+
+
+@known("openvino.VariadicSplit", [3], axis=0, split_lengths=[-1, 4])
+def _(d):
+    """A remainder of -1 goes unnoticed, and the other pieces read past the axis."""
+    if not unchecked(d, "invalid_split") or "result" not in d.theirs:
+        return False
+    lengths = d.args["split_lengths"]
+    return -1 in lengths and sum(lengths) == d.shape[d.args["axis"]]
+
+
+@known(
+    "openvino.Slice",
+    [1],
+    blur={"shape": [[0, 2]], "unknown": []},
+    also=["StridedSlice"],
+    start=[-1],
+    stop=[1],
+    step=[1],
+)
+def _(d):
+    """The inferred range of a sliced dim can leave out lengths that occur."""
+    return "result" in d.theirs and not all(isinstance(dim, int) for dim in d.case["blur"]["shape"])
+
+
+@known("openvino.Squeeze", [1], blur={"shape": [[1, 2]], "unknown": []}, axes=[0])
+def _(d):
+    """Inference removes an axis that may have length 1, though the kernel may keep it."""
+    return d.ours == {"result": [None]}
+
+
+@known("openvino.Split", [0], blur={"shape": [[0, 1]], "unknown": []}, axis=0, num_splits=2)
+def _(d):
+    """Inference forgets that a length of 0 divides into any number of pieces."""
+    return says(d, "get_max_val() >=")
+
+
 @known("openvino.Unsqueeze", [2], axes=[0, -3])
 def _(d):
     """Two spellings of one axis both count towards the rank, but add one axis."""
@@ -329,14 +399,17 @@ def _(d):
 )
 def _(d):
     """An infer flag of -1 leaves a length unknown even at run time. Decreasing that axis is then
-    refused, skipped or unchecked, and the view kernel takes `-1:0` for element 0."""
+    refused, skipped or unchecked, and only `slice`'s copying kernel takes `-1:0` for the
+    last element."""
+    if unchecked(d, "not_length_one"):
+        return -1 in d.args["infer_flags"]
     lists = [d.args.get(name, ()) for name in ("axes", "starts", "ends", "infer_flags")]
     flagged = {
         (start, end)
         for axis, start, end, flag in zip(*lists, strict=False)
         if flag == -1 and axis in d.args["decrease_axis"]
     }
-    if flagged == {(-1, 0)} and accepted(d) and d.aspect == "value":
+    if flagged == {(-1, 0)} and accepted(d) and (d.op, d.aspect) == ("Slice", "value"):
         return "refused" in d.theirs  # the flag's proper use must not give other elements
     return flagged
 
@@ -395,3 +468,15 @@ def _(d):
 def _(d):
     """A negative count crashes."""
     return d.args["num_or_sections"] == -1
+
+
+@known("paddle.Split", [1], blur={"shape": [1], "unknown": []}, num_or_sections=[0, 1], axis=0)
+def _(d):
+    """A static graph refuses more sections than elements, which a dynamic one accepts."""
+    return says(d, "must not be more than")
+
+
+@known("paddle.Squeeze", [1], blur={"shape": [None], "unknown": []}, axis=0)
+def _(d):
+    """Inference removes an axis of unknown length, though the kernel may keep it."""
+    return d.ours == {"result": [None]}

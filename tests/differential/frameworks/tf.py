@@ -22,8 +22,6 @@ def arguments(case, unknown=()):
         args["strides"] = [1] * len(args["begin"])
     if op == "SplitV":
         args["num_split"] = len(args["size_splits"])
-    if op == "Unpack" and args["num"] is None:
-        args["num"] = case["shape"][args["axis"]]
     for name in TENSORS & set(args) if op not in {"Squeeze", "Unpack"} else ():
         wide = case["wide"] and not (name == "axis" and "Split" in op)
         array = np.array(args[name], np.int64 if wide else np.int32)
@@ -34,6 +32,8 @@ def arguments(case, unknown=()):
 
 def run(case, x, unknown=()):
     op = case["op"]
+    if op == "Unpack" and case["args"]["num"] is None:
+        return tf.unstack(x, axis=case["args"]["axis"])
     data = {"SplitV": "value", "Split": "value", "Unpack": "value", "ReverseV2": "tensor"}
     return getattr(tf.raw_ops, op)(**{data.get(op, "input"): x}, **arguments(case, unknown))
 
