@@ -2,7 +2,6 @@ from typing import Self, SupportsIndex, final
 
 from pyslice._graphs.onnx_read import from_node
 from pyslice._graphs.onnx_write import to_model, to_nodes
-
 from pyslice._stubs.dialects import Int, Ints, SliceOp, SplitOp
 
 __all__ = [

@@ -1,7 +1,6 @@
 from typing import Self, final
 
 from pyslice._graphs.tf_read import from_node
-
 from pyslice._stubs.dialects import Int, Ints, Mask, SliceOp, SplitOp
 
 __all__ = [

@@ -36,9 +36,6 @@ static inline pyslice_list pyslice_list_of(const pyslice_arg *arg, const char *n
     if (arg->form == PYSLICE_ARG_LIST) {
         return (pyslice_list){name, arg->values, arg->unknown, arg->count, false};
     }
-    if (arg->form == PYSLICE_ARG_SCALAR) {
-        return (pyslice_list){name, &arg->scalar, NULL, 1, true};
-    }
     const int64_t count = arg->form == PYSLICE_ARG_NONE ? PYSLICE_OMITTED : PYSLICE_UNKNOWN_COUNT;
     return (pyslice_list){name, NULL, NULL, count, false};
 }
@@ -48,7 +45,11 @@ static inline pyslice_list pyslice_single(const pyslice_arg *arg, const char *na
     static const int64_t zero = 0;
     static const uint8_t unknown = 1;
     return arg->form == PYSLICE_ARG_UNKNOWN ? (pyslice_list){name, &zero, &unknown, 1, true}
-                                            : pyslice_list_of(arg, name);
+                                            : (pyslice_list){name, &arg->scalar, NULL, 1, true};
+}
+
+static inline pyslice_list pyslice_single_or_list(const pyslice_arg *arg, const char *name) {
+    return arg->form == PYSLICE_ARG_SCALAR ? pyslice_single(arg, name) : pyslice_list_of(arg, name);
 }
 
 static inline pyslice_value pyslice_known(int64_t value) { return (pyslice_value){value, true}; }

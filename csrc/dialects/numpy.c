@@ -31,7 +31,7 @@ static pyslice_status lower_array_split(const pyslice_arg *args, int rank, pysli
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
-    const pyslice_list axes = pyslice_list_of(&args[0], "axis");
+    const pyslice_list axes = pyslice_single_or_list(&args[0], "axis");
     return pyslice_lower_squeeze(axes, axes.is_scalar ? PYSLICE_SCALAR_HAS_AXIS : 0, rank, spec);
 }
 
@@ -39,13 +39,13 @@ static pyslice_status lower_expand_dims(const pyslice_arg *args, int rank, pysli
                                         pyslice_error *error) {
     (void)rank;
     (void)error;
-    return pyslice_lower_new_axes(pyslice_list_of(&args[0], "axis"), spec);
+    return pyslice_lower_new_axes(pyslice_single_or_list(&args[0], "axis"), spec);
 }
 
 static pyslice_status lower_flip(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                  pyslice_error *error) {
     (void)error;
-    return pyslice_lower_flip(pyslice_list_of(&args[0], "axis"), 0, rank, spec);
+    return pyslice_lower_flip(pyslice_single_or_list(&args[0], "axis"), 0, rank, spec);
 }
 
 static const pyslice_opdef ops[] = {

@@ -114,13 +114,13 @@ static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_s
     (void)error;
     const unsigned reading =
         PYSLICE_EMPTY_IS_ALL | PYSLICE_REPEATS | PYSLICE_SCALAR_HAS_AXIS | PYSLICE_ONLY_IF_ONE;
-    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "axis"), reading, rank, spec);
+    return pyslice_lower_squeeze(pyslice_single_or_list(&args[0], "axis"), reading, rank, spec);
 }
 
 /* Each axis is inserted into the result of the one before. */
 static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                       pyslice_error *error) {
-    const pyslice_list axes = pyslice_list_of(&args[0], "axis");
+    const pyslice_list axes = pyslice_single_or_list(&args[0], "axis");
     PYSLICE_TRY(pyslice_lower_new_axes(axes, spec));
     spec->needs_rank = spec->count > 1;
     if (!spec->needs_rank) {
@@ -143,7 +143,7 @@ static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice
 static pyslice_status lower_flip(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                  pyslice_error *error) {
     (void)error;
-    return pyslice_lower_flip(pyslice_list_of(&args[0], "axis"), 0, rank, spec);
+    return pyslice_lower_flip(pyslice_single_or_list(&args[0], "axis"), 0, rank, spec);
 }
 
 static const pyslice_opdef ops[] = {

@@ -55,7 +55,7 @@ static pyslice_status lower_flip(const pyslice_arg *args, int rank, pyslice_spec
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                     pyslice_error *error) {
     (void)error;
-    return pyslice_lower_squeeze(pyslice_list_of(&args[0], "dim"),
+    return pyslice_lower_squeeze(pyslice_single_or_list(&args[0], "dim"),
                                  PYSLICE_SCALAR_HAS_AXIS | PYSLICE_ONLY_IF_ONE, rank, spec);
 }
 

@@ -308,7 +308,7 @@ def _(d):
     shrink_axis_mask=[0, 1],
 )
 def _(d):
-    """The CPU plugin obeys ellipsis, new-axis and shrink bits past the last entry, and gives junk."""
+    """The CPU plugin gives junk for an ellipsis, new-axis or shrink bit past the last entry."""
     stray = any(
         bits(d, mask) - entries(d, mask) for mask in ("ellipsis", "new_axis", "shrink_axis")
     )
