@@ -2,11 +2,24 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+
+
+def compile_in_parallel(compiler: Any) -> None:
+    """setuptools builds extensions side by side, but the files of each one at a time."""
+    compile_files = compiler.compile
+
+    def compile_each(sources: list[str], **options: Any) -> list[str]:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            return list(pool.map(lambda source: compile_files([source], **options)[0], sources))
+
+    compiler.compile = compile_each
 
 
 class BuildExtension(build_ext):
@@ -20,6 +33,7 @@ class BuildExtension(build_ext):
             if sys.platform != "win32":
                 ext.extra_compile_args.append("-pthread")
                 ext.extra_link_args.append("-pthread")
+            compile_in_parallel(self.compiler)
         super().build_extension(ext)
 
 

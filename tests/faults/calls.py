@@ -1,0 +1,103 @@
+"""One call down each path of the binding, for the tests that repeat or disturb them all."""
+
+import contextlib
+import pickle
+
+import numpy as np
+
+import pyslice as ps
+
+# Python shares small integers, so only a large one can show a leaked reference.
+FAR = 10**12
+X = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
+OBJECTS = X.astype(object)
+OUT = np.zeros_like(X)
+DY = X[1:, :, ::-2].copy()
+DYS = [X[:, :1].copy(), X[:, 1:].copy()]
+LARGE = np.arange(2**15, dtype=np.int64)
+BOUNDS = np.array([1, 0])
+SLICE = ps.index[1:FAR, ..., ::-2]
+MIRROR = ps.index[::-1]
+SPLIT = ps.tf.SplitV([1, -1], axis=1)
+BACKWARD_SPLIT = ps.numpy.Split([3, 1], axis=1)
+CHAIN = SPLIT.then(SLICE)
+PLAN = SLICE.plan(X.shape)
+STORED = CHAIN.to_dict()
+
+WATCHED = [
+    *(FAR, X, X.dtype, OBJECTS, OBJECTS.dtype, OBJECTS[1, 0, 0], OUT, DY, DYS, *DYS, BOUNDS),
+    *(SLICE, type(SLICE), SPLIT, type(SPLIT), CHAIN, ps.Chain, PLAN, ps.Plan, STORED),
+    *(ps.UNKNOWN, ps.SliceError, np.dtype(np.float64), None, True, False, Ellipsis),
+]
+
+
+def refused(call):
+    def run():
+        with contextlib.suppress(ps.SliceError, TypeError):
+            call()
+            raise AssertionError("the call should have been refused")
+
+    return run
+
+
+def assigned(value):
+    x = X.copy()
+    SLICE.assign(x, value)
+    return x
+
+
+# These run in the extension alone.
+NATIVE = {
+    "view": lambda: SLICE(X),
+    "copy": lambda: SLICE(X, copy=True, order="F"),
+    "cached copy": lambda: MIRROR(LARGE, copy=True)[:9],
+    "cast": lambda: SLICE(X, dtype=np.float64),
+    "objects": lambda: SLICE(OBJECTS, copy=True),
+    "overlapping out": lambda: (x := X.copy(), ps.slice(x[::-1], [0] * 3, [-1] * 3, out=x)),
+    "one call": lambda: ps.strided_slice(X, BOUNDS, [FAR, 2], end_mask=[0, 1], begin_mask=2**70),
+    "split views": lambda: ps.split_v(X, (np.int64(1), 2)),
+    "split copies": lambda: SPLIT(X, copy=True),
+    "split into": lambda: SPLIT(X, out=[np.empty_like(dy) for dy in DYS]),
+    "chain copies": lambda: CHAIN(X, copy=True),
+    "gradient": lambda: SLICE.grad(DY, X.shape),
+    "gradient as": lambda: PLAN.grad(DY, dtype=np.float64),
+    "accumulate": lambda: PLAN.grad(DY, out=X.copy(), accumulate=True),
+    "join": lambda: ps.split_v_grad([None, DYS[1]], np.array(X.shape), [1, 3], 1),
+    "summed join": lambda: BACKWARD_SPLIT.grad(BACKWARD_SPLIT(X), X.shape),
+    "assign": lambda: assigned(DY[0]),
+    "assign cast": lambda: assigned(np.array(7)),
+    "construct": lambda: dict(ps.onnx.Slice([1, ps.UNKNOWN], range(2), steps=[FAR, 1]).args),
+    "construct masks": lambda: hash(
+        ps.openvino.StridedSlice([0], [FAR], end_mask=5, begin_mask=[1])
+    ),
+    "then": lambda: SLICE.then(CHAIN).ops,
+    "shapes": lambda: CHAIN.shape((FAR, 4, FAR)),
+    "plans": lambda: [plan.layout([FAR, 5, 1], FAR) for plan in CHAIN.plan(X.shape)],
+    "bad step": refused(lambda: ps.strided_slice(X, BOUNDS, [FAR, 1], [1, 0])),
+    "bad type": refused(lambda: ps.tf.StridedSlice(BOUNDS, [FAR, X.dtype])),
+    "bad keyword": refused(lambda: SLICE(X, into=OUT)),
+    "bad out": refused(lambda: SLICE(X, out=OUT, dtype=X.dtype)),
+    "bad piece": refused(lambda: SPLIT.then(ps.torch.Select(1, 2))(X, copy=True)),
+    "bad gradient": refused(lambda: SPLIT.grad(DYS[::-1], X.shape, out=OUT)),
+    "bad value": refused(lambda: PLAN.assign(OUT, X)),
+    "bad chain": refused(lambda: ps.Chain([SLICE, CHAIN, SPLIT])),
+    "unknown value": refused(lambda: ps.slice(X, [ps.UNKNOWN] * 3, [1] * 3)),
+}
+
+# These pass through the package's Python on their way to the core.
+LAYERED = {
+    "index": lambda: ps.index[FAR:, None, ...],
+    "stored": lambda: ps.from_dict(STORED),
+    "pickled": lambda: pickle.loads(pickle.dumps(PLAN)),
+    "list": lambda: ps.index[::-1]([1, 2, 3]),
+    "named dims": lambda: str(CHAIN.shape(("n", ps.Dim(2, FAR), None))),
+    "requires": lambda: str(CHAIN.requires(("a", "b", "c"))),
+    "simplify": lambda: SLICE.then(SLICE).simplify(("n", 4, None)),
+    "equivalent": lambda: ps.equivalent(SLICE, ps.index[1:, :, ::2], ("n", 4, "m")).counterexample,
+    "translate": lambda: SLICE.to("torch", ("n", 4, None)),
+    "explain": lambda: str(SLICE.explain(X.shape)),
+    "bad text": refused(lambda: ps.index["1:2:x"]),
+    "bad dims": refused(lambda: SPLIT.shape(("n", ps.Dim(0, 0)))),
+}
+
+CALLS = NATIVE | LAYERED

@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the core and of the parsers: `python -m tests.fuzz --help`."""

@@ -1,0 +1,104 @@
+/* What is said of a family of shapes must hold on the member that the model ran. */
+#include "fuzz.h"
+
+typedef struct {
+    const tensor *result; /* NULL if the model refused */
+    int64_t pieces_before;
+} expectation;
+
+static int successes_left; /* before the one allocation that fails */
+static int live_blocks;
+
+static void *allocate(size_t size) {
+    if (successes_left-- == 0) {
+        return NULL;
+    }
+    live_blocks++;
+    return malloc(size);
+}
+
+static void release(void *block) {
+    live_blocks -= block != NULL;
+    free(block);
+}
+
+static bool compare_shape(void *context, const pyslice_inferred *shape, int64_t repeats) {
+    expectation *expected = context;
+    const tensor *result = expected->result;
+    const bool is_the_piece = 0 <= expected->pieces_before && expected->pieces_before < repeats;
+    expected->pieces_before -= repeats;
+    if (result != NULL && is_the_piece && shape->rank != PYSLICE_ANY_RANK) {
+        REQUIRE(shape->rank == result->rank);
+        for (int axis = 0; axis < shape->rank; axis++) {
+            REQUIRE(shape->dims[axis].min <= result->shape[axis]);
+            REQUIRE(shape->dims[axis].max >= result->shape[axis]);
+        }
+    }
+    return expected->pieces_before > -MOST_PIECES;
+}
+
+static void draw_family(const tensor *member, pyslice_shape *family) {
+    family->rank = member->rank;
+    for (int axis = 0; axis < member->rank; axis++) {
+        const int64_t length = member->shape[axis];
+        const int kind = draw_below(6);
+        pyslice_dim *dim = &family->dims[axis];
+        *dim = (pyslice_dim){.variable = axis, .min = length, .max = length};
+        if (kind == 5 && axis > 0 && member->shape[axis - 1] == length) {
+            *dim = dim[-1];
+        } else if (kind > 1) {
+            dim->min = kind == 2 ? length / 2 : 0;
+            dim->max = kind == 3 && length < INT32_MAX ? length + draw_below(256) : INT64_MAX;
+        }
+        if (verbose) {
+            (void)fprintf(stderr, "variable %d in [%lld, %lld]\n", dim->variable,
+                          (long long)dim->min, (long long)dim->max);
+        }
+    }
+}
+
+/* A refusal may say that the answer is not known, but not that the member is invalid. */
+static void check_answer(pyslice_status status, const pyslice_error *error, bool member_is_valid) {
+    if (status == PYSLICE_OK || status == PYSLICE_OUT_OF_MEMORY) {
+        return;
+    }
+    require_worded(status, error);
+    if (verbose) {
+        (void)fprintf(stderr, "%s\n", error->message);
+    }
+    REQUIRE(!member_is_valid || status == PYSLICE_UNDECIDABLE || status == PYSLICE_UNKNOWN_VALUE ||
+            status == PYSLICE_UNTRANSLATABLE || status == PYSLICE_LIMIT_EXCEEDED);
+}
+
+void check_reasoning(pyslice_chain chain, const tensor *input, int64_t piece,
+                     const tensor *result) {
+    pyslice_shape family;
+    draw_family(input, &family);
+    successes_left = draw_one_in(4) ? draw_below(8) : -1;
+    pyslice_set_allocator(allocate, release);
+    pyslice_reasoner *reasoner = pyslice_open_reasoner();
+    if (reasoner == NULL) {
+        return;
+    }
+    pyslice_error error;
+    pyslice_status status = PYSLICE_OK;
+    const int question = draw_below(4);
+    if (question == 0) {
+        pyslice_verdict verdict;
+        status = pyslice_decide_equivalence(reasoner, chain, chain, &family, draw_one_in(2),
+                                            &verdict, &error);
+        REQUIRE(status != PYSLICE_OK || verdict.equivalent);
+    } else if (question == 1) {
+        pyslice_form form;
+        status = pyslice_normalize(reasoner, chain, &family, &form, &error);
+    } else {
+        expectation expected = {result, piece};
+        family.rank = draw_one_in(8) ? PYSLICE_ANY_RANK : family.rank;
+        status = pyslice_infer(reasoner, chain, &family, compare_shape, &expected, &error);
+    }
+    /* The model follows one piece, and the ops after a split may refuse another. */
+    const int split = pyslice_find_split(chain);
+    check_answer(status, &error, result != NULL && (split < 0 || split == chain.count - 1));
+    pyslice_close_reasoner(reasoner);
+    REQUIRE(live_blocks == 0);
+}

@@ -1,0 +1,176 @@
+"""What must hold of any input to a parser: it is cleanly refused, or it is read faithfully.
+
+A pickle of ours is one call with plain data, so it is that data that is damaged. Damaged opcodes
+would test the pickle module, which runs whatever it is told to.
+"""
+
+import ast
+import contextlib
+import copy
+import functools
+import json
+import pickle
+import warnings
+
+import numpy as np
+
+import pyslice as ps
+from pyslice._cli.parsing import parse_op, parse_shape
+from pyslice._pyslice import constructors
+from tests.fuzz.seeds import OPS, WORDS
+
+REFUSALS = (ps.SliceError, TypeError)
+X = np.arange(120).reshape(4, 5, 6)
+VALUES = [
+    *(0, 1, -1, 2, -2, 3, 64, 129, 2**31, 2**62, 2**63 - 1, -(2**63), 2**64, 10**5000),
+    *(None, True, 1.0, 0.5, float("nan"), "", "\0", "\ud800", "1:", b"1", [], (), {}, [[1]]),
+    *([0] * 129, {1: 1}, {"ops": []}, *WORDS),
+]
+
+
+def or_refused(function, *args, refusals=REFUSALS):
+    with contextlib.suppress(*refusals):
+        return function(*args)
+    return None
+
+
+def check_round_trips(op):
+    if op is None:
+        return
+    assert ps.from_dict(op.to_dict()) == op
+    assert hash(pickle.loads(pickle.dumps(op))) == hash(op)
+    if all(abs(number) < 2**512 for number in integers_in(op.to_dict())):
+        assert ps.from_dict(json.loads(json.dumps(op.to_dict()))) == op
+        assert parse_op(repr(op)) == op
+
+
+def integers_in(tree):
+    if isinstance(tree, dict | list | tuple):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from integers_in(branch)
+    elif isinstance(tree, int):
+        yield tree
+
+
+def read_as_python(node):
+    if isinstance(node, ast.Tuple):
+        return tuple(read_as_python(entry) for entry in node.elts)
+    if isinstance(node, ast.Slice):
+        return slice(
+            *(part and read_as_python(part) for part in (node.lower, node.upper, node.step))
+        )
+    return ast.literal_eval(node)
+
+
+def check_index(data):
+    text = data.decode(errors="surrogateescape")
+    op = or_refused(ps.numpy.Index, text, refusals=[ps.SliceError])
+    check_round_trips(op)
+    if op is None:
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            index = read_as_python(ast.parse(f"x[{text}]", mode="eval").body.slice)
+    except (SyntaxError, ValueError):
+        return  # one of the spellings that only pyslice has, such as "?"
+    expected = or_refused(X.__getitem__, index, refusals=[IndexError, OverflowError])
+    result = or_refused(op, X, refusals=[ps.SliceError])
+    if expected is None:
+        assert result is None
+    else:
+        np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def check_op_text(data):
+    check_round_trips(or_refused(parse_op, data.decode(errors="surrogateescape")))
+
+
+def is_slow(op, shape):
+    """Millions of pieces are allowed, and take seconds."""
+    numbers = [*integers_in(op.to_dict()), *integers_in(shape)]
+    numbers += [dim.min for dim in shape if isinstance(dim, ps.Dim)]
+    return op._is_split and any(number > 200 for number in numbers)
+
+
+def check_questions(data):
+    """What the command line does with an op and a shape that it has read."""
+    op_text, _, shape_text = data.decode(errors="surrogateescape").partition("|")
+    op, shape = or_refused(parse_op, op_text), or_refused(parse_shape, shape_text)
+    if op is None or shape is None or is_slow(op, shape):
+        return
+    ask = functools.partial(or_refused, refusals=[ps.SliceError])
+    repr(ask(op.shape, shape))
+    repr(ask(op.requires, shape))
+    report = ask(op.explain, shape)
+    assert report is None or (str(report) and report._repr_html_())
+    dialect = list(constructors)[len(data) % len(constructors)]
+    for rewritten in (ask(op.simplify, shape), ask(op.to, dialect, shape)):
+        if rewritten is not None:
+            verdict = ask(functools.partial(ps.equivalent, refusals=False), op, rewritten, shape)
+            assert verdict is None or verdict, (rewritten, verdict)
+
+
+def damage(tree, choices):
+    """A copy of `tree` with one branch replaced, removed, repeated or wrapped."""
+    choice = next(choices, 0)
+    if choice % 16 == 15 or not isinstance(tree, dict | list | tuple) or not tree:
+        if choice % 8 == 6 and type(tree) is int:
+            return tree + next(choices, 0) - 128
+        return [tree] if choice % 32 == 7 else VALUES[next(choices, 0) % len(VALUES)]
+    items = list(tree.items() if isinstance(tree, dict) else enumerate(tree))
+    place = next(choices, 0) % len(items)
+    key, branch = items[place]
+    if choice % 16 == 14:
+        del items[place]
+    elif choice % 16 == 13:
+        items.append((WORDS[next(choices, 0) % len(WORDS)], branch))
+    else:
+        items[place] = (key, damage(branch, choices))
+    return dict(items) if isinstance(tree, dict) else type(tree)(value for _, value in items)
+
+
+def damage_a_seed(seeds, data, tree_of):
+    seed = seeds[sum(data[:1]) % len(seeds)]
+    tree = tree_of(seed)
+    for start in range(1, min(len(data), 48), 12):
+        tree = damage(tree, iter(data[start : start + 12]))
+    return seed, copy.deepcopy(tree)
+
+
+@functools.cache
+def seed_ops():
+    return [parse_op(text) for text in OPS]
+
+
+@functools.cache
+def picklable():
+    dims = [ps.Dim(1, 9, optimals=(4,)), ps.Dim(0, None, name="n")]
+    dims += ps.index[-7:5:2, ::-3].shape(("n", dims[0]))
+    dims += ps.torch.TensorSplit(3).shape(("n",))[1]
+    plans = [ps.index[1:, None, -1, ::-2].plan(X.shape), ps.index[None].then(ps.index[:0]).plan(())]
+    return [*dims, *plans, *seed_ops()]
+
+
+def check_dict(data):
+    _, stored = damage_a_seed(seed_ops(), data, ps.Op.to_dict)
+    check_round_trips(or_refused(ps.from_dict, stored))
+
+
+def check_pickle(data):
+    seed, payload = damage_a_seed(picklable(), data, lambda seed: seed.__reduce__()[1])
+    loaded = or_refused(lambda: seed.__reduce__()[0](*payload))
+    if isinstance(loaded, ps.Op):
+        check_round_trips(loaded)
+        return
+    assert pickle.loads(pickle.dumps(loaded)) == loaded
+    repr(loaded)
+    if loaded is not None and not isinstance(loaded, ps.Plan):
+        repr(or_refused(ps.index[1::2].shape, (loaded,), refusals=[ps.SliceError]))
+
+
+CHECKS = [check_index, check_op_text, check_questions, check_dict, check_pickle]
+
+
+def check_input(data):
+    if data:
+        CHECKS[data[0] % len(CHECKS)](data[1:])
