@@ -6,7 +6,6 @@ would test the pickle module, which runs whatever it is told to.
 
 import ast
 import contextlib
-import copy
 import functools
 import json
 import pickle
@@ -134,7 +133,7 @@ def damage_a_seed(seeds, data, tree_of):
     tree = tree_of(seed)
     for start in range(1, min(len(data), 48), 12):
         tree = damage(tree, iter(data[start : start + 12]))
-    return seed, copy.deepcopy(tree)
+    return seed, tree
 
 
 @functools.cache
@@ -158,7 +157,7 @@ def check_dict(data):
 
 def check_pickle(data):
     seed, payload = damage_a_seed(picklable(), data, lambda seed: seed.__reduce__()[1])
-    loaded = or_refused(lambda: seed.__reduce__()[0](*payload))
+    loaded = or_refused(seed.__reduce__()[0], *payload, refusals=[ValueError, TypeError])
     if isinstance(loaded, ps.Op):
         check_round_trips(loaded)
         return
