@@ -55,7 +55,7 @@ def of_plan(plan: Plan) -> Html:
 
 def _line(axis: Axis) -> Line:
     ruler, placed = axis.sample
-    title = "each axis" if axis.axis is None else axis.title
+    title = axis.title
     if axis.is_refused:
         return Line(title, axis.dim, ruler, axis.asked, "refused", is_refused=True)
     if placed is None:

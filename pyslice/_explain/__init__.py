@@ -15,6 +15,7 @@ from pyslice._explain.slices import SliceStep
 from pyslice._explain.splits import SplitStep
 from pyslice._explain.traps import Trap
 from pyslice._pyslice import Chain, Op
+from pyslice._unknown import UNKNOWN
 
 _MOST_STEPS = 8
 
@@ -89,6 +90,12 @@ class Explanation:
     def _summary(self) -> str:
         return summary_of(self._shape, self._outcome)
 
+    @property
+    def _unknown(self) -> list[str]:
+        """The arguments that hold ps.UNKNOWN."""
+        args = (pair for each in self._sections for pair in each.step.op.args.items())
+        return list(dict.fromkeys(name for name, value in args if _holds_unknown(value)))
+
     @cached_property
     def _requires(self) -> tuple[str, ...]:
         if self.refusal is not None or self._shape is None or lengths.is_concrete(self._shape):
@@ -126,6 +133,12 @@ class Explanation:
             shape = groups[0].shape if groups else None if place else self._shape
             piece = groups[0].piece if groups and reaching.is_split else None
             yield section_of(op, shape, outcome_of(op, shape))._replace(place=place, piece=piece)
+
+
+def _holds_unknown(value: object) -> bool:
+    if isinstance(value, str):
+        return "?" in value
+    return UNKNOWN in value if isinstance(value, tuple) else value is UNKNOWN
 
 
 def step_of(op: Op, shape: Shape, outcome: Outcome) -> SliceStep | SplitStep:

@@ -35,7 +35,7 @@ def of_slice(step: SliceStep) -> Iterator[str]:
     if not step.is_bound and step.outcome.refusal is not None:
         return
     for row in step.rows:
-        if row.entry.kind == "take" and row.axes and row.entry.is_known:
+        if row.entry.kind == "take" and row.axes and row.entry.is_known and row.written.values:
             yield from _of_row(step, row)
 
 

@@ -90,6 +90,13 @@ def _slice_shape(op: Op, shape: Shape) -> Shape:
     return result
 
 
+def _on_piece(op: Op, shape: Shape, piece: int) -> Shape:
+    try:
+        return _slice_shape(op, shape)
+    except SliceError as error:
+        raise SliceError(f"{error} (on piece {piece})", error.code) from None
+
+
 def _groups(op: Op, shape: Shape) -> list[Group]:
     if not op._is_split:
         return [Group(0, 1, _slice_shape(op, shape))]
@@ -99,10 +106,11 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
         cut = trace.cut(split, len(whole))
         axis = cut_axis(cut, whole)
         if axis is not None and (runs := trace.runs(split, len(whole), whole[axis])) is not None:
-            shapes = {
-                size: _slice_shape(after, piece_shape(cut, whole, axis, size))
-                for size in dict.fromkeys(run.size for run in runs)
-            }
+            shapes: dict[int, Shape] = {}
+            for run in runs:
+                if run.size not in shapes:
+                    piece = piece_shape(cut, whole, axis, run.size)
+                    shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
             return _merged((run.repeats, shapes[run.size]) for run in runs)
     return _merged((1, each) for each in op.shape(shape))
 

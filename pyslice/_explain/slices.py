@@ -29,6 +29,7 @@ class Axis:
     result: Any = None  # a dim, unless it is dropped
     is_dropped: bool = False
     is_refused: bool = False
+    is_unplaced: bool = False  # which axis it is will only be known at run time
 
     def place(self, length: int) -> Placed | None:
         return trace.place(self.op, self.rank, self.number, length)
@@ -66,7 +67,9 @@ class Axis:
 
     @property
     def title(self) -> str:
-        return "an axis" if self.axis is None else f"axis {self.axis}"
+        if self.axis is not None:
+            return f"axis {self.axis}"
+        return "some axis" if self.is_unplaced else "each axis"
 
 
 class Row(NamedTuple):
@@ -108,6 +111,7 @@ class SliceStep:
             axes.append(self._axis(number, axis, None))
         if not self.spec.entries[OTHERS].is_whole:
             axes.append(self._axis(OTHERS, None, None))
+            axes[-1].is_unplaced = self.spec.opacity != "transparent"
         return axes
 
     def _add_results(self) -> None:

@@ -31,7 +31,7 @@ class Table(NamedTuple):
 
 def table_of(step: SliceStep | SplitStep) -> Table:
     if isinstance(step, SliceStep):
-        lines = [(_written_cells(row), slice_cells(step, row)) for row in step.rows]
+        lines = [(_written_cells(step, row), _found_cells(step, row)) for row in step.rows]
         given_names = ["entry", *dict.fromkeys(k for row in step.rows for k in row.written.values)]
         found_names: tuple[str, ...] = _SLICE_COLUMNS
     else:
@@ -55,13 +55,14 @@ def _plain(**texts: str | list[str]) -> Cells:
     }
 
 
-def _written_cells(row: Row) -> Cells:
+def _written_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     cells = {k: [Phrase(words.number(v), k in given.ignored)] for k, v in given.values.items()}
-    return {**cells, **_plain(entry="rest" if row.number == trace.OTHERS else str(row.number))}
+    rest = "rest" if step.spec.opacity == "transparent" else "?"
+    return cells | _plain(entry=rest if row.number == trace.OTHERS else str(row.number))
 
 
-def slice_cells(step: SliceStep, row: Row) -> Cells:
+def _found_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     masks = {"mask": [Phrase(k.removesuffix("_mask"), k in given.ignored) for k in given.masks]}
     if row.entry.kind == "new_axis":

@@ -35,6 +35,8 @@ def remarks(explanation: Explanation) -> Iterator[str]:
     if explanation._requires:
         conditions = [f"({each})" if " or " in each else each for each in explanation._requires]
         yield f"Valid only if {' and '.join(conditions)}."
+    if unknown := explanation._unknown:
+        yield f"Only known at run time: {', '.join(unknown)}."
     if explanation._outcome.doubt is not None:
         yield f"The result is not known: {explanation._outcome.doubt}."
 

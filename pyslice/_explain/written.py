@@ -56,8 +56,8 @@ def masks_of(args: dict[str, Any]) -> dict[str, int]:
 def for_entries(op: Op, rank: int, spec: trace.Spec) -> list[Written]:
     args = unpacked(op)
     entries = spec.entries[:-1]
-    if op.name == "Index":
-        return [Written({"index": text}) for text in args["index"].split(", ")][: len(entries)]
+    if op.name == "Index" and entries:
+        return [Written({"index": text}) for text in args["index"].split(", ")]
     if is_masked(op):
         return [_masked_entry(op, rank, spec, args, entry.position) for entry in entries]
     return [_plain_entry(args, entry) for entry in entries]
