@@ -4,15 +4,8 @@ threadpoolctl has no entry point: a library must call its `register`. That happe
 it is loaded, and otherwise just after someone imports it.
 """
 
-from __future__ import annotations
-
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
-    from typing import Any
+from typing import Any
 
 _NAME = "threadpoolctl"
 
@@ -49,7 +42,7 @@ def _register(threadpoolctl: Any) -> None:
 class _Finder:
     """Finds nothing itself. It only wraps the loader that the other finders give threadpoolctl."""
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name != _NAME:
             return None
         finders: list[Any] = list(sys.meta_path)
@@ -58,7 +51,7 @@ class _Finder:
             if spec is not None:
                 if hasattr(spec.loader, "exec_module"):
                     spec.loader = _Loader(spec)
-                return spec  # type: ignore[no-any-return]
+                return spec
         return None
 
 
@@ -70,7 +63,7 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_loader"), name)
 
-    def exec_module(self, module: ModuleType) -> None:
+    def exec_module(self, module: Any) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
         _register(module)

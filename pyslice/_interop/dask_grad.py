@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
@@ -20,8 +20,16 @@ from pyslice._interop.dask_graph import (
     refuse_unknown_chunks,
     require_fixed_dtype,
 )
-from pyslice._interop.kinds import Shape, is_dask, is_masked, is_stored
-from pyslice._interop.rules import WHOLE, Target, input_shape, is_split, label, plans_on, require_gradients
+from pyslice._interop.kinds import Array, Shape, is_dask, is_masked, is_stored
+from pyslice._interop.rules import (
+    WHOLE,
+    Target,
+    input_shape,
+    is_split,
+    label,
+    plans_on,
+    require_gradients,
+)
 from pyslice._interop.runs import Pattern, as_slice, ascending, ranges_of, runs_of
 from pyslice._pyslice import Op, Plan, split_v_grad
 
@@ -32,6 +40,14 @@ class _Term(NamedTuple):
     key: tuple[Any, ...]
     take: Op  # from the block of dy
     place: Op  # whose gradient puts that in the new block
+
+
+class _Part(NamedTuple):
+    """A term along one input axis."""
+
+    block: int
+    dy_block: int
+    positions: tuple[range, range]  # in the block of dy, and in the new block
 
 
 def gradient(target: Target, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
@@ -86,9 +102,12 @@ def _result_dtype(target: Target, dys: list[Any], dtype: np.dtype[Any] | None) -
     for dy in dys:
         require_fixed_dtype(dy.dtype, dtype)
     empties = [np.empty(0, dy.dtype) for dy in dys]
-    if is_split(target):
-        return np.dtype(split_v_grad(empties, (0,), [0] * len(dys), dtype=dtype).dtype)
-    return np.dtype(WHOLE.grad(empties[0], (0,), dtype=dtype).dtype)
+    result: Array = (
+        split_v_grad(empties, (0,), [0] * len(dys), dtype=dtype)
+        if is_split(target)
+        else WHOLE.grad(empties[0], (0,), dtype=dtype)
+    )
+    return result.dtype
 
 
 def _dy_edges(dy: Any, plan: Plan) -> list[list[int]]:
@@ -126,19 +145,26 @@ def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) ->
 
 def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape, _Term]]:
     pattern = Pattern(plan)
-    dy_edges = _dy_edges(dy, plan)
-    axes = [list(runs_of(*each)) for each in zip(ranges_of(plan), edges, strict=True)]
-    for runs in product(*axes):
-        blocks, taken = [], []
-        for source, lengths in zip(plan._sources, dy.chunks, strict=True):
-            if source < 0:
-                blocks.append(lengths.index(1))
-                taken.append(slice(None))
-                continue
-            _, done, positions = runs[source]
-            blocks.append(bisect_right(dy_edges[source], done) - 1)
-            first = done - dy_edges[source][blocks[-1]]
-            taken.append(slice(first, first + len(positions)))
-        place = pattern.op([as_slice(run.positions) for run in runs])
-        term = _Term((dy.name, *blocks), index[tuple(taken)], place)
-        yield tuple(run.block for run in runs), term
+    sources = plan._sources
+
+    @cache  # most blocks are alike
+    def ops(*axes: tuple[range, range]) -> tuple[Op, Op]:
+        taken = (slice(None) if source < 0 else as_slice(axes[source][0]) for source in sources)
+        return index[tuple(taken)], pattern.op([as_slice(placed) for _, placed in axes])
+
+    axes = zip(ranges_of(plan), edges, _dy_edges(dy, plan), strict=True)
+    chunks = dy.chunks
+    for parts in product(*(_parts(*axis) for axis in axes)):
+        blocks = (
+            lengths.index(1) if source < 0 else parts[source].dy_block
+            for source, lengths in zip(sources, chunks, strict=True)
+        )
+        term = _Term((dy.name, *blocks), *ops(*[part.positions for part in parts]))
+        yield tuple(part.block for part in parts), term
+
+
+def _parts(positions: range, edges: list[int], dy_edges: list[int]) -> Iterator[_Part]:
+    for block, done, placed in runs_of(positions, edges):
+        dy_block = bisect_right(dy_edges, done) - 1
+        first = done - dy_edges[dy_block]
+        yield _Part(block, dy_block, (range(first, first + len(placed)), placed))

@@ -1,8 +1,8 @@
 """Slices and splits of a Dask array: one task for each block that holds part of the result."""
 
 import math
-from functools import partial
-from itertools import product
+from functools import cache, partial
+from itertools import product, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,13 +28,17 @@ _LONG = 2**62 - 57
 _SHORT = (2, 1, 0)
 
 
+class _Cut(NamedTuple):
+    bounds: tuple[int | None, int | None, int]  # a slice has no hash before Python 3.12
+    is_whole: bool
+
+
 class _Part(NamedTuple):
     """What one block gives along one axis."""
 
     block: int
-    taken: slice
     length: float  # NaN if it is unknown
-    is_whole: bool
+    cut: _Cut
 
 
 def pieces(
@@ -67,31 +71,36 @@ def _piece(plan: Plan, x: Any, edges: list[Any], copy: bool | None, cast: Any, o
         nothing = {(name, *[0] * len(chunks)): (partial(np.empty, plan.shape, dtype),)}
         return new_array(name, nothing, tuple((n,) for n in plan.shape), dtype, [x])
     pattern = Pattern(plan)
-    tasks = {}
-    for chosen in product(*map(enumerate, axes)):
-        parts = [part for _, part in chosen]
-        place = [0 if source < 0 else chosen[source][0] for source in plan._sources]
+
+    @cache  # most blocks are alike
+    def step_for(*cuts: _Cut) -> Any:
         # A view of part of a block would keep all of it in a worker's memory.
-        copies = copy or (copy is None and not all(part.is_whole for part in parts))
-        op = pattern.op([part.taken for part in parts])
-        step = partial(op, copy=copies or None, dtype=cast, order=order)
-        tasks[name, *place] = (step, (x.name, *(part.block for part in parts)))
+        copies = copy or (copy is None and not all(cut.is_whole for cut in cuts))
+        op = pattern.op([slice(*cut.bounds) for cut in cuts])
+        return partial(op, copy=copies or None, dtype=cast, order=order)
+
+    # Axes keep their order, so the blocks of the result come in the order of their parts.
+    places = product([name], *(range(len(lengths)) for lengths in chunks))
+    blocks = product([x.name], *([part.block for part in parts] for parts in axes))
+    steps = starmap(step_for, product(*([part.cut for part in parts] for parts in axes)))
+    tasks = dict(zip(places, zip(steps, blocks, strict=True), strict=True))
     return new_array(name, tasks, chunks, dtype, [x])
 
 
 def _parts(positions: range, edges: list[Any]) -> list[_Part]:
     if math.isnan(edges[-1]):
-        blocks = range(len(edges) - 1)[:: positions.step]
-        taken = slice(None, None, positions.step)
-        return [_Part(block, taken, math.nan, positions.step > 0) for block in blocks]
+        cut = _Cut((None, None, positions.step), positions.step > 0)
+        return [_Part(block, math.nan, cut) for block in range(len(edges) - 1)[:: positions.step]]
     if not positions:
-        return [_Part(0, slice(0, 0), 0, False)]
-    return [
-        _Part(
-            block, as_slice(inside), len(inside), inside == range(edges[block + 1] - edges[block])
+        return [_Part(0, 0, _Cut((0, 0, 1), False))]
+    parts = []
+    for block, _, inside in runs_of(positions, edges):
+        taken = as_slice(inside)
+        is_whole = inside == range(edges[block + 1] - edges[block])
+        parts.append(
+            _Part(block, len(inside), _Cut((taken.start, taken.stop, taken.step), is_whole))
         )
-        for block, _, inside in runs_of(positions, edges)
-    ]
+    return parts
 
 
 def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Plan]:

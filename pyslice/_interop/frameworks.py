@@ -103,7 +103,9 @@ def why_not_writable(x: Any, name: str) -> str | None:
         return f"requires grad, and autograd cannot follow the write; pass {name}.detach()"
     if reader is _from_torch and (x.is_conj() or x.is_neg()):
         bit = "conj" if x.is_conj() else "neg"
-        return f"has its {bit} bit set, so its memory holds other values; pass resolve_{bit}() of it"
+        return (
+            f"has its {bit} bit set, so its memory holds other values; pass resolve_{bit}() of it"
+        )
     return None
 
 

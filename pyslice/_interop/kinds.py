@@ -52,7 +52,8 @@ def ml_dtype(dtype_name: str, name: str) -> np.dtype[Any]:
         ) from error
     if not hasattr(ml_dtypes, dtype_name):
         raise refuse_dtype(name, f"{dtype_name}, which ml_dtypes {ml_dtypes.__version__} lacks")
-    return np.dtype(getattr(ml_dtypes, dtype_name))
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, dtype_name))
+    return dtype
 
 
 def refuse_dtype(name: str, dtype: str) -> TypeError:

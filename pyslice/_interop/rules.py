@@ -1,6 +1,7 @@
 """The binding's rules, for arrays that it never sees. Those on dtypes are put to the binding
 itself, on empty arrays."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from pyslice._pyslice import Op, Plan
 
 Target: TypeAlias = Op | Plan
 WHOLE = index[...]
+_MAX_PIECES = 2**24
 
 
 def is_split(target: Target) -> bool:
@@ -30,13 +32,22 @@ def as_list(target: Target, given: Any, name: str) -> list[Any]:
         return [given]
     if not isinstance(given, Sequence) or isinstance(given, str | bytes | bytearray | memoryview):
         raise TypeError(f"{name} must be a list, one item a piece, not {type(given).__name__}")
-    return list(given)
+    try:
+        length = len(given)
+    except OverflowError:
+        length = sys.maxsize
+    if length > _MAX_PIECES:
+        raise SliceError(
+            f"{name} has too many items; a split has at most {_MAX_PIECES} pieces", "limit_exceeded"
+        )
+    # By index rather than by iterator, which need not stop where the length said.
+    return [given[place] for place in range(length)]
 
 
 def plans_on(target: Target, shape: Any) -> list[Plan]:
     """One plan a piece. For a plan, `shape` is that of x, or None."""
     if isinstance(target, Op):
-        return target.plan(shape) if target._is_split else [target.plan(shape)]  # type: ignore[no-any-return]
+        return target.plan(shape) if target._is_split else [target.plan(shape)]
     if shape is not None:
         require_shape("x", shape, target.input_shape)
     return [target]

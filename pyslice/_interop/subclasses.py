@@ -90,7 +90,9 @@ def fit_matrices(target: Target, dys: list[Array | None], shape: Any) -> list[Ar
     shapes = [plan.shape for plan in plans_on(target, shape)]
     if len(shapes) != len(dys):
         return dys
-    return [dy if dy is None else fit_matrix(dy, each) for dy, each in zip(dys, shapes, strict=True)]
+    return [
+        dy if dy is None else fit_matrix(dy, each) for dy, each in zip(dys, shapes, strict=True)
+    ]
 
 
 def gradient(
@@ -113,9 +115,7 @@ def accumulate(
     require_gradients(target, dys, plans)
     require_shape("out", out.shape, input_shape(target, shape))
     for own in {out.dtype, *(dy.dtype for dy in dys if dy is not None)}:
-        WHOLE.grad(
-            np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype
-        )
+        WHOLE.grad(np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype)
     sums = out.copy() if is_split(target) else out
     for dy, plan in zip(dys, plans, strict=True):
         if dy is not None:

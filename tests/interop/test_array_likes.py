@@ -153,6 +153,14 @@ def test_a_split_takes_lists_and_a_slice_does_not():
     assert ps.split_v_grad(deque([[1], None]), (3,), [1, 2]).tolist() == [1, 0, 0]
 
 
+@pytest.mark.parametrize("length", [2**24 + 1, 2**70])
+def test_a_list_longer_than_any_split_is_refused_unread(length):
+    with refused("limit_exceeded", "^out"):
+        ps.tf.Split(2)(np.ones(2), out=range(length))
+    with refused("limit_exceeded", "^dy"):
+        ps.tf.Split(2).grad(range(length), (2,))
+
+
 def test_a_ragged_list_is_refused_by_name():
     with refused("invalid_argument", r"^dy\[1\] does not convert"):
         ps.split_v_grad([[1], [[1], 2]], (3,), [1, 2])

@@ -1,16 +1,18 @@
-"""Tensors of PyTorch, JAX and TensorFlow."""
+"""Tensors of PyTorch, JAX, TensorFlow and Paddle."""
 
 import gc
 import os
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pyslice as ps
 from tests import needs
+from tests.differential.client import PADDLE_PYTHON
 from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
 
 pytestmark = pytest.mark.external
@@ -262,3 +264,34 @@ def test_a_sharded_jax_array_is_gathered():
     environment = os.environ | {"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}
     output = subprocess.check_output([sys.executable, "-c", SHARDED], env=environment, text=True)
     assert output.splitlines() == ["2 [3 2 1]", "copy_required"]
+
+
+PADDLE = """
+import sys
+sys.path.append(sys.argv[1])
+import paddle, pyslice as ps
+x = paddle.arange(4, dtype="float32").reshape([2, 2])
+ps.index[0].assign(x, 9)
+print(x.tolist(), ps.index[::-1](x.T, copy=False).tolist())
+x.stop_gradient = False
+print(ps.index[0](x).flags.writeable)
+try:
+    ps.index[0].assign(x, 1)
+except ps.SliceError as error:
+    print(error.code)
+"""
+
+
+def test_paddle_tensors():
+    """In a process of its own, since Paddle may need an environment of its own."""
+    python = os.environ.get(PADDLE_PYTHON, sys.executable)
+    probe = "import importlib.util as u; raise SystemExit(u.find_spec('paddle') is None)"
+    if subprocess.run([python, "-c", probe]).returncode:
+        needs.missing(f"the module paddle ({PADDLE_PYTHON})")
+    packages = Path(sys.modules["pyslice._pyslice"].__file__).parent.parent
+    output = subprocess.check_output([python, "-c", PADDLE, packages], text=True)
+    assert output.splitlines()[-3:] == [
+        "[[9.0, 9.0], [2.0, 3.0]] [[9.0, 3.0], [9.0, 2.0]]",
+        "False",
+        "not_writable",
+    ]

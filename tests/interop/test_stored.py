@@ -101,7 +101,7 @@ def test_a_refused_value_writes_nothing(store):
 
 def test_arrays_too_large_to_read(h5_file):
     shape, chunks = (10**6, 10**6), (100, 100)
-    index = np.s_[-1 :: -400_000, 7]
+    index = np.s_[-1::-400_000, 7]
     for x in (
         needs.module("zarr").zeros(shape, chunks=chunks, dtype="f4"),
         h5_file.create_dataset("huge", shape, "f4", chunks=chunks),
