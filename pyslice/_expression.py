@@ -8,6 +8,7 @@ form is written as one expression inside another.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -167,7 +168,9 @@ def _lattice(
 
 
 def _direct(x: str, graph: list[_Piece]) -> str | None:
-    if any(left.last >= right.first and left.stair != right.stair for left, right in pairwise(graph)):
+    if any(
+        left.last >= right.first and left.stair != right.stair for left, right in pairwise(graph)
+    ):
         return None
     pieces = _joined(list(_without_short_stairs(_joined(graph))))
     if len(pieces) == 1:
@@ -195,6 +198,7 @@ def _leading_text(x: str, low: int, high: int, stages: Stages) -> tuple[str, int
     return best
 
 
+@lru_cache(maxsize=256)
 def expression_text(name: str, low: int, high: int, stages: Stages) -> str:
     """What the stages leave of a length in [low, high], wherever they accept it."""
     text = operand(name)

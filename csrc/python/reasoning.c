@@ -45,12 +45,11 @@ static PyObject *make_inferred_dim(const void *dims, int index) {
         return PyLong_FromLongLong(dim->min);
     }
     const pyslice_dim *exact = &dim->exact;
-    return Py_BuildValue("LLOKOiLLN", (long long)dim->min, (long long)dim->max,
-                         as_bool(dim->unbounded), (unsigned long long)dim->origins,
-                         as_bool(dim->from_nowhere), dim->source, (long long)exact->min,
-                         (long long)exact->max,
-                         dim->unchanged ? Py_NewRef(Py_None)
-                                        : pyslice_py_stages(exact->stages, exact->stage_count));
+    return Py_BuildValue(
+        "LLOKOiLLN", (long long)dim->min, (long long)dim->max, as_bool(dim->unbounded),
+        (unsigned long long)dim->origins, as_bool(dim->from_nowhere), dim->source,
+        (long long)exact->min, (long long)exact->max,
+        dim->unchanged ? Py_NewRef(Py_None) : pyslice_py_stages(exact->stages, exact->stage_count));
 }
 
 static bool append_shape(void *list, const pyslice_inferred *shape, int64_t repeats) {
@@ -149,8 +148,8 @@ static PyObject *make_result_axis(const void *form, int index) {
 
 static PyObject *normal_form(request *asked) {
     pyslice_form form;
-    if (pyslice_normalize(asked->reasoner, asked->chains[0], &asked->shape, &form,
-                          &asked->error) != PYSLICE_OK) {
+    if (pyslice_normalize(asked->reasoner, asked->chains[0], &asked->shape, &form, &asked->error) !=
+        PYSLICE_OK) {
         return NULL;
     }
     PyObject *axes = pyslice_py_tuple_of(make_axis_entries, form.axes, form.input_rank);

@@ -27,9 +27,9 @@ enum { KIND, NUMBER, INDEX, START, STOP, STEP, MIN_LENGTH, WINDOW, FATE, FLAGS, 
 static PyObject *make_stage(const void *stages, int index) {
     const pyslice_stage *stage = (const pyslice_stage *)stages + index;
     const pyslice_rule *rule = &stage->rule;
-    const int64_t fields[STAGE_FIELDS] = {stage->kind, stage->number, stage->index,     rule->start,
-                                          rule->stop,  rule->step,    rule->min_length, rule->window,
-                                          rule->fate,  rule->flags};
+    const int64_t fields[STAGE_FIELDS] = {
+        stage->kind, stage->number,    stage->index, rule->start, rule->stop,
+        rule->step,  rule->min_length, rule->window, rule->fate,  rule->flags};
     return pyslice_py_tuple(fields, STAGE_FIELDS);
 }
 
@@ -69,12 +69,12 @@ static bool read_stage(PyObject *tuple, pyslice_stage *stage) {
         (uint64_t)(fields[WINDOW] | fields[FATE] | fields[FLAGS]) > UINT8_MAX) {
         return false;
     }
-    *stage = (pyslice_stage){(pyslice_stage_kind)fields[KIND],
-                             fields[NUMBER],
-                             fields[INDEX],
-                             {fields[START], fields[STOP], fields[STEP], fields[MIN_LENGTH],
-                              (uint8_t)fields[WINDOW], (uint8_t)fields[FATE],
-                              (uint8_t)fields[FLAGS]}};
+    *stage =
+        (pyslice_stage){(pyslice_stage_kind)fields[KIND],
+                        fields[NUMBER],
+                        fields[INDEX],
+                        {fields[START], fields[STOP], fields[STEP], fields[MIN_LENGTH],
+                         (uint8_t)fields[WINDOW], (uint8_t)fields[FATE], (uint8_t)fields[FLAGS]}};
     return pyslice_stage_is_sound(stage);
 }
 

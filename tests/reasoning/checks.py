@@ -88,6 +88,8 @@ def check_simplify(steps, shape, longest=0):
     simple = [kept.get(op) or from_indexes(op)[0] for op in simplified.ops]
     for concrete, result in valid:
         assert run(simple, concrete) == result, (simplified, concrete)
+    if all(step.op.name == "Index" for step in steps):
+        assert len(simplified.ops) <= len(steps)
     if all(result == run([], concrete) for concrete, result in valid):
         assert simplified.ops == ()
     return simplified

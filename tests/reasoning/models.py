@@ -122,7 +122,9 @@ def squeeze_if_one(axis):
 
 
 def squeeze_all():
-    return Step(ps.numpy.Squeeze(), lambda shape: tuple(0 if n == 1 else slice(None) for n in shape))
+    return Step(
+        ps.numpy.Squeeze(), lambda shape: tuple(0 if n == 1 else slice(None) for n in shape)
+    )
 
 
 def of_sizes(sizes):

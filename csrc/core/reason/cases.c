@@ -242,8 +242,7 @@ bool pyslice_bind_case(pyslice_inquiry *inquiry, const pyslice_op *op, const pys
         pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
                           "%s holds ps.UNKNOWN, which only shape inference accepts",
                           op->unknown_name != NULL ? op->unknown_name : "an argument");
-        (void)pyslice_blame_op(op->def, why.status, &why);
-        pyslice_abandon(inquiry->reasoner, &why);
+        pyslice_abandon_op(inquiry->reasoner, op, &why);
     }
     return true;
 }

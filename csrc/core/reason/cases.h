@@ -45,9 +45,9 @@ typedef struct pyslice_inquiry {
     pyslice_reasoner *reasoner;
     bool allow_unknown;
     bool coarse; /* where the rank depends on the lengths, it is unknown instead of many cases */
-    pyslice_witness *refused; /* NULL, or where to offer the shapes that are refused */
+    pyslice_witness *refused;     /* NULL, or where to offer the shapes that are refused */
     const pyslice_witness *bound; /* NULL, or a shape that only smaller ones matter beside */
-    pyslice_error why;        /* of a case that was refused as a whole */
+    pyslice_error why;            /* of a case that was refused as a whole */
     bool why_is_length;
 } pyslice_inquiry;
 
@@ -68,7 +68,8 @@ pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape
 pyslice_case *pyslice_first_ranked_case(pyslice_reasoner *reasoner, const pyslice_shape *shape);
 
 /* The track of a dim's stages. */
-const pyslice_track *pyslice_track_of(pyslice_reasoner *reasoner, const pyslice_dim *dim, int input);
+const pyslice_track *pyslice_track_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                      int input);
 
 pyslice_case *pyslice_copy_case(pyslice_reasoner *reasoner, const pyslice_case *state);
 

@@ -38,17 +38,16 @@ static void compare(pyslice_reasoner *reasoner, void *context) {
     for (int i = 0; i < 2; i++) {
         const pyslice_dim *dim = question->dims[i];
         tracks[i] = pyslice_track_of(reasoner, dim, 0);
-        domains[i] = pyslice_where(reasoner, tracks[i],
-                                   pyslice_lengths_between(reasoner, dim->min, dim->max), 0,
-                                   INT64_MAX);
+        domains[i] =
+            pyslice_where(reasoner, tracks[i],
+                          pyslice_lengths_between(reasoner, dim->min, dim->max), 0, INT64_MAX);
     }
-    question->equal =
-        pyslice_count_lengths(domains[0]) == pyslice_count_lengths(domains[1]) &&
-        pyslice_least_length(domains[0]) == pyslice_least_length(domains[1]) &&
-        pyslice_greatest_length(domains[0]) == pyslice_greatest_length(domains[1]) &&
-        pyslice_track_accepts(reasoner, tracks[1], domains[0]) &&
-        pyslice_tracks_differ(reasoner, tracks[0], tracks[1], NULL, domains[0]) ==
-            PYSLICE_NO_LENGTH;
+    question->equal = pyslice_count_lengths(domains[0]) == pyslice_count_lengths(domains[1]) &&
+                      pyslice_least_length(domains[0]) == pyslice_least_length(domains[1]) &&
+                      pyslice_greatest_length(domains[0]) == pyslice_greatest_length(domains[1]) &&
+                      pyslice_track_accepts(reasoner, tracks[1], domains[0]) &&
+                      pyslice_tracks_differ(reasoner, tracks[0], tracks[1], NULL, domains[0]) ==
+                          PYSLICE_NO_LENGTH;
 }
 
 pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,

@@ -120,7 +120,8 @@ static bool below_witness(const comparison *question, pyslice_case *box) {
     for (int axis = 0; axis < shape->rank; axis++) {
         const int variable = shape->dims[axis].variable;
         const pyslice_lengths *domain = box->domains[variable];
-        const int64_t limit = pyslice_add_saturating(pyslice_least_length(domain), room - overdrawn);
+        const int64_t limit =
+            pyslice_add_saturating(pyslice_least_length(domain), room - overdrawn);
         pyslice_set_domain(question->reasoner, box, variable,
                            pyslice_variable_within(question->reasoner, domain, 0, limit));
     }
@@ -154,7 +155,8 @@ static void compare_regions(comparison *question, pyslice_region a, pyslice_regi
 static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
     pyslice_reasoner *reasoner = question->reasoner;
     pyslice_inquiry outer = {.reasoner = reasoner, .bound = &question->witness};
-    pyslice_inquiry inner = {.reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
+    pyslice_inquiry inner = {
+        .reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
     pyslice_survey survey_a = pyslice_begin_survey(&outer, a, question->first);
     for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&survey_a)) != NULL;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);

@@ -147,7 +147,8 @@ static bool fit_single(const fitting *fit, sample seen, int direction, pyslice_r
     }
     rule->step = direction;
     const pyslice_track *span = pyslice_track_through(fit->reasoner, fit->base, rule, 1);
-    rule->step *= pyslice_max(pyslice_track_extremes(fit->reasoner, span, fit->scope->valid).max, 1);
+    rule->step *=
+        pyslice_max(pyslice_track_extremes(fit->reasoner, span, fit->scope->valid).max, 1);
     return true;
 }
 
@@ -159,8 +160,8 @@ static bool fit_range(const fitting *fit, pyslice_rule *rule) {
         return true;
     }
     const sample several = longest_sample(fit, scope->valid, 2);
-    const sample filled = scope->filled == scope->valid ? anywhere
-                                                        : longest_sample(fit, scope->filled, 1);
+    const sample filled =
+        scope->filled == scope->valid ? anywhere : longest_sample(fit, scope->filled, 1);
     const sample samples[] = {anywhere, filled};
     const int count = filled.range.count > 0 && filled.length != anywhere.length ? 2 : 1;
     for (int i = 0; i < count; i++) {
@@ -251,8 +252,8 @@ static int64_t cost_of(const pyslice_rule *rule) {
 
 static bool fit_run(const fitting *fit, bool as_index, shortcut *way) {
     const pyslice_mark mark = pyslice_mark_memory(fit->reasoner);
-    way->is_identity =
-        !as_index && pyslice_tracks_match(fit->reasoner, fit->scope, fit->base, fit->target, fit->base);
+    way->is_identity = !as_index && pyslice_tracks_match(fit->reasoner, fit->scope, fit->base,
+                                                         fit->target, fit->base);
     const bool found =
         way->is_identity || (as_index ? fit_index(fit, &way->rule) : fit_range(fit, &way->rule));
     pyslice_rewind_memory(fit->reasoner, mark);
@@ -268,7 +269,8 @@ static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool a
     ways[0].cost = 0;
     for (int end = 1; end <= rules.count; end++) {
         const pyslice_rule *last = &rules.items[end - 1];
-        pyslice_track *track = pyslice_extend_track(reasoner, tracks[end - 1], pyslice_rule_stage(*last));
+        pyslice_track *track =
+            pyslice_extend_track(reasoner, tracks[end - 1], pyslice_rule_stage(*last));
         track->lengths = pyslice_trace(reasoner, track, NULL, whole->scope->valid);
         track->traced_on = whole->scope->valid;
         tracks[end] = track;

@@ -70,8 +70,8 @@ static void merge_axis(const inference *question, summary *known, const pyslice_
     }
     const pyslice_track *candidate =
         known->unchanged ? question->first->inputs[known->exact->input] : known->exact;
-    const bool holds = stands_for(question->inquiry.reasoner, candidate, track,
-                                  pyslice_domain_of(state, track));
+    const bool holds =
+        stands_for(question->inquiry.reasoner, candidate, track, pyslice_domain_of(state, track));
     known->exact = holds ? candidate : NULL;
     known->variable.min = pyslice_min(known->variable.min, seen.variable.min);
     known->variable.max = pyslice_max(known->variable.max, seen.variable.max);
@@ -158,21 +158,14 @@ static void fix_count(const inference *question, const pyslice_op *split, pyslic
     }
     region->pieces = count.min;
     const int64_t other = count.min < count.max ? count.max : first->pieces;
-    pyslice_error why = {PYSLICE_OK, ""};
     if (other != count.min) {
+        pyslice_error why;
         pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
                           "the number of pieces depends on the length of axis %d: it can be "
                           "%" PRId64 " or %" PRId64,
                           region->axis, pyslice_min(other, count.min),
                           pyslice_max(other, count.min));
-    } else if (count.min > PYSLICE_MAX_PIECES) {
-        pyslice_set_error(&why, PYSLICE_LIMIT_EXCEEDED,
-                          "axis %d is cut into %" PRId64 " pieces; at most %d are allowed",
-                          region->axis, count.min, PYSLICE_MAX_PIECES);
-    }
-    if (why.status != PYSLICE_OK) {
-        (void)pyslice_blame_op(split->def, why.status, &why);
-        pyslice_abandon(reasoner, &why);
+        pyslice_abandon_op(reasoner, split, &why);
     }
 }
 
@@ -221,6 +214,13 @@ static void infer_pieces(inference *question, pyslice_survey *survey) {
     }
     if (count == 0) {
         pyslice_refuse_all(&question->inquiry);
+    }
+    if (regions[0]->pieces > PYSLICE_MAX_PIECES) {
+        pyslice_error why;
+        pyslice_set_error(&why, PYSLICE_LIMIT_EXCEEDED,
+                          "axis %d is cut into %" PRId64 " pieces; at most %d are allowed",
+                          regions[0]->axis, regions[0]->pieces, PYSLICE_MAX_PIECES);
+        pyslice_abandon_op(question->inquiry.reasoner, survey->split, &why);
     }
     infer_each_piece(question, regions, count);
 }

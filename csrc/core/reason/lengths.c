@@ -64,7 +64,7 @@ pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_cel
     }
     /* Each run that both patterns share in their first common period repeats from there on. */
     const uint64_t period = pyslice_far_lcm((uint64_t)cell->period, (uint64_t)pattern->period);
-    const bool repeats = period <= (uint64_t)(cell->last - cell->first);
+    const bool repeats = period > 1 && period <= (uint64_t)(cell->last - cell->first);
     const int64_t end = repeats ? cell->first + (int64_t)period - 1 : cell->last;
     for (uint64_t x = (uint64_t)cell->first; x <= (uint64_t)end;) {
         pyslice_spend(reasoner, 1);

@@ -125,9 +125,9 @@ static int64_t cost_of_keeping(const normalizer *job, int axis, int slot) {
 }
 
 static void set_rules(normalizer *job, int axis, pyslice_rules rules, pyslice_extremes counts) {
-    job->form->axes[axis] = (pyslice_axis_form){rules.items,            rules.count,
-                                                job->lengths[axis].min, job->lengths[axis].max,
-                                                counts.min,             counts.max};
+    job->form->axes[axis] = (pyslice_axis_form){
+        rules.items, rules.count, job->lengths[axis].min, job->lengths[axis].max,
+        counts.min,  counts.max};
 }
 
 static void lay_out(normalizer *job) {
@@ -135,8 +135,12 @@ static void lay_out(normalizer *job) {
     const int width = form->rank + 1;
     /* The cost of what is left, from each pair of an input axis and a result axis on. */
     int64_t *costs = PYSLICE_NEW(job->reasoner, int64_t, (form->input_rank + 1) * width);
-    enum { KEEP, DROP, ADD } *moves = pyslice_scratch(
-        job->reasoner, (size_t)(form->input_rank + 1) * (size_t)width, sizeof *moves);
+    enum {
+        KEEP,
+        DROP,
+        ADD
+    } *moves = pyslice_scratch(job->reasoner, (size_t)(form->input_rank + 1) * (size_t)width,
+                               sizeof *moves);
     for (int axis = form->input_rank; axis >= 0; axis--) {
         for (int slot = form->rank; slot >= 0; slot--) {
             const int here = (axis * width) + slot;
@@ -236,9 +240,10 @@ static void fit_one_rule(pyslice_reasoner *reasoner, void *context) {
     const pyslice_scope scope = scope_of(question);
     const pyslice_track *given =
         pyslice_track_through(reasoner, base_of(question), question->first, question->first_count);
-    question->answer = pyslice_fit_range(
-        reasoner, &scope, given,
-        pyslice_track_through(reasoner, given, question->rules, question->count), &question->fitted);
+    question->answer =
+        pyslice_fit_range(reasoner, &scope, given,
+                          pyslice_track_through(reasoner, given, question->rules, question->count),
+                          &question->fitted);
 }
 
 static void measure_rules(pyslice_reasoner *reasoner, void *context) {
@@ -261,7 +266,8 @@ pyslice_status pyslice_rules_match(pyslice_reasoner *reasoner, const pyslice_for
                                    const pyslice_rule *rules, int count, bool *matches,
                                    pyslice_error *error) {
     const pyslice_axis_form *own = &form->axes[axis];
-    axis_question question = {form, axis, own->rules, own->rule_count, rules, count, .lenient = true};
+    axis_question question = {form,  axis,  own->rules,     own->rule_count,
+                              rules, count, .lenient = true};
     return ask(reasoner, compare_rules, &question, matches, error);
 }
 

@@ -71,6 +71,12 @@ _Noreturn void pyslice_abandon(pyslice_reasoner *reasoner, const pyslice_error *
     longjmp(*reasoner->escape, 1);
 }
 
+_Noreturn void pyslice_abandon_op(pyslice_reasoner *reasoner, const pyslice_op *op,
+                                  pyslice_error *why) {
+    (void)pyslice_blame_op(op->def, why->status, why);
+    pyslice_abandon(reasoner, why);
+}
+
 static _Noreturn void give_up(pyslice_reasoner *reasoner) {
     pyslice_error why;
     pyslice_set_error(&why, PYSLICE_UNDECIDABLE,

@@ -16,6 +16,10 @@ pyslice_status pyslice_attempt(pyslice_reasoner *reasoner, pyslice_question *que
 
 _Noreturn void pyslice_abandon(pyslice_reasoner *reasoner, const pyslice_error *why);
 
+/* The same, with the op's name in front of the message. */
+_Noreturn void pyslice_abandon_op(pyslice_reasoner *reasoner, const pyslice_op *op,
+                                  pyslice_error *why);
+
 /* Abandons the question as PYSLICE_UNDECIDABLE once the budget is gone. */
 void pyslice_spend(pyslice_reasoner *reasoner, int64_t work);
 

@@ -24,9 +24,9 @@ typedef struct pyslice_survey {
     pyslice_walk walk; /* of the ops in front of the split */
     const pyslice_op *split;
     pyslice_chain after;
-    pyslice_case *ranks;     /* what is left of a case of unknown rank */
+    pyslice_case *ranks;       /* what is left of a case of unknown rank */
     pyslice_region *uncounted; /* accepted by the split, but not yet parted by the pieces' number */
-    pyslice_region *waiting; /* cut, but still to be taken through the ops after the split */
+    pyslice_region *waiting;   /* cut, but still to be taken through the ops after the split */
     pyslice_region *ready;
 } pyslice_survey;
 

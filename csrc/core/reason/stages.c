@@ -94,7 +94,7 @@ static int find_corners(const pyslice_rule *rule, pyslice_extremes range,
             continue;
         }
         int place = count;
-        while (corners[place - 1] > (int64_t)corner) {
+        while (place > 1 && corners[place - 1] > (int64_t)corner) {
             place--;
         }
         if (corners[place - 1] != (int64_t)corner) {

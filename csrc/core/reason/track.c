@@ -194,7 +194,8 @@ static int64_t first_difference(pyslice_reasoner *reasoner, const pyslice_track 
             continue;
         }
         const pyslice_mark inner = pyslice_mark_memory(reasoner);
-        const pyslice_segments of_b = pyslice_trace(reasoner, b, base, &(pyslice_lengths){&cell, 1});
+        const pyslice_segments of_b =
+            pyslice_trace(reasoner, b, base, &(pyslice_lengths){&cell, 1});
         for (int j = 0; j < of_b.count; j++) {
             first = pyslice_earlier(first, pyslice_segments_differ(reasoner, &of_a.items[i],
                                                                    &of_b.items[j], base != NULL));

@@ -12,8 +12,8 @@ pyslice_hull pyslice_hull_of(pyslice_reasoner *reasoner, const pyslice_case *sta
     pyslice_hull hull = {pyslice_extremes_of(segments), false, track->origins, track->from_nowhere};
     for (int i = 0; i < segments.count && track->ceiling != PYSLICE_NO_LENGTH; i++) {
         const pyslice_segment *segment = &segments.items[i];
-        hull.unbounded |= segment->length.sign > 0 &&
-                          track->ceiling - segment->cell.last < segment->cell.period;
+        hull.unbounded |=
+            segment->length.sign > 0 && track->ceiling - segment->cell.last < segment->cell.period;
     }
     pyslice_rewind_memory(reasoner, mark);
     return hull;
@@ -124,7 +124,7 @@ bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int sl
     }
     pyslice_set_domain(reasoner, state, track->variable,
                        pyslice_variable_within(reasoner, pyslice_domain_of(state, track),
-                                     accepted.min, accepted.max));
+                                               accepted.min, accepted.max));
     state->slots[slot] = new_variable(reasoner, state, hull);
     return true;
 }
@@ -200,11 +200,10 @@ bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, 
         may_go += axes[axis].may_go;
     }
     if (-spec->rank_change > may_go) {
-        pyslice_set_error(why,
-                          -spec->rank_change > rank ? PYSLICE_RANK_MISMATCH
-                                                    : PYSLICE_NO_VALID_LENGTH,
-                          "it removes %d axes, but only %d of the input's %d can be removed",
-                          -spec->rank_change, may_go, rank);
+        pyslice_set_error(
+            why, -spec->rank_change > rank ? PYSLICE_RANK_MISMATCH : PYSLICE_NO_VALID_LENGTH,
+            "it removes %d axes, but only %d of the input's %d can be removed", -spec->rank_change,
+            may_go, rank);
         return false;
     }
     state->rank = rank + spec->rank_change;

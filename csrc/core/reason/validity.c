@@ -28,6 +28,31 @@ static const pyslice_lengths *unite(pyslice_reasoner *reasoner, const pyslice_le
     return both;
 }
 
+/* The same set. If it lacks only a few of the fitting lengths between its ends, as those without
+ * them: cells that interleave would hide how little it asks for. */
+static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice_lengths *valid,
+                                       const pyslice_lengths *fitting) {
+    enum { FEW = 64 };
+    const int64_t last = pyslice_greatest_length(valid);
+    int64_t first = pyslice_least_length(valid);
+    const pyslice_lengths *hull = pyslice_variable_within(reasoner, fitting, first, last);
+    if (pyslice_count_lengths(hull) - pyslice_count_lengths(valid) > FEW) {
+        return valid;
+    }
+    const pyslice_lengths *plain = pyslice_lengths_between(reasoner, 1, 0);
+    for (;;) {
+        hull = pyslice_variable_within(reasoner, hull, first, last);
+        const int64_t hole = pyslice_first_missing(
+            reasoner, hull, pyslice_variable_within(reasoner, valid, first, last));
+        if (hole == PYSLICE_NO_LENGTH) {
+            plain = unite(reasoner, plain, hull);
+            return plain->count <= valid->count ? plain : valid;
+        }
+        plain = unite(reasoner, plain, pyslice_variable_within(reasoner, hull, first, hole - 1));
+        first = hole + 1;
+    }
+}
+
 /* The union of two disjoint boxes that differ in one variable; else NULL. */
 static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
     int differing = -1;
@@ -73,6 +98,14 @@ static void find_validity(pyslice_reasoner *reasoner, void *context) {
     }
     if (found.count == 0) {
         pyslice_refuse_all(&inquiry);
+    }
+    for (int i = 0; i < found.count; i++) {
+        const int count = first->input_rank;
+        const pyslice_lengths **plain = PYSLICE_NEW(reasoner, const pyslice_lengths *, count);
+        for (int variable = 0; variable < count; variable++) {
+            plain[variable] = plainest(reasoner, found.boxes[i][variable], found.fitting[variable]);
+        }
+        found.boxes[i] = plain;
     }
     *question->validity = found;
 }

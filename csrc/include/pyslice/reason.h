@@ -97,8 +97,8 @@ pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim 
 typedef struct pyslice_inferred_dim {
     int64_t min; /* the extremes over the valid shapes */
     int64_t max;
-    bool unbounded;   /* only the 64-bit limit on the input stops it at `max` */
-    uint64_t origins; /* a bit for each input axis that it may come from */
+    bool unbounded;    /* only the 64-bit limit on the input stops it at `max` */
+    uint64_t origins;  /* a bit for each input axis that it may come from */
     bool from_nowhere; /* or it may come from an axis that nothing is known of */
     /* If it is a function of one input axis: that axis, whether it is simply its length, and the
      * function, with the variable's range narrowed to the valid shapes. Otherwise -1. */
