@@ -134,6 +134,7 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .stream_zero = pyslice_stream_zero_avx2,
     .fence = pyslice_fence_avx2,
     .shuffle = shuffle,
+    .deal = pyslice_deal_avx2,
     .vector = 64,
 };
 

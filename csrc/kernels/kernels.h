@@ -32,7 +32,7 @@ enum { PYSLICE_PICK_NONE = 0x80 };
 
 typedef struct pyslice_pattern {
     int windows;
-    int64_t to_step; /* at most a vector: each store may overlap the next */
+    int64_t to_step; /* a triple, or at most a vector: then a store may overlap the next */
     int64_t from_steps[PYSLICE_MAX_WINDOWS];
     uint8_t picks[PYSLICE_MAX_WINDOWS][PYSLICE_MAX_VECTOR];
 } pyslice_pattern;
@@ -47,6 +47,13 @@ typedef struct pyslice_sweep {
     int64_t rows, to_row, from_row;
     int64_t from_ahead;
 } pyslice_sweep;
+
+typedef void pyslice_shuffle_kernel(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
+
+/* Deals `steps` times `pattern->windows` adjacent 16-byte windows out to as many planes, 16 bytes
+ * a step to each. Plane p's picks start at byte 16 * p. */
+typedef void pyslice_deal_kernel(const pyslice_pattern *pattern, char *const *planes,
+                                 const char *from, int64_t steps);
 
 typedef struct pyslice_kernels {
     const char *name;
@@ -63,9 +70,12 @@ typedef struct pyslice_kernels {
     /* These bypass the caches. `fence` must follow before another thread looks. */
     pyslice_box_kernel *stream;
     pyslice_box_kernel *stream_zero;
+    pyslice_shuffle_kernel *stream_shuffle; /* for abutting steps, aligned to a vector */
     void (*fence)(void);
-    void (*shuffle)(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
-    int vector; /* bytes in the shuffle's vector */
+    pyslice_shuffle_kernel *shuffle;
+    pyslice_deal_kernel *deal;
+    int vector;       /* bytes in the shuffle's vector */
+    bool has_triples; /* a step may fill exactly three vectors, as cells of 3, 6 or 12 bytes do */
 } pyslice_kernels;
 
 /* The tables that this processor can run, the portable one first and the best last. */
@@ -83,6 +93,7 @@ pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pysl
 extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
 pyslice_box_kernel pyslice_copy_long_avx2, pyslice_transpose_avx2, pyslice_stream_avx2,
     pyslice_stream_zero_avx2;
+pyslice_deal_kernel pyslice_deal_avx2;
 void pyslice_fence_avx2(void);
 #endif
 

@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+/* A target that is written in order is better left to the processor, and has no `to_ahead`. */
+PYSLICE_INLINE void pyslice_prefetch_target(const char *to, const pyslice_box *box) {
+    if (box->to_ahead != 0) {
+        pyslice_prefetch(to, box->to_ahead);
+    }
+}
+
 typedef void pyslice_unit_body(char *to, const char *from, const pyslice_box *box);
 
 PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_box *shared,

@@ -17,7 +17,7 @@ PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_box box, int p
         int64_t at = 0;
         int64_t from_at = 0;
         int64_t left = box.cols;
-        pyslice_prefetch(out, box.to_ahead);
+        pyslice_prefetch_target(out, &box);
         for (; left >= 4; left -= 4) {
             pyslice_prefetch(in + from_at, box.from_ahead);
             PYSLICE_UNROLL
@@ -46,7 +46,7 @@ PYSLICE_INLINE void copy_far(char *to, const char *from, pyslice_box box, int pa
             char *out = to + (row * box.to_row) + (col * box.to_col);
             const char *in = from + (row * box.from_row) + (col * box.from_col);
             pyslice_prefetch(in, box.from_ahead);
-            pyslice_prefetch(out, box.to_ahead);
+            pyslice_prefetch_target(out, &box);
             copy_unit(out, in, box.unit, part, exact);
         }
     }

@@ -102,6 +102,14 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_kernels *kernels,
     return true;
 }
 
+static bool streams_shuffled(const pyslice_mover *mover, const pyslice_kernels *kernels,
+                             const char *to) {
+    const pyslice_loop cells = mover->tile.loops[1];
+    return kernels->stream_shuffle != NULL && to != NULL && mover->seamless &&
+           mover->shuffler.pattern.to_step == kernels->vector &&
+           ((uintptr_t)to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)kernels->vector == 0;
+}
+
 static bool try_transpose(pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
     if (tile->depth < 3 || is_cut(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
@@ -140,6 +148,10 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                errand->bytes >= policy->shuffle_units * unit &&
                try_shuffle(mover, kernels, errand)) {
         mover->shuffles = true;
+        mover->streams = policy->stream && streams_shuffled(mover, kernels, errand->stream_to);
+        if (mover->streams) {
+            mover->shuffler.kernel = kernels->stream_shuffle;
+        }
     } else if (errand->follows_source) {
         sort_by_source(&mover->tile);
     }

@@ -21,7 +21,7 @@ enum {
 };
 
 PYSLICE_EXPORT int64_t pyslice_knob[16] = {
-    THREAD_TRAFFIC, STREAM_TILE_BYTES, 2048, 0, 256, 16384, 1, 1}; // KNOB
+    THREAD_TRAFFIC, STREAM_TILE_BYTES, 2048, 0, 512, 16384, 1, 1, 1 << 20}; // KNOB
 
 /* 0 until first use. */
 static const pyslice_kernels *_Atomic kernels_in_use;
@@ -83,6 +83,7 @@ pyslice_policy pyslice_small_policy(void) {
         .threads = 1,
         .tile_bytes = forced != 0 ? forced : pyslice_knob[5],
         .stream_bytes = forced != 0 ? forced : pyslice_knob[1],
+        .large_bytes = forced != 0 ? 4 * forced : 4 * PYSLICE_STAGE_BYTES,
         .shuffle_units = forced != 0 ? 0 : SHUFFLE_UNITS,
     };
 }
@@ -112,6 +113,8 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
         policy.threads =
             (int)pyslice_clamp(traffic / pyslice_knob[0], 1, pyslice_get_num_threads());
         policy.prefetch = pyslice_knob[2] != 0;
+        policy.large_bytes =
+            pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, pyslice_knob[8]);
         policy.stream = policy.kernels->stream != NULL && should_stream(traffic, written, target);
     }
     return policy;

@@ -14,6 +14,7 @@ typedef struct pyslice_policy {
     bool prefetch;
     int64_t tile_bytes;    /* a tile that stays in the first cache level; at most a stage */
     int64_t stream_bytes;  /* one that is staged only to be streamed; at most tile_bytes */
+    int64_t large_bytes;   /* one that nothing comes back to: small enough to share out */
     int64_t shuffle_units; /* the fewest units that repay building a shuffle */
 } pyslice_policy;
 

@@ -108,24 +108,26 @@ static const char *find_values(const job *work, int64_t row) {
     return from;
 }
 
-/* `room` bytes from `to` may be written, of which the first `bytes` are the tile's. */
-static void fill_tile(const job *work, const pyslice_policy *policy, char *to, int64_t bytes,
-                      int64_t room, int64_t offset, const char *from, int64_t count) {
-    if (work->mover.seamless && !work->zeroed) {
-        const int64_t end = pyslice_min(offset + (count * work->step_bytes), bytes);
-        pyslice_clear(policy, to, offset);
-        pyslice_clear(policy, to + end, bytes - end);
-    } else if (!work->zeroed) {
-        memset(to, 0, (size_t)bytes);
+/* Of a tile: its size, where its values start, and how many positions of the cut axis they take. */
+typedef struct layout {
+    int64_t bytes, offset, count;
+} layout;
+
+static void write_zeros(const job *work, const pyslice_policy *policy, char *to, layout tile) {
+    if (work->mover.seamless) {
+        const int64_t end = pyslice_min(tile.offset + (tile.count * work->step_bytes), tile.bytes);
+        pyslice_clear(policy, to, tile.offset);
+        pyslice_clear(policy, to + end, tile.bytes - end);
+    } else {
+        memset(to, 0, (size_t)tile.bytes);
     }
-    const int64_t counts[PYSLICE_CUTS] = {count, 1};
-    pyslice_run_mover(&work->mover, to + offset, from, counts, to + room);
 }
 
 static void scatter_tiles(const job *work, int64_t begin, int64_t end, char *stage) {
     const axis *cut = &work->axes[work->cut];
     pyslice_policy cached = work->policy;
     cached.stream = false;
+    layout staged = {0, 0, 0};
     int64_t row = begin / work->tiles_per_row;
     int64_t start = (begin % work->tiles_per_row) * work->extent;
     const char *values = find_values(work, row);
@@ -146,12 +148,22 @@ static void scatter_tiles(const job *work, int64_t begin, int64_t end, char *sta
         const int64_t position = cut->taken.start + (first * cut->taken.step);
         const int64_t offset = ((position - start) * cut->stride) + work->inner_offset;
         const char *from = values + (first * cut->from);
-        if (stage != NULL) {
-            fill_tile(work, &cached, stage, bytes, bytes + PYSLICE_MAX_VECTOR, offset, from, count);
-            pyslice_drain(&work->policy, to, stage, bytes);
-        } else {
-            fill_tile(work, &work->policy, to, bytes, bytes, offset, from, count);
+        const layout next = {bytes, offset, count};
+        const int64_t counts[PYSLICE_CUTS] = {count, 1};
+        if (stage == NULL) {
+            if (!work->zeroed) {
+                write_zeros(work, &work->policy, to, next);
+            }
+            pyslice_run_mover(&work->mover, to + offset, from, counts, to + bytes);
+            continue;
         }
+        if (memcmp(&next, &staged, sizeof next) != 0) { /* or else the zeros are still there */
+            write_zeros(work, &cached, stage, next);
+            staged = next;
+        }
+        pyslice_run_mover(&work->mover, stage + offset, from, counts,
+                          stage + bytes + PYSLICE_MAX_VECTOR);
+        pyslice_drain(&work->policy, to, stage, bytes);
     }
     pyslice_finish(&work->policy);
 }
@@ -212,14 +224,17 @@ static bool scatter_once(job *work, const pyslice_nest *part) {
     };
     if (work->policy.prefetch) {
         errand.from_ahead = pyslice_look_ahead(part->loops, part->depth, PYSLICE_FROM);
-        errand.to_ahead = pyslice_look_ahead(part->loops, part->depth, PYSLICE_TO);
     }
     prepare_tiles(work, loops, &errand, work->policy.tile_bytes);
     const bool staged = work->policy.stream && !(work->mover.streams && work->mover.seamless);
     if (staged) {
         errand.stream_to = NULL;
-        errand.to_ahead = 0;
         prepare_tiles(work, loops, &errand, work->policy.stream_bytes);
+    } else if (work->mover.seamless && bytes > work->policy.large_bytes) {
+        prepare_tiles(work, loops, &errand, work->policy.large_bytes);
+        if (!work->mover.seamless) {
+            prepare_tiles(work, loops, &errand, work->policy.tile_bytes);
+        }
     }
     const axis *cut = &work->axes[work->cut];
     const int64_t rows = bytes / (cut->length * cut->stride);

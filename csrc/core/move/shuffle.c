@@ -51,12 +51,31 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
     }
 }
 
+/* Three whole vectors a step are faster than overlapping ones, if as many windows feed them. */
+static bool try_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int windows) {
+    const int64_t bytes = (int64_t)3 * shuffler->kernels->vector;
+    if (repeat.to % 3 != 0 || bytes % repeat.to != 0 || repeat.count * repeat.to < 4 * bytes) {
+        return false;
+    }
+    int64_t before[PYSLICE_MAX_WINDOWS];
+    memcpy(before, shuffler->windows, sizeof before);
+    repeat.count = bytes / repeat.to;
+    if (place_windows(shuffler, repeat_units(shuffler, shuffler->unit_count, repeat), unit) ==
+        windows) {
+        return true;
+    }
+    memcpy(shuffler->windows, before, sizeof before);
+    return false;
+}
+
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
                              const pyslice_loop *loops, int run, pyslice_span source) {
     const int64_t unit = loops[0].count;
     pyslice_loop repeat = loops[run];
     shuffler->kernels = kernels;
+    shuffler->kernel = kernels->shuffle;
     shuffler->source = source;
+    shuffler->store_bytes = kernels->vector;
     shuffler->unit_to[0] = 0;
     shuffler->unit_from[0] = 0;
     int units = 1;
@@ -76,6 +95,10 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     /* A window costs what a unit does, but writing gaps saves a pass of zeroing. */
     if (windows == 0 || (units * repeat.count) + shuffler->has_gaps <= windows) {
         return false;
+    }
+    if (kernels->has_triples && try_triple(shuffler, loops[run], unit, windows)) {
+        shuffler->store_bytes = (int64_t)3 * kernels->vector;
+        repeat.count = shuffler->store_bytes / repeat.to;
     }
     shuffler->cells = repeat.count;
     shuffler->pattern.windows = windows;
@@ -135,7 +158,7 @@ static void move_by_vectors(const pyslice_shuffler *shuffler, patch part, int64_
     for (int w = 0; w < shuffler->pattern.windows; w++) {
         sweep.from[w] = part.from + shuffler->windows[w];
     }
-    shuffler->kernels->shuffle(&shuffler->pattern, &sweep);
+    shuffler->kernel(&shuffler->pattern, &sweep);
 }
 
 /* Whether `steps` steps from these offsets stay inside the source and under the limit. */
@@ -148,7 +171,7 @@ static bool fits(const pyslice_shuffler *shuffler, const patch *part, int64_t to
     const int64_t high = from + pyslice_max(travel, 0) + shuffler->windows[pattern->windows - 1];
     return low >= shuffler->source.low - part->from &&
            high + vector <= shuffler->source.high - part->from &&
-           (uintptr_t)(to + ((steps - 1) * pattern->to_step) + vector) <=
+           (uintptr_t)(to + ((steps - 1) * pattern->to_step) + shuffler->store_bytes) <=
                part->limit - (uintptr_t)part->to;
 }
 
@@ -203,7 +226,7 @@ static void move_rows(const pyslice_shuffler *shuffler, patch part) {
 void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
                      const pyslice_box *box, const char *limit) {
     const int64_t row_bytes = box->cols * box->to_col;
-    const int64_t vector = shuffler->kernels->vector;
+    const int64_t stored = shuffler->store_bytes;
     patch whole = {to, from, *box, (uintptr_t)limit};
     if (limit == NULL && (box->rows == 1 || box->to_row == row_bytes)) {
         whole.limit = (uintptr_t)to + (uintptr_t)(box->rows * row_bytes);
@@ -215,11 +238,11 @@ void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *fro
     /* The bytes between the rows are someone else's: every store ends inside its row. */
     int64_t done = 0;
     whole.limit = UINTPTR_MAX;
-    if (row_bytes >= vector) {
-        done = (((row_bytes - vector) / shuffler->pattern.to_step) + 1) * shuffler->cells;
+    if (row_bytes >= stored) {
+        done = (((row_bytes - stored) / shuffler->pattern.to_step) + 1) * shuffler->cells;
         move_rows(shuffler, take_cols(&whole, 0, done));
     }
-    if (done > 0 && done < box->cols && shuffler->pattern.to_step == vector) {
+    if (done > 0 && done < box->cols && shuffler->pattern.to_step == stored) {
         move_rows(shuffler, take_cols(&whole, box->cols - shuffler->cells, box->cols));
     } else if (done < box->cols) {
         move_by_units(shuffler, take_cols(&whole, done, box->cols));

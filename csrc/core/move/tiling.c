@@ -8,8 +8,6 @@
 enum {
     /* A block of a transpose reads runs of this many bytes. */
     BLOCK_RUN_BYTES = 256,
-    /* A tile that nothing comes back to only has to be small enough to share out. */
-    LARGE_TILE_FACTOR = 4,
     /* A source this small is broadcast from a copy with room around it for whole vectors. */
     SMALL_SOURCE_BYTES = 256,
     MARGIN_BYTES = (PYSLICE_MAX_WINDOWS + 1) * PYSLICE_MAX_VECTOR,
@@ -236,12 +234,12 @@ static int64_t plan_rows(job *work, const pyslice_nest *nest, pyslice_errand err
     const pyslice_policy *policy = &work->policy;
     const int64_t unit = nest->loops[0].count;
     if (policy->prefetch) {
-        errand.to_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
+        const bool in_order = pyslice_fills_target(nest->loops, nest->depth);
+        errand.to_ahead = in_order ? 0 : pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
         errand.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);
     }
     pyslice_tile tile;
-    const int64_t tiles =
-        cut_rows(work, nest, errand.action, LARGE_TILE_FACTOR * policy->tile_bytes, &tile);
+    const int64_t tiles = cut_rows(work, nest, errand.action, policy->large_bytes, &tile);
     pyslice_prepare_mover(&work->write, policy, &tile, &errand);
     work->staged = false;
 

@@ -4,11 +4,17 @@
 
 #include "core/checked.h"
 #include "core/move/mover.h"
+#include "core/move/planes.h"
 #include "platform/pool.h"
 
 #include <string.h>
 
-enum { MAX_STRANDS = 8, MAX_OUTER = 4 };
+enum {
+    MAX_STRANDS = 8,
+    MAX_OUTER = 4,
+    /* Strands this wide share next to no lines, so a tile need not fit the cache. */
+    WIDE_BYTES = 1024,
+};
 
 /* A piece that has data. */
 typedef struct strand {
@@ -17,6 +23,7 @@ typedef struct strand {
     int64_t strides[MAX_OUTER];
     char *to; /* for the first row */
     const char *from;
+    bool is_contiguous; /* within a row, on both sides */
     bool staged;
     pyslice_mover mover;
 } strand;
@@ -29,10 +36,10 @@ typedef struct job {
     int64_t lengths[MAX_OUTER], strides[MAX_OUTER];
     int64_t row_bytes;
     int64_t extent, tiles_per_row;
-    bool has_gaps;    /* of a join: positions that no strand covers */
-    bool staged;      /* of a join: the whole's tiles */
-    bool interleaves; /* of a join: `pattern` takes a window from each strand */
-    pyslice_pattern pattern;
+    bool has_gaps; /* of a join: positions that no strand covers */
+    bool staged;   /* of a join: the whole's tiles */
+    bool has_planes;
+    pyslice_planes planes;
     int count;
     strand strands[MAX_STRANDS];
 } job;
@@ -46,7 +53,12 @@ static bool find_strands(job *work, const pyslice_partition *partition) {
             if (work->count == MAX_STRANDS) {
                 return false;
             }
-            work->strands[work->count++].piece = piece;
+            /* The widest goes first, and brings each tile into the cache for the rest. */
+            int slot = work->count++;
+            for (; slot > 0 && work->strands[slot - 1].piece->count < piece->count; slot--) {
+                work->strands[slot].piece = work->strands[slot - 1].piece;
+            }
+            work->strands[slot].piece = piece;
             covered += piece->count;
         }
     }
@@ -114,6 +126,7 @@ static bool prepare_strand(job *work, strand *one, const pyslice_array *row, int
     }
     const int depth = nest.depth;
     const pyslice_loop last = nest.loops[depth - 1];
+    one->is_contiguous = depth == 1;
     one->to = nest.to;
     one->from = nest.from;
     one->row_bytes = pyslice_count_bytes(nest.loops, depth);
@@ -128,14 +141,14 @@ static bool prepare_strand(job *work, strand *one, const pyslice_array *row, int
         (rows.from != 0 && pyslice_abs(rows.from) < pyslice_abs(last.from))) {
         return false;
     }
-    const bool prefetch = work->policy.prefetch;
+    const bool prefetch = work->policy.prefetch &&
+                          (work->joins || one == work->strands || one->row_bytes > PYSLICE_LINE);
     const bool minor = one->row_bytes < work->row_bytes / 8; /* not worth streaming */
     pyslice_errand errand = {
         .action = PYSLICE_COPY,
         .source = pyslice_source_span(nest.from, nest.loops, depth + work->outer_rank),
         .bytes = pyslice_count_bytes(nest.loops, depth + work->outer_rank),
-        .to_ahead = prefetch && !work->staged ? work->extent * rows.to : 0,
-        .from_ahead = prefetch ? work->extent * rows.from : 0,
+        .from_ahead = prefetch ? pyslice_look_ahead(nest.loops, depth + 1, PYSLICE_FROM) : 0,
         .stream_to = work->staged || work->has_gaps || (minor && !work->joins) ? NULL : nest.to,
     };
     const pyslice_tile tile = pyslice_cut_tile(nest.loops, depth + 1, work->extent);
@@ -143,37 +156,28 @@ static bool prepare_strand(job *work, strand *one, const pyslice_array *row, int
     one->staged = !work->joins && work->policy.stream && !minor && !one->mover.streams &&
                   pyslice_fills_target(nest.loops, depth + 1) &&
                   work->extent * one->row_bytes <= PYSLICE_STAGE_BYTES;
-    if (one->staged) {
-        one->mover.to_ahead = 0;
-    }
+
     return true;
 }
 
-/* Planes of a few bytes each are joined by one shuffle, with a window on each of them. */
-static bool prepare_interleave(job *work) {
-    const pyslice_kernels *kernels = work->policy.kernels;
-    const int64_t rows = kernels->vector / work->row_bytes;
-    pyslice_pattern *pattern = &work->pattern;
-    if (rows < 2 || work->count > PYSLICE_MAX_WINDOWS) {
+/* Whether every strand is one run of bytes, and a contiguous part of each row of the whole. */
+static bool prepare_planes(job *work) {
+    pyslice_planes *planes = &work->planes;
+    if (work->count > PYSLICE_MAX_WINDOWS) {
         return false;
     }
-    memset(pattern->picks, PYSLICE_PICK_NONE, sizeof pattern->picks);
-    pattern->windows = work->count;
-    pattern->to_step = rows * work->row_bytes;
+    planes->count = work->count;
+    planes->row_bytes = work->row_bytes;
     for (int s = 0; s < work->count; s++) {
-        const strand *plane = &work->strands[s];
-        const int64_t bytes = plane->row_bytes;
-        if (plane->strides[0] != bytes || plane->mover.tile.loops[0].count != bytes ||
-            plane->mover.tile.depth != 2) {
+        const strand *next = &work->strands[s];
+        if (!next->is_contiguous || next->strides[0] != next->row_bytes) {
             return false;
         }
-        pattern->from_steps[s] = rows * bytes;
-        for (int64_t i = 0; i < rows * bytes; i++) {
-            const int64_t place = (i / bytes * work->row_bytes) + (plane->to - work->whole);
-            pattern->picks[s][place + (i % bytes)] = (uint8_t)i;
-        }
+        planes->offsets[s] = (work->joins ? next->to : next->from) - work->whole;
+        planes->widths[s] = next->row_bytes;
     }
-    return true;
+    return (work->joins ? pyslice_prepare_interleave : pyslice_prepare_deal)(planes,
+                                                                             work->policy.kernels);
 }
 
 /* Where a tile starts, from the first row of the whole and of each strand. */
@@ -201,31 +205,16 @@ static place find_place(const job *work, int64_t tile) {
     return found;
 }
 
-/* Returns how many of the tile's rows it did: those whose vectors stay inside the tile. */
-static int64_t interleave(const job *work, const place *at, char *to) {
-    const pyslice_pattern *pattern = &work->pattern;
-    const int64_t vector = work->policy.kernels->vector;
-    pyslice_sweep sweep = {.to = to, .steps = INT64_MAX, .last_bytes = pattern->to_step, .rows = 1};
-    for (int s = 0; s < work->count; s++) {
-        const int64_t spare = (at->rows * work->strands[s].row_bytes) - vector;
-        sweep.steps =
-            pyslice_min(sweep.steps, spare < 0 ? 0 : (spare / pattern->from_steps[s]) + 1);
-        sweep.from[s] = work->strands[s].from + at->strands[s];
-    }
-    sweep.from_ahead = work->strands[0].mover.from_ahead;
-    /* A last vector that reads up to the tile's end may hold fewer rows than it seems to. */
-    const int64_t spare = (at->rows * work->row_bytes) - vector;
-    sweep.steps = pyslice_min(sweep.steps, spare < 0 ? 0 : (spare / pattern->to_step) + 1);
-    if (sweep.steps == 0) {
-        return 0;
-    }
-    work->policy.kernels->shuffle(pattern, &sweep);
-    return sweep.steps * (pattern->to_step / work->row_bytes);
-}
-
 static void join_tile(const job *work, const place *at, char *stage) {
     char *to = work->staged ? stage : work->whole + at->whole;
-    const int64_t done = work->interleaves ? interleave(work, at, to) : 0;
+    int64_t done = 0;
+    if (work->has_planes) {
+        const char *planes[PYSLICE_MAX_WINDOWS];
+        for (int s = 0; s < work->count; s++) {
+            planes[s] = work->strands[s].from + at->strands[s];
+        }
+        done = pyslice_interleave(&work->planes, to, planes, at->rows);
+    }
     const int64_t counts[PYSLICE_CUTS] = {at->rows - done, 1};
     char *rest = to + (done * work->row_bytes);
     if (work->has_gaps) {
@@ -242,14 +231,22 @@ static void join_tile(const job *work, const place *at, char *stage) {
 }
 
 static void split_tile(const job *work, const place *at, char *stage) {
-    const int64_t counts[PYSLICE_CUTS] = {at->rows, 1};
-    for (int s = 0; s < work->count; s++) {
+    int64_t done = 0;
+    if (work->has_planes) {
+        char *planes[PYSLICE_MAX_WINDOWS];
+        for (int s = 0; s < work->count; s++) {
+            planes[s] = work->strands[s].to + at->strands[s];
+        }
+        done = pyslice_deal(&work->planes, planes, work->whole + at->whole, at->rows);
+    }
+    const int64_t counts[PYSLICE_CUTS] = {at->rows - done, 1};
+    for (int s = 0; s < work->count && counts[0] > 0; s++) {
         const strand *next = &work->strands[s];
-        char *to = next->to + at->strands[s];
-        pyslice_run_mover(&next->mover, next->staged ? stage : to, next->from + at->whole, counts,
-                          NULL);
+        char *to = next->to + at->strands[s] + (done * next->strides[0]);
+        pyslice_run_mover(&next->mover, next->staged ? stage : to,
+                          next->from + at->whole + (done * work->strides[0]), counts, NULL);
         if (next->staged) {
-            pyslice_drain(&work->policy, to, stage, at->rows * next->row_bytes);
+            pyslice_drain(&work->policy, to, stage, counts[0] * next->row_bytes);
         }
     }
 }
@@ -300,13 +297,18 @@ bool pyslice_weave(const pyslice_partition *partition, const pyslice_policy *pol
         !prepare_strands(&work, &row, partition->axis, row_shape, tile_bytes)) {
         return false;
     }
+    bool all_stream = true;
+    bool all_wide = true;
     for (int s = 0; s < work.count; s++) {
-        work.staged |= work.joins && dense && policy->stream && !work.strands[s].mover.streams;
+        all_stream &= work.strands[s].mover.streams;
+        all_wide &= work.strands[s].mover.tile.loops[0].count >= WIDE_BYTES;
     }
-    if (work.staged && !prepare_strands(&work, &row, partition->axis, row_shape, tile_bytes)) {
-        return false;
+    work.staged = work.joins && dense && policy->stream && !all_stream;
+    if (work.staged || (all_stream && all_wide)) {
+        (void)prepare_strands(&work, &row, partition->axis, row_shape,
+                              work.staged ? tile_bytes : policy->large_bytes);
     }
-    work.interleaves = work.joins && dense && prepare_interleave(&work);
+    work.has_planes = dense && prepare_planes(&work);
     int64_t tiles = work.tiles_per_row;
     for (int i = 1; i < work.outer_rank; i++) {
         tiles *= work.lengths[i];

@@ -61,6 +61,18 @@ static void test_rows(const pyslice_kernels *kernels) {
     }
 }
 
+/* Sizes at which a streaming kernel reads from several places at once. */
+static void test_long_streams(const pyslice_kernels *kernels) {
+    for (int i = 0; i < 200; i++) {
+        const int64_t grain = one_in(2) ? 16 : 1;
+        const bool is_long = one_in(4);
+        const int64_t unit = (is_long ? between(65000, 70000) : between(64, 3000)) / grain * grain;
+        pyslice_box box = draw_box(unit, is_long ? 1 : between(12000, 40000) / unit);
+        box.to_col = box.to_col / grain * grain;
+        check_box(kernels, "stream", kernels->stream, COPY, box);
+    }
+}
+
 static void test_transposes(const pyslice_kernels *kernels) {
     for (int64_t unit = 1; unit <= 8; unit *= 2) {
         for (int64_t cols = 1; cols <= (64 / unit) + 2; cols++) {
@@ -82,6 +94,9 @@ static void test_transposes(const pyslice_kernels *kernels) {
 
 void test_kernels(const pyslice_kernels *kernels) {
     test_rows(kernels);
+    if (kernels->stream != NULL) {
+        test_long_streams(kernels);
+    }
     if (kernels->transpose != NULL) {
         test_transposes(kernels);
     }

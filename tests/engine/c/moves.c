@@ -115,11 +115,13 @@ static void check_scatter(shape drawn) {
     }
 }
 
-static void check_pieces(bool joins, shape drawn) {
-    const int axis = one_in(2) ? drawn.rank - 1 : (int)between(0, drawn.rank - 1);
+/* With `planes`, the last axis is cut into that many equal pieces. */
+static void check_pieces(bool joins, shape drawn, int planes) {
+    const int axis = planes > 0 || one_in(2) ? drawn.rank - 1 : (int)between(0, drawn.rank - 1);
     const int64_t length = drawn.lengths[axis];
-    const int count = (int)between(one_in(30) ? 0 : 1, one_in(5) ? MOST_PIECES : 4);
-    const bool exact = !one_in(4);
+    const int count =
+        planes > 0 ? planes : (int)between(one_in(30) ? 0 : 1, one_in(5) ? MOST_PIECES : 4);
+    const bool exact = planes > 0 || !one_in(4);
     guarded whole;
     guarded arrays[MOST_PIECES];
     pyslice_piece pieces[MOST_PIECES];
@@ -139,6 +141,7 @@ static void check_pieces(bool joins, shape drawn) {
         shape own = drawn;
         own.lengths[axis] =
             exact && i == count - 1 ? left : between(0, share < left ? share : left);
+        own.lengths[axis] = planes > 0 ? length / planes : own.lengths[axis];
         if (!draw_result(&arrays[i], i, &own, joins)) {
             return;
         }
@@ -166,14 +169,19 @@ static void check_pieces(bool joins, shape drawn) {
 
 void test_random_moves(int cases, int64_t most_elements) {
     for (int i = 0; i < cases; i++) {
-        const int64_t kind = between(0, 11);
+        const int64_t kind = between(0, 12);
         describe("random case %d, of kind %d", i, (int)kind);
         if (kind < 6) {
             check_move(kind < 3 ? COPY : (action)(kind - 2), draw_shape(0, most_elements));
         } else if (kind < 9) {
             check_scatter(draw_shape(0, most_elements));
+        } else if (kind < 12) {
+            check_pieces(one_in(2), draw_shape(1, most_elements), 0);
         } else {
-            check_pieces(one_in(2), draw_shape(1, most_elements));
+            const int planes = (int)between(2, 5);
+            const shape image = {
+                2, {between(1, most_elements / 4), planes * between(1, 2)}, between(1, 4)};
+            check_pieces(one_in(2), image, planes);
         }
     }
 }
