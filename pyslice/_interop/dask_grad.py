@@ -19,6 +19,7 @@ from pyslice._interop.dask_graph import (
     new_array,
     refuse_unknown_chunks,
     require_fixed_dtype,
+    with_array_blocks,
 )
 from pyslice._interop.kinds import Array, Shape, is_dask, is_masked, is_stored
 from pyslice._interop.rules import (
@@ -95,7 +96,7 @@ def _as_dask(dy: Any, name: str) -> Any:
     for axis, length in enumerate(dy.shape):
         if math.isnan(length):
             raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
-    return dy
+    return with_array_blocks(dy)
 
 
 def _result_dtype(target: Target, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:

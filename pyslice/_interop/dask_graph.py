@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -23,6 +24,19 @@ def edges_of(lengths: Sequence[int]) -> list[int]:
 def name_for(job: str, *identity: Any) -> str:
     """The same for the same work, so that Dask does it once."""
     return f"pyslice-{job}-{dask_module('base').tokenize(*identity)}"
+
+
+def with_array_blocks(x: Any) -> Any:
+    """The block of a 0-d Dask array may be a scalar, which does not tell the array's dtype."""
+    return x if x.ndim else x.map_blocks(partial(_boxed, dtype=x.dtype), meta=x._meta)
+
+
+def _boxed(block: Any, dtype: np.dtype[Any]) -> Any:
+    if isinstance(block, np.ndarray) and block.ndim == 0:
+        return block.astype(dtype, copy=False)
+    array = np.empty((), dtype)
+    array[()] = block
+    return array
 
 
 def new_array(

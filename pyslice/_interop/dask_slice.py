@@ -16,6 +16,7 @@ from pyslice._interop.dask_graph import (
     new_array,
     refuse_unknown_chunks,
     require_fixed_dtype,
+    with_array_blocks,
 )
 from pyslice._interop.kinds import Array
 from pyslice._interop.rules import WHOLE, Target, needs_cast, plans_on
@@ -49,6 +50,7 @@ def pieces(
     cast = needs_cast(x.dtype, dtype, copy)
     require_fixed_dtype(x.dtype, dtype)
     dtype = WHOLE(np.empty(0, x.dtype), dtype=dtype).dtype if cast else None
+    x = with_array_blocks(x)
     edges = [edges_of(lengths) for lengths in x.chunks]
     return [_piece(plan, x, edges, copy, dtype, order) for plan in plans]
 

@@ -157,6 +157,14 @@ def test_a_sparse_gradient_has_blocks_of_bounded_size(da):
     assert ps.index[1:-1].grad(da.ones(10**9, chunks=10**8), (10**9 + 2,)).numblocks == (10,)
 
 
+@pytest.mark.parametrize("dtype", ["O", "U5", ">i2"])
+def test_a_block_that_is_a_scalar_keeps_the_dtype(da, dtype):
+    values = np.array([7, 8], dtype)
+    element = da.from_array(values, 1)[1]
+    assert_same(computed(ps.index[None](element)), values[1:])
+    assert computed(ps.index[0].grad(element, (1,))).tolist() == values[1:].tolist()
+
+
 def test_masked_blocks(da):
     values = np.ma.masked_greater(numbered((6,)), 4)
     x = da.from_array(values, 4, asarray=False)
