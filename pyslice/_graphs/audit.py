@@ -262,8 +262,7 @@ def _runtimes_differ(site: Site, op: Op) -> str | None:
     readings["onnxruntime"] = constructors["onnxruntime"][op.name](**op.args)
     messages = []
     for runtime, reading in readings.items():
-        verdict = reading and equivalent(op, reading, _dims(site), refusals=False)
-        if reading and verdict is not None and not verdict:
+        if reading and not (verdict := equivalent(op, reading, _dims(site), refusals=False)):
             shape = verdict.counterexample or ()
             messages.append(
                 f"on shape {shape} the spec {_outcome(op, shape)}, "

@@ -110,10 +110,13 @@ class Walk:
             if index < len(inner) and inner[index].shape is not None:
                 results.append(inner[index])
                 continue
-            fact, dims = self._read_type(types.get(name), declared=False)
+            fact, inferred = self._read_type(types.get(name), declared=False)
+            if inferred and not any(0 in (given.shape or ()) for given in inputs if given):
+                # ONNX's inference for some ops, such as Attention, reads a named length as 0.
+                inferred = [dim or None for dim in inferred]
             stated, stated_dims = self._read_type(declared.get(name), declared=True)
             own = shapes[index] if shapes and index < len(shapes) and not is_sequence else None
-            dims = _merge(_merge(own, dims), stated_dims)
+            dims = _merge(_merge(own, inferred), stated_dims)
             fact = fact if fact.element_type or fact.other_type else stated
             if site is not None and not is_sequence and inputs and inputs[0] is not None:
                 fact = Fact(inputs[0].element_type)
@@ -155,15 +158,19 @@ class Walk:
             )
             self._visit_nodes(self._specialize(function, node), inner, ())
             return [inner.facts.get(name, Fact()) for name in function.output]
-        branches = {
-            name: self._visit_graph(graph, replace(scope, path=(*scope.path, f"{label}:{name}")))
-            for name, graph in protos.subgraphs_of(node)
-        }
+        unused = ""
+        if call.op_type == "If":
+            with contextlib.suppress(*_NO_ANSWER):
+                (condition,) = fixed(call.lengths(0))
+                unused = "else_branch" if condition else "then_branch"
+        branches = {}
+        for name, graph in protos.subgraphs_of(node):
+            step = f"{label}:{name}" + " (never taken)" * (name == unused)
+            branches[name] = self._visit_graph(graph, replace(scope, path=(*scope.path, step)))
         if call.op_type != "If" or set(branches) != {"then_branch", "else_branch"}:
             return []
-        with contextlib.suppress(*_NO_ANSWER):
-            (condition,) = fixed(call.lengths(0))
-            return branches["then_branch" if condition else "else_branch"]
+        if unused:
+            return next(facts for name, facts in branches.items() if name != unused)
         return [
             self._either(a, b, name)
             for a, b, name in zip(*branches.values(), node.output, strict=False)

@@ -68,7 +68,7 @@ def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
     try:
         ops = (translate_split if op._is_split else translate_slices)(op, dims, target)
     except SliceError as error:
-        if is_native and error.code == "untranslatable":
+        if is_native and error.code in ("untranslatable", "undecidable"):
             return own
         raise
     return own if is_native and len(own) <= len(ops) else ops

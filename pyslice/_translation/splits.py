@@ -11,7 +11,7 @@ from pyslice._translation.model import Cut, Target, place_of
 from pyslice._translation.routes import Dims, is_exact, refusal, route, stand_in, translate_slices
 
 _NUMPY: dict[str, Any] = dict(constructors["numpy"])
-_INT64_MAX = 2**63 - 1
+_ENDLESS = 2**62  # in a message, a longer bound is as good as none
 
 
 class _Survey(NamedTuple):
@@ -50,6 +50,7 @@ def _cuts(survey: _Survey, target: Target, axis: int) -> Iterator[tuple[Op, bool
     most = target.limits.max_value
     # Runtimes disagree on whether a count may leave a piece empty, but not on a size of 0.
     first = Cut.SIZES if 0 in (survey.sizes or ()) else survey.cut
+    first = Cut.ELEMENTS if survey.drops_axis else first
     for cut, make in sorted(target.splits, key=lambda spelling: spelling[0] != first):
         value = _value(cut, survey, most)
         if cut is Cut.ELEMENTS:
@@ -101,9 +102,7 @@ def _no_cut(survey: _Survey, target: Target, axis: int) -> SliceError:
     if not target.splits:
         return refusal(f"axis {axis} is split, and {target.dialect} has no op that splits")
     low, high = survey.min_length, survey.max_length
-    lengths = f"{low}" + (
-        "" if low == high else " or more" if high == _INT64_MAX else f" to {high}"
-    )
+    lengths = f"{low}" + ("" if low == high else " or more" if high >= _ENDLESS else f" to {high}")
     if survey.pieces < 0 or (survey.cut == Cut.CHUNKS and survey.sizes is None):
         pieces = "a number of pieces that depends on the length"
     elif low == high and survey.sizes and sum(survey.sizes) > low:
@@ -124,6 +123,7 @@ def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
     problem = _no_cut(survey, target, axis)
     front = route(op, dims, target) if target.splits else []
     found: dict[bool, list[Op] | None] = {}
+    nearest: list[Op] = []
     for cut, dropped in _cuts(survey, target, axis):
         if dropped in found:
             continue
@@ -133,7 +133,11 @@ def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
             problem = problem if dropped else refusal(f"after the split, {error}")
             found[dropped] = None
             continue
-        if is_exact(op, ops, dims, target):
+        if not is_exact(op, ops, dims, target):
+            nearest = nearest or ops
+        elif len(ops) == len(front) + 1:
+            return ops
+        else:
             found[dropped] = ops
     if exact := [ops for ops in found.values() if ops]:
         return min(exact, key=len)
@@ -145,6 +149,11 @@ def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
         ops = _in_place(same, place + 1, dims, target)
         if is_exact(op, ops, dims, target):
             return ops
+    if nearest and survey.min_length < survey.max_length:
+        differs = equivalent(op, Chain(nearest), dims, refusals=False).counterexample
+        if differs is not None:
+            name = nearest[len(front)].name
+            raise refusal(f"{problem}; the nearest, a {name}, differs on shape {differs}")
     raise problem
 
 

@@ -131,6 +131,48 @@ def test_bounds_are_folded(report):
     assert entry["output_shapes"] == [["batch", "seq - 1", 3]]
 
 
+@pytest.mark.parametrize(
+    ("kind", "inputs", "attributes"),
+    [
+        ("Conv", "x,w", {"strides": [2], "pads": [1, 2], "dilations": [2]}),
+        ("Conv", "x,w", {"strides": [3], "auto_pad": "SAME_UPPER"}),
+        ("ConvTranspose", "x,w", {"strides": [2], "pads": [0, 1], "output_padding": [1]}),
+        ("MaxPool", "x", {"kernel_shape": [3], "strides": [2]}),
+        ("Pad", "x,pads", {}),
+        ("Tile", "x,repeats", {}),
+        ("Flatten", "x", {"axis": 0}),
+        ("Reshape", "x,target", {}),
+        ("Concat", "x,x", {"axis": -1}),
+        ("Expand", "w,leading", {}),
+        ("Range", "three,size,three", {}),
+    ],
+)
+def test_named_lengths_pass_through(report, kind, inputs, attributes):
+    nodes = [
+        node("Constant", "", "w", value=tensor(np.ones((2, 2, 3)), dtype=np.float32)),
+        node("Size", "x", "size"),
+        node("Shape", "x", "length", start=-1),
+        node("Concat", "length,ones", "leading", axis=0),
+        node(kind, inputs, "h", **attributes),
+        *sliced("h", "y", [1], [-1], [-1], [2]),
+    ]
+    lists = {"pads": [0, 1, 2, 0, 0, -1], "repeats": [2, 1, 3], "target": [0, -1], "ones": [1] * 3}
+    proto = model(nodes, {"x": ("batch", 2, "seq")}, three=3, **lists)
+    found = report(proto)
+    assert found["lengths"] == {}
+    runtime = session(proto)
+    for batch, seq in ((1, 3), (2, 4), (3, 11)):
+        (y,) = runtime.run(None, {"x": np.ones((batch, 2, seq), np.float32)})
+        (shape,) = found["nodes"][0]["output_shapes"]
+        assert tuple(eval(str(dim), {"batch": batch, "seq": seq}) for dim in shape) == y.shape
+
+
+def test_length_that_onnx_misreads_as_zero(report):
+    nodes = [node("Attention", "x,x,x", "h", q_num_heads=2, kv_num_heads=2)]
+    proto = model(nodes + sliced("h", "y", [1], [9], [1]), {"x": (2, 5, "width")}, opset=23)
+    assert kinds(report(proto)["nodes"][0]) == []
+
+
 def test_unknown_rank_and_unknown_ops(report):
     nodes = [node("Mystery", "x", "h", domain="vendor"), *sliced("h", "y", [1, 3], [2, 3], [0, -1])]
     (entry,) = report(model(nodes, X))["nodes"]

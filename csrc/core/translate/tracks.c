@@ -195,7 +195,7 @@ pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_trac
     text line = {"", 0};
     append(&line, "of length ", true, axis->min_length);
     if (axis->max_length != axis->min_length) {
-        const bool bounded = axis->max_length < INT64_MAX;
+        const bool bounded = axis->max_length < INT64_MAX / 2;
         append(&line, bounded ? " to " : " or more", bounded, axis->max_length);
     }
     append(&line, axis->rule_count == 0 ? ", must be kept whole" : ", needs ", false, 0);
