@@ -55,7 +55,8 @@ def pyslice_call(row: Slice | Split, gradient: bool) -> Call:
     op = ps.index[row.index] if isinstance(row, Slice) else ps.tf.SplitV(row.sizes, -1)
     if gradient:
         return partial(op.grad, row.dy if isinstance(row, Slice) else row.dys, row.shape)
-    return partial(op, row.x, copy=True)
+    x = row.x
+    return lambda: op(x, copy=True)
 
 
 def check(who: str, results: Sequence[Array], expected: Sequence[Array]) -> None:

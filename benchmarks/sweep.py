@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ class Case:
         """pyslice's and NumPy's."""
         op, index, x = ps.index[self.index], self.index, self.lay_out(memory, self.shape)
         if self.kind == "copy":
-            return partial(op, x, copy=True), lambda: x[index].copy()
+            return lambda: op(x, copy=True), lambda: x[index].copy()
         dy, shape = self.lay_out(memory, x[index].shape), self.shape
 
         def scatter() -> Array:
@@ -51,7 +50,7 @@ class Case:
             whole[index] = dy
             return whole
 
-        return partial(op.grad, dy, shape), scatter
+        return lambda: op.grad(dy, shape), scatter
 
 
 def draw_case(rng: random.Random) -> Case:

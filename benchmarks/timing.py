@@ -56,9 +56,8 @@ def settle() -> None:
 
 def burst(call: Call, seconds: float, least: int = 1) -> list[float]:
     """One call to warm up, then calls for `seconds`. Each also frees its result."""
-    start = time.perf_counter()
     call()
-    repeats = max(1, int(20e-6 / (time.perf_counter() - start)))  # hides the clock's own cost
+    repeats = 1
     times: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(times) < least or time.perf_counter() < deadline:
@@ -66,6 +65,7 @@ def burst(call: Call, seconds: float, least: int = 1) -> list[float]:
         for _ in range(repeats):
             call()
         times.append((time.perf_counter() - start) / repeats)
+        repeats = max(1, int(20e-6 / times[-1]))  # hides the clock's own cost
     return times
 
 

@@ -5,6 +5,60 @@
 
 /* Rows */
 
+/* The 32 bytes of a regular row from target offset `at`. The row's last vector looks one unit
+ * back, so as not to read the gap after the last unit. */
+AVX2 PYSLICE_INLINE __m256i load_regular(const char *from, int64_t at, int unit, bool reversed,
+                                         bool last) {
+    if (reversed) {
+        const __m256i units = load32(from - at + unit - 32);
+        return unit == 4
+                   ? _mm256_permutevar8x32_epi32(units, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0))
+                   : _mm256_permute4x64_epi64(units, 0x1B);
+    }
+    const char *pairs = from + (2 * at) - (last ? unit : 0);
+    const __m256 low = _mm256_castsi256_ps(load32(pairs));
+    const __m256 high = _mm256_castsi256_ps(load32(pairs + 32));
+    __m256 picked;
+    if (unit == 4) {
+        picked = last ? _mm256_shuffle_ps(low, high, 0xDD) : _mm256_shuffle_ps(low, high, 0x88);
+    } else {
+        picked = last ? _mm256_shuffle_ps(low, high, 0xEE) : _mm256_shuffle_ps(low, high, 0x44);
+    }
+    return _mm256_permute4x64_epi64(_mm256_castps_si256(picked), 0xD8);
+}
+
+AVX2 PYSLICE_INLINE void copy_regular(char *to, const char *from, pyslice_box box, int unit,
+                                      bool reversed) {
+    const int64_t last = (box.cols * unit) - 32;
+    for (int64_t row = 0; row < box.rows; row++) {
+        char *out = to + (row * box.to_row);
+        const char *in = from + (row * box.from_row);
+        int64_t at = 0;
+        for (; at + 32 < last; at += 64) {
+            store32(out + at, load_regular(in, at, unit, reversed, false));
+            store32(out + at + 32, load_regular(in, at + 32, unit, reversed, false));
+        }
+        if (at < last) {
+            store32(out + at, load_regular(in, at, unit, reversed, false));
+        }
+        store32(out + last, load_regular(in, last, unit, reversed, true));
+    }
+}
+
+AVX2 void pyslice_copy_short_avx2(char *to, const char *from, const pyslice_box *box) {
+    if (!pyslice_is_regular(box)) {
+        pyslice_copy_short_portable(to, from, box);
+    } else if (box->unit == 4 && box->from_col < 0) {
+        copy_regular(to, from, *box, 4, true);
+    } else if (box->unit == 4) {
+        copy_regular(to, from, *box, 4, false);
+    } else if (box->from_col < 0) {
+        copy_regular(to, from, *box, 8, true);
+    } else {
+        copy_regular(to, from, *box, 8, false);
+    }
+}
+
 AVX2 PYSLICE_INLINE void copy_line(char *to, const char *from) {
     const __m256i low = load32(from);
     const __m256i high = load32(from + 32);
@@ -163,7 +217,7 @@ AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_box *
 
 const pyslice_kernels pyslice_avx2_kernels = {
     .name = "avx2",
-    .copy_short = pyslice_copy_short_portable,
+    .copy_short = pyslice_copy_short_avx2,
     .copy_long = pyslice_copy_long_avx2,
     .zero = pyslice_zero_portable,
     .add_float32 = add_float32,

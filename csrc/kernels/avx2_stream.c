@@ -3,7 +3,6 @@
 
 #ifdef PYSLICE_X86
 
-extern int64_t pyslice_knob[16]; // KNOB
 enum {
     /* A core reads memory faster from several distant places at once than from one. */
     WAYS = 4,
@@ -116,8 +115,8 @@ static int64_t choose_share(const pyslice_box *box) {
 
 AVX2 void pyslice_stream_avx2(char *to, const char *from, const pyslice_box *shared) {
     const pyslice_box box = *shared;
-    const bool is_long = box.unit >= (int64_t)WAYS * WAYS * WAY_BYTES && !pyslice_knob[9];
-    const int64_t share = is_long || pyslice_knob[9] ? 0 : choose_share(&box);
+    const bool is_long = box.unit >= (int64_t)WAYS * WAYS * WAY_BYTES;
+    const int64_t share = is_long ? 0 : choose_share(&box);
     const int64_t next = box.unit < AHEAD_BYTES ? box.from_ahead : box.from_col;
     for (int64_t row = 0; row < box.rows; row++) {
         for (int64_t col = 0; col < box.cols; col++) {

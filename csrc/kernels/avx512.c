@@ -24,7 +24,7 @@ AVX512 PYSLICE_INLINE void copy_masked_unit(char *to, const char *from, const py
 /* Up to 32 bytes, two plain moves are as fast as a masked one. */
 AVX512 static void copy_short(char *to, const char *from, const pyslice_box *box) {
     if (box->unit <= 32) {
-        pyslice_copy_short_portable(to, from, box);
+        pyslice_copy_short_avx2(to, from, box);
     } else {
         pyslice_each_unit(to, from, box, copy_masked_unit);
     }

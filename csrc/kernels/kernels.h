@@ -16,13 +16,21 @@ enum {
 };
 
 /* `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A box kernel
- * touches the bytes of these units and no others. */
+ * writes the bytes of these units and no others, and reads nothing outside their span. */
 typedef struct pyslice_box {
     int64_t unit;
     int64_t cols, to_col, from_col;
     int64_t rows, to_row, from_row;
     int64_t to_ahead, from_ahead; /* how far off the bytes worth prefetching lie */
 } pyslice_box;
+
+/* The commonest steps, a reversal and every other number, have vector loops in `copy_short`, which
+ * unlike a shuffle take no setting up. */
+static inline bool pyslice_is_regular(const pyslice_box *box) {
+    return (box->unit == 4 || box->unit == 8) && box->to_col == box->unit &&
+           box->cols * box->unit > 32 &&
+           (box->from_col == -box->unit || box->from_col == 2 * box->unit);
+}
 
 typedef void pyslice_box_kernel(char *to, const char *from, const pyslice_box *box);
 
@@ -91,8 +99,8 @@ pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pysl
 
 #ifdef PYSLICE_X86
 extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
-pyslice_box_kernel pyslice_copy_long_avx2, pyslice_transpose_avx2, pyslice_stream_avx2,
-    pyslice_stream_zero_avx2;
+pyslice_box_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_transpose_avx2,
+    pyslice_stream_avx2, pyslice_stream_zero_avx2;
 pyslice_deal_kernel pyslice_deal_avx2;
 void pyslice_fence_avx2(void);
 #endif

@@ -65,7 +65,7 @@ PYSLICE_INLINE void copy_regular(char *restrict to, const char *restrict from, p
 }
 
 static bool is_far(int64_t stride, int64_t ahead) {
-    return ahead != 0 && (stride > PYSLICE_LINE / 4 || stride < -PYSLICE_LINE / 4);
+    return ahead != 0 && (stride > PYSLICE_LINE / 2 || stride < -PYSLICE_LINE / 2);
 }
 
 PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_box *box, int part,
@@ -75,6 +75,8 @@ PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_box *bo
         copy_regular(to, from, *box, part, 0);
     } else if (regular && part >= 4 && box->from_col == -part) {
         copy_regular(to, from, *box, part, -1);
+    } else if (regular && box->from_col == (int64_t)2 * part) {
+        copy_regular(to, from, *box, part, 2);
     } else if (is_far(box->from_col, box->from_ahead) || is_far(box->to_col, box->to_ahead)) {
         copy_far(to, from, *box, part, exact);
     } else {

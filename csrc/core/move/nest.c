@@ -5,6 +5,8 @@
 
 enum {
     AHEAD_BYTES = 2048,
+    /* The processor follows a stride of up to this better by itself. */
+    FOLLOWED_STRIDE = 512,
     /* Inside a row of up to this, the row's end is too near for looking ahead to pay. */
     SHORT_ROW_BYTES = 8192,
     /* A unit this long wastes little of the lines at its ends, in any order. */
@@ -104,7 +106,11 @@ int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side si
     const int64_t stride = stride_of(loops[along], side);
     const int64_t inner = pyslice_max(pyslice_footprint(loops, along, side), PYSLICE_LINE);
     const int64_t step_bytes = pyslice_clamp(pyslice_abs(stride), 1, inner);
-    return stride * pyslice_ceil_div(pyslice_knob[2], step_bytes);
+    if (side == PYSLICE_FROM && inner == PYSLICE_LINE && pyslice_abs(stride) > PYSLICE_LINE &&
+        pyslice_abs(stride) <= FOLLOWED_STRIDE) {
+        return 0;
+    }
+    return stride * pyslice_ceil_div(AHEAD_BYTES, step_bytes);
 }
 
 bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes) {

@@ -14,14 +14,12 @@ enum {
     /* Below this, the data is likely to be in the second cache level. */
     PREFETCH_TRAFFIC = 256 * 1024,
     /* Short enough that the next tile's loads overlap the last one's stores. */
-    STREAM_TILE_BYTES = 4096,
-    SHUFFLE_UNITS = 256,
+    STREAM_TILE_BYTES = 8192,
+    LARGEST_TILE_BYTES = 1 << 20,
+    SHUFFLE_UNITS = 768,
     /* A last cache level larger than this is shared by many more cores than a move uses. */
     USABLE_CACHE_BYTES = 32 << 20,
 };
-
-PYSLICE_EXPORT int64_t pyslice_knob[16] = {
-    THREAD_TRAFFIC, STREAM_TILE_BYTES, 2048, 0, 512, 16384, 1, 1, 1 << 20}; // KNOB
 
 /* 0 until first use. */
 static const pyslice_kernels *_Atomic kernels_in_use;
@@ -81,8 +79,8 @@ pyslice_policy pyslice_small_policy(void) {
     return (pyslice_policy){
         .kernels = current_kernels(),
         .threads = 1,
-        .tile_bytes = forced != 0 ? forced : pyslice_knob[5],
-        .stream_bytes = forced != 0 ? forced : pyslice_knob[1],
+        .tile_bytes = forced != 0 ? forced : PYSLICE_STAGE_BYTES,
+        .stream_bytes = forced != 0 ? forced : STREAM_TILE_BYTES,
         .large_bytes = forced != 0 ? 4 * forced : 4 * PYSLICE_STAGE_BYTES,
         .shuffle_units = forced != 0 ? 0 : SHUFFLE_UNITS,
     };
@@ -96,9 +94,6 @@ static bool should_stream(int64_t traffic, int64_t written, const char *target) 
         cache = pyslice_min(pyslice_cache_bytes(), USABLE_CACHE_BYTES);
         atomic_store(&cache_bytes, cache);
     }
-    if (pyslice_knob[3]) {
-        cache = pyslice_knob[3]; // KNOB
-    }
     return traffic >= cache / 4 * 3 && written >= traffic / 8 && pyslice_is_resident(target);
 }
 
@@ -110,11 +105,10 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
         policy.stream =
             policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
     } else if (traffic >= PREFETCH_TRAFFIC) {
-        policy.threads =
-            (int)pyslice_clamp(traffic / pyslice_knob[0], 1, pyslice_get_num_threads());
-        policy.prefetch = pyslice_knob[2] != 0;
+        policy.threads = (int)pyslice_clamp(traffic / THREAD_TRAFFIC, 1, pyslice_get_num_threads());
+        policy.prefetch = true;
         policy.large_bytes =
-            pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, pyslice_knob[8]);
+            pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, LARGEST_TILE_BYTES);
         policy.stream = policy.kernels->stream != NULL && should_stream(traffic, written, target);
     }
     return policy;

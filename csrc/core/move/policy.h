@@ -34,6 +34,4 @@ int64_t pyslice_parse_threads(const char *text);
  * `stream`, streaming stores. 0 ends that. */
 void pyslice_force_large_paths(int64_t tile_bytes, bool stream);
 
-extern int64_t pyslice_knob[16]; // KNOB
-
 #endif

@@ -7,7 +7,7 @@
 
 enum {
     /* A block of a transpose reads runs of this many bytes. */
-    BLOCK_RUN_BYTES = 256,
+    BLOCK_RUN_BYTES = 512,
     /* A source this small is broadcast from a copy with room around it for whole vectors. */
     SMALL_SOURCE_BYTES = 256,
     MARGIN_BYTES = (PYSLICE_MAX_WINDOWS + 1) * PYSLICE_MAX_VECTOR,
@@ -63,7 +63,7 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
         int best = 0;
         for (int i = 1; i < nest->depth; i++) {
             const int64_t stride = pyslice_abs(nest->loops[i].from);
-            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES &&
+            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES / 2 &&
                 (best == 0 || stride < pyslice_abs(nest->loops[best].from))) {
                 best = i;
             }
@@ -199,13 +199,13 @@ static int64_t plan_blocks(job *work, const pyslice_nest *nest, pyslice_errand e
         extents[i] = 1;
     }
     extents[0] = nest->loops[0].count;
-    extend_along_source(nest, extents, pyslice_min(pyslice_knob[4], budget / 4));
+    extend_along_source(nest, extents, pyslice_min(BLOCK_RUN_BYTES, budget / 4));
     extend_along_target(nest, extents, budget, true);
     pyslice_tile tile;
     const int64_t tiles = lay_grid(work, nest, extents, &tile);
     if (work->policy.prefetch && work->depth > 0) {
-        errand.to_ahead = work->grid[0].tiles.to * pyslice_knob[6];
-        errand.from_ahead = work->grid[0].tiles.from * pyslice_knob[7];
+        errand.to_ahead = work->grid[0].tiles.to;
+        errand.from_ahead = work->grid[0].tiles.from;
     }
     errand.follows_source = true;
     prepare_stage(work, &tile, errand);
@@ -300,8 +300,38 @@ PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_errand 
     move_from(nest, padded + MARGIN_BYTES + (nest->from - given.low), &errand, policy);
 }
 
+/* A small copy of one box goes straight to its kernel, unless a mover could find it a better one.
+ */
+static bool copy_at_once(const pyslice_nest *nest) {
+    static const pyslice_loop once = {1, 0, 0};
+    const pyslice_loop cols = nest->depth > 1 ? nest->loops[1] : once;
+    const pyslice_loop rows = nest->depth > 2 ? nest->loops[2] : once;
+    const pyslice_box box = {
+        nest->loops[0].count, cols.count, cols.to, cols.from, rows.count, rows.to, rows.from, 0, 0};
+    const pyslice_policy small = pyslice_small_policy();
+    const int64_t units = box.cols * box.rows;
+    if (nest->depth > 3 || units * box.unit > small.tile_bytes) {
+        return false;
+    }
+    if (box.unit > PYSLICE_SHORT_UNIT) {
+        small.kernels->copy_long(nest->to, nest->from, &box);
+        return true;
+    }
+    const bool transposes =
+        pyslice_abs(box.from_row) == box.unit && units >= small.shuffle_units / 4;
+    if (box.unit <= 8 && (transposes || units >= small.shuffle_units) &&
+        !pyslice_is_regular(&box)) {
+        return false;
+    }
+    small.kernels->copy_short(nest->to, nest->from, &box);
+    return true;
+}
+
 void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
                        const pyslice_policy *policy) {
+    if (action == PYSLICE_COPY && copy_at_once(nest)) {
+        return;
+    }
     const pyslice_errand errand = {
         .action = action,
         .source = pyslice_source_span(nest->from, nest->loops, nest->depth),
