@@ -103,7 +103,7 @@ class Leg:
         return [place_of(i, len(chosen), self.any_rank) for i, flag in enumerate(chosen) if flag]
 
     def index(self) -> list[Any]:
-        """The entries as NumPy lists them: with an ellipsis, and no whole axes at the end."""
+        """The entries as NumPy lists them: without the whole axes that an ellipsis covers."""
         entries: list[Any] = list(self.entries)
         if self.any_rank:
             first = last = len(entries) // 2
@@ -111,8 +111,8 @@ class Leg:
                 first -= 1
             while last < len(entries) and entries[last] == WHOLE:
                 last += 1
-            entries[first:last] = [...]
-        while entries and entries[-1] in (WHOLE, ...):
+            return [*entries[:first], ..., *entries[last:]] if entries[last:] else entries[:first]
+        while entries and entries[-1] == WHOLE:
             entries.pop()
         return entries
 

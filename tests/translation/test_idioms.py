@@ -17,6 +17,7 @@ ix = ps.index
         (ix[:, ::-1], ("a", "b"), [ps.onnx.Slice([-1], [MIN], [1], [-1])]),
         (ix[0, None], ("n",), [ps.onnx.Slice([0], [1], [0])]),
         (ix[None, :, 0], (1, 3), [ps.onnx.Slice([0], [1], [1])]),
+        (ps.torch.Select(-2, 1), None, [ix[..., 1, :]]),
         (ix[..., 1:], None, [ps.onnx.Slice([1], [MAX], [-1])]),
         (
             ix[1:, None, -1, :3:-1],

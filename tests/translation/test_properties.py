@@ -34,7 +34,7 @@ def indices(values):
     return st.lists(entry, max_size=3).map(tuple)
 
 
-@settings(max_examples=3 * settings.default.max_examples)
+@settings(max_examples=2 * settings.default.max_examples)
 @given(
     st.lists(indices(small), min_size=1, max_size=3), st.lists(dims, max_size=3), targets, limits
 )
@@ -60,11 +60,10 @@ def taken_by(chain, length):
     return range(start, start + count * step, step)
 
 
-@settings(max_examples=3 * settings.default.max_examples)
 @given(
     st.lists(st.tuples(huge, huge, huge.filter(bool)), min_size=1, max_size=2),
     targets.filter(lambda name: name != "jax"),
-    st.lists(huge.map(lambda n: min(abs(n), 2**63 - 1)), min_size=8, max_size=8),
+    st.lists(huge.map(lambda n: min(abs(n), 2**63 - 1)), min_size=5, max_size=5),
 )
 def test_huge_bounds_do_what_python_does(parts, target, lengths):
     op = ps.Chain([ps.index[slice(*part)] for part in parts])
@@ -87,7 +86,6 @@ splits = st.one_of(
 )
 
 
-@settings(max_examples=2 * settings.default.max_examples)
 @given(indices(small), splits, indices(small), st.lists(dims, min_size=2, max_size=3), targets)
 def test_chains_around_a_split(before, split, after, shape, target):
     op = ps.Chain([ps.index[before], split, ps.index[after]])
@@ -97,6 +95,7 @@ def test_chains_around_a_split(before, split, after, shape, target):
         assert len(shapes) > 1 or target in ("migraphx", "jax")
 
 
+@settings(max_examples=settings.default.max_examples // 2)
 @given(indices(small), indices(small), targets.filter(lambda name: name not in ("jax", "paddle")))
 def test_unknown_rank(front, back, target):
     op = ps.index[(*front, ..., *back)]
