@@ -4,6 +4,7 @@
 
 enum {
     BOX_DEPTH = 3,
+    SHORT_LOOP = 8,
     /* In a row this long, the plain stores at its ends hardly count. */
     STREAMED_ROW_BYTES = 2048,
 };
@@ -133,6 +134,10 @@ static void sort_by_source(pyslice_tile *tile) {
             swap_loops(tile, j, j - 1);
         }
     }
+    if (tile->depth > 2 && tile->loops[1].count < SHORT_LOOP &&
+        tile->loops[2].count > tile->loops[1].count) {
+        swap_loops(tile, 1, 2);
+    }
 }
 
 static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
@@ -168,16 +173,13 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
     mover->streams = policy->stream && errand->stream_to != NULL &&
                      errand->action <= PYSLICE_ZERO &&
                      streams_well(&mover->tile, errand->stream_to, mover->seamless);
-    if (errand->action == PYSLICE_COPY && !mover->streams) {
+    if (mover->streams) {
+        mover->short_kernel = mover->long_kernel =
+            errand->action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
+    } else if (errand->action == PYSLICE_COPY) {
         choose_copy(mover, policy, errand);
     } else {
-        pyslice_box_kernel *const by_action[] = {
-            [PYSLICE_COPY] = kernels->stream,
-            [PYSLICE_ZERO] = mover->streams ? kernels->stream_zero : kernels->zero,
-            [PYSLICE_ADD_FLOAT32] = kernels->add_float32,
-            [PYSLICE_ADD_FLOAT64] = kernels->add_float64,
-        };
-        mover->short_kernel = mover->long_kernel = by_action[errand->action];
+        mover->short_kernel = mover->long_kernel = pyslice_plain_kernel(kernels, errand->action);
     }
     for (int i = mover->tile.depth; i < BOX_DEPTH; i++) {
         mover->tile.loops[i] = (pyslice_loop){1, 0, 0};

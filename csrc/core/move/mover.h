@@ -14,6 +14,14 @@ typedef enum pyslice_action {
     PYSLICE_ADD_FLOAT64,
 } pyslice_action;
 
+/* For any action but a copy. */
+static inline pyslice_box_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
+                                                       pyslice_action action) {
+    return action == PYSLICE_ZERO          ? kernels->zero
+           : action == PYSLICE_ADD_FLOAT32 ? kernels->add_float32
+                                           : kernels->add_float64;
+}
+
 /* Loops as in a nest, but not yet merged. Up to two are cut: their counts are the most that a tile
  * takes, and each run gives its own. */
 typedef struct pyslice_tile {

@@ -99,6 +99,12 @@ int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side sid
 }
 
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side) {
+    for (int i = 2; i < depth && pyslice_abs(stride_of(loops[1], side)) >= PYSLICE_LINE; i++) {
+        const int64_t stride = pyslice_abs(stride_of(loops[i], side));
+        if (stride != 0 && stride < PYSLICE_LINE / 2) {
+            return 0; /* most units are in lines that are there already */
+        }
+    }
     int along = 0;
     while (along < depth - 1 && pyslice_footprint(loops, along + 1, side) <= SHORT_ROW_BYTES) {
         along++;

@@ -47,7 +47,8 @@ pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, in
 /* About how many bytes' worth of cache lines one side touches. */
 int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side);
 
-/* An offset from a byte to one that the loops reach a memory latency later. */
+/* An offset from a byte to one that the loops reach a memory latency later; 0 if prefetching would
+ * not pay. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side);
 
 /* Whether the loops come back to a line of the source only after more than `cache_bytes`. */

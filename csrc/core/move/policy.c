@@ -12,7 +12,7 @@ enum {
     /* A thread's least share takes about as long as waking it. */
     THREAD_TRAFFIC = 512 * 1024,
     /* Below this, the data is likely to be in the second cache level. */
-    PREFETCH_TRAFFIC = 256 * 1024,
+    PREFETCH_TRAFFIC = 1024 * 1024,
     /* Short enough that the next tile's loads overlap the last one's stores. */
     STREAM_TILE_BYTES = 8192,
     LARGEST_TILE_BYTES = 1 << 20,

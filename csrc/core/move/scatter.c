@@ -243,6 +243,18 @@ static bool scatter_once(job *work, const pyslice_nest *part) {
     return true;
 }
 
+/* Within the first cache level a second pass costs nothing, unless a shuffle would do both. */
+static bool is_small(const pyslice_array *whole, const pyslice_nest *part) {
+    const pyslice_policy small = pyslice_small_policy();
+    int64_t bytes = whole->itemsize;
+    for (int i = 0; i < whole->rank; i++) {
+        bytes *= whole->shape[i];
+    }
+    const int64_t unit = part->loops[0].count;
+    return bytes <= small.tile_bytes &&
+           pyslice_count_bytes(part->loops, part->depth) < small.shuffle_units * unit;
+}
+
 void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
                      const pyslice_array *values, bool zeroed) {
     int64_t strides[PYSLICE_MAX_RANK];
@@ -272,7 +284,8 @@ void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
     if (!everything) {
         job work;
         work.zeroed = zeroed;
-        if (order_axes(&work, whole, ranges, values) && scatter_once(&work, &nest)) {
+        if (!is_small(whole, &nest) && order_axes(&work, whole, ranges, values) &&
+            scatter_once(&work, &nest)) {
             return;
         }
         if (!zeroed) {

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* A row of fewer steps is not worth cutting into the part that fits and the rest. */
+enum { EDGE_STEPS = 4 };
+
 /* Appends repeats of the units so far, and returns their new number. */
 static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop) {
     const int total = units * (int)loop.count;
@@ -73,6 +76,9 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     const int64_t unit = loops[0].count;
     pyslice_loop repeat = loops[run];
     shuffler->kernels = kernels;
+    if (pyslice_abs(repeat.from) >= kernels->vector && run == 1) {
+        return false; /* each unit would need a window of its own */
+    }
     shuffler->kernel = kernels->shuffle;
     shuffler->source = source;
     shuffler->store_bytes = kernels->vector;
@@ -92,8 +98,9 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
            (windows = place_windows(shuffler, units * (int)repeat.count, unit)) == 0) {
         repeat.count /= 2;
     }
-    /* A window costs what a unit does, but writing gaps saves a pass of zeroing. */
-    if (windows == 0 || (units * repeat.count) + shuffler->has_gaps <= windows) {
+    /* A window costs what a unit does, and so does the step itself; but writing the gaps saves a
+     * pass of zeroing. */
+    if (windows == 0 || (units * repeat.count) + shuffler->has_gaps <= windows + 1) {
         return false;
     }
     if (kernels->has_triples && try_triple(shuffler, loops[run], unit, windows)) {
@@ -135,9 +142,11 @@ static patch take_rows(const patch *whole, int64_t begin, int64_t end) {
 }
 
 static void move_by_units(const pyslice_shuffler *shuffler, patch part) {
-    if (shuffler->has_gaps) { /* and so, one row */
+    if (shuffler->has_gaps) {
         const int64_t room = (int64_t)(part.limit - (uintptr_t)part.to);
-        memset(part.to, 0, (size_t)pyslice_min(part.box.cols * part.box.to_col, room));
+        const int64_t bytes =
+            ((part.box.rows - 1) * part.box.to_row) + (part.box.cols * part.box.to_col);
+        memset(part.to, 0, (size_t)pyslice_min(bytes, room));
     }
     for (int i = 0; i < shuffler->unit_count; i++) {
         shuffler->kernels->copy_short(part.to + shuffler->unit_to[i],
@@ -200,6 +209,17 @@ static void move_edge_row(const pyslice_shuffler *shuffler, patch row, int64_t s
     }
 }
 
+static void move_edge_rows(const pyslice_shuffler *shuffler, const patch *part, int64_t begin,
+                           int64_t end, int64_t steps) {
+    if (steps < EDGE_STEPS && begin < end) {
+        move_by_units(shuffler, take_rows(part, begin, end));
+        return;
+    }
+    for (int64_t row = begin; row < end; row++) {
+        move_edge_row(shuffler, take_rows(part, row, row + 1), steps);
+    }
+}
+
 /* Goes up the target, since each store may spill zeros on what comes after it. */
 static void move_rows(const pyslice_shuffler *shuffler, patch part) {
     const pyslice_box *box = &part.box;
@@ -208,19 +228,17 @@ static void move_rows(const pyslice_shuffler *shuffler, patch part) {
     int64_t last = box->rows;
     while (first < last &&
            !fits(shuffler, &part, first * box->to_row, first * box->from_row, steps)) {
-        move_edge_row(shuffler, take_rows(&part, first, first + 1), steps);
         first++;
     }
     while (first < last &&
            !fits(shuffler, &part, (last - 1) * box->to_row, (last - 1) * box->from_row, steps)) {
         last--;
     }
+    move_edge_rows(shuffler, &part, 0, first, steps);
     if (first < last) {
         move_by_vectors(shuffler, take_rows(&part, first, last), steps);
     }
-    for (; last < box->rows; last++) {
-        move_edge_row(shuffler, take_rows(&part, last, last + 1), steps);
-    }
+    move_edge_rows(shuffler, &part, last, box->rows, steps);
 }
 
 void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,

@@ -300,9 +300,9 @@ PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_errand 
     move_from(nest, padded + MARGIN_BYTES + (nest->from - given.low), &errand, policy);
 }
 
-/* A small copy of one box goes straight to its kernel, unless a mover could find it a better one.
+/* A small move of one box goes straight to its kernel, unless a mover could find it a better one.
  */
-static bool copy_at_once(const pyslice_nest *nest) {
+static bool move_at_once(const pyslice_nest *nest, pyslice_action action) {
     static const pyslice_loop once = {1, 0, 0};
     const pyslice_loop cols = nest->depth > 1 ? nest->loops[1] : once;
     const pyslice_loop rows = nest->depth > 2 ? nest->loops[2] : once;
@@ -312,6 +312,10 @@ static bool copy_at_once(const pyslice_nest *nest) {
     const int64_t units = box.cols * box.rows;
     if (nest->depth > 3 || units * box.unit > small.tile_bytes) {
         return false;
+    }
+    if (action != PYSLICE_COPY) {
+        pyslice_plain_kernel(small.kernels, action)(nest->to, nest->from, &box);
+        return true;
     }
     if (box.unit > PYSLICE_SHORT_UNIT) {
         small.kernels->copy_long(nest->to, nest->from, &box);
@@ -329,7 +333,7 @@ static bool copy_at_once(const pyslice_nest *nest) {
 
 void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
                        const pyslice_policy *policy) {
-    if (action == PYSLICE_COPY && copy_at_once(nest)) {
+    if (move_at_once(nest, action)) {
         return;
     }
     const pyslice_errand errand = {
