@@ -157,7 +157,7 @@ def check_dict(data):
 
 def check_pickle(data):
     seed, payload = damage_a_seed(picklable(), data, lambda seed: seed.__reduce__()[1])
-    loaded = or_refused(seed.__reduce__()[0], *payload, refusals=[ValueError, TypeError])
+    loaded = or_refused(lambda: seed.__reduce__()[0](*payload), refusals=[ValueError, TypeError])
     if isinstance(loaded, ps.Op):
         check_round_trips(loaded)
         return
