@@ -159,7 +159,8 @@ def _read_op(reader: _Reader) -> Op:
         elif reader.accept("."):
             reader.expect("then")
             reader.expect("(")
-            ops += reader.items(")", lambda: _read_op(reader), limit=1)
+            following = reader.items(")", lambda: _read_op(reader), limit=1)
+            ops += following or reader.fail("expected an op in then()")
         else:
             return ops[0] if len(ops) == 1 else Chain(ops)
 

@@ -45,14 +45,12 @@ def op_html(op: Op) -> str:
 
 
 def _op_parts(op: Op) -> list[Html]:
-    outcome = outcome_of(op, None)
-    step = step_of(op, None, outcome)
-    text = expression.of_step(step) if outcome.refusal is None else None
+    shape = _shape_to_cut(op) if op._is_split else None
+    step = step_of(op, shape, outcome_of(op, shape))
+    text = expression.of_step(step) if step.outcome.refusal is None else None
     call = words.call(op)
     parts = [markup.headline(text, call) if text else markup.headline(call)]
     if isinstance(step, SplitStep):
-        shape = _shape_to_cut(op)
-        step = SplitStep(op, shape, outcome_of(op, shape))
         parts.append(markup.paragraph(step.rule()))
     return [*parts, picture_of_step(step)]
 

@@ -23,7 +23,7 @@ def of_step(step: SliceStep | SplitStep, subject: str = "x") -> str | None:
     """As close to the way that the op is written as NumPy's meaning allows."""
     if isinstance(step, SplitStep):
         return _split(step, subject)
-    text = _index(step)
+    text = _index(step, subject)
     if text is not None:
         return f"{subject}[{text}]"
     return _fused(step.op, step.shape, subject) or _squeeze(step, subject)
@@ -85,11 +85,11 @@ def _any_piece(step: SplitStep) -> Shape:
     return piece_shape(step.cut, step.shape, step.axis, size)
 
 
-def _index(step: SliceStep) -> str | None:
+def _index(step: SliceStep, subject: str) -> str | None:
     spec = step.spec
     if spec.opacity != "transparent" or (spec.needs_rank and not step.is_bound):
         return None
-    texts = [of_axis(axis) for axis in step.axes]
+    texts = [of_axis(axis, subject) for axis in step.axes]
     if None in texts:
         return None
     if not spec.by_axis and spec.entries[trace.OTHERS].is_whole:
@@ -135,8 +135,8 @@ def _taken(taken: trace.Taken) -> str:
     return _slice(taken.first, None if stop < 0 else stop, taken.step)
 
 
-def of_axis(axis: Axis) -> str | None:
-    """None if NumPy needs more than one index, or has none."""
+def of_axis(axis: Axis, subject: str | None = None) -> str | None:
+    """One entry of an index, if one will do. It may read the length of `subject`, if given."""
     entry, placed = axis.entry, axis.placed
     if entry.fate != "keep":
         return _dropping(axis)
@@ -150,7 +150,7 @@ def of_axis(axis: Axis) -> str | None:
         return _slice(entry.start, None if entry.start < 0 <= stop else stop)
     if entry.window in ("sliding", "extent"):
         return None if placed is None else _taken(placed.taken)
-    return _range(axis)
+    return _range(axis, subject)
 
 
 def _dropping(axis: Axis) -> str | None:
@@ -166,7 +166,7 @@ def _dropping(axis: Axis) -> str | None:
     return "0" if (entry.start, entry.stop, entry.step) == (None, None, 1) else None
 
 
-def _range(axis: Axis) -> str | None:
+def _range(axis: Axis, subject: str | None) -> str | None:
     entry = axis.entry
     least, most = lengths.extremes_with_elements(axis.dim)
     shortest, longest = axis.place(least), axis.place(most)
@@ -179,9 +179,11 @@ def _range(axis: Axis) -> str | None:
         if is_sentinel and is_clamped and longest.clamped[side] == ends[side]:
             bounds[side] = None
     if entry.step < 0 and shortest.wrapped[0] < 0 == shortest.clamped[0]:
-        if longest.clamped[0] != 0:  # NumPy would take nothing, but only from the short lengths
+        # The start was moved to element 0, where NumPy would take nothing.
+        if longest.clamped[0] != 0 and subject is None:
             return None
-        bounds[0] = 0
+        inside = f"max({entry.start}, -{subject}.shape[{axis.axis}])"
+        bounds[0] = inside if longest.clamped[0] else 0
     return _slice(bounds[0], bounds[1], entry.step)
 
 
@@ -236,15 +238,14 @@ def _positions(step: SplitStep, length: object) -> list[object]:
     """Where pieces of given sizes meet: counted from the end, past the remainder."""
 
     def running_totals(sizes: Any) -> list[Any]:
-        return list(
-            itertools.accumulate(sizes, lambda a, b: UNKNOWN if UNKNOWN in (a, b) else a + b)
-        )
+        known = sizes.index(UNKNOWN) if UNKNOWN in sizes else len(sizes)
+        return [*itertools.accumulate(sizes[:known]), *[UNKNOWN] * (len(sizes) - known)]
 
     sizes, rest = step.values, step.cut.rest
     if rest < 0:
         found = running_totals(sizes if step.cut.may_drop_tail else sizes[:-1])
     else:
-        behind = reversed(running_totals(reversed(sizes[rest + 1 :])))
+        behind = reversed(running_totals(sizes[:rest:-1]))
         found = running_totals(sizes[:rest])
         found += [total if total is UNKNOWN else -total or length for total in behind]
     return ["?" if position is UNKNOWN else position for position in found]

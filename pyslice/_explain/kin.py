@@ -249,8 +249,8 @@ def _sentences(
             by_reading.setdefault(reading, []).append(label)
     clauses = []
     for reading, labels in by_reading.items():
-        verb, _, rest = (reading or "refuses them").partition(" ")
-        clauses.append(f"{words.listing(labels)} {verb[:-1] if labels[1:] else verb} {rest}")
+        verb, _, rest = (reading or "refuses").partition(" ")
+        clauses.append(f"{words.listing(labels)} {verb[:-1] if labels[1:] else verb} {rest}".strip())
     if clauses:
         yield (
             f"Other frameworks read these numbers differently. {place}, this op "

@@ -10,12 +10,14 @@ from pyslice._errors import SliceError
 from pyslice._explain import trace, words
 from pyslice._explain.lengths import is_concrete
 from pyslice._pyslice import Chain, Op
+from pyslice._unknown import UNKNOWN
 
 Shape = tuple[Any, ...] | None
 
 # These say that pyslice cannot tell, not that the framework would refuse.
 _NO_ANSWER = ("unknown_value", "undecidable")
 _SHOWN_GROUPS = 4
+_MOST_INFERRED_PIECES = 10_000  # on a dynamic shape, where each needs its own inference
 
 
 class Group(NamedTuple):
@@ -112,13 +114,34 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
                     piece = piece_shape(cut, whole, axis, run.size)
                     shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
             return _merged((run.repeats, shapes[run.size]) for run in runs)
-    return _merged((1, each) for each in op.shape(shape))
+    cut = trace.cut(split, trace.ANY_RANK)
+    if cut.kind in ("sizes", "indices", "balanced") and cut.number > _MOST_INFERRED_PIECES:
+        _refuse_early(before, cut, split, shape)
+        raise SliceError(
+            f"the shapes of {cut.number:,} unlike pieces are only listed by op.shape", "undecidable"
+        )
+    return _merged((len(list(alike)), each) for each, alike in itertools.groupby(op.shape(shape)))
+
+
+def _refuse_early(before: Op, cut: trace.Cut, split: Op, shape: Shape) -> None:
+    """A wrong axis, or a known length that does not fit, is refused before any piece is made."""
+    whole = before.shape(shape)
+    if whole is None or cut.axis is UNKNOWN:
+        return
+    axis = cut_axis(cut, whole)
+    if axis is None or (
+        isinstance(whole[axis], int) and trace.runs(split, len(whole), whole[axis]) is None
+    ):
+        split.shape(whole)
 
 
 def _merged(counted: Iterable[tuple[int, Shape]]) -> list[Group]:
     groups: list[Group] = []
     piece = 0
-    for shape, alike in itertools.groupby(counted, key=lambda pair: pair[1]):
-        groups.append(Group(piece, sum(repeats for repeats, _ in alike), shape))
-        piece += groups[-1].repeats
+    for repeats, shape in counted:
+        if groups and groups[-1].shape == shape:
+            groups[-1] = Group(groups[-1].piece, groups[-1].repeats + repeats, shape)
+        else:
+            groups.append(Group(piece, repeats, shape))
+        piece += repeats
     return groups

@@ -67,7 +67,7 @@ def _section(section: Section) -> dict[str, object]:
 def _row(row: Row) -> dict[str, object]:
     given = row.written
     return {
-        "entry": row.number if row.number >= 0 else None,
+        "entry": max(row.entry.position, 0) if row.number >= 0 else None,
         "kind": row.entry.kind,
         "written": {k: "?" if v is UNKNOWN else v for k, v in given.values.items()},
         "masks": list(given.masks),

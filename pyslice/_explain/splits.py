@@ -55,10 +55,12 @@ class SplitStep:
 
     def _count(self) -> int | None:
         if self.runs is not None:
-            return sum(run.repeats for run in self.runs)
+            return self.runs[-1].piece + self.runs[-1].repeats if self.runs else 0
         if self.outcome.groups:
             return self.outcome.pieces
-        return len(self.values) + (self.cut.kind == "indices") if self.is_listed else None
+        if self.is_listed or (self.cut.kind == "balanced" and self.outcome.refusal is None):
+            return self.cut.number + (self.cut.kind == "indices")
+        return None
 
     def _piece(self, number: int) -> Piece:
         span = size = shape = None

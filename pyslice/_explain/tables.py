@@ -59,7 +59,7 @@ def _written_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     cells = {k: [Phrase(words.number(v), k in given.ignored)] for k, v in given.values.items()}
     rest = "rest" if step.spec.opacity == "transparent" else "?"
-    return cells | _plain(entry=rest if row.number == trace.OTHERS else str(row.number))
+    return cells | _plain(entry=rest if row.number == trace.OTHERS else str(max(row.entry.position, 0)))
 
 
 def _found_cells(step: SliceStep, row: Row) -> Cells:
@@ -81,11 +81,23 @@ def _found_cells(step: SliceStep, row: Row) -> Cells:
         return masks | place
     result = DROPPED if axis.is_dropped else words.dim(axis.result)
     cells = _plain(
-        length=words.dim(axis.dim), wrap=wraps(axis), clamp=clamps(axis), takes=takes(axis)
+        length=words.dim(axis.dim), wrap=wraps(axis), clamp=_read_end(row), takes=takes(axis)
     )
     if axis.is_refused:
         return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
     return masks | place | cells | _plain(result=result)
+
+
+def _read_end(row: Row) -> list[str]:
+    """The clamps, but an end that the dialect gives a meaning of its own is shown as written."""
+    entry, axis = row.entry, row.axes[0]
+    name = entry.stop_name or ""
+    end = row.written.values.get(name)
+    is_own = name != entry.start_name and entry.fate == "keep" and name not in row.written.ignored
+    if not (is_own and isinstance(end, int) and isinstance(entry.stop, int | None)) or end == entry.stop:
+        return clamps(axis)
+    meaning = "the far end" if entry.stop is None else "the length"
+    return [*clamps(axis, sides=1), f"{words.number(end)} -> {meaning}"]
 
 
 def _refusal(axis: Axis) -> str:
@@ -124,10 +136,11 @@ def wraps(axis: Axis) -> list[str]:
     return found
 
 
-def clamps(axis: Axis) -> list[str]:
+def clamps(axis: Axis, sides: int = 2) -> list[str]:
     if not axis.entry.is_known:
         return []
-    return [text for side, value in _bounds(axis) if (text := _clamp(axis, side, value))]
+    texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
+    return [text for text in texts if text]
 
 
 def _clamp(axis: Axis, side: int, value: int) -> str | None:

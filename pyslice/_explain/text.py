@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import textwrap
 from collections.abc import Iterable, Iterator
 
@@ -46,8 +47,8 @@ def heading(explanation: Explanation, section: Section) -> str:
     return f"Op {section.place + 1} of {len(explanation._op.ops)}{piece}"
 
 
-def cell_text(cell: list[Phrase]) -> str:
-    return ", ".join(f"({each.text})" if each.is_ignored else each.text for each in cell)
+def _cell_lines(cell: list[Phrase]) -> list[str]:
+    return [f"({each.text})" if each.is_ignored else each.text for each in cell]
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -63,7 +64,9 @@ def _warnings(traps: Iterable[Trap]) -> list[str]:
 def _table_lines(table: Table) -> Iterator[str]:
     if not table.rows:
         return
-    lines = [table.headers, *([cell_text(cell) for cell in row] for row in table.rows)]
+    lines = [tuple(table.headers)]
+    for row in table.rows:
+        lines += itertools.zip_longest(*map(_cell_lines, row), fillvalue="")
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         yield "  ".join(map(str.ljust, line, widths)).rstrip()

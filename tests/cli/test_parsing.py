@@ -1,0 +1,127 @@
+"""Op text and shapes are read exactly, and whatever else is refused and never run."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pyslice as ps
+from pyslice._cli.parsing import parse_op, parse_shape
+from tests.display.drawing import CONSTRUCTORS, Draw, name_of
+
+
+@pytest.mark.parametrize("constructor", CONSTRUCTORS, ids=name_of)
+def test_a_repr_gives_the_op_back(constructor):
+    draw = Draw(name_of(constructor))
+    for _ in range(3):
+        op = draw.op(constructor, draw.shape())
+        for each in (op, draw.forget(op), ps.Chain([ps.index[1:], op])):
+            assert parse_op(repr(each)) == each
+
+
+@pytest.mark.parametrize(
+    ("text", "op"),
+    [
+        ("1:, ..., None, ::-1", ps.index[1:, ..., None, ::-1]),
+        ("-1", ps.index[-1]),
+        ("None", ps.index[None]),
+        ("()", ps.index[()]),
+        ("?:3", ps.index[ps.UNKNOWN : 3]),
+        ("[1:, 0]", ps.index[1:, 0]),
+        ("image[::2]", ps.index[::2]),
+        ("ps.index[::2]", ps.index[::2]),
+        ("x[1:][:2]", ps.index[1:].then(ps.index[:2])),
+        ("\ufeff 1:\r\n", ps.index[1:]),
+        ("9" * 5000 + ":", ps.index[2**63 - 1 :]),
+        ("tf.Slice((1,), size=[?],)", ps.tf.Slice([1], [ps.UNKNOWN])),
+        ("pyslice.torch.Slice(1, None, - 1_000)", ps.torch.Slice(1, None, -1000)),
+        ("tf.StridedSlice([1], [2], end_mask=0b1)", ps.tf.StridedSlice([1], [2], end_mask=1)),
+        ("tf.Split(2).then(x[0])", ps.tf.Split(2).then(ps.index[0])),
+        ("ps.Chain(ops=[])", ps.Chain([])),
+        ("Chain([Chain([x[1]]), x[2]])", ps.index[1].then(ps.index[2])),
+    ],
+    ids=lambda value: ascii(value)[:40],
+)
+def test_other_spellings(text, op):
+    assert parse_op(text) == op
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "at its end"),
+        ("tensorflow.Slice([1], [1])", "a dialect: numpy, tf"),
+        ("tf.Slic([1], [1])", "StridedSlice, Slice"),
+        ("tf.Slice([1 + 1], [1])", "character 13"),
+        ("tf.Slice([1.5], [1])", "expected ','"),
+        ("tf.Slice([1], [1]", "at its end"),
+        ("tf.Slice([1], [1]); x", "nothing more"),
+        ("tf.Slice(begin=[1], begin=[1])", "keyword"),
+        ("tf.Slice(begin=[1], [1])", "keyword"),
+        ("tf.Slice([1], [1]).__class__", "'then'"),
+        ("tf.Split(2).then()", "expected"),
+        ("tf.Split(\x002)", "\\x00"),
+        ("1:\x00", "index[0]"),
+        ("1:\udcff", "index[0]"),
+        ("x[[1, 2]]", "array"),
+        ("tf.Split(" + "9" * 100_000 + ")", "digits"),
+        ("tf.Split(" + "[" * 100_000, "nested"),
+        ("Chain([" * 100_000, "nested"),
+        ("x[1].then(" * 100_000, "nested"),
+        ("(" * 100_000, "array"),
+    ],
+    ids=lambda value: ascii(value)[:40],
+)
+def test_bad_text_is_refused_briefly(text, words):
+    with pytest.raises(ps.SliceError) as caught:
+        parse_op(text)
+    assert words in str(caught.value)
+    assert len(str(caught.value)) < 300
+
+
+@pytest.mark.parametrize("template", ["{}", "{}:", "tf.Split({})", "x[{}]", "Chain([{}])"])
+def test_code_is_not_run(template, tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w').write('1')"
+    for parse in (parse_op, parse_shape):
+        with pytest.raises(ps.SliceError):
+            parse(template.format(code))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("batch,seq,768", ("batch", "seq", 768)),
+        ("(2, ?, None, -1,)", (2, None, None, None)),
+        ("['past + 1', \"None\"]", ("past + 1", "None")),
+        ("1..8, 3.., ..5", (ps.Dim(1, 8), ps.Dim(3, None), ps.Dim(0, 5))),
+        ("seq=1..4096", (ps.Dim(1, 4096, name="seq"),)),
+        ("\ufeff5", (5,)),
+        ("()", ()),
+        ("", ()),
+    ],
+)
+def test_shapes(text, shape):
+    assert parse_shape(text) == shape
+
+
+@pytest.mark.parametrize(
+    "text", ["1,,2", "8x16", "1.5", "5..2", "seq=", "(1", "1)", "((1))", "1," * 65, "9" * 5000, "a\0"],
+    ids=lambda text: ascii(text)[:20],
+)
+def test_bad_shapes(text):
+    with pytest.raises(ps.SliceError):
+        parse_shape(text)
+
+
+WORDS = "ps. tf. Slice Split Chain .then x ( ) [ ] , : = ? - 1 0x .. ' None UNKNOWN begin \0".split(" ")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=2), max_size=12).map("".join))
+def test_any_text_is_read_or_refused(text):
+    for parse, kind in ((parse_op, ps.Op), (parse_shape, tuple)):
+        try:
+            result = parse(text)
+        except (ps.SliceError, TypeError):
+            continue
+        assert isinstance(result, kind)

@@ -1,0 +1,252 @@
+"""What an explanation says: its rows, its warnings and its refusals."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+
+INT64_MAX = 2**63 - 1
+BOUNDS = [-7, -5, -4, -1, 0, 1, 4, 5, 7]
+
+
+def rows(op, shape):
+    """The text's table as dicts, with the lines of one row joined."""
+    lines = next(
+        part.splitlines()
+        for part in str(op.explain(shape)).split("\n\n")
+        if part.startswith(("entry ", "piece "))
+    )
+    columns = [(found[0], found.start()) for found in re.finditer(r"\S+", lines[0])]
+    ends = [start for _, start in columns[1:]] + [None]
+    table = []
+    for line in lines[1:]:
+        cells = {name: line[a:b].strip() for (name, a), b in zip(columns, ends, strict=True)}
+        if line.startswith(" "):
+            table[-1] = {k: "; ".join(filter(None, (v, cells[k]))) for k, v in table[-1].items()}
+        elif not line.startswith("What"):
+            table.append(cells)
+    return table
+
+
+def messages(op, shape, code):
+    return " ".join(each.message for each in op.explain(shape).warnings if each.code == code)
+
+
+def test_the_expression_comes_first_and_then_a_row_for_each_entry():
+    op = ps.tf.StridedSlice(
+        [-3, 0, 0, 7], [99, 0, 0, 2], [1, 1, 1, -1], ellipsis_mask=2, new_axis_mask=4, begin_mask=8
+    )
+    assert str(op.explain((8, 2, 3, 5))).startswith("x[-3:99, ..., None, :2:-1]\n")
+    table = rows(op, (8, 2, 3, 5))
+    assert [row["begin"] for row in table] == ["-3", "(0)", "(0)", "(7)"]
+    assert [row["mask"] for row in table] == ["", "ellipsis", "new_axis", "begin"]
+    assert [row["axis"] for row in table] == ["0", "1, 2", "", "3"]
+    assert (table[0]["wrap"], table[0]["clamp"]) == ("-3 -> 5", "99 -> 8")
+    assert [row["takes"] for row in table] == ["5, 6, 7", "all", "a new axis", "4, 3"]
+
+
+@pytest.mark.parametrize("step", [1, 2, -1, -3])
+def test_bounds_are_pythons(step):
+    for start, stop in itertools.product(BOUNDS, BOUNDS):
+        record = ps.index[start:stop:step].explain((5,)).to_dict()
+        (axis,) = record["steps"][0]["entries"][0]["axes"]
+        assert axis["wrapped"] == [bound + 5 * (bound < 0) for bound in (start, stop)]
+        assert axis["clamped"] == list(slice(start, stop, step).indices(5)[:2])
+        taken = axis["taken"]
+        positions = [taken["start"] + i * taken["step"] for i in range(taken["count"])]
+        assert positions == list(range(5)[start:stop:step])
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("bound", [-6, -2, 3, 6])
+def test_a_clamp_on_a_name_holds_exactly_when_it_says(bound, step):
+    (row,) = rows(ps.index[bound::step], ("n",))
+    before, after, condition = re.fullmatch(r"(.*) -> (.*) if (.*)", row["clamp"]).groups()
+    for n in range(1, 10):
+        wrapped, clamped = bound + n * (bound < 0), slice(bound, None, step).indices(n)[0]
+        assert eval(before, {"n": n}) == wrapped
+        assert eval(condition, {"n": n}) == (clamped != wrapped)
+        assert clamped == wrapped or eval(after, {"n": n}) == clamped
+
+
+@pytest.mark.parametrize("index", [slice(5, None), slice(2, -3), slice(-3, 2), slice(-4, None, -1)])
+def test_a_result_is_empty_exactly_when_it_says(index):
+    (condition,) = re.findall(r"empty if (.*):", messages(ps.index[index], ("n",), "empty"))
+    for n in range(1, 12):
+        assert eval(condition, {"n": n}) == (not range(n)[index])
+
+
+def test_names_and_conditions():
+    op = ps.torch.Narrow(1, -3, 2)
+    assert "Valid only if seq >= 3." in str(op.explain(("batch", "seq")))
+    assert rows(op, ("batch", "seq"))[0]["takes"] == "seq - 3, seq - 2"
+
+
+def test_unknown_values():
+    op = ps.onnx.Slice([1, ps.UNKNOWN], [3, 4])
+    explanation = op.explain((5, 6))
+    assert explanation.expression == "x[1:3, ?:4]"
+    assert explanation.refusal is None
+    assert [row["takes"] for row in rows(op, (5, 6))] == ["1, 2", "known at run time"]
+
+
+def test_an_entry_keeps_its_number_when_another_has_no_known_axis():
+    assert rows(ps.onnx.Slice([1, 2], [3, 4], [ps.UNKNOWN, 1]), (3, 4))[0]["entry"] == "1"
+
+
+def test_the_packed_masks_of_nd4j_are_read_in_its_order():
+    (row,) = rows(ps.nd4j.StridedSlice([0, 0, 1, 0, 0, 1, 2, 1]), (5,))
+    assert (row["mask"], row["end"], row["takes"]) == ("end", "(2)", "1, 2, 3, 4")
+
+
+WARNINGS = [
+    ("minus_one", ps.tf.StridedSlice([0], [-1]), (5,), "end[0] = -1 stops before the last"),
+    ("minus_one", ps.torch.Slice(end=-1), ("n",), "end = -1 stops before the last"),
+    ("minus_one", ps.tf.Slice([0], [-1]), (5,), "size[0] = -1 means the rest"),
+    ("minus_one", ps.index[3:-1:-1], (5,), "not the one before element 0"),
+    ("minus_one", ps.nd4j.StridedSlice([0] * 5, [1], [-1]), (5,), "stands for the length"),
+    ("size_not_end", ps.tf.Slice([2], [4]), (5,), "it should be 2"),
+    (
+        "mask_bits",
+        ps.tf.StridedSlice([0, 0], [0, 2], ellipsis_mask=1, begin_mask=2),
+        (2, 3, 4),
+        "bit 1 of begin_mask acts on axis 2",
+    ),
+    ("ignored", ps.tf.StridedSlice([3], [5], begin_mask=1), (9,), "begin[0] = 3 is ignored"),
+    ("ignored", ps.tf.StridedSlice([1], [4], shrink_axis_mask=1), (9,), "end[0] = 4 is ignored"),
+    ("ignored", ps.tf.StridedSlice([0], [2], end_mask=4), (9, 9, 9), "bits past the last entry"),
+    (
+        "ignored",
+        ps.tf.StridedSlice([2], [3], begin_mask=1, shrink_axis_mask=1),
+        (9,),
+        "bit 0 of begin_mask is ignored",
+    ),
+    (
+        "ignored",
+        ps.tf.StridedSlice([0], [0], begin_mask=1, shrink_axis_mask=1),
+        (9,),
+        "bit 0 of begin_mask is ignored",
+    ),
+    (
+        "ignored",
+        ps.openvino.StridedSlice([0], [0], new_axis_mask=[1], shrink_axis_mask=[1]),
+        (9,),
+        "bit 0 of shrink_axis_mask is ignored",
+    ),
+    ("ignored", ps.torch.Squeeze(1), (1, 2), "axis 1 has length 2"),
+    ("ignored", ps.onnx.SplitToSequence(2, keepdims=0), (4,), "keepdims = 0 is ignored"),
+    ("empty", ps.tf.StridedSlice([-1], [0]), (5,), "An end of 0 is the start of the axis"),
+    ("empty", ps.index[1:3:-1], ("n",), "goes backward from 1"),
+    ("empty", ps.index[1:], (4, 0), "axis 1 has length 0"),
+    ("empty", ps.numpy.ArraySplit(4), (2,), "Piece 2 is empty, and so is 1 more"),
+    ("coverage", ps.numpy.Split([3, 1]), (5,), "Pieces 0 and 2 overlap"),
+    ("coverage", ps.nd4j.SplitV([1, 2]), (5,), "the last 2 elements"),
+    ("coverage", ps.torch.Chunk(4), (5,), "only 3 pieces"),
+    (
+        "other_dialect",
+        ps.onnx.Slice([-9], [-20], [0], [-1]),
+        (5,),
+        "this op takes element 0, but numpy, tf,",
+    ),
+    ("other_dialect", ps.index[-9::-1], ("n",), "onnx and onnxruntime take element 0"),
+    (
+        "other_dialect",
+        ps.onnx.Slice([2], [INT64_MAX], [0], [-1]),
+        (5,),
+        "onnxruntime takes elements 2, 1, 0",
+    ),
+    ("other_dialect", ps.tf.StridedSlice([1], [-1]), (5,), "bounds) takes elements 1, 2, 3, 4"),
+    (
+        "other_dialect",
+        ps.tf.StridedSlice([2], [3], begin_mask=1, shrink_axis_mask=1),
+        (5,),
+        "tflite takes element 0",
+    ),
+    ("other_dialect", ps.onnx.Split(num_outputs=3), (7,), "TensorSplit give sizes [3, 2, 2]"),
+    ("other_dialect", ps.torch.Split(3), (6,), "give sizes [2, 2, 2]"),
+    ("other_dialect", ps.numpy.Split([2, 3]), (5,), "give sizes [2, 3]"),
+    ("other_dialect", ps.onnx.Squeeze([]), (1, 2), "give (2,)"),
+]
+
+
+@pytest.mark.parametrize(("code", "op", "shape", "words"), WARNINGS, ids=str)
+def test_a_trap_is_named(code, op, shape, words):
+    assert words in messages(op, shape, code)
+
+
+@pytest.mark.parametrize(
+    ("op", "shape"),
+    [
+        (ps.index[:-1, ..., None, ::-1], (5, 6, 7)),
+        (ps.index[:, -3:], ("batch", "seq")),
+        (ps.tf.StridedSlice([0, 2], [0, 3], begin_mask=1, end_mask=1, shrink_axis_mask=2), (5, 6)),
+        (ps.tflite.StridedSlice([0], [1], begin_mask=1, shrink_axis_mask=1), (5,)),
+        (ps.onnx.Slice([-1], [-INT64_MAX], [1], [-1]), ("batch", "seq")),
+        (ps.onnx.Slice([-1], [INT64_MAX]), ("seq",)),
+        (ps.tf.Slice([1], [2]), (5,)),
+        (ps.tf.Split(3), (6,)),
+        (ps.numpy.Flip(-1), (5,)),
+    ],
+    ids=str,
+)
+def test_ordinary_ops_get_no_warning(op, shape):
+    assert op.explain(shape).warnings == ()
+
+
+def test_a_refusal_is_explained_and_its_entry_marked():
+    op = ps.tf.Slice([0, 2], [1, 4])
+    explanation = op.explain((3, 5))
+    assert (explanation.expression, explanation.refusal.code) == (None, "out_of_bounds")
+    assert str(explanation).startswith("Refused: tf.Slice: size[1] = 4")
+    assert [row["takes"] for row in rows(op, (3, 5))] == ["0", "refused: asks for 2, 3, 4, 5"]
+
+
+def test_a_check_made_only_at_run_time_is_a_refusal():
+    op = ps.nd4j.StridedSlice([0, 0, 0, 0, 0, 1, 9, 1])
+    assert op.explain((5,)).refusal.code == "out_of_bounds"
+    assert rows(op, (5,))[0]["takes"] == "refused"
+
+
+def test_a_chain_shows_the_op_and_the_piece_that_refuse():
+    chain = ps.Chain([ps.index[1:]] * 40 + [ps.torch.Split(3), ps.index[2], ps.index[None]])
+    text = str(chain.explain((48,)))
+    assert "Op 42 of 43, shown on piece 2: ps.numpy.Index(index='2')" in text
+    assert "Op 43" not in text
+
+
+def test_a_chain_is_fused_only_where_that_is_exact():
+    chain = ps.index[-3:].then(ps.index[:2])
+    assert chain.explain(("n",)).expression == "x[-3:][:2]"
+    fused = chain.explain((9,)).expression
+    assert fused.count("[") == 1
+    assert eval(fused, {"x": np.arange(9)}).tolist() == [6, 7]
+
+
+def test_a_million_pieces_take_a_few_rows():
+    table = rows(ps.numpy.ArraySplit(10**6), (2 * 10**6 + 1,))
+    assert [row["piece"] for row in table] == ["0", "1", "2", "...", "999998", "999999"]
+    assert (table[0]["takes"], table[-1]["takes"]) == ("0, 1, 2", "1999999, 2000000")
+
+
+def test_many_unlike_pieces_on_a_dynamic_shape_are_not_listed_but_still_checked():
+    op = ps.tf.SplitV([1, 2] * 6000)
+    assert op.explain((18_000, "n")).to_dict()["pieces"][-1] == {"repeats": 1, "shape": [2, "n"]}
+    assert op.explain((17_999, "n")).refusal.code in ("invalid_split", "no_valid_length")
+    assert "only listed by op.shape" in str(op.explain(("m", "n")))
+
+
+def test_a_name_cannot_control_the_terminal():
+    text = str(ps.index[-2:].explain(("a\x1b[2J\nb",)))
+    assert "\x1b" not in text
+    assert "a\\x1b[2J\\nb" in text
+
+
+@pytest.mark.parametrize(
+    ("shape", "error"), [((-2,), ps.SliceError), ((1.5,), TypeError), ("seq", TypeError)]
+)
+def test_a_bad_shape_raises(shape, error):
+    with pytest.raises(error, match="shape"):
+        ps.index[1:].explain(shape)
