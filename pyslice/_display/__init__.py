@@ -26,7 +26,7 @@ def picture_of_step(step: SliceStep | SplitStep, *, with_grid: bool = True) -> H
 
 def picture(op: Op, shape: Any) -> Html:
     """What an op takes from a shape. A chain has a picture only if it makes one plan."""
-    dims = read_shape(shape).dims
+    dims: Shape = read_shape(shape).dims
     if not isinstance(op, Chain):
         return picture_of_step(step_of(op, dims, outcome_of(op, dims)))
     if dims is not None and lengths.is_concrete(dims) and not op._is_split:

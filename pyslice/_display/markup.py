@@ -19,11 +19,11 @@ MONOSPACE = "ui-monospace,SFMono-Regular,Menlo,Consolas,DejaVu Sans Mono,monospa
 _RULES = {
     "": "font:13px/1.45 system-ui,sans-serif;max-width:100%;width:fit-content;padding:10px 14px;"
     "box-sizing:border-box;border:1px solid #8885;border-radius:8px;overflow-wrap:anywhere",
-    " code,.pyslice pre": f"font:12px/1.45 {MONOSPACE};color:inherit;background:none;padding:0",
+    " code,div.pyslice pre": f"font:12px/1.45 {MONOSPACE};color:inherit;background:none;padding:0",
     " pre": "margin:6px 0;padding:6px 8px;background:#8882;border-radius:4px;white-space:pre-wrap",
     " .head code": "font-size:15px;font-weight:600",
     " .line": "margin:3px 0",
-    " .head,.pyslice .line,.pyslice .note,.pyslice pre": "max-width:750px",
+    " .head,div.pyslice .line,div.pyslice .note,div.pyslice pre": "max-width:750px",
     " .dim": "opacity:.7",
     " .step": "margin-top:10px;padding-top:8px;border-top:1px solid #8885",
     " .scroll": "overflow-x:auto;margin:8px 0",
@@ -31,7 +31,7 @@ _RULES = {
     " .scroll table": f"font:12px/1.45 {MONOSPACE};color:inherit;border-collapse:collapse;"
     "margin:0;table-layout:auto",
     " .scroll table tr": "background:none",
-    " .scroll table th,.pyslice .scroll table td": "text-align:left;vertical-align:top;"
+    " .scroll table th,div.pyslice .scroll table td": "text-align:left;vertical-align:top;"
     "padding:2px 14px 2px 0;border:0;border-bottom:1px solid #8883;white-space:pre",
     " .scroll table th": "font:600 11px system-ui,sans-serif;opacity:.7",
     " s": "opacity:.55",
@@ -41,7 +41,8 @@ _RULES = {
     " .error": f"border-color:{RED};background:{RED}1c",
     " .ok": f"border-color:{GREEN};background:{GREEN}1c",
 }
-_STYLE = "".join(f".pyslice{selector}{{{rule}}}" for selector, rule in _RULES.items())
+# The `div` makes these rules as specific as Jupyter's own for code and tables.
+_STYLE = "".join(f"div.pyslice{selector}{{{rule}}}" for selector, rule in _RULES.items())
 
 
 class Html(str):

@@ -72,9 +72,8 @@ def _result_label(axis: Axis) -> str:
     result, entry = axis.result, axis.entry
     if result is None and entry.is_sized and isinstance(entry.stop, int):
         result = entry.stop
-    elif result is None and axis.dim is None and entry.is_known:
-        if (text := expression.of_axis(axis)) is not None:
-            (result,) = index[text].shape((lengths.ANONYMOUS,))
+    elif result is None and axis.dim is None and (text := expression.of_axis(axis)) is not None:
+        (result,) = index[text].shape((lengths.ANONYMOUS,))
     return words.length(result)
 
 

@@ -250,7 +250,9 @@ def _sentences(
     clauses = []
     for reading, labels in by_reading.items():
         verb, _, rest = (reading or "refuses").partition(" ")
-        clauses.append(f"{words.listing(labels)} {verb[:-1] if labels[1:] else verb} {rest}".strip())
+        clauses.append(
+            f"{words.listing(labels)} {verb[:-1] if labels[1:] else verb} {rest}".strip()
+        )
     if clauses:
         yield (
             f"Other frameworks read these numbers differently. {place}, this op "

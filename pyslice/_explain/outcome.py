@@ -103,36 +103,32 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
     if not op._is_split:
         return [Group(0, 1, _slice_shape(op, shape))]
     before, split, after = around_split(op)
-    whole = _slice_shape(before, shape) if is_concrete(shape) else None
-    if whole is not None and is_concrete(whole):
-        cut = trace.cut(split, len(whole))
-        axis = cut_axis(cut, whole)
-        if axis is not None and (runs := trace.runs(split, len(whole), whole[axis])) is not None:
+    whole = _slice_shape(before, shape)
+    cut = trace.cut(split, trace.ANY_RANK if whole is None else len(whole))
+    axis = cut_axis(cut, whole)
+    is_fixed = whole is not None and axis is not None and isinstance(whole[axis], int)
+    # Later ops may constrain dynamic dims jointly, which takes the inference of the whole chain.
+    if (
+        whole is not None
+        and axis is not None
+        and is_fixed
+        and (is_concrete(shape) or not after.ops)
+    ):
+        runs = trace.runs(split, len(whole), whole[axis])
+        if runs is not None:
             shapes: dict[int, Shape] = {}
             for run in runs:
                 if run.size not in shapes:
                     piece = piece_shape(cut, whole, axis, run.size)
                     shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
             return _merged((run.repeats, shapes[run.size]) for run in runs)
-    cut = trace.cut(split, trace.ANY_RANK)
-    if cut.kind in ("sizes", "indices", "balanced") and cut.number > _MOST_INFERRED_PIECES:
-        _refuse_early(before, cut, split, shape)
+    is_misplaced = whole is not None and axis is None and cut.axis is not UNKNOWN
+    is_costly = cut.kind in ("sizes", "indices", "balanced") and cut.number > _MOST_INFERRED_PIECES
+    if is_costly and not is_fixed and not is_misplaced:
         raise SliceError(
             f"the shapes of {cut.number:,} unlike pieces are only listed by op.shape", "undecidable"
         )
     return _merged((len(list(alike)), each) for each, alike in itertools.groupby(op.shape(shape)))
-
-
-def _refuse_early(before: Op, cut: trace.Cut, split: Op, shape: Shape) -> None:
-    """A wrong axis, or a known length that does not fit, is refused before any piece is made."""
-    whole = before.shape(shape)
-    if whole is None or cut.axis is UNKNOWN:
-        return
-    axis = cut_axis(cut, whole)
-    if axis is None or (
-        isinstance(whole[axis], int) and trace.runs(split, len(whole), whole[axis]) is None
-    ):
-        split.shape(whole)
 
 
 def _merged(counted: Iterable[tuple[int, Shape]]) -> list[Group]:

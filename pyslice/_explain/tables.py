@@ -59,7 +59,9 @@ def _written_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     cells = {k: [Phrase(words.number(v), k in given.ignored)] for k, v in given.values.items()}
     rest = "rest" if step.spec.opacity == "transparent" else "?"
-    return cells | _plain(entry=rest if row.number == trace.OTHERS else str(max(row.entry.position, 0)))
+    return cells | _plain(
+        entry=rest if row.number == trace.OTHERS else str(max(row.entry.position, 0))
+    )
 
 
 def _found_cells(step: SliceStep, row: Row) -> Cells:
@@ -81,7 +83,7 @@ def _found_cells(step: SliceStep, row: Row) -> Cells:
         return masks | place
     result = DROPPED if axis.is_dropped else words.dim(axis.result)
     cells = _plain(
-        length=words.dim(axis.dim), wrap=wraps(axis), clamp=_read_end(row), takes=takes(axis)
+        length=words.dim(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
     )
     if axis.is_refused:
         return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
@@ -94,10 +96,13 @@ def _read_end(row: Row) -> list[str]:
     name = entry.stop_name or ""
     end = row.written.values.get(name)
     is_own = name != entry.start_name and entry.fate == "keep" and name not in row.written.ignored
-    if not (is_own and isinstance(end, int) and isinstance(entry.stop, int | None)) or end == entry.stop:
-        return clamps(axis)
+    if (
+        not (is_own and isinstance(end, int) and isinstance(entry.stop, int | None))
+        or end == entry.stop
+    ):
+        return _clamps(axis)
     meaning = "the far end" if entry.stop is None else "the length"
-    return [*clamps(axis, sides=1), f"{words.number(end)} -> {meaning}"]
+    return [*_clamps(axis, sides=1), f"{words.number(end)} -> {meaning}"]
 
 
 def _refusal(axis: Axis) -> str:
@@ -120,23 +125,26 @@ def _bounds(axis: Axis) -> Iterator[tuple[int, int]]:
             yield side, value
 
 
-def wraps(axis: Axis) -> list[str]:
+def _shows_wrap(axis: Axis, value: int) -> bool:
+    """A 64-bit sentinel stays far out of range, and its new digits would say nothing."""
+    return value < 0 and -value <= max(lengths.extremes(axis.dim)[1], lengths.LONGEST)
+
+
+def _wraps(axis: Axis) -> list[str]:
     found = []
     for side, value in _bounds(axis):
-        if value >= 0:
+        if not _shows_wrap(axis, value):
             continue
         if axis.placed is not None:
             wrapped = words.number(axis.placed.wrapped[side])
         else:
             length = str(axis.dim) if isinstance(axis.dim, int) else lengths.name_of(axis.dim)
             wrapped = lengths.from_end(length, value)
-        # The 64-bit sentinels are still far out of range, and their new digits say nothing.
-        if value > -lengths.LONGEST or lengths.extremes(axis.dim)[1] > lengths.LONGEST:
-            found.append(f"{words.number(value)} -> {words.printable(wrapped)}")
+        found.append(f"{words.number(value)} -> {wrapped}")
     return found
 
 
-def clamps(axis: Axis, sides: int = 2) -> list[str]:
+def _clamps(axis: Axis, sides: int = 2) -> list[str]:
     if not axis.entry.is_known:
         return []
     texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
@@ -165,7 +173,7 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     wrapped, clamped = placed.wrapped[side], placed.clamped[side]
     if wrapped == clamped:
         return None
-    if value <= -lengths.LONGEST and most <= lengths.LONGEST or value >= 0:
+    if value >= 0 or not _shows_wrap(axis, value):
         before = words.number(value)
     else:
         before = str(wrapped) if least == most else lengths.from_end(name, value)
@@ -175,7 +183,7 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     )
 
 
-def takes(axis: Axis) -> str:
+def _takes(axis: Axis) -> str:
     entry = axis.entry
     if entry.is_whole:
         return "all"
@@ -228,4 +236,4 @@ def _cut_positions(start: int | None, stop: int | None, dim: Any) -> Cells:
     """The positions of a cut are NumPy's slice bounds."""
     op = index[start:stop]
     axis = Axis(op, 1, 0, trace.spec(op, 1).entries[0], 0, dim)
-    return _plain(wrap=wraps(axis), clamp=clamps(axis))
+    return _plain(wrap=_wraps(axis), clamp=_clamps(axis))

@@ -228,7 +228,8 @@ def _coverage(step: SplitStep) -> Iterator[str]:
     if step.cut.may_drop_tail and left:
         yield f"The sizes leave the last {words.count(left, 'element')} of {step.title} out."
     if step.cut.kind == "chunks" and step.count != step.cut.number:
-        yield f"{step.cut.name} = {step.cut.number} gives only {words.count(step.count or 0, 'piece')}."
+        pieces = words.count(step.count or 0, "piece")
+        yield f"{step.cut.name} = {step.cut.number} gives only {pieces}."
 
 
 def _ignored_by_split(step: SplitStep) -> Iterator[str]:

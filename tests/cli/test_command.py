@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 
@@ -175,3 +177,11 @@ def test_a_terminal_that_has_only_ascii():
     done = process("explain", "1:", "--shape", "\u5e8f", stdout=subprocess.PIPE, env=env)
     assert (done.returncode, done.stderr) == (0, b"")
     assert b"max(\\u5e8f - 1, 0)" in done.stdout
+
+
+def test_the_examples_in_the_docs(run):
+    page = (needs.ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^```console\n\$ pyslice (.*?)\n(.*?)^```", page, re.M | re.S)
+    assert len(examples) >= 3
+    for command, expected in examples:
+        assert "".join(run(*shlex.split(command))[1:]) == expected

@@ -61,7 +61,7 @@ def test_other_spellings(text, op):
         ("tf.Split(2).then()", "expected"),
         ("tf.Split(\x002)", "\\x00"),
         ("1:\x00", "index[0]"),
-        ("1:\udcff", "index[0]"),
+        ("tf.Split(\udcff)", "\\udcff"),
         ("x[[1, 2]]", "array"),
         ("tf.Split(" + "9" * 100_000 + ")", "digits"),
         ("tf.Split(" + "[" * 100_000, "nested"),
@@ -105,7 +105,8 @@ def test_shapes(text, shape):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,,2", "8x16", "1.5", "5..2", "seq=", "(1", "1)", "((1))", "1," * 65, "9" * 5000, "a\0"],
+    "text",
+    ["1,,2", "8x16", "1.5", "5..2", "seq=", "(1", "1)", "((1))", "1," * 65, "9" * 5000, "a\0"],
     ids=lambda text: ascii(text)[:20],
 )
 def test_bad_shapes(text):
@@ -113,7 +114,8 @@ def test_bad_shapes(text):
         parse_shape(text)
 
 
-WORDS = "ps. tf. Slice Split Chain .then x ( ) [ ] , : = ? - 1 0x .. ' None UNKNOWN begin \0".split(" ")
+WORDS = ["ps.", "tf.", "Slice", "Split", "Chain", ".then", "0x", "..", "None", "UNKNOWN", "begin"]
+WORDS += "x()[],:=?-1'\0"
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)

@@ -23,7 +23,10 @@ def name_of(constructor):
 
 class Draw(random.Random):
     def shape(self):
-        return tuple(self.choice([0, 1, 1, 2, 3, 4, 5, 6, 6]) for _ in range(self.randint(0, 7) // 2 + (self.random() < 0.8)))
+        return tuple(
+            self.choice([0, 1, 1, 2, 3, 4, 5, 6, 6])
+            for _ in range(self.randint(0, 7) // 2 + (self.random() < 0.8))
+        )
 
     def loosen(self, shape):
         """A dynamic shape that `shape` fits."""
@@ -103,7 +106,11 @@ class Draw(random.Random):
 
         kinds = [None, ..., *[slice] * 6, int, int]
         return tuple(
-            slice(part(), part(), self.step()) if kind is slice else self.randint(-3, 3) if kind is int else kind
+            slice(part(), part(), self.step())
+            if kind is slice
+            else self.randint(-3, 3)
+            if kind is int
+            else kind
             for kind in self.choices(kinds, k=count)
         )
 

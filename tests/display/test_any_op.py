@@ -15,7 +15,9 @@ every_op = pytest.mark.parametrize("constructor", CONSTRUCTORS, ids=name_of)
 
 def as_lists(result):
     pieces = result if isinstance(result, list) else [result]
-    return isinstance(result, list), [(np.shape(each), np.asarray(each).tolist()) for each in pieces]
+    return isinstance(result, list), [
+        (np.shape(each), np.asarray(each).tolist()) for each in pieces
+    ]
 
 
 def run(op, shape):
@@ -90,6 +92,21 @@ def test_unknown_values(constructor):
             explanation = render(op.explain(dims))
             if not isinstance(run(known, shape)[1], ps.SliceError):
                 assert explanation.refusal is None, (op, dims)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_huge_lengths(seed):
+    draw = Draw(seed)
+    lengths = [1, 21, 10**9, 2**31 - 1, 2**31, 2**62, 2**62 + 1, 2**63 - 1]
+    for _ in range(EFFORT * 30):
+        small = draw.shape()
+        op = draw.op(draw.choice(CONSTRUCTORS), small)
+        shape = tuple(draw.choice(lengths) for _ in small)
+        ranges = tuple(ps.Dim(n, draw.choice([None, min(n + 5, 2**63 - 1)])) for n in shape)
+        render(op.explain(ranges))
+        explanation = render(op.explain(shape))
+        if not op._is_split and explanation.refusal is None:
+            assert eval(explanation.expression, {"x": ps.index}).plan(shape) == op.plan(shape)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -61,7 +61,7 @@ def test_bounds_are_pythons(step):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("bound", [-6, -2, 3, 6])
+@pytest.mark.parametrize("bound", [-6, -3, 3, 6])
 def test_a_clamp_on_a_name_holds_exactly_when_it_says(bound, step):
     (row,) = rows(ps.index[bound::step], ("n",))
     before, after, condition = re.fullmatch(r"(.*) -> (.*) if (.*)", row["clamp"]).groups()
@@ -77,6 +77,23 @@ def test_a_result_is_empty_exactly_when_it_says(index):
     (condition,) = re.findall(r"empty if (.*):", messages(ps.index[index], ("n",), "empty"))
     for n in range(1, 12):
         assert eval(condition, {"n": n}) == (not range(n)[index])
+
+
+@pytest.mark.parametrize("step", [1, 2, -1, -3])
+def test_positions_on_a_name_are_those_of_a_long_axis(step):
+    for start, stop in itertools.product([None, -9, -2, 0, 3], [None, -6, -1, 1, 8]):
+        takes = rows(ps.index[start:stop:step], ("n",))[0]["takes"]
+        for n in (100, 101, 102):
+            expected = list(range(n)[start:stop:step])
+            if takes in ("all", "nothing") or "at length" in takes:
+                assert len(expected) == (n if takes == "all" else 0)
+                continue
+            head, dots, tail = (
+                eval(f"[{part}]", {"n": n})
+                for part in takes.replace("..., ", "...").partition("...")
+            )
+            assert head == (expected[: len(head)] if dots else expected)
+            assert tail == expected[len(expected) - len(tail) :]
 
 
 def test_names_and_conditions():
