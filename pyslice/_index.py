@@ -35,7 +35,7 @@ index = _IndexMaker()
 def encode(index: object) -> bytes:
     """The index as text for the core's parser, which makes every check on its values."""
     if isinstance(index, str):
-        return str.encode(index, errors="replace")
+        return str.encode(index, errors="backslashreplace")
     entries = index if isinstance(index, tuple) else (index,)
     texts = (_entry_text(entry, place) for place, entry in enumerate(entries[: _MAX_ENTRIES + 1]))
     return ",".join(texts).encode()

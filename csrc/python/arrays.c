@@ -22,20 +22,53 @@ PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank
     return view;
 }
 
-PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan) {
+static inline int lay_out(PyArrayObject *array, const pyslice_plan *plan, int64_t *offset,
+                          int64_t *strides) {
     /* Python code may have run since the plan was made, and reshaped the array. */
     if (!pyslice_py_has_shape(array, plan->input_rank, plan->input_shape)) {
         (void)pyslice_py_require_shape(array, "x", -1, plan->input_rank, plan->input_shape);
-        return NULL;
+        return -1;
     }
+    pyslice_error error;
+    *offset = 0;
+    if (pyslice_layout(plan, pyslice_py_strides_of(array), offset, strides, &error) != PYSLICE_OK) {
+        pyslice_py_raise(&error);
+        return -1;
+    }
+    return 0;
+}
+
+PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan) {
     int64_t offset = 0;
     int64_t strides[PYSLICE_MAX_RANK];
-    pyslice_error error;
-    if (pyslice_layout(plan, pyslice_py_strides_of(array), &offset, strides, &error) !=
-        PYSLICE_OK) {
-        return (PyArrayObject *)pyslice_py_raise(&error);
+    return lay_out(array, plan, &offset, strides) < 0
+               ? NULL
+               : pyslice_py_restride(array, offset, plan->rank, plan->shape, strides);
+}
+
+PyArrayObject *pyslice_py_copy_bytes(PyArrayObject *array, const pyslice_plan *plan, bool fortran) {
+    int64_t offset = 0;
+    int64_t strides[PYSLICE_MAX_RANK];
+    if (lay_out(array, plan, &offset, strides) < 0) {
+        return NULL;
     }
-    return pyslice_py_restride(array, offset, plan->rank, plan->shape, strides);
+    const pyslice_array from = {PyArray_BYTES(array) + offset, PyArray_ITEMSIZE(array), plan->rank,
+                                plan->shape, strides};
+    PyArrayObject *copy =
+        pyslice_py_new_array(PyArray_DESCR(array), plan->rank, plan->shape, fortran, NULL);
+    if (copy != NULL) {
+        /* No other thread knows the copy yet, so its own strides will do. */
+        const pyslice_array to = {PyArray_BYTES(copy), from.itemsize, plan->rank, plan->shape,
+                                  pyslice_py_strides_of(copy)};
+        npy_intp bytes = from.itemsize;
+        for (int axis = 0; axis < plan->rank; axis++) {
+            bytes *= plan->shape[axis];
+        }
+        PyThreadState *state = pyslice_py_begin_move(bytes);
+        pyslice_copy(&to, &from);
+        pyslice_py_end_move(state);
+    }
+    return copy;
 }
 
 bool pyslice_py_can_move(PyArrayObject *target, PyArrayObject *source) {

@@ -58,6 +58,8 @@ void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described);
 PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank,
                                    const int64_t *shape, const int64_t *strides);
 PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan);
+/* A copy of that view, for a dtype that moves as bytes, without making the view. */
+PyArrayObject *pyslice_py_copy_bytes(PyArrayObject *array, const pyslice_plan *plan, bool fortran);
 
 /* Whether the engine can move between the two as they are. */
 bool pyslice_py_can_move(PyArrayObject *target, PyArrayObject *source);

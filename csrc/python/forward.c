@@ -12,11 +12,14 @@ static PyObject *make_view(const pyslice_plan *plan, void *x) {
 
 static PyObject *make_copy(const pyslice_plan *plan, void *context) {
     const call *request = context;
+    PyArray_Descr *dtype = request->options->dtype;
+    if (dtype == NULL && pyslice_py_moves_as_bytes(PyArray_DESCR(request->x))) {
+        return (PyObject *)pyslice_py_copy_bytes(request->x, plan, request->options->fortran);
+    }
     PyArrayObject *view = pyslice_py_view(request->x, plan);
     if (view == NULL) {
         return NULL;
     }
-    PyArray_Descr *dtype = request->options->dtype;
     PyArrayObject *copy = pyslice_py_copy(view, dtype != NULL ? dtype : PyArray_DESCR(view),
                                           request->options->fortran);
     Py_DECREF(view);

@@ -51,7 +51,7 @@ static int read_flag(PyObject *option, const char *name, bool *flag) {
         PyErr_Format(PyExc_TypeError, "%s must be a bool, not %s", name, Py_TYPE(option)->tp_name);
         return -1;
     }
-    *flag = option != NULL && PyObject_IsTrue(option) == 1;
+    *flag = option == Py_True || (option != NULL && PyObject_IsTrue(option) == 1);
     return 0;
 }
 

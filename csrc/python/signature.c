@@ -1,5 +1,14 @@
 #include "python/signature.h"
 
+/* Names are short, so this beats a call to strcmp. The keyword may hold a NUL of its own. */
+static inline bool is_named(const char *name, const char *text, Py_ssize_t size) {
+    Py_ssize_t i = 0;
+    while (name[i] != '\0' && name[i] == text[i]) {
+        i++;
+    }
+    return name[i] == '\0' && i == size;
+}
+
 static int place_keyword(const pyslice_py_signature *signature, PyObject *keyword, PyObject *value,
                          PyObject **slots, unsigned *given) {
     Py_ssize_t size = 0;
@@ -9,7 +18,7 @@ static int place_keyword(const pyslice_py_signature *signature, PyObject *keywor
     }
     for (int i = 0; signature->names[i] != NULL; i++) {
         const char *name = signature->names[i];
-        if (name[0] != text[0] || strcmp(name, text) != 0 || strlen(name) != (size_t)size) {
+        if (!is_named(name, text, size)) {
             continue;
         }
         if (slots[i] != NULL) {
