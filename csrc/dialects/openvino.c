@@ -69,7 +69,7 @@ static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice
     int kept = 0;
     for (int i = 0; i < spec->count; i++) {
         int first = 0;
-        while (axes.values[first] != axes.values[i]) {
+        while (pyslice_item(&axes, first).value != pyslice_item(&axes, i).value) {
             first++;
         }
         if (first == i) {

@@ -458,6 +458,12 @@ def _(d):
     return d.aspect == "gradient" and huge(d.args["starts"], 31) and "crashed" in d.theirs
 
 
+@known("paddle.Unsqueeze", [1], axis=[0] * 8)
+def _(d):
+    """The result may have rank 8 at most."""
+    return accepted(d) and says(d, "Expected output_rank <= 8")
+
+
 @known("paddle.Split", [0], num_or_sections=[-1], axis=0)
 def _(d):
     """Sections go unchecked on an empty axis."""
