@@ -30,6 +30,7 @@ VARIANTS = {
     "no cache": NO_CACHE,
     "1 thread, AVX2": Settings(isa="avx2", threads=1),
     "1 thread, AVX2, no cache": Settings(isa="avx2", threads=1, cache=0),
+    "portable": Settings(isa="portable"),
     "1 thread, portable": Settings(isa="portable", threads=1),
 }
 READ = " + read"
@@ -94,7 +95,7 @@ def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: i
     for peer in peers:
         for idiom in peer.idioms(row, gradient):
             check(f"{name}: {peer.name}", peer.arrays(idiom()), expected)
-            trial = min(burst(idiom, 0.01))
+            trial = min(burst(idiom, 0.005))
             if trial < trials.get(peer, float("inf")):
                 trials[peer], contenders[peer.name] = trial, Contender(idiom)
 

@@ -90,9 +90,9 @@ def measure(case: Case, memory: Array, rounds: int) -> dict[str, float]:
     results: list[Any] = [call().reshape(-1).view(np.uint8) for call in (ours, theirs)]
     if not np.array_equal(*results):
         raise AssertionError(f"{case} differs from NumPy")
-    rounds = 1 if results[0].nbytes > 2**24 else min(rounds, 3)
+    rounds = 1 if results[0].nbytes > 2**24 else rounds
     del results
-    return race({"pyslice": Contender(ours), "NumPy": Contender(theirs)}, rounds, seconds=0.002)
+    return race({"pyslice": Contender(ours), "NumPy": Contender(theirs)}, rounds, seconds=0.001)
 
 
 def run(count: int, seed: int, rounds: int) -> None:

@@ -54,23 +54,28 @@ def settle() -> None:
             return
 
 
-def burst(call: Call, seconds: float, least: int = 1) -> list[float]:
-    """One call to warm up, then calls for `seconds`. Each also frees its result."""
-    call()
+def repeat_for(call: Call, seconds: float) -> list[float]:
+    """The times of at least one call. Each also frees its result."""
     repeats = 1
     times: list[float] = []
     deadline = time.perf_counter() + seconds
-    while len(times) < least or time.perf_counter() < deadline:
+    while not times or time.perf_counter() < deadline:
         start = time.perf_counter()
         for _ in range(repeats):
             call()
         times.append((time.perf_counter() - start) / repeats)
-        repeats = max(1, int(20e-6 / times[-1]))  # hides the clock's own cost
+        repeats = max(1, int(20e-6 / max(times[-1], 1e-7)))  # hides the clock's own cost
     return times
 
 
+def burst(call: Call, seconds: float) -> list[float]:
+    """Warms up for as long as it times: the caches take several passes to forget a rival."""
+    repeat_for(call, seconds)
+    return repeat_for(call, seconds)
+
+
 def race(
-    contenders: Mapping[str, Contender], rounds: int, seconds: float = 0.01, peers: bool = False
+    contenders: Mapping[str, Contender], rounds: int, seconds: float = 0.008, peers: bool = False
 ) -> dict[str, float]:
     """Each contender's time in seconds: the median, over the rounds, of a burst's median."""
     medians: dict[str, list[float]] = {name: [] for name in contenders}

@@ -5,6 +5,7 @@
 enum {
     BOX_DEPTH = 3,
     SHORT_LOOP = 8,
+    SMALL_BOX = 96,
     /* In a row this long, the plain stores at its ends hardly count. */
     STREAMED_ROW_BYTES = 2048,
 };
@@ -73,8 +74,10 @@ static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless
            (unit >= PYSLICE_LINE && bits % (seamless ? 16 : PYSLICE_LINE) == 0);
 }
 
-static bool try_shuffle(pyslice_mover *mover, const pyslice_kernels *kernels,
+static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_errand *errand) {
+    const pyslice_kernels *kernels = policy->kernels;
+    const int64_t least_units = policy->shuffle_units / 8; /* in a box, to repay starting on it */
     pyslice_tile *tile = &mover->tile;
     const pyslice_loop *loops = tile->loops;
     int run = 0;
@@ -86,7 +89,9 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_kernels *kernels,
         const int64_t row_bytes = loops[run].count * loops[run].to;
         const bool may_spill =
             errand->owns_gaps || (run + 1 < tile->depth && loops[run + 1].to == row_bytes);
-        if ((may_spill || row_bytes >= kernels->vector) &&
+        const bool crumbs = run + 2 < tile->depth &&
+                            pyslice_count_bytes(loops, run + 2) < least_units * loops[0].count;
+        if (!crumbs && (may_spill || row_bytes >= kernels->vector) &&
             pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->source)) {
             break;
         }
@@ -140,6 +145,15 @@ static void sort_by_source(pyslice_tile *tile) {
     }
 }
 
+/* Where boxes would be tiny, a longer loop from outside becomes their rows. */
+static void lengthen_box(pyslice_tile *tile) {
+    const pyslice_loop *loops = tile->loops;
+    if (tile->depth > BOX_DEPTH && loops[2].count < SHORT_LOOP &&
+        loops[1].count * loops[2].count < SMALL_BOX && loops[3].count > loops[2].count) {
+        swap_loops(tile, 2, 3);
+    }
+}
+
 static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_errand *errand) {
     const pyslice_kernels *kernels = policy->kernels;
@@ -151,7 +165,7 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
         mover->seamless = mover->seamless && !errand->owns_gaps;
     } else if (kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
                errand->bytes >= policy->shuffle_units * unit &&
-               try_shuffle(mover, kernels, errand)) {
+               try_shuffle(mover, policy, errand)) {
         mover->shuffles = true;
         mover->streams = policy->stream && streams_shuffled(mover, kernels, errand->stream_to);
         if (mover->streams) {
@@ -159,6 +173,8 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
         }
     } else if (errand->follows_source) {
         sort_by_source(&mover->tile);
+    } else if (unit < PYSLICE_LINE && !(errand->owns_gaps && mover->seamless)) {
+        lengthen_box(&mover->tile);
     }
 }
 

@@ -100,7 +100,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     }
     /* A window costs what a unit does, and so does the step itself; but writing the gaps saves a
      * pass of zeroing. */
-    if (windows == 0 || (units * repeat.count) + shuffler->has_gaps <= windows + 1) {
+    if (windows == 0 || (units * repeat.count) + (shuffler->has_gaps ? 2 : 0) <= windows + 1) {
         return false;
     }
     if (kernels->has_triples && try_triple(shuffler, loops[run], unit, windows)) {

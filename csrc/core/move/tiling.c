@@ -239,7 +239,9 @@ static int64_t plan_rows(job *work, const pyslice_nest *nest, pyslice_errand err
         errand.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);
     }
     pyslice_tile tile;
-    const int64_t tiles = cut_rows(work, nest, errand.action, policy->large_bytes, &tile);
+    const int64_t tiles =
+        cut_rows(work, nest, errand.action,
+                 unit < PYSLICE_LINE ? 4 * policy->tile_bytes : policy->large_bytes, &tile);
     pyslice_prepare_mover(&work->write, policy, &tile, &errand);
     work->staged = false;
 

@@ -1,26 +1,31 @@
 /* Runs the kernel and move tests on every table, and prints the name of each that passed.
- * Usage: check_moves CASES [SEED] */
+ * Usage: check_moves CASES [SEED [threads]] */
 #include "core/move/policy.h"
 #include "harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+static bool only_threads;
+
 static void test_table(const pyslice_kernels *kernels, int cases) {
     static const int64_t tiles[] = {PYSLICE_STAGE_BYTES, 2000, 256, 48};
-    test_kernels(kernels);
     pyslice_use_kernels(kernels);
-    pyslice_set_num_threads(1);
-    pyslice_force_large_paths(0, false);
-    test_random_moves(cases, 40000);
-    pyslice_force_large_paths(PYSLICE_STAGE_BYTES, false);
-    test_one_axis();
+    if (!only_threads) {
+        test_kernels(kernels);
+        pyslice_set_num_threads(1);
+        pyslice_force_large_paths(0, false);
+        test_random_moves(cases, 40000);
+        pyslice_force_large_paths(PYSLICE_STAGE_BYTES, false);
+        test_one_axis();
+    }
     for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
         for (int stream = 0; stream < 2; stream++) {
             pyslice_force_large_paths(tiles[i], stream);
-            for (int threads = 1; threads <= 3; threads += 2) {
+            for (int threads = only_threads ? 3 : 1; threads <= 3; threads += 2) {
                 pyslice_set_num_threads(threads);
-                test_random_moves(threads == 1 ? cases : cases / 4, i == 0 ? 30000 : 4000);
+                test_random_moves(threads == 1 || only_threads ? cases : cases / 4,
+                                  i == 0 ? 30000 : 4000);
             }
         }
     }
@@ -28,9 +33,10 @@ static void test_table(const pyslice_kernels *kernels, int cases) {
 }
 
 int main(int count, char **arguments) {
-    require(count > 1, "usage: check_moves CASES [SEED]");
+    require(count > 1, "usage: check_moves CASES [SEED [threads]]");
     const int cases = (int)strtol(arguments[1], NULL, 10);
     seed(count > 2 ? strtoull(arguments[2], NULL, 10) : 1);
+    only_threads = count > 3;
     const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
     const int table_count = pyslice_list_kernels(tables);
     for (int i = 0; i < table_count; i++) {

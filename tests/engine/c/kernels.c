@@ -1,8 +1,6 @@
 /* Each box kernel, called directly, below, at and above its tile sizes. */
 #include "harness.h"
 
-#include <stdio.h>
-
 static void check_box(const pyslice_kernels *kernels, const char *slot, pyslice_box_kernel *kernel,
                       action what, pyslice_box box) {
     const int64_t itemsize = what == ADD32 ? 4 : what == ADD64 ? 8 : 1;

@@ -1,8 +1,6 @@
 /* Every function of move.h against the naive loop. */
 #include "harness.h"
 
-#include <string.h>
-
 enum { MOST_PIECES = ARENAS - 1 };
 
 typedef struct shape {

@@ -1,0 +1,19 @@
+import pytest
+
+import pyslice as ps
+from pyslice import _pyslice
+
+
+@pytest.fixture(autouse=True)
+def restored_settings():
+    isa, threads, limit = _pyslice.get_isa(), ps.get_num_threads(), ps.get_cache_limit()
+    yield
+    _pyslice.force_large_paths(0)
+    _pyslice.set_isa(isa)
+    ps.set_num_threads(threads)
+    ps.set_cache_limit(limit)
+
+
+@pytest.fixture(params=_pyslice.list_isas())
+def isa(request):
+    _pyslice.set_isa(request.param)

@@ -1,0 +1,49 @@
+"""The benchmark runs, and checks what it times. No test here judges a time."""
+
+import importlib.util
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks import rows, workloads
+from tests import needs
+
+
+def run_benchmark(*options):
+    command = [sys.executable, "-m", "benchmarks", "--rounds", "1", *options]
+    done = subprocess.run(command, cwd=needs.ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_with_numpy_alone():
+    tables = ["--tables", "rows", "overhead", "inplace"]
+    output = run_benchmark("--numpy-only", "--rows", "reverse", *tables)
+    for text in ("| reverse grad", "memcpy", "`op(x)`", "`accumulate` float64"):
+        assert text in output
+
+
+@pytest.mark.external
+def test_with_every_peer(tmp_path):
+    for name in ("torch", "jax", "onnxruntime", "tensorflow", "cv2", "matplotlib"):
+        if not importlib.util.find_spec(name):
+            needs.missing(f"the module {name}")
+    chart = tmp_path / "chart.svg"
+    options = ["--rows", "halve", "planes", "--tables", "rows", "sweep", "--cases", "5"]
+    assert "The ten worst" in run_benchmark(*options, "--chart", str(chart))
+    for name in ("NumPy", "PyTorch", "JAX", "onnxruntime", "TensorFlow", "OpenCV", "planes grad"):
+        assert name in chart.read_text()
+
+
+def test_a_wrong_result_is_not_timed():
+    right = np.arange(6, dtype=np.float32)
+    with pytest.raises(AssertionError, match="differs from NumPy"):
+        rows.check("someone", [right[::-1].copy()], [right])
+
+
+def test_the_floor_counts_cache_lines():
+    row = workloads.Slice("row", (10, 64), "float32", np.s_[:, :4])
+    assert row.floor_bytes(gradient=False) == (10 * 64 + 10 * 16) // 2
+    assert row.floor_bytes(gradient=True) == (10 * 16 + 10 * 256) // 2
