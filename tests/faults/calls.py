@@ -80,7 +80,7 @@ NATIVE = {
     "bad piece": refused(lambda: SPLIT.then(ps.torch.Select(1, 2))(X, copy=True)),
     "bad gradient": refused(lambda: SPLIT.grad(DYS[::-1], X.shape, out=OUT)),
     "bad value": refused(lambda: PLAN.assign(OUT, X)),
-    "bad chain": refused(lambda: ps.Chain([SLICE, CHAIN, SPLIT])),
+    "bad chain": refused(lambda: CHAIN.then(SPLIT)),
     "unknown value": refused(lambda: ps.slice(X, [ps.UNKNOWN] * 3, [1] * 3)),
 }
 

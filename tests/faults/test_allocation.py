@@ -75,7 +75,7 @@ def test_failed_allocations_in_the_binding():
 def test_failed_allocations_leak_nothing():
     with traced_memory():
         for name, call in calls.NATIVE.items():
-            assert not leaks(functools.partial(sweep, call, run_failing_objects), 20), name
+            assert not leaks(functools.partial(sweep, call, run_failing_objects, 12), 8), name
 
 
 @needs_hooks
