@@ -186,9 +186,32 @@ static const pyslice_track *axis_among(pyslice_reasoner *reasoner, pyslice_case 
     return certain && only != NULL ? only : new_variable(reasoner, state, hull);
 }
 
+/* Those of some axes go that have length 1. They are `-change` different axes, unless that is 0.
+ * False if the rank then varies. */
+static bool drop_some_ones(pyslice_reasoner *reasoner, pyslice_case *state, int change) {
+    int may_be_one = 0;
+    int ones = 0;
+    for (int axis = 0; axis < state->rank; axis++) {
+        const pyslice_extremes lengths =
+            pyslice_hull_of(reasoner, state, state->slots[axis]).extremes;
+        may_be_one += lengths.min <= 1 && lengths.max >= 1;
+        ones += lengths.min == 1 && lengths.max == 1;
+    }
+    if (ones == state->rank && change < 0 && -change <= ones) {
+        state->rank += change;
+        return true;
+    }
+    return may_be_one == 0;
+}
+
 bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
                           pyslice_error *why) {
-    if (spec->opacity == PYSLICE_UNKNOWN_RANK) {
+    const bool drops_ones =
+        spec->opacity == PYSLICE_UNKNOWN_AXES && spec->others.rule.fate == PYSLICE_DROP_IF_ONE;
+    if (drops_ones && drop_some_ones(reasoner, state, spec->rank_change)) {
+        return true;
+    }
+    if (drops_ones || spec->opacity == PYSLICE_UNKNOWN_RANK) {
         pyslice_forget_rank(state);
         return true;
     }
