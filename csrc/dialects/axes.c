@@ -69,10 +69,13 @@ static void place_on_unknown_axes(const pyslice_list *axes, pyslice_spec *spec) 
     if (alike && (placed == 0 || keeps_lengths)) {
         spec->opacity = PYSLICE_UNKNOWN_AXES;
         spec->others = entries[0];
-        if (entries[0].rule.fate == PYSLICE_DROP && (count == 1 || !spec->allow_repeats)) {
+        if (entries[0].rule.fate == PYSLICE_KEEP) {
+            return;
+        }
+        if (count == 1 || !spec->allow_repeats) {
             spec->rank_change = -count;
-        } else if (entries[0].rule.fate != PYSLICE_KEEP) {
-            spec->opacity = PYSLICE_UNKNOWN_RANK;
+        } else {
+            spec->others.rule.fate = PYSLICE_DROP_IF_ONE; /* it is not known how many go */
         }
         return;
     }
@@ -170,7 +173,8 @@ pyslice_status pyslice_lower_squeeze(pyslice_list axes, unsigned reading, int ra
     if (names_every_axis(&axes, reading)) {
         spec->others.rule.fate = PYSLICE_DROP_IF_ONE;
     } else if (axes.count == PYSLICE_UNKNOWN_COUNT) {
-        spec->opacity = PYSLICE_UNKNOWN_RANK;
+        spec->opacity = PYSLICE_UNKNOWN_AXES;
+        spec->others.rule.fate = PYSLICE_DROP_IF_ONE;
     } else {
         rule.fate = (reading & PYSLICE_ONLY_IF_ONE) ? PYSLICE_DROP_IF_ONE : PYSLICE_DROP;
         apply_to_axes(&axes, rule, reading, rank, spec);
