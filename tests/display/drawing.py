@@ -81,7 +81,7 @@ class Draw(random.Random):
             if isinstance(value, tuple) and value and self.random() < 0.6:
                 at = self.randrange(len(value))
                 value = (*value[:at], ps.UNKNOWN, *value[at + 1 :])
-            elif isinstance(value, str) and self.random() < 0.8:
+            elif isinstance(value, str):
                 value = re.sub(r"-?\d+", "?", value, count=1)
             else:
                 value = ps.UNKNOWN
