@@ -47,6 +47,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line `argv`, by default the process's, and returns the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if sys.stdout is None:  # the process was started with it closed
+        return _PIPE_CLOSED
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name from a model may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

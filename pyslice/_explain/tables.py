@@ -102,7 +102,7 @@ def _read_end(row: Row) -> list[str]:
     ):
         return _clamps(axis)
     meaning = "the far end" if entry.stop is None else "the length"
-    return [*_clamps(axis, sides=1), f"{words.number(end)} -> {meaning}"]
+    return [*_clamps(axis, sides=1), f"{words.number(end)} means {meaning}"]
 
 
 def _refusal(axis: Axis) -> str:
@@ -125,6 +125,11 @@ def _bounds(axis: Axis) -> Iterator[tuple[int, int]]:
             yield side, value
 
 
+def _moved(axis: Axis, side: int, before: str, after: object) -> str:
+    bound = "" if axis.entry.is_sized else ("start ", "end ")[side]
+    return f"{bound}{before} -> {after}"
+
+
 def _shows_wrap(axis: Axis, value: int) -> bool:
     """A 64-bit sentinel stays far out of range, and its new digits would say nothing."""
     return value < 0 and -value <= max(lengths.extremes(axis.dim)[1], lengths.LONGEST)
@@ -140,7 +145,7 @@ def _wraps(axis: Axis) -> list[str]:
         else:
             length = str(axis.dim) if isinstance(axis.dim, int) else lengths.name_of(axis.dim)
             wrapped = lengths.from_end(length, value)
-        found.append(f"{words.number(value)} -> {wrapped}")
+        found.append(_moved(axis, side, words.number(value), wrapped))
     return found
 
 
@@ -178,9 +183,8 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     else:
         before = str(wrapped) if least == most else lengths.from_end(name, value)
     at_end = least < most and clamped < wrapped
-    return (
-        f"{before} -> {lengths.from_end(name, clamped - length) if at_end else clamped}{condition}"
-    )
+    after = lengths.from_end(name, clamped - length) if at_end else clamped
+    return _moved(axis, side, before, after) + condition
 
 
 def _takes(axis: Axis) -> str:

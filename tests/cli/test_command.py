@@ -172,6 +172,11 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def test_a_closed_output_is_quiet(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert main(["explain", "1:"]) == 141
+
+
 def test_a_terminal_that_has_only_ascii():
     env = {"PYTHONIOENCODING": "ascii", "PYTHONUTF8": "1"}
     done = process("explain", "1:", "--shape", "\u5e8f", stdout=subprocess.PIPE, env=env)

@@ -44,7 +44,7 @@ def test_the_expression_comes_first_and_then_a_row_for_each_entry():
     assert [row["begin"] for row in table] == ["-3", "(0)", "(0)", "(7)"]
     assert [row["mask"] for row in table] == ["", "ellipsis", "new_axis", "begin"]
     assert [row["axis"] for row in table] == ["0", "1, 2", "", "3"]
-    assert (table[0]["wrap"], table[0]["clamp"]) == ("-3 -> 5", "99 -> 8")
+    assert (table[0]["wrap"], table[0]["clamp"]) == ("start -3 -> 5", "end 99 -> 8")
     assert [row["takes"] for row in table] == ["5, 6, 7", "all", "a new axis", "4, 3"]
 
 
@@ -64,7 +64,7 @@ def test_bounds_are_pythons(step):
 @pytest.mark.parametrize("bound", [-6, -3, 3, 6])
 def test_a_clamp_on_a_name_holds_exactly_when_it_says(bound, step):
     (row,) = rows(ps.index[bound::step], ("n",))
-    before, after, condition = re.fullmatch(r"(.*) -> (.*) if (.*)", row["clamp"]).groups()
+    before, after, condition = re.fullmatch(r"start (.*) -> (.*) if (.*)", row["clamp"]).groups()
     for n in range(1, 10):
         wrapped, clamped = bound + n * (bound < 0), slice(bound, None, step).indices(n)[0]
         assert eval(before, {"n": n}) == wrapped
