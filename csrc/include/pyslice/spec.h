@@ -1,4 +1,6 @@
-/* A spec: what an op asks for, in no framework's spelling and on no particular shape. */
+/* A spec: what an op asks for, in no framework's spelling and on no particular shape.
+ *
+ * Pickled dims hold the numbers of the enums here: add to them, but never renumber. */
 #ifndef PYSLICE_SPEC_H
 #define PYSLICE_SPEC_H
 
