@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
+from pyslice import __version__
 from pyslice._errors import SliceError
 from pyslice._pyslice import Op, Plan
 from pyslice.testing import _sketch as sk
@@ -136,7 +137,7 @@ class Case:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Case, (self._constructor, self._sketch, self._dtypes, self.dtype)
+        return _restore, (__version__, self._constructor, self._sketch, self._dtypes, self.dtype)
 
     @property
     def _recipe(self) -> Recipe:
@@ -151,7 +152,7 @@ class Case:
         defaults = _defaults(self._constructor)
         return {name: value for name, value in self._args.items() if value != defaults[name]}
 
-    @property
+    @functools.cached_property
     def _call(self) -> str:
         """Like the repr of the op, which an invalid case may not have."""
         given = (
@@ -163,6 +164,16 @@ class Case:
     @property
     def _gradient_dtype(self) -> DType | None:
         return next(filter(has_gradient, (self.dtype, *self._dtypes)), None)
+
+
+def _restore(version: str, *arguments: Any) -> Case:
+    """A pickle takes a case to a worker process. To keep cases, write vectors."""
+    if version != __version__:
+        raise SliceError(
+            f"this case was pickled by pyslice {version}, and {__version__} reads only its own",
+            "unsupported_version",
+        )
+    return Case(*arguments)
 
 
 def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:

@@ -33,7 +33,7 @@ def likely_causes(
     symptom = _symptom(smallest)
     alike = sum(_symptom(failure) == symptom for failure in failures) if symptom else 0
     explained = fitting[0][0] if fitting else 0
-    if alike > explained:
+    if alike > 2 * explained:  # a reading says more than a symptom does
         texts, explained = [symptom], alike
     else:
         frameworks = [reading.text for _, reading in fitting if reading.is_framework]
@@ -44,7 +44,7 @@ def likely_causes(
 
 
 def _behaves_as(first: str, *others: str) -> str:
-    return f"behaves as {first} does" + (f", and {', '.join(others[:3])}" if others else "")
+    return f"behaves as {first} does" + (f", like {' and '.join(others[:2])}" if others else "")
 
 
 def _explains(reading: Reading, failure: Failure) -> bool:
@@ -144,16 +144,15 @@ def _gradient_symptom(failure: Failure, right: Array, got: Array) -> str:
 def patterns(failures: Sequence[Failure], passed: Sequence[Case], limits: Limits) -> Iterator[str]:
     failed = [failure.case for failure in failures]
     if not passed:
-        aspect = "shape" if failures[0].aspect in SHAPE_ASPECTS else failures[0].aspect
-        first = {"shape": "shape", "gradient": "dy, shape"}.get(aspect, "x")
-        yield f"No case passed. The call is f({first}, {', '.join(f'{n}=...' for n in failed[0].args)})."
+        yield f"No case passed. The call is {_signature(failures[0])}."
         return
     passing = Counter(edge for case in passed for edge in case.edges)
     common = frozenset.intersection(*(case.edges for case in failed))
     for edge in sorted(common, key=lambda edge: (passing[edge], edge))[:1]:
-        if passing[edge] <= 4 * len(failed):
-            total = len(failed) + passing[edge]
-            yield f"Every failure is in the edge class {edge!r}: {len(failed)} of its {total} cases."
+        # A class says little if most of its cases pass, or if nearly every case is in it.
+        if passing[edge] <= min(4 * len(failed), len(passed) // 2):
+            share = f"{len(failed)} of its {len(failed) + passing[edge]} cases"
+            yield f"Every failure is in the edge class {edge!r}: {share}."
     spared = [
         text
         for text, narrower in _narrower(limits, failed)
@@ -162,6 +161,12 @@ def patterns(failures: Sequence[Failure], passed: Sequence[Case], limits: Limits
     ]
     if spared and len(failed) > 2:
         yield f"Nothing failed within {' or within '.join(spared)}."
+
+
+def _signature(failure: Failure) -> str:
+    first = "shape" if failure.aspect in SHAPE_ASPECTS else "x"
+    keywords = ", ".join(f"{name}=..." for name in failure.case.args)
+    return f"f({'dy, shape' if failure.aspect == 'gradient' else first}, {keywords})"
 
 
 def _fits(case: Case, limits: Limits) -> bool:

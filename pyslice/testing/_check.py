@@ -13,7 +13,7 @@ from pyslice.testing._mistakes import REMEMBERED
 from pyslice.testing._report import CheckError, Report
 from pyslice.testing._shrink import smallest
 from pyslice.testing._snippet import snippet
-from pyslice.testing._suite import edge_classes, stream
+from pyslice.testing._suite import draw_all, edge_classes
 from pyslice.testing._trials import Failure, Function, Subject
 from pyslice.testing._values import DType, has_gradient
 
@@ -51,7 +51,7 @@ def check(
     __tracebackhide__ = True
     within = read_limits(limits)
     subject = _subject(kernel, grad, shape, unknown_dims, within.dtypes, refusals is True)
-    drawn = stream(constructor, cases, seed, refusals, within)
+    drawn = draw_all(constructor, cases, seed, refusals, within)
     marks = _read_marks(known_failures, constructor)
     passed, failures, known = list[Case](), list[Failure](), list[Failure]()
     aspects: dict[str, None] = {}

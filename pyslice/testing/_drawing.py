@@ -91,10 +91,9 @@ class Drawer:
             return 1
         if self.recipe.family == "squeeze" and not source.chance(55):
             return 1
-        pick = source.integer(0, 99)
-        if pick >= 97 and self.limits.empty:
-            return 0
-        return source.choice(_LONG_LENGTHS) if pick >= 91 else 1 + (pick + 7) // 16
+        if source.chance(9):
+            return source.choice(_LONG_LENGTHS + (0,) * 6 * self.limits.empty)
+        return source.integer(1, 6)
 
     def _axis(self, source: Source, options: frozenset[str]) -> _Axis:
         length = self._length(source)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pyslice._display import markup
+from pyslice._display import markup, picture
 from pyslice.testing._report import Report, facts
 from pyslice.testing._trials import Failure
 
@@ -29,6 +29,9 @@ def _failure(report: Report, failure: Failure) -> Iterator[markup.Html]:
     *rows, (_, problem) = facts(failure)
     yield markup.table(["", report._case_title], rows)
     yield markup.note(problem, "error")
+    if failure.case.op is not None and failure.case.error is None:
+        yield markup.paragraph("What the op takes:", faint=True)
+        yield picture(failure.case.op, failure.case.shape)
     yield from (markup.note(f"Likely cause: {cause}") for cause in report.causes)
     yield from map(markup.paragraph, report._patterns)
     yield markup.paragraph("To reproduce:")

@@ -97,10 +97,19 @@ REMEMBERED = "it kept the bounds that it worked out for an earlier shape with th
 
 def _remembered(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Plans:
     first = first_shapes.get(case._call, case.shape)
-    if case.op is None or first == case.shape:
+    if case.op is None or first == case.shape or len(first) != len(case.shape):
         raise NotApplicable
+    met = case._recipe.axes_met(case._sketch)
+
+    def kept(plan: Plan) -> tuple[Any, ...]:
+        if None in plan.index:
+            return plan.index
+        return tuple(
+            e if axis in met or e is ... else slice(None) for axis, e in enumerate(plan.index)
+        )
+
     try:
-        return [index[plan.index].plan(case.shape) for plan in plans_of(case.op, first)]
+        return [index[kept(plan)].plan(case.shape) for plan in plans_of(case.op, first)]
     except SliceError:
         return None
 

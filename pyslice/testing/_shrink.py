@@ -1,5 +1,6 @@
 """Finding a smaller case that fails in the same way."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from pyslice.testing import _sketch as sk
@@ -14,9 +15,8 @@ _STARTS = 3  # failures to start from, since a greedy search can get stuck
 _LANDMARKS = (sk.INT32_MAX, 2**31, 2**32, 2**32 + 1, sk.INT32_MIN, sk.INT32_MIN - 1, -(2**32))
 
 
-def size_of(case: Case) -> tuple[int, ...]:
+def _size(sketch: Sketch) -> tuple[int, ...]:
     """An order in which the case that is easiest to read comes first."""
-    sketch = case._sketch
     values = [*sketch.cuts, *(v for e in sketch.entries for v in (e.start, e.stop, e.step - 1))]
     return (
         len(sketch.shape),
@@ -26,7 +26,6 @@ def size_of(case: Case) -> tuple[int, ...]:
         sum(len(entry.marks) for entry in sketch.entries) + len(sketch.options),
         sum(2 * abs(entry.axis) + (entry.axis < 0) for entry in sketch.entries),
         sum(2 * abs(value) + (value < 0) for value in values),
-        case._dtypes.index(case.dtype),
     )
 
 
@@ -40,9 +39,8 @@ def smallest(
     outcomes: dict[tuple[Case, str], Failure | None] = {}
 
     def improve(failure: Failure) -> Failure | None:
-        size = size_of(failure.case)
-        for case in _neighbours(failure.case, limits):
-            if size_of(case) >= size or is_known(case):
+        for case in _smaller_cases(failure.case, limits):
+            if is_known(case):
                 continue
             key = (case, failure.aspect)
             if key not in outcomes and len(outcomes) < _MAX_TRIES:
@@ -58,14 +56,18 @@ def smallest(
             failure = better
         return failure
 
-    starts = sorted(failures, key=lambda failure: size_of(failure.case))[:_STARTS]
-    return min(((start, descend(start)) for start in starts), key=lambda p: size_of(p[1].case))
+    starts = sorted(failures, key=lambda failure: _size(failure.case._sketch))[:_STARTS]
+    return min(
+        ((start, descend(start)) for start in starts), key=lambda p: _size(p[1].case._sketch)
+    )
 
 
-def _neighbours(case: Case, limits: Limits) -> Iterator[Case]:
-    variants = [(case._sketch, limits.dtypes[0])]
-    variants += ((sketch, case.dtype) for sketch in _simpler(case._recipe, case._sketch))
-    for sketch, dtype in variants:
+def _smaller_cases(case: Case, limits: Limits) -> Iterator[Case]:
+    recipe, size = case._recipe, _size(case._sketch)
+    first_dtype = [(case._sketch, limits.dtypes[0])] if case.dtype != limits.dtypes[0] else []
+    sketches = map(recipe.tidy, _simpler(recipe, case._sketch))
+    smaller = ((sketch, case.dtype) for sketch in sketches if _size(sketch) < size)
+    for sketch, dtype in itertools.chain(first_dtype, smaller):
         other = admit(case._constructor, sketch, limits, dtype)
         if other is not None and (other.error is None) == (case.error is None):
             yield other
@@ -144,7 +146,7 @@ def _simpler_entries(entry: Entry, axis: int | None) -> Iterator[Entry]:
         yield entry._replace(marks=entry.marks - {mark})
     for other_axis in (0, axis or 0, -1, entry.axis // 2):
         yield entry._replace(axis=other_axis)
-    yield from (entry._replace(step=step) for step in _simpler_values(entry.step))
+    yield from (entry._replace(step=step) for step in (1, *_simpler_values(entry.step)))
     yield from (entry._replace(start=start) for start in _simpler_values(entry.start))
     yield from (entry._replace(stop=stop) for stop in _simpler_values(entry.stop))
     for shift in (entry.start, 1, -1):

@@ -36,8 +36,18 @@ def strategy(
         def integer(self, least: int, most: int) -> int:
             return self._draw(st.integers(least, most))
 
+        def chance(self, percent: int) -> bool:
+            # Few values, so that the shrinker spends its steps on what matters.
+            odds = round(100 / min(percent, 100 - percent))
+            pick = self.integer(0, odds - 1)
+            return pick == odds - 1 if percent <= 50 else pick > 0
+
         def several(self, draw: Callable[[Source], _T], least: int, most: int) -> list[_T]:
-            return self._draw(st.lists(sourced(draw), min_size=least, max_size=most))
+            # Hypothesis deletes only items of a few choices, so each has one that switches it off.
+            switched = st.tuples(st.integers(0, 7), sourced(draw))
+            items = self._draw(st.lists(switched, min_size=least, max_size=most))
+            off = [place for place, (on, _) in enumerate(items) if not on][: len(items) - least]
+            return [item for place, (_, item) in enumerate(items) if place not in off]
 
     @st.composite
     def sourced(draw: st.DrawFn, function: Callable[[Source], Any]) -> Any:

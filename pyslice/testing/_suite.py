@@ -18,6 +18,7 @@ from pyslice.testing._values import DType
 _INVALID_SHARE = 5  # one case in this many, where refusals are checked
 _RANDOM_SHARE = 4  # at least one in this many
 _PATIENCE = 2000  # draws in a row that give nothing new, before the cases count as exhausted
+_MOST_REMEMBERED = 2000
 _SPOILED = 12  # valid cases that every fault is tried on
 
 
@@ -35,7 +36,23 @@ def cases(
     >>> len(cases(ps.onnx.Slice, cases=200, max_rank=4))
     200
     """
-    return list(stream(constructor, cases, seed, refusals, read_limits(limits)))
+    return list(draw_all(constructor, cases, seed, refusals, read_limits(limits)))
+
+
+def draw_all(
+    constructor: type[Any], count: int, seed: int, refusals: bool, limits: Limits
+) -> Iterable[Case]:
+    """Like `stream`, but remembers a few short runs: a suite often tries many kernels on one op."""
+    recipe_of(constructor)
+    is_plain = (type(count), type(seed), type(refusals)) == (int, int, bool)
+    if is_plain and count <= _MOST_REMEMBERED and limits.where is None:
+        return _remembered(constructor, count, seed, refusals, limits)
+    return stream(constructor, count, seed, refusals, limits)
+
+
+@functools.lru_cache(maxsize=4)
+def _remembered(*arguments: Any) -> tuple[Case, ...]:
+    return tuple(stream(*arguments))
 
 
 def stream(
@@ -102,20 +119,26 @@ def _admitted(
             yield case
 
 
+@functools.lru_cache(maxsize=4)
+def _swept(constructor: type[Any], limits: Limits) -> list[Case]:
+    recipe = recipe_of(constructor)
+    sketches = dict.fromkeys(map(recipe.tidy, sweep(recipe, limits)))
+    return [case for sketch in sketches if (case := admit(constructor, sketch, limits))]
+
+
 @functools.lru_cache(maxsize=32)
 def systematic(constructor: type[Any], limits: Limits, valid: bool) -> tuple[Case, ...]:
     """Those that reach a new edge class come first, so that a short run has every class."""
-    recipe = recipe_of(constructor)
-    sketches: Iterable[Sketch] = sweep(recipe, limits)
+    found = [case for case in _swept(constructor, limits) if (case.error is None) == valid]
     if not valid:
-        sound = systematic(constructor, limits, True)
+        recipe, sound = recipe_of(constructor), systematic(constructor, limits, True)
         bases = sound[:: max(len(sound) // _SPOILED, 1)]
         far = far_values(limits.index_bits)
-        sketches = itertools.chain(*(spoiled(recipe, c._sketch, far) for c in bases), sketches)
-    distinct = dict.fromkeys(_admitted(constructor, sketches, limits, valid))
+        faults = (fault for case in bases for fault in spoiled(recipe, case._sketch, far))
+        found[:0] = _admitted(constructor, dict.fromkeys(faults), limits, False)
     reached: set[object] = set()
     pioneers, others = list[Case](), list[Case]()
-    for case in distinct:
+    for case in dict.fromkeys(found):
         classes = {*case.edges, case.dtype}
         (others if classes <= reached else pioneers).append(case)
         reached |= classes

@@ -9,6 +9,7 @@ from pyslice.testing._recipes import Recipe
 from pyslice.testing._sketch import Entry, Sketch
 
 _D = 5
+_LONGEST = 1100
 _SHAPES: list[tuple[int, ...]] = [
     (4,),
     (3, 4),
@@ -65,6 +66,7 @@ def _bounds(far: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
     yield from itertools.product([_D], near, near, (1, -1))
     yield from itertools.product([_D], (0, -1, *far[:2]), far, (1, -1))
     yield from itertools.product([_D], far, (0, 3, -_D - 1), (1, -1))
+    yield from ((_D, value, value, step) for value in far for step in (1, -1))
     # Twice the length out, where wrapping twice or taking a remainder shows.
     yield from itertools.product([_D], (1, -_D - 3, _D + 3), (-_D - 3, _D + 3), (1, -1))
     for step in (2, 3, _D + 2, *(value for value in far if value > 0)):
@@ -74,6 +76,9 @@ def _bounds(far: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
     # The same arguments on other lengths, for a kernel that remembers the first.
     yield from itertools.product((0, 1), (0, -1, far[0]), (0, 1, -1, *far[:2]), (1, -1))
     yield from itertools.product((3, 8), (1, -2), (2, -1, *far[:2]), (1, -1))
+    # Longer than any length that a kernel may take "to the end" to mean.
+    yield from ((_LONGEST, 1, stop, 1) for stop in (-1, *far) if stop >= -1)
+    yield from ((_LONGEST, -2, stop, -1) for stop in far if stop < 0)
 
 
 def _one_axis(recipe: Recipe, far: tuple[int, ...]) -> Iterator[Sketch]:
@@ -94,6 +99,8 @@ def _marked(recipe: Recipe) -> Iterator[Sketch]:
         for marks in itertools.combinations(recipe.marks, count):
             bounds = [(1, 3, 1), (3, 1, -1)] + [(-1, 0, 1), (1, 2, 1), (2, 0, 0)] * (count == 1)
             bounds += [(-1, 0, 1), (2, 1, -1)] * (sk.DECREASE in marks)
+            if marks == (sk.END,):
+                yield Sketch((_LONGEST,), (Entry(start=1).marked(sk.END),))
             for start, stop, step in bounds:
                 yield Sketch((4,), (Entry(0, start, stop, step, frozenset(marks)),))
     if recipe.placement != "listed":

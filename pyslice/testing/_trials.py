@@ -192,6 +192,8 @@ def compare(aspect: Aspect, expected: list[Any], got: list[Any]) -> Difference |
 
 def _compare_dims(right: Dims, given: Dims, may_be_unknown: bool = False) -> Difference | None:
     unknown = (None, -1) if may_be_unknown else ()
+    if given == right:
+        return None
     if len(given) == len(right) and all(
         dim == length or dim in unknown for dim, length in zip(given, right, strict=True)
     ):

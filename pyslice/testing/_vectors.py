@@ -1,4 +1,4 @@
-"""Cases as test vectors: JSON lines, or a C header. Both are stored formats; see docs/testing.md."""
+"""Cases as test vectors: JSON lines, or a C header. Both are stored formats."""
 
 import json
 import math
@@ -143,11 +143,13 @@ def _row(vector: dict[str, Any], name: str, definitions: list[str]) -> str:
     if outputs:
         body = ",\n    ".join(outputs)
         definitions.append(f"static const pyslice_vector_output {name}_outputs[] = {{{body}}};\n")
-    return (
-        f"    {{{_string(vector['id'])}, {_string(vector['dtype'])}, "
-        f"{np.dtype(vector['dtype']).itemsize}, {shape},\n     {{{args}}},\n     "
-        f"{_string(vector['error'])}, {len(outputs)}, {f'{name}_outputs' if outputs else 'NULL'}}},\n"
+    item_size = np.dtype(vector["dtype"]).itemsize
+    lines = (
+        f"{_string(vector['id'])}, {_string(vector['dtype'])}, {item_size}, {shape}",
+        f"{{{args}}}",
+        f"{_string(vector['error'])}, {len(outputs)}, {f'{name}_outputs' if outputs else 'NULL'}",
     )
+    return "    {" + ",\n     ".join(lines) + "},\n"
 
 
 def _string(text: str | None) -> str:
