@@ -1,0 +1,124 @@
+/* A suite in C, as a user of `pyslice vectors` would write it: ONNX's Slice and TensorFlow's
+ * SplitV. With AS_NUMPY the slice clamps as NumPy does, which the vectors must catch. */
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "slice.h"
+#include "split.h"
+
+enum { MAX_RANK = 8 };
+
+static int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    const int64_t raised = value < low ? low : value;
+    return raised > high ? high : raised;
+}
+
+static int64_t wrap(int64_t value, int64_t length) { return value < 0 ? value + length : value; }
+
+typedef struct range {
+    int64_t start;
+    int64_t count;
+    int64_t step;
+} range;
+
+static range resolve(int64_t start, int64_t end, int64_t step, int64_t length) {
+#ifdef AS_NUMPY
+    const int64_t lowest_start = step > 0 ? 0 : -1;
+#else
+    const int64_t lowest_start = 0;
+#endif
+    const int64_t highest = step > 0 ? length : length - 1;
+    start = clamp(wrap(start, length), lowest_start, highest);
+    end = clamp(wrap(end, length), step > 0 ? 0 : -1, highest);
+    const int64_t span = step > 0 ? end - start - 1 : end - start + 1;
+    const bool is_empty = step > 0 ? end <= start : end >= start;
+    const range taken = {start, is_empty ? 0 : (span / step) + 1, step};
+    return taken;
+}
+
+static bool matches(const pyslice_vector_output *output, const range *ranges, size_t rank,
+                    const int64_t *shape) {
+    bool same = output->rank == rank;
+    size_t size = 1;
+    for (size_t axis = 0; same && axis < rank; axis++) {
+        same = output->shape[axis] == ranges[axis].count;
+        size *= (size_t)ranges[axis].count;
+    }
+    same = same && size == output->size;
+    for (size_t element = 0; same && element < size; element++) {
+        int64_t rest = (int64_t)element;
+        int64_t position = 0;
+        int64_t stride = 1;
+        for (size_t axis = rank; axis-- > 0;) {
+            const range *taken = &ranges[axis];
+            position += (taken->start + (rest % taken->count * taken->step)) * stride;
+            rest /= taken->count;
+            stride *= shape[axis];
+        }
+        same = output->flat[element] == position;
+    }
+    return same;
+}
+
+static void take_all(range *ranges, size_t rank, const int64_t *shape) {
+    for (size_t axis = 0; axis < rank; axis++) {
+        ranges[axis] = resolve(0, shape[axis], 1, shape[axis]);
+    }
+}
+
+static bool slice_passes(const onnx_slice_vector *vector) {
+    range ranges[MAX_RANK];
+    take_all(ranges, vector->rank, vector->shape);
+    for (size_t i = 0; i < vector->args.starts.count; i++) {
+        const bool has_axes = vector->args.axes.form != PYSLICE_VECTOR_NONE;
+        const bool has_steps = vector->args.steps.form != PYSLICE_VECTOR_NONE;
+        const int64_t axis =
+            has_axes ? wrap(vector->args.axes.values[i], (int64_t)vector->rank) : (int64_t)i;
+        ranges[axis] = resolve(vector->args.starts.values[i], vector->args.ends.values[i],
+                               has_steps ? vector->args.steps.values[i] : 1, vector->shape[axis]);
+    }
+    return vector->output_count == 1 &&
+           matches(vector->outputs, ranges, vector->rank, vector->shape);
+}
+
+static bool split_passes(const tf_split_v_vector *vector) {
+    const pyslice_vector_arg sizes = vector->args.size_splits;
+    const int64_t axis = wrap(vector->args.axis.values[0], (int64_t)vector->rank);
+    if (axis < 0 || axis >= (int64_t)vector->rank || sizes.count == 0) {
+        return vector->error != NULL;
+    }
+    int64_t rest = vector->shape[axis];
+    int unsaid = 0;
+    for (size_t i = 0; i < sizes.count; i++) {
+        if (sizes.values[i] < -1 || sizes.values[i] > rest) {
+            return vector->error != NULL;
+        }
+        unsaid += sizes.values[i] == -1;
+        rest -= sizes.values[i] == -1 ? 0 : sizes.values[i];
+    }
+    if (unsaid > 1 || (unsaid == 0 && rest != 0)) {
+        return vector->error != NULL;
+    }
+    range ranges[MAX_RANK];
+    take_all(ranges, vector->rank, vector->shape);
+    ranges[axis].count = 0;
+    bool same = vector->error == NULL && vector->output_count == sizes.count;
+    for (size_t i = 0; same && i < sizes.count; i++) {
+        ranges[axis].start += ranges[axis].count;
+        ranges[axis].count = sizes.values[i] == -1 ? rest : sizes.values[i];
+        same = matches(&vector->outputs[i], ranges, vector->rank, vector->shape);
+    }
+    return same;
+}
+
+int main(void) {
+    for (size_t i = 0; i < ONNX_SLICE_COUNT; i++) {
+        const onnx_slice_vector *vector = &onnx_slice_vectors[i];
+        printf("%s %s\n", vector->id, slice_passes(vector) ? "passed" : "failed");
+    }
+    for (size_t i = 0; i < TF_SPLIT_V_COUNT; i++) {
+        const tf_split_v_vector *vector = &tf_split_v_vectors[i];
+        printf("%s %s\n", vector->id, split_passes(vector) ? "passed" : "failed");
+    }
+    return 0;
+}
