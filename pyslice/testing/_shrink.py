@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from pyslice.testing import _sketch as sk
 from pyslice.testing._case import Case, admit
@@ -48,7 +49,8 @@ def smallest(
             found = outcomes.get(key)
             # A wrong answer and an exception are seldom the same fault.
             if found is not None and (found.exception is None) == (failure.exception is None):
-                return found
+                # Two sketches can spell one case, and going back to the larger would never end.
+                return replace(found, case=case)
         return None
 
     def descend(failure: Failure) -> Failure:
