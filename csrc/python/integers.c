@@ -37,6 +37,31 @@ static int refuse_type(PyObject *object, const pyslice_py_field *field, Py_ssize
                                    Py_TYPE(object)->tp_name);
 }
 
+/* An argument's methods may call pyslice again, whose frames are so large that the stack would end
+ * before Python's own limit on recursion. */
+enum { MAX_NESTED_READS = 8 };
+static _Thread_local int nested_reads;
+
+static int begin_read(const pyslice_py_field *field) {
+    if (nested_reads == MAX_NESTED_READS) {
+        PyErr_Format(PyExc_RecursionError,
+                     "%s is read inside %d other arguments that call pyslice; no more are allowed",
+                     field->name, MAX_NESTED_READS);
+        return -1;
+    }
+    nested_reads++;
+    return 0;
+}
+
+PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field) {
+    if (begin_read(field) < 0) {
+        return NULL;
+    }
+    PyObject *number = PyNumber_Index(object);
+    nested_reads--;
+    return number;
+}
+
 static int read_whole_float(PyObject *object, const pyslice_py_field *field, Py_ssize_t position,
                             int64_t *value) {
     const double number = PyFloat_AsDouble(object);
@@ -77,10 +102,15 @@ int pyslice_py_read_item(PyObject *object, const pyslice_py_field *field, Py_ssi
     if (!PyIndex_Check(object)) {
         return refuse_type(object, field, position, "an integer");
     }
+    PyObject *number = pyslice_py_index(object, field);
+    if (number == NULL) {
+        return -1;
+    }
     int overflow = 0;
-    *value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    *value = PyLong_AsLongLongAndOverflow(number, &overflow);
+    Py_DECREF(number);
     if (overflow == 0) {
-        return *value == -1 && PyErr_Occurred() ? -1 : 0;
+        return 0;
     }
     *value = overflow > 0 ? INT64_MAX : INT64_MIN;
     return field->flags & PYSLICE_PY_EXACT
@@ -173,7 +203,7 @@ static bool is_tensor(PyObject *object) {
     return PyObject_HasAttrString(type, "__dlpack__") || PyObject_HasAttrString(type, "__array__");
 }
 
-PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field) {
+static PyObject *snapshot(PyObject *object, const pyslice_py_field *field) {
     if (PyArray_Check(object)) {
         return snapshot_array((PyArrayObject *)object, field);
     }
@@ -190,6 +220,15 @@ PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field) {
         Py_SETREF(array, snapshot_array((PyArrayObject *)array, field));
     }
     return array;
+}
+
+PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field) {
+    if (begin_read(field) < 0) {
+        return NULL;
+    }
+    PyObject *items = snapshot(object, field);
+    nested_reads--;
+    return items;
 }
 
 PyObject *pyslice_py_snapshot_list(PyObject *object, const pyslice_py_field *field) {

@@ -21,6 +21,9 @@ enum {
 int pyslice_py_refuse_field(const pyslice_py_field *field, Py_ssize_t position, const char *code,
                             const char *format, ...);
 
+/* PyNumber_Index, but RecursionError if `__index__` calls pyslice too deeply. */
+PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field);
+
 /* Returns 0, or 1 for ps.UNKNOWN. `position` is -1 for a scalar argument. */
 int pyslice_py_read_item(PyObject *object, const pyslice_py_field *field, Py_ssize_t position,
                          int64_t *value);

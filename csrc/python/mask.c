@@ -74,7 +74,7 @@ static int read_integer(PyObject *object, const pyslice_py_field *field, pyslice
             field, -1, object == pyslice_py_unknown ? "unknown_value" : NULL,
             "must be an integer or a sequence of bits, not %s", Py_TYPE(object)->tp_name);
     }
-    PyObject *number = PyNumber_Index(object);
+    PyObject *number = pyslice_py_index(object, field);
     int status = number != NULL ? mask_of_integer(number, field, mask) : -1;
     if (status == 0 && value != NULL) {
         *value = form == PYSLICE_MASK ? Py_NewRef(number) : bits_of_integer(number, field);

@@ -165,6 +165,44 @@ def test_an_index_that_calls_back_for_ever():
             descend()
 
 
+@small_frames
+@isolated
+def test_other_methods_that_call_back_for_ever():
+    class Endless:
+        def __len__(self):
+            return call(self)
+
+        def __getitem__(self, place):
+            return 0
+
+    class EndlessArray:
+        def __array__(self, dtype=None, copy=None):
+            return call(self)
+
+    class EndlessType:
+        @property
+        def dtype(self):
+            return call(self)
+
+    def in_object_array(item):
+        array = np.empty(1, object)
+        array[0] = item
+        return array
+
+    number = Meddler(0, lambda: call(number))
+    for endless, call in [
+        (Endless(), lambda begin: ps.slice(X, begin, [1, 1])),
+        (EndlessArray(), lambda begin: ps.slice(X, begin, [1, 1])),
+        (EndlessArray(), lambda x: ps.slice(x, [0], [1])),
+        (EndlessArray(), lambda dy: ps.split_v_grad([dy], (1,), [1])),
+        (EndlessArray(), lambda value: ps.index[:].assign(X.copy(), value)),
+        (EndlessType(), lambda dtype: ps.slice(X, [0, 0], [1, 1], dtype=dtype)),
+        (number, lambda item: ps.slice(in_object_array(item), [0], [1], dtype=float)),
+    ]:
+        with pytest.raises((RecursionError, TypeError)):  # NumPy 1 hides a dtype's own error
+            call(endless)
+
+
 class Liar:
     """A sequence whose length is not its number of items."""
 

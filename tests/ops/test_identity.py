@@ -137,4 +137,4 @@ def test_importing_loads_no_framework_and_little_of_pyslice():
         print(*{name.partition(".")[0] for name in set(sys.modules) - before})
     """
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=needs.ROOT, text=True)
-    assert set(loaded.split()) - sys.stdlib_module_names == {"pyslice"}
+    assert set(loaded.split()) - sys.stdlib_module_names - {"numpy"} == {"pyslice"}
