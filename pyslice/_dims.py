@@ -156,7 +156,10 @@ class Dim:
 
 def _restore(version: object, *state: Any) -> Dim:
     if version != _PICKLE_VERSION:
-        raise SliceError(f"a pickled Dim has version {version!r}; {_PICKLE_VERSION} is known")
+        raise SliceError(
+            f"a pickled Dim has version {version!r}; {_PICKLE_VERSION} is known",
+            "unsupported_version",
+        )
     first, last, optimals, name, stages, low, high = state
     variable = Dim(first, last, optimals=optimals, name=name)
     if stages == ():

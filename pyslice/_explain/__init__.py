@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import operator
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -65,6 +66,10 @@ class Explanation:
         from pyslice._explain.record import record_of
 
         return record_of(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds only the question, whose parts have stored forms of their own."""
+        return operator.methodcaller("explain", self._shape), (self._op,)
 
     def __repr__(self) -> str:
         from pyslice._explain.text import text_of

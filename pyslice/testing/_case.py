@@ -6,9 +6,8 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
-from pyslice import __version__
 from pyslice._errors import SliceError
 from pyslice._pyslice import Op, Plan
 from pyslice.testing import _sketch as sk
@@ -24,7 +23,10 @@ from pyslice.testing._values import (
     identifying_inputs,
 )
 
+Constructor: TypeAlias = Any  # the class of an op; mypy takes `type[Any]` for unhashable
+
 _MAX_PIECES = 512
+_PICKLE_VERSION = 1
 
 
 class Case:
@@ -34,7 +36,7 @@ class Case:
 
     def __init__(
         self,
-        constructor: type[Any],
+        constructor: Constructor,
         sketch: sk.Sketch,
         dtypes: tuple[DType, ...],
         dtype: DType | None = None,
@@ -137,7 +139,10 @@ class Case:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (__version__, self._constructor, self._sketch, self._dtypes, self.dtype)
+        shape, entries, options, cut, cuts = self._sketch
+        plain = tuple((*entry[:4], sorted(entry.marks)) for entry in entries)
+        sketch = (shape, plain, sorted(options), cut, cuts)
+        return _restore, (_PICKLE_VERSION, self._constructor, sketch, self._dtypes, self.dtype)
 
     @property
     def _recipe(self) -> Recipe:
@@ -166,14 +171,16 @@ class Case:
         return next(filter(has_gradient, (self.dtype, *self._dtypes)), None)
 
 
-def _restore(version: str, *arguments: Any) -> Case:
-    """A pickle takes a case to a worker process. To keep cases, write vectors."""
-    if version != __version__:
+def _restore(version: object, *state: Any) -> Case:
+    if version != _PICKLE_VERSION:
         raise SliceError(
-            f"this case was pickled by pyslice {version}, and {__version__} reads only its own",
+            f"a pickled Case has version {version!r}; {_PICKLE_VERSION} is known",
             "unsupported_version",
         )
-    return Case(*arguments)
+    constructor, (shape, plain, options, cut, cuts), dtypes, dtype = state
+    entries = tuple(sk.Entry(*numbers).marked(*marks) for *numbers, marks in plain)
+    sketch = sk.Sketch(shape, entries, frozenset(options), cut, cuts)
+    return Case(constructor, sketch, dtypes, dtype)
 
 
 def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
@@ -185,7 +192,7 @@ def _digest(text: str) -> str:
 
 
 @functools.cache
-def _defaults(constructor: type[Any]) -> Args:
+def _defaults(constructor: Constructor) -> Args:
     return {name: each.default for name, each in inspect.signature(constructor).parameters.items()}
 
 
@@ -222,7 +229,7 @@ def is_within(case: Case, limits: Limits) -> bool:
 
 
 def admit(
-    constructor: type[Any], sketch: sk.Sketch, limits: Limits, dtype: DType | None = None
+    constructor: Constructor, sketch: sk.Sketch, limits: Limits, dtype: DType | None = None
 ) -> Case | None:
     """The case of a sketch, if the limits allow it."""
     if not is_drawable(sketch, limits):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from pyslice.testing._case import Case
+from pyslice.testing._case import Case, Constructor
 from pyslice.testing._causes import likely_causes, patterns
 from pyslice.testing._limits import LimitOptions, read_flag, read_function, read_limits
 from pyslice.testing._mistakes import REMEMBERED
@@ -23,7 +23,7 @@ _ID = re.compile(r"\w+\.\w+-[0-9a-f]{12}")
 
 def check(
     kernel: Function | None,
-    constructor: type[Any],
+    constructor: Constructor,
     *,
     cases: int = 1000,
     seed: int = 0,
@@ -129,7 +129,7 @@ def _subject(
     return Subject(kernel, grad, shape, unknown_dims)
 
 
-def _read_marks(given: Any, constructor: type[Any]) -> list[Mark]:
+def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
     is_one = isinstance(given, str) or not isinstance(given, Iterable)
     marks = [given] if is_one else list(given)
     for mark in marks:

@@ -1,6 +1,7 @@
 """A case in no framework's spelling, so that drawing, shrinking and diagnosis are written once.
 
 A sketch only says what is written. What that means, and whether it is valid, is the core's to say.
+A pickled case holds its sketch, so the texts below are part of that stored format.
 """
 
 from typing import NamedTuple, TypeVar

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Unpack
 
-from pyslice.testing._case import Case, admit
+from pyslice.testing._case import Case, Constructor, admit
 from pyslice.testing._drawing import Drawer, SeededSource, Source
 from pyslice.testing._faults import spoiled
 from pyslice.testing._limits import LimitOptions, Limits, read_flag, read_integer, read_limits
@@ -23,7 +23,7 @@ _SPOILED = 12  # valid cases that every fault is tried on
 
 
 def cases(
-    constructor: type[Any],
+    constructor: Constructor,
     *,
     cases: int = 1000,
     seed: int = 0,
@@ -40,7 +40,7 @@ def cases(
 
 
 def draw_all(
-    constructor: type[Any], count: int, seed: int, refusals: bool, limits: Limits
+    constructor: Constructor, count: int, seed: int, refusals: bool, limits: Limits
 ) -> Iterable[Case]:
     """Like `stream`, but remembers a few short runs: a suite often tries many kernels on one op."""
     recipe_of(constructor)
@@ -56,7 +56,7 @@ def _remembered(*arguments: Any) -> tuple[Case, ...]:
 
 
 def stream(
-    constructor: type[Any], count: int, seed: int, refusals: bool, limits: Limits
+    constructor: Constructor, count: int, seed: int, refusals: bool, limits: Limits
 ) -> Iterator[Case]:
     """At most `count` distinct cases, drawn as they are needed. Bad arguments raise at once."""
     recipe_of(constructor)
@@ -73,7 +73,7 @@ def stream(
 
 
 def _cases(
-    constructor: type[Any], count: int, seed: int, limits: Limits, valid: bool
+    constructor: Constructor, count: int, seed: int, limits: Limits, valid: bool
 ) -> Iterator[Case]:
     fixed = systematic(constructor, replace(limits, where=None), valid)
     allowed = filter(limits.where, fixed) if limits.where else fixed
@@ -94,7 +94,11 @@ def _cases(
 
 
 def draw_case(
-    constructor: type[Any], drawer: Drawer, source: Source, valid: bool, dtype: DType | None = None
+    constructor: Constructor,
+    drawer: Drawer,
+    source: Source,
+    valid: bool,
+    dtype: DType | None = None,
 ) -> Case | None:
     """One attempt at a random case."""
     sketch = drawer.sketch(source)
@@ -107,7 +111,7 @@ def draw_case(
 
 
 def _admitted(
-    constructor: type[Any],
+    constructor: Constructor,
     sketches: Iterable[Sketch],
     limits: Limits,
     valid: bool,
@@ -120,14 +124,14 @@ def _admitted(
 
 
 @functools.lru_cache(maxsize=4)
-def _swept(constructor: type[Any], limits: Limits) -> list[Case]:
+def _swept(constructor: Constructor, limits: Limits) -> list[Case]:
     recipe = recipe_of(constructor)
     sketches = dict.fromkeys(map(recipe.tidy, sweep(recipe, limits)))
     return [case for sketch in sketches if (case := admit(constructor, sketch, limits))]
 
 
 @functools.lru_cache(maxsize=32)
-def systematic(constructor: type[Any], limits: Limits, valid: bool) -> tuple[Case, ...]:
+def systematic(constructor: Constructor, limits: Limits, valid: bool) -> tuple[Case, ...]:
     """Those that reach a new edge class come first, so that a short run has every class."""
     found = [case for case in _swept(constructor, limits) if (case.error is None) == valid]
     if not valid:
@@ -147,6 +151,6 @@ def systematic(constructor: type[Any], limits: Limits, valid: bool) -> tuple[Cas
 
 
 @functools.cache
-def edge_classes(constructor: type[Any], valid: bool) -> frozenset[str]:
+def edge_classes(constructor: Constructor, valid: bool) -> frozenset[str]:
     """Every class that the op has, whatever the limits."""
     return frozenset().union(*(case.edges for case in systematic(constructor, Limits(), valid)))

@@ -149,13 +149,11 @@ def test_an_invalid_case_has_arguments_but_no_result():
         _ = case.expected
 
 
-def test_a_case_pickles_for_one_version(monkeypatch):
-    case = cases(ps.onnx.Slice, cases=20)[-1]
-    stored = pickle.dumps(case)
-    assert pickle.loads(stored).id == case.id
-    monkeypatch.setattr("pyslice.testing._case.__version__", "99")
-    with pytest.raises(ps.SliceError, match="99 reads only its own"):
-        pickle.loads(stored)
+@pytest.mark.parametrize("constructor", [ps.tf.StridedSlice, ps.onnx.Split, ps.paddle.Slice])
+def test_a_case_pickles(constructor):
+    for case in cases(constructor, cases=100, refusals=True):
+        twin = pickle.loads(pickle.dumps(case))
+        assert (twin.id, twin.args, twin.edges) == (case.id, case.args, case.edges)
 
 
 def test_a_case_cannot_be_changed():

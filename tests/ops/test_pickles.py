@@ -1,0 +1,47 @@
+"""Pickles of version 1, which every release must open. Add files beside it; never rewrite it."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import pyslice as ps
+
+X = np.arange(12).reshape(3, 4)
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return pickle.loads(Path(__file__).with_name("version_1.pickle").read_bytes())
+
+
+def test_ops_and_plans(stored):
+    assert_array_equal(stored["op"](X), X[1:2, 0::-1], strict=True)
+    assert [piece.tolist() for piece in stored["chain"](np.arange(4))] == [[1, 0], [3, 2]]
+    assert_array_equal(stored["plan"](X[0]), X[0, 1:], strict=True)
+
+
+def test_answers(stored):
+    assert [stored["dim"].at(seq=n) for n in range(9)] == [len(range(n)[5:]) for n in range(9)]
+    assert stored["verdict"].counterexample == (3,)
+    assert stored["explanation"].expression == "x[5:]"
+    assert stored["error"].code == "out_of_bounds"
+
+
+def test_cases_and_reports(stored):
+    case, report = stored["case"], stored["report"]
+    assert case.id == "tf.StridedSlice-46107c99b62c"
+    assert case.args["shrink_axis_mask"] == 4
+    assert_array_equal(case.expected, X.astype("int32")[0:3, 1:4], strict=True)
+    assert report.smallest.case.op == ps.tf.Slice([0], [0])
+    assert "1 of 2 cases failed" in repr(report)
+
+
+def test_a_later_version_is_refused(stored):
+    for later in (stored["case"], stored["dim"]):
+        restore, (version, *state) = later.__reduce__()
+        with pytest.raises(ps.SliceError) as caught:
+            restore(version + 1, *state)
+        assert caught.value.code == "unsupported_version"
