@@ -6,13 +6,13 @@
 STAGES=(external sanitizers readme oldest newest free-threaded lint fuzz packages cross)
 
 SYSTEM_PACKAGES=(
-    ccache clang libclang-rt-14-dev libsimde-dev patchelf qemu-user valgrind
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-mingw-w64-x86-64
+    ccache chromium clang fonts-dejavu-core libclang-rt-14-dev libsimde-dev patchelf
+    qemu-user valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-mingw-w64-x86-64
 )
 EXTERNAL_PACKAGES=(
     ai-edge-litert 'dask[array]' distributed h5py huggingface_hub ipykernel jax matplotlib
-    ml_dtypes nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino psutil
-    safetensors scikit-image tensorflow-cpu threadpoolctl torch zarr
+    ml_dtypes nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
+    psutil safetensors scikit-image tensorflow-cpu threadpoolctl torch zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'
