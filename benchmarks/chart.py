@@ -24,7 +24,8 @@ def draw(results: Sequence[Result], path: Path) -> None:
     for peer, (marker, color) in MARKS.items():
         points = [(r.speedup(peer), i) for i, r in enumerate(results) if peer in r.times]
         if points:
-            axes.scatter(*zip(*points, strict=True), s=22, marker=marker, color=color, label=peer)
+            ratios, places = zip(*points, strict=True)
+            axes.scatter(ratios, places, s=22, marker=marker, color=color, label=peer)
     axes.axvline(1, color="black", linewidth=1.2, label="pyslice")
     axes.set_xscale("log")
     ticks = [tick for tick in (0.5, 1, 2, 5, 10, 20, 50, 100, 200) if tick < axes.get_xlim()[1]]

@@ -241,9 +241,9 @@ class OnnxRuntime(Peer):
                     graph.last = [*sides[0], *graph.last, *sides[1]]
                     graph.then("Concat", axis=at)
                 elif axis.step > 1:
-                    pads = np.zeros((2, len(padded)))
-                    pads[:, at] = before, after
-                    graph.then("Pad", pads.ravel())
+                    edges = np.zeros((2, len(padded)))
+                    edges[:, at] = before, after
+                    graph.then("Pad", edges.ravel())
                 if by_concat or axis.step > 1:
                     shape[i] = axis.length
                 if axis.step > 1:

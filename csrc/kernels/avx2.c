@@ -84,7 +84,11 @@ AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslic
 }
 
 AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_box *box) {
-    pyslice_each_unit(to, from, box, copy_long_unit);
+    if (box->unit >= 256 << 10) { /* the C library knows best how to fill new pages */
+        pyslice_copy_long_portable(to, from, box);
+    } else {
+        pyslice_each_unit(to, from, box, copy_long_unit);
+    }
 }
 
 /* Sums */
@@ -219,6 +223,7 @@ const pyslice_kernels pyslice_avx2_kernels = {
     .name = "avx2",
     .copy_short = pyslice_copy_short_avx2,
     .copy_long = pyslice_copy_long_avx2,
+    .spread = pyslice_spread_portable,
     .zero = pyslice_zero_portable,
     .add_float32 = add_float32,
     .add_float64 = add_float64,

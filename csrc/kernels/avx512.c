@@ -126,6 +126,7 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .name = "avx512",
     .copy_short = copy_short,
     .copy_long = pyslice_copy_long_avx2,
+    .spread = pyslice_spread_portable,
     .zero = pyslice_zero_portable,
     .add_float32 = add_float32,
     .add_float64 = add_float64,

@@ -67,7 +67,10 @@ typedef struct pyslice_kernels {
     const char *name;
     pyslice_box_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
     pyslice_box_kernel *copy_long;  /* unit > PYSLICE_SHORT_UNIT */
-    pyslice_box_kernel *zero;       /* does not read `from` */
+    /* A unit of 1, 2 or 4 bytes with to_col == 2 * unit and from_col == unit. It also writes zeros
+     * between the units of a row. */
+    pyslice_box_kernel *spread;
+    pyslice_box_kernel *zero; /* does not read `from` */
     pyslice_box_kernel *add_float32;
     pyslice_box_kernel *add_float64;
 
@@ -94,8 +97,8 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
 const pyslice_kernels *pyslice_find_kernels(const char *cap);
 
 extern const pyslice_kernels pyslice_portable_kernels;
-pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pyslice_zero_portable,
-    pyslice_add_float32_portable, pyslice_add_float64_portable;
+pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pyslice_spread_portable,
+    pyslice_zero_portable, pyslice_add_float32_portable, pyslice_add_float64_portable;
 
 #ifdef PYSLICE_X86
 extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;

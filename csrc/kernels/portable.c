@@ -118,6 +118,49 @@ void pyslice_copy_long_portable(char *to, const char *from, const pyslice_box *b
     pyslice_each_unit(to, from, box, copy_long_unit);
 }
 
+/* A unit and as many zero bytes, written as the wider integer that a compiler can vectorize. */
+PYSLICE_INLINE void widen(char *to, const char *from, int64_t unit) {
+    const uint16_t one = 1;
+    const int shift = *(const char *)&one == 1 ? 0 : 8 * (int)unit; /* for big-endian processors */
+    if (unit == 1) {
+        const uint16_t wide = (uint16_t)((unsigned char)*from << shift);
+        memcpy(to, &wide, sizeof wide);
+    } else if (unit == 2) {
+        uint16_t narrow = 0;
+        memcpy(&narrow, from, sizeof narrow);
+        const uint32_t wide = (uint32_t)narrow << shift;
+        memcpy(to, &wide, sizeof wide);
+    } else {
+        uint32_t narrow = 0;
+        memcpy(&narrow, from, sizeof narrow);
+        const uint64_t wide = (uint64_t)narrow << shift;
+        memcpy(to, &wide, sizeof wide);
+    }
+}
+
+PYSLICE_INLINE void spread(char *restrict to, const char *restrict from, pyslice_box box,
+                           int64_t unit) {
+    for (int64_t row = 0; row < box.rows; row++) {
+        char *out = to + (row * box.to_row);
+        const char *in = from + (row * box.from_row);
+        const int64_t last = box.cols - 1;
+        for (int64_t col = 0; col < last; col++) {
+            widen(out + (2 * col * unit), in + (col * unit), unit);
+        }
+        memcpy(out + (2 * last * unit), in + (last * unit), (size_t)unit);
+    }
+}
+
+void pyslice_spread_portable(char *to, const char *from, const pyslice_box *box) {
+    if (box->unit == 1) {
+        spread(to, from, *box, 1);
+    } else if (box->unit == 2) {
+        spread(to, from, *box, 2);
+    } else {
+        spread(to, from, *box, 4);
+    }
+}
+
 void pyslice_zero_portable(char *to, const char *from, const pyslice_box *box) {
     static const char zeros[PYSLICE_SHORT_UNIT];
     (void)from;
@@ -180,6 +223,7 @@ const pyslice_kernels pyslice_portable_kernels = {
     .name = "portable",
     .copy_short = pyslice_copy_short_portable,
     .copy_long = pyslice_copy_long_portable,
+    .spread = pyslice_spread_portable,
     .zero = pyslice_zero_portable,
     .add_float32 = pyslice_add_float32_portable,
     .add_float64 = pyslice_add_float64_portable,

@@ -46,8 +46,9 @@ static struct {
     atomic_int sleepers;
     atomic_bool owner_sleeps;
     atomic_bool stopping;
-    share shares[PYSLICE_MAX_THREADS];
 } pool;
+
+static share shares[PYSLICE_MAX_THREADS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_offered = PTHREAD_COND_INITIALIZER;
@@ -90,7 +91,7 @@ static void work_from(int seat) {
         const int holder = (seat + i) % pool.threads;
         for (;;) {
             const unsigned taken = atomic_fetch_add_explicit(
-                &pool.shares[holder].taken, i == 0 ? 1 : BACK, memory_order_relaxed);
+                &shares[holder].taken, i == 0 ? 1 : BACK, memory_order_relaxed);
             if ((taken % BACK) + (taken / BACK) >= CHUNKS_PER_SEAT) {
                 break;
             }
@@ -235,7 +236,7 @@ void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count
     pool.threads = seats + 1;
     pool.float_mode = pyslice_get_float_mode();
     for (int i = 0; i <= seats; i++) {
-        atomic_store_explicit(&pool.shares[i].taken, 0, memory_order_relaxed);
+        atomic_store_explicit(&shares[i].taken, 0, memory_order_relaxed);
     }
     offer_seats(seats);
     work_from(0);

@@ -68,7 +68,10 @@ int pyslice_cgroup_cores(const char *membership, const char *root) {
     char line[PATH_SIZE];
     /* A line is "id:controllers:/group", with no controllers in version 2. */
     while (fgets(line, sizeof line, file) != NULL) {
-        line[strcspn(line, "\n")] = '\0';
+        char *newline = strchr(line, '\n');
+        if (newline != NULL) {
+            *newline = '\0';
+        }
         const bool unified = strncmp(line, "0::", 3) == 0;
         char *group = strchr(line, '/');
         if (group == NULL ||

@@ -76,7 +76,7 @@ static PyObject *list_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(igno
     const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
     const int count = pyslice_list_kernels(tables);
     PyObject *names = PyTuple_New(count);
-    for (int i = 0; i < count && names != NULL; i++) {
+    for (int i = 0; i < count && i < PYSLICE_MAX_TABLES && names != NULL; i++) {
         PyObject *name = PyUnicode_FromString(tables[i]->name);
         if (name == NULL) {
             Py_CLEAR(names);

@@ -4,6 +4,8 @@
 
 enum {
     BOX_DEPTH = 3,
+    /* The address bit that picks the half of a target that stays in the cache. */
+    CACHED_STRIPE = 1 << 19,
     SHORT_LOOP = 8,
     SMALL_BOX = 96,
     /* In a row this long, the plain stores at its ends hardly count. */
@@ -131,6 +133,13 @@ static bool try_transpose(pyslice_tile *tile) {
     return false;
 }
 
+static bool spreads(const pyslice_tile *tile) {
+    const int64_t unit = tile->loops[0].count;
+    return tile->depth > 1 && !is_cut(tile, 0) && (unit == 1 || unit == 2 || unit == 4) &&
+           tile->loops[1].to == 2 * unit && tile->loops[1].from == unit &&
+           tile->loops[1].count >= 32;
+}
+
 static void sort_by_source(pyslice_tile *tile) {
     for (int i = 2; i < tile->depth; i++) {
         for (int j = i;
@@ -171,6 +180,8 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
         if (mover->streams) {
             mover->shuffler.kernel = kernels->stream_shuffle;
         }
+    } else if (errand->owns_gaps && spreads(&mover->tile)) {
+        mover->short_kernel = kernels->spread;
     } else if (errand->follows_source) {
         sort_by_source(&mover->tile);
     } else if (unit < PYSLICE_LINE && !(errand->owns_gaps && mover->seamless)) {
@@ -189,7 +200,11 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
     mover->streams = policy->stream && errand->stream_to != NULL &&
                      errand->action <= PYSLICE_ZERO &&
                      streams_well(&mover->tile, errand->stream_to, mover->seamless);
+    mover->cached_kernel = NULL;
     if (mover->streams) {
+        if (policy->half_cached && errand->action == PYSLICE_COPY) {
+            mover->cached_kernel = kernels->copy_long;
+        }
         mover->short_kernel = mover->long_kernel =
             errand->action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
     } else if (errand->action == PYSLICE_COPY) {
@@ -211,7 +226,10 @@ typedef struct run {
 
 static void run_box(const run *state, char *to, const char *from) {
     const pyslice_mover *mover = state->mover;
-    if (mover->shuffles) {
+    if (mover->cached_kernel != NULL && ((uintptr_t)to & CACHED_STRIPE) != 0 &&
+        state->box.unit > PYSLICE_SHORT_UNIT) {
+        mover->cached_kernel(to, from, &state->box);
+    } else if (mover->shuffles) {
         pyslice_shuffle(&mover->shuffler, to, from, &state->box, state->limit);
     } else if (state->box.unit <= PYSLICE_SHORT_UNIT) {
         mover->short_kernel(to, from, &state->box);
@@ -272,8 +290,8 @@ pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t exte
     tile.cuts[1] = PYSLICE_NO_CUT;
     for (int i = 0; i < depth; i++) {
         tile.loops[i] = loops[i];
+        tile.loops[i].count = i == depth - 1 ? extent : loops[i].count;
     }
-    tile.loops[depth - 1].count = extent;
     return tile;
 }
 

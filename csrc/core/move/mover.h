@@ -50,6 +50,7 @@ typedef struct pyslice_mover {
     int64_t scales[PYSLICE_CUTS]; /* a cut loop's count, for each step of what was cut */
     int64_t to_ahead, from_ahead;
     pyslice_box_kernel *short_kernel, *long_kernel;
+    pyslice_box_kernel *cached_kernel; /* if it streams only half, for the rest */
     bool streams;
     bool shuffles;
     bool seamless; /* a run writes every byte from its first to the end of its last cell */

@@ -111,7 +111,7 @@ int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side si
     }
     const int64_t stride = stride_of(loops[along], side);
     const int64_t inner = pyslice_max(pyslice_footprint(loops, along, side), PYSLICE_LINE);
-    const int64_t step_bytes = pyslice_clamp(pyslice_abs(stride), 1, inner);
+    const int64_t step_bytes = pyslice_max(pyslice_min(pyslice_abs(stride), inner), 1);
     if (side == PYSLICE_FROM && inner == PYSLICE_LINE && pyslice_abs(stride) > PYSLICE_LINE &&
         pyslice_abs(stride) <= FOLLOWED_STRIDE) {
         return 0;

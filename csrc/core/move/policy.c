@@ -81,20 +81,18 @@ pyslice_policy pyslice_small_policy(void) {
         .threads = 1,
         .tile_bytes = forced != 0 ? forced : PYSLICE_STAGE_BYTES,
         .stream_bytes = forced != 0 ? forced : STREAM_TILE_BYTES,
-        .large_bytes = forced != 0 ? 4 * forced : 4 * PYSLICE_STAGE_BYTES,
+        .large_bytes = forced != 0 ? 4 * forced : (int64_t)4 * PYSLICE_STAGE_BYTES,
         .shuffle_units = forced != 0 ? 0 : SHUFFLE_UNITS,
     };
 }
 
-/* Streaming pays once the result would push the source out of the cache. A page that is not yet
- * mapped is the exception: the system's zeroing leaves it in the cache. */
-static bool should_stream(int64_t traffic, int64_t written, const char *target) {
+static int64_t usable_cache(void) {
     int64_t cache = atomic_load(&cache_bytes);
     if (cache == 0) {
         cache = pyslice_min(pyslice_cache_bytes(), USABLE_CACHE_BYTES);
         atomic_store(&cache_bytes, cache);
     }
-    return traffic >= cache / 4 * 3 && written >= traffic / 8 && pyslice_is_resident(target);
+    return cache;
 }
 
 pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const char *target) {
@@ -102,6 +100,7 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
     if (atomic_load(&forced_tile_bytes) != 0) {
         policy.threads = pyslice_get_num_threads();
         policy.prefetch = true;
+        policy.half_cached = policy.threads > 1;
         policy.stream =
             policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
     } else if (traffic >= PREFETCH_TRAFFIC) {
@@ -109,7 +108,12 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
         policy.prefetch = true;
         policy.large_bytes =
             pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, LARGEST_TILE_BYTES);
-        policy.stream = policy.kernels->stream != NULL && should_stream(traffic, written, target);
+        /* Streaming pays once the result would push the source out of the cache. A page that is not
+         * yet mapped is the exception: the system's zeroing leaves it in the cache. */
+        policy.stream = policy.kernels->stream != NULL && traffic >= usable_cache() / 8 * 7 &&
+                        written >= traffic / 8 && pyslice_is_resident(target);
+        /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
+        policy.half_cached = policy.threads > 1 && traffic - (written / 2) <= usable_cache();
     }
     return policy;
 }

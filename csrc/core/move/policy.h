@@ -11,6 +11,7 @@ typedef struct pyslice_policy {
     const pyslice_kernels *kernels;
     int threads;
     bool stream;
+    bool half_cached; /* of streamed rows, half are left in the cache after all */
     bool prefetch;
     int64_t tile_bytes;    /* a tile that stays in the first cache level; at most a stage */
     int64_t stream_bytes;  /* one that is staged only to be streamed; at most tile_bytes */

@@ -178,10 +178,10 @@ static void scatter_through_stage(const void *context, int64_t begin, int64_t en
 }
 
 static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_errand *errand,
-                          int64_t tile_bytes) {
+                          int64_t tile_bytes, int depth) {
     work->cut = 0;
     work->inner_offset = 0;
-    while (work->cut + 1 < pyslice_min(work->rank, PYSLICE_TILE_DEPTH) &&
+    while (work->cut + 1 < pyslice_min(work->rank, depth) &&
            work->axes[work->cut + 1].stride <= tile_bytes) {
         work->inner_offset += work->axes[work->cut].taken.start * work->axes[work->cut].stride;
         work->cut++;
@@ -194,7 +194,28 @@ static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_er
     const pyslice_tile tile = pyslice_cut_tile(loops, work->cut + 1, most);
     pyslice_prepare_mover(&work->mover, &work->policy, &tile, errand);
     const pyslice_loop outer = work->mover.tile.loops[work->mover.tile.depth - 1];
-    work->step_bytes = outer.count * outer.to / most;
+    work->step_bytes = outer.count * outer.to / pyslice_max(most, 1);
+}
+
+/* Returns whether the tiles go through a stage. */
+static bool choose_tiles(job *work, const pyslice_loop *loops, pyslice_errand errand,
+                         int64_t bytes) {
+    const pyslice_policy *policy = &work->policy;
+    prepare_tiles(work, loops, &errand, policy->tile_bytes, PYSLICE_TILE_DEPTH);
+    if (policy->stream && !(work->mover.streams && work->mover.seamless)) {
+        errand.stream_to = NULL;
+        prepare_tiles(work, loops, &errand, policy->stream_bytes, PYSLICE_TILE_DEPTH);
+        return true;
+    }
+    /* A seamless tile is written once, so it need not fit the cache. A long row may be one. */
+    const bool long_rows = work->cut > 0 && work->axes[work->cut].stride >= policy->tile_bytes / 4;
+    if (bytes > policy->large_bytes && (work->mover.seamless || long_rows)) {
+        prepare_tiles(work, loops, &errand, policy->large_bytes, work->cut + work->mover.seamless);
+        if (!work->mover.seamless) {
+            prepare_tiles(work, loops, &errand, policy->tile_bytes, PYSLICE_TILE_DEPTH);
+        }
+    }
+    return false;
 }
 
 /* False if this is better done in two passes. */
@@ -225,17 +246,7 @@ static bool scatter_once(job *work, const pyslice_nest *part) {
     if (work->policy.prefetch) {
         errand.from_ahead = pyslice_look_ahead(part->loops, part->depth, PYSLICE_FROM);
     }
-    prepare_tiles(work, loops, &errand, work->policy.tile_bytes);
-    const bool staged = work->policy.stream && !(work->mover.streams && work->mover.seamless);
-    if (staged) {
-        errand.stream_to = NULL;
-        prepare_tiles(work, loops, &errand, work->policy.stream_bytes);
-    } else if (work->mover.seamless && bytes > work->policy.large_bytes) {
-        prepare_tiles(work, loops, &errand, work->policy.large_bytes);
-        if (!work->mover.seamless) {
-            prepare_tiles(work, loops, &errand, work->policy.tile_bytes);
-        }
-    }
+    const bool staged = choose_tiles(work, loops, errand, bytes);
     const axis *cut = &work->axes[work->cut];
     const int64_t rows = bytes / (cut->length * cut->stride);
     pyslice_parallel_for(staged ? scatter_through_stage : scatter_directly, work,

@@ -42,9 +42,10 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
     pyslice_pattern *pattern = &shuffler->pattern;
     memset(pattern->picks, PYSLICE_PICK_NONE, sizeof pattern->picks);
     for (int i = 0; i < units; i++) {
-        int w = pattern->windows - 1;
-        while (shuffler->unit_from[i] < shuffler->windows[w]) {
-            w--;
+        int w = 0;
+        while (w + 1 < pattern->windows && w + 1 < PYSLICE_MAX_WINDOWS &&
+               shuffler->unit_from[i] >= shuffler->windows[w + 1]) {
+            w++;
         }
         const int64_t first = shuffler->unit_from[i] - shuffler->windows[w];
         uint8_t *picks = pattern->picks[w] + shuffler->unit_to[i];
@@ -54,21 +55,17 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
     }
 }
 
-/* Three whole vectors a step are faster than overlapping ones, if as many windows feed them. */
-static bool try_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int windows) {
+/* Three whole vectors a step are faster than overlapping ones, if no more than `most` windows feed
+ * them. */
+static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int most) {
     const int64_t bytes = (int64_t)3 * shuffler->kernels->vector;
     if (repeat.to % 3 != 0 || bytes % repeat.to != 0 || repeat.count * repeat.to < 4 * bytes) {
         return false;
     }
-    int64_t before[PYSLICE_MAX_WINDOWS];
-    memcpy(before, shuffler->windows, sizeof before);
     repeat.count = bytes / repeat.to;
-    if (place_windows(shuffler, repeat_units(shuffler, shuffler->unit_count, repeat), unit) ==
-        windows) {
-        return true;
-    }
-    memcpy(shuffler->windows, before, sizeof before);
-    return false;
+    const int windows =
+        place_windows(shuffler, repeat_units(shuffler, shuffler->unit_count, repeat), unit);
+    return windows != 0 && windows <= most;
 }
 
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
@@ -103,10 +100,20 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     if (windows == 0 || (units * repeat.count) + (shuffler->has_gaps ? 2 : 0) <= windows + 1) {
         return false;
     }
-    if (kernels->has_triples && try_triple(shuffler, loops[run], unit, windows)) {
+    if (repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
+        /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
+        const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);
+        if ((fewer + 2) * repeat.count < (windows + 2) * (repeat.count - 1)) {
+            repeat.count--;
+        }
+    }
+    const int most =
+        4 * repeat.count * repeat.to <= (int64_t)3 * kernels->vector && windows == 1 ? 2 : windows;
+    if (kernels->has_triples && fits_triple(shuffler, loops[run], unit, most)) {
         shuffler->store_bytes = (int64_t)3 * kernels->vector;
         repeat.count = shuffler->store_bytes / repeat.to;
     }
+    windows = place_windows(shuffler, units * (int)repeat.count, unit);
     shuffler->cells = repeat.count;
     shuffler->pattern.windows = windows;
     shuffler->pattern.to_step = repeat.count * repeat.to;

@@ -68,8 +68,7 @@ static pyslice_piece gap_before(const pyslice_partition *partition, int64_t inde
 static void move_piece(const job *work, int64_t index, int64_t band, int64_t least, int64_t most,
                        const pyslice_policy *policy) {
     const pyslice_partition *partition = &work->partition;
-    const pyslice_piece *piece = index < partition->count ? &partition->pieces[index] : NULL;
-    if (piece != NULL && piece->count == 0) {
+    if (index < partition->count && partition->pieces[index].count == 0) {
         return;
     }
     if (partition->joins) {
@@ -78,8 +77,9 @@ static void move_piece(const job *work, int64_t index, int64_t band, int64_t lea
             move_part(work, &gap, band, policy);
         }
     }
-    if (piece != NULL && piece->count > least && piece->count <= most) {
-        move_part(work, piece, band, policy);
+    if (index < partition->count && partition->pieces[index].count > least &&
+        partition->pieces[index].count <= most) {
+        move_part(work, &partition->pieces[index], band, policy);
     }
 }
 

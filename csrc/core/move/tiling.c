@@ -111,8 +111,9 @@ static int64_t lay_grid(job *work, const pyslice_nest *nest, const int64_t *exte
 
 static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage) {
     int64_t index[PYSLICE_MAX_RANK + 1];
+    const int depth = work->depth;
     int64_t rest = begin;
-    for (int i = 0; i < work->depth; i++) {
+    for (int i = 0; i < depth; i++) {
         index[i] = rest % work->grid[i].tiles.count;
         rest /= work->grid[i].tiles.count;
     }
@@ -121,7 +122,7 @@ static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage)
         char *to = work->to;
         const char *from = work->from;
         bool carry = true;
-        for (int i = 0; i < work->depth; i++) {
+        for (int i = 0; i < depth; i++) {
             const grid_loop *loop = &work->grid[i];
             const bool last = index[i] == loop->tiles.count - 1;
             to += index[i] * loop->tiles.to;
@@ -219,7 +220,8 @@ static int64_t plan_blocks(job *work, const pyslice_nest *nest, pyslice_errand e
 static int64_t cut_rows(job *work, const pyslice_nest *nest, pyslice_action action,
                         int64_t tile_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
-    for (int i = 0; i < nest->depth; i++) {
+    extents[0] = 1;
+    for (int i = 1; i < nest->depth; i++) {
         extents[i] = 1;
     }
     extend_along_target(nest, extents, tile_bytes, false);
@@ -233,7 +235,9 @@ static int64_t cut_rows(job *work, const pyslice_nest *nest, pyslice_action acti
 static int64_t plan_rows(job *work, const pyslice_nest *nest, pyslice_errand errand) {
     const pyslice_policy *policy = &work->policy;
     const int64_t unit = nest->loops[0].count;
-    if (policy->prefetch) {
+    const bool far_rows =
+        unit > PYSLICE_LINE && errand.source.high - errand.source.low > 16 * errand.bytes;
+    if (policy->prefetch || far_rows) {
         const bool in_order = pyslice_fills_target(nest->loops, nest->depth);
         errand.to_ahead = in_order ? 0 : pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
         errand.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);

@@ -19,13 +19,9 @@ static char noise[2 * ARENA_BYTES];
 
 void seed(uint64_t value) { state = value; }
 
-static uint64_t next(void) {
+uint64_t next_number(void) {
     state = (state * 6364136223846793005U) + 1442695040888963407U;
     return state >> 33;
-}
-
-int64_t between(int64_t low, int64_t high) {
-    return low + (int64_t)(next() % (uint64_t)(high - low + 1));
 }
 
 bool one_in(int64_t chances) { return between(1, chances) == 1; }
@@ -37,11 +33,9 @@ void describe(const char *format, ...) {
     va_end(arguments);
 }
 
-void require(bool condition, const char *what) {
-    if (!condition) {
-        (void)fprintf(stderr, "FAILED: %s: %s\n", description, what);
-        _exit(1);
-    }
+void fail(const char *what) {
+    (void)fprintf(stderr, "FAILED: %s: %s\n", description, what);
+    _exit(1);
 }
 
 static void report_crash(int number) {

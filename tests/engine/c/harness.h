@@ -8,12 +8,25 @@
 enum { RANK = 12, ARENA_BYTES = 1 << 20, ARENAS = 24 };
 
 void seed(uint64_t value);
-int64_t between(int64_t low, int64_t high); /* both included */
+uint64_t next_number(void);
+
+/* Both ends included. */
+static inline int64_t between(int64_t low, int64_t high) {
+    const int64_t drawn = low + (int64_t)(next_number() % (uint64_t)(high - low + 1));
+    return drawn < low ? low : drawn > high ? high : drawn; /* spelled out for the analyzer */
+}
+
 bool one_in(int64_t chances);
 
 /* Says what is being tested, for the message of a failure or a crash. */
 void describe(const char *format, ...) PYSLICE_PRINTF(1, 2);
-void require(bool condition, const char *what);
+_Noreturn void fail(const char *what);
+
+static inline void require(bool condition, const char *what) {
+    if (!condition) {
+        fail(what);
+    }
+}
 
 /* An array with a guard page against one end of its span. `expected` is the same array in a twin
  * of its memory, for the naive loop to write. */
