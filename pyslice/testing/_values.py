@@ -3,6 +3,7 @@
 import functools
 import importlib
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ DType = np.dtype[Any]
 MAX_ELEMENTS = 4096
 # A dy of at most this sums exactly over overlapping pieces, even in bfloat16.
 _GRADIENT_BASE = {2: 32}
+_ML_DTYPE = re.compile(r"bfloat16|float[468]_\w+|u?int[24]")
 
 
 def as_dtype(given: Any) -> DType:
@@ -33,7 +35,7 @@ def as_dtype(given: Any) -> DType:
 
 
 def _lookup(given: Any) -> DType:
-    if isinstance(given, str) and given.startswith(("bfloat", "float8", "float6", "float4")):
+    if isinstance(given, str) and _ML_DTYPE.fullmatch(given):
         importlib.import_module("ml_dtypes")  # it registers its names with NumPy
     dtype: DType = np.dtype(given)
     return dtype
