@@ -18,6 +18,8 @@ from tests.faults.growth import leaks, traced_memory
 # Python gets over some failures, so one clean run does not show that the last one is past.
 CLEAN_RUNS = 40
 MULTIARRAY = np.empty.__self__  # its name differs between NumPy's versions
+# This CPython crashes by itself on a failed allocation while it traces, or joins an f-string.
+IS_FRAGILE = sys.version_info >= (3, 15)
 
 
 def ignore(frame, event, value):
@@ -31,7 +33,7 @@ def run_failing_objects(call, place):
     fail, restore = _testcapi.set_nomemory, _testcapi.remove_mem_hooks
     # CPython loses an exception if it cannot make a frame object while unwinding. With a trace
     # function, it makes them on entry.
-    sys.settrace(ignore)
+    sys.settrace(None if IS_FRAGILE else ignore)
     try:
         fail(place, place + 1)
         return call()
@@ -80,6 +82,7 @@ def test_failed_allocations_leak_nothing():
 
 @needs_hooks
 @pytest.mark.external
+@pytest.mark.skipif(IS_FRAGILE, reason="Python's own code crashes on a failed allocation")
 @isolated
 def test_failed_allocations_in_reasoning():
     """The core's own allocations also fail in turn under the fuzzer, with its sanitizers."""

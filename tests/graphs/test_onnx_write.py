@@ -17,6 +17,11 @@ ix = ps.index
 OLDEST_IN_ONNXRUNTIME = 7
 
 
+@pytest.fixture(autouse=True)
+def onnx_is_there():
+    needs.module("onnx")
+
+
 def run_everywhere(op, shape, opset, longest=6):
     """Returns the model."""
     onnx = needs.module("onnx")
@@ -116,7 +121,6 @@ def test_nodes_join_a_graph():
 
 
 def test_refusals():
-    needs.module("onnx")
     with pytest.raises(ps.SliceError, match="opset is 0"):
         ps.onnx.to_model(ix[1:], (3,), opset=0)
     with pytest.raises(ps.SliceError, match="rank of the input"):
