@@ -18,8 +18,6 @@ from tests.faults.growth import leaks, traced_memory
 # Python gets over some failures, so one clean run does not show that the last one is past.
 CLEAN_RUNS = 40
 MULTIARRAY = np.empty.__self__  # its name differs between NumPy's versions
-# This CPython crashes by itself on a failed allocation while it traces, or joins an f-string.
-IS_FRAGILE = sys.version_info >= (3, 15)
 
 
 def ignore(frame, event, value):
@@ -32,8 +30,8 @@ def run_failing_objects(call, place):
 
     fail, restore = _testcapi.set_nomemory, _testcapi.remove_mem_hooks
     # CPython loses an exception if it cannot make a frame object while unwinding. With a trace
-    # function, it makes them on entry.
-    sys.settrace(None if IS_FRAGILE else ignore)
+    # function, it makes them on entry; but from 3.12 on, tracing itself cannot take a failure.
+    sys.settrace(ignore if sys.version_info < (3, 12) else None)
     try:
         fail(place, place + 1)
         return call()
@@ -82,7 +80,7 @@ def test_failed_allocations_leak_nothing():
 
 @needs_hooks
 @pytest.mark.external
-@pytest.mark.skipif(IS_FRAGILE, reason="Python's own code crashes on a failed allocation")
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="Python's own code fails under it")
 @isolated
 def test_failed_allocations_in_reasoning():
     """The core's own allocations also fail in turn under the fuzzer, with its sanitizers."""
