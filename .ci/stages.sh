@@ -6,7 +6,7 @@
 STAGES=(external sanitizers readme oldest newest free-threaded lint fuzz packages cross)
 
 SYSTEM_PACKAGES=(
-    ccache chromium clang fonts-dejavu-core libclang-rt-14-dev libsimde-dev patchelf
+    ccache chromium clang fonts-dejavu-core libclang-rt-14-dev libsimde-dev
     qemu-user valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-mingw-w64-x86-64
 )
 EXTERNAL_PACKAGES=(
@@ -37,10 +37,15 @@ enter_fresh_environment() {
     enter_environment "$1"
 }
 
+# Installs a program and what it needs in $here/NAME.
+from_conda_forge() {
+    [[ -x $here/$1/bin/$1 ]] ||
+        retry micromamba create --quiet --yes --root-prefix "$here/conda" --prefix "$here/$1" \
+            --override-channels --channel conda-forge "$1$2"
+}
+
 enter_conda_python() {
-    [[ -x $here/python/bin/python ]] ||
-        retry micromamba create --quiet --yes --root-prefix "$here/conda" --prefix "$here/python" \
-            --override-channels --channel conda-forge "$1"
+    from_conda_forge python "$1"
     enter_environment env "$here/python/bin/python"
 }
 
@@ -88,14 +93,14 @@ stage_oldest() {
 }
 
 stage_newest() {
-    enter_conda_python "python=$NEWEST_PYTHON.*=*_cp${NEWEST_PYTHON/./}"
+    enter_conda_python "=$NEWEST_PYTHON.*=*_cp${NEWEST_PYTHON/./}"
     install --editable '.[test]'
     plain_tests
 }
 
 stage_free_threaded() {
     local version=$NEWEST_FREE_THREADED_PYTHON
-    enter_conda_python "python=$version.*=*_cp${version/./}t"
+    enter_conda_python "=$version.*=*_cp${version/./}t"
     install --editable '.[test]'
     python -W error -c 'import sys, pyslice; assert not sys._is_gil_enabled()'
     plain_tests
@@ -128,18 +133,23 @@ stage_sanitizers() {
 stage_lint() {
     enter_environment
     install ruff clang-format clang-tidy mypy --editable '.[test]' "$PINNED_NUMPY"
-    local sources headers includes status=0
+    local sources headers includes stubs status=0
     mapfile -t sources < <(find . -name '*.c' -not -path './build/*' | sort)
     mapfile -t headers < <(find . -name '*.h' -not -path './build/*' | sort)
     mapfile -t includes < <(python -c 'import numpy, sysconfig
 print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include(), sep="\n")')
+    mapfile -t stubs < <(basename -s .pyi pyslice/*.pyi)
+    # For the C suite that the tests of the vectors compile.
+    pyslice vectors onnx.Slice --cases 3 -o "$here/slice.h"
+    pyslice vectors tf.SplitV --cases 3 -o "$here/split.h"
+    includes+=(-isystem "$here")
     # All of them run, so that one pass shows every finding.
     ruff check --output-format concise || status=1
     ruff format --check --output-format concise || status=1
     clang-format --dry-run --Werror "${sources[@]}" "${headers[@]}" || status=1
     mypy || status=1
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \
-        --allowlist .ci/stubtest-allowlist.txt pyslice || status=1
+        --allowlist .ci/stubtest-allowlist.txt "${stubs[@]/#/pyslice.}" || status=1
     printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
         -std=c11 -Icsrc -Icsrc/include -fno-caret-diagnostics "${includes[@]}" || status=1
     return "$status"
@@ -160,7 +170,8 @@ stage_packages() {
     rm -rf "$here/dist"
     retry python -m build --outdir "$here/dist" >"$here/build.log" # the wheel from the sdist
     auditwheel show "$here"/dist/*.whl
-    auditwheel repair --wheel-dir "$here/dist/repaired" "$here"/dist/*.whl
+    from_conda_forge patchelf '>=0.15' # Debian 12's is too old for auditwheel
+    PATH=$here/patchelf/bin:$PATH auditwheel repair --wheel-dir "$here/dist/repaired" "$here"/dist/*.whl
     python .ci/check_packages.py "$here"/dist/*.tar.gz "$here"/dist/repaired/*.whl
     cp examples/quickstart.py "$here"
     cd "$here" || return

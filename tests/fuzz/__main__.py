@@ -62,7 +62,7 @@ def main():
     folder = options.folder.resolve() / options.target
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     command, settings = commands[options.target](folder)
-    command += [f"-artifact_prefix={folder}/", "-timeout=300", "-rss_limit_mb=4096"]
+    command += [f"-artifact_prefix={folder}/", "-timeout=120", "-rss_limit_mb=4096"]
     if options.replay:
         command.append(options.replay.resolve())
         settings["PYSLICE_FUZZ_VERBOSE"] = "1"

@@ -118,7 +118,7 @@ static int64_t choose_bands(job *work, int64_t bytes) {
         pyslice_max(BAND_TILES * work->policy.tile_bytes, count * part_bytes);
     const int64_t length = whole->shape[outermost];
     work->band_axis = outermost;
-    work->band_extent = pyslice_ceil_div(band_bytes, bytes / length);
+    work->band_extent = pyslice_max(pyslice_ceil_div(band_bytes, bytes / length), 1);
     return pyslice_ceil_div(length, work->band_extent);
 }
 

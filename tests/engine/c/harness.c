@@ -67,6 +67,7 @@ static char *get_arena(int arena) {
 void draw_strides(int rank, const int64_t *shape, int64_t itemsize, bool may_broadcast,
                   int64_t *strides) {
     int order[RANK];
+    require(rank >= 0 && rank <= RANK, "the rank fits");
     const bool plain = one_in(3);
     const bool permuted = !plain && one_in(3);
     for (int i = 0; i < rank; i++) {

@@ -68,8 +68,10 @@ static void gather(const pyslice_range *ranges, tensor *current) {
     if (current->origins == NULL) {
         return;
     }
+    const int rank = current->rank;
+    REQUIRE(rank >= 0 && rank <= PYSLICE_MAX_RANK);
     int64_t count = 1;
-    for (int axis = 0; axis < current->rank; axis++) {
+    for (int axis = 0; axis < rank; axis++) {
         count *= ranges[axis].count;
     }
     int64_t *origins = take_memory((size_t)count * sizeof *origins);
@@ -77,7 +79,7 @@ static void gather(const pyslice_range *ranges, tensor *current) {
         int64_t place = 0;
         int64_t stride = 1;
         int64_t rest = i;
-        for (int axis = current->rank - 1; axis >= 0; axis--) {
+        for (int axis = rank - 1; axis >= 0; axis--) {
             const pyslice_range range = ranges[axis];
             const int64_t position = range.start + (rest % range.count * range.step);
             REQUIRE(position >= 0 && position < current->shape[axis]);

@@ -173,6 +173,7 @@ void check_slice_moves(const pyslice_plan *plan, const tensor *result) {
 void check_split_moves(pyslice_pieces *pieces) {
     const int rank = pieces->before.rank;
     const int axis = pieces->axis;
+    REQUIRE(axis >= 0 && axis < rank && rank <= PYSLICE_MAX_RANK);
     const bool joins = draw_one_in(2);
     const int64_t size = draw_itemsize();
     const buffer *whole = draw_buffer(rank, pieces->before.shape, size, joins ? TARGET : SOURCE);

@@ -5,7 +5,7 @@
 
 #include "core/move/policy.h"
 
-enum { LONGEST_CHAIN = 4 };
+enum { LONGEST_CHAIN = 4, MOST_REASONED_PIECES = 2048 };
 
 bool verbose;
 static int most_threads;
@@ -59,6 +59,16 @@ static void check_plan(const pyslice_plan *plan, const tensor *result) {
     }
 }
 
+/* Reasoning takes a turn for each piece, and millions are allowed. */
+static bool is_slow(pyslice_chain chain) {
+    const int place = pyslice_find_split(chain);
+    if (place < 0) {
+        return false;
+    }
+    const pyslice_split_spec *split = &chain.ops[place]->spec.split;
+    return split->cut != PYSLICE_CUT_EVERY && split->number > MOST_REASONED_PIECES;
+}
+
 static void check_case(void) {
     draw_engine();
     tensor input;
@@ -96,7 +106,7 @@ static void check_case(void) {
     } else {
         require_worded(status, &error);
     }
-    if (reasons) {
+    if (reasons && !is_slow(chain)) {
         check_reasoning(chain, &input, piece, valid ? &result : NULL);
     }
 }
