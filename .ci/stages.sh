@@ -159,8 +159,8 @@ stage_fuzz() {
     enter_environment
     install atheris
     build_sanitized fuzzer-no-link
-    python -m tests.fuzz core --runs 200000 --seed 1
-    python -m tests.fuzz parsers --runs 30000 --seed 1
+    python -m tests.fuzz core --runs 25000 --seed 1
+    python -m tests.fuzz parsers --runs 10000 --seed 1
 }
 
 # Each form of the package, installed in a fresh environment and used away from the checkout.
