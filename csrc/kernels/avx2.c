@@ -84,7 +84,7 @@ AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslic
 }
 
 AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit >= 256 << 10) { /* the C library knows best how to fill new pages */
+    if (box->unit >= 16 << 10) { /* the C library has a loop for each processor */
         pyslice_copy_long_portable(to, from, box);
     } else {
         pyslice_each_unit(to, from, box, copy_long_unit);
@@ -180,15 +180,16 @@ AVX2 PYSLICE_INLINE void zip(__m256i a, __m256i b, int unit, __m256i *halves) {
     }
 }
 
-/* Two squares side by side, one in each lane. log2(side) perfect shuffles transpose a square. */
-AVX2 PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *from,
-                                         int64_t from_col, int unit) {
+/* One square, or two side by side in the two lanes. log2(side) perfect shuffles transpose one. */
+AVX2 PYSLICE_INLINE void transpose_squares(char *to, int64_t to_row, const char *from,
+                                           int64_t from_col, int unit, bool two) {
     const int64_t side = 16 / unit;
     __m256i lines[16];
     __m256i zipped[16];
     PYSLICE_UNROLL
     for (int64_t i = 0; i < side; i++) {
-        lines[i] = load_lanes(from + (i * from_col), from + ((i + side) * from_col));
+        const char *line = from + (i * from_col);
+        lines[i] = load_lanes(line, two ? line + (side * from_col) : line);
     }
     PYSLICE_UNROLL
     for (int round = 0; round < 4 - __builtin_ctz((unsigned)unit); round++) {
@@ -203,19 +204,42 @@ AVX2 PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *f
     }
     PYSLICE_UNROLL
     for (int64_t i = 0; i < side; i++) {
-        store32(to + (i * to_row), lines[i]);
+        if (two) {
+            store32(to + (i * to_row), lines[i]);
+        } else {
+            store16(to + (i * to_row), _mm256_castsi256_si128(lines[i]));
+        }
+    }
+}
+
+AVX2 PYSLICE_INLINE void transpose_one(char *to, int64_t to_row, const char *from, int64_t from_col,
+                                       int unit) {
+    transpose_squares(to, to_row, from, from_col, unit, false);
+}
+
+AVX2 PYSLICE_INLINE void transpose_two(char *to, int64_t to_row, const char *from, int64_t from_col,
+                                       int unit) {
+    transpose_squares(to, to_row, from, from_col, unit, true);
+}
+
+AVX2 PYSLICE_INLINE void transpose(char *to, const char *from, const pyslice_box *box, int unit) {
+    const int side = 16 / unit;
+    if (box->cols < (int64_t)2 * side) {
+        pyslice_each_block(to, from, box, unit, side, side, transpose_one);
+    } else {
+        pyslice_each_block(to, from, box, unit, 2 * side, side, transpose_two);
     }
 }
 
 AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_box *box) {
     if (box->unit == 1) {
-        pyslice_each_block(to, from, box, 1, 32, 16, transpose_block);
+        transpose(to, from, box, 1);
     } else if (box->unit == 2) {
-        pyslice_each_block(to, from, box, 2, 16, 8, transpose_block);
+        transpose(to, from, box, 2);
     } else if (box->unit == 4) {
-        pyslice_each_block(to, from, box, 4, 8, 4, transpose_block);
+        transpose(to, from, box, 4);
     } else {
-        pyslice_each_block(to, from, box, 8, 4, 2, transpose_block);
+        transpose(to, from, box, 8);
     }
 }
 

@@ -4,7 +4,9 @@
 #ifdef PYSLICE_X86
 
 /* How the steps lie in the target. */
-typedef enum layout { OVERLAPPING, ABUTTING, STREAMED, TRIPLE } layout;
+typedef enum layout { OVERLAPPING, ABUTTING, STREAMED, TRIPLE, STREAMED_TRIPLE } layout;
+
+PYSLICE_INLINE int parts_of(layout how) { return how == TRIPLE || how == STREAMED_TRIPLE ? 3 : 1; }
 
 typedef struct shuffler {
     __m256i picks[PYSLICE_MAX_WINDOWS][PYSLICE_MAX_WINDOWS];
@@ -59,7 +61,7 @@ AVX2 PYSLICE_INLINE void advance(shuffler *state, int windows, int64_t steps) {
 }
 
 AVX2 PYSLICE_INLINE void put(char *to, __m128i bytes, layout how) {
-    if (how == STREAMED) {
+    if (how == STREAMED || how == STREAMED_TRIPLE) {
         _mm_stream_si128((void *)to, bytes);
     } else {
         store16(to, bytes);
@@ -68,7 +70,7 @@ AVX2 PYSLICE_INLINE void put(char *to, __m128i bytes, layout how) {
 
 /* The target's bytes from `kept` on are zeros. */
 AVX2 PYSLICE_INLINE void take_step(const shuffler *state, int windows, layout how, int64_t kept) {
-    const int parts = how == TRIPLE ? 3 : 1;
+    const int parts = parts_of(how);
     const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     PYSLICE_UNROLL
     for (int64_t part = 0; part < parts; part++) {
@@ -87,6 +89,17 @@ AVX2 PYSLICE_INLINE void take_two_steps(shuffler *state, int windows, layout how
         store32(to, _mm256_permute2x128_si256(first, second, 0x20));
         store32(to + 32, _mm256_blend_epi32(third, first, 0xF0));
         store32(to + 64, _mm256_permute2x128_si256(second, third, 0x31));
+    } else if (how == STREAMED_TRIPLE) {
+        __m256i parts[3];
+        PYSLICE_UNROLL
+        for (int64_t part = 0; part < 3; part++) {
+            parts[part] = pick_two(state, windows, (int)part);
+            put(to + (16 * part), _mm256_castsi256_si128(parts[part]), how);
+        }
+        PYSLICE_UNROLL
+        for (int64_t part = 0; part < 3; part++) {
+            put(to + 48 + (16 * part), _mm256_extracti128_si256(parts[part], 1), how);
+        }
     } else if (how == ABUTTING) {
         store32(to, pick_two(state, windows, 0));
     } else if (windows == 1) { /* cheaper than joining two lanes only to part them again */
@@ -105,9 +118,9 @@ AVX2 PYSLICE_INLINE void take_two_steps(shuffler *state, int windows, layout how
 AVX2 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const pyslice_sweep *shared,
                                       int windows, layout how) {
     const pyslice_sweep sweep = *shared;
-    const int parts = how == TRIPLE ? 3 : 1;
+    const int parts = parts_of(how);
     shuffler state;
-    state.to_step = how == OVERLAPPING ? pattern->to_step : how == TRIPLE ? 48 : 16;
+    state.to_step = how == OVERLAPPING ? pattern->to_step : 16 * parts;
     load_pattern(&state, pattern, windows, parts);
     for (int64_t row = 0; row < sweep.rows; row++) {
         int64_t left = sweep.steps - 1;
@@ -163,10 +176,12 @@ AVX2 void pyslice_shuffle_avx2(const pyslice_pattern *pattern, const pyslice_swe
 }
 
 AVX2 void pyslice_stream_shuffle_avx2(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
-    if (pattern->to_step == 16 && ((uintptr_t)sweep->to | (uintptr_t)sweep->to_row) % 16 == 0) {
-        shuffle_as(pattern, sweep, STREAMED);
-    } else {
+    if (((uintptr_t)sweep->to | (uintptr_t)(sweep->to_row | pattern->to_step)) % 16 != 0) {
         pyslice_shuffle_avx2(pattern, sweep);
+    } else if (pattern->to_step == 48) {
+        shuffle_as(pattern, sweep, STREAMED_TRIPLE);
+    } else {
+        shuffle_as(pattern, sweep, STREAMED);
     }
 }
 

@@ -81,7 +81,7 @@ typedef struct pyslice_kernels {
     /* These bypass the caches. `fence` must follow before another thread looks. */
     pyslice_box_kernel *stream;
     pyslice_box_kernel *stream_zero;
-    pyslice_shuffle_kernel *stream_shuffle; /* for abutting steps, aligned to a vector */
+    pyslice_shuffle_kernel *stream_shuffle; /* streams if all steps are aligned to a vector */
     void (*fence)(void);
     pyslice_shuffle_kernel *shuffle;
     pyslice_deal_kernel *deal;

@@ -19,7 +19,6 @@ PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_box box, int p
         int64_t left = box.cols;
         pyslice_prefetch_target(out, &box);
         for (; left >= 4; left -= 4) {
-
             PYSLICE_UNROLL
             for (int i = 0; i < 4; i++) {
                 copy_unit(out + at + (i * box.to_col), in + from_at + (i * box.from_col), box.unit,
@@ -28,7 +27,9 @@ PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_box box, int p
             at += 4 * box.to_col;
             from_at += 4 * box.from_col;
         }
-        pyslice_prefetch(in, from_at + box.from_ahead);
+        if (box.from_ahead != 0) {
+            pyslice_prefetch(in, box.from_ahead);
+        }
         PYSLICE_UNROLL
         for (int i = 0; i < 3; i++) {
             if (i < left) {

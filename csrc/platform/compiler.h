@@ -27,7 +27,8 @@
 #define PYSLICE_UNROLL
 #endif
 
-/* The address may lie outside every array: a prefetch never faults. */
+/* The address may lie outside every array: a prefetch never faults. But one of an unmapped page
+ * can cost as much as a hundred that hit, so it must be rare. */
 PYSLICE_INLINE void pyslice_prefetch(const char *base, int64_t offset) {
 #ifdef __GNUC__
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));

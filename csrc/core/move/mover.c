@@ -114,14 +114,14 @@ static bool streams_shuffled(const pyslice_mover *mover, const pyslice_kernels *
                              const char *to) {
     const pyslice_loop cells = mover->tile.loops[1];
     return kernels->stream_shuffle != NULL && to != NULL && mover->seamless &&
-           mover->shuffler.pattern.to_step == kernels->vector &&
+           mover->shuffler.pattern.to_step % kernels->vector == 0 &&
            ((uintptr_t)to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)kernels->vector == 0;
 }
 
 static bool try_transpose(pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
     if (tile->depth < 3 || is_cut(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
-        tile->loops[1].to != unit || tile->loops[1].count * unit < 32) {
+        tile->loops[1].to != unit || tile->loops[1].count * unit < 16) {
         return false;
     }
     for (int i = 2; i < tile->depth; i++) {
@@ -251,6 +251,12 @@ static void run_loop(const run *state, int loop, char *to, const char *from) {
 
 void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
                        const int64_t counts[PYSLICE_CUTS], const char *limit) {
+    pyslice_run_mover_ahead(mover, to, from, counts, limit, mover->to_ahead, mover->from_ahead);
+}
+
+void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *from,
+                             const int64_t counts[PYSLICE_CUTS], const char *limit,
+                             int64_t to_ahead, int64_t from_ahead) {
     const pyslice_tile *tile = &mover->tile;
     const pyslice_loop *loops = tile->loops;
     run state;
@@ -269,8 +275,8 @@ void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
         .rows = state.counts[2],
         .to_row = loops[2].to,
         .from_row = loops[2].from,
-        .to_ahead = mover->to_ahead,
-        .from_ahead = mover->from_ahead,
+        .to_ahead = to_ahead,
+        .from_ahead = from_ahead,
     };
     if (tile->depth <= BOX_DEPTH) {
         run_box(&state, to, from);

@@ -64,6 +64,11 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
 void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
                        const int64_t counts[PYSLICE_CUTS], const char *limit);
 
+/* The same, prefetching at other distances than the errand's. */
+void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *from,
+                             const int64_t counts[PYSLICE_CUTS], const char *limit,
+                             int64_t to_ahead, int64_t from_ahead);
+
 /* The first `depth` loops, with the last one cut to `extent`. */
 pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t extent);
 

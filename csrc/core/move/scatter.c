@@ -187,7 +187,10 @@ static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_er
         work->cut++;
     }
     const axis *cut = &work->axes[work->cut];
-    work->extent = pyslice_min(pyslice_tile_extent(cut->stride, tile_bytes), cut->length);
+    /* Whole steps give every tile one layout, so that a stage keeps its zeros. */
+    const int64_t period = cut->taken.step <= tile_bytes / cut->stride ? cut->taken.step : 1;
+    work->extent =
+        pyslice_min(period * pyslice_tile_extent(period * cut->stride, tile_bytes), cut->length);
     work->tiles_per_row = pyslice_ceil_div(cut->length, work->extent);
     const int64_t most =
         pyslice_min(pyslice_ceil_div(work->extent, cut->taken.step), cut->taken.count);

@@ -27,7 +27,8 @@ typedef struct job {
     grid_loop grid[PYSLICE_MAX_RANK + 1];
     int64_t extents[PYSLICE_CUTS], last_extents[PYSLICE_CUTS];
     bool staged;
-    pyslice_mover gather; /* if staged, from the source to the stage */
+    bool prefetches_tiles; /* each tile the next one, instead of at a fixed distance */
+    pyslice_mover gather;  /* if staged, from the source to the stage */
     pyslice_mover write;
 } job;
 
@@ -109,6 +110,28 @@ static int64_t lay_grid(job *work, const pyslice_nest *nest, const int64_t *exte
     return total;
 }
 
+/* The strides from a tile to the next. A short last tile is taken with the end of the one before,
+ * so that no prefetch leaves the arrays. */
+static pyslice_loop step_to_next(const job *work, const int64_t *index) {
+    pyslice_loop step = {1, 0, 0};
+    for (int i = 0; i < work->depth; i++) {
+        const grid_loop *loop = &work->grid[i];
+        const int64_t left = loop->tiles.count - 1 - index[i];
+        if (left == 0) {
+            step.to -= index[i] * loop->tiles.to;
+            step.from -= index[i] * loop->tiles.from;
+            continue;
+        }
+        const bool is_short = left == 1 && loop->cut != PYSLICE_NO_CUT;
+        const int64_t extent = is_short ? work->extents[loop->cut] : 1;
+        const int64_t steps = is_short ? work->last_extents[loop->cut] : 1;
+        step.to += loop->tiles.to / extent * steps;
+        step.from += loop->tiles.from / extent * steps;
+        return step;
+    }
+    return (pyslice_loop){1, 0, 0};
+}
+
 static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage) {
     int64_t index[PYSLICE_MAX_RANK + 1];
     const int depth = work->depth;
@@ -121,6 +144,10 @@ static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage)
         int64_t counts[PYSLICE_CUTS] = {1, 1};
         char *to = work->to;
         const char *from = work->from;
+        const pyslice_mover *reader = stage != NULL ? &work->gather : &work->write;
+        const pyslice_loop ahead =
+            work->prefetches_tiles ? step_to_next(work, index)
+                                   : (pyslice_loop){1, work->write.to_ahead, reader->from_ahead};
         bool carry = true;
         for (int i = 0; i < depth; i++) {
             const grid_loop *loop = &work->grid[i];
@@ -136,11 +163,13 @@ static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage)
             }
         }
         if (stage != NULL) {
-            pyslice_run_mover(&work->gather, stage, from, counts,
-                              stage + PYSLICE_STAGE_BYTES + PYSLICE_MAX_VECTOR);
-            from = stage;
+            pyslice_run_mover_ahead(&work->gather, stage, from, counts,
+                                    stage + PYSLICE_STAGE_BYTES + PYSLICE_MAX_VECTOR, 0,
+                                    ahead.from);
+            pyslice_run_mover_ahead(&work->write, to, stage, counts, NULL, ahead.to, 0);
+        } else {
+            pyslice_run_mover_ahead(&work->write, to, from, counts, NULL, ahead.to, ahead.from);
         }
-        pyslice_run_mover(&work->write, to, from, counts, NULL);
     }
     pyslice_finish(&work->policy);
 }
@@ -204,9 +233,11 @@ static int64_t plan_blocks(job *work, const pyslice_nest *nest, pyslice_errand e
     extend_along_target(nest, extents, budget, true);
     pyslice_tile tile;
     const int64_t tiles = lay_grid(work, nest, extents, &tile);
-    if (work->policy.prefetch && work->depth > 0) {
-        errand.to_ahead = work->grid[0].tiles.to;
-        errand.from_ahead = work->grid[0].tiles.from;
+    work->prefetches_tiles = work->policy.prefetch;
+    if (!work->policy.prefetch) { /* within the caches, a stage costs more than it saves */
+        work->staged = false;
+        pyslice_prepare_mover(&work->write, &work->policy, &tile, &errand);
+        return tiles;
     }
     errand.follows_source = true;
     prepare_stage(work, &tile, errand);
@@ -247,7 +278,7 @@ static int64_t plan_rows(job *work, const pyslice_nest *nest, pyslice_errand err
         cut_rows(work, nest, errand.action,
                  unit < PYSLICE_LINE ? 4 * policy->tile_bytes : policy->large_bytes, &tile);
     pyslice_prepare_mover(&work->write, policy, &tile, &errand);
-    work->staged = false;
+    work->staged = work->prefetches_tiles = false;
 
     /* A stage turns short units into runs that are long enough to stream, or to add as vectors. */
     const bool adds = number_size(errand.action) > 1;

@@ -90,8 +90,36 @@ static void test_transposes(const pyslice_kernels *kernels) {
     }
 }
 
+static void test_spreads(const pyslice_kernels *kernels) {
+    for (int64_t unit = 1; unit <= 4; unit *= 2) {
+        for (int64_t cols = 1; cols <= 130; cols++) {
+            /* The target is seen with its gaps, of which the last lies outside it. */
+            const int64_t to_shape[] = {2, (2 * cols) - 1};
+            const int64_t to_strides[] = {(2 * cols * unit) + between(0, 3), unit};
+            const int64_t from_shape[] = {2, cols};
+            const int64_t from_strides[] = {between(-300, 300), unit};
+            guarded target;
+            guarded source;
+            describe("%s spread: unit %d, %d cols", kernels->name, (int)unit, (int)cols);
+            require(place(&target, 0, 2, to_shape, to_strides, unit) &&
+                        place(&source, 1, 2, from_shape, from_strides, unit),
+                    "the arrays fit");
+            const pyslice_box box = {unit, cols, 2 * unit, unit, 2, to_strides[0], from_strides[0],
+                                     0,    0};
+            kernels->spread(target.array.data, source.array.data, &box);
+            move_naively(ZERO, &target.expected, &target.expected);
+            const pyslice_array taken = {target.expected.data, unit, 2, from_shape,
+                                         (const int64_t[]){to_strides[0], 2 * unit}};
+            move_naively(COPY, &taken, &source.expected);
+            verify(&target);
+            verify(&source);
+        }
+    }
+}
+
 void test_kernels(const pyslice_kernels *kernels) {
     test_rows(kernels);
+    test_spreads(kernels);
     if (kernels->stream != NULL) {
         test_long_streams(kernels);
     }
