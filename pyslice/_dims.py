@@ -20,6 +20,8 @@ Stages: TypeAlias = tuple[tuple[int, ...], ...]
 def _integer(value: Any, label: str, allowed: str = "an integer") -> int:
     if isinstance(value, bool) or not hasattr(type(value), "__index__"):
         raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
+    if getattr(value, "ndim", 0) != 0:  # as when an array is passed for its shape
+        raise TypeError(f"{label} must be {allowed}, not an array of rank {value.ndim}")
     return operator.index(value)
 
 

@@ -40,6 +40,9 @@ def equivalent(a: Op, b: Op, shape: Sequence[Any] | None, *, refusals: bool = Tr
     With `refusals=False`, only the shapes on which `a` is valid count. The verdict is true or
     false, and a false one has a smallest `counterexample`.
     """
+    for name, op in (("a", a), ("b", b)):
+        if not isinstance(op, Op):
+            raise TypeError(f"{name} must be a pyslice op, not {type(op).__name__}")
     try:
         return Verdict(_pyslice.find_counterexample(read_shape(shape).encoded, a, b, refusals))
     except SliceError as error:

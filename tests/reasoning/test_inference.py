@@ -168,7 +168,9 @@ def test_refusals(op, shape, code, words):
     assert refusal.value.code == code
 
 
-@pytest.mark.parametrize("shape", ["seq", 3, {1, 2}, ("n", 2.0), ("n", True), (b"n",), (("n",),)])
+@pytest.mark.parametrize(
+    "shape", ["seq", 3, {1, 2}, ("n", 2.0), ("n", True), (b"n",), (("n",),), np.ones((2, 2), int)]
+)
 def test_a_shape_of_the_wrong_type(shape):
     with pytest.raises(TypeError, match="shape"):
         ps.index[:].shape(shape)
