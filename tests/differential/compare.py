@@ -72,8 +72,8 @@ def our_static(case):
         for name in blur["unknown"]
     }
     shape = blur["shape"]
-    if case["dialect"] == "openvino":  # it answers in ranges, and we answer as we are asked
-        shape = [ps.Dim(*interval(dim, unbounded=None)) for dim in shape]
+    if case["dialect"] == "openvino":  # it answers in ranges, and its open ones end at 2**63 - 1
+        shape = [ps.Dim(*interval(dim, unbounded=2**63 - 1)) for dim in shape]
     try:
         return {"result": shapes_of(make_op(case, **hidden), shape)}
     except ps.SliceError as error:

@@ -315,6 +315,22 @@ def _(d):
     return d.aspect == "value" and accepted(d) and stray
 
 
+@known(
+    "openvino.StridedSlice",
+    [2],
+    begin=[0, 1],
+    end=[0, 2],
+    strides=[1, 1],
+    begin_mask=[0],
+    end_mask=[0],
+    ellipsis_mask=[1],
+)
+def _(d):
+    """The CPU plugin copies the wrong elements if an ellipsis mask is shorter than `begin`."""
+    is_short = entries(d, "ellipsis") and len(d.args["ellipsis_mask"]) < len(d.args["begin"])
+    return d.aspect == "value" and accepted(d) and is_short
+
+
 @known("openvino.StridedSlice", [0], begin=[0], end=[-1], strides=[-1])
 def _(d):
     """The core's evaluation reads an element from an empty axis if the stride is negative."""
@@ -329,11 +345,11 @@ def _(d):
 
 @known("openvino.VariadicSplit", [3], axis=0, split_lengths=[-1, 4])
 def _(d):
-    """A remainder of -1 goes unnoticed, and the other pieces read past the axis."""
+    """A negative remainder goes unnoticed, and the other pieces read past the axis."""
     if not unchecked(d, "invalid_split") or "result" not in d.theirs:
         return False
     lengths = d.args["split_lengths"]
-    return -1 in lengths and sum(lengths) == d.shape[d.args["axis"]]
+    return -1 in lengths and sum(lengths) >= d.shape[d.args["axis"]]
 
 
 @known(
@@ -348,6 +364,23 @@ def _(d):
 def _(d):
     """The inferred range of a sliced dim can leave out lengths that occur."""
     return "result" in d.theirs and not all(isinstance(dim, int) for dim in d.case["blur"]["shape"])
+
+
+@known(
+    "openvino.StridedSlice",
+    [2],
+    blur={"shape": [2], "unknown": ["begin"]},
+    begin=[0, 0],
+    end=[0, 0],
+    strides=[1, 1],
+    begin_mask=[0, 0],
+    ellipsis_mask=[1, 0],
+    new_axis_mask=[0, 1],
+)
+def _(d):
+    """If `begin` is no constant, inference misplaces a new axis that follows an ellipsis."""
+    ellipses, added = entries(d, "ellipsis"), entries(d, "new_axis")
+    return "begin" in d.case["blur"]["unknown"] and ellipses and max(added or [0]) > min(ellipses)
 
 
 @known("openvino.Squeeze", [1], blur={"shape": [[1, 2]], "unknown": []}, axes=[0])

@@ -64,6 +64,8 @@ def values(cases):
 def folded(case):
     graph, _ = model([case])
     outputs = [ov.Tensor(ov.Type.f32, output.shape) for output in graph.outputs]
+    for tensor in outputs:
+        tensor.data[...] = -1  # so that what is left unwritten is never right by chance
     if not graph.evaluate(outputs, [ov.Tensor(counting(case["shape"]))]):
         return None
     return describe([tensor.data for tensor in outputs])
