@@ -1,7 +1,9 @@
 """Times pyslice against NumPy, memcpy and whichever peers are installed, and prints Markdown."""
 
 import argparse
+import multiprocessing
 import platform
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pyslice as ps
@@ -58,7 +60,9 @@ def main() -> None:
     if "sweep" in options.tables:
         sweep.run(options.cases, options.seed, options.rounds)
     if "scaling" in options.tables:
-        scaling.run(options.rounds)
+        # In a used heap, the smaller results would get pages that are mapped already.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            fresh.submit(scaling.run, options.rounds).result()
 
 
 if __name__ == "__main__":

@@ -186,12 +186,15 @@ AVX2 void pyslice_stream_shuffle_avx2(const pyslice_pattern *pattern, const pysl
 }
 
 AVX2 PYSLICE_INLINE void deal(const pyslice_pattern *pattern, char *const *planes, const char *from,
-                              int64_t steps, int windows) {
+                              int64_t steps, int windows, bool stream) {
     const int64_t step_bytes = (int64_t)16 * windows;
     char *to[PYSLICE_MAX_WINDOWS];
     shuffler state;
     load_pattern(&state, pattern, windows, windows);
     memcpy(to, planes, (size_t)windows * sizeof *to);
+    for (int p = 0; p < windows; p++) {
+        stream &= (uintptr_t)to[p] % 32 == 0;
+    }
     for (int64_t step = 0; step < steps; step += 2) {
         __m256i dealt[PYSLICE_MAX_WINDOWS];
         const bool both = step + 1 < steps;
@@ -208,7 +211,9 @@ AVX2 PYSLICE_INLINE void deal(const pyslice_pattern *pattern, char *const *plane
         }
         PYSLICE_UNROLL
         for (int p = 0; p < windows; p++) {
-            if (both) {
+            if (both && stream) {
+                _mm256_stream_si256((void *)(to[p] + (16 * step)), dealt[p]);
+            } else if (both) {
                 store32(to[p] + (16 * step), dealt[p]);
             } else {
                 store16(to[p] + (16 * step), _mm256_castsi256_si128(dealt[p]));
@@ -218,13 +223,13 @@ AVX2 PYSLICE_INLINE void deal(const pyslice_pattern *pattern, char *const *plane
 }
 
 AVX2 void pyslice_deal_avx2(const pyslice_pattern *pattern, char *const *planes, const char *from,
-                            int64_t steps) {
+                            int64_t steps, bool stream) {
     if (pattern->windows == 2) {
-        deal(pattern, planes, from, steps, 2);
+        deal(pattern, planes, from, steps, 2, stream);
     } else if (pattern->windows == 3) {
-        deal(pattern, planes, from, steps, 3);
+        deal(pattern, planes, from, steps, 3, stream);
     } else {
-        deal(pattern, planes, from, steps, 4);
+        deal(pattern, planes, from, steps, 4, stream);
     }
 }
 

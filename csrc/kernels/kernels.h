@@ -59,9 +59,9 @@ typedef struct pyslice_sweep {
 typedef void pyslice_shuffle_kernel(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
 
 /* Deals `steps` times `pattern->windows` adjacent 16-byte windows out to as many planes, 16 bytes
- * a step to each. Plane p's picks start at byte 16 * p. */
+ * a step to each. Plane p's picks start at byte 16 * p. With `stream` it may bypass the caches. */
 typedef void pyslice_deal_kernel(const pyslice_pattern *pattern, char *const *planes,
-                                 const char *from, int64_t steps);
+                                 const char *from, int64_t steps, bool stream);
 
 typedef struct pyslice_kernels {
     const char *name;

@@ -14,7 +14,8 @@ enum {
     DEFAULT_LIMIT = 128 << 20,
     LEAST_BYTES = 256 << 10, /* malloc reuses smaller blocks well */
     SLOTS = 32,
-    ALIGNMENT = 64,
+    /* Past a cache line, so that in its page a result is not just ahead of most inputs. */
+    ALIGNMENT = 256,
 };
 
 /* It lies just in front of a buffer. */

@@ -6,6 +6,7 @@ enum {
     BOX_DEPTH = 3,
     /* The address bit that picks the half of a target that stays in the cache. */
     CACHED_STRIPE = 1 << 19,
+    PAGE_BYTES = 4096,
     SHORT_LOOP = 8,
     SMALL_BOX = 96,
     /* In a row this long, the plain stores at its ends hardly count. */
@@ -76,6 +77,17 @@ static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless
            (unit >= PYSLICE_LINE && bits % (seamless ? 16 : PYSLICE_LINE) == 0);
 }
 
+/* Whether a shuffle could stream rows of `cells`. Not if its stores would keep just ahead of its
+ * loads within their pages: a load waits for a streaming store at its own offset. */
+static bool may_stream(const pyslice_policy *policy, const pyslice_errand *errand,
+                       pyslice_loop cells) {
+    const uintptr_t to = (uintptr_t)errand->stream_to;
+    const uintptr_t lead = (to - (uintptr_t)errand->source.low) % PAGE_BYTES;
+    return policy->stream && policy->kernels->stream_shuffle != NULL && to != 0 &&
+           (to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)policy->kernels->vector == 0 &&
+           !(cells.to == cells.from && lead > 0 && lead < (uintptr_t)3 * PYSLICE_LINE);
+}
+
 static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_errand *errand) {
     const pyslice_kernels *kernels = policy->kernels;
@@ -93,8 +105,10 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
             errand->owns_gaps || (run + 1 < tile->depth && loops[run + 1].to == row_bytes);
         const bool crumbs = run + 2 < tile->depth &&
                             pyslice_count_bytes(loops, run + 2) < least_units * loops[0].count;
+        const bool to_stream = may_stream(policy, errand, loops[run]) && abuts_from(tile, run);
         if (!crumbs && (may_spill || row_bytes >= kernels->vector) &&
-            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->source)) {
+            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->source,
+                                    to_stream)) {
             break;
         }
     }
@@ -108,14 +122,6 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     }
     tile->depth -= run - 1;
     return true;
-}
-
-static bool streams_shuffled(const pyslice_mover *mover, const pyslice_kernels *kernels,
-                             const char *to) {
-    const pyslice_loop cells = mover->tile.loops[1];
-    return kernels->stream_shuffle != NULL && to != NULL && mover->seamless &&
-           mover->shuffler.pattern.to_step % kernels->vector == 0 &&
-           ((uintptr_t)to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)kernels->vector == 0;
 }
 
 static bool try_transpose(pyslice_tile *tile) {
@@ -176,7 +182,8 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                errand->bytes >= policy->shuffle_units * unit &&
                try_shuffle(mover, policy, errand)) {
         mover->shuffles = true;
-        mover->streams = policy->stream && streams_shuffled(mover, kernels, errand->stream_to);
+        mover->streams = may_stream(policy, errand, mover->tile.loops[1]) && mover->seamless &&
+                         mover->shuffler.pattern.to_step % kernels->vector == 0;
         if (mover->streams) {
             mover->shuffler.kernel = kernels->stream_shuffle;
         }

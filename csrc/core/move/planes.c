@@ -33,6 +33,7 @@ bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *k
         triple &= 3 * planes->widths[p] <= planes->row_bytes;
     }
     begin_pattern(planes, kernels, (triple ? 3 * vector : vector) / planes->row_bytes);
+    planes->streams &= kernels->stream_shuffle != NULL && planes->pattern.to_step % vector == 0;
     for (int p = 0; p < planes->count; p++) {
         for (int64_t i = 0; i < planes->pattern.from_steps[p]; i++) {
             planes->pattern.picks[p][locate(planes, p, i)] = (uint8_t)i;
@@ -84,7 +85,8 @@ int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *c
             sweep.steps, steps_within(rows * planes->widths[p], pattern->from_steps[p], vector));
     }
     if (sweep.steps > 0) {
-        planes->kernels->shuffle(pattern, &sweep);
+        (planes->streams ? planes->kernels->stream_shuffle : planes->kernels->shuffle)(pattern,
+                                                                                       &sweep);
     }
     return sweep.steps * planes->step_rows;
 }
@@ -92,6 +94,6 @@ int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *c
 int64_t pyslice_deal(const pyslice_planes *planes, char *const *to, const char *from,
                      int64_t rows) {
     const int64_t steps = rows / planes->step_rows;
-    planes->kernels->deal(&planes->pattern, to, from, steps);
+    planes->kernels->deal(&planes->pattern, to, from, steps, planes->streams);
     return steps * planes->step_rows;
 }

@@ -10,6 +10,7 @@ typedef struct pyslice_planes {
     int64_t row_bytes;
     int64_t offsets[PYSLICE_MAX_WINDOWS],
         widths[PYSLICE_MAX_WINDOWS]; /* each one's part of a row */
+    bool streams;                    /* wished for; preparing says whether it can be */
     /* The rest is set by preparing. */
     const pyslice_kernels *kernels;
     int64_t step_rows;

@@ -69,7 +69,8 @@ static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t
 }
 
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, pyslice_span source) {
+                             const pyslice_loop *loops, int run, pyslice_span source,
+                             bool to_stream) {
     const int64_t unit = loops[0].count;
     pyslice_loop repeat = loops[run];
     shuffler->kernels = kernels;
@@ -107,8 +108,8 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
             repeat.count--;
         }
     }
-    const int most =
-        4 * repeat.count * repeat.to <= (int64_t)3 * kernels->vector && windows == 1 ? 2 : windows;
+    const bool wasteful = 4 * repeat.count * repeat.to <= (int64_t)3 * kernels->vector;
+    const int most = (int)pyslice_max(windows, to_stream ? 3 : wasteful ? 2 : 1);
     if (kernels->has_triples && fits_triple(shuffler, loops[run], unit, most)) {
         shuffler->store_bytes = (int64_t)3 * kernels->vector;
         repeat.count = shuffler->store_bytes / repeat.to;

@@ -22,9 +22,11 @@ typedef struct pyslice_shuffler {
     pyslice_pattern pattern;
 } pyslice_shuffler;
 
-/* Takes loops [0, run) for the cell and loop `run` for its repeats. False if that is no gain. */
+/* Takes loops [0, run) for the cell and loop `run` for its repeats. False if that is no gain.
+ * `to_stream` asks for steps of whole vectors, even at the price of more windows. */
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, pyslice_span source);
+                             const pyslice_loop *loops, int run, pyslice_span source,
+                             bool to_stream);
 
 /* Moves a box whose columns are cells. If `limit` is not NULL, the bytes from `to` up to it that
  * are none of the box's may be zeroed; a cell with gaps needs that. */

@@ -156,7 +156,6 @@ static bool prepare_strand(job *work, strand *one, const pyslice_array *row, int
     one->staged = !work->joins && work->policy.stream && !minor && !one->mover.streams &&
                   pyslice_fills_target(nest.loops, depth + 1) &&
                   work->extent * one->row_bytes <= PYSLICE_STAGE_BYTES;
-
     return true;
 }
 
@@ -168,6 +167,7 @@ static bool prepare_planes(job *work) {
     }
     planes->count = work->count;
     planes->row_bytes = work->row_bytes;
+    planes->streams = work->policy.stream && (!work->joins || (uintptr_t)work->whole % 16 == 0);
     for (int s = 0; s < work->count; s++) {
         const strand *next = &work->strands[s];
         if (!next->is_contiguous || next->strides[0] != next->row_bytes) {
@@ -303,12 +303,13 @@ bool pyslice_weave(const pyslice_partition *partition, const pyslice_policy *pol
         all_stream &= work.strands[s].mover.streams;
         all_wide &= work.strands[s].mover.tile.loops[0].count >= WIDE_BYTES;
     }
-    work.staged = work.joins && dense && policy->stream && !all_stream;
+    work.has_planes = dense && prepare_planes(&work);
+    const bool planes_stream = work.has_planes && work.planes.streams;
+    work.staged = work.joins && dense && policy->stream && !all_stream && !planes_stream;
     if (work.staged || (all_stream && all_wide)) {
         (void)prepare_strands(&work, &row, partition->axis, row_shape,
                               work.staged ? tile_bytes : policy->large_bytes);
     }
-    work.has_planes = dense && prepare_planes(&work);
     int64_t tiles = work.tiles_per_row;
     for (int i = 1; i < work.outer_rank; i++) {
         tiles *= work.lengths[i];
