@@ -81,11 +81,11 @@ static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless
  * loads within their pages: a load waits for a streaming store at its own offset. */
 static bool may_stream(const pyslice_policy *policy, const pyslice_errand *errand,
                        pyslice_loop cells) {
-    const uintptr_t to = (uintptr_t)errand->stream_to;
-    const uintptr_t lead = (to - (uintptr_t)errand->source.low) % PAGE_BYTES;
-    return policy->stream && policy->kernels->stream_shuffle != NULL && to != 0 &&
+    const uintptr_t to = (uintptr_t)errand->stream_to - (uintptr_t)errand->lead;
+    const uintptr_t apart = (to - (uintptr_t)errand->source.low) % PAGE_BYTES;
+    return policy->stream && policy->kernels->stream_shuffle != NULL && errand->stream_to != NULL &&
            (to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)policy->kernels->vector == 0 &&
-           !(cells.to == cells.from && lead > 0 && lead < (uintptr_t)3 * PYSLICE_LINE);
+           !(cells.to == cells.from && apart > 0 && apart < (uintptr_t)3 * PYSLICE_LINE);
 }
 
 static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
@@ -107,8 +107,8 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
                             pyslice_count_bytes(loops, run + 2) < least_units * loops[0].count;
         const bool to_stream = may_stream(policy, errand, loops[run]) && abuts_from(tile, run);
         if (!crumbs && (may_spill || row_bytes >= kernels->vector) &&
-            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->source,
-                                    to_stream)) {
+            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->lead,
+                                    errand->source, to_stream)) {
             break;
         }
     }
@@ -182,6 +182,7 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                errand->bytes >= policy->shuffle_units * unit &&
                try_shuffle(mover, policy, errand)) {
         mover->shuffles = true;
+        mover->lead = errand->lead;
         mover->streams = may_stream(policy, errand, mover->tile.loops[1]) && mover->seamless &&
                          mover->shuffler.pattern.to_step % kernels->vector == 0;
         if (mover->streams) {
@@ -203,6 +204,7 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
     mover->to_ahead = errand->to_ahead;
     mover->from_ahead = errand->from_ahead;
     mover->shuffles = false;
+    mover->lead = 0;
     mover->seamless = abuts_from(&mover->tile, 0);
     mover->streams = policy->stream && errand->stream_to != NULL &&
                      errand->action <= PYSLICE_ZERO &&
@@ -237,7 +239,7 @@ static void run_box(const run *state, char *to, const char *from) {
         state->box.unit > PYSLICE_SHORT_UNIT) {
         mover->cached_kernel(to, from, &state->box);
     } else if (mover->shuffles) {
-        pyslice_shuffle(&mover->shuffler, to, from, &state->box, state->limit);
+        pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->box, state->limit);
     } else if (state->box.unit <= PYSLICE_SHORT_UNIT) {
         mover->short_kernel(to, from, &state->box);
     } else {

@@ -41,6 +41,8 @@ typedef struct pyslice_errand {
     /* The target has no bytes of anyone else's, and those in its gaps are to be zeros or do not
      * matter. Each run gives the limit of its own. */
     bool owns_gaps;
+    /* Of those gaps, this many bytes lie in front of every unit. A shuffle starts with them. */
+    int64_t lead;
     /* The target is in the cache, so the source decides the order. */
     bool follows_source;
 } pyslice_errand;
@@ -51,6 +53,7 @@ typedef struct pyslice_mover {
     int64_t to_ahead, from_ahead;
     pyslice_box_kernel *short_kernel, *long_kernel;
     pyslice_box_kernel *cached_kernel; /* if it streams only half, for the rest */
+    int64_t lead;                      /* how far in front of its `to` a run starts writing */
     bool streams;
     bool shuffles;
     bool seamless; /* a run writes every byte from its first to the end of its last cell */

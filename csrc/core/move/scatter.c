@@ -115,8 +115,9 @@ typedef struct layout {
 
 static void write_zeros(const job *work, const pyslice_policy *policy, char *to, layout tile) {
     if (work->mover.seamless) {
-        const int64_t end = pyslice_min(tile.offset + (tile.count * work->step_bytes), tile.bytes);
-        pyslice_clear(policy, to, tile.offset);
+        const int64_t begin = tile.offset - work->mover.lead;
+        const int64_t end = pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes);
+        pyslice_clear(policy, to, begin);
         pyslice_clear(policy, to + end, tile.bytes - end);
     } else {
         memset(to, 0, (size_t)tile.bytes);
@@ -195,7 +196,14 @@ static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_er
     const int64_t most =
         pyslice_min(pyslice_ceil_div(work->extent, cut->taken.step), cut->taken.count);
     const pyslice_tile tile = pyslice_cut_tile(loops, work->cut + 1, most);
-    pyslice_prepare_mover(&work->mover, &work->policy, &tile, errand);
+    /* Counting the gap in front of a unit as part of its cell aligns the cells like the whole. */
+    pyslice_errand aligned = *errand;
+    if (work->cut > 1 || (work->cut == 1 && period == cut->taken.step)) {
+        const axis *inner = &work->axes[1];
+        aligned.lead =
+            work->axes[0].taken.start + (inner->taken.start % inner->taken.step * inner->stride);
+    }
+    pyslice_prepare_mover(&work->mover, &work->policy, &tile, &aligned);
     const pyslice_loop outer = work->mover.tile.loops[work->mover.tile.depth - 1];
     work->step_bytes = outer.count * outer.to / pyslice_max(most, 1);
 }

@@ -69,7 +69,7 @@ static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t
 }
 
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, pyslice_span source,
+                             const pyslice_loop *loops, int run, int64_t lead, pyslice_span source,
                              bool to_stream) {
     const int64_t unit = loops[0].count;
     pyslice_loop repeat = loops[run];
@@ -80,7 +80,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     shuffler->kernel = kernels->shuffle;
     shuffler->source = source;
     shuffler->store_bytes = kernels->vector;
-    shuffler->unit_to[0] = 0;
+    shuffler->unit_to[0] = (int32_t)lead;
     shuffler->unit_from[0] = 0;
     int units = 1;
     for (int i = 1; i < run; i++) {

@@ -23,9 +23,10 @@ typedef struct pyslice_shuffler {
 } pyslice_shuffler;
 
 /* Takes loops [0, run) for the cell and loop `run` for its repeats. False if that is no gain.
+ * A cell starts `lead` bytes of gap before its first unit, and so does the `to` of a box.
  * `to_stream` asks for steps of whole vectors, even at the price of more windows. */
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, pyslice_span source,
+                             const pyslice_loop *loops, int run, int64_t lead, pyslice_span source,
                              bool to_stream);
 
 /* Moves a box whose columns are cells. If `limit` is not NULL, the bytes from `to` up to it that
