@@ -120,7 +120,7 @@ AVX2 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const pysl
     const pyslice_sweep sweep = *shared;
     const int parts = parts_of(how);
     shuffler state;
-    state.to_step = how == OVERLAPPING ? pattern->to_step : 16 * parts;
+    state.to_step = how == OVERLAPPING ? pattern->to_step : (int64_t)16 * parts;
     load_pattern(&state, pattern, windows, parts);
     for (int64_t row = 0; row < sweep.rows; row++) {
         int64_t left = sweep.steps - 1;

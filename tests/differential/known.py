@@ -207,6 +207,13 @@ def _(d):
     return bits(d, "new_axis") - entries(d, "new_axis")
 
 
+@known("tflite.StridedSlice", [2, 2, 2, 2], begin=[0], end=[2], strides=[1], ellipsis_mask=4)
+def _(d):
+    """A bit of `ellipsis_mask` past the last entry can cut an axis before it down to one."""
+    stray = bits(d, "ellipsis") - entries(d, "ellipsis")
+    return accepted(d) and stray and min(stray) > len(d.args["begin"])
+
+
 @known("tflite.SplitV", [0], size_splits=[], axis=0)
 def _(d):
     """An empty axis may be split into no pieces, which TensorFlow's op does not allow."""

@@ -112,9 +112,9 @@ static int64_t lay_grid(job *work, const pyslice_nest *nest, const int64_t *exte
 
 /* The strides from a tile to the next. A short last tile is taken with the end of the one before,
  * so that no prefetch leaves the arrays. */
-static pyslice_loop step_to_next(const job *work, const int64_t *index) {
+static pyslice_loop step_to_next(const job *work, int depth, const int64_t *index) {
     pyslice_loop step = {1, 0, 0};
-    for (int i = 0; i < work->depth; i++) {
+    for (int i = 0; i < depth; i++) {
         const grid_loop *loop = &work->grid[i];
         const int64_t left = loop->tiles.count - 1 - index[i];
         if (left == 0) {
@@ -146,7 +146,7 @@ static void move_tiles(const job *work, int64_t begin, int64_t end, char *stage)
         const char *from = work->from;
         const pyslice_mover *reader = stage != NULL ? &work->gather : &work->write;
         const pyslice_loop ahead =
-            work->prefetches_tiles ? step_to_next(work, index)
+            work->prefetches_tiles ? step_to_next(work, depth, index)
                                    : (pyslice_loop){1, work->write.to_ahead, reader->from_ahead};
         bool carry = true;
         for (int i = 0; i < depth; i++) {
