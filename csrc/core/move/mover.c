@@ -99,13 +99,14 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
            (errand->owns_gaps || loops[run + 1].to == loops[run].count * loops[run].to)) {
         run++;
     }
+    bool to_stream = false;
     for (; run > 0; run--) {
         const int64_t row_bytes = loops[run].count * loops[run].to;
         const bool may_spill =
             errand->owns_gaps || (run + 1 < tile->depth && loops[run + 1].to == row_bytes);
         const bool crumbs = run + 2 < tile->depth &&
                             pyslice_count_bytes(loops, run + 2) < least_units * loops[0].count;
-        const bool to_stream = may_stream(policy, errand, loops[run]) && abuts_from(tile, run);
+        to_stream = may_stream(policy, errand, loops[run]) && abuts_from(tile, run);
         if (!crumbs && (may_spill || row_bytes >= kernels->vector) &&
             pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->lead,
                                     errand->source, to_stream)) {
@@ -115,7 +116,13 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     if (run == 0) {
         return false;
     }
+    mover->shuffles = true;
+    mover->lead = errand->lead;
     mover->seamless = abuts_from(tile, run);
+    mover->streams = to_stream && mover->shuffler.pattern.to_step % kernels->vector == 0;
+    if (mover->streams) {
+        mover->shuffler.kernel = kernels->stream_shuffle;
+    }
     /* The cell's loops are the shuffler's now. */
     for (int i = run; i < tile->depth; i++) {
         swap_loops(tile, i, i - run + 1);
@@ -178,17 +185,13 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
     if (kernels->transpose != NULL && try_transpose(&mover->tile)) {
         mover->short_kernel = kernels->transpose;
         mover->seamless = mover->seamless && !errand->owns_gaps;
-    } else if (kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
-               errand->bytes >= policy->shuffle_units * unit &&
-               try_shuffle(mover, policy, errand)) {
-        mover->shuffles = true;
-        mover->lead = errand->lead;
-        mover->streams = may_stream(policy, errand, mover->tile.loops[1]) && mover->seamless &&
-                         mover->shuffler.pattern.to_step % kernels->vector == 0;
-        if (mover->streams) {
-            mover->shuffler.kernel = kernels->stream_shuffle;
-        }
-    } else if (errand->owns_gaps && spreads(&mover->tile)) {
+        return;
+    }
+    if (kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
+        errand->bytes >= policy->shuffle_units * unit && try_shuffle(mover, policy, errand)) {
+        return;
+    }
+    if (errand->owns_gaps && spreads(&mover->tile)) {
         mover->short_kernel = kernels->spread;
     } else if (errand->follows_source) {
         sort_by_source(&mover->tile);

@@ -234,17 +234,18 @@ static int64_t plan_blocks(job *work, const pyslice_nest *nest, pyslice_errand e
     pyslice_tile tile;
     const int64_t tiles = lay_grid(work, nest, extents, &tile);
     work->prefetches_tiles = work->policy.prefetch;
-    if (!work->policy.prefetch) { /* within the caches, a stage costs more than it saves */
-        work->staged = false;
-        pyslice_prepare_mover(&work->write, &work->policy, &tile, &errand);
-        return tiles;
+    if (work->policy.prefetch) { /* within the caches, a stage costs more than it saves */
+        pyslice_errand staging = errand;
+        staging.follows_source = true;
+        prepare_stage(work, &tile, staging);
+        /* A few planes need none either, since each is written in order. */
+        const bool planes = work->gather.shuffles && errand.action == PYSLICE_COPY;
+        if (!planes || work->write.streams) {
+            return tiles;
+        }
     }
-    errand.follows_source = true;
-    prepare_stage(work, &tile, errand);
-    if (work->gather.shuffles && errand.action == PYSLICE_COPY && !work->write.streams) {
-        errand.follows_source = work->staged = false; /* a few planes, each written in order */
-        pyslice_prepare_mover(&work->write, &work->policy, &tile, &errand);
-    }
+    work->staged = false;
+    pyslice_prepare_mover(&work->write, &work->policy, &tile, &errand);
     return tiles;
 }
 
