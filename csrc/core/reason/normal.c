@@ -210,15 +210,15 @@ typedef struct axis_question {
     int first_count;
     const pyslice_rule *rules;
     int count;
-    bool lenient; /* whether elements may differ where the whole result is empty */
     bool answer;
     pyslice_rule fitted;
     pyslice_extremes extremes;
 } axis_question;
 
+/* Elements must agree wherever the chain is valid, even if its whole result is empty. */
 static pyslice_scope scope_of(const axis_question *question) {
     const pyslice_scope scope = question->form->basis->scopes[question->axis];
-    return question->lenient ? scope : (pyslice_scope){scope.valid, scope.valid};
+    return (pyslice_scope){scope.valid, scope.valid};
 }
 
 static const pyslice_track *base_of(const axis_question *question) {
@@ -262,19 +262,10 @@ static pyslice_status ask(pyslice_reasoner *reasoner, pyslice_question *answer,
     return PYSLICE_OK;
 }
 
-pyslice_status pyslice_rules_match(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
-                                   const pyslice_rule *rules, int count, bool *matches,
-                                   pyslice_error *error) {
-    const pyslice_axis_form *own = &form->axes[axis];
-    axis_question question = {form,  axis,  own->rules,     own->rule_count,
-                              rules, count, .lenient = true};
-    return ask(reasoner, compare_rules, &question, matches, error);
-}
-
 pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
                                    const pyslice_rule *a, int a_count, const pyslice_rule *b,
                                    int b_count, bool *agree, pyslice_error *error) {
-    axis_question question = {form, axis, a, a_count, b, b_count, .lenient = false};
+    axis_question question = {form, axis, a, a_count, b, b_count, .answer = false};
     return ask(reasoner, compare_rules, &question, agree, error);
 }
 
@@ -282,7 +273,7 @@ pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *
                                 const pyslice_rule *given, int given_count,
                                 const pyslice_rule *rules, int count, pyslice_rule *fitted,
                                 bool *found, pyslice_error *error) {
-    axis_question question = {form, axis, given, given_count, rules, count, .lenient = false};
+    axis_question question = {form, axis, given, given_count, rules, count, .answer = false};
     PYSLICE_TRY(ask(reasoner, fit_one_rule, &question, found, error));
     *fitted = question.fitted;
     return PYSLICE_OK;

@@ -186,13 +186,6 @@ pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain
                                  const pyslice_shape *shape, pyslice_form *form,
                                  pyslice_error *error);
 
-/* Whether `rules`, of any window, can stand for the form's on an input axis: wherever the chain
- * is valid they accept the length and take as many elements, and the same ones unless the whole
- * result is empty. `reasoner` made the form. */
-pyslice_status pyslice_rules_match(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
-                                   const pyslice_rule *rules, int count, bool *matches,
-                                   pyslice_error *error);
-
 /* Whether, wherever the chain is valid, `b` accepts an input axis and takes the very elements of it
  * that `a` takes. */
 pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
