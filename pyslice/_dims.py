@@ -17,7 +17,7 @@ _PICKLE_VERSION = 1
 Stages: TypeAlias = tuple[tuple[int, ...], ...]
 
 
-def _integer(value: Any, label: str, allowed: str = "an integer") -> int:
+def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
     if isinstance(value, bool) or not hasattr(type(value), "__index__"):
         raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
     if getattr(value, "ndim", 0) != 0:  # as when an array is passed for its shape
@@ -26,7 +26,7 @@ def _integer(value: Any, label: str, allowed: str = "an integer") -> int:
 
 
 def _length(value: Any, label: str, least: int = 0, most: int = LONGEST) -> int:
-    length = _integer(value, label)
+    length = as_integer(value, label)
     if not least <= length <= most:
         shown = length if abs(length) < 2**128 else "an integer past 128 bits"
         raise SliceError(
@@ -253,7 +253,7 @@ def _read_dim(dim: object, axis: int) -> AnyDim:
     label = f"shape[{axis}]"
     if isinstance(dim, str):
         return _name(dim, label)
-    length = _integer(dim, label, "an integer, None, a name or a Dim")
+    length = as_integer(dim, label, "an integer, None, a name or a Dim")
     return None if length == -1 else _length(length, label, -1)
 
 

@@ -1,13 +1,13 @@
 """What a restricted kernel supports."""
 
 import difflib
-import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import DTypeLike
 
+from pyslice._dims import as_integer
 from pyslice.testing._values import DType, as_dtype, dtype_name
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ def _read_dtypes(given: Any) -> tuple[DType, ...]:
 
 
 def read_integer(name: str, value: Any, least: int | None = None, most: int | None = None) -> int:
-    if isinstance(value, bool) or not hasattr(type(value), "__index__"):
-        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
-    number = operator.index(value)
+    number = as_integer(value, name)
     if least is not None and number < least:
         raise ValueError(f"{name} is {number}, but it must be at least {least}")
     if most is not None and number > most:
