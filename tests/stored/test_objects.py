@@ -1,20 +1,20 @@
 """Pickles of version 1, which every release must open. Add files beside it; never rewrite it."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import pyslice as ps
+from tests.stored.record import FOLDER
 
 X = np.arange(12).reshape(3, 4)
 
 
 @pytest.fixture(scope="module")
 def stored():
-    return pickle.loads(Path(__file__).with_name("version_1.pickle").read_bytes())
+    return pickle.loads((FOLDER / "objects.pickle").read_bytes())
 
 
 def test_ops_and_plans(stored):
