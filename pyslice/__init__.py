@@ -46,8 +46,8 @@ if _TYPE_CHECKING:
     from pyslice import tf as tf
     from pyslice import tflite as tflite
     from pyslice import torch as torch
-    from pyslice._dims import Dim
-    from pyslice._reasoning import equivalent
+    from pyslice._shapes.dims import Dim
+    from pyslice._shapes.reasoning import equivalent
     from pyslice._stored import from_dict
 
 __version__ = "0.1.0"
@@ -80,7 +80,7 @@ _threadpoolctl.install()
 
 # Loaded on first use, so that importing pyslice costs next to nothing.
 _LAZY_MODULES = (*_constructors, "testing")
-_LAZY_NAMES = {"Dim": "_dims", "equivalent": "_reasoning", "from_dict": "_stored"}
+_LAZY_NAMES = {"Dim": "_shapes.dims", "equivalent": "_shapes.reasoning", "from_dict": "_stored"}
 
 
 def _load(name: str) -> object:

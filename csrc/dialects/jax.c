@@ -1,6 +1,6 @@
 /* JAX's lax operators, as they behave under jit. */
-#include "dialects/axes.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/splits.h"
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
@@ -67,7 +67,7 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_sizes(&args[0], "sizes", PYSLICE_MAY_HAVE_NONE, spec, error);
+    return pyslice_split_by_sizes(&args[0], "sizes", PYSLICE_MAY_HAVE_NONE, spec, error);
 }
 
 static const pyslice_opdef ops[] = {

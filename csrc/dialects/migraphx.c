@@ -1,6 +1,6 @@
 /* AMD's MIGraphX. */
-#include "dialects/axes.h"
-#include "dialects/shared_ops.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/shared_ops.h"
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
@@ -10,7 +10,7 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
         .starts = pyslice_list_of(&args[1], "starts"),
         .stops = pyslice_list_of(&args[2], "ends"),
         .steps = {.count = PYSLICE_OMITTED},
-        .window = PYSLICE_CLAMPED,
+        .bounds_mode = PYSLICE_CLAMPED,
     };
     if (op.axes.count == 0) {
         op.axes.count = PYSLICE_OMITTED;

@@ -1,8 +1,8 @@
 /* libnd4j, the native core of ND4J. */
-#include "dialects/axes.h"
-#include "dialects/masked.h"
-#include "dialects/shared_ops.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/masked.h"
+#include "dialects/common/shared_ops.h"
+#include "dialects/common/splits.h"
 
 enum { BEGIN_MASK, ELLIPSIS_MASK, END_MASK, NEW_AXIS_MASK, SHRINK_AXIS_MASK, MASK_COUNT };
 
@@ -102,7 +102,7 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
     for (int i = 0; i < MASK_COUNT; i++) {
         const pyslice_value bits = pyslice_item(&iargs, i);
         if (!bits.known && i != BEGIN_MASK && i != END_MASK) {
-            spec->opacity = PYSLICE_UNKNOWN_RANK;
+            spec->certainty = PYSLICE_UNKNOWN_RANK;
             return PYSLICE_OK;
         }
         masks[i] = mask_of(bits.value);
@@ -139,7 +139,7 @@ static pyslice_status lower_split_v(const pyslice_arg *args, int rank, pyslice_s
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
     spec->split.may_drop_tail = true;
-    return pyslice_cut_sizes(&args[0], "sizes", 0, spec, error);
+    return pyslice_split_by_sizes(&args[0], "sizes", 0, spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,

@@ -1,12 +1,12 @@
 /* NumPy. */
-#include "dialects/axes.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/splits.h"
 
 static pyslice_status lower_index(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
     (void)rank;
     if (args[0].form == PYSLICE_ARG_UNKNOWN) {
-        spec->opacity = PYSLICE_UNKNOWN_RANK;
+        spec->certainty = PYSLICE_UNKNOWN_RANK;
         return PYSLICE_OK;
     }
     return pyslice_parse_index(args[0].text, args[0].count, spec, error);
@@ -16,16 +16,16 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_indices_or_count(&args[0], "indices_or_sections", PYSLICE_CUT_EQUAL, spec,
-                                        error);
+    return pyslice_split_by_indices_or_count(&args[0], "indices_or_sections", PYSLICE_SPLIT_EQUAL,
+                                             spec, error);
 }
 
 static pyslice_status lower_array_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                         pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_indices_or_count(&args[0], "indices_or_sections", PYSLICE_CUT_BALANCED, spec,
-                                        error);
+    return pyslice_split_by_indices_or_count(&args[0], "indices_or_sections",
+                                             PYSLICE_SPLIT_BALANCED, spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,

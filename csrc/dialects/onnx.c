@@ -1,8 +1,8 @@
 /* The ONNX specification. */
-#include "dialects/onnx.h"
+#include "dialects/common/onnx.h"
 
-#include "dialects/shared_ops.h"
-#include "dialects/splits.h"
+#include "dialects/common/shared_ops.h"
+#include "dialects/common/splits.h"
 
 enum { FIRST_UNEVEN_OPSET = 18 };
 
@@ -47,10 +47,11 @@ pyslice_status pyslice_onnx_split(const pyslice_arg *args, int rank, pyslice_spe
     PYSLICE_TRY(check_split_arguments(&args[0], &args[2], opset, error));
     pyslice_split_along(&args[1], "axis", spec);
     if (args[0].form != PYSLICE_ARG_NONE) {
-        return pyslice_cut_sizes(&args[0], "split", 0, spec, error);
+        return pyslice_split_by_sizes(&args[0], "split", 0, spec, error);
     }
-    const pyslice_cut cut = opset >= FIRST_UNEVEN_OPSET ? PYSLICE_CUT_CEILING : PYSLICE_CUT_EQUAL;
-    return pyslice_cut_count(&args[2], "num_outputs", cut, spec, error);
+    const pyslice_split_kind cut =
+        opset >= FIRST_UNEVEN_OPSET ? PYSLICE_SPLIT_CEILING : PYSLICE_SPLIT_EQUAL;
+    return pyslice_split_by_count(&args[2], "num_outputs", cut, spec, error);
 }
 
 pyslice_status pyslice_onnx_split_to_sequence(const pyslice_arg *args, int rank, pyslice_spec *spec,
@@ -58,14 +59,14 @@ pyslice_status pyslice_onnx_split_to_sequence(const pyslice_arg *args, int rank,
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
     if (args[0].form == PYSLICE_ARG_NONE) {
-        PYSLICE_TRY(pyslice_cut_elements(NULL, "split", spec, error));
+        PYSLICE_TRY(pyslice_split_into_elements(NULL, "split", spec, error));
         spec->split.drop_axis = args[2].scalar == 0;
         return PYSLICE_OK;
     }
     if (args[0].form == PYSLICE_ARG_LIST) {
-        return pyslice_cut_sizes(&args[0], "split", 0, spec, error);
+        return pyslice_split_by_sizes(&args[0], "split", 0, spec, error);
     }
-    return pyslice_cut_every(&args[0], "split", 1, spec, error);
+    return pyslice_split_every(&args[0], "split", 1, spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,

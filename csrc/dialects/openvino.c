@@ -1,7 +1,7 @@
 /* OpenVINO: its operators as the core library evaluates them. */
-#include "dialects/axes.h"
-#include "dialects/masked.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/masked.h"
+#include "dialects/common/splits.h"
 
 static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                           pyslice_error *error) {
@@ -13,7 +13,7 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
     PYSLICE_TRY(pyslice_lower_masked(&op, rank, spec, error));
     for (int i = 0; i < spec->count; i++) {
         if (pyslice_is_range(&spec->entries[i])) {
-            spec->entries[i].rule.window = PYSLICE_CLAMPED_INSIDE;
+            spec->entries[i].rule.bounds_mode = PYSLICE_CLAMPED_INSIDE;
         }
     }
     return PYSLICE_OK;
@@ -27,7 +27,7 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
         .stops = pyslice_list_of(&args[1], "stop"),
         .steps = pyslice_list_of(&args[2], "step"),
         .axes = pyslice_list_of(&args[3], "axes"),
-        .window = PYSLICE_CLAMPED_INSIDE,
+        .bounds_mode = PYSLICE_CLAMPED_INSIDE,
     };
     spec->min_rank = 1;
     return pyslice_lower_ranges(&op, spec, error);
@@ -37,15 +37,15 @@ static pyslice_status lower_variadic_split(const pyslice_arg *args, int rank, py
                                            pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[0], "axis", spec);
-    return pyslice_cut_sizes(&args[1], "split_lengths",
-                             PYSLICE_MAY_HAVE_REST | PYSLICE_MAY_HAVE_NONE, spec, error);
+    return pyslice_split_by_sizes(&args[1], "split_lengths",
+                                  PYSLICE_MAY_HAVE_REST | PYSLICE_MAY_HAVE_NONE, spec, error);
 }
 
 static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[0], "axis", spec);
-    return pyslice_cut_count(&args[1], "num_splits", PYSLICE_CUT_EQUAL, spec, error);
+    return pyslice_split_by_count(&args[1], "num_splits", PYSLICE_SPLIT_EQUAL, spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
@@ -63,8 +63,8 @@ static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice
     const pyslice_list axes = pyslice_list_of(&args[0], "axes");
     PYSLICE_TRY(pyslice_check_some_axes(&axes, error));
     PYSLICE_TRY(pyslice_lower_new_axes(axes, spec));
-    if (spec->opacity != PYSLICE_TRANSPARENT && axes.count > 1) {
-        spec->opacity = PYSLICE_UNKNOWN_RANK;
+    if (spec->certainty != PYSLICE_KNOWN_AXES && axes.count > 1) {
+        spec->certainty = PYSLICE_UNKNOWN_RANK;
     }
     int kept = 0;
     for (int i = 0; i < spec->count; i++) {

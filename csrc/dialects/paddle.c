@@ -1,6 +1,6 @@
 /* PaddlePaddle 3. */
-#include "dialects/axes.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/splits.h"
 
 /* The entry for `axis`, or NULL. */
 static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
@@ -15,7 +15,7 @@ static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
 /* -1:0 with a flag of -1 is how Paddle's front end writes the index -1. */
 static void decrease(pyslice_entry *entry, const pyslice_list *flags, pyslice_spec *spec) {
     pyslice_rule *rule = &entry->rule;
-    rule->fate = PYSLICE_DROP;
+    rule->drop_mode = PYSLICE_DROP;
     const bool has_flag = entry->position < flags->count || flags->count == PYSLICE_UNKNOWN_COUNT;
     const pyslice_value flag = has_flag ? pyslice_item(flags, entry->position) : pyslice_known(1);
     const bool may_be_last = (rule->start == -1 || (rule->flags & PYSLICE_UNKNOWN_START)) &&
@@ -34,7 +34,7 @@ static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice
         int axis = 0;
         PYSLICE_TRY(pyslice_wrap_axis(decreased, i, rank, &axis, error));
         pyslice_entry *entry = find_entry(spec, axis, rank);
-        if (entry != NULL && entry->rule.fate == PYSLICE_DROP) {
+        if (entry != NULL && entry->rule.drop_mode == PYSLICE_DROP) {
             return pyslice_refuse_item(decreased, i, PYSLICE_REPEATED_AXIS,
                                        "that axis was already named", error);
         }
@@ -43,7 +43,7 @@ static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice
         } else if (spec->count < PYSLICE_MAX_ENTRIES) { /* else binding refuses the axes */
             entry = &spec->entries[spec->count++];
             pyslice_set_entry(entry, spec->others.rule, decreased->name, decreased->name, i);
-            entry->rule.fate = PYSLICE_DROP;
+            entry->rule.drop_mode = PYSLICE_DROP;
             entry->axis = axis;
         }
     }
@@ -59,7 +59,7 @@ static pyslice_status lower_ranges(const pyslice_arg *args, pyslice_list strides
         .starts = pyslice_list_of(&args[1], "starts"),
         .stops = pyslice_list_of(&args[2], "ends"),
         .steps = strides,
-        .window = PYSLICE_CLAMPED,
+        .bounds_mode = PYSLICE_CLAMPED,
     };
     const pyslice_list flags = pyslice_list_of(&options[0], "infer_flags");
     const pyslice_list decreased = pyslice_list_of(&options[1], "decrease_axis");
@@ -67,13 +67,13 @@ static pyslice_status lower_ranges(const pyslice_arg *args, pyslice_list strides
     if (decreased.count == 0) {
         return PYSLICE_OK;
     }
-    if (spec->opacity != PYSLICE_TRANSPARENT || !pyslice_all_known(&decreased)) {
+    if (spec->certainty != PYSLICE_KNOWN_AXES || !pyslice_all_known(&decreased)) {
         spec->others.rule = pyslice_any_range();
-        spec->opacity = PYSLICE_TRANSPARENT;
+        spec->certainty = PYSLICE_KNOWN_AXES;
     }
     if (!pyslice_all_known(&decreased)) {
         spec->count = 0;
-        spec->opacity = decreased.count < 0 ? PYSLICE_UNKNOWN_RANK : PYSLICE_UNKNOWN_AXES;
+        spec->certainty = decreased.count < 0 ? PYSLICE_UNKNOWN_RANK : PYSLICE_UNKNOWN_AXES;
         spec->rank_change = (int)-pyslice_max(decreased.count, 0);
         return PYSLICE_OK;
     }
@@ -102,9 +102,11 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
     if (args[0].form != PYSLICE_ARG_LIST) {
-        return pyslice_cut_count(&args[0], "num_or_sections", PYSLICE_CUT_EQUAL, spec, error);
+        return pyslice_split_by_count(&args[0], "num_or_sections", PYSLICE_SPLIT_EQUAL, spec,
+                                      error);
     }
-    PYSLICE_TRY(pyslice_cut_sizes(&args[0], "num_or_sections", PYSLICE_MAY_HAVE_REST, spec, error));
+    PYSLICE_TRY(
+        pyslice_split_by_sizes(&args[0], "num_or_sections", PYSLICE_MAY_HAVE_REST, spec, error));
     spec->split.min_rest = spec->split.rest >= 0;
     return PYSLICE_OK;
 }

@@ -1,8 +1,8 @@
 /* TensorFlow. */
-#include "dialects/axes.h"
-#include "dialects/masked.h"
-#include "dialects/shared_ops.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/masked.h"
+#include "dialects/common/shared_ops.h"
+#include "dialects/common/splits.h"
 
 static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                           pyslice_error *error) {
@@ -29,7 +29,7 @@ pyslice_status pyslice_tf_slice(const pyslice_arg *args, int rank, pyslice_spec 
             pyslice_make_rule(PYSLICE_SIZED, pyslice_item(&begins, i), size, pyslice_known(1));
         pyslice_entry *entry = pyslice_add_entry(spec, rule, &begins, &sizes);
         if (size.value == -1) {
-            entry->rule.window = PYSLICE_CLAMPED;
+            entry->rule.bounds_mode = PYSLICE_CLAMPED;
             pyslice_open_stop(&entry->rule);
             pyslice_require_length(entry, &begins, i);
         }
@@ -41,21 +41,21 @@ pyslice_status pyslice_tf_split_v(const pyslice_arg *args, int rank, pyslice_spe
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_sizes(&args[0], "size_splits", PYSLICE_MAY_HAVE_REST, spec, error);
+    return pyslice_split_by_sizes(&args[0], "size_splits", PYSLICE_MAY_HAVE_REST, spec, error);
 }
 
 pyslice_status pyslice_tf_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                 pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_count(&args[0], "num_split", PYSLICE_CUT_EQUAL, spec, error);
+    return pyslice_split_by_count(&args[0], "num_split", PYSLICE_SPLIT_EQUAL, spec, error);
 }
 
 pyslice_status pyslice_tf_unpack(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                  pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_elements(&args[0], "num", spec, error);
+    return pyslice_split_into_elements(&args[0], "num", spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,

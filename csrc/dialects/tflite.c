@@ -1,14 +1,14 @@
 /* LiteRT (TensorFlow Lite): its built-in operators. */
-#include "dialects/axes.h"
-#include "dialects/masked.h"
-#include "dialects/shared_ops.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/masked.h"
+#include "dialects/common/shared_ops.h"
+#include "dialects/common/splits.h"
 
 static void amend_shrink(pyslice_rule *rule, bool is_masked) {
     if (is_masked) {
         *rule = pyslice_index_rule(pyslice_known(0));
     } else if (rule->start < -1) {
-        rule->window = PYSLICE_SLIDING;
+        rule->bounds_mode = PYSLICE_SLIDING;
     }
 }
 
@@ -22,7 +22,7 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
         if (pyslice_is_shrink(entry)) {
             amend_shrink(&entry->rule, pyslice_mask_has(op.begin_mask, i));
         } else if (offset && !(entry->rule.flags & PYSLICE_OPEN_STOP)) {
-            entry->rule.window = PYSLICE_EXTENT;
+            entry->rule.bounds_mode = PYSLICE_EXTENT;
         }
     }
     return PYSLICE_OK;
@@ -32,7 +32,7 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "axis", spec);
-    return pyslice_cut_count(&args[0], "num_splits", PYSLICE_CUT_EQUAL, spec, error);
+    return pyslice_split_by_count(&args[0], "num_splits", PYSLICE_SPLIT_EQUAL, spec, error);
 }
 
 static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_spec *spec,

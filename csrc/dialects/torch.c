@@ -1,6 +1,6 @@
 /* PyTorch's ATen operators. */
-#include "dialects/axes.h"
-#include "dialects/splits.h"
+#include "dialects/common/axes.h"
+#include "dialects/common/splits.h"
 
 static pyslice_status take_from_dim(const pyslice_arg *dim, pyslice_rule rule,
                                     const char *start_name, const char *stop_name,
@@ -72,32 +72,32 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
     const char *name = "split_size_or_sections";
     pyslice_split_along(&args[1], "dim", spec);
     if (args[0].form == PYSLICE_ARG_LIST) {
-        return pyslice_cut_sizes(&args[0], name, PYSLICE_MAY_HAVE_NONE, spec, error);
+        return pyslice_split_by_sizes(&args[0], name, PYSLICE_MAY_HAVE_NONE, spec, error);
     }
     spec->split.pieces_if_empty = 1;
-    return pyslice_cut_every(&args[0], name, 0, spec, error);
+    return pyslice_split_every(&args[0], name, 0, spec, error);
 }
 
 static pyslice_status lower_chunk(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "dim", spec);
-    return pyslice_cut_count(&args[0], "chunks", PYSLICE_CUT_CHUNKS, spec, error);
+    return pyslice_split_by_count(&args[0], "chunks", PYSLICE_SPLIT_CHUNKS, spec, error);
 }
 
 static pyslice_status lower_tensor_split(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                          pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[1], "dim", spec);
-    return pyslice_cut_indices_or_count(&args[0], "indices_or_sections", PYSLICE_CUT_BALANCED, spec,
-                                        error);
+    return pyslice_split_by_indices_or_count(&args[0], "indices_or_sections",
+                                             PYSLICE_SPLIT_BALANCED, spec, error);
 }
 
 static pyslice_status lower_unbind(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                    pyslice_error *error) {
     (void)rank;
     pyslice_split_along(&args[0], "dim", spec);
-    return pyslice_cut_elements(NULL, "dim", spec, error);
+    return pyslice_split_into_elements(NULL, "dim", spec, error);
 }
 
 static const pyslice_opdef ops[] = {

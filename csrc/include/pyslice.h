@@ -10,7 +10,7 @@
 #include "pyslice/dialect.h"
 #include "pyslice/move.h"
 #include "pyslice/plan.h"
-#include "pyslice/reason.h"
 #include "pyslice/spec.h"
+#include "pyslice/symbolic.h"
 
 #endif

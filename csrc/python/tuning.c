@@ -1,7 +1,7 @@
 /* The thread limit, the instruction set and the buffer cache, as Python sees them. */
-#include "python/allocate.h"
+#include "python/arrays/allocate.h"
 
-#include "core/move/policy.h"
+#include "move/policy.h"
 #include "platform/machine.h"
 
 static int read_at_least(PyObject *argument, const char *function, const char *name, int64_t least,

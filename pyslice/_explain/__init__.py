@@ -8,14 +8,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pyslice._dims import read_shape
 from pyslice._errors import SliceError
-from pyslice._explain import expression, lengths, tables, traps, words
-from pyslice._explain.outcome import Outcome, Shape, outcome_of
-from pyslice._explain.slices import SliceStep
-from pyslice._explain.splits import SplitStep
-from pyslice._explain.traps import Trap
+from pyslice._explain.model import expression, lengths, words
+from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
+from pyslice._explain.model.slices import SliceStep
+from pyslice._explain.model.splits import SplitStep
+from pyslice._explain.render import tables
+from pyslice._explain.warnings import common as traps
+from pyslice._explain.warnings.common import Trap
 from pyslice._pyslice import Chain, Op
+from pyslice._shapes.dims import read_shape
 from pyslice._unknown import UNKNOWN
 
 _MOST_STEPS = 8
@@ -63,7 +65,7 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """The explanation as plain, versioned JSON data."""
-        from pyslice._explain.record import record_of
+        from pyslice._explain.render.record import record_of
 
         return record_of(self)
 
@@ -72,12 +74,12 @@ class Explanation:
         return operator.methodcaller("explain", self._shape), (self._op,)
 
     def __repr__(self) -> str:
-        from pyslice._explain.text import text_of
+        from pyslice._explain.render.text import text_of
 
         return text_of(self)
 
     def _repr_html_(self) -> str:
-        from pyslice._display.report import explanation_html
+        from pyslice._explain.render.report import explanation_html
 
         return explanation_html(self)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pyslice._graphs.lengths import Length, Symbolic
+from pyslice._shapes.polynomials import Length, Symbolic
 
 # Values are followed only through tensors as small as shapes, bounds and split sizes are.
 MAX_ELEMENTS = 4096

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyslice._graphs import lengths, onnx_protos
-from pyslice._graphs.lengths import Length, Symbolic, TooComplexError
+from pyslice._graphs import onnx_protos
 from pyslice._graphs.onnx_facts import Call, Fact, Shape, Values, as_length, fixed, is_small
+from pyslice._shapes import polynomials as lengths
+from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
 
 # The element types whose values are followed, by their numbers in TensorProto.
 DTYPES: dict[int, np.dtype[Any]] = {

@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from pyslice._graphs.lengths import Length, at_least, floor_divide, maximum, product
 from pyslice._graphs.onnx_facts import Call, fixed
+from pyslice._shapes.polynomials import Length, at_least, floor_divide, maximum, product
 
 Dims: TypeAlias = Sequence[Length | None]
 

@@ -4,11 +4,12 @@ import keyword
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyslice._dims import Dim
-from pyslice._graphs import lengths, onnx_read
-from pyslice._graphs.lengths import Length, Symbolic, TooComplexError
+from pyslice._graphs import onnx_read
 from pyslice._graphs.onnx_facts import Fact, Shape, as_length
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
+from pyslice._shapes import polynomials as lengths
+from pyslice._shapes.dims import Dim
+from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
 
 # Exporters write "to the end" as 2**31 - 1 or more, so a named length is taken to be under that.
 MAX_LENGTH = 2**31 - 2

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._graphs import lengths, onnx_folding, onnx_read, onnx_shape_rules
+from pyslice._graphs import onnx_folding, onnx_read, onnx_shape_rules
 from pyslice._graphs import onnx_protos as protos
-from pyslice._graphs.lengths import Length
 from pyslice._graphs.onnx_facts import Call, Fact, Shape, fixed, is_small
 from pyslice._graphs.onnx_sites import Site, open_site
+from pyslice._shapes import polynomials as lengths
+from pyslice._shapes.polynomials import Length
 
 # What a rule or a fold raises where it lacks a fact, or where the node is malformed.
 _NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)

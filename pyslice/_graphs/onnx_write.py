@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._dims import name_in, read_shape
 from pyslice._graphs.onnx_protos import import_onnx
 from pyslice._pyslice import Chain, Op, SliceError, constructors
+from pyslice._shapes.dims import name_in, read_shape
 from pyslice._translation import read_limits, translate_to
 from pyslice._translation.model import Cut, Limits, SplitSpelling, Target
 from pyslice._translation.targets import target_of, without_steps

@@ -5,8 +5,8 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from pyslice._dims import Dim, read_shape
 from pyslice._pyslice import Chain, Op, SliceError
+from pyslice._shapes.dims import Dim, read_shape
 from pyslice._translation.model import Limits, Target
 from pyslice._translation.routes import Dims, translate_slices
 from pyslice._translation.splits import translate_split

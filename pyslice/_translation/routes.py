@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from pyslice._dims import Dim, bounds, read_shape
 from pyslice._pyslice import Chain, Op, SliceError, constructors, find_route
-from pyslice._reasoning import equivalent
+from pyslice._shapes.dims import Dim, bounds, read_shape
+from pyslice._shapes.reasoning import equivalent
 from pyslice._translation.model import Leg, Take, Target
 
 Dims: TypeAlias = tuple[Any, ...] | None

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pyslice._dims import Dim, bounds, read_shape
 from pyslice._pyslice import Chain, Op, SliceError, constructors, survey_cut
-from pyslice._reasoning import equivalent
+from pyslice._shapes.dims import Dim, bounds, read_shape
+from pyslice._shapes.reasoning import equivalent
 from pyslice._translation.model import Cut, Target, place_of
 from pyslice._translation.routes import Dims, is_exact, refusal, route, stand_in, translate_slices
 

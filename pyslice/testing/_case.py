@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
+from pyslice._dialects import sketch as sk
 from pyslice._errors import SliceError
 from pyslice._pyslice import Op, Plan
-from pyslice.testing import _sketch as sk
 from pyslice.testing._edges import edges_of
 from pyslice.testing._limits import HIGHEST_RANK, Limits
 from pyslice.testing._recipes import RECIPES, Args, Recipe

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
 from pyslice.testing._case import Case, Constructor
-from pyslice.testing._causes import likely_causes, patterns
+from pyslice.testing._diagnosing.causes import likely_causes, patterns
+from pyslice.testing._diagnosing.mistakes import REMEMBERED
+from pyslice.testing._diagnosing.report import CheckError, Report
+from pyslice.testing._diagnosing.shrink import smallest
+from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._limits import LimitOptions, read_flag, read_function, read_limits
-from pyslice.testing._mistakes import REMEMBERED
-from pyslice.testing._report import CheckError, Report
-from pyslice.testing._shrink import smallest
-from pyslice.testing._snippet import snippet
+from pyslice.testing._running.trials import Failure, Function, Subject
 from pyslice.testing._suite import draw_all, edge_classes
-from pyslice.testing._trials import Failure, Function, Subject
 from pyslice.testing._values import DType, has_gradient
 
 Mark = str | Callable[[Case], object]

@@ -6,10 +6,10 @@ D is the length of the axis that an entry meets.
 import math
 from collections.abc import Iterator, Sequence
 
+from pyslice._dialects import sketch as sk
+from pyslice._dialects.sketch import Entry, Sketch
 from pyslice._pyslice import Plan
-from pyslice.testing import _sketch as sk
 from pyslice.testing._recipes import Recipe
-from pyslice.testing._sketch import Entry, Sketch
 
 BACKWARD = " (backward)"  # ends the name of a class of bounds under a negative step
 _LONG = 16

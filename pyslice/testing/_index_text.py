@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pyslice.testing import _sketch as sk
+from pyslice._dialects import sketch as sk
 
 
 def index_text(entries: Iterable[sk.Entry]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import DTypeLike
 
-from pyslice._dims import as_integer
+from pyslice._shapes.dims import as_integer
 from pyslice.testing._values import DType, as_dtype, dtype_name
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from pyslice._dialects import sketch as sk
+from pyslice._dialects.sketch import Entry, Sketch
 from pyslice._pyslice import Op
-from pyslice.testing import _sketch as sk
 from pyslice.testing._index_text import index_text
-from pyslice.testing._sketch import Entry, Sketch
 
 Args = dict[str, Any]
 # The first six differ in the bounds that they accept.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from pyslice.testing._case import Case
-from pyslice.testing._drawing import Drawer, Source
+from pyslice.testing._generating.drawing import Drawer, Source
 from pyslice.testing._limits import LimitOptions, read_flag, read_limits
 from pyslice.testing._recipes import recipe_of
 from pyslice.testing._suite import draw_case

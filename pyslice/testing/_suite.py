@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Unpack
 
+from pyslice._dialects.sketch import Sketch, far_values
 from pyslice.testing._case import Case, Constructor, admit
-from pyslice.testing._drawing import Drawer, SeededSource, Source
-from pyslice.testing._faults import spoiled
+from pyslice.testing._generating.drawing import Drawer, SeededSource, Source
+from pyslice.testing._generating.invalid_cases import spoiled
+from pyslice.testing._generating.sweeps import sweep
 from pyslice.testing._limits import LimitOptions, Limits, read_flag, read_integer, read_limits
 from pyslice.testing._recipes import recipe_of
-from pyslice.testing._sketch import Sketch, far_values
-from pyslice.testing._sweeps import sweep
 from pyslice.testing._values import DType
 
 _INVALID_SHARE = 5  # one case in this many, where refusals are checked

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._dialects.sketch import INT64_MIN
 from pyslice.testing._case import Case
-from pyslice.testing._sketch import INT64_MIN
 from pyslice.testing._values import dtype_name
 
 VERSION = 1

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyslice as ps
-from pyslice._cli.parsing import parse_op, parse_shape
+from pyslice._notation.parsing import parse_op, parse_shape
 from tests.display.drawing import CONSTRUCTORS, Draw, name_of
 
 

@@ -21,9 +21,7 @@ pytestmark = [
 CASES = int(os.environ.get("PYSLICE_TEST_ENGINE_CASES", 1000))
 CSRC = needs.ROOT / "csrc"
 TESTS = needs.ROOT / "tests" / "engine" / "c"
-ENGINE = sorted(
-    p for name in ("core/move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c")
-)
+ENGINE = sorted(p for name in ("move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c"))
 MOVES = [TESTS / name for name in ("check_moves.c", "harness.c", "kernels.c", "moves.c")]
 POOL = [TESTS / "check_pool.c", TESTS / "harness.c"]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{CSRC}", f"-I{CSRC / 'include'}"]

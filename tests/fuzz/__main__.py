@@ -15,7 +15,9 @@ FLAGS = shlex.split(
 
 
 def core_command(folder):
-    sources = [path for path in ROOT.glob("csrc/**/*.c") if path.parent.name != "python"]
+    sources = [
+        path for path in ROOT.glob("csrc/**/*.c") if "python" not in path.relative_to(ROOT).parts
+    ]
     objects = []
     for source in sorted([*sources, *ROOT.glob("tests/fuzz/core/*.c")]):
         source = source.relative_to(ROOT)

@@ -14,7 +14,7 @@ import warnings
 import numpy as np
 
 import pyslice as ps
-from pyslice._cli.parsing import parse_op, parse_shape
+from pyslice._notation.parsing import parse_op, parse_shape
 from pyslice._pyslice import constructors
 from tests.fuzz.seeds import OPS, WORDS
 

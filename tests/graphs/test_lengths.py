@@ -6,7 +6,7 @@ import operator
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from pyslice._graphs import lengths
+from pyslice._shapes import polynomials as lengths
 
 SYMBOLIC = {
     "+": operator.add,

@@ -131,7 +131,7 @@ def test_importing_loads_no_framework_and_little_of_pyslice():
         import sys, numpy
         before = set(sys.modules)
         import pyslice
-        assert "pyslice._dims" not in sys.modules
+        assert "pyslice._shapes.dims" not in sys.modules
         from pyslice.torch import Slice
         import pyslice.tf, pyslice.onnx, pyslice.jax
         print(*{name.partition(".")[0] for name in set(sys.modules) - before})

@@ -7,7 +7,7 @@
 #include "pyslice/base.h"
 
 /* How a rule reads its bounds on an axis of length D. To wrap is to add D to a negative value. */
-typedef enum pyslice_window {
+typedef enum pyslice_bounds_mode {
     /* NumPy's rule: wrap both bounds, then clamp them to [0, D], or to [-1, D - 1] for a
      * negative step. */
     PYSLICE_CLAMPED,
@@ -22,14 +22,14 @@ typedef enum pyslice_window {
     /* The start is PYSLICE_CLAMPED's, and `stop` a signed distance from it; refused if that
      * ends outside the range that PYSLICE_CLAMPED clamps to. */
     PYSLICE_EXTENT,
-} pyslice_window;
+} pyslice_bounds_mode;
 
 /* What becomes of the axis once it is sliced. */
-typedef enum pyslice_fate {
+typedef enum pyslice_drop_mode {
     PYSLICE_KEEP,
     PYSLICE_DROP,        /* refused unless one element was taken */
     PYSLICE_DROP_IF_ONE, /* removed if one element was taken, else kept */
-} pyslice_fate;
+} pyslice_drop_mode;
 
 enum {
     PYSLICE_OPEN_START = 1, /* from the first element in the step's direction */
@@ -45,10 +45,10 @@ enum {
 typedef struct pyslice_rule {
     int64_t start; /* any value; 0 if open or unknown */
     int64_t stop;
-    int64_t step;       /* not 0; 1 if unknown */
-    int64_t min_length; /* a shorter axis is refused */
-    uint8_t window;     /* a pyslice_window */
-    uint8_t fate;       /* a pyslice_fate */
+    int64_t step;        /* not 0; 1 if unknown */
+    int64_t min_length;  /* a shorter axis is refused */
+    uint8_t bounds_mode; /* a pyslice_bounds_mode */
+    uint8_t drop_mode;   /* a pyslice_drop_mode */
     uint8_t flags;
 } pyslice_rule;
 
@@ -80,51 +80,51 @@ typedef struct pyslice_entry {
 } pyslice_entry;
 
 /* How a split cuts an axis of length D. */
-typedef enum pyslice_cut {
+typedef enum pyslice_split_kind {
     /* `values` are the `number` sizes. They total D, with the remainder going to piece `rest`. */
-    PYSLICE_CUT_SIZES,
+    PYSLICE_SPLIT_SIZES,
     /* `values` are `number` positions; piece i is NumPy's values[i - 1]:values[i], open at both
      * ends of the list. Pieces may overlap. */
-    PYSLICE_CUT_INDICES,
+    PYSLICE_SPLIT_INDICES,
     /* `number` pieces of D / number; refused unless that divides. */
-    PYSLICE_CUT_EQUAL,
+    PYSLICE_SPLIT_EQUAL,
     /* `number` pieces, of which the first D % number have one element more. */
-    PYSLICE_CUT_BALANCED,
+    PYSLICE_SPLIT_BALANCED,
     /* `number` - 1 pieces of ceil(D / number), then the rest; refused if that is negative. */
-    PYSLICE_CUT_CEILING,
+    PYSLICE_SPLIT_CEILING,
     /* Pieces of `number` elements, the last one shorter. A size of 0 is refused unless D is 0.
      * D = 0 gives `pieces_if_empty` empty pieces. */
-    PYSLICE_CUT_EVERY,
-    /* PYSLICE_CUT_EVERY with a size of ceil(D / number). */
-    PYSLICE_CUT_CHUNKS,
-} pyslice_cut;
+    PYSLICE_SPLIT_EVERY,
+    /* PYSLICE_SPLIT_EVERY with a size of ceil(D / number). */
+    PYSLICE_SPLIT_CHUNKS,
+} pyslice_split_kind;
 
 typedef struct pyslice_split_spec {
     int64_t axis;
     int64_t number;
     const int64_t *values;  /* borrowed from the op's arguments */
     const uint8_t *unknown; /* NULL, or a flag for each value */
-    int64_t total;          /* PYSLICE_CUT_SIZES: the sum of the known sizes, without `rest` */
-    int64_t rest;           /* PYSLICE_CUT_SIZES: the piece that takes the remainder, or -1 */
-    int64_t min_rest;       /* the least that `rest`, or PYSLICE_CUT_CEILING's last, may hold */
+    int64_t total;          /* PYSLICE_SPLIT_SIZES: the sum of the known sizes, without `rest` */
+    int64_t rest;           /* PYSLICE_SPLIT_SIZES: the piece that takes the remainder, or -1 */
+    int64_t min_rest;       /* the least that `rest`, or PYSLICE_SPLIT_CEILING's last, may hold */
     int64_t pieces_if_empty;
     int64_t min_length; /* lengths outside these are refused */
     int64_t max_length;
-    const char *name;   /* the argument that `number` or `values` came from */
-    pyslice_cut cut;    /* with `unknown_cut`, meaningless */
-    bool may_drop_tail; /* PYSLICE_CUT_SIZES: the sizes may total less than D */
-    bool drop_axis;     /* the pieces lose the axis; only for PYSLICE_CUT_EVERY of 1 */
+    const char *name;        /* the argument that `number` or `values` came from */
+    pyslice_split_kind kind; /* with `unknown_cut`, meaningless */
+    bool may_drop_tail;      /* PYSLICE_SPLIT_SIZES: the sizes may total less than D */
+    bool drop_axis;          /* the pieces lose the axis; only for PYSLICE_SPLIT_EVERY of 1 */
     bool unknown_axis;
-    bool unknown_cut; /* nothing is known of the pieces, not even how many there are */
+    bool unknown_pieces; /* nothing is known of the pieces, not even how many there are */
 } pyslice_split_spec;
 
 /* What is known of a slice op whose entries cannot all be listed before run time. */
-typedef enum pyslice_opacity {
-    PYSLICE_TRANSPARENT,  /* the entries say it all, though their bounds may be unknown */
+typedef enum pyslice_certainty {
+    PYSLICE_KNOWN_AXES,   /* the entries say it all, though their bounds may be unknown */
     PYSLICE_UNKNOWN_AXES, /* `others` applies to some of the axes, and it is not known which;
                            * the rank changes by `rank_change` */
     PYSLICE_UNKNOWN_RANK, /* not even the result's rank is known */
-} pyslice_opacity;
+} pyslice_certainty;
 
 typedef struct pyslice_spec {
     bool is_split;
@@ -138,7 +138,7 @@ typedef struct pyslice_spec {
     int max_rank;
     const char *rank_name; /* the argument to blame for a wrong rank */
     const char *axis_name; /* the argument to blame for a wrong axis */
-    pyslice_opacity opacity;
+    pyslice_certainty certainty;
     int rank_change;
     int count;
     pyslice_entry *entries; /* the caller's storage; PYSLICE_MAX_ENTRIES long while lowering */
@@ -167,8 +167,8 @@ pyslice_status pyslice_count_pieces(const pyslice_split_spec *split, int64_t len
                                     int64_t *count);
 
 /* Piece `index` of an accepted length. `previous_stop` is where piece index - 1 ends (0 for the
- * first); only PYSLICE_CUT_SIZES reads it. The start is a position even if the piece is empty. */
-pyslice_range pyslice_cut_piece(const pyslice_split_spec *split, int64_t length, int64_t index,
-                                int64_t previous_stop);
+ * first); only PYSLICE_SPLIT_SIZES reads it. The start is a position even if the piece is empty. */
+pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t length, int64_t index,
+                                  int64_t previous_stop);
 
 #endif

@@ -1,7 +1,7 @@
 /* Runs the kernel and move tests on every table, and prints the name of each that passed.
  * Usage: check_moves CASES [SEED [threads]] */
-#include "core/move/policy.h"
 #include "harness.h"
+#include "move/policy.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * Each returns from main while the pool is alive. */
 #define _DEFAULT_SOURCE
 
-#include "core/move/policy.h"
 #include "harness.h"
+#include "move/policy.h"
 #include "platform/machine.h"
 #include "platform/pool.h"
 

@@ -18,18 +18,19 @@ static bool place_rule(const pyslice_rule *rule, wide length, wide *start, wide 
     const wide low = forward ? 0 : -1;
     const wide high = length + low;
     *start = wrap(rule->start, length);
-    if (rule->window == PYSLICE_SIZED || rule->window == PYSLICE_SLIDING) {
-        *start = rule->window == PYSLICE_SIZED ? *start : clamp(*start, 0, length - rule->stop);
+    if (rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING) {
+        *start =
+            rule->bounds_mode == PYSLICE_SIZED ? *start : clamp(*start, 0, length - rule->stop);
         *stop = *start + rule->stop;
         return *start >= 0 && *stop <= length;
     }
-    *start = clamp(*start, rule->window == PYSLICE_CLAMPED_INSIDE ? 0 : low, high);
+    *start = clamp(*start, rule->bounds_mode == PYSLICE_CLAMPED_INSIDE ? 0 : low, high);
     if (rule->flags & PYSLICE_OPEN_START) {
         *start = forward ? low : high;
     }
     if (rule->flags & PYSLICE_OPEN_STOP) {
         *stop = forward ? high : low;
-    } else if (rule->window == PYSLICE_EXTENT) {
+    } else if (rule->bounds_mode == PYSLICE_EXTENT) {
         *stop = *start + rule->stop;
     } else {
         *stop = clamp(wrap(rule->stop, length), low, high);
@@ -47,7 +48,7 @@ static bool expect_range(const pyslice_rule *rule, int64_t length, pyslice_range
     const wide count = clamp((stop - start + rule->step - sign) / rule->step, 0, INT64_MAX);
     *range =
         (pyslice_range){count > 0 ? (int64_t)start : 0, (int64_t)count, count > 1 ? rule->step : 1};
-    return rule->fate != PYSLICE_DROP || count == 1;
+    return rule->drop_mode != PYSLICE_DROP || count == 1;
 }
 
 void begin_tensor(tensor *input) {
@@ -110,7 +111,7 @@ static bool apply_slice(const pyslice_binding *binding, pyslice_purpose purpose,
         const int8_t axis = binding->slots[slot];
         const int64_t length = axis == PYSLICE_NO_SOURCE ? 1 : ranges[axis].count;
         if (axis == PYSLICE_NO_SOURCE || length != 1 ||
-            binding->axes[axis]->rule.fate == PYSLICE_KEEP) {
+            binding->axes[axis]->rule.drop_mode == PYSLICE_KEEP) {
             if (current->rank == PYSLICE_MAX_RANK) {
                 return false;
             }
@@ -125,18 +126,18 @@ static wide divide_up(wide length, wide parts) { return (length + parts - 1) / p
 /* Where piece `index` of `count` ends, given where it starts. */
 static wide end_of_piece(const pyslice_split_spec *split, wide length, int64_t index, int64_t count,
                          wide start) {
-    if (index == count - 1 && split->cut != PYSLICE_CUT_SIZES) {
+    if (index == count - 1 && split->kind != PYSLICE_SPLIT_SIZES) {
         return length;
     }
-    switch (split->cut) {
-    case PYSLICE_CUT_SIZES:
+    switch (split->kind) {
+    case PYSLICE_SPLIT_SIZES:
         return start + (index == split->rest ? length - split->total : split->values[index]);
-    case PYSLICE_CUT_INDICES:
+    case PYSLICE_SPLIT_INDICES:
         return clamp(wrap(split->values[index], length), 0, length);
-    case PYSLICE_CUT_EQUAL:
-    case PYSLICE_CUT_BALANCED:
+    case PYSLICE_SPLIT_EQUAL:
+    case PYSLICE_SPLIT_BALANCED:
         return start + divide_up(length - start, count - index);
-    case PYSLICE_CUT_EVERY:
+    case PYSLICE_SPLIT_EVERY:
         return clamp(start + split->number, 0, length);
     default:
         return start + divide_up(length, split->number);
@@ -162,7 +163,7 @@ static bool apply_split(const pyslice_op *op, pyslice_purpose purpose, int64_t *
     wide start = 0;
     for (int64_t index = 0; index <= *piece; index++) {
         const wide end = end_of_piece(&pieces.split, length, index, pieces.count, start);
-        REQUIRE(end <= length && (end >= start || pieces.split.cut == PYSLICE_CUT_INDICES));
+        REQUIRE(end <= length && (end >= start || pieces.split.kind == PYSLICE_SPLIT_INDICES));
         ranges[pieces.axis] =
             (pyslice_range){(int64_t)start, (int64_t)clamp(end - start, 0, length), 1};
         start = end;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/move/policy.h"
+#include "move/policy.h"
 
 enum { LONGEST_CHAIN = 4, MOST_REASONED_PIECES = 2048 };
 
@@ -66,7 +66,7 @@ static bool is_slow(pyslice_chain chain) {
         return false;
     }
     const pyslice_split_spec *split = &chain.ops[place]->spec.split;
-    return split->cut != PYSLICE_CUT_EVERY && split->number > MOST_REASONED_PIECES;
+    return split->kind != PYSLICE_SPLIT_EVERY && split->number > MOST_REASONED_PIECES;
 }
 
 static void check_case(void) {

@@ -1,0 +1,40 @@
+/* What the dialects onnx and onnxruntime have in common. */
+#ifndef PYSLICE_ONNX_H
+#define PYSLICE_ONNX_H
+
+#include "dialects/common/axes.h"
+
+/* clang-format off */
+#define PYSLICE_ONNX_SLICE_PARAMS                                                                  \
+    {"starts", PYSLICE_INTS, 0, 0},                                                                \
+    {"ends", PYSLICE_INTS, 0, 0},                                                                  \
+    {"axes", PYSLICE_INTS, PYSLICE_OR_NONE, 0},                                                    \
+    {"steps", PYSLICE_INTS, PYSLICE_OR_NONE, 0}
+
+#define PYSLICE_ONNX_SPLIT_PARAMS                                                                  \
+    {"split", PYSLICE_INTS, PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},                               \
+    {"axis", PYSLICE_INT, PYSLICE_OPTION, 0},                                                      \
+    {"num_outputs", PYSLICE_INT, PYSLICE_OR_NONE | PYSLICE_KEYWORD, 0},                            \
+    {"opset", PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 18}
+
+#define PYSLICE_ONNX_SEQUENCE_PARAMS                                                               \
+    {"split", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},                        \
+    {"axis", PYSLICE_INT, PYSLICE_OPTION, 0},                                                      \
+    {"keepdims", PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 1}
+/* clang-format on */
+
+/* Reads the arguments of a Slice. */
+static inline pyslice_ranges pyslice_onnx_ranges(const pyslice_arg *args) {
+    return (pyslice_ranges){
+        .starts = pyslice_list_of(&args[0], "starts"),
+        .stops = pyslice_list_of(&args[1], "ends"),
+        .axes = pyslice_list_of(&args[2], "axes"),
+        .steps = pyslice_list_of(&args[3], "steps"),
+        .bounds_mode = PYSLICE_CLAMPED_INSIDE,
+    };
+}
+
+pyslice_lowering pyslice_onnx_split;
+pyslice_lowering pyslice_onnx_split_to_sequence;
+
+#endif

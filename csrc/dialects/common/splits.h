@@ -1,0 +1,41 @@
+/* The ways in which frameworks spell a split. Each function fills `spec->split`. */
+#ifndef PYSLICE_SPLITS_H
+#define PYSLICE_SPLITS_H
+
+#include "dialects/common/lowering.h"
+
+static inline void pyslice_split_along(const pyslice_arg *axis, const char *name,
+                                       pyslice_spec *spec) {
+    const pyslice_value value = pyslice_scalar(axis);
+    spec->split.axis = value.value;
+    spec->split.unknown_axis = !value.known;
+    spec->axis_name = name;
+}
+
+enum {
+    PYSLICE_MAY_HAVE_REST = 1, /* one size may be -1, for the remainder */
+    PYSLICE_MAY_HAVE_NONE = 2, /* the list may be empty */
+};
+
+pyslice_status pyslice_split_by_sizes(const pyslice_arg *sizes, const char *name, unsigned reading,
+                                      pyslice_spec *spec, pyslice_error *error);
+
+/* A positive number of pieces, sized as `cut` says. */
+pyslice_status pyslice_split_by_count(const pyslice_arg *count, const char *name,
+                                      pyslice_split_kind cut, pyslice_spec *spec,
+                                      pyslice_error *error);
+
+/* NumPy's argument: a list of positions, or a number of pieces sized as `cut` says. */
+pyslice_status pyslice_split_by_indices_or_count(const pyslice_arg *arg, const char *name,
+                                                 pyslice_split_kind cut, pyslice_spec *spec,
+                                                 pyslice_error *error);
+
+/* Pieces of `size` elements, which is at least `min_size`; the last may be shorter. */
+pyslice_status pyslice_split_every(const pyslice_arg *size, const char *name, int64_t min_size,
+                                   pyslice_spec *spec, pyslice_error *error);
+
+/* A piece for each element, without the axis. `count` is their number, NULL or None. */
+pyslice_status pyslice_split_into_elements(const pyslice_arg *count, const char *name,
+                                           pyslice_spec *spec, pyslice_error *error);
+
+#endif

@@ -1,0 +1,89 @@
+/* A mover is a kernel chosen once for a shape of tile, and then run on each tile. */
+#ifndef PYSLICE_MOVER_H
+#define PYSLICE_MOVER_H
+
+#include "move/policy.h"
+#include "move/shuffle.h"
+
+enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_CUTS = 2, PYSLICE_NO_CUT = -1 };
+
+typedef enum pyslice_action {
+    PYSLICE_COPY,
+    PYSLICE_ZERO,
+    PYSLICE_ADD_FLOAT32,
+    PYSLICE_ADD_FLOAT64,
+} pyslice_action;
+
+/* For any action but a copy. */
+static inline pyslice_box_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
+                                                       pyslice_action action) {
+    return action == PYSLICE_ZERO          ? kernels->zero
+           : action == PYSLICE_ADD_FLOAT32 ? kernels->add_float32
+                                           : kernels->add_float64;
+}
+
+/* Loops as in a nest, but not yet merged. Up to two are cut: their counts are the most that a tile
+ * takes, and each run gives its own. */
+typedef struct pyslice_tile {
+    int depth;
+    pyslice_loop loops[PYSLICE_TILE_DEPTH];
+    int cuts[PYSLICE_CUTS];
+} pyslice_tile;
+
+/* What a mover is for. */
+typedef struct pyslice_errand {
+    pyslice_action action;
+    pyslice_span source;
+    int64_t bytes;                /* of all the tiles together */
+    int64_t to_ahead, from_ahead; /* as in a box */
+    /* NULL, or where the first tile goes: then it is streamed if its rows suit that. */
+    const char *stream_to;
+    /* The target has no bytes of anyone else's, and those in its gaps are to be zeros or do not
+     * matter. Each run gives the limit of its own. */
+    bool owns_gaps;
+    /* Of those gaps, this many bytes lie in front of every unit. A shuffle starts with them. */
+    int64_t lead;
+    /* The target is in the cache, so the source decides the order. */
+    bool follows_source;
+} pyslice_errand;
+
+typedef struct pyslice_mover {
+    pyslice_tile tile;            /* merged; the box's loops first */
+    int64_t scales[PYSLICE_CUTS]; /* a cut loop's count, for each step of what was cut */
+    int64_t to_ahead, from_ahead;
+    pyslice_box_kernel *short_kernel, *long_kernel;
+    pyslice_box_kernel *cached_kernel; /* if it streams only half, for the rest */
+    int64_t lead;                      /* how far in front of its `to` a run starts writing */
+    bool streams;
+    bool shuffles;
+    bool seamless; /* a run writes every byte from its first to the end of its last cell */
+    pyslice_shuffler shuffler;
+} pyslice_mover;
+
+void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
+                           const pyslice_tile *tile, const pyslice_errand *errand);
+
+/* `counts` are those of the cut loops, at least 1. `limit` is NULL unless it owns the gaps. */
+void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
+                       const int64_t counts[PYSLICE_CUTS], const char *limit);
+
+/* The same, prefetching at other distances than the errand's. */
+void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *from,
+                             const int64_t counts[PYSLICE_CUTS], const char *limit,
+                             int64_t to_ahead, int64_t from_ahead);
+
+/* The first `depth` loops, with the last one cut to `extent`. */
+pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t extent);
+
+/* One run of bytes, around the caches if the policy says so. */
+void pyslice_drain(const pyslice_policy *policy, char *to, const char *from, int64_t bytes);
+void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes);
+
+/* Ends a thread's share of a move. */
+static inline void pyslice_finish(const pyslice_policy *policy) {
+    if (policy->stream) {
+        policy->kernels->fence();
+    }
+}
+
+#endif

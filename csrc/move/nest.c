@@ -1,0 +1,144 @@
+#include "move/nest.h"
+
+#include "move/policy.h"
+#include "platform/checked.h"
+
+enum {
+    AHEAD_BYTES = 2048,
+    /* The processor follows a stride of up to this better by itself. */
+    FOLLOWED_STRIDE = 512,
+    /* Inside a row of up to this, the row's end is too near for looking ahead to pay. */
+    SHORT_ROW_BYTES = 8192,
+    /* A unit this long wastes little of the lines at its ends, in any order. */
+    BLOCKED_UNIT_BYTES = 128,
+};
+
+bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
+                        const pyslice_array *source) {
+    bool empty = target->itemsize == 0;
+    for (int i = 0; i < target->rank; i++) {
+        empty |= target->shape[i] == 0;
+    }
+    if (empty) {
+        return false;
+    }
+    pyslice_loop *loops = nest->loops;
+    int depth = 1;
+    nest->to = target->data;
+    nest->from = source->data;
+    loops[0] = (pyslice_loop){target->itemsize, 1, 1};
+    for (int i = target->rank - 1; i >= 0; i--) {
+        pyslice_loop loop = {target->shape[i], target->strides[i], source->strides[i]};
+        if (loop.count == 1) {
+            continue;
+        }
+        if (loop.to < 0) {
+            nest->to += (loop.count - 1) * loop.to;
+            nest->from += (loop.count - 1) * loop.from;
+            loop = (pyslice_loop){loop.count, -loop.to, -loop.from};
+        }
+        int place = depth++;
+        for (; place > 1 && loops[place - 1].to > loop.to; place--) {
+            loops[place] = loops[place - 1];
+        }
+        loops[place] = loop;
+    }
+    int last = 0;
+    for (int i = 1; i < depth; i++) {
+        if (pyslice_loops_chain(loops[last], loops[i])) {
+            loops[last].count *= loops[i].count;
+        } else {
+            loops[++last] = loops[i];
+        }
+    }
+    nest->depth = last + 1;
+    return true;
+}
+
+int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth) {
+    int64_t bytes = 1;
+    for (int i = 0; i < depth; i++) {
+        bytes *= loops[i].count;
+    }
+    return bytes;
+}
+
+bool pyslice_fills_target(const pyslice_loop *loops, int depth) {
+    int64_t bytes = 1;
+    for (int i = 0; i < depth; i++) {
+        if (loops[i].to != bytes && loops[i].count > 1) {
+            return false;
+        }
+        bytes *= loops[i].count;
+    }
+    return true;
+}
+
+pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, int depth) {
+    pyslice_span span = {from, from + 1};
+    for (int i = 0; i < depth; i++) {
+        const int64_t reach = (loops[i].count - 1) * loops[i].from;
+        span.low += pyslice_min(reach, 0);
+        span.high += pyslice_max(reach, 0);
+    }
+    return span;
+}
+
+static int64_t stride_of(pyslice_loop loop, pyslice_side side) {
+    return side == PYSLICE_TO ? loop.to : loop.from;
+}
+
+int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side) {
+    int64_t bytes = 1;
+    for (int i = 0; i < depth; i++) {
+        /* A step shorter than a line only stretches what is touched already. */
+        const int64_t stride = pyslice_abs(stride_of(loops[i], side));
+        bytes += (loops[i].count - 1) * pyslice_min(stride, pyslice_max(bytes, PYSLICE_LINE));
+    }
+    return bytes;
+}
+
+int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side) {
+    for (int i = 2; i < depth && pyslice_abs(stride_of(loops[1], side)) >= PYSLICE_LINE; i++) {
+        const int64_t stride = pyslice_abs(stride_of(loops[i], side));
+        if (stride != 0 && stride < PYSLICE_LINE / 2) {
+            return 0; /* most units are in lines that are there already */
+        }
+    }
+    int along = 0;
+    while (along < depth - 1 && pyslice_footprint(loops, along + 1, side) <= SHORT_ROW_BYTES) {
+        along++;
+    }
+    const int64_t stride = stride_of(loops[along], side);
+    const int64_t inner = pyslice_max(pyslice_footprint(loops, along, side), PYSLICE_LINE);
+    const int64_t step_bytes = pyslice_max(pyslice_min(pyslice_abs(stride), inner), 1);
+    if (side == PYSLICE_FROM && inner == PYSLICE_LINE && pyslice_abs(stride) > PYSLICE_LINE &&
+        pyslice_abs(stride) <= FOLLOWED_STRIDE) {
+        return 0;
+    }
+    return stride * pyslice_ceil_div(AHEAD_BYTES, step_bytes);
+}
+
+bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes) {
+    const int64_t unit = loops[0].count;
+    const int64_t near = pyslice_max(PYSLICE_LINE, 2 * unit);
+    for (int i = 2; i < depth && unit < BLOCKED_UNIT_BYTES; i++) {
+        const int64_t stride = pyslice_abs(loops[i].from);
+        if (stride != 0 && stride < near &&
+            pyslice_footprint(loops, i, PYSLICE_FROM) > cache_bytes) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes) {
+    const int64_t extent = pyslice_max(tile_bytes / step_bytes, 1);
+    const int64_t low_bits = step_bytes | PYSLICE_LINE;
+    const int64_t aligned = PYSLICE_LINE / (low_bits & -low_bits);
+    if (extent >= aligned) {
+        return extent - (extent % aligned);
+    }
+    return step_bytes <= pyslice_min(4 * tile_bytes, PYSLICE_STAGE_BYTES) / aligned ? aligned
+                                                                                    : extent;
+}

@@ -1,0 +1,119 @@
+#include "move/policy.h"
+
+#include "platform/checked.h"
+#include "platform/machine.h"
+#include "platform/pool.h"
+#include "pyslice/move.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    /* A thread's least share takes about as long as waking it. */
+    THREAD_TRAFFIC = 512 * 1024,
+    /* Below this, the data is likely to be in the second cache level. */
+    PREFETCH_TRAFFIC = 1024 * 1024,
+    /* Short enough that the next tile's loads overlap the last one's stores. */
+    STREAM_TILE_BYTES = 8192,
+    LARGEST_TILE_BYTES = 1 << 20,
+    SHUFFLE_UNITS = 768,
+    /* A last cache level larger than this is shared by many more cores than a move uses. */
+    USABLE_CACHE_BYTES = 32 << 20,
+};
+
+/* 0 until first use. */
+static const pyslice_kernels *_Atomic kernels_in_use;
+static atomic_int thread_limit;
+static _Atomic int64_t cache_bytes;
+
+static _Atomic int64_t forced_tile_bytes;
+static atomic_bool forced_stream;
+
+static const pyslice_kernels *current_kernels(void) {
+    const pyslice_kernels *kernels = atomic_load(&kernels_in_use);
+    if (kernels != NULL) {
+        return kernels;
+    }
+    const char *cap = getenv("PYSLICE_ISA");
+    const pyslice_kernels *chosen = cap != NULL ? pyslice_find_kernels(cap) : NULL;
+    if (chosen == NULL) {
+        const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
+        chosen = tables[pyslice_list_kernels(tables) - 1];
+    }
+    return atomic_compare_exchange_strong(&kernels_in_use, &kernels, chosen) ? chosen : kernels;
+}
+
+void pyslice_use_kernels(const pyslice_kernels *kernels) { atomic_store(&kernels_in_use, kernels); }
+
+static int limit_threads(int64_t count) {
+    return (int)pyslice_clamp(count, 1, PYSLICE_MAX_THREADS);
+}
+
+int64_t pyslice_parse_threads(const char *text) {
+    char *end = NULL;
+    const int64_t count = text != NULL ? strtoll(text, &end, 10) : 0;
+    /* OpenMP lists a count for each level of nesting. */
+    return count > 0 && (*end == '\0' || *end == ',' || *end == ' ') ? count : 0;
+}
+
+int pyslice_get_num_threads(void) {
+    int limit = atomic_load(&thread_limit);
+    if (limit != 0) {
+        return limit;
+    }
+    int64_t count = pyslice_parse_threads(getenv("PYSLICE_NUM_THREADS"));
+    count = count > 0 ? count : pyslice_parse_threads(getenv("OMP_NUM_THREADS"));
+    const int chosen = limit_threads(count > 0 ? count : pyslice_usable_cores());
+    return atomic_compare_exchange_strong(&thread_limit, &limit, chosen) ? chosen : limit;
+}
+
+void pyslice_set_num_threads(int count) { atomic_store(&thread_limit, limit_threads(count)); }
+
+void pyslice_force_large_paths(int64_t tile_bytes, bool stream) {
+    atomic_store(&forced_stream, stream);
+    atomic_store(&forced_tile_bytes, pyslice_clamp(tile_bytes, 0, PYSLICE_STAGE_BYTES));
+}
+
+pyslice_policy pyslice_small_policy(void) {
+    const int64_t forced = atomic_load(&forced_tile_bytes);
+    return (pyslice_policy){
+        .kernels = current_kernels(),
+        .threads = 1,
+        .tile_bytes = forced != 0 ? forced : PYSLICE_STAGE_BYTES,
+        .stream_bytes = forced != 0 ? forced : STREAM_TILE_BYTES,
+        .large_bytes = forced != 0 ? 4 * forced : (int64_t)4 * PYSLICE_STAGE_BYTES,
+        .shuffle_units = forced != 0 ? 0 : SHUFFLE_UNITS,
+    };
+}
+
+static int64_t usable_cache(void) {
+    int64_t cache = atomic_load(&cache_bytes);
+    if (cache == 0) {
+        cache = pyslice_min(pyslice_cache_bytes(), USABLE_CACHE_BYTES);
+        atomic_store(&cache_bytes, cache);
+    }
+    return cache;
+}
+
+pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const char *target) {
+    pyslice_policy policy = pyslice_small_policy();
+    if (atomic_load(&forced_tile_bytes) != 0) {
+        policy.threads = pyslice_get_num_threads();
+        policy.prefetch = true;
+        policy.half_cached = policy.threads > 1;
+        policy.stream =
+            policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
+    } else if (traffic >= PREFETCH_TRAFFIC) {
+        policy.threads = (int)pyslice_clamp(traffic / THREAD_TRAFFIC, 1, pyslice_get_num_threads());
+        policy.prefetch = true;
+        policy.large_bytes =
+            pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, LARGEST_TILE_BYTES);
+        /* Streaming pays once the result would push the source out of the cache. A page that is not
+         * yet mapped is the exception: the system's zeroing leaves it in the cache. */
+        policy.stream = policy.kernels->stream != NULL && traffic >= usable_cache() / 8 * 7 &&
+                        written >= traffic / 8 && pyslice_is_resident(target);
+        /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
+        policy.half_cached = policy.threads > 1 && traffic - (written / 2) <= usable_cache();
+    }
+    return policy;
+}

@@ -1,0 +1,276 @@
+#include "move/shuffle.h"
+
+#include "platform/checked.h"
+
+#include <string.h>
+
+/* A row of fewer steps is not worth cutting into the part that fits and the rest. */
+enum { EDGE_STEPS = 4 };
+
+/* Appends repeats of the units so far, and returns their new number. */
+static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop) {
+    const int total = units * (int)loop.count;
+    for (int i = units; i < total; i++) {
+        shuffler->unit_to[i] = shuffler->unit_to[i - units] + (int32_t)loop.to;
+        shuffler->unit_from[i] = shuffler->unit_from[i - units] + loop.from;
+    }
+    return total;
+}
+
+/* Opens each window at the lowest unit that none holds yet. Returns their number, or 0 if it would
+ * take too many. */
+static int place_windows(pyslice_shuffler *shuffler, int units, int64_t unit) {
+    int64_t placed = INT64_MIN; /* the units up to here are held */
+    for (int w = 0;; w++) {
+        int64_t lowest = INT64_MAX;
+        for (int i = 0; i < units; i++) {
+            const int64_t from = shuffler->unit_from[i];
+            lowest = from > placed && from < lowest ? from : lowest;
+        }
+        if (lowest == INT64_MAX) {
+            return w;
+        }
+        if (w == PYSLICE_MAX_WINDOWS) {
+            return 0;
+        }
+        shuffler->windows[w] = lowest;
+        placed = lowest + shuffler->kernels->vector - unit;
+    }
+}
+
+static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
+    pyslice_pattern *pattern = &shuffler->pattern;
+    memset(pattern->picks, PYSLICE_PICK_NONE, sizeof pattern->picks);
+    for (int i = 0; i < units; i++) {
+        int w = 0;
+        while (w + 1 < pattern->windows && w + 1 < PYSLICE_MAX_WINDOWS &&
+               shuffler->unit_from[i] >= shuffler->windows[w + 1]) {
+            w++;
+        }
+        const int64_t first = shuffler->unit_from[i] - shuffler->windows[w];
+        uint8_t *picks = pattern->picks[w] + shuffler->unit_to[i];
+        for (int64_t byte = 0; byte < unit; byte++) {
+            picks[byte] = (uint8_t)(first + byte);
+        }
+    }
+}
+
+/* Three whole vectors a step are faster than overlapping ones, if no more than `most` windows feed
+ * them. */
+static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int most) {
+    const int64_t bytes = (int64_t)3 * shuffler->kernels->vector;
+    if (repeat.to % 3 != 0 || bytes % repeat.to != 0 || repeat.count * repeat.to < 4 * bytes) {
+        return false;
+    }
+    repeat.count = bytes / repeat.to;
+    const int windows =
+        place_windows(shuffler, repeat_units(shuffler, shuffler->unit_count, repeat), unit);
+    return windows != 0 && windows <= most;
+}
+
+bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
+                             const pyslice_loop *loops, int run, int64_t lead, pyslice_span source,
+                             bool to_stream) {
+    const int64_t unit = loops[0].count;
+    pyslice_loop repeat = loops[run];
+    shuffler->kernels = kernels;
+    if (pyslice_abs(repeat.from) >= kernels->vector && run == 1) {
+        return false; /* each unit would need a window of its own */
+    }
+    shuffler->kernel = kernels->shuffle;
+    shuffler->source = source;
+    shuffler->store_bytes = kernels->vector;
+    shuffler->unit_to[0] = (int32_t)lead;
+    shuffler->unit_from[0] = 0;
+    int units = 1;
+    for (int i = 1; i < run; i++) {
+        units = repeat_units(shuffler, units, loops[i]);
+    }
+    shuffler->unit_count = units;
+    shuffler->has_gaps = units * unit != repeat.to;
+    repeat.count = pyslice_min(repeat.count, kernels->vector / repeat.to);
+    repeat_units(shuffler, units, repeat);
+
+    int windows = 0;
+    while (repeat.count > 0 &&
+           (windows = place_windows(shuffler, units * (int)repeat.count, unit)) == 0) {
+        repeat.count /= 2;
+    }
+    /* A window costs what a unit does, and so does the step itself; but writing the gaps saves a
+     * pass of zeroing. */
+    if (windows == 0 || (units * repeat.count) + (shuffler->has_gaps ? 2 : 0) <= windows + 1) {
+        return false;
+    }
+    if (repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
+        /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
+        const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);
+        if ((fewer + 2) * repeat.count < (windows + 2) * (repeat.count - 1)) {
+            repeat.count--;
+        }
+    }
+    const bool wasteful = 4 * repeat.count * repeat.to <= (int64_t)3 * kernels->vector;
+    const int most = (int)pyslice_max(windows, to_stream ? 3 : wasteful ? 2 : 1);
+    if (kernels->has_triples && fits_triple(shuffler, loops[run], unit, most)) {
+        shuffler->store_bytes = (int64_t)3 * kernels->vector;
+        repeat.count = shuffler->store_bytes / repeat.to;
+    }
+    windows = place_windows(shuffler, units * (int)repeat.count, unit);
+    shuffler->cells = repeat.count;
+    shuffler->pattern.windows = windows;
+    shuffler->pattern.to_step = repeat.count * repeat.to;
+    for (int w = 0; w < windows; w++) {
+        shuffler->pattern.from_steps[w] = repeat.count * repeat.from;
+    }
+    fill_picks(shuffler, units * (int)repeat.count, unit);
+    return true;
+}
+
+/* Part of a box, and how far the vectors that move it may stray. */
+typedef struct patch {
+    char *to;
+    const char *from;
+    pyslice_box box;
+    uintptr_t limit;
+} patch;
+
+static patch take_cols(const patch *whole, int64_t begin, int64_t end) {
+    patch part = *whole;
+    part.to += begin * part.box.to_col;
+    part.from += begin * part.box.from_col;
+    part.box.cols = end - begin;
+    return part;
+}
+
+static patch take_rows(const patch *whole, int64_t begin, int64_t end) {
+    patch part = *whole;
+    part.to += begin * part.box.to_row;
+    part.from += begin * part.box.from_row;
+    part.box.rows = end - begin;
+    return part;
+}
+
+static void move_by_units(const pyslice_shuffler *shuffler, patch part) {
+    if (shuffler->has_gaps) {
+        const int64_t room = (int64_t)(part.limit - (uintptr_t)part.to);
+        const int64_t bytes =
+            ((part.box.rows - 1) * part.box.to_row) + (part.box.cols * part.box.to_col);
+        memset(part.to, 0, (size_t)pyslice_min(bytes, room));
+    }
+    for (int i = 0; i < shuffler->unit_count; i++) {
+        shuffler->kernels->copy_short(part.to + shuffler->unit_to[i],
+                                      part.from + shuffler->unit_from[i], &part.box);
+    }
+}
+
+static void move_by_vectors(const pyslice_shuffler *shuffler, patch part, int64_t steps) {
+    pyslice_sweep sweep = {
+        .to = part.to,
+        .steps = steps,
+        .last_bytes = (part.box.cols - ((steps - 1) * shuffler->cells)) * part.box.to_col,
+        .rows = part.box.rows,
+        .to_row = part.box.to_row,
+        .from_row = part.box.from_row,
+        .from_ahead = part.box.from_ahead,
+    };
+    for (int w = 0; w < shuffler->pattern.windows; w++) {
+        sweep.from[w] = part.from + shuffler->windows[w];
+    }
+    shuffler->kernel(&shuffler->pattern, &sweep);
+}
+
+/* Whether `steps` steps from these offsets stay inside the source and under the limit. */
+static bool fits(const pyslice_shuffler *shuffler, const patch *part, int64_t to, int64_t from,
+                 int64_t steps) {
+    const pyslice_pattern *pattern = &shuffler->pattern;
+    const int64_t vector = shuffler->kernels->vector;
+    const int64_t travel = (steps - 1) * pattern->from_steps[0];
+    const int64_t low = from + pyslice_min(travel, 0) + shuffler->windows[0];
+    const int64_t high = from + pyslice_max(travel, 0) + shuffler->windows[pattern->windows - 1];
+    return low >= shuffler->source.low - part->from &&
+           high + vector <= shuffler->source.high - part->from &&
+           (uintptr_t)(to + ((steps - 1) * pattern->to_step) + shuffler->store_bytes) <=
+               part->limit - (uintptr_t)part->to;
+}
+
+/* A row at an end of an array: the steps that would stray are done by units. */
+static void move_edge_row(const pyslice_shuffler *shuffler, patch row, int64_t steps) {
+    const int64_t to_step = shuffler->pattern.to_step;
+    const int64_t from_step = shuffler->pattern.from_steps[0];
+    int64_t first = 0;
+    int64_t last = steps;
+    while (first < last && !fits(shuffler, &row, first * to_step, first * from_step, 1)) {
+        first++;
+    }
+    while (first < last && !fits(shuffler, &row, (last - 1) * to_step, (last - 1) * from_step, 1)) {
+        last--;
+    }
+    const int64_t begin = pyslice_min(first * shuffler->cells, row.box.cols);
+    const int64_t end = pyslice_min(last * shuffler->cells, row.box.cols);
+    if (begin > 0) {
+        move_by_units(shuffler, take_cols(&row, 0, begin));
+    }
+    if (begin < end) {
+        move_by_vectors(shuffler, take_cols(&row, begin, end), last - first);
+    }
+    if (end < row.box.cols) {
+        move_by_units(shuffler, take_cols(&row, end, row.box.cols));
+    }
+}
+
+static void move_edge_rows(const pyslice_shuffler *shuffler, const patch *part, int64_t begin,
+                           int64_t end, int64_t steps) {
+    if (steps < EDGE_STEPS && begin < end) {
+        move_by_units(shuffler, take_rows(part, begin, end));
+        return;
+    }
+    for (int64_t row = begin; row < end; row++) {
+        move_edge_row(shuffler, take_rows(part, row, row + 1), steps);
+    }
+}
+
+/* Goes up the target, since each store may spill zeros on what comes after it. */
+static void move_rows(const pyslice_shuffler *shuffler, patch part) {
+    const pyslice_box *box = &part.box;
+    const int64_t steps = pyslice_ceil_div(box->cols, shuffler->cells);
+    int64_t first = 0;
+    int64_t last = box->rows;
+    while (first < last &&
+           !fits(shuffler, &part, first * box->to_row, first * box->from_row, steps)) {
+        first++;
+    }
+    while (first < last &&
+           !fits(shuffler, &part, (last - 1) * box->to_row, (last - 1) * box->from_row, steps)) {
+        last--;
+    }
+    move_edge_rows(shuffler, &part, 0, first, steps);
+    if (first < last) {
+        move_by_vectors(shuffler, take_rows(&part, first, last), steps);
+    }
+    move_edge_rows(shuffler, &part, last, box->rows, steps);
+}
+
+void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
+                     const pyslice_box *box, const char *limit) {
+    const int64_t row_bytes = box->cols * box->to_col;
+    const int64_t stored = shuffler->store_bytes;
+    patch whole = {to, from, *box, (uintptr_t)limit};
+    if (limit == NULL && (box->rows == 1 || box->to_row == row_bytes)) {
+        whole.limit = (uintptr_t)to + (uintptr_t)(box->rows * row_bytes);
+    }
+    if (whole.limit != 0) {
+        move_rows(shuffler, whole);
+        return;
+    }
+    /* The bytes between the rows are someone else's: every store ends inside its row. */
+    int64_t done = 0;
+    whole.limit = UINTPTR_MAX;
+    if (row_bytes >= stored) {
+        done = (((row_bytes - stored) / shuffler->pattern.to_step) + 1) * shuffler->cells;
+        move_rows(shuffler, take_cols(&whole, 0, done));
+    }
+    if (done > 0 && done < box->cols && shuffler->pattern.to_step == stored) {
+        move_rows(shuffler, take_cols(&whole, box->cols - shuffler->cells, box->cols));
+    } else if (done < box->cols) {
+        move_by_units(shuffler, take_cols(&whole, done, box->cols));
+    }
+}

@@ -1,0 +1,192 @@
+/* Splits and joins. A few pieces with short rows are woven; any others are moved one by one. */
+#include "move/fused_split.h"
+#include "move/tiling.h"
+#include "platform/checked.h"
+#include "platform/pool.h"
+
+#include <string.h>
+
+enum {
+    /* Pieces narrower than this share their cache lines, so they take turns at a band of rows. */
+    NARROW_BYTES = 256,
+    BAND_TILES = 16,
+    /* The least of a piece that repays setting up a move for it. */
+    PART_BYTES = 1024,
+    /* Setting one up costs about as much time as this much traffic. */
+    SETUP_TRAFFIC = 512,
+};
+
+typedef struct job {
+    pyslice_partition partition;
+    pyslice_policy policy; /* for one thread */
+    int64_t most;          /* parts with more positions than this are left out */
+    int band_axis;         /* or -1 */
+    int64_t band_extent;
+} job;
+
+/* Moves `piece` as far as it lies in `band`. */
+static void move_part(const job *work, const pyslice_piece *piece, int64_t band,
+                      const pyslice_policy *policy) {
+    const pyslice_array *whole = work->partition.whole;
+    const int axis = work->partition.axis;
+    int64_t shape[PYSLICE_MAX_RANK];
+    for (int i = 0; i < whole->rank; i++) {
+        shape[i] = i == axis ? piece->count : whole->shape[i];
+    }
+    pyslice_array part = {whole->data + (piece->start * whole->strides[axis]), whole->itemsize,
+                          whole->rank, shape, whole->strides};
+    pyslice_array own = {piece->data, whole->itemsize, whole->rank, shape, piece->strides};
+    if (work->band_axis >= 0) {
+        const int64_t first = band * work->band_extent;
+        shape[work->band_axis] = pyslice_min(work->band_extent, shape[work->band_axis] - first);
+        part.data += first * part.strides[work->band_axis];
+        if (own.data != NULL) {
+            own.data += first * own.strides[work->band_axis];
+        }
+    }
+    if (!work->partition.joins) {
+        pyslice_move(&own, &part, PYSLICE_COPY, policy);
+    } else {
+        pyslice_move(&part, &own, own.data != NULL ? PYSLICE_COPY : PYSLICE_ZERO, policy);
+    }
+}
+
+/* In a join, the positions in front of piece `index` that none covers; at the end if `index` is
+ * the count. Only the piece after a run of empty ones looks back over it. */
+static pyslice_piece gap_before(const pyslice_partition *partition, int64_t index) {
+    const pyslice_piece *pieces = partition->pieces;
+    const int64_t stop =
+        index < partition->count ? pieces[index].start : partition->whole->shape[partition->axis];
+    while (index > 0 && pieces[index - 1].count == 0) {
+        index--;
+    }
+    const int64_t start = index > 0 ? pieces[index - 1].start + pieces[index - 1].count : 0;
+    return (pyslice_piece){start, stop - start, NULL, NULL};
+}
+
+/* Moves piece `index` and the gap in front of it, if their counts are in (least, most]. */
+static void move_piece(const job *work, int64_t index, int64_t band, int64_t least, int64_t most,
+                       const pyslice_policy *policy) {
+    const pyslice_partition *partition = &work->partition;
+    if (index < partition->count && partition->pieces[index].count == 0) {
+        return;
+    }
+    if (partition->joins) {
+        const pyslice_piece gap = gap_before(partition, index);
+        if (gap.count > least && gap.count <= most) {
+            move_part(work, &gap, band, policy);
+        }
+    }
+    if (index < partition->count && partition->pieces[index].count > least &&
+        partition->pieces[index].count <= most) {
+        move_part(work, &partition->pieces[index], band, policy);
+    }
+}
+
+static void move_small_parts(const void *context, int64_t begin, int64_t end) {
+    const job *work = context;
+    const int64_t slots = work->partition.count + 1;
+    int64_t band = begin / slots;
+    int64_t index = begin % slots;
+    for (int64_t task = begin; task < end; task++) {
+        move_piece(work, index, band, 0, work->most, &work->policy);
+        if (++index == slots) {
+            index = 0;
+            band++;
+        }
+    }
+}
+
+/* Returns the number of bands. */
+static int64_t choose_bands(job *work, int64_t bytes) {
+    const pyslice_array *whole = work->partition.whole;
+    const int axis = work->partition.axis;
+    int outermost = axis;
+    for (int i = 0; i < whole->rank; i++) {
+        if (whole->shape[i] > 1 &&
+            pyslice_abs(whole->strides[i]) > pyslice_abs(whole->strides[outermost])) {
+            outermost = i;
+        }
+    }
+    const int64_t count = pyslice_max(work->partition.count, 1);
+    if (outermost == axis ||
+        whole->shape[axis] / count * pyslice_abs(whole->strides[axis]) >= NARROW_BYTES) {
+        return 1;
+    }
+    const int64_t part_bytes = pyslice_min(PART_BYTES, work->policy.tile_bytes);
+    const int64_t band_bytes =
+        pyslice_max(BAND_TILES * work->policy.tile_bytes, count * part_bytes);
+    const int64_t length = whole->shape[outermost];
+    work->band_axis = outermost;
+    work->band_extent = pyslice_max(pyslice_ceil_div(band_bytes, bytes / length), 1);
+    return pyslice_ceil_div(length, work->band_extent);
+}
+
+static void move_pieces(pyslice_partition partition) {
+    const pyslice_array *whole = partition.whole;
+    int64_t bytes = whole->itemsize;
+    bool empty = bytes == 0;
+    for (int i = 0; i < whole->rank; i++) {
+        empty |= whole->shape[i] == 0;
+    }
+    if (empty) {
+        return;
+    }
+    for (int i = 0; i < whole->rank; i++) {
+        bytes *= whole->shape[i];
+    }
+    job work = {partition, pyslice_small_policy(), INT64_MAX, -1, 0};
+    if (bytes <= work.policy.tile_bytes) {
+        for (int64_t i = 0; i <= partition.count; i++) {
+            move_piece(&work, i, 0, 0, INT64_MAX, NULL);
+        }
+        return;
+    }
+
+    /* A split's pieces need not add up to the whole. */
+    const int64_t length = whole->shape[partition.axis];
+    pyslice_piece largest = {0, length, whole->data, whole->strides};
+    int64_t moved = bytes;
+    if (!partition.joins) {
+        largest.count = moved = 0;
+        for (int64_t i = 0; i < partition.count; i++) {
+            moved += partition.pieces[i].count * (bytes / length);
+            largest = partition.pieces[i].count > largest.count ? partition.pieces[i] : largest;
+        }
+    }
+    if (moved == 0) {
+        return;
+    }
+    const char *middle = largest.data;
+    for (int i = 0; i < whole->rank; i++) {
+        middle += (i == partition.axis ? largest.count : whole->shape[i]) / 2 * largest.strides[i];
+    }
+    const pyslice_policy policy =
+        pyslice_choose_policy((2 * moved) + (partition.count * SETUP_TRAFFIC), moved, middle);
+    if (pyslice_weave(&partition, &policy)) {
+        return;
+    }
+
+    work.policy = policy;
+    work.policy.threads = 1;
+    const int64_t bands = choose_bands(&work, bytes);
+    if (bands < 4 * (int64_t)policy.threads && policy.threads > 1) {
+        /* A part that would unbalance the threads is shared by them all. */
+        work.most = moved / (bytes / length) / (8 * (int64_t)policy.threads);
+        for (int64_t task = 0; task < bands * (partition.count + 1); task++) {
+            move_piece(&work, task % (partition.count + 1), task / (partition.count + 1), work.most,
+                       INT64_MAX, &policy);
+        }
+    }
+    pyslice_parallel_for(move_small_parts, &work, bands * (partition.count + 1), policy.threads);
+}
+
+void pyslice_split(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
+                   int64_t count) {
+    move_pieces((pyslice_partition){whole, axis, pieces, count, false});
+}
+
+void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
+                  int64_t count) {
+    move_pieces((pyslice_partition){whole, axis, pieces, count, true});
+}

@@ -1,0 +1,16 @@
+/* Cuts a nest into tiles that suit the caches, and spreads them over the threads. */
+#ifndef PYSLICE_TILING_H
+#define PYSLICE_TILING_H
+
+#include "move/mover.h"
+
+/* `policy` is NULL to choose one by the nest's size, or that of a larger move that it is part of.
+ */
+void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
+                       const pyslice_policy *policy);
+
+/* The same for two arrays. PYSLICE_ZERO has no `source`. */
+void pyslice_move(const pyslice_array *target, const pyslice_array *source, pyslice_action action,
+                  const pyslice_policy *policy);
+
+#endif

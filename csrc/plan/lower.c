@@ -1,0 +1,57 @@
+/* Running a dialect's lowering. */
+#include "pyslice.h"
+
+static bool spec_has_unknown(const pyslice_spec *spec) {
+    if (spec->is_split) {
+        const pyslice_split_spec *split = &spec->split;
+        return split->unknown_axis || split->unknown_pieces || split->unknown != NULL;
+    }
+    unsigned flags = spec->others.rule.flags;
+    for (int i = 0; i < spec->count; i++) {
+        if (spec->entries[i].kind == PYSLICE_TAKE) {
+            flags |= spec->entries[i].rule.flags;
+        }
+    }
+    return spec->certainty != PYSLICE_KNOWN_AXES || (flags & PYSLICE_UNKNOWN_BOUNDS) != 0;
+}
+
+static const char *first_unknown_argument(const pyslice_op *op) {
+    for (int i = 0; op->def->params[i].name != NULL; i++) {
+        const pyslice_arg *arg = &op->args[i];
+        if (arg->form == PYSLICE_ARG_UNKNOWN ||
+            (arg->form == PYSLICE_ARG_LIST && arg->unknown != NULL) ||
+            (arg->form == PYSLICE_ARG_TEXT && op->spec.has_unknown)) {
+            return op->def->params[i].name;
+        }
+    }
+    return NULL;
+}
+
+/* Field by field: clearing the whole struct costs as much as the rest of a lowering. */
+static void begin_spec(pyslice_spec *spec, bool is_split, pyslice_entry *entries) {
+    spec->is_split = is_split;
+    spec->has_unknown = spec->needs_rank = spec->by_axis = spec->allow_repeats = false;
+    spec->min_rank = 0;
+    spec->max_rank = PYSLICE_MAX_RANK;
+    spec->rank_name = spec->axis_name = NULL;
+    spec->certainty = PYSLICE_KNOWN_AXES;
+    spec->rank_change = spec->count = 0;
+    spec->entries = entries;
+    spec->others = pyslice_whole_axis;
+    static const pyslice_split_spec no_split = {.rest = -1, .max_length = INT64_MAX};
+    spec->split = no_split;
+}
+
+pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, int rank,
+                             pyslice_entry *entries, pyslice_op *op, pyslice_error *error) {
+    op->def = def;
+    op->args = args;
+    begin_spec(&op->spec, def->is_split, entries);
+    const pyslice_status status = def->lower(args, rank, &op->spec, error);
+    if (status != PYSLICE_OK) {
+        return pyslice_blame_op(def, status, error);
+    }
+    op->spec.has_unknown = op->spec.has_unknown || spec_has_unknown(&op->spec);
+    op->unknown_name = first_unknown_argument(op);
+    return PYSLICE_OK;
+}

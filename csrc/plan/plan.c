@@ -1,0 +1,100 @@
+/* What can be asked of a plan. */
+#include <string.h>
+
+#include "plan/rule.h"
+
+pyslice_range pyslice_compose_ranges(pyslice_range outer, pyslice_range inner) {
+    if (inner.count == 0) {
+        return (pyslice_range){0, 0, 1};
+    }
+    /* Both products are distances within the input axis, so neither can overflow. */
+    return (pyslice_range){outer.start + (inner.start * outer.step), inner.count,
+                           inner.count == 1 ? 1 : inner.step * outer.step};
+}
+
+void pyslice_compose_plans(pyslice_plan *plan, const pyslice_plan *next) {
+    int8_t sources[PYSLICE_MAX_RANK];
+    memcpy(sources, plan->sources, sizeof sources);
+    for (int axis = 0; axis < plan->rank; axis++) {
+        if (sources[axis] != PYSLICE_NO_SOURCE) {
+            pyslice_range *range = &plan->ranges[sources[axis]];
+            *range = pyslice_compose_ranges(*range, next->ranges[axis]);
+        }
+    }
+    plan->rank = next->rank;
+    for (int axis = 0; axis < next->rank; axis++) {
+        plan->shape[axis] = next->shape[axis];
+        plan->sources[axis] = next->sources[axis];
+        if (next->sources[axis] != PYSLICE_NO_SOURCE) {
+            plan->sources[axis] = sources[next->sources[axis]];
+        }
+    }
+}
+
+static bool has_empty_axis(int rank, const int64_t *shape) {
+    for (int axis = 0; axis < rank; axis++) {
+        if (shape[axis] == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool same_shape(int rank, const int64_t *shape, int other_rank, const int64_t *other) {
+    return rank == other_rank && memcmp(shape, other, (size_t)rank * sizeof *shape) == 0;
+}
+
+bool pyslice_plan_is_empty(const pyslice_plan *plan) {
+    return has_empty_axis(plan->rank, plan->shape);
+}
+
+pyslice_plan_flags pyslice_judge_plan(const pyslice_plan *plan) {
+    /* Only an emptied new axis can lose elements without any range showing it. */
+    bool rest_full = true;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        rest_full &= plan->sources[axis] != PYSLICE_NO_SOURCE || plan->shape[axis] == 1;
+    }
+    bool first_full = true;
+    bool simple = true;
+    for (int axis = 0; axis < plan->input_rank; axis++) {
+        const pyslice_range range = plan->ranges[axis];
+        const bool full = range.step == 1 && range.count == plan->input_shape[axis];
+        *(axis == 0 ? &first_full : &rest_full) &= full;
+        simple &= range.step == 1;
+    }
+    const bool is_reshape = first_full && rest_full;
+    return (pyslice_plan_flags){
+        .is_reshape = is_reshape,
+        .is_identity =
+            is_reshape && same_shape(plan->rank, plan->shape, plan->input_rank, plan->input_shape),
+        .is_simple_slice = simple,
+        .slice_dim0 = simple && rest_full,
+    };
+}
+
+bool pyslice_plans_equal(const pyslice_plan *a, const pyslice_plan *b) {
+    return same_shape(a->input_rank, a->input_shape, b->input_rank, b->input_shape) &&
+           same_shape(a->rank, a->shape, b->rank, b->shape) &&
+           (pyslice_plan_is_empty(a) ||
+            memcmp(a->ranges, b->ranges, (size_t)a->input_rank * sizeof *a->ranges) == 0);
+}
+
+static uint64_t mix(uint64_t hash, int64_t value) {
+    hash = (hash ^ (uint64_t)value) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ (hash >> 32);
+}
+
+uint64_t pyslice_hash_plan(const pyslice_plan *plan) {
+    const bool empty = pyslice_plan_is_empty(plan);
+    uint64_t hash = mix(1, plan->input_rank);
+    for (int axis = 0; axis < plan->input_rank; axis++) {
+        hash = mix(hash, plan->input_shape[axis]);
+        if (!empty) {
+            hash = mix(mix(hash, plan->ranges[axis].start), plan->ranges[axis].step);
+        }
+    }
+    for (int axis = 0; axis < plan->rank; axis++) {
+        hash = mix(hash, plan->shape[axis]);
+    }
+    return hash;
+}

@@ -1,0 +1,89 @@
+/* One rule on one length. Inline, because every call of every op runs it once an axis. */
+#ifndef PYSLICE_RULE_H
+#define PYSLICE_RULE_H
+
+#include "platform/checked.h"
+#include "pyslice.h"
+
+static inline pyslice_range pyslice_canonical_range(int64_t start, int64_t count, int64_t step) {
+    return (pyslice_range){count == 0 ? 0 : start, count, count < 2 ? 1 : step};
+}
+
+static inline int64_t pyslice_wrap(int64_t position, int64_t length) {
+    return position < 0 ? position + length : position;
+}
+
+static inline bool pyslice_place_sized(const pyslice_rule *rule, int64_t length,
+                                       pyslice_bounds *bounds) {
+    const int64_t size = rule->stop;
+    const int64_t wrapped = pyslice_wrap(rule->start, length);
+    const int64_t start =
+        rule->bounds_mode == PYSLICE_SLIDING ? pyslice_clamp(wrapped, 0, length - size) : wrapped;
+    *bounds = (pyslice_bounds){wrapped, pyslice_add_saturating(wrapped, size), start,
+                               pyslice_add_saturating(start, size)};
+    return start >= 0 && size <= length - start;
+}
+
+static inline bool pyslice_place_clamped(const pyslice_rule *rule, int64_t length,
+                                         pyslice_bounds *bounds) {
+    const bool forward = rule->step > 0;
+    const int64_t low = forward ? 0 : -1;
+    const int64_t high = length + low;
+    if (rule->flags & PYSLICE_OPEN_START) {
+        bounds->start = bounds->wrapped_start = forward ? low : high;
+    } else {
+        bounds->wrapped_start = pyslice_wrap(rule->start, length);
+        bounds->start = pyslice_clamp(bounds->wrapped_start,
+                                      rule->bounds_mode == PYSLICE_CLAMPED_INSIDE ? 0 : low, high);
+    }
+    if (rule->flags & PYSLICE_OPEN_STOP) {
+        bounds->stop = bounds->wrapped_stop = forward ? high : low;
+        return true;
+    }
+    if (rule->bounds_mode == PYSLICE_EXTENT) {
+        const bool overflowed = pyslice_add_overflows(bounds->start, rule->stop, &bounds->stop);
+        bounds->stop = bounds->wrapped_stop = pyslice_add_saturating(bounds->start, rule->stop);
+        return !overflowed && bounds->stop >= low && bounds->stop <= high;
+    }
+    bounds->wrapped_stop = pyslice_wrap(rule->stop, length);
+    bounds->stop = pyslice_clamp(bounds->wrapped_stop, low, high);
+    return true;
+}
+
+static inline pyslice_status pyslice_take(const pyslice_rule *rule, int64_t length,
+                                          pyslice_range *range, pyslice_bounds *bounds) {
+    const bool sized = rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING;
+    const bool fits = sized ? pyslice_place_sized(rule, length, bounds)
+                            : pyslice_place_clamped(rule, length, bounds);
+    if (!fits || length < rule->min_length) {
+        return PYSLICE_OUT_OF_BOUNDS;
+    }
+    const int64_t span =
+        rule->step > 0 ? bounds->stop - bounds->start : bounds->start - bounds->stop;
+    const uint64_t stride = pyslice_magnitude(rule->step);
+    int64_t count = pyslice_max(span, 0);
+    if (count > 1 && stride > 1) {
+        count = (int64_t)((uint64_t)(count - 1) / stride) + 1;
+    }
+    *range = pyslice_canonical_range(bounds->start, count, rule->step);
+    return rule->drop_mode == PYSLICE_DROP && count != 1 ? PYSLICE_NOT_LENGTH_ONE : PYSLICE_OK;
+}
+
+/* Words the refusal that pyslice_take gave. */
+pyslice_status pyslice_refuse_entry(const pyslice_entry *entry, int axis, int64_t length,
+                                    pyslice_error *error);
+
+/* Words the refusal of a length under `least`, which the entry's `limit` asks for. */
+pyslice_status pyslice_refuse_short_axis(const pyslice_entry *entry, int axis, int64_t length,
+                                         int64_t least, pyslice_error *error);
+
+pyslice_status pyslice_refuse_result_rank(int rank, pyslice_error *error);
+
+typedef struct pyslice_label {
+    char text[64];
+} pyslice_label;
+
+/* "name[position]", or "name" for a position of -1. */
+pyslice_label pyslice_label_of(const char *name, int64_t position);
+
+#endif

@@ -1,0 +1,155 @@
+/* Reads DLPack capsules. NumPy's own reader refuses bfloat16 and float8, and before NumPy 2.1 it
+ * knows no versioned capsule, so that no tensor is writable. */
+#include "python/binding.h"
+
+#include "platform/checked.h"
+
+/* The layouts of DLPack 1.x. */
+typedef struct {
+    void *data;
+    int32_t device_type;
+    int32_t device_id;
+    int32_t rank;
+    uint8_t type_code;
+    uint8_t bits;
+    uint16_t lanes;
+    const int64_t *shape;
+    const int64_t *strides; /* in elements; NULL for C order */
+    uint64_t byte_offset;
+} dl_tensor;
+
+typedef struct dl_legacy {
+    dl_tensor tensor;
+    void *context;
+    void (*release)(struct dl_legacy *self);
+} dl_legacy;
+
+typedef struct dl_versioned {
+    uint32_t major;
+    uint32_t minor;
+    void *context;
+    void (*release)(struct dl_versioned *self);
+    uint64_t flags;
+    dl_tensor tensor;
+} dl_versioned;
+
+enum { DL_READ_ONLY = 1 };
+enum { DL_CPU = 1, DL_CUDA_HOST = 3, DL_ROCM_HOST = 11 };
+
+static const char legacy_owner[] = "pyslice.dltensor";
+static const char versioned_owner[] = "pyslice.dltensor_versioned";
+
+static void release(PyObject *owner) {
+    /* The producer may run Python code, while an exception is on its way. */
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (PyCapsule_IsValid(owner, versioned_owner)) {
+        dl_versioned *managed = PyCapsule_GetPointer(owner, versioned_owner);
+        if (managed->release != NULL) {
+            managed->release(managed);
+        }
+    } else {
+        dl_legacy *managed = PyCapsule_GetPointer(owner, legacy_owner);
+        if (managed->release != NULL) {
+            managed->release(managed);
+        }
+    }
+    PyErr_Restore(type, value, traceback);
+}
+
+/* The reason why the tensor cannot be read, or NULL. */
+static const char *read_layout(const dl_tensor *tensor, int64_t itemsize, int64_t *strides) {
+    const int32_t device = tensor->device_type;
+    if (device != DL_CPU && device != DL_CUDA_HOST && device != DL_ROCM_HOST) {
+        return "its data is not in the CPU's memory";
+    }
+    if (tensor->rank < 0 || tensor->rank > PYSLICE_MAX_RANK) {
+        return "its rank is not between 0 and 64";
+    }
+    if (itemsize == 0 || (tensor->rank > 0 && tensor->shape == NULL)) {
+        return "it has no item size or no shape";
+    }
+    bool empty = false;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (tensor->shape[axis] < 0) {
+            return "it has a negative length";
+        }
+        empty |= tensor->shape[axis] == 0;
+        if (tensor->strides != NULL &&
+            pyslice_mul_overflows(tensor->strides[axis], itemsize, &strides[axis])) {
+            return "a stride does not fit in 64 bits";
+        }
+    }
+    return tensor->data == NULL && !empty ? "it has elements but no data" : NULL;
+}
+
+static PyObject *view_tensor(const dl_tensor *tensor, bool writable) {
+    const int itemsize = ((tensor->bits * tensor->lanes) + 7) / 8;
+    int64_t strides[PYSLICE_MAX_RANK];
+    const char *fault = read_layout(tensor, itemsize, strides);
+    if (fault != NULL) {
+        PyErr_SetString(PyExc_BufferError, fault);
+        return NULL;
+    }
+    PyObject *name = PyUnicode_FromFormat("V%d", itemsize);
+    PyArray_Descr *descr = NULL;
+    const bool named = name != NULL && PyArray_DescrConverter(name, &descr) == NPY_SUCCEED;
+    Py_XDECREF(name);
+    if (!named) {
+        return NULL;
+    }
+    static char nothing; /* NumPy would take a null pointer as a request to allocate */
+    char *data = tensor->data != NULL ? (char *)tensor->data + tensor->byte_offset : &nothing;
+    return PyArray_NewFromDescr(&PyArray_Type, descr, tensor->rank, (const npy_intp *)tensor->shape,
+                                tensor->strides != NULL ? (const npy_intp *)strides : NULL, data,
+                                writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
+}
+
+/* Until it is renamed, the producer's capsule releases the tensor; from then on, ours does. */
+static PyObject *take_over(PyObject *capsule, void *managed, bool versioned) {
+    PyObject *owner = PyCapsule_New(managed, versioned ? versioned_owner : legacy_owner, release);
+    if (owner != NULL) {
+        (void)PyCapsule_SetName(capsule, versioned ? "used_dltensor_versioned" : "used_dltensor");
+    }
+    return owner;
+}
+
+static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const bool versioned = PyCapsule_IsValid(capsule, "dltensor_versioned");
+    if (!versioned && !PyCapsule_IsValid(capsule, "dltensor")) {
+        PyErr_SetString(PyExc_BufferError, "its __dlpack__ gave no unused DLPack capsule");
+        return NULL;
+    }
+    void *managed = PyCapsule_GetPointer(capsule, versioned ? "dltensor_versioned" : "dltensor");
+    const dl_versioned *header = managed;
+    if (versioned && header->major != 1) {
+        return PyErr_Format(PyExc_BufferError, "it has DLPack version %u; 1 is allowed",
+                            (unsigned)header->major);
+    }
+    const dl_tensor *tensor = versioned ? &header->tensor : &((const dl_legacy *)managed)->tensor;
+    /* A legacy capsule cannot say whether its tensor may be written. */
+    const uint64_t flags = versioned ? header->flags : DL_READ_ONLY;
+    PyObject *owner = take_over(capsule, managed, versioned);
+    PyObject *array = owner != NULL ? view_tensor(tensor, (flags & DL_READ_ONLY) == 0) : NULL;
+    if (array == NULL) {
+        Py_XDECREF(owner);
+        return NULL;
+    }
+    PyObject *result = PyArray_SetBaseObject((PyArrayObject *)array, owner) < 0
+                           ? NULL
+                           : Py_BuildValue("(OiiiK)", array, tensor->type_code, tensor->bits,
+                                           tensor->lanes, (unsigned long long)flags);
+    Py_DECREF(array);
+    return result;
+}
+
+static PyMethodDef methods[] = {
+    {"read_dlpack", read_dlpack, METH_O,
+     "read_dlpack(capsule, /)\n--\n\n"
+     "Consumes a capsule. Gives (a view of raw items, type code, bits, lanes, flags)."},
+    {NULL, NULL, 0, NULL},
+};
+
+int pyslice_py_init_dlpack(PyObject *module) { return PyModule_AddFunctions(module, methods); }

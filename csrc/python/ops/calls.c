@@ -1,0 +1,156 @@
+/* The one-call functions. They lower an op on the stack, and allocate nothing but the result. */
+#include "python/ops/op.h"
+
+#include "plan/shortcut.h"
+#include "python/arguments/integers.h"
+#include "python/arguments/signature.h"
+
+typedef struct {
+    const char *op_name;
+    pyslice_py_signature signature; /* its arrays' names; the rest is added as the module loads */
+    const pyslice_opdef *def;
+    int first_option;
+    bool is_grad;
+} function;
+
+#define FORWARD(name, op)                                                                          \
+    {                                                                                              \
+        .op_name = (op), .signature = {.function = (name), .names = {"x"}}                         \
+    }
+#define GRADIENT(name, op, dy)                                                                     \
+    {.op_name = (op), .signature = {.function = (name), .names = {dy, "shape"}}, .is_grad = true}
+
+static function functions[] = {
+    FORWARD("strided_slice", "StridedSlice"),
+    FORWARD("slice", "Slice"),
+    FORWARD("split_v", "SplitV"),
+    GRADIENT("strided_slice_grad", "StridedSlice", "dy"),
+    GRADIENT("slice_grad", "Slice", "dy"),
+    GRADIENT("split_v_grad", "SplitV", "dys"),
+};
+
+static inline PyObject *run(const function *called, const pyslice_py_target *target,
+                            PyObject *const *slots) {
+    PyObject *const *options = slots + called->first_option;
+    return called->is_grad ? pyslice_py_run_grad(target, slots[0], slots[1], options)
+                           : pyslice_py_run_call(target, slots[0], options);
+}
+
+static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t nargs,
+                      PyObject *kwnames) {
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    if (pyslice_py_match(&called->signature, args, (size_t)nargs, kwnames, slots) < 0) {
+        return NULL;
+    }
+    const pyslice_opdef *def = called->def;
+    PyObject *const *objects = slots + (called->is_grad ? 2 : 1);
+    PyObject *const *options = slots + called->first_option;
+    PyObject *result = NULL;
+    if (!(called->is_grad ? pyslice_py_grad_is_native(def->is_split, slots[0], options)
+                          : pyslice_py_call_is_native(def->is_split, slots[0], options))) {
+        PyObject *made = pyslice_py_construct(def, objects);
+        result = made != NULL ? run(called, &((pyslice_py_op *)made)->target, slots) : NULL;
+        Py_XDECREF(made);
+        return result;
+    }
+    int64_t room[PYSLICE_MAX_ENTRIES];
+    pyslice_py_arguments arguments;
+    pyslice_py_begin_arguments(&arguments, room, PYSLICE_MAX_ENTRIES);
+    if (pyslice_py_read_arguments(def, objects, &arguments, NULL) == 0) {
+        pyslice_entry entries[PYSLICE_MAX_ENTRIES];
+        pyslice_op op;
+        pyslice_error error;
+        const pyslice_op *only = &op;
+        const pyslice_py_target target = {.chain = {&only, 1}, .is_split = def->is_split};
+        result =
+            pyslice_lower(def, arguments.args, PYSLICE_ANY_RANK, entries, &op, &error) == PYSLICE_OK
+                ? run(called, &target, slots)
+                : pyslice_py_raise(&error);
+    }
+    pyslice_py_end_arguments(&arguments);
+    return result;
+}
+
+#define ENTRY_POINT(name, place)                                                                   \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs,    \
+                          PyObject *kwnames) {                                                     \
+        return call(&functions[place], args, nargs, kwnames);                                      \
+    }
+
+/* strided_slice(x, begin, end[, strides]) on lists of plain ints competes with NumPy's brackets. */
+static bool view_plain_ranges(PyObject *const *args, Py_ssize_t nargs, pyslice_view *view) {
+    int64_t lists[3][PYSLICE_MAX_RANK];
+    const Py_ssize_t count = pyslice_py_read_plain(args[1], lists[0], PYSLICE_MAX_RANK);
+    if (count < 0 || pyslice_py_read_plain(args[2], lists[1], count) != count ||
+        (nargs == 4 && pyslice_py_read_plain(args[3], lists[2], count) != count)) {
+        return false;
+    }
+    const pyslice_array input = pyslice_py_glance((PyArrayObject *)args[0]);
+    return pyslice_view_ranges((int)count, lists[0], lists[1], nargs == 4 ? lists[2] : NULL, &input,
+                               view);
+}
+
+static PyObject *strided_slice(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs,
+                               PyObject *kwnames) {
+    pyslice_view view;
+    if (kwnames == NULL && (nargs == 3 || nargs == 4) && PyArray_CheckExact(args[0]) &&
+        view_plain_ranges(args, nargs, &view)) {
+        return (PyObject *)pyslice_py_restride((PyArrayObject *)args[0], view.offset, view.rank,
+                                               view.shape, view.strides);
+    }
+    return call(&functions[0], args, nargs, kwnames);
+}
+
+ENTRY_POINT(slice, 1)
+ENTRY_POINT(split_v, 2)
+ENTRY_POINT(strided_slice_grad, 3)
+ENTRY_POINT(slice_grad, 4)
+ENTRY_POINT(split_v_grad, 5)
+
+#define MASKS "begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0, "
+#define CALL_OPTIONS "copy=None, out=None, dtype=None, order='C')\n--\n\n"
+#define GRAD_OPTIONS "out=None, accumulate=False, dtype=None)\n--\n\n"
+#define CALL_NOTES                                                                                 \
+    "\n\nThe result is a view unless `copy` is True, or `out` or another `dtype` needs a copy.\n"  \
+    "`order` is the layout of a new copy."
+#define GRAD_NOTES "\n\nWith `accumulate`, the gradient is added to `out` and the rest left alone."
+#define FUNCTION(name, doc) {#name, PYSLICE_METHOD(name), METH_FASTCALL | METH_KEYWORDS, #name doc}
+
+static PyMethodDef methods[] = {
+    FUNCTION(strided_slice,
+             "(x, begin, end, strides=None, *, " MASKS CALL_OPTIONS
+             "x[begin[0]:end[0]:strides[0], ...], with TensorFlow's five masks.\n\n"
+             "Bit i of a mask applies to entry i. A mask is an integer or a sequence of "
+             "bits." CALL_NOTES),
+    FUNCTION(slice, "(x, begin, size, *, " CALL_OPTIONS
+                    "size[i] elements from begin[i] on each axis; a size of -1 takes the "
+                    "rest." CALL_NOTES),
+    FUNCTION(split_v, "(x, size_splits, axis=0, *, " CALL_OPTIONS
+                      "A list of pieces of the given sizes; one size may be -1, for the "
+                      "remainder." CALL_NOTES),
+    FUNCTION(strided_slice_grad,
+             "(dy, shape, begin, end, strides=None, *, " MASKS GRAD_OPTIONS
+             "Zeros of `shape`, with `dy` where strided_slice reads." GRAD_NOTES),
+    FUNCTION(slice_grad, "(dy, shape, begin, size, *, " GRAD_OPTIONS
+                         "Zeros of `shape`, with `dy` where slice reads." GRAD_NOTES),
+    FUNCTION(split_v_grad,
+             "(dys, shape, size_splits, axis=0, *, " GRAD_OPTIONS
+             "The pieces of split_v joined into `shape`; None stands for zeros." GRAD_NOTES),
+    {NULL, NULL, 0, NULL},
+};
+
+int pyslice_py_init_calls(PyObject *module) {
+    static const char *const call_options[] = {PYSLICE_PY_CALL_OPTIONS, NULL};
+    static const char *const grad_options[] = {PYSLICE_PY_GRAD_OPTIONS, NULL};
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(functions); i++) {
+        function *each = &functions[i];
+        each->def = pyslice_find_opdef("tf", each->op_name);
+        each->first_option =
+            pyslice_py_add_params(&each->signature, each->is_grad ? 2 : 1, each->def);
+        const char *const *options = each->is_grad ? grad_options : call_options;
+        for (int k = 0; options[k] != NULL; k++) {
+            each->signature.names[each->first_option + k] = options[k];
+        }
+    }
+    return PyModule_AddFunctions(module, methods);
+}

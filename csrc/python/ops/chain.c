@@ -1,0 +1,91 @@
+/* Ops applied one after another. */
+#include "python/ops/op.h"
+
+/* A list of the plain ops in a tuple of ops and chains. */
+static PyObject *flatten(PyObject *ops) {
+    PyObject *flat = PyList_New(0);
+    for (Py_ssize_t i = 0; flat != NULL && i < PyTuple_GET_SIZE(ops); i++) {
+        PyObject *op = PyTuple_GET_ITEM(ops, i);
+        int status = -1;
+        if (Py_IS_TYPE(op, &pyslice_py_chain_type)) {
+            status = PyList_SetSlice(flat, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX,
+                                     PyTuple_GET_ITEM(((pyslice_py_op *)op)->values, 0));
+        } else if (PyObject_TypeCheck(op, &pyslice_py_op_type)) {
+            status = PyList_Append(flat, op);
+        } else {
+            PyErr_Format(PyExc_TypeError, "Chain: ops[%zd] must be a pyslice op, not %s", i,
+                         Py_TYPE(op)->tp_name);
+        }
+        if (status == 0 && Py_MAX(PyList_GET_SIZE(flat), i + 1) > PYSLICE_MAX_CHAIN) {
+            pyslice_py_refuse("limit_exceeded", "Chain: ops has more than the %d ops allowed",
+                              PYSLICE_MAX_CHAIN);
+            status = -1;
+        }
+        if (status < 0) {
+            Py_CLEAR(flat);
+        }
+    }
+    return flat;
+}
+
+static int link_ops(pyslice_py_op *chain, PyObject *ops) {
+    const int count = (int)PyTuple_GET_SIZE(ops);
+    const pyslice_op **links = PyMem_New(const pyslice_op *, (size_t)count);
+    if (links == NULL) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    chain->memory = links;
+    for (int i = 0; i < count; i++) {
+        links[i] = &((pyslice_py_op *)PyTuple_GET_ITEM(ops, i))->op;
+        if (links[i]->spec.is_split && chain->target.is_split) {
+            pyslice_py_refuse("invalid_argument",
+                              "Chain: ops[%d] is a second split; only one is allowed", i);
+            return -1;
+        }
+        chain->target.is_split |= links[i]->spec.is_split;
+    }
+    chain->target.chain = (pyslice_chain){links, count};
+    chain->values = PyTuple_Pack(1, ops);
+    return chain->values == NULL ? -1 : 0;
+}
+
+PyObject *pyslice_py_make_chain(PyObject *ops) {
+    PyObject *flat = flatten(ops);
+    if (flat != NULL) {
+        Py_SETREF(flat, PyList_AsTuple(flat));
+    }
+    pyslice_py_op *chain = flat != NULL ? pyslice_py_allocate_op(&pyslice_py_chain_type) : NULL;
+    if (chain != NULL && link_ops(chain, flat) < 0) {
+        Py_CLEAR(chain);
+    }
+    Py_XDECREF(flat);
+    return (PyObject *)chain;
+}
+
+static PyObject *chain_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *keywords) {
+    static char *names[] = {"ops", NULL};
+    PyObject *given = NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:Chain", names, &given)) {
+        return NULL;
+    }
+    /* One op past the limit is enough to refuse an endless iterator. */
+    PyObject *ops = pyslice_py_call("itertools", "islice", "(Oi)", given, PYSLICE_MAX_CHAIN + 1);
+    if (ops != NULL) {
+        Py_SETREF(ops, PySequence_Tuple(ops));
+    }
+    PyObject *chain = ops != NULL ? pyslice_py_make_chain(ops) : NULL;
+    Py_XDECREF(ops);
+    return chain;
+}
+
+PyTypeObject pyslice_py_chain_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "pyslice.Chain",
+    .tp_doc = "Chain(ops)\n--\n\n"
+              "Ops applied in order, as one op. It may hold one split; the ops after that apply\n"
+              "to each piece. On a concrete shape it is one plan: one view, or one copy.",
+    .tp_basicsize = sizeof(pyslice_py_op),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_base = &pyslice_py_op_type,
+    .tp_new = chain_new,
+};

@@ -1,0 +1,178 @@
+/* A class for each op of each dialect, made from the core's tables. */
+#include "python/ops/op.h"
+
+#include "plan/shortcut.h"
+#include "python/arguments/signature.h"
+
+typedef struct {
+    const pyslice_opdef *def;
+    PyTypeObject *type;
+} constructor;
+
+/* Written once, while the module loads. */
+static constructor *constructors;
+static int constructor_count;
+
+static int lower(pyslice_py_op *self, const pyslice_opdef *def) {
+    pyslice_entry entries[PYSLICE_MAX_ENTRIES];
+    pyslice_error error;
+    if (pyslice_lower(def, self->arguments.args, PYSLICE_ANY_RANK, entries, &self->op, &error) !=
+        PYSLICE_OK) {
+        pyslice_py_raise(&error);
+        return -1;
+    }
+    const size_t size = (size_t)self->op.spec.count * sizeof *entries;
+    self->memory = PyMem_Malloc(size);
+    if (self->memory == NULL) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    self->op.spec.entries = memcpy(self->memory, entries, size);
+    self->only = &self->op;
+    self->plain_takes = pyslice_count_plain_takes(&self->op);
+    self->target.chain = (pyslice_chain){&self->only, 1};
+    self->target.is_split = def->is_split;
+    return 0;
+}
+
+PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects) {
+    const constructor *found = constructors;
+    while (found->def != def) {
+        found++;
+    }
+    Py_ssize_t count = 0;
+    while (def->params[count].name != NULL) {
+        count++;
+    }
+    pyslice_py_op *self = pyslice_py_allocate_op(found->type);
+    if (self == NULL) {
+        return NULL;
+    }
+    self->values = PyTuple_New(count);
+    pyslice_py_begin_arguments(&self->arguments, NULL, 0);
+    if (self->values == NULL ||
+        pyslice_py_read_arguments(def, objects, &self->arguments, self->values) < 0 ||
+        lower(self, def) < 0) {
+        Py_CLEAR(self);
+    }
+    return (PyObject *)self;
+}
+
+static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf,
+                            PyObject *kwnames) {
+    const constructor *found = constructors;
+    while ((PyObject *)found->type != type) {
+        found++;
+    }
+    pyslice_py_signature signature = {.function = found->def->name};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    (void)pyslice_py_add_params(&signature, 0, found->def);
+    if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
+        return NULL;
+    }
+    return pyslice_py_construct(found->def, slots);
+}
+
+static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    return PyVectorcall_Call((PyObject *)type, args, keywords);
+}
+
+/* Replaces `*text` by itself and the formatted rest, or by NULL on failure. */
+static void append(PyObject **text, const char *format, ...) {
+    if (*text != NULL) {
+        va_list values;
+        va_start(values, format);
+        PyUnicode_AppendAndDel(text, PyUnicode_FromFormatV(format, values));
+        va_end(values);
+    }
+}
+
+/* The docstring, led by the signature in the form that `inspect` reads. */
+static PyObject *document(const pyslice_opdef *def) {
+    PyObject *text = PyUnicode_FromFormat("%s(", def->name);
+    bool starred = false;
+    for (const pyslice_param *param = def->params; param->name != NULL; param++) {
+        const bool keyword = param->flags & PYSLICE_KEYWORD;
+        append(&text, "%s%s%s", param == def->params ? "" : ", ", keyword && !starred ? "*, " : "",
+               param->name);
+        starred = keyword;
+        if (text != NULL && (param->flags & PYSLICE_OPTIONAL)) {
+            PyObject *value = pyslice_py_default_value(param);
+            if (value == NULL) {
+                Py_CLEAR(text);
+            }
+            append(&text, "=%R", value);
+            Py_XDECREF(value);
+        }
+    }
+    append(&text, ")\n--\n\n%s", def->doc != NULL ? def->doc : "");
+    return text;
+}
+
+/* Steals `value`. */
+static int set_class_attribute(PyTypeObject *type, const char *name, PyObject *value) {
+    const int status = value != NULL ? PyDict_SetItemString(type->tp_dict, name, value) : -1;
+    Py_XDECREF(value);
+    PyType_Modified(type);
+    return status;
+}
+
+int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name) {
+    if (set_class_attribute(type, "dialect", Py_BuildValue("z", dialect)) < 0) {
+        return -1;
+    }
+    return set_class_attribute(type, "name", PyUnicode_FromString(name));
+}
+
+static PyTypeObject *make_class(const pyslice_opdef *def) {
+    PyObject *doc = document(def);
+    const char *doc_text = doc != NULL ? PyUnicode_AsUTF8(doc) : NULL;
+    char name[96];
+    (void)snprintf(name, sizeof name, "pyslice.%s.%s", def->dialect, def->name);
+    PyType_Slot slots[] = {{Py_tp_doc, (void *)doc_text}, {Py_tp_new, (void *)new_op}, {0, NULL}};
+    PyType_Spec spec = {name, 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+    PyTypeObject *type =
+        doc_text != NULL
+            ? (PyTypeObject *)PyType_FromSpecWithBases(&spec, (PyObject *)&pyslice_py_op_type)
+            : NULL;
+    Py_XDECREF(doc);
+    if (type == NULL) {
+        return NULL;
+    }
+    type->tp_vectorcall = call_class;
+    if (pyslice_py_name_class(type, def->dialect, def->name) < 0 ||
+        set_class_attribute(type, "_is_split", PyBool_FromLong(def->is_split)) < 0) {
+        Py_CLEAR(type);
+    }
+    return type;
+}
+
+static int add_dialect(PyObject *by_dialect, const pyslice_dialect *dialect) {
+    PyObject *by_name = PyDict_New();
+    int status = by_name != NULL ? PyDict_SetItemString(by_dialect, dialect->name, by_name) : -1;
+    for (int i = 0; status == 0 && i < dialect->count; i++) {
+        const pyslice_opdef *def = &dialect->ops[i];
+        PyTypeObject *type = make_class(def);
+        constructors[constructor_count++] = (constructor){def, type};
+        status = type != NULL ? PyDict_SetItemString(by_name, def->name, (PyObject *)type) : -1;
+    }
+    Py_XDECREF(by_name);
+    return status;
+}
+
+int pyslice_py_add_constructors(PyObject *module) {
+    size_t total = 0;
+    for (int i = 0; pyslice_dialects[i] != NULL; i++) {
+        total += (size_t)pyslice_dialects[i]->count;
+    }
+    constructor_count = 0;
+    constructors = PyMem_RawMalloc(total * sizeof *constructors);
+    PyObject *by_dialect = constructors != NULL ? PyDict_New() : PyErr_NoMemory();
+    int status =
+        by_dialect != NULL ? PyModule_AddObjectRef(module, "constructors", by_dialect) : -1;
+    for (int i = 0; status == 0 && pyslice_dialects[i] != NULL; i++) {
+        status = add_dialect(by_dialect, pyslice_dialects[i]);
+    }
+    Py_XDECREF(by_dialect);
+    return status;
+}

@@ -1,0 +1,296 @@
+/* The methods that every op and chain has. */
+#include "python/ops/op.h"
+
+#include "plan/shortcut.h"
+#include "python/arguments/integers.h"
+#include "python/arguments/signature.h"
+
+static pyslice_py_op *as_op(PyObject *self) { return (pyslice_py_op *)self; }
+
+static bool is_chain(PyObject *self) { return Py_IS_TYPE(self, &pyslice_py_chain_type); }
+
+int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain) {
+    if (!PyObject_TypeCheck(op, &pyslice_py_op_type)) {
+        PyErr_Format(PyExc_TypeError, "expected a pyslice op, not %s", Py_TYPE(op)->tp_name);
+        return -1;
+    }
+    *chain = as_op(op)->target.chain;
+    return 0;
+}
+
+static PyObject *op_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"op", 1, 1, {"x", PYSLICE_PY_CALL_OPTIONS}};
+    if (kwnames == NULL && PyVectorcall_NARGS(nargsf) == 1 && PyArray_CheckExact(args[0])) {
+        PyArrayObject *x = (PyArrayObject *)args[0];
+        const pyslice_array input = pyslice_py_glance(x);
+        pyslice_view view;
+        if (pyslice_view_op(&as_op(self)->op.spec, as_op(self)->plain_takes, &input, &view)) {
+            return (PyObject *)pyslice_py_restride(x, view.offset, view.rank, view.shape,
+                                                   view.strides);
+        }
+    }
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
+        return NULL;
+    }
+    return pyslice_py_run_call(&as_op(self)->target, slots[0], slots + 1);
+}
+
+static PyObject *op_grad(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                         PyObject *kwnames) {
+    static const pyslice_py_signature signature = {
+        "grad", 2, 3, {"dy", "shape", PYSLICE_PY_GRAD_OPTIONS}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    if (pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0) {
+        return NULL;
+    }
+    return pyslice_py_run_grad(&as_op(self)->target, slots[0], slots[1], slots + 2);
+}
+
+static PyObject *op_assign(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                           PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"assign", 2, 3, {"x", "value"}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    if (pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0) {
+        return NULL;
+    }
+    return pyslice_py_run_assign(&as_op(self)->target, slots[0], slots[1]);
+}
+
+/* The one argument of a method, borrowed. */
+static PyObject *sole_argument(const pyslice_py_signature *signature, PyObject *const *args,
+                               Py_ssize_t nargs, PyObject *kwnames) {
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    return pyslice_py_match(signature, args, (size_t)nargs, kwnames, slots) < 0 ? NULL : slots[0];
+}
+
+static PyObject *make_shape(const pyslice_plan *plan, void *Py_UNUSED(context)) {
+    return pyslice_py_tuple(plan->shape, plan->rank);
+}
+
+static PyObject *map_plans(PyObject *self, int rank, const int64_t *shape, pyslice_purpose purpose,
+                           pyslice_py_maker *make) {
+    pyslice_py_walk walk;
+    if (pyslice_py_begin_walk(&as_op(self)->target, rank, shape, purpose, &walk) < 0) {
+        return NULL;
+    }
+    return pyslice_py_map_walk(&walk, make, NULL);
+}
+
+static PyObject *op_shape(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                          PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"shape", 1, 1, {"shape"}};
+    PyObject *shape = sole_argument(&signature, args, nargs, kwnames);
+    if (shape == NULL) {
+        return NULL;
+    }
+    int64_t lengths[PYSLICE_MAX_RANK];
+    const Py_ssize_t rank = pyslice_py_read_plain(shape, lengths, PYSLICE_MAX_RANK);
+    bool concrete = rank >= 0;
+    for (Py_ssize_t axis = 0; axis < rank; axis++) {
+        concrete &= lengths[axis] >= 0;
+    }
+    const pyslice_chain chain = as_op(self)->target.chain;
+    for (int i = 0; i < chain.count; i++) {
+        concrete &= chain.ops[i]->unknown_name == NULL;
+    }
+    return concrete ? map_plans(self, (int)rank, lengths, PYSLICE_TO_INFER, make_shape)
+                    : pyslice_py_call("pyslice._shapes.inference", "shape", "(OO)", self, shape);
+}
+
+static PyObject *op_plan(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                         PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"plan", 1, 1, {"shape"}};
+    PyObject *shape = sole_argument(&signature, args, nargs, kwnames);
+    int64_t lengths[PYSLICE_MAX_RANK];
+    int rank = 0;
+    if (shape == NULL || pyslice_py_read_shape(shape, "shape", lengths, &rank) < 0) {
+        return NULL;
+    }
+    return map_plans(self, rank, lengths, PYSLICE_TO_RUN, pyslice_py_make_plan);
+}
+
+static PyObject *op_then(PyObject *self, PyObject *other) {
+    PyObject *pair = PyTuple_Pack(2, self, other);
+    PyObject *chain = pair != NULL ? pyslice_py_make_chain(pair) : NULL;
+    Py_XDECREF(pair);
+    return chain;
+}
+
+/* Calls module.function(self, *args, **keywords). */
+static PyObject *forward_to(const char *module, const char *function, PyObject *self,
+                            PyObject *args, PyObject *keywords) {
+    PyObject *method = pyslice_py_import(module, function);
+    if (method != NULL) {
+        Py_SETREF(method, PyMethod_New(method, self));
+    }
+    PyObject *result = method != NULL ? PyObject_Call(method, args, keywords) : NULL;
+    Py_XDECREF(method);
+    return result;
+}
+
+static PyObject *op_requires(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to("pyslice._shapes.reasoning", "requires", self, args, keywords);
+}
+
+static PyObject *op_simplify(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to("pyslice._shapes.reasoning", "simplify", self, args, keywords);
+}
+
+static PyObject *op_to(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to("pyslice._translation", "translate", self, args, keywords);
+}
+
+static PyObject *op_explain(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to("pyslice._explain", "explain", self, args, keywords);
+}
+
+static PyObject *op_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return pyslice_py_call("pyslice._explain.render.pictures", "op_html", "(O)", self);
+}
+
+static PyObject *op_to_dict(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return pyslice_py_call("pyslice._stored", "to_dict", "(O)", self);
+}
+
+static PyObject *op_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return pyslice_py_call("pyslice._stored", "reduce_op", "(O)", self);
+}
+
+static PyObject *op_repr(PyObject *self) {
+    return pyslice_py_call("pyslice._notation.ops", "op_repr", "(O)", self);
+}
+
+static PyObject *op_args(PyObject *self, void *Py_UNUSED(closure)) {
+    const pyslice_py_op *op = as_op(self);
+    PyObject *args = PyDict_New();
+    for (Py_ssize_t i = 0; args != NULL && i < PyTuple_GET_SIZE(op->values); i++) {
+        const char *name = is_chain(self) ? "ops" : op->op.def->params[i].name;
+        if (PyDict_SetItemString(args, name, PyTuple_GET_ITEM(op->values, i)) < 0) {
+            Py_CLEAR(args);
+        }
+    }
+    if (args != NULL) {
+        Py_SETREF(args, PyDictProxy_New(args));
+    }
+    return args;
+}
+
+static PyObject *op_ops(PyObject *self, void *Py_UNUSED(closure)) {
+    return is_chain(self) ? Py_NewRef(PyTuple_GET_ITEM(as_op(self)->values, 0))
+                          : PyTuple_Pack(1, self);
+}
+
+static PyObject *op_is_split(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(as_op(self)->target.is_split);
+}
+
+static PyObject *op_compare(PyObject *self, PyObject *other, int comparison) {
+    if (!Py_IS_TYPE(other, Py_TYPE(self)) || (comparison != Py_EQ && comparison != Py_NE)) {
+        Py_RETURN_NOTIMPLEMENTED;
+    }
+    return PyObject_RichCompare(as_op(self)->values, as_op(other)->values, comparison);
+}
+
+static Py_hash_t op_hash(PyObject *self) {
+    PyObject *key = PyTuple_Pack(2, Py_TYPE(self), as_op(self)->values);
+    const Py_hash_t hash = key != NULL ? PyObject_Hash(key) : -1;
+    Py_XDECREF(key);
+    return hash;
+}
+
+pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
+    pyslice_py_op *op = (pyslice_py_op *)type->tp_alloc(type, 0);
+    if (op != NULL) {
+        op->vectorcall = op_call;
+        op->plain_takes = -1;
+        op->target.object = (PyObject *)op;
+    }
+    return op;
+}
+
+static void op_dealloc(PyObject *self) {
+    pyslice_py_op *op = as_op(self);
+    pyslice_py_end_arguments(&op->arguments);
+    PyMem_Free(op->memory);
+    Py_XDECREF(op->values);
+    Py_TYPE(self)->tp_free(self);
+}
+
+enum { FAST = METH_FASTCALL | METH_KEYWORDS, PLAIN = METH_VARARGS | METH_KEYWORDS };
+
+static PyMethodDef methods[] = {
+    {"shape", PYSLICE_METHOD(op_shape), FAST,
+     "shape($self, /, shape)\n--\n\n"
+     "The result's shape, or a list of them for a split.\n\n"
+     "A dim is an integer, None, a Dim or a name, and the answer is in kind. A shape of None\n"
+     "has an unknown rank."},
+    {"plan", PYSLICE_METHOD(op_plan), FAST,
+     "plan($self, /, shape)\n--\n\n"
+     "The op resolved on a concrete shape: a Plan, or a list of them for a split."},
+    {"grad", PYSLICE_METHOD(op_grad), FAST,
+     "grad($self, /, dy, shape, *, out=None, accumulate=False, dtype=None)\n--\n\n"
+     "Zeros of `shape` with `dy` in the slice.\n\n"
+     "For a split, `dy` is a list in which None stands for zeros. With `accumulate`, `dy` is\n"
+     "added to the slice of `out`, and the rest is left alone."},
+    {"assign", PYSLICE_METHOD(op_assign), FAST,
+     "assign($self, /, x, value)\n--\n\nWrite `value` to the slice of `x`, with broadcasting."},
+    {"then", op_then, METH_O,
+     "then($self, other, /)\n--\n\n"
+     "A Chain that applies this op and then `other`; after a split, to each piece."},
+    {"requires", PYSLICE_METHOD(op_requires), PLAIN,
+     "requires($self, /, shape)\n--\n\n"
+     "The conditions on the named dims of `shape` under which the op is valid."},
+    {"simplify", PYSLICE_METHOD(op_simplify), PLAIN,
+     "simplify($self, /, shape)\n--\n\n"
+     "A chain of the fewest numpy.Index ops with the same result wherever this op is valid."},
+    {"to", PYSLICE_METHOD(op_to), PLAIN,
+     "to($self, /, dialect, shape, *, negative_steps=True, masks=True, index_bits=64)\n--\n\n"
+     "A chain of `dialect`'s ops with the same result wherever this op is valid.\n\n"
+     "The options restrict the target. Raises SliceError if there is no exact form."},
+    {"explain", PYSLICE_METHOD(op_explain), PLAIN,
+     "explain($self, /, shape)\n--\n\n"
+     "A report of how the op reads its arguments on `shape`, as text or as a picture."},
+    {"to_dict", op_to_dict, METH_NOARGS,
+     "to_dict($self, /)\n--\n\nThe op as plain, versioned JSON data, which from_dict reads."},
+    {"__reduce__", op_reduce, METH_NOARGS, NULL},
+    {"_repr_html_", op_html, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyGetSetDef properties[] = {
+    {"args", op_args, NULL, "Every parameter's value, defaults included; read-only.", NULL},
+    {"ops", op_ops, NULL, "A chain's ops in order; a plain op lists itself.", NULL},
+    {"_is_split", op_is_split, NULL, NULL, NULL},
+    {NULL, NULL, NULL, NULL, NULL},
+};
+
+PyTypeObject pyslice_py_op_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "pyslice.Op",
+    .tp_doc = "A slice or split op: the base of every dialect's constructors, and of Chain.\n\n"
+              "op(x, *, copy=None, out=None, dtype=None, order='C') gives an array, or a list of\n"
+              "them for a split. The result is a view unless an option needs a copy.",
+    .tp_basicsize = sizeof(pyslice_py_op),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL,
+    .tp_vectorcall_offset = offsetof(pyslice_py_op, vectorcall),
+    .tp_call = PyVectorcall_Call,
+    .tp_dealloc = op_dealloc,
+    .tp_repr = op_repr,
+    .tp_hash = op_hash,
+    .tp_richcompare = op_compare,
+    .tp_methods = methods,
+    .tp_getset = properties,
+};
+
+int pyslice_py_init_ops(PyObject *module) {
+    /* Op is a base for the classes made here and no others, which could not be instantiated. */
+    pyslice_py_op_type.tp_flags |= Py_TPFLAGS_BASETYPE;
+    if (PyModule_AddType(module, &pyslice_py_op_type) < 0 ||
+        PyModule_AddType(module, &pyslice_py_chain_type) < 0 ||
+        pyslice_py_name_class(&pyslice_py_chain_type, NULL, "Chain") < 0) {
+        return -1;
+    }
+    const int status = pyslice_py_add_constructors(module);
+    pyslice_py_op_type.tp_flags &= ~Py_TPFLAGS_BASETYPE;
+    return status;
+}

@@ -1,0 +1,40 @@
+/* The object behind every op and chain. */
+#ifndef PYSLICE_OP_H
+#define PYSLICE_OP_H
+
+#include "python/arguments/arguments.h"
+#include "python/run/run.h"
+
+typedef struct pyslice_py_op {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *values; /* a tuple with each parameter's plain value; a chain has its tuple of ops */
+    pyslice_py_target target;
+    void *memory; /* a plain op's entries, or a chain's list of core ops */
+    /* The rest is for a plain op. */
+    pyslice_py_arguments arguments;
+    pyslice_op op;
+    const pyslice_op *only;
+    int plain_takes; /* see pyslice_count_plain_takes; -1 for a chain */
+} pyslice_py_op;
+
+extern PyTypeObject pyslice_py_op_type;
+extern PyTypeObject pyslice_py_chain_type;
+
+/* op.c: an op with nothing in it yet. */
+pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type);
+
+/* constructors.c. `objects` has one for each parameter, NULL for its default. */
+PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects);
+int pyslice_py_add_constructors(PyObject *module);
+
+/* Sets `dialect` and `name` on a class that is ready. */
+int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name);
+
+/* chain.c: `ops` is a tuple of ops and chains. */
+PyObject *pyslice_py_make_chain(PyObject *ops);
+
+/* plan.c */
+PyObject *pyslice_py_make_plan(const pyslice_plan *plan, void *unused);
+
+#endif

@@ -1,0 +1,55 @@
+/* whole[piece] += dy, for each piece. */
+#include "python/run/run.h"
+
+static int add(PyArrayObject *target, PyArrayObject *source) {
+    const int type = PyArray_TYPE(target);
+    if ((type != NPY_FLOAT32 && type != NPY_FLOAT64) || PyArray_ISBYTESWAPPED(target) ||
+        !pyslice_py_can_move(target, source) ||
+        !pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source))) {
+        PyObject *sum = PyNumber_InPlaceAdd((PyObject *)target, (PyObject *)source);
+        Py_XDECREF(sum);
+        return sum == NULL ? -1 : 0;
+    }
+    pyslice_py_described to;
+    pyslice_py_described from;
+    pyslice_py_describe(target, &to);
+    pyslice_py_describe(source, &from);
+    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(target));
+    pyslice_add(&to.array, &from.array, type == NPY_FLOAT32 ? PYSLICE_FLOAT32 : PYSLICE_FLOAT64);
+    pyslice_py_end_move(state);
+    return 0;
+}
+
+/* Sums of numbers can only be refused for their dtypes, which empty arrays find out. */
+static int rehearse(PyArrayObject *whole, PyArrayObject *dy) {
+    const int64_t none = 0;
+    PyArrayObject *target = pyslice_py_restride(whole, 0, 1, &none, &none);
+    PyArrayObject *source = target != NULL ? pyslice_py_restride(dy, 0, 1, &none, &none) : NULL;
+    const int status = source != NULL ? add(target, source) : -1;
+    Py_XDECREF(source);
+    Py_XDECREF(target);
+    return status;
+}
+
+/* Adding objects or strings can fail at any element, so the sums are made in a copy. */
+static int add_through_copy(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys) {
+    PyArrayObject *sums = pyslice_py_copy(whole, PyArray_DESCR(whole), false);
+    int status = sums != NULL ? pyslice_py_write_each(walk, sums, dys, add) : -1;
+    status = status == 0 ? pyslice_py_transfer(whole, sums) : -1;
+    Py_XDECREF(sums);
+    return status;
+}
+
+int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys) {
+    if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
+        return add_through_copy(walk, whole, dys);
+    }
+    for (Py_ssize_t i = 0; walk->is_split && i < walk->count; i++) {
+        PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);
+        if ((PyObject *)dy != Py_None && PyArray_DESCR(dy) != PyArray_DESCR(whole) &&
+            rehearse(whole, dy) < 0) {
+            return -1;
+        }
+    }
+    return pyslice_py_write_each(walk, whole, dys, add);
+}

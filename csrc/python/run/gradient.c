@@ -1,0 +1,262 @@
+/* The adjoint of a slice or a split: zeros, with each dy in its place. */
+#include "python/run/run.h"
+
+static PyArrayObject *dy_at(PyObject *dys, Py_ssize_t index) {
+    PyObject *dy = PyTuple_GET_ITEM(dys, index);
+    return dy == Py_None ? NULL : (PyArrayObject *)dy;
+}
+
+static int check_arguments(pyslice_py_walk *walk, PyObject *dys,
+                           const pyslice_py_options *options) {
+    PyArrayObject *out = (PyArrayObject *)options->out;
+    if (PyTuple_GET_SIZE(dys) != walk->count) {
+        pyslice_py_refuse("length_mismatch", "dy has %zd gradients; the split has %zd pieces",
+                          PyTuple_GET_SIZE(dys), walk->count);
+        return -1;
+    }
+    for (Py_ssize_t i = 0; i < walk->count; i++) {
+        const pyslice_plan *plan = pyslice_py_step(walk, i);
+        PyArrayObject *dy = dy_at(dys, i);
+        if (plan == NULL) {
+            return -1;
+        }
+        if (dy != NULL && (pyslice_py_require_shape(dy, "dy", walk->is_split ? i : -1, plan->rank,
+                                                    plan->shape) < 0 ||
+                           (out != NULL && pyslice_py_require_dtype(out, -1, PyArray_DESCR(dy),
+                                                                    options->dtype) < 0))) {
+            return -1;
+        }
+    }
+    if (out == NULL) {
+        return 0;
+    }
+    const pyslice_plan *whole = walk->whole;
+    if (pyslice_py_require_shape(out, "out", -1, whole->input_rank, whole->input_shape) < 0 ||
+        pyslice_py_require_dtype(out, -1, PyArray_DESCR(out), options->dtype) < 0) {
+        return -1;
+    }
+    return pyslice_py_require_writable(out, "out", -1);
+}
+
+/* The dtype that the gradients have together. */
+static PyArray_Descr *common_dtype(PyObject *dys, bool is_split) {
+    if (!is_split) {
+        return (PyArray_Descr *)Py_NewRef(PyArray_DESCR(dy_at(dys, 0)));
+    }
+    PyObject *distinct = PyList_New(0);
+    for (Py_ssize_t i = 0; distinct != NULL && i < PyTuple_GET_SIZE(dys); i++) {
+        PyObject *descr = dy_at(dys, i) != NULL ? (PyObject *)PyArray_DESCR(dy_at(dys, i)) : NULL;
+        const int seen = descr != NULL ? PySequence_Contains(distinct, descr) : 1;
+        if (seen < 0 || (seen == 0 && PyList_Append(distinct, descr) < 0)) {
+            Py_CLEAR(distinct);
+        }
+    }
+    if (distinct == NULL) {
+        return NULL;
+    }
+    PyArray_Descr *common = NULL;
+    if (PyList_GET_SIZE(distinct) == 0) {
+        pyslice_py_refuse("invalid_dtype",
+                          "dy holds no array, so the gradient has no dtype; pass dtype or out");
+    } else {
+        common = PyArray_ResultType(0, NULL, PyList_GET_SIZE(distinct),
+                                    (PyArray_Descr **)PySequence_Fast_ITEMS(distinct));
+    }
+    Py_DECREF(distinct);
+    return common;
+}
+
+/* Only cuts at indices that go back can make pieces overlap. */
+static bool pieces_overlap(pyslice_py_walk *walk) {
+    if (!walk->is_split || walk->pieces.split.kind != PYSLICE_SPLIT_INDICES) {
+        return false;
+    }
+    pyslice_rewind_pieces(&walk->pieces);
+    int64_t reached = 0;
+    for (Py_ssize_t i = 0; i < walk->count; i++) {
+        const pyslice_range range = pyslice_next_range(&walk->pieces);
+        if (range.count > 0 && range.start < reached) {
+            return true;
+        }
+        reached = range.count > 0 ? range.start + range.count : reached;
+    }
+    return false;
+}
+
+/* Adding a number to one of a dtype that holds it exactly is the same as casting it first. */
+static bool widens(PyArray_Descr *from, PyArray_Descr *to) {
+    return pyslice_py_same_dtype(from, to) ||
+           (pyslice_py_is_numeric(from) && pyslice_py_is_numeric(to) &&
+            PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
+}
+
+/* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
+ * `cast`, so is any that does not just widen to it. Either may be NULL. */
+static PyObject *stage_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
+    PyObject *staged = PyTuple_New(PyTuple_GET_SIZE(dys));
+    for (Py_ssize_t i = 0; staged != NULL && i < PyTuple_GET_SIZE(dys); i++) {
+        PyArrayObject *dy = dy_at(dys, i);
+        PyObject *source = NULL;
+        if (dy != NULL && cast != NULL && !widens(PyArray_DESCR(dy), cast)) {
+            source = (PyObject *)pyslice_py_copy(dy, cast, false);
+        } else if (dy != NULL && out != NULL && !to_add) {
+            source = (PyObject *)pyslice_py_stage(dy, out);
+        } else if (dy != NULL && out != NULL && pyslice_py_may_overlap(dy, out)) {
+            source = (PyObject *)pyslice_py_copy(dy, PyArray_DESCR(dy), false);
+        } else {
+            source = Py_NewRef(PyTuple_GET_ITEM(dys, i));
+        }
+        if (source == NULL) {
+            Py_CLEAR(staged);
+        } else {
+            PyTuple_SET_ITEM(staged, i, source);
+        }
+    }
+    return staged;
+}
+
+/* Whether the engine can write zeros and values together. */
+static bool writes_in_one_pass(const pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
+    bool possible = pyslice_py_moves_as_bytes(descr) && !pyslice_plan_is_empty(walk->whole) &&
+                    (!walk->is_split ||
+                     (walk->pieces.after.count == 0 && pyslice_judge_plan(walk->whole).is_reshape));
+    for (Py_ssize_t i = 0; possible && i < walk->count; i++) {
+        possible =
+            dy_at(dys, i) == NULL || pyslice_py_same_dtype(PyArray_DESCR(dy_at(dys, i)), descr);
+    }
+    return possible;
+}
+
+static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *dy,
+                   bool zeroed) {
+    if (!pyslice_py_has_shape(result, plan->input_rank, plan->input_shape) ||
+        !pyslice_py_has_shape(dy, plan->rank, plan->shape) ||
+        PyArray_ITEMSIZE(dy) != PyArray_ITEMSIZE(result)) {
+        pyslice_py_refuse("shape_mismatch", "dy or out changed during the call");
+        return -1;
+    }
+    pyslice_py_described whole;
+    pyslice_py_describe(result, &whole);
+    int64_t counts[PYSLICE_MAX_RANK];
+    int64_t strides[PYSLICE_MAX_RANK];
+    for (int axis = 0; axis < plan->input_rank; axis++) {
+        counts[axis] = plan->ranges[axis].count;
+    }
+    pyslice_strides_by_input(plan, pyslice_py_strides_of(dy), strides);
+    const pyslice_array values = {PyArray_BYTES(dy), whole.array.itemsize, plan->input_rank, counts,
+                                  strides};
+    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(result));
+    pyslice_scatter(&whole.array, plan->ranges, &values, zeroed);
+    pyslice_py_end_move(state);
+    return 0;
+}
+
+/* Fills `result` from gradients that are disjoint and safe to write. */
+static int fill(pyslice_py_walk *walk, PyArrayObject *result, PyObject *dys, bool zeroed) {
+    if (writes_in_one_pass(walk, dys, PyArray_DESCR(result))) {
+        return walk->is_split ? pyslice_py_move_pieces(walk, result, dys, pyslice_join)
+                              : scatter(walk->whole, result, dy_at(dys, 0), zeroed);
+    }
+    if (!zeroed && pyslice_py_fill_zeros(result) < 0) {
+        return -1;
+    }
+    return pyslice_py_write_each(walk, result, dys, pyslice_py_transfer);
+}
+
+static PyArrayObject *allocate(const pyslice_plan *plan, PyArray_Descr *descr, bool *zeroed) {
+    if (pyslice_py_moves_as_bytes(descr)) {
+        return pyslice_py_new_array(descr, plan->input_rank, plan->input_shape, false, zeroed);
+    }
+    *zeroed = true;
+    return (PyArrayObject *)PyArray_Zeros(plan->input_rank, (const npy_intp *)plan->input_shape,
+                                          (PyArray_Descr *)Py_NewRef(descr), 0);
+}
+
+static PyArrayObject *sum_overlapping(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
+    bool zeroed = true;
+    PyObject *staged = stage_all(dys, NULL, descr, true);
+    PyArrayObject *result = staged != NULL ? allocate(walk->whole, descr, &zeroed) : NULL;
+    if (result != NULL && ((!zeroed && pyslice_py_fill_zeros(result) < 0) ||
+                           pyslice_py_accumulate(walk, result, staged) < 0)) {
+        Py_CLEAR(result);
+    }
+    Py_XDECREF(staged);
+    return result;
+}
+
+static PyArrayObject *new_gradient(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
+    if (pyslice_py_require_zero(descr) < 0) {
+        return NULL;
+    }
+    if (pieces_overlap(walk)) {
+        return sum_overlapping(walk, dys, descr);
+    }
+    const pyslice_plan *plan = walk->whole;
+    bool zeroed =
+        !writes_in_one_pass(walk, dys, descr) ||
+        (!walk->is_split && pyslice_scatter_is_sparse(plan->input_rank, plan->input_shape,
+                                                      PyDataType_ELSIZE(descr), plan->ranges));
+    PyArrayObject *result = allocate(plan, descr, &zeroed);
+    if (result != NULL && fill(walk, result, dys, zeroed) < 0) {
+        Py_CLEAR(result);
+    }
+    return result;
+}
+
+/* A dtype such as `str` gets its size or unit from the values, so they are cast first. */
+static PyArrayObject *new_gradient_as(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *dtype) {
+    const bool is_open =
+        dtype != NULL && (PyDataType_ELSIZE(dtype) == 0 || PyTypeNum_ISDATETIME(dtype->type_num));
+    bool any = false;
+    for (Py_ssize_t i = 0; i < walk->count; i++) {
+        any |= dy_at(dys, i) != NULL;
+    }
+    if (dtype != NULL && !(is_open && any)) {
+        return new_gradient(walk, dys, dtype);
+    }
+    PyObject *cast = is_open ? stage_all(dys, NULL, dtype, false) : Py_NewRef(dys);
+    PyArray_Descr *descr = cast != NULL ? common_dtype(cast, walk->is_split) : NULL;
+    PyArrayObject *result = descr != NULL ? new_gradient(walk, cast, descr) : NULL;
+    Py_XDECREF(descr);
+    Py_XDECREF(cast);
+    return result;
+}
+
+static int write_to_out(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr,
+                        const pyslice_py_options *options) {
+    PyArrayObject *out = (PyArrayObject *)options->out;
+    const bool adds = options->accumulate;
+    if (!adds && pyslice_py_require_zero(descr) < 0) {
+        return -1;
+    }
+    const bool overlapping = !adds && pieces_overlap(walk);
+    if (overlapping && !pyslice_py_is_numeric(descr)) {
+        PyArrayObject *sums = sum_overlapping(walk, dys, descr);
+        const int status = sums != NULL ? pyslice_py_transfer(out, sums) : -1;
+        Py_XDECREF(sums);
+        return status;
+    }
+    PyArray_Descr *cast = overlapping || (adds && options->dtype != NULL) ? descr : NULL;
+    PyObject *staged = stage_all(dys, out, cast, adds);
+    int status = staged == NULL || (overlapping && pyslice_py_fill_zeros(out) < 0) ? -1 : 0;
+    if (status == 0) {
+        status = adds || overlapping ? pyslice_py_accumulate(walk, out, staged)
+                                     : fill(walk, out, staged, false);
+    }
+    Py_XDECREF(staged);
+    return status;
+}
+
+PyObject *pyslice_py_gradient(pyslice_py_walk *walk, PyObject *dys,
+                              const pyslice_py_options *options) {
+    if (check_arguments(walk, dys, options) < 0) {
+        return NULL;
+    }
+    if (options->out == NULL) {
+        return (PyObject *)new_gradient_as(walk, dys, options->dtype);
+    }
+    PyObject *descr = Py_NewRef(PyArray_DESCR((PyArrayObject *)options->out));
+    const int status = write_to_out(walk, dys, (PyArray_Descr *)descr, options);
+    Py_DECREF(descr);
+    return status < 0 ? NULL : Py_NewRef(options->out);
+}

@@ -1,0 +1,139 @@
+/* The plans of an op on one shape. */
+#include "python/run/run.h"
+
+int pyslice_py_begin_walk(const pyslice_py_target *target, int rank, const int64_t *shape,
+                          pyslice_purpose purpose, pyslice_py_walk *walk) {
+    pyslice_error error;
+    pyslice_status status = PYSLICE_OK;
+    walk->is_split = target->is_split;
+    walk->count = 1;
+    walk->whole = target->plan != NULL ? target->plan : &walk->pieces.before;
+    if (target->is_split) {
+        walk->pieces.count = 0;
+        status = pyslice_begin_pieces(target->chain, rank, shape, purpose, &walk->pieces, &error);
+        walk->count = walk->pieces.count;
+    } else if (target->plan == NULL) {
+        status = pyslice_resolve(target->chain, rank, shape, purpose, &walk->pieces.before, &error);
+    }
+    if (status != PYSLICE_OK) {
+        pyslice_py_raise(&error);
+        return -1;
+    }
+    return 0;
+}
+
+const pyslice_plan *pyslice_py_step(pyslice_py_walk *walk, Py_ssize_t index) {
+    if (!walk->is_split) {
+        return walk->whole;
+    }
+    if (index == 0) {
+        pyslice_rewind_pieces(&walk->pieces);
+    }
+    pyslice_error error;
+    if (pyslice_next_plan(&walk->pieces, &walk->piece, &error) != PYSLICE_OK) {
+        pyslice_py_refuse(pyslice_status_name(error.status), "%s (on piece %zd)", error.message,
+                          index);
+        return NULL;
+    }
+    return &walk->piece;
+}
+
+PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, void *context) {
+    if (!walk->is_split) {
+        return make(walk->whole, context);
+    }
+    PyObject *results = PyList_New(walk->count);
+    for (Py_ssize_t i = 0; results != NULL && i < walk->count; i++) {
+        const pyslice_plan *plan = pyslice_py_step(walk, i);
+        const bool interrupted = plan != NULL && i % 4096 == 4095 && PyErr_CheckSignals() < 0;
+        PyObject *result = plan != NULL && !interrupted ? make(plan, context) : NULL;
+        if (result == NULL) {
+            Py_CLEAR(results);
+        } else {
+            PyList_SET_ITEM(results, i, result);
+        }
+    }
+    return results;
+}
+
+/* Describes a part with the whole's rank, or returns false if it no longer has its shape. */
+static bool describe_part(const pyslice_pieces *cutter, PyArrayObject *part, pyslice_piece *piece,
+                          int64_t *strides) {
+    const int dropped = cutter->split.drop_axis ? 1 : 0;
+    if (PyArray_NDIM(part) != cutter->before.rank - dropped) {
+        return false;
+    }
+    for (int axis = 0, own = 0; axis < cutter->before.rank; axis++) {
+        const bool is_cut = axis == cutter->axis;
+        if (is_cut && dropped) {
+            strides[axis] = 0;
+            continue;
+        }
+        if (PyArray_DIM(part, own) != (is_cut ? piece->count : cutter->before.shape[axis])) {
+            return false;
+        }
+        strides[axis] = PyArray_STRIDE(part, own++);
+    }
+    piece->data = PyArray_BYTES(part);
+    return true;
+}
+
+static int describe_parts(pyslice_py_walk *walk, PyObject *parts, int64_t itemsize,
+                          pyslice_piece *pieces, int64_t *strides) {
+    pyslice_rewind_pieces(&walk->pieces);
+    for (Py_ssize_t i = 0; i < walk->count; i++, strides += walk->whole->rank) {
+        const pyslice_range range = pyslice_next_range(&walk->pieces);
+        PyArrayObject *part = (PyArrayObject *)PySequence_Fast_GET_ITEM(parts, i);
+        pieces[i] = (pyslice_piece){range.start, range.count, NULL, strides};
+        if ((PyObject *)part == Py_None) {
+            memset(strides, 0, (size_t)walk->whole->rank * sizeof *strides);
+        } else if (PyArray_ITEMSIZE(part) != itemsize ||
+                   !describe_part(&walk->pieces, part, &pieces[i], strides)) {
+            pyslice_py_refuse("shape_mismatch", "piece %zd changed during the call", i);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject *parts,
+                           pyslice_py_piecewise *move) {
+    PyArrayObject *view = pyslice_py_view(array, walk->whole);
+    if (view == NULL) {
+        return -1;
+    }
+    const size_t each = sizeof(pyslice_piece) + ((size_t)walk->whole->rank * sizeof(int64_t));
+    pyslice_piece *pieces = PyMem_Malloc((size_t)walk->count * each);
+    int status = -1;
+    if (pieces == NULL) {
+        PyErr_NoMemory();
+    } else {
+        status = describe_parts(walk, parts, PyArray_ITEMSIZE(view), pieces,
+                                (int64_t *)(pieces + walk->count));
+    }
+    if (status == 0) {
+        pyslice_py_described whole;
+        pyslice_py_describe(view, &whole);
+        PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(view));
+        move(&whole.array, walk->pieces.axis, pieces, walk->count);
+        pyslice_py_end_move(state);
+    }
+    PyMem_Free(pieces);
+    Py_DECREF(view);
+    return status;
+}
+
+int pyslice_py_write_each(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *sources,
+                          int (*write)(PyArrayObject *target, PyArrayObject *source)) {
+    int status = 0;
+    for (Py_ssize_t i = 0; status == 0 && i < walk->count; i++) {
+        const pyslice_plan *plan = pyslice_py_step(walk, i);
+        PyObject *source = PyTuple_GET_ITEM(sources, i);
+        if (source != Py_None || plan == NULL) {
+            PyArrayObject *view = plan != NULL ? pyslice_py_view(whole, plan) : NULL;
+            status = view != NULL ? write(view, (PyArrayObject *)source) : -1;
+            Py_XDECREF(view);
+        }
+    }
+    return status;
+}

@@ -1,0 +1,397 @@
+#include "symbolic/cases.h"
+
+#include <inttypes.h>
+
+#include "plan/rule.h"
+#include "symbolic/unknowns.h"
+
+static int64_t least_value(const pyslice_shape *shape, const pyslice_case *box, int axis,
+                           int variable, int64_t value) {
+    const int own = shape->dims[axis].variable;
+    return own == variable ? value : pyslice_least_length(box->domains[own]);
+}
+
+bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box, int variable,
+                        int64_t value) {
+    if (witness == NULL || !witness->found) {
+        return true;
+    }
+    /* The difference of the two sums can pass 64 bits, so it is kept in two halves. */
+    int64_t high = 0;
+    int64_t low = 0;
+    int64_t tie = 0;
+    for (int axis = 0; axis < witness->shape->rank; axis++) {
+        const int64_t excess =
+            least_value(witness->shape, box, axis, variable, value) - witness->values[axis];
+        high += excess / INT32_MAX;
+        low += excess % INT32_MAX;
+        tie = tie != 0 ? tie : excess;
+    }
+    high += low / INT32_MAX;
+    low %= INT32_MAX;
+    return high != 0 ? high < 0 : (low != 0 ? low : tie) < 0;
+}
+
+void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value) {
+    if (witness == NULL || value == PYSLICE_NO_LENGTH ||
+        !pyslice_is_smaller(witness, box, variable, value)) {
+        return;
+    }
+    witness->found = true;
+    for (int axis = 0; axis < witness->shape->rank; axis++) {
+        witness->values[axis] = least_value(witness->shape, box, axis, variable, value);
+    }
+}
+
+const pyslice_track *pyslice_track_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                      int input) {
+    const pyslice_track *track = pyslice_root_track(reasoner, dim->variable, input);
+    for (int i = 0; i < dim->stage_count; i++) {
+        track = pyslice_extend_track(reasoner, track, dim->stages[i]);
+    }
+    return track;
+}
+
+pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape *shape) {
+    const int rank = shape->rank == PYSLICE_ANY_RANK ? 0 : shape->rank;
+    const pyslice_lengths **domains = PYSLICE_NEW(reasoner, const pyslice_lengths *, rank + 1);
+    pyslice_case *state = PYSLICE_NEW(reasoner, pyslice_case, 1);
+    *state = (pyslice_case){
+        .domains = domains, .variable_count = rank + 1, .input_rank = rank, .rank = shape->rank};
+    const pyslice_lengths *any = pyslice_lengths_between(reasoner, 0, INT64_MAX);
+    for (int variable = 0; variable < rank; variable++) {
+        domains[variable] = any;
+    }
+    domains[rank] = pyslice_lengths_between(reasoner, 1, 1);
+    for (int axis = 0; axis < rank; axis++) {
+        const pyslice_dim *dim = &shape->dims[axis];
+        const pyslice_track *track = pyslice_track_of(reasoner, dim, axis);
+        const pyslice_lengths **domain = &domains[dim->variable];
+        *domain = pyslice_variable_within(reasoner, *domain, dim->min, dim->max);
+        if (dim->stage_count > 0) {
+            *domain = pyslice_where(reasoner, track, *domain, 0, INT64_MAX);
+        }
+        if ((*domain)->count == 0) {
+            pyslice_error why;
+            pyslice_set_error(&why, PYSLICE_INVALID_SHAPE,
+                              "no length fits both shape[%d] and the earlier dims of its name",
+                              axis);
+            pyslice_abandon(reasoner, &why);
+        }
+        state->inputs[axis] = state->slots[axis] = track;
+    }
+    return state;
+}
+
+pyslice_case *pyslice_first_ranked_case(pyslice_reasoner *reasoner, const pyslice_shape *shape) {
+    if (shape->rank == PYSLICE_ANY_RANK) {
+        pyslice_error why;
+        pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
+                          "shape is None, but the answer depends on the rank; give None for each "
+                          "dim instead");
+        pyslice_abandon(reasoner, &why);
+    }
+    return pyslice_first_case(reasoner, shape);
+}
+
+pyslice_case *pyslice_copy_case(pyslice_reasoner *reasoner, const pyslice_case *state) {
+    pyslice_spend(reasoner, 4);
+    pyslice_case *copy = PYSLICE_NEW(reasoner, pyslice_case, 1);
+    *copy = *state;
+    return copy;
+}
+
+void pyslice_set_domain(pyslice_reasoner *reasoner, pyslice_case *state, int variable,
+                        const pyslice_lengths *domain) {
+    const int count = state->variable_count;
+    if (variable < count && state->domains[variable] == domain) {
+        return;
+    }
+    const pyslice_lengths **domains = PYSLICE_NEW(reasoner, const pyslice_lengths *, count + 1);
+    for (int i = 0; i < count; i++) {
+        domains[i] = state->domains[i];
+    }
+    domains[variable] = domain;
+    state->domains = domains;
+    state->variable_count += variable == count;
+}
+
+static void set_slot(pyslice_case *state, int slot, const pyslice_track *track) {
+    state->slots[slot] = track;
+    if (track->input != PYSLICE_NO_SOURCE) {
+        state->inputs[track->input] = track;
+    }
+}
+
+void pyslice_append_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
+                          pyslice_stage stage) {
+    if (!pyslice_stage_is_guard(&stage)) {
+        set_slot(state, slot, pyslice_extend_track(reasoner, state->slots[slot], stage));
+    }
+}
+
+bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
+                          pyslice_stage stage, pyslice_witness *refused) {
+    if (!pyslice_stage_may_refuse(&stage)) {
+        pyslice_append_stage(reasoner, state, slot, stage);
+        return true;
+    }
+    pyslice_track *track = pyslice_extend_track(reasoner, state->slots[slot], stage);
+    const pyslice_lengths *domain = pyslice_domain_of(state, track);
+    const pyslice_lengths *accepted = NULL;
+    if (track->tail != NULL) {
+        accepted = pyslice_where(reasoner, track, domain, 0, INT64_MAX);
+    } else {
+        track->lengths = pyslice_trace(reasoner, track, NULL, domain);
+        accepted = pyslice_cells_of(reasoner, track->lengths);
+    }
+    if (refused != NULL) {
+        pyslice_offer(refused, state, track->variable,
+                      pyslice_first_missing(reasoner, domain, accepted));
+    }
+    if (accepted->count == 0) {
+        return false;
+    }
+    if (pyslice_count_lengths(accepted) != pyslice_count_lengths(domain)) {
+        pyslice_set_domain(reasoner, state, track->variable, accepted);
+    } else if (pyslice_stage_is_guard(&stage)) {
+        return true;
+    }
+    track->traced_on = track->tail != NULL ? NULL : pyslice_domain_of(state, track);
+    set_slot(state, slot, track);
+    return true;
+}
+
+bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state) {
+    for (int slot = 0; slot < state->rank; slot++) {
+        const pyslice_track *track = state->slots[slot];
+        const pyslice_lengths *filled =
+            pyslice_where(reasoner, track, pyslice_domain_of(state, track), 1, INT64_MAX);
+        if (filled->count == 0) {
+            return false;
+        }
+        pyslice_set_domain(reasoner, state, track->variable, filled);
+    }
+    return true;
+}
+
+void pyslice_remove_slot(pyslice_case *state, int slot) {
+    state->rank--;
+    for (int i = slot; i < state->rank; i++) {
+        state->slots[i] = state->slots[i + 1];
+        state->drop_if_one[i] = state->drop_if_one[i + 1];
+    }
+    state->drop_if_one[state->rank] = false;
+}
+
+/* ---- Refusals ---- */
+
+static void note_rank(pyslice_inquiry *inquiry, const pyslice_case *state,
+                      const pyslice_error *why) {
+    pyslice_offer(inquiry->refused, state, -1, 0);
+    if (inquiry->why.status == PYSLICE_OK) {
+        inquiry->why = *why;
+    }
+}
+
+void pyslice_note_lengths(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_extremes lengths,
+                          int axis, const pyslice_error *longest) {
+    if (inquiry->why_is_length) {
+        return;
+    }
+    inquiry->why_is_length = true;
+    inquiry->why = *longest;
+    if (lengths.min < lengths.max) {
+        pyslice_set_error(&inquiry->why, PYSLICE_NO_VALID_LENGTH,
+                          "no length that axis %d can have, from %" PRId64 " to %" PRId64
+                          ", is valid; for one, %s",
+                          axis, lengths.min, lengths.max, longest->message);
+    }
+    (void)pyslice_blame_op(op->def, inquiry->why.status, &inquiry->why);
+}
+
+static void note_entry(pyslice_inquiry *inquiry, const pyslice_op *op, const pyslice_case *state,
+                       const pyslice_entry *entry, int axis) {
+    const pyslice_extremes lengths = pyslice_slot_extremes(inquiry->reasoner, state, axis);
+    pyslice_error longest;
+    if ((entry->rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0) {
+        (void)pyslice_refuse_entry(entry, axis, lengths.max, &longest);
+    } else {
+        pyslice_set_error(&longest, PYSLICE_OUT_OF_BOUNDS,
+                          "axis %d of length %" PRId64 " is too short, whatever ps.UNKNOWN is",
+                          axis, lengths.max);
+    }
+    pyslice_note_lengths(inquiry, op, lengths, axis, &longest);
+}
+
+_Noreturn void pyslice_refuse_all(pyslice_inquiry *inquiry) {
+    if (inquiry->why.status == PYSLICE_OK) {
+        pyslice_set_error(&inquiry->why, PYSLICE_NO_VALID_LENGTH, "no shape that fits is valid");
+    }
+    pyslice_abandon(inquiry->reasoner, &inquiry->why);
+}
+
+bool pyslice_bind_case(pyslice_inquiry *inquiry, const pyslice_op *op, const pyslice_case *state,
+                       pyslice_binding *binding) {
+    pyslice_error why;
+    if (pyslice_bind(op, state->rank, binding, &why) != PYSLICE_OK) {
+        note_rank(inquiry, state, &why);
+        return false;
+    }
+    if (binding->spec->has_unknown && !inquiry->allow_unknown) {
+        pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
+                          "%s holds ps.UNKNOWN, which only shape inference accepts",
+                          op->unknown_name != NULL ? op->unknown_name : "an argument");
+        pyslice_abandon_op(inquiry->reasoner, op, &why);
+    }
+    return true;
+}
+
+/* ---- The walk ---- */
+
+static void push(pyslice_walk *walk, pyslice_case *state) {
+    state->next = walk->stack;
+    walk->stack = state;
+}
+
+pyslice_walk pyslice_begin_walk(pyslice_inquiry *inquiry, pyslice_chain chain, pyslice_case *from) {
+    from->next_op = 0;
+    from->next = NULL;
+    return (pyslice_walk){inquiry, chain, from, NULL, false};
+}
+
+static void arrange(pyslice_reasoner *reasoner, const pyslice_binding *binding,
+                    pyslice_case *state) {
+    const pyslice_track *axes[PYSLICE_MAX_RANK];
+    for (int axis = 0; axis < binding->rank; axis++) {
+        axes[axis] = state->slots[axis];
+    }
+    state->rank = 0;
+    for (int slot = 0; slot < binding->slot_count; slot++) {
+        const int8_t axis = binding->slots[slot];
+        const bool is_new = axis == PYSLICE_NO_SOURCE;
+        const int drop_mode = is_new ? PYSLICE_KEEP : binding->axes[axis]->rule.drop_mode;
+        if (drop_mode != PYSLICE_DROP) {
+            state->drop_if_one[state->rank] = drop_mode == PYSLICE_DROP_IF_ONE;
+            state->slots[state->rank++] =
+                is_new ? pyslice_root_track(reasoner, state->input_rank, PYSLICE_NO_SOURCE)
+                       : axes[axis];
+        }
+    }
+}
+
+static bool apply_op(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_case *state) {
+    pyslice_reasoner *reasoner = inquiry->reasoner;
+    pyslice_binding binding;
+    if (!pyslice_bind_case(inquiry, op, state, &binding)) {
+        return false;
+    }
+    if (binding.spec->certainty != PYSLICE_KNOWN_AXES) {
+        pyslice_error why;
+        if (!pyslice_apply_opaque(reasoner, binding.spec, state, &why)) {
+            (void)pyslice_blame_op(op->def, why.status, &why);
+            note_rank(inquiry, state, &why);
+            return false;
+        }
+        return true;
+    }
+    for (int axis = 0; axis < binding.rank; axis++) {
+        if (!pyslice_impose_rule(reasoner, state, axis, binding.axes[axis]->rule,
+                                 inquiry->refused)) {
+            note_entry(inquiry, op, state, binding.axes[axis], axis);
+            return false;
+        }
+    }
+    arrange(reasoner, &binding, state);
+    return true;
+}
+
+/* Parts the lengths that are 1 from the others. It goes on with the part that holds the smallest
+ * shape, so that a small counterexample is found early, and leaves the other for later. */
+static void branch(pyslice_walk *walk, pyslice_case *state, int slot) {
+    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    const int variable = state->slots[slot]->variable;
+    pyslice_case *other = pyslice_copy_case(reasoner, state);
+    if (!pyslice_impose_stage(reasoner, other, slot, pyslice_within(1, 1), NULL)) {
+        return;
+    }
+    pyslice_remove_slot(other, slot);
+    const pyslice_stage not_one = {.kind = PYSLICE_STAGE_NOT_ONE};
+    (void)pyslice_impose_stage(reasoner, state, slot, not_one, NULL);
+    if (pyslice_least_length(other->domains[variable]) <
+        pyslice_least_length(state->domains[variable])) {
+        const pyslice_case smaller = *other;
+        *other = *state;
+        *state = smaller;
+    }
+    push(walk, other);
+}
+
+static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
+    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    for (int slot = state->rank - 1; slot >= 0; slot--) {
+        if (!state->drop_if_one[slot]) {
+            continue;
+        }
+        state->drop_if_one[slot] = false;
+        const pyslice_extremes lengths = pyslice_slot_extremes(reasoner, state, slot);
+        if (lengths.min > 1 || lengths.max < 1) {
+            continue;
+        }
+        if (lengths.min < lengths.max && walk->inquiry->coarse) {
+            pyslice_forget_rank(state);
+            return;
+        }
+        if (lengths.min < lengths.max) {
+            branch(walk, state, slot);
+        } else {
+            pyslice_remove_slot(state, slot);
+        }
+    }
+}
+
+static bool follow(pyslice_walk *walk, pyslice_case *state) {
+    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    for (;;) {
+        const bool is_done = state->next_op == walk->chain.count;
+        if (!is_done || !walk->boxes_only || state->rank > PYSLICE_MAX_RANK) {
+            settle_drops(walk, state);
+        }
+        if (state->rank > PYSLICE_MAX_RANK) {
+            pyslice_error why;
+            (void)pyslice_refuse_result_rank(state->rank, &why);
+            note_rank(walk->inquiry, state, &why);
+            return false;
+        }
+        if (state->rank == PYSLICE_ANY_RANK && state->least_rank == 0 && walk->unranked != NULL) {
+            if (walk->unranked[state->next_op]) {
+                return false;
+            }
+            walk->unranked[state->next_op] = true;
+        }
+        if (is_done) {
+            return true;
+        }
+        if (state->rank == PYSLICE_ANY_RANK) {
+            /* The lowest rank now, and the higher ones later. */
+            pyslice_case *higher = pyslice_next_rank(reasoner, state);
+            if (higher != NULL) {
+                push(walk, higher);
+            }
+        }
+        if (!apply_op(walk->inquiry, walk->chain.ops[state->next_op++], state)) {
+            return false;
+        }
+    }
+}
+
+pyslice_case *pyslice_next_case(pyslice_walk *walk) {
+    while (walk->stack != NULL) {
+        pyslice_case *state = walk->stack;
+        walk->stack = state->next;
+        if (pyslice_is_smaller(walk->inquiry->bound, state, -1, 0) && follow(walk, state)) {
+            return state;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,254 @@
+/* Deciding whether two chains do the same on every shape that fits. */
+#include <string.h>
+
+#include "symbolic/regions.h"
+
+typedef struct comparison {
+    pyslice_chain a;
+    pyslice_chain b;
+    const pyslice_shape *shape;
+    bool refusals;
+    pyslice_verdict *verdict;
+    pyslice_reasoner *reasoner;
+    const pyslice_case *first;
+    pyslice_witness witness;
+} comparison;
+
+static void offer_smallest(comparison *question, const pyslice_case *box) {
+    pyslice_offer(&question->witness, box, -1, 0);
+}
+
+/* Offers the smallest shape on which the track's length is not `length`. */
+static void offer_other_length(comparison *question, const pyslice_case *box,
+                               const pyslice_track *track, int64_t length) {
+    const pyslice_lengths *domain = pyslice_domain_of(box, track);
+    const pyslice_lengths *same = pyslice_where(question->reasoner, track, domain, length, length);
+    pyslice_offer(&question->witness, box, track->variable,
+                  pyslice_first_missing(question->reasoner, domain, same));
+}
+
+static void compare_lengths(comparison *question, const pyslice_case *box, const pyslice_track *a,
+                            const pyslice_track *b) {
+    const pyslice_lengths *domain = pyslice_domain_of(box, a);
+    if (a->variable == b->variable) {
+        pyslice_offer(&question->witness, box, a->variable,
+                      pyslice_tracks_differ(question->reasoner, a, b, NULL, domain));
+        return;
+    }
+    /* Functions of two variables are equal only as one constant. */
+    const int64_t length =
+        pyslice_track_at(question->reasoner, a, NULL, pyslice_least_length(domain)).count;
+    offer_other_length(question, box, a, length);
+    offer_other_length(question, box, b, length);
+}
+
+static int64_t axis_differs(const comparison *question, const pyslice_case *a,
+                            const pyslice_case *b, int axis) {
+    const pyslice_track *base = question->first->inputs[axis];
+    return pyslice_tracks_differ(question->reasoner, a->inputs[axis], b->inputs[axis], base,
+                                 pyslice_domain_of(a, base));
+}
+
+/* Two results of one shape are the same if they are empty, or take the same of each input axis. */
+static void compare_results(comparison *question, pyslice_case *a, const pyslice_case *b) {
+    if (a->rank != b->rank) {
+        offer_smallest(question, a);
+        return;
+    }
+    for (int slot = 0; slot < a->rank; slot++) {
+        compare_lengths(question, a, a->slots[slot], b->slots[slot]);
+    }
+    int axis = 0;
+    while (axis < a->input_rank && axis_differs(question, a, b, axis) == PYSLICE_NO_LENGTH) {
+        axis++;
+    }
+    if (axis < a->input_rank && pyslice_keep_filled(question->reasoner, a)) {
+        for (; axis < a->input_rank; axis++) {
+            pyslice_offer(&question->witness, a, a->inputs[axis]->variable,
+                          axis_differs(question, a, b, axis));
+        }
+    }
+}
+
+/* Narrows the box to where `many` has as many pieces as `fixed`. False if that is nowhere. */
+static bool match_counts(comparison *question, pyslice_case *box, pyslice_region *many,
+                         const pyslice_region *fixed) {
+    const pyslice_track *count = pyslice_piece_count_track(question->reasoner, many);
+    offer_other_length(question, box, count, fixed->pieces);
+    const pyslice_lengths *matching = pyslice_where(
+        question->reasoner, count, pyslice_domain_of(box, count), fixed->pieces, fixed->pieces);
+    pyslice_set_domain(question->reasoner, box, count->variable, matching);
+    many->pieces = fixed->pieces;
+    return matching->count > 0;
+}
+
+static bool compare_counts(comparison *question, pyslice_case *box, pyslice_region *a,
+                           pyslice_region *b) {
+    const bool a_has_many = a->pieces == PYSLICE_MANY_PIECES;
+    const bool b_has_many = b->pieces == PYSLICE_MANY_PIECES;
+    if (a->is_split != b->is_split || (!a_has_many && !b_has_many && a->pieces != b->pieces)) {
+        offer_smallest(question, box);
+        return false;
+    }
+    if (a_has_many && b_has_many) {
+        compare_lengths(question, box, pyslice_piece_count_track(question->reasoner, a),
+                        pyslice_piece_count_track(question->reasoner, b));
+    } else if (a_has_many || b_has_many) {
+        return match_counts(question, box, a_has_many ? a : b, a_has_many ? b : a);
+    }
+    return a->pieces != 0;
+}
+
+/* The shapes of `box` that are no larger than the counterexample in hand, or a few more. False if
+ * there are none. This spares the search for larger ones, which can be the costly part. */
+static bool below_witness(const comparison *question, pyslice_case *box) {
+    const pyslice_shape *shape = question->shape;
+    if (!question->witness.found) {
+        return true;
+    }
+    int64_t room = 0;
+    int64_t overdrawn = 0;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const int64_t excess = question->witness.values[axis] -
+                               pyslice_least_length(box->domains[shape->dims[axis].variable]);
+        room = pyslice_add_saturating(room, pyslice_max(excess, 0));
+        overdrawn = pyslice_add_saturating(overdrawn, pyslice_max(-excess, 0));
+    }
+    if (room == INT64_MAX || room < overdrawn) {
+        return room == INT64_MAX;
+    }
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const int variable = shape->dims[axis].variable;
+        const pyslice_lengths *domain = box->domains[variable];
+        const int64_t limit =
+            pyslice_add_saturating(pyslice_least_length(domain), room - overdrawn);
+        pyslice_set_domain(question->reasoner, box, variable,
+                           pyslice_variable_within(question->reasoner, domain, 0, limit));
+    }
+    return true;
+}
+
+/* `b`'s box lies in `a`'s. */
+static void compare_regions(comparison *question, pyslice_region a, pyslice_region b) {
+    pyslice_reasoner *reasoner = question->reasoner;
+    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    pyslice_case *both = pyslice_copy_case(reasoner, b.state);
+    pyslice_cursor of_a = {0, 0, 0};
+    pyslice_cursor of_b = {0, 0, 0};
+    for (bool more = compare_counts(question, both, &a, &b); more;) {
+        const pyslice_mark mark = pyslice_mark_memory(reasoner);
+        pyslice_case *box = pyslice_copy_case(reasoner, both);
+        more = below_witness(question, box);
+        if (more) {
+            pyslice_walk walk_a = pyslice_walk_piece(&inquiry, &a, box, &of_a);
+            pyslice_walk walk_b = pyslice_walk_piece(&inquiry, &b, box, &of_b);
+            pyslice_case *piece = pyslice_next_case(&walk_a);
+            compare_results(question, piece, pyslice_next_case(&walk_b));
+            more = pyslice_advance_cursor(&a, &of_a, 1) && pyslice_advance_cursor(&b, &of_b, 1);
+        }
+        pyslice_rewind_memory(reasoner, mark);
+    }
+}
+
+/* Offers the shapes that `a` accepts and `b` refuses; with `results`, also those on which they
+ * give different ones. */
+static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
+    pyslice_reasoner *reasoner = question->reasoner;
+    pyslice_inquiry outer = {.reasoner = reasoner, .bound = &question->witness};
+    pyslice_inquiry inner = {
+        .reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
+    pyslice_survey survey_a = pyslice_begin_survey(&outer, a, question->first);
+    for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&survey_a)) != NULL;) {
+        const pyslice_mark mark = pyslice_mark_memory(reasoner);
+        pyslice_case *box = pyslice_copy_case(reasoner, question->first);
+        box->domains = of_a->state->domains;
+        if (below_witness(question, box)) {
+            pyslice_survey survey_b = pyslice_begin_survey(&inner, b, box);
+            for (pyslice_region *of_b = NULL; (of_b = pyslice_next_region(&survey_b)) != NULL;) {
+                if (results) {
+                    compare_regions(question, *of_a, *of_b);
+                }
+            }
+        }
+        pyslice_rewind_memory(reasoner, mark);
+    }
+}
+
+/* The chain's one case, with the drops of its last op unsettled. NULL if it has others. */
+static pyslice_case *unsettled_result(const comparison *question, pyslice_inquiry *inquiry,
+                                      pyslice_chain chain, const pyslice_case *box) {
+    if (chain.count == 0 || pyslice_find_split(chain) >= 0 ||
+        chain.ops[chain.count - 1]->spec.others.rule.drop_mode != PYSLICE_DROP_IF_ONE) {
+        return NULL;
+    }
+    pyslice_case *from = pyslice_copy_case(question->reasoner, question->first);
+    from->domains = box->domains;
+    pyslice_walk walk = pyslice_begin_walk(inquiry, chain, from);
+    walk.boxes_only = true;
+    pyslice_case *result = pyslice_next_case(&walk);
+    return walk.stack == NULL ? result : NULL;
+}
+
+/* Removing every axis of length 1 makes a case for each subset of the dynamic axes. None is needed
+ * where both chains end that way, and have the same in hand by then. */
+static bool same_until_last_drops(const comparison *question) {
+    comparison trial = *question;
+    pyslice_inquiry lenient = {.reasoner = trial.reasoner};
+    pyslice_inquiry strict = {.reasoner = trial.reasoner, .refused = &trial.witness};
+    pyslice_case *a = unsettled_result(&trial, &lenient, trial.a, trial.first);
+    const pyslice_case *b = a != NULL ? unsettled_result(&trial, &strict, trial.b, a) : NULL;
+    if (b == NULL || memcmp(a->drop_if_one, b->drop_if_one, sizeof a->drop_if_one) != 0) {
+        return false;
+    }
+    if (trial.refusals) {
+        const pyslice_case *all = unsettled_result(&trial, &lenient, trial.b, trial.first);
+        if (all == NULL || unsettled_result(&trial, &strict, trial.a, all) == NULL) {
+            return false;
+        }
+    }
+    if (!trial.witness.found) {
+        compare_results(&trial, a, b);
+    }
+    return !trial.witness.found;
+}
+
+static void decide(pyslice_reasoner *reasoner, void *context) {
+    comparison *question = context;
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    question->first = pyslice_first_case(reasoner, question->shape);
+    if (!same_until_last_drops(question)) {
+        search(question, question->a, question->b, true);
+        if (question->refusals) {
+            search(question, question->b, question->a, false);
+        }
+    }
+    pyslice_verdict *verdict = question->verdict;
+    verdict->equivalent = !question->witness.found;
+    verdict->rank = question->shape->rank;
+    for (int axis = 0; axis < verdict->rank && !verdict->equivalent; axis++) {
+        verdict->counterexample[axis] = pyslice_track_at(reasoner, question->first->inputs[axis],
+                                                         NULL, question->witness.values[axis])
+                                            .count;
+    }
+    pyslice_rewind_memory(reasoner, mark);
+}
+
+pyslice_status pyslice_decide_equivalence(pyslice_reasoner *reasoner, pyslice_chain a,
+                                          pyslice_chain b, const pyslice_shape *shape,
+                                          bool refusals, pyslice_verdict *verdict,
+                                          pyslice_error *error) {
+    comparison question = {a, b, shape, refusals, verdict, reasoner, NULL, {.shape = shape}};
+    if (shape->rank != PYSLICE_ANY_RANK) {
+        return pyslice_attempt(reasoner, decide, &question, error);
+    }
+    pyslice_shape ranked;
+    for (int axis = 0; axis < PYSLICE_MAX_RANK; axis++) {
+        ranked.dims[axis] = (pyslice_dim){.variable = axis, .max = INT64_MAX};
+    }
+    question.shape = question.witness.shape = &ranked;
+    for (ranked.rank = 0; ranked.rank <= PYSLICE_MAX_RANK && !question.witness.found;
+         ranked.rank++) {
+        PYSLICE_TRY(pyslice_attempt(reasoner, decide, &question, error));
+    }
+    return PYSLICE_OK;
+}

@@ -1,0 +1,256 @@
+/* The shapes of a chain's results. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "symbolic/regions.h"
+#include "symbolic/unknowns.h"
+
+/* Past this many cases, a rank that depends on the lengths is taken as simply unknown. */
+enum { MOST_CASES = 4096 };
+
+typedef struct inference {
+    pyslice_chain chain;
+    const pyslice_shape *shape;
+    pyslice_shape_sink *sink;
+    void *context;
+    pyslice_inquiry inquiry;
+    const pyslice_case *first;
+    int64_t delivered; /* results that the sink has, perhaps from an earlier attempt */
+    int64_t passed;
+} inference;
+
+/* One axis of a result, over the cases seen so far. */
+typedef struct summary {
+    pyslice_hull hull;
+    const pyslice_track *exact; /* NULL unless one function of an input axis holds in them all */
+    bool unchanged;
+    pyslice_extremes variable;
+} summary;
+
+typedef struct shape_summary {
+    bool seen;
+    int rank;
+    summary axes[PYSLICE_MAX_RANK];
+} shape_summary;
+
+static bool stands_for(pyslice_reasoner *reasoner, const pyslice_track *known,
+                       const pyslice_track *track, const pyslice_lengths *domain) {
+    return known->variable == track->variable && pyslice_track_accepts(reasoner, known, domain) &&
+           pyslice_tracks_differ(reasoner, known, track, NULL, domain) == PYSLICE_NO_LENGTH;
+}
+
+static summary summarize(const inference *question, const pyslice_case *state,
+                         const pyslice_track *track) {
+    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    const pyslice_lengths *domain = pyslice_domain_of(state, track);
+    summary axis = {.hull = pyslice_hull_of(reasoner, state, track)};
+    if (track->input == PYSLICE_NO_SOURCE) {
+        return axis;
+    }
+    axis.exact = track;
+    axis.unchanged = pyslice_tracks_differ(reasoner, question->first->inputs[track->input], track,
+                                           NULL, domain) == PYSLICE_NO_LENGTH;
+    axis.variable =
+        (pyslice_extremes){pyslice_least_length(domain), pyslice_greatest_length(domain)};
+    for (int i = 0; i < domain->count; i++) {
+        if (INT64_MAX - domain->ranges[i].last < domain->ranges[i].period) {
+            axis.variable.max = INT64_MAX;
+        }
+    }
+    return axis;
+}
+
+static void merge_axis(const inference *question, summary *known, const pyslice_case *state,
+                       const pyslice_track *track) {
+    const summary seen = summarize(question, state, track);
+    known->hull = pyslice_join_hulls(known->hull, seen.hull);
+    if (known->exact == NULL || seen.exact == NULL) {
+        known->exact = NULL;
+        return;
+    }
+    const pyslice_track *candidate =
+        known->unchanged ? question->first->inputs[known->exact->input] : known->exact;
+    const bool holds =
+        stands_for(question->inquiry.reasoner, candidate, track, pyslice_domain_of(state, track));
+    known->exact = holds ? candidate : NULL;
+    known->variable.min = pyslice_min(known->variable.min, seen.variable.min);
+    known->variable.max = pyslice_max(known->variable.max, seen.variable.max);
+}
+
+static bool is_any_rank(const shape_summary *shape) {
+    return shape->seen && shape->rank == PYSLICE_ANY_RANK;
+}
+
+static void merge_case(const inference *question, shape_summary *shape, const pyslice_case *state) {
+    shape->rank = !shape->seen || shape->rank == state->rank ? state->rank : PYSLICE_ANY_RANK;
+    for (int slot = 0; slot < shape->rank; slot++) {
+        if (shape->seen) {
+            merge_axis(question, &shape->axes[slot], state, state->slots[slot]);
+        } else {
+            shape->axes[slot] = summarize(question, state, state->slots[slot]);
+        }
+    }
+    shape->seen = true;
+}
+
+static pyslice_inferred_dim publish(pyslice_reasoner *reasoner, const summary *axis) {
+    const pyslice_hull *hull = &axis->hull;
+    pyslice_inferred_dim dim = {.min = hull->extremes.min,
+                                .max = hull->extremes.max,
+                                .unbounded = hull->unbounded,
+                                .origins = hull->origins,
+                                .from_nowhere = hull->from_nowhere,
+                                .source = PYSLICE_NO_SOURCE};
+    const pyslice_track *track = axis->exact;
+    if (track != NULL) {
+        pyslice_stage *stages = PYSLICE_NEW(reasoner, pyslice_stage, track->depth);
+        dim.source = track->input;
+        dim.unchanged = axis->unchanged;
+        dim.exact = (pyslice_dim){track->variable, axis->variable.min, axis->variable.max, stages,
+                                  track->depth};
+        for (; track->parent != NULL; track = track->parent) {
+            stages[track->depth - 1] = track->stage;
+        }
+    }
+    return dim;
+}
+
+static void deliver(inference *question, const shape_summary *shape, int64_t repeats) {
+    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    question->passed += repeats;
+    if (question->passed <= question->delivered) {
+        return;
+    }
+    pyslice_inferred *inferred = PYSLICE_NEW(reasoner, pyslice_inferred, 1);
+    inferred->rank = shape->rank;
+    for (int slot = 0; slot < shape->rank; slot++) {
+        inferred->dims[slot] = publish(reasoner, &shape->axes[slot]);
+    }
+    if (!question->sink(question->context, inferred, question->passed - question->delivered)) {
+        pyslice_error why;
+        pyslice_set_error(&why, PYSLICE_OUT_OF_MEMORY, "the shape could not be stored");
+        pyslice_abandon(reasoner, &why);
+    }
+    question->delivered = question->passed;
+}
+
+static void infer_result(inference *question, pyslice_survey *survey) {
+    shape_summary shape;
+    shape.seen = false;
+    for (pyslice_region *region = NULL;
+         !is_any_rank(&shape) && (region = pyslice_next_region(survey)) != NULL;) {
+        merge_case(question, &shape, region->state);
+    }
+    if (!shape.seen) {
+        pyslice_refuse_all(&question->inquiry);
+    }
+    deliver(question, &shape, 1);
+}
+
+/* Makes the region's number of pieces a plain number, the same as in the `first` region. */
+static void fix_count(const inference *question, const pyslice_op *split, pyslice_region *region,
+                      const pyslice_region *first) {
+    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    pyslice_extremes count = {region->pieces, region->pieces};
+    if (region->pieces == PYSLICE_MANY_PIECES) {
+        const pyslice_track *track = pyslice_piece_count_track(reasoner, region);
+        count = pyslice_track_extremes(reasoner, track, pyslice_domain_of(region->state, track));
+    }
+    region->pieces = count.min;
+    const int64_t other = count.min < count.max ? count.max : first->pieces;
+    if (other != count.min) {
+        pyslice_error why;
+        pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
+                          "the number of pieces depends on the length of axis %d: it can be "
+                          "%" PRId64 " or %" PRId64,
+                          region->axis, pyslice_min(other, count.min),
+                          pyslice_max(other, count.min));
+        pyslice_abandon_op(reasoner, split, &why);
+    }
+}
+
+static void infer_each_piece(inference *question, pyslice_region *const *regions, int count) {
+    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    pyslice_cursor *cursors = PYSLICE_NEW(reasoner, pyslice_cursor, count);
+    for (int i = 0; i < count; i++) {
+        cursors[i] = (pyslice_cursor){0, 0, 0};
+    }
+    for (bool more = regions[0]->pieces > 0; more;) {
+        const pyslice_mark mark = pyslice_mark_memory(reasoner);
+        shape_summary shape;
+        shape.seen = false;
+        int64_t repeats = INT64_MAX;
+        for (int i = 0; i < count; i++) {
+            repeats = pyslice_min(repeats, pyslice_alike_pieces(regions[i], &cursors[i]));
+        }
+        for (int i = 0; i < count && !is_any_rank(&shape); i++) {
+            pyslice_walk walk =
+                pyslice_walk_piece(&question->inquiry, regions[i], regions[i]->state, &cursors[i]);
+            for (pyslice_case *piece = NULL;
+                 !is_any_rank(&shape) && (piece = pyslice_next_case(&walk)) != NULL;) {
+                merge_case(question, &shape, piece);
+            }
+        }
+        if (!shape.seen) {
+            pyslice_refuse_all(&question->inquiry);
+        }
+        deliver(question, &shape, repeats);
+        for (int i = 0; i < count; i++) {
+            more = pyslice_advance_cursor(regions[i], &cursors[i], repeats);
+        }
+        pyslice_rewind_memory(reasoner, mark);
+    }
+}
+
+static void infer_pieces(inference *question, pyslice_survey *survey) {
+    pyslice_region **regions = NULL;
+    int count = 0;
+    for (pyslice_region *region = NULL; (region = pyslice_next_region(survey)) != NULL;) {
+        PYSLICE_PUSH(question->inquiry.reasoner, pyslice_region *, regions, count, region);
+        fix_count(question, survey->split, region, regions[0]);
+        if (count > MOST_CASES && !question->inquiry.coarse) {
+            pyslice_spend(question->inquiry.reasoner, INT64_MAX);
+        }
+    }
+    if (count == 0) {
+        pyslice_refuse_all(&question->inquiry);
+    }
+    if (regions[0]->pieces > PYSLICE_MAX_PIECES) {
+        pyslice_error why;
+        pyslice_set_error(&why, PYSLICE_LIMIT_EXCEEDED,
+                          "axis %d is cut into %" PRId64 " pieces; at most %d are allowed",
+                          regions[0]->axis, regions[0]->pieces, PYSLICE_MAX_PIECES);
+        pyslice_abandon_op(question->inquiry.reasoner, survey->split, &why);
+    }
+    infer_each_piece(question, regions, count);
+}
+
+static void infer(pyslice_reasoner *reasoner, void *context) {
+    inference *question = context;
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    question->first = pyslice_first_case(reasoner, question->shape);
+    pyslice_survey survey =
+        pyslice_begin_survey(&question->inquiry, question->chain, question->first);
+    const size_t places = (size_t)question->chain.count + 1;
+    survey.walk.unranked = memset(PYSLICE_NEW(reasoner, bool, places), 0, places * sizeof(bool));
+    question->passed = 0;
+    if (survey.split != NULL) {
+        infer_pieces(question, &survey);
+    } else {
+        infer_result(question, &survey);
+    }
+    pyslice_rewind_memory(reasoner, mark);
+}
+
+pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
+                             const pyslice_shape *shape, pyslice_shape_sink *sink, void *context,
+                             pyslice_error *error) {
+    inference question = {
+        chain, shape, sink, context, {.reasoner = reasoner, .allow_unknown = true}, NULL, 0, 0};
+    const pyslice_status status = pyslice_attempt(reasoner, infer, &question, error);
+    if (status != PYSLICE_UNDECIDABLE) {
+        return status;
+    }
+    question.inquiry.coarse = true;
+    return pyslice_attempt(reasoner, infer, &question, error);
+}

@@ -1,0 +1,222 @@
+#include "symbolic/lengths.h"
+
+#include <stdlib.h>
+
+uint64_t pyslice_far_lcm(uint64_t a, uint64_t b) {
+    uint64_t divisor = a;
+    for (uint64_t other = b; other != 0;) {
+        const uint64_t remainder = divisor % other;
+        divisor = other;
+        other = remainder;
+    }
+    return divisor == 0 ? 0 : pyslice_far_product(a / divisor, b);
+}
+
+/* How far into its period `x` lies. Members lie less than a width into theirs. */
+static int64_t offset_of(const pyslice_periodic_range *cell, int64_t x) {
+    const int64_t offset = (x - cell->phase) % cell->period;
+    return offset < 0 ? offset + cell->period : offset;
+}
+
+uint64_t pyslice_next_member(const pyslice_periodic_range *cell, uint64_t x) {
+    if (cell->period == 1 || x >= PYSLICE_NEVER) {
+        return x;
+    }
+    const int64_t offset = offset_of(cell, (int64_t)x);
+    return offset < cell->width ? x : pyslice_far_sum(x, (uint64_t)(cell->period - offset));
+}
+
+/* The end of the run of consecutive members that holds `member`, or `limit` if that is sooner. */
+static int64_t run_end(const pyslice_periodic_range *cell, int64_t member, int64_t limit) {
+    if (cell->period == 1) {
+        return limit;
+    }
+    return member + pyslice_min(cell->width - 1 - offset_of(cell, member), limit - member);
+}
+
+bool pyslice_clip_cell(pyslice_periodic_range *cell, int64_t low, int64_t high) {
+    const uint64_t first = pyslice_next_member(cell, (uint64_t)pyslice_max(low, cell->first));
+    int64_t last = pyslice_min(high, cell->last);
+    if (last < 0 || first > (uint64_t)last) {
+        return false;
+    }
+    cell->first = (int64_t)first;
+    if (cell->period > 1) {
+        last -= pyslice_max(offset_of(cell, last) - (cell->width - 1), 0);
+        if (run_end(cell, cell->first, last) == last) {
+            *cell = pyslice_interval(cell->first, last);
+        }
+    }
+    cell->last = last;
+    return true;
+}
+
+pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_periodic_range *cell,
+                                   const pyslice_periodic_range *pattern) {
+    pyslice_lengths sieved = {NULL, 0};
+    if (cell->period == 1) {
+        pyslice_periodic_range only = {cell->first, cell->last, pattern->period, pattern->phase,
+                                       pattern->width};
+        if (pyslice_clip_cell(&only, cell->first, cell->last)) {
+            PYSLICE_PUSH(reasoner, pyslice_periodic_range, sieved.ranges, sieved.count, only);
+        }
+        return sieved;
+    }
+    /* Each run that both patterns share in their first common period repeats from there on. */
+    const uint64_t period = pyslice_far_lcm((uint64_t)cell->period, (uint64_t)pattern->period);
+    const bool repeats = period > 1 && period <= (uint64_t)(cell->last - cell->first);
+    const int64_t end = repeats ? cell->first + (int64_t)period - 1 : cell->last;
+    for (uint64_t x = (uint64_t)cell->first; x <= (uint64_t)end;) {
+        pyslice_spend(reasoner, 1);
+        const uint64_t next = pyslice_next_member(pattern, pyslice_next_member(cell, x));
+        if (next != x) {
+            x = next;
+            continue;
+        }
+        const int64_t first = (int64_t)x;
+        const int64_t last = run_end(pattern, first, run_end(cell, first, end));
+        pyslice_periodic_range run = pyslice_interval(first, last);
+        if (repeats) {
+            run = (pyslice_periodic_range){first, cell->last, (int64_t)period,
+                                           first % (int64_t)period, last - first + 1};
+            (void)pyslice_clip_cell(&run, first, cell->last);
+        }
+        PYSLICE_PUSH(reasoner, pyslice_periodic_range, sieved.ranges, sieved.count, run);
+        x = (uint64_t)last + 1;
+    }
+    return sieved;
+}
+
+const pyslice_lengths *pyslice_lengths_between(pyslice_reasoner *reasoner, int64_t low,
+                                               int64_t high) {
+    pyslice_lengths *lengths = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    lengths->ranges = PYSLICE_NEW(reasoner, pyslice_periodic_range, 1);
+    lengths->ranges[0] = pyslice_interval(low, high);
+    lengths->count = low <= high;
+    return lengths;
+}
+
+const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
+                                               const pyslice_lengths *domain, int64_t low,
+                                               int64_t high) {
+    if (low <= pyslice_least_length(domain) && pyslice_greatest_length(domain) <= high) {
+        return domain;
+    }
+    pyslice_lengths *part = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    *part = (pyslice_lengths){NULL, 0};
+    for (int i = 0; i < domain->count; i++) {
+        pyslice_periodic_range cell = domain->ranges[i];
+        if (pyslice_clip_cell(&cell, low, high)) {
+            PYSLICE_PUSH(reasoner, pyslice_periodic_range, part->ranges, part->count, cell);
+        }
+    }
+    return part;
+}
+
+static uint64_t count_up_to(const pyslice_periodic_range *cell, int64_t limit) {
+    if (limit < cell->first) {
+        return 0;
+    }
+    const uint64_t distance = (uint64_t)(pyslice_min(limit, cell->last) - cell->first) + 1;
+    if (cell->period == 1) {
+        return distance;
+    }
+    const uint64_t skipped = (uint64_t)offset_of(cell, cell->first);
+    const uint64_t span = skipped + distance;
+    const uint64_t width = (uint64_t)cell->width;
+    const uint64_t partial = span % (uint64_t)cell->period;
+    return (span / (uint64_t)cell->period * width) + (partial < width ? partial : width) - skipped;
+}
+
+static uint64_t count_all_up_to(const pyslice_lengths *lengths, int64_t limit) {
+    uint64_t count = 0;
+    for (int i = 0; i < lengths->count; i++) {
+        count += count_up_to(&lengths->ranges[i], limit);
+    }
+    return count;
+}
+
+uint64_t pyslice_count_lengths(const pyslice_lengths *lengths) {
+    return count_all_up_to(lengths, INT64_MAX);
+}
+
+/* Whether, between its own ends, `cell` has exactly the members that fit `pattern`. */
+static bool follows(const pyslice_periodic_range *cell, const pyslice_periodic_range *pattern) {
+    if (cell->period == 1) {
+        return pyslice_next_member(pattern, (uint64_t)cell->first) == (uint64_t)cell->first &&
+               run_end(pattern, cell->first, cell->last) == cell->last;
+    }
+    return cell->period == pattern->period && cell->phase == pattern->phase &&
+           cell->width == pattern->width;
+}
+
+static bool join(pyslice_periodic_range *left, const pyslice_periodic_range *right) {
+    pyslice_periodic_range joined = left->period > 1 ? *left : *right;
+    if (!follows(left, &joined) || !follows(right, &joined) ||
+        pyslice_next_member(&joined, (uint64_t)left->last + 1) != (uint64_t)right->first) {
+        return false;
+    }
+    joined.first = left->first;
+    joined.last = right->last;
+    *left = joined;
+    return true;
+}
+
+static int compare_firsts(const void *a, const void *b) {
+    const int64_t left = ((const pyslice_periodic_range *)a)->first;
+    const int64_t right = ((const pyslice_periodic_range *)b)->first;
+    return (left > right) - (left < right);
+}
+
+void pyslice_tidy_lengths(pyslice_lengths *lengths) {
+    if (lengths->count < 2) {
+        return;
+    }
+    pyslice_periodic_range *cells = lengths->ranges;
+    qsort(cells, (size_t)lengths->count, sizeof *cells, compare_firsts);
+    int kept = 0;
+    for (int i = 0; i < lengths->count; i++) {
+        cells[kept++] = cells[i];
+        while (kept > 1 && join(&cells[kept - 2], &cells[kept - 1])) {
+            kept--;
+        }
+    }
+    lengths->count = kept;
+}
+
+int64_t pyslice_least_length(const pyslice_lengths *lengths) {
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < lengths->count; i++) {
+        least = pyslice_min(least, lengths->ranges[i].first);
+    }
+    return least;
+}
+
+int64_t pyslice_greatest_length(const pyslice_lengths *lengths) {
+    int64_t greatest = 0;
+    for (int i = 0; i < lengths->count; i++) {
+        greatest = pyslice_max(greatest, lengths->ranges[i].last);
+    }
+    return greatest;
+}
+
+int64_t pyslice_first_missing(pyslice_reasoner *reasoner, const pyslice_lengths *whole,
+                              const pyslice_lengths *part) {
+    if (pyslice_count_lengths(whole) == pyslice_count_lengths(part)) {
+        return PYSLICE_NO_LENGTH;
+    }
+    int64_t low = pyslice_least_length(whole);
+    if (part->count == 0 || pyslice_least_length(part) > low) {
+        return low;
+    }
+    for (int64_t high = pyslice_greatest_length(whole); low < high;) {
+        pyslice_spend(reasoner, (whole->count + part->count) / 8);
+        const int64_t middle = low + ((high - low) / 2);
+        if (count_all_up_to(whole, middle) == count_all_up_to(part, middle)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

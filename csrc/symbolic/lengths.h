@@ -1,0 +1,69 @@
+/* Sets of lengths. Positions and periods past every length saturate at PYSLICE_NEVER. */
+#ifndef PYSLICE_LENGTHS_H
+#define PYSLICE_LENGTHS_H
+
+#include "platform/checked.h"
+#include "symbolic/reasoner.h"
+
+#define PYSLICE_NEVER ((uint64_t)1 << 63)
+
+enum { PYSLICE_NO_LENGTH = -1 };
+
+static inline uint64_t pyslice_far_sum(uint64_t a, uint64_t b) {
+    return a >= PYSLICE_NEVER || b >= PYSLICE_NEVER - a ? PYSLICE_NEVER : a + b;
+}
+
+static inline uint64_t pyslice_far_product(uint64_t a, uint64_t b) {
+    if (a == 0 || b == 0) {
+        return 0;
+    }
+    int64_t product = 0;
+    return a >= PYSLICE_NEVER || b >= PYSLICE_NEVER ||
+                   pyslice_mul_overflows((int64_t)a, (int64_t)b, &product)
+               ? PYSLICE_NEVER
+               : (uint64_t)product;
+}
+
+uint64_t pyslice_far_lcm(uint64_t a, uint64_t b);
+
+static inline pyslice_periodic_range pyslice_interval(int64_t first, int64_t last) {
+    return (pyslice_periodic_range){first, last, 1, 0, 1};
+}
+
+/* The earlier of two lengths, either of which may be PYSLICE_NO_LENGTH. */
+static inline int64_t pyslice_earlier(int64_t a, int64_t b) {
+    return a == PYSLICE_NO_LENGTH || (b != PYSLICE_NO_LENGTH && b < a) ? b : a;
+}
+
+/* The first position from `x` on that fits the cell's pattern, inside its ends or not. */
+uint64_t pyslice_next_member(const pyslice_periodic_range *cell, uint64_t x);
+
+/* Keeps the members in [low, high]. False if there are none. */
+bool pyslice_clip_cell(pyslice_periodic_range *cell, int64_t low, int64_t high);
+
+/* The members of `cell` that fit the pattern of `pattern`, whose ends are ignored. */
+pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_periodic_range *cell,
+                                   const pyslice_periodic_range *pattern);
+
+const pyslice_lengths *pyslice_lengths_between(pyslice_reasoner *reasoner, int64_t low,
+                                               int64_t high);
+
+/* The part of a domain in [low, high]: the domain itself if that is all of it. */
+const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
+                                               const pyslice_lengths *domain, int64_t low,
+                                               int64_t high);
+
+/* Sorts the cells by their first members, and joins neighbours that one cell can hold. */
+void pyslice_tidy_lengths(pyslice_lengths *lengths);
+
+uint64_t pyslice_count_lengths(const pyslice_lengths *lengths);
+
+/* The extremes of a set that is not empty. */
+int64_t pyslice_least_length(const pyslice_lengths *lengths);
+int64_t pyslice_greatest_length(const pyslice_lengths *lengths);
+
+/* The least member of `whole` that its subset `part` lacks, or PYSLICE_NO_LENGTH. */
+int64_t pyslice_first_missing(pyslice_reasoner *reasoner, const pyslice_lengths *whole,
+                              const pyslice_lengths *part);
+
+#endif

@@ -1,0 +1,291 @@
+/* The normal form of a chain: rules for each input axis, and a layout for the result. */
+#include "symbolic/fit.h"
+#include "symbolic/regions.h"
+
+struct pyslice_form_basis {
+    const pyslice_track *bases[PYSLICE_MAX_RANK];
+    pyslice_scope scopes[PYSLICE_MAX_RANK];
+};
+
+typedef struct normalizer {
+    pyslice_chain chain;
+    const pyslice_shape *shape;
+    pyslice_form *form;
+    pyslice_reasoner *reasoner;
+    struct pyslice_form_basis *basis;
+    const pyslice_case *state;
+    pyslice_extremes slots[PYSLICE_MAX_RANK];
+    pyslice_extremes lengths[PYSLICE_MAX_RANK];
+    pyslice_extremes counts[PYSLICE_MAX_RANK];
+    pyslice_rules kept[PYSLICE_MAX_RANK];
+    pyslice_rules dropped[PYSLICE_MAX_RANK]; /* of count -1 if the axis cannot be */
+} normalizer;
+
+static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                     const pyslice_case *first) {
+    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    pyslice_survey survey = pyslice_begin_survey(&inquiry, chain, first);
+    const pyslice_region *region = pyslice_next_region(&survey);
+    if (region == NULL) {
+        pyslice_refuse_all(&inquiry);
+    }
+    if (pyslice_next_region(&survey) == NULL) {
+        return region->state;
+    }
+    if (region->is_split) {
+        return only_case(reasoner, (pyslice_chain){chain.ops, pyslice_find_split(chain)}, first);
+    }
+    pyslice_error why;
+    pyslice_set_error(&why, PYSLICE_UNTRANSLATABLE,
+                      "an axis is removed only if its length is 1, and that is not known");
+    pyslice_abandon(reasoner, &why);
+}
+
+/* Which elements an axis gives matters only where no axis of the result is empty. */
+static void find_scopes(normalizer *job) {
+    pyslice_reasoner *reasoner = job->reasoner;
+    pyslice_case *filled = pyslice_copy_case(reasoner, job->state);
+    const bool always_empty = !pyslice_keep_filled(reasoner, filled);
+    for (int slot = 0; slot < filled->rank; slot++) {
+        job->slots[slot] = pyslice_slot_extremes(reasoner, job->state, slot);
+    }
+    const pyslice_lengths *nowhere = pyslice_lengths_between(reasoner, 1, 0);
+    for (int axis = 0; axis < filled->input_rank; axis++) {
+        const pyslice_track *base = job->basis->bases[axis];
+        job->basis->scopes[axis] =
+            (pyslice_scope){pyslice_domain_of(job->state, base),
+                            always_empty ? nowhere : pyslice_domain_of(filled, base)};
+    }
+    job->form->always_empty = always_empty;
+}
+
+static bool is_always(pyslice_extremes extremes, int64_t value) {
+    return extremes.min == value && extremes.max == value;
+}
+
+static pyslice_rules rules_for(const normalizer *job, int axis, const pyslice_track *target,
+                               bool as_index) {
+    return pyslice_fewest_rules(job->reasoner, &job->basis->scopes[axis], job->basis->bases[axis],
+                                target, as_index);
+}
+
+static const pyslice_track *leading(const normalizer *job, int axis, int64_t count) {
+    const pyslice_rule rule = pyslice_clamped_rule(0, count, 1, PYSLICE_OPEN_START);
+    return pyslice_track_through(job->reasoner, job->basis->bases[axis], &rule, 1);
+}
+
+static void fit_axis(normalizer *job, int axis) {
+    const pyslice_track *target = job->state->inputs[axis];
+    const pyslice_lengths *valid = job->basis->scopes[axis].valid;
+    job->lengths[axis] = pyslice_track_extremes(job->reasoner, job->basis->bases[axis], valid);
+    job->counts[axis] = pyslice_track_extremes(job->reasoner, target, valid);
+    job->kept[axis] = rules_for(job, axis, target, false);
+    job->dropped[axis] = (pyslice_rules){NULL, -1};
+    if (job->form->always_empty && job->lengths[axis].min > 0) {
+        job->dropped[axis] = rules_for(job, axis, leading(job, axis, 1), true);
+    } else if (is_always(job->counts[axis], 1)) {
+        job->dropped[axis] = rules_for(job, axis, target, true);
+    }
+}
+
+/* ---- The layout ----
+ * An axis of length 1 can come from any input axis of which one element is taken, or from none.
+ * In a result that is always empty, any fixed length can come from any axis that is long enough.
+ * The cheapest alignment of input axes with result axes is found as an edit distance is. */
+
+enum { IMPOSSIBLE = INT32_MAX };
+
+/* The longest list of rules sets the number of ops, so a longer one outweighs many shorter. */
+static int64_t cost_of(int rule_count) {
+    return rule_count < 0    ? IMPOSSIBLE
+           : rule_count == 0 ? 0
+                             : (int64_t)1 << (pyslice_min(rule_count, 3) * 8);
+}
+
+static int64_t cost_of_adding(const normalizer *job, int slot) {
+    return cost_of(is_always(job->slots[slot], 1) ? 1 : is_always(job->slots[slot], 0) ? 2 : -1);
+}
+
+static bool takes_own_rules(const normalizer *job, int axis, int slot) {
+    return job->state->slots[slot]->input == axis ||
+           (!job->form->always_empty && is_always(job->slots[slot], 1) &&
+            is_always(job->counts[axis], 1));
+}
+
+static int64_t cost_of_keeping(const normalizer *job, int axis, int slot) {
+    const pyslice_extremes length = job->slots[slot];
+    if (takes_own_rules(job, axis, slot)) {
+        return cost_of(job->kept[axis].count) + (job->state->slots[slot]->input != axis);
+    }
+    if (job->form->always_empty && length.min == length.max &&
+        length.max <= job->lengths[axis].min) {
+        return cost_of(!is_always(job->lengths[axis], length.max)) + 1;
+    }
+    return IMPOSSIBLE;
+}
+
+static void set_rules(normalizer *job, int axis, pyslice_rules rules, pyslice_extremes counts) {
+    job->form->axes[axis] = (pyslice_axis_form){
+        rules.items, rules.count, job->lengths[axis].min, job->lengths[axis].max,
+        counts.min,  counts.max};
+}
+
+static void lay_out(normalizer *job) {
+    pyslice_form *form = job->form;
+    const int width = form->rank + 1;
+    /* The cost of what is left, from each pair of an input axis and a result axis on. */
+    int64_t *costs = PYSLICE_NEW(job->reasoner, int64_t, (form->input_rank + 1) * width);
+    enum {
+        KEEP,
+        DROP,
+        ADD
+    } *moves = pyslice_scratch(job->reasoner, (size_t)(form->input_rank + 1) * (size_t)width,
+                               sizeof *moves);
+    for (int axis = form->input_rank; axis >= 0; axis--) {
+        for (int slot = form->rank; slot >= 0; slot--) {
+            const int here = (axis * width) + slot;
+            const bool has_axis = axis < form->input_rank;
+            const bool has_slot = slot < form->rank;
+            const int64_t options[] = {
+                has_axis && has_slot ? cost_of_keeping(job, axis, slot) + costs[here + width + 1]
+                                     : INT64_MAX,
+                has_axis ? cost_of(job->dropped[axis].count) + costs[here + width] : INT64_MAX,
+                has_slot ? cost_of_adding(job, slot) + costs[here + 1] : INT64_MAX};
+            moves[here] = options[DROP] < options[KEEP] ? DROP : KEEP;
+            moves[here] = options[ADD] < options[moves[here]] ? ADD : moves[here];
+            costs[here] = has_axis || has_slot ? options[moves[here]] : 0;
+        }
+    }
+    for (int axis = 0, slot = 0; axis < form->input_rank || slot < form->rank;) {
+        const int move = moves[(axis * width) + slot];
+        if (move == DROP) {
+            set_rules(job, axis, job->dropped[axis], (pyslice_extremes){1, 1});
+            axis++;
+            continue;
+        }
+        form->sources[slot] = (int8_t)(move == ADD ? PYSLICE_NO_SOURCE : axis);
+        form->emptied[slot] = move == ADD && job->slots[slot].max == 0;
+        if (move == KEEP) {
+            set_rules(job, axis,
+                      takes_own_rules(job, axis, slot)
+                          ? job->kept[axis]
+                          : rules_for(job, axis, leading(job, axis, job->slots[slot].max), false),
+                      job->slots[slot]);
+            axis++;
+        }
+        slot++;
+    }
+}
+
+static void normalize(pyslice_reasoner *reasoner, void *context) {
+    normalizer *job = context;
+    const pyslice_case *first = pyslice_first_ranked_case(reasoner, job->shape);
+    job->state = only_case(reasoner, job->chain, first);
+    job->form->basis = job->basis = PYSLICE_NEW(reasoner, struct pyslice_form_basis, 1);
+    job->form->input_rank = first->input_rank;
+    job->form->rank = job->state->rank;
+    for (int axis = 0; axis < first->input_rank; axis++) {
+        job->basis->bases[axis] = first->inputs[axis];
+    }
+    find_scopes(job);
+    for (int axis = 0; axis < first->input_rank; axis++) {
+        fit_axis(job, axis);
+    }
+    lay_out(job);
+}
+
+pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                 const pyslice_shape *shape, pyslice_form *form,
+                                 pyslice_error *error) {
+    normalizer job = {.chain = chain, .shape = shape, .form = form, .reasoner = reasoner};
+    return pyslice_attempt(reasoner, normalize, &job, error);
+}
+
+/* ---- Questions about one axis of a form ---- */
+
+typedef struct axis_question {
+    const pyslice_form *form;
+    int axis;
+    const pyslice_rule *first; /* the rules to compare with, or those that are given */
+    int first_count;
+    const pyslice_rule *rules;
+    int count;
+    bool answer;
+    pyslice_rule fitted;
+    pyslice_extremes extremes;
+} axis_question;
+
+/* Elements must agree wherever the chain is valid, even if its whole result is empty. */
+static pyslice_scope scope_of(const axis_question *question) {
+    const pyslice_scope scope = question->form->basis->scopes[question->axis];
+    return (pyslice_scope){scope.valid, scope.valid};
+}
+
+static const pyslice_track *base_of(const axis_question *question) {
+    return question->form->basis->bases[question->axis];
+}
+
+static void compare_rules(pyslice_reasoner *reasoner, void *context) {
+    axis_question *question = context;
+    const pyslice_track *base = base_of(question);
+    const pyslice_scope scope = scope_of(question);
+    question->answer = pyslice_tracks_match(
+        reasoner, &scope, base,
+        pyslice_track_through(reasoner, base, question->first, question->first_count),
+        pyslice_track_through(reasoner, base, question->rules, question->count));
+}
+
+static void fit_one_rule(pyslice_reasoner *reasoner, void *context) {
+    axis_question *question = context;
+    const pyslice_scope scope = scope_of(question);
+    const pyslice_track *given =
+        pyslice_track_through(reasoner, base_of(question), question->first, question->first_count);
+    question->answer =
+        pyslice_fit_range(reasoner, &scope, given,
+                          pyslice_track_through(reasoner, given, question->rules, question->count),
+                          &question->fitted);
+}
+
+static void measure_rules(pyslice_reasoner *reasoner, void *context) {
+    axis_question *question = context;
+    const pyslice_track *track =
+        pyslice_track_through(reasoner, base_of(question), question->rules, question->count);
+    question->extremes = pyslice_track_extremes(reasoner, track, scope_of(question).valid);
+}
+
+static pyslice_status ask(pyslice_reasoner *reasoner, pyslice_question *answer,
+                          axis_question *question, bool *result, pyslice_error *error) {
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    PYSLICE_TRY(pyslice_attempt(reasoner, answer, question, error));
+    pyslice_rewind_memory(reasoner, mark);
+    *result = question->answer;
+    return PYSLICE_OK;
+}
+
+pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
+                                   const pyslice_rule *a, int a_count, const pyslice_rule *b,
+                                   int b_count, bool *agree, pyslice_error *error) {
+    axis_question question = {form, axis, a, a_count, b, b_count, .answer = false};
+    return ask(reasoner, compare_rules, &question, agree, error);
+}
+
+pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
+                                const pyslice_rule *given, int given_count,
+                                const pyslice_rule *rules, int count, pyslice_rule *fitted,
+                                bool *found, pyslice_error *error) {
+    axis_question question = {form, axis, given, given_count, rules, count, .answer = false};
+    PYSLICE_TRY(ask(reasoner, fit_one_rule, &question, found, error));
+    *fitted = question.fitted;
+    return PYSLICE_OK;
+}
+
+pyslice_status pyslice_count_extremes(pyslice_reasoner *reasoner, const pyslice_form *form,
+                                      int axis, const pyslice_rule *rules, int count, int64_t *min,
+                                      int64_t *max, pyslice_error *error) {
+    axis_question question = {.form = form, .axis = axis, .rules = rules, .count = count};
+    bool unused = false;
+    PYSLICE_TRY(ask(reasoner, measure_rules, &question, &unused, error));
+    *min = question.extremes.min;
+    *max = question.extremes.max;
+    return PYSLICE_OK;
+}

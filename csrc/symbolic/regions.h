@@ -1,0 +1,61 @@
+/* The shapes that a whole chain accepts, a split included, as boxes in each of which every piece
+ * has one structure. */
+#ifndef PYSLICE_REGIONS_H
+#define PYSLICE_REGIONS_H
+
+#include "symbolic/cases.h"
+
+/* Three pieces or more of one fixed size but for the last, in a number that grows with the length.
+ * The first two and the last stand for them all: the start of a full piece is a straight line in
+ * its index. */
+enum { PYSLICE_MANY_PIECES = -1, PYSLICE_LAST_PIECE = -1 };
+
+typedef struct pyslice_region {
+    pyslice_case *state; /* the result, or what is split */
+    bool is_split;
+    pyslice_split_spec split;
+    int axis;
+    int64_t pieces; /* or PYSLICE_MANY_PIECES */
+    pyslice_chain after;
+    struct pyslice_region *next; /* in a survey's stack */
+} pyslice_region;
+
+typedef struct pyslice_survey {
+    pyslice_walk walk; /* of the ops in front of the split */
+    const pyslice_op *split;
+    pyslice_chain after;
+    pyslice_case *ranks;       /* what is left of a case of unknown rank */
+    pyslice_region *uncounted; /* accepted by the split, but not yet parted by the pieces' number */
+    pyslice_region *waiting;   /* cut, but still to be taken through the ops after the split */
+    pyslice_region *ready;
+} pyslice_survey;
+
+pyslice_survey pyslice_begin_survey(pyslice_inquiry *inquiry, pyslice_chain chain,
+                                    const pyslice_case *from);
+
+/* NULL after the last. */
+pyslice_region *pyslice_next_region(pyslice_survey *survey);
+
+/* The track whose length is the number of pieces, for PYSLICE_MANY_PIECES. */
+const pyslice_track *pyslice_piece_count_track(pyslice_reasoner *reasoner,
+                                               const pyslice_region *region);
+
+/* A place among a region's pieces. It starts zeroed, and goes through them in order. */
+typedef struct pyslice_cursor {
+    int64_t index; /* or PYSLICE_LAST_PIECE */
+    int64_t offset;
+    int64_t passed;
+} pyslice_cursor;
+
+/* Goes on by `count` pieces, or from the second of many to the last. False at the end. */
+bool pyslice_advance_cursor(const pyslice_region *region, pyslice_cursor *cursor, int64_t count);
+
+/* How many pieces from the cursor on are certain to have the same shape. */
+int64_t pyslice_alike_pieces(const pyslice_region *region, const pyslice_cursor *cursor);
+
+/* The walk of one piece through the ops after the split, on the shapes of `box`, which lies in the
+ * region's own. */
+pyslice_walk pyslice_walk_piece(pyslice_inquiry *inquiry, const pyslice_region *region,
+                                const pyslice_case *box, const pyslice_cursor *cursor);
+
+#endif

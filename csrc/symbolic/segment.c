@@ -1,0 +1,326 @@
+#include "symbolic/segment.h"
+
+static const pyslice_floor_line level = {0, PYSLICE_NEVER, PYSLICE_NEVER, 0};
+
+static uint64_t jumps_up_to(uint64_t jump, uint64_t period, int64_t x) {
+    if ((uint64_t)x < jump) {
+        return 0;
+    }
+    return 1 + (period == 1 ? (uint64_t)x - jump : ((uint64_t)x - jump) / period);
+}
+
+static uint64_t later_jump(uint64_t jump, uint64_t period, uint64_t skipped) {
+    return pyslice_far_sum(jump, pyslice_far_product(skipped, period));
+}
+
+int64_t pyslice_floor_line_at(const pyslice_floor_line *stair, int64_t x) {
+    return stair->value + (stair->sign * (int64_t)jumps_up_to(stair->jump, stair->period, x));
+}
+
+int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
+    uint64_t start = segment->start;
+    for (const pyslice_term *term = segment->terms; term != NULL; term = term->next) {
+        start += term->weight * jumps_up_to(term->jump, term->period, x);
+    }
+    return (int64_t)start;
+}
+
+/* Where a stair reaches a value that lies ahead of it. */
+static uint64_t arrival(const pyslice_floor_line *stair, int64_t value) {
+    return later_jump(stair->jump, stair->period, pyslice_magnitude(value - stair->value) - 1);
+}
+
+/* Restores the stair's tie to the cell's first member, once the cell has shrunk. */
+static void settle(pyslice_segment *segment) {
+    pyslice_floor_line *stair = &segment->length;
+    const uint64_t jumps = jumps_up_to(stair->jump, stair->period, segment->domain.first);
+    stair->value += stair->sign * (int64_t)jumps;
+    stair->jump = later_jump(stair->jump, stair->period, jumps);
+    if (stair->sign == 0 || stair->jump > (uint64_t)segment->domain.last) {
+        const int64_t value = stair->value;
+        *stair = level;
+        stair->value = value;
+    }
+}
+
+pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *cell) {
+    return (pyslice_segment){*cell, {cell->first, (uint64_t)cell->first + 1, 1, 1}, 1, 0, NULL};
+}
+
+pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *stair, uint64_t divisor,
+                                             uint64_t bias) {
+    const uint64_t value = (uint64_t)stair->value + bias;
+    const uint64_t skipped = stair->sign > 0 ? divisor - 1 - (value % divisor) : value % divisor;
+    return (pyslice_floor_line){(int64_t)(value / divisor),
+                                later_jump(stair->jump, stair->period, skipped),
+                                pyslice_far_product(stair->period, divisor), stair->sign};
+}
+
+pyslice_extremes pyslice_segment_extremes(const pyslice_segment *segment) {
+    const int64_t first = segment->length.value;
+    const int64_t last = pyslice_floor_line_at(&segment->length, segment->domain.last);
+    return (pyslice_extremes){pyslice_min(first, last), pyslice_max(first, last)};
+}
+
+pyslice_extremes pyslice_extremes_of(pyslice_segments segments) {
+    pyslice_extremes all = {INT64_MAX, -1};
+    for (int i = 0; i < segments.count; i++) {
+        const pyslice_extremes one = pyslice_segment_extremes(&segments.items[i]);
+        all = (pyslice_extremes){pyslice_min(all.min, one.min), pyslice_max(all.max, one.max)};
+    }
+    return all;
+}
+
+bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t high) {
+    const pyslice_extremes extremes = pyslice_segment_extremes(segment);
+    if (low > high || low > extremes.max || high < extremes.min) {
+        return false;
+    }
+    const pyslice_floor_line *stair = &segment->length;
+    int64_t first = segment->domain.first;
+    int64_t last = segment->domain.last;
+    if (low > extremes.min && stair->sign > 0) {
+        first = (int64_t)arrival(stair, low);
+    } else if (low > extremes.min) {
+        last = (int64_t)arrival(stair, low - 1) - 1;
+    }
+    if (high < extremes.max && stair->sign > 0) {
+        last = (int64_t)arrival(stair, high + 1) - 1;
+    } else if (high < extremes.max) {
+        first = (int64_t)arrival(stair, high);
+    }
+    if (!pyslice_clip_cell(&segment->domain, first, last)) {
+        return false;
+    }
+    settle(segment);
+    return true;
+}
+
+/* Joins neighbours that take the same, or each op of a long chain would leave one more behind. */
+static bool absorb(pyslice_segment *known, const pyslice_segment *added) {
+    const int64_t first = pyslice_min(known->domain.first, added->domain.first);
+    const int64_t last = pyslice_max(known->domain.last, added->domain.last);
+    const bool touch = known->domain.last == added->domain.first - 1 ||
+                       added->domain.last == known->domain.first - 1;
+    if (!touch || known->domain.period != 1 || added->domain.period != 1 ||
+        known->length.sign != 0 || added->length.sign != 0 ||
+        known->length.value != added->length.value) {
+        return false;
+    }
+    if (known->length.value != 0 && (known->start != added->start || known->step != added->step ||
+                                     known->terms != added->terms)) {
+        return false;
+    }
+    known->domain = pyslice_interval(first, last);
+    return true;
+}
+
+void pyslice_push_segment(pyslice_reasoner *reasoner, pyslice_segments *segments,
+                          const pyslice_segment *segment) {
+    pyslice_segment added = *segment;
+    settle(&added);
+    if (segments->count == 0 || !absorb(&segments->items[segments->count - 1], &added)) {
+        PYSLICE_PUSH(reasoner, pyslice_segment, segments->items, segments->count, added);
+    }
+}
+
+pyslice_segments pyslice_sieve_segment(pyslice_reasoner *reasoner, const pyslice_segment *segment,
+                                       int64_t modulus, int64_t low, int64_t high) {
+    pyslice_segments parts = {NULL, 0};
+    if (high - low == modulus - 1) {
+        pyslice_push_segment(reasoner, &parts, segment);
+        return parts;
+    }
+    const pyslice_extremes extremes = pyslice_segment_extremes(segment);
+    const int64_t lowest = extremes.min / modulus;
+    const int64_t turns = (extremes.max / modulus) - lowest;
+    if (turns < 3) {
+        for (int64_t turn = 0; turn <= turns; turn++) {
+            const int64_t base = (lowest + turn) * modulus;
+            pyslice_segment part = *segment;
+            if (low <= INT64_MAX - base &&
+                pyslice_restrict_segment(&part, base + low, pyslice_add_saturating(base, high))) {
+                pyslice_push_segment(reasoner, &parts, &part);
+            }
+        }
+        return parts;
+    }
+    /* The cell holds a whole turn, so the pattern's period fits in 64 bits. */
+    const pyslice_floor_line *stair = &segment->length;
+    const int64_t entry = ((lowest + 1) * modulus) + (stair->sign > 0 ? low : high);
+    const int64_t period = (int64_t)stair->period * modulus;
+    const pyslice_periodic_range pattern = {.period = period,
+                                            .phase = (int64_t)arrival(stair, entry) % period,
+                                            .width = (int64_t)stair->period * (high - low + 1)};
+    const pyslice_lengths cells = pyslice_sieve_cell(reasoner, &segment->domain, &pattern);
+    for (int i = 0; i < cells.count; i++) {
+        pyslice_segment part = *segment;
+        part.domain = cells.ranges[i];
+        pyslice_push_segment(reasoner, &parts, &part);
+    }
+    return parts;
+}
+
+void pyslice_advance_start(pyslice_reasoner *reasoner, pyslice_segment *segment, int64_t times,
+                           const pyslice_floor_line *stair) {
+    const uint64_t weight = segment->step * (uint64_t)times;
+    segment->start += weight * (uint64_t)stair->value;
+    if (weight == 0 || stair->jump > (uint64_t)segment->domain.last) {
+        return;
+    }
+    pyslice_term *term = PYSLICE_NEW(reasoner, pyslice_term, 1);
+    *term = (pyslice_term){stair->sign > 0 ? weight : 0 - weight, stair->jump, stair->period,
+                           segment->terms};
+    const pyslice_term *twin = segment->terms;
+    if (twin != NULL && twin->jump == term->jump && twin->period == term->period) {
+        term->weight += twin->weight;
+        term->next = twin->next;
+    }
+    segment->terms = term;
+}
+
+const pyslice_lengths *pyslice_cells_of(pyslice_reasoner *reasoner, pyslice_segments segments) {
+    pyslice_lengths *lengths = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    *lengths = (pyslice_lengths){PYSLICE_NEW(reasoner, pyslice_periodic_range, segments.count),
+                                 segments.count};
+    for (int i = 0; i < segments.count; i++) {
+        lengths->ranges[i] = segments.items[i].domain;
+    }
+    pyslice_tidy_lengths(lengths);
+    return lengths;
+}
+
+/* ---- Where two sums of stairs first differ ---- */
+
+typedef struct summand {
+    uint64_t weight;
+    uint64_t jump; /* the next one */
+    uint64_t period;
+    uint64_t cycle;       /* the common period of the cell, this summand and those before it */
+    uint64_t level_since; /* the first member after its latest jump */
+} summand;
+
+/* The change of a sum since the cell's first member. The summands ascend by period. */
+typedef struct sum {
+    const pyslice_periodic_range *domain;
+    summand *summands;
+    int count;
+} sum;
+
+static void add_summand(pyslice_reasoner *reasoner, sum *total, uint64_t weight, uint64_t jump,
+                        uint64_t period) {
+    const pyslice_periodic_range *cell = total->domain;
+    jump = later_jump(jump, period, jumps_up_to(jump, period, cell->first));
+    if (jump > (uint64_t)cell->last) {
+        return;
+    }
+    for (int i = 0; i < total->count; i++) {
+        if (total->summands[i].jump == jump && total->summands[i].period == period) {
+            total->summands[i].weight += weight;
+            return;
+        }
+    }
+    const summand added = {weight, jump, period, 0, (uint64_t)cell->first};
+    PYSLICE_PUSH(reasoner, summand, total->summands, total->count, added);
+    for (int i = total->count - 1; i > 0 && total->summands[i - 1].period > period; i--) {
+        total->summands[i] = total->summands[i - 1];
+        total->summands[i - 1] = added;
+    }
+}
+
+static void drop_cancelled(sum *total) {
+    uint64_t cycle = (uint64_t)total->domain->period;
+    int kept = 0;
+    for (int i = 0; i < total->count; i++) {
+        if (total->summands[i].weight != 0) {
+            cycle = pyslice_far_lcm(cycle, total->summands[i].period);
+            total->summands[kept] = total->summands[i];
+            total->summands[kept++].cycle = cycle;
+        }
+    }
+    total->count = kept;
+}
+
+/* The first summands cancel for ever once they have done so for a whole cycle of their own, while
+ * the others stood still. Drops those for which that is so at `x`. */
+static void drop_proven(sum *total, uint64_t x) {
+    uint64_t since = (uint64_t)total->domain->first;
+    for (int i = total->count - 1; i >= 0; i--) {
+        const summand *last = &total->summands[i];
+        if (x - since >= last->cycle) {
+            total->summands += i + 1;
+            total->count -= i + 1;
+            return;
+        }
+        since = last->level_since > since ? last->level_since : since;
+    }
+}
+
+/* Goes from jump to jump. */
+static int64_t first_change(pyslice_reasoner *reasoner, sum *total) {
+    drop_cancelled(total);
+    while (total->count > 0) {
+        pyslice_spend(reasoner, 1);
+        uint64_t x = PYSLICE_NEVER;
+        for (int i = 0; i < total->count; i++) {
+            x = total->summands[i].jump < x ? total->summands[i].jump : x;
+        }
+        x = pyslice_next_member(total->domain, x);
+        if (x > (uint64_t)total->domain->last) {
+            break;
+        }
+        uint64_t change = 0;
+        for (int i = 0; i < total->count; i++) {
+            summand *one = &total->summands[i];
+            const uint64_t jumps = jumps_up_to(one->jump, one->period, (int64_t)x);
+            change += one->weight * jumps;
+            one->jump = later_jump(one->jump, one->period, jumps);
+            one->level_since = jumps > 0 ? x : one->level_since;
+        }
+        if (change != 0) {
+            return (int64_t)x;
+        }
+        drop_proven(total, x);
+    }
+    return PYSLICE_NO_LENGTH;
+}
+
+static int64_t lengths_differ(pyslice_reasoner *reasoner, const pyslice_floor_line *a,
+                              const pyslice_segment *b) {
+    if (pyslice_floor_line_at(a, b->domain.first) != b->length.value) {
+        return b->domain.first;
+    }
+    sum total = {&b->domain, NULL, 0};
+    add_summand(reasoner, &total, (uint64_t)(int64_t)a->sign, a->jump, a->period);
+    add_summand(reasoner, &total, (uint64_t)(int64_t)-b->length.sign, b->length.jump,
+                b->length.period);
+    return first_change(reasoner, &total);
+}
+
+static int64_t starts_differ(pyslice_reasoner *reasoner, const pyslice_segment *a,
+                             const pyslice_segment *b) {
+    if (pyslice_start_at(a, b->domain.first) != pyslice_start_at(b, b->domain.first)) {
+        return b->domain.first;
+    }
+    sum total = {&b->domain, NULL, 0};
+    for (const pyslice_term *term = a->terms; term != NULL; term = term->next) {
+        add_summand(reasoner, &total, term->weight, term->jump, term->period);
+    }
+    for (const pyslice_term *term = b->terms; term != NULL; term = term->next) {
+        add_summand(reasoner, &total, 0 - term->weight, term->jump, term->period);
+    }
+    return first_change(reasoner, &total);
+}
+
+int64_t pyslice_segments_differ(pyslice_reasoner *reasoner, const pyslice_segment *a,
+                                const pyslice_segment *b, bool elements) {
+    int64_t first = lengths_differ(reasoner, &a->length, b);
+    pyslice_segment part = *b;
+    if (elements && pyslice_restrict_segment(&part, 1, INT64_MAX)) {
+        first = pyslice_earlier(first, starts_differ(reasoner, a, &part));
+        if (a->step != b->step && pyslice_restrict_segment(&part, 2, INT64_MAX)) {
+            first = pyslice_earlier(first, part.domain.first);
+        }
+    }
+    return first;
+}

@@ -1,0 +1,269 @@
+#include "symbolic/unknowns.h"
+
+static const pyslice_hull no_hull = {.extremes = {INT64_MAX, -1}};
+
+static bool is_possible(pyslice_hull hull) { return hull.extremes.min <= hull.extremes.max; }
+
+pyslice_hull pyslice_hull_of(pyslice_reasoner *reasoner, const pyslice_case *state,
+                             const pyslice_track *track) {
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    const pyslice_segments segments =
+        pyslice_trace(reasoner, track, NULL, pyslice_domain_of(state, track));
+    pyslice_hull hull = {pyslice_extremes_of(segments), false, track->origins, track->from_nowhere};
+    for (int i = 0; i < segments.count && track->ceiling != PYSLICE_NO_LENGTH; i++) {
+        const pyslice_segment *segment = &segments.items[i];
+        hull.unbounded |= segment->length.sign > 0 &&
+                          track->ceiling - segment->domain.last < segment->domain.period;
+    }
+    pyslice_rewind_memory(reasoner, mark);
+    return hull;
+}
+
+pyslice_hull pyslice_join_hulls(pyslice_hull a, pyslice_hull b) {
+    const pyslice_extremes extremes = {pyslice_min(a.extremes.min, b.extremes.min),
+                                       pyslice_max(a.extremes.max, b.extremes.max)};
+    return (pyslice_hull){extremes, a.unbounded || b.unbounded, a.origins | b.origins,
+                          a.from_nowhere || b.from_nowhere};
+}
+
+static const pyslice_track *new_variable(pyslice_reasoner *reasoner, pyslice_case *state,
+                                         pyslice_hull hull) {
+    pyslice_track *track = pyslice_root_track(reasoner, state->variable_count, PYSLICE_NO_SOURCE);
+    track->origins = hull.origins;
+    track->from_nowhere = hull.from_nowhere;
+    track->ceiling = hull.unbounded ? hull.extremes.max : PYSLICE_NO_LENGTH;
+    pyslice_set_domain(reasoner, state, track->variable,
+                       pyslice_lengths_between(reasoner, hull.extremes.min, hull.extremes.max));
+    return track;
+}
+
+enum { MAX_STAND_INS = 16 };
+
+static int sized_stand_ins(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS]) {
+    const unsigned flags = rule.flags;
+    rule.flags = 0;
+    if (flags & PYSLICE_UNKNOWN_START) {
+        rule.start = 0;
+    }
+    stand_ins[0] = rule;
+    if ((flags & PYSLICE_UNKNOWN_STOP) == 0) {
+        return 1;
+    }
+    stand_ins[0].stop = 0;
+    const int64_t start = rule.bounds_mode == PYSLICE_SIZED ? rule.start : 0;
+    if (start == INT64_MIN) {
+        return 0;
+    }
+    stand_ins[1] = pyslice_clamped_rule(start, 0, 1, PYSLICE_OPEN_STOP);
+    stand_ins[1].min_length = pyslice_max(rule.min_length, start < 0 ? -start : start);
+    return 2;
+}
+
+/* Known rules that between them take the fewest and the most elements that an unknown one can, on
+ * every length: a count is monotonic in each bound, and in the size of the step. */
+static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS]) {
+    static const int64_t bounds[] = {INT64_MIN, INT64_MAX};
+    static const int64_t steps[] = {1, INT64_MAX, -1, -INT64_MAX};
+    const unsigned flags = rule.flags;
+    rule.drop_mode = PYSLICE_KEEP;
+    if (rule.bounds_mode == PYSLICE_SIZED || rule.bounds_mode == PYSLICE_SLIDING) {
+        return sized_stand_ins(rule, stand_ins);
+    }
+    if (rule.bounds_mode == PYSLICE_EXTENT && (flags & PYSLICE_UNKNOWN_STOP)) {
+        rule.bounds_mode = PYSLICE_CLAMPED;
+    }
+    rule.flags &= PYSLICE_OPEN_START | PYSLICE_OPEN_STOP;
+    const int starts = flags & PYSLICE_UNKNOWN_START ? 2 : 1;
+    const int stops = flags & PYSLICE_UNKNOWN_STOP ? 2 : 1;
+    const int directions = flags & PYSLICE_STEP_IS_POSITIVE ? 1 : 2;
+    const int count = starts * stops * (flags & PYSLICE_UNKNOWN_STEP ? 2 * directions : 1);
+    for (int i = 0; i < count; i++) {
+        stand_ins[i] = rule;
+        stand_ins[i].start = starts > 1 ? bounds[i % 2] : rule.start;
+        stand_ins[i].stop = stops > 1 ? bounds[i / starts % 2] : rule.stop;
+        stand_ins[i].step = flags & PYSLICE_UNKNOWN_STEP ? steps[i / starts / stops] : rule.step;
+    }
+    return count;
+}
+
+/* What a rule can leave of a track. `accepted` gets the extremes of the variable where it can. */
+static pyslice_hull possible_lengths(pyslice_reasoner *reasoner, const pyslice_case *state,
+                                     const pyslice_track *track, pyslice_rule rule,
+                                     pyslice_extremes *accepted) {
+    pyslice_rule stand_ins[MAX_STAND_INS] = {rule};
+    const int count = rule.flags & PYSLICE_UNKNOWN_BOUNDS ? stand_ins_for(rule, stand_ins) : 1;
+    const int64_t fewest = rule.drop_mode == PYSLICE_DROP;
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    pyslice_hull hull = no_hull;
+    *accepted = no_hull.extremes;
+    for (int i = 0; i < count; i++) {
+        const pyslice_track *taken =
+            pyslice_extend_track(reasoner, track, pyslice_rule_stage(stand_ins[i]));
+        const pyslice_lengths *valid =
+            pyslice_where(reasoner, taken, pyslice_domain_of(state, track), fewest, INT64_MAX);
+        if (valid->count > 0) {
+            hull = pyslice_join_hulls(hull, pyslice_hull_of(reasoner, state, taken));
+            accepted->min = pyslice_min(accepted->min, pyslice_least_length(valid));
+            accepted->max = pyslice_max(accepted->max, pyslice_greatest_length(valid));
+        }
+    }
+    pyslice_rewind_memory(reasoner, mark);
+    return hull;
+}
+
+bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
+                         pyslice_rule rule, pyslice_witness *refused) {
+    if ((rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0) {
+        return pyslice_impose_stage(reasoner, state, slot, pyslice_rule_stage(rule), refused);
+    }
+    const pyslice_track *track = state->slots[slot];
+    pyslice_extremes accepted;
+    const pyslice_hull hull = possible_lengths(reasoner, state, track, rule, &accepted);
+    if (!is_possible(hull)) {
+        return false;
+    }
+    pyslice_set_domain(reasoner, state, track->variable,
+                       pyslice_variable_within(reasoner, pyslice_domain_of(state, track),
+                                               accepted.min, accepted.max));
+    state->slots[slot] = new_variable(reasoner, state, hull);
+    return true;
+}
+
+/* What an axis of an opaque op's input can turn into. */
+typedef struct prospect {
+    const pyslice_track *track;
+    pyslice_hull kept;
+    bool unchanged; /* if it is kept */
+    bool may_go;
+} prospect;
+
+static prospect prospect_of(pyslice_reasoner *reasoner, const pyslice_case *state, int axis,
+                            pyslice_rule rule) {
+    const pyslice_track *track = state->slots[axis];
+    pyslice_extremes accepted;
+    const pyslice_hull taken = possible_lengths(reasoner, state, track, rule, &accepted);
+    prospect outlook = {track, pyslice_hull_of(reasoner, state, track), true, is_possible(taken)};
+    if (rule.drop_mode == PYSLICE_KEEP && is_possible(taken)) {
+        const pyslice_track *sliced =
+            pyslice_extend_track(reasoner, track, pyslice_rule_stage(rule));
+        outlook.unchanged =
+            (rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0 &&
+            pyslice_tracks_differ(reasoner, track, sliced, NULL, pyslice_domain_of(state, track)) ==
+                PYSLICE_NO_LENGTH;
+        outlook.kept = pyslice_join_hulls(outlook.kept, taken);
+        outlook.may_go = taken.extremes.max >= 1;
+    }
+    return outlook;
+}
+
+/* The axis at `place` of the result, when `change` axes come or go and it is not known where. */
+static const pyslice_track *axis_among(pyslice_reasoner *reasoner, pyslice_case *state,
+                                       const prospect *axes, int rank, int change, int place) {
+    int may_go_before = 0;
+    int may_go_after = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        may_go_after += axes[axis].may_go;
+    }
+    const pyslice_track *only = NULL;
+    bool certain = change <= 0;
+    pyslice_hull hull = change > 0 ? (pyslice_hull){.extremes = {1, 1}} : no_hull;
+    for (int axis = 0; axis < rank; axis++) {
+        const int shift = place - axis;
+        may_go_after -= axes[axis].may_go;
+        const bool fits = change >= 0 ? shift >= 0 && shift <= change
+                                      : shift <= 0 && shift >= change && -shift <= may_go_before &&
+                                            shift - change <= may_go_after;
+        may_go_before += axes[axis].may_go;
+        if (fits) {
+            const pyslice_track *track = axes[axis].track;
+            only = only != NULL ? only : track;
+            certain = certain && axes[axis].unchanged && only->variable == track->variable &&
+                      pyslice_tracks_differ(reasoner, only, track, NULL,
+                                            pyslice_domain_of(state, track)) == PYSLICE_NO_LENGTH;
+            hull = pyslice_join_hulls(hull, axes[axis].kept);
+        }
+    }
+    return certain && only != NULL ? only : new_variable(reasoner, state, hull);
+}
+
+/* Those of some axes go that have length 1. They are `-change` different axes, unless that is 0.
+ * False if the rank then varies. */
+static bool drop_some_ones(pyslice_reasoner *reasoner, pyslice_case *state, int change) {
+    int may_be_one = 0;
+    int ones = 0;
+    for (int axis = 0; axis < state->rank; axis++) {
+        const pyslice_extremes lengths =
+            pyslice_hull_of(reasoner, state, state->slots[axis]).extremes;
+        may_be_one += lengths.min <= 1 && lengths.max >= 1;
+        ones += lengths.min == 1 && lengths.max == 1;
+    }
+    if (ones == state->rank && change < 0 && -change <= ones) {
+        state->rank += change;
+        return true;
+    }
+    return may_be_one == 0;
+}
+
+bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
+                          pyslice_error *why) {
+    const bool drops_ones = spec->certainty == PYSLICE_UNKNOWN_AXES &&
+                            spec->others.rule.drop_mode == PYSLICE_DROP_IF_ONE;
+    if (drops_ones && drop_some_ones(reasoner, state, spec->rank_change)) {
+        return true;
+    }
+    if (drops_ones || spec->certainty == PYSLICE_UNKNOWN_RANK) {
+        pyslice_forget_rank(state);
+        return true;
+    }
+    const int rank = state->rank;
+    prospect axes[PYSLICE_MAX_RANK];
+    int may_go = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        axes[axis] = prospect_of(reasoner, state, axis, spec->others.rule);
+        may_go += axes[axis].may_go;
+    }
+    if (-spec->rank_change > may_go) {
+        pyslice_set_error(
+            why, -spec->rank_change > rank ? PYSLICE_RANK_MISMATCH : PYSLICE_NO_VALID_LENGTH,
+            "it removes %d axes, but only %d of the input's %d can be removed", -spec->rank_change,
+            may_go, rank);
+        return false;
+    }
+    state->rank = rank + spec->rank_change;
+    for (int place = 0; place < state->rank; place++) {
+        state->slots[place] = axis_among(reasoner, state, axes, rank, spec->rank_change, place);
+    }
+    return true;
+}
+
+void pyslice_forget_rank(pyslice_case *state) {
+    for (int slot = 0; slot < state->rank; slot++) {
+        state->drop_if_one[slot] = false;
+    }
+    state->rank = PYSLICE_ANY_RANK;
+    state->least_rank = 0;
+}
+
+pyslice_case *pyslice_next_rank(pyslice_reasoner *reasoner, pyslice_case *state) {
+    pyslice_case *higher = NULL;
+    if (state->least_rank < PYSLICE_MAX_RANK) {
+        higher = pyslice_copy_case(reasoner, state);
+        higher->least_rank++;
+    }
+    const int known = state->variable_count;
+    state->rank = state->least_rank;
+    state->variable_count += state->rank;
+    const pyslice_lengths *any = pyslice_lengths_between(reasoner, 0, INT64_MAX);
+    const pyslice_lengths **domains =
+        PYSLICE_NEW(reasoner, const pyslice_lengths *, state->variable_count);
+    for (int variable = 0; variable < state->variable_count; variable++) {
+        domains[variable] = variable < known ? state->domains[variable] : any;
+    }
+    state->domains = domains;
+    for (int axis = 0; axis < state->rank; axis++) {
+        pyslice_track *track = pyslice_root_track(reasoner, known + axis, PYSLICE_NO_SOURCE);
+        track->from_nowhere = true;
+        state->slots[axis] = track;
+    }
+    return higher;
+}

@@ -1,0 +1,118 @@
+/* The shapes that a chain accepts, in as few boxes as merging neighbours gives. */
+#include <string.h>
+
+#include "symbolic/regions.h"
+
+typedef const pyslice_lengths *const *box;
+
+typedef struct validity_question {
+    pyslice_chain chain;
+    const pyslice_shape *shape;
+    pyslice_validity *validity;
+} validity_question;
+
+static bool same_cells(const pyslice_lengths *a, const pyslice_lengths *b) {
+    return a->count == b->count &&
+           memcmp(a->ranges, b->ranges, (size_t)a->count * sizeof *a->ranges) == 0;
+}
+
+static const pyslice_lengths *unite(pyslice_reasoner *reasoner, const pyslice_lengths *a,
+                                    const pyslice_lengths *b) {
+    pyslice_lengths *both = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    both->count = a->count + b->count;
+    both->ranges = PYSLICE_NEW(reasoner, pyslice_periodic_range, both->count);
+    for (int i = 0; i < both->count; i++) {
+        both->ranges[i] = i < a->count ? a->ranges[i] : b->ranges[i - a->count];
+    }
+    pyslice_tidy_lengths(both);
+    return both;
+}
+
+/* The same set. If it lacks only a few of the fitting lengths between its ends, as those without
+ * them: cells that interleave would hide how little it asks for. */
+static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice_lengths *valid,
+                                       const pyslice_lengths *fitting) {
+    enum { FEW = 64 };
+    const int64_t last = pyslice_greatest_length(valid);
+    int64_t first = pyslice_least_length(valid);
+    const pyslice_lengths *hull = pyslice_variable_within(reasoner, fitting, first, last);
+    if (pyslice_count_lengths(hull) - pyslice_count_lengths(valid) > FEW) {
+        return valid;
+    }
+    const pyslice_lengths *plain = pyslice_lengths_between(reasoner, 1, 0);
+    for (;;) {
+        hull = pyslice_variable_within(reasoner, hull, first, last);
+        const int64_t hole = pyslice_first_missing(
+            reasoner, hull, pyslice_variable_within(reasoner, valid, first, last));
+        if (hole == PYSLICE_NO_LENGTH) {
+            plain = unite(reasoner, plain, hull);
+            return plain->count <= valid->count ? plain : valid;
+        }
+        plain = unite(reasoner, plain, pyslice_variable_within(reasoner, hull, first, hole - 1));
+        first = hole + 1;
+    }
+}
+
+/* The union of two disjoint boxes that differ in one variable; else NULL. */
+static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
+    int differing = -1;
+    pyslice_spend(reasoner, 1);
+    for (int variable = 0; variable < variable_count; variable++) {
+        if (!same_cells(a[variable], b[variable])) {
+            if (differing >= 0) {
+                return NULL;
+            }
+            differing = variable;
+        }
+    }
+    const pyslice_lengths **merged = PYSLICE_NEW(reasoner, const pyslice_lengths *, variable_count);
+    for (int variable = 0; variable < variable_count; variable++) {
+        merged[variable] =
+            variable == differing ? unite(reasoner, a[variable], b[variable]) : a[variable];
+    }
+    return merged;
+}
+
+static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box added,
+                    int variable_count) {
+    for (int i = found->count - 1; i >= 0; i--) {
+        const box merged = merge(reasoner, found->boxes[i], added, variable_count);
+        if (merged != NULL) {
+            added = merged;
+            found->boxes[i] = found->boxes[--found->count];
+            i = found->count;
+        }
+    }
+    PYSLICE_PUSH(reasoner, box, found->boxes, found->count, added);
+}
+
+static void find_validity(pyslice_reasoner *reasoner, void *context) {
+    const validity_question *question = context;
+    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
+    pyslice_survey survey = pyslice_begin_survey(&inquiry, question->chain, first);
+    survey.walk.boxes_only = survey.split == NULL;
+    pyslice_validity found = {first->domains, NULL, 0};
+    for (pyslice_region *region = NULL; (region = pyslice_next_region(&survey)) != NULL;) {
+        add_box(reasoner, &found, region->state->domains, first->input_rank);
+    }
+    if (found.count == 0) {
+        pyslice_refuse_all(&inquiry);
+    }
+    for (int i = 0; i < found.count; i++) {
+        const int count = first->input_rank;
+        const pyslice_lengths **plain = PYSLICE_NEW(reasoner, const pyslice_lengths *, count);
+        for (int variable = 0; variable < count; variable++) {
+            plain[variable] = plainest(reasoner, found.boxes[i][variable], found.fitting[variable]);
+        }
+        found.boxes[i] = plain;
+    }
+    *question->validity = found;
+}
+
+pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                     const pyslice_shape *shape, pyslice_validity *validity,
+                                     pyslice_error *error) {
+    validity_question question = {chain, shape, validity};
+    return pyslice_attempt(reasoner, find_validity, &question, error);
+}

@@ -1,0 +1,215 @@
+#include "translate/paths.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "platform/checked.h"
+
+static void add_atom(pyslice_track *track, pyslice_rule atom) {
+    if (!pyslice_is_whole(&atom)) {
+        track->atoms[track->atom_count++] = atom;
+    }
+}
+
+static pyslice_rule first_elements(int64_t count) {
+    return (pyslice_rule){.stop = count, .step = 1, .flags = PYSLICE_OPEN_START};
+}
+
+/* Cuts a rule into the parts that a target may have separate ops for. */
+static void add_atoms(pyslice_track *track, pyslice_rule rule, bool order_matters) {
+    const int64_t step = rule.step;
+    rule.drop_mode = PYSLICE_KEEP;
+    if (rule.bounds_mode == PYSLICE_CLAMPED_INSIDE) {
+        add_atom(track, rule);
+        return;
+    }
+    if (rule.bounds_mode == PYSLICE_SIZED) { /* an integer index */
+        rule = (pyslice_rule){.start = rule.start,
+                              .stop = pyslice_add_saturating(rule.start, 1),
+                              .flags = rule.start == -1 ? PYSLICE_OPEN_STOP : 0};
+    } else if (step < 0) {
+        if (order_matters) {
+            add_atom(track, pyslice_whole_by(-1));
+        }
+        /* Position p of an axis is position -1 - p of its reversal, whatever p's sign. */
+        rule.start = (rule.flags & PYSLICE_OPEN_START) ? 0 : -1 - rule.start;
+        rule.stop = (rule.flags & PYSLICE_OPEN_STOP) ? 0 : -1 - rule.stop;
+    }
+    rule.step = 1;
+    add_atom(track, rule);
+    add_atom(track, pyslice_whole_by(step == INT64_MIN ? INT64_MAX : (step < 0 ? -step : step)));
+}
+
+static bool has_fixed_count(const pyslice_axis_form *axis) {
+    return axis->min_count == axis->max_count;
+}
+
+static void lay_input(const pyslice_form *form, int index, bool is_removed, pyslice_track *track) {
+    const pyslice_axis_form *axis = &form->axes[index];
+    *track = (pyslice_track){.axis = index, .is_removed = is_removed};
+    if (form->always_empty && has_fixed_count(axis)) {
+        if (axis->max_length != axis->max_count) {
+            add_atom(track, first_elements(axis->max_count));
+        }
+        return;
+    }
+    for (int i = 0; i < axis->rule_count; i++) {
+        add_atoms(track, axis->rules[i], !form->always_empty);
+    }
+}
+
+static void lay_new(bool is_emptied, pyslice_track *track) {
+    *track = (pyslice_track){.axis = PYSLICE_NO_SOURCE};
+    if (is_emptied) {
+        add_atom(track, first_elements(0));
+    }
+}
+
+/* Whether a result axis could as well come from another input axis, or be new: it always has one
+ * element, or it has a fixed length in a result that has none. */
+static bool is_loose(const pyslice_form *form, int place) {
+    if (form->sources[place] == PYSLICE_NO_SOURCE) {
+        return true;
+    }
+    const pyslice_axis_form *axis = &form->axes[form->sources[place]];
+    return has_fixed_count(axis) && (form->always_empty || axis->max_count == 1);
+}
+
+static int64_t loose_length(const pyslice_form *form, int place) {
+    return form->sources[place] == PYSLICE_NO_SOURCE ? !form->emptied[place]
+                                                     : form->axes[form->sources[place]].max_count;
+}
+
+/* A run of loose result axes, and the input axes that lie between the same two others. */
+typedef struct gap {
+    int input;
+    int input_count;
+    int place;
+    int place_count;
+} gap;
+
+/* Whether pairing them off in order saves removing one axis and adding another. */
+static bool gains_by_pairing(const pyslice_form *form, gap run) {
+    int kept = 0;
+    for (int i = 0; i < run.place_count; i++) {
+        kept += form->sources[run.place + i] != PYSLICE_NO_SOURCE;
+        const int64_t available = i < run.input_count ? form->axes[run.input + i].min_length : 1;
+        if (loose_length(form, run.place + i) > available) {
+            return false;
+        }
+    }
+    for (int i = run.place_count; i < run.input_count; i++) {
+        if (form->axes[run.input + i].min_length == 0) {
+            return false;
+        }
+    }
+    return kept < pyslice_min(run.input_count, run.place_count);
+}
+
+static int lay_paired(const pyslice_form *form, gap run, pyslice_track *tracks) {
+    const int count = (int)pyslice_max(run.input_count, run.place_count);
+    for (int i = 0; i < count; i++) {
+        const int64_t length = i < run.place_count ? loose_length(form, run.place + i) : 1;
+        if (i >= run.input_count) {
+            lay_new(length == 0, &tracks[i]);
+            continue;
+        }
+        lay_input(form, run.input + i, i >= run.place_count, &tracks[i]);
+        if (form->always_empty) {
+            tracks[i].atom_count = 0;
+            add_atom(&tracks[i], first_elements(length));
+        }
+    }
+    return count;
+}
+
+static int lay_as_given(const pyslice_form *form, gap run, pyslice_track *tracks) {
+    int count = 0;
+    int input = run.input;
+    for (int place = run.place; place < run.place + run.place_count; place++) {
+        if (form->sources[place] == PYSLICE_NO_SOURCE) {
+            lay_new(form->emptied[place], &tracks[count++]);
+        }
+        for (; input <= form->sources[place]; input++) {
+            lay_input(form, input, input < form->sources[place], &tracks[count++]);
+        }
+    }
+    for (; input < run.input + run.input_count; input++) {
+        lay_input(form, input, true, &tracks[count++]);
+    }
+    return count;
+}
+
+pyslice_status pyslice_lay_tracks(const pyslice_form *form, pyslice_track *tracks, int *count,
+                                  pyslice_error *error) {
+    for (int axis = 0; axis < form->input_rank; axis++) {
+        if (form->axes[axis].rule_count > PYSLICE_MAX_TRACK_RULES) {
+            return PYSLICE_FAIL(error, PYSLICE_LIMIT_EXCEEDED,
+                                "axis %d is sliced %d times in ways that do not fuse, but a route "
+                                "is sought for at most %d",
+                                axis, form->axes[axis].rule_count, PYSLICE_MAX_TRACK_RULES);
+        }
+    }
+    int laid = 0;
+    gap run = {0, 0, 0, 0};
+    for (int place = 0; place <= form->rank; place++) {
+        if (place < form->rank && is_loose(form, place)) {
+            continue;
+        }
+        const int anchor = place < form->rank ? form->sources[place] : form->input_rank;
+        run.input_count = anchor - run.input;
+        run.place_count = place - run.place;
+        laid += (gains_by_pairing(form, run) ? lay_paired : lay_as_given)(form, run, &tracks[laid]);
+        if (place < form->rank) {
+            lay_input(form, anchor, false, &tracks[laid++]);
+        }
+        run = (gap){anchor + 1, 0, place + 1, 0};
+    }
+    for (int i = laid - 1; i >= 0 && tracks[i].atom_count == 0; i--) {
+        tracks[i].is_trailing = true;
+    }
+    *count = laid;
+    return PYSLICE_OK;
+}
+
+typedef struct text {
+    char bytes[200];
+    size_t size;
+} text;
+
+static void append(text *line, const char *before, bool has_value, int64_t value) {
+    const size_t room = sizeof line->bytes - line->size;
+    const int wanted = has_value
+                           ? snprintf(line->bytes + line->size, room, "%s%" PRId64, before, value)
+                           : snprintf(line->bytes + line->size, room, "%s", before);
+    line->size += (size_t)pyslice_clamp(wanted, 0, (int64_t)room - 1);
+}
+
+pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_track *track,
+                                    pyslice_error *error) {
+    if (track->axis == PYSLICE_NO_SOURCE) {
+        return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "a new axis must be added%s",
+                            track->atom_count > 0 ? " and emptied" : "");
+    }
+    const pyslice_axis_form *axis = &form->axes[track->axis];
+    text line = {"", 0};
+    append(&line, "of length ", true, axis->min_length);
+    if (axis->max_length != axis->min_length) {
+        const bool bounded = axis->max_length < INT64_MAX / 2;
+        append(&line, bounded ? " to " : " or more", bounded, axis->max_length);
+    }
+    append(&line, axis->rule_count == 0 ? ", must be kept whole" : ", needs ", false, 0);
+    bool starts_inside = false;
+    for (int i = 0; i < axis->rule_count; i++) {
+        const pyslice_rule *rule = &axis->rules[i];
+        append(&line, "[", !(rule->flags & PYSLICE_OPEN_START), rule->start);
+        if (rule->bounds_mode != PYSLICE_SIZED) {
+            append(&line, ":", !(rule->flags & PYSLICE_OPEN_STOP), rule->stop);
+            append(&line, rule->step != 1 ? ":" : "", rule->step != 1, rule->step);
+        }
+        append(&line, "]", false, 0);
+        starts_inside = starts_inside || rule->bounds_mode == PYSLICE_CLAMPED_INSIDE;
+    }
+    return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "axis %d, %s%s", track->axis, line.bytes,
+                        starts_inside ? " with the start clamped to the first element" : "");
+}

@@ -1,0 +1,74 @@
+"""Anything array-like as an exact ndarray."""
+
+from typing import Any
+
+import numpy as np
+
+from pyslice._arrays.dlpack import from_dlpack
+from pyslice._arrays.frameworks import reader_for
+from pyslice._arrays.kinds import Array, Converted, is_dask, is_stored, plain, refuse_device
+from pyslice._errors import SliceError
+
+_NO_MEMORY_TO_SHARE = (list, tuple, range, str, int, float, complex, np.generic)
+_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
+
+
+def to_array(x: Any, name: str) -> Array:
+    """A view of `x` if there is one, else a new array of its values."""
+    if (converted := _from_memory(x, name)) is not None:
+        return converted.array
+    try:
+        return np.asarray(x)
+    except ValueError as error:
+        raise SliceError(f"{name} does not convert to an array: {error}") from error
+
+
+def view_of(x: Any, name: str) -> Array | None:
+    """An array on the memory of `x`, or None if only a copy can be had."""
+    if (converted := _from_memory(x, name)) is not None:
+        return converted.array if converted.is_view else None
+    if isinstance(x, np.generic) or is_dask(x) or is_stored(x) or not hasattr(x, "__array__"):
+        return None
+    try:
+        first, second = (np.asarray(x.__array__(copy=False)) for _ in range(2))
+    except (TypeError, ValueError):
+        return None
+    # Some classes ignore `copy`, and a write to their copy would be lost.
+    return first if first.size == 0 or first.ctypes.data == second.ctypes.data else None
+
+
+def is_array_like(x: object) -> bool:
+    """Whether NumPy takes `x` as an array, and not as a scalar or a sequence of them."""
+    if isinstance(x, (*_NO_MEMORY_TO_SHARE, bytes, type)):
+        return False
+    return any(hasattr(x, protocol) for protocol in _PROTOCOLS) or _has_buffer(x)
+
+
+def _from_memory(x: Any, name: str) -> Converted | None:
+    if isinstance(x, np.ndarray):
+        return Converted(plain(x), True)
+    if isinstance(x, _NO_MEMORY_TO_SHARE):
+        return None
+    if (reader := reader_for(x)) is not None:
+        return reader(x, name)
+    if hasattr(type(x), "__dlpack__"):
+        try:
+            return from_dlpack(x, name)
+        except BufferError:
+            if not (hasattr(x, "__array__") or _has_buffer(x)):
+                raise
+    elif hasattr(x, "__cuda_array_interface__"):
+        raise refuse_device(name, "cuda", "copy it to the CPU first, as by .copy_to_host()")
+    if isinstance(x, bytes):  # which NumPy would take as one string
+        return Converted(np.frombuffer(x, np.uint8), True)
+    if _has_buffer(x) or hasattr(x, "__array_interface__") or hasattr(x, "__array_struct__"):
+        return Converted(np.asarray(x), True)
+    return None
+
+
+def _has_buffer(x: Any) -> bool:
+    try:
+        memoryview(x).release()
+    except (TypeError, ValueError, BufferError):
+        return False
+    return True

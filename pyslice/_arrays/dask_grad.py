@@ -1,0 +1,171 @@
+"""The gradient of Dask arrays. Its blocks are cut so that each needs at most one block of a dy."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyslice._arrays.convert import to_array
+from pyslice._arrays.dask_graph import (
+    dask_module,
+    edges_of,
+    name_for,
+    new_array,
+    refuse_unknown_chunks,
+    require_fixed_dtype,
+    with_array_blocks,
+)
+from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, is_stored
+from pyslice._arrays.rules import (
+    WHOLE,
+    Target,
+    input_shape,
+    is_split,
+    label,
+    plans_on,
+    require_gradients,
+)
+from pyslice._arrays.runs import Pattern, as_slice, ascending, ranges_of, runs_of
+from pyslice._index import index
+from pyslice._pyslice import Op, Plan, split_v_grad
+
+
+class _Term(NamedTuple):
+    """What one block of a dy adds to one block of the gradient."""
+
+    key: tuple[Any, ...]
+    take: Op  # from the block of dy
+    place: Op  # whose gradient puts that in the new block
+
+
+class _Part(NamedTuple):
+    """A term along one input axis."""
+
+    block: int
+    dy_block: int
+    positions: tuple[range, range]  # in the block of dy, and in the new block
+
+
+def gradient(target: Target, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
+    plans = plans_on(target, shape)
+    shape = input_shape(target, shape)
+    dys = [_as_dask(dy, label(target, "dy", place)) for place, dy in enumerate(given)]
+    require_gradients(target, dys, plans)
+    inputs = [dy for dy in dys if dy is not None]
+    dtype = _result_dtype(target, inputs, dtype)
+    pairs = [(dy, plan) for dy, plan in zip(dys, plans, strict=True) if dy is not None and dy.size]
+
+    edges = _choose_edges(shape, pairs, dtype.itemsize)
+    terms = defaultdict(list)
+    for dy, plan in pairs:
+        for place, term in _terms(dy, plan, edges):
+            terms[place].append(term)
+    chunks = tuple(tuple(high - low for low, high in pairwise(each)) for each in edges)
+    identity = [(dy.name, repr(plan), plan._sources) for dy, plan in pairs]
+    name = name_for("grad", identity, chunks, dtype)
+    tasks = {}
+    for place in product(*(range(len(lengths)) for lengths in chunks)):
+        block_shape = tuple(lengths[i] for lengths, i in zip(chunks, place, strict=True))
+        here = terms.get(place, [])
+        step = partial(_block, [(term.take, term.place) for term in here], block_shape, dtype)
+        tasks[name, *place] = (step, *(term.key for term in here))
+    return new_array(name, tasks, chunks, dtype, inputs)
+
+
+def _block(ops: list[tuple[Op, Op]], shape: Shape, dtype: np.dtype[Any], *blocks: Any) -> Any:
+    terms = [
+        place.grad(take(block), shape, dtype=dtype)
+        for (take, place), block in zip(ops, blocks, strict=True)
+    ]
+    # There are several only where the pieces of a split overlap.
+    return sum(terms[1:], terms[0]) if terms else np.zeros(shape, dtype)
+
+
+def _as_dask(dy: Any, name: str) -> Any:
+    if dy is None:
+        return None
+    if not is_dask(dy):
+        values = dy if is_stored(dy) or is_masked(dy) else to_array(dy, name)
+        chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
+        return dask_module("array").from_array(values, chunks, asarray=False)
+    for axis, length in enumerate(dy.shape):
+        if math.isnan(length):
+            raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
+    return with_array_blocks(dy)
+
+
+def _result_dtype(target: Target, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:
+    for dy in dys:
+        require_fixed_dtype(dy.dtype, dtype)
+    empties = [np.empty(0, dy.dtype) for dy in dys]
+    result: Array = (
+        split_v_grad(empties, (0,), [0] * len(dys), dtype=dtype)
+        if is_split(target)
+        else WHOLE.grad(empties[0], (0,), dtype=dtype)
+    )
+    return result.dtype
+
+
+def _dy_edges(dy: Any, plan: Plan) -> list[list[int]]:
+    """The edges of dy's blocks along each input axis."""
+    edges = [[0, 1] for _ in plan.input_shape]
+    for source, lengths in zip(plan._sources, dy.chunks, strict=True):
+        if source >= 0:
+            edges[source] = edges_of(lengths)
+    return edges
+
+
+def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) -> list[list[int]]:
+    """An edge where each block of a dy begins, and more where margins or steps would make a block
+    larger than both Dask's chunk size and the blocks of dy."""
+    starts: list[set[int]] = [set() for _ in shape]
+    for dy, plan in pairs:
+        for found, positions, edges in zip(
+            starts, ranges_of(plan), _dy_edges(dy, plan), strict=True
+        ):
+            found.update(ascending(positions[a:b])[0] for a, b in pairwise(edges) if a < b)
+    coarse = [[0, *sorted(found)[1:], n] for found, n in zip(starts, shape, strict=True)]
+    longest = [max(1, *(b - a for a, b in pairwise(edges))) for edges in coarse]
+
+    limit = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
+    # Twice dy's, so that a thin margin does not halve every block.
+    most = max(1, limit // max(itemsize, 1), *(2 * math.prod(dy.chunksize) for dy, _ in pairs))
+    while math.prod(longest) > most and 0 not in shape:
+        axis = longest.index(max(longest))
+        longest[axis] = (longest[axis] + 1) // 2
+    return [
+        [*(edge for a, b in pairwise(edges) for edge in range(a, max(b, 1), step)), edges[-1]]
+        for edges, step in zip(coarse, longest, strict=True)
+    ]
+
+
+def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape, _Term]]:
+    pattern = Pattern(plan)
+    sources = plan._sources
+
+    @cache  # most blocks are alike
+    def ops(*axes: tuple[range, range]) -> tuple[Op, Op]:
+        taken = (slice(None) if source < 0 else as_slice(axes[source][0]) for source in sources)
+        return index[tuple(taken)], pattern.op([as_slice(placed) for _, placed in axes])
+
+    axes = zip(ranges_of(plan), edges, _dy_edges(dy, plan), strict=True)
+    chunks = dy.chunks
+    for parts in product(*(_parts(*axis) for axis in axes)):
+        blocks = (
+            lengths.index(1) if source < 0 else parts[source].dy_block
+            for source, lengths in zip(sources, chunks, strict=True)
+        )
+        term = _Term((dy.name, *blocks), *ops(*[part.positions for part in parts]))
+        yield tuple(part.block for part in parts), term
+
+
+def _parts(positions: range, edges: list[int], dy_edges: list[int]) -> Iterator[_Part]:
+    for block, done, placed in runs_of(positions, edges):
+        dy_block = bisect_right(dy_edges, done) - 1
+        first = done - dy_edges[dy_block]
+        yield _Part(block, dy_block, (range(first, first + len(placed)), placed))

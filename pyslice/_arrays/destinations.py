@@ -1,0 +1,86 @@
+"""What is written to: `out`, and the `x` of an assignment."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyslice._arrays import frameworks, subclasses
+from pyslice._arrays.convert import view_of
+from pyslice._arrays.kinds import Array, is_dask, is_stored, plain
+from pyslice._arrays.overlap import refuse_shared_memory
+from pyslice._arrays.rules import (
+    WHOLE,
+    Target,
+    as_list,
+    label,
+    require_count,
+    require_shape,
+    require_writable,
+)
+from pyslice._errors import SliceError
+
+
+class Destination(NamedTuple):
+    given: Any
+    name: str
+    array: Array  # its memory
+    is_plain: bool  # whether writing that memory is all that its own __setitem__ would do
+
+    @classmethod
+    def of(cls, given: Any, name: str) -> "Destination":
+        if (reason := frameworks.why_not_writable(given, name)) is not None:
+            raise SliceError(f"{name} {reason}", "not_writable")
+        array = view_of(given, name)
+        if array is None:
+            raise TypeError(
+                f"{name} must be an array that can be written in place, not "
+                f"{type(given).__name__}{_advice(given)}"
+            )
+        return cls(given, name, array, not subclasses.writes_its_own_way(given))
+
+    def require_writable(self) -> None:
+        require_writable(self.array, self.name)
+
+    def note_write(self) -> None:
+        frameworks.note_write(self.given)
+
+
+def _advice(given: object) -> str:
+    if is_dask(given):
+        return "; a Dask array has no memory, so use the lazy result instead"
+    return "; write to a stored array with op.assign" if is_stored(given) else ""
+
+
+def destinations_of(target: Target, out: Any) -> list[Destination]:
+    outs = enumerate(as_list(target, out, "out"))
+    return [Destination.of(each, label(target, "out", place)) for place, each in outs]
+
+
+def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: Any) -> None:
+    """`out[...] = piece` for each, once every piece has been checked, read and cast."""
+    require_count("out", len(outs), len(pieces))
+    sources = [
+        subclasses.fit_matrix(piece, out.array.shape)
+        for piece, out in zip(pieces, outs, strict=True)
+    ]
+    for source, out in zip(sources, outs, strict=True):
+        require_shape(out.name, out.array.shape, source.shape)
+        out.require_writable()
+    if len(outs) == 1 and outs[0].is_plain:
+        WHOLE(plain(sources[0]), out=outs[0].array, dtype=dtype)
+        outs[0].note_write()
+        return
+    refuse_shared_memory([out.array for out in outs])
+    staged = [_stage(source, out, dtype) for source, out in zip(sources, outs, strict=True)]
+    for values, out in zip(staged, outs, strict=True):
+        if out.is_plain:
+            WHOLE(values, out=out.array)
+            out.note_write()
+        else:
+            out.given[...] = values
+
+
+def _stage(source: Array, out: Destination, dtype: Any) -> Array:
+    values: Array = WHOLE(plain(source), out=np.empty_like(out.array), dtype=dtype)
+    return values if out.is_plain else subclasses.dress(values, source)

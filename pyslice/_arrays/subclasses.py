@@ -1,0 +1,144 @@
+"""Subclasses of ndarray, which are read and written through their own indexing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyslice._arrays.convert import is_array_like, to_array
+from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, plain
+from pyslice._arrays.rules import (
+    WHOLE,
+    Target,
+    input_shape,
+    is_split,
+    plans_on,
+    require_gradients,
+    require_shape,
+    require_writable,
+    run_grad,
+)
+from pyslice._arrays.values import refuse_value
+from pyslice._pyslice import Plan
+
+# A memory map's only rule is about the class of the result.
+_PLAIN_READS = (np.ndarray.__getitem__, np.memmap.__getitem__)
+
+
+def is_subclass(x: object) -> bool:
+    return isinstance(x, np.ndarray) and type(x) is not np.ndarray
+
+
+def reads_its_own_way(x: object) -> bool:
+    return isinstance(x, np.ndarray) and type(x).__getitem__ not in _PLAIN_READS
+
+
+def writes_its_own_way(x: object) -> bool:
+    return isinstance(x, np.ndarray) and type(x).__setitem__ is not np.ndarray.__setitem__
+
+
+def plain_all(arrays: Sequence[Array | None]) -> list[Array | None]:
+    return [None if array is None else plain(array) for array in arrays]
+
+
+def views(target: Target, x: Array) -> list[Array]:
+    return [_view(plan, x) for plan in plans_on(target, x.shape)]
+
+
+def _view(plan: Plan, x: Array) -> Array:
+    piece = x[plan.index]
+    # A matrix gives one element as a scalar, whatever the index.
+    return piece if isinstance(piece, np.ndarray) else plan(plain(x))
+
+
+def copies(target: Target, x: Array, cast: np.dtype[Any] | None, order: Any) -> list[Array]:
+    if order == "A":
+        order = "F" if x.flags.fnc else "C"
+    if cast is not None:
+        return [piece.astype(cast, order=order) for piece in views(target, x)]
+    return [_copy(piece, order) for piece in views(target, x)]
+
+
+def _copy(piece: Array, order: Any) -> Array:
+    if type(piece).copy is not np.ndarray.copy:
+        return piece.copy(order)
+    copy = np.empty_like(piece, order=order)
+    WHOLE(plain(piece), out=plain(copy))
+    return copy
+
+
+def dress(values: Array, like: Array) -> Array:
+    """New values with what the class of `like` adds to them, such as a mask or a unit."""
+    if is_masked(like):
+        return np.ma.MaskedArray(values, np.ma.getmask(like).copy())
+    if not is_subclass(like) or (isinstance(like, np.matrix) and values.ndim != 2):
+        return values
+    dressed = like.__array_wrap__(values)
+    return dressed if isinstance(dressed, np.ndarray) else values
+
+
+def fit_matrix(array: Array, shape: Shape) -> Array:
+    """A matrix holds a result of one axis as a row or a column, which may stand for it."""
+    if isinstance(array, np.matrix) and shape == (array.size,) and 1 in array.shape:
+        return plain(array).reshape(shape)
+    return array
+
+
+def fit_matrices(target: Target, dys: list[Array | None], shape: Any) -> list[Array | None]:
+    if not any(isinstance(dy, np.matrix) for dy in dys):
+        return dys
+    shapes = [plan.shape for plan in plans_on(target, shape)]
+    if len(shapes) != len(dys):
+        return dys
+    return [
+        dy if dy is None else fit_matrix(dy, each) for dy, each in zip(dys, shapes, strict=True)
+    ]
+
+
+def gradient(
+    target: Target, dys: Sequence[Array | None], shape: Any, staging: Array | None, dtype: Any
+) -> Array:
+    """The gradient in the class of `dys`. It is masked where they are, and nowhere else."""
+    values: Array = run_grad(target, plain_all(dys), shape, out=staging, dtype=dtype)
+    masked: list[Any] = [dy for dy in dys if is_masked(dy)]
+    if not masked:
+        return next((dress(values, dy) for dy in dys if dy is not None and is_subclass(dy)), values)
+    masks = [np.ma.getmaskarray(dy) if dy is not None and is_masked(dy) else None for dy in dys]
+    return np.ma.MaskedArray(values, run_grad(target, masks, shape))
+
+
+def accumulate(
+    target: Target, dys: Sequence[Array | None], shape: Any, out: Array, dtype: Any
+) -> None:
+    """`out[piece] += dy` for each, with the sums made aside, since any of them may fail."""
+    plans = plans_on(target, shape)
+    require_gradients(target, dys, plans)
+    require_shape("out", out.shape, input_shape(target, shape))
+    for own in {out.dtype, *(dy.dtype for dy in dys if dy is not None)}:
+        WHOLE.grad(np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype)
+    sums = out.copy() if is_split(target) else out
+    for dy, plan in zip(dys, plans, strict=True):
+        if dy is not None:
+            piece = _view(plan, sums).copy()
+            piece += dy if dtype is None else dy.astype(dtype)
+            sums[plan.index] = piece
+    if sums is not out:
+        out[...] = sums
+
+
+def assign(plan: Plan, x: Array, value: Any) -> None:
+    require_writable(plan(plain(x)), "x")
+    if isinstance(x, np.matrix) and not plan.shape:
+        x = plain(x)  # see _view
+    if is_dask(value):
+        value = value.compute()
+    elif is_array_like(value) and not isinstance(value, np.ndarray):
+        value = to_array(value, "value")
+    if isinstance(value, np.ndarray) and np.may_share_memory(value, x):
+        value = value.copy()
+    # NumPy converts as it writes, so a value that fails halfway is found out on a copy.
+    try:
+        _view(plan, x).copy()[...] = value
+    except ValueError as error:
+        raise refuse_value(error, x.dtype, plan.shape) from error
+    x[plan.index] = value

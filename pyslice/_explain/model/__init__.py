@@ -1,0 +1,1 @@
+"""What an op does on a shape, step by step."""

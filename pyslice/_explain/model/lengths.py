@@ -1,0 +1,76 @@
+"""What explanations need to know of a dim, and how they name positions on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from pyslice._shapes.dims import bounds
+from pyslice._shapes.expression import operand
+
+# Stands for "no upper limit". It is below the 64-bit sentinels, so those always reach the end.
+LONGEST = 2**62
+SENTINEL = 2**31 - 1  # a bound this large says "as far as possible", rather than a position
+ANONYMOUS = "len"
+
+
+def extremes(dim: Any) -> tuple[int, int]:
+    least, most = bounds(dim)
+    return least, max(least, LONGEST if most is None else min(most, LONGEST))
+
+
+def extremes_with_elements(dim: Any) -> tuple[int, int]:
+    """Length 0 is left out, if there is another: every bound is clamped there."""
+    least, most = extremes(dim)
+    return min(max(least, 1), most), most
+
+
+def name_of(dim: Any) -> str:
+    name = dim if isinstance(dim, str) else getattr(dim, "name", None)
+    return operand(name) if name else ANONYMOUS
+
+
+def is_concrete(shape: tuple[Any, ...] | None) -> bool:
+    return shape is not None and all(isinstance(dim, int) for dim in shape)
+
+
+def first_length(holds: Callable[[int], bool], least: int, most: int) -> int:
+    """Where `holds` turns true, given that it is false at `least` and true at `most`."""
+    while most - least > 1:
+        middle = (least + most) // 2
+        least, most = (least, middle) if holds(middle) else (middle, most)
+    return most
+
+
+def from_end(name: str, offset: int) -> str:
+    return f"{name} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else name
+
+
+class Ruler(NamedTuple):
+    """One length that stands for a dim. With a name, its far half is counted from the end."""
+
+    length: int
+    name: str | None = None
+
+    def is_far(self, position: int) -> bool:
+        return self.name is not None and position > self.length // 2
+
+    def label(self, position: int) -> str:
+        if self.name is not None and self.is_far(position):
+            return from_end(self.name, position - self.length)
+        return str(position)
+
+    def tick(self, position: int) -> str:
+        """A label that is short enough for a picture."""
+        if self.name is None or not self.is_far(position):
+            return str(position)
+        name = self.name if len(self.name) <= 10 else f"{self.name[:9]}\u2026"
+        return name + (f"{position - self.length:+}" if position != self.length else "")
+
+
+def ruler_for(dim: Any, numbers: Iterable[Any]) -> Ruler:
+    """A length on which `numbers` stay clear of the middle, or else the longest there is."""
+    least, most = extremes(dim)
+    reach = sum(abs(each) for each in numbers if isinstance(each, int) and abs(each) < SENTINEL)
+    length = max(8 * reach + 64, least)
+    return Ruler(most) if length > most or least == most else Ruler(length, name_of(dim))

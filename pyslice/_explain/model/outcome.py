@@ -1,0 +1,143 @@
+"""What an op or a chain makes of a shape, in a size that does not grow with its pieces."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from pyslice._errors import SliceError
+from pyslice._explain.model import trace, words
+from pyslice._explain.model.lengths import is_concrete
+from pyslice._pyslice import Chain, Op
+from pyslice._unknown import UNKNOWN
+
+Shape = tuple[Any, ...] | None
+
+# These say that pyslice cannot tell, not that the framework would refuse.
+_NO_ANSWER = ("unknown_value", "undecidable")
+_SHOWN_GROUPS = 4
+_MOST_INFERRED_PIECES = 10_000  # on a dynamic shape, where each needs its own inference
+
+
+class Group(NamedTuple):
+    """Neighbouring pieces of one shape. A slice has one piece."""
+
+    piece: int
+    repeats: int
+    shape: Shape
+
+
+class Outcome(NamedTuple):
+    is_split: bool
+    groups: Sequence[Group] = ()
+    refusal: SliceError | None = None
+    doubt: str | None = None  # why there are no groups, although the op may be valid
+
+    @property
+    def pieces(self) -> int:
+        return self.groups[-1].piece + self.groups[-1].repeats if self.groups else 0
+
+    def text(self) -> str:
+        if self.refusal is not None or self.doubt is not None:
+            return "unknown" if self.refusal is None else "refused"
+        shapes = [words.shape(group.shape) for group in self.groups[:_SHOWN_GROUPS]]
+        if not self.is_split:
+            return shapes[0]
+        total = words.count(self.pieces, "piece")
+        if len(shapes) < 2:
+            return " of ".join([total, *shapes])
+        is_brief = self.pieces <= _SHOWN_GROUPS
+        parts = [
+            ", ".join([text] * group.repeats) if is_brief else f"{group.repeats:,} of {text}"
+            for text, group in zip(shapes, self.groups, strict=False)
+        ]
+        return f"{total}: {', '.join(parts)}{', ...' * (len(self.groups) > _SHOWN_GROUPS)}"
+
+
+def outcome_of(op: Op, shape: Shape) -> Outcome:
+    try:
+        return Outcome(op._is_split, _groups(op, shape))
+    except SliceError as error:
+        if error.code in _NO_ANSWER:
+            return Outcome(op._is_split, doubt=str(error))
+        return Outcome(op._is_split, refusal=error.with_traceback(None))
+
+
+def around_split(op: Op) -> tuple[Chain, Op, Chain]:
+    place = next(i for i, each in enumerate(op.ops) if each._is_split)
+    return Chain(op.ops[:place]), op.ops[place], Chain(op.ops[place + 1 :])
+
+
+def cut_axis(cut: trace.Cut, shape: Shape) -> int | None:
+    """None unless the split's axis is known to be one of the shape's."""
+    if shape is None or not isinstance(cut.axis, int) or not -len(shape) <= cut.axis < len(shape):
+        return None
+    return cut.axis % len(shape)
+
+
+def piece_shape(cut: trace.Cut, shape: tuple[Any, ...], axis: int, size: Any) -> tuple[Any, ...]:
+    return (*shape[:axis], *(() if cut.drop_axis else (size,)), *shape[axis + 1 :])
+
+
+def _slice_shape(op: Op, shape: Shape) -> Shape:
+    """Planning also makes the checks that a framework leaves until it runs the op."""
+    result: Shape = op.shape(shape)
+    if shape is not None and is_concrete(shape):
+        try:
+            op.plan(shape)
+        except SliceError as error:
+            if error.code not in _NO_ANSWER:
+                raise
+    return result
+
+
+def _on_piece(op: Op, shape: Shape, piece: int) -> Shape:
+    try:
+        return _slice_shape(op, shape)
+    except SliceError as error:
+        raise SliceError(f"{error} (on piece {piece})", error.code) from None
+
+
+def _groups(op: Op, shape: Shape) -> list[Group]:
+    if not op._is_split:
+        return [Group(0, 1, _slice_shape(op, shape))]
+    before, split, after = around_split(op)
+    whole = _slice_shape(before, shape)
+    cut = trace.cut(split, trace.ANY_RANK if whole is None else len(whole))
+    axis = cut_axis(cut, whole)
+    is_fixed = whole is not None and axis is not None and isinstance(whole[axis], int)
+    # Later ops may constrain dynamic dims jointly, which takes the inference of the whole chain.
+    if (
+        whole is not None
+        and axis is not None
+        and is_fixed
+        and (is_concrete(shape) or not after.ops)
+    ):
+        runs = trace.runs(split, len(whole), whole[axis])
+        if runs is not None:
+            shapes: dict[int, Shape] = {}
+            for run in runs:
+                if run.size not in shapes:
+                    piece = piece_shape(cut, whole, axis, run.size)
+                    shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
+            return _merged((run.repeats, shapes[run.size]) for run in runs)
+    is_misplaced = whole is not None and axis is None and cut.axis is not UNKNOWN
+    is_costly = cut.kind in ("sizes", "indices", "balanced") and cut.number > _MOST_INFERRED_PIECES
+    if is_costly and not is_fixed and not is_misplaced:
+        raise SliceError(
+            f"the shapes of {cut.number:,} unlike pieces are only listed by op.shape", "undecidable"
+        )
+    return _merged((len(list(alike)), each) for each, alike in itertools.groupby(op.shape(shape)))
+
+
+def _merged(counted: Iterable[tuple[int, Shape]]) -> list[Group]:
+    groups: list[Group] = []
+    piece = 0
+    for repeats, shape in counted:
+        if groups and groups[-1].shape == shape:
+            groups[-1] = Group(groups[-1].piece, groups[-1].repeats + repeats, shape)
+        else:
+            groups.append(Group(piece, repeats, shape))
+        piece += repeats
+    return groups

@@ -1,0 +1,104 @@
+"""One split op on one shape: how it cuts, and enough of its pieces to see the pattern."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pyslice._explain.model import lengths, trace, words
+from pyslice._explain.model.lengths import Ruler
+from pyslice._explain.model.outcome import Outcome, Shape, cut_axis
+from pyslice._pyslice import Op
+
+_ALL_SHOWN = 8
+_FIRST_SHOWN = 3
+_LAST_SHOWN = 2
+
+
+class Piece(NamedTuple):
+    number: int
+    span: tuple[int, int] | None  # its start and stop on the step's ruler
+    size: Any  # a dim
+    shape: Shape
+    has_shape: bool
+
+
+class SplitStep:
+    def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
+        self.op, self.shape, self.outcome = op, shape, outcome
+        self.rank = trace.ANY_RANK if shape is None else len(shape)
+        self.cut = trace.cut(op, self.rank)
+        self.axis = cut_axis(self.cut, shape)
+        self.dim = None if shape is None or self.axis is None else shape[self.axis]
+        self.is_listed = self.cut.kind in ("sizes", "indices")
+        self.values: Sequence[Any] = op.args[self.cut.name] if self.is_listed else ()
+        self.ruler = self._ruler()
+        has_spans = outcome.refusal is None and (self.is_listed or isinstance(self.dim, int))
+        self.runs = trace.runs(op, self.rank, self.ruler.length) if has_spans else None
+        self.count = self._count()
+        self.pieces = [self._piece(number) for number in _shown(self.count or 0)]
+
+    @property
+    def title(self) -> str:
+        return f"axis {words.number(self.cut.axis)}"
+
+    def _ruler(self) -> Ruler:
+        if self.cut.kind != "sizes":
+            known = [value for value in self.values if isinstance(value, int)]
+            return lengths.ruler_for(self.dim, (min(known, default=0), max(known, default=0)))
+        total = sum(value for value in self.values if isinstance(value, int) and value > 0)
+        if self.cut.rest < 0 and not self.cut.may_drop_tail and not isinstance(self.dim, int):
+            return Ruler(total)
+        ruler = lengths.ruler_for(self.dim, (total,))
+        return ruler if ruler.length >= total else Ruler(lengths.extremes(self.dim)[1])
+
+    def _count(self) -> int | None:
+        if self.runs is not None:
+            return self.runs[-1].piece + self.runs[-1].repeats if self.runs else 0
+        if self.outcome.groups:
+            return self.outcome.pieces
+        if self.is_listed or (self.cut.kind == "balanced" and self.outcome.refusal is None):
+            return self.cut.number + (self.cut.kind == "indices")
+        return None
+
+    def _piece(self, number: int) -> Piece:
+        span = size = shape = None
+        if self.runs is not None:
+            run = self.runs[bisect.bisect(self.runs, number, key=lambda run: run.piece) - 1]
+            start = run.start + (number - run.piece) * run.size
+            span = (start, start + run.size)
+        if groups := self.outcome.groups:
+            shape = groups[bisect.bisect(groups, number, key=lambda group: group.piece) - 1].shape
+        if self.cut.drop_axis:
+            size = 1
+        elif shape is not None and self.axis is not None:
+            size = shape[self.axis]
+        elif span is not None and self.ruler.is_far(span[0]) == self.ruler.is_far(span[1]):
+            size = span[1] - span[0]
+        return Piece(number, span, size, shape, bool(groups))
+
+    def rule(self) -> str:
+        """How the op cuts, as a sentence."""
+        cut, number = self.cut, f"{self.cut.number:,}"
+        length = words.dim(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
+        share = f"ceil({words.printable(length)} / {cut.number})"
+        how = {
+            None: "in a way that is only known at run time",
+            "sizes": f"into the sizes in {cut.name}"
+            + (", where -1 is the remainder" if cut.rest >= 0 else ""),
+            "indices": f"at the positions in {cut.name}",
+            "equal": f"into {words.count(cut.number, 'equal piece')}",
+            "balanced": f"into {words.count(cut.number, 'piece')}, the longer ones first",
+            "ceiling": f"into {words.count(cut.number, 'piece')}: {share} each, and the last has "
+            "what is left",
+            "every": "into single elements" if cut.number == 1 else f"every {number} elements",
+            "chunks": f"every {share} elements, so into at most {words.count(cut.number, 'piece')}",
+        }[cut.kind]
+        return f"Cuts {self.title} {how}{', and drops the axis' if cut.drop_axis else ''}."
+
+
+def _shown(count: int) -> list[int]:
+    if count <= _ALL_SHOWN:
+        return list(range(count))
+    return [*range(_FIRST_SHOWN), *range(count - _LAST_SHOWN, count)]

@@ -1,0 +1,91 @@
+"""An explanation as JSON data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from pyslice._explain import Explanation, Section
+from pyslice._explain.model import words
+from pyslice._explain.model.outcome import Outcome, Shape
+from pyslice._explain.model.slices import Axis, Row, SliceStep
+from pyslice._explain.warnings.common import Trap
+from pyslice._unknown import UNKNOWN
+
+VERSION = 1
+
+
+def record_of(explanation: Explanation) -> dict[str, Any]:
+    refusal = explanation.refusal
+    return {
+        "version": VERSION,
+        "op": explanation._op.to_dict(),
+        "expression": explanation.expression,
+        **_shapes(explanation._shape, explanation._outcome),
+        "requires": list(explanation._requires),
+        "refusal": None if refusal is None else {"code": refusal.code, "message": str(refusal)},
+        "warnings": _warnings(explanation.warnings),
+        "steps": [_section(section) for section in explanation._sections],
+    }
+
+
+def _warnings(traps: Iterable[Trap]) -> list[dict[str, str]]:
+    return [trap._asdict() for trap in traps]
+
+
+def _dim(dim: Any) -> object:
+    if dim is None or isinstance(dim, int | str):
+        return dim
+    return words.dim(dim)
+
+
+def _shape(shape: Shape) -> list[object] | None:
+    return None if shape is None else [_dim(dim) for dim in shape]
+
+
+def _shapes(shape: Shape, outcome: Outcome) -> dict[str, object]:
+    groups = outcome.groups
+    if not outcome.is_split:
+        return {"input_shape": _shape(shape), "shape": _shape(groups[0].shape) if groups else None}
+    pieces = [{"repeats": group.repeats, "shape": _shape(group.shape)} for group in groups]
+    is_known = outcome.refusal is None and outcome.doubt is None
+    return {"input_shape": _shape(shape), "pieces": pieces if is_known else None}
+
+
+def _section(section: Section) -> dict[str, object]:
+    step = section.step
+    record = {
+        "place": section.place,
+        "piece": section.piece,
+        "expression": section.expression,
+        **_shapes(step.shape, step.outcome),
+    }
+    if isinstance(step, SliceStep):
+        return record | {"entries": [_row(row) for row in step.rows]}
+    return record | {"axis": step.axis}
+
+
+def _row(row: Row) -> dict[str, object]:
+    given = row.written
+    return {
+        "entry": max(row.entry.position, 0) if row.number >= 0 else None,
+        "kind": row.entry.kind,
+        "written": {k: "?" if v is UNKNOWN else v for k, v in given.values.items()},
+        "masks": list(given.masks),
+        "ignored": sorted(given.ignored),
+        "axes": [_axis(axis) for axis in row.axes],
+    }
+
+
+def _axis(axis: Axis) -> dict[str, object]:
+    placed = axis.placed
+    taken = None if placed is None or placed.refusal else placed.taken
+    return {
+        "axis": axis.axis,
+        "length": _dim(axis.dim),
+        "wrapped": None if placed is None else list(placed.wrapped),
+        "clamped": None if placed is None else list(placed.clamped),
+        "taken": taken and {"start": taken.first, "count": taken.size, "step": taken.step},
+        "dropped": axis.is_dropped,
+        "refused": axis.is_refused,
+    }

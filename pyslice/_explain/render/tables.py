@@ -1,0 +1,243 @@
+"""A step as a table: what was written, which mask applied, the wrap, the clamp, what is taken."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pyslice._explain.model import lengths, trace, words
+from pyslice._explain.model.slices import DROPPED, Axis, Row, SliceStep
+from pyslice._explain.model.splits import Piece, SplitStep
+from pyslice._index import index
+from pyslice._unknown import UNKNOWN
+
+
+class Phrase(NamedTuple):
+    text: str
+    is_ignored: bool = False
+    is_refused: bool = False
+
+
+Cells = dict[str, list[Phrase]]
+
+_SLICE_COLUMNS = ("mask", "axis", "length", "wrap", "clamp", "takes", "result")
+_SPLIT_COLUMNS = ("wrap", "clamp", "takes", "length", "shape")
+
+
+class Table(NamedTuple):
+    headers: list[str]
+    rows: list[list[list[Phrase]]]
+
+
+def table_of(step: SliceStep | SplitStep) -> Table:
+    if isinstance(step, SliceStep):
+        lines = [(_written_cells(step, row), _found_cells(step, row)) for row in step.rows]
+        given_names = ["entry", *dict.fromkeys(k for row in step.rows for k in row.written.values)]
+        found_names: tuple[str, ...] = _SLICE_COLUMNS
+    else:
+        lines = list(_split_lines(step))
+        given_names, found_names = ["piece", step.cut.name], _SPLIT_COLUMNS
+    # An argument may be called `axis` or `length` too, so the two halves stay apart.
+    columns = [
+        (half, name)
+        for half, names in enumerate((given_names, found_names))
+        for name in names
+        if any(line[half].get(name) for line in lines)
+    ]
+    headers = [f"{name}=" if half == 0 and name in found_names else name for half, name in columns]
+    return Table(headers, [[line[half].get(name, []) for half, name in columns] for line in lines])
+
+
+def _plain(**texts: str | list[str]) -> Cells:
+    return {
+        name: [Phrase(each) for each in ([text] if isinstance(text, str) else text) if each]
+        for name, text in texts.items()
+    }
+
+
+def _written_cells(step: SliceStep, row: Row) -> Cells:
+    given = row.written
+    cells = {k: [Phrase(words.number(v), k in given.ignored)] for k, v in given.values.items()}
+    rest = "rest" if step.spec.opacity == "transparent" else "?"
+    return cells | _plain(
+        entry=rest if row.number == trace.OTHERS else str(max(row.entry.position, 0))
+    )
+
+
+def _found_cells(step: SliceStep, row: Row) -> Cells:
+    given = row.written
+    masks = {"mask": [Phrase(k.removesuffix("_mask"), k in given.ignored) for k in given.masks]}
+    if row.entry.kind == "new_axis":
+        return masks | _plain(takes="a new axis", result="1")
+    if row.entry.kind == "take" and not row.axes:
+        return masks | _plain(takes="nothing: a later entry holds")
+    if row.entry.kind == "ellipsis" and not row.axes:
+        return masks | _plain(takes="no axis" if step.is_bound else "all other axes")
+    if len(row.axes) > 1:
+        dims = _some([words.dim(axis.dim) for axis in row.axes])
+        numbers = _some([str(axis.axis) for axis in row.axes])
+        return masks | _plain(axis=numbers, length=dims, takes="all", result=dims)
+    axis = row.axes[0]
+    place = _plain(axis="?" if axis.axis is None else str(axis.axis))
+    if not step.is_bound and step.outcome.refusal is not None:
+        return masks | place
+    result = DROPPED if axis.is_dropped else words.dim(axis.result)
+    cells = _plain(
+        length=words.dim(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
+    )
+    if axis.is_refused:
+        return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
+    return masks | place | cells | _plain(result=result)
+
+
+def _read_end(row: Row) -> list[str]:
+    """The clamps, but an end that the dialect gives a meaning of its own is shown as written."""
+    entry, axis = row.entry, row.axes[0]
+    name = entry.stop_name or ""
+    end = row.written.values.get(name)
+    is_own = name != entry.start_name and entry.fate == "keep" and name not in row.written.ignored
+    if (
+        not (is_own and isinstance(end, int) and isinstance(entry.stop, int | None))
+        or end == entry.stop
+    ):
+        return _clamps(axis)
+    meaning = "the far end" if entry.stop is None else "the length"
+    return [*_clamps(axis, sides=1), f"{words.number(end)} means {meaning}"]
+
+
+def _refusal(axis: Axis) -> str:
+    if axis.asked is None:
+        return "refused"
+    if axis.asked.size == 0:
+        return f"refused: starts at {axis.asked.first}"
+    return f"refused: asks for {words.positions(axis.asked, lengths.Ruler(0))}"
+
+
+def _some(texts: list[str]) -> str:
+    return ", ".join(texts if len(texts) <= 4 else [texts[0], "...", texts[-1]])
+
+
+def _bounds(axis: Axis) -> Iterator[tuple[int, int]]:
+    """The bounds that are positions, with 0 for the start and 1 for the stop."""
+    entry = axis.entry
+    for side, value in enumerate((entry.start, entry.stop)):
+        if isinstance(value, int) and not (side and (entry.is_sized or entry.window == "extent")):
+            yield side, value
+
+
+def _moved(axis: Axis, side: int, before: str, after: object) -> str:
+    bound = "" if axis.entry.is_sized else ("start ", "end ")[side]
+    return f"{bound}{before} -> {after}"
+
+
+def _shows_wrap(axis: Axis, value: int) -> bool:
+    """A 64-bit sentinel stays far out of range, and its new digits would say nothing."""
+    return value < 0 and -value <= max(lengths.extremes(axis.dim)[1], lengths.LONGEST)
+
+
+def _wraps(axis: Axis) -> list[str]:
+    found = []
+    for side, value in _bounds(axis):
+        if not _shows_wrap(axis, value):
+            continue
+        if axis.placed is not None:
+            wrapped = words.number(axis.placed.wrapped[side])
+        else:
+            length = str(axis.dim) if isinstance(axis.dim, int) else lengths.name_of(axis.dim)
+            wrapped = lengths.from_end(length, value)
+        found.append(_moved(axis, side, words.number(value), wrapped))
+    return found
+
+
+def _clamps(axis: Axis, sides: int = 2) -> list[str]:
+    if not axis.entry.is_known:
+        return []
+    texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
+    return [text for text in texts if text]
+
+
+def _clamp(axis: Axis, side: int, value: int) -> str | None:
+    def is_left_alone(length: int) -> bool:
+        placed = axis.place(length)
+        return (
+            placed is not None
+            and not placed.refusal
+            and placed.wrapped[side] == placed.clamped[side]
+        )
+
+    least, most = lengths.extremes_with_elements(axis.dim)
+    if is_left_alone(least):
+        return None
+    name, condition, length = words.printable(lengths.name_of(axis.dim)), "", most
+    if is_left_alone(most):
+        enough = lengths.first_length(is_left_alone, least, most)
+        condition, length = f" if {name} < {words.number(enough)}", enough - 1
+    placed = axis.place(length)
+    if placed is None or placed.refusal == "out_of_bounds":
+        return None
+    wrapped, clamped = placed.wrapped[side], placed.clamped[side]
+    if wrapped == clamped:
+        return None
+    if value >= 0 or not _shows_wrap(axis, value):
+        before = words.number(value)
+    else:
+        before = str(wrapped) if least == most else lengths.from_end(name, value)
+    at_end = least < most and clamped < wrapped
+    after = lengths.from_end(name, clamped - length) if at_end else clamped
+    return _moved(axis, side, before, after) + condition
+
+
+def _takes(axis: Axis) -> str:
+    entry = axis.entry
+    if entry.is_whole:
+        return "all"
+    if entry.fate == "drop_if_one" and not axis.is_dropped:
+        return "all; dropped if the length is 1" if axis.may_be_dropped else "all"
+    ruler, placed = axis.sample
+    if placed is None:
+        return "known at run time"
+    if ruler.name is not None or isinstance(axis.dim, int):
+        return words.positions(placed.taken, ruler)
+    # Bounds that fit a short range mean on it what they mean on a long axis.
+    long = lengths.ruler_for(lengths.ANONYMOUS, (entry.start, entry.stop, entry.step))
+    long = long._replace(name=lengths.name_of(axis.dim))
+    general = axis.place(long.length)
+    if placed.wrapped == placed.clamped and general and not general.refusal and general.taken.size:
+        return words.positions(general.taken, long)
+    return f"{words.positions(placed.taken, ruler)} (at length {ruler.length})"
+
+
+def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
+    expected = 0
+    for piece in step.pieces:
+        if piece.number != expected:
+            yield _plain(piece="..."), _plain(takes=f"{piece.number - expected:,} more pieces")
+        expected = piece.number + 1
+        yield _piece_cells(step, piece)
+
+
+def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
+    given, found = {"piece": str(piece.number)}, {}
+    if step.cut.kind == "sizes":
+        given[step.cut.name] = words.number(step.values[piece.number])
+    elif step.cut.kind == "indices":
+        start, stop = (
+            step.values[i] if 0 <= i < len(step.values) else None
+            for i in (piece.number - 1, piece.number)
+        )
+        given[step.cut.name] = ":".join("" if v is None else words.number(v) for v in (start, stop))
+        if step.outcome.refusal is None and UNKNOWN not in (start, stop):
+            found = _cut_positions(start, stop, step.dim)
+    if piece.span is not None:
+        taken = trace.Taken(piece.span[0], piece.span[1] - piece.span[0], 1)
+        found |= _plain(takes=words.printable(words.positions(taken, step.ruler)))
+    if piece.has_shape:
+        found |= _plain(length=words.dim(piece.size), shape=words.shape(piece.shape))
+    return _plain(**given), found
+
+
+def _cut_positions(start: int | None, stop: int | None, dim: Any) -> Cells:
+    """The positions of a cut are NumPy's slice bounds."""
+    op = index[start:stop]
+    axis = Axis(op, 1, 0, trace.spec(op, 1).entries[0], 0, dim)
+    return _plain(wrap=_wraps(axis), clamp=_clamps(axis))

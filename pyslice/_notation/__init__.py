@@ -1,0 +1,1 @@
+"""Indexes, shapes and ops as text, both ways."""

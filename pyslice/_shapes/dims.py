@@ -1,0 +1,280 @@
+"""Lengths that are not fully known, and the shapes that hold them."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping, Set
+from itertools import islice
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias, final
+
+from pyslice import _pyslice
+from pyslice._errors import SliceError
+
+LONGEST = 2**63 - 1
+MAX_RANK = 64
+_PICKLE_VERSION = 1
+
+Stages: TypeAlias = tuple[tuple[int, ...], ...]
+
+
+def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
+    if isinstance(value, bool) or not hasattr(type(value), "__index__"):
+        raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
+    if getattr(value, "ndim", 0) != 0:  # as when an array is passed for its shape
+        raise TypeError(f"{label} must be {allowed}, not an array of rank {value.ndim}")
+    return operator.index(value)
+
+
+def _length(value: Any, label: str, least: int = 0, most: int = LONGEST) -> int:
+    length = as_integer(value, label)
+    if not least <= length <= most:
+        shown = length if abs(length) < 2**128 else "an integer past 128 bits"
+        raise SliceError(
+            f"{label} = {shown} is out of range; {least} to {most} is allowed", "invalid_shape"
+        )
+    return length
+
+
+def _name(name: Any, label: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"{label} must be a string, not {type(name).__name__}")
+    if not name:
+        raise SliceError(f"{label} is empty; a name needs a character or more", "invalid_shape")
+    return str.__str__(name)
+
+
+@final
+class Dim:
+    """A length from `min` to `max`, both included; unbounded if `max` is None.
+
+    `optimals` are lengths in the range that are expected most often. Dims with one `name` are one
+    length. `op.shape` also returns dims that are expressions in a name: they print as Python,
+    `at` evaluates them, and `min` and `max` are their extremes.
+    """
+
+    __module__ = "pyslice"
+    __slots__ = ("_max", "_min", "_name", "_optimals", "_stages", "_variable")
+
+    _min: int
+    _max: int | None
+    _optimals: tuple[int, ...]
+    _name: str | None
+    _variable: Dim | None  # for an expression: the named range that `_stages` are applied to
+    _stages: Stages
+
+    def __new__(
+        cls,
+        min: SupportsIndex,
+        max: SupportsIndex | None,
+        *,
+        optimals: Iterable[SupportsIndex] = (),
+        name: str | None = None,
+    ) -> Dim:
+        low = _length(min, "Dim: min")
+        high = None if max is None else _length(max, "Dim: max", low)
+        if not isinstance(optimals, Iterable):
+            raise TypeError(f"Dim: optimals must be integers, not {type(optimals).__name__}")
+        most = LONGEST if high is None else high
+        lengths = [_length(x, f"Dim: optimals[{i}]", low, most) for i, x in enumerate(optimals)]
+        return make_dim(low, high, lengths, None if name is None else _name(name, "Dim: name"))
+
+    @property
+    def min(self) -> int:
+        """The least that the length can be."""
+        return self._min
+
+    @property
+    def max(self) -> int | None:
+        """The most that the length can be, or None if it is unbounded."""
+        return self._max
+
+    @property
+    def optimals(self) -> tuple[int, ...]:
+        """The lengths that are expected most often, ascending."""
+        return self._optimals
+
+    @property
+    def name(self) -> str | None:
+        """The length's name; None for an unnamed range and for an expression."""
+        return self._name
+
+    def at(self, /, **lengths: SupportsIndex) -> int:
+        """The length, given that of its name: `dim.at(seq=3)`. Other names are ignored."""
+        name = variable_of(self)._name
+        if name is None or name not in lengths:
+            lack = "has no name" if name is None else f"needs a length for {name}"
+            raise SliceError(f"Dim.at: {self!r} {lack}", "unknown_value")
+        x = _length(lengths[name], f"Dim.at: {name}", *_limits(variable_of(self)))
+        length = evaluate(self._stages, x)
+        if length is None:
+            raise SliceError(
+                f"Dim.at: {name} = {x} is refused by the op that gave {self}", "invalid_shape"
+            )
+        return length
+
+    def __str__(self) -> str:
+        return self._name or repr(self)
+
+    def __repr__(self) -> str:
+        if self._variable is not None:
+            from pyslice._shapes.expression import expression_text
+
+            return expression_text(str(self._variable), *_limits(self._variable), self._stages)
+        optimals = f", optimals={self._optimals}" if self._optimals else ""
+        name = f", name={self._name!r}" if self._name else ""
+        return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dim):
+            return NotImplemented
+        if self._key() != other._key():
+            return False
+        mine, theirs = variable_of(self), variable_of(other)
+        if self._stages == other._stages and mine._max == theirs._max:
+            return True
+        return bool(self._stages or other._stages) and _pyslice.dims_equal(
+            _pyslice.encode_dims((_encode(self, 0), _encode(other, 0)))
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[object, ...]:
+        """What all spellings of one function have in common."""
+        variable = variable_of(self)
+        return (variable._name or self._max, variable._min, self._optimals)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a Dim is immutable")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("a Dim is immutable")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        variable = variable_of(self)
+        fields = (variable._min, variable._max, variable._optimals, variable._name)
+        return _restore, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
+
+
+def _restore(version: object, *state: Any) -> Dim:
+    if version != _PICKLE_VERSION:
+        raise SliceError(
+            f"a pickled Dim has version {version!r}; {_PICKLE_VERSION} is known",
+            "unsupported_version",
+        )
+    first, last, optimals, name, stages, low, high = state
+    variable = Dim(first, last, optimals=optimals, name=name)
+    if stages == ():
+        return variable
+    extremes = Dim(low, high)
+    encoded = _pyslice.encode_dims(((0, *_limits(variable), stages),))
+    if name is None or not _pyslice.graph_dim(encoded):
+        raise SliceError("a dim's stored form is damaged", "invalid_shape")
+    return make_expression(extremes.min, extremes.max, variable, stages)
+
+
+def make_dim(
+    low: int,
+    high: int | None,
+    optimals: Iterable[int] = (),
+    name: str | None = None,
+    variable: Dim | None = None,
+    stages: Stages = (),
+) -> Dim:
+    """A dim of values that need no checks."""
+    dim = object.__new__(Dim)
+    fields = (high, low, name, tuple(sorted(set(optimals))), stages, variable)
+    for slot, value in zip(Dim.__slots__, fields, strict=True):
+        object.__setattr__(dim, slot, value)
+    return dim
+
+
+def make_expression(low: int, high: int | None, variable: Dim, stages: Stages) -> Dim:
+    return make_dim(low, high, map_lengths(stages, variable.optimals), None, variable, stages)
+
+
+def variable_of(dim: Dim) -> Dim:
+    """The range that a dim is a function of: itself, unless it is an expression."""
+    return dim._variable or dim
+
+
+def stages_of(dim: Dim) -> Stages:
+    return dim._stages
+
+
+def evaluate(stages: Stages, x: int) -> int | None:
+    """What the stages leave of the length `x`, or None if they refuse it."""
+    parts = _pyslice.graph_dim(_pyslice.encode_dims(((0, x, x, stages),)))
+    return parts[0][2] if parts else None
+
+
+def map_lengths(stages: Stages, lengths: Iterable[int]) -> list[int]:
+    return [y for x in lengths if (y := evaluate(stages, x)) is not None]
+
+
+AnyDim: TypeAlias = int | str | Dim | None
+
+
+def bounds(dim: AnyDim) -> tuple[int, int | None]:
+    """The least and the most that a dim can be; the most is None if it is unbounded."""
+    if isinstance(dim, Dim):
+        return dim.min, dim.max
+    return (dim, dim) if isinstance(dim, int) else (0, None)
+
+
+def name_in(dim: AnyDim) -> str | None:
+    """The name that a dim is, or is an expression in."""
+    if isinstance(dim, Dim):
+        return variable_of(dim).name
+    return dim if isinstance(dim, str) else None
+
+
+def _limits(dim: AnyDim) -> tuple[int, int]:
+    low, high = bounds(dim)
+    return low, LONGEST if high is None else high
+
+
+def _encode(dim: AnyDim, variable: int) -> tuple[int, int, int, Stages]:
+    if isinstance(dim, Dim):
+        return (variable, *_limits(variable_of(dim)), dim._stages)
+    return (variable, dim, dim, ()) if isinstance(dim, int) else (variable, 0, LONGEST, ())
+
+
+class Shape(NamedTuple):
+    """A checked shape. The variable of a name is the first axis that has it."""
+
+    dims: tuple[AnyDim, ...] | None
+    encoded: object
+
+
+def _read_dim(dim: object, axis: int) -> AnyDim:
+    if dim is None or type(dim) is Dim or (type(dim) is int and 0 <= dim <= LONGEST):
+        return dim
+    label = f"shape[{axis}]"
+    if isinstance(dim, str):
+        return _name(dim, label)
+    length = as_integer(dim, label, "an integer, None, a name or a Dim")
+    return None if length == -1 else _length(length, label, -1)
+
+
+def _read_dims(shape: Any) -> tuple[AnyDim, ...]:
+    if type(shape) is not tuple and (
+        isinstance(shape, str | bytes | Set | Mapping) or not hasattr(shape, "__getitem__")
+    ):
+        raise TypeError(f"shape must be a sequence of dims or None, not {type(shape).__name__}")
+    given = tuple(islice(shape, MAX_RANK + 1))
+    if len(given) > MAX_RANK:
+        raise SliceError(f"shape has too many dims; {MAX_RANK} are allowed", "limit_exceeded")
+    return tuple([_read_dim(dim, axis) for axis, dim in enumerate(given)])
+
+
+def read_shape(shape: Any) -> Shape:
+    if shape is None:
+        return Shape(None, _pyslice.encode_dims(None))
+    dims = _read_dims(shape)
+    variables: dict[str | int, int] = {}
+    encoded = [
+        _encode(dim, variables.setdefault(name_in(dim) or axis, axis))
+        for axis, dim in enumerate(dims)
+    ]
+    return Shape(dims, _pyslice.encode_dims(tuple(encoded)))

@@ -1,0 +1,289 @@
+"""Known ways to misread an op. Each maps a case to the plans that such a kernel would follow."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from pyslice._dialects import sketch as sk
+from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._errors import SliceError
+from pyslice._index import index
+from pyslice._pyslice import Plan, constructors
+from pyslice.testing._case import Case, plans_of
+from pyslice.testing._recipes import RECIPES, Recipe
+
+Plans = list[Plan] | None  # None for a refusal
+# From an entry and the length of its axis.
+EntryChange = Callable[[Entry, int], Entry]
+
+
+class NotApplicable(Exception):
+    """The reading has nothing to say about this case."""
+
+
+class Reading(NamedTuple):
+    text: str
+    plans: Callable[[Case], Plans]
+    is_framework: bool = False
+
+
+def readings(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Iterator[Reading]:
+    """In order of preference, where several fit equally well."""
+    recipe = case._recipe
+    yield from _frameworks(case._constructor, recipe)
+    for text, change in _ENTRY_CHANGES.items() if recipe.fields else ():
+        yield _of_sketch(text, _each_entry(recipe, change))
+    for text, sketch_change in _SKETCH_CHANGES.items():
+        yield _of_sketch(text, sketch_change)
+    if recipe.has_masks:
+        yield _of_sketch("mask bits were matched to axes, not entries", _masks_by_axis(recipe))
+    for text, cut, as_cut, dialect, name in _CUT_CHANGES:
+        yield _as_other_cut(text, cut, as_cut, constructors[dialect][name])
+    yield Reading(REMEMBERED, lambda other: _remembered(other, first_shapes))
+
+
+def _resolve(constructor: type[Any], sketch: Sketch) -> Plans:
+    recipe = RECIPES[constructor.dialect][constructor.name]
+    if sketch.cut == sk.COUNT and sketch.cuts[0] > 2**12:
+        raise NotApplicable
+    try:
+        return plans_of(constructor(**recipe.spell(recipe.tidy(sketch))), sketch.shape)
+    except SliceError:
+        return None
+
+
+def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Reading:
+    def plans(case: Case) -> Plans:
+        changed = change(case._sketch)
+        if changed == case._sketch:
+            raise NotApplicable
+        return _resolve(case._constructor, changed)
+
+    return Reading(text, plans)
+
+
+def _frameworks(own: type[Any], recipe: Recipe) -> Iterator[Reading]:
+    if recipe.family == "clamped" and recipe.names_axes:
+        yield Reading("numpy", _as_numpy, is_framework=True)
+    for dialect, recipes in RECIPES.items():
+        for name, other in recipes.items():
+            is_alike = (other.family, other.placement) == (recipe.family, recipe.placement)
+            if is_alike and (dialect, name) != (own.dialect, own.name):
+                label = dialect if name in (own.name, "Index") else f"{dialect}.{name}"
+                yield Reading(label, _as_op(constructors[dialect][name], other), is_framework=True)
+
+
+def _as_op(constructor: type[Any], recipe: Recipe) -> Callable[[Case], Plans]:
+    def plans(case: Case) -> Plans:
+        sketch = case._sketch
+        if recipe.tidy(sketch).entries != sketch.entries or sketch.cut not in ("", *recipe.cuts):
+            raise NotApplicable
+        return _resolve(constructor, sketch)
+
+    return plans
+
+
+def _as_numpy(case: Case) -> Plans:
+    sketch = case._sketch
+    entries = [Entry().marked(sk.BEGIN, sk.END)] * len(sketch.shape)
+    for entry, axis in zip(sketch.entries, case._recipe.axes_met(sketch), strict=True):
+        if axis is None or "start" not in case._recipe.fields or sk.DECREASE in entry.marks:
+            raise NotApplicable
+        entries[axis] = entry
+    return _resolve(constructors["numpy"]["Index"], Sketch(sketch.shape, tuple(entries)))
+
+
+REMEMBERED = "it kept the bounds that it worked out for an earlier shape with the same arguments"
+
+
+def _remembered(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Plans:
+    first = first_shapes.get(case._call, case.shape)
+    if case.op is None or first == case.shape or len(first) != len(case.shape):
+        raise NotApplicable
+    met = case._recipe.axes_met(case._sketch)
+
+    def kept(plan: Plan) -> tuple[Any, ...]:
+        if None in plan.index:
+            return plan.index
+        return tuple(
+            e if axis in met or e is ... else slice(None) for axis, e in enumerate(plan.index)
+        )
+
+    try:
+        return [index[kept(plan)].plan(case.shape) for plan in plans_of(case.op, first)]
+    except SliceError:
+        return None
+
+
+def _each_entry(recipe: Recipe, change: EntryChange) -> Callable[[Sketch], Sketch]:
+    def changed(sketch: Sketch) -> Sketch:
+        pairs = zip(sketch.entries, recipe.axes_met(sketch), strict=True)
+        entries = (change(e, 0 if axis is None else sketch.shape[axis]) for e, axis in pairs)
+        return sketch._replace(entries=tuple(entries))
+
+    return changed
+
+
+def _narrow(value: int) -> int:
+    return (value + 2**31) % 2**32 - 2**31
+
+
+def _bounds(change: Callable[[int, int], int]) -> EntryChange:
+    return lambda e, length: e._replace(start=change(e.start, length), stop=change(e.stop, length))
+
+
+def _wrap_twice(bound: int, length: int) -> int:
+    return bound + length if bound < -length else bound
+
+
+def _inclusive(entry: Entry, length: int) -> Entry:
+    stop = entry.stop + length * (entry.stop < 0) + (1 if entry.step > 0 else -1)
+    return entry._replace(stop=stop if stop >= 0 else -length - 1)
+
+
+def _keeps_off_zero(entry: Entry, length: int) -> Entry:
+    if entry.step < 0 and (entry.stop < -length or sk.END in entry.marks):
+        return entry._replace(stop=0, marks=entry.marks - {sk.END})
+    return entry
+
+
+def _rewraps_the_end(entry: Entry, length: int) -> Entry:
+    clamped = _keeps_off_zero(entry, length)
+    return entry if clamped == entry else clamped._replace(stop=-1)
+
+
+def _rounds_down(entry: Entry, length: int) -> Entry:
+    start = None if sk.BEGIN in entry.marks else entry.start
+    stop = None if sk.END in entry.marks else entry.stop
+    start, stop, step = slice(start, stop, entry.step or 1).indices(length)
+    if entry.kind or (stop - start) % step == 0:
+        return entry
+    stop = start + max((stop - start) // step, 0) * step
+    return Entry(entry.axis, start, stop, step) if start >= 0 else entry
+
+
+def _open_end_at(value: int) -> EntryChange:
+    def change(entry: Entry, length: int) -> Entry:
+        if entry.stop != value:
+            return entry
+        return entry._replace(stop=length if entry.step > 0 else -length - 1)
+
+    return change
+
+
+def _ignoring(mask: str) -> EntryChange:
+    return lambda entry, _: entry._replace(marks=entry.marks - {mask})
+
+
+def _swapping(first: str, second: str) -> EntryChange:
+    other = {first: second, second: first}
+    return lambda e, _: e._replace(marks=frozenset(other.get(mark, mark) for mark in e.marks))
+
+
+def _open_as_if_forward(entry: Entry, length: int) -> Entry:
+    if entry.step > 0 or entry.kind:
+        return entry
+    start = 0 if sk.BEGIN in entry.marks else entry.start
+    return Entry(entry.axis, start, length if sk.END in entry.marks else entry.stop, entry.step)
+
+
+_ENTRY_CHANGES: dict[str, EntryChange] = {
+    "the end was narrowed to 32 bits": lambda e, _: e._replace(stop=_narrow(e.stop)),
+    "the start was narrowed to 32 bits": lambda e, _: e._replace(start=_narrow(e.start)),
+    "the step was narrowed to 32 bits": lambda e, _: e._replace(step=_narrow(e.step)),
+    "the start and the end were narrowed to 32 bits": _bounds(lambda bound, _: _narrow(bound)),
+    "every argument was narrowed to 32 bits": lambda e, _: Entry(
+        e.axis, _narrow(e.start), _narrow(e.stop), _narrow(e.step), e.marks
+    ),
+    "the step was ignored": lambda e, _: e._replace(step=1),
+    "the sign of the step was ignored": lambda e, _: e._replace(step=abs(e.step)),
+    "the size of the step was ignored": lambda e, _: e._replace(step=1 if e.step > 0 else -1),
+    "the count was rounded down, so a last partial step is lost": _rounds_down,
+    "the end was taken to be inclusive": _inclusive,
+    "negative bounds were clamped to 0, not wrapped": _bounds(lambda bound, _: max(bound, 0)),
+    "bounds under -D were wrapped twice": _bounds(_wrap_twice),
+    "bounds were taken modulo the length": _bounds(lambda bound, length: bound % (length or 1)),
+    "a backward end was clamped to 0, not -1, so element 0 is lost": _keeps_off_zero,
+    "a backward end was clamped to -1 and then wrapped again": _rewraps_the_end,
+    "a start past the axis was clamped to its last element": lambda e, length: e._replace(
+        start=min(e.start, max(length - 1, 0))
+    ),
+    "an end of -1 was read as 'through the last element'": _open_end_at(-1),
+    "an end or size of 0 was read as 'all the rest'": _open_end_at(0),
+    "the size was read as an end": lambda e, _: e._replace(
+        stop=max(e.stop - e.start, 0) if e.stop >= 0 else e.stop
+    ),
+    "the end was read as a size": lambda e, _: e._replace(stop=e.start + e.stop),
+    "a size of -1 was read as an end of -1": lambda e, length: e._replace(
+        stop=max(length - 1 - e.start, 0) if e.stop == -1 else e.stop
+    ),
+    "open bounds were filled in as for a positive step": _open_as_if_forward,
+    "begin_mask and end_mask were swapped": _swapping(sk.BEGIN, sk.END),
+    "end_mask and ellipsis_mask were swapped": _swapping(sk.END, sk.ELLIPSIS),
+    "a shrink obeyed begin_mask": lambda e, _: e._replace(
+        start=0 if e.marks >= {sk.BEGIN, sk.SHRINK} else e.start
+    ),
+    "shrink_axis_mask took precedence over new_axis_mask": lambda e, _: e._replace(
+        marks=e.marks - {sk.NEW_AXIS} if sk.SHRINK in e.marks else e.marks
+    ),
+    **{f"{mask} was ignored": _ignoring(mask) for mask in (*sk.MASKS, sk.DECREASE)},
+}
+
+
+def _with_axes(change: Callable[[list[int], int], Any]) -> Callable[[Sketch], Sketch]:
+    def changed(sketch: Sketch) -> Sketch:
+        axes = change([entry.axis for entry in sketch.entries], len(sketch.shape))
+        pairs = zip(sketch.entries, axes, strict=True)
+        return sketch._replace(entries=tuple(entry._replace(axis=axis) for entry, axis in pairs))
+
+    return changed
+
+
+_SKETCH_CHANGES: dict[str, Callable[[Sketch], Sketch]] = {
+    "the axes were ignored, and the leading ones used": _with_axes(lambda a, _: range(len(a))),
+    "the axes were sorted without their bounds": _with_axes(
+        lambda axes, rank: sorted(axis % (rank or 1) for axis in axes)
+    ),
+    "the sign of an axis was ignored": _with_axes(lambda axes, _: map(abs, axes)),
+    "a negative axis is off by one": _with_axes(lambda axes, _: [a - (a < 0) for a in axes]),
+    "only the first entry was applied": lambda s: s._replace(entries=s.entries[:1]),
+    "only the last entry was applied": lambda s: s._replace(entries=s.entries[-1:]),
+    "offset was ignored": lambda s: s._replace(options=s.options - {sk.OFFSET}),
+    "keepdims was ignored": lambda s: s._replace(options=s.options - {sk.NO_KEEPDIMS}),
+    "a mask bit past the last entry added an axis": lambda s: s._replace(
+        entries=s.entries
+        + (Entry().marked(sk.NEW_AXIS),) * (f"{sk.NEW_AXIS} past the last entry" in s.options),
+        options=s.options - sk.STRAY_BITS.keys(),
+    ),
+}
+
+
+def _masks_by_axis(recipe: Recipe) -> Callable[[Sketch], Sketch]:
+    opens = frozenset((sk.BEGIN, sk.END))
+
+    def changed(sketch: Sketch) -> Sketch:
+        bits = {place: entry.marks & opens for place, entry in enumerate(sketch.entries)}
+        entries = (
+            entry
+            if axis is None
+            else entry._replace(marks=entry.marks - opens | bits.get(axis, set()))
+            for entry, axis in zip(sketch.entries, recipe.axes_met(sketch), strict=True)
+        )
+        return sketch._replace(entries=tuple(entries))
+
+    return changed
+
+
+_CUT_CHANGES = (
+    ("the count was read as a size", sk.COUNT, sk.SIZE, "torch", "Split"),
+    ("the size was read as a count", sk.SIZE, sk.COUNT, "numpy", "ArraySplit"),
+    ("the sizes were read as positions to cut at", sk.SIZES, sk.INDICES, "numpy", "Split"),
+)
+
+
+def _as_other_cut(text: str, cut: str, as_cut: str, constructor: type[Any]) -> Reading:
+    def plans(case: Case) -> Plans:
+        if case._sketch.cut != cut:
+            raise NotApplicable
+        return _resolve(constructor, case._sketch._replace(cut=as_cut))
+
+    return Reading(text, plans)

@@ -1,0 +1,1 @@
+"""Drawing cases: systematic, random and invalid ones."""

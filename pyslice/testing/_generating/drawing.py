@@ -1,0 +1,240 @@
+"""Random sketches, from a seed or from Hypothesis.
+
+Every choice is simplest at its first value, and an axis is drawn together with its entry. That is
+what lets Hypothesis shrink: it can delete an axis without changing the meaning of the others.
+"""
+
+import itertools
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from pyslice._dialects import sketch as sk
+from pyslice._dialects.sketch import Entry, Sketch
+from pyslice.testing._limits import Limits
+from pyslice.testing._recipes import Recipe
+
+_T = TypeVar("_T")
+# Around the widths of vector registers, and past what 8 bits can count.
+_LONG_LENGTHS = (8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129, 257)
+
+
+class Source:
+    """Where choices come from."""
+
+    def integer(self, least: int, most: int) -> int:
+        raise NotImplementedError
+
+    def several(self, draw: "Callable[[Source], _T]", least: int, most: int) -> list[_T]:
+        count = min(self.integer(least, most), self.integer(least, most) + 1)
+        return [draw(self) for _ in range(count)]
+
+    def chance(self, percent: int) -> bool:
+        return self.integer(0, 99) >= 100 - percent
+
+    def choice(self, values: Sequence[_T]) -> _T:
+        return values[self.integer(0, len(values) - 1)]
+
+
+class SeededSource(Source):
+    def __init__(self, seed: str) -> None:
+        self._random = random.Random(seed).random  # the one method that Python keeps stable
+
+    def integer(self, least: int, most: int) -> int:
+        return least + int(self._random() * (most - least + 1))
+
+
+class _Axis(NamedTuple):
+    length: int
+    entry: Entry
+    skipped: bool  # where the op can leave an axis out
+    negative: bool  # named from the end
+    order: int
+    new_axis: Entry | None  # in front of it
+
+
+class Drawer:
+    """Draws sketches that are mostly valid, and mostly within the limits."""
+
+    def __init__(self, recipe: Recipe, limits: Limits) -> None:
+        self.recipe = recipe
+        self.limits = limits
+        self.far = sk.far_values(limits.index_bits)
+        self.marks = () if recipe.has_masks and not limits.masks else recipe.marks
+        self.backward = recipe.backward and limits.negative_steps
+
+    def sketch(self, source: Source) -> Sketch:
+        recipe = self.recipe
+        options = frozenset(option for option in recipe.options if self._wants(source, option))
+        needs_axis = recipe.placement == "single" and recipe.family != "unsqueeze"
+        least = min(max(self.limits.min_rank, needs_axis), self.limits.top_rank)
+        axes = source.several(lambda s: self._axis(s, options), least, self.limits.top_rank)
+        sketch = Sketch(tuple(axis.length for axis in axes), options=options)
+        if recipe.family == "unsqueeze":
+            return sketch._replace(entries=self._new_axes(source, len(axes)))
+        if recipe.placement == "listed":
+            return sketch._replace(entries=self._listed(source, axes))
+        if recipe.placement == "every":
+            return sketch._replace(entries=tuple(axis.entry for axis in axes))
+        sketch = sketch._replace(entries=self._named(axes, sk.NO_AXES in options))
+        return (
+            self._cut(source, sketch) if recipe.family == "split" and axes else self._uncut(sketch)
+        )
+
+    def _wants(self, source: Source, option: str) -> bool:
+        if option in sk.STRAY_BITS:
+            return self.limits.masks and source.chance(3)
+        return source.chance(40 if option == sk.TENSOR_FORM else 20)
+
+    def _length(self, source: Source) -> int:
+        if self.limits.min_rank > 5 and not source.chance(400 // self.limits.min_rank):
+            return 1
+        if self.recipe.family == "squeeze" and not source.chance(55):
+            return 1
+        if source.chance(9):
+            return source.choice(_LONG_LENGTHS + (0,) * 6 * self.limits.empty)
+        return source.integer(1, 6)
+
+    def _axis(self, source: Source, options: frozenset[str]) -> _Axis:
+        length = self._length(source)
+        entry = self._entry(source, length, options) if self.recipe.fields else Entry()
+        if not self.recipe.names_axes:
+            has_new = sk.NEW_AXIS in self.marks and source.chance(12)
+            return _Axis(length, entry, False, False, 0, self._ignored(source) if has_new else None)
+        is_unfit = self.recipe.family == "squeeze" and length != 1
+        skipped = source.chance(90 if is_unfit else 30)
+        return _Axis(length, entry, skipped, source.chance(35), source.integer(0, 3), None)
+
+    def _named(self, axes: list[_Axis], leading: bool) -> tuple[Entry, ...]:
+        numbered = list(enumerate(axes))
+        if leading:
+            chosen = list(itertools.takewhile(lambda pair: not pair[1].skipped, numbered))
+        elif self.recipe.placement == "single":
+            chosen = sorted(numbered, key=lambda pair: (pair[1].skipped, pair[1].order))[:1]
+        else:
+            chosen = sorted((p for p in numbered if not p[1].skipped), key=lambda p: p[1].order)
+        return tuple(a.entry._replace(axis=number - len(axes) * a.negative) for number, a in chosen)
+
+    def _listed(self, source: Source, axes: list[_Axis]) -> tuple[Entry, ...]:
+        groups = [[e for e in (axis.new_axis, axis.entry) if e is not None] for axis in axes]
+        if sk.ELLIPSIS in self.marks and source.chance(35):
+            first = source.integer(0, len(axes))
+            last = first + source.integer(0, len(axes) - first)
+            groups[first:last] = [[self._ignored(source, sk.ELLIPSIS)]]
+        elif source.chance(30):
+            del groups[source.integer(0, len(axes)) :]
+        if sk.NEW_AXIS in self.marks and source.chance(12):
+            groups.append([self._ignored(source)])
+        return tuple(itertools.chain(*groups))
+
+    def _new_axes(self, source: Source, rank: int) -> tuple[Entry, ...]:
+        most = 1 if self.recipe.placement == "single" else 3
+        picks = source.several(lambda s: (s.integer(0, rank + 2), s.chance(35)), 1, most)
+        places = list(range(rank + len(picks)))
+        return tuple(
+            Entry(places.pop(pick % len(places)) - (rank + len(picks)) * negative)
+            for pick, negative in picks
+        )
+
+    def _ignored(self, source: Source, mask: str = sk.NEW_AXIS) -> Entry:
+        """An entry whose numbers, and lesser masks, mean nothing."""
+        if not self.recipe.has_masks or not source.chance(60):
+            return Entry().marked(mask)
+        lesser = [other for other in sk.MASKS if other != sk.ELLIPSIS and source.chance(15)]
+        step = source.choice([1, 2, 0] + [-1] * self.backward)
+        return Entry(0, self.bound(source, 3), self.bound(source, 3), step).marked(mask, *lesser)
+
+    def bound(self, source: Source, length: int) -> int:
+        """Any value, with the edges of the axis and of the index type most likely."""
+        return source.choice((*sk.near_values(length), 1, -2, length + 3, -length - 3, *self.far))
+
+    def _step(self, source: Source, options: frozenset[str]) -> int:
+        if "step" not in self.recipe.fields or sk.NO_STEPS in options:
+            return 1
+        backward = self.backward and source.chance(40)
+        if source.chance(4):
+            return source.choice([value for value in self.far if (value < 0) == backward])
+        return source.choice((1, 1, 1, 1, 2, 2, 3, 4, 7)) * (-1 if backward else 1)
+
+    def _entry(self, source: Source, length: int, options: frozenset[str]) -> Entry:
+        step = self._step(source, options)
+        first = source.integer(0, max(length - 1, 0))
+        if self.recipe.family != "clamped":
+            return self._window(source, length, first, step)
+        if sk.SHRINK in self.marks and length and source.chance(20):
+            index = first - length * source.chance(40)
+            junk = [mask for mask in (sk.BEGIN, sk.END) if source.chance(15)]
+            stop = self.bound(source, length) if source.chance(50) else index + 1
+            return Entry(0, index, stop, source.choice((1, 1, 2))).marked(sk.SHRINK, *junk)
+        if sk.DECREASE in self.marks and length and source.chance(20):
+            if step > 0 and source.chance(25):
+                return Entry(0, -1, 0, step).marked(sk.DECREASE, sk.INFER_FLAG)
+            return self._range(source, length, first, first, step).marked(sk.DECREASE)
+        if not source.chance(75 if self.limits.empty else 90) or not length:
+            entry = Entry(0, self.bound(source, length), self.bound(source, length), step)
+        else:
+            last = length - 1 if source.chance(40) else source.integer(first, length - 1)
+            entry = self._range(source, length, first, last, step)
+            if sk.OFFSET in options:
+                entry = entry._replace(stop=(last - first + 1) * (1 if step > 0 else -1))
+        optional = (mark for mark in (sk.BEGIN, sk.END, sk.INFER_FLAG) if mark in self.marks)
+        return entry.marked(*(mark for mark in optional if source.chance(22)))
+
+    def _range(self, source: Source, length: int, low: int, high: int, step: int) -> Entry:
+        """Bounds that span the positions from `low` to `high`, in any of their spellings."""
+        start, stop = (low, high + 1) if step > 0 else (high, low - 1)
+        lowest, highest = (0, length) if step > 0 else (-1, length - 1)
+
+        def spell(position: int) -> int:
+            if position in (lowest, highest) and source.chance(50):
+                outside = (length + 1, -length - 1, length + 3, -length - 3, *self.far)
+                return source.choice([v for v in outside if (v < 0) == (position == lowest)])
+            is_negative = position < 0 or (position < length and source.chance(40))
+            return position - length * is_negative
+
+        return Entry(0, spell(start), spell(stop), step)
+
+    def _window(self, source: Source, length: int, start: int, step: int) -> Entry:
+        family = self.recipe.family
+        if family != "index" and self.limits.empty and source.chance(6):
+            start, size = source.choice((start, length)), 0
+        else:
+            size = source.integer(min(1, length), length - start)
+        if family == "inside":
+            return Entry(0, start, start + size, step)
+        if family == "sized":
+            return Entry(0, start, -1 if source.chance(25) else size)
+        if family == "sliding" and source.chance(50):
+            return Entry(0, self.bound(source, length), size)
+        return Entry(0, start - length * (start < length and source.chance(40)), size)
+
+    def _uncut(self, sketch: Sketch) -> Sketch:
+        if self.recipe.family != "split":
+            return sketch
+        cut = self.recipe.cuts[0]
+        return sketch._replace(entries=(Entry(),), cut=cut, cuts=() if cut == sk.UNSAID else (1,))
+
+    def _cut(self, source: Source, sketch: Sketch) -> Sketch:
+        axis = sketch.entries[0].axis % len(sketch.shape)
+        length = sketch.shape[axis]
+        cut = source.choice(self.recipe.cuts)
+        cuts: list[int] = [length] if cut == sk.LENGTH else []
+        if cut == sk.SIZES:
+            cuts = source.several(self._size, 1, 5)
+            length = sum(cuts) + source.chance(8)  # a longer axis, where its tail may be dropped
+            if source.chance(20):
+                cuts[source.integer(0, len(cuts) - 1)] = -1
+        elif cut == sk.INDICES:
+            cuts = source.several(lambda s: self._cut_index(s, length), 0, 4)
+            cuts = sorted(cuts) if source.chance(50) else cuts
+        elif cut in (sk.COUNT, sk.SIZE):
+            cuts = [source.integer(1, 6)]
+            length = length * cuts[0] + (source.integer(0, cuts[0] - 1) if source.chance(40) else 0)
+            length = source.integer(1, cuts[0]) if source.chance(10) else length
+        return sketch.with_length(axis, length)._replace(cut=cut, cuts=tuple(cuts))
+
+    def _size(self, source: Source) -> int:
+        return 0 if self.limits.empty and source.chance(8) else self._length(source)
+
+    def _cut_index(self, source: Source, length: int) -> int:
+        return self.bound(source, length) if source.chance(35) else source.integer(0, length)
