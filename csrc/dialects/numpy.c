@@ -52,52 +52,58 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "numpy",
         .name = "Index",
+        .kind = PYSLICE_OP_RANGE,
         .doc = "A basic NumPy index, as a tuple or as text such as \"1:, ..., None, ::-1\".\n\n"
                "Arrays and booleans are refused: they select copies, not slices.",
         .lower = lower_index,
-        .params = {{"index", PYSLICE_INDEX, 0, 0}},
+        .params = {{"index", PYSLICE_ROLE_INDEX, PYSLICE_INDEX, 0, 0}},
     },
     {
         .dialect = "numpy",
         .name = "Split",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "numpy.split: a number of equal pieces, or the positions to cut at.\n\n"
                "A number must divide the axis. Positions are slice bounds, so pieces may\n"
                "overlap.",
         .lower = lower_split,
-        .is_split = true,
-        .params = {{"indices_or_sections", PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
-                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+        .params = {{"indices_or_sections", PYSLICE_ROLE_PIECE_COUNT | PYSLICE_ROLE_POSITIONS,
+                    PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "numpy",
         .name = "ArraySplit",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "numpy.array_split: as Split, but a number need not divide the axis.\n\n"
                "The first pieces then have one element more.",
         .lower = lower_array_split,
-        .is_split = true,
-        .params = {{"indices_or_sections", PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
-                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+        .params = {{"indices_or_sections", PYSLICE_ROLE_PIECE_COUNT | PYSLICE_ROLE_POSITIONS,
+                    PYSLICE_INT_OR_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "numpy",
         .name = "Squeeze",
+        .kind = PYSLICE_OP_SQUEEZE,
         .doc = "numpy.squeeze: removes axes, which must have length 1; by default, all such.",
         .lower = lower_squeeze,
-        .params = {{"axis", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
     },
     {
         .dialect = "numpy",
         .name = "ExpandDims",
+        .kind = PYSLICE_OP_UNSQUEEZE,
         .doc = "numpy.expand_dims: adds axes of length 1 at these places in the result.",
         .lower = lower_expand_dims,
-        .params = {{"axis", PYSLICE_INT_OR_INTS, 0, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT_OR_INTS, 0, 0}},
     },
     {
         .dialect = "numpy",
         .name = "Flip",
+        .kind = PYSLICE_OP_FLIP,
         .doc = "numpy.flip: reverses axes; by default, all of them.",
         .lower = lower_flip,
-        .params = {{"axis", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE, 0}},
     },
 };
 

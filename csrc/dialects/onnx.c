@@ -86,6 +86,7 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "onnx",
         .name = "Slice",
+        .kind = PYSLICE_OP_RANGE,
         .doc = "ONNX's Slice: starts[i]:ends[i]:steps[i] on axes[i], by default the leading\n"
                "ones.\n\n"
                "As in NumPy, except that a negative step clamps its start to the first element,\n"
@@ -96,35 +97,37 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "onnx",
         .name = "Split",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "ONNX's Split: sizes that total the axis, or a number of outputs.\n\n"
                "From opset 18, all outputs but the last have ceil(length / num_outputs)\n"
                "elements. Before it, num_outputs must divide the axis.",
         .lower = pyslice_onnx_split,
-        .is_split = true,
         .params = {PYSLICE_ONNX_SPLIT_PARAMS},
     },
     {
         .dialect = "onnx",
         .name = "SplitToSequence",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "ONNX's SplitToSequence: one size for every piece, or sizes that total the axis.\n\n"
                "Without split the pieces have one element, and lose the axis if keepdims is 0.",
         .lower = pyslice_onnx_split_to_sequence,
-        .is_split = true,
         .params = {PYSLICE_ONNX_SEQUENCE_PARAMS},
     },
     {
         .dialect = "onnx",
         .name = "Squeeze",
+        .kind = PYSLICE_OP_SQUEEZE,
         .doc = "ONNX's Squeeze: removes axes, which must have length 1; by default, all such.",
         .lower = lower_squeeze,
-        .params = {{"axes", PYSLICE_INTS, PYSLICE_OR_NONE, 0}},
+        .params = {{"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, PYSLICE_OR_NONE, 0}},
     },
     {
         .dialect = "onnx",
         .name = "Unsqueeze",
+        .kind = PYSLICE_OP_UNSQUEEZE,
         .doc = "ONNX's Unsqueeze: adds axes of length 1 at these places in the result.",
         .lower = pyslice_onnx_unsqueeze,
-        .params = {{"axes", PYSLICE_INTS, 0, 0}},
+        .params = {{"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, 0, 0}},
     },
 };
 

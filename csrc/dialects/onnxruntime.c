@@ -29,6 +29,7 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "onnxruntime",
         .name = "Slice",
+        .kind = PYSLICE_OP_RANGE,
         .doc = "Slice as onnxruntime runs it.\n\n"
                "It is ONNX's, but an end of 2**31 - 1 or 2**63 - 1 means as far as possible in\n"
                "the step's direction, and an input of rank 0 is refused.",
@@ -38,34 +39,36 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "onnxruntime",
         .name = "Split",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "Split as onnxruntime runs it.",
         .lower = pyslice_onnx_split,
-        .is_split = true,
         .params = {PYSLICE_ONNX_SPLIT_PARAMS},
     },
     {
         .dialect = "onnxruntime",
         .name = "SplitToSequence",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "SplitToSequence as onnxruntime runs it.",
         .lower = pyslice_onnx_split_to_sequence,
-        .is_split = true,
         .params = {PYSLICE_ONNX_SEQUENCE_PARAMS},
     },
     {
         .dialect = "onnxruntime",
         .name = "Squeeze",
+        .kind = PYSLICE_OP_SQUEEZE,
         .doc = "Squeeze as onnxruntime runs it.\n\n"
                "It is ONNX's, but an empty list means every axis of length 1, and an axis may be\n"
                "named twice.",
         .lower = lower_squeeze,
-        .params = {{"axes", PYSLICE_INTS, PYSLICE_OR_NONE, 0}},
+        .params = {{"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, PYSLICE_OR_NONE, 0}},
     },
     {
         .dialect = "onnxruntime",
         .name = "Unsqueeze",
+        .kind = PYSLICE_OP_UNSQUEEZE,
         .doc = "Unsqueeze as onnxruntime runs it.",
         .lower = pyslice_onnx_unsqueeze,
-        .params = {{"axes", PYSLICE_INTS, 0, 0}},
+        .params = {{"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, 0, 0}},
     },
 };
 

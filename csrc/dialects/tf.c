@@ -82,6 +82,7 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "tf",
         .name = "StridedSlice",
+        .kind = PYSLICE_OP_RANGE,
         .doc = "tf.strided_slice: a NumPy index spelled as three lists and five masks.\n\n"
                "Mask bits count entries, not axes. An entry is the first of these that its bits\n"
                "make it: an ellipsis, a new axis, a shrink (the index begin[i]), or the range\n"
@@ -92,58 +93,64 @@ static const pyslice_opdef ops[] = {
     {
         .dialect = "tf",
         .name = "Slice",
+        .kind = PYSLICE_OP_SIZED,
         .doc = "tf.slice: size[i] elements from begin[i], for every axis.\n\n"
                "A size of -1 is the rest of the axis. Nothing wraps and nothing is clamped.",
         .lower = pyslice_tf_slice,
-        .params = {{"begin", PYSLICE_INTS, 0, 0}, {"size", PYSLICE_INTS, 0, 0}},
+        .params = {{"begin", PYSLICE_ROLE_START, PYSLICE_INTS, 0, 0},
+                   {"size", PYSLICE_ROLE_SIZE, PYSLICE_INTS, 0, 0}},
     },
     {
         .dialect = "tf",
         .name = "SplitV",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "tf.split with sizes, which total the axis. One may be -1, for the remainder.",
         .lower = pyslice_tf_split_v,
-        .is_split = true,
-        .params = {{"size_splits", PYSLICE_INTS, PYSLICE_PER_PIECE, 0},
-                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+        .params = {{"size_splits", PYSLICE_ROLE_PIECE_SIZES, PYSLICE_INTS, PYSLICE_PER_PIECE, 0},
+                   {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "tf",
         .name = "Split",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "tf.split with a number of equal pieces, which must divide the axis.",
         .lower = pyslice_tf_split,
-        .is_split = true,
-        .params = {{"num_split", PYSLICE_INT, 0, 0}, {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+        .params = {{"num_split", PYSLICE_ROLE_PIECE_COUNT, PYSLICE_INT, 0, 0},
+                   {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "tf",
         .name = "Unpack",
+        .kind = PYSLICE_OP_SPLIT,
         .doc = "tf.unstack: a piece for each position on the axis, without that axis.\n\n"
                "If num is given, it must be the length of the axis.",
         .lower = pyslice_tf_unpack,
-        .is_split = true,
-        .params = {{"num", PYSLICE_INT, PYSLICE_OR_NONE, 0},
-                   {"axis", PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
+        .params = {{"num", PYSLICE_ROLE_AXIS_LENGTH, PYSLICE_INT, PYSLICE_OR_NONE, 0},
+                   {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "tf",
         .name = "Squeeze",
+        .kind = PYSLICE_OP_SQUEEZE,
         .doc = "tf.squeeze: removes axes, which must have length 1; if none is named, all such.",
         .lower = lower_squeeze,
-        .params = {{"axis", PYSLICE_INTS, PYSLICE_OPTIONAL, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INTS, PYSLICE_OPTIONAL, 0}},
     },
     {
         .dialect = "tf",
         .name = "ExpandDims",
+        .kind = PYSLICE_OP_UNSQUEEZE,
         .doc = "tf.expand_dims: adds an axis of length 1 at this place in the result.",
         .lower = pyslice_tf_expand_dims,
-        .params = {{"axis", PYSLICE_INT, 0, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, 0, 0}},
     },
     {
         .dialect = "tf",
         .name = "ReverseV2",
+        .kind = PYSLICE_OP_FLIP,
         .doc = "tf.reverse: reverses the listed axes.",
         .lower = pyslice_tf_reverse,
-        .params = {{"axis", PYSLICE_INTS, 0, 0}},
+        .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INTS, 0, 0}},
     },
 };
 

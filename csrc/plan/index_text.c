@@ -204,8 +204,7 @@ static char *write_rule(char *out, const pyslice_rule *rule) {
     return out;
 }
 
-int64_t pyslice_format_index(const pyslice_entry *entries, int count,
-                             char text[PYSLICE_INDEX_TEXT_SIZE]) {
+int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text) {
     char *out = write_word(text, count == 0 ? "()" : "");
     for (int i = 0; i < count; i++) {
         out = write_word(out, i > 0 ? ", " : "");

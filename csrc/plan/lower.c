@@ -46,7 +46,7 @@ pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, 
                              pyslice_entry *entries, pyslice_op *op, pyslice_error *error) {
     op->def = def;
     op->args = args;
-    begin_spec(&op->spec, def->is_split, entries);
+    begin_spec(&op->spec, def->kind == PYSLICE_OP_SPLIT, entries);
     const pyslice_status status = def->lower(args, rank, &op->spec, error);
     if (status != PYSLICE_OK) {
         return pyslice_blame_op(def, status, error);

@@ -14,19 +14,13 @@
 #include <numpy/arrayobject.h>
 
 #include "pyslice.h"
+#include "python/hooks.h"
 
 /* For a method table: any of CPython's calling conventions. */
 #define PYSLICE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 /* Shapes and strides pass between NumPy and the core as they are. */
 _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "pyslice needs a 64-bit platform");
-
-/* package.c: what the Python package defines. The two objects live as long as the process. */
-extern PyObject *pyslice_py_slice_error;
-extern PyObject *pyslice_py_unknown;
-PyObject *pyslice_py_import(const char *module, const char *name);
-/* Calls module.function with the tuple that Py_BuildValue makes of `format`. */
-PyObject *pyslice_py_call(const char *module, const char *function, const char *format, ...);
 
 /* errors.c: these raise SliceError, or MemoryError, and return NULL. */
 PyObject *pyslice_py_raise(const pyslice_error *error);
@@ -48,7 +42,10 @@ PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_
                                     bool fortran, bool *zeroed);
 
 /* Each adds its names to the module. */
-int pyslice_py_init_package(PyObject *module);
+int pyslice_py_init_hooks(PyObject *module);
+int pyslice_py_init_constants(PyObject *module);
+int pyslice_py_init_rules(PyObject *module);
+int pyslice_py_init_notation(PyObject *module);
 int pyslice_py_init_ops(PyObject *module);
 int pyslice_py_init_plans(PyObject *module);
 int pyslice_py_init_calls(PyObject *module);

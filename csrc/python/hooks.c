@@ -1,39 +1,53 @@
-/* The way up to the Python package, whose modules load on first use. */
 #include "python/binding.h"
+
+#include <stdatomic.h>
+
+#define PLACE(id, module, name) {module, name},
+static const struct {
+    const char *module;
+    const char *name;
+} places[PYSLICE_HOOK_COUNT] = {PYSLICE_EACH_HOOK(PLACE)};
+
+/* Each lives as long as the process. */
+static _Atomic(PyObject *) hooks[PYSLICE_HOOK_COUNT];
 
 PyObject *pyslice_py_slice_error;
 PyObject *pyslice_py_unknown;
 
-PyObject *pyslice_py_import(const char *module, const char *name) {
-    PyObject *loaded = PyImport_ImportModule(module);
-    if (loaded == NULL) {
-        return NULL;
+PyObject *pyslice_py_find_hook(pyslice_py_hook hook) {
+    PyObject *known = atomic_load(&hooks[hook]);
+    if (known != NULL) {
+        return known;
     }
-    PyObject *found = PyObject_GetAttrString(loaded, name);
-    Py_DECREF(loaded);
-    return found;
+    PyObject *module = PyImport_ImportModule(places[hook].module);
+    PyObject *found = module != NULL ? PyObject_GetAttrString(module, places[hook].name) : NULL;
+    Py_XDECREF(module);
+    if (found == NULL || atomic_compare_exchange_strong(&hooks[hook], &known, found)) {
+        return found;
+    }
+    Py_DECREF(found); /* another thread was first */
+    return known;
 }
 
-PyObject *pyslice_py_call(const char *module, const char *function, const char *format, ...) {
+PyObject *pyslice_py_call(pyslice_py_hook hook, const char *format, ...) {
     va_list values;
     va_start(values, format);
     PyObject *args = Py_VaBuildValue(format, values);
     va_end(values);
-    PyObject *callable = args != NULL ? pyslice_py_import(module, function) : NULL;
+    PyObject *callable = args != NULL ? pyslice_py_find_hook(hook) : NULL;
     PyObject *result = callable != NULL ? PyObject_Call(callable, args, NULL) : NULL;
-    Py_XDECREF(callable);
     Py_XDECREF(args);
     return result;
 }
 
-static int adopt(PyObject *module, const char *source, const char *name, PyObject **slot) {
-    *slot = pyslice_py_import(source, name);
-    return *slot == NULL ? -1 : PyModule_AddObjectRef(module, name, *slot);
+static int adopt(PyObject *module, pyslice_py_hook hook, PyObject **slot) {
+    *slot = pyslice_py_find_hook(hook);
+    return *slot == NULL ? -1 : PyModule_AddObjectRef(module, places[hook].name, *slot);
 }
 
-int pyslice_py_init_package(PyObject *module) {
-    if (adopt(module, "pyslice._errors", "SliceError", &pyslice_py_slice_error) < 0) {
+int pyslice_py_init_hooks(PyObject *module) {
+    if (adopt(module, PYSLICE_HOOK_SLICE_ERROR, &pyslice_py_slice_error) < 0) {
         return -1;
     }
-    return adopt(module, "pyslice._unknown", "UNKNOWN", &pyslice_py_unknown);
+    return adopt(module, PYSLICE_HOOK_UNKNOWN, &pyslice_py_unknown);
 }

@@ -1,6 +1,7 @@
 #include "translate/paths.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "platform/checked.h"
@@ -177,38 +178,41 @@ typedef struct text {
     size_t size;
 } text;
 
-static void append(text *line, const char *before, bool has_value, int64_t value) {
+/* What does not fit is left out. */
+PYSLICE_PRINTF(2, 3) static void append(text *line, const char *format, ...) {
     const size_t room = sizeof line->bytes - line->size;
-    const int wanted = has_value
-                           ? snprintf(line->bytes + line->size, room, "%s%" PRId64, before, value)
-                           : snprintf(line->bytes + line->size, room, "%s", before);
+    va_list values;
+    va_start(values, format);
+    const int wanted = vsnprintf(line->bytes + line->size, room, format, values);
+    va_end(values);
     line->size += (size_t)pyslice_clamp(wanted, 0, (int64_t)room - 1);
 }
 
 pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_track *track,
-                                    pyslice_error *error) {
+                                    pyslice_obstacle *obstacle, pyslice_error *error) {
     if (track->axis == PYSLICE_NO_SOURCE) {
+        *obstacle = PYSLICE_OBSTACLE_NEW_AXIS;
         return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "a new axis must be added%s",
                             track->atom_count > 0 ? " and emptied" : "");
     }
     const pyslice_axis_form *axis = &form->axes[track->axis];
     text line = {"", 0};
-    append(&line, "of length ", true, axis->min_length);
-    if (axis->max_length != axis->min_length) {
-        const bool bounded = axis->max_length < INT64_MAX / 2;
-        append(&line, bounded ? " to " : " or more", bounded, axis->max_length);
+    append(&line, "of length %" PRId64, axis->min_length);
+    *obstacle = PYSLICE_OBSTACLE_BOUNDED_AXIS;
+    if (axis->max_length != axis->min_length && axis->max_length >= INT64_MAX / 2) {
+        *obstacle = PYSLICE_OBSTACLE_UNBOUNDED_AXIS;
+        append(&line, " or more");
+    } else if (axis->max_length != axis->min_length) {
+        append(&line, " to %" PRId64, axis->max_length);
     }
-    append(&line, axis->rule_count == 0 ? ", must be kept whole" : ", needs ", false, 0);
+    append(&line, axis->rule_count == 0 ? ", must be kept whole" : ", needs ");
     bool starts_inside = false;
     for (int i = 0; i < axis->rule_count; i++) {
-        const pyslice_rule *rule = &axis->rules[i];
-        append(&line, "[", !(rule->flags & PYSLICE_OPEN_START), rule->start);
-        if (rule->bounds_mode != PYSLICE_SIZED) {
-            append(&line, ":", !(rule->flags & PYSLICE_OPEN_STOP), rule->stop);
-            append(&line, rule->step != 1 ? ":" : "", rule->step != 1, rule->step);
-        }
-        append(&line, "]", false, 0);
-        starts_inside = starts_inside || rule->bounds_mode == PYSLICE_CLAMPED_INSIDE;
+        const pyslice_entry entry = {.rule = axis->rules[i], .kind = PYSLICE_TAKE};
+        char index[PYSLICE_INDEX_TEXT_SIZE(1)];
+        (void)pyslice_format_index(&entry, 1, index);
+        append(&line, "[%s]", index);
+        starts_inside = starts_inside || entry.rule.bounds_mode == PYSLICE_CLAMPED_INSIDE;
     }
     return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "axis %d, %s%s", track->axis, line.bytes,
                         starts_inside ? " with the start clamped to the first element" : "");

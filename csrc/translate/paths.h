@@ -56,6 +56,6 @@ pyslice_status pyslice_list_moves(pyslice_reasoner *reasoner, const pyslice_form
 
 /* Says what a track needs, which no route gives it. */
 pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_track *track,
-                                    pyslice_error *error);
+                                    pyslice_obstacle *obstacle, pyslice_error *error);
 
 #endif

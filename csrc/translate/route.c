@@ -28,6 +28,7 @@ typedef struct search {
     int offsets[PYSLICE_MAX_ENTRIES + 1]; /* of each track's costs in a node */
     node *first;
     int blocker; /* the last track that ruled a tool out, or -1 */
+    pyslice_obstacle *obstacle;
     pyslice_form form;
     pyslice_route_op leg;
     int states[PYSLICE_MAX_ENTRIES]; /* while the route is told */
@@ -163,7 +164,7 @@ static pyslice_status refuse(const search *s, pyslice_error *error) {
         }
         blamed = can_end ? blamed : track;
     }
-    return pyslice_refuse_track(&s->form, &s->tracks[pyslice_max(blamed, 0)], error);
+    return pyslice_refuse_track(&s->form, &s->tracks[pyslice_max(blamed, 0)], s->obstacle, error);
 }
 
 static pyslice_status find_best(search *s, const node **best, pyslice_error *error) {
@@ -293,7 +294,9 @@ static pyslice_status run(search *s, pyslice_reasoner *reasoner, pyslice_route_s
 
 pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shape,
                                   const pyslice_target_op *target_ops, int target_op_count,
-                                  pyslice_route_sink *sink, void *context, pyslice_error *error) {
+                                  pyslice_route_sink *sink, void *context,
+                                  pyslice_obstacle *obstacle, pyslice_error *error) {
+    *obstacle = PYSLICE_OBSTACLE_OTHER;
     search *s = pyslice_allocate(1, sizeof *s);
     pyslice_reasoner *reasoner = s == NULL ? NULL : pyslice_open_reasoner();
     if (reasoner == NULL) {
@@ -305,6 +308,7 @@ pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shap
     s->track_count = 0;
     s->first = NULL;
     s->blocker = -1;
+    s->obstacle = obstacle;
     pyslice_status status = pyslice_normalize(reasoner, chain, shape, &s->form, error);
     if (status == PYSLICE_OK) {
         status = run(s, reasoner, sink, context, error);

@@ -58,12 +58,20 @@ typedef struct pyslice_route_op {
 /* Takes the legs in order. A status other than PYSLICE_OK ends the search with it. */
 typedef pyslice_status pyslice_route_sink(void *context, const pyslice_route_op *leg);
 
+typedef enum pyslice_obstacle {
+    PYSLICE_OBSTACLE_OTHER,          /* such as a chain that has no normal form */
+    PYSLICE_OBSTACLE_NEW_AXIS,       /* the target cannot add one */
+    PYSLICE_OBSTACLE_BOUNDED_AXIS,   /* it cannot take what an input axis must give */
+    PYSLICE_OBSTACLE_UNBOUNDED_AXIS, /* the same, of an axis whose length has no upper limit */
+} pyslice_obstacle;
+
 /* Finds a route for a chain, or for the ops in front of its split. Among routes of one length,
- * earlier tools are preferred. If there is none it refuses with PYSLICE_UNTRANSLATABLE, and says
- * what the axis at fault needs. */
+ * earlier tools are preferred. If there is none it refuses with PYSLICE_UNTRANSLATABLE, sets
+ * `obstacle`, and says what the axis at fault needs. */
 pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shape,
                                   const pyslice_target_op *target_ops, int target_op_count,
-                                  pyslice_route_sink *sink, void *context, pyslice_error *error);
+                                  pyslice_route_sink *sink, void *context,
+                                  pyslice_obstacle *obstacle, pyslice_error *error);
 
 /* What a chain's split does on the lengths where the chain is valid. */
 typedef struct pyslice_split_survey {

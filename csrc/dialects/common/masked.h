@@ -27,14 +27,14 @@ static inline bool pyslice_mask_is_zero(const pyslice_mask *mask) {
 /* The parameters in TensorFlow's order, and the reading of arguments that match them. */
 /* clang-format off */
 #define PYSLICE_MASKED_PARAMS                                                                      \
-    {"begin", PYSLICE_INTS, 0, 0},                                                                 \
-    {"end", PYSLICE_INTS, 0, 0},                                                                   \
-    {"strides", PYSLICE_INTS, PYSLICE_OR_NONE, 0},                                                 \
-    {"begin_mask", PYSLICE_MASK, PYSLICE_OPTION, 0},                                               \
-    {"end_mask", PYSLICE_MASK, PYSLICE_OPTION, 0},                                                 \
-    {"ellipsis_mask", PYSLICE_MASK, PYSLICE_OPTION, 0},                                            \
-    {"new_axis_mask", PYSLICE_MASK, PYSLICE_OPTION, 0},                                            \
-    {"shrink_axis_mask", PYSLICE_MASK, PYSLICE_OPTION, 0}
+    {"begin", PYSLICE_ROLE_START, PYSLICE_INTS, 0, 0},                                             \
+    {"end", PYSLICE_ROLE_STOP, PYSLICE_INTS, 0, 0},                                                \
+    {"strides", PYSLICE_ROLE_STEP, PYSLICE_INTS, PYSLICE_OR_NONE, 0},                              \
+    {"begin_mask", PYSLICE_ROLE_BEGIN_MASK, PYSLICE_MASK, PYSLICE_OPTION, 0},                      \
+    {"end_mask", PYSLICE_ROLE_END_MASK, PYSLICE_MASK, PYSLICE_OPTION, 0},                          \
+    {"ellipsis_mask", PYSLICE_ROLE_ELLIPSIS_MASK, PYSLICE_MASK, PYSLICE_OPTION, 0},                \
+    {"new_axis_mask", PYSLICE_ROLE_NEW_AXIS_MASK, PYSLICE_MASK, PYSLICE_OPTION, 0},                \
+    {"shrink_axis_mask", PYSLICE_ROLE_SHRINK_AXIS_MASK, PYSLICE_MASK, PYSLICE_OPTION, 0}
 /* clang-format on */
 
 static inline pyslice_masked pyslice_masked_of(const pyslice_arg *args) {

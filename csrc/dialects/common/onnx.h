@@ -6,21 +6,22 @@
 
 /* clang-format off */
 #define PYSLICE_ONNX_SLICE_PARAMS                                                                  \
-    {"starts", PYSLICE_INTS, 0, 0},                                                                \
-    {"ends", PYSLICE_INTS, 0, 0},                                                                  \
-    {"axes", PYSLICE_INTS, PYSLICE_OR_NONE, 0},                                                    \
-    {"steps", PYSLICE_INTS, PYSLICE_OR_NONE, 0}
+    {"starts", PYSLICE_ROLE_START, PYSLICE_INTS, 0, 0},                                            \
+    {"ends", PYSLICE_ROLE_STOP, PYSLICE_INTS, 0, 0},                                               \
+    {"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, PYSLICE_OR_NONE, 0},                                 \
+    {"steps", PYSLICE_ROLE_STEP, PYSLICE_INTS, PYSLICE_OR_NONE, 0}
 
 #define PYSLICE_ONNX_SPLIT_PARAMS                                                                  \
-    {"split", PYSLICE_INTS, PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},                               \
-    {"axis", PYSLICE_INT, PYSLICE_OPTION, 0},                                                      \
-    {"num_outputs", PYSLICE_INT, PYSLICE_OR_NONE | PYSLICE_KEYWORD, 0},                            \
-    {"opset", PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 18}
+    {"split", PYSLICE_ROLE_PIECE_SIZES, PYSLICE_INTS, PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},     \
+    {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTION, 0},                                   \
+    {"num_outputs", PYSLICE_ROLE_PIECE_COUNT, PYSLICE_INT, PYSLICE_OR_NONE | PYSLICE_KEYWORD, 0},  \
+    {"opset", PYSLICE_ROLE_OPTION, PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 18}
 
 #define PYSLICE_ONNX_SEQUENCE_PARAMS                                                               \
-    {"split", PYSLICE_INT_OR_INTS, PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},                        \
-    {"axis", PYSLICE_INT, PYSLICE_OPTION, 0},                                                      \
-    {"keepdims", PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 1}
+    {"split", PYSLICE_ROLE_PIECE_SIZE | PYSLICE_ROLE_PIECE_SIZES, PYSLICE_INT_OR_INTS,             \
+     PYSLICE_OR_NONE | PYSLICE_PER_PIECE, 0},                                                      \
+    {"axis", PYSLICE_ROLE_AXIS, PYSLICE_INT, PYSLICE_OPTION, 0},                                   \
+    {"keepdims", PYSLICE_ROLE_OPTION, PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 1}
 /* clang-format on */
 
 /* Reads the arguments of a Slice. */

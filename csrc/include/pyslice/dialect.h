@@ -26,9 +26,35 @@ enum {
     PYSLICE_PACKED = 64,    /* a list of up to four times PYSLICE_MAX_ENTRIES values */
 };
 
+/* What a parameter stands for, whatever its framework calls it. One that is a number or a list
+ * has a role for each. */
+typedef enum pyslice_role {
+    PYSLICE_ROLE_OPTION = 0, /* particular to its dialect */
+    PYSLICE_ROLE_AXIS = 1 << 0,
+    PYSLICE_ROLE_START = 1 << 1,
+    PYSLICE_ROLE_STOP = 1 << 2,
+    PYSLICE_ROLE_SIZE = 1 << 3, /* a number of elements, in place of a stop */
+    PYSLICE_ROLE_STEP = 1 << 4,
+    PYSLICE_ROLE_INDEX = 1 << 5, /* a whole NumPy index */
+    PYSLICE_ROLE_BEGIN_MASK = 1 << 6,
+    PYSLICE_ROLE_END_MASK = 1 << 7,
+    PYSLICE_ROLE_ELLIPSIS_MASK = 1 << 8,
+    PYSLICE_ROLE_NEW_AXIS_MASK = 1 << 9,
+    PYSLICE_ROLE_SHRINK_AXIS_MASK = 1 << 10,
+    PYSLICE_ROLE_PACKED_MASKS = 1 << 11, /* all five, and perhaps the bounds, in one list */
+    PYSLICE_ROLE_DROPPED_AXES = 1 << 12, /* those that are removed after slicing */
+    /* For a split: */
+    PYSLICE_ROLE_PIECE_COUNT = 1 << 13,
+    PYSLICE_ROLE_PIECE_SIZE = 1 << 14, /* one for all the pieces */
+    PYSLICE_ROLE_PIECE_SIZES = 1 << 15,
+    PYSLICE_ROLE_POSITIONS = 1 << 16,   /* at which the axis is cut */
+    PYSLICE_ROLE_AXIS_LENGTH = 1 << 17, /* which the axis must have */
+} pyslice_role;
+
 /* Lists without PYSLICE_PER_PIECE or PYSLICE_PACKED hold at most PYSLICE_MAX_ENTRIES values. */
 typedef struct pyslice_param {
     const char *name;
+    unsigned roles; /* pyslice_role's */
     pyslice_param_type type;
     unsigned flags;
     int64_t fallback;
@@ -69,12 +95,26 @@ typedef struct pyslice_arg {
 typedef pyslice_status pyslice_lowering(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                         pyslice_error *error);
 
+/* What an op is for. The first six differ in the bounds that they accept. */
+typedef enum pyslice_op_kind {
+    PYSLICE_OP_RANGE = 1,     /* any start and stop */
+    PYSLICE_OP_CHECKED_RANGE, /* only 0 <= start <= stop <= length */
+    PYSLICE_OP_SIZED,         /* a start from 0, and a size or -1 for the rest */
+    PYSLICE_OP_WRAPPED_SIZED, /* a start of either sign, and a size */
+    PYSLICE_OP_SLIDING,       /* any start, which is moved until the size fits */
+    PYSLICE_OP_SELECT,        /* one position, without its axis */
+    PYSLICE_OP_SQUEEZE,
+    PYSLICE_OP_UNSQUEEZE,
+    PYSLICE_OP_FLIP,
+    PYSLICE_OP_SPLIT,
+} pyslice_op_kind;
+
 typedef struct pyslice_opdef {
     const char *dialect;
     const char *name;
     const char *doc;
     pyslice_lowering *lower;
-    bool is_split;
+    pyslice_op_kind kind;
     pyslice_param params[PYSLICE_MAX_PARAMS + 1]; /* up to the first without a name */
 } pyslice_opdef;
 
@@ -112,10 +152,10 @@ pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
 pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec *spec,
                                    pyslice_error *error);
 
-enum { PYSLICE_INDEX_TEXT_SIZE = 66 * PYSLICE_MAX_ENTRIES };
+/* The most bytes that the text of `count` entries takes, with its NUL. */
+#define PYSLICE_INDEX_TEXT_SIZE(count) ((66 * (size_t)(count)) + 3)
 
 /* The canonical text of entries like those that pyslice_parse_index makes. Returns its length. */
-int64_t pyslice_format_index(const pyslice_entry *entries, int count,
-                             char text[PYSLICE_INDEX_TEXT_SIZE]);
+int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text);
 
 #endif

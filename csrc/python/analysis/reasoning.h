@@ -2,7 +2,7 @@
 #ifndef PYSLICE_REASONING_H
 #define PYSLICE_REASONING_H
 
-#include "python/binding.h"
+#include "python/values/records.h"
 
 /* Reads the `encoded` attribute of pyslice._dims.read_shape's result. `shape` borrows from it. */
 int pyslice_py_read_dims(PyObject *encoded, pyslice_shape *shape);
@@ -12,10 +12,5 @@ PyObject *pyslice_py_encode_dims(PyObject *module, PyObject *dims);
 
 /* Stages as the tuples of integers that pyslice_py_encode_dims reads. */
 PyObject *pyslice_py_stages(const pyslice_stage *stages, int count);
-
-/* Makes one item of a tuple. */
-typedef PyObject *pyslice_py_item_maker(const void *items, int index);
-
-PyObject *pyslice_py_tuple_of(pyslice_py_item_maker *make, const void *items, int count);
 
 #endif

@@ -8,19 +8,6 @@ typedef struct encoded_dims {
     pyslice_stage stages[];
 } encoded_dims;
 
-PyObject *pyslice_py_tuple_of(pyslice_py_item_maker *make, const void *items, int count) {
-    PyObject *tuple = PyTuple_New(count);
-    for (int i = 0; tuple != NULL && i < count; i++) {
-        PyObject *item = make(items, i);
-        if (item == NULL) {
-            Py_CLEAR(tuple);
-        } else {
-            PyTuple_SET_ITEM(tuple, i, item);
-        }
-    }
-    return tuple;
-}
-
 /* Pickles hold these, so the order of the fields and the values of the enumerations are fixed. */
 enum { KIND, NUMBER, INDEX, START, STOP, STEP, MIN_LENGTH, WINDOW, FATE, FLAGS, STAGE_FIELDS };
 

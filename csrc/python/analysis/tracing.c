@@ -1,34 +1,51 @@
-/* The core's steps, laid open for explanations: a spec, its binding, a rule's bounds, a cut. */
-#include "python/binding.h"
+/* What resolving an op goes through, laid open for explanations. */
+#include "python/values/records.h"
 
-static const char *const kinds[] = {
-    [PYSLICE_TAKE] = "take",
-    [PYSLICE_NEW_AXIS] = "new_axis",
-    [PYSLICE_ELLIPSIS] = "ellipsis",
+static pyslice_py_record_type entry_record = {
+    .name = PYSLICE_RECORD_NAME("SpecEntry"),
+    .format = "(iiLzzLN)",
+    .fields = {{"kind", "int"},
+               {"position", "int"},
+               {"axis", "int"},
+               {"start_name", "str | None"},
+               {"stop_name", "str | None"},
+               {"run_min_length", "int"},
+               {"rule", "Rule"}},
 };
 
-static const char *const windows[] = {
-    [PYSLICE_CLAMPED] = "clamped", [PYSLICE_CLAMPED_INSIDE] = "inside", [PYSLICE_SIZED] = "sized",
-    [PYSLICE_SLIDING] = "sliding", [PYSLICE_EXTENT] = "extent",
+/* The last entry is `others`. Unless the op fits the rank, `axes` and `slots` are None. */
+static pyslice_py_record_type spec_record = {
+    .name = PYSLICE_RECORD_NAME("Spec"),
+    .format = "(NNNOOi)",
+    .fields = {{"entries", "tuple[SpecEntry, ...]"},
+               {"axes", "tuple[int, ...] | None"},
+               {"slots", "tuple[int, ...] | None"},
+               {"by_axis", "bool"},
+               {"needs_rank", "bool"},
+               {"certainty", "int"}},
 };
 
-static const char *const fates[] = {
-    [PYSLICE_KEEP] = "keep",
-    [PYSLICE_DROP] = "drop",
-    [PYSLICE_DROP_IF_ONE] = "drop_if_one",
+/* A rule on one length. Its pairs are a start and a stop, and `taken` is a pyslice_range. */
+static pyslice_py_record_type placed_record = {
+    .name = PYSLICE_RECORD_NAME("Placed"),
+    .format = "(z(LL)(LL)N)",
+    .fields = {{"refusal", "str | None"},
+               {"wrapped", "tuple[int, int]"},
+               {"clamped", "tuple[int, int]"},
+               {"taken", "Taken"}},
 };
 
-static const char *const cuts[] = {
-    [PYSLICE_SPLIT_SIZES] = "sizes",     [PYSLICE_SPLIT_INDICES] = "indices",
-    [PYSLICE_SPLIT_EQUAL] = "equal",     [PYSLICE_SPLIT_BALANCED] = "balanced",
-    [PYSLICE_SPLIT_CEILING] = "ceiling", [PYSLICE_SPLIT_EVERY] = "every",
-    [PYSLICE_SPLIT_CHUNKS] = "chunks",
+static pyslice_py_record_type taken_record = {
+    .name = PYSLICE_RECORD_NAME("Taken"),
+    .format = "(LLL)",
+    .fields = {{"first", "int"}, {"size", "int"}, {"step", "int"}},
 };
 
-static const char *const opacities[] = {
-    [PYSLICE_KNOWN_AXES] = "transparent",
-    [PYSLICE_UNKNOWN_AXES] = "unknown_axes",
-    [PYSLICE_UNKNOWN_RANK] = "unknown_rank",
+/* Pieces of one size, side by side. */
+static pyslice_py_record_type run_record = {
+    .name = PYSLICE_RECORD_NAME("Run"),
+    .format = "(LLLL)",
+    .fields = {{"piece", "int"}, {"repeats", "int"}, {"start", "int"}, {"size", "int"}},
 };
 
 enum { OTHERS = -1 }; /* in place of an entry's number: the spec's `others` */
@@ -52,46 +69,12 @@ static int bind_op(PyObject *object, int rank, pyslice_binding *binding, bool *b
     return 0;
 }
 
-/* Steals `item`, which may be NULL; on failure it clears `*list`. */
-static void append(PyObject **list, PyObject *item) {
-    if (item == NULL || PyList_Append(*list, item) < 0) {
-        Py_CLEAR(*list);
-    }
-    Py_XDECREF(item);
-}
-
-static PyObject *make_bound(int64_t value, bool open, bool unknown) {
-    if (unknown) {
-        return Py_NewRef(pyslice_py_unknown);
-    }
-    return open ? Py_NewRef(Py_None) : PyLong_FromLongLong(value);
-}
-
-static PyObject *make_entry(const pyslice_entry *entry) {
-    const pyslice_rule *rule = &entry->rule;
-    const unsigned flags = rule->flags;
-    PyObject *start =
-        make_bound(rule->start, flags & PYSLICE_OPEN_START, flags & PYSLICE_UNKNOWN_START);
-    PyObject *stop = start == NULL ? NULL
-                                   : make_bound(rule->stop, flags & PYSLICE_OPEN_STOP,
-                                                flags & PYSLICE_UNKNOWN_STOP);
-    PyObject *step =
-        stop == NULL ? NULL : make_bound(rule->step, false, flags & PYSLICE_UNKNOWN_STEP);
-    return Py_BuildValue("(siLNNNsszzL)", kinds[entry->kind], entry->position,
-                         (long long)entry->axis, start, stop, step, windows[rule->bounds_mode],
-                         fates[rule->drop_mode], entry->start_name, entry->stop_name,
-                         (long long)entry->run_min_length);
-}
-
-static PyObject *make_entries(const pyslice_spec *spec) {
-    PyObject *entries = PyList_New(0);
-    for (int i = 0; entries != NULL && i < spec->count; i++) {
-        append(&entries, make_entry(&spec->entries[i]));
-    }
-    if (entries != NULL) {
-        append(&entries, make_entry(&spec->others));
-    }
-    return entries;
+static PyObject *make_entry(const void *of, int number) {
+    const pyslice_spec *spec = of;
+    const pyslice_entry *entry = number < spec->count ? &spec->entries[number] : &spec->others;
+    return pyslice_py_record(&entry_record, entry->kind, entry->position, (long long)entry->axis,
+                             entry->start_name, entry->stop_name, (long long)entry->run_min_length,
+                             pyslice_py_rule(&entry->rule));
 }
 
 static PyObject *make_axes(const pyslice_binding *binding) {
@@ -124,9 +107,10 @@ static PyObject *trace_slice(PyObject *Py_UNUSED(module), PyObject *args) {
     const bool has_axes = bound && !spec->is_split && spec->certainty == PYSLICE_KNOWN_AXES;
     PyObject *axes = has_axes ? make_axes(&binding) : Py_NewRef(Py_None);
     PyObject *slots = axes != NULL && has_axes ? make_slots(&binding) : Py_XNewRef(axes);
-    PyObject *entries = slots != NULL ? make_entries(spec) : NULL;
-    return Py_BuildValue("(NNNOOs)", entries, axes, slots, spec->by_axis ? Py_True : Py_False,
-                         spec->needs_rank ? Py_True : Py_False, opacities[spec->certainty]);
+    PyObject *entries =
+        slots != NULL ? pyslice_py_tuple_of(make_entry, spec, spec->count + 1) : NULL;
+    return pyslice_py_record(&spec_record, entries, axes, slots, pyslice_py_bool(spec->by_axis),
+                             pyslice_py_bool(spec->needs_rank), (int)spec->certainty);
 }
 
 static PyObject *trace_entry(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -152,10 +136,12 @@ static PyObject *trace_entry(PyObject *Py_UNUSED(module), PyObject *args) {
     pyslice_range range = {0, 0, 1};
     pyslice_bounds bounds;
     const pyslice_status status = pyslice_apply_rule(rule, length, &range, &bounds);
-    return Py_BuildValue("(zLLLLLLL)", status == PYSLICE_OK ? NULL : pyslice_status_name(status),
-                         (long long)bounds.wrapped_start, (long long)bounds.wrapped_stop,
-                         (long long)bounds.start, (long long)bounds.stop, (long long)range.start,
-                         (long long)range.count, (long long)range.step);
+    PyObject *taken = pyslice_py_record(&taken_record, (long long)range.start,
+                                        (long long)range.count, (long long)range.step);
+    return pyslice_py_record(&placed_record,
+                             status == PYSLICE_OK ? NULL : pyslice_status_name(status),
+                             (long long)bounds.wrapped_start, (long long)bounds.wrapped_stop,
+                             (long long)bounds.start, (long long)bounds.stop, taken);
 }
 
 static int bind_split(PyObject *op, int rank, pyslice_binding *binding, bool *bound) {
@@ -177,12 +163,7 @@ static PyObject *trace_split(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "Oi", &op, &rank) || bind_split(op, rank, &binding, &bound) < 0) {
         return NULL;
     }
-    const pyslice_split_spec *split = &binding.spec->split;
-    return Py_BuildValue(
-        "(NzzLLLOO)", make_bound(split->axis, false, split->unknown_axis),
-        split->unknown_pieces ? NULL : cuts[split->kind], split->name, (long long)split->number,
-        (long long)split->rest, (long long)split->pieces_if_empty,
-        split->may_drop_tail ? Py_True : Py_False, split->drop_axis ? Py_True : Py_False);
+    return pyslice_py_split(&binding.spec->split);
 }
 
 /* Neighbours of one size make one run, so a million equal pieces cost one tuple. */
@@ -198,8 +179,9 @@ static PyObject *make_runs(const pyslice_split_spec *split, int64_t length, int6
                 break;
             }
         }
-        append(&runs, Py_BuildValue("(LLLL)", (long long)first, (long long)(index - first),
-                                    (long long)head.start, (long long)head.count));
+        pyslice_py_append(&runs, pyslice_py_record(&run_record, (long long)first,
+                                                   (long long)(index - first),
+                                                   (long long)head.start, (long long)head.count));
     }
     return runs;
 }
@@ -231,4 +213,12 @@ static PyMethodDef methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
-int pyslice_py_init_tracing(PyObject *module) { return PyModule_AddFunctions(module, methods); }
+int pyslice_py_init_tracing(PyObject *module) {
+    pyslice_py_record_type *const records[] = {&entry_record, &spec_record, &placed_record,
+                                               &taken_record, &run_record,  NULL};
+    if (PyModule_AddIntMacro(module, OTHERS) < 0) {
+        return -1;
+    }
+    return pyslice_py_add_records(module, records) < 0 ? -1
+                                                       : PyModule_AddFunctions(module, methods);
+}

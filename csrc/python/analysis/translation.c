@@ -1,107 +1,116 @@
-/* The core's route finder and its survey of splits, for pyslice._translation. */
+/* The core's route finder and its survey of splits. translate.h explains the records' fields. */
 #include "python/analysis/reasoning.h"
 
 #include "translate/translate.h"
 
-static int read_tools(PyObject *tuple, pyslice_target_op *target_ops, int *count) {
-    if (PyTuple_GET_SIZE(tuple) > PYSLICE_MAX_TARGET_OPS) {
-        PyErr_Format(PyExc_ValueError, "a target has at most %d tools", PYSLICE_MAX_TARGET_OPS);
+/* `rules` has None for a new axis. */
+static pyslice_py_record_type route_op_record = {
+    .name = PYSLICE_RECORD_NAME("RouteOp"),
+    .format = "(iN)",
+    .fields = {{"target_op", "int"}, {"rules", "tuple[Rule | None, ...]"}},
+};
+
+static pyslice_py_record_type no_route_record = {
+    .name = PYSLICE_RECORD_NAME("NoRoute"),
+    .format = "(si)",
+    .fields = {{"message", "str"}, {"obstacle", "int"}},
+};
+
+static pyslice_py_record_type survey_record = {
+    .name = PYSLICE_RECORD_NAME("SplitSurvey"),
+    .format = "(NiLLLNNLL)",
+    .fields = {{"split", "SplitSpec"},
+               {"rank", "int"},
+               {"min_length", "int"},
+               {"max_length", "int"},
+               {"pieces", "int"},
+               {"sizes", "tuple[int, ...] | None"},
+               {"indices", "tuple[int, ...] | None"},
+               {"covered", "int"},
+               {"first_size", "int"}},
+};
+
+/* From an object with an attribute for each field. */
+static int read_target_op(PyObject *object, int64_t max_value, pyslice_target_op *op) {
+    static const char *const names[] = {"abilities", "bounds_mode", "bounds_support", "removal",
+                                        "reserved_stop"};
+    int64_t fields[Py_ARRAY_LENGTH(names)];
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(names); i++) {
+        PyObject *field = PyObject_GetAttrString(object, names[i]);
+        const int status = field != NULL ? pyslice_py_read_int(field, names[i], &fields[i]) : -1;
+        Py_XDECREF(field);
+        if (status < 0) {
+            return -1;
+        }
+    }
+    *op = (pyslice_target_op){(unsigned)fields[0],
+                              (pyslice_bounds_mode)fields[1],
+                              (pyslice_bounds_support)fields[2],
+                              (pyslice_removal)fields[3],
+                              max_value,
+                              fields[4]};
+    return 0;
+}
+
+static int read_target_ops(PyObject *tuple, int64_t max_value, pyslice_target_op *ops) {
+    if (PyTuple_GET_SIZE(tuple) > PYSLICE_MAX_TARGET_OPS || max_value < 1) {
+        PyErr_Format(PyExc_ValueError, "a target has at most %d ops, and a positive max_value",
+                     PYSLICE_MAX_TARGET_OPS);
         return -1;
     }
-    *count = (int)PyTuple_GET_SIZE(tuple);
-    for (int i = 0; i < *count; i++) {
-        unsigned abilities = 0;
-        int bounds_mode = 0;
-        int reach = 0;
-        int removal = 0;
-        long long max_value = 0;
-        long long reserved_stop = 0;
-        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "(IiiiLL)", &abilities, &bounds_mode, &reach,
-                         &removal, &max_value, &reserved_stop)) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tuple); i++) {
+        if (read_target_op(PyTuple_GET_ITEM(tuple, i), max_value, &ops[i]) < 0) {
             return -1;
         }
-        if (max_value < 1) {
-            PyErr_SetString(PyExc_ValueError, "a tool's max_value must be positive");
-            return -1;
-        }
-        target_ops[i] = (pyslice_target_op){abilities,
-                                            (pyslice_bounds_mode)bounds_mode,
-                                            (pyslice_bounds_support)reach,
-                                            (pyslice_removal)removal,
-                                            max_value,
-                                            reserved_stop};
     }
     return 0;
 }
 
-static PyObject *bound(bool is_open, int64_t value) {
-    return is_open ? Py_NewRef(Py_None) : PyLong_FromLongLong(value);
+static PyObject *make_rule(const void *of, int index) {
+    const pyslice_route_op *op = of;
+    return op->is_new[index] ? Py_NewRef(Py_None) : pyslice_py_rule(&op->rules[index]);
 }
 
-static PyObject *entry_of(const pyslice_route_op *leg, int index) {
-    const pyslice_rule *rule = &leg->rules[index];
-    if (leg->is_new[index]) {
-        return Py_NewRef(Py_None);
-    }
-    PyObject *start = bound(rule->flags & PYSLICE_OPEN_START, rule->start);
-    PyObject *stop = start == NULL ? NULL : bound(rule->flags & PYSLICE_OPEN_STOP, rule->stop);
-    PyObject *entry = stop == NULL
-                          ? NULL
-                          : Py_BuildValue("(OOLO)", start, stop, (long long)rule->step,
-                                          rule->drop_mode == PYSLICE_DROP ? Py_True : Py_False);
-    Py_XDECREF(start);
-    Py_XDECREF(stop);
-    return entry;
+/* `route` points to the list, which a failure clears. */
+static pyslice_status append_op(void *route, const pyslice_route_op *op) {
+    PyObject *rules = pyslice_py_tuple_of(make_rule, op, op->count);
+    pyslice_py_append(route, pyslice_py_record(&route_op_record, op->target_op, rules));
+    return *(PyObject **)route != NULL ? PYSLICE_OK : PYSLICE_OUT_OF_MEMORY;
 }
 
-/* Python's exception is set when this fails. */
-static pyslice_status append_leg(void *route, const pyslice_route_op *leg) {
-    PyObject *entries = PyTuple_New(leg->count);
-    for (int i = 0; entries != NULL && i < leg->count; i++) {
-        PyObject *entry = entry_of(leg, i);
-        if (entry == NULL) {
-            Py_CLEAR(entries);
-        } else {
-            PyTuple_SET_ITEM(entries, i, entry);
-        }
-    }
-    PyObject *item = entries == NULL ? NULL : Py_BuildValue("(iO)", leg->target_op, entries);
-    const bool appended = item != NULL && PyList_Append(route, item) == 0;
-    Py_XDECREF(entries);
-    Py_XDECREF(item);
-    return appended ? PYSLICE_OK : PYSLICE_OUT_OF_MEMORY;
-}
-
-static PyObject *find_route(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *find_route(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *op = NULL;
     PyObject *encoded = NULL;
     PyObject *tuple = NULL;
+    long long max_value = 0;
     pyslice_chain chain;
     pyslice_shape shape;
-    pyslice_target_op target_ops[PYSLICE_MAX_TARGET_OPS];
-    int count = 0;
-    if (!PyArg_ParseTuple(args, "OOO!", &op, &encoded, &PyTuple_Type, &tuple) ||
-        read_tools(tuple, target_ops, &count) < 0 || pyslice_py_chain_of(op, &chain) < 0 ||
+    pyslice_target_op ops[PYSLICE_MAX_TARGET_OPS];
+    if (!PyArg_ParseTuple(args, "OOO!L", &op, &encoded, &PyTuple_Type, &tuple, &max_value) ||
+        read_target_ops(tuple, max_value, ops) < 0 || pyslice_py_chain_of(op, &chain) < 0 ||
         pyslice_py_read_dims(encoded, &shape) < 0) {
         return NULL;
     }
     PyObject *route = PyList_New(0);
+    pyslice_obstacle obstacle = PYSLICE_OBSTACLE_OTHER;
     pyslice_error error;
-    if (route == NULL || pyslice_find_route(chain, &shape, target_ops, count, append_leg, route,
-                                            &error) == PYSLICE_OK) {
+    if (route == NULL ||
+        pyslice_find_route(chain, &shape, ops, (int)PyTuple_GET_SIZE(tuple), append_op,
+                           (void *)&route, &obstacle, &error) == PYSLICE_OK ||
+        route == NULL) {
         return route;
     }
     Py_DECREF(route);
-    return PyErr_Occurred() ? NULL : pyslice_py_raise(&error);
+    return error.status == PYSLICE_UNTRANSLATABLE
+               ? pyslice_py_record(&no_route_record, error.message, (int)obstacle)
+               : pyslice_py_raise(&error);
 }
 
 static PyObject *tuple_or_none(const int64_t *values, int64_t count) {
     return values == NULL || count < 0 ? Py_NewRef(Py_None) : pyslice_py_tuple(values, count);
 }
 
-static PyObject *survey_cut(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *survey_split(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *op = NULL;
     PyObject *encoded = NULL;
     pyslice_chain chain;
@@ -119,28 +128,25 @@ static PyObject *survey_cut(PyObject *module, PyObject *args) {
     if (pyslice_survey_split(chain, &shape, &survey, &error) != PYSLICE_OK) {
         return pyslice_py_raise(&error);
     }
-    const pyslice_split_spec *split = &survey.split;
     PyObject *sizes = tuple_or_none(survey.sizes, survey.count);
     PyObject *indices = sizes == NULL ? NULL : tuple_or_none(survey.indices, survey.count - 1);
+    PyObject *split = indices == NULL ? NULL : pyslice_py_split(&survey.split);
     pyslice_release(survey.sizes);
     pyslice_release(survey.indices);
-    PyObject *result =
-        indices == NULL
-            ? NULL
-            : Py_BuildValue("(iLOLiLLLOOLLL)", (int)split->kind, (long long)split->number,
-                            split->drop_axis ? Py_True : Py_False, (long long)split->axis,
-                            survey.rank, (long long)survey.min_length, (long long)survey.max_length,
-                            (long long)survey.count, sizes, indices, (long long)survey.covered,
-                            (long long)survey.first_size, (long long)split->pieces_if_empty);
-    Py_XDECREF(sizes);
-    Py_XDECREF(indices);
-    return result;
+    return pyslice_py_record(&survey_record, split, survey.rank, (long long)survey.min_length,
+                             (long long)survey.max_length, (long long)survey.count, sizes, indices,
+                             (long long)survey.covered, (long long)survey.first_size);
 }
 
 static PyMethodDef methods[] = {
     {"find_route", find_route, METH_VARARGS, "The fewest ops of a target that do what an op does."},
-    {"survey_cut", survey_cut, METH_VARARGS, "What the split of an op does on a shape."},
+    {"survey_split", survey_split, METH_VARARGS, "What the split of an op does on a shape."},
     {NULL, NULL, 0, NULL},
 };
 
-int pyslice_py_init_translation(PyObject *module) { return PyModule_AddFunctions(module, methods); }
+int pyslice_py_init_translation(PyObject *module) {
+    pyslice_py_record_type *const records[] = {&route_op_record, &no_route_record, &survey_record,
+                                               NULL};
+    return pyslice_py_add_records(module, records) < 0 ? -1
+                                                       : PyModule_AddFunctions(module, methods);
+}

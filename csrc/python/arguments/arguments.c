@@ -79,7 +79,7 @@ static int read_boolean(PyObject *object, pyslice_py_field field, pyslice_arg *a
 /* The argument is the canonical text, so that one index has one spelling. */
 static int read_index(const pyslice_opdef *def, PyObject *object, pyslice_py_arguments *arguments,
                       pyslice_arg *arg) {
-    PyObject *given = pyslice_py_call("pyslice._index", "encode", "(O)", object);
+    PyObject *given = pyslice_py_call(PYSLICE_HOOK_ENCODE_INDEX, "(O)", object);
     char *text = NULL;
     Py_ssize_t size = 0;
     if (given == NULL || PyBytes_AsStringAndSize(given, &text, &size) < 0) {
@@ -96,7 +96,7 @@ static int read_index(const pyslice_opdef *def, PyObject *object, pyslice_py_arg
         pyslice_py_raise(&error);
         return -1;
     }
-    char canonical[PYSLICE_INDEX_TEXT_SIZE];
+    char canonical[PYSLICE_INDEX_TEXT_SIZE(PYSLICE_MAX_ENTRIES)];
     const int64_t length = pyslice_format_index(entries, spec.count, canonical);
     char *kept = take_block(arguments, (size_t)length + 1);
     if (kept == NULL) {

@@ -210,8 +210,7 @@ static PyObject *snapshot(PyObject *object, const pyslice_py_field *field) {
     if (!is_tensor(object)) {
         return is_sequence(object) ? snapshot_sequence(object, field) : Py_NewRef(object);
     }
-    PyObject *array =
-        pyslice_py_call("pyslice._arrays", "index_array", "(Os)", object, field->name);
+    PyObject *array = pyslice_py_call(PYSLICE_HOOK_INDEX_ARRAY, "(Os)", object, field->name);
     if (array != NULL && !PyArray_Check(array)) {
         refuse_type(object, field, -1, "a sequence of integers");
         Py_CLEAR(array);

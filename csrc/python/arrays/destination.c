@@ -80,8 +80,7 @@ int pyslice_py_require_writable(PyArrayObject *array, const char *name, Py_ssize
         return 0;
     }
     const pyslice_label label = pyslice_label_of(name, place);
-    return discard(pyslice_py_call("pyslice._arrays.overlap", "refuse_self_overlap", "(Os)", array,
-                                   label.text));
+    return discard(pyslice_py_call(PYSLICE_HOOK_REFUSE_SELF_OVERLAP, "(Os)", array, label.text));
 }
 
 static int by_low_end(const void *a, const void *b) {
@@ -107,9 +106,7 @@ int pyslice_py_require_disjoint(PyObject *outs) {
         apart &= extents[i - 1].high <= extents[i].low;
     }
     PyMem_Free(extents);
-    return apart ? 0
-                 : discard(pyslice_py_call("pyslice._arrays.overlap", "refuse_shared_memory", "(O)",
-                                           outs));
+    return apart ? 0 : discard(pyslice_py_call(PYSLICE_HOOK_REFUSE_SHARED_MEMORY, "(O)", outs));
 }
 
 int pyslice_py_require_dtype(PyArrayObject *out, Py_ssize_t place, PyArray_Descr *from,

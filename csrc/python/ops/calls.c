@@ -46,8 +46,9 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
     PyObject *const *objects = slots + (called->is_grad ? 2 : 1);
     PyObject *const *options = slots + called->first_option;
     PyObject *result = NULL;
-    if (!(called->is_grad ? pyslice_py_grad_is_native(def->is_split, slots[0], options)
-                          : pyslice_py_call_is_native(def->is_split, slots[0], options))) {
+    if (!(called->is_grad
+              ? pyslice_py_grad_is_native(def->kind == PYSLICE_OP_SPLIT, slots[0], options)
+              : pyslice_py_call_is_native(def->kind == PYSLICE_OP_SPLIT, slots[0], options))) {
         PyObject *made = pyslice_py_construct(def, objects);
         result = made != NULL ? run(called, &((pyslice_py_op *)made)->target, slots) : NULL;
         Py_XDECREF(made);
@@ -61,7 +62,8 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
         pyslice_op op;
         pyslice_error error;
         const pyslice_op *only = &op;
-        const pyslice_py_target target = {.chain = {&only, 1}, .is_split = def->is_split};
+        const pyslice_py_target target = {.chain = {&only, 1},
+                                          .is_split = def->kind == PYSLICE_OP_SPLIT};
         result =
             pyslice_lower(def, arguments.args, PYSLICE_ANY_RANK, entries, &op, &error) == PYSLICE_OK
                 ? run(called, &target, slots)

@@ -70,7 +70,7 @@ static PyObject *chain_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObje
         return NULL;
     }
     /* One op past the limit is enough to refuse an endless iterator. */
-    PyObject *ops = pyslice_py_call("itertools", "islice", "(Oi)", given, PYSLICE_MAX_CHAIN + 1);
+    PyObject *ops = pyslice_py_call(PYSLICE_HOOK_ISLICE, "(Oi)", given, PYSLICE_MAX_CHAIN + 1);
     if (ops != NULL) {
         Py_SETREF(ops, PySequence_Tuple(ops));
     }

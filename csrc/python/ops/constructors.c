@@ -3,6 +3,7 @@
 
 #include "plan/shortcut.h"
 #include "python/arguments/signature.h"
+#include "python/values/records.h"
 
 typedef struct {
     const pyslice_opdef *def;
@@ -31,8 +32,16 @@ static int lower(pyslice_py_op *self, const pyslice_opdef *def) {
     self->only = &self->op;
     self->plain_takes = pyslice_count_plain_takes(&self->op);
     self->target.chain = (pyslice_chain){&self->only, 1};
-    self->target.is_split = def->is_split;
+    self->target.is_split = def->kind == PYSLICE_OP_SPLIT;
     return 0;
+}
+
+static int count_params(const pyslice_opdef *def) {
+    int count = 0;
+    while (def->params[count].name != NULL) {
+        count++;
+    }
+    return count;
 }
 
 PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects) {
@@ -40,15 +49,11 @@ PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *object
     while (found->def != def) {
         found++;
     }
-    Py_ssize_t count = 0;
-    while (def->params[count].name != NULL) {
-        count++;
-    }
     pyslice_py_op *self = pyslice_py_allocate_op(found->type);
     if (self == NULL) {
         return NULL;
     }
-    self->values = PyTuple_New(count);
+    self->values = PyTuple_New(count_params(def));
     pyslice_py_begin_arguments(&self->arguments, NULL, 0);
     if (self->values == NULL ||
         pyslice_py_read_arguments(def, objects, &self->arguments, self->values) < 0 ||
@@ -58,12 +63,20 @@ PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *object
     return (PyObject *)self;
 }
 
+/* NULL if the type is not one of the classes. */
+static const constructor *find_class(const PyObject *type) {
+    for (int i = 0; i < constructor_count; i++) {
+        if ((PyObject *)constructors[i].type == type) {
+            return &constructors[i];
+        }
+    }
+    return NULL;
+}
+
 static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf,
                             PyObject *kwnames) {
-    const constructor *found = constructors;
-    while ((PyObject *)found->type != type) {
-        found++;
-    }
+    const constructor *found = find_class(type);
+    assert(found != NULL);
     pyslice_py_signature signature = {.function = found->def->name};
     PyObject *slots[PYSLICE_PY_MAX_SLOTS];
     (void)pyslice_py_add_params(&signature, 0, found->def);
@@ -141,7 +154,9 @@ static PyTypeObject *make_class(const pyslice_opdef *def) {
     }
     type->tp_vectorcall = call_class;
     if (pyslice_py_name_class(type, def->dialect, def->name) < 0 ||
-        set_class_attribute(type, "_is_split", PyBool_FromLong(def->is_split)) < 0) {
+        set_class_attribute(type, "_kind", PyLong_FromLong(def->kind)) < 0 ||
+        set_class_attribute(type, "_is_split", PyBool_FromLong(def->kind == PYSLICE_OP_SPLIT)) <
+            0) {
         Py_CLEAR(type);
     }
     return type;
@@ -160,7 +175,36 @@ static int add_dialect(PyObject *by_dialect, const pyslice_dialect *dialect) {
     return status;
 }
 
+static pyslice_py_record_type param_record = {
+    .name = PYSLICE_RECORD_NAME("Param"),
+    .format = "(sIiI)",
+    .fields = {{"name", "str"}, {"roles", "int"}, {"type", "int"}, {"flags", "int"}},
+};
+
+static PyObject *make_param(const void *params, int index) {
+    const pyslice_param *param = (const pyslice_param *)params + index;
+    return pyslice_py_record(&param_record, param->name, param->roles, (int)param->type,
+                             param->flags);
+}
+
+static PyObject *list_params(PyObject *Py_UNUSED(module), PyObject *type) {
+    const constructor *found = find_class(type);
+    if (found == NULL) {
+        return PyErr_Format(PyExc_TypeError, "%R is not the class of a dialect's op", type);
+    }
+    return pyslice_py_tuple_of(make_param, found->def->params, count_params(found->def));
+}
+
+static PyMethodDef methods[] = {
+    {"list_params", list_params, METH_O, "The parameters of an op's class, from the core's table."},
+    {NULL, NULL, 0, NULL},
+};
+
 int pyslice_py_add_constructors(PyObject *module) {
+    if (pyslice_py_add_records(module, (pyslice_py_record_type *[]){&param_record, NULL}) < 0 ||
+        PyModule_AddFunctions(module, methods) < 0) {
+        return -1;
+    }
     size_t total = 0;
     for (int i = 0; pyslice_dialects[i] != NULL; i++) {
         total += (size_t)pyslice_dialects[i]->count;

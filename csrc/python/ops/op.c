@@ -95,7 +95,7 @@ static PyObject *op_shape(PyObject *self, PyObject *const *args, Py_ssize_t narg
         concrete &= chain.ops[i]->unknown_name == NULL;
     }
     return concrete ? map_plans(self, (int)rank, lengths, PYSLICE_TO_INFER, make_shape)
-                    : pyslice_py_call("pyslice._shapes.inference", "shape", "(OO)", self, shape);
+                    : pyslice_py_call(PYSLICE_HOOK_INFER_SHAPE, "(OO)", self, shape);
 }
 
 static PyObject *op_plan(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
@@ -117,48 +117,46 @@ static PyObject *op_then(PyObject *self, PyObject *other) {
     return chain;
 }
 
-/* Calls module.function(self, *args, **keywords). */
-static PyObject *forward_to(const char *module, const char *function, PyObject *self,
-                            PyObject *args, PyObject *keywords) {
-    PyObject *method = pyslice_py_import(module, function);
-    if (method != NULL) {
-        Py_SETREF(method, PyMethod_New(method, self));
-    }
+/* Calls hook(self, *args, **keywords). */
+static PyObject *forward_to(pyslice_py_hook hook, PyObject *self, PyObject *args,
+                            PyObject *keywords) {
+    PyObject *function = pyslice_py_find_hook(hook);
+    PyObject *method = function != NULL ? PyMethod_New(function, self) : NULL;
     PyObject *result = method != NULL ? PyObject_Call(method, args, keywords) : NULL;
     Py_XDECREF(method);
     return result;
 }
 
 static PyObject *op_requires(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to("pyslice._shapes.reasoning", "requires", self, args, keywords);
+    return forward_to(PYSLICE_HOOK_REQUIRES, self, args, keywords);
 }
 
 static PyObject *op_simplify(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to("pyslice._shapes.reasoning", "simplify", self, args, keywords);
+    return forward_to(PYSLICE_HOOK_SIMPLIFY, self, args, keywords);
 }
 
 static PyObject *op_to(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to("pyslice._translation", "translate", self, args, keywords);
+    return forward_to(PYSLICE_HOOK_TRANSLATE, self, args, keywords);
 }
 
 static PyObject *op_explain(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to("pyslice._explain", "explain", self, args, keywords);
+    return forward_to(PYSLICE_HOOK_EXPLAIN, self, args, keywords);
 }
 
 static PyObject *op_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call("pyslice._explain.render.pictures", "op_html", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_OP_HTML, "(O)", self);
 }
 
 static PyObject *op_to_dict(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call("pyslice._stored", "to_dict", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_OP_TO_DICT, "(O)", self);
 }
 
 static PyObject *op_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call("pyslice._stored", "reduce_op", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_REDUCE_OP, "(O)", self);
 }
 
 static PyObject *op_repr(PyObject *self) {
-    return pyslice_py_call("pyslice._notation.ops", "op_repr", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_OP_REPR, "(O)", self);
 }
 
 static PyObject *op_args(PyObject *self, void *Py_UNUSED(closure)) {

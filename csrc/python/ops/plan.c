@@ -159,19 +159,19 @@ static PyObject *plan_flag(PyObject *self, void *offset) {
 }
 
 static PyObject *plan_index(PyObject *self, void *Py_UNUSED(closure)) {
-    return pyslice_py_call("pyslice._index", "index_of_plan", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_PLAN_INDEX, "(O)", self);
 }
 
 static PyObject *plan_repr(PyObject *self) {
-    return pyslice_py_call("pyslice._notation.ops", "plan_repr", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_PLAN_REPR, "(O)", self);
 }
 
 static PyObject *plan_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call("pyslice._stored", "reduce_plan", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_REDUCE_PLAN, "(O)", self);
 }
 
 static PyObject *plan_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call("pyslice._explain.render.pictures", "plan_html", "(O)", self);
+    return pyslice_py_call(PYSLICE_HOOK_PLAN_HTML, "(O)", self);
 }
 
 static PyObject *plan_compare(PyObject *self, PyObject *other, int comparison) {

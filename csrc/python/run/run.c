@@ -131,11 +131,9 @@ static PyObject *call_native(const pyslice_py_target *target, PyArrayObject *x,
     return pyslice_py_forward(&walk, x, options);
 }
 
-static PyObject *delegate(const char *function, PyObject *args, PyObject *keywords) {
-    PyObject *callable =
-        args != NULL && keywords != NULL ? pyslice_py_import("pyslice._arrays", function) : NULL;
+static PyObject *delegate(pyslice_py_hook hook, PyObject *args, PyObject *keywords) {
+    PyObject *callable = args != NULL && keywords != NULL ? pyslice_py_find_hook(hook) : NULL;
     PyObject *result = callable != NULL ? PyObject_Call(callable, args, keywords) : NULL;
-    Py_XDECREF(callable);
     Py_XDECREF(keywords);
     Py_XDECREF(args);
     return result;
@@ -150,7 +148,7 @@ static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *gi
         return NULL;
     }
     PyObject *args = PyTuple_Pack(2, target, x);
-    return delegate("call", args,
+    return delegate(PYSLICE_HOOK_CALL_FOREIGN, args,
                     args == NULL
                         ? NULL
                         : Py_BuildValue("{sOsOsOsC}", "copy", or_none(given[PYSLICE_PY_COPY]),
@@ -210,7 +208,7 @@ PyObject *pyslice_py_run_grad(const pyslice_py_target *target, PyObject *dy, PyO
     }
     if (target->object != NULL && !pyslice_py_grad_is_native(target->is_split, dy, options)) {
         PyObject *args = PyTuple_Pack(3, target->object, dy, or_none(shape));
-        return delegate("grad", args,
+        return delegate(PYSLICE_HOOK_GRAD_FOREIGN, args,
                         args == NULL ? NULL
                                      : Py_BuildValue("{sOsOsO}", "out", out, "accumulate",
                                                      read.accumulate ? Py_True : Py_False, "dtype",
@@ -231,7 +229,7 @@ PyObject *pyslice_py_run_assign(const pyslice_py_target *target, PyObject *x, Py
         return NULL;
     }
     if (!PyArray_CheckExact(x) || !PyArray_CheckExact(value)) {
-        return pyslice_py_call("pyslice._arrays", "assign", "(OOO)", target->object, x, value);
+        return pyslice_py_call(PYSLICE_HOOK_ASSIGN_FOREIGN, "(OOO)", target->object, x, value);
     }
     pyslice_py_walk walk;
     if (begin_on_array(target, (PyArrayObject *)x, &walk) < 0 ||

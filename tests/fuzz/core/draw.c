@@ -196,7 +196,7 @@ const pyslice_op *draw_op(int rank, bool may_split) {
     }
     const pyslice_dialect *dialect = pyslice_dialects[draw_below(dialect_count)];
     const pyslice_opdef *def = &dialect->ops[draw_below(dialect->count)];
-    if (def->is_split && !may_split) {
+    if (def->kind == PYSLICE_OP_SPLIT && !may_split) {
         return NULL;
     }
     const int usual_count = draw_one_in(2) ? draw_below(rank + 3) : rank;

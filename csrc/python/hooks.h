@@ -1,0 +1,47 @@
+/* Everything that the binding calls in Python. */
+#ifndef PYSLICE_HOOKS_H
+#define PYSLICE_HOOKS_H
+
+#include <Python.h>
+
+/* clang-format off */
+#define PYSLICE_EACH_HOOK(DO)                                                                      \
+    DO(SLICE_ERROR, "pyslice._errors", "SliceError")                                               \
+    DO(UNKNOWN, "pyslice._unknown", "UNKNOWN")                                                     \
+    DO(ISLICE, "itertools", "islice")                                                              \
+    DO(ENCODE_INDEX, "pyslice._index", "encode")                                                   \
+    DO(PLAN_INDEX, "pyslice._index", "index_of_plan")                                              \
+    DO(OP_TO_DICT, "pyslice._stored", "to_dict")                                                   \
+    DO(REDUCE_OP, "pyslice._stored", "reduce_op")                                                  \
+    DO(REDUCE_PLAN, "pyslice._stored", "reduce_plan")                                              \
+    DO(CALL_FOREIGN, "pyslice._arrays", "call")                                                    \
+    DO(GRAD_FOREIGN, "pyslice._arrays", "grad")                                                    \
+    DO(ASSIGN_FOREIGN, "pyslice._arrays", "assign")                                                \
+    DO(INDEX_ARRAY, "pyslice._arrays", "index_array")                                              \
+    DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
+    DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
+    DO(INFER_SHAPE, "pyslice._shapes.inference", "shape")                                          \
+    DO(REQUIRES, "pyslice._shapes.reasoning", "requires")                                          \
+    DO(SIMPLIFY, "pyslice._shapes.reasoning", "simplify")                                          \
+    DO(OP_REPR, "pyslice._notation.ops", "op_repr")                                                \
+    DO(PLAN_REPR, "pyslice._notation.ops", "plan_repr")                                            \
+    DO(TRANSLATE, "pyslice._translation", "translate")                                             \
+    DO(EXPLAIN, "pyslice._explain", "Explanation")                                                 \
+    DO(OP_HTML, "pyslice._explain.render.pictures", "op_html")                                     \
+    DO(PLAN_HTML, "pyslice._explain.render.pictures", "plan_html")
+/* clang-format on */
+
+#define PYSLICE_HOOK_ENUMERATOR(id, module, name) PYSLICE_HOOK_##id,
+typedef enum { PYSLICE_EACH_HOOK(PYSLICE_HOOK_ENUMERATOR) PYSLICE_HOOK_COUNT } pyslice_py_hook;
+
+/* Borrowed. Its module is imported at first use, so that importing pyslice loads next to none. */
+PyObject *pyslice_py_find_hook(pyslice_py_hook hook);
+
+/* Calls a hook with the tuple that Py_BuildValue makes of `format`. */
+PyObject *pyslice_py_call(pyslice_py_hook hook, const char *format, ...);
+
+/* The two that cannot wait for first use. */
+extern PyObject *pyslice_py_slice_error;
+extern PyObject *pyslice_py_unknown;
+
+#endif

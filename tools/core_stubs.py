@@ -1,0 +1,34 @@
+"""Stubs of the records and enumerations that the core exports."""
+
+from collections.abc import Iterator
+
+from pyslice import _pyslice
+
+
+def _records() -> Iterator[str]:
+    yield "from collections.abc import Iterable\nfrom typing import Any, Self, final\n"
+    for name, record in sorted(vars(_pyslice).items()):
+        if isinstance(record, type) and issubclass(record, tuple):
+            names: tuple[str, ...] = getattr(record, "__match_args__", ())
+            yield f"@final\nclass {name}(tuple[Any, ...]):"
+            yield "    def __new__(cls, sequence: Iterable[Any]) -> Self: ..."
+            for field in names:
+                yield f"    @property\n    def {field}(self) -> {getattr(record, field).__doc__}: ..."
+            yield ""
+
+
+def _enums() -> Iterator[str]:
+    yield "import enum\n"
+    for name, is_flags, members in _pyslice.list_enums():
+        yield f"class {name}(enum.{'IntFlag' if is_flags else 'IntEnum'}):"
+        yield from (f"    {member} = {value}" for member, value in members.items())
+        yield ""
+
+
+def files() -> dict[str, str]:
+    """The text of each stub, by its path in the checkout."""
+    notice = "# Written by `python -m tools`.\n"
+    return {
+        "pyslice/_stubs/records.pyi": notice + "\n".join(_records()),
+        "pyslice/_enums.pyi": notice + "\n".join(_enums()),
+    }
