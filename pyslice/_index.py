@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pyslice._errors import SliceError
-from pyslice._pyslice import Op, Plan, constructors
+from pyslice._pyslice import MAX_ENTRIES, Op, Plan, constructors, format_index
 from pyslice._unknown import UNKNOWN
 
-_MAX_ENTRIES = 128
-_PAST_64_BITS = 2**64
+WHOLE = slice(None)
 
 
 class _IndexMaker:
@@ -37,16 +37,16 @@ def encode(index: object) -> bytes:
     if isinstance(index, str):
         return str.encode(index, errors="backslashreplace")
     entries = index if isinstance(index, tuple) else (index,)
-    texts = (_entry_text(entry, place) for place, entry in enumerate(entries[: _MAX_ENTRIES + 1]))
-    return ",".join(texts).encode()
+    checked = (_entry(entry, place) for place, entry in enumerate(entries[: MAX_ENTRIES + 1]))
+    return format_index(tuple(checked)).encode()
 
 
-def _entry_text(entry: object, place: int) -> str:
+def _entry(entry: object, place: int) -> object:
     if entry is None or entry is Ellipsis:
-        return str(entry)
+        return entry
     if isinstance(entry, slice):
         parts = (entry.start, entry.stop, entry.step)
-        return ":".join("" if part is None else _number_text(part, place) for part in parts)
+        return slice(*[None if part is None else _number(part, place) for part in parts])
     is_boolean = isinstance(entry, bool | np.bool_) or "bool" in str(getattr(entry, "dtype", ""))
     rank: int = getattr(entry, "ndim", 0)
     if is_boolean or isinstance(entry, list | tuple | range) or rank:
@@ -54,24 +54,42 @@ def _entry_text(entry: object, place: int) -> str:
             f"numpy.Index: index[{place}] is {'a boolean' if is_boolean else 'an array'}, which is "
             "no basic index; integers, slices, ... and None are allowed"
         )
-    return _number_text(entry, place)
+    return _number(entry, place)
 
 
-def _number_text(number: Any, place: int) -> str:
+def _number(number: Any, place: int) -> object:
     if number is UNKNOWN:
-        return "?"
+        return number
     if not hasattr(type(number), "__index__"):
         raise TypeError(
             f"numpy.Index: index[{place}] must be made of integers, not {type(number).__name__}"
         )
-    return str(max(-_PAST_64_BITS, min(operator.index(number), _PAST_64_BITS)))
+    return int(operator.index(number))
+
+
+def without_whole_tail(entries: Sequence[Any]) -> tuple[Any, ...]:
+    """The same index, without the entries at its end that take a whole axis."""
+    stop = len(entries)
+    while stop and entries[stop - 1] == WHOLE:
+        stop -= 1
+    return tuple(entries[:stop])
+
+
+def with_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
+    """An index for any rank, from one for a high rank: the whole axes in its middle go."""
+    start = stop = len(entries) // 2
+    while start > 0 and entries[start - 1] == WHOLE:
+        start -= 1
+    while stop < len(entries) and entries[stop] == WHOLE:
+        stop += 1
+    return (*entries[:start], ..., *entries[stop:]) if entries[stop:] else tuple(entries[:start])
 
 
 def basic_index(plan: Plan) -> tuple[Any, ...]:
     """The plan as a basic index, which is exact unless a chain emptied a new axis."""
     kept = set(plan._sources)
     entries: list[Any] = [
-        _slice(start, count, step) if axis in kept else start
+        slice_of(start, count, step) if axis in kept else start
         for axis, (start, count, step) in enumerate(
             zip(plan.starts, plan.counts, plan.steps, strict=True)
         )
@@ -105,6 +123,7 @@ def index_of_plan(plan: Plan) -> tuple[Any, ...]:
     raise SliceError(f"no NumPy index turns shape () into {plan.shape}", "untranslatable")
 
 
-def _slice(start: int, count: int, step: int) -> slice:
+def slice_of(start: int, count: int, step: int) -> slice:
+    """The slice that takes these positions."""
     stop = start + (count - 1) * step + (1 if step > 0 else -1)
     return slice(start, stop if stop >= 0 else None, step)

@@ -7,6 +7,8 @@ from pyslice._errors import SliceError as SliceError
 from pyslice._stubs.dialects import Ints, Mask, Tensor
 from pyslice._stubs.dlpack import *  # noqa: F403
 from pyslice._stubs.reasoning import *  # noqa: F403
+from pyslice._stubs.records import *  # noqa: F403
+from pyslice._stubs.tables import *  # noqa: F403
 from pyslice._stubs.tracing import *  # noqa: F403
 from pyslice._stubs.translation import *  # noqa: F403
 from pyslice._stubs.tuning import *  # noqa: F403
@@ -25,6 +27,7 @@ class Op:
     dialect: Any  # a str; None for a Chain
     name: str
     _is_split: bool
+    _kind: int  # an OpKind; a Chain has none
     @property
     def args(self) -> Mapping[str, Any]: ...
     @property

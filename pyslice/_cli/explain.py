@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from pyslice._notation.parsing import add_op_and_shape, read_op_and_shape
+from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

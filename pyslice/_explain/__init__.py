@@ -14,7 +14,7 @@ from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render import tables
-from pyslice._explain.warnings import common as traps
+from pyslice._explain.warnings import common
 from pyslice._explain.warnings.common import Trap
 from pyslice._pyslice import Chain, Op
 from pyslice._shapes.dims import read_shape
@@ -85,7 +85,7 @@ class Explanation:
 
     @property
     def _input_traps(self) -> list[Trap]:
-        return traps.of_input(self._shape)
+        return common.of_input(self._shape)
 
     @property
     def _headline(self) -> str:
@@ -155,12 +155,8 @@ def step_of(op: Op, shape: Shape, outcome: Outcome) -> SliceStep | SplitStep:
 def section_of(op: Op, shape: Shape, outcome: Outcome) -> Section:
     step = step_of(op, shape, outcome)
     text = expression.of_step(step) if outcome.refusal is None else None
-    return Section(0, None, step, text, tables.table_of(step), traps.of_step(step))
+    return Section(0, None, step, text, tables.table_of(step), common.of_step(step))
 
 
 def summary_of(shape: Shape, outcome: Outcome) -> str:
     return f"{words.shape(shape)} -> {outcome.text()}"
-
-
-def explain(op: Op, shape: Any) -> Explanation:
-    return Explanation(op, shape)

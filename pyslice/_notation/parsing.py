@@ -1,20 +1,19 @@
-"""Ops and shapes from the command line. The text is parsed by the grammar here, never evaluated."""
+"""Ops and shapes from text, which is parsed by the grammar here, never evaluated."""
 
 from __future__ import annotations
 
-import argparse
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
-import pyslice
-from pyslice._pyslice import Chain, Op, constructors
+from pyslice._index import index
+from pyslice._pyslice import MAX_RANK, UNKNOWN, Chain, Op, SliceError, constructors
+from pyslice._shapes.dims import Dim
 
 _T = TypeVar("_T")
 
 _MAX_DEPTH = 32
 _MAX_DIGITS = 600  # under the least limit that Python may set on int()
-_MAX_RANK = 64
 
 _SPACE = re.compile(r"\s*")
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -26,31 +25,14 @@ _SUBSCRIPTED = re.compile(r"(?:[^\W\d]\w*\s*)?(?=\[)")
 _INSIDE_BRACKETS = re.compile(r"[^\]]*")
 _BARE_INDEX = re.compile(r"(?:None|Ellipsis|newaxis|np\.newaxis|True|False)\b|[^\w\[]|\d")
 
-_CONSTANTS = {"None": None, "True": True, "False": False, "UNKNOWN": pyslice.UNKNOWN}
-
-
-def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "op",
-        help="an op's repr, such as 'ps.tf.Slice(begin=[1], size=[-1])', or a NumPy index, such "
-        "as '1:, ..., ::-1'",
-    )
-    parser.add_argument(
-        "--shape",
-        help="the input's dims, such as batch,seq,768: a length, a name, ? for unknown, a range "
-        "1..4096, or both, seq=1..4096; () for a scalar (default: an unknown rank)",
-    )
-
-
-def read_op_and_shape(args: argparse.Namespace) -> tuple[Op, tuple[Any, ...] | None]:
-    return parse_op(args.op), None if args.shape is None else parse_shape(args.shape)
+_CONSTANTS = {"None": None, "True": True, "False": False, "UNKNOWN": UNKNOWN}
 
 
 def parse_op(text: str) -> Op:
     """The op that `text` writes. Raises ValueError, or TypeError for an argument's wrong type."""
     reader = _Reader("the op", text)
     if _BARE_INDEX.match(reader.rest()):
-        return pyslice.index[reader.rest()]
+        return index[reader.rest()]
     op = _read_op(reader)
     reader.finish()
     return op
@@ -60,7 +42,7 @@ def parse_shape(text: str) -> tuple[Any, ...]:
     """The dims that `text` lists. Raises ValueError."""
     reader = _Reader("the shape", text)
     closer = reader.open_list()
-    dims = reader.items(closer, lambda: _read_dim(reader), limit=_MAX_RANK)
+    dims = reader.items(closer, lambda: _read_dim(reader), limit=MAX_RANK)
     reader.finish()
     return tuple(dims)
 
@@ -99,7 +81,7 @@ class _Reader:
     def fail(self, problem: str) -> NoReturn:
         ahead = self.text[self.at : self.at + 20]
         place = f"character {self.at + 1} ({ahead!r})" if ahead else "its end"
-        raise pyslice.SliceError(f"cannot read {self.subject} at {place}: {problem}", "syntax")
+        raise SliceError(f"cannot read {self.subject} at {place}: {problem}", "syntax")
 
     def finish(self) -> None:
         if self.at < len(self.text):
@@ -166,7 +148,7 @@ def _read_op(reader: _Reader) -> Op:
 
 
 def _read_subscript(reader: _Reader) -> Op:
-    op = pyslice.index[reader.match(_INSIDE_BRACKETS)]
+    op = index[reader.match(_INSIDE_BRACKETS)]
     reader.expect("]")
     return op
 
@@ -217,7 +199,7 @@ def _read_value(reader: _Reader) -> object:
     if (quoted := reader.match(_STRING)) is not None:
         return quoted[1:-1]
     if reader.accept("?"):
-        return pyslice.UNKNOWN
+        return UNKNOWN
     reader.match(_PACKAGE)
     return reader.choose("an integer, a list, an index in quotes or a constant", _CONSTANTS)
 
@@ -231,9 +213,9 @@ def _read_dim(reader: _Reader) -> object:
         return None if name == "None" and quoted is None else name
     least = reader.number()
     if reader.accept(".."):
-        return pyslice.Dim(least or 0, reader.number(), name=name)
+        return Dim(least or 0, reader.number(), name=name)
     if least is None:
         reader.fail("expected a length, a name, ? or a range such as 1..4096")
     if name is not None:
-        return pyslice.Dim(least, least, name=name)
+        return Dim(least, least, name=name)
     return None if least == -1 else least

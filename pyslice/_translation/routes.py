@@ -2,9 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from pyslice._pyslice import Chain, Op, SliceError, constructors, find_route
+from pyslice._enums import DropMode
+from pyslice._pyslice import Chain, NoRoute, Op, SliceError, constructors, find_route
 from pyslice._shapes.dims import Dim, bounds, read_shape
 from pyslice._shapes.reasoning import equivalent
 from pyslice._translation.model import Leg, Take, Target
@@ -57,12 +59,31 @@ def route(op: Op, dims: Dims, target: Target) -> list[Op]:
     if all(part.name in _PLAIN_OPS for part in op.ops):
         tools = tuple(sorted(tools, key=lambda tool: tool.reach != 0))
     most = target.limits.max_value
-    table = tuple((t.can, t.window, t.reach, t.removal, most, t.reserved_stop) for t in tools)
+    table = tuple(
+        SimpleNamespace(
+            abilities=t.can,
+            bounds_mode=t.window,
+            bounds_support=t.reach,
+            removal=t.removal,
+            reserved_stop=t.reserved_stop,
+        )
+        for t in tools
+    )
     shape, any_rank = stand_in(op, dims)
-    legs = find_route(op, read_shape(shape).encoded, table)
+    legs = find_route(op, read_shape(shape).encoded, table, most)
+    if isinstance(legs, NoRoute):
+        raise refusal(legs.message)
     try:
         return [
-            tools[tool].spell(Leg(tuple(entry and Take(*entry) for entry in entries), any_rank))
+            tools[tool].spell(
+                Leg(
+                    tuple(
+                        entry and Take(*entry[:3], entry.drop_mode == DropMode.DROP)
+                        for entry in entries
+                    ),
+                    any_rank,
+                )
+            )
             for tool, entries in legs
         ]
     except SliceError as error:  # such as an axis that may not count from the end

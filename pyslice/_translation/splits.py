@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pyslice._pyslice import Chain, Op, SliceError, constructors, survey_cut
+from pyslice._pyslice import Chain, Op, SliceError, constructors, survey_split
 from pyslice._shapes.dims import Dim, bounds, read_shape
 from pyslice._shapes.reasoning import equivalent
 from pyslice._translation.model import Cut, Target, place_of
@@ -118,7 +118,8 @@ def _no_cut(survey: _Survey, target: Target, axis: int) -> SliceError:
 def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
     """The shortest translation that leaves the other ops on their sides of the split."""
     shape, any_rank = stand_in(op, dims)
-    survey = _Survey(*survey_cut(op, read_shape(shape).encoded))
+    cut_, *rest = survey_split(op, read_shape(shape).encoded)
+    survey = _Survey(cut_.kind, cut_.number, cut_.drop_axis, cut_.axis, *rest, cut_.pieces_if_empty)
     axis = place_of(survey.axis, survey.rank, any_rank)
     problem = _no_cut(survey, target, axis)
     front = route(op, dims, target) if target.splits else []

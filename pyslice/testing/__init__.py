@@ -5,10 +5,10 @@
 is needed to import this package.
 """
 
+from pyslice._notation.index import parse_index
 from pyslice.testing._case import Case
 from pyslice.testing._check import check
 from pyslice.testing._diagnosing.report import CheckError, Report
-from pyslice.testing._index_text import parse_index
 from pyslice.testing._running.trials import Failure
 from pyslice.testing._strategy import strategy
 from pyslice.testing._suite import cases

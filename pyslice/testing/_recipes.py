@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pyslice._dialects import sketch as sk
 from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._notation.index import index_text
 from pyslice._pyslice import Op
-from pyslice.testing._index_text import index_text
 
 Args = dict[str, Any]
 # The first six differ in the bounds that they accept.
@@ -208,10 +208,17 @@ def _onnx_sequence(sketch: Sketch) -> Args:
     return _split("split").spell(sketch) | {"keepdims": int(sk.NO_KEEPDIMS not in sketch.options)}
 
 
+def _item(entry: Entry) -> Any:
+    if entry.kind is not None:
+        return {sk.ELLIPSIS: ..., sk.NEW_AXIS: None, sk.SHRINK: entry.start}[entry.kind]
+    start = None if sk.BEGIN in entry.marks else entry.start
+    return slice(start, None if sk.END in entry.marks else entry.stop, entry.step)
+
+
 INDEX = Recipe(
     "clamped",
     "listed",
-    lambda sketch: {"index": index_text(sketch.entries)},
+    lambda sketch: {"index": index_text(map(_item, sketch.entries))},
     ("start", "stop", "step"),
     backward=True,
     marks=sk.MASKS,

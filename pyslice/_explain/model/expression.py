@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
+from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import lengths, trace, words
+from pyslice._explain.model import lengths, words
 from pyslice._explain.model.outcome import Shape, around_split, outcome_of, piece_shape
 from pyslice._explain.model.slices import Axis, SliceStep
 from pyslice._explain.model.splits import SplitStep
-from pyslice._index import basic_index, emptied_axes, index
-from pyslice._pyslice import Op, Plan
+from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, without_whole_tail
+from pyslice._notation.index import index_of_axes, subscript, subscripts
+from pyslice._pyslice import (
+    MAX_RANK,
+    NO_SOURCE,
+    OTHERS,
+    Op,
+    Plan,
+)
 from pyslice._shapes.dims import Dim
 from pyslice._unknown import UNKNOWN
 
-_MAX_RANK = 64
 _LONGEST_UNFUSED = 16
 
 
@@ -23,9 +31,9 @@ def of_step(step: SliceStep | SplitStep, subject: str = "x") -> str | None:
     """As close to the way that the op is written as NumPy's meaning allows."""
     if isinstance(step, SplitStep):
         return _split(step, subject)
-    text = _index(step, subject)
-    if text is not None:
-        return f"{subject}[{text}]"
+    entries = _index(step, subject)
+    if entries is not None:
+        return subscript(entries, subject)
     return _fused(step.op, step.shape, subject) or _squeeze(step, subject)
 
 
@@ -58,7 +66,7 @@ def _fused(op: Op, shape: Shape, subject: str) -> str | None:
         return None
     if any(each.name != "Index" for each in ops):
         return None
-    return subject + ("".join(f"[{each.args['index']}]" for each in ops) or "[...]")
+    return subscripts(ops, subject) if ops else subscript((), subject)
 
 
 def _around_split(chain: Op, shape: Shape, subject: str) -> str | None:
@@ -82,126 +90,108 @@ def _any_piece(step: SplitStep) -> Shape:
         return None
     sizes = [run.size for run in step.runs or ()] if isinstance(step.dim, int) else []
     size = Dim(min(sizes), max(sizes)) if sizes else None
-    return piece_shape(step.cut, step.shape, step.axis, size)
+    return piece_shape(step.split, step.shape, step.axis, size)
 
 
-def _index(step: SliceStep, subject: str) -> str | None:
+def _index(step: SliceStep, subject: str) -> Sequence[Any] | None:
     spec = step.spec
-    if spec.opacity != "transparent" or (spec.needs_rank and not step.is_bound):
+    if spec.certainty != Certainty.KNOWN_AXES or (spec.needs_rank and not step.is_bound):
         return None
-    texts = [of_axis(axis, subject) for axis in step.axes]
-    if None in texts:
+    entries = [of_axis(axis, subject) for axis in step.axes]
+    if None in entries:
         return None
-    if not spec.by_axis and spec.entries[trace.OTHERS].is_whole:
-        taken = {axis.number: text for axis, text in zip(step.axes, texts, strict=True)}
-        fixed = {"ellipsis": "...", "new_axis": "None"}
-        parts = [fixed.get(e.kind) or taken[n] for n, e in enumerate(spec.entries[:-1])]
-    elif spec.slots is not None:
-        parts = _trimmed([texts[s] if s != trace.NO_SOURCE else "None" for s in spec.slots])
-    else:
-        return _without_rank(step, texts)
-    return ", ".join(map(str, parts)) or "..."
+    if not spec.by_axis and spec.entries[OTHERS].rule.is_whole:
+        taken = {axis.number: entry for axis, entry in zip(step.axes, entries, strict=True)}
+        written = enumerate(spec.entries[:-1])
+        return [... if each.kind == EntryKind.ELLIPSIS else taken.get(n) for n, each in written]
+    if spec.slots is not None:
+        return without_whole_tail([None if s == NO_SOURCE else entries[s] for s in spec.slots])
+    return _without_rank(step, entries)
 
 
-def _trimmed(parts: list[Any]) -> list[Any]:
-    leading = len(list(itertools.takewhile(":".__eq__, parts)))
-    if leading >= 2 and parts[-1] != ":":
-        return ["...", *parts[leading:]]
-    while parts and parts[-1] == ":":
-        parts.pop()
-    return parts
-
-
-def _without_rank(step: SliceStep, texts: list[Any]) -> str | None:
+def _without_rank(step: SliceStep, entries: list[Any]) -> Sequence[Any] | None:
     """Axes from both ends may coincide, so one index can only name those from one."""
-    if not step.spec.entries[trace.OTHERS].is_whole:
+    if not step.spec.entries[OTHERS].rule.is_whole:
         return None
-    places = {row.entry.axis: "None" for row in step.rows if row.entry.kind == "new_axis"}
-    places |= {axis.entry.axis: text for axis, text in zip(step.axes, texts, strict=True)}
+    places = {row.entry.axis: None for row in step.rows if row.entry.kind == EntryKind.NEW_AXIS}
+    places |= {axis.entry.axis: entry for axis, entry in zip(step.axes, entries, strict=True)}
     low, high = min(places, default=0), max(places, default=0)
-    if low < 0 <= high or max(-low, high) > _MAX_RANK:
+    if low < 0 <= high or max(-low, high) > MAX_RANK:
         return None
-    parts = [places.get(axis, ":") for axis in (range(low, 0) if low < 0 else range(high + 1))]
-    return ", ".join(["..."] * (low < 0) + parts) if places else "..."
+    return index_of_axes(places, None)
 
 
-def _slice(start: Any, stop: Any, step: Any = 1) -> str:
-    parts = (start, stop) if step == 1 else (start, stop, step)
-    return ":".join("" if v is None else "?" if v is UNKNOWN else str(v) for v in parts)
-
-
-def _taken(taken: trace.Taken) -> str:
-    stop = taken.last + (1 if taken.step > 0 else -1)
-    return _slice(taken.first, None if stop < 0 else stop, taken.step)
-
-
-def of_axis(axis: Axis, subject: str | None = None) -> str | None:
-    """One entry of an index, if one will do. It may read the length of `subject`, if given."""
-    entry, placed = axis.entry, axis.placed
-    if entry.fate != "keep":
+def of_axis(axis: Axis, subject: str | None = None) -> Any:
+    """One entry of an index, or None if none will do. It may read the length of `subject`."""
+    rule, placed = axis.rule, axis.placed
+    if rule.drop_mode != DropMode.KEEP:
         return _dropping(axis)
-    if not entry.is_known:
-        if entry.is_sized and isinstance(entry.stop, int):
-            return f"?:?+{entry.stop}"
-        is_relative = entry.is_sized or entry.window == "extent"
-        return _slice(entry.start, UNKNOWN if is_relative else entry.stop, entry.step)
-    if entry.window == "sized":
-        stop = entry.start + entry.stop
-        return _slice(entry.start, None if entry.start < 0 <= stop else stop)
-    if entry.window in ("sliding", "extent"):
-        return None if placed is None else _taken(placed.taken)
+    if not rule.is_known:
+        if rule.is_sized and isinstance(rule.stop, int):
+            return slice(UNKNOWN, f"?+{rule.stop}")
+        is_relative = rule.is_sized or rule.bounds_mode == BoundsMode.EXTENT
+        return slice(rule.start, UNKNOWN if is_relative else rule.stop, rule.step)
+    if rule.bounds_mode == BoundsMode.SIZED:
+        stop = rule.start + rule.stop
+        return slice(rule.start, None if rule.start < 0 <= stop else stop)
+    if rule.bounds_mode in (BoundsMode.SLIDING, BoundsMode.EXTENT):
+        return None if placed is None else slice_of(*placed.taken)
     return _range(axis, subject)
 
 
-def _dropping(axis: Axis) -> str | None:
-    entry = axis.entry
-    if entry.fate == "drop_if_one":
-        return "0" if axis.is_dropped else None if axis.may_be_dropped else ":"
-    if not entry.is_known:
-        return "?"
-    if entry.window == "sized":
-        return str(entry.start)
+def _dropping(axis: Axis) -> Any:
+    rule = axis.rule
+    if rule.drop_mode == DropMode.DROP_IF_ONE:
+        return 0 if axis.is_dropped else None if axis.may_be_dropped else WHOLE
+    if not rule.is_known:
+        return UNKNOWN
+    if rule.bounds_mode == BoundsMode.SIZED:
+        return rule.start
     if axis.placed is not None:
-        return str(axis.placed.taken.first)
-    return "0" if (entry.start, entry.stop, entry.step) == (None, None, 1) else None
+        return axis.placed.taken.first
+    return 0 if (rule.start, rule.stop, rule.step) == (None, None, 1) else None
 
 
-def _range(axis: Axis, subject: str | None) -> str | None:
-    entry = axis.entry
+def _range(axis: Axis, subject: str | None) -> slice | None:
+    rule = axis.rule
     least, most = lengths.extremes_with_elements(axis.dim)
     shortest, longest = axis.place(least), axis.place(most)
     assert shortest is not None and longest is not None
-    bounds = [entry.start, entry.stop]
-    ends = (0, most) if entry.step > 0 else (most - 1, -1)
+    bounds = [rule.start, rule.stop]
+    ends = (0, most) if rule.step > 0 else (most - 1, -1)
     for side, value in enumerate(bounds):
         is_sentinel = value is not None and abs(value) >= lengths.SENTINEL
         is_clamped = longest.wrapped[side] != longest.clamped[side]
         if is_sentinel and is_clamped and longest.clamped[side] == ends[side]:
             bounds[side] = None
-    if entry.step < 0 and shortest.wrapped[0] < 0 == shortest.clamped[0]:
+    if rule.step < 0 and shortest.wrapped[0] < 0 == shortest.clamped[0]:
         # The start was moved to element 0, where NumPy would take nothing.
         if longest.clamped[0] != 0 and subject is None:
             return None
-        inside = f"max({entry.start}, -{subject}.shape[{axis.axis}])"
+        inside = f"max({rule.start}, -{subject}.shape[{axis.axis}])"
         bounds[0] = inside if longest.clamped[0] else 0
-    return _slice(bounds[0], bounds[1], entry.step)
+    return slice(bounds[0], bounds[1], None if rule.step == 1 else rule.step)
 
 
 def _squeeze(step: SliceStep, subject: str) -> str | None:
     """Or a flip: what is left are the ops that act on every axis, or only on those of length 1."""
-    others = step.spec.entries[trace.OTHERS]
-    if step.spec.opacity != "transparent":
+    others = step.spec.entries[OTHERS]
+    if step.spec.certainty != Certainty.KNOWN_AXES:
         return None
-    if others.fate == "drop_if_one" or (others.start, others.stop, others.step) == (None, None, -1):
-        return f"np.{'flip' if others.fate == 'keep' else 'squeeze'}({subject})"
-    axes = [axis.axis for axis in step.axes if axis.entry.fate == "drop_if_one"]
+    if others.rule.drop_mode == DropMode.DROP_IF_ONE or (
+        others.rule.start,
+        others.rule.stop,
+        others.rule.step,
+    ) == (None, None, -1):
+        return f"np.{'flip' if others.rule.drop_mode == 'keep' else 'squeeze'}({subject})"
+    axes = [axis.axis for axis in step.axes if axis.rule.drop_mode == DropMode.DROP_IF_ONE]
     if not axes or not step.is_bound:
         return None
     return f"np.squeeze({subject}, tuple(a for a in {axes} if {subject}.shape[a] == 1))"
 
 
 def _split(step: SplitStep, subject: str) -> str | None:
-    cut = step.cut
+    cut = step.split
     if cut.kind is None or cut.axis is UNKNOWN:
         return None
     length = step.dim if isinstance(step.dim, int) else f"{subject}.shape[{cut.axis}]"
@@ -211,24 +201,24 @@ def _split(step: SplitStep, subject: str) -> str | None:
 
     if cut.drop_axis:
         return f"list(np.moveaxis({subject}, {cut.axis}, 0))"
-    if cut.kind == "sizes":
+    if cut.kind == SplitKind.SIZES:
         if not step.values:
             return "[]"
         return split(words.brackets(_positions(step, length))) + "[:-1]" * cut.may_drop_tail
-    if cut.kind == "indices":
+    if cut.kind == SplitKind.INDICES:
         return split(words.brackets(["?" if v is UNKNOWN else v for v in step.values]))
-    if cut.kind in ("equal", "balanced"):
-        return split(cut.number, "split" if cut.kind == "equal" else "array_split")
+    if cut.kind in (SplitKind.EQUAL, SplitKind.BALANCED):
+        return split(cut.number, "split" if cut.kind == SplitKind.EQUAL else "array_split")
     size: object = cut.number
-    if cut.kind != "every":
+    if cut.kind != SplitKind.EVERY:
         size = step.runs[0].size if step.runs else f"-(-{length} // {cut.number})"
-    if cut.kind == "ceiling":
+    if cut.kind == SplitKind.CEILING:
         return split(f"{size} * np.arange(1, {cut.number})")
     when_empty = f"[{subject}] * {cut.pieces_if_empty}"
     if length == 0 or size == 0:
         return when_empty
     pieces = split(f"range({size}, {length}, {size})")
-    may_differ = cut.kind == "chunks" or cut.pieces_if_empty != 1
+    may_differ = cut.kind == SplitKind.CHUNKS or cut.pieces_if_empty != 1
     if may_differ and lengths.extremes(step.dim)[0] == 0:
         return f"({pieces} if {length} else {when_empty})"
     return pieces
@@ -241,9 +231,9 @@ def _positions(step: SplitStep, length: object) -> list[object]:
         known = sizes.index(UNKNOWN) if UNKNOWN in sizes else len(sizes)
         return [*itertools.accumulate(sizes[:known]), *[UNKNOWN] * (len(sizes) - known)]
 
-    sizes, rest = step.values, step.cut.rest
+    sizes, rest = step.values, step.split.rest
     if rest < 0:
-        found = running_totals(sizes if step.cut.may_drop_tail else sizes[:-1])
+        found = running_totals(sizes if step.split.may_drop_tail else sizes[:-1])
     else:
         behind = reversed(running_totals(sizes[:rest:-1]))
         found = running_totals(sizes[:rest])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from pyslice._pyslice import Taken
 from pyslice._shapes.dims import bounds
 from pyslice._shapes.expression import operand
 
@@ -40,6 +41,10 @@ def first_length(holds: Callable[[int], bool], least: int, most: int) -> int:
         middle = (least + most) // 2
         least, most = (least, middle) if holds(middle) else (middle, most)
     return most
+
+
+def last_of(taken: Taken) -> int:
+    return taken.first + (taken.size - 1) * taken.step
 
 
 def from_end(name: str, offset: int) -> str:

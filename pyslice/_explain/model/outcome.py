@@ -6,10 +6,18 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from pyslice._enums import SplitKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import trace, words
+from pyslice._explain.model import words
 from pyslice._explain.model.lengths import is_concrete
-from pyslice._pyslice import Chain, Op
+from pyslice._pyslice import (
+    ANY_RANK,
+    Chain,
+    Op,
+    SplitSpec,
+    trace_pieces,
+    trace_split,
+)
 from pyslice._unknown import UNKNOWN
 
 Shape = tuple[Any, ...] | None
@@ -69,14 +77,14 @@ def around_split(op: Op) -> tuple[Chain, Op, Chain]:
     return Chain(op.ops[:place]), op.ops[place], Chain(op.ops[place + 1 :])
 
 
-def cut_axis(cut: trace.Cut, shape: Shape) -> int | None:
+def cut_axis(cut: SplitSpec, shape: Shape) -> int | None:
     """None unless the split's axis is known to be one of the shape's."""
     if shape is None or not isinstance(cut.axis, int) or not -len(shape) <= cut.axis < len(shape):
         return None
     return cut.axis % len(shape)
 
 
-def piece_shape(cut: trace.Cut, shape: tuple[Any, ...], axis: int, size: Any) -> tuple[Any, ...]:
+def piece_shape(cut: SplitSpec, shape: tuple[Any, ...], axis: int, size: Any) -> tuple[Any, ...]:
     return (*shape[:axis], *(() if cut.drop_axis else (size,)), *shape[axis + 1 :])
 
 
@@ -104,7 +112,7 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
         return [Group(0, 1, _slice_shape(op, shape))]
     before, split, after = around_split(op)
     whole = _slice_shape(before, shape)
-    cut = trace.cut(split, trace.ANY_RANK if whole is None else len(whole))
+    cut = trace_split(split, ANY_RANK if whole is None else len(whole))
     axis = cut_axis(cut, whole)
     is_fixed = whole is not None and axis is not None and isinstance(whole[axis], int)
     # Later ops may constrain dynamic dims jointly, which takes the inference of the whole chain.
@@ -114,7 +122,7 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
         and is_fixed
         and (is_concrete(shape) or not after.ops)
     ):
-        runs = trace.runs(split, len(whole), whole[axis])
+        runs = trace_pieces(split, len(whole), whole[axis])
         if runs is not None:
             shapes: dict[int, Shape] = {}
             for run in runs:
@@ -123,7 +131,10 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
                     shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
             return _merged((run.repeats, shapes[run.size]) for run in runs)
     is_misplaced = whole is not None and axis is None and cut.axis is not UNKNOWN
-    is_costly = cut.kind in ("sizes", "indices", "balanced") and cut.number > _MOST_INFERRED_PIECES
+    is_costly = (
+        cut.kind in (SplitKind.SIZES, SplitKind.INDICES, SplitKind.BALANCED)
+        and cut.number > _MOST_INFERRED_PIECES
+    )
     if is_costly and not is_fixed and not is_misplaced:
         raise SliceError(
             f"the shapes of {cut.number:,} unlike pieces are only listed by op.shape", "undecidable"

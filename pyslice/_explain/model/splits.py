@@ -6,10 +6,16 @@ import bisect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pyslice._explain.model import lengths, trace, words
+from pyslice._enums import SplitKind
+from pyslice._explain.model import lengths, words
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import Outcome, Shape, cut_axis
-from pyslice._pyslice import Op
+from pyslice._pyslice import (
+    ANY_RANK,
+    Op,
+    trace_pieces,
+    trace_split,
+)
 
 _ALL_SHOWN = 8
 _FIRST_SHOWN = 3
@@ -27,28 +33,28 @@ class Piece(NamedTuple):
 class SplitStep:
     def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
         self.op, self.shape, self.outcome = op, shape, outcome
-        self.rank = trace.ANY_RANK if shape is None else len(shape)
-        self.cut = trace.cut(op, self.rank)
-        self.axis = cut_axis(self.cut, shape)
+        self.rank = ANY_RANK if shape is None else len(shape)
+        self.split = trace_split(op, self.rank)
+        self.axis = cut_axis(self.split, shape)
         self.dim = None if shape is None or self.axis is None else shape[self.axis]
-        self.is_listed = self.cut.kind in ("sizes", "indices")
-        self.values: Sequence[Any] = op.args[self.cut.name] if self.is_listed else ()
+        self.is_listed = self.split.kind in (SplitKind.SIZES, SplitKind.INDICES)
+        self.values: Sequence[Any] = op.args[self.split.name] if self.is_listed else ()
         self.ruler = self._ruler()
         has_spans = outcome.refusal is None and (self.is_listed or isinstance(self.dim, int))
-        self.runs = trace.runs(op, self.rank, self.ruler.length) if has_spans else None
+        self.runs = trace_pieces(op, self.rank, self.ruler.length) if has_spans else None
         self.count = self._count()
         self.pieces = [self._piece(number) for number in _shown(self.count or 0)]
 
     @property
     def title(self) -> str:
-        return f"axis {words.number(self.cut.axis)}"
+        return f"axis {words.number(self.split.axis)}"
 
     def _ruler(self) -> Ruler:
-        if self.cut.kind != "sizes":
+        if self.split.kind != SplitKind.SIZES:
             known = [value for value in self.values if isinstance(value, int)]
             return lengths.ruler_for(self.dim, (min(known, default=0), max(known, default=0)))
         total = sum(value for value in self.values if isinstance(value, int) and value > 0)
-        if self.cut.rest < 0 and not self.cut.may_drop_tail and not isinstance(self.dim, int):
+        if self.split.rest < 0 and not self.split.may_drop_tail and not isinstance(self.dim, int):
             return Ruler(total)
         ruler = lengths.ruler_for(self.dim, (total,))
         return ruler if ruler.length >= total else Ruler(lengths.extremes(self.dim)[1])
@@ -58,8 +64,10 @@ class SplitStep:
             return self.runs[-1].piece + self.runs[-1].repeats if self.runs else 0
         if self.outcome.groups:
             return self.outcome.pieces
-        if self.is_listed or (self.cut.kind == "balanced" and self.outcome.refusal is None):
-            return self.cut.number + (self.cut.kind == "indices")
+        if self.is_listed or (
+            self.split.kind == SplitKind.BALANCED and self.outcome.refusal is None
+        ):
+            return self.split.number + (self.split.kind == SplitKind.INDICES)
         return None
 
     def _piece(self, number: int) -> Piece:
@@ -70,7 +78,7 @@ class SplitStep:
             span = (start, start + run.size)
         if groups := self.outcome.groups:
             shape = groups[bisect.bisect(groups, number, key=lambda group: group.piece) - 1].shape
-        if self.cut.drop_axis:
+        if self.split.drop_axis:
             size = 1
         elif shape is not None and self.axis is not None:
             size = shape[self.axis]
@@ -80,20 +88,22 @@ class SplitStep:
 
     def rule(self) -> str:
         """How the op cuts, as a sentence."""
-        cut, number = self.cut, f"{self.cut.number:,}"
+        cut, number = self.split, f"{self.split.number:,}"
         length = words.dim(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
         share = f"ceil({words.printable(length)} / {cut.number})"
         how = {
             None: "in a way that is only known at run time",
-            "sizes": f"into the sizes in {cut.name}"
+            SplitKind.SIZES: f"into the sizes in {cut.name}"
             + (", where -1 is the remainder" if cut.rest >= 0 else ""),
-            "indices": f"at the positions in {cut.name}",
-            "equal": f"into {words.count(cut.number, 'equal piece')}",
-            "balanced": f"into {words.count(cut.number, 'piece')}, the longer ones first",
-            "ceiling": f"into {words.count(cut.number, 'piece')}: {share} each, and the last has "
+            SplitKind.INDICES: f"at the positions in {cut.name}",
+            SplitKind.EQUAL: f"into {words.count(cut.number, 'equal piece')}",
+            SplitKind.BALANCED: f"into {words.count(cut.number, 'piece')}, the longer ones first",
+            SplitKind.CEILING: f"into {words.count(cut.number, 'piece')}: {share} each, and the last has "
             "what is left",
-            "every": "into single elements" if cut.number == 1 else f"every {number} elements",
-            "chunks": f"every {share} elements, so into at most {words.count(cut.number, 'piece')}",
+            SplitKind.EVERY: "into single elements"
+            if cut.number == 1
+            else f"every {number} elements",
+            SplitKind.CHUNKS: f"every {share} elements, so into at most {words.count(cut.number, 'piece')}",
         }[cut.kind]
         return f"Cuts {self.title} {how}{', and drops the axis' if cut.drop_axis else ''}."
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.trace import Taken
-from pyslice._pyslice import Chain, Op
+from pyslice._explain.model.lengths import Ruler, last_of
+from pyslice._pyslice import (
+    Chain,
+    Op,
+    Taken,
+)
 from pyslice._shapes.dims import Dim, variable_of
 from pyslice._unknown import UNKNOWN
 
@@ -88,10 +91,10 @@ def positions(taken: Taken, ruler: Ruler) -> str:
     labels = [ruler.label(taken.first + i * taken.step) for i in range(min(taken.size, 3))]
     if taken.size <= 3:
         return ", ".join(labels)
-    if abs(taken.step) > 1 and ruler.is_far(taken.first) != ruler.is_far(taken.last):
+    if abs(taken.step) > 1 and ruler.is_far(taken.first) != ruler.is_far(last_of(taken)):
         return f"{', '.join(labels)}, ..."  # the last one depends on the length's remainder
     middle = labels[2] if taken.size == 4 else "..."
-    return f"{labels[0]}, {labels[1]}, {middle}, {ruler.label(taken.last)}"
+    return f"{labels[0]}, {labels[1]}, {middle}, {ruler.label(last_of(taken))}"
 
 
 def elements(taken: Taken, ruler: Ruler) -> str:

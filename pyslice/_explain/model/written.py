@@ -8,9 +8,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from pyslice._enums import DropMode, EntryKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import trace
-from pyslice._pyslice import Op
+from pyslice._pyslice import (
+    Op,
+    Spec,
+    SpecEntry,
+    trace_slice,
+)
 from pyslice._unknown import UNKNOWN
 
 BOUNDS = ("begin", "end", "strides")
@@ -53,7 +58,7 @@ def masks_of(args: dict[str, Any]) -> dict[str, int]:
     return {k: v for k, v in args.items() if k in _PACKED_MASKS and isinstance(v, int)}
 
 
-def for_entries(op: Op, rank: int, spec: trace.Spec) -> list[Written]:
+def for_entries(op: Op, rank: int, spec: Spec) -> list[Written]:
     args = unpacked(op)
     entries = spec.entries[:-1]
     if op.name == "Index" and entries:
@@ -76,14 +81,18 @@ def _values_at(args: dict[str, Any], position: int) -> dict[str, Any]:
     return found
 
 
-def _plain_entry(args: dict[str, Any], entry: trace.Entry) -> Written:
-    masks = ("decrease_axis",) if "decrease_axis" in args and entry.fate != "keep" else ()
+def _plain_entry(args: dict[str, Any], entry: SpecEntry) -> Written:
+    masks = (
+        ("decrease_axis",)
+        if "decrease_axis" in args and entry.rule.drop_mode != DropMode.KEEP
+        else ()
+    )
     if entry.start_name == "decrease_axis":
         return Written({}, masks)
     return Written(_values_at(args, entry.position), masks)
 
 
-def _masked_entry(op: Op, rank: int, spec: trace.Spec, args: dict[str, Any], at: int) -> Written:
+def _masked_entry(op: Op, rank: int, spec: Spec, args: dict[str, Any], at: int) -> Written:
     values = _values_at(args, at)
     masks = {name: bits for name, bits in masks_of(args).items() if bits >> at & 1}
     if not masks:
@@ -91,7 +100,7 @@ def _masked_entry(op: Op, rank: int, spec: trace.Spec, args: dict[str, Any], at:
 
     def changes_nothing(name: str, value: object) -> bool:
         try:
-            return trace.spec(_repacked(op, {**args, name: value}), rank) == spec
+            return trace_slice(_repacked(op, {**args, name: value}), rank) == spec
         except SliceError:
             return False
 
@@ -103,7 +112,7 @@ def _masked_entry(op: Op, rank: int, spec: trace.Spec, args: dict[str, Any], at:
     }
     for name, bits in masks.items():
         # A mask that hides a value has applied, even if the value says the same.
-        hides = name.removesuffix("_mask") in ignored and spec.entries[at].kind == "take"
+        hides = name.removesuffix("_mask") in ignored and spec.entries[at].kind == EntryKind.TAKE
         if changes_nothing(name, bits ^ (1 << at)) and not (hides and name == "begin_mask"):
             ignored.add(name)
     return Written(values, tuple(masks), frozenset(ignored))

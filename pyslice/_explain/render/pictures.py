@@ -7,13 +7,19 @@ from typing import Any
 
 from pyslice._errors import SliceError
 from pyslice._explain import step_of
-from pyslice._explain.model import expression, lengths, trace, words
+from pyslice._explain.model import expression, lengths, words
 from pyslice._explain.model.outcome import Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render import markup, pieces, selection
 from pyslice._explain.render.markup import Html
-from pyslice._pyslice import Chain, Op, Plan
+from pyslice._pyslice import (
+    ANY_RANK,
+    Chain,
+    Op,
+    Plan,
+    trace_split,
+)
 from pyslice._shapes.dims import MAX_RANK, read_shape
 
 _MOST_OPS = 6
@@ -58,7 +64,7 @@ def _op_parts(op: Op) -> list[Html]:
 
 def _shape_to_cut(op: Op) -> Shape:
     """An op has no shape, but its pieces have sizes on the least rank that has its axis."""
-    axis = trace.cut(op, trace.ANY_RANK).axis
+    axis = trace_split(op, ANY_RANK).axis
     if not isinstance(axis, int) or not -MAX_RANK <= axis < MAX_RANK:
         return None
     return (None,) * axis + (lengths.ANONYMOUS,) + (None,) * (-axis - 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import NamedTuple
 
+from pyslice._enums import SplitKind
 from pyslice._explain.model import lengths, words
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
@@ -73,7 +74,7 @@ def _placed_bars(step: SplitStep) -> list[_Bar]:
         expected = piece.number + 1
     covered = max((bar.stop for bar in bars), default=0)
     if covered < step.ruler.length:
-        title = "left out" if step.cut.may_drop_tail else DOTS
+        title = "left out" if step.split.may_drop_tail else DOTS
         bars.append(_Bar(covered, step.ruler.length, title, "", GREY))
     return bars
 
@@ -83,7 +84,7 @@ def _loose_bars(step: SplitStep) -> list[_Bar]:
     if step.outcome.refusal is not None:
         return [_Bar(0, 1, "refused", "", RED)]
     if step.count is None:
-        size = step.cut.number if step.cut.kind == "every" else None
+        size = step.split.number if step.split.kind == SplitKind.EVERY else None
         return [*(_piece_bar(i, (i, i + 1), size) for i in range(3)), _hidden_bar(3, 4, None)]
     bars: list[_Bar] = []
     expected = 0

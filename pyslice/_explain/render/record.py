@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from pyslice._enums import EntryKind
 from pyslice._explain import Explanation, Section
 from pyslice._explain.model import words
 from pyslice._explain.model.outcome import Outcome, Shape
@@ -69,7 +70,7 @@ def _row(row: Row) -> dict[str, object]:
     given = row.written
     return {
         "entry": max(row.entry.position, 0) if row.number >= 0 else None,
-        "kind": row.entry.kind,
+        "kind": EntryKind(row.entry.kind).name.lower(),
         "written": {k: "?" if v is UNKNOWN else v for k, v in given.values.items()},
         "masks": list(given.masks),
         "ignored": sorted(given.ignored),

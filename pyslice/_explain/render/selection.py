@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import itertools
 
+from pyslice._enums import EntryKind
 from pyslice._explain.model import expression, lengths, words
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.slices import DROPPED, Axis, SliceStep
-from pyslice._explain.model.trace import NO_SOURCE, Taken
 from pyslice._explain.render.canvas import DOTS, SMALL, Canvas, width_of
 from pyslice._explain.render.markup import BLUE, RED, Html
 from pyslice._explain.render.slots import Line, slots_of
 from pyslice._explain.render.strip import CELL, Strip, length_label, paint
 from pyslice._index import index
-from pyslice._pyslice import Plan
+from pyslice._pyslice import (
+    NO_SOURCE,
+    Plan,
+    Taken,
+)
 
 _GRID_ROOM = 14
 _GRID_SIZE = 140
@@ -32,8 +36,10 @@ def of_step(step: SliceStep, *, with_grid: bool = True) -> Html:
     elif step.outcome.refusal is None:
         for row in step.rows:
             lines += [_line(axis) for axis in row.axes]
-            if row.entry.kind != "take":
-                lines.append(_NEW_AXIS if row.entry.kind == "new_axis" else "other axes, whole")
+            if row.entry.kind != EntryKind.TAKE:
+                lines.append(
+                    _NEW_AXIS if row.entry.kind == EntryKind.NEW_AXIS else "other axes, whole"
+                )
     return _draw(lines, with_grid and step.is_bound and step.outcome.refusal is None)
 
 
@@ -43,7 +49,7 @@ def of_plan(plan: Plan) -> Html:
     drawn = 0
     for source in (*plan._sources, len(ranges)):
         for axis in range(drawn, min(source + 1, len(ranges))):
-            length, taken = ranges[axis][0], Taken(*ranges[axis][1:])
+            length, taken = ranges[axis][0], Taken(ranges[axis][1:])
             result = words.length(taken.size) if axis == source else DROPPED
             is_whole = taken == (0, length, 1) and axis == source
             lines.append(Line(f"axis {axis}", length, Ruler(length), taken, result, is_whole))
@@ -61,7 +67,7 @@ def _line(axis: Axis) -> Line:
     if placed is None:
         return Line(title, axis.dim, ruler, None, _result_label(axis))
     is_whole = placed.taken == (0, ruler.length, 1) and not axis.is_dropped
-    is_whole &= isinstance(axis.dim, int) or axis.entry.stop is None
+    is_whole &= isinstance(axis.dim, int) or axis.rule.stop is None
     taken = None if placed.refusal else placed.taken
     return Line(title, axis.dim, ruler, taken, _result_label(axis), is_whole, bounds=placed.clamped)
 
@@ -69,11 +75,11 @@ def _line(axis: Axis) -> Line:
 def _result_label(axis: Axis) -> str:
     if axis.is_dropped or axis.may_be_dropped:
         return DROPPED if axis.is_dropped else "dropped if 1"
-    result, entry = axis.result, axis.entry
-    if result is None and entry.is_sized and isinstance(entry.stop, int):
-        result = entry.stop
-    elif result is None and axis.dim is None and (text := expression.of_axis(axis)) is not None:
-        (result,) = index[text].shape((lengths.ANONYMOUS,))
+    result, rule = axis.result, axis.rule
+    if result is None and rule.is_sized and isinstance(rule.stop, int):
+        result = rule.stop
+    elif result is None and axis.dim is None and (entry := expression.of_axis(axis)) is not None:
+        (result,) = index[entry].shape((lengths.ANONYMOUS,))
     return words.length(result)
 
 

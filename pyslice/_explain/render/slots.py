@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 from typing import Any, NamedTuple
 
-from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.trace import Taken
+from pyslice._explain.model.lengths import Ruler, last_of
+from pyslice._pyslice import (
+    Taken,
+)
 
 GAP_WIDTH = 2  # in cells
 
@@ -30,7 +32,7 @@ class Line(NamedTuple):
     def has_loose_end(self) -> bool:
         """Whether the elements taken at the far end depend on the length's remainder."""
         taken, is_far = self.taken, self.ruler.is_far
-        return bool(taken and abs(taken.step) > 1 and is_far(taken.first) != is_far(taken.last))
+        return bool(taken and abs(taken.step) > 1 and is_far(taken.first) != is_far(last_of(taken)))
 
 
 class Slot(NamedTuple):
@@ -51,7 +53,7 @@ def slots_of(line: Line, room: int) -> list[Slot]:
         return _slots(line, list(range(length)))
     anchors = {0, length - 1}
     if taken is not None and taken.size:
-        anchors |= {taken.first} if line.has_loose_end else {taken.first, taken.last}
+        anchors |= {taken.first} if line.has_loose_end else {taken.first, last_of(taken)}
     anchors = {position for position in anchors if 0 <= position < length}
     choices = [anchors]
     if taken is not None and taken.size > 2 and abs(taken.step) > 2:
@@ -93,5 +95,10 @@ def _state(line: Line, start: int, stop: int) -> int:
         low, high = sorted(line.bounds)
         backward = line.taken.step < 0
         return SOME if stop > low + backward and start < high + backward else NONE
-    inside = line.taken.count_below(stop) - line.taken.count_below(start)
+    inside = _count_below(line.taken, stop) - _count_below(line.taken, start)
     return NONE if inside == 0 else ALL if inside == stop - start else SOME
+
+
+def _count_below(taken: Taken, position: int) -> int:
+    lowest = min(taken.first, last_of(taken))
+    return max(0, min(taken.size, -((lowest - position) // abs(taken.step))))

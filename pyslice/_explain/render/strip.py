@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 
 from pyslice._explain.model import lengths, words
+from pyslice._explain.model.lengths import last_of
 from pyslice._explain.render.canvas import DOTS, GREY, INK, SMALL, Canvas, Labels, width_of
 from pyslice._explain.render.markup import BLUE, RED
 from pyslice._explain.render.slots import ALL, NONE, SOME, Line, Slot, slots_of
@@ -37,7 +38,9 @@ class Strip:
         widths = (slot.width * CELL + spare * slot.is_gap for slot in self._slots)
         self._edges = list(itertools.accumulate(widths, initial=left))
         asked = line.taken if line.is_refused else None
-        self._overhangs = asked is not None and max(asked.first, asked.last) >= line.ruler.length
+        self._overhangs = (
+            asked is not None and max(asked.first, last_of(asked)) >= line.ruler.length
+        )
         self.cells = (_ROOM if gaps else len(self._slots) or 2) + self._overhangs
 
     def draw(self, canvas: Canvas, y: int) -> tuple[int, int]:
@@ -93,7 +96,7 @@ class Strip:
         centres |= {slot.start: left + 8 for slot, left in pairs if not slot.is_gap}
         marked = []
         if taken is not None and taken.size:
-            ends = {taken.first} if self._line.has_loose_end else {taken.first, taken.last}
+            ends = {taken.first} if self._line.has_loose_end else {taken.first, last_of(taken)}
             marked = sorted(ends & centres.keys())
         texts = [ruler.tick(position) for position in marked]
         room = sum(width_of(text, SMALL) for text in texts) / 2 + 8

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pyslice._explain.model import lengths, trace, words
+from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
+from pyslice._explain.model import lengths, words
 from pyslice._explain.model.slices import DROPPED, Axis, Row, SliceStep
 from pyslice._explain.model.splits import Piece, SplitStep
 from pyslice._index import index
+from pyslice._notation.index import index_text
+from pyslice._pyslice import (
+    OTHERS,
+    Taken,
+    trace_slice,
+)
 from pyslice._unknown import UNKNOWN
 
 
@@ -36,7 +43,7 @@ def table_of(step: SliceStep | SplitStep) -> Table:
         found_names: tuple[str, ...] = _SLICE_COLUMNS
     else:
         lines = list(_split_lines(step))
-        given_names, found_names = ["piece", step.cut.name], _SPLIT_COLUMNS
+        given_names, found_names = ["piece", step.split.name], _SPLIT_COLUMNS
     # An argument may be called `axis` or `length` too, so the two halves stay apart.
     columns = [
         (half, name)
@@ -58,20 +65,18 @@ def _plain(**texts: str | list[str]) -> Cells:
 def _written_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     cells = {k: [Phrase(words.number(v), k in given.ignored)] for k, v in given.values.items()}
-    rest = "rest" if step.spec.opacity == "transparent" else "?"
-    return cells | _plain(
-        entry=rest if row.number == trace.OTHERS else str(max(row.entry.position, 0))
-    )
+    rest = "rest" if step.spec.certainty == Certainty.KNOWN_AXES else "?"
+    return cells | _plain(entry=rest if row.number == OTHERS else str(max(row.entry.position, 0)))
 
 
 def _found_cells(step: SliceStep, row: Row) -> Cells:
     given = row.written
     masks = {"mask": [Phrase(k.removesuffix("_mask"), k in given.ignored) for k in given.masks]}
-    if row.entry.kind == "new_axis":
+    if row.entry.kind == EntryKind.NEW_AXIS:
         return masks | _plain(takes="a new axis", result="1")
-    if row.entry.kind == "take" and not row.axes:
+    if row.entry.kind == EntryKind.TAKE and not row.axes:
         return masks | _plain(takes="nothing: a later entry holds")
-    if row.entry.kind == "ellipsis" and not row.axes:
+    if row.entry.kind == EntryKind.ELLIPSIS and not row.axes:
         return masks | _plain(takes="no axis" if step.is_bound else "all other axes")
     if len(row.axes) > 1:
         dims = _some([words.dim(axis.dim) for axis in row.axes])
@@ -95,13 +100,17 @@ def _read_end(row: Row) -> list[str]:
     entry, axis = row.entry, row.axes[0]
     name = entry.stop_name or ""
     end = row.written.values.get(name)
-    is_own = name != entry.start_name and entry.fate == "keep" and name not in row.written.ignored
+    is_own = (
+        name != entry.start_name
+        and entry.rule.drop_mode == DropMode.KEEP
+        and name not in row.written.ignored
+    )
     if (
-        not (is_own and isinstance(end, int) and isinstance(entry.stop, int | None))
-        or end == entry.stop
+        not (is_own and isinstance(end, int) and isinstance(entry.rule.stop, int | None))
+        or end == entry.rule.stop
     ):
         return _clamps(axis)
-    meaning = "the far end" if entry.stop is None else "the length"
+    meaning = "the far end" if entry.rule.stop is None else "the length"
     return [*_clamps(axis, sides=1), f"{words.number(end)} means {meaning}"]
 
 
@@ -119,14 +128,16 @@ def _some(texts: list[str]) -> str:
 
 def _bounds(axis: Axis) -> Iterator[tuple[int, int]]:
     """The bounds that are positions, with 0 for the start and 1 for the stop."""
-    entry = axis.entry
-    for side, value in enumerate((entry.start, entry.stop)):
-        if isinstance(value, int) and not (side and (entry.is_sized or entry.window == "extent")):
+    rule = axis.rule
+    for side, value in enumerate((rule.start, rule.stop)):
+        if isinstance(value, int) and not (
+            side and (rule.is_sized or rule.bounds_mode == BoundsMode.EXTENT)
+        ):
             yield side, value
 
 
 def _moved(axis: Axis, side: int, before: str, after: object) -> str:
-    bound = "" if axis.entry.is_sized else ("start ", "end ")[side]
+    bound = "" if axis.rule.is_sized else ("start ", "end ")[side]
     return f"{bound}{before} -> {after}"
 
 
@@ -150,7 +161,7 @@ def _wraps(axis: Axis) -> list[str]:
 
 
 def _clamps(axis: Axis, sides: int = 2) -> list[str]:
-    if not axis.entry.is_known:
+    if not axis.rule.is_known:
         return []
     texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
     return [text for text in texts if text]
@@ -188,10 +199,10 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
 
 
 def _takes(axis: Axis) -> str:
-    entry = axis.entry
-    if entry.is_whole:
+    rule = axis.rule
+    if rule.is_whole:
         return "all"
-    if entry.fate == "drop_if_one" and not axis.is_dropped:
+    if rule.drop_mode == DropMode.DROP_IF_ONE and not axis.is_dropped:
         return "all; dropped if the length is 1" if axis.may_be_dropped else "all"
     ruler, placed = axis.sample
     if placed is None:
@@ -199,7 +210,7 @@ def _takes(axis: Axis) -> str:
     if ruler.name is not None or isinstance(axis.dim, int):
         return words.positions(placed.taken, ruler)
     # Bounds that fit a short range mean on it what they mean on a long axis.
-    long = lengths.ruler_for(lengths.ANONYMOUS, (entry.start, entry.stop, entry.step))
+    long = lengths.ruler_for(lengths.ANONYMOUS, (rule.start, rule.stop, rule.step))
     long = long._replace(name=lengths.name_of(axis.dim))
     general = axis.place(long.length)
     if placed.wrapped == placed.clamped and general and not general.refusal and general.taken.size:
@@ -218,18 +229,19 @@ def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
 
 def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
     given, found = {"piece": str(piece.number)}, {}
-    if step.cut.kind == "sizes":
-        given[step.cut.name] = words.number(step.values[piece.number])
-    elif step.cut.kind == "indices":
+    if step.split.kind == SplitKind.SIZES:
+        given[step.split.name] = words.number(step.values[piece.number])
+    elif step.split.kind == SplitKind.INDICES:
         start, stop = (
             step.values[i] if 0 <= i < len(step.values) else None
             for i in (piece.number - 1, piece.number)
         )
-        given[step.cut.name] = ":".join("" if v is None else words.number(v) for v in (start, stop))
+        bounds = (None if each is None else words.number(each) for each in (start, stop))
+        given[step.split.name] = index_text([slice(*bounds)])
         if step.outcome.refusal is None and UNKNOWN not in (start, stop):
             found = _cut_positions(start, stop, step.dim)
     if piece.span is not None:
-        taken = trace.Taken(piece.span[0], piece.span[1] - piece.span[0], 1)
+        taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))
         found |= _plain(takes=words.printable(words.positions(taken, step.ruler)))
     if piece.has_shape:
         found |= _plain(length=words.dim(piece.size), shape=words.shape(piece.shape))
@@ -239,5 +251,5 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
 def _cut_positions(start: int | None, stop: int | None, dim: Any) -> Cells:
     """The positions of a cut are NumPy's slice bounds."""
     op = index[start:stop]
-    axis = Axis(op, 1, 0, trace.spec(op, 1).entries[0], 0, dim)
+    axis = Axis(op, 1, 0, trace_slice(op, 1).entries[0], 0, dim)
     return _plain(wrap=_wraps(axis), clamp=_clamps(axis))

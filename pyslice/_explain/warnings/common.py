@@ -6,10 +6,15 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from pyslice._explain.model import lengths, trace, words, written
+from pyslice._enums import BoundsMode, DropMode, EntryKind, SplitKind
+from pyslice._explain.model import lengths, words, written
 from pyslice._explain.model.slices import Axis, Row, SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.warnings import other_dialects as kin
+from pyslice._pyslice import (
+    OTHERS,
+    SpecEntry,
+)
 
 _MOST_OF_A_KIND = 4
 
@@ -52,7 +57,7 @@ def _first_few(texts: Iterable[str]) -> list[str]:
     return found
 
 
-def _label(name: str | None, entry: trace.Entry) -> str:
+def _label(name: str | None, entry: SpecEntry) -> str:
     return f"{name}[{entry.position}]" if entry.position >= 0 else str(name)
 
 
@@ -72,16 +77,21 @@ def _emptied(step: SliceStep) -> Iterator[str]:
 def _why_empty(axis: Axis) -> str:
     entry, (ruler, placed) = axis.entry, axis.sample
     assert placed is not None
-    if entry.is_sized:
+    if entry.rule.is_sized:
         return f"because {_label(entry.stop_name, entry)} is 0"
     start, stop = (words.printable(ruler.label(bound)) for bound in placed.clamped)
     if start == stop:
         reason = f"because it starts and ends at {start}"
     else:
-        way = "forward" if entry.step > 0 else "backward"
-        reason = f"because a step of {words.number(entry.step)} goes {way} from {start}, "
+        way = "forward" if entry.rule.step > 0 else "backward"
+        reason = f"because a step of {words.number(entry.rule.step)} goes {way} from {start}, "
         reason += f"away from the end at {stop}"
-    if entry.stop == 0 and entry.step > 0 and isinstance(entry.start, int) and entry.start < 0:
+    if (
+        entry.rule.stop == 0
+        and entry.rule.step > 0
+        and isinstance(entry.rule.start, int)
+        and entry.rule.start < 0
+    ):
         reason += ". An end of 0 is the start of the axis: leave it open to reach the last element"
     return reason
 
@@ -105,9 +115,14 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
     for row in step.rows:
         entry = row.entry
         name = entry.stop_name or ""
-        value = entry.stop if is_index else row.written.values.get(name)
-        is_end = entry.kind == "take" and (is_index or name != entry.start_name)
-        if not is_end or value != -1 or name in row.written.ignored or entry.window == "extent":
+        value = entry.rule.stop if is_index else row.written.values.get(name)
+        is_end = entry.kind == EntryKind.TAKE and (is_index or name != entry.start_name)
+        if (
+            not is_end
+            or value != -1
+            or name in row.written.ignored
+            or entry.rule.bounds_mode == BoundsMode.EXTENT
+        ):
             continue
         label = (
             f"The end of -1 in entry {row.number}" if is_index else f"{_label(name, entry)} = -1"
@@ -117,12 +132,12 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
                 f"{label} means the rest of the axis, last element included. As an end, in "
                 "StridedSlice, ONNX or NumPy, -1 would leave the last element out."
             )
-        elif entry.stop != -1:
+        elif entry.rule.stop != -1:
             yield (
                 f"{label} stands for the length of the axis here. Other frameworks, and this op "
                 "with its bounds in iargs, read it as the last element's position."
             )
-        elif isinstance(entry.step, int) and entry.step < 0:
+        elif isinstance(entry.rule.step, int) and entry.rule.step < 0:
             yield (
                 f"{label} is the last element's position, not the one before element 0. To go "
                 "backward through element 0, leave the end open or make it very negative."
@@ -137,7 +152,11 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
 def _sizes_for_ends(step: SliceStep) -> Iterator[str]:
     for axis in step.axes:
         entry, asked = axis.entry, axis.asked
-        if asked and entry.fate == "keep" and 0 < asked.first < asked.size <= axis.dim:
+        if (
+            asked
+            and entry.rule.drop_mode == DropMode.KEEP
+            and 0 < asked.first < asked.size <= axis.dim
+        ):
             yield (
                 f"{_label(entry.stop_name, entry)} = {asked.size} counts elements. If it was "
                 f"meant as the position to stop at, it should be {asked.size - asked.first}."
@@ -151,7 +170,7 @@ def _shifted_bits(step: SliceStep) -> Iterator[str]:
         f"bit {row.number} of {words.listing(masks)} acts on {row.axes[0].title}"
         for row in step.rows
         if (masks := [name for name in row.written.masks if name not in row.written.ignored])
-        and row.entry.kind == "take"
+        and row.entry.kind == EntryKind.TAKE
         and row.axes
         and row.axes[0].axis != row.number
     ]
@@ -162,8 +181,13 @@ def _shifted_bits(step: SliceStep) -> Iterator[str]:
 def _ignored(step: SliceStep) -> Iterator[str]:
     for row in step.rows:
         yield from _ignored_in_row(row)
-        axis = row.axes[0] if row.axes and row.number != trace.OTHERS else None
-        if axis and row.entry.fate == "drop_if_one" and axis.placed and not axis.is_dropped:
+        axis = row.axes[0] if row.axes and row.number != OTHERS else None
+        if (
+            axis
+            and row.entry.rule.drop_mode == DropMode.DROP_IF_ONE
+            and axis.placed
+            and not axis.is_dropped
+        ):
             yield (
                 f"{_label(row.entry.start_name, row.entry)} has no effect: {axis.title} has "
                 f"length {axis.dim}, and only one of length 1 is removed."
@@ -189,7 +213,7 @@ def _ignored_in_row(row: Row) -> Iterator[str]:
         "end": (0, begin + 1 if isinstance(begin, int) else 0),
         "strides": (1,),
     }
-    if row.entry.fate != "drop":
+    if row.entry.rule.drop_mode != DropMode.DROP:
         fillers["end"] = (0,)
     values = [
         f"{name}[{row.number}] = {words.number(value)}"
@@ -206,7 +230,7 @@ def _ignored_in_row(row: Row) -> Iterator[str]:
 def _empty_pieces(step: SplitStep) -> Iterator[str]:
     if step.outcome.groups == [] and step.outcome.refusal is None:
         yield "The result is an empty list: there are no pieces."
-    if step.axis is None or step.dim == 0 or step.cut.drop_axis:
+    if step.axis is None or step.dim == 0 or step.split.drop_axis:
         return
     empty = [group for group in step.outcome.groups if group.shape and group.shape[step.axis] == 0]
     if empty:
@@ -223,14 +247,14 @@ def _coverage(step: SplitStep) -> Iterator[str]:
         if after.start < before.start + before.repeats * before.size:
             yield (
                 f"Pieces {before.piece + before.repeats - 1} and {after.piece} overlap, because "
-                f"the positions in {step.cut.name} do not ascend."
+                f"the positions in {step.split.name} do not ascend."
             )
     left = step.dim - sum(run.repeats * run.size for run in filled)
-    if step.cut.may_drop_tail and left:
+    if step.split.may_drop_tail and left:
         yield f"The sizes leave the last {words.count(left, 'element')} of {step.title} out."
-    if step.cut.kind == "chunks" and step.count != step.cut.number:
+    if step.split.kind == SplitKind.CHUNKS and step.count != step.split.number:
         pieces = words.count(step.count or 0, "piece")
-        yield f"{step.cut.name} = {step.cut.number} gives only {pieces}."
+        yield f"{step.split.name} = {step.split.number} gives only {pieces}."
 
 
 def _ignored_by_split(step: SplitStep) -> Iterator[str]:

@@ -6,13 +6,19 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pyslice._enums import BoundsMode, DropMode, EntryKind, SplitKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import lengths, trace, words, written
+from pyslice._explain.model import lengths, words, written
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import outcome_of
 from pyslice._explain.model.slices import Row, SliceStep
 from pyslice._explain.model.splits import SplitStep
-from pyslice._pyslice import Op, constructors
+from pyslice._pyslice import (
+    Op,
+    Taken,
+    constructors,
+    trace_pieces,
+)
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.reasoning import equivalent
 from pyslice._unknown import UNKNOWN
@@ -35,7 +41,12 @@ def of_slice(step: SliceStep) -> Iterator[str]:
     if not step.is_bound and step.outcome.refusal is not None:
         return
     for row in step.rows:
-        if row.entry.kind == "take" and row.axes and row.entry.is_known and row.written.values:
+        if (
+            row.entry.kind == EntryKind.TAKE
+            and row.axes
+            and row.entry.rule.is_known
+            and row.written.values
+        ):
             yield from _of_row(step, row)
 
 
@@ -54,7 +65,9 @@ def _of_row(step: SliceStep, row: Row) -> Iterator[str]:
     # That jax has no negative bounds is no news, so a refusal only counts where a window moved.
     placed = axis.placed
     moved = (
-        row.entry.window == "sliding" and placed is not None and placed.wrapped != placed.clamped
+        row.entry.rule.bounds_mode == BoundsMode.SLIDING
+        and placed is not None
+        and placed.wrapped != placed.clamped
     )
     yield from _compare(own, others, axis.dim, axis.title, _takes, with_refusals=moved)
 
@@ -62,18 +75,22 @@ def _of_row(step: SliceStep, row: Row) -> Iterator[str]:
 def _slice_calls(op: Op, row: Row) -> Calls:
     entry, given = row.entry, row.written
     if op.name == "Index":
-        return {} if entry.is_sized else _range_calls(entry.start, entry.stop, entry.step, False)
+        return (
+            {}
+            if entry.rule.is_sized
+            else _range_calls(entry.rule.start, entry.rule.stop, entry.rule.step, False)
+        )
     start, stop = (given.values.get(name or "") for name in (entry.start_name, entry.stop_name))
     if written.is_masked(op):
-        if entry.fate == "drop":
+        if entry.rule.drop_mode == DropMode.DROP:
             return _shrink_calls(start, "begin_mask" in given.masks)
         start = None if "begin_mask" in given.masks else start
         stop = None if "end_mask" in given.masks else stop
-    if entry.fate != "keep" or entry.start_name == entry.stop_name:
+    if entry.rule.drop_mode != DropMode.KEEP or entry.start_name == entry.stop_name:
         return {}
-    if entry.is_sized or entry.stop_name == "size":
+    if entry.rule.is_sized or entry.stop_name == "size":
         return _sized_calls(start, stop)
-    return _range_calls(start, stop, entry.step, bool(op.args.get("offset")))
+    return _range_calls(start, stop, entry.rule.step, bool(op.args.get("offset")))
 
 
 def _range_calls(start: Any, stop: Any, step: int, offset: bool) -> Calls:
@@ -121,15 +138,15 @@ def _sized_calls(start: Any, size: Any) -> Calls:
 
 
 def of_split(step: SplitStep) -> Iterator[str]:
-    cut, op = step.cut, step.op
+    cut, op = step.split, step.op
     if step.axis is None or cut.kind is None or cut.drop_axis or UNKNOWN in step.values:
         return
-    if cut.number > _MOST_PIECES_COMPARED and cut.kind != "every":
+    if cut.number > _MOST_PIECES_COMPARED and cut.kind != SplitKind.EVERY:
         return
     calls: Calls = {}
-    if cut.kind == "sizes":
+    if cut.kind == SplitKind.SIZES:
         calls = _sizes_calls(step.values)
-    elif cut.kind == "indices":
+    elif cut.kind == SplitKind.INDICES:
         # Positions that total the length were probably meant as sizes.
         if sum(step.values) == step.dim:
             calls = _sizes_calls(step.values)
@@ -137,9 +154,9 @@ def of_split(step: SplitStep) -> Iterator[str]:
         calls = _count_calls(cut.number)
     axis_name = "dim" if "dim" in op.args else "axis"
     own = _made({"": (op.dialect, op.name, {**op.args, axis_name: 0})})[""]
-    if cut.kind == "every":
+    if cut.kind == SplitKind.EVERY:
         calls = {name: call for name, call in calls.items() if name.endswith(".Split")}
-    yield from _compare(own, _made(calls), step.dim, step.title, _cuts, cut.kind != "every")
+    yield from _compare(own, _made(calls), step.dim, step.title, _cuts, cut.kind != SplitKind.EVERY)
 
 
 def _sizes_calls(sizes: Any) -> Calls:
@@ -196,12 +213,12 @@ def _takes(op: Op, length: int) -> str | None:
         plan = op.plan((length,))
     except SliceError:
         return None
-    taken = trace.Taken(plan.starts[0], plan.counts[0], plan.steps[0])
+    taken = Taken((plan.starts[0], plan.counts[0], plan.steps[0]))
     return f"takes {words.elements(taken, Ruler(length))}"
 
 
 def _cuts(op: Op, length: int) -> str | None:
-    runs = trace.runs(op, 1, length)
+    runs = trace_pieces(op, 1, length)
     if runs is None:
         return None
     sizes = [

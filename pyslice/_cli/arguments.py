@@ -1,0 +1,24 @@
+"""The op and the shape that several commands take."""
+
+import argparse
+from typing import Any
+
+from pyslice._notation.parsing import parse_op, parse_shape
+from pyslice._pyslice import Op
+
+
+def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "op",
+        help="an op's repr, such as 'ps.tf.Slice(begin=[1], size=[-1])', or a NumPy index, such "
+        "as '1:, ..., ::-1'",
+    )
+    parser.add_argument(
+        "--shape",
+        help="the input's dims, such as batch,seq,768: a length, a name, ? for unknown, a range "
+        "1..4096, or both, seq=1..4096; () for a scalar (default: an unknown rank)",
+    )
+
+
+def read_op_and_shape(args: argparse.Namespace) -> tuple[Op, tuple[Any, ...] | None]:
+    return parse_op(args.op), None if args.shape is None else parse_shape(args.shape)
