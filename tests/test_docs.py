@@ -10,7 +10,7 @@ import runpy
 
 import pytest
 
-from tests import needs
+from tests.support import needs
 
 PAGES = sorted([*needs.ROOT.glob("*.md"), *needs.ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"(?:<!-- needs: ([^\n]*?) -->\n+)?^```(pycon|python)\n(.*?)^```", re.M | re.S)

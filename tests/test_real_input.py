@@ -7,7 +7,7 @@ import pytest
 
 import pyslice as ps
 from pyslice import _pyslice
-from tests import needs
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 assert_equal = functools.partial(np.testing.assert_array_equal, strict=True)

@@ -13,7 +13,7 @@ import pytest
 import pyslice as ps
 from pyslice._cli import main
 from pyslice._notation.parsing import parse_op
-from tests import needs
+from tests.support import needs
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import numpy as np
 
 import pyslice as ps
 from pyslice._pyslice import constructors
-from tests.differential.known import KNOWN, VERSIONS
-from tests.needs import ROOT
+from tests.support.known import KNOWN, VERSIONS
+from tests.support.needs import ROOT
 
 MAX32, MAX, MIN = 2**31 - 1, 2**63 - 1, -(2**63)
 NUMBERS = {MAX32: "2**31-1", MAX: "2**63-1", MIN: "-2**63", 2**31: "2**31", -(2**31): "-2**31"}

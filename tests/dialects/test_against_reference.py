@@ -8,10 +8,10 @@ import pytest
 
 import pyslice as ps
 from pyslice._pyslice import constructors
-from tests.dialects.reference import REFERENCE, REFUSALS
-from tests.differential.cases import RECIPES, draw_case
 from tests.differential.compare import make_op, shapes_of, within
 from tests.differential.frameworks import as_list, counting, describe
+from tests.support.cases import RECIPES, draw_case
+from tests.support.reference import REFERENCE, REFUSALS
 
 every_dialect = pytest.mark.parametrize("dialect", list(constructors))
 

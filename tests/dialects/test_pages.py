@@ -2,7 +2,7 @@ import pytest
 
 from pyslice._pyslice import constructors
 from tests.dialects.pages import PAGES, SECTIONS
-from tests.needs import ROOT
+from tests.support.needs import ROOT
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from tests.differential.cases import RUNNABLE
 from tests.differential.client import Framework
 from tests.differential.runner import run
+from tests.support.cases import RUNNABLE
 
 
 def main():

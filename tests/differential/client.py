@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 
-from tests import needs
+from tests.support import needs
 
 PADDLE_PYTHON = "PYSLICE_TEST_PADDLE_PYTHON"
 MODULES = {"tf": "tensorflow", "tflite": "ai_edge_litert"}

@@ -3,10 +3,10 @@
 import collections
 import dataclasses
 
-from tests.differential.cases import draw_case
 from tests.differential.compare import Difference, differences, our_answer
 from tests.differential.frameworks import CRASHED
-from tests.differential.known import explanation
+from tests.support.cases import draw_case
+from tests.support.known import explanation
 
 CASES_A_BATCH = 500
 

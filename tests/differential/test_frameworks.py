@@ -2,12 +2,11 @@
 
 import pytest
 
-from tests import needs
-from tests.differential import known
-from tests.differential.cases import RUNNABLE
 from tests.differential.client import PADDLE_PYTHON, Framework, is_installed
 from tests.differential.compare import differences
 from tests.differential.runner import run
+from tests.support import known, needs
+from tests.support.cases import RUNNABLE
 
 pytestmark = pytest.mark.external
 CASES = 1000

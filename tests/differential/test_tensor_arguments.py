@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from tests import needs
 from tests.differential.client import environment, is_installed, python_for
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

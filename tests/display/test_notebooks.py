@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests import needs
+from tests.support import needs
 
 NOTEBOOKS = ["tour.ipynb", "testing_a_kernel.ipynb"]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
+from tests.support import needs
 
 SVG = "{http://www.w3.org/2000/svg}"
 TAKEN = "#2563eb"

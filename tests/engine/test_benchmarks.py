@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import rows, workloads
-from tests import needs
+from tests.support import needs
 
 
 def run_benchmark(*options):

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from pyslice import _pyslice
-from tests import needs
+from tests.support import needs
 
 pytestmark = [
     pytest.mark.external,

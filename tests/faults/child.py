@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests import needs
+from tests.support import needs
 
 HANG_SECONDS = 600
 IS_LINUX = sys.platform == "linux"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

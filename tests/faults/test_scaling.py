@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.faults.child import run_python
+from tests.support import needs
 
 FEW, MANY = 500, 4000
 

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from tests import needs
+from tests.support import needs
 
 INT64_MAX = 2**63 - 1
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pyslice._cli import main
-from tests import needs
 from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, session, tensor
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

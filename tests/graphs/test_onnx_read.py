@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.graphs.onnx_models import (
     assert_same,
     constant,
@@ -15,6 +14,7 @@ from tests.graphs.onnx_models import (
     session,
     tensor,
 )
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.graphs.onnx_models import assert_same, model, numbered, session
+from tests.support import needs
 from tests.translation import sources
 from tests.translation.brute import fitting_shapes, outcome, share
 

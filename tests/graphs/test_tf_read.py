@@ -1,8 +1,8 @@
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.graphs.onnx_models import assert_same, numbered
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.graphs.onnx_models import numbered, session
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.support import needs
 
 WHOLE = ps.index[...]
 PRODUCERS = []  # a producer must outlive every view of its tensor

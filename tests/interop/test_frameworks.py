@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.differential.client import PADDLE_PYTHON
 from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.support import needs
 
 pytestmark = pytest.mark.external
 WHOLE, TAIL = ps.index[...], ps.index[1:]

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests import needs
+from tests.support import needs
 
 CHECK = """
 (pool,) = [each for each in threadpoolctl.threadpool_info() if each["user_api"] == "pyslice"]

@@ -10,8 +10,8 @@ import sys
 import pytest
 
 import pyslice as ps
-from tests import needs
 from tests.ops.compare import refused
+from tests.support import needs
 
 OPS = [
     ps.index[1:, ..., None, ::-1],

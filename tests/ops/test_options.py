@@ -10,9 +10,9 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import pyslice as ps
-from tests import needs
 from tests.ops import draw
 from tests.ops.compare import assert_same, refused
+from tests.support import needs
 
 EVEN = ps.index[::2]
 HALVES = ps.tf.Split(2)

@@ -10,7 +10,6 @@ import pytest
 import pyslice as ps
 from pyslice._pyslice import constructors
 from pyslice.testing import CheckError, cases, parse_index
-from pyslice.testing._recipes import RECIPES
 from pyslice.testing._suite import edge_classes
 from tests.testkit import kernels
 
@@ -24,9 +23,9 @@ def name_of(constructor):
 
 
 def test_the_kit_knows_exactly_the_ops_that_exist():
-    assert {d: set(ops) for d, ops in RECIPES.items()} == {
-        d: set(ops) for d, ops in constructors.items()
-    }
+    for constructor in EVERY_OP:
+        (case,) = cases(constructor, cases=1)
+        assert type(case.op) is constructor
 
 
 @pytest.mark.parametrize("constructor", EVERY_OP, ids=name_of)

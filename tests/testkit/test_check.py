@@ -9,7 +9,7 @@ import pytest
 
 import pyslice as ps
 from pyslice.testing import CheckError, check
-from tests import needs
+from tests.support import needs
 from tests.testkit import kernels
 
 like_numpy = partial(kernels.onnx_slice, positions=kernels.numpy_positions)

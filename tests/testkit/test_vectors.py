@@ -10,7 +10,7 @@ import pyslice as ps
 from pyslice._cli import main
 from pyslice._cli import vectors as command
 from pyslice.testing import _vectors
-from tests import needs
+from tests.support import needs
 from tests.testkit import kernels
 from tests.testkit.test_cases import EVERY_OP, name_of
 

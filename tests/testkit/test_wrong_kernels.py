@@ -5,7 +5,7 @@ import json
 import pytest
 
 import pyslice as ps
-from tests import needs
+from tests.support import needs
 from tests.testkit.wrong_kernels import WRONG
 
 # In order of op, since the kit remembers the cases of the last few.

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.differential.drawing import INT32_MAX, Draw
+from tests.support.drawing import INT32_MAX, Draw
 
 MASKS = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
 
