@@ -1,0 +1,22 @@
+"""Where the C library is, for the build of a C or C++ program."""
+
+from pathlib import Path
+
+
+def _find_folder(name: str) -> str:
+    package = Path(__file__).resolve().parent
+    # setup.py copies the core into a wheel. A checkout, installed as editable or not, has csrc.
+    for core in (package / "share" / "pyslice", package.parent / "csrc"):
+        if (core / "include" / "pyslice.h").is_file():
+            return str(core / name)
+    raise FileNotFoundError(f"pyslice's C library is neither in {package} nor beside it")
+
+
+def get_include() -> str:
+    """The folder that holds `pyslice.h`."""
+    return _find_folder("include")
+
+
+def get_cmake_dir() -> str:
+    """The folder to give CMake as `pyslice_DIR`, so that `find_package(pyslice)` works."""
+    return _find_folder("cmake")
