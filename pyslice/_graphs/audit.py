@@ -7,12 +7,13 @@ from typing import Any
 
 from pyslice._graphs import onnx_protos as protos
 from pyslice._graphs.onnx_facts import Shape
-from pyslice._graphs.onnx_sites import MAX_LENGTH, Site
+from pyslice._graphs.onnx_sites import Site
 from pyslice._graphs.onnx_walk import Walk
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.polynomials import Length, Symbolic
 from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.several_names import MAX_LENGTH
 
 FORMAT_VERSION = 1
 _MAX_FILE_SIZE = 2**31  # protobuf's own limit

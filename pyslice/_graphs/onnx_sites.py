@@ -1,18 +1,14 @@
 """A slicing node in its place in a model: its op, its input and what comes out."""
 
-import keyword
 from dataclasses import dataclass, field
 from typing import Any
 
 from pyslice._graphs import onnx_read
 from pyslice._graphs.onnx_facts import Fact, Shape, as_length
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
-from pyslice._shapes import polynomials as lengths
+from pyslice._shapes import several_names
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
-
-# Exporters write "to the end" as 2**31 - 1 or more, so a named length is taken to be under that.
-MAX_LENGTH = 2**31 - 2
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
 OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
@@ -29,24 +25,9 @@ class Site:
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
 
-    def dims(self) -> tuple[Any, ...] | None:
-        """The input's shape as pyslice takes it."""
-        if self.shape is None:
-            return None
-        names = {value: name for name, value in self._names().items()}
-        return tuple(
-            n if isinstance(n, int) else Dim(_least(n), MAX_LENGTH, name=names[n])
-            for n in self.shape
-        )
-
-    def _names(self) -> dict[str, Length]:
-        names: dict[str, Length] = {}
-        for axis, length in enumerate(self.shape or ()):
-            text = str(length)
-            plain = text.isascii() and text.isidentifier() and not keyword.iskeyword(text)
-            if isinstance(length, Symbolic) and length not in names.values():
-                names[text if plain and not text.startswith("axis") else f"axis{axis}"] = length
-        return names
+    def dims(self) -> tuple[int | Dim, ...] | None:
+        """The input's shape as an op takes it."""
+        return None if self.shape is None else several_names.as_dims(self.shape)
 
     def entries(self) -> list[tuple[Any, Any, Any, Any]] | None:
         """A Slice's axis, start, end and step for each entry, if the axes are known."""
@@ -70,15 +51,10 @@ class Site:
         if self.op is None:
             return None
         try:
-            answer: Any = self.op.shape(self.dims())
+            shapes = several_names.result_shapes(self.op, self.shape)
         except SliceError as error:
             self.refusal = None if error.code in OPEN_QUESTIONS else str(error)
             return None
-        names = self._names()
-        shapes = [
-            None if shape is None else [_from_dim(dim, names) for dim in shape]
-            for shape in (answer if isinstance(answer, list) else [answer])
-        ]
         try:
             self._apply_symbolic_bounds(shapes)
         except TooComplexError:
@@ -97,37 +73,11 @@ class Site:
                 if UNKNOWN in (start, end, step) or isinstance(step, Symbolic):
                     continue
                 if isinstance(start, Symbolic) or isinstance(end, Symbolic):
-                    shapes[0][axis] = _count(start, end, step, self.shape[axis])
-
-
-def _least(length: Length) -> int:
-    return min(max(lengths.lower_bound(length) or 0, 0), MAX_LENGTH - 1)
-
-
-def _from_dim(dim: Any, names: dict[str, Length]) -> Length | None:
-    if dim is None or isinstance(dim, int):
-        return dim
-    try:
-        return lengths.substitute(str(dim), names)
-    except TooComplexError:
-        return None
-
-
-def _position(bound: Length, length: Length) -> Length:
-    if isinstance(bound, int) and isinstance(length, Symbolic) and abs(bound) > MAX_LENGTH:
-        return length if bound > 0 else 0
-    if lengths.at_least(bound, 0):
-        return lengths.minimum(bound, length)
-    if lengths.at_least(-1, bound):
-        return lengths.maximum(bound + length, 0)
-    raise TooComplexError
-
-
-def _count(start: Length, end: Length, step: int, length: Length) -> Length | None:
-    if step < 0:
-        return None
-    span = lengths.maximum(_position(end, length) - _position(start, length), 0)
-    return lengths.floor_divide(span + step - 1, step)
+                    shapes[0][axis] = (
+                        None
+                        if step < 0
+                        else several_names.count_taken(start, end, step, self.shape[axis])
+                    )
 
 
 def _operand(fact: Fact | None) -> Any:

@@ -1,52 +1,60 @@
-"""Sets of lengths, written as Python conditions."""
-
-from __future__ import annotations
+"""`op.requires`: the lengths on which an op is valid, written as Python conditions."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
 
-from pyslice._shapes.expression import shifted
-
-Cells: TypeAlias = tuple[tuple[int, int, int, int, int], ...]
+from pyslice._pyslice import Op, PeriodicRange, find_validity
+from pyslice._shapes.dims import name_in, read_shape
+from pyslice._shapes.expression import operand, shifted
 
 _MAX_EXCLUSIONS = 8
 
 
-class _Cell(NamedTuple):
-    """The x in [first, last] with (x - phase) % period < width."""
-
-    first: int
-    last: int
-    period: int
-    phase: int
-    width: int
-
-    def fits(self, x: int) -> bool:
-        return (x - self.phase) % self.period < self.width
-
-    def reaches(self, end: int) -> bool:
-        """Whether no x between the cell and `end`, inclusive, fits its pattern."""
-        gap = self.period - self.width
-        if end < self.first:
-            return self.first - end <= gap and not self.fits(self.first - 1)
-        return end <= self.last or (end - self.last <= gap and not self.fits(self.last + 1))
+def requires(op: Op, shape: object) -> tuple[str, ...]:
+    given = read_shape(shape)
+    validity = find_validity(given.encoded, op)
+    names = [name_in(dim) for dim in given.dims or ()]
+    labels = [operand(name) if name else f"shape[{axis}]" for axis, name in enumerate(names)]
+    options = [
+        [
+            condition
+            for label, valid, fitting in zip(labels, box, validity.fitting, strict=True)
+            for condition in _variable_conditions(label, valid, fitting)
+        ]
+        for box in validity.boxes
+    ]
+    return tuple(_either(options))
 
 
-def _cell_conditions(x: str, cell: _Cell, low: int, high: int) -> list[str]:
-    if cell.first == cell.last:
-        return [f"{x} == {cell.first}"]
-    conditions = []
-    if not cell.reaches(low):
-        conditions.append(f"{x} >= {cell.first}")
-    if not cell.reaches(high):
-        conditions.append(f"{x} <= {cell.last}")
-    if cell.period > 1 and cell.width == 1:
-        conditions.append(f"{x} % {cell.period} == {cell.phase}")
-    elif cell.period > 1:
-        moved = f"({shifted(x, cell.period - cell.phase)})" if cell.phase else x
-        conditions.append(f"{moved} % {cell.period} < {cell.width}")
-    return conditions
+def _fits_pattern(lengths: PeriodicRange, x: int) -> bool:
+    return (x - lengths.phase) % lengths.period < lengths.width
+
+
+def _reaches(lengths: PeriodicRange, end: int) -> bool:
+    """Whether no x between the range and `end`, inclusive, fits its pattern."""
+    first, last, gap = lengths.first, lengths.last, lengths.period - lengths.width
+    if end < first:
+        return first - end <= gap and not _fits_pattern(lengths, first - 1)
+    return end <= last or (end - last <= gap and not _fits_pattern(lengths, last + 1))
+
+
+def _end_conditions(x: str, first: int, last: int, below: bool, above: bool) -> list[str]:
+    """`below` and `above` say whether there are lengths to keep out on that side."""
+    if first == last:
+        return [f"{x} == {first}"]
+    return [f"{x} >= {first}"] * below + [f"{x} <= {last}"] * above
+
+
+def _range_conditions(x: str, lengths: PeriodicRange, low: int, high: int) -> list[str]:
+    below, above = not _reaches(lengths, low), not _reaches(lengths, high)
+    ends = _end_conditions(x, lengths.first, lengths.last, below, above)
+    period, phase = lengths.period, lengths.phase
+    if period == 1 or lengths.first == lengths.last:
+        return ends
+    if lengths.width == 1:
+        return [*ends, f"{x} % {period} == {phase}"]
+    moved = f"({shifted(x, period - phase)})" if phase else x
+    return [*ends, f"{moved} % {period} < {lengths.width}"]
 
 
 def _either(options: list[list[str]]) -> list[str]:
@@ -62,30 +70,17 @@ def _either(options: list[list[str]]) -> list[str]:
     return [*common, " or ".join(texts)]
 
 
-def _variable_conditions(x: str, valid: Cells, fitting: Cells) -> list[str]:
+def _variable_conditions(
+    x: str, valid: Sequence[PeriodicRange], fitting: Sequence[PeriodicRange]
+) -> list[str]:
     if valid == fitting:
         return []
-    cells = sorted(_Cell(*cell) for cell in valid)
-    low, high = min(cell[0] for cell in fitting), max(cell[1] for cell in fitting)
-    if all(cell.period == 1 for cell in cells):
-        gaps = [(left.last + 1, right.first) for left, right in pairwise(cells)]
+    ranges = sorted(valid)
+    low, high = min(each.first for each in fitting), max(each.last for each in fitting)
+    if all(each.period == 1 for each in ranges):
+        gaps = [(left.last + 1, right.first) for left, right in pairwise(ranges)]
         if sum(stop - start for start, stop in gaps) <= _MAX_EXCLUSIONS:
-            hull = cells[0]._replace(last=cells[-1].last)
             holes = [f"{x} != {hole}" for gap in gaps for hole in range(*gap)]
-            return _cell_conditions(x, hull, low, high) + holes
-    return _either([_cell_conditions(x, cell, low, high) for cell in cells])
-
-
-def conditions(
-    names: Sequence[str], fitting: Sequence[Cells], boxes: Sequence[Sequence[Cells]]
-) -> list[str]:
-    """Conditions that all hold, for values in `fitting`, exactly if one of `boxes` holds them."""
-    options = [
-        [
-            condition
-            for name, valid, given in zip(names, box, fitting, strict=True)
-            for condition in _variable_conditions(name, valid, given)
-        ]
-        for box in boxes
-    ]
-    return _either(options)
+            first, last = ranges[0].first, ranges[-1].last
+            return _end_conditions(x, first, last, first > low, last < high) + holes
+    return _either([_range_conditions(x, each, low, high) for each in ranges])

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from itertools import islice
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias, final
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, final
 
 from pyslice import _pyslice
 from pyslice._errors import SliceError
+from pyslice._pyslice import MAX_RANK
+from pyslice._shapes.stages import LONGEST as LONGEST
+from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
 
-LONGEST = 2**63 - 1
-MAX_RANK = 64
+if TYPE_CHECKING:
+    from pyslice._shapes.expression import Expression
+
 _PICKLE_VERSION = 1
-
-Stages: TypeAlias = tuple[tuple[int, ...], ...]
 
 
 def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
@@ -25,7 +27,7 @@ def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
     return operator.index(value)
 
 
-def _length(value: Any, label: str, least: int = 0, most: int = LONGEST) -> int:
+def _length(value: object, label: str, least: int = 0, most: int = LONGEST) -> int:
     length = as_integer(value, label)
     if not least <= length <= most:
         shown = length if abs(length) < 2**128 else "an integer past 128 bits"
@@ -35,7 +37,7 @@ def _length(value: Any, label: str, least: int = 0, most: int = LONGEST) -> int:
     return length
 
 
-def _name(name: Any, label: str) -> str:
+def _name(name: object, label: str) -> str:
     if not isinstance(name, str):
         raise TypeError(f"{label} must be a string, not {type(name).__name__}")
     if not name:
@@ -117,9 +119,7 @@ class Dim:
 
     def __repr__(self) -> str:
         if self._variable is not None:
-            from pyslice._shapes.expression import expression_text
-
-            return expression_text(str(self._variable), *_limits(self._variable), self._stages)
+            return expression_of(self).text
         optimals = f", optimals={self._optimals}" if self._optimals else ""
         name = f", name={self._name!r}" if self._name else ""
         return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
@@ -150,7 +150,7 @@ class Dim:
     def __delattr__(self, name: str) -> None:
         raise AttributeError("a Dim is immutable")
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., Dim], tuple[object, ...]]:
         variable = variable_of(self)
         fields = (variable._min, variable._max, variable._optimals, variable._name)
         return _restore, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
@@ -167,10 +167,12 @@ def _restore(version: object, *state: Any) -> Dim:
     if stages == ():
         return variable
     extremes = Dim(low, high)
-    encoded = _pyslice.encode_dims(((0, *_limits(variable), stages),))
-    if name is None or not _pyslice.graph_dim(encoded):
+    if name is None or not graph_of(stages, *_limits(variable)):
         raise SliceError("a dim's stored form is damaged", "invalid_shape")
     return make_expression(extremes.min, extremes.max, variable, stages)
+
+
+_restore.__module__ = "pyslice._dims"  # so that every release finds it by the name in a pickle
 
 
 def make_dim(
@@ -202,14 +204,12 @@ def stages_of(dim: Dim) -> Stages:
     return dim._stages
 
 
-def evaluate(stages: Stages, x: int) -> int | None:
-    """What the stages leave of the length `x`, or None if they refuse it."""
-    parts = _pyslice.graph_dim(_pyslice.encode_dims(((0, x, x, stages),)))
-    return parts[0][2] if parts else None
+def expression_of(dim: Dim) -> Expression:
+    """The shortest expression for a dim that is a name, or a function of one."""
+    from pyslice._shapes.shortest import shortest_expression  # most dims are never printed
 
-
-def map_lengths(stages: Stages, lengths: Iterable[int]) -> list[int]:
-    return [y for x in lengths if (y := evaluate(stages, x)) is not None]
+    variable = variable_of(dim)
+    return shortest_expression(str(variable), *_limits(variable), dim._stages)
 
 
 AnyDim: TypeAlias = int | str | Dim | None
@@ -268,7 +268,7 @@ def _read_dims(shape: Any) -> tuple[AnyDim, ...]:
     return tuple([_read_dim(dim, axis) for axis, dim in enumerate(given)])
 
 
-def read_shape(shape: Any) -> Shape:
+def read_shape(shape: object) -> Shape:
     if shape is None:
         return Shape(None, _pyslice.encode_dims(None))
     dims = _read_dims(shape)

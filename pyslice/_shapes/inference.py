@@ -1,55 +1,56 @@
 """`op.shape` where the shape or the op is not fully known: the core's answers, in kind."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from pyslice import _pyslice
+from pyslice._pyslice import InferredDim, Op, infer_shapes
 from pyslice._shapes.dims import (
-    LONGEST,
     AnyDim,
     Dim,
     make_dim,
     make_expression,
-    map_lengths,
     read_shape,
     stages_of,
     variable_of,
 )
+from pyslice._shapes.stages import LONGEST, map_lengths
 
-if TYPE_CHECKING:
-    from pyslice._stubs.reasoning import _InferredDim
+Dims = tuple[AnyDim, ...]
 
 
-def shape(op: _pyslice.Op, shape: Any) -> Any:
-    given = read_shape(shape)
-    shapes: list[tuple[AnyDim, ...] | None] = []
-    for dims, repeats in _pyslice.infer_shapes(given.encoded, op):
-        result = None if dims is None else tuple([_in_kind(dim, given.dims or ()) for dim in dims])
-        shapes += [result] * repeats
+def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
+    shapes = result_shapes(op, shape)
     return shapes if op._is_split else shapes[0]
 
 
-def _in_kind(inferred: int | _InferredDim, inputs: tuple[AnyDim, ...]) -> AnyDim:
-    if isinstance(inferred, int):
-        return inferred
-    low, high, unbounded, origins, from_nowhere, source, first, last, stages = inferred
-    if source < 0:
-        sources = [dim for axis, dim in enumerate(inputs) if origins >> axis & 1]
-        return None if from_nowhere else _range_from(sources, low, high, unbounded)
-    given = inputs[source]
+def result_shapes(op: Op, shape: object) -> list[Dims | None]:
+    """The shape of each piece of a split, or the one of a slice."""
+    given = read_shape(shape)
+    inputs = given.dims or ()
+    shapes: list[Dims | None] = []
+    for found in infer_shapes(given.encoded, op):
+        result = (
+            None if found.dims is None else tuple([_in_kind(dim, inputs) for dim in found.dims])
+        )
+        shapes += [result] * found.repeats
+    return shapes
+
+
+def _in_kind(found: int | InferredDim, inputs: Dims) -> AnyDim:
+    if isinstance(found, int):
+        return found
+    if found.source < 0:
+        return None if found.from_nowhere else _range_from(found, inputs)
+    given, stages = inputs[found.source], found.stages
     if given is None or (isinstance(given, str) and stages is None):
         return given
     dim = given if isinstance(given, Dim) else make_dim(0, None, name=str(given))
-    variable = _narrowed(variable_of(dim), first, last)
-    most = None if unbounded and variable.max is None else high
+    variable = _narrowed(variable_of(dim), found.first, found.last)
+    most = None if found.unbounded and variable.max is None else found.max
     if stages is None:
         stages = stages_of(dim)
     if not stages:
         return variable
     if variable.name is None:
-        return make_dim(low, most, map_lengths(stages, variable.optimals))
-    return make_expression(low, most, variable, stages)
+        return make_dim(found.min, most, map_lengths(stages, variable.optimals))
+    return make_expression(found.min, most, variable, stages)
 
 
 def _narrowed(variable: Dim, first: int, last: int) -> Dim:
@@ -60,12 +61,14 @@ def _narrowed(variable: Dim, first: int, last: int) -> Dim:
     return make_dim(first, most, optimals, variable.name)
 
 
-def _range_from(sources: list[AnyDim], low: int, high: int, unbounded: bool) -> Dim | None:
+def _range_from(found: InferredDim, inputs: Dims) -> Dim | None:
     """A length that is no function of one dim is a range only if it comes from ranges."""
+    sources = [dim for axis, dim in enumerate(inputs) if found.origins >> axis & 1]
     ranges = [dim for dim in sources if not isinstance(dim, int)]
+    most: int | None = found.max
     for dim in ranges:
         if not isinstance(dim, Dim) or (stages_of(dim) and variable_of(dim).max is None):
             return None
-        if unbounded and dim.max is None:
-            high = -1
-    return make_dim(low, None if high < 0 else high) if ranges else None
+        if found.unbounded and dim.max is None:
+            most = None
+    return make_dim(found.min, most) if ranges else None

@@ -4,14 +4,16 @@ Exporters compute shapes with sums and products of several lengths, which a dim 
 a function of one length, cannot hold. Every name is taken to be at least 1.
 """
 
-import ast
 import functools
 import itertools
 import math
+import operator
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
+
+from pyslice._shapes.expression import Expression, operand
 
 # Past these sizes an expression tells a reader nothing, and proofs about it get slow.
 _MAX_TEXT = 160
@@ -86,11 +88,9 @@ Length: TypeAlias = int | Symbolic
 
 
 def _factor_text(factor: _Factor, alone: bool, only_term: bool) -> str:
-    if factor.function:
-        bare = factor.function != "//" or alone
-    else:  # a model may call a length anything, such as "past + 1"
-        bare = factor.text.isidentifier() or (alone and only_term)
-    return factor.text if bare else f"({factor.text})"
+    if not factor.function:
+        return factor.text if alone and only_term else operand(factor.text)
+    return factor.text if factor.function != "//" or alone else f"({factor.text})"
 
 
 def _terms(value: Length) -> tuple[tuple[_Monomial, int], ...]:
@@ -194,7 +194,7 @@ def floor_divide(a: Length, b: Length) -> Length:
 
 
 def _operand_text(value: Length) -> str:
-    return str(value) if str(value).isidentifier() or str(value).isdigit() else f"({value})"
+    return str(value) if str(value).isdigit() else operand(str(value))
 
 
 def _exact_quotient(a: Length, b: Length) -> Length | None:
@@ -218,30 +218,19 @@ def product(values: Iterable[Length]) -> Length:
     return result
 
 
-def substitute(text: str, values: Mapping[str, Length]) -> Length:
-    """The value of a dim's printed expression, with these in place of its names."""
+_OPERATORS: dict[str, Callable[[Length, Length], Length]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": floor_divide,
+    "min": minimum,
+    "max": maximum,
+}
 
-    def read(node: ast.expr) -> Length:
-        match node:
-            case ast.Constant(value=int(number)):
-                return number
-            case ast.Name(id=name):
-                return values[name]
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return -read(operand)
-            case ast.BinOp(left=left, op=ast.Add(), right=right):
-                return read(left) + read(right)
-            case ast.BinOp(left=left, op=ast.Sub(), right=right):
-                return read(left) - read(right)
-            case ast.BinOp(left=left, op=ast.Mult(), right=right):
-                return read(left) * read(right)
-            case ast.BinOp(left=left, op=ast.FloorDiv(), right=right):
-                return floor_divide(read(left), read(right))
-            case ast.Call(func=ast.Name(id="min" | "max" as function), args=operands):
-                return functools.reduce(functools.partial(_extreme, function), map(read, operands))
-        raise TooComplexError
 
-    try:
-        return read(ast.parse(text, mode="eval").body)
-    except SyntaxError:
-        raise TooComplexError from None
+def substitute(expression: Expression, values: Mapping[str, Length]) -> Length:
+    """The value of an expression, with these in place of its names."""
+    if not expression.operands:
+        return values[expression.leaf] if isinstance(expression.leaf, str) else expression.leaf
+    operands = (substitute(each, values) for each in expression.operands)
+    return functools.reduce(_OPERATORS[expression.operator], operands)

@@ -3,9 +3,13 @@
 import itertools
 import operator
 
+import numpy as np
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import pyslice as ps
+from pyslice._shapes import expression, several_names
 from pyslice._shapes import polynomials as lengths
 
 SYMBOLIC = {
@@ -31,19 +35,29 @@ def value_of(tree, functions, names):
     return names.get(tree, tree)
 
 
+def expression_of(tree):
+    if not isinstance(tree, tuple):
+        return expression.leaf(tree)
+    function, left, right = tree[0], expression_of(tree[1]), expression_of(tree[2])
+    if function in ("min", "max"):
+        return expression.extreme(function, [left, right])
+    return expression.binary(left, function, right)
+
+
 @given(trees)
 def test_text_and_bound_hold_on_every_length(tree):
     symbols = {name: lengths.named(name) for name in "ab"}
     try:
         symbolic = value_of(tree, SYMBOLIC, symbols)
-        reread = lengths.substitute(str(symbolic), symbols)
+        swapped = lengths.substitute(expression_of(tree), {"a": symbols["b"], "b": symbols["a"]})
     except lengths.TooComplexError:
         assume(False)
     bound = lengths.lower_bound(symbolic)
     for a, b in itertools.product(range(1, 7), repeat=2):
         expected = value_of(tree, PLAIN, {"a": a, "b": b})
         assert eval(str(symbolic), {"a": a, "b": b}) == expected
-        assert eval(str(reread), {"a": a, "b": b}) == expected
+        assert eval(expression_of(tree).text, {"a": a, "b": b}) == expected
+        assert eval(str(swapped), {"a": b, "b": a}) == expected
         assert bound is None or bound <= expected
 
 
@@ -51,3 +65,18 @@ def test_products_divide_exactly():
     n = lengths.named("n")
     assert lengths.floor_divide(2 * n * n + n - 1, n + 1) == 2 * n - 1
     assert lengths.maximum(n, lengths.minimum(n, 512)) == n
+
+
+@pytest.mark.parametrize("index", [np.s_[3:], np.s_[::-2], np.s_[-3:4], np.s_[2:-5:3], np.s_[:]])
+def test_an_op_takes_a_polynomial_as_a_length(index):
+    a, b = map(lengths.named, "ab")
+    ((length,),) = several_names.result_shapes(ps.index[index], (a * b + a - 2,))
+    for a, b in itertools.product(range(1, 7), repeat=2):
+        assert eval(str(length), {"a": a, "b": b}) == len(range(a * b + a - 2)[index])
+
+
+def test_a_nested_expression_keeps_its_brackets():
+    rest = ps.index[7:].then(ps.onnx.Split(num_outputs=5)).shape(("n",))[-1]
+    (half,), _ = ps.tf.Split(2).shape(rest)
+    # ONNX cuts these 20, 32 and 36 elements into four pieces of 4, 7 and 8, and the rest.
+    assert [eval(str(half), {"n": n}) for n in (27, 39, 43)] == [4 // 2] * 3

@@ -1,5 +1,63 @@
-/* The core's answers about partial shapes, as the plain tuples of pyslice/_stubs/reasoning.pyi. */
+/* The core's answers about partial shapes. pyslice/symbolic.h explains the records' fields. */
 #include "python/analysis/reasoning.h"
+
+/* `first` and `last` are the ends of the source's variable. `stages` are in their stored form, or
+ * None if the length is the source's own. */
+static pyslice_py_record_type inferred_dim_record = {
+    .name = PYSLICE_RECORD_NAME("InferredDim"),
+    .format = "(LLOKOiLLN)",
+    .fields = {{"min", "int"},
+               {"max", "int"},
+               {"unbounded", "bool"},
+               {"origins", "int"},
+               {"from_nowhere", "bool"},
+               {"source", "int"},
+               {"first", "int"},
+               {"last", "int"},
+               {"stages", "tuple[tuple[int, ...], ...] | None"}},
+};
+
+/* The shape of `repeats` results in a row. */
+static pyslice_py_record_type inferred_shape_record = {
+    .name = PYSLICE_RECORD_NAME("InferredShape"),
+    .format = "(NL)",
+    .fields = {{"dims", "tuple[int | InferredDim, ...] | None"}, {"repeats", "int"}},
+};
+
+static pyslice_py_record_type periodic_range_record = {
+    .name = PYSLICE_RECORD_NAME("PeriodicRange"),
+    .format = "(LLLLL)",
+    .fields =
+        {{"first", "int"}, {"last", "int"}, {"period", "int"}, {"phase", "int"}, {"width", "int"}},
+};
+
+static pyslice_py_record_type validity_record = {
+    .name = PYSLICE_RECORD_NAME("Validity"),
+    .format = "(NN)",
+    .fields = {{"fitting", "tuple[tuple[PeriodicRange, ...], ...]"},
+               {"boxes", "tuple[tuple[tuple[PeriodicRange, ...], ...], ...]"}},
+};
+
+/* `rules` are those of each input axis; `sources` and `emptied` go by the result's axes. */
+static pyslice_py_record_type form_record = {
+    .name = PYSLICE_RECORD_NAME("NormalForm"),
+    .format = "(NNN)",
+    .fields = {{"rules", "tuple[tuple[Rule, ...], ...]"},
+               {"sources", "tuple[int, ...]"},
+               {"emptied", "tuple[bool, ...]"}},
+};
+
+/* The ends of its domain, and its floor line. */
+static pyslice_py_record_type graph_part_record = {
+    .name = PYSLICE_RECORD_NAME("GraphPart"),
+    .format = "(LLLKKi)",
+    .fields = {{"first", "int"},
+               {"last", "int"},
+               {"value", "int"},
+               {"jump", "int"},
+               {"period", "int"},
+               {"sign", "int"}},
+};
 
 typedef struct request {
     pyslice_reasoner *reasoner;
@@ -37,38 +95,37 @@ static PyObject *answer(answerer *respond, PyObject *args, const char *format) {
     return result != NULL || PyErr_Occurred() ? result : pyslice_py_raise(&asked.error);
 }
 
-static PyObject *as_bool(bool value) { return value ? Py_True : Py_False; }
-
 static PyObject *make_inferred_dim(const void *dims, int index) {
     const pyslice_inferred_dim *dim = (const pyslice_inferred_dim *)dims + index;
     if (dim->min == dim->max) {
         return PyLong_FromLongLong(dim->min);
     }
     const pyslice_dim *exact = &dim->exact;
-    return Py_BuildValue(
-        "LLOKOiLLN", (long long)dim->min, (long long)dim->max, as_bool(dim->unbounded),
-        (unsigned long long)dim->origins, as_bool(dim->from_nowhere), dim->source,
-        (long long)exact->min, (long long)exact->max,
-        dim->unchanged ? Py_NewRef(Py_None) : pyslice_py_stages(exact->stages, exact->stage_count));
+    return pyslice_py_record(&inferred_dim_record, (long long)dim->min, (long long)dim->max,
+                             pyslice_py_bool(dim->unbounded), (unsigned long long)dim->origins,
+                             pyslice_py_bool(dim->from_nowhere), dim->source, (long long)exact->min,
+                             (long long)exact->max,
+                             dim->unchanged ? Py_NewRef(Py_None)
+                                            : pyslice_py_stages(exact->stages, exact->stage_count));
 }
 
+/* `list` points to the list, which a failure clears. */
 static bool append_shape(void *list, const pyslice_inferred *shape, int64_t repeats) {
     PyObject *dims = shape->rank == PYSLICE_ANY_RANK
                          ? Py_NewRef(Py_None)
                          : pyslice_py_tuple_of(make_inferred_dim, shape->dims, shape->rank);
-    PyObject *run = Py_BuildValue("NL", dims, (long long)repeats);
-    const bool appended = run != NULL && PyList_Append(list, run) == 0;
-    Py_XDECREF(run);
-    return appended;
+    pyslice_py_append(list, pyslice_py_record(&inferred_shape_record, dims, (long long)repeats));
+    return *(PyObject **)list != NULL;
 }
 
 static PyObject *inferred_shapes(request *asked) {
-    PyObject *runs = PyList_New(0);
-    if (runs != NULL && pyslice_infer(asked->reasoner, asked->chains[0], &asked->shape,
-                                      append_shape, runs, &asked->error) != PYSLICE_OK) {
-        Py_CLEAR(runs);
+    PyObject *shapes = PyList_New(0);
+    if (shapes != NULL &&
+        pyslice_infer(asked->reasoner, asked->chains[0], &asked->shape, append_shape,
+                      (void *)&shapes, &asked->error) != PYSLICE_OK) {
+        Py_CLEAR(shapes);
     }
-    return runs;
+    return shapes;
 }
 
 static PyObject *counterexample(request *asked) {
@@ -82,15 +139,16 @@ static PyObject *counterexample(request *asked) {
                               : pyslice_py_tuple(verdict.counterexample, verdict.rank);
 }
 
-static PyObject *make_cell(const void *cells, int index) {
-    const pyslice_periodic_range *cell = (const pyslice_periodic_range *)cells + index;
-    const int64_t fields[] = {cell->first, cell->last, cell->period, cell->phase, cell->width};
-    return pyslice_py_tuple(fields, sizeof fields / sizeof *fields);
+static PyObject *make_periodic_range(const void *ranges, int index) {
+    const pyslice_periodic_range *range = (const pyslice_periodic_range *)ranges + index;
+    return pyslice_py_record(&periodic_range_record, (long long)range->first,
+                             (long long)range->last, (long long)range->period,
+                             (long long)range->phase, (long long)range->width);
 }
 
 static PyObject *make_lengths(const void *box, int variable) {
     const pyslice_lengths *lengths = ((const pyslice_lengths *const *)box)[variable];
-    return pyslice_py_tuple_of(make_cell, lengths->ranges, lengths->count);
+    return pyslice_py_tuple_of(make_periodic_range, lengths->ranges, lengths->count);
 }
 
 typedef struct ranked_validity {
@@ -100,50 +158,37 @@ typedef struct ranked_validity {
 
 static PyObject *make_box(const void *found, int index) {
     const ranked_validity *all = found;
-    const pyslice_lengths *const *box =
-        index == 0 ? all->validity.fitting : all->validity.boxes[index - 1];
-    return pyslice_py_tuple_of(make_lengths, (const void *)box, all->rank);
+    return pyslice_py_tuple_of(make_lengths, (const void *)all->validity.boxes[index], all->rank);
 }
 
-static PyObject *valid_boxes(request *asked) {
+static PyObject *validity(request *asked) {
     ranked_validity found = {.rank = asked->shape.rank};
     if (pyslice_find_validity(asked->reasoner, asked->chains[0], &asked->shape, &found.validity,
                               &asked->error) != PYSLICE_OK) {
         return NULL;
     }
-    return pyslice_py_tuple_of(make_box, &found, found.validity.count + 1);
+    PyObject *fitting =
+        pyslice_py_tuple_of(make_lengths, (const void *)found.validity.fitting, found.rank);
+    PyObject *boxes =
+        fitting == NULL ? NULL : pyslice_py_tuple_of(make_box, &found, found.validity.count);
+    return pyslice_py_record(&validity_record, fitting, boxes);
 }
 
-static PyObject *make_bound(int64_t value, bool is_open) {
-    return is_open ? Py_NewRef(Py_None) : PyLong_FromLongLong(value);
+static PyObject *make_rule(const void *rules, int index) {
+    return pyslice_py_rule((const pyslice_rule *)rules + index);
 }
 
-static PyObject *make_index_entry(const void *rules, int index) {
-    const pyslice_rule *rule = (const pyslice_rule *)rules + index;
-    if (rule->drop_mode == PYSLICE_DROP) {
-        return PyLong_FromLongLong(rule->start);
-    }
-    if (rule->bounds_mode != PYSLICE_CLAMPED) {
-        return Py_NewRef(Py_None);
-    }
-    PyObject *start = make_bound(rule->start, rule->flags & PYSLICE_OPEN_START);
-    PyObject *stop = make_bound(rule->stop, rule->flags & PYSLICE_OPEN_STOP);
-    PyObject *step = make_bound(rule->step, rule->step == 1);
-    PyObject *entry = start && stop && step ? PySlice_New(start, stop, step) : NULL;
-    Py_XDECREF(start);
-    Py_XDECREF(stop);
-    Py_XDECREF(step);
-    return entry;
-}
-
-static PyObject *make_axis_entries(const void *axes, int index) {
+static PyObject *make_axis_rules(const void *axes, int index) {
     const pyslice_axis_form *axis = (const pyslice_axis_form *)axes + index;
-    return pyslice_py_tuple_of(make_index_entry, axis->rules, axis->rule_count);
+    return pyslice_py_tuple_of(make_rule, axis->rules, axis->rule_count);
 }
 
-static PyObject *make_result_axis(const void *form, int index) {
-    const pyslice_form *whole = form;
-    return Py_BuildValue("iO", whole->sources[index], as_bool(whole->emptied[index]));
+static PyObject *make_source(const void *sources, int index) {
+    return PyLong_FromLong(((const int8_t *)sources)[index]);
+}
+
+static PyObject *make_bool(const void *values, int index) {
+    return PyBool_FromLong(((const bool *)values)[index]);
 }
 
 static PyObject *normal_form(request *asked) {
@@ -152,18 +197,21 @@ static PyObject *normal_form(request *asked) {
         PYSLICE_OK) {
         return NULL;
     }
-    PyObject *axes = pyslice_py_tuple_of(make_axis_entries, form.axes, form.input_rank);
-    return axes == NULL
-               ? NULL
-               : Py_BuildValue("NN", axes, pyslice_py_tuple_of(make_result_axis, &form, form.rank));
+    PyObject *rules = pyslice_py_tuple_of(make_axis_rules, form.axes, form.input_rank);
+    PyObject *sources =
+        rules == NULL ? NULL : pyslice_py_tuple_of(make_source, form.sources, form.rank);
+    PyObject *emptied =
+        sources == NULL ? NULL : pyslice_py_tuple_of(make_bool, form.emptied, form.rank);
+    return pyslice_py_record(&form_record, rules, sources, emptied);
 }
 
 static PyObject *make_graph_part(const void *parts, int index) {
     const pyslice_graph_part *part = (const pyslice_graph_part *)parts + index;
     const pyslice_floor_line *length = &part->length;
-    return Py_BuildValue("LLLKKi", (long long)part->domain.first, (long long)part->domain.last,
-                         (long long)length->value, (unsigned long long)length->jump,
-                         (unsigned long long)length->period, length->sign);
+    return pyslice_py_record(&graph_part_record, (long long)part->domain.first,
+                             (long long)part->domain.last, (long long)length->value,
+                             (unsigned long long)length->jump, (unsigned long long)length->period,
+                             length->sign);
 }
 
 static bool has_rank(request *asked, int rank) {
@@ -199,8 +247,8 @@ static PyObject *find_counterexample(PyObject *Py_UNUSED(module), PyObject *args
     return answer(counterexample, args, "OOOp");
 }
 
-static PyObject *find_valid_boxes(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(valid_boxes, args, "OO");
+static PyObject *find_validity(PyObject *Py_UNUSED(module), PyObject *args) {
+    return answer(validity, args, "OO");
 }
 
 static PyObject *find_normal_form(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -217,13 +265,21 @@ static PyObject *dims_equal(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"encode_dims", pyslice_py_encode_dims, METH_O, NULL},
+    {"read_stage", pyslice_py_read_stage, METH_O, NULL},
     {"infer_shapes", infer_shapes, METH_VARARGS, NULL},
     {"find_counterexample", find_counterexample, METH_VARARGS, NULL},
-    {"find_valid_boxes", find_valid_boxes, METH_VARARGS, NULL},
+    {"find_validity", find_validity, METH_VARARGS, NULL},
     {"find_normal_form", find_normal_form, METH_VARARGS, NULL},
     {"graph_dim", graph_dim, METH_VARARGS, NULL},
     {"dims_equal", dims_equal, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
-int pyslice_py_init_reasoning(PyObject *module) { return PyModule_AddFunctions(module, methods); }
+int pyslice_py_init_reasoning(PyObject *module) {
+    pyslice_py_record_type *const records[] = {&pyslice_py_stage_record, &inferred_dim_record,
+                                               &inferred_shape_record,   &periodic_range_record,
+                                               &validity_record,         &form_record,
+                                               &graph_part_record,       NULL};
+    return pyslice_py_add_records(module, records) < 0 ? -1
+                                                       : PyModule_AddFunctions(module, methods);
+}

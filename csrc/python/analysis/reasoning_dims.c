@@ -9,7 +9,19 @@ typedef struct encoded_dims {
 } encoded_dims;
 
 /* Pickles hold these, so the order of the fields and the values of the enumerations are fixed. */
-enum { KIND, NUMBER, INDEX, START, STOP, STEP, MIN_LENGTH, WINDOW, FATE, FLAGS, STAGE_FIELDS };
+enum {
+    KIND,
+    NUMBER,
+    INDEX,
+    START,
+    STOP,
+    STEP,
+    MIN_LENGTH,
+    BOUNDS_MODE,
+    DROP_MODE,
+    FLAGS,
+    STAGE_FIELDS
+};
 
 static PyObject *make_stage(const void *stages, int index) {
     const pyslice_stage *stage = (const pyslice_stage *)stages + index;
@@ -53,16 +65,33 @@ static bool read_stage(PyObject *tuple, pyslice_stage *stage) {
     int64_t fields[STAGE_FIELDS];
     if (!is_tuple_of(tuple, STAGE_FIELDS) || !read_fields(tuple, fields, STAGE_FIELDS) ||
         (uint64_t)fields[KIND] > PYSLICE_STAGE_TAIL ||
-        (uint64_t)(fields[WINDOW] | fields[FATE] | fields[FLAGS]) > UINT8_MAX) {
+        (uint64_t)(fields[BOUNDS_MODE] | fields[DROP_MODE] | fields[FLAGS]) > UINT8_MAX) {
         return false;
     }
-    *stage =
-        (pyslice_stage){(pyslice_stage_kind)fields[KIND],
-                        fields[NUMBER],
-                        fields[INDEX],
-                        {fields[START], fields[STOP], fields[STEP], fields[MIN_LENGTH],
-                         (uint8_t)fields[WINDOW], (uint8_t)fields[FATE], (uint8_t)fields[FLAGS]}};
+    *stage = (pyslice_stage){(pyslice_stage_kind)fields[KIND],
+                             fields[NUMBER],
+                             fields[INDEX],
+                             {fields[START], fields[STOP], fields[STEP], fields[MIN_LENGTH],
+                              (uint8_t)fields[BOUNDS_MODE], (uint8_t)fields[DROP_MODE],
+                              (uint8_t)fields[FLAGS]}};
     return pyslice_stage_is_sound(stage);
+}
+
+/* `piece` is the stage's `index`, a name that tuples have taken. */
+pyslice_py_record_type pyslice_py_stage_record = {
+    .name = PYSLICE_RECORD_NAME("Stage"),
+    .format = "(iLLN)",
+    .fields = {{"kind", "int"}, {"number", "int"}, {"piece", "int"}, {"rule", "Rule"}},
+};
+
+PyObject *pyslice_py_read_stage(PyObject *Py_UNUSED(module), PyObject *stored) {
+    pyslice_stage stage;
+    if (!read_stage(stored, &stage)) {
+        (void)refuse_damaged();
+        return NULL;
+    }
+    return pyslice_py_record(&pyslice_py_stage_record, (int)stage.kind, (long long)stage.number,
+                             (long long)stage.index, pyslice_py_rule(&stage.rule));
 }
 
 enum { VARIABLE, MIN, MAX, STAGES, DIM_FIELDS };

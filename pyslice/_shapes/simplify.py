@@ -1,0 +1,145 @@
+"""`op.simplify`: the core's normal form of an op, as the fewest NumPy indexes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pyslice._enums import BoundsMode, DropMode
+from pyslice._errors import SliceError
+from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
+from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, find_normal_form
+from pyslice._shapes.dims import AnyDim, bounds, make_dim, read_shape
+from pyslice._shapes.inference import Dims, result_shapes
+from pyslice._shapes.reasoning import equivalent
+
+# High enough that ops which count axes from opposite ends rarely meet.
+_STAND_IN_RANK = 32
+
+
+def simplify(op: Op, shape: object) -> Chain:
+    dims = read_shape(shape).dims
+    _shapes(op, dims)  # refuses an op that is valid on no shape
+    ops = op.ops
+    place = next((i for i, step in enumerate(ops) if step._is_split), None)
+    if place is None:
+        return Chain(_simplify_slices(ops, dims))
+    before, split, after = ops[:place], ops[place], ops[place + 1 :]
+    if after:
+        pieces = _shapes(Chain(ops[: place + 1]), dims)
+        # Where a split gives no pieces, the later ops can be valid on no shape at all.
+        with suppress(SliceError):
+            after = tuple(_simplify_slices(after, _covering(pieces) if pieces else None))
+    return Chain([*_simplify_slices(before, dims), split, *after])
+
+
+def _shapes(op: Op, dims: Dims | None) -> list[Dims | None]:
+    """Those of the results, or one of unknown rank if they cannot be worked out."""
+    try:
+        return result_shapes(op, dims)
+    except SliceError as error:
+        if error.code not in ("unknown_value", "undecidable"):
+            raise
+        return [None]
+
+
+def _covering(shapes: list[Dims | None]) -> Dims | None:
+    """A shape that each of these fits."""
+    ranked = [shape for shape in shapes if shape is not None]
+    if len(ranked) < len(shapes) or len({len(shape) for shape in ranked}) > 1:
+        return None
+
+    def cover(dims: Dims) -> AnyDim:
+        if all(dim == dims[0] for dim in dims):
+            return dims[0]
+        lows, highs = zip(*map(bounds, dims), strict=True)
+        return make_dim(min(lows), None if None in highs else max(highs))
+
+    return tuple(map(cover, zip(*ranked, strict=True)))
+
+
+def _simplify_slices(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
+    whole = _as_indexes(Chain(ops), dims)
+    return _simplify_runs(ops, dims) if whole is None else whole
+
+
+def _simplify_runs(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
+    """Simplifies each run of ops that NumPy can say, and keeps the ops between the runs."""
+    simple: list[Op] = []
+    done = 0
+    while done < len(ops):
+        # The run grows by doubling leaps while NumPy can say it, and by ever shorter ones after.
+        end, run, leap, growing = done + 1, [ops[done]], 1, True
+        reached = done
+        while leap and reached < len(ops):
+            tried = min(reached + leap, len(ops))
+            found = _as_indexes(Chain(ops[done:tried]), dims)
+            growing = growing and found is not None
+            leap = leap * 2 if growing else leap // 2
+            if found is not None:
+                end, run, reached = tried, found, tried
+        simple += run
+        dims, done = _shapes(Chain(ops[done:end]), dims)[0], end
+    return simple
+
+
+def _as_indexes(op: Op, dims: Dims | None) -> list[Op] | None:
+    """The fewest NumPy indexes found that equal an op without a split; None if there are none."""
+    try:
+        found = _entries_for_any_rank(op) if dims is None else _entries(op, dims)
+    except SliceError as error:
+        if error.code not in ("unknown_value", "untranslatable", "undecidable"):
+            raise
+        return None
+    if found is None:
+        return None
+    return [index[entries if ... in entries else without_whole_tail(entries)] for entries in found]
+
+
+def _entries_for_any_rank(op: Op) -> list[tuple[Any, ...]] | None:
+    """Guesses at one rank, with an ellipsis for its middle axis, and proves the guess for all."""
+    try:
+        found = _entries(op, (None,) * _STAND_IN_RANK)
+    except SliceError:
+        return None
+    if found is None:
+        return None
+    guess = [with_ellipsis(entries) for entries in found]
+    proved = equivalent(op, Chain([index[entries] for entries in guess]), None, refusals=False)
+    return guess if proved else None
+
+
+def _entry(rule: Rule) -> int | slice | None:
+    """None where NumPy has no equal of the rule."""
+    if rule.drop_mode == DropMode.DROP:
+        return int(rule.start)
+    if rule.bounds_mode != BoundsMode.CLAMPED:
+        return None
+    return slice(rule.start, rule.stop, None if rule.step == 1 else rule.step)
+
+
+def _entries(op: Op, dims: Dims) -> list[tuple[Any, ...]] | None:
+    """The normal form as indexes. Axes are dropped and added by the last, except that one to be
+    emptied must be added before it."""
+    form = find_normal_form(read_shape(dims).encoded, op)
+    axes = [list(map(_entry, rules)) for rules in form.rules]
+    emptied = sum(form.emptied)
+    if any(None in entries for entries in axes):
+        return None
+    count = max([2 if emptied else int(NO_SOURCE in form.sources), *map(len, axes)])
+    if len(axes) + emptied > MAX_RANK:
+        return None
+
+    # A row for each input axis and each new one, in order, with its entry in each index.
+    absent = object()
+    rows: list[list[Any]] = []
+    kept = set(form.sources)
+    placed = 0
+    for source, is_emptied in (*zip(form.sources, form.emptied, strict=True), (len(axes), False)):
+        for axis in range(placed, min(source + 1, len(axes))):
+            entries, padding = axes[axis], [WHOLE] * (count - len(axes[axis]))
+            rows.append(entries + padding if axis in kept else padding + entries)
+            placed = axis + 1
+        if source == NO_SOURCE:
+            ending = [None, slice(None, 0)] if is_emptied else [None]
+            rows.append([absent] * (count - len(ending)) + ending)
+    return [tuple([row[i] for row in rows if row[i] is not absent]) for i in range(count)]
