@@ -1,7 +1,7 @@
 """Exact, fast slice and split ops in the dialect of every ML framework."""
 
 import importlib as _importlib
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+import typing as _typing
 
 try:
     _importlib.import_module("pyslice._pyslice")
@@ -12,7 +12,6 @@ except ModuleNotFoundError as _error:
 
 from pyslice import _threadpoolctl
 from pyslice._errors import SliceError
-from pyslice._index import index
 from pyslice._pyslice import (
     Chain,
     Op,
@@ -33,7 +32,8 @@ from pyslice._pyslice import constructors as _constructors
 from pyslice._pyslice import slice as slice
 from pyslice._unknown import UNKNOWN
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
+    # Written by `python -m tools`, down to the next comment.
     from pyslice import jax as jax
     from pyslice import migraphx as migraphx
     from pyslice import nd4j as nd4j
@@ -42,13 +42,22 @@ if _TYPE_CHECKING:
     from pyslice import onnxruntime as onnxruntime
     from pyslice import openvino as openvino
     from pyslice import paddle as paddle
-    from pyslice import testing as testing
     from pyslice import tf as tf
     from pyslice import tflite as tflite
     from pyslice import torch as torch
+
+    # isort: split
+    from pyslice import testing as testing
+    from pyslice._explain import Explanation
+    from pyslice._library import get_cmake_dir, get_include
+    from pyslice._pyslice import IndexMaker as _IndexMaker
     from pyslice._shapes.dims import Dim
-    from pyslice._shapes.reasoning import equivalent
+    from pyslice._shapes.reasoning import Verdict, equivalent
     from pyslice._stored import from_dict
+
+    index: _IndexMaker
+else:
+    from pyslice._index import index
 
 __version__ = "0.1.0"
 
@@ -57,13 +66,17 @@ __all__ = [
     "UNKNOWN",
     "Chain",
     "Dim",
+    "Explanation",
     "Op",
     "Plan",
     "SliceError",
+    "Verdict",
     "clear_cache",
     "equivalent",
     "from_dict",
     "get_cache_limit",
+    "get_cmake_dir",
+    "get_include",
     "get_num_threads",
     "index",
     "set_cache_limit",
@@ -80,7 +93,15 @@ _threadpoolctl.install()
 
 # Loaded on first use, so that importing pyslice costs next to nothing.
 _LAZY_MODULES = (*_constructors, "testing")
-_LAZY_NAMES = {"Dim": "_shapes.dims", "equivalent": "_shapes.reasoning", "from_dict": "_stored"}
+_LAZY_NAMES = {
+    "Dim": "_shapes.dims",
+    "Explanation": "_explain",
+    "Verdict": "_shapes.reasoning",
+    "equivalent": "_shapes.reasoning",
+    "from_dict": "_stored",
+    "get_cmake_dir": "_library",
+    "get_include": "_library",
+}
 
 
 def _load(name: str) -> object:
@@ -97,5 +118,5 @@ def __dir__() -> list[str]:
 
 
 # Hidden from type checkers, which would take it to mean that every name exists.
-if not _TYPE_CHECKING:
+if not _typing.TYPE_CHECKING:
     __getattr__ = _load

@@ -1,10 +1,38 @@
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias, final
+# Narrow overloads come before broad ones, and subclasses refine them; tests/types checks them.
+# mypy: disable-error-code="overload-overlap, override, misc"
+import builtins
+from collections.abc import Iterable, Mapping
+from types import EllipsisType
+from typing import (
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    Never,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    Unpack,
+    final,
+    overload,
+    type_check_only,
+)
 
-from numpy.typing import DTypeLike
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import TypeVar
 
 from pyslice._errors import SliceError as SliceError
-from pyslice._stubs.dialects import Ints, Mask, Tensor
+from pyslice._explain import Explanation
+from pyslice._shapes.dims import AnyDim
+from pyslice._stubs import calls
+from pyslice._stubs.arguments import BasicIndex, Dims, Shape
+from pyslice._stubs.calls import slice as slice
+from pyslice._stubs.calls import slice_grad as slice_grad
+from pyslice._stubs.calls import split_v as split_v
+from pyslice._stubs.calls import split_v_grad as split_v_grad
+from pyslice._stubs.calls import strided_slice as strided_slice
+from pyslice._stubs.calls import strided_slice_grad as strided_slice_grad
 from pyslice._stubs.dlpack import *  # noqa: F403
 from pyslice._stubs.reasoning import *  # noqa: F403
 from pyslice._stubs.records import *  # noqa: F403
@@ -15,68 +43,140 @@ from pyslice._stubs.tuning import *  # noqa: F403
 from pyslice._unknown import UNKNOWN as UNKNOWN
 from pyslice._unknown import Unknown as Unknown
 
-# Results are `Any` where they follow the input: an ndarray, a subclass or a Dask array, and a
-# list of them for a split.
-_Order: TypeAlias = Literal["C", "F", "A"]
-_Shape: TypeAlias = Sequence[SupportsIndex] | Tensor
-_Dims: TypeAlias = Sequence[Any] | None
-
 constructors: dict[str, dict[str, type[Any]]]
 
-class Op:
-    dialect: Any  # a str; None for a Chain
-    name: str
+# What is known of an op, from least to most. It decides how much `shape` can promise.
+@type_check_only
+class Uncertain:
+    """It may hold ps.UNKNOWN."""
+
+@type_check_only
+class Squeezing(Uncertain):
+    """It holds no ps.UNKNOWN, but the rank of its result may depend on the lengths."""
+
+@type_check_only
+class Certain(Squeezing): ...
+
+Known_co = TypeVar("Known_co", bound=Uncertain, default=Uncertain, covariant=True)
+_Known = TypeVar("_Known", bound=Uncertain)
+
+_Entry: TypeAlias = int | builtins.slice | EllipsisType | NDArray[np.intp] | None
+_Lengths: TypeAlias = tuple[int, ...]
+_Inferred: TypeAlias = tuple[AnyDim, ...]
+
+# A length of -1 is unknown, which a type can only tell where it is written out. An array's `shape`
+# fits every tuple type, so an earlier overload takes it, with one that nothing else fits.
+_ArrayShape: TypeAlias = tuple[Never]
+_HasMinusOne: TypeAlias = (
+    tuple[Literal[-1], *tuple[int, ...]]
+    | tuple[int, Literal[-1], *tuple[int, ...]]
+    | tuple[*tuple[int, ...], Literal[-1], int]
+    | tuple[*tuple[int, ...], Literal[-1]]
+)
+
+@type_check_only
+class _Limits(TypedDict, total=False):
+    negative_steps: bool
+    masks: bool
+    index_bits: int
+
+class Op(calls.OpCalls):
+    dialect: ClassVar[str | None]
+    name: ClassVar[str]
     _is_split: bool
     _kind: int  # an OpKind; a Chain has none
     @property
     def args(self) -> Mapping[str, Any]: ...
     @property
     def ops(self) -> tuple[Op, ...]: ...
-    def __call__(
-        self,
-        x: Any,
-        *,
-        copy: bool | None = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        order: _Order = "C",
-    ) -> Any: ...
-    def shape(self, shape: _Dims) -> Any: ...
-    def plan(self, shape: _Shape) -> Any: ...
-    def grad(
-        self,
-        dy: Any,
-        shape: _Shape,
-        *,
-        out: Any = None,
-        accumulate: bool = False,
-        dtype: DTypeLike | None = None,
-    ) -> Any: ...
-    def assign(self, x: Any, value: Any) -> None: ...
+    def shape(self, shape: Dims | None) -> _Inferred | list[_Inferred | None] | None: ...
+    def plan(self, shape: Shape) -> Plan | list[Plan]: ...
+    def assign(self, x: object, value: object) -> None: ...
+    @overload
+    def then(self, other: SplitOp, /) -> SplitChain: ...
+    @overload
     def then(self, other: Op, /) -> Chain: ...
-    def requires(self, shape: _Dims) -> Any: ...
-    def simplify(self, shape: _Dims) -> Chain: ...
-    def to(
-        self,
-        dialect: str,
-        shape: _Dims,
-        *,
-        negative_steps: bool = True,
-        masks: bool = True,
-        index_bits: int = 64,
-    ) -> Chain: ...
-    def explain(self, shape: _Dims) -> Any: ...
+    def requires(self, shape: Dims | None) -> tuple[str, ...]: ...
+    def simplify(self, shape: Dims | None) -> Chain: ...
+    def to(self, dialect: str, shape: Dims | None, **limits: Unpack[_Limits]) -> Chain: ...
+    def explain(self, shape: Dims | None) -> Explanation: ...
     def to_dict(self) -> dict[str, Any]: ...
     def _repr_html_(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
-@final
 class Chain(Op):
+    dialect: ClassVar[None]
+    @overload
+    def __new__(cls, ops: Iterable[SliceOp[_Known]]) -> SliceChain[_Known]: ...
+    @overload
     def __new__(cls, ops: Iterable[Op]) -> Chain: ...
 
+# At run time the dialects' classes derive straight from Op, and every chain is a plain Chain.
+@type_check_only
+class SliceOp(calls.SliceCalls, Op, Generic[Known_co]):
+    @property
+    def ops(self) -> tuple[SliceOp[Known_co], ...]: ...
+    @overload
+    def shape(self: SliceOp[Squeezing], shape: _ArrayShape) -> _Lengths: ...
+    @overload
+    def shape(self, shape: _HasMinusOne) -> _Inferred | None: ...
+    @overload
+    def shape(self: SliceOp[Squeezing], shape: Shape) -> _Lengths: ...
+    @overload
+    def shape(self: SliceOp[Certain], shape: Dims) -> _Inferred: ...
+    @overload
+    def shape(self, shape: Dims | None) -> _Inferred | None: ...
+    def plan(self, shape: Shape) -> Plan: ...
+    @overload
+    def then(self, other: SplitOp[_Known], /) -> SplitChain[Known_co | _Known]: ...
+    @overload
+    def then(self, other: SliceOp[_Known], /) -> SliceChain[Known_co | _Known]: ...
+    @overload
+    def then(self, other: Op, /) -> Chain: ...
+    def simplify(self, shape: Dims | None) -> SliceChain[Known_co]: ...
+    def to(
+        self, dialect: str, shape: Dims | None, **limits: Unpack[_Limits]
+    ) -> SliceChain[Known_co | Squeezing]: ...
+
+@type_check_only
+class SplitOp(calls.SplitCalls, Op, Generic[Known_co]):
+    @overload
+    def shape(self: SplitOp[Squeezing], shape: _ArrayShape) -> list[_Lengths]: ...
+    @overload
+    def shape(self, shape: _HasMinusOne) -> list[_Inferred | None]: ...
+    @overload
+    def shape(self: SplitOp[Squeezing], shape: Shape) -> list[_Lengths]: ...
+    @overload
+    def shape(self: SplitOp[Certain], shape: Dims) -> list[_Inferred]: ...
+    @overload
+    def shape(self, shape: Dims | None) -> list[_Inferred | None]: ...
+    def plan(self, shape: Shape) -> list[Plan]: ...
+    @overload
+    def then(self, other: SliceOp[_Known], /) -> SplitChain[Known_co | _Known]: ...
+    @overload
+    def then(self, other: Op, /) -> SplitChain: ...
+    def simplify(self, shape: Dims | None) -> SplitChain[Known_co]: ...
+    def to(
+        self, dialect: str, shape: Dims | None, **limits: Unpack[_Limits]
+    ) -> SplitChain[Known_co | Squeezing]: ...
+
+@type_check_only
+class SliceChain(SliceOp[Known_co], Chain): ...
+
+@type_check_only
+class SplitChain(SplitOp[Known_co], Chain): ...
+
+@type_check_only
+class IndexMaker:
+    __iter__: ClassVar[None]
+    @overload
+    def __getitem__(self, index: BasicIndex) -> SliceOp[Certain]: ...
+    @overload
+    def __getitem__(self, index: BasicIndex[Unknown] | str) -> SliceOp: ...
+
 @final
-class Plan:
+class Plan(calls.PlanCalls):
     @property
     def input_shape(self) -> tuple[int, ...]: ...
     @property
@@ -90,7 +190,7 @@ class Plan:
     @property
     def _sources(self) -> tuple[int, ...]: ...
     @property
-    def index(self) -> tuple[Any, ...]: ...
+    def index(self) -> tuple[_Entry, ...]: ...
     @property
     def is_reshape(self) -> bool: ...
     @property
@@ -100,94 +200,9 @@ class Plan:
     @property
     def slice_dim0(self) -> bool: ...
     def layout(
-        self, strides: _Shape | None = None, offset: SupportsIndex = 0
+        self, strides: Shape | None = None, offset: SupportsIndex = 0
     ) -> tuple[int, tuple[int, ...], tuple[int, ...]]: ...
-    def __call__(
-        self,
-        x: Any,
-        *,
-        copy: bool | None = None,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        order: _Order = "C",
-    ) -> Any: ...
-    def grad(
-        self, dy: Any, *, out: Any = None, accumulate: bool = False, dtype: DTypeLike | None = None
-    ) -> Any: ...
-    def assign(self, x: Any, value: Any) -> None: ...
+    def assign(self, x: object, value: object) -> None: ...
     def _repr_html_(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
-
-def strided_slice(
-    x: Any,
-    begin: Ints,
-    end: Ints,
-    strides: Ints | None = None,
-    *,
-    begin_mask: Mask = 0,
-    end_mask: Mask = 0,
-    ellipsis_mask: Mask = 0,
-    new_axis_mask: Mask = 0,
-    shrink_axis_mask: Mask = 0,
-    copy: bool | None = None,
-    out: Any = None,
-    dtype: DTypeLike | None = None,
-    order: _Order = "C",
-) -> Any: ...
-def slice(
-    x: Any,
-    begin: Ints,
-    size: Ints,
-    *,
-    copy: bool | None = None,
-    out: Any = None,
-    dtype: DTypeLike | None = None,
-    order: _Order = "C",
-) -> Any: ...
-def split_v(
-    x: Any,
-    size_splits: Ints,
-    axis: SupportsIndex = 0,
-    *,
-    copy: bool | None = None,
-    out: Sequence[Any] | None = None,
-    dtype: DTypeLike | None = None,
-    order: _Order = "C",
-) -> list[Any]: ...
-def strided_slice_grad(
-    dy: Any,
-    shape: _Shape,
-    begin: Ints,
-    end: Ints,
-    strides: Ints | None = None,
-    *,
-    begin_mask: Mask = 0,
-    end_mask: Mask = 0,
-    ellipsis_mask: Mask = 0,
-    new_axis_mask: Mask = 0,
-    shrink_axis_mask: Mask = 0,
-    out: Any = None,
-    accumulate: bool = False,
-    dtype: DTypeLike | None = None,
-) -> Any: ...
-def slice_grad(
-    dy: Any,
-    shape: _Shape,
-    begin: Ints,
-    size: Ints,
-    *,
-    out: Any = None,
-    accumulate: bool = False,
-    dtype: DTypeLike | None = None,
-) -> Any: ...
-def split_v_grad(
-    dys: Sequence[Any],
-    shape: _Shape,
-    size_splits: Ints,
-    axis: SupportsIndex = 0,
-    *,
-    out: Any = None,
-    accumulate: bool = False,
-    dtype: DTypeLike | None = None,
-) -> Any: ...

@@ -1,4 +1,5 @@
-"""Slices and splits as JAX means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the jax dialect."""
 
 from pyslice import _namespace
 

@@ -1,31 +1,64 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Int, Ints, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["DynamicSlice", "ExpandDims", "Rev", "Slice", "Split", "Squeeze"]
 
 @final
-class Slice(SliceOp):
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls, start_indices: Ints, limit_indices: Ints, strides: Ints | None = None
-    ) -> Self: ...
+    ) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        start_indices: Ints[Unknown],
+        limit_indices: Ints[Unknown],
+        strides: Ints[Unknown] | None = None,
+    ) -> Slice[Uncertain]: ...
 
 @final
-class DynamicSlice(SliceOp):
-    def __new__(cls, start_indices: Ints, slice_sizes: Ints) -> Self: ...
+class DynamicSlice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, start_indices: Ints, slice_sizes: Ints) -> DynamicSlice[Certain]: ...
+    @overload
+    def __new__(
+        cls, start_indices: Ints[Unknown], slice_sizes: Ints[Unknown]
+    ) -> DynamicSlice[Uncertain]: ...
 
 @final
-class Rev(SliceOp):
-    def __new__(cls, dimensions: Ints) -> Self: ...
+class Rev(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dimensions: Ints) -> Rev[Certain]: ...
+    @overload
+    def __new__(cls, dimensions: Ints[Unknown]) -> Rev[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, dimensions: Ints) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dimensions: Ints) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, dimensions: Ints[Unknown]) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp):
-    def __new__(cls, dimensions: Ints) -> Self: ...
+class ExpandDims(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dimensions: Ints) -> ExpandDims[Certain]: ...
+    @overload
+    def __new__(cls, dimensions: Ints[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, sizes: Ints, axis: Int = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, sizes: Ints, axis: Int = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(cls, sizes: Ints[Unknown], axis: Int[Unknown] = 0) -> Split[Uncertain]: ...

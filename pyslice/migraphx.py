@@ -1,4 +1,5 @@
-"""Slices and splits as MIGraphX means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the migraphx dialect."""
 
 from pyslice import _namespace
 

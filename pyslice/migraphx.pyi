@@ -1,25 +1,49 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Ints, SliceOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Ints
 
 __all__ = ["Reverse", "Slice", "Squeeze", "Step", "Unsqueeze"]
 
 @final
-class Slice(SliceOp):
-    def __new__(cls, axes: Ints, starts: Ints, ends: Ints) -> Self: ...
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints, starts: Ints, ends: Ints) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls, axes: Ints[Unknown], starts: Ints[Unknown], ends: Ints[Unknown]
+    ) -> Slice[Uncertain]: ...
 
 @final
-class Step(SliceOp):
-    def __new__(cls, axes: Ints, steps: Ints) -> Self: ...
+class Step(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints, steps: Ints) -> Step[Certain]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown], steps: Ints[Unknown]) -> Step[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axes: Ints = ()) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints = ()) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp):
-    def __new__(cls, axes: Ints) -> Self: ...
+class Unsqueeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Reverse(SliceOp):
-    def __new__(cls, axes: Ints) -> Self: ...
+class Reverse(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints) -> Reverse[Certain]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown]) -> Reverse[Uncertain]: ...

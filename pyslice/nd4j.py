@@ -1,4 +1,5 @@
-"""Slices and splits as libnd4j means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the nd4j dialect."""
 
 from pyslice import _namespace
 

@@ -1,39 +1,79 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import LooseInt, LooseInts, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import LooseInts
 
 __all__ = ["ExpandDims", "Reverse", "Slice", "Split", "SplitV", "Squeeze", "StridedSlice"]
 
 @final
-class StridedSlice(SliceOp):
+class StridedSlice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         iargs: LooseInts,
         begin: LooseInts | None = None,
         end: LooseInts | None = None,
         strides: LooseInts | None = None,
-    ) -> Self: ...
+    ) -> StridedSlice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        iargs: LooseInts[Unknown],
+        begin: LooseInts[Unknown] | None = None,
+        end: LooseInts[Unknown] | None = None,
+        strides: LooseInts[Unknown] | None = None,
+    ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp):
-    def __new__(cls, begin: LooseInts, size: LooseInts) -> Self: ...
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, begin: LooseInts, size: LooseInts) -> Slice[Certain]: ...
+    @overload
+    def __new__(cls, begin: LooseInts[Unknown], size: LooseInts[Unknown]) -> Slice[Uncertain]: ...
 
 @final
-class SplitV(SplitOp):
-    def __new__(cls, sizes: LooseInts, axis: LooseInt = 0) -> Self: ...
+class SplitV(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, sizes: LooseInts, axis: LooseInts = 0) -> SplitV[Certain]: ...
+    @overload
+    def __new__(
+        cls, sizes: LooseInts[Unknown], axis: LooseInts[Unknown] = 0
+    ) -> SplitV[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, num_split: LooseInt, axis: LooseInt = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, num_split: LooseInts, axis: LooseInts = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(
+        cls, num_split: LooseInts[Unknown], axis: LooseInts[Unknown] = 0
+    ) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axis: LooseInts = ()) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: LooseInts = ()) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axis: LooseInts[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp):
-    def __new__(cls, axis: LooseInt) -> Self: ...
+class ExpandDims(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: LooseInts) -> ExpandDims[Certain]: ...
+    @overload
+    def __new__(cls, axis: LooseInts[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Reverse(SliceOp):
-    def __new__(cls, axis: LooseInts) -> Self: ...
+class Reverse(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: LooseInts) -> Reverse[Certain]: ...
+    @overload
+    def __new__(cls, axis: LooseInts[Unknown]) -> Reverse[Uncertain]: ...

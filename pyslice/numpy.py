@@ -1,4 +1,5 @@
-"""Slices and splits as NumPy means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the numpy dialect."""
 
 from pyslice import _namespace
 

@@ -1,29 +1,59 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import BasicIndex, Int, Ints, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import BasicIndex, Int, Ints
 
 __all__ = ["ArraySplit", "ExpandDims", "Flip", "Index", "Split", "Squeeze"]
 
 @final
-class Index(SliceOp):
-    def __new__(cls, index: BasicIndex) -> Self: ...
+class Index(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, index: BasicIndex) -> Index[Certain]: ...
+    @overload
+    def __new__(cls, index: BasicIndex[Unknown] | str) -> Index[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(
+        cls, indices_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+    ) -> Split[Uncertain]: ...
 
 @final
-class ArraySplit(SplitOp):
-    def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> Self: ...
+class ArraySplit(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> ArraySplit[Certain]: ...
+    @overload
+    def __new__(
+        cls, indices_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+    ) -> ArraySplit[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axis: Int | Ints | None = None) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp):
-    def __new__(cls, axis: Int | Ints) -> Self: ...
+class ExpandDims(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints) -> ExpandDims[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Flip(SliceOp):
-    def __new__(cls, axis: Int | Ints | None = None) -> Self: ...
+class Flip(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints | None = None) -> Flip[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown] | None = None) -> Flip[Uncertain]: ...

@@ -1,4 +1,5 @@
-"""Slices and splits as the ONNX specification means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the onnx dialect."""
 
 from pyslice import _namespace
 

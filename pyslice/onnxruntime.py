@@ -1,4 +1,5 @@
-"""Slices and splits as onnxruntime means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the onnxruntime dialect."""
 
 from pyslice import _namespace
 

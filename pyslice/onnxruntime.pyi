@@ -1,36 +1,73 @@
-from typing import Self, SupportsIndex, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Int, Ints, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"]
 
 @final
-class Slice(SliceOp):
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls, starts: Ints, ends: Ints, axes: Ints | None = None, steps: Ints | None = None
-    ) -> Self: ...
+    ) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        starts: Ints[Unknown],
+        ends: Ints[Unknown],
+        axes: Ints[Unknown] | None = None,
+        steps: Ints[Unknown] | None = None,
+    ) -> Slice[Uncertain]: ...
 
 @final
-class Split(SplitOp):
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         split: Ints | None = None,
         *,
         axis: Int = 0,
         num_outputs: Int | None = None,
-        opset: SupportsIndex = 18,
-    ) -> Self: ...
-
-@final
-class SplitToSequence(SplitOp):
+        opset: Int = 18,
+    ) -> Split[Certain]: ...
+    @overload
     def __new__(
-        cls, split: Int | Ints | None = None, *, axis: Int = 0, keepdims: SupportsIndex = 1
-    ) -> Self: ...
+        cls,
+        split: Ints[Unknown] | None = None,
+        *,
+        axis: Int[Unknown] = 0,
+        num_outputs: Int[Unknown] | None = None,
+        opset: Int = 18,
+    ) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axes: Ints | None = None) -> Self: ...
+class SplitToSequence(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(
+        cls, split: Int | Ints | None = None, *, axis: Int = 0, keepdims: Int = 1
+    ) -> SplitToSequence[Certain]: ...
+    @overload
+    def __new__(
+        cls, split: Int | Ints[Unknown] | None = None, *, axis: Int[Unknown] = 0, keepdims: Int = 1
+    ) -> SplitToSequence[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp):
-    def __new__(cls, axes: Ints) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints | None = None) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
+
+@final
+class Unsqueeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown]) -> Unsqueeze[Uncertain]: ...

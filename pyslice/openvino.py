@@ -1,4 +1,5 @@
-"""Slices and splits as OpenVINO means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the openvino dialect."""
 
 from pyslice import _namespace
 

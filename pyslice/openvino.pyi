@@ -1,11 +1,15 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Int, Ints, Mask, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints, Mask
 
 __all__ = ["Reverse", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze", "VariadicSplit"]
 
 @final
-class StridedSlice(SliceOp):
+class StridedSlice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         begin: Ints,
@@ -17,28 +21,75 @@ class StridedSlice(SliceOp):
         new_axis_mask: Mask = (),
         shrink_axis_mask: Mask = (),
         ellipsis_mask: Mask = (),
-    ) -> Self: ...
+    ) -> StridedSlice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        begin: Ints[Unknown],
+        end: Ints[Unknown],
+        strides: Ints[Unknown] | None = None,
+        *,
+        begin_mask: Mask = (),
+        end_mask: Mask = (),
+        new_axis_mask: Mask = (),
+        shrink_axis_mask: Mask = (),
+        ellipsis_mask: Mask = (),
+    ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp):
-    def __new__(cls, start: Ints, stop: Ints, step: Ints, axes: Ints | None = None) -> Self: ...
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(
+        cls, start: Ints, stop: Ints, step: Ints, axes: Ints | None = None
+    ) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        start: Ints[Unknown],
+        stop: Ints[Unknown],
+        step: Ints[Unknown],
+        axes: Ints[Unknown] | None = None,
+    ) -> Slice[Uncertain]: ...
 
 @final
-class VariadicSplit(SplitOp):
-    def __new__(cls, axis: Int, split_lengths: Ints) -> Self: ...
+class VariadicSplit(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int, split_lengths: Ints) -> VariadicSplit[Certain]: ...
+    @overload
+    def __new__(
+        cls, axis: Int[Unknown], split_lengths: Ints[Unknown]
+    ) -> VariadicSplit[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, axis: Int, num_splits: Int) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int, num_splits: Int) -> Split[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int[Unknown], num_splits: Int[Unknown]) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axes: Ints | None = None) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints | None = None) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp):
-    def __new__(cls, axes: Ints) -> Self: ...
+class Unsqueeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...
+    @overload
+    def __new__(cls, axes: Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Reverse(SliceOp):
-    def __new__(cls, axis: Ints) -> Self: ...
+class Reverse(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Ints) -> Reverse[Certain]: ...
+    @overload
+    def __new__(cls, axis: Ints[Unknown]) -> Reverse[Uncertain]: ...

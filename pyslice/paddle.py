@@ -1,4 +1,5 @@
-"""Slices and splits as PaddlePaddle means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the paddle dialect."""
 
 from pyslice import _namespace
 

@@ -1,11 +1,15 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Int, Ints, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["Flip", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze"]
 
 @final
-class StridedSlice(SliceOp):
+class StridedSlice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         axes: Ints,
@@ -15,10 +19,23 @@ class StridedSlice(SliceOp):
         *,
         infer_flags: Ints | None = None,
         decrease_axis: Ints = (),
-    ) -> Self: ...
+    ) -> StridedSlice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        axes: Ints[Unknown],
+        starts: Ints[Unknown],
+        ends: Ints[Unknown],
+        strides: Ints[Unknown],
+        *,
+        infer_flags: Ints[Unknown] | None = None,
+        decrease_axis: Ints[Unknown] = (),
+    ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp):
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         axes: Ints,
@@ -27,20 +44,48 @@ class Slice(SliceOp):
         *,
         infer_flags: Ints | None = None,
         decrease_axis: Ints = (),
-    ) -> Self: ...
+    ) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        axes: Ints[Unknown],
+        starts: Ints[Unknown],
+        ends: Ints[Unknown],
+        *,
+        infer_flags: Ints[Unknown] | None = None,
+        decrease_axis: Ints[Unknown] = (),
+    ) -> Slice[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, num_or_sections: Int | Ints, axis: Int = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, num_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(
+        cls, num_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+    ) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axis: Int | Ints | None = None) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp):
-    def __new__(cls, axis: Int | Ints) -> Self: ...
+class Unsqueeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints) -> Unsqueeze[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Flip(SliceOp):
-    def __new__(cls, axis: Int | Ints) -> Self: ...
+class Flip(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int | Ints) -> Flip[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int | Ints[Unknown]) -> Flip[Uncertain]: ...

@@ -1,4 +1,5 @@
-"""Slices and splits as TensorFlow means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the tf dialect."""
 
 from pyslice import _namespace
 

@@ -1,7 +1,9 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
 from pyslice._graphs.tf_read import from_node
-from pyslice._stubs.dialects import Int, Ints, Mask, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints, Mask
 
 __all__ = [
     "ExpandDims",
@@ -16,7 +18,9 @@ __all__ = [
 ]
 
 @final
-class StridedSlice(SliceOp):
+class StridedSlice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls,
         begin: Ints,
@@ -28,32 +32,75 @@ class StridedSlice(SliceOp):
         ellipsis_mask: Mask = 0,
         new_axis_mask: Mask = 0,
         shrink_axis_mask: Mask = 0,
-    ) -> Self: ...
+    ) -> StridedSlice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        begin: Ints[Unknown],
+        end: Ints[Unknown],
+        strides: Ints[Unknown] | None = None,
+        *,
+        begin_mask: Mask = 0,
+        end_mask: Mask = 0,
+        ellipsis_mask: Mask = 0,
+        new_axis_mask: Mask = 0,
+        shrink_axis_mask: Mask = 0,
+    ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp):
-    def __new__(cls, begin: Ints, size: Ints) -> Self: ...
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, begin: Ints, size: Ints) -> Slice[Certain]: ...
+    @overload
+    def __new__(cls, begin: Ints[Unknown], size: Ints[Unknown]) -> Slice[Uncertain]: ...
 
 @final
-class SplitV(SplitOp):
-    def __new__(cls, size_splits: Ints, axis: Int = 0) -> Self: ...
+class SplitV(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, size_splits: Ints, axis: Int = 0) -> SplitV[Certain]: ...
+    @overload
+    def __new__(cls, size_splits: Ints[Unknown], axis: Int[Unknown] = 0) -> SplitV[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, num_split: Int, axis: Int = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, num_split: Int, axis: Int = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(cls, num_split: Int[Unknown], axis: Int[Unknown] = 0) -> Split[Uncertain]: ...
 
 @final
-class Unpack(SplitOp):
-    def __new__(cls, num: Int | None = None, axis: Int = 0) -> Self: ...
+class Unpack(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, num: Int | None = None, axis: Int = 0) -> Unpack[Certain]: ...
+    @overload
+    def __new__(
+        cls, num: Int[Unknown] | None = None, axis: Int[Unknown] = 0
+    ) -> Unpack[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, axis: Ints = ()) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Ints = ()) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, axis: Ints[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp):
-    def __new__(cls, axis: Int) -> Self: ...
+class ExpandDims(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Int) -> ExpandDims[Certain]: ...
+    @overload
+    def __new__(cls, axis: Int[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class ReverseV2(SliceOp):
-    def __new__(cls, axis: Ints) -> Self: ...
+class ReverseV2(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, axis: Ints) -> ReverseV2[Certain]: ...
+    @overload
+    def __new__(cls, axis: Ints[Unknown]) -> ReverseV2[Uncertain]: ...

@@ -1,4 +1,5 @@
-"""Slices and splits as LiteRT (TensorFlow Lite) means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the tflite dialect."""
 
 from pyslice import _namespace
 

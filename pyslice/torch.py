@@ -1,4 +1,5 @@
-"""Slices and splits as PyTorch means them."""
+# Written by `python -m tools`.
+"""The slices and splits of the torch dialect."""
 
 from pyslice import _namespace
 

@@ -1,6 +1,8 @@
-from typing import Self, final
+# Written by `python -m tools`.
+from typing import ClassVar, final, overload
 
-from pyslice._stubs.dialects import Int, Ints, SliceOp, SplitOp
+from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._stubs.arguments import Int, Ints
 
 __all__ = [
     "Chunk",
@@ -16,43 +18,95 @@ __all__ = [
 ]
 
 @final
-class Slice(SliceOp):
+class Slice(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
     def __new__(
         cls, dim: Int = 0, start: Int | None = None, end: Int | None = None, step: Int = 1
-    ) -> Self: ...
+    ) -> Slice[Certain]: ...
+    @overload
+    def __new__(
+        cls,
+        dim: Int[Unknown] = 0,
+        start: Int[Unknown] | None = None,
+        end: Int[Unknown] | None = None,
+        step: Int[Unknown] = 1,
+    ) -> Slice[Uncertain]: ...
 
 @final
-class Narrow(SliceOp):
-    def __new__(cls, dim: Int, start: Int, length: Int) -> Self: ...
+class Narrow(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dim: Int, start: Int, length: Int) -> Narrow[Certain]: ...
+    @overload
+    def __new__(
+        cls, dim: Int[Unknown], start: Int[Unknown], length: Int[Unknown]
+    ) -> Narrow[Uncertain]: ...
 
 @final
-class Select(SliceOp):
-    def __new__(cls, dim: Int, index: Int) -> Self: ...
+class Select(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dim: Int, index: Int) -> Select[Certain]: ...
+    @overload
+    def __new__(cls, dim: Int[Unknown], index: Int[Unknown]) -> Select[Uncertain]: ...
 
 @final
-class Flip(SliceOp):
-    def __new__(cls, dims: Ints) -> Self: ...
+class Flip(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dims: Ints) -> Flip[Certain]: ...
+    @overload
+    def __new__(cls, dims: Ints[Unknown]) -> Flip[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp):
-    def __new__(cls, dim: Int | Ints | None = None) -> Self: ...
+class Squeeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dim: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
+    @overload
+    def __new__(cls, dim: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp):
-    def __new__(cls, dim: Int) -> Self: ...
+class Unsqueeze(SliceOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dim: Int) -> Unsqueeze[Certain]: ...
+    @overload
+    def __new__(cls, dim: Int[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Split(SplitOp):
-    def __new__(cls, split_size_or_sections: Int | Ints, dim: Int = 0) -> Self: ...
+class Split(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, split_size_or_sections: Int | Ints, dim: Int = 0) -> Split[Certain]: ...
+    @overload
+    def __new__(
+        cls, split_size_or_sections: Int | Ints[Unknown], dim: Int[Unknown] = 0
+    ) -> Split[Uncertain]: ...
 
 @final
-class Chunk(SplitOp):
-    def __new__(cls, chunks: Int, dim: Int = 0) -> Self: ...
+class Chunk(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, chunks: Int, dim: Int = 0) -> Chunk[Certain]: ...
+    @overload
+    def __new__(cls, chunks: Int[Unknown], dim: Int[Unknown] = 0) -> Chunk[Uncertain]: ...
 
 @final
-class TensorSplit(SplitOp):
-    def __new__(cls, indices_or_sections: Int | Ints, dim: Int = 0) -> Self: ...
+class TensorSplit(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, indices_or_sections: Int | Ints, dim: Int = 0) -> TensorSplit[Certain]: ...
+    @overload
+    def __new__(
+        cls, indices_or_sections: Int | Ints[Unknown], dim: Int[Unknown] = 0
+    ) -> TensorSplit[Uncertain]: ...
 
 @final
-class Unbind(SplitOp):
-    def __new__(cls, dim: Int = 0) -> Self: ...
+class Unbind(SplitOp[Known_co]):
+    dialect: ClassVar[str]
+    @overload
+    def __new__(cls, dim: Int = 0) -> Unbind[Certain]: ...
+    @overload
+    def __new__(cls, dim: Int[Unknown] = 0) -> Unbind[Uncertain]: ...

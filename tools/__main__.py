@@ -1,8 +1,6 @@
 """Writes every generated file."""
 
-from pathlib import Path
+from tools import ROOT, call_stubs, core_stubs, namespaces
 
-from tools import core_stubs
-
-for path, text in core_stubs.files().items():
-    (Path(__file__).parent.parent / path).write_text(text)
+for path, text in (core_stubs.files() | call_stubs.files() | namespaces.files()).items():
+    (ROOT / path).write_text(text)

@@ -13,7 +13,8 @@ def _records() -> Iterator[str]:
             yield f"@final\nclass {name}(tuple[Any, ...]):"
             yield "    def __new__(cls, sequence: Iterable[Any]) -> Self: ..."
             for field in names:
-                yield f"    @property\n    def {field}(self) -> {getattr(record, field).__doc__}: ..."
+                yield "    @property"
+                yield f"    def {field}(self) -> {getattr(record, field).__doc__}: ..."
             yield ""
 
 

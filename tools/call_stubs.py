@@ -1,0 +1,118 @@
+"""Stubs of the calls that give arrays, whose type follows from the input, `dtype` and `out`."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from pyslice import _pyslice
+from tools.source import NOTICE, annotated, overloads
+
+_HEAD = f"""{NOTICE}
+# mypy: disable-error-code="overload-overlap"
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pyslice._stubs.arguments import Dask, Ints, Mask, Order, Out, OutOrOuts, Outs, Scalar, Shape
+"""
+_OPTIONS = {
+    "shape": "Shape",
+    "axis": "SupportsIndex",
+    "strides": "Ints | None",
+    "copy": "bool | None",
+    "order": "Order",
+    "accumulate": "bool",
+}
+_ANY_DTYPE = "DTypeLike | None"
+_SCALAR_DTYPE = "type[Scalar] | np.dtype[Scalar]"
+
+
+class _Overload(NamedTuple):
+    input: str
+    result: str
+    dtype: str = _ANY_DTYPE
+    out: str = "None"
+
+
+def _of_one_array(result: str, out: str) -> list[_Overload]:
+    """`result` is formatted with the type of each array that comes out."""
+    return [
+        _Overload("object", out, out=out),
+        _Overload("Dask", result.format("Dask")),
+        _Overload("NDArray[Scalar]", result.format("NDArray[Scalar]"), "None"),
+        _Overload("object", result.format("NDArray[Scalar]"), _SCALAR_DTYPE),
+        _Overload("object", result.format("NDArray[Any]")),
+    ]
+
+
+_SLICE = _of_one_array("{}", "Out")
+_SPLIT = _of_one_array("list[{}]", "Outs")
+_EITHER = _of_one_array("{0} | list[{0}]", "OutOrOuts")
+
+# One Dask array among the pieces makes the gradient lazy, so the lists without one come first.
+_EAGER = "NDArray[Any] | Sequence[object] | None"
+_SPLIT_GRAD = [
+    _Overload("Sequence[object]", "Out", out="Out"),
+    _Overload("Sequence[NDArray[Scalar] | None]", "NDArray[Scalar]", "None"),
+    _Overload(f"Sequence[{_EAGER}]", "NDArray[Scalar]", _SCALAR_DTYPE),
+    _Overload(f"Sequence[{_EAGER}]", "NDArray[Any]"),
+    _Overload("Sequence[Dask | NDArray[Any] | None]", "Dask"),
+    _Overload("Sequence[object]", "NDArray[Any]"),
+]
+_EITHER_GRAD = [
+    _SLICE[0],
+    *_SPLIT_GRAD[1:-2],
+    _Overload("Sequence[Dask | NDArray[Any] | None]", "Dask | NDArray[Any]"),
+    *_SLICE[1:],
+]
+
+
+def _stub(name: str, function: Callable[..., Any], forms: list[_Overload], depth: int = 0) -> str:
+    parameters = inspect.signature(function).parameters.values()
+
+    def signature(form: _Overload) -> list[str]:
+        types = {each.name: "Mask" if "mask" in each.name else "Ints" for each in parameters}
+        types |= _OPTIONS | dict.fromkeys(("x", "dy", "dys"), form.input)
+        types |= {"out": form.out, "dtype": form.dtype}
+        required = [key for key in ("out", "dtype") if not types[key].endswith("None")]
+        return annotated(parameters, types, required)
+
+    return overloads(name, [(signature(form), form.result) for form in forms], depth)
+
+
+def _call(
+    self: object,
+    x: object,
+    *,
+    copy: Any = None,
+    out: Any = None,
+    dtype: Any = None,
+    order: Any = "C",
+) -> None:
+    """The signature of calling an op or a plan, which `inspect` cannot read."""
+
+
+def _parts() -> Iterator[str]:
+    yield _HEAD
+    for name, call, grad in (
+        ("slice", _SLICE, _SLICE),
+        ("strided_slice", _SLICE, _SLICE),
+        ("split_v", _SPLIT, _SPLIT_GRAD),
+    ):
+        yield _stub(name, getattr(_pyslice, name), call)
+        yield _stub(f"{name}_grad", getattr(_pyslice, f"{name}_grad"), grad)
+    for name, owner, call, grad in (
+        ("Op", _pyslice.Op, _EITHER, _EITHER_GRAD),
+        ("Slice", _pyslice.Op, _SLICE, _SLICE),
+        ("Split", _pyslice.Op, _SPLIT, _SPLIT_GRAD),
+        ("Plan", _pyslice.Plan, _SLICE, _SLICE),
+    ):
+        yield f"\nclass {name}Calls:"
+        yield _stub("__call__", _call, call, 1)
+        yield _stub("grad", owner.grad, grad, 1)
+
+
+def files() -> dict[str, str]:
+    return {"pyslice/_stubs/calls.pyi": "\n".join(_parts()) + "\n"}

@@ -1,0 +1,105 @@
+"""Each dialect's public module, its stub, and its name in the types of `pyslice`."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pyslice import _pyslice
+from pyslice._enums import OpKind, ParamFlag, ParamType
+from tools import ROOT
+from tools.source import NOTICE, annotated, bracketed, overloads
+
+_GRAPH_FUNCTIONS = re.compile(r"^def (from_node|to_model|to_nodes)\(", re.MULTILINE)
+_TYPES = {
+    ParamType.INT: "Int{0}",
+    ParamType.INTS: "Ints{0}",
+    ParamType.INT_OR_INTS: "Int | Ints{0}",
+    ParamType.BOOL: "bool",
+    ParamType.MASK: "Mask",
+    ParamType.BITS: "Mask",
+    ParamType.INDEX: "BasicIndex{0}",
+}
+_IMPORTS = {
+    "typing": "ClassVar final overload",
+    "pyslice._pyslice": "Certain Known_co SliceOp SplitOp Squeezing Uncertain Unknown",
+    "pyslice._stubs.arguments": "BasicIndex Int Ints LooseInts Mask",
+}
+
+
+def _graph_functions(dialect: str) -> dict[str, str]:
+    """The module of each function that reads or writes this dialect's graphs."""
+    return {
+        name: f"pyslice._graphs.{path.stem}"
+        for path in sorted(ROOT.glob(f"pyslice/_graphs/{dialect}_*.py"))
+        for name in sorted(_GRAPH_FUNCTIONS.findall(path.read_text(encoding="utf-8")))
+    }
+
+
+def _module(dialect: str) -> str:
+    lazy = [f'{name}="{module}"' for name, module in _graph_functions(dialect).items()]
+    fill = bracketed("_namespace.fill(", ["globals()", f'"{dialect}"', *lazy], ")")
+    summary = f'"""The slices and splits of the {dialect} dialect."""'
+    return f"{NOTICE}\n{summary}\n\nfrom pyslice import _namespace\n\n{fill}\n"
+
+
+def _type(param: _pyslice.Param, with_unknown: bool) -> str:
+    template = "LooseInts{0}" if param.flags & ParamFlag.LOOSE else _TYPES[ParamType(param.type)]
+    text = template.format(
+        "[Unknown]" if with_unknown and not param.flags & ParamFlag.STATIC else ""
+    )
+    if with_unknown and param.type == ParamType.INDEX:
+        text += " | str"  # which may hold a "?"
+    return text + " | None" if param.flags & ParamFlag.NULLABLE else text
+
+
+def _class(op: type[Any]) -> str:
+    parameters = inspect.signature(op).parameters.values()
+    known, unknown = (
+        ["cls", *annotated(parameters, {p.name: _type(p, each) for p in _pyslice.list_params(op)})]
+        for each in (False, True)
+    )
+    signatures = [(known, f"{op.name}[{'Squeezing' if op._kind == OpKind.SQUEEZE else 'Certain'}]")]
+    if unknown != known:
+        signatures.append((unknown, f"{op.name}[Uncertain]"))
+    base = "SplitOp" if op._kind == OpKind.SPLIT else "SliceOp"
+    return (
+        f"@final\nclass {op.name}({base}[Known_co]):\n"
+        f"    dialect: ClassVar[str]\n{overloads('__new__', signatures, 1)}\n"
+    )
+
+
+def _imports(body: str, functions: dict[str, str]) -> Iterator[str]:
+    words = set(re.findall(r"\w+", body))
+    names = {module: [n for n in text.split() if n in words] for module, text in _IMPORTS.items()}
+    for name, module in functions.items():
+        names.setdefault(module, []).append(name)
+    yield f"from typing import {', '.join(names.pop('typing'))}\n"
+    for module, used in sorted(names.items()):
+        if used:
+            yield f"from {module} import {', '.join(used)}"
+
+
+def _stub(dialect: str) -> str:
+    ops, functions = _pyslice.constructors[dialect], _graph_functions(dialect)
+    body = "\n".join(map(_class, ops.values()))
+    public = bracketed("__all__ = [", [f'"{name}"' for name in sorted([*ops, *functions])], "]")
+    return "\n".join([NOTICE, *_imports(body, functions), "", public, "", body])
+
+
+def _package() -> str:
+    """`pyslice/__init__.py` as it is, with the dialects' imports written anew."""
+    text = (ROOT / "pyslice/__init__.py").read_text(encoding="utf-8")
+    lines = [
+        f"    from pyslice import {name} as {name}\n" for name in sorted(_pyslice.constructors)
+    ]
+    start = text.index("\n", text.index("# Written by")) + 1
+    return "".join([text[:start], *lines, "\n", text[text.index("    # ", start) :]])
+
+
+def files() -> dict[str, str]:
+    texts = {"pyslice/__init__.py": _package()}
+    for dialect in _pyslice.constructors:
+        texts[f"pyslice/{dialect}.py"] = _module(dialect)
+        texts[f"pyslice/{dialect}.pyi"] = _stub(dialect)
+    return texts
