@@ -3,6 +3,13 @@
 
 #ifdef PYSLICE_X86
 
+enum {
+    /* Long enough to repay aligning the stores. */
+    ALIGNED_COPY_BYTES = 256,
+    /* Long enough to repay calling the C library, which has a loop for each processor. */
+    LIBRARY_COPY_BYTES = 16 << 10,
+};
+
 /* Rows */
 
 /* The 32 bytes of a regular row from target offset `at`. The row's last vector looks one unit
@@ -27,12 +34,12 @@ AVX2 PYSLICE_INLINE __m256i load_regular(const char *from, int64_t at, int unit,
     return _mm256_permute4x64_epi64(_mm256_castps_si256(picked), 0xD8);
 }
 
-AVX2 PYSLICE_INLINE void copy_regular(char *to, const char *from, pyslice_box box, int unit,
+AVX2 PYSLICE_INLINE void copy_regular(char *to, const char *from, pyslice_panel panel, int unit,
                                       bool reversed) {
-    const int64_t last = (box.cols * unit) - 32;
-    for (int64_t row = 0; row < box.rows; row++) {
-        char *out = to + (row * box.to_row);
-        const char *in = from + (row * box.from_row);
+    const int64_t last = (panel.cols * unit) - 32;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
         int64_t at = 0;
         for (; at + 32 < last; at += 64) {
             store32(out + at, load_regular(in, at, unit, reversed, false));
@@ -45,17 +52,17 @@ AVX2 PYSLICE_INLINE void copy_regular(char *to, const char *from, pyslice_box bo
     }
 }
 
-AVX2 void pyslice_copy_short_avx2(char *to, const char *from, const pyslice_box *box) {
-    if (!pyslice_is_regular(box)) {
-        pyslice_copy_short_portable(to, from, box);
-    } else if (box->unit == 4 && box->from_col < 0) {
-        copy_regular(to, from, *box, 4, true);
-    } else if (box->unit == 4) {
-        copy_regular(to, from, *box, 4, false);
-    } else if (box->from_col < 0) {
-        copy_regular(to, from, *box, 8, true);
+AVX2 void pyslice_copy_short_avx2(char *to, const char *from, const pyslice_panel *panel) {
+    if (!pyslice_is_regular(panel)) {
+        pyslice_copy_short_portable(to, from, panel);
+    } else if (panel->unit == 4 && panel->from_col < 0) {
+        copy_regular(to, from, *panel, 4, true);
+    } else if (panel->unit == 4) {
+        copy_regular(to, from, *panel, 4, false);
+    } else if (panel->from_col < 0) {
+        copy_regular(to, from, *panel, 8, true);
     } else {
-        copy_regular(to, from, *box, 8, false);
+        copy_regular(to, from, *panel, 8, false);
     }
 }
 
@@ -66,28 +73,28 @@ AVX2 PYSLICE_INLINE void copy_line(char *to, const char *from) {
     store32(to + 32, high);
 }
 
-AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslice_box *box) {
-    const int64_t last = box->unit - PYSLICE_LINE;
+AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslice_panel *panel) {
+    const int64_t last = panel->unit - PYSLICE_LINE;
     int64_t at = 0;
-    if (last >= 256) { /* long enough to repay aligning the stores */
+    if (last >= ALIGNED_COPY_BYTES) {
         store32(to, load32(from));
         at = (int64_t)(-(uintptr_t)to % 32);
     }
     for (; at < last; at += PYSLICE_LINE) {
-        pyslice_prefetch(from + at, box->from_ahead);
-        pyslice_prefetch_target(to + at, box);
+        pyslice_prefetch(from + at, panel->from_ahead);
+        pyslice_prefetch_target(to + at, panel);
         copy_line(to + at, from + at);
     }
-    pyslice_prefetch(from + box->unit - 1, box->from_ahead);
-    pyslice_prefetch_target(to + box->unit - 1, box);
+    pyslice_prefetch(from + panel->unit - 1, panel->from_ahead);
+    pyslice_prefetch_target(to + panel->unit - 1, panel);
     copy_line(to + last, from + last);
 }
 
-AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit >= 16 << 10) { /* the C library has a loop for each processor */
-        pyslice_copy_long_portable(to, from, box);
+AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit >= LIBRARY_COPY_BYTES) {
+        pyslice_copy_long_portable(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, copy_long_unit);
+        pyslice_each_unit(to, from, panel, copy_long_unit);
     }
 }
 
@@ -113,52 +120,53 @@ AVX2 PYSLICE_INLINE void add16(char *to, const char *from, int size) {
     }
 }
 
-AVX2 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_box *box, int size) {
+AVX2 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_panel *panel,
+                                   int size) {
     int64_t at = 0;
-    for (; at + PYSLICE_LINE <= box->unit; at += PYSLICE_LINE) {
-        pyslice_prefetch(to + at, box->to_ahead);
-        pyslice_prefetch(from + at, box->from_ahead);
+    for (; at + PYSLICE_LINE <= panel->unit; at += PYSLICE_LINE) {
+        pyslice_prefetch(to + at, panel->to_ahead);
+        pyslice_prefetch(from + at, panel->from_ahead);
         add32(to + at, from + at, size);
         add32(to + at + 32, from + at + 32, size);
     }
-    pyslice_prefetch(to + box->unit - 1, box->to_ahead);
-    if ((box->unit & 32) != 0) {
+    pyslice_prefetch(to + panel->unit - 1, panel->to_ahead);
+    if ((panel->unit & 32) != 0) {
         add32(to + at, from + at, size);
         at += 32;
     }
-    if ((box->unit & 16) != 0) {
+    if ((panel->unit & 16) != 0) {
         add16(to + at, from + at, size);
         at += 16;
     }
     PYSLICE_UNROLL
     for (int offset = 0; offset < 16 - size; offset += size) {
-        if (at + offset < box->unit) {
+        if (at + offset < panel->unit) {
             pyslice_add_number(to + at + offset, from + at + offset, size);
         }
     }
 }
 
-AVX2 PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_box *box) {
-    add_bytes(to, from, box, sizeof(float));
+AVX2 PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_panel *panel) {
+    add_bytes(to, from, panel, sizeof(float));
 }
 
-AVX2 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_box *box) {
-    add_bytes(to, from, box, sizeof(double));
+AVX2 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_panel *panel) {
+    add_bytes(to, from, panel, sizeof(double));
 }
 
-AVX2 static void add_float32(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == sizeof(float)) {
-        pyslice_add_float32_portable(to, from, box);
+AVX2 static void add_float32(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == sizeof(float)) {
+        pyslice_add_float32_portable(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, add_float32_unit);
+        pyslice_each_unit(to, from, panel, add_float32_unit);
     }
 }
 
-AVX2 static void add_float64(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == sizeof(double)) {
-        pyslice_add_float64_portable(to, from, box);
+AVX2 static void add_float64(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == sizeof(double)) {
+        pyslice_add_float64_portable(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, add_float64_unit);
+        pyslice_each_unit(to, from, panel, add_float64_unit);
     }
 }
 
@@ -222,24 +230,25 @@ AVX2 PYSLICE_INLINE void transpose_two(char *to, int64_t to_row, const char *fro
     transpose_squares(to, to_row, from, from_col, unit, true);
 }
 
-AVX2 PYSLICE_INLINE void transpose(char *to, const char *from, const pyslice_box *box, int unit) {
+AVX2 PYSLICE_INLINE void transpose(char *to, const char *from, const pyslice_panel *panel,
+                                   int unit) {
     const int side = 16 / unit;
-    if (box->cols < (int64_t)2 * side) {
-        pyslice_each_block(to, from, box, unit, side, side, transpose_one);
+    if (panel->cols < (int64_t)2 * side) {
+        pyslice_each_block(to, from, panel, unit, side, side, transpose_one);
     } else {
-        pyslice_each_block(to, from, box, unit, 2 * side, side, transpose_two);
+        pyslice_each_block(to, from, panel, unit, 2 * side, side, transpose_two);
     }
 }
 
-AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == 1) {
-        transpose(to, from, box, 1);
-    } else if (box->unit == 2) {
-        transpose(to, from, box, 2);
-    } else if (box->unit == 4) {
-        transpose(to, from, box, 4);
+AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == 1) {
+        transpose(to, from, panel, 1);
+    } else if (panel->unit == 2) {
+        transpose(to, from, panel, 2);
+    } else if (panel->unit == 4) {
+        transpose(to, from, panel, 4);
     } else {
-        transpose(to, from, box, 8);
+        transpose(to, from, panel, 8);
     }
 }
 
@@ -257,7 +266,7 @@ const pyslice_kernels pyslice_avx2_kernels = {
     .fence = pyslice_fence_avx2,
     .shuffle = pyslice_shuffle_avx2,
     .stream_shuffle = pyslice_stream_shuffle_avx2,
-    .deal = pyslice_deal_avx2,
+    .deinterleave = pyslice_deinterleave_avx2,
     .vector = 16,
     .has_triples = true,
 };

@@ -3,6 +3,9 @@
 
 #ifdef PYSLICE_X86
 
+/* About what a core moves while it waits for memory once. */
+enum { DEINTERLEAVE_AHEAD_BYTES = 2048 };
+
 /* How the steps lie in the target. */
 typedef enum layout { OVERLAPPING, ABUTTING, STREAMED, TRIPLE, STREAMED_TRIPLE } layout;
 
@@ -185,8 +188,8 @@ AVX2 void pyslice_stream_shuffle_avx2(const pyslice_pattern *pattern, const pysl
     }
 }
 
-AVX2 PYSLICE_INLINE void deal(const pyslice_pattern *pattern, char *const *planes, const char *from,
-                              int64_t steps, int windows, bool stream) {
+AVX2 PYSLICE_INLINE void deinterleave(const pyslice_pattern *pattern, char *const *planes,
+                                      const char *from, int64_t steps, int windows, bool stream) {
     const int64_t step_bytes = (int64_t)16 * windows;
     char *to[PYSLICE_MAX_WINDOWS];
     shuffler state;
@@ -196,40 +199,40 @@ AVX2 PYSLICE_INLINE void deal(const pyslice_pattern *pattern, char *const *plane
         stream &= (uintptr_t)to[p] % 32 == 0;
     }
     for (int64_t step = 0; step < steps; step += 2) {
-        __m256i dealt[PYSLICE_MAX_WINDOWS];
+        __m256i parted[PYSLICE_MAX_WINDOWS];
         const bool both = step + 1 < steps;
         PYSLICE_UNROLL
         for (int64_t w = 0; w < windows; w++) {
             state.from[w] = from + (step * step_bytes) + (16 * w);
             state.steps[w] = both ? step_bytes : 0;
         }
-        pyslice_prefetch(state.from[0], 2048);
-        pyslice_prefetch(state.from[0], 2048 + step_bytes);
+        pyslice_prefetch(state.from[0], DEINTERLEAVE_AHEAD_BYTES);
+        pyslice_prefetch(state.from[0], DEINTERLEAVE_AHEAD_BYTES + step_bytes);
         PYSLICE_UNROLL
         for (int p = 0; p < windows; p++) {
-            dealt[p] = pick_two(&state, windows, p);
+            parted[p] = pick_two(&state, windows, p);
         }
         PYSLICE_UNROLL
         for (int p = 0; p < windows; p++) {
             if (both && stream) {
-                _mm256_stream_si256((void *)(to[p] + (16 * step)), dealt[p]);
+                _mm256_stream_si256((void *)(to[p] + (16 * step)), parted[p]);
             } else if (both) {
-                store32(to[p] + (16 * step), dealt[p]);
+                store32(to[p] + (16 * step), parted[p]);
             } else {
-                store16(to[p] + (16 * step), _mm256_castsi256_si128(dealt[p]));
+                store16(to[p] + (16 * step), _mm256_castsi256_si128(parted[p]));
             }
         }
     }
 }
 
-AVX2 void pyslice_deal_avx2(const pyslice_pattern *pattern, char *const *planes, const char *from,
-                            int64_t steps, bool stream) {
+AVX2 void pyslice_deinterleave_avx2(const pyslice_pattern *pattern, char *const *planes,
+                                    const char *from, int64_t steps, bool stream) {
     if (pattern->windows == 2) {
-        deal(pattern, planes, from, steps, 2, stream);
+        deinterleave(pattern, planes, from, steps, 2, stream);
     } else if (pattern->windows == 3) {
-        deal(pattern, planes, from, steps, 3, stream);
+        deinterleave(pattern, planes, from, steps, 3, stream);
     } else {
-        deal(pattern, planes, from, steps, 4, stream);
+        deinterleave(pattern, planes, from, steps, 4, stream);
     }
 }
 

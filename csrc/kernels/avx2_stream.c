@@ -69,7 +69,7 @@ AVX2 PYSLICE_INLINE void stream_lines(runs part, int ways, bool zeros, int64_t b
     }
 }
 
-/* Mixing both kinds of store in one line is slow. So an end that streaming stores cannot reach
+/* Mixing both kinds of store in one line is slow. So an end that streaming stores cannot distance
  * leaves its whole line to plain ones, as will the neighbour that shares that line. */
 AVX2 PYSLICE_INLINE void stream_runs(runs part, int ways, bool zeros) {
     const uintptr_t address = (uintptr_t)part.to;
@@ -91,7 +91,7 @@ AVX2 PYSLICE_INLINE void stream_runs(runs part, int ways, bool zeros) {
 
 AVX2 static void stream_one(const runs *part) { stream_runs(*part, 1, false); }
 
-/* One long run, cut into ways whose length keeps them out of each other's cache sets. */
+/* One long run, divided into ways whose length keeps them out of each other's cache sets. */
 AVX2 static void stream_long(runs whole) {
     const int64_t head = (int64_t)(-(uintptr_t)whole.to % PYSLICE_LINE);
     const int64_t way = ((((whole.bytes - head) / WAYS / 512) - 1) | 1) * 512;
@@ -103,29 +103,29 @@ AVX2 static void stream_long(runs whole) {
 
 /* How many columns each way takes, or 0. Ways at one offset in their pages would all stall on
  * loads that seem to depend on their stores. */
-static int64_t choose_share(const pyslice_box *box) {
-    const int64_t most = box->cols / WAYS;
-    for (int64_t share = most; share > most - 8 && share * box->unit >= WAY_BYTES; share--) {
-        if ((share * box->to_col) % PYSLICE_LINE == 0 && (share * box->to_col) % 2048 != 0) {
+static int64_t choose_share(const pyslice_panel *panel) {
+    const int64_t most = panel->cols / WAYS;
+    for (int64_t share = most; share > most - 8 && share * panel->unit >= WAY_BYTES; share--) {
+        if ((share * panel->to_col) % PYSLICE_LINE == 0 && (share * panel->to_col) % 2048 != 0) {
             return share;
         }
     }
     return 0;
 }
 
-AVX2 void pyslice_stream_avx2(char *to, const char *from, const pyslice_box *shared) {
-    const pyslice_box box = *shared;
-    const bool is_long = box.unit >= (int64_t)WAYS * WAYS * WAY_BYTES;
-    const int64_t share = is_long ? 0 : choose_share(&box);
-    const int64_t next = box.unit < AHEAD_BYTES ? box.from_ahead : box.from_col;
-    for (int64_t row = 0; row < box.rows; row++) {
-        for (int64_t col = 0; col < box.cols; col++) {
+AVX2 void pyslice_stream_avx2(char *to, const char *from, const pyslice_panel *shared) {
+    const pyslice_panel panel = *shared;
+    const bool is_long = panel.unit >= (int64_t)WAYS * WAYS * WAY_BYTES;
+    const int64_t share = is_long ? 0 : choose_share(&panel);
+    const int64_t next = panel.unit < AHEAD_BYTES ? panel.from_ahead : panel.from_col;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        for (int64_t col = 0; col < panel.cols; col++) {
             const runs part = {
-                .to = to + (row * box.to_row) + (col * box.to_col),
-                .from = from + (row * box.from_row) + (col * box.from_col),
-                .bytes = box.unit,
-                .to_way = share * box.to_col,
-                .from_way = share * box.from_col,
+                .to = to + (row * panel.to_row) + (col * panel.to_col),
+                .from = from + (row * panel.from_row) + (col * panel.from_col),
+                .bytes = panel.unit,
+                .to_way = share * panel.to_col,
+                .from_way = share * panel.from_col,
                 .from_next = next,
             };
             if (col < share) {
@@ -140,13 +140,13 @@ AVX2 void pyslice_stream_avx2(char *to, const char *from, const pyslice_box *sha
     }
 }
 
-AVX2 PYSLICE_INLINE void stream_zero_unit(char *to, const char *from, const pyslice_box *box) {
+AVX2 PYSLICE_INLINE void stream_zero_unit(char *to, const char *from, const pyslice_panel *panel) {
     (void)from;
-    stream_runs((runs){.to = to, .bytes = box->unit}, 1, true);
+    stream_runs((runs){.to = to, .bytes = panel->unit}, 1, true);
 }
 
-AVX2 void pyslice_stream_zero_avx2(char *to, const char *from, const pyslice_box *box) {
-    pyslice_each_unit(to, from, box, stream_zero_unit);
+AVX2 void pyslice_stream_zero_avx2(char *to, const char *from, const pyslice_panel *panel) {
+    pyslice_each_unit(to, from, panel, stream_zero_unit);
 }
 
 void pyslice_fence_avx2(void) { _mm_sfence(); }

@@ -14,19 +14,20 @@
 /* For 1 to 64 bytes. */
 static inline __mmask64 first_bytes(int64_t count) { return ~(uint64_t)0 >> (64 - count); }
 
-AVX512 PYSLICE_INLINE void copy_masked_unit(char *to, const char *from, const pyslice_box *box) {
-    const __mmask64 mask = first_bytes(box->unit);
-    pyslice_prefetch(from, box->from_ahead);
-    pyslice_prefetch(to, box->to_ahead);
+AVX512 PYSLICE_INLINE void copy_masked_unit(char *to, const char *from,
+                                            const pyslice_panel *panel) {
+    const __mmask64 mask = first_bytes(panel->unit);
+    pyslice_prefetch(from, panel->from_ahead);
+    pyslice_prefetch(to, panel->to_ahead);
     _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
 }
 
 /* Up to 32 bytes, two plain moves are as fast as a masked one. */
-AVX512 static void copy_short(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit <= 32) {
-        pyslice_copy_short_avx2(to, from, box);
+AVX512 static void copy_short(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit <= 32) {
+        pyslice_copy_short_avx2(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, copy_masked_unit);
+        pyslice_each_unit(to, from, panel, copy_masked_unit);
     }
 }
 
@@ -37,45 +38,48 @@ AVX512 PYSLICE_INLINE __m512i sum(__m512i a, __m512i b, int size) {
     return _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b)));
 }
 
-AVX512 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_box *box, int size) {
+AVX512 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_panel *panel,
+                                     int size) {
     int64_t at = 0;
-    for (; at + 64 < box->unit; at += 64) {
-        pyslice_prefetch(to + at, box->to_ahead);
-        pyslice_prefetch(from + at, box->from_ahead);
+    for (; at + 64 < panel->unit; at += 64) {
+        pyslice_prefetch(to + at, panel->to_ahead);
+        pyslice_prefetch(from + at, panel->from_ahead);
         _mm512_storeu_si512(to + at,
                             sum(_mm512_loadu_si512(to + at), _mm512_loadu_si512(from + at), size));
     }
-    const __mmask64 mask = first_bytes(box->unit - at);
-    pyslice_prefetch(to + at, box->to_ahead);
+    const __mmask64 mask = first_bytes(panel->unit - at);
+    pyslice_prefetch(to + at, panel->to_ahead);
     _mm512_mask_storeu_epi8(to + at, mask,
                             sum(_mm512_maskz_loadu_epi8(mask, to + at),
                                 _mm512_maskz_loadu_epi8(mask, from + at), size));
 }
 
-AVX512 PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_box *box) {
-    add_bytes(to, from, box, sizeof(float));
+AVX512 PYSLICE_INLINE void add_float32_unit(char *to, const char *from,
+                                            const pyslice_panel *panel) {
+    add_bytes(to, from, panel, sizeof(float));
 }
 
-AVX512 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_box *box) {
-    add_bytes(to, from, box, sizeof(double));
+AVX512 PYSLICE_INLINE void add_float64_unit(char *to, const char *from,
+                                            const pyslice_panel *panel) {
+    add_bytes(to, from, panel, sizeof(double));
 }
 
 /* A load that overlaps a recent masked store waits for it, so short units stay with AVX2. */
 enum { WIDE_SUM = 256 };
 
-AVX512 static void add_float32(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit < WIDE_SUM) {
-        pyslice_avx2_kernels.add_float32(to, from, box);
+AVX512 static void add_float32(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit < WIDE_SUM) {
+        pyslice_avx2_kernels.add_float32(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, add_float32_unit);
+        pyslice_each_unit(to, from, panel, add_float32_unit);
     }
 }
 
-AVX512 static void add_float64(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit < WIDE_SUM) {
-        pyslice_avx2_kernels.add_float64(to, from, box);
+AVX512 static void add_float64(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit < WIDE_SUM) {
+        pyslice_avx2_kernels.add_float64(to, from, panel);
     } else {
-        pyslice_each_unit(to, from, box, add_float64_unit);
+        pyslice_each_unit(to, from, panel, add_float64_unit);
     }
 }
 
@@ -135,7 +139,7 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .stream_zero = pyslice_stream_zero_avx2,
     .fence = pyslice_fence_avx2,
     .shuffle = shuffle,
-    .deal = pyslice_deal_avx2,
+    .deinterleave = pyslice_deinterleave_avx2,
     .vector = 64,
 };
 

@@ -24,7 +24,7 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]) {
 const pyslice_kernels *pyslice_find_kernels(const char *cap) {
     static const struct {
         const char *name, *below;
-    } ladder[] = {{"avx512", "avx2"}, {"avx2", "portable"}, {"neon", "portable"}};
+    } fallbacks[] = {{"avx512", "avx2"}, {"avx2", "portable"}, {"neon", "portable"}};
 
     const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
     const int count = pyslice_list_kernels(tables);
@@ -33,9 +33,9 @@ const pyslice_kernels *pyslice_find_kernels(const char *cap) {
             return tables[i];
         }
     }
-    for (size_t i = 0; i < sizeof ladder / sizeof *ladder; i++) {
-        if (strcmp(ladder[i].name, cap) == 0) {
-            return pyslice_find_kernels(ladder[i].below);
+    for (size_t i = 0; i < sizeof fallbacks / sizeof *fallbacks; i++) {
+        if (strcmp(fallbacks[i].name, cap) == 0) {
+            return pyslice_find_kernels(fallbacks[i].below);
         }
     }
     return NULL;

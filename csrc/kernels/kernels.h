@@ -15,24 +15,24 @@ enum {
     PYSLICE_MAX_WINDOWS = 4,
 };
 
-/* `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A box kernel
+/* `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A panel kernel
  * writes the bytes of these units and no others, and reads nothing outside their span. */
-typedef struct pyslice_box {
+typedef struct pyslice_panel {
     int64_t unit;
     int64_t cols, to_col, from_col;
     int64_t rows, to_row, from_row;
     int64_t to_ahead, from_ahead; /* how far off the bytes worth prefetching lie */
-} pyslice_box;
+} pyslice_panel;
 
 /* The commonest steps, a reversal and every other number, have vector loops in `copy_short`, which
  * unlike a shuffle take no setting up. */
-static inline bool pyslice_is_regular(const pyslice_box *box) {
-    return (box->unit == 4 || box->unit == 8) && box->to_col == box->unit &&
-           box->cols * box->unit > 32 &&
-           (box->from_col == -box->unit || box->from_col == 2 * box->unit);
+static inline bool pyslice_is_regular(const pyslice_panel *panel) {
+    return (panel->unit == 4 || panel->unit == 8) && panel->to_col == panel->unit &&
+           panel->cols * panel->unit > 32 &&
+           (panel->from_col == -panel->unit || panel->from_col == 2 * panel->unit);
 }
 
-typedef void pyslice_box_kernel(char *to, const char *from, const pyslice_box *box);
+typedef void pyslice_panel_kernel(char *to, const char *from, const pyslice_panel *panel);
 
 /* How to make one vector out of a few windows, each a vector's worth of source bytes. Byte i is
  * byte picks[w][i] of the one window w that does not say PYSLICE_PICK_NONE, or else zero. */
@@ -58,33 +58,34 @@ typedef struct pyslice_sweep {
 
 typedef void pyslice_shuffle_kernel(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
 
-/* Deals `steps` times `pattern->windows` adjacent 16-byte windows out to as many planes, 16 bytes
- * a step to each. Plane p's picks start at byte 16 * p. With `stream` it may bypass the caches. */
-typedef void pyslice_deal_kernel(const pyslice_pattern *pattern, char *const *planes,
-                                 const char *from, int64_t steps, bool stream);
+/* Takes `steps` times `pattern->windows` adjacent 16-byte windows apart into as many planes, 16
+ * bytes a step to each. Plane p's picks start at byte 16 * p. With `stream` it may bypass the
+ * caches. */
+typedef void pyslice_deinterleave_kernel(const pyslice_pattern *pattern, char *const *planes,
+                                         const char *from, int64_t steps, bool stream);
 
 typedef struct pyslice_kernels {
     const char *name;
-    pyslice_box_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
-    pyslice_box_kernel *copy_long;  /* unit > PYSLICE_SHORT_UNIT */
+    pyslice_panel_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
+    pyslice_panel_kernel *copy_long;  /* unit > PYSLICE_SHORT_UNIT */
     /* A unit of 1, 2 or 4 bytes with to_col == 2 * unit and from_col == unit. It also writes zeros
      * between the units of a row. */
-    pyslice_box_kernel *spread;
-    pyslice_box_kernel *zero; /* does not read `from` */
-    pyslice_box_kernel *add_float32;
-    pyslice_box_kernel *add_float64;
+    pyslice_panel_kernel *spread;
+    pyslice_panel_kernel *zero; /* does not read `from` */
+    pyslice_panel_kernel *add_float32;
+    pyslice_panel_kernel *add_float64;
 
     /* The rest are NULL where they would be no faster than the above. */
 
     /* A unit of 1, 2, 4 or 8 bytes, with to_col == unit and from_row == unit or -unit. */
-    pyslice_box_kernel *transpose;
+    pyslice_panel_kernel *transpose;
     /* These bypass the caches. `fence` must follow before another thread looks. */
-    pyslice_box_kernel *stream;
-    pyslice_box_kernel *stream_zero;
+    pyslice_panel_kernel *stream;
+    pyslice_panel_kernel *stream_zero;
     pyslice_shuffle_kernel *stream_shuffle; /* streams if all steps are aligned to a vector */
     void (*fence)(void);
     pyslice_shuffle_kernel *shuffle;
-    pyslice_deal_kernel *deal;
+    pyslice_deinterleave_kernel *deinterleave;
     int vector;       /* bytes in the shuffle's vector */
     bool has_triples; /* a step may fill exactly three vectors, as cells of 3, 6 or 12 bytes do */
 } pyslice_kernels;
@@ -97,14 +98,15 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
 const pyslice_kernels *pyslice_find_kernels(const char *cap);
 
 extern const pyslice_kernels pyslice_portable_kernels;
-pyslice_box_kernel pyslice_copy_short_portable, pyslice_copy_long_portable, pyslice_spread_portable,
-    pyslice_zero_portable, pyslice_add_float32_portable, pyslice_add_float64_portable;
+pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
+    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_float32_portable,
+    pyslice_add_float64_portable;
 
 #ifdef PYSLICE_X86
 extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
-pyslice_box_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_transpose_avx2,
+pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_transpose_avx2,
     pyslice_stream_avx2, pyslice_stream_zero_avx2;
-pyslice_deal_kernel pyslice_deal_avx2;
+pyslice_deinterleave_kernel pyslice_deinterleave_avx2;
 void pyslice_fence_avx2(void);
 #endif
 

@@ -7,22 +7,22 @@
 #include <string.h>
 
 /* A target that is written in order is better left to the processor, and has no `to_ahead`. */
-PYSLICE_INLINE void pyslice_prefetch_target(const char *to, const pyslice_box *box) {
-    if (box->to_ahead != 0) {
-        pyslice_prefetch(to, box->to_ahead);
+PYSLICE_INLINE void pyslice_prefetch_target(const char *to, const pyslice_panel *panel) {
+    if (panel->to_ahead != 0) {
+        pyslice_prefetch(to, panel->to_ahead);
     }
 }
 
-typedef void pyslice_unit_body(char *to, const char *from, const pyslice_box *box);
+typedef void pyslice_unit_body(char *to, const char *from, const pyslice_panel *panel);
 
-PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_box *shared,
+PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_panel *shared,
                                       pyslice_unit_body *body) {
-    const pyslice_box box = *shared; /* a copy, which no store can alias */
-    for (int64_t row = 0; row < box.rows; row++) {
-        char *to_row = to + (row * box.to_row);
-        const char *from_row = from + (row * box.from_row);
-        for (int64_t col = 0; col < box.cols; col++) {
-            body(to_row + (col * box.to_col), from_row + (col * box.from_col), &box);
+    const pyslice_panel panel = *shared; /* a copy, which no store can alias */
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *to_row = to + (row * panel.to_row);
+        const char *from_row = from + (row * panel.from_row);
+        for (int64_t col = 0; col < panel.cols; col++) {
+            body(to_row + (col * panel.to_col), from_row + (col * panel.from_col), &panel);
         }
     }
 }
@@ -45,34 +45,35 @@ PYSLICE_INLINE void pyslice_add_number(char *to, const char *from, int size) {
     }
 }
 
-/* Covers a box with blocks that `body` transposes, each `cols` by `rows`. The last block of each
+/* Covers a panel with blocks that `body` transposes, each `cols` by `rows`. The last block of each
  * axis overlaps the one before. The source is read along its rows, a strip at a time. */
 typedef void pyslice_block_body(char *to, int64_t to_row, const char *from, int64_t from_col,
                                 int unit);
 
-PYSLICE_INLINE void pyslice_each_block(char *to, const char *from, const pyslice_box *shared,
+PYSLICE_INLINE void pyslice_each_block(char *to, const char *from, const pyslice_panel *shared,
                                        int unit, int cols, int rows, pyslice_block_body *body) {
-    pyslice_box box = *shared;
-    if (box.cols < cols || box.rows < rows) {
+    pyslice_panel panel = *shared;
+    if (panel.cols < cols || panel.rows < rows) {
         pyslice_copy_short_portable(to, from, shared);
         return;
     }
-    if (box.from_row < 0) {
-        to += (box.rows - 1) * box.to_row;
-        from += (box.rows - 1) * box.from_row;
-        box.to_row = -box.to_row;
+    if (panel.from_row < 0) {
+        to += (panel.rows - 1) * panel.to_row;
+        from += (panel.rows - 1) * panel.from_row;
+        panel.to_row = -panel.to_row;
     }
-    for (int64_t next_col = 0; next_col < box.cols; next_col += cols) {
-        const int64_t col = next_col < box.cols - cols ? next_col : box.cols - cols;
-        for (int64_t next_row = 0; next_row < box.rows; next_row += rows) {
-            const int64_t row = next_row < box.rows - rows ? next_row : box.rows - rows;
-            const char *corner = from + (col * box.from_col) + (row * unit);
-            if (box.from_ahead != 0 && (next_row * unit) % PYSLICE_LINE == 0) {
+    for (int64_t next_col = 0; next_col < panel.cols; next_col += cols) {
+        const int64_t col = next_col < panel.cols - cols ? next_col : panel.cols - cols;
+        for (int64_t next_row = 0; next_row < panel.rows; next_row += rows) {
+            const int64_t row = next_row < panel.rows - rows ? next_row : panel.rows - rows;
+            const char *corner = from + (col * panel.from_col) + (row * unit);
+            if (panel.from_ahead != 0 && (next_row * unit) % PYSLICE_LINE == 0) {
                 for (int i = 0; i < cols; i++) {
-                    pyslice_prefetch(corner, (i * box.from_col) + box.from_ahead);
+                    pyslice_prefetch(corner, (i * panel.from_col) + panel.from_ahead);
                 }
             }
-            body(to + (row * box.to_row) + (col * unit), box.to_row, corner, box.from_col, unit);
+            body(to + (row * panel.to_row) + (col * unit), panel.to_row, corner, panel.from_col,
+                 unit);
         }
     }
 }

@@ -53,15 +53,15 @@ PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *from, 
     }
 }
 
-static void transpose(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == 1) {
-        pyslice_each_block(to, from, box, 1, 16, 16, transpose_block);
-    } else if (box->unit == 2) {
-        pyslice_each_block(to, from, box, 2, 8, 8, transpose_block);
-    } else if (box->unit == 4) {
-        pyslice_each_block(to, from, box, 4, 4, 4, transpose_block);
+static void transpose(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == 1) {
+        pyslice_each_block(to, from, panel, 1, 16, 16, transpose_block);
+    } else if (panel->unit == 2) {
+        pyslice_each_block(to, from, panel, 2, 8, 8, transpose_block);
+    } else if (panel->unit == 4) {
+        pyslice_each_block(to, from, panel, 4, 4, 4, transpose_block);
     } else {
-        pyslice_each_block(to, from, box, 8, 2, 2, transpose_block);
+        pyslice_each_block(to, from, panel, 8, 2, 2, transpose_block);
     }
 }
 

@@ -1,6 +1,9 @@
 /* The loops in plain C. A memcpy of a constant size compiles to one unaligned move. */
 #include "kernels/loops.h"
 
+/* A shorter row would not reach the loop that the compiler vectorizes. */
+enum { VECTORIZED_COLS = 32 };
+
 /* A unit of `part` bytes or, unless `exact`, of up to twice that, as two parts that overlap. */
 PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part, bool exact) {
     memcpy(to, from, (size_t)part);
@@ -10,56 +13,58 @@ PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part
 }
 
 /* Several units share a cache line. */
-PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_box box, int part, bool exact) {
-    for (int64_t row = 0; row < box.rows; row++) {
-        char *out = to + (row * box.to_row);
-        const char *in = from + (row * box.from_row);
+PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_panel panel, int part,
+                              bool exact) {
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
         int64_t at = 0;
         int64_t from_at = 0;
-        int64_t left = box.cols;
-        pyslice_prefetch_target(out, &box);
+        int64_t left = panel.cols;
+        pyslice_prefetch_target(out, &panel);
         for (; left >= 4; left -= 4) {
             PYSLICE_UNROLL
             for (int i = 0; i < 4; i++) {
-                copy_unit(out + at + (i * box.to_col), in + from_at + (i * box.from_col), box.unit,
-                          part, exact);
+                copy_unit(out + at + (i * panel.to_col), in + from_at + (i * panel.from_col),
+                          panel.unit, part, exact);
             }
-            at += 4 * box.to_col;
-            from_at += 4 * box.from_col;
+            at += 4 * panel.to_col;
+            from_at += 4 * panel.from_col;
         }
-        if (box.from_ahead != 0) {
-            pyslice_prefetch(in, box.from_ahead);
+        if (panel.from_ahead != 0) {
+            pyslice_prefetch(in, panel.from_ahead);
         }
         PYSLICE_UNROLL
         for (int i = 0; i < 3; i++) {
             if (i < left) {
-                copy_unit(out + at + (i * box.to_col), in + from_at + (i * box.from_col), box.unit,
-                          part, exact);
+                copy_unit(out + at + (i * panel.to_col), in + from_at + (i * panel.from_col),
+                          panel.unit, part, exact);
             }
         }
     }
 }
 
 /* Each unit has a line of its own, which the processor would not fetch in time. */
-PYSLICE_INLINE void copy_far(char *to, const char *from, pyslice_box box, int part, bool exact) {
-    for (int64_t row = 0; row < box.rows; row++) {
-        for (int64_t col = 0; col < box.cols; col++) {
-            char *out = to + (row * box.to_row) + (col * box.to_col);
-            const char *in = from + (row * box.from_row) + (col * box.from_col);
-            pyslice_prefetch(in, box.from_ahead);
-            pyslice_prefetch_target(out, &box);
-            copy_unit(out, in, box.unit, part, exact);
+PYSLICE_INLINE void copy_far(char *to, const char *from, pyslice_panel panel, int part,
+                             bool exact) {
+    for (int64_t row = 0; row < panel.rows; row++) {
+        for (int64_t col = 0; col < panel.cols; col++) {
+            char *out = to + (row * panel.to_row) + (col * panel.to_col);
+            const char *in = from + (row * panel.from_row) + (col * panel.from_col);
+            pyslice_prefetch(in, panel.from_ahead);
+            pyslice_prefetch_target(out, &panel);
+            copy_unit(out, in, panel.unit, part, exact);
         }
     }
 }
 
 /* With constant strides, the compiler vectorizes this for the baseline instruction set. */
-PYSLICE_INLINE void copy_regular(char *restrict to, const char *restrict from, pyslice_box box,
+PYSLICE_INLINE void copy_regular(char *restrict to, const char *restrict from, pyslice_panel panel,
                                  int64_t unit, int64_t step) {
-    for (int64_t row = 0; row < box.rows; row++) {
-        char *out = to + (row * box.to_row);
-        const char *in = from + (row * box.from_row);
-        for (int64_t col = 0; col < box.cols; col++) {
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
+        for (int64_t col = 0; col < panel.cols; col++) {
             memcpy(out + (col * unit), in + (col * unit * step), (size_t)unit);
         }
     }
@@ -69,54 +74,56 @@ static bool is_far(int64_t stride, int64_t ahead) {
     return ahead != 0 && (stride > PYSLICE_LINE / 2 || stride < -PYSLICE_LINE / 2);
 }
 
-PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_box *box, int part,
+PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_panel *panel, int part,
                                bool exact) {
-    const bool regular = exact && part <= 8 && box->to_col == part && box->cols >= 32;
-    if (regular && box->from_col == 0) {
-        copy_regular(to, from, *box, part, 0);
-    } else if (regular && part >= 4 && box->from_col == -part) {
-        copy_regular(to, from, *box, part, -1);
-    } else if (regular && box->from_col == (int64_t)2 * part) {
-        copy_regular(to, from, *box, part, 2);
-    } else if (is_far(box->from_col, box->from_ahead) || is_far(box->to_col, box->to_ahead)) {
-        copy_far(to, from, *box, part, exact);
+    const bool regular =
+        exact && part <= 8 && panel->to_col == part && panel->cols >= VECTORIZED_COLS;
+    if (regular && panel->from_col == 0) {
+        copy_regular(to, from, *panel, part, 0);
+    } else if (regular && part >= 4 && panel->from_col == -part) {
+        copy_regular(to, from, *panel, part, -1);
+    } else if (regular && panel->from_col == (int64_t)2 * part) {
+        copy_regular(to, from, *panel, part, 2);
+    } else if (is_far(panel->from_col, panel->from_ahead) ||
+               is_far(panel->to_col, panel->to_ahead)) {
+        copy_far(to, from, *panel, part, exact);
     } else {
-        copy_near(to, from, *box, part, exact);
+        copy_near(to, from, *panel, part, exact);
     }
 }
 
-void pyslice_copy_short_portable(char *to, const char *from, const pyslice_box *box) {
-    const int64_t unit = box->unit;
+void pyslice_copy_short_portable(char *to, const char *from, const pyslice_panel *panel) {
+    const int64_t unit = panel->unit;
     if (unit == 1) {
-        copy_units(to, from, box, 1, true);
+        copy_units(to, from, panel, 1, true);
     } else if (unit == 2) {
-        copy_units(to, from, box, 2, true);
+        copy_units(to, from, panel, 2, true);
     } else if (unit == 3) {
-        copy_units(to, from, box, 2, false);
+        copy_units(to, from, panel, 2, false);
     } else if (unit == 4) {
-        copy_units(to, from, box, 4, true);
+        copy_units(to, from, panel, 4, true);
     } else if (unit < 8) {
-        copy_units(to, from, box, 4, false);
+        copy_units(to, from, panel, 4, false);
     } else if (unit == 8) {
-        copy_units(to, from, box, 8, true);
+        copy_units(to, from, panel, 8, true);
     } else if (unit < 16) {
-        copy_units(to, from, box, 8, false);
+        copy_units(to, from, panel, 8, false);
     } else if (unit == 16) {
-        copy_units(to, from, box, 16, true);
+        copy_units(to, from, panel, 16, true);
     } else if (unit <= 32) {
-        copy_units(to, from, box, 16, false);
+        copy_units(to, from, panel, 16, false);
     } else {
-        copy_units(to, from, box, 32, false);
+        copy_units(to, from, panel, 32, false);
     }
 }
 
-PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslice_box *box) {
-    pyslice_prefetch(from, box->from_ahead);
-    memcpy(to, from, (size_t)box->unit);
+PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslice_panel *panel) {
+    pyslice_prefetch(from, panel->from_ahead);
+    memcpy(to, from, (size_t)panel->unit);
 }
 
-void pyslice_copy_long_portable(char *to, const char *from, const pyslice_box *box) {
-    pyslice_each_unit(to, from, box, copy_long_unit);
+void pyslice_copy_long_portable(char *to, const char *from, const pyslice_panel *panel) {
+    pyslice_each_unit(to, from, panel, copy_long_unit);
 }
 
 /* A unit and as many zero bytes, written as the wider integer that a compiler can vectorize. */
@@ -139,12 +146,12 @@ PYSLICE_INLINE void widen(char *to, const char *from, int64_t unit) {
     }
 }
 
-PYSLICE_INLINE void spread(char *restrict to, const char *restrict from, pyslice_box box,
+PYSLICE_INLINE void spread(char *restrict to, const char *restrict from, pyslice_panel panel,
                            int64_t unit) {
-    for (int64_t row = 0; row < box.rows; row++) {
-        char *out = to + (row * box.to_row);
-        const char *in = from + (row * box.from_row);
-        const int64_t last = box.cols - 1;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
+        const int64_t last = panel.cols - 1;
         for (int64_t col = 0; col < last; col++) {
             widen(out + (2 * col * unit), in + (col * unit), unit);
         }
@@ -152,38 +159,38 @@ PYSLICE_INLINE void spread(char *restrict to, const char *restrict from, pyslice
     }
 }
 
-void pyslice_spread_portable(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == 1) {
-        spread(to, from, *box, 1);
-    } else if (box->unit == 2) {
-        spread(to, from, *box, 2);
+void pyslice_spread_portable(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == 1) {
+        spread(to, from, *panel, 1);
+    } else if (panel->unit == 2) {
+        spread(to, from, *panel, 2);
     } else {
-        spread(to, from, *box, 4);
+        spread(to, from, *panel, 4);
     }
 }
 
-void pyslice_zero_portable(char *to, const char *from, const pyslice_box *box) {
+void pyslice_zero_portable(char *to, const char *from, const pyslice_panel *panel) {
     static const char zeros[PYSLICE_SHORT_UNIT];
     (void)from;
-    if (box->unit <= PYSLICE_SHORT_UNIT) {
-        pyslice_box broadcast = *box;
+    if (panel->unit <= PYSLICE_SHORT_UNIT) {
+        pyslice_panel broadcast = *panel;
         broadcast.from_col = broadcast.from_row = broadcast.from_ahead = 0;
         pyslice_copy_short_portable(to, zeros, &broadcast);
         return;
     }
-    for (int64_t row = 0; row < box->rows; row++) {
-        for (int64_t col = 0; col < box->cols; col++) {
-            memset(to + (row * box->to_row) + (col * box->to_col), 0, (size_t)box->unit);
+    for (int64_t row = 0; row < panel->rows; row++) {
+        for (int64_t col = 0; col < panel->cols; col++) {
+            memset(to + (row * panel->to_row) + (col * panel->to_col), 0, (size_t)panel->unit);
         }
     }
 }
 
-PYSLICE_INLINE void add_singles(char *to, const char *from, pyslice_box box, int size) {
-    for (int64_t row = 0; row < box.rows; row++) {
-        for (int64_t col = 0; col < box.cols; col++) {
-            char *sum = to + (row * box.to_row) + (col * box.to_col);
-            pyslice_prefetch(sum, box.to_ahead);
-            pyslice_add_number(sum, from + (row * box.from_row) + (col * box.from_col), size);
+PYSLICE_INLINE void add_singles(char *to, const char *from, pyslice_panel panel, int size) {
+    for (int64_t row = 0; row < panel.rows; row++) {
+        for (int64_t col = 0; col < panel.cols; col++) {
+            char *sum = to + (row * panel.to_row) + (col * panel.to_col);
+            pyslice_prefetch(sum, panel.to_ahead);
+            pyslice_add_number(sum, from + (row * panel.from_row) + (col * panel.from_col), size);
         }
     }
 }
@@ -194,29 +201,29 @@ PYSLICE_INLINE void add_run(char *restrict to, const char *restrict from, int64_
     }
 }
 
-PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_box *box) {
-    pyslice_prefetch(to, box->to_ahead);
-    add_run(to, from, box->unit, sizeof(float));
+PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_panel *panel) {
+    pyslice_prefetch(to, panel->to_ahead);
+    add_run(to, from, panel->unit, sizeof(float));
 }
 
-PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_box *box) {
-    pyslice_prefetch(to, box->to_ahead);
-    add_run(to, from, box->unit, sizeof(double));
+PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_panel *panel) {
+    pyslice_prefetch(to, panel->to_ahead);
+    add_run(to, from, panel->unit, sizeof(double));
 }
 
-void pyslice_add_float32_portable(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == sizeof(float)) {
-        add_singles(to, from, *box, sizeof(float));
+void pyslice_add_float32_portable(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == sizeof(float)) {
+        add_singles(to, from, *panel, sizeof(float));
     } else {
-        pyslice_each_unit(to, from, box, add_float32_unit);
+        pyslice_each_unit(to, from, panel, add_float32_unit);
     }
 }
 
-void pyslice_add_float64_portable(char *to, const char *from, const pyslice_box *box) {
-    if (box->unit == sizeof(double)) {
-        add_singles(to, from, *box, sizeof(double));
+void pyslice_add_float64_portable(char *to, const char *from, const pyslice_panel *panel) {
+    if (panel->unit == sizeof(double)) {
+        add_singles(to, from, *panel, sizeof(double));
     } else {
-        pyslice_each_unit(to, from, box, add_float64_unit);
+        pyslice_each_unit(to, from, panel, add_float64_unit);
     }
 }
 

@@ -1,6 +1,6 @@
 /* A split or a join of a few pieces with short rows, in one pass over the whole. */
-#ifndef PYSLICE_WEAVE_H
-#define PYSLICE_WEAVE_H
+#ifndef PYSLICE_FUSED_SPLIT_H
+#define PYSLICE_FUSED_SPLIT_H
 
 #include "move/policy.h"
 #include "pyslice/move.h"
@@ -15,6 +15,6 @@ typedef struct pyslice_partition {
 } pyslice_partition;
 
 /* False, with nothing written, if the layouts do not suit it. The whole is not empty. */
-bool pyslice_weave(const pyslice_partition *partition, const pyslice_policy *policy);
+bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_policy *policy);
 
 #endif

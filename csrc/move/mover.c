@@ -1,42 +1,35 @@
 #include "move/mover.h"
 
+#include "move/thresholds.h"
+
 #include <string.h>
 
-enum {
-    BOX_DEPTH = 3,
-    /* The address bit that picks the half of a target that stays in the cache. */
-    CACHED_STRIPE = 1 << 19,
-    PAGE_BYTES = 4096,
-    SHORT_LOOP = 8,
-    SMALL_BOX = 96,
-    /* In a row this long, the plain stores at its ends hardly count. */
-    STREAMED_ROW_BYTES = 2048,
-};
+enum { PANEL_DEPTH = 3 }; /* the unit, the columns and the rows */
 
-static bool is_cut(const pyslice_tile *tile, int loop) {
-    return tile->cuts[0] == loop || tile->cuts[1] == loop;
+static bool is_partial(const pyslice_tile *tile, int loop) {
+    return tile->partial[0] == loop || tile->partial[1] == loop;
 }
 
 static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
     pyslice_tile *tile = &mover->tile;
     int last = 0;
-    tile->cuts[0] = tile->cuts[1] = PYSLICE_NO_CUT;
+    tile->partial[0] = tile->partial[1] = PYSLICE_NOT_PARTIAL;
     tile->loops[0] = (pyslice_loop){1, 1, 1};
     for (int i = 0; i < given->depth; i++) {
         const pyslice_loop loop = given->loops[i];
         int64_t scale = 1;
         if (loop.count == 1) {
-            continue; /* cut or not, every run takes it once */
+            continue; /* partial or not, every run takes it once */
         }
-        if (!is_cut(tile, last) && pyslice_loops_chain(tile->loops[last], loop)) {
+        if (!is_partial(tile, last) && pyslice_loops_chain(tile->loops[last], loop)) {
             scale = tile->loops[last].count;
             tile->loops[last].count *= loop.count;
         } else {
             tile->loops[++last] = loop;
         }
-        for (int c = 0; c < PYSLICE_CUTS; c++) {
-            if (given->cuts[c] == i) {
-                tile->cuts[c] = last;
+        for (int c = 0; c < PYSLICE_MAX_PARTIAL; c++) {
+            if (given->partial[c] == i) {
+                tile->partial[c] = last;
                 mover->scales[c] = scale;
             }
         }
@@ -48,9 +41,9 @@ static void swap_loops(pyslice_tile *tile, int a, int b) {
     const pyslice_loop loop = tile->loops[a];
     tile->loops[a] = tile->loops[b];
     tile->loops[b] = loop;
-    for (int c = 0; c < PYSLICE_CUTS; c++) {
-        if (tile->cuts[c] == a || tile->cuts[c] == b) {
-            tile->cuts[c] = a + b - tile->cuts[c];
+    for (int c = 0; c < PYSLICE_MAX_PARTIAL; c++) {
+        if (tile->partial[c] == a || tile->partial[c] == b) {
+            tile->partial[c] = a + b - tile->partial[c];
         }
     }
 }
@@ -58,7 +51,7 @@ static void swap_loops(pyslice_tile *tile, int a, int b) {
 /* Whether, from loop `first` up, each loop starts where the one below ends, on every run. */
 static bool abuts_from(const pyslice_tile *tile, int first) {
     for (int i = first + 1; i < tile->depth; i++) {
-        if (is_cut(tile, i - 1) ||
+        if (is_partial(tile, i - 1) ||
             tile->loops[i].to != tile->loops[i - 1].count * tile->loops[i - 1].to) {
             return false;
         }
@@ -66,7 +59,8 @@ static bool abuts_from(const pyslice_tile *tile, int first) {
     return true;
 }
 
-/* Whether streaming stores would fill whole cache lines, or nearly all. */
+/* Whether streaming stores would fill whole cache lines, or nearly all: a line that they fill in
+ * part is slower than with plain ones. In a seamless tile the next unit completes it. */
 static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless) {
     const int64_t unit = tile->loops[0].count;
     uintptr_t bits = (uintptr_t)to | (uintptr_t)unit;
@@ -74,71 +68,88 @@ static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless
         bits |= (uintptr_t)tile->loops[i].to;
     }
     return unit >= STREAMED_ROW_BYTES ||
-           (unit >= PYSLICE_LINE && bits % (seamless ? 16 : PYSLICE_LINE) == 0);
+           (unit >= PYSLICE_LINE && bits % (seamless ? STREAM_ALIGNMENT : PYSLICE_LINE) == 0);
 }
 
 /* Whether a shuffle could stream rows of `cells`. Not if its stores would keep just ahead of its
  * loads within their pages: a load waits for a streaming store at its own offset. */
-static bool may_stream(const pyslice_policy *policy, const pyslice_errand *errand,
+static bool may_stream(const pyslice_policy *policy, const pyslice_move_request *request,
                        pyslice_loop cells) {
-    const uintptr_t to = (uintptr_t)errand->stream_to - (uintptr_t)errand->lead;
-    const uintptr_t apart = (to - (uintptr_t)errand->source.low) % PAGE_BYTES;
-    return policy->stream && policy->kernels->stream_shuffle != NULL && errand->stream_to != NULL &&
+    const uintptr_t to = (uintptr_t)request->stream_to - (uintptr_t)request->lead;
+    const uintptr_t apart = (to - (uintptr_t)request->source.low) % PAGE_BYTES;
+    return policy->stream && policy->kernels->stream_shuffle != NULL &&
+           request->stream_to != NULL &&
            (to | (uintptr_t)(cells.count * cells.to)) % (uintptr_t)policy->kernels->vector == 0 &&
-           !(cells.to == cells.from && apart > 0 && apart < (uintptr_t)3 * PYSLICE_LINE);
+           !(cells.to == cells.from && apart > 0 && apart < ALIASED_BYTES);
 }
 
+/* Decides whether short units go by byte shuffles, several to a store, and which loops make the
+ * cell that the pattern repeats.
+ *
+ * It starts from the largest cell: all the inner loops that fit one vector of the target, with
+ * fixed counts, and with no gaps unless those may be zeroed. A larger cell puts more in each row,
+ * and so leaves fewer row ends, the slow part. It then gives up a loop at a time until
+ * - the panels are not so tiny, with further loops around them, that starting one costs more than
+ *   copying it by units;
+ * - a whole vector can be stored, inside the row or spilling onto bytes that are written later; and
+ * - pyslice_prepare_shuffle finds a pattern that is cheaper than the units that it moves. */
 static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
-                        const pyslice_errand *errand) {
+                        const pyslice_move_request *request) {
     const pyslice_kernels *kernels = policy->kernels;
-    const int64_t least_units = policy->shuffle_units / 8; /* in a box, to repay starting on it */
+    const int64_t least_units = policy->shuffle_units / PANEL_UNITS_DIVISOR;
     pyslice_tile *tile = &mover->tile;
     const pyslice_loop *loops = tile->loops;
-    int run = 0;
-    while (run + 1 < tile->depth && !is_cut(tile, run) && loops[run + 1].to <= kernels->vector &&
-           (errand->owns_gaps || loops[run + 1].to == loops[run].count * loops[run].to)) {
-        run++;
+    int repeat = 0; /* the loop that repeats the cell */
+    while (repeat + 1 < tile->depth && !is_partial(tile, repeat) &&
+           loops[repeat + 1].to <= kernels->vector &&
+           (request->owns_gaps || loops[repeat + 1].to == loops[repeat].count * loops[repeat].to)) {
+        repeat++;
     }
     bool to_stream = false;
-    for (; run > 0; run--) {
-        const int64_t row_bytes = loops[run].count * loops[run].to;
+    for (; repeat > 0; repeat--) {
+        const int64_t row_bytes = loops[repeat].count * loops[repeat].to;
         const bool may_spill =
-            errand->owns_gaps || (run + 1 < tile->depth && loops[run + 1].to == row_bytes);
-        const bool crumbs = run + 2 < tile->depth &&
-                            pyslice_count_bytes(loops, run + 2) < least_units * loops[0].count;
-        to_stream = may_stream(policy, errand, loops[run]) && abuts_from(tile, run);
-        if (!crumbs && (may_spill || row_bytes >= kernels->vector) &&
-            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, run, errand->lead,
-                                    errand->source, to_stream)) {
+            request->owns_gaps || (repeat + 1 < tile->depth && loops[repeat + 1].to == row_bytes);
+        const bool tiny_panels =
+            repeat + 2 < tile->depth &&
+            pyslice_count_bytes(loops, repeat + 2) < least_units * loops[0].count;
+        to_stream = may_stream(policy, request, loops[repeat]) && abuts_from(tile, repeat);
+        if (!tiny_panels && (may_spill || row_bytes >= kernels->vector) &&
+            pyslice_prepare_shuffle(&mover->shuffler, kernels, loops, repeat, request->lead,
+                                    request->source, to_stream)) {
             break;
         }
     }
-    if (run == 0) {
+    if (repeat == 0) {
         return false;
     }
     mover->shuffles = true;
-    mover->lead = errand->lead;
-    mover->seamless = abuts_from(tile, run);
+    mover->lead = request->lead;
+    mover->seamless = abuts_from(tile, repeat);
     mover->streams = to_stream && mover->shuffler.pattern.to_step % kernels->vector == 0;
     if (mover->streams) {
         mover->shuffler.kernel = kernels->stream_shuffle;
     }
     /* The cell's loops are the shuffler's now. */
-    for (int i = run; i < tile->depth; i++) {
-        swap_loops(tile, i, i - run + 1);
+    for (int i = repeat; i < tile->depth; i++) {
+        swap_loops(tile, i, i - repeat + 1);
     }
-    tile->depth -= run - 1;
+    tile->depth -= repeat - 1;
     return true;
 }
 
+/* Decides on the transposing kernel, if one loop is contiguous in the target and another in the
+ * source, each for the side of a square: then both loads and stores are whole vectors. It makes
+ * the second the panel's rows. */
 static bool try_transpose(pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
-    if (tile->depth < 3 || is_cut(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
-        tile->loops[1].to != unit || tile->loops[1].count * unit < 16) {
+    if (tile->depth < 3 || is_partial(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
+        tile->loops[1].to != unit || tile->loops[1].count * unit < TRANSPOSE_SIDE_BYTES) {
         return false;
     }
     for (int i = 2; i < tile->depth; i++) {
-        if (pyslice_abs(tile->loops[i].from) == unit && tile->loops[i].count * unit >= 16) {
+        if (pyslice_abs(tile->loops[i].from) == unit &&
+            tile->loops[i].count * unit >= TRANSPOSE_SIDE_BYTES) {
             swap_loops(tile, 2, i);
             return true;
         }
@@ -146,13 +157,17 @@ static bool try_transpose(pyslice_tile *tile) {
     return false;
 }
 
+/* Whether it is the gradient of a step of 2, which `spread` writes as wider integers where there
+ * is no shuffle to do it. */
 static bool spreads(const pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
-    return tile->depth > 1 && !is_cut(tile, 0) && (unit == 1 || unit == 2 || unit == 4) &&
+    return tile->depth > 1 && !is_partial(tile, 0) && (unit == 1 || unit == 2 || unit == 4) &&
            tile->loops[1].to == 2 * unit && tile->loops[1].from == unit &&
-           tile->loops[1].count >= 32;
+           tile->loops[1].count >= SPREAD_UNITS;
 }
 
+/* Reads the source in order, for a target that is in the cache, where order costs nothing. But
+ * very short columns change places with longer rows. */
 static void sort_by_source(pyslice_tile *tile) {
     for (int i = 2; i < tile->depth; i++) {
         for (int j = i;
@@ -167,64 +182,67 @@ static void sort_by_source(pyslice_tile *tile) {
     }
 }
 
-/* Where boxes would be tiny, a longer loop from outside becomes their rows. */
-static void lengthen_box(pyslice_tile *tile) {
+/* Where panels would be tiny, a longer loop from outside becomes their rows. */
+static void lengthen_panel(pyslice_tile *tile) {
     const pyslice_loop *loops = tile->loops;
-    if (tile->depth > BOX_DEPTH && loops[2].count < SHORT_LOOP &&
-        loops[1].count * loops[2].count < SMALL_BOX && loops[3].count > loops[2].count) {
+    if (tile->depth > PANEL_DEPTH && loops[2].count < SHORT_LOOP &&
+        loops[1].count * loops[2].count < SMALL_PANEL_UNITS && loops[3].count > loops[2].count) {
         swap_loops(tile, 2, 3);
     }
 }
 
+/* Picks the kernel of a copy that does not stream by rows: the first that suits of a transpose, a
+ * shuffle and a spread, which all move several units at once. Otherwise it goes unit by unit, and
+ * only the order of the loops is left to choose. */
 static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
-                        const pyslice_errand *errand) {
+                        const pyslice_move_request *request) {
     const pyslice_kernels *kernels = policy->kernels;
     const int64_t unit = mover->tile.loops[0].count;
     mover->short_kernel = kernels->copy_short;
     mover->long_kernel = kernels->copy_long;
     if (kernels->transpose != NULL && try_transpose(&mover->tile)) {
         mover->short_kernel = kernels->transpose;
-        mover->seamless = mover->seamless && !errand->owns_gaps;
+        mover->seamless = mover->seamless && !request->owns_gaps;
         return;
     }
     if (kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
-        errand->bytes >= policy->shuffle_units * unit && try_shuffle(mover, policy, errand)) {
+        request->bytes >= policy->shuffle_units * unit && try_shuffle(mover, policy, request)) {
         return;
     }
-    if (errand->owns_gaps && spreads(&mover->tile)) {
+    if (request->owns_gaps && spreads(&mover->tile)) {
         mover->short_kernel = kernels->spread;
-    } else if (errand->follows_source) {
+    } else if (request->follows_source) {
         sort_by_source(&mover->tile);
-    } else if (unit < PYSLICE_LINE && !(errand->owns_gaps && mover->seamless)) {
-        lengthen_box(&mover->tile);
+    } else if (unit < PYSLICE_LINE && !(request->owns_gaps && mover->seamless)) {
+        lengthen_panel(&mover->tile);
     }
 }
 
 void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
-                           const pyslice_tile *tile, const pyslice_errand *errand) {
+                           const pyslice_tile *tile, const pyslice_move_request *request) {
     const pyslice_kernels *kernels = policy->kernels;
     merge_loops(mover, tile);
-    mover->to_ahead = errand->to_ahead;
-    mover->from_ahead = errand->from_ahead;
+    mover->to_ahead = request->to_ahead;
+    mover->from_ahead = request->from_ahead;
     mover->shuffles = false;
     mover->lead = 0;
     mover->seamless = abuts_from(&mover->tile, 0);
-    mover->streams = policy->stream && errand->stream_to != NULL &&
-                     errand->action <= PYSLICE_ZERO &&
-                     streams_well(&mover->tile, errand->stream_to, mover->seamless);
+    mover->streams = policy->stream && request->stream_to != NULL &&
+                     request->action <= PYSLICE_ZERO &&
+                     streams_well(&mover->tile, request->stream_to, mover->seamless);
     mover->cached_kernel = NULL;
     if (mover->streams) {
-        if (policy->half_cached && errand->action == PYSLICE_COPY) {
+        if (policy->half_cached && request->action == PYSLICE_COPY) {
             mover->cached_kernel = kernels->copy_long;
         }
         mover->short_kernel = mover->long_kernel =
-            errand->action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
-    } else if (errand->action == PYSLICE_COPY) {
-        choose_copy(mover, policy, errand);
+            request->action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
+    } else if (request->action == PYSLICE_COPY) {
+        choose_copy(mover, policy, request);
     } else {
-        mover->short_kernel = mover->long_kernel = pyslice_plain_kernel(kernels, errand->action);
+        mover->short_kernel = mover->long_kernel = pyslice_plain_kernel(kernels, request->action);
     }
-    for (int i = mover->tile.depth; i < BOX_DEPTH; i++) {
+    for (int i = mover->tile.depth; i < PANEL_DEPTH; i++) {
         mover->tile.loops[i] = (pyslice_loop){1, 0, 0};
     }
 }
@@ -232,29 +250,29 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
 typedef struct run {
     const pyslice_mover *mover;
     int64_t counts[PYSLICE_TILE_DEPTH];
-    pyslice_box box;
+    pyslice_panel panel;
     const char *limit;
 } run;
 
-static void run_box(const run *state, char *to, const char *from) {
+static void run_panel(const run *state, char *to, const char *from) {
     const pyslice_mover *mover = state->mover;
     if (mover->cached_kernel != NULL && ((uintptr_t)to & CACHED_STRIPE) != 0 &&
-        state->box.unit > PYSLICE_SHORT_UNIT) {
-        mover->cached_kernel(to, from, &state->box);
+        state->panel.unit > PYSLICE_SHORT_UNIT) {
+        mover->cached_kernel(to, from, &state->panel);
     } else if (mover->shuffles) {
-        pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->box, state->limit);
-    } else if (state->box.unit <= PYSLICE_SHORT_UNIT) {
-        mover->short_kernel(to, from, &state->box);
+        pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->panel, state->limit);
+    } else if (state->panel.unit <= PYSLICE_SHORT_UNIT) {
+        mover->short_kernel(to, from, &state->panel);
     } else {
-        mover->long_kernel(to, from, &state->box);
+        mover->long_kernel(to, from, &state->panel);
     }
 }
 
 static void run_loop(const run *state, int loop, char *to, const char *from) {
     const pyslice_loop steps = state->mover->tile.loops[loop];
     for (int64_t i = 0; i < state->counts[loop]; i++) {
-        if (loop == BOX_DEPTH) {
-            run_box(state, to + (i * steps.to), from + (i * steps.from));
+        if (loop == PANEL_DEPTH) {
+            run_panel(state, to + (i * steps.to), from + (i * steps.from));
         } else {
             run_loop(state, loop - 1, to + (i * steps.to), from + (i * steps.from));
         }
@@ -262,24 +280,24 @@ static void run_loop(const run *state, int loop, char *to, const char *from) {
 }
 
 void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
-                       const int64_t counts[PYSLICE_CUTS], const char *limit) {
+                       const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit) {
     pyslice_run_mover_ahead(mover, to, from, counts, limit, mover->to_ahead, mover->from_ahead);
 }
 
 void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *from,
-                             const int64_t counts[PYSLICE_CUTS], const char *limit,
+                             const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit,
                              int64_t to_ahead, int64_t from_ahead) {
     const pyslice_tile *tile = &mover->tile;
     const pyslice_loop *loops = tile->loops;
     run state;
     state.mover = mover;
     state.limit = limit;
-    for (int i = 0; i < BOX_DEPTH || i < tile->depth; i++) {
-        state.counts[i] = i == tile->cuts[0]   ? counts[0] * mover->scales[0]
-                          : i == tile->cuts[1] ? counts[1] * mover->scales[1]
-                                               : loops[i].count;
+    for (int i = 0; i < PANEL_DEPTH || i < tile->depth; i++) {
+        state.counts[i] = i == tile->partial[0]   ? counts[0] * mover->scales[0]
+                          : i == tile->partial[1] ? counts[1] * mover->scales[1]
+                                                  : loops[i].count;
     }
-    state.box = (pyslice_box){
+    state.panel = (pyslice_panel){
         .unit = state.counts[0],
         .cols = state.counts[1],
         .to_col = loops[1].to,
@@ -290,8 +308,8 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
         .to_ahead = to_ahead,
         .from_ahead = from_ahead,
     };
-    if (tile->depth <= BOX_DEPTH) {
-        run_box(&state, to, from);
+    if (tile->depth <= PANEL_DEPTH) {
+        run_panel(&state, to, from);
         return;
     }
     const int outer = tile->depth - 1;
@@ -301,11 +319,11 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
     run_loop(&state, outer, to, from);
 }
 
-pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t extent) {
+pyslice_tile pyslice_make_tile(const pyslice_loop *loops, int depth, int64_t extent) {
     pyslice_tile tile;
     tile.depth = depth;
-    tile.cuts[0] = depth - 1;
-    tile.cuts[1] = PYSLICE_NO_CUT;
+    tile.partial[0] = depth - 1;
+    tile.partial[1] = PYSLICE_NOT_PARTIAL;
     for (int i = 0; i < depth; i++) {
         tile.loops[i] = loops[i];
         tile.loops[i].count = i == depth - 1 ? extent : loops[i].count;
@@ -313,9 +331,9 @@ pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t exte
     return tile;
 }
 
-void pyslice_drain(const pyslice_policy *policy, char *to, const char *from, int64_t bytes) {
+void pyslice_write_buffer(const pyslice_policy *policy, char *to, const char *from, int64_t bytes) {
     if (policy->stream) {
-        policy->kernels->stream(to, from, &(pyslice_box){.unit = bytes, .cols = 1, .rows = 1});
+        policy->kernels->stream(to, from, &(pyslice_panel){.unit = bytes, .cols = 1, .rows = 1});
     } else {
         memcpy(to, from, (size_t)bytes);
     }
@@ -326,7 +344,7 @@ void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes) {
         return;
     }
     if (policy->stream) {
-        policy->kernels->stream_zero(to, to, &(pyslice_box){.unit = bytes, .cols = 1, .rows = 1});
+        policy->kernels->stream_zero(to, to, &(pyslice_panel){.unit = bytes, .cols = 1, .rows = 1});
     } else {
         memset(to, 0, (size_t)bytes);
     }

@@ -5,7 +5,7 @@
 #include "move/policy.h"
 #include "move/shuffle.h"
 
-enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_CUTS = 2, PYSLICE_NO_CUT = -1 };
+enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_MAX_PARTIAL = 2, PYSLICE_NOT_PARTIAL = -1 };
 
 typedef enum pyslice_action {
     PYSLICE_COPY,
@@ -15,27 +15,27 @@ typedef enum pyslice_action {
 } pyslice_action;
 
 /* For any action but a copy. */
-static inline pyslice_box_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
-                                                       pyslice_action action) {
+static inline pyslice_panel_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
+                                                         pyslice_action action) {
     return action == PYSLICE_ZERO          ? kernels->zero
            : action == PYSLICE_ADD_FLOAT32 ? kernels->add_float32
                                            : kernels->add_float64;
 }
 
-/* Loops as in a nest, but not yet merged. Up to two are cut: their counts are the most that a tile
- * takes, and each run gives its own. */
+/* Loops as in a nest, but not yet merged. Up to two are partial: their counts are the most that a
+ * tile takes, and each run gives its own. */
 typedef struct pyslice_tile {
     int depth;
     pyslice_loop loops[PYSLICE_TILE_DEPTH];
-    int cuts[PYSLICE_CUTS];
+    int partial[PYSLICE_MAX_PARTIAL]; /* places in `loops`, or PYSLICE_NOT_PARTIAL */
 } pyslice_tile;
 
 /* What a mover is for. */
-typedef struct pyslice_errand {
+typedef struct pyslice_move_request {
     pyslice_action action;
     pyslice_span source;
     int64_t bytes;                /* of all the tiles together */
-    int64_t to_ahead, from_ahead; /* as in a box */
+    int64_t to_ahead, from_ahead; /* as in a panel */
     /* NULL, or where the first tile goes: then it is streamed if its rows suit that. */
     const char *stream_to;
     /* The target has no bytes of anyone else's, and those in its gaps are to be zeros or do not
@@ -45,15 +45,15 @@ typedef struct pyslice_errand {
     int64_t lead;
     /* The target is in the cache, so the source decides the order. */
     bool follows_source;
-} pyslice_errand;
+} pyslice_move_request;
 
 typedef struct pyslice_mover {
-    pyslice_tile tile;            /* merged; the box's loops first */
-    int64_t scales[PYSLICE_CUTS]; /* a cut loop's count, for each step of what was cut */
+    pyslice_tile tile;                   /* merged; the panel's loops first */
+    int64_t scales[PYSLICE_MAX_PARTIAL]; /* a partial loop's count, for each step as given */
     int64_t to_ahead, from_ahead;
-    pyslice_box_kernel *short_kernel, *long_kernel;
-    pyslice_box_kernel *cached_kernel; /* if it streams only half, for the rest */
-    int64_t lead;                      /* how far in front of its `to` a run starts writing */
+    pyslice_panel_kernel *short_kernel, *long_kernel;
+    pyslice_panel_kernel *cached_kernel; /* if it streams only half, for the rest */
+    int64_t lead;                        /* how far in front of its `to` a run starts writing */
     bool streams;
     bool shuffles;
     bool seamless; /* a run writes every byte from its first to the end of its last cell */
@@ -61,22 +61,22 @@ typedef struct pyslice_mover {
 } pyslice_mover;
 
 void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
-                           const pyslice_tile *tile, const pyslice_errand *errand);
+                           const pyslice_tile *tile, const pyslice_move_request *request);
 
-/* `counts` are those of the cut loops, at least 1. `limit` is NULL unless it owns the gaps. */
+/* `counts` are those of the partial loops, at least 1. `limit` is NULL unless it owns the gaps. */
 void pyslice_run_mover(const pyslice_mover *mover, char *to, const char *from,
-                       const int64_t counts[PYSLICE_CUTS], const char *limit);
+                       const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit);
 
-/* The same, prefetching at other distances than the errand's. */
+/* The same, prefetching at other distances than the request's. */
 void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *from,
-                             const int64_t counts[PYSLICE_CUTS], const char *limit,
+                             const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit,
                              int64_t to_ahead, int64_t from_ahead);
 
-/* The first `depth` loops, with the last one cut to `extent`. */
-pyslice_tile pyslice_cut_tile(const pyslice_loop *loops, int depth, int64_t extent);
+/* The first `depth` loops, of which the last is partial, with a count of `extent`. */
+pyslice_tile pyslice_make_tile(const pyslice_loop *loops, int depth, int64_t extent);
 
 /* One run of bytes, around the caches if the policy says so. */
-void pyslice_drain(const pyslice_policy *policy, char *to, const char *from, int64_t bytes);
+void pyslice_write_buffer(const pyslice_policy *policy, char *to, const char *from, int64_t bytes);
 void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes);
 
 /* Ends a thread's share of a move. */

@@ -1,17 +1,7 @@
 #include "move/nest.h"
 
-#include "move/policy.h"
+#include "move/thresholds.h"
 #include "platform/checked.h"
-
-enum {
-    AHEAD_BYTES = 2048,
-    /* The processor follows a stride of up to this better by itself. */
-    FOLLOWED_STRIDE = 512,
-    /* Inside a row of up to this, the row's end is too near for looking ahead to pay. */
-    SHORT_ROW_BYTES = 8192,
-    /* A unit this long wastes little of the lines at its ends, in any order. */
-    BLOCKED_UNIT_BYTES = 128,
-};
 
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
                         const pyslice_array *source) {
@@ -77,9 +67,9 @@ bool pyslice_fills_target(const pyslice_loop *loops, int depth) {
 pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, int depth) {
     pyslice_span span = {from, from + 1};
     for (int i = 0; i < depth; i++) {
-        const int64_t reach = (loops[i].count - 1) * loops[i].from;
-        span.low += pyslice_min(reach, 0);
-        span.high += pyslice_max(reach, 0);
+        const int64_t distance = (loops[i].count - 1) * loops[i].from;
+        span.low += pyslice_min(distance, 0);
+        span.high += pyslice_max(distance, 0);
     }
     return span;
 }
@@ -98,10 +88,12 @@ int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side sid
     return bytes;
 }
 
+/* Looks along the innermost loop that spans more than a short row: along one further in, most
+ * prefetches would fall past the row's end. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side) {
     for (int i = 2; i < depth && pyslice_abs(stride_of(loops[1], side)) >= PYSLICE_LINE; i++) {
         const int64_t stride = pyslice_abs(stride_of(loops[i], side));
-        if (stride != 0 && stride < PYSLICE_LINE / 2) {
+        if (stride != 0 && stride < SAME_LINE_STRIDE) {
             return 0; /* most units are in lines that are there already */
         }
     }
@@ -119,6 +111,8 @@ int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side si
     return stride * pyslice_ceil_div(AHEAD_BYTES, step_bytes);
 }
 
+/* An outer loop with a short source stride comes back to the lines that the loops inside it read.
+ * If those are out of the cache by then, each line is fetched once for every unit in it. */
 bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes) {
     const int64_t unit = loops[0].count;
     const int64_t near = pyslice_max(PYSLICE_LINE, 2 * unit);
@@ -139,6 +133,7 @@ int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes) {
     if (extent >= aligned) {
         return extent - (extent % aligned);
     }
-    return step_bytes <= pyslice_min(4 * tile_bytes, PYSLICE_STAGE_BYTES) / aligned ? aligned
-                                                                                    : extent;
+    return step_bytes <= pyslice_min(ALIGNED_TILE_FACTOR * tile_bytes, BUFFER_BYTES) / aligned
+               ? aligned
+               : extent;
 }

@@ -47,15 +47,15 @@ pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, in
 /* About how many bytes' worth of cache lines one side touches. */
 int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side);
 
-/* An offset from a byte to one that the loops reach a memory latency later; 0 if prefetching would
- * not pay. */
+/* An offset from a byte to one that the loops reach a memory latency later; 0 if prefetching
+ * would not pay. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side);
 
 /* Whether the loops come back to a line of the source only after more than `cache_bytes`. */
 bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes);
 
-/* How many steps of `step_bytes` make a tile of about `tile_bytes`, at least 1, and if that fits a
- * stage, whole cache lines. */
+/* How many steps of `step_bytes` make a tile of about `tile_bytes`, at least 1, and if that fits
+ * the buffer, whole cache lines. */
 int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes);
 
 #endif

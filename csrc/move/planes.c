@@ -1,10 +1,11 @@
 #include "move/planes.h"
 
+#include "move/thresholds.h"
 #include "platform/checked.h"
 
 #include <string.h>
 
-enum { DEALT_BYTES = 16, AHEAD_BYTES = 1024 };
+enum { LANE_BYTES = 16 }; /* what a step of a pyslice_deinterleave_kernel gives each plane */
 
 static void begin_pattern(pyslice_planes *planes, const pyslice_kernels *kernels, int64_t rows) {
     planes->kernels = kernels;
@@ -23,6 +24,8 @@ static int64_t locate(const pyslice_planes *planes, int p, int64_t index) {
            (index % planes->widths[p]);
 }
 
+/* A step must do two rows to beat copying by units. It is a triple if the rows divide one and no
+ * plane has to give it more than its one window. */
 bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
     const int64_t vector = kernels->vector;
     if (2 * planes->row_bytes > vector) {
@@ -42,29 +45,32 @@ bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *k
     return true;
 }
 
-bool pyslice_prepare_deal(pyslice_planes *planes, const pyslice_kernels *kernels) {
+/* The kernel gives every plane a whole lane a step, so the planes must be equally wide and fill
+ * the row. */
+bool pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
     const int64_t width = planes->widths[0];
     bool equal = planes->count > 1 && planes->count * width == planes->row_bytes;
     for (int p = 0; p < planes->count; p++) {
         equal &= planes->widths[p] == width;
     }
-    if (kernels->deal == NULL || !equal || width > 4 || DEALT_BYTES % width != 0) {
+    if (kernels->deinterleave == NULL || !equal || width > DEINTERLEAVED_BYTES ||
+        LANE_BYTES % width != 0) {
         return false;
     }
-    begin_pattern(planes, kernels, DEALT_BYTES / width);
+    begin_pattern(planes, kernels, LANE_BYTES / width);
     for (int p = 0; p < planes->count; p++) {
-        for (int i = 0; i < DEALT_BYTES; i++) {
+        for (int i = 0; i < LANE_BYTES; i++) {
             const int64_t at = locate(planes, p, i);
-            planes->pattern.picks[at / DEALT_BYTES][(p * DEALT_BYTES) + i] =
-                (uint8_t)(at % DEALT_BYTES);
+            planes->pattern.picks[at / LANE_BYTES][(p * LANE_BYTES) + i] =
+                (uint8_t)(at % LANE_BYTES);
         }
     }
     return true;
 }
 
-/* How many steps stay inside `bytes`, if each touches `reach` of them. */
-static int64_t steps_within(int64_t bytes, int64_t step, int64_t reach) {
-    return bytes < reach ? 0 : ((bytes - reach) / step) + 1;
+/* How many steps stay inside `bytes`, if each loads or stores `touched` of them. */
+static int64_t steps_within(int64_t bytes, int64_t step, int64_t touched) {
+    return bytes < touched ? 0 : ((bytes - touched) / step) + 1;
 }
 
 int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *const *from,
@@ -77,7 +83,7 @@ int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *c
                               pyslice_max(vector, pattern->to_step)),
         .last_bytes = pattern->to_step,
         .rows = 1,
-        .from_ahead = AHEAD_BYTES,
+        .from_ahead = PLANE_AHEAD_BYTES,
     };
     for (int p = 0; p < planes->count; p++) {
         sweep.from[p] = from[p];
@@ -91,9 +97,9 @@ int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *c
     return sweep.steps * planes->step_rows;
 }
 
-int64_t pyslice_deal(const pyslice_planes *planes, char *const *to, const char *from,
-                     int64_t rows) {
+int64_t pyslice_deinterleave(const pyslice_planes *planes, char *const *to, const char *from,
+                             int64_t rows) {
     const int64_t steps = rows / planes->step_rows;
-    planes->kernels->deal(&planes->pattern, to, from, steps, planes->streams);
+    planes->kernels->deinterleave(&planes->pattern, to, from, steps, planes->streams);
     return steps * planes->step_rows;
 }

@@ -19,12 +19,13 @@ typedef struct pyslice_planes {
 
 /* False if the kernels cannot do these planes. */
 bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *kernels);
-bool pyslice_prepare_deal(pyslice_planes *planes, const pyslice_kernels *kernels);
+bool pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels);
 
 /* Both return how many of the rows they did; the last few are the caller's. Interleaving zeroes
  * what no plane covers, and may zero the rows that it leaves. */
 int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *const *from,
                            int64_t rows);
-int64_t pyslice_deal(const pyslice_planes *planes, char *const *to, const char *from, int64_t rows);
+int64_t pyslice_deinterleave(const pyslice_planes *planes, char *const *to, const char *from,
+                             int64_t rows);
 
 #endif

@@ -1,5 +1,6 @@
 #include "move/policy.h"
 
+#include "move/thresholds.h"
 #include "platform/checked.h"
 #include "platform/machine.h"
 #include "platform/pool.h"
@@ -7,19 +8,6 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-
-enum {
-    /* A thread's least share takes about as long as waking it. */
-    THREAD_TRAFFIC = 512 * 1024,
-    /* Below this, the data is likely to be in the second cache level. */
-    PREFETCH_TRAFFIC = 1024 * 1024,
-    /* Short enough that the next tile's loads overlap the last one's stores. */
-    STREAM_TILE_BYTES = 8192,
-    LARGEST_TILE_BYTES = 1 << 20,
-    SHUFFLE_UNITS = 768,
-    /* A last cache level larger than this is shared by many more cores than a move uses. */
-    USABLE_CACHE_BYTES = 32 << 20,
-};
 
 /* 0 until first use. */
 static const pyslice_kernels *_Atomic kernels_in_use;
@@ -71,7 +59,7 @@ void pyslice_set_num_threads(int count) { atomic_store(&thread_limit, limit_thre
 
 void pyslice_force_large_paths(int64_t tile_bytes, bool stream) {
     atomic_store(&forced_stream, stream);
-    atomic_store(&forced_tile_bytes, pyslice_clamp(tile_bytes, 0, PYSLICE_STAGE_BYTES));
+    atomic_store(&forced_tile_bytes, pyslice_clamp(tile_bytes, 0, BUFFER_BYTES));
 }
 
 pyslice_policy pyslice_small_policy(void) {
@@ -79,9 +67,10 @@ pyslice_policy pyslice_small_policy(void) {
     return (pyslice_policy){
         .kernels = current_kernels(),
         .threads = 1,
-        .tile_bytes = forced != 0 ? forced : PYSLICE_STAGE_BYTES,
+        .tile_bytes = forced != 0 ? forced : BUFFER_BYTES,
         .stream_bytes = forced != 0 ? forced : STREAM_TILE_BYTES,
-        .large_bytes = forced != 0 ? 4 * forced : (int64_t)4 * PYSLICE_STAGE_BYTES,
+        .large_bytes =
+            forced != 0 ? LARGE_TILE_FACTOR * forced : (int64_t)LARGE_TILE_FACTOR * BUFFER_BYTES,
         .shuffle_units = forced != 0 ? 0 : SHUFFLE_UNITS,
     };
 }
@@ -95,6 +84,8 @@ static int64_t usable_cache(void) {
     return cache;
 }
 
+/* Decides on threads, prefetching and streaming. Each costs more than it saves while the data is
+ * in a core's own caches, so a small move gets none. */
 pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const char *target) {
     pyslice_policy policy = pyslice_small_policy();
     if (atomic_load(&forced_tile_bytes) != 0) {
@@ -106,12 +97,13 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
     } else if (traffic >= PREFETCH_TRAFFIC) {
         policy.threads = (int)pyslice_clamp(traffic / THREAD_TRAFFIC, 1, pyslice_get_num_threads());
         policy.prefetch = true;
-        policy.large_bytes =
-            pyslice_clamp(traffic / 64 / policy.threads, policy.large_bytes, LARGEST_TILE_BYTES);
+        policy.large_bytes = pyslice_clamp(traffic / TILES_PER_THREAD / policy.threads,
+                                           policy.large_bytes, LARGEST_TILE_BYTES);
         /* Streaming pays once the result would push the source out of the cache. A page that is not
          * yet mapped is the exception: the system's zeroing leaves it in the cache. */
-        policy.stream = policy.kernels->stream != NULL && traffic >= usable_cache() / 8 * 7 &&
-                        written >= traffic / 8 && pyslice_is_resident(target);
+        policy.stream = policy.kernels->stream != NULL &&
+                        traffic >= usable_cache() / 8 * STREAM_CACHE_EIGHTHS &&
+                        written >= traffic / STREAM_WRITTEN_DIVISOR && pyslice_is_resident(target);
         /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
         policy.half_cached = policy.threads > 1 && traffic - (written / 2) <= usable_cache();
     }

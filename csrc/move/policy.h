@@ -4,17 +4,14 @@
 
 #include "kernels/kernels.h"
 
-/* A stage is a buffer on the stack, where a tile is put together before it is written out. */
-enum { PYSLICE_STAGE_BYTES = 16 * 1024 };
-
 typedef struct pyslice_policy {
     const pyslice_kernels *kernels;
     int threads;
     bool stream;
     bool half_cached; /* of streamed rows, half are left in the cache after all */
     bool prefetch;
-    int64_t tile_bytes;    /* a tile that stays in the first cache level; at most a stage */
-    int64_t stream_bytes;  /* one that is staged only to be streamed; at most tile_bytes */
+    int64_t tile_bytes;    /* a tile that stays in the first cache level; fits the buffer */
+    int64_t stream_bytes;  /* one that is buffered only to be streamed; at most tile_bytes */
     int64_t large_bytes;   /* one that nothing comes back to: small enough to share out */
     int64_t shuffle_units; /* the fewest units that repay building a shuffle */
 } pyslice_policy;

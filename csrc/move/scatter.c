@@ -1,12 +1,11 @@
-/* A gradient, written once: the whole is cut into tiles, and each gets its zeros and its values
+/* A gradient, written once: the whole is divided into tiles, and each gets its zeros and its values
  * while it is in the cache. */
+#include "move/thresholds.h"
 #include "move/tiling.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
 #include <string.h>
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 /* An axis of the whole, and the ascending positions on it that take values. */
 typedef struct axis {
@@ -15,19 +14,19 @@ typedef struct axis {
     int64_t from; /* the values' stride */
 } axis;
 
-typedef struct job {
+typedef struct scatter_move {
     pyslice_policy policy;
     char *to;
     const char *from;
     bool zeroed;
     int rank;
     axis axes[PYSLICE_MAX_RANK + 1]; /* the bytes first, as in a nest */
-    int cut;
-    int64_t extent, tiles_per_row; /* along the cut axis */
-    int64_t inner_offset;          /* of the first value, in one step of the cut axis */
+    int tiled_axis;
+    int64_t extent, tiles_per_row; /* along the tiled axis */
+    int64_t inner_offset;          /* of the first value, in one step of the tiled axis */
     int64_t step_bytes;            /* that a seamless mover writes, for each position taken */
     pyslice_mover mover;
-} job;
+} scatter_move;
 
 /* Folds `outer` into `inner`, if what they take together is one range. */
 static bool merge_axes(axis *inner, axis outer, bool is_bytes) {
@@ -47,7 +46,7 @@ static bool merge_axes(axis *inner, axis outer, bool is_bytes) {
 }
 
 /* False unless the whole is one run of bytes. */
-static bool order_axes(job *work, const pyslice_array *whole, const pyslice_range *ranges,
+static bool order_axes(scatter_move *work, const pyslice_array *whole, const pyslice_range *ranges,
                        const pyslice_array *values) {
     axis *axes = work->axes;
     int rank = 1;
@@ -91,10 +90,10 @@ static int64_t count_below(pyslice_range taken, int64_t position) {
                        taken.count);
 }
 
-/* The values for one index of the axes outside the cut, or NULL if it is not taken. */
-static const char *find_values(const job *work, int64_t row) {
+/* The values for one index of the axes outside the tiled one, or NULL if it is not taken. */
+static const char *find_values(const scatter_move *work, int64_t row) {
     const char *from = work->from;
-    for (int i = work->cut + 1; i < work->rank; i++) {
+    for (int i = work->tiled_axis + 1; i < work->rank; i++) {
         const axis *outer = &work->axes[i];
         const int64_t position = row % outer->length;
         const int64_t index = count_below(outer->taken, position);
@@ -108,12 +107,13 @@ static const char *find_values(const job *work, int64_t row) {
     return from;
 }
 
-/* Of a tile: its size, where its values start, and how many positions of the cut axis they take. */
+/* A tile's size, where its values start, and how many positions of the tiled axis they take. */
 typedef struct layout {
     int64_t bytes, offset, count;
 } layout;
 
-static void write_zeros(const job *work, const pyslice_policy *policy, char *to, layout tile) {
+static void write_zeros(const scatter_move *work, const pyslice_policy *policy, char *to,
+                        layout tile) {
     if (work->mover.seamless) {
         const int64_t begin = tile.offset - work->mover.lead;
         const int64_t end = pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes);
@@ -124,47 +124,47 @@ static void write_zeros(const job *work, const pyslice_policy *policy, char *to,
     }
 }
 
-static void scatter_tiles(const job *work, int64_t begin, int64_t end, char *stage) {
-    const axis *cut = &work->axes[work->cut];
+static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, char *buffer) {
+    const axis *tiled = &work->axes[work->tiled_axis];
     pyslice_policy cached = work->policy;
     cached.stream = false;
-    layout staged = {0, 0, 0};
+    layout buffered = {0, 0, 0};
     int64_t row = begin / work->tiles_per_row;
     int64_t start = (begin % work->tiles_per_row) * work->extent;
     const char *values = find_values(work, row);
     for (int64_t tile = begin; tile < end; tile++, start += work->extent) {
-        if (start >= cut->length) {
+        if (start >= tiled->length) {
             start = 0;
             values = find_values(work, ++row);
         }
-        const int64_t stop = pyslice_min(start + work->extent, cut->length);
-        const int64_t bytes = (stop - start) * cut->stride;
-        char *to = work->to + (((row * cut->length) + start) * cut->stride);
-        const int64_t first = count_below(cut->taken, start);
-        const int64_t count = count_below(cut->taken, stop) - first;
+        const int64_t stop = pyslice_min(start + work->extent, tiled->length);
+        const int64_t bytes = (stop - start) * tiled->stride;
+        char *to = work->to + (((row * tiled->length) + start) * tiled->stride);
+        const int64_t first = count_below(tiled->taken, start);
+        const int64_t count = count_below(tiled->taken, stop) - first;
         if (values == NULL || count == 0) {
             pyslice_clear(&work->policy, to, work->zeroed ? 0 : bytes);
             continue;
         }
-        const int64_t position = cut->taken.start + (first * cut->taken.step);
-        const int64_t offset = ((position - start) * cut->stride) + work->inner_offset;
-        const char *from = values + (first * cut->from);
+        const int64_t position = tiled->taken.start + (first * tiled->taken.step);
+        const int64_t offset = ((position - start) * tiled->stride) + work->inner_offset;
+        const char *from = values + (first * tiled->from);
         const layout next = {bytes, offset, count};
-        const int64_t counts[PYSLICE_CUTS] = {count, 1};
-        if (stage == NULL) {
+        const int64_t counts[PYSLICE_MAX_PARTIAL] = {count, 1};
+        if (buffer == NULL) {
             if (!work->zeroed) {
                 write_zeros(work, &work->policy, to, next);
             }
             pyslice_run_mover(&work->mover, to + offset, from, counts, to + bytes);
             continue;
         }
-        if (memcmp(&next, &staged, sizeof next) != 0) { /* or else the zeros are still there */
-            write_zeros(work, &cached, stage, next);
-            staged = next;
+        if (memcmp(&next, &buffered, sizeof next) != 0) { /* or else the zeros are still there */
+            write_zeros(work, &cached, buffer, next);
+            buffered = next;
         }
-        pyslice_run_mover(&work->mover, stage + offset, from, counts,
-                          stage + bytes + PYSLICE_MAX_VECTOR);
-        pyslice_drain(&work->policy, to, stage, bytes);
+        pyslice_run_mover(&work->mover, buffer + offset, from, counts,
+                          buffer + bytes + PYSLICE_MAX_VECTOR);
+        pyslice_write_buffer(&work->policy, to, buffer, bytes);
     }
     pyslice_finish(&work->policy);
 }
@@ -173,32 +173,34 @@ static void scatter_directly(const void *context, int64_t begin, int64_t end) {
     scatter_tiles(context, begin, end, NULL);
 }
 
-static void scatter_through_stage(const void *context, int64_t begin, int64_t end) {
-    _Alignas(PYSLICE_LINE) char stage[PYSLICE_STAGE_BYTES + PYSLICE_MAX_VECTOR];
-    scatter_tiles(context, begin, end, stage);
+static void scatter_through_buffer(const void *context, int64_t begin, int64_t end) {
+    _Alignas(PYSLICE_LINE) char buffer[BUFFER_BYTES + PYSLICE_MAX_VECTOR];
+    scatter_tiles(context, begin, end, buffer);
 }
 
-static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_errand *errand,
-                          int64_t tile_bytes, int depth) {
-    work->cut = 0;
+/* A tile takes whole inner axes, fewer than `depth`, and part of the next: the tiled axis. */
+static void prepare_tiles(scatter_move *work, const pyslice_loop *loops,
+                          const pyslice_move_request *request, int64_t tile_bytes, int depth) {
+    work->tiled_axis = 0;
     work->inner_offset = 0;
-    while (work->cut + 1 < pyslice_min(work->rank, depth) &&
-           work->axes[work->cut + 1].stride <= tile_bytes) {
-        work->inner_offset += work->axes[work->cut].taken.start * work->axes[work->cut].stride;
-        work->cut++;
+    while (work->tiled_axis + 1 < pyslice_min(work->rank, depth) &&
+           work->axes[work->tiled_axis + 1].stride <= tile_bytes) {
+        work->inner_offset +=
+            work->axes[work->tiled_axis].taken.start * work->axes[work->tiled_axis].stride;
+        work->tiled_axis++;
     }
-    const axis *cut = &work->axes[work->cut];
-    /* Whole steps give every tile one layout, so that a stage keeps its zeros. */
-    const int64_t period = cut->taken.step <= tile_bytes / cut->stride ? cut->taken.step : 1;
-    work->extent =
-        pyslice_min(period * pyslice_tile_extent(period * cut->stride, tile_bytes), cut->length);
-    work->tiles_per_row = pyslice_ceil_div(cut->length, work->extent);
+    const axis *tiled = &work->axes[work->tiled_axis];
+    /* Whole steps give every tile one layout, so that a buffer keeps its zeros. */
+    const int64_t period = tiled->taken.step <= tile_bytes / tiled->stride ? tiled->taken.step : 1;
+    work->extent = pyslice_min(period * pyslice_tile_extent(period * tiled->stride, tile_bytes),
+                               tiled->length);
+    work->tiles_per_row = pyslice_ceil_div(tiled->length, work->extent);
     const int64_t most =
-        pyslice_min(pyslice_ceil_div(work->extent, cut->taken.step), cut->taken.count);
-    const pyslice_tile tile = pyslice_cut_tile(loops, work->cut + 1, most);
+        pyslice_min(pyslice_ceil_div(work->extent, tiled->taken.step), tiled->taken.count);
+    const pyslice_tile tile = pyslice_make_tile(loops, work->tiled_axis + 1, most);
     /* Counting the gap in front of a unit as part of its cell aligns the cells like the whole. */
-    pyslice_errand aligned = *errand;
-    if (work->cut > 1 || (work->cut == 1 && period == cut->taken.step)) {
+    pyslice_move_request aligned = *request;
+    if (work->tiled_axis > 1 || (work->tiled_axis == 1 && period == tiled->taken.step)) {
         const axis *inner = &work->axes[1];
         aligned.lead =
             work->axes[0].taken.start + (inner->taken.start % inner->taken.step * inner->stride);
@@ -208,33 +210,38 @@ static void prepare_tiles(job *work, const pyslice_loop *loops, const pyslice_er
     work->step_bytes = outer.count * outer.to / pyslice_max(most, 1);
 }
 
-/* Returns whether the tiles go through a stage. */
-static bool choose_tiles(job *work, const pyslice_loop *loops, pyslice_errand errand,
-                         int64_t bytes) {
+/* Decides the size of the tiles, and returns whether they go through the buffer. They must if the
+ * gradient streams but zeros and values are written apart, which would send each line out twice. */
+static bool choose_tiles(scatter_move *work, const pyslice_loop *loops,
+                         pyslice_move_request request, int64_t bytes) {
     const pyslice_policy *policy = &work->policy;
-    prepare_tiles(work, loops, &errand, policy->tile_bytes, PYSLICE_TILE_DEPTH);
+    prepare_tiles(work, loops, &request, policy->tile_bytes, PYSLICE_TILE_DEPTH);
     if (policy->stream && !(work->mover.streams && work->mover.seamless)) {
-        errand.stream_to = NULL;
-        prepare_tiles(work, loops, &errand, policy->stream_bytes, PYSLICE_TILE_DEPTH);
+        request.stream_to = NULL;
+        prepare_tiles(work, loops, &request, policy->stream_bytes, PYSLICE_TILE_DEPTH);
         return true;
     }
     /* A seamless tile is written once, so it need not fit the cache. A long row may be one. */
-    const bool long_rows = work->cut > 0 && work->axes[work->cut].stride >= policy->tile_bytes / 4;
+    const bool long_rows = work->tiled_axis > 0 && work->axes[work->tiled_axis].stride >=
+                                                       policy->tile_bytes / LONG_ROW_DIVISOR;
     if (bytes > policy->large_bytes && (work->mover.seamless || long_rows)) {
-        prepare_tiles(work, loops, &errand, policy->large_bytes, work->cut + work->mover.seamless);
+        prepare_tiles(work, loops, &request, policy->large_bytes,
+                      work->tiled_axis + work->mover.seamless);
         if (!work->mover.seamless) {
-            prepare_tiles(work, loops, &errand, policy->tile_bytes, PYSLICE_TILE_DEPTH);
+            prepare_tiles(work, loops, &request, policy->tile_bytes, PYSLICE_TILE_DEPTH);
         }
     }
     return false;
 }
 
-/* False if this is better done in two passes. */
-static bool scatter_once(job *work, const pyslice_nest *part) {
+/* False if the values are better copied by themselves: they are sparse in a whole that is zeroed
+ * already, or need blocks, which these tiles are not. */
+static bool scatter_once(scatter_move *work, const pyslice_nest *part) {
     const axis *top = &work->axes[work->rank - 1];
     const int64_t bytes = top->length * top->stride;
     const int64_t read = pyslice_footprint(part->loops, part->depth, PYSLICE_FROM);
-    if (work->zeroed && pyslice_footprint(part->loops, part->depth, PYSLICE_TO) < bytes / 4) {
+    if (work->zeroed &&
+        pyslice_footprint(part->loops, part->depth, PYSLICE_TO) < bytes / SPARSE_DIVISOR) {
         return false;
     }
     work->policy =
@@ -247,7 +254,7 @@ static bool scatter_once(job *work, const pyslice_nest *part) {
         const axis *next = &work->axes[i];
         loops[i] = (pyslice_loop){next->taken.count, next->taken.step * next->stride, next->from};
     }
-    pyslice_errand errand = {
+    pyslice_move_request request = {
         .action = PYSLICE_COPY,
         .source = pyslice_source_span(part->from, part->loops, part->depth),
         .bytes = pyslice_count_bytes(part->loops, part->depth),
@@ -255,12 +262,12 @@ static bool scatter_once(job *work, const pyslice_nest *part) {
         .owns_gaps = true,
     };
     if (work->policy.prefetch) {
-        errand.from_ahead = pyslice_look_ahead(part->loops, part->depth, PYSLICE_FROM);
+        request.from_ahead = pyslice_look_ahead(part->loops, part->depth, PYSLICE_FROM);
     }
-    const bool staged = choose_tiles(work, loops, errand, bytes);
-    const axis *cut = &work->axes[work->cut];
-    const int64_t rows = bytes / (cut->length * cut->stride);
-    pyslice_parallel_for(staged ? scatter_through_stage : scatter_directly, work,
+    const bool buffered = choose_tiles(work, loops, request, bytes);
+    const axis *tiled = &work->axes[work->tiled_axis];
+    const int64_t rows = bytes / (tiled->length * tiled->stride);
+    pyslice_parallel_for(buffered ? scatter_through_buffer : scatter_directly, work,
                          rows * work->tiles_per_row, work->policy.threads);
     return true;
 }
@@ -304,7 +311,7 @@ void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
         return;
     }
     if (!everything) {
-        job work;
+        scatter_move work;
         work.zeroed = zeroed;
         if (!is_small(whole, &nest) && order_axes(&work, whole, ranges, values) &&
             scatter_once(&work, &nest)) {
@@ -319,7 +326,7 @@ void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
 
 bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,
                                const pyslice_range *ranges) {
-    /* Touching a byte may cost a huge page of zeroing. */
+
     int64_t bytes = itemsize;
     int64_t touched = itemsize;
     bool empty = false;
@@ -334,5 +341,5 @@ bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,
                                                            pyslice_max(touched, HUGE_PAGE_BYTES));
         }
     }
-    return bytes >= PYSLICE_LAZY_ZERO_BYTES && (empty || touched <= bytes / 4);
+    return bytes >= PYSLICE_LAZY_ZERO_BYTES && (empty || touched <= bytes / SPARSE_DIVISOR);
 }

@@ -1,11 +1,9 @@
 #include "move/shuffle.h"
 
+#include "move/thresholds.h"
 #include "platform/checked.h"
 
 #include <string.h>
-
-/* A row of fewer steps is not worth cutting into the part that fits and the rest. */
-enum { EDGE_STEPS = 4 };
 
 /* Appends repeats of the units so far, and returns their new number. */
 static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop) {
@@ -59,7 +57,8 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
  * them. */
 static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int most) {
     const int64_t bytes = (int64_t)3 * shuffler->kernels->vector;
-    if (repeat.to % 3 != 0 || bytes % repeat.to != 0 || repeat.count * repeat.to < 4 * bytes) {
+    if (repeat.to % 3 != 0 || bytes % repeat.to != 0 ||
+        repeat.count * repeat.to < TRIPLE_STEPS * bytes) {
         return false;
     }
     repeat.count = bytes / repeat.to;
@@ -68,13 +67,15 @@ static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t
     return windows != 0 && windows <= most;
 }
 
+/* Decides how many cells a step takes: as many as fill a vector, halved until their sources fit
+ * the windows; then one less, or a triple, if that is cheaper for each cell. */
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, int64_t lead, pyslice_span source,
-                             bool to_stream) {
+                             const pyslice_loop *loops, int depth, int64_t lead,
+                             pyslice_span source, bool to_stream) {
     const int64_t unit = loops[0].count;
-    pyslice_loop repeat = loops[run];
+    pyslice_loop repeat = loops[depth];
     shuffler->kernels = kernels;
-    if (pyslice_abs(repeat.from) >= kernels->vector && run == 1) {
+    if (pyslice_abs(repeat.from) >= kernels->vector && depth == 1) {
         return false; /* each unit would need a window of its own */
     }
     shuffler->kernel = kernels->shuffle;
@@ -83,7 +84,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     shuffler->unit_to[0] = (int32_t)lead;
     shuffler->unit_from[0] = 0;
     int units = 1;
-    for (int i = 1; i < run; i++) {
+    for (int i = 1; i < depth; i++) {
         units = repeat_units(shuffler, units, loops[i]);
     }
     shuffler->unit_count = units;
@@ -96,21 +97,25 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
            (windows = place_windows(shuffler, units * (int)repeat.count, unit)) == 0) {
         repeat.count /= 2;
     }
-    /* A window costs what a unit does, and so does the step itself; but writing the gaps saves a
-     * pass of zeroing. */
-    if (windows == 0 || (units * repeat.count) + (shuffler->has_gaps ? 2 : 0) <= windows + 1) {
+    /* It must cost less than the copies and the zeroing that it replaces. */
+    if (windows == 0 ||
+        (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) <= windows + STEP_COST) {
         return false;
     }
     if (repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
         /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
         const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);
-        if ((fewer + 2) * repeat.count < (windows + 2) * (repeat.count - 1)) {
+        if ((fewer + OVERLAPPING_STEP_COST) * repeat.count <
+            (windows + OVERLAPPING_STEP_COST) * (repeat.count - 1)) {
             repeat.count--;
         }
     }
-    const bool wasteful = 4 * repeat.count * repeat.to <= (int64_t)3 * kernels->vector;
-    const int most = (int)pyslice_max(windows, to_stream ? 3 : wasteful ? 2 : 1);
-    if (kernels->has_triples && fits_triple(shuffler, loops[run], unit, most)) {
+    const bool wasteful =
+        4 * repeat.count * repeat.to <= (int64_t)WASTEFUL_QUARTERS * kernels->vector;
+    const int most = (int)pyslice_max(windows, to_stream  ? STREAMED_TRIPLE_WINDOWS
+                                               : wasteful ? WASTEFUL_TRIPLE_WINDOWS
+                                                          : TRIPLE_WINDOWS);
+    if (kernels->has_triples && fits_triple(shuffler, loops[depth], unit, most)) {
         shuffler->store_bytes = (int64_t)3 * kernels->vector;
         repeat.count = shuffler->store_bytes / repeat.to;
     }
@@ -125,52 +130,52 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     return true;
 }
 
-/* Part of a box, and how far the vectors that move it may stray. */
-typedef struct patch {
+/* Part of a panel, and how far the vectors that move it may stray. */
+typedef struct subpanel {
     char *to;
     const char *from;
-    pyslice_box box;
+    pyslice_panel panel;
     uintptr_t limit;
-} patch;
+} subpanel;
 
-static patch take_cols(const patch *whole, int64_t begin, int64_t end) {
-    patch part = *whole;
-    part.to += begin * part.box.to_col;
-    part.from += begin * part.box.from_col;
-    part.box.cols = end - begin;
+static subpanel take_cols(const subpanel *whole, int64_t begin, int64_t end) {
+    subpanel part = *whole;
+    part.to += begin * part.panel.to_col;
+    part.from += begin * part.panel.from_col;
+    part.panel.cols = end - begin;
     return part;
 }
 
-static patch take_rows(const patch *whole, int64_t begin, int64_t end) {
-    patch part = *whole;
-    part.to += begin * part.box.to_row;
-    part.from += begin * part.box.from_row;
-    part.box.rows = end - begin;
+static subpanel take_rows(const subpanel *whole, int64_t begin, int64_t end) {
+    subpanel part = *whole;
+    part.to += begin * part.panel.to_row;
+    part.from += begin * part.panel.from_row;
+    part.panel.rows = end - begin;
     return part;
 }
 
-static void move_by_units(const pyslice_shuffler *shuffler, patch part) {
+static void move_by_units(const pyslice_shuffler *shuffler, subpanel part) {
     if (shuffler->has_gaps) {
         const int64_t room = (int64_t)(part.limit - (uintptr_t)part.to);
         const int64_t bytes =
-            ((part.box.rows - 1) * part.box.to_row) + (part.box.cols * part.box.to_col);
+            ((part.panel.rows - 1) * part.panel.to_row) + (part.panel.cols * part.panel.to_col);
         memset(part.to, 0, (size_t)pyslice_min(bytes, room));
     }
     for (int i = 0; i < shuffler->unit_count; i++) {
         shuffler->kernels->copy_short(part.to + shuffler->unit_to[i],
-                                      part.from + shuffler->unit_from[i], &part.box);
+                                      part.from + shuffler->unit_from[i], &part.panel);
     }
 }
 
-static void move_by_vectors(const pyslice_shuffler *shuffler, patch part, int64_t steps) {
+static void move_by_vectors(const pyslice_shuffler *shuffler, subpanel part, int64_t steps) {
     pyslice_sweep sweep = {
         .to = part.to,
         .steps = steps,
-        .last_bytes = (part.box.cols - ((steps - 1) * shuffler->cells)) * part.box.to_col,
-        .rows = part.box.rows,
-        .to_row = part.box.to_row,
-        .from_row = part.box.from_row,
-        .from_ahead = part.box.from_ahead,
+        .last_bytes = (part.panel.cols - ((steps - 1) * shuffler->cells)) * part.panel.to_col,
+        .rows = part.panel.rows,
+        .to_row = part.panel.to_row,
+        .from_row = part.panel.from_row,
+        .from_ahead = part.panel.from_ahead,
     };
     for (int w = 0; w < shuffler->pattern.windows; w++) {
         sweep.from[w] = part.from + shuffler->windows[w];
@@ -179,7 +184,7 @@ static void move_by_vectors(const pyslice_shuffler *shuffler, patch part, int64_
 }
 
 /* Whether `steps` steps from these offsets stay inside the source and under the limit. */
-static bool fits(const pyslice_shuffler *shuffler, const patch *part, int64_t to, int64_t from,
+static bool fits(const pyslice_shuffler *shuffler, const subpanel *part, int64_t to, int64_t from,
                  int64_t steps) {
     const pyslice_pattern *pattern = &shuffler->pattern;
     const int64_t vector = shuffler->kernels->vector;
@@ -193,7 +198,7 @@ static bool fits(const pyslice_shuffler *shuffler, const patch *part, int64_t to
 }
 
 /* A row at an end of an array: the steps that would stray are done by units. */
-static void move_edge_row(const pyslice_shuffler *shuffler, patch row, int64_t steps) {
+static void move_edge_row(const pyslice_shuffler *shuffler, subpanel row, int64_t steps) {
     const int64_t to_step = shuffler->pattern.to_step;
     const int64_t from_step = shuffler->pattern.from_steps[0];
     int64_t first = 0;
@@ -204,20 +209,20 @@ static void move_edge_row(const pyslice_shuffler *shuffler, patch row, int64_t s
     while (first < last && !fits(shuffler, &row, (last - 1) * to_step, (last - 1) * from_step, 1)) {
         last--;
     }
-    const int64_t begin = pyslice_min(first * shuffler->cells, row.box.cols);
-    const int64_t end = pyslice_min(last * shuffler->cells, row.box.cols);
+    const int64_t begin = pyslice_min(first * shuffler->cells, row.panel.cols);
+    const int64_t end = pyslice_min(last * shuffler->cells, row.panel.cols);
     if (begin > 0) {
         move_by_units(shuffler, take_cols(&row, 0, begin));
     }
     if (begin < end) {
         move_by_vectors(shuffler, take_cols(&row, begin, end), last - first);
     }
-    if (end < row.box.cols) {
-        move_by_units(shuffler, take_cols(&row, end, row.box.cols));
+    if (end < row.panel.cols) {
+        move_by_units(shuffler, take_cols(&row, end, row.panel.cols));
     }
 }
 
-static void move_edge_rows(const pyslice_shuffler *shuffler, const patch *part, int64_t begin,
+static void move_edge_rows(const pyslice_shuffler *shuffler, const subpanel *part, int64_t begin,
                            int64_t end, int64_t steps) {
     if (steps < EDGE_STEPS && begin < end) {
         move_by_units(shuffler, take_rows(part, begin, end));
@@ -229,33 +234,33 @@ static void move_edge_rows(const pyslice_shuffler *shuffler, const patch *part, 
 }
 
 /* Goes up the target, since each store may spill zeros on what comes after it. */
-static void move_rows(const pyslice_shuffler *shuffler, patch part) {
-    const pyslice_box *box = &part.box;
-    const int64_t steps = pyslice_ceil_div(box->cols, shuffler->cells);
+static void move_rows(const pyslice_shuffler *shuffler, subpanel part) {
+    const pyslice_panel *panel = &part.panel;
+    const int64_t steps = pyslice_ceil_div(panel->cols, shuffler->cells);
     int64_t first = 0;
-    int64_t last = box->rows;
+    int64_t last = panel->rows;
     while (first < last &&
-           !fits(shuffler, &part, first * box->to_row, first * box->from_row, steps)) {
+           !fits(shuffler, &part, first * panel->to_row, first * panel->from_row, steps)) {
         first++;
     }
-    while (first < last &&
-           !fits(shuffler, &part, (last - 1) * box->to_row, (last - 1) * box->from_row, steps)) {
+    while (first < last && !fits(shuffler, &part, (last - 1) * panel->to_row,
+                                 (last - 1) * panel->from_row, steps)) {
         last--;
     }
     move_edge_rows(shuffler, &part, 0, first, steps);
     if (first < last) {
         move_by_vectors(shuffler, take_rows(&part, first, last), steps);
     }
-    move_edge_rows(shuffler, &part, last, box->rows, steps);
+    move_edge_rows(shuffler, &part, last, panel->rows, steps);
 }
 
 void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
-                     const pyslice_box *box, const char *limit) {
-    const int64_t row_bytes = box->cols * box->to_col;
+                     const pyslice_panel *panel, const char *limit) {
+    const int64_t row_bytes = panel->cols * panel->to_col;
     const int64_t stored = shuffler->store_bytes;
-    patch whole = {to, from, *box, (uintptr_t)limit};
-    if (limit == NULL && (box->rows == 1 || box->to_row == row_bytes)) {
-        whole.limit = (uintptr_t)to + (uintptr_t)(box->rows * row_bytes);
+    subpanel whole = {to, from, *panel, (uintptr_t)limit};
+    if (limit == NULL && (panel->rows == 1 || panel->to_row == row_bytes)) {
+        whole.limit = (uintptr_t)to + (uintptr_t)(panel->rows * row_bytes);
     }
     if (whole.limit != 0) {
         move_rows(shuffler, whole);
@@ -268,9 +273,9 @@ void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *fro
         done = (((row_bytes - stored) / shuffler->pattern.to_step) + 1) * shuffler->cells;
         move_rows(shuffler, take_cols(&whole, 0, done));
     }
-    if (done > 0 && done < box->cols && shuffler->pattern.to_step == stored) {
-        move_rows(shuffler, take_cols(&whole, box->cols - shuffler->cells, box->cols));
-    } else if (done < box->cols) {
-        move_by_units(shuffler, take_cols(&whole, done, box->cols));
+    if (done > 0 && done < panel->cols && shuffler->pattern.to_step == stored) {
+        move_rows(shuffler, take_cols(&whole, panel->cols - shuffler->cells, panel->cols));
+    } else if (done < panel->cols) {
+        move_by_units(shuffler, take_cols(&whole, done, panel->cols));
     }
 }

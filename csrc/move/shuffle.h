@@ -22,16 +22,16 @@ typedef struct pyslice_shuffler {
     pyslice_pattern pattern;
 } pyslice_shuffler;
 
-/* Takes loops [0, run) for the cell and loop `run` for its repeats. False if that is no gain.
- * A cell starts `lead` bytes of gap before its first unit, and so does the `to` of a box.
+/* Takes the first `depth` loops for the cell and the next for its repeats. False if that is no
+ * gain. A cell starts `lead` bytes of gap before its first unit, and so does the `to` of a panel.
  * `to_stream` asks for steps of whole vectors, even at the price of more windows. */
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
-                             const pyslice_loop *loops, int run, int64_t lead, pyslice_span source,
-                             bool to_stream);
+                             const pyslice_loop *loops, int depth, int64_t lead,
+                             pyslice_span source, bool to_stream);
 
-/* Moves a box whose columns are cells. If `limit` is not NULL, the bytes from `to` up to it that
- * are none of the box's may be zeroed; a cell with gaps needs that. */
+/* Moves a panel whose columns are cells. If `limit` is not NULL, the bytes from `to` up to it that
+ * are none of the panel's may be zeroed; a cell with gaps needs that. */
 void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
-                     const pyslice_box *box, const char *limit);
+                     const pyslice_panel *panel, const char *limit);
 
 #endif

@@ -1,31 +1,22 @@
-/* Splits and joins. A few pieces with short rows are woven; any others are moved one by one. */
+/* Splits and joins. A few pieces with short rows are fused; any others go one by one. */
 #include "move/fused_split.h"
+#include "move/thresholds.h"
 #include "move/tiling.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
 #include <string.h>
 
-enum {
-    /* Pieces narrower than this share their cache lines, so they take turns at a band of rows. */
-    NARROW_BYTES = 256,
-    BAND_TILES = 16,
-    /* The least of a piece that repays setting up a move for it. */
-    PART_BYTES = 1024,
-    /* Setting one up costs about as much time as this much traffic. */
-    SETUP_TRAFFIC = 512,
-};
-
-typedef struct job {
+typedef struct piecewise_move {
     pyslice_partition partition;
     pyslice_policy policy; /* for one thread */
     int64_t most;          /* parts with more positions than this are left out */
     int band_axis;         /* or -1 */
     int64_t band_extent;
-} job;
+} piecewise_move;
 
 /* Moves `piece` as far as it lies in `band`. */
-static void move_part(const job *work, const pyslice_piece *piece, int64_t band,
+static void move_part(const piecewise_move *work, const pyslice_piece *piece, int64_t band,
                       const pyslice_policy *policy) {
     const pyslice_array *whole = work->partition.whole;
     const int axis = work->partition.axis;
@@ -65,8 +56,8 @@ static pyslice_piece gap_before(const pyslice_partition *partition, int64_t inde
 }
 
 /* Moves piece `index` and the gap in front of it, if their counts are in (least, most]. */
-static void move_piece(const job *work, int64_t index, int64_t band, int64_t least, int64_t most,
-                       const pyslice_policy *policy) {
+static void move_piece(const piecewise_move *work, int64_t index, int64_t band, int64_t least,
+                       int64_t most, const pyslice_policy *policy) {
     const pyslice_partition *partition = &work->partition;
     if (index < partition->count && partition->pieces[index].count == 0) {
         return;
@@ -84,7 +75,7 @@ static void move_piece(const job *work, int64_t index, int64_t band, int64_t lea
 }
 
 static void move_small_parts(const void *context, int64_t begin, int64_t end) {
-    const job *work = context;
+    const piecewise_move *work = context;
     const int64_t slots = work->partition.count + 1;
     int64_t band = begin / slots;
     int64_t index = begin % slots;
@@ -97,8 +88,9 @@ static void move_small_parts(const void *context, int64_t begin, int64_t end) {
     }
 }
 
-/* Returns the number of bands. */
-static int64_t choose_bands(job *work, int64_t bytes) {
+/* Decides whether the outermost axis is divided into bands, and returns their number. Narrow
+ * pieces that each went through the whole would fetch every line several times. */
+static int64_t choose_bands(piecewise_move *work, int64_t bytes) {
     const pyslice_array *whole = work->partition.whole;
     const int axis = work->partition.axis;
     int outermost = axis;
@@ -110,7 +102,7 @@ static int64_t choose_bands(job *work, int64_t bytes) {
     }
     const int64_t count = pyslice_max(work->partition.count, 1);
     if (outermost == axis ||
-        whole->shape[axis] / count * pyslice_abs(whole->strides[axis]) >= NARROW_BYTES) {
+        whole->shape[axis] / count * pyslice_abs(whole->strides[axis]) >= NARROW_PIECE_BYTES) {
         return 1;
     }
     const int64_t part_bytes = pyslice_min(PART_BYTES, work->policy.tile_bytes);
@@ -122,6 +114,8 @@ static int64_t choose_bands(job *work, int64_t bytes) {
     return pyslice_ceil_div(length, work->band_extent);
 }
 
+/* Tries the ways from the least setting up: piece by piece if the whole fits a tile, then fused,
+ * and otherwise with each part of a piece as one thread's task. */
 static void move_pieces(pyslice_partition partition) {
     const pyslice_array *whole = partition.whole;
     int64_t bytes = whole->itemsize;
@@ -135,7 +129,7 @@ static void move_pieces(pyslice_partition partition) {
     for (int i = 0; i < whole->rank; i++) {
         bytes *= whole->shape[i];
     }
-    job work = {partition, pyslice_small_policy(), INT64_MAX, -1, 0};
+    piecewise_move work = {partition, pyslice_small_policy(), INT64_MAX, -1, 0};
     if (bytes <= work.policy.tile_bytes) {
         for (int64_t i = 0; i <= partition.count; i++) {
             move_piece(&work, i, 0, 0, INT64_MAX, NULL);
@@ -163,16 +157,16 @@ static void move_pieces(pyslice_partition partition) {
     }
     const pyslice_policy policy =
         pyslice_choose_policy((2 * moved) + (partition.count * SETUP_TRAFFIC), moved, middle);
-    if (pyslice_weave(&partition, &policy)) {
+    if (pyslice_try_fused_split(&partition, &policy)) {
         return;
     }
 
     work.policy = policy;
     work.policy.threads = 1;
     const int64_t bands = choose_bands(&work, bytes);
-    if (bands < 4 * (int64_t)policy.threads && policy.threads > 1) {
+    if (bands < BANDS_PER_THREAD * (int64_t)policy.threads && policy.threads > 1) {
         /* A part that would unbalance the threads is shared by them all. */
-        work.most = moved / (bytes / length) / (8 * (int64_t)policy.threads);
+        work.most = moved / (bytes / length) / (LARGE_PART_DIVISOR * (int64_t)policy.threads);
         for (int64_t task = 0; task < bands * (partition.count + 1); task++) {
             move_piece(&work, task % (partition.count + 1), task / (partition.count + 1), work.most,
                        INT64_MAX, &policy);

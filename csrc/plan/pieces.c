@@ -55,10 +55,10 @@ pyslice_status pyslice_next_plan(pyslice_pieces *pieces, pyslice_plan *plan, pys
     }
     plan->rank = 0;
     for (int axis = 0; axis < before->rank; axis++) {
-        const bool is_cut = axis == pieces->axis;
-        if (!is_cut || !pieces->split.drop_axis) {
+        const bool is_split_axis = axis == pieces->axis;
+        if (!is_split_axis || !pieces->split.drop_axis) {
             plan->sources[plan->rank] = before->sources[axis];
-            plan->shape[plan->rank++] = is_cut ? range.count : before->shape[axis];
+            plan->shape[plan->rank++] = is_split_axis ? range.count : before->shape[axis];
         }
     }
     return pieces->after.count == 0

@@ -1,8 +1,9 @@
-/* One caller at a time owns the pool. It offers a number of seats, works, withdraws the seats that
- * are left, and waits only for the workers that took one, so never for one that is still waking.
+/* One caller at a time owns the pool. It divides the range into shares, offers all but its own to
+ * the workers, works, and withdraws the offers that are left. It waits only for the workers that
+ * took one, so never for one that is still waking.
  *
- * Each seat has its own share of the range, which it takes from the front, and then it steals from
- * the back of the others'. So threads stay on their own pages, and fault them in side by side. */
+ * A thread takes its own share from the front, and then steals from the back of the others. So
+ * threads stay on their own pages, and fault them in side by side. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -20,7 +21,7 @@
 #include <time.h>
 
 enum {
-    CHUNKS_PER_SEAT = 32,
+    CHUNKS_PER_SHARE = 32,
     /* About what a sleep and a wake cost, so that spinning can at most double that. */
     SPIN_NANOSECONDS = 50 * 1000,
     BACK = 1 << 16,
@@ -32,7 +33,7 @@ typedef struct share {
 
 static struct {
     atomic_bool owned;
-    /* The owner writes these before it offers seats. */
+    /* The owner writes these before it offers shares. */
     pyslice_task *task;
     const void *context;
     int64_t count;
@@ -41,7 +42,7 @@ static struct {
     int worker_count;
     pthread_t workers[PYSLICE_MAX_THREADS];
 
-    atomic_int seats;
+    atomic_int offered; /* shares that no worker has taken yet */
     atomic_int finished;
     atomic_int sleepers;
     atomic_bool owner_sleeps;
@@ -82,21 +83,21 @@ static void pass_lock(void) {
 }
 
 static int64_t chunk_start(int64_t chunk) {
-    const int64_t chunks = (int64_t)pool.threads * CHUNKS_PER_SEAT;
+    const int64_t chunks = (int64_t)pool.threads * CHUNKS_PER_SHARE;
     return (pool.count / chunks * chunk) + (pool.count % chunks * chunk / chunks);
 }
 
-static void work_from(int seat) {
+static void work_from(int own) {
     for (int i = 0; i < pool.threads; i++) {
-        const int holder = (seat + i) % pool.threads;
+        const int holder = (own + i) % pool.threads;
         for (;;) {
             const unsigned taken = atomic_fetch_add_explicit(
                 &shares[holder].taken, i == 0 ? 1 : BACK, memory_order_relaxed);
-            if ((taken % BACK) + (taken / BACK) >= CHUNKS_PER_SEAT) {
+            if ((taken % BACK) + (taken / BACK) >= CHUNKS_PER_SHARE) {
                 break;
             }
-            const int64_t chunk = ((int64_t)holder * CHUNKS_PER_SEAT) +
-                                  (i == 0 ? taken % BACK : CHUNKS_PER_SEAT - 1 - (taken / BACK));
+            const int64_t chunk = ((int64_t)holder * CHUNKS_PER_SHARE) +
+                                  (i == 0 ? taken % BACK : CHUNKS_PER_SHARE - 1 - (taken / BACK));
             const int64_t begin = chunk_start(chunk);
             const int64_t end = chunk_start(chunk + 1);
             if (begin < end) {
@@ -109,7 +110,7 @@ static void work_from(int seat) {
 static void sleep_until_offered(void) {
     pthread_mutex_lock(&lock);
     atomic_fetch_add(&pool.sleepers, 1);
-    if (atomic_load(&pool.seats) == 0 && !atomic_load(&pool.stopping)) {
+    if (atomic_load(&pool.offered) == 0 && !atomic_load(&pool.stopping)) {
         pthread_cond_wait(&work_offered, &lock);
     }
     atomic_fetch_sub(&pool.sleepers, 1);
@@ -119,13 +120,13 @@ static void sleep_until_offered(void) {
 static void *serve(void *unused) {
     (void)unused;
     while (!atomic_load(&pool.stopping)) {
-        if (!spin_until_at_least(&pool.seats, 1)) {
+        if (!spin_until_at_least(&pool.offered, 1)) {
             sleep_until_offered();
         }
-        int seat = atomic_load(&pool.seats);
-        if (seat > 0 && atomic_compare_exchange_strong(&pool.seats, &seat, seat - 1)) {
+        int own = atomic_load(&pool.offered);
+        if (own > 0 && atomic_compare_exchange_strong(&pool.offered, &own, own - 1)) {
             pyslice_set_float_mode(pool.float_mode);
-            work_from(seat);
+            work_from(own);
             atomic_fetch_add(&pool.finished, 1);
             if (atomic_load(&pool.owner_sleeps)) {
                 pass_lock();
@@ -157,7 +158,7 @@ static void reset_in_child(void) {
     pthread_cond_init(&work_offered, NULL);
     pthread_cond_init(&work_finished, NULL);
     pool.worker_count = 0;
-    atomic_store(&pool.seats, 0);
+    atomic_store(&pool.offered, 0);
     atomic_store(&pool.sleepers, 0);
     atomic_store(&pool.owner_sleeps, false);
     atomic_store(&pool.stopping, false);
@@ -183,11 +184,11 @@ static void start_workers(int wanted) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static void offer_seats(int seats) {
+static void offer_shares(int offered) {
     atomic_store(&pool.finished, 0);
-    atomic_store(&pool.seats, seats);
+    atomic_store(&pool.offered, offered);
     const int sleepers = atomic_load(&pool.sleepers);
-    const int missing = seats - (pool.worker_count - sleepers);
+    const int missing = offered - (pool.worker_count - sleepers);
     if (missing <= 0) {
         return;
     }
@@ -201,13 +202,13 @@ static void offer_seats(int seats) {
     }
 }
 
-static void wait_for_workers(int seated) {
-    if (spin_until_at_least(&pool.finished, seated)) {
+static void wait_for_workers(int joined) {
+    if (spin_until_at_least(&pool.finished, joined)) {
         return;
     }
     pthread_mutex_lock(&lock);
     atomic_store(&pool.owner_sleeps, true);
-    while (atomic_load(&pool.finished) < seated) {
+    while (atomic_load(&pool.finished) < joined) {
         pthread_cond_wait(&work_finished, &lock);
     }
     atomic_store(&pool.owner_sleeps, false);
@@ -229,18 +230,18 @@ void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count
     if (pool.worker_count < threads - 1) {
         start_workers(threads - 1);
     }
-    const int seats = pool.worker_count < threads - 1 ? pool.worker_count : threads - 1;
+    const int offered = pool.worker_count < threads - 1 ? pool.worker_count : threads - 1;
     pool.task = task;
     pool.context = context;
     pool.count = count;
-    pool.threads = seats + 1;
+    pool.threads = offered + 1;
     pool.float_mode = pyslice_get_float_mode();
-    for (int i = 0; i <= seats; i++) {
+    for (int i = 0; i <= offered; i++) {
         atomic_store_explicit(&shares[i].taken, 0, memory_order_relaxed);
     }
-    offer_seats(seats);
+    offer_shares(offered);
     work_from(0);
-    wait_for_workers(seats - atomic_exchange(&pool.seats, 0));
+    wait_for_workers(offered - atomic_exchange(&pool.offered, 0));
     atomic_store(&pool.owned, false);
 }
 

@@ -32,7 +32,8 @@ bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box,
     return high != 0 ? high < 0 : (low != 0 ? low : tie) < 0;
 }
 
-void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value) {
+void pyslice_offer_witness(pyslice_witness *witness, const pyslice_case *box, int variable,
+                           int64_t value) {
     if (witness == NULL || value == PYSLICE_NO_LENGTH ||
         !pyslice_is_smaller(witness, box, variable, value)) {
         return;
@@ -43,13 +44,13 @@ void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variab
     }
 }
 
-const pyslice_track *pyslice_track_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
-                                      int input) {
-    const pyslice_track *track = pyslice_root_track(reasoner, dim->variable, input);
+const pyslice_history *pyslice_history_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                          int input) {
+    const pyslice_history *history = pyslice_root_history(reasoner, dim->variable, input);
     for (int i = 0; i < dim->stage_count; i++) {
-        track = pyslice_extend_track(reasoner, track, dim->stages[i]);
+        history = pyslice_extend_history(reasoner, history, dim->stages[i]);
     }
-    return track;
+    return history;
 }
 
 pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape *shape) {
@@ -65,11 +66,11 @@ pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape
     domains[rank] = pyslice_lengths_between(reasoner, 1, 1);
     for (int axis = 0; axis < rank; axis++) {
         const pyslice_dim *dim = &shape->dims[axis];
-        const pyslice_track *track = pyslice_track_of(reasoner, dim, axis);
+        const pyslice_history *history = pyslice_history_of(reasoner, dim, axis);
         const pyslice_lengths **domain = &domains[dim->variable];
         *domain = pyslice_variable_within(reasoner, *domain, dim->min, dim->max);
         if (dim->stage_count > 0) {
-            *domain = pyslice_where(reasoner, track, *domain, 0, INT64_MAX);
+            *domain = pyslice_where(reasoner, history, *domain, 0, INT64_MAX);
         }
         if ((*domain)->count == 0) {
             pyslice_error why;
@@ -78,7 +79,7 @@ pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape
                               axis);
             pyslice_abandon(reasoner, &why);
         }
-        state->inputs[axis] = state->slots[axis] = track;
+        state->inputs[axis] = state->slots[axis] = history;
     }
     return state;
 }
@@ -116,17 +117,17 @@ void pyslice_set_domain(pyslice_reasoner *reasoner, pyslice_case *state, int var
     state->variable_count += variable == count;
 }
 
-static void set_slot(pyslice_case *state, int slot, const pyslice_track *track) {
-    state->slots[slot] = track;
-    if (track->input != PYSLICE_NO_SOURCE) {
-        state->inputs[track->input] = track;
+static void set_slot(pyslice_case *state, int slot, const pyslice_history *history) {
+    state->slots[slot] = history;
+    if (history->input != PYSLICE_NO_SOURCE) {
+        state->inputs[history->input] = history;
     }
 }
 
 void pyslice_append_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
                           pyslice_stage stage) {
     if (!pyslice_stage_is_guard(&stage)) {
-        set_slot(state, slot, pyslice_extend_track(reasoner, state->slots[slot], stage));
+        set_slot(state, slot, pyslice_extend_history(reasoner, state->slots[slot], stage));
     }
 }
 
@@ -136,41 +137,41 @@ bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int s
         pyslice_append_stage(reasoner, state, slot, stage);
         return true;
     }
-    pyslice_track *track = pyslice_extend_track(reasoner, state->slots[slot], stage);
-    const pyslice_lengths *domain = pyslice_domain_of(state, track);
+    pyslice_history *history = pyslice_extend_history(reasoner, state->slots[slot], stage);
+    const pyslice_lengths *domain = pyslice_domain_of(state, history);
     const pyslice_lengths *accepted = NULL;
-    if (track->tail != NULL) {
-        accepted = pyslice_where(reasoner, track, domain, 0, INT64_MAX);
+    if (history->tail != NULL) {
+        accepted = pyslice_where(reasoner, history, domain, 0, INT64_MAX);
     } else {
-        track->lengths = pyslice_trace(reasoner, track, NULL, domain);
-        accepted = pyslice_cells_of(reasoner, track->lengths);
+        history->lengths = pyslice_trace(reasoner, history, NULL, domain);
+        accepted = pyslice_domains_of(reasoner, history->lengths);
     }
     if (refused != NULL) {
-        pyslice_offer(refused, state, track->variable,
-                      pyslice_first_missing(reasoner, domain, accepted));
+        pyslice_offer_witness(refused, state, history->variable,
+                              pyslice_first_missing(reasoner, domain, accepted));
     }
     if (accepted->count == 0) {
         return false;
     }
     if (pyslice_count_lengths(accepted) != pyslice_count_lengths(domain)) {
-        pyslice_set_domain(reasoner, state, track->variable, accepted);
+        pyslice_set_domain(reasoner, state, history->variable, accepted);
     } else if (pyslice_stage_is_guard(&stage)) {
         return true;
     }
-    track->traced_on = track->tail != NULL ? NULL : pyslice_domain_of(state, track);
-    set_slot(state, slot, track);
+    history->traced_on = history->tail != NULL ? NULL : pyslice_domain_of(state, history);
+    set_slot(state, slot, history);
     return true;
 }
 
 bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state) {
     for (int slot = 0; slot < state->rank; slot++) {
-        const pyslice_track *track = state->slots[slot];
+        const pyslice_history *history = state->slots[slot];
         const pyslice_lengths *filled =
-            pyslice_where(reasoner, track, pyslice_domain_of(state, track), 1, INT64_MAX);
+            pyslice_where(reasoner, history, pyslice_domain_of(state, history), 1, INT64_MAX);
         if (filled->count == 0) {
             return false;
         }
-        pyslice_set_domain(reasoner, state, track->variable, filled);
+        pyslice_set_domain(reasoner, state, history->variable, filled);
     }
     return true;
 }
@@ -186,33 +187,33 @@ void pyslice_remove_slot(pyslice_case *state, int slot) {
 
 /* ---- Refusals ---- */
 
-static void note_rank(pyslice_inquiry *inquiry, const pyslice_case *state,
+static void note_rank(pyslice_walk_context *shared, const pyslice_case *state,
                       const pyslice_error *why) {
-    pyslice_offer(inquiry->refused, state, -1, 0);
-    if (inquiry->why.status == PYSLICE_OK) {
-        inquiry->why = *why;
+    pyslice_offer_witness(shared->refused, state, -1, 0);
+    if (shared->why.status == PYSLICE_OK) {
+        shared->why = *why;
     }
 }
 
-void pyslice_note_lengths(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_extremes lengths,
-                          int axis, const pyslice_error *longest) {
-    if (inquiry->why_is_length) {
+void pyslice_note_lengths(pyslice_walk_context *shared, const pyslice_op *op,
+                          pyslice_extremes lengths, int axis, const pyslice_error *longest) {
+    if (shared->why_is_length) {
         return;
     }
-    inquiry->why_is_length = true;
-    inquiry->why = *longest;
+    shared->why_is_length = true;
+    shared->why = *longest;
     if (lengths.min < lengths.max) {
-        pyslice_set_error(&inquiry->why, PYSLICE_NO_VALID_LENGTH,
+        pyslice_set_error(&shared->why, PYSLICE_NO_VALID_LENGTH,
                           "no length that axis %d can have, from %" PRId64 " to %" PRId64
                           ", is valid; for one, %s",
                           axis, lengths.min, lengths.max, longest->message);
     }
-    (void)pyslice_blame_op(op->def, inquiry->why.status, &inquiry->why);
+    (void)pyslice_blame_op(op->def, shared->why.status, &shared->why);
 }
 
-static void note_entry(pyslice_inquiry *inquiry, const pyslice_op *op, const pyslice_case *state,
-                       const pyslice_entry *entry, int axis) {
-    const pyslice_extremes lengths = pyslice_slot_extremes(inquiry->reasoner, state, axis);
+static void note_entry(pyslice_walk_context *shared, const pyslice_op *op,
+                       const pyslice_case *state, const pyslice_entry *entry, int axis) {
+    const pyslice_extremes lengths = pyslice_slot_extremes(shared->reasoner, state, axis);
     pyslice_error longest;
     if ((entry->rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0) {
         (void)pyslice_refuse_entry(entry, axis, lengths.max, &longest);
@@ -221,28 +222,28 @@ static void note_entry(pyslice_inquiry *inquiry, const pyslice_op *op, const pys
                           "axis %d of length %" PRId64 " is too short, whatever ps.UNKNOWN is",
                           axis, lengths.max);
     }
-    pyslice_note_lengths(inquiry, op, lengths, axis, &longest);
+    pyslice_note_lengths(shared, op, lengths, axis, &longest);
 }
 
-_Noreturn void pyslice_refuse_all(pyslice_inquiry *inquiry) {
-    if (inquiry->why.status == PYSLICE_OK) {
-        pyslice_set_error(&inquiry->why, PYSLICE_NO_VALID_LENGTH, "no shape that fits is valid");
+_Noreturn void pyslice_refuse_all(pyslice_walk_context *shared) {
+    if (shared->why.status == PYSLICE_OK) {
+        pyslice_set_error(&shared->why, PYSLICE_NO_VALID_LENGTH, "no shape that fits is valid");
     }
-    pyslice_abandon(inquiry->reasoner, &inquiry->why);
+    pyslice_abandon(shared->reasoner, &shared->why);
 }
 
-bool pyslice_bind_case(pyslice_inquiry *inquiry, const pyslice_op *op, const pyslice_case *state,
-                       pyslice_binding *binding) {
+bool pyslice_bind_case(pyslice_walk_context *shared, const pyslice_op *op,
+                       const pyslice_case *state, pyslice_binding *binding) {
     pyslice_error why;
     if (pyslice_bind(op, state->rank, binding, &why) != PYSLICE_OK) {
-        note_rank(inquiry, state, &why);
+        note_rank(shared, state, &why);
         return false;
     }
-    if (binding->spec->has_unknown && !inquiry->allow_unknown) {
+    if (binding->spec->has_unknown && !shared->allow_unknown) {
         pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
                           "%s holds ps.UNKNOWN, which only shape inference accepts",
                           op->unknown_name != NULL ? op->unknown_name : "an argument");
-        pyslice_abandon_op(inquiry->reasoner, op, &why);
+        pyslice_abandon_op(shared->reasoner, op, &why);
     }
     return true;
 }
@@ -254,15 +255,16 @@ static void push(pyslice_walk *walk, pyslice_case *state) {
     walk->stack = state;
 }
 
-pyslice_walk pyslice_begin_walk(pyslice_inquiry *inquiry, pyslice_chain chain, pyslice_case *from) {
+pyslice_walk pyslice_begin_walk(pyslice_walk_context *shared, pyslice_chain chain,
+                                pyslice_case *from) {
     from->next_op = 0;
     from->next = NULL;
-    return (pyslice_walk){inquiry, chain, from, NULL, false};
+    return (pyslice_walk){shared, chain, from, NULL, false};
 }
 
 static void arrange(pyslice_reasoner *reasoner, const pyslice_binding *binding,
                     pyslice_case *state) {
-    const pyslice_track *axes[PYSLICE_MAX_RANK];
+    const pyslice_history *axes[PYSLICE_MAX_RANK];
     for (int axis = 0; axis < binding->rank; axis++) {
         axes[axis] = state->slots[axis];
     }
@@ -274,31 +276,31 @@ static void arrange(pyslice_reasoner *reasoner, const pyslice_binding *binding,
         if (drop_mode != PYSLICE_DROP) {
             state->drop_if_one[state->rank] = drop_mode == PYSLICE_DROP_IF_ONE;
             state->slots[state->rank++] =
-                is_new ? pyslice_root_track(reasoner, state->input_rank, PYSLICE_NO_SOURCE)
+                is_new ? pyslice_root_history(reasoner, state->input_rank, PYSLICE_NO_SOURCE)
                        : axes[axis];
         }
     }
 }
 
-static bool apply_op(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_case *state) {
-    pyslice_reasoner *reasoner = inquiry->reasoner;
+static bool apply_op(pyslice_walk_context *shared, const pyslice_op *op, pyslice_case *state) {
+    pyslice_reasoner *reasoner = shared->reasoner;
     pyslice_binding binding;
-    if (!pyslice_bind_case(inquiry, op, state, &binding)) {
+    if (!pyslice_bind_case(shared, op, state, &binding)) {
         return false;
     }
     if (binding.spec->certainty != PYSLICE_KNOWN_AXES) {
         pyslice_error why;
-        if (!pyslice_apply_opaque(reasoner, binding.spec, state, &why)) {
+        if (!pyslice_apply_uncertain(reasoner, binding.spec, state, &why)) {
             (void)pyslice_blame_op(op->def, why.status, &why);
-            note_rank(inquiry, state, &why);
+            note_rank(shared, state, &why);
             return false;
         }
         return true;
     }
     for (int axis = 0; axis < binding.rank; axis++) {
         if (!pyslice_impose_rule(reasoner, state, axis, binding.axes[axis]->rule,
-                                 inquiry->refused)) {
-            note_entry(inquiry, op, state, binding.axes[axis], axis);
+                                 shared->refused)) {
+            note_entry(shared, op, state, binding.axes[axis], axis);
             return false;
         }
     }
@@ -309,7 +311,7 @@ static bool apply_op(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_cas
 /* Parts the lengths that are 1 from the others. It goes on with the part that holds the smallest
  * shape, so that a small counterexample is found early, and leaves the other for later. */
 static void branch(pyslice_walk *walk, pyslice_case *state, int slot) {
-    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    pyslice_reasoner *reasoner = walk->shared->reasoner;
     const int variable = state->slots[slot]->variable;
     pyslice_case *other = pyslice_copy_case(reasoner, state);
     if (!pyslice_impose_stage(reasoner, other, slot, pyslice_within(1, 1), NULL)) {
@@ -328,7 +330,7 @@ static void branch(pyslice_walk *walk, pyslice_case *state, int slot) {
 }
 
 static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
-    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    pyslice_reasoner *reasoner = walk->shared->reasoner;
     for (int slot = state->rank - 1; slot >= 0; slot--) {
         if (!state->drop_if_one[slot]) {
             continue;
@@ -338,7 +340,7 @@ static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
         if (lengths.min > 1 || lengths.max < 1) {
             continue;
         }
-        if (lengths.min < lengths.max && walk->inquiry->coarse) {
+        if (lengths.min < lengths.max && walk->shared->coarse) {
             pyslice_forget_rank(state);
             return;
         }
@@ -351,7 +353,7 @@ static void settle_drops(pyslice_walk *walk, pyslice_case *state) {
 }
 
 static bool follow(pyslice_walk *walk, pyslice_case *state) {
-    pyslice_reasoner *reasoner = walk->inquiry->reasoner;
+    pyslice_reasoner *reasoner = walk->shared->reasoner;
     for (;;) {
         const bool is_done = state->next_op == walk->chain.count;
         if (!is_done || !walk->boxes_only || state->rank > PYSLICE_MAX_RANK) {
@@ -360,7 +362,7 @@ static bool follow(pyslice_walk *walk, pyslice_case *state) {
         if (state->rank > PYSLICE_MAX_RANK) {
             pyslice_error why;
             (void)pyslice_refuse_result_rank(state->rank, &why);
-            note_rank(walk->inquiry, state, &why);
+            note_rank(walk->shared, state, &why);
             return false;
         }
         if (state->rank == PYSLICE_ANY_RANK && state->least_rank == 0 && walk->unranked != NULL) {
@@ -379,7 +381,7 @@ static bool follow(pyslice_walk *walk, pyslice_case *state) {
                 push(walk, higher);
             }
         }
-        if (!apply_op(walk->inquiry, walk->chain.ops[state->next_op++], state)) {
+        if (!apply_op(walk->shared, walk->chain.ops[state->next_op++], state)) {
             return false;
         }
     }
@@ -389,7 +391,7 @@ pyslice_case *pyslice_next_case(pyslice_walk *walk) {
     while (walk->stack != NULL) {
         pyslice_case *state = walk->stack;
         walk->stack = state->next;
-        if (pyslice_is_smaller(walk->inquiry->bound, state, -1, 0) && follow(walk, state)) {
+        if (pyslice_is_smaller(walk->shared->bound, state, -1, 0) && follow(walk, state)) {
             return state;
         }
     }

@@ -1,7 +1,7 @@
 /* Following a chain over all the shapes that fit a partial one.
  *
  * The shapes that an op accepts are a box: a set of values for each variable, in any combination.
- * Where the result's structure depends on the lengths, the box is cut into cases. */
+ * Where the result's structure depends on the lengths, the box is divided into cases. */
 #ifndef PYSLICE_CASES_H
 #define PYSLICE_CASES_H
 
@@ -16,10 +16,10 @@ typedef struct pyslice_case {
     const pyslice_lengths *const *domains;
     int variable_count;
     int input_rank;
-    const pyslice_track *inputs[PYSLICE_MAX_RANK]; /* what has become of each input axis */
-    int rank;                                      /* or PYSLICE_ANY_RANK */
-    int least_rank;                                /* for PYSLICE_ANY_RANK */
-    const pyslice_track *slots[PYSLICE_MAX_SLOTS];
+    const pyslice_history *inputs[PYSLICE_MAX_RANK]; /* what has become of each input axis */
+    int rank;                                        /* or PYSLICE_ANY_RANK */
+    int least_rank;                                  /* for PYSLICE_ANY_RANK */
+    const pyslice_history *slots[PYSLICE_MAX_SLOTS];
     bool drop_if_one[PYSLICE_MAX_SLOTS]; /* still to be settled for the latest op */
     int next_op;
     struct pyslice_case *next; /* in a walk's stack */
@@ -38,10 +38,11 @@ bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box,
                         int64_t value);
 
 /* Keeps that shape if it is smaller, unless `value` is PYSLICE_NO_LENGTH. */
-void pyslice_offer(pyslice_witness *witness, const pyslice_case *box, int variable, int64_t value);
+void pyslice_offer_witness(pyslice_witness *witness, const pyslice_case *box, int variable,
+                           int64_t value);
 
 /* What the walks of one question share. */
-typedef struct pyslice_inquiry {
+typedef struct pyslice_walk_context {
     pyslice_reasoner *reasoner;
     bool allow_unknown;
     bool coarse; /* where the rank depends on the lengths, it is unknown instead of many cases */
@@ -49,10 +50,10 @@ typedef struct pyslice_inquiry {
     const pyslice_witness *bound; /* NULL, or a shape that only smaller ones matter beside */
     pyslice_error why;            /* of a case that was refused as a whole */
     bool why_is_length;
-} pyslice_inquiry;
+} pyslice_walk_context;
 
 typedef struct pyslice_walk {
-    pyslice_inquiry *inquiry;
+    pyslice_walk_context *shared;
     pyslice_chain chain; /* without a split */
     pyslice_case *stack;
     /* NULL, or for each op whether a case of unknown rank has reached it. One stands for all if
@@ -67,38 +68,39 @@ pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape
 /* The same, for a question that has no answer on an unknown rank. */
 pyslice_case *pyslice_first_ranked_case(pyslice_reasoner *reasoner, const pyslice_shape *shape);
 
-/* The track of a dim's stages. */
-const pyslice_track *pyslice_track_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
-                                      int input);
+/* The history of a dim's stages. */
+const pyslice_history *pyslice_history_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                          int input);
 
 pyslice_case *pyslice_copy_case(pyslice_reasoner *reasoner, const pyslice_case *state);
 
 /* The walk takes `from` over. */
-pyslice_walk pyslice_begin_walk(pyslice_inquiry *inquiry, pyslice_chain chain, pyslice_case *from);
+pyslice_walk pyslice_begin_walk(pyslice_walk_context *shared, pyslice_chain chain,
+                                pyslice_case *from);
 
 /* The next case that the whole chain accepts, or NULL. */
 pyslice_case *pyslice_next_case(pyslice_walk *walk);
 
 /* False if the op refuses the case's rank. */
-bool pyslice_bind_case(pyslice_inquiry *inquiry, const pyslice_op *op, const pyslice_case *state,
-                       pyslice_binding *binding);
+bool pyslice_bind_case(pyslice_walk_context *shared, const pyslice_op *op,
+                       const pyslice_case *state, pyslice_binding *binding);
 
 /* Abandons a question for which no case was accepted. */
-_Noreturn void pyslice_refuse_all(pyslice_inquiry *inquiry);
+_Noreturn void pyslice_refuse_all(pyslice_walk_context *shared);
 
 /* Notes why the op accepts none of the lengths of a slot, given its refusal of the longest. */
-void pyslice_note_lengths(pyslice_inquiry *inquiry, const pyslice_op *op, pyslice_extremes lengths,
-                          int axis, const pyslice_error *longest);
+void pyslice_note_lengths(pyslice_walk_context *shared, const pyslice_op *op,
+                          pyslice_extremes lengths, int axis, const pyslice_error *longest);
 
 static inline const pyslice_lengths *pyslice_domain_of(const pyslice_case *state,
-                                                       const pyslice_track *track) {
-    return state->domains[track->variable];
+                                                       const pyslice_history *history) {
+    return state->domains[history->variable];
 }
 
 static inline pyslice_extremes pyslice_slot_extremes(pyslice_reasoner *reasoner,
                                                      const pyslice_case *state, int slot) {
-    const pyslice_track *track = state->slots[slot];
-    return pyslice_track_extremes(reasoner, track, pyslice_domain_of(state, track));
+    const pyslice_history *history = state->slots[slot];
+    return pyslice_history_extremes(reasoner, history, pyslice_domain_of(state, history));
 }
 
 /* A variable past the last is added. */

@@ -12,7 +12,7 @@ static void graph(pyslice_reasoner *reasoner, void *context) {
     dim_question *question = context;
     const pyslice_dim *dim = question->dims[0];
     const pyslice_segments segments =
-        pyslice_trace(reasoner, pyslice_track_of(reasoner, dim, 0), NULL,
+        pyslice_trace(reasoner, pyslice_history_of(reasoner, dim, 0), NULL,
                       pyslice_lengths_between(reasoner, dim->min, dim->max));
     question->parts = PYSLICE_NEW(reasoner, pyslice_graph_part, segments.count);
     question->count = segments.count;
@@ -34,21 +34,21 @@ pyslice_status pyslice_graph_dim(pyslice_reasoner *reasoner, const pyslice_dim *
 
 static void compare(pyslice_reasoner *reasoner, void *context) {
     dim_question *question = context;
-    const pyslice_track *tracks[2];
+    const pyslice_history *histories[2];
     const pyslice_lengths *domains[2];
     for (int i = 0; i < 2; i++) {
         const pyslice_dim *dim = question->dims[i];
-        tracks[i] = pyslice_track_of(reasoner, dim, 0);
+        histories[i] = pyslice_history_of(reasoner, dim, 0);
         domains[i] =
-            pyslice_where(reasoner, tracks[i],
+            pyslice_where(reasoner, histories[i],
                           pyslice_lengths_between(reasoner, dim->min, dim->max), 0, INT64_MAX);
     }
     question->equal = pyslice_count_lengths(domains[0]) == pyslice_count_lengths(domains[1]) &&
                       pyslice_least_length(domains[0]) == pyslice_least_length(domains[1]) &&
                       pyslice_greatest_length(domains[0]) == pyslice_greatest_length(domains[1]) &&
-                      pyslice_track_accepts(reasoner, tracks[1], domains[0]) &&
-                      pyslice_tracks_differ(reasoner, tracks[0], tracks[1], NULL, domains[0]) ==
-                          PYSLICE_NO_LENGTH;
+                      pyslice_history_accepts(reasoner, histories[1], domains[0]) &&
+                      pyslice_histories_differ(reasoner, histories[0], histories[1], NULL,
+                                               domains[0]) == PYSLICE_NO_LENGTH;
 }
 
 pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,

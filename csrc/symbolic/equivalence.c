@@ -15,38 +15,39 @@ typedef struct comparison {
 } comparison;
 
 static void offer_smallest(comparison *question, const pyslice_case *box) {
-    pyslice_offer(&question->witness, box, -1, 0);
+    pyslice_offer_witness(&question->witness, box, -1, 0);
 }
 
-/* Offers the smallest shape on which the track's length is not `length`. */
+/* Offers the smallest shape on which the history's length is not `length`. */
 static void offer_other_length(comparison *question, const pyslice_case *box,
-                               const pyslice_track *track, int64_t length) {
-    const pyslice_lengths *domain = pyslice_domain_of(box, track);
-    const pyslice_lengths *same = pyslice_where(question->reasoner, track, domain, length, length);
-    pyslice_offer(&question->witness, box, track->variable,
-                  pyslice_first_missing(question->reasoner, domain, same));
+                               const pyslice_history *history, int64_t length) {
+    const pyslice_lengths *domain = pyslice_domain_of(box, history);
+    const pyslice_lengths *same =
+        pyslice_where(question->reasoner, history, domain, length, length);
+    pyslice_offer_witness(&question->witness, box, history->variable,
+                          pyslice_first_missing(question->reasoner, domain, same));
 }
 
-static void compare_lengths(comparison *question, const pyslice_case *box, const pyslice_track *a,
-                            const pyslice_track *b) {
+static void compare_lengths(comparison *question, const pyslice_case *box, const pyslice_history *a,
+                            const pyslice_history *b) {
     const pyslice_lengths *domain = pyslice_domain_of(box, a);
     if (a->variable == b->variable) {
-        pyslice_offer(&question->witness, box, a->variable,
-                      pyslice_tracks_differ(question->reasoner, a, b, NULL, domain));
+        pyslice_offer_witness(&question->witness, box, a->variable,
+                              pyslice_histories_differ(question->reasoner, a, b, NULL, domain));
         return;
     }
     /* Functions of two variables are equal only as one constant. */
     const int64_t length =
-        pyslice_track_at(question->reasoner, a, NULL, pyslice_least_length(domain)).count;
+        pyslice_history_at(question->reasoner, a, NULL, pyslice_least_length(domain)).count;
     offer_other_length(question, box, a, length);
     offer_other_length(question, box, b, length);
 }
 
 static int64_t axis_differs(const comparison *question, const pyslice_case *a,
                             const pyslice_case *b, int axis) {
-    const pyslice_track *base = question->first->inputs[axis];
-    return pyslice_tracks_differ(question->reasoner, a->inputs[axis], b->inputs[axis], base,
-                                 pyslice_domain_of(a, base));
+    const pyslice_history *base = question->first->inputs[axis];
+    return pyslice_histories_differ(question->reasoner, a->inputs[axis], b->inputs[axis], base,
+                                    pyslice_domain_of(a, base));
 }
 
 /* Two results of one shape are the same if they are empty, or take the same of each input axis. */
@@ -64,8 +65,8 @@ static void compare_results(comparison *question, pyslice_case *a, const pyslice
     }
     if (axis < a->input_rank && pyslice_keep_filled(question->reasoner, a)) {
         for (; axis < a->input_rank; axis++) {
-            pyslice_offer(&question->witness, a, a->inputs[axis]->variable,
-                          axis_differs(question, a, b, axis));
+            pyslice_offer_witness(&question->witness, a, a->inputs[axis]->variable,
+                                  axis_differs(question, a, b, axis));
         }
     }
 }
@@ -73,7 +74,7 @@ static void compare_results(comparison *question, pyslice_case *a, const pyslice
 /* Narrows the box to where `many` has as many pieces as `fixed`. False if that is nowhere. */
 static bool match_counts(comparison *question, pyslice_case *box, pyslice_region *many,
                          const pyslice_region *fixed) {
-    const pyslice_track *count = pyslice_piece_count_track(question->reasoner, many);
+    const pyslice_history *count = pyslice_piece_count_history(question->reasoner, many);
     offer_other_length(question, box, count, fixed->pieces);
     const pyslice_lengths *matching = pyslice_where(
         question->reasoner, count, pyslice_domain_of(box, count), fixed->pieces, fixed->pieces);
@@ -91,8 +92,8 @@ static bool compare_counts(comparison *question, pyslice_case *box, pyslice_regi
         return false;
     }
     if (a_has_many && b_has_many) {
-        compare_lengths(question, box, pyslice_piece_count_track(question->reasoner, a),
-                        pyslice_piece_count_track(question->reasoner, b));
+        compare_lengths(question, box, pyslice_piece_count_history(question->reasoner, a),
+                        pyslice_piece_count_history(question->reasoner, b));
     } else if (a_has_many || b_has_many) {
         return match_counts(question, box, a_has_many ? a : b, a_has_many ? b : a);
     }
@@ -131,20 +132,20 @@ static bool below_witness(const comparison *question, pyslice_case *box) {
 /* `b`'s box lies in `a`'s. */
 static void compare_regions(comparison *question, pyslice_region a, pyslice_region b) {
     pyslice_reasoner *reasoner = question->reasoner;
-    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    pyslice_walk_context shared = {.reasoner = reasoner};
     pyslice_case *both = pyslice_copy_case(reasoner, b.state);
-    pyslice_cursor of_a = {0, 0, 0};
-    pyslice_cursor of_b = {0, 0, 0};
+    pyslice_piece_iterator of_a = {0, 0, 0};
+    pyslice_piece_iterator of_b = {0, 0, 0};
     for (bool more = compare_counts(question, both, &a, &b); more;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
         pyslice_case *box = pyslice_copy_case(reasoner, both);
         more = below_witness(question, box);
         if (more) {
-            pyslice_walk walk_a = pyslice_walk_piece(&inquiry, &a, box, &of_a);
-            pyslice_walk walk_b = pyslice_walk_piece(&inquiry, &b, box, &of_b);
+            pyslice_walk walk_a = pyslice_walk_piece(&shared, &a, box, &of_a);
+            pyslice_walk walk_b = pyslice_walk_piece(&shared, &b, box, &of_b);
             pyslice_case *piece = pyslice_next_case(&walk_a);
             compare_results(question, piece, pyslice_next_case(&walk_b));
-            more = pyslice_advance_cursor(&a, &of_a, 1) && pyslice_advance_cursor(&b, &of_b, 1);
+            more = pyslice_advance_piece(&a, &of_a, 1) && pyslice_advance_piece(&b, &of_b, 1);
         }
         pyslice_rewind_memory(reasoner, mark);
     }
@@ -154,17 +155,17 @@ static void compare_regions(comparison *question, pyslice_region a, pyslice_regi
  * give different ones. */
 static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
     pyslice_reasoner *reasoner = question->reasoner;
-    pyslice_inquiry outer = {.reasoner = reasoner, .bound = &question->witness};
-    pyslice_inquiry inner = {
+    pyslice_walk_context outer = {.reasoner = reasoner, .bound = &question->witness};
+    pyslice_walk_context inner = {
         .reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
-    pyslice_survey survey_a = pyslice_begin_survey(&outer, a, question->first);
-    for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&survey_a)) != NULL;) {
+    pyslice_region_iterator regions_a = pyslice_begin_regions(&outer, a, question->first);
+    for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&regions_a)) != NULL;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
         pyslice_case *box = pyslice_copy_case(reasoner, question->first);
         box->domains = of_a->state->domains;
         if (below_witness(question, box)) {
-            pyslice_survey survey_b = pyslice_begin_survey(&inner, b, box);
-            for (pyslice_region *of_b = NULL; (of_b = pyslice_next_region(&survey_b)) != NULL;) {
+            pyslice_region_iterator regions_b = pyslice_begin_regions(&inner, b, box);
+            for (pyslice_region *of_b = NULL; (of_b = pyslice_next_region(&regions_b)) != NULL;) {
                 if (results) {
                     compare_regions(question, *of_a, *of_b);
                 }
@@ -175,7 +176,7 @@ static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool 
 }
 
 /* The chain's one case, with the drops of its last op unsettled. NULL if it has others. */
-static pyslice_case *unsettled_result(const comparison *question, pyslice_inquiry *inquiry,
+static pyslice_case *unsettled_result(const comparison *question, pyslice_walk_context *shared,
                                       pyslice_chain chain, const pyslice_case *box) {
     if (chain.count == 0 || pyslice_find_split(chain) >= 0 ||
         chain.ops[chain.count - 1]->spec.others.rule.drop_mode != PYSLICE_DROP_IF_ONE) {
@@ -183,7 +184,7 @@ static pyslice_case *unsettled_result(const comparison *question, pyslice_inquir
     }
     pyslice_case *from = pyslice_copy_case(question->reasoner, question->first);
     from->domains = box->domains;
-    pyslice_walk walk = pyslice_begin_walk(inquiry, chain, from);
+    pyslice_walk walk = pyslice_begin_walk(shared, chain, from);
     walk.boxes_only = true;
     pyslice_case *result = pyslice_next_case(&walk);
     return walk.stack == NULL ? result : NULL;
@@ -193,8 +194,8 @@ static pyslice_case *unsettled_result(const comparison *question, pyslice_inquir
  * where both chains end that way, and have the same in hand by then. */
 static bool same_until_last_drops(const comparison *question) {
     comparison trial = *question;
-    pyslice_inquiry lenient = {.reasoner = trial.reasoner};
-    pyslice_inquiry strict = {.reasoner = trial.reasoner, .refused = &trial.witness};
+    pyslice_walk_context lenient = {.reasoner = trial.reasoner};
+    pyslice_walk_context strict = {.reasoner = trial.reasoner, .refused = &trial.witness};
     pyslice_case *a = unsettled_result(&trial, &lenient, trial.a, trial.first);
     const pyslice_case *b = a != NULL ? unsettled_result(&trial, &strict, trial.b, a) : NULL;
     if (b == NULL || memcmp(a->drop_if_one, b->drop_if_one, sizeof a->drop_if_one) != 0) {
@@ -226,8 +227,8 @@ static void decide(pyslice_reasoner *reasoner, void *context) {
     verdict->equivalent = !question->witness.found;
     verdict->rank = question->shape->rank;
     for (int axis = 0; axis < verdict->rank && !verdict->equivalent; axis++) {
-        verdict->counterexample[axis] = pyslice_track_at(reasoner, question->first->inputs[axis],
-                                                         NULL, question->witness.values[axis])
+        verdict->counterexample[axis] = pyslice_history_at(reasoner, question->first->inputs[axis],
+                                                           NULL, question->witness.values[axis])
                                             .count;
     }
     pyslice_rewind_memory(reasoner, mark);

@@ -1,35 +1,36 @@
 /* Candidates are read off the target at a few telling lengths, and then proved or refuted. */
 #include "symbolic/fit.h"
 
-const pyslice_track *pyslice_track_through(pyslice_reasoner *reasoner, const pyslice_track *base,
-                                           const pyslice_rule *rules, int count) {
+const pyslice_history *pyslice_history_through(pyslice_reasoner *reasoner,
+                                               const pyslice_history *base,
+                                               const pyslice_rule *rules, int count) {
     for (int i = 0; i < count; i++) {
-        base = pyslice_extend_track(reasoner, base, pyslice_rule_stage(rules[i]));
+        base = pyslice_extend_history(reasoner, base, pyslice_rule_stage(rules[i]));
     }
     return base;
 }
 
-bool pyslice_tracks_match(pyslice_reasoner *reasoner, const pyslice_scope *scope,
-                          const pyslice_track *base, const pyslice_track *target,
-                          const pyslice_track *candidate) {
-    return pyslice_tracks_differ(reasoner, target, candidate, base, scope->filled) ==
+bool pyslice_histories_match(pyslice_reasoner *reasoner, const pyslice_scope *scope,
+                             const pyslice_history *base, const pyslice_history *target,
+                             const pyslice_history *candidate) {
+    return pyslice_histories_differ(reasoner, target, candidate, base, scope->filled) ==
                PYSLICE_NO_LENGTH &&
            (scope->filled == scope->valid ||
-            pyslice_tracks_differ(reasoner, target, candidate, NULL, scope->valid) ==
+            pyslice_histories_differ(reasoner, target, candidate, NULL, scope->valid) ==
                 PYSLICE_NO_LENGTH) &&
-           pyslice_track_accepts(reasoner, candidate, scope->valid);
+           pyslice_history_accepts(reasoner, candidate, scope->valid);
 }
 
 typedef struct fitting {
     pyslice_reasoner *reasoner;
     const pyslice_scope *scope;
-    const pyslice_track *base;
-    const pyslice_track *target;
+    const pyslice_history *base;
+    const pyslice_history *target;
 } fitting;
 
 static bool rule_matches(const fitting *fit, pyslice_rule rule) {
-    return pyslice_tracks_match(fit->reasoner, fit->scope, fit->base, fit->target,
-                                pyslice_track_through(fit->reasoner, fit->base, &rule, 1));
+    return pyslice_histories_match(fit->reasoner, fit->scope, fit->base, fit->target,
+                                   pyslice_history_through(fit->reasoner, fit->base, &rule, 1));
 }
 
 /* What the target takes of one length of the base. */
@@ -39,8 +40,8 @@ typedef struct sample {
 } sample;
 
 static sample sample_at(const fitting *fit, int64_t x) {
-    return (sample){pyslice_track_at(fit->reasoner, fit->base, NULL, x).count,
-                    pyslice_track_at(fit->reasoner, fit->target, fit->base, x)};
+    return (sample){pyslice_history_at(fit->reasoner, fit->base, NULL, x).count,
+                    pyslice_history_at(fit->reasoner, fit->target, fit->base, x)};
 }
 
 /* The longest base of which the target takes `least` elements or more. A range's start is clamped
@@ -107,9 +108,10 @@ static bool fit_stop(const fitting *fit, pyslice_rule *rule, sample seen, pyslic
     for (int tries = 0; narrow_stops(*rule, &seen, &stops); tries++) {
         const int64_t nearest = rule->step > 0 ? stops.min : stops.max;
         rule->stop = tries < NEAREST_TRIES ? nearest : middle_of(stops);
-        const pyslice_track *candidate = pyslice_track_through(fit->reasoner, fit->base, rule, 1);
-        const int64_t x =
-            pyslice_tracks_differ(fit->reasoner, fit->target, candidate, NULL, fit->scope->valid);
+        const pyslice_history *candidate =
+            pyslice_history_through(fit->reasoner, fit->base, rule, 1);
+        const int64_t x = pyslice_histories_differ(fit->reasoner, fit->target, candidate, NULL,
+                                                   fit->scope->valid);
         if (x == PYSLICE_NO_LENGTH) {
             return rule_matches(fit, *rule);
         }
@@ -146,9 +148,9 @@ static bool fit_single(const fitting *fit, sample seen, int direction, pyslice_r
         return false;
     }
     rule->step = direction;
-    const pyslice_track *span = pyslice_track_through(fit->reasoner, fit->base, rule, 1);
+    const pyslice_history *span = pyslice_history_through(fit->reasoner, fit->base, rule, 1);
     rule->step *=
-        pyslice_max(pyslice_track_extremes(fit->reasoner, span, fit->scope->valid).max, 1);
+        pyslice_max(pyslice_history_extremes(fit->reasoner, span, fit->scope->valid).max, 1);
     return true;
 }
 
@@ -189,7 +191,8 @@ static bool fit_index(const fitting *fit, pyslice_rule *rule) {
 }
 
 bool pyslice_fit_range(pyslice_reasoner *reasoner, const pyslice_scope *scope,
-                       const pyslice_track *base, const pyslice_track *target, pyslice_rule *rule) {
+                       const pyslice_history *base, const pyslice_history *target,
+                       pyslice_rule *rule) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     const bool found = fit_range(&(fitting){reasoner, scope, base, target}, rule);
     pyslice_rewind_memory(reasoner, mark);
@@ -238,65 +241,66 @@ static void add_as_ranges(pyslice_reasoner *reasoner, pyslice_rules *rules, pysl
 enum { LONGEST_RUN = 8 };
 
 /* How to do a run of rules with fewer. */
-typedef struct shortcut {
+typedef struct fusion {
     int64_t cost; /* of the best way to its end */
     int from;
     bool is_identity;
     pyslice_rule rule;
-} shortcut;
+} fusion;
 
 /* A rule that NumPy lacks costs more than any number that it has. */
 static int64_t cost_of(const pyslice_rule *rule) {
     return rule->bounds_mode == PYSLICE_CLAMPED_INSIDE ? INT32_MAX : 1;
 }
 
-static bool fit_run(const fitting *fit, bool as_index, shortcut *way) {
+static bool fit_run(const fitting *fit, bool as_index, fusion *option) {
     const pyslice_mark mark = pyslice_mark_memory(fit->reasoner);
-    way->is_identity = !as_index && pyslice_tracks_match(fit->reasoner, fit->scope, fit->base,
-                                                         fit->target, fit->base);
-    const bool found =
-        way->is_identity || (as_index ? fit_index(fit, &way->rule) : fit_range(fit, &way->rule));
+    option->is_identity = !as_index && pyslice_histories_match(fit->reasoner, fit->scope, fit->base,
+                                                               fit->target, fit->base);
+    const bool found = option->is_identity ||
+                       (as_index ? fit_index(fit, &option->rule) : fit_range(fit, &option->rule));
     pyslice_rewind_memory(fit->reasoner, mark);
     return found;
 }
 
-/* The cheapest way to cut the rules into short runs, each done by one rule or none. */
+/* The cheapest way to divide the rules into short runs, each done by one rule or none. */
 static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool as_index) {
     pyslice_reasoner *reasoner = whole->reasoner;
-    const pyslice_track **tracks = PYSLICE_NEW(reasoner, const pyslice_track *, rules.count + 1);
-    shortcut *ways = PYSLICE_NEW(reasoner, shortcut, rules.count + 1);
-    tracks[0] = whole->base;
-    ways[0].cost = 0;
+    const pyslice_history **histories =
+        PYSLICE_NEW(reasoner, const pyslice_history *, rules.count + 1);
+    fusion *best = PYSLICE_NEW(reasoner, fusion, rules.count + 1);
+    histories[0] = whole->base;
+    best[0].cost = 0;
     for (int end = 1; end <= rules.count; end++) {
         const pyslice_rule *last = &rules.items[end - 1];
-        pyslice_track *track =
-            pyslice_extend_track(reasoner, tracks[end - 1], pyslice_rule_stage(*last));
-        track->lengths = pyslice_trace(reasoner, track, NULL, whole->scope->valid);
-        track->traced_on = whole->scope->valid;
-        tracks[end] = track;
-        ways[end] = (shortcut){ways[end - 1].cost + cost_of(last), end - 1, false, *last};
+        pyslice_history *history =
+            pyslice_extend_history(reasoner, histories[end - 1], pyslice_rule_stage(*last));
+        history->lengths = pyslice_trace(reasoner, history, NULL, whole->scope->valid);
+        history->traced_on = whole->scope->valid;
+        histories[end] = history;
+        best[end] = (fusion){best[end - 1].cost + cost_of(last), end - 1, false, *last};
         for (int from = end > LONGEST_RUN ? end - LONGEST_RUN : 0; from < end; from++) {
-            const fitting run = {reasoner, whole->scope, tracks[from], track};
-            shortcut way = {.from = from};
-            if (ways[from].cost < ways[end].cost &&
-                fit_run(&run, as_index && end == rules.count, &way)) {
-                way.cost = ways[from].cost + !way.is_identity;
-                ways[end] = way.cost < ways[end].cost ? way : ways[end];
+            const fitting run = {reasoner, whole->scope, histories[from], history};
+            fusion option = {.from = from};
+            if (best[from].cost < best[end].cost &&
+                fit_run(&run, as_index && end == rules.count, &option)) {
+                option.cost = best[from].cost + !option.is_identity;
+                best[end] = option.cost < best[end].cost ? option : best[end];
             }
         }
     }
     pyslice_rule *past = PYSLICE_NEW(reasoner, pyslice_rule, rules.count) + rules.count;
     pyslice_rules fused = {past, 0};
-    for (int end = rules.count; end > 0; end = ways[end].from) {
-        if (!ways[end].is_identity) {
-            *--fused.items = ways[end].rule;
+    for (int end = rules.count; end > 0; end = best[end].from) {
+        if (!best[end].is_identity) {
+            *--fused.items = best[end].rule;
             fused.count++;
         }
     }
     return fused;
 }
 
-/* Takes the rules in a few at a time, so that a long chain never makes a long track. */
+/* Takes the rules in a few at a time, so that a long chain never makes a long history. */
 static pyslice_rules fuse(const fitting *whole, pyslice_rules rules, bool as_index) {
     enum { WORK_PER_RUN = 1 << 14 };
     pyslice_rules fused = {rules.items, 0};
@@ -317,14 +321,14 @@ static pyslice_rules fuse(const fitting *whole, pyslice_rules rules, bool as_ind
 }
 
 pyslice_rules pyslice_fewest_rules(pyslice_reasoner *reasoner, const pyslice_scope *scope,
-                                   const pyslice_track *base, const pyslice_track *target,
+                                   const pyslice_history *base, const pyslice_history *target,
                                    bool as_index) {
     const fitting whole = {reasoner, scope, base, target};
     pyslice_rules rules = {NULL, 0};
-    shortcut way;
-    if (fit_run(&whole, as_index, &way)) {
-        if (!way.is_identity) {
-            add_rule(reasoner, &rules, way.rule);
+    fusion option;
+    if (fit_run(&whole, as_index, &option)) {
+        if (!option.is_identity) {
+            add_rule(reasoner, &rules, option.rule);
         }
         return rules;
     }

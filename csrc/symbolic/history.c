@@ -1,19 +1,19 @@
 #include "symbolic/history.h"
 
-pyslice_track *pyslice_root_track(pyslice_reasoner *reasoner, int variable, int input) {
-    pyslice_track *track = PYSLICE_NEW(reasoner, pyslice_track, 1);
-    *track = (pyslice_track){.variable = variable,
-                             .input = input,
-                             .origins = input == PYSLICE_NO_SOURCE ? 0 : (uint64_t)1 << input,
-                             .ceiling = INT64_MAX};
-    return track;
+pyslice_history *pyslice_root_history(pyslice_reasoner *reasoner, int variable, int input) {
+    pyslice_history *history = PYSLICE_NEW(reasoner, pyslice_history, 1);
+    *history = (pyslice_history){.variable = variable,
+                                 .input = input,
+                                 .origins = input == PYSLICE_NO_SOURCE ? 0 : (uint64_t)1 << input,
+                                 .unbounded_at = INT64_MAX};
+    return history;
 }
 
-pyslice_track *pyslice_extend_track(pyslice_reasoner *reasoner, const pyslice_track *track,
-                                    pyslice_stage stage) {
-    pyslice_track *longer = PYSLICE_NEW(reasoner, pyslice_track, 1);
-    *longer = *track;
-    longer->parent = track;
+pyslice_history *pyslice_extend_history(pyslice_reasoner *reasoner, const pyslice_history *history,
+                                        pyslice_stage stage) {
+    pyslice_history *longer = PYSLICE_NEW(reasoner, pyslice_history, 1);
+    *longer = *history;
+    longer->parent = history;
     longer->stage = stage;
     longer->depth++;
     longer->traced_on = NULL;
@@ -23,20 +23,20 @@ pyslice_track *pyslice_extend_track(pyslice_reasoner *reasoner, const pyslice_tr
     return longer;
 }
 
-const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner, const pyslice_track *track,
-                                           int depth) {
+const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner,
+                                           const pyslice_history *history, int depth) {
     const pyslice_stage **stages =
-        PYSLICE_NEW(reasoner, const pyslice_stage *, track->depth - depth);
-    for (; track->depth > depth; track = track->parent) {
-        stages[track->depth - depth - 1] = &track->stage;
+        PYSLICE_NEW(reasoner, const pyslice_stage *, history->depth - depth);
+    for (; history->depth > depth; history = history->parent) {
+        stages[history->depth - depth - 1] = &history->stage;
     }
     return stages;
 }
 
-pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_track *track,
-                               const pyslice_track *base, const pyslice_lengths *domain) {
-    const int followed_from = base != NULL ? base->depth : track->depth;
-    const pyslice_track *known = track;
+pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_history *history,
+                               const pyslice_history *base, const pyslice_lengths *domain) {
+    const int followed_from = base != NULL ? base->depth : history->depth;
+    const pyslice_history *known = history;
     while (known->parent != NULL && (known->traced_on != domain || known->depth > followed_from)) {
         known = known->parent;
     }
@@ -49,8 +49,8 @@ pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_track *
             pyslice_push_segment(reasoner, &segments, &whole);
         }
     }
-    const pyslice_stage **stages = pyslice_stages_after(reasoner, track, known->depth);
-    for (int i = 0; i < track->depth - known->depth; i++) {
+    const pyslice_stage **stages = pyslice_stages_after(reasoner, history, known->depth);
+    for (int i = 0; i < history->depth - known->depth; i++) {
         const bool elements = known->depth + i >= followed_from;
         segments = pyslice_apply_stage(reasoner, stages[i], segments, elements);
     }
@@ -59,52 +59,52 @@ pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_track *
 
 /* ---- The last of pieces of one size ----
  * Its length is a sawtooth, which takes a segment for each residue to trace. But all that follows
- * depends on the residue alone, so one tooth tells what happens on every other. */
+ * depends on the residue alone, so one period tells what happens in every other. */
 
 /* The start of the domain, up to where the lengths of the tail only repeat themselves. */
-static const pyslice_lengths *first_teeth(pyslice_reasoner *reasoner, const pyslice_track *tail,
-                                          const pyslice_lengths *domain) {
-    const pyslice_segments cut = pyslice_trace(reasoner, tail->parent, NULL, domain);
-    pyslice_lengths *teeth = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
-    *teeth = (pyslice_lengths){NULL, 0};
-    for (int i = 0; i < cut.count; i++) {
-        pyslice_segment segment = cut.items[i];
+static const pyslice_lengths *first_periods(pyslice_reasoner *reasoner, const pyslice_history *tail,
+                                            const pyslice_lengths *domain) {
+    const pyslice_segments whole = pyslice_trace(reasoner, tail->parent, NULL, domain);
+    pyslice_lengths *periods = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
+    *periods = (pyslice_lengths){NULL, 0};
+    for (int i = 0; i < whole.count; i++) {
+        pyslice_segment segment = whole.items[i];
         if (!pyslice_restrict_segment(&segment, 1, INT64_MAX)) {
             continue;
         }
-        pyslice_periodic_range cell = segment.domain;
-        const uint64_t tooth =
-            pyslice_far_product(segment.length.period, (uint64_t)tail->stage.number);
-        const uint64_t end =
-            pyslice_far_sum((uint64_t)cell.first, pyslice_far_lcm(tooth, (uint64_t)cell.period));
-        (void)pyslice_clip_cell(&cell, cell.first, (int64_t)(end - 1));
-        PYSLICE_PUSH(reasoner, pyslice_periodic_range, teeth->ranges, teeth->count, cell);
+        pyslice_periodic_range range = segment.domain;
+        const uint64_t period =
+            pyslice_capped_product(segment.length.period, (uint64_t)tail->stage.number);
+        const uint64_t end = pyslice_capped_sum((uint64_t)range.first,
+                                                pyslice_capped_lcm(period, (uint64_t)range.period));
+        (void)pyslice_clip_range(&range, range.first, (int64_t)(end - 1));
+        PYSLICE_PUSH(reasoner, pyslice_periodic_range, periods->ranges, periods->count, range);
     }
-    return teeth;
+    return periods;
 }
 
-/* Segments whose cells are where the track's length is in [low, high]; the rest of them is not
+/* Segments whose domains are where the history's length is in [low, high]; the rest of them is not
  * meaningful. */
-static pyslice_segments on_every_tooth(pyslice_reasoner *reasoner, const pyslice_track *track,
-                                       const pyslice_lengths *domain, int64_t low, int64_t high) {
-    const pyslice_track *tail = track->tail;
-    const pyslice_stage **stages = pyslice_stages_after(reasoner, track, tail->depth);
-    const pyslice_track *later = pyslice_root_track(reasoner, 0, PYSLICE_NO_SOURCE);
-    for (int i = 0; i < track->depth - tail->depth; i++) {
-        later = pyslice_extend_track(reasoner, later, *stages[i]);
+static pyslice_segments in_every_period(pyslice_reasoner *reasoner, const pyslice_history *history,
+                                        const pyslice_lengths *domain, int64_t low, int64_t high) {
+    const pyslice_history *tail = history->tail;
+    const pyslice_stage **stages = pyslice_stages_after(reasoner, history, tail->depth);
+    const pyslice_history *later = pyslice_root_history(reasoner, 0, PYSLICE_NO_SOURCE);
+    for (int i = 0; i < history->depth - tail->depth; i++) {
+        later = pyslice_extend_history(reasoner, later, *stages[i]);
     }
     const int64_t size = tail->stage.number;
     const pyslice_lengths *wanted =
         pyslice_where(reasoner, later, pyslice_lengths_between(reasoner, 1, size), low, high);
-    const pyslice_segments cut = pyslice_trace(reasoner, tail->parent, NULL, domain);
+    const pyslice_segments whole = pyslice_trace(reasoner, tail->parent, NULL, domain);
     pyslice_segments found = {NULL, 0};
-    for (int i = 0; i < cut.count; i++) {
-        pyslice_segment segment = cut.items[i];
+    for (int i = 0; i < whole.count; i++) {
+        pyslice_segment segment = whole.items[i];
         if (!pyslice_restrict_segment(&segment, 1, INT64_MAX)) {
             continue;
         }
         segment.length.value--;
-        /* Only rules follow a split, so the wanted cells are plain intervals. */
+        /* Only rules follow a split, so the wanted ranges are plain intervals. */
         for (int j = 0; j < wanted->count; j++) {
             const pyslice_periodic_range *lengths = &wanted->ranges[j];
             const pyslice_segments parts = pyslice_sieve_segment(
@@ -117,43 +117,44 @@ static pyslice_segments on_every_tooth(pyslice_reasoner *reasoner, const pyslice
     return found;
 }
 
-pyslice_extremes pyslice_track_extremes(pyslice_reasoner *reasoner, const pyslice_track *track,
-                                        const pyslice_lengths *domain) {
+pyslice_extremes pyslice_history_extremes(pyslice_reasoner *reasoner,
+                                          const pyslice_history *history,
+                                          const pyslice_lengths *domain) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
-    if (track->tail != NULL) {
-        domain = first_teeth(reasoner, track->tail, domain);
+    if (history->tail != NULL) {
+        domain = first_periods(reasoner, history->tail, domain);
     }
     const pyslice_extremes extremes =
-        pyslice_extremes_of(pyslice_trace(reasoner, track, NULL, domain));
+        pyslice_extremes_of(pyslice_trace(reasoner, history, NULL, domain));
     pyslice_rewind_memory(reasoner, mark);
     return extremes;
 }
 
-const pyslice_lengths *pyslice_where(pyslice_reasoner *reasoner, const pyslice_track *track,
+const pyslice_lengths *pyslice_where(pyslice_reasoner *reasoner, const pyslice_history *history,
                                      const pyslice_lengths *domain, int64_t low, int64_t high) {
     const pyslice_stage within = pyslice_within(low, high);
     const pyslice_segments found =
-        track->tail != NULL
-            ? on_every_tooth(reasoner, track, domain, low, high)
-            : pyslice_apply_stage(reasoner, &within, pyslice_trace(reasoner, track, NULL, domain),
+        history->tail != NULL
+            ? in_every_period(reasoner, history, domain, low, high)
+            : pyslice_apply_stage(reasoner, &within, pyslice_trace(reasoner, history, NULL, domain),
                                   false);
-    const pyslice_lengths *part = pyslice_cells_of(reasoner, found);
+    const pyslice_lengths *part = pyslice_domains_of(reasoner, found);
     return pyslice_count_lengths(part) == pyslice_count_lengths(domain) ? domain : part;
 }
 
-bool pyslice_track_accepts(pyslice_reasoner *reasoner, const pyslice_track *track,
-                           const pyslice_lengths *domain) {
+bool pyslice_history_accepts(pyslice_reasoner *reasoner, const pyslice_history *history,
+                             const pyslice_lengths *domain) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
-    const bool accepts = pyslice_where(reasoner, track, domain, 0, INT64_MAX) == domain;
+    const bool accepts = pyslice_where(reasoner, history, domain, 0, INT64_MAX) == domain;
     pyslice_rewind_memory(reasoner, mark);
     return accepts;
 }
 
-pyslice_range pyslice_track_at(pyslice_reasoner *reasoner, const pyslice_track *track,
-                               const pyslice_track *base, int64_t x) {
+pyslice_range pyslice_history_at(pyslice_reasoner *reasoner, const pyslice_history *history,
+                                 const pyslice_history *base, int64_t x) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     const pyslice_segments segments =
-        pyslice_trace(reasoner, track, base, pyslice_lengths_between(reasoner, x, x));
+        pyslice_trace(reasoner, history, base, pyslice_lengths_between(reasoner, x, x));
     pyslice_range range = {0, 0, 1};
     if (segments.count > 0) {
         const pyslice_segment *only = &segments.items[0];
@@ -163,14 +164,14 @@ pyslice_range pyslice_track_at(pyslice_reasoner *reasoner, const pyslice_track *
     return range;
 }
 
-static const pyslice_track *without_guards(const pyslice_track *track) {
-    while (track->parent != NULL && pyslice_stage_is_guard(&track->stage)) {
-        track = track->parent;
+static const pyslice_history *without_guards(const pyslice_history *history) {
+    while (history->parent != NULL && pyslice_stage_is_guard(&history->stage)) {
+        history = history->parent;
     }
-    return track;
+    return history;
 }
 
-static bool same_stages(const pyslice_track *a, const pyslice_track *b) {
+static bool same_stages(const pyslice_history *a, const pyslice_history *b) {
     for (;; a = a->parent, b = b->parent) {
         a = without_guards(a);
         b = without_guards(b);
@@ -183,19 +184,19 @@ static bool same_stages(const pyslice_track *a, const pyslice_track *b) {
     }
 }
 
-static int64_t first_difference(pyslice_reasoner *reasoner, const pyslice_track *a,
-                                const pyslice_track *b, const pyslice_track *base,
+static int64_t first_difference(pyslice_reasoner *reasoner, const pyslice_history *a,
+                                const pyslice_history *b, const pyslice_history *base,
                                 const pyslice_lengths *domain) {
     int64_t first = PYSLICE_NO_LENGTH;
     const pyslice_segments of_a = pyslice_trace(reasoner, a, base, domain);
     for (int i = 0; i < of_a.count; i++) {
-        pyslice_periodic_range cell = of_a.items[i].domain;
-        if (first != PYSLICE_NO_LENGTH && !pyslice_clip_cell(&cell, 0, first - 1)) {
+        pyslice_periodic_range range = of_a.items[i].domain;
+        if (first != PYSLICE_NO_LENGTH && !pyslice_clip_range(&range, 0, first - 1)) {
             continue;
         }
         const pyslice_mark inner = pyslice_mark_memory(reasoner);
         const pyslice_segments of_b =
-            pyslice_trace(reasoner, b, base, &(pyslice_lengths){&cell, 1});
+            pyslice_trace(reasoner, b, base, &(pyslice_lengths){&range, 1});
         for (int j = 0; j < of_b.count; j++) {
             first = pyslice_earlier(first, pyslice_segments_differ(reasoner, &of_a.items[i],
                                                                    &of_b.items[j], base != NULL));
@@ -205,17 +206,17 @@ static int64_t first_difference(pyslice_reasoner *reasoner, const pyslice_track 
     return first;
 }
 
-int64_t pyslice_tracks_differ(pyslice_reasoner *reasoner, const pyslice_track *a,
-                              const pyslice_track *b, const pyslice_track *base,
-                              const pyslice_lengths *domain) {
+int64_t pyslice_histories_differ(pyslice_reasoner *reasoner, const pyslice_history *a,
+                                 const pyslice_history *b, const pyslice_history *base,
+                                 const pyslice_lengths *domain) {
     if (same_stages(a, b)) {
         return PYSLICE_NO_LENGTH;
     }
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     if (a->tail != NULL && b->tail != NULL && a->tail->stage.number == b->tail->stage.number &&
-        pyslice_tracks_differ(reasoner, a->tail->parent, b->tail->parent, base, domain) ==
+        pyslice_histories_differ(reasoner, a->tail->parent, b->tail->parent, base, domain) ==
             PYSLICE_NO_LENGTH) {
-        domain = first_teeth(reasoner, a->tail, domain);
+        domain = first_periods(reasoner, a->tail, domain);
     }
     const int64_t first = first_difference(reasoner, a, b, base, domain);
     pyslice_rewind_memory(reasoner, mark);

@@ -13,7 +13,7 @@ typedef struct inference {
     const pyslice_shape *shape;
     pyslice_shape_sink *sink;
     void *context;
-    pyslice_inquiry inquiry;
+    pyslice_walk_context shared;
     const pyslice_case *first;
     int64_t delivered; /* results that the sink has, perhaps from an earlier attempt */
     int64_t passed;
@@ -22,7 +22,7 @@ typedef struct inference {
 /* One axis of a result, over the cases seen so far. */
 typedef struct summary {
     pyslice_hull hull;
-    const pyslice_track *exact; /* NULL unless one function of an input axis holds in them all */
+    const pyslice_history *exact; /* NULL unless one function of an input axis holds in them all */
     bool unchanged;
     pyslice_extremes variable;
 } summary;
@@ -33,23 +33,24 @@ typedef struct shape_summary {
     summary axes[PYSLICE_MAX_RANK];
 } shape_summary;
 
-static bool stands_for(pyslice_reasoner *reasoner, const pyslice_track *known,
-                       const pyslice_track *track, const pyslice_lengths *domain) {
-    return known->variable == track->variable && pyslice_track_accepts(reasoner, known, domain) &&
-           pyslice_tracks_differ(reasoner, known, track, NULL, domain) == PYSLICE_NO_LENGTH;
+static bool stands_for(pyslice_reasoner *reasoner, const pyslice_history *known,
+                       const pyslice_history *history, const pyslice_lengths *domain) {
+    return known->variable == history->variable &&
+           pyslice_history_accepts(reasoner, known, domain) &&
+           pyslice_histories_differ(reasoner, known, history, NULL, domain) == PYSLICE_NO_LENGTH;
 }
 
 static summary summarize(const inference *question, const pyslice_case *state,
-                         const pyslice_track *track) {
-    pyslice_reasoner *reasoner = question->inquiry.reasoner;
-    const pyslice_lengths *domain = pyslice_domain_of(state, track);
-    summary axis = {.hull = pyslice_hull_of(reasoner, state, track)};
-    if (track->input == PYSLICE_NO_SOURCE) {
+                         const pyslice_history *history) {
+    pyslice_reasoner *reasoner = question->shared.reasoner;
+    const pyslice_lengths *domain = pyslice_domain_of(state, history);
+    summary axis = {.hull = pyslice_hull_of(reasoner, state, history)};
+    if (history->input == PYSLICE_NO_SOURCE) {
         return axis;
     }
-    axis.exact = track;
-    axis.unchanged = pyslice_tracks_differ(reasoner, question->first->inputs[track->input], track,
-                                           NULL, domain) == PYSLICE_NO_LENGTH;
+    axis.exact = history;
+    axis.unchanged = pyslice_histories_differ(reasoner, question->first->inputs[history->input],
+                                              history, NULL, domain) == PYSLICE_NO_LENGTH;
     axis.variable =
         (pyslice_extremes){pyslice_least_length(domain), pyslice_greatest_length(domain)};
     for (int i = 0; i < domain->count; i++) {
@@ -61,17 +62,17 @@ static summary summarize(const inference *question, const pyslice_case *state,
 }
 
 static void merge_axis(const inference *question, summary *known, const pyslice_case *state,
-                       const pyslice_track *track) {
-    const summary seen = summarize(question, state, track);
+                       const pyslice_history *history) {
+    const summary seen = summarize(question, state, history);
     known->hull = pyslice_join_hulls(known->hull, seen.hull);
     if (known->exact == NULL || seen.exact == NULL) {
         known->exact = NULL;
         return;
     }
-    const pyslice_track *candidate =
+    const pyslice_history *candidate =
         known->unchanged ? question->first->inputs[known->exact->input] : known->exact;
-    const bool holds =
-        stands_for(question->inquiry.reasoner, candidate, track, pyslice_domain_of(state, track));
+    const bool holds = stands_for(question->shared.reasoner, candidate, history,
+                                  pyslice_domain_of(state, history));
     known->exact = holds ? candidate : NULL;
     known->variable.min = pyslice_min(known->variable.min, seen.variable.min);
     known->variable.max = pyslice_max(known->variable.max, seen.variable.max);
@@ -101,22 +102,22 @@ static pyslice_inferred_dim publish(pyslice_reasoner *reasoner, const summary *a
                                 .origins = hull->origins,
                                 .from_nowhere = hull->from_nowhere,
                                 .source = PYSLICE_NO_SOURCE};
-    const pyslice_track *track = axis->exact;
-    if (track != NULL) {
-        pyslice_stage *stages = PYSLICE_NEW(reasoner, pyslice_stage, track->depth);
-        dim.source = track->input;
+    const pyslice_history *history = axis->exact;
+    if (history != NULL) {
+        pyslice_stage *stages = PYSLICE_NEW(reasoner, pyslice_stage, history->depth);
+        dim.source = history->input;
         dim.unchanged = axis->unchanged;
-        dim.exact = (pyslice_dim){track->variable, axis->variable.min, axis->variable.max, stages,
-                                  track->depth};
-        for (; track->parent != NULL; track = track->parent) {
-            stages[track->depth - 1] = track->stage;
+        dim.exact = (pyslice_dim){history->variable, axis->variable.min, axis->variable.max, stages,
+                                  history->depth};
+        for (; history->parent != NULL; history = history->parent) {
+            stages[history->depth - 1] = history->stage;
         }
     }
     return dim;
 }
 
 static void deliver(inference *question, const shape_summary *shape, int64_t repeats) {
-    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    pyslice_reasoner *reasoner = question->shared.reasoner;
     question->passed += repeats;
     if (question->passed <= question->delivered) {
         return;
@@ -134,15 +135,15 @@ static void deliver(inference *question, const shape_summary *shape, int64_t rep
     question->delivered = question->passed;
 }
 
-static void infer_result(inference *question, pyslice_survey *survey) {
+static void infer_result(inference *question, pyslice_region_iterator *iterator) {
     shape_summary shape;
     shape.seen = false;
     for (pyslice_region *region = NULL;
-         !is_any_rank(&shape) && (region = pyslice_next_region(survey)) != NULL;) {
+         !is_any_rank(&shape) && (region = pyslice_next_region(iterator)) != NULL;) {
         merge_case(question, &shape, region->state);
     }
     if (!shape.seen) {
-        pyslice_refuse_all(&question->inquiry);
+        pyslice_refuse_all(&question->shared);
     }
     deliver(question, &shape, 1);
 }
@@ -150,11 +151,12 @@ static void infer_result(inference *question, pyslice_survey *survey) {
 /* Makes the region's number of pieces a plain number, the same as in the `first` region. */
 static void fix_count(const inference *question, const pyslice_op *split, pyslice_region *region,
                       const pyslice_region *first) {
-    pyslice_reasoner *reasoner = question->inquiry.reasoner;
+    pyslice_reasoner *reasoner = question->shared.reasoner;
     pyslice_extremes count = {region->pieces, region->pieces};
     if (region->pieces == PYSLICE_MANY_PIECES) {
-        const pyslice_track *track = pyslice_piece_count_track(reasoner, region);
-        count = pyslice_track_extremes(reasoner, track, pyslice_domain_of(region->state, track));
+        const pyslice_history *history = pyslice_piece_count_history(reasoner, region);
+        count =
+            pyslice_history_extremes(reasoner, history, pyslice_domain_of(region->state, history));
     }
     region->pieces = count.min;
     const int64_t other = count.min < count.max ? count.max : first->pieces;
@@ -170,10 +172,10 @@ static void fix_count(const inference *question, const pyslice_op *split, pyslic
 }
 
 static void infer_each_piece(inference *question, pyslice_region *const *regions, int count) {
-    pyslice_reasoner *reasoner = question->inquiry.reasoner;
-    pyslice_cursor *cursors = PYSLICE_NEW(reasoner, pyslice_cursor, count);
+    pyslice_reasoner *reasoner = question->shared.reasoner;
+    pyslice_piece_iterator *iterators = PYSLICE_NEW(reasoner, pyslice_piece_iterator, count);
     for (int i = 0; i < count; i++) {
-        cursors[i] = (pyslice_cursor){0, 0, 0};
+        iterators[i] = (pyslice_piece_iterator){0, 0, 0};
     }
     for (bool more = regions[0]->pieces > 0; more;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
@@ -181,46 +183,46 @@ static void infer_each_piece(inference *question, pyslice_region *const *regions
         shape.seen = false;
         int64_t repeats = INT64_MAX;
         for (int i = 0; i < count; i++) {
-            repeats = pyslice_min(repeats, pyslice_alike_pieces(regions[i], &cursors[i]));
+            repeats = pyslice_min(repeats, pyslice_alike_pieces(regions[i], &iterators[i]));
         }
         for (int i = 0; i < count && !is_any_rank(&shape); i++) {
             pyslice_walk walk =
-                pyslice_walk_piece(&question->inquiry, regions[i], regions[i]->state, &cursors[i]);
+                pyslice_walk_piece(&question->shared, regions[i], regions[i]->state, &iterators[i]);
             for (pyslice_case *piece = NULL;
                  !is_any_rank(&shape) && (piece = pyslice_next_case(&walk)) != NULL;) {
                 merge_case(question, &shape, piece);
             }
         }
         if (!shape.seen) {
-            pyslice_refuse_all(&question->inquiry);
+            pyslice_refuse_all(&question->shared);
         }
         deliver(question, &shape, repeats);
         for (int i = 0; i < count; i++) {
-            more = pyslice_advance_cursor(regions[i], &cursors[i], repeats);
+            more = pyslice_advance_piece(regions[i], &iterators[i], repeats);
         }
         pyslice_rewind_memory(reasoner, mark);
     }
 }
 
-static void infer_pieces(inference *question, pyslice_survey *survey) {
+static void infer_pieces(inference *question, pyslice_region_iterator *iterator) {
     pyslice_region **regions = NULL;
     int count = 0;
-    for (pyslice_region *region = NULL; (region = pyslice_next_region(survey)) != NULL;) {
-        PYSLICE_PUSH(question->inquiry.reasoner, pyslice_region *, regions, count, region);
-        fix_count(question, survey->split, region, regions[0]);
-        if (count > MOST_CASES && !question->inquiry.coarse) {
-            pyslice_spend(question->inquiry.reasoner, INT64_MAX);
+    for (pyslice_region *region = NULL; (region = pyslice_next_region(iterator)) != NULL;) {
+        PYSLICE_PUSH(question->shared.reasoner, pyslice_region *, regions, count, region);
+        fix_count(question, iterator->split, region, regions[0]);
+        if (count > MOST_CASES && !question->shared.coarse) {
+            pyslice_spend(question->shared.reasoner, INT64_MAX);
         }
     }
     if (count == 0) {
-        pyslice_refuse_all(&question->inquiry);
+        pyslice_refuse_all(&question->shared);
     }
     if (regions[0]->pieces > PYSLICE_MAX_PIECES) {
         pyslice_error why;
         pyslice_set_error(&why, PYSLICE_LIMIT_EXCEEDED,
                           "axis %d is cut into %" PRId64 " pieces; at most %d are allowed",
                           regions[0]->axis, regions[0]->pieces, PYSLICE_MAX_PIECES);
-        pyslice_abandon_op(question->inquiry.reasoner, survey->split, &why);
+        pyslice_abandon_op(question->shared.reasoner, iterator->split, &why);
     }
     infer_each_piece(question, regions, count);
 }
@@ -229,15 +231,15 @@ static void infer(pyslice_reasoner *reasoner, void *context) {
     inference *question = context;
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     question->first = pyslice_first_case(reasoner, question->shape);
-    pyslice_survey survey =
-        pyslice_begin_survey(&question->inquiry, question->chain, question->first);
+    pyslice_region_iterator iterator =
+        pyslice_begin_regions(&question->shared, question->chain, question->first);
     const size_t places = (size_t)question->chain.count + 1;
-    survey.walk.unranked = memset(PYSLICE_NEW(reasoner, bool, places), 0, places * sizeof(bool));
+    iterator.walk.unranked = memset(PYSLICE_NEW(reasoner, bool, places), 0, places * sizeof(bool));
     question->passed = 0;
-    if (survey.split != NULL) {
-        infer_pieces(question, &survey);
+    if (iterator.split != NULL) {
+        infer_pieces(question, &iterator);
     } else {
-        infer_result(question, &survey);
+        infer_result(question, &iterator);
     }
     pyslice_rewind_memory(reasoner, mark);
 }
@@ -251,6 +253,6 @@ pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
     if (status != PYSLICE_UNDECIDABLE) {
         return status;
     }
-    question.inquiry.coarse = true;
+    question.shared.coarse = true;
     return pyslice_attempt(reasoner, infer, &question, error);
 }

@@ -2,84 +2,84 @@
 
 #include <stdlib.h>
 
-uint64_t pyslice_far_lcm(uint64_t a, uint64_t b) {
+uint64_t pyslice_capped_lcm(uint64_t a, uint64_t b) {
     uint64_t divisor = a;
     for (uint64_t other = b; other != 0;) {
         const uint64_t remainder = divisor % other;
         divisor = other;
         other = remainder;
     }
-    return divisor == 0 ? 0 : pyslice_far_product(a / divisor, b);
+    return divisor == 0 ? 0 : pyslice_capped_product(a / divisor, b);
 }
 
 /* How far into its period `x` lies. Members lie less than a width into theirs. */
-static int64_t offset_of(const pyslice_periodic_range *cell, int64_t x) {
-    const int64_t offset = (x - cell->phase) % cell->period;
-    return offset < 0 ? offset + cell->period : offset;
+static int64_t offset_of(const pyslice_periodic_range *range, int64_t x) {
+    const int64_t offset = (x - range->phase) % range->period;
+    return offset < 0 ? offset + range->period : offset;
 }
 
-uint64_t pyslice_next_member(const pyslice_periodic_range *cell, uint64_t x) {
-    if (cell->period == 1 || x >= PYSLICE_NEVER) {
+uint64_t pyslice_next_member(const pyslice_periodic_range *range, uint64_t x) {
+    if (range->period == 1 || x >= PYSLICE_NEVER) {
         return x;
     }
-    const int64_t offset = offset_of(cell, (int64_t)x);
-    return offset < cell->width ? x : pyslice_far_sum(x, (uint64_t)(cell->period - offset));
+    const int64_t offset = offset_of(range, (int64_t)x);
+    return offset < range->width ? x : pyslice_capped_sum(x, (uint64_t)(range->period - offset));
 }
 
 /* The end of the run of consecutive members that holds `member`, or `limit` if that is sooner. */
-static int64_t run_end(const pyslice_periodic_range *cell, int64_t member, int64_t limit) {
-    if (cell->period == 1) {
+static int64_t run_end(const pyslice_periodic_range *range, int64_t member, int64_t limit) {
+    if (range->period == 1) {
         return limit;
     }
-    return member + pyslice_min(cell->width - 1 - offset_of(cell, member), limit - member);
+    return member + pyslice_min(range->width - 1 - offset_of(range, member), limit - member);
 }
 
-bool pyslice_clip_cell(pyslice_periodic_range *cell, int64_t low, int64_t high) {
-    const uint64_t first = pyslice_next_member(cell, (uint64_t)pyslice_max(low, cell->first));
-    int64_t last = pyslice_min(high, cell->last);
+bool pyslice_clip_range(pyslice_periodic_range *range, int64_t low, int64_t high) {
+    const uint64_t first = pyslice_next_member(range, (uint64_t)pyslice_max(low, range->first));
+    int64_t last = pyslice_min(high, range->last);
     if (last < 0 || first > (uint64_t)last) {
         return false;
     }
-    cell->first = (int64_t)first;
-    if (cell->period > 1) {
-        last -= pyslice_max(offset_of(cell, last) - (cell->width - 1), 0);
-        if (run_end(cell, cell->first, last) == last) {
-            *cell = pyslice_interval(cell->first, last);
+    range->first = (int64_t)first;
+    if (range->period > 1) {
+        last -= pyslice_max(offset_of(range, last) - (range->width - 1), 0);
+        if (run_end(range, range->first, last) == last) {
+            *range = pyslice_interval(range->first, last);
         }
     }
-    cell->last = last;
+    range->last = last;
     return true;
 }
 
-pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_periodic_range *cell,
-                                   const pyslice_periodic_range *pattern) {
+pyslice_lengths pyslice_sieve_range(pyslice_reasoner *reasoner, const pyslice_periodic_range *range,
+                                    const pyslice_periodic_range *pattern) {
     pyslice_lengths sieved = {NULL, 0};
-    if (cell->period == 1) {
-        pyslice_periodic_range only = {cell->first, cell->last, pattern->period, pattern->phase,
+    if (range->period == 1) {
+        pyslice_periodic_range only = {range->first, range->last, pattern->period, pattern->phase,
                                        pattern->width};
-        if (pyslice_clip_cell(&only, cell->first, cell->last)) {
+        if (pyslice_clip_range(&only, range->first, range->last)) {
             PYSLICE_PUSH(reasoner, pyslice_periodic_range, sieved.ranges, sieved.count, only);
         }
         return sieved;
     }
     /* Each run that both patterns share in their first common period repeats from there on. */
-    const uint64_t period = pyslice_far_lcm((uint64_t)cell->period, (uint64_t)pattern->period);
-    const bool repeats = period > 1 && period <= (uint64_t)(cell->last - cell->first);
-    const int64_t end = repeats ? cell->first + (int64_t)period - 1 : cell->last;
-    for (uint64_t x = (uint64_t)cell->first; x <= (uint64_t)end;) {
+    const uint64_t period = pyslice_capped_lcm((uint64_t)range->period, (uint64_t)pattern->period);
+    const bool repeats = period > 1 && period <= (uint64_t)(range->last - range->first);
+    const int64_t end = repeats ? range->first + (int64_t)period - 1 : range->last;
+    for (uint64_t x = (uint64_t)range->first; x <= (uint64_t)end;) {
         pyslice_spend(reasoner, 1);
-        const uint64_t next = pyslice_next_member(pattern, pyslice_next_member(cell, x));
+        const uint64_t next = pyslice_next_member(pattern, pyslice_next_member(range, x));
         if (next != x) {
             x = next;
             continue;
         }
         const int64_t first = (int64_t)x;
-        const int64_t last = run_end(pattern, first, run_end(cell, first, end));
+        const int64_t last = run_end(pattern, first, run_end(range, first, end));
         pyslice_periodic_range run = pyslice_interval(first, last);
         if (repeats) {
-            run = (pyslice_periodic_range){first, cell->last, (int64_t)period,
+            run = (pyslice_periodic_range){first, range->last, (int64_t)period,
                                            first % (int64_t)period, last - first + 1};
-            (void)pyslice_clip_cell(&run, first, cell->last);
+            (void)pyslice_clip_range(&run, first, range->last);
         }
         PYSLICE_PUSH(reasoner, pyslice_periodic_range, sieved.ranges, sieved.count, run);
         x = (uint64_t)last + 1;
@@ -105,27 +105,27 @@ const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
     pyslice_lengths *part = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
     *part = (pyslice_lengths){NULL, 0};
     for (int i = 0; i < domain->count; i++) {
-        pyslice_periodic_range cell = domain->ranges[i];
-        if (pyslice_clip_cell(&cell, low, high)) {
-            PYSLICE_PUSH(reasoner, pyslice_periodic_range, part->ranges, part->count, cell);
+        pyslice_periodic_range range = domain->ranges[i];
+        if (pyslice_clip_range(&range, low, high)) {
+            PYSLICE_PUSH(reasoner, pyslice_periodic_range, part->ranges, part->count, range);
         }
     }
     return part;
 }
 
-static uint64_t count_up_to(const pyslice_periodic_range *cell, int64_t limit) {
-    if (limit < cell->first) {
+static uint64_t count_up_to(const pyslice_periodic_range *range, int64_t limit) {
+    if (limit < range->first) {
         return 0;
     }
-    const uint64_t distance = (uint64_t)(pyslice_min(limit, cell->last) - cell->first) + 1;
-    if (cell->period == 1) {
+    const uint64_t distance = (uint64_t)(pyslice_min(limit, range->last) - range->first) + 1;
+    if (range->period == 1) {
         return distance;
     }
-    const uint64_t skipped = (uint64_t)offset_of(cell, cell->first);
+    const uint64_t skipped = (uint64_t)offset_of(range, range->first);
     const uint64_t span = skipped + distance;
-    const uint64_t width = (uint64_t)cell->width;
-    const uint64_t partial = span % (uint64_t)cell->period;
-    return (span / (uint64_t)cell->period * width) + (partial < width ? partial : width) - skipped;
+    const uint64_t width = (uint64_t)range->width;
+    const uint64_t partial = span % (uint64_t)range->period;
+    return (span / (uint64_t)range->period * width) + (partial < width ? partial : width) - skipped;
 }
 
 static uint64_t count_all_up_to(const pyslice_lengths *lengths, int64_t limit) {
@@ -140,14 +140,14 @@ uint64_t pyslice_count_lengths(const pyslice_lengths *lengths) {
     return count_all_up_to(lengths, INT64_MAX);
 }
 
-/* Whether, between its own ends, `cell` has exactly the members that fit `pattern`. */
-static bool follows(const pyslice_periodic_range *cell, const pyslice_periodic_range *pattern) {
-    if (cell->period == 1) {
-        return pyslice_next_member(pattern, (uint64_t)cell->first) == (uint64_t)cell->first &&
-               run_end(pattern, cell->first, cell->last) == cell->last;
+/* Whether, between its own ends, `range` has exactly the members that fit `pattern`. */
+static bool follows(const pyslice_periodic_range *range, const pyslice_periodic_range *pattern) {
+    if (range->period == 1) {
+        return pyslice_next_member(pattern, (uint64_t)range->first) == (uint64_t)range->first &&
+               run_end(pattern, range->first, range->last) == range->last;
     }
-    return cell->period == pattern->period && cell->phase == pattern->phase &&
-           cell->width == pattern->width;
+    return range->period == pattern->period && range->phase == pattern->phase &&
+           range->width == pattern->width;
 }
 
 static bool join(pyslice_periodic_range *left, const pyslice_periodic_range *right) {
@@ -172,12 +172,12 @@ void pyslice_tidy_lengths(pyslice_lengths *lengths) {
     if (lengths->count < 2) {
         return;
     }
-    pyslice_periodic_range *cells = lengths->ranges;
-    qsort(cells, (size_t)lengths->count, sizeof *cells, compare_firsts);
+    pyslice_periodic_range *ranges = lengths->ranges;
+    qsort(ranges, (size_t)lengths->count, sizeof *ranges, compare_firsts);
     int kept = 0;
     for (int i = 0; i < lengths->count; i++) {
-        cells[kept++] = cells[i];
-        while (kept > 1 && join(&cells[kept - 2], &cells[kept - 1])) {
+        ranges[kept++] = ranges[i];
+        while (kept > 1 && join(&ranges[kept - 2], &ranges[kept - 1])) {
             kept--;
         }
     }

@@ -1,4 +1,5 @@
-/* Sets of lengths. Positions and periods past every length saturate at PYSLICE_NEVER. */
+/* Sets of lengths. Positions and periods past every length are capped at PYSLICE_NEVER.
+ * A `range` here is a periodic range. */
 #ifndef PYSLICE_LENGTHS_H
 #define PYSLICE_LENGTHS_H
 
@@ -9,11 +10,11 @@
 
 enum { PYSLICE_NO_LENGTH = -1 };
 
-static inline uint64_t pyslice_far_sum(uint64_t a, uint64_t b) {
+static inline uint64_t pyslice_capped_sum(uint64_t a, uint64_t b) {
     return a >= PYSLICE_NEVER || b >= PYSLICE_NEVER - a ? PYSLICE_NEVER : a + b;
 }
 
-static inline uint64_t pyslice_far_product(uint64_t a, uint64_t b) {
+static inline uint64_t pyslice_capped_product(uint64_t a, uint64_t b) {
     if (a == 0 || b == 0) {
         return 0;
     }
@@ -24,7 +25,7 @@ static inline uint64_t pyslice_far_product(uint64_t a, uint64_t b) {
                : (uint64_t)product;
 }
 
-uint64_t pyslice_far_lcm(uint64_t a, uint64_t b);
+uint64_t pyslice_capped_lcm(uint64_t a, uint64_t b);
 
 static inline pyslice_periodic_range pyslice_interval(int64_t first, int64_t last) {
     return (pyslice_periodic_range){first, last, 1, 0, 1};
@@ -35,15 +36,15 @@ static inline int64_t pyslice_earlier(int64_t a, int64_t b) {
     return a == PYSLICE_NO_LENGTH || (b != PYSLICE_NO_LENGTH && b < a) ? b : a;
 }
 
-/* The first position from `x` on that fits the cell's pattern, inside its ends or not. */
-uint64_t pyslice_next_member(const pyslice_periodic_range *cell, uint64_t x);
+/* The first position from `x` on that fits the range's pattern, inside its ends or not. */
+uint64_t pyslice_next_member(const pyslice_periodic_range *range, uint64_t x);
 
 /* Keeps the members in [low, high]. False if there are none. */
-bool pyslice_clip_cell(pyslice_periodic_range *cell, int64_t low, int64_t high);
+bool pyslice_clip_range(pyslice_periodic_range *range, int64_t low, int64_t high);
 
-/* The members of `cell` that fit the pattern of `pattern`, whose ends are ignored. */
-pyslice_lengths pyslice_sieve_cell(pyslice_reasoner *reasoner, const pyslice_periodic_range *cell,
-                                   const pyslice_periodic_range *pattern);
+/* The members of `range` that fit the pattern of `pattern`, whose ends are ignored. */
+pyslice_lengths pyslice_sieve_range(pyslice_reasoner *reasoner, const pyslice_periodic_range *range,
+                                    const pyslice_periodic_range *pattern);
 
 const pyslice_lengths *pyslice_lengths_between(pyslice_reasoner *reasoner, int64_t low,
                                                int64_t high);
@@ -53,7 +54,7 @@ const pyslice_lengths *pyslice_variable_within(pyslice_reasoner *reasoner,
                                                const pyslice_lengths *domain, int64_t low,
                                                int64_t high);
 
-/* Sorts the cells by their first members, and joins neighbours that one cell can hold. */
+/* Sorts the ranges by their first members, and joins neighbours that one range can hold. */
 void pyslice_tidy_lengths(pyslice_lengths *lengths);
 
 uint64_t pyslice_count_lengths(const pyslice_lengths *lengths);

@@ -3,7 +3,7 @@
 #include "symbolic/regions.h"
 
 struct pyslice_form_basis {
-    const pyslice_track *bases[PYSLICE_MAX_RANK];
+    const pyslice_history *bases[PYSLICE_MAX_RANK];
     pyslice_scope scopes[PYSLICE_MAX_RANK];
 };
 
@@ -23,13 +23,13 @@ typedef struct normalizer {
 
 static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain chain,
                                      const pyslice_case *first) {
-    pyslice_inquiry inquiry = {.reasoner = reasoner};
-    pyslice_survey survey = pyslice_begin_survey(&inquiry, chain, first);
-    const pyslice_region *region = pyslice_next_region(&survey);
+    pyslice_walk_context shared = {.reasoner = reasoner};
+    pyslice_region_iterator iterator = pyslice_begin_regions(&shared, chain, first);
+    const pyslice_region *region = pyslice_next_region(&iterator);
     if (region == NULL) {
-        pyslice_refuse_all(&inquiry);
+        pyslice_refuse_all(&shared);
     }
-    if (pyslice_next_region(&survey) == NULL) {
+    if (pyslice_next_region(&iterator) == NULL) {
         return region->state;
     }
     if (region->is_split) {
@@ -42,49 +42,49 @@ static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain c
 }
 
 /* Which elements an axis gives matters only where no axis of the result is empty. */
-static void find_scopes(normalizer *job) {
-    pyslice_reasoner *reasoner = job->reasoner;
-    pyslice_case *filled = pyslice_copy_case(reasoner, job->state);
+static void find_scopes(normalizer *work) {
+    pyslice_reasoner *reasoner = work->reasoner;
+    pyslice_case *filled = pyslice_copy_case(reasoner, work->state);
     const bool always_empty = !pyslice_keep_filled(reasoner, filled);
     for (int slot = 0; slot < filled->rank; slot++) {
-        job->slots[slot] = pyslice_slot_extremes(reasoner, job->state, slot);
+        work->slots[slot] = pyslice_slot_extremes(reasoner, work->state, slot);
     }
     const pyslice_lengths *nowhere = pyslice_lengths_between(reasoner, 1, 0);
     for (int axis = 0; axis < filled->input_rank; axis++) {
-        const pyslice_track *base = job->basis->bases[axis];
-        job->basis->scopes[axis] =
-            (pyslice_scope){pyslice_domain_of(job->state, base),
+        const pyslice_history *base = work->basis->bases[axis];
+        work->basis->scopes[axis] =
+            (pyslice_scope){pyslice_domain_of(work->state, base),
                             always_empty ? nowhere : pyslice_domain_of(filled, base)};
     }
-    job->form->always_empty = always_empty;
+    work->form->always_empty = always_empty;
 }
 
 static bool is_always(pyslice_extremes extremes, int64_t value) {
     return extremes.min == value && extremes.max == value;
 }
 
-static pyslice_rules rules_for(const normalizer *job, int axis, const pyslice_track *target,
+static pyslice_rules rules_for(const normalizer *work, int axis, const pyslice_history *target,
                                bool as_index) {
-    return pyslice_fewest_rules(job->reasoner, &job->basis->scopes[axis], job->basis->bases[axis],
-                                target, as_index);
+    return pyslice_fewest_rules(work->reasoner, &work->basis->scopes[axis],
+                                work->basis->bases[axis], target, as_index);
 }
 
-static const pyslice_track *leading(const normalizer *job, int axis, int64_t count) {
+static const pyslice_history *leading(const normalizer *work, int axis, int64_t count) {
     const pyslice_rule rule = pyslice_clamped_rule(0, count, 1, PYSLICE_OPEN_START);
-    return pyslice_track_through(job->reasoner, job->basis->bases[axis], &rule, 1);
+    return pyslice_history_through(work->reasoner, work->basis->bases[axis], &rule, 1);
 }
 
-static void fit_axis(normalizer *job, int axis) {
-    const pyslice_track *target = job->state->inputs[axis];
-    const pyslice_lengths *valid = job->basis->scopes[axis].valid;
-    job->lengths[axis] = pyslice_track_extremes(job->reasoner, job->basis->bases[axis], valid);
-    job->counts[axis] = pyslice_track_extremes(job->reasoner, target, valid);
-    job->kept[axis] = rules_for(job, axis, target, false);
-    job->dropped[axis] = (pyslice_rules){NULL, -1};
-    if (job->form->always_empty && job->lengths[axis].min > 0) {
-        job->dropped[axis] = rules_for(job, axis, leading(job, axis, 1), true);
-    } else if (is_always(job->counts[axis], 1)) {
-        job->dropped[axis] = rules_for(job, axis, target, true);
+static void fit_axis(normalizer *work, int axis) {
+    const pyslice_history *target = work->state->inputs[axis];
+    const pyslice_lengths *valid = work->basis->scopes[axis].valid;
+    work->lengths[axis] = pyslice_history_extremes(work->reasoner, work->basis->bases[axis], valid);
+    work->counts[axis] = pyslice_history_extremes(work->reasoner, target, valid);
+    work->kept[axis] = rules_for(work, axis, target, false);
+    work->dropped[axis] = (pyslice_rules){NULL, -1};
+    if (work->form->always_empty && work->lengths[axis].min > 0) {
+        work->dropped[axis] = rules_for(work, axis, leading(work, axis, 1), true);
+    } else if (is_always(work->counts[axis], 1)) {
+        work->dropped[axis] = rules_for(work, axis, target, true);
     }
 }
 
@@ -102,75 +102,76 @@ static int64_t cost_of(int rule_count) {
                              : (int64_t)1 << (pyslice_min(rule_count, 3) * 8);
 }
 
-static int64_t cost_of_adding(const normalizer *job, int slot) {
-    return cost_of(is_always(job->slots[slot], 1) ? 1 : is_always(job->slots[slot], 0) ? 2 : -1);
+static int64_t cost_of_adding(const normalizer *work, int slot) {
+    return cost_of(is_always(work->slots[slot], 1) ? 1 : is_always(work->slots[slot], 0) ? 2 : -1);
 }
 
-static bool takes_own_rules(const normalizer *job, int axis, int slot) {
-    return job->state->slots[slot]->input == axis ||
-           (!job->form->always_empty && is_always(job->slots[slot], 1) &&
-            is_always(job->counts[axis], 1));
+static bool takes_own_rules(const normalizer *work, int axis, int slot) {
+    return work->state->slots[slot]->input == axis ||
+           (!work->form->always_empty && is_always(work->slots[slot], 1) &&
+            is_always(work->counts[axis], 1));
 }
 
-static int64_t cost_of_keeping(const normalizer *job, int axis, int slot) {
-    const pyslice_extremes length = job->slots[slot];
-    if (takes_own_rules(job, axis, slot)) {
-        return cost_of(job->kept[axis].count) + (job->state->slots[slot]->input != axis);
+static int64_t cost_of_keeping(const normalizer *work, int axis, int slot) {
+    const pyslice_extremes length = work->slots[slot];
+    if (takes_own_rules(work, axis, slot)) {
+        return cost_of(work->kept[axis].count) + (work->state->slots[slot]->input != axis);
     }
-    if (job->form->always_empty && length.min == length.max &&
-        length.max <= job->lengths[axis].min) {
-        return cost_of(!is_always(job->lengths[axis], length.max)) + 1;
+    if (work->form->always_empty && length.min == length.max &&
+        length.max <= work->lengths[axis].min) {
+        return cost_of(!is_always(work->lengths[axis], length.max)) + 1;
     }
     return IMPOSSIBLE;
 }
 
-static void set_rules(normalizer *job, int axis, pyslice_rules rules, pyslice_extremes counts) {
-    job->form->axes[axis] = (pyslice_axis_form){
-        rules.items, rules.count, job->lengths[axis].min, job->lengths[axis].max,
+static void set_rules(normalizer *work, int axis, pyslice_rules rules, pyslice_extremes counts) {
+    work->form->axes[axis] = (pyslice_axis_form){
+        rules.items, rules.count, work->lengths[axis].min, work->lengths[axis].max,
         counts.min,  counts.max};
 }
 
-static void lay_out(normalizer *job) {
-    pyslice_form *form = job->form;
+static void lay_out(normalizer *work) {
+    pyslice_form *form = work->form;
     const int width = form->rank + 1;
     /* The cost of what is left, from each pair of an input axis and a result axis on. */
-    int64_t *costs = PYSLICE_NEW(job->reasoner, int64_t, (form->input_rank + 1) * width);
+    int64_t *costs = PYSLICE_NEW(work->reasoner, int64_t, (form->input_rank + 1) * width);
     enum {
         KEEP,
         DROP,
         ADD
-    } *moves = pyslice_scratch(job->reasoner, (size_t)(form->input_rank + 1) * (size_t)width,
-                               sizeof *moves);
+    } *edits = pyslice_scratch(work->reasoner, (size_t)(form->input_rank + 1) * (size_t)width,
+                               sizeof *edits);
     for (int axis = form->input_rank; axis >= 0; axis--) {
         for (int slot = form->rank; slot >= 0; slot--) {
             const int here = (axis * width) + slot;
             const bool has_axis = axis < form->input_rank;
             const bool has_slot = slot < form->rank;
             const int64_t options[] = {
-                has_axis && has_slot ? cost_of_keeping(job, axis, slot) + costs[here + width + 1]
+                has_axis && has_slot ? cost_of_keeping(work, axis, slot) + costs[here + width + 1]
                                      : INT64_MAX,
-                has_axis ? cost_of(job->dropped[axis].count) + costs[here + width] : INT64_MAX,
-                has_slot ? cost_of_adding(job, slot) + costs[here + 1] : INT64_MAX};
-            moves[here] = options[DROP] < options[KEEP] ? DROP : KEEP;
-            moves[here] = options[ADD] < options[moves[here]] ? ADD : moves[here];
-            costs[here] = has_axis || has_slot ? options[moves[here]] : 0;
+                has_axis ? cost_of(work->dropped[axis].count) + costs[here + width] : INT64_MAX,
+                has_slot ? cost_of_adding(work, slot) + costs[here + 1] : INT64_MAX};
+            edits[here] = options[DROP] < options[KEEP] ? DROP : KEEP;
+            edits[here] = options[ADD] < options[edits[here]] ? ADD : edits[here];
+            costs[here] = has_axis || has_slot ? options[edits[here]] : 0;
         }
     }
     for (int axis = 0, slot = 0; axis < form->input_rank || slot < form->rank;) {
-        const int move = moves[(axis * width) + slot];
-        if (move == DROP) {
-            set_rules(job, axis, job->dropped[axis], (pyslice_extremes){1, 1});
+        const int edit = edits[(axis * width) + slot];
+        if (edit == DROP) {
+            set_rules(work, axis, work->dropped[axis], (pyslice_extremes){1, 1});
             axis++;
             continue;
         }
-        form->sources[slot] = (int8_t)(move == ADD ? PYSLICE_NO_SOURCE : axis);
-        form->emptied[slot] = move == ADD && job->slots[slot].max == 0;
-        if (move == KEEP) {
-            set_rules(job, axis,
-                      takes_own_rules(job, axis, slot)
-                          ? job->kept[axis]
-                          : rules_for(job, axis, leading(job, axis, job->slots[slot].max), false),
-                      job->slots[slot]);
+        form->sources[slot] = (int8_t)(edit == ADD ? PYSLICE_NO_SOURCE : axis);
+        form->emptied[slot] = edit == ADD && work->slots[slot].max == 0;
+        if (edit == KEEP) {
+            set_rules(
+                work, axis,
+                takes_own_rules(work, axis, slot)
+                    ? work->kept[axis]
+                    : rules_for(work, axis, leading(work, axis, work->slots[slot].max), false),
+                work->slots[slot]);
             axis++;
         }
         slot++;
@@ -178,27 +179,27 @@ static void lay_out(normalizer *job) {
 }
 
 static void normalize(pyslice_reasoner *reasoner, void *context) {
-    normalizer *job = context;
-    const pyslice_case *first = pyslice_first_ranked_case(reasoner, job->shape);
-    job->state = only_case(reasoner, job->chain, first);
-    job->form->basis = job->basis = PYSLICE_NEW(reasoner, struct pyslice_form_basis, 1);
-    job->form->input_rank = first->input_rank;
-    job->form->rank = job->state->rank;
+    normalizer *work = context;
+    const pyslice_case *first = pyslice_first_ranked_case(reasoner, work->shape);
+    work->state = only_case(reasoner, work->chain, first);
+    work->form->basis = work->basis = PYSLICE_NEW(reasoner, struct pyslice_form_basis, 1);
+    work->form->input_rank = first->input_rank;
+    work->form->rank = work->state->rank;
     for (int axis = 0; axis < first->input_rank; axis++) {
-        job->basis->bases[axis] = first->inputs[axis];
+        work->basis->bases[axis] = first->inputs[axis];
     }
-    find_scopes(job);
+    find_scopes(work);
     for (int axis = 0; axis < first->input_rank; axis++) {
-        fit_axis(job, axis);
+        fit_axis(work, axis);
     }
-    lay_out(job);
+    lay_out(work);
 }
 
 pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain,
                                  const pyslice_shape *shape, pyslice_form *form,
                                  pyslice_error *error) {
-    normalizer job = {.chain = chain, .shape = shape, .form = form, .reasoner = reasoner};
-    return pyslice_attempt(reasoner, normalize, &job, error);
+    normalizer work = {.chain = chain, .shape = shape, .form = form, .reasoner = reasoner};
+    return pyslice_attempt(reasoner, normalize, &work, error);
 }
 
 /* ---- Questions about one axis of a form ---- */
@@ -221,36 +222,36 @@ static pyslice_scope scope_of(const axis_question *question) {
     return (pyslice_scope){scope.valid, scope.valid};
 }
 
-static const pyslice_track *base_of(const axis_question *question) {
+static const pyslice_history *base_of(const axis_question *question) {
     return question->form->basis->bases[question->axis];
 }
 
 static void compare_rules(pyslice_reasoner *reasoner, void *context) {
     axis_question *question = context;
-    const pyslice_track *base = base_of(question);
+    const pyslice_history *base = base_of(question);
     const pyslice_scope scope = scope_of(question);
-    question->answer = pyslice_tracks_match(
+    question->answer = pyslice_histories_match(
         reasoner, &scope, base,
-        pyslice_track_through(reasoner, base, question->first, question->first_count),
-        pyslice_track_through(reasoner, base, question->rules, question->count));
+        pyslice_history_through(reasoner, base, question->first, question->first_count),
+        pyslice_history_through(reasoner, base, question->rules, question->count));
 }
 
 static void fit_one_rule(pyslice_reasoner *reasoner, void *context) {
     axis_question *question = context;
     const pyslice_scope scope = scope_of(question);
-    const pyslice_track *given =
-        pyslice_track_through(reasoner, base_of(question), question->first, question->first_count);
-    question->answer =
-        pyslice_fit_range(reasoner, &scope, given,
-                          pyslice_track_through(reasoner, given, question->rules, question->count),
-                          &question->fitted);
+    const pyslice_history *given = pyslice_history_through(reasoner, base_of(question),
+                                                           question->first, question->first_count);
+    question->answer = pyslice_fit_range(
+        reasoner, &scope, given,
+        pyslice_history_through(reasoner, given, question->rules, question->count),
+        &question->fitted);
 }
 
 static void measure_rules(pyslice_reasoner *reasoner, void *context) {
     axis_question *question = context;
-    const pyslice_track *track =
-        pyslice_track_through(reasoner, base_of(question), question->rules, question->count);
-    question->extremes = pyslice_track_extremes(reasoner, track, scope_of(question).valid);
+    const pyslice_history *history =
+        pyslice_history_through(reasoner, base_of(question), question->rules, question->count);
+    question->extremes = pyslice_history_extremes(reasoner, history, scope_of(question).valid);
 }
 
 static pyslice_status ask(pyslice_reasoner *reasoner, pyslice_question *answer,

@@ -10,22 +10,23 @@ static int64_t listed_size(const pyslice_split_spec *split, int64_t index) {
     return index == split->rest ? 0 : split->values[index];
 }
 
-bool pyslice_advance_cursor(const pyslice_region *region, pyslice_cursor *cursor, int64_t count) {
+bool pyslice_advance_piece(const pyslice_region *region, pyslice_piece_iterator *iterator,
+                           int64_t count) {
     if (region->pieces == PYSLICE_MANY_PIECES) {
-        cursor->passed += count;
-        cursor->index = cursor->passed < 2 ? cursor->passed : PYSLICE_LAST_PIECE;
-        return cursor->passed < 3;
+        iterator->passed += count;
+        iterator->index = iterator->passed < 2 ? iterator->passed : PYSLICE_LAST_PIECE;
+        return iterator->passed < 3;
     }
     if (region->is_split && region->split.kind == PYSLICE_SPLIT_SIZES) {
-        cursor->offset += count * listed_size(&region->split, cursor->index);
+        iterator->offset += count * listed_size(&region->split, iterator->index);
     }
-    cursor->index = cursor->passed += count;
-    return cursor->index < region->pieces;
+    iterator->index = iterator->passed += count;
+    return iterator->index < region->pieces;
 }
 
-int64_t pyslice_alike_pieces(const pyslice_region *region, const pyslice_cursor *cursor) {
+int64_t pyslice_alike_pieces(const pyslice_region *region, const pyslice_piece_iterator *iterator) {
     const pyslice_split_spec *split = &region->split;
-    const int64_t index = cursor->index;
+    const int64_t index = iterator->index;
     if (!region->is_split || region->pieces == PYSLICE_MANY_PIECES ||
         split->kind == PYSLICE_SPLIT_INDICES || split->kind == PYSLICE_SPLIT_BALANCED) {
         return 1;
@@ -47,15 +48,16 @@ static pyslice_rule rule_from(int64_t start) {
                                 PYSLICE_OPEN_STOP | (start == 0 ? PYSLICE_OPEN_START : 0));
 }
 
-static pyslice_rule sized_piece(const pyslice_split_spec *split, const pyslice_cursor *cursor) {
-    const int64_t remaining = split->total - cursor->offset;
-    if (cursor->index == split->rest) {
-        return remaining == 0 ? rule_from(cursor->offset)
-                              : pyslice_clamped_rule(cursor->offset, -remaining, 1, 0);
+static pyslice_rule sized_piece(const pyslice_split_spec *split,
+                                const pyslice_piece_iterator *iterator) {
+    const int64_t remaining = split->total - iterator->offset;
+    if (iterator->index == split->rest) {
+        return remaining == 0 ? rule_from(iterator->offset)
+                              : pyslice_clamped_rule(iterator->offset, -remaining, 1, 0);
     }
-    const bool from_end = split->rest >= 0 && cursor->index > split->rest;
-    return pyslice_sized_rule(from_end ? -remaining : cursor->offset, split->values[cursor->index],
-                              PYSLICE_KEEP);
+    const bool from_end = split->rest >= 0 && iterator->index > split->rest;
+    return pyslice_sized_rule(from_end ? -remaining : iterator->offset,
+                              split->values[iterator->index], PYSLICE_KEEP);
 }
 
 static bool has_other_unknown(const pyslice_split_spec *split, int64_t index) {
@@ -106,13 +108,14 @@ static pyslice_rule piece_between(const pyslice_split_spec *split, int64_t index
     return rule;
 }
 
-static pyslice_stage piece_stage(const pyslice_region *region, const pyslice_cursor *cursor) {
+static pyslice_stage piece_stage(const pyslice_region *region,
+                                 const pyslice_piece_iterator *iterator) {
     const int64_t n = region->split.number;
-    const int64_t index = cursor->index;
+    const int64_t index = iterator->index;
     const bool is_last = index == region->pieces - 1;
     switch (region->split.kind) {
     case PYSLICE_SPLIT_SIZES:
-        return pyslice_rule_stage(sized_piece(&region->split, cursor));
+        return pyslice_rule_stage(sized_piece(&region->split, iterator));
     case PYSLICE_SPLIT_EQUAL:
         return pyslice_numbered_stage(PYSLICE_STAGE_EQUAL, n, index);
     case PYSLICE_SPLIT_BALANCED:
@@ -129,34 +132,34 @@ static pyslice_stage piece_stage(const pyslice_region *region, const pyslice_cur
     }
 }
 
-pyslice_walk pyslice_walk_piece(pyslice_inquiry *inquiry, const pyslice_region *region,
-                                const pyslice_case *box, const pyslice_cursor *cursor) {
-    pyslice_reasoner *reasoner = inquiry->reasoner;
+pyslice_walk pyslice_walk_piece(pyslice_walk_context *shared, const pyslice_region *region,
+                                const pyslice_case *box, const pyslice_piece_iterator *iterator) {
+    pyslice_reasoner *reasoner = shared->reasoner;
     const pyslice_split_spec *split = &region->split;
     pyslice_case *piece = pyslice_copy_case(reasoner, region->state);
     piece->domains = box->domains;
     if (!region->is_split) {
-        return pyslice_begin_walk(inquiry, region->after, piece);
+        return pyslice_begin_walk(shared, region->after, piece);
     }
     if (split->kind == PYSLICE_SPLIT_INDICES) {
         (void)pyslice_impose_rule(reasoner, piece, region->axis,
-                                  piece_between(split, cursor->index), NULL);
+                                  piece_between(split, iterator->index), NULL);
     } else if (split->unknown != NULL &&
-               (is_unknown(split, cursor->index) || cursor->index == split->rest)) {
-        take_unknown_size(reasoner, region, cursor->index, piece);
+               (is_unknown(split, iterator->index) || iterator->index == split->rest)) {
+        take_unknown_size(reasoner, region, iterator->index, piece);
     } else {
-        pyslice_append_stage(reasoner, piece, region->axis, piece_stage(region, cursor));
+        pyslice_append_stage(reasoner, piece, region->axis, piece_stage(region, iterator));
     }
     if (split->drop_axis) {
         pyslice_remove_slot(piece, region->axis);
     }
-    return pyslice_begin_walk(inquiry, region->after, piece);
+    return pyslice_begin_walk(shared, region->after, piece);
 }
 
-const pyslice_track *pyslice_piece_count_track(pyslice_reasoner *reasoner,
-                                               const pyslice_region *region) {
+const pyslice_history *pyslice_piece_count_history(pyslice_reasoner *reasoner,
+                                                   const pyslice_region *region) {
     const pyslice_rule firsts =
         pyslice_clamped_rule(0, 0, region->split.number, PYSLICE_OPEN_START | PYSLICE_OPEN_STOP);
-    return pyslice_extend_track(reasoner, region->state->slots[region->axis],
-                                pyslice_rule_stage(firsts));
+    return pyslice_extend_history(reasoner, region->state->slots[region->axis],
+                                  pyslice_rule_stage(firsts));
 }

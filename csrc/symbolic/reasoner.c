@@ -12,17 +12,18 @@ enum {
     FIRST_CAPACITY = 4,
 };
 
-typedef struct pyslice_block {
-    struct pyslice_block *previous;
+typedef struct pyslice_arena_block {
+    struct pyslice_arena_block *previous;
     size_t size;
     size_t used;
     size_t total; /* the size of this block and of all before it */
     int64_t data[];
-} pyslice_block;
+} pyslice_arena_block;
 
 struct pyslice_reasoner {
-    pyslice_block *block;
-    pyslice_block *spare; /* keeps a loop that rewinds across a block's end off the allocator */
+    pyslice_arena_block *block;
+    pyslice_arena_block
+        *spare; /* keeps a loop that rewinds across a block's end off the allocator */
     int64_t budget;
     pyslice_error failure;
     jmp_buf *escape;
@@ -102,7 +103,7 @@ static void add_block(pyslice_reasoner *reasoner, size_t least) {
     if (total > MEMORY_BUDGET) {
         give_up(reasoner);
     }
-    pyslice_block *block = reasoner->spare;
+    pyslice_arena_block *block = reasoner->spare;
     if (block != NULL && size == BLOCK_SIZE) {
         reasoner->spare = NULL;
     } else {
@@ -128,7 +129,7 @@ void *pyslice_scratch(pyslice_reasoner *reasoner, size_t count, size_t size) {
     if (reasoner->block == NULL || reasoner->block->size - reasoner->block->used < bytes) {
         add_block(reasoner, bytes);
     }
-    pyslice_block *block = reasoner->block;
+    pyslice_arena_block *block = reasoner->block;
     void *memory = (char *)block->data + block->used;
     block->used += bytes;
     return memory;
@@ -151,7 +152,7 @@ pyslice_mark pyslice_mark_memory(const pyslice_reasoner *reasoner) {
 
 void pyslice_rewind_memory(pyslice_reasoner *reasoner, pyslice_mark mark) {
     while (reasoner->block != mark.block) {
-        pyslice_block *block = reasoner->block;
+        pyslice_arena_block *block = reasoner->block;
         reasoner->block = block->previous;
         if (reasoner->spare == NULL && block->size == BLOCK_SIZE) {
             reasoner->spare = block;

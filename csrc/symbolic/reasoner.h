@@ -43,7 +43,7 @@ void *pyslice_grow(pyslice_reasoner *reasoner, void *items, int count, size_t si
     } while (0)
 
 typedef struct pyslice_mark {
-    struct pyslice_block *block;
+    struct pyslice_arena_block *block;
     size_t used;
 } pyslice_mark;
 

@@ -17,10 +17,11 @@ typedef struct pyslice_region {
     int axis;
     int64_t pieces; /* or PYSLICE_MANY_PIECES */
     pyslice_chain after;
-    struct pyslice_region *next; /* in a survey's stack */
+    struct pyslice_region *next; /* in one of the iterator's stacks */
 } pyslice_region;
 
-typedef struct pyslice_survey {
+/* Finds the regions one at a time, since there can be too many to list. */
+typedef struct pyslice_region_iterator {
     pyslice_walk walk; /* of the ops in front of the split */
     const pyslice_op *split;
     pyslice_chain after;
@@ -28,34 +29,35 @@ typedef struct pyslice_survey {
     pyslice_region *uncounted; /* accepted by the split, but not yet parted by the pieces' number */
     pyslice_region *waiting;   /* cut, but still to be taken through the ops after the split */
     pyslice_region *ready;
-} pyslice_survey;
+} pyslice_region_iterator;
 
-pyslice_survey pyslice_begin_survey(pyslice_inquiry *inquiry, pyslice_chain chain,
-                                    const pyslice_case *from);
+pyslice_region_iterator pyslice_begin_regions(pyslice_walk_context *shared, pyslice_chain chain,
+                                              const pyslice_case *from);
 
 /* NULL after the last. */
-pyslice_region *pyslice_next_region(pyslice_survey *survey);
+pyslice_region *pyslice_next_region(pyslice_region_iterator *iterator);
 
-/* The track whose length is the number of pieces, for PYSLICE_MANY_PIECES. */
-const pyslice_track *pyslice_piece_count_track(pyslice_reasoner *reasoner,
-                                               const pyslice_region *region);
+/* The history whose length is the number of pieces, for PYSLICE_MANY_PIECES. */
+const pyslice_history *pyslice_piece_count_history(pyslice_reasoner *reasoner,
+                                                   const pyslice_region *region);
 
 /* A place among a region's pieces. It starts zeroed, and goes through them in order. */
-typedef struct pyslice_cursor {
+typedef struct pyslice_piece_iterator {
     int64_t index; /* or PYSLICE_LAST_PIECE */
     int64_t offset;
     int64_t passed;
-} pyslice_cursor;
+} pyslice_piece_iterator;
 
 /* Goes on by `count` pieces, or from the second of many to the last. False at the end. */
-bool pyslice_advance_cursor(const pyslice_region *region, pyslice_cursor *cursor, int64_t count);
+bool pyslice_advance_piece(const pyslice_region *region, pyslice_piece_iterator *iterator,
+                           int64_t count);
 
-/* How many pieces from the cursor on are certain to have the same shape. */
-int64_t pyslice_alike_pieces(const pyslice_region *region, const pyslice_cursor *cursor);
+/* How many pieces from the iterator on are certain to have the same shape. */
+int64_t pyslice_alike_pieces(const pyslice_region *region, const pyslice_piece_iterator *iterator);
 
 /* The walk of one piece through the ops after the split, on the shapes of `box`, which lies in the
  * region's own. */
-pyslice_walk pyslice_walk_piece(pyslice_inquiry *inquiry, const pyslice_region *region,
-                                const pyslice_case *box, const pyslice_cursor *cursor);
+pyslice_walk pyslice_walk_piece(pyslice_walk_context *shared, const pyslice_region *region,
+                                const pyslice_case *box, const pyslice_piece_iterator *iterator);
 
 #endif

@@ -1,6 +1,6 @@
 #include "symbolic/segment.h"
 
-static const pyslice_floor_line level = {0, PYSLICE_NEVER, PYSLICE_NEVER, 0};
+static const pyslice_floor_line constant = {0, PYSLICE_NEVER, PYSLICE_NEVER, 0};
 
 static uint64_t jumps_up_to(uint64_t jump, uint64_t period, int64_t x) {
     if ((uint64_t)x < jump) {
@@ -10,11 +10,11 @@ static uint64_t jumps_up_to(uint64_t jump, uint64_t period, int64_t x) {
 }
 
 static uint64_t later_jump(uint64_t jump, uint64_t period, uint64_t skipped) {
-    return pyslice_far_sum(jump, pyslice_far_product(skipped, period));
+    return pyslice_capped_sum(jump, pyslice_capped_product(skipped, period));
 }
 
-int64_t pyslice_floor_line_at(const pyslice_floor_line *stair, int64_t x) {
-    return stair->value + (stair->sign * (int64_t)jumps_up_to(stair->jump, stair->period, x));
+int64_t pyslice_floor_line_at(const pyslice_floor_line *line, int64_t x) {
+    return line->value + (line->sign * (int64_t)jumps_up_to(line->jump, line->period, x));
 }
 
 int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
@@ -25,35 +25,35 @@ int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
     return (int64_t)start;
 }
 
-/* Where a stair reaches a value that lies ahead of it. */
-static uint64_t arrival(const pyslice_floor_line *stair, int64_t value) {
-    return later_jump(stair->jump, stair->period, pyslice_magnitude(value - stair->value) - 1);
+/* Where a floor line reaches a value that lies ahead of it. */
+static uint64_t arrival(const pyslice_floor_line *line, int64_t value) {
+    return later_jump(line->jump, line->period, pyslice_magnitude(value - line->value) - 1);
 }
 
-/* Restores the stair's tie to the cell's first member, once the cell has shrunk. */
+/* Restores the floor line's tie to the domain's first member, once the domain has shrunk. */
 static void settle(pyslice_segment *segment) {
-    pyslice_floor_line *stair = &segment->length;
-    const uint64_t jumps = jumps_up_to(stair->jump, stair->period, segment->domain.first);
-    stair->value += stair->sign * (int64_t)jumps;
-    stair->jump = later_jump(stair->jump, stair->period, jumps);
-    if (stair->sign == 0 || stair->jump > (uint64_t)segment->domain.last) {
-        const int64_t value = stair->value;
-        *stair = level;
-        stair->value = value;
+    pyslice_floor_line *line = &segment->length;
+    const uint64_t jumps = jumps_up_to(line->jump, line->period, segment->domain.first);
+    line->value += line->sign * (int64_t)jumps;
+    line->jump = later_jump(line->jump, line->period, jumps);
+    if (line->sign == 0 || line->jump > (uint64_t)segment->domain.last) {
+        const int64_t value = line->value;
+        *line = constant;
+        line->value = value;
     }
 }
 
-pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *cell) {
-    return (pyslice_segment){*cell, {cell->first, (uint64_t)cell->first + 1, 1, 1}, 1, 0, NULL};
+pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *range) {
+    return (pyslice_segment){*range, {range->first, (uint64_t)range->first + 1, 1, 1}, 1, 0, NULL};
 }
 
-pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *stair, uint64_t divisor,
+pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *line, uint64_t divisor,
                                              uint64_t bias) {
-    const uint64_t value = (uint64_t)stair->value + bias;
-    const uint64_t skipped = stair->sign > 0 ? divisor - 1 - (value % divisor) : value % divisor;
+    const uint64_t value = (uint64_t)line->value + bias;
+    const uint64_t skipped = line->sign > 0 ? divisor - 1 - (value % divisor) : value % divisor;
     return (pyslice_floor_line){(int64_t)(value / divisor),
-                                later_jump(stair->jump, stair->period, skipped),
-                                pyslice_far_product(stair->period, divisor), stair->sign};
+                                later_jump(line->jump, line->period, skipped),
+                                pyslice_capped_product(line->period, divisor), line->sign};
 }
 
 pyslice_extremes pyslice_segment_extremes(const pyslice_segment *segment) {
@@ -76,20 +76,20 @@ bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t hig
     if (low > high || low > extremes.max || high < extremes.min) {
         return false;
     }
-    const pyslice_floor_line *stair = &segment->length;
+    const pyslice_floor_line *line = &segment->length;
     int64_t first = segment->domain.first;
     int64_t last = segment->domain.last;
-    if (low > extremes.min && stair->sign > 0) {
-        first = (int64_t)arrival(stair, low);
+    if (low > extremes.min && line->sign > 0) {
+        first = (int64_t)arrival(line, low);
     } else if (low > extremes.min) {
-        last = (int64_t)arrival(stair, low - 1) - 1;
+        last = (int64_t)arrival(line, low - 1) - 1;
     }
-    if (high < extremes.max && stair->sign > 0) {
-        last = (int64_t)arrival(stair, high + 1) - 1;
+    if (high < extremes.max && line->sign > 0) {
+        last = (int64_t)arrival(line, high + 1) - 1;
     } else if (high < extremes.max) {
-        first = (int64_t)arrival(stair, high);
+        first = (int64_t)arrival(line, high);
     }
-    if (!pyslice_clip_cell(&segment->domain, first, last)) {
+    if (!pyslice_clip_range(&segment->domain, first, last)) {
         return false;
     }
     settle(segment);
@@ -145,31 +145,31 @@ pyslice_segments pyslice_sieve_segment(pyslice_reasoner *reasoner, const pyslice
         }
         return parts;
     }
-    /* The cell holds a whole turn, so the pattern's period fits in 64 bits. */
-    const pyslice_floor_line *stair = &segment->length;
-    const int64_t entry = ((lowest + 1) * modulus) + (stair->sign > 0 ? low : high);
-    const int64_t period = (int64_t)stair->period * modulus;
+    /* The domain holds a whole turn of the modulus, so the pattern's period fits in 64 bits. */
+    const pyslice_floor_line *line = &segment->length;
+    const int64_t entry = ((lowest + 1) * modulus) + (line->sign > 0 ? low : high);
+    const int64_t period = (int64_t)line->period * modulus;
     const pyslice_periodic_range pattern = {.period = period,
-                                            .phase = (int64_t)arrival(stair, entry) % period,
-                                            .width = (int64_t)stair->period * (high - low + 1)};
-    const pyslice_lengths cells = pyslice_sieve_cell(reasoner, &segment->domain, &pattern);
-    for (int i = 0; i < cells.count; i++) {
+                                            .phase = (int64_t)arrival(line, entry) % period,
+                                            .width = (int64_t)line->period * (high - low + 1)};
+    const pyslice_lengths ranges = pyslice_sieve_range(reasoner, &segment->domain, &pattern);
+    for (int i = 0; i < ranges.count; i++) {
         pyslice_segment part = *segment;
-        part.domain = cells.ranges[i];
+        part.domain = ranges.ranges[i];
         pyslice_push_segment(reasoner, &parts, &part);
     }
     return parts;
 }
 
 void pyslice_advance_start(pyslice_reasoner *reasoner, pyslice_segment *segment, int64_t times,
-                           const pyslice_floor_line *stair) {
+                           const pyslice_floor_line *line) {
     const uint64_t weight = segment->step * (uint64_t)times;
-    segment->start += weight * (uint64_t)stair->value;
-    if (weight == 0 || stair->jump > (uint64_t)segment->domain.last) {
+    segment->start += weight * (uint64_t)line->value;
+    if (weight == 0 || line->jump > (uint64_t)segment->domain.last) {
         return;
     }
     pyslice_term *term = PYSLICE_NEW(reasoner, pyslice_term, 1);
-    *term = (pyslice_term){stair->sign > 0 ? weight : 0 - weight, stair->jump, stair->period,
+    *term = (pyslice_term){line->sign > 0 ? weight : 0 - weight, line->jump, line->period,
                            segment->terms};
     const pyslice_term *twin = segment->terms;
     if (twin != NULL && twin->jump == term->jump && twin->period == term->period) {
@@ -179,7 +179,7 @@ void pyslice_advance_start(pyslice_reasoner *reasoner, pyslice_segment *segment,
     segment->terms = term;
 }
 
-const pyslice_lengths *pyslice_cells_of(pyslice_reasoner *reasoner, pyslice_segments segments) {
+const pyslice_lengths *pyslice_domains_of(pyslice_reasoner *reasoner, pyslice_segments segments) {
     pyslice_lengths *lengths = PYSLICE_NEW(reasoner, pyslice_lengths, 1);
     *lengths = (pyslice_lengths){PYSLICE_NEW(reasoner, pyslice_periodic_range, segments.count),
                                  segments.count};
@@ -190,17 +190,17 @@ const pyslice_lengths *pyslice_cells_of(pyslice_reasoner *reasoner, pyslice_segm
     return lengths;
 }
 
-/* ---- Where two sums of stairs first differ ---- */
+/* ---- Where two sums of floor lines first differ ---- */
 
 typedef struct summand {
     uint64_t weight;
     uint64_t jump; /* the next one */
     uint64_t period;
-    uint64_t cycle;       /* the common period of the cell, this summand and those before it */
-    uint64_t level_since; /* the first member after its latest jump */
+    uint64_t cycle;          /* the common period of the domain, this summand and those before it */
+    uint64_t constant_since; /* the first member after its latest jump */
 } summand;
 
-/* The change of a sum since the cell's first member. The summands ascend by period. */
+/* The change of a sum since the domain's first member. The summands ascend by period. */
 typedef struct sum {
     const pyslice_periodic_range *domain;
     summand *summands;
@@ -209,9 +209,9 @@ typedef struct sum {
 
 static void add_summand(pyslice_reasoner *reasoner, sum *total, uint64_t weight, uint64_t jump,
                         uint64_t period) {
-    const pyslice_periodic_range *cell = total->domain;
-    jump = later_jump(jump, period, jumps_up_to(jump, period, cell->first));
-    if (jump > (uint64_t)cell->last) {
+    const pyslice_periodic_range *range = total->domain;
+    jump = later_jump(jump, period, jumps_up_to(jump, period, range->first));
+    if (jump > (uint64_t)range->last) {
         return;
     }
     for (int i = 0; i < total->count; i++) {
@@ -220,7 +220,7 @@ static void add_summand(pyslice_reasoner *reasoner, sum *total, uint64_t weight,
             return;
         }
     }
-    const summand added = {weight, jump, period, 0, (uint64_t)cell->first};
+    const summand added = {weight, jump, period, 0, (uint64_t)range->first};
     PYSLICE_PUSH(reasoner, summand, total->summands, total->count, added);
     for (int i = total->count - 1; i > 0 && total->summands[i - 1].period > period; i--) {
         total->summands[i] = total->summands[i - 1];
@@ -233,7 +233,7 @@ static void drop_cancelled(sum *total) {
     int kept = 0;
     for (int i = 0; i < total->count; i++) {
         if (total->summands[i].weight != 0) {
-            cycle = pyslice_far_lcm(cycle, total->summands[i].period);
+            cycle = pyslice_capped_lcm(cycle, total->summands[i].period);
             total->summands[kept] = total->summands[i];
             total->summands[kept++].cycle = cycle;
         }
@@ -252,7 +252,7 @@ static void drop_proven(sum *total, uint64_t x) {
             total->count -= i + 1;
             return;
         }
-        since = last->level_since > since ? last->level_since : since;
+        since = last->constant_since > since ? last->constant_since : since;
     }
 }
 
@@ -275,7 +275,7 @@ static int64_t first_change(pyslice_reasoner *reasoner, sum *total) {
             const uint64_t jumps = jumps_up_to(one->jump, one->period, (int64_t)x);
             change += one->weight * jumps;
             one->jump = later_jump(one->jump, one->period, jumps);
-            one->level_since = jumps > 0 ? x : one->level_since;
+            one->constant_since = jumps > 0 ? x : one->constant_since;
         }
         if (change != 0) {
             return (int64_t)x;

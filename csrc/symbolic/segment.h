@@ -1,7 +1,7 @@
 /* What stages take of an axis, in closed form.
- *
- * A variable's values fall into a few cells. On each, the number of elements taken is a stair in
- * the variable, and the first of them lies at a weighted sum of stairs. */
+ * A variable's values fall into a few periodic ranges, the domains of segments. On each, the number
+ * of elements taken is a floor line in the variable, and the first of them lies at a weighted sum
+ * of floor lines. */
 #ifndef PYSLICE_SEGMENT_H
 #define PYSLICE_SEGMENT_H
 
@@ -19,7 +19,7 @@ typedef struct pyslice_term {
  * an element is taken, and a step where two are, and there they fit in 64 bits. */
 typedef struct pyslice_segment {
     pyslice_periodic_range domain;
-    pyslice_floor_line length; /* its value is that at the cell's first member */
+    pyslice_floor_line length; /* its value is that at the domain's first member */
     uint64_t step;
     uint64_t start; /* plus the terms */
     const pyslice_term *terms;
@@ -31,13 +31,13 @@ typedef struct pyslice_segments {
 } pyslice_segments;
 
 /* The whole of an axis whose length is the variable. */
-pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *cell);
+pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *range);
 
-int64_t pyslice_floor_line_at(const pyslice_floor_line *stair, int64_t x);
+int64_t pyslice_floor_line_at(const pyslice_floor_line *line, int64_t x);
 int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x);
 
-/* floor((stair + bias) / divisor), for a bias under the divisor. */
-pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *stair, uint64_t divisor,
+/* floor((line + bias) / divisor), for a bias under the divisor. */
+pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *line, uint64_t divisor,
                                              uint64_t bias);
 
 typedef struct pyslice_extremes {
@@ -55,16 +55,16 @@ bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t hig
 pyslice_segments pyslice_sieve_segment(pyslice_reasoner *reasoner, const pyslice_segment *segment,
                                        int64_t modulus, int64_t low, int64_t high);
 
-/* Moves the start on by `times` * `stair` elements. */
+/* Advances the start by `times` * `line` elements. */
 void pyslice_advance_start(pyslice_reasoner *reasoner, pyslice_segment *segment, int64_t times,
-                           const pyslice_floor_line *stair);
+                           const pyslice_floor_line *line);
 
 void pyslice_push_segment(pyslice_reasoner *reasoner, pyslice_segments *segments,
                           const pyslice_segment *segment);
 
-const pyslice_lengths *pyslice_cells_of(pyslice_reasoner *reasoner, pyslice_segments segments);
+const pyslice_lengths *pyslice_domains_of(pyslice_reasoner *reasoner, pyslice_segments segments);
 
-/* The first member of `b`'s cell, which lies in `a`'s, at which the lengths differ or, with
+/* The first member of `b`'s domain, which lies in `a`'s, at which the lengths differ or, with
  * `elements`, anything taken does. PYSLICE_NO_LENGTH if there is none. */
 int64_t pyslice_segments_differ(pyslice_reasoner *reasoner, const pyslice_segment *a,
                                 const pyslice_segment *b, bool elements);

@@ -61,47 +61,47 @@ bool pyslice_stages_equal(const pyslice_stage *a, const pyslice_stage *b) {
 
 /* Lengths on which a rule's start and span, the distance from start to stop, are straight lines.
  * The span is 0 on all of them or on none. */
-typedef struct stretch {
+typedef struct linear_part {
     int64_t low;
     int64_t high;
     int64_t start[2]; /* at `low` and at `high` */
     int64_t span[2];
-} stretch;
+} linear_part;
 
-enum { CORNERS = 6, NEIGHBOURS = 4, MAX_STRETCHES = (CORNERS * NEIGHBOURS) + 1 };
+enum { BREAKPOINTS = 6, NEIGHBOURS = 4, MAX_LINEAR_PARTS = (BREAKPOINTS * NEIGHBOURS) + 1 };
 
 static uint64_t distance(int64_t a, int64_t b) {
     return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
 }
 
-/* Where stretches may begin, ascending from `range.min`. Every wrap, clamp and refusal of every
- * window sets in within one of a length that these few sums of the bounds give. */
-static int find_corners(const pyslice_rule *rule, pyslice_extremes range,
-                        int64_t corners[MAX_STRETCHES]) {
+/* Where linear parts may begin, ascending from `range.min`. Every wrap, clamp and refusal of every
+ * bounds mode sets in within one of a length that these few sums of the bounds give. */
+static int find_breakpoints(const pyslice_rule *rule, pyslice_extremes range,
+                            int64_t breakpoints[MAX_LINEAR_PARTS]) {
     const uint64_t start = pyslice_magnitude(rule->start);
     const uint64_t stop = pyslice_magnitude(rule->stop);
-    const uint64_t centres[CORNERS] = {0,
-                                       start,
-                                       stop,
-                                       pyslice_far_sum(start, stop),
-                                       start > stop ? start - stop : stop - start,
-                                       pyslice_magnitude(rule->min_length)};
+    const uint64_t centres[BREAKPOINTS] = {0,
+                                           start,
+                                           stop,
+                                           pyslice_capped_sum(start, stop),
+                                           start > stop ? start - stop : stop - start,
+                                           pyslice_magnitude(rule->min_length)};
     int count = 0;
-    corners[count++] = range.min;
-    for (int i = 0; i < CORNERS * NEIGHBOURS; i++) {
-        const uint64_t corner = centres[i / NEIGHBOURS] + (uint64_t)(i % NEIGHBOURS) - 1;
-        if (corner <= (uint64_t)range.min || corner > (uint64_t)range.max) {
+    breakpoints[count++] = range.min;
+    for (int i = 0; i < BREAKPOINTS * NEIGHBOURS; i++) {
+        const uint64_t breakpoint = centres[i / NEIGHBOURS] + (uint64_t)(i % NEIGHBOURS) - 1;
+        if (breakpoint <= (uint64_t)range.min || breakpoint > (uint64_t)range.max) {
             continue;
         }
         int place = count;
-        while (place > 1 && corners[place - 1] > (int64_t)corner) {
+        while (place > 1 && breakpoints[place - 1] > (int64_t)breakpoint) {
             place--;
         }
-        if (corners[place - 1] != (int64_t)corner) {
+        if (breakpoints[place - 1] != (int64_t)breakpoint) {
             for (int later = count++; later > place; later--) {
-                corners[later] = corners[later - 1];
+                breakpoints[later] = breakpoints[later - 1];
             }
-            corners[place] = (int64_t)corner;
+            breakpoints[place] = (int64_t)breakpoint;
         }
     }
     return count;
@@ -126,7 +126,7 @@ static bool in_line(const int64_t left[2], const int64_t right[2], int64_t width
            (left[0] == left[1] && left[1] == right[0] && right[0] == right[1]);
 }
 
-static bool extend(stretch *left, const stretch *right) {
+static bool extend(linear_part *left, const linear_part *right) {
     const int64_t width = right->high - left->low;
     if (left->high + 1 != right->low || (left->span[0] == 0) != (right->span[0] == 0) ||
         !in_line(left->start, right->start, width) || !in_line(left->span, right->span, width)) {
@@ -139,27 +139,27 @@ static bool extend(stretch *left, const stretch *right) {
 }
 
 /* The lines are measured with pyslice_apply_rule, so that a rule's meaning is written once. */
-static int find_stretches(pyslice_rule rule, pyslice_extremes range,
-                          stretch stretches[MAX_STRETCHES]) {
+static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
+                             linear_part linear[MAX_LINEAR_PARTS]) {
     rule.drop_mode = PYSLICE_KEEP;
-    int64_t corners[MAX_STRETCHES];
-    const int corner_count = find_corners(&rule, range, corners);
+    int64_t breakpoints[MAX_LINEAR_PARTS];
+    const int breakpoint_count = find_breakpoints(&rule, range, breakpoints);
     int count = 0;
-    for (int i = 0; i < corner_count; i++) {
-        stretch *next = &stretches[count];
-        next->low = corners[i];
-        next->high = i + 1 < corner_count ? corners[i + 1] - 1 : range.max;
+    for (int i = 0; i < breakpoint_count; i++) {
+        linear_part *next = &linear[count];
+        next->low = breakpoints[i];
+        next->high = i + 1 < breakpoint_count ? breakpoints[i + 1] - 1 : range.max;
         if (measure(&rule, next->low, &next->start[0], &next->span[0]) &&
             measure(&rule, next->high, &next->start[1], &next->span[1]) &&
-            (count == 0 || !extend(&stretches[count - 1], next))) {
+            (count == 0 || !extend(&linear[count - 1], next))) {
             count++;
         }
     }
     return count;
 }
 
-/* A line over the stretch, as a function of the variable. */
-static pyslice_floor_line along(const stretch *lines, const int64_t ends[2],
+/* A straight line over a linear part, as a function of the variable. */
+static pyslice_floor_line along(const linear_part *lines, const int64_t ends[2],
                                 pyslice_floor_line length) {
     const int rise = slope(ends);
     if (rise == 0) {
@@ -173,11 +173,11 @@ static pyslice_floor_line along(const stretch *lines, const int64_t ends[2],
 static pyslice_segments apply_rule(pyslice_reasoner *reasoner, const pyslice_rule *rule,
                                    pyslice_segments segments, bool elements) {
     pyslice_segments taken = {NULL, 0};
-    stretch stretches[MAX_STRETCHES];
-    const int count = find_stretches(*rule, pyslice_extremes_of(segments), stretches);
+    linear_part linear[MAX_LINEAR_PARTS];
+    const int count = find_linear_parts(*rule, pyslice_extremes_of(segments), linear);
     const uint64_t stride = pyslice_magnitude(rule->step);
     for (int i = 0; i < segments.count * count; i++) {
-        const stretch *lines = &stretches[i % count];
+        const linear_part *lines = &linear[i % count];
         pyslice_segment part = segments.items[i / count];
         if (!pyslice_restrict_segment(&part, lines->low, lines->high)) {
             continue;
@@ -198,115 +198,118 @@ static pyslice_segments apply_rule(pyslice_reasoner *reasoner, const pyslice_rul
 
 /* ---- Guards and the pieces of splits ---- */
 
-typedef struct cutter {
+typedef struct stage_work {
     pyslice_reasoner *reasoner;
     int64_t number;
     int64_t index;
     bool elements;
     pyslice_segments taken;
-} cutter;
+} stage_work;
 
-static int64_t capped(uint64_t value) { return value < PYSLICE_NEVER ? (int64_t)value : INT64_MAX; }
+static int64_t to_length(uint64_t value) {
+    return value < PYSLICE_NEVER ? (int64_t)value : INT64_MAX;
+}
 
 static uint64_t times(int64_t a, int64_t b) {
-    return pyslice_far_product((uint64_t)a, (uint64_t)b);
+    return pyslice_capped_product((uint64_t)a, (uint64_t)b);
 }
 
-static bool restrict_far(pyslice_segment *segment, uint64_t low, uint64_t high) {
-    return low < PYSLICE_NEVER && pyslice_restrict_segment(segment, (int64_t)low, capped(high));
+static bool restrict_capped(pyslice_segment *segment, uint64_t low, uint64_t high) {
+    return low < PYSLICE_NEVER && pyslice_restrict_segment(segment, (int64_t)low, to_length(high));
 }
 
-static void keep_within(cutter *cut, pyslice_segment segment, int64_t low, int64_t high) {
+static void keep_within(stage_work *work, pyslice_segment segment, int64_t low, int64_t high) {
     if (pyslice_restrict_segment(&segment, low, high)) {
-        pyslice_push_segment(cut->reasoner, &cut->taken, &segment);
+        pyslice_push_segment(work->reasoner, &work->taken, &segment);
     }
 }
 
-static pyslice_floor_line floor_share(const cutter *cut, const pyslice_segment *segment) {
-    return pyslice_divide_floor_line(&segment->length, (uint64_t)cut->number, 0);
+static pyslice_floor_line floor_share(const stage_work *work, const pyslice_segment *segment) {
+    return pyslice_divide_floor_line(&segment->length, (uint64_t)work->number, 0);
 }
 
-static pyslice_floor_line ceiling_share(const cutter *cut, const pyslice_segment *segment) {
-    return pyslice_divide_floor_line(&segment->length, (uint64_t)cut->number,
-                                     (uint64_t)cut->number - 1);
+static pyslice_floor_line ceiling_share(const stage_work *work, const pyslice_segment *segment) {
+    return pyslice_divide_floor_line(&segment->length, (uint64_t)work->number,
+                                     (uint64_t)work->number - 1);
 }
 
 /* The extremes of ceil(L / n). */
-static pyslice_extremes ceiling_shares(const cutter *cut, const pyslice_segment *segment) {
+static pyslice_extremes ceiling_shares(const stage_work *work, const pyslice_segment *segment) {
     const pyslice_extremes lengths = pyslice_segment_extremes(segment);
-    return (pyslice_extremes){pyslice_ceil_div(lengths.min, cut->number),
-                              pyslice_ceil_div(lengths.max, cut->number)};
+    return (pyslice_extremes){pyslice_ceil_div(lengths.min, work->number),
+                              pyslice_ceil_div(lengths.max, work->number)};
 }
 
 /* Keeps the part where ceil(L / n) is `share`. */
-static bool restrict_share(const cutter *cut, pyslice_segment *segment, int64_t share) {
-    pyslice_spend(cut->reasoner, 1);
-    return restrict_far(segment, share == 0 ? 0 : times(share - 1, cut->number) + 1,
-                        times(share, cut->number));
+static bool restrict_share(const stage_work *work, pyslice_segment *segment, int64_t share) {
+    pyslice_spend(work->reasoner, 1);
+    return restrict_capped(segment, share == 0 ? 0 : times(share - 1, work->number) + 1,
+                           times(share, work->number));
 }
 
 /* Takes `length` elements after skipping `skips` * `skipped`. */
-static void take(cutter *cut, pyslice_segment segment, int64_t skips, pyslice_floor_line skipped,
-                 pyslice_floor_line length) {
-    if (cut->elements) {
-        pyslice_advance_start(cut->reasoner, &segment, skips, &skipped);
+static void take(stage_work *work, pyslice_segment segment, int64_t skips,
+                 pyslice_floor_line skipped, pyslice_floor_line length) {
+    if (work->elements) {
+        pyslice_advance_start(work->reasoner, &segment, skips, &skipped);
     }
     segment.length = length;
-    pyslice_push_segment(cut->reasoner, &cut->taken, &segment);
+    pyslice_push_segment(work->reasoner, &work->taken, &segment);
 }
 
-static pyslice_floor_line lowered(pyslice_floor_line stair, int64_t amount) {
-    stair.value -= amount;
-    return stair;
+static pyslice_floor_line lowered(pyslice_floor_line line, int64_t amount) {
+    line.value -= amount;
+    return line;
 }
 
-static void cut_equal(cutter *cut, const pyslice_segment *segment) {
-    const pyslice_segments parts = pyslice_sieve_segment(cut->reasoner, segment, cut->number, 0, 0);
+static void cut_equal(stage_work *work, const pyslice_segment *segment) {
+    const pyslice_segments parts =
+        pyslice_sieve_segment(work->reasoner, segment, work->number, 0, 0);
     for (int i = 0; i < parts.count; i++) {
-        const pyslice_floor_line share = floor_share(cut, &parts.items[i]);
-        take(cut, parts.items[i], cut->index, share, share);
+        const pyslice_floor_line share = floor_share(work, &parts.items[i]);
+        take(work, parts.items[i], work->index, share, share);
     }
 }
 
-static void cut_balanced(cutter *cut, const pyslice_segment *segment) {
-    const int64_t n = cut->number;
-    const int64_t index = cut->index;
-    if (!cut->elements || index == 0) {
+static void cut_balanced(stage_work *work, const pyslice_segment *segment) {
+    const int64_t n = work->number;
+    const int64_t index = work->index;
+    if (!work->elements || index == 0) {
         const pyslice_floor_line length =
             pyslice_divide_floor_line(&segment->length, (uint64_t)n, (uint64_t)(n - 1 - index));
-        take(cut, *segment, 0, length, length);
+        take(work, *segment, 0, length, length);
         return;
     }
     /* A short piece is followed by short ones alone, and a long one preceded by long ones. */
-    pyslice_segments parts = pyslice_sieve_segment(cut->reasoner, segment, n, 0, index);
+    pyslice_segments parts = pyslice_sieve_segment(work->reasoner, segment, n, 0, index);
     for (int i = 0; i < parts.count; i++) {
         pyslice_segment *part = &parts.items[i];
-        pyslice_advance_start(cut->reasoner, part, 1, &part->length);
-        take(cut, *part, index - n, floor_share(cut, part), floor_share(cut, part));
+        pyslice_advance_start(work->reasoner, part, 1, &part->length);
+        take(work, *part, index - n, floor_share(work, part), floor_share(work, part));
     }
     if (index < n - 1) {
-        parts = pyslice_sieve_segment(cut->reasoner, segment, n, index + 1, n - 1);
+        parts = pyslice_sieve_segment(work->reasoner, segment, n, index + 1, n - 1);
         for (int i = 0; i < parts.count; i++) {
-            const pyslice_floor_line share = ceiling_share(cut, &parts.items[i]);
-            take(cut, parts.items[i], index, share, share);
+            const pyslice_floor_line share = ceiling_share(work, &parts.items[i]);
+            take(work, parts.items[i], index, share, share);
         }
     }
 }
 
-/* What is left after whole pieces is a sawtooth, not a stair. It is a stair on each tooth, and on
- * each residue: these two take whichever there are fewer of. */
-static void cut_rest(cutter *cut, const pyslice_segment *segment) {
-    const int64_t n = cut->number;
-    const pyslice_extremes shares = ceiling_shares(cut, segment);
-    if (n == 2 && cut->index == 1) {
-        take(cut, *segment, 1, ceiling_share(cut, segment), floor_share(cut, segment));
-    } else if (cut->index < n - 1 || shares.max - shares.min < n) {
-        for (int64_t tooth = 0; tooth <= shares.max - shares.min; tooth++) {
-            const uint64_t skipped = times(cut->index, shares.min + tooth);
+/* What is left after whole pieces is a sawtooth, not a floor line. It is one for each size of the
+ * pieces, and for each residue: these two take whichever there are fewer of. */
+static void cut_rest(stage_work *work, const pyslice_segment *segment) {
+    const int64_t n = work->number;
+    const pyslice_extremes shares = ceiling_shares(work, segment);
+    if (n == 2 && work->index == 1) {
+        take(work, *segment, 1, ceiling_share(work, segment), floor_share(work, segment));
+    } else if (work->index < n - 1 || shares.max - shares.min < n) {
+        for (int64_t extra = 0; extra <= shares.max - shares.min; extra++) {
+            const uint64_t skipped = times(work->index, shares.min + extra);
             pyslice_segment part = *segment;
-            if (restrict_share(cut, &part, shares.min + tooth) &&
-                restrict_far(&part, skipped, PYSLICE_NEVER)) {
-                take(cut, part, cut->index, ceiling_share(cut, &part),
+            if (restrict_share(work, &part, shares.min + extra) &&
+                restrict_capped(&part, skipped, PYSLICE_NEVER)) {
+                take(work, part, work->index, ceiling_share(work, &part),
                      lowered(part.length, (int64_t)skipped));
             }
         }
@@ -314,31 +317,31 @@ static void cut_rest(cutter *cut, const pyslice_segment *segment) {
         for (int64_t residue = 0; residue < n; residue++) {
             const int64_t shortfall = (n - residue) % n;
             const pyslice_segments parts =
-                pyslice_sieve_segment(cut->reasoner, segment, n, residue, residue);
-            pyslice_spend(cut->reasoner, 1);
+                pyslice_sieve_segment(work->reasoner, segment, n, residue, residue);
+            pyslice_spend(work->reasoner, 1);
             for (int i = 0; i < parts.count; i++) {
                 pyslice_segment *part = &parts.items[i];
-                if (restrict_far(part, times(shortfall, n - 1), PYSLICE_NEVER)) {
-                    const pyslice_floor_line share = ceiling_share(cut, part);
-                    take(cut, *part, cut->index, share, lowered(share, shortfall));
+                if (restrict_capped(part, times(shortfall, n - 1), PYSLICE_NEVER)) {
+                    const pyslice_floor_line share = ceiling_share(work, part);
+                    take(work, *part, work->index, share, lowered(share, shortfall));
                 }
             }
         }
     }
 }
 
-static void cut_tail(cutter *cut, pyslice_segment segment) {
-    const int64_t n = cut->number;
+static void cut_tail(stage_work *work, pyslice_segment segment) {
+    const int64_t n = work->number;
     if (!pyslice_restrict_segment(&segment, 1, INT64_MAX)) {
         return;
     }
-    const pyslice_extremes shares = ceiling_shares(cut, &segment);
+    const pyslice_extremes shares = ceiling_shares(work, &segment);
     if (shares.max - shares.min < n) {
-        for (int64_t tooth = 0; tooth <= shares.max - shares.min; tooth++) {
+        for (int64_t extra = 0; extra <= shares.max - shares.min; extra++) {
             pyslice_segment part = segment;
-            if (restrict_share(cut, &part, shares.min + tooth)) {
-                take(cut, part, n, lowered(ceiling_share(cut, &part), 1),
-                     lowered(part.length, (shares.min + tooth - 1) * n));
+            if (restrict_share(work, &part, shares.min + extra)) {
+                take(work, part, n, lowered(ceiling_share(work, &part), 1),
+                     lowered(part.length, (shares.min + extra - 1) * n));
             }
         }
         return;
@@ -347,64 +350,66 @@ static void cut_tail(cutter *cut, pyslice_segment segment) {
         const pyslice_floor_line length = {residue == 0 ? n : residue, PYSLICE_NEVER, PYSLICE_NEVER,
                                            0};
         const pyslice_segments parts =
-            pyslice_sieve_segment(cut->reasoner, &segment, n, residue, residue);
-        pyslice_spend(cut->reasoner, 1);
+            pyslice_sieve_segment(work->reasoner, &segment, n, residue, residue);
+        pyslice_spend(work->reasoner, 1);
         for (int i = 0; i < parts.count; i++) {
-            take(cut, parts.items[i], n, lowered(ceiling_share(cut, &parts.items[i]), 1), length);
+            take(work, parts.items[i], n, lowered(ceiling_share(work, &parts.items[i]), 1), length);
         }
     }
 }
 
 /* Keeps the lengths that are `pieces` pieces of ceil(L / n), the last holding `least` or more.
  * From some share on, that is all lengths if there are n pieces, and none if there are fewer. */
-static void keep_pieces(cutter *cut, const pyslice_segment *segment, int64_t pieces,
+static void keep_pieces(stage_work *work, const pyslice_segment *segment, int64_t pieces,
                         int64_t least) {
-    const int64_t n = cut->number;
+    const int64_t n = work->number;
     const int64_t settled = pieces == n ? pyslice_add_saturating(n - 1, least)
                                         : pyslice_add_saturating((n - 1) / (n - pieces), 1);
-    const pyslice_extremes shares = ceiling_shares(cut, segment);
+    const pyslice_extremes shares = ceiling_shares(work, segment);
     for (int64_t share = shares.min; share <= shares.max && share < settled; share++) {
         pyslice_segment part = *segment;
-        if (restrict_share(cut, &part, share) &&
-            restrict_far(&part, pyslice_far_sum(times(pieces - 1, share), (uint64_t)least),
-                         times(pieces, share))) {
-            pyslice_push_segment(cut->reasoner, &cut->taken, &part);
+        if (restrict_share(work, &part, share) &&
+            restrict_capped(&part, pyslice_capped_sum(times(pieces - 1, share), (uint64_t)least),
+                            times(pieces, share))) {
+            pyslice_push_segment(work->reasoner, &work->taken, &part);
         }
     }
     if (pieces == n && shares.max >= settled) {
-        keep_within(cut, *segment, settled == 0 ? 0 : ((settled - 1) * n) + 1, INT64_MAX);
+        keep_within(work, *segment, settled == 0 ? 0 : ((settled - 1) * n) + 1, INT64_MAX);
     }
 }
 
-static void cut_segment(cutter *cut, pyslice_stage_kind kind, const pyslice_segment *segment) {
+static void apply_to_segment(stage_work *work, pyslice_stage_kind kind,
+                             const pyslice_segment *segment) {
     switch (kind) {
     case PYSLICE_STAGE_WITHIN:
-        keep_within(cut, *segment, cut->index, cut->number);
+        keep_within(work, *segment, work->index, work->number);
         break;
     case PYSLICE_STAGE_NOT_ONE:
-        keep_within(cut, *segment, 0, 0);
-        keep_within(cut, *segment, 2, INT64_MAX);
+        keep_within(work, *segment, 0, 0);
+        keep_within(work, *segment, 2, INT64_MAX);
         break;
     case PYSLICE_STAGE_EQUAL:
-        cut_equal(cut, segment);
+        cut_equal(work, segment);
         break;
     case PYSLICE_STAGE_BALANCED:
-        cut_balanced(cut, segment);
+        cut_balanced(work, segment);
         break;
     case PYSLICE_STAGE_CEILING:
-        take(cut, *segment, cut->index, ceiling_share(cut, segment), ceiling_share(cut, segment));
+        take(work, *segment, work->index, ceiling_share(work, segment),
+             ceiling_share(work, segment));
         break;
     case PYSLICE_STAGE_REST:
-        cut_rest(cut, segment);
+        cut_rest(work, segment);
         break;
     case PYSLICE_STAGE_LEAVES:
-        keep_pieces(cut, segment, cut->number, cut->index);
+        keep_pieces(work, segment, work->number, work->index);
         break;
     case PYSLICE_STAGE_CHUNKS:
-        keep_pieces(cut, segment, cut->index, 1);
+        keep_pieces(work, segment, work->index, 1);
         break;
     case PYSLICE_STAGE_TAIL:
-        cut_tail(cut, *segment);
+        cut_tail(work, *segment);
         break;
     case PYSLICE_STAGE_RULE:
         break;
@@ -419,9 +424,9 @@ pyslice_segments pyslice_apply_stage(pyslice_reasoner *reasoner, const pyslice_s
     if (stage->kind == PYSLICE_STAGE_RULE) {
         return apply_rule(reasoner, &stage->rule, segments, elements);
     }
-    cutter cut = {reasoner, stage->number, stage->index, elements, {NULL, 0}};
+    stage_work work = {reasoner, stage->number, stage->index, elements, {NULL, 0}};
     for (int i = 0; i < segments.count; i++) {
-        cut_segment(&cut, stage->kind, &segments.items[i]);
+        apply_to_segment(&work, stage->kind, &segments.items[i]);
     }
-    return cut.taken;
+    return work.taken;
 }

@@ -5,15 +5,16 @@ static const pyslice_hull no_hull = {.extremes = {INT64_MAX, -1}};
 static bool is_possible(pyslice_hull hull) { return hull.extremes.min <= hull.extremes.max; }
 
 pyslice_hull pyslice_hull_of(pyslice_reasoner *reasoner, const pyslice_case *state,
-                             const pyslice_track *track) {
+                             const pyslice_history *history) {
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     const pyslice_segments segments =
-        pyslice_trace(reasoner, track, NULL, pyslice_domain_of(state, track));
-    pyslice_hull hull = {pyslice_extremes_of(segments), false, track->origins, track->from_nowhere};
-    for (int i = 0; i < segments.count && track->ceiling != PYSLICE_NO_LENGTH; i++) {
+        pyslice_trace(reasoner, history, NULL, pyslice_domain_of(state, history));
+    pyslice_hull hull = {pyslice_extremes_of(segments), false, history->origins,
+                         history->from_nowhere};
+    for (int i = 0; i < segments.count && history->unbounded_at != PYSLICE_NO_LENGTH; i++) {
         const pyslice_segment *segment = &segments.items[i];
         hull.unbounded |= segment->length.sign > 0 &&
-                          track->ceiling - segment->domain.last < segment->domain.period;
+                          history->unbounded_at - segment->domain.last < segment->domain.period;
     }
     pyslice_rewind_memory(reasoner, mark);
     return hull;
@@ -26,15 +27,16 @@ pyslice_hull pyslice_join_hulls(pyslice_hull a, pyslice_hull b) {
                           a.from_nowhere || b.from_nowhere};
 }
 
-static const pyslice_track *new_variable(pyslice_reasoner *reasoner, pyslice_case *state,
-                                         pyslice_hull hull) {
-    pyslice_track *track = pyslice_root_track(reasoner, state->variable_count, PYSLICE_NO_SOURCE);
-    track->origins = hull.origins;
-    track->from_nowhere = hull.from_nowhere;
-    track->ceiling = hull.unbounded ? hull.extremes.max : PYSLICE_NO_LENGTH;
-    pyslice_set_domain(reasoner, state, track->variable,
+static const pyslice_history *new_variable(pyslice_reasoner *reasoner, pyslice_case *state,
+                                           pyslice_hull hull) {
+    pyslice_history *history =
+        pyslice_root_history(reasoner, state->variable_count, PYSLICE_NO_SOURCE);
+    history->origins = hull.origins;
+    history->from_nowhere = hull.from_nowhere;
+    history->unbounded_at = hull.unbounded ? hull.extremes.max : PYSLICE_NO_LENGTH;
+    pyslice_set_domain(reasoner, state, history->variable,
                        pyslice_lengths_between(reasoner, hull.extremes.min, hull.extremes.max));
-    return track;
+    return history;
 }
 
 enum { MAX_STAND_INS = 16 };
@@ -86,9 +88,9 @@ static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS
     return count;
 }
 
-/* What a rule can leave of a track. `accepted` gets the extremes of the variable where it can. */
+/* What a rule can leave of a history. `accepted` gets the extremes of the variable where it can. */
 static pyslice_hull possible_lengths(pyslice_reasoner *reasoner, const pyslice_case *state,
-                                     const pyslice_track *track, pyslice_rule rule,
+                                     const pyslice_history *history, pyslice_rule rule,
                                      pyslice_extremes *accepted) {
     pyslice_rule stand_ins[MAX_STAND_INS] = {rule};
     const int count = rule.flags & PYSLICE_UNKNOWN_BOUNDS ? stand_ins_for(rule, stand_ins) : 1;
@@ -97,10 +99,10 @@ static pyslice_hull possible_lengths(pyslice_reasoner *reasoner, const pyslice_c
     pyslice_hull hull = no_hull;
     *accepted = no_hull.extremes;
     for (int i = 0; i < count; i++) {
-        const pyslice_track *taken =
-            pyslice_extend_track(reasoner, track, pyslice_rule_stage(stand_ins[i]));
+        const pyslice_history *taken =
+            pyslice_extend_history(reasoner, history, pyslice_rule_stage(stand_ins[i]));
         const pyslice_lengths *valid =
-            pyslice_where(reasoner, taken, pyslice_domain_of(state, track), fewest, INT64_MAX);
+            pyslice_where(reasoner, taken, pyslice_domain_of(state, history), fewest, INT64_MAX);
         if (valid->count > 0) {
             hull = pyslice_join_hulls(hull, pyslice_hull_of(reasoner, state, taken));
             accepted->min = pyslice_min(accepted->min, pyslice_least_length(valid));
@@ -116,70 +118,72 @@ bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int sl
     if ((rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0) {
         return pyslice_impose_stage(reasoner, state, slot, pyslice_rule_stage(rule), refused);
     }
-    const pyslice_track *track = state->slots[slot];
+    const pyslice_history *history = state->slots[slot];
     pyslice_extremes accepted;
-    const pyslice_hull hull = possible_lengths(reasoner, state, track, rule, &accepted);
+    const pyslice_hull hull = possible_lengths(reasoner, state, history, rule, &accepted);
     if (!is_possible(hull)) {
         return false;
     }
-    pyslice_set_domain(reasoner, state, track->variable,
-                       pyslice_variable_within(reasoner, pyslice_domain_of(state, track),
+    pyslice_set_domain(reasoner, state, history->variable,
+                       pyslice_variable_within(reasoner, pyslice_domain_of(state, history),
                                                accepted.min, accepted.max));
     state->slots[slot] = new_variable(reasoner, state, hull);
     return true;
 }
 
-/* What an axis of an opaque op's input can turn into. */
-typedef struct prospect {
-    const pyslice_track *track;
+/* What an input axis can turn into, if it is not known which axes the op takes from. */
+typedef struct outcome {
+    const pyslice_history *history;
     pyslice_hull kept;
     bool unchanged; /* if it is kept */
-    bool may_go;
-} prospect;
+    bool removable;
+} outcome;
 
-static prospect prospect_of(pyslice_reasoner *reasoner, const pyslice_case *state, int axis,
-                            pyslice_rule rule) {
-    const pyslice_track *track = state->slots[axis];
+static outcome outcome_of(pyslice_reasoner *reasoner, const pyslice_case *state, int axis,
+                          pyslice_rule rule) {
+    const pyslice_history *history = state->slots[axis];
     pyslice_extremes accepted;
-    const pyslice_hull taken = possible_lengths(reasoner, state, track, rule, &accepted);
-    prospect outlook = {track, pyslice_hull_of(reasoner, state, track), true, is_possible(taken)};
+    const pyslice_hull taken = possible_lengths(reasoner, state, history, rule, &accepted);
+    outcome result = {history, pyslice_hull_of(reasoner, state, history), true, is_possible(taken)};
     if (rule.drop_mode == PYSLICE_KEEP && is_possible(taken)) {
-        const pyslice_track *sliced =
-            pyslice_extend_track(reasoner, track, pyslice_rule_stage(rule));
-        outlook.unchanged =
+        const pyslice_history *sliced =
+            pyslice_extend_history(reasoner, history, pyslice_rule_stage(rule));
+        result.unchanged =
             (rule.flags & PYSLICE_UNKNOWN_BOUNDS) == 0 &&
-            pyslice_tracks_differ(reasoner, track, sliced, NULL, pyslice_domain_of(state, track)) ==
-                PYSLICE_NO_LENGTH;
-        outlook.kept = pyslice_join_hulls(outlook.kept, taken);
-        outlook.may_go = taken.extremes.max >= 1;
+            pyslice_histories_differ(reasoner, history, sliced, NULL,
+                                     pyslice_domain_of(state, history)) == PYSLICE_NO_LENGTH;
+        result.kept = pyslice_join_hulls(result.kept, taken);
+        result.removable = taken.extremes.max >= 1;
     }
-    return outlook;
+    return result;
 }
 
 /* The axis at `place` of the result, when `change` axes come or go and it is not known where. */
-static const pyslice_track *axis_among(pyslice_reasoner *reasoner, pyslice_case *state,
-                                       const prospect *axes, int rank, int change, int place) {
-    int may_go_before = 0;
-    int may_go_after = 0;
+static const pyslice_history *axis_among(pyslice_reasoner *reasoner, pyslice_case *state,
+                                         const outcome *axes, int rank, int change, int place) {
+    int removable_before = 0;
+    int removable_after = 0;
     for (int axis = 0; axis < rank; axis++) {
-        may_go_after += axes[axis].may_go;
+        removable_after += axes[axis].removable;
     }
-    const pyslice_track *only = NULL;
+    const pyslice_history *only = NULL;
     bool certain = change <= 0;
     pyslice_hull hull = change > 0 ? (pyslice_hull){.extremes = {1, 1}} : no_hull;
     for (int axis = 0; axis < rank; axis++) {
         const int shift = place - axis;
-        may_go_after -= axes[axis].may_go;
-        const bool fits = change >= 0 ? shift >= 0 && shift <= change
-                                      : shift <= 0 && shift >= change && -shift <= may_go_before &&
-                                            shift - change <= may_go_after;
-        may_go_before += axes[axis].may_go;
+        removable_after -= axes[axis].removable;
+        const bool fits = change >= 0
+                              ? shift >= 0 && shift <= change
+                              : shift <= 0 && shift >= change && -shift <= removable_before &&
+                                    shift - change <= removable_after;
+        removable_before += axes[axis].removable;
         if (fits) {
-            const pyslice_track *track = axes[axis].track;
-            only = only != NULL ? only : track;
-            certain = certain && axes[axis].unchanged && only->variable == track->variable &&
-                      pyslice_tracks_differ(reasoner, only, track, NULL,
-                                            pyslice_domain_of(state, track)) == PYSLICE_NO_LENGTH;
+            const pyslice_history *history = axes[axis].history;
+            only = only != NULL ? only : history;
+            certain =
+                certain && axes[axis].unchanged && only->variable == history->variable &&
+                pyslice_histories_differ(reasoner, only, history, NULL,
+                                         pyslice_domain_of(state, history)) == PYSLICE_NO_LENGTH;
             hull = pyslice_join_hulls(hull, axes[axis].kept);
         }
     }
@@ -204,8 +208,8 @@ static bool drop_some_ones(pyslice_reasoner *reasoner, pyslice_case *state, int 
     return may_be_one == 0;
 }
 
-bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
-                          pyslice_error *why) {
+bool pyslice_apply_uncertain(pyslice_reasoner *reasoner, const pyslice_spec *spec,
+                             pyslice_case *state, pyslice_error *why) {
     const bool drops_ones = spec->certainty == PYSLICE_UNKNOWN_AXES &&
                             spec->others.rule.drop_mode == PYSLICE_DROP_IF_ONE;
     if (drops_ones && drop_some_ones(reasoner, state, spec->rank_change)) {
@@ -216,17 +220,17 @@ bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, 
         return true;
     }
     const int rank = state->rank;
-    prospect axes[PYSLICE_MAX_RANK];
-    int may_go = 0;
+    outcome axes[PYSLICE_MAX_RANK];
+    int removable = 0;
     for (int axis = 0; axis < rank; axis++) {
-        axes[axis] = prospect_of(reasoner, state, axis, spec->others.rule);
-        may_go += axes[axis].may_go;
+        axes[axis] = outcome_of(reasoner, state, axis, spec->others.rule);
+        removable += axes[axis].removable;
     }
-    if (-spec->rank_change > may_go) {
+    if (-spec->rank_change > removable) {
         pyslice_set_error(
             why, -spec->rank_change > rank ? PYSLICE_RANK_MISMATCH : PYSLICE_NO_VALID_LENGTH,
             "it removes %d axes, but only %d of the input's %d can be removed", -spec->rank_change,
-            may_go, rank);
+            removable, rank);
         return false;
     }
     state->rank = rank + spec->rank_change;
@@ -261,9 +265,9 @@ pyslice_case *pyslice_next_rank(pyslice_reasoner *reasoner, pyslice_case *state)
     }
     state->domains = domains;
     for (int axis = 0; axis < state->rank; axis++) {
-        pyslice_track *track = pyslice_root_track(reasoner, known + axis, PYSLICE_NO_SOURCE);
-        track->from_nowhere = true;
-        state->slots[axis] = track;
+        pyslice_history *history = pyslice_root_history(reasoner, known + axis, PYSLICE_NO_SOURCE);
+        history->from_nowhere = true;
+        state->slots[axis] = history;
     }
     return higher;
 }

@@ -14,7 +14,7 @@ typedef struct pyslice_hull {
 } pyslice_hull;
 
 pyslice_hull pyslice_hull_of(pyslice_reasoner *reasoner, const pyslice_case *state,
-                             const pyslice_track *track);
+                             const pyslice_history *history);
 pyslice_hull pyslice_join_hulls(pyslice_hull a, pyslice_hull b);
 
 /* As pyslice_impose_stage, for a rule whose bounds may be unknown. */
@@ -22,8 +22,8 @@ bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int sl
                          pyslice_rule rule, pyslice_witness *refused);
 
 /* Applies a spec whose entries cannot be listed. */
-bool pyslice_apply_opaque(pyslice_reasoner *reasoner, const pyslice_spec *spec, pyslice_case *state,
-                          pyslice_error *why);
+bool pyslice_apply_uncertain(pyslice_reasoner *reasoner, const pyslice_spec *spec,
+                             pyslice_case *state, pyslice_error *why);
 
 void pyslice_forget_rank(pyslice_case *state);
 

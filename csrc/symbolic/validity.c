@@ -11,7 +11,7 @@ typedef struct validity_question {
     pyslice_validity *validity;
 } validity_question;
 
-static bool same_cells(const pyslice_lengths *a, const pyslice_lengths *b) {
+static bool same_ranges(const pyslice_lengths *a, const pyslice_lengths *b) {
     return a->count == b->count &&
            memcmp(a->ranges, b->ranges, (size_t)a->count * sizeof *a->ranges) == 0;
 }
@@ -29,7 +29,7 @@ static const pyslice_lengths *unite(pyslice_reasoner *reasoner, const pyslice_le
 }
 
 /* The same set. If it lacks only a few of the fitting lengths between its ends, as those without
- * them: cells that interleave would hide how little it asks for. */
+ * them: ranges that interleave would hide how little it asks for. */
 static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice_lengths *valid,
                                        const pyslice_lengths *fitting) {
     enum { FEW = 64 };
@@ -58,7 +58,7 @@ static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
     int differing = -1;
     pyslice_spend(reasoner, 1);
     for (int variable = 0; variable < variable_count; variable++) {
-        if (!same_cells(a[variable], b[variable])) {
+        if (!same_ranges(a[variable], b[variable])) {
             if (differing >= 0) {
                 return NULL;
             }
@@ -88,16 +88,16 @@ static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box add
 
 static void find_validity(pyslice_reasoner *reasoner, void *context) {
     const validity_question *question = context;
-    pyslice_inquiry inquiry = {.reasoner = reasoner};
+    pyslice_walk_context shared = {.reasoner = reasoner};
     const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
-    pyslice_survey survey = pyslice_begin_survey(&inquiry, question->chain, first);
-    survey.walk.boxes_only = survey.split == NULL;
+    pyslice_region_iterator iterator = pyslice_begin_regions(&shared, question->chain, first);
+    iterator.walk.boxes_only = iterator.split == NULL;
     pyslice_validity found = {first->domains, NULL, 0};
-    for (pyslice_region *region = NULL; (region = pyslice_next_region(&survey)) != NULL;) {
+    for (pyslice_region *region = NULL; (region = pyslice_next_region(&iterator)) != NULL;) {
         add_box(reasoner, &found, region->state->domains, first->input_rank);
     }
     if (found.count == 0) {
-        pyslice_refuse_all(&inquiry);
+        pyslice_refuse_all(&shared);
     }
     for (int i = 0; i < found.count; i++) {
         const int count = first->input_rank;

@@ -6,9 +6,9 @@
 
 #include "platform/checked.h"
 
-static void add_atom(pyslice_track *track, pyslice_rule atom) {
-    if (!pyslice_is_whole(&atom)) {
-        track->atoms[track->atom_count++] = atom;
+static void add_primitive(pyslice_path *path, pyslice_rule primitive) {
+    if (!pyslice_is_whole(&primitive)) {
+        path->primitives[path->primitive_count++] = primitive;
     }
 }
 
@@ -16,12 +16,12 @@ static pyslice_rule first_elements(int64_t count) {
     return (pyslice_rule){.stop = count, .step = 1, .flags = PYSLICE_OPEN_START};
 }
 
-/* Cuts a rule into the parts that a target may have separate ops for. */
-static void add_atoms(pyslice_track *track, pyslice_rule rule, bool order_matters) {
+/* Breaks a rule into the parts that a target may have separate ops for. */
+static void add_primitives(pyslice_path *path, pyslice_rule rule, bool order_matters) {
     const int64_t step = rule.step;
     rule.drop_mode = PYSLICE_KEEP;
     if (rule.bounds_mode == PYSLICE_CLAMPED_INSIDE) {
-        add_atom(track, rule);
+        add_primitive(path, rule);
         return;
     }
     if (rule.bounds_mode == PYSLICE_SIZED) { /* an integer index */
@@ -30,39 +30,40 @@ static void add_atoms(pyslice_track *track, pyslice_rule rule, bool order_matter
                               .flags = rule.start == -1 ? PYSLICE_OPEN_STOP : 0};
     } else if (step < 0) {
         if (order_matters) {
-            add_atom(track, pyslice_whole_by(-1));
+            add_primitive(path, pyslice_whole_by(-1));
         }
         /* Position p of an axis is position -1 - p of its reversal, whatever p's sign. */
         rule.start = (rule.flags & PYSLICE_OPEN_START) ? 0 : -1 - rule.start;
         rule.stop = (rule.flags & PYSLICE_OPEN_STOP) ? 0 : -1 - rule.stop;
     }
     rule.step = 1;
-    add_atom(track, rule);
-    add_atom(track, pyslice_whole_by(step == INT64_MIN ? INT64_MAX : (step < 0 ? -step : step)));
+    add_primitive(path, rule);
+    add_primitive(path,
+                  pyslice_whole_by(step == INT64_MIN ? INT64_MAX : (step < 0 ? -step : step)));
 }
 
 static bool has_fixed_count(const pyslice_axis_form *axis) {
     return axis->min_count == axis->max_count;
 }
 
-static void lay_input(const pyslice_form *form, int index, bool is_removed, pyslice_track *track) {
+static void lay_input(const pyslice_form *form, int index, bool is_removed, pyslice_path *path) {
     const pyslice_axis_form *axis = &form->axes[index];
-    *track = (pyslice_track){.axis = index, .is_removed = is_removed};
+    *path = (pyslice_path){.axis = index, .is_removed = is_removed};
     if (form->always_empty && has_fixed_count(axis)) {
         if (axis->max_length != axis->max_count) {
-            add_atom(track, first_elements(axis->max_count));
+            add_primitive(path, first_elements(axis->max_count));
         }
         return;
     }
     for (int i = 0; i < axis->rule_count; i++) {
-        add_atoms(track, axis->rules[i], !form->always_empty);
+        add_primitives(path, axis->rules[i], !form->always_empty);
     }
 }
 
-static void lay_new(bool is_emptied, pyslice_track *track) {
-    *track = (pyslice_track){.axis = PYSLICE_NO_SOURCE};
+static void lay_new(bool is_emptied, pyslice_path *path) {
+    *path = (pyslice_path){.axis = PYSLICE_NO_SOURCE};
     if (is_emptied) {
-        add_atom(track, first_elements(0));
+        add_primitive(path, first_elements(0));
     }
 }
 
@@ -82,15 +83,15 @@ static int64_t loose_length(const pyslice_form *form, int place) {
 }
 
 /* A run of loose result axes, and the input axes that lie between the same two others. */
-typedef struct gap {
+typedef struct loose_run {
     int input;
     int input_count;
     int place;
     int place_count;
-} gap;
+} loose_run;
 
 /* Whether pairing them off in order saves removing one axis and adding another. */
-static bool gains_by_pairing(const pyslice_form *form, gap run) {
+static bool gains_by_pairing(const pyslice_form *form, loose_run run) {
     int kept = 0;
     for (int i = 0; i < run.place_count; i++) {
         kept += form->sources[run.place + i] != PYSLICE_NO_SOURCE;
@@ -107,52 +108,52 @@ static bool gains_by_pairing(const pyslice_form *form, gap run) {
     return kept < pyslice_min(run.input_count, run.place_count);
 }
 
-static int lay_paired(const pyslice_form *form, gap run, pyslice_track *tracks) {
+static int lay_paired(const pyslice_form *form, loose_run run, pyslice_path *paths) {
     const int count = (int)pyslice_max(run.input_count, run.place_count);
     for (int i = 0; i < count; i++) {
         const int64_t length = i < run.place_count ? loose_length(form, run.place + i) : 1;
         if (i >= run.input_count) {
-            lay_new(length == 0, &tracks[i]);
+            lay_new(length == 0, &paths[i]);
             continue;
         }
-        lay_input(form, run.input + i, i >= run.place_count, &tracks[i]);
+        lay_input(form, run.input + i, i >= run.place_count, &paths[i]);
         if (form->always_empty) {
-            tracks[i].atom_count = 0;
-            add_atom(&tracks[i], first_elements(length));
+            paths[i].primitive_count = 0;
+            add_primitive(&paths[i], first_elements(length));
         }
     }
     return count;
 }
 
-static int lay_as_given(const pyslice_form *form, gap run, pyslice_track *tracks) {
+static int lay_as_given(const pyslice_form *form, loose_run run, pyslice_path *paths) {
     int count = 0;
     int input = run.input;
     for (int place = run.place; place < run.place + run.place_count; place++) {
         if (form->sources[place] == PYSLICE_NO_SOURCE) {
-            lay_new(form->emptied[place], &tracks[count++]);
+            lay_new(form->emptied[place], &paths[count++]);
         }
         for (; input <= form->sources[place]; input++) {
-            lay_input(form, input, input < form->sources[place], &tracks[count++]);
+            lay_input(form, input, input < form->sources[place], &paths[count++]);
         }
     }
     for (; input < run.input + run.input_count; input++) {
-        lay_input(form, input, true, &tracks[count++]);
+        lay_input(form, input, true, &paths[count++]);
     }
     return count;
 }
 
-pyslice_status pyslice_lay_tracks(const pyslice_form *form, pyslice_track *tracks, int *count,
-                                  pyslice_error *error) {
+pyslice_status pyslice_lay_paths(const pyslice_form *form, pyslice_path *paths, int *count,
+                                 pyslice_error *error) {
     for (int axis = 0; axis < form->input_rank; axis++) {
-        if (form->axes[axis].rule_count > PYSLICE_MAX_TRACK_RULES) {
+        if (form->axes[axis].rule_count > PYSLICE_MAX_PATH_RULES) {
             return PYSLICE_FAIL(error, PYSLICE_LIMIT_EXCEEDED,
                                 "axis %d is sliced %d times in ways that do not fuse, but a route "
                                 "is sought for at most %d",
-                                axis, form->axes[axis].rule_count, PYSLICE_MAX_TRACK_RULES);
+                                axis, form->axes[axis].rule_count, PYSLICE_MAX_PATH_RULES);
         }
     }
     int laid = 0;
-    gap run = {0, 0, 0, 0};
+    loose_run run = {0, 0, 0, 0};
     for (int place = 0; place <= form->rank; place++) {
         if (place < form->rank && is_loose(form, place)) {
             continue;
@@ -160,14 +161,14 @@ pyslice_status pyslice_lay_tracks(const pyslice_form *form, pyslice_track *track
         const int anchor = place < form->rank ? form->sources[place] : form->input_rank;
         run.input_count = anchor - run.input;
         run.place_count = place - run.place;
-        laid += (gains_by_pairing(form, run) ? lay_paired : lay_as_given)(form, run, &tracks[laid]);
+        laid += (gains_by_pairing(form, run) ? lay_paired : lay_as_given)(form, run, &paths[laid]);
         if (place < form->rank) {
-            lay_input(form, anchor, false, &tracks[laid++]);
+            lay_input(form, anchor, false, &paths[laid++]);
         }
-        run = (gap){anchor + 1, 0, place + 1, 0};
+        run = (loose_run){anchor + 1, 0, place + 1, 0};
     }
-    for (int i = laid - 1; i >= 0 && tracks[i].atom_count == 0; i--) {
-        tracks[i].is_trailing = true;
+    for (int i = laid - 1; i >= 0 && paths[i].primitive_count == 0; i--) {
+        paths[i].is_trailing = true;
     }
     *count = laid;
     return PYSLICE_OK;
@@ -188,14 +189,14 @@ PYSLICE_PRINTF(2, 3) static void append(text *line, const char *format, ...) {
     line->size += (size_t)pyslice_clamp(wanted, 0, (int64_t)room - 1);
 }
 
-pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_track *track,
-                                    pyslice_obstacle *obstacle, pyslice_error *error) {
-    if (track->axis == PYSLICE_NO_SOURCE) {
+pyslice_status pyslice_refuse_path(const pyslice_form *form, const pyslice_path *path,
+                                   pyslice_obstacle *obstacle, pyslice_error *error) {
+    if (path->axis == PYSLICE_NO_SOURCE) {
         *obstacle = PYSLICE_OBSTACLE_NEW_AXIS;
         return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "a new axis must be added%s",
-                            track->atom_count > 0 ? " and emptied" : "");
+                            path->primitive_count > 0 ? " and emptied" : "");
     }
-    const pyslice_axis_form *axis = &form->axes[track->axis];
+    const pyslice_axis_form *axis = &form->axes[path->axis];
     text line = {"", 0};
     append(&line, "of length %" PRId64, axis->min_length);
     *obstacle = PYSLICE_OBSTACLE_BOUNDED_AXIS;
@@ -214,6 +215,6 @@ pyslice_status pyslice_refuse_track(const pyslice_form *form, const pyslice_trac
         append(&line, "[%s]", index);
         starts_inside = starts_inside || entry.rule.bounds_mode == PYSLICE_CLAMPED_INSIDE;
     }
-    return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "axis %d, %s%s", track->axis, line.bytes,
+    return PYSLICE_FAIL(error, PYSLICE_UNTRANSLATABLE, "axis %d, %s%s", path->axis, line.bytes,
                         starts_inside ? " with the start clamped to the first element" : "");
 }

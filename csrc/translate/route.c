@@ -1,13 +1,13 @@
-/* A breadth-first search over sequences of the tools that serve many axes at once. Between two of
- * those, each track may use the tools that serve one axis, at the cost of an op each time. */
+/* A breadth-first search over sequences of the target ops that serve many axes at once. Between
+ * two of those, each path may use the ones that serve one axis, at the cost of an op each time. */
 #include "platform/checked.h"
 #include "translate/paths.h"
 
 enum {
     MAX_NODES = 8192,
-    /* Fewer ops beat everything; then earlier tools; then fewer entries, and forward ones. */
+    /* Fewer ops beat everything; then earlier target ops; then fewer entries, and forward ones. */
     OP_COST = 1 << 30,
-    TOOL_COST = 1 << 16,
+    LATER_OP_COST = 1 << 16,
 };
 
 static const int64_t unreached = INT64_MAX;
@@ -17,81 +17,81 @@ typedef struct node {
     struct node *next; /* in the order of the search */
     int target_op;     /* the last of the sequence */
     int64_t spent;     /* on the sequence itself */
-    int64_t costs[];   /* what each track adds to that in each of its states */
+    int64_t costs[];   /* what each path adds to that in each of its states */
 } node;
 
 typedef struct search {
     const pyslice_target_op *target_ops;
     int target_op_count;
-    int track_count;
-    pyslice_track tracks[PYSLICE_MAX_ENTRIES];
-    int offsets[PYSLICE_MAX_ENTRIES + 1]; /* of each track's costs in a node */
+    int path_count;
+    pyslice_path paths[PYSLICE_MAX_ENTRIES];
+    int offsets[PYSLICE_MAX_ENTRIES + 1]; /* of each path's costs in a node */
     node *first;
-    int blocker; /* the last track that ruled a tool out, or -1 */
+    int blocker; /* the last path that ruled a target op out, or -1 */
     pyslice_obstacle *obstacle;
     pyslice_form form;
-    pyslice_route_op leg;
-    int states[PYSLICE_MAX_ENTRIES]; /* while the route is told */
+    pyslice_route_op route_op;
+    int states[PYSLICE_MAX_ENTRIES]; /* while the route is emitted */
 } search;
 
 static pyslice_status out_of_memory(pyslice_error *error) {
     return PYSLICE_FAIL(error, PYSLICE_OUT_OF_MEMORY, "no memory for a translation");
 }
 
-static int first_state(const pyslice_track *track) {
-    return track->axis == PYSLICE_NO_SOURCE ? pyslice_unborn_state(track) : 0;
+static int first_state(const pyslice_path *path) {
+    return path->axis == PYSLICE_NO_SOURCE ? pyslice_not_added_state(path) : 0;
 }
 
-static int last_state(const pyslice_track *track) {
-    return track->is_removed ? pyslice_gone_state(track) : 2 * track->atom_count;
+static int last_state(const pyslice_path *path) {
+    return path->is_removed ? pyslice_removed_state(path) : 2 * path->primitive_count;
 }
 
 static bool is_single(const search *s, int target_op) {
     return target_op >= 0 && (s->target_ops[target_op].abilities & PYSLICE_ONE_AXIS);
 }
 
-static int64_t op_cost(int target_op) { return OP_COST + ((int64_t)target_op * TOOL_COST); }
+static int64_t op_cost(int target_op) { return OP_COST + ((int64_t)target_op * LATER_OP_COST); }
 
-static int64_t move_cost(const search *s, const pyslice_track_move *move) {
-    const int64_t entry =
-        !pyslice_is_whole(&move->rule) + (move->rule.step != 1) + (move->rule.step < 0);
-    return entry + (is_single(s, move->target_op) ? op_cost(move->target_op) : 0);
+static int64_t transition_cost(const search *s, const pyslice_transition *transition) {
+    const int64_t entry = !pyslice_is_whole(&transition->rule) + (transition->rule.step != 1) +
+                          (transition->rule.step < 0);
+    return entry + (is_single(s, transition->target_op) ? op_cost(transition->target_op) : 0);
 }
 
-static bool relax(const search *s, const pyslice_track_move *move, const int64_t *before,
+static bool relax(const search *s, const pyslice_transition *transition, const int64_t *before,
                   int64_t *after) {
-    if (before[move->from] == unreached ||
-        before[move->from] + move_cost(s, move) >= after[move->to]) {
+    if (before[transition->from] == unreached ||
+        before[transition->from] + transition_cost(s, transition) >= after[transition->to]) {
         return false;
     }
-    after[move->to] = before[move->from] + move_cost(s, move);
+    after[transition->to] = before[transition->from] + transition_cost(s, transition);
     return true;
 }
 
-/* Returns whether the track is anywhere at all after the node's tool. */
+/* Returns whether the path is anywhere at all after the node's target op. */
 static bool advance(const search *s, int index, node *child) {
-    const pyslice_track *track = &s->tracks[index];
+    const pyslice_path *path = &s->paths[index];
     int64_t *costs = &child->costs[s->offsets[index]];
-    for (int state = 0; state <= pyslice_gone_state(track); state++) {
+    for (int state = 0; state <= pyslice_removed_state(path); state++) {
         costs[state] = unreached;
     }
     const int64_t *before = costs;
     bool alive = child->parent == NULL;
     if (alive) {
-        costs[first_state(track)] = 0;
+        costs[first_state(path)] = 0;
     } else {
         before = &child->parent->costs[s->offsets[index]];
     }
-    for (int i = 0; i < track->move_count; i++) {
-        if (track->moves[i].target_op == child->target_op) {
-            alive = relax(s, &track->moves[i], before, costs) || alive;
+    for (int i = 0; i < path->transition_count; i++) {
+        if (path->transitions[i].target_op == child->target_op) {
+            alive = relax(s, &path->transitions[i], before, costs) || alive;
         }
     }
     for (bool changed = alive; changed;) {
         changed = false;
-        for (int i = 0; i < track->move_count; i++) {
-            if (is_single(s, track->moves[i].target_op)) {
-                changed = relax(s, &track->moves[i], costs, costs) || changed;
+        for (int i = 0; i < path->transition_count; i++) {
+            if (is_single(s, path->transitions[i].target_op)) {
+                changed = relax(s, &path->transitions[i], costs, costs) || changed;
             }
         }
     }
@@ -101,9 +101,9 @@ static bool advance(const search *s, int index, node *child) {
 /* Whether every route through `b` has one through `a` that costs no more. */
 static bool dominates(const search *s, const node *a, const node *b) {
     int64_t excess = a->spent - b->spent;
-    for (int track = 0; track < s->track_count; track++) {
+    for (int path = 0; path < s->path_count; path++) {
         int64_t worst = INT64_MIN;
-        for (int i = s->offsets[track]; i < s->offsets[track + 1]; i++) {
+        for (int i = s->offsets[path]; i < s->offsets[path + 1]; i++) {
             if (b->costs[i] != unreached) {
                 if (a->costs[i] == unreached) {
                     return false;
@@ -116,14 +116,14 @@ static bool dominates(const search *s, const node *a, const node *b) {
     return excess <= 0;
 }
 
-static int64_t final_cost(const search *s, const node *end, int track) {
-    return end->costs[s->offsets[track] + last_state(&s->tracks[track])];
+static int64_t final_cost(const search *s, const node *end, int path) {
+    return end->costs[s->offsets[path] + last_state(&s->paths[path])];
 }
 
 static int64_t total_cost(const search *s, const node *end) {
     int64_t total = end->spent;
-    for (int track = 0; track < s->track_count; track++) {
-        total = pyslice_add_saturating(total, final_cost(s, end, track));
+    for (int path = 0; path < s->path_count; path++) {
+        total = pyslice_add_saturating(total, final_cost(s, end, path));
     }
     return total;
 }
@@ -131,7 +131,7 @@ static int64_t total_cost(const search *s, const node *end) {
 /* `*made` is NULL if the longer sequence is impossible or pointless. */
 static pyslice_status extend(search *s, const node *parent, int target_op, node **made,
                              pyslice_error *error) {
-    const size_t costs = (size_t)s->offsets[s->track_count];
+    const size_t costs = (size_t)s->offsets[s->path_count];
     node *child = pyslice_allocate(1, sizeof(node) + (costs * sizeof(int64_t)));
     if (child == NULL) {
         return out_of_memory(error);
@@ -141,9 +141,9 @@ static pyslice_status extend(search *s, const node *parent, int target_op, node 
     child->target_op = target_op;
     child->spent = parent == NULL ? 0 : parent->spent + op_cost(target_op);
     bool useful = true;
-    for (int track = 0; track < s->track_count && useful; track++) {
-        useful = advance(s, track, child);
-        s->blocker = useful ? s->blocker : track;
+    for (int path = 0; path < s->path_count && useful; path++) {
+        useful = advance(s, path, child);
+        s->blocker = useful ? s->blocker : path;
     }
     for (const node *other = s->first; other != NULL && useful; other = other->next) {
         useful = !dominates(s, other, child);
@@ -157,14 +157,14 @@ static pyslice_status extend(search *s, const node *parent, int target_op, node 
 
 static pyslice_status refuse(const search *s, pyslice_error *error) {
     int blamed = s->blocker;
-    for (int track = s->track_count - 1; track >= 0 && s->blocker < 0; track--) {
+    for (int path = s->path_count - 1; path >= 0 && s->blocker < 0; path--) {
         bool can_end = false;
         for (const node *end = s->first; end != NULL; end = end->next) {
-            can_end = can_end || final_cost(s, end, track) != unreached;
+            can_end = can_end || final_cost(s, end, path) != unreached;
         }
-        blamed = can_end ? blamed : track;
+        blamed = can_end ? blamed : path;
     }
-    return pyslice_refuse_track(&s->form, &s->tracks[pyslice_max(blamed, 0)], s->obstacle, error);
+    return pyslice_refuse_path(&s->form, &s->paths[pyslice_max(blamed, 0)], s->obstacle, error);
 }
 
 static pyslice_status find_best(search *s, const node **best, pyslice_error *error) {
@@ -194,80 +194,82 @@ static pyslice_status find_best(search *s, const node **best, pyslice_error *err
                                             "no route was found among the first %d", MAX_NODES);
 }
 
-/* The move that gave a track its cost in `state`: by a tool for single axes if possible, so that
- * axes are added late, or else by the node's tool. NULL at the start of the route. */
-static const pyslice_track_move *last_move(const search *s, const node *at, int index, int state) {
-    const pyslice_track *track = &s->tracks[index];
+/* The transition that gave a path its cost in `state`: by an op for single axes if possible, so
+ * that axes are added late, or else by the node's op. NULL at the start of the route. */
+static const pyslice_transition *last_transition(const search *s, const node *at, int index,
+                                                 int state) {
+    const pyslice_path *path = &s->paths[index];
     const int64_t *costs = &at->costs[s->offsets[index]];
-    const pyslice_track_move *shared = NULL;
-    for (int i = 0; i < track->move_count; i++) {
-        const pyslice_track_move *move = &track->moves[i];
-        if (move->to != state) {
+    const pyslice_transition *shared = NULL;
+    for (int i = 0; i < path->transition_count; i++) {
+        const pyslice_transition *transition = &path->transitions[i];
+        if (transition->to != state) {
             continue;
         }
-        const int64_t before = costs[state] - move_cost(s, move);
-        if (is_single(s, move->target_op) && costs[move->from] == before) {
-            return move;
+        const int64_t before = costs[state] - transition_cost(s, transition);
+        if (is_single(s, transition->target_op) && costs[transition->from] == before) {
+            return transition;
         }
-        if (shared == NULL && at->parent != NULL && move->target_op == at->target_op &&
-            at->parent->costs[s->offsets[index] + move->from] == before) {
-            shared = move;
+        if (shared == NULL && at->parent != NULL && transition->target_op == at->target_op &&
+            at->parent->costs[s->offsets[index] + transition->from] == before) {
+            shared = transition;
         }
     }
     return shared;
 }
 
-/* `moves` has one for each track, or NULL for a track that stays as it is. */
-static pyslice_status tell_leg(search *s, int target_op, const pyslice_track_move *const *moves,
-                               pyslice_route_sink *sink, void *context) {
-    s->leg.target_op = target_op;
-    s->leg.count = 0;
-    for (int i = 0; i < s->track_count; i++) {
-        const int unborn = pyslice_unborn_state(&s->tracks[i]);
+/* `transitions` has one for each path, or NULL for a path that stays as it is. */
+static pyslice_status emit_op(search *s, int target_op,
+                              const pyslice_transition *const *transitions,
+                              pyslice_route_sink *sink, void *context) {
+    s->route_op.target_op = target_op;
+    s->route_op.count = 0;
+    for (int i = 0; i < s->path_count; i++) {
+        const int not_added = pyslice_not_added_state(&s->paths[i]);
         const int before = s->states[i];
-        s->states[i] = moves[i] != NULL ? moves[i]->to : before;
-        if (before < unborn || s->states[i] < unborn) {
-            s->leg.is_new[s->leg.count] = before == unborn;
-            s->leg.rules[s->leg.count++] =
-                moves[i] != NULL ? moves[i]->rule : pyslice_whole_axis.rule;
+        s->states[i] = transitions[i] != NULL ? transitions[i]->to : before;
+        if (before < not_added || s->states[i] < not_added) {
+            s->route_op.is_new[s->route_op.count] = before == not_added;
+            s->route_op.rules[s->route_op.count++] =
+                transitions[i] != NULL ? transitions[i]->rule : pyslice_whole_axis.rule;
         }
     }
-    return sink(context, &s->leg);
+    return sink(context, &s->route_op);
 }
 
-/* Tells the single-axis moves that brought a track to `state` after the node's tool. */
-static pyslice_status tell_singles(search *s, const node *at, int track, int state,
+/* Emits the single-axis transitions that brought a path to `state` after the node's target op. */
+static pyslice_status emit_singles(search *s, const node *at, int path, int state,
                                    pyslice_route_sink *sink, void *context) {
-    const pyslice_track_move *move = last_move(s, at, track, state);
-    if (move == NULL || !is_single(s, move->target_op)) {
+    const pyslice_transition *transition = last_transition(s, at, path, state);
+    if (transition == NULL || !is_single(s, transition->target_op)) {
         return PYSLICE_OK;
     }
-    PYSLICE_TRY(tell_singles(s, at, track, move->from, sink, context));
-    const pyslice_track_move *moves[PYSLICE_MAX_ENTRIES] = {NULL};
-    moves[track] = move;
-    return tell_leg(s, move->target_op, moves, sink, context);
+    PYSLICE_TRY(emit_singles(s, at, path, transition->from, sink, context));
+    const pyslice_transition *transitions[PYSLICE_MAX_ENTRIES] = {NULL};
+    transitions[path] = transition;
+    return emit_op(s, transition->target_op, transitions, sink, context);
 }
 
-static pyslice_status tell_route(search *s, const node *at, const int *ends,
+static pyslice_status emit_route(search *s, const node *at, const int *ends,
                                  pyslice_route_sink *sink, void *context) {
     if (at->parent != NULL) {
-        const pyslice_track_move *moves[PYSLICE_MAX_ENTRIES] = {NULL};
+        const pyslice_transition *transitions[PYSLICE_MAX_ENTRIES] = {NULL};
         int starts[PYSLICE_MAX_ENTRIES] = {0};
-        for (int track = 0; track < s->track_count; track++) {
-            starts[track] = ends[track];
+        for (int path = 0; path < s->path_count; path++) {
+            starts[path] = ends[path];
             do {
-                moves[track] = last_move(s, at, track, starts[track]);
-                starts[track] = moves[track]->from;
-            } while (is_single(s, moves[track]->target_op));
+                transitions[path] = last_transition(s, at, path, starts[path]);
+                starts[path] = transitions[path]->from;
+            } while (is_single(s, transitions[path]->target_op));
         }
-        PYSLICE_TRY(tell_route(s, at->parent, starts, sink, context));
-        PYSLICE_TRY(tell_leg(s, at->target_op, moves, sink, context));
+        PYSLICE_TRY(emit_route(s, at->parent, starts, sink, context));
+        PYSLICE_TRY(emit_op(s, at->target_op, transitions, sink, context));
     }
     /* New axes come last, so that the rank is never higher than it has to be. */
     for (int pass = 0; pass < 2; pass++) {
-        for (int track = 0; track < s->track_count; track++) {
-            if ((s->tracks[track].axis == PYSLICE_NO_SOURCE) == pass) {
-                PYSLICE_TRY(tell_singles(s, at, track, ends[track], sink, context));
+        for (int path = 0; path < s->path_count; path++) {
+            if ((s->paths[path].axis == PYSLICE_NO_SOURCE) == pass) {
+                PYSLICE_TRY(emit_singles(s, at, path, ends[path], sink, context));
             }
         }
     }
@@ -276,20 +278,20 @@ static pyslice_status tell_route(search *s, const node *at, const int *ends,
 
 static pyslice_status run(search *s, pyslice_reasoner *reasoner, pyslice_route_sink *sink,
                           void *context, pyslice_error *error) {
-    PYSLICE_TRY(pyslice_lay_tracks(&s->form, s->tracks, &s->track_count, error));
+    PYSLICE_TRY(pyslice_lay_paths(&s->form, s->paths, &s->path_count, error));
     int ends[PYSLICE_MAX_ENTRIES] = {0};
     s->offsets[0] = 0;
-    for (int i = 0; i < s->track_count; i++) {
-        pyslice_track *track = &s->tracks[i];
-        PYSLICE_TRY(pyslice_list_moves(reasoner, &s->form, s->target_ops, s->target_op_count, track,
-                                       error));
-        s->offsets[i + 1] = s->offsets[i] + pyslice_gone_state(track) + 1;
-        s->states[i] = first_state(track);
-        ends[i] = last_state(track);
+    for (int i = 0; i < s->path_count; i++) {
+        pyslice_path *path = &s->paths[i];
+        PYSLICE_TRY(pyslice_list_transitions(reasoner, &s->form, s->target_ops, s->target_op_count,
+                                             path, error));
+        s->offsets[i + 1] = s->offsets[i] + pyslice_removed_state(path) + 1;
+        s->states[i] = first_state(path);
+        ends[i] = last_state(path);
     }
     const node *best = NULL;
     PYSLICE_TRY(find_best(s, &best, error));
-    return best == NULL ? PYSLICE_UNTRANSLATABLE : tell_route(s, best, ends, sink, context);
+    return best == NULL ? PYSLICE_UNTRANSLATABLE : emit_route(s, best, ends, sink, context);
 }
 
 pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shape,
@@ -305,7 +307,7 @@ pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shap
     }
     s->target_ops = target_ops;
     s->target_op_count = target_op_count;
-    s->track_count = 0;
+    s->path_count = 0;
     s->first = NULL;
     s->blocker = -1;
     s->obstacle = obstacle;
@@ -317,8 +319,8 @@ pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shap
         next = current->next;
         pyslice_release(current);
     }
-    for (int i = 0; i < s->track_count; i++) {
-        pyslice_release(s->tracks[i].moves);
+    for (int i = 0; i < s->path_count; i++) {
+        pyslice_release(s->paths[i].transitions);
     }
     pyslice_close_reasoner(reasoner);
     pyslice_release(s);

@@ -1,9 +1,8 @@
 /* Doing what a chain does with the fewest ops of a restricted set.
- *
- * Each axis is followed alone, as a track: a list of elementary rules. A state of a track is a
- * place in that list, with the data either in order or reversed. A tool, which stands for one op
- * of the target, moves each track from one state to a later one, or leaves it. The shortest
- * sequence of tools that brings every track to its end is the route. */
+ * Each axis is followed alone, as a path: a list of primitives, each a reversal, a pair of bounds
+ * or a step. A state of a path is a place in that list, with the data either in order or reversed.
+ * An op of the target takes each path from one state to a later one, which is a transition, or
+ * leaves it. The shortest sequence of target ops that brings every path to its end is the route. */
 #ifndef PYSLICE_TRANSLATE_H
 #define PYSLICE_TRANSLATE_H
 
@@ -11,7 +10,7 @@
 
 enum { PYSLICE_MAX_TARGET_OPS = 8 };
 
-/* Which bounds a tool takes. */
+/* Which bounds a target op takes. */
 typedef enum pyslice_bounds_support {
     PYSLICE_NO_BOUNDS,     /* none: it takes whole axes */
     PYSLICE_ANY_BOUNDS,    /* it wraps and clamps them */
@@ -19,7 +18,7 @@ typedef enum pyslice_bounds_support {
     PYSLICE_INSIDE_BOUNDS, /* only 0 <= start <= stop <= length */
 } pyslice_bounds_support;
 
-/* How a tool removes an axis. */
+/* How a target op removes an axis. */
 typedef enum pyslice_removal {
     PYSLICE_NO_REMOVAL,
     PYSLICE_REMOVE_BY_RANGE,         /* after any of its ranges that takes one element */
@@ -55,8 +54,8 @@ typedef struct pyslice_route_op {
     pyslice_rule rules[PYSLICE_MAX_ENTRIES];
 } pyslice_route_op;
 
-/* Takes the legs in order. A status other than PYSLICE_OK ends the search with it. */
-typedef pyslice_status pyslice_route_sink(void *context, const pyslice_route_op *leg);
+/* Takes the route's ops in order. A status other than PYSLICE_OK ends the search with it. */
+typedef pyslice_status pyslice_route_sink(void *context, const pyslice_route_op *route_op);
 
 typedef enum pyslice_obstacle {
     PYSLICE_OBSTACLE_OTHER,          /* such as a chain that has no normal form */
@@ -66,7 +65,7 @@ typedef enum pyslice_obstacle {
 } pyslice_obstacle;
 
 /* Finds a route for a chain, or for the ops in front of its split. Among routes of one length,
- * earlier tools are preferred. If there is none it refuses with PYSLICE_UNTRANSLATABLE, sets
+ * earlier target ops are preferred. If there is none it refuses with PYSLICE_UNTRANSLATABLE, sets
  * `obstacle`, and says what the axis at fault needs. */
 pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shape,
                                   const pyslice_target_op *target_ops, int target_op_count,
@@ -80,7 +79,7 @@ typedef struct pyslice_split_survey {
     int64_t min_length;       /* of the axis that is cut */
     int64_t max_length;
     int64_t count; /* of the pieces; -1 if the two extremes differ in it, or it is past the limit */
-    /* Lists for other kinds of cut that could make the same pieces, or NULL. The caller proves
+    /* Lists for other split kinds that could make the same pieces, or NULL. The caller proves
      * them, and frees them with pyslice_release. */
     int64_t *sizes;   /* `count` sizes, with -1 for the one that varies */
     int64_t *indices; /* `count` - 1 positions */

@@ -2,6 +2,7 @@
  * Usage: check_moves CASES [SEED [threads]] */
 #include "harness.h"
 #include "move/policy.h"
+#include "move/thresholds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,14 +10,14 @@
 static bool only_threads;
 
 static void test_table(const pyslice_kernels *kernels, int cases) {
-    static const int64_t tiles[] = {PYSLICE_STAGE_BYTES, 2000, 256, 48};
+    static const int64_t tiles[] = {BUFFER_BYTES, 2000, 256, 48};
     pyslice_use_kernels(kernels);
     if (!only_threads) {
         test_kernels(kernels);
         pyslice_set_num_threads(1);
         pyslice_force_large_paths(0, false);
         test_random_moves(cases, 40000);
-        pyslice_force_large_paths(PYSLICE_STAGE_BYTES, false);
+        pyslice_force_large_paths(BUFFER_BYTES, false);
         test_one_axis();
     }
     for (size_t i = 0; i < sizeof tiles / sizeof *tiles; i++) {
