@@ -1,16 +1,22 @@
-/* The pyslice core: C11, with no Python and no NumPy.
+/* The pyslice core: C11, with no Python and no NumPy. It may be included from C++11 and later.
  *
  *   arguments -lower-> spec -resolve(shape)-> plan -(strides)-> view -move-> copy, gradient, pieces
  *
- * Specs and plans count elements; arrays and kernels count bytes. */
+ * Specs and plans count elements; arrays and kernels count bytes.
+ *
+ * To test a kernel, start at pyslice/oracle.h, whose calls check their arguments. Those of the
+ * other headers trust their callers. Each header says what in it is stable, and pyslice/version.h
+ * what that means. */
 #ifndef PYSLICE_H
 #define PYSLICE_H
 
 #include "pyslice/base.h"
 #include "pyslice/dialect.h"
 #include "pyslice/move.h"
+#include "pyslice/oracle.h"
 #include "pyslice/plan.h"
 #include "pyslice/spec.h"
 #include "pyslice/symbolic.h"
+#include "pyslice/version.h"
 
 #endif

@@ -1,10 +1,17 @@
-/* Limits, errors and the small types that every layer shares. */
+/* Limits, errors and the small types that every layer shares.
+ *
+ * Stable: the limits, pyslice_range, pyslice_status and its numbers, pyslice_error,
+ * pyslice_status_name and pyslice_set_allocator. A message's wording is not. */
 #ifndef PYSLICE_BASE_H
 #define PYSLICE_BASE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "pyslice/version.h"
+
+PYSLICE_BEGIN_C
 
 enum {
     PYSLICE_MAX_RANK = 64,
@@ -21,7 +28,8 @@ typedef struct pyslice_range {
     int64_t step;
 } pyslice_range;
 
-/* pyslice_status_name gives each refusal's stable public name. */
+/* pyslice_status_name gives each refusal's public name, the `code` of Python's SliceError. New ones
+ * go at the end. */
 typedef enum pyslice_status {
     PYSLICE_OK = 0,
     PYSLICE_INVALID_ARGUMENT,  /* wrong on every shape, in a way that no code below names */
@@ -63,8 +71,8 @@ typedef struct pyslice_error {
 #endif
 
 /* Fills `error`, unless it is NULL. */
-void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *format, ...)
-    PYSLICE_PRINTF(3, 4);
+PYSLICE_API void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *format,
+                                   ...) PYSLICE_PRINTF(3, 4);
 
 /* The same, as an expression whose value is `status`: `return PYSLICE_FAIL(...)`. */
 #define PYSLICE_FAIL(error, status, ...) (pyslice_set_error(error, status, __VA_ARGS__), (status))
@@ -78,12 +86,14 @@ void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *
         }                                                                                          \
     } while (0)
 
-const char *pyslice_status_name(pyslice_status status);
+PYSLICE_API const char *pyslice_status_name(pyslice_status status);
 
 /* Lowering, resolving and moving allocate nothing. Whatever else does goes through these, so
  * that a host can supply its allocator (before any other call) and a test can make it fail. */
-void pyslice_set_allocator(void *(*allocate)(size_t), void (*release)(void *));
-void *pyslice_allocate(size_t count, size_t size); /* NULL on failure or overflow */
-void pyslice_release(void *memory);
+PYSLICE_API void pyslice_set_allocator(void *(*allocate)(size_t), void (*release)(void *));
+PYSLICE_API void *pyslice_allocate(size_t count, size_t size); /* NULL on failure or overflow */
+PYSLICE_API void pyslice_release(void *memory);
+
+PYSLICE_END_C
 
 #endif

@@ -1,8 +1,12 @@
-/* Ops as frameworks spell them: parameters, arguments, and the lowering to a spec. */
+/* Ops as frameworks spell them: parameters, arguments, and the lowering to a spec.
+ *
+ * Not stable, but for pointers to a pyslice_op. */
 #ifndef PYSLICE_DIALECT_H
 #define PYSLICE_DIALECT_H
 
 #include "pyslice/spec.h"
+
+PYSLICE_BEGIN_C
 
 enum { PYSLICE_MAX_PARAMS = 10, PYSLICE_ANY_RANK = -1 };
 
@@ -77,13 +81,11 @@ typedef struct pyslice_mask {
 /* Only the fields of its form are set. */
 typedef struct pyslice_arg {
     pyslice_arg_form form;
-    int64_t count; /* a list's values, or a text's bytes */
+    int64_t count;          /* a list's values, or a text's bytes */
+    const uint8_t *unknown; /* of a list: NULL if all are known, else a flag for each value */
     union {
         int64_t scalar;
-        struct {
-            const int64_t *values;  /* 0 where unknown */
-            const uint8_t *unknown; /* NULL if all are known, else a flag for each */
-        };
+        const int64_t *values; /* 0 where unknown */
         pyslice_mask mask;
         const char *text;
     };
@@ -125,10 +127,10 @@ typedef struct pyslice_dialect {
 } pyslice_dialect;
 
 /* Every dialect, then NULL. */
-extern const pyslice_dialect *const pyslice_dialects[];
+PYSLICE_API extern const pyslice_dialect *const pyslice_dialects[];
 
 /* NULL if there is none. */
-const pyslice_opdef *pyslice_find_opdef(const char *dialect, const char *name);
+PYSLICE_API const pyslice_opdef *pyslice_find_opdef(const char *dialect, const char *name);
 
 /* An op borrows its arguments and the storage of its entries. */
 typedef struct pyslice_op {
@@ -140,22 +142,25 @@ typedef struct pyslice_op {
 
 /* Checks all that needs no shape. `entries` has room for PYSLICE_MAX_ENTRIES. It sets the spec's
  * `is_split` from `def`, and `has_unknown` from what the lowering left unknown. */
-pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, int rank,
-                             pyslice_entry *entries, pyslice_op *op, pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args,
+                                         int rank, pyslice_entry *entries, pyslice_op *op,
+                                         pyslice_error *error);
 
 /* Puts the op's name in front of the message, and returns `status`. */
-pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
-                                pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
+                                            pyslice_error *error);
 
 /* Parses NumPy index text, such as "1:, ..., None, ::-1", into a positional spec. A "?" is an
  * unknown value. */
-pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec *spec,
-                                   pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec *spec,
+                                               pyslice_error *error);
 
 /* The most bytes that the text of `count` entries takes, with its NUL. */
 #define PYSLICE_INDEX_TEXT_SIZE(count) ((66 * (size_t)(count)) + 3)
 
 /* The canonical text of entries like those that pyslice_parse_index makes. Returns its length. */
-int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text);
+PYSLICE_API int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text);
+
+PYSLICE_END_C
 
 #endif

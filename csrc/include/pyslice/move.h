@@ -1,8 +1,12 @@
-/* Moving bytes between strided arrays. Nothing here can fail or allocates. */
+/* Moving bytes between strided arrays. Nothing here can fail or allocates.
+ *
+ * Stable, but for pyslice_scatter_is_sparse and the two thresholds in bytes. */
 #ifndef PYSLICE_MOVE_H
 #define PYSLICE_MOVE_H
 
 #include "pyslice/base.h"
+
+PYSLICE_BEGIN_C
 
 /* A strided array that owns nothing. */
 typedef struct pyslice_array {
@@ -29,49 +33,50 @@ typedef enum pyslice_number { PYSLICE_FLOAT32, PYSLICE_FLOAT64 } pyslice_number;
  * even to put back what it read, since another thread may own the bytes in between. */
 
 /* target[...] = source. They have one shape; a source broadcasts through strides of 0. */
-void pyslice_copy(const pyslice_array *target, const pyslice_array *source);
+PYSLICE_API void pyslice_copy(const pyslice_array *target, const pyslice_array *source);
 
 /* target[...] += source, for native-endian numbers of any alignment. */
-void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number);
+PYSLICE_API void pyslice_add(const pyslice_array *target, const pyslice_array *source,
+                             pyslice_number number);
 
 /* Sets every element to zero bytes. */
-void pyslice_zero(const pyslice_array *target);
+PYSLICE_API void pyslice_zero(const pyslice_array *target);
 
 /* Writes `values` to `ranges` (one per axis) of `whole` and zero bytes to the rest. `values` has
  * the whole's rank, and the ranges' counts for its shape. If `zeroed`, the whole holds zeros
  * already. */
-void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
-                     const pyslice_array *values, bool zeroed);
+PYSLICE_API void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
+                                 const pyslice_array *values, bool zeroed);
 
 /* From this size up an allocator maps new pages, where below it may have to clear old ones. */
 enum { PYSLICE_LAZY_ZERO_BYTES = 32 << 20 };
 
 /* Whether a scatter into a new C-ordered array leaves so much of it untouched that lazily zeroed
  * memory beats writing the zeros. */
-bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,
-                               const pyslice_range *ranges);
+PYSLICE_API bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,
+                                           const pyslice_range *ranges);
 
 /* Copies each piece out of `whole`. Pieces may cover the same positions, or leave some out. */
-void pyslice_split(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
-                   int64_t count);
+PYSLICE_API void pyslice_split(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
+                               int64_t count);
 
 /* Copies each piece into `whole`, and zero bytes to the positions that none covers. The pieces
  * that are not empty are disjoint and ascending. */
-void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pieces, int64_t count);
+PYSLICE_API void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
+                              int64_t count);
 
 /* Moves of fewer bytes than this are too short to be worth releasing an interpreter's lock. */
 enum { PYSLICE_BRIEF_MOVE_BYTES = 64 * 1024 };
 
-#if defined(_WIN32)
-#define PYSLICE_EXPORT __declspec(dllexport)
-#elif defined(__GNUC__)
-#define PYSLICE_EXPORT __attribute__((visibility("default")))
-#else
-#define PYSLICE_EXPORT
+/* threadpoolctl looks the next two up in the Python extension, so there they are exported. */
+#ifndef PYSLICE_THREADS_API
+#define PYSLICE_THREADS_API PYSLICE_EXPORT
 #endif
 
-/* The most threads that a move uses, the caller's included. threadpoolctl looks these two up. */
-PYSLICE_EXPORT int pyslice_get_num_threads(void);
-PYSLICE_EXPORT void pyslice_set_num_threads(int count);
+/* The most threads that a move uses, the caller's included. */
+PYSLICE_THREADS_API int pyslice_get_num_threads(void);
+PYSLICE_THREADS_API void pyslice_set_num_threads(int count);
+
+PYSLICE_END_C
 
 #endif

@@ -1,10 +1,12 @@
-/* A spec: what an op asks for, in no framework's spelling and on no particular shape.
+/* A spec: what an op asks for, in no framework's spelling and on no particular shape. Not stable.
  *
  * Pickled dims hold the numbers of the enums here: add to them, but never renumber. */
 #ifndef PYSLICE_SPEC_H
 #define PYSLICE_SPEC_H
 
 #include "pyslice/base.h"
+
+PYSLICE_BEGIN_C
 
 /* How a rule reads its bounds on an axis of length D. To wrap is to add D to a negative value. */
 typedef enum pyslice_bounds_mode {
@@ -111,7 +113,7 @@ typedef struct pyslice_split_spec {
     int64_t min_length; /* lengths outside these are refused */
     int64_t max_length;
     const char *name;        /* the argument that `number` or `values` came from */
-    pyslice_split_kind kind; /* with `unknown_cut`, meaningless */
+    pyslice_split_kind kind; /* with `unknown_pieces`, meaningless */
     bool may_drop_tail;      /* PYSLICE_SPLIT_SIZES: the sizes may total less than D */
     bool drop_axis;          /* the pieces lose the axis; only for PYSLICE_SPLIT_EVERY of 1 */
     bool unknown_axis;
@@ -147,7 +149,7 @@ typedef struct pyslice_spec {
 } pyslice_spec;
 
 /* An entry that takes a whole axis in order and keeps it. */
-extern const pyslice_entry pyslice_whole_axis;
+PYSLICE_API extern const pyslice_entry pyslice_whole_axis;
 
 /* The steps from a rule's bounds to its range. Values are positions on the axis. */
 typedef struct pyslice_bounds {
@@ -159,16 +161,18 @@ typedef struct pyslice_bounds {
 
 /* Applies a rule with known bounds to one length. On a refusal (PYSLICE_OUT_OF_BOUNDS or
  * PYSLICE_NOT_LENGTH_ONE) `range` is not meaningful. `bounds` may be NULL. */
-pyslice_status pyslice_apply_rule(const pyslice_rule *rule, int64_t length, pyslice_range *range,
-                                  pyslice_bounds *bounds);
+PYSLICE_API pyslice_status pyslice_apply_rule(const pyslice_rule *rule, int64_t length,
+                                              pyslice_range *range, pyslice_bounds *bounds);
 
 /* Whether a split with known values accepts a length, and how many pieces it makes of it. */
-pyslice_status pyslice_count_pieces(const pyslice_split_spec *split, int64_t length,
-                                    int64_t *count);
+PYSLICE_API pyslice_status pyslice_count_pieces(const pyslice_split_spec *split, int64_t length,
+                                                int64_t *count);
 
 /* Piece `index` of an accepted length. `previous_stop` is where piece index - 1 ends (0 for the
  * first); only PYSLICE_SPLIT_SIZES reads it. The start is a position even if the piece is empty. */
-pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t length, int64_t index,
-                                  int64_t previous_stop);
+PYSLICE_API pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t length,
+                                              int64_t index, int64_t previous_stop);
+
+PYSLICE_END_C
 
 #endif

@@ -1,4 +1,4 @@
-/* Inference and reasoning on shapes that are not fully known.
+/* Inference and reasoning on shapes that are not fully known. Not stable.
  *
  * Lengths run from 0 to INT64_MAX. Nothing here loops over a range of lengths or samples it. A
  * question that outgrows a fixed budget of work is refused with PYSLICE_UNDECIDABLE. The checks of
@@ -8,17 +8,19 @@
 
 #include "pyslice/plan.h"
 
+PYSLICE_BEGIN_C
+
 /* Owns the memory behind every answer that it gives, until it is closed. One thread at a time. */
 typedef struct pyslice_reasoner pyslice_reasoner;
 
-pyslice_reasoner *pyslice_open_reasoner(void); /* NULL if there is no memory */
-void pyslice_close_reasoner(pyslice_reasoner *reasoner);
+PYSLICE_API pyslice_reasoner *pyslice_open_reasoner(void); /* NULL if there is no memory */
+PYSLICE_API void pyslice_close_reasoner(pyslice_reasoner *reasoner);
 
 /* ---- Shapes ---- */
 
 /* What an op does to one axis of length L. With `number` as n and `index` as i: */
 typedef enum pyslice_stage_kind {
-    PYSLICE_STAGE_RULE,     /* `rule`, with known bounds; a fate of DROP requires one element */
+    PYSLICE_STAGE_RULE,     /* `rule`, with known bounds; PYSLICE_DROP requires one element */
     PYSLICE_STAGE_WITHIN,   /* all of it, if i <= L <= n */
     PYSLICE_STAGE_NOT_ONE,  /* all of it, if L is not 1 */
     PYSLICE_STAGE_EQUAL,    /* piece i of n, if n divides L */
@@ -53,7 +55,7 @@ typedef struct pyslice_shape {
 } pyslice_shape;
 
 /* Whether a stage from outside, such as a stored one, is safe to reason about. */
-bool pyslice_stage_is_sound(const pyslice_stage *stage);
+PYSLICE_API bool pyslice_stage_is_sound(const pyslice_stage *stage);
 
 /* The lengths x in [first, last] with (x - phase) mod period < width. Both ends are among them. */
 typedef struct pyslice_periodic_range {
@@ -64,13 +66,14 @@ typedef struct pyslice_periodic_range {
     int64_t width;
 } pyslice_periodic_range;
 
-/* A set of lengths, as disjoint cells. */
+/* A set of lengths, as disjoint periodic ranges. */
 typedef struct pyslice_lengths {
     pyslice_periodic_range *ranges;
     int count;
 } pyslice_lengths;
 
-/* A function of x: `value` below `jump`, changing by `sign` there and every `period` after. */
+/* A floor line, as a function of x: `value` below `jump`, changing by `sign` there and every
+ * `period` after. */
 typedef struct pyslice_floor_line {
     int64_t value;
     uint64_t jump;
@@ -84,13 +87,14 @@ typedef struct pyslice_graph_part {
 } pyslice_graph_part;
 
 /* A dim as a function of its variable, on the values that its stages accept. */
-pyslice_status pyslice_graph_dim(pyslice_reasoner *reasoner, const pyslice_dim *dim,
-                                 const pyslice_graph_part **parts, int *count,
-                                 pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_graph_dim(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                             const pyslice_graph_part **parts, int *count,
+                                             pyslice_error *error);
 
 /* Whether two dims of one variable accept the same values of it, and agree on them. */
-pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,
-                                  const pyslice_dim *b, bool *equal, pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,
+                                              const pyslice_dim *b, bool *equal,
+                                              pyslice_error *error);
 
 /* ---- Inference ---- */
 
@@ -118,9 +122,9 @@ typedef bool pyslice_shape_sink(void *context, const pyslice_inferred *shape, in
 
 /* Gives the result's shape, or each piece's, over the shapes on which the chain is valid. Refuses
  * if there are none, or if the number of pieces is not the same on all of them. */
-pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
-                             const pyslice_shape *shape, pyslice_shape_sink *sink, void *context,
-                             pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                         const pyslice_shape *shape, pyslice_shape_sink *sink,
+                                         void *context, pyslice_error *error);
 
 /* A box holds a set of values for each of a shape's variables, in any combination. */
 typedef struct pyslice_validity {
@@ -130,9 +134,9 @@ typedef struct pyslice_validity {
 } pyslice_validity;
 
 /* For a known rank and known values. Refuses as inference does if no shape is valid. */
-pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
-                                     const pyslice_shape *shape, pyslice_validity *validity,
-                                     pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                                 const pyslice_shape *shape,
+                                                 pyslice_validity *validity, pyslice_error *error);
 
 /* ---- Equivalence ---- */
 
@@ -146,10 +150,10 @@ typedef struct pyslice_verdict {
 
 /* Whether on every shape that fits both give the same result or both refuse. Without `refusals`,
  * only the shapes that `a` accepts count. Either chain may hold a split. */
-pyslice_status pyslice_decide_equivalence(pyslice_reasoner *reasoner, pyslice_chain a,
-                                          pyslice_chain b, const pyslice_shape *shape,
-                                          bool refusals, pyslice_verdict *verdict,
-                                          pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_decide_equivalence(pyslice_reasoner *reasoner, pyslice_chain a,
+                                                      pyslice_chain b, const pyslice_shape *shape,
+                                                      bool refusals, pyslice_verdict *verdict,
+                                                      pyslice_error *error);
 
 /* ---- The normal form ---- */
 
@@ -157,7 +161,7 @@ typedef struct pyslice_axis_form {
     /* The fewest rules found that, applied in order, take what the chain takes wherever it is
      * valid; none if that is the whole axis. They are PYSLICE_CLAMPED, with open bounds where
      * those do, except for PYSLICE_CLAMPED_INSIDE where NumPy has no equal. Only the last rule of
-     * an axis that the result lacks has the fate PYSLICE_DROP, and it is always an integer
+     * an axis that the result lacks has the drop mode PYSLICE_DROP, and it is always an integer
      * index: PYSLICE_SIZED with size 1. */
     const pyslice_rule *rules;
     int rule_count;
@@ -182,27 +186,32 @@ typedef struct pyslice_form {
  * the whole chain is valid. Refuses as inference does if no shape is valid,
  * with PYSLICE_UNKNOWN_VALUE for unknown values, and with PYSLICE_UNTRANSLATABLE if the axes that
  * are dropped depend on the lengths. */
-pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain,
-                                 const pyslice_shape *shape, pyslice_form *form,
-                                 pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_normalize(pyslice_reasoner *reasoner, pyslice_chain chain,
+                                             const pyslice_shape *shape, pyslice_form *form,
+                                             pyslice_error *error);
 
 /* Whether, wherever the chain is valid, `b` accepts an input axis and takes the very elements of it
  * that `a` takes. */
-pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
-                                   const pyslice_rule *a, int a_count, const pyslice_rule *b,
-                                   int b_count, bool *agree, pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_rules_agree(pyslice_reasoner *reasoner, const pyslice_form *form,
+                                               int axis, const pyslice_rule *a, int a_count,
+                                               const pyslice_rule *b, int b_count, bool *agree,
+                                               pyslice_error *error);
 
 /* The one PYSLICE_CLAMPED rule, if there is one, that does what `rules` do to what `given` leaves
  * of an input axis, wherever the chain is valid. */
-pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *form, int axis,
-                                const pyslice_rule *given, int given_count,
-                                const pyslice_rule *rules, int count, pyslice_rule *fitted,
-                                bool *found, pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_fit_rule(pyslice_reasoner *reasoner, const pyslice_form *form,
+                                            int axis, const pyslice_rule *given, int given_count,
+                                            const pyslice_rule *rules, int count,
+                                            pyslice_rule *fitted, bool *found,
+                                            pyslice_error *error);
 
 /* The fewest and the most elements that `rules` take of an input axis, where they and the chain
  * are valid. If that is nowhere, `min` is above `max`. */
-pyslice_status pyslice_count_extremes(pyslice_reasoner *reasoner, const pyslice_form *form,
-                                      int axis, const pyslice_rule *rules, int count, int64_t *min,
-                                      int64_t *max, pyslice_error *error);
+PYSLICE_API pyslice_status pyslice_count_extremes(pyslice_reasoner *reasoner,
+                                                  const pyslice_form *form, int axis,
+                                                  const pyslice_rule *rules, int count,
+                                                  int64_t *min, int64_t *max, pyslice_error *error);
+
+PYSLICE_END_C
 
 #endif

@@ -1,0 +1,3 @@
+#include "pyslice/version.h"
+
+int pyslice_version(void) { return PYSLICE_VERSION; }
