@@ -13,6 +13,8 @@ from pyslice._shapes.dims import AnyDim, read_shape
 class Verdict:
     """True if two ops are equivalent. Otherwise `counterexample` is a smallest shape where not."""
 
+    __module__ = "pyslice"
+
     counterexample: tuple[int, ...] | None
 
     def __bool__(self) -> bool:
