@@ -1,10 +1,15 @@
 """From an ONNX node to an op."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyslice._graphs import onnx_protos as protos
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, NodeProto
 
 # For each op, the arguments that follow its data: inputs in later opsets, attributes in early ones.
 _OPERANDS = {
@@ -112,7 +117,7 @@ def _declared_length(name: str, scope: tuple[Any, ...]) -> int | None:
     return None
 
 
-def from_node(node: Any, model: Any) -> Op:
+def from_node(node: NodeProto, model: ModelProto) -> Op:
     """The op of a Slice, Split, SplitToSequence, Squeeze or Unsqueeze node of any opset.
 
     `node` is a NodeProto of `model`, a ModelProto; it may lie in a subgraph or a function.

@@ -85,7 +85,7 @@ def _nodes_beside(node: Any, graph: Any) -> Any:
     return holders[0] if holders else graph.node
 
 
-def from_node(node: Any, graph: Any) -> Op:
+def from_node(node: object, graph: object) -> Op:
     """The op of a StridedSlice, Slice, Split, SplitV, Unpack, Squeeze, ExpandDims or ReverseV2.
 
     `node` is a NodeDef or a `tf.Operation`; `graph` is its GraphDef, FunctionDef or `tf.Graph`.
@@ -101,6 +101,10 @@ def from_node(node: Any, graph: Any) -> Op:
         raise TypeError(
             f"graph must be a GraphDef, a FunctionDef or a tf.Graph, not {type(graph).__name__}"
         )
+    return _read(node, graph)
+
+
+def _read(node: Any, graph: Any) -> Op:
     if node.op not in _SIGNATURES:
         raise SliceError(
             f"node {node.name!r} is a {node.op}, not one of {', '.join(_SIGNATURES)}",

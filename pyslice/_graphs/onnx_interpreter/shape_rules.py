@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from pyslice._graphs.onnx_facts import Call, fixed
+from pyslice._graphs.onnx_interpreter.facts import Call, fixed
 from pyslice._shapes.polynomials import Length, at_least, floor_divide, maximum, product
 
 Dims: TypeAlias = Sequence[Length | None]
@@ -94,8 +94,8 @@ def _tile(call: Call) -> Dims:
     return [None if repeats is None else length * repeats for length, repeats in pairs]
 
 
-def _sliding_window(call: Call) -> Dims:
-    """Convolutions and pools. The channels are left to ONNX."""
+def _convolution(call: Call) -> Dims:
+    """Also a pool. The channels are left to ONNX."""
     batch, _, *spatial = call.shape(0)
     rank, get = len(spatial), call.attributes.get
     mode = get("auto_pad", b"NOTSET")
@@ -106,15 +106,15 @@ def _sliding_window(call: Call) -> Dims:
     dims: list[Length | None] = [batch, None]
     for axis, length in enumerate(spatial):
         stride = get("strides", [1] * rank)[axis]
-        reach = get("dilations", [1] * rank)[axis] * (kernel[axis] - 1) + 1
+        extent = get("dilations", [1] * rank)[axis] * (kernel[axis] - 1) + 1
         padding = pads[axis] + pads[axis + rank]
         if call.op_type == "ConvTranspose":
-            full = stride * (length - 1) + reach + get("output_padding", [0] * rank)[axis]
+            full = stride * (length - 1) + extent + get("output_padding", [0] * rank)[axis]
             dims.append(None if mode.startswith(b"SAME") else full - padding)
         elif mode.startswith(b"SAME"):
             dims.append(floor_divide(length + stride - 1, stride))
         else:
-            dims.append(floor_divide(length + padding - reach, stride) + 1)
+            dims.append(floor_divide(length + padding - extent, stride) + 1)
     return dims
 
 
@@ -128,7 +128,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     **dict.fromkeys(_BROADCASTING.split(), _elementwise),
     **dict.fromkeys(
         ("AveragePool", "Conv", "ConvInteger", "ConvTranspose", "LpPool", "MaxPool"),
-        _sliding_window,
+        _convolution,
     ),
     "Concat": _concat,
     "ConstantOfShape": lambda call: call.lengths(0),

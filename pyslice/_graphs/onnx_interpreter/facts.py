@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyslice._shapes.polynomials import Length, Symbolic
+from pyslice._shapes.several_names import Shape
 
 # Values are followed only through tensors as small as shapes, bounds and split sizes are.
 MAX_ELEMENTS = 4096
 
-Shape: TypeAlias = tuple[Length, ...]
 Values: TypeAlias = NDArray[np.object_]  # of integers, Symbolic, NumPy floats, or None if unknown
 
 

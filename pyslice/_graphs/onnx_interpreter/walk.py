@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._graphs import onnx_folding, onnx_read, onnx_shape_rules
 from pyslice._graphs import onnx_protos as protos
-from pyslice._graphs.onnx_facts import Call, Fact, Shape, fixed, is_small
-from pyslice._graphs.onnx_sites import Site, open_site
+from pyslice._graphs import onnx_read
+from pyslice._graphs.onnx_interpreter import folding, shape_rules
+from pyslice._graphs.onnx_interpreter.facts import Call, Fact, fixed, is_small
+from pyslice._graphs.onnx_interpreter.sites import Site, open_site
 from pyslice._shapes import polynomials as lengths
 from pyslice._shapes.polynomials import Length
+from pyslice._shapes.several_names import Shape
 
 # What a rule or a fold raises where it lacks a fact, or where the node is malformed.
 _NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
@@ -61,7 +63,7 @@ class Walk:
             fact, dims = self._read_type(item.type, declared=True)
             scope.facts[item.name] = replace(fact, shape=self._name_unknowns(dims, item.name))
         for tensor in protos.fixed_initializers(graph, self._ir_version):
-            scope.facts[tensor.name] = onnx_folding.constant_fact(tensor)
+            scope.facts[tensor.name] = folding.constant_fact(tensor)
         self._visit_nodes(graph, scope, (*graph.value_info, *graph.output))
         return [scope.facts.get(item.name, Fact()) for item in graph.output]
 
@@ -76,9 +78,9 @@ class Walk:
                 site = open_site(node, scope.path, scope.opsets.get("", 1), inputs)
             results = self._visit_node(node, site, inputs, scope, declared)
             scope.facts.update(zip(node.output, results, strict=False))
-            if site is not None and node.op_type not in ("Squeeze", "Unsqueeze"):
+            if site is not None and (site.is_slice or site.is_split):
                 self.sites.append(site)
-                if node.op_type == "Slice" and site.op is not None and site.refusal is None:
+                if site.is_slice and site.op is not None and site.refusal is None:
                     site.feeder = slices.get(node.input[0])
                     if readers[node.output[0]] == 1:
                         slices[node.output[0]] = site
@@ -98,7 +100,7 @@ class Walk:
             call = Call("", 0, {}, inputs)
         if call.op_type == "Constant":
             with contextlib.suppress(*_NO_ANSWER):
-                return [onnx_folding.constant_fact(protos.constant_tensor(node))]
+                return [folding.constant_fact(protos.constant_tensor(node))]
         if call.op_type == "NonZero" and inputs and id(inputs[0]) in self._nonzero:
             # Exporters repeat it for each use of one mask, and each time it finds as many.
             return self._nonzero[id(inputs[0])][1]
@@ -125,7 +127,7 @@ class Walk:
         if site is None:
             with contextlib.suppress(*_NO_ANSWER):
                 if len(results) == 1 and not inner:
-                    results[0] = replace(results[0], values=onnx_folding.fold(call, results[0]))
+                    results[0] = replace(results[0], values=folding.fold(call, results[0]))
         elif is_sequence:
             site.results = shapes and [self._name_unknowns(s, node.output[0]) for s in shapes]
         elif site.refusal is None:
@@ -140,7 +142,7 @@ class Walk:
         if site is not None:
             return site.infer()
         try:
-            dims = onnx_shape_rules.RULES[call.op_type](call)
+            dims = shape_rules.RULES[call.op_type](call)
         except _NO_ANSWER:
             return None
         return [[None if isinstance(dim, int) and dim < 0 else dim for dim in dims]]
@@ -238,7 +240,7 @@ class Walk:
             isinstance(v, int | np.floating) for v in fact.values.flat
         ):
             return None
-        dtype = onnx_folding.DTYPES[fact.element_type]
+        dtype = folding.DTYPES[fact.element_type]
         return self._onnx.numpy_helper.from_array(fact.values.astype(dtype))
 
     def _type(self, fact: Fact) -> Any:

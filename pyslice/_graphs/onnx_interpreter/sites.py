@@ -1,17 +1,39 @@
 """A slicing node in its place in a model: its op, its input and what comes out."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
+from pyslice._enums import OpKind, Role
 from pyslice._graphs import onnx_read
-from pyslice._graphs.onnx_facts import Fact, Shape, as_length
-from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
-from pyslice._shapes import several_names
+from pyslice._graphs.onnx_interpreter.facts import Fact, as_length
+from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
+from pyslice._shapes.several_names import Shape, as_dims, count_taken, result_shapes
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
-OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
+_OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
+
+
+class Entry(NamedTuple):
+    """What a slice takes of one axis. A bound is an integer, a Symbolic or UNKNOWN."""
+
+    axis: int
+    start: Any
+    stop: Any
+    step: Any
+
+
+_CONSTRUCTORS = constructors["onnx"]
+_ENTRY_ROLES = (Role.AXIS, Role.START, Role.STOP, Role.STEP)
+
+
+@cache
+def _names_by_role(op_type: str) -> dict[Role, str]:
+    params = list_params(_CONSTRUCTORS[op_type])
+    return {role: p.name for p in params for role in Role if p.roles & role}
 
 
 @dataclass
@@ -25,18 +47,39 @@ class Site:
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
 
+    @property
+    def is_slice(self) -> bool:
+        return bool(_CONSTRUCTORS[self.node.op_type]._kind == OpKind.RANGE)
+
+    @property
+    def is_split(self) -> bool:
+        return bool(_CONSTRUCTORS[self.node.op_type]._kind == OpKind.SPLIT)
+
+    @property
+    def label(self) -> str:
+        return str(self.node.name or next(iter(self.node.output), ""))
+
+    def argument(self, role: Role, default: Any = None) -> Any:
+        name = _names_by_role(self.node.op_type).get(role)
+        return default if name is None else self.arguments.get(name, default)
+
+    def has_unknown(self) -> bool:
+        """Whether the op lacks a value, as it does where an argument here is Symbolic."""
+        values = () if self.op is None else self.op.args.values()
+        return any(UNKNOWN in (v if isinstance(v, tuple) else (v,)) for v in values)
+
     def dims(self) -> tuple[int | Dim, ...] | None:
         """The input's shape as an op takes it."""
-        return None if self.shape is None else several_names.as_dims(self.shape)
+        return None if self.shape is None else as_dims(self.shape)
 
-    def entries(self) -> list[tuple[Any, Any, Any, Any]] | None:
-        """A Slice's axis, start, end and step for each entry, if the axes are known."""
-        lists = [self.arguments.get(name) for name in ("axes", "starts", "ends", "steps")]
+    def entries(self) -> list[Entry] | None:
+        """Those of a slice, if its axes are known."""
+        lists = [self.argument(role) for role in _ENTRY_ROLES]
         count = next((len(values) for values in lists if isinstance(values, list)), None)
         if count is None:
             return None
         defaults = (list(range(count)), None, None, [1] * count)
-        axes, starts, ends, steps = (
+        axes, starts, stops, steps = (
             values
             if isinstance(values, list)
             else (values is None and default) or [UNKNOWN] * count
@@ -44,40 +87,42 @@ class Site:
         )
         if not all(isinstance(axis, int) for axis in axes):
             return None
-        return list(zip(axes, starts, ends, steps, strict=True))
+        return [Entry(*entry) for entry in zip(axes, starts, stops, steps, strict=True)]
+
+    def alone(self, entry: Entry) -> "Site":
+        """The slice with no other entry than this constant one."""
+        names = _names_by_role(self.node.op_type)
+        arguments = {names[role]: [value] for role, value in zip(_ENTRY_ROLES, entry, strict=True)}
+        op = _CONSTRUCTORS[self.node.op_type](**arguments)
+        return Site(self.node, self.path, self.shape, arguments, op)
 
     def infer(self) -> list[list[Length | None] | None] | None:
         """The results' shapes. Sets `refusal` if the node is invalid."""
         if self.op is None:
             return None
         try:
-            shapes = several_names.result_shapes(self.op, self.shape)
+            shapes = result_shapes(self.op, self.shape)
         except SliceError as error:
-            self.refusal = None if error.code in OPEN_QUESTIONS else str(error)
+            self.refusal = None if error.code in _OPEN_QUESTIONS else str(error)
             return None
-        try:
+        with suppress(TooComplexError):
             self._apply_symbolic_bounds(shapes)
-        except TooComplexError:
-            return shapes
         return shapes
 
     def _apply_symbolic_bounds(self, shapes: list[list[Length | None] | None]) -> None:
         """To the op such a bound is UNKNOWN, but here it is known how it follows the lengths."""
-        sizes, axis = self.arguments.get("split"), self.arguments.get("axis", 0)
+        sizes, axis = self.argument(Role.PIECE_SIZES), self.argument(Role.AXIS, 0)
         if isinstance(sizes, list) and isinstance(axis, int):
             for shape, size in zip(shapes, sizes, strict=True):
                 if shape is not None and isinstance(size, Symbolic):
                     shape[axis] = size
-        elif self.node.op_type == "Slice" and self.shape is not None and shapes[0] is not None:
-            for axis, start, end, step in self.entries() or ():
-                if UNKNOWN in (start, end, step) or isinstance(step, Symbolic):
+        elif self.is_slice and self.shape is not None and shapes[0] is not None:
+            for axis, start, stop, step in self.entries() or ():
+                if UNKNOWN in (start, stop, step) or isinstance(step, Symbolic):
                     continue
-                if isinstance(start, Symbolic) or isinstance(end, Symbolic):
-                    shapes[0][axis] = (
-                        None
-                        if step < 0
-                        else several_names.count_taken(start, end, step, self.shape[axis])
-                    )
+                if isinstance(start, Symbolic) or isinstance(stop, Symbolic):
+                    length = self.shape[axis]
+                    shapes[0][axis] = count_taken(start, stop, step, length) if step > 0 else None
 
 
 def _operand(fact: Fact | None) -> Any:
@@ -109,8 +154,8 @@ def open_site(node: Any, path: tuple[str, ...], opset: int, inputs: list[Fact | 
             raise ValueError(f"onnx.{node.op_type}: the node lacks its input or its output")
         site.arguments = onnx_read.node_arguments(node, opset, lambda name: _operand(facts[name]))
         arguments = {name: _for_op(value) for name, value in site.arguments.items()}
-        site.op = constructors["onnx"][node.op_type](**arguments)
+        site.op = _CONSTRUCTORS[node.op_type](**arguments)
     except (TypeError, ValueError) as error:
-        if getattr(error, "code", None) not in OPEN_QUESTIONS:
+        if getattr(error, "code", None) not in _OPEN_QUESTIONS:
             site.refusal = str(error)
     return site

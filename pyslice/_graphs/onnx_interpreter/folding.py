@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyslice._graphs import onnx_protos
-from pyslice._graphs.onnx_facts import Call, Fact, Shape, Values, as_length, fixed, is_small
+from pyslice._graphs.onnx_interpreter.facts import Call, Fact, Values, as_length, fixed, is_small
 from pyslice._shapes import polynomials as lengths
 from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
+from pyslice._shapes.several_names import Shape
 
 # The element types whose values are followed, by their numbers in TensorProto.
 DTYPES: dict[int, np.dtype[Any]] = {
@@ -166,7 +167,7 @@ def _shape_part(call: Call) -> Shape:
     return call.shape(0)[call.attributes.get("start", 0) : call.attributes.get("end")]
 
 
-_MOVES: dict[str, Callable[[Call, list[int]], Values]] = {
+_FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
     **dict.fromkeys(
         ("Cast", "CastLike", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"),
         _same_elements,
@@ -198,8 +199,8 @@ def fold(call: Call, result: Fact) -> Values | None:
     with np.errstate(all="ignore"):
         if call.op_type in _ARITHMETIC and "broadcast" not in call.attributes:
             values = _arithmetic(call)
-        elif call.op_type in _MOVES:
-            values = _MOVES[call.op_type](call, shape)
+        elif call.op_type in _FOLDS:
+            values = _FOLDS[call.op_type](call, shape)
         else:
             return None
         convert = functools.partial(_convert, DTYPES[result.element_type])

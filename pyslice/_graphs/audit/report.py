@@ -1,0 +1,61 @@
+"""The audit's answer, in the form that the command prints as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pyslice._graphs.audit.expressions import expression_of
+from pyslice._graphs.audit.findings import findings_of
+from pyslice._graphs.onnx_interpreter.sites import Site
+from pyslice._graphs.onnx_interpreter.walk import Walk
+from pyslice._graphs.onnx_protos import opsets_of
+from pyslice._shapes.polynomials import Symbolic
+from pyslice._shapes.several_names import Shape
+
+FORMAT_VERSION = 1
+
+
+def audit(model: Any) -> dict[str, Any]:
+    """The report, as plain JSON values."""
+    try:
+        walk = Walk(model)
+    except RecursionError:
+        raise ValueError("the model's functions or subgraphs are nested too deeply") from None
+    used = {name for site in walk.sites for name in _names_in(site)}
+    return {
+        "version": FORMAT_VERSION,
+        "opset": opsets_of(model).get(""),
+        "nodes": [_describe(site) for site in walk.sites],
+        "lengths": {
+            name: {"tensor": tensor, "axis": axis}
+            for name, (tensor, axis) in walk.origins.items()
+            if name in used
+        },
+    }
+
+
+def _names_in(site: Site) -> Iterator[str]:
+    bounds = [value if isinstance(value, list) else [value] for value in site.arguments.values()]
+    for values in (site.shape, *(site.results or ()), *bounds):
+        for value in values or ():
+            if isinstance(value, Symbolic):
+                yield from value.names()
+
+
+def _plain(shape: Shape | None) -> list[int | str] | None:
+    return None if shape is None else [n if isinstance(n, int) else str(n) for n in shape]
+
+
+def _describe(site: Site) -> dict[str, Any]:
+    findings = findings_of(site)
+    return {
+        "name": site.label,
+        "op_type": site.node.op_type,
+        "path": list(site.path),
+        "input": str(next(iter(site.node.input), "")),
+        "outputs": [str(name) for name in site.node.output],
+        "op": None if site.op is None else site.op.to_dict(),
+        "expression": expression_of(site),
+        "input_shape": _plain(site.shape),
+        "output_shapes": None if site.results is None else [_plain(s) for s in site.results],
+        "findings": [{"kind": kind, "message": text} for kind, text in findings.items()],
+    }
