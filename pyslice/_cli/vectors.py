@@ -14,8 +14,8 @@ from typing import Any
 from pyslice._pyslice import constructors
 from pyslice.testing import _vectors
 from pyslice.testing._case import Case
+from pyslice.testing._generating.stream import stream
 from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
-from pyslice.testing._suite import stream
 
 # Seconds between lines of progress. A short run shows none.
 _TERMINAL_INTERVAL = 0.5

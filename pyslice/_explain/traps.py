@@ -1,3 +1,5 @@
 """Pickles name this module, so it stays."""
 
-from pyslice._explain.warnings.common import Trap as Trap
+from pyslice._explain.warnings import OpWarning
+
+Trap = OpWarning

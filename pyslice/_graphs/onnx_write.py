@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._chains import around_split
+from pyslice._dialects import spelling_of
+from pyslice._dialects.common.target import ANY_STEP, Limits
+from pyslice._enums import SplitKind
 from pyslice._graphs.onnx_protos import import_onnx
-from pyslice._pyslice import Chain, Op, SliceError, constructors
+from pyslice._pyslice import ANY_RANK, Chain, Op, SliceError, constructors, trace_split
 from pyslice._shapes.dims import name_in, read_shape
 from pyslice._translation import read_limits, translate_to
-from pyslice._translation.model import Cut, Limits, SplitSpelling, Target
-from pyslice._translation.targets import target_of, without_steps
+from pyslice._translation.targets import SplitMaker, Target, target_of
 
 # The first opset with each feature.
 _DYNAMIC_SLICE = 10
@@ -21,29 +24,42 @@ _AXES_AS_INPUTS = _SEQUENCE_LOOPS = 13
 _NUM_OUTPUTS = 18
 
 
-def _splits(opset: int, *, as_sequence: bool) -> tuple[SplitSpelling, ...]:
+def _splits(opset: int, *, as_sequence: bool) -> tuple[SplitMaker, ...]:
     """ONNX's own splits, and after them those of other dialects that Slice nodes can build."""
     onnx: Any = constructors["onnxruntime"]
     if as_sequence:
         return (
-            (Cut.EVERY, lambda size, axis: onnx["SplitToSequence"](size, axis=axis)),
-            (Cut.ELEMENTS, lambda _, axis: onnx["SplitToSequence"](axis=axis, keepdims=0)),
+            SplitMaker(
+                SplitKind.EVERY, lambda size, axis: onnx["SplitToSequence"](size, axis=axis)
+            ),
+            SplitMaker(
+                SplitKind.EVERY,
+                lambda _, axis: onnx["SplitToSequence"](axis=axis, keepdims=0),
+                True,
+            ),
         )
-    splits: list[SplitSpelling] = [
-        (Cut.SIZES, lambda sizes, axis: onnx["Split"](sizes, axis=axis, opset=opset)),
-        (Cut.EQUAL, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis, opset=opset)),
+    splits: list[SplitMaker] = [
+        SplitMaker(
+            SplitKind.SIZES, lambda sizes, axis: onnx["Split"](sizes, axis=axis, opset=opset)
+        ),
+        SplitMaker(
+            SplitKind.EQUAL, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis, opset=opset)
+        ),
     ]
     return tuple(splits)
 
 
-def _built_splits(opset: int) -> tuple[SplitSpelling, ...]:
+def _built_splits(opset: int) -> tuple[SplitMaker, ...]:
     numpy, torch, onnx = constructors["numpy"], constructors["torch"], constructors["onnx"]
-    computed: tuple[SplitSpelling, ...] = (
-        (Cut.CEILING, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis)),
-        (Cut.CHUNKS, torch["Chunk"]),
-        (Cut.BALANCED, numpy["ArraySplit"]),
+    computed: tuple[SplitMaker, ...] = (
+        SplitMaker(SplitKind.CEILING, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis)),
+        SplitMaker(SplitKind.CHUNKS, torch["Chunk"]),
+        SplitMaker(SplitKind.BALANCED, numpy["ArraySplit"]),
     )
-    return ((Cut.INDICES, numpy["Split"]), *(computed if opset >= _DYNAMIC_SLICE else ()))
+    return (
+        SplitMaker(SplitKind.INDICES, numpy["Split"]),
+        *(computed if opset >= _DYNAMIC_SLICE else ()),
+    )
 
 
 def _piece_count(op: Op, shape: Any) -> int | None:
@@ -69,11 +85,14 @@ class _Writer:
         self.nodes: list[Any] = []
         self.names = 0
 
-    def translate(self, op: Op, shape: Any, splits: tuple[SplitSpelling, ...] = ()) -> list[Op]:
+    def translate(self, op: Op, shape: Any, splits: tuple[SplitMaker, ...] = ()) -> list[Op]:
         def target(limits: Limits) -> Target:
             full = target_of("onnxruntime", limits)
             full = dataclasses.replace(full, splits=splits, takes_own_ops=False, also="onnx")
-            return full if self.opset >= _DYNAMIC_SLICE else without_steps(full)
+            if self.opset >= _DYNAMIC_SLICE:
+                return full
+            ops = tuple(op._replace(abilities=op.abilities & ~ANY_STEP) for op in full.ops)
+            return dataclasses.replace(full, ops=ops, weakness="Slice has no steps before opset 10")
 
         return translate_to(op, shape, self.limits, target, f"ONNX opset {self.opset}")
 
@@ -130,39 +149,37 @@ class _Writer:
             if error.code != "untranslatable":
                 raise
             ops = self.translate(op, shape, _built_splits(self.opset))
-        front, split, after = _around_split(ops)
-        source = self.slices(front, source)
-        names = [self.name() for _ in outputs] if after else outputs
-        axis = split.args["dim" if split.dialect == "torch" else "axis"]
+        front, split, after = around_split(Chain(ops))
+        source = self.slices(front.ops, source)
+        names = [self.name() for _ in outputs] if after.ops else outputs
+        axis = split.args[spelling_of(split).axis_name]
         self.check_axes([axis])
         if split.dialect == "onnxruntime":
             inputs, attributes = self.operands(_AXES_AS_INPUTS, split=split.args["split"])
             if self.opset >= _NUM_OUTPUTS and not inputs:
                 attributes["num_outputs"] = len(names)
             self.add("Split", [source, *inputs], names, axis=axis, **attributes)
-        elif split.dialect == "numpy" and split.name == "Split":
+        elif trace_split(split, ANY_RANK).kind == SplitKind.INDICES:
             edges = [None, *split.args["indices_or_sections"], None]
-            cut = Chain(front).shape(shape)
+            whole = front.shape(shape)
             for index, name in enumerate(names):
                 piece = constructors["torch"]["Slice"](axis, edges[index], edges[index + 1])
-                self.slices(self.translate(piece, cut), source, name)
+                self.slices(self.translate(piece, whole), source, name)
         else:
             edges = self.edges(split, axis, source, len(names))
             axes = self.constant([axis])
             for index, name in enumerate(names):
                 self.add("Slice", [source, edges[index], edges[index + 1], axes], [name])
-        for name, output in zip(names, outputs, strict=True) if after else ():
-            self.slices(after, name, output)
+        for name, output in zip(names, outputs, strict=True) if after.ops else ():
+            self.slices(after.ops, name, output)
 
     def edges(self, split: Op, axis: int, source: str, count: int) -> list[Any]:
         """Computes, at run time, where each piece starts and where the last one ends."""
-        argument = {"Split": "num_outputs", "Chunk": "chunks"}.get(
-            split.name, "indices_or_sections"
-        )
-        parts = self.constant([split.args[argument]])
+        spec = trace_split(split, ANY_RANK)
+        parts = self.constant([spec.number])
         places = self.constant(range(count + 1))
         length = self.value("Gather", self.value("Shape", source), self.constant([axis]))
-        if split.name == "ArraySplit":
+        if spec.kind == SplitKind.BALANCED:
             # i * (length // n) + min(i, length % n), where 2 * min(a, b) is a + b - |a - b|.
             longer = self.value("Mod", length, parts)
             apart = self.value("Abs", self.value("Sub", places, longer))
@@ -171,7 +188,7 @@ class _Writer:
             edges = self.value("Add", even, self.value("Div", twice, self.constant([2])))
         else:
             # i * ceil(length / n). Slice clamps what lies past the end.
-            rounded_up = self.value("Add", length, self.constant([split.args[argument] - 1]))
+            rounded_up = self.value("Add", length, self.constant([spec.number - 1]))
             edges = self.value("Mul", places, self.value("Div", rounded_up, parts))
         names = [self.name() for _ in range(count + 1)]
         counted = {"num_outputs": len(names)} if self.opset >= _NUM_OUTPUTS else {}
@@ -181,14 +198,14 @@ class _Writer:
     def sequence(self, op: Op, shape: Any, source: str, output: str) -> None:
         self.require(_SEQUENCES, "the number of pieces is 0 or not fixed, so they form a sequence")
         ops = self.translate(op, shape, _splits(self.opset, as_sequence=True))
-        front, split, after = _around_split(ops)
-        inputs = [self.slices(front, source), *self.operands(0, split=split.args["split"])[0]]
-        pieces = self.name() if after else output
+        front, split, after = around_split(Chain(ops))
+        inputs = [self.slices(front.ops, source), *self.operands(0, split=split.args["split"])[0]]
+        pieces = self.name() if after.ops else output
         settings = {name: split.args[name] for name in ("axis", "keepdims")}
         self.add("SplitToSequence", inputs, [pieces], **settings)
-        if after:
+        if after.ops:
             self.require(_SEQUENCE_LOOPS, "each piece of a sequence is sliced further")
-            self.each_piece(after, pieces, output)
+            self.each_piece(after.ops, pieces, output)
 
     def each_piece(self, ops: Sequence[Op], sequence: str, output: str) -> None:
         """A loop that moves the first piece, sliced, to the end. SequenceMap would need a dtype."""
@@ -209,11 +226,6 @@ class _Writer:
         self.add(
             "Loop", [self.value("SequenceLength", sequence), "", sequence], [output], body=body
         )
-
-
-def _around_split(ops: list[Op]) -> tuple[list[Op], Op, list[Op]]:
-    place = next(index for index, op in enumerate(ops) if op._is_split)
-    return ops[:place], ops[place], ops[place + 1 :]
 
 
 def _check_op(op: object) -> None:

@@ -1,21 +1,34 @@
-"""The reprs of ops and plans."""
+"""Ops and plans as the Python that makes them."""
 
+import functools
 import inspect
+from collections.abc import Mapping
+from typing import Any
 
 from pyslice._pyslice import Op, Plan
 
 
-def op_repr(op: Op) -> str:
-    """The call that makes the op, without the arguments that are at their defaults."""
-    if op.dialect is None:
-        return f"ps.Chain({list(op.ops)!r})"
-    parameters = inspect.signature(type(op)).parameters
+@functools.cache
+def defaults_of(constructor: Any) -> dict[str, Any]:
+    return {name: each.default for name, each in inspect.signature(constructor).parameters.items()}
+
+
+def given_args(constructor: Any, args: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not at their defaults."""
+    defaults = defaults_of(constructor)
+    return {name: value for name, value in args.items() if value != defaults[name]}
+
+
+def call_text(constructor: Any, args: Mapping[str, Any]) -> str:
     given = (
         f"{name}={list(value) if isinstance(value, tuple) else value!r}"
-        for name, value in op.args.items()
-        if value != parameters[name].default
+        for name, value in given_args(constructor, args).items()
     )
-    return f"ps.{op.dialect}.{op.name}({', '.join(given)})"
+    return f"ps.{constructor.dialect}.{constructor.name}({', '.join(given)})"
+
+
+def op_repr(op: Op) -> str:
+    return f"ps.Chain({list(op.ops)!r})" if op.dialect is None else call_text(type(op), op.args)
 
 
 def plan_repr(plan: Plan) -> str:

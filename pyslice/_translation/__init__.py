@@ -5,20 +5,21 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from pyslice._pyslice import Chain, Op, SliceError
+from pyslice._dialects.common.target import Limits
+from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim, read_shape
-from pyslice._translation.model import Limits, Target
+from pyslice._translation.refusals import Untranslatable, reworded
 from pyslice._translation.routes import Dims, translate_slices
 from pyslice._translation.splits import translate_split
-from pyslice._translation.targets import DESCRIPTIONS, target_of
+from pyslice._translation.targets import Target, target_of
 
 
 def translate(op: Op, dialect: str, shape: Any, **options: Any) -> Chain:
     if not isinstance(dialect, str):
         raise TypeError(f"dialect must be a name such as 'onnx', not {type(dialect).__name__}")
-    if dialect not in DESCRIPTIONS:
+    if dialect not in constructors:
         raise SliceError(
-            f"dialect is {dialect!r}, but it must be one of {', '.join(DESCRIPTIONS)}",
+            f"dialect is {dialect!r}, but it must be one of {', '.join(sorted(constructors))}",
             "invalid_argument",
         )
     limits = read_limits(options)
@@ -53,18 +54,18 @@ def translate_to(
     except SliceError as error:
         if error.code != "untranslatable":
             raise
-        need = str(error)
+        need = reworded(error, str(error))
     if limits.masks:
         with contextlib.suppress(SliceError):  # at a high rank, masks run out of bits
             return _shortest(op, dims, make_target(dataclasses.replace(limits, masks=False)))
-    reason = need + _obstacle(op, dims, limits, make_target, need)
+    reason = f"{need}{_obstacle(op, dims, limits, make_target, need)}"
     name = f"{op.dialect}.{op.name}" if op.dialect else "the chain"
     raise SliceError(f"{name} has no exact form in {label}: {reason}", "untranslatable")
 
 
 def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
     own = list(op.ops)
-    is_native = target.takes_own_ops and all(part.dialect == target.dialect for part in own)
+    is_native = target.takes_own_ops and all(part.dialect == target.dialect.name for part in own)
     try:
         ops = (translate_split if op._is_split else translate_slices)(op, dims, target)
     except SliceError as error:
@@ -75,7 +76,11 @@ def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
 
 
 def _obstacle(
-    op: Op, dims: Dims, limits: Limits, make_target: Callable[[Limits], Target], need: str
+    op: Op,
+    dims: Dims,
+    limits: Limits,
+    make_target: Callable[[Limits], Target],
+    need: Untranslatable,
 ) -> str:
     lifted = {
         name: value
@@ -89,8 +94,6 @@ def _obstacle(
             options = " and ".join(f"{name}={getattr(limits, name)}" for name in trial)
             hint = "; if the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)"
             return f"; that cannot be done with {options}" + hint * (
-                "index_bits" in trial and "or more" in need
+                "index_bits" in trial and need.is_unbounded
             )
-    if ", needs " not in need and "kept whole" not in need:
-        return ""
-    return f"; {make_target(limits).weakness}"
+    return f"; {make_target(limits).weakness}" if need.lacks_bounds else ""

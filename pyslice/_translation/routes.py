@@ -2,32 +2,27 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from pyslice._enums import DropMode
-from pyslice._pyslice import Chain, NoRoute, Op, SliceError, constructors, find_route
+from pyslice._dialects import spelling_of
+from pyslice._enums import BoundsSupport, OpKind
+from pyslice._pyslice import MAX_RANK, Chain, NoRoute, Op, SliceError, constructors, find_route
 from pyslice._shapes.dims import Dim, bounds, read_shape
 from pyslice._shapes.reasoning import equivalent
-from pyslice._translation.model import Leg, Take, Target
+from pyslice._translation.refusals import Untranslatable, of_route
+from pyslice._translation.targets import AXIS_OPS, Target
+from pyslice._translation.writing import write
 
 Dims: TypeAlias = tuple[Any, ...] | None
 
-# Ops with one job. A source made of these alone goes to its like, where that is no longer.
-_PLAIN_OPS = {"Squeeze", "Unsqueeze", "ExpandDims", "Flip", "Rev", "Reverse", "ReverseV2"}
 _STAND_IN_RANK = 40
-_MAX_RANK = 64
-
-
-def refusal(message: str) -> SliceError:
-    return SliceError(message, "untranslatable")
 
 
 def is_exact(op: Op, ops: Sequence[Op], dims: Dims, target: Target) -> bool:
     readings = [list(ops)]
     if target.also:
         readings.append(
-            [renamed(o, target.also) if o.dialect == target.dialect else o for o in ops]
+            [renamed(o, target.also) if o.dialect == target.dialect.name else o for o in ops]
         )
     return all(equivalent(op, Chain(reading), dims, refusals=False) for reading in readings)
 
@@ -42,7 +37,7 @@ def stand_in(op: Op, dims: Dims) -> tuple[tuple[Any, ...], bool]:
     if dims is not None:
         return dims, False
     valid = []
-    for rank in range(_MAX_RANK + 1):
+    for rank in range(MAX_RANK + 1):
         try:
             op.shape((None,) * rank)
         except SliceError as error:
@@ -55,54 +50,36 @@ def stand_in(op: Op, dims: Dims) -> tuple[tuple[Any, ...], bool]:
 
 def route(op: Op, dims: Dims, target: Target) -> list[Op]:
     """The core's answer for an op, or for the ops in front of its split. It is not yet proved."""
-    tools = target.tools
-    if all(part.name in _PLAIN_OPS for part in op.ops):
-        tools = tuple(sorted(tools, key=lambda tool: tool.reach != 0))
-    most = target.limits.max_value
-    table = tuple(
-        SimpleNamespace(
-            abilities=t.can,
-            bounds_mode=t.window,
-            bounds_support=t.reach,
-            removal=t.removal,
-            reserved_stop=t.reserved_stop,
-        )
-        for t in tools
-    )
+    ops = target.ops
+    if all(part._kind in AXIS_OPS for part in op.ops):  # these go to their like, if no longer
+        ops = tuple(sorted(ops, key=lambda each: each.bounds_support != BoundsSupport.NO_BOUNDS))
     shape, any_rank = stand_in(op, dims)
-    legs = find_route(op, read_shape(shape).encoded, table, most)
-    if isinstance(legs, NoRoute):
-        raise refusal(legs.message)
+    found = find_route(op, read_shape(shape).encoded, ops, target.limits.max_value)
+    if isinstance(found, NoRoute):
+        raise of_route(found)
     try:
-        return [
-            tools[tool].spell(
-                Leg(
-                    tuple(
-                        entry and Take(*entry[:3], entry.drop_mode == DropMode.DROP)
-                        for entry in entries
-                    ),
-                    any_rank,
-                )
-            )
-            for tool, entries in legs
-        ]
+        return [write(each.rules, any_rank, ops[each.target_op], target) for each in found]
     except SliceError as error:  # such as an axis that may not count from the end
-        raise refusal(f"{error}; give the shape a rank" if any_rank else str(error)) from None
+        raise Untranslatable(
+            f"{error}; give the shape a rank" if any_rank else str(error)
+        ) from None
 
 
 def _look_alikes(op: Op, dims: Dims, target: Target) -> Iterator[Op]:
     """For what has no normal form, such as removing an axis only if its length is 1."""
-    ops = constructors[target.dialect]
-    arguments: list[tuple[Any, ...]] = []
-    if op.name == "Squeeze":
-        (axes,) = op.args.values()
-        arguments = [(), ((axes,) if isinstance(axes, int) else axes,)]
+    spellings = target.dialect.spellings
+    calls: list[tuple[Any, tuple[Any, ...]]] = []
+    if op._kind == OpKind.SQUEEZE:
+        axes = op.args[spelling_of(op).axis_name]
+        arguments: list[tuple[Any, ...]] = [(), ((axes,) if isinstance(axes, int) else axes,)]
         arguments += [(range(len(dims)),)] if dims else []
-    elif op.name in ops and target.takes_own_ops:
-        arguments = [tuple(op.args.values())]
-    for values in arguments:
+        squeezes = target.dialect.of_kind(OpKind.SQUEEZE)
+        calls = [(each.constructor, values) for each in squeezes for values in arguments]
+    elif op.name in spellings and target.takes_own_ops:
+        calls = [(spellings[op.name].constructor, tuple(op.args.values()))]
+    for constructor, values in calls:
         with contextlib.suppress(TypeError, SliceError):
-            yield ops[op.name](*values)
+            yield constructor(*values)
 
 
 def translate_slices(op: Op, dims: Dims, target: Target) -> list[Op]:
@@ -110,7 +87,7 @@ def translate_slices(op: Op, dims: Dims, target: Target) -> list[Op]:
         ops = route(op, dims, target)
         if is_exact(op, ops, dims, target):
             return ops
-        problem = refusal(
+        problem: SliceError = Untranslatable(
             "which axes it means depends on the rank, so give the shape one"
             if dims is None
             else "the ops that come nearest are not exact on every length"
@@ -135,14 +112,14 @@ def translate_slices(op: Op, dims: Dims, target: Target) -> list[Op]:
 
 
 def _undecided_squeeze(op: Op, dims: Dims, target: Target) -> SliceError | None:
-    if op.name != "Squeeze" or dims is None or op.shape(dims) is not None:
+    if op._kind != OpKind.SQUEEZE or dims is None or op.shape(dims) is not None:
         return None
-    (named,) = op.args.values()
+    named = op.args[spelling_of(op).axis_name]
     for axis in (named,) if isinstance(named, int) else named or range(len(dims)):
         low, high = bounds(dims[axis])
         if low <= 1 and high not in (0, low):
-            return refusal(
+            return Untranslatable(
                 f"axis {axis % len(dims)} is removed only if its length is 1, which is not known, "
-                f"and {target.dialect} cannot make that choice for the same axes"
+                f"and {target.dialect.name} cannot make that choice for the same axes"
             )
     return None

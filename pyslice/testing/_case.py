@@ -2,18 +2,21 @@
 
 import functools
 import hashlib
-import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypedDict
 
-from pyslice._dialects import sketch as sk
+from numpy.typing import DTypeLike
+
+from pyslice._dialects import spelling_of
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.spelling import Args, Spelling
 from pyslice._errors import SliceError
+from pyslice._notation.ops import call_text, defaults_of, given_args
 from pyslice._pyslice import Op, Plan
 from pyslice.testing._edges import edges_of
 from pyslice.testing._limits import HIGHEST_RANK, Limits
-from pyslice.testing._recipes import RECIPES, Args, Recipe
 from pyslice.testing._values import (
     MAX_ELEMENTS,
     Array,
@@ -33,6 +36,7 @@ class Case:
     """Arguments for an op, with the shape and dtype of an input. `cases` makes them."""
 
     __module__ = "pyslice.testing"
+    _check: ClassVar[Callable[..., None]]  # supplied by _check.py, which is built on cases
 
     def __init__(
         self,
@@ -42,9 +46,10 @@ class Case:
         dtype: DType | None = None,
     ) -> None:
         self._constructor = constructor
-        self._sketch = self._recipe.tidy(sketch)
+        self._spelling = spelling_of(constructor)
+        self._sketch = self._spelling.tidy(sketch)
         self._dtypes = dtypes
-        self._args: Args = _defaults(constructor) | self._recipe.spell(self._sketch)
+        self._args: Args = defaults_of(constructor) | self._spelling.write(self._sketch)
         self._op: Op | None = None
         self._error: SliceError | None = None
         self._plans: list[Plan] = []
@@ -55,7 +60,9 @@ class Case:
         except SliceError as error:
             self._error = error.with_traceback(None)
         # Defaults stay out, so that an id survives a new optional parameter.
-        self._text = f"{self._name} {sorted(self._given_args.items())} {self.shape}"
+        self._text = (
+            f"{self._name} {sorted(given_args(constructor, self._args).items())} {self.shape}"
+        )
         self._hash = int(_digest(self._text), 16)
         self._dtype = dtypes[self._hash % len(dtypes)] if dtype is None else dtype
 
@@ -107,7 +114,7 @@ class Case:
         """The names of the edge classes that the case belongs to."""
         if self._error is not None:
             return frozenset([f"refused: {self._error.code}"])
-        return frozenset(edges_of(self._recipe, self._sketch, self._plans))
+        return frozenset(edges_of(self._spelling, self._sketch, self._plans))
 
     def check(
         self,
@@ -119,9 +126,7 @@ class Case:
     ) -> None:
         """What `ps.testing.check` does, on this case alone and without shrinking it."""
         __tracebackhide__ = True
-        from pyslice.testing._check import check_one
-
-        check_one(self, kernel, grad, shape, unknown_dims)
+        Case._check(self, kernel, grad, shape, unknown_dims)
 
     @property
     def __name__(self) -> str:
@@ -139,36 +144,43 @@ class Case:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        shape, entries, options, cut, cuts = self._sketch
+        shape, entries, options, form, values = self._sketch
         plain = tuple((*entry[:4], sorted(entry.marks)) for entry in entries)
-        sketch = (shape, plain, sorted(options), cut, cuts)
+        sketch = (shape, plain, sorted(options), form, values)
         return _restore, (_PICKLE_VERSION, self._constructor, sketch, self._dtypes, self.dtype)
-
-    @property
-    def _recipe(self) -> Recipe:
-        return RECIPES[self._constructor.dialect][self._constructor.name]
 
     @property
     def _name(self) -> str:
         return f"{self._constructor.dialect}.{self._constructor.name}"
 
-    @property
-    def _given_args(self) -> Args:
-        defaults = _defaults(self._constructor)
-        return {name: value for name, value in self._args.items() if value != defaults[name]}
-
     @functools.cached_property
     def _call(self) -> str:
         """Like the repr of the op, which an invalid case may not have."""
-        given = (
-            f"{name}={list(value) if isinstance(value, tuple) else value!r}"
-            for name, value in self._given_args.items()
-        )
-        return f"ps.{self._name}({', '.join(given)})"
+        return call_text(self._constructor, self._args)
 
     @property
     def _gradient_dtype(self) -> DType | None:
         return next(filter(has_gradient, (self.dtype, *self._dtypes)), None)
+
+
+class LimitOptions(TypedDict, total=False):
+    min_rank: int
+    max_rank: int | None
+    dtypes: Iterable[DTypeLike] | DTypeLike
+    negative_steps: bool
+    masks: bool
+    index_bits: int
+    empty: bool
+    where: Callable[[Case], object] | None
+
+
+def read_constructor(constructor: Any) -> Spelling:
+    is_class = isinstance(constructor, type) and issubclass(constructor, Op)
+    if not is_class or not isinstance(getattr(constructor, "dialect", None), str):
+        raise TypeError(
+            f"constructor must be the class of an op, such as ps.onnx.Slice, not {constructor!r}"
+        )
+    return spelling_of(constructor)
 
 
 def _restore(version: object, *state: Any) -> Case:
@@ -177,9 +189,9 @@ def _restore(version: object, *state: Any) -> Case:
             f"a pickled Case has version {version!r}; {_PICKLE_VERSION} is known",
             "unsupported_version",
         )
-    constructor, (shape, plain, options, cut, cuts), dtypes, dtype = state
+    constructor, (shape, plain, options, form, values), dtypes, dtype = state
     entries = tuple(sk.Entry(*numbers).marked(*marks) for *numbers, marks in plain)
-    sketch = sk.Sketch(shape, entries, frozenset(options), cut, cuts)
+    sketch = sk.Sketch(shape, entries, frozenset(options), form, values)
     return Case(constructor, sketch, dtypes, dtype)
 
 
@@ -191,21 +203,16 @@ def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
 
 
-@functools.cache
-def _defaults(constructor: Constructor) -> Args:
-    return {name: each.default for name, each in inspect.signature(constructor).parameters.items()}
-
-
 def is_drawable(sketch: sk.Sketch, limits: Limits) -> bool:
     """The part of the limits that is cheap to test, and that keeps planning cheap."""
     bound = 2 ** (limits.index_bits - 1)
-    values = [*sketch.cuts, *(value for entry in sketch.entries for value in entry[:4])]
+    values = [*sketch.split_values, *(value for entry in sketch.entries for value in entry[:4])]
     return (
         limits.min_rank <= len(sketch.shape) <= limits.top_rank
         and math.prod(length or 1 for length in sketch.shape) <= MAX_ELEMENTS
         and (limits.empty or 0 not in sketch.shape)
         and all(-bound <= value < bound for value in values)
-        and not (sketch.cut == sk.COUNT and sketch.cuts[0] > _MAX_PIECES)
+        and not (sketch.split_form == sk.COUNT and sketch.split_values[0] > _MAX_PIECES)
     )
 
 
@@ -216,7 +223,7 @@ def is_within(case: Case, limits: Limits) -> bool:
         return False  # pyslice's own limits bind no kernel
     if not limits.negative_steps and any(entry.step < 0 for entry in sketch.entries):
         return False
-    if case._recipe.has_masks:
+    if case._spelling.has_masks:
         is_marked = any(entry.marks for entry in sketch.entries)
         if not limits.masks and (is_marked or sketch.options & sk.STRAY_BITS.keys()):
             return False

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from pyslice.testing._case import Case, Constructor
+from pyslice.testing._case import Case, Constructor, LimitOptions
 from pyslice.testing._diagnosing.causes import likely_causes, patterns
 from pyslice.testing._diagnosing.mistakes import REMEMBERED
 from pyslice.testing._diagnosing.report import CheckError, Report
 from pyslice.testing._diagnosing.shrink import smallest
 from pyslice.testing._diagnosing.snippet import snippet
-from pyslice.testing._limits import LimitOptions, read_flag, read_function, read_limits
+from pyslice.testing._generating.stream import draw_all, edge_classes
+from pyslice.testing._limits import read_flag, read_function, read_limits
 from pyslice.testing._running.trials import Failure, Function, Subject
-from pyslice.testing._suite import draw_all, edge_classes
 from pyslice.testing._values import DType, has_gradient
 
 Mark = str | Callable[[Case], object]
@@ -85,7 +85,7 @@ def check(
     _fail(report, origin.case, shrunk, subject)
 
 
-def check_one(
+def _check_one(
     case: Case,
     kernel: Function | None,
     grad: Function | None,
@@ -96,6 +96,9 @@ def check_one(
     subject = _subject(kernel, grad, shape, unknown_dims, case._dtypes, case.error is not None)
     if failure := subject.run(case):
         _fail(Report((), (failure,), _name=case._name), case, failure, subject)
+
+
+Case._check = _check_one
 
 
 def _fail(report: Report, origin: Case, failure: Failure, subject: Subject) -> NoReturn:

@@ -6,10 +6,11 @@ D is the length of the axis that an entry meets.
 import math
 from collections.abc import Iterator, Sequence
 
-from pyslice._dialects import sketch as sk
-from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
-from pyslice.testing._recipes import Recipe
 
 BACKWARD = " (backward)"  # ends the name of a class of bounds under a negative step
 _LONG = 16
@@ -21,22 +22,22 @@ _LIMITS = {
 }
 
 
-def edges_of(recipe: Recipe, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
-    axes = recipe.axes_met(sketch)
+def edges_of(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
+    axes = spelling.axes_met(sketch)
     yield from sketch.options - {sk.SHORT_LIST, sk.LONG_LIST}
     yield from _tensor_edges(sketch.shape)
-    if recipe.family == "split":
+    if spelling.kind == OpKind.SPLIT:
         yield from _split_edges(sketch, plans, axes[0] or 0)
     else:
         yield from _result_edges(sketch, plans[0])
-    if recipe.names_axes:
+    if spelling.names_axes:
         yield from _axis_edges(sketch, axes)
-    if recipe.placement == "listed":
-        yield from _list_edges(sketch, recipe.has_masks)
+    if spelling.placement == "listed":
+        yield from _list_edges(sketch, spelling.has_masks)
     for entry, axis in zip(sketch.entries, axes, strict=True):
-        yield from _mark_edges(entry, recipe)
+        yield from _mark_edges(entry, spelling)
         if axis is not None:
-            yield from _entry_edges(entry, sketch.shape[axis], recipe)
+            yield from _entry_edges(entry, sketch.shape[axis], spelling)
 
 
 def _holding(**conditions: object) -> Iterator[str]:
@@ -105,32 +106,32 @@ def _has_junk(entry: Entry) -> bool:
     return bool((ignores_start and entry.start) or (ignores_stop and entry.stop))
 
 
-def _mark_edges(entry: Entry, recipe: Recipe) -> Iterator[str]:
+def _mark_edges(entry: Entry, spelling: Spelling) -> Iterator[str]:
     if entry.kind is not None:
         yield entry.kind.removesuffix("_mask").replace("_", " ").replace("shrink axis", "shrink")
-    elif sk.DECREASE in recipe.marks:
+    elif sk.DECREASE in spelling.marks:
         yield from entry.marks
 
 
-def _entry_edges(entry: Entry, length: int, recipe: Recipe) -> Iterator[str]:
-    if recipe.family == "squeeze" and length != 1:
+def _entry_edges(entry: Entry, length: int, spelling: Spelling) -> Iterator[str]:
+    if spelling.kind == OpKind.SQUEEZE and length != 1:
         yield "named axis not of length 1"
-    if entry.kind == sk.SHRINK or recipe.family == "index":
+    if entry.kind == sk.SHRINK or spelling.kind == OpKind.SELECT:
         yield from (f"index {place}" for place in _places(entry.start, length))
         return
     direction = BACKWARD if entry.step < 0 else ""
     for field, name, mask in (("start", "start", sk.BEGIN), ("stop", "end", sk.END)):
-        if field not in recipe.fields:
+        if field not in spelling.fields:
             continue
         if mask in entry.marks:
             yield f"{name} open{direction}"
-        elif field == "stop" and recipe.takes_sizes:
+        elif field == "stop" and spelling.takes_sizes:
             yield from _size_edges(entry, length)
         else:
             yield from (f"{name} {at}{direction}" for at in _places(getattr(entry, field), length))
-    if "step" in recipe.fields:
+    if "step" in spelling.fields:
         yield from _step_edges(entry.step, length)
-    if recipe.family == "clamped" and "start" in recipe.fields and not entry.marks:
+    if spelling.kind == OpKind.RANGE and "start" in spelling.fields and not entry.marks:
         start, stop = (bound + length * (bound < 0) for bound in (entry.start, entry.stop))
         if start == stop or (start > stop) == (entry.step > 0):
             yield f"start {'at' if start == stop else 'past'} the end{direction}"
@@ -170,7 +171,7 @@ def _step_edges(step: int, length: int) -> Iterator[str]:
 def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[str]:
     length = sketch.shape[axis] if sketch.shape else 1
     sizes = [plan.counts[axis] for plan in plans] if sketch.shape else [1]
-    yield sketch.cut
+    yield sketch.split_form
     yield from _holding(
         no_pieces=not sizes,
         one_piece=len(sizes) == 1,
@@ -180,11 +181,13 @@ def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[s
         uneven_pieces=len(set(sizes)) > 1,
         overlapping_pieces=sum(sizes) > length,
         dropped_tail=sum(sizes) < length,
-        fewer_pieces_than_the_count=sketch.cut == sk.COUNT and len(sizes) < sketch.cuts[0],
-        count_that_does_not_divide=sketch.cut == sk.COUNT and length % sketch.cuts[0],
-        size_longer_than_the_axis=sketch.cut == sk.SIZE and sketch.cuts[0] > length,
+        fewer_pieces_than_the_count=sketch.split_form == sk.COUNT
+        and len(sizes) < sketch.split_values[0],
+        count_that_does_not_divide=sketch.split_form == sk.COUNT
+        and length % sketch.split_values[0],
+        size_longer_than_the_axis=sketch.split_form == sk.SIZE and sketch.split_values[0] > length,
     )
-    if sketch.cut == sk.SIZES and -1 in sketch.cuts:
+    if sketch.split_form == sk.SIZES and -1 in sketch.split_values:
         yield "size = -1"
-    if sketch.cut == sk.INDICES:
-        yield from (f"index {at}" for index in sketch.cuts for at in _places(index, length))
+    if sketch.split_form == sk.INDICES:
+        yield from (f"index {at}" for index in sketch.split_values for at in _places(index, length))

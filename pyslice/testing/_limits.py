@@ -3,31 +3,15 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, TypedDict
-
-from numpy.typing import DTypeLike
+from typing import Any
 
 from pyslice._shapes.dims import as_integer
 from pyslice.testing._values import DType, as_dtype, dtype_name
-
-if TYPE_CHECKING:
-    from pyslice.testing._case import Case
 
 USUAL_RANK = 6
 HIGHEST_RANK = 32  # NumPy 1's, so that the cases do not depend on NumPy's version
 INDEX_BITS = (16, 32, 64)
 DEFAULT_DTYPES = tuple(map(as_dtype, ("float32", "float16", "int64", "int32", "uint8")))
-
-
-class LimitOptions(TypedDict, total=False):
-    min_rank: int
-    max_rank: int | None
-    dtypes: Iterable[DTypeLike] | DTypeLike
-    negative_steps: bool
-    masks: bool
-    index_bits: int
-    empty: bool
-    where: "Callable[[Case], object] | None"
 
 
 @dataclass(frozen=True)
@@ -39,7 +23,7 @@ class Limits:
     masks: bool = True
     index_bits: int = 64
     empty: bool = True
-    where: "Callable[[Case], object] | None" = field(default=None, compare=False)
+    where: Callable[[Any], object] | None = field(default=None, compare=False)  # of a Case
 
     @property
     def top_rank(self) -> int:

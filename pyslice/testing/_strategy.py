@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from pyslice.testing._case import Case
+from pyslice.testing._case import Case, LimitOptions, read_constructor
 from pyslice.testing._generating.drawing import Drawer, Source
-from pyslice.testing._limits import LimitOptions, read_flag, read_limits
-from pyslice.testing._recipes import recipe_of
-from pyslice.testing._suite import draw_case
+from pyslice.testing._generating.stream import draw_case
+from pyslice.testing._limits import read_flag, read_limits
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -22,7 +21,7 @@ def strategy(
 
     It takes the limits of `check`, and shrinks to low ranks, short axes and small bounds.
     """
-    drawer = Drawer(recipe_of(constructor), read_limits(limits))
+    drawer = Drawer(read_constructor(constructor), read_limits(limits))
     read_flag("valid", valid)
     try:
         from hypothesis import strategies as st

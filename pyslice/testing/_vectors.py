@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._dialects.sketch import INT64_MIN
+from pyslice._dialects.common.sketch import INT64_MIN
 from pyslice.testing._case import Case
 from pyslice.testing._values import dtype_name
 

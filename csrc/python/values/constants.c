@@ -15,7 +15,7 @@ enum { MAX_MEMBERS = 24 };
 
 static const member limits[] = {
     MEMBER(PYSLICE_, MAX_RANK), MEMBER(PYSLICE_, MAX_ENTRIES), MEMBER(PYSLICE_, ANY_RANK),
-    MEMBER(PYSLICE_, NO_SOURCE),
+    MEMBER(PYSLICE_, MAX_PIECES), MEMBER(PYSLICE_, NO_SOURCE),
 };
 
 static const struct enumeration {

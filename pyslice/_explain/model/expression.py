@@ -6,10 +6,11 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._errors import SliceError
 from pyslice._explain.model import lengths, words
-from pyslice._explain.model.outcome import Shape, around_split, outcome_of, piece_shape
+from pyslice._explain.model.outcome import Shape, outcome_of, piece_shape
 from pyslice._explain.model.slices import Axis, SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, without_whole_tail
@@ -183,7 +184,7 @@ def _squeeze(step: SliceStep, subject: str) -> str | None:
         others.rule.stop,
         others.rule.step,
     ) == (None, None, -1):
-        return f"np.{'flip' if others.rule.drop_mode == 'keep' else 'squeeze'}({subject})"
+        return f"np.{'flip' if others.rule.drop_mode == DropMode.KEEP else 'squeeze'}({subject})"
     axes = [axis.axis for axis in step.axes if axis.rule.drop_mode == DropMode.DROP_IF_ONE]
     if not axes or not step.is_bound:
         return None
@@ -191,34 +192,34 @@ def _squeeze(step: SliceStep, subject: str) -> str | None:
 
 
 def _split(step: SplitStep, subject: str) -> str | None:
-    cut = step.split
-    if cut.kind is None or cut.axis is UNKNOWN:
+    split = step.split
+    if split.kind is None or split.axis is UNKNOWN:
         return None
-    length = step.dim if isinstance(step.dim, int) else f"{subject}.shape[{cut.axis}]"
+    length = step.dim if isinstance(step.dim, int) else f"{subject}.shape[{split.axis}]"
 
-    def split(where: object, function: str = "split") -> str:
-        return f"np.{function}({subject}, {where}, axis={cut.axis})"
+    def np_split(where: object, function: str = "split") -> str:
+        return f"np.{function}({subject}, {where}, axis={split.axis})"
 
-    if cut.drop_axis:
-        return f"list(np.moveaxis({subject}, {cut.axis}, 0))"
-    if cut.kind == SplitKind.SIZES:
+    if split.drop_axis:
+        return f"list(np.moveaxis({subject}, {split.axis}, 0))"
+    if split.kind == SplitKind.SIZES:
         if not step.values:
             return "[]"
-        return split(words.brackets(_positions(step, length))) + "[:-1]" * cut.may_drop_tail
-    if cut.kind == SplitKind.INDICES:
-        return split(words.brackets(["?" if v is UNKNOWN else v for v in step.values]))
-    if cut.kind in (SplitKind.EQUAL, SplitKind.BALANCED):
-        return split(cut.number, "split" if cut.kind == SplitKind.EQUAL else "array_split")
-    size: object = cut.number
-    if cut.kind != SplitKind.EVERY:
-        size = step.runs[0].size if step.runs else f"-(-{length} // {cut.number})"
-    if cut.kind == SplitKind.CEILING:
-        return split(f"{size} * np.arange(1, {cut.number})")
-    when_empty = f"[{subject}] * {cut.pieces_if_empty}"
+        return np_split(words.brackets(_positions(step, length))) + "[:-1]" * split.may_drop_tail
+    if split.kind == SplitKind.INDICES:
+        return np_split(words.brackets(["?" if v is UNKNOWN else v for v in step.values]))
+    if split.kind in (SplitKind.EQUAL, SplitKind.BALANCED):
+        return np_split(split.number, "split" if split.kind == SplitKind.EQUAL else "array_split")
+    size: object = split.number
+    if split.kind != SplitKind.EVERY:
+        size = step.runs[0].size if step.runs else f"-(-{length} // {split.number})"
+    if split.kind == SplitKind.CEILING:
+        return np_split(f"{size} * np.arange(1, {split.number})")
+    when_empty = f"[{subject}] * {split.pieces_if_empty}"
     if length == 0 or size == 0:
         return when_empty
-    pieces = split(f"range({size}, {length}, {size})")
-    may_differ = cut.kind == SplitKind.CHUNKS or cut.pieces_if_empty != 1
+    pieces = np_split(f"range({size}, {length}, {size})")
+    may_differ = split.kind == SplitKind.CHUNKS or split.pieces_if_empty != 1
     if may_differ and lengths.extremes(step.dim)[0] == 0:
         return f"({pieces} if {length} else {when_empty})"
     return pieces

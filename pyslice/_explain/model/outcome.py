@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from pyslice._chains import around_split
 from pyslice._enums import SplitKind
 from pyslice._errors import SliceError
 from pyslice._explain.model import words
 from pyslice._explain.model.lengths import is_concrete
 from pyslice._pyslice import (
     ANY_RANK,
-    Chain,
     Op,
     SplitSpec,
     trace_pieces,
@@ -72,20 +72,19 @@ def outcome_of(op: Op, shape: Shape) -> Outcome:
         return Outcome(op._is_split, refusal=error.with_traceback(None))
 
 
-def around_split(op: Op) -> tuple[Chain, Op, Chain]:
-    place = next(i for i, each in enumerate(op.ops) if each._is_split)
-    return Chain(op.ops[:place]), op.ops[place], Chain(op.ops[place + 1 :])
-
-
-def cut_axis(cut: SplitSpec, shape: Shape) -> int | None:
+def split_axis(split: SplitSpec, shape: Shape) -> int | None:
     """None unless the split's axis is known to be one of the shape's."""
-    if shape is None or not isinstance(cut.axis, int) or not -len(shape) <= cut.axis < len(shape):
+    if (
+        shape is None
+        or not isinstance(split.axis, int)
+        or not -len(shape) <= split.axis < len(shape)
+    ):
         return None
-    return cut.axis % len(shape)
+    return split.axis % len(shape)
 
 
-def piece_shape(cut: SplitSpec, shape: tuple[Any, ...], axis: int, size: Any) -> tuple[Any, ...]:
-    return (*shape[:axis], *(() if cut.drop_axis else (size,)), *shape[axis + 1 :])
+def piece_shape(split: SplitSpec, shape: tuple[Any, ...], axis: int, size: Any) -> tuple[Any, ...]:
+    return (*shape[:axis], *(() if split.drop_axis else (size,)), *shape[axis + 1 :])
 
 
 def _slice_shape(op: Op, shape: Shape) -> Shape:
@@ -110,10 +109,10 @@ def _on_piece(op: Op, shape: Shape, piece: int) -> Shape:
 def _groups(op: Op, shape: Shape) -> list[Group]:
     if not op._is_split:
         return [Group(0, 1, _slice_shape(op, shape))]
-    before, split, after = around_split(op)
+    before, split_op, after = around_split(op)
     whole = _slice_shape(before, shape)
-    cut = trace_split(split, ANY_RANK if whole is None else len(whole))
-    axis = cut_axis(cut, whole)
+    split = trace_split(split_op, ANY_RANK if whole is None else len(whole))
+    axis = split_axis(split, whole)
     is_fixed = whole is not None and axis is not None and isinstance(whole[axis], int)
     # Later ops may constrain dynamic dims jointly, which takes the inference of the whole chain.
     if (
@@ -122,22 +121,23 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
         and is_fixed
         and (is_concrete(shape) or not after.ops)
     ):
-        runs = trace_pieces(split, len(whole), whole[axis])
+        runs = trace_pieces(split_op, len(whole), whole[axis])
         if runs is not None:
             shapes: dict[int, Shape] = {}
             for run in runs:
                 if run.size not in shapes:
-                    piece = piece_shape(cut, whole, axis, run.size)
+                    piece = piece_shape(split, whole, axis, run.size)
                     shapes[run.size] = _on_piece(after, piece, run.piece) if after.ops else piece
             return _merged((run.repeats, shapes[run.size]) for run in runs)
-    is_misplaced = whole is not None and axis is None and cut.axis is not UNKNOWN
+    is_misplaced = whole is not None and axis is None and split.axis is not UNKNOWN
     is_costly = (
-        cut.kind in (SplitKind.SIZES, SplitKind.INDICES, SplitKind.BALANCED)
-        and cut.number > _MOST_INFERRED_PIECES
+        split.kind in (SplitKind.SIZES, SplitKind.INDICES, SplitKind.BALANCED)
+        and split.number > _MOST_INFERRED_PIECES
     )
     if is_costly and not is_fixed and not is_misplaced:
         raise SliceError(
-            f"the shapes of {cut.number:,} unlike pieces are only listed by op.shape", "undecidable"
+            f"the shapes of {split.number:,} unlike pieces are only listed by op.shape",
+            "undecidable",
         )
     return _merged((len(list(alike)), each) for each, alike in itertools.groupby(op.shape(shape)))
 

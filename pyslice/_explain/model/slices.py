@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from pyslice._dialects import spelling_of
 from pyslice._enums import Certainty, DropMode, EntryKind
 from pyslice._explain.model import lengths, written
 from pyslice._explain.model.lengths import Ruler
@@ -75,7 +76,7 @@ class Axis:
 
     @property
     def asked(self) -> Taken | None:
-        """The positions that a refused window of a known size reaches for."""
+        """The positions that a refused entry of a known size reaches for."""
         if self.placed is None or self.placed.refusal is None or not self.rule.is_sized:
             return None
         return Taken((self.placed.wrapped[0], self.rule.stop, 1))
@@ -99,6 +100,7 @@ class Row(NamedTuple):
 class SliceStep:
     def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
         self.op, self.shape, self.outcome = op, shape, outcome
+        self.spelling = spelling_of(op)
         self.rank = ANY_RANK if shape is None else len(shape)
         self.spec = trace_slice(op, self.rank)
         self.is_bound = self.spec.axes is not None

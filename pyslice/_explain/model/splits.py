@@ -6,10 +6,11 @@ import bisect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._explain.model import lengths, words
 from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.outcome import Outcome, Shape, cut_axis
+from pyslice._explain.model.outcome import Outcome, Shape, split_axis
 from pyslice._pyslice import (
     ANY_RANK,
     Op,
@@ -33,9 +34,10 @@ class Piece(NamedTuple):
 class SplitStep:
     def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
         self.op, self.shape, self.outcome = op, shape, outcome
+        self.spelling = spelling_of(op)
         self.rank = ANY_RANK if shape is None else len(shape)
         self.split = trace_split(op, self.rank)
-        self.axis = cut_axis(self.split, shape)
+        self.axis = split_axis(self.split, shape)
         self.dim = None if shape is None or self.axis is None else shape[self.axis]
         self.is_listed = self.split.kind in (SplitKind.SIZES, SplitKind.INDICES)
         self.values: Sequence[Any] = op.args[self.split.name] if self.is_listed else ()
@@ -88,24 +90,24 @@ class SplitStep:
 
     def rule(self) -> str:
         """How the op cuts, as a sentence."""
-        cut, number = self.split, f"{self.split.number:,}"
+        split, number = self.split, f"{self.split.number:,}"
         length = words.dim(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
-        share = f"ceil({words.printable(length)} / {cut.number})"
-        how = {
+        share = f"ceil({words.printable(length)} / {split.number})"
+        pieces = words.count(split.number, "piece")
+        every = "into single elements" if split.number == 1 else f"every {number} elements"
+        remainder = ", where -1 is the remainder" if split.rest >= 0 else ""
+        ways: dict[int | None, str] = {
             None: "in a way that is only known at run time",
-            SplitKind.SIZES: f"into the sizes in {cut.name}"
-            + (", where -1 is the remainder" if cut.rest >= 0 else ""),
-            SplitKind.INDICES: f"at the positions in {cut.name}",
-            SplitKind.EQUAL: f"into {words.count(cut.number, 'equal piece')}",
-            SplitKind.BALANCED: f"into {words.count(cut.number, 'piece')}, the longer ones first",
-            SplitKind.CEILING: f"into {words.count(cut.number, 'piece')}: {share} each, and the last has "
-            "what is left",
-            SplitKind.EVERY: "into single elements"
-            if cut.number == 1
-            else f"every {number} elements",
-            SplitKind.CHUNKS: f"every {share} elements, so into at most {words.count(cut.number, 'piece')}",
-        }[cut.kind]
-        return f"Cuts {self.title} {how}{', and drops the axis' if cut.drop_axis else ''}."
+            SplitKind.SIZES: f"into the sizes in {split.name}{remainder}",
+            SplitKind.INDICES: f"at the positions in {split.name}",
+            SplitKind.EQUAL: f"into {words.count(split.number, 'equal piece')}",
+            SplitKind.BALANCED: f"into {pieces}, the longer ones first",
+            SplitKind.CEILING: f"into {pieces}: {share} each, and the last has what is left",
+            SplitKind.EVERY: every,
+            SplitKind.CHUNKS: f"every {share} elements, so into at most {pieces}",
+        }
+        how = ways[split.kind]
+        return f"Cuts {self.title} {how}{', and drops the axis' if split.drop_axis else ''}."
 
 
 def _shown(count: int) -> list[int]:

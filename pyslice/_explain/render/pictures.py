@@ -6,8 +6,8 @@ import contextlib
 from typing import Any
 
 from pyslice._errors import SliceError
-from pyslice._explain import step_of
 from pyslice._explain.model import expression, lengths, words
+from pyslice._explain.model.analysis import step_of
 from pyslice._explain.model.outcome import Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
@@ -15,12 +15,13 @@ from pyslice._explain.render import markup, pieces, selection
 from pyslice._explain.render.markup import Html
 from pyslice._pyslice import (
     ANY_RANK,
+    MAX_RANK,
     Chain,
     Op,
     Plan,
     trace_split,
 )
-from pyslice._shapes.dims import MAX_RANK, read_shape
+from pyslice._shapes.dims import read_shape
 
 _MOST_OPS = 6
 
@@ -52,7 +53,7 @@ def op_html(op: Op) -> str:
 
 
 def _op_parts(op: Op) -> list[Html]:
-    shape = _shape_to_cut(op) if op._is_split else None
+    shape = _shape_to_split(op) if op._is_split else None
     step = step_of(op, shape, outcome_of(op, shape))
     text = expression.of_step(step) if step.outcome.refusal is None else None
     call = words.call(op)
@@ -62,7 +63,7 @@ def _op_parts(op: Op) -> list[Html]:
     return [*parts, picture_of_step(step)]
 
 
-def _shape_to_cut(op: Op) -> Shape:
+def _shape_to_split(op: Op) -> Shape:
     """An op has no shape, but its pieces have sizes on the least rank that has its axis."""
     axis = trace_split(op, ANY_RANK).axis
     if not isinstance(axis, int) or not -MAX_RANK <= axis < MAX_RANK:

@@ -6,32 +6,32 @@ from collections.abc import Iterable
 from typing import Any
 
 from pyslice._enums import EntryKind
-from pyslice._explain import Explanation, Section
 from pyslice._explain.model import words
+from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.slices import Axis, Row, SliceStep
-from pyslice._explain.warnings.common import Trap
+from pyslice._explain.warnings import OpWarning, Warnings
 from pyslice._unknown import UNKNOWN
 
 VERSION = 1
 
 
-def record_of(explanation: Explanation) -> dict[str, Any]:
-    refusal = explanation.refusal
+def record_of(analysis: Analysis, warnings: Warnings) -> dict[str, Any]:
+    refusal = analysis.refusal
     return {
         "version": VERSION,
-        "op": explanation._op.to_dict(),
-        "expression": explanation.expression,
-        **_shapes(explanation._shape, explanation._outcome),
-        "requires": list(explanation._requires),
+        "op": analysis.op.to_dict(),
+        "expression": analysis.expression,
+        **_shapes(analysis.shape, analysis.outcome),
+        "requires": list(analysis.requires),
         "refusal": None if refusal is None else {"code": refusal.code, "message": str(refusal)},
-        "warnings": _warnings(explanation.warnings),
-        "steps": [_section(section) for section in explanation._sections],
+        "warnings": _warnings(warnings.all()),
+        "steps": [_section(section) for section in analysis.sections],
     }
 
 
-def _warnings(traps: Iterable[Trap]) -> list[dict[str, str]]:
-    return [trap._asdict() for trap in traps]
+def _warnings(warnings: Iterable[OpWarning]) -> list[dict[str, str]]:
+    return [each._asdict() for each in warnings]
 
 
 def _dim(dim: Any) -> object:

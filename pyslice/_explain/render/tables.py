@@ -239,7 +239,7 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
         bounds = (None if each is None else words.number(each) for each in (start, stop))
         given[step.split.name] = index_text([slice(*bounds)])
         if step.outcome.refusal is None and UNKNOWN not in (start, stop):
-            found = _cut_positions(start, stop, step.dim)
+            found = _position_cells(start, stop, step.dim)
     if piece.span is not None:
         taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))
         found |= _plain(takes=words.printable(words.positions(taken, step.ruler)))
@@ -248,7 +248,7 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
     return _plain(**given), found
 
 
-def _cut_positions(start: int | None, stop: int | None, dim: Any) -> Cells:
+def _position_cells(start: int | None, stop: int | None, dim: Any) -> Cells:
     """The positions of a cut are NumPy's slice bounds."""
     op = index[start:stop]
     axis = Axis(op, 1, 0, trace_slice(op, 1).entries[0], 0, dim)

@@ -6,46 +6,61 @@ import itertools
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from pyslice._explain import Explanation, Section, summary_of
 from pyslice._explain.model import words
+from pyslice._explain.model.analysis import Analysis, Section
+from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.splits import SplitStep
-from pyslice._explain.render.tables import Phrase, Table
-from pyslice._explain.warnings.common import Trap
+from pyslice._explain.render.tables import Phrase, Table, table_of
+from pyslice._explain.warnings import OpWarning, Warnings
 
 _WIDTH = 96
 
 
-def text_of(explanation: Explanation) -> str:
-    head = [explanation._headline, explanation._summary, words.call(explanation._op)]
-    paragraphs = [head, [line for each in remarks(explanation) for line in _wrapped(each)]]
-    if explanation.refusal is not None:
-        head[0] = f"Refused: {explanation.refusal}"
-    for section in explanation._sections:
-        if explanation._is_chain:
+def text_of(analysis: Analysis, warnings: Warnings) -> str:
+    head = [
+        headline(analysis),
+        summary_of(analysis.shape, analysis.outcome),
+        words.call(analysis.op),
+    ]
+    paragraphs = [head, [line for each in remarks(analysis) for line in _wrapped(each)]]
+    if analysis.refusal is not None:
+        head[0] = f"Refused: {analysis.refusal}"
+    for section, own in zip(analysis.sections, warnings.by_section, strict=True):
+        if analysis.is_chain:
             step = section.step
-            title = f"{heading(explanation, section)}: {words.call(step.op)}"
+            title = f"{heading(analysis, section)}: {words.call(step.op)}"
             summary = summary_of(step.shape, step.outcome)
             paragraphs.append([title, " on ".join(filter(None, (section.expression, summary)))])
         if isinstance(section.step, SplitStep):
             paragraphs.append(_wrapped(section.step.rule()))
-        paragraphs += [list(_table_lines(section.table)), _warnings(section.traps)]
-    paragraphs.append(_warnings(explanation._input_traps))
+        paragraphs += [list(_table_lines(table_of(section.step))), _warnings(own)]
+    paragraphs.append(_warnings(warnings.of_input))
     return "\n\n".join("\n".join(map(words.printable, lines)) for lines in paragraphs if lines)
 
 
-def remarks(explanation: Explanation) -> Iterator[str]:
-    if explanation._requires:
-        conditions = [f"({each})" if " or " in each else each for each in explanation._requires]
+def headline(analysis: Analysis) -> str:
+    if analysis.refusal is not None:
+        return "Refused"
+    return analysis.expression or "No single NumPy expression"
+
+
+def summary_of(shape: Shape, outcome: Outcome) -> str:
+    return f"{words.shape(shape)} -> {outcome.text()}"
+
+
+def remarks(analysis: Analysis) -> Iterator[str]:
+    if analysis.requires:
+        conditions = [f"({each})" if " or " in each else each for each in analysis.requires]
         yield f"Valid only if {' and '.join(conditions)}."
-    if unknown := explanation._unknown:
+    if unknown := analysis.unknown:
         yield f"Only known at run time: {', '.join(unknown)}."
-    if explanation._outcome.doubt is not None:
-        yield f"The result is not known: {explanation._outcome.doubt}."
+    if analysis.outcome.doubt is not None:
+        yield f"The result is not known: {analysis.outcome.doubt}."
 
 
-def heading(explanation: Explanation, section: Section) -> str:
+def heading(analysis: Analysis, section: Section) -> str:
     piece = "" if section.piece is None else f", shown on piece {section.piece}"
-    return f"Op {section.place + 1} of {len(explanation._op.ops)}{piece}"
+    return f"Op {section.place + 1} of {len(analysis.op.ops)}{piece}"
 
 
 def _cell_lines(cell: list[Phrase]) -> list[str]:
@@ -58,8 +73,8 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
     )
 
 
-def _warnings(traps: Iterable[Trap]) -> list[str]:
-    return [line for trap in traps for line in _wrapped(f"warning: {trap.message}", "  ")]
+def _warnings(warnings: Iterable[OpWarning]) -> list[str]:
+    return [line for each in warnings for line in _wrapped(f"warning: {each.message}", "  ")]
 
 
 def _table_lines(table: Table) -> Iterator[str]:

@@ -6,205 +6,163 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyslice._enums import BoundsMode, DropMode, EntryKind, SplitKind
-from pyslice._errors import SliceError
-from pyslice._explain.model import lengths, words, written
+from pyslice._dialects import all_spellings, dialect_named
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import BoundsMode, DropMode, EntryKind, OpKind, SplitKind
+from pyslice._explain.model import lengths, words
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import outcome_of
 from pyslice._explain.model.slices import Row, SliceStep
 from pyslice._explain.model.splits import SplitStep
-from pyslice._pyslice import (
-    Op,
-    Taken,
-    constructors,
-    trace_pieces,
-)
+from pyslice._pyslice import UNKNOWN, Op, SliceError, Taken, trace_pieces
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.reasoning import equivalent
-from pyslice._unknown import UNKNOWN
 
-# For each framework: the op's dialect, its name and its arguments.
-Calls = dict[str, tuple[str, str, dict[str, Any]]]
+# By the name that a warning gives it: an op, and what to write in it.
+Calls = dict[str, tuple[Spelling, Sketch]]
 # What an op does on a length, in words; None if it refuses.
 Reading = Callable[[Op, int], str | None]
 
-_TENSOR_FORM = "nd4j (with tensor bounds)"
-_MASKED = ("tf", "tflite", "openvino")
+# Only the order in which a warning names frameworks. Those that are not here follow.
+_SLICE_ORDER = [
+    "numpy",
+    "tf",
+    "tflite",
+    "openvino",
+    "onnx",
+    "onnxruntime",
+    "torch",
+    "paddle",
+    "jax",
+]
+_SPLIT_ORDER = ["numpy", "tf", "onnx", "torch", "jax", "paddle"]
 _MOST_PIECES_COMPARED = 256
-_INT64_MAX = 2**63 - 1
 
 
 def of_slice(step: SliceStep) -> Iterator[str]:
-    if step.op.name == "Squeeze":
+    if step.spelling.kind == OpKind.SQUEEZE:
         yield from _of_squeeze(step)
         return
     if not step.is_bound and step.outcome.refusal is not None:
         return
     for row in step.rows:
-        if (
-            row.entry.kind == EntryKind.TAKE
-            and row.axes
-            and row.entry.rule.is_known
-            and row.written.values
-        ):
+        entry = row.entry
+        if entry.kind == EntryKind.TAKE and row.axes and entry.rule.is_known and row.written.values:
             yield from _of_row(step, row)
 
 
+def _label(spelling: Spelling, options: set[str]) -> str:
+    names = [f" ({name})" for option, name in spelling.variants.items() if option in options]
+    return spelling.dialect + "".join(names)
+
+
 def _of_row(step: SliceStep, row: Row) -> Iterator[str]:
-    axis, op = row.axes[0], step.op
-    mine = _TENSOR_FORM if written.is_tensor_form(op) else op.dialect
-    calls = _slice_calls(op, row)
-    others = _made(calls)
-    if f"{mine}.{op.name}" in others:
-        mine = f"{mine}.{op.name}"
-    if mine not in others:
+    axis, spelling = row.axes[0], step.spelling
+    others = _made(_slice_calls(step, row))
+    mine = _label(spelling, spelling.options_of(step.op))
+    own = others.pop(f"{mine}.{spelling.name}", None) or others.pop(mine, None)
+    if own is None:
         return
-    own = others.pop(mine)
-    if not written.is_masked(op):
-        others.pop(_TENSOR_FORM, None)
-    # That jax has no negative bounds is no news, so a refusal only counts where a window moved.
-    placed = axis.placed
-    moved = (
-        row.entry.rule.bounds_mode == BoundsMode.SLIDING
-        and placed is not None
-        and placed.wrapped != placed.clamped
-    )
-    yield from _compare(own, others, axis.dim, axis.title, _takes, with_refusals=moved)
+    # That jax has no negative bounds is no news, so a refusal only counts where a start slid.
+    slides, placed = axis.rule.bounds_mode == BoundsMode.SLIDING, axis.placed
+    slid = slides and placed is not None and placed.wrapped != placed.clamped
+    yield from _compare(own, others, axis.dim, axis.title, _takes, with_refusals=slid)
 
 
-def _slice_calls(op: Op, row: Row) -> Calls:
-    entry, given = row.entry, row.written
-    if op.name == "Index":
-        return (
-            {}
-            if entry.rule.is_sized
-            else _range_calls(entry.rule.start, entry.rule.stop, entry.rule.step, False)
-        )
-    start, stop = (given.values.get(name or "") for name in (entry.start_name, entry.stop_name))
-    if written.is_masked(op):
-        if entry.rule.drop_mode == DropMode.DROP:
-            return _shrink_calls(start, "begin_mask" in given.masks)
-        start = None if "begin_mask" in given.masks else start
-        stop = None if "end_mask" in given.masks else stop
-    if entry.rule.drop_mode != DropMode.KEEP or entry.start_name == entry.stop_name:
+def _slice_calls(step: SliceStep, row: Row) -> Calls:
+    entry, rule, given, spelling = row.entry, row.entry.rule, row.written, step.spelling
+    if spelling.index_name:
+        return {} if rule.is_sized else _range_calls(step, rule.start, rule.stop, rule.step)
+    start: Any = given.values.get(entry.start_name or "")
+    stop: Any = given.values.get(entry.stop_name or "")
+    if spelling.has_masks and rule.drop_mode == DropMode.DROP:
+        shrink = Entry(0, start).marked(sk.SHRINK, *{sk.BEGIN}.intersection(given.masks))
+        masked = (each for each in all_spellings(_SLICE_ORDER) if each.has_masks)
+        return {each.dialect: (each, Sketch((), (shrink,))) for each in masked}
+    if rule.drop_mode != DropMode.KEEP or entry.start_name == entry.stop_name:
         return {}
-    if entry.rule.is_sized or entry.stop_name == "size":
-        return _sized_calls(start, stop)
-    return _range_calls(start, stop, entry.rule.step, bool(op.args.get("offset")))
+    if rule.is_sized or spelling.takes_sizes:
+        sized = (each for each in all_spellings(_SLICE_ORDER) if each.takes_sizes)
+        return {
+            f"{each.dialect}.{each.name}": (each, Sketch((), (Entry(0, start, stop),)))
+            for each in sorted(sized, key=lambda each: each.kind)
+        }
+    start = None if sk.BEGIN in given.masks else start
+    return _range_calls(step, start, None if sk.END in given.masks else stop, rule.step)
 
 
-def _range_calls(start: Any, stop: Any, step: int, offset: bool) -> Calls:
-    first = [(0 if step > 0 else -1) if start is None else start]
-    last = [(_INT64_MAX if step > 0 else -_INT64_MAX - 1) if stop is None else stop]
-    masks = {"begin_mask": int(start is None), "end_mask": int(stop is None)}
-    bounds = {"begin": first, "end": last, "strides": [step]}
-    iargs = [masks["begin_mask"], 0, masks["end_mask"], 0, 0]
-    listed = {"starts": first, "ends": last, "axes": [0]}
-    calls: Calls = {
-        "numpy": ("numpy", "Index", {"index": slice(start, stop, step)}),
-        **{each: (each, "StridedSlice", bounds | masks) for each in _MASKED},
-        "onnx": ("onnx", "Slice", listed | {"steps": [step]}),
-        "onnxruntime": ("onnxruntime", "Slice", listed | {"steps": [step]}),
-        "torch": ("torch", "Slice", {"start": start, "end": stop, "step": step}),
-        "paddle": ("paddle", "StridedSlice", listed | {"strides": [step]}),
-        "jax": ("jax", "Slice", {"start_indices": first, "limit_indices": last, "strides": [step]}),
-        "nd4j": ("nd4j", "StridedSlice", {"iargs": [*iargs, *first, *last, step]}),
-        _TENSOR_FORM: ("nd4j", "StridedSlice", {"iargs": iargs, **bounds}),
-    }
-    if step == 1:
-        calls["migraphx"] = ("migraphx", "Slice", listed)
-    calls["tflite"][2]["offset"] = offset
+def _range_calls(step: SliceStep, start: int | None, stop: int | None, stride: int) -> Calls:
+    """In each dialect's first op that takes a range."""
+    entries = (Entry.of_slice(start, stop, stride).closed(sk.INT64_MAX),)
+    shared = step.spelling.options_of(step.op).difference(step.spelling.variants)
+    calls: Calls = {}
+    for each in all_spellings(_SLICE_ORDER):
+        is_range = each.kind in (OpKind.RANGE, OpKind.CHECKED_RANGE) and "start" in each.fields
+        if is_range and each.dialect not in calls and (stride == 1 or "step" in each.fields):
+            variants = each.variants if step.spelling.has_masks else ()
+            for options in (shared, *(shared | {option} for option in variants)):
+                calls[_label(each, options)] = (each, Sketch((), entries, frozenset(options)))
     return calls
 
 
-def _shrink_calls(begin: Any, is_masked: bool) -> Calls:
-    args = {"begin": [begin], "end": [0], "begin_mask": int(is_masked), "shrink_axis_mask": 1}
-    iargs = [int(is_masked), 0, 0, 0, 1, begin, 0, 1]
-    calls: Calls = {each: (each, "StridedSlice", args) for each in _MASKED}
-    return calls | {"nd4j": ("nd4j", "StridedSlice", {"iargs": iargs})}
-
-
-def _sized_calls(start: Any, size: Any) -> Calls:
-    args = {"begin": [start], "size": [size]}
-    return {
-        **{f"{each}.Slice": (each, "Slice", args) for each in ("tf", "tflite", "nd4j")},
-        "torch.Narrow": ("torch", "Narrow", {"dim": 0, "start": start, "length": size}),
-        "jax.DynamicSlice": (
-            "jax",
-            "DynamicSlice",
-            {"start_indices": [start], "slice_sizes": [size]},
-        ),
-    }
-
-
 def of_split(step: SplitStep) -> Iterator[str]:
-    cut, op = step.split, step.op
-    if step.axis is None or cut.kind is None or cut.drop_axis or UNKNOWN in step.values:
+    split, spelling = step.split, step.spelling
+    if step.axis is None or split.kind is None or split.drop_axis or UNKNOWN in step.values:
         return
-    if cut.number > _MOST_PIECES_COMPARED and cut.kind != SplitKind.EVERY:
+    if split.number > _MOST_PIECES_COMPARED:
         return
     calls: Calls = {}
-    if cut.kind == SplitKind.SIZES:
-        calls = _sizes_calls(step.values)
-    elif cut.kind == SplitKind.INDICES:
-        # Positions that total the length were probably meant as sizes.
-        if sum(step.values) == step.dim:
-            calls = _sizes_calls(step.values)
-    elif op.name != "SplitToSequence" and cut.number <= _MOST_PIECES_COMPARED:
-        calls = _count_calls(cut.number)
-    axis_name = "dim" if "dim" in op.args else "axis"
-    own = _made({"": (op.dialect, op.name, {**op.args, axis_name: 0})})[""]
-    if cut.kind == SplitKind.EVERY:
-        calls = {name: call for name, call in calls.items() if name.endswith(".Split")}
-    yield from _compare(own, _made(calls), step.dim, step.title, _cuts, cut.kind != SplitKind.EVERY)
+    # Positions that total the length were probably meant as sizes.
+    if split.kind == SplitKind.SIZES or (step.is_listed and sum(step.values) == step.dim):
+        for each, sketch in _split_calls(sk.SIZES, tuple(step.values)):
+            calls.setdefault(each.dialect, (each, sketch))
+    elif not step.is_listed:
+        for each, sketch in _split_calls(sk.COUNT, (split.number,)):
+            # A size is only mistaken for a count in an op of the same name.
+            if split.kind != SplitKind.EVERY or each.name == spelling.name:
+                calls[f"{each.dialect}.{each.name}"] = (each, sketch)
+    own = spelling.replace(step.op, spelling.axis_name, 0)
+    yield from _compare(
+        own, _made(calls), step.dim, step.title, _sizes, split.kind != SplitKind.EVERY
+    )
 
 
-def _sizes_calls(sizes: Any) -> Calls:
-    return {
-        "tf": ("tf", "SplitV", {"size_splits": sizes}),
-        "onnx": ("onnx", "Split", {"split": sizes}),
-        "torch": ("torch", "Split", {"split_size_or_sections": sizes}),
-        "jax": ("jax", "Split", {"sizes": sizes}),
-        "paddle": ("paddle", "Split", {"num_or_sections": sizes}),
-        "nd4j": ("nd4j", "SplitV", {"sizes": sizes}),
-    }
-
-
-def _count_calls(count: int) -> Calls:
-    calls = [
-        ("numpy", "Split", {"indices_or_sections": count}),
-        ("numpy", "ArraySplit", {"indices_or_sections": count}),
-        ("tf", "Split", {"num_split": count}),
-        ("onnx", "Split", {"num_outputs": count}),
-        ("torch", "Chunk", {"chunks": count}),
-        ("torch", "TensorSplit", {"indices_or_sections": count}),
-    ]
-    return {f"{call[0]}.{call[1]}": call for call in calls}
+def _split_calls(form: str, values: tuple[int, ...]) -> Iterator[tuple[Spelling, Sketch]]:
+    for each in all_spellings(_SPLIT_ORDER):
+        if form in each.split_forms and form not in dialect_named(each.dialect).repeats:
+            yield each, Sketch((), (Entry(),), split_form=form, split_values=values)
 
 
 def _of_squeeze(step: SliceStep) -> Iterator[str]:
-    (axes,) = step.op.args.values()
-    if axes is None or axes is UNKNOWN or not lengths.is_concrete(step.shape):
+    given = step.op.args[step.spelling.axis_name]
+    axes: Any = given if isinstance(given, tuple) else (given,)
+    if given is None or UNKNOWN in axes or not lengths.is_concrete(step.shape):
         return
 
     def gives(op: Op) -> str | None:
         outcome = outcome_of(op, step.shape)
         return f"gives {outcome.text()}" if outcome.groups else None
 
-    readings: dict[str, str | None] = {}
-    for dialect, ops in constructors.items():
-        with contextlib.suppress(SliceError):
-            readings[dialect] = gives(ops["Squeeze"](axes if isinstance(axes, tuple) else [axes]))
-    if UNKNOWN not in (axes if isinstance(axes, tuple) else ()):
-        yield from _sentences("On this shape", gives(step.op), readings, with_refusals=True)
+    sketch = Sketch((), tuple(map(Entry, axes)))
+    others = _made(
+        {
+            each.dialect: (each, sketch)
+            for each in all_spellings()
+            if each.kind == OpKind.SQUEEZE and (each.placement == "named" or len(axes) == 1)
+        }
+    )
+    readings = {label: gives(op) for label, op in others.items()}
+    yield from _sentences("On this shape", gives(step.op), readings, with_refusals=True)
 
 
 def _made(calls: Calls) -> dict[str, Op]:
     """Those that the frameworks accept before they see a shape."""
     ops = {}
-    for label, (dialect, name, args) in calls.items():
+    for label, (spelling, sketch) in calls.items():
         with contextlib.suppress(SliceError):
-            ops[label] = constructors[dialect][name](**args)
+            ops[label] = spelling.make(sketch)
     return ops
 
 
@@ -217,7 +175,7 @@ def _takes(op: Op, length: int) -> str | None:
     return f"takes {words.elements(taken, Ruler(length))}"
 
 
-def _cuts(op: Op, length: int) -> str | None:
+def _sizes(op: Op, length: int) -> str | None:
     runs = trace_pieces(op, 1, length)
     if runs is None:
         return None

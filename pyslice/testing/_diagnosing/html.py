@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from pyslice._explain.render import markup
 from pyslice._explain.render.pictures import picture
-from pyslice.testing._diagnosing.report import Report, facts
+from pyslice.testing._diagnosing.findings import Findings, facts
 from pyslice.testing._running.trials import Failure
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Findings) -> str:
     body = _pass(report) if report.smallest is None else _failure(report, report.smallest)
     notes = (markup.paragraph(note, faint=True) for note in report._notes())
     return markup.card(markup.headline(report._headline, report._settings), *body, *notes)
 
 
-def _pass(report: Report) -> Iterator[markup.Html]:
+def _pass(report: Findings) -> Iterator[markup.Html]:
     yield markup.note(report._scope, "ok")
     table = markup.table(["edge class", "passing cases"], report.coverage.items())
     yield _folded(report._covered, table)
@@ -26,7 +26,7 @@ def _folded(summary: str, content: markup.Html) -> markup.Html:
     return markup.element("details", markup.element("summary", summary), content)
 
 
-def _failure(report: Report, failure: Failure) -> Iterator[markup.Html]:
+def _failure(report: Findings, failure: Failure) -> Iterator[markup.Html]:
     *rows, (_, problem) = facts(failure)
     yield markup.table(["", report._case_title], rows)
     yield markup.note(problem, "error")

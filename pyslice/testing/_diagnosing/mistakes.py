@@ -3,17 +3,22 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from pyslice._dialects import sketch as sk
-from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._dialects import all_spellings, spelling_of
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import OpKind
 from pyslice._errors import SliceError
 from pyslice._index import index
 from pyslice._pyslice import Plan, constructors
 from pyslice.testing._case import Case, plans_of
-from pyslice.testing._recipes import RECIPES, Recipe
 
 Plans = list[Plan] | None  # None for a refusal
 # From an entry and the length of its axis.
 EntryChange = Callable[[Entry, int], Entry]
+# A report names only a few of the frameworks that a kernel behaves like: these before the rest.
+_BEST_KNOWN = ["numpy", "tf", "onnx", "onnxruntime", "torch", "jax", "tflite", "openvino"]
+_BEST_KNOWN += ["paddle", "migraphx"]
 
 
 class NotApplicable(Exception):
@@ -28,25 +33,25 @@ class Reading(NamedTuple):
 
 def readings(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Iterator[Reading]:
     """In order of preference, where several fit equally well."""
-    recipe = case._recipe
-    yield from _frameworks(case._constructor, recipe)
-    for text, change in _ENTRY_CHANGES.items() if recipe.fields else ():
-        yield _of_sketch(text, _each_entry(recipe, change))
+    spelling = case._spelling
+    yield from _frameworks(spelling)
+    for text, change in _ENTRY_CHANGES.items() if spelling.fields else ():
+        yield _of_sketch(text, _each_entry(spelling, change))
     for text, sketch_change in _SKETCH_CHANGES.items():
         yield _of_sketch(text, sketch_change)
-    if recipe.has_masks:
-        yield _of_sketch("mask bits were matched to axes, not entries", _masks_by_axis(recipe))
-    for text, cut, as_cut, dialect, name in _CUT_CHANGES:
-        yield _as_other_cut(text, cut, as_cut, constructors[dialect][name])
+    if spelling.has_masks:
+        yield _of_sketch("mask bits were matched to axes, not entries", _masks_by_axis(spelling))
+    for text, form, as_form, dialect, name in _SPLIT_CHANGES:
+        yield _as_other_form(text, form, as_form, constructors[dialect][name])
     yield Reading(REMEMBERED, lambda other: _remembered(other, first_shapes))
 
 
 def _resolve(constructor: type[Any], sketch: Sketch) -> Plans:
-    recipe = RECIPES[constructor.dialect][constructor.name]
-    if sketch.cut == sk.COUNT and sketch.cuts[0] > 2**12:
+    spelling = spelling_of(constructor)
+    if sketch.split_form == sk.COUNT and sketch.split_values[0] > 2**12:
         raise NotApplicable
     try:
-        return plans_of(constructor(**recipe.spell(recipe.tidy(sketch))), sketch.shape)
+        return plans_of(spelling.make(spelling.tidy(sketch)), sketch.shape)
     except SliceError:
         return None
 
@@ -61,23 +66,25 @@ def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Reading:
     return Reading(text, plans)
 
 
-def _frameworks(own: type[Any], recipe: Recipe) -> Iterator[Reading]:
-    if recipe.family == "clamped" and recipe.names_axes:
+def _frameworks(own: Spelling) -> Iterator[Reading]:
+    if own.kind == OpKind.RANGE and own.names_axes:
         yield Reading("numpy", _as_numpy, is_framework=True)
-    for dialect, recipes in RECIPES.items():
-        for name, other in recipes.items():
-            is_alike = (other.family, other.placement) == (recipe.family, recipe.placement)
-            if is_alike and (dialect, name) != (own.dialect, own.name):
-                label = dialect if name in (own.name, "Index") else f"{dialect}.{name}"
-                yield Reading(label, _as_op(constructors[dialect][name], other), is_framework=True)
+    for other in all_spellings(_BEST_KNOWN):
+        if other is not own and (other.kind, other.placement) == (own.kind, own.placement):
+            is_plain = other.name == own.name or other.index_name
+            label = other.dialect if is_plain else f"{other.dialect}.{other.name}"
+            yield Reading(label, _as_op(other), is_framework=True)
 
 
-def _as_op(constructor: type[Any], recipe: Recipe) -> Callable[[Case], Plans]:
+def _as_op(spelling: Spelling) -> Callable[[Case], Plans]:
     def plans(case: Case) -> Plans:
         sketch = case._sketch
-        if recipe.tidy(sketch).entries != sketch.entries or sketch.cut not in ("", *recipe.cuts):
+        if spelling.tidy(sketch).entries != sketch.entries or sketch.split_form not in (
+            "",
+            *spelling.split_forms,
+        ):
             raise NotApplicable
-        return _resolve(constructor, sketch)
+        return _resolve(spelling.constructor, sketch)
 
     return plans
 
@@ -85,8 +92,8 @@ def _as_op(constructor: type[Any], recipe: Recipe) -> Callable[[Case], Plans]:
 def _as_numpy(case: Case) -> Plans:
     sketch = case._sketch
     entries = [Entry().marked(sk.BEGIN, sk.END)] * len(sketch.shape)
-    for entry, axis in zip(sketch.entries, case._recipe.axes_met(sketch), strict=True):
-        if axis is None or "start" not in case._recipe.fields or sk.DECREASE in entry.marks:
+    for entry, axis in zip(sketch.entries, case._spelling.axes_met(sketch), strict=True):
+        if axis is None or "start" not in case._spelling.fields or sk.DECREASE in entry.marks:
             raise NotApplicable
         entries[axis] = entry
     return _resolve(constructors["numpy"]["Index"], Sketch(sketch.shape, tuple(entries)))
@@ -99,7 +106,7 @@ def _remembered(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Plans:
     first = first_shapes.get(case._call, case.shape)
     if case.op is None or first == case.shape or len(first) != len(case.shape):
         raise NotApplicable
-    met = case._recipe.axes_met(case._sketch)
+    met = case._spelling.axes_met(case._sketch)
 
     def kept(plan: Plan) -> tuple[Any, ...]:
         if None in plan.index:
@@ -114,9 +121,9 @@ def _remembered(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Plans:
         return None
 
 
-def _each_entry(recipe: Recipe, change: EntryChange) -> Callable[[Sketch], Sketch]:
+def _each_entry(spelling: Spelling, change: EntryChange) -> Callable[[Sketch], Sketch]:
     def changed(sketch: Sketch) -> Sketch:
-        pairs = zip(sketch.entries, recipe.axes_met(sketch), strict=True)
+        pairs = zip(sketch.entries, spelling.axes_met(sketch), strict=True)
         entries = (change(e, 0 if axis is None else sketch.shape[axis]) for e, axis in pairs)
         return sketch._replace(entries=tuple(entries))
 
@@ -251,13 +258,13 @@ _SKETCH_CHANGES: dict[str, Callable[[Sketch], Sketch]] = {
     "keepdims was ignored": lambda s: s._replace(options=s.options - {sk.NO_KEEPDIMS}),
     "a mask bit past the last entry added an axis": lambda s: s._replace(
         entries=s.entries
-        + (Entry().marked(sk.NEW_AXIS),) * (f"{sk.NEW_AXIS} past the last entry" in s.options),
+        + (Entry().marked(sk.NEW_AXIS),) * (sk.STRAY_BIT[sk.NEW_AXIS] in s.options),
         options=s.options - sk.STRAY_BITS.keys(),
     ),
 }
 
 
-def _masks_by_axis(recipe: Recipe) -> Callable[[Sketch], Sketch]:
+def _masks_by_axis(spelling: Spelling) -> Callable[[Sketch], Sketch]:
     opens = frozenset((sk.BEGIN, sk.END))
 
     def changed(sketch: Sketch) -> Sketch:
@@ -266,24 +273,24 @@ def _masks_by_axis(recipe: Recipe) -> Callable[[Sketch], Sketch]:
             entry
             if axis is None
             else entry._replace(marks=entry.marks - opens | bits.get(axis, set()))
-            for entry, axis in zip(sketch.entries, recipe.axes_met(sketch), strict=True)
+            for entry, axis in zip(sketch.entries, spelling.axes_met(sketch), strict=True)
         )
         return sketch._replace(entries=tuple(entries))
 
     return changed
 
 
-_CUT_CHANGES = (
+_SPLIT_CHANGES = (
     ("the count was read as a size", sk.COUNT, sk.SIZE, "torch", "Split"),
     ("the size was read as a count", sk.SIZE, sk.COUNT, "numpy", "ArraySplit"),
     ("the sizes were read as positions to cut at", sk.SIZES, sk.INDICES, "numpy", "Split"),
 )
 
 
-def _as_other_cut(text: str, cut: str, as_cut: str, constructor: type[Any]) -> Reading:
+def _as_other_form(text: str, form: str, as_form: str, constructor: type[Any]) -> Reading:
     def plans(case: Case) -> Plans:
-        if case._sketch.cut != cut:
+        if case._sketch.split_form != form:
             raise NotApplicable
-        return _resolve(constructor, case._sketch._replace(cut=as_cut))
+        return _resolve(constructor, case._sketch._replace(split_form=as_form))
 
     return Reading(text, plans)

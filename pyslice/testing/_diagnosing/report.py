@@ -1,168 +1,25 @@
-"""What `check` found, as data and as text."""
+"""What `check` returns or raises."""
 
-import textwrap
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from pyslice.testing._case import Case
-from pyslice.testing._edges import BACKWARD
-from pyslice.testing._running.trials import SHAPE_ASPECTS, Failure
-from pyslice.testing._values import dtype_name
-
-_IDS_SHOWN = 4
-_WIDTH = 96
+from pyslice.testing._diagnosing.findings import Findings
+from pyslice.testing._diagnosing.text import report_text
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Report:
+class Report(Findings):
     """The outcome of `check`. It prints as text, and shows as HTML in a notebook."""
 
     __module__ = "pyslice.testing"
 
-    passed: tuple[Case, ...]
-    failures: tuple[Failure, ...]
-    known_failures: tuple[Failure, ...] = ()
-    unused_marks: tuple[str, ...] = ()
-    smallest: Failure | None = None
-    causes: tuple[str, ...] = ()
-    snippet: str | None = None
-    _name: str = ""
-    _settings: str = ""
-    _classes: frozenset[str] = frozenset()
-    _origin: Case | None = None  # the drawn case that `smallest` came from
-    _patterns: tuple[str, ...] = ()
-    _aspects: tuple[str, ...] = ()
-
-    @property
-    def coverage(self) -> Mapping[str, int]:
-        """For each edge class that a passing case is in, how many are."""
-        return dict(sorted(Counter(edge for case in self.passed for edge in case.edges).items()))
-
-    @property
-    def missed(self) -> tuple[str, ...]:
-        """The op's edge classes that no passing case is in."""
-        return tuple(sorted(self._classes - self.coverage.keys()))
-
     def __repr__(self) -> str:
-        lines = [f"{self._headline} ({self._settings})" if self._settings else self._headline]
-        lines += self._pass_lines() if self.smallest is None else self._failure_lines(self.smallest)
-        return "\n".join([*lines, *map(_wrapped, self._notes())])
+        return report_text(self)
 
     def _repr_html_(self) -> str:
         from pyslice.testing._diagnosing.html import report_html
 
         return report_html(self)
-
-    @property
-    def _headline(self) -> str:
-        total = len(self.passed) + len(self.failures) + len(self.known_failures)
-        if total == 1:
-            return f"{self._name}: the case {'passed' if self.passed else 'failed'}"
-        if self.failures:
-            return f"{self._name}: {len(self.failures)} of {total} cases failed"
-        known = f", {len(self.known_failures)} known failures" if self.known_failures else ""
-        return f"{self._name}: {len(self.passed)} cases passed{known}"
-
-    @property
-    def _scope(self) -> str:
-        dtypes = sorted({dtype_name(case.dtype) for case in self.passed})
-        return f"Compared: {', '.join(self._aspects)}. Dtypes: {', '.join(dtypes) or 'none'}."
-
-    @property
-    def _covered(self) -> str:
-        count = len(self.coverage)
-        return f"Covered {count} of {count + len(self.missed)} edge classes"
-
-    def _pass_lines(self) -> Iterator[str]:
-        yield self._scope
-        yield _wrapped(f"{self._covered}: {_listed(self.coverage)}.")
-        if self.missed:
-            yield _wrapped(f"Not covered: {_listed(self.missed)}.")
-
-    def _failure_lines(self, failure: Failure) -> Iterator[str]:
-        yield from ("", f"{self._case_title}:")
-        for label, text in facts(failure):
-            yield f"  {label:<9} {textwrap.indent(text, ' ' * 12).lstrip()}"
-        yield ""
-        yield from (f"Likely cause: {cause}" for cause in self.causes)
-        yield from self._patterns
-        yield from [""] * bool(self.causes or self._patterns)
-        yield from ("To reproduce:", textwrap.indent(self.snippet or "", "    "), "")
-
-    @property
-    def _case_title(self) -> str:
-        assert self._origin is not None
-        if self.smallest is not None and self.smallest.case == self._origin:
-            alone = len(self.failures) == 1
-            return f"{'The' if alone else 'Smallest'} failing case, {self._origin.id}"
-        return f"Smallest failing case, shrunk from {self._origin.id}"
-
-    def _notes(self) -> Iterator[str]:
-        if len(self.failures) > 1:
-            ids = [failure.case.id for failure in self.failures[:_IDS_SHOWN]]
-            rest = len(self.failures) - len(ids)
-            more = f" and {rest} more, all in this error's .report.failures" if rest else ""
-            yield f"Failing ids: {', '.join(ids)}{more}"
-        if self.unused_marks:
-            yield f"Marked as known, but no such case failed: {'; '.join(self.unused_marks)}"
-
-
-def facts(failure: Failure) -> Iterator[tuple[str, str]]:
-    """The rows that describe a failure."""
-    case = failure.case
-    yield "op", case._call
-    if failure.aspect in SHAPE_ASPECTS:
-        real = f", standing for {case.shape}" if failure.aspect == "unknown dims" else ""
-        yield "shape", f"{failure._given}{real}"
-    elif failure.aspect == "gradient":
-        yield "shape", str(case.shape)
-        yield "dy", _pieces(failure._given)
-    else:
-        yield "x", _pieces([failure._given])
-    if failure._expected is None:
-        yield "expected", f"a refusal: {case.error}"
-    else:
-        yield "expected", _pieces(failure._expected)
-    if failure._got is not None:
-        yield "got", _pieces(failure._got)
-    subject = "the shape function" if failure.aspect in SHAPE_ASPECTS else f"the {failure.aspect}"
-    is_of_kernel = failure.aspect in ("result", "refusal", "extreme values")
-    yield "problem", failure.problem if is_of_kernel else f"in {subject}, {failure.problem}"
-
-
-def _pieces(pieces: list[Any]) -> str:
-    shown = [_piece(piece) for piece in pieces[:6]]
-    rest = len(pieces) - len(shown)
-    return "\n".join(shown + [f"and {rest} more pieces"] * bool(rest)) or "no pieces"
-
-
-def _piece(piece: Any) -> str:
-    if isinstance(piece, tuple):
-        return str(piece)
-    header = f"{dtype_name(piece.dtype)} {piece.shape}"
-    values = np.array2string(
-        piece, max_line_width=80, threshold=60, edgeitems=2, separator=", ", floatmode="unique"
-    )
-    return f"{header} {values}" if "\n" not in values else f"{header}\n{values}"
-
-
-def _listed(names: Collection[str]) -> str:
-    """The spaces inside a name are hidden from the wrapping, so that it stays on one line."""
-    shown = (
-        f"{name} (both ways)" if name + BACKWARD in names else name
-        for name in names
-        if not (name.endswith(BACKWARD) and name.removesuffix(BACKWARD) in names)
-    )
-    return "; ".join(name.replace(" ", "\0") for name in shown) or "none"
-
-
-def _wrapped(text: str) -> str:
-    lines = textwrap.wrap(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-    return "\n".join(lines).replace("\0", " ")
 
 
 class CheckError(AssertionError):

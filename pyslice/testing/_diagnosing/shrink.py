@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from pyslice._dialects import sketch as sk
-from pyslice._dialects.sketch import Entry, Sketch, spliced
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch, spliced
+from pyslice._dialects.common.spelling import Spelling
 from pyslice.testing._case import Case, admit
 from pyslice.testing._limits import Limits
-from pyslice.testing._recipes import Recipe
 from pyslice.testing._running.trials import Failure, Subject
 
 _MAX_TRIES = 600  # cases run while shrinking
@@ -18,11 +18,14 @@ _LANDMARKS = (sk.INT32_MAX, 2**31, 2**32, 2**32 + 1, sk.INT32_MIN, sk.INT32_MIN 
 
 def _size(sketch: Sketch) -> tuple[int, ...]:
     """An order in which the case that is easiest to read comes first."""
-    values = [*sketch.cuts, *(v for e in sketch.entries for v in (e.start, e.stop, e.step - 1))]
+    values = [
+        *sketch.split_values,
+        *(v for e in sketch.entries for v in (e.start, e.stop, e.step - 1)),
+    ]
     return (
         len(sketch.shape),
         0 in sketch.shape,
-        len(sketch.entries) + len(sketch.cuts),
+        len(sketch.entries) + len(sketch.split_values),
         sum(sketch.shape),
         sum(len(entry.marks) for entry in sketch.entries) + len(sketch.options),
         sum(2 * abs(entry.axis) + (entry.axis < 0) for entry in sketch.entries),
@@ -65,9 +68,9 @@ def smallest(
 
 
 def _smaller_cases(case: Case, limits: Limits) -> Iterator[Case]:
-    recipe, size = case._recipe, _size(case._sketch)
+    spelling, size = case._spelling, _size(case._sketch)
     first_dtype = [(case._sketch, limits.dtypes[0])] if case.dtype != limits.dtypes[0] else []
-    sketches = map(recipe.tidy, _simpler(recipe, case._sketch))
+    sketches = map(spelling.tidy, _simpler(spelling, case._sketch))
     smaller = ((sketch, case.dtype) for sketch in sketches if _size(sketch) < size)
     for sketch, dtype in itertools.chain(first_dtype, smaller):
         other = admit(case._constructor, sketch, limits, dtype)
@@ -75,13 +78,13 @@ def _smaller_cases(case: Case, limits: Limits) -> Iterator[Case]:
             yield other
 
 
-def _simpler(recipe: Recipe, sketch: Sketch) -> Iterator[Sketch]:
-    met = recipe.axes_met(sketch)
+def _simpler(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
+    met = spelling.axes_met(sketch)
     for axis in reversed(range(len(sketch.shape))):
-        yield _without_axis(recipe, sketch, axis, met)
+        yield _without_axis(spelling, sketch, axis, met)
     for place in range(len(sketch.entries)):
         yield sketch.with_entry(place)
-    yield from _fewer_cuts(sketch, met)
+    yield from _fewer_split_values(sketch, met)
     for axis, length in enumerate(sketch.shape):
         for shorter in dict.fromkeys((1, 2, 3, length // 2, length - 2, length - 1)):
             if 0 < shorter < length or (length == 0 and shorter > 0):
@@ -91,12 +94,12 @@ def _simpler(recipe: Recipe, sketch: Sketch) -> Iterator[Sketch]:
     for place, entry in enumerate(sketch.entries):
         for other in _simpler_entries(entry, met[place]):
             yield sketch.with_entry(place, other)
-    for place, value in enumerate(sketch.cuts):
+    for place, value in enumerate(sketch.split_values):
         for other_value in _simpler_values(value):
-            yield sketch._replace(cuts=spliced(sketch.cuts, place, other_value))
+            yield sketch._replace(split_values=spliced(sketch.split_values, place, other_value))
 
 
-def _without_axis(recipe: Recipe, sketch: Sketch, axis: int, met: list[int | None]) -> Sketch:
+def _without_axis(spelling: Spelling, sketch: Sketch, axis: int, met: list[int | None]) -> Sketch:
     rank = len(sketch.shape)
 
     def renumbered(entry: Entry) -> Entry:
@@ -105,16 +108,16 @@ def _without_axis(recipe: Recipe, sketch: Sketch, axis: int, met: list[int | Non
         return entry._replace(axis=entry.axis + (entry.axis + rank < axis))
 
     kept = (entry for entry, its in zip(sketch.entries, met, strict=True) if its != axis)
-    entries = tuple(map(renumbered, kept) if recipe.names_axes else kept)
+    entries = tuple(map(renumbered, kept) if spelling.names_axes else kept)
     return sketch.with_length(axis)._replace(entries=entries)
 
 
-def _fewer_cuts(sketch: Sketch, met: list[int | None]) -> Iterator[Sketch]:
-    if sketch.cut not in (sk.SIZES, sk.INDICES):
+def _fewer_split_values(sketch: Sketch, met: list[int | None]) -> Iterator[Sketch]:
+    if sketch.split_form not in (sk.SIZES, sk.INDICES):
         return
-    for place, value in enumerate(sketch.cuts):
+    for place, value in enumerate(sketch.split_values):
         for others in ((), (1,), (value // 2,), (value - 1,)):
-            changed = sketch._replace(cuts=spliced(sketch.cuts, place, *others))
+            changed = sketch._replace(split_values=spliced(sketch.split_values, place, *others))
             yield changed
             if met[0] is not None and 0 <= value - sum(others) <= sketch.shape[met[0]]:
                 yield changed.with_length(met[0], sketch.shape[met[0]] - value + sum(others))
@@ -137,9 +140,9 @@ def _shortened(sketch: Sketch, axis: int, shorter: int, met: list[int | None]) -
     for start in dict.fromkeys((moved(entry.start), entry.start, 0)):
         for stop in dict.fromkeys((moved(entry.stop), entry.stop, shorter)):
             yield base.with_entry(place, entry._replace(start=start, stop=stop))
-    for number, value in enumerate(sketch.cuts):
+    for number, value in enumerate(sketch.split_values):
         for other in (moved(value), value - 1, 2):
-            yield base._replace(cuts=spliced(sketch.cuts, number, other))
+            yield base._replace(split_values=spliced(sketch.split_values, number, other))
 
 
 def _simpler_entries(entry: Entry, axis: int | None) -> Iterator[Entry]:

@@ -9,10 +9,12 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from pyslice._dialects import sketch as sk
-from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import OpKind
+from pyslice.testing._generating.bounds import far_values, near_values
 from pyslice.testing._limits import Limits
-from pyslice.testing._recipes import Recipe
 
 _T = TypeVar("_T")
 # Around the widths of vector registers, and past what 8 bits can count.
@@ -56,29 +58,31 @@ class _Axis(NamedTuple):
 class Drawer:
     """Draws sketches that are mostly valid, and mostly within the limits."""
 
-    def __init__(self, recipe: Recipe, limits: Limits) -> None:
-        self.recipe = recipe
+    def __init__(self, spelling: Spelling, limits: Limits) -> None:
+        self.spelling = spelling
         self.limits = limits
-        self.far = sk.far_values(limits.index_bits)
-        self.marks = () if recipe.has_masks and not limits.masks else recipe.marks
-        self.backward = recipe.backward and limits.negative_steps
+        self.far = far_values(limits.index_bits)
+        self.marks = () if spelling.has_masks and not limits.masks else spelling.marks
+        self.backward = spelling.backward and limits.negative_steps
 
     def sketch(self, source: Source) -> Sketch:
-        recipe = self.recipe
-        options = frozenset(option for option in recipe.options if self._wants(source, option))
-        needs_axis = recipe.placement == "single" and recipe.family != "unsqueeze"
+        spelling = self.spelling
+        options = frozenset(option for option in spelling.options if self._wants(source, option))
+        needs_axis = spelling.placement == "single" and spelling.kind != OpKind.UNSQUEEZE
         least = min(max(self.limits.min_rank, needs_axis), self.limits.top_rank)
         axes = source.several(lambda s: self._axis(s, options), least, self.limits.top_rank)
         sketch = Sketch(tuple(axis.length for axis in axes), options=options)
-        if recipe.family == "unsqueeze":
+        if spelling.kind == OpKind.UNSQUEEZE:
             return sketch._replace(entries=self._new_axes(source, len(axes)))
-        if recipe.placement == "listed":
+        if spelling.placement == "listed":
             return sketch._replace(entries=self._listed(source, axes))
-        if recipe.placement == "every":
+        if spelling.placement == "every":
             return sketch._replace(entries=tuple(axis.entry for axis in axes))
         sketch = sketch._replace(entries=self._named(axes, sk.NO_AXES in options))
         return (
-            self._cut(source, sketch) if recipe.family == "split" and axes else self._uncut(sketch)
+            self._split(source, sketch)
+            if spelling.kind == OpKind.SPLIT and axes
+            else self._least_split(sketch)
         )
 
     def _wants(self, source: Source, option: str) -> bool:
@@ -89,7 +93,7 @@ class Drawer:
     def _length(self, source: Source) -> int:
         if self.limits.min_rank > 5 and not source.chance(400 // self.limits.min_rank):
             return 1
-        if self.recipe.family == "squeeze" and not source.chance(55):
+        if self.spelling.kind == OpKind.SQUEEZE and not source.chance(55):
             return 1
         if source.chance(9):
             return source.choice(_LONG_LENGTHS + (0,) * 6 * self.limits.empty)
@@ -97,11 +101,11 @@ class Drawer:
 
     def _axis(self, source: Source, options: frozenset[str]) -> _Axis:
         length = self._length(source)
-        entry = self._entry(source, length, options) if self.recipe.fields else Entry()
-        if not self.recipe.names_axes:
+        entry = self._entry(source, length, options) if self.spelling.fields else Entry()
+        if not self.spelling.names_axes:
             has_new = sk.NEW_AXIS in self.marks and source.chance(12)
             return _Axis(length, entry, False, False, 0, self._ignored(source) if has_new else None)
-        is_unfit = self.recipe.family == "squeeze" and length != 1
+        is_unfit = self.spelling.kind == OpKind.SQUEEZE and length != 1
         skipped = source.chance(90 if is_unfit else 30)
         return _Axis(length, entry, skipped, source.chance(35), source.integer(0, 3), None)
 
@@ -109,7 +113,7 @@ class Drawer:
         numbered = list(enumerate(axes))
         if leading:
             chosen = list(itertools.takewhile(lambda pair: not pair[1].skipped, numbered))
-        elif self.recipe.placement == "single":
+        elif self.spelling.placement == "single":
             chosen = sorted(numbered, key=lambda pair: (pair[1].skipped, pair[1].order))[:1]
         else:
             chosen = sorted((p for p in numbered if not p[1].skipped), key=lambda p: p[1].order)
@@ -128,7 +132,7 @@ class Drawer:
         return tuple(itertools.chain(*groups))
 
     def _new_axes(self, source: Source, rank: int) -> tuple[Entry, ...]:
-        most = 1 if self.recipe.placement == "single" else 3
+        most = 1 if self.spelling.placement == "single" else 3
         picks = source.several(lambda s: (s.integer(0, rank + 2), s.chance(35)), 1, most)
         places = list(range(rank + len(picks)))
         return tuple(
@@ -138,7 +142,7 @@ class Drawer:
 
     def _ignored(self, source: Source, mask: str = sk.NEW_AXIS) -> Entry:
         """An entry whose numbers, and lesser masks, mean nothing."""
-        if not self.recipe.has_masks or not source.chance(60):
+        if not self.spelling.has_masks or not source.chance(60):
             return Entry().marked(mask)
         lesser = [other for other in sk.MASKS if other != sk.ELLIPSIS and source.chance(15)]
         step = source.choice([1, 2, 0] + [-1] * self.backward)
@@ -146,10 +150,10 @@ class Drawer:
 
     def bound(self, source: Source, length: int) -> int:
         """Any value, with the edges of the axis and of the index type most likely."""
-        return source.choice((*sk.near_values(length), 1, -2, length + 3, -length - 3, *self.far))
+        return source.choice((*near_values(length), 1, -2, length + 3, -length - 3, *self.far))
 
     def _step(self, source: Source, options: frozenset[str]) -> int:
-        if "step" not in self.recipe.fields or sk.NO_STEPS in options:
+        if "step" not in self.spelling.fields or sk.NO_STEPS in options:
             return 1
         backward = self.backward and source.chance(40)
         if source.chance(4):
@@ -159,8 +163,8 @@ class Drawer:
     def _entry(self, source: Source, length: int, options: frozenset[str]) -> Entry:
         step = self._step(source, options)
         first = source.integer(0, max(length - 1, 0))
-        if self.recipe.family != "clamped":
-            return self._window(source, length, first, step)
+        if self.spelling.kind != OpKind.RANGE:
+            return self._sized(source, length, first, step)
         if sk.SHRINK in self.marks and length and source.chance(20):
             index = first - length * source.chance(40)
             junk = [mask for mask in (sk.BEGIN, sk.END) if source.chance(15)]
@@ -194,47 +198,53 @@ class Drawer:
 
         return Entry(0, spell(start), spell(stop), step)
 
-    def _window(self, source: Source, length: int, start: int, step: int) -> Entry:
-        family = self.recipe.family
-        if family != "index" and self.limits.empty and source.chance(6):
+    def _sized(self, source: Source, length: int, start: int, step: int) -> Entry:
+        kind = self.spelling.kind
+        if kind != OpKind.SELECT and self.limits.empty and source.chance(6):
             start, size = source.choice((start, length)), 0
         else:
             size = source.integer(min(1, length), length - start)
-        if family == "inside":
+        if kind == OpKind.CHECKED_RANGE:
             return Entry(0, start, start + size, step)
-        if family == "sized":
+        if kind == OpKind.SIZED:
             return Entry(0, start, -1 if source.chance(25) else size)
-        if family == "sliding" and source.chance(50):
+        if kind == OpKind.SLIDING and source.chance(50):
             return Entry(0, self.bound(source, length), size)
         return Entry(0, start - length * (start < length and source.chance(40)), size)
 
-    def _uncut(self, sketch: Sketch) -> Sketch:
-        if self.recipe.family != "split":
+    def _least_split(self, sketch: Sketch) -> Sketch:
+        if self.spelling.kind != OpKind.SPLIT:
             return sketch
-        cut = self.recipe.cuts[0]
-        return sketch._replace(entries=(Entry(),), cut=cut, cuts=() if cut == sk.UNSAID else (1,))
+        form = self.spelling.split_forms[0]
+        return sketch._replace(
+            entries=(Entry(),), split_form=form, split_values=() if form == sk.UNSAID else (1,)
+        )
 
-    def _cut(self, source: Source, sketch: Sketch) -> Sketch:
+    def _split(self, source: Source, sketch: Sketch) -> Sketch:
         axis = sketch.entries[0].axis % len(sketch.shape)
         length = sketch.shape[axis]
-        cut = source.choice(self.recipe.cuts)
-        cuts: list[int] = [length] if cut == sk.LENGTH else []
-        if cut == sk.SIZES:
-            cuts = source.several(self._size, 1, 5)
-            length = sum(cuts) + source.chance(8)  # a longer axis, where its tail may be dropped
+        form = source.choice(self.spelling.split_forms)
+        values: list[int] = [length] if form == sk.LENGTH else []
+        if form == sk.SIZES:
+            values = source.several(self._size, 1, 5)
+            length = sum(values) + source.chance(8)  # a longer axis, where its tail may be dropped
             if source.chance(20):
-                cuts[source.integer(0, len(cuts) - 1)] = -1
-        elif cut == sk.INDICES:
-            cuts = source.several(lambda s: self._cut_index(s, length), 0, 4)
-            cuts = sorted(cuts) if source.chance(50) else cuts
-        elif cut in (sk.COUNT, sk.SIZE):
-            cuts = [source.integer(1, 6)]
-            length = length * cuts[0] + (source.integer(0, cuts[0] - 1) if source.chance(40) else 0)
-            length = source.integer(1, cuts[0]) if source.chance(10) else length
-        return sketch.with_length(axis, length)._replace(cut=cut, cuts=tuple(cuts))
+                values[source.integer(0, len(values) - 1)] = -1
+        elif form == sk.INDICES:
+            values = source.several(lambda s: self._split_index(s, length), 0, 4)
+            values = sorted(values) if source.chance(50) else values
+        elif form in (sk.COUNT, sk.SIZE):
+            values = [source.integer(1, 6)]
+            length = length * values[0] + (
+                source.integer(0, values[0] - 1) if source.chance(40) else 0
+            )
+            length = source.integer(1, values[0]) if source.chance(10) else length
+        return sketch.with_length(axis, length)._replace(
+            split_form=form, split_values=tuple(values)
+        )
 
     def _size(self, source: Source) -> int:
         return 0 if self.limits.empty and source.chance(8) else self._length(source)
 
-    def _cut_index(self, source: Source, length: int) -> int:
+    def _split_index(self, source: Source, length: int) -> int:
         return self.bound(source, length) if source.chance(35) else source.integer(0, length)

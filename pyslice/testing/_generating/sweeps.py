@@ -3,10 +3,12 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from pyslice._dialects import sketch as sk
-from pyslice._dialects.sketch import Entry, Sketch
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry, Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import OpKind
+from pyslice.testing._generating.bounds import far_values, near_values
 from pyslice.testing._limits import Limits
-from pyslice.testing._recipes import Recipe
 
 _D = 5
 _LONGEST = 1100
@@ -26,43 +28,43 @@ _SHAPES: list[tuple[int, ...]] = [
 ]
 
 
-def sweep(recipe: Recipe, limits: Limits) -> Iterator[Sketch]:
-    far = sk.far_values(limits.index_bits)
+def sweep(spelling: Spelling, limits: Limits) -> Iterator[Sketch]:
+    far = far_values(limits.index_bits)
     top = limits.top_rank
     shapes = [*_SHAPES, ((3, 2, 2, 3, 2, 2, 2) + (1,) * top)[:top][::-1]]
     sketches: Iterable[Sketch]
-    if recipe.family == "split":
-        sketches = itertools.chain(_cuts(recipe, far), _split_axes(recipe, shapes))
-    elif recipe.fields:
-        parts = (_one_axis(recipe, far), _marked(recipe), _many_axes(recipe, shapes))
+    if spelling.kind == OpKind.SPLIT:
+        sketches = itertools.chain(_splits(spelling, far), _split_axes(spelling, shapes))
+    elif spelling.fields:
+        parts = (_one_axis(spelling, far), _marked(spelling), _many_axes(spelling, shapes))
         sketches = itertools.chain(*parts)
     else:
-        sketches = _axis_lists(recipe, shapes)
+        sketches = _axis_lists(spelling, shapes)
     for sketch in sketches:
-        yield _padded(recipe, sketch, limits.min_rank)
+        yield _padded(spelling, sketch, limits.min_rank)
 
 
-def _padded(recipe: Recipe, sketch: Sketch, rank: int) -> Sketch:
+def _padded(spelling: Spelling, sketch: Sketch, rank: int) -> Sketch:
     """With leading axes that are taken whole, up to the lowest rank that the kernel has."""
     count = rank - len(sketch.shape)
     if count <= 0:
         return sketch
     lengths = ((2, 3) + (1,) * count)[:count]
-    if recipe.names_axes and not (sk.NO_AXES in sketch.options and recipe.fields):
+    if spelling.names_axes and not (sk.NO_AXES in sketch.options and spelling.fields):
         entries = [e._replace(axis=e.axis + count * (e.axis >= 0)) for e in sketch.entries]
     else:
         entries = [*(Entry(stop=length) for length in lengths), *sketch.entries]
     return sketch._replace(shape=lengths + sketch.shape, entries=tuple(entries))
 
 
-def _with_each_option(recipe: Recipe, sketch: Sketch) -> Iterator[Sketch]:
+def _with_each_option(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
     yield sketch
-    yield from map(sketch.with_options, recipe.options)
+    yield from map(sketch.with_options, spelling.options)
 
 
 def _bounds(far: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
     """Lengths, starts, stops and steps."""
-    near = (*sk.near_values(_D), 2, -3)
+    near = (*near_values(_D), 2, -3)
     yield from itertools.product([_D], near, near, (1, -1))
     yield from itertools.product([_D], (0, -1, *far[:2]), far, (1, -1))
     yield from itertools.product([_D], far, (0, 3, -_D - 1), (1, -1))
@@ -81,31 +83,31 @@ def _bounds(far: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
     yield from ((_LONGEST, -2, stop, -1) for stop in far if stop < 0)
 
 
-def _one_axis(recipe: Recipe, far: tuple[int, ...]) -> Iterator[Sketch]:
-    forms = [option for option in recipe.options if option in (sk.TENSOR_FORM, sk.OFFSET)]
+def _one_axis(spelling: Spelling, far: tuple[int, ...]) -> Iterator[Sketch]:
+    forms = [option for option in spelling.options if option in (sk.TENSOR_FORM, sk.OFFSET)]
     for length, start, stop, step in _bounds(far):
         sketch = Sketch((length,), (Entry(0, start, stop, step),))
         yield sketch
         if max(abs(start), abs(stop)) <= 2 and length == _D:
             yield from map(sketch.with_options, forms)
-    if recipe.takes_sizes:
+    if spelling.takes_sizes:
         yield Sketch((_D,), (Entry(0, _D - 1, 1),))
-        for start in (*sk.near_values(_D), *far):
+        for start in (*near_values(_D), *far):
             yield Sketch((_D,), (Entry(0, start, 1),))
 
 
-def _marked(recipe: Recipe) -> Iterator[Sketch]:
-    for count in range(1, len(recipe.marks) + 1):
-        for marks in itertools.combinations(recipe.marks, count):
+def _marked(spelling: Spelling) -> Iterator[Sketch]:
+    for count in range(1, len(spelling.marks) + 1):
+        for marks in itertools.combinations(spelling.marks, count):
             bounds = [(1, 3, 1), (3, 1, -1)] + [(-1, 0, 1), (1, 2, 1), (2, 0, 0)] * (count == 1)
             bounds += [(-1, 0, 1), (2, 1, -1)] * (sk.DECREASE in marks)
             if marks == (sk.END,):
                 yield Sketch((_LONGEST,), (Entry(start=1).marked(sk.END),))
             for start, stop, step in bounds:
                 yield Sketch((4,), (Entry(0, start, stop, step, frozenset(marks)),))
-    if recipe.placement != "listed":
+    if spelling.placement != "listed":
         return
-    for index in (*sk.near_values(_D), 2, -3, sk.INT32_MIN, sk.INT64_MIN):
+    for index in (*near_values(_D), 2, -3, sk.INT32_MIN, sk.INT64_MIN):
         yield Sketch((_D,), (Entry(0, index, index + 1).marked(sk.SHRINK),))
     yield Sketch((3, 4), (Entry().marked(sk.SHRINK), Entry(start=-1).marked(sk.SHRINK)))
     yield Sketch((1, 3), (Entry(stop=1), Entry(stop=1).marked(sk.SHRINK)))
@@ -119,59 +121,59 @@ def _marked(recipe: Recipe) -> Iterator[Sketch]:
         yield Sketch((4, 4, 4), (first, Entry(0, 1, 3).marked(mask), Entry(0, 1, 2)))
 
 
-def _part(recipe: Recipe, axis: int, length: int, pattern: int) -> Entry:
+def _part(spelling: Spelling, axis: int, length: int, pattern: int) -> Entry:
     """Some of an axis, and other elements of each axis, so that swapping them shows."""
     start = (axis + pattern) % 2 if length > 1 else 0
     stop = max(length - (axis + pattern) // 2 % 2, start + 1) if length else 0
-    if recipe.takes_sizes:
+    if spelling.takes_sizes:
         return Entry(axis, start, stop - start)
-    if pattern == 2 and recipe.backward:
+    if pattern == 2 and spelling.backward:
         return Entry(axis, stop - 1, -length - 1, -1 - axis % 2)
     return Entry(axis, start, stop, 1 + pattern % 2 * (1 + axis % 2))
 
 
-def _many_axes(recipe: Recipe, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
+def _many_axes(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
     yield Sketch(())
     yield Sketch((3,))
     for shape, pattern in itertools.product(shapes, range(3)):
-        entries = tuple(_part(recipe, axis, length, pattern) for axis, length in enumerate(shape))
+        entries = tuple(_part(spelling, axis, length, pattern) for axis, length in enumerate(shape))
         sketch = Sketch(shape, entries)
-        yield from _with_each_option(recipe, sketch) if shape == (3, 4) else [sketch]
+        yield from _with_each_option(spelling, sketch) if shape == (3, 4) else [sketch]
         if len(shape) < 2 or pattern != len(shape) % 3:
             continue
-        yield from _with_each_option(recipe, Sketch(shape, entries[:1]))
-        if recipe.names_axes:
+        yield from _with_each_option(spelling, Sketch(shape, entries[:1]))
+        if spelling.names_axes:
             negative = tuple(entry._replace(axis=entry.axis - len(shape)) for entry in entries)
             for chosen in (entries[::-1], entries[1:], negative[::-2], negative, negative[1:]):
                 yield Sketch(shape, chosen)
 
 
-def _axis_lists(recipe: Recipe, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
+def _axis_lists(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
     for shape in [(), (1,), (3,), (1, 3), (3, 1), (1, 2, 1), (2, 3, 4), (1, 0, 1), (1, 1)]:
-        rank = len(shape) + 2 * (recipe.family == "unsqueeze")
+        rank = len(shape) + 2 * (spelling.kind == OpKind.UNSQUEEZE)
         axes = range(-rank - 1, rank + 1)
-        yield from _with_each_option(recipe, Sketch(shape))
+        yield from _with_each_option(spelling, Sketch(shape))
         for axis in axes:
-            yield from _with_each_option(recipe, Sketch(shape, (Entry(axis),)))
+            yield from _with_each_option(spelling, Sketch(shape, (Entry(axis),)))
         if shape in [(1, 3), (1, 2, 1), (1, 1)]:
             for first, second in itertools.product(axes[1:-1], repeat=2):
                 yield Sketch(shape, (Entry(first), Entry(second)))
     for shape, axis in itertools.product(shapes, (0, -1)):
         yield Sketch(shape, (Entry(axis),))
-        if recipe.family == "squeeze" and shape:
+        if spelling.kind == OpKind.SQUEEZE and shape:
             yield Sketch(shape, (Entry(axis),)).with_length(axis % len(shape), 1)
             yield Sketch((1, *shape), (Entry(),))
 
 
-def _cut_values(cut: str, length: int, far: tuple[int, ...]) -> Iterable[tuple[int, ...]]:
-    if cut == sk.UNSAID:
+def _split_values(form: str, length: int, far: tuple[int, ...]) -> Iterable[tuple[int, ...]]:
+    if form == sk.UNSAID:
         return [()]
-    if cut == sk.LENGTH:
+    if form == sk.LENGTH:
         return [(length,), (length + 1,), (length - 1,)]
-    if cut in (sk.COUNT, sk.SIZE):
+    if form in (sk.COUNT, sk.SIZE):
         return [(number,) for number in (*range(-1, length + 3), *far * (length == _D))]
-    if cut == sk.INDICES:
-        near = sk.near_values(length)
+    if form == sk.INDICES:
+        near = near_values(length)
         pairs = itertools.product((*near, 2), repeat=2) if length == _D else [(1, 2), (2, 1)]
         return [(), *((index,) for index in (*near, *far * (length == _D), -3, 2)), *pairs]
     rest = length - 1
@@ -183,23 +185,25 @@ def _cut_values(cut: str, length: int, far: tuple[int, ...]) -> Iterable[tuple[i
     ]
 
 
-def _cuts(recipe: Recipe, far: tuple[int, ...]) -> Iterator[Sketch]:
-    for cut, length in itertools.product(recipe.cuts, (_D, 0, 1, 2, 4, 6, 7, 10)):
-        for cuts in _cut_values(cut, length, far):
-            sketch = Sketch((length,), (Entry(),), cut=cut, cuts=cuts)
-            yield from _with_each_option(recipe, sketch) if length in (_D, 6) else [sketch]
+def _splits(spelling: Spelling, far: tuple[int, ...]) -> Iterator[Sketch]:
+    for form, length in itertools.product(spelling.split_forms, (_D, 0, 1, 2, 4, 6, 7, 10)):
+        for values in _split_values(form, length, far):
+            sketch = Sketch((length,), (Entry(),), split_form=form, split_values=values)
+            yield from _with_each_option(spelling, sketch) if length in (_D, 6) else [sketch]
             if length == 4:
-                yield sketch.with_options(*recipe.options)
+                yield sketch.with_options(*spelling.options)
 
 
-def _split_axes(recipe: Recipe, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
-    for cut, shape in itertools.product(recipe.cuts, [(), *shapes]):
+def _split_axes(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
+    for form, shape in itertools.product(spelling.split_forms, [(), *shapes]):
         for axis in sorted({0, -1, len(shape) // 2, -len(shape)}):
             length = shape[axis] if shape else 1
             divisor = next((count for count in (2, 3) if length % count == 0), 1)
-            cuts = {
+            values = {
                 sk.UNSAID: (),
                 sk.LENGTH: (length,),
                 sk.SIZES: (length // 3, length - length // 3),
             }
-            yield Sketch(shape, (Entry(axis),), cut=cut, cuts=cuts.get(cut, (divisor,)))
+            yield Sketch(
+                shape, (Entry(axis),), split_form=form, split_values=values.get(form, (divisor,))
+            )

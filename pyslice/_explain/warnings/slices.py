@@ -1,67 +1,26 @@
-"""The usual traps, each with a stable code, where they apply."""
+"""Warnings about a slice."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
-from pyslice._enums import BoundsMode, DropMode, EntryKind, SplitKind
-from pyslice._explain.model import lengths, words, written
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._enums import BoundsMode, DropMode, EntryKind, Role
+from pyslice._explain.model import lengths, words
 from pyslice._explain.model.slices import Axis, Row, SliceStep
-from pyslice._explain.model.splits import SplitStep
-from pyslice._explain.warnings import other_dialects as kin
 from pyslice._pyslice import (
     OTHERS,
     SpecEntry,
 )
 
-_MOST_OF_A_KIND = 4
-
-
-class Trap(NamedTuple):
-    code: str
-    message: str
-
-
-def of_step(step: SliceStep | SplitStep) -> list[Trap]:
-    if isinstance(step, SliceStep):
-        found = {
-            "empty": _emptied(step),
-            "minus_one": _minus_ones(step),
-            "size_not_end": _sizes_for_ends(step),
-            "mask_bits": _shifted_bits(step),
-            "ignored": _ignored(step),
-            "other_dialect": kin.of_slice(step),
-        }
-    else:
-        found = {
-            "empty": _empty_pieces(step),
-            "coverage": _coverage(step),
-            "ignored": _ignored_by_split(step),
-            "other_dialect": kin.of_split(step),
-        }
-    return [Trap(code, text) for code, texts in found.items() for text in _first_few(texts)]
-
-
-def of_input(shape: tuple[Any, ...] | None) -> list[Trap]:
-    if shape is None or 0 not in shape:
-        return []
-    return [Trap("empty", f"The input is already empty: axis {shape.index(0)} has length 0.")]
-
-
-def _first_few(texts: Iterable[str]) -> list[str]:
-    found = list(texts)
-    if len(found) > _MOST_OF_A_KIND + 1:
-        found[_MOST_OF_A_KIND:] = [f"And {len(found) - _MOST_OF_A_KIND} more of this kind."]
-    return found
+_MOST_BITS_NAMED = 4
 
 
 def _label(name: str | None, entry: SpecEntry) -> str:
     return f"{name}[{entry.position}]" if entry.position >= 0 else str(name)
 
 
-def _emptied(step: SliceStep) -> Iterator[str]:
+def emptied(step: SliceStep) -> Iterator[str]:
     if step.outcome.refusal is not None:
         return
     for axis in step.axes:
@@ -110,8 +69,8 @@ def _when_empty(axis: Axis) -> str | None:
     return f"{name} >= {lengths.first_length(lambda n: not keeps_some(n), least, most)}"
 
 
-def _minus_ones(step: SliceStep) -> Iterator[str]:
-    is_index = step.op.name == "Index"
+def minus_ones(step: SliceStep) -> Iterator[str]:
+    is_index = step.spelling.index_name is not None
     for row in step.rows:
         entry = row.entry
         name = entry.stop_name or ""
@@ -127,7 +86,7 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
         label = (
             f"The end of -1 in entry {row.number}" if is_index else f"{_label(name, entry)} = -1"
         )
-        if name == "size":
+        if step.spelling.takes_sizes:
             yield (
                 f"{label} means the rest of the axis, last element included. As an end, in "
                 "StridedSlice, ONNX or NumPy, -1 would leave the last element out."
@@ -149,7 +108,7 @@ def _minus_ones(step: SliceStep) -> Iterator[str]:
             )
 
 
-def _sizes_for_ends(step: SliceStep) -> Iterator[str]:
+def sizes_for_ends(step: SliceStep) -> Iterator[str]:
     for axis in step.axes:
         entry, asked = axis.entry, axis.asked
         if (
@@ -163,8 +122,8 @@ def _sizes_for_ends(step: SliceStep) -> Iterator[str]:
             )
 
 
-def _shifted_bits(step: SliceStep) -> Iterator[str]:
-    if not written.is_masked(step.op):
+def shifted_bits(step: SliceStep) -> Iterator[str]:
+    if not step.spelling.has_masks:
         return
     shifted = [
         f"bit {row.number} of {words.listing(masks)} acts on {row.axes[0].title}"
@@ -175,12 +134,12 @@ def _shifted_bits(step: SliceStep) -> Iterator[str]:
         and row.axes[0].axis != row.number
     ]
     if shifted:
-        yield f"Mask bits count entries, not axes: {'; '.join(shifted[:_MOST_OF_A_KIND])}."
+        yield f"Mask bits count entries, not axes: {'; '.join(shifted[:_MOST_BITS_NAMED])}."
 
 
-def _ignored(step: SliceStep) -> Iterator[str]:
+def ignored(step: SliceStep) -> Iterator[str]:
     for row in step.rows:
-        yield from _ignored_in_row(row)
+        yield from _ignored_in_row(row, step.spelling)
         axis = row.axes[0] if row.axes and row.number != OTHERS else None
         if (
             axis
@@ -192,10 +151,10 @@ def _ignored(step: SliceStep) -> Iterator[str]:
                 f"{_label(row.entry.start_name, row.entry)} has no effect: {axis.title} has "
                 f"length {axis.dim}, and only one of length 1 is removed."
             )
-    if written.is_masked(step.op):
-        args = written.unpacked(step.op)
-        counts = [len(args[name]) for name in written.BOUNDS if isinstance(args[name], tuple)]
-        for name, bits in written.masks_of(args).items():
+    if step.spelling.has_masks:
+        args, masks = step.spelling.read(step.op)
+        counts = [len(values) for values in args.values() if isinstance(values, tuple)]
+        for name, bits in masks.items():
             if counts and bits >> counts[0]:
                 yield (
                     f"{name} has bits past the last entry, which are ignored: there "
@@ -204,59 +163,24 @@ def _ignored(step: SliceStep) -> Iterator[str]:
                 )
 
 
-def _ignored_in_row(row: Row) -> Iterator[str]:
+def _ignored_in_row(row: Row, spelling: Spelling) -> Iterator[str]:
     given = row.written
-    begin = given.values.get("begin")
+    begin = given.values.get(spelling.name_of(Role.START) or "")
     # What front ends write under a mask.
     fillers = {
-        "begin": (0,),
-        "end": (0, begin + 1 if isinstance(begin, int) else 0),
-        "strides": (1,),
+        "start": (0,),
+        "stop": (0, begin + 1 if isinstance(begin, int) else 0),
+        "step": (1,),
     }
     if row.entry.rule.drop_mode != DropMode.DROP:
-        fillers["end"] = (0,)
+        fillers["stop"] = (0,)
     values = [
         f"{name}[{row.number}] = {words.number(value)}"
         for name, value in given.values.items()
-        if name in given.ignored and value not in fillers[name]
+        if name in given.ignored and value not in fillers[spelling.field_names[name]]
     ]
     bits = [f"bit {row.number} of {name}" for name in given.masks if name in given.ignored]
     applied = [name for name in given.masks if name not in given.ignored]
     if ignored := values + bits:
         cause = f", because entry {row.number} is in {words.listing(applied)}" if applied else ""
         yield f"{words.listing(ignored)} {'are' if ignored[1:] else 'is'} ignored{cause}."
-
-
-def _empty_pieces(step: SplitStep) -> Iterator[str]:
-    if step.outcome.groups == [] and step.outcome.refusal is None:
-        yield "The result is an empty list: there are no pieces."
-    if step.axis is None or step.dim == 0 or step.split.drop_axis:
-        return
-    empty = [group for group in step.outcome.groups if group.shape and group.shape[step.axis] == 0]
-    if empty:
-        more = sum(group.repeats for group in empty) - 1
-        others = f", and so {'is' if more == 1 else 'are'} {more:,} more" if more else ""
-        yield f"Piece {empty[0].piece} is empty{others}."
-
-
-def _coverage(step: SplitStep) -> Iterator[str]:
-    if step.runs is None or not isinstance(step.dim, int):
-        return
-    filled = [run for run in step.runs if run.size]
-    for before, after in itertools.pairwise(filled):
-        if after.start < before.start + before.repeats * before.size:
-            yield (
-                f"Pieces {before.piece + before.repeats - 1} and {after.piece} overlap, because "
-                f"the positions in {step.split.name} do not ascend."
-            )
-    left = step.dim - sum(run.repeats * run.size for run in filled)
-    if step.split.may_drop_tail and left:
-        yield f"The sizes leave the last {words.count(left, 'element')} of {step.title} out."
-    if step.split.kind == SplitKind.CHUNKS and step.count != step.split.number:
-        pieces = words.count(step.count or 0, "piece")
-        yield f"{step.split.name} = {step.split.number} gives only {pieces}."
-
-
-def _ignored_by_split(step: SplitStep) -> Iterator[str]:
-    if step.op.args.get("keepdims") == 0 and step.op.args["split"] is not None:
-        yield "keepdims = 0 is ignored, because split is given."

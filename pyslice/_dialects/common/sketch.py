@@ -1,10 +1,11 @@
-"""A case in no framework's spelling, so that drawing, shrinking and diagnosis are written once.
+"""An op in no framework's spelling, which translation, explanation and the testing kit share.
 
 A sketch only says what is written. What that means, and whether it is valid, is the core's to say.
 A pickled case holds its sketch, so the texts below are part of that stored format.
 """
 
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection
+from typing import Any, NamedTuple, TypeVar
 
 _T = TypeVar("_T")
 
@@ -15,6 +16,7 @@ INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 BEGIN, END, ELLIPSIS = "begin_mask", "end_mask", "ellipsis_mask"
 NEW_AXIS, SHRINK = "new_axis_mask", "shrink_axis_mask"
 MASKS = (BEGIN, END, ELLIPSIS, NEW_AXIS, SHRINK)
+OPEN = {"start": BEGIN, "stop": END}
 DECREASE, INFER_FLAG = "decrease_axis", "infer flag of -1"
 
 # Options of a whole op. Each is also the name of an edge class.
@@ -22,10 +24,12 @@ NO_AXES, NO_STEPS, SCALAR_AXIS = "axes omitted", "steps omitted", "axis as a sca
 TENSOR_FORM, OFFSET = "tensor form", "offset"
 OLD_OPSET, SIZES_AND_COUNT, NO_KEEPDIMS = "opset 13", "sizes and a count", "keepdims = 0"
 SHORT_MASKS = "masks shorter than the entries"
-STRAY_BITS = {f"{mask} past the last entry": mask for mask in MASKS}
+STRAY_BIT = {mask: f"{mask} past the last entry" for mask in MASKS}
+STRAY_BITS = {option: mask for mask, option in STRAY_BIT.items()}
+OMITTED = {"axis": NO_AXES, "step": NO_STEPS}
 SHORT_LIST, LONG_LIST = "a list too short", "a list too long"
 
-# How a split says where to cut.
+# The forms in which a split says where to cut.
 SIZES, INDICES, COUNT, SIZE, LENGTH, UNSAID = (
     "split by sizes",
     "split at indices",
@@ -43,6 +47,11 @@ class Entry(NamedTuple):
     step: int = 1
     marks: frozenset[str] = frozenset()
 
+    @staticmethod
+    def of_slice(start: int | None, stop: int | None, step: int) -> "Entry":
+        opened = [mark for mark, bound in ((BEGIN, start), (END, stop)) if bound is None]
+        return Entry(0, start or 0, stop or 0, step, frozenset(opened))
+
     @property
     def kind(self) -> str | None:
         """The mask that decides what the entry is; None for a range."""
@@ -59,13 +68,37 @@ class Entry(NamedTuple):
     def marked(self, *marks: str) -> "Entry":
         return self._replace(marks=self.marks.union(marks))
 
+    def closed(self, most: int, marks: Collection[str] = ()) -> "Entry":
+        """With a number up to `most` for each open bound that is not among an op's `marks`."""
+        start, stop = (0, most) if self.step > 0 else (-1, -most - 1)
+        unsaid = self.marks.difference(marks)
+        return self._replace(
+            start=start if BEGIN in unsaid else self.start,
+            stop=stop if END in unsaid else self.stop,
+        )
+
+    def as_index(self) -> Any:
+        if self.kind is not None:
+            return {ELLIPSIS: ..., NEW_AXIS: None, SHRINK: self.start}[self.kind]
+        start = None if BEGIN in self.marks else self.start
+        return slice(start, None if END in self.marks else self.stop, self.step)
+
 
 class Sketch(NamedTuple):
-    shape: tuple[int, ...]
+    shape: tuple[int, ...]  # of the input; () where that is not known
     entries: tuple[Entry, ...] = ()  # a split has one, for its axis
     options: frozenset[str] = frozenset()
-    cut: str = ""
-    cuts: tuple[int, ...] = ()
+    split_form: str = ""
+    split_values: tuple[int, ...] = ()
+
+    def masks(self) -> dict[str, int]:
+        masks = dict.fromkeys(MASKS, 0)
+        for place, entry in enumerate(self.entries):
+            for mask in entry.marks:
+                masks[mask] |= 1 << place
+        for option in self.options & STRAY_BITS.keys():
+            masks[STRAY_BITS[option]] |= 1 << len(self.entries)
+        return masks
 
     def with_options(self, *options: str) -> "Sketch":
         return self._replace(options=self.options.union(options))
@@ -80,17 +113,3 @@ class Sketch(NamedTuple):
 
 def spliced(items: tuple[_T, ...], place: int, *new: _T) -> tuple[_T, ...]:
     return (*items[:place], *new, *items[place + 1 :])
-
-
-def far_values(bits: int) -> tuple[int, ...]:
-    """The values far outside any axis at which index arithmetic of this width goes wrong."""
-    limits = (2 ** (bits - 1) - 1, -(2 ** (bits - 1)))
-    if bits < 64:
-        return limits
-    # Narrowed to 32 bits, the last three change sign or land inside the axis.
-    return (*limits, INT32_MAX, INT32_MIN, 2**31, 2**32 + 1, -(2**32) + 1)
-
-
-def near_values(length: int) -> tuple[int, ...]:
-    """The values at which wrapping and clamping change their minds, simplest first."""
-    return (0, -1, length - 1, length, -length, -length - 1, length + 1)

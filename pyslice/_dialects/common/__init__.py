@@ -1,0 +1,1 @@
+"""What every dialect's module is made of."""

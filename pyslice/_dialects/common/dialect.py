@@ -1,0 +1,38 @@
+"""All that Python knows of a framework beyond the core's table of its ops."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
+from pyslice._enums import OpKind
+from pyslice._pyslice import constructors
+
+
+class Dialect:
+    def __init__(
+        self,
+        name: str,
+        slicers: Callable[[Limits], Iterable[TargetOp]] = lambda limits: (),
+        splits: Sequence[TargetSplit] = (),
+        *,
+        spellings: Mapping[str, type[Spelling]] | None = None,
+        weakness: str = "",
+        repeats: Sequence[str] = (),
+    ) -> None:
+        """
+        slicers, splits: what a translation may use, the most idiomatic first. It also uses the ops
+            that squeeze, unsqueeze and flip, which need no description.
+        spellings: by name, for the ops that their parameters' roles do not describe in full.
+        weakness: the usual reason why a slice has no translation.
+        repeats: the forms of split that it reads as a better-known framework does, so that a
+            warning need not name it.
+        """
+        self.name, self.slicers, self.splits, self.repeats = name, slicers, splits, repeats
+        self.weakness = weakness or f"no ops of {name} do that on all of those lengths"
+        self.spellings = {
+            op: (spellings or {}).get(op, Spelling)(constructor)
+            for op, constructor in constructors[name].items()
+        }
+
+    def of_kind(self, kind: OpKind) -> list[Spelling]:
+        return [spelling for spelling in self.spellings.values() if spelling.kind == kind]

@@ -1,0 +1,20 @@
+"""JAX's lax operators."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
+from pyslice._enums import Ability, BoundsMode, BoundsSupport, SplitKind
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    yield TargetOp("Slice", Ability.EVERY_AXIS | Ability.STRIDES, BoundsSupport.INSIDE_BOUNDS)
+    yield TargetOp("DynamicSlice", Ability.EVERY_AXIS, bounds_mode=BoundsMode.SLIDING)
+
+
+DIALECT = Dialect(
+    "jax",
+    slicers,
+    (TargetSplit("Split", SplitKind.SIZES),),
+    weakness="jax's slices take a fixed number of elements from every axis",
+)

@@ -1,0 +1,89 @@
+"""libnd4j, the native core of ND4J."""
+
+from collections.abc import Iterator
+from types import MappingProxyType
+from typing import Any
+
+from pyslice._dialects import tf
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Args, Spelling
+from pyslice._dialects.common.target import ANY_STEP, Limits, TargetOp, TargetSplit
+from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
+from pyslice._pyslice import Op
+
+_MASKS = (sk.BEGIN, sk.ELLIPSIS, sk.END, sk.NEW_AXIS, sk.SHRINK)  # in the order of iargs
+_BOUNDS = ("begin", "end", "strides")
+
+
+def _packed(bounds: Args, masks: dict[str, int], is_tensor_form: bool) -> Args:
+    iargs = tuple(masks[mask] for mask in _MASKS)
+    if is_tensor_form:
+        return {"iargs": iargs, **bounds}
+    return {"iargs": (*iargs, *(value for name in _BOUNDS for value in bounds[name]))}
+
+
+class StridedSlice(Spelling):
+    own_options = (sk.TENSOR_FORM,)
+    variants = MappingProxyType({sk.TENSOR_FORM: "with tensor bounds"})
+
+    def write(self, sketch: Sketch) -> Args:
+        bounds, is_tensor_form = super().write(sketch), sk.TENSOR_FORM in sketch.options
+        if not is_tensor_form and not bounds["strides"]:
+            bounds["strides"] = (1,) * len(sketch.entries)
+        return _packed(bounds, sketch.masks(), is_tensor_form)
+
+    def read(self, op: Op) -> tuple[Args, dict[str, int]]:
+        bounds, _ = super().read(op)
+        iargs = op.args["iargs"]
+        if not isinstance(iargs, tuple):
+            return bounds, {}
+        listed = iargs[len(_MASKS) :]
+        if size := len(listed) // len(_BOUNDS):
+            bounds = {name: listed[i * size : (i + 1) * size] for i, name in enumerate(_BOUNDS)}
+        return bounds, dict(zip(_MASKS, iargs, strict=False))
+
+    def replace(self, op: Op, name: str, value: Any) -> Op:
+        bounds, masks = self.read(op)
+        (masks if name in masks else bounds)[name] = value
+        changed: Op = self.constructor(**_packed(bounds, masks, bool(self.options_of(op))))
+        return changed
+
+    def options_of(self, op: Op) -> set[str]:
+        iargs = op.args["iargs"]
+        return {sk.TENSOR_FORM} if isinstance(iargs, tuple) and len(iargs) == len(_MASKS) else set()
+
+
+def _unchecked(sketch: Sketch) -> Sketch:
+    """Bounds are checked only if the shrink mask is 0, and a stray bit does nothing else."""
+    shrinks = any(entry.kind == sk.SHRINK for entry in sketch.entries)
+    return sketch if shrinks else sketch.with_options(sk.STRAY_BIT[sk.SHRINK])
+
+
+def _in_tensor_form(sketch: Sketch) -> Sketch:
+    entries = (e._replace(stop=-1) if sk.END in e.marks else e for e in sketch.entries)
+    return sketch._replace(entries=tuple(entries)).with_options(sk.TENSOR_FORM)
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    near = BoundsSupport.NEAR_BOUNDS
+    if limits.masks:
+        by_index = Removal.REMOVE_BY_INDEX
+        yield TargetOp("StridedSlice", tf.WITH_MASKS, near, by_index)
+        yield TargetOp("StridedSlice", tf.WITH_MASKS, removal=by_index, adjust=_unchecked)
+    else:
+        closed = ANY_STEP | Ability.LEADING_AXES
+        yield TargetOp("StridedSlice", closed, near)
+        to_the_end = closed | Ability.OPEN_FORWARD
+        yield TargetOp("StridedSlice", to_the_end, near, reserved_stop=-1, adjust=_in_tensor_form)
+    yield tf.SLICE
+
+
+DIALECT = Dialect(
+    "nd4j",
+    slicers,
+    (TargetSplit("SplitV", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
+    spellings={"StridedSlice": StridedSlice},
+    repeats=(sk.COUNT,),
+)

@@ -1,0 +1,20 @@
+"""NumPy."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS, Limits, TargetOp, TargetSplit
+from pyslice._enums import Ability, Removal, SplitKind
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    abilities = ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES
+    yield TargetOp("Index", abilities, removal=Removal.REMOVE_BY_INDEX)
+
+
+SPLITS = (
+    TargetSplit("Split", SplitKind.EQUAL),
+    TargetSplit("Split", SplitKind.INDICES),
+    TargetSplit("ArraySplit", SplitKind.BALANCED),
+)
+DIALECT = Dialect("numpy", slicers, SPLITS)

@@ -1,0 +1,52 @@
+"""The ONNX specification."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Args, Spelling
+from pyslice._dialects.common.target import ANY_STEP, Limits, TargetOp, TargetSplit
+from pyslice._enums import BoundsMode, SplitKind
+from pyslice._pyslice import Op
+
+
+class Split(Spelling):
+    own_options = (sk.OLD_OPSET, sk.SIZES_AND_COUNT)
+
+    def write(self, sketch: Sketch) -> Args:
+        args = super().write(sketch)
+        if sketch.split_form == sk.SIZES and sk.SIZES_AND_COUNT in sketch.options:
+            args["num_outputs"] = len(sketch.split_values)
+        return args | {"opset": 13 if sk.OLD_OPSET in sketch.options else 18}
+
+
+class SplitToSequence(Spelling):
+    own_options = (sk.NO_KEEPDIMS,)
+
+    def _split_forms(self) -> tuple[str, ...]:
+        return (sk.UNSAID, sk.SIZES, sk.SIZE)
+
+    def write(self, sketch: Sketch) -> Args:
+        return super().write(sketch) | {"keepdims": int(sk.NO_KEEPDIMS not in sketch.options)}
+
+    def ignored(self, op: Op) -> Iterator[str]:
+        if op.args["keepdims"] == 0 and op.args["split"] is not None:
+            yield "keepdims = 0 is ignored, because split is given."
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    yield TargetOp("Slice", ANY_STEP | limits.sentinels, bounds_mode=BoundsMode.CLAMPED_INSIDE)
+
+
+SPLITS = (
+    TargetSplit("Split", SplitKind.SIZES),
+    TargetSplit("Split", SplitKind.CEILING),
+    TargetSplit("Split", SplitKind.EQUAL),
+    TargetSplit("Split", SplitKind.EQUAL, (sk.OLD_OPSET,)),
+    TargetSplit("SplitToSequence", SplitKind.EVERY),
+    TargetSplit("SplitToSequence", SplitKind.SIZES),
+    TargetSplit("SplitToSequence", SplitKind.EVERY, (sk.NO_KEEPDIMS,), drops_axis=True),
+)
+SPELLINGS = {"Split": Split, "SplitToSequence": SplitToSequence}
+DIALECT = Dialect("onnx", slicers, SPLITS, spellings=SPELLINGS)

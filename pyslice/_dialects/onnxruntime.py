@@ -1,0 +1,20 @@
+"""onnxruntime's CPU kernels."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects import onnx
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.target import Limits, TargetOp
+from pyslice._enums import Ability
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    """ONNX's, but the 32-bit limit is an open end."""
+    for op in onnx.slicers(limits):
+        yield op._replace(abilities=op.abilities | Ability.OPEN_FORWARD, reserved_stop=sk.INT32_MAX)
+
+
+DIALECT = Dialect(
+    "onnxruntime", slicers, onnx.SPLITS, spellings=onnx.SPELLINGS, repeats=(sk.SIZES, sk.COUNT)
+)

@@ -1,0 +1,42 @@
+"""OpenVINO."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Args, Spelling
+from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS, Limits, TargetOp, TargetSplit
+from pyslice._enums import Ability, BoundsMode, Removal, SplitKind
+
+
+class StridedSlice(Spelling):
+    own_options = (sk.SHORT_MASKS,)
+
+    def write(self, sketch: Sketch) -> Args:
+        """Its masks are lists of bits, as long as the other lists unless they are to be short."""
+        args = super().write(sketch)
+        least = 0 if sk.SHORT_MASKS in sketch.options else len(sketch.entries)
+        for mask in sk.MASKS:
+            count = max(least, args[mask].bit_length())
+            args[mask] = tuple(args[mask] >> bit & 1 for bit in range(count))
+        return args
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    inside = partial(TargetOp, bounds_mode=BoundsMode.CLAMPED_INSIDE)
+    yield inside("Slice", ANY_STEP | limits.sentinels)
+    if limits.masks:
+        # Its CPU kernel is wrong where one op both removes an axis and adds one.
+        yield inside("StridedSlice", ANY_STEP | OPEN_BOUNDS, removal=Removal.REMOVE_BY_INDEX)
+        yield inside("StridedSlice", ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES)
+
+
+DIALECT = Dialect(
+    "openvino",
+    slicers,
+    (TargetSplit("VariadicSplit", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
+    spellings={"StridedSlice": StridedSlice},
+    repeats=(sk.SIZES, sk.COUNT),
+)

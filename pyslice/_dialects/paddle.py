@@ -1,0 +1,45 @@
+"""PaddlePaddle."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Args, Spelling
+from pyslice._dialects.common.target import ANY_STEP, Limits, TargetOp, TargetSplit
+from pyslice._enums import Removal, SplitKind
+
+
+class Slice(Spelling):
+    own_marks = (sk.DECREASE, sk.INFER_FLAG)
+
+    def write(self, sketch: Sketch) -> Args:
+        rank = len(sketch.shape)
+        flags = tuple(-1 if sk.INFER_FLAG in entry.marks else 1 for entry in sketch.entries)
+        axes = [entry.axis for entry in sketch.entries if sk.DECREASE in entry.marks]
+        return super().write(sketch) | {
+            "infer_flags": flags if -1 in flags else None,
+            "decrease_axis": tuple(axis + rank if axis < 0 else axis for axis in axes),
+        }
+
+
+class Unsqueeze(Spelling):
+    def idiomatic(self, sketch: Sketch) -> Sketch:
+        """Each axis goes into the result of the one before, so those nearest an end come first."""
+        entries = sorted(sketch.entries, key=lambda entry: (entry.axis < 0, abs(entry.axis)))
+        return sketch._replace(entries=tuple(entries))
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    yield TargetOp("Slice", limits.sentinels, removal=Removal.REMOVE_BY_RANGE)
+    # Only a legacy form of this op has decrease_axis.
+    yield TargetOp("StridedSlice", ANY_STEP | limits.sentinels)
+
+
+DIALECT = Dialect(
+    "paddle",
+    slicers,
+    (TargetSplit("Split", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
+    spellings={"StridedSlice": Slice, "Slice": Slice, "Unsqueeze": Unsqueeze},
+    repeats=(sk.COUNT,),
+)

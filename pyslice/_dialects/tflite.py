@@ -1,0 +1,30 @@
+"""LiteRT (TensorFlow Lite)."""
+
+from functools import partial
+
+from pyslice._dialects import tf
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Args, Spelling
+from pyslice._enums import Removal
+from pyslice._pyslice import Op
+
+
+class StridedSlice(Spelling):
+    own_options = (sk.OFFSET,)
+
+    def write(self, sketch: Sketch) -> Args:
+        return super().write(sketch) | {"offset": sk.OFFSET in sketch.options}
+
+    def options_of(self, op: Op) -> set[str]:
+        return {sk.OFFSET} if op.args["offset"] else set()
+
+
+DIALECT = Dialect(
+    "tflite",
+    partial(tf.slicers, removal=Removal.REMOVE_BY_CLAMPED_INDEX),
+    tf.SPLITS,
+    spellings={"StridedSlice": StridedSlice},
+    repeats=(sk.SIZES, sk.COUNT),
+)

@@ -1,0 +1,32 @@
+"""PyTorch's ATen operators."""
+
+from collections.abc import Iterator
+
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.dialect import Dialect
+from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common.spelling import Spelling
+from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
+from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
+
+
+class Squeeze(Spelling):
+    def idiomatic(self, sketch: Sketch) -> Sketch:
+        return sketch.with_options(sk.SCALAR_AXIS) if len(sketch.entries) == 1 else sketch
+
+
+def slicers(limits: Limits) -> Iterator[TargetOp]:
+    yield TargetOp("Slice", Ability.ONE_AXIS | Ability.STRIDES | Ability.OPEN_FORWARD)
+    yield TargetOp("Select", Ability.ONE_AXIS, BoundsSupport.NO_BOUNDS, Removal.REMOVE_BY_INDEX)
+
+
+SPLITS = (
+    TargetSplit("Split", SplitKind.SIZES),
+    TargetSplit("Split", SplitKind.EVERY),
+    TargetSplit("TensorSplit", SplitKind.EQUAL),
+    TargetSplit("TensorSplit", SplitKind.BALANCED),
+    TargetSplit("TensorSplit", SplitKind.INDICES),
+    TargetSplit("Chunk", SplitKind.CHUNKS),
+    TargetSplit("Unbind", SplitKind.EVERY, drops_axis=True),
+)
+DIALECT = Dialect("torch", slicers, SPLITS, spellings={"Squeeze": Squeeze})
