@@ -10,7 +10,7 @@ import pytest
 import pyslice as ps
 from pyslice._pyslice import constructors
 from pyslice.testing import CheckError, cases, parse_index
-from pyslice.testing._suite import edge_classes
+from pyslice.testing._generating.stream import edge_classes
 from tests.testkit import kernels
 
 EVERY_OP = [constructor for ops in constructors.values() for constructor in ops.values()]
