@@ -154,7 +154,7 @@ AVX2 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pysl
     add_bytes(to, from, panel, sizeof(double));
 }
 
-AVX2 static void add_float32(char *to, const char *from, const pyslice_panel *panel) {
+AVX2 void pyslice_add_float32_avx2(char *to, const char *from, const pyslice_panel *panel) {
     if (panel->unit == sizeof(float)) {
         pyslice_add_float32_portable(to, from, panel);
     } else {
@@ -162,7 +162,7 @@ AVX2 static void add_float32(char *to, const char *from, const pyslice_panel *pa
     }
 }
 
-AVX2 static void add_float64(char *to, const char *from, const pyslice_panel *panel) {
+AVX2 void pyslice_add_float64_avx2(char *to, const char *from, const pyslice_panel *panel) {
     if (panel->unit == sizeof(double)) {
         pyslice_add_float64_portable(to, from, panel);
     } else {
@@ -252,23 +252,6 @@ AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_panel
     }
 }
 
-const pyslice_kernels pyslice_avx2_kernels = {
-    .name = "avx2",
-    .copy_short = pyslice_copy_short_avx2,
-    .copy_long = pyslice_copy_long_avx2,
-    .spread = pyslice_spread_portable,
-    .zero = pyslice_zero_portable,
-    .add_float32 = add_float32,
-    .add_float64 = add_float64,
-    .transpose = pyslice_transpose_avx2,
-    .stream = pyslice_stream_avx2,
-    .stream_zero = pyslice_stream_zero_avx2,
-    .fence = pyslice_fence_avx2,
-    .shuffle = pyslice_shuffle_avx2,
-    .stream_shuffle = pyslice_stream_shuffle_avx2,
-    .deinterleave = pyslice_deinterleave_avx2,
-    .vector = 16,
-    .has_triples = true,
-};
+const pyslice_kernels pyslice_avx2_kernels = {PYSLICE_AVX2_SLOTS, .name = "avx2"};
 
 #endif

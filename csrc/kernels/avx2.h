@@ -22,7 +22,5 @@ AVX2 PYSLICE_INLINE void store16(void *to, __m128i value) { _mm_storeu_si128(to,
 
 AVX2 PYSLICE_INLINE void store32(void *to, __m256i value) { _mm256_storeu_si256(to, value); }
 
-pyslice_shuffle_kernel pyslice_shuffle_avx2, pyslice_stream_shuffle_avx2;
-
 #endif
 #endif

@@ -127,20 +127,15 @@ AVX512 static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *
 }
 
 const pyslice_kernels pyslice_avx512_kernels = {
+    PYSLICE_AVX2_SLOTS,
     .name = "avx512",
     .copy_short = copy_short,
-    .copy_long = pyslice_copy_long_avx2,
-    .spread = pyslice_spread_portable,
-    .zero = pyslice_zero_portable,
     .add_float32 = add_float32,
     .add_float64 = add_float64,
-    .transpose = pyslice_transpose_avx2,
-    .stream = pyslice_stream_avx2,
-    .stream_zero = pyslice_stream_zero_avx2,
-    .fence = pyslice_fence_avx2,
     .shuffle = shuffle,
-    .deinterleave = pyslice_deinterleave_avx2,
+    .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector */
     .vector = 64,
+    .has_triples = false,
 };
 
 #endif

@@ -98,16 +98,9 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
 const pyslice_kernels *pyslice_find_kernels(const char *cap);
 
 extern const pyslice_kernels pyslice_portable_kernels;
-pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
-    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_float32_portable,
-    pyslice_add_float64_portable;
 
 #ifdef PYSLICE_X86
 extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
-pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_transpose_avx2,
-    pyslice_stream_avx2, pyslice_stream_zero_avx2;
-pyslice_deinterleave_kernel pyslice_deinterleave_avx2;
-void pyslice_fence_avx2(void);
 #endif
 
 #ifdef PYSLICE_NEON

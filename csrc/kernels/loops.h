@@ -2,7 +2,7 @@
 #ifndef PYSLICE_LOOPS_H
 #define PYSLICE_LOOPS_H
 
-#include "kernels/kernels.h"
+#include "kernels/slots.h"
 
 #include <string.h>
 

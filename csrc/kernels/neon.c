@@ -108,16 +108,8 @@ static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) 
 }
 
 const pyslice_kernels pyslice_neon_kernels = {
-    .name = "neon",
-    .copy_short = pyslice_copy_short_portable,
-    .copy_long = pyslice_copy_long_portable,
-    .spread = pyslice_spread_portable,
-    .zero = pyslice_zero_portable,
-    .add_float32 = pyslice_add_float32_portable,
-    .add_float64 = pyslice_add_float64_portable,
-    .transpose = transpose,
-    .shuffle = shuffle,
-    .vector = 16,
+    PYSLICE_PORTABLE_SLOTS, .name = "neon", .transpose = transpose,
+    .shuffle = shuffle,     .vector = 16,
 };
 
 #endif

@@ -227,12 +227,4 @@ void pyslice_add_float64_portable(char *to, const char *from, const pyslice_pane
     }
 }
 
-const pyslice_kernels pyslice_portable_kernels = {
-    .name = "portable",
-    .copy_short = pyslice_copy_short_portable,
-    .copy_long = pyslice_copy_long_portable,
-    .spread = pyslice_spread_portable,
-    .zero = pyslice_zero_portable,
-    .add_float32 = pyslice_add_float32_portable,
-    .add_float64 = pyslice_add_float64_portable,
-};
+const pyslice_kernels pyslice_portable_kernels = {PYSLICE_PORTABLE_SLOTS, .name = "portable"};

@@ -1,0 +1,52 @@
+/* The slots that other tables inherit.
+ *
+ * A table starts from those of the one below it, and names only what it overrides. In C the later
+ * initializer of a member wins, so the tables are constants with nothing to set up. */
+#ifndef PYSLICE_SLOTS_H
+#define PYSLICE_SLOTS_H
+
+#include "kernels/kernels.h"
+
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Woverride-init"
+#endif
+
+pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
+    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_float32_portable,
+    pyslice_add_float64_portable;
+
+#ifdef PYSLICE_X86
+pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_add_float32_avx2,
+    pyslice_add_float64_avx2, pyslice_transpose_avx2, pyslice_stream_avx2, pyslice_stream_zero_avx2;
+pyslice_shuffle_kernel pyslice_shuffle_avx2, pyslice_stream_shuffle_avx2;
+pyslice_deinterleave_kernel pyslice_deinterleave_avx2;
+void pyslice_fence_avx2(void);
+#endif
+
+// clang-format off
+#define PYSLICE_PORTABLE_SLOTS                     \
+    .copy_short = pyslice_copy_short_portable,     \
+    .copy_long = pyslice_copy_long_portable,       \
+    .spread = pyslice_spread_portable,             \
+    .zero = pyslice_zero_portable,                 \
+    .add_float32 = pyslice_add_float32_portable,   \
+    .add_float64 = pyslice_add_float64_portable
+
+#define PYSLICE_AVX2_SLOTS                         \
+    PYSLICE_PORTABLE_SLOTS,                        \
+    .copy_short = pyslice_copy_short_avx2,         \
+    .copy_long = pyslice_copy_long_avx2,           \
+    .add_float32 = pyslice_add_float32_avx2,       \
+    .add_float64 = pyslice_add_float64_avx2,       \
+    .transpose = pyslice_transpose_avx2,           \
+    .stream = pyslice_stream_avx2,                 \
+    .stream_zero = pyslice_stream_zero_avx2,       \
+    .fence = pyslice_fence_avx2,                   \
+    .deinterleave = pyslice_deinterleave_avx2,     \
+    .shuffle = pyslice_shuffle_avx2,               \
+    .stream_shuffle = pyslice_stream_shuffle_avx2, \
+    .vector = 16,                                  \
+    .has_triples = true
+// clang-format on
+
+#endif
