@@ -5,11 +5,7 @@
 
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
                         const pyslice_array *source) {
-    bool empty = target->itemsize == 0;
-    for (int i = 0; i < target->rank; i++) {
-        empty |= target->shape[i] == 0;
-    }
-    if (empty) {
+    if (pyslice_is_empty(target)) {
         return false;
     }
     pyslice_loop *loops = nest->loops;
@@ -27,11 +23,8 @@ bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
             nest->from += (loop.count - 1) * loop.from;
             loop = (pyslice_loop){loop.count, -loop.to, -loop.from};
         }
-        int place = depth++;
-        for (; place > 1 && loops[place - 1].to > loop.to; place--) {
-            loops[place] = loops[place - 1];
-        }
-        loops[place] = loop;
+        pyslice_insert_sorted(loops + 1, depth - 1, &loop, sizeof loop, offsetof(pyslice_loop, to));
+        depth++;
     }
     int last = 0;
     for (int i = 1; i < depth; i++) {

@@ -2,7 +2,10 @@
 #ifndef PYSLICE_NEST_H
 #define PYSLICE_NEST_H
 
+#include "platform/compiler.h"
 #include "pyslice/move.h"
+
+#include <string.h>
 
 typedef struct pyslice_loop {
     int64_t count;
@@ -36,6 +39,35 @@ static inline bool pyslice_loops_chain(pyslice_loop inner, pyslice_loop outer) {
 }
 
 static inline int64_t pyslice_abs(int64_t stride) { return stride < 0 ? -stride : stride; }
+
+static inline bool pyslice_is_empty(const pyslice_array *array) {
+    bool empty = array->itemsize == 0;
+    for (int i = 0; i < array->rank; i++) {
+        empty |= array->shape[i] == 0;
+    }
+    return empty;
+}
+
+/* For an array that is not empty. */
+static inline int64_t pyslice_array_bytes(const pyslice_array *array) {
+    int64_t bytes = array->itemsize;
+    for (int i = 0; i < array->rank; i++) {
+        bytes *= array->shape[i];
+    }
+    return bytes;
+}
+
+/* A step of an insertion sort: adds `item` to the `count` items, of `size` bytes each, that ascend
+ * by their int64_t at offset `key`. With constant arguments it compiles to a loop for that type. */
+PYSLICE_INLINE void pyslice_insert_sorted(void *items, int count, const void *item, size_t size,
+                                          size_t key) {
+    const int64_t value = *(const int64_t *)((const char *)item + key);
+    char *place = (char *)items + ((size_t)count * size);
+    for (; count > 0 && *(const int64_t *)(place - size + key) > value; count--, place -= size) {
+        memcpy(place, place - size, size);
+    }
+    memcpy(place, item, size);
+}
 
 int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth);
 

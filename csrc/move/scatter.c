@@ -64,11 +64,8 @@ static bool order_axes(scatter_move *work, const pyslice_array *whole, const pys
             next.taken.step = -next.taken.step;
             next.from = -next.from;
         }
-        int place = rank++;
-        for (; place > 1 && axes[place - 1].stride > next.stride; place--) {
-            axes[place] = axes[place - 1];
-        }
-        axes[place] = next;
+        pyslice_insert_sorted(axes + 1, rank - 1, &next, sizeof next, offsetof(axis, stride));
+        rank++;
     }
     int last = 0;
     for (int i = 1; i < rank; i++) {
@@ -275,10 +272,7 @@ static bool scatter_once(scatter_move *work, const pyslice_nest *part) {
 /* Within the first cache level a second pass costs nothing, unless a shuffle would do both. */
 static bool is_small(const pyslice_array *whole, const pyslice_nest *part) {
     const pyslice_policy small = pyslice_small_policy();
-    int64_t bytes = whole->itemsize;
-    for (int i = 0; i < whole->rank; i++) {
-        bytes *= whole->shape[i];
-    }
+    const int64_t bytes = pyslice_array_bytes(whole);
     const int64_t unit = part->loops[0].count;
     return bytes <= small.tile_bytes &&
            pyslice_count_bytes(part->loops, part->depth) < small.shuffle_units * unit;

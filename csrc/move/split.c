@@ -118,17 +118,10 @@ static int64_t choose_bands(piecewise_move *work, int64_t bytes) {
  * and otherwise with each part of a piece as one thread's task. */
 static void move_pieces(pyslice_partition partition) {
     const pyslice_array *whole = partition.whole;
-    int64_t bytes = whole->itemsize;
-    bool empty = bytes == 0;
-    for (int i = 0; i < whole->rank; i++) {
-        empty |= whole->shape[i] == 0;
-    }
-    if (empty) {
+    if (pyslice_is_empty(whole)) {
         return;
     }
-    for (int i = 0; i < whole->rank; i++) {
-        bytes *= whole->shape[i];
-    }
+    const int64_t bytes = pyslice_array_bytes(whole);
     piecewise_move work = {partition, pyslice_small_policy(), INT64_MAX, -1, 0};
     if (bytes <= work.policy.tile_bytes) {
         for (int64_t i = 0; i <= partition.count; i++) {
