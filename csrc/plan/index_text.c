@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "platform/checked.h"
-#include "pyslice.h"
+#include "pyslice/plan.h"
 
 typedef struct {
     const char *text;

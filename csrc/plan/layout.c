@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "platform/checked.h"
-#include "pyslice.h"
+#include "pyslice/plan.h"
 
 static pyslice_status refuse_stride(int axis, int64_t stride, const char *what,
                                     pyslice_error *error) {

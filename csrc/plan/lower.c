@@ -1,5 +1,17 @@
 /* Running a dialect's lowering. */
-#include "pyslice.h"
+#include <string.h>
+
+#include "pyslice/dialect.h"
+
+pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
+                                pyslice_error *error) {
+    if (error != NULL) {
+        char reason[PYSLICE_MESSAGE_SIZE];
+        memcpy(reason, error->message, sizeof reason);
+        pyslice_set_error(error, status, "%s.%s: %s", def->dialect, def->name, reason);
+    }
+    return status;
+}
 
 static bool spec_has_unknown(const pyslice_spec *spec) {
     if (spec->is_split) {

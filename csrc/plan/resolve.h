@@ -1,7 +1,7 @@
 #ifndef PYSLICE_RESOLVE_H
 #define PYSLICE_RESOLVE_H
 
-#include "pyslice.h"
+#include "pyslice/plan.h"
 
 /* pyslice_bind, refusing an op whose unknown values stand in the way of `purpose`. */
 pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpose purpose,

@@ -3,7 +3,7 @@
 #define PYSLICE_RULE_H
 
 #include "platform/checked.h"
-#include "pyslice.h"
+#include "pyslice/plan.h"
 
 static inline pyslice_range pyslice_canonical_range(int64_t start, int64_t count, int64_t step) {
     return (pyslice_range){count == 0 ? 0 : start, count, count < 2 ? 1 : step};

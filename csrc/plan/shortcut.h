@@ -6,6 +6,7 @@
 #define PYSLICE_SHORTCUT_H
 
 #include "plan/rule.h"
+#include "pyslice/move.h" /* for pyslice_array alone */
 
 typedef struct pyslice_view {
     int rank;

@@ -1,8 +1,7 @@
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "pyslice.h"
+#include "pyslice/base.h"
 
 void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *format, ...) {
     if (error == NULL) {
@@ -13,16 +12,6 @@ void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *
     error->status = status;
     (void)vsnprintf(error->message, sizeof error->message, format, values);
     va_end(values);
-}
-
-pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
-                                pyslice_error *error) {
-    if (error != NULL) {
-        char reason[PYSLICE_MESSAGE_SIZE];
-        memcpy(reason, error->message, sizeof reason);
-        pyslice_set_error(error, status, "%s.%s: %s", def->dialect, def->name, reason);
-    }
-    return status;
 }
 
 const char *pyslice_status_name(pyslice_status status) {

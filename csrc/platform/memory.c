@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "pyslice.h"
+#include "pyslice/base.h"
 
 static void *(*allocate_bytes)(size_t) = malloc;
 static void (*release_bytes)(void *) = free;

@@ -6,7 +6,7 @@
 #ifndef PYSLICE_REASONER_H
 #define PYSLICE_REASONER_H
 
-#include "pyslice.h"
+#include "pyslice/symbolic.h"
 
 typedef void pyslice_question(pyslice_reasoner *reasoner, void *context);
 

@@ -6,7 +6,7 @@
 #ifndef PYSLICE_TRANSLATE_H
 #define PYSLICE_TRANSLATE_H
 
-#include "pyslice.h"
+#include "pyslice/symbolic.h"
 
 enum { PYSLICE_MAX_TARGET_OPS = 8 };
 
