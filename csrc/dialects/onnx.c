@@ -49,9 +49,9 @@ pyslice_status pyslice_onnx_split(const pyslice_arg *args, int rank, pyslice_spe
     if (args[0].form != PYSLICE_ARG_NONE) {
         return pyslice_split_by_sizes(&args[0], "split", 0, spec, error);
     }
-    const pyslice_split_kind cut =
+    const pyslice_split_kind kind =
         opset >= FIRST_UNEVEN_OPSET ? PYSLICE_SPLIT_CEILING : PYSLICE_SPLIT_EQUAL;
-    return pyslice_split_by_count(&args[2], "num_outputs", cut, spec, error);
+    return pyslice_split_by_count(&args[2], "num_outputs", kind, spec, error);
 }
 
 pyslice_status pyslice_onnx_split_to_sequence(const pyslice_arg *args, int rank, pyslice_spec *spec,

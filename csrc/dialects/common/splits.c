@@ -71,11 +71,11 @@ static pyslice_status read_number(const pyslice_arg *arg, const char *name, int6
 }
 
 pyslice_status pyslice_split_by_count(const pyslice_arg *count, const char *name,
-                                      pyslice_split_kind cut, pyslice_spec *spec,
+                                      pyslice_split_kind kind, pyslice_spec *spec,
                                       pyslice_error *error) {
-    spec->split.kind = cut;
+    spec->split.kind = kind;
     PYSLICE_TRY(read_number(count, name, 1, &spec->split, error));
-    if (cut == PYSLICE_SPLIT_CHUNKS) {
+    if (kind == PYSLICE_SPLIT_CHUNKS) {
         /* Only an upper bound on the pieces, so the limit waits for the length. */
         spec->split.pieces_if_empty = spec->split.number;
         return PYSLICE_OK;
@@ -84,10 +84,10 @@ pyslice_status pyslice_split_by_count(const pyslice_arg *count, const char *name
 }
 
 pyslice_status pyslice_split_by_indices_or_count(const pyslice_arg *arg, const char *name,
-                                                 pyslice_split_kind cut, pyslice_spec *spec,
+                                                 pyslice_split_kind kind, pyslice_spec *spec,
                                                  pyslice_error *error) {
     if (arg->form != PYSLICE_ARG_LIST) {
-        return pyslice_split_by_count(arg, name, cut, spec, error);
+        return pyslice_split_by_count(arg, name, kind, spec, error);
     }
     spec->split.name = name;
     spec->split.kind = PYSLICE_SPLIT_INDICES;

@@ -20,14 +20,14 @@ enum {
 pyslice_status pyslice_split_by_sizes(const pyslice_arg *sizes, const char *name, unsigned reading,
                                       pyslice_spec *spec, pyslice_error *error);
 
-/* A positive number of pieces, sized as `cut` says. */
+/* A positive number of pieces, sized as `kind` says. */
 pyslice_status pyslice_split_by_count(const pyslice_arg *count, const char *name,
-                                      pyslice_split_kind cut, pyslice_spec *spec,
+                                      pyslice_split_kind kind, pyslice_spec *spec,
                                       pyslice_error *error);
 
-/* NumPy's argument: a list of positions, or a number of pieces sized as `cut` says. */
+/* NumPy's argument: a list of positions, or a number of pieces sized as `kind` says. */
 pyslice_status pyslice_split_by_indices_or_count(const pyslice_arg *arg, const char *name,
-                                                 pyslice_split_kind cut, pyslice_spec *spec,
+                                                 pyslice_split_kind kind, pyslice_spec *spec,
                                                  pyslice_error *error);
 
 /* Pieces of `size` elements, which is at least `min_size`; the last may be shorter. */

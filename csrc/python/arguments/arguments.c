@@ -1,5 +1,7 @@
 #include "python/arguments/arguments.h"
 
+#include "plan/params.h"
+
 #include "python/arguments/integers.h"
 
 static void *take_block(pyslice_py_arguments *arguments, size_t size) {
@@ -107,24 +109,6 @@ static int read_index(const pyslice_opdef *def, PyObject *object, pyslice_py_arg
     return 0;
 }
 
-static bool is_mask(const pyslice_param *param) {
-    return param->type == PYSLICE_MASK || param->type == PYSLICE_BITS;
-}
-
-static inline void set_default(const pyslice_param *param, pyslice_arg *arg) {
-    if (param->flags & PYSLICE_NULLABLE) {
-        arg->form = PYSLICE_ARG_NONE;
-    } else if (is_mask(param)) {
-        arg->form = PYSLICE_ARG_MASK;
-        arg->mask = (pyslice_mask){.words = {(uint64_t)param->fallback}};
-    } else if (param->type == PYSLICE_INTS) {
-        *arg = (pyslice_arg){.form = PYSLICE_ARG_LIST};
-    } else {
-        arg->form = PYSLICE_ARG_SCALAR;
-        arg->scalar = param->fallback;
-    }
-}
-
 static PyObject *plain_list(const pyslice_arg *arg) {
     PyObject *tuple = pyslice_py_tuple(arg->values, arg->count);
     for (Py_ssize_t i = 0; tuple != NULL && arg->unknown != NULL && i < arg->count; i++) {
@@ -156,7 +140,7 @@ static PyObject *plain_value(const pyslice_param *param, const pyslice_arg *arg)
 
 PyObject *pyslice_py_default_value(const pyslice_param *param) {
     pyslice_arg arg;
-    set_default(param, &arg);
+    pyslice_set_default(param, &arg);
     return plain_value(param, &arg);
 }
 
@@ -186,7 +170,7 @@ static int read_given(const pyslice_opdef *def, int place, PyObject *object,
     const pyslice_param *param = &def->params[place];
     const pyslice_py_field field = {def, param->name, param->flags};
     pyslice_arg *arg = &arguments->args[place];
-    if (is_mask(param)) {
+    if (pyslice_is_mask(param)) {
         arg->form = PYSLICE_ARG_MASK;
         return pyslice_py_read_mask(def, param, object, &arg->mask, value);
     }
@@ -207,7 +191,7 @@ int pyslice_py_read_arguments(const pyslice_opdef *def, PyObject *const *objects
         PyObject *object = objects[i];
         PyObject *value = NULL;
         if (object == NULL || (object == Py_None && (param->flags & PYSLICE_NULLABLE))) {
-            set_default(param, arg);
+            pyslice_set_default(param, arg);
         } else if (!read_usual(param->type, object, arguments, arg) &&
                    read_given(def, i, object, arguments, values != NULL ? &value : NULL) < 0) {
             return -1;

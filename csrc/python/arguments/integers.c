@@ -1,5 +1,7 @@
 #include "python/arguments/integers.h"
 
+#include "plan/params.h"
+
 #include <math.h>
 
 #include "plan/rule.h"
@@ -124,12 +126,7 @@ int pyslice_py_read_int(PyObject *object, const char *name, int64_t *value) {
 }
 
 static int check_length(Py_ssize_t length, const pyslice_py_field *field) {
-    Py_ssize_t limit = PYSLICE_MAX_ENTRIES;
-    if (field->flags & PYSLICE_PER_PIECE) {
-        limit = PYSLICE_MAX_PIECES;
-    } else if (field->flags & PYSLICE_PACKED) {
-        limit *= 4;
-    }
+    const Py_ssize_t limit = (Py_ssize_t)pyslice_list_limit(field->flags);
     return length <= limit
                ? 0
                : pyslice_py_refuse_field(field, -1, "limit_exceeded",

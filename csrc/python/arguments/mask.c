@@ -1,5 +1,7 @@
 /* A mask, given as an integer or as a sequence of bits. */
 #include "python/arguments/arguments.h"
+
+#include "plan/params.h"
 #include "python/arguments/integers.h"
 
 enum { MAX_BITS = 4 * PYSLICE_MAX_ENTRIES, WORDS = PYSLICE_MAX_ENTRIES / 64 };
@@ -100,11 +102,7 @@ static int read_bits(PyObject *items, const pyslice_py_field *field, pyslice_par
                                            (long long)bits[i]);
         }
         digits[count - i] = bits[i] ? '1' : '0';
-        if (i < PYSLICE_MAX_ENTRIES) {
-            mask->words[i / 64] |= (uint64_t)bits[i] << (i % 64);
-        } else if (bits[i] && mask->beyond < 2) {
-            mask->beyond++;
-        }
+        pyslice_add_mask_bit(mask, i, bits[i] != 0);
     }
     if (value == NULL) {
         return 0;

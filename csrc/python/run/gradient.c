@@ -66,7 +66,7 @@ static PyArray_Descr *common_dtype(PyObject *dys, bool is_split) {
     return common;
 }
 
-/* Only cuts at indices that go back can make pieces overlap. */
+/* Only positions that go back can make pieces overlap. */
 static bool pieces_overlap(pyslice_py_walk *walk) {
     if (!walk->is_split || walk->pieces.split.kind != PYSLICE_SPLIT_INDICES) {
         return false;
