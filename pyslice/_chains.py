@@ -1,6 +1,19 @@
-"""Taking chains apart."""
+"""Ops that may or may not hold a split."""
 
-from pyslice._pyslice import Chain, Op
+from typing import Any
+
+from pyslice._pyslice import Chain, Op, Plan
+
+
+def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
+    """One for each piece; a slice has one piece."""
+    plans = op.plan(shape)
+    return plans if isinstance(plans, list) else [plans]
+
+
+def shapes_of(op: Op, shape: tuple[Any, ...] | None) -> list[tuple[Any, ...] | None]:
+    shapes = op.shape(shape)
+    return shapes if isinstance(shapes, list) else [shapes]
 
 
 def around_split(op: Op) -> tuple[Chain, Op, Chain]:

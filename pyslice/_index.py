@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,7 +29,12 @@ class _IndexMaker:
         return "ps.index"
 
 
-index = _IndexMaker()
+if TYPE_CHECKING:
+    from pyslice._pyslice import IndexMaker
+
+    index: IndexMaker
+else:
+    index = _IndexMaker()
 
 
 def encode(index: object) -> bytes:

@@ -1,4 +1,4 @@
-"""JAX's lax operators."""
+"""Slices and splits as JAX means them."""
 
 from collections.abc import Iterator
 

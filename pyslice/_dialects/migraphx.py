@@ -1,4 +1,4 @@
-"""AMD's MIGraphX."""
+"""Slices and splits as MIGraphX means them."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""libnd4j, the native core of ND4J."""
+"""Slices and splits as libnd4j means them."""
 
 from collections.abc import Iterator
 from types import MappingProxyType

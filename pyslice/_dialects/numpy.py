@@ -1,4 +1,4 @@
-"""NumPy."""
+"""Slices and splits as NumPy means them."""
 
 from collections.abc import Iterator
 

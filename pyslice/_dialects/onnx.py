@@ -1,4 +1,4 @@
-"""The ONNX specification."""
+"""Slices and splits as the ONNX specification means them."""
 
 from collections.abc import Iterator
 

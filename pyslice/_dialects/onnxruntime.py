@@ -1,4 +1,4 @@
-"""onnxruntime's CPU kernels."""
+"""Slices and splits as onnxruntime means them."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""OpenVINO."""
+"""Slices and splits as OpenVINO means them."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""PaddlePaddle."""
+"""Slices and splits as PaddlePaddle means them."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""TensorFlow."""
+"""Slices and splits as TensorFlow means them."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""LiteRT (TensorFlow Lite)."""
+"""Slices and splits as LiteRT (TensorFlow Lite) means them."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""PyTorch's ATen operators."""
+"""Slices and splits as PyTorch means them."""
 
 from collections.abc import Iterator
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeAlias, TypedDict
 
 from numpy.typing import DTypeLike
 
+from pyslice._chains import plans_of
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.spelling import Args, Spelling
@@ -193,10 +194,6 @@ def _restore(version: object, *state: Any) -> Case:
     entries = tuple(sk.Entry(*numbers).marked(*marks) for *numbers, marks in plain)
     sketch = sk.Sketch(shape, entries, frozenset(options), form, values)
     return Case(constructor, sketch, dtypes, dtype)
-
-
-def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
-    return list(op.plan(shape)) if op._is_split else [op.plan(shape)]
 
 
 def _digest(text: str) -> str:

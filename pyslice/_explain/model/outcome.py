@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pyslice._chains import around_split
+from pyslice._chains import around_split, shapes_of
 from pyslice._enums import SplitKind
 from pyslice._errors import SliceError
 from pyslice._explain.model import words
@@ -89,7 +89,7 @@ def piece_shape(split: SplitSpec, shape: tuple[Any, ...], axis: int, size: Any) 
 
 def _slice_shape(op: Op, shape: Shape) -> Shape:
     """Planning also makes the checks that a framework leaves until it runs the op."""
-    result: Shape = op.shape(shape)
+    (result,) = shapes_of(op, shape)
     if shape is not None and is_concrete(shape):
         try:
             op.plan(shape)
@@ -139,7 +139,9 @@ def _groups(op: Op, shape: Shape) -> list[Group]:
             f"the shapes of {split.number:,} unlike pieces are only listed by op.shape",
             "undecidable",
         )
-    return _merged((len(list(alike)), each) for each, alike in itertools.groupby(op.shape(shape)))
+    return _merged(
+        (len(list(alike)), each) for each, alike in itertools.groupby(shapes_of(op, shape))
+    )
 
 
 def _merged(counted: Iterable[tuple[int, Shape]]) -> list[Group]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
+from pyslice._chains import plans_of
 from pyslice._errors import SliceError
 from pyslice._explain.model import expression, lengths, words
 from pyslice._explain.model.analysis import step_of
@@ -39,7 +40,7 @@ def picture(op: Op, shape: Any) -> Html:
         return picture_of_step(step_of(op, dims, outcome_of(op, dims)))
     if dims is not None and lengths.is_concrete(dims) and not op._is_split:
         with contextlib.suppress(SliceError):
-            return selection.of_plan(op.plan(dims))
+            return selection.of_plan(*plans_of(op, dims))
     return Html()
 
 

@@ -79,7 +79,7 @@ def _result_label(axis: Axis) -> str:
     if result is None and rule.is_sized and isinstance(rule.stop, int):
         result = rule.stop
     elif result is None and axis.dim is None and (entry := expression.of_axis(axis)) is not None:
-        (result,) = index[entry].shape((lengths.ANONYMOUS,))
+        (result,) = index[entry].shape((lengths.ANONYMOUS,)) or (None,)
     return words.length(result)
 
 

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pyslice._chains import plans_of
 from pyslice._dialects import all_spellings, dialect_named
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
@@ -168,7 +169,7 @@ def _made(calls: Calls) -> dict[str, Op]:
 
 def _takes(op: Op, length: int) -> str | None:
     try:
-        plan = op.plan((length,))
+        (plan,) = plans_of(op, (length,))
     except SliceError:
         return None
     taken = Taken((plan.starts[0], plan.counts[0], plan.steps[0]))

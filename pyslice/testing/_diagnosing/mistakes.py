@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from pyslice._chains import plans_of
 from pyslice._dialects import all_spellings, spelling_of
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
@@ -11,7 +12,7 @@ from pyslice._enums import OpKind
 from pyslice._errors import SliceError
 from pyslice._index import index
 from pyslice._pyslice import Plan, constructors
-from pyslice.testing._case import Case, plans_of
+from pyslice.testing._case import Case
 
 Plans = list[Plan] | None  # None for a refusal
 # From an entry and the length of its axis.

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pyslice.testing._case import Case, plans_of
+from pyslice._chains import plans_of
+from pyslice.testing._case import Case
 from pyslice.testing._running.trials import SHAPE_ASPECTS, Failure, Subject
 from pyslice.testing._values import Array, alphabet, dtype_name
 

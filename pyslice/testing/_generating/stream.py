@@ -19,7 +19,7 @@ _INVALID_SHARE = 5  # one case in this many, where refusals are checked
 _RANDOM_SHARE = 4  # at least one in this many
 _PATIENCE = 2000  # draws in a row that give nothing new, before the cases count as exhausted
 _MOST_REMEMBERED = 2000
-_BASES = 12  # valid cases that every fault is tried on
+_BASES = 12  # valid cases from which the systematic invalid ones are made
 
 
 def draw_all(
@@ -121,9 +121,7 @@ def systematic(constructor: Constructor, limits: Limits, valid: bool) -> tuple[C
         spelling, sound = read_constructor(constructor), systematic(constructor, limits, True)
         bases = sound[:: max(len(sound) // _BASES, 1)]
         far = far_values(limits.index_bits)
-        invalid = (
-            fault for case in bases for fault in invalid_sketches(spelling, case._sketch, far)
-        )
+        invalid = (each for case in bases for each in invalid_sketches(spelling, case._sketch, far))
         found[:0] = _admitted(constructor, dict.fromkeys(invalid), limits, False)
     reached: set[object] = set()
     leading, others = list[Case](), list[Case]()
