@@ -14,10 +14,10 @@
     DO(OP_TO_DICT, "pyslice._stored", "to_dict")                                                   \
     DO(REDUCE_OP, "pyslice._stored", "reduce_op")                                                  \
     DO(REDUCE_PLAN, "pyslice._stored", "reduce_plan")                                              \
-    DO(CALL_FOREIGN, "pyslice._arrays", "call")                                                    \
-    DO(GRAD_FOREIGN, "pyslice._arrays", "grad")                                                    \
-    DO(ASSIGN_FOREIGN, "pyslice._arrays", "assign")                                                \
-    DO(INDEX_ARRAY, "pyslice._arrays", "index_array")                                              \
+    DO(CALL_FOREIGN, "pyslice._arrays.dispatch", "call")                                           \
+    DO(GRAD_FOREIGN, "pyslice._arrays.dispatch", "grad")                                           \
+    DO(ASSIGN_FOREIGN, "pyslice._arrays.dispatch", "assign")                                       \
+    DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(INFER_SHAPE, "pyslice._shapes.inference", "shape")                                          \

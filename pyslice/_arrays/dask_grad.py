@@ -1,4 +1,4 @@
-"""The gradient of Dask arrays. Its blocks are cut so that each needs at most one block of a dy."""
+"""The gradient of Dask arrays, in blocks that each need at most one block of a dy."""
 
 import math
 from bisect import bisect_right
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyslice._arrays.checks import IDENTITY
 from pyslice._arrays.convert import to_array
 from pyslice._arrays.dask_graph import (
     dask_module,
@@ -21,17 +22,16 @@ from pyslice._arrays.dask_graph import (
     with_array_blocks,
 )
 from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, is_stored
-from pyslice._arrays.rules import (
-    WHOLE,
-    Target,
+from pyslice._arrays.pieces import (
+    OpOrPlan,
     input_shape,
     is_split,
     label,
     plans_on,
     require_gradients,
 )
-from pyslice._arrays.runs import Pattern, as_slice, ascending, ranges_of, runs_of
-from pyslice._index import index
+from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, by_block, ranges_of
+from pyslice._index import WHOLE, index
 from pyslice._pyslice import Op, Plan, split_v_grad
 
 
@@ -51,13 +51,13 @@ class _Part(NamedTuple):
     positions: tuple[range, range]  # in the block of dy, and in the new block
 
 
-def gradient(target: Target, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
-    plans = plans_on(target, shape)
-    shape = input_shape(target, shape)
-    dys = [_as_dask(dy, label(target, "dy", place)) for place, dy in enumerate(given)]
-    require_gradients(target, dys, plans)
+def gradient(op: OpOrPlan, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
+    plans = plans_on(op, shape)
+    shape = input_shape(op, shape)
+    dys = [_as_dask(dy, label(op, "dy", place)) for place, dy in enumerate(given)]
+    require_gradients(op, dys, plans)
     inputs = [dy for dy in dys if dy is not None]
-    dtype = _result_dtype(target, inputs, dtype)
+    dtype = _result_dtype(op, inputs, dtype)
     pairs = [(dy, plan) for dy, plan in zip(dys, plans, strict=True) if dy is not None and dy.size]
 
     edges = _choose_edges(shape, pairs, dtype.itemsize)
@@ -99,14 +99,14 @@ def _as_dask(dy: Any, name: str) -> Any:
     return with_array_blocks(dy)
 
 
-def _result_dtype(target: Target, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:
+def _result_dtype(op: OpOrPlan, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:
     for dy in dys:
         require_fixed_dtype(dy.dtype, dtype)
     empties = [np.empty(0, dy.dtype) for dy in dys]
     result: Array = (
         split_v_grad(empties, (0,), [0] * len(dys), dtype=dtype)
-        if is_split(target)
-        else WHOLE.grad(empties[0], (0,), dtype=dtype)
+        if is_split(op)
+        else IDENTITY.grad(empties[0], (0,), dtype=dtype)
     )
     return result.dtype
 
@@ -145,13 +145,13 @@ def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) ->
 
 
 def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape, _Term]]:
-    pattern = Pattern(plan)
+    plan_axes = PlanAxes(plan)
     sources = plan._sources
 
     @cache  # most blocks are alike
     def ops(*axes: tuple[range, range]) -> tuple[Op, Op]:
-        taken = (slice(None) if source < 0 else as_slice(axes[source][0]) for source in sources)
-        return index[tuple(taken)], pattern.op([as_slice(placed) for _, placed in axes])
+        taken = (WHOLE if source < 0 else as_slice(axes[source][0]) for source in sources)
+        return index[tuple(taken)], plan_axes.op([as_slice(placed) for _, placed in axes])
 
     axes = zip(ranges_of(plan), edges, _dy_edges(dy, plan), strict=True)
     chunks = dy.chunks
@@ -165,7 +165,7 @@ def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape,
 
 
 def _parts(positions: range, edges: list[int], dy_edges: list[int]) -> Iterator[_Part]:
-    for block, done, placed in runs_of(positions, edges):
+    for block, done, placed in by_block(positions, edges):
         dy_block = bisect_right(dy_edges, done) - 1
         first = done - dy_edges[dy_block]
         yield _Part(block, dy_block, (range(first, first + len(placed)), placed))

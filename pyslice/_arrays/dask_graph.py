@@ -28,10 +28,10 @@ def name_for(job: str, *identity: Any) -> str:
 
 def with_array_blocks(x: Any) -> Any:
     """The block of a 0-d Dask array may be a scalar, which does not tell the array's dtype."""
-    return x if x.ndim else x.map_blocks(partial(_boxed, dtype=x.dtype), meta=x._meta)
+    return x if x.ndim else x.map_blocks(partial(_as_array, dtype=x.dtype), meta=x._meta)
 
 
-def _boxed(block: Any, dtype: np.dtype[Any]) -> Any:
+def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
     if isinstance(block, np.ndarray) and block.ndim == 0:
         return block.astype(dtype, copy=False)
     array = np.empty((), dtype)

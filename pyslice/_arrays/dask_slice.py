@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyslice._arrays.checks import IDENTITY, needs_cast
 from pyslice._arrays.dask_graph import (
     dask_module,
     edges_of,
@@ -17,19 +18,19 @@ from pyslice._arrays.dask_graph import (
     with_array_blocks,
 )
 from pyslice._arrays.kinds import Array
-from pyslice._arrays.rules import WHOLE, Target, needs_cast, plans_on
-from pyslice._arrays.runs import Pattern, as_slice, ranges_of, runs_of
+from pyslice._arrays.pieces import OpOrPlan, plans_on
+from pyslice._arrays.ranges import PlanAxes, as_slice, by_block, ranges_of
 from pyslice._errors import SliceError
 from pyslice._index import emptied_axes
 from pyslice._pyslice import Op, Plan
 
-# An axis that is taken whole at a length past any real one has no bound that could cut a shorter
+# An axis that is taken whole at a length past any real one has no bound that could trim a shorter
 # one. Dialects have further rules only for the lengths 0 and 1.
 _LONG = 2**62 - 57
 _SHORT = (2, 1, 0)
 
 
-class _Cut(NamedTuple):
+class _BlockSlice(NamedTuple):
     bounds: tuple[int | None, int | None, int]  # a slice has no hash before Python 3.12
     is_whole: bool
 
@@ -39,24 +40,24 @@ class _Part(NamedTuple):
 
     block: int
     length: float  # NaN if it is unknown
-    cut: _Cut
+    taken: _BlockSlice
 
 
 def pieces(
-    target: Target, x: Any, copy: bool | None, dtype: np.dtype[Any] | None, order: Any
+    op: OpOrPlan, x: Any, copy: bool | None, dtype: np.dtype[Any] | None, order: Any
 ) -> list[Any]:
     unknown = [axis for axis, length in enumerate(x.shape) if math.isnan(length)]
-    plans = _plans_for_any_length(target, x, unknown) if unknown else plans_on(target, x.shape)
+    plans = _plans_for_any_length(op, x, unknown) if unknown else plans_on(op, x.shape)
     cast = needs_cast(x.dtype, dtype, copy)
     require_fixed_dtype(x.dtype, dtype)
-    dtype = WHOLE(np.empty(0, x.dtype), dtype=dtype).dtype if cast else None
+    dtype = IDENTITY(np.empty(0, x.dtype), dtype=dtype).dtype if cast else None
     x = with_array_blocks(x)
     edges = [edges_of(lengths) for lengths in x.chunks]
     return [_piece(plan, x, edges, copy, dtype, order) for plan in plans]
 
 
-def computed(target: Target, x: Any) -> list[Array]:
-    values = dask_module().compute(*pieces(target, x, False, None, "C"))
+def computed(op: OpOrPlan, x: Any) -> list[Array]:
+    values = dask_module().compute(*pieces(op, x, False, None, "C"))
     return [np.asanyarray(each) for each in values]
 
 
@@ -72,49 +73,49 @@ def _piece(plan: Plan, x: Any, edges: list[Any], copy: bool | None, cast: Any, o
         # It needs no block of x.
         nothing = {(name, *[0] * len(chunks)): (partial(np.empty, plan.shape, dtype),)}
         return new_array(name, nothing, tuple((n,) for n in plan.shape), dtype, [x])
-    pattern = Pattern(plan)
+    plan_axes = PlanAxes(plan)
 
     @cache  # most blocks are alike
-    def step_for(*cuts: _Cut) -> Any:
+    def step_for(*slices: _BlockSlice) -> Any:
         # A view of part of a block would keep all of it in a worker's memory.
-        copies = copy or (copy is None and not all(cut.is_whole for cut in cuts))
-        op = pattern.op([slice(*cut.bounds) for cut in cuts])
+        copies = copy or (copy is None and not all(each.is_whole for each in slices))
+        op = plan_axes.op([slice(*each.bounds) for each in slices])
         return partial(op, copy=copies or None, dtype=cast, order=order)
 
     # Axes keep their order, so the blocks of the result come in the order of their parts.
     places = product([name], *(range(len(lengths)) for lengths in chunks))
     blocks = product([x.name], *([part.block for part in parts] for parts in axes))
-    steps = starmap(step_for, product(*([part.cut for part in parts] for parts in axes)))
+    steps = starmap(step_for, product(*([part.taken for part in parts] for parts in axes)))
     tasks = dict(zip(places, zip(steps, blocks, strict=True), strict=True))
     return new_array(name, tasks, chunks, dtype, [x])
 
 
 def _parts(positions: range, edges: list[Any]) -> list[_Part]:
     if math.isnan(edges[-1]):
-        cut = _Cut((None, None, positions.step), positions.step > 0)
-        return [_Part(block, math.nan, cut) for block in range(len(edges) - 1)[:: positions.step]]
+        every = _BlockSlice((None, None, positions.step), positions.step > 0)
+        return [_Part(block, math.nan, every) for block in range(len(edges) - 1)[:: positions.step]]
     if not positions:
-        return [_Part(0, 0, _Cut((0, 0, 1), False))]
+        return [_Part(0, 0, _BlockSlice((0, 0, 1), False))]
     parts = []
-    for block, _, inside in runs_of(positions, edges):
+    for block, _, inside in by_block(positions, edges):
         taken = as_slice(inside)
         is_whole = inside == range(edges[block + 1] - edges[block])
         parts.append(
-            _Part(block, len(inside), _Cut((taken.start, taken.stop, taken.step), is_whole))
+            _Part(block, len(inside), _BlockSlice((taken.start, taken.stop, taken.step), is_whole))
         )
     return parts
 
 
-def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Plan]:
+def _plans_for_any_length(op: OpOrPlan, x: Any, unknown: list[int]) -> list[Plan]:
     """Plans on a stand-in shape, if they take each unknown axis whole whatever its length."""
     allowed = "where only taking every element, or reversing them, is allowed"
-    if isinstance(target, Plan):
+    if isinstance(op, Plan):
         raise refuse_unknown_chunks("x", unknown[0], "so a plan cannot be checked against it")
 
     def plans_with(axis: int, length: int) -> list[Plan]:
         shape = [2 if each in unknown else n for each, n in enumerate(x.shape)]
         shape[axis] = length
-        return plans_on(target, shape)
+        return plans_on(op, shape)
 
     outlines = set()
     for axis in unknown:
@@ -122,7 +123,7 @@ def _plans_for_any_length(target: Target, x: Any, unknown: list[int]) -> list[Pl
             try:
                 plans = plans_with(axis, length)
             except SliceError:
-                _require_some_valid_length(target, x.shape)
+                _require_some_valid_length(op, x.shape)
                 raise refuse_unknown_chunks("x", axis, allowed) from None
             outlines.add(tuple(_outline(plan, unknown) for plan in plans))
             whole = all(axis in plan._sources and plan.counts[axis] == length for plan in plans)

@@ -6,18 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyslice._arrays import frameworks, subclasses
+from pyslice._arrays.checks import IDENTITY, require_count, require_shape, require_writable
 from pyslice._arrays.convert import view_of
 from pyslice._arrays.kinds import Array, is_dask, is_stored, plain
 from pyslice._arrays.overlap import refuse_shared_memory
-from pyslice._arrays.rules import (
-    WHOLE,
-    Target,
-    as_list,
-    label,
-    require_count,
-    require_shape,
-    require_writable,
-)
+from pyslice._arrays.pieces import OpOrPlan, as_list, label
 from pyslice._errors import SliceError
 
 
@@ -52,9 +45,9 @@ def _advice(given: object) -> str:
     return "; write to a stored array with op.assign" if is_stored(given) else ""
 
 
-def destinations_of(target: Target, out: Any) -> list[Destination]:
-    outs = enumerate(as_list(target, out, "out"))
-    return [Destination.of(each, label(target, "out", place)) for place, each in outs]
+def destinations_of(op: OpOrPlan, out: Any) -> list[Destination]:
+    outs = enumerate(as_list(op, out, "out"))
+    return [Destination.of(each, label(op, "out", place)) for place, each in outs]
 
 
 def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: Any) -> None:
@@ -68,19 +61,19 @@ def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: An
         require_shape(out.name, out.array.shape, source.shape)
         out.require_writable()
     if len(outs) == 1 and outs[0].is_plain:
-        WHOLE(plain(sources[0]), out=outs[0].array, dtype=dtype)
+        IDENTITY(plain(sources[0]), out=outs[0].array, dtype=dtype)
         outs[0].note_write()
         return
     refuse_shared_memory([out.array for out in outs])
-    staged = [_stage(source, out, dtype) for source, out in zip(sources, outs, strict=True)]
-    for values, out in zip(staged, outs, strict=True):
+    buffers = [_buffer_for(source, out, dtype) for source, out in zip(sources, outs, strict=True)]
+    for values, out in zip(buffers, outs, strict=True):
         if out.is_plain:
-            WHOLE(values, out=out.array)
+            IDENTITY(values, out=out.array)
             out.note_write()
         else:
             out.given[...] = values
 
 
-def _stage(source: Array, out: Destination, dtype: Any) -> Array:
-    values: Array = WHOLE(plain(source), out=np.empty_like(out.array), dtype=dtype)
-    return values if out.is_plain else subclasses.dress(values, source)
+def _buffer_for(source: Array, out: Destination, dtype: Any) -> Array:
+    values: Array = IDENTITY(plain(source), out=np.empty_like(out.array), dtype=dtype)
+    return values if out.is_plain else subclasses.wrap_like(values, source)

@@ -38,7 +38,7 @@ def refuse_self_overlap(array: NDArray[Any], name: str) -> None:
 
 def refuse_shared_memory(outs: Sequence[NDArray[Any]]) -> None:
     for group in _groups(outs):
-        for first, second in _suspects(group):
+        for first, second in _candidate_pairs(group):
             if _share(first.array, second.array):
                 low, high = sorted((first.place, second.place))
                 raise SliceError(
@@ -55,7 +55,7 @@ def _share(a: NDArray[Any], b: NDArray[Any]) -> bool:
 
 
 def _groups(arrays: Sequence[NDArray[Any]]) -> Iterator[list[_Span]]:
-    """The runs of arrays whose spans of addresses intersect."""
+    """The sets of arrays whose spans of addresses intersect."""
     spans = [_span(place, array) for place, array in enumerate(arrays) if array.nbytes]
     group: list[_Span] = []
     reached = 0
@@ -70,12 +70,12 @@ def _groups(arrays: Sequence[NDArray[Any]]) -> Iterator[list[_Span]]:
 
 def _span(place: int, array: NDArray[Any]) -> _Span:
     first = array.ctypes.data
-    reaches = [stride * (n - 1) for stride, n in zip(array.strides, array.shape, strict=True)]
-    low = first + sum(reach for reach in reaches if reach < 0)
-    return _Span(low, low + sum(map(abs, reaches)) + array.itemsize, place, array)
+    extents = [stride * (n - 1) for stride, n in zip(array.strides, array.shape, strict=True)]
+    low = first + sum(extent for extent in extents if extent < 0)
+    return _Span(low, low + sum(map(abs, extents)) + array.itemsize, place, array)
 
 
-def _suspects(group: list[_Span]) -> Iterator[tuple[_Span, _Span]]:
+def _candidate_pairs(group: list[_Span]) -> Iterator[tuple[_Span, _Span]]:
     """The pairs that may overlap. A large group is painted on a map, to stay linear in its size."""
     if len(group) <= _MAX_PAIRWISE:
         yield from combinations(group, 2)
@@ -89,7 +89,7 @@ def _suspects(group: list[_Span]) -> Iterator[tuple[_Span, _Span]]:
         array = span.array
         axes = [(n, s // unit) for n, s in zip(array.shape, array.strides, strict=True) if n > 1]
         shape, strides = zip(*axes, (array.itemsize // unit, 1), strict=True)
-        cells = np.ndarray(shape, bool, painted, (array.ctypes.data - low) // unit, strides)
-        if cells.any():
+        marks = np.ndarray(shape, bool, painted, (array.ctypes.data - low) // unit, strides)
+        if marks.any():
             yield from ((earlier, span) for earlier in group[:count])
-        cells[...] = True
+        marks[...] = True

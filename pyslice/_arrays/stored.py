@@ -3,53 +3,57 @@ ascending order and turned round in memory."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyslice._arrays.checks import IDENTITY, needs_cast
 from pyslice._arrays.kinds import Array, is_instance
-from pyslice._arrays.rules import WHOLE, Target, needs_cast, plans_on
-from pyslice._arrays.runs import Pattern, as_slice, ascending, ranges_of
+from pyslice._arrays.pieces import OpOrPlan, plans_on
+from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, ranges_of
 from pyslice._arrays.values import to_value
 from pyslice._errors import SliceError
-from pyslice._pyslice import Op, Plan
+from pyslice._pyslice import Plan
 
-Box = list[range]  # ascending positions on each axis
+if TYPE_CHECKING:
+    from pyslice._pyslice import SliceOp
+
+Selection = list[range]  # ascending positions on each axis
 
 
-def read(target: Target, x: Any, dtype: np.dtype[Any] | None, order: Any) -> list[Array]:
-    plans = plans_on(target, _shape_of(x))
+def read(op: OpOrPlan, x: Any, dtype: np.dtype[Any] | None, order: Any) -> list[Array]:
+    plans = plans_on(op, _shape_of(x))
     cast = needs_cast(x.dtype, dtype, None)
     order = "F" if order == "F" else "C"
     # Pieces that leave no gaps are read at once, so that no chunk is decoded twice.
-    hull = _dense_hull([_box_of(plan) for plan in plans if 0 not in plan.shape])
-    shared = None if hull is None else _read_box(x, hull)
+    hull = _dense_hull([_selection_of(plan) for plan in plans if 0 not in plan.shape])
+    shared = None if hull is None else _read_selection(x, hull)
     pieces = []
     for plan in plans:
         if 0 in plan.shape:
             piece, is_new = np.empty(plan.shape, x.dtype), True
         elif hull is not None:
-            piece, is_new = _op_on_box(plan, hull)(shared), False
+            piece, is_new = _op_on_selection(plan, hull)(shared), False
         else:
-            box = _box_of(plan)
-            piece, is_new = _op_on_box(plan, box)(_read_box(x, box)), True
+            selection = _selection_of(plan)
+            piece, is_new = _op_on_selection(plan, selection)(_read_selection(x, selection)), True
         ready = is_new and not cast and piece.flags[order] and piece.flags.writeable
-        pieces.append(piece if ready else WHOLE(piece, copy=True, dtype=dtype, order=order))
+        pieces.append(piece if ready else IDENTITY(piece, copy=True, dtype=dtype, order=order))
     return pieces
 
 
-def assign(target: Target, x: Any, value: Any) -> None:
-    (plan,) = plans_on(target, _shape_of(x))
+def assign(op: OpOrPlan, x: Any, value: Any) -> None:
+    (plan,) = plans_on(op, _shape_of(x))
     if x.file.mode == "r" if is_instance(x, "h5py", "Dataset") else x.read_only:
         raise SliceError("x is open for reading only; open it with mode 'r+'", "not_writable")
     value = to_value(value, x.dtype, plan.shape)
     if 0 in plan.shape:
-        WHOLE.assign(np.empty(plan.shape, x.dtype), value)
+        IDENTITY.assign(np.empty(plan.shape, x.dtype), value)
         return
-    box = _box_of(plan)
-    values = np.empty([len(positions) for positions in box], x.dtype)
-    _op_on_box(plan, box).assign(values, value)
-    x[_index_of(box)] = values
+    selection = _selection_of(plan)
+    values = np.empty([len(positions) for positions in selection], x.dtype)
+    _op_on_selection(plan, selection).assign(values, value)
+    x[_index_of(selection)] = values
 
 
 def _shape_of(x: Any) -> Any:
@@ -58,40 +62,40 @@ def _shape_of(x: Any) -> Any:
     return x.shape
 
 
-def _box_of(plan: Plan) -> Box:
+def _selection_of(plan: Plan) -> Selection:
     return [ascending(positions) for positions in ranges_of(plan)]
 
 
-def _size(box: Box) -> int:
-    return math.prod(len(positions) for positions in box)
+def _size(selection: Selection) -> int:
+    return math.prod(len(positions) for positions in selection)
 
 
-def _dense_hull(boxes: Sequence[Box]) -> Box | None:
-    """The smallest box around several, if it is no larger than they are together."""
-    if len(boxes) < 2:
+def _dense_hull(selections: Sequence[Selection]) -> Selection | None:
+    """The smallest selection around several, if it is no larger than they are together."""
+    if len(selections) < 2:
         return None
     hull = []
-    for axis in zip(*boxes, strict=True):
+    for axis in zip(*selections, strict=True):
         low = min(positions[0] for positions in axis)
         steps = [positions.step for positions in axis if len(positions) > 1]
         step = math.gcd(*steps, *(positions[0] - low for positions in axis)) or 1
         hull.append(range(low, max(positions[-1] for positions in axis) + 1, step))
-    return hull if _size(hull) <= sum(_size(box) for box in boxes) else None
+    return hull if _size(hull) <= sum(_size(selection) for selection in selections) else None
 
 
-def _index_of(box: Box) -> Any:
-    return tuple(as_slice(positions) for positions in box) or ...
+def _index_of(selection: Selection) -> Any:
+    return tuple(as_slice(positions) for positions in selection) or ...
 
 
-def _read_box(x: Any, box: Box) -> Array:
-    values = x[_index_of(box)]
+def _read_selection(x: Any, selection: Selection) -> Array:
+    values = x[_index_of(selection)]
     return values if type(values) is np.ndarray else np.asarray(values, x.dtype)
 
 
-def _op_on_box(plan: Plan, box: Box) -> Op:
+def _op_on_selection(plan: Plan, selection: Selection) -> "SliceOp":
     slices = []
-    for positions, held in zip(ranges_of(plan), box, strict=True):
+    for positions, held in zip(ranges_of(plan), selection, strict=True):
         first = held.index(positions[0])
         step = positions.step // held.step if len(positions) > 1 else 1
         slices.append(as_slice(range(first, first + len(positions) * step, step)))
-    return Pattern(plan).op(slices)
+    return PlanAxes(plan).op(slices)

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._arrays.checks import IDENTITY, require_shape, require_writable
 from pyslice._arrays.convert import is_array_like, to_array
 from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, plain
-from pyslice._arrays.rules import (
-    WHOLE,
-    Target,
+from pyslice._arrays.pieces import (
+    OpOrPlan,
     input_shape,
     is_split,
     plans_on,
     require_gradients,
-    require_shape,
-    require_writable,
     run_grad,
 )
 from pyslice._arrays.values import refuse_value
@@ -41,8 +39,8 @@ def plain_all(arrays: Sequence[Array | None]) -> list[Array | None]:
     return [None if array is None else plain(array) for array in arrays]
 
 
-def views(target: Target, x: Array) -> list[Array]:
-    return [_view(plan, x) for plan in plans_on(target, x.shape)]
+def views(op: OpOrPlan, x: Array) -> list[Array]:
+    return [_view(plan, x) for plan in plans_on(op, x.shape)]
 
 
 def _view(plan: Plan, x: Array) -> Array:
@@ -51,30 +49,30 @@ def _view(plan: Plan, x: Array) -> Array:
     return piece if isinstance(piece, np.ndarray) else plan(plain(x))
 
 
-def copies(target: Target, x: Array, cast: np.dtype[Any] | None, order: Any) -> list[Array]:
+def copies(op: OpOrPlan, x: Array, cast: np.dtype[Any] | None, order: Any) -> list[Array]:
     if order == "A":
         order = "F" if x.flags.fnc else "C"
     if cast is not None:
-        return [piece.astype(cast, order=order) for piece in views(target, x)]
-    return [_copy(piece, order) for piece in views(target, x)]
+        return [piece.astype(cast, order=order) for piece in views(op, x)]
+    return [_copy(piece, order) for piece in views(op, x)]
 
 
 def _copy(piece: Array, order: Any) -> Array:
     if type(piece).copy is not np.ndarray.copy:
         return piece.copy(order)
     copy = np.empty_like(piece, order=order)
-    WHOLE(plain(piece), out=plain(copy))
+    IDENTITY(plain(piece), out=plain(copy))
     return copy
 
 
-def dress(values: Array, like: Array) -> Array:
+def wrap_like(values: Array, like: Array) -> Array:
     """New values with what the class of `like` adds to them, such as a mask or a unit."""
     if is_masked(like):
         return np.ma.MaskedArray(values, np.ma.getmask(like).copy())
     if not is_subclass(like) or (isinstance(like, np.matrix) and values.ndim != 2):
         return values
-    dressed = like.__array_wrap__(values)
-    return dressed if isinstance(dressed, np.ndarray) else values
+    wrapped = like.__array_wrap__(values)
+    return wrapped if isinstance(wrapped, np.ndarray) else values
 
 
 def fit_matrix(array: Array, shape: Shape) -> Array:
@@ -84,10 +82,10 @@ def fit_matrix(array: Array, shape: Shape) -> Array:
     return array
 
 
-def fit_matrices(target: Target, dys: list[Array | None], shape: Any) -> list[Array | None]:
+def fit_matrices(op: OpOrPlan, dys: list[Array | None], shape: Any) -> list[Array | None]:
     if not any(isinstance(dy, np.matrix) for dy in dys):
         return dys
-    shapes = [plan.shape for plan in plans_on(target, shape)]
+    shapes = [plan.shape for plan in plans_on(op, shape)]
     if len(shapes) != len(dys):
         return dys
     return [
@@ -96,27 +94,31 @@ def fit_matrices(target: Target, dys: list[Array | None], shape: Any) -> list[Ar
 
 
 def gradient(
-    target: Target, dys: Sequence[Array | None], shape: Any, staging: Array | None, dtype: Any
+    op: OpOrPlan, dys: Sequence[Array | None], shape: Any, buffer: Array | None, dtype: Any
 ) -> Array:
     """The gradient in the class of `dys`. It is masked where they are, and nowhere else."""
-    values: Array = run_grad(target, plain_all(dys), shape, out=staging, dtype=dtype)
+    values: Array = run_grad(op, plain_all(dys), shape, out=buffer, dtype=dtype)
     masked: list[Any] = [dy for dy in dys if is_masked(dy)]
     if not masked:
-        return next((dress(values, dy) for dy in dys if dy is not None and is_subclass(dy)), values)
+        return next(
+            (wrap_like(values, dy) for dy in dys if dy is not None and is_subclass(dy)), values
+        )
     masks = [np.ma.getmaskarray(dy) if dy is not None and is_masked(dy) else None for dy in dys]
-    return np.ma.MaskedArray(values, run_grad(target, masks, shape))
+    return np.ma.MaskedArray(values, run_grad(op, masks, shape))
 
 
 def accumulate(
-    target: Target, dys: Sequence[Array | None], shape: Any, out: Array, dtype: Any
+    op: OpOrPlan, dys: Sequence[Array | None], shape: Any, out: Array, dtype: Any
 ) -> None:
     """`out[piece] += dy` for each, with the sums made aside, since any of them may fail."""
-    plans = plans_on(target, shape)
-    require_gradients(target, dys, plans)
-    require_shape("out", out.shape, input_shape(target, shape))
+    plans = plans_on(op, shape)
+    require_gradients(op, dys, plans)
+    require_shape("out", out.shape, input_shape(op, shape))
     for own in {out.dtype, *(dy.dtype for dy in dys if dy is not None)}:
-        WHOLE.grad(np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype)
-    sums = out.copy() if is_split(target) else out
+        IDENTITY.grad(
+            np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype
+        )
+    sums = out.copy() if is_split(op) else out
     for dy, plan in zip(dys, plans, strict=True):
         if dy is not None:
             piece = _view(plan, sums).copy()

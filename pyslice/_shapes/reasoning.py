@@ -1,12 +1,16 @@
 """`ps.equivalent`, and its verdict."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import SupportsIndex
+from typing import TYPE_CHECKING
 
 from pyslice._errors import SliceError
 from pyslice._pyslice import Op, find_counterexample
-from pyslice._shapes.dims import AnyDim, read_shape
+from pyslice._shapes.dims import read_shape
+
+if TYPE_CHECKING:
+    from pyslice._stubs.arguments import Dims
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +28,7 @@ class Verdict:
         return "<equivalent>" if self else f"<not equivalent: they differ on {self.counterexample}>"
 
 
-def equivalent(
-    a: Op, b: Op, shape: Sequence[AnyDim | SupportsIndex] | None, *, refusals: bool = True
-) -> Verdict:
+def equivalent(a: Op, b: Op, shape: Dims | None, *, refusals: bool = True) -> Verdict:
     """Decides whether, on every shape that fits, two ops give the same result or both refuse.
 
     With `refusals=False`, only the shapes on which `a` is valid count. The verdict is true or

@@ -1,14 +1,19 @@
 """A plan's axes as ranges, and the op that a plan becomes on one block of its input."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from pyslice._index import basic_index, index
-from pyslice._pyslice import Op, Plan
+from pyslice._index import basic_index, index, slice_of
+from pyslice._pyslice import Plan
+
+if TYPE_CHECKING:
+    from pyslice._pyslice import SliceOp
 
 
-class Run(NamedTuple):
+class InBlock(NamedTuple):
     """The part of a range that lies in one block."""
 
     block: int
@@ -26,11 +31,10 @@ def ascending(positions: range) -> range:
 
 
 def as_slice(positions: range) -> slice:
-    stop = positions[-1] + (1 if positions.step > 0 else -1)
-    return slice(positions.start, stop if stop >= 0 else None, positions.step)
+    return slice_of(positions.start, len(positions), positions.step)
 
 
-def runs_of(positions: range, edges: Sequence[int]) -> Iterator[Run]:
+def by_block(positions: range, edges: Sequence[int]) -> Iterator[InBlock]:
     """In the order of the range, for the blocks that it meets. Block i is edges[i]:edges[i + 1]."""
     done = 0
     while done < len(positions):
@@ -39,21 +43,21 @@ def runs_of(positions: range, edges: Sequence[int]) -> Iterator[Run]:
         low, high = edges[block], edges[block + 1]
         inside = range(first - low, high - low if positions.step > 0 else -1, positions.step)
         inside = inside[: len(positions) - done]
-        yield Run(block, done, inside)
+        yield InBlock(block, done, inside)
         done += len(inside)
 
 
-class Pattern:
+class PlanAxes:
     """A plan less its positions: which axes it keeps, drops and adds."""
 
     def __init__(self, plan: Plan) -> None:
         self._entries = basic_index(plan)
 
-    def op(self, slices: Sequence[slice]) -> Op:
+    def op(self, slices: Sequence[slice]) -> SliceOp:
         """The op that takes `slices`, one an input axis, and drops and adds the same axes."""
         rest = iter(slices)
         entries: list[slice | int | None] = []
         for entry in self._entries:
             taken = None if entry is None else next(rest)
             entries.append(taken.start if taken and isinstance(entry, int) else taken)
-        return index[tuple(entries)]
+        return cast("SliceOp", index[tuple(entries)])
