@@ -134,6 +134,9 @@ static PyObject *show_config(PyObject *module, PyObject *Py_UNUSED(ignored)) {
                        pyslice_usable_cores(), (long long)pyslice_py_cached_bytes(),
                        (long long)pyslice_py_cache_limit());
     Py_DECREF(available);
+#ifndef NDEBUG
+    PySys_WriteStdout("asserts: on, so this build is not one to measure\n");
+#endif
     Py_RETURN_NONE;
 }
 
