@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""The slices and splits of the jax dialect."""
+"""jax: slices and splits."""
 
 from pyslice import _namespace
 

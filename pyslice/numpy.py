@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""The slices and splits of the numpy dialect."""
+"""numpy: slices and splits."""
 
 from pyslice import _namespace
 

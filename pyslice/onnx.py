@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""The slices and splits of the onnx dialect."""
+"""onnx: slices and splits."""
 
 from pyslice import _namespace
 

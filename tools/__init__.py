@@ -1,5 +1,1 @@
-"""Generators of the files that follow from the core's tables."""
-
-from pathlib import Path
-
-ROOT = Path(__file__).resolve().parent.parent
+"""Generators of the files that follow from the core's tables; `python -m tools` runs them."""

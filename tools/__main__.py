@@ -1,6 +1,53 @@
-"""Writes every generated file."""
+"""Writes every generated file, from the extension as it is built now."""
 
-from tools import ROOT, call_stubs, core_stubs, namespaces
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
-for path, text in (core_stubs.files() | call_stubs.files() | namespaces.files()).items():
-    (ROOT / path).write_text(text)
+from tools import call_stubs, core_stubs, dialect_tables, disagreements, namespaces
+from tools.source import NOTICE
+
+_CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+def _read(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8") if path.exists() else None
+
+
+def _generate(root: Path) -> dict[str, str | None]:
+    """The text of each generated file, by its path in the checkout; None if it is left over."""
+    earlier = {
+        path.relative_to(root).as_posix(): None
+        for path in sorted(root.glob("pyslice/**/*.py*"))
+        if path.suffix in (".py", ".pyi") and path.read_bytes().startswith(NOTICE.encode())
+    }
+    return {
+        **earlier,
+        **core_stubs.files(),
+        **call_stubs.files(),
+        **namespaces.files(root),
+        "docs/dialects.md": dialect_tables.page((root / "docs/dialects.md").read_text("utf-8")),
+        "docs/disagreements.md": disagreements.page(),
+    }
+
+
+def main(arguments: Sequence[str], root: Path = _CHECKOUT) -> int:
+    parser = argparse.ArgumentParser("python -m tools", description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing; fail if it would")
+    only_check = parser.parse_args(arguments).check
+    changes = {name: text for name, text in _generate(root).items() if text != _read(root / name)}
+    for name, text in changes.items():
+        if only_check:
+            print(f"{name} is {'left over' if text is None else 'stale'}: run `python -m tools`")
+        elif text is None:
+            (root / name).unlink()
+            print("removed", name)
+        else:
+            (root / name).write_text(text, encoding="utf-8", newline="\n")
+            print("wrote", name)
+    return int(only_check and bool(changes))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

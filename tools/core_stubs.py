@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pyslice import _pyslice
+from tools.source import NOTICE
 
 
 def _records() -> Iterator[str]:
@@ -27,9 +28,7 @@ def _enums() -> Iterator[str]:
 
 
 def files() -> dict[str, str]:
-    """The text of each stub, by its path in the checkout."""
-    notice = "# Written by `python -m tools`.\n"
     return {
-        "pyslice/_stubs/records.pyi": notice + "\n".join(_records()),
-        "pyslice/_enums.pyi": notice + "\n".join(_enums()),
+        "pyslice/_stubs/records.pyi": "\n".join([NOTICE, *_records()]),
+        "pyslice/_enums.pyi": "\n".join([NOTICE, *_enums()]),
     }

@@ -1,14 +1,16 @@
 """Each dialect's public module, its stub, and its name in the types of `pyslice`."""
 
+import ast
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pyslice import _pyslice
 from pyslice._enums import OpKind, ParamFlag, ParamType
-from tools import ROOT
-from tools.source import NOTICE, annotated, bracketed, overloads
+from tools.source import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
 
 _GRAPH_FUNCTIONS = re.compile(r"^def (from_node|to_model|to_nodes)\(", re.MULTILINE)
 _TYPES = {
@@ -27,19 +29,27 @@ _IMPORTS = {
 }
 
 
-def _graph_functions(dialect: str) -> dict[str, str]:
+def _graph_functions(root: Path, dialect: str) -> dict[str, str]:
     """The module of each function that reads or writes this dialect's graphs."""
     return {
         name: f"pyslice._graphs.{path.stem}"
-        for path in sorted(ROOT.glob(f"pyslice/_graphs/{dialect}_*.py"))
+        for path in sorted(root.glob(f"pyslice/_graphs/{dialect}_*.py"))
         for name in sorted(_GRAPH_FUNCTIONS.findall(path.read_text(encoding="utf-8")))
     }
 
 
-def _module(dialect: str) -> str:
-    lazy = [f'{name}="{module}"' for name, module in _graph_functions(dialect).items()]
+def _title(root: Path, dialect: str) -> str:
+    """The framework's name, with which the docstring of the dialect's own module starts."""
+    path = root / "pyslice" / "_dialects" / f"{dialect}.py"
+    docstring = path.exists() and ast.get_docstring(ast.parse(path.read_bytes()))
+    title = re.split(r"[.:,;](?:\s|$)|\n", docstring or dialect)[0]
+    return textwrap.shorten(title, 70, placeholder="")
+
+
+def _module(root: Path, dialect: str) -> str:
+    lazy = [f'{name}="{module}"' for name, module in _graph_functions(root, dialect).items()]
     fill = bracketed("_namespace.fill(", ["globals()", f'"{dialect}"', *lazy], ")")
-    summary = f'"""The slices and splits of the {dialect} dialect."""'
+    summary = f'"""{_title(root, dialect)}: slices and splits."""'
     return f"{NOTICE}\n{summary}\n\nfrom pyslice import _namespace\n\n{fill}\n"
 
 
@@ -77,19 +87,21 @@ def _imports(body: str, functions: dict[str, str]) -> Iterator[str]:
     yield f"from typing import {', '.join(names.pop('typing'))}\n"
     for module, used in sorted(names.items()):
         if used:
-            yield f"from {module} import {', '.join(used)}"
+            line = f"from {module} import {', '.join(used)}"
+            yield line if len(line) <= WIDTH else exploded(f"from {module} import (", used, ")")
 
 
-def _stub(dialect: str) -> str:
-    ops, functions = _pyslice.constructors[dialect], _graph_functions(dialect)
+def _stub(root: Path, dialect: str) -> str:
+    ops, functions = _pyslice.constructors[dialect], _graph_functions(root, dialect)
     body = "\n".join(map(_class, ops.values()))
-    public = bracketed("__all__ = [", [f'"{name}"' for name in sorted([*ops, *functions])], "]")
+    names = sorted([*ops, *functions], key=lambda name: (not name.isupper(), name))  # as ruff does
+    public = bracketed("__all__ = [", [f'"{name}"' for name in names], "]")
     return "\n".join([NOTICE, *_imports(body, functions), "", public, "", body])
 
 
-def _package() -> str:
+def _package(root: Path) -> str:
     """`pyslice/__init__.py` as it is, with the dialects' imports written anew."""
-    text = (ROOT / "pyslice/__init__.py").read_text(encoding="utf-8")
+    text = (root / "pyslice/__init__.py").read_text(encoding="utf-8")
     lines = [
         f"    from pyslice import {name} as {name}\n" for name in sorted(_pyslice.constructors)
     ]
@@ -97,9 +109,9 @@ def _package() -> str:
     return "".join([text[:start], *lines, "\n", text[text.index("    # ", start) :]])
 
 
-def files() -> dict[str, str]:
-    texts = {"pyslice/__init__.py": _package()}
+def files(root: Path) -> dict[str, str]:
+    texts = {"pyslice/__init__.py": _package(root)}
     for dialect in _pyslice.constructors:
-        texts[f"pyslice/{dialect}.py"] = _module(dialect)
-        texts[f"pyslice/{dialect}.pyi"] = _stub(dialect)
+        texts[f"pyslice/{dialect}.py"] = _module(root, dialect)
+        texts[f"pyslice/{dialect}.pyi"] = _stub(root, dialect)
     return texts

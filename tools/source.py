@@ -5,16 +5,24 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from inspect import Parameter
 
 NOTICE = "# Written by `python -m tools`."
-_WIDTH = 100
+WIDTH = 100
+
+
+def exploded(head: str, items: Sequence[str], tail: str) -> str:
+    return "\n".join([head, *(f"    {item}," for item in items), tail])
 
 
 def bracketed(head: str, items: Sequence[str], tail: str, depth: int = 0) -> str:
     """A call, a `def` or a list, in the fewest lines that fit."""
     joined = ", ".join(items)
-    layouts = [[head + joined + tail], [head, f"    {joined}", tail]][: 1 + head.endswith("(")]
-    fitting = (lines for lines in layouts if max(map(len, lines)) + 4 * depth <= _WIDTH)
-    lines = next(fitting, [head, *(f"    {item}," for item in items), tail])
-    return textwrap.indent("\n".join(lines), "    " * depth)
+    room = WIDTH - 4 * depth
+    if len(head + joined + tail) <= room:
+        text = head + joined + tail
+    elif head.endswith("(") and 4 + len(joined) <= room:
+        text = f"{head}\n    {joined}\n{tail}"
+    else:
+        text = exploded(head, items, tail)
+    return textwrap.indent(text, "    " * depth)
 
 
 def annotated(

@@ -1,0 +1,230 @@
+"""docs/disagreements.md: the same numbers, given to the ops of several frameworks."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from pyslice._enums import OpKind, ParamFlag, ParamType, Role
+from pyslice._errors import SliceError
+from pyslice._pyslice import constructors, list_params
+from tools.markdown import code, table
+
+MAX32, MAX, MIN = 2**31 - 1, 2**63 - 1, -(2**63)
+
+Call: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
+# Makes an op's arguments of a row's values; None if the op cannot say that.
+Arguments: TypeAlias = Callable[..., Call | None]
+
+
+def elements(y: Any) -> str:
+    return " ".join(map(str, y.ravel())) or "empty"
+
+
+def sizes(pieces: Any) -> str:
+    return " ".join(str(len(piece)) for piece in pieces) or "no pieces"
+
+
+def shape(y: Any) -> str:
+    return str(y.shape)
+
+
+class Section(NamedTuple):
+    title: str
+    text: str
+    label: str  # a row's name, formatted with its values and `shape`
+    show: Callable[[Any], str]
+    rows: list[tuple[Any, ...]]  # each is a shape, and then the values that every op is given
+    ops: dict[str, Arguments]
+
+    def answer(self, name: str, input_shape: tuple[int, ...], values: list[Any]) -> str:
+        args = self.ops[name](*values)
+        if args is None:
+            return "n/a"
+        dialect, op = name.split(".")
+        positional, keywords = args
+        x = np.arange(math.prod(input_shape)).reshape(input_shape)
+        try:
+            return self.show(constructors[dialect][op](*positional, **keywords)(x))
+        except SliceError:
+            return "refused"
+
+    def answers(self) -> list[list[str]]:
+        return [[self.answer(name, x, values) for name in self.ops] for x, *values in self.rows]
+
+    def markdown(self) -> str:
+        labels = [code(self.label.format(*values, shape=x)) for x, *values in self.rows]
+        rows = [[label, *row] for label, row in zip(labels, self.answers(), strict=True)]
+        header = ["Input", *(name.replace(".", " ") for name in self.ops)]
+        return f"## {self.title}\n\n{self.text}\n\n{table(header, rows)}\n"
+
+
+def call(*args: Any, **keywords: Any) -> Call:
+    return args, keywords
+
+
+def as_given(*values: Any) -> Call:
+    return call(*values)
+
+
+def as_lists(*values: int) -> Call:
+    return call(*([value] for value in values))
+
+
+def onnx_range(start: int, stop: int, step: int) -> Call:
+    return as_lists(start, stop, 0, step)
+
+
+def shrink(index: int, stride: int, masked: int) -> Call:
+    return call([index], [0], [stride], begin_mask=masked, shrink_axis_mask=1)
+
+
+def of_each(names: str, arguments: Arguments) -> dict[str, Arguments]:
+    return dict.fromkeys(names.split(), arguments)
+
+
+def takes_axes_alone(op: type[Any]) -> bool:
+    params = list_params(op)
+    return (
+        bool(params)
+        and params[0].roles == Role.AXIS
+        and params[0].type != ParamType.INT
+        and not params[0].flags & ParamFlag.KEYWORD
+        and all(other.flags & ParamFlag.OPTIONAL for other in params[1:])
+    )
+
+
+def of_kind(kind: OpKind) -> dict[str, Arguments]:
+    """Every op of this kind that can be made from a list of axes."""
+    return {
+        f"{dialect}.{name}": as_given
+        for dialect, ops in constructors.items()
+        for name, op in ops.items()
+        if op._kind == kind and takes_axes_alone(op)
+    }
+
+
+def sections() -> list[Section]:
+    return [
+        Section(
+            "A start, a stop and a step",
+            "The same three numbers go to each framework's general slice, with no masks; to nd4j "
+            "in its tensor form.\nThe input is `0 1 2 3 4`.",
+            "{}, {}, {}",
+            elements,
+            [
+                ((5,), *row)
+                for row in [
+                    (1, -1, 1),
+                    (1, 9, 1),
+                    (-2, 5, 1),
+                    (3, 1, 1),
+                    (3, 0, -1),
+                    (-9, -20, -1),
+                    (3, MIN, -1),
+                    (3, MAX, -1),
+                    (3, MAX32, -2),
+                ]
+            ],
+            {
+                "numpy.Index": lambda *bounds: call(slice(*bounds)),
+                "tf.StridedSlice": as_lists,
+                "nd4j.StridedSlice": lambda a, b, step: call([0] * 5, [a], [b], [step]),
+                "migraphx.Slice": lambda a, b, step: as_lists(0, a, b) if step == 1 else None,
+                "paddle.StridedSlice": lambda *bounds: as_lists(0, *bounds),
+                "onnx.Slice": onnx_range,
+                "onnxruntime.Slice": onnx_range,
+                "torch.Slice": lambda *bounds: call(0, *bounds),
+                "jax.Slice": as_lists,
+                "tflite.StridedSlice": as_lists,
+                "openvino.Slice": as_lists,
+            },
+        ),
+        Section(
+            "A start and a size",
+            "The input is `0 1 2 3 4`. TFLite's strided slice has `offset=True`.",
+            "{}, {}",
+            elements,
+            [((5,), *row) for row in [(1, -1), (-2, 2), (4, 2), (-9, 2), (9, 0)]],
+            of_each("tf.Slice nd4j.Slice tflite.Slice jax.DynamicSlice", as_lists)
+            | {
+                "torch.Narrow": lambda start, size: call(0, start, size),
+                "tflite.StridedSlice": lambda a, size: call([a], [size], offset=True),
+            },
+        ),
+        Section(
+            "A shrunk axis",
+            "One entry of a strided slice, with its bit set in `shrink_axis_mask`. The input is "
+            "`0 1 2 3 4`.",
+            "begin={}, stride={}, begin_mask={}",
+            elements,
+            [((5,), *row) for row in [(2, 1, 1), (-9, 1, 0), (9, 1, 1), (2, -1, 0)]],
+            of_each("tf.StridedSlice tflite.StridedSlice openvino.StridedSlice", shrink)
+            | {"nd4j.StridedSlice": lambda i, stride, bit: call([bit, 0, 0, 0, 1, i, 0, stride])},
+        ),
+        Section(
+            "A split by one number",
+            "Each answer lists the lengths of the pieces. `torch.split` reads the number as a "
+            "size, and the others\nas a count. TFLite, nd4j, Paddle and OpenVINO answer as TensorFlow "
+            "does, and onnxruntime as ONNX.",
+            "{} on {shape}",
+            sizes,
+            [((6,), 2), ((7,), 3), ((4,), 3), ((5,), 4), ((2,), 4), ((0,), 3)],
+            of_each("numpy.Split numpy.ArraySplit tf.Split", as_given)
+            | {"onnx.Split": lambda count: call(num_outputs=count)}
+            | of_each("torch.Split torch.Chunk torch.TensorSplit", as_given),
+        ),
+        Section(
+            "A split by a list",
+            "Each answer lists the lengths of the pieces. NumPy reads the list as positions, "
+            "and the others as sizes.",
+            "{} on {shape}",
+            sizes,
+            [((5,), [2, 3]), ((5,), [2, -1]), ((5,), [5, -1]), ((5,), [1, 2]), ((0,), [])],
+            of_each(
+                "numpy.Split tf.SplitV nd4j.SplitV paddle.Split onnx.Split torch.Split jax.Split",
+                as_given,
+            )
+            | {"openvino.VariadicSplit": lambda lengths: call(0, lengths)},
+        ),
+        Section(
+            "Squeezing",
+            "Each answer is the result's shape.",
+            "{} on {shape}",
+            shape,
+            [((1, 3), [1]), ((1, 3), []), ((1, 3), [0, 0]), ((), [0])],
+            of_kind(OpKind.SQUEEZE),
+        ),
+        Section(
+            "Adding axes",
+            "Each answer is the result's shape.",
+            "{} on {shape}",
+            shape,
+            [((2, 3), [1, 0]), ((2, 3), [0, 0]), ((2, 3), [3, 0]), ((2, 3), [])],
+            of_kind(OpKind.UNSQUEEZE),
+        ),
+        Section(
+            "Flipping",
+            "The input counts from 0.",
+            "{} on {shape}",
+            elements,
+            [((3,), [-1]), ((3,), [0, 0]), ((), [0])],
+            of_kind(OpKind.FLIP),
+        ),
+    ]
+
+
+INTRODUCTION = """\
+# Where frameworks disagree
+
+Each row gives the same numbers to several frameworks. The answers come from running pyslice's
+[dialects](dialects.md), so they show what each framework means; where a kernel does something else,
+it is among the [known differences](dialects.md#known-differences).
+
+`python -m tools` writes this page.
+"""
+
+
+def page() -> str:
+    return "\n".join([INTRODUCTION, *(section.markdown() for section in sections())])
