@@ -1,25 +1,41 @@
-"""A first look at pyslice: views, copies, splits, gradients, shapes and dialects."""
+"""A first look at pyslice: slices, splits, gradients, shapes, a kernel's test and dialects."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import pyslice as ps
 
 image = np.random.default_rng(0).integers(0, 256, (1080, 1920, 3), np.uint8)
 
-# An op needs no shape. It gives a view unless you ask for a copy.
-to_bgr = ps.index[..., ::-1]
-assert np.array_equal(to_bgr(image, copy=True), image[..., ::-1])
+# Slices are views unless you ask for a copy.
+half = ps.strided_slice(image, begin=[0, 0], end=[1080, 1920], strides=[2, 2], copy=True)
+assert np.array_equal(half, image[::2, ::2])
 
 crop = ps.slice(image, begin=[100, 200, 0], size=[224, 224, -1])
 print("crop:", crop.shape, "is a view:", np.shares_memory(crop, image))
 
-# A split, and the gradient that puts it back together.
-planes = ps.split_v(image, [1, 1, -1], axis=2, copy=True)
-assert np.array_equal(ps.split_v_grad(planes, image.shape, [1, 1, -1], axis=2), image)
+planes = ps.split_v(image, [1, 1, -1], axis=2)
 print("planes:", [plane.shape for plane in planes])
+
+# A gradient puts the values back where they came from, among zeros.
+spread = ps.strided_slice_grad(half, image.shape, [0, 0], [1080, 1920], [2, 2])
+assert np.array_equal(spread[::2, ::2], half) and not spread[1::2].any()
+assert ps.slice_grad(crop, image.shape, [100, 200, 0], [224, 224, -1]).sum() == crop.sum()
+assert np.array_equal(ps.split_v_grad(planes, image.shape, [1, 1, -1], axis=2), image)
 
 # Shapes, with no tensor at all.
 print("shape:", ps.index[:, 5:].shape(("batch", "seq", 768)))
+
+
+# One line tests a kernel. It would raise, with the smallest case that fails.
+def kernel(x: NDArray[Any], begin: tuple[int, ...], size: tuple[int, ...]) -> NDArray[Any]:
+    stops = [None if n == -1 else start + n for start, n in zip(begin, size, strict=True)]
+    return x[tuple(map(slice, begin, stops))]
+
+
+print("kernel:", ps.testing.check(kernel, ps.tf.Slice))
 
 # The same numbers mean different things to different frameworks.
 x = np.arange(5)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pyslice import _pyslice
-from tools.source import NOTICE, annotated, overloads
+from tools.source import NOTICE, annotated, exploded, overloads
 
+_NAMES = "Dask Ints Mask NotDask Order Out OutOrOuts Outs Scalar Shape"
 _HEAD = f"""{NOTICE}
 # mypy: disable-error-code="overload-overlap"
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pyslice._stubs.arguments import Dask, Ints, Mask, Order, Out, OutOrOuts, Outs, Scalar, Shape
+{exploded("from pyslice._stubs.arguments import (", _NAMES.split(), ")")}
 """
 _OPTIONS = {
     "shape": "Shape",
@@ -51,20 +52,20 @@ _SLICE = _of_one_array("{}", "Out")
 _SPLIT = _of_one_array("list[{}]", "Outs")
 _EITHER = _of_one_array("{0} | list[{0}]", "OutOrOuts")
 
-# One Dask array among the pieces makes the gradient lazy, so the lists without one come first.
-_EAGER = "NDArray[Any] | Sequence[object] | None"
+# One Dask array among the pieces makes the gradient lazy, and no type can look for one.
 _SPLIT_GRAD = [
     _Overload("Sequence[object]", "Out", out="Out"),
     _Overload("Sequence[NDArray[Scalar] | None]", "NDArray[Scalar]", "None"),
-    _Overload(f"Sequence[{_EAGER}]", "NDArray[Scalar]", _SCALAR_DTYPE),
-    _Overload(f"Sequence[{_EAGER}]", "NDArray[Any]"),
-    _Overload("Sequence[Dask | NDArray[Any] | None]", "Dask"),
-    _Overload("Sequence[object]", "NDArray[Any]"),
+    _Overload("Sequence[NotDask]", "NDArray[Scalar]", _SCALAR_DTYPE),
+    _Overload("Sequence[NotDask]", "NDArray[Any]"),
+    _Overload("Sequence[Dask | None]", "Dask"),
+    _Overload("Sequence[object]", "Any"),
 ]
 _EITHER_GRAD = [
     _SLICE[0],
-    *_SPLIT_GRAD[1:-2],
-    _Overload("Sequence[Dask | NDArray[Any] | None]", "Dask | NDArray[Any]"),
+    *_SPLIT_GRAD[1:4],
+    _Overload("Sequence[Dask | None]", "Dask | NDArray[Any]"),
+    _SPLIT_GRAD[-1],
     *_SLICE[1:],
 ]
 

@@ -166,8 +166,8 @@ def sections() -> list[Section]:
         Section(
             "A split by one number",
             "Each answer lists the lengths of the pieces. `torch.split` reads the number as a "
-            "size, and the others\nas a count. TFLite, nd4j, Paddle and OpenVINO answer as TensorFlow "
-            "does, and onnxruntime as ONNX.",
+            "size, and the others\nas a count. TFLite, nd4j, Paddle and OpenVINO answer as "
+            "TensorFlow does, and onnxruntime as ONNX.",
             "{} on {shape}",
             sizes,
             [((6,), 2), ((7,), 3), ((4,), 3), ((5,), 4), ((2,), 4), ((0,), 3)],

@@ -25,6 +25,7 @@ class _DaskArray(Protocol):
     def compute_chunk_sizes(self) -> object: ...
 
 Tensor: TypeAlias = _HasArray | _HasDLPack
+NotDask: TypeAlias = _HasDLPack | Sequence[object] | Buffer | complex | np.generic | None
 _Destination: TypeAlias = Tensor | _HasArrayInterface | Buffer
 
 Dask = TypeVar("Dask", bound=_DaskArray)

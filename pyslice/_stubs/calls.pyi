@@ -6,7 +6,18 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pyslice._stubs.arguments import Dask, Ints, Mask, Order, Out, OutOrOuts, Outs, Scalar, Shape
+from pyslice._stubs.arguments import (
+    Dask,
+    Ints,
+    Mask,
+    NotDask,
+    Order,
+    Out,
+    OutOrOuts,
+    Outs,
+    Scalar,
+    Shape,
+)
 
 @overload
 def slice(
@@ -367,7 +378,7 @@ def split_v_grad(
 ) -> NDArray[Scalar]: ...
 @overload
 def split_v_grad(
-    dys: Sequence[NDArray[Any] | Sequence[object] | None],
+    dys: Sequence[NotDask],
     shape: Shape,
     size_splits: Ints,
     axis: SupportsIndex = 0,
@@ -378,7 +389,7 @@ def split_v_grad(
 ) -> NDArray[Scalar]: ...
 @overload
 def split_v_grad(
-    dys: Sequence[NDArray[Any] | Sequence[object] | None],
+    dys: Sequence[NotDask],
     shape: Shape,
     size_splits: Ints,
     axis: SupportsIndex = 0,
@@ -389,7 +400,7 @@ def split_v_grad(
 ) -> NDArray[Any]: ...
 @overload
 def split_v_grad(
-    dys: Sequence[Dask | NDArray[Any] | None],
+    dys: Sequence[Dask | None],
     shape: Shape,
     size_splits: Ints,
     axis: SupportsIndex = 0,
@@ -408,7 +419,7 @@ def split_v_grad(
     out: None = None,
     accumulate: bool = False,
     dtype: DTypeLike | None = None,
-) -> NDArray[Any]: ...
+) -> Any: ...
 
 class OpCalls:
     @overload
@@ -484,7 +495,7 @@ class OpCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[NDArray[Any] | Sequence[object] | None],
+        dy: Sequence[NotDask],
         shape: Shape,
         *,
         out: None = None,
@@ -494,7 +505,7 @@ class OpCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[NDArray[Any] | Sequence[object] | None],
+        dy: Sequence[NotDask],
         shape: Shape,
         *,
         out: None = None,
@@ -504,13 +515,23 @@ class OpCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[Dask | NDArray[Any] | None],
+        dy: Sequence[Dask | None],
         shape: Shape,
         *,
         out: None = None,
         accumulate: bool = False,
         dtype: DTypeLike | None = None,
     ) -> Dask | NDArray[Any]: ...
+    @overload
+    def grad(
+        self,
+        dy: Sequence[object],
+        shape: Shape,
+        *,
+        out: None = None,
+        accumulate: bool = False,
+        dtype: DTypeLike | None = None,
+    ) -> Any: ...
     @overload
     def grad(
         self,
@@ -728,7 +749,7 @@ class SplitCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[NDArray[Any] | Sequence[object] | None],
+        dy: Sequence[NotDask],
         shape: Shape,
         *,
         out: None = None,
@@ -738,7 +759,7 @@ class SplitCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[NDArray[Any] | Sequence[object] | None],
+        dy: Sequence[NotDask],
         shape: Shape,
         *,
         out: None = None,
@@ -748,7 +769,7 @@ class SplitCalls:
     @overload
     def grad(
         self,
-        dy: Sequence[Dask | NDArray[Any] | None],
+        dy: Sequence[Dask | None],
         shape: Shape,
         *,
         out: None = None,
@@ -764,7 +785,7 @@ class SplitCalls:
         out: None = None,
         accumulate: bool = False,
         dtype: DTypeLike | None = None,
-    ) -> NDArray[Any]: ...
+    ) -> Any: ...
 
 class PlanCalls:
     @overload
