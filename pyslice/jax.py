@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""jax: slices and splits."""
+"""Slices and splits as JAX means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""migraphx: slices and splits."""
+"""Slices and splits as MIGraphX means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""nd4j: slices and splits."""
+"""Slices and splits as libnd4j means them: slices and splits."""
 
 from pyslice import _namespace
 

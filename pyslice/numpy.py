@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""numpy: slices and splits."""
+"""Slices and splits as NumPy means them: slices and splits."""
 
 from pyslice import _namespace
 

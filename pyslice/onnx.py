@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""onnx: slices and splits."""
+"""Slices and splits as the ONNX specification means them: slices and splits."""
 
 from pyslice import _namespace
 

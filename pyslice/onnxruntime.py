@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""onnxruntime: slices and splits."""
+"""Slices and splits as onnxruntime means them: slices and splits."""
 
 from pyslice import _namespace
 

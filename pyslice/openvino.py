@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""openvino: slices and splits."""
+"""Slices and splits as OpenVINO means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""paddle: slices and splits."""
+"""Slices and splits as PaddlePaddle means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""tf: slices and splits."""
+"""Slices and splits as TensorFlow means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""tflite: slices and splits."""
+"""Slices and splits as LiteRT (TensorFlow Lite) means them: slices and splits."""
 
 from pyslice import _namespace
 

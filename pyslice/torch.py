@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""torch: slices and splits."""
+"""Slices and splits as PyTorch means them: slices and splits."""
 
 from pyslice import _namespace
 

@@ -63,7 +63,7 @@ def test_the_values_have_the_asserted_types(name, modules, monkeypatch):
 def test_shapes_are_as_certain_as_the_stubs_say(dialect):
     """Integers give integers, and only a squeeze can lose a rank that is known."""
     for constructor in constructors[dialect].values():
-        for case in ps.testing.cases(constructor, count=30):
+        for case in ps.testing.cases(constructor, cases=30):
             for dims in (case.shape, (None,) * len(case.shape)):
                 try:
                     result = case.op.shape(dims)
