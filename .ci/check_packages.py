@@ -18,11 +18,16 @@ def main(sdist: str, wheel: str) -> str | None:
         names = (entry.filename for entry in archive.infolist() if not entry.is_dir())
         in_wheel = {name for name in names if ".dist-info/" not in name}
     extension = {name for name in in_wheel if name.startswith("pyslice/_pyslice.cpython-")}
+    core = files_under("csrc") - files_under("csrc/python")
+    for_wheel = files_under("pyslice")
+    for_wheel |= {name.replace("csrc", "pyslice/share/pyslice", 1) for name in core}
+    for_sdist = files_under("benchmarks", "csrc", "docs", "examples", "pyslice", "tests", "tools")
+    for_sdist |= {"CONTRIBUTING.md", "README.md", "pytest.ini"}
     faults = {
-        "the sdist lacks": files_under("csrc", "examples", "pyslice", "tests") - in_sdist,
-        "the wheel lacks": files_under("pyslice") - in_wheel,
+        "the sdist lacks": for_sdist - in_sdist,
+        "the wheel lacks": for_wheel - in_wheel,
         # This includes any library that auditwheel had to graft on.
-        "the wheel also holds": in_wheel - files_under("pyslice") - extension,
+        "the wheel also holds": in_wheel - for_wheel - extension,
     }
     return "\n".join(f"{what} {sorted(names)}" for what, names in faults.items() if names) or None
 
