@@ -31,8 +31,12 @@ set_target_properties(pyslice PROPERTIES
   VERSION "${version}"
   SOVERSION "${abi_version}"
 )
-target_include_directories(pyslice PUBLIC include PRIVATE .)
-target_compile_options(pyslice PRIVATE "$<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics>")
+# The project above hands down its own include folders and warnings, which must not break the core.
+target_include_directories(pyslice BEFORE PUBLIC include PRIVATE .)
+target_compile_options(pyslice PRIVATE
+  "$<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-Wno-error>"
+  "$<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics>"
+)
 target_compile_definitions(pyslice PUBLIC
   PYSLICE_THREADS_API=PYSLICE_API
   "$<$<STREQUAL:$<TARGET_PROPERTY:pyslice,TYPE>,SHARED_LIBRARY>:PYSLICE_SHARED>"

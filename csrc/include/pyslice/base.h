@@ -1,6 +1,6 @@
 /* Limits, errors and the small types that every layer shares.
  *
- * Stable: the limits, pyslice_range, pyslice_status and its numbers, pyslice_error,
+ * Stable: the limits, pyslice_range, pyslice_status and its numbers, pyslice_error, PYSLICE_TRY,
  * pyslice_status_name and pyslice_set_allocator. A message's wording is not. */
 #ifndef PYSLICE_BASE_H
 #define PYSLICE_BASE_H

@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Checks the C library: its headers, its symbols, and the example built both ways.
+#
+#   .ci/library.sh BUILD_DIR
+#
+# Run it from the checkout's root, in an environment that has pyslice's wheel installed.
+set -euo pipefail
+
+# The space shows that paths may have one.
+build="$(realpath --canonicalize-missing "$1")/c library"
+rm -rf "$build"
+mkdir -p "$build"
+warnings=(-Wall -Wextra -pedantic -Werror)
+export CXXFLAGS="${warnings[*]} ${CXXFLAGS:-}"
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} GTEST_BRIEF=1
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+# With -I, the checkout does not hide the wheel.
+installed() { python -I -c "import pyslice as ps; print($1)"; }
+
+# make_project SOURCE NAME OPTIONS...
+make_project() {
+    cmake -S "$1" -B "$build/$2" "${@:3}" >/dev/null
+    cmake --build "$build/$2" >/dev/null
+}
+
+symbols() { nm --defined-only --extern-only --format=just-symbols "$@" | sort -u; }
+
+echo "Each header by itself"
+headers=("$(installed 'ps.get_include()')"/{,pyslice/}*.h)
+[[ ${headers[0]} != "$PWD"/csrc/* ]] || fail "pyslice is not installed from a wheel"
+for header in "${headers[@]}"; do
+    printf '#include "%s"\n' "$header" >"$build/$(basename "$header").c"
+done
+for compiler in gcc clang; do
+    for standard in c11 c++11 c++14 c++17 c++20; do
+        "$compiler" -x "${standard%??}" -std="$standard" "${warnings[@]}" -fsyntax-only \
+            -I "$(dirname "${headers[0]}")" "$build"/*.h.c
+    done
+done
+
+echo "The example, with add_subdirectory and a shared library"
+make_project examples/cpp checkout -DPYSLICE_CHECKOUT="$PWD" -DBUILD_SHARED_LIBS=ON
+"$build/checkout/kernel_test"
+
+echo "The example, with find_package and a static library"
+cp -r examples/cpp "$build/example"
+make_project "$build/example" wheel -Dpyslice_DIR="$(installed 'ps.get_cmake_dir()')"
+"$build/wheel/kernel_test"
+
+echo "A kernel that clamps as NumPy does, not as ONNX does, fails it"
+sed -i 's/(start, 0, length - 1)/(start, -1, length - 1)/' "$build/example/kernel.cc"
+cmake --build "$build/wheel" >/dev/null
+if "$build/wheel/kernel_test" >"$build/wrong.log"; then
+    fail "the wrong kernel passed"
+fi
+grep -m 1 -B 2 '^  pyslice: ' "$build/wrong.log"
+
+echo "The library's own tests"
+make_project tests/library tests -DPYTHON_PACKAGE_VERSION="$(installed ps.__version__)" \
+    -DCMAKE_PREFIX_PATH="$(installed 'ps.__path__[0] + "/.."')"
+"$build/tests/oracle_test"
+
+echo "Symbols"
+# After preprocessing, a name is a function's if it meets a bracket outside a typedef.
+gcc -E -P -Icsrc/include csrc/include/pyslice.h | tr '\n;' ' \n' | grep -vw typedef |
+    grep -oP '\bpyslice_\w+(?=\()|extern .* \Kpyslice_\w+(?=(\[\])?$)' | sort -u >"$build/declared"
+symbols --dynamic "$build/checkout/pyslice/libpyslice.so" | diff "$build/declared" - ||
+    fail "the shared library does not export exactly what the headers declare"
+symbols "$build/wheel/_pyslice/libpyslice.a" >"$build/static"
+if grep -v '^pyslice_' "$build/static"; then
+    fail "these symbols of the static library lack the prefix"
+fi
+symbols --dynamic "$(installed ps._pyslice.__file__)" |
+    diff <(printf '%s\n' PyInit__pyslice pyslice_{get,set}_num_threads | sort) - ||
+    fail "the extension exports other than its three functions"
+echo "The shared library exports the $(wc -l <"$build/declared") names that the headers declare"
