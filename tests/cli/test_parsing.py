@@ -1,20 +1,24 @@
 """Op text and shapes are read exactly, and whatever else is refused and never run."""
 
+import sys
+
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyslice as ps
 from pyslice._notation.parsing import parse_op, parse_shape
-from tests.display.drawing import CONSTRUCTORS, Draw, name_of
+from tests.support.drawing import Draw
+from tests.support.effort import EFFORT, for_all
+from tests.support.ops import CONSTRUCTORS, name_of, with_unknown
+from tests.support.steps import draw_step
 
 
 @pytest.mark.parametrize("constructor", CONSTRUCTORS, ids=name_of)
 def test_a_repr_gives_the_op_back(constructor):
-    draw = Draw(name_of(constructor))
-    for _ in range(3):
-        op = draw.op(constructor, draw.shape())
-        for each in (op, draw.forget(op), ps.Chain([ps.index[1:], op])):
+    for seed in range(3 * EFFORT):
+        draw = Draw(f"{name_of(constructor)} {seed}", may_be_wide=True)
+        op = draw_step(draw, constructor).op
+        for each in (op, with_unknown(draw, op), ps.Chain([ps.index[1:], op])):
             assert parse_op(repr(each)) == each
 
 
@@ -116,10 +120,12 @@ def test_bad_shapes(text):
 
 WORDS = ["ps.", "tf.", "Slice", "Split", "Chain", ".then", "0x", "..", "None", "UNKNOWN", "begin"]
 WORDS += "x()[],:=?-1'\0"
+# st.text would first spend seconds on a table of Unicode.
+characters = (st.integers(0, 127) | st.integers(0, sys.maxunicode)).map(chr)
+fragments = st.sampled_from(WORDS) | st.lists(characters, max_size=2).map("".join)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=2), max_size=12).map("".join))
+@for_all(st.lists(fragments, max_size=12).map("".join), examples=150)
 def test_any_text_is_read_or_refused(text):
     for parse, kind in ((parse_op, ps.Op), (parse_shape, tuple)):
         try:

@@ -2,26 +2,27 @@
 
 import collections
 import random
+from functools import partial
 
 import numpy as np
 import pytest
 
 import pyslice as ps
 from pyslice._pyslice import constructors
-from tests.differential.compare import make_op, shapes_of, within
-from tests.differential.frameworks import as_list, counting, describe
+from tests.support.arrays import as_list, numbered
 from tests.support.cases import RECIPES, draw_case
-from tests.support.reference import REFERENCE, REFUSALS
+from tests.support.compare import assert_same
+from tests.support.effort import EFFORT
+from tests.support.ops import make_op, shapes_of, within
+from tests.support.reference import REFERENCE, run
 
 every_dialect = pytest.mark.parametrize("dialect", list(constructors))
 
 
 def expected(case):
     """None for a refusal."""
-    try:
-        return REFERENCE[case["dialect"]][case["op"]](counting(case["shape"]), **case["args"])
-    except REFUSALS:
-        return None
+    model = partial(REFERENCE[case["dialect"]][case["op"]], **case["args"])
+    return run([model], numbered(case["shape"]))
 
 
 @every_dialect
@@ -29,20 +30,21 @@ def test_every_op_has_a_recipe_and_a_reference(dialect):
     assert set(constructors[dialect]) == set(RECIPES[dialect]) == set(REFERENCE[dialect])
 
 
+@pytest.mark.sweep
 @every_dialect
 def test_values_and_refusals(dialect):
     outcomes = collections.defaultdict(collections.Counter)
-    for number in range(2000):
+    for number in range(2000 * EFFORT):
         case = draw_case(dialect, "reference", number)
         want = expected(case)
         try:
-            got = make_op(case)(counting(case["shape"]))
+            got = make_op(case)(numbered(case["shape"]))
         except ps.SliceError:
             assert want is None, case
             outcomes[case["op"]]["refused"] += 1
             continue
         assert want is not None, case
-        assert describe(got) == describe(want), case
+        assert_same(got, want, case)
         outcomes[case["op"]]["full" if any(np.size(y) for y in as_list(want)) else "empty"] += 1
     for op in constructors[dialect]:
         assert outcomes[op]["full"] > outcomes[op].total() / 2, (op, outcomes[op])
@@ -62,9 +64,9 @@ def hide(rng, name, value):
 
 
 @every_dialect
-def test_inference_with_unknown_arguments_allows_the_real_result(dialect):
+def test_inference_with_unknown_arguments_allows_the_real_result(dialect, tier):
     rng = random.Random(dialect)
-    for number in range(800):
+    for number in range(tier.count(800)):
         case = draw_case(dialect, "unknown", number)
         want = expected(case)
         if want is None:

@@ -1,7 +1,6 @@
 """Numbers restated from other projects' tests and bug reports, and ONNX's own backend tests."""
 
 import json
-import math
 import warnings
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.support.arrays import as_list, positions
 
 pytestmark = pytest.mark.external
 
@@ -35,7 +35,7 @@ def check_case(case):
         assert "shape" not in want or inferred == tuple(map(dim, want["shape"]))
     if not concrete:
         return
-    x = np.arange(math.prod(shape)).reshape(shape)
+    x = positions(shape)
     for want, view, copy in zip(expected, listed(op(x)), listed(op(x, copy=True)), strict=True):
         for y in (view, copy):
             assert "shape" not in want or y.shape == tuple(map(dim, want["shape"]))
@@ -87,7 +87,6 @@ def test_onnx_backend_tests(backend_tests, dialect, name):
                 args.setdefault("num_outputs", len(node.output))
         for (x, *inputs), expected in test.data_sets:
             result = getattr(getattr(ps, dialect), name)(*inputs, **args)(x)
-            pieces = result if isinstance(result, list) else [result]
             wanted = expected[0] if name == "SplitToSequence" else expected
-            for piece, want in zip(pieces, wanted, strict=True):
+            for piece, want in zip(as_list(result), wanted, strict=True):
                 np.testing.assert_array_equal(piece, want, err_msg=test.name, strict=True)

@@ -8,7 +8,6 @@ import tempfile
 
 from tests.support import needs
 
-PADDLE_PYTHON = "PYSLICE_TEST_PADDLE_PYTHON"
 MODULES = {"tf": "tensorflow", "tflite": "ai_edge_litert"}
 SETTINGS = {
     "JAX_PLATFORMS": "cpu",
@@ -25,7 +24,7 @@ def environment():
 
 
 def python_for(dialect):
-    other = os.environ.get(PADDLE_PYTHON) if dialect == "paddle" else None
+    other = os.environ.get(needs.PADDLE_PYTHON) if dialect == "paddle" else None
     return os.path.abspath(other) if other else sys.executable
 
 

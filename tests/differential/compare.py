@@ -1,28 +1,19 @@
 """pyslice's answers to a case, and where a framework's differ from them."""
 
 import itertools
-import math
 import random
 
 import numpy as np
 
 import pyslice as ps
-from tests.differential.frameworks import (
-    as_list,
-    assigned_value,
-    counting,
-    describe,
-    output_gradient,
-)
-
-
-def make_op(case, **replaced):
-    return getattr(getattr(ps, case["dialect"]), case["op"])(**case["args"] | replaced)
+from tests.differential.frameworks import assigned_value, describe, output_gradient
+from tests.support.arrays import as_list, numbered
+from tests.support.ops import interval, make_op, shapes_of, within
 
 
 def our_answer(case, aspect):
     """Every aspect not named here is the value, reached by another path in the framework."""
-    x = counting(case["shape"])
+    x = numbered(case["shape"])
     try:
         op = make_op(case)
         result = op(x, copy=True)
@@ -37,31 +28,6 @@ def our_answer(case, aspect):
         op.assign(x, assigned_value(result.shape))
         result = x
     return {"result": describe(result)}
-
-
-def shapes_of(op, shape):
-    result = op.shape(shape)
-    return result if isinstance(result, list) else [result]
-
-
-def interval(dim, unbounded=math.inf):
-    """A dim of ours or of an adapter's as (least, most)."""
-    if isinstance(dim, int):
-        return dim, dim
-    low, high = (dim.min, dim.max) if isinstance(dim, ps.Dim) else dim or (0, None)
-    return low, unbounded if high is None else high
-
-
-def within(inner, outer):
-    """Whether every list of shapes that `inner` allows, `outer` allows too."""
-
-    def dim_within(a, b):
-        return interval(b)[0] <= interval(a)[0] and interval(a)[1] <= interval(b)[1]
-
-    def shape_within(a, b):
-        return b is None or (a is not None and len(a) == len(b) and all(map(dim_within, a, b)))
-
-    return len(inner) == len(outer) and all(map(shape_within, inner, outer))
 
 
 def our_static(case):

@@ -2,14 +2,16 @@
 
 import pytest
 
-from tests.differential.client import PADDLE_PYTHON, Framework, is_installed
+from tests.differential.client import Framework, is_installed
 from tests.differential.compare import differences
 from tests.differential.runner import run
 from tests.support import known, needs
 from tests.support.cases import RUNNABLE
+from tests.support.effort import EFFORT
 
 pytestmark = pytest.mark.external
-CASES = 1000
+CASES = 1000 * EFFORT
+WITH_KNOWN = {entry.dialect for entry in known.KNOWN}
 
 
 @pytest.fixture(scope="module", params=RUNNABLE)
@@ -20,7 +22,7 @@ def dialect(request):
 @pytest.fixture(scope="module")
 def framework(dialect):
     if not is_installed(dialect):
-        hint = f", here or in the Python named by {PADDLE_PYTHON}" * (dialect == "paddle")
+        hint = f", here or in the Python named by {needs.PADDLE_PYTHON}" * (dialect == "paddle")
         needs.missing(f"the framework {dialect}{hint}")
     with Framework(dialect) as running:
         yield running
@@ -33,6 +35,14 @@ def test_no_difference_is_unexplained(dialect, framework):
     assert report.outcomes["refused"] > CASES / 50
 
 
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        pytest.param(name, marks=pytest.mark.only_if(name in WITH_KNOWN, reason="has an entry"))
+        for name in RUNNABLE
+    ],
+    indirect=True,
+)
 def test_each_known_difference_shows_in_its_smallest_case(dialect, framework):
     if framework.version.partition("+")[0] != known.VERSIONS[dialect]:
         pytest.skip(f"the table is of {dialect} {known.VERSIONS[dialect]}, not {framework.version}")

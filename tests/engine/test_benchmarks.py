@@ -18,6 +18,7 @@ def run_benchmark(*options):
     return done.stdout
 
 
+@pytest.mark.sweep
 def test_with_numpy_alone():
     tables = ["--tables", "rows", "overhead", "inplace"]
     output = run_benchmark("--numpy-only", "--rows", "reverse", *tables)

@@ -1,7 +1,4 @@
-"""Builds the engine without Python and runs the C tests in c/.
-
-PYSLICE_TEST_ENGINE_CASES sets the number of random cases in each setting, for a longer run.
-"""
+"""Builds the engine without Python and runs the C tests in c/, with the core's asserts live."""
 
 import os
 import platform
@@ -12,13 +9,14 @@ import pytest
 
 from pyslice import _pyslice
 from tests.support import needs
+from tests.support.effort import EFFORT
 
 pytestmark = [
     pytest.mark.external,
-    pytest.mark.skipif(sys.platform != "linux", reason="the C tests are written for Linux"),
+    pytest.mark.only_if(sys.platform == "linux", reason="the C tests are written for Linux"),
 ]
 
-CASES = int(os.environ.get("PYSLICE_TEST_ENGINE_CASES", 1000))
+CASES = 1000 * EFFORT
 CSRC = needs.ROOT / "csrc"
 TESTS = needs.ROOT / "tests" / "engine" / "c"
 ENGINE = sorted(p for name in ("move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c"))

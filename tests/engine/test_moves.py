@@ -8,6 +8,8 @@ import pytest
 
 import pyslice as ps
 from pyslice import _pyslice
+from tests.support.compare import assert_same
+from tests.support.effort import EFFORT, mostly_sweep
 
 DTYPES = ["u1", "u1", "u2", "V3", "f4", "f4", "f8", "V12", "c16"]
 
@@ -43,11 +45,6 @@ def draw_index(rng, shape):
     return tuple(slice(start, None, step) for start, step in zip(starts, steps, strict=True))
 
 
-def assert_same(result, expected):
-    assert result.shape == expected.shape
-    assert result.tobytes() == expected.tobytes()
-
-
 def check_slice(x, index, dy):
     op = ps.index[index]
     assert_same(op(x, copy=True), x[index])
@@ -69,8 +66,7 @@ def check_slice(x, index, dy):
 def check_split(x, sizes, axis, absent=None):
     op = ps.tf.SplitV(sizes, axis)
     pieces = [piece.copy() for piece in np.split(x, np.cumsum(sizes)[:-1], axis)]
-    for result, piece in zip(op(x, copy=True), pieces, strict=True):
-        assert_same(result, piece)
+    assert_same(op(x, copy=True), pieces)
     dys = list(pieces)
     if absent is not None:
         dys[absent], pieces[absent] = None, np.zeros_like(pieces[absent])
@@ -85,28 +81,30 @@ def path(request):
 
 
 def test_random_slices(isa, path):
-    for _ in range(150):
+    for _ in range(150 * EFFORT):
         x = draw_array(path, draw_shape(path), path.choice(DTYPES))
         index = draw_index(path, x.shape)
         check_slice(x, index, draw_array(path, x[index].shape, x.dtype))
 
 
 def test_random_splits(isa, path):
-    for _ in range(100):
+    for _ in range(100 * EFFORT):
         x = draw_array(path, draw_shape(path), path.choice(DTYPES))
         axis = path.randrange(x.ndim)
-        cuts = sorted(path.randint(0, x.shape[axis]) for _ in range(path.choice([1, 2, 3, 20])))
-        sizes = np.diff([0, *cuts, x.shape[axis]])
+        points = sorted(path.randint(0, x.shape[axis]) for _ in range(path.choice([1, 2, 3, 20])))
+        sizes = np.diff([0, *points, x.shape[axis]])
         check_split(x, sizes, axis, path.choice([None, None, 1]))
 
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "index"),
-    [
-        ((601, 803, 3), "u1", np.s_[:, ::-1]),
-        ((1031, 1033), "f4", np.s_[3:-3, ::2]),
-        ((9, 200_001), "f8", np.s_[:, 1:]),
-    ],
+    mostly_sweep(
+        [
+            ((601, 803, 3), "u1", np.s_[:, ::-1]),
+            ((1031, 1033), "f4", np.s_[3:-3, ::2]),
+            ((9, 200_001), "f8", np.s_[:, 1:]),
+        ]
+    ),
 )
 @pytest.mark.parametrize("order", "CF")
 def test_sizes_that_take_threads_unforced(shape, dtype, index, order):

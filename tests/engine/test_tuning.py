@@ -13,7 +13,7 @@ import pyslice as ps
 from pyslice import _pyslice
 
 MIB = 2**20
-needs_pool = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pool")
+needs_pool = pytest.mark.only_if(sys.platform != "win32", reason="Windows has no pool")
 
 
 def started_with(**variables):
@@ -41,7 +41,7 @@ def test_environment():
     assert "PYSLICE_ISA='mmx' is ignored" in warnings
 
 
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+@pytest.mark.only_if(hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
 def test_the_default_follows_affinity():
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})

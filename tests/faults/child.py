@@ -14,8 +14,8 @@ HANG_SECONDS = 600
 IS_LINUX = sys.platform == "linux"
 IS_SANITIZED = IS_LINUX and hasattr(ctypes.CDLL(None), "__asan_init")
 
-linux_only = pytest.mark.skipif(not IS_LINUX, reason="uses Linux's /proc or limits")
-small_frames = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer makes frames much larger")
+linux_only = pytest.mark.only_if(IS_LINUX, reason="uses Linux's /proc or limits")
+small_frames = pytest.mark.only_if(not IS_SANITIZED, reason="a sanitizer makes frames much larger")
 
 
 def run_python(code, prefix=()):

@@ -40,7 +40,7 @@ def run_failing_objects(call, place):
         sys.settrace(None)
 
 
-def sweep(call, run_failing, clean_runs=CLEAN_RUNS):
+def fail_each(call, run_failing, clean_runs=CLEAN_RUNS):
     """How many runs ended in MemoryError. The others must give what an undisturbed one does."""
     expected = call()
     failures = last_failure = 0
@@ -55,8 +55,8 @@ def sweep(call, run_failing, clean_runs=CLEAN_RUNS):
             np.testing.assert_equal(result, expected)
 
 
-needs_hooks = pytest.mark.skipif(
-    not importlib.util.find_spec("_testcapi"), reason="this Python lacks _testcapi"
+needs_hooks = pytest.mark.only_if(
+    importlib.util.find_spec("_testcapi"), reason="some Pythons lack _testcapi"
 )
 
 
@@ -65,7 +65,7 @@ needs_hooks = pytest.mark.skipif(
 def test_failed_allocations_in_the_binding():
     for name, call in calls.NATIVE.items():
         print(name, flush=True)
-        assert sweep(call, run_failing_objects) > 0
+        assert fail_each(call, run_failing_objects) > 0
         assert MULTIARRAY.get_handler_name() == "default_allocator"
 
 
@@ -75,12 +75,12 @@ def test_failed_allocations_in_the_binding():
 def test_failed_allocations_leak_nothing():
     with traced_memory():
         for name, call in calls.NATIVE.items():
-            assert not leaks(functools.partial(sweep, call, run_failing_objects, 12), 8), name
+            assert not leaks(functools.partial(fail_each, call, run_failing_objects, 12), 8), name
 
 
 @needs_hooks
 @pytest.mark.external
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="Python's own code fails under it")
+@pytest.mark.only_if(sys.version_info < (3, 12), reason="later Pythons fail under it")
 @isolated
 def test_failed_allocations_in_reasoning():
     """The core's own allocations also fail in turn under the fuzzer, with its sanitizers."""
@@ -94,7 +94,7 @@ def test_failed_allocations_in_reasoning():
         "translate",
     ):
         print(name, flush=True)
-        assert sweep(calls.LAYERED[name], run_failing_objects) > 0
+        assert fail_each(calls.LAYERED[name], run_failing_objects) > 0
 
 
 MALLOC = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
@@ -155,7 +155,7 @@ class FailingBuffers:
 @isolated
 def test_failed_buffers_leave_the_destination_alone():
     buffers = FailingBuffers()
-    failing = {name for name, call in calls.NATIVE.items() if sweep(call, buffers.run, 4)}
+    failing = {name for name, call in calls.NATIVE.items() if fail_each(call, buffers.run, 4)}
     assert failing >= {"copy", "cast", "split copies", "chain copies", "gradient", "join"}
 
     x = calls.X.copy()

@@ -166,6 +166,7 @@ def test_an_index_that_calls_back_for_ever():
 
 
 @small_frames
+@pytest.mark.sweep
 @isolated
 def test_other_methods_that_call_back_for_ever():
     class Endless:
@@ -268,6 +269,7 @@ def attempt(function, *args, **options):
     return None
 
 
+@pytest.mark.sweep
 @isolated
 def test_every_parameter_of_every_op_survives_hostile_values():
     """Getting to the end is the test: a crash or an odd exception fails it."""

@@ -5,6 +5,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.support.compare import assert_same
 
 pytestmark = pytest.mark.external
 
@@ -21,7 +22,7 @@ def x():
     return np.tile(period, 3 * ROWS // len(period) + 1)[: 3 * ROWS]
 
 
-def assert_same(result, expected):
+def assert_same_in_parts(result, expected):
     """In chunks and column by column, which takes no memory and is where NumPy is fast."""
     assert result.shape == expected.shape
     if result.ndim == 1:
@@ -29,37 +30,37 @@ def assert_same(result, expected):
     for start in range(0, len(result), CHUNK):
         for column in range(result.shape[1]):
             part = np.s_[start : start + CHUNK, column]
-            assert np.array_equal(result[part], expected[part]), part
+            assert_same(result[part], expected[part], part)
 
 
 @pytest.mark.parametrize("index", [np.s_[1:], np.s_[::-1], np.s_[-1 :: -(2**31) - 1]], ids=repr)
 def test_copy(x, index):
-    assert_same(ps.index[index](x, copy=True), x[index])
+    assert_same_in_parts(ps.index[index](x, copy=True), x[index])
 
 
 def test_copy_of_short_rows(x):
     pixels = x.reshape(ROWS, 3)
-    assert_same(ps.index[:, ::-1](pixels, copy=True), pixels[:, ::-1])
+    assert_same_in_parts(ps.index[:, ::-1](pixels, copy=True), pixels[:, ::-1])
 
 
-@pytest.mark.parametrize(("shape", "cut"), [((-1,), 2**32 + 1), ((ROWS, 3), 1)])
-def test_split(x, shape, cut):
+@pytest.mark.parametrize(("shape", "size"), [((-1,), 2**32 + 1), ((ROWS, 3), 1)])
+def test_split(x, shape, size):
     whole = x.reshape(shape)
-    pieces = ps.split_v(whole, [cut, -1], -1, copy=True)
-    for piece, expected in zip(pieces, np.split(whole, [cut], -1), strict=True):
-        assert_same(piece, expected)
+    pieces = ps.split_v(whole, [size, -1], -1, copy=True)
+    for piece, expected in zip(pieces, np.split(whole, [size], -1), strict=True):
+        assert_same_in_parts(piece, expected)
 
 
 def test_join(x):
     joined = ps.split_v_grad([x[: 2**32 + 1], None, x[:9]], x.shape, [2**32 + 1, -1, 9])
-    assert_same(joined[: 2**32 + 1], x[: 2**32 + 1])
+    assert_same_in_parts(joined[: 2**32 + 1], x[: 2**32 + 1])
     assert not joined[2**32 + 1 : -9].any()
-    assert_same(joined[-9:], x[:9])
+    assert_same_in_parts(joined[-9:], x[:9])
 
 
 @pytest.mark.parametrize("index", [np.s_[:0:-1], np.s_[1::3], np.s_[5 :: 2**31]], ids=repr)
 def test_scatter(x, index):
     dy = x[: len(x[index])]
     gradient = ps.index[index].grad(dy, x.shape)
-    assert_same(gradient[index], dy)
+    assert_same_in_parts(gradient[index], dy)
     assert np.count_nonzero(gradient) == dy.size

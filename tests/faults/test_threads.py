@@ -101,7 +101,7 @@ def test_a_thread_with_a_small_stack():
     assert at_once(lambda _: [call() for call in calls.CALLS.values()] and copy_is_right(), 1)[0]
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="sets glibc's default stack size")
+@pytest.mark.only_if(platform.libc_ver()[0] == "glibc", reason="sets glibc's default stack size")
 @isolated
 def test_threads_that_fail_to_start():
     libc = ctypes.CDLL(None)
@@ -129,7 +129,7 @@ def fork_and_copy():
 
 
 @linux_only
-@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer's own locks do not survive a fork")
+@pytest.mark.only_if(not IS_SANITIZED, reason="the sanitizer's own locks do not survive a fork")
 @isolated
 def test_fork_with_an_idle_pool_and_during_a_copy():
     ps.set_num_threads(3)

@@ -55,11 +55,3 @@ def session(proto, *, optimize=False):
     if not optimize:
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return runtime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
-
-
-def numbered(shape):
-    return np.arange(np.prod(shape, dtype=int), dtype=np.float32).reshape(shape)
-
-
-def assert_same(got, expected):
-    assert [(a.shape, a.tolist()) for a in got] == [(a.shape, a.tolist()) for a in expected]

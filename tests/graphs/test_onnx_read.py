@@ -5,16 +5,16 @@ import pytest
 
 import pyslice as ps
 from tests.graphs.onnx_models import (
-    assert_same,
     constant,
     graph,
     model,
     node,
-    numbered,
     session,
     tensor,
 )
 from tests.support import needs
+from tests.support.arrays import as_list, numbered
+from tests.support.compare import assert_same
 
 pytestmark = pytest.mark.external
 
@@ -55,10 +55,7 @@ def test_op_does_what_onnxruntime_does(opset, kind, inputs, outputs, attributes,
     x = numbered(X["x"])
     expected = session(proto).run(None, {"x": x})
     got = read_last(proto)(x)
-    assert_same(
-        got if isinstance(got, list) else [got],
-        expected[0] if kind == "SplitToSequence" else expected,
-    )
+    assert_same(as_list(got), expected[0] if kind == "SplitToSequence" else expected)
 
 
 def test_every_kind_of_constant():

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import assert_same, model, numbered, session
-from tests.support import needs
-from tests.translation import sources
-from tests.translation.brute import fitting_shapes, outcome, share
+from tests.graphs.onnx_models import model, session
+from tests.support import needs, small_ops
+from tests.support.arrays import as_list, numbered
+from tests.support.compare import assert_same
+from tests.support.effort import share
+from tests.support.ops import fitting_shapes, outcome
 
 pytestmark = pytest.mark.external
 
@@ -34,7 +36,7 @@ def run_everywhere(op, shape, opset, longest=6):
             x = numbered(concrete)
             got, expected = runtime.run(None, {"x": x}), op(x)
             got = got[0] if isinstance(got[0], list) else got
-            assert_same(got, expected if isinstance(expected, list) else [expected])
+            assert_same(got, as_list(expected))
     return proto
 
 
@@ -73,11 +75,11 @@ def test_every_opset(op, shape, since, opset):
             ps.onnx.to_model(op, shape, np.float32, opset=opset)
 
 
-@pytest.mark.parametrize("source", sources.DIALECTS)
+@pytest.mark.parametrize("source", small_ops.DIALECTS)
 def test_ops_of_every_dialect(source):
     dims = ("n", ps.Dim(1, 5), 0, 1, 4)
     written = 0
-    for ops in (sources.slices()[source], sources.splits()[source]):
+    for ops in (small_ops.slices()[source], small_ops.splits()[source]):
         for op, dim, opset in share(list(itertools.product(ops, dims, (11, 18))), 60, source):
             try:
                 run_everywhere(op, (dim, 2), opset)

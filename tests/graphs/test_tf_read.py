@@ -1,8 +1,9 @@
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import assert_same, numbered
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same
 
 pytestmark = pytest.mark.external
 

@@ -3,40 +3,31 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import numbered, session
+from tests.graphs.onnx_models import session
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.cases import masked_slice
+from tests.support.compare import assert_same
+from tests.support.drawing import Draw
+from tests.support.effort import EFFORT
 
 pytestmark = pytest.mark.external
 
-OPS = 2000
-FAR = (2**31 - 1, -(2**31), 2**63 - 1, -(2**63))
+OPS = 2000 * EFFORT
 
 
-def draw(rng):
+def draw_dynamic(rng):
     """A shape with at least one dynamic dim, and the arguments of a StridedSlice that suits it."""
-    shape = [rng.choice([None, "n", "m", rng.randint(1, 6)]) for _ in range(rng.randint(1, 4))]
+    draw = Draw(rng.random(), may_be_wide=True)
+    draw.shape = draw.shape or [1]
+    arguments = masked_slice(draw)
+    arguments["strides"] = arguments["strides"] or [1] * len(arguments["begin"])
+    shape = [rng.choice([None, "n", "m", length]) for length in draw.shape]
     shape[rng.randrange(len(shape))] = rng.choice([None, "n"])
-    kinds = rng.choices(["range", "shrink_axis"], [5, 1], k=rng.randint(1, len(shape)))
-    for kind in ["new_axis"] * rng.choice([0, 0, 1, 2]) + ["ellipsis"] * (rng.random() < 0.3):
-        kinds.insert(rng.randint(0, len(kinds)), kind)
-
-    def bound():
-        return rng.choice(FAR) if rng.random() < 0.12 else rng.randint(-7, 7)
-
-    arguments = {
-        "begin": [rng.randint(-2, 1) if kind == "shrink_axis" else bound() for kind in kinds],
-        "end": [bound() for _ in kinds],
-        "strides": [
-            1 if k == "shrink_axis" else rng.choice([1, 1, 2, 3, -1, -1, -2]) for k in kinds
-        ],
-    }
-    for name in ("begin", "end"):
-        arguments[f"{name}_mask"] = rng.getrandbits(len(kinds))
-    for name in ("ellipsis", "new_axis", "shrink_axis"):
-        arguments[f"{name}_mask"] = sum((kind == name) << bit for bit, kind in enumerate(kinds))
     return tuple(shape), arguments
 
 
@@ -51,7 +42,7 @@ def test_random_strided_slices_on_dynamic_dims():
     rng = random.Random(0)
     seen = Counter()
     while seen["ops"] < OPS:
-        shape, arguments = draw(rng)
+        shape, arguments = draw_dynamic(rng)
         tensors = {
             name: tf.constant(value, tf.int64) if isinstance(value, list) else value
             for name, value in arguments.items()
@@ -71,8 +62,7 @@ def test_random_strided_slices_on_dynamic_dims():
         runtime = session(proto, optimize=seen["ops"] % 2)
         for x, expected in runs:
             (got,) = runtime.run(None, {"x": x})
-            assert got.shape == expected.shape, (arguments, shape, x.shape)
-            assert (got == expected).all(), (arguments, shape, x.shape)
+            assert_same(got, np.asarray(expected), (arguments, shape, x.shape))
             seen.update(runs=1, zero=0 in x.shape, one=1 in x.shape, not_empty=got.size > 0)
         seen["ops"] += 1
     print(dict(seen))

@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 TAIL = ps.index[1:]
 
@@ -57,7 +59,7 @@ def test_lists_give_what_their_arrays_give():
     for case in cases(150):
         if 0 not in case.shape:
             x, dys = case.array(int), case.dys(int)
-            assert_all_same(case.listed(case.op(x.tolist())), case.pieces(x), case)
+            assert_same(case.listed(case.op(x.tolist())), case.pieces(x), case)
             given = [dy.tolist() if dy.size else dy for dy in dys]
             assert_same(case.op.grad(case.given(given), case.shape), case.gradient(dys, int), case)
 
@@ -136,7 +138,7 @@ def test_one_bad_destination_leaves_the_others_untouched():
     first = bytearray(2)
     with pytest.raises(TypeError, match=r"out\[1\]"):
         ps.split_v(b"abcd", [2, 2], out=[first, [0, 0]])
-    with refused("not_writable", r"out\[1\]"):
+    with refused("not_writable", match=r"out\[1\]"):
         ps.split_v(b"abcd", [2, 2], out=[first, b"xy"])
     with refused("overlap"):
         ps.split_v(b"abcd", [2, 2], out=[first, memoryview(first)])
@@ -155,14 +157,14 @@ def test_a_split_takes_lists_and_a_slice_does_not():
 
 @pytest.mark.parametrize("length", [2**24 + 1, 2**70])
 def test_a_list_longer_than_any_split_is_refused_unread(length):
-    with refused("limit_exceeded", "^out"):
+    with refused("limit_exceeded", match="^out"):
         ps.tf.Split(2)(np.ones(2), out=range(length))
-    with refused("limit_exceeded", "^dy"):
+    with refused("limit_exceeded", match="^dy"):
         ps.tf.Split(2).grad(range(length), (2,))
 
 
 def test_a_ragged_list_is_refused_by_name():
-    with refused("invalid_argument", r"^dy\[1\] does not convert"):
+    with refused("invalid_argument", match=r"^dy\[1\] does not convert"):
         ps.split_v_grad([[1], [[1], 2]], (3,), [1, 2])
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 pytestmark = pytest.mark.external
 
@@ -28,8 +30,8 @@ def chunked(values, rng):
     """In uneven blocks, some of them empty."""
     chunks = []
     for length in values.shape:
-        cuts = sorted(rng.randint(0, length) for _ in range(rng.randint(0, 3)))
-        chunks.append(tuple(b - a for a, b in pairwise([0, *cuts, length])))
+        points = sorted(rng.randint(0, length) for _ in range(rng.randint(0, 3)))
+        chunks.append(tuple(b - a for a, b in pairwise([0, *points, length])))
     return needs.module("dask.array").from_array(values, tuple(chunks), asarray=False)
 
 
@@ -60,7 +62,7 @@ def test_slices_splits_and_chains():
     for case in cases(250):
         x = case.array()
         pieces = case.listed(case.op(chunked(x, case.rng)))
-        assert_all_same([computed(piece) for piece in pieces], case.pieces(x), case)
+        assert_same([computed(piece) for piece in pieces], case.pieces(x), case)
 
 
 @pytest.mark.parametrize("chunk_size", ["128MiB", "16B"])
@@ -140,7 +142,7 @@ def test_a_gradient_is_checked_at_once(da):
     dy = da.ones(2, dtype="f4")
     assert ps.split_v_grad([dy, np.ones(1, "i8")], (3,), [2, 1]).dtype == "f8"
     assert_same(computed(ps.index[1:].plan((3,)).grad(dy, dtype="i1")), np.array([0, 1, 1], "i1"))
-    with refused("shape_mismatch", r"dy\[1\]"):
+    with refused("shape_mismatch", match=r"dy\[1\]"):
         ps.split_v_grad([dy, dy], (3,), [2, 1])
     with refused("length_mismatch"):
         ps.split_v_grad([dy], (3,), [2, 1])
@@ -196,7 +198,7 @@ def test_unknown_chunks_may_be_taken_whole(filtered, op, answer):
     result = op(x)
     pieces = result if isinstance(result, list) else [result]
     assert all(any(map(math.isnan, piece.shape)) for piece in pieces)
-    assert_all_same([piece.compute() for piece in pieces], answer(values))
+    assert_same([piece.compute() for piece in pieces], answer(values))
 
 
 @pytest.mark.parametrize(
@@ -212,7 +214,7 @@ def test_unknown_chunks_may_be_taken_whole(filtered, op, answer):
     ids=repr,
 )
 def test_unknown_chunks_are_never_guessed(filtered, op):
-    with refused("unknown_value", r"axis 0.*x\.compute_chunk_sizes\(\)"):
+    with refused("unknown_value", match=r"axis 0.*x\.compute_chunk_sizes\(\)"):
         op(filtered[0])
 
 
@@ -241,7 +243,7 @@ def test_on_a_cluster_of_worker_processes(dask, da):
         pieces = op(x)
         *found, gradient = client.gather(client.compute([*pieces, op.grad(pieces, x.shape)]))
         assert any(client.run(lambda: "pyslice._pyslice" in sys.modules).values())
-    assert_all_same(found, np.split(values[-3::-2, 5:45], [1, 3], 2))
+    assert_same(found, np.split(values[-3::-2, 5:45], [1, 3], 2))
     expected = np.zeros_like(values)
     expected[-3::-2, 5:45] = values[-3::-2, 5:45]
     assert_same(gradient, expected)

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 WHOLE = ps.index[...]
 PRODUCERS = []  # a producer must outlive every view of its tensor
@@ -89,7 +91,7 @@ def test_numpy_capsules_are_viewed(dtype):
         x = numbered(case.shape[::-1], dtype).T
         x = x[::-1] if x.ndim else x
         views = case.listed(case.op(Legacy(x), copy=False))
-        assert_all_same(views, case.pieces(x), case)
+        assert_same(views, case.pieces(x), case)
         assert all(np.shares_memory(view, x) for view in views if view.size)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.differential.client import PADDLE_PYTHON
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 pytestmark = pytest.mark.external
 WHOLE, TAIL = ps.index[...], ps.index[1:]
@@ -69,8 +70,8 @@ def test_tensors_go_in_without_a_copy(framework, dtype):
         values = case.array(dtype_of(dtype))
         x = MAKERS[framework](values)
         views = case.listed(case.op(x, copy=False))
-        assert_all_same(views, case.pieces(values), case)
-        assert_all_same(case.listed(case.op(x, copy=True)), case.pieces(values), case)
+        assert_same(views, case.pieces(values), case)
+        assert_same(case.listed(case.op(x, copy=True)), case.pieces(values), case)
         for view, again in zip(views, case.listed(case.op(x)), strict=True):
             assert np.shares_memory(view, again) == (view.size > 0), case
             assert view.flags.writeable == (framework == "torch")
@@ -166,7 +167,7 @@ def test_a_tensor_that_requires_grad_is_only_read(torch):
     weight = torch.nn.Parameter(torch.ones(3))
     view = TAIL(weight, copy=False)
     assert (view.tolist(), view.flags.writeable) == ([1, 1], False)
-    with refused("not_writable", r"pass x\.detach\(\)"):
+    with refused("not_writable", match=r"pass x\.detach\(\)"):
         TAIL.assign(weight, 0)
     TAIL.assign(weight.detach(), 0)
     assert weight.tolist() == [1, 0, 0]
@@ -284,10 +285,10 @@ except ps.SliceError as error:
 
 def test_paddle_tensors():
     """In a process of its own, since Paddle may need an environment of its own."""
-    python = os.environ.get(PADDLE_PYTHON, sys.executable)
+    python = os.environ.get(needs.PADDLE_PYTHON, sys.executable)
     probe = "import importlib.util as u; raise SystemExit(u.find_spec('paddle') is None)"
     if subprocess.run([python, "-c", probe]).returncode:
-        needs.missing(f"the module paddle ({PADDLE_PYTHON})")
+        needs.missing(f"the module paddle ({needs.PADDLE_PYTHON})")
     packages = Path(sys.modules["pyslice._pyslice"].__file__).parent.parent
     output = subprocess.check_output([python, "-c", PADDLE, packages], text=True)
     assert output.splitlines()[-3:] == [

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
 from tests.support import needs
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 pytestmark = pytest.mark.external
 
@@ -52,7 +54,7 @@ def test_only_the_selection_is_read(store, monkeypatch):
         x, expected = store(values), case.pieces(values)
         sizes.clear()
         pieces = case.listed(case.op(x))
-        assert_all_same(pieces, expected, case)
+        assert_same(pieces, expected, case)
         assert all(piece.flags.c_contiguous and piece.flags.writeable for piece in pieces)
         assert sum(sizes) <= sum(piece.size for piece in expected), case
 

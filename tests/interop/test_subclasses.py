@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.interop.cases import assert_all_same, assert_same, cases, numbered, refused
+from tests.interop.cases import cases
+from tests.support.arrays import numbered
+from tests.support.compare import assert_same, refused
 
 pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")
 
@@ -36,10 +38,10 @@ def test_masked_views_and_copies():
         x = masked(case.array(), fill_value=-7)
         expected = case.pieces(x)
         views, copies = case.listed(case.op(x)), case.listed(case.op(x, copy=True, order="F"))
-        assert_all_same(views, expected, case)
-        assert_all_same(copies, expected, case)
+        assert_same(views, expected, case)
+        assert_same(copies, expected, case)
         casts = [piece.astype("i2") for piece in expected]
-        assert_all_same(case.listed(case.op(x, dtype="i2")), casts, case)
+        assert_same(case.listed(case.op(x, dtype="i2")), casts, case)
         for view, copy in zip(views, copies, strict=True):
             assert copy.flags.f_contiguous
             for memory in (np.asarray, np.ma.getmaskarray) if x.ndim else (np.asarray,):
@@ -60,7 +62,7 @@ def test_masked_out(wrap, hard):
             each[...] = piece
         given = case.given(outs)
         assert case.op(x, out=given) is given
-        assert_all_same(outs, expected, case)
+        assert_same(outs, expected, case)
 
 
 def test_masked_gradients():
@@ -209,7 +211,7 @@ def test_memory_maps(tmp_path):
         ps.index[0].assign(x, 1)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="counts pages in /proc/self/smaps")
+@pytest.mark.only_if(sys.platform == "linux", reason="counts pages in /proc/self/smaps")
 def test_a_map_larger_than_memory_is_touched_only_where_it_is_needed(tmp_path):
     path = tmp_path / "sparse"
     x = np.memmap(path, "u1", "w+", shape=(2**19, 2**19))  # 256 GiB

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.ops.compare import assert_same, refused
+from tests.support.compare import assert_same, refused
 
 X = np.arange(24).reshape(4, 6)
 

@@ -4,24 +4,22 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
 from hypothesis import strategies as st
 
 import pyslice as ps
-from tests.ops import draw
-from tests.ops.compare import assert_same, refused, take
+from tests.support import strategies
+from tests.support.arrays import positions
+from tests.support.compare import assert_same, refused
+from tests.support.effort import for_all
+from tests.support.reference import take
 
 
-def positions(shape):
-    return np.arange(np.prod(shape, dtype=int)).reshape(shape)
-
-
-@given(st.data(), draw.shapes, st.integers(0, 3))
+@for_all(st.data(), strategies.shapes, st.integers(0, 3))
 def test_chain_of_slices(data, shape, length):
     x = expected = positions(shape)
     chain = ps.Chain([])
     for _ in range(length):
-        index = data.draw(draw.indices(expected.shape))
+        index = data.draw(strategies.indices(expected.shape))
         chain, expected = chain.then(ps.index[index]), take(expected, index)
     plan = chain.plan(shape)
     assert chain.shape(shape) == expected.shape
@@ -36,20 +34,19 @@ def test_chain_of_slices(data, shape, length):
     assert_same(target, scattered)
 
 
-@given(st.data(), draw.axis_shapes, st.lists(st.integers(-4, 6), max_size=3), st.booleans())
-def test_chain_around_a_split(data, shape, cuts, with_after):
+@for_all(st.data(), strategies.axis_shapes, st.lists(st.integers(-4, 6), max_size=3), st.booleans())
+def test_chain_around_a_split(data, shape, points, with_after):
     x = positions(shape)
-    before = (*data.draw(draw.indices(shape)), None)
+    before = (*data.draw(strategies.indices(shape)), None)
     axis = data.draw(st.integers(0, x[before].ndim - 1))
-    after = (None, data.draw(draw.slices(3))) if with_after else ()
-    expected = [piece[after] for piece in np.split(x[before], cuts, axis)]
+    after = (None, data.draw(strategies.slices(3))) if with_after else ()
+    expected = [piece[after] for piece in np.split(x[before], points, axis)]
     chain = ps.Chain(
-        [ps.index[before], ps.numpy.Split(cuts, axis), *[ps.index[after]] * with_after]
+        [ps.index[before], ps.numpy.Split(points, axis), *[ps.index[after]] * with_after]
     )
     outs = [np.empty_like(piece) for piece in expected]
     for pieces in (chain(x), chain(x, copy=True), chain(x, out=outs)):
-        for found, piece in zip(pieces, expected, strict=True):
-            assert_same(found, piece)
+        assert_same(pieces, expected)
     times_taken = np.bincount(np.concatenate(expected, axis=None), minlength=x.size)
     gradient = chain.grad([piece + 1 for piece in expected], shape)
     assert_same(gradient, (x + 1) * times_taken.reshape(shape))

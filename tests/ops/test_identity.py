@@ -10,8 +10,8 @@ import sys
 import pytest
 
 import pyslice as ps
-from tests.ops.compare import refused
 from tests.support import needs
+from tests.support.compare import refused
 
 OPS = [
     ps.index[1:, ..., None, ::-1],

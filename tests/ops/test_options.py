@@ -10,9 +10,9 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import pyslice as ps
-from tests.ops import draw
-from tests.ops.compare import assert_same, refused
 from tests.support import needs
+from tests.support.arrays import RECORD, filled
+from tests.support.compare import assert_same, refused
 
 EVEN = ps.index[::2]
 HALVES = ps.tf.Split(2)
@@ -124,7 +124,7 @@ def test_a_sum_that_fails_writes_nothing():
 
 
 def test_the_gaps_of_a_record_view_are_left_alone():
-    records = draw.filled((4,), draw.RECORD)
+    records = filled((4,), RECORD)
     expected = records.copy()
     expected[["a", "c"]][1::2] = np.zeros((), expected[["a", "c"]].dtype)
     gapped = records[["a", "c"]]

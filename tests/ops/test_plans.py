@@ -4,12 +4,15 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
 from hypothesis import strategies as st
 
 import pyslice as ps
-from tests.ops import draw
-from tests.ops.compare import assert_same, masked_arguments, refused, take
+from tests.ops.masks import masked_arguments
+from tests.support import strategies
+from tests.support.arrays import positions
+from tests.support.compare import assert_same, refused
+from tests.support.effort import for_all
+from tests.support.reference import take
 
 LIMITS = [-(2**63), -(2**63) + 1, 2**63 - 1]
 
@@ -28,9 +31,9 @@ def test_every_slice_of_a_short_axis():
             assert (plan.starts, plan.counts, plan.steps) == canonical(range(length)[entry]), entry
 
 
-@given(st.data(), st.integers(0, 2**63 - 1) | st.sampled_from([2**62, 2**63 - 1]))
+@for_all(st.data(), st.integers(0, 2**63 - 1) | st.sampled_from([2**62, 2**63 - 1]))
 def test_any_slice_of_a_long_axis(data, length):
-    entry = data.draw(draw.slices(length))
+    entry = data.draw(strategies.slices(length))
     plan = ps.index[entry].plan([length])
     taken = range(length)[entry]
     assert (plan.starts, plan.counts, plan.steps) == canonical(taken)
@@ -58,10 +61,10 @@ def test_every_integer_index_and_sized_slice(length):
                 ps.slice(x, [begin], [size])
 
 
-@given(st.data(), draw.shapes)
+@for_all(st.data(), strategies.shapes)
 def test_layout_index_and_flags(data, shape):
-    x = data.draw(draw.arrays(shape, "i8"))
-    index = data.draw(draw.indices(shape))
+    x = data.draw(strategies.arrays(shape, "i8"))
+    index = data.draw(strategies.indices(shape))
     plan, expected = ps.index[index].plan(shape), take(x, index)
     assert (plan.input_shape, plan.shape) == (shape, expected.shape)
     assert_same(x[plan.index], expected)
@@ -71,7 +74,7 @@ def test_layout_index_and_flags(data, shape):
         assert offset == expected.ctypes.data
         long_axes = np.array(expected.shape) > 1
         assert (np.array(strides)[long_axes] == np.array(expected.strides)[long_axes]).all()
-        places = np.arange(x.size).reshape(shape)
+        places = positions(shape)
         offset, _, strides = plan.layout()
         grid = np.indices(expected.shape)
         assert (offset + np.tensordot(strides, grid, 1) == take(places, index)).all()
@@ -102,7 +105,7 @@ def test_plans_are_equal_exactly_when_they_take_the_same_elements():
     entries += [slice(None, None, -1), slice(None, None, 2)]
     outcomes = []
     for shape in [(1, 3), (3, 1), (2, 2)]:
-        x = np.arange(np.prod(shape)).reshape(shape)
+        x = positions(shape)
         for index in itertools.product(entries, entries):
             y = take(x, index)
             outcomes.append((ps.index[index].plan(shape), (shape, y.shape, y.tobytes())))

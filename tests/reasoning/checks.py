@@ -1,9 +1,13 @@
 """Each answer about a partial shape, compared with brute force over the shapes that fit it."""
 
+import math
+
 import pytest
 
 import pyslice as ps
-from tests.reasoning.models import REFUSED, chain, fitting, from_indexes, run, shapes_of
+from tests.reasoning.models import REFUSED, from_indexes, run, shapes_of
+from tests.support.ops import fitting
+from tests.support.steps import chain
 
 
 def length_of(dim, names):
@@ -30,9 +34,9 @@ def check_dim(dim, seen, complete):
         assert (dim.min, dim.max) == (min(lengths), max(lengths))
 
 
-def check_shape(steps, shape, longest=0):
+def check_shape(steps, shape, longest=math.inf):
     """Without `longest`, the dims are bounded, and ranges must be tight."""
-    op = chain(steps)
+    op, complete = chain(steps), longest == math.inf
     results = [(run(steps, concrete), names) for concrete, names in fitting(shape, longest)]
     valid = [(shapes_of(result), names) for result, names in results if result != REFUSED]
     if len({len(pieces) for pieces, _ in valid}) != 1:
@@ -47,10 +51,10 @@ def check_shape(steps, shape, longest=0):
         ranks = {len(pieces[piece]) for pieces, _ in valid}
         assert ranks == {len(dims)} if dims is not None else len(ranks) > 1
         for axis, dim in enumerate(dims or ()):
-            check_dim(dim, [(pieces[piece][axis], names) for pieces, names in valid], not longest)
+            check_dim(dim, [(pieces[piece][axis], names) for pieces, names in valid], complete)
 
 
-def check_requires(steps, shape, longest=0):
+def check_requires(steps, shape, longest=math.inf):
     cases = [(c, names, run(steps, c) != REFUSED) for c, names in fitting(shape, longest)]
     if not any(valid for _, _, valid in cases):
         with pytest.raises(ps.SliceError):
@@ -63,7 +67,7 @@ def check_requires(steps, shape, longest=0):
         assert eval(test, {**names, "shape": concrete}) == valid, (conditions, concrete)
 
 
-def check_equivalent(a, b, shape, longest=0):
+def check_equivalent(a, b, shape, longest=math.inf):
     """Returns whether they are equivalent where `a` is valid."""
     results = [(c, run(a, c), run(b, c)) for c, _ in fitting(shape, longest)]
     for refusals in (True, False):
@@ -75,7 +79,7 @@ def check_equivalent(a, b, shape, longest=0):
     return smallest is None
 
 
-def check_simplify(steps, shape, longest=0):
+def check_simplify(steps, shape, longest=math.inf):
     """Returns the simplified chain, or None if no shape is valid."""
     results = [(concrete, run(steps, concrete)) for concrete, _ in fitting(shape, longest)]
     valid = [(concrete, result) for concrete, result in results if result != REFUSED]

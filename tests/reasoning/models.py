@@ -1,202 +1,94 @@
-"""Ops paired with independent models of them, written from each framework's rule.
-
-A model maps a concrete shape to a NumPy index, or to a list of them for a split.
-"""
+"""Chains with small bounds, to be tried on many lengths, and what the reference makes of them."""
 
 import itertools
-import os
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 import pyslice as ps
+from tests.support.arrays import positions
+from tests.support.steps import expected, index, step
 
-# PYSLICE_TEST_EXAMPLES=10000 makes the seeded sweeps a hundred times longer.
-SCALE = int(os.environ.get("PYSLICE_TEST_EXAMPLES", 100)) / 100
 LONGEST = 2**63 - 1
 REFUSED = "refused"
 
 
-class RefusedError(Exception):
-    pass
+def ranged(start, stop, stride, axis=0):
+    return index(*[slice(None)] * axis, slice(start, stop, stride))
 
 
-class Step(NamedTuple):
-    op: ps.Op
-    model: Callable
-
-
-def need(condition):
-    if not condition:
-        raise RefusedError
-
-
-def on_axis(op, axis, take):
-    """`take` maps the axis's length to an entry, or to a list of them."""
-
-    def model(shape):
-        need(-len(shape) <= axis < len(shape))
-        lead = (slice(None),) * (axis % len(shape))
-        taken = take(shape[axis])
-        return [(*lead, entry) for entry in taken] if isinstance(taken, list) else (*lead, taken)
-
-    return Step(op, model)
-
-
-def index(*entries):
-    return Step(ps.index[entries], lambda shape: entries)
-
-
-def ranged(start, stop, step, axis=0):
-    return index(*[slice(None)] * axis, slice(start, stop, step))
-
-
-def onnx_slice(start, stop, step, axis=0):
-    def take(n):
-        if step > 0 or n == 0:
-            return slice(start, stop, step)
-        return slice(max(start + n if start < 0 else start, 0), stop, step)
-
-    return on_axis(ps.onnx.Slice([start], [stop], [axis], [step]), axis, take)
+def onnx_slice(start, stop, stride, axis=0):
+    return step(ps.onnx.Slice, starts=[start], ends=[stop], axes=[axis], steps=[stride])
 
 
 def narrow(start, size, axis=0):
-    def take(n):
-        first = start + n if start < 0 else start
-        need(first >= 0 and first + size <= n)
-        return slice(first, first + size)
-
-    return on_axis(ps.torch.Narrow(axis, start, size), axis, take)
-
-
-def on_vector(op, take):
-    def model(shape):
-        need(len(shape) == 1)
-        return (take(shape[0]),)
-
-    return Step(op, model)
+    return step(ps.torch.Narrow, dim=axis, start=start, length=size)
 
 
 def dynamic_slice(start, size):
-    def take(n):
-        need(size <= n)
-        first = min(max(start + n if start < 0 else start, 0), n - size)
-        return slice(first, first + size)
-
-    return on_vector(ps.jax.DynamicSlice([start], [size]), take)
+    return step(ps.jax.DynamicSlice, start_indices=[start], slice_sizes=[size])
 
 
 def rest_from(start):
-    def take(n):
-        need(start <= n)
-        return slice(start, None)
-
-    return on_vector(ps.tf.Slice([start], [-1]), take)
+    return step(ps.tf.Slice, begin=[start], size=[-1])
 
 
-def extent(start, distance, step):
-    def take(n):
-        first = slice(start, None, step).indices(n)[0]
-        stop = first + distance
-        need(0 <= stop <= n if step > 0 else -1 <= stop < n)
-        return slice(first, stop if stop >= 0 else None, step) if first >= 0 else slice(0)
-
-    return on_axis(ps.tflite.StridedSlice([start], [distance], [step], offset=True), 0, take)
-
-
-def squeeze(axis):
-    def take(n):
-        need(n == 1)
-        return 0
-
-    return on_axis(ps.tf.Squeeze([axis]), axis, take)
-
-
-def squeeze_if_one(axis):
-    def model(shape):
-        return on_axis(None, axis, lambda n: 0 if n == 1 else slice(None)).model(shape)
-
-    # PyTorch lets a scalar have one axis.
-    return Step(ps.torch.Squeeze(axis), lambda s: () if not s and axis in (0, -1) else model(s))
-
-
-def squeeze_all():
-    return Step(
-        ps.numpy.Squeeze(), lambda shape: tuple(0 if n == 1 else slice(None) for n in shape)
+def extent(start, distance, stride):
+    return step(
+        ps.tflite.StridedSlice, begin=[start], end=[distance], strides=[stride], offset=True
     )
 
 
-def of_sizes(sizes):
-    ends = list(itertools.accumulate(sizes, initial=0))
-    return [slice(*pair) for pair in itertools.pairwise(ends)]
+def squeeze(axis):
+    return step(ps.tf.Squeeze, axis=[axis])
+
+
+def squeeze_if_one(axis):
+    return step(ps.torch.Squeeze, dim=axis)
+
+
+def squeeze_all():
+    return step(ps.numpy.Squeeze, axis=None)
 
 
 def equal_split(count, axis=0):
-    def take(n):
-        need(n % count == 0)
-        return of_sizes([n // count] * count)
-
-    return on_axis(ps.tf.Split(count, axis), axis, take)
+    return step(ps.tf.Split, num_split=count, axis=axis)
 
 
 def balanced_split(count, axis=0):
-    def take(n):
-        return of_sizes([n // count + (i < n % count) for i in range(count)])
-
-    return on_axis(ps.numpy.ArraySplit(count, axis), axis, take)
+    return step(ps.numpy.ArraySplit, indices_or_sections=count, axis=axis)
 
 
 def ceiling_split(count, axis=0):
-    def take(n):
-        size = -(-n // count)
-        last = n - size * (count - 1)
-        need(last >= 0)
-        return of_sizes([size] * (count - 1) + [last])
-
-    return on_axis(ps.onnx.Split(axis=axis, num_outputs=count), axis, take)
-
-
-def every(n, size):
-    return [slice(start, start + size) for start in range(0, n, size)]
+    return step(ps.onnx.Split, num_outputs=count, axis=axis, opset=18)
 
 
 def sized_split(size, axis=0):
-    return on_axis(ps.torch.Split(size, axis), axis, lambda n: every(n, size) or [slice(0)])
+    return step(ps.torch.Split, split_size_or_sections=size, dim=axis)
 
 
 def chunk(count, axis=0):
-    def take(n):
-        return every(n, -(-n // count)) if n else [slice(0)] * count
-
-    return on_axis(ps.torch.Chunk(count, axis), axis, take)
+    return step(ps.torch.Chunk, chunks=count, dim=axis)
 
 
 def unbind(axis=0):
-    return on_axis(ps.torch.Unbind(axis), axis, lambda n: list(range(n)))
+    return step(ps.torch.Unbind, dim=axis)
 
 
-def listed_split(sizes, axis=0, least_rest=0):
-    def take(n):
-        left = n - sum(size for size in sizes if size >= 0)
-        need(left >= least_rest if -1 in sizes else left == 0)
-        return of_sizes([left if size < 0 else size for size in sizes])
-
-    return on_axis((ps.paddle.Split if least_rest else ps.tf.SplitV)(sizes, axis), axis, take)
+def listed_split(sizes, axis=0):
+    return step(ps.tf.SplitV, size_splits=sizes, axis=axis)
 
 
-def split_at(positions, axis=0):
-    pieces = [slice(*pair) for pair in itertools.pairwise([None, *positions, None])]
-    return on_axis(ps.numpy.ArraySplit(positions, axis), axis, lambda n: pieces)
+def split_at(points, axis=0):
+    return step(ps.numpy.ArraySplit, indices_or_sections=list(points), axis=axis)
 
 
-def chain(steps):
-    return ps.Chain([step.op for step in steps])
+def entries_of(op):
+    return eval(f"np.index_exp[{op.args['index']}]", {"np": np})
 
 
 def from_indexes(simplified):
     """The steps of a chain of numpy.Index ops, read back from their text."""
-    return [index(*eval(f"np.s_[{op.args['index']},]")) for op in simplified.ops]
+    return [index(*entries_of(op)) for op in simplified.ops]
 
 
 class Ranges:
@@ -206,6 +98,7 @@ class Ranges:
         self.taken = taken
         self.axes = axes  # keys of `taken`; those of new axes are not integers
         self.shape = tuple(len(taken[axis]) for axis in axes)
+        self.ndim = len(axes)
 
     @classmethod
     def of(cls, shape):
@@ -213,7 +106,7 @@ class Ranges:
 
     def __getitem__(self, entries):
         taken, axes, left = dict(self.taken), [], list(self.axes)
-        for entry in entries:
+        for entry in np.index_exp[entries]:
             if entry is None:
                 axes.append(object())
                 taken[axes[-1]] = range(1)
@@ -225,6 +118,16 @@ class Ranges:
                 taken[axis] = range(taken[axis][entry], taken[axis][entry] + 1)
         return Ranges(taken, axes + left)
 
+    def swapaxes(self, first, second):
+        axes = list(self.axes)
+        axes[first], axes[second] = axes[second], axes[first]
+        return Ranges(self.taken, axes)
+
+    def squeeze(self, axis):
+        if any(self.shape[each] != 1 for each in axis):
+            raise ValueError("not of length 1")
+        return self[tuple(0 if each in axis else slice(None) for each in range(self.ndim))]
+
     def tobytes(self):
         inputs = [taken for axis, taken in self.taken.items() if isinstance(axis, int)]
         return () if 0 in self.shape else tuple(inputs)
@@ -233,43 +136,14 @@ class Ranges:
 def run(steps, shape):
     """REFUSED, a (shape, elements) pair, or a list of them."""
     small = max(shape, default=0) < 64
-    arrays = [np.arange(np.prod(shape, dtype=int)).reshape(shape) if small else Ranges.of(shape)]
-    is_split = False
-    try:
-        for step in steps:
-            results = []
-            for array in arrays:
-                taken = step.model(array.shape)
-                is_split |= isinstance(taken, list)
-                for entries in taken if isinstance(taken, list) else [taken]:
-                    results.append(array[entries if ... in entries else (*entries, ...)])
-            arrays = results
-    except (RefusedError, IndexError):
-        return REFUSED
-    pairs = [(array.shape, array.tobytes()) for array in arrays]
-    return pairs if is_split else pairs[0]
+    result = expected(steps, positions(shape) if small else Ranges.of(shape))
+    if isinstance(result, list):
+        return [(piece.shape, piece.tobytes()) for piece in result]
+    return REFUSED if result is None else (result.shape, result.tobytes())
 
 
 def shapes_of(result):
     return [shape for shape, _ in result] if isinstance(result, list) else [result[0]]
-
-
-def fitting(shape, longest):
-    """Each concrete shape that fits, with the lengths of its names; unbounded up to `longest`."""
-    ranges = {}
-    keys = []
-    for axis, dim in enumerate(shape):
-        name = dim if isinstance(dim, str) else getattr(dim, "name", None)
-        keys.append(name or axis)
-        low, high = (dim, dim) if isinstance(dim, int) else (0, longest)
-        if isinstance(dim, ps.Dim):
-            low, high = dim.min, longest if dim.max is None else dim.max
-        known = ranges.get(keys[-1], range(low, high + 1))
-        ranges[keys[-1]] = range(max(low, known.start), min(high + 1, known.stop))
-    for values in itertools.product(*ranges.values()):
-        lengths = dict(zip(ranges, values, strict=True))
-        names = {key: value for key, value in lengths.items() if isinstance(key, str)}
-        yield tuple(lengths[key] for key in keys), names
 
 
 # ---- Drawing at random ----
@@ -287,15 +161,15 @@ def draw_range(rng, axis=0, limit=4):
 def draw_slice(rng, rank=1):
     axis = rng.randrange(rank)
     lead = [slice(None)] * axis
-    step = rng.choice([1, -1, -1, 2, -2])
+    stride = rng.choice([1, -1, -1, 2, -2])
     makers = [
-        lambda: onnx_slice(bound(rng), bound(rng, 6), step, axis),
+        lambda: onnx_slice(bound(rng), bound(rng, 6), stride, axis),
         lambda: narrow(bound(rng, 3), rng.randint(0, 3), axis),
         lambda: index(*lead, bound(rng, 2)),
         lambda: index(*lead, None),
         lambda: squeeze(axis),
         lambda: squeeze_if_one(axis),
-        lambda: extent(bound(rng), bound(rng, 3), step),
+        lambda: extent(bound(rng), bound(rng, 3), stride),
     ]
     if rank == 1:
         makers += [
@@ -317,7 +191,7 @@ def draw_split(rng, rank=1):
         lambda: equal_split(count, axis),
         lambda: balanced_split(count, axis),
         lambda: ceiling_split(count, axis),
-        lambda: listed_split(sizes, axis, least_rest=1),
+        lambda: step(ps.paddle.Split, num_or_sections=sizes, axis=axis),
         lambda: sized_split(count, axis),
         lambda: chunk(count, axis),
         lambda: unbind(axis),
@@ -351,7 +225,7 @@ def all_ranges(limit, steps):
 
 
 def all_rules(limit):
-    """One op of each window for every pair of small bounds."""
+    """One op of each bounds mode for every pair of small bounds."""
     bounds = range(-limit, limit + 1)
     sizes = range(limit + 1)
     return [

@@ -6,6 +6,7 @@ import pytest
 
 import pyslice as ps
 from tests.reasoning import models
+from tests.support.steps import chain
 
 
 def dim_after(op, dim="seq"):
@@ -42,9 +43,9 @@ def test_dims_are_values(dim):
 def test_dims_are_equal_exactly_if_they_are_one_function():
     by_function = {}
     steps = models.all_ranges(2, (1, 2, -1))
-    for chain in [[step] for step in steps] + [[a, b] for a in steps[::7] for b in steps[::5]]:
-        lengths = tuple(models.run(chain, (n,))[0][0] for n in range(17))
-        by_function.setdefault(lengths, set()).add(dim_after(models.chain(chain)))
+    for drawn in [[step] for step in steps] + [[a, b] for a in steps[::7] for b in steps[::5]]:
+        lengths = tuple(models.run(drawn, (n,))[0][0] for n in range(17))
+        by_function.setdefault(lengths, set()).add(dim_after(chain(drawn)))
     assert all(len(dims) == 1 for dims in by_function.values())
     assert len(set().union(*by_function.values())) == len(by_function)
 

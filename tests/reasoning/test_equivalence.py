@@ -6,7 +6,9 @@ import pytest
 import pyslice as ps
 from tests.reasoning import models
 from tests.reasoning.checks import check_equivalent
-from tests.reasoning.models import REFUSED, SCALE
+from tests.reasoning.models import REFUSED
+from tests.support.effort import EFFORT
+from tests.support.steps import chain, index
 
 I = ps.index  # noqa: E741
 
@@ -14,7 +16,7 @@ I = ps.index  # noqa: E741
 def check_all_pairs(chains, longest, rng):
     """Each chain with those that brute force finds most like it, which are the hard ones."""
     tables = [[models.run(steps, (n,)) for n in range(longest + 1)] for steps in chains]
-    ops = [models.chain(steps) for steps in chains]
+    ops = [chain(steps) for steps in chains]
     order = sorted(range(len(ops)), key=lambda i: repr(tables[i]))
     pairs = [*itertools.pairwise(order), *zip(order, order[2:], strict=False)]
     pairs += [(i, rng.choice(order)) for i in order]
@@ -30,10 +32,11 @@ def test_every_small_rule():
     check_all_pairs([[step] for step in models.all_rules(3)], 12, random.Random(0))
 
 
+@pytest.mark.sweep
 def test_pairs_of_small_ranges():
     steps = models.all_ranges(1, (1, -1, 2, -2))
     pairs = list(itertools.product(steps, steps))
-    check_all_pairs(pairs[:: 1 if SCALE > 1 else 3], 16, random.Random(0))
+    check_all_pairs(pairs[:: 1 if EFFORT > 1 else 3], 16, random.Random(0))
 
 
 def test_splits_with_an_op_on_either_side():
@@ -47,7 +50,7 @@ def test_splits_with_an_op_on_either_side():
     splits = [make(count) for make in counted for count in (1, 2, 3)]
     splits += [models.unbind(), models.listed_split([1, -1]), models.split_at([1])]
     before = [[], [models.ranged(None, 5, 1)], [models.ranged(None, None, -2)]]
-    after = [[], [models.index(0)], [models.ranged(-1, None, 1)], [models.ranged(None, 2, 1)]]
+    after = [[], [index(0)], [models.ranged(-1, None, 1)], [models.ranged(None, 2, 1)]]
     chains = [[*a, split, *b] for a in before for split in splits for b in after]
     check_all_pairs(chains, 30, random.Random(0))
 
@@ -57,7 +60,7 @@ def test_splits_with_an_op_on_either_side():
 def test_random_chains_with_one_op_changed(rank, longest, split):
     rng = random.Random(30 + rank)
     verdicts = set()
-    for _ in range(int(80 * SCALE)):
+    for _ in range(EFFORT * 80):
         a = models.draw_steps(rng, rank, split)
         place = rng.randrange(len(a))
         draw = models.draw_split if a[place].op._is_split else models.draw_slice
@@ -68,7 +71,7 @@ def test_random_chains_with_one_op_changed(rank, longest, split):
 
 def test_random_chains_that_end_by_squeezing():
     rng = random.Random(0)
-    for _ in range(int(80 * SCALE)):
+    for _ in range(EFFORT * 80):
         common = [models.draw_slice(rng, 3) for _ in range(rng.randint(0, 1))]
         a, b = ([*common, models.draw_slice(rng, 3), models.squeeze_all()] for _ in "ab")
         check_equivalent(a, b, models.draw_shape(rng, 3, 3))

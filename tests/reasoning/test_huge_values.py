@@ -2,13 +2,14 @@
 
 import itertools
 
-from hypothesis import given
 from hypothesis import strategies as st
 
 import pyslice as ps
 from tests.reasoning import models
 from tests.reasoning.checks import check_equivalent, check_requires, check_shape, check_simplify
 from tests.reasoning.models import LONGEST, REFUSED, run
+from tests.support.effort import for_all
+from tests.support.steps import chain, index
 
 CENTRES = [0, 2**31, 2**61, 2**62, 3 * 2**61, LONGEST]
 
@@ -57,24 +58,24 @@ one_axis = chains(
     [
         st.builds(models.dynamic_slice, bounds, lengths),
         st.builds(models.extent, bounds, bounds, steps),
-        st.builds(models.index, bounds),
+        st.builds(index, bounds),
     ],
 )
 two_axes = chains(st.integers(0, 1))
 
 
-@given(one_axis, dims)
-def test_a_window_of_lengths(chain, dim):
-    check_shape(chain, (dim,))
-    check_requires(chain, (dim,))
-    check_simplify(chain, (dim,))
+@for_all(one_axis, dims)
+def test_a_short_range_of_lengths(drawn, dim):
+    check_shape(drawn, (dim,))
+    check_requires(drawn, (dim,))
+    check_simplify(drawn, (dim,))
 
 
-@given(two_axes, slices(st.integers(0, 1)), dims, lengths)
-def test_two_axes(chain, added, dim, low):
+@for_all(two_axes, slices(st.integers(0, 1)), dims, lengths)
+def test_two_axes(drawn, added, dim, low):
     shape = (dim, ps.Dim(max(low - 2, 0), low))
-    check_shape(chain, shape)
-    check_equivalent(chain, [*chain, added], shape)
+    check_shape(drawn, shape)
+    check_equivalent(drawn, [*drawn, added], shape)
 
 
 PROBES = sorted(
@@ -88,24 +89,24 @@ PROBES = sorted(
 )[::3]
 
 
-@given(one_axis, slices(st.just(0)))
+@for_all(one_axis, slices(st.just(0)))
 def test_verdicts_on_every_length(a, added):
     b = [added, *a]
-    verdict = ps.equivalent(models.chain(a), models.chain(b), ("n",))
+    verdict = ps.equivalent(chain(a), chain(b), ("n",))
     first = LONGEST + 1 if verdict else verdict.counterexample[0]
     assert verdict or run(a, (first,)) != run(b, (first,))
     for n in [first - 1, *PROBES]:
         assert not 0 <= n < first or run(a, (n,)) == run(b, (n,))
 
 
-@given(st.lists(slices(st.just(0)), min_size=1, max_size=3))
-def test_expressions_and_fusion_on_every_length(chain):
-    results = {n: result for n in PROBES if (result := run(chain, (n,))) != REFUSED}
+@for_all(st.lists(slices(st.just(0)), min_size=1, max_size=3))
+def test_expressions_and_fusion_on_every_length(drawn):
+    results = {n: result for n in PROBES if (result := run(drawn, (n,))) != REFUSED}
     if not results:
         return
-    op = models.chain(chain)
+    op = chain(drawn)
     text = compile(str(op.shape(("n",))[0]), "dim", "eval")
-    kept = {step.op: step for step in chain}
+    kept = {step.op: step for step in drawn}
     simple = [kept.get(part) or models.from_indexes(part)[0] for part in op.simplify(("n",)).ops]
     for n, result in results.items():
         assert (eval(text, {"n": n}),) == result[0]

@@ -7,7 +7,8 @@ import pytest
 import pyslice as ps
 from tests.reasoning import models
 from tests.reasoning.checks import check_shape
-from tests.reasoning.models import LONGEST, REFUSED, SCALE, run
+from tests.reasoning.models import LONGEST, REFUSED, run
+from tests.support.effort import EFFORT
 
 RULES = models.all_rules(3)
 
@@ -40,14 +41,14 @@ def test_none_stays_none_unless_the_length_is_certain():
 @pytest.mark.parametrize(("rank", "longest"), [(1, 24), (2, 6), (3, 4)])
 def test_random_chains(rank, longest, split):
     rng = random.Random(rank)
-    for _ in range(int(120 * SCALE)):
+    for _ in range(EFFORT * 120):
         check_shape(models.draw_steps(rng, rank, split), models.draw_shape(rng, rank, longest))
 
 
 def test_a_result_feeds_the_next_op():
     rng = random.Random(0)
     makers = [models.equal_split, models.balanced_split, models.ceiling_split]
-    for _ in range(int(150 * SCALE)):
+    for _ in range(EFFORT * 150):
         shape, lengths = ("n",), {n: n for n in range(60)}
         for _ in range(3):
             count = rng.randint(2, 4)

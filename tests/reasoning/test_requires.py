@@ -5,6 +5,8 @@ import pytest
 import pyslice as ps
 from tests.reasoning import models
 from tests.reasoning.checks import check_requires
+from tests.support.effort import EFFORT
+from tests.support.steps import index
 
 
 def test_every_small_rule():
@@ -16,14 +18,14 @@ def test_every_small_rule():
 @pytest.mark.parametrize(("rank", "longest"), [(1, 24), (2, 6), (3, 4)])
 def test_random_chains(rank, longest, split):
     rng = random.Random(10 + rank)
-    for _ in range(int(100 * models.SCALE)):
+    for _ in range(EFFORT * 100):
         check_requires(models.draw_steps(rng, rank, split), models.draw_shape(rng, rank, longest))
 
 
 @pytest.mark.parametrize("count", [2, 3, 5])
 @pytest.mark.parametrize("make", [models.ceiling_split, models.chunk, models.sized_split])
 def test_an_op_after_uneven_pieces(make, count):
-    for after in (models.index(0), models.index(1), models.squeeze_if_one(0)):
+    for after in (index(0), index(1), models.squeeze_if_one(0)):
         check_requires([models.ranged(1, None, 2), make(count), after], ("n",), longest=80)
 
 

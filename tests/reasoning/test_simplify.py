@@ -6,7 +6,8 @@ import pytest
 import pyslice as ps
 from tests.reasoning import models
 from tests.reasoning.checks import check_simplify
-from tests.reasoning.models import SCALE
+from tests.support.effort import EFFORT
+from tests.support.steps import index
 
 I = ps.index  # noqa: E741
 
@@ -23,16 +24,18 @@ def all_slices(limit, steps):
     return list(itertools.starmap(slice, itertools.product(bounds, bounds, steps)))
 
 
-@pytest.mark.parametrize(("low", "high"), [(0, None), (3, None), (1, 4)])
+@pytest.mark.parametrize(
+    ("low", "high"), [pytest.param(0, None, marks=pytest.mark.sweep), (3, None), (1, 4)]
+)
 def test_every_small_pair_fuses_exactly_if_one_range_is_equal(low, high):
     lengths = range(low, 19 if high is None else high + 1)
     singles = {taken([one], lengths) for one in all_slices(7, (1, 2, 3, 4, -1, -2, -3, -4))}
     identity = taken([], lengths)
     pairs = list(itertools.product(all_slices(2, (1, -1, 2)), all_slices(2, (1, -2))))
-    for pair in pairs[:: 1 if low == 0 or SCALE > 1 else 5]:
+    for pair in pairs[:: 1 if low == 0 or EFFORT > 1 else 5]:
         expected = taken(pair, lengths)
         simplified = I[pair[0]].then(I[pair[1]]).simplify((ps.Dim(low, high),))
-        slices = [step.model(())[0] for step in models.from_indexes(simplified)]
+        slices = [models.entries_of(op)[0] for op in simplified.ops]
         assert taken(slices, lengths) == expected, pair
         assert len(slices) <= (0 if expected == identity else 1 if expected in singles else 2), pair
 
@@ -48,14 +51,14 @@ def test_every_small_rule():
 @pytest.mark.parametrize(("rank", "longest"), [(1, 16), (2, 6), (3, 4)])
 def test_random_chains(rank, longest, split):
     rng = random.Random(20 + rank)
-    for _ in range(int((40 if split else 150) * SCALE)):
+    for _ in range(EFFORT * (40 if split else 150)):
         check_simplify(models.draw_steps(rng, rank, split), models.draw_shape(rng, rank, longest))
 
 
 def test_long_chains():
     rng = random.Random(0)
     ends = [None, None, 1, -1, 20, -20]
-    for _ in range(int(10 * SCALE)):
+    for _ in range(EFFORT * 10):
         pairs = [(rng.choice([None, 1, -25]), rng.choice(ends[:2] + ends[3:5])) for _ in range(12)]
         steps = [models.ranged(*pair, 1) for pair in pairs] + [models.ranged(None, None, -1)] * 3
         rng.shuffle(steps)
@@ -66,7 +69,7 @@ def test_long_chains():
 
 def test_a_concrete_shape_needs_one_op_unless_a_new_axis_is_empty():
     rng = random.Random(0)
-    for _ in range(int(600 * SCALE)):
+    for _ in range(EFFORT * 600):
         shape = tuple(rng.choice([0, 1, 1, 2, 5]) for _ in range(rng.randint(1, 3)))
         steps = models.draw_steps(rng, len(shape))
         simplified = check_simplify(steps, shape)
@@ -74,8 +77,8 @@ def test_a_concrete_shape_needs_one_op_unless_a_new_axis_is_empty():
             wanted = models.run(steps, shape)
             entries = [None, 0, *(slice(n) for n in set(wanted[0]))]
             for size in range(len(shape) + len(wanted[0]) + 1):
-                for index in itertools.product(entries, repeat=size) if size < 5 else ():
-                    assert models.run([models.Step(None, lambda _, i=index: i)], shape) != wanted
+                for chosen in itertools.product(entries, repeat=size) if size < 5 else ():
+                    assert models.run([index(*chosen)], shape) != wanted
             assert 0 in wanted[0]
 
 

@@ -8,6 +8,7 @@ import pyslice as ps
 from pyslice import UNKNOWN
 from tests.reasoning import models
 from tests.reasoning.models import REFUSED, run
+from tests.support.steps import index
 
 BOUNDS = range(-6, 7)
 STEPS = [-5, -2, -1, 1, 2, 5]
@@ -72,7 +73,7 @@ def test_indexes_and_sizes():
         return ps.jax.DynamicSlice([start], [size])
 
     known, possible = [[-2, 0, 3], [0, 2]], [BOUNDS, SIZES]
-    sweep(lambda start: ps.index[start], models.index, [[]], [BOUNDS])
+    sweep(lambda start: ps.index[start], index, [[]], [BOUNDS])
     sweep(lambda *values: ps.torch.Narrow(0, *values), models.narrow, known, possible)
     sweep(dynamic, models.dynamic_slice, known, possible)
 

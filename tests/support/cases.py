@@ -145,7 +145,7 @@ def paddle_slice(draw, steps=None):
 
 
 def sized_slice(draw):
-    rows = [draw.window(length) for length in draw.shape]
+    rows = [draw.start_and_size(length) for length in draw.shape]
     rows = [(start, -1 if draw.chance(0.2) else size) for start, size in rows]
     return dict(zip(["begin", "size"], columns(draw, rows, 2), strict=True))
 
@@ -153,7 +153,7 @@ def sized_slice(draw):
 def jax_slice(draw):
     rows = []
     for length in draw.shape:
-        start, size = draw.window(length)
+        start, size = draw.start_and_size(length)
         rows.append((start, draw.bound(length) if draw.fault() else start + size % 99))
     starts, limits = columns(draw, rows, 2)
     strides = draw.miscount([draw.step(backward=False) for _ in rows]) if draw.chance(0.7) else None
@@ -161,7 +161,7 @@ def jax_slice(draw):
 
 
 def jax_dynamic_slice(draw):
-    rows = [(draw.bound(length), draw.window(length)[1]) for length in draw.shape]
+    rows = [(draw.bound(length), draw.start_and_size(length)[1]) for length in draw.shape]
     return dict(zip(["start_indices", "slice_sizes"], columns(draw, rows, 2), strict=True))
 
 
@@ -178,7 +178,7 @@ def torch_slice(draw):
 
 def torch_narrow(draw):
     dim = draw.axis()
-    start, length = draw.window(draw.length_of(dim))
+    start, length = draw.start_and_size(draw.length_of(dim))
     if 0 <= start < 99 and draw.chance(0.3):
         start -= draw.length_of(dim)
     return {"dim": dim, "start": start, "length": length}
@@ -213,7 +213,7 @@ def flip(draw, name, forms=("list",)):
     return {name: in_some_form(draw, draw.axes(), forms)}
 
 
-CUTS = {
+SPLIT_KINDS = {
     "sizes": Draw.sizes,
     "sizes with a rest": partial(Draw.sizes, rest=True),
     "sizes of a part": lambda draw, length: draw.sizes(draw.randint(0, length)),
@@ -225,9 +225,9 @@ CUTS = {
 }
 
 
-def split(draw, name, cuts, axis="axis"):
+def split(draw, name, kinds, axis="axis"):
     along = draw.axis()
-    return {name: CUTS[draw.choice(cuts)](draw, draw.length_of(along)), axis: along}
+    return {name: SPLIT_KINDS[draw.choice(kinds)](draw, draw.length_of(along)), axis: along}
 
 
 def onnx_split(draw):
@@ -236,8 +236,8 @@ def onnx_split(draw):
         args = split(draw, "split", ["sizes"])
         count = len(args["split"]) + draw.fault()
         return args | {"opset": opset, "num_outputs": count if draw.chance(0.1) else None}
-    cut = "count" if opset >= 18 and draw.chance(0.7) else "equal count"
-    return split(draw, "num_outputs", [cut]) | {"opset": opset}
+    kind = "count" if opset >= 18 and draw.chance(0.7) else "equal count"
+    return split(draw, "num_outputs", [kind]) | {"opset": opset}
 
 
 def onnx_sequence(draw):
@@ -368,9 +368,14 @@ def blur(draw, dialect, op, args):
     return {"shape": [dim(length) for length in draw.shape], "unknown": unknown}
 
 
+def may_be_wide(dialect):
+    """Whether its arguments can have 64 bits."""
+    return dialect != "tflite"
+
+
 def draw_case(dialect, seed, number):
     """The same three arguments always give the same case."""
-    draw = Draw(f"{dialect} {seed} {number}", may_be_wide=dialect != "tflite")
+    draw = Draw(f"{dialect} {seed} {number}", may_be_wide(dialect))
     recipes = RECIPES[dialect]
     op = draw.choices(list(recipes), [WEIGHTS.get(name, 1) for name in recipes])[0]
     args = recipes[op](draw)

@@ -61,7 +61,7 @@ class Draw(random.Random):
     def index(self, length):
         return self.bound(length) if self.fault(0.5) else self.randint(-length, max(length - 1, 0))
 
-    def window(self, length):
+    def start_and_size(self, length):
         """A start and a size that fit, unless faulty."""
         slack = 1 if length and self.chance(0.85) else 0
         start = self.randint(0, length - slack)
@@ -99,8 +99,8 @@ class Draw(random.Random):
 
     def sizes(self, length, rest=False):
         """Sizes that total `length`, unless faulty."""
-        cuts = sorted(self.randint(0, length) for _ in range(self.randint(0, 3)))
-        sizes = [stop - start for start, stop in itertools.pairwise([0, *cuts, length])]
+        points = sorted(self.randint(0, length) for _ in range(self.randint(0, 3)))
+        sizes = [stop - start for start, stop in itertools.pairwise([0, *points, length])]
         if self.chance(0.3 if rest else 0.02):
             sizes[self.randrange(len(sizes))] = -1
         if self.fault(0.5):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PADDLE_PYTHON = "PYSLICE_TEST_PADDLE_PYTHON"
 REQUIRED = bool(os.environ.get("PYSLICE_TEST_EXTERNAL"))
 
 
@@ -33,6 +34,9 @@ def program(name):
 
 
 def outside_cases():
+    """They are not in the repository, so an empty PYSLICE_TEST_CASES says to do without them."""
+    if os.environ.get("PYSLICE_TEST_CASES") == "":
+        pytest.skip("PYSLICE_TEST_CASES is empty")
     folder = Path(os.environ.get("PYSLICE_TEST_CASES", ROOT.parent / "shared" / "cases"))
     return folder if folder.is_dir() else missing("a folder of cases (PYSLICE_TEST_CASES)")
 

@@ -4,12 +4,37 @@ Each function takes an array and the op's arguments. A refusal is one of REFUSAL
 """
 
 import itertools
+import math
 from functools import partial
 
 import numpy as np
 
 REFUSALS = (ValueError, IndexError, OverflowError)
 MASKS = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
+
+
+def run(models, x):
+    """What functions of an array give in turn, or None for a refusal."""
+    try:
+        for model in models:
+            x = [model(piece) for piece in x] if isinstance(x, list) else model(x)
+    except REFUSALS:
+        return None
+    return x
+
+
+def gradient(taken, dys, shape, dtype):
+    """`taken` has each piece's flat positions in the input. A piece's `dy` may be None."""
+    total = np.zeros(math.prod(shape), dtype)
+    for places, dy in rows(taken, dys):
+        if dy is not None:
+            total[places.ravel()] += np.asarray(dy).ravel()
+    return total.reshape(shape)
+
+
+def take(x, index):
+    """x[index], as an array even where NumPy gives a scalar."""
+    return x[index if ... in index else (*index, ...)]
 
 
 def need(condition):
@@ -100,7 +125,8 @@ def openvino_unsqueeze(x, axes):
     return np.expand_dims(x, list(set(axes)))
 
 
-def nd4j_strided_slice(x, iargs, begin=None, end=None, strides=None):
+def nd4j_strided_slice(x, iargs, begin=None, end=None, strides=None, *, is_running=True):
+    """Its shape function does not check the bounds, as its kernel does."""
     names = ["begin_mask", "ellipsis_mask", "end_mask", "new_axis_mask", "shrink_axis_mask"]
     masks, packed = dict(rows(names, iargs[:5])), list(iargs[5:])
     if packed:
@@ -117,7 +143,7 @@ def nd4j_strided_slice(x, iargs, begin=None, end=None, strides=None):
         return slice(start, stop, step)
 
     result = masked(x, begin, end, strides, rule=rule, **masks)
-    need(not outside or masks["shrink_axis_mask"] or result.size == 0)
+    need(not (outside and is_running) or masks["shrink_axis_mask"] or result.size == 0)
     return result
 
 
@@ -147,7 +173,7 @@ def migraphx_step(x, axes, steps):
     return ranges(x, [None] * len(axes), [None] * len(axes), axes, steps)
 
 
-def windows(x, starts, stops, steps=None):
+def in_bounds(x, starts, stops, steps=None):
     for length, start, stop in rows(x.shape, starts, stops):
         need(0 <= start <= stop <= length)
     need(min(steps or [1]) > 0)
@@ -155,13 +181,13 @@ def windows(x, starts, stops, steps=None):
 
 
 def sized_slice(x, begin, size):
-    return windows(x, begin, [d if n == -1 else b + n for d, b, n in rows(x.shape, begin, size)])
+    return in_bounds(x, begin, [d if n == -1 else b + n for d, b, n in rows(x.shape, begin, size)])
 
 
 def dynamic_slice(x, start_indices, slice_sizes):
     entries = rows(x.shape, start_indices, slice_sizes)
     starts = [max(min(start + d * (start < 0), d - size), 0) for d, start, size in entries]
-    return windows(x, starts, [start + size for start, size in rows(starts, slice_sizes)])
+    return in_bounds(x, starts, [start + size for start, size in rows(starts, slice_sizes)])
 
 
 def torch_slice(x, dim, start, end, step):
@@ -276,6 +302,11 @@ def hashable(axis):
     return tuple(axis) if isinstance(axis, list) else axis
 
 
+def numpy_flip(x, axis):
+    flipped = np.flip(x, hashable(axis))
+    return flipped if x.ndim else x  # NumPy gives a scalar
+
+
 TF = {
     "StridedSlice": masked,
     "Slice": sized_slice,
@@ -295,12 +326,12 @@ ONNX = {
 }
 REFERENCE = {
     "numpy": {
-        "Index": lambda x, index: eval(f"x[{index}]"),
+        "Index": lambda x, index: take(x, eval(f"np.index_exp[{index}]")),
         "Split": partial(numpy_split, split=np.split),
         "ArraySplit": numpy_split,
         "Squeeze": lambda x, axis: np.squeeze(x, hashable(axis)),
         "ExpandDims": unsqueeze,
-        "Flip": lambda x, axis: np.flip(x, hashable(axis)),
+        "Flip": numpy_flip,
     },
     "tf": TF,
     "nd4j": {
@@ -346,7 +377,7 @@ REFERENCE = {
         "Unbind": lambda x, dim: unpack(x, axis=dim),
     },
     "jax": {
-        "Slice": lambda x, start_indices, limit_indices, strides: windows(
+        "Slice": lambda x, start_indices, limit_indices, strides: in_bounds(
             x, start_indices, limit_indices, strides
         ),
         "DynamicSlice": dynamic_slice,

@@ -8,31 +8,19 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice._pyslice import constructors
 from pyslice.testing import CheckError, cases, parse_index
 from pyslice.testing._generating.stream import edge_classes
+from tests.support.effort import EFFORT, mostly_sweep
+from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testkit import kernels
 
-EVERY_OP = [constructor for ops in constructors.values() for constructor in ops.values()]
-# PYSLICE_TEST_EXAMPLES=5000 draws that many cases of every op.
-COUNT = int(os.environ.get("PYSLICE_TEST_EXAMPLES", 60))
 
-
-def name_of(constructor):
-    return f"{constructor.dialect}.{constructor.name}"
-
-
-def test_the_kit_knows_exactly_the_ops_that_exist():
-    for constructor in EVERY_OP:
-        (case,) = cases(constructor, cases=1)
-        assert type(case.op) is constructor
-
-
-@pytest.mark.parametrize("constructor", EVERY_OP, ids=name_of)
+@pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
 def test_every_op_has_cases_that_vary_every_parameter(constructor):
-    drawn = cases(constructor, cases=COUNT, refusals=True)
+    drawn = cases(constructor, cases=60 * EFFORT, refusals=True)
     valid = [case for case in drawn if case.error is None]
     assert len({case.id for case in drawn}) == len(drawn) > len(valid) > len(drawn) // 2
+    assert {type(case.op) for case in valid} == {constructor}
     for name in inspect.signature(constructor).parameters:
         assert len({case.args[name] for case in valid}) > 1, f"{name} never varies"
     assert {edge for case in valid for edge in case.edges} <= edge_classes(constructor, True)
@@ -106,20 +94,25 @@ def numbers(case):
 
 @pytest.mark.parametrize(
     ("limits", "holds"),
-    [
-        ({"min_rank": 4}, lambda case: len(case.shape) >= 4),
-        ({"max_rank": 2}, lambda case: len(case.shape) <= 2 and case.expected.ndim <= 2),
-        ({"dtypes": ["int8", "float64"]}, lambda case: case.dtype in (np.int8, np.float64)),
-        ({"negative_steps": False}, lambda case: min(case.args["strides"] or [1]) >= 0),
-        ({"masks": False}, lambda case: not any(v for n, v in case.args.items() if "mask" in n)),
-        ({"index_bits": 32}, lambda case: all(-(2**31) <= n < 2**31 for n in numbers(case))),
-        ({"index_bits": 16}, lambda case: all(-(2**15) <= n < 2**15 for n in numbers(case))),
-        ({"empty": False}, lambda case: case.x.size and case.expected.size),
-        (
-            {"where": lambda case: len(case.args["end"]) == 2},
-            lambda case: len(case.args["end"]) == 2,
-        ),
-    ],
+    mostly_sweep(
+        [
+            ({"min_rank": 4}, lambda case: len(case.shape) >= 4),
+            ({"max_rank": 2}, lambda case: len(case.shape) <= 2 and case.expected.ndim <= 2),
+            ({"dtypes": ["int8", "float64"]}, lambda case: case.dtype in (np.int8, np.float64)),
+            ({"negative_steps": False}, lambda case: min(case.args["strides"] or [1]) >= 0),
+            (
+                {"masks": False},
+                lambda case: not any(v for n, v in case.args.items() if "mask" in n),
+            ),
+            ({"index_bits": 32}, lambda case: all(-(2**31) <= n < 2**31 for n in numbers(case))),
+            ({"index_bits": 16}, lambda case: all(-(2**15) <= n < 2**15 for n in numbers(case))),
+            ({"empty": False}, lambda case: case.x.size and case.expected.size),
+            (
+                {"where": lambda case: len(case.args["end"]) == 2},
+                lambda case: len(case.args["end"]) == 2,
+            ),
+        ]
+    ),
 )
 def test_a_limit_holds_and_matters(limits, holds):
     drawn = cases(ps.tf.StridedSlice, cases=200, **limits)

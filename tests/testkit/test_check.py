@@ -10,6 +10,7 @@ import pytest
 import pyslice as ps
 from pyslice.testing import CheckError, check
 from tests.support import needs
+from tests.support.effort import mostly_sweep
 from tests.testkit import kernels
 
 like_numpy = partial(kernels.onnx_slice, positions=kernels.numpy_positions)
@@ -23,18 +24,20 @@ def failure_of(*args, **options):
 
 @pytest.mark.parametrize(
     ("kernel", "constructor"),
-    [
-        (kernels.onnx_slice, ps.onnx.Slice),
-        (kernels.onnx_split, ps.onnx.Split),
-        (kernels.tf_strided_slice, ps.tf.StridedSlice),
-        (kernels.tf_slice, ps.tf.Slice),
-        (kernels.tf_split_v, ps.tf.SplitV),
-        (kernels.torch_slice, ps.torch.Slice),
-        (kernels.jax_dynamic_slice, ps.jax.DynamicSlice),
-        (kernels.numpy_index, ps.numpy.Index),
-        (kernels.numpy_array_split, ps.numpy.ArraySplit),
-        (np.flip, ps.numpy.Flip),
-    ],
+    mostly_sweep(
+        [
+            (kernels.onnx_slice, ps.onnx.Slice),
+            (kernels.onnx_split, ps.onnx.Split),
+            (kernels.tf_strided_slice, ps.tf.StridedSlice),
+            (kernels.tf_slice, ps.tf.Slice),
+            (kernels.tf_split_v, ps.tf.SplitV),
+            (kernels.torch_slice, ps.torch.Slice),
+            (kernels.jax_dynamic_slice, ps.jax.DynamicSlice),
+            (kernels.numpy_index, ps.numpy.Index),
+            (kernels.numpy_array_split, ps.numpy.ArraySplit),
+            (np.flip, ps.numpy.Flip),
+        ]
+    ),
 )
 def test_a_right_kernel_passes_in_every_edge_class(kernel, constructor):
     report = check(kernel, constructor, cases=400, refusals=True, grad=kernels.gradient_of(kernel))

@@ -5,8 +5,9 @@ from hypothesis import Phase, find, given, settings
 
 import pyslice as ps
 from pyslice.testing import CheckError, strategy
+from tests.support.effort import EFFORT, mostly_sweep
+from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testkit import kernels
-from tests.testkit.test_cases import EVERY_OP, name_of
 
 KERNELS = [
     (ps.onnx.Slice, kernels.onnx_slice),
@@ -19,7 +20,7 @@ SEARCH = settings(max_examples=2000, phases=[Phase.generate, Phase.shrink])
 @pytest.mark.parametrize("valid", [True, False])
 @pytest.mark.parametrize(("constructor", "kernel"), KERNELS)
 def test_a_right_kernel_agrees_on_what_is_drawn(constructor, kernel, valid):
-    @settings(max_examples=settings().max_examples // 5)
+    @settings(max_examples=20 * EFFORT)
     @given(strategy(constructor, valid=valid, max_rank=3, dtypes=["int16"]))
     def run(case):
         assert (case.error is None) == valid and len(case.shape) <= 3 and case.dtype == "int16"
@@ -28,7 +29,7 @@ def test_a_right_kernel_agrees_on_what_is_drawn(constructor, kernel, valid):
     run()
 
 
-@pytest.mark.parametrize("constructor", EVERY_OP, ids=name_of)
+@pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
 def test_every_op_has_both_strategies(constructor):
     for valid in (True, False):
         first = settings(phases=[Phase.generate])
@@ -44,6 +45,7 @@ def fails(kernel, case):
     return False
 
 
+@pytest.mark.sweep
 def test_a_wrong_answer_shrinks_to_one_short_axis():
     kernel = partial(kernels.onnx_slice, positions=kernels.numpy_positions)
     case = find(strategy(ps.onnx.Slice), partial(fails, kernel), settings=SEARCH)

@@ -3,7 +3,6 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import pyslice as ps
@@ -11,8 +10,9 @@ from pyslice._cli import main
 from pyslice._cli import vectors as command
 from pyslice.testing import _vectors
 from tests.support import needs
+from tests.support.arrays import positions
+from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testkit import kernels
-from tests.testkit.test_cases import EVERY_OP, name_of
 
 HERE = Path(__file__).parent
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
@@ -39,7 +39,7 @@ def test_json_lines_hold_what_numpy_gives(capsys, op, kernel):
     found = records(capsys, op, "--cases", 100, "--refusals")
     assert len(found) == 100 and sum(record["error"] is not None for record in found) == 20
     for record in found:
-        x = np.arange(np.prod(record["shape"], dtype=int)).reshape(record["shape"])
+        x = positions(record["shape"])
         if record["error"] is not None:
             with pytest.raises((ValueError, IndexError)):
                 kernel(x, **record["args"])
@@ -149,7 +149,7 @@ def test_a_c_program_uses_the_headers(tmp_path):
 
 @pytest.mark.external
 def test_the_headers_of_all_ops_compile_together_as_c_and_cpp(tmp_path):
-    names = [name_of(constructor) for constructor in EVERY_OP]
+    names = [name_of(constructor) for constructor in CONSTRUCTORS]
     for name in names:
         assert vectors(name, "--cases", 25, "--refusals", "-o", tmp_path / f"{name}.h") == 0
     source = tmp_path / "all.c"

@@ -6,13 +6,14 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.support.effort import mostly_sweep
 from tests.testkit.wrong_kernels import WRONG
 
 # In order of op, since the kit remembers the cases of the last few.
 NAMES = sorted(WRONG, key=lambda name: repr(WRONG[name].constructor))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", mostly_sweep(NAMES))
 def test_a_wrong_kernel_is_caught_explained_and_reproduced(name):
     wrong = WRONG[name]
     functions = {"kernel": None, wrong.role: wrong.make()}

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.translation import sources
-from tests.translation.brute import outcome, share
+from tests.support import small_ops
+from tests.support.arrays import positions
+from tests.support.effort import share
+from tests.support.ops import outcome
 
 LENGTHS = range(5)
 BOUNDS = range(-5, 6)
@@ -17,7 +19,7 @@ STEPS = (1, 2, 3, 4, -1, -2, -3, -4)
 
 
 def ops_of(target):
-    each, listed = sources.each, sources.listed
+    each, listed = small_ops.each, small_ops.listed
     if target == "torch":
         return [*each(ps.torch.Slice, [0], BOUNDS, BOUNDS, STEPS), ps.torch.Flip([0])]
     if target == "migraphx":
@@ -94,7 +96,7 @@ def test_no_shorter_chain_exists_on_several_axes(target, shape):
     def key(array):
         return array.shape, tuple(array.flat)
 
-    x = np.arange(np.prod(shape)).reshape(shape)
+    x = positions(shape)
     fewest, frontier = {key(x): 0}, [x]
     for depth in (1, 2):
         found = {key(y): y for before in frontier for y in successors(before, target)}

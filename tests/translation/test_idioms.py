@@ -3,7 +3,7 @@
 import pytest
 
 import pyslice as ps
-from tests.translation import sources
+from tests.support import small_ops
 from tests.translation.brute import checked
 
 MAX, MIN = 2**63 - 1, -(2**63)
@@ -83,12 +83,12 @@ def test_length(op, shape, dialect, count):
     assert len(chain.ops) == count if count else len(chain.ops) <= len(op.ops)
 
 
-@pytest.mark.parametrize("dialect", sources.DIALECTS)
+@pytest.mark.parametrize("dialect", small_ops.DIALECTS)
 def test_identity_is_no_ops(dialect):
     assert ix[::-1, :9].then(ix[::-1]).to(dialect, ("n", 4)).ops == ()
 
 
-@pytest.mark.parametrize("dialect", sources.DIALECTS)
+@pytest.mark.parametrize("dialect", small_ops.DIALECTS)
 def test_highest_rank(dialect):
     op = ix[(0, slice(1, None), None, slice(None)) * 21]
     assert op.to(dialect, (3,) * 63).plan((3,) * 63) == op.plan((3,) * 63)

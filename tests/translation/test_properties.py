@@ -2,15 +2,17 @@
 
 import contextlib
 
-import numpy as np
-from hypothesis import assume, given, settings
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import pyslice as ps
-from tests.translation import sources
-from tests.translation.brute import checked, fitting_shapes, outcome
+from tests.support import small_ops
+from tests.support.arrays import positions
+from tests.support.effort import for_all
+from tests.support.ops import fitting_shapes, outcome
+from tests.translation.brute import checked
 
-targets = st.sampled_from(sources.DIALECTS)
+targets = st.sampled_from(small_ops.DIALECTS)
 limits = st.fixed_dictionaries(
     {}, optional={"negative_steps": st.just(False), "masks": st.just(False)}
 )
@@ -34,20 +36,23 @@ def indices(values):
     return st.lists(entry, max_size=3).map(tuple)
 
 
-@settings(max_examples=2 * settings.default.max_examples)
-@given(
-    st.lists(indices(small), min_size=1, max_size=3), st.lists(dims, max_size=3), targets, limits
+@for_all(
+    st.lists(indices(small), min_size=1, max_size=3),
+    st.lists(dims, max_size=3),
+    targets,
+    limits,
+    examples=200,
 )
 def test_chains_do_what_numpy_does(steps, shape, target, options):
     op = ps.Chain([ps.index[index] for index in steps])
-    shapes = list(fitting_shapes(shape, 5))
+    shapes = fitting_shapes(shape, 5)
     chain = checked(op, target, tuple(shape), shapes, **options)
     if chain == "untranslatable":
         cannot_reverse = target.startswith("onnx") and "negative_steps" in options
         is_dynamic = len(shapes) > 1 and (target == "jax" or (target == "nd4j" and options))
         assert cannot_reverse or is_dynamic
     for concrete in () if isinstance(chain, str) else shapes[:: 1 + len(shapes) // 8]:
-        x = expected = np.arange(np.prod(concrete, dtype=int)).reshape(concrete)
+        x = expected = positions(concrete)
         with contextlib.suppress(IndexError):
             for index in steps:
                 expected = expected[(*index, ...)]
@@ -60,7 +65,7 @@ def taken_by(chain, length):
     return range(start, start + count * step, step)
 
 
-@given(
+@for_all(
     st.lists(st.tuples(huge, huge, huge.filter(bool)), min_size=1, max_size=2),
     targets.filter(lambda name: name != "jax"),
     st.lists(huge.map(lambda n: min(abs(n), 2**63 - 1)), min_size=5, max_size=5),
@@ -86,17 +91,21 @@ splits = st.one_of(
 )
 
 
-@given(indices(small), splits, indices(small), st.lists(dims, min_size=2, max_size=3), targets)
+@for_all(indices(small), splits, indices(small), st.lists(dims, min_size=2, max_size=3), targets)
 def test_chains_around_a_split(before, split, after, shape, target):
     op = ps.Chain([ps.index[before], split, ps.index[after]])
-    shapes = list(fitting_shapes(shape, 4))
+    shapes = fitting_shapes(shape, 4)
     assume(any(outcome(op, concrete) for concrete in shapes))
     if checked(op, target, tuple(shape), shapes) == "untranslatable":
         assert len(shapes) > 1 or target in ("migraphx", "jax")
 
 
-@settings(max_examples=settings.default.max_examples // 2)
-@given(indices(small), indices(small), targets.filter(lambda name: name not in ("jax", "paddle")))
+@for_all(
+    indices(small),
+    indices(small),
+    targets.filter(lambda name: name not in ("jax", "paddle")),
+    examples=50,
+)
 def test_unknown_rank(front, back, target):
     op = ps.index[(*front, ..., *back)]
     shapes = [(4, 3, 5, 3, 4, 3, 3)[:rank] for rank in range(8)]

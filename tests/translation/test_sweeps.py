@@ -1,4 +1,4 @@
-"""Every pair of dialects on one axis. PYSLICE_TEST_FULL=1 runs every case, not a share."""
+"""Every pair of dialects on one axis. PYSLICE_TEST_EFFORT=1000 runs every case, not a share."""
 
 import functools
 import itertools
@@ -6,21 +6,23 @@ import itertools
 import pytest
 
 import pyslice as ps
-from tests.translation import sources
-from tests.translation.brute import checked, outcome, share
+from tests.support import small_ops
+from tests.support.effort import mostly_sweep, share
+from tests.support.ops import outcome
+from tests.translation.brute import checked
 
-PAIRS = list(itertools.product(sources.DIALECTS, repeat=2))
+PAIRS = list(itertools.product(small_ops.DIALECTS, repeat=2))
 DIMS = ("n", ps.Dim(1, 5), ps.Dim(3, None), 0, 1, 2, 4, 6)
 
-slices = functools.cache(sources.slices)
-splits = functools.cache(sources.splits)
+slices = functools.cache(small_ops.slices)
+splits = functools.cache(small_ops.splits)
 
 
 def clamps_inside(op):
     return op.dialect in ("onnx", "onnxruntime", "openvino") and op.name != "Squeeze"
 
 
-@pytest.mark.parametrize(("source", "target"), PAIRS)
+@pytest.mark.parametrize(("source", "target"), mostly_sweep(PAIRS))
 def test_slices(source, target):
     cases = list(itertools.product(slices()[source], DIMS))
     for op, dim in share(cases, 40, source + target):
@@ -33,7 +35,9 @@ def overlap(op, length):
     return sum(shape[0] if shape else 1 for shape, _ in outcome(op, (length,))) > length
 
 
-@pytest.mark.parametrize(("source", "target"), [pair for pair in PAIRS if pair[0] != "migraphx"])
+@pytest.mark.parametrize(
+    ("source", "target"), mostly_sweep(pair for pair in PAIRS if pair[0] != "migraphx")
+)
 def test_splits(source, target):
     cases = list(itertools.product(splits()[source], DIMS))
     for op, dim in share(cases, 20, source + target):
@@ -42,7 +46,7 @@ def test_splits(source, target):
             assert target == "migraphx" or none or overlap(op, dim), (op, dim)
 
 
-@pytest.mark.parametrize("target", sources.DIALECTS)
+@pytest.mark.parametrize("target", mostly_sweep(small_ops.DIALECTS))
 @pytest.mark.parametrize(
     "options", [{"negative_steps": False}, {"masks": False}, {"index_bits": 32}], ids=str
 )

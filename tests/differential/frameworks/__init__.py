@@ -8,26 +8,20 @@ import math
 
 import numpy as np
 
+from tests.support.arrays import as_list, numbered
+
 CRASHED = {"crashed": True}
 MOST_ELEMENTS = 10_000  # only an overflow gives a larger result
-
-
-def counting(shape, first=1):
-    return np.arange(first, first + math.prod(shape), dtype=np.float32).reshape(shape)
 
 
 def output_gradient(shape, piece=0):
     if math.prod(shape) > MOST_ELEMENTS:
         raise OverflowError(f"a result of shape {shape}")
-    return counting(shape, 1 + 1000 * piece)
+    return numbered(shape, first=1 + 1000 * piece)
 
 
 def assigned_value(shape):
     return output_gradient(shape, piece=-9)
-
-
-def as_list(result):
-    return list(result) if isinstance(result, list | tuple) else [result]
 
 
 def describe(result):

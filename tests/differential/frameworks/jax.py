@@ -6,13 +6,12 @@ from jax import lax
 
 from tests.differential.frameworks import (
     CRASHED,
-    as_list,
     assigned_value,
     attempt,
-    counting,
     describe,
     output_gradient,
 )
+from tests.support.arrays import as_list, numbered
 
 VERSION = jax.__version__
 jax.config.update("jax_enable_x64", True)
@@ -69,7 +68,7 @@ def static(case):
 def run_together(cases, piece_shapes):
     operands = [
         (
-            counting(case["shape"]),
+            numbered(case["shape"]),
             starts_of(case),
             [output_gradient(s, i) for i, s in enumerate(ys)],
         )

@@ -1,13 +1,7 @@
 import numpy as np
 
-from tests.differential.frameworks import (
-    as_list,
-    assigned_value,
-    counting,
-    describe,
-    one_by_one,
-    output_gradient,
-)
+from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.support.arrays import as_list, numbered
 
 VERSION = np.__version__
 FUNCTIONS = {
@@ -27,7 +21,7 @@ def run(case, x):
 
 
 def positions(case):
-    return run(case, counting(case["shape"], first=0).astype(np.intp))
+    return run(case, numbered(case["shape"], first=0).astype(np.intp))
 
 
 def gradient(case):
@@ -40,13 +34,13 @@ def gradient(case):
 def assignment(case):
     if "Split" in case["op"]:
         return None
-    x, taken = counting(case["shape"]), positions(case)
+    x, taken = numbered(case["shape"]), positions(case)
     x.reshape(-1)[taken] = assigned_value(taken.shape)
     return describe(x)
 
 
 answers = one_by_one(
-    value=lambda case: describe(run(case, counting(case["shape"]))),
+    value=lambda case: describe(run(case, numbered(case["shape"]))),
     gradient=gradient,
     assignment=assignment,
 )

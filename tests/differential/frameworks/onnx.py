@@ -3,7 +3,8 @@
 import onnx
 from onnx.reference import ReferenceEvaluator
 
-from tests.differential.frameworks import counting, describe, one_by_one, onnx_models
+from tests.differential.frameworks import describe, one_by_one, onnx_models
+from tests.support.arrays import numbered
 
 VERSION = onnx.__version__
 
@@ -38,7 +39,7 @@ def shape(case):
 def value(case):
     infer(case, case["shape"])
     model, _ = onnx_models.build(case, case["shape"])
-    outputs = ReferenceEvaluator(model).run(None, {"x": counting(case["shape"])})
+    outputs = ReferenceEvaluator(model).run(None, {"x": numbered(case["shape"])})
     return describe(onnx_models.pieces(case, outputs))
 
 

@@ -2,7 +2,8 @@
 
 import onnxruntime
 
-from tests.differential.frameworks import counting, describe, one_by_one, onnx_models
+from tests.differential.frameworks import describe, one_by_one, onnx_models
+from tests.support.arrays import numbered
 
 VERSION = onnxruntime.__version__
 onnxruntime.disable_telemetry_events()
@@ -17,7 +18,7 @@ def value(case):
     session = onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
-    outputs = session.run(None, {"x": counting(case["shape"]), **feeds})
+    outputs = session.run(None, {"x": numbered(case["shape"]), **feeds})
     return describe(onnx_models.pieces(case, outputs))
 
 

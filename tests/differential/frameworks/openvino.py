@@ -6,7 +6,8 @@ import sys
 
 import numpy as np
 
-from tests.differential.frameworks import CRASHED, attempt, counting, describe, one_by_one
+from tests.differential.frameworks import CRASHED, attempt, describe, one_by_one
+from tests.support.arrays import numbered
 
 # Importing OpenVINO's converter reports to its makers. These make both imports fail.
 sys.modules["openvino_telemetry"] = sys.modules["openvino.tools.ovc"] = None
@@ -56,7 +57,7 @@ def model(cases):
 def values(cases):
     graph, counts = model(cases)
     request = core().compile_model(graph, "CPU", SETTINGS).create_infer_request()
-    request.infer([counting(case["shape"]) for case in cases])
+    request.infer([numbered(case["shape"]) for case in cases])
     results = iter(describe([tensor.data for tensor in request.output_tensors]))
     return [list(itertools.islice(results, count)) for count in counts]
 
@@ -66,7 +67,7 @@ def folded(case):
     outputs = [ov.Tensor(ov.Type.f32, output.shape) for output in graph.outputs]
     for tensor in outputs:
         tensor.data[...] = -1  # so that what is left unwritten is never right by chance
-    if not graph.evaluate(outputs, [ov.Tensor(counting(case["shape"]))]):
+    if not graph.evaluate(outputs, [ov.Tensor(numbered(case["shape"]))]):
         return None
     return describe([tensor.data for tensor in outputs])
 

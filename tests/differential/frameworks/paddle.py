@@ -3,14 +3,8 @@
 import paddle
 from paddle import _C_ops, _legacy_C_ops
 
-from tests.differential.frameworks import (
-    as_list,
-    assigned_value,
-    counting,
-    describe,
-    one_by_one,
-    output_gradient,
-)
+from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.support.arrays import as_list, numbered
 
 VERSION = paddle.__version__
 paddle.disable_signal_handler()
@@ -48,7 +42,7 @@ def run(case, x, views=False):
 
 
 def tensor(case):
-    return paddle.to_tensor(counting(case["shape"]), stop_gradient=False)
+    return paddle.to_tensor(numbered(case["shape"]), stop_gradient=False)
 
 
 def value(case, views=False):

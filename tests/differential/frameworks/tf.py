@@ -3,14 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.differential.frameworks import (
-    as_list,
-    assigned_value,
-    counting,
-    describe,
-    one_by_one,
-    output_gradient,
-)
+from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.support.arrays import as_list, numbered
 
 VERSION = tf.__version__
 TENSORS = {"begin", "end", "strides", "size", "size_splits", "axis"}
@@ -39,7 +33,7 @@ def run(case, x, unknown=()):
 
 
 def tensor(case):
-    return tf.constant(counting(case["shape"]))
+    return tf.constant(numbered(case["shape"]))
 
 
 def gradient(case):

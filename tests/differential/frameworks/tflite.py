@@ -7,7 +7,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from tests.differential.frameworks import counting, describe, one_by_one
+from tests.differential.frameworks import describe, one_by_one
+from tests.support.arrays import numbered
 
 VERSION = importlib.metadata.version("ai-edge-litert")
 # The operator's code, and its inputs in order.
@@ -89,7 +90,7 @@ def value(case):
     )
     interpreter.allocate_tensors()
     if 0 not in case["shape"]:
-        interpreter.set_tensor(x, counting(case["shape"]))
+        interpreter.set_tensor(x, numbered(case["shape"]))
     interpreter.invoke()
     shapes = [details["shape"] for details in interpreter.get_output_details()]
     return describe(

@@ -1,13 +1,7 @@
 import torch
 
-from tests.differential.frameworks import (
-    as_list,
-    assigned_value,
-    counting,
-    describe,
-    one_by_one,
-    output_gradient,
-)
+from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.support.arrays import as_list, numbered
 
 VERSION = torch.__version__
 FUNCTIONS = {
@@ -29,7 +23,7 @@ def run(case, x):
 
 
 def tensor(case):
-    return torch.tensor(counting(case["shape"]))
+    return torch.tensor(numbered(case["shape"]))
 
 
 def value(case):
