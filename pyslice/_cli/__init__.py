@@ -18,6 +18,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import pyslice
+from pyslice._notation.words import printable
 
 _COMMANDS = {
     "explain": "show what an op takes from a shape, step by step",
@@ -122,7 +123,7 @@ def _one_line(error: Exception) -> str:
     text = " ".join(text.split())
     if len(text) > _LONGEST_MESSAGE:
         text = f"{text[: _LONGEST_MESSAGE // 2]} ... {text[-_LONGEST_MESSAGE // 2 :]}"
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return printable(text)
 
 
 def _discard_output() -> None:

@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from pyslice._notation.shapes import shape_text
+from pyslice._notation.words import printable
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an ONNX file; its external weights are not read")
@@ -23,15 +26,12 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(report))
     else:
         for line in (*_lines(report), summary):
-            # Names come from the file, and must not steer the terminal.
-            print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
+            print(printable(line))
     return 0
 
 
 def _shape_text(shape: list[int | str] | None) -> str:
-    if shape is None:
-        return "(unknown rank)"
-    return f"({', '.join(map(str, shape))}{',' * (len(shape) == 1)})"
+    return "(unknown rank)" if shape is None else shape_text(shape)
 
 
 def _results_text(shapes: list[list[int | str] | None] | None) -> str:

@@ -5,7 +5,10 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from pyslice._pyslice import Op, Plan
+from pyslice._notation.words import LONGEST_LIST, brackets, shorten
+from pyslice._pyslice import Chain, Op, Plan
+
+_LONGEST_CALL = 600
 
 
 @functools.cache
@@ -29,6 +32,16 @@ def call_text(constructor: Any, args: Mapping[str, Any]) -> str:
 
 def op_repr(op: Op) -> str:
     return f"ps.Chain({list(op.ops)!r})" if op.dialect is None else call_text(type(op), op.args)
+
+
+def brief_call(op: Op) -> str:
+    """The op's repr, with the middle of each long list left out."""
+    if isinstance(op, Chain):
+        return shorten(f"ps.Chain([{', '.join(map(brief_call, op.ops[:40]))}])", _LONGEST_CALL)
+    if not any(isinstance(each, tuple) and len(each) > LONGEST_LIST for each in op.args.values()):
+        return shorten(repr(op), _LONGEST_CALL)
+    args = (f"{k}={brackets(v) if isinstance(v, tuple) else v}" for k, v in op.args.items())
+    return shorten(f"ps.{op.dialect}.{op.name}({', '.join(args)})", _LONGEST_CALL)
 
 
 def plan_repr(plan: Plan) -> str:

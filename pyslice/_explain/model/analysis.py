@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from pyslice._explain.model import expression, lengths, words
+from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
+from pyslice._notation import words
 from pyslice._pyslice import UNKNOWN, Chain, Op, SliceError
 
 _MOST_STEPS = 8

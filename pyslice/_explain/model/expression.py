@@ -9,11 +9,12 @@ from typing import Any
 from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.outcome import Shape, outcome_of, piece_shape
 from pyslice._explain.model.slices import Axis, SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, without_whole_tail
+from pyslice._notation import words
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._pyslice import (
     MAX_RANK,

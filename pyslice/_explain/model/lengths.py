@@ -79,3 +79,20 @@ def ruler_for(dim: Any, numbers: Iterable[Any]) -> Ruler:
     reach = sum(abs(each) for each in numbers if isinstance(each, int) and abs(each) < SENTINEL)
     length = max(8 * reach + 64, least)
     return Ruler(most) if length > most or least == most else Ruler(length, name_of(dim))
+
+
+def positions(taken: Taken, ruler: Ruler) -> str:
+    if taken.size == 0:
+        return "nothing"
+    labels = [ruler.label(taken.first + i * taken.step) for i in range(min(taken.size, 3))]
+    if taken.size <= 3:
+        return ", ".join(labels)
+    if abs(taken.step) > 1 and ruler.is_far(taken.first) != ruler.is_far(last_of(taken)):
+        return f"{', '.join(labels)}, ..."  # the last one depends on the length's remainder
+    middle = labels[2] if taken.size == 4 else "..."
+    return f"{labels[0]}, {labels[1]}, {middle}, {ruler.label(last_of(taken))}"
+
+
+def elements(taken: Taken, ruler: Ruler) -> str:
+    noun = {0: "", 1: "element "}.get(taken.size, "elements ")
+    return noun + positions(taken, ruler)

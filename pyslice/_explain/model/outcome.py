@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from pyslice._chains import around_split, shapes_of
 from pyslice._enums import SplitKind
 from pyslice._errors import SliceError
-from pyslice._explain.model import words
 from pyslice._explain.model.lengths import is_concrete
+from pyslice._notation import words
+from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import (
     ANY_RANK,
     Op,
@@ -49,7 +50,7 @@ class Outcome(NamedTuple):
     def text(self) -> str:
         if self.refusal is not None or self.doubt is not None:
             return "unknown" if self.refusal is None else "refused"
-        shapes = [words.shape(group.shape) for group in self.groups[:_SHOWN_GROUPS]]
+        shapes = [shape_text(group.shape) for group in self.groups[:_SHOWN_GROUPS]]
         if not self.is_split:
             return shapes[0]
         total = words.count(self.pieces, "piece")

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import Outcome, Shape, split_axis
+from pyslice._notation import words
+from pyslice._notation.shapes import dim_text
 from pyslice._pyslice import (
     ANY_RANK,
     Op,
@@ -91,7 +93,7 @@ class SplitStep:
     def rule(self) -> str:
         """How the op cuts, as a sentence."""
         split, number = self.split, f"{self.split.number:,}"
-        length = words.dim(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
+        length = dim_text(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
         share = f"ceil({words.printable(length)} / {split.number})"
         pieces = words.count(split.number, "piece")
         every = "into single elements" if split.number == 1 else f"every {number} elements"

@@ -10,6 +10,8 @@ import html
 from collections.abc import Iterable
 from typing import Literal
 
+from pyslice._notation.words import printable
+
 BLUE = "#3b82f6"
 AMBER = "#d97706"
 RED = "#ef4444"
@@ -54,7 +56,7 @@ class Html(str):
 def escape(part: object) -> Html:
     if isinstance(part, Html):
         return part
-    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(part))
+    text = "\n".join(map(printable, str(part).split("\n")))
     # Notebooks would typeset whatever stands between two dollar signs.
     return Html(html.escape(text).replace("$", "&#36;"))
 

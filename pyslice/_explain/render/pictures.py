@@ -7,13 +7,16 @@ from typing import Any
 
 from pyslice._chains import plans_of
 from pyslice._errors import SliceError
-from pyslice._explain.model import expression, lengths, words
+from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.analysis import step_of
 from pyslice._explain.model.outcome import Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render import markup, pieces, selection
 from pyslice._explain.render.markup import Html
+from pyslice._notation import words
+from pyslice._notation.ops import brief_call
+from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import (
     ANY_RANK,
     MAX_RANK,
@@ -57,7 +60,7 @@ def _op_parts(op: Op) -> list[Html]:
     shape = _shape_to_split(op) if op._is_split else None
     step = step_of(op, shape, outcome_of(op, shape))
     text = expression.of_step(step) if step.outcome.refusal is None else None
-    call = words.call(op)
+    call = brief_call(op)
     parts = [markup.headline(text, call) if text else markup.headline(call)]
     if isinstance(step, SplitStep):
         parts.append(markup.paragraph(step.rule()))
@@ -73,7 +76,7 @@ def _shape_to_split(op: Op) -> Shape:
 
 
 def plan_html(plan: Plan) -> str:
-    summary = f"{words.shape(plan.input_shape)} \u2192 {words.shape(plan.shape)}"
+    summary = f"{shape_text(plan.input_shape)} \u2192 {shape_text(plan.shape)}"
     flags = ("is_identity", "is_reshape", "is_simple_slice", "slice_dim0")
     held = ", ".join(flag for flag in flags if getattr(plan, flag))
     return markup.card(

@@ -6,10 +6,11 @@ import itertools
 from typing import NamedTuple
 
 from pyslice._enums import SplitKind
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
 from pyslice._explain.render.markup import AMBER, BLUE, GREEN, RED, Html
+from pyslice._notation.shapes import dim_label
 
 _WIDTH = 600
 _HEIGHT = 34
@@ -27,7 +28,7 @@ class _Bar(NamedTuple):
 
 def of_step(step: SplitStep) -> Html:
     canvas = Canvas()
-    length = words.length(lengths.ANONYMOUS if step.dim is None else step.dim)
+    length = dim_label(lengths.ANONYMOUS if step.dim is None else step.dim)
     left = round(max(width_of(step.title), width_of(length))) + 12
     top = 2
     canvas.text(0, top + 14, step.title, bold=True)
@@ -56,7 +57,7 @@ def of_step(step: SplitStep) -> Html:
 
 
 def _piece_bar(number: int, span: tuple[int, int], size: object) -> _Bar:
-    return _Bar(*span, f"#{number:,}", words.length(size), _COLOURS[number % len(_COLOURS)])
+    return _Bar(*span, f"#{number:,}", dim_label(size), _COLOURS[number % len(_COLOURS)])
 
 
 def _hidden_bar(start: int, stop: int, count: int | None) -> _Bar:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from pyslice._enums import EntryKind
-from pyslice._explain.model import words
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.slices import Axis, Row, SliceStep
 from pyslice._explain.warnings import OpWarning, Warnings
+from pyslice._notation.shapes import dim_text
 from pyslice._unknown import UNKNOWN
 
 VERSION = 1
@@ -37,7 +37,7 @@ def _warnings(warnings: Iterable[OpWarning]) -> list[dict[str, str]]:
 def _dim(dim: Any) -> object:
     if dim is None or isinstance(dim, int | str):
         return dim
-    return words.dim(dim)
+    return dim_text(dim)
 
 
 def _shape(shape: Shape) -> list[object] | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pyslice._explain.model import words
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render import markup, text
@@ -13,6 +12,7 @@ from pyslice._explain.render.pictures import picture, picture_of_step
 from pyslice._explain.render.tables import Phrase, table_of
 from pyslice._explain.render.text import headline, summary_of
 from pyslice._explain.warnings import Warnings
+from pyslice._notation.ops import brief_call
 
 
 def explanation_html(analysis: Analysis, warnings: Warnings) -> Html:
@@ -23,7 +23,7 @@ def explanation_html(analysis: Analysis, warnings: Warnings) -> Html:
         )
     ]
     if not analysis.is_chain:
-        parts.append(markup.paragraph(markup.code(words.call(op)), faint=True))
+        parts.append(markup.paragraph(markup.code(brief_call(op)), faint=True))
     if analysis.refusal is not None:
         parts.append(markup.note(analysis.refusal, "error"))
     parts += map(markup.paragraph, text.remarks(analysis))
@@ -42,7 +42,7 @@ def _section(analysis: Analysis, section: Section, with_picture: bool) -> Iterat
     step = section.step
     if analysis.is_chain:
         title = markup.element("b", f"{text.heading(analysis, section)} ")
-        yield markup.paragraph(title, markup.code(words.call(step.op)))
+        yield markup.paragraph(title, markup.code(brief_call(step.op)))
         summary = markup.arrows(summary_of(step.shape, step.outcome))
         line = " on ".join(filter(None, (section.expression, summary)))
         yield markup.paragraph(markup.code(line), faint=True)

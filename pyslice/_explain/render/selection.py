@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 
 from pyslice._enums import EntryKind
-from pyslice._explain.model import expression, lengths, words
+from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.slices import DROPPED, Axis, SliceStep
 from pyslice._explain.render.canvas import DOTS, SMALL, Canvas, width_of
@@ -13,6 +13,7 @@ from pyslice._explain.render.markup import BLUE, RED, Html
 from pyslice._explain.render.slots import Line, slots_of
 from pyslice._explain.render.strip import CELL, Strip, length_label, paint
 from pyslice._index import index
+from pyslice._notation.shapes import dim_label
 from pyslice._pyslice import (
     NO_SOURCE,
     Plan,
@@ -50,7 +51,7 @@ def of_plan(plan: Plan) -> Html:
     for source in (*plan._sources, len(ranges)):
         for axis in range(drawn, min(source + 1, len(ranges))):
             length, taken = ranges[axis][0], Taken(ranges[axis][1:])
-            result = words.length(taken.size) if axis == source else DROPPED
+            result = dim_label(taken.size) if axis == source else DROPPED
             is_whole = taken == (0, length, 1) and axis == source
             lines.append(Line(f"axis {axis}", length, Ruler(length), taken, result, is_whole))
         drawn = max(drawn, source + 1)
@@ -80,7 +81,7 @@ def _result_label(axis: Axis) -> str:
         result = rule.stop
     elif result is None and axis.dim is None and (entry := expression.of_axis(axis)) is not None:
         (result,) = index[entry].shape((lengths.ANONYMOUS,)) or (None,)
-    return words.length(result)
+    return dim_label(result)
 
 
 def _fewer(lines: Lines) -> Lines:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import last_of
 from pyslice._explain.render.canvas import DOTS, GREY, INK, SMALL, Canvas, Labels, width_of
 from pyslice._explain.render.markup import BLUE, RED
 from pyslice._explain.render.slots import ALL, NONE, SOME, Line, Slot, slots_of
+from pyslice._notation.shapes import dim_label
 
 CELL = 18
 _ROOM = 20  # cells
@@ -22,7 +23,7 @@ def paint(state: int, is_gap: bool) -> tuple[str, float]:
 
 
 def length_label(line: Line) -> str:
-    name = words.length(lengths.ANONYMOUS if line.dim is None else line.dim)
+    name = dim_label(lengths.ANONYMOUS if line.dim is None else line.dim)
     is_sample = line.ruler.name is None and not isinstance(line.dim, int)
     return f"{name} at {line.ruler.length}" if is_sample else name
 

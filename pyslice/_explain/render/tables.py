@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.slices import DROPPED, Axis, Row, SliceStep
 from pyslice._explain.model.splits import Piece, SplitStep
 from pyslice._index import index
+from pyslice._notation import words
 from pyslice._notation.index import index_text
+from pyslice._notation.shapes import dim_text, shape_text
 from pyslice._pyslice import (
     OTHERS,
     Taken,
@@ -79,16 +81,16 @@ def _found_cells(step: SliceStep, row: Row) -> Cells:
     if row.entry.kind == EntryKind.ELLIPSIS and not row.axes:
         return masks | _plain(takes="no axis" if step.is_bound else "all other axes")
     if len(row.axes) > 1:
-        dims = _some([words.dim(axis.dim) for axis in row.axes])
+        dims = _some([dim_text(axis.dim) for axis in row.axes])
         numbers = _some([str(axis.axis) for axis in row.axes])
         return masks | _plain(axis=numbers, length=dims, takes="all", result=dims)
     axis = row.axes[0]
     place = _plain(axis="?" if axis.axis is None else str(axis.axis))
     if not step.is_bound and step.outcome.refusal is not None:
         return masks | place
-    result = DROPPED if axis.is_dropped else words.dim(axis.result)
+    result = DROPPED if axis.is_dropped else dim_text(axis.result)
     cells = _plain(
-        length=words.dim(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
+        length=dim_text(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
     )
     if axis.is_refused:
         return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
@@ -119,7 +121,7 @@ def _refusal(axis: Axis) -> str:
         return "refused"
     if axis.asked.size == 0:
         return f"refused: starts at {axis.asked.first}"
-    return f"refused: asks for {words.positions(axis.asked, lengths.Ruler(0))}"
+    return f"refused: asks for {lengths.positions(axis.asked, lengths.Ruler(0))}"
 
 
 def _some(texts: list[str]) -> str:
@@ -208,14 +210,14 @@ def _takes(axis: Axis) -> str:
     if placed is None:
         return "known at run time"
     if ruler.name is not None or isinstance(axis.dim, int):
-        return words.positions(placed.taken, ruler)
+        return lengths.positions(placed.taken, ruler)
     # Bounds that fit a short range mean on it what they mean on a long axis.
     long = lengths.ruler_for(lengths.ANONYMOUS, (rule.start, rule.stop, rule.step))
     long = long._replace(name=lengths.name_of(axis.dim))
     general = axis.place(long.length)
     if placed.wrapped == placed.clamped and general and not general.refusal and general.taken.size:
-        return words.positions(general.taken, long)
-    return f"{words.positions(placed.taken, ruler)} (at length {ruler.length})"
+        return lengths.positions(general.taken, long)
+    return f"{lengths.positions(placed.taken, ruler)} (at length {ruler.length})"
 
 
 def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
@@ -242,9 +244,9 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
             found = _position_cells(start, stop, step.dim)
     if piece.span is not None:
         taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))
-        found |= _plain(takes=words.printable(words.positions(taken, step.ruler)))
+        found |= _plain(takes=words.printable(lengths.positions(taken, step.ruler)))
     if piece.has_shape:
-        found |= _plain(length=words.dim(piece.size), shape=words.shape(piece.shape))
+        found |= _plain(length=dim_text(piece.size), shape=shape_text(piece.shape))
     return _plain(**given), found
 
 

@@ -6,12 +6,14 @@ import itertools
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from pyslice._explain.model import words
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.tables import Phrase, Table, table_of
 from pyslice._explain.warnings import OpWarning, Warnings
+from pyslice._notation import words
+from pyslice._notation.ops import brief_call
+from pyslice._notation.shapes import shape_text
 
 _WIDTH = 96
 
@@ -20,7 +22,7 @@ def text_of(analysis: Analysis, warnings: Warnings) -> str:
     head = [
         headline(analysis),
         summary_of(analysis.shape, analysis.outcome),
-        words.call(analysis.op),
+        brief_call(analysis.op),
     ]
     paragraphs = [head, [line for each in remarks(analysis) for line in _wrapped(each)]]
     if analysis.refusal is not None:
@@ -28,7 +30,7 @@ def text_of(analysis: Analysis, warnings: Warnings) -> str:
     for section, own in zip(analysis.sections, warnings.by_section, strict=True):
         if analysis.is_chain:
             step = section.step
-            title = f"{heading(analysis, section)}: {words.call(step.op)}"
+            title = f"{heading(analysis, section)}: {brief_call(step.op)}"
             summary = summary_of(step.shape, step.outcome)
             paragraphs.append([title, " on ".join(filter(None, (section.expression, summary)))])
         if isinstance(section.step, SplitStep):
@@ -45,7 +47,7 @@ def headline(analysis: Analysis) -> str:
 
 
 def summary_of(shape: Shape, outcome: Outcome) -> str:
-    return f"{words.shape(shape)} -> {outcome.text()}"
+    return f"{shape_text(shape)} -> {outcome.text()}"
 
 
 def remarks(analysis: Analysis) -> Iterator[str]:

@@ -12,11 +12,12 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import BoundsMode, DropMode, EntryKind, OpKind, SplitKind
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import outcome_of
 from pyslice._explain.model.slices import Row, SliceStep
 from pyslice._explain.model.splits import SplitStep
+from pyslice._notation import words
 from pyslice._pyslice import UNKNOWN, Op, SliceError, Taken, trace_pieces
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.reasoning import equivalent
@@ -173,7 +174,7 @@ def _takes(op: Op, length: int) -> str | None:
     except SliceError:
         return None
     taken = Taken((plan.starts[0], plan.counts[0], plan.steps[0]))
-    return f"takes {words.elements(taken, Ruler(length))}"
+    return f"takes {lengths.elements(taken, Ruler(length))}"
 
 
 def _sizes(op: Op, length: int) -> str | None:

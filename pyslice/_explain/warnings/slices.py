@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import BoundsMode, DropMode, EntryKind, Role
-from pyslice._explain.model import lengths, words
+from pyslice._explain.model import lengths
 from pyslice._explain.model.slices import Axis, Row, SliceStep
+from pyslice._notation import words
 from pyslice._pyslice import (
     OTHERS,
     SpecEntry,

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Iterator
 
 from pyslice._enums import SplitKind
-from pyslice._explain.model import words
 from pyslice._explain.model.splits import SplitStep
+from pyslice._notation import words
 
 
 def empty_pieces(step: SplitStep) -> Iterator[str]:
