@@ -1,0 +1,199 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The jobs of .ci/run. Each starts in its own copy of the checkout, and fails at the first command
+# that does. $root is the real checkout, and $here a folder of the job's own.
+
+# The longest come first, and those that can use every core last, so that the cores finish together.
+# Jobs with the same build are far apart, so that the later one finds it in ccache.
+JOBS=(external sanitizers oldest newest free-threaded fuzz packages lint readme cross)
+
+EXTERNAL_PACKAGES=(
+    ai-edge-litert 'dask[array]' distributed h5py huggingface_hub ipykernel jax matplotlib
+    ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
+    pip psutil safetensors scikit-image setuptools tensorflow-cpu threadpoolctl torch zarr
+)
+PINNED_NUMPY=numpy==2.4.6
+OLDEST_NUMPY='numpy==1.26.*'
+# From conda-forge, whose Pythons are built with profiles, and so run the tests faster than many.
+OLDEST_PYTHON=3.11
+NEWEST_PYTHON=3.15
+FREE_THREADED_PYTHON=3.14t
+
+# The other cores have jobs of their own.
+PLAIN_AND_SWEEPS=(-n 0 -m 'not external')
+
+show_versions() {
+    python -c 'import sys, numpy, pyslice
+print("Python", sys.version, "with NumPy", numpy.__version__)
+pyslice.show_config()'
+}
+
+# Fails unless asserts are "on" or "off" in the files given, or in the extension that Python imports.
+expect_asserts() {
+    local expected=$1 found=off symbols
+    shift
+    (($#)) || set -- --dynamic "$(python -c 'import pyslice._pyslice as m; print(m.__file__)')"
+    symbols=$(nm --undefined-only "$@")
+    [[ $symbols != *__assert_fail* ]] || found=on
+    echo "Asserts are $found, and should be $expected"
+    [[ $found == "$expected" ]]
+}
+
+# The README's two commands, with no framework installed, and then the sweeps.
+job_readme() {
+    local command
+    python3 -m venv "$here/env"
+    # shellcheck source=/dev/null
+    source "$here/env/bin/activate"
+    for command in 'pip install -e ".[test]" && python examples/quickstart.py' 'python -m pytest'; do
+        grep -F -- "$command" README.md
+        bash -c "$command" | tee "$here/printed"
+    done
+    if grep -E '[0-9]+ skipped' "$here/printed"; then
+        echo "A plain run must skip nothing"
+        return 1
+    fi
+    expect_asserts on
+    python -m pytest -m 'sweep and not external'
+}
+
+# Everything that needs a framework, a model, a tool or the outside cases.
+job_external() {
+    enter_environment paddle
+    install paddlepaddle setuptools "$PINNED_NUMPY" pytest hypothesis
+    export PYSLICE_TEST_PADDLE_PYTHON=$VIRTUAL_ENV/bin/python
+    enter_environment env
+    install_pyslice --editable '.[test]' "$PINNED_NUMPY" "${EXTERNAL_PACKAGES[@]}"
+    export PYSLICE_TEST_CASES=${PYSLICE_TEST_CASES-$root/../shared/cases}
+    export ORT_DISABLE_TELEMETRY=1
+    show_versions
+    expect_asserts on
+    PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m external
+}
+
+# The build that users get, by clang, on the oldest NumPy. The install is not editable, so the
+# sources in the current folder hide the package, and must find its extension.
+job_oldest() {
+    enter_conda_python "$OLDEST_PYTHON"
+    CC=clang install_pyslice '.[test]' "$OLDEST_NUMPY"
+    python examples/quickstart.py
+    show_versions
+    expect_asserts off
+    python -m pytest "${PLAIN_AND_SWEEPS[@]}"
+}
+
+# Coverage is measured here, since from 3.14 on it hardly slows Python.
+job_newest() {
+    enter_conda_python "$NEWEST_PYTHON"
+    install_pyslice --editable '.[test,coverage]'
+    python examples/quickstart.py
+    show_versions
+    python -m tools.coverage --keep "$here/measured" "${PLAIN_AND_SWEEPS[@]}"
+    expect_asserts on --dynamic "$here"/measured/pyslice/_pyslice.*.so
+}
+
+job_free_threaded() {
+    enter_conda_python "$FREE_THREADED_PYTHON"
+    install_pyslice --editable '.[test]'
+    python -W error -c 'import sys, pyslice; assert not sys._is_gil_enabled()'
+    show_versions
+    expect_asserts on
+    python -m pytest "${PLAIN_AND_SWEEPS[@]}"
+}
+
+# One build for the tests and the fuzzer: in place, under AddressSanitizer and
+# UndefinedBehaviorSanitizer, and with the fuzzer's counters, which the tests ignore.
+# Python's own flags have -fwrapv, which would hide signed overflow.
+enter_sanitized_environment() {
+    local sanitizers=-fsanitize=address,undefined,fuzzer-no-link
+    enter_conda_python "$OLDEST_PYTHON"
+    CC=clang LDFLAGS=$sanitizers \
+        CFLAGS="-O1 -gline-tables-only -fno-wrapv $sanitizers -fno-sanitize-recover=all" \
+        install_pyslice --editable '.[test]' "$PINNED_NUMPY" "$@"
+    nm --dynamic pyslice/_pyslice.*.so >"$here/symbols"
+    grep -q __asan_report_store "$here/symbols"
+    grep -q __ubsan_handle_add_overflow_abort "$here/symbols"
+    expect_asserts on --dynamic pyslice/_pyslice.*.so
+    # CPython keeps memory at exit; tests/faults looks for leaks instead.
+    export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:abort_on_error=1
+    export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
+}
+
+job_sanitizers() {
+    enter_sanitized_environment
+    # NumPy throws C++ exceptions, whose library the sanitizer must see when it starts.
+    local preload
+    preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
+    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" --capture=sys
+}
+
+job_fuzz() {
+    enter_sanitized_environment atheris
+    python -m tests.fuzz core --runs 25000 --seed 1
+    expect_asserts on build/fuzz/core/csrc-*.o
+    python -m tests.fuzz parsers --runs 10000 --seed 1
+}
+
+# Runs clang-tidy, with the flags given, on each file whose name matches the pattern.
+tidy() {
+    git ls-files "$1" |
+        xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -Icsrc -Icsrc/include \
+            -fno-caret-diagnostics "${@:2}"
+}
+
+job_lint() {
+    enter_environment env
+    install_pyslice --editable '.[test,lint]' "$PINNED_NUMPY"
+    git init --quiet --initial-branch main
+    git add --all
+    local includes stubs status=0
+    mapfile -t includes < <(python -c 'import numpy, sysconfig
+print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include(), sep="\n")')
+    mapfile -t stubs < <(basename -s .pyi pyslice/*.pyi)
+    # For the C suite that the tests of the vectors compile.
+    pyslice vectors onnx.Slice --cases 3 -o "$here/slice.h"
+    pyslice vectors tf.SplitV --cases 3 -o "$here/split.h"
+    # All of them run, so that one pass shows every finding.
+    PRE_COMMIT_HOME=$here/pre-commit pre-commit run --all-files || status=1
+    python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \
+        --allowlist .ci/stubtest-allowlist.txt "${stubs[@]/#/pyslice.}" || status=1
+    tidy '*.c' -std=c11 "${includes[@]}" -isystem "$here" || status=1
+    tidy '*.cc' -std=c++17 || status=1
+    return "$status"
+}
+
+# Each form of the package, installed by pip in a fresh environment and used away from the checkout.
+job_packages() {
+    enter_environment env
+    install build uv auditwheel
+    retry python -m build --installer uv --outdir "$here/dist" >"$here/build.log" # from the sdist
+    auditwheel show "$here"/dist/*.whl
+    from_conda_forge patchelf 'patchelf>=0.15' # Debian 12's is too old for auditwheel
+    PATH=$work/conda/patchelf/bin:$PATH \
+        auditwheel repair --wheel-dir "$here/dist/repaired" "$here"/dist/*.whl
+    python .ci/check_packages.py "$here"/dist/*.tar.gz "$here"/dist/repaired/*.whl
+    cp examples/quickstart.py "$here"
+    cd "$here" || return
+    mv pyslice dist/checkout
+    local package
+    for package in dist/*.tar.gz "git+file://$root" dist/repaired/*.whl; do
+        echo "Installing $package"
+        enter_environment user
+        retry "$work/tools/bin/pip" --python user/bin/python install --quiet --no-compile "$package"
+        python quickstart.py
+        pyslice explain '1:, ::-1' --shape 4,5
+        expect_asserts off
+    done
+    cd dist/checkout || return
+    bash .ci/library.sh "$here/library"
+}
+
+# The core alone, with no Python: for Windows and for 64-bit Arm.
+job_cross() {
+    local compiler sources
+    mapfile -t sources < <(find csrc -name '*.c' -not -path 'csrc/python/*' | sort)
+    for compiler in x86_64-w64-mingw32-gcc aarch64-linux-gnu-gcc; do
+        "$compiler" -std=c11 -O2 -Wall -Wextra -Werror -Icsrc -Icsrc/include -fPIC -shared \
+            -Wl,--no-undefined "${sources[@]}" -o "$here/$compiler.core"
+        echo "$compiler built and linked ${#sources[@]} files"
+    done
+}
