@@ -2,7 +2,7 @@
 itself, on empty arrays."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +11,8 @@ from pyslice._arrays.overlap import refuse_self_overlap
 from pyslice._errors import SliceError
 from pyslice._index import index
 
-if TYPE_CHECKING:
-    from pyslice._pyslice import SliceOp
-
 # The op through which the binding checks, copies or casts a whole array.
-IDENTITY = cast("SliceOp", index[...])
+IDENTITY = index[...]
 
 
 def refuse_copy(what: str) -> SliceError:

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 from pyslice._arrays.checks import IDENTITY, require_count, require_shape
 from pyslice._arrays.kinds import Array, Shape
+from pyslice._chains import plans_of
 from pyslice._errors import SliceError
-from pyslice._pyslice import Op, Plan
+from pyslice._pyslice import MAX_PIECES, Op, Plan
 
 OpOrPlan: TypeAlias = Op | Plan
-_MAX_PIECES = 2**24
 
 
 def is_split(op: OpOrPlan) -> bool:
@@ -31,9 +31,9 @@ def as_list(op: OpOrPlan, given: Any, name: str) -> list[Any]:
         length = len(given)
     except OverflowError:
         length = sys.maxsize
-    if length > _MAX_PIECES:
+    if length > MAX_PIECES:
         raise SliceError(
-            f"{name} has too many items; a split has at most {_MAX_PIECES} pieces", "limit_exceeded"
+            f"{name} has too many items; a split has at most {MAX_PIECES} pieces", "limit_exceeded"
         )
     # By index rather than by iterator, which need not stop where the length said.
     return [given[place] for place in range(length)]
@@ -42,8 +42,7 @@ def as_list(op: OpOrPlan, given: Any, name: str) -> list[Any]:
 def plans_on(op: OpOrPlan, shape: Any) -> list[Plan]:
     """One plan a piece. For a plan, `shape` is that of x, or None."""
     if isinstance(op, Op):
-        plans = op.plan(shape)
-        return plans if isinstance(plans, list) else [plans]
+        return plans_of(op, shape)
     if shape is not None:
         require_shape("x", shape, op.input_shape)
     return [op]

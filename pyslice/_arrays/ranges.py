@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._index import basic_index, index, slice_of
 from pyslice._pyslice import Plan
@@ -60,4 +60,4 @@ class PlanAxes:
         for entry in self._entries:
             taken = None if entry is None else next(rest)
             entries.append(taken.start if taken and isinstance(entry, int) else taken)
-        return cast("SliceOp", index[tuple(entries)])
+        return index[tuple(entries)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
+from pyslice._pyslice import MAX_PIECES, UNKNOWN, Op, SliceError, constructors
 
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
@@ -28,7 +28,6 @@ _INTEGER_TYPES = {
     6: ("i1", "int_val"),
     9: ("<i8", "int64_val"),
 }
-_MAX_VALUES = 2**24
 
 
 def _constant(node: Any) -> Any:
@@ -37,7 +36,7 @@ def _constant(node: Any) -> Any:
     if tensor.dtype not in _INTEGER_TYPES:
         raise TypeError(f"node {node.name!r} must hold integers, not DataType {tensor.dtype}")
     size = math.prod(shape)
-    if not 0 <= size <= _MAX_VALUES:
+    if not 0 <= size <= MAX_PIECES:  # no argument is longer than a split's sizes
         raise SliceError(f"node {node.name!r} has {size} values, past 2**24", "limit_exceeded")
     dtype, field = _INTEGER_TYPES[tensor.dtype]
     if tensor.tensor_content:
@@ -140,7 +139,7 @@ def _complete(node: Any, arguments: dict[str, Any]) -> None:
     elif node.op == "SplitV" and "num_split" in node.attr:
         pieces, sizes = node.attr["num_split"].i, arguments["size_splits"]
         if sizes is UNKNOWN:
-            arguments["size_splits"] = [UNKNOWN] * min(pieces, _MAX_VALUES + 1)
+            arguments["size_splits"] = [UNKNOWN] * min(pieces, MAX_PIECES + 1)
         elif isinstance(sizes, list) and len(sizes) != pieces:
             raise SliceError(
                 f"tf.SplitV: node {node.name!r} has {len(sizes)} sizes, but num_split is {pieces}",

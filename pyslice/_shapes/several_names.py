@@ -7,8 +7,8 @@ take the places of those names in its answers.
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from pyslice._chains import shapes_of
 from pyslice._pyslice import Op
-from pyslice._shapes import inference
 from pyslice._shapes.dims import AnyDim, Dim, expression_of, name_in
 from pyslice._shapes.polynomials import (
     Length,
@@ -46,7 +46,7 @@ def result_shapes(op: Op, shape: Shape | None) -> list[list[Length | None] | Non
     values = {name: n for dim, n in zip(dims, shape or (), strict=True) if (name := name_in(dim))}
     return [
         None if result is None else [_from_dim(dim, values) for dim in result]
-        for result in inference.result_shapes(op, None if shape is None else dims)
+        for result in shapes_of(op, None if shape is None else dims)
     ]
 
 

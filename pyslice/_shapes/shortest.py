@@ -131,11 +131,12 @@ def _lattice(
     known = [(s.of(x), parts_without(beyond, s), parts_without(-beyond, s)) for s in lines]
     terms: dict[int, tuple[int, int, Expression]] = {}
     for size in range(1, _MAX_ARGUMENTS + 1):
+        shorter = set(terms)
         for chosen in combinations(known, size):
             within, reached = 0, everywhere
             for _, stays_within, reaches in chosen:
                 within, reached = within | stays_within, reached & reaches
-            if within == everywhere and reached:
+            if within == everywhere and reached and reached not in shorter:
                 call = extreme(inner, [argument for argument, _, _ in chosen])
                 term = (size, len(call.text), call)
                 terms[reached] = min(terms.get(reached, term), term)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, DropMode
 from pyslice._errors import SliceError
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, find_normal_form
 from pyslice._shapes.dims import AnyDim, bounds, make_dim, read_shape
 from pyslice._shapes.inference import Dims, result_shapes
-from pyslice._shapes.reasoning import equivalent
 
 # High enough that ops which count axes from opposite ends rarely meet.
 _STAND_IN_RANK = 32
@@ -19,17 +19,16 @@ _STAND_IN_RANK = 32
 def simplify(op: Op, shape: object) -> Chain:
     dims = read_shape(shape).dims
     _shapes(op, dims)  # refuses an op that is valid on no shape
-    ops = op.ops
-    place = next((i for i, step in enumerate(ops) if step._is_split), None)
-    if place is None:
-        return Chain(_simplify_slices(ops, dims))
-    before, split, after = ops[:place], ops[place], ops[place + 1 :]
-    if after:
-        pieces = _shapes(Chain(ops[: place + 1]), dims)
+    if not op._is_split:
+        return Chain(_simplify_slices(op.ops, dims))
+    before, split, after = around_split(op)
+    rest: Sequence[Op] = after.ops
+    if rest:
+        pieces = _shapes(before.then(split), dims)
         # Where a split gives no pieces, the later ops can be valid on no shape at all.
         with suppress(SliceError):
-            after = tuple(_simplify_slices(after, _covering(pieces) if pieces else None))
-    return Chain([*_simplify_slices(before, dims), split, *after])
+            rest = _simplify_slices(rest, _covering(pieces) if pieces else None)
+    return Chain([*_simplify_slices(before.ops, dims), split, *rest])
 
 
 def _shapes(op: Op, dims: Dims | None) -> list[Dims | None]:
@@ -97,6 +96,8 @@ def _as_indexes(op: Op, dims: Dims | None) -> list[Op] | None:
 
 def _entries_for_any_rank(op: Op) -> list[tuple[Any, ...]] | None:
     """Guesses at one rank, with an ellipsis for its middle axis, and proves the guess for all."""
+    from pyslice._shapes.reasoning import equivalent  # slow to load, and only needed here
+
     try:
         found = _entries(op, (None,) * _STAND_IN_RANK)
     except SliceError:

@@ -2,13 +2,13 @@
 
 import contextlib
 
+from pyslice._chains import shapes_of
 from pyslice._enums import Role
 from pyslice._graphs.audit.expressions import numpy_reading
 from pyslice._graphs.onnx_interpreter.sites import Site
 from pyslice._notation.index import subscripts
 from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.dims import Dim
-from pyslice._shapes.inference import result_shapes
 from pyslice._shapes.reasoning import equivalent
 from pyslice._shapes.several_names import MAX_LENGTH
 
@@ -42,7 +42,7 @@ def _dims(site: Site) -> tuple[int | Dim, ...]:
 def _always_empty(site: Site, op: Op) -> str | None:
     if site.shape is not None and 0 in site.shape:
         return f"its input is already empty on axis {site.shape.index(0)}"
-    results = site.results if site.shape is not None else result_shapes(op, _dims(site))
+    results = site.results if site.shape is not None else shapes_of(op, _dims(site))
     empty = [index for index, shape in enumerate(results or ()) if shape and 0 in shape]
     if not empty:
         return None
