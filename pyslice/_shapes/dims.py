@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, final
 
-from pyslice import _pyslice
 from pyslice._errors import SliceError
-from pyslice._pyslice import MAX_RANK
+from pyslice._pyslice import MAX_RANK, dims_equal, encode_dims
 from pyslice._shapes.stages import LONGEST as LONGEST
 from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
 
@@ -132,8 +131,8 @@ class Dim:
         mine, theirs = variable_of(self), variable_of(other)
         if self._stages == other._stages and mine._max == theirs._max:
             return True
-        return bool(self._stages or other._stages) and _pyslice.dims_equal(
-            _pyslice.encode_dims((_encode(self, 0), _encode(other, 0)))
+        return bool(self._stages or other._stages) and dims_equal(
+            encode_dims((_encode(self, 0), _encode(other, 0)))
         )
 
     def __hash__(self) -> int:
@@ -270,11 +269,11 @@ def _read_dims(shape: Any) -> tuple[AnyDim, ...]:
 
 def read_shape(shape: object) -> Shape:
     if shape is None:
-        return Shape(None, _pyslice.encode_dims(None))
+        return Shape(None, encode_dims(None))
     dims = _read_dims(shape)
     variables: dict[str | int, int] = {}
     encoded = [
         _encode(dim, variables.setdefault(name_in(dim) or axis, axis))
         for axis, dim in enumerate(dims)
     ]
-    return Shape(dims, _pyslice.encode_dims(tuple(encoded)))
+    return Shape(dims, encode_dims(tuple(encoded)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from pyslice import _pyslice
+from pyslice._pyslice import GraphPart, encode_dims, graph_dim
 
 LONGEST = 2**63 - 1
 
@@ -11,9 +11,9 @@ LONGEST = 2**63 - 1
 Stages: TypeAlias = tuple[tuple[int, ...], ...]
 
 
-def graph_of(stages: Stages, low: int, high: int) -> tuple[_pyslice.GraphPart, ...]:
+def graph_of(stages: Stages, low: int, high: int) -> tuple[GraphPart, ...]:
     """The function, on the lengths in [low, high] that the stages accept."""
-    return _pyslice.graph_dim(_pyslice.encode_dims(((0, low, high, stages),)))
+    return graph_dim(encode_dims(((0, low, high, stages),)))
 
 
 def evaluate(stages: Stages, x: int) -> int | None:
