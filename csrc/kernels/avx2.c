@@ -1,6 +1,8 @@
 /* The AVX2 table, with its rows, sums and transposes. */
 #include "kernels/avx2.h"
 
+#include <assert.h>
+
 #ifdef PYSLICE_X86
 
 enum {
@@ -91,6 +93,7 @@ AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslic
 }
 
 AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel *panel) {
+    assert(panel->unit > PYSLICE_SHORT_UNIT);
     if (panel->unit >= LIBRARY_COPY_BYTES) {
         pyslice_copy_long_portable(to, from, panel);
     } else {

@@ -2,6 +2,8 @@
  * wait on memory gain nothing from the width, and are AVX2's. */
 #include "kernels/loops.h"
 
+#include <assert.h>
+
 #ifdef PYSLICE_X86
 
 #include <immintrin.h>
@@ -11,8 +13,10 @@
 #define AVX512 __attribute__((target("avx2,avx512f,avx512bw,avx512vbmi")))
 #endif
 
-/* For 1 to 64 bytes. */
-static inline __mmask64 first_bytes(int64_t count) { return ~(uint64_t)0 >> (64 - count); }
+static inline __mmask64 first_bytes(int64_t count) {
+    assert(count >= 1 && count <= 64);
+    return ~(uint64_t)0 >> (64 - count);
+}
 
 AVX512 PYSLICE_INLINE void copy_masked_unit(char *to, const char *from,
                                             const pyslice_panel *panel) {

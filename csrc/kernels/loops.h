@@ -4,6 +4,7 @@
 
 #include "kernels/slots.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A target that is written in order is better left to the processor, and has no `to_ahead`. */
@@ -53,6 +54,8 @@ typedef void pyslice_block_body(char *to, int64_t to_row, const char *from, int6
 PYSLICE_INLINE void pyslice_each_block(char *to, const char *from, const pyslice_panel *shared,
                                        int unit, int cols, int rows, pyslice_block_body *body) {
     pyslice_panel panel = *shared;
+    assert(panel.unit == unit && panel.to_col == unit);
+    assert(panel.from_row == unit || panel.from_row == -unit);
     if (panel.cols < cols || panel.rows < rows) {
         pyslice_copy_short_portable(to, from, shared);
         return;

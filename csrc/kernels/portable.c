@@ -1,6 +1,8 @@
 /* The loops in plain C. A memcpy of a constant size compiles to one unaligned move. */
 #include "kernels/loops.h"
 
+#include <assert.h>
+
 /* A shorter row would not reach the loop that the compiler vectorizes. */
 enum { VECTORIZED_COLS = 32 };
 
@@ -93,6 +95,7 @@ PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_panel *
 }
 
 void pyslice_copy_short_portable(char *to, const char *from, const pyslice_panel *panel) {
+    assert(panel->unit >= 1 && panel->unit <= PYSLICE_SHORT_UNIT);
     const int64_t unit = panel->unit;
     if (unit == 1) {
         copy_units(to, from, panel, 1, true);
@@ -160,6 +163,7 @@ PYSLICE_INLINE void spread(char *restrict to, const char *restrict from, pyslice
 }
 
 void pyslice_spread_portable(char *to, const char *from, const pyslice_panel *panel) {
+    assert(panel->to_col == 2 * panel->unit && panel->from_col == panel->unit);
     if (panel->unit == 1) {
         spread(to, from, *panel, 1);
     } else if (panel->unit == 2) {

@@ -8,6 +8,7 @@
 #include "platform/checked.h"
 #include "platform/pool.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A piece that has data. */
@@ -205,6 +206,7 @@ static place find_place(const fused_move *work, int64_t tile) {
 }
 
 static void join_tile(const fused_move *work, const place *at, char *buffer) {
+    assert(!work->buffered || at->rows * work->row_bytes <= BUFFER_BYTES);
     char *to = work->buffered ? buffer : work->whole + at->whole;
     int64_t done = 0;
     if (work->has_planes) {
@@ -243,6 +245,7 @@ static void split_tile(const fused_move *work, const place *at, char *buffer) {
     for (int s = 0; s < work->count && counts[0] > 0; s++) {
         const fused_piece *next = &work->pieces[s];
         char *to = next->to + at->pieces[s] + (done * next->strides[0]);
+        assert(!next->buffered || counts[0] * next->row_bytes <= BUFFER_BYTES);
         pyslice_run_mover(&next->mover, next->buffered ? buffer : to,
                           next->from + at->whole + (done * work->strides[0]), counts, NULL);
         if (next->buffered) {

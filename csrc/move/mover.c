@@ -2,6 +2,7 @@
 
 #include "move/thresholds.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { PANEL_DEPTH = 3 }; /* the unit, the columns and the rows */
@@ -17,6 +18,7 @@ static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
     tile->loops[0] = (pyslice_loop){1, 1, 1};
     for (int i = 0; i < given->depth; i++) {
         const pyslice_loop loop = given->loops[i];
+        assert(loop.count >= 1);
         int64_t scale = 1;
         if (loop.count == 1) {
             continue; /* partial or not, every run takes it once */
@@ -25,6 +27,7 @@ static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
             scale = tile->loops[last].count;
             tile->loops[last].count *= loop.count;
         } else {
+            assert(last + 1 < PYSLICE_TILE_DEPTH);
             tile->loops[++last] = loop;
         }
         for (int c = 0; c < PYSLICE_MAX_PARTIAL; c++) {
@@ -220,6 +223,7 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
 
 void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
                            const pyslice_tile *tile, const pyslice_move_request *request) {
+    assert(request->lead == 0 || request->owns_gaps);
     const pyslice_kernels *kernels = policy->kernels;
     merge_loops(mover, tile);
     mover->to_ahead = request->to_ahead;
@@ -296,6 +300,7 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
         state.counts[i] = i == tile->partial[0]   ? counts[0] * mover->scales[0]
                           : i == tile->partial[1] ? counts[1] * mover->scales[1]
                                                   : loops[i].count;
+        assert(state.counts[i] >= 1 && state.counts[i] <= loops[i].count);
     }
     state.panel = (pyslice_panel){
         .unit = state.counts[0],
@@ -320,6 +325,7 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
 }
 
 pyslice_tile pyslice_make_tile(const pyslice_loop *loops, int depth, int64_t extent) {
+    assert(depth >= 1 && depth <= PYSLICE_TILE_DEPTH && extent >= 1);
     pyslice_tile tile;
     tile.depth = depth;
     tile.partial[0] = depth - 1;

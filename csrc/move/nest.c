@@ -1,7 +1,21 @@
 #include "move/nest.h"
 
+#include <assert.h>
+
 #include "move/thresholds.h"
 #include "platform/checked.h"
+
+#ifndef NDEBUG
+static bool nest_is_sound(const pyslice_nest *nest) {
+    const pyslice_loop *loops = nest->loops;
+    bool sound = loops[0].count >= 1 && loops[0].to == 1 && loops[0].from == 1;
+    for (int i = 1; i < nest->depth; i++) {
+        sound &= loops[i].count > 1 && loops[i].to >= (i > 1 ? loops[i - 1].to : 0) &&
+                 !pyslice_loops_chain(loops[i - 1], loops[i]);
+    }
+    return sound;
+}
+#endif
 
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
                         const pyslice_array *source) {
@@ -35,6 +49,8 @@ bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
         }
     }
     nest->depth = last + 1;
+    assert(nest_is_sound(nest));
+    assert(pyslice_count_bytes(loops, nest->depth) == pyslice_array_bytes(target));
     return true;
 }
 
@@ -120,6 +136,7 @@ bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_
 }
 
 int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes) {
+    assert(step_bytes >= 1);
     const int64_t extent = pyslice_max(tile_bytes / step_bytes, 1);
     const int64_t low_bits = step_bytes | PYSLICE_LINE;
     const int64_t aligned = PYSLICE_LINE / (low_bits & -low_bits);

@@ -48,6 +48,23 @@ static inline bool pyslice_is_empty(const pyslice_array *array) {
     return empty;
 }
 
+/* Whether it keeps the promises of pyslice/move.h. For assertions, as is the next. */
+static inline bool pyslice_array_is_sound(const pyslice_array *array) {
+    bool sound = array->itemsize >= 0 && array->rank >= 0 && array->rank <= PYSLICE_MAX_RANK;
+    for (int i = 0; sound && i < array->rank; i++) {
+        sound = array->shape[i] >= 0;
+    }
+    return sound && (array->data != NULL || pyslice_is_empty(array));
+}
+
+static inline bool pyslice_arrays_match(const pyslice_array *a, const pyslice_array *b) {
+    bool same = a->itemsize == b->itemsize && a->rank == b->rank;
+    for (int i = 0; same && i < a->rank; i++) {
+        same = a->shape[i] == b->shape[i];
+    }
+    return same;
+}
+
 /* For an array that is not empty. */
 static inline int64_t pyslice_array_bytes(const pyslice_array *array) {
     int64_t bytes = array->itemsize;

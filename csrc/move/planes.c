@@ -3,11 +3,14 @@
 #include "move/thresholds.h"
 #include "platform/checked.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { LANE_BYTES = 16 }; /* what a step of a pyslice_deinterleave_kernel gives each plane */
 
 static void begin_pattern(pyslice_planes *planes, const pyslice_kernels *kernels, int64_t rows) {
+    assert(planes->count >= 1 && planes->count <= PYSLICE_MAX_WINDOWS);
+    assert(rows * planes->row_bytes <= PYSLICE_MAX_VECTOR);
     planes->kernels = kernels;
     planes->step_rows = rows;
     planes->pattern.windows = planes->count;

@@ -6,6 +6,7 @@
 #include "platform/pool.h"
 #include "pyslice/move.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -107,5 +108,7 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
         /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
         policy.half_cached = policy.threads > 1 && traffic - (written / 2) <= usable_cache();
     }
+    assert(policy.threads >= 1 && policy.stream_bytes <= policy.tile_bytes &&
+           policy.tile_bytes <= BUFFER_BYTES);
     return policy;
 }

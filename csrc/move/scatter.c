@@ -5,6 +5,7 @@
 #include "platform/checked.h"
 #include "platform/pool.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* An axis of the whole, and the ascending positions on it that take values. */
@@ -114,6 +115,7 @@ static void write_zeros(const scatter_move *work, const pyslice_policy *policy, 
     if (work->mover.seamless) {
         const int64_t begin = tile.offset - work->mover.lead;
         const int64_t end = pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes);
+        assert(begin >= 0);
         pyslice_clear(policy, to, begin);
         pyslice_clear(policy, to + end, tile.bytes - end);
     } else {
@@ -145,6 +147,7 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
         }
         const int64_t position = tiled->taken.start + (first * tiled->taken.step);
         const int64_t offset = ((position - start) * tiled->stride) + work->inner_offset;
+        assert(offset >= 0 && offset < bytes);
         const char *from = values + (first * tiled->from);
         const layout next = {bytes, offset, count};
         const int64_t counts[PYSLICE_MAX_PARTIAL] = {count, 1};
@@ -155,6 +158,7 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
             pyslice_run_mover(&work->mover, to + offset, from, counts, to + bytes);
             continue;
         }
+        assert(bytes <= BUFFER_BYTES);
         if (memcmp(&next, &buffered, sizeof next) != 0) { /* or else the zeros are still there */
             write_zeros(work, &cached, buffer, next);
             buffered = next;
@@ -280,11 +284,15 @@ static bool is_small(const pyslice_array *whole, const pyslice_nest *part) {
 
 void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
                      const pyslice_array *values, bool zeroed) {
+    assert(pyslice_array_is_sound(whole) && pyslice_array_is_sound(values));
+    assert(values->rank == whole->rank && values->itemsize == whole->itemsize);
     int64_t strides[PYSLICE_MAX_RANK];
     int64_t offset = 0;
     bool everything = true;
     bool nothing = whole->itemsize == 0;
     for (int i = 0; i < whole->rank; i++) {
+        assert(pyslice_range_is_inside(ranges[i], whole->shape[i]));
+        assert(values->shape[i] == ranges[i].count);
         everything &= ranges[i].count == whole->shape[i];
         nothing |= ranges[i].count == 0;
     }

@@ -3,11 +3,13 @@
 #include "move/thresholds.h"
 #include "platform/checked.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Appends repeats of the units so far, and returns their new number. */
 static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop) {
     const int total = units * (int)loop.count;
+    assert(total <= PYSLICE_MAX_VECTOR);
     for (int i = units; i < total; i++) {
         shuffler->unit_to[i] = shuffler->unit_to[i - units] + (int32_t)loop.to;
         shuffler->unit_from[i] = shuffler->unit_from[i - units] + loop.from;
@@ -46,8 +48,11 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
             w++;
         }
         const int64_t first = shuffler->unit_from[i] - shuffler->windows[w];
+        assert(first >= 0 && first + unit <= shuffler->kernels->vector);
+        assert(shuffler->unit_to[i] + unit <= pattern->to_step);
         uint8_t *picks = pattern->picks[w] + shuffler->unit_to[i];
         for (int64_t byte = 0; byte < unit; byte++) {
+            assert(picks[byte] == PYSLICE_PICK_NONE);
             picks[byte] = (uint8_t)(first + byte);
         }
     }
@@ -120,6 +125,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
         repeat.count = shuffler->store_bytes / repeat.to;
     }
     windows = place_windows(shuffler, units * (int)repeat.count, unit);
+    assert(windows >= 1 && repeat.count * repeat.to <= shuffler->store_bytes);
     shuffler->cells = repeat.count;
     shuffler->pattern.windows = windows;
     shuffler->pattern.to_step = repeat.count * repeat.to;
@@ -167,22 +173,6 @@ static void move_by_units(const pyslice_shuffler *shuffler, subpanel part) {
     }
 }
 
-static void move_by_vectors(const pyslice_shuffler *shuffler, subpanel part, int64_t steps) {
-    pyslice_sweep sweep = {
-        .to = part.to,
-        .steps = steps,
-        .last_bytes = (part.panel.cols - ((steps - 1) * shuffler->cells)) * part.panel.to_col,
-        .rows = part.panel.rows,
-        .to_row = part.panel.to_row,
-        .from_row = part.panel.from_row,
-        .from_ahead = part.panel.from_ahead,
-    };
-    for (int w = 0; w < shuffler->pattern.windows; w++) {
-        sweep.from[w] = part.from + shuffler->windows[w];
-    }
-    shuffler->kernel(&shuffler->pattern, &sweep);
-}
-
 /* Whether `steps` steps from these offsets stay inside the source and under the limit. */
 static bool fits(const pyslice_shuffler *shuffler, const subpanel *part, int64_t to, int64_t from,
                  int64_t steps) {
@@ -195,6 +185,26 @@ static bool fits(const pyslice_shuffler *shuffler, const subpanel *part, int64_t
            high + vector <= shuffler->source.high - part->from &&
            (uintptr_t)(to + ((steps - 1) * pattern->to_step) + shuffler->store_bytes) <=
                part->limit - (uintptr_t)part->to;
+}
+
+static void move_by_vectors(const pyslice_shuffler *shuffler, subpanel part, int64_t steps) {
+    assert(fits(shuffler, &part, 0, 0, steps));
+    assert(fits(shuffler, &part, (part.panel.rows - 1) * part.panel.to_row,
+                (part.panel.rows - 1) * part.panel.from_row, steps));
+    pyslice_sweep sweep = {
+        .to = part.to,
+        .steps = steps,
+        .last_bytes = (part.panel.cols - ((steps - 1) * shuffler->cells)) * part.panel.to_col,
+        .rows = part.panel.rows,
+        .to_row = part.panel.to_row,
+        .from_row = part.panel.from_row,
+        .from_ahead = part.panel.from_ahead,
+    };
+    for (int w = 0; w < shuffler->pattern.windows; w++) {
+        sweep.from[w] = part.from + shuffler->windows[w];
+    }
+    assert(sweep.last_bytes >= 1 && sweep.last_bytes <= shuffler->pattern.to_step);
+    shuffler->kernel(&shuffler->pattern, &sweep);
 }
 
 /* A row at an end of an array: the steps that would stray are done by units. */
@@ -256,6 +266,7 @@ static void move_rows(const pyslice_shuffler *shuffler, subpanel part) {
 
 void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *from,
                      const pyslice_panel *panel, const char *limit) {
+    assert(limit != NULL || !shuffler->has_gaps);
     const int64_t row_bytes = panel->cols * panel->to_col;
     const int64_t stored = shuffler->store_bytes;
     subpanel whole = {to, from, *panel, (uintptr_t)limit};

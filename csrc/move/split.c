@@ -5,6 +5,7 @@
 #include "platform/checked.h"
 #include "platform/pool.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef struct piecewise_move {
@@ -114,9 +115,30 @@ static int64_t choose_bands(piecewise_move *work, int64_t bytes) {
     return pyslice_ceil_div(length, work->band_extent);
 }
 
+#ifndef NDEBUG
+/* The pieces lie on the axis, and in a join those that are not empty ascend. */
+static bool partition_is_sound(const pyslice_partition *partition) {
+    const pyslice_array *whole = partition->whole;
+    bool sound = pyslice_array_is_sound(whole) && partition->axis >= 0 &&
+                 partition->axis < whole->rank && partition->count >= 0;
+    int64_t stop = 0;
+    for (int64_t i = 0; sound && i < partition->count; i++) {
+        const pyslice_piece *piece = &partition->pieces[i];
+        if (piece->count != 0) {
+            sound = pyslice_range_is_inside((pyslice_range){piece->start, piece->count, 1},
+                                            whole->shape[partition->axis]) &&
+                    (!partition->joins || piece->start >= stop);
+            stop = sound ? piece->start + piece->count : stop;
+        }
+    }
+    return sound;
+}
+#endif
+
 /* Tries the ways from the least setting up: piece by piece if the whole fits a tile, then fused,
  * and otherwise with each part of a piece as one thread's task. */
 static void move_pieces(pyslice_partition partition) {
+    assert(partition_is_sound(&partition));
     const pyslice_array *whole = partition.whole;
     if (pyslice_is_empty(whole)) {
         return;

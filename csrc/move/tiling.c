@@ -4,6 +4,7 @@
 #include "platform/checked.h"
 #include "platform/pool.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Around a source that is copied to be broadcast: more than any step of a shuffle strays. */
@@ -87,6 +88,7 @@ static int64_t lay_grid(tiled_move *work, const pyslice_nest *nest, const int64_
     for (int i = 0; i < nest->depth; i++) {
         const pyslice_loop loop = nest->loops[i];
         const int64_t extent = extents[i];
+        assert(extent >= 1 && extent <= loop.count);
         if (extent < loop.count) {
             const int64_t tiles = pyslice_ceil_div(loop.count, extent);
             grid_loop *outer = &work->grid[work->depth++];
@@ -94,6 +96,7 @@ static int64_t lay_grid(tiled_move *work, const pyslice_nest *nest, const int64_
                 (grid_loop){{tiles, loop.to * extent, loop.from * extent}, PYSLICE_NOT_PARTIAL};
             total *= tiles;
             if (extent > 1) {
+                assert(partials < PYSLICE_MAX_PARTIAL);
                 work->extents[partials] = extent;
                 work->last_extents[partials] = loop.count - ((tiles - 1) * extent);
                 tile->partial[partials] = tile->depth;
@@ -101,6 +104,7 @@ static int64_t lay_grid(tiled_move *work, const pyslice_nest *nest, const int64_
             }
         }
         if (extent > 1 || i == 0) {
+            assert(tile->depth < PYSLICE_TILE_DEPTH);
             tile->loops[tile->depth++] = (pyslice_loop){extent, loop.to, loop.from};
         }
     }
@@ -189,6 +193,7 @@ static void prepare_buffer(tiled_move *work, const pyslice_tile *tile,
         inward.loops[i].to = outward.loops[i].from = stride;
         stride *= tile->loops[i].count;
     }
+    assert(stride <= BUFFER_BYTES);
     const pyslice_move_request gathering = {
         .action = PYSLICE_COPY,
         .source = request.source,
@@ -342,6 +347,7 @@ PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_re
                                        const pyslice_policy *policy) {
     char padded[MARGIN_BYTES + SMALL_SOURCE_BYTES + MARGIN_BYTES] = {0};
     const pyslice_span given = request.source;
+    assert(given.high - given.low <= SMALL_SOURCE_BYTES);
     memcpy(padded + MARGIN_BYTES, given.low, (size_t)(given.high - given.low));
     request.source = (pyslice_span){padded, padded + sizeof padded};
     move_from(nest, padded + MARGIN_BYTES + (nest->from - given.low), &request, policy);
@@ -398,6 +404,10 @@ void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
 
 void pyslice_move(const pyslice_array *target, const pyslice_array *source, pyslice_action action,
                   const pyslice_policy *policy) {
+    assert(pyslice_array_is_sound(target));
+    assert(action == PYSLICE_ZERO ||
+           (pyslice_array_is_sound(source) && pyslice_arrays_match(target, source)));
+    assert(target->itemsize % number_size(action) == 0);
     pyslice_nest nest;
     if (pyslice_build_nest(&nest, target, action == PYSLICE_ZERO ? target : source)) {
         pyslice_move_nest(&nest, action, policy);

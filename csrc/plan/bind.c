@@ -1,4 +1,5 @@
 /* Matching a spec's entries to the axes of a rank. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -69,6 +70,7 @@ static pyslice_status bind_in_order(const pyslice_spec *spec, pyslice_binding *b
             }
         }
     }
+    assert(axis == rank);
     binding->slot_count = slot;
     return PYSLICE_OK;
 }
@@ -147,6 +149,7 @@ static pyslice_status bind_spec(const pyslice_spec *spec, pyslice_binding *bindi
 
 pyslice_status pyslice_bind(const pyslice_op *op, int rank, pyslice_binding *binding,
                             pyslice_error *error) {
+    assert(rank >= 0 && rank <= PYSLICE_MAX_RANK);
     binding->rank = rank;
     binding->spec = &op->spec;
     if (op->spec.needs_rank) {

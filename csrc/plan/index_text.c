@@ -1,4 +1,5 @@
 /* NumPy's basic index as text, both ways. */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -214,6 +215,7 @@ int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text
             out = write_word(out, entries[i].kind == PYSLICE_ELLIPSIS ? "..." : "None");
         }
     }
+    assert((size_t)(out - text) < PYSLICE_INDEX_TEXT_SIZE(count));
     *out = '\0';
     return out - text;
 }

@@ -1,8 +1,9 @@
 /* From a plan and strides to a view. */
+#include <assert.h>
 #include <inttypes.h>
 
+#include "plan/resolve.h"
 #include "platform/checked.h"
-#include "pyslice/plan.h"
 
 static pyslice_status refuse_stride(int axis, int64_t stride, const char *what,
                                     pyslice_error *error) {
@@ -13,6 +14,7 @@ static pyslice_status refuse_stride(int axis, int64_t stride, const char *what,
 
 pyslice_status pyslice_layout(const pyslice_plan *plan, const int64_t *input_strides,
                               int64_t *offset, int64_t *strides, pyslice_error *error) {
+    assert(pyslice_plan_is_sound(plan));
     bool empty = false;
     for (int axis = 0; axis < plan->rank; axis++) {
         const int8_t source = plan->sources[axis];
@@ -51,6 +53,7 @@ pyslice_status pyslice_dense_strides(int rank, const int64_t *shape, int64_t *st
 
 void pyslice_strides_by_input(const pyslice_plan *plan, const int64_t *strides,
                               int64_t *input_strides) {
+    assert(pyslice_plan_is_sound(plan));
     for (int axis = 0; axis < plan->input_rank; axis++) {
         input_strides[axis] = 0;
     }

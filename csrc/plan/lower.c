@@ -1,7 +1,8 @@
 /* Running a dialect's lowering. */
+#include <assert.h>
 #include <string.h>
 
-#include "pyslice/dialect.h"
+#include "plan/rule.h"
 
 pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
                                 pyslice_error *error) {
@@ -12,6 +13,29 @@ pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
     }
     return status;
 }
+
+#ifndef NDEBUG
+/* What the rest of the core takes for granted of any dialect's lowering. */
+static bool spec_is_sound(const pyslice_spec *spec) {
+    if (spec->is_split) {
+        const pyslice_split_spec *split = &spec->split;
+        const bool divides = split->kind != PYSLICE_SPLIT_SIZES &&
+                             split->kind != PYSLICE_SPLIT_INDICES &&
+                             split->kind != PYSLICE_SPLIT_EVERY;
+        return split->unknown_pieces ||
+               (split->number >= divides && split->rest < split->number && split->total >= 0);
+    }
+    bool sound = spec->count >= 0 && spec->count <= PYSLICE_MAX_ENTRIES &&
+                 pyslice_rule_is_sound(&spec->others.rule);
+    int ellipses = 0;
+    for (int i = 0; sound && i < spec->count; i++) {
+        ellipses += spec->entries[i].kind == PYSLICE_ELLIPSIS;
+        sound =
+            spec->entries[i].kind != PYSLICE_TAKE || pyslice_rule_is_sound(&spec->entries[i].rule);
+    }
+    return sound && ellipses <= (spec->by_axis ? 0 : 1);
+}
+#endif
 
 static bool spec_has_unknown(const pyslice_spec *spec) {
     if (spec->is_split) {
@@ -56,6 +80,7 @@ static void begin_spec(pyslice_spec *spec, bool is_split, pyslice_entry *entries
 
 pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, int rank,
                              pyslice_entry *entries, pyslice_op *op, pyslice_error *error) {
+    assert(rank >= PYSLICE_ANY_RANK && rank <= PYSLICE_MAX_RANK);
     op->def = def;
     op->args = args;
     begin_spec(&op->spec, def->kind == PYSLICE_OP_SPLIT, entries);
@@ -63,6 +88,7 @@ pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, 
     if (status != PYSLICE_OK) {
         return pyslice_blame_op(def, status, error);
     }
+    assert(spec_is_sound(&op->spec));
     op->spec.has_unknown = op->spec.has_unknown || spec_has_unknown(&op->spec);
     op->unknown_name = first_unknown_argument(op);
     return PYSLICE_OK;

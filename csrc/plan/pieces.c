@@ -3,6 +3,8 @@
 #include "plan/rule.h"
 #include "plan/split_kinds.h"
 
+#include <assert.h>
+
 int pyslice_find_split(pyslice_chain chain) {
     for (int i = 0; i < chain.count; i++) {
         if (chain.ops[i]->spec.is_split) {
@@ -16,6 +18,7 @@ pyslice_status pyslice_begin_pieces(pyslice_chain chain, int rank, const int64_t
                                     pyslice_purpose purpose, pyslice_pieces *pieces,
                                     pyslice_error *error) {
     const int place = pyslice_find_split(chain);
+    assert(place >= 0);
     const pyslice_op *op = chain.ops[place];
     pyslice_plan *before = &pieces->before;
     pyslice_binding binding;
@@ -35,6 +38,7 @@ pyslice_status pyslice_begin_pieces(pyslice_chain chain, int rank, const int64_t
 void pyslice_rewind_pieces(pyslice_pieces *pieces) { pieces->index = pieces->previous_stop = 0; }
 
 pyslice_range pyslice_next_range(pyslice_pieces *pieces) {
+    assert(pieces->index < pieces->count);
     const pyslice_range range = pyslice_piece_range(
         &pieces->split, pieces->before.shape[pieces->axis], pieces->index++, pieces->previous_stop);
     pieces->previous_stop = range.start + range.count;
@@ -61,6 +65,7 @@ pyslice_status pyslice_next_plan(pyslice_pieces *pieces, pyslice_plan *plan, pys
             plan->shape[plan->rank++] = is_split_axis ? range.count : before->shape[axis];
         }
     }
+    assert(pyslice_plan_is_sound(plan));
     return pieces->after.count == 0
                ? PYSLICE_OK
                : pyslice_extend_plan(plan, pieces->after, pieces->purpose, error);

@@ -1,9 +1,37 @@
 /* What can be asked of a plan. */
+#include <assert.h>
 #include <string.h>
 
+#include "plan/resolve.h"
 #include "plan/rule.h"
 
+static bool same_shape(int rank, const int64_t *shape, int other_rank, const int64_t *other) {
+    return rank == other_rank && memcmp(shape, other, (size_t)rank * sizeof *shape) == 0;
+}
+
+#ifndef NDEBUG
+bool pyslice_plan_is_sound(const pyslice_plan *plan) {
+    bool sound = plan->input_rank >= 0 && plan->input_rank <= PYSLICE_MAX_RANK && plan->rank >= 0 &&
+                 plan->rank <= PYSLICE_MAX_RANK;
+    int place = 0;
+    for (int axis = 0; sound && axis <= plan->input_rank; axis++) {
+        for (; place < plan->rank && plan->sources[place] == PYSLICE_NO_SOURCE; place++) {
+            sound &= plan->shape[place] == 0 || plan->shape[place] == 1;
+        }
+        if (axis < plan->input_rank) {
+            const pyslice_range range = plan->ranges[axis];
+            const bool is_kept = place < plan->rank && plan->sources[place] == axis;
+            sound &= range.count == (is_kept ? plan->shape[place++] : 1) &&
+                     pyslice_range_is_inside(range, plan->input_shape[axis]) &&
+                     (range.count > 0 || range.start == 0) && (range.count > 1 || range.step == 1);
+        }
+    }
+    return sound && place == plan->rank;
+}
+#endif
+
 pyslice_range pyslice_compose_ranges(pyslice_range outer, pyslice_range inner) {
+    assert(pyslice_range_is_inside(inner, outer.count));
     if (inner.count == 0) {
         return (pyslice_range){0, 0, 1};
     }
@@ -13,6 +41,7 @@ pyslice_range pyslice_compose_ranges(pyslice_range outer, pyslice_range inner) {
 }
 
 void pyslice_compose_plans(pyslice_plan *plan, const pyslice_plan *next) {
+    assert(same_shape(plan->rank, plan->shape, next->input_rank, next->input_shape));
     int8_t sources[PYSLICE_MAX_RANK];
     memcpy(sources, plan->sources, sizeof sources);
     for (int axis = 0; axis < plan->rank; axis++) {
@@ -29,6 +58,7 @@ void pyslice_compose_plans(pyslice_plan *plan, const pyslice_plan *next) {
             plan->sources[axis] = sources[next->sources[axis]];
         }
     }
+    assert(pyslice_plan_is_sound(plan));
 }
 
 static bool has_empty_axis(int rank, const int64_t *shape) {
@@ -40,15 +70,12 @@ static bool has_empty_axis(int rank, const int64_t *shape) {
     return false;
 }
 
-static bool same_shape(int rank, const int64_t *shape, int other_rank, const int64_t *other) {
-    return rank == other_rank && memcmp(shape, other, (size_t)rank * sizeof *shape) == 0;
-}
-
 bool pyslice_plan_is_empty(const pyslice_plan *plan) {
     return has_empty_axis(plan->rank, plan->shape);
 }
 
 pyslice_plan_flags pyslice_judge_plan(const pyslice_plan *plan) {
+    assert(pyslice_plan_is_sound(plan));
     /* Only an emptied new axis can lose elements without any range showing it. */
     bool rest_full = true;
     for (int axis = 0; axis < plan->rank; axis++) {
@@ -73,6 +100,7 @@ pyslice_plan_flags pyslice_judge_plan(const pyslice_plan *plan) {
 }
 
 bool pyslice_plans_equal(const pyslice_plan *a, const pyslice_plan *b) {
+    assert(pyslice_plan_is_sound(a) && pyslice_plan_is_sound(b));
     return same_shape(a->input_rank, a->input_shape, b->input_rank, b->input_shape) &&
            same_shape(a->rank, a->shape, b->rank, b->shape) &&
            (pyslice_plan_is_empty(a) ||

@@ -1,6 +1,8 @@
 /* From slice ops and a shape to a plan. */
 #include "plan/resolve.h"
 
+#include <assert.h>
+
 #include "plan/rule.h"
 
 pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpose purpose,
@@ -62,6 +64,7 @@ static pyslice_status fill_plan(const pyslice_binding *binding, const int64_t *s
     }
     plan->input_rank = binding->rank;
     plan->rank = rank;
+    assert(pyslice_plan_is_sound(plan));
     return too_short_to_run && purpose == PYSLICE_TO_RUN ? check_run_lengths(binding, plan, error)
                                                          : PYSLICE_OK;
 }
@@ -69,6 +72,7 @@ static pyslice_status fill_plan(const pyslice_binding *binding, const int64_t *s
 static pyslice_status resolve_op(const pyslice_op *op, int rank, const int64_t *shape,
                                  pyslice_purpose purpose, pyslice_plan *plan,
                                  pyslice_error *error) {
+    assert(!op->spec.is_split);
     pyslice_binding binding;
     PYSLICE_TRY(pyslice_bind_known(op, rank, purpose, &binding, error));
     const pyslice_status status = fill_plan(&binding, shape, purpose, plan, error);
@@ -87,9 +91,12 @@ pyslice_status pyslice_extend_plan(pyslice_plan *plan, pyslice_chain chain, pysl
 
 pyslice_status pyslice_resolve(pyslice_chain chain, int rank, const int64_t *shape,
                                pyslice_purpose purpose, pyslice_plan *plan, pyslice_error *error) {
+    assert(rank >= 0 && rank <= PYSLICE_MAX_RANK);
+    assert(chain.count >= 0);
     if (chain.count == 0) {
         plan->input_rank = plan->rank = rank;
         for (int axis = 0; axis < rank; axis++) {
+            assert(shape[axis] >= 0);
             plan->input_shape[axis] = plan->shape[axis] = shape[axis];
             plan->ranges[axis] = (pyslice_range){0, shape[axis], 1};
             plan->sources[axis] = (int8_t)axis;

@@ -3,6 +3,9 @@
 
 #include "pyslice/plan.h"
 
+/* Whether it keeps the promises of pyslice/plan.h. Only for assertions: NDEBUG leaves it out. */
+bool pyslice_plan_is_sound(const pyslice_plan *plan);
+
 /* pyslice_bind, refusing an op whose unknown values stand in the way of `purpose`. */
 pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpose purpose,
                                   pyslice_binding *binding, pyslice_error *error);

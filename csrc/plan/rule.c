@@ -1,5 +1,6 @@
 #include "plan/rule.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -10,6 +11,7 @@ const pyslice_entry pyslice_whole_axis = {
 
 pyslice_status pyslice_apply_rule(const pyslice_rule *rule, int64_t length, pyslice_range *range,
                                   pyslice_bounds *bounds) {
+    assert((rule->flags & PYSLICE_UNKNOWN_BOUNDS) == 0);
     pyslice_bounds unwanted;
     return pyslice_take(rule, length, range, bounds != NULL ? bounds : &unwanted);
 }

@@ -5,6 +5,19 @@
 #include "platform/checked.h"
 #include "pyslice/plan.h"
 
+#include <assert.h>
+
+static inline bool pyslice_rule_is_sized(const pyslice_rule *rule) {
+    return rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING;
+}
+
+/* Whether it keeps the promises of pyslice/spec.h. */
+static inline bool pyslice_rule_is_sound(const pyslice_rule *rule) {
+    return rule->step != 0 && rule->bounds_mode <= PYSLICE_EXTENT &&
+           rule->drop_mode <= PYSLICE_DROP_IF_ONE &&
+           (!pyslice_rule_is_sized(rule) || (rule->stop >= 0 && rule->step == 1));
+}
+
 static inline pyslice_range pyslice_canonical_range(int64_t start, int64_t count, int64_t step) {
     return (pyslice_range){count == 0 ? 0 : start, count, count < 2 ? 1 : step};
 }
@@ -52,9 +65,9 @@ static inline bool pyslice_place_clamped(const pyslice_rule *rule, int64_t lengt
 
 static inline pyslice_status pyslice_take(const pyslice_rule *rule, int64_t length,
                                           pyslice_range *range, pyslice_bounds *bounds) {
-    const bool sized = rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING;
-    const bool fits = sized ? pyslice_place_sized(rule, length, bounds)
-                            : pyslice_place_clamped(rule, length, bounds);
+    assert(pyslice_rule_is_sound(rule) && length >= 0);
+    const bool fits = pyslice_rule_is_sized(rule) ? pyslice_place_sized(rule, length, bounds)
+                                                  : pyslice_place_clamped(rule, length, bounds);
     if (!fits || length < rule->min_length) {
         return PYSLICE_OUT_OF_BOUNDS;
     }
@@ -66,6 +79,7 @@ static inline pyslice_status pyslice_take(const pyslice_rule *rule, int64_t leng
         count = (int64_t)((uint64_t)(count - 1) / stride) + 1;
     }
     *range = pyslice_canonical_range(bounds->start, count, rule->step);
+    assert(pyslice_range_is_inside(*range, length));
     return rule->drop_mode == PYSLICE_DROP && count != 1 ? PYSLICE_NOT_LENGTH_ONE : PYSLICE_OK;
 }
 

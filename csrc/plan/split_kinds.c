@@ -1,6 +1,7 @@
 /* Cutting one length into the pieces of a split. */
 #include "plan/split_kinds.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "plan/rule.h"
@@ -60,6 +61,7 @@ static int64_t piece_count(const pyslice_split_spec *split, int64_t length) {
 
 pyslice_status pyslice_check_split(const pyslice_split_spec *split, int axis, int64_t length,
                                    int64_t *count, pyslice_error *error) {
+    assert(length >= 0 && !split->unknown_pieces);
     if (length < split->min_length || length > split->max_length) {
         const bool too_short = length < split->min_length;
         const char *bound = too_short ? "at least " : "at most ";
@@ -104,6 +106,7 @@ static int64_t cut_position(const pyslice_split_spec *split, int64_t length, int
 
 pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t length, int64_t index,
                                   int64_t previous_stop) {
+    assert(index >= 0 && index < piece_count(split, length));
     int64_t start = 0;
     int64_t count = 0;
     switch (split->kind) {
@@ -134,5 +137,6 @@ pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t lengt
         break;
     }
     }
+    assert(start >= 0 && count >= 0 && count <= length - start);
     return (pyslice_range){start, count, 1};
 }

@@ -2,8 +2,9 @@
 #ifndef PYSLICE_CHECKED_H
 #define PYSLICE_CHECKED_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "pyslice/base.h"
+
+#include <assert.h>
 
 /* |value|, which for INT64_MIN only an unsigned type can hold. */
 static inline uint64_t pyslice_magnitude(int64_t value) {
@@ -46,9 +47,18 @@ static inline int64_t pyslice_clamp(int64_t value, int64_t low, int64_t high) {
     return pyslice_min(pyslice_max(value, low), high);
 }
 
-/* For a >= 0 and b > 0. */
 static inline int64_t pyslice_ceil_div(int64_t a, int64_t b) {
+    assert(a >= 0 && b > 0);
     return a == 0 ? 0 : ((a - 1) / b) + 1;
+}
+
+/* Whether all the positions of a range lie on an axis of `length`. */
+static inline bool pyslice_range_is_inside(pyslice_range range, int64_t length) {
+    int64_t last = 0;
+    return range.count == 0 ||
+           (range.count > 0 && range.step != 0 && range.start >= 0 && range.start < length &&
+            !pyslice_mul_overflows(range.count - 1, range.step, &last) &&
+            !pyslice_add_overflows(range.start, last, &last) && last >= 0 && last < length);
 }
 
 #endif

@@ -37,5 +37,5 @@ const char *pyslice_status_name(pyslice_status status) {
         [PYSLICE_UNTRANSLATABLE] = "untranslatable",
         [PYSLICE_OUT_OF_MEMORY] = "out_of_memory",
     };
-    return names[status];
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

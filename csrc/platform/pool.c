@@ -15,6 +15,7 @@
 #include "platform/compiler.h"
 #include "platform/machine.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -221,6 +222,7 @@ static bool own_pool(void) {
 }
 
 void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count, int threads) {
+    assert(count >= 0 && threads >= 1);
     threads = threads > PYSLICE_MAX_THREADS ? PYSLICE_MAX_THREADS : threads;
     threads = threads > count ? (int)count : threads;
     if (threads < 2 || !own_pool()) {
@@ -239,6 +241,7 @@ void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count
     for (int i = 0; i <= offered; i++) {
         atomic_store_explicit(&shares[i].taken, 0, memory_order_relaxed);
     }
+    assert(atomic_load(&pool.offered) == 0);
     offer_shares(offered);
     work_from(0);
     wait_for_workers(offered - atomic_exchange(&pool.offered, 0));

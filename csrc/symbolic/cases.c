@@ -1,5 +1,6 @@
 #include "symbolic/cases.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "plan/rule.h"
@@ -48,6 +49,7 @@ const pyslice_history *pyslice_history_of(pyslice_reasoner *reasoner, const pysl
                                           int input) {
     const pyslice_history *history = pyslice_root_history(reasoner, dim->variable, input);
     for (int i = 0; i < dim->stage_count; i++) {
+        assert(pyslice_stage_is_sound(&dim->stages[i]));
         history = pyslice_extend_history(reasoner, history, dim->stages[i]);
     }
     return history;
@@ -55,6 +57,7 @@ const pyslice_history *pyslice_history_of(pyslice_reasoner *reasoner, const pysl
 
 pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape *shape) {
     const int rank = shape->rank == PYSLICE_ANY_RANK ? 0 : shape->rank;
+    assert(rank >= 0 && rank <= PYSLICE_MAX_RANK);
     const pyslice_lengths **domains = PYSLICE_NEW(reasoner, const pyslice_lengths *, rank + 1);
     pyslice_case *state = PYSLICE_NEW(reasoner, pyslice_case, 1);
     *state = (pyslice_case){
@@ -66,6 +69,7 @@ pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape
     domains[rank] = pyslice_lengths_between(reasoner, 1, 1);
     for (int axis = 0; axis < rank; axis++) {
         const pyslice_dim *dim = &shape->dims[axis];
+        assert(dim->variable >= 0 && dim->variable < rank);
         const pyslice_history *history = pyslice_history_of(reasoner, dim, axis);
         const pyslice_lengths **domain = &domains[dim->variable];
         *domain = pyslice_variable_within(reasoner, *domain, dim->min, dim->max);
@@ -104,6 +108,7 @@ pyslice_case *pyslice_copy_case(pyslice_reasoner *reasoner, const pyslice_case *
 
 void pyslice_set_domain(pyslice_reasoner *reasoner, pyslice_case *state, int variable,
                         const pyslice_lengths *domain) {
+    assert(variable >= 0 && variable <= state->variable_count);
     const int count = state->variable_count;
     if (variable < count && state->domains[variable] == domain) {
         return;
@@ -133,6 +138,7 @@ void pyslice_append_stage(pyslice_reasoner *reasoner, pyslice_case *state, int s
 
 bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
                           pyslice_stage stage, pyslice_witness *refused) {
+    assert(slot >= 0 && slot < state->rank);
     if (!pyslice_stage_may_refuse(&stage)) {
         pyslice_append_stage(reasoner, state, slot, stage);
         return true;
@@ -177,6 +183,7 @@ bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state) {
 }
 
 void pyslice_remove_slot(pyslice_case *state, int slot) {
+    assert(slot >= 0 && slot < state->rank);
     state->rank--;
     for (int i = slot; i < state->rank; i++) {
         state->slots[i] = state->slots[i + 1];

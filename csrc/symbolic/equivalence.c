@@ -1,4 +1,5 @@
 /* Deciding whether two chains do the same on every shape that fits. */
+#include <assert.h>
 #include <string.h>
 
 #include "symbolic/regions.h"
@@ -52,6 +53,7 @@ static int64_t axis_differs(const comparison *question, const pyslice_case *a,
 
 /* Two results of one shape are the same if they are empty, or take the same of each input axis. */
 static void compare_results(comparison *question, pyslice_case *a, const pyslice_case *b) {
+    assert(a != NULL && b != NULL);
     if (a->rank != b->rank) {
         offer_smallest(question, a);
         return;

@@ -1,5 +1,7 @@
 #include "symbolic/history.h"
 
+#include <assert.h>
+
 pyslice_history *pyslice_root_history(pyslice_reasoner *reasoner, int variable, int input) {
     pyslice_history *history = PYSLICE_NEW(reasoner, pyslice_history, 1);
     *history = (pyslice_history){.variable = variable,
@@ -25,6 +27,7 @@ pyslice_history *pyslice_extend_history(pyslice_reasoner *reasoner, const pyslic
 
 const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner,
                                            const pyslice_history *history, int depth) {
+    assert(depth >= 0 && depth <= history->depth);
     const pyslice_stage **stages =
         PYSLICE_NEW(reasoner, const pyslice_stage *, history->depth - depth);
     for (; history->depth > depth; history = history->parent) {
@@ -35,6 +38,7 @@ const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner,
 
 pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_history *history,
                                const pyslice_history *base, const pyslice_lengths *domain) {
+    assert(base == NULL || (base->variable == history->variable && base->depth <= history->depth));
     const int followed_from = base != NULL ? base->depth : history->depth;
     const pyslice_history *known = history;
     while (known->parent != NULL && (known->traced_on != domain || known->depth > followed_from)) {
@@ -107,6 +111,7 @@ static pyslice_segments in_every_period(pyslice_reasoner *reasoner, const pyslic
         /* Only rules follow a split, so the wanted ranges are plain intervals. */
         for (int j = 0; j < wanted->count; j++) {
             const pyslice_periodic_range *lengths = &wanted->ranges[j];
+            assert(lengths->period == 1);
             const pyslice_segments parts = pyslice_sieve_segment(
                 reasoner, &segment, size, lengths->first - 1, lengths->last - 1);
             for (int k = 0; k < parts.count; k++) {
@@ -155,6 +160,7 @@ pyslice_range pyslice_history_at(pyslice_reasoner *reasoner, const pyslice_histo
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     const pyslice_segments segments =
         pyslice_trace(reasoner, history, base, pyslice_lengths_between(reasoner, x, x));
+    assert(segments.count <= 1);
     pyslice_range range = {0, 0, 1};
     if (segments.count > 0) {
         const pyslice_segment *only = &segments.items[0];

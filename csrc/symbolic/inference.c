@@ -1,4 +1,5 @@
 /* The shapes of a chain's results. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -96,6 +97,7 @@ static void merge_case(const inference *question, shape_summary *shape, const py
 
 static pyslice_inferred_dim publish(pyslice_reasoner *reasoner, const summary *axis) {
     const pyslice_hull *hull = &axis->hull;
+    assert(hull->extremes.min >= 0 && hull->extremes.min <= hull->extremes.max);
     pyslice_inferred_dim dim = {.min = hull->extremes.min,
                                 .max = hull->extremes.max,
                                 .unbounded = hull->unbounded,

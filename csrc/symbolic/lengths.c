@@ -1,5 +1,6 @@
 #include "symbolic/lengths.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 uint64_t pyslice_capped_lcm(uint64_t a, uint64_t b) {
@@ -48,11 +49,14 @@ bool pyslice_clip_range(pyslice_periodic_range *range, int64_t low, int64_t high
         }
     }
     range->last = last;
+    assert(pyslice_periodic_range_is_sound(range));
     return true;
 }
 
 pyslice_lengths pyslice_sieve_range(pyslice_reasoner *reasoner, const pyslice_periodic_range *range,
                                     const pyslice_periodic_range *pattern) {
+    assert(pyslice_periodic_range_is_sound(range));
+    assert(pattern->width >= 1 && pattern->width <= pattern->period);
     pyslice_lengths sieved = {NULL, 0};
     if (range->period == 1) {
         pyslice_periodic_range only = {range->first, range->last, pattern->period, pattern->phase,
@@ -158,6 +162,7 @@ static bool join(pyslice_periodic_range *left, const pyslice_periodic_range *rig
     }
     joined.first = left->first;
     joined.last = right->last;
+    assert(pyslice_periodic_range_is_sound(&joined));
     *left = joined;
     return true;
 }
@@ -176,6 +181,7 @@ void pyslice_tidy_lengths(pyslice_lengths *lengths) {
     qsort(ranges, (size_t)lengths->count, sizeof *ranges, compare_firsts);
     int kept = 0;
     for (int i = 0; i < lengths->count; i++) {
+        assert(kept == 0 || ranges[kept - 1].first < ranges[i].first); /* they are disjoint */
         ranges[kept++] = ranges[i];
         while (kept > 1 && join(&ranges[kept - 2], &ranges[kept - 1])) {
             kept--;
@@ -202,6 +208,7 @@ int64_t pyslice_greatest_length(const pyslice_lengths *lengths) {
 
 int64_t pyslice_first_missing(pyslice_reasoner *reasoner, const pyslice_lengths *whole,
                               const pyslice_lengths *part) {
+    assert(pyslice_count_lengths(part) <= pyslice_count_lengths(whole));
     if (pyslice_count_lengths(whole) == pyslice_count_lengths(part)) {
         return PYSLICE_NO_LENGTH;
     }

@@ -39,6 +39,14 @@ static inline int64_t pyslice_earlier(int64_t a, int64_t b) {
 /* The first position from `x` on that fits the range's pattern, inside its ends or not. */
 uint64_t pyslice_next_member(const pyslice_periodic_range *range, uint64_t x);
 
+/* Whether it keeps the promises of pyslice/symbolic.h. For assertions. */
+static inline bool pyslice_periodic_range_is_sound(const pyslice_periodic_range *range) {
+    return range->first >= 0 && range->first <= range->last && range->width >= 1 &&
+           range->width <= range->period && range->phase >= 0 && range->phase < range->period &&
+           pyslice_next_member(range, (uint64_t)range->first) == (uint64_t)range->first &&
+           pyslice_next_member(range, (uint64_t)range->last) == (uint64_t)range->last;
+}
+
 /* Keeps the members in [low, high]. False if there are none. */
 bool pyslice_clip_range(pyslice_periodic_range *range, int64_t low, int64_t high);
 

@@ -2,6 +2,8 @@
 #include "symbolic/fit.h"
 #include "symbolic/regions.h"
 
+#include <assert.h>
+
 struct pyslice_form_basis {
     const pyslice_history *bases[PYSLICE_MAX_RANK];
     pyslice_scope scopes[PYSLICE_MAX_RANK];
@@ -125,6 +127,7 @@ static int64_t cost_of_keeping(const normalizer *work, int axis, int slot) {
 }
 
 static void set_rules(normalizer *work, int axis, pyslice_rules rules, pyslice_extremes counts) {
+    assert(rules.count >= 0 && counts.min <= counts.max);
     work->form->axes[axis] = (pyslice_axis_form){
         rules.items, rules.count, work->lengths[axis].min, work->lengths[axis].max,
         counts.min,  counts.max};
@@ -156,6 +159,7 @@ static void lay_out(normalizer *work) {
             costs[here] = has_axis || has_slot ? options[edits[here]] : 0;
         }
     }
+    assert(costs[0] < IMPOSSIBLE);
     for (int axis = 0, slot = 0; axis < form->input_rank || slot < form->rank;) {
         const int edit = edits[(axis * width) + slot];
         if (edit == DROP) {
@@ -223,6 +227,7 @@ static pyslice_scope scope_of(const axis_question *question) {
 }
 
 static const pyslice_history *base_of(const axis_question *question) {
+    assert(question->axis >= 0 && question->axis < question->form->input_rank);
     return question->form->basis->bases[question->axis];
 }
 

@@ -1,5 +1,6 @@
 #include "symbolic/reasoner.h"
 
+#include <assert.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ pyslice_reasoner *pyslice_open_reasoner(void) {
     pyslice_reasoner *reasoner = pyslice_allocate(1, sizeof *reasoner);
     if (reasoner != NULL) {
         reasoner->block = reasoner->spare = NULL;
+        reasoner->escape = NULL;
     }
     return reasoner;
 }
@@ -50,6 +52,7 @@ void pyslice_close_reasoner(pyslice_reasoner *reasoner) {
 
 pyslice_status pyslice_attempt(pyslice_reasoner *reasoner, pyslice_question *question,
                                void *context, pyslice_error *error) {
+    assert(reasoner->escape == NULL); /* questions do not nest */
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     jmp_buf escape;
     reasoner->escape = &escape;
@@ -68,6 +71,7 @@ pyslice_status pyslice_attempt(pyslice_reasoner *reasoner, pyslice_question *que
 }
 
 _Noreturn void pyslice_abandon(pyslice_reasoner *reasoner, const pyslice_error *why) {
+    assert(reasoner->escape != NULL && why->status != PYSLICE_OK);
     reasoner->failure = *why;
     longjmp(*reasoner->escape, 1);
 }
@@ -122,6 +126,7 @@ static void add_block(pyslice_reasoner *reasoner, size_t least) {
 }
 
 void *pyslice_scratch(pyslice_reasoner *reasoner, size_t count, size_t size) {
+    assert(reasoner->escape != NULL);
     if (count > MEMORY_BUDGET || (uint64_t)count * size > MEMORY_BUDGET) {
         give_up(reasoner);
     }
@@ -153,6 +158,7 @@ pyslice_mark pyslice_mark_memory(const pyslice_reasoner *reasoner) {
 void pyslice_rewind_memory(pyslice_reasoner *reasoner, pyslice_mark mark) {
     while (reasoner->block != mark.block) {
         pyslice_arena_block *block = reasoner->block;
+        assert(block != NULL);
         reasoner->block = block->previous;
         if (reasoner->spare == NULL && block->size == BLOCK_SIZE) {
             reasoner->spare = block;
@@ -161,6 +167,7 @@ void pyslice_rewind_memory(pyslice_reasoner *reasoner, pyslice_mark mark) {
         }
     }
     if (mark.block != NULL) {
+        assert(mark.used <= mark.block->used);
         mark.block->used = mark.used;
     }
 }

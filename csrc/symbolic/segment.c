@@ -1,5 +1,7 @@
 #include "symbolic/segment.h"
 
+#include <assert.h>
+
 static const pyslice_floor_line constant = {0, PYSLICE_NEVER, PYSLICE_NEVER, 0};
 
 static uint64_t jumps_up_to(uint64_t jump, uint64_t period, int64_t x) {
@@ -25,6 +27,16 @@ int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
     return (int64_t)start;
 }
 
+#ifndef NDEBUG
+/* Its length starts at the domain's first member, and is nowhere negative. */
+static bool segment_is_sound(const pyslice_segment *segment) {
+    const pyslice_floor_line *line = &segment->length;
+    return pyslice_periodic_range_is_sound(&segment->domain) && line->sign >= -1 &&
+           line->sign <= 1 && line->period >= 1 && line->jump > (uint64_t)segment->domain.first &&
+           line->value >= 0 && pyslice_floor_line_at(line, segment->domain.last) >= 0;
+}
+#endif
+
 /* Where a floor line reaches a value that lies ahead of it. */
 static uint64_t arrival(const pyslice_floor_line *line, int64_t value) {
     return later_jump(line->jump, line->period, pyslice_magnitude(value - line->value) - 1);
@@ -41,6 +53,7 @@ static void settle(pyslice_segment *segment) {
         *line = constant;
         line->value = value;
     }
+    assert(segment_is_sound(segment));
 }
 
 pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *range) {
@@ -49,6 +62,7 @@ pyslice_segment pyslice_whole_segment(const pyslice_periodic_range *range) {
 
 pyslice_floor_line pyslice_divide_floor_line(const pyslice_floor_line *line, uint64_t divisor,
                                              uint64_t bias) {
+    assert(line->value >= 0 && bias < divisor);
     const uint64_t value = (uint64_t)line->value + bias;
     const uint64_t skipped = line->sign > 0 ? divisor - 1 - (value % divisor) : value % divisor;
     return (pyslice_floor_line){(int64_t)(value / divisor),
@@ -93,6 +107,8 @@ bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t hig
         return false;
     }
     settle(segment);
+    assert(pyslice_segment_extremes(segment).min >= low);
+    assert(pyslice_segment_extremes(segment).max <= high);
     return true;
 }
 
@@ -126,6 +142,7 @@ void pyslice_push_segment(pyslice_reasoner *reasoner, pyslice_segments *segments
 
 pyslice_segments pyslice_sieve_segment(pyslice_reasoner *reasoner, const pyslice_segment *segment,
                                        int64_t modulus, int64_t low, int64_t high) {
+    assert(low >= 0 && low <= high && high < modulus);
     pyslice_segments parts = {NULL, 0};
     if (high - low == modulus - 1) {
         pyslice_push_segment(reasoner, &parts, segment);
@@ -314,6 +331,8 @@ static int64_t starts_differ(pyslice_reasoner *reasoner, const pyslice_segment *
 
 int64_t pyslice_segments_differ(pyslice_reasoner *reasoner, const pyslice_segment *a,
                                 const pyslice_segment *b, bool elements) {
+    assert(segment_is_sound(a) && segment_is_sound(b));
+    assert(a->domain.first <= b->domain.first && b->domain.last <= a->domain.last);
     int64_t first = lengths_differ(reasoner, &a->length, b);
     pyslice_segment part = *b;
     if (elements && pyslice_restrict_segment(&part, 1, INT64_MAX)) {

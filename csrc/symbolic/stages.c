@@ -1,19 +1,17 @@
 /* Each kind of stage, applied to segments. */
 #include "symbolic/stages.h"
 
-enum { OPEN_BOUNDS = PYSLICE_OPEN_START | PYSLICE_OPEN_STOP };
+#include <assert.h>
 
-static bool is_sized(const pyslice_rule *rule) {
-    return rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING;
-}
+#include "plan/rule.h"
+
+enum { OPEN_BOUNDS = PYSLICE_OPEN_START | PYSLICE_OPEN_STOP };
 
 bool pyslice_stage_is_sound(const pyslice_stage *stage) {
     const pyslice_rule *rule = &stage->rule;
     switch (stage->kind) {
     case PYSLICE_STAGE_RULE:
-        return rule->step != 0 && rule->bounds_mode <= PYSLICE_EXTENT &&
-               rule->drop_mode <= PYSLICE_DROP_IF_ONE && (rule->flags & ~OPEN_BOUNDS) == 0 &&
-               (!is_sized(rule) || (rule->stop >= 0 && rule->step == 1));
+        return pyslice_rule_is_sound(rule) && (rule->flags & ~OPEN_BOUNDS) == 0;
     case PYSLICE_STAGE_WITHIN:
     case PYSLICE_STAGE_NOT_ONE:
         return true;
@@ -43,8 +41,8 @@ bool pyslice_stage_is_guard(const pyslice_stage *stage) {
 bool pyslice_stage_may_refuse(const pyslice_stage *stage) {
     const pyslice_rule *rule = &stage->rule;
     if (stage->kind == PYSLICE_STAGE_RULE) {
-        return rule->min_length > 0 || rule->drop_mode == PYSLICE_DROP || is_sized(rule) ||
-               rule->bounds_mode == PYSLICE_EXTENT;
+        return rule->min_length > 0 || rule->drop_mode == PYSLICE_DROP ||
+               pyslice_rule_is_sized(rule) || rule->bounds_mode == PYSLICE_EXTENT;
     }
     return stage->kind != PYSLICE_STAGE_BALANCED && stage->kind != PYSLICE_STAGE_CEILING;
 }
@@ -138,6 +136,16 @@ static bool extend(linear_part *left, const linear_part *right) {
     return true;
 }
 
+#ifndef NDEBUG
+static bool is_linear(const linear_part *part) {
+    const uint64_t width = distance(part->low, part->high);
+    const uint64_t starts = distance(part->start[0], part->start[1]);
+    const uint64_t spans = distance(part->span[0], part->span[1]);
+    return (starts == 0 || starts == width) && (spans == 0 || spans == width) &&
+           (part->span[0] == 0) == (part->span[1] == 0);
+}
+#endif
+
 /* The lines are measured with pyslice_apply_rule, so that a rule's meaning is written once. */
 static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
                              linear_part linear[MAX_LINEAR_PARTS]) {
@@ -149,9 +157,12 @@ static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
         linear_part *next = &linear[count];
         next->low = breakpoints[i];
         next->high = i + 1 < breakpoint_count ? breakpoints[i + 1] - 1 : range.max;
-        if (measure(&rule, next->low, &next->start[0], &next->span[0]) &&
-            measure(&rule, next->high, &next->start[1], &next->span[1]) &&
-            (count == 0 || !extend(&linear[count - 1], next))) {
+        if (!measure(&rule, next->low, &next->start[0], &next->span[0]) ||
+            !measure(&rule, next->high, &next->start[1], &next->span[1])) {
+            continue;
+        }
+        assert(is_linear(next)); /* no breakpoint is missing */
+        if (count == 0 || !extend(&linear[count - 1], next)) {
             count++;
         }
     }

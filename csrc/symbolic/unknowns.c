@@ -1,5 +1,9 @@
 #include "symbolic/unknowns.h"
 
+#include <assert.h>
+
+#include "plan/rule.h"
+
 static const pyslice_hull no_hull = {.extremes = {INT64_MAX, -1}};
 
 static bool is_possible(pyslice_hull hull) { return hull.extremes.min <= hull.extremes.max; }
@@ -68,7 +72,7 @@ static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS
     static const int64_t steps[] = {1, INT64_MAX, -1, -INT64_MAX};
     const unsigned flags = rule.flags;
     rule.drop_mode = PYSLICE_KEEP;
-    if (rule.bounds_mode == PYSLICE_SIZED || rule.bounds_mode == PYSLICE_SLIDING) {
+    if (pyslice_rule_is_sized(&rule)) {
         return sized_stand_ins(rule, stand_ins);
     }
     if (rule.bounds_mode == PYSLICE_EXTENT && (flags & PYSLICE_UNKNOWN_STOP)) {
@@ -234,6 +238,7 @@ bool pyslice_apply_uncertain(pyslice_reasoner *reasoner, const pyslice_spec *spe
         return false;
     }
     state->rank = rank + spec->rank_change;
+    assert(state->rank >= 0 && state->rank <= PYSLICE_MAX_SLOTS);
     for (int place = 0; place < state->rank; place++) {
         state->slots[place] = axis_among(reasoner, state, axes, rank, spec->rank_change, place);
     }

@@ -1,5 +1,6 @@
 #include "translate/paths.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 
 static void add_primitive(pyslice_path *path, pyslice_rule primitive) {
     if (!pyslice_is_whole(&primitive)) {
+        assert(path->primitive_count < PYSLICE_MAX_PRIMITIVES);
         path->primitives[path->primitive_count++] = primitive;
     }
 }
@@ -142,6 +144,21 @@ static int lay_as_given(const pyslice_form *form, loose_run run, pyslice_path *p
     return count;
 }
 
+#ifndef NDEBUG
+/* Each input axis starts one path, in order, and each result axis ends one. */
+static bool paths_cover(const pyslice_form *form, const pyslice_path *paths, int count) {
+    int inputs = 0;
+    int results = 0;
+    for (int i = 0; i < count; i++) {
+        if (paths[i].axis != PYSLICE_NO_SOURCE && paths[i].axis != inputs++) {
+            return false;
+        }
+        results += !paths[i].is_removed;
+    }
+    return inputs == form->input_rank && results == form->rank;
+}
+#endif
+
 pyslice_status pyslice_lay_paths(const pyslice_form *form, pyslice_path *paths, int *count,
                                  pyslice_error *error) {
     for (int axis = 0; axis < form->input_rank; axis++) {
@@ -170,6 +187,7 @@ pyslice_status pyslice_lay_paths(const pyslice_form *form, pyslice_path *paths, 
     for (int i = laid - 1; i >= 0 && paths[i].primitive_count == 0; i--) {
         paths[i].is_trailing = true;
     }
+    assert(laid <= PYSLICE_MAX_ENTRIES && paths_cover(form, paths, laid));
     *count = laid;
     return PYSLICE_OK;
 }

@@ -3,6 +3,8 @@
 #include "platform/checked.h"
 #include "translate/paths.h"
 
+#include <assert.h>
+
 enum {
     MAX_NODES = 8192,
     /* Fewer ops beat everything; then earlier target ops; then fewer entries, and forward ones. */
@@ -222,6 +224,7 @@ static const pyslice_transition *last_transition(const search *s, const node *at
 static pyslice_status emit_op(search *s, int target_op,
                               const pyslice_transition *const *transitions,
                               pyslice_route_sink *sink, void *context) {
+    assert(target_op >= 0 && target_op < s->target_op_count);
     s->route_op.target_op = target_op;
     s->route_op.count = 0;
     for (int i = 0; i < s->path_count; i++) {
@@ -259,6 +262,7 @@ static pyslice_status emit_route(search *s, const node *at, const int *ends,
             starts[path] = ends[path];
             do {
                 transitions[path] = last_transition(s, at, path, starts[path]);
+                assert(transitions[path] != NULL);
                 starts[path] = transitions[path]->from;
             } while (is_single(s, transitions[path]->target_op));
         }
@@ -298,6 +302,7 @@ pyslice_status pyslice_find_route(pyslice_chain chain, const pyslice_shape *shap
                                   const pyslice_target_op *target_ops, int target_op_count,
                                   pyslice_route_sink *sink, void *context,
                                   pyslice_obstacle *obstacle, pyslice_error *error) {
+    assert(target_op_count >= 0 && target_op_count <= PYSLICE_MAX_TARGET_OPS);
     *obstacle = PYSLICE_OBSTACLE_OTHER;
     search *s = pyslice_allocate(1, sizeof *s);
     pyslice_reasoner *reasoner = s == NULL ? NULL : pyslice_open_reasoner();

@@ -2,6 +2,8 @@
 #include "plan/rule.h"
 #include "translate/translate.h"
 
+#include <assert.h>
+
 static pyslice_status measure_axis(pyslice_chain chain, const pyslice_shape *shape,
                                    pyslice_split_survey *survey, pyslice_error *error) {
     struct {
@@ -71,6 +73,7 @@ static void list_pieces(pyslice_split_survey *survey) {
 
 pyslice_status pyslice_survey_split(pyslice_chain chain, const pyslice_shape *shape,
                                     pyslice_split_survey *survey, pyslice_error *error) {
+    assert(pyslice_find_split(chain) >= 0);
     *survey = (pyslice_split_survey){.covered = -1};
     PYSLICE_TRY(measure_axis(chain, shape, survey, error));
     survey->count = count_pieces(survey);

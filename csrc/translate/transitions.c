@@ -3,6 +3,8 @@
 #include "plan/rule.h"
 #include "translate/paths.h"
 
+#include <assert.h>
+
 enum {
     LONGEST_TRANSITION = 6,          /* in primitives, unless it covers all that are left */
     LONGEST_INVENTED_STEP = 1 << 30, /* kernels overflow on steps near their type's limit */
@@ -38,6 +40,7 @@ static void offer(choices *list, bool open, int64_t value) {
             return;
         }
     }
+    assert(list->count < MAX_CHOICES);
     list->open[list->count] = open;
     list->values[list->count++] = value;
 }
@@ -295,6 +298,8 @@ static pyslice_status end_at(state_pair *pair, const pyslice_path *path, int fro
 }
 
 static void add_transition(pyslice_path *path, int from, int to, int target_op, pyslice_rule rule) {
+    assert(pyslice_rule_is_sound(&rule));
+    assert(to / 2 >= from / 2 || from == pyslice_not_added_state(path));
     path->transitions[path->transition_count++] = (pyslice_transition){from, to, target_op, rule};
 }
 
@@ -333,10 +338,9 @@ pyslice_status pyslice_list_transitions(pyslice_reasoner *reasoner, const pyslic
     const int not_added = pyslice_not_added_state(path);
     /* An axis that nothing is done to has no reason to be reversed. */
     const int states = path->primitive_count == 0 ? 1 : not_added;
-    const size_t targets = (size_t)pyslice_min(states, (2 * LONGEST_TRANSITION) + 4) + 1;
-    path->transitions =
-        pyslice_allocate((((size_t)states * targets) + 3) * ((size_t)target_op_count + 1),
-                         sizeof *path->transitions);
+    const size_t ends = (size_t)pyslice_min(states, (2 * LONGEST_TRANSITION) + 4) + 1;
+    const size_t room = (((size_t)states * ends) + 3) * ((size_t)target_op_count + 1);
+    path->transitions = pyslice_allocate(room, sizeof *path->transitions);
     if (path->transitions == NULL) {
         return PYSLICE_FAIL(error, PYSLICE_OUT_OF_MEMORY, "no memory for a translation");
     }
@@ -359,5 +363,6 @@ pyslice_status pyslice_list_transitions(pyslice_reasoner *reasoner, const pyslic
             add_transition(path, not_added, 0, i, pyslice_whole_axis.rule);
         }
     }
+    assert((size_t)path->transition_count <= room);
     return PYSLICE_OK;
 }
