@@ -117,7 +117,7 @@ static void draw_mask(pyslice_arg *arg) {
 
 static void draw_text(int entries, pyslice_arg *arg) {
     static const char *const words[] = {":", "::-1", "None", "...", "?", "?:", "::?", ""};
-    char text[PYSLICE_INDEX_TEXT_SIZE];
+    char text[PYSLICE_INDEX_TEXT_SIZE(PYSLICE_MAX_ENTRIES)];
     size_t size = 0;
     for (int i = 0; i < entries; i++) {
         const int kind = draw_below(16);
