@@ -169,11 +169,11 @@ static bool apply_split(const pyslice_op *op, pyslice_purpose purpose, int64_t *
         start = end;
     }
     gather(ranges, current);
-    int64_t *length = &current->shape[pieces.axis];
-    *length = ranges[pieces.axis].count;
+    int64_t *count = &current->shape[pieces.axis];
+    *count = ranges[pieces.axis].count;
     if (pieces.split.drop_axis) {
-        REQUIRE(*length == 1);
-        memmove(length, length + 1, (size_t)(--current->rank - pieces.axis) * sizeof *length);
+        REQUIRE(*count == 1);
+        memmove(count, count + 1, (size_t)(--current->rank - pieces.axis) * sizeof *count);
     }
     return true;
 }
