@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["DynamicSlice", "ExpandDims", "Rev", "Slice", "Split", "Squeeze"]
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -22,7 +22,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class DynamicSlice(SliceOp[Known_co]):
+class DynamicSlice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, start_indices: Ints, slice_sizes: Ints) -> DynamicSlice[Certain]: ...
@@ -32,7 +32,7 @@ class DynamicSlice(SliceOp[Known_co]):
     ) -> DynamicSlice[Uncertain]: ...
 
 @final
-class Rev(SliceOp[Known_co]):
+class Rev(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dimensions: Ints) -> Rev[Certain]: ...
@@ -40,7 +40,7 @@ class Rev(SliceOp[Known_co]):
     def __new__(cls, dimensions: Ints[Unknown]) -> Rev[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dimensions: Ints) -> Squeeze[Squeezing]: ...
@@ -48,7 +48,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, dimensions: Ints[Unknown]) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp[Known_co]):
+class ExpandDims(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dimensions: Ints) -> ExpandDims[Certain]: ...
@@ -56,7 +56,7 @@ class ExpandDims(SliceOp[Known_co]):
     def __new__(cls, dimensions: Ints[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, sizes: Ints, axis: Int = 0) -> Split[Certain]: ...

@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Ints
 
 __all__ = ["Reverse", "Slice", "Squeeze", "Step", "Unsqueeze"]
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints, starts: Ints, ends: Ints) -> Slice[Certain]: ...
@@ -17,7 +17,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class Step(SliceOp[Known_co]):
+class Step(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints, steps: Ints) -> Step[Certain]: ...
@@ -25,7 +25,7 @@ class Step(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown], steps: Ints[Unknown]) -> Step[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints = ()) -> Squeeze[Squeezing]: ...
@@ -33,7 +33,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...
@@ -41,7 +41,7 @@ class Unsqueeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Reverse(SliceOp[Known_co]):
+class Reverse(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints) -> Reverse[Certain]: ...

@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import LooseInts
 
 __all__ = ["ExpandDims", "Reverse", "Slice", "Split", "SplitV", "Squeeze", "StridedSlice"]
 
 @final
-class StridedSlice(SliceOp[Known_co]):
+class StridedSlice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -27,7 +27,7 @@ class StridedSlice(SliceOp[Known_co]):
     ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, begin: LooseInts, size: LooseInts) -> Slice[Certain]: ...
@@ -35,7 +35,7 @@ class Slice(SliceOp[Known_co]):
     def __new__(cls, begin: LooseInts[Unknown], size: LooseInts[Unknown]) -> Slice[Uncertain]: ...
 
 @final
-class SplitV(SplitOp[Known_co]):
+class SplitV(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, sizes: LooseInts, axis: LooseInts = 0) -> SplitV[Certain]: ...
@@ -45,7 +45,7 @@ class SplitV(SplitOp[Known_co]):
     ) -> SplitV[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, num_split: LooseInts, axis: LooseInts = 0) -> Split[Certain]: ...
@@ -55,7 +55,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: LooseInts = ()) -> Squeeze[Squeezing]: ...
@@ -63,7 +63,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axis: LooseInts[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp[Known_co]):
+class ExpandDims(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: LooseInts) -> ExpandDims[Certain]: ...
@@ -71,7 +71,7 @@ class ExpandDims(SliceOp[Known_co]):
     def __new__(cls, axis: LooseInts[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Reverse(SliceOp[Known_co]):
+class Reverse(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: LooseInts) -> Reverse[Certain]: ...

@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import BasicIndex, Int, Ints
 
 __all__ = ["ArraySplit", "ExpandDims", "Flip", "Index", "Split", "Squeeze"]
 
 @final
-class Index(SliceOp[Known_co]):
+class Index(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, index: BasicIndex) -> Index[Certain]: ...
@@ -15,7 +15,7 @@ class Index(SliceOp[Known_co]):
     def __new__(cls, index: BasicIndex[Unknown] | str) -> Index[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
@@ -25,7 +25,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class ArraySplit(SplitOp[Known_co]):
+class ArraySplit(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> ArraySplit[Certain]: ...
@@ -35,7 +35,7 @@ class ArraySplit(SplitOp[Known_co]):
     ) -> ArraySplit[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -43,7 +43,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axis: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp[Known_co]):
+class ExpandDims(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints) -> ExpandDims[Certain]: ...
@@ -51,7 +51,7 @@ class ExpandDims(SliceOp[Known_co]):
     def __new__(cls, axis: Int | Ints[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class Flip(SliceOp[Known_co]):
+class Flip(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints | None = None) -> Flip[Certain]: ...

@@ -3,7 +3,7 @@ from typing import ClassVar, final, overload
 
 from pyslice._graphs.onnx_read import from_node
 from pyslice._graphs.onnx_write import to_model, to_nodes
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
 __all__ = [
@@ -18,7 +18,7 @@ __all__ = [
 ]
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -34,7 +34,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -56,7 +56,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class SplitToSequence(SplitOp[Known_co]):
+class SplitToSequence(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -68,7 +68,7 @@ class SplitToSequence(SplitOp[Known_co]):
     ) -> SplitToSequence[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -76,7 +76,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...

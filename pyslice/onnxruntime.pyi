@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"]
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -23,7 +23,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -45,7 +45,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class SplitToSequence(SplitOp[Known_co]):
+class SplitToSequence(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -57,7 +57,7 @@ class SplitToSequence(SplitOp[Known_co]):
     ) -> SplitToSequence[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -65,7 +65,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...

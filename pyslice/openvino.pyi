@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints, Mask
 
 __all__ = ["Reverse", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze", "VariadicSplit"]
 
 @final
-class StridedSlice(SliceOp[Known_co]):
+class StridedSlice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -37,7 +37,7 @@ class StridedSlice(SliceOp[Known_co]):
     ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -53,7 +53,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class VariadicSplit(SplitOp[Known_co]):
+class VariadicSplit(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int, split_lengths: Ints) -> VariadicSplit[Certain]: ...
@@ -63,7 +63,7 @@ class VariadicSplit(SplitOp[Known_co]):
     ) -> VariadicSplit[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int, num_splits: Int) -> Split[Certain]: ...
@@ -71,7 +71,7 @@ class Split(SplitOp[Known_co]):
     def __new__(cls, axis: Int[Unknown], num_splits: Int[Unknown]) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -79,7 +79,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axes: Ints) -> Unsqueeze[Certain]: ...
@@ -87,7 +87,7 @@ class Unsqueeze(SliceOp[Known_co]):
     def __new__(cls, axes: Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Reverse(SliceOp[Known_co]):
+class Reverse(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Ints) -> Reverse[Certain]: ...

@@ -1,13 +1,13 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
 __all__ = ["Flip", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze"]
 
 @final
-class StridedSlice(SliceOp[Known_co]):
+class StridedSlice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -33,7 +33,7 @@ class StridedSlice(SliceOp[Known_co]):
     ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -57,7 +57,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, num_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
@@ -67,7 +67,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -75,7 +75,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axis: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints) -> Unsqueeze[Certain]: ...
@@ -83,7 +83,7 @@ class Unsqueeze(SliceOp[Known_co]):
     def __new__(cls, axis: Int | Ints[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Flip(SliceOp[Known_co]):
+class Flip(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int | Ints) -> Flip[Certain]: ...

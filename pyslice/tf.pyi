@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._graphs.tf_read import from_node
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints, Mask
 
 __all__ = [
@@ -18,7 +18,7 @@ __all__ = [
 ]
 
 @final
-class StridedSlice(SliceOp[Known_co]):
+class StridedSlice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -48,7 +48,7 @@ class StridedSlice(SliceOp[Known_co]):
     ) -> StridedSlice[Uncertain]: ...
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, begin: Ints, size: Ints) -> Slice[Certain]: ...
@@ -56,7 +56,7 @@ class Slice(SliceOp[Known_co]):
     def __new__(cls, begin: Ints[Unknown], size: Ints[Unknown]) -> Slice[Uncertain]: ...
 
 @final
-class SplitV(SplitOp[Known_co]):
+class SplitV(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, size_splits: Ints, axis: Int = 0) -> SplitV[Certain]: ...
@@ -64,7 +64,7 @@ class SplitV(SplitOp[Known_co]):
     def __new__(cls, size_splits: Ints[Unknown], axis: Int[Unknown] = 0) -> SplitV[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, num_split: Int, axis: Int = 0) -> Split[Certain]: ...
@@ -72,7 +72,7 @@ class Split(SplitOp[Known_co]):
     def __new__(cls, num_split: Int[Unknown], axis: Int[Unknown] = 0) -> Split[Uncertain]: ...
 
 @final
-class Unpack(SplitOp[Known_co]):
+class Unpack(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, num: Int | None = None, axis: Int = 0) -> Unpack[Certain]: ...
@@ -82,7 +82,7 @@ class Unpack(SplitOp[Known_co]):
     ) -> Unpack[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Ints = ()) -> Squeeze[Squeezing]: ...
@@ -90,7 +90,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, axis: Ints[Unknown] = ()) -> Squeeze[Uncertain]: ...
 
 @final
-class ExpandDims(SliceOp[Known_co]):
+class ExpandDims(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Int) -> ExpandDims[Certain]: ...
@@ -98,7 +98,7 @@ class ExpandDims(SliceOp[Known_co]):
     def __new__(cls, axis: Int[Unknown]) -> ExpandDims[Uncertain]: ...
 
 @final
-class ReverseV2(SliceOp[Known_co]):
+class ReverseV2(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, axis: Ints) -> ReverseV2[Certain]: ...

@@ -1,7 +1,7 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._pyslice import Certain, Known_co, SliceOp, SplitOp, Squeezing, Uncertain, Unknown
+from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
 __all__ = [
@@ -18,7 +18,7 @@ __all__ = [
 ]
 
 @final
-class Slice(SliceOp[Known_co]):
+class Slice(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(
@@ -34,7 +34,7 @@ class Slice(SliceOp[Known_co]):
     ) -> Slice[Uncertain]: ...
 
 @final
-class Narrow(SliceOp[Known_co]):
+class Narrow(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dim: Int, start: Int, length: Int) -> Narrow[Certain]: ...
@@ -44,7 +44,7 @@ class Narrow(SliceOp[Known_co]):
     ) -> Narrow[Uncertain]: ...
 
 @final
-class Select(SliceOp[Known_co]):
+class Select(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dim: Int, index: Int) -> Select[Certain]: ...
@@ -52,7 +52,7 @@ class Select(SliceOp[Known_co]):
     def __new__(cls, dim: Int[Unknown], index: Int[Unknown]) -> Select[Uncertain]: ...
 
 @final
-class Flip(SliceOp[Known_co]):
+class Flip(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dims: Ints) -> Flip[Certain]: ...
@@ -60,7 +60,7 @@ class Flip(SliceOp[Known_co]):
     def __new__(cls, dims: Ints[Unknown]) -> Flip[Uncertain]: ...
 
 @final
-class Squeeze(SliceOp[Known_co]):
+class Squeeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dim: Int | Ints | None = None) -> Squeeze[Squeezing]: ...
@@ -68,7 +68,7 @@ class Squeeze(SliceOp[Known_co]):
     def __new__(cls, dim: Int | Ints[Unknown] | None = None) -> Squeeze[Uncertain]: ...
 
 @final
-class Unsqueeze(SliceOp[Known_co]):
+class Unsqueeze(SliceOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dim: Int) -> Unsqueeze[Certain]: ...
@@ -76,7 +76,7 @@ class Unsqueeze(SliceOp[Known_co]):
     def __new__(cls, dim: Int[Unknown]) -> Unsqueeze[Uncertain]: ...
 
 @final
-class Split(SplitOp[Known_co]):
+class Split(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, split_size_or_sections: Int | Ints, dim: Int = 0) -> Split[Certain]: ...
@@ -86,7 +86,7 @@ class Split(SplitOp[Known_co]):
     ) -> Split[Uncertain]: ...
 
 @final
-class Chunk(SplitOp[Known_co]):
+class Chunk(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, chunks: Int, dim: Int = 0) -> Chunk[Certain]: ...
@@ -94,7 +94,7 @@ class Chunk(SplitOp[Known_co]):
     def __new__(cls, chunks: Int[Unknown], dim: Int[Unknown] = 0) -> Chunk[Uncertain]: ...
 
 @final
-class TensorSplit(SplitOp[Known_co]):
+class TensorSplit(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, indices_or_sections: Int | Ints, dim: Int = 0) -> TensorSplit[Certain]: ...
@@ -104,7 +104,7 @@ class TensorSplit(SplitOp[Known_co]):
     ) -> TensorSplit[Uncertain]: ...
 
 @final
-class Unbind(SplitOp[Known_co]):
+class Unbind(SplitOp[_Known_co]):
     dialect: ClassVar[str]
     @overload
     def __new__(cls, dim: Int = 0) -> Unbind[Certain]: ...

@@ -52,20 +52,19 @@ _SLICE = _of_one_array("{}", "Out")
 _SPLIT = _of_one_array("list[{}]", "Outs")
 _EITHER = _of_one_array("{0} | list[{0}]", "OutOrOuts")
 
-# One Dask array among the pieces makes the gradient lazy, and no type can look for one.
+# A list of nothing but None would pass for one of Dask arrays, so the others come first.
 _SPLIT_GRAD = [
     _Overload("Sequence[object]", "Out", out="Out"),
     _Overload("Sequence[NDArray[Scalar] | None]", "NDArray[Scalar]", "None"),
     _Overload("Sequence[NotDask]", "NDArray[Scalar]", _SCALAR_DTYPE),
     _Overload("Sequence[NotDask]", "NDArray[Any]"),
     _Overload("Sequence[Dask | None]", "Dask"),
-    _Overload("Sequence[object]", "Any"),
+    _Overload("Sequence[object]", "NDArray[Any]"),
 ]
 _EITHER_GRAD = [
     _SLICE[0],
     *_SPLIT_GRAD[1:4],
     _Overload("Sequence[Dask | None]", "Dask | NDArray[Any]"),
-    _SPLIT_GRAD[-1],
     *_SLICE[1:],
 ]
 

@@ -24,7 +24,7 @@ _TYPES = {
 }
 _IMPORTS = {
     "typing": "ClassVar final overload",
-    "pyslice._pyslice": "Certain Known_co SliceOp SplitOp Squeezing Uncertain Unknown",
+    "pyslice._pyslice": "Certain SliceOp SplitOp Squeezing Uncertain Unknown _Known_co",
     "pyslice._stubs.arguments": "BasicIndex Int Ints LooseInts Mask",
 }
 
@@ -74,7 +74,7 @@ def _class(op: type[Any]) -> str:
         signatures.append((unknown, f"{op.name}[Uncertain]"))
     base = "SplitOp" if op._kind == OpKind.SPLIT else "SliceOp"
     return (
-        f"@final\nclass {op.name}({base}[Known_co]):\n"
+        f"@final\nclass {op.name}({base}[_Known_co]):\n"
         f"    dialect: ClassVar[str]\n{overloads('__new__', signatures, 1)}\n"
     )
 

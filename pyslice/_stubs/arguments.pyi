@@ -7,8 +7,6 @@ from typing import Literal, Never, Protocol, SupportsFloat, SupportsIndex, TypeA
 import numpy as np
 from typing_extensions import Buffer, TypeVar
 
-from pyslice._shapes.dims import Dim
-
 class _HasArray(Protocol):
     def __array__(self) -> object: ...
 
@@ -36,7 +34,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 Order: TypeAlias = Literal["C", "F", "A"]
 Shape: TypeAlias = Sequence[SupportsIndex] | Tensor
-Dims: TypeAlias = Sequence[SupportsIndex | str | Dim | None] | Tensor
+Dims: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a list of objects
 
 # An op's arguments. `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
 _Also = TypeVar("_Also", default=Never)

@@ -419,7 +419,7 @@ def split_v_grad(
     out: None = None,
     accumulate: bool = False,
     dtype: DTypeLike | None = None,
-) -> Any: ...
+) -> NDArray[Any]: ...
 
 class OpCalls:
     @overload
@@ -522,16 +522,6 @@ class OpCalls:
         accumulate: bool = False,
         dtype: DTypeLike | None = None,
     ) -> Dask | NDArray[Any]: ...
-    @overload
-    def grad(
-        self,
-        dy: Sequence[object],
-        shape: Shape,
-        *,
-        out: None = None,
-        accumulate: bool = False,
-        dtype: DTypeLike | None = None,
-    ) -> Any: ...
     @overload
     def grad(
         self,
@@ -785,7 +775,7 @@ class SplitCalls:
         out: None = None,
         accumulate: bool = False,
         dtype: DTypeLike | None = None,
-    ) -> Any: ...
+    ) -> NDArray[Any]: ...
 
 class PlanCalls:
     @overload

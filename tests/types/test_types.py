@@ -1,8 +1,10 @@
 """The types that a user gets from mypy --strict, and whether they are true."""
 
 import doctest
+import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 import types
@@ -26,7 +28,7 @@ def is_of_type(value, annotation):
     if origin in (typing.Union, types.UnionType):
         return any(is_of_type(value, arg) for arg in args)
     if origin is None:
-        return annotation is typing.Any or isinstance(value, annotation or types.NoneType)
+        return isinstance(value, annotation or types.NoneType)
     if origin in (list, tuple):
         items = args[:1] * len(value or ()) if origin is list or ... in args else args
         return (
@@ -82,10 +84,11 @@ def mypy(tmp_path_factory):
     needs.module("mypy")
     cache = tmp_path_factory.mktemp("mypy")
 
-    def check(*arguments):
+    def check(*arguments, cwd=needs.ROOT, **environment):
         options = [f"--config-file={PROGRAMS / 'mypy.ini'}", f"--cache-dir={cache}"]
         command = [sys.executable, "-m", "mypy", *options, *map(str, arguments)]
-        done = subprocess.run(command, cwd=needs.ROOT, capture_output=True, text=True)
+        env = os.environ | environment
+        done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 
     return check
@@ -96,6 +99,22 @@ def test_mypy_infers_the_asserted_types_and_finds_the_mistakes(mypy):
     for module in ("dask", "torch"):
         needs.module(module)
     mypy(*sorted(PROGRAMS.glob("*.py")), needs.ROOT / "examples" / "quickstart.py")
+
+
+@pytest.mark.external
+def test_an_installed_wheel_has_the_types(mypy, tmp_path):
+    needs.module("setuptools")
+    source, site, user = tmp_path / "source", tmp_path / "site", tmp_path / "user"
+    shutil.copytree(needs.ROOT / "pyslice", source / "pyslice")
+    shutil.copytree(needs.ROOT / "csrc", source / "csrc")
+    for name in ("pyproject.toml", "setup.py", "README.md"):
+        shutil.copy(needs.ROOT / name, source)
+    build = [sys.executable, "-c", "import setuptools.build_meta as m; m.build_wheel('..')"]
+    subprocess.run(build, cwd=source, env=os.environ | {"CFLAGS": "-O0"}, check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    shutil.unpack_archive(wheel, site, "zip")
+    shutil.copytree(PROGRAMS, user)
+    mypy("results.py", "mistakes.py", cwd=user, PYTHONPATH=str(site))
 
 
 @pytest.mark.external

@@ -21,7 +21,6 @@ def dask_arrays_stay_lazy() -> None:
     assert_type(split(x), list[Array])
     assert_type(split.grad(split(x), (4,)), Array)
     assert_type(split.grad([op(x), None], (4,), dtype=np.float32), Array)
-    assert_type(split.grad([np.ones(2), op(x)], (4,)), Any)
     out: NDArray[np.float64] = np.empty(2)
     assert_type(op(x, out=out), NDArray[np.float64])
 

@@ -45,6 +45,7 @@ def their_gradients() -> None:
     assert_type(ps.split_v_grad([dy, None], (4,), [2, 2], dtype=np.int16), Shorts)
     assert_type(ps.split_v_grad([dy, None], (4,), [2, 2], dtype="i2"), Untyped)
     assert_type(ps.split_v_grad([dy, [1, 2]], (4,), [2, 2]), Untyped)
+    assert_type(ps.split_v_grad([None, None], (4,), [2, 2], dtype=np.int16), Shorts)
     assert_type(ps.split_v_grad((dy, dy), (4,), [2, 2], out=wide), NDArray[np.float64])
 
 
@@ -53,6 +54,9 @@ def other_inputs(like: ArrayLike = (1, 2, 3, 4), out: Floats | None = None) -> N
     assert_type(op(like), Untyped)
     assert_type(op(like, dtype=np.int16), Shorts)
     assert_type(op(np.asarray(like)), Untyped)
+    untyped: list[Untyped] = split(like)
+    assert_type(ps.index[:](untyped[0]), Untyped)
+    assert_type(split.grad(untyped, (4,)), Untyped)
     assert_type(op(x, out=out), Floats)
     assert_type(op(b"RGBA", out=bytearray(2)), bytearray)
 
@@ -78,10 +82,13 @@ def shapes() -> None:
     assert_type(op.shape((4,)), Lengths)
     assert_type(op.shape([4]), Lengths)
     assert_type(op.shape(x.shape), Lengths)
+    assert_type(ps.index[1:].shape((x.shape[0], 3)), Lengths)
     assert_type(op.shape(plan.input_shape), Lengths)
     assert_type(split.shape(x.shape), list[Lengths])
     assert_type(split.shape((4, 5)), list[Lengths])
     assert_type(ps.index[1:].shape(("seq", None, ps.Dim(1, 8), 3)), Dims)
+    listed = ["seq", 3]
+    assert_type(ps.index[1:].shape(listed), Dims)
     assert_type(ps.tf.Split(2).shape(("seq",)), list[Dims])
     assert_type(ps.index[1:].shape(None), Dims | None)
     assert_type(ps.index[1:].shape((-1, 3)), Dims | None)
