@@ -1,5 +1,5 @@
 # Written by `python -m tools`.
-"""Slices and splits as JAX means them: slices and splits."""
+"""Slices and splits as JAX means them."""
 
 from pyslice import _namespace
 

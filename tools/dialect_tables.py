@@ -23,7 +23,8 @@ def _summary(op: type[Any]) -> str:
 def _ops_table(dialect: str) -> str:
     ops = constructors[dialect].items()
     return table(
-        ["Op", "Meaning"], [[f"`{name}{inspect.signature(op)}`", _summary(op)] for name, op in ops]
+        [f"Op in `ps.{dialect}`", "Meaning"],
+        [[f"`{name}{inspect.signature(op)}`", _summary(op)] for name, op in ops],
     )
 
 

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,18 +37,17 @@ def _graph_functions(root: Path, dialect: str) -> dict[str, str]:
     }
 
 
-def _title(root: Path, dialect: str) -> str:
-    """The framework's name, with which the docstring of the dialect's own module starts."""
+def _summary(root: Path, dialect: str) -> str:
+    """The first line of the docstring of the dialect's own module."""
     path = root / "pyslice" / "_dialects" / f"{dialect}.py"
     docstring = path.exists() and ast.get_docstring(ast.parse(path.read_bytes()))
-    title = re.split(r"[.:,;](?:\s|$)|\n", docstring or dialect)[0]
-    return textwrap.shorten(title, 70, placeholder="")
+    return (docstring or f"Slices and splits as {dialect} means them.").splitlines()[0]
 
 
 def _module(root: Path, dialect: str) -> str:
     lazy = [f'{name}="{module}"' for name, module in _graph_functions(root, dialect).items()]
     fill = bracketed("_namespace.fill(", ["globals()", f'"{dialect}"', *lazy], ")")
-    summary = f'"""{_title(root, dialect)}: slices and splits."""'
+    summary = f'"""{_summary(root, dialect)}"""'
     return f"{NOTICE}\n{summary}\n\nfrom pyslice import _namespace\n\n{fill}\n"
 
 

@@ -60,7 +60,7 @@ def test_a_dialect_of_one_op_comes_and_goes(checkout, capsys, monkeypatch):
     for name, text in {
         "pyslice/solo.pyi": "class Narrow(SliceOp[",
         "pyslice/__init__.py": "from pyslice import solo as solo\n",
-        "docs/dialects.md": "## solo\n\n<!-- generated: solo -->\n| Op |",
+        "docs/dialects.md": "## solo\n\n<!-- generated: solo -->\n| Op in `ps.solo` |",
     }.items():
         assert text in (checkout / name).read_text("utf-8")
     assert findings(checkout, capsys) == {
