@@ -8,6 +8,7 @@ import pytest
 
 import pyslice as ps
 from tests.stored import record
+from tests.support.effort import mostly_sweep
 
 
 def read(name):
@@ -62,7 +63,7 @@ def test_pickled_cases_keep_their_ids():
     assert {name: [case.id for case in cases] for name, cases in unpickle("cases").items()} == IDS
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", mostly_sweep(IDS))
 def test_a_seed_draws_the_same_cases(name):
     drawn = ps.testing.cases(record.constructors()[name], **record.DRAWN)
     assert [case.id for case in drawn] == IDS[name]
