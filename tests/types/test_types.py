@@ -55,10 +55,10 @@ def test_the_values_have_the_asserted_types(name, modules, monkeypatch):
         seen.append(annotation)
 
     monkeypatch.setattr(typing, "assert_type", assert_type)
-    for each in runpy.run_path(str(path), run_name=name).values():
-        if isinstance(each, types.FunctionType) and each.__module__ == name:
-            each()
-    assert len(seen) == path.read_text().count("assert_type(")
+    names, text = runpy.run_path(str(path)), path.read_text()
+    for function in re.findall(r"^def (\w+)", text, re.M):
+        names[function]()
+    assert len(seen) == text.count("assert_type(")
 
 
 @pytest.mark.parametrize("dialect", constructors)
