@@ -72,6 +72,10 @@ typedef struct dense_array {
 static pyslice_status describe_dense(const char *name, const void *data, size_t itemsize, int rank,
                                      const int64_t *shape, dense_array *dense,
                                      pyslice_error *error) {
+    if (rank < 0 || rank > PYSLICE_MAX_RANK) {
+        return PYSLICE_FAIL(error, PYSLICE_INVALID_ARGUMENT, "the plan gives %s rank %d", name,
+                            rank);
+    }
     bool overflows = itemsize > INT64_MAX;
     int64_t bytes = (int64_t)itemsize;
     for (int axis = 0; axis < rank; axis++) {

@@ -189,6 +189,10 @@ TEST(Results, RefuseImpossibleArrays) {
     int64_t element = 0;
     const pyslice_plan huge = plan_of(index("0, 0"), {INT64_MAX, 2});
     const pyslice_plan small = plan_of(index("0"), {1});
+    pyslice_plan broken = small;
+    broken.rank = PYSLICE_MAX_RANK + 1;
+    EXPECT_EQ(pyslice_copy_slice(&broken, 1, &element, &element, nullptr),
+              PYSLICE_INVALID_ARGUMENT);
     EXPECT_EQ(pyslice_copy_slice(&huge, 1, &element, &element, nullptr), PYSLICE_OVERFLOW);
     EXPECT_EQ(pyslice_copy_slice(&small, 1, nullptr, &element, nullptr), PYSLICE_INVALID_ARGUMENT);
     EXPECT_EQ(pyslice_slice_grad(&small, 1, &element, nullptr, nullptr), PYSLICE_INVALID_ARGUMENT);

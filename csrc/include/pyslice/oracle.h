@@ -47,7 +47,8 @@ PYSLICE_API pyslice_status pyslice_plan_split(const pyslice_op *op, const int64_
                                               size_t *count, pyslice_error *error);
 
 /* These two take C-ordered arrays that do not overlap: `x` and `dx` of the plan's input shape, `y`
- * and `dy` of its result's. For other layouts there are pyslice_layout and pyslice/move.h. */
+ * and `dy` of its result's. They trust that the plan is one that pyslice made. For other layouts
+ * there are pyslice_layout and pyslice/move.h. */
 
 /* Writes what the plan takes of `x` to `y`. */
 PYSLICE_API pyslice_status pyslice_copy_slice(const pyslice_plan *plan, size_t itemsize,
