@@ -102,12 +102,13 @@ job_free_threaded() {
 
 # One build for the tests and the fuzzer: in place, under AddressSanitizer and
 # UndefinedBehaviorSanitizer, and with the fuzzer's counters, which the tests ignore.
-# Python's own flags have -fwrapv, which would hide signed overflow.
+# Python's own flags have -fwrapv, which would hide signed overflow. A seeded run of the fuzzer
+# makes no use of traced comparisons.
 enter_sanitized_environment() {
     local sanitizers=-fsanitize=address,undefined,fuzzer-no-link
+    local options='-fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp'
     enter_conda_python "$OLDEST_PYTHON"
-    CC=clang LDFLAGS=$sanitizers \
-        CFLAGS="-O1 -gline-tables-only -fno-wrapv $sanitizers -fno-sanitize-recover=all" \
+    CC=clang LDFLAGS=$sanitizers CFLAGS="-O1 -gline-tables-only -fno-wrapv $sanitizers $options" \
         install_pyslice --editable '.[test]' "$PINNED_NUMPY" "$@"
     nm --dynamic pyslice/_pyslice.*.so >"$here/symbols"
     grep -q __asan_report_store "$here/symbols"
