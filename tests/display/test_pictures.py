@@ -19,14 +19,14 @@ def picture(thing):
     return ElementTree.fromstring(thing._repr_html_()).find(f".//{SVG}svg")
 
 
-def boxes(svg):
-    """Each box as (x, y, width, height, whether it is solid), by rows."""
+def rectangles(svg):
+    """Each rectangle as (x, y, width, height, whether it is solid), by rows."""
     found = [
-        (*map(float, box), path.get("fill") == TAKEN)
+        (*map(float, rectangle), path.get("fill") == TAKEN)
         for path in svg.iter(f"{SVG}path")
-        for box in re.findall(r"M([\d.]+) ([\d.]+)h([\d.]+)v([\d.]+)h", path.get("d"))
+        for rectangle in re.findall(r"M([\d.]+) ([\d.]+)h([\d.]+)v([\d.]+)h", path.get("d"))
     ]
-    return sorted(found, key=lambda box: (box[1], box[0]))
+    return sorted(found, key=lambda rectangle: (rectangle[1], rectangle[0]))
 
 
 def texts(svg):
@@ -42,14 +42,14 @@ def test_a_strip_marks_what_numpy_takes(step):
             expected[:] = False  # a whole axis is drawn pale
         op = ps.index[start:stop:step]
         for thing in (op.explain((9,)), op.plan((9,))):
-            assert [box[-1] for box in boxes(picture(thing))] == expected.tolist()
+            assert [rectangle[-1] for rectangle in rectangles(picture(thing))] == expected.tolist()
 
 
 def test_the_grid_marks_what_numpy_takes():
     expected = np.zeros((6, 7), bool)
     expected[1::2, 5:0:-3] = True
     svg = picture(ps.index[1::2, :, 5:0:-3].plan((6, 2, 7)))
-    cells = [box[-1] for box in boxes(svg) if box[2] == box[3]]
+    cells = [rectangle[-1] for rectangle in rectangles(svg) if rectangle[2] == rectangle[3]]
     assert np.reshape(cells, (6, 7)).tolist() == expected.tolist()
 
 
@@ -69,12 +69,14 @@ def test_an_op_is_drawn_without_a_shape():
 
 
 def test_pieces_are_drawn_to_scale():
-    widths = [box[2] + 2 for box in boxes(picture(ps.tf.SplitV([1, 2, 3]).explain((6,))))]
+    widths = [
+        rectangle[2] + 2 for rectangle in rectangles(picture(ps.tf.SplitV([1, 2, 3]).explain((6,))))
+    ]
     assert np.allclose(np.divide(widths[::2], widths[0]), [1, 2, 3], atol=0.03)
 
 
 def test_overlapping_pieces_get_their_own_lanes():
-    tops = {box[1] for box in boxes(picture(ps.numpy.Split([5, 2]).explain((8,))))}
+    tops = {rectangle[1] for rectangle in rectangles(picture(ps.numpy.Split([5, 2]).explain((8,))))}
     assert len(tops) == 2
 
 
