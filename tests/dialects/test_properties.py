@@ -74,13 +74,22 @@ def model_of(constructor, args):
     return partial(reference.run, [partial(restatement, **args)])
 
 
-def first_refused(constructor):
-    for seed in range(1000):
+def rare_cases(constructor):
+    """What a few examples could miss: a refusal, and pieces that overlap if they ever do."""
+    found = {}
+    for seed in range(150):
         draw = Draw(seed, may_be_wide(constructor.dialect))
         args = RECIPES[constructor.dialect][constructor.name](draw)
-        if model_of(constructor, args)(positions(draw.shape)) is None:
-            return args, filled(draw.shape, "f4")
-    raise AssertionError("its recipe never gives invalid arguments")
+        x = positions(draw.shape)
+        taken = model_of(constructor, args)(x)
+        if taken is None:
+            found.setdefault("refused", (args, x))
+        elif sum(y.size for y in as_list(taken)) > x.size:
+            found.setdefault("overlapping", (args, x))
+        if found and not constructor._is_split:
+            break
+    assert "refused" in found
+    return found.values()
 
 
 @st.composite
@@ -95,7 +104,6 @@ def test_view_copy_shape_and_gradient(constructor, tier):
 
     @settings(max_examples=tier.count(EXAMPLES), suppress_health_check=list(HealthCheck))
     @given(arguments_and_input(constructor), st.sampled_from(NUMBERS))
-    @example(first_refused(constructor), NUMBERS[0])
     def check(case, dy_dtype):
         args, drawn = case
         model, shape = model_of(constructor, args), drawn.shape
@@ -115,6 +123,8 @@ def test_view_copy_shape_and_gradient(constructor, tier):
         assume(taken is not None and drawn.size > 1 and any(y.size for y in as_list(taken)))
         counted.add(repr((args, shape, drawn.strides, drawn.dtype, dy_dtype)))
 
+    for case in rare_cases(constructor):
+        check = example(case, np.dtype("f4"))(check)
     check()
     assert len(counted) > tier.count(EXAMPLES) / 2
 
