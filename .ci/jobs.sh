@@ -134,11 +134,10 @@ job_fuzz() {
     python -m tests.fuzz parsers --runs 10000 --seed 1
 }
 
-# Runs clang-tidy, with the flags given, on each file whose name matches the pattern.
+# Runs clang-tidy on each file named on standard input: tidy [OPTION...] -- [COMPILER_FLAG...]
 tidy() {
-    git ls-files "$1" |
-        xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -Icsrc -Icsrc/include \
-            -fno-caret-diagnostics "${@:2}"
+    xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE "$@" -Icsrc -Icsrc/include \
+        -fno-caret-diagnostics
 }
 
 job_lint() {
@@ -157,8 +156,10 @@ print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()
     PRE_COMMIT_HOME=$here/pre-commit pre-commit run --all-files || status=1
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \
         --allowlist .ci/stubtest-allowlist.txt "${stubs[@]/#/pyslice.}" || status=1
-    tidy '*.c' -std=c11 "${includes[@]}" -isystem "$here" || status=1
-    tidy '*.cc' -std=c++17 || status=1
+    git ls-files '*.c' | tidy -- -std=c11 "${includes[@]}" -isystem "$here" || status=1
+    git ls-files '*.cc' ':!*_test.cc' | tidy -- -std=c++17 || status=1
+    # The analyzer would spend minutes inside GoogleTest's macros.
+    git ls-files '*_test.cc' | tidy '--checks=-clang-analyzer-*' -- -std=c++17 || status=1
     return "$status"
 }
 
