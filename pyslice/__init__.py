@@ -12,6 +12,7 @@ except ModuleNotFoundError as _error:
 
 from pyslice import _threadpoolctl
 from pyslice._errors import SliceError
+from pyslice._index import index
 from pyslice._pyslice import (
     Chain,
     Op,
@@ -50,14 +51,9 @@ if _typing.TYPE_CHECKING:
     from pyslice import testing as testing
     from pyslice._explain import Explanation
     from pyslice._library import get_cmake_dir, get_include
-    from pyslice._pyslice import IndexMaker as _IndexMaker
     from pyslice._shapes.dims import Dim
     from pyslice._shapes.reasoning import Verdict, equivalent
     from pyslice._stored import from_dict
-
-    index: _IndexMaker
-else:
-    from pyslice._index import index
 
 __version__ = "0.1.0"
 

@@ -1,8 +1,8 @@
-"""Ops that may or may not hold a split."""
+"""Questions about any op: a slice or a split, plain or a chain."""
 
 from typing import Any
 
-from pyslice._pyslice import Chain, Op, Plan
+from pyslice._pyslice import UNKNOWN, Chain, Op, Plan
 
 
 def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
@@ -21,3 +21,11 @@ def around_split(op: Op) -> tuple[Chain, Op, Chain]:
     ops = op.ops
     place = next(place for place, each in enumerate(ops) if each._is_split)
     return Chain(ops[:place]), ops[place], Chain(ops[place + 1 :])
+
+
+def unknown_args(op: Op) -> list[str]:
+    """The arguments of a plain op that hold ps.UNKNOWN, which an index writes as "?"."""
+    listed: dict[str, Any] = {
+        k: v if isinstance(v, tuple | str) else (v,) for k, v in op.args.items()
+    }
+    return [k for k, v in listed.items() if ("?" if isinstance(v, str) else UNKNOWN) in v]

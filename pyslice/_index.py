@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyslice._errors import SliceError
-from pyslice._pyslice import MAX_ENTRIES, Op, Plan, constructors, format_index
-from pyslice._unknown import UNKNOWN
+from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, Op, Plan, SliceError, constructors, format_index
 
 WHOLE = slice(None)
 

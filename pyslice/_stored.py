@@ -4,10 +4,8 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from pyslice._errors import SliceError
 from pyslice._index import basic_index, emptied_axes, index
-from pyslice._pyslice import Chain, Op, Plan, constructors
-from pyslice._unknown import UNKNOWN
+from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError, constructors
 
 VERSION = 1
 _KEYS = ("version", "dialect", "op", "args")

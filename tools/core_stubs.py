@@ -7,15 +7,14 @@ from tools.source import NOTICE
 
 
 def _records() -> Iterator[str]:
-    yield "from collections.abc import Iterable\nfrom typing import Any, Self, final\n"
+    yield "from collections.abc import Iterable\nfrom typing import Any, Final, Self, final\n"
     for name, record in sorted(vars(_pyslice).items()):
         if isinstance(record, type) and issubclass(record, tuple):
             names: tuple[str, ...] = getattr(record, "__match_args__", ())
             yield f"@final\nclass {name}(tuple[Any, ...]):"
             yield "    def __new__(cls, sequence: Iterable[Any]) -> Self: ..."
             for field in names:
-                yield "    @property"
-                yield f"    def {field}(self) -> {getattr(record, field).__doc__}: ..."
+                yield f"    {field}: Final[{getattr(record, field).__doc__}]"
             yield ""
 
 

@@ -20,9 +20,8 @@ from pyslice._arrays.dask_graph import (
 from pyslice._arrays.kinds import Array
 from pyslice._arrays.pieces import OpOrPlan, plans_on
 from pyslice._arrays.ranges import PlanAxes, as_slice, by_block, ranges_of
-from pyslice._errors import SliceError
 from pyslice._index import emptied_axes
-from pyslice._pyslice import Op, Plan
+from pyslice._pyslice import Op, Plan, SliceError
 
 # An axis that is taken whole at a length past any real one has no bound that could trim a shorter
 # one. Dialects have further rules only for the lengths 0 and 1.

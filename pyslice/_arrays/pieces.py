@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 from pyslice._arrays.checks import IDENTITY, require_count, require_shape
 from pyslice._arrays.kinds import Array, Shape
 from pyslice._chains import plans_of
-from pyslice._errors import SliceError
-from pyslice._pyslice import MAX_PIECES, Op, Plan
+from pyslice._pyslice import MAX_PIECES, Op, Plan, SliceError
 
 OpOrPlan: TypeAlias = Op | Plan
 

@@ -12,8 +12,7 @@ from pyslice._arrays.kinds import Array, is_instance
 from pyslice._arrays.pieces import OpOrPlan, plans_on
 from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, ranges_of
 from pyslice._arrays.values import to_value
-from pyslice._errors import SliceError
-from pyslice._pyslice import Plan
+from pyslice._pyslice import Plan, SliceError
 
 if TYPE_CHECKING:
     from pyslice._pyslice import SliceOp

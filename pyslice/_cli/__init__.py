@@ -4,8 +4,6 @@ Each command is a module here with `add_arguments(parser)` and `run(args) -> int
 that is asked for is imported.
 """
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import importlib

@@ -5,8 +5,7 @@ import importlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.spelling import Spelling
+from pyslice._dialects.common import Dialect, Spelling
 from pyslice._pyslice import constructors
 
 

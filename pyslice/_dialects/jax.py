@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
+from pyslice._dialects.common import Dialect, Limits, TargetOp, TargetSplit
 from pyslice._enums import Ability, BoundsMode, BoundsSupport, SplitKind
 
 

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
+from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._dialects.common.target import Limits, TargetOp
 from pyslice._enums import Ability, BoundsSupport
 
 

@@ -5,11 +5,17 @@ from types import MappingProxyType
 from typing import Any
 
 from pyslice._dialects import tf
+from pyslice._dialects.common import (
+    ANY_STEP,
+    Args,
+    Dialect,
+    Limits,
+    Sketch,
+    Spelling,
+    TargetOp,
+    TargetSplit,
+)
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._dialects.common.target import ANY_STEP, Limits, TargetOp, TargetSplit
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
+from pyslice._dialects.common import (
+    ANY_STEP,
+    Args,
+    Dialect,
+    Limits,
+    Sketch,
+    Spelling,
+    TargetOp,
+    TargetSplit,
+)
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._dialects.common.target import ANY_STEP, Limits, TargetOp, TargetSplit
 from pyslice._enums import BoundsMode, SplitKind
 from pyslice._pyslice import Op
 

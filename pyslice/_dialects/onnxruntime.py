@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from pyslice._dialects import onnx
+from pyslice._dialects.common import Dialect, Limits, TargetOp
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.target import Limits, TargetOp
 from pyslice._enums import Ability
 
 

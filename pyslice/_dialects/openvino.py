@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from functools import partial
 
+from pyslice._dialects.common import (
+    ANY_STEP,
+    OPEN_BOUNDS,
+    Args,
+    Dialect,
+    Limits,
+    Sketch,
+    Spelling,
+    TargetOp,
+    TargetSplit,
+)
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS, Limits, TargetOp, TargetSplit
 from pyslice._enums import Ability, BoundsMode, Removal, SplitKind
 
 

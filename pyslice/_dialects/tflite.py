@@ -3,10 +3,8 @@
 from functools import partial
 
 from pyslice._dialects import tf
+from pyslice._dialects.common import Args, Dialect, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Args, Spelling
 from pyslice._enums import Removal
 from pyslice._pyslice import Op
 

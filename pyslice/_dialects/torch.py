@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
+from pyslice._dialects.common import Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Sketch
-from pyslice._dialects.common.spelling import Spelling
-from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 
 

@@ -1,7 +1,5 @@
 """`op.explain`. The rendering depends on the warnings, and both on the model."""
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

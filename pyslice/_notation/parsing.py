@@ -1,7 +1,5 @@
 """Ops and shapes from text, which is parsed by the grammar here, never evaluated."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar

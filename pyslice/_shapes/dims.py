@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, final
 
-from pyslice._errors import SliceError
-from pyslice._pyslice import MAX_RANK, dims_equal, encode_dims
+from pyslice._pyslice import MAX_RANK, SliceError, dims_equal, encode_dims
 from pyslice._shapes.stages import LONGEST as LONGEST
 from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
 
@@ -219,6 +218,14 @@ def bounds(dim: AnyDim) -> tuple[int, int | None]:
     if isinstance(dim, Dim):
         return dim.min, dim.max
     return (dim, dim) if isinstance(dim, int) else (0, None)
+
+
+def covering(dims: Sequence[AnyDim]) -> AnyDim:
+    """A dim that each of these fits."""
+    if all(dim == dims[0] for dim in dims):
+        return dims[0]
+    lows, highs = zip(*map(bounds, dims), strict=True)
+    return make_dim(min(lows), None if None in highs else max(highs))
 
 
 def name_in(dim: AnyDim) -> str | None:

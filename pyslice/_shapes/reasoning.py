@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pyslice._errors import SliceError
-from pyslice._pyslice import Op, find_counterexample
+from pyslice._pyslice import Op, SliceError, find_counterexample
 from pyslice._shapes.dims import read_shape
 
 if TYPE_CHECKING:

@@ -5,15 +5,12 @@ or a min of maxes, of its own floor lines; this looks for the one with the fewes
 no such form is written as one expression inside another.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from pyslice._errors import SliceError
-from pyslice._pyslice import read_stage
+from pyslice._pyslice import SliceError, read_stage
 from pyslice._shapes.expression import Expression, binary, extreme, leaf, plus
 from pyslice._shapes.stages import LONGEST, Stages, graph_of
 

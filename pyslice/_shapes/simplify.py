@@ -6,10 +6,9 @@ from typing import Any
 
 from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, DropMode
-from pyslice._errors import SliceError
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
-from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, find_normal_form
-from pyslice._shapes.dims import AnyDim, bounds, make_dim, read_shape
+from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, SliceError, find_normal_form
+from pyslice._shapes.dims import covering, read_shape
 from pyslice._shapes.inference import Dims, result_shapes
 
 # High enough that ops which count axes from opposite ends rarely meet.
@@ -46,14 +45,7 @@ def _covering(shapes: list[Dims | None]) -> Dims | None:
     ranked = [shape for shape in shapes if shape is not None]
     if len(ranked) < len(shapes) or len({len(shape) for shape in ranked}) > 1:
         return None
-
-    def cover(dims: Dims) -> AnyDim:
-        if all(dim == dims[0] for dim in dims):
-            return dims[0]
-        lows, highs = zip(*map(bounds, dims), strict=True)
-        return make_dim(min(lows), None if None in highs else max(highs))
-
-    return tuple(map(cover, zip(*ranked, strict=True)))
+    return tuple(map(covering, zip(*ranked, strict=True)))
 
 
 def _simplify_slices(ops: Sequence[Op], dims: Dims | None) -> list[Op]:

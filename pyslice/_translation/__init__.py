@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from pyslice._dialects.common.target import Limits
+from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim, read_shape
 from pyslice._translation.refusals import Untranslatable, reworded

@@ -8,7 +8,7 @@ from pyslice._chains import around_split
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._pyslice import Chain, Op, SliceError, SplitSurvey, constructors, survey_split
-from pyslice._shapes.dims import Dim, bounds, read_shape
+from pyslice._shapes.dims import Dim, covering, read_shape
 from pyslice._shapes.reasoning import equivalent
 from pyslice._translation.refusals import Untranslatable, reworded
 from pyslice._translation.routes import Dims, is_exact, route, stand_in, translate_slices
@@ -60,11 +60,7 @@ def _piece_dim(front: Op, dims: tuple[Any, ...], survey: SplitSurvey) -> Any:
     except SliceError:  # their number is not known
         may_be_empty = survey.min_length == 0 and survey.split.pieces_if_empty > 0
         return Dim(0 if may_be_empty else 1, max(survey.first_size, 1))
-    lengths = {piece[survey.split.axis] for piece in pieces}
-    if len(lengths) == 1:
-        return lengths.pop()
-    lows, highs = zip(*map(bounds, lengths), strict=True)
-    return Dim(min(lows), None if None in highs else max(highs))
+    return covering([piece[survey.split.axis] for piece in pieces])
 
 
 def _endings(

@@ -6,11 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pyslice._dialects import dialect_named
+from pyslice._dialects.common import Dialect, Entry, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.dialect import Dialect
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
-from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
 from pyslice._enums import Ability, BoundsSupport, OpKind, Removal, SplitKind
 from pyslice._pyslice import Op
 

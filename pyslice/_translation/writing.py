@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from pyslice._dialects.common import Entry, Sketch, Spelling, TargetOp
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
-from pyslice._dialects.common.target import TargetOp
 from pyslice._enums import DropMode, OpKind
 from pyslice._index import WHOLE, with_ellipsis, without_whole_tail
 from pyslice._pyslice import Op, Rule, SliceError

@@ -11,11 +11,10 @@ from numpy.typing import DTypeLike
 
 from pyslice._chains import plans_of
 from pyslice._dialects import spelling_of
+from pyslice._dialects.common import Args, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._errors import SliceError
 from pyslice._notation.ops import call_text, defaults_of, given_args
-from pyslice._pyslice import Op, Plan
+from pyslice._pyslice import Op, Plan, SliceError
 from pyslice.testing._edges import edges_of
 from pyslice.testing._limits import HIGHEST_RANK, Limits
 from pyslice.testing._values import (

@@ -6,9 +6,8 @@ D is the length of the axis that an entry meets.
 import math
 from collections.abc import Iterator, Sequence
 
+from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
 

@@ -1,18 +1,17 @@
 """An op or a chain on one shape: what comes out, and the steps that are worth showing."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pyslice._chains import unknown_args
 from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._notation import words
-from pyslice._pyslice import UNKNOWN, Chain, Op, SliceError
+from pyslice._pyslice import Chain, Op, SliceError
 
 _MOST_STEPS = 8
 
@@ -45,8 +44,8 @@ class Analysis:
     @property
     def unknown(self) -> list[str]:
         """The arguments that hold ps.UNKNOWN."""
-        args = (pair for each in self.sections for pair in each.step.op.args.items())
-        return list(dict.fromkeys(name for name, value in args if _holds_unknown(value)))
+        names = (name for each in self.sections for name in unknown_args(each.step.op))
+        return list(dict.fromkeys(names))
 
     @cached_property
     def requires(self) -> tuple[str, ...]:
@@ -85,12 +84,6 @@ class Analysis:
             shape = groups[0].shape if groups else None if place else self.shape
             piece = groups[0].piece if groups and reaching.is_split else None
             yield section_of(op, shape, outcome_of(op, shape))._replace(place=place, piece=piece)
-
-
-def _holds_unknown(value: object) -> bool:
-    if isinstance(value, str):
-        return "?" in value
-    return UNKNOWN in value if isinstance(value, tuple) else value is UNKNOWN
 
 
 def step_of(op: Op, shape: Shape, outcome: Outcome) -> SliceStep | SplitStep:

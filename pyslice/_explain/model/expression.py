@@ -1,14 +1,11 @@
 """An op as a NumPy expression in `x`, exact on every shape that fits and is accepted."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
-from pyslice._errors import SliceError
 from pyslice._explain.model import lengths
 from pyslice._explain.model.outcome import Shape, outcome_of, piece_shape
 from pyslice._explain.model.slices import Axis, SliceStep
@@ -16,15 +13,8 @@ from pyslice._explain.model.splits import SplitStep
 from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, without_whole_tail
 from pyslice._notation import words
 from pyslice._notation.index import index_of_axes, subscript, subscripts
-from pyslice._pyslice import (
-    MAX_RANK,
-    NO_SOURCE,
-    OTHERS,
-    Op,
-    Plan,
-)
+from pyslice._pyslice import MAX_RANK, NO_SOURCE, OTHERS, UNKNOWN, Op, Plan, SliceError
 from pyslice._shapes.dims import Dim
-from pyslice._unknown import UNKNOWN
 
 _LONGEST_UNFUSED = 16
 

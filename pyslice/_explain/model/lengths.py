@@ -1,13 +1,11 @@
 """What explanations need to know of a dim, and how they name positions on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from pyslice._pyslice import Taken
 from pyslice._shapes.dims import bounds
-from pyslice._shapes.expression import operand
+from pyslice._shapes.expression import operand, shifted
 
 # Stands for "no upper limit". It is below the 64-bit sentinels, so those always reach the end.
 LONGEST = 2**62
@@ -47,10 +45,6 @@ def last_of(taken: Taken) -> int:
     return taken.first + (taken.size - 1) * taken.step
 
 
-def from_end(name: str, offset: int) -> str:
-    return f"{name} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else name
-
-
 class Ruler(NamedTuple):
     """One length that stands for a dim. With a name, its far half is counted from the end."""
 
@@ -62,7 +56,7 @@ class Ruler(NamedTuple):
 
     def label(self, position: int) -> str:
         if self.name is not None and self.is_far(position):
-            return from_end(self.name, position - self.length)
+            return shifted(self.name, position - self.length)
         return str(position)
 
     def tick(self, position: int) -> str:

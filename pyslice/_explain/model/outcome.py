@@ -1,25 +1,15 @@
 """What an op or a chain makes of a shape, in a size that does not grow with its pieces."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pyslice._chains import around_split, shapes_of
 from pyslice._enums import SplitKind
-from pyslice._errors import SliceError
 from pyslice._explain.model.lengths import is_concrete
 from pyslice._notation import words
 from pyslice._notation.shapes import shape_text
-from pyslice._pyslice import (
-    ANY_RANK,
-    Op,
-    SplitSpec,
-    trace_pieces,
-    trace_split,
-)
-from pyslice._unknown import UNKNOWN
+from pyslice._pyslice import ANY_RANK, UNKNOWN, Op, SliceError, SplitSpec, trace_pieces, trace_split
 
 Shape = tuple[Any, ...] | None
 

@@ -1,7 +1,5 @@
 """One slice op on one shape: its entries, and what each does to the axes that it meets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """One split op on one shape: how it cuts, and enough of its pieces to see the pattern."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,12 +11,7 @@ from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import Outcome, Shape, split_axis
 from pyslice._notation import words
 from pyslice._notation.shapes import dim_text
-from pyslice._pyslice import (
-    ANY_RANK,
-    Op,
-    trace_pieces,
-    trace_split,
-)
+from pyslice._pyslice import ANY_RANK, Op, trace_pieces, trace_split
 
 _ALL_SHOWN = 8
 _FIRST_SHOWN = 3

@@ -4,13 +4,11 @@ No dialect's rules are repeated here: a value is ignored if the core lowers the 
 spec with another in its place, and so is a mask bit.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from pyslice._dialects import spelling_of
+from pyslice._dialects.common import Args
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.spelling import Args
 from pyslice._enums import DropMode, EntryKind, Role
 from pyslice._pyslice import UNKNOWN, Op, SliceError, Spec, SpecEntry, trace_slice
 

@@ -1,7 +1,5 @@
 """A small SVG canvas. Its shapes carry their own colours, so a picture needs no style sheet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from pyslice._explain.render.markup import MONOSPACE, Html, element

@@ -4,8 +4,6 @@ Text takes the page's own colour and every fill is translucent, so one style sui
 themes alike, whether the browser or the notebook chose the theme.
 """
 
-from __future__ import annotations
-
 import html
 from collections.abc import Iterable
 from typing import Literal

@@ -1,12 +1,9 @@
 """Ops and plans in a notebook: HTML with an SVG picture, and no script."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 
 from pyslice._chains import plans_of
-from pyslice._errors import SliceError
 from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.analysis import step_of
 from pyslice._explain.model.outcome import Shape, outcome_of
@@ -17,14 +14,7 @@ from pyslice._explain.render.markup import Html
 from pyslice._notation import words
 from pyslice._notation.ops import brief_call
 from pyslice._notation.shapes import shape_text
-from pyslice._pyslice import (
-    ANY_RANK,
-    MAX_RANK,
-    Chain,
-    Op,
-    Plan,
-    trace_split,
-)
+from pyslice._pyslice import ANY_RANK, MAX_RANK, Chain, Op, Plan, SliceError, trace_split
 from pyslice._shapes.dims import read_shape
 
 _MOST_OPS = 6

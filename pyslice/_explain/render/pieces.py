@@ -1,7 +1,5 @@
 """The picture of a split: its pieces along the axis that is cut."""
 
-from __future__ import annotations
-
 import itertools
 from typing import NamedTuple
 

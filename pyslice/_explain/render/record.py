@@ -1,7 +1,5 @@
 """An explanation as JSON data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

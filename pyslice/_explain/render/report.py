@@ -1,7 +1,5 @@
 """An explanation as HTML."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pyslice._explain.model.analysis import Analysis, Section

@@ -1,7 +1,5 @@
 """The picture of a slice: a strip for each axis, and a grid of two of them."""
 
-from __future__ import annotations
-
 import itertools
 
 from pyslice._enums import EntryKind
@@ -14,11 +12,7 @@ from pyslice._explain.render.slots import Line, slots_of
 from pyslice._explain.render.strip import CELL, Strip, length_label, paint
 from pyslice._index import index
 from pyslice._notation.shapes import dim_label
-from pyslice._pyslice import (
-    NO_SOURCE,
-    Plan,
-    Taken,
-)
+from pyslice._pyslice import NO_SOURCE, Plan, Taken
 
 _GRID_ROOM = 14
 _GRID_SIZE = 140

@@ -1,14 +1,10 @@
 """An axis of any length as a few slots: single positions, and gaps that stand for the rest."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any, NamedTuple
 
 from pyslice._explain.model.lengths import Ruler, last_of
-from pyslice._pyslice import (
-    Taken,
-)
+from pyslice._pyslice import Taken
 
 GAP_WIDTH = 2  # in cells
 

@@ -1,7 +1,5 @@
 """One axis as a strip of cells, with its positions below and its direction above."""
 
-from __future__ import annotations
-
 import itertools
 
 from pyslice._explain.model import lengths

@@ -1,7 +1,5 @@
 """A step as a table: what was written, which mask applied, the wrap, the clamp, what is taken."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,12 +11,8 @@ from pyslice._index import index
 from pyslice._notation import words
 from pyslice._notation.index import index_text
 from pyslice._notation.shapes import dim_text, shape_text
-from pyslice._pyslice import (
-    OTHERS,
-    Taken,
-    trace_slice,
-)
-from pyslice._unknown import UNKNOWN
+from pyslice._pyslice import OTHERS, UNKNOWN, Taken, trace_slice
+from pyslice._shapes.expression import shifted
 
 
 class Phrase(NamedTuple):
@@ -157,7 +151,7 @@ def _wraps(axis: Axis) -> list[str]:
             wrapped = words.number(axis.placed.wrapped[side])
         else:
             length = str(axis.dim) if isinstance(axis.dim, int) else lengths.name_of(axis.dim)
-            wrapped = lengths.from_end(length, value)
+            wrapped = shifted(length, value)
         found.append(_moved(axis, side, words.number(value), wrapped))
     return found
 
@@ -194,9 +188,9 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     if value >= 0 or not _shows_wrap(axis, value):
         before = words.number(value)
     else:
-        before = str(wrapped) if least == most else lengths.from_end(name, value)
+        before = str(wrapped) if least == most else shifted(name, value)
     at_end = least < most and clamped < wrapped
-    after = lengths.from_end(name, clamped - length) if at_end else clamped
+    after = shifted(name, clamped - length) if at_end else clamped
     return _moved(axis, side, before, after) + condition
 
 

@@ -1,7 +1,5 @@
 """An explanation as plain text."""
 
-from __future__ import annotations
-
 import itertools
 import textwrap
 from collections.abc import Iterable, Iterator

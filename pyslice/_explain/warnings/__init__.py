@@ -1,7 +1,5 @@
 """The usual mistakes, each with a stable code, where they apply."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable
 from typing import NamedTuple

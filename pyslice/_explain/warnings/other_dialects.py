@@ -1,16 +1,13 @@
 """The same numbers in other frameworks. Each reading is made by that framework's own op."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyslice._chains import plans_of
 from pyslice._dialects import all_spellings, dialect_named
+from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import BoundsMode, DropMode, EntryKind, OpKind, SplitKind
 from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import Ruler

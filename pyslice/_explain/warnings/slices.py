@@ -1,18 +1,13 @@
 """Warnings about a slice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from pyslice._dialects.common.spelling import Spelling
+from pyslice._dialects.common import Spelling
 from pyslice._enums import BoundsMode, DropMode, EntryKind, Role
 from pyslice._explain.model import lengths
 from pyslice._explain.model.slices import Axis, Row, SliceStep
 from pyslice._notation import words
-from pyslice._pyslice import (
-    OTHERS,
-    SpecEntry,
-)
+from pyslice._pyslice import OTHERS, SpecEntry
 
 _MOST_BITS_NAMED = 4
 

@@ -1,7 +1,5 @@
 """Warnings about a split."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from pyslice._chains import unknown_args
 from pyslice._enums import OpKind, Role
 from pyslice._graphs import onnx_read
 from pyslice._graphs.onnx_interpreter.facts import Fact, as_length
@@ -65,8 +66,7 @@ class Site:
 
     def has_unknown(self) -> bool:
         """Whether the op lacks a value, as it does where an argument here is Symbolic."""
-        values = () if self.op is None else self.op.args.values()
-        return any(UNKNOWN in (v if isinstance(v, tuple) else (v,)) for v in values)
+        return self.op is not None and bool(unknown_args(self.op))
 
     def dims(self) -> tuple[int | Dim, ...] | None:
         """The input's shape as an op takes it."""

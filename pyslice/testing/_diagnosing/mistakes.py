@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 
 from pyslice._chains import plans_of
 from pyslice._dialects import all_spellings, spelling_of
+from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import OpKind
-from pyslice._errors import SliceError
 from pyslice._index import index
-from pyslice._pyslice import Plan, constructors
+from pyslice._pyslice import Plan, SliceError, constructors
 from pyslice.testing._case import Case
 
 Plans = list[Plan] | None  # None for a refusal

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from pyslice._dialects.common import Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch, spliced
-from pyslice._dialects.common.spelling import Spelling
 from pyslice.testing._case import Case, admit
 from pyslice.testing._limits import Limits
 from pyslice.testing._running.trials import Failure, Subject

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from pyslice._dialects.common import Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch, spliced
-from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import OpKind
 
 

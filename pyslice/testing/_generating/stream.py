@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from pyslice._dialects.common.sketch import Sketch
+from pyslice._dialects.common import Sketch
 from pyslice.testing._case import Case, Constructor, admit, read_constructor
 from pyslice.testing._generating.bounds import far_values
 from pyslice.testing._generating.drawing import Drawer, SeededSource, Source

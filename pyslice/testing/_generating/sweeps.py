@@ -3,9 +3,8 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
+from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch
-from pyslice._dialects.common.spelling import Spelling
 from pyslice._enums import OpKind
 from pyslice.testing._generating.bounds import far_values, near_values
 from pyslice.testing._limits import Limits
