@@ -41,6 +41,10 @@ class StridedSlice(Spelling):
         return _packed(bounds, sketch.masks(), is_tensor_form)
 
     def read(self, op: Op) -> tuple[Args, dict[str, int]]:
+        bounds, masks = self._unpacked(op)
+        return bounds, {mask: bits for mask, bits in masks.items() if isinstance(bits, int)}
+
+    def _unpacked(self, op: Op) -> tuple[Args, Args]:
         bounds, _ = super().read(op)
         iargs = op.args["iargs"]
         if not isinstance(iargs, tuple):
@@ -51,7 +55,7 @@ class StridedSlice(Spelling):
         return bounds, dict(zip(_MASKS, iargs, strict=False))
 
     def replace(self, op: Op, name: str, value: Any) -> Op:
-        bounds, masks = self.read(op)
+        bounds, masks = self._unpacked(op)
         (masks if name in masks else bounds)[name] = value
         changed: Op = self.constructor(**_packed(bounds, masks, bool(self.options_of(op))))
         return changed

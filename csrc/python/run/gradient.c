@@ -92,9 +92,9 @@ static bool widens(PyArray_Descr *from, PyArray_Descr *to) {
 
 /* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
  * `cast`, so is any that does not just widen to it. Either may be NULL. */
-static PyObject *stage_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
-    PyObject *staged = PyTuple_New(PyTuple_GET_SIZE(dys));
-    for (Py_ssize_t i = 0; staged != NULL && i < PyTuple_GET_SIZE(dys); i++) {
+static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
+    PyObject *prepared = PyTuple_New(PyTuple_GET_SIZE(dys));
+    for (Py_ssize_t i = 0; prepared != NULL && i < PyTuple_GET_SIZE(dys); i++) {
         PyArrayObject *dy = dy_at(dys, i);
         PyObject *source = NULL;
         if (dy != NULL && cast != NULL && !widens(PyArray_DESCR(dy), cast)) {
@@ -107,12 +107,12 @@ static PyObject *stage_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cas
             source = Py_NewRef(PyTuple_GET_ITEM(dys, i));
         }
         if (source == NULL) {
-            Py_CLEAR(staged);
+            Py_CLEAR(prepared);
         } else {
-            PyTuple_SET_ITEM(staged, i, source);
+            PyTuple_SET_ITEM(prepared, i, source);
         }
     }
-    return staged;
+    return prepared;
 }
 
 /* Whether the engine can write zeros and values together. */
@@ -174,13 +174,13 @@ static PyArrayObject *allocate(const pyslice_plan *plan, PyArray_Descr *descr, b
 
 static PyArrayObject *sum_overlapping(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
     bool zeroed = true;
-    PyObject *staged = stage_all(dys, NULL, descr, true);
-    PyArrayObject *result = staged != NULL ? allocate(walk->whole, descr, &zeroed) : NULL;
+    PyObject *prepared = prepare_all(dys, NULL, descr, true);
+    PyArrayObject *result = prepared != NULL ? allocate(walk->whole, descr, &zeroed) : NULL;
     if (result != NULL && ((!zeroed && pyslice_py_fill_zeros(result) < 0) ||
-                           pyslice_py_accumulate(walk, result, staged) < 0)) {
+                           pyslice_py_accumulate(walk, result, prepared) < 0)) {
         Py_CLEAR(result);
     }
-    Py_XDECREF(staged);
+    Py_XDECREF(prepared);
     return result;
 }
 
@@ -214,7 +214,7 @@ static PyArrayObject *new_gradient_as(pyslice_py_walk *walk, PyObject *dys, PyAr
     if (dtype != NULL && !(is_open && any)) {
         return new_gradient(walk, dys, dtype);
     }
-    PyObject *cast = is_open ? stage_all(dys, NULL, dtype, false) : Py_NewRef(dys);
+    PyObject *cast = is_open ? prepare_all(dys, NULL, dtype, false) : Py_NewRef(dys);
     PyArray_Descr *descr = cast != NULL ? common_dtype(cast, walk->is_split) : NULL;
     PyArrayObject *result = descr != NULL ? new_gradient(walk, cast, descr) : NULL;
     Py_XDECREF(descr);
@@ -237,13 +237,13 @@ static int write_to_out(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *des
         return status;
     }
     PyArray_Descr *cast = overlapping || (adds && options->dtype != NULL) ? descr : NULL;
-    PyObject *staged = stage_all(dys, out, cast, adds);
-    int status = staged == NULL || (overlapping && pyslice_py_fill_zeros(out) < 0) ? -1 : 0;
+    PyObject *prepared = prepare_all(dys, out, cast, adds);
+    int status = prepared == NULL || (overlapping && pyslice_py_fill_zeros(out) < 0) ? -1 : 0;
     if (status == 0) {
-        status = adds || overlapping ? pyslice_py_accumulate(walk, out, staged)
-                                     : fill(walk, out, staged, false);
+        status = adds || overlapping ? pyslice_py_accumulate(walk, out, prepared)
+                                     : fill(walk, out, prepared, false);
     }
-    Py_XDECREF(staged);
+    Py_XDECREF(prepared);
     return status;
 }
 

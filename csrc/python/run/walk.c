@@ -57,19 +57,19 @@ PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, voi
 }
 
 /* Describes a part with the whole's rank, or returns false if it no longer has its shape. */
-static bool describe_part(const pyslice_pieces *cutter, PyArrayObject *part, pyslice_piece *piece,
+static bool describe_part(const pyslice_pieces *pieces, PyArrayObject *part, pyslice_piece *piece,
                           int64_t *strides) {
-    const int dropped = cutter->split.drop_axis ? 1 : 0;
-    if (PyArray_NDIM(part) != cutter->before.rank - dropped) {
+    const int dropped = pieces->split.drop_axis ? 1 : 0;
+    if (PyArray_NDIM(part) != pieces->before.rank - dropped) {
         return false;
     }
-    for (int axis = 0, own = 0; axis < cutter->before.rank; axis++) {
-        const bool is_cut = axis == cutter->axis;
-        if (is_cut && dropped) {
+    for (int axis = 0, own = 0; axis < pieces->before.rank; axis++) {
+        const bool is_split_axis = axis == pieces->axis;
+        if (is_split_axis && dropped) {
             strides[axis] = 0;
             continue;
         }
-        if (PyArray_DIM(part, own) != (is_cut ? piece->count : cutter->before.shape[axis])) {
+        if (PyArray_DIM(part, own) != (is_split_axis ? piece->count : pieces->before.shape[axis])) {
             return false;
         }
         strides[axis] = PyArray_STRIDE(part, own++);
