@@ -5,17 +5,9 @@ from types import MappingProxyType
 from typing import Any
 
 from pyslice._dialects import tf
-from pyslice._dialects.common import (
-    ANY_STEP,
-    Args,
-    Dialect,
-    Limits,
-    Sketch,
-    Spelling,
-    TargetOp,
-    TargetSplit,
-)
+from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.target import ANY_STEP
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 

@@ -3,18 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from pyslice._dialects.common import (
-    ANY_STEP,
-    OPEN_BOUNDS,
-    Args,
-    Dialect,
-    Limits,
-    Sketch,
-    Spelling,
-    TargetOp,
-    TargetSplit,
-)
+from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
 from pyslice._enums import Ability, BoundsMode, Removal, SplitKind
 
 

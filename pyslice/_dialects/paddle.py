@@ -2,17 +2,9 @@
 
 from collections.abc import Iterator
 
-from pyslice._dialects.common import (
-    ANY_STEP,
-    Args,
-    Dialect,
-    Limits,
-    Sketch,
-    Spelling,
-    TargetOp,
-    TargetSplit,
-)
+from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.target import ANY_STEP
 from pyslice._enums import Removal, SplitKind
 
 

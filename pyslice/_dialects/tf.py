@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pyslice._dialects.common import ANY_STEP, OPEN_BOUNDS, Dialect, Limits, TargetOp, TargetSplit
+from pyslice._dialects.common import Dialect, Limits, TargetOp, TargetSplit
+from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 
 WITH_MASKS = ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES

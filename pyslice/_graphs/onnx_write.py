@@ -9,7 +9,8 @@ import numpy as np
 
 from pyslice._chains import around_split
 from pyslice._dialects import spelling_of
-from pyslice._dialects.common import ANY_STEP, Limits
+from pyslice._dialects.common import Limits
+from pyslice._dialects.common.target import ANY_STEP
 from pyslice._enums import SplitKind
 from pyslice._graphs.onnx_protos import import_onnx
 from pyslice._pyslice import ANY_RANK, Chain, Op, SliceError, constructors, trace_split

@@ -3,7 +3,6 @@
 from pyslice._dialects.common.dialect import Dialect
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._dialects.common.spelling import Args, Spelling
-from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS, Limits, TargetOp, TargetSplit
+from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
 
 __all__ = ["Args", "Dialect", "Entry", "Limits", "Sketch", "Spelling", "TargetOp", "TargetSplit"]
-__all__ += ["ANY_STEP", "OPEN_BOUNDS"]
