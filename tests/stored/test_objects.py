@@ -45,3 +45,12 @@ def test_a_later_version_is_refused(stored):
         with pytest.raises(ps.SliceError) as caught:
             restore(version + 1, *state)
         assert caught.value.code == "unsupported_version"
+
+
+def test_the_tasks_of_a_dask_array():
+    """The rest of such a pickle is Dask's own, and ops."""
+    block = pickle.loads(b"cpyslice._interop.dask_grad\n_block\n.")
+    placed = block([(ps.index[...], ps.index[1:])], (3,), X.dtype, X[1, :2])
+    assert_array_equal(placed, np.pad(X[1, :2], (1, 0)), strict=True)
+    boxed = pickle.loads(b"cpyslice._interop.dask_graph\n_boxed\n.")
+    assert_array_equal(boxed(7, dtype=np.dtype("int8")), np.array(7, "int8"), strict=True)

@@ -1,0 +1,1 @@
+"""Pickled Dask arrays name these modules, so they stay."""
