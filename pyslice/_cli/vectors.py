@@ -1,26 +1,19 @@
 """`pyslice vectors`: the cases of `ps.testing.check`, for test suites in other languages."""
 
 import argparse
-import contextlib
 import json
 import os
 import re
 import sys
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pyslice._pyslice import constructors
 from pyslice.testing import _vectors
-from pyslice.testing._case import Case
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
-
-# Seconds between lines of progress. A short run shows none.
-_TERMINAL_INTERVAL = 0.5
-_LOG_INTERVAL = 5.0
-_FIRST_PROGRESS = 1.0
+from pyslice.testing._progress import CommandProgress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +43,9 @@ def run(args: argparse.Namespace) -> int:
     if form == "c" and args.json and args.output is None:
         raise ValueError("--json with --format c needs --output, since a header is not JSON")
     prefix = _read_prefix(args.prefix, constructor)
-    progress = _Progress(args.cases, shown=not args.quiet and not args.json)
+    is_talking = not args.quiet and not args.json
+    progress = CommandProgress(shown=is_talking)
+    progress.start("cases", args.cases)
     cases = progress.watch(stream(constructor, args.cases, args.seed, args.refusals, limits))
     if form == "c":
         settings = ", ".join(filter(None, [f"seed={args.seed}", str(limits)]))
@@ -58,12 +53,12 @@ def run(args: argparse.Namespace) -> int:
         text = _vectors.c_header(cases, prefix, f"{title}: {settings}")
     else:
         text = _vectors.json_lines(cases)
-    with contextlib.closing(progress):
+    with progress:
         _write(text, args.output)
     if args.json and args.output is not None:
         summary = {"output": args.output, "format": form, "count": progress.count}
         print(json.dumps({"version": _vectors.VERSION, **summary}))
-    elif progress.shown and progress.count < args.cases:
+    elif is_talking and progress.count < args.cases:
         print(f"pyslice: found only {progress.count} distinct cases", file=sys.stderr)
     return 0
 
@@ -117,34 +112,3 @@ def _write(text: Iterable[str], output: str | None) -> None:
     finally:
         if is_file and partial.exists():
             partial.unlink()
-
-
-class _Progress:
-    """On a terminal, one line that is rewritten; in a log, a line now and then."""
-
-    def __init__(self, total: int, *, shown: bool) -> None:
-        self.count = 0
-        self.shown = shown
-        self._total = total
-        self._on_terminal = sys.stderr.isatty()
-        self._has_started = False
-
-    def watch(self, cases: Iterable[Case]) -> Iterator[Case]:
-        due = time.monotonic() + _FIRST_PROGRESS
-        for case in cases:
-            yield case
-            self.count += 1
-            if self.shown and time.monotonic() >= due:
-                self._show(end="" if self._on_terminal else "\n")
-                due = time.monotonic() + (
-                    _TERMINAL_INTERVAL if self._on_terminal else _LOG_INTERVAL
-                )
-
-    def close(self) -> None:
-        if self._has_started:
-            self._show(end="\n")
-
-    def _show(self, end: str) -> None:
-        self._has_started = True
-        line = f"{self.count} of {self._total} cases ({self.count * 100 // self._total}%)"
-        print("\r" * self._on_terminal + line, end=end, file=sys.stderr, flush=True)

@@ -7,8 +7,7 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
-from pyslice._cli import vectors as command
-from pyslice.testing import _vectors
+from pyslice.testing import _progress, _vectors
 from tests.support import needs
 from tests.support.arrays import positions
 from tests.support.ops import CONSTRUCTORS, name_of
@@ -94,11 +93,11 @@ def test_an_interrupted_run_leaves_the_old_file(tmp_path, monkeypatch):
 
 
 def test_only_a_long_run_shows_progress(capsys, monkeypatch):
-    monkeypatch.setattr(command, "_FIRST_PROGRESS", 1e9)
+    monkeypatch.setattr(_progress, "_FIRST_PROGRESS", 1e9)
     assert vectors("tf.SplitV", "--cases", 5) == 0
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(command, "_FIRST_PROGRESS", 0)
-    monkeypatch.setattr(command, "_LOG_INTERVAL", 1e9)
+    monkeypatch.setattr(_progress, "_FIRST_PROGRESS", 0)
+    monkeypatch.setattr(_progress, "_LOG_INTERVAL", 1e9)
     assert vectors("tf.SplitV", "--cases", 5) == 0
     assert capsys.readouterr().err == "1 of 5 cases (20%)\n5 of 5 cases (100%)\n"
     assert vectors("tf.SplitV", "--cases", 5, "--quiet") == 0
