@@ -1,19 +1,20 @@
 """`pyslice vectors`: the cases of `ps.testing.check`, for test suites in other languages."""
 
 import argparse
+import contextlib
 import json
-import os
 import re
+import signal
 import sys
-from collections.abc import Iterable
-from pathlib import Path
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pyslice._pyslice import constructors
-from pyslice.testing import _vectors
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
 from pyslice.testing._progress import CommandProgress
+from pyslice.testing._vectors import common, version_1, writing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     constructor = _find_constructor(args.op)
     limits = _read_limits(args)
+    if args.output == "-":
+        args.output = None
     form = args.format or ("c" if (args.output or "").endswith((".h", ".hpp")) else "jsonl")
     if form == "c" and args.json and args.output is None:
         raise ValueError("--json with --format c needs --output, since a header is not JSON")
@@ -47,17 +50,18 @@ def run(args: argparse.Namespace) -> int:
     progress = CommandProgress(shown=is_talking)
     progress.start("cases", args.cases)
     cases = progress.watch(stream(constructor, args.cases, args.seed, args.refusals, limits))
+    text: Iterable[str]
     if form == "c":
         settings = ", ".join(filter(None, [f"seed={args.seed}", str(limits)]))
         title = f"Written by `pyslice vectors` for {constructor.dialect}.{constructor.name}"
-        text = _vectors.c_header(cases, prefix, f"{title}: {settings}")
+        text = version_1.c_header(map(version_1.record, cases), prefix, f"{title}: {settings}")
     else:
-        text = _vectors.json_lines(cases)
+        text = map(common.json_line, map(version_1.record, cases))
     with progress:
         _write(text, args.output)
     if args.json and args.output is not None:
         summary = {"output": args.output, "format": form, "count": progress.count}
-        print(json.dumps({"version": _vectors.VERSION, **summary}))
+        print(json.dumps({"version": version_1.VERSION, **summary}))
     elif is_talking and progress.count < args.cases:
         print(f"pyslice: found only {progress.count} distinct cases", file=sys.stderr)
     return 0
@@ -98,17 +102,29 @@ def _write(text: Iterable[str], output: str | None) -> None:
     if output is None:
         sys.stdout.writelines(text)
         return
-    target = Path(output).resolve()
-    # A run that is cut short must not leave what looks like a shorter, complete file.
-    is_file = target.is_file() or not Path(output).exists()
-    partial = target.with_name(f"{target.name}.{os.getpid()}.part") if is_file else Path(output)
+    with _cleaning_up_when_ended():
+        writing.write_text(text, output)
+
+
+@contextlib.contextmanager
+def _cleaning_up_when_ended() -> Iterator[None]:
+    """Lets `finally` blocks run before SIGTERM or SIGHUP ends the process."""
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        if not received:  # a second signal must not stop the cleaning
+            received.append(number)
+            raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [each for each in signal.Signals if is_main and each.name in ("SIGTERM", "SIGHUP")]
+    handled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     try:
-        with partial.open("w", encoding="ascii", newline="\n") as file:
-            file.writelines(text)
-        if is_file:
-            partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, output) from None
+        for number in handled:
+            signal.signal(number, unwind)
+        yield
     finally:
-        if is_file and partial.exists():
-            partial.unlink()
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

@@ -7,7 +7,8 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
-from pyslice.testing import _progress, _vectors
+from pyslice.testing import _progress
+from pyslice.testing._vectors import common, version_1
 from tests.support import needs
 from tests.support.arrays import positions
 from tests.support.ops import CONSTRUCTORS, name_of
@@ -66,9 +67,9 @@ def test_version_1_is_written_as_it_always_was():
     """Files that users keep must go on meaning the same. A change of format needs a new version."""
     lines = (HERE / "version_1.jsonl").read_text().splitlines(keepends=True)
     drawn = {case.id: case for case in ps.testing.cases(ps.onnx.Split, refusals=True)}
-    sample = [drawn[json.loads(line)["id"]] for line in lines]
-    assert list(_vectors.json_lines(sample)) == lines
-    header = "".join(_vectors.c_header(sample, "sample", "A sample of version 1"))
+    sample = [version_1.record(drawn[json.loads(line)["id"]]) for line in lines]
+    assert list(map(common.json_line, sample)) == lines
+    header = "".join(version_1.c_header(sample, "sample", "A sample of version 1"))
     assert header == (HERE / "version_1.h.txt").read_text()
 
 
@@ -78,18 +79,6 @@ def test_a_file_gets_its_format_from_its_name_and_a_summary_on_request(tmp_path,
     assert summary == {"version": 1, "output": str(path), "format": "c", "count": 5}
     assert "my_vector my_vectors[MY_COUNT]" in path.read_text()
     assert list(tmp_path.iterdir()) == [path]
-
-
-def test_an_interrupted_run_leaves_the_old_file(tmp_path, monkeypatch):
-    def interrupted(cases):
-        yield "{}\n"
-        raise KeyboardInterrupt
-
-    path = tmp_path / "cases.jsonl"
-    path.write_text("old")
-    monkeypatch.setattr(_vectors, "json_lines", interrupted)
-    assert vectors("tf.SplitV", "--cases", 5, "-o", path) != 0
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
 
 
 def test_only_a_long_run_shows_progress(capsys, monkeypatch):
