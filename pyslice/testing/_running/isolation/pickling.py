@@ -1,0 +1,90 @@
+"""Pickling closures, also over libraries that ctypes loaded. Importing this needs cloudpickle."""
+
+import ctypes
+import io
+import operator
+import os
+import pickle
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
+_FIELD = type(type("_", (ctypes.Structure,), {"_fields_": [("x", ctypes.c_int)]}).x)  # type: ignore[attr-defined]
+
+
+class _SymbolInfo(ctypes.Structure):
+    _fields_ = [
+        ("path", ctypes.c_char_p),
+        ("base", ctypes.c_void_p),
+        ("name", ctypes.c_char_p),
+        ("address", ctypes.c_void_p),
+    ]
+
+
+def dumps(value: object) -> bytes:
+    pickled = io.BytesIO()
+    _Pickler(pickled).dump(value)
+    return pickled.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ctypes.CDLL):
+            # The functions that were looked up are attributes, and hold their argtypes.
+            known = {
+                name: each for name, each in vars(value).items() if type(each) is value._FuncPtr
+            }
+            return type(value), (value._name,), known
+        if isinstance(value, _FUNCTION):
+            signature = type(value), value.restype, value.argtypes, value.errcheck
+            return _load_function, (*_symbol(value), *signature)
+        recipe = _reduce_type(value) if isinstance(value, type) else None
+        return recipe or super().reducer_override(value)
+
+
+def _reduce_type(kind: Any) -> Any:
+    """ctypes makes types as they are needed, so they cannot be imported."""
+    if issubclass(kind, ctypes._Pointer) and hasattr(kind, "_type_"):
+        return ctypes.POINTER, (kind._type_,)
+    if issubclass(kind, ctypes.Array) and hasattr(kind, "_length_"):
+        return operator.mul, (kind._type_, kind._length_)
+    if issubclass(kind, ctypes.c_void_p) and hasattr(kind, "_dtype_"):
+        return np.ctypeslib.ndpointer, (kind._dtype_, kind._ndim_, kind._shape_, kind._flags_)
+    is_local = kind.__module__ == "__main__" or "<locals>" in kind.__qualname__
+    if is_local and issubclass(kind, ctypes.Structure | ctypes.Union | _FUNCTION):
+        members = {
+            name: member
+            for name, member in vars(kind).items()
+            if not isinstance(member, _FIELD) and name not in ("__dict__", "__weakref__")
+        }
+        return _make_type, (kind.__name__, kind.__bases__, members)
+    return None
+
+
+def _make_type(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+    metaclass: Any = type(bases[0])
+    return metaclass(name, bases, members)
+
+
+def _symbol(function: Any) -> tuple[str, str]:
+    """The library that holds the function, and its name there."""
+    found = _SymbolInfo()
+    ctypes.CDLL(None).dladdr(ctypes.cast(function, ctypes.c_void_p), ctypes.byref(found))
+    name = getattr(function, "__name__", None) or os.fsdecode(found.name or b"")
+    if not (found.path and name):
+        raise pickle.PicklingError(f"{function!r} is not a function that a library exports")
+    return os.fsdecode(found.path), name
+
+
+def _load_function(
+    path: str, name: str, kind: Any, restype: Any, argtypes: Any, errcheck: Any
+) -> Any:
+    function = kind((name, ctypes.CDLL(path)))
+    function.restype = restype
+    if argtypes is not None:
+        function.argtypes = argtypes
+    if errcheck is not None:
+        function.errcheck = errcheck
+    return function

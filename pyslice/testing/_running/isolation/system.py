@@ -1,0 +1,151 @@
+"""Forking, and what the system tells of processes. Only Linux tells anything."""
+
+import contextlib
+import ctypes
+import os
+import re
+import signal
+import socket
+import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+
+IS_LINUX = sys.platform == "linux"
+SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
+# No kernel waits for the threads of a notebook, a test runner or a progress bar.
+_BYSTANDERS = {"IPython", "debugpy", "execnet", "ipykernel", "pytest_timeout", "tqdm"}
+_EXITING = 0x4
+
+
+def fork(run: Callable[[], object]) -> int:
+    """Starts a process that runs this and nothing else: no caller's cleanup, no exit handlers."""
+    flush_output()
+    # Until the child is inside its `try`, Ctrl-C would send it up through the caller's code.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python and JAX warn of lost threads
+            pid = os.fork()
+        if pid == 0:
+            try:
+                run()
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return pid
+
+
+def reap(pid: int) -> None:
+    with contextlib.suppress(ChildProcessError):  # where SIGCHLD is ignored
+        os.waitpid(pid, 0)
+
+
+def kill_group(leader: int) -> None:
+    for kill in (os.kill, os.killpg):  # it may not have made its group yet
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(leader, signal.SIGKILL)
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        with contextlib.suppress(AttributeError, OSError, ValueError):  # absent or closed
+            stream.flush()  # type: ignore[union-attr]
+
+
+def set_process_option(option: int, value: int) -> None:
+    if IS_LINUX:
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def private_descriptor(descriptor: int) -> int:
+    """Moves it out of the way of output, even if the standard streams are closed."""
+    import fcntl
+
+    try:
+        return fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
+    finally:
+        os.close(descriptor)
+
+
+def socket_pair() -> tuple[int, int]:
+    one, other = socket.socketpair()
+    for end in (one, other):
+        end.setblocking(True)  # whatever socket.setdefaulttimeout says
+    return private_descriptor(one.detach()), private_descriptor(other.detach())
+
+
+def socket_of(descriptor: int) -> socket.socket:
+    wrapped = socket.socket(fileno=descriptor)
+    wrapped.setblocking(True)
+    return wrapped
+
+
+def has_mapped(pattern: str) -> bool:
+    return re.search(pattern, _read(Path("/proc/self/maps"))) is not None
+
+
+def fork_loses_threads() -> bool:
+    """Whether this process has threads that a kernel might wait for in vain in a fork."""
+    if not _native_threads():  # the system does not tell
+        return True
+    frames = sys._current_frames()
+    ours = (threading.get_ident(), threading.main_thread().ident)
+    if not all(ident in ours or _is_bystander(frame) for ident, frame in frames.items()):
+        return True
+    if _native_threads() > len(frames):
+        reap(fork(lambda: None))  # pools that can start again, such as OpenBLAS's, stop for it
+    return _native_threads() > len(frames)
+
+
+def _is_bystander(frame: FrameType) -> bool:
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    return any(module.partition(".")[0] in _BYSTANDERS for module in modules)
+
+
+def _native_threads() -> int:
+    states = filter(None, map(_state, _threads(os.getpid())))
+    return sum(not (state[0].startswith("ZMQbg") or int(state[7]) & _EXITING) for state in states)
+
+
+def ticks_while_locked(pid: int) -> int | None:
+    """The processor time that it has used, if every thread of it is now waiting on a lock."""
+    state = _state(Path(f"/proc/{pid}"))
+    if state and all("futex" in _read(thread / "wchan") for thread in _threads(pid)):
+        return int(state[12]) + int(state[13])
+    return None
+
+
+def own_children() -> list[int]:
+    states = {int(each.name): _state(each) for each in _entries("/proc") if each.name.isdigit()}
+    return [pid for pid, state in states.items() if state and int(state[2]) == os.getpid()]
+
+
+def _threads(pid: int) -> list[Path]:
+    return _entries(f"/proc/{pid}/task")
+
+
+def _state(task: Path) -> list[str]:
+    """The fields of proc_pid_stat(5) from the second, the name. Empty if the task is gone."""
+    name, _, rest = _read(task / "stat").partition("(")[2].rpartition(")")
+    return [name, *rest.split()] if rest else []
+
+
+def _entries(folder: str) -> list[Path]:
+    try:
+        return list(Path(folder).iterdir())
+    except OSError:
+        return []
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("ascii", "replace")
+    except OSError:
+        return ""

@@ -1,0 +1,134 @@
+"""The process that runs the functions under test, and tells the caller what happens."""
+
+import contextlib
+import ctypes
+import io
+import os
+import pickle
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
+from typing import Any, Literal, NamedTuple
+
+from pyslice.testing._running.isolation import system
+
+Timed = Callable[[], contextlib.AbstractContextManager[None]]
+Serve = Callable[[Any, Timed], Any]
+Event = Literal["loaded", "entered", "left", "stdout", "stderr", "returned", "raised"]
+_UNBUFFERED = 2
+
+
+class Message(NamedTuple):
+    event: Event
+    time: float  # by the monotonic clock, which all processes share
+    content: Any
+
+
+def work(serve: Serve | bytes, descriptor: int) -> None:
+    """Answers requests until there are no more. A `serve` that is pickled is loaded first."""
+    caller = _Caller(Connection(descriptor))
+    # Held, since a stream that is dropped closes its file.
+    _inherited = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = _forwarded(caller, "stdout"), _forwarded(caller, "stderr")
+    _unbuffer_printf()
+    try:
+        if isinstance(serve, bytes):
+            serve = caller.load(serve)
+        while True:
+            caller.answer(serve)
+    except SystemExit as stop:
+        if not isinstance(stop.code, int | None):
+            print(stop.code, file=sys.stderr)
+        system.flush_output()
+        os._exit(stop.code & 0xFF if isinstance(stop.code, int) else stop.code is not None)
+
+
+class _Caller:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._lock = threading.RLock()  # any thread may print
+        self.worker = os.getpid()
+
+    def tell(self, event: Event, content: Any = None) -> None:
+        if os.getpid() != self.worker:  # the kernel forked, and its copy came back too
+            os._exit(0)
+        message = pickle.dumps((event, time.monotonic(), content), pickle.HIGHEST_PROTOCOL)
+        with self._lock:
+            try:
+                self._connection.send_bytes(message)
+            except OSError:
+                os._exit(1)
+
+    def load(self, pickled: bytes) -> Serve:
+        try:
+            serve: Serve = pickle.loads(pickled)
+        except Exception as error:
+            self._tell_of(error)
+            sys.exit(1)
+        self.tell("loaded", system.fork_loses_threads())
+        return serve
+
+    def answer(self, serve: Serve) -> None:
+        try:
+            request = self._connection.recv_bytes()
+        except (EOFError, OSError):
+            sys.exit()
+        try:
+            answer = serve(pickle.loads(request), self._timed)
+            system.flush_output()
+            self.tell("returned", answer)
+        except Exception as error:
+            self._tell_of(error)
+
+    @contextlib.contextmanager
+    def _timed(self) -> Iterator[None]:
+        self.tell("entered")
+        try:
+            yield
+        finally:
+            self.tell("left")
+
+    def _tell_of(self, error: Exception) -> None:
+        try:
+            copy = pickle.loads(pickle.dumps(error))
+        except Exception:
+            copy = RuntimeError(f"{type(error).__name__}: {error}")
+        copy.add_note("In the child process:\n" + "".join(traceback.format_exception(error)))
+        self.tell("raised", copy)
+
+
+class _Forwarder(io.RawIOBase):
+    """The caller's streams may be a notebook's or lie in its memory, so the caller must write."""
+
+    def __init__(self, caller: _Caller, name: Literal["stdout", "stderr"]) -> None:
+        self._caller, self._name = caller, name
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1 if self._name == "stdout" else 2
+
+    def write(self, data: Any) -> int:
+        if os.getpid() != self._caller.worker:
+            return os.write(self.fileno(), data)
+        written = bytes(data)
+        self._caller.tell(self._name, written.decode(errors="replace"))
+        return len(written)
+
+
+def _forwarded(caller: _Caller, name: Literal["stdout", "stderr"]) -> io.TextIOWrapper:
+    raw: Any = _Forwarder(caller, name)
+    raw.name = f"<{name}>"
+    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+
+
+def _unbuffer_printf() -> None:
+    """What a kernel prints just before it crashes is what its author most wants to see."""
+    libc = ctypes.CDLL(None)
+    with contextlib.suppress(ValueError):  # a C library with another name for it
+        stdout = ctypes.c_void_p.in_dll(libc, "stdout" if system.IS_LINUX else "__stdoutp")
+        libc.setvbuf(stdout, None, _UNBUFFERED, ctypes.c_size_t(0))
