@@ -299,6 +299,25 @@ def test_nothing_outlives_a_caller_that_is_ended_during_a_hang(send, number):
     assert err.count("Traceback") == (number == signal.SIGINT)
 
 
+def test_the_keeper_leaves_though_another_fork_of_the_caller_holds_its_socket():
+    code = """
+        with serving(lambda _: os.getppid()) as child:
+            keeper = child.call(0, 100)
+            if os.fork():
+                os._exit(0)
+            end, stat = time.monotonic() + 100, f"/proc/{keeper}/stat"
+            try:
+                while ") Z " not in open(stat).read():
+                    assert time.monotonic() < end
+                    time.sleep(0.02)
+            except (FileNotFoundError, ProcessLookupError):
+                pass
+            print("gone", flush=True)
+            os._exit(0)
+    """
+    assert output_of(code)[0] == "gone\n"
+
+
 def reuse_and_replace():
     with serving(lambda number: 1 // number if number else crash()) as running:
         return running.call(1, LONG), death_of(running, 0).kind, running.call(-1, LONG)
@@ -372,6 +391,7 @@ def test_a_kernel_s_own_hang_is_not_excused_by_lost_threads():
     needs.module("cloudpickle")
     code = """
         threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+        sys.modules[Child.__module__]._WARM_UP_SECONDS = 0.5
         calls = []
         def kernel(request):
             calls.append(request)
@@ -386,6 +406,24 @@ def test_a_kernel_s_own_hang_is_not_excused_by_lost_threads():
     always, state, after_a_call, *rest = output_of(code)[0].splitlines()
     assert (always, state, rest) == ("it had not returned after 1 s", "kept", ["kept", "None"])
     assert after_a_call.startswith(always) and "did return in a new child" in after_a_call
+
+
+@pytest.mark.external
+def test_warming_up_again_in_a_fresh_interpreter_is_no_time_out(tmp_path):
+    needs.module("cloudpickle")
+    (tmp_path / "framework.py").write_text(
+        "import concurrent.futures, functools, time\n"
+        "pool = functools.cache(lambda: time.sleep(1) or concurrent.futures.ThreadPoolExecutor(1))"
+    )
+    code = """
+        import framework
+        def kernel(number):
+            return framework.pool().submit(abs, number or os.abort()).result()
+        kernel(1)
+        with serving(kernel) as child:
+            print(child.call(-1, 0.5), death(child, 0, 100), child.call(-2, 0.5))
+    """
+    assert output_of(code, cwd=tmp_path)[0] == "1 it was killed by SIGABRT (Aborted) 2\n"
 
 
 POOLED_C = """

@@ -17,6 +17,8 @@ from pyslice.testing._running.isolation.worker import Serve
 _GPU_DEVICES = "/dev/(nvidia|kfd|dri/|dxg)"
 # How long a fork may sit on a lock before it is doubted, and before it is given up.
 _DOUBT_SECONDS, _GIVE_UP_SECONDS = 0.5, 3
+# In a fresh interpreter, the first call starts the framework again, which the caller had done.
+_WARM_UP_SECONDS = 10.0
 _LOST_THREADS = "the child is a fork, which lacks the threads that this process had started"
 _LOST_STATE = (
     "the kernel ran in a fresh interpreter, without the state that this process had set in "
@@ -37,6 +39,7 @@ class Child:
         self._loses_threads = False
         self._advice: str | None = None  # set once a fresh interpreter has proved impossible
         self._kernel_overruns = False  # it did so in a fresh interpreter too, and not on a lock
+        self._warm_up = _WARM_UP_SECONDS
         self._has_returned = False
         self.last_duration = 0.0
 
@@ -56,9 +59,12 @@ class Child:
     def call(self, request: Any, timeout: float) -> Any:
         try:
             link = self._link()
-            link.send(request, timeout)
-            if link is self._fork and self._loses_threads and link.hangs(_DOUBT_SECONDS):
-                link = self._judge_hang(link, request, timeout)
+            if link is self._fresh:
+                self._run_fresh(link, request, timeout)
+            else:
+                link.send(request, timeout)
+                if self._loses_threads and link.hangs(_DOUBT_SECONDS):
+                    link = self._judge_hang(link, request, timeout)
             answer = link.result()
         except Death:
             raise
@@ -89,6 +95,12 @@ class Child:
                 self._fresh, self._advice = None, str(advice)
         return self._fresh
 
+    def _run_fresh(self, fresh: Link, request: Any, timeout: float) -> None:
+        fresh.send(request, timeout, self._warm_up)
+        fresh.hangs()
+        if self._warm_up == _WARM_UP_SECONDS:  # from now on, go by what it took
+            self._warm_up = 2 * fresh.longest_span
+
     def _judge_hang(self, fork: Link, request: Any, timeout: float) -> Link:
         """The link whose outcome counts."""
         if self._kernel_overruns and not fork.is_locked:
@@ -96,7 +108,10 @@ class Child:
         fresh = self._fresh_link()
         if fresh is None:
             return self._wait_in_doubt(fork, f"{_LOST_THREADS}; {self._advice}")
-        fresh.send(request, timeout)
+        if fork.is_locked:
+            self._run_fresh(fresh, request, timeout)
+        else:
+            fresh.send(request, timeout)
         if fresh.hangs():
             self._kernel_overruns |= not fork.is_locked
             return fork

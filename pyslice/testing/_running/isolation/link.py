@@ -37,11 +37,12 @@ class Link:
         self._keeper_may_load = False
         self._worker: int | None = None
         self._connection: Connection | None = None
+        self._worker_is_new = False
         self.is_closed = False
         self._expect(math.inf)
 
-    def _expect(self, timeout: float) -> None:
-        self._timeout = timeout
+    def _expect(self, timeout: float, grace: float = 0) -> None:
+        self._timeout, self._grace = timeout, grace
         self._entered: float | None = None
         self._outcome: Message | Death | None = None
         self._locked: tuple[int, float] | None = None  # at how many ticks, and since when
@@ -54,7 +55,7 @@ class Link:
 
     @property
     def deadline(self) -> float:
-        return math.inf if self._entered is None else self._entered + self._timeout
+        return math.inf if self._entered is None else self._entered + self._timeout + self._grace
 
     def start_worker(self) -> None:
         if self._worker is not None:
@@ -68,17 +69,19 @@ class Link:
             pid, descriptors, _, _ = socket.recv_fds(self._control, keeper.NUMBER.size, 1)
         if not descriptors:
             raise RuntimeError("the child process could not be started")
-        self._worker = keeper.NUMBER.unpack(pid)[0]
+        self._worker, self._worker_is_new = keeper.NUMBER.unpack(pid)[0], True
         self._connection = Connection(system.private_descriptor(descriptors[0]))
         if self._loads:
             self._expect(math.inf)
             started_threads = self.result()
             self._keeper_may_load = not started_threads
 
-    def send(self, request: Any, timeout: float) -> None:
+    def send(self, request: Any, timeout: float, warm_up: float = 0) -> None:
+        """A worker's first call gets `warm_up` more seconds."""
         pickled = pickle.dumps(request, pickle.HIGHEST_PROTOCOL)
         self.start_worker()
-        self._expect(timeout)
+        self._expect(timeout, warm_up if self._worker_is_new else 0)
+        self._worker_is_new = False
         if self._connection is not None:
             with contextlib.suppress(ConnectionError):  # the keeper will tell how it died
                 self._connection.send_bytes(pickled)

@@ -12,12 +12,11 @@ import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from types import FrameType
 
 IS_LINUX = sys.platform == "linux"
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 # No kernel waits for the threads of a notebook, a test runner or a progress bar.
-_BYSTANDERS = {"IPython", "debugpy", "execnet", "ipykernel", "pytest_timeout", "tqdm"}
+_BYSTANDERS = {"IPython", "execnet", "ipykernel", "tqdm"}
 _EXITING = 0x4
 
 
@@ -95,18 +94,20 @@ def fork_loses_threads() -> bool:
     """Whether this process has threads that a kernel might wait for in vain in a fork."""
     if not _native_threads():  # the system does not tell
         return True
-    frames = sys._current_frames()
-    ours = (threading.get_ident(), threading.main_thread().ident)
-    if not all(ident in ours or _is_bystander(frame) for ident, frame in frames.items()):
+    if not all(map(_is_bystander, threading.enumerate())):
         return True
-    if _native_threads() > len(frames):
+    pythons = len(sys._current_frames())  # also those that `threading` does not know, as xdist's
+    if _native_threads() > pythons:
         reap(fork(lambda: None))  # pools that can start again, such as OpenBLAS's, stop for it
-    return _native_threads() > len(frames)
+    return _native_threads() > pythons
 
 
-def _is_bystander(frame: FrameType) -> bool:
-    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
-    return any(module.partition(".")[0] in _BYSTANDERS for module in modules)
+def _is_bystander(thread: threading.Thread) -> bool:
+    if thread in (threading.current_thread(), threading.main_thread()):
+        return True
+    task = getattr(thread, "_target", None) or thread
+    package = str(getattr(task, "__module__", "")).partition(".")[0]
+    return package in _BYSTANDERS or isinstance(thread, threading._DummyThread)
 
 
 def _native_threads() -> int:
