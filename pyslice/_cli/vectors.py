@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pyslice._pyslice import constructors
-from pyslice.testing._generating.stream import stream
+from pyslice.testing._generating.stream import released
 from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
 from pyslice.testing._progress import CommandProgress
 from pyslice.testing._vectors import common, version_1, writing
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     is_talking = not args.quiet and not args.json
     progress = CommandProgress(shown=is_talking)
     progress.start("cases", args.cases)
-    cases = progress.watch(stream(constructor, args.cases, args.seed, args.refusals, limits))
+    cases = progress.watch(released(constructor, args.cases, args.seed, args.refusals, limits))
     text: Iterable[str]
     if form == "c":
         settings = ", ".join(filter(None, [f"seed={args.seed}", str(limits)]))

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import Entry
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._enums import Removal, SplitKind
+from pyslice._pyslice import Op
 
 
 class Slice(Spelling):
@@ -19,6 +21,15 @@ class Slice(Spelling):
             "infer_flags": flags if -1 in flags else None,
             "decrease_axis": tuple(axis + rank if axis < 0 else axis for axis in axes),
         }
+
+    def _read_entries(self, op: Op, rank: int) -> tuple[Entry, ...]:
+        entries = list(super()._read_entries(op, rank))
+        flags, decreased = op.args["infer_flags"] or (), op.args["decrease_axis"] or ()
+        for place, entry in enumerate(entries):
+            marks = [sk.INFER_FLAG] * (flags[place : place + 1] == (-1,))
+            marks += [sk.DECREASE] * (entry.axis + rank * (entry.axis < 0) in decreased)
+            entries[place] = entry.marked(*marks)
+        return tuple(entries)
 
 
 class Unsqueeze(Spelling):

@@ -4,18 +4,31 @@ import difflib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, NoReturn, Unpack
+from typing import Any, Literal, NoReturn, Unpack
 
-from pyslice.testing._case import Case, Constructor, LimitOptions
-from pyslice.testing._diagnosing.causes import likely_causes, patterns
-from pyslice.testing._diagnosing.mistakes import REMEMBERED
+from pyslice.testing._case import (
+    Case,
+    Constructor,
+    Function,
+    LimitOptions,
+    Refusals,
+    read_constructor,
+)
+from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
+from pyslice.testing._diagnosing.group import Group
+from pyslice.testing._diagnosing.grouping import Sorter
+from pyslice.testing._diagnosing.patterns import patterns
 from pyslice.testing._diagnosing.report import CheckError, Report
-from pyslice.testing._diagnosing.shrink import smallest
+from pyslice.testing._diagnosing.shrink import Shrinker
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._generating.stream import draw_all, edge_classes
-from pyslice.testing._limits import read_flag, read_function, read_limits
-from pyslice.testing._running.trials import Failure, Function, Subject
-from pyslice.testing._values import DType, has_gradient
+from pyslice.testing._given import read_extra, with_extra
+from pyslice.testing._limits import listed, read_limits
+from pyslice.testing._move_edges import OPTIONAL_CLASSES, asked_classes
+from pyslice.testing._progress import Progress
+from pyslice.testing._running.failure import Failure
+from pyslice.testing._running.options import Options, wants_refusals
+from pyslice.testing._running.subject import Subject
 
 Mark = str | Callable[[Case], object]
 _ID = re.compile(r"\w+\.\w+-[0-9a-f]{12}")
@@ -25,116 +38,141 @@ def check(
     kernel: Function | None,
     constructor: Constructor,
     *,
-    cases: int = 1000,
+    cases: int | None = None,
     seed: int = 0,
     grad: Function | None = None,
     shape: Function | None = None,
-    unknown_dims: bool = False,
-    refusals: bool = False,
+    update: Function | None = None,
+    update_grad: Function | None = None,
+    unknown_dims: bool | Literal["exact"] = False,
+    missing_grads: bool = False,
+    view: bool | None = None,
+    refusals: Refusals = False,
+    thorough: bool = False,
+    isolate: bool = False,
+    timeout: float | None = None,
+    extra: Iterable[Case] = (),
     known_failures: Mark | Iterable[Mark] = (),
     **limits: Unpack[LimitOptions],
 ) -> Report:
     """Compares `kernel(x, **op.args)` with the oracle, for ops that `constructor` makes.
 
-    Returns a report, or raises `CheckError`, an `AssertionError`, with the smallest failing case.
+    Returns a report, or raises `CheckError`, an `AssertionError`, with the smallest case and the
+    likely cause of each kind of failure.
 
-    kernel: returns an array, or a list of them for a split. None to check only `grad` or `shape`.
-    cases, seed: how many cases to run, and the seed of the random ones.
-    grad: also check `grad(dy, shape, **op.args)`.
+    kernel: returns an array, or a list of them for a split. None to check only other functions.
+    cases, seed: how many cases to run, by default all; and the seed of the random ones.
+    grad: also check `grad(dy, shape, **op.args)`; with `missing_grads`, on pieces of None too.
     shape: also check `shape(input_shape, **op.args)`; with `unknown_dims`, on dims of None too.
-    refusals: a fifth of the cases are invalid, and the kernel must raise on them.
+    update: also check `update(x, value, **op.args)`, which returns the result or writes into x.
+    update_grad: also check `update_grad(dy, value_shape, **op.args)`, which returns (dx, dvalue).
+    view: whether the kernel's result must share the input's memory, or must not.
+    refusals: add invalid cases, on which the kernel must raise; or the classes that it must raise.
+    thorough: every layout and numeric dtype, inputs past 2**31 elements, and more cases.
+    isolate, timeout: run in a child process, where a crash or a hang fails only its case.
+    extra: more cases, from `ps.testing.case`.
     known_failures: case ids, names of edge classes or functions of a case, that may fail.
 
-    The limits describe a restricted kernel: `min_rank`, `max_rank`, `dtypes`, `negative_steps`,
-    `masks`, `index_bits`, `empty`, and `where`, a function that says which cases to keep.
+    The limits describe a restricted kernel: `min_rank`, `max_rank`, `max_size`, `dtypes`,
+    `layouts`, `negative_steps`, `masks`, `index_bits`, `empty`, `in_bounds`, `multiple_of`, and
+    `where`, a function that says which cases to keep.
     """
     __tracebackhide__ = True
-    within = read_limits(limits)
-    subject = _subject(kernel, grad, shape, unknown_dims, within.dtypes, refusals is True)
-    drawn = draw_all(constructor, cases, seed, refusals, within)
+    read_constructor(constructor)
+    within, own = read_limits(limits, thorough), read_extra(extra, constructor)
+    refuses = wants_refusals(refusals)
+    options = Options(
+        *(kernel, grad, shape, update, update_grad, unknown_dims, missing_grads, view),
+        *(refusals or any(case.error for case in own), thorough, isolate, timeout),
+    )
+    options.validate(constructor, within.dtypes)
+    drawn = with_extra(draw_all(constructor, cases, seed, refuses, within), own)
     marks = _read_marks(known_failures, constructor)
-    passed, failures, known = list[Case](), list[Failure](), list[Failure]()
-    aspects: dict[str, None] = {}
+    name = f"{constructor.dialect}.{constructor.name}"
 
     def is_known(case: Case) -> bool:
         return any(_matches(mark, case) for mark in marks)
 
-    for case in drawn:
-        aspects |= dict.fromkeys(subject.aspects(case))
-        failure = subject.run(case)
+    with Progress(name) as progress, Subject(options) as subject:
+        passed, failures, known = _run(drawn, subject, is_known, progress)
+        aspects = tuple(subject.aspects)
+        progress.start("shrinking", None)
+        faults = Sorter(passed, subject, Shrinker(subject, within, is_known, progress)).sort(
+            failures
+        )
+    unused = (mark for mark in marks if not any(_matches(mark, each.case) for each in known))
+    classes = edge_classes(constructor, True) | asked_classes(within.layouts, within.max_size)
+    report = Report(
+        passed,
+        failures,
+        known,
+        tuple(getattr(mark, "__name__", str(mark)) for mark in unused),
+        _name=name,
+        _settings=", ".join(filter(None, [f"seed={seed}", str(within)])),
+        _classes=classes | edge_classes(constructor, False) if refuses else classes,
+        _aspects=aspects,
+    )
+    if not failures:
+        return report
+    groups = (
+        Group(
+            tuple(fault.failures),
+            fault.smallest,
+            snippet(fault.smallest, options, "".join(fault.cause.texts)),
+            fault.cause.texts,
+            fault.origin.case,
+            tuple(patterns(fault.failures, passed, within if len(faults) == 1 else None)),
+        )
+        for fault in faults
+    )
+    _fail(report, tuple(groups))
+
+
+def _run(
+    cases: list[Case], subject: Subject, is_known: Callable[[Case], bool], progress: Progress
+) -> tuple[tuple[Case, ...], tuple[Failure, ...], tuple[Failure, ...]]:
+    passed, failures, known = list[Case](), list[Failure](), list[Failure]()
+    progress.start("cases", len(cases))
+    for case in cases:
+        failure, before = subject.run(case), len(failures)
         if failure is None:
             passed.append(case)
         else:
             (known if is_known(case) else failures).append(failure)
-    unused = (mark for mark in marks if not any(_matches(mark, each.case) for each in known))
-    classes = edge_classes(constructor, True)
-    report = Report(
-        tuple(passed),
-        tuple(failures),
-        tuple(known),
-        tuple(getattr(mark, "__name__", str(mark)) for mark in unused),
-        _name=f"{constructor.dialect}.{constructor.name}",
-        _settings=", ".join(filter(None, [f"seed={seed}", str(within)])),
-        _classes=classes | edge_classes(constructor, False) if refusals else classes,
-        _aspects=tuple(aspects),
-    )
-    if not failures:
-        return report
-    origin, shrunk = smallest(failures, subject, within, is_known)
-    report = replace(report, _patterns=tuple(patterns(failures, passed, within)))
-    _fail(report, origin.case, shrunk, subject)
+        subject.has_failed = bool(failures)
+        progress.step(failed=len(failures) > before)
+    return tuple(passed), tuple(failures), tuple(known)
 
 
-def _check_one(
-    case: Case,
-    kernel: Function | None,
-    grad: Function | None,
-    shape: Function | None,
-    unknown_dims: bool,
-) -> None:
+def _check_one(case: Case, **given: Any) -> None:
     __tracebackhide__ = True
-    subject = _subject(kernel, grad, shape, unknown_dims, case._dtypes, case.error is not None)
-    if failure := subject.run(case):
-        _fail(Report((), (failure,), _name=case._name), case, failure, subject)
+    options = Options(**given)
+    options.validate(case._constructor, case._dtypes)
+    with Subject(options) as subject:
+        if (failure := subject.run(case)) is None:
+            return
+        if fitting := fitting_readings(failure, [failure], (), subject):
+            causes = cause_of_readings(fitting, [failure]).texts
+        else:
+            causes = other_cause(failure, [failure], subject, 1.0).texts
+    group = Group((failure,), failure, snippet(failure, options, "".join(causes)), causes, case)
+    _fail(Report((), (failure,), _name=case._name), (group,))
 
 
 Case._check = _check_one
 
 
-def _fail(report: Report, origin: Case, failure: Failure, subject: Subject) -> NoReturn:
+def _fail(report: Report, groups: tuple[Group, ...]) -> NoReturn:
     __tracebackhide__ = True
-    causes = likely_causes(failure, report.failures, report.passed, subject)
-    remembers = any(cause.startswith(REMEMBERED) for cause in causes)
-    earlier = subject.first_shapes[failure.case._call] if remembers else None
-    code = snippet(failure, subject, earlier)
-    report = replace(report, smallest=failure, causes=tuple(causes), snippet=code, _origin=origin)
-    raise CheckError(report) from failure.exception
-
-
-def _subject(
-    kernel: Function | None,
-    grad: Function | None,
-    shape: Function | None,
-    unknown_dims: bool,
-    dtypes: tuple[DType, ...],
-    refusals: bool,
-) -> Subject:
-    for name, function in (("kernel", kernel), ("grad", grad), ("shape", shape)):
-        read_function(name, function)
-    if kernel is None and grad is None and shape is None:
-        raise ValueError("kernel, grad and shape are all None, so there is nothing to check")
-    if kernel is None and refusals:
-        raise ValueError("kernel is None, but refusals are checked on the kernel")
-    if read_flag("unknown_dims", unknown_dims) and shape is None:
-        raise ValueError("unknown_dims is True, but there is no shape function to give them to")
-    if grad is not None and not any(map(has_gradient, dtypes)):
-        raise ValueError("grad needs float16, bfloat16, float32 or float64 among the dtypes")
-    return Subject(kernel, grad, shape, unknown_dims)
+    first = groups[0]
+    report = replace(
+        report, smallest=first.smallest, causes=first._causes, snippet=first.snippet, groups=groups
+    )
+    raise CheckError(report) from first.smallest.exception
 
 
 def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
-    is_one = isinstance(given, str) or not isinstance(given, Iterable)
-    marks = [given] if is_one else list(given)
+    marks = listed(given)
     for mark in marks:
         if not isinstance(mark, str) and not callable(mark):
             raise TypeError(
@@ -143,7 +181,7 @@ def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
             )
         if callable(mark) or _ID.fullmatch(mark) or mark.startswith("refused: "):
             continue
-        if mark not in (classes := edge_classes(constructor, True)):
+        if mark not in (classes := edge_classes(constructor, True) | OPTIONAL_CLASSES):
             close = difflib.get_close_matches(mark, sorted(classes), n=1)
             raise ValueError(
                 f"known_failures holds {mark!r}, which is neither a case id nor an edge class of "

@@ -1,6 +1,6 @@
-"""The edge classes of a valid case. Users mark known failures by these names, so they are stable.
+"""The edge classes of a valid case's arguments. D is the length of the axis that an entry meets.
 
-D is the length of the axis that an entry meets.
+Users mark known failures by these names, and version 1 of the vectors has them, so they are fixed.
 """
 
 import math
@@ -21,7 +21,7 @@ _LIMITS = {
 }
 
 
-def edges_of(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
+def argument_edges(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
     axes = spelling.axes_met(sketch)
     yield from sketch.options - {sk.SHORT_LIST, sk.LONG_LIST}
     yield from _tensor_edges(sketch.shape)

@@ -1,17 +1,24 @@
 """What a restricted kernel supports."""
 
 import difflib
+import importlib.util
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from pyslice._shapes.dims import as_integer
+from pyslice.testing._layouts import CONTIGUOUS, LAYOUTS
 from pyslice.testing._values import DType, as_dtype, dtype_name
 
 USUAL_RANK = 6
 HIGHEST_RANK = 32  # NumPy 1's, so that the cases do not depend on NumPy's version
 INDEX_BITS = (16, 32, 64)
 DEFAULT_DTYPES = tuple(map(as_dtype, ("float32", "float16", "int64", "int32", "uint8")))
+_OTHER_DTYPES = "float64 int8 int16 uint16 uint32 uint64 complex64 complex128 bool"
+# Each is a little past a power of two, so that a slice's result can be past it too.
+USUAL_SIZE = 2**20 + 2**17
+_THOROUGH_SIZE = 2**32 + 2**27
+HIGHEST_SIZE = 2**33
 
 
 @dataclass(frozen=True)
@@ -23,52 +30,110 @@ class Limits:
     masks: bool = True
     index_bits: int = 64
     empty: bool = True
+    max_size: int = USUAL_SIZE
+    layouts: tuple[str, ...] = (CONTIGUOUS,)
+    in_bounds: bool = False
+    multiple_of: tuple[int, ...] = ()  # for the last axes
     where: Callable[[Any], object] | None = field(default=None, compare=False)  # of a Case
+    # These two are no limits, but say how the defaults were chosen.
+    thorough: bool = False
+    is_size_given: bool = False
 
     @property
     def top_rank(self) -> int:
         """The highest rank of an input."""
         return max(USUAL_RANK, self.min_rank) if self.max_rank is None else self.max_rank
 
+    def multiples(self, rank: int) -> tuple[int, ...]:
+        """`multiple_of`, for each axis."""
+        return ((1,) * rank + self.multiple_of)[len(self.multiple_of) :]
+
     def __str__(self) -> str:
         """The limits that are not at their defaults, as keyword arguments."""
         shown = {"dtypes": [dtype_name(dtype) for dtype in self.dtypes], "where": "..."}
-        return ", ".join(
-            f"{each.name}={shown.get(each.name, getattr(self, each.name))}"
-            for each in fields(self)
-            if getattr(self, each.name) != each.default
-        )
+        defaults = _defaults(self.thorough)
+        changed = (name for name in _NAMES if getattr(self, name) != getattr(defaults, name))
+        given = [f"{name}={shown.get(name, getattr(self, name))}" for name in changed]
+        return ", ".join(["thorough=True"] * self.thorough + given)
 
 
-def read_limits(given: Mapping[str, Any]) -> Limits:
-    names = [each.name for each in fields(Limits)]
+_NAMES = [each.name for each in fields(Limits) if each.name not in ("thorough", "is_size_given")]
+
+
+def _defaults(thorough: bool) -> Limits:
+    if not thorough:
+        return Limits()
+    names = _OTHER_DTYPES.split() + ["bfloat16"] * bool(importlib.util.find_spec("ml_dtypes"))
+    dtypes = (*DEFAULT_DTYPES, *map(as_dtype, names))
+    return Limits(dtypes=dtypes, max_size=_THOROUGH_SIZE, layouts=LAYOUTS, thorough=True)
+
+
+def read_limits(given: Mapping[str, Any], thorough: bool = False) -> Limits:
     for name in given:
-        if name not in names:
-            close = difflib.get_close_matches(name, names, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"the limits are {', '.join(names)}"
+        if name not in _NAMES:
+            close = difflib.get_close_matches(name, _NAMES, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"the limits are {', '.join(_NAMES)}"
             raise TypeError(f"{name} is neither an option nor a limit; {hint}")
-    values = {name: given.get(name, getattr(Limits, name)) for name in names}
+    defaults = _defaults(read_flag("thorough", thorough))
+    values = {name: given.get(name, getattr(defaults, name)) for name in _NAMES}
     least = values["min_rank"] = read_integer("min_rank", values["min_rank"], 0, HIGHEST_RANK)
     if values["max_rank"] is not None:
         values["max_rank"] = read_integer("max_rank", values["max_rank"], least, HIGHEST_RANK)
     bits = values["index_bits"] = read_integer("index_bits", values["index_bits"])
     if bits not in INDEX_BITS:
         raise ValueError(f"index_bits is {bits}, but it must be 16, 32 or 64")
-    for name in ("negative_steps", "masks", "empty"):
+    for name in ("negative_steps", "masks", "empty", "in_bounds"):
         read_flag(name, values[name])
     read_function("where", values["where"])
     values["dtypes"] = _read_dtypes(values["dtypes"])
-    return Limits(**values)
+    values["max_size"] = read_integer("max_size", values["max_size"], 1, HIGHEST_SIZE)
+    is_plain = "layouts" not in given and any(dtype.hasobject for dtype in values["dtypes"])
+    values["layouts"] = read_layouts(
+        CONTIGUOUS if is_plain else values["layouts"], values["dtypes"]
+    )
+    values["multiple_of"] = _read_multiples(values["multiple_of"], values["max_rank"])
+    values["min_rank"] = max(least, len(values["multiple_of"]))
+    return replace(defaults, **values, is_size_given="max_size" in given)
+
+
+def listed(given: Any) -> list[Any]:
+    """An option that takes one thing or several."""
+    is_one = isinstance(given, str | type) or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)
 
 
 def _read_dtypes(given: Any) -> tuple[DType, ...]:
-    is_one = isinstance(given, str | type) or not isinstance(given, Iterable)
-    dtypes = list(dict.fromkeys(map(as_dtype, [given] if is_one else given)))
+    dtypes = list(dict.fromkeys(map(as_dtype, listed(given))))
     if not dtypes:
         raise ValueError("dtypes is empty, but at least one dtype is needed")
     if isinstance(given, set | frozenset):  # its order changes from run to run
         dtypes.sort(key=dtype_name)
     return tuple(dtypes)
+
+
+def read_layouts(
+    given: Any, dtypes: Iterable[DType], label: str = "layouts holds"
+) -> tuple[str, ...]:
+    names = listed(given)
+    if not names:
+        raise ValueError("layouts is empty, but at least one layout is needed")
+    for name in names:
+        if not isinstance(name, str) or name not in LAYOUTS:
+            raise ValueError(f"{label} {name!r}; the layouts are {', '.join(LAYOUTS)}")
+        for dtype in dtypes:
+            if name != CONTIGUOUS and dtype.hasobject:
+                raise ValueError(f"{label} {name!r}, but the dtype {dtype} can only be contiguous")
+    return tuple(name for name in LAYOUTS if name in names)
+
+
+def _read_multiples(given: Any, max_rank: int | None) -> tuple[int, ...]:
+    multiples = tuple(read_integer("multiple_of", each, 1, USUAL_SIZE) for each in listed(given))
+    most = HIGHEST_RANK if max_rank is None else max_rank
+    if len(multiples) > most:
+        raise ValueError(
+            f"multiple_of is {multiples}, for {len(multiples)} axes, but the highest rank is {most}"
+        )
+    return multiples if max(multiples, default=1) > 1 else ()
 
 
 def read_integer(name: str, value: Any, least: int | None = None, most: int | None = None) -> int:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from pyslice.testing._case import Case, LimitOptions, read_constructor
+from pyslice.testing._generating.argument_cases import draw_case, small
 from pyslice.testing._generating.drawing import Drawer, Source
-from pyslice.testing._generating.stream import draw_case
+from pyslice.testing._generating.move_cases import draw_move
 from pyslice.testing._limits import read_flag, read_limits
 
 if TYPE_CHECKING:
@@ -19,9 +20,13 @@ def strategy(
 ) -> "SearchStrategy[Case]":
     """A Hypothesis strategy for cases of an op: valid ones, or ones that must be refused.
 
-    It takes the limits of `check`, and shrinks to low ranks, short axes and small bounds.
+    It takes the limits of `check`, and shrinks to low ranks, short axes and small bounds. Its
+    inputs have at most 4,096 elements, unless `max_size` is given.
     """
-    drawer = Drawer(read_constructor(constructor), read_limits(limits))
+    within = read_limits(limits)
+    drawer = Drawer(read_constructor(constructor), small(within))
+    if not within.is_size_given:  # Hypothesis fails an example that is slow
+        within = drawer.limits
     read_flag("valid", valid)
     try:
         from hypothesis import strategies as st
@@ -54,6 +59,8 @@ def strategy(
 
     def attempt(source: Source) -> Case | None:
         dtype = source.choice(drawer.limits.dtypes)
+        if valid and source.chance(25):
+            return draw_move(constructor, within, source, dtype)
         return draw_case(constructor, drawer, source, valid, dtype)
 
     return sourced(attempt).filter(lambda case: case is not None)

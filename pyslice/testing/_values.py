@@ -3,8 +3,8 @@
 import functools
 import importlib
 import math
+import random
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 DType = np.dtype[Any]
 
-MAX_ELEMENTS = 4096
-# A dy of at most this sums exactly over overlapping pieces, even in bfloat16.
-_GRADIENT_BASE = {2: 32}
+SMALL_SIZE = 4096  # elements: the most in a case about bounds, and in an array that a report keeps
+_WIDE_BASE = 2**24  # every number up to it is a float32
+_EXACT_INTEGERS = {"bfloat16": 2**8, "float16": 2**11}
+_NOISE_PERIOD = 4099  # a prime, so that it lines up with no width
 _ML_DTYPE = re.compile(r"bfloat16|float[468]_\w+|u?int[24]")
 
 
-def as_dtype(given: Any) -> DType:
+def as_dtype(given: Any, label: str = "dtypes holds") -> DType:
     """A dtype that the kit can fill, with a size if it is a string type."""
     try:
         dtype = _lookup(given)
@@ -28,8 +29,7 @@ def as_dtype(given: Any) -> DType:
         symbols = ()
     if len(symbols) < 2 or (dtype.kind == "V" and dtype.type is np.void):
         raise ValueError(
-            f"dtypes holds {given!r}; booleans, numbers, strings and the types of ml_dtypes "
-            "are allowed"
+            f"{label} {given!r}; booleans, numbers, strings and the types of ml_dtypes are allowed"
         )
     return alphabet(dtype).dtype
 
@@ -56,7 +56,7 @@ def has_gradient(dtype: DType) -> bool:
 def alphabet(dtype: DType) -> Array:
     """The distinct values that 0, 1, 2, ... become in the dtype, in that order."""
     with np.errstate(all="ignore"):
-        values = np.arange(MAX_ELEMENTS).astype(dtype)
+        values = np.arange(SMALL_SIZE).astype(dtype)
     first: dict[Any, int] = {}
     for place, value in enumerate(values.tolist()):
         if not isinstance(value, float) or math.isfinite(value):
@@ -64,39 +64,63 @@ def alphabet(dtype: DType) -> Array:
     return values[list(first.values())]
 
 
-def _digits(count: int, base: int) -> list[Array]:
-    """Each digit of the numbers below `count`, from the lowest."""
-    numbers = np.arange(count)
-    if count <= base:
-        return [numbers]
-    return [numbers % base, *(digit[numbers // base] for digit in _digits(-(-count // base), base))]
+def base_of(dtype: DType) -> int:
+    """How many positions one tensor of the dtype tells apart."""
+    return _WIDE_BASE if dtype.kind in "iufc" and dtype.itemsize >= 4 else len(alphabet(dtype))
 
 
-def identifying_inputs(shape: tuple[int, ...], dtype: DType) -> list[Array]:
-    """Tensors that together tell all positions apart: each holds one digit of them."""
-    symbols = alphabet(dtype)
-    return [symbols[digit].reshape(shape) for digit in _digits(math.prod(shape), len(symbols))]
+def gradient_base(dtype: DType, terms: int) -> int:
+    """The largest value of a dy for which a sum of this many terms is exact, in any order."""
+    return _EXACT_INTEGERS.get(dtype.name, _WIDE_BASE) // max(terms, 1)
 
 
-def identifying_gradients(shapes: Sequence[tuple[int, ...]], dtype: DType) -> list[list[Array]]:
-    """The same for the pieces of a dy. No value is 0, which is what lies outside the slice."""
-    ends = np.cumsum([0, *map(math.prod, shapes)])
-    base = _GRADIENT_BASE.get(dtype.itemsize, 2**16)
-    return [
-        [
-            (digit[start:stop] + 1).astype(dtype).reshape(shape)
-            for start, stop, shape in zip(ends, ends[1:], shapes, strict=False)
-        ]
-        for digit in _digits(int(ends[-1]), base)
-    ]
+def count_digits(size: int, base: int) -> int:
+    digits = 1
+    while base**digits < size:
+        digits += 1
+    return digits
 
 
-def extreme_inputs(shape: tuple[int, ...], dtype: DType) -> list[Array]:
-    """Values that do not survive arithmetic, or a trip through a narrower type.
+def _repeated(cycle: Array, size: int) -> Array:
+    return cycle[:size] if size <= cycle.size else np.tile(cycle, -(-size // cycle.size))[:size]
 
-    Small tensors get several inputs, so that every value is seen whatever the shape.
-    """
-    values: list[Any]
+
+def counting(size: int, dtype: DType, digit: int = 0, base: int = 0, first: int = 0) -> Array:
+    """One digit of each position below `size`, plus `first`. Not to be written to."""
+    base = base or base_of(dtype)
+    run = base**digit
+    used = min(-(-size // run), base)
+    if base_of(dtype) == _WIDE_BASE:
+        symbols = np.arange(first, first + used, dtype=dtype.type).astype(dtype, copy=False)
+    else:
+        symbols = _repeated(alphabet(dtype), first + used)[first:]
+    return _repeated(np.repeat(symbols, min(run, size)) if digit else symbols, size)
+
+
+@functools.cache
+def _noise(dtype: DType) -> Array:
+    source = random.Random(0).random  # the one method that Python keeps stable
+    count = -(-_NOISE_PERIOD * dtype.itemsize // 4)
+    words = np.array([int(source() * 2**32) for _ in range(count)], "<u4")
+    noise = words.view(np.uint8)[: _NOISE_PERIOD * dtype.itemsize].view(dtype)
+    with np.errstate(invalid="ignore"):
+        noise[noise != noise] = 1  # a signalling NaN could make a right kernel warn
+    return noise
+
+
+def has_noise(dtype: DType) -> bool:
+    """Whether every pattern of its bits is a value."""
+    return dtype.name == "bfloat16" or (dtype.kind in "iufc" and dtype.char not in "gG")
+
+
+def noise(size: int, dtype: DType) -> Array:
+    """Every bit varies, where counting leaves whole bytes at 0. Not to be written to."""
+    return _repeated(_noise(dtype), size)
+
+
+@functools.cache
+def _extremes(dtype: DType) -> Array:
+    values: list[Any] = []
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         values = [limits.max, limits.min, limits.max - 1, limits.min + 1]
@@ -104,9 +128,14 @@ def extreme_inputs(shape: tuple[int, ...], dtype: DType) -> list[Array]:
         real = np.finfo(dtype)
         values = [1 + real.eps, real.max, -0.0, np.inf, np.nan]
         values += [complex(1, -2)] * (dtype.kind == "c")
-    else:
-        return []
-    cycle = np.array(values, dtype)
-    size = math.prod(shape)
-    shifts = range(0, len(values), size) if size else ()
-    return [cycle[(np.arange(size) + shift) % len(values)].reshape(shape) for shift in shifts]
+    return np.array(values, dtype)
+
+
+def count_extremes(size: int, dtype: DType) -> int:
+    """Small tensors get several inputs, so that every value is seen whatever the shape."""
+    return -(-len(_extremes(dtype)) // size) if size else 0
+
+
+def extremes(size: int, dtype: DType, number: int) -> Array:
+    """Values that do not survive arithmetic, or a trip through a narrower type."""
+    return _repeated(np.roll(_extremes(dtype), -number * size), size)

@@ -1,12 +1,15 @@
 """What version 1 stored still opens, and means the same."""
 
 import gzip
+import hashlib
 import json
 import pickle
 
 import pytest
 
 import pyslice as ps
+from pyslice.testing._generating.stream import released
+from pyslice.testing._limits import Limits
 from tests.stored import record
 from tests.support.effort import mostly_sweep
 
@@ -65,8 +68,14 @@ def test_pickled_cases_keep_their_ids():
 
 @pytest.mark.parametrize("name", mostly_sweep(IDS))
 def test_a_seed_draws_the_same_cases(name):
-    drawn = ps.testing.cases(record.constructors()[name], **record.DRAWN)
+    drawn = released(record.constructors()[name], *record.DRAWN.values(), Limits())
     assert [case.id for case in drawn] == IDS[name]
+
+
+def test_a_default_run_starts_with_all_that_version_1_ran():
+    """The digest is of the ids that commit c9c7820 lists."""
+    ids = " ".join(case.id for case in ps.testing.cases(ps.onnx.Slice)[:1000])
+    assert hashlib.sha256(ids.encode()).hexdigest().startswith("cd99e6f304441e48")
 
 
 @pytest.mark.parametrize("name", record.VECTOR_FILES)

@@ -35,8 +35,10 @@ def onnx_positions(start, end, step, length):
 
 
 def take(x, positions, axis):
-    require(len(positions) <= 2**16)  # a wrong kernel must not take the machine's memory
-    return x[(slice(None),) * axis + (np.array(list(positions), np.intp),)]
+    require(len(positions) <= 2 * x.shape[axis] + 2**16)  # or a wrong kernel takes all the memory
+    is_long = isinstance(positions, range) and len(positions) > 2
+    indices = np.arange(positions[0], positions.stop, positions.step) if is_long else positions
+    return x[(slice(None),) * axis + (np.array(indices, np.intp),)]
 
 
 def wrapped_axes(axes, rank):

@@ -63,8 +63,8 @@ def test_cases_are_the_same_in_every_process():
 
 def test_a_seed_changes_only_the_random_cases_and_more_cases_keep_the_earlier():
     first, second = (cases(ps.tf.SplitV, cases=100, seed=seed) for seed in (0, 1))
-    assert first[:75] == second[:75]
-    assert len(set(first[75:]) & set(second[75:])) < 5
+    assert first[:57] + first[75:] == second[:57] + second[75:]
+    assert len(set(first[57:75]) & set(second[57:75])) < 5
     assert set(first) <= set(cases(ps.tf.SplitV, cases=300))
 
 

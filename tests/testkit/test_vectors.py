@@ -8,6 +8,8 @@ import pytest
 import pyslice as ps
 from pyslice._cli import main
 from pyslice.testing import _progress
+from pyslice.testing._generating.stream import released
+from pyslice.testing._limits import read_limits
 from pyslice.testing._vectors import common, version_1
 from tests.support import needs
 from tests.support.arrays import positions
@@ -59,7 +61,7 @@ def test_the_options_are_those_of_check(capsys):
     )
     limits = {"min_rank": 1, "max_rank": 3, "dtypes": ["int8", "float32"], "index_bits": 32}
     limits |= {"negative_steps": False, "masks": False, "empty": False}
-    drawn = ps.testing.cases(ps.tf.StridedSlice, cases=60, seed=3, **limits)
+    drawn = released(ps.tf.StridedSlice, 60, 3, False, read_limits(limits))
     assert [record["id"] for record in found] == [case.id for case in drawn]
 
 

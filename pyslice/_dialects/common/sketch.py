@@ -52,6 +52,15 @@ class Entry(NamedTuple):
         opened = [mark for mark, bound in ((BEGIN, start), (END, stop)) if bound is None]
         return Entry(0, start or 0, stop or 0, step, frozenset(opened))
 
+    @staticmethod
+    def of_index(index: Any) -> "Entry":
+        """The reverse of `as_index`."""
+        if isinstance(index, slice):
+            return Entry.of_slice(index.start, index.stop, 1 if index.step is None else index.step)
+        if index is None or index is ...:
+            return Entry().marked(NEW_AXIS if index is None else ELLIPSIS)
+        return Entry(0, index, index + 1).marked(SHRINK)
+
     @property
     def kind(self) -> str | None:
         """The mask that decides what the entry is; None for a range."""

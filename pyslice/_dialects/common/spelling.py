@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
-from pyslice._notation.index import index_text
+from pyslice._notation.index import index_text, parse_index
 from pyslice._pyslice import Op, Param, SliceError, list_params
 
 Args: TypeAlias = dict[str, Any]
@@ -184,6 +184,50 @@ class Spelling:
             mask: bits if isinstance(bits, int) else int("".join(map(str, bits[::-1])) or "0", 2)
             for mask, bits in masks.items()
         }
+
+    def sketch_of(self, op: Op, shape: tuple[int, ...]) -> Sketch:
+        """A sketch that `write` turns back into the op's arguments, or the nearest to one.
+
+        The op may hold no unknown value.
+        """
+        plain = Sketch(shape, self._read_entries(op, len(shape)), frozenset(self.options_of(op)))
+        args = op.args
+
+        def count_wrong(sketch: Sketch) -> int:
+            written = self.write(self.tidy(sketch))
+            unsaid = {name: None for form, name in self._split_names() if name not in written}
+            return sum(args[name] != value for name, value in (written | unsaid).items())
+
+        best = min(self._read_splits(plain, args) if self.split_forms else [plain], key=count_wrong)
+        for option in self.options:
+            best = min(best, best.with_options(option), key=count_wrong)
+        return self.tidy(best)
+
+    def _split_names(self) -> Iterator[tuple[str, str]]:
+        return ((form, param.name) for form, param in self._by_split_form.items())
+
+    def _read_splits(self, sketch: Sketch, args: Mapping[str, Any]) -> Iterator[Sketch]:
+        for form, name in self._split_names():
+            value, is_list = args[name], form in (sk.SIZES, sk.INDICES)
+            if value is not None and isinstance(value, tuple) == is_list:
+                yield sketch._replace(split_form=form, split_values=value if is_list else (value,))
+        yield sketch._replace(split_form=sk.UNSAID)
+
+    def _read_entries(self, op: Op, rank: int) -> tuple[Entry, ...]:
+        if self.index_name is not None:
+            return tuple(map(Entry.of_index, parse_index(op.args[self.index_name])))
+        values, masks = self.read(op)
+        columns = {self.field_names[name]: value for name, value in values.items()}
+        opened = [mark for f, mark in sk.OPEN.items() if f in columns and columns[f] is None]
+        lists = {
+            f: v if isinstance(v, tuple) else (v,) for f, v in columns.items() if v is not None
+        }
+        entries = []
+        for place in range(max(map(len, lists.values()), default=0)):
+            numbers = {field: each[place] for field, each in lists.items() if place < len(each)}
+            marks = (mask for mask, bits in masks.items() if bits >> place & 1)
+            entries.append(Entry(place)._replace(**numbers).marked(*opened, *marks))
+        return tuple(entries)
 
     def replace(self, op: Op, name: str, value: object) -> Op:
         """The op with another value for an argument or a mask that `read` gives."""

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._notation.words import count, printable, shorten
 from pyslice.testing._case import Case
-from pyslice.testing._running.trials import SHAPE_ASPECTS, Failure
+from pyslice.testing._diagnosing.group import Group
+from pyslice.testing._running.failure import Failure
+from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS
 from pyslice.testing._values import dtype_name
 
 _IDS_SHOWN = 4
+_LONGEST_CALL = 600
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,9 +30,16 @@ class Findings:
     _name: str = ""
     _settings: str = ""
     _classes: frozenset[str] = frozenset()
-    _origin: Case | None = None  # the drawn case that `smallest` came from
-    _patterns: tuple[str, ...] = ()
     _aspects: tuple[str, ...] = ()
+    groups: tuple[Group, ...] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Version 1 has no groups, but what the only one would hold."""
+        origin, patterns = state.pop("_origin", None), state.pop("_patterns", ())
+        if origin is not None:
+            parts = (state[name] for name in ("failures", "smallest", "snippet", "causes"))
+            state["groups"] = (Group(*parts, origin, patterns),)  # type: ignore[call-arg]
+        vars(self).update(state)
 
     @property
     def coverage(self) -> Mapping[str, int]:
@@ -46,7 +57,8 @@ class Findings:
         if total == 1:
             return f"{self._name}: the case {'passed' if self.passed else 'failed'}"
         if self.failures:
-            return f"{self._name}: {len(self.failures)} of {total} cases failed"
+            groups = f", in {len(self.groups)} groups" * (len(self.groups) > 1)
+            return f"{self._name}: {len(self.failures)} of {total} cases failed{groups}"
         known = f", {len(self.known_failures)} known failures" if self.known_failures else ""
         return f"{self._name}: {len(self.passed)} cases passed{known}"
 
@@ -60,13 +72,9 @@ class Findings:
         count = len(self.coverage)
         return f"Covered {count} of {count + len(self.missed)} edge classes"
 
-    @property
-    def _case_title(self) -> str:
-        assert self._origin is not None
-        if self.smallest is not None and self.smallest.case == self._origin:
-            alone = len(self.failures) == 1
-            return f"{'The' if alone else 'Smallest'} failing case, {self._origin.id}"
-        return f"Smallest failing case, shrunk from {self._origin.id}"
+    def _group_title(self, number: int) -> str:
+        group = self.groups[number]
+        return f"Group {number + 1} of {len(self.groups)}: {count(group.count, 'case')}"
 
     def _notes(self) -> Iterator[str]:
         if len(self.failures) > 1:
@@ -81,24 +89,33 @@ class Findings:
 def facts(failure: Failure) -> Iterator[tuple[str, str]]:
     """The rows that describe a failure."""
     case = failure.case
-    yield "op", case._call
+    yield "op", shorten(case._call, _LONGEST_CALL)
     if failure.aspect in SHAPE_ASPECTS:
         real = f", standing for {case.shape}" if failure.aspect == "unknown dims" else ""
         yield "shape", f"{failure._given}{real}"
     elif failure.aspect == "gradient":
         yield "shape", str(case.shape)
-        yield "dy", _pieces(failure._given)
-    else:
-        yield "x", _pieces([failure._given])
-    if failure._expected is None:
+    if failure._given is not None and failure.aspect not in SHAPE_ASPECTS:
+        yield from _inputs(failure)
+    yield from failure._details
+    if case.error is not None:
         yield "expected", f"a refusal: {case.error}"
-    else:
+    elif failure._expected is not None:
         yield "expected", _pieces(failure._expected)
     if failure._got is not None:
         yield "got", _pieces(failure._got)
     subject = "the shape function" if failure.aspect in SHAPE_ASPECTS else f"the {failure.aspect}"
-    is_of_kernel = failure.aspect in ("result", "refusal", "extreme values")
+    is_of_kernel = ROLES[failure.aspect] == "kernel"
     yield "problem", failure.problem if is_of_kernel else f"in {subject}, {failure.problem}"
+
+
+def _inputs(failure: Failure) -> Iterator[tuple[str, str]]:
+    if failure.aspect == "gradient":
+        yield "dy", _pieces(failure._given)
+    elif failure.aspect == "update":
+        yield from zip(("x", "value"), map(_piece, failure._given), strict=False)
+    else:
+        yield "dy" if failure.aspect == "update gradient" else "x", _piece(failure._given)
 
 
 def _pieces(pieces: list[Any]) -> str:
@@ -108,10 +125,11 @@ def _pieces(pieces: list[Any]) -> str:
 
 
 def _piece(piece: Any) -> str:
-    if isinstance(piece, tuple):
+    if piece is None or isinstance(piece, tuple):
         return str(piece)
     header = f"{dtype_name(piece.dtype)} {piece.shape}"
     values = np.array2string(
         piece, max_line_width=80, threshold=60, edgeitems=2, separator=", ", floatmode="unique"
     )
+    values = "\n".join(map(printable, values.split("\n")))  # an object prints as it likes
     return f"{header} {values}" if "\n" not in values else f"{header}\n{values}"

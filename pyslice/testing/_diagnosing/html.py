@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pyslice._explain.render import markup
 from pyslice._explain.render.pictures import picture
 from pyslice.testing._diagnosing.findings import Findings, facts
-from pyslice.testing._running.trials import Failure
+from pyslice.testing._diagnosing.group import Group
 
 
 def report_html(report: Findings) -> str:
-    body = _pass(report) if report.smallest is None else _failure(report, report.smallest)
+    body = _groups(report) if report.groups else _pass(report)
     notes = (markup.paragraph(note, faint=True) for note in report._notes())
     return markup.card(markup.headline(report._headline, report._settings), *body, *notes)
 
@@ -26,14 +26,24 @@ def _folded(summary: str, content: markup.Html) -> markup.Html:
     return markup.element("details", markup.element("summary", summary), content)
 
 
-def _failure(report: Findings, failure: Failure) -> Iterator[markup.Html]:
+def _groups(report: Findings) -> Iterator[markup.Html]:
+    if len(report.groups) == 1:
+        yield from _failure(report.groups[0])
+        return
+    for number, group in enumerate(report.groups):
+        title = markup.headline(report._group_title(number))
+        yield markup.element("div", title, *_failure(group), class_="step")
+
+
+def _failure(group: Group) -> Iterator[markup.Html]:
+    failure = group.smallest
     *rows, (_, problem) = facts(failure)
-    yield markup.table(["", report._case_title], rows)
+    yield markup.table(["", group._title], rows)
     yield markup.note(problem, "error")
     if failure.case.op is not None and failure.case.error is None:
         yield markup.paragraph("What the op takes:", faint=True)
         yield picture(failure.case.op, failure.case.shape)
-    yield from (markup.note(f"Likely cause: {cause}") for cause in report.causes)
-    yield from map(markup.paragraph, report._patterns)
+    yield from (markup.note(f"Likely cause: {cause}") for cause in group._causes)
+    yield from map(markup.paragraph, group._patterns)
     yield markup.paragraph("To reproduce:")
-    yield markup.block(report.snippet or "")
+    yield markup.block(group.snippet)

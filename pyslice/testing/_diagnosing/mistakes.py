@@ -1,6 +1,6 @@
 """Known ways to misread an op. Each maps a case to the plans that such a kernel would follow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pyslice._chains import plans_of
@@ -10,7 +10,10 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._index import index
 from pyslice._pyslice import Plan, SliceError, constructors
+from pyslice.testing._admission import has_too_many_pieces
 from pyslice.testing._case import Case
+from pyslice.testing._diagnosing.experiments import STALE
+from pyslice.testing._values import SMALL_SIZE
 
 Plans = list[Plan] | None  # None for a refusal
 # From an entry and the length of its axis.
@@ -30,7 +33,7 @@ class Reading(NamedTuple):
     is_framework: bool = False
 
 
-def readings(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Iterator[Reading]:
+def readings(case: Case, first_shapes: Mapping[str, tuple[int, ...]]) -> Iterator[Reading]:
     """In order of preference, where several fit equally well."""
     spelling = case._spelling
     yield from _frameworks(spelling)
@@ -47,7 +50,7 @@ def readings(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Iterator[R
 
 def _resolve(constructor: type[Any], sketch: Sketch) -> Plans:
     spelling = spelling_of(constructor)
-    if sketch.split_form == sk.COUNT and sketch.split_values[0] > 2**12:
+    if has_too_many_pieces(sketch, SMALL_SIZE):
         raise NotApplicable
     try:
         return plans_of(spelling.make(spelling.tidy(sketch)), sketch.shape)
@@ -98,11 +101,11 @@ def _as_numpy(case: Case) -> Plans:
     return _resolve(constructors["numpy"]["Index"], Sketch(sketch.shape, tuple(entries)))
 
 
-REMEMBERED = "it kept the bounds that it worked out for an earlier shape with the same arguments"
+REMEMBERED = f"{STALE}: it kept the bounds that it worked out for an earlier shape"
 
 
-def _remembered(case: Case, first_shapes: dict[str, tuple[int, ...]]) -> Plans:
-    first = first_shapes.get(case._call, case.shape)
+def _remembered(case: Case, first_shapes: Mapping[str, tuple[int, ...]]) -> Plans:
+    first = first_shapes.get(case._args_text, case.shape)
     if case.op is None or first == case.shape or len(first) != len(case.shape):
         raise NotApplicable
     met = case._spelling.axes_met(case._sketch)

@@ -1,28 +1,39 @@
 """Finding a smaller case that fails in the same way."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from pyslice._dialects.common import Spelling
-from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import Entry, Sketch, spliced
-from pyslice.testing._case import Case, admit
-from pyslice.testing._limits import Limits
-from pyslice.testing._running.trials import Failure, Subject
+from pyslice._dialects.common import Sketch
+from pyslice.testing._admission import admit
+from pyslice.testing._case import Case
+from pyslice.testing._diagnosing.knobs import Knob, flatter, knobs_of
+from pyslice.testing._diagnosing.simpler import simpler
+from pyslice.testing._layouts import CONTIGUOUS
+from pyslice.testing._limits import USUAL_SIZE, Limits
+from pyslice.testing._progress import Progress
+from pyslice.testing._running.failure import Failure
+from pyslice.testing._running.options import ROLES
+from pyslice.testing._running.subject import Subject
+from pyslice.testing._values import DType
 
-_MAX_TRIES = 600  # cases run while shrinking
-_STARTS = 3  # failures to start from, since a greedy search can get stuck
-_LANDMARKS = (sk.INT32_MAX, 2**31, 2**32, 2**32 + 1, sk.INT32_MIN, sk.INT32_MIN - 1, -(2**32))
+Accepts = Callable[[Failure], bool]
+
+_MAX_TRIES = 4000  # cases run while shrinking all the failures of a run
+_MAX_TRIES_EACH = 600
+_MAX_ELEMENTS = 2**32  # and the elements in them, of which a sparse input has few
+_READABLE = 64  # elements; below this, other things make a case easy to read
+_ANSWERS = ("shape", "values", "pieces", "unreadable")
 
 
-def _size(sketch: Sketch) -> tuple[int, ...]:
+def complexity(sketch: Sketch) -> tuple[int, ...]:
     """An order in which the case that is easiest to read comes first."""
     values = [
         *sketch.split_values,
         *(v for e in sketch.entries for v in (e.start, e.stop, e.step - 1)),
     ]
     return (
+        max(math.prod(length or 1 for length in sketch.shape), _READABLE),
         len(sketch.shape),
         0 in sketch.shape,
         len(sketch.entries) + len(sketch.split_values),
@@ -33,133 +44,114 @@ def _size(sketch: Sketch) -> tuple[int, ...]:
     )
 
 
-def smallest(
-    failures: Sequence[Failure],
-    subject: Subject,
-    limits: Limits,
-    is_known: Callable[[Case], bool],
-) -> tuple[Failure, Failure]:
-    """One of the failures, and the smallest one found from it."""
-    outcomes: dict[tuple[Case, str], Failure | None] = {}
+def signature(failure: Failure) -> tuple[str, ...]:
+    """Failures that differ in this are seldom the same fault."""
+    kind, error = failure._kind, failure.case.error
+    is_answer = kind in _ANSWERS
+    label = error.code if error is not None and kind == "accepted" else failure._evidence.label
+    return ROLES[failure.aspect], "answer" if is_answer else kind, label, str(error is None)
 
-    def improve(failure: Failure) -> Failure | None:
-        for case in _smaller_cases(failure.case, limits):
-            if is_known(case):
-                continue
-            key = (case, failure.aspect)
-            if key not in outcomes and len(outcomes) < _MAX_TRIES:
-                outcomes[key] = subject.run(case, [failure.aspect])
-            found = outcomes.get(key)
-            # A wrong answer and an exception are seldom the same fault.
-            if found is not None and (found.exception is None) == (failure.exception is None):
-                # Two sketches can spell one case, and going back to the larger would never end.
-                return replace(found, case=case)
-        return None
 
-    def descend(failure: Failure) -> Failure:
-        while better := improve(failure):
-            failure = better
+class Shrinker:
+    def __init__(
+        self, subject: Subject, limits: Limits, is_known: Callable[[Case], bool], progress: Progress
+    ) -> None:
+        self._subject, self._is_known, self._progress = subject, is_known, progress
+        self._limits = self._within = limits
+        self._outcomes: dict[object, Failure | None] = {}
+        self._last_try = self._elements = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return len(self._outcomes) >= _MAX_TRIES or self._elements >= _MAX_ELEMENTS
+
+    def shrink(self, failure: Failure, accepts: Accepts) -> Failure:
+        """The smallest failure found from this one, through those that `accepts` allows."""
+        self._last_try = len(self._outcomes) + _MAX_TRIES_EACH
+        size = max(self._limits.max_size, failure.case._size)  # an extra case is beyond the limits
+        self._within = replace(self._limits, max_size=size)
+        while True:
+            before = failure
+            if failure.case._size > _READABLE:
+                failure = self._first(failure, flatter(failure.case, self._within), accepts)
+                failure = self._turn_down(failure, accepts)
+            failure = self._plainer(failure, accepts)
+            while failure is not (better := self._simplify(failure, accepts)):
+                failure = better
+                if failure.case._size > _READABLE:
+                    break  # a knob gets there in fewer steps
+            if failure is before:
+                return failure
+
+    def _turn_down(self, failure: Failure, accepts: Accepts) -> Failure:
+        """Taking off powers of two keeps the remainders on which a tail or a tile depends."""
+        number = 0
+        while number < len(knobs := knobs_of(failure.case, self._within)):
+            value, least, turned = knobs[number]
+            bit = (value - least).bit_length()
+            # A threshold is usually a power of two, which saves the search.
+            guesses = [least, *(2**power + by for power in range(1, bit) for by in (0, 1))]
+            failure = self._first(failure, (turned(g) for g in guesses if g < value), accepts)
+            while bit and number < len(knobs := knobs_of(failure.case, self._within)):
+                value, least, turned = knobs[number]
+                bit -= 1
+                if value - 2**bit >= least and not self._is_tight(failure, knobs[number], accepts):
+                    failure = self._first(failure, [turned(value - 2**bit)], accepts)
+            number += 1
         return failure
 
-    starts = sorted(failures, key=lambda failure: _size(failure.case._sketch))[:_STARTS]
-    return min(
-        ((start, descend(start)) for start in starts), key=lambda p: _size(p[1].case._sketch)
-    )
+    def _is_tight(self, failure: Failure, knob: Knob, accepts: Accepts) -> bool:
+        """Whether a large value is at its threshold, so that large steps need not be tried."""
+        nearer = (knob.turned(knob.value - by) for by in (1, 2, 64))
+        return knob.value > 2**12 and self._first(failure, nearer, accepts) is failure
 
+    def _plainer(self, failure: Failure, accepts: Accepts) -> Failure:
+        """On a contiguous input, and in the first dtype."""
+        sketch, dtypes = failure.case._sketch, self._limits.dtypes
+        if CONTIGUOUS in self._limits.layouts and failure.case.layout != CONTIGUOUS:
+            failure = self._try(failure, sketch, accepts, layout=CONTIGUOUS) or failure
+        if failure.case.dtype != dtypes[0] and not failure.case._is_sparse:
+            failure = self._try(failure, sketch, accepts, dtype=dtypes[0]) or failure
+        return failure
 
-def _smaller_cases(case: Case, limits: Limits) -> Iterator[Case]:
-    spelling, size = case._spelling, _size(case._sketch)
-    first_dtype = [(case._sketch, limits.dtypes[0])] if case.dtype != limits.dtypes[0] else []
-    sketches = map(spelling.tidy, _simpler(spelling, case._sketch))
-    smaller = ((sketch, case.dtype) for sketch in sketches if _size(sketch) < size)
-    for sketch, dtype in itertools.chain(first_dtype, smaller):
-        other = admit(case._constructor, sketch, limits, dtype)
-        if other is not None and (other.error is None) == (case.error is None):
-            yield other
+    def _simplify(self, failure: Failure, accepts: Accepts) -> Failure:
+        case = failure.case
+        return self._first(failure, simpler(case._spelling, case._sketch), accepts)
 
+    def _first(self, failure: Failure, sketches: Iterable[Sketch], accepts: Accepts) -> Failure:
+        """The failure of the first of these that is simpler and fails, or else the same."""
+        case, limit = failure.case, complexity(failure.case._sketch)
+        for sketch in map(case._spelling.tidy, sketches):
+            if complexity(sketch) < limit and (found := self._try(failure, sketch, accepts)):
+                return found
+        return failure
 
-def _simpler(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
-    met = spelling.axes_met(sketch)
-    for axis in reversed(range(len(sketch.shape))):
-        yield _without_axis(spelling, sketch, axis, met)
-    for place in range(len(sketch.entries)):
-        yield sketch.with_entry(place)
-    yield from _fewer_split_values(sketch, met)
-    for axis, length in enumerate(sketch.shape):
-        for shorter in dict.fromkeys((1, 2, 3, length // 2, length - 2, length - 1)):
-            if 0 < shorter < length or (length == 0 and shorter > 0):
-                yield from _shortened(sketch, axis, shorter, met)
-    for option in sorted(sketch.options):
-        yield sketch._replace(options=sketch.options - {option})
-    for place, entry in enumerate(sketch.entries):
-        for other in _simpler_entries(entry, met[place]):
-            yield sketch.with_entry(place, other)
-    for place, value in enumerate(sketch.split_values):
-        for other_value in _simpler_values(value):
-            yield sketch._replace(split_values=spliced(sketch.split_values, place, other_value))
-
-
-def _without_axis(spelling: Spelling, sketch: Sketch, axis: int, met: list[int | None]) -> Sketch:
-    rank = len(sketch.shape)
-
-    def renumbered(entry: Entry) -> Entry:
-        if entry.axis >= 0:
-            return entry._replace(axis=entry.axis - (entry.axis > axis))
-        return entry._replace(axis=entry.axis + (entry.axis + rank < axis))
-
-    kept = (entry for entry, its in zip(sketch.entries, met, strict=True) if its != axis)
-    entries = tuple(map(renumbered, kept) if spelling.names_axes else kept)
-    return sketch.with_length(axis)._replace(entries=entries)
-
-
-def _fewer_split_values(sketch: Sketch, met: list[int | None]) -> Iterator[Sketch]:
-    if sketch.split_form not in (sk.SIZES, sk.INDICES):
-        return
-    for place, value in enumerate(sketch.split_values):
-        for others in ((), (1,), (value // 2,), (value - 1,)):
-            changed = sketch._replace(split_values=spliced(sketch.split_values, place, *others))
-            yield changed
-            if met[0] is not None and 0 <= value - sum(others) <= sketch.shape[met[0]]:
-                yield changed.with_length(met[0], sketch.shape[met[0]] - value + sum(others))
-
-
-def _shortened(sketch: Sketch, axis: int, shorter: int, met: list[int | None]) -> Iterator[Sketch]:
-    """The axis at another length, with its bounds left alone or moved along with it."""
-    length = sketch.shape[axis]
-    base = sketch.with_length(axis, shorter)
-    yield base
-
-    def moved(value: int) -> int:
-        is_near_the_length = length // 2 < abs(value) < 2 * length + 8
-        return value - (length - shorter) * (1 if value > 0 else -1) * is_near_the_length
-
-    if axis not in met:
-        return
-    place = met.index(axis)
-    entry = sketch.entries[place]
-    for start in dict.fromkeys((moved(entry.start), entry.start, 0)):
-        for stop in dict.fromkeys((moved(entry.stop), entry.stop, shorter)):
-            yield base.with_entry(place, entry._replace(start=start, stop=stop))
-    for number, value in enumerate(sketch.split_values):
-        for other in (moved(value), value - 1, 2):
-            yield base._replace(split_values=spliced(sketch.split_values, number, other))
-
-
-def _simpler_entries(entry: Entry, axis: int | None) -> Iterator[Entry]:
-    yield Entry(entry.axis, 0, 1)
-    for mark in sorted(entry.marks):
-        yield entry._replace(marks=entry.marks - {mark})
-    for other_axis in (0, axis or 0, -1, entry.axis // 2):
-        yield entry._replace(axis=other_axis)
-    yield from (entry._replace(step=step) for step in (1, *_simpler_values(entry.step)))
-    yield from (entry._replace(start=start) for start in _simpler_values(entry.start))
-    yield from (entry._replace(stop=stop) for stop in _simpler_values(entry.stop))
-    for shift in (entry.start, 1, -1):
-        yield entry._replace(start=entry.start - shift, stop=entry.stop - shift)
-
-
-def _simpler_values(value: int) -> list[int]:
-    # Far values only move between landmarks: walking there would use up every try.
-    nearer = [int(value / 2), value - 1, value + 1] if abs(value) < 2**12 else _LANDMARKS
-    others = dict.fromkeys([0, 1, -1, 2, -2, 3, -3, 8, -8, *nearer, -value])
-    return [other for other in others if abs(other) <= abs(value) and other != value]
+    def _try(
+        self,
+        failure: Failure,
+        sketch: Sketch,
+        accepts: Accepts,
+        dtype: DType | None = None,
+        layout: str | None = None,
+    ) -> Failure | None:
+        old = failure.case
+        dtype, layout = old.dtype if dtype is None else dtype, layout or old.layout
+        case = admit(old._constructor, sketch, self._within, dtype, layout)
+        if case is None or (case.error is None) != (old.error is None) or self._is_known(case):
+            return None
+        written = sum(math.prod(plan.shape) for plan in case._plans)
+        if case._is_sparse and written > max(USUAL_SIZE, *(math.prod(p.shape) for p in old._plans)):
+            return None
+        key = (
+            case,
+            failure.aspect,
+            failure._evidence.trial.placement,
+            failure._kind == "overwritten",
+        )
+        if key not in self._outcomes and len(self._outcomes) < self._last_try and not self.is_spent:
+            self._outcomes[key] = self._subject.run(case, like=failure)
+            self._elements += written if case._is_sparse else case._size
+            self._progress.step()
+        found = self._outcomes.get(key)
+        # Two sketches can spell one case, and going back to the larger would never end.
+        return replace(found, case=case) if found is not None and accepts(found) else None

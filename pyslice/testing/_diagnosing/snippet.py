@@ -1,52 +1,125 @@
-"""Python that reproduces a failure without the kit."""
+"""Python that reproduces a failure: with NumPy alone where that is short, or else with the kit."""
 
 import keyword
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from pyslice._chains import plans_of
 from pyslice.testing._case import Case
-from pyslice.testing._running.trials import SHAPE_ASPECTS, Failure, Subject
-from pyslice.testing._values import Array, alphabet, dtype_name
+from pyslice.testing._diagnosing.experiments import ALIGNMENT, STALE
+from pyslice.testing._layouts import CONTIGUOUS
+from pyslice.testing._running.failure import Failure
+from pyslice.testing._running.inputs import DIGIT, MISSING, make
+from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS, Options
+from pyslice.testing._values import Array, DType, base_of, dtype_name
 
-_TAKEN = {"np", "ps", "op", "x", "dy", "args", "got", "right", "piece", "dims"}
+_TAKEN = {"np", "ps", "op", "x", "dy", "args", "got", "right", "piece", "dims", "case"}
+_PLAIN_KINDS = (
+    "raised",
+    "accepted",
+    "unreadable",
+    "pieces",
+    "shape",
+    "dtype",
+    "values",
+    "modified",
+)
+_LONGEST_LITERAL = 80  # elements
 
 
-def snippet(failure: Failure, subject: Subject, earlier: tuple[int, ...] | None) -> str:
-    """`earlier` is a shape to call with first, for a function that remembers it."""
+class _TooLong(Exception):
+    """An array follows no short rule."""
+
+
+def snippet(failure: Failure, options: Options, cause: str) -> str:
     case, aspect = failure.case, failure.aspect
-    role = "infer" if aspect in SHAPE_ASPECTS else "grad" if aspect == "gradient" else "kernel"
-    name = getattr(subject.function(aspect), "__name__", "")
+    role = "infer" if aspect in SHAPE_ASPECTS else ROLES[aspect]
+    name = getattr(options.function(aspect), "__name__", "")
     if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
         name = role
+    earlier = failure._evidence.earlier if cause.startswith(STALE) else ()
     imports = ["import numpy as np", "import pyslice as ps"]
     if case.dtype.type.__module__ == "ml_dtypes":
         imports.insert(0, "import ml_dtypes")
-    if aspect == "refusal":
-        return "\n".join([*imports[:-1], "", *_refusal(failure, name)])
-    lines = [*imports[role == "infer" :], "", f"op = {case._call}"]
-    if earlier is not None:
-        lines.append(f"{name}({_first_arguments(case, role, earlier)}, **op.args)")
-    lines += _shapes(failure, name) if role == "infer" else _arrays(failure, name)
-    return "\n".join(lines)
+    if aspect == "refusal" and (case.op is None or failure._kind == "accepted"):
+        return "\n".join([*imports[:-1], "", *_refusal(failure, name, options)])
+    try:
+        if _is_plain(failure) and not cause.startswith(ALIGNMENT):
+            lines = [f"{name}({_first_arguments(each, role)}, **op.args)" for each in earlier]
+            lines += _shapes(failure, name) if role == "infer" else _arrays(failure, name)
+            return "\n".join([*imports[role == "infer" :], "", f"op = {case._call}", *lines])
+    except _TooLong:
+        pass
+    lines = [imports[-1], "", f"op = {case._call}"]
+    return "\n".join([*lines, *_with_the_kit(failure, options, name, earlier)])
 
 
-def _first_arguments(case: Case, role: str, shape: tuple[int, ...]) -> str:
+def _is_plain(failure: Failure) -> bool:
+    case, trial = failure.case, failure._evidence.trial
+    return (
+        failure._kind in _PLAIN_KINDS
+        and not failure.aspect.startswith(("update", "refusal"))
+        and (failure.aspect in SHAPE_ASPECTS or (case.layout == CONTIGUOUS and not case._is_sparse))
+        and trial.recipe.source != MISSING
+    )
+
+
+def _with_the_kit(
+    failure: Failure, options: Options, name: str, earlier: Sequence[Case]
+) -> Iterator[str]:
+    role, source = ROLES[failure.aspect], failure._evidence.trial.recipe.source
+    asked = {
+        "unknown_dims": failure.aspect == "unknown dims",
+        "missing_grads": source == MISSING,
+        "view": failure._kind in ("copied", "shared"),
+        "thorough": options.thorough and (failure._kind == "overwritten" or source != DIGIT),
+        "isolate": options.isolate and options.timeout is None,
+        "timeout": options.timeout is not None,
+    }
+    arguments = [name] if role == "kernel" else ["None", f"{role}={name}"]
+    arguments += [f"{each}={_number(getattr(options, each))}" for each in asked if asked[each]]
+    if failure.aspect == "refusal" and not isinstance(options.refusals, bool):
+        arguments.append(f"refusals={_classes(options)}")
+    for case in (*earlier, failure.case):
+        dtype = case._gradient_dtype if "gradient" in failure.aspect else case.dtype
+        assert dtype is not None
+        layout = "" if case.layout == CONTIGUOUS else f", layout={case.layout!r}"
+        yield f"case = ps.testing.case(op, {case.shape}, {dtype_name(dtype)!r}{layout})"
+        yield f"case.check({', '.join(arguments)})"
+
+
+def _classes(options: Options) -> str:
+    given = options.refusals
+    if isinstance(given, bool):
+        return "Exception"
+    names = [each.__name__ for each in (given if isinstance(given, tuple) else (given,))]
+    names = [name if name.isidentifier() else "Exception" for name in names]
+    return names[0] if len(names) == 1 else f"({', '.join(names)})"
+
+
+def _first_arguments(case: Case, role: str) -> str:
     if role != "grad":
-        return f"np.zeros({shape}, {dtype_name(case.dtype)!r})" if role == "kernel" else str(shape)
-    assert case.op is not None
-    dys = [f"np.zeros({plan.shape})" for plan in plans_of(case.op, shape)]
-    return f"[{', '.join(dys)}], {shape}" if case.op._is_split else f"{dys[0]}, {shape}"
+        zeros = f"np.zeros({case.shape}, {dtype_name(case.dtype)!r})"
+        return zeros if role == "kernel" else str(case.shape)
+    dys = [f"np.zeros({plan.shape}, {str(case._gradient_dtype)!r})" for plan in case._plans]
+    return (
+        f"[{', '.join(dys)}], {case.shape}"
+        if case._constructor._is_split
+        else f"{dys[0]}, {case.shape}"
+    )
 
 
-def _refusal(failure: Failure, name: str) -> list[str]:
-    return [
-        f"args = {dict(failure.case.args)}",
-        f"x = {_array(failure._given)}",
-        f"np.testing.assert_raises(Exception, {name}, x, **args)",
+def _refusal(failure: Failure, name: str, options: Options) -> list[str]:
+    case = failure.case
+    lines = [
+        f"args = {dict(case.args)}",
+        f"x = np.zeros({case.shape}, {dtype_name(case.dtype)!r})",
     ]
+    if failure._kind == "raised" and isinstance(options.refusals, bool):
+        return [*lines, f"{name}(x, **args)  # it must raise, but not this"]
+    return [*lines, f"np.testing.assert_raises({_classes(options)}, {name}, x, **args)"]
 
 
 def _shapes(failure: Failure, name: str) -> list[str]:
@@ -66,15 +139,16 @@ def _shapes(failure: Failure, name: str) -> list[str]:
 
 def _arrays(failure: Failure, name: str) -> list[str]:
     case, is_split = failure.case, failure.case._constructor._is_split
+    arrays = make(case, failure._evidence.trial.recipe).arrays
     if failure.aspect == "gradient":
-        pieces = ", ".join(map(_array, failure._given))
+        pieces = ", ".join(map(_array, arrays))
         lines = [f"dy = [{pieces}]" if is_split else f"dy = {pieces}"]
         variable, is_split = "dy", False
         lines.append(f"right = op.grad(dy, {case.shape})")
         lines.append(f"got = {name}(dy, {case.shape}, **op.args)")
     else:
         variable = "x"
-        lines = [f"x = {_array(failure._given)}", "right = op(x, copy=True)"]
+        lines = [f"x = {_array(arrays[0])}", "right = op(x, copy=True)"]
         lines.append(f"got = {name}(x, **op.args)")
     if failure._kind == "modified":
         return [*lines, f"assert repr({variable}) == repr({lines[0].partition(' = ')[2]})"]
@@ -92,15 +166,26 @@ def _array(array: Array) -> str:
     """An expression for the array, which is short if it counts up."""
     name, size = dtype_name(array.dtype), array.size
     reshape = "" if array.ndim == 1 else f".reshape({array.shape})"
-    base = len(alphabet(array.dtype))
+    flat = array.ravel()
+    for text, values in _rules(flat, array.dtype):
+        with np.errstate(all="ignore"):
+            if np.array_equal(values.astype(array.dtype), flat) and not _has_sign(array):
+                return f"{text}.astype({name!r}){reshape}"
+    if size > _LONGEST_LITERAL:
+        raise _TooLong
+    return f"np.array([{', '.join(map(_number, flat.tolist()))}], {name!r}){reshape}"
+
+
+def _rules(flat: Array, dtype: DType) -> Iterator[tuple[str, Array]]:
+    size, base = flat.size, base_of(dtype)
     count = np.arange(size)
-    forms = {f"np.arange({size})": count, f"np.arange(1, {size + 1})": count + 1}
-    forms |= {f"(np.arange({size}) % {base})": count % base}
-    forms |= {f"(np.arange({size}) // {base} % {base})": count // base % base}
-    for text, values in forms.items():
-        if values.astype(array.dtype).tolist() == array.ravel().tolist() and not _has_sign(array):
-            return f"{text}.astype({name!r}){reshape}"
-    return f"np.array([{', '.join(map(_number, array.ravel().tolist()))}], {name!r}){reshape}"
+    yield f"np.arange({size})", count
+    first = int(flat[0]) if size and dtype.kind == "f" and np.isfinite(flat[0]) else 1
+    if 0 < first < 2**32:
+        yield f"np.arange({first}, {size + first})", count + first
+    yield f"(np.arange({size}) % {base})", count % base
+    for run in (base, base**2):
+        yield f"(np.arange({size}) // {run} % {base})", count // run % base
 
 
 def _has_sign(array: Array) -> bool:
@@ -110,4 +195,8 @@ def _has_sign(array: Array) -> bool:
 def _number(value: Any) -> str:
     if isinstance(value, complex):
         return f"complex({_number(value.real)}, {_number(value.imag)})"
-    return f"np.{value}" if isinstance(value, float) and not math.isfinite(value) else repr(value)
+    return (
+        f"float('{value}')"
+        if isinstance(value, float) and not math.isfinite(value)
+        else repr(value)
+    )

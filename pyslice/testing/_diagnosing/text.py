@@ -4,15 +4,19 @@ import textwrap
 from collections.abc import Collection, Iterator
 
 from pyslice.testing._diagnosing.findings import Findings, facts
+from pyslice.testing._diagnosing.group import Group
 from pyslice.testing._edges import BACKWARD
-from pyslice.testing._running.trials import Failure
 
 _WIDTH = 96
 
 
 def report_text(found: Findings) -> str:
     lines = [f"{found._headline} ({found._settings})" if found._settings else found._headline]
-    lines += _pass_lines(found) if found.smallest is None else _failure_lines(found, found.smallest)
+    lines += () if found.groups else _pass_lines(found)
+    for number, group in enumerate(found.groups):
+        if len(found.groups) > 1:
+            lines += [""] * (number == 0) + [f"== {found._group_title(number)} =="]
+        lines += _failure_lines(group)
     return "\n".join([*lines, *map(_wrapped, found._notes())])
 
 
@@ -23,15 +27,15 @@ def _pass_lines(found: Findings) -> Iterator[str]:
         yield _wrapped(f"Not covered: {_listed(found.missed)}.")
 
 
-def _failure_lines(found: Findings, failure: Failure) -> Iterator[str]:
-    yield from ("", f"{found._case_title}:")
-    for label, text in facts(failure):
+def _failure_lines(group: Group) -> Iterator[str]:
+    yield from ("", f"{group._title}:")
+    for label, text in facts(group.smallest):
         yield f"  {label:<9} {textwrap.indent(text, ' ' * 12).lstrip()}"
     yield ""
-    yield from (f"Likely cause: {cause}" for cause in found.causes)
-    yield from found._patterns
-    yield from [""] * bool(found.causes or found._patterns)
-    yield from ("To reproduce:", textwrap.indent(found.snippet or "", "    "), "")
+    yield from (f"Likely cause: {cause}" for cause in group._causes)
+    yield from group._patterns
+    yield from [""] * bool(group._causes or group._patterns)
+    yield from ("To reproduce:", textwrap.indent(group.snippet, "    "), "")
 
 
 def _listed(names: Collection[str]) -> str:

@@ -1,227 +1,256 @@
-"""Calling the functions under test on one case, and comparing what they give with the oracle."""
+"""One call of a function under test, in the process that runs it."""
 
-import operator
-import reprlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+import contextlib
+import functools
+import pickle
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pyslice._pyslice import Plan
+from pyslice._chains import shapes_of
+from pyslice._notation.index import subscript
+from pyslice._pyslice import SliceError
 from pyslice.testing._case import Case
-from pyslice.testing._values import Array, extreme_inputs, identifying_gradients
+from pyslice.testing._layouts import BROADCAST, CONTIGUOUS, is_intact_around, laid_out
+from pyslice.testing._memory import POISON, outputs_flush_with
+from pyslice.testing._running.comparing import (
+    Difference,
+    compare,
+    compare_certainty,
+    mismatch_of,
+    read,
+)
+from pyslice.testing._running.failure import Evidence, Failure, Trial, portable, summary
+from pyslice.testing._running.inputs import make, predict, value_of
+from pyslice.testing._running.options import SHAPE_ASPECTS, Options
+from pyslice.testing._sparse import Sparse
+from pyslice.testing._values import SMALL_SIZE, Array, dtype_name
 
-Aspect = Literal["result", "extreme values", "refusal", "gradient", "shape", "unknown dims"]
-Function = Callable[..., Any]
-Dims = tuple[int | None, ...]
-SHAPE_ASPECTS = ("shape", "unknown dims")
-_EXTREME_SHARE = 8  # one case in this many, since a call may be slow and any shape will do
-
-
-class Difference(NamedTuple):
-    kind: str
-    text: str
-
-
-@dataclass(frozen=True, eq=False)
-class Failure:
-    """How one function went wrong on one case."""
-
-    __module__ = "pyslice.testing"
-
-    case: Case
-    aspect: Aspect
-    problem: str
-    exception: Exception | None
-    _kind: str = field(repr=False)
-    _given: Any = field(repr=False)
-    # These two are lists also for a slice op. `_got` is None if there was no answer to read.
-    _expected: list[Any] | None = field(repr=False)
-    _got: list[Any] | None = field(repr=False)
+Timed = Callable[[], AbstractContextManager[Any]]
 
 
-@dataclass
-class Subject:
-    """The functions under test."""
+class Call:
+    """The arrays of one trial, and the judgement of what a function made of them."""
 
-    kernel: Function | None
-    grad: Function | None
-    shape: Function | None
-    unknown_dims: bool
-    # The first shape that each set of arguments met, which a kernel may wrongly remember.
-    first_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
-
-    def function(self, aspect: Aspect) -> Function | None:
-        if aspect in SHAPE_ASPECTS:
-            return self.shape if aspect == "shape" or self.unknown_dims else None
-        return self.grad if aspect == "gradient" else self.kernel
-
-    def aspects(self, case: Case) -> list[Aspect]:
-        wanted: list[Aspect] = ["refusal"]
-        if case.error is None:
-            wanted = ["result", "gradient", "shape", "unknown dims"]
-            if case._hash // len(case._dtypes) % _EXTREME_SHARE == 0:
-                wanted.append("extreme values")
-        return [aspect for aspect in wanted if self.function(aspect) is not None]
-
-    def run(self, case: Case, aspects: Sequence[Aspect] | None = None) -> Failure | None:
-        """The first failure on the case."""
-        self.first_shapes.setdefault(case._call, case.shape)
-        for aspect in self.aspects(case) if aspects is None else aspects:
-            for given in _inputs(case, aspect):
-                if failure := self._try(case, aspect, given):
-                    return failure
-        return None
-
-    def _try(self, case: Case, aspect: Aspect, given: Any) -> Failure | None:
-        function = self.function(aspect)
-        assert function is not None
-        expected = None if aspect == "refusal" else predict(case._plans, case, aspect, given)
-        lent = given if aspect in SHAPE_ASPECTS else _copy(given)
+    def __init__(self, options: Options, case: Case, trial: Trial) -> None:
+        self._options, self._case, self._trial = options, case, trial
+        self._aspect = aspect = trial.recipe.aspect
+        self._given = make(case, trial.recipe)
+        self._lent, self._rooms = self._lend(self._given.arrays)
+        if case.layout == BROADCAST:
+            copies = [None if array is None else array.copy() for array in self._lent]
+            self._given = self._given._replace(arrays=copies)
         is_split = case._constructor._is_split
-        arguments = (lent,) if aspect != "gradient" else (lent if is_split else lent[0], case.shape)
+        self._has_pieces = aspect == "update gradient" or (is_split and aspect != "gradient")
+        self._expected = None if case.error else predict(case._plans, case, aspect, self._given)
 
-        def failure(
-            difference: Difference, got: list[Any] | None = None, error: Exception | None = None
-        ) -> Failure:
-            return Failure(
-                case, aspect, difference.text, error, difference.kind, given, expected, got
-            )
+    def _lend(self, arrays: list[Any]) -> tuple[list[Any], list[Any]]:
+        _, variant, placement, _ = self._trial
+        lent, rooms = list[Any](), list[Any]()
+        for place, values in enumerate(arrays):
+            layout = self._case.layout
+            if layout == BROADCAST and (self._aspect, place) == ("update", 0):
+                layout = CONTIGUOUS  # nothing can be written into a broadcast array
+            if isinstance(values, np.ndarray):
+                array, room = laid_out(values, layout, variant, placement)
+            else:
+                array = room = values and values.build(placement.side)
+            lent.append(array)
+            rooms.append(room)
+        return lent, rooms
 
+    def _call(self, lent: list[Any], timed: Timed) -> Any:
+        case, aspect, given = self._case, self._aspect, self._given
+        arguments = [*lent] if given.detail is None else [*lent, given.detail]
+        if aspect == "gradient":
+            arguments = [[*lent] if case._constructor._is_split else lent[0], case.shape]
+        elif aspect == "update":
+            arguments = [lent[0], value_of(lent, given, case._plans[0])]
+        function = self._options.function(aspect)
+        assert function is not None
+        with timed():
+            answer = function(*arguments, **case._args)
+        return lent[0] if answer is None and aspect == "update" else answer
+
+    def _poison_free_memory(self) -> None:
+        """A new output gets memory that was just freed, which may hold the right answer."""
+        if self._expected and self._aspect not in SHAPE_ASPECTS and not self._case._is_sparse:
+            for block in [np.empty(piece.nbytes, np.uint8) for piece in self._expected[:8]]:
+                block.fill(POISON)
+
+    def run(self, timed: Timed = contextlib.nullcontext) -> Failure | None:
+        self._poison_free_memory()
         try:
-            answer = function(*arguments, **case.args)
+            answer = self._call(self._lent, timed)
         except Exception as error:
-            if aspect == "refusal":
+            if self._expected is None and self._options.is_refusal(error):
                 return None
-            return failure(Difference("raised", f"it raised {_summary(error)}"), error=error)
+            verdict = ", which is no refusal" * (self._expected is None)
+            if self._case._size > SMALL_SIZE:  # its frames would keep the arrays alive
+                traceback.clear_frames(error.__traceback__)
+                error = error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
+            raised = Difference("raised", f"it raised {summary(error)}{verdict}")
+            return self.failure(raised, error=error, label=type(error).__name__)
         try:
-            got = _read(answer, aspect, is_split and aspect != "gradient")
+            got = read(answer, self._aspect, self._has_pieces)
         except Exception as error:
-            if aspect != "refusal":
-                return failure(Difference("unreadable", f"its answer cannot be read: {error}"))
+            if self._expected is not None:
+                text = f"its answer cannot be read: {summary(error).partition(': ')[2]}"
+                return self.failure(Difference("unreadable", text))
             got = None
-        if expected is None:
-            return failure(Difference("accepted", "it accepted invalid arguments"), got)
-        if got is None:
-            return None  # a shape function that cannot tell
-        difference = compare(aspect, expected, got)
-        if difference is None and aspect not in SHAPE_ASPECTS and _was_changed(lent, given):
-            difference = Difference("modified", "it changed its input")
-        return None if difference is None else failure(difference, got)
+        difference = self._judge(got)
+        if difference is None and self._trial.later_calls:
+            got, difference = self._after_later_calls(answer, timed)
+        return None if difference is None else self.failure(difference, got)
 
+    def _judge(self, got: list[Any] | None) -> Difference | None:
+        if self._expected is None:
+            return Difference("accepted", "it accepted invalid arguments")
+        if got is not None and (difference := compare(self._aspect, self._expected, got)):
+            return difference
+        if self._aspect in SHAPE_ASPECTS:
+            return self._vagueness(got)
+        assert got is not None
+        return self._damage() or self._sharing(got)
 
-def _inputs(case: Case, aspect: Aspect) -> Iterator[Any]:
-    if aspect == "result":
-        yield from case.inputs
-    elif aspect == "refusal":
-        yield case.x
-    elif aspect == "extreme values":
-        yield from extreme_inputs(case.shape, case.dtype)
-    elif aspect == "shape":
-        yield case.shape
-    elif aspect == "unknown dims":
-        rank = len(case.shape)
-        yield from ((*case.shape[:axis], None, *case.shape[axis + 1 :]) for axis in range(rank))
-        yield from [(None,) * rank] * (rank > 1)
-    elif case._plans and case._gradient_dtype is not None:  # no pieces, no dtype to go by
-        yield from identifying_gradients([plan.shape for plan in case._plans], case._gradient_dtype)
+    def _vagueness(self, got: list[Any] | None) -> Difference | None:
+        if self._aspect == "shape" or self._options.unknown_dims != "exact":
+            return None
+        assert self._case.op is not None
+        try:
+            return compare_certainty(shapes_of(self._case.op, self._given.detail), got)
+        except SliceError:  # not even the number of pieces is certain
+            return None
 
-
-def predict(plans: Sequence[Plan], case: Case, aspect: Aspect, given: Any) -> list[Any]:
-    """What a function that follows these plans gives."""
-    if aspect in SHAPE_ASPECTS:
-        return [plan.shape for plan in plans]
-    if aspect != "gradient":
-        return [plan(given) for plan in plans]
-    total = np.zeros(case.shape, case._gradient_dtype)
-    for plan, dy in zip(plans, given, strict=True):
-        plan.grad(dy, out=total, accumulate=True)
-    return [total]
-
-
-def _copy(given: Array | list[Array]) -> Any:
-    return [piece.copy() for piece in given] if isinstance(given, list) else given.copy()
-
-
-def _was_changed(lent: Any, given: Any) -> bool:
-    pairs = zip(lent, given, strict=False) if isinstance(given, list) else [(lent, given)]
-    return any(a.shape != b.shape or _unequal(a, b) is not None for a, b in pairs)
-
-
-def _summary(error: Exception) -> str:
-    message = " ".join(str(error).split())
-    return f"{type(error).__name__}: {message[:300]}" if message else type(error).__name__
-
-
-def _read(answer: Any, aspect: Aspect, as_pieces: bool) -> list[Any] | None:
-    if answer is None and aspect == "unknown dims":
+    def _damage(self) -> Difference | None:
+        assert self._expected is not None
+        is_update = self._aspect == "update"
+        for place, (lent, given) in enumerate(zip(self._lent, self._given.arrays, strict=True)):
+            if lent is None:
+                continue
+            may_be_written = is_update and place == 0
+            if not _holds(lent, given) and not (may_be_written and _holds(lent, self._expected[0])):
+                return Difference("modified", "it changed its input")
+            has_gaps = self._case.layout == "strided"
+            if (may_be_written or has_gaps) and not is_intact_around(lent, self._rooms[place]):
+                return Difference("outside", "it wrote to memory beside its input's elements")
         return None
-    if as_pieces and not isinstance(answer, list | tuple):
-        raise TypeError(f"a list or tuple of pieces is needed, not {type(answer).__name__}")
-    read = _read_dims if aspect in SHAPE_ASPECTS else _read_array
-    return [read(piece) for piece in (answer if as_pieces else [answer])]
 
-
-def _read_array(answer: Any) -> Array:
-    if answer is None or isinstance(answer, list | tuple):
-        raise TypeError(f"an array is needed, not {reprlib.repr(answer)}")
-    return np.asarray(answer).copy()  # the kernel may use its buffer again
-
-
-def _read_dims(answer: Any) -> Dims:
-    try:
-        return tuple(None if dim is None else operator.index(dim) for dim in answer)
-    except TypeError:
-        raise TypeError(f"a sequence of integers is needed, not {reprlib.repr(answer)}") from None
-
-
-def compare(aspect: Aspect, expected: list[Any], got: list[Any]) -> Difference | None:
-    if len(got) != len(expected):
-        return Difference("pieces", f"it gave {len(got)} pieces, not {len(expected)}")
-    for number, (right, given) in enumerate(zip(expected, got, strict=True)):
-        if aspect in SHAPE_ASPECTS:
-            difference = _compare_dims(right, given, aspect == "unknown dims")
-        else:
-            difference = _compare_dims(right.shape, given.shape) or _compare_data(right, given)
-        if difference is not None:
-            where = f"in piece {number}, " if len(expected) > 1 else ""
-            return difference._replace(text=where + difference.text)
-    return None
-
-
-def _compare_dims(right: Dims, given: Dims, may_be_unknown: bool = False) -> Difference | None:
-    unknown = (None, -1) if may_be_unknown else ()
-    if given == right:
+    def _sharing(self, got: list[Array]) -> Difference | None:
+        wanted = self._options.view
+        if wanted is None or self._aspect != "result":
+            return None
+        for number, piece in enumerate(got):
+            if piece.size and np.may_share_memory(piece, self._lent[0]) != wanted:
+                subject = f"piece {number}" if len(got) > 1 else "the result"
+                text = f"{subject} {'does not share' if wanted else 'shares'} the input's memory"
+                return Difference("copied" if wanted else "shared", text, number)
         return None
-    if len(given) == len(right) and all(
-        dim == length or dim in unknown for dim, length in zip(given, right, strict=True)
-    ):
-        return None
-    return Difference("shape", f"the shape is {given}, not {right}")
+
+    def _after_later_calls(self, answer: Any, timed: Timed) -> tuple[Any, Difference | None]:
+        assert self._expected is not None
+        others = [None if a is None else _other_values(a) for a in self._given.arrays]
+        for _ in range(self._trial.later_calls):
+            with contextlib.suppress(Exception):  # other trials judge its answers
+                self._call(self._lend(others)[0], timed)
+            got = read(answer, self._aspect, self._has_pieces)
+            if difference := compare(self._aspect, self._expected, got or []):
+                text = f"a later call changed its answer: {difference.text}"
+                return got, Difference("overwritten", text)
+        return None, None
+
+    def failure(
+        self,
+        difference: Difference,
+        got: list[Any] | None = None,
+        error: Exception | None = None,
+        label: str = "",
+    ) -> Failure:
+        case, aspect, is_shape = self._case, self._aspect, self._aspect in SHAPE_ASPECTS
+        shapes = tuple(piece if is_shape else piece.shape for piece in got or ())
+        dtype = got[min(difference.piece, len(got) - 1)].dtype if got and not is_shape else None
+        found = Evidence(self._trial, label, difference.piece, difference.mismatch, shapes, dtype)
+        head = case, aspect, difference.text, error, difference.kind
+        details = [*self._details()]
+        if is_shape:
+            return Failure(*head, self._given.detail, self._expected, got, (), found)
+        if case._size > SMALL_SIZE or sum(piece.size for piece in got or ()) > 8 * SMALL_SIZE:
+            details += self._outlines(difference, got)
+            return Failure(*head, _details=tuple(details), _found=found)
+        arrays = self._given.arrays
+        given = arrays if aspect in ("gradient", "update") else arrays[0]
+        kept = None if got is None else [piece.copy() for piece in got]  # it may reuse its buffer
+        return Failure(*head, given, self._expected, kept, tuple(details), found)
+
+    def _details(self) -> Iterator[tuple[str, str]]:
+        layout, detail = self._case.layout, self._given.detail
+        array = next((array for array in reversed(self._lent) if array is not None), None)
+        if layout != CONTIGUOUS and array is not None:
+            past = f"{array.ctypes.data % 64} past a multiple of 64"
+            yield "layout", f"{layout}: strides {array.strides} in bytes, at an address {past}"
+        if self._aspect == "update gradient":
+            yield "value", f"of shape {detail}"
+        elif self._aspect == "update" and detail is not None:
+            yield "value", f"{subscript(detail[:-1])}, a view of x"
+
+    def _outlines(self, difference: Difference, got: list[Any] | None) -> Iterator[tuple[str, str]]:
+        """A large case is told by where it differs."""
+        name = (
+            "dy" if "gradient" in self._aspect else "x, value" if self._aspect == "update" else "x"
+        )
+        yield name, _outline(self._given.arrays) + ", sparse" * self._case._is_sparse
+        if self._expected is not None:
+            yield "expected", _outline(self._expected)
+        if got is not None:
+            yield "got", _outline(got)
+        if (wrong := difference.mismatch) is not None:
+            places = dict.fromkeys(place % len(wrong.positions) for place in (0, 1, 2, -1))
+            lines = [
+                f"{wrong.index_of(at)} is {wrong.got[at]}, not {wrong.right[at]}" for at in places
+            ]
+            lines[3:3] = [f"... {wrong.total - 4} more ..."] * (wrong.total > 4)
+            yield "differs", "\n".join(lines)
 
 
-def _compare_data(right: Array, given: Array) -> Difference | None:
-    # A string type's width is not part of its values.
-    if given.dtype != right.dtype and not (given.dtype.kind == right.dtype.kind in "US"):
-        return Difference("dtype", f"the dtype is {given.dtype}, not {right.dtype}")
-    wrong = _unequal(right, given)
-    if wrong is None:
-        return None
-    first = tuple(np.argwhere(wrong)[0].tolist())
-    return Difference(
-        "values",
-        f"{np.count_nonzero(wrong)} of {wrong.size} values differ; "
-        f"the one at {list(first)} is {given[first]}, not {right[first]}",
-    )
+def _outline(arrays: list[Any]) -> str:
+    shown = ("None" if a is None else f"{dtype_name(a.dtype)} {a.shape}" for a in arrays[:4])
+    return ", ".join(shown) + (f" and {len(arrays) - 4} more" if len(arrays) > 4 else "")
 
 
-def _unequal(right: Array, given: Array) -> Array | None:
-    """Where they differ, if anywhere. The sign of a zero counts; the payload of a NaN does not."""
-    if not right.dtype.hasobject and right.tobytes() == given.tobytes():
-        return None
-    wrong = right != given
-    if issubclass(right.dtype.type, np.inexact):
-        wrong |= np.signbit(right.real) != np.signbit(given.real)
-        wrong &= ~(np.isnan(right) & np.isnan(given))
-    return np.asarray(wrong) if np.any(wrong) else None
+def _holds(array: Array, values: Array | Sparse) -> bool:
+    if (array.shape, array.dtype) != (values.shape, values.dtype):
+        return False
+    if isinstance(values, Sparse):  # to read every zero would take seconds
+        return mismatch_of(values.values, array.reshape(-1)[values.positions]) is None
+    return mismatch_of(values, array) is None
+
+
+def _other_values(array: Array) -> Array:
+    return np.asarray(array == np.zeros((), array.dtype)).astype(array.dtype)
+
+
+@dataclass(frozen=True)
+class Server:
+    """What a child process runs."""
+
+    options: Options
+
+    def __call__(self, request: tuple[bytes, Trial], timed: Timed) -> dict[str, Any] | None:
+        pickled, trial = request
+        with outputs_flush_with(trial.placement.side or "end"):
+            failure = Call(self.options, _unpickled(pickled), trial).run(timed)
+        if failure is None:
+            return None
+        fields = {name: value for name, value in vars(failure).items() if name != "case"}
+        if (error := failure.exception) is not None:
+            where = "".join(traceback.format_tb(error.__traceback__)[-4:])
+            # Its class may be one that only this process can name.
+            fields["exception"] = pickle.dumps(portable(error)), summary(error), where
+        return fields
+
+
+_unpickled = functools.lru_cache(maxsize=1)(pickle.loads)

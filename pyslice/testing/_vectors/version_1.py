@@ -30,7 +30,7 @@ def record(case: Case) -> dict[str, Any]:
         for plan in case._plans
     ]
     return {
-        **common.description(case, VERSION, case.edges),
+        **common.description(case, VERSION, case._argument_edges),
         "outputs": outputs if case.error is None else None,
     }
 

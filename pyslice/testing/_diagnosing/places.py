@@ -1,0 +1,158 @@
+"""What the places of the wrong elements say: a tail, a corner, or all past some offset."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyslice._pyslice import Plan
+from pyslice.testing._running.failure import Failure
+from pyslice.testing._sparse import source_positions
+from pyslice.testing._values import Array
+
+TAIL, CORNER, NARROWED, LARGE = "tail", "corner", "narrowed", "large"
+
+_BITS = (7, 8, 15, 16, 24, 31, 32)
+_VOTERS = 60
+_MAJORITY = 0.6
+_LARGE = 1000  # elements in a smallest case, from which its size is what matters
+_LONGEST_TAIL = 512
+
+
+class Wrong(NamedTuple):
+    """Some of the wrong elements of one plan's result, the first and the last among them."""
+
+    plan: Plan
+    positions: Array
+    total: int
+    item_size: int
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.plan.shape)
+
+
+def _wrong(failure: Failure) -> Wrong | None:
+    case, found = failure.case, failure._evidence.mismatch
+    if found is None or failure._kind != "values" or not case._plans:
+        return None
+    item_size = found.right.itemsize
+    if failure.aspect in ("result", "extreme values"):
+        return Wrong(case._plans[failure._evidence.piece], found.positions, found.total, item_size)
+    if found.shape != case.shape or case._is_sparse:
+        return None
+    is_wrong = np.zeros(case._size, bool)  # of a gradient or an update, in the input's places
+    is_wrong[found.positions] = True
+    for plan in case._plans:
+        if len(positions := np.flatnonzero(plan(is_wrong.reshape(case.shape)))):
+            total = found.total if found.total > len(found.positions) else len(positions)
+            return Wrong(plan, positions, total, item_size)
+    return None
+
+
+def _measures(plan: Plan, positions: Array, item_size: int) -> Iterator[tuple[str, Array]]:
+    sources = source_positions(plan, positions)
+    yield "offset in the input", sources
+    yield "offset in the result", positions
+    for name, flat, shape in (
+        ("input", sources, plan.input_shape),
+        ("result", positions, plan.shape),
+    ):
+        if len(shape) > 1:
+            yield f"index on an axis of the {name}", np.max(np.unravel_index(flat, shape), axis=0)
+    if item_size > 1:
+        yield "byte offset in the input", sources * item_size
+        yield "byte offset in the result", positions * item_size
+
+
+def _narrowings(wrong: Wrong) -> Iterator[tuple[str, int]]:
+    """The measures by which the wrong elements are past a power of two, and those beside not."""
+    beside = np.array([wrong.positions[0] - 1, wrong.positions[-1] + 1])
+    beside = beside[(beside >= 0) & (beside < wrong.size)]
+    inside, outside = (
+        _measures(wrong.plan, each, wrong.item_size) for each in (wrong.positions, beside)
+    )
+    for (name, values), (_, others) in zip(inside, outside, strict=True):
+        yield from (
+            (name, bits) for bits in _BITS if others.max(initial=0) < 2**bits <= values.min()
+        )
+
+
+def _is_corner(wrong: Wrong) -> bool:
+    shape = wrong.plan.shape
+    if len(shape) < 2:
+        return False
+    indices = np.unravel_index(wrong.positions, shape)
+    spans = [(int(each.min()), int(each.max())) for each in indices]
+    ends = sum(low > 1 and high == n - 1 for (low, high), n in zip(spans, shape, strict=True))
+    return ends > 1 and 2 * wrong.total >= math.prod(high - low + 1 for low, high in spans)
+
+
+def _tail(wrong: Wrong) -> tuple[int, int] | None:
+    """Where the wrong end of each run starts, and its length, if that is all that is wrong."""
+    inner = 1
+    for length in reversed(wrong.plan.shape):
+        run = inner * length
+        places = wrong.positions % run
+        start = int(places.min())
+        is_filled = 2 * wrong.total >= wrong.size // run * (run - start)
+        if start and places.max() == run - 1 and is_filled:
+            unit = inner if start % inner == 0 else 1
+            if (run - start) // unit <= _LONGEST_TAIL:
+                return start // unit, (run - start) // unit
+        inner = run
+    return None
+
+
+def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, str] | None:
+    """A kind and a text. One failure can fit anything, so most of them must agree."""
+    spread = failures[:: len(failures) // _VOTERS + 1]
+    wrongs = [wrong for wrong in map(_wrong, (smallest, *spread)) if wrong is not None]
+    size = smallest.case._size
+    if text := _narrowed(smallest, wrongs):
+        return NARROWED, text
+    partly = [wrong for wrong in wrongs if wrong.total < wrong.size]
+    if sum(map(_is_corner, partly)) > _MAJORITY * len(partly):
+        return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
+    tails = [tail for tail in map(_tail, partly) if tail is not None]
+    if len(tails) > _MAJORITY * len(partly):
+        return TAIL, _tail_text(tails, size)
+    if size >= _LARGE:
+        return LARGE, (
+            f"no input under {size} elements was found to fail: a path for large ones, such as "
+            "threads, or a narrowed count or offset"
+        )
+    return None
+
+
+def _narrowed(smallest: Failure, wrongs: list[Wrong]) -> str:
+    case = smallest.case
+    votes = Counter(each for wrong in wrongs for each in _narrowings(wrong))
+    for (name, bits), count in votes.most_common():
+        reach = case._size * (wrongs[0].item_size if name.startswith("byte") else 1)
+        if count > _MAJORITY * len(wrongs) and 2**bits < reach < 2 ** (bits + 2):
+            kept = "a float32" if bits == 24 else f"{bits + bits % 2} bits"
+            return f"a narrowed offset: wrong where the {name} is 2**{bits} or more, as in {kept}"
+    for bits in _BITS[2:] if not wrongs else ():  # it crashed or raised
+        if 2**bits <= case._size <= 2**bits + 2:
+            return f"a narrowed offset or count: the first input that fails has 2**{bits} elements"
+    return ""
+
+
+def _tail_text(tails: list[tuple[int, int]], size: int) -> str:
+    if size >= _LARGE:
+        return (
+            f"a lost tail, from {size} elements on, as when the shares of threads are rounded down"
+        )
+    # The commonest width that is longer than the tail and divides what came before it.
+    widths = Counter(
+        w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 < w - n
+    )
+    for width, count in widths.most_common(1):
+        if count > _MAJORITY * len(tails):
+            return (
+                f"a lost tail: the end of a run is wrong where its length is no multiple of {width}"
+            )
+    return "a lost tail: only the end of a run is wrong"

@@ -1,0 +1,181 @@
+"""The few patterns that are large enough to start threads, stream, or overflow a narrow integer."""
+
+import itertools
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+
+from pyslice._dialects.common import Spelling
+from pyslice.testing._admission import is_drawable
+from pyslice.testing._generating.drawing import Source
+from pyslice.testing._generating.spans import STYLES, Pattern, Span, sketches_of
+from pyslice.testing._generating.tuned import Spans, by_item_size
+from pyslice.testing._limits import USUAL_SIZE, Limits
+from pyslice.testing._sparse import DENSE_SIZE
+from pyslice.testing._values import DType, has_gradient
+
+# From the number that grows and a step.
+Form = Callable[[int, int], Spans]
+Drawn = tuple[Pattern, DType]
+
+_PAST_16_BITS = 2**17 + 2**14
+_PAST_FLOAT32 = 2**24 + 2**20  # where a float32 no longer holds every index
+
+
+def _long(n: int, step: int) -> Spans:
+    return (Span(n, step, 3, 2),), 0
+
+
+def _few_rows(n: int, step: int) -> Spans:
+    return (Span(3), Span(n, step, 1, 2)), 1
+
+
+def _many_rows(n: int, step: int) -> Spans:
+    return (Span(n, step, 1), Span(3, 1, 1)), 1
+
+
+def _whole_rows(n: int, step: int) -> Spans:
+    return (Span(n, step, 1, 1), Span(3)), 0
+
+
+def _square(n: int, step: int) -> Spans:
+    return (Span(n, 1, 2, 1), Span(n + 6, step, 5, 2)), 1
+
+
+def _blocks(n: int, step: int) -> Spans:
+    return (Span(2), Span(n, step, 1), Span(7), Span(64)), 1
+
+
+def _planes(n: int, step: int) -> Spans:
+    return (Span(3), Span(21, 1, 1), Span(n, 1, 1, 1), Span(n + 2, step, 1, 1)), 2
+
+
+def _image(n: int, step: int) -> Spans:
+    return (Span(n, 1, 1), Span(n + 4, abs(step), 2, 1), Span(3, -1 if step < 0 else 1)), 1
+
+
+def _few_blocks(n: int, step: int) -> Spans:
+    """Fewer rows than threads."""
+    return (Span(2, step, 1), Span(n), Span(5)), 0
+
+
+def _far(n: int, step: int) -> Spans:
+    return (Span(37, step, n, 1),), 0
+
+
+def _far_rows(n: int, step: int) -> Spans:
+    return (Span(3, step, n), Span(33, 1, 2, 220)), 0
+
+
+def _far_corner(n: int, step: int) -> Spans:
+    """No axis is long, so only a product overflows."""
+    return (Span(2, 1, n), Span(3, 1, n), Span(19, step, n)), 0
+
+
+def _wide_rows(n: int, step: int) -> Spans:
+    return (Span(2, 1, 1), Span(17, step, 5, n)), 1
+
+
+def _long_step(n: int, step: int) -> Spans:
+    return (Span(2, n * step, 1, 1),), 0
+
+
+def _long_row_step(n: int, step: int) -> Spans:
+    return (Span(3, n * step, 1), Span(33, 1, 2, 220)), 0
+
+
+def _columns(n: int, step: int) -> Spans:
+    return (Span(4099), Span(3, step, n)), 1
+
+
+_FILLED: list[Form] = [
+    _many_rows,
+    _few_rows,
+    _square,
+    _whole_rows,
+    _blocks,
+    _planes,
+    _image,
+    _few_blocks,
+]
+_FAR: list[Form] = [_far, _far_rows, _far_corner, _wide_rows, _long_step, _long_row_step]
+
+
+class Stretcher:
+    def __init__(self, spelling: Spelling, limits: Limits, source: Source) -> None:
+        self._spelling, self._limits, self._source = spelling, limits, source
+
+    def pattern(self, form: Form, step: int, size: int, is_round: bool = False) -> Pattern:
+        """As large as `size` and the limits allow. What grows has no small factor, so that no
+        number of threads divides it, or is round, so that all do."""
+        style = self._source.integer(0, STYLES - 1)
+
+        def is_too_large(n: int) -> bool:
+            sketch = next(sketches_of(self._spelling, self._limits, Pattern(*form(n, step), style)))
+            return math.prod(sketch.shape) > size or not is_drawable(sketch, self._limits)
+
+        most = bisect_right(range(1, size + 1), False, key=is_too_large)
+        odd = next((n for n in range(most, 0, -1) if math.gcd(n, 2 * 3 * 5 * 7) == 1), 1)
+        return Pattern(*form(most - most % 64 if is_round and most > 2048 else odd, step), style)
+
+
+def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
+    """A threshold that is passed stays passed, so the largest stand for most of the others."""
+    stretch = Stretcher(spelling, limits, source).pattern
+    groups = by_item_size(limits.dtypes)
+    groups = (groups * 4)[: max(len(groups), 4)]
+    forms, far_forms = itertools.cycle(_FILLED), itertools.cycle(_FAR)
+    for number, group in enumerate(groups):
+        top: list[tuple[Form, int]] = [(_long, 1), (next(forms), 1), (_long, -1), (next(forms), 2)]
+        top += [(next(forms), 1)]
+        for place, (form, step) in enumerate(top):
+            yield stretch(form, step, USUAL_SIZE, (number + place) % 4 == 3), source.choice(group)
+        if number == 0:
+            yield stretch(_far, 1, USUAL_SIZE), group[0]
+        for step in (-1, 3):
+            yield stretch(next(forms), step, 2**18 + 2**16), source.choice(group)
+        for step in (2, -2):
+            yield stretch(_long, step, _PAST_16_BITS), source.choice(group)
+        for _ in range(3):
+            step = source.choice((1, 1, -1))
+            yield stretch(next(far_forms), step, _PAST_16_BITS), source.choice(group)
+        for step in (1, 1, -1, 2):
+            yield stretch(next(forms), step, _PAST_16_BITS // 2 * abs(step)), source.choice(group)
+    for power, by in itertools.product((16, 15, 9, 10, 11, 12, 13, 14), (0, 1, -1)):
+        form = source.choice((_long, _few_rows, _many_rows) if power < 15 else (_long,))
+        yield Pattern(*form(2**power + by, 1)), source.choice(limits.dtypes)
+    for form, step, size in itertools.product(_FILLED, (1, -1, 2), (2**13, 2**15 + 2**13)):
+        yield stretch(form, step, size, source.chance(25)), source.choice(limits.dtypes)
+
+
+def random_large(spelling: Spelling, limits: Limits, source: Source) -> Pattern:
+    size = limits.max_size >> source.integer(0, limits.max_size.bit_length() - 12)
+    form = source.choice(_FAR if size > DENSE_SIZE else [_long, *_FILLED, *_FAR])
+    return Stretcher(spelling, limits, source).pattern(form, source.choice((1, -1, 2)), size)
+
+
+def huge(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
+    """Past the usual size: filled ones, then sparse ones."""
+    stretch = Stretcher(spelling, limits, source).pattern
+    numeric = [dtype for dtype in limits.dtypes if dtype.kind in "biufcV"]
+    narrow = sorted(numeric, key=lambda dtype: (dtype.itemsize, dtype.kind == "b"))
+    if not narrow or limits.max_size <= USUAL_SIZE:
+        return
+    four_bytes = [dtype for dtype in numeric if dtype.itemsize == 4][:1]
+    for dtype in dict.fromkeys(narrow[:1] + four_bytes):
+        filled: list[tuple[Form, int]] = [(_long, 1), (_long, -1), (_square, 1), (_many_rows, 1)]
+        for form, step in filled:
+            yield stretch(form, step, min(_PAST_FLOAT32, 2**27 // dtype.itemsize * 17 // 16)), dtype
+    if limits.max_size <= DENSE_SIZE:
+        return
+    # Where an offset in elements, and then one in bytes, passes 31 and 32 bits.
+    sizes = [(narrow[0], 2**31), *((dtype, 2**32) for dtype in narrow[:1] if dtype.itemsize == 1)]
+    sizes += [(dtype, size) for dtype in four_bytes for size in (2**29, 2**30)]
+    if limits.is_size_given:
+        sizes += [(dtype, 2**31) for dtype in filter(has_gradient, narrow)][:1]
+        sizes += [(narrow[0], limits.max_size)]
+    for dtype, size in dict.fromkeys(sizes):
+        yield Pattern((Span(4, 2, size, 1),)), dtype
+        yield Pattern((Span(67, 1, size - 33),)), dtype
+        for form in _FAR[:3] + _FAR[4:] + [_columns] * spelling.names_axes:
+            yield stretch(form, source.choice((1, 1, -1)), size + size // 32), dtype

@@ -1,0 +1,189 @@
+"""A case as a tuned kernel sees it, with no thought for how its bounds are written."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyslice._dialects.common import Entry, Sketch, Spelling
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import spliced
+from pyslice._enums import OpKind
+from pyslice._pyslice import Plan
+from pyslice.testing._limits import Limits
+
+STYLES = 2**3 * 3 * 5 * 7
+_MOST_PIECES = 300
+
+
+class Span(NamedTuple):
+    """What is taken from one axis, and how many elements are left in front of it and behind."""
+
+    count: int  # type: ignore[assignment]
+    step: int = 1
+    lead: int = 0
+    trail: int = 0
+
+    @property
+    def last(self) -> int:
+        return self.lead + (self.count - 1) * abs(self.step)
+
+    @property
+    def length(self) -> int:
+        return self.last + 1 + self.trail
+
+    @property
+    def is_whole(self) -> bool:
+        return self == Span(self.count)
+
+
+class Pattern(NamedTuple):
+    spans: tuple[Span, ...]
+    axis: int = -1  # the one that matters, for an op that has only one
+    style: int = 0  # picks among the ways to write it; 0 is the plainest
+
+
+def spans_of(plan: Plan) -> tuple[Span, ...]:
+    """Of a plan that takes something."""
+    spans = []
+    for start, count, step, length in zip(
+        plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True
+    ):
+        span = Span(count, step, min(start, start + (count - 1) * step))
+        spans.append(span._replace(trail=length - span.length))
+    return tuple(spans)
+
+
+def sketches_of(spelling: Spelling, limits: Limits, pattern: Pattern) -> Iterator[Sketch]:
+    """The nearest that the op and the limits come to the pattern. The first may be invalid."""
+    spans, style = pattern.spans, pattern.style
+    axis = pattern.axis % len(spans)
+    form = spelling.split_forms[style % len(spelling.split_forms)] if spelling.split_forms else ""
+    if spelling.kind == OpKind.SELECT or form in (sk.UNSAID, sk.LENGTH):
+        spans, axis = _with_axis_of_elements(spans, axis, style, bool(form))
+    spans, axis = _within_ranks(spelling, limits, spans, axis)
+    multiples = limits.multiples(len(spans))
+    spans = tuple(
+        _rounded(_possible(spelling, limits, span, place == axis), multiples[place], spelling)
+        for place, span in enumerate(spans)
+    )
+    if form:
+        yield from _splits(spans, axis, form, style, multiples[axis], limits.empty)
+    else:
+        yield sketch_of(spelling, limits, spans, axis, style)
+
+
+def _with_axis_of_elements(
+    spans: tuple[Span, ...], axis: int, style: int, takes_all: bool
+) -> tuple[tuple[Span, ...], int]:
+    """For an op that takes single elements of an axis, which would leave no count to vary."""
+    span = spans[axis]
+    if span.count <= 4 or span.lead > _MOST_PIECES:
+        new = Span(1, span.length) if takes_all else Span(1, 1, span.last, span.trail)
+        return spliced(spans, axis, new), axis
+    new = Span(1, span.step, 0 if takes_all else 1 + span.lead % 3, abs(span.step) - 1)
+    place = axis + style // 2 % 2
+    return (*spans[:place], new, *spans[place:]), place
+
+
+def _within_ranks(
+    spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int
+) -> tuple[tuple[Span, ...], int]:
+    added = spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
+    while len(spans) > max(limits.top_rank - added, 1):
+        others = (place for place in range(len(spans)) if place != axis)
+        least = min(others, key=lambda place: spans[place].length)
+        spans, axis = spliced(spans, least), axis - (least < axis)
+    missing = max(limits.min_rank - len(spans), 0)
+    return (Span(1),) * missing + spans, axis + missing
+
+
+def _possible(spelling: Spelling, limits: Limits, span: Span, matters: bool) -> Span:
+    if spelling.kind == OpKind.FLIP:
+        return Span(span.count, -1 if span.step < 0 or (matters and span.step == 1) else 1)
+    if spelling.kind == OpKind.SPLIT and matters:
+        return span
+    if not spelling.fields or (spelling.placement == "single" and not matters):
+        return Span(span.count)
+    step = span.step if spelling.backward and limits.negative_steps else abs(span.step)
+    if "start" not in spelling.fields:
+        return Span(span.count, step, 0, span.trail % step)
+    return span._replace(step=step if "step" in spelling.fields else 1)
+
+
+def _rounded(span: Span, multiple: int, spelling: Spelling) -> Span:
+    if multiple == 1:
+        return span
+    span = span._replace(count=span.count + -span.count % multiple)
+    if spelling.kind == OpKind.FLIP:
+        return span
+    is_backward = span.step < 0 and spelling.kind != OpKind.SPLIT
+    span = span._replace(lead=span.lead + -(span.last if is_backward else span.lead) % multiple)
+    beyond = span.trail if spelling.kind == OpKind.SPLIT else span.length
+    return span._replace(trail=span.trail + -beyond % multiple)
+
+
+def sketch_of(
+    spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int, style: int = 0
+) -> Sketch:
+    """For an op that is no split, and can take these spans."""
+    shape = tuple(span.length for span in spans)
+    if spelling.kind == OpKind.UNSQUEEZE:
+        return Sketch(shape, (Entry(axis),))
+    if spelling.kind == OpKind.SQUEEZE:
+        return Sketch((*shape[:axis], 1, *shape[axis:]), (Entry(axis),))
+    marks = spelling.marks if limits.masks or not spelling.has_masks else ()
+    entries = [_entry(spelling, limits, marks, *each, style) for each in enumerate(spans)]
+    if spelling.kind == OpKind.FLIP:
+        entries = [entry for entry in entries if entry.step < 0]
+    elif spelling.placement == "single":
+        entries = [entries[axis]]
+    elif spelling.names_axes and style % 3 < 2:
+        entries = [entry for entry in entries if not spans[entry.axis].is_whole] or entries[-1:]
+    sketch = Sketch(shape, tuple(entries))
+    omits_steps = style % 5 == 1 and all(span.step == 1 for span in spans)
+    return sketch.with_options(sk.NO_STEPS) if omits_steps else sketch
+
+
+def _entry(
+    spelling: Spelling, limits: Limits, marks: tuple[str, ...], axis: int, span: Span, style: int
+) -> Entry:
+    if spelling.takes_sizes:
+        return Entry(axis, span.lead, span.count)
+    if span.count == 1 and span.length > 1 and sk.SHRINK in marks and style % 7 < 3 and style:
+        return Entry(axis, span.lead, span.lead + 1).marked(sk.SHRINK)
+    if span.step > 0:
+        slack = min(span.step - 1, span.trail) * (style % 2)
+        return Entry(axis, span.lead, span.last + 1 + slack, span.step)
+    if span.lead:
+        return Entry(axis, span.last, span.lead - 1, span.step)
+    if sk.END in marks:
+        return Entry(axis, span.last, 0, span.step).marked(sk.END)
+    return Entry(axis, span.last, 0 if limits.in_bounds else -span.length - 1, span.step)
+
+
+def _splits(
+    spans: tuple[Span, ...], axis: int, form: str, style: int, multiple: int, empty: bool
+) -> Iterator[Sketch]:
+    """The step is the number of pieces of `count` elements; the lead and trail are two more."""
+    span = spans[axis]
+    number = min(max(abs(span.step), 1 if span.lead or span.trail else 2), _MOST_PIECES)
+
+    def sketch(length: int, *values: int) -> Sketch:
+        shape = spliced(tuple(each.length for each in spans), axis, length)
+        return Sketch(shape, (Entry(axis),), split_form=form, split_values=values)
+
+    if form in (sk.SIZES, sk.INDICES):
+        spread = style // 2 % 3 * multiple
+        sizes = [span.count + spread * (place % 3) for place in range(number)]
+        sizes = [size for size in (span.lead, *sizes, span.trail) if size]
+        if empty and style % 7 == 6:
+            sizes.insert(style // 7 % (len(sizes) + 1), 0)
+        ends = list(itertools.accumulate(sizes))
+        yield sketch(ends[-1], *(sizes if form == sk.SIZES else ends[:-1]))
+    elif form in (sk.UNSAID, sk.LENGTH):
+        yield sketch(max(number, 2), *[max(number, 2)] * (form == sk.LENGTH))
+    else:
+        number += number == 1 or span.lead % 2
+        size = span.count + span.lead * (span.lead > _MOST_PIECES)
+        for rest in dict.fromkeys((span.trail % number, 0)):
+            yield sketch(number * size + rest, number if form == sk.COUNT else size)

@@ -1,0 +1,192 @@
+"""Patterns for the paths of a tuned kernel, in families.
+
+A family crosses the factors that choose a path with every item size, and draws the other factors.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pyslice.testing._generating.drawing import Source
+from pyslice.testing._generating.spans import STYLES, Pattern, Span
+from pyslice.testing._move_edges import SMALL_STEPS, WIDTHS
+from pyslice.testing._values import DType
+
+Spans = tuple[tuple[Span, ...], int]  # with the axis that matters
+
+
+def _around(*widths: int) -> list[int]:
+    return [width + by for width in widths for by in (1, 0, -1)]
+
+
+# The last three go through several rounds of an unrolled loop, then every shorter loop.
+_COUNTS = [*_around(16, 32, 8, 64, 4, 128, 256), 95, 383, 1023]
+# A copy of a few bytes has a path for each class of sizes, and often for single sizes.
+_SHORT_COUNTS = [2, 6, 10, 11, 12, 13, 14, 18, 20, 22, 24, 28, 40, 48, 56, 72, 96, 160, 192]
+_OFFSETS = [0, 0, 0, 0, 1, 1, 2, *_around(*WIDTHS[:5])]
+
+
+def _edged(source: Source, count: int, step: int = 1) -> Span:
+    """Ending with the axis matters as much as starting with it: a vector then reads past it."""
+    trail = source.choice((0, 0, 0, 1, 2, abs(step) - 1, 5, 16))
+    return Span(count, step, source.choice(_OFFSETS), trail)
+
+
+def _few(source: Source) -> Span:
+    return Span(source.integer(1, 5), source.choice((1, 1, 1, -1, 2)), source.integer(0, 1))
+
+
+def _run(source: Source, count: int, step: int) -> Spans:
+    rows = [_few(source) for _ in range(source.choice((0, 1, 1, 1, 2)) if count < 300 else 0)]
+    return (*rows, _edged(source, count, step)), -1
+
+
+def _outer_run(source: Source, count: int, step: int) -> Spans:
+    """Whole rows, so the count is that of the rows or of their elements."""
+    other = source.choice((2, 3, 5, 6, 9))
+    rows, columns = (count, other) if source.chance(50) else (other, count)
+    batch = [Span(source.integer(2, 3))] * source.chance(40)
+    return (*batch, _edged(source, rows, step), Span(columns)), -2
+
+
+def _channels(number: int) -> list[Span]:
+    """What images have done to their channels."""
+    whole, flipped, rest = Span(number), Span(number, -1), number - 1
+    first, last = Span(rest, trail=1), Span(rest, lead=1)
+    single = [Span(1, 1, place, rest - place) for place in dict.fromkeys((0, 1, rest))]
+    return list(dict.fromkeys([whole, flipped, first, last, *single, Span(rest, -1, trail=1)]))
+
+
+def _pixels(source: Source, channels: Span, step: int) -> Spans:
+    count = source.choice((16, 17, 21, 32, 33, 43, 47, 64, 67, 131))
+    rows = [_few(source)] * source.chance(60)
+    columns = Span(count, step) if source.chance(40) else _edged(source, count, step)
+    return (*rows, columns, channels), -2 if channels.is_whole else -1
+
+
+def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
+    spans = []
+    for by in over:
+        count = width * source.choice((1, 1, 2) if width < 64 else (1,)) + by
+        step = source.choice((1, 1, 1, 1, -1, 2))
+        spans.append(Span(count, step, source.choice((0, 1, 3, width)), source.integer(0, 2)))
+    axis = source.integer(0, 1)
+    if width < 32 and source.chance(50):
+        place = source.integer(0, 2)
+        third = Span(source.choice((2, 3, width + 1)), lead=source.integer(0, 1))
+        return (*spans[:place], third, *spans[place:]), axis + (place <= axis)
+    return tuple(spans), axis
+
+
+def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
+    """Channels that are stored 4, 8 or 16 at a time. The lead and count are in half packs."""
+    lead, count = (
+        halves // 2 * pack + halves % 2 * source.integer(1, pack - 1) for halves in (lead, count)
+    )
+    trail = -(lead + count) % pack if source.chance(50) else source.integer(0, pack)
+    channels = Span(count, source.choice((1, 1, 1, 1, 1, 1, 2, -1)), lead, trail)
+    plane = [_few(source) if source.chance(30) else Span(source.integer(1, 5)) for _ in range(2)]
+    batch = Span(source.integer(1, 3))
+    layouts = [((batch, channels, *plane), 1)] * 3 + [((channels, *plane), 0)]
+    layouts += [((batch, *plane, channels), 3), ((batch, channels, plane[0]), 1)]
+    return source.choice(layouts)
+
+
+# How an axis meets the one outside it. Only the first three can merge with it.
+_JOINTS: list[Callable[[int], Span]] = [
+    Span,
+    lambda count: Span(count, -1),
+    lambda count: Span(count, 2, trail=1),
+    lambda count: Span(count, 2),
+    lambda count: Span(count, lead=1),
+    lambda count: Span(count, trail=1),
+    lambda count: Span(count, -2, lead=1),
+    lambda count: Span(1, 1, count - 1, count % 2),
+    lambda count: Span(1),
+]
+
+
+def _merges(source: Source, rank: int, outer: int, inner: int) -> Spans:
+    """Equal counts are frequent, since a test that compares the wrong two passes on them."""
+    common = source.integer(2, 4)
+    joints = [source.choice([Span, Span, Span, *_JOINTS]) for _ in range(rank)]
+    axis = source.integer(0, rank - 2)
+    joints[axis : axis + 2] = _JOINTS[outer], _JOINTS[inner]
+    counts = [
+        common if source.chance(50) else source.integer(2, 4 if rank < 6 else 2) for _ in joints
+    ]
+    if rank < 5 and source.chance(40):
+        counts[-1] = source.choice((8, 16, 17, 33))
+    spans = tuple(joint(count) for joint, count in zip(joints, counts, strict=True))
+    return spans, axis + source.integer(0, 1)
+
+
+def _wide_step(source: Source, step: int) -> Spans:
+    """For a split, that many pieces."""
+    count = source.choice((1, 2, 3, 4, 9, 17) if step < 40 else (1, 2, 3))
+    span = Span(count, -step if source.chance(25) else step, *(source.integer(0, 1) for _ in "ab"))
+    rows, columns = [_few(source)] * source.chance(60), [Span(3)] * source.chance(30)
+    return (*rows, span, *columns), len(rows)
+
+
+def _anything(source: Source, rank: int) -> Spans:
+    room, spans = 2 ** source.integer(7, 14), list[Span]()
+    for left in range(rank, 0, -1):
+        step = source.choice((1, 1, 1, 1, *SMALL_STEPS))
+        most = max(round(room ** min(1.5 / left, 1)) // abs(step), 2)
+        lead, trail = (source.integer(0, most // 4 + 1) * source.chance(40) for _ in "ab")
+        span = Span(source.integer(1, most), step, lead, trail)
+        spans.insert(source.integer(0, len(spans)), span)
+        room = max(room // span.length, 1)
+    return tuple(spans), source.integer(0, rank - 1)
+
+
+class Family(NamedTuple):
+    build: Callable[..., Spans]
+    factors: Sequence[tuple[Any, ...]]
+    crosses_sizes: bool = True  # or each pattern gets one item size
+
+    def pattern(self, source: Source, factors: tuple[Any, ...]) -> Pattern:
+        return Pattern(*self.build(source, *factors), source.integer(0, STYLES - 1))
+
+
+def _crossed(*values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    return list(itertools.product(*values))
+
+
+_CHANNELS = [span for number in (3, 4, 2) for span in _channels(number)]
+_CORNERS = [(1, 1), (0, 0), (3, 2), (-1, 1), (1, 0), (0, 1), (-1, -1)]
+_JOINT_PAIRS = [range(len(_JOINTS))] * 2
+FAMILIES = [
+    Family(_run, _crossed(_COUNTS, SMALL_STEPS) + _crossed(_SHORT_COUNTS, [1])),
+    Family(_pixels, _crossed(_CHANNELS, (1, -1, 2))),
+    Family(_tiles, _crossed((8, 16, 4, 32, 64), _CORNERS)),
+    Family(_packs, _crossed((4, 8, 16), range(5), range(1, 6)) * 2, crosses_sizes=False),
+    Family(
+        _merges, _crossed((2, 3, 4), *_JOINT_PAIRS) + _crossed((5, 6), range(5), range(5)), False
+    ),
+    Family(_outer_run, _crossed(_COUNTS[:-1], (1, -1, 2)), crosses_sizes=False),
+    Family(_wide_step, _crossed([*_around(256, 32, 8, 16, 64, 128), 5, 6] * 2), False),
+    Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), crosses_sizes=False),
+]
+_LEAST_SIZES = 4  # with fewer item sizes, a cross is repeated with other draws
+
+
+def by_item_size(dtypes: Sequence[DType]) -> list[list[DType]]:
+    sizes = dict.fromkeys(dtype.itemsize for dtype in dtypes)
+    return [[dtype for dtype in dtypes if dtype.itemsize == size] for size in sizes]
+
+
+def members(
+    family: Family, dtypes: Sequence[DType], source: Source
+) -> Iterator[tuple[Pattern, DType]]:
+    groups = by_item_size(dtypes)
+    groups *= -(-_LEAST_SIZES // len(groups)) if len(groups) < 3 else 1
+    for factors in family.factors:
+        for group in groups if family.crosses_sizes else [dtypes]:
+            yield family.pattern(source, factors), source.choice(group)
+
+
+def random_pattern(source: Source) -> Pattern:
+    family = source.choice(FAMILIES + FAMILIES[-1:] * 3)
+    return family.pattern(source, source.choice(family.factors))

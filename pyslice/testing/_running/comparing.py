@@ -1,0 +1,154 @@
+"""Reading a function's answer, and comparing it with the oracle's."""
+
+import operator
+import reprlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyslice._notation.words import printable
+from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect
+from pyslice.testing._values import Array
+
+Dims = tuple[int | None, ...]
+
+_CHUNK = 2**16  # elements that are compared at a time, so that nothing large is made
+_SAMPLE = 256  # wrong elements that are kept from each end
+
+
+class Mismatch(NamedTuple):
+    """The wrong elements of one array. Of many, the first and the last stand for all."""
+
+    shape: tuple[int, ...]
+    total: int
+    positions: Array  # in C order
+    right: Array
+    got: Array
+
+    def index_of(self, place: int) -> list[int]:
+        return [int(each) for each in np.unravel_index(self.positions[place], self.shape)]
+
+
+class Difference(NamedTuple):
+    kind: str
+    text: str
+    piece: int = 0
+    mismatch: Mismatch | None = None
+
+
+def read(answer: Any, aspect: Aspect, as_pieces: bool) -> list[Any] | None:
+    """None from a shape function that cannot tell."""
+    if answer is None and aspect == "unknown dims":
+        return None
+    if as_pieces and not isinstance(answer, list | tuple):
+        wanted = (
+            "a pair (dx, dvalue)" if aspect == "update gradient" else "a list or tuple of pieces"
+        )
+        raise TypeError(f"{wanted} is needed, not {type(answer).__name__}")
+    read_one = _read_dims if aspect in SHAPE_ASPECTS else _read_array
+    return [read_one(piece) for piece in (answer if as_pieces else [answer])]
+
+
+def _read_array(answer: Any) -> Array:
+    if answer is None or isinstance(answer, list | tuple):
+        raise TypeError(f"an array is needed, not {reprlib.repr(answer)}")
+    return np.asarray(answer)
+
+
+def _read_dims(answer: Any) -> Dims:
+    try:
+        return tuple(None if dim is None else operator.index(dim) for dim in answer)
+    except TypeError:
+        raise TypeError(f"a sequence of integers is needed, not {reprlib.repr(answer)}") from None
+
+
+def compare(aspect: Aspect, expected: Sequence[Any], got: Sequence[Any]) -> Difference | None:
+    if len(got) != len(expected):
+        return Difference("pieces", f"it gave {len(got)} pieces, not {len(expected)}")
+    for number, (right, given) in enumerate(zip(expected, got, strict=True)):
+        if aspect in SHAPE_ASPECTS:
+            difference = _compare_dims(right, given, aspect == "unknown dims")
+        else:
+            difference = _compare_dims(right.shape, given.shape) or _compare_data(right, given)
+        if difference is not None:
+            name = ("dx", "dvalue")[number] if aspect == "update gradient" else f"piece {number}"
+            where = f"in {name}, " if len(expected) > 1 else ""
+            return difference._replace(text=where + difference.text, piece=number)
+    return None
+
+
+def _compare_dims(right: Dims, given: Dims, may_be_unknown: bool = False) -> Difference | None:
+    unknown = (None, -1) if may_be_unknown else ()
+    if given == right:
+        return None
+    if len(given) == len(right) and all(
+        dim == length or dim in unknown for dim, length in zip(given, right, strict=True)
+    ):
+        return None
+    return Difference("shape", f"the shape is {given}, not {right}")
+
+
+def compare_certainty(
+    certain: Sequence[Dims | None], got: Sequence[Dims] | None
+) -> Difference | None:
+    """Of shapes that hold no wrong length."""
+    for number, dims in enumerate(certain):
+        for axis, length in enumerate(dims or ()):
+            if isinstance(length, int) and (got is None or got[number][axis] != length):
+                where = f"in piece {number}, " if len(certain) > 1 else ""
+                text = f"{where}axis {axis} is left unknown, but its length is always {length}"
+                return Difference("vague", text, number)
+    return None
+
+
+def _compare_data(right: Array, given: Array) -> Difference | None:
+    # A string type's width is not part of its values.
+    if given.dtype != right.dtype and not (given.dtype.kind == right.dtype.kind in "US"):
+        return Difference("dtype", f"the dtype is {given.dtype}, not {right.dtype}")
+    found = mismatch_of(right, given)
+    if found is None:
+        return None
+    text = (
+        f"{found.total} of {right.size} values differ; "
+        f"the one at {found.index_of(0)} is {found.got[0]}, not {found.right[0]}"
+    )
+    return Difference("values", printable(text), mismatch=found)
+
+
+def _chunks(right: Array, given: Array) -> Iterator[tuple[Array, ...]]:
+    if right.size <= _CHUNK:
+        return iter([(right, given)])
+    flags: Any = ["external_loop", "buffered", "refs_ok"]
+    return np.nditer([right, given], flags, order="C", buffersize=_CHUNK)
+
+
+def mismatch_of(right: Array, given: Array) -> Mismatch | None:
+    start, total, positions = 0, 0, np.zeros(0, np.intp)
+    for ours, theirs in _chunks(right, given):
+        if ours.dtype.hasobject or ours.tobytes() != theirs.tobytes():
+            wrong = np.flatnonzero(_unequal(ours, theirs))
+            total += len(wrong)
+            positions = np.concatenate([positions, wrong + start])
+            if len(positions) > 2 * _SAMPLE:
+                positions = np.concatenate([positions[:_SAMPLE], positions[-_SAMPLE:]])
+        start += ours.size
+    if not total:
+        return None
+    return Mismatch(right.shape, total, positions, _at(right, positions), _at(given, positions))
+
+
+def _at(array: Array, positions: Array) -> Array:
+    return array[np.unravel_index(positions, array.shape)] if array.ndim else array[None].copy()
+
+
+def _unequal(right: Array, given: Array) -> Array:
+    """The sign of a zero counts; the payload of a NaN does not."""
+    if right.dtype.kind == "c":
+        return np.logical_or(_unequal(right.real, given.real), _unequal(right.imag, given.imag))
+    with np.errstate(invalid="ignore"):
+        wrong = right != given
+        if right.dtype.kind == "f" or right.dtype.name == "bfloat16":
+            wrong |= np.signbit(right) != np.signbit(given)
+            wrong &= ~(np.isnan(right) & np.isnan(given))
+    return np.asarray(wrong)

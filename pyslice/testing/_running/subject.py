@@ -1,0 +1,156 @@
+"""Running all the trials of a case, in this process or in a child."""
+
+import contextlib
+import pickle
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+from pyslice.testing._case import GIVEN, Case
+from pyslice.testing._layouts import UNALIGNED, Placement, shifts_of, variants_of
+from pyslice.testing._limits import USUAL_SIZE
+from pyslice.testing._running.comparing import Difference
+from pyslice.testing._running.failure import Failure, Trial
+from pyslice.testing._running.inputs import DIGIT, Recipe, recipes
+from pyslice.testing._running.isolation import Child, Death
+from pyslice.testing._running.options import DEFAULT_TIMEOUT, SHAPE_ASPECTS, Aspect, Options
+from pyslice.testing._running.trials import Call, Server
+from pyslice.testing._values import SMALL_SIZE
+
+_LATER_CALLS = 8  # on one small case in as many, for a kernel that has a ring of buffers
+# Once hangs have cost this many seconds in a run that has failed, a call gets only a few times as
+# long as the slowest that returned. Otherwise a kernel that often hangs would take hours.
+_HANG_BUDGET = 10.0
+_SLOWEST_FACTOR = 4
+_LEAST_WAIT = {False: 0.1, True: 0.5}  # by whether the case is large
+
+
+class Subject:
+    """The functions under test, and what they have met so far."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.has_failed = False
+        self.aspects: dict[Aspect, None] = {}
+        self.repeated = set[Case]()  # those whose arguments had come before
+        self._earlier: dict[str, tuple[Case, ...]] = {}
+        self._child = Child(Server(options)) if options.is_isolated else None
+        self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
+        self._time_in_hangs = 0.0
+        self._slowest = {False: 0.0, True: 0.0}
+        self._needs_alignment = False
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            if self._child is not None:
+                stack.enter_context(self._child)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._stack.__exit__(*exception)
+
+    def run(self, case: Case, like: Failure | None = None) -> Failure | None:
+        """The first failure on the case; with `like`, in that one's aspect and placement."""
+        known = self._earlier.get(case._args_text, ())
+        earlier = tuple(other for other in known if other != case)
+        if not known or known[-1] != case:
+            self._earlier[case._args_text] = (*known[:1], case)
+        if earlier:
+            self.repeated.add(case)
+        for trial in self._trials(case, like):
+            self.aspects[trial.recipe.aspect] = None
+            if failure := self._guarded(case, trial):
+                return replace(failure, _found=failure._evidence._replace(earlier=earlier))
+        return None
+
+    def _trials(self, case: Case, like: Failure | None) -> Iterator[Trial]:
+        placements = self._placements(case)
+        if like is not None and like.case.layout == case.layout:
+            own = like._evidence.trial.placement
+            placements = [own] if own in placements or own.side is None else placements
+        for recipe in recipes(case, self.options, None if like is None else like.aspect):
+            if recipe.aspect in SHAPE_ASPECTS:
+                yield Trial(recipe)
+                continue
+            yield Trial(recipe, 0, placements[0], self._later_calls(case, recipe, like))
+            if recipe.number == 0 and recipe.source == DIGIT:
+                yield from (Trial(recipe, 0, placement) for placement in placements[1:])
+                others = range(1, len(variants_of(case.shape, case.layout)))
+                yield from (Trial(recipe, variant, placements[-1]) for variant in others)
+
+    def _placements(self, case: Case) -> list[Placement]:
+        shifts = shifts_of(case.layout, case.dtype)
+        if case.layout == UNALIGNED:
+            guarded = [Placement(shifts[0], "end"), Placement(shifts[-1], "start")]
+        else:
+            guarded = [Placement(None, "end"), Placement(0, "start")]
+        if self._child is not None:
+            return guarded
+        if case._is_sparse or (case.layout != UNALIGNED and GIVEN not in case._notes):
+            return [Placement(shifts[case._hash >> 40 & 1])]
+        return [Placement(shift) for shift in shifts]
+
+    def _later_calls(self, case: Case, recipe: Recipe, like: Failure | None) -> int:
+        is_first = recipe == Recipe(recipe.aspect) and recipe.aspect != "refusal"
+        if not self.options.thorough or not is_first or case._size > USUAL_SIZE:
+            return 0
+        if like is not None:
+            return like._evidence.trial.later_calls * (like._kind == "overwritten")
+        is_chosen = case._size <= SMALL_SIZE and (case._hash >> 36) % _LATER_CALLS == 0
+        return _LATER_CALLS if is_chosen or GIVEN in case._notes else 1
+
+    def _guarded(self, case: Case, trial: Trial) -> Failure | None:
+        """An input that ends at a guard page starts anywhere, but a kernel may count on NumPy's
+        alignment unless "unaligned" is asked for. Then its input ends as near as that allows."""
+        if trial.placement != Placement(None, "end"):
+            return self.attempt(case, trial)
+        aligned = trial._replace(placement=Placement(0, "end"))
+        if self._needs_alignment:
+            return self.attempt(case, aligned)
+        failure = self.attempt(case, trial)
+        if failure is None or failure._kind == "timeout" or self.attempt(case, aligned):
+            return failure
+        self._needs_alignment = bool(self.attempt(case, trial._replace(placement=Placement(None))))
+        return None if self._needs_alignment else failure
+
+    def attempt(self, case: Case, trial: Trial, is_patient: bool = False) -> Failure | None:
+        if self._child is None:
+            return Call(self.options, case, trial).run()
+        is_large = case._size > SMALL_SIZE
+        timeout = self._timeout
+        if self.is_hurried and not is_patient:
+            slowest = max(self._slowest[False], self._slowest[is_large])
+            timeout = min(timeout, round(_LEAST_WAIT[is_large] + _SLOWEST_FACTOR * slowest, 1))
+        try:
+            fields = self._child.call((pickle.dumps(case), trial), timeout)
+        except Death as death:
+            self._time_in_hangs += timeout * (death.kind == "timeout")
+            label = "" if death.kind == "timeout" else death.text
+            call = Call(self.options, case, trial)
+            return call.failure(Difference(death.kind, death.text), label=label)
+        self._slowest[is_large] = max(self._slowest[is_large], self._child.last_duration)
+        if fields is None:
+            return None
+        return Failure(case, **fields | {"exception": _received(fields["exception"])})
+
+    @property
+    def first_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The first shape that each set of arguments met, which a kernel may wrongly remember."""
+        return {arguments: cases[0].shape for arguments, cases in self._earlier.items()}
+
+    @property
+    def is_hurried(self) -> bool:
+        return self.has_failed and self._time_in_hangs >= _HANG_BUDGET
+
+
+def _received(sent: tuple[bytes, str, str] | None) -> Exception | None:
+    if sent is None:
+        return None
+    pickled, text, where = sent
+    try:
+        error: Exception = pickle.loads(pickled)
+    except Exception:
+        error = Exception(text)
+    error.add_note(f"In the child process:\n{where}".rstrip())
+    return error
