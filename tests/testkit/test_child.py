@@ -252,8 +252,8 @@ def test_closed_streams_and_the_caller_s_settings_do_not_matter():
 
 def family(_=None):
     """The worker, its keeper, and two processes of the kernel's, one in a session of its own."""
-    started = [os.posix_spawnp("sleep", ["sleep", "600"], {}, setsid=own) for own in (False, True)]
-    return [os.getpid(), os.getppid(), *started]
+    started = [subprocess.Popen(["sleep", "600"], start_new_session=own) for own in (False, True)]
+    return [os.getpid(), os.getppid(), *(each.pid for each in started)]
 
 
 def test_nothing_is_left_after_a_death_or_at_the_end():
@@ -316,6 +316,25 @@ def test_the_keeper_leaves_though_another_fork_of_the_caller_holds_its_socket():
             os._exit(0)
     """
     assert output_of(code)[0] == "gone\n"
+
+
+def test_ctrl_c_just_after_the_fork_leaves_no_process(monkeypatch):
+    real_fork, caller, forked = os.fork, os.getpid(), []
+
+    def fork():
+        forked.append(real_fork())
+        if os.getpid() == caller:
+            signal.raise_signal(signal.SIGINT)
+        return forked[-1]
+
+    monkeypatch.setattr(os, "fork", fork)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), serving(abs) as running:
+            running.call(1, LONG)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert forked and not any(map(exists, forked))
 
 
 def reuse_and_replace():

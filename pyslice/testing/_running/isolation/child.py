@@ -75,16 +75,17 @@ class Child:
         return answer
 
     def close(self) -> None:
-        with contextlib.ExitStack() as links:
+        with system.uninterrupted():
             for link in filter(None, (self._fork, self._fresh)):
-                links.callback(link.close)
+                link.close()
 
     def _link(self) -> Link:
         if self._needs_fresh and (fresh := self._fresh_link()):
             return fresh
         if self._fork is None or self._fork.is_closed:
-            self._loses_threads = system.fork_loses_threads()
-            self._fork = starting.forked(self._serve, self._loses_threads)
+            with system.uninterrupted():
+                self._loses_threads = system.fork_loses_threads()
+                self._fork = starting.forked(self._serve, self._loses_threads)
         return self._fork
 
     def _fresh_link(self) -> Link | None:
@@ -118,7 +119,10 @@ class Child:
         if not fork.hangs(_DOUBT_SECONDS):
             return fork
         # A race, or a hang that needs earlier calls, would go away in any new process.
-        with contextlib.closing(starting.forked(self._serve, loses_threads=True)) as again:
+        with contextlib.ExitStack() as cleanup:
+            with system.uninterrupted():
+                again = starting.forked(self._serve, loses_threads=True)
+                cleanup.callback(again.close)
             again.send(request, timeout)
             recurs = again.hangs(_DOUBT_SECONDS)
         if not recurs:

@@ -64,6 +64,15 @@ class Link:
             self._order(keeper.LOAD)
             self._loads = self._keeper_may_load = False
         self._order(keeper.START)
+        wait([self._control])
+        self._take_worker()
+        if self._loads:
+            self._expect(math.inf)
+            started_threads = self.result()
+            self._keeper_may_load = not started_threads
+
+    @system.uninterrupted()
+    def _take_worker(self) -> None:
         pid, descriptors = b"", list[int]()
         with contextlib.suppress(ConnectionError):
             pid, descriptors, _, _ = socket.recv_fds(self._control, keeper.NUMBER.size, 1)
@@ -71,10 +80,6 @@ class Link:
             raise RuntimeError("the child process could not be started")
         self._worker, self._worker_is_new = keeper.NUMBER.unpack(pid)[0], True
         self._connection = Connection(system.private_descriptor(descriptors[0]))
-        if self._loads:
-            self._expect(math.inf)
-            started_threads = self.result()
-            self._keeper_may_load = not started_threads
 
     def send(self, request: Any, timeout: float, warm_up: float = 0) -> None:
         """A worker's first call gets `warm_up` more seconds."""
@@ -102,6 +107,7 @@ class Link:
             raise self._outcome.content
         return self._outcome.content
 
+    @system.uninterrupted()
     def close(self) -> None:
         if self.is_closed:
             return

@@ -1,5 +1,6 @@
 """The two ways to make a keeper: as a fork of this process, or as a fresh interpreter."""
 
+import contextlib
 import contextvars
 import ctypes
 import os
@@ -52,16 +53,18 @@ def forked(serve: Serve, loses_threads: bool) -> Link:
 
 def spawned(serve: Serve) -> Link:
     """Its first worker is running, so `serve` is known to load."""
-    link = _interpreter(_pickled(serve))
-    try:
-        link.start_worker()
-    except BaseException as error:
-        link.close()
-        if not isinstance(error, Exception):
-            raise
-        raise CannotSpawn(
-            f"make the kernel load in a fresh interpreter ({_summary(error)})"
-        ) from error
+    pickled = _pickled(serve)
+    with contextlib.ExitStack() as on_failure:
+        with system.uninterrupted():
+            link = _interpreter(pickled)
+            on_failure.callback(link.close)
+        try:
+            link.start_worker()
+        except Exception as error:
+            raise CannotSpawn(
+                f"make the kernel load in a fresh interpreter ({_summary(error)})"
+            ) from error
+        on_failure.pop_all()
     return link
 
 

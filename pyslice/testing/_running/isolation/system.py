@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 IS_LINUX = sys.platform == "linux"
@@ -39,6 +39,23 @@ def fork(run: Callable[[], object]) -> int:
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     return pid
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Puts Ctrl-C off, so that a new process or descriptor is never left with no owner."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    put_off = []
+    signal.signal(signal.SIGINT, lambda _, frame: put_off.append(frame))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if put_off:
+            handler(signal.SIGINT, put_off[0])
 
 
 def reap(pid: int) -> None:
