@@ -111,6 +111,7 @@ def check(
         _settings=", ".join(filter(None, [f"seed={seed}", str(within)])),
         _classes=classes | edge_classes(constructor, False) if refuses else classes,
         _aspects=aspects,
+        _remarks=tuple(subject.remarks) if failures else (),
     )
     if not failures:
         return report
@@ -156,7 +157,7 @@ def _check_one(case: Case, **given: Any) -> None:
         else:
             causes = other_cause(failure, [failure], subject, 1.0).texts
     group = Group((failure,), failure, snippet(failure, options, "".join(causes)), causes, case)
-    _fail(Report((), (failure,), _name=case._name), (group,))
+    _fail(Report((), (failure,), _name=case._name, _remarks=tuple(subject.remarks)), (group,))
 
 
 Case._check = _check_one

@@ -1,18 +1,22 @@
 """The likely cause of a group of failures."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyslice._notation.words import listing
 from pyslice.testing._case import Case
 from pyslice.testing._diagnosing.experiments import memory_cause, stale_cause
 from pyslice.testing._diagnosing.mistakes import NotApplicable, Reading, readings
 from pyslice.testing._diagnosing.places import LARGE, place_cause
 from pyslice.testing._diagnosing.symptoms import symptom
+from pyslice.testing._generating.spans import spans_of
+from pyslice.testing._limits import Limits
 from pyslice.testing._running.comparing import compare
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.inputs import DIGIT, make, predict
 from pyslice.testing._running.subject import Subject
-from pyslice.testing._values import SMALL_SIZE
+from pyslice.testing._values import SMALL_SIZE, dtype_name
 
 _MOST_SHOWN = 2
 _WEIGHT_OF_A_PASS = 4  # a passing case that a reading would have failed counts this much against it
@@ -123,3 +127,22 @@ def other_cause(
     if 2 * alike >= len(_small(failures)) and text:
         return Cause(text, (text + _share(alike, len(_small(failures))),))
     return Cause("")
+
+
+def needs_of(smallest: Case, limits: Limits) -> tuple[str, ...]:
+    """Where nothing that is known fits, what shrinking could not take away is the best clue."""
+    plans = [plan for plan in smallest._plans if smallest.shape and 0 not in plan.counts]
+    needs = [dtype_name(smallest.dtype)] * (smallest.dtype != limits.dtypes[0])
+    needs += [f"{len(smallest.shape)} axes"] * (len(smallest.shape) > max(limits.min_rank, 1))
+    needs += [f"{len(smallest._plans)} pieces"] * (len(smallest._plans) > 1)
+    needs += ["an empty result"] * (len(plans) < len(smallest._plans) and bool(smallest.shape))
+    if len(plans) == 1:
+        spans = spans_of(plans[0])
+        needs += [f"a step of {span.step}" for span in spans if span.step != 1]
+        needs += [f"a count of {span.count}" for span in spans if span.count > 2]
+        needs += [f"an offset of {span.lead}" for span in spans if span.lead]
+    elif plans:
+        needs += [f"a piece of shape {max((plan.shape for plan in plans), key=math.prod)}"]
+    if not needs:
+        return ()
+    return (f"a path of its own: the smallest case still needs {listing([*dict.fromkeys(needs)])}",)

@@ -31,6 +31,7 @@ class Findings:
     _settings: str = ""
     _classes: frozenset[str] = frozenset()
     _aspects: tuple[str, ...] = ()
+    _remarks: tuple[str, ...] = ()
     groups: tuple[Group, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -82,6 +83,7 @@ class Findings:
             rest = len(self.failures) - len(ids)
             more = f" and {rest} more, all in this error's .report.failures" if rest else ""
             yield f"Failing ids: {', '.join(ids)}{more}"
+        yield from self._remarks
         if self.unused_marks:
             yield f"Marked as known, but no such case failed: {'; '.join(self.unused_marks)}"
 

@@ -14,10 +14,12 @@ from pyslice.testing._diagnosing.causes import (
     cause_of_readings,
     fitting_readings,
     misleads,
+    needs_of,
     other_cause,
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
 from pyslice.testing._diagnosing.mistakes import Reading
+from pyslice.testing._diagnosing.places import LARGE
 from pyslice.testing._diagnosing.shrink import Shrinker, complexity, signature
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.options import ROLES
@@ -27,6 +29,8 @@ from pyslice.testing._values import SMALL_SIZE
 _MOST_ROUNDS = 12  # after which only a new kind of failure starts a group
 _STARTS = 3  # failures of a group to shrink, since a greedy search can get stuck
 _VAGUE = 0.5  # conditions under which fewer cases fail do not tell faults apart
+_SHARP = 0.9
+_LEAST_SUPPORT = 5  # failures
 _WRONG_RESULTS = ("answer", "raised", "signal")  # one fault may give any of these
 
 
@@ -42,6 +46,23 @@ class Fault:
 
 def _order(failure: Failure) -> tuple[int, ...]:
     return complexity(failure.case._sketch)
+
+
+def _is_sharp(fault: Fault) -> bool:
+    """Whether a misreading, or a few conditions, tell its failures from the passes."""
+    simple = (len(each.least) <= 3 and each.precision > _SHARP for _, each in fault.conditions[:1])
+    return fault.reading is not None or (all(simple) and len(fault.failures) >= _LEAST_SUPPORT)
+
+
+def _has_own_cause(fault: Fault) -> bool:
+    """The symptom of a few failures may be chance, and most faults of large inputs look alike."""
+    is_supported = fault.cause.is_specific or len(fault.failures) >= _LEAST_SUPPORT
+    return fault.cause.kind not in ("", LARGE) and is_supported
+
+
+def _is_far_larger(fault: Fault, other: Fault) -> bool:
+    """Shrinking would have reached the other's size, if it were the same fault."""
+    return fault.smallest.case._size > max(32 * other.smallest.case._size, SMALL_SIZE)
 
 
 class Sorter:
@@ -119,7 +140,8 @@ class Sorter:
         self._faults.append(fault)
 
     def _is_same(self, old: Fault, new: Fault) -> bool:
-        """What a group claims is only a guess, so a later one may be the rest of it."""
+        """What a group claims is only a guess, so a later one may be the rest of it. Failures of
+        one kind stay together unless there is evidence of two faults."""
         ours, theirs = signature(old.smallest), signature(new.smallest)
         if ours[0] != theirs[0]:
             return False
@@ -127,24 +149,16 @@ class Sorter:
             return True
         if ours != theirs:
             return self._is_other_outcome(old, new) or self._is_other_outcome(new, old)
-        # The symptom of a few failures may be chance.
-        agree = old.cause.kind == new.cause.kind or (
-            not new.cause.is_specific
-            and (len(new.failures) < 3 and new.smallest.case._size <= SMALL_SIZE)
-        )
-        if not agree and (new.cause.kind or new.smallest.case._size > SMALL_SIZE):
+        if _is_far_larger(old, new) or _is_far_larger(new, old):
             return False
-        if old.conditions and all(
-            each.precision < _VAGUE for _, each in old.conditions + new.conditions
-        ):
-            return agree
+        if old.cause.kind != new.cause.kind and _has_own_cause(old) and _has_own_cause(new):
+            return False
+        if not (_is_sharp(old) and _is_sharp(new)):
+            return not (old.reading or new.reading) or len(new.failures) < _LEAST_SUPPORT
+        if old.cause.kind != new.cause.kind:
+            return False
         free = self._shrink(new.smallest, [each for each in self._faults if each is not old])
-        is_precise = (
-            all(each.precision > 0.9 for _, each in new.conditions) and len(new.failures) > 4
-        )
-        return (agree or not is_precise) and (
-            free.case == old.smallest.case or self._claims(old, free)
-        )
+        return free.case == old.smallest.case or self._claims(old, free)
 
     def _is_other_outcome(self, fault: Fault, part: Fault) -> bool:
         """Whether the part fails only where the fault would have, though in another way."""
@@ -174,10 +188,8 @@ class Sorter:
                     fault.origin, fault.smallest = start, found
         if fault.smallest._kind == "timeout" and self._subject.is_hurried:
             self._confirm_hang(fault)
-        if not fault.cause.texts and fault.conditions:
-            where = max((each for _, each in fault.conditions), key=lambda each: each.precision)
-            text = f"a path of its own where {where}" if where.least else ""
-            fault.cause = Cause("", (text,) * (bool(text) and where.precision > _VAGUE))
+        if not fault.cause.texts:
+            fault.cause = Cause("", needs_of(fault.smallest.case, self._shrinker.limits))
 
     def _confirm_hang(self, fault: Fault) -> None:
         """The case that is shown has had the whole time-out."""

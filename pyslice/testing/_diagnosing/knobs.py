@@ -9,6 +9,7 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import spliced
 from pyslice._enums import OpKind
 from pyslice.testing._case import Case
+from pyslice.testing._diagnosing.loops import merged
 from pyslice.testing._generating.spans import Span, sketch_of, spans_of
 from pyslice.testing._limits import Limits
 
@@ -88,7 +89,7 @@ def _split_knobs(case: Case) -> Iterator[Knob]:
 
 
 def flatter(case: Case, limits: Limits) -> Iterator[Sketch]:
-    """One axis for all, or for two, which only what depends on the total can survive."""
+    """With two axes merged, or with one for all, for a fault that depends only on the total."""
     spelling, sketch = case._spelling, case._sketch
     if len(case.shape) < 2 or case.error is not None:
         return
@@ -100,6 +101,9 @@ def flatter(case: Case, limits: Limits) -> Iterator[Sketch]:
         yield sketch._replace(shape=(case._size,), entries=(sk.Entry(),), split_values=values)
     elif found := _plain_spans(case):
         (spans, _), plan = found, case._plans[0]
+        for axis in range(len(spans) - 1):
+            if both := merged(*spans[axis : axis + 2]):
+                yield sketch_of(spelling, limits, (*spans[:axis], both, *spans[axis + 2 :]), axis)
         count, step = math.prod(plan.counts), spans[-1].step
         step = step if spelling.kind != OpKind.FLIP else -1
         wholes = [Span(count, step), Span(count, step, case._size - Span(count, step).length)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyslice._pyslice import Plan
+from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._sparse import source_positions
 from pyslice.testing._values import Array
@@ -28,6 +29,7 @@ class Wrong(NamedTuple):
     positions: Array
     total: int
     item_size: int
+    is_unwritten: bool
 
     @property
     def size(self) -> int:
@@ -38,9 +40,11 @@ def _wrong(failure: Failure) -> Wrong | None:
     case, found = failure.case, failure._evidence.mismatch
     if found is None or failure._kind != "values" or not case._plans:
         return None
-    item_size = found.right.itemsize
+    got = found.got
+    is_unwritten = not got.dtype.hasobject and set(got.tobytes()) <= {0, POISON}
+    facts = got.itemsize, is_unwritten
     if failure.aspect in ("result", "extreme values"):
-        return Wrong(case._plans[failure._evidence.piece], found.positions, found.total, item_size)
+        return Wrong(case._plans[failure._evidence.piece], found.positions, found.total, *facts)
     if found.shape != case.shape or case._is_sparse:
         return None
     is_wrong = np.zeros(case._size, bool)  # of a gradient or an update, in the input's places
@@ -48,7 +52,7 @@ def _wrong(failure: Failure) -> Wrong | None:
     for plan in case._plans:
         if len(positions := np.flatnonzero(plan(is_wrong.reshape(case.shape)))):
             total = found.total if found.total > len(found.positions) else len(positions)
-            return Wrong(plan, positions, total, item_size)
+            return Wrong(plan, positions, total, *facts)
     return None
 
 
@@ -118,7 +122,9 @@ def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, st
         return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
     tails = [tail for tail in map(_tail, partly) if tail is not None]
     if len(tails) > _MAJORITY * len(partly):
-        return TAIL, _tail_text(tails, size)
+        is_unwritten = sum(wrong.is_unwritten for wrong in partly) > _MAJORITY * len(partly)
+        if text := _tail_text(tails, size, is_unwritten):
+            return TAIL, text
     if size >= _LARGE:
         return LARGE, (
             f"no input under {size} elements was found to fail: a path for large ones, such as "
@@ -141,7 +147,7 @@ def _narrowed(smallest: Failure, wrongs: list[Wrong]) -> str:
     return ""
 
 
-def _tail_text(tails: list[tuple[int, int]], size: int) -> str:
+def _tail_text(tails: list[tuple[int, int]], size: int, is_unwritten: bool) -> str:
     if size >= _LARGE:
         return (
             f"a lost tail, from {size} elements on, as when the shares of threads are rounded down"
@@ -151,8 +157,8 @@ def _tail_text(tails: list[tuple[int, int]], size: int) -> str:
         w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 < w - n
     )
     for width, count in widths.most_common(1):
-        if count > _MAJORITY * len(tails):
+        if count > _MAJORITY * len(tails) and (is_unwritten or width > 2):
             return (
                 f"a lost tail: the end of a run is wrong where its length is no multiple of {width}"
             )
-    return "a lost tail: only the end of a run is wrong"
+    return "a lost tail: the end of a run is not written" if is_unwritten else ""

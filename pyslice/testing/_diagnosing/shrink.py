@@ -23,6 +23,7 @@ _MAX_TRIES = 4000  # cases run while shrinking all the failures of a run
 _MAX_TRIES_EACH = 600
 _MAX_ELEMENTS = 2**32  # and the elements in them, of which a sparse input has few
 _READABLE = 64  # elements; below this, other things make a case easy to read
+_FEW = 8
 _ANSWERS = ("shape", "values", "pieces", "unreadable")
 
 
@@ -57,7 +58,7 @@ class Shrinker:
         self, subject: Subject, limits: Limits, is_known: Callable[[Case], bool], progress: Progress
     ) -> None:
         self._subject, self._is_known, self._progress = subject, is_known, progress
-        self._limits = self._within = limits
+        self.limits = self._within = limits
         self._outcomes: dict[object, Failure | None] = {}
         self._last_try = self._elements = 0
 
@@ -68,12 +69,12 @@ class Shrinker:
     def shrink(self, failure: Failure, accepts: Accepts) -> Failure:
         """The smallest failure found from this one, through those that `accepts` allows."""
         self._last_try = len(self._outcomes) + _MAX_TRIES_EACH
-        size = max(self._limits.max_size, failure.case._size)  # an extra case is beyond the limits
-        self._within = replace(self._limits, max_size=size)
+        size = max(self.limits.max_size, failure.case._size)  # an extra case is beyond the limits
+        self._within = replace(self.limits, max_size=size)
         while True:
             before = failure
-            if failure.case._size > _READABLE:
-                failure = self._first(failure, flatter(failure.case, self._within), accepts)
+            failure = self._first(failure, flatter(failure.case, self._within), accepts)
+            if failure.case._size > _FEW:
                 failure = self._turn_down(failure, accepts)
             failure = self._plainer(failure, accepts)
             while failure is not (better := self._simplify(failure, accepts)):
@@ -107,8 +108,8 @@ class Shrinker:
 
     def _plainer(self, failure: Failure, accepts: Accepts) -> Failure:
         """On a contiguous input, and in the first dtype."""
-        sketch, dtypes = failure.case._sketch, self._limits.dtypes
-        if CONTIGUOUS in self._limits.layouts and failure.case.layout != CONTIGUOUS:
+        sketch, dtypes = failure.case._sketch, self.limits.dtypes
+        if CONTIGUOUS in self.limits.layouts and failure.case.layout != CONTIGUOUS:
             failure = self._try(failure, sketch, accepts, layout=CONTIGUOUS) or failure
         if failure.case.dtype != dtypes[0] and not failure.case._is_sparse:
             failure = self._try(failure, sketch, accepts, dtype=dtypes[0]) or failure

@@ -140,6 +140,14 @@ class Subject:
         return {arguments: cases[0].shape for arguments, cases in self._earlier.items()}
 
     @property
+    def remarks(self) -> Iterator[str]:
+        """What the reader of a failed run should know about how it ran."""
+        if self._child is not None and self._child.remark is not None:
+            yield f"Note that {self._child.remark}."
+        if self.is_hurried:
+            yield "After the first hangs, only the case shown got the whole time-out."
+
+    @property
     def is_hurried(self) -> bool:
         return self.has_failed and self._time_in_hangs >= _HANG_BUDGET
 

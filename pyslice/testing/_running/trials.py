@@ -4,8 +4,7 @@ import contextlib
 import functools
 import pickle
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,11 +25,14 @@ from pyslice.testing._running.comparing import (
 )
 from pyslice.testing._running.failure import Evidence, Failure, Trial, portable, summary
 from pyslice.testing._running.inputs import make, predict, value_of
+from pyslice.testing._running.isolation import Timed
 from pyslice.testing._running.options import SHAPE_ASPECTS, Options
 from pyslice.testing._sparse import Sparse
 from pyslice.testing._values import SMALL_SIZE, Array, dtype_name
 
-Timed = Callable[[], AbstractContextManager[Any]]
+
+class _Unreadable(Exception):
+    """An answer is not of the kind that its function must give."""
 
 
 class Call:
@@ -63,7 +65,7 @@ class Call:
             rooms.append(room)
         return lent, rooms
 
-    def _call(self, lent: list[Any], timed: Timed) -> Any:
+    def _call(self, lent: list[Any], timed: Timed) -> list[Any] | None:
         case, aspect, given = self._case, self._aspect, self._given
         arguments = [*lent] if given.detail is None else [*lent, given.detail]
         if aspect == "gradient":
@@ -74,7 +76,11 @@ class Call:
         assert function is not None
         with timed():
             answer = function(*arguments, **case._args)
-        return lent[0] if answer is None and aspect == "update" else answer
+            answer = lent[0] if answer is None and aspect == "update" else answer
+            try:  # a lazy array is computed when it is read
+                return read(answer, aspect, self._has_pieces)
+            except Exception as error:
+                raise _Unreadable(summary(error).partition(": ")[2]) from None
 
     def _poison_free_memory(self) -> None:
         """A new output gets memory that was just freed, which may hold the right answer."""
@@ -85,7 +91,11 @@ class Call:
     def run(self, timed: Timed = contextlib.nullcontext) -> Failure | None:
         self._poison_free_memory()
         try:
-            answer = self._call(self._lent, timed)
+            got = self._call(self._lent, timed)
+        except _Unreadable as why:
+            if self._expected is not None:
+                return self.failure(Difference("unreadable", f"its answer cannot be read: {why}"))
+            got = None
         except Exception as error:
             if self._expected is None and self._options.is_refusal(error):
                 return None
@@ -95,16 +105,9 @@ class Call:
                 error = error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
             raised = Difference("raised", f"it raised {summary(error)}{verdict}")
             return self.failure(raised, error=error, label=type(error).__name__)
-        try:
-            got = read(answer, self._aspect, self._has_pieces)
-        except Exception as error:
-            if self._expected is not None:
-                text = f"its answer cannot be read: {summary(error).partition(': ')[2]}"
-                return self.failure(Difference("unreadable", text))
-            got = None
         difference = self._judge(got)
-        if difference is None and self._trial.later_calls:
-            got, difference = self._after_later_calls(answer, timed)
+        if difference is None and got is not None and self._trial.later_calls:
+            difference = self._after_later_calls(got, timed)
         return None if difference is None else self.failure(difference, got)
 
     def _judge(self, got: list[Any] | None) -> Difference | None:
@@ -151,17 +154,16 @@ class Call:
                 return Difference("copied" if wanted else "shared", text, number)
         return None
 
-    def _after_later_calls(self, answer: Any, timed: Timed) -> tuple[Any, Difference | None]:
+    def _after_later_calls(self, got: list[Array], timed: Timed) -> Difference | None:
         assert self._expected is not None
         others = [None if a is None else _other_values(a) for a in self._given.arrays]
         for _ in range(self._trial.later_calls):
             with contextlib.suppress(Exception):  # other trials judge its answers
                 self._call(self._lend(others)[0], timed)
-            got = read(answer, self._aspect, self._has_pieces)
-            if difference := compare(self._aspect, self._expected, got or []):
+            if difference := compare(self._aspect, self._expected, got):
                 text = f"a later call changed its answer: {difference.text}"
-                return got, Difference("overwritten", text)
-        return None, None
+                return Difference("overwritten", text)
+        return None
 
     def failure(
         self,
