@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from pyslice._dialects.common import Spelling
+from pyslice._dialects.common.sketch import spliced
 from pyslice.testing._admission import is_drawable
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import STYLES, Pattern, Span, sketches_of
@@ -19,6 +20,8 @@ Form = Callable[[int, int], Spans]
 Drawn = tuple[Pattern, DType]
 
 _PAST_16_BITS = 2**17 + 2**14
+_PAST_18_BITS = 2**18 + 2**16
+_ROUND = 48 * 64  # up to 16 threads, or 24 or 48, get shares of whole vectors
 _PAST_FLOAT32 = 2**24 + 2**20  # where a float32 no longer holds every index
 
 
@@ -57,6 +60,27 @@ def _image(n: int, step: int) -> Spans:
 def _few_blocks(n: int, step: int) -> Spans:
     """Fewer rows than threads."""
     return (Span(2, step, 1), Span(n), Span(5)), 0
+
+
+def _lanes(n: int, step: int) -> Spans:
+    """One of a few interleaved columns, or for a split each of them."""
+    return (Span(n), Span(1, step, 0, step - 1)), 1
+
+
+def _deep(n: int, step: int) -> Spans:
+    """No two axes merge, so an index is divided several times."""
+    return (Span(3, -1), Span(n, 1, 1), Span(n + 2, -1, 1), Span(3, step, 1), Span(2, -1)), 2
+
+
+def _one_long_axis(rank: int, axis: int) -> Form:
+    """Each axis may have a counter of its own, or a dimension of a grid."""
+    short = (*[Span(2)] * (rank - 1), Span(2, 1, 1))
+    return lambda n, step: (spliced(short, axis, Span(n, step, 1)), axis)
+
+
+def _far_lanes(n: int, step: int) -> Spans:
+    """The offsets within one gathering vector are large."""
+    return (Span(17), Span(step, 1, n, 1)), 1
 
 
 def _far(n: int, step: int) -> Spans:
@@ -105,9 +129,9 @@ class Stretcher:
     def __init__(self, spelling: Spelling, limits: Limits, source: Source) -> None:
         self._spelling, self._limits, self._source = spelling, limits, source
 
-    def pattern(self, form: Form, step: int, size: int, is_round: bool = False) -> Pattern:
+    def pattern(self, form: Form, step: int, size: int, past_round: int | None = None) -> Pattern:
         """As large as `size` and the limits allow. What grows has no small factor, so that no
-        number of threads divides it, or is round, so that all do."""
+        number of threads divides it, or is `past_round` more than a number that all do."""
         style = self._source.integer(0, STYLES - 1)
 
         def is_too_large(n: int) -> bool:
@@ -115,8 +139,11 @@ class Stretcher:
             return math.prod(sketch.shape) > size or not is_drawable(sketch, self._limits)
 
         most = bisect_right(range(1, size + 1), False, key=is_too_large)
+        if past_round is not None and most > 2048:
+            unit = _ROUND if most > 8 * _ROUND else 64
+            return Pattern(*form(most - (most - past_round) % unit, step), style)
         odd = next((n for n in range(most, 0, -1) if math.gcd(n, 2 * 3 * 5 * 7) == 1), 1)
-        return Pattern(*form(most - most % 64 if is_round and most > 2048 else odd, step), style)
+        return Pattern(*form(odd, step), style)
 
 
 def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
@@ -129,11 +156,18 @@ def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]
         top: list[tuple[Form, int]] = [(_long, 1), (next(forms), 1), (_long, -1), (next(forms), 2)]
         top += [(next(forms), 1)]
         for place, (form, step) in enumerate(top):
-            yield stretch(form, step, USUAL_SIZE, (number + place) % 4 == 3), source.choice(group)
+            past_round = (None, None, 1, 0)[(number + place) % 4]
+            yield stretch(form, step, USUAL_SIZE, past_round), source.choice(group)
         if number == 0:
             yield stretch(_far, 1, USUAL_SIZE), group[0]
         for step in (-1, 3):
-            yield stretch(next(forms), step, 2**18 + 2**16), source.choice(group)
+            yield stretch(next(forms), step, _PAST_18_BITS), source.choice(group)
+        medium: list[tuple[Form, int]] = [(_deep, 1), (_far_lanes, 1), (_long, (2, -1)[number % 2])]
+        for form, step in medium:
+            yield stretch(form, step, _PAST_18_BITS, 1), source.choice(group)
+        for step in (2, 3, 4):
+            yield stretch(_lanes, step, _PAST_16_BITS), source.choice(group)
+        yield stretch(_far_lanes, 3, _PAST_16_BITS), source.choice(group)
         for step in (2, -2):
             yield stretch(_long, step, _PAST_16_BITS), source.choice(group)
         for _ in range(3):
@@ -141,11 +175,17 @@ def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]
             yield stretch(next(far_forms), step, _PAST_16_BITS), source.choice(group)
         for step in (1, 1, -1, 2):
             yield stretch(next(forms), step, _PAST_16_BITS // 2 * abs(step)), source.choice(group)
+    quickest = max(limits.dtypes, key=lambda dtype: dtype.itemsize == 4)  # one input numbers all
+    for rank, size in ((3, USUAL_SIZE // 2), (4, USUAL_SIZE)):
+        yield from ((stretch(_one_long_axis(rank, a), 1, size), quickest) for a in range(rank))
     for power, by in itertools.product((16, 15, 9, 10, 11, 12, 13, 14), (0, 1, -1)):
         form = source.choice((_long, _few_rows, _many_rows) if power < 15 else (_long,))
         yield Pattern(*form(2**power + by, 1)), source.choice(limits.dtypes)
     for form, step, size in itertools.product(_FILLED, (1, -1, 2), (2**13, 2**15 + 2**13)):
-        yield stretch(form, step, size, source.chance(25)), source.choice(limits.dtypes)
+        yield (
+            stretch(form, step, size, source.choice((None, None, 0, 1))),
+            source.choice(limits.dtypes),
+        )
 
 
 def random_large(spelling: Spelling, limits: Limits, source: Source) -> Pattern:

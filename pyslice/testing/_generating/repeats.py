@@ -18,6 +18,7 @@ PATTERNS = [
     Pattern((Span(2), Span(2, -1, 1, 1), Span(3), Span(6)), 1, 4),
     Pattern((Span(3, 1, 1, 2), Span(19, 2, 1, 2)), 1, 0),
     Pattern((Span(6), Span(40, 1, 8, 12), Span(9)), 1, 5),
+    Pattern((Span(5, 1, 2, 300),)),
 ]
 
 
@@ -33,10 +34,13 @@ def _other_shapes(case: Case) -> Iterator[tuple[int, ...]]:
 
 def _other_arguments(case: Case) -> Iterator[Sketch]:
     sketch = case._sketch
-    for entry, _ in entries_on_axes(case._spelling, sketch):
+    for entry, axis in entries_on_axes(case._spelling, sketch):
         place, is_sized = sketch.entries.index(entry), case._spelling.takes_sizes
         for changed in (
-            entry._replace(start=entry.start + 1, stop=entry.stop + (not is_sized)),
+            *(
+                entry._replace(start=entry.start + by, stop=entry.stop + by * (not is_sized))
+                for by in (1, 256)[: 1 + (case.shape[axis] > 256)]  # a key may keep one byte
+            ),
             entry._replace(start=entry.start + 1),
             entry._replace(stop=entry.stop - 1),
             entry._replace(step=entry.step * 2),

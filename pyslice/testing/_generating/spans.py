@@ -164,8 +164,12 @@ def _entry(
 def _splits(
     spans: tuple[Span, ...], axis: int, form: str, style: int, multiple: int, empty: bool
 ) -> Iterator[Sketch]:
-    """The step is the number of pieces of `count` elements; the lead and trail are two more."""
+    """The step is the number of pieces of `count` elements; the lead and trail are two more.
+    A span whose steps fill its axis stands for equal pieces; going backward, for nearly equal
+    ones, where a piece gives its neighbour as little as it can."""
     span = spans[axis]
+    is_even = abs(span.step) > 1 and (span.lead, span.trail) == (0, abs(span.step) - 1)
+    span = span._replace(trail=0) if is_even else span
     number = min(max(abs(span.step), 1 if span.lead or span.trail else 2), _MOST_PIECES)
 
     def sketch(length: int, *values: int) -> Sketch:
@@ -173,10 +177,13 @@ def _splits(
         return Sketch(shape, (Entry(axis),), split_form=form, split_values=values)
 
     if form in (sk.SIZES, sk.INDICES):
-        spread = style // 2 % 3 * multiple
+        spread = 0 if is_even else style // 2 % 3 * multiple
         sizes = [span.count + spread * (place % 3) for place in range(number)]
         sizes = [size for size in (span.lead, *sizes, span.trail) if size]
-        if empty and style % 7 == 6:
+        if is_even and span.step < 0 and span.count > multiple:
+            giver = style // 2 % (len(sizes) - 1)
+            sizes[giver : giver + 2] = span.count - multiple, span.count + multiple
+        if empty and style % 7 == 6 and not is_even:
             sizes.insert(style // 7 % (len(sizes) + 1), 0)
         ends = list(itertools.accumulate(sizes))
         yield sketch(ends[-1], *(sizes if form == sk.SIZES else ends[:-1]))

@@ -5,7 +5,7 @@ A family crosses the factors that choose a path with every item size, and draws 
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import STYLES, Pattern, Span
@@ -54,6 +54,7 @@ def _channels(number: int) -> list[Span]:
     whole, flipped, rest = Span(number), Span(number, -1), number - 1
     first, last = Span(rest, trail=1), Span(rest, lead=1)
     single = [Span(1, 1, place, rest - place) for place in dict.fromkeys((0, 1, rest))]
+    single[0] = single[0]._replace(step=number)  # which a split takes for one piece per channel
     return list(dict.fromkeys([whole, flipped, first, last, *single, Span(rest, -1, trail=1)]))
 
 
@@ -62,6 +63,17 @@ def _pixels(source: Source, channels: Span, step: int) -> Spans:
     rows = [_few(source)] * source.chance(60)
     columns = Span(count, step) if source.chance(40) else _edged(source, count, step)
     return (*rows, columns, channels), -2 if channels.is_whole else -1
+
+
+def _byte_pixels(source: Source, pixel: tuple[Span, int], count: int) -> Spans:
+    """A vector holds no whole number of them, so any count may be the one that ends a loop."""
+    channels, step = pixel
+    return (Span(count, step), channels), -2 if channels.is_whole else -1
+
+
+def _short_rows(source: Source, count: int, row: Span) -> Spans:
+    """Too short to fill a vector, so a kernel goes down the columns, in blocks of rows."""
+    return (_edged(source, count, source.choice((1, 1, 1, -1))), row), -1
 
 
 def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
@@ -129,6 +141,13 @@ def _wide_step(source: Source, step: int) -> Spans:
     return (*rows, span, *columns), len(rows)
 
 
+def _even_pieces(source: Source, step: int) -> Spans:
+    """For a split. A slice gets steps that fill its axis."""
+    span = Span(source.choice((2, 3, 4, 8, 16)), step, 0, abs(step) - 1)
+    rows = [Span(source.integer(2, 5))] * source.chance(70)
+    return (*rows, span), -1
+
+
 def _anything(source: Source, rank: int) -> Spans:
     room, spans = 2 ** source.integer(7, 14), list[Span]()
     for left in range(rank, 0, -1):
@@ -144,7 +163,7 @@ def _anything(source: Source, rank: int) -> Spans:
 class Family(NamedTuple):
     build: Callable[..., Spans]
     factors: Sequence[tuple[Any, ...]]
-    crosses_sizes: bool = True  # or each pattern gets one item size
+    sizes: Literal["each", "any", "least"] = "each"  # the item sizes that a pattern gets
 
     def pattern(self, source: Source, factors: tuple[Any, ...]) -> Pattern:
         return Pattern(*self.build(source, *factors), source.integer(0, STYLES - 1))
@@ -155,19 +174,26 @@ def _crossed(*values: Sequence[Any]) -> list[tuple[Any, ...]]:
 
 
 _CHANNELS = [span for number in (3, 4, 2) for span in _channels(number)]
+_BYTE_PIXELS = [(Span(3), -1), (Span(3, -1), 1), (Span(3, trail=1), 1), (Span(1, 3, 0, 2), 1)]
+_SHORT_ROWS = [Span(3, 2), Span(2, 1, 1, 2), Span(5, -1)]
 _CORNERS = [(1, 1), (0, 0), (3, 2), (-1, 1), (1, 0), (0, 1), (-1, -1)]
 _JOINT_PAIRS = [range(len(_JOINTS))] * 2
 FAMILIES = [
     Family(_run, _crossed(_COUNTS, SMALL_STEPS) + _crossed(_SHORT_COUNTS, [1])),
     Family(_pixels, _crossed(_CHANNELS, (1, -1, 2))),
     Family(_tiles, _crossed((8, 16, 4, 32, 64), _CORNERS)),
-    Family(_packs, _crossed((4, 8, 16), range(5), range(1, 6)) * 2, crosses_sizes=False),
+    Family(_packs, _crossed((4, 8, 16), range(5), range(1, 6)) * 2, "any"),
     Family(
-        _merges, _crossed((2, 3, 4), *_JOINT_PAIRS) + _crossed((5, 6), range(5), range(5)), False
+        _merges, _crossed((2, 3, 4), *_JOINT_PAIRS) + _crossed((5, 6), range(5), range(5)), "any"
     ),
-    Family(_outer_run, _crossed(_COUNTS[:-1], (1, -1, 2)), crosses_sizes=False),
-    Family(_wide_step, _crossed([*_around(256, 32, 8, 16, 64, 128), 5, 6] * 2), False),
-    Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), crosses_sizes=False),
+    Family(_outer_run, _crossed(_COUNTS[:-1], (1, -1, 2)), "any"),
+    Family(_short_rows, _crossed([*_COUNTS[:-3], *_around(512, 1024)], _SHORT_ROWS), "any"),
+    Family(_byte_pixels, _crossed(_BYTE_PIXELS, range(16, 32)), "least"),
+    Family(_wide_step, _crossed([*_around(256, 32, 8, 16, 64, 128), 5, 6] * 2), "any"),
+    Family(
+        _even_pieces, _crossed([2, 3, 4, 5, 8, 9, 16, 33, *[-3, -4, -5, -8, -9, -33] * 3]), "any"
+    ),
+    Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), "any"),
 ]
 _LEAST_SIZES = 4  # with fewer item sizes, a cross is repeated with other draws
 
@@ -182,8 +208,10 @@ def members(
 ) -> Iterator[tuple[Pattern, DType]]:
     groups = by_item_size(dtypes)
     groups *= -(-_LEAST_SIZES // len(groups)) if len(groups) < 3 else 1
+    least = min(groups, key=lambda group: group[0].itemsize)
+    chosen = {"each": groups, "any": [list(dtypes)], "least": [least]}[family.sizes]
     for factors in family.factors:
-        for group in groups if family.crosses_sizes else [dtypes]:
+        for group in chosen:
             yield family.pattern(source, factors), source.choice(group)
 
 
