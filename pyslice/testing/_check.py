@@ -24,7 +24,7 @@ from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._generating.stream import draw_all, edge_classes
 from pyslice.testing._given import read_extra, with_extra
 from pyslice.testing._limits import listed, read_limits
-from pyslice.testing._move_edges import OPTIONAL_CLASSES, asked_classes
+from pyslice.testing._move_edges import MOVE_CLASSES, asked_classes
 from pyslice.testing._progress import Progress
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.options import Options, wants_refusals
@@ -182,7 +182,7 @@ def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
             )
         if callable(mark) or _ID.fullmatch(mark) or mark.startswith("refused: "):
             continue
-        if mark not in (classes := edge_classes(constructor, True) | OPTIONAL_CLASSES):
+        if mark not in (classes := edge_classes(constructor, True) | MOVE_CLASSES):
             close = difflib.get_close_matches(mark, sorted(classes), n=1)
             raise ValueError(
                 f"known_failures holds {mark!r}, which is neither a case id nor an edge class of "

@@ -23,6 +23,10 @@ _NEAR_WIDTHS = {
 }
 _POWERS = (15, 16, 20, 24, 31, 32)
 _LONG_RUN = 16
+_MANY_PIECES = (32, 256)
+_TILES = ("whole tiles", "tile with a corner")
+_PACKS = ("channels cut between packs", "channels cut inside a pack")
+_MERGES = ("axes that merge", "axes that nearly merge")
 
 
 def _step_class(item_size: int, step: int) -> str:
@@ -40,9 +44,16 @@ def _size_classes(size: int, count: int, offset: int, rows: int) -> Iterator[str
     yield from _over(min(rows, 2**17), "over {} rows")
 
 
-# Those that only an option reaches, which may be marked as known without it.
-OPTIONAL_CLASSES = frozenset(
+# Any may be marked as known, since an option or a seed can lead an op to one that it lacks.
+MOVE_CLASSES = frozenset(
     [
+        *REPEATS,
+        *(f"{name} {where}" for name in ("count", "offset") for where in _NEAR_WIDTHS.values()),
+        *(f"pixels of {channels}" for channels in (2, 3, 4)),
+        *(f"over {count} pieces" for count in _MANY_PIECES),
+        *_TILES,
+        *_PACKS,
+        *_MERGES,
         *(f"{layout} input" for layout in LAYOUTS if layout != CONTIGUOUS),
         *(_step_class(size, step) for size in (1, 2, 4, 8, 16) for step in SMALL_STEPS),
         *_size_classes(*[2**33] * 4),
@@ -61,7 +72,7 @@ def move_edges(
 ) -> Iterator[str]:
     if layout != CONTIGUOUS:
         yield f"{layout} input"
-    yield from (f"over {count} pieces" for count in (32, 256) if len(plans) > count)
+    yield from (f"over {count} pieces" for count in _MANY_PIECES if len(plans) > count)
     for plan in plans if len(plans) <= 3 else (*plans[:2], plans[-1]):
         if shape and 0 not in plan.counts:
             yield from _plan_edges(shape, plan, item_size)
@@ -80,15 +91,13 @@ def _plan_edges(shape: tuple[int, ...], plan: Plan, item_size: int) -> Iterator[
         return
     tiled = [count for count in counts if count >= 8]
     if len(tiled) > 1:
-        yield "tile with a corner" if sum(count % 4 > 0 for count in tiled) > 1 else "whole tiles"
+        yield _TILES[sum(count % 4 > 0 for count in tiled) > 1]
     if 2 <= shape[-1] <= 4 and counts[-2] >= _LONG_RUN:
         yield f"pixels of {shape[-1]}"
     if len(shape) > 2 and shape[1] > 4 and counts[1] < shape[1] and steps[1] == 1:
-        yield "channels cut inside a pack" if starts[1] % 4 else "channels cut between packs"
+        yield _PACKS[starts[1] % 4 > 0]
     for axis in range(1, len(shape)):
         if min(counts[axis - 1 : axis + 1]) > 1:
             gap = abs(steps[axis - 1]) * shape[axis] - abs(steps[axis]) * counts[axis]
-            if gap == 0 and steps[axis - 1] * steps[axis] > 0:
-                yield "axes that merge"
-            elif abs(gap) <= 1:
-                yield "axes that nearly merge"
+            if abs(gap) <= 1:
+                yield _MERGES[gap != 0 or steps[axis - 1] * steps[axis] < 0]

@@ -41,6 +41,7 @@ def _lookup(given: Any) -> DType:
     return dtype
 
 
+@functools.cache
 def dtype_name(dtype: DType) -> str:
     """What `numpy.dtype` turns back into this dtype."""
     if dtype.kind == "T":
@@ -48,6 +49,7 @@ def dtype_name(dtype: DType) -> str:
     return dtype.name if dtype.isnative and dtype.kind not in "US" else dtype.str
 
 
+@functools.cache  # NumPy is slow to name a dtype
 def has_gradient(dtype: DType) -> bool:
     return dtype.name in ("bfloat16", "float16", "float32", "float64")
 
@@ -69,6 +71,7 @@ def base_of(dtype: DType) -> int:
     return _WIDE_BASE if dtype.kind in "iufc" and dtype.itemsize >= 4 else len(alphabet(dtype))
 
 
+@functools.lru_cache(maxsize=256)
 def gradient_base(dtype: DType, terms: int) -> int:
     """The largest value of a dy for which a sum of this many terms is exact, in any order."""
     return _EXACT_INTEGERS.get(dtype.name, _WIDE_BASE) // max(terms, 1)
@@ -108,6 +111,7 @@ def _noise(dtype: DType) -> Array:
     return noise
 
 
+@functools.cache
 def has_noise(dtype: DType) -> bool:
     """Whether every pattern of its bits is a value."""
     return dtype.name == "bfloat16" or (dtype.kind in "iufc" and dtype.char not in "gG")

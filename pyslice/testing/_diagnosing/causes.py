@@ -68,6 +68,8 @@ def misleads(reading: Reading, case: Case) -> bool:
 
 def explains(reading: Reading, failure: Failure) -> bool:
     case = failure.case
+    if failure._kind == "vague":  # an unknown length fits every reading
+        return False
     try:
         plans = reading.plans(case)
     except NotApplicable:

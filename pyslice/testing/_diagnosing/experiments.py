@@ -16,6 +16,7 @@ from pyslice.testing._running.subject import Subject
 
 STALE = "a stale cache"
 ALIGNMENT = "it assumes alignment"
+_NEARLY_ALL = 0.9  # only a few earlier cases are kept, and another may be the one that counts
 
 
 def memory_cause(failure: Failure, subject: Subject) -> str:
@@ -28,14 +29,14 @@ def memory_cause(failure: Failure, subject: Subject) -> str:
         return subject.attempt(on, trial._replace(placement=placement)) is None
 
     shift, side = trial.placement
-    if side is not None and failure._kind == "signal" and passes(Placement(shift)):
-        where = "past the end" if side == "end" else "before the start"
-        return f"it reads or writes just {where} of its input"
     if side is not None and failure._kind == "signal":
-        other = Placement(0, "start" if side == "end" else "end")
-        if passes(other) and not passes(Placement(0, side)):
-            where = "past the end" if side == "end" else "before the start"
-            return f"it reads or writes just {where} of an output"
+        where = "past the end" if side == "end" else "before the start"
+        for buffer, unguarded in (
+            ("its input", trial._replace(placement=Placement(shift), output_side=side)),
+            ("an output", trial._replace(output_side="start" if side == "end" else "end")),
+        ):
+            if subject.attempt(case, unguarded) is None:
+                return f"it reads or writes just {where} of {buffer}"
     if case.layout != CONTIGUOUS:
         plain = Case(case._constructor, case._sketch, case._dtypes, case.dtype, args=case._args)
         if not passes(Placement(), plain) or passes(trial.placement):
@@ -58,31 +59,39 @@ def memory_cause(failure: Failure, subject: Subject) -> str:
     return ""
 
 
-def _echoes(failure: Failure) -> bool:
-    """Whether the wrong shape or dtype is the right one of an earlier case."""
+def _echoed(failure: Failure) -> list[Case]:
+    """The earlier cases whose right shape or dtype is the wrong one that came."""
     found = failure._evidence
-    for earlier in found.earlier:
+
+    def is_echoed(earlier: Case) -> bool:
+        if failure._kind == "dtype":
+            return found.got_dtype in (earlier.dtype, earlier._gradient_dtype)
         shapes = tuple(plan.shape for plan in earlier._plans)
         shapes = (earlier.shape,) if failure.aspect == "gradient" else shapes
-        if failure._kind in ("shape", "pieces") and found.got_shapes == shapes:
-            return True
-        if failure._kind == "dtype" and found.got_dtype in (earlier.dtype, earlier._gradient_dtype):
-            return True
-    return False
+        return failure._kind in ("shape", "pieces") and found.got_shapes == shapes
+
+    return list(filter(is_echoed, found.earlier))
+
+
+def fillers(failure: Failure) -> Sequence[Case]:
+    """The cases that may have filled a cache with what the failure shows."""
+    return _echoed(failure) or failure._evidence.earlier
 
 
 def stale_cause(failures: Sequence[Failure], share_repeated: float) -> str:
     """`share_repeated` is that of the passing cases whose arguments had come before."""
-    histories = [(failure.case, failure._evidence.earlier) for failure in failures]
-    if not all(earlier for _, earlier in histories):
+    histories = [(failure.case, fillers(failure)) for failure in failures]
+    # An invalid case is often a valid one on another shape, so its history says nothing.
+    if not all(earlier and case.error is None for case, earlier in histories):
         return ""
     is_unlikely = share_repeated < 0.5 and share_repeated ** len(failures) < 1e-4
-    if not is_unlikely and 2 * sum(map(_echoes, failures)) <= len(failures):
+    if not is_unlikely and 2 * sum(map(bool, map(_echoed, failures))) <= len(failures):
         return ""
     changed = [
         name
         for name in ("shape", "dtype", "layout")
-        if all(
+        if _NEARLY_ALL * len(histories)
+        <= sum(
             any(getattr(other, name) != getattr(case, name) for other in earlier)
             for case, earlier in histories
         )

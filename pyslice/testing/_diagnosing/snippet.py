@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyslice.testing._case import Case
-from pyslice.testing._diagnosing.experiments import ALIGNMENT, STALE
+from pyslice.testing._diagnosing.experiments import ALIGNMENT, STALE, fillers
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.inputs import DIGIT, MISSING, make
@@ -39,7 +39,7 @@ def snippet(failure: Failure, options: Options, cause: str) -> str:
     name = getattr(options.function(aspect), "__name__", "")
     if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
         name = role
-    earlier = failure._evidence.earlier if cause.startswith(STALE) else ()
+    earlier = fillers(failure) if cause.startswith(STALE) else ()
     imports = ["import numpy as np", "import pyslice as ps"]
     if case.dtype.type.__module__ == "ml_dtypes":
         imports.insert(0, "import ml_dtypes")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pyslice._notation.words import printable
 from pyslice.testing._case import Case
 from pyslice.testing._layouts import Placement
+from pyslice.testing._memory import Side
 from pyslice.testing._running.comparing import Mismatch
 from pyslice.testing._running.inputs import Recipe
 from pyslice.testing._running.options import Aspect
@@ -20,6 +21,7 @@ class Trial(NamedTuple):
     variant: int = 0  # of the case's layout
     placement: Placement = Placement()
     later_calls: int = 0  # that the answer must survive
+    output_side: Side | None = None  # of `empty`, where that is not the input's
 
 
 class Evidence(NamedTuple):
@@ -31,7 +33,7 @@ class Evidence(NamedTuple):
     mismatch: Mismatch | None = None
     got_shapes: tuple[Any, ...] = ()
     got_dtype: DType | None = None
-    earlier: tuple[Case, ...] = ()  # the first and the latest others with the same arguments
+    earlier: tuple[Case, ...] = ()  # others with the same arguments: the first, then the nearest
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ DIGIT, EXTREMES, NOISE, MISSING = "digit", "extremes", "noise", "missing"
 BROADCAST_VALUE, VIEW_OF_X = "broadcast value", "view of x"
 
 _EXTREME_SHARE = 8  # one case in this many, since a call may be slow and any shape will do
+_INFINITY_PERIOD = 13
 _NOISY_SIZES = range(16, 2**15)  # enough for a vector; a larger case has no other instructions
 
 
@@ -167,7 +168,8 @@ def _x(case: Case, source: str, number: int) -> Array | Sparse:
 
 
 def _gradient_values(case: Case, size: int, recipe: Recipe, base: int) -> Array:
-    """None is 0, which is what lies outside the slice, and none is changed by adding 0."""
+    """None is 0, which is what lies outside the slice, and none is changed by adding 0.
+    An infinity shows a zero that was made by multiplying or subtracting."""
     dtype = case._gradient_dtype
     assert dtype is not None
     if recipe.source != NOISE:
@@ -175,6 +177,7 @@ def _gradient_values(case: Case, size: int, recipe: Recipe, base: int) -> Array:
     values = _values.noise(size, dtype).copy()
     magnitudes = np.abs(values.astype(np.float64))
     values[(magnitudes < 2**-14) | (magnitudes > 2**15)] = -1.5
+    values[_INFINITY_PERIOD // 2 :: _INFINITY_PERIOD] = np.inf
     return values
 
 

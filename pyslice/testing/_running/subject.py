@@ -2,7 +2,7 @@
 
 import contextlib
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from pyslice.testing._running.trials import Call, Server
 from pyslice.testing._values import SMALL_SIZE
 
 _LATER_CALLS = 8  # on one small case in as many, for a kernel that has a ring of buffers
+_MOST_EARLIER = 64  # cases with the same arguments: the first, and the latest
 # Once hangs have cost this many seconds in a run that has failed, a call gets only a few times as
 # long as the slowest that returned. Otherwise a kernel that often hangs would take hours.
 _HANG_BUDGET = 10.0
@@ -33,7 +34,7 @@ class Subject:
         self.has_failed = False
         self.aspects: dict[Aspect, None] = {}
         self.repeated = set[Case]()  # those whose arguments had come before
-        self._earlier: dict[str, tuple[Case, ...]] = {}
+        self._earlier: dict[str, dict[Case, None]] = {}
         self._child = Child(Server(options)) if options.is_isolated else None
         self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
@@ -52,15 +53,16 @@ class Subject:
 
     def run(self, case: Case, like: Failure | None = None) -> Failure | None:
         """The first failure on the case; with `like`, in that one's aspect and placement."""
-        known = self._earlier.get(case._args_text, ())
-        earlier = tuple(other for other in known if other != case)
-        if not known or known[-1] != case:
-            self._earlier[case._args_text] = (*known[:1], case)
-        if earlier:
+        known = self._earlier.setdefault(case._args_text, {})
+        known[case] = None
+        if len(known) > _MOST_EARLIER:
+            del known[list(known)[1]]
+        if len(known) > 1:
             self.repeated.add(case)
         for trial in self._trials(case, like):
             self.aspects[trial.recipe.aspect] = None
             if failure := self._guarded(case, trial):
+                earlier = _first_and_nearest(case, known)
                 return replace(failure, _found=failure._evidence._replace(earlier=earlier))
         return None
 
@@ -137,7 +139,7 @@ class Subject:
     @property
     def first_shapes(self) -> dict[str, tuple[int, ...]]:
         """The first shape that each set of arguments met, which a kernel may wrongly remember."""
-        return {arguments: cases[0].shape for arguments, cases in self._earlier.items()}
+        return {arguments: next(iter(cases)).shape for arguments, cases in self._earlier.items()}
 
     @property
     def remarks(self) -> Iterator[str]:
@@ -150,6 +152,21 @@ class Subject:
     @property
     def is_hurried(self) -> bool:
         return self.has_failed and self._time_in_hangs >= _HANG_BUDGET
+
+
+def _first_and_nearest(case: Case, known: Iterable[Case]) -> tuple[Case, ...]:
+    """What a cache may have taken the case for: the first, and the nearest in dtype and shape."""
+    others = [other for other in known if other != case]
+
+    def shape_likeness(other: Case) -> tuple[bool, ...]:
+        return other.shape == case.shape, other._size == case._size, other.dtype == case.dtype
+
+    def dtype_likeness(other: Case) -> tuple[bool, ...]:
+        is_same_rank = len(other.shape) == len(case.shape)
+        return other.dtype == case.dtype, is_same_rank, other._size == case._size
+
+    nearest = (max(others, key=key) for key in (shape_likeness, dtype_likeness) if others)
+    return tuple(dict.fromkeys([*others[:1], *nearest]))
 
 
 def _received(sent: tuple[bytes, str, str] | None) -> Exception | None:

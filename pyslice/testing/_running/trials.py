@@ -51,7 +51,7 @@ class Call:
         self._expected = None if case.error else predict(case._plans, case, aspect, self._given)
 
     def _lend(self, arrays: list[Any]) -> tuple[list[Any], list[Any]]:
-        _, variant, placement, _ = self._trial
+        variant, placement = self._trial.variant, self._trial.placement
         lent, rooms = list[Any](), list[Any]()
         for place, values in enumerate(arrays):
             layout = self._case.layout
@@ -243,7 +243,7 @@ class Server:
 
     def __call__(self, request: tuple[bytes, Trial], timed: Timed) -> dict[str, Any] | None:
         pickled, trial = request
-        with outputs_flush_with(trial.placement.side or "end"):
+        with outputs_flush_with(trial.output_side or trial.placement.side or "end"):
             failure = Call(self.options, _unpickled(pickled), trial).run(timed)
         if failure is None:
             return None

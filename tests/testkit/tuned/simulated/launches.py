@@ -69,13 +69,11 @@ class StridedSlice(Kernel):
         return is_aligned
 
     def through_registers(self, values, x):
-        rows, width = values.shape
+        width = values.shape[1]
         with np.errstate(all="ignore"):
             if self.has("large_launch_flushes_subnormals") and x.dtype == np.float32:
                 is_tiny = np.abs(values) < np.finfo(np.float32).tiny
                 return np.where(is_tiny & (values.size >= 4096), np.copysign(0, values), values)
-            if self.has("tiles_canonicalize_nan") and x.dtype == np.float16 and rows >= TILE:
-                return np.where(np.isnan(values), np.float16("nan"), values)
             if self.has("wide_rows_through_double") and x.dtype == np.int64 and width >= 128:
                 return values.astype(np.float64).astype(np.int64)
             is_image = x.ndim == 4 and x.shape[-1] == 4
