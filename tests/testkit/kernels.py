@@ -174,3 +174,31 @@ def gradient_of(kernel, *, scatter=np.add.at, fill=0):
         return dx.reshape(shape)
 
     return grad
+
+
+def torch_index(shape, dim, start, end, step):
+    (dim,) = wrapped_axes([dim], len(shape))
+    require(step > 0)
+    return (*[slice(None)] * dim, slice(start, end, step))
+
+
+def torch_view(x, **args):
+    return x[torch_index(x.shape, **args)]
+
+
+def torch_copy(x, **args):
+    return torch_view(x, **args).copy()
+
+
+def torch_update(x, value, **args):
+    y = x.copy()
+    torch_view(y, **args)[...] = value
+    return y
+
+
+def torch_update_grad(dy, value_shape, **args):
+    dx, dvalue = torch_update(dy, 0, **args), torch_view(dy, **args).astype(np.float64)
+    while dvalue.ndim > len(value_shape):
+        dvalue = dvalue.sum(0)
+    ones = tuple(axis for axis, length in enumerate(value_shape) if length == 1)
+    return dx, np.asarray(dvalue.sum(ones, keepdims=True), dy.dtype)

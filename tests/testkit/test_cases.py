@@ -3,6 +3,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import pyslice as ps
 from pyslice.testing import CheckError, cases, parse_index
 from pyslice.testing._generating.stream import edge_classes
+from pyslice.testing._move_edges import MOVE_CLASSES
 from tests.support.effort import EFFORT, mostly_sweep
 from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testkit import kernels
@@ -23,7 +25,8 @@ def test_every_op_has_cases_that_vary_every_parameter(constructor):
     assert {type(case.op) for case in valid} == {constructor}
     for name in inspect.signature(constructor).parameters:
         assert len({case.args[name] for case in valid}) > 1, f"{name} never varies"
-    assert {edge for case in valid for edge in case.edges} <= edge_classes(constructor, True)
+    known = edge_classes(constructor, True) | MOVE_CLASSES
+    assert {edge for case in valid for edge in case.edges} <= known
     for case in drawn[:: len(drawn) // 12]:
         case.check(lambda x, **args: constructor(**args)(x))
     with pytest.raises(CheckError, match="accepted invalid arguments"):
@@ -80,7 +83,7 @@ def test_a_small_space_gives_what_it_has():
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "float16"])
 def test_inputs_identify_their_elements(dtype):
-    drawn = cases(ps.tf.Slice, cases=100, dtypes=dtype)
+    drawn = cases(ps.tf.Slice, cases=100, dtypes=dtype, max_size=70_000)
     assert max(case.x.size for case in drawn) > 256
     for case in drawn:
         assert all(x.shape == case.shape and x.dtype == dtype for x in case.inputs)
@@ -90,6 +93,19 @@ def test_inputs_identify_their_elements(dtype):
 
 def numbers(case):
     return [n for v in case.args.values() if v is not None for n in np.ravel(v).tolist()]
+
+
+def has_multiples(case, multiples):
+    """By where the elements that NumPy takes lie on each of the last axes."""
+    if len(case.shape) < len(multiples):
+        return False
+    for places, length, multiple in zip(
+        np.indices(case.shape)[::-1], case.shape[::-1], multiples[::-1], strict=False
+    ):
+        taken = kernels.tf_strided_slice(places, **case.args).ravel()
+        if length % multiple or len(set(taken)) % multiple or any(taken[:1] % multiple):
+            return False
+    return True
 
 
 @pytest.mark.parametrize(
@@ -106,6 +122,9 @@ def numbers(case):
             ),
             ({"index_bits": 32}, lambda case: all(-(2**31) <= n < 2**31 for n in numbers(case))),
             ({"index_bits": 16}, lambda case: all(-(2**15) <= n < 2**15 for n in numbers(case))),
+            ({"max_size": 12}, lambda case: case.x.size <= 12),
+            ({"layouts": "reversed"}, lambda case: case.x.size < 2 or min(case.x.strides) < 0),
+            ({"multiple_of": (2, 4)}, lambda case: has_multiples(case, (2, 4))),
             ({"empty": False}, lambda case: case.x.size and case.expected.size),
             (
                 {"where": lambda case: len(case.args["end"]) == 2},
@@ -115,9 +134,30 @@ def numbers(case):
     ),
 )
 def test_a_limit_holds_and_matters(limits, holds):
-    drawn = cases(ps.tf.StridedSlice, cases=200, **limits)
+    drawn = cases(ps.tf.StridedSlice, cases=200, **{"max_size": 5000} | limits)
     assert len(drawn) == 200 and all(map(holds, drawn))
-    assert not all(map(holds, cases(ps.tf.StridedSlice, cases=200)))
+    assert not all(map(holds, cases(ps.tf.StridedSlice, cases=200, max_size=5000)))
+
+
+def test_in_bounds_spares_a_kernel_that_neither_wraps_nor_clamps():
+    def positions(start, end, step, length):
+        kernels.require(0 <= min(start, end) <= max(start, end) <= length - (step < 0))
+        kernels.require((end - start) * step >= 0)
+        return range(start, end, step)
+
+    kernel = partial(kernels.onnx_slice, positions=positions)
+    report = ps.testing.check(kernel, ps.onnx.Slice, cases=300, in_bounds=True, max_size=999)
+    assert len(report.passed) == 300
+    assert {"end = D", "step < -1", "rank 6 or more", "empty result"} <= report.coverage.keys()
+    with pytest.raises(CheckError):
+        ps.testing.check(kernel, ps.onnx.Slice, cases=30, max_size=999)
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("constructor", CONSTRUCTORS, ids=name_of)
+def test_every_op_has_cases_under_the_limits_of_a_packed_kernel(constructor):
+    drawn = cases(constructor, cases=40, in_bounds=True, multiple_of=4, max_size=4000)
+    assert len(drawn) == 40 and not any(case.shape[-1] % 4 for case in drawn)
 
 
 def test_a_kernel_of_one_rank_still_meets_every_edge_of_a_bound():

@@ -1,4 +1,3 @@
-import html.parser
 import pickle
 import subprocess
 import sys
@@ -12,14 +11,9 @@ from pyslice.testing import CheckError, check
 from tests.support import needs
 from tests.support.effort import mostly_sweep
 from tests.testkit import kernels
+from tests.testkit.reports import Page, failure_of
 
 like_numpy = partial(kernels.onnx_slice, positions=kernels.numpy_positions)
-
-
-def failure_of(*args, **options):
-    with pytest.raises(CheckError) as caught:
-        check(*args, **options)
-    return caught.value.report
 
 
 @pytest.mark.parametrize(
@@ -226,19 +220,6 @@ def test_any_dtype_works(dtype):
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e8m0fnu", "int4"])
 def test_the_types_of_ml_dtypes_work(name):
     test_any_dtype_works(getattr(needs.module("ml_dtypes"), name))
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, markup):
-        super().__init__()
-        self.tags, self.text = set(), ""
-        self.feed(markup)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def test_reports_show_as_html_with_what_a_kernel_said_escaped():

@@ -5,6 +5,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.testkit.reports import failure_of
 
 pytestmark = pytest.mark.external
 
@@ -48,25 +49,19 @@ def runtime_kernel(monkeypatch):
     )
 
 
-def report_of(kernel, constructor, **options):
-    with pytest.raises(ps.testing.CheckError) as caught:
-        ps.testing.check(kernel, constructor, **options)
-    return caught.value.report
-
-
 def test_the_reference_evaluator_departs_from_the_spec():
     kernel = kernel_on(needs.module("onnx.reference").ReferenceEvaluator)
-    report = report_of(kernel, ps.onnx.Slice)
+    report = failure_of(kernel, ps.onnx.Slice)
     print(report)
     assert report.causes[0].startswith("behaves as numpy does")
     ps.testing.check(kernel, ps.onnx.Slice, known_failures="start < -D (backward)")
 
 
 def test_onnxruntime_departs_from_the_spec(runtime_kernel):
-    report = report_of(runtime_kernel, ps.onnx.Slice)
+    report = failure_of(runtime_kernel, ps.onnx.Slice)
     print(report)
     assert report.causes[0].startswith("behaves as onnxruntime does")
-    report = report_of(runtime_kernel, ps.onnx.Slice, min_rank=1)
+    report = failure_of(runtime_kernel, ps.onnx.Slice, min_rank=1)
     print(report)
     assert report.smallest.case.op == ps.onnx.Slice([0], [2**31 - 1], [0], [-1])
 

@@ -1,4 +1,4 @@
-"""The kit's power: with its default cases and seed, it catches every wrong kernel."""
+"""The kit's power over misread ops, which show without a large input."""
 
 import json
 
@@ -18,7 +18,7 @@ def test_a_wrong_kernel_is_caught_explained_and_reproduced(name):
     wrong = WRONG[name]
     functions = {"kernel": None, wrong.role: wrong.make()}
     with pytest.raises(ps.testing.CheckError) as caught:
-        ps.testing.check(constructor=wrong.constructor, **functions, **wrong.options)
+        ps.testing.check(constructor=wrong.constructor, **functions, max_size=5000, **wrong.options)
     report = caught.value.report
     assert report.passed, "a kernel that is never right proves nothing"
     if wrong.cause is not None:
