@@ -1,0 +1,19 @@
+"""Runs an adapter's checks: all of them, or those named on the command line."""
+
+import sys
+
+import pyslice as ps
+
+
+def run(checks, **shared):
+    """`checks` maps a name to a kernel, a constructor, and the options beside the shared ones."""
+    failed = False
+    for name in sys.argv[1:] or checks:
+        kernel, constructor, options = checks[name]
+        print(f"== {name}", flush=True)
+        try:
+            print(ps.testing.check(kernel, constructor, **shared | options))
+        except ps.testing.CheckError as error:
+            print(error)
+            failed = True
+    sys.exit(failed)
