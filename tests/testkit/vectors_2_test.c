@@ -153,7 +153,7 @@ static bool result_passes(const tensor *x, const piece *taken,
 
 static bool gradient_passes(const tensor *x, const piece *pieces, size_t count,
                             const pyslice_vector_output *outputs) {
-    piece whole;
+    piece whole = {0};
     take_all(whole.ranges, x->rank, x->shape);
     const size_t input_size = (size_t)size_of(&whole, x->rank);
     float *dx = zeros(input_size, sizeof(float));

@@ -88,6 +88,8 @@ def _own_node(case: Case, element: int, opset: int) -> Model | None:
 def _outputs(case: Case, element: int) -> list[Any]:
     helper, kind = import_onnx().helper, case._constructor.name
     if kind == "SplitToSequence":
+        if any(plan.shape == () for plan in case._plans):
+            raise NoModelError("ONNX's runner cannot compare a sequence of scalars")
         return [helper.make_tensor_sequence_value_info("y", element, None)]
     if not case._plans:
         raise NoModelError("a Split node needs an output")
