@@ -185,3 +185,21 @@ def test_what_a_kernel_raises_stays_text_and_its_report_pickles():
     assert "\x1b" not in repr(report) and r"Awkward: 7: \x1b[2Jgone" in repr(report)
     twin = pickle.loads(pickle.dumps(report))
     assert repr(twin) == repr(report) and twin.groups[0].count == 5
+
+
+def test_a_fault_on_arguments_that_often_recur_is_no_stale_cache():
+    def kernel(x, begin, size):
+        return kernels.tf_slice(x, begin, [count or -1 for count in size])
+
+    report = failure_of(kernel, ps.tf.Slice, max_size=300)
+    assert not any("stale" in group.cause for group in report.groups)
+
+
+def test_one_complaint_with_other_numbers_is_one_group():
+    def kernel(x, dim, start, end, step):
+        first, last, _ = slice(start, end).indices(x.shape[dim])
+        if first > last:
+            raise ValueError(f"{start} is after {end}")
+        return kernels.torch_copy(x, dim, start, end, step)
+
+    assert len(failure_of(kernel, ps.torch.Slice, cases=200, min_rank=1).groups) == 1

@@ -74,7 +74,7 @@ def test_a_hang_is_one_shrunk_failure_which_gets_the_whole_timeout(monkeypatch):
     report = failure_of(misbehaving(lambda: time.sleep(99)), SLICE, timeout=1, **SHORT)
     (group,) = report.groups
     assert group.smallest.problem == "it had not returned after 1 s"
-    assert "only the case shown got the whole time-out" in repr(report)
+    assert "only the cases shown got the whole time-out" in repr(report)
     assert_smallest(group)
 
 

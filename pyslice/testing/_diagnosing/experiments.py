@@ -80,11 +80,13 @@ def fillers(failure: Failure) -> Sequence[Case]:
 
 def stale_cause(failures: Sequence[Failure], share_repeated: float) -> str:
     """`share_repeated` is that of the passing cases whose arguments had come before."""
-    histories = [(failure.case, fillers(failure)) for failure in failures]
     # An invalid case is often a valid one on another shape, so its history says nothing.
-    if not all(earlier and case.error is None for case, earlier in histories):
+    valid = (failure for failure in failures if failure.case.error is None)
+    histories = [(each.case, fillers(each)) for each in valid if each._evidence.earlier]
+    if len(histories) < _NEARLY_ALL * len(failures):
         return ""
-    is_unlikely = share_repeated < 0.5 and share_repeated ** len(failures) < 1e-4
+    distinct = len({case._args_text for case, _ in histories})
+    is_unlikely = share_repeated < 0.5 and share_repeated**distinct < 1e-4
     if not is_unlikely and 2 * sum(map(bool, map(_echoed, failures))) <= len(failures):
         return ""
     changed = [

@@ -5,6 +5,7 @@ or conditions that few passing cases meet, claims the others of its kind. Then t
 """
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from pyslice.testing._diagnosing.causes import (
     other_cause,
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
+from pyslice.testing._diagnosing.experiments import STALE
 from pyslice.testing._diagnosing.mistakes import Reading
 from pyslice.testing._diagnosing.places import LARGE
 from pyslice.testing._diagnosing.shrink import Shrinker, complexity, signature
@@ -63,6 +65,12 @@ def _has_own_cause(fault: Fault) -> bool:
 def _is_far_larger(fault: Fault, other: Fault) -> bool:
     """Shrinking would have reached the other's size, if it were the same fault."""
     return fault.smallest.case._size > max(32 * other.smallest.case._size, SMALL_SIZE)
+
+
+def _is_same_complaint(old: Fault, new: Fault) -> bool:
+    """Whether both raise one message but for its numbers, and no known cause parts them."""
+    texts = {re.sub(r"-?\d+", "", each.smallest.problem) for each in (old, new)}
+    return old.smallest._kind == "raised" and len(texts) == 1 and old.cause.kind == new.cause.kind
 
 
 class Sorter:
@@ -149,6 +157,8 @@ class Sorter:
             return True
         if ours != theirs:
             return self._is_other_outcome(old, new) or self._is_other_outcome(new, old)
+        if _is_same_complaint(old, new):
+            return True
         if _is_far_larger(old, new) or _is_far_larger(new, old):
             return False
         if old.cause.kind != new.cause.kind and _has_own_cause(old) and _has_own_cause(new):
@@ -180,6 +190,10 @@ class Sorter:
 
     def _polish(self, fault: Fault) -> None:
         others = [each for each in self._faults if each is not fault]
+        # Its first search kept out of groups that have since turned out to be parts of it.
+        plainer = self._shrink(fault.smallest, others)
+        if _order(plainer) == _order(fault.smallest) or self._claims(fault, plainer):
+            fault.smallest = plainer
         alike = (each for each in fault.failures if signature(each) == signature(fault.smallest))
         for start in sorted(alike, key=_order)[:_STARTS]:
             if start is not fault.origin and start.case._size <= SMALL_SIZE:
@@ -188,14 +202,17 @@ class Sorter:
                     fault.origin, fault.smallest = start, found
         if fault.smallest._kind == "timeout" and self._subject.is_hurried:
             self._confirm_hang(fault)
+        if fault.cause.kind == STALE:  # perhaps of only those that happened to be repeats
+            share = self._learner.share_repeated()
+            fault.cause = other_cause(fault.smallest, fault.failures, self._subject, share)
         if not fault.cause.texts:
             fault.cause = Cause("", needs_of(fault.smallest.case, self._shrinker.limits))
 
     def _confirm_hang(self, fault: Fault) -> None:
         """The case that is shown has had the whole time-out."""
-        case, trial = fault.smallest.case, fault.smallest._evidence.trial
-        again = self._subject.attempt(case, trial, is_patient=True)
-        if again is not None and again._kind == "timeout":
-            fault.smallest = again
-        else:
-            fault.smallest = fault.origin
+        for shown in dict.fromkeys((fault.smallest, fault.origin)):
+            if again := self._subject.attempt(shown.case, shown._evidence.trial, is_patient=True):
+                fault.smallest = again
+                return
+        fault.smallest = fault.origin
+        fault.cause = Cause("", ("it is only slow: with the whole time-out this case passes",))

@@ -117,7 +117,8 @@ def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, st
     size = smallest.case._size
     if text := _narrowed(smallest, wrongs):
         return NARROWED, text
-    partly = [wrong for wrong in wrongs if wrong.total < wrong.size]
+    has_right_shape = smallest._kind not in ("shape", "pieces")
+    partly = [wrong for wrong in wrongs if wrong.total < wrong.size and has_right_shape]
     if sum(map(_is_corner, partly)) > _MAJORITY * len(partly):
         return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
     tails = [tail for tail in map(_tail, partly) if tail is not None]

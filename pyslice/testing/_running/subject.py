@@ -35,6 +35,7 @@ class Subject:
         self.aspects: dict[Aspect, None] = {}
         self.repeated = set[Case]()  # those whose arguments had come before
         self._earlier: dict[str, dict[Case, None]] = {}
+        self._failed_at_once = set[str]()  # arguments that no cache can have held
         self._child = Child(Server(options)) if options.is_isolated else None
         self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
@@ -62,7 +63,10 @@ class Subject:
         for trial in self._trials(case, like):
             self.aspects[trial.recipe.aspect] = None
             if failure := self._guarded(case, trial):
-                earlier = _first_and_nearest(case, known)
+                if len(known) == 1:
+                    self._failed_at_once.add(case._args_text)
+                is_fresh = case._args_text in self._failed_at_once
+                earlier = () if is_fresh else _first_and_nearest(case, known)
                 return replace(failure, _found=failure._evidence._replace(earlier=earlier))
         return None
 
@@ -147,7 +151,7 @@ class Subject:
         if self._child is not None and self._child.remark is not None:
             yield f"Note that {self._child.remark}."
         if self.is_hurried:
-            yield "After the first hangs, only the case shown got the whole time-out."
+            yield "After the first hangs, only the cases shown got the whole time-out."
 
     @property
     def is_hurried(self) -> bool:
