@@ -200,6 +200,6 @@ def test_one_complaint_with_other_numbers_is_one_group():
         first, last, _ = slice(start, end).indices(x.shape[dim])
         if first > last:
             raise ValueError(f"{start} is after {end}")
-        return kernels.torch_copy(x, dim, start, end, step)
+        return kernels.torch_copy(x, dim=dim, start=start, end=end, step=step)
 
     assert len(failure_of(kernel, ps.torch.Slice, cases=200, min_rank=1).groups) == 1
