@@ -21,6 +21,10 @@ DRAWN = {"cases": 15, "seed": 1, "refusals": True}
 VECTOR_FILES = ["tf.StridedSlice.jsonl", "onnx.Split.jsonl", "onnx.Slice.h", "torch.Chunk.h"]
 
 
+def read(name, folder=FOLDER):
+    return gzip.decompress((folder / f"{name}.gz").read_bytes())
+
+
 def constructors():
     members = (getattr(getattr(ps, d), name) for d in DIALECTS for name in getattr(ps, d).__all__)
     return {f"{op.dialect}.{op.name}": op for op in members if isinstance(op, type)}

@@ -1,6 +1,5 @@
 """What version 1 stored still opens, and means the same."""
 
-import gzip
 import hashlib
 import json
 import pickle
@@ -11,11 +10,8 @@ import pyslice as ps
 from pyslice.testing._generating.stream import released
 from pyslice.testing._limits import Limits
 from tests.stored import record
+from tests.stored.record import read
 from tests.support.effort import mostly_sweep
-
-
-def read(name):
-    return gzip.decompress((record.FOLDER / f"{name}.gz").read_bytes())
 
 
 def unpickle(name):
