@@ -149,9 +149,11 @@ job_lint() {
     mapfile -t includes < <(python -c 'import numpy, sysconfig
 print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include(), sep="\n")')
     mapfile -t stubs < <(basename -s .pyi pyslice/*.pyi)
-    # For the C suite that the tests of the vectors compile.
+    # For the C suites that the tests of the vectors compile.
     pyslice vectors onnx.Slice --cases 3 -o "$here/slice.h"
     pyslice vectors tf.SplitV --cases 3 -o "$here/split.h"
+    pyslice vectors onnx.Slice --cases 3 --grad -o "$here/slice_2.h"
+    pyslice vectors numpy.Split --cases 3 --grad -o "$here/split_2.h"
     # All of them run, so that one pass shows every finding.
     PRE_COMMIT_HOME=$here/pre-commit pre-commit run --all-files || status=1
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \

@@ -74,4 +74,6 @@ CHECKS = {
 }
 
 if __name__ == "__main__":
-    checks.run(CHECKS, dtypes=["float32", "float16", "int32"], index_bits=32, min_rank=1, max_rank=5)
+    checks.run(
+        CHECKS, dtypes=["float32", "float16", "int32"], index_bits=32, min_rank=1, max_rank=5
+    )

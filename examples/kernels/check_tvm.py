@@ -12,7 +12,9 @@ import pyslice as ps
 
 def run_node(node, inputs, constants):
     def declare(name, x):
-        return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+        return helper.make_tensor_value_info(
+            name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
+        )
 
     graph = helper.make_graph(
         [node],

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pyslice._graphs.onnx_protos import import_onnx
@@ -60,5 +60,6 @@ def _files_of(case: Case, model: Model) -> Iterator[tuple[str, bytes]]:
         for i, pair in enumerate(zip([x, *model.operands], graph.input, strict=True)):
             yield f"{folder}/input_{i}.pb", stored(*pair)
         pieces = [plan(x) for plan in case._plans]
-        for i, result in enumerate([pieces] if is_sequence else pieces):
+        results: Sequence[Array | list[Array]] = [pieces] if is_sequence else pieces
+        for i, result in enumerate(results):
             yield f"{folder}/output_{i}.pb", stored(result, graph.output[i])
