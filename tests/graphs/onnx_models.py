@@ -1,6 +1,4 @@
-"""Small ONNX models, and onnxruntime to run them."""
-
-import os
+"""Small ONNX models."""
 
 import numpy as np
 
@@ -44,14 +42,3 @@ def model(nodes, inputs=None, outputs=("y",), opset=18, ir_version=8, **initiali
         opset_imports=[helper.make_opsetid("", opset)],
         ir_version=ir_version,
     )
-
-
-def session(proto, *, optimize=False):
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    runtime = needs.module("onnxruntime")
-    options = runtime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = 1
-    if not optimize:
-        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return runtime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from pyslice._cli import main
-from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, session, tensor
+from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, tensor
 from tests.support import needs
+from tests.support.runtimes import session
 
 pytestmark = pytest.mark.external
 

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import model, session
+from tests.graphs.onnx_models import model
 from tests.support import needs, small_ops
 from tests.support.arrays import as_list, numbered
 from tests.support.compare import assert_same
 from tests.support.effort import share
 from tests.support.ops import fitting_shapes, outcome
+from tests.support.runtimes import session
 
 pytestmark = pytest.mark.external
 

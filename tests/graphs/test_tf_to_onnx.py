@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import session
 from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.cases import masked_slice
 from tests.support.compare import assert_same
 from tests.support.drawing import Draw
 from tests.support.effort import EFFORT
+from tests.support.runtimes import session
 
 pytestmark = pytest.mark.external
 

@@ -5,6 +5,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.support.runtimes import session
 from tests.testkit.reports import failure_of
 
 pytestmark = pytest.mark.external
@@ -37,16 +38,9 @@ def kernel_on(load):
 
 
 @pytest.fixture
-def runtime_kernel(monkeypatch):
-    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
-    runtime = needs.module("onnxruntime")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    return kernel_on(
-        lambda model: runtime.InferenceSession(
-            model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-        )
-    )
+def runtime_kernel():
+    needs.module("onnxruntime")
+    return kernel_on(session)
 
 
 def test_the_reference_evaluator_departs_from_the_spec():

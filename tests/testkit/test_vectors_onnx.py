@@ -9,6 +9,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import needs
+from tests.support.runtimes import reference_evaluator, session
 from tests.testkit.test_vectors import records, vectors
 
 pytestmark = pytest.mark.external
@@ -23,21 +24,6 @@ def write(folder, op, *words):
 
 def described(test):
     return json.loads((test / "data.json").read_text())["pyslice"]
-
-
-def reference_evaluator(model):
-    return needs.module("onnx.reference").ReferenceEvaluator(model)
-
-
-@pytest.fixture
-def onnxruntime(monkeypatch):
-    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
-    runtime = needs.module("onnxruntime")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    return lambda model: runtime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
 
 
 def failures(folder, load):
@@ -63,9 +49,9 @@ def failures(folder, load):
 
 
 @pytest.mark.parametrize("name", OWN_OPS)
-def test_onnxruntime_passes_its_own_dialect(tmp_path, onnxruntime, name):
+def test_onnxruntime_passes_its_own_dialect(tmp_path, name):
     write(tmp_path, f"onnxruntime.{name}", "--cases", 150, *SMALL)
-    failed = [case["args"] for case in failures(tmp_path, onnxruntime)]
+    failed = [case["args"] for case in failures(tmp_path, session)]
     # A known difference of its SplitToSequence.
     assert all(isinstance(args["split"], int) and args["keepdims"] == 0 for args in failed)
 
@@ -79,9 +65,9 @@ def test_the_reference_evaluator_passes_but_for_its_departure(tmp_path, name):
 
 
 @pytest.mark.parametrize("op", ["tf.StridedSlice", "numpy.Split", "torch.Unbind"])
-def test_other_dialects_are_translated(tmp_path, onnxruntime, op):
+def test_other_dialects_are_translated(tmp_path, op):
     write(tmp_path, op, "--cases", 100, *SMALL)
-    assert len(list(tmp_path.iterdir())) == 100 and failures(tmp_path, onnxruntime) == []
+    assert len(list(tmp_path.iterdir())) == 100 and failures(tmp_path, session) == []
 
 
 @pytest.mark.parametrize("name", OWN_OPS)
@@ -90,6 +76,9 @@ def test_a_model_of_onnx_is_the_node_with_the_arguments_of_its_case(tmp_path, na
     onnx = needs.module("onnx")
     for case in ps.testing.cases(getattr(ps.onnx, name), cases=60, max_size=2**16):
         test = tmp_path / f"test_my_{case.id.partition('-')[2]}"
+        if name == "SplitToSequence" and any(piece.ndim == 0 for piece in case.expected):
+            assert not test.exists()
+            continue
         model = onnx.load(test / "model.onnx")
         (node,) = model.graph.node
         assert len(list(test.glob("test_data_set_*"))) == len(case.inputs)

@@ -131,13 +131,16 @@ def other_cause(
     return Cause("")
 
 
-def needs_of(smallest: Case, limits: Limits) -> tuple[str, ...]:
+def needs_of(smallest: Case, failures: Sequence[Failure], limits: Limits) -> tuple[str, ...]:
     """Where nothing that is known fits, what shrinking could not take away is the best clue."""
     plans = [plan for plan in smallest._plans if smallest.shape and 0 not in plan.counts]
     needs = [dtype_name(smallest.dtype)] * (smallest.dtype != limits.dtypes[0])
     needs += [f"{len(smallest.shape)} axes"] * (len(smallest.shape) > max(limits.min_rank, 1))
     needs += [f"{len(smallest._plans)} pieces"] * (len(smallest._plans) > 1)
-    needs += ["an empty result"] * (len(plans) < len(smallest._plans) and bool(smallest.shape))
+    # Shrinking tends to an empty result by itself, so the drawn cases must have one too.
+    empty = sum(any(0 in plan.shape for plan in each.case._plans) for each in failures)
+    if len(plans) < len(smallest._plans) and smallest.shape and empty > 0.8 * len(failures):
+        needs += ["an empty result"]
     if len(plans) == 1:
         spans = spans_of(plans[0])
         needs += [f"a step of {span.step}" for span in spans if span.step != 1]

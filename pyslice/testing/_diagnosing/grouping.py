@@ -206,7 +206,8 @@ class Sorter:
             share = self._learner.share_repeated()
             fault.cause = other_cause(fault.smallest, fault.failures, self._subject, share)
         if not fault.cause.texts:
-            fault.cause = Cause("", needs_of(fault.smallest.case, self._shrinker.limits))
+            needs = needs_of(fault.smallest.case, fault.failures, self._shrinker.limits)
+            fault.cause = Cause("", needs)
 
     def _confirm_hang(self, fault: Fault) -> None:
         """The case that is shown has had the whole time-out."""

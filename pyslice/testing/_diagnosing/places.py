@@ -142,7 +142,8 @@ def _narrowed(smallest: Failure, wrongs: list[Wrong]) -> str:
         if count > _MAJORITY * len(wrongs) and 2**bits < reach < 2 ** (bits + 2):
             kept = "a float32" if bits == 24 else f"{bits + bits % 2} bits"
             return f"a narrowed offset: wrong where the {name} is 2**{bits} or more, as in {kept}"
-    for bits in _BITS[2:] if not wrongs else ():  # it crashed or raised
+    # A crash has no places to go by, and no kernel waits for 2**31 elements to start its threads.
+    for bits in _BITS[-2:] if wrongs else _BITS[2:]:
         if 2**bits <= case._size <= 2**bits + 2:
             return f"a narrowed offset or count: the first input that fails has 2**{bits} elements"
     return ""
