@@ -69,14 +69,15 @@ EXPECTED = {
     narrows_a_position: ("a narrowed offset: wrong where the offset in the result is 2**16", 65537),
     rounds_down_the_shares_of_threads: ("a lost tail, from 50001 elements on", 50001),
     has_no_rank_5: ("5 axes", 1),
-    shuffles_bytes_wrongly: ("uint8", 16),
-    mirrors_halves_wrongly: ("float16", 16),
+    shuffles_bytes_wrongly: ("another order", 16),
+    mirrors_halves_wrongly: ("another order", 16),
 }
 MIXES = [
     (loses_a_tail, narrows_a_position, has_no_rank_5),
     (loses_a_corner, rounds_down_the_shares_of_threads, shuffles_bytes_wrongly),
     (shuffles_bytes_wrongly, mirrors_halves_wrongly, narrows_a_position),
     (loses_a_tail, shuffles_bytes_wrongly, rounds_down_the_shares_of_threads),
+    (loses_a_corner, narrows_a_position, rounds_down_the_shares_of_threads),
     *((fault,) for fault in EXPECTED),
 ]
 
@@ -100,9 +101,10 @@ def test_each_fault_is_one_group(faults):
     assert len(text) < 2500 * len(faults), "a large case must not be printed whole"
     for fault in faults:
         words, size = EXPECTED[fault]
-        (group,) = (group for group in report.groups if words in group.cause)
+        fitting = (group for group in report.groups if words in group.cause)
+        (group,) = (group for group in fitting if reproduces(group, faulty(fault)))
         assert size <= group.smallest.case.x.size <= size * 3
-        assert reproduces(group, faulty(fault)) and not reproduces(group, faulty())
+        assert not reproduces(group, faulty())
         assert group.cause in text and group.cause in page
         assert len(faults) == 1 or f"of 3: {group.count} case" in page
 

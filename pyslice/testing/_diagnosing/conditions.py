@@ -19,9 +19,13 @@ _LEAST_GAIN = 3.0  # in bits; less is chance
 _PRECISE = 0.98
 
 
+def _item_size(case: Case) -> str:
+    return f"item size {case.dtype.itemsize}"
+
+
 def features_of(case: Case, is_repeated: bool) -> Features:
     features = dict.fromkeys(case.edges, 1)
-    features |= {dtype_name(case.dtype): 1, f"item size {case.dtype.itemsize}": 1}
+    features |= {dtype_name(case.dtype): 1, _item_size(case): 1}
     features |= {"rank": len(case.shape), "size": case._size, "pieces": len(case._plans)}
     features[_REPEATED] = is_repeated
     plans = case._plans if len(case._plans) <= 4 else (*case._plans[:3], case._plans[-1])
@@ -79,7 +83,7 @@ class Learner:
             self._features[case] = features_of(case, case in self._repeated)
         return self._features[case]
 
-    def learn(self, example: Case, failed: Sequence[Case]) -> Conditions:
+    def learn(self, example: Case, failed: Sequence[Case], needs_item_size: bool) -> Conditions:
         """Features of the example are added, the most telling first, until few passes are left."""
         rows = [self.features(case) for case in failed]
         tests = {}
@@ -89,7 +93,9 @@ class Learner:
             if value:
                 tests[name, value] = _column(rows, name) >= value, self._columns[name] >= value
         failing, passing = np.ones(len(rows), bool), np.ones(len(self._passed), bool)
-        chosen = []
+        chosen = [(_item_size(example), 1)] * needs_item_size
+        for key in chosen:
+            failing, passing = tests[key]
         while _precision(failing, passing) < _PRECISE:
             gains = {key: _gain(failing, passing, *test) for key, test in tests.items()}
             best = max(gains, key=gains.__getitem__)

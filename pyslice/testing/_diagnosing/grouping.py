@@ -21,7 +21,7 @@ from pyslice.testing._diagnosing.causes import (
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
 from pyslice.testing._diagnosing.experiments import STALE
 from pyslice.testing._diagnosing.mistakes import Reading
-from pyslice.testing._diagnosing.places import LARGE
+from pyslice.testing._diagnosing.places import LARGE, is_short_end, is_widely_wrong
 from pyslice.testing._diagnosing.shrink import Shrinker, complexity, signature
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.options import ROLES
@@ -108,6 +108,8 @@ class Sorter:
             is_alike = own[1] in _WRONG_RESULTS or own == signature(fault.smallest)
             is_of_role = own[0] == ROLES[fault.smallest.aspect]
             return is_alike and is_of_role and misleads(fault.reading, failure.case)
+        if is_short_end(fault.smallest) and is_widely_wrong(failure):
+            return False
         features = self._learner.features(failure.case)
         return any(its == own and each.hold(features) for its, each in fault.conditions)
 
@@ -126,7 +128,10 @@ class Sorter:
             fault.reading = fitting[0]
         else:
             alike = [each.case for each in rest if signature(each) == own]
-            fault.conditions = [(own, self._learner.learn(smallest.case, alike))]
+            # Shrinking tried the first dtype. If that is wider and passed, no threshold is at work.
+            is_narrow = smallest.case.dtype.itemsize < self._shrinker.limits.dtypes[0].itemsize
+            needs_size = is_narrow and smallest.case._size <= SMALL_SIZE
+            fault.conditions = [(own, self._learner.learn(smallest.case, alike, needs_size))]
         fault.failures = [each for each in rest if each is start or self._claims(fault, each)]
         if fitting:
             fault.cause = cause_of_readings(fitting, fault.failures)

@@ -20,6 +20,7 @@ _VOTERS = 60
 _MAJORITY = 0.6
 _LARGE = 1000  # elements in a smallest case, from which its size is what matters
 _LONGEST_TAIL = 512
+_FEW = 64
 
 
 class Wrong(NamedTuple):
@@ -110,6 +111,18 @@ def _tail(wrong: Wrong) -> tuple[int, int] | None:
     return None
 
 
+def is_short_end(failure: Failure) -> bool:
+    """Whether a large result is wrong in nothing but its last few elements."""
+    wrong = _wrong(failure) if failure.case._size >= _LARGE else None
+    return wrong is not None and wrong.size - wrong.positions[0] <= _FEW < wrong.size
+
+
+def is_widely_wrong(failure: Failure) -> bool:
+    """Whether a part of the result is wrong that starts at a power of two, and is no tail."""
+    wrong = _wrong(failure)
+    return wrong is not None and wrong.total > _FEW and any(_narrowings(wrong))
+
+
 def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, str] | None:
     """A kind and a text. One failure can fit anything, so most of them must agree."""
     spread = failures[:: len(failures) // _VOTERS + 1]
@@ -119,10 +132,12 @@ def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, st
         return NARROWED, text
     has_right_shape = smallest._kind not in ("shape", "pieces")
     partly = [wrong for wrong in wrongs if wrong.total < wrong.size and has_right_shape]
-    if sum(map(_is_corner, partly)) > _MAJORITY * len(partly):
+    own = _wrong(smallest)
+    shown = [own] if own is not None and own.total < own.size else []  # which must fit too
+    if sum(map(_is_corner, partly)) > _MAJORITY * len(partly) and all(map(_is_corner, shown)):
         return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
     tails = [tail for tail in map(_tail, partly) if tail is not None]
-    if len(tails) > _MAJORITY * len(partly):
+    if len(tails) > _MAJORITY * len(partly) and all(map(_tail, shown)):
         is_unwritten = sum(wrong.is_unwritten for wrong in partly) > _MAJORITY * len(partly)
         if text := _tail_text(tails, size, is_unwritten):
             return TAIL, text
