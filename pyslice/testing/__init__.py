@@ -1,3 +1,5 @@
+"""Checking a kernel against the oracle: its cases, their reports and its buffers."""
+
 from pyslice._notation.index import parse_index
 from pyslice.testing._case import Case
 from pyslice.testing._check import check
