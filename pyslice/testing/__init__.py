@@ -1,4 +1,9 @@
-"""Checking a kernel against the oracle: its cases, their reports and its buffers."""
+"""Test a slice or split kernel against the oracle.
+
+`check(kernel, ps.onnx.Slice)` is the whole of most tests. `cases` lists what it runs, for
+`pytest.mark.parametrize`, and `strategy` draws cases for Hypothesis. Neither pytest nor Hypothesis
+is needed to import this package.
+"""
 
 from pyslice._notation.index import parse_index
 from pyslice.testing._case import Case
