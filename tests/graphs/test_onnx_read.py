@@ -9,12 +9,12 @@ from tests.graphs.onnx_models import (
     graph,
     model,
     node,
-    session,
     tensor,
 )
 from tests.support import needs
 from tests.support.arrays import as_list, numbered
 from tests.support.compare import assert_same
+from tests.support.runtimes import session
 
 pytestmark = pytest.mark.external
 
