@@ -65,6 +65,12 @@ uint64_t pyslice_get_float_mode(void) { return _mm_getcsr(); }
 
 void pyslice_set_float_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 
+enum { INVALID_BIT = 1, OVERFLOW_BIT = 8 };
+
+static uint64_t get_status(void) { return _mm_getcsr(); }
+
+static void set_status(uint64_t status) { _mm_setcsr((unsigned)status); }
+
 #else
 
 bool pyslice_has_avx2(void) { return false; }
@@ -89,4 +95,48 @@ void pyslice_set_float_mode(uint64_t mode) {
 #endif
 }
 
+#ifdef PYSLICE_NEON
+
+enum { INVALID_BIT = 1, OVERFLOW_BIT = 4 };
+
+static uint64_t get_status(void) {
+    uint64_t status = 0;
+    __asm__ volatile("mrs %0, fpsr" : "=r"(status) : : "memory");
+    return status;
+}
+
+static void set_status(uint64_t status) {
+    __asm__ volatile("msr fpsr, %0" : : "r"(status) : "memory");
+}
+
+#else
+
+#include <fenv.h>
+
+enum { INVALID_BIT = FE_INVALID, OVERFLOW_BIT = FE_OVERFLOW };
+
+static uint64_t get_status(void) { return (uint64_t)fetestexcept(FE_INVALID | FE_OVERFLOW); }
+
+static void set_status(uint64_t status) {
+    (void)feclearexcept(FE_INVALID | FE_OVERFLOW);
+    (void)feraiseexcept((int)status);
+}
+
 #endif
+#endif
+
+unsigned pyslice_take_float_faults(void) {
+    const uint64_t status = get_status();
+    if ((status & (INVALID_BIT | OVERFLOW_BIT)) != 0) {
+        set_status(status & ~(uint64_t)(INVALID_BIT | OVERFLOW_BIT));
+    }
+    return (status & INVALID_BIT ? PYSLICE_FLOAT_INVALID : 0U) |
+           (status & OVERFLOW_BIT ? PYSLICE_FLOAT_OVERFLOW : 0U);
+}
+
+void pyslice_raise_float_faults(unsigned faults) {
+    if (faults != 0) {
+        set_status(get_status() | (faults & PYSLICE_FLOAT_INVALID ? INVALID_BIT : 0U) |
+                   (faults & PYSLICE_FLOAT_OVERFLOW ? OVERFLOW_BIT : 0U));
+    }
+}

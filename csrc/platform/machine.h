@@ -25,4 +25,11 @@ bool pyslice_is_resident(const void *address);
 uint64_t pyslice_get_float_mode(void);
 void pyslice_set_float_mode(uint64_t mode);
 
+/* What a sum can raise. */
+enum { PYSLICE_FLOAT_INVALID = 1, PYSLICE_FLOAT_OVERFLOW = 2 };
+
+/* Those that the calling thread has raised, which are then cleared; and raising them again. */
+unsigned pyslice_take_float_faults(void);
+void pyslice_raise_float_faults(unsigned faults);
+
 #endif

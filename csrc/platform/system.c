@@ -59,6 +59,15 @@ static int group_cores(const char *root, const char *group, bool unified) {
 
 static int tighter(int a, int b) { return a == 0 || (b != 0 && b < a) ? b : a; }
 
+static bool has_cpu_controller(const char *line, const char *end) {
+    for (const char *at = strstr(line, "cpu"); at != NULL && at < end; at = strstr(at + 1, "cpu")) {
+        if (at > line && strchr(":,", at[-1]) != NULL && strchr(":,", at[3]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int pyslice_cgroup_cores(const char *membership, const char *root) {
     FILE *file = fopen(membership, "r");
     if (file == NULL) {
@@ -74,8 +83,7 @@ int pyslice_cgroup_cores(const char *membership, const char *root) {
         }
         const bool unified = strncmp(line, "0::", 3) == 0;
         char *group = strchr(line, '/');
-        if (group == NULL ||
-            !(unified || strstr(line, ":cpu,") || strstr(line, ":cpu:") || strstr(line, ",cpu:"))) {
+        if (group == NULL || !(unified || has_cpu_controller(line, group))) {
             continue;
         }
         for (char *end = group + strlen(group); end != NULL; end = strrchr(group, '/')) {

@@ -105,6 +105,10 @@ def test_pool(pool, name):
         ("0::/a/b", {"a/b/cpu.max": "800000 100000", "a/cpu.max": "200000 100000"}, 2),
         ("0::/not/mounted", {"cpu.max": "50000 100000"}, 1),
         ("0::/", {"cpu.max": "junk"}, 0),
+        *(
+            (f"4:{names}:/", {"cpu/cpu.cfs_quota_us": "20", "cpu/cpu.cfs_period_us": "10"}, cores)
+            for names, cores in [("cpuset,cpu,cpuacct", 2), ("cpu", 2), ("cpuset,cpuacct", 0)]
+        ),
         (
             "5:cpuset:/b\n4:cpu,cpuacct:/a",
             {

@@ -6,6 +6,7 @@ import json
 import pickle
 import subprocess
 import sys
+import weakref
 
 import pytest
 
@@ -138,3 +139,12 @@ def test_importing_loads_no_framework_and_little_of_pyslice():
     """
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=needs.ROOT, text=True)
     assert set(loaded.split()) - sys.stdlib_module_names - {"numpy"} == {"pyslice"}
+
+
+@pytest.mark.parametrize("make", [ps.tf.Split, lambda n: ps.Chain([]), ps.index[1:].plan])
+def test_ops_and_plans_can_be_weakly_referenced(make):
+    held = make(2 if make is ps.tf.Split else (2,))
+    reference = weakref.ref(held)
+    assert reference() is held
+    del held
+    assert reference() is None

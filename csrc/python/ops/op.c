@@ -209,6 +209,7 @@ pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
 
 static void op_dealloc(PyObject *self) {
     pyslice_py_op *op = as_op(self);
+    PyObject_ClearWeakRefs(self);
     pyslice_py_end_arguments(&op->arguments);
     PyMem_Free(op->memory);
     Py_XDECREF(op->values);
@@ -273,6 +274,7 @@ PyTypeObject pyslice_py_op_type = {
     .tp_vectorcall_offset = offsetof(pyslice_py_op, vectorcall),
     .tp_call = PyVectorcall_Call,
     .tp_dealloc = op_dealloc,
+    .tp_weaklistoffset = offsetof(pyslice_py_op, weak_references),
     .tp_repr = op_repr,
     .tp_hash = op_hash,
     .tp_richcompare = op_compare,

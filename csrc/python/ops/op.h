@@ -8,6 +8,7 @@
 typedef struct pyslice_py_op {
     PyObject_HEAD
     vectorcallfunc vectorcall;
+    PyObject *weak_references;
     PyObject *values; /* a tuple with each parameter's plain value; a chain has its tuple of ops */
     pyslice_py_target target;
     void *memory; /* a plain op's entries, or a chain's list of core ops */

@@ -7,6 +7,7 @@
 typedef struct {
     PyObject_VAR_HEAD
     vectorcallfunc vectorcall;
+    PyObject *weak_references;
     int input_rank;
     int rank;
     int64_t packed[]; /* input_shape, ranges, shape, sources */
@@ -41,6 +42,11 @@ static PyObject *plan_call(PyObject *self, PyObject *const *args, size_t nargsf,
                : pyslice_py_run_call(&target, slots[0], slots + 1);
 }
 
+static void plan_dealloc(PyObject *self) {
+    PyObject_ClearWeakRefs(self);
+    Py_TYPE(self)->tp_free(self);
+}
+
 PyObject *pyslice_py_make_plan(const pyslice_plan *plan, void *Py_UNUSED(unused)) {
     plan_object *object =
         PyObject_NewVar(plan_object, &plan_type, (4 * plan->input_rank) + (2 * plan->rank));
@@ -48,6 +54,7 @@ PyObject *pyslice_py_make_plan(const pyslice_plan *plan, void *Py_UNUSED(unused)
         return NULL;
     }
     object->vectorcall = plan_call;
+    object->weak_references = NULL;
     object->input_rank = plan->input_rank;
     object->rank = plan->rank;
     int64_t *next = object->packed;
@@ -231,6 +238,8 @@ static PyTypeObject plan_type = {
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_vectorcall_offset = offsetof(plan_object, vectorcall),
     .tp_call = PyVectorcall_Call,
+    .tp_dealloc = plan_dealloc,
+    .tp_weaklistoffset = offsetof(plan_object, weak_references),
     .tp_repr = plan_repr,
     .tp_hash = plan_hash,
     .tp_richcompare = plan_compare,

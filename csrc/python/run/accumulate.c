@@ -1,6 +1,31 @@
 /* whole[piece] += dy, for each piece. */
 #include "python/run/run.h"
 
+#include "platform/machine.h"
+
+#include <float.h>
+#include <math.h>
+
+/* NumPy reports them as its settings say, on a small sum that has the same. */
+static int report(unsigned faults) {
+    const npy_intp count = 2;
+    PyObject *left = PyArray_ZEROS(1, &count, NPY_FLOAT32, 0);
+    PyObject *right = left != NULL ? PyArray_ZEROS(1, &count, NPY_FLOAT32, 0) : NULL;
+    PyObject *sum = NULL;
+    if (right != NULL) {
+        float *a = PyArray_DATA((PyArrayObject *)left);
+        float *b = PyArray_DATA((PyArrayObject *)right);
+        a[0] = b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? FLT_MAX : 0;
+        a[1] = faults & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
+        b[1] = -a[1];
+        sum = PyNumber_InPlaceAdd(left, right);
+    }
+    Py_XDECREF(sum);
+    Py_XDECREF(right);
+    Py_XDECREF(left);
+    return sum == NULL ? -1 : 0;
+}
+
 static int add(PyArrayObject *target, PyArrayObject *source) {
     const int type = PyArray_TYPE(target);
     if ((type != NPY_FLOAT32 && type != NPY_FLOAT64) || PyArray_ISBYTESWAPPED(target) ||
@@ -15,9 +40,11 @@ static int add(PyArrayObject *target, PyArrayObject *source) {
     pyslice_py_describe(target, &to);
     pyslice_py_describe(source, &from);
     PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(target));
+    (void)pyslice_take_float_faults();
     pyslice_add(&to.array, &from.array, type == NPY_FLOAT32 ? PYSLICE_FLOAT32 : PYSLICE_FLOAT64);
+    const unsigned faults = pyslice_take_float_faults();
     pyslice_py_end_move(state);
-    return 0;
+    return faults == 0 ? 0 : report(faults);
 }
 
 /* Sums of numbers can only be refused for their dtypes, which empty arrays find out. */
