@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         required=True,
+        type=str.lower,
         choices=list(constructors),
         metavar="DIALECT",
         help=f"the target: {', '.join(constructors)}",

@@ -19,18 +19,32 @@ _KEYWORD = re.compile(r"([^\W\d]\w*)\s*=")
 _NUMBER = re.compile(r"[-+]?\s*[0-9]\w*", re.ASCII)
 _STRING = re.compile(r"'[^'\\]*'|\"[^\"\\]*\"")
 _PACKAGE = re.compile(r"(?:ps|pyslice)\s*\.")
-_SUBSCRIPTED = re.compile(r"(?:[^\W\d]\w*\s*)?(?=\[)")
+_SUBSCRIPTED = re.compile(r"(?:[^\W\d][\w.]*\s*)?(?=\[)")
 _INSIDE_BRACKETS = re.compile(r"[^\]]*")
-_BARE_INDEX = re.compile(r"(?:None|Ellipsis|newaxis|np\.newaxis|True|False)\b|[^\w\[]|\d")
+_BARE_INDEX = re.compile(r"(?:None|Ellipsis|True|False)\b|[^\w\[]|\d")
+_TUPLE = re.compile(r"\s*\(([^()]+)\)\s*")
+_SHAPE_CLASS = re.compile(r"(?:shape\s*=\s*)?(?:(?:\w+\.)*(?:Size|TensorShape|Shape)\s*(?=\())?")
+_TIMES = re.compile(r"\s*[x\u00d7]\s*")
+_PRODUCT = re.compile(r"(?:[0-9]+|\?|-1)(?:\s*[x\u00d7]\s*(?:[0-9]+|\?|-1|[A-Z]))+")
+_NAMED_PRODUCT = re.compile(r"[^\W\d]\w*?(?:x[0-9]+){2,}|[A-Z](?:x(?:[A-Z]|[0-9]+))+")
 
+_LIMITS = {"INT32_MAX": 2**31 - 1, "INT32_MIN": -(2**31), "INT64_MAX": 2**63 - 1}
+_LIMITS |= {"INT64_MIN": -(2**63), "INT_MAX": 2**31 - 1, "INT_MIN": -(2**31)}
+_LIMITS |= {"sys.maxsize": 2**63 - 1}
+_LIMIT = re.compile(rf"(-\s*)?\b({'|'.join(map(re.escape, _LIMITS))})\b")
+_NEW_AXIS = re.compile(r"\b(?:(?:np|numpy|tf|jnp|torch|paddle)\.)?newaxis\b")
 _CONSTANTS = {"None": None, "True": True, "False": False, "UNKNOWN": UNKNOWN}
+
+
+class _Bracketed(list[object]):
+    """One value in round brackets with no comma, which to Python is the value itself."""
 
 
 def parse_op(text: str) -> Op:
     """The op that `text` writes. Raises ValueError, or TypeError for an argument's wrong type."""
     reader = _Reader("the op", text)
-    if _BARE_INDEX.match(reader.rest()):
-        return index[reader.rest()]
+    if _BARE_INDEX.match(_plain_index(reader.rest())):
+        return index[_plain_index(reader.rest())]
     op = _read_op(reader)
     reader.finish()
     return op
@@ -39,10 +53,28 @@ def parse_op(text: str) -> Op:
 def parse_shape(text: str) -> tuple[Any, ...]:
     """The dims that `text` lists. Raises ValueError."""
     reader = _Reader("the shape", text)
+    if _NAMED_PRODUCT.fullmatch(reader.text) or re.fullmatch(r"0x[0-9]+", reader.text):
+        reader.fail("this may be one dim or several; part dims by commas, or quote a name")
+    if _PRODUCT.fullmatch(reader.text):
+        reader.text = _TIMES.sub(",", reader.text)
+    is_call = "(" in reader.text and not (reader.match(_SHAPE_CLASS) or "=").strip().endswith("=")
     closer = reader.open_list()
-    dims = reader.items(closer, lambda: _read_dim(reader), limit=MAX_RANK)
+    inner = reader.open_list() if is_call else ""
+    dims = reader.items(inner or closer, lambda: _read_dim(reader), limit=MAX_RANK)
+    if inner:
+        reader.expect(closer)
     reader.finish()
     return tuple(dims)
+
+
+def _limit_value(found: re.Match[str]) -> int:
+    return -_LIMITS[found[2]] if found[1] else _LIMITS[found[2]]
+
+
+def _plain_index(text: str) -> str:
+    """Without the names that other libraries have for its parts, and a tuple's brackets."""
+    text = _LIMIT.sub(lambda found: str(_limit_value(found)), _NEW_AXIS.sub("None", text))
+    return found[1] if (found := _TUPLE.fullmatch(text)) and found[1].strip() else text
 
 
 class _Reader:
@@ -51,6 +83,7 @@ class _Reader:
         self.text = text.removeprefix("\ufeff").strip()
         self.at = 0
         self.depth = 0
+        self.ended_with_comma = False  # the last list that was read
 
     def rest(self) -> str:
         return self.text[self.at :]
@@ -106,19 +139,25 @@ class _Reader:
         if self.depth > _MAX_DEPTH:
             self.fail(f"brackets may be nested at most {_MAX_DEPTH} deep")
         found: list[_T] = []
+        has_comma = False
         while not self.closes(closer):
             if len(found) == limit:
                 self.fail(f"at most {limit} items are allowed")
             found.append(read())
-            if self.closes(closer):
+            has_comma = not self.closes(closer)
+            if not has_comma:
                 break
             if not self.accept(","):
                 self.fail(f"expected ',' or {closer!r}" if closer else "expected ','")
         self.depth -= 1
+        self.ended_with_comma = has_comma
         return found
 
     def number(self) -> int | None:
         before = self.at
+        if limit := _LIMIT.match(self.text, self.at):
+            self.advance(limit.end())
+            return _limit_value(limit)
         written = self.match(_NUMBER)
         if written is None:
             return None
@@ -146,7 +185,7 @@ def _read_op(reader: _Reader) -> Op:
 
 
 def _read_subscript(reader: _Reader) -> Op:
-    op = index[reader.match(_INSIDE_BRACKETS)]
+    op = index[_plain_index(reader.match(_INSIDE_BRACKETS) or "")]
     reader.expect("]")
     return op
 
@@ -185,15 +224,27 @@ def _read_call(reader: _Reader) -> Op:
             named[name] = _read_value(reader)
 
     reader.items(")", read_argument)
-    op: Op = constructor(*positional, **named)
+    op: Op
+    try:
+        op = constructor(*map(_bare, positional), **{k: _bare(v) for k, v in named.items()})
+    except TypeError:  # where only a list will do, (1) can mean nothing else
+        op = constructor(*positional, **named)
     return op
+
+
+def _bare(value: object) -> object:
+    if isinstance(value, _Bracketed):
+        return _bare(value[0])
+    return [*map(_bare, value)] if isinstance(value, list) else value
 
 
 def _read_value(reader: _Reader) -> object:
     if (number := reader.number()) is not None:
         return number
     if closer := reader.open_list():
-        return reader.items(closer, lambda: _read_value(reader))
+        items = reader.items(closer, lambda: _read_value(reader))
+        is_grouping = closer == ")" and len(items) == 1 and not reader.ended_with_comma
+        return _Bracketed(items) if is_grouping else items
     if (quoted := reader.match(_STRING)) is not None:
         return quoted[1:-1]
     if reader.accept("?"):
@@ -208,7 +259,7 @@ def _read_dim(reader: _Reader) -> object:
     quoted = reader.match(_STRING)
     name = reader.match(_NAME) if quoted is None else quoted[1:-1]
     if name is not None and not reader.accept("="):
-        return None if name == "None" and quoted is None else name
+        return None if name.lower() in ("none", "null") and quoted is None else name
     least = reader.number()
     if reader.accept(".."):
         return Dim(least or 0, reader.number(), name=name)

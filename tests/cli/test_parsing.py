@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
@@ -40,6 +41,15 @@ def test_a_repr_gives_the_op_back(constructor):
         ("pyslice.torch.Slice(1, None, - 1_000)", ps.torch.Slice(1, None, -1000)),
         ("tf.StridedSlice([1], [2], end_mask=0b1)", ps.tf.StridedSlice([1], [2], end_mask=1)),
         ("tf.Split(2).then(x[0])", ps.tf.Split(2).then(ps.index[0])),
+        ("np.s_[1:]", ps.index[np.s_[1:]]),
+        ("(1, 2)", ps.index[(1, 2)]),
+        ("x[(1, None)]", ps.index[(1, None)]),
+        ("tf.newaxis, :INT64_MAX", ps.index[None, : 2**63 - 1]),
+        ("onnx.Slice([-INT32_MAX], [INT64_MIN])", ps.onnx.Slice([1 - 2**31], [-(2**63)])),
+        ("numpy.Split((2))", ps.numpy.Split(2)),
+        ("numpy.Split((2,))", ps.numpy.Split((2,))),
+        ("numpy.Split(((2), 3))", ps.numpy.Split((2, 3))),
+        ("tf.Slice((1), (2))", ps.tf.Slice([1], [2])),
         ("ps.Chain(ops=[])", ps.Chain([])),
         ("Chain([Chain([x[1]]), x[2]])", ps.index[1].then(ps.index[2])),
     ],
@@ -110,7 +120,7 @@ def test_shapes(text, shape):
 
 @pytest.mark.parametrize(
     "text",
-    ["1,,2", "8x16", "1.5", "5..2", "seq=", "(1", "1)", "((1))", "1," * 65, "9" * 5000, "a\0"],
+    ["1,,2", "8x", "1.5", "5..2", "seq=", "(1", "1)", "((1))", "1," * 65, "9" * 5000, "a\0"],
     ids=lambda text: ascii(text)[:20],
 )
 def test_bad_shapes(text):
@@ -133,3 +143,29 @@ def test_any_text_is_read_or_refused(text):
         except (ps.SliceError, TypeError):
             continue
         assert isinstance(result, kind)
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("1x3x224x224", (1, 3, 224, 224)),
+        ("1 \u00d7 3 \u00d7 H \u00d7 W", (1, 3, "H", "W")),
+        ("?x-1x3", (None, None, 3)),
+        ("null, 3", (None, 3)),
+        ("[null, 'null']", (None, "null")),
+        ("torch.Size([1, 3])", (1, 3)),
+        ("torch.Size([])", ()),
+        ("TensorShape([None, 3])", (None, 3)),
+        ("shape=(2,)", (2,)),
+        ("shape=2..3, Size", (ps.Dim(2, 3, name="shape"), "Size")),
+        ("box, max2, 'Nx3x4'", ("box", "max2", "Nx3x4")),
+    ],
+)
+def test_shapes_as_other_tools_print_them(text, shape):
+    assert parse_shape(text) == shape
+
+
+@pytest.mark.parametrize("text", ["Nx3x224x224", "NxCxHxW", "batchx3x8", "0x10"])
+def test_a_shape_that_may_be_one_dim_or_several_is_refused(text):
+    with pytest.raises(ps.SliceError, match="one dim or several"):
+        parse_shape(text)
