@@ -3,6 +3,8 @@
 import operator
 from typing import Any
 
+import numpy as np
+
 from pyslice._explain.model.analysis import Analysis
 from pyslice._explain.render.record import record_of
 from pyslice._explain.render.text import text_of
@@ -18,7 +20,8 @@ class Explanation:
 
     def __init__(self, op: Op, shape: Any) -> None:
         self._analysis = Analysis(op, read_shape(shape).dims)
-        self._warnings = warnings_of(self._analysis)
+        self._shape_was_array = hasattr(type(shape), "__array__")
+        self._warnings = warnings_of(self._analysis, self._shape_was_array)
 
     @property
     def expression(self) -> str | None:
@@ -41,7 +44,9 @@ class Explanation:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds only the question, whose parts have stored forms of their own."""
-        return operator.methodcaller("explain", self._analysis.shape), (self._analysis.op,)
+        dims = self._analysis.shape
+        shape = np.array(dims, object) if self._shape_was_array else dims
+        return operator.methodcaller("explain", shape), (self._analysis.op,)
 
     def __repr__(self) -> str:
         return text_of(self._analysis, self._warnings)

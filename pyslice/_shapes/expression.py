@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ class Expression(NamedTuple):
 
 
 def operand(name: str) -> str:
-    """Names from models can be anything, such as "past + 1"."""
-    return name if name.isidentifier() else f"({name})"
+    """Names from models can be anything, such as "past + 1" or "max"."""
+    is_plain = name.isidentifier() and not keyword.iskeyword(name) and name not in ("min", "max")
+    return name if is_plain else f"({name})"
 
 
 def shifted(x: str, offset: int) -> str:

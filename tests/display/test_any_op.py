@@ -27,7 +27,10 @@ def loosen(draw, shape):
     if draw.chance(0.1):
         return None
     return tuple(
-        draw.choice([n, None, f"d{i}", ps.Dim(n // 2, n + 3), ps.Dim(n, None, name=f"d{i}")])
+        draw.choice(
+            [n, None, f"d{i}", ps.Dim(n // 2, n + 3)]
+            + [ps.Dim(n, most, name=f"d{i}") for most in (None, n, n + 1)]
+        )
         for i, n in enumerate(shape)
     )
 

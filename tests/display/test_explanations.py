@@ -1,6 +1,7 @@
 """What an explanation says: its rows, its warnings and its refusals."""
 
 import itertools
+import pickle
 import re
 
 import numpy as np
@@ -267,3 +268,19 @@ def test_a_name_cannot_control_the_terminal():
 def test_a_bad_shape_raises(shape, error):
     with pytest.raises(error, match="shape"):
         ps.index[1:].explain(shape)
+
+
+def test_a_dim_whose_range_is_one_length_is_that_length():
+    assert ps.torch.Squeeze(0).explain((ps.Dim(1, 1, name="b"), "seq")).expression == "x[0]"
+
+
+def test_an_array_for_a_shape_gets_a_warning():
+    explanation = ps.index[1:].explain(np.arange(2, 5))
+    for each in (explanation, pickle.loads(pickle.dumps(explanation))):
+        assert [warning.code for warning in each.warnings] == ["shape_is_array"]
+        assert "(2, 3, 4) -> (1, 3, 4)" in str(each)
+
+
+@pytest.mark.parametrize("name", ["max", "min", "lambda", "None"])
+def test_a_name_that_python_has_a_use_for_is_in_brackets(name):
+    assert str(ps.index[5:].shape((name,))[0]) == f"max(({name}) - 5, 0)"

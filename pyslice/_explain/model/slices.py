@@ -22,6 +22,7 @@ from pyslice._pyslice import (
     trace_entry,
     trace_slice,
 )
+from pyslice._shapes.dims import bounds
 
 DROPPED = "dropped"
 
@@ -51,7 +52,8 @@ class Axis:
     @cached_property
     def placed(self) -> Placed | None:
         """None if the length or a bound is not known."""
-        return self.place(self.dim) if isinstance(self.dim, int) else None
+        least, most = bounds(self.dim)
+        return self.place(least) if least == most else None
 
     @cached_property
     def sample(self) -> tuple[Ruler, Placed | None]:

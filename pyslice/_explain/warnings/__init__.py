@@ -18,6 +18,13 @@ class OpWarning(NamedTuple):
     message: str
 
 
+_MAY_BE_DATA = OpWarning(
+    "shape_is_array",
+    "The shape was given as an array, and its values were read as lengths. If it is the data, "
+    "pass its .shape.",
+)
+
+
 class Warnings(NamedTuple):
     of_input: list[OpWarning]
     by_section: list[list[OpWarning]]
@@ -26,8 +33,9 @@ class Warnings(NamedTuple):
         return (*self.of_input, *(each for section in self.by_section for each in section))
 
 
-def warnings_of(analysis: Analysis) -> Warnings:
-    return Warnings(_of_input(analysis.shape), [_of_step(each.step) for each in analysis.sections])
+def warnings_of(analysis: Analysis, shape_was_array: bool) -> Warnings:
+    of_input = [_MAY_BE_DATA] * shape_was_array + _of_input(analysis.shape)
+    return Warnings(of_input, [_of_step(each.step) for each in analysis.sections])
 
 
 def _of_step(step: SliceStep | SplitStep) -> list[OpWarning]:
