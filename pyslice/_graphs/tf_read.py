@@ -60,7 +60,7 @@ def _value(name: str, nodes: dict[str, Any], *, packed: bool = False) -> Any:
         node = nodes.get(_data_inputs(node)[0].partition(":")[0])
     if node is None:
         return UNKNOWN
-    if node.op == "Const" and "value" in node.attr:
+    if node.op == "Const" and "value" in node.attr and not node.attr["value"].placeholder:
         return _constant(node)
     if node.op == "Pack" and not packed:
         return [_value(item, nodes, packed=True) for item in _data_inputs(node)]
@@ -116,6 +116,13 @@ def _read(node: Any, graph: Any) -> Op:
             f"tf.{node.op}: node {node.name!r} has {len(inputs)} inputs, not {len(operands)}",
             "length_mismatch",
         )
+    for name in (*settings, "squeeze_dims", "num_split"):
+        if name in node.attr and node.attr[name].placeholder:
+            raise SliceError(
+                f"tf.{node.op}: node {node.name!r} takes {name} from its function's attribute "
+                f"{node.attr[name].placeholder!r}, which only a caller knows",
+                "unknown_value",
+            )
     nodes = {other.name: other for other in _nodes_beside(node, graph)}
     arguments = {name: node.attr[name].i for name in settings if name in node.attr}
     for name, tensor in zip(operands, inputs, strict=True):

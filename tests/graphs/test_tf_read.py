@@ -3,7 +3,7 @@ import pytest
 import pyslice as ps
 from tests.support import needs
 from tests.support.arrays import numbered
-from tests.support.compare import assert_same
+from tests.support.compare import assert_same, refused
 
 pytestmark = pytest.mark.external
 
@@ -89,3 +89,15 @@ def test_other_nodes_and_types_are_refused(tf):
         ps.tf.from_node("strided_slice", graph)
     with pytest.raises(TypeError, match="GraphDef"):
         ps.tf.from_node(operation, None)
+
+
+def test_what_a_function_s_caller_gives_is_not_read_as_0(tf):
+    graph, _ = traced(tf, lambda tf, x: tf.function(lambda y: y[2:5], autograph=False)(x))
+    (function,) = graph.as_graph_def().library.function
+    (node,) = [node for node in function.node_def if node.op == "StridedSlice"]
+    (begin,) = [each for each in function.node_def if node.input[1].startswith(f"{each.name}:")]
+    begin.attr["value"].placeholder = "first"
+    assert ps.tf.from_node(node, function) == ps.tf.StridedSlice(ps.UNKNOWN, [5], [1])
+    node.attr["end_mask"].placeholder = "ends"
+    with refused("unknown_value", "end_mask", "'ends'"):
+        ps.tf.from_node(node, function)
