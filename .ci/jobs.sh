@@ -9,7 +9,7 @@ JOBS=(external sanitizers oldest newest free-threaded fuzz packages lint readme 
 EXTERNAL_PACKAGES=(
     ai-edge-litert 'dask[array]' distributed h5py huggingface_hub ipykernel jax matplotlib
     ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
-    pip psutil safetensors scikit-image setuptools tensorflow-cpu threadpoolctl torch zarr
+    pandas pip psutil safetensors scikit-image setuptools tensorflow-cpu threadpoolctl torch zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'

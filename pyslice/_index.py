@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, Op, Plan, SliceError, constructors, format_index
+from pyslice._symbols import refuse_symbol
 
 WHOLE = slice(None)
 
@@ -63,6 +64,9 @@ def _entry(entry: object, place: int) -> object:
 def _number(number: Any, place: int) -> object:
     if number is UNKNOWN:
         return number
+    if type(number) is int:
+        return number
+    refuse_symbol(number, f"numpy.Index: index[{place}]")
     if not hasattr(type(number), "__index__"):
         raise TypeError(
             f"numpy.Index: index[{place}] must be made of integers, not {type(number).__name__}"

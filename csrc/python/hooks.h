@@ -20,6 +20,7 @@
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
+    DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \
     DO(INFER_SHAPE, "pyslice._shapes.inference", "shape")                                          \
     DO(REQUIRES, "pyslice._shapes.conditions", "requires")                                         \
     DO(SIMPLIFY, "pyslice._shapes.simplify", "simplify")                                           \

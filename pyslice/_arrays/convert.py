@@ -30,11 +30,18 @@ def view_of(x: Any, name: str) -> Array | None:
     if isinstance(x, np.generic) or is_dask(x) or is_stored(x) or not hasattr(x, "__array__"):
         return None
     try:
-        first, second = (np.asarray(x.__array__(copy=False)) for _ in range(2))
+        first, second = (_without_copy(x) for _ in range(2))
     except (TypeError, ValueError):
         return None
     # Some classes ignore `copy`, and a write to their copy would be lost.
     return first if first.size == 0 or first.ctypes.data == second.ctypes.data else None
+
+
+def _without_copy(x: Any) -> Array:
+    try:
+        return np.asarray(x.__array__(copy=False))
+    except TypeError:  # a class from before NumPy 2
+        return np.asarray(x.__array__())
 
 
 def is_array_like(x: object) -> bool:

@@ -23,7 +23,9 @@ def edges_of(lengths: Sequence[int]) -> list[int]:
 
 def name_for(job: str, *identity: Any) -> str:
     """The same for the same work, so that Dask does it once."""
-    return f"pyslice-{job}-{dask_module('base').tokenize(*identity)}"
+    # Dask knows a dtype by its `str`, which is "<V1" for most of the types of ml_dtypes.
+    told = (repr(each) if isinstance(each, np.dtype) else each for each in identity)
+    return f"pyslice-{job}-{dask_module('base').tokenize(*told)}"
 
 
 def with_array_blocks(x: Any) -> Any:

@@ -9,12 +9,12 @@ import numpy as np
 from pyslice._arrays.dlpack import from_dlpack
 from pyslice._arrays.kinds import (
     Converted,
-    is_instance,
     ml_dtype,
     read_only,
     refuse_device,
     refuse_dtype,
 )
+from pyslice._loaded import is_instance
 
 
 def _from_torch(x: Any, name: str) -> Converted:
@@ -29,6 +29,7 @@ def _from_torch(x: Any, name: str) -> Converted:
         raise TypeError(f"{name} has the layout {x.layout}; pass {name}.to_dense()")
     if x.is_quantized:
         raise TypeError(f"{name} is quantized; pass {name}.dequantize() or {name}.int_repr()")
+    _require_memory(x, name)
     tensor = x.detach().resolve_conj().resolve_neg()
     dtype_name = str(x.dtype).removeprefix("torch.")
     try:
@@ -43,6 +44,24 @@ def _from_torch(x: Any, name: str) -> Converted:
         raise TypeError(f"{name} is a tensor whose memory cannot be read: {error}") from error
     is_view = not (x.is_conj() or x.is_neg())
     return Converted(read_only(array) if x.requires_grad else array, is_view)
+
+
+def _require_memory(x: Any, name: str) -> None:
+    """`numpy()` trusts the shape, also where the storage was freed, or never had memory."""
+    try:
+        if x.numel() == 0:
+            return
+        storage = x.untyped_storage()
+        # Asking a fake tensor for its address warns, and `numpy()` refuses it anyway.
+        held = storage.nbytes() if storage.device.type == "cpu" and storage.data_ptr() else 0
+    except (RuntimeError, ValueError) as error:
+        raise TypeError(f"{name} is a tensor whose memory cannot be read: {error}") from error
+    reach = sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
+    if held < (needed := (x.storage_offset() + reach + 1) * x.element_size()):
+        raise TypeError(
+            f"{name} is a tensor whose memory cannot be read: it spans {needed} bytes, but its "
+            f"storage has {held}, as that of a fake tensor or a freed parameter does"
+        )
 
 
 def _from_jax(x: Any, name: str) -> Converted:
@@ -73,6 +92,13 @@ def _from_tensorflow(x: Any, name: str) -> Converted:
     return Converted(read_only(array.reshape(tuple(tensor.shape))), tensor.dtype != tf.string)
 
 
+def _from_composite(x: Any, name: str) -> Converted:
+    kind = type(x).__name__
+    dense = f"{name}.to_tensor()" if "Ragged" in kind else f"tf.sparse.to_dense({name})"
+    dense = f"tf.convert_to_tensor({name})" if kind == "IndexedSlices" else dense
+    raise TypeError(f"{name} is a {kind}, which is no dense array; pass {dense}")
+
+
 def _from_paddle(x: Any, name: str) -> Converted:
     array, is_view = from_dlpack(x.detach(), name)
     return Converted(array if x.stop_gradient else read_only(array), is_view)
@@ -83,6 +109,9 @@ _READERS: list[tuple[str, str, Callable[[Any, str], Converted]]] = [
     ("jax", "Array", _from_jax),
     ("tensorflow", "Tensor", _from_tensorflow),
     ("tensorflow", "Variable", _from_tensorflow),
+    ("tensorflow", "RaggedTensor", _from_composite),
+    ("tensorflow", "SparseTensor", _from_composite),
+    ("tensorflow", "IndexedSlices", _from_composite),
     ("paddle", "Tensor", _from_paddle),
 ]
 
@@ -101,11 +130,25 @@ def why_not_writable(x: Any, name: str) -> str | None:
         reader is _from_paddle and not x.stop_gradient
     ):
         return f"requires grad, and autograd cannot follow the write; pass {name}.detach()"
-    if reader is _from_torch and (x.is_conj() or x.is_neg()):
+    if is_instance(x, "pandas", "Index"):  # whose array may be only a cached copy
+        return f"is a pandas index, which is immutable; pass {name}.to_numpy(copy=True)"
+    return _why_torch_minds(x, name) if reader is _from_torch else None
+
+
+def _why_torch_minds(x: Any, name: str) -> str | None:
+    """A write that PyTorch would track or refuse."""
+    torch = sys.modules["torch"]
+    if x.is_conj() or x.is_neg():
         bit = "conj" if x.is_conj() else "neg"
         return (
             f"has its {bit} bit set, so its memory holds other values; pass resolve_{bit}() of it"
         )
+    if x.is_inference() and not torch.is_inference_mode_enabled():
+        return f"was made in inference mode, and may be written only there; pass {name}.clone()"
+    if torch.jit.is_tracing():
+        return "is being traced, and the trace cannot follow the write; use PyTorch's own indexing"
+    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+        return f"has a tangent, and forward mode cannot follow the write; pass {name}.detach()"
     return None
 
 

@@ -1,10 +1,11 @@
-"""Telling arrays apart. A library that is not loaded has made none, so none is ever imported."""
+"""Telling arrays apart."""
 
-import sys
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pyslice._loaded import is_instance
 
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
@@ -13,11 +14,6 @@ Shape: TypeAlias = tuple[int, ...]
 class Converted(NamedTuple):
     array: Array
     is_view: bool
-
-
-def is_instance(x: object, module: str, name: str) -> bool:
-    kind = getattr(sys.modules.get(module), name, None)
-    return isinstance(kind, type) and isinstance(x, kind)
 
 
 def is_dask(x: object) -> bool:

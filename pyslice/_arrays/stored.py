@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyslice._arrays.checks import IDENTITY, needs_cast
-from pyslice._arrays.kinds import Array, is_instance
+from pyslice._arrays.hdf5 import holds_sequences, value_for_dataset
+from pyslice._arrays.kinds import Array
 from pyslice._arrays.pieces import OpOrPlan, plans_on
 from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, ranges_of
 from pyslice._arrays.values import to_value
+from pyslice._loaded import is_instance
 from pyslice._pyslice import Plan, SliceError
 
 if TYPE_CHECKING:
@@ -43,16 +45,21 @@ def read(op: OpOrPlan, x: Any, dtype: np.dtype[Any] | None, order: Any) -> list[
 
 def assign(op: OpOrPlan, x: Any, value: Any) -> None:
     (plan,) = plans_on(op, _shape_of(x))
-    if x.file.mode == "r" if is_instance(x, "h5py", "Dataset") else x.read_only:
+    is_dataset = is_instance(x, "h5py", "Dataset")
+    if x.file.mode == "r" if is_dataset else x.read_only:
         raise SliceError("x is open for reading only; open it with mode 'r+'", "not_writable")
-    value = to_value(value, x.dtype, plan.shape)
+    value = (value_for_dataset if is_dataset else to_value)(value, x.dtype, plan.shape)
+    dtype = value.dtype if is_dataset else x.dtype
     if 0 in plan.shape:
-        IDENTITY.assign(np.empty(plan.shape, x.dtype), value)
+        IDENTITY.assign(np.empty(plan.shape, dtype), value)
         return
     selection = _selection_of(plan)
-    values = np.empty([len(positions) for positions in selection], x.dtype)
+    values = np.empty([len(positions) for positions in selection], dtype)
     _op_on_selection(plan, selection).assign(values, value)
-    x[_index_of(selection)] = values
+    if is_dataset and holds_sequences(dtype):  # its __setitem__ would stack those of one length
+        x.write_direct(values, dest_sel=_index_of(selection))
+    else:
+        x[_index_of(selection)] = values
 
 
 def _shape_of(x: Any) -> Any:

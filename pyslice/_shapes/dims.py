@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, fin
 from pyslice._pyslice import MAX_RANK, SliceError, dims_equal, encode_dims
 from pyslice._shapes.stages import LONGEST as LONGEST
 from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
+from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 
 if TYPE_CHECKING:
     from pyslice._shapes.expression import Expression
@@ -18,6 +19,9 @@ _PICKLE_VERSION = 1
 
 
 def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
+    if type(value) is int:
+        return value
+    refuse_symbol(value, label)
     if isinstance(value, bool) or not hasattr(type(value), "__index__"):
         raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
     if getattr(value, "ndim", 0) != 0:  # as when an array is passed for its shape
@@ -259,6 +263,8 @@ def _read_dim(dim: object, axis: int) -> AnyDim:
     label = f"shape[{axis}]"
     if isinstance(dim, str):
         return _name(dim, label)
+    if (symbol := symbol_of(dim)) is not None:
+        return symbol.name if symbol.bounds is None else Dim(*symbol.bounds, name=symbol.name)
     length = as_integer(dim, label, "an integer, None, a name or a Dim")
     return None if length == -1 else _length(length, label, -1)
 
@@ -275,7 +281,7 @@ def _read_dims(shape: Any) -> tuple[AnyDim, ...]:
 
 
 def read_shape(shape: object) -> Shape:
-    if shape is None:
+    if type(shape) is not tuple and has_unknown_rank(shape):
         return Shape(None, encode_dims(None))
     dims = _read_dims(shape)
     variables: dict[str | int, int] = {}

@@ -13,6 +13,7 @@ import pytest
 
 import pyslice as ps
 from tests.interop.cases import cases
+from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.compare import assert_same, refused
 
@@ -219,3 +220,24 @@ def test_no_library_is_imported_to_recognise_an_array():
         f"print([name for name in {libraries} if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_an_array_method_from_before_numpy_2_may_share_its_memory():
+    class Old:
+        values = np.arange(3)
+
+        def __array__(self, dtype=None):
+            return self.values
+
+    ps.index[1:].assign(Old(), 7)
+    assert Old.values.tolist() == [0, 7, 7]
+    assert np.shares_memory(ps.index[1:](Old(), copy=False), Old.values)
+
+
+@pytest.mark.external
+def test_a_pandas_index_is_no_destination():
+    pd = needs.module("pandas")
+    for x in (pd.RangeIndex(3), pd.Index([0, 1, 2]), pd.MultiIndex.from_arrays([[0, 1, 2]])):
+        with refused("not_writable", "immutable"):
+            ps.index[1:].assign(x, 0)
+        assert np.asarray(x).tolist() == x.tolist()

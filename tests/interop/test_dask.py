@@ -247,3 +247,14 @@ def test_on_a_cluster_of_worker_processes(dask, da):
     expected = np.zeros_like(values)
     expected[-3::-2, 5:45] = values[-3::-2, 5:45]
     assert_same(gradient, expected)
+
+
+def test_casts_that_dask_takes_for_one_are_computed_apart(da):
+    ml, x = needs.module("ml_dtypes"), np.arange(6, dtype="float32")
+    dtypes = [ml.float8_e4m3fn, ml.int4, ml.float8_e4m3fnuz, ml.uint4]
+    lazy, op = da.from_array(x, 2), ps.index[1:]
+    results = [op(lazy, dtype=each) for each in dtypes]
+    results += [op.grad(lazy, (7,), dtype=each) for each in dtypes]
+    expected = [values.astype(each) for values in (x[1:], np.pad(x, (1, 0))) for each in dtypes]
+    for got, right in zip(da.compute(*results), expected, strict=True):
+        assert_same(got, right)

@@ -190,8 +190,10 @@ def test_autograd_notices_a_write(torch, write):
         loss.backward()
     with torch.inference_mode():
         unversioned = torch.ones(2)
-    write(unversioned)
+        write(unversioned)
     assert torch.equal(unversioned, saved)
+    with refused("not_writable", "inference mode"):  # as PyTorch does
+        write(unversioned)
 
 
 def test_resizing_a_tensor_cannot_free_a_view(torch):
@@ -296,3 +298,80 @@ def test_paddle_tensors():
         "False",
         "not_writable",
     ]
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 28])
+def test_a_tensor_whose_storage_has_shrunk_is_refused(torch, kept_bytes):
+    whole = torch.arange(8.0)
+    tensors = whole, whole[4:], whole[1::3], whole.view(torch.bfloat16)
+    whole.untyped_storage().resize_(kept_bytes)
+    for x in tensors:
+        for use in (TAIL, lambda x: TAIL.assign(x, 0), lambda x: TAIL.grad(x, (len(x) + 1,))):
+            with pytest.raises(TypeError, match=f"its storage has {kept_bytes}"):
+                use(x)
+
+
+@pytest.mark.parametrize("transform", ["functionalize", "vmap", "grad"])
+def test_a_tensor_inside_a_transform_is_refused(torch, transform):
+    with pytest.raises(TypeError, match="memory cannot be read"):
+        getattr(torch.func, transform)(TAIL)(torch.ones(2, 3))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_write_that_pytorch_would_follow_is_refused(torch):
+    dual = torch.autograd.forward_ad
+    with dual.dual_level():
+        x = dual.make_dual(torch.ones(3), torch.ones(3))
+        for target in (x, x[1:]):
+            with refused("not_writable", "tangent"):
+                TAIL.assign(target, 0)
+        assert_same(TAIL(x), np.ones(2, "float32"))
+    with refused("not_writable", "traced"):
+        torch.jit.trace(lambda x: TAIL(torch.ones(4), out=x), torch.ones(3))
+
+
+def test_an_exported_program_s_dim_is_a_name_and_stays_free(torch):
+    seq = torch.export.Dim("seq", max=99)
+    program = torch.export.export(torch.nn.ReLU(), (torch.ones(2, 6),), dynamic_shapes=[{1: seq}])
+    shape = next(iter(program.graph.nodes)).meta["val"].shape
+    name = str(shape[1])
+    assert ps.index[0].shape(shape) == (name,)
+    chain, x = ps.index[:, -1].to("onnx", shape), numbered((2, 9))
+    assert_same(chain(x), x[:, -1])
+    for needs_a_number in (
+        lambda: TAIL.plan(shape),
+        lambda: TAIL.grad(np.ones((1, 6)), shape),
+        lambda: ps.index[: shape[1]],
+        lambda: ps.tf.Slice([0], [shape[1]]),
+        lambda: ps.Dim(0, shape[1]),
+    ):
+        with refused("unknown_value", name):
+            needs_a_number()
+    assert str(shape[1]) == name and not name.isdigit()
+    dims = (seq, 2 * seq, torch.export.Dim("free", min=3), torch.export.Dim.AUTO)
+    assert WHOLE.shape(dims) == (
+        ps.Dim(0, 99, name="seq"),
+        ps.Dim(0, 198, name="2*seq"),
+        ps.Dim(3, None, name="free"),
+        None,
+    )
+
+
+def test_jax_s_symbolic_dims_are_names(jax):
+    shape = needs.module("jax.export").symbolic_shape("b, 2 * n, 3")
+    assert ps.index[..., 1:].shape(shape) == ("b", "2*n", 2)
+
+
+def test_jit_of_an_op_gets_the_message_for_a_tracer(jax):
+    for function in (TAIL, TAIL.plan((3,)), TAIL.then(TAIL)):
+        with pytest.raises(TypeError, match="JAX tracer"):
+            jax.jit(function)(np.ones(3))
+
+
+def test_tensorflow_s_composite_tensors_and_unknown_rank(tf):
+    rows = tf.IndexedSlices(tf.ones((1, 2)), tf.constant([0]), tf.constant([3, 2]))
+    for x in (tf.ragged.constant([[1], [2, 3]]), tf.sparse.from_dense([1, 0]), rows):
+        with pytest.raises(TypeError, match=f"{type(x).__name__}, which is no dense array"):
+            TAIL(x)
+    assert TAIL.shape(tf.TensorShape(None)) is None
+    assert TAIL.shape(tf.TensorShape([3, None])) == (2, None)

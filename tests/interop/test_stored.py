@@ -134,3 +134,33 @@ def test_h5py_strings_records_and_empty_datasets(h5_file):
     assert_same(ps.index[::-1](h5_file["records"]), records[::-1])
     with refused("invalid_shape"):
         ps.index[...](h5_file["nothing"])
+
+
+def h5py_assignments(h5py):
+    """A dataset's dtype, what it holds at first, an index and a value."""
+    text, ragged = h5py.string_dtype("utf-8", 4), h5py.vlen_dtype("int32")
+    pair = np.dtype([("a", "i1"), ("b", "f4")])
+    for value in (np.array(300), np.array([-300.5, np.inf]), np.array([2**40, 1]), 7, [1, 2]):
+        yield "int8", 5, np.s_[1:], value
+    yield "uint8", 5, np.s_[1], np.array(-1)
+    yield "float16", 5, np.s_[1:], np.array([1e9, 0.1])
+    for dtype in (text, h5py.string_dtype()):
+        yield from ((dtype, "a", at, "\xe9") for at in (np.s_[1], np.s_[1:]))
+        yield dtype, "a", np.s_[1:], ["\xe9", "b"]
+    yield ragged, None, np.s_[1], [1, 2, 3]
+    yield ragged, None, np.s_[1], np.arange(4)
+    yield ragged, None, np.s_[1:], [[1], [2, 3]]
+    yield pair, (1, 2), np.s_[1:], np.array([(9.0, 300)] * 2, [("b", "f8"), ("a", "i8")])
+    yield pair, (1, 2), np.s_[1:], np.array([(9,)] * 2, [("b", "i8")])
+    yield ragged, None, np.s_[1:], np.array([[1, 2], [3, 4]])
+    yield pair, (1, 2), np.s_[1:], (3, 4)
+
+
+def test_a_dataset_converts_a_value_as_h5py_does(h5_file):
+    for dtype, first, at, value in h5py_assignments(needs.module("h5py")):
+        ours, theirs = (h5_file.create_dataset(None, (3,), dtype) for _ in range(2))
+        if first is not None:
+            ours[...] = theirs[...] = first
+        theirs[at] = value
+        ps.index[at].assign(ours, value)
+        assert repr(ours[...]) == repr(theirs[...]), (dtype, at, value)

@@ -55,11 +55,21 @@ static int begin_read(const pyslice_py_field *field) {
     return 0;
 }
 
+/* A framework's symbolic length would answer with its sample's, and be fixed at that. */
+static bool is_concrete(PyObject *object, const pyslice_py_field *field) {
+    if (PyLong_Check(object) || PyArray_IsScalar(object, Integer)) {
+        return true;
+    }
+    PyObject *none = pyslice_py_call(PYSLICE_HOOK_REFUSE_SYMBOL, "(Os)", object, field->name);
+    Py_XDECREF(none);
+    return none != NULL;
+}
+
 PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field) {
     if (begin_read(field) < 0) {
         return NULL;
     }
-    PyObject *number = PyNumber_Index(object);
+    PyObject *number = is_concrete(object, field) ? PyNumber_Index(object) : NULL;
     nested_reads--;
     return number;
 }
