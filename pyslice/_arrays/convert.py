@@ -17,6 +17,8 @@ def to_array(x: Any, name: str) -> Array:
     """A view of `x` if there is one, else a new array of its values."""
     if (converted := _from_memory(x, name)) is not None:
         return converted.array
+    if is_dask(x):  # which has no __array__ under `array.query-planning`
+        x = x.compute()
     try:
         return np.asarray(x)
     except ValueError as error:
@@ -48,7 +50,7 @@ def is_array_like(x: object) -> bool:
     """Whether NumPy takes `x` as an array, and not as a scalar or a sequence of them."""
     if isinstance(x, (*_NO_MEMORY_TO_SHARE, bytes, type)):
         return False
-    return any(hasattr(x, protocol) for protocol in _PROTOCOLS) or _has_buffer(x)
+    return any(hasattr(x, protocol) for protocol in _PROTOCOLS) or _has_buffer(x) or is_dask(x)
 
 
 def _from_memory(x: Any, name: str) -> Converted | None:

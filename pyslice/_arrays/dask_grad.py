@@ -92,7 +92,8 @@ def _as_dask(dy: Any, name: str) -> Any:
     if not is_dask(dy):
         values = dy if is_stored(dy) or is_masked(dy) else to_array(dy, name)
         chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
-        return dask_module("array").from_array(values, chunks, asarray=False)
+        dy = dask_module("array").from_array(values, chunks, asarray=False)
+        return with_array_blocks(dy) if dy.ndim else dy
     for axis, length in enumerate(dy.shape):
         if math.isnan(length):
             raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
@@ -134,7 +135,9 @@ def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) ->
 
     limit = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
     # Twice dy's, so that a thin margin does not halve every block.
-    most = max(1, limit // max(itemsize, 1), *(2 * math.prod(dy.chunksize) for dy, _ in pairs))
+    most = max(
+        1, limit // max(itemsize, 1), *(2 * math.prod(map(max, dy.chunks)) for dy, _ in pairs)
+    )
     while math.prod(longest) > most and 0 not in shape:
         axis = longest.index(max(longest))
         longest[axis] = (longest[axis] + 1) // 2

@@ -30,7 +30,14 @@ def name_for(job: str, *identity: Any) -> str:
 
 def with_array_blocks(x: Any) -> Any:
     """The block of a 0-d Dask array may be a scalar, which does not tell the array's dtype."""
-    return x if x.ndim else x.map_blocks(partial(_as_array, dtype=x.dtype), meta=x._meta)
+    if not x.ndim:
+        x = x.map_blocks(partial(_as_array, dtype=x.dtype), meta=x._meta)
+    return type(x)(x.expr.lower_completely()) if _is_planned(x) else x
+
+
+def _is_planned(x: Any) -> bool:
+    """Under `array.query-planning`, the blocks have their names only once it is lowered."""
+    return hasattr(x, "expr")
 
 
 def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
@@ -44,12 +51,16 @@ def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
 def new_array(
     name: str, tasks: dict[Any, Any], chunks: Chunks, dtype: np.dtype[Any], inputs: Sequence[Any]
 ) -> Any:
-    graph = dask_module("highlevelgraph").HighLevelGraph.from_collections(name, tasks, inputs)
     # A masked input makes the result masked, wherever it stands.
     like = max(inputs, key=lambda each: getattr(each._meta, "__array_priority__", 0))
     meta = np.empty((0,) * len(chunks), dtype)
     if isinstance(like._meta, np.ma.MaskedArray):
         meta = np.ma.MaskedArray(meta)
+    if _is_planned(like):
+        layer = {key: task for each in inputs for key, task in each.__dask_graph__().items()}
+        from_graph, _ = like.__dask_postpersist__()
+        return from_graph(layer | tasks, meta, chunks, list(tasks), name)
+    graph = dask_module("highlevelgraph").HighLevelGraph.from_collections(name, tasks, inputs)
     return dask_module("array").Array(graph, name, chunks, meta=meta)
 
 

@@ -1,4 +1,6 @@
 import math
+import os
+import subprocess
 import sys
 from itertools import pairwise
 
@@ -154,7 +156,7 @@ def test_a_gradient_is_checked_at_once(da):
 
 def test_a_sparse_gradient_has_blocks_of_bounded_size(da):
     lazy = ps.index[5 :: 10**5, :: -(10**5)].grad(da.ones((3, 3)), (3 * 10**5, 3 * 10**5))
-    assert math.prod(lazy.chunksize) * lazy.dtype.itemsize <= 128 * 2**20
+    assert math.prod(map(max, lazy.chunks)) * lazy.dtype.itemsize <= 128 * 2**20
     assert lazy[4:7, -2:].compute().tolist() == [[0, 0], [0, 1], [0, 0]]
     assert ps.index[1:-1].grad(da.ones(10**9, chunks=10**8), (10**9 + 2,)).numblocks == (10,)
 
@@ -258,3 +260,10 @@ def test_casts_that_dask_takes_for_one_are_computed_apart(da):
     expected = [values.astype(each) for values in (x[1:], np.pad(x, (1, 0))) for each in dtypes]
     for got, right in zip(da.compute(*results), expected, strict=True):
         assert_same(got, right)
+
+
+def test_all_of_it_works_with_query_planning(dask):
+    """Dask reads the setting once, and then has no arrays of unknown chunks."""
+    words = [sys.executable, "-m", "pytest", "-n0", "-q", "-m", "external", __file__]
+    words += ["-k", "not planning and not unknown_chunks and not cluster"]
+    subprocess.run(words, env=os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}, check=True)
