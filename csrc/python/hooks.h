@@ -18,6 +18,7 @@
     DO(GRAD_FOREIGN, "pyslice._arrays.dispatch", "grad")                                           \
     DO(ASSIGN_FOREIGN, "pyslice._arrays.dispatch", "assign")                                       \
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
+    DO(CAST_AND_ADD, "pyslice._arrays.values", "cast_and_add")                                     \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \

@@ -26,6 +26,11 @@ def to_value(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
     return array
 
 
+def cast_and_add(target: Array, source: Array) -> None:
+    """`target += source.astype(target.dtype)`, with no temporary."""
+    np.add(target, source, out=target, dtype=target.dtype.type, casting="unsafe")
+
+
 def refuse_value(error: ValueError, dtype: np.dtype[Any], shape: Shape) -> SliceError:
     code = "shape_mismatch" if "broadcast" in str(error) else "invalid_argument"
     return SliceError(f"value does not fit a slice of {dtype} and shape {shape}: {error}", code)

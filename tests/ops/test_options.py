@@ -215,3 +215,15 @@ def test_ml_dtypes(name):
     else:
         assert EVEN.grad(y, x.shape).astype(float).tolist() == [1, 0, 4, 0]
         assert EVEN.grad(y, x.shape, out=x, accumulate=True).astype(float).tolist()[:2] == [2, 2]
+
+
+def test_a_sum_casts_integers_without_a_temporary():
+    dy = np.arange(2**18) * 2**15
+    out = np.ones(2**18 + 1, "i4")
+    tracemalloc.start()
+    try:
+        ps.index[1:].grad(dy, out.shape, out=out, accumulate=True, dtype="i4")
+        assert tracemalloc.get_traced_memory()[1] < out.nbytes / 4
+    finally:
+        tracemalloc.stop()
+    np.testing.assert_array_equal(out[1:], dy.astype("i4") + 1, strict=True)

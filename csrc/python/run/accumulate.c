@@ -47,6 +47,16 @@ static int add(PyArrayObject *target, PyArrayObject *source) {
     return faults == 0 ? 0 : report(faults);
 }
 
+/* NumPy casts through a small buffer. */
+static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
+    if (pyslice_py_same_dtype(PyArray_DESCR(target), PyArray_DESCR(source))) {
+        return add(target, source);
+    }
+    PyObject *sum = pyslice_py_call(PYSLICE_HOOK_CAST_AND_ADD, "(OO)", target, source);
+    Py_XDECREF(sum);
+    return sum == NULL ? -1 : 0;
+}
+
 /* Sums of numbers can only be refused for their dtypes, which empty arrays find out. */
 static int rehearse(PyArrayObject *whole, PyArrayObject *dy) {
     const int64_t none = 0;
@@ -67,9 +77,12 @@ static int add_through_copy(pyslice_py_walk *walk, PyArrayObject *whole, PyObjec
     return status;
 }
 
-int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys) {
+int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts) {
     if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
         return add_through_copy(walk, whole, dys);
+    }
+    if (casts && pyslice_py_is_numeric(PyArray_DESCR(whole))) {
+        return pyslice_py_write_each(walk, whole, dys, cast_and_add);
     }
     for (Py_ssize_t i = 0; walk->is_split && i < walk->count; i++) {
         PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);

@@ -83,21 +83,22 @@ static bool pieces_overlap(pyslice_py_walk *walk) {
     return false;
 }
 
-/* Adding a number to one of a dtype that holds it exactly is the same as casting it first. */
-static bool widens(PyArray_Descr *from, PyArray_Descr *to) {
+/* Whether the sum can do the cast. One that can fail must come before any write. */
+static bool casts_in_sum(PyArray_Descr *from, PyArray_Descr *to) {
     return pyslice_py_same_dtype(from, to) ||
            (pyslice_py_is_numeric(from) && pyslice_py_is_numeric(to) &&
-            PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
+            !pyslice_py_cast_can_fail(from, to));
 }
 
 /* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
- * `cast`, so is any that does not just widen to it. Either may be NULL. */
+ * `cast`, so is any that a sum cannot cast to it. Either may be NULL. */
 static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
     PyObject *prepared = PyTuple_New(PyTuple_GET_SIZE(dys));
     for (Py_ssize_t i = 0; prepared != NULL && i < PyTuple_GET_SIZE(dys); i++) {
         PyArrayObject *dy = dy_at(dys, i);
         PyObject *source = NULL;
-        if (dy != NULL && cast != NULL && !widens(PyArray_DESCR(dy), cast)) {
+        if (dy != NULL && cast != NULL &&
+            !(to_add ? casts_in_sum : pyslice_py_same_dtype)(PyArray_DESCR(dy), cast)) {
             source = (PyObject *)pyslice_py_copy(dy, cast, false);
         } else if (dy != NULL && out != NULL && !to_add) {
             source = (PyObject *)pyslice_py_stage(dy, out);
@@ -177,7 +178,7 @@ static PyArrayObject *sum_overlapping(pyslice_py_walk *walk, PyObject *dys, PyAr
     PyObject *prepared = prepare_all(dys, NULL, descr, true);
     PyArrayObject *result = prepared != NULL ? allocate(walk->whole, descr, &zeroed) : NULL;
     if (result != NULL && ((!zeroed && pyslice_py_fill_zeros(result) < 0) ||
-                           pyslice_py_accumulate(walk, result, prepared) < 0)) {
+                           pyslice_py_accumulate(walk, result, prepared, true) < 0)) {
         Py_CLEAR(result);
     }
     Py_XDECREF(prepared);
@@ -240,7 +241,7 @@ static int write_to_out(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *des
     PyObject *prepared = prepare_all(dys, out, cast, adds);
     int status = prepared == NULL || (overlapping && pyslice_py_fill_zeros(out) < 0) ? -1 : 0;
     if (status == 0) {
-        status = adds || overlapping ? pyslice_py_accumulate(walk, out, prepared)
+        status = adds || overlapping ? pyslice_py_accumulate(walk, out, prepared, cast != NULL)
                                      : fill(walk, out, prepared, false);
     }
     Py_XDECREF(prepared);

@@ -73,7 +73,8 @@ PyObject *pyslice_py_gradient(pyslice_py_walk *walk, PyObject *dys,
                               const pyslice_py_options *options);
 int pyslice_py_assign(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value);
 
-/* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. */
-int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys);
+/* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
+ * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. */
+int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts);
 
 #endif
