@@ -284,3 +284,10 @@ def test_an_array_for_a_shape_gets_a_warning():
 @pytest.mark.parametrize("name", ["max", "min", "lambda", "None"])
 def test_a_name_that_python_has_a_use_for_is_in_brackets(name):
     assert str(ps.index[5:].shape((name,))[0]) == f"max(({name}) - 5, 0)"
+
+
+def test_the_expression_of_a_chain_grows_in_line_with_it():
+    chain = ps.Chain([ps.onnx.Slice([-2] * 3, [-99] * 3, [0, 1, 2], [-1] * 3)] * 14)
+    expression, x = chain.explain(("a", "b", "c")).expression, np.arange(20).reshape(1, 1, 20)
+    assert len(expression) < 14 * 150
+    np.testing.assert_array_equal(eval(expression, {"x": x}), chain(x), strict=True)

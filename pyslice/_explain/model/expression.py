@@ -38,9 +38,11 @@ def of_chain(chain: Op, shape: Shape, subject: str = "x") -> str | None:
         return None
     for op in chain.ops:
         outcome = outcome_of(op, shape)
-        text = of_step(SliceStep(op, shape, outcome), subject) if outcome.groups else None
-        if text is None:
+        step = SliceStep(op, shape, outcome) if outcome.groups else None
+        if step is None or (text := of_step(step, subject)) is None:
             return None
+        if not subject.isidentifier() and text.count(subject) > 1:  # which would grow with each op
+            text = f"(lambda x: {of_step(step)})({subject})"
         subject, shape = text, outcome.groups[0].shape
     return subject
 
