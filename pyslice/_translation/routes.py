@@ -1,6 +1,7 @@
 """Candidates for ops that do not split, and the proof that every translation must pass."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -34,18 +35,22 @@ def renamed(op: Op, dialect: str) -> Op:
 
 def stand_in(op: Op, dims: Dims) -> tuple[tuple[Any, ...], bool]:
     """The shape to work on, and whether it stands for several ranks."""
-    if dims is not None:
-        return dims, False
+    return _stand_in_for_any_rank(op) if dims is None else (dims, False)
+
+
+@functools.lru_cache(maxsize=8)
+def _stand_in_for_any_rank(op: Op) -> tuple[tuple[Any, ...], bool]:
     valid = []
-    for rank in range(MAX_RANK + 1):
+    for rank in sorted(range(MAX_RANK + 1), key=lambda rank: abs(rank - _STAND_IN_RANK)):
         try:
             op.shape((None,) * rank)
         except SliceError as error:
             if error.code != "unknown_value":
                 continue
         valid.append(rank)
-    rank = min(valid, key=lambda r: abs(r - _STAND_IN_RANK), default=0)
-    return (Dim(0, None),) * rank, len(valid) > 1
+        if len(valid) > 1:
+            break
+    return (Dim(0, None),) * (valid or [0])[0], len(valid) > 1
 
 
 def route(op: Op, dims: Dims, target: Target) -> list[Op]:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from pyslice._chains import around_split
+from pyslice._chains import around_split, shapes_of
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._pyslice import Chain, Op, SliceError, SplitSurvey, constructors, survey_split
@@ -77,24 +77,32 @@ def _endings(
     if any_rank:
         return translate_slices(Chain(after), None, target)
     piece: Any = Chain(op.ops[:place]).shape(shape)
+    if piece is None:
+        raise Untranslatable("the rank of what is split depends on which lengths are 1")
     length = () if dropped else (_piece_dim(Chain(op.ops[: place + 1]), shape, survey),)
     piece = (*piece[:axis], *length, *piece[axis + 1 :])
     return translate_slices(Chain(after), piece, target)
 
 
-def _no_split(survey: SplitSurvey, target: Target, axis: int) -> SliceError:
+def _count_pieces(op: Op, shape: Any) -> int | None:
+    with contextlib.suppress(SliceError):
+        return len(shapes_of(op, shape))
+    return None
+
+
+def _no_split(survey: SplitSurvey, count: int | None, target: Target, axis: int) -> SliceError:
     if not target.splits:
         return Untranslatable(
             f"axis {axis} is split, and {target.dialect.name} has no op that splits"
         )
     low, high = survey.min_length, survey.max_length
     lengths = f"{low}" + ("" if low == high else " or more" if high >= _ENDLESS else f" to {high}")
-    if survey.pieces < 0 or (survey.split.kind == SplitKind.CHUNKS and survey.sizes is None):
+    if count is None:
         pieces = "a number of pieces that depends on the length"
     elif low == high and survey.sizes and sum(survey.sizes) > low:
         pieces = "pieces that overlap"
     else:
-        pieces = f"{survey.pieces} pieces" + " whose sizes depend on the length" * (low != high)
+        pieces = f"{count} pieces" + " whose sizes depend on the length" * (low != high)
     return Untranslatable(
         f"axis {axis}, of length {lengths}, is cut into {pieces}, "
         f"and no split of {target.dialect.name} cuts it in the same way",
@@ -107,7 +115,7 @@ def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
     shape, any_rank = stand_in(op, dims)
     survey = survey_split(op, read_shape(shape).encoded)
     axis = place_of(survey.split.axis, survey.rank, any_rank)
-    problem = _no_split(survey, target, axis)
+    problem = _no_split(survey, _count_pieces(Chain(op.ops[: place + 1]), shape), target, axis)
     front = route(op, dims, target) if target.splits else []
     found: dict[bool, list[Op] | None] = {}
     nearest: list[Op] = []

@@ -136,3 +136,15 @@ def test_op_that_cannot_run_is_refused(dialect):
     with pytest.raises(ps.SliceError) as caught:
         ps.tf.Slice([4], [1]).to(dialect, (3,))
     assert caught.value.code == "out_of_bounds"
+
+
+def test_a_split_of_a_rank_that_depends_on_the_lengths_is_refused():
+    chain = ps.torch.Squeeze(0).then(ps.torch.Chunk(2, 1)).then(ix[:, 1:])
+    with pytest.raises(ps.SliceError, match="rank of what is split") as caught:
+        chain.to("onnx", ("batch", 6))
+    assert caught.value.code == "untranslatable"
+
+
+def test_chunks_whose_number_is_certain_are_refused_for_their_sizes():
+    with pytest.raises(ps.SliceError, match="2 pieces whose sizes depend on the length"):
+        ps.torch.Chunk(2).to("tf", (ps.Dim(2, None, name="d"),))
