@@ -197,8 +197,14 @@ void pyslice_remove_slot(pyslice_case *state, int slot) {
 static void note_rank(pyslice_walk_context *shared, const pyslice_case *state,
                       const pyslice_error *why) {
     pyslice_offer_witness(shared->refused, state, -1, 0);
-    if (shared->why.status == PYSLICE_OK) {
+    /* Ranks come in ascending order. The one that gets furthest has the true reason, and an axis
+     * that no rank has is best shown against the highest. */
+    const bool is_of_axis =
+        why->status == PYSLICE_AXIS_OUT_OF_RANGE && shared->why.status == why->status;
+    const bool is_further = state->next_op + is_of_axis > shared->why_op;
+    if (shared->why.status == PYSLICE_OK || (is_further && !shared->why_is_length)) {
         shared->why = *why;
+        shared->why_op = state->next_op;
     }
 }
 

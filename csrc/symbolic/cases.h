@@ -50,6 +50,7 @@ typedef struct pyslice_walk_context {
     const pyslice_witness *bound; /* NULL, or a shape that only smaller ones matter beside */
     pyslice_error why;            /* of a case that was refused as a whole */
     bool why_is_length;
+    int why_op; /* the place in the chain that it got to */
 } pyslice_walk_context;
 
 typedef struct pyslice_walk {

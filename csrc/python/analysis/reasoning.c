@@ -111,6 +111,10 @@ static PyObject *make_inferred_dim(const void *dims, int index) {
 
 /* `list` points to the list, which a failure clears. */
 static bool append_shape(void *list, const pyslice_inferred *shape, int64_t repeats) {
+    if (PyErr_CheckSignals() < 0) {
+        Py_CLEAR(*(PyObject **)list);
+        return false;
+    }
     PyObject *dims = shape->rank == PYSLICE_ANY_RANK
                          ? Py_NewRef(Py_None)
                          : pyslice_py_tuple_of(make_inferred_dim, shape->dims, shape->rank);
