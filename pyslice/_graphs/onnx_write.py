@@ -12,7 +12,7 @@ from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._enums import SplitKind
-from pyslice._graphs.onnx_protos import import_onnx
+from pyslice._graphs.onnx_protos import import_onnx, subgraphs_of
 from pyslice._pyslice import ANY_RANK, Chain, Op, SliceError, constructors, trace_split
 from pyslice._shapes.dims import name_in, read_shape
 from pyslice._translation import read_limits, translate_to
@@ -73,7 +73,7 @@ def _piece_count(op: Op, shape: Any) -> int | None:
 
 
 class _Writer:
-    def __init__(self, opset: int, limits: Limits, prefix: str) -> None:
+    def __init__(self, opset: int, limits: Limits, given: Sequence[str]) -> None:
         self.onnx = import_onnx()
         self.opset = operator.index(opset)
         newest = self.onnx.defs.onnx_opset_version()
@@ -82,7 +82,7 @@ class _Writer:
                 f"opset is {opset}, but it must be in [1, {newest}]", "invalid_argument"
             )
         self.limits = limits
-        self.prefix = prefix
+        self.prefix, self.given = given[0], frozenset(given)
         self.nodes: list[Any] = []
         self.names = 0
 
@@ -105,7 +105,9 @@ class _Writer:
 
     def name(self) -> str:
         self.names += 1
-        return f"{self.prefix}/{self.names}"
+        while (name := f"{self.prefix}/{self.names}") in self.given:
+            self.names += 1
+        return name
 
     def add(self, kind: str, inputs: Sequence[str], outputs: Sequence[str], **given: Any) -> None:
         self.nodes.append(self.onnx.helper.make_node(kind, inputs, outputs, self.name(), **given))
@@ -264,7 +266,7 @@ def to_nodes(
             f"and {count or 1} for its output, all different and none empty",
             "invalid_argument",
         )
-    writer = _Writer(opset, read_limits(options), outputs[0])
+    writer = _Writer(opset, read_limits(options), [*outputs, input])
     if not op._is_split:
         writer.slices(writer.translate(op, shape), input, outputs[0])
     elif count:
@@ -295,8 +297,11 @@ def _element_type(onnx: Any, dtype: Any, nodes: list[Any], opset: int) -> int:
             raise TypeError(f"dtype is {dtype}, which ONNX does not have") from None
     name = onnx.TensorProto.DataType.Name(number).lower()
     moves = {"Identity", "Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"}
-    for kind in sorted(moves & {node.op_type for node in nodes}):
-        if f"tensor({name})" not in onnx.defs.get_schema(kind, opset).inputs[0].types:
+    moves |= {"SequenceAt", "SequenceErase", "SequenceInsert", "SequenceLength"}
+    inner = (each for node in nodes for _, body in subgraphs_of(node) for each in body.node)
+    for kind in sorted(moves & {node.op_type for node in (*nodes, *inner)}):
+        wanted = f"seq(tensor({name}))" if kind.startswith("Sequence") else f"tensor({name})"
+        if wanted not in onnx.defs.get_schema(kind, opset).inputs[0].types:
             raise TypeError(f"dtype is {name}, which {kind} does not take in opset {opset}")
     return number
 

@@ -140,3 +140,17 @@ def test_refusals():
         ps.onnx.to_model(ix[1:], (3,), 16, opset=11)
     with pytest.raises(TypeError, match="op must be"):
         ps.onnx.to_model("1:", (3,))
+
+
+@pytest.mark.parametrize("taken", ["y/1", "y/2", "y/3"])
+def test_new_names_avoid_those_that_are_given(taken):
+    needs.module("onnx")
+    nodes = ps.onnx.to_nodes(ps.index[1:], (3,), input=taken, output="y")
+    (y,) = session(model(nodes, {taken: (3,)})).run(None, {taken: np.arange(3, dtype="f4")})
+    assert y.tolist() == [1, 2]
+
+
+def test_a_dtype_that_the_ops_on_sequences_lack_is_refused():
+    bfloat16 = needs.module("onnx").TensorProto.BFLOAT16
+    with pytest.raises(TypeError, match="bfloat16, which Sequence"):
+        ps.onnx.to_model(ps.torch.Unbind().then(ps.index[1:]), ("n", 3), bfloat16, 24)
