@@ -55,6 +55,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield ""
         for name, origin in report["lengths"].items():
             yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}"
+        yield from (f"Assumed: {each['message']}" for each in report["assumptions"])
 
 
 _KINDS = {
@@ -63,6 +64,7 @@ _KINDS = {
     "no_op": "no-op",
     "fusable": "fusable",
     "runtimes_differ": "runtimes differ",
+    "differs_at_zero": "differs at 0",
 }
 
 

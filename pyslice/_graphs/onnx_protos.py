@@ -44,6 +44,15 @@ def subgraphs_of(node: Any) -> Iterator[tuple[str, Any]]:
             yield item.name, graph
 
 
+def callee_of(node: Any) -> tuple[str, str, str]:
+    """The key of the function that a node may call. Before onnx 1.16 there are no overloads."""
+    return node.domain, node.op_type, getattr(node, "overload", "")
+
+
+def functions_of(model: Any) -> dict[tuple[str, str, str], Any]:
+    return {(f.domain, f.name, getattr(f, "overload", "")): f for f in model.functions}
+
+
 def constant_tensor(node: Any) -> Any:
     """The TensorProto of a Constant node's dense numbers, or None."""
     onnx = import_onnx()

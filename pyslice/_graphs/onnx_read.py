@@ -42,6 +42,10 @@ def node_arguments(node: Any, opset: int, value_of: Callable[[str], Any]) -> dic
     for name in _REQUIRED.get(kind, ()):
         if name not in arguments:
             raise SliceError(f"onnx.{kind}: the node has no {name}", "invalid_argument")
+    if kind in ("Squeeze", "Unsqueeze") and isinstance(arguments.get("axes"), int):
+        arguments["axes"] = [arguments["axes"]]  # exporters write a scalar, and runtimes take it
+    if arguments.get("keepdims") is UNKNOWN and "split" in arguments:
+        del arguments["keepdims"]  # which is then ignored
     if kind == "Split":
         _complete_split(arguments, len(node.output), opset)
     return arguments
@@ -117,6 +121,17 @@ def _declared_length(name: str, scope: tuple[Any, ...]) -> int | None:
     return None
 
 
+def _from_callers(attribute: str, function: Any, model: Any) -> Any:
+    """What every call gives a function's attribute; None if they leave it out."""
+    (key,) = (key for key, each in protos.functions_of(model).items() if each == function)
+    defaults = {item.name: item.i for item in function.attribute_proto}
+    graphs = (scope[0] for root in (model.graph, *model.functions) for scope in _scopes(root))
+    calls = (node for graph in graphs for node in graph.node if protos.callee_of(node) == key)
+    given = [defaults | protos.attributes_of(call) for call in calls]
+    values = {UNKNOWN if g.get(attribute, 0) is None else g.get(attribute) for g in given}
+    return values.pop() if len(values) == 1 else UNKNOWN
+
+
 def from_node(node: NodeProto, model: ModelProto) -> Op:
     """The op of a Slice, Split, SplitToSequence, Squeeze or Unsqueeze node of any opset.
 
@@ -144,6 +159,10 @@ def from_node(node: NodeProto, model: ModelProto) -> Op:
         return UNKNOWN if values is None else values.tolist()
 
     arguments = node_arguments(node, protos.opsets_of(owner).get("", 1), value_of)
+    if arguments.get("keepdims") is UNKNOWN and owner is not model:  # no op can hold it so
+        (source,) = (item.ref_attr_name for item in node.attribute if item.name == "keepdims")
+        keepdims = _from_callers(source, owner, model)
+        arguments["keepdims"] = 1 if keepdims is None else keepdims
     if node.op_type == "Slice" and all(value is UNKNOWN for value in arguments.values()):
         # No list says how many axes are sliced, but a declared shape may.
         for name in node.input[1:]:

@@ -228,6 +228,20 @@ _OPERATORS: dict[str, Callable[[Length, Length], Length]] = {
 }
 
 
+def value_at(length: Length, values: Mapping[str, int]) -> int:
+    """Raises KeyError for a name that has no value, and ZeroDivisionError."""
+
+    def of(factor: _Factor) -> int:
+        if not factor.function:
+            return values[factor.text]
+        a, b = (value_at(each, values) for each in factor.operands)
+        return (
+            a // b if factor.function == "//" else {"min": min, "max": max}[factor.function](a, b)
+        )
+
+    return sum(weight * math.prod(map(of, monomial)) for monomial, weight in _terms(length))
+
+
 def substitute(expression: Expression, values: Mapping[str, Length]) -> Length:
     """The value of an expression, with these in place of its names."""
     if not expression.operands:

@@ -326,3 +326,80 @@ def test_real_model_against_onnxruntime(repository, file, inputs, capsys):
         "NonZero",
         "Range",
     }
+
+
+def length_of(tensor_name, axis, output):
+    return [node("Shape", tensor_name, output, start=axis, end=axis + 1)]
+
+
+@pytest.mark.parametrize(("change", "taken_at_0"), [("Neg", 3), ("Less1", 1), ("Identity", None)])
+def test_a_bound_whose_sign_changes_at_a_length_of_0_is_flagged(report, change, taken_at_0):
+    start = node("Sub", "n,one", "start") if change == "Less1" else node(change, "n", "start")
+    nodes = [node("Concat", "past,x", "all", axis=0), *length_of("past", 0, "n"), start]
+    nodes += sliced("all", "y", "start", [INT64_MAX], [0])
+    proto = model(nodes, {"past": ("past",), "x": ("seq",)}, one=[1])
+    (entry,) = report(proto)["nodes"]
+    assert kinds(entry) == ["differs_at_zero"] * (taken_at_0 is not None)
+    (y,) = session(proto).run(None, {"past": np.ones(0, "f4"), "x": np.ones(3, "f4")})
+    assert (len(y) == eval(entry["output_shapes"][0][0], {"past": 0, "seq": 3})) != bool(taken_at_0)
+    assert not taken_at_0 or f"takes {len(y)}," in entry["findings"][0]["message"]
+
+
+@pytest.mark.parametrize("start", ["last", "fed"])
+def test_runtimes_differ_on_a_computed_bound_too(report, start):
+    nodes = [*length_of("x", 0, "n"), node("Sub", "n,one", "last")]
+    nodes += sliced("x", "y", start, [INT64_MAX], [0], [-1])
+    proto = model(nodes, {"x": ("seq",), "fed": (np.int64, (1,))}, one=[1])
+    (entry,) = report(proto)["nodes"]
+    (y,) = session(proto).run(None, {"x": np.ones(3, "f4"), "fed": np.array([-1])})
+    assert kinds(entry) == ["runtimes_differ"]
+    assert f"the spec takes 0, but onnxruntime takes {len(y)}" in entry["findings"][0]["message"]
+
+
+def test_a_constant_that_onnx_made_of_a_named_length_is_not_believed(report):
+    inputs = dict.fromkeys("qkv", (1, 2, 1, 4)) | dict.fromkeys(("pk", "pv"), (1, 2, "past", 4))
+    nodes = [node("Attention", "q,k,v,,pk,pv", "a,nk,nv,qk"), *sliced("qk", "y", [1], [99], [3])]
+    (entry,) = report(model(nodes, inputs, opset=23, ir_version=11))["nodes"]
+    assert kinds(entry) == [] and entry["input_shape"] == [1, 2, 1, "n1"]
+
+
+def test_a_squeeze_on_which_runtimes_differ_shows_in_the_slice_behind_it(report):
+    nodes = [node("Squeeze", "x,none", "s"), node("Relu", "s", "r")]
+    proto = model([*nodes, *sliced("r", "y", [1], [3], [0])], {"x": (1, 5)}, none=[])
+    assert session(proto).run(None, {"x": np.ones((1, 5), "f4")})[0].shape == (2,)
+    (entry,) = report(proto)["nodes"]
+    assert kinds(entry) == ["always_empty", "runtimes_differ"]
+    assert "(1, 5) by the spec, but (5,) in onnxruntime" in entry["findings"][1]["message"]
+
+
+def test_the_report_lists_what_it_assumed(report, audit):
+    nodes = [node("Relu", "x", "r"), node("Mystery", "r", "m", domain="vendor")]
+    nodes += [*sliced("m", "y", [1], [3], [0]), *sliced("r", "z", [1], [3], [0])]
+    proto = model(nodes, {"x": ("past + 1", 4)})
+    declare = needs.module("onnx").helper.make_tensor_value_info
+    proto.graph.value_info.extend([declare("r", 1, ["past + 1", 9]), declare("m", 1, [7])])
+    assert {each["kind"]: each["names"] for each in report(proto)["assumptions"]} == {
+        "lengths": ["past + 1"],
+        "opaque_names": ["past + 1"],
+        "declared_shapes": ["m"],
+        "stale_shapes": ["r"],
+    }
+    assert audit(proto)[1].count("Assumed: ") == 4
+
+
+def test_an_axis_that_no_rank_has_gets_the_true_reason(report):
+    (entry,) = report(model(sliced("x", "y", [0], [1], [100]), {"x": None}))["nodes"]
+    assert "-64 to 63 is allowed" in entry["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(("depth", "status"), [(6, 0), (14, 1), (200, 1)])
+def test_functions_that_double_with_each_level_are_refused(audit, depth, status):
+    helper = needs.module("onnx").helper
+    imports = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
+    proto = model([node(f"F{depth}", "x", "y", domain="local")], X)
+    for level in range(depth + 1):
+        call = {"kind": f"F{level - 1}", "domain": "local"} if level else {"kind": "Relu"}
+        body = [node(inputs="x", outputs="t", **call), node(inputs="t", outputs="y", **call)]
+        proto.functions.append(helper.make_function("local", f"F{level}", "x", "y", body, imports))
+    got, _, err = audit(proto)
+    assert got == status and ("when its functions are called" in err) == bool(status)

@@ -147,3 +147,25 @@ def test_other_domains_and_types_are_refused():
         ps.onnx.from_node(proto.graph.node[0], proto.graph)
     with pytest.raises(TypeError, match="NodeProto"):
         ps.onnx.from_node("Slice", proto)
+
+
+def test_a_scalar_is_a_list_of_one_axis():
+    proto = model([node("Unsqueeze", "x,a", "y")], X, a=1)
+    x = numbered(X["x"])
+    assert_same(read_last(proto)(x), session(proto).run(None, {"x": x})[0])
+
+
+@pytest.mark.parametrize(("given", "keepdims"), [([0, 0], 0), ([None], 1), ([0, 1], None)])
+def test_keepdims_is_taken_from_a_function_s_callers(given, keepdims):
+    onnx = needs.module("onnx")
+    split = node("SplitToSequence", "x", "y")
+    split.attribute.add(name="keepdims", ref_attr_name="keep", type=onnx.AttributeProto.INT)
+    calls = [node("F", "x", f"y{i}", domain="local", keep=each) for i, each in enumerate(given)]
+    proto = model(calls, X)
+    function = onnx.helper.make_function("local", "F", "x", "y", [split], proto.opset_import)
+    proto.functions.append(function)
+    if keepdims is None:
+        with pytest.raises(ps.SliceError, match="keepdims"):
+            ps.onnx.from_node(proto.functions[0].node[0], proto)
+    else:
+        assert ps.onnx.from_node(proto.functions[0].node[0], proto).args["keepdims"] == keepdims

@@ -4,6 +4,7 @@ import contextlib
 
 from pyslice._chains import shapes_of
 from pyslice._enums import Role
+from pyslice._graphs.audit import samples
 from pyslice._graphs.audit.expressions import numpy_reading
 from pyslice._graphs.onnx_interpreter.sites import Site
 from pyslice._notation.index import subscripts
@@ -88,6 +89,8 @@ def _outcome(op: Op, shape: tuple[int, ...]) -> str:
 
 
 def _runtimes_differ(site: Site, op: Op) -> str | None:
+    if site.dispute:
+        return f"its input depends on the runtime: {site.dispute}"
     if site.has_unknown():
         return _runtimes_differ_on_an_entry(site)
     readings = {"ONNX's reference evaluator, like NumPy,": numpy_reading(site)}
@@ -108,13 +111,20 @@ def _runtimes_differ(site: Site, op: Op) -> str | None:
 
 
 def _runtimes_differ_on_an_entry(site: Site) -> str | None:
-    """Where other entries are only known at run time, each constant one is judged alone."""
+    """Where other entries are only known at run time, each one is judged alone."""
     for entry in (site.entries() or ()) if site.is_slice else ():
         if all(isinstance(value, int) for value in entry):
             alone = site.alone(entry)
             if alone.op and (message := _runtimes_differ(alone, alone.op)):
                 return f"taking axis {entry.axis} alone, {message}"
+        elif message := samples.runtimes_differ(site, entry):
+            return message
     return None
+
+
+def _differs_at_zero(site: Site, op: Op) -> str | None:
+    entries = (site.entries() or ()) if site.is_slice and site.has_unknown() else ()
+    return next(filter(None, (samples.differs_at_zero(site, entry) for entry in entries)), None)
 
 
 _CHECKS = {
@@ -122,4 +132,5 @@ _CHECKS = {
     "no_op": _no_op,
     "fusable": _fusable,
     "runtimes_differ": _runtimes_differ,
+    "differs_at_zero": _differs_at_zero,
 }

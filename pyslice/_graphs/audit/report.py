@@ -1,5 +1,6 @@
 """The audit's answer, in the form that the command prints as JSON."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from pyslice._shapes.polynomials import Symbolic
 from pyslice._shapes.several_names import Shape
 
 FORMAT_VERSION = 1
+_NAMES_SHOWN = 6
 
 
 def audit(model: Any) -> dict[str, Any]:
@@ -30,7 +32,22 @@ def audit(model: Any) -> dict[str, Any]:
             for name, (tensor, axis) in walk.origins.items()
             if name in used
         },
+        "assumptions": [*_assumptions(walk, used - walk.origins.keys())] if walk.sites else [],
     }
+
+
+def _assumptions(walk: Walk, names: set[str]) -> Iterator[dict[str, Any]]:
+    formulas = [name for name in sorted(names) if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
+    for kind, subjects, text in (
+        ("lengths", sorted(names), "are at least 1 and under 2**31 - 1"),
+        ("opaque_names", formulas, "are names, unrelated to the lengths that they mention"),
+        ("declared_shapes", [*walk.trusted], "have the shapes that the model declares"),
+        ("stale_shapes", [*walk.stale], "have other shapes than the model declares"),
+    ):
+        if subjects:
+            more = f" and {len(subjects) - _NAMES_SHOWN} more" * (len(subjects) > _NAMES_SHOWN)
+            message = f"These {text}: {', '.join(subjects[:_NAMES_SHOWN])}{more}"
+            yield {"kind": kind, "names": subjects, "message": message}
 
 
 def _names_in(site: Site) -> Iterator[str]:

@@ -22,6 +22,7 @@ class Fact:
     shape: Shape | None = None
     values: Values | None = None
     other_type: Any = None  # the TypeProto of a sequence, a map or an optional
+    dispute: str = ""  # why onnxruntime gives it another shape
 
     def elements(self) -> Values | None:
         """The values, or else as many Nones if the tensor is small."""

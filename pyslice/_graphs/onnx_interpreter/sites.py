@@ -9,6 +9,7 @@ from pyslice._chains import unknown_args
 from pyslice._enums import OpKind, Role
 from pyslice._graphs import onnx_read
 from pyslice._graphs.onnx_interpreter.facts import Fact, as_length
+from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
@@ -47,6 +48,7 @@ class Site:
     refusal: str | None = None
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
+    dispute: str = ""  # why onnxruntime gives its input another shape
 
     @property
     def is_slice(self) -> bool:
@@ -95,6 +97,20 @@ class Site:
         arguments = {names[role]: [value] for role, value in zip(_ENTRY_ROLES, entry, strict=True)}
         op = _CONSTRUCTORS[self.node.op_type](**arguments)
         return Site(self.node, self.path, self.shape, arguments, op)
+
+    def new_dispute(self) -> str:
+        """For a node that the audit does not list, and whose effect so shows only later."""
+        if self.op is None or self.shape is None or self.is_slice or self.is_split:
+            return ""
+        readings = (self.op, constructors["onnxruntime"][self.op.name](**self.op.args))
+        with suppress(SliceError):
+            right, theirs = (result_shapes(each, self.shape)[0] for each in readings)
+            if right != theirs:
+                return (
+                    f"{self.node.op_type} {self.label} gives {shape_text(right)} by the spec, but "
+                    f"{shape_text(theirs)} in onnxruntime"
+                )
+        return ""
 
     def infer(self) -> list[list[Length | None] | None] | None:
         """The results' shapes. Sets `refusal` if the node is invalid."""
@@ -148,6 +164,7 @@ def _for_op(value: Any) -> Any:
 def open_site(node: Any, path: tuple[str, ...], opset: int, inputs: list[Fact | None]) -> Site:
     data = inputs[0] if inputs else None
     site = Site(node, path, None if data is None else data.shape)
+    site.dispute = "" if data is None else data.dispute
     facts = dict(zip(node.input, inputs, strict=True))
     try:
         if data is None or not node.output:

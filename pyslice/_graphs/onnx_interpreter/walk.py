@@ -1,16 +1,18 @@
 """One pass over a model that works out shapes and small values, and collects its slicing nodes."""
 
 import contextlib
-from collections import ChainMap, Counter
+import functools
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pyslice._graphs import onnx_protos as protos
 from pyslice._graphs import onnx_read
 from pyslice._graphs.onnx_interpreter import folding, shape_rules
+from pyslice._graphs.onnx_interpreter.expansion import check_expansion
 from pyslice._graphs.onnx_interpreter.facts import Call, Fact, fixed, is_small
 from pyslice._graphs.onnx_interpreter.sites import Site, open_site
 from pyslice._shapes import polynomials as lengths
@@ -22,6 +24,9 @@ _NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeErro
 
 # Exporters use these for any unknown length, so two of them need not be equal.
 _NAMELESS = ("", "?", "None", "-1")
+_SAMPLE_LENGTH = 96
+
+_Dims: TypeAlias = Sequence[Length | None] | None
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,21 @@ def _reads(graph: Any) -> Iterator[str]:
 
 
 class Walk:
-    """`sites` lists the slicing nodes. `origins` says where each length that it named arose."""
+    """`sites` lists the slicing nodes. `origins` says where each length that it named arose.
+
+    `trusted` are the tensors whose declared shapes filled a gap, and `stale` those whose declared
+    shapes contradict their nodes.
+    """
 
     def __init__(self, model: Any) -> None:
         self.sites: list[Site] = []
         self.origins: dict[str, tuple[str, int]] = {}
+        self.trusted: dict[str, None] = {}
+        self.stale: dict[str, None] = {}
         self._onnx = protos.import_onnx()
         self._ir_version = model.ir_version
-        self._functions = {(f.domain, f.name, f.overload): f for f in model.functions}
+        self._functions = protos.functions_of(model)
+        check_expansion(model, self._functions)
         self._lengths: dict[str, Length] = {}  # by the dim_param that stands for each
         self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}
         for item in (*model.graph.input, *model.graph.output, *model.graph.value_info):
@@ -107,6 +119,8 @@ class Walk:
         inner = self._visit_bodies(node, call, scope)
         types = self._infer_types(node, inputs, scope) if site is None or not site.refusal else {}
         shapes = self._derive_shapes(call, site)
+        sampled = functools.cache(lambda: self._infer_types(node, _sampled(inputs), scope))
+        dispute = site.new_dispute() if site is not None else ""
         is_sequence = call.op_type == "SplitToSequence"
         results = []
         for index, name in enumerate(node.output):
@@ -114,16 +128,24 @@ class Walk:
                 results.append(inner[index])
                 continue
             fact, inferred = self._read_type(types.get(name), declared=False)
-            if inferred and not any(0 in (given.shape or ()) for given in inputs if given):
-                # ONNX's inference for some ops, such as Attention, reads a named length as 0.
-                inferred = [dim or None for dim in inferred]
-            stated, stated_dims = self._read_type(declared.get(name), declared=True)
             own = shapes[index] if shapes and index < len(shapes) and not is_sequence else None
-            dims = _merge(_merge(own, inferred), stated_dims)
+            if inferred and not any(0 in (given.shape or ()) for given in inputs if given):
+                inferred = [dim or None for dim in inferred]
+            if inferred and (own is None or None in own) and _has_names(inputs):
+                # ONNX's inference for some ops, such as Attention, reads a named length as 0. So a
+                # constant must come out again where the names have values.
+                again = self._read_type(sampled().get(name), declared=False)[1]
+                inferred = _confirmed(inferred, again)
+            stated, stated_dims = self._read_type(declared.get(name), declared=True)
+            derived = _merge(own, inferred)
+            dims = _merge(derived, stated_dims)
+            self._note_declaration(name, derived, stated_dims)
             fact = fact if fact.element_type or fact.other_type else stated
             if site is not None and not is_sequence and inputs and inputs[0] is not None:
                 fact = Fact(inputs[0].element_type)
-            results.append(replace(fact, shape=self._name_unknowns(dims, name)))
+            shape = self._name_unknowns(dims, name)
+            kept = (each.dispute for each in inputs if each and each.shape == shape)
+            results.append(replace(fact, shape=shape, dispute=dispute or max(kept, default="")))
         if site is None:
             with contextlib.suppress(*_NO_ANSWER):
                 if len(results) == 1 and not inner:
@@ -138,6 +160,17 @@ class Walk:
             self._nonzero[id(inputs[0])] = (inputs[0], results)
         return results
 
+    def _note_declaration(self, tensor: str, derived: _Dims, stated: _Dims) -> None:
+        if stated is None:
+            return
+        pairs = list(zip(derived or [None] * len(stated), stated, strict=False))
+        if (derived is not None and len(derived) != len(stated)) or any(
+            isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs
+        ):
+            self.stale[str(tensor)] = None
+        if derived is None or any(a is None and b is not None for a, b in pairs):
+            self.trusted[str(tensor)] = None
+
     def _derive_shapes(self, call: Call, site: Site | None) -> list[Any] | None:
         if site is not None:
             return site.infer()
@@ -150,7 +183,7 @@ class Walk:
     def _visit_bodies(self, node: Any, call: Call, scope: _Scope) -> list[Fact]:
         """Walks a node's subgraphs or function, and returns what they show of its outputs."""
         label = str(node.name or node.op_type)
-        function = self._functions.get((node.domain, node.op_type, node.overload))
+        function = self._functions.get(protos.callee_of(node))
         if function is not None and not any(function is caller for caller in scope.callers):
             given = zip(function.input, call.inputs, strict=False)
             inner = _Scope(
@@ -282,9 +315,30 @@ class Walk:
         return self._lengths.setdefault(name, lengths.named(name))
 
 
-def _merge(
-    first: Sequence[Length | None] | None, second: Sequence[Length | None] | None
-) -> Sequence[Length | None] | None:
+def _has_names(inputs: list[Fact | None]) -> bool:
+    return any(not isinstance(n, int) for each in inputs if each for n in each.shape or ())
+
+
+def _sampled(inputs: list[Fact | None]) -> list[Fact | None]:
+    """With one number for every name, so that lengths which must be equal are."""
+    values = defaultdict[str, int](lambda: _SAMPLE_LENGTH)
+
+    def number(length: Length) -> Length:
+        with contextlib.suppress(ArithmeticError):
+            return value if 0 <= (value := lengths.value_at(length, values)) < 2**31 else length
+        return length
+
+    return [f and replace(f, shape=f.shape and tuple(map(number, f.shape))) for f in inputs]
+
+
+def _confirmed(dims: list[Length | None], again: _Dims) -> list[Length | None]:
+    if again is None or len(again) != len(dims):
+        return dims
+    pairs = zip(dims, again, strict=True)
+    return [None if isinstance(a, int) and isinstance(b, int) and a != b else a for a, b in pairs]
+
+
+def _merge(first: _Dims, second: _Dims) -> _Dims:
     """`first`, with its gaps filled from `second`."""
     if first is None or second is None or len(first) != len(second):
         return second if first is None else first
