@@ -224,6 +224,7 @@ def test_text(audit):
         "  ! no-op: its result is its input",
         "  ! fusable: h feeds only this node, and together they are x[:, :, 1:4]",
         "",
+        "Assumed: These are at least 1 and under 2**31 - 1: batch, seq",
         "2 Slice; 1 no-op, 1 fusable",
     ]
 
@@ -352,8 +353,8 @@ def test_runtimes_differ_on_a_computed_bound_too(report, start):
     proto = model(nodes, {"x": ("seq",), "fed": (np.int64, (1,))}, one=[1])
     (entry,) = report(proto)["nodes"]
     (y,) = session(proto).run(None, {"x": np.ones(3, "f4"), "fed": np.array([-1])})
-    assert kinds(entry) == ["runtimes_differ"]
-    assert f"the spec takes 0, but onnxruntime takes {len(y)}" in entry["findings"][0]["message"]
+    assert kinds(entry)[-1] == "runtimes_differ"
+    assert f"the spec takes 0, but onnxruntime takes {len(y)}" in entry["findings"][-1]["message"]
 
 
 def test_a_constant_that_onnx_made_of_a_named_length_is_not_believed(report):

@@ -150,6 +150,10 @@ def test_a_gradient_is_checked_at_once(da):
         ps.split_v_grad([dy], (3,), [2, 1])
     with refused("invalid_dtype", "no zero"):
         ps.index[1:].grad(dy, (3,), dtype=needs.module("ml_dtypes").float8_e8m0fnu)
+
+
+def test_a_gradient_refuses_unknown_chunks(da):
+    dy = da.ones(2, dtype="f4")
     with refused("unknown_value", "compute_chunk_sizes"):
         ps.index[1:].grad(dy[dy > 0], (3,))
 
