@@ -10,7 +10,7 @@ from pyslice._dialects.common.sketch import spliced
 from pyslice.testing._admission import is_drawable
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import STYLES, Pattern, Span, sketches_of
-from pyslice.testing._generating.tuned import Spans, by_item_size
+from pyslice.testing._generating.tuned import Spans, by_item_size, lanes
 from pyslice.testing._limits import USUAL_SIZE, Limits
 from pyslice.testing._sparse import DENSE_SIZE
 from pyslice.testing._values import DType, has_gradient
@@ -60,11 +60,6 @@ def _image(n: int, step: int) -> Spans:
 def _few_blocks(n: int, step: int) -> Spans:
     """Fewer rows than threads."""
     return (Span(2, step, 1), Span(n), Span(5)), 0
-
-
-def _lanes(n: int, step: int) -> Spans:
-    """One of a few interleaved columns, or for a split each of them."""
-    return (Span(n), Span(1, step, 0, step - 1)), 1
 
 
 def _deep(n: int, step: int) -> Spans:
@@ -166,7 +161,7 @@ def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]
         for form, step in medium:
             yield stretch(form, step, _PAST_18_BITS, 1), source.choice(group)
         for step in (2, 3, 4):
-            yield stretch(_lanes, step, _PAST_16_BITS), source.choice(group)
+            yield stretch(lanes, step, _PAST_16_BITS), source.choice(group)
         yield stretch(_far_lanes, 3, _PAST_16_BITS), source.choice(group)
         for step in (2, -2):
             yield stretch(_long, step, _PAST_16_BITS), source.choice(group)

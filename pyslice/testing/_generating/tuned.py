@@ -148,6 +148,20 @@ def _even_pieces(source: Source, step: int) -> Spans:
     return (*rows, span), -1
 
 
+def lanes(rows: int, number: int) -> Spans:
+    """One of a few interleaved columns, or for a split each of them."""
+    return (Span(rows), Span(1, number, 0, number - 1)), 1
+
+
+def _lanes(source: Source, number: int) -> Spans:
+    return lanes(source.choice((32, 37, 67)), number)
+
+
+def _pixel_rows(source: Source, count: int, channels: Span) -> Spans:
+    """A few pixels wide, so that a kernel takes whole pixels down the columns."""
+    return (_edged(source, count, source.choice((1, -1))), Span(2, 1, 0, 1), channels), -1
+
+
 def _anything(source: Source, rank: int) -> Spans:
     room, spans = 2 ** source.integer(7, 14), list[Span]()
     for left in range(rank, 0, -1):
@@ -178,6 +192,7 @@ _BYTE_PIXELS = [(Span(3), -1), (Span(3, -1), 1), (Span(3, trail=1), 1), (Span(1,
 _SHORT_ROWS = [Span(3, 2), Span(2, 1, 1, 2), Span(5, -1)]
 _CORNERS = [(1, 1), (0, 0), (3, 2), (-1, 1), (1, 0), (0, 1), (-1, -1)]
 _JOINT_PAIRS = [range(len(_JOINTS))] * 2
+_ANYTHING = Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), "any")
 FAMILIES = [
     Family(_run, _crossed(_COUNTS, SMALL_STEPS) + _crossed(_SHORT_COUNTS, [1])),
     Family(_pixels, _crossed(_CHANNELS, (1, -1, 2))),
@@ -193,7 +208,9 @@ FAMILIES = [
     Family(
         _even_pieces, _crossed([2, 3, 4, 5, 8, 9, 16, 33, *[-3, -4, -5, -8, -9, -33] * 3]), "any"
     ),
-    Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), "any"),
+    _ANYTHING,
+    Family(_lanes, _crossed((5, 6, 7, 8, 16))),
+    Family(_pixel_rows, _crossed((17, 64, 257), (Span(3), Span(3, trail=1))), "least"),
 ]
 _LEAST_SIZES = 4  # with fewer item sizes, a cross is repeated with other draws
 
@@ -216,5 +233,5 @@ def members(
 
 
 def random_pattern(source: Source) -> Pattern:
-    family = source.choice(FAMILIES + FAMILIES[-1:] * 3)
+    family = source.choice(FAMILIES + [_ANYTHING] * 3)
     return family.pattern(source, source.choice(family.factors))

@@ -125,6 +125,7 @@ add(
 )
 add("every_second_reads_past_end", "overrun", onnx("1::2", (32,)), isolate=True)
 add("drop_alpha_writes_past_end", "overrun", onnx(":, :3", (17, 4), "uint8"), isolate=True)
+add("pixel_columns_start_early", "overrun", onnx(":, :2, :3", (257, 3, 4), "uint8"), isolate=True)
 add(
     "offset_in_int",
     "narrowed offset",
@@ -158,6 +159,7 @@ add = twin("native_split", ps.tf.SplitV, "kernel", wrappers.Split)
 add("batch_restarts_offset", "many pieces", split_v([1] * 65, 2))
 add("block_uses_narrower_pitch", "tile corner", split_v([10, 30], 300))
 add("unzip_four_swaps_middle", "shuffle", split_v([1] * 4, 16))
+add("five_pieces_unzipped_as_four", "fast path", split_v([1] * 5, 16))
 
 add = twin("native_split_grad", ps.tf.SplitV, "grad", wrappers.SplitGrad)
 add("zip_tail_from_shard_start", "threads", split_v([1, 1], 2**16 + 2))

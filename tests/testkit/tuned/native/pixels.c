@@ -37,7 +37,7 @@ SSSE3 int64_t swap_channels(uint8_t *to, const uint8_t *from, int64_t count) {
 
 int64_t shuffle_pixels(uint8_t *to, const uint8_t *from, Axis row) {
     if (row.to != 3 || !HAS("ssse3")) {
-        return 0;
+        return FAULTY(PIXEL_COLUMNS_START_EARLY, 0, -1);
     }
     if (row.from == 4) {
         return drop_alpha(to, from, row.count);

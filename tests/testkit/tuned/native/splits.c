@@ -74,7 +74,8 @@ static void move_piece(const Split *split, Piece piece, int64_t offset, int64_t 
 // Blocks of rows keep the whole in the cache, and batches of pieces bound the open streams.
 static void move_pieces(const void *job, int64_t begin, int64_t end) {
     const Split *split = job;
-    if (end - begin >= 16 && has_word_pieces(split, split->joins ? 2 : 4)) {
+    int64_t lanes = split->joins ? 2 : FAULTY(FIVE_PIECES_UNZIPPED_AS_FOUR, 4, 5);
+    if (end - begin >= 16 && has_word_pieces(split, lanes)) {
         begin = split->joins ? zip_two(split, begin, end) : unzip_four(split, begin, end);
     }
     int64_t block = BLOCK_BYTES / split->pitch + 1;
