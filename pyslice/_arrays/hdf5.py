@@ -25,11 +25,11 @@ def value_for_dataset(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
         if (converted := _rehearsed(value, dtype, own_shape)) is not None:
             return converted
     # What h5py has no conversion for gets NumPy's, and its errors.
-    value = to_value(value, dtype, shape)
-    if value.dtype == dtype and not dtype.hasobject:
-        return value
-    cast = np.empty(value.shape, dtype)
-    IDENTITY.assign(cast, value)
+    array = to_value(value, dtype, shape)
+    if array.dtype == dtype and not dtype.hasobject:
+        return array
+    cast = np.empty(array.shape, dtype)
+    IDENTITY.assign(cast, array)
     for place in np.ndindex(cast.shape) if holds_sequences(dtype) else ():
         cast[place] = np.array(cast[place], sys.modules["h5py"].check_vlen_dtype(dtype), ndmin=1)
     return cast

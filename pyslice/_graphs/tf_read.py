@@ -116,11 +116,11 @@ def _read(node: Any, graph: Any) -> Op:
             f"tf.{node.op}: node {node.name!r} has {len(inputs)} inputs, not {len(operands)}",
             "length_mismatch",
         )
-    for name in (*settings, "squeeze_dims", "num_split"):
-        if name in node.attr and node.attr[name].placeholder:
+    for key in (*settings, "squeeze_dims", "num_split"):
+        if key in node.attr and node.attr[key].placeholder:
             raise SliceError(
-                f"tf.{node.op}: node {node.name!r} takes {name} from its function's attribute "
-                f"{node.attr[name].placeholder!r}, which only a caller knows",
+                f"tf.{node.op}: node {node.name!r} takes {key} from its function's attribute "
+                f"{node.attr[key].placeholder!r}, which only a caller knows",
                 "unknown_value",
             )
     nodes = {other.name: other for other in _nodes_beside(node, graph)}

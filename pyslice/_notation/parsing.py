@@ -224,9 +224,8 @@ def _read_call(reader: _Reader) -> Op:
             named[name] = _read_value(reader)
 
     reader.items(")", read_argument)
-    op: Op
     try:
-        op = constructor(*map(_bare, positional), **{k: _bare(v) for k, v in named.items()})
+        op: Op = constructor(*map(_bare, positional), **{k: _bare(v) for k, v in named.items()})
     except TypeError:  # where only a list will do, (1) can mean nothing else
         op = constructor(*positional, **named)
     return op
