@@ -43,4 +43,4 @@ target_compile_definitions(pyslice PUBLIC
 )
 
 find_package(Threads REQUIRED)
-target_link_libraries(pyslice PRIVATE Threads::Threads $<$<BOOL:${UNIX}>:m>)
+target_link_libraries(pyslice PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${UNIX}>:m>)

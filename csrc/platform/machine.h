@@ -14,6 +14,10 @@ int64_t pyslice_cache_bytes(void);
 /* The cores that this process may use, by its affinity and its cgroup's quota. */
 int pyslice_usable_cores(void);
 
+/* Lets a new thread, given as its pthread_t, use those cores, though its creator is bound to one.
+ */
+void pyslice_unpin_thread(void *thread);
+
 /* The tightest CPU quota, in whole cores, of the groups that the file `membership` lists and of
  * their parents under the folder `root`; 0 if there is none. */
 int pyslice_cgroup_cores(const char *membership, const char *root);

@@ -187,7 +187,7 @@ static void start_workers(int wanted) {
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     while (pool.worker_count < wanted &&
            pthread_create(&pool.workers[pool.worker_count], NULL, serve, NULL) == 0) {
-        pool.worker_count++;
+        pyslice_unpin_thread(&pool.workers[pool.worker_count++]);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }

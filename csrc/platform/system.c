@@ -14,6 +14,8 @@
 #include <unistd.h>
 #endif
 #ifdef __linux__
+#include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #endif
@@ -95,6 +97,52 @@ int pyslice_cgroup_cores(const char *membership, const char *root) {
     return cores;
 }
 
+#ifdef __linux__
+
+/* POSIX allows this conversion, which ISO C lacks. */
+static bool find_function(const char *name, void *function) {
+    void *address = dlsym(RTLD_DEFAULT, name);
+    memcpy(function, (const void *)&address, sizeof address);
+    return address != NULL;
+}
+
+/* An OpenMP runtime that is told to bind pins the main thread to one of its places as it loads.
+ * Together they are the cores that the process had. */
+static void add_openmp_places(cpu_set_t *cores) {
+    int (*count_places)(void) = NULL;
+    int (*count_cores)(int) = NULL;
+    void (*list_cores)(int, int *) = NULL;
+    /* Asking starts the runtime, so not without cause. */
+    if ((getenv("OMP_PROC_BIND") == NULL && getenv("OMP_PLACES") == NULL &&
+         getenv("GOMP_CPU_AFFINITY") == NULL) ||
+        CPU_COUNT(cores) >= sysconf(_SC_NPROCESSORS_ONLN) ||
+        !find_function("omp_get_num_places", (void *)&count_places) ||
+        !find_function("omp_get_place_num_procs", (void *)&count_cores) ||
+        !find_function("omp_get_place_proc_ids", (void *)&list_cores)) {
+        return;
+    }
+    for (int place = count_places(); place-- > 0;) {
+        int ids[CPU_SETSIZE];
+        const int count = count_cores(place);
+        if (count <= CPU_SETSIZE) {
+            list_cores(place, ids);
+            for (int i = 0; i < count; i++) {
+                CPU_SET((size_t)ids[i], cores);
+            }
+        }
+    }
+}
+
+static bool find_process_cores(cpu_set_t *cores) {
+    if (sched_getaffinity(0, sizeof *cores, cores) != 0) {
+        return false;
+    }
+    add_openmp_places(cores);
+    return true;
+}
+
+#endif
+
 int pyslice_usable_cores(void) {
     int cores = 0;
 #ifdef _SC_NPROCESSORS_ONLN
@@ -102,12 +150,23 @@ int pyslice_usable_cores(void) {
 #endif
 #ifdef __linux__
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    if (find_process_cores(&allowed)) {
         cores = CPU_COUNT(&allowed);
     }
     cores = tighter(cores, pyslice_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup"));
 #endif
     return cores < 1 ? 1 : cores;
+}
+
+void pyslice_unpin_thread(void *thread) {
+#ifdef __linux__
+    cpu_set_t cores;
+    if (find_process_cores(&cores)) {
+        (void)pthread_setaffinity_np(*(pthread_t *)thread, sizeof cores, &cores);
+    }
+#else
+    (void)thread;
+#endif
 }
 
 bool pyslice_is_resident(const void *address) {

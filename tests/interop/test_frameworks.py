@@ -375,3 +375,20 @@ def test_tensorflow_s_composite_tensors_and_unknown_rank(tf):
             TAIL(x)
     assert TAIL.shape(tf.TensorShape(None)) is None
     assert TAIL.shape(tf.TensorShape([3, None])) == (2, None)
+
+
+@pytest.mark.only_if(sys.platform == "linux", "reads affinities")
+def test_workers_are_not_pinned_with_the_thread_that_openmp_binds(torch):
+    program = """
+import os
+cores = os.sched_getaffinity(0)
+import numpy as np, torch, pyslice as ps
+assert len(os.sched_getaffinity(0)) == 1
+before = set(os.listdir("/proc/self/task"))
+ps.set_num_threads(2)
+ps.index[::-1](np.ones(2**23), copy=True)
+(worker,) = set(os.listdir("/proc/self/task")) - before
+assert os.sched_getaffinity(int(worker)) == cores
+"""
+    binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
+    subprocess.run([sys.executable, "-c", program], env=os.environ | binding, check=True)
