@@ -64,7 +64,7 @@ class Canvas:
         self._marks.append(
             element(
                 "text",
-                text,
+                f"{text} ",  # for an untrusted notebook, which drops the tags and keeps the text
                 x=x,
                 y=y,
                 text_anchor=None if anchor == "start" else anchor,
