@@ -124,7 +124,9 @@ job_sanitizers() {
     # NumPy throws C++ exceptions, whose library the sanitizer must see when it starts.
     local preload
     preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
-    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" --capture=sys
+    # The testing kit's sweeps spend their time in Python, which is slow here and not under test.
+    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" --capture=sys \
+        -k 'not (testkit and sweep)'
 }
 
 job_fuzz() {

@@ -90,6 +90,7 @@ def test_the_ids_are_those_of_cases(capsys, words, options):
         )
 
 
+@pytest.mark.external
 def test_an_input_past_2_to_the_31_takes_no_memory(capsys):
     found = records(capsys, "tf.Slice", "--thorough", "--grad", "--max-rank", 2, "--dtypes", "f4")
     drawn = ps.testing.cases(ps.tf.Slice, thorough=True, max_rank=2, dtypes="f4")

@@ -12,13 +12,15 @@ from tests.testkit.wrong_kernels import WRONG
 # In order of op, since the kit remembers the cases of the last few.
 NAMES = sorted(WRONG, key=lambda name: repr(WRONG[name].constructor))
 
+SHORT = {"cases": 1340, "max_size": 5000}  # all the cases about arguments, and some others
+
 
 @pytest.mark.parametrize("name", mostly_sweep(NAMES))
 def test_a_wrong_kernel_is_caught_explained_and_reproduced(name):
     wrong = WRONG[name]
     functions = {"kernel": None, wrong.role: wrong.make()}
     with pytest.raises(ps.testing.CheckError) as caught:
-        ps.testing.check(constructor=wrong.constructor, **functions, max_size=5000, **wrong.options)
+        ps.testing.check(constructor=wrong.constructor, **functions, **SHORT | wrong.options)
     report = caught.value.report
     assert report.passed, "a kernel that is never right proves nothing"
     if wrong.cause is not None:
