@@ -30,7 +30,7 @@ def rectangles(svg):
 
 
 def texts(svg):
-    return [text.text for text in svg.iter(f"{SVG}text")]
+    return [text.text.rstrip() for text in svg.iter(f"{SVG}text")]
 
 
 @pytest.mark.parametrize("step", [1, 3, -1, -2])
@@ -144,3 +144,8 @@ def test_a_browser_draws_it_legibly_in_light_and_dark(tmp_path):
         # The labels to the left of the strips are in the page's own colour.
         top, bottom = np.flatnonzero(is_taken.any(axis=1))[[0, -1]]
         assert 100 < is_ink[top:bottom, :140].sum() < 5000
+
+
+def test_labels_stay_apart_where_a_notebook_keeps_only_their_text():
+    words = "".join(picture(ps.index[2:7].explain((9,))).itertext()).split()
+    assert set("23456") <= set(words)
