@@ -46,6 +46,31 @@ def json_line(record: Mapping[str, Any]) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
+def c_preamble(
+    prefix: str, title: str, guard: str, shared_types: str, parameters: Iterable[str], rest: str
+) -> str:
+    """The start of a header. `rest` is the members of a vector that are the version's own."""
+    arguments = "".join(f"        pyslice_vector_arg {name};\n" for name in parameters)
+    return f"""\
+/* {title} */
+#ifndef {guard}
+#define {guard}
+
+{shared_types}
+typedef struct {prefix}_vector {{
+    const char *id;
+    const char *dtype;
+    size_t item_size;
+    size_t rank;
+    const int64_t *shape;
+    struct {{
+{arguments}    }} args;
+    const char *error; /* why the op must be refused; NULL if it is valid */
+{rest}}} {prefix}_vector;
+
+"""
+
+
 def c_shared_types(version: int, types: str) -> str:
     """Headers for several ops go into one file, so these have a guard of their own."""
     return f"""\
@@ -61,11 +86,6 @@ def c_shared_types(version: int, types: str) -> str:
 #error "this header and an earlier one hold different versions of pyslice's vectors"
 #endif
 """
-
-
-def c_argument_members(parameters: Iterable[str]) -> str:
-    members = "".join(f"        pyslice_vector_arg {name};\n" for name in parameters)
-    return f"    struct {{\n{members}    }} args;"
 
 
 def c_table(prefix: str, rows: Sequence[Sequence[str]]) -> Iterable[str]:

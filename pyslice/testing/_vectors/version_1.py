@@ -21,6 +21,10 @@ typedef struct pyslice_vector_output {
     const int64_t *flat; /* the input position of each element; both are in C order */
 } pyslice_vector_output;
 """
+_MEMBERS = """\
+    size_t output_count;
+    const pyslice_vector_output *outputs;
+"""
 
 
 def record(case: Case) -> dict[str, Any]:
@@ -49,25 +53,8 @@ def c_header(records: Iterable[dict[str, Any]], prefix: str, title: str) -> Iter
 
 def _preamble(prefix: str, title: str, parameters: Iterable[str]) -> str:
     guard = f"{prefix.upper()}_VECTORS_H"
-    return f"""\
-/* {title} */
-#ifndef {guard}
-#define {guard}
-
-{common.c_shared_types(VERSION, _TYPES)}
-typedef struct {prefix}_vector {{
-    const char *id;
-    const char *dtype;
-    size_t item_size;
-    size_t rank;
-    const int64_t *shape;
-{common.c_argument_members(parameters)}
-    const char *error; /* why the op must be refused; NULL if it is valid */
-    size_t output_count;
-    const pyslice_vector_output *outputs;
-}} {prefix}_vector;
-
-"""
+    shared_types = common.c_shared_types(VERSION, _TYPES)
+    return common.c_preamble(prefix, title, guard, shared_types, parameters, _MEMBERS)
 
 
 def _row(vector: dict[str, Any], name: str, definitions: list[str]) -> Sequence[str]:

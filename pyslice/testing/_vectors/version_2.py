@@ -43,6 +43,12 @@ typedef struct pyslice_vector_grad {
     size_t most_terms; /* the most elements of dy that add up in one of dx */
 } pyslice_vector_grad;
 """
+_MEMBERS = """\
+    pyslice_vector_input input;
+    size_t output_count;
+    const pyslice_vector_output *outputs;
+    pyslice_vector_grad grad;
+"""
 
 
 def record(case: Case, *, grad: bool) -> dict[str, Any]:
@@ -109,27 +115,8 @@ def c_header(records: Iterable[dict[str, Any]], prefix: str, title: str) -> Iter
 def _preamble(prefix: str, title: str, parameters: Iterable[str]) -> str:
     # Not version 1's guard, or the same op in both versions would be skipped instead of refused.
     guard = f"{prefix.upper()}_VECTORS_{VERSION}_H"
-    return f"""\
-/* {title} */
-#ifndef {guard}
-#define {guard}
-
-{common.c_shared_types(VERSION, _TYPES)}
-typedef struct {prefix}_vector {{
-    const char *id;
-    const char *dtype;
-    size_t item_size;
-    size_t rank;
-    const int64_t *shape;
-{common.c_argument_members(parameters)}
-    const char *error; /* why the op must be refused; NULL if it is valid */
-    pyslice_vector_input input;
-    size_t output_count;
-    const pyslice_vector_output *outputs;
-    pyslice_vector_grad grad;
-}} {prefix}_vector;
-
-"""
+    shared_types = common.c_shared_types(VERSION, _TYPES)
+    return common.c_preamble(prefix, title, guard, shared_types, parameters, _MEMBERS)
 
 
 class _Arrays:
