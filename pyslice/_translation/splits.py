@@ -84,7 +84,10 @@ def _endings(
     return translate_slices(Chain(after), piece, target)
 
 
-def _count_pieces(op: Op, shape: Any) -> int | None:
+def _count_pieces(op: Op, shape: Any, survey: SplitSurvey) -> int | None:
+    """Inference lists every piece, so it is asked only where the survey cannot tell."""
+    if survey.pieces >= 0 and (survey.split.kind != SplitKind.CHUNKS or survey.sizes is not None):
+        return survey.pieces
     with contextlib.suppress(SliceError):
         return len(shapes_of(op, shape))
     return None
@@ -115,7 +118,8 @@ def _in_place(op: Op, place: int, dims: Dims, target: Target) -> list[Op]:
     shape, any_rank = stand_in(op, dims)
     survey = survey_split(op, read_shape(shape).encoded)
     axis = place_of(survey.split.axis, survey.rank, any_rank)
-    problem = _no_split(survey, _count_pieces(Chain(op.ops[: place + 1]), shape), target, axis)
+    count = _count_pieces(Chain(op.ops[: place + 1]), shape, survey)
+    problem = _no_split(survey, count, target, axis)
     front = route(op, dims, target) if target.splits else []
     found: dict[bool, list[Op] | None] = {}
     nearest: list[Op] = []
