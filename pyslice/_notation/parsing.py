@@ -43,8 +43,8 @@ class _Bracketed(list[object]):
 def parse_op(text: str) -> Op:
     """The op that `text` writes. Raises ValueError, or TypeError for an argument's wrong type."""
     reader = _Reader("the op", text)
-    if _BARE_INDEX.match(_plain_index(reader.rest())):
-        return index[_plain_index(reader.rest())]
+    if _BARE_INDEX.match(plain := _plain_index(reader.rest())):
+        return index[plain]
     op = _read_op(reader)
     reader.finish()
     return op

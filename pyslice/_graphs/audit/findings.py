@@ -93,7 +93,7 @@ def _runtimes_differ(site: Site, op: Op) -> str | None:
         return f"its input depends on the runtime: {site.dispute}"
     if site.has_unknown():
         return _runtimes_differ_on_an_entry(site)
-    readings = {"ONNX's reference evaluator, like NumPy,": numpy_reading(site)}
+    readings = {samples.EVALUATOR: numpy_reading(site)}
     readings["onnxruntime"] = constructors["onnxruntime"][op.name](**op.args)
     messages = []
     for runtime, reading in readings.items():

@@ -9,6 +9,7 @@ from pyslice._index import index
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
 from pyslice._shapes.polynomials import Length, Symbolic, value_at
 
+EVALUATOR = "ONNX's reference evaluator, like NumPy,"
 _USUAL_LENGTHS = (3, 1, 12)
 
 
@@ -22,8 +23,9 @@ class Sample(NamedTuple):
     step: int
 
     def taken(self, dialect: str) -> int:
-        op: Op = index[self.start : self.stop : self.step]
-        if dialect != "numpy":
+        if dialect == "numpy":
+            op: Op = index[self.start : self.stop : self.step]
+        else:
             op = constructors[dialect]["Slice"]([self.start], [self.stop], [0], [self.step])
         shape: Any = op.shape((self.length,))
         return int(shape[0])
@@ -48,7 +50,7 @@ def _sample(length: Length, entry: Entry, values: Mapping[str, int]) -> Iterator
 
 def runtimes_differ(site: Site, entry: Entry) -> str | None:
     length = _USUAL_LENGTHS[0] if site.shape is None else site.shape[entry.axis]
-    readers = {"onnxruntime": "onnxruntime", "numpy": "ONNX's reference evaluator, like NumPy,"}
+    readers = {"onnxruntime": "onnxruntime", "numpy": EVALUATOR}
     if entry.start is UNKNOWN:  # onnxruntime's departure holds for every start
         entry = entry._replace(start=-1)
         del readers["numpy"]

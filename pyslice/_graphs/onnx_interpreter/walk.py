@@ -5,6 +5,7 @@ import functools
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -131,7 +132,8 @@ class Walk:
             own = shapes[index] if shapes and index < len(shapes) and not is_sequence else None
             if inferred and not any(0 in (given.shape or ()) for given in inputs if given):
                 inferred = [dim or None for dim in inferred]
-            if inferred and (own is None or None in own) and _has_names(inputs):
+            has_constant = any(isinstance(dim, int) for dim in inferred or ())
+            if inferred and has_constant and (own is None or None in own) and _has_names(inputs):
                 # ONNX's inference for some ops, such as Attention, reads a named length as 0. So a
                 # constant must come out again where the names have values.
                 again = self._read_type(sampled().get(name), declared=False)[1]
@@ -164,9 +166,7 @@ class Walk:
         if stated is None:
             return
         pairs = list(zip(derived or [None] * len(stated), stated, strict=False))
-        if (derived is not None and len(derived) != len(stated)) or any(
-            isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs
-        ):
+        if (derived is not None and len(derived) != len(stated)) or any(starmap(_clash, pairs)):
             self.stale[str(tensor)] = None
         if derived is None or any(a is None and b is not None for a, b in pairs):
             self.trusted[str(tensor)] = None
@@ -334,8 +334,11 @@ def _sampled(inputs: list[Fact | None]) -> list[Fact | None]:
 def _confirmed(dims: list[Length | None], again: _Dims) -> list[Length | None]:
     if again is None or len(again) != len(dims):
         return dims
-    pairs = zip(dims, again, strict=True)
-    return [None if isinstance(a, int) and isinstance(b, int) and a != b else a for a, b in pairs]
+    return [None if _clash(a, b) else a for a, b in zip(dims, again, strict=True)]
+
+
+def _clash(a: Length | None, b: Length | None) -> bool:
+    return isinstance(a, int) and isinstance(b, int) and a != b
 
 
 def _merge(first: _Dims, second: _Dims) -> _Dims:
