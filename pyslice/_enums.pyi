@@ -73,6 +73,7 @@ class ParamFlag(enum.IntFlag):
     LOOSE = 16
     PER_PIECE = 32
     PACKED = 64
+    IN_IARGS = 128
 
 class Role(enum.IntFlag):
     OPTION = 0

@@ -71,10 +71,16 @@ def _class(op: type[Any]) -> str:
     if unknown != known:
         signatures.append((unknown, f"{op.name}[Uncertain]"))
     base = "SplitOp" if op._kind == OpKind.SPLIT else "SliceOp"
-    return (
+    text = (
         f"@final\nclass {op.name}({base}[_Known_co]):\n"
         f"    dialect: ClassVar[str]\n{overloads('__new__', signatures, 1)}\n"
     )
+    for unknowns, result in (("", "Certain"), ("[Unknown]", "Uncertain")) * hasattr(
+        op, "from_iargs"
+    ):
+        text += "    @overload\n    @classmethod\n"
+        text += f"    def from_iargs(cls, iargs: LooseInts{unknowns}) -> {op.name}[{result}]: ...\n"
+    return text
 
 
 def _imports(body: str, functions: dict[str, str]) -> Iterator[str]:

@@ -175,8 +175,8 @@ static const pyslice_opdef ops[] = {
         .kind = PYSLICE_OP_SIZED,
         .doc = "libnd4j's slice: size[i] elements from begin[i]; a size of -1 is the rest.",
         .lower = pyslice_tf_slice,
-        .params = {{"begin", PYSLICE_ROLE_START, PYSLICE_INTS, PYSLICE_LOOSE, 0},
-                   {"size", PYSLICE_ROLE_SIZE, PYSLICE_INTS, PYSLICE_LOOSE, 0}},
+        .params = {{"begin", PYSLICE_ROLE_START, PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_IN_IARGS, 0},
+                   {"size", PYSLICE_ROLE_SIZE, PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_IN_IARGS, 0}},
     },
     {
         .dialect = "nd4j",

@@ -32,7 +32,10 @@ def test_stubs_match_the_constructors(dialect):
     module = importlib.import_module(f"pyslice.{dialect}")
     stub = ast.parse(Path(module.__file__).with_suffix(".pyi").read_text())
     stubbed = {
-        node.name: ({stub_signature(each) for each in node.body[1:]}, node.bases[0].value.id)
+        node.name: (
+            {stub_signature(each) for each in node.body[1:] if each.name == "__new__"},
+            node.bases[0].value.id,
+        )
         for node in stub.body
         if isinstance(node, ast.ClassDef)
     }

@@ -28,6 +28,7 @@ enum {
     PYSLICE_LOOSE = 16,     /* a list may also be 0-d, shaped (1, n), or floats with whole values */
     PYSLICE_PER_PIECE = 32, /* a list of up to PYSLICE_MAX_PIECES values */
     PYSLICE_PACKED = 64,    /* a list of up to four times PYSLICE_MAX_ENTRIES values */
+    PYSLICE_IN_IARGS = 128, /* the framework also takes the op's two lists joined into one */
 };
 
 /* What a parameter stands for, whatever its framework calls it. One that is a number or a list

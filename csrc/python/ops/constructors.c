@@ -90,6 +90,64 @@ static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) 
     return PyVectorcall_Call((PyObject *)type, args, keywords);
 }
 
+/* `iargs` is a tuple, or the unknown value. */
+static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs) {
+    if (!PyTuple_Check(iargs)) {
+        return pyslice_py_construct(def, (PyObject *[]){iargs, iargs});
+    }
+    const Py_ssize_t count = PyTuple_GET_SIZE(iargs);
+    if (count % 2 != 0) {
+        pyslice_error error;
+        const pyslice_status status = PYSLICE_FAIL(
+            &error, PYSLICE_LENGTH_MISMATCH,
+            "iargs has length %d, but it must hold all of %s and then as many values of %s",
+            (int)count, def->params[0].name, def->params[1].name);
+        (void)pyslice_blame_op(def, status, &error);
+        pyslice_py_raise(&error);
+        return NULL;
+    }
+    PyObject *first = PyTuple_GetSlice(iargs, 0, count / 2);
+    PyObject *second = first != NULL ? PyTuple_GetSlice(iargs, count / 2, count) : NULL;
+    PyObject *op = second != NULL ? pyslice_py_construct(def, (PyObject *[]){first, second}) : NULL;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return op;
+}
+
+static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t count,
+                            PyObject *kwnames) {
+    const pyslice_opdef *def = find_class(type)->def;
+    const pyslice_opdef joined = {
+        .dialect = def->dialect,
+        .name = def->name,
+        .params = {{"iargs", PYSLICE_ROLE_OPTION, PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_PACKED, 0}},
+    };
+    pyslice_py_signature signature = {.function = "from_iargs"};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    (void)pyslice_py_add_params(&signature, 0, &joined);
+    if (pyslice_py_match(&signature, args, (size_t)count, kwnames, slots) < 0) {
+        return NULL;
+    }
+    pyslice_py_arguments arguments;
+    pyslice_py_begin_arguments(&arguments, NULL, 0);
+    PyObject *values = PyTuple_New(1);
+    PyObject *op = NULL;
+    if (values != NULL && pyslice_py_read_arguments(&joined, slots, &arguments, values) == 0) {
+        op = construct_from_halves(def, PyTuple_GET_ITEM(values, 0));
+    }
+    pyslice_py_end_arguments(&arguments);
+    Py_XDECREF(values);
+    return op;
+}
+
+static PyMethodDef iargs_methods[] = {
+    {"from_iargs", (PyCFunction)(void (*)(void))from_iargs,
+     METH_FASTCALL | METH_KEYWORDS | METH_CLASS,
+     "from_iargs($type, /, iargs)\n--\n\nThe op of libnd4j's packed form: all begins, then all "
+     "sizes."},
+    {NULL, NULL, 0, NULL},
+};
+
 /* Replaces `*text` by itself and the formatted rest, or by NULL on failure. */
 static void append(PyObject **text, const char *format, ...) {
     if (*text != NULL) {
@@ -142,7 +200,11 @@ static PyTypeObject *make_class(const pyslice_opdef *def) {
     const char *doc_text = doc != NULL ? PyUnicode_AsUTF8(doc) : NULL;
     char name[96];
     (void)snprintf(name, sizeof name, "pyslice.%s.%s", def->dialect, def->name);
-    PyType_Slot slots[] = {{Py_tp_doc, (void *)doc_text}, {Py_tp_new, (void *)new_op}, {0, NULL}};
+    PyType_Slot slots[] = {
+        {Py_tp_doc, (void *)doc_text}, {Py_tp_new, (void *)new_op}, {0, NULL}, {0, NULL}};
+    if (def->params[0].flags & PYSLICE_IN_IARGS) {
+        slots[2] = (PyType_Slot){Py_tp_methods, iargs_methods};
+    }
     PyType_Spec spec = {name, 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
     PyTypeObject *type =
         doc_text != NULL
