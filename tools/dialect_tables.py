@@ -1,15 +1,16 @@
 """The tables of docs/dialects.md, which lie between markers in text that is written by hand."""
 
-import importlib
+import importlib.util
 import inspect
 import re
+from collections.abc import Mapping
 from typing import Any
 
+from pyslice._dialects import dialect_named
+from pyslice._dialects.common import Dialect
+from pyslice._dialects.common.fault import Example, Fault
 from pyslice._pyslice import constructors
 from tools.markdown import code, table
-
-# By name, since mypy would hold an import to the rules of the source, and tests have no types.
-_bugs = importlib.import_module("tests.support.known")
 
 _TABLE = r"<!-- generated: (\w+) -->\n(?:\|.*\n)*<!-- end -->\n"
 _AFTER_THE_DIALECTS = "## How the dialects are tested\n"
@@ -28,9 +29,17 @@ def _ops_table(dialect: str) -> str:
     )
 
 
+def _described() -> list[Dialect]:
+    """A new dialect may have no module yet."""
+    names = (n for n in constructors if importlib.util.find_spec(f"pyslice._dialects.{n}"))
+    return [dialect_named(name) for name in names]
+
+
 def _evidence_table() -> str:
+    run = {each.name for each in _described() if each.tested_on}
+
     def links(are_run: bool) -> str:
-        names = (name for name in constructors if (name in _bugs.VERSIONS) == are_run)
+        names = (name for name in constructors if (name in run) == are_run)
         return ", ".join(f"[{name}](#{name})" for name in names)
 
     rows = [
@@ -43,23 +52,31 @@ def _evidence_table() -> str:
     return table(["Dialect", "Rests on"], [row for row in rows if row[0]])
 
 
-def _smallest_case(bug: Any) -> str:
-    args = ", ".join(f"{name}={value}" for name, value in bug.args.items())
-    text = f"{code(f'{bug.op}({args})')} on {tuple(bug.shape)}"
-    if bug.blur:
-        unknown = "".join(f", `{name}` unknown" for name in bug.blur["unknown"])
-        text += f", inferred for {tuple(bug.blur['shape'])}{unknown}"
-    return text
+def _smallest_case(example: Example) -> str:
+    def call(op: str, args: Mapping[str, Any]) -> str:
+        return code(f"{op}({', '.join(f'{name}={value}' for name, value in args.items())})")
+
+    text = f"{call(example.op, example.args)} on {example.shape}"
+    if example.after:
+        text = f"{call(*example.after)}, then {text}"
+    if example.declared not in (None, example.shape):
+        dims = (
+            f"Dim{dim}" if isinstance(dim, tuple) else str(dim) for dim in example.declared or ()
+        )
+        text += f", declared as `[{', '.join(dims)}]`"
+    return text + "".join(f", with `{name}` as an input" for name in example.unknown)
 
 
 def _known_table() -> str:
+    def in_translation(fault: Fault) -> str:
+        return ("kept" if fault.is_tolerated else "avoided") if fault.spoils_results else ""
+
     rows = (
-        [f"{dialect} {version}", _smallest_case(bug), bug.title.replace("**", r"\*\*")]
-        for dialect, version in _bugs.VERSIONS.items()
-        for bug in _bugs.KNOWN
-        if bug.dialect == dialect
+        [each.title, _smallest_case(f.example), f.text.replace("**", r"\*\*"), in_translation(f)]
+        for each in _described()
+        for f in each.faults
     )
-    return table(["Framework", "Smallest case", "What the framework does"], rows)
+    return table(["Framework", "Smallest case", "What the framework does", "`op.to`"], rows)
 
 
 def page(text: str) -> str:

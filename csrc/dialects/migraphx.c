@@ -4,7 +4,6 @@
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                   pyslice_error *error) {
-    (void)rank;
     pyslice_ranges op = {
         .axes = pyslice_list_of(&args[0], "axes"),
         .starts = pyslice_list_of(&args[1], "starts"),
@@ -13,6 +12,11 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
         .bounds_mode = PYSLICE_CLAMPED,
     };
     if (op.axes.count == 0) {
+        /* Refused only once it meets a shape, so that stored ops with no axes still load. */
+        spec->needs_rank = true;
+        if (rank != PYSLICE_ANY_RANK) {
+            return pyslice_check_some_axes(&op.axes, error);
+        }
         op.axes.count = PYSLICE_OMITTED;
     }
     return pyslice_lower_ranges(&op, spec, error);
@@ -57,7 +61,7 @@ static const pyslice_opdef ops[] = {
         .name = "Slice",
         .kind = PYSLICE_OP_RANGE,
         .doc = "MIGraphX's slice: starts[i]:ends[i] on axes[i], as in NumPy.\n\n"
-               "Empty axes mean the leading ones.",
+               "It needs at least one axis.",
         .lower = lower_slice,
         .params = {{"axes", PYSLICE_ROLE_AXIS, PYSLICE_INTS, 0, 0},
                    {"starts", PYSLICE_ROLE_START, PYSLICE_INTS, 0, 0},

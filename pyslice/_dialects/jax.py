@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pyslice._dialects.common import Dialect, Limits, TargetOp, TargetSplit
+from pyslice._dialects.faults.jax import FAULTS
 from pyslice._enums import Ability, BoundsMode, BoundsSupport, SplitKind
 
 
@@ -16,4 +17,6 @@ DIALECT = Dialect(
     slicers,
     (TargetSplit("Split", SplitKind.SIZES),),
     weakness="jax's slices take a fixed number of elements from every axis",
+    tested_on="0.10.2",
+    faults=FAULTS,
 )

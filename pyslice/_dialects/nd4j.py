@@ -8,6 +8,7 @@ from pyslice._dialects import tf
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.target import ANY_STEP
+from pyslice._dialects.faults.nd4j import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 
@@ -88,4 +89,5 @@ DIALECT = Dialect(
     (TargetSplit("SplitV", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.COUNT,),
+    faults=FAULTS,
 )

@@ -17,4 +17,4 @@ SPLITS = (
     TargetSplit("Split", SplitKind.INDICES),
     TargetSplit("ArraySplit", SplitKind.BALANCED),
 )
-DIALECT = Dialect("numpy", slicers, SPLITS)
+DIALECT = Dialect("numpy", slicers, SPLITS, tested_on="2.4.6")

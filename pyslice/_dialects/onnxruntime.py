@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pyslice._dialects import onnx
 from pyslice._dialects.common import Dialect, Limits, TargetOp
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.faults.onnxruntime import FAULTS
 from pyslice._enums import Ability
 
 
@@ -15,5 +16,11 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
 
 
 DIALECT = Dialect(
-    "onnxruntime", slicers, onnx.SPLITS, spellings=onnx.SPELLINGS, repeats=(sk.SIZES, sk.COUNT)
+    "onnxruntime",
+    slicers,
+    onnx.SPLITS,
+    spellings=onnx.SPELLINGS,
+    repeats=(sk.SIZES, sk.COUNT),
+    tested_on="1.32.0",
+    faults=FAULTS,
 )

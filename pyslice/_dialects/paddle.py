@@ -6,6 +6,7 @@ from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, Ta
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry
 from pyslice._dialects.common.target import ANY_STEP
+from pyslice._dialects.faults.paddle import FAULTS
 from pyslice._enums import Removal, SplitKind
 from pyslice._pyslice import Op
 
@@ -22,8 +23,8 @@ class Slice(Spelling):
             "decrease_axis": tuple(axis + rank if axis < 0 else axis for axis in axes),
         }
 
-    def _read_entries(self, op: Op, rank: int) -> tuple[Entry, ...]:
-        entries = list(super()._read_entries(op, rank))
+    def entries_of(self, op: Op, rank: int) -> tuple[Entry, ...]:
+        entries = list(super().entries_of(op, rank))
         flags, decreased = op.args["infer_flags"] or (), op.args["decrease_axis"] or ()
         for place, entry in enumerate(entries):
             marks = [sk.INFER_FLAG] * (flags[place : place + 1] == (-1,))
@@ -51,4 +52,6 @@ DIALECT = Dialect(
     (TargetSplit("Split", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
     spellings={"StridedSlice": Slice, "Slice": Slice, "Unsqueeze": Unsqueeze},
     repeats=(sk.COUNT,),
+    tested_on="3.3.1",
+    faults=FAULTS,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Dialect, Limits, TargetOp, TargetSplit
 from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
+from pyslice._dialects.faults.tf import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 
 WITH_MASKS = ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES
@@ -23,4 +24,4 @@ SPLITS = (
     TargetSplit("Split", SplitKind.EQUAL),
     TargetSplit("Unpack", SplitKind.EVERY, drops_axis=True),
 )
-DIALECT = Dialect("tf", slicers, SPLITS)
+DIALECT = Dialect("tf", slicers, SPLITS, tested_on="2.22.0", faults=FAULTS)

@@ -5,6 +5,7 @@ from functools import partial
 from pyslice._dialects import tf
 from pyslice._dialects.common import Args, Dialect, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.faults.tflite import FAULTS
 from pyslice._enums import Removal
 from pyslice._pyslice import Op
 
@@ -25,4 +26,6 @@ DIALECT = Dialect(
     tf.SPLITS,
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.SIZES, sk.COUNT),
+    tested_on="2.4.1",
+    faults=FAULTS,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.faults.torch import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 
 
@@ -26,4 +27,6 @@ SPLITS = (
     TargetSplit("Chunk", SplitKind.CHUNKS),
     TargetSplit("Unbind", SplitKind.EVERY, drops_axis=True),
 )
-DIALECT = Dialect("torch", slicers, SPLITS, spellings={"Squeeze": Squeeze})
+DIALECT = Dialect(
+    "torch", slicers, SPLITS, spellings={"Squeeze": Squeeze}, tested_on="2.13.0", faults=FAULTS
+)

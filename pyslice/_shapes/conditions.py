@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pyslice._pyslice import Op, PeriodicRange, find_validity
-from pyslice._shapes.dims import name_in, read_shape
+from pyslice._pyslice import Op, PeriodicRange, SliceError, find_validity
+from pyslice._shapes.dims import AnyDim, name_in, read_shape, unnamed
 from pyslice._shapes.expression import operand, shifted
+from pyslice._shapes.stages import LONGEST
 
 _MAX_EXCLUSIONS = 8
 
@@ -24,6 +25,23 @@ def requires(op: Op, shape: object) -> tuple[str, ...]:
         for box in validity.boxes
     ]
     return tuple(_either(options))
+
+
+def valid_dims(op: Op, dims: Sequence[AnyDim]) -> tuple[AnyDim, ...]:
+    """Dims without names, less the lengths at either end on which the op is never valid."""
+    try:
+        boxes = find_validity(read_shape(tuple(dims)).encoded, op).boxes
+    except SliceError:
+        return tuple(dims)
+    narrowed = []
+    for axis, dim in enumerate(dims):
+        ranges = [each for box in boxes for each in box[axis]]
+        if not ranges:
+            narrowed.append(dim)
+            continue
+        low, high = min(each.first for each in ranges), max(each.last for each in ranges)
+        narrowed.append(unnamed(low, None if high == LONGEST else high))
+    return tuple(narrowed)
 
 
 def _fits_pattern(lengths: PeriodicRange, x: int) -> bool:

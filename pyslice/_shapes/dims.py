@@ -224,6 +224,10 @@ def bounds(dim: AnyDim) -> tuple[int, int | None]:
     return (dim, dim) if isinstance(dim, int) else (0, None)
 
 
+def unnamed(low: int, high: int | None) -> int | Dim:
+    return low if low == high else make_dim(low, high)
+
+
 def covering(dims: Sequence[AnyDim]) -> AnyDim:
     """A dim that each of these fits."""
     if all(dim == dims[0] for dim in dims):

@@ -1,9 +1,13 @@
 """`op.shape` where the shape or the op is not fully known: the core's answers, in kind."""
 
-from pyslice._pyslice import InferredDim, Op, infer_shapes
+import itertools
+from collections.abc import Sequence
+
+from pyslice._pyslice import InferredDim, Op, SliceError, infer_shapes
 from pyslice._shapes.dims import (
     AnyDim,
     Dim,
+    covering,
     make_dim,
     make_expression,
     read_shape,
@@ -31,6 +35,23 @@ def result_shapes(op: Op, shape: object) -> list[Dims | None]:
         )
         shapes += [result] * found.repeats
     return shapes
+
+
+def covering_result(op: Op, dims: Dims | None) -> Dims | None:
+    """A shape that every result fits; None if there is none, or it cannot be worked out."""
+    try:
+        return covering_shape([each for each, _ in itertools.groupby(result_shapes(op, dims))])
+    except SliceError as error:
+        if error.code not in ("unknown_value", "undecidable"):
+            raise
+        return None
+
+
+def covering_shape(shapes: Sequence[Dims | None]) -> Dims | None:
+    ranked = [shape for shape in shapes if shape is not None]
+    if len(ranked) < len(shapes) or len({len(shape) for shape in ranked}) != 1:
+        return None
+    return tuple(map(covering, zip(*ranked, strict=True)))
 
 
 def _in_kind(found: int | InferredDim, inputs: Dims) -> AnyDim:

@@ -8,8 +8,8 @@ from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, DropMode
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, SliceError, find_normal_form
-from pyslice._shapes.dims import covering, read_shape
-from pyslice._shapes.inference import Dims, result_shapes
+from pyslice._shapes.dims import read_shape
+from pyslice._shapes.inference import Dims, covering_result, result_shapes
 
 # High enough that ops which count axes from opposite ends rarely meet.
 _STAND_IN_RANK = 32
@@ -23,10 +23,10 @@ def simplify(op: Op, shape: object) -> Chain:
     before, split, after = around_split(op)
     rest: Sequence[Op] = after.ops
     if rest:
-        pieces = _shapes(before.then(split), dims)
+        piece = covering_result(before.then(split), dims)
         # Where a split gives no pieces, the later ops can be valid on no shape at all.
         with suppress(SliceError):
-            rest = _simplify_slices(rest, _covering(pieces) if pieces else None)
+            rest = _simplify_slices(rest, piece)
     return Chain([*_simplify_slices(before.ops, dims), split, *rest])
 
 
@@ -38,14 +38,6 @@ def _shapes(op: Op, dims: Dims | None) -> list[Dims | None]:
         if error.code not in ("unknown_value", "undecidable"):
             raise
         return [None]
-
-
-def _covering(shapes: list[Dims | None]) -> Dims | None:
-    """A shape that each of these fits."""
-    ranked = [shape for shape in shapes if shape is not None]
-    if len(ranked) < len(shapes) or len({len(shape) for shape in ranked}) > 1:
-        return None
-    return tuple(map(covering, zip(*ranked, strict=True)))
 
 
 def _simplify_slices(ops: Sequence[Op], dims: Dims | None) -> list[Op]:

@@ -8,9 +8,9 @@ from typing import Any
 from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim, read_shape
-from pyslice._translation.refusals import Untranslatable, reworded
-from pyslice._translation.routes import Dims, translate_slices
-from pyslice._translation.splits import translate_split
+from pyslice._translation.faults import mended, proposed_and_mended
+from pyslice._translation.refusals import Faulty, Untranslatable
+from pyslice._translation.routes import Dims
 from pyslice._translation.targets import Target, target_of
 
 
@@ -54,11 +54,12 @@ def translate_to(
     except SliceError as error:
         if error.code != "untranslatable":
             raise
-        need = reworded(error, str(error))
+        need = error if isinstance(error, Untranslatable) else Untranslatable(str(error))
     if limits.masks:
         with contextlib.suppress(SliceError):  # at a high rank, masks run out of bits
             return _shortest(op, dims, make_target(dataclasses.replace(limits, masks=False)))
-    reason = f"{need}{_obstacle(op, dims, limits, make_target, need)}"
+    obstacle = _obstacle(op, dims, limits, make_target, need)
+    reason = f"{str(need).removesuffix('.') if obstacle else need}{obstacle}"
     name = f"{op.dialect}.{op.name}" if op.dialect else "the chain"
     raise SliceError(f"{name} has no exact form in {label}: {reason}", "untranslatable")
 
@@ -66,13 +67,21 @@ def translate_to(
 def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
     own = list(op.ops)
     is_native = target.takes_own_ops and all(part.dialect == target.dialect.name for part in own)
+    kept = None
     try:
-        ops = (translate_split if op._is_split else translate_slices)(op, dims, target)
+        if is_native:
+            kept = mended(op, own, dims, target)
+    except Faulty as error:
+        problem = error
+    try:
+        ops = proposed_and_mended(op, dims, target)
     except SliceError as error:
-        if is_native and error.code in ("untranslatable", "undecidable"):
-            return own
-        raise
-    return own if is_native and len(own) <= len(ops) else ops
+        if not is_native or error.code not in ("untranslatable", "undecidable"):
+            raise
+        if kept is None:
+            raise problem from None
+        return kept
+    return kept if kept is not None and len(kept) <= len(ops) else ops
 
 
 def _obstacle(

@@ -1,7 +1,7 @@
 """A dialect within the limits of `op.to`: the ops that a translation may use."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ class SplitMaker(NamedTuple):
     kind: SplitKind
     make: Callable[[Any, int], Op]  # from the kind's number or list, and the axis
     drops_axis: bool = False
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,19 @@ class Target:
     weakness: str
     also: str = ""  # another dialect with the same ops, in which the result must mean the same
 
+    def within(self, limits: Limits) -> "Target":
+        return replace(self, limits=limits, ops=tuple(_ops(self.dialect, limits)))
+
+    def without(self, name: str) -> "Target":
+        ops = tuple(each for each in self.ops if each.name != name)
+        return replace(self, ops=ops, splits=tuple(s for s in self.splits if s.name != name))
+
 
 def target_of(name: str, limits: Limits) -> Target:
     dialect = dialect_named(name)
     ops = tuple(_ops(dialect, limits))
     splits = tuple(
-        SplitMaker(s.kind, partial(_make_split, dialect.spellings[s.name], s), s.drops_axis)
+        SplitMaker(s.kind, partial(_make_split, dialect.spellings[s.name], s), s.drops_axis, s.name)
         for s in dialect.splits
     )
     return Target(dialect, limits, ops, splits, limits == Limits(), dialect.weakness)

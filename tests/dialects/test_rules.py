@@ -83,7 +83,6 @@ RESULTS = {
     ],
     "clamping and sizes": [
         (tf.Slice([1, 0], [-1, 2]), (4, 3), at[1:, :2]),
-        (migraphx.Slice([], [1, -9], [-1, 9]), (4, 3), at[1:-1]),
         (jax.DynamicSlice([4], [3]), (5,), at[2:]),
         (jax.DynamicSlice([-2], [1]), (5,), at[3:4]),
         (tflite.StridedSlice([-4], [2], offset=True), (5,), at[1:3]),
@@ -186,3 +185,17 @@ U = ps.UNKNOWN
 )
 def test_dynamic_dims_and_unknown_arguments_keep_what_is_certain(op, shape, result):
     assert op.shape(shape) == result
+
+
+def test_libnd4j_packs_a_slice_as_all_begins_and_then_all_sizes():
+    x = np.arange(20).reshape(4, 5)
+    for iargs in ([1, 2, 2, -1], np.array([[1.0, 2.0, 2.0, -1.0]])):
+        assert nd4j.Slice.from_iargs(iargs)(x).tolist() == x[1:3, 2:].tolist()
+    assert nd4j.Slice.from_iargs(iargs=[]) == nd4j.Slice([], [])
+    assert nd4j.Slice.from_iargs([ps.UNKNOWN, 2]).shape((9,)) == (2,)
+    assert nd4j.Slice.from_iargs(ps.UNKNOWN) == nd4j.Slice(ps.UNKNOWN, ps.UNKNOWN)
+    with pytest.raises(ps.SliceError, match="iargs has length 3") as caught:
+        nd4j.Slice.from_iargs([0, 1, 2])
+    assert caught.value.code == "length_mismatch"
+    with pytest.raises((TypeError, ps.SliceError), match=r"iargs\[1\]"):
+        nd4j.Slice.from_iargs([0, 1.5])

@@ -107,8 +107,8 @@ def ranges(draw, axes="axes", starts="starts", ends="ends", steps=None, optional
 
 
 def migraphx_slice(draw):
-    args = ranges(draw, optional=["axes"])
-    return args | {"axes": args["axes"] or []}
+    args = ranges(draw)
+    return args | {"axes": []} if draw.fault() else args
 
 
 def migraphx_step(draw):
@@ -346,8 +346,9 @@ TENSOR_ARGUMENTS = {
     "openvino": {"begin", "end", "strides", "start", "stop", "step", "axes", "split_lengths"},
     "paddle": set(),
     "jax": set(),
+    "migraphx": set(),
 }
-RUNNABLE = [dialect for dialect in RECIPES if dialect not in {"nd4j", "migraphx"}]
+RUNNABLE = [dialect for dialect in RECIPES if dialect != "nd4j"]
 WEIGHTS = {"Index": 6, "StridedSlice": 6, "Slice": 4, "DynamicSlice": 3}
 
 
@@ -357,7 +358,7 @@ def blur(draw, dialect, op, args):
     def dim(length):
         if draw.chance(0.5):
             return length
-        if dialect != "openvino" or draw.chance(0.3):
+        if dialect not in {"openvino", "migraphx"} or draw.chance(0.3):
             return None
         return [draw.randint(0, length), length + draw.randint(1, 4)]
 
@@ -373,12 +374,16 @@ def may_be_wide(dialect):
     return dialect != "tflite"
 
 
+def draw_op(draw, dialect):
+    recipes = RECIPES[dialect]
+    op = draw.choices(list(recipes), [WEIGHTS.get(name, 1) for name in recipes])[0]
+    return op, recipes[op](draw)
+
+
 def draw_case(dialect, seed, number):
     """The same three arguments always give the same case."""
     draw = Draw(f"{dialect} {seed} {number}", may_be_wide(dialect))
-    recipes = RECIPES[dialect]
-    op = draw.choices(list(recipes), [WEIGHTS.get(name, 1) for name in recipes])[0]
-    args = recipes[op](draw)
+    op, args = draw_op(draw, dialect)
     case = {"dialect": dialect, "op": op, "args": args, "shape": draw.shape, "wide": draw.wide}
     if dialect in TENSOR_ARGUMENTS:
         case["blur"] = blur(draw, dialect, op, args)

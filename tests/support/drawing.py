@@ -17,8 +17,11 @@ class Draw(random.Random):
         self.wide = may_be_wide and self.chance(0.7)
         self.limits = LIMITS_32 + LIMITS_64 * self.wide
         self.faulty = self.chance(0.25)
+        self.shape = self.any_shape()
+
+    def any_shape(self):
         rank = self.choices(range(6), [1, 7, 7, 5, 2, 1])[0]
-        self.shape = [self.length(longest=7 if rank < 4 else 3) for _ in range(rank)]
+        return [self.length(longest=7 if rank < 4 else 3) for _ in range(rank)]
 
     @property
     def rank(self):

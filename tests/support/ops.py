@@ -1,10 +1,12 @@
 """The product's registry of ops, and what they give on concrete and dynamic shapes."""
 
 import itertools
+import json
 import math
 import re
 
 import pyslice as ps
+from pyslice._dialects import dialect_named
 from pyslice._pyslice import constructors
 from tests.support.arrays import positions
 
@@ -17,6 +19,43 @@ def name_of(constructor):
 
 def make_op(case, **replaced):
     return getattr(getattr(ps, case["dialect"]), case["op"])(**case["args"] | replaced)
+
+
+def as_dims(declared):
+    """Of a shape as cases and chains hold it, with ranges as pairs."""
+    return declared and [ps.Dim(*dim) if isinstance(dim, list | tuple) else dim for dim in declared]
+
+
+def fault_warnings(op, shape):
+    return [each.message for each in op.explain(shape).warnings if each.code == "known_fault"]
+
+
+def example_case(dialect, fault):
+    op, shape, args, declared, unknown, _ = fault.example
+    case = {"dialect": dialect, "op": op, "args": args, "shape": shape, "wide": dialect != "tflite"}
+    if declared or dialect == "migraphx":
+        case["blur"] = {"shape": declared or shape, "unknown": unknown}
+    return json.loads(json.dumps(case))
+
+
+def translated(source, dialect):
+    """Of a chain from chains.py; or the error, if there is no translation."""
+    op = ps.Chain(map(make_op, source["steps"]))
+    try:
+        return op.to(dialect, as_dims(source["declared"]), **source["options"])
+    except ps.SliceError as error:
+        if error.code not in ("untranslatable", "undecidable"):
+            raise
+        return error
+
+
+def reason_for(refusal, dialect):
+    """The key of the fault that it names, or else its kind."""
+    faults = (
+        fault.key for fault in dialect_named(dialect).faults if fault.text[:-1] in str(refusal)
+    )
+    kinds = {"cannot be done with": "options", "split": "no such split", "": "no such slice"}
+    return next(faults, None) or next(kind for text, kind in kinds.items() if text in str(refusal))
 
 
 def with_unknown(rng, op):

@@ -168,6 +168,11 @@ def paddle_slice(x, axes, starts, ends, strides=None, infer_flags=None, decrease
     return np.squeeze(ranges(x, starts, ends, axes, strides), decreased)
 
 
+def migraphx_slice(x, axes, starts, ends):
+    need(axes)
+    return ranges(x, starts, ends, axes)
+
+
 def migraphx_step(x, axes, steps):
     need(min(steps, default=1) > 0)
     return ranges(x, [None] * len(axes), [None] * len(axes), axes, steps)
@@ -344,7 +349,7 @@ REFERENCE = {
         "Reverse": flip,
     },
     "migraphx": {
-        "Slice": lambda x, axes, starts, ends: ranges(x, starts, ends, axes or None),
+        "Slice": migraphx_slice,
         "Step": migraphx_step,
         "Squeeze": TF["Squeeze"],
         "Unsqueeze": unsqueeze,

@@ -28,8 +28,8 @@ def ops_of(target):
             *each(listed(ps.migraphx.Step), [0], STEPS),
             ps.migraphx.Reverse([0]),
         ]
-    if target == "onnx":
-        return [*each(listed(ps.onnx.Slice), BOUNDS, BOUNDS, [0], STEPS)]
+    if target == "onnxruntime":
+        return [*each(listed(ps.onnxruntime.Slice), BOUNDS, BOUNDS, [0], STEPS)]
     return [*each(listed(ps.tf.StridedSlice), BOUNDS, BOUNDS, STEPS)]
 
 
@@ -49,11 +49,17 @@ def fewest_ops(target, lengths):
     return reached
 
 
-@pytest.mark.parametrize("target", ["tf", "onnx", "torch", "migraphx"])
-@pytest.mark.parametrize("lengths", [LENGTHS, range(2, 5), range(4, 5)], ids=str)
+@pytest.mark.parametrize(
+    ("target", "lengths"),
+    [
+        *itertools.product(["tf", "onnxruntime", "torch"], [LENGTHS, range(2, 5), range(4, 5)]),
+        ("migraphx", range(4, 5)),
+    ],
+    ids=str,
+)
 def test_no_shorter_chain_exists(target, lengths):
     shape = (ps.Dim(lengths[0], lengths[-1]),)
-    ops = {effect(op, lengths): op for op in (*ops_of("onnx"), *ops_of("tf"))}
+    ops = {effect(op, lengths): op for op in (*ops_of("onnxruntime"), *ops_of("tf"))}
     for wanted, op in share(list(ops.items()), 100, target):
         fewest = fewest_ops(target, lengths).get(wanted)
         if fewest is not None:

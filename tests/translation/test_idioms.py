@@ -44,7 +44,7 @@ ix = ps.index
         (ix[:, -1], ("a", "b"), [ps.torch.Select(1, -1)]),
         (ix[:, -1], ("a", "b"), [ps.paddle.Slice([1], [-1], [MAX], decrease_axis=[1])]),
         (ix[-1:], (ps.Dim(1, None),), [ps.jax.DynamicSlice([-1], [1])]),
-        (ix[1:].then(ix[2:]), ("n",), [ps.migraphx.Slice([0], [3], [MAX])]),
+        (ix[1:].then(ix[2:]), (9, "n"), [ps.migraphx.Slice([0], [3], [MAX])]),
         (ps.tf.SplitV([2, -1, 3]), ("n",), [ps.torch.TensorSplit([2, -3])]),
         (ps.tf.SplitV([2, -1], 1), ("n", 7), [ps.onnx.Split([2, 5], axis=1)]),
         (ps.tf.Split(2), ("n",), [ps.onnx.Split(num_outputs=2)]),
@@ -88,7 +88,9 @@ def test_identity_is_no_ops(dialect):
     assert ix[::-1, :9].then(ix[::-1]).to(dialect, ("n", 4)).ops == ()
 
 
-@pytest.mark.parametrize("dialect", small_ops.DIALECTS)
+@pytest.mark.parametrize(
+    "dialect", sorted({*small_ops.DIALECTS} - {"migraphx", "paddle", "tflite"})
+)
 def test_highest_rank(dialect):
     op = ix[(0, slice(1, None), None, slice(None)) * 21]
     assert op.to(dialect, (3,) * 63).plan((3,) * 63) == op.plan((3,) * 63)

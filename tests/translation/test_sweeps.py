@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 
 import pytest
 
@@ -18,6 +19,10 @@ slices = functools.cache(small_ops.slices)
 splits = functools.cache(small_ops.splits)
 
 
+def is_huge(op):
+    return any(abs(int(number)) >= 2**30 for number in re.findall(r"\d+", repr(op)))
+
+
 def clamps_inside(op):
     return op.dialect in ("onnx", "onnxruntime", "openvino") and op.name != "Squeeze"
 
@@ -26,13 +31,17 @@ def clamps_inside(op):
 def test_slices(source, target):
     cases = list(itertools.product(slices()[source], DIMS))
     for op, dim in share(cases, 40, source + target):
-        if checked(op, target, (dim,)) == "untranslatable":
+        refusal = checked(op, target, (dim,))
+        if refusal in ("untranslatable", "fault"):
             assert not isinstance(dim, int), (op, dim)
+        if refusal == "untranslatable":
             assert target == "jax" or clamps_inside(op), (op, dim)
+        if refusal == "fault":
+            assert target in ("migraphx", "openvino") or is_huge(op) or clamps_inside(op), (op, dim)
 
 
-def overlap(op, length):
-    return sum(shape[0] if shape else 1 for shape, _ in outcome(op, (length,))) > length
+def taken(op, length):
+    return sum(shape[0] if shape else 1 for shape, _ in outcome(op, (length,)))
 
 
 @pytest.mark.parametrize(
@@ -41,9 +50,13 @@ def overlap(op, length):
 def test_splits(source, target):
     cases = list(itertools.product(splits()[source], DIMS))
     for op, dim in share(cases, 20, source + target):
-        if checked(op, target, (dim,)) == "untranslatable" and isinstance(dim, int):
+        refusal = checked(op, target, (dim,))
+        if refusal == "fault" and isinstance(dim, int):
+            is_sparse = len(outcome(op, (dim,))) > taken(op, dim)
+            assert (target == "paddle" and is_sparse) or (target, dim) == ("tflite", 0), (op, dim)
+        if refusal == "untranslatable" and isinstance(dim, int):
             none = outcome(op, (dim,)) == []
-            assert target == "migraphx" or none or overlap(op, dim), (op, dim)
+            assert target == "migraphx" or none or taken(op, dim) > dim, (op, dim)
 
 
 @pytest.mark.parametrize("target", mostly_sweep(small_ops.DIALECTS))
@@ -58,6 +71,8 @@ def test_options(target, options):
         if chain == "untranslatable":
             cannot_reverse = target.startswith("onnx") and "negative_steps" in options
             assert cannot_reverse or (dim != 4 and target in ("jax", "nd4j")), (op, dim)
+        if chain == "fault":
+            assert dim != 4 and target in ("migraphx", "openvino", "tflite", "nd4j"), (op, dim)
         for part in () if isinstance(chain, str) else chain.ops:
             assert obeys(part, **options), (op, dim, part)
 

@@ -1,7 +1,8 @@
 """All that Python knows of a framework beyond the core's table of its ops."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from pyslice._dialects.common.fault import Fault, Use
 from pyslice._dialects.common.spelling import Spelling
 from pyslice._dialects.common.target import Limits, TargetOp, TargetSplit
 from pyslice._enums import OpKind
@@ -18,6 +19,8 @@ class Dialect:
         spellings: Mapping[str, type[Spelling]] | None = None,
         weakness: str = "",
         repeats: Sequence[str] = (),
+        tested_on: str = "",
+        faults: Sequence[Fault] = (),
     ) -> None:
         """
         slicers, splits: what a translation may use, the most idiomatic first. It also uses the ops
@@ -26,13 +29,23 @@ class Dialect:
         weakness: the usual reason why a slice has no translation.
         repeats: the forms of split that it reads as a better-known framework does, so that a
             warning need not name it.
+        tested_on: the version of the real framework that was run, if any.
+        faults: where that one departs from the dialect.
         """
         self.name, self.slicers, self.splits, self.repeats = name, slicers, splits, repeats
+        self.tested_on, self.faults = tested_on, faults
         self.weakness = weakness or f"no ops of {name} do that on all of those lengths"
         self.spellings = {
             op: (spellings or {}).get(op, Spelling)(constructor)
             for op, constructor in constructors[name].items()
         }
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.tested_on}".strip()
+
+    def faults_in(self, use: Use) -> Iterator[Fault]:
+        return (fault for fault in self.faults if fault.can_strike(use.op) and fault.strikes(use))
 
     def of_kind(self, kind: OpKind) -> list[Spelling]:
         return [spelling for spelling in self.spellings.values() if spelling.kind == kind]

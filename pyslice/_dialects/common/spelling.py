@@ -190,7 +190,7 @@ class Spelling:
 
         The op may hold no unknown value.
         """
-        plain = Sketch(shape, self._read_entries(op, len(shape)), frozenset(self.options_of(op)))
+        plain = Sketch(shape, self.entries_of(op, len(shape)), frozenset(self.options_of(op)))
         args = op.args
 
         def count_wrong(sketch: Sketch) -> int:
@@ -213,7 +213,7 @@ class Spelling:
                 yield sketch._replace(split_form=form, split_values=value if is_list else (value,))
         yield sketch._replace(split_form=sk.UNSAID)
 
-    def _read_entries(self, op: Op, rank: int) -> tuple[Entry, ...]:
+    def entries_of(self, op: Op, rank: int) -> tuple[Entry, ...]:
         if self.index_name is not None:
             return tuple(map(Entry.of_index, parse_index(op.args[self.index_name])))
         values, masks = self.read(op)

@@ -1,9 +1,12 @@
 """The usual mistakes, each with a stable code, where they apply."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pyslice._chains import unknown_args
+from pyslice._dialects import dialect_named
+from pyslice._dialects.common.fault import Use, is_fixed
 from pyslice._explain.model.analysis import Analysis
 from pyslice._explain.model.outcome import Shape
 from pyslice._explain.model.slices import SliceStep
@@ -55,7 +58,17 @@ def _of_step(step: SliceStep | SplitStep) -> list[OpWarning]:
             "ignored": step.spelling.ignored(step.op),
             "other_dialect": other_dialects.of_split(step),
         }
+    found["known_fault"] = _known_faults(step)
     return [OpWarning(code, text) for code, texts in found.items() for text in _first_few(texts)]
+
+
+def _known_faults(step: SliceStep | SplitStep) -> Iterator[str]:
+    if step.outcome.refusal is not None or unknown_args(step.op):
+        return
+    dialect, declared = dialect_named(step.op.dialect), step.shape
+    is_dynamic = declared is None or not all(map(is_fixed, declared))
+    for fault in dialect.faults_in(Use(step.op, step.spelling, declared, declared, is_dynamic)):
+        yield f"The real {dialect.title} may not give this result. {fault.text}"
 
 
 def _of_input(shape: Shape) -> list[OpWarning]:

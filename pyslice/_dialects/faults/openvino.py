@@ -1,0 +1,241 @@
+"""Where OpenVINO departs from its dialect."""
+
+from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.fault import (
+    SAY_IT_IS_SHORT,
+    Example,
+    Fault,
+    Met,
+    Use,
+    has_step_near,
+    is_fixed,
+    likely_longest,
+    may_be_zero,
+)
+from pyslice._pyslice import constructors
+from pyslice._shapes.dims import bounds, unnamed
+from pyslice._shapes.inference import covering_result
+
+
+def _range_is_unsound(use: Use, met: Met) -> bool:
+    """Only a slice from one end of the axis to the other can shrink as the axis grows."""
+    start, stop, step = (index := met.entry.as_index()).start, index.stop, index.step
+    first, last = (start, stop) if step > 0 else (stop, start)
+    if first is None or last is None or not sk.INT64_MIN < first < 0 <= last < sk.INT64_MAX:
+        return False
+    if is_fixed(met.declared):
+        return use.in_dynamic_graph and not use.is_first
+    least, most = bounds(met.declared)
+    if most is None and step < 0:
+        return True
+    alone = constructors["openvino"]["Slice"]([start], [stop], [step])
+
+    def taken(low: int, high: int) -> tuple[int, int | None]:
+        (dim,) = covering_result(alone, (unnamed(low, high),)) or ()
+        return bounds(dim)
+
+    fewest, greatest = taken(least, max(least, likely_longest(met.declared)))
+    if fewest < taken(least, least)[0]:
+        return True
+    # Behind another op, its range may be wider than ours.
+    return most is not None and (not use.is_first or greatest != taken(most, most)[0])
+
+
+def _empties_dynamic_dims(use: Use) -> bool:
+    dims = use.declared or ()
+    return 0 in dims and not all(map(is_fixed, dims))
+
+
+FAULTS = (
+    Fault(
+        "mask_lengths",
+        "Masks that are not empty must be as long as `begin_mask`, though the specification "
+        "pads them with zeros.",
+        Example("StridedSlice", (2,), {"begin": [0], "end": [1], "strides": [1], "end_mask": [1]}),
+        strikes=lambda use: any(
+            len(use.args[mask]) not in (0, len(use.args[sk.BEGIN])) for mask in sk.MASKS
+        ),
+    ),
+    Fault(
+        "masked_shrink",
+        "The CPU plugin lets a shrink obey `begin_mask`; the core's own evaluation does not.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {"begin": [1], "end": [2], "strides": [1], "begin_mask": [1], "shrink_axis_mask": [1]},
+        ),
+        strikes=lambda use: any({sk.SHRINK, sk.BEGIN} <= entry.marks for entry in use.entries),
+    ),
+    Fault(
+        "ellipsis_order",
+        "Shape inference reads an ellipsis bit first, and the evaluation reads it last.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {
+                "begin": [9],
+                "end": [0],
+                "strides": [1],
+                "begin_mask": [0],
+                "ellipsis_mask": [1],
+                "shrink_axis_mask": [1],
+            },
+        ),
+        strikes=lambda use: any(
+            entry.kind == sk.ELLIPSIS and entry.marks & {sk.NEW_AXIS, sk.SHRINK}
+            for entry in use.entries
+        ),
+    ),
+    Fault(
+        "new_axis_and_shrink",
+        "The CPU plugin copies the wrong elements if there is a new axis and a shrink, but no "
+        "ellipsis.",
+        Example(
+            "StridedSlice",
+            (2, 2),
+            {
+                "begin": [0, 1],
+                "end": [0, 2],
+                "strides": [1, 1],
+                "begin_mask": [0, 0],
+                "new_axis_mask": [1, 0],
+                "shrink_axis_mask": [0, 1],
+            },
+        ),
+        strikes=lambda use: (
+            use.has(sk.NEW_AXIS) and use.has(sk.SHRINK) and not use.has(sk.ELLIPSIS)
+        ),
+    ),
+    Fault(
+        "scalar",
+        "The core's evaluation leaves the result unwritten if the input is a scalar.",
+        Example("StridedSlice", (), {"begin": [], "end": [], "strides": []}),
+        strikes=lambda use: use.rank == 0,
+    ),
+    Fault(
+        "narrow_steps",
+        "The CPU plugin narrows steps to 32 bits.",
+        Example("Slice", (2,), {"start": [1], "stop": [-3], "step": [-(2**31) - 1]}),
+        also=("StridedSlice",),
+        strikes=lambda use: has_step_near(use, sk.INT32_MAX),
+        advice=SAY_IT_IS_SHORT,
+    ),
+    Fault(
+        "stray_bits",
+        "The CPU plugin gives junk for an ellipsis, new-axis or shrink bit past the last entry.",
+        Example(
+            "StridedSlice",
+            (2, 2),
+            {
+                "begin": [0],
+                "end": [1],
+                "strides": [1],
+                "begin_mask": [0, 0],
+                "shrink_axis_mask": [0, 1],
+            },
+        ),
+        strikes=lambda use: any(map(use.stray_bits, (sk.ELLIPSIS, sk.NEW_AXIS, sk.SHRINK))),
+    ),
+    Fault(
+        "short_ellipsis_mask",
+        "The CPU plugin copies the wrong elements if an ellipsis mask is shorter than `begin`.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {
+                "begin": [0, 1],
+                "end": [0, 2],
+                "strides": [1, 1],
+                "begin_mask": [0],
+                "end_mask": [0],
+                "ellipsis_mask": [1],
+            },
+        ),
+        strikes=lambda use: use.has(sk.ELLIPSIS) and len(use.args[sk.ELLIPSIS]) < len(use.entries),
+    ),
+    Fault(
+        "empty_backward",
+        "The core's evaluation reads an element from an empty axis if the stride is negative.",
+        Example("StridedSlice", (0,), {"begin": [0], "end": [-1], "strides": [-1]}),
+        strikes=lambda use: any(
+            each.entry.step < 0 and may_be_zero(each.dim) for each in use.ranges
+        ),
+    ),
+    Fault(
+        "axis_unchecked",
+        "An axis below -rank goes unchecked, and gives junk.",
+        Example("Reverse", (2,), {"axis": [-2]}),
+    ),
+    Fault(
+        "negative_rest",
+        "A negative remainder goes unnoticed, and the other pieces read past the axis.",
+        Example("VariadicSplit", (3,), {"axis": 0, "split_lengths": [-1, 4]}),
+    ),
+    Fault(
+        "unsound_range",
+        "The range of a sliced dim is inferred from its two ends, and so can leave out lengths "
+        "that occur. On those the compiled model gives junk or crashes.",
+        Example("Slice", (1,), {"start": [-1], "stop": [1], "step": [1]}, ((0, 2),)),
+        also=("StridedSlice",),
+        strikes=lambda use: any(_range_is_unsound(use, each) for each in use.ranges),
+        avoided_by={"negative_steps": False},
+        advice="The range is right if the axis is declared without limits.",
+    ),
+    Fault(
+        "unknown_begin",
+        "If `begin` is no constant, inference misplaces a new axis that follows an ellipsis.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {
+                "begin": [0, 0],
+                "end": [0, 0],
+                "strides": [1, 1],
+                "begin_mask": [0, 0],
+                "ellipsis_mask": [1, 0],
+                "new_axis_mask": [0, 1],
+            },
+            (2,),
+            ("begin",),
+        ),
+    ),
+    Fault(
+        "uncertain_squeeze",
+        "Inference removes an axis that may have length 1, though the kernel may keep it.",
+        Example("Squeeze", (1,), {"axes": [0]}, ((1, 2),)),
+        strikes=lambda use: use.entries and use.result is None,
+    ),
+    Fault(
+        "always_empty",
+        "Beside another op, a tensor that is always empty gets 0 for its dynamic dims.",
+        Example(
+            "Unsqueeze",
+            (2, 0),
+            {"axes": [0]},
+            ((0, None), 0),
+            after=("Split", {"axis": 1, "num_splits": 2}),
+        ),
+        also=("Squeeze",),
+        strikes=_empties_dynamic_dims,
+    ),
+    Fault(
+        "empty_split",
+        "Inference forgets that a length of 0 divides into any number of pieces.",
+        Example("Split", (0,), {"axis": 0, "num_splits": 2}, ((0, 1),)),
+        strikes=lambda use: (
+            not is_fixed(dim := use.met[0].declared)
+            and likely_longest(dim) < use.args["num_splits"]
+        ),
+    ),
+    Fault(
+        "repeated_axis",
+        "Two spellings of one axis both count towards the rank, but add one axis.",
+        Example("Unsqueeze", (2,), {"axes": [0, -3]}),
+    ),
+    Fault(
+        "dynamic_rank",
+        "With no axes named, a dynamic dim can leave the rank open, which the CPU plugin refuses.",
+        Example("Squeeze", (2,), {"axes": None}, ((0, None),)),
+        strikes=lambda use: not use.entries and use.in_dynamic_graph,
+    ),
+)
