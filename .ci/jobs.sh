@@ -5,6 +5,7 @@
 # The longest come first, and those that can use every core last, so that the cores finish together.
 # Jobs with the same build are far apart, so that the later one finds it in ccache.
 JOBS=(external sanitizers oldest newest free-threaded fuzz packages lint readme cross)
+BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
     ai-edge-litert 'dask[array]' distributed h5py huggingface_hub ipykernel jax matplotlib
@@ -68,6 +69,21 @@ job_external() {
     show_versions
     expect_asserts on
     PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m external
+}
+
+# The real MIGraphX, which other jobs know only by the answers that this one records.
+job_migraphx() {
+    bash .ci/migraphx.sh "$here/migraphx"
+    export PYSLICE_TEST_MIGRAPHX=$here/migraphx
+    enter_environment env
+    install_pyslice --editable '.[test,lint]' "$PINNED_NUMPY"
+    local usr=$here/migraphx/migraphx-tree/usr
+    echo tests/differential/frameworks/migraphx_driver.cc | tidy '--checks=-clang-analyzer-*' -- \
+        -std=c++17 -DMIGRAPHX_HAS_EXECUTORS=0 -idirafter "$usr/include" \
+        -isystem "$usr/lib/x86_64-linux-gnu/migraphx/include"
+    python -m tests.differential migraphx
+    PYSLICE_TEST_RECORD=$root/tests/differential/migraphx_answers.json.gz \
+        python -m pytest -n 0 -m external -k migraphx tests/differential/test_frameworks.py
 }
 
 # The build that users get, by clang, on the oldest NumPy. The install is not editable, so the
@@ -161,7 +177,8 @@ print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \
         --allowlist .ci/stubtest-allowlist.txt "${stubs[@]/#/pyslice.}" || status=1
     git ls-files '*.c' | tidy -- -std=c11 "${includes[@]}" -isystem "$here" || status=1
-    git ls-files '*.cc' ':!*_test.cc' | tidy -- -std=c++17 || status=1
+    # MIGraphX's driver needs that library's headers, so its own job checks it.
+    git ls-files '*.cc' ':!*_test.cc' ':!*/migraphx_driver.cc' | tidy -- -std=c++17 || status=1
     # The analyzer would spend minutes inside GoogleTest's macros.
     git ls-files '*_test.cc' | tidy '--checks=-clang-analyzer-*' -- -std=c++17 || status=1
     return "$status"

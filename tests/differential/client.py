@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 
+from tests.differential.frameworks import DRIVER_FOLDER
 from tests.support import needs
 
 MODULES = {"tf": "tensorflow", "tflite": "ai_edge_litert"}
@@ -30,6 +31,8 @@ def python_for(dialect):
 
 def is_installed(dialect):
     """Without importing it, which only the worker may do."""
+    if dialect == "migraphx":
+        return DRIVER_FOLDER in os.environ
     module = MODULES.get(dialect, dialect)
     code = f"import importlib.util as u, sys; sys.exit(u.find_spec({module!r}) is None)"
     return subprocess.run([python_for(dialect), "-c", code]).returncode == 0

@@ -8,7 +8,7 @@ import numpy as np
 import pyslice as ps
 from tests.differential.frameworks import assigned_value, describe, output_gradient
 from tests.support.arrays import as_list, numbered
-from tests.support.ops import interval, make_op, shapes_of, within
+from tests.support.ops import as_dims, interval, make_op, shapes_of, within
 
 
 def our_answer(case, aspect):
@@ -21,6 +21,10 @@ def our_answer(case, aspect):
         return {"refused": str(error), "code": error.code}
     if aspect == "shape":
         return {"result": [list(shape) for shape in shapes_of(op, case["shape"])]}
+    if aspect == "strides":
+        view = op(x)
+        rows = zip(view.shape, view.strides, strict=True)
+        return {"result": [step // x.itemsize for length, step in rows if length > 1 and view.size]}
     if aspect == "gradient":
         dys = [output_gradient(y.shape, piece) for piece, y in enumerate(as_list(result))]
         result = op.grad(dys if isinstance(result, list) else dys[0], x.shape, dtype=np.float32)
@@ -40,6 +44,8 @@ def our_static(case):
     shape = blur["shape"]
     if case["dialect"] == "openvino":  # it answers in ranges, and its open ones end at 2**63 - 1
         shape = [ps.Dim(*interval(dim, unbounded=2**63 - 1)) for dim in shape]
+    else:
+        shape = as_dims(shape)
     try:
         return {"result": shapes_of(make_op(case, **hidden), shape)}
     except ps.SliceError as error:

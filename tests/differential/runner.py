@@ -7,8 +7,18 @@ from tests.differential.compare import Difference, differences, our_answer
 from tests.differential.frameworks import CRASHED
 from tests.support.cases import draw_case
 from tests.support.known import explanation
+from tests.support.ops import as_dims, fault_warnings, make_op
 
 CASES_A_BATCH = 500
+RESULTS = {"value", "view", "folded", "ranged"}  # the aspects that a translation must get right
+
+
+def is_foreseen(difference):
+    """The translator and `explain` must know in advance where a valid op's result is spoiled."""
+    if difference.aspect not in RESULTS or "refused" in difference.ours:
+        return True
+    shape = difference.case["blur"]["shape"] if difference.aspect == "ranged" else difference.shape
+    return bool(fault_warnings(make_op(difference.case), as_dims(shape)))
 
 
 @dataclasses.dataclass
@@ -16,17 +26,19 @@ class Report:
     outcomes: collections.Counter = dataclasses.field(default_factory=collections.Counter)
     compared: collections.Counter = dataclasses.field(default_factory=collections.Counter)
     known: collections.Counter = dataclasses.field(default_factory=collections.Counter)
+    differing: int = 0  # cases, in any aspect
     unexplained: list = dataclasses.field(default_factory=list)
 
     def add(self, case, answers, found):
         ours = our_answer(case, "value")
         taken = any(flat for _, flat in ours.get("result", ()))
         outcome = "refused" if "refused" in ours else "not empty" if taken else "empty"
-        self.outcomes["differs" if found else outcome] += 1
+        self.outcomes["differs" if any(d.aspect == "value" for d in found) else outcome] += 1
+        self.differing += bool(found)
         self.compared.update(answers.keys())
         for difference in found:
-            if entry := explanation(difference):
-                self.known[entry.title] += 1
+            if (entry := explanation(difference)) and is_foreseen(difference):
+                self.known[entry.key] += 1
             else:
                 self.unexplained.append(difference)
 

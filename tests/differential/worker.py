@@ -19,7 +19,8 @@ def answer_in_child(framework, cases, channel):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_A_STEP)
-    for number, aspect, answer in framework.answers(cases):
+    answers = framework.chain_answers if "steps" in cases[0] else framework.answers
+    for number, aspect, answer in answers(cases):
         print(json.dumps([number, aspect, answer]), file=channel, flush=True)
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_A_STEP)
 

@@ -2,6 +2,7 @@
 
 An adapter has `VERSION` and `answers(cases)`, which yields (case number, aspect, answer). An
 answer is {"refused": message}, {"crashed": True}, or {"result": ...} with one item a piece.
+`chain_answers(jobs)` is the same for translated chains, whose results have one item an input.
 """
 
 import math
@@ -12,6 +13,11 @@ from tests.support.arrays import as_list, numbered
 
 CRASHED = {"crashed": True}
 MOST_ELEMENTS = 10_000  # only an overflow gives a larger result
+DRIVER_FOLDER = "PYSLICE_TEST_MIGRAPHX"
+
+
+class Crash(Exception):
+    """Of a process that an adapter has started."""
 
 
 def output_gradient(shape, piece=0):
@@ -33,6 +39,8 @@ def attempt(function, *args):
     """None if the function has no answer for such a case."""
     try:
         result = function(*args)
+    except Crash:
+        return CRASHED
     except Exception as error:
         return {"refused": f"{type(error).__name__}: {error}"[:400]}
     return None if result is None else {"result": result}
@@ -53,3 +61,26 @@ def one_by_one(**aspects):
                     break
 
     return answers
+
+
+def through(steps, x, run):
+    """The pieces that `run(step, x)` leaves after each step in turn."""
+    pieces = [x]
+    for step in steps:
+        pieces = [y for piece in pieces for y in as_list(run(step, piece))]
+    return pieces
+
+
+def eagerly(run, tensor=np.asarray, array=np.asarray):
+    """An aspect of a chain: its results, op by op."""
+
+    def aspect(job):
+        results = (through(job["steps"], tensor(numbered(s)), run) for s in job["shapes"])
+        return [describe([array(piece) for piece in pieces]) for pieces in results]
+
+    return aspect
+
+
+def declared_lengths(job, unknown=None):
+    """For a framework that has no ranges."""
+    return job["declared"] and [dim if isinstance(dim, int) else unknown for dim in job["declared"]]

@@ -9,7 +9,9 @@ from tests.differential.frameworks import (
     assigned_value,
     attempt,
     describe,
+    one_by_one,
     output_gradient,
+    through,
 )
 from tests.support.arrays import as_list, numbered
 
@@ -103,3 +105,14 @@ def answers(cases):
             yield number, aspect, {"result": result}
         if "blur" in case:
             yield number, "static", attempt(static, case)
+
+
+def chain_value(job):
+    def run_all(inputs):
+        return [through(job["steps"], x, lambda s, x: run(s, x, starts_of(s))) for x in inputs]
+
+    compiled = jax.jit(run_all, compiler_options=QUICK_TO_COMPILE)
+    return [describe(pieces) for pieces in compiled([numbered(s) for s in job["shapes"]])]
+
+
+chain_answers = one_by_one(value=chain_value)

@@ -1,6 +1,12 @@
 import numpy as np
 
-from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.differential.frameworks import (
+    assigned_value,
+    describe,
+    eagerly,
+    one_by_one,
+    output_gradient,
+)
 from tests.support.arrays import as_list, numbered
 
 VERSION = np.__version__
@@ -44,3 +50,4 @@ answers = one_by_one(
     gradient=gradient,
     assignment=assignment,
 )
+chain_answers = one_by_one(value=eagerly(run))

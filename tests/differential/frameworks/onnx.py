@@ -43,8 +43,14 @@ def value(case):
     return describe(onnx_models.pieces(case, outputs))
 
 
+def checked_evaluator(model):
+    onnx.shape_inference.infer_shapes(model, strict_mode=True)
+    return ReferenceEvaluator(model)
+
+
 answers = one_by_one(
     value=value,
     shape=shape,
     static=lambda case: infer(case, case["blur"]["shape"], case["blur"]["unknown"]),
 )
+chain_answers = one_by_one(value=lambda job: onnx_models.run_chain(job, checked_evaluator))

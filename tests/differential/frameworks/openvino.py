@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from tests.differential.frameworks import CRASHED, attempt, describe, one_by_one
+from tests.differential.frameworks import CRASHED, attempt, describe, one_by_one, through
 from tests.support.arrays import numbered
 
 # Importing OpenVINO's converter reports to its makers. These make both imports fail.
@@ -78,10 +78,14 @@ def dims(shape):
     return [[dim.min_length, None if dim.max_length < 0 else dim.max_length] for dim in shape]
 
 
+def parameter(shape):
+    ranges = (dim if isinstance(dim, list) else [dim] for dim in shape)
+    dims = [ov.Dimension(*(-1 if end is None else end for end in each)) for each in ranges]
+    return ops.parameter(ov.PartialShape(dims), np.float32)
+
+
 def static(case):
-    shape = [-1 if dim is None else dim for dim in case["blur"]["shape"]]
-    shape = [ov.Dimension(*dim) if isinstance(dim, list) else ov.Dimension(dim) for dim in shape]
-    x = ops.parameter(ov.PartialShape(shape), np.float32)
+    x = parameter(case["blur"]["shape"])
     outputs = node(case, x, case["blur"]["unknown"]).outputs()
     return [dims(output.get_partial_shape()) for output in outputs]
 
@@ -104,3 +108,21 @@ def answers(cases):
         return compiled.get(id(case)) or values([case])[0]
 
     yield from one_by_one(value=value, folded=folded, static=static)(cases)
+
+
+def chain_value(job):
+    @functools.cache
+    def request(rank):
+        """The CPU plugin compiles only a model of a known rank."""
+        x = parameter([None] * rank if job["declared"] is None else job["declared"])
+        outputs = through(job["steps"], x.output(0), lambda step, x: node(step, x).outputs())
+        return core().compile_model(ov.Model(outputs, [x]), "CPU", SETTINGS).create_infer_request()
+
+    results = []
+    for shape in job["shapes"]:
+        request(len(shape)).infer([numbered(shape)])
+        results.append(describe([tensor.data for tensor in request(len(shape)).output_tensors]))
+    return results
+
+
+chain_answers = one_by_one(value=chain_value)

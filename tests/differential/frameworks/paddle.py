@@ -1,9 +1,19 @@
 """Paddle's view kernels and its copying ones, and the shape inference of its static graphs."""
 
+import contextlib
+
 import paddle
 from paddle import _C_ops, _legacy_C_ops
 
-from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.differential.frameworks import (
+    assigned_value,
+    declared_lengths,
+    describe,
+    eagerly,
+    one_by_one,
+    output_gradient,
+    through,
+)
 from tests.support.arrays import as_list, numbered
 
 VERSION = paddle.__version__
@@ -75,16 +85,30 @@ def assignment(case):
     return describe(result.numpy())
 
 
-def static(case):
-    if is_legacy(case):
-        return None
+@contextlib.contextmanager
+def static_graph(shape):
     paddle.enable_static()
     try:
         with paddle.static.program_guard(paddle.static.Program()):
-            pieces = run(case, paddle.static.data("x", case["blur"]["shape"]))
-            return [[None if dim == -1 else dim for dim in y.shape] for y in pieces]
+            yield paddle.static.data("x", shape)
     finally:
         paddle.disable_static()
+
+
+def static(case):
+    if is_legacy(case):
+        return None
+    with static_graph(case["blur"]["shape"]) as x:
+        return [[None if dim == -1 else dim for dim in y.shape] for y in run(case, x)]
+
+
+def chain_as_graph(job):
+    if job["declared"] is None:  # a static graph has a rank
+        return None
+    with static_graph(declared_lengths(job)) as x:
+        pieces, executor = through(job["steps"], x, run), paddle.static.Executor()
+        feeds = ({"x": numbered(shape)} for shape in job["shapes"])
+        return [describe(executor.run(feed=feed, fetch_list=pieces)) for feed in feeds]
 
 
 answers = one_by_one(
@@ -93,4 +117,9 @@ answers = one_by_one(
     gradient=gradient,
     assignment=assignment,
     static=static,
+)
+chain_answers = one_by_one(
+    value=eagerly(run, paddle.to_tensor, paddle.Tensor.numpy),
+    view=eagerly(lambda step, x: run(step, x, views=True), paddle.to_tensor, paddle.Tensor.numpy),
+    graph=chain_as_graph,
 )

@@ -3,7 +3,15 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.differential.frameworks import (
+    assigned_value,
+    declared_lengths,
+    describe,
+    eagerly,
+    one_by_one,
+    output_gradient,
+    through,
+)
 from tests.support.arrays import as_list, numbered
 
 VERSION = tf.__version__
@@ -62,9 +70,16 @@ def static(case):
         return [None if y.shape.rank is None else y.shape.as_list() for y in pieces]
 
 
+def as_function(job):
+    signature = [tf.TensorSpec(declared_lengths(job), tf.float32)]
+    function = tf.function(lambda x: through(job["steps"], x, run), signature, autograph=False)
+    return [describe(function(numbered(shape))) for shape in job["shapes"]]
+
+
 answers = one_by_one(
     value=lambda case: describe(run(case, tensor(case))),
     gradient=gradient,
     assignment=assignment,
     static=static,
 )
+chain_answers = one_by_one(value=eagerly(run, tf.constant), graph=as_function)

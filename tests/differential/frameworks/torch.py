@@ -1,6 +1,12 @@
 import torch
 
-from tests.differential.frameworks import assigned_value, describe, one_by_one, output_gradient
+from tests.differential.frameworks import (
+    assigned_value,
+    describe,
+    eagerly,
+    one_by_one,
+    output_gradient,
+)
 from tests.support.arrays import as_list, numbered
 
 VERSION = torch.__version__
@@ -49,3 +55,4 @@ def assignment(case):
 
 
 answers = one_by_one(value=value, gradient=gradient, assignment=assignment)
+chain_answers = one_by_one(value=eagerly(run, torch.tensor, lambda y: y.contiguous().numpy()))
