@@ -1,6 +1,7 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
+from pyslice._graphs.onnx_model import from_model
 from pyslice._graphs.onnx_read import from_node
 from pyslice._graphs.onnx_write import to_model, to_nodes
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
@@ -12,6 +13,7 @@ __all__ = [
     "SplitToSequence",
     "Squeeze",
     "Unsqueeze",
+    "from_model",
     "from_node",
     "to_model",
     "to_nodes",

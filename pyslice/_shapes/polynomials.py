@@ -125,8 +125,11 @@ def lower_bound(value: Length, depth: int = _MAX_CASE_DEPTH) -> int | None:
     bounds = [_bound_by_growth(value)]
     for monomial, weight in value.terms if depth else ():
         if len(monomial) == 1 and monomial[0].function in ("min", "max"):
-            rest = value - weight * _of(monomial[0])
-            cases = [lower_bound(rest + weight * o, depth - 1) for o in monomial[0].operands]
+            try:
+                rest = value - weight * _of(monomial[0])
+                cases = [lower_bound(rest + weight * o, depth - 1) for o in monomial[0].operands]
+            except TooComplexError:
+                break
             known = [case for case in cases if case is not None]
             if (monomial[0].function == "max") == (weight > 0):
                 bounds += known

@@ -33,6 +33,10 @@ def as_dims(shape: Shape) -> tuple[int | Dim, ...]:
     return tuple(n if isinstance(n, int) else _stand_in(n, shape.index(n)) for n in shape)
 
 
+def plain_shape(shape: Shape | None) -> tuple[int | str, ...] | None:
+    return shape and tuple(n if isinstance(n, int) else str(n) for n in shape)
+
+
 def _stand_in(length: Symbolic, axis: int) -> Dim:
     # A plain name stays, so that the answer reads as that of `op.shape` does.
     is_plain = length.text.isidentifier() and not length.text.startswith("axis")

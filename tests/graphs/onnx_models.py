@@ -22,6 +22,13 @@ def constant(name, values):
     return node("Constant", "", name, value=tensor(values))
 
 
+def sliced(source, output, starts, ends, axes, steps=None):
+    lists = {"s": starts, "e": ends, "a": axes, "t": steps or [1] * len(axes)}
+    names = [v if isinstance(v, str) else f"{output}.{key}" for key, v in lists.items()]
+    constants = [constant(n, v) for n, v in zip(names, lists.values(), strict=True) if n != v]
+    return [*constants, node("Slice", ",".join([source, *names]), output)]
+
+
 def graph(nodes, inputs=None, outputs=("y",), **initializers):
     """An input is a float tensor's shape, or a dtype and a shape."""
     helper = needs.module("onnx").helper

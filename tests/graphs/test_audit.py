@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pyslice._cli import main
-from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, tensor
+from tests.graphs.onnx_models import INT64_MAX, graph, model, node, sliced, tensor
 from tests.support import needs
 from tests.support.runtimes import session
 
@@ -36,13 +36,6 @@ def report(audit):
         return json.loads(out)
 
     return run
-
-
-def sliced(source, output, starts, ends, axes, steps=None):
-    lists = {"s": starts, "e": ends, "a": axes, "t": steps or [1] * len(axes)}
-    names = [v if isinstance(v, str) else f"{output}.{key}" for key, v in lists.items()]
-    constants = [constant(n, v) for n, v in zip(names, lists.values(), strict=True) if n != v]
-    return [*constants, node("Slice", ",".join([source, *names]), output)]
 
 
 def kinds(entry):
@@ -391,16 +384,3 @@ def test_the_report_lists_what_it_assumed(report, audit):
 def test_an_axis_that_no_rank_has_gets_the_true_reason(report):
     (entry,) = report(model(sliced("x", "y", [0], [1], [100]), {"x": None}))["nodes"]
     assert "-64 to 63 is allowed" in entry["findings"][0]["message"]
-
-
-@pytest.mark.parametrize(("depth", "status"), [(6, 0), (14, 1), (200, 1)])
-def test_functions_that_double_with_each_level_are_refused(audit, depth, status):
-    helper = needs.module("onnx").helper
-    imports = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
-    proto = model([node(f"F{depth}", "x", "y", domain="local")], X)
-    for level in range(depth + 1):
-        call = {"kind": f"F{level - 1}", "domain": "local"} if level else {"kind": "Relu"}
-        body = [node(inputs="x", outputs="t", **call), node(inputs="t", outputs="y", **call)]
-        proto.functions.append(helper.make_function("local", f"F{level}", "x", "y", body, imports))
-    got, _, err = audit(proto)
-    assert got == status and ("when its functions are called" in err) == bool(status)

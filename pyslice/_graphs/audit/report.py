@@ -10,7 +10,7 @@ from pyslice._graphs.onnx_interpreter.sites import Site
 from pyslice._graphs.onnx_interpreter.walk import Walk
 from pyslice._graphs.onnx_protos import opsets_of
 from pyslice._shapes.polynomials import Symbolic
-from pyslice._shapes.several_names import Shape
+from pyslice._shapes.several_names import Shape, plain_shape
 
 FORMAT_VERSION = 1
 _NAMES_SHOWN = 6
@@ -18,10 +18,7 @@ _NAMES_SHOWN = 6
 
 def audit(model: Any) -> dict[str, Any]:
     """The report, as plain JSON values."""
-    try:
-        walk = Walk(model)
-    except RecursionError:
-        raise ValueError("the model's functions or subgraphs are nested too deeply") from None
+    walk = Walk(model)
     used = {name for site in walk.sites for name in _names_in(site)}
     return {
         "version": FORMAT_VERSION,
@@ -59,7 +56,7 @@ def _names_in(site: Site) -> Iterator[str]:
 
 
 def _plain(shape: Shape | None) -> list[int | str] | None:
-    return None if shape is None else [n if isinstance(n, int) else str(n) for n in shape]
+    return None if (plain := plain_shape(shape)) is None else list(plain)
 
 
 def _describe(site: Site) -> dict[str, Any]:

@@ -1,8 +1,7 @@
-"""How many nodes a model has once each call of a function is written out."""
+"""How many nodes a model has, and how deep, once each call of a function is written out."""
 
-import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyslice._errors import SliceError
 from pyslice._graphs import onnx_protos as protos
@@ -10,30 +9,50 @@ from pyslice._graphs import onnx_protos as protos
 # A model of 100 layers that share one function grows 100-fold. Only nesting gets past both.
 _MOST_GROWTH = 500
 _ALWAYS_ALLOWED = 10_000
+_MOST_DEPTH = 100
+
+
+class _Size(NamedTuple):
+    nodes: int
+    depth: int
+
+
+def _check_depth(depth: int) -> None:
+    if depth > _MOST_DEPTH:
+        raise SliceError(
+            f"the model's functions and subgraphs are nested more than {_MOST_DEPTH} deep",
+            "limit_exceeded",
+        )
 
 
 def check_expansion(model: Any, functions: Mapping[tuple[str, str, str], Any]) -> None:
-    open_calls: set[tuple[str, str, str]] = set()
+    called: dict[tuple[str, str, str], _Size | None] = {}  # None while the call is open
 
-    def size(graph: Any, expands: bool) -> int:
-        total = len(graph.node)
+    def size(graph: Any, level: int, expands: bool) -> _Size:
+        _check_depth(level)
+        parts = []
         for node in graph.node:
-            total += sum(size(inner, expands) for _, inner in protos.subgraphs_of(node))
-            key = protos.callee_of(node)
-            if expands and key in functions and key not in open_calls:
-                total += called(key)
-        return total
+            parts += [size(inner, level + 1, expands) for _, inner in protos.subgraphs_of(node)]
+            if expands and (key := protos.callee_of(node)) in functions:
+                parts.append(call(key, level + 1))
+        depth = max((part.depth + 1 for part in parts), default=0)
+        _check_depth(level + depth)
+        return _Size(len(graph.node) + sum(part.nodes for part in parts), depth)
 
-    @functools.cache
-    def called(key: tuple[str, str, str]) -> int:
-        open_calls.add(key)
-        total = size(functions[key], True)
-        open_calls.remove(key)
-        return total
+    def call(key: tuple[str, str, str], level: int) -> _Size:
+        if key not in called:
+            called[key] = None
+            called[key] = size(functions[key], level, True)
+        if (found := called[key]) is None:
+            raise SliceError(
+                f"the model's function {key[1]!r} calls itself, which ONNX forbids",
+                "invalid_argument",
+            )
+        return found
 
-    written = sum(size(graph, False) for graph in (model.graph, *functions.values()))
+    written = sum(size(graph, 0, False).nodes for graph in (model.graph, *functions.values()))
     most = max(_ALWAYS_ALLOWED, _MOST_GROWTH * written)
-    if (expanded := size(model.graph, True)) > most:
+    if (expanded := size(model.graph, 0, True).nodes) > most:
         shown = f"{expanded:,}" if expanded < 2**64 else "over 2**64"
         raise SliceError(
             f"the model's {written:,} nodes become {shown} when its functions are called; at most "

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pyslice._chains import unknown_args
 from pyslice._enums import OpKind, Role
 from pyslice._graphs import onnx_read
-from pyslice._graphs.onnx_interpreter.facts import Fact, as_length
+from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Fact, as_length
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
@@ -45,6 +45,7 @@ class Site:
     shape: Shape | None
     arguments: dict[str, Any] = field(default_factory=dict)  # bounds may be Symbolic
     op: Op | None = None
+    unreadable: Exception | None = None  # why there is no op
     refusal: str | None = None
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
@@ -69,6 +70,15 @@ class Site:
     def has_unknown(self) -> bool:
         """Whether the op lacks a value, as it does where an argument here is Symbolic."""
         return self.op is not None and bool(unknown_args(self.op))
+
+    def has_many_pieces(self) -> bool:
+        """Whether it makes too long a sequence to list, as a model of a few bytes can."""
+        size, axis = self.argument(Role.PIECE_SIZES) or 1, self.argument(Role.AXIS, 0)
+        if self.node.op_type != "SplitToSequence" or not isinstance(size, int):
+            return False
+        rank = len(shape := self.shape or ())
+        length = shape[axis] if -rank <= axis < rank else 0
+        return isinstance(length, int) and length > size * MAX_ELEMENTS > 0
 
     def dims(self) -> tuple[int | Dim, ...] | None:
         """The input's shape as an op takes it."""
@@ -114,7 +124,7 @@ class Site:
 
     def infer(self) -> list[list[Length | None] | None] | None:
         """The results' shapes. Sets `refusal` if the node is invalid."""
-        if self.op is None:
+        if self.op is None or self.has_many_pieces():
             return None
         try:
             shapes = result_shapes(self.op, self.shape)
@@ -173,6 +183,7 @@ def open_site(node: Any, path: tuple[str, ...], opset: int, inputs: list[Fact | 
         arguments = {name: _for_op(value) for name, value in site.arguments.items()}
         site.op = _CONSTRUCTORS[node.op_type](**arguments)
     except (TypeError, ValueError) as error:
+        site.unreadable = error
         if getattr(error, "code", None) not in _OPEN_QUESTIONS:
             site.refusal = str(error)
     return site

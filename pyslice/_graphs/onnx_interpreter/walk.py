@@ -16,6 +16,7 @@ from pyslice._graphs.onnx_interpreter import folding, shape_rules
 from pyslice._graphs.onnx_interpreter.expansion import check_expansion
 from pyslice._graphs.onnx_interpreter.facts import Call, Fact, fixed, is_small
 from pyslice._graphs.onnx_interpreter.sites import Site, open_site
+from pyslice._pyslice import MAX_RANK
 from pyslice._shapes import polynomials as lengths
 from pyslice._shapes.polynomials import Length
 from pyslice._shapes.several_names import Shape
@@ -35,7 +36,6 @@ class _Scope:
     path: tuple[str, ...]
     opsets: dict[str, int]
     facts: ChainMap[str, Fact]
-    callers: tuple[Any, ...] = ()  # the functions being expanded
 
 
 def _reads(graph: Any) -> Iterator[str]:
@@ -62,12 +62,12 @@ class Walk:
         self._onnx = protos.import_onnx()
         self._ir_version = model.ir_version
         self._functions = protos.functions_of(model)
-        check_expansion(model, self._functions)
         self._lengths: dict[str, Length] = {}  # by the dim_param that stands for each
         self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}
         for item in (*model.graph.input, *model.graph.output, *model.graph.value_info):
             for dim in item.type.tensor_type.shape.dim:
                 self._read_dim(dim, declared=True)
+        check_expansion(model, self._functions)
         self._visit_graph(model.graph, _Scope((), protos.opsets_of(model), ChainMap()))
 
     def _visit_graph(self, graph: Any, outer: _Scope) -> list[Fact]:
@@ -184,13 +184,12 @@ class Walk:
         """Walks a node's subgraphs or function, and returns what they show of its outputs."""
         label = str(node.name or node.op_type)
         function = self._functions.get(protos.callee_of(node))
-        if function is not None and not any(function is caller for caller in scope.callers):
+        if function is not None:
             given = zip(function.input, call.inputs, strict=False)
             inner = _Scope(
                 (*scope.path, f"{label}:{function.name}"),
                 {**scope.opsets, **protos.opsets_of(function)},
                 ChainMap({name: fact for name, fact in given if fact is not None}),
-                (*scope.callers, function),
             )
             self._visit_nodes(self._specialize(function, node), inner, ())
             return [inner.facts.get(name, Fact()) for name in function.output]
@@ -301,7 +300,7 @@ class Walk:
         return self._lengths.get(name)
 
     def _name_unknowns(self, dims: Sequence[Length | None] | None, tensor: str) -> Shape | None:
-        if dims is None:
+        if dims is None or len(dims) > MAX_RANK:  # a Gather of a tensor by itself doubles its rank
             return None
         return tuple(
             self._new_length(tensor, axis) if dim is None else dim for axis, dim in enumerate(dims)
