@@ -64,12 +64,12 @@ def test_without_a_shape_the_rank_is_unknown(run):
     assert "unknown rank" in run("explain", "..., 0")[1]
 
 
-@pytest.mark.parametrize("dialect", ["onnx", "tf", "torch"])
+@pytest.mark.parametrize("dialect", ["onnx", "tf", "torch", "ONNX"])
 def test_translate(run, dialect):
     words = ("translate", "::-2, -1, None", "--shape", "seq,4", "--to", dialect)
     chain = ps.from_dict(json.loads(run(*words, "--json")[1]))
     assert parse_op(run(*words)[1]).ops == chain.ops
-    assert {op.dialect for op in chain.ops} == {dialect}
+    assert {op.dialect for op in chain.ops} == {dialect.lower()}
     for length in range(4):
         x = np.arange(4 * length).reshape(length, 4)
         np.testing.assert_array_equal(chain(x), x[::-2, -1, None])

@@ -92,11 +92,17 @@ def is_slow(op, shape):
 
 
 def check_questions(data):
-    """What the command line does with an op and a shape that it has read."""
+    """What the command line does with an op and a shape that it has read.
+
+    A character after the shape says how many times the op is repeated, as a chain.
+    """
     op_text, _, shape_text = data.decode(errors="surrogateescape").partition("|")
+    shape_text, _, repeats = shape_text.partition("|")
     op, shape = or_refused(parse_op, op_text), or_refused(parse_shape, shape_text)
     if op is None or shape is None or is_slow(op, shape):
         return
+    if repeats and not op._is_split:
+        op = ps.Chain([op] * (ord(repeats[0]) % 33))
     ask = functools.partial(or_refused, refusals=[ps.SliceError])
     repr(ask(op.shape, shape))
     repr(ask(op.requires, shape))

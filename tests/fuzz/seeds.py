@@ -24,6 +24,11 @@ OPS = [
     "ps.jax.DynamicSlice([9, -1, 0], [2, 1, 6])",
     "ps.openvino.StridedSlice([0, 1], [2, 3], begin_mask=[1], end_mask=[0, 1])",
 ]
+LONG_CHAINS = [
+    "ps.onnx.Slice([-2], [-99], [0], [-1])|n, 6|\x08",
+    "x[1:, ::-1][None][0]|batch, seq|\x20",
+    "ps.torch.Unsqueeze(0).then(ps.torch.Squeeze())|4, 1..9|\x20",
+]
 WORDS = [
     *("...", "None", "Ellipsis", "np.newaxis", "True", "UNKNOWN", "?", "::", "..", "-1", ", "),
     *("ps.", ".then(", "Chain([", "[]", "=", "0x", "2147483647", "9223372036854775807"),
@@ -39,6 +44,7 @@ def write_seeds(corpus, words):
         inputs.append(b"\1" + op.encode())
         inputs.append(b"\2" + f"{op}|{SHAPES[place % len(SHAPES)]}".encode())
         inputs += [bytes([check, place, 3, 0, 0, 1]) for check in (3, 4)]
+    inputs += [b"\2" + text.encode() for text in LONG_CHAINS]
     for place, data in enumerate(inputs):
         (corpus / f"seed-{place}").write_bytes(data)
     words.write_text("".join(f'"{word}"\n' for word in WORDS))

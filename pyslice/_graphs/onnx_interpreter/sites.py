@@ -77,7 +77,7 @@ class Site:
         if self.node.op_type != "SplitToSequence" or not isinstance(size, int):
             return False
         rank = len(shape := self.shape or ())
-        length = shape[axis] if -rank <= axis < rank else 0
+        length = shape[axis] if isinstance(axis, int) and -rank <= axis < rank else 0
         return isinstance(length, int) and length > size * MAX_ELEMENTS > 0
 
     def dims(self) -> tuple[int | Dim, ...] | None:
