@@ -95,6 +95,20 @@ job_oldest() {
     show_versions
     expect_asserts off
     python -m pytest "${PLAIN_AND_SWEEPS[@]}"
+    test_oldest_extras
+}
+
+# The lower bounds that pyproject.toml states, on the tests that need nothing larger.
+test_oldest_extras() {
+    install onnxruntime
+    UV_CONSTRAINT='' install --upgrade --resolution lowest-direct --requirements pyproject.toml \
+        --extra={onnx,dask,hypothesis,isolate,ml-dtypes}
+    uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes) '
+    ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m 'not sweep' \
+        tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/interop/test_dask.py \
+        tests/ops/test_options.py tests/testkit/test_{strategy,vectors_onnx}.py \
+        tests/testkit/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter \
+        -k 'not (real_model or cluster)'
 }
 
 # Coverage is measured here, since from 3.14 on it hardly slows Python.
