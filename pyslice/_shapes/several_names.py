@@ -34,7 +34,7 @@ def as_dims(shape: Shape) -> tuple[int | Dim, ...]:
 
 
 def plain_shape(shape: Shape | None) -> tuple[int | str, ...] | None:
-    return shape and tuple(n if isinstance(n, int) else str(n) for n in shape)
+    return None if shape is None else tuple(n if isinstance(n, int) else str(n) for n in shape)
 
 
 def _stand_in(length: Symbolic, axis: int) -> Dim:
