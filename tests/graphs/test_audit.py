@@ -183,7 +183,7 @@ def test_subgraphs_and_functions(report):
     nodes = [node("If", "c", "h", "choose", **branches), node("Halve", "x", "y", domain="my", on=2)]
     proto = model(nodes, {**X, "c": (np.bool_, ())}, e=[5])
     split = node("Split", "data", "left,right", num_outputs=2)
-    split.attribute.append(helper.make_attribute_ref("axis", 2, ref_attr_name="on"))
+    split.attribute.add(name="axis", type=2, ref_attr_name="on")
     imports = [helper.make_opsetid("", 18)]
     proto.functions.append(
         helper.make_function("my", "Halve", ["data"], ["left"], [split], imports)
