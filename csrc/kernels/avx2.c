@@ -1,4 +1,4 @@
-/* The AVX2 table, with its rows, sums and transposes. */
+/* The AVX2 table, with its rows and transposes. */
 #include "kernels/avx2.h"
 
 #include <assert.h>
@@ -98,78 +98,6 @@ AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel
         pyslice_copy_long_portable(to, from, panel);
     } else {
         pyslice_each_unit(to, from, panel, copy_long_unit);
-    }
-}
-
-/* Sums */
-
-AVX2 PYSLICE_INLINE void add32(char *to, const char *from, int size) {
-    if (size == sizeof(float)) {
-        _mm256_storeu_ps((void *)to, _mm256_add_ps(_mm256_castsi256_ps(load32(to)),
-                                                   _mm256_castsi256_ps(load32(from))));
-    } else {
-        _mm256_storeu_pd((void *)to, _mm256_add_pd(_mm256_castsi256_pd(load32(to)),
-                                                   _mm256_castsi256_pd(load32(from))));
-    }
-}
-
-AVX2 PYSLICE_INLINE void add16(char *to, const char *from, int size) {
-    if (size == sizeof(float)) {
-        store16(to, _mm_castps_si128(
-                        _mm_add_ps(_mm_castsi128_ps(load16(to)), _mm_castsi128_ps(load16(from)))));
-    } else {
-        store16(to, _mm_castpd_si128(
-                        _mm_add_pd(_mm_castsi128_pd(load16(to)), _mm_castsi128_pd(load16(from)))));
-    }
-}
-
-AVX2 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_panel *panel,
-                                   int size) {
-    int64_t at = 0;
-    for (; at + PYSLICE_LINE <= panel->unit; at += PYSLICE_LINE) {
-        pyslice_prefetch(to + at, panel->to_ahead);
-        pyslice_prefetch(from + at, panel->from_ahead);
-        add32(to + at, from + at, size);
-        add32(to + at + 32, from + at + 32, size);
-    }
-    pyslice_prefetch(to + panel->unit - 1, panel->to_ahead);
-    if ((panel->unit & 32) != 0) {
-        add32(to + at, from + at, size);
-        at += 32;
-    }
-    if ((panel->unit & 16) != 0) {
-        add16(to + at, from + at, size);
-        at += 16;
-    }
-    PYSLICE_UNROLL
-    for (int offset = 0; offset < 16 - size; offset += size) {
-        if (at + offset < panel->unit) {
-            pyslice_add_number(to + at + offset, from + at + offset, size);
-        }
-    }
-}
-
-AVX2 PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_panel *panel) {
-    add_bytes(to, from, panel, sizeof(float));
-}
-
-AVX2 PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_panel *panel) {
-    add_bytes(to, from, panel, sizeof(double));
-}
-
-AVX2 void pyslice_add_float32_avx2(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == sizeof(float)) {
-        pyslice_add_float32_portable(to, from, panel);
-    } else {
-        pyslice_each_unit(to, from, panel, add_float32_unit);
-    }
-}
-
-AVX2 void pyslice_add_float64_avx2(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == sizeof(double)) {
-        pyslice_add_float64_portable(to, from, panel);
-    } else {
-        pyslice_each_unit(to, from, panel, add_float64_unit);
     }
 }
 

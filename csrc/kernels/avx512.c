@@ -1,17 +1,10 @@
-/* AVX-512 with VBMI: a byte shuffle across 64 bytes, and masks for the ends of rows. Loops that
+/* AVX-512: masks for the ends of rows and, with VBMI, a byte shuffle across 64 bytes. Loops that
  * wait on memory gain nothing from the width, and are AVX2's. */
-#include "kernels/loops.h"
+#include "kernels/avx2.h"
 
 #include <assert.h>
 
 #ifdef PYSLICE_X86
-
-#include <immintrin.h>
-
-/* The tests define this themselves when they emulate the instructions. */
-#ifndef AVX512
-#define AVX512 __attribute__((target("avx2,avx512f,avx512bw,avx512vbmi")))
-#endif
 
 static inline __mmask64 first_bytes(int64_t count) {
     assert(count >= 1 && count <= 64);
@@ -35,60 +28,8 @@ AVX512 static void copy_short(char *to, const char *from, const pyslice_panel *p
     }
 }
 
-AVX512 PYSLICE_INLINE __m512i sum(__m512i a, __m512i b, int size) {
-    if (size == sizeof(float)) {
-        return _mm512_castps_si512(_mm512_add_ps(_mm512_castsi512_ps(a), _mm512_castsi512_ps(b)));
-    }
-    return _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b)));
-}
-
-AVX512 PYSLICE_INLINE void add_bytes(char *to, const char *from, const pyslice_panel *panel,
-                                     int size) {
-    int64_t at = 0;
-    for (; at + 64 < panel->unit; at += 64) {
-        pyslice_prefetch(to + at, panel->to_ahead);
-        pyslice_prefetch(from + at, panel->from_ahead);
-        _mm512_storeu_si512(to + at,
-                            sum(_mm512_loadu_si512(to + at), _mm512_loadu_si512(from + at), size));
-    }
-    const __mmask64 mask = first_bytes(panel->unit - at);
-    pyslice_prefetch(to + at, panel->to_ahead);
-    _mm512_mask_storeu_epi8(to + at, mask,
-                            sum(_mm512_maskz_loadu_epi8(mask, to + at),
-                                _mm512_maskz_loadu_epi8(mask, from + at), size));
-}
-
-AVX512 PYSLICE_INLINE void add_float32_unit(char *to, const char *from,
-                                            const pyslice_panel *panel) {
-    add_bytes(to, from, panel, sizeof(float));
-}
-
-AVX512 PYSLICE_INLINE void add_float64_unit(char *to, const char *from,
-                                            const pyslice_panel *panel) {
-    add_bytes(to, from, panel, sizeof(double));
-}
-
-/* A load that overlaps a recent masked store waits for it, so short units stay with AVX2. */
-enum { WIDE_SUM = 256 };
-
-AVX512 static void add_float32(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit < WIDE_SUM) {
-        pyslice_avx2_kernels.add_float32(to, from, panel);
-    } else {
-        pyslice_each_unit(to, from, panel, add_float32_unit);
-    }
-}
-
-AVX512 static void add_float64(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit < WIDE_SUM) {
-        pyslice_avx2_kernels.add_float64(to, from, panel);
-    } else {
-        pyslice_each_unit(to, from, panel, add_float64_unit);
-    }
-}
-
-AVX512 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const pyslice_sweep *shared,
-                                        int windows) {
+AVX512_VBMI PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern,
+                                             const pyslice_sweep *shared, int windows) {
     const pyslice_sweep sweep = *shared;
     const int64_t to_step = pattern->to_step;
     __m512i picks[PYSLICE_MAX_WINDOWS];
@@ -118,7 +59,7 @@ AVX512 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const py
     }
 }
 
-AVX512 static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
+AVX512_VBMI static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
     if (pattern->windows == 1) {
         shuffle_rows(pattern, sweep, 1);
     } else if (pattern->windows == 2) {
@@ -130,16 +71,16 @@ AVX512 static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *
     }
 }
 
+#define AVX512_SLOTS                                                                               \
+    PYSLICE_AVX2_SLOTS, .copy_short = copy_short, .add = pyslice_add_avx512,                       \
+        .cast = pyslice_cast_avx512
+
+const pyslice_kernels pyslice_avx512bw_kernels = {AVX512_SLOTS, .name = "avx512bw"};
+
 const pyslice_kernels pyslice_avx512_kernels = {
-    PYSLICE_AVX2_SLOTS,
-    .name = "avx512",
-    .copy_short = copy_short,
-    .add_float32 = add_float32,
-    .add_float64 = add_float64,
-    .shuffle = shuffle,
+    AVX512_SLOTS,           .name = "avx512",     .shuffle = shuffle,
     .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector */
-    .vector = 64,
-    .has_triples = false,
+    .vector = 64,           .has_triples = false,
 };
 
 #endif

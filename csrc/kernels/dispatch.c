@@ -12,6 +12,9 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]) {
         tables[count++] = &pyslice_avx2_kernels;
     }
     if (pyslice_has_avx512()) {
+        tables[count++] = &pyslice_avx512bw_kernels;
+    }
+    if (pyslice_has_avx512_vbmi()) {
         tables[count++] = &pyslice_avx512_kernels;
     }
 #endif
@@ -24,7 +27,8 @@ int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]) {
 const pyslice_kernels *pyslice_find_kernels(const char *cap) {
     static const struct {
         const char *name, *below;
-    } fallbacks[] = {{"avx512", "avx2"}, {"avx2", "portable"}, {"neon", "portable"}};
+    } fallbacks[] = {
+        {"avx512", "avx512bw"}, {"avx512bw", "avx2"}, {"avx2", "portable"}, {"neon", "portable"}};
 
     const pyslice_kernels *tables[PYSLICE_MAX_TABLES];
     const int count = pyslice_list_kernels(tables);

@@ -3,7 +3,7 @@
 #ifndef PYSLICE_KERNELS_H
 #define PYSLICE_KERNELS_H
 
-#include "platform/compiler.h"
+#include "kernels/types.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,7 +21,9 @@ typedef struct pyslice_panel {
     int64_t unit;
     int64_t cols, to_col, from_col;
     int64_t rows, to_row, from_row;
-    int64_t to_ahead, from_ahead; /* how far off the bytes worth prefetching lie */
+    int64_t to_ahead, from_ahead;    /* how far off the bytes worth prefetching lie */
+    pyslice_type to_type, from_type; /* for a cast; a sum has only the first */
+    bool streams;                    /* a cast may bypass the caches, unless it makes bytes */
 } pyslice_panel;
 
 /* The commonest steps, a reversal and every other number, have vector loops in `copy_short`, which
@@ -72,8 +74,12 @@ typedef struct pyslice_kernels {
      * between the units of a row. */
     pyslice_panel_kernel *spread;
     pyslice_panel_kernel *zero; /* does not read `from` */
-    pyslice_panel_kernel *add_float32;
-    pyslice_panel_kernel *add_float64;
+    /* The next two raise the float faults that NumPy would. Of two NaNs, a sum in 16 bits keeps the
+     * source's. A cast's unit counts numbers, and pyslice_has_cast holds. It raises "invalid" for
+     * each number whose result depends on NumPy's build, and then leaves that result open: a float
+     * outside an integer's range, a NaN that signals, and any NaN from bfloat16 to a half. */
+    pyslice_panel_kernel *add;
+    pyslice_panel_kernel *cast;
 
     /* The rest are NULL where they would be no faster than the above. */
 
@@ -91,7 +97,7 @@ typedef struct pyslice_kernels {
 } pyslice_kernels;
 
 /* The tables that this processor can run, the portable one first and the best last. */
-enum { PYSLICE_MAX_TABLES = 3 };
+enum { PYSLICE_MAX_TABLES = 4 };
 int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
 
 /* The best of them that is not above the instruction set `cap`, or NULL if that is no name. */
@@ -100,7 +106,7 @@ const pyslice_kernels *pyslice_find_kernels(const char *cap);
 extern const pyslice_kernels pyslice_portable_kernels;
 
 #ifdef PYSLICE_X86
-extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512_kernels;
+extern const pyslice_kernels pyslice_avx2_kernels, pyslice_avx512bw_kernels, pyslice_avx512_kernels;
 #endif
 
 #ifdef PYSLICE_NEON

@@ -28,24 +28,6 @@ PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_
     }
 }
 
-PYSLICE_INLINE void pyslice_add_number(char *to, const char *from, int size) {
-    if (size == sizeof(float)) {
-        float sum = 0;
-        float term = 0;
-        memcpy(&sum, to, sizeof sum);
-        memcpy(&term, from, sizeof term);
-        sum += term;
-        memcpy(to, &sum, sizeof sum);
-    } else {
-        double sum = 0;
-        double term = 0;
-        memcpy(&sum, to, sizeof sum);
-        memcpy(&term, from, sizeof term);
-        sum += term;
-        memcpy(to, &sum, sizeof sum);
-    }
-}
-
 /* Covers a panel with blocks that `body` transposes, each `cols` by `rows`. The last block of each
  * axis overlaps the one before. The source is read along its rows, a strip at a time. */
 typedef void pyslice_block_body(char *to, int64_t to_row, const char *from, int64_t from_col,

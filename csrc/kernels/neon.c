@@ -1,4 +1,4 @@
-/* NEON, on 64-bit Arm. It is part of the baseline there, so the portable rows and sums already
+/* NEON, on 64-bit Arm. It is part of the baseline there, so the portable rows already
  * compile to it; and Arm cores switch to streaming stores by themselves. */
 #include "kernels/loops.h"
 
@@ -108,8 +108,8 @@ static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) 
 }
 
 const pyslice_kernels pyslice_neon_kernels = {
-    PYSLICE_PORTABLE_SLOTS, .name = "neon", .transpose = transpose,
-    .shuffle = shuffle,     .vector = 16,
+    PYSLICE_PORTABLE_SLOTS,    .name = "neon",     .transpose = transpose, .add = pyslice_add_neon,
+    .cast = pyslice_cast_neon, .shuffle = shuffle, .vector = 16,
 };
 
 #endif

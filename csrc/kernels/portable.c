@@ -189,46 +189,4 @@ void pyslice_zero_portable(char *to, const char *from, const pyslice_panel *pane
     }
 }
 
-PYSLICE_INLINE void add_singles(char *to, const char *from, pyslice_panel panel, int size) {
-    for (int64_t row = 0; row < panel.rows; row++) {
-        for (int64_t col = 0; col < panel.cols; col++) {
-            char *sum = to + (row * panel.to_row) + (col * panel.to_col);
-            pyslice_prefetch(sum, panel.to_ahead);
-            pyslice_add_number(sum, from + (row * panel.from_row) + (col * panel.from_col), size);
-        }
-    }
-}
-
-PYSLICE_INLINE void add_run(char *restrict to, const char *restrict from, int64_t bytes, int size) {
-    for (int64_t at = 0; at < bytes; at += size) {
-        pyslice_add_number(to + at, from + at, size);
-    }
-}
-
-PYSLICE_INLINE void add_float32_unit(char *to, const char *from, const pyslice_panel *panel) {
-    pyslice_prefetch(to, panel->to_ahead);
-    add_run(to, from, panel->unit, sizeof(float));
-}
-
-PYSLICE_INLINE void add_float64_unit(char *to, const char *from, const pyslice_panel *panel) {
-    pyslice_prefetch(to, panel->to_ahead);
-    add_run(to, from, panel->unit, sizeof(double));
-}
-
-void pyslice_add_float32_portable(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == sizeof(float)) {
-        add_singles(to, from, *panel, sizeof(float));
-    } else {
-        pyslice_each_unit(to, from, panel, add_float32_unit);
-    }
-}
-
-void pyslice_add_float64_portable(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == sizeof(double)) {
-        add_singles(to, from, *panel, sizeof(double));
-    } else {
-        pyslice_each_unit(to, from, panel, add_float64_unit);
-    }
-}
-
 const pyslice_kernels pyslice_portable_kernels = {PYSLICE_PORTABLE_SLOTS, .name = "portable"};

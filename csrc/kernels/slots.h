@@ -12,15 +12,19 @@
 #endif
 
 pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
-    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_float32_portable,
-    pyslice_add_float64_portable;
+    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_portable, pyslice_cast_portable;
 
 #ifdef PYSLICE_X86
-pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_add_float32_avx2,
-    pyslice_add_float64_avx2, pyslice_transpose_avx2, pyslice_stream_avx2, pyslice_stream_zero_avx2;
+pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_add_avx2,
+    pyslice_cast_avx2, pyslice_transpose_avx2, pyslice_stream_avx2, pyslice_stream_zero_avx2;
 pyslice_shuffle_kernel pyslice_shuffle_avx2, pyslice_stream_shuffle_avx2;
 pyslice_deinterleave_kernel pyslice_deinterleave_avx2;
 void pyslice_fence_avx2(void);
+pyslice_panel_kernel pyslice_add_avx512, pyslice_cast_avx512;
+#endif
+
+#ifdef PYSLICE_NEON
+pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
 #endif
 
 // clang-format off
@@ -29,15 +33,15 @@ void pyslice_fence_avx2(void);
     .copy_long = pyslice_copy_long_portable,       \
     .spread = pyslice_spread_portable,             \
     .zero = pyslice_zero_portable,                 \
-    .add_float32 = pyslice_add_float32_portable,   \
-    .add_float64 = pyslice_add_float64_portable
+    .add = pyslice_add_portable,                   \
+    .cast = pyslice_cast_portable
 
 #define PYSLICE_AVX2_SLOTS                         \
     PYSLICE_PORTABLE_SLOTS,                        \
     .copy_short = pyslice_copy_short_avx2,         \
     .copy_long = pyslice_copy_long_avx2,           \
-    .add_float32 = pyslice_add_float32_avx2,       \
-    .add_float64 = pyslice_add_float64_avx2,       \
+    .add = pyslice_add_avx2,                       \
+    .cast = pyslice_cast_avx2,                     \
     .transpose = pyslice_transpose_avx2,           \
     .stream = pyslice_stream_avx2,                 \
     .stream_zero = pyslice_stream_zero_avx2,       \

@@ -119,7 +119,7 @@ static bool prepare_piece(fused_move *work, fused_piece *one, const pyslice_arra
     part.data += piece->start * row->strides[axis];
     own.data = piece->data;
     own.strides = piece->strides;
-    if (!pyslice_build_nest(&nest, work->joins ? &part : &own, work->joins ? &own : &part) ||
+    if (!pyslice_build_nest(&nest, work->joins ? &part : &own, work->joins ? &own : &part, false) ||
         nest.depth >= PYSLICE_TILE_DEPTH) {
         return false;
     }
@@ -144,7 +144,7 @@ static bool prepare_piece(fused_move *work, fused_piece *one, const pyslice_arra
                           (work->joins || one == work->pieces || one->row_bytes > PYSLICE_LINE);
     const bool minor = one->row_bytes < work->row_bytes / MINOR_PIECE_DIVISOR;
     pyslice_move_request request = {
-        .action = PYSLICE_COPY,
+        .operation = pyslice_copying,
         .source = pyslice_source_span(nest.from, nest.loops, depth + work->outer_rank),
         .bytes = pyslice_count_bytes(nest.loops, depth + work->outer_rank),
         .from_ahead = prefetch ? pyslice_look_ahead(nest.loops, depth + 1, PYSLICE_FROM) : 0,
@@ -292,7 +292,7 @@ bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_p
     row.shape = row_shape;
     pyslice_nest nest;
     if (!find_pieces(&work, partition) || !find_outer_axes(&work, partition, row_shape) ||
-        !pyslice_build_nest(&nest, &row, &row)) {
+        !pyslice_build_nest(&nest, &row, &row, false)) {
         return false;
     }
     work.row_bytes = pyslice_count_bytes(nest.loops, nest.depth);

@@ -7,15 +7,15 @@
 
 enum { PANEL_DEPTH = 3 }; /* the unit, the columns and the rows */
 
-static bool is_partial(const pyslice_tile *tile, int loop) {
-    return tile->partial[0] == loop || tile->partial[1] == loop;
-}
-
 static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
     pyslice_tile *tile = &mover->tile;
     int last = 0;
     tile->partial[0] = tile->partial[1] = PYSLICE_NOT_PARTIAL;
     tile->loops[0] = (pyslice_loop){1, 1, 1};
+    if (pyslice_casts(mover->operation)) {
+        tile->loops[0].to = pyslice_size_of(mover->operation.to);
+        tile->loops[0].from = pyslice_size_of(mover->operation.from);
+    }
     for (int i = 0; i < given->depth; i++) {
         const pyslice_loop loop = given->loops[i];
         assert(loop.count >= 1);
@@ -23,7 +23,7 @@ static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
         if (loop.count == 1) {
             continue; /* partial or not, every run takes it once */
         }
-        if (!is_partial(tile, last) && pyslice_loops_chain(tile->loops[last], loop)) {
+        if (!pyslice_is_partial(tile, last) && pyslice_loops_chain(tile->loops[last], loop)) {
             scale = tile->loops[last].count;
             tile->loops[last].count *= loop.count;
         } else {
@@ -54,7 +54,7 @@ static void swap_loops(pyslice_tile *tile, int a, int b) {
 /* Whether, from loop `first` up, each loop starts where the one below ends, on every run. */
 static bool abuts_from(const pyslice_tile *tile, int first) {
     for (int i = first + 1; i < tile->depth; i++) {
-        if (is_partial(tile, i - 1) ||
+        if (pyslice_is_partial(tile, i - 1) ||
             tile->loops[i].to != tile->loops[i - 1].count * tile->loops[i - 1].to) {
             return false;
         }
@@ -65,7 +65,7 @@ static bool abuts_from(const pyslice_tile *tile, int first) {
 /* Whether streaming stores would fill whole cache lines, or nearly all: a line that they fill in
  * part is slower than with plain ones. In a seamless tile the next unit completes it. */
 static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless) {
-    const int64_t unit = tile->loops[0].count;
+    const int64_t unit = tile->loops[0].count * tile->loops[0].to;
     uintptr_t bits = (uintptr_t)to | (uintptr_t)unit;
     for (int i = 1; i < tile->depth; i++) {
         bits |= (uintptr_t)tile->loops[i].to;
@@ -103,7 +103,7 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     pyslice_tile *tile = &mover->tile;
     const pyslice_loop *loops = tile->loops;
     int repeat = 0; /* the loop that repeats the cell */
-    while (repeat + 1 < tile->depth && !is_partial(tile, repeat) &&
+    while (repeat + 1 < tile->depth && !pyslice_is_partial(tile, repeat) &&
            loops[repeat + 1].to <= kernels->vector &&
            (request->owns_gaps || loops[repeat + 1].to == loops[repeat].count * loops[repeat].to)) {
         repeat++;
@@ -146,7 +146,7 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
  * the second the panel's rows. */
 static bool try_transpose(pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
-    if (tile->depth < 3 || is_partial(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
+    if (tile->depth < 3 || pyslice_is_partial(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
         tile->loops[1].to != unit || tile->loops[1].count * unit < TRANSPOSE_SIDE_BYTES) {
         return false;
     }
@@ -164,9 +164,9 @@ static bool try_transpose(pyslice_tile *tile) {
  * is no shuffle to do it. */
 static bool spreads(const pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
-    return tile->depth > 1 && !is_partial(tile, 0) && (unit == 1 || unit == 2 || unit == 4) &&
-           tile->loops[1].to == 2 * unit && tile->loops[1].from == unit &&
-           tile->loops[1].count >= SPREAD_UNITS;
+    return tile->depth > 1 && !pyslice_is_partial(tile, 0) &&
+           (unit == 1 || unit == 2 || unit == 4) && tile->loops[1].to == 2 * unit &&
+           tile->loops[1].from == unit && tile->loops[1].count >= SPREAD_UNITS;
 }
 
 /* Reads the source in order, for a target that is in the cache, where order costs nothing. But
@@ -225,26 +225,30 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
                            const pyslice_tile *tile, const pyslice_move_request *request) {
     assert(request->lead == 0 || request->owns_gaps);
     const pyslice_kernels *kernels = policy->kernels;
+    const pyslice_action action = request->operation.action;
+    mover->operation = request->operation;
     merge_loops(mover, tile);
     mover->to_ahead = request->to_ahead;
     mover->from_ahead = request->from_ahead;
     mover->shuffles = false;
     mover->lead = 0;
     mover->seamless = abuts_from(&mover->tile, 0);
-    mover->streams = policy->stream && request->stream_to != NULL &&
-                     request->action <= PYSLICE_ZERO &&
+    mover->streams = policy->stream && request->stream_to != NULL && action != PYSLICE_ADD &&
                      streams_well(&mover->tile, request->stream_to, mover->seamless);
     mover->cached_kernel = NULL;
-    if (mover->streams) {
-        if (policy->half_cached && request->action == PYSLICE_COPY) {
+    if (pyslice_casts(request->operation)) {
+        mover->short_kernel = mover->long_kernel = kernels->cast;
+        mover->cached_kernel = mover->streams && policy->half_cached ? kernels->cast : NULL;
+    } else if (mover->streams) {
+        if (policy->half_cached && action == PYSLICE_COPY) {
             mover->cached_kernel = kernels->copy_long;
         }
         mover->short_kernel = mover->long_kernel =
-            request->action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
-    } else if (request->action == PYSLICE_COPY) {
+            action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
+    } else if (action == PYSLICE_COPY) {
         choose_copy(mover, policy, request);
     } else {
-        mover->short_kernel = mover->long_kernel = pyslice_plain_kernel(kernels, request->action);
+        mover->short_kernel = mover->long_kernel = pyslice_plain_kernel(kernels, action);
     }
     for (int i = mover->tile.depth; i < PANEL_DEPTH; i++) {
         mover->tile.loops[i] = (pyslice_loop){1, 0, 0};
@@ -262,7 +266,9 @@ static void run_panel(const run *state, char *to, const char *from) {
     const pyslice_mover *mover = state->mover;
     if (mover->cached_kernel != NULL && ((uintptr_t)to & CACHED_STRIPE) != 0 &&
         state->panel.unit > PYSLICE_SHORT_UNIT) {
-        mover->cached_kernel(to, from, &state->panel);
+        pyslice_panel cached = state->panel;
+        cached.streams = false;
+        mover->cached_kernel(to, from, &cached);
     } else if (mover->shuffles) {
         pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->panel, state->limit);
     } else if (state->panel.unit <= PYSLICE_SHORT_UNIT) {
@@ -312,6 +318,9 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
         .from_row = loops[2].from,
         .to_ahead = to_ahead,
         .from_ahead = from_ahead,
+        .to_type = mover->operation.to,
+        .from_type = mover->operation.from,
+        .streams = mover->streams,
     };
     if (tile->depth <= PANEL_DEPTH) {
         run_panel(&state, to, from);

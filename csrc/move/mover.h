@@ -7,19 +7,10 @@
 
 enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_MAX_PARTIAL = 2, PYSLICE_NOT_PARTIAL = -1 };
 
-typedef enum pyslice_action {
-    PYSLICE_COPY,
-    PYSLICE_ZERO,
-    PYSLICE_ADD_FLOAT32,
-    PYSLICE_ADD_FLOAT64,
-} pyslice_action;
-
-/* For any action but a copy. */
+/* For a zeroing or a sum. */
 static inline pyslice_panel_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
                                                          pyslice_action action) {
-    return action == PYSLICE_ZERO          ? kernels->zero
-           : action == PYSLICE_ADD_FLOAT32 ? kernels->add_float32
-                                           : kernels->add_float64;
+    return action == PYSLICE_ZERO ? kernels->zero : kernels->add;
 }
 
 /* Loops as in a nest, but not yet merged. Up to two are partial: their counts are the most that a
@@ -30,9 +21,13 @@ typedef struct pyslice_tile {
     int partial[PYSLICE_MAX_PARTIAL]; /* places in `loops`, or PYSLICE_NOT_PARTIAL */
 } pyslice_tile;
 
-/* What a mover is for. */
+static inline bool pyslice_is_partial(const pyslice_tile *tile, int loop) {
+    return tile->partial[0] == loop || tile->partial[1] == loop;
+}
+
+/* What a mover is for. One that casts does nothing else, and its tile's first loop counts 1. */
 typedef struct pyslice_move_request {
-    pyslice_action action;
+    pyslice_operation operation;
     pyslice_span source;
     int64_t bytes;                /* of all the tiles together */
     int64_t to_ahead, from_ahead; /* as in a panel */
@@ -51,6 +46,7 @@ typedef struct pyslice_mover {
     pyslice_tile tile;                   /* merged; the panel's loops first */
     int64_t scales[PYSLICE_MAX_PARTIAL]; /* a partial loop's count, for each step as given */
     int64_t to_ahead, from_ahead;
+    pyslice_operation operation;
     pyslice_panel_kernel *short_kernel, *long_kernel;
     pyslice_panel_kernel *cached_kernel; /* if it streams only half, for the rest */
     int64_t lead;                        /* how far in front of its `to` a run starts writing */

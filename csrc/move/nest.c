@@ -6,19 +6,19 @@
 #include "platform/checked.h"
 
 #ifndef NDEBUG
-static bool nest_is_sound(const pyslice_nest *nest) {
+static bool nest_is_sound(const pyslice_nest *nest, bool by_elements) {
     const pyslice_loop *loops = nest->loops;
     bool sound = loops[0].count >= 1 && loops[0].to == 1 && loops[0].from == 1;
     for (int i = 1; i < nest->depth; i++) {
         sound &= loops[i].count > 1 && loops[i].to >= (i > 1 ? loops[i - 1].to : 0) &&
-                 !pyslice_loops_chain(loops[i - 1], loops[i]);
+                 ((by_elements && i == 1) || !pyslice_loops_chain(loops[i - 1], loops[i]));
     }
     return sound;
 }
 #endif
 
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
-                        const pyslice_array *source) {
+                        const pyslice_array *source, bool by_elements) {
     if (pyslice_is_empty(target)) {
         return false;
     }
@@ -26,7 +26,7 @@ bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
     int depth = 1;
     nest->to = target->data;
     nest->from = source->data;
-    loops[0] = (pyslice_loop){target->itemsize, 1, 1};
+    loops[0] = (pyslice_loop){source->itemsize, 1, 1};
     for (int i = target->rank - 1; i >= 0; i--) {
         pyslice_loop loop = {target->shape[i], target->strides[i], source->strides[i]};
         if (loop.count == 1) {
@@ -42,15 +42,16 @@ bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
     }
     int last = 0;
     for (int i = 1; i < depth; i++) {
-        if (pyslice_loops_chain(loops[last], loops[i])) {
+        if (!(by_elements && last == 0) && pyslice_loops_chain(loops[last], loops[i])) {
             loops[last].count *= loops[i].count;
         } else {
             loops[++last] = loops[i];
         }
     }
     nest->depth = last + 1;
-    assert(nest_is_sound(nest));
-    assert(pyslice_count_bytes(loops, nest->depth) == pyslice_array_bytes(target));
+    assert(nest_is_sound(nest, by_elements));
+    assert(pyslice_count_bytes(loops, nest->depth) / source->itemsize ==
+           pyslice_array_bytes(target) / target->itemsize);
     return true;
 }
 

@@ -2,8 +2,7 @@
 #ifndef PYSLICE_NEST_H
 #define PYSLICE_NEST_H
 
-#include "platform/compiler.h"
-#include "pyslice/move.h"
+#include "move/operation.h"
 
 #include <string.h>
 
@@ -14,7 +13,7 @@ typedef struct pyslice_loop {
 
 /* The innermost loop comes first. It runs over the bytes that are contiguous on both sides, the
  * unit, so its strides are 1. The others have counts over 1 and ascending, positive `to`s, and no
- * two of them could be merged. */
+ * two of them could be merged. But in a nest by elements, the unit is one item of the source. */
 typedef struct pyslice_nest {
     char *to;
     const char *from;
@@ -29,9 +28,15 @@ typedef struct pyslice_span {
 
 typedef enum pyslice_side { PYSLICE_TO, PYSLICE_FROM } pyslice_side;
 
-/* False if there is nothing to move. `source` gives only its data and strides. */
+/* Around a source that is padded: more than any step of a shuffle strays. */
+enum { PYSLICE_MARGIN_BYTES = 5 * 64 };
+
+/* Stands for the span of any source that has those margins. */
+static const pyslice_span pyslice_padded_span = {NULL, NULL};
+
+/* False if there is nothing to move. The shape is the target's. */
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
-                        const pyslice_array *source);
+                        const pyslice_array *source, bool by_elements);
 
 /* Whether `outer` goes on where `inner` ends, on both sides. */
 static inline bool pyslice_loops_chain(pyslice_loop inner, pyslice_loop outer) {
@@ -57,8 +62,18 @@ static inline bool pyslice_array_is_sound(const pyslice_array *array) {
     return sound && (array->data != NULL || pyslice_is_empty(array));
 }
 
-static inline bool pyslice_arrays_match(const pyslice_array *a, const pyslice_array *b) {
-    bool same = a->itemsize == b->itemsize && a->rank == b->rank;
+static inline bool pyslice_items_suit(const pyslice_array *target, const pyslice_array *source,
+                                      pyslice_operation operation) {
+    if (!pyslice_casts(operation)) {
+        return target->itemsize == source->itemsize &&
+               target->itemsize % pyslice_size_of(operation.to) == 0;
+    }
+    return source->itemsize == pyslice_size_of(operation.from) &&
+           (target == source || target->itemsize == pyslice_size_of(operation.to));
+}
+
+static inline bool pyslice_shapes_match(const pyslice_array *a, const pyslice_array *b) {
+    bool same = a->rank == b->rank;
     for (int i = 0; same && i < a->rank; i++) {
         same = a->shape[i] == b->shape[i];
     }

@@ -1,6 +1,6 @@
 /* A gradient, written once: the whole is divided into tiles, and each gets its zeros and its values
  * while it is in the cache. */
-#include "move/thresholds.h"
+#include "move/pipeline.h"
 #include "move/tiling.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
@@ -20,13 +20,14 @@ typedef struct scatter_move {
     char *to;
     const char *from;
     bool zeroed;
+    pyslice_operation operation;
     int rank;
     axis axes[PYSLICE_MAX_RANK + 1]; /* the bytes first, as in a nest */
     int tiled_axis;
     int64_t extent, tiles_per_row; /* along the tiled axis */
     int64_t inner_offset;          /* of the first value, in one step of the tiled axis */
     int64_t step_bytes;            /* that a seamless mover writes, for each position taken */
-    pyslice_mover mover;
+    pyslice_pipeline pipeline;
 } scatter_move;
 
 /* Folds `outer` into `inner`, if what they take together is one range. */
@@ -73,7 +74,8 @@ static bool order_axes(scatter_move *work, const pyslice_array *whole, const pys
         if (axes[i].stride != axes[last].stride * axes[last].length) {
             return false;
         }
-        if (!merge_axes(&axes[last], axes[i], last == 0)) {
+        if ((last == 0 && pyslice_casts(work->operation)) ||
+            !merge_axes(&axes[last], axes[i], last == 0)) {
             axes[++last] = axes[i];
         }
     }
@@ -112,8 +114,9 @@ typedef struct layout {
 
 static void write_zeros(const scatter_move *work, const pyslice_policy *policy, char *to,
                         layout tile) {
-    if (work->mover.seamless) {
-        const int64_t begin = tile.offset - work->mover.lead;
+    const pyslice_mover *mover = pyslice_last_mover(&work->pipeline);
+    if (mover->seamless) {
+        const int64_t begin = tile.offset - mover->lead;
         const int64_t end = pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes);
         assert(begin >= 0);
         pyslice_clear(policy, to, begin);
@@ -123,7 +126,9 @@ static void write_zeros(const scatter_move *work, const pyslice_policy *policy, 
     }
 }
 
-static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, char *buffer) {
+static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, char *buffer,
+                          pyslice_buffers *own) {
+    const pyslice_loop ahead = pyslice_usual_ahead(&work->pipeline);
     const axis *tiled = &work->axes[work->tiled_axis];
     pyslice_policy cached = work->policy;
     cached.stream = false;
@@ -155,7 +160,8 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
             if (!work->zeroed) {
                 write_zeros(work, &work->policy, to, next);
             }
-            pyslice_run_mover(&work->mover, to + offset, from, counts, to + bytes);
+            pyslice_run_pipeline(&work->pipeline, to + offset, from, counts, to + bytes, ahead,
+                                 own);
             continue;
         }
         assert(bytes <= BUFFER_BYTES);
@@ -163,26 +169,30 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
             write_zeros(work, &cached, buffer, next);
             buffered = next;
         }
-        pyslice_run_mover(&work->mover, buffer + offset, from, counts,
-                          buffer + bytes + PYSLICE_MAX_VECTOR);
+        pyslice_run_pipeline(&work->pipeline, buffer + offset, from, counts,
+                             buffer + bytes + PYSLICE_MAX_VECTOR, ahead, own);
         pyslice_write_buffer(&work->policy, to, buffer, bytes);
     }
     pyslice_finish(&work->policy);
 }
 
 static void scatter_directly(const void *context, int64_t begin, int64_t end) {
-    scatter_tiles(context, begin, end, NULL);
+    pyslice_buffers own;
+    scatter_tiles(context, begin, end, NULL, &own);
 }
 
 static void scatter_through_buffer(const void *context, int64_t begin, int64_t end) {
     _Alignas(PYSLICE_LINE) char buffer[BUFFER_BYTES + PYSLICE_MAX_VECTOR];
-    scatter_tiles(context, begin, end, buffer);
+    pyslice_buffers own;
+    scatter_tiles(context, begin, end, buffer, &own);
 }
 
-/* A tile takes whole inner axes, fewer than `depth`, and part of the next: the tiled axis. */
-static void prepare_tiles(scatter_move *work, const pyslice_loop *loops,
-                          const pyslice_move_request *request, int64_t tile_bytes, int depth) {
-    work->tiled_axis = 0;
+/* A tile takes whole inner axes, fewer than `depth`, and part of the next: the tiled axis.
+ * False if it is too large for a cast's buffers. */
+static bool try_tiles(scatter_move *work, const pyslice_loop *loops,
+                      const pyslice_move_request *request, int64_t tile_bytes, int depth) {
+    const bool casts = pyslice_casts(work->operation);
+    work->tiled_axis = casts;
     work->inner_offset = 0;
     while (work->tiled_axis + 1 < pyslice_min(work->rank, depth) &&
            work->axes[work->tiled_axis + 1].stride <= tile_bytes) {
@@ -201,14 +211,33 @@ static void prepare_tiles(scatter_move *work, const pyslice_loop *loops,
     const pyslice_tile tile = pyslice_make_tile(loops, work->tiled_axis + 1, most);
     /* Counting the gap in front of a unit as part of its cell aligns the cells like the whole. */
     pyslice_move_request aligned = *request;
-    if (work->tiled_axis > 1 || (work->tiled_axis == 1 && period == tiled->taken.step)) {
-        const axis *inner = &work->axes[1];
-        aligned.lead =
-            work->axes[0].taken.start + (inner->taken.start % inner->taken.step * inner->stride);
+    const axis *unit =
+        &work->axes[casts && work->axes[1].taken.step == 1 && work->axes[1].from > 0];
+    const axis *inner = unit + 1;
+    if (tiled > inner || (tiled == inner && period == tiled->taken.step)) {
+        aligned.lead = (unit->taken.start * unit->stride) +
+                       (inner->taken.start % inner->taken.step * inner->stride);
     }
-    pyslice_prepare_mover(&work->mover, &work->policy, &tile, &aligned);
-    const pyslice_loop outer = work->mover.tile.loops[work->mover.tile.depth - 1];
+    if (!casts) {
+        pyslice_prepare_direct(&work->pipeline, &work->policy, &tile, &aligned);
+    } else if (!pyslice_prepare_cast(&work->pipeline, &work->policy, &tile, aligned,
+                                     work->policy.tile_bytes)) {
+        return false;
+    }
+    const pyslice_tile *merged = &pyslice_last_mover(&work->pipeline)->tile;
+    const pyslice_loop outer = merged->loops[merged->depth - 1];
     work->step_bytes = outer.count * outer.to / pyslice_max(most, 1);
+    return true;
+}
+
+/* Gives the mover that writes the values. */
+static const pyslice_mover *prepare_tiles(scatter_move *work, const pyslice_loop *loops,
+                                          const pyslice_move_request *request, int64_t tile_bytes,
+                                          int depth) {
+    while (!try_tiles(work, loops, request, tile_bytes, depth)) {
+        tile_bytes /= 2;
+    }
+    return pyslice_last_mover(&work->pipeline);
 }
 
 /* Decides the size of the tiles, and returns whether they go through the buffer. They must if the
@@ -216,8 +245,9 @@ static void prepare_tiles(scatter_move *work, const pyslice_loop *loops,
 static bool choose_tiles(scatter_move *work, const pyslice_loop *loops,
                          pyslice_move_request request, int64_t bytes) {
     const pyslice_policy *policy = &work->policy;
-    prepare_tiles(work, loops, &request, policy->tile_bytes, PYSLICE_TILE_DEPTH);
-    if (policy->stream && !(work->mover.streams && work->mover.seamless)) {
+    const pyslice_mover *mover =
+        prepare_tiles(work, loops, &request, policy->tile_bytes, PYSLICE_TILE_DEPTH);
+    if (policy->stream && !(mover->streams && mover->seamless)) {
         request.stream_to = NULL;
         prepare_tiles(work, loops, &request, policy->stream_bytes, PYSLICE_TILE_DEPTH);
         return true;
@@ -225,10 +255,10 @@ static bool choose_tiles(scatter_move *work, const pyslice_loop *loops,
     /* A seamless tile is written once, so it need not fit the cache. A long row may be one. */
     const bool long_rows = work->tiled_axis > 0 && work->axes[work->tiled_axis].stride >=
                                                        policy->tile_bytes / LONG_ROW_DIVISOR;
-    if (bytes > policy->large_bytes && (work->mover.seamless || long_rows)) {
-        prepare_tiles(work, loops, &request, policy->large_bytes,
-                      work->tiled_axis + work->mover.seamless);
-        if (!work->mover.seamless) {
+    if (bytes > policy->large_bytes && (mover->seamless || long_rows)) {
+        mover = prepare_tiles(work, loops, &request, policy->large_bytes,
+                              work->tiled_axis + mover->seamless);
+        if (!mover->seamless) {
             prepare_tiles(work, loops, &request, policy->tile_bytes, PYSLICE_TILE_DEPTH);
         }
     }
@@ -256,7 +286,7 @@ static bool scatter_once(scatter_move *work, const pyslice_nest *part) {
         loops[i] = (pyslice_loop){next->taken.count, next->taken.step * next->stride, next->from};
     }
     pyslice_move_request request = {
-        .action = PYSLICE_COPY,
+        .operation = work->operation,
         .source = pyslice_source_span(part->from, part->loops, part->depth),
         .bytes = pyslice_count_bytes(part->loops, part->depth),
         .stream_to = part->to,
@@ -282,10 +312,10 @@ static bool is_small(const pyslice_array *whole, const pyslice_nest *part) {
            pyslice_count_bytes(part->loops, part->depth) < small.shuffle_units * unit;
 }
 
-void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
-                     const pyslice_array *values, bool zeroed) {
+void pyslice_scatter_as(const pyslice_array *whole, const pyslice_range *ranges,
+                        const pyslice_array *values, bool zeroed, pyslice_operation operation) {
     assert(pyslice_array_is_sound(whole) && pyslice_array_is_sound(values));
-    assert(values->rank == whole->rank && values->itemsize == whole->itemsize);
+    assert(values->rank == whole->rank && pyslice_items_suit(whole, values, operation));
     int64_t strides[PYSLICE_MAX_RANK];
     int64_t offset = 0;
     bool everything = true;
@@ -309,12 +339,13 @@ void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
     const pyslice_array part = {whole->data + offset, whole->itemsize, whole->rank, values->shape,
                                 strides};
     pyslice_nest nest;
-    if (!pyslice_build_nest(&nest, &part, values)) {
+    if (!pyslice_build_nest(&nest, &part, values, pyslice_casts(operation))) {
         return;
     }
     if (!everything) {
         scatter_move work;
         work.zeroed = zeroed;
+        work.operation = operation;
         if (!is_small(whole, &nest) && order_axes(&work, whole, ranges, values) &&
             scatter_once(&work, &nest)) {
             return;
@@ -323,7 +354,12 @@ void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
             pyslice_zero(whole);
         }
     }
-    pyslice_move_nest(&nest, PYSLICE_COPY, NULL);
+    pyslice_move_nest(&nest, operation, NULL);
+}
+
+void pyslice_scatter(const pyslice_array *whole, const pyslice_range *ranges,
+                     const pyslice_array *values, bool zeroed) {
+    pyslice_scatter_as(whole, ranges, values, zeroed, pyslice_copying);
 }
 
 bool pyslice_scatter_is_sparse(int rank, const int64_t *shape, int64_t itemsize,

@@ -181,8 +181,9 @@ static bool fits(const pyslice_shuffler *shuffler, const subpanel *part, int64_t
     const int64_t travel = (steps - 1) * pattern->from_steps[0];
     const int64_t low = from + pyslice_min(travel, 0) + shuffler->windows[0];
     const int64_t high = from + pyslice_max(travel, 0) + shuffler->windows[pattern->windows - 1];
-    return low >= shuffler->source.low - part->from &&
-           high + vector <= shuffler->source.high - part->from &&
+    const pyslice_span source = shuffler->source;
+    return (source.low == NULL ||
+            (low >= source.low - part->from && high + vector <= source.high - part->from)) &&
            (uintptr_t)(to + ((steps - 1) * pattern->to_step) + shuffler->store_bytes) <=
                part->limit - (uintptr_t)part->to;
 }

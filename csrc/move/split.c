@@ -16,6 +16,13 @@ typedef struct piecewise_move {
     int64_t band_extent;
 } piecewise_move;
 
+static int64_t piece_itemsize(const pyslice_partition *partition) {
+    const pyslice_operation operation = partition->operation;
+    return pyslice_casts(operation)
+               ? pyslice_size_of(partition->joins ? operation.from : operation.to)
+               : partition->whole->itemsize;
+}
+
 /* Moves `piece` as far as it lies in `band`. */
 static void move_part(const piecewise_move *work, const pyslice_piece *piece, int64_t band,
                       const pyslice_policy *policy) {
@@ -27,7 +34,9 @@ static void move_part(const piecewise_move *work, const pyslice_piece *piece, in
     }
     pyslice_array part = {whole->data + (piece->start * whole->strides[axis]), whole->itemsize,
                           whole->rank, shape, whole->strides};
-    pyslice_array own = {piece->data, whole->itemsize, whole->rank, shape, piece->strides};
+    const pyslice_operation operation = work->partition.operation;
+    pyslice_array own = {piece->data, piece_itemsize(&work->partition), whole->rank, shape,
+                         piece->strides};
     if (work->band_axis >= 0) {
         const int64_t first = band * work->band_extent;
         shape[work->band_axis] = pyslice_min(work->band_extent, shape[work->band_axis] - first);
@@ -37,9 +46,9 @@ static void move_part(const piecewise_move *work, const pyslice_piece *piece, in
         }
     }
     if (!work->partition.joins) {
-        pyslice_move(&own, &part, PYSLICE_COPY, policy);
+        pyslice_move(&own, &part, operation, policy);
     } else {
-        pyslice_move(&part, &own, own.data != NULL ? PYSLICE_COPY : PYSLICE_ZERO, policy);
+        pyslice_move(&part, &own, own.data != NULL ? operation : pyslice_zeroing, policy);
     }
 }
 
@@ -137,7 +146,7 @@ static bool partition_is_sound(const pyslice_partition *partition) {
 
 /* Tries the ways from the least setting up: piece by piece if the whole fits a tile, then fused,
  * and otherwise with each part of a piece as one thread's task. */
-static void move_pieces(pyslice_partition partition) {
+void pyslice_move_pieces(pyslice_partition partition) {
     assert(partition_is_sound(&partition));
     const pyslice_array *whole = partition.whole;
     if (pyslice_is_empty(whole)) {
@@ -170,9 +179,11 @@ static void move_pieces(pyslice_partition partition) {
     for (int i = 0; i < whole->rank; i++) {
         middle += (i == partition.axis ? largest.count : whole->shape[i]) / 2 * largest.strides[i];
     }
+    const int64_t in_pieces = moved / whole->itemsize * piece_itemsize(&partition);
     const pyslice_policy policy =
-        pyslice_choose_policy((2 * moved) + (partition.count * SETUP_TRAFFIC), moved, middle);
-    if (pyslice_try_fused_split(&partition, &policy)) {
+        pyslice_choose_policy(moved + in_pieces + (partition.count * SETUP_TRAFFIC),
+                              partition.joins ? moved : in_pieces, middle);
+    if (!pyslice_casts(partition.operation) && pyslice_try_fused_split(&partition, &policy)) {
         return;
     }
 
@@ -192,10 +203,10 @@ static void move_pieces(pyslice_partition partition) {
 
 void pyslice_split(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
                    int64_t count) {
-    move_pieces((pyslice_partition){whole, axis, pieces, count, false});
+    pyslice_move_pieces((pyslice_partition){whole, axis, pieces, count, false, pyslice_copying});
 }
 
 void pyslice_join(const pyslice_array *whole, int axis, const pyslice_piece *pieces,
                   int64_t count) {
-    move_pieces((pyslice_partition){whole, axis, pieces, count, true});
+    pyslice_move_pieces((pyslice_partition){whole, axis, pieces, count, true, pyslice_copying});
 }

@@ -40,6 +40,12 @@ enum {
     VECTOR_SUM_BYTES = 16,
 };
 
+/* Casts */
+enum {
+    /* A shorter run of numbers fills no vector, so it is packed with its neighbours first. */
+    CAST_RUN = 16,
+};
+
 /* Prefetching */
 enum {
     /* Below this, the data is likely to be in the second cache level. */

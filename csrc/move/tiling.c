@@ -1,14 +1,11 @@
 #include "move/tiling.h"
 
-#include "move/thresholds.h"
+#include "move/pipeline.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
 #include <assert.h>
 #include <string.h>
-
-/* Around a source that is copied to be broadcast: more than any step of a shuffle strays. */
-enum { MARGIN_BYTES = (PYSLICE_MAX_WINDOWS + 1) * PYSLICE_MAX_VECTOR };
 
 /* A loop over tiles. */
 typedef struct grid_loop {
@@ -23,10 +20,8 @@ typedef struct tiled_move {
     int depth;
     grid_loop grid[PYSLICE_MAX_RANK + 1];
     int64_t extents[PYSLICE_MAX_PARTIAL], last_extents[PYSLICE_MAX_PARTIAL];
-    bool buffered;
     bool prefetches_tiles; /* each tile the next one, instead of at a fixed distance */
-    pyslice_mover gather;  /* if buffered, from the source to the buffer */
-    pyslice_mover write;
+    pyslice_pipeline pipeline;
 } tiled_move;
 
 /* Takes whole loops from the inside out, and part of the first that would outgrow `budget`. */
@@ -133,7 +128,8 @@ static pyslice_loop step_to_next(const tiled_move *work, int depth, const int64_
     return (pyslice_loop){1, 0, 0};
 }
 
-static void move_tiles(const tiled_move *work, int64_t begin, int64_t end, char *buffer) {
+static void move_tiles(const tiled_move *work, int64_t begin, int64_t end,
+                       pyslice_buffers *buffers) {
     int64_t index[PYSLICE_MAX_RANK + 1];
     const int depth = work->depth;
     int64_t rest = begin;
@@ -145,10 +141,8 @@ static void move_tiles(const tiled_move *work, int64_t begin, int64_t end, char 
         int64_t counts[PYSLICE_MAX_PARTIAL] = {1, 1};
         char *to = work->to;
         const char *from = work->from;
-        const pyslice_mover *reader = buffer != NULL ? &work->gather : &work->write;
-        const pyslice_loop ahead =
-            work->prefetches_tiles ? step_to_next(work, depth, index)
-                                   : (pyslice_loop){1, work->write.to_ahead, reader->from_ahead};
+        const pyslice_loop ahead = work->prefetches_tiles ? step_to_next(work, depth, index)
+                                                          : pyslice_usual_ahead(&work->pipeline);
         bool carry = true;
         for (int i = 0; i < depth; i++) {
             const grid_loop *loop = &work->grid[i];
@@ -163,13 +157,7 @@ static void move_tiles(const tiled_move *work, int64_t begin, int64_t end, char 
                 carry = last;
             }
         }
-        if (buffer != NULL) {
-            pyslice_run_mover_ahead(&work->gather, buffer, from, counts,
-                                    buffer + BUFFER_BYTES + PYSLICE_MAX_VECTOR, 0, ahead.from);
-            pyslice_run_mover_ahead(&work->write, to, buffer, counts, NULL, ahead.to, 0);
-        } else {
-            pyslice_run_mover_ahead(&work->write, to, from, counts, NULL, ahead.to, ahead.from);
-        }
+        pyslice_run_pipeline(&work->pipeline, to, from, counts, NULL, ahead, buffers);
     }
     pyslice_finish(&work->policy);
 }
@@ -179,40 +167,8 @@ static void move_directly(const void *context, int64_t begin, int64_t end) {
 }
 
 static void move_through_buffer(const void *context, int64_t begin, int64_t end) {
-    _Alignas(PYSLICE_LINE) char buffer[BUFFER_BYTES + PYSLICE_MAX_VECTOR];
-    move_tiles(context, begin, end, buffer);
-}
-
-/* Makes two movers of the request, with the tile packed in the buffer between them. */
-static void prepare_buffer(tiled_move *work, const pyslice_tile *tile,
-                           pyslice_move_request request) {
-    pyslice_tile inward = *tile;
-    pyslice_tile outward = *tile;
-    int64_t stride = 1;
-    for (int i = 0; i < tile->depth; i++) {
-        inward.loops[i].to = outward.loops[i].from = stride;
-        stride *= tile->loops[i].count;
-    }
-    assert(stride <= BUFFER_BYTES);
-    const pyslice_move_request gathering = {
-        .action = PYSLICE_COPY,
-        .source = request.source,
-        .bytes = request.bytes,
-        .from_ahead = request.from_ahead,
-        .owns_gaps = true,
-        .follows_source = request.follows_source,
-    };
-    pyslice_prepare_mover(&work->gather, &work->policy, &inward, &gathering);
-    pyslice_policy plain = work->policy;
-    plain.shuffle_units = INT32_MAX; /* the buffer is in the target's order already */
-    request.bytes = request.from_ahead = 0;
-    request.follows_source = false;
-    pyslice_prepare_mover(&work->write, &plain, &outward, &request);
-    work->buffered = true;
-}
-
-static int64_t number_size(pyslice_action action) {
-    return action == PYSLICE_ADD_FLOAT32 ? 4 : action == PYSLICE_ADD_FLOAT64 ? 8 : 1;
+    pyslice_buffers buffers;
+    move_tiles(context, begin, end, &buffers);
 }
 
 /* The bytes of the target's first run. */
@@ -225,11 +181,9 @@ static int64_t target_run(const pyslice_nest *nest) {
 }
 
 /* Tiles for a source whose order is not the target's: blocks that are long enough in both orders
- * to use whole lines, and small enough to stay in the cache. Decides whether they pass through the
- * buffer, so that each side is walked in its own order. Returns their number. */
-static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
-                             pyslice_move_request request) {
-    const int64_t budget = work->policy.tile_bytes;
+ * to use whole lines, and small enough to stay in the cache. Returns their number. */
+static int64_t tile_blocks(tiled_move *work, const pyslice_nest *nest, int64_t budget,
+                           pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
     for (int i = 0; i < nest->depth; i++) {
         extents[i] = 1;
@@ -237,37 +191,44 @@ static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
     extents[0] = nest->loops[0].count;
     extend_along_source(nest, extents, pyslice_min(BLOCK_RUN_BYTES, budget / BLOCK_RUN_DIVISOR));
     extend_along_target(nest, extents, budget, true);
-    pyslice_tile tile;
-    const int64_t tiles = lay_grid(work, nest, extents, &tile);
     work->prefetches_tiles = work->policy.prefetch;
+    return lay_grid(work, nest, extents, tile);
+}
+
+/* Decides whether blocks pass through the buffer, so that each side is walked in its own order. */
+static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
+                             pyslice_move_request request) {
+    pyslice_pipeline *pipeline = &work->pipeline;
+    pyslice_tile tile;
+    const int64_t tiles = tile_blocks(work, nest, work->policy.tile_bytes, &tile);
     if (work->policy.prefetch) { /* within the caches, a buffer costs more than it saves */
         pyslice_move_request buffering = request;
         buffering.follows_source = true;
-        prepare_buffer(work, &tile, buffering);
+        pyslice_prepare_buffered(pipeline, &work->policy, &tile, buffering);
         /* A few planes need none either, since each is written in order. */
-        const bool planes = work->gather.shuffles && request.action == PYSLICE_COPY;
-        if (!planes || work->write.streams) {
+        const bool planes = pipeline->gather.shuffles && request.operation.action == PYSLICE_COPY;
+        if (!planes || pipeline->write.streams) {
             return tiles;
         }
     }
-    work->buffered = false;
-    pyslice_prepare_mover(&work->write, &work->policy, &tile, &request);
+    pyslice_prepare_direct(pipeline, &work->policy, &tile, &request);
     return tiles;
 }
 
-/* Tiles in the target's order. A sum's tile never ends inside a number. */
-static int64_t tile_rows(tiled_move *work, const pyslice_nest *nest, pyslice_action action,
+/* Tiles in the target's order. None ends inside a number. */
+static int64_t tile_rows(tiled_move *work, const pyslice_nest *nest, pyslice_operation operation,
                          int64_t tile_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
-    extents[0] = 1;
+    extents[0] = pyslice_casts(operation) ? nest->loops[0].count : 1;
     for (int i = 1; i < nest->depth; i++) {
         extents[i] = 1;
     }
     extend_along_target(nest, extents, tile_bytes, false);
     if (extents[0] < nest->loops[0].count) {
-        const int64_t size = number_size(action);
+        const int64_t size = pyslice_size_of(operation.to);
         extents[0] = pyslice_max(extents[0] - (extents[0] % size), size);
     }
+    work->prefetches_tiles = false;
     return lay_grid(work, nest, extents, tile);
 }
 
@@ -286,45 +247,75 @@ static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
     }
     pyslice_tile tile;
     const int64_t tiles = tile_rows(
-        work, nest, request.action,
+        work, nest, request.operation,
         unit < PYSLICE_LINE ? LARGE_TILE_FACTOR * policy->tile_bytes : policy->large_bytes, &tile);
-    pyslice_prepare_mover(&work->write, policy, &tile, &request);
-    work->buffered = work->prefetches_tiles = false;
+    pyslice_prepare_direct(&work->pipeline, policy, &tile, &request);
 
     /* A buffer turns short units into runs that are long enough to stream, or to add as vectors. */
-    const bool adds = number_size(request.action) > 1;
-    const bool gains =
-        adds ? unit < VECTOR_SUM_BYTES && target_run(nest) >= PYSLICE_LINE
-             : policy->stream && !work->write.streams && target_run(nest) >= policy->stream_bytes;
-    if (!gains || request.action == PYSLICE_ZERO || unit > policy->stream_bytes) {
+    const bool adds = request.operation.action == PYSLICE_ADD;
+    const bool gains = adds ? unit < VECTOR_SUM_BYTES && target_run(nest) >= PYSLICE_LINE
+                            : policy->stream && !work->pipeline.write.streams &&
+                                  target_run(nest) >= policy->stream_bytes;
+    if (!gains || request.operation.action == PYSLICE_ZERO || unit > policy->stream_bytes) {
         return tiles;
     }
-    const int64_t small_tiles = tile_rows(work, nest, request.action, policy->stream_bytes, &tile);
-    prepare_buffer(work, &tile, request);
+    const int64_t small_tiles =
+        tile_rows(work, nest, request.operation, policy->stream_bytes, &tile);
+    pyslice_prepare_buffered(&work->pipeline, policy, &tile, request);
     return small_tiles;
 }
 
+/* The largest tiles for which the buffers, if they need any, have room. */
+static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_move_request request,
+                           bool blocked) {
+    const pyslice_policy *policy = &work->policy;
+    if (policy->prefetch) {
+        request.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);
+        if (request.operation.action == PYSLICE_ADD) {
+            request.to_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
+        }
+    }
+    request.follows_source = blocked && policy->prefetch;
+    const int64_t most = policy->stream && !blocked ? policy->stream_bytes : policy->tile_bytes;
+    for (int64_t budget = blocked ? most : policy->large_bytes;;
+         budget = budget > most ? most : budget / 2) {
+        pyslice_tile tile;
+        const int64_t tiles = blocked ? tile_blocks(work, nest, budget, &tile)
+                                      : tile_rows(work, nest, request.operation, budget, &tile);
+        if (pyslice_prepare_cast(&work->pipeline, policy, &tile, request, most)) {
+            return tiles;
+        }
+    }
+}
+
 /* A sum reads its target anyway, so it has nothing to gain by streaming. */
-static pyslice_policy policy_for(const pyslice_nest *nest, pyslice_action action, int64_t bytes) {
+static pyslice_policy policy_for(const pyslice_nest *nest, pyslice_operation operation,
+                                 int64_t bytes) {
     const int64_t written = pyslice_footprint(nest->loops, nest->depth, PYSLICE_TO);
     const int64_t read = pyslice_footprint(nest->loops, nest->depth, PYSLICE_FROM);
-    return pyslice_choose_policy(read + written, number_size(action) > 1 ? 0 : bytes,
-                                 nest->to + (bytes / 2));
+    if (operation.action == PYSLICE_ADD || operation.action == PYSLICE_REHEARSE) {
+        return pyslice_choose_policy(read + written, 0, NULL);
+    }
+    bytes = bytes / pyslice_size_of(operation.from) * pyslice_size_of(operation.to);
+    return pyslice_choose_policy(read + written, bytes, nest->to + (bytes / 2));
 }
 
 PYSLICE_NOINLINE static void move_in_tiles(const pyslice_nest *nest, const char *from,
                                            pyslice_move_request request,
                                            const pyslice_policy *policy) {
     tiled_move work;
-    work.policy = policy != NULL ? *policy : policy_for(nest, request.action, request.bytes);
+    work.policy = policy != NULL ? *policy : policy_for(nest, request.operation, request.bytes);
     work.to = nest->to;
     work.from = from;
     request.stream_to = nest->to;
-    const int64_t tiles = pyslice_needs_blocking(nest->loops, nest->depth, work.policy.tile_bytes)
-                              ? choose_blocks(&work, nest, request)
-                              : choose_rows(&work, nest, request);
-    pyslice_parallel_for(work.buffered ? move_through_buffer : move_directly, &work, tiles,
-                         work.policy.threads);
+    const bool blocked = pyslice_needs_blocking(nest->loops, nest->depth, work.policy.tile_bytes);
+    const int64_t tiles = pyslice_casts(request.operation)
+                              ? choose_cast(&work, nest, request, blocked)
+                          : blocked ? choose_blocks(&work, nest, request)
+                                    : choose_rows(&work, nest, request);
+    pyslice_parallel_for(pyslice_needs_buffers(&work.pipeline) ? move_through_buffer
+                                                               : move_directly,
+                         &work, tiles, work.policy.threads);
 }
 
 /* What fits one tile needs no policy, no grid and no threads. */
@@ -345,29 +336,30 @@ static void move_from(const pyslice_nest *nest, const char *from,
 /* In a tiny source every vector would stray over an end, and a shuffle would go by units. */
 PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_request request,
                                        const pyslice_policy *policy) {
-    char padded[MARGIN_BYTES + SMALL_SOURCE_BYTES + MARGIN_BYTES] = {0};
+    char padded[PYSLICE_MARGIN_BYTES + SMALL_SOURCE_BYTES + PYSLICE_MARGIN_BYTES] = {0};
     const pyslice_span given = request.source;
     assert(given.high - given.low <= SMALL_SOURCE_BYTES);
-    memcpy(padded + MARGIN_BYTES, given.low, (size_t)(given.high - given.low));
+    memcpy(padded + PYSLICE_MARGIN_BYTES, given.low, (size_t)(given.high - given.low));
     request.source = (pyslice_span){padded, padded + sizeof padded};
-    move_from(nest, padded + MARGIN_BYTES + (nest->from - given.low), &request, policy);
+    move_from(nest, padded + PYSLICE_MARGIN_BYTES + (nest->from - given.low), &request, policy);
 }
 
 /* Sends a small move of one panel straight to its kernel, as preparing a mover would cost more
  * than the move. False if it has enough short units to repay a transpose or a shuffle. */
-static bool move_at_once(const pyslice_nest *nest, pyslice_action action) {
+static bool move_at_once(const pyslice_nest *nest, pyslice_operation operation) {
     static const pyslice_loop once = {1, 0, 0};
     const pyslice_loop cols = nest->depth > 1 ? nest->loops[1] : once;
     const pyslice_loop rows = nest->depth > 2 ? nest->loops[2] : once;
     const pyslice_panel panel = {
-        nest->loops[0].count, cols.count, cols.to, cols.from, rows.count, rows.to, rows.from, 0, 0};
+        nest->loops[0].count, cols.count, cols.to,   cols.from,
+        rows.count,           rows.to,    rows.from, .to_type = operation.to};
     const pyslice_policy small = pyslice_small_policy();
     const int64_t units = panel.cols * panel.rows;
     if (nest->depth > 3 || units * panel.unit > small.tile_bytes) {
         return false;
     }
-    if (action != PYSLICE_COPY) {
-        pyslice_plain_kernel(small.kernels, action)(nest->to, nest->from, &panel);
+    if (operation.action != PYSLICE_COPY) {
+        pyslice_plain_kernel(small.kernels, operation.action)(nest->to, nest->from, &panel);
         return true;
     }
     if (panel.unit > PYSLICE_SHORT_UNIT) {
@@ -384,43 +376,52 @@ static bool move_at_once(const pyslice_nest *nest, pyslice_action action) {
     return true;
 }
 
-void pyslice_move_nest(const pyslice_nest *nest, pyslice_action action,
+void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
                        const pyslice_policy *policy) {
-    if (move_at_once(nest, action)) {
+    if (!pyslice_casts(operation) && move_at_once(nest, operation)) {
         return;
     }
     const pyslice_move_request request = {
-        .action = action,
+        .operation = operation,
         .source = pyslice_source_span(nest->from, nest->loops, nest->depth),
         .bytes = pyslice_count_bytes(nest->loops, nest->depth),
     };
-    if (action != PYSLICE_ZERO && request.source.high - request.source.low <= SMALL_SOURCE_BYTES &&
-        request.bytes > SMALL_SOURCE_BYTES) {
+    if (pyslice_casts(operation)) {
+        move_in_tiles(nest, nest->from, request, policy);
+    } else if (operation.action != PYSLICE_ZERO &&
+               request.source.high - request.source.low <= SMALL_SOURCE_BYTES &&
+               request.bytes > SMALL_SOURCE_BYTES) {
         broadcast(nest, request, policy);
     } else {
         move_from(nest, nest->from, &request, policy);
     }
 }
 
-void pyslice_move(const pyslice_array *target, const pyslice_array *source, pyslice_action action,
-                  const pyslice_policy *policy) {
-    assert(pyslice_array_is_sound(target));
-    assert(action == PYSLICE_ZERO ||
-           (pyslice_array_is_sound(source) && pyslice_arrays_match(target, source)));
-    assert(target->itemsize % number_size(action) == 0);
+void pyslice_move(const pyslice_array *target, const pyslice_array *source,
+                  pyslice_operation operation, const pyslice_policy *policy) {
+    source = operation.action == PYSLICE_ZERO ? target : source;
+    assert(pyslice_array_is_sound(target) && pyslice_array_is_sound(source));
+    assert(pyslice_shapes_match(target, source) && pyslice_items_suit(target, source, operation));
     pyslice_nest nest;
-    if (pyslice_build_nest(&nest, target, action == PYSLICE_ZERO ? target : source)) {
-        pyslice_move_nest(&nest, action, policy);
+    if (pyslice_build_nest(&nest, target, source, pyslice_casts(operation))) {
+        pyslice_move_nest(&nest, operation, policy);
     }
 }
 
+void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
+                     pyslice_operation operation) {
+    pyslice_move(target, source, operation, NULL);
+}
+
 void pyslice_copy(const pyslice_array *target, const pyslice_array *source) {
-    pyslice_move(target, source, PYSLICE_COPY, NULL);
+    pyslice_move(target, source, pyslice_copying, NULL);
 }
 
 void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number) {
-    pyslice_move(target, source,
-                 number == PYSLICE_FLOAT32 ? PYSLICE_ADD_FLOAT32 : PYSLICE_ADD_FLOAT64, NULL);
+    const pyslice_type type = number == PYSLICE_FLOAT32 ? PYSLICE_TYPE_SINGLE : PYSLICE_TYPE_DOUBLE;
+    pyslice_move(target, source, (pyslice_operation){PYSLICE_ADD, type, type}, NULL);
 }
 
-void pyslice_zero(const pyslice_array *target) { pyslice_move(target, NULL, PYSLICE_ZERO, NULL); }
+void pyslice_zero(const pyslice_array *target) {
+    pyslice_move(target, NULL, pyslice_zeroing, NULL);
+}

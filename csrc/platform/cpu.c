@@ -30,13 +30,18 @@ static bool system_saves(unsigned states) {
     return (low & states) == states;
 }
 
-bool pyslice_has_avx2(void) { return system_saves(0x06) && (identify(7, 0).b & bit_AVX2) != 0; }
+bool pyslice_has_avx2(void) {
+    return system_saves(0x06) && (identify(7, 0).b & bit_AVX2) != 0 &&
+           (identify(1, 0).c & bit_F16C) != 0;
+}
 
 bool pyslice_has_avx512(void) {
-    const registers features = identify(7, 0);
-    const unsigned needed = bit_AVX2 | bit_AVX512F | bit_AVX512BW;
-    return system_saves(0xE6) && (features.b & needed) == needed &&
-           (features.c & bit_AVX512VBMI) != 0;
+    const unsigned needed = bit_AVX512F | bit_AVX512BW;
+    return pyslice_has_avx2() && system_saves(0xE6) && (identify(7, 0).b & needed) == needed;
+}
+
+bool pyslice_has_avx512_vbmi(void) {
+    return pyslice_has_avx512() && (identify(7, 0).c & bit_AVX512VBMI) != 0;
 }
 
 static int64_t largest_cache(unsigned leaf) {
@@ -65,7 +70,7 @@ uint64_t pyslice_get_float_mode(void) { return _mm_getcsr(); }
 
 void pyslice_set_float_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 
-enum { INVALID_BIT = 1, OVERFLOW_BIT = 8 };
+enum { INVALID_BIT = 1, OVERFLOW_BIT = 8, UNDERFLOW_BIT = 16 };
 
 static uint64_t get_status(void) { return _mm_getcsr(); }
 
@@ -76,6 +81,8 @@ static void set_status(uint64_t status) { _mm_setcsr((unsigned)status); }
 bool pyslice_has_avx2(void) { return false; }
 
 bool pyslice_has_avx512(void) { return false; }
+
+bool pyslice_has_avx512_vbmi(void) { return false; }
 
 int64_t pyslice_cache_bytes(void) { return USUAL_CACHE_BYTES; }
 
@@ -97,7 +104,7 @@ void pyslice_set_float_mode(uint64_t mode) {
 
 #ifdef PYSLICE_NEON
 
-enum { INVALID_BIT = 1, OVERFLOW_BIT = 4 };
+enum { INVALID_BIT = 1, OVERFLOW_BIT = 4, UNDERFLOW_BIT = 8 };
 
 static uint64_t get_status(void) {
     uint64_t status = 0;
@@ -113,30 +120,40 @@ static void set_status(uint64_t status) {
 
 #include <fenv.h>
 
-enum { INVALID_BIT = FE_INVALID, OVERFLOW_BIT = FE_OVERFLOW };
+enum { INVALID_BIT = FE_INVALID, OVERFLOW_BIT = FE_OVERFLOW, UNDERFLOW_BIT = FE_UNDERFLOW };
 
-static uint64_t get_status(void) { return (uint64_t)fetestexcept(FE_INVALID | FE_OVERFLOW); }
+static uint64_t get_status(void) {
+    return (uint64_t)fetestexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW);
+}
 
 static void set_status(uint64_t status) {
-    (void)feclearexcept(FE_INVALID | FE_OVERFLOW);
+    (void)feclearexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW);
     (void)feraiseexcept((int)status);
 }
 
 #endif
 #endif
 
+bool pyslice_rounds_to_nearest(void) {
+    const volatile float even = 0x1p24F; /* from here on, every other integer is a tie */
+    return even + 1 == even && even + 3 == even + 4;
+}
+
 unsigned pyslice_take_float_faults(void) {
+    const uint64_t all = INVALID_BIT | OVERFLOW_BIT | UNDERFLOW_BIT;
     const uint64_t status = get_status();
-    if ((status & (INVALID_BIT | OVERFLOW_BIT)) != 0) {
-        set_status(status & ~(uint64_t)(INVALID_BIT | OVERFLOW_BIT));
+    if ((status & all) != 0) {
+        set_status(status & ~all);
     }
     return (status & INVALID_BIT ? PYSLICE_FLOAT_INVALID : 0U) |
-           (status & OVERFLOW_BIT ? PYSLICE_FLOAT_OVERFLOW : 0U);
+           (status & OVERFLOW_BIT ? PYSLICE_FLOAT_OVERFLOW : 0U) |
+           (status & UNDERFLOW_BIT ? PYSLICE_FLOAT_UNDERFLOW : 0U);
 }
 
 void pyslice_raise_float_faults(unsigned faults) {
     if (faults != 0) {
         set_status(get_status() | (faults & PYSLICE_FLOAT_INVALID ? INVALID_BIT : 0U) |
-                   (faults & PYSLICE_FLOAT_OVERFLOW ? OVERFLOW_BIT : 0U));
+                   (faults & PYSLICE_FLOAT_OVERFLOW ? OVERFLOW_BIT : 0U) |
+                   (faults & PYSLICE_FLOAT_UNDERFLOW ? UNDERFLOW_BIT : 0U));
     }
 }

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-bool pyslice_has_avx2(void);
-bool pyslice_has_avx512(void); /* F, BW and VBMI: Ice Lake, Zen 4 and later */
+bool pyslice_has_avx2(void);        /* and F16C */
+bool pyslice_has_avx512(void);      /* F and BW: Skylake's Xeons and later */
+bool pyslice_has_avx512_vbmi(void); /* Ice Lake, Zen 4 and later */
 
 /* The size of the last cache level. */
 int64_t pyslice_cache_bytes(void);
@@ -29,8 +30,10 @@ bool pyslice_is_resident(const void *address);
 uint64_t pyslice_get_float_mode(void);
 void pyslice_set_float_mode(uint64_t mode);
 
-/* What a sum can raise. */
-enum { PYSLICE_FLOAT_INVALID = 1, PYSLICE_FLOAT_OVERFLOW = 2 };
+bool pyslice_rounds_to_nearest(void);
+
+/* What a sum or a cast can raise. */
+enum { PYSLICE_FLOAT_INVALID = 1, PYSLICE_FLOAT_OVERFLOW = 2, PYSLICE_FLOAT_UNDERFLOW = 4 };
 
 /* Those that the calling thread has raised, which are then cleared; and raising them again. */
 unsigned pyslice_take_float_faults(void);

@@ -19,6 +19,7 @@
     DO(ASSIGN_FOREIGN, "pyslice._arrays.dispatch", "assign")                                       \
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(CAST_AND_ADD, "pyslice._arrays.values", "cast_and_add")                                     \
+    DO(FAULTS_THAT_RAISE, "pyslice._arrays.float_faults", "faults_that_raise")                     \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \

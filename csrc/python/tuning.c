@@ -171,7 +171,7 @@ int pyslice_py_init_tuning(PyObject *module) {
     (void)pyslice_get_num_threads();
     const char *cap = getenv("PYSLICE_ISA");
     if (warn_if_ignored("PYSLICE_ISA", cap != NULL && pyslice_find_kernels(cap) != NULL,
-                        "portable, avx2, avx512 or neon") < 0 ||
+                        "portable, avx2, avx512bw, avx512 or neon") < 0 ||
         warn_if_ignored("PYSLICE_NUM_THREADS",
                         pyslice_parse_threads(getenv("PYSLICE_NUM_THREADS")) > 0,
                         "a positive integer") < 0 ||

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 import pyslice as ps
@@ -17,3 +19,10 @@ def restored_settings():
 @pytest.fixture(params=_pyslice.list_isas())
 def isa(request):
     _pyslice.set_isa(request.param)
+
+
+@pytest.fixture(params=[(0, False), (64, False), (512, True), (4096, True)], ids=str)
+def path(request):
+    _pyslice.force_large_paths(*request.param)
+    ps.set_num_threads(3)
+    return random.Random(request.param[0])

@@ -20,10 +20,11 @@ CASES = 1000 * EFFORT
 CSRC = needs.ROOT / "csrc"
 TESTS = needs.ROOT / "tests" / "engine" / "c"
 ENGINE = sorted(p for name in ("move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c"))
-MOVES = [TESTS / name for name in ("check_moves.c", "harness.c", "kernels.c", "moves.c")]
-POOL = [TESTS / "check_pool.c", TESTS / "harness.c"]
+HARNESS = [TESTS / "harness.c", TESTS / "arithmetic.c"]
+MOVES = [TESTS / name for name in ("check_moves.c", "kernels.c", "numbers.c", "moves.c")] + HARNESS
+POOL = [TESTS / "check_pool.c", *HARNESS]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{CSRC}", f"-I{CSRC / 'include'}"]
-EMULATION = ["-include", TESTS / "emulate_avx512.h", "-mavx2", "-Wno-psabi"]
+EMULATION = ["-include", TESTS / "emulate_avx512.h", "-mavx2", "-mf16c", "-Wno-psabi"]
 
 
 def run(*command):
@@ -66,12 +67,16 @@ def pool(native):
 
 def test_every_table_of_this_processor_and_emulated_avx512(native):
     tables, special = list(_pyslice.list_isas()), {}
-    if tables[-1] == "avx2":
+    if "avx2" in tables and "avx512" not in tables:
         probe = [*native.command, "-include", "simde/simde-common.h", "-E", "-xc", os.devnull]
         if subprocess.run(probe, capture_output=True).returncode != 0:
             needs.missing("SIMDe (libsimde-dev)")
         tables.append("avx512")
-        special = {"avx512.c": EMULATION, "check_moves.c": ["-DEMULATE_AVX512"]}
+        special = {
+            "avx512.c": EMULATION,
+            "avx512_numbers.c": EMULATION,
+            "check_moves.c": ["-DEMULATE_AVX512"],
+        }
     assert run(native.link(MOVES, special=special), str(CASES)) == tables
 
 

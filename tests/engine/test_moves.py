@@ -1,48 +1,14 @@
 """Every kind of move against NumPy, on every instruction set and every path."""
 
-import math
-import random
-
 import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice import _pyslice
+from tests.engine.layouts import draw_array, draw_index, draw_shape, noise
 from tests.support.compare import assert_same
 from tests.support.effort import EFFORT, mostly_sweep
 
 DTYPES = ["u1", "u1", "u2", "V3", "f4", "f4", "f8", "V12", "c16"]
-
-
-def noise(shape, dtype, seed=0):
-    """Bytes without bit 6, so that no float is an infinity or a NaN."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    data = np.frombuffer(np.random.default_rng(seed).bytes(min(size, 100_003)), np.uint8) & 0xBF
-    return np.resize(data, size).view(dtype).reshape(shape)
-
-
-def draw_array(rng, shape, dtype):
-    order = list(range(len(shape)))
-    if rng.random() < 0.3:
-        rng.shuffle(order)
-    offset = rng.choice([0, 0, 1])
-    memory = noise(
-        (math.prod(shape) * np.dtype(dtype).itemsize + offset,), "u1", rng.getrandbits(9)
-    )
-    array = memory[offset:].view(dtype).reshape([shape[axis] for axis in order])
-    return array.transpose(np.argsort(order))
-
-
-def draw_shape(rng):
-    shape = [rng.randint(1, most) for most in (5, 30, 100)[rng.randint(0, 2) :]]
-    rng.shuffle(shape)
-    return tuple(shape)
-
-
-def draw_index(rng, shape):
-    steps = [rng.choice([1, 1, 1, -1, 2, -2, 3, 7]) for _ in shape]
-    starts = [rng.choice([None, None, 1 if step > 0 else -2]) for step in steps]
-    return tuple(slice(start, None, step) for start, step in zip(starts, steps, strict=True))
 
 
 def check_slice(x, index, dy):
@@ -71,13 +37,6 @@ def check_split(x, sizes, axis, absent=None):
     if absent is not None:
         dys[absent], pieces[absent] = None, np.zeros_like(pieces[absent])
     assert_same(op.grad(dys, x.shape, dtype=x.dtype), np.concatenate(pieces, axis))
-
-
-@pytest.fixture(params=[(0, False), (64, False), (512, True), (4096, True)], ids=str)
-def path(request):
-    _pyslice.force_large_paths(*request.param)
-    ps.set_num_threads(3)
-    return random.Random(request.param[0])
 
 
 def test_random_slices(isa, path):

@@ -51,9 +51,13 @@ def test_the_default_follows_affinity():
         os.sched_setaffinity(0, allowed)
 
 
-@pytest.mark.parametrize("cap", ["portable", "avx2", "avx512", "neon"])
+@pytest.mark.parametrize("cap", ["portable", "avx2", "avx512bw", "avx512", "neon"])
 def test_a_cap_gives_the_best_that_is_not_above_it(cap):
-    allowed = {"portable", cap, *["avx2"] * (cap == "avx512")}
+    allowed = {
+        "portable",
+        cap,
+        *{"avx512bw": ["avx2"], "avx512": ["avx2", "avx512bw"]}.get(cap, []),
+    }
     _pyslice.set_isa(cap)
     assert _pyslice.get_isa() == [isa for isa in _pyslice.list_isas() if isa in allowed][-1]
 

@@ -1,18 +1,10 @@
 """A sum that overflows is reported as NumPy's `+=` reports it."""
 
-import warnings
-
 import numpy as np
 import pytest
 
 import pyslice as ps
-
-
-def reported(add):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        add()
-    return [str(each.message) for each in caught]
+from tests.support.numbers import reported
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
@@ -31,8 +23,8 @@ def test_it_warns_wherever_the_element_lies(dtype, size, step, fault):
         dy = np.ones_like(out[::step])
         dy[place] = added
         expected = out.copy()
-        ours = reported(lambda: op.grad(dy, out.shape, out=out, accumulate=True))  # noqa: B023
-        assert ours == reported(lambda: expected[::step].__iadd__(dy))  # noqa: B023
+        ours = reported(lambda: op.grad(dy, out.shape, out=out, accumulate=True))[1]  # noqa: B023
+        assert ours == reported(lambda: expected[::step].__iadd__(dy))[1]  # noqa: B023
         np.testing.assert_array_equal(out, expected)
 
 

@@ -1,5 +1,7 @@
 #include "python/arrays/arrays.h"
 
+#include "platform/machine.h"
+
 void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described) {
     const int rank = PyArray_NDIM(array);
     for (int axis = 0; axis < rank; axis++) {
@@ -46,7 +48,28 @@ PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan) {
                : pyslice_py_restride(array, offset, plan->rank, plan->shape, strides);
 }
 
-PyArrayObject *pyslice_py_copy_bytes(PyArrayObject *array, const pyslice_plan *plan, bool fortran) {
+static PyArrayObject *copy_by_numpy(PyArrayObject *source, PyArray_Descr *descr, bool fortran) {
+    if (pyslice_py_same_dtype(PyArray_DESCR(source), descr)) {
+        return (PyArrayObject *)PyArray_NewCopy(source, fortran ? NPY_FORTRANORDER : NPY_CORDER);
+    }
+    return (PyArrayObject *)PyObject_CallMethod((PyObject *)source, "astype", "Os", descr,
+                                                fortran ? "F" : "C");
+}
+
+static PyArrayObject *copy_through_view(PyArrayObject *array, const pyslice_plan *plan,
+                                        PyArray_Descr *descr, bool fortran) {
+    PyArrayObject *view = pyslice_py_view(array, plan);
+    PyArrayObject *copy = view != NULL ? copy_by_numpy(view, descr, fortran) : NULL;
+    Py_XDECREF(view);
+    return copy;
+}
+
+PyArrayObject *pyslice_py_copy_view(PyArrayObject *array, const pyslice_plan *plan,
+                                    PyArray_Descr *descr, bool fortran) {
+    pyslice_operation operation;
+    if (!pyslice_py_find_copy(descr, PyArray_DESCR(array), &operation)) {
+        return copy_through_view(array, plan, descr, fortran);
+    }
     int64_t offset = 0;
     int64_t strides[PYSLICE_MAX_RANK];
     if (lay_out(array, plan, &offset, strides) < 0) {
@@ -54,41 +77,47 @@ PyArrayObject *pyslice_py_copy_bytes(PyArrayObject *array, const pyslice_plan *p
     }
     const pyslice_array from = {PyArray_BYTES(array) + offset, PyArray_ITEMSIZE(array), plan->rank,
                                 plan->shape, strides};
-    PyArrayObject *copy =
-        pyslice_py_new_array(PyArray_DESCR(array), plan->rank, plan->shape, fortran, NULL);
-    if (copy != NULL) {
-        /* No other thread knows the copy yet, so its own strides will do. */
-        const pyslice_array to = {PyArray_BYTES(copy), from.itemsize, plan->rank, plan->shape,
-                                  pyslice_py_strides_of(copy)};
-        npy_intp bytes = from.itemsize;
-        for (int axis = 0; axis < plan->rank; axis++) {
-            bytes *= plan->shape[axis];
-        }
-        PyThreadState *state = pyslice_py_begin_move(bytes);
-        pyslice_copy(&to, &from);
-        pyslice_py_end_move(state);
+    PyArrayObject *copy = pyslice_py_new_array(descr, plan->rank, plan->shape, fortran, NULL);
+    if (copy == NULL) {
+        return NULL;
     }
-    return copy;
+    /* No other thread knows the copy yet, so its own strides will do. */
+    const pyslice_array to = {PyArray_BYTES(copy), PyArray_ITEMSIZE(copy), plan->rank, plan->shape,
+                              pyslice_py_strides_of(copy)};
+    npy_intp bytes = to.itemsize;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        bytes *= plan->shape[axis];
+    }
+    const pyslice_py_move move = pyslice_py_begin_move(bytes, operation);
+    pyslice_move_as(&to, &from, operation);
+    const int status = pyslice_py_report_cast(pyslice_py_end_move(move), PyArray_DESCR(copy),
+                                              PyArray_DESCR(array));
+    if (status != 0) {
+        Py_CLEAR(copy);
+    }
+    return status == PYSLICE_PY_AGAIN ? copy_through_view(array, plan, descr, fortran) : copy;
 }
 
-bool pyslice_py_can_move(PyArrayObject *target, PyArrayObject *source) {
-    return pyslice_py_moves_as_bytes(PyArray_DESCR(target)) &&
-           pyslice_py_same_dtype(PyArray_DESCR(target), PyArray_DESCR(source));
-}
-
-int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source) {
-    if (!pyslice_py_can_move(target, source) ||
-        !pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source))) {
-        return PyArray_CopyInto(target, source);
-    }
+unsigned pyslice_py_operate(PyArrayObject *target, PyArrayObject *source,
+                            pyslice_operation operation) {
     pyslice_py_described to;
     pyslice_py_described from;
     pyslice_py_describe(target, &to);
     pyslice_py_describe(source, &from);
-    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(target));
-    pyslice_copy(&to.array, &from.array);
-    pyslice_py_end_move(state);
-    return 0;
+    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(target), operation);
+    pyslice_move_as(&to.array, target == source ? &to.array : &from.array, operation);
+    return pyslice_py_end_move(move);
+}
+
+int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source) {
+    pyslice_operation operation;
+    int status = PYSLICE_PY_AGAIN;
+    if (pyslice_py_find_copy(PyArray_DESCR(target), PyArray_DESCR(source), &operation) &&
+        pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source))) {
+        const unsigned faults = pyslice_py_operate(target, source, operation);
+        status = pyslice_py_report_cast(faults, PyArray_DESCR(target), PyArray_DESCR(source));
+    }
+    return status == PYSLICE_PY_AGAIN ? PyArray_CopyInto(target, source) : status;
 }
 
 int pyslice_py_fill_zeros(PyArrayObject *target) {
@@ -99,21 +128,14 @@ int pyslice_py_fill_zeros(PyArrayObject *target) {
         Py_XDECREF(zero);
         return status;
     }
-    pyslice_py_described to;
-    pyslice_py_describe(target, &to);
-    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(target));
-    pyslice_zero(&to.array);
-    pyslice_py_end_move(state);
+    (void)pyslice_py_operate(target, target, pyslice_zeroing);
     return 0;
 }
 
 PyArrayObject *pyslice_py_copy(PyArrayObject *source, PyArray_Descr *descr, bool fortran) {
-    if (!pyslice_py_same_dtype(PyArray_DESCR(source), descr)) {
-        return (PyArrayObject *)PyObject_CallMethod((PyObject *)source, "astype", "Os", descr,
-                                                    fortran ? "F" : "C");
-    }
-    if (!pyslice_py_moves_as_bytes(descr)) {
-        return (PyArrayObject *)PyArray_NewCopy(source, fortran ? NPY_FORTRANORDER : NPY_CORDER);
+    pyslice_operation operation;
+    if (!pyslice_py_find_copy(descr, PyArray_DESCR(source), &operation)) {
+        return copy_by_numpy(source, descr, fortran);
     }
     PyArrayObject *copy = pyslice_py_new_array(descr, PyArray_NDIM(source),
                                                pyslice_py_shape_of(source), fortran, NULL);
@@ -123,14 +145,34 @@ PyArrayObject *pyslice_py_copy(PyArrayObject *source, PyArray_Descr *descr, bool
     return copy;
 }
 
-PyArrayObject *pyslice_py_stage(PyArrayObject *source, PyArrayObject *target) {
-    if (!pyslice_py_may_overlap(source, target) &&
-        !pyslice_py_cast_can_fail(PyArray_DESCR(source), PyArray_DESCR(target))) {
-        return (PyArrayObject *)Py_NewRef(source);
+int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr) {
+    if (!pyslice_py_cast_can_fail(PyArray_DESCR(source), descr)) {
+        return 0;
     }
-    /* A cast can run Python code, which could give the target another dtype. */
-    PyObject *descr = Py_NewRef(PyArray_DESCR(target));
-    PyArrayObject *copy = pyslice_py_copy(source, (PyArray_Descr *)descr, false);
+    if (PyArray_NBYTES(source) < PYSLICE_BRIEF_MOVE_BYTES) {
+        return 1; /* finding out would cost more than a copy */
+    }
+    const int raising = pyslice_py_faults_that_raise();
+    pyslice_operation operation;
+    if (raising < 0 || !pyslice_py_find_copy(descr, PyArray_DESCR(source), &operation)) {
+        return raising < 0 ? -1 : 1;
+    }
+    if (raising == 0 || !pyslice_casts(operation)) {
+        return 0;
+    }
+    operation.action = PYSLICE_REHEARSE;
+    const unsigned faults = pyslice_py_operate(source, source, operation);
+    return (faults & ((unsigned)raising | PYSLICE_FLOAT_INVALID)) != 0;
+}
+
+PyArrayObject *pyslice_py_stage(PyArrayObject *source, PyArrayObject *target) {
+    /* This can run Python code, which could give the target another dtype. */
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(PyArray_DESCR(target));
+    const int unsafe =
+        pyslice_py_may_overlap(source, target) ? 1 : pyslice_py_cast_may_raise(source, descr);
+    PyArrayObject *staged = unsafe < 0    ? NULL
+                            : unsafe == 0 ? (PyArrayObject *)Py_NewRef(source)
+                                          : pyslice_py_copy(source, descr, false);
     Py_DECREF(descr);
-    return copy;
+    return staged;
 }

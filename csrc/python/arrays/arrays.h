@@ -2,7 +2,7 @@
 #ifndef PYSLICE_ARRAYS_H
 #define PYSLICE_ARRAYS_H
 
-#include "python/binding.h"
+#include "python/arrays/numbers.h"
 
 static inline const int64_t *pyslice_py_shape_of(PyArrayObject *array) {
     return (const int64_t *)PyArray_DIMS(array);
@@ -27,17 +27,6 @@ static inline bool pyslice_py_has_shape(PyArrayObject *array, int rank, const in
     return same;
 }
 
-/* Brackets a move of `bytes`, letting other threads run during a long one. */
-static inline PyThreadState *pyslice_py_begin_move(npy_intp bytes) {
-    return bytes < PYSLICE_BRIEF_MOVE_BYTES ? NULL : PyEval_SaveThread();
-}
-
-static inline void pyslice_py_end_move(PyThreadState *state) {
-    if (state != NULL) {
-        PyEval_RestoreThread(state);
-    }
-}
-
 /* dtypes.c */
 bool pyslice_py_same_dtype(PyArray_Descr *a, PyArray_Descr *b);
 /* False for dtypes that hold references, records with gaps, and all that pyslice does not know. */
@@ -58,11 +47,13 @@ void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described);
 PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank,
                                    const int64_t *shape, const int64_t *strides);
 PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan);
-/* A copy of that view, for a dtype that moves as bytes, without making the view. */
-PyArrayObject *pyslice_py_copy_bytes(PyArrayObject *array, const pyslice_plan *plan, bool fortran);
+/* A copy of that view, cast as `astype` does. */
+PyArrayObject *pyslice_py_copy_view(PyArrayObject *array, const pyslice_plan *plan,
+                                    PyArray_Descr *descr, bool fortran);
 
-/* Whether the engine can move between the two as they are. */
-bool pyslice_py_can_move(PyArrayObject *target, PyArrayObject *source);
+/* For arrays of one shape, and an operation that suits their dtypes. Gives its float faults. */
+unsigned pyslice_py_operate(PyArrayObject *target, PyArrayObject *source,
+                            pyslice_operation operation);
 
 /* target[...] = source, for arrays of one shape that do not overlap. */
 int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source);
@@ -70,6 +61,9 @@ int pyslice_py_fill_zeros(PyArrayObject *target);
 
 /* A new array, cast as `astype` does. */
 PyArrayObject *pyslice_py_copy(PyArrayObject *source, PyArray_Descr *descr, bool fortran);
+
+/* 1 if casting `source` may end in an exception, 0 if it will not, or -1. */
+int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr);
 
 /* `source`, or else a copy of `target`'s dtype, so that a transfer to any part of `target` can
  * neither fail halfway nor overwrite what it has yet to read. */

@@ -1,56 +1,36 @@
 /* whole[piece] += dy, for each piece. */
 #include "python/run/run.h"
 
-#include "platform/machine.h"
+static bool find_sum(PyArrayObject *target, PyArrayObject *source, pyslice_operation *operation) {
+    return pyslice_py_find_sum(PyArray_DESCR(target), PyArray_DESCR(source), operation) &&
+           pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source));
+}
 
-#include <float.h>
-#include <math.h>
-
-/* NumPy reports them as its settings say, on a small sum that has the same. */
-static int report(unsigned faults) {
-    const npy_intp count = 2;
-    PyObject *left = PyArray_ZEROS(1, &count, NPY_FLOAT32, 0);
-    PyObject *right = left != NULL ? PyArray_ZEROS(1, &count, NPY_FLOAT32, 0) : NULL;
-    PyObject *sum = NULL;
-    if (right != NULL) {
-        float *a = PyArray_DATA((PyArrayObject *)left);
-        float *b = PyArray_DATA((PyArrayObject *)right);
-        a[0] = b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? FLT_MAX : 0;
-        a[1] = faults & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
-        b[1] = -a[1];
-        sum = PyNumber_InPlaceAdd(left, right);
-    }
-    Py_XDECREF(sum);
-    Py_XDECREF(right);
-    Py_XDECREF(left);
-    return sum == NULL ? -1 : 0;
+/* Whether `+=` works in the target's dtype. */
+static bool widens_to(PyArray_Descr *from, PyArray_Descr *to) {
+    return from->type_num == to->type_num ||
+           (pyslice_py_is_numeric(to) && PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
 }
 
 static int add(PyArrayObject *target, PyArrayObject *source) {
-    const int type = PyArray_TYPE(target);
-    if ((type != NPY_FLOAT32 && type != NPY_FLOAT64) || PyArray_ISBYTESWAPPED(target) ||
-        !pyslice_py_can_move(target, source) ||
-        !pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source))) {
-        PyObject *sum = PyNumber_InPlaceAdd((PyObject *)target, (PyObject *)source);
-        Py_XDECREF(sum);
-        return sum == NULL ? -1 : 0;
+    pyslice_operation operation;
+    if (widens_to(PyArray_DESCR(source), PyArray_DESCR(target)) &&
+        find_sum(target, source, &operation)) {
+        return pyslice_py_report_sum(pyslice_py_operate(target, source, operation));
     }
-    pyslice_py_described to;
-    pyslice_py_described from;
-    pyslice_py_describe(target, &to);
-    pyslice_py_describe(source, &from);
-    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(target));
-    (void)pyslice_take_float_faults();
-    pyslice_add(&to.array, &from.array, type == NPY_FLOAT32 ? PYSLICE_FLOAT32 : PYSLICE_FLOAT64);
-    const unsigned faults = pyslice_take_float_faults();
-    pyslice_py_end_move(state);
-    return faults == 0 ? 0 : report(faults);
+    PyObject *sum = PyNumber_InPlaceAdd((PyObject *)target, (PyObject *)source);
+    Py_XDECREF(sum);
+    return sum == NULL ? -1 : 0;
 }
 
-/* NumPy casts through a small buffer. */
+/* For a cast that is known not to fail. NumPy too casts through a small buffer. */
 static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
+    pyslice_operation operation;
     if (pyslice_py_same_dtype(PyArray_DESCR(target), PyArray_DESCR(source))) {
         return add(target, source);
+    }
+    if (find_sum(target, source, &operation)) {
+        return pyslice_py_report_sum(pyslice_py_operate(target, source, operation));
     }
     PyObject *sum = pyslice_py_call(PYSLICE_HOOK_CAST_AND_ADD, "(OO)", target, source);
     Py_XDECREF(sum);
@@ -81,7 +61,9 @@ int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject 
     if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
         return add_through_copy(walk, whole, dys);
     }
-    if (casts && pyslice_py_is_numeric(PyArray_DESCR(whole))) {
+    PyArray_Descr *descr = PyArray_DESCR(whole);
+    pyslice_operation operation;
+    if (casts && (pyslice_py_is_numeric(descr) || pyslice_py_find_sum(descr, descr, &operation))) {
         return pyslice_py_write_each(walk, whole, dys, cast_and_add);
     }
     for (Py_ssize_t i = 0; walk->is_split && i < walk->count; i++) {

@@ -3,6 +3,7 @@
 
 typedef struct {
     PyArrayObject *x;
+    PyArray_Descr *descr; /* of a new result */
     const pyslice_py_options *options;
 } call;
 
@@ -12,29 +13,18 @@ static PyObject *make_view(const pyslice_plan *plan, void *x) {
 
 static PyObject *make_copy(const pyslice_plan *plan, void *context) {
     const call *request = context;
-    PyArray_Descr *dtype = request->options->dtype;
-    if (dtype == NULL && pyslice_py_moves_as_bytes(PyArray_DESCR(request->x))) {
-        return (PyObject *)pyslice_py_copy_bytes(request->x, plan, request->options->fortran);
-    }
-    PyArrayObject *view = pyslice_py_view(request->x, plan);
-    if (view == NULL) {
-        return NULL;
-    }
-    PyArrayObject *copy = pyslice_py_copy(view, dtype != NULL ? dtype : PyArray_DESCR(view),
-                                          request->options->fortran);
-    Py_DECREF(view);
-    return (PyObject *)copy;
+    return (PyObject *)pyslice_py_copy_view(request->x, plan, request->descr,
+                                            request->options->fortran);
 }
 
 static PyObject *make_blank(const pyslice_plan *plan, void *context) {
     const call *request = context;
-    return (PyObject *)pyslice_py_new_array(PyArray_DESCR(request->x), plan->rank, plan->shape,
+    return (PyObject *)pyslice_py_new_array(request->descr, plan->rank, plan->shape,
                                             request->options->fortran, NULL);
 }
 
-static bool splits_in_one_pass(const pyslice_py_walk *walk, PyArrayObject *x) {
-    return walk->is_split && walk->pieces.after.count == 0 &&
-           pyslice_py_moves_as_bytes(PyArray_DESCR(x));
+static bool splits_in_one_pass(const pyslice_py_walk *walk) {
+    return walk->is_split && walk->pieces.after.count == 0;
 }
 
 static int check_out(const pyslice_plan *plan, const call *request, PyArrayObject *out,
@@ -87,7 +77,6 @@ static int split_into(pyslice_py_walk *walk, const call *request, PyObject *outs
         return -1;
     }
     bool overlaps = false;
-    bool one_pass = splits_in_one_pass(walk, request->x);
     for (Py_ssize_t i = 0; i < walk->count; i++) {
         PyArrayObject *out = (PyArrayObject *)PyTuple_GET_ITEM(outs, i);
         const pyslice_plan *plan = pyslice_py_step(walk, i);
@@ -95,13 +84,36 @@ static int split_into(pyslice_py_walk *walk, const call *request, PyObject *outs
             return -1;
         }
         overlaps |= pyslice_py_may_overlap(out, request->x);
-        one_pass &= pyslice_py_can_move(out, request->x);
     }
     if (pyslice_py_require_disjoint(outs) < 0) {
         return -1;
     }
-    return one_pass && !overlaps ? pyslice_py_move_pieces(walk, request->x, outs, pyslice_split)
-                                 : split_through_views(walk, request->x, outs, overlaps);
+    const bool is_safe =
+        !overlaps && walk->count > 0 &&
+        !pyslice_py_cast_can_fail(PyArray_DESCR(request->x),
+                                  PyArray_DESCR((PyArrayObject *)PyTuple_GET_ITEM(outs, 0)));
+    const int status = is_safe && splits_in_one_pass(walk)
+                           ? pyslice_py_move_pieces(walk, request->x, outs, false)
+                           : PYSLICE_PY_AGAIN;
+    return status == PYSLICE_PY_AGAIN ? split_through_views(walk, request->x, outs, overlaps)
+                                      : status;
+}
+
+static PyObject *copy_all(pyslice_py_walk *walk, call *request) {
+    pyslice_operation operation;
+    if (splits_in_one_pass(walk) &&
+        pyslice_py_find_copy(request->descr, PyArray_DESCR(request->x), &operation)) {
+        PyObject *pieces = pyslice_py_map_walk(walk, make_blank, request);
+        const int status =
+            pieces != NULL ? pyslice_py_move_pieces(walk, request->x, pieces, false) : -1;
+        if (status != 0) {
+            Py_CLEAR(pieces);
+        }
+        if (status != PYSLICE_PY_AGAIN) {
+            return pieces;
+        }
+    }
+    return pyslice_py_map_walk(walk, make_copy, request);
 }
 
 PyObject *pyslice_py_forward(pyslice_py_walk *walk, PyArrayObject *x,
@@ -109,20 +121,15 @@ PyObject *pyslice_py_forward(pyslice_py_walk *walk, PyArrayObject *x,
     if (!options->copy) {
         return pyslice_py_map_walk(walk, make_view, x);
     }
-    call request = {x, options};
+    call request = {x, options->dtype != NULL ? options->dtype : PyArray_DESCR(x), options};
     if (options->out != NULL) {
         const int status = walk->is_split
                                ? split_into(walk, &request, options->out)
                                : slice_into(walk->whole, &request, (PyArrayObject *)options->out);
         return status < 0 ? NULL : Py_NewRef(options->out);
     }
-    if (!splits_in_one_pass(walk, x) ||
-        (options->dtype != NULL && !pyslice_py_same_dtype(options->dtype, PyArray_DESCR(x)))) {
-        return pyslice_py_map_walk(walk, make_copy, &request);
-    }
-    PyObject *pieces = pyslice_py_map_walk(walk, make_blank, &request);
-    if (pieces != NULL && pyslice_py_move_pieces(walk, x, pieces, pyslice_split) < 0) {
-        Py_CLEAR(pieces);
-    }
-    return pieces;
+    Py_INCREF(request.descr);
+    PyObject *result = copy_all(walk, &request);
+    Py_DECREF(request.descr);
+    return result;
 }

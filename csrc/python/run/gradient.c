@@ -1,6 +1,8 @@
 /* The adjoint of a slice or a split: zeros, with each dy in its place. */
 #include "python/run/run.h"
 
+#include "platform/machine.h"
+
 static PyArrayObject *dy_at(PyObject *dys, Py_ssize_t index) {
     PyObject *dy = PyTuple_GET_ITEM(dys, index);
     return dy == Py_None ? NULL : (PyArrayObject *)dy;
@@ -83,11 +85,39 @@ static bool pieces_overlap(pyslice_py_walk *walk) {
     return false;
 }
 
-/* Whether the sum can do the cast. One that can fail must come before any write. */
-static bool casts_in_sum(PyArray_Descr *from, PyArray_Descr *to) {
-    return pyslice_py_same_dtype(from, to) ||
-           (pyslice_py_is_numeric(from) && pyslice_py_is_numeric(to) &&
-            !pyslice_py_cast_can_fail(from, to));
+/* 1 if the sum can do the cast, 0 if not, or -1. What the cast has to report comes before any
+ * write, and must not be taken for the sum's. */
+static int casts_in_sum(PyArrayObject *dy, PyArray_Descr *to) {
+    PyArray_Descr *from = PyArray_DESCR(dy);
+    pyslice_operation operation;
+    if (!pyslice_py_cast_can_fail(from, to) && pyslice_py_is_numeric(from)) {
+        return 1;
+    }
+    if (!pyslice_py_find_sum(to, from, &operation) || !pyslice_casts(operation)) {
+        return 0;
+    }
+    operation.action = PYSLICE_REHEARSE;
+    const unsigned faults = pyslice_py_operate(dy, dy, operation);
+    if ((faults & ~(unsigned)PYSLICE_FLOAT_UNDERFLOW) != 0) {
+        return 0;
+    }
+    return pyslice_py_report_cast(faults, to, PyArray_DESCR(dy)) < 0 ? -1 : 1;
+}
+
+static PyArrayObject *prepare_one(PyArrayObject *dy, PyArrayObject *out, PyArray_Descr *cast,
+                                  bool to_add) {
+    if (cast != NULL && !pyslice_py_same_dtype(PyArray_DESCR(dy), cast)) {
+        const int waits = to_add ? casts_in_sum(dy, cast) : 0;
+        if (waits <= 0) {
+            return waits < 0 ? NULL : pyslice_py_copy(dy, cast, false);
+        }
+    }
+    if (out != NULL && !to_add) {
+        return pyslice_py_stage(dy, out);
+    }
+    return out != NULL && pyslice_py_may_overlap(dy, out)
+               ? pyslice_py_copy(dy, PyArray_DESCR(dy), false)
+               : (PyArrayObject *)Py_NewRef(dy);
 }
 
 /* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
@@ -96,17 +126,8 @@ static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *c
     PyObject *prepared = PyTuple_New(PyTuple_GET_SIZE(dys));
     for (Py_ssize_t i = 0; prepared != NULL && i < PyTuple_GET_SIZE(dys); i++) {
         PyArrayObject *dy = dy_at(dys, i);
-        PyObject *source = NULL;
-        if (dy != NULL && cast != NULL &&
-            !(to_add ? casts_in_sum : pyslice_py_same_dtype)(PyArray_DESCR(dy), cast)) {
-            source = (PyObject *)pyslice_py_copy(dy, cast, false);
-        } else if (dy != NULL && out != NULL && !to_add) {
-            source = (PyObject *)pyslice_py_stage(dy, out);
-        } else if (dy != NULL && out != NULL && pyslice_py_may_overlap(dy, out)) {
-            source = (PyObject *)pyslice_py_copy(dy, PyArray_DESCR(dy), false);
-        } else {
-            source = Py_NewRef(PyTuple_GET_ITEM(dys, i));
-        }
+        PyObject *source =
+            dy != NULL ? (PyObject *)prepare_one(dy, out, cast, to_add) : Py_NewRef(Py_None);
         if (source == NULL) {
             Py_CLEAR(prepared);
         } else {
@@ -118,21 +139,21 @@ static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *c
 
 /* Whether the engine can write zeros and values together. */
 static bool writes_in_one_pass(const pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
-    bool possible = pyslice_py_moves_as_bytes(descr) && !pyslice_plan_is_empty(walk->whole) &&
-                    (!walk->is_split ||
-                     (walk->pieces.after.count == 0 && pyslice_judge_plan(walk->whole).is_reshape));
-    for (Py_ssize_t i = 0; possible && i < walk->count; i++) {
-        possible =
-            dy_at(dys, i) == NULL || pyslice_py_same_dtype(PyArray_DESCR(dy_at(dys, i)), descr);
-    }
-    return possible;
+    PyArray_Descr *theirs = NULL;
+    pyslice_operation operation;
+    return !pyslice_plan_is_empty(walk->whole) &&
+           (!walk->is_split ||
+            (walk->pieces.after.count == 0 && pyslice_judge_plan(walk->whole).is_reshape)) &&
+           pyslice_py_find_copy_of_parts(descr, dys, true, &theirs, &operation);
 }
 
+/* Gives 0, -1 or PYSLICE_PY_AGAIN. */
 static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *dy,
                    bool zeroed) {
+    pyslice_operation operation;
     if (!pyslice_py_has_shape(result, plan->input_rank, plan->input_shape) ||
         !pyslice_py_has_shape(dy, plan->rank, plan->shape) ||
-        PyArray_ITEMSIZE(dy) != PyArray_ITEMSIZE(result)) {
+        !pyslice_py_find_copy(PyArray_DESCR(result), PyArray_DESCR(dy), &operation)) {
         pyslice_py_refuse("shape_mismatch", "dy or out changed during the call");
         return -1;
     }
@@ -144,19 +165,22 @@ static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObjec
         counts[axis] = plan->ranges[axis].count;
     }
     pyslice_strides_by_input(plan, pyslice_py_strides_of(dy), strides);
-    const pyslice_array values = {PyArray_BYTES(dy), whole.array.itemsize, plan->input_rank, counts,
+    const pyslice_array values = {PyArray_BYTES(dy), PyArray_ITEMSIZE(dy), plan->input_rank, counts,
                                   strides};
-    PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(result));
-    pyslice_scatter(&whole.array, plan->ranges, &values, zeroed);
-    pyslice_py_end_move(state);
-    return 0;
+    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
+    pyslice_scatter_as(&whole.array, plan->ranges, &values, zeroed, operation);
+    const unsigned faults = pyslice_py_end_move(move);
+    return pyslice_py_report_cast(faults, PyArray_DESCR(result), PyArray_DESCR(dy));
 }
 
 /* Fills `result` from gradients that are disjoint and safe to write. */
 static int fill(pyslice_py_walk *walk, PyArrayObject *result, PyObject *dys, bool zeroed) {
     if (writes_in_one_pass(walk, dys, PyArray_DESCR(result))) {
-        return walk->is_split ? pyslice_py_move_pieces(walk, result, dys, pyslice_join)
-                              : scatter(walk->whole, result, dy_at(dys, 0), zeroed);
+        const int status = walk->is_split ? pyslice_py_move_pieces(walk, result, dys, true)
+                                          : scatter(walk->whole, result, dy_at(dys, 0), zeroed);
+        if (status != PYSLICE_PY_AGAIN) {
+            return status;
+        }
     }
     if (!zeroed && pyslice_py_fill_zeros(result) < 0) {
         return -1;

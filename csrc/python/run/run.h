@@ -46,11 +46,16 @@ const pyslice_plan *pyslice_py_step(pyslice_py_walk *walk, Py_ssize_t index);
 typedef PyObject *pyslice_py_maker(const pyslice_plan *plan, void *context);
 PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, void *context);
 
-/* Moves all the pieces of a split with no ops after it in one pass over `array`, the input or
- * its gradient. `parts` is a tuple or private list of arrays of its dtype, or None for zeros. */
-typedef void pyslice_py_piecewise(const pyslice_array *, int, const pyslice_piece *, int64_t);
+/* Whether the core can copy between an array of `descr` and all of `parts`, a tuple or private
+ * list of arrays or None. That takes one dtype for them all, which `*theirs` borrows. */
+bool pyslice_py_find_copy_of_parts(PyArray_Descr *descr, PyObject *parts, bool joins,
+                                   PyArray_Descr **theirs, pyslice_operation *operation);
+
+/* Moves all the pieces of a split with no ops after it in one pass over `array`, the input or, if
+ * it `joins`, its gradient. Among the parts of that, None stands for zeros. Gives 0, -1, or
+ * PYSLICE_PY_AGAIN if they must go one by one. */
 int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject *parts,
-                           pyslice_py_piecewise *move);
+                           bool joins);
 
 /* Writes each of `sources`, a tuple of arrays or None, to its plan's view of `whole`. */
 int pyslice_py_write_each(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *sources,

@@ -96,29 +96,55 @@ static int describe_parts(pyslice_py_walk *walk, PyObject *parts, int64_t itemsi
     return 0;
 }
 
+bool pyslice_py_find_copy_of_parts(PyArray_Descr *descr, PyObject *parts, bool joins,
+                                   PyArray_Descr **theirs, pyslice_operation *operation) {
+    *theirs = NULL;
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(parts); i++) {
+        PyArrayObject *part = (PyArrayObject *)PySequence_Fast_GET_ITEM(parts, i);
+        if ((PyObject *)part != Py_None) {
+            *theirs = *theirs != NULL ? *theirs : PyArray_DESCR(part);
+            if (!pyslice_py_same_dtype(*theirs, PyArray_DESCR(part))) {
+                return false;
+            }
+        }
+    }
+    *theirs = *theirs != NULL ? *theirs : descr;
+    return pyslice_py_find_copy(joins ? descr : *theirs, joins ? *theirs : descr, operation);
+}
+
 int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject *parts,
-                           pyslice_py_piecewise *move) {
+                           bool joins) {
+    PyArray_Descr *theirs = NULL;
+    pyslice_operation operation;
+    if (!pyslice_py_find_copy_of_parts(PyArray_DESCR(array), parts, joins, &theirs, &operation)) {
+        return PYSLICE_PY_AGAIN;
+    }
     PyArrayObject *view = pyslice_py_view(array, walk->whole);
     if (view == NULL) {
         return -1;
     }
+    Py_INCREF(theirs);
     const size_t each = sizeof(pyslice_piece) + ((size_t)walk->whole->rank * sizeof(int64_t));
     pyslice_piece *pieces = PyMem_Malloc((size_t)walk->count * each);
     int status = -1;
     if (pieces == NULL) {
         PyErr_NoMemory();
     } else {
-        status = describe_parts(walk, parts, PyArray_ITEMSIZE(view), pieces,
+        status = describe_parts(walk, parts, PyDataType_ELSIZE(theirs), pieces,
                                 (int64_t *)(pieces + walk->count));
     }
     if (status == 0) {
         pyslice_py_described whole;
         pyslice_py_describe(view, &whole);
-        PyThreadState *state = pyslice_py_begin_move(PyArray_NBYTES(view));
-        move(&whole.array, walk->pieces.axis, pieces, walk->count);
-        pyslice_py_end_move(state);
+        const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(view), operation);
+        pyslice_move_pieces((pyslice_partition){&whole.array, walk->pieces.axis, pieces,
+                                                walk->count, joins, operation});
+        PyArray_Descr *own = PyArray_DESCR(view);
+        status = pyslice_py_report_cast(pyslice_py_end_move(move), joins ? own : theirs,
+                                        joins ? theirs : own);
     }
     PyMem_Free(pieces);
+    Py_DECREF(theirs);
     Py_DECREF(view);
     return status;
 }

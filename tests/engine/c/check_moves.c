@@ -14,6 +14,7 @@ static void test_table(const pyslice_kernels *kernels, int cases) {
     pyslice_use_kernels(kernels);
     if (!only_threads) {
         test_kernels(kernels);
+        test_numbers(kernels);
         pyslice_set_num_threads(1);
         pyslice_force_large_paths(0, false);
         test_random_moves(cases, 40000);
@@ -44,9 +45,7 @@ int main(int count, char **arguments) {
         test_table(tables[i], cases);
     }
 #ifdef EMULATE_AVX512
-    if (table_count == 2) { /* the processor has AVX2, and no AVX-512 of its own */
-        test_table(&pyslice_avx512_kernels, cases);
-    }
+    test_table(&pyslice_avx512_kernels, cases);
 #endif
     return 0;
 }

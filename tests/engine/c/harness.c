@@ -1,6 +1,7 @@
 #define _DEFAULT_SOURCE
 
 #include "harness.h"
+#include "platform/machine.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -129,29 +130,24 @@ void verify(const guarded *made) {
             "the bytes differ from the naive loop's");
 }
 
-static void move_element(action what, char *to, const char *from, int64_t itemsize) {
-    union {
-        float singles[2];
-        double doubles[2];
-    } terms;
-    if (what == COPY || what == ZERO) {
-        for (int64_t i = 0; i < itemsize; i++) {
-            to[i] = (char)(what == COPY ? from[i] : 0);
-        }
+static void move_element(pyslice_operation what, char *to, const char *from, int64_t itemsize) {
+    char cast[8];
+    if (pyslice_casts(what)) {
+        require((cast_naively(cast, from, what.to, what.from) & PYSLICE_FLOAT_INVALID) == 0,
+                "the cast has one right result");
+        from = cast;
+    }
+    if (what.action == PYSLICE_ADD) {
+        (void)add_naively(to, from, what.to);
         return;
     }
-    memcpy(&terms, to, (size_t)itemsize);
-    memcpy((char *)&terms + itemsize, from, (size_t)itemsize);
-    if (what == ADD32) {
-        terms.singles[0] += terms.singles[1];
-    } else {
-        terms.doubles[0] += terms.doubles[1];
+    for (int64_t i = 0; i < itemsize; i++) {
+        to[i] = (char)(what.action == PYSLICE_COPY ? from[i] : 0);
     }
-    memcpy(to, &terms, (size_t)itemsize);
 }
 
-static void walk(action what, const pyslice_array *target, const pyslice_array *source, int axis,
-                 int64_t to, int64_t from) {
+static void walk(pyslice_operation what, const pyslice_array *target, const pyslice_array *source,
+                 int axis, int64_t to, int64_t from) {
     if (axis == target->rank) {
         move_element(what, target->data + to, source->data + from, target->itemsize);
         return;
@@ -162,6 +158,7 @@ static void walk(action what, const pyslice_array *target, const pyslice_array *
     }
 }
 
-void move_naively(action what, const pyslice_array *target, const pyslice_array *source) {
+void move_naively(pyslice_operation what, const pyslice_array *target,
+                  const pyslice_array *source) {
     walk(what, target, source, 0, 0, 0);
 }

@@ -3,7 +3,7 @@
 #define HARNESS_H
 
 #include "kernels/kernels.h"
-#include "pyslice/move.h"
+#include "move/operation.h"
 
 enum { RANK = 12, ARENA_BYTES = 1 << 20, ARENAS = 24 };
 
@@ -48,10 +48,19 @@ bool place(guarded *made, int arena, int rank, const int64_t *shape, const int64
 /* Requires that the array and the bytes around and inside it are as its twin's. */
 void verify(const guarded *made);
 
-typedef enum action { COPY, ZERO, ADD32, ADD64 } action;
-void move_naively(action what, const pyslice_array *target, const pyslice_array *source);
+void move_naively(pyslice_operation what, const pyslice_array *target, const pyslice_array *source);
+
+/* arithmetic.c. One number by the textbook, and the faults that it raises. A cast's result is left
+ * open if one of those is "invalid". */
+unsigned cast_naively(char *to, const char *from, pyslice_type to_type, pyslice_type from_type);
+unsigned add_naively(char *to, const char *from, pyslice_type type);
+
+static inline pyslice_type draw_type(void) {
+    return (pyslice_type)between(PYSLICE_TYPE_INT8, PYSLICE_TYPE_DOUBLE);
+}
 
 void test_kernels(const pyslice_kernels *kernels);
+void test_numbers(const pyslice_kernels *kernels);
 void test_one_axis(void);
 void test_random_moves(int cases, int64_t most_elements);
 

@@ -2,8 +2,8 @@
 #include "harness.h"
 
 static void check_panel(const pyslice_kernels *kernels, const char *slot,
-                        pyslice_panel_kernel *kernel, action what, pyslice_panel panel) {
-    const int64_t itemsize = what == ADD32 ? 4 : what == ADD64 ? 8 : 1;
+                        pyslice_panel_kernel *kernel, pyslice_operation what, pyslice_panel panel) {
+    const int64_t itemsize = pyslice_size_of(what.to);
     const int64_t shape[] = {panel.rows, panel.cols, panel.unit / itemsize};
     const int64_t to_strides[] = {panel.to_row, panel.to_col, itemsize};
     const int64_t from_strides[] = {panel.from_row, panel.from_col, itemsize};
@@ -15,6 +15,7 @@ static void check_panel(const pyslice_kernels *kernels, const char *slot,
                 place(&source, 1, 3, shape, from_strides, itemsize),
             "the arrays fit");
     panel.to_ahead = panel.from_ahead = one_in(2) ? 0 : 4096;
+    panel.to_type = what.to;
     kernel(target.array.data, source.array.data, &panel);
     if (kernels->fence != NULL) {
         kernels->fence();
@@ -40,21 +41,22 @@ static void test_rows(const pyslice_kernels *kernels) {
         const bool is_short = unit <= PYSLICE_SHORT_UNIT;
         for (size_t i = 0; i < (is_short ? sizeof counts / sizeof *counts : 3); i++) {
             const int64_t cols = counts[i];
-            check_panel(kernels, "copy", is_short ? kernels->copy_short : kernels->copy_long, COPY,
-                        draw_panel(unit, cols));
-            check_panel(kernels, "zero", kernels->zero, ZERO, draw_panel(unit, cols));
+            check_panel(kernels, "copy", is_short ? kernels->copy_short : kernels->copy_long,
+                        pyslice_copying, draw_panel(unit, cols));
+            check_panel(kernels, "zero", kernels->zero, pyslice_zeroing, draw_panel(unit, cols));
             if (kernels->stream != NULL) {
-                check_panel(kernels, "stream", kernels->stream, COPY, draw_panel(unit, cols));
-                check_panel(kernels, "stream_zero", kernels->stream_zero, ZERO,
+                check_panel(kernels, "stream", kernels->stream, pyslice_copying,
+                            draw_panel(unit, cols));
+                check_panel(kernels, "stream_zero", kernels->stream_zero, pyslice_zeroing,
                             draw_panel(unit, cols));
             }
-            if (unit % 4 == 0) {
-                check_panel(kernels, "add_float32", kernels->add_float32, ADD32,
-                            draw_panel(unit, cols));
-            }
-            if (unit % 8 == 0) {
-                check_panel(kernels, "add_float64", kernels->add_float64, ADD64,
-                            draw_panel(unit, cols));
+            for (int sums = 0; sums < 3; sums++) {
+                const pyslice_type type = draw_type();
+                if (unit % pyslice_size_of(type) == 0) {
+                    check_panel(kernels, "add", kernels->add,
+                                (pyslice_operation){PYSLICE_ADD, type, type},
+                                draw_panel(unit, cols));
+                }
             }
         }
     }
@@ -68,7 +70,7 @@ static void test_long_streams(const pyslice_kernels *kernels) {
         const int64_t unit = (is_long ? between(65000, 70000) : between(64, 3000)) / grain * grain;
         pyslice_panel panel = draw_panel(unit, is_long ? 1 : between(12000, 40000) / unit);
         panel.to_col = panel.to_col / grain * grain;
-        check_panel(kernels, "stream", kernels->stream, COPY, panel);
+        check_panel(kernels, "stream", kernels->stream, pyslice_copying, panel);
     }
 }
 
@@ -85,7 +87,7 @@ static void test_transposes(const pyslice_kernels *kernels) {
                     .to_row = (cols * unit) + between(0, 3),
                     .from_row = one_in(2) ? unit : -unit,
                 };
-                check_panel(kernels, "transpose", kernels->transpose, COPY, panel);
+                check_panel(kernels, "transpose", kernels->transpose, pyslice_copying, panel);
             }
         }
     }
@@ -105,13 +107,13 @@ static void test_spreads(const pyslice_kernels *kernels) {
             require(place(&target, 0, 2, to_shape, to_strides, unit) &&
                         place(&source, 1, 2, from_shape, from_strides, unit),
                     "the arrays fit");
-            const pyslice_panel panel = {
-                unit, cols, 2 * unit, unit, 2, to_strides[0], from_strides[0], 0, 0};
+            const pyslice_panel panel = {unit, cols,          2 * unit,        unit,
+                                         2,    to_strides[0], from_strides[0], .to_ahead = 0};
             kernels->spread(target.array.data, source.array.data, &panel);
-            move_naively(ZERO, &target.expected, &target.expected);
+            move_naively(pyslice_zeroing, &target.expected, &target.expected);
             const pyslice_array taken = {target.expected.data, unit, 2, from_shape,
                                          (const int64_t[]){to_strides[0], 2 * unit}};
-            move_naively(COPY, &taken, &source.expected);
+            move_naively(pyslice_copying, &taken, &source.expected);
             verify(&target);
             verify(&source);
         }

@@ -1,4 +1,4 @@
-/* Every function of move.h against the naive loop. */
+/* Every move against the naive loop. */
 #include "harness.h"
 
 enum { MOST_PIECES = ARENAS - 1 };
@@ -31,20 +31,45 @@ static bool draw_array(guarded *made, int arena, const shape *drawn, bool is_sou
     return place(made, arena, drawn->rank, drawn->lengths, strides, drawn->itemsize);
 }
 
-static void check_move(action what, shape drawn) {
+/* Its cast, if it has one, is valid for any source without NaNs. */
+static pyslice_operation draw_operation(pyslice_action action) {
+    const pyslice_type to = draw_type();
+    const pyslice_type from = one_in(20) ? PYSLICE_TYPE_BOOL : draw_type();
+    if (one_in(3) || !pyslice_has_cast(to, from) ||
+        (pyslice_is_float(from) && !pyslice_is_float(to))) {
+        return action == PYSLICE_ADD ? (pyslice_operation){action, to, to} : pyslice_copying;
+    }
+    return (pyslice_operation){action, to, from};
+}
+
+static shape of_type(shape drawn, pyslice_operation what, pyslice_type type) {
+    if (pyslice_casts(what) || what.action == PYSLICE_ADD) {
+        drawn.itemsize = pyslice_size_of(type);
+    }
+    return drawn;
+}
+
+static void check_move(pyslice_operation what, shape drawn) {
+    const shape to = of_type(drawn, what, what.to);
+    const shape from = of_type(drawn, what, what.from);
     guarded target;
     guarded source;
-    drawn.itemsize = what == ADD32 ? 4 : what == ADD64 ? 8 : drawn.itemsize;
-    if (!draw_array(&target, 0, &drawn, false) || !draw_array(&source, 1, &drawn, true)) {
+    if (!draw_array(&target, 0, &to, false) || !draw_array(&source, 1, &from, true)) {
         return;
     }
-    if (what == COPY) {
+    if (pyslice_casts(what)) {
+        pyslice_move_as(&source.array, &source.array,
+                        (pyslice_operation){PYSLICE_REHEARSE, what.to, what.from});
+        pyslice_move_as(&target.array, &source.array, what);
+    } else if (what.action == PYSLICE_COPY) {
         pyslice_copy(&target.array, &source.array);
-    } else if (what == ZERO) {
+    } else if (what.action == PYSLICE_ZERO) {
         pyslice_zero(&target.array);
-    } else {
+    } else if (what.to >= PYSLICE_TYPE_SINGLE) {
         pyslice_add(&target.array, &source.array,
-                    what == ADD32 ? PYSLICE_FLOAT32 : PYSLICE_FLOAT64);
+                    what.to == PYSLICE_TYPE_SINGLE ? PYSLICE_FLOAT32 : PYSLICE_FLOAT64);
+    } else {
+        pyslice_move_as(&target.array, &source.array, what);
     }
     move_naively(what, &target.expected, &source.expected);
     verify(&target);
@@ -66,9 +91,10 @@ static pyslice_range draw_range(int64_t length) {
 }
 
 static void compare_scatter(const guarded *whole, const pyslice_range *ranges,
-                            const guarded *values, bool zeroed) {
+                            const guarded *values, bool zeroed, pyslice_operation what) {
     int64_t strides[RANK];
     pyslice_array part = values->expected;
+    part.itemsize = whole->array.itemsize;
     part.strides = strides;
     part.data = whole->expected.data;
     for (int i = 0; i < part.rank; i++) {
@@ -76,11 +102,11 @@ static void compare_scatter(const guarded *whole, const pyslice_range *ranges,
         strides[i] = ranges[i].step * whole->strides[i];
     }
     if (zeroed) {
-        move_naively(ZERO, &whole->array, &whole->array);
+        move_naively(pyslice_zeroing, &whole->array, &whole->array);
     }
-    pyslice_scatter(&whole->array, ranges, &values->array, zeroed);
-    move_naively(ZERO, &whole->expected, &whole->expected);
-    move_naively(COPY, &part, &values->expected);
+    pyslice_scatter_as(&whole->array, ranges, &values->array, zeroed, what);
+    move_naively(pyslice_zeroing, &whole->expected, &whole->expected);
+    move_naively(what, &part, &values->expected);
     verify(whole);
     verify(values);
 }
@@ -101,7 +127,9 @@ static bool draw_result(guarded *made, int arena, const shape *drawn, bool is_so
 
 static void check_scatter(shape drawn) {
     pyslice_range ranges[RANK];
-    shape taken = drawn;
+    const pyslice_operation what = draw_operation(PYSLICE_COPY);
+    shape taken = of_type(drawn, what, what.from);
+    drawn = of_type(drawn, what, what.to);
     guarded whole;
     guarded values;
     for (int i = 0; i < drawn.rank; i++) {
@@ -109,7 +137,7 @@ static void check_scatter(shape drawn) {
         taken.lengths[i] = ranges[i].count;
     }
     if (draw_result(&whole, 0, &drawn, false) && draw_result(&values, 1, &taken, true)) {
-        compare_scatter(&whole, ranges, &values, one_in(5));
+        compare_scatter(&whole, ranges, &values, one_in(5), what);
     }
 }
 
@@ -121,13 +149,15 @@ static void check_pieces(bool joins, shape drawn, int planes) {
         planes > 0 ? planes : (int)between(one_in(30) ? 0 : 1, one_in(5) ? MOST_PIECES : 4);
     const bool exact = planes > 0 || !one_in(4);
     guarded whole;
+    const pyslice_operation what = one_in(2) ? draw_operation(PYSLICE_COPY) : pyslice_copying;
+    drawn = of_type(drawn, what, joins ? what.to : what.from);
     guarded arrays[MOST_PIECES];
     pyslice_piece pieces[MOST_PIECES];
     if (!draw_result(&whole, MOST_PIECES, &drawn, !joins)) {
         return;
     }
     if (joins) {
-        move_naively(ZERO, &whole.expected, &whole.expected);
+        move_naively(pyslice_zeroing, &whole.expected, &whole.expected);
     }
     int64_t start = 0;
     for (int i = 0; i < count; i++) {
@@ -136,7 +166,7 @@ static void check_pieces(bool joins, shape drawn, int planes) {
         }
         const int64_t left = length - start;
         const int64_t share = (2 * left / (count - i)) + 1;
-        shape own = drawn;
+        shape own = of_type(drawn, what, joins ? what.from : what.to);
         own.lengths[axis] =
             exact && i == count - 1 ? left : between(0, share < left ? share : left);
         own.lengths[axis] = planes > 0 ? length / planes : own.lengths[axis];
@@ -149,16 +179,16 @@ static void check_pieces(bool joins, shape drawn, int planes) {
         part.shape = own.lengths;
         part.data = part.data == NULL ? NULL : part.data + (pieces[i].start * part.strides[axis]);
         if (!joins) {
-            move_naively(COPY, &arrays[i].expected, &part);
+            move_naively(what, &arrays[i].expected, &part);
         } else if (one_in(10)) {
             pieces[i].data = NULL;
             pieces[i].strides = NULL;
         } else {
-            move_naively(COPY, &part, &arrays[i].expected);
+            move_naively(what, &part, &arrays[i].expected);
         }
         start += own.lengths[axis];
     }
-    (joins ? pyslice_join : pyslice_split)(&whole.array, axis, pieces, count);
+    pyslice_move_pieces((pyslice_partition){&whole.array, axis, pieces, count, joins, what});
     verify(&whole);
     for (int i = 0; i < count; i++) {
         verify(&arrays[i]);
@@ -170,7 +200,9 @@ void test_random_moves(int cases, int64_t most_elements) {
         const int64_t kind = between(0, 12);
         describe("random case %d, of kind %d", i, (int)kind);
         if (kind < 6) {
-            check_move(kind < 3 ? COPY : (action)(kind - 2), draw_shape(0, most_elements));
+            check_move(kind == 3 ? pyslice_zeroing
+                                 : draw_operation(kind < 3 ? PYSLICE_COPY : PYSLICE_ADD),
+                       draw_shape(0, most_elements));
         } else if (kind < 9) {
             check_scatter(draw_shape(0, most_elements));
         } else if (kind < 12) {
@@ -199,7 +231,7 @@ static void check_step(int64_t itemsize, int64_t step, int64_t count, int64_t ro
                 place(&wide, 1, 2, taken, stepped, itemsize),
             "the arrays fit");
     pyslice_copy(&narrow.array, &wide.array);
-    move_naively(COPY, &narrow.expected, &wide.expected);
+    move_naively(pyslice_copying, &narrow.expected, &wide.expected);
     verify(&narrow);
 
     const int64_t lengths[] = {rows, length};
@@ -207,7 +239,7 @@ static void check_step(int64_t itemsize, int64_t step, int64_t count, int64_t ro
     const pyslice_range ranges[] = {{0, rows, 1},
                                     {step < 0 ? reach : 0, count, count > 1 ? step : 1}};
     require(place(&wide, 1, 2, lengths, strides, itemsize), "the array fits");
-    compare_scatter(&wide, ranges, &narrow, false);
+    compare_scatter(&wide, ranges, &narrow, false, pyslice_copying);
 }
 
 /* Every pattern of one axis, on lengths up to past two of the widest vectors. */

@@ -1,0 +1,44 @@
+/* The types of number that the kernels cast and add, in the machine's byte order. */
+#ifndef PYSLICE_TYPES_H
+#define PYSLICE_TYPES_H
+
+#include "platform/compiler.h"
+
+#include <stdbool.h>
+
+// clang-format off
+#define PYSLICE_EACH_TYPE(DO)                                                                      \
+    DO(BOOL) DO(INT8) DO(UINT8) DO(INT16) DO(UINT16) DO(INT32) DO(UINT32) DO(INT64) DO(UINT64)     \
+    DO(HALF) DO(BFLOAT) DO(SINGLE) DO(DOUBLE)
+// clang-format on
+
+#define PYSLICE_TYPE_ENUMERATOR(name) PYSLICE_TYPE_##name,
+typedef enum pyslice_type { PYSLICE_EACH_TYPE(PYSLICE_TYPE_ENUMERATOR) } pyslice_type;
+
+PYSLICE_INLINE bool pyslice_is_float(pyslice_type type) { return type >= PYSLICE_TYPE_HALF; }
+
+PYSLICE_INLINE bool pyslice_is_signed(pyslice_type type) {
+    return !pyslice_is_float(type) && type % 2 == 1;
+}
+
+PYSLICE_INLINE int pyslice_size_of(pyslice_type type) {
+    static const char sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+    return sizes[type];
+}
+
+/* Where integers wrap, the sign of the result makes no difference to its bits. */
+PYSLICE_INLINE pyslice_type pyslice_without_sign(pyslice_type type) {
+    return (pyslice_type)(type + pyslice_is_signed(type));
+}
+
+/* Releases of ml_dtypes differ on bfloat16 from a boolean, and from what a float does not hold
+ * exactly, so those casts are left to it. Integers of one size need no cast. */
+PYSLICE_INLINE bool pyslice_has_cast(pyslice_type to, pyslice_type from) {
+    if (to == PYSLICE_TYPE_BFLOAT) {
+        return from == PYSLICE_TYPE_SINGLE ||
+               (from != PYSLICE_TYPE_BOOL && from != to && pyslice_size_of(from) <= 2);
+    }
+    return to != PYSLICE_TYPE_BOOL && pyslice_without_sign(to) != pyslice_without_sign(from);
+}
+
+#endif

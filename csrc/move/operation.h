@@ -1,0 +1,49 @@
+/* The moves of pyslice/move.h, for arrays whose numbers may be of two types. */
+#ifndef PYSLICE_OPERATION_H
+#define PYSLICE_OPERATION_H
+
+#include "kernels/types.h"
+#include "pyslice/move.h"
+
+typedef enum pyslice_action {
+    PYSLICE_COPY,
+    PYSLICE_ZERO,
+    PYSLICE_ADD,
+    PYSLICE_REHEARSE, /* a cast that raises its faults, and writes nothing */
+} pyslice_action;
+
+/* Where the types differ, each item is one number, and is cast on its way, as kernels.h says.
+ * Where they do not, only a sum looks at them, and an item may be several numbers. */
+typedef struct pyslice_operation {
+    pyslice_action action;
+    pyslice_type to, from;
+} pyslice_operation;
+
+static const pyslice_operation pyslice_copying = {.action = PYSLICE_COPY};
+static const pyslice_operation pyslice_zeroing = {.action = PYSLICE_ZERO};
+
+static inline bool pyslice_casts(pyslice_operation operation) {
+    return operation.to != operation.from;
+}
+
+/* A zeroing has no source. A rehearsal is given its source twice. */
+void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
+                     pyslice_operation operation);
+
+/* These take a copy, with or without a cast. */
+void pyslice_scatter_as(const pyslice_array *whole, const pyslice_range *ranges,
+                        const pyslice_array *values, bool zeroed, pyslice_operation operation);
+
+/* A whole and its pieces, as pyslice_split and pyslice_join take them. */
+typedef struct pyslice_partition {
+    const pyslice_array *whole;
+    int axis;
+    const pyslice_piece *pieces;
+    int64_t count;
+    bool joins;
+    pyslice_operation operation;
+} pyslice_partition;
+
+void pyslice_move_pieces(pyslice_partition partition);
+
+#endif

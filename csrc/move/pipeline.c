@@ -1,0 +1,166 @@
+#include "move/pipeline.h"
+
+#include "platform/checked.h"
+
+#include <assert.h>
+
+void pyslice_prepare_direct(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                            const pyslice_tile *tile, const pyslice_move_request *request) {
+    assert(!pyslice_casts(request->operation));
+    pipeline->gathers = pipeline->casts = pipeline->keeps_cast = false;
+    pipeline->writes = true;
+    pyslice_prepare_mover(&pipeline->write, policy, tile, request);
+}
+
+/* Packs the tile, with units of `unit` bytes, and makes the mover that does it. The tile then has
+ * the buffer for its source. */
+static void prepare_gather(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                           pyslice_tile *tile, int64_t unit, pyslice_move_request *request) {
+    pyslice_tile inward = *tile;
+    int64_t stride = 1;
+    inward.loops[0].count = unit;
+    for (int i = 0; i < tile->depth; i++) {
+        inward.loops[i].to = tile->loops[i].from = stride;
+        stride *= inward.loops[i].count;
+    }
+    assert(stride <= BUFFER_BYTES);
+    const pyslice_move_request gathering = {
+        .operation = pyslice_copying,
+        .source = request->source,
+        .bytes = request->bytes,
+        .from_ahead = request->from_ahead,
+        .owns_gaps = true,
+        .follows_source = request->follows_source,
+    };
+    pyslice_prepare_mover(&pipeline->gather, policy, &inward, &gathering);
+    pipeline->gathers = true;
+    request->from_ahead = 0;
+    request->follows_source = false;
+}
+
+void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                              const pyslice_tile *tile, pyslice_move_request request) {
+    pyslice_tile outward = *tile;
+    prepare_gather(pipeline, policy, &outward, tile->loops[0].count, &request);
+    pyslice_policy plain = *policy;
+    plain.shuffle_units = INT32_MAX; /* the buffer is in the target's order already */
+    request.bytes = 0;
+    pyslice_prepare_mover(&pipeline->write, &plain, &outward, &request);
+    pipeline->writes = true;
+    pipeline->casts = pipeline->keeps_cast = false;
+}
+
+/* How many numbers of `size` bytes lie side by side. With `mirrored`, loops whose counts are fixed
+ * may go backwards. */
+static int64_t run_of(const pyslice_tile *tile, pyslice_side side, int64_t size, bool mirrored) {
+    int64_t run = 1;
+    for (int i = 1; i < tile->depth; i++) {
+        const pyslice_loop loop = tile->loops[i];
+        const int64_t stride = side == PYSLICE_TO ? loop.to : loop.from;
+        const bool is_partial = pyslice_is_partial(tile, i);
+        if (loop.count > 1 &&
+            (mirrored && !is_partial ? pyslice_abs(stride) : stride) != run * size) {
+            break;
+        }
+        run *= loop.count;
+        if (is_partial) {
+            break;
+        }
+    }
+    return run;
+}
+
+/* Gives the tile a packed buffer for its target, and makes the mover that empties it. With
+ * `mirrored`, the cast goes up the source, and that mover does the reversing. */
+static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                          pyslice_tile *tile, pyslice_move_request *request, bool mirrored) {
+    const pyslice_operation operation = request->operation;
+    pyslice_tile outward = *tile;
+    int64_t stride = outward.loops[0].count = pyslice_size_of(operation.to);
+    pipeline->origin = pipeline->lowest = 0;
+    for (int i = 1; i < tile->depth; i++) {
+        pyslice_loop *loop = &tile->loops[i];
+        const bool backwards = mirrored && loop->from < 0 && !pyslice_is_partial(tile, i);
+        outward.loops[i].from = backwards ? -stride : stride;
+        loop->to = stride;
+        if (backwards) {
+            pipeline->origin += (loop->count - 1) * stride;
+            pipeline->lowest += (loop->count - 1) * loop->from;
+            loop->from = -loop->from;
+        }
+        stride *= loop->count;
+    }
+    assert(stride <= BUFFER_BYTES);
+    pipeline->keeps_cast = true;
+    pipeline->writes = operation.action != PYSLICE_REHEARSE;
+    if (pipeline->writes) {
+        pyslice_move_request writing = *request;
+        writing.operation.from = operation.to;
+        writing.source = pyslice_padded_span;
+        writing.bytes = request->bytes / pyslice_size_of(operation.from) * outward.loops[0].count;
+        writing.from_ahead = 0;
+        pyslice_prepare_mover(&pipeline->write, policy, &outward, &writing);
+    }
+    request->stream_to = NULL;
+    request->to_ahead = 0;
+}
+
+bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                          const pyslice_tile *given, pyslice_move_request request,
+                          int64_t most_bytes) {
+    const int64_t to_size = pyslice_size_of(request.operation.to);
+    const int64_t from_size = pyslice_size_of(request.operation.from);
+    pyslice_tile tile = *given;
+    tile.loops[0].count = 1;
+    const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
+    const int64_t enough = pyslice_min(count, CAST_RUN);
+    const int64_t target_run = run_of(&tile, PYSLICE_TO, to_size, false);
+    /* No streaming store is as narrow as a vector of numbers that have become bytes. */
+    const bool restreams = to_size == 1 && policy->stream && request.stream_to != NULL &&
+                           target_run >= STREAMED_ROW_BYTES / 2;
+    bool keeps = request.operation.action != PYSLICE_COPY || target_run < enough || restreams;
+    bool gathers = run_of(&tile, PYSLICE_FROM, from_size, false) < enough;
+    /* A reversal is cheaper on the narrower side, or along with another shuffle. */
+    const bool mirrored = gathers && (keeps || to_size < from_size) &&
+                          run_of(&tile, PYSLICE_FROM, from_size, true) >= enough;
+    gathers &= !mirrored;
+    keeps |= mirrored;
+    if (count > 1 && count * pyslice_max(gathers * from_size, keeps * to_size) > most_bytes) {
+        return false;
+    }
+    pipeline->gathers = pipeline->writes = pipeline->keeps_cast = false;
+    pipeline->casts = true;
+    if (gathers) {
+        prepare_gather(pipeline, policy, &tile, from_size, &request);
+    }
+    if (keeps) {
+        prepare_write(pipeline, policy, &tile, &request, mirrored);
+    }
+    request.operation.action = PYSLICE_COPY;
+    pyslice_prepare_mover(&pipeline->cast, policy, &tile, &request);
+    return true;
+}
+
+void pyslice_run_pipeline(const pyslice_pipeline *pipeline, char *to, const char *from,
+                          const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit,
+                          pyslice_loop ahead, pyslice_buffers *buffers) {
+    assert(buffers != NULL || !pyslice_needs_buffers(pipeline));
+    if (pipeline->gathers) {
+        pyslice_run_mover_ahead(&pipeline->gather, buffers->gathered, from, counts,
+                                buffers->gathered + sizeof buffers->gathered, 0, ahead.from);
+        from = buffers->gathered;
+        ahead.from = 0;
+    }
+    if (pipeline->keeps_cast) {
+        char *cast = buffers->cast + PYSLICE_MARGIN_BYTES;
+        pyslice_run_mover_ahead(&pipeline->cast, cast, from + pipeline->lowest, counts, NULL, 0,
+                                ahead.from);
+        from = cast + pipeline->origin;
+        ahead.from = 0;
+    } else if (pipeline->casts) {
+        pyslice_run_mover_ahead(&pipeline->cast, to, from, counts, NULL, ahead.to, ahead.from);
+    }
+    if (pipeline->writes) {
+        pyslice_run_mover_ahead(&pipeline->write, to, from, counts, limit, ahead.to, ahead.from);
+    }
+}

@@ -1,0 +1,164 @@
+#include "python/arrays/numbers.h"
+
+#include "platform/machine.h"
+#include "python/arrays/arrays.h"
+
+#include <float.h>
+#include <math.h>
+
+static bool is_bfloat(PyArray_Descr *descr) {
+    return descr->type_num >= NPY_USERDEF && PyDataType_ELSIZE(descr) == 2 &&
+           strcmp(descr->typeobj->tp_name, "ml_dtypes.bfloat16") == 0;
+}
+
+static bool find_type(PyArray_Descr *descr, pyslice_type *type) {
+    const int number = descr->type_num;
+    if (PyTypeNum_ISINTEGER(number)) {
+        *type = PyTypeNum_ISSIGNED(number) ? PYSLICE_TYPE_INT8 : PYSLICE_TYPE_UINT8;
+        while (pyslice_size_of(*type) < PyDataType_ELSIZE(descr)) {
+            *type += 2;
+        }
+    } else if (number == NPY_BOOL) {
+        *type = PYSLICE_TYPE_BOOL;
+    } else if (number == NPY_HALF) {
+        *type = PYSLICE_TYPE_HALF;
+    } else if (number == NPY_FLOAT || number == NPY_DOUBLE) {
+        *type = number == NPY_FLOAT ? PYSLICE_TYPE_SINGLE : PYSLICE_TYPE_DOUBLE;
+    } else if (is_bfloat(descr)) {
+        *type = PYSLICE_TYPE_BFLOAT;
+    } else {
+        return false;
+    }
+    return PyArray_ISNBO(descr->byteorder);
+}
+
+/* NumPy rounds halves to the nearest in any mode, and the portable kernels would not. */
+static bool find_types(PyArray_Descr *to, PyArray_Descr *from, pyslice_operation *operation) {
+    if (!find_type(to, &operation->to) || !find_type(from, &operation->from) ||
+        !pyslice_rounds_to_nearest()) {
+        return false;
+    }
+    if (pyslice_without_sign(operation->to) == pyslice_without_sign(operation->from)) {
+        operation->from = operation->to;
+    }
+    return !pyslice_casts(*operation) || pyslice_has_cast(operation->to, operation->from);
+}
+
+bool pyslice_py_find_copy(PyArray_Descr *to, PyArray_Descr *from, pyslice_operation *operation) {
+    *operation = pyslice_copying;
+    if (to != from && find_types(to, from, operation)) {
+        return true;
+    }
+    *operation = pyslice_copying;
+    return pyslice_py_moves_as_bytes(to) && pyslice_py_same_dtype(to, from);
+}
+
+bool pyslice_py_find_sum(PyArray_Descr *to, PyArray_Descr *from, pyslice_operation *operation) {
+    if (to->type_num == NPY_CFLOAT || to->type_num == NPY_CDOUBLE) {
+        const pyslice_type part =
+            to->type_num == NPY_CFLOAT ? PYSLICE_TYPE_SINGLE : PYSLICE_TYPE_DOUBLE;
+        *operation = (pyslice_operation){PYSLICE_ADD, part, part};
+        return PyArray_ISNBO(to->byteorder) && pyslice_py_same_dtype(to, from);
+    }
+    operation->action = PYSLICE_ADD;
+    return to->type_num != NPY_BOOL && find_types(to, from, operation);
+}
+
+pyslice_py_move pyslice_py_begin_move(npy_intp bytes, pyslice_operation operation) {
+    const bool computes = operation.action == PYSLICE_ADD || pyslice_casts(operation);
+    PyThreadState *thread = bytes < PYSLICE_BRIEF_MOVE_BYTES ? NULL : PyEval_SaveThread();
+    if (computes) {
+        (void)pyslice_take_float_faults();
+    }
+    return (pyslice_py_move){thread, computes};
+}
+
+unsigned pyslice_py_end_move(pyslice_py_move move) {
+    const unsigned faults = move.computes ? pyslice_take_float_faults() : 0;
+    if (move.thread != NULL) {
+        PyEval_RestoreThread(move.thread);
+    }
+    return faults;
+}
+
+static void set_bits(PyArrayObject *array, npy_intp place, uint64_t bits) {
+    void *item = PyArray_GETPTR1(array, place);
+    if (PyArray_ITEMSIZE(array) == 2) {
+        *(uint16_t *)item = (uint16_t)bits;
+    } else if (PyArray_ITEMSIZE(array) == 4) {
+        *(uint32_t *)item = (uint32_t)bits;
+    } else {
+        *(uint64_t *)item = bits;
+    }
+}
+
+/* Both reports are made by NumPy, on a few numbers that have the same faults. */
+int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *from) {
+    static const struct {
+        uint64_t large, tiny;
+    } samples[] = {
+        [PYSLICE_TYPE_UINT16] = {UINT16_MAX, 0},
+        [PYSLICE_TYPE_INT32] = {INT32_MAX, 0},
+        [PYSLICE_TYPE_UINT32] = {INT32_MAX, 0},
+        [PYSLICE_TYPE_INT64] = {INT32_MAX, 0},
+        [PYSLICE_TYPE_UINT64] = {INT32_MAX, 0},
+        [PYSLICE_TYPE_BFLOAT] = {0x7F00, 0x0100},
+        [PYSLICE_TYPE_SINGLE] = {0x7F000000, 0x01000000},
+        [PYSLICE_TYPE_DOUBLE] = {0x7FE0000000000000, 0x0020000000000000},
+    };
+    pyslice_type type = PYSLICE_TYPE_BOOL;
+    if (faults == 0) {
+        return 0;
+    }
+    if ((faults & PYSLICE_FLOAT_INVALID) != 0 || !find_type(from, &type) ||
+        samples[type].large == 0) {
+        return PYSLICE_PY_AGAIN;
+    }
+    const npy_intp count = 2;
+    PyArrayObject *sample =
+        (PyArrayObject *)PyArray_Zeros(1, &count, (PyArray_Descr *)Py_NewRef(from), 0);
+    if (sample == NULL) {
+        return -1;
+    }
+    set_bits(sample, 0, faults & PYSLICE_FLOAT_OVERFLOW ? samples[type].large : 0);
+    set_bits(sample, 1, faults & PYSLICE_FLOAT_UNDERFLOW ? samples[type].tiny : 0);
+    PyObject *cast = PyArray_CastToType(sample, (PyArray_Descr *)Py_NewRef(to), 0);
+    Py_DECREF(sample);
+    Py_XDECREF(cast);
+    return cast == NULL ? -1 : 0;
+}
+
+int pyslice_py_report_sum(unsigned faults) {
+    if (faults == 0) {
+        return 0;
+    }
+    const npy_intp count = 2;
+    PyObject *left = PyArray_ZEROS(1, &count, NPY_FLOAT32, 0);
+    PyObject *right = left != NULL ? PyArray_ZEROS(1, &count, NPY_FLOAT32, 0) : NULL;
+    PyObject *sum = NULL;
+    if (right != NULL) {
+        float *a = PyArray_DATA((PyArrayObject *)left);
+        float *b = PyArray_DATA((PyArrayObject *)right);
+        a[0] = b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? FLT_MAX : 0;
+        a[1] = faults & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
+        b[1] = -a[1];
+        sum = PyNumber_InPlaceAdd(left, right);
+    }
+    Py_XDECREF(sum);
+    Py_XDECREF(right);
+    Py_XDECREF(left);
+    return sum == NULL ? -1 : 0;
+}
+
+int pyslice_py_faults_that_raise(void) {
+    int invalid = 0;
+    int overflow = 0;
+    int underflow = 0;
+    PyObject *answer = pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()");
+    const bool read =
+        answer != NULL && PyArg_ParseTuple(answer, "ppp", &invalid, &overflow, &underflow);
+    Py_XDECREF(answer);
+    return read ? (invalid * PYSLICE_FLOAT_INVALID) | (overflow * PYSLICE_FLOAT_OVERFLOW) |
+                      (underflow * PYSLICE_FLOAT_UNDERFLOW)
+                : -1;
+}

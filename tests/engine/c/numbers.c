@@ -1,0 +1,131 @@
+/* The kernels' casts and sums on every 8- and 16-bit value, and around each boundary of the wider
+ * types. This reaches the tables that the tests against NumPy cannot run. */
+#include "harness.h"
+#include "platform/machine.h"
+
+#include <string.h>
+
+enum { RUN = 19, MOST = 8 * RUN };
+
+/* The bits of the `index`th number to try, of PLACES times as many as there are shorts. */
+enum { SHORTS = 1 << 16, PLACES = 5 };
+
+static uint64_t hard_bits(pyslice_type type, pyslice_type to_type, int64_t index) {
+    const uint64_t high = (uint64_t)(index % SHORTS);
+    const int64_t place = index / SHORTS;
+    if (pyslice_size_of(type) <= 2) {
+        return high;
+    }
+    if (!pyslice_is_float(type)) { /* ties of a half, of a float and of a double */
+        static const int precisions[PLACES] = {0, 0, 11, 24, 53};
+        const uint64_t tie = ((uint64_t)1 << precisions[place]) + (high % 4);
+        const uint64_t size = place == 0 ? high : (tie << (high / 4 % 64)) + (high / 256 % 3) - 1;
+        return high / 1024 % 2 == 0 ? size : -size;
+    }
+    /* That many of a float's top bits, and then a half's tie or bfloat16's, or the next after. */
+    uint64_t bits = high << 16;
+    const bool is_half = to_type == PYSLICE_TYPE_HALF;
+    bits |= place == 0 ? 0 : place == 1 ? 0xF000 : is_half ? 0x1000 + (high % 8 * 0x2000) : 0x8000;
+    if (type == PYSLICE_TYPE_DOUBLE) {
+        const uint64_t single = bits;
+        (void)cast_naively((char *)&bits, (const char *)&single, type, PYSLICE_TYPE_SINGLE);
+        bits += to_type == PYSLICE_TYPE_SINGLE ? (uint64_t)1 << 28 : 0;
+    }
+    return bits + (place == 3) - (place == 4);
+}
+
+static unsigned run_kernel(pyslice_panel_kernel *kernel, char *to, const char *from, int64_t unit,
+                           pyslice_type to_type, pyslice_type from_type) {
+    const pyslice_panel panel = {
+        .unit = unit, .cols = 1, .rows = 1, .to_type = to_type, .from_type = from_type};
+    (void)pyslice_take_float_faults();
+    kernel(to, from, &panel);
+    return pyslice_take_float_faults();
+}
+
+/* Numbers with the same faults share a run, so that the faults of one cannot hide another's. */
+typedef struct run {
+    int64_t count;
+    char given[MOST], expected[MOST];
+} run;
+
+static void check_run(const pyslice_kernels *kernels, run *cases, unsigned faults,
+                      pyslice_type to_type, pyslice_type from_type) {
+    char found[MOST];
+    unsigned raised =
+        run_kernel(kernels->cast, found, cases->given, cases->count, to_type, from_type);
+    if (faults & PYSLICE_FLOAT_INVALID) {
+        require((raised & PYSLICE_FLOAT_INVALID) != 0, "an open result is invalid");
+    } else {
+        /* Processors differ on whether a number that rounds up to the least normal one is tiny. */
+        raised |= to_type == PYSLICE_TYPE_SINGLE ? faults & PYSLICE_FLOAT_UNDERFLOW : 0;
+        require(raised == faults, "a cast raises its faults, and no others");
+        require(memcmp(found, cases->expected, (size_t)(cases->count * pyslice_size_of(to_type))) ==
+                    0,
+                "a cast gives the right bits");
+    }
+    cases->count = 0;
+}
+
+static void test_cast(const pyslice_kernels *kernels, pyslice_type to_type,
+                      pyslice_type from_type) {
+    const int64_t from_size = pyslice_size_of(from_type);
+    const int64_t to_size = pyslice_size_of(to_type);
+    const bool rounds = pyslice_is_float(to_type) && to_size < 8;
+    const int64_t count = from_size == 1 ? 256 : from_size == 2 ? SHORTS : PLACES * SHORTS;
+    run runs[8] = {{0}};
+    describe("%s cast from type %d to %d", kernels->name, from_type, to_type);
+    for (int64_t index = 0; index < count; index += from_size <= 2 || rounds ? 1 : 7) {
+        const uint64_t bits = hard_bits(from_type, to_type, index);
+        char expected[8];
+        const unsigned faults = cast_naively(expected, (const char *)&bits, to_type, from_type);
+        run *cases = &runs[faults];
+        /* One that is invalid fills its run, since one fault would do for them all. */
+        do {
+            memcpy(cases->given + (cases->count * from_size), &bits, (size_t)from_size);
+            memcpy(cases->expected + (cases->count++ * to_size), expected, (size_t)to_size);
+        } while ((faults & PYSLICE_FLOAT_INVALID) && cases->count < RUN);
+        if (cases->count == RUN) {
+            check_run(kernels, cases, faults, to_type, from_type);
+        }
+    }
+    for (unsigned faults = 0; faults < 8; faults++) {
+        if (runs[faults].count > 0) {
+            check_run(kernels, &runs[faults], faults, to_type, from_type);
+        }
+    }
+}
+
+/* Each value with itself, its negative, a neighbour or any other. */
+static void test_sum(const pyslice_kernels *kernels, pyslice_type type) {
+    enum { LONG_RUN = 159 };
+    describe("%s sum of type %d", kernels->name, type);
+    for (int64_t first = 0; first < (int64_t)4 * SHORTS; first += LONG_RUN) {
+        uint16_t sums[LONG_RUN];
+        uint16_t terms[LONG_RUN];
+        uint16_t expected[LONG_RUN];
+        unsigned faults = 0;
+        for (int i = 0; i < LONG_RUN; i++) {
+            const uint16_t own = expected[i] = sums[i] = (uint16_t)(first + i);
+            const int64_t others[] = {own, own ^ 0x8000, own + 1, between(0, SHORTS - 1)};
+            terms[i] = (uint16_t)others[first / SHORTS];
+            faults |= add_naively((char *)&expected[i], (const char *)&terms[i], type);
+        }
+        require(run_kernel(kernels->add, (char *)sums, (const char *)terms, sizeof sums, type,
+                           type) == faults,
+                "a sum raises its faults, and no others");
+        require(memcmp(sums, expected, sizeof sums) == 0, "a sum gives the right bits");
+    }
+}
+
+void test_numbers(const pyslice_kernels *kernels) {
+    for (int from = 0; from <= PYSLICE_TYPE_DOUBLE; from++) {
+        for (int to = 0; to <= PYSLICE_TYPE_DOUBLE; to++) {
+            if (pyslice_has_cast(to, from)) {
+                test_cast(kernels, to, from);
+            }
+        }
+    }
+    test_sum(kernels, PYSLICE_TYPE_HALF);
+    test_sum(kernels, PYSLICE_TYPE_BFLOAT);
+}
