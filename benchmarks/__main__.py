@@ -1,17 +1,18 @@
-"""Times pyslice against NumPy, memcpy and whichever peers are installed, and prints Markdown."""
+"""Times pyslice against NumPy, a plain copy and the peers that are installed, in Markdown."""
 
 import argparse
+import importlib.util
 import multiprocessing
 import platform
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pyslice as ps
-from benchmarks import inplace, overhead, rows, scaling, sweep
+from benchmarks import inplace, overhead, rows, scaling, sums, sweep, threads
 from benchmarks.peers import load_peers
 from benchmarks.workloads import workloads
 
-TABLES = ("rows", "overhead", "inplace", "sweep", "scaling")
+TABLES = ("rows", "sums", "overhead", "inplace", "sweep", "threads", "scaling")
 
 
 def processor() -> str:
@@ -40,6 +41,7 @@ def main() -> None:
     add("--chart", type=Path, metavar="FILE", help="draw the main table; needs matplotlib")
     options = parser.parse_args()
 
+    with_torch = not options.numpy_only and importlib.util.find_spec("torch") is not None
     peers = load_peers(options.numpy_only or "rows" not in options.tables)
     print(f"{processor()}, {platform.system()}, Python {platform.python_version()}")
     versions = [f"{peer.name} {peer.library.__version__}" for peer in peers]
@@ -48,17 +50,21 @@ def main() -> None:
 
     if "rows" in options.tables:
         results = rows.measure_all(options.rows, peers, options.rounds)
-        rows.report(results, peers)
+        rows.report(results)
         if options.chart:
             from benchmarks import chart
 
             chart.draw(results, options.chart)
+    if "sums" in options.tables:
+        sums.run(options.rounds, with_torch)
     if "overhead" in options.tables:
-        overhead.run(options.rounds)
+        overhead.run(options.rounds, with_torch)
     if "inplace" in options.tables:
         inplace.run(options.rows, options.rounds)
     if "sweep" in options.tables:
         sweep.run(options.cases, options.seed, options.rounds)
+    if "threads" in options.tables:
+        threads.run(options.rows, options.rounds)
     if "scaling" in options.tables:
         # In a used heap, the smaller results would get pages that are mapped already.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

@@ -46,7 +46,7 @@ def run(names: Sequence[str], rounds: int) -> None:
     ratios = {
         row.name: [speedup(way, row, rounds) for way in WAYS]
         for row in workloads()
-        if isinstance(row, Slice) and (not names or row.name in names)
+        if isinstance(row, Slice) and not row.cast_to and (not names or row.name in names)
     }
     columns = zip(*ratios.values(), strict=True)
     ratios["geometric mean"] = [statistics.geometric_mean(column) for column in columns]

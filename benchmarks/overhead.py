@@ -25,11 +25,22 @@ print(middle - start, time.perf_counter() - middle)
 # Ours, and what it is held against.
 PAIRS = [
     ("op(x)", "x[index]"),
-    ("ps.strided_slice(x, begin, end, strides)", "x[1:7, 0:16, 0:32:2]"),
-    ("ps.strided_slice(x, begin, end, strides)", "x[1:7, ..., ::2]"),
+    ("ps.index[1:7, ..., ::2](x)", "x[1:7, ..., ::2]"),
+    ("ps.index[2:5, ..., ::3](x)", "x[2:5, ..., ::3]"),
+    ("ps.strided_slice(x, [1, 0, 0], [7, 16, 32], [1, 1, 2])", "x[1:7, 0:16, 0:32:2]"),
+    (
+        "ps.strided_slice(x, [1, 0, 0], [7, 0, 0], [1, 1, 2], begin_mask=4, end_mask=4, "
+        "ellipsis_mask=2)",
+        "x[1:7, ..., ::2]",
+    ),
+    (
+        "ps.strided_slice(x, (1, 0, 0), (7, 0, 0), (1, 1, 2), begin_mask=4, end_mask=4, "
+        "ellipsis_mask=2)",
+        "x[1:7, ..., ::2]",
+    ),
     ("op(x, copy=True)", "x[index].copy()"),
-    ("ps.split_v(x, sizes, -1)", "np.split(x, cuts, -1)"),
-    ("op.shape(shape)", "nd.newshape(shape)"),
+    ("op(x, dtype=np.float64)", "x[index].astype(np.float64)"),
+    ("ps.split_v(x, [4, 8, 20], -1)", "np.split(x, [4, 12], -1)"),
 ]
 
 
@@ -51,7 +62,7 @@ def time_imports(rounds: int) -> list[float]:
     return [statistics.median(map(float, column)) for column in zip(*runs, strict=True)]
 
 
-def run(rounds: int) -> None:
+def run(rounds: int, with_torch: bool) -> None:
     shape, index = (8, 16, 32), np.s_[1:7, ..., ::2]
     names: dict[str, Any] = {
         "np": np,
@@ -60,16 +71,14 @@ def run(rounds: int) -> None:
         "shape": shape,
         "index": index,
         "op": ps.index[index],
-        "begin": (1, 0, 0),
-        "end": (7, 16, 32),
-        "strides": (1, 1, 2),
-        "sizes": (4, 8, 20),
-        "cuts": (4, 12),
     }
-    pairs = PAIRS[:-1]
+    pairs = list(PAIRS)
+    if with_torch:
+        names["tensor"] = importlib.import_module("torch").ones(shape)
+        pairs.append(("op(tensor)", "tensor[1:7, ..., ::2]"))
     if importlib.util.find_spec("ndindex"):
         names["nd"] = importlib.import_module("ndindex").ndindex(index)
-        pairs = PAIRS
+        pairs.append(("op.shape(shape)", "nd.newshape(shape)"))
     rows = []
     for pair in pairs:
         ours, theirs = time_pair(pair, names, rounds)

@@ -5,8 +5,10 @@ whose arrays have no strides gets a Fortran-ordered input's memory as the transp
 is, and transposes it back.
 """
 
+import ctypes
 import importlib
 import importlib.util
+import math
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -56,14 +58,14 @@ class NumPy(Peer):
     name, modules = "NumPy", ("numpy",)
 
     def copy(self, row: Slice) -> Idioms:
-        x, index = row.x, row.index
-        yield lambda: x[index].copy()
+        x, index, dtype = row.x, row.index, row.dy.dtype
+        yield lambda: x[index].astype(dtype, "C")
 
     def scatter(self, row: Slice) -> Idioms:
-        dy = row.dy
+        dy, dtype = row.dy, row.x.dtype
 
         def scatter() -> Array:
-            whole = (np.empty if takes_all else np.zeros)(row.shape, dy.dtype)
+            whole = (np.empty if takes_all else np.zeros)(row.shape, dtype)
             whole[row.index] = dy
             return whole
 
@@ -89,27 +91,38 @@ class Torch(Peer):
     name, modules = "PyTorch", ("torch",)
 
     def tensor(self, array: Array) -> Any:
+        if array.dtype.name == "bfloat16":
+            return self.tensor(array.view(np.int16)).view(self.library.bfloat16)
         return self.library.from_numpy(array)
+
+    def to_numpy(self, result: Any) -> Array:
+        is_bfloat = result.dtype == self.library.bfloat16
+        return np.asarray(result.view(self.library.int16) if is_bfloat else result)
 
     def copy(self, row: Slice) -> Idioms:
         x, index, flipped = self.tensor(row.x), ascending_index(row), row.flipped
+        dtype, order = self.tensor(row.dy).dtype, self.library.contiguous_format
         if flipped:
-            yield lambda: x[index].flip(flipped)
+            yield lambda: x[index].flip(flipped).to(dtype)
+        elif row.cast_to:
+            yield lambda: x[index].to(dtype, memory_format=order)
+            yield lambda: x[index].contiguous().to(dtype)
         else:
-            yield lambda: x[index].clone(memory_format=self.library.contiguous_format)
+            yield lambda: x[index].clone(memory_format=order)
 
     def scatter(self, row: Slice) -> Idioms:
         dy, index, flipped = self.tensor(row.dy), ascending_index(row), row.flipped
+        dtype, full_rank = getattr(self.library, row.dtype), self.tensor(full_rank_dy(row))
 
         def scatter() -> Any:
-            whole = dy.new_zeros(row.shape)
+            whole = dy.new_zeros(row.shape, dtype=dtype)
             whole[index] = dy.flip(flipped) if flipped else dy
             return whole
 
-        yield partial(dy.flip, flipped) if row.takes_all else scatter
+        yield (lambda: dy.to(dtype).flip(flipped)) if row.takes_all else scatter
         if row.unit_steps and not flipped:
             pads = [n for axis in reversed(row.axes) for n in (axis.start, axis.after)]
-            yield partial(self.library.nn.functional.pad, self.tensor(full_rank_dy(row)), pads)
+            yield lambda: self.library.nn.functional.pad(full_rank.to(dtype), pads)
 
     def split(self, row: Split) -> Idioms:
         x = self.tensor(row.x)
@@ -125,29 +138,33 @@ class Jax(Peer):
 
     def compiled(self, function: Any, *arrays: Array) -> Call:
         jax = self.library
+        jax.config.update("jax_enable_x64", True)
         inputs = [jax.device_put(array) for array in arrays]
         program = jax.jit(function).lower(*inputs).compile()
         return lambda: jax.block_until_ready(program(*inputs))
 
     def copy(self, row: Slice) -> Idioms:
-        memory = row.x.T if row.fortran else row.x
+        memory, dtype = row.x.T if row.fortran else row.x, row.dy.dtype
 
         def by_lax(x: Any) -> Any:
             bounds = zip(*((a.start, a.stop, a.step) for a in row.axes), strict=True)
             part = self.library.lax.slice(x.T if row.fortran else x, *bounds)
-            return self.library.lax.rev(part, row.flipped).reshape(row.dy.shape)
+            return self.library.lax.rev(part, row.flipped).reshape(row.dy.shape).astype(dtype)
 
-        yield self.compiled(lambda x: (x.T if row.fortran else x)[row.index], memory)
+        yield self.compiled(lambda x: (x.T if row.fortran else x)[row.index].astype(dtype), memory)
         yield self.compiled(by_lax, memory)
 
     def scatter(self, row: Slice) -> Idioms:
-        lax, zero = self.library.lax, row.dy.dtype.type(0)
+        lax, dtype = self.library.lax, row.x.dtype
         pads = [(axis.start, axis.after, axis.step - 1) for axis in row.axes]
         yield self.compiled(
-            lambda dy: lax.pad(lax.rev(dy, row.flipped), zero, pads), full_rank_dy(row)
+            lambda dy: lax.pad(lax.rev(dy.astype(dtype), row.flipped), dtype.type(0), pads),
+            full_rank_dy(row),
         )
         zeros = self.library.numpy.zeros
-        yield self.compiled(lambda dy: zeros(row.shape, dy.dtype).at[row.index].set(dy), row.dy)
+        yield self.compiled(
+            lambda dy: zeros(row.shape, dtype).at[row.index].set(dy.astype(dtype)), row.dy
+        )
 
     def split(self, row: Split) -> Idioms:
         yield self.compiled(lambda x: self.library.numpy.split(x, row.cuts, -1), row.x)
@@ -163,6 +180,7 @@ class Graph:
         self.onnx: Any = importlib.import_module("onnx")
         self.feeds = {f"x{i}": array for i, array in enumerate(arrays)}
         self.last = list(self.feeds)
+        self.dtype = arrays[0].dtype
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -179,10 +197,16 @@ class Graph:
     def flip(self, axes: list[int]) -> None:
         self.then("Slice", [-1] * len(axes), [-(2**62)] * len(axes), axes, [-1] * len(axes))
 
+    def cast(self, dtype: np.dtype[Any]) -> None:
+        if dtype != self.dtype:
+            self.dtype = dtype
+            self.then("Cast", to=self.onnx.helper.np_dtype_to_tensor_dtype(dtype))
+
     def serialized(self) -> bytes:
         helper = self.onnx.helper
         kind = helper.np_dtype_to_tensor_dtype(self.feeds["x0"].dtype)
         inputs = [helper.make_tensor_value_info(n, kind, x.shape) for n, x in self.feeds.items()]
+        kind = helper.np_dtype_to_tensor_dtype(self.dtype)
         outputs = [helper.make_tensor_value_info(name, kind, None) for name in self.last]
         graph = helper.make_graph(self.nodes, "row", inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", 18)]
@@ -204,7 +228,19 @@ class OnnxRuntime(Peer):
             session = ort.InferenceSession(graph.serialized(), options, ["CPUExecutionProvider"])
         except ort.capi.onnxruntime_pybind11_state.NotImplemented:
             return  # no kernel for this dtype
-        yield partial(session.run, graph.last, graph.feeds)  # neither side is copied
+        if "bfloat16" not in (graph.dtype.name, graph.feeds["x0"].dtype.name):
+            yield partial(session.run, graph.last, graph.feeds)  # neither side is copied
+            return
+        x = graph.feeds["x0"]
+        kind = graph.onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+        value = ort.OrtValue.ortvalue_from_numpy_with_onnx_type(x.view(f"u{x.itemsize}"), kind)
+        yield partial(session.run_with_ort_values, graph.last, {"x0": value})
+
+    def to_numpy(self, result: Any) -> Array:
+        if isinstance(result, np.ndarray):
+            return result
+        data = ctypes.string_at(result.data_ptr(), result.tensor_size_in_bytes())
+        return np.frombuffer(data, f"u{len(data) // math.prod(result.shape())}")
 
     def copy(self, row: Slice) -> Idioms:
         graph = Graph(row.x.T if row.fortran else row.x)
@@ -216,11 +252,13 @@ class OnnxRuntime(Peer):
             graph.then("Transpose")
         if row.flipped:
             graph.flip(row.flipped)
+        graph.cast(row.dy.dtype)
         yield from self.session(graph)
 
     def scatter(self, row: Slice) -> Idioms:
         for by_concat in (False, True)[: 1 if row.takes_all else 2]:
             graph = Graph(full_rank_dy(row))
+            graph.cast(row.x.dtype)
             shape = [axis.count for axis in row.axes]
             if row.flipped:
                 graph.flip(row.flipped)
@@ -233,7 +271,11 @@ class OnnxRuntime(Peer):
                     graph.then("Reshape", padded)
                 if by_concat and (before or after):
                     sides = [
-                        [graph.constant(np.zeros([*padded[:at], n, *padded[at + 1 :]]), row.dtype)]
+                        [
+                            graph.constant(
+                                np.zeros([*padded[:at], n, *padded[at + 1 :]]), graph.dtype
+                            )
+                        ]
                         if n
                         else []
                         for n in (before, after)
@@ -264,6 +306,10 @@ class OnnxRuntime(Peer):
         yield from self.session(graph)
 
 
+def chained(first: Call, second: Any, keyword: str) -> Any:
+    return second(**{keyword: first()})
+
+
 class TensorFlow(Peer):
     name, modules = "TensorFlow", ("tensorflow",)
 
@@ -283,6 +329,11 @@ class TensorFlow(Peer):
         )
 
     def copy(self, row: Slice) -> Idioms:
+        for take in self.take(row):
+            cast = partial(self.library.raw_ops.Cast, DstT=self.library.as_dtype(row.dy.dtype))
+            yield partial(chained, take, cast, "x") if row.cast_to else take
+
+    def take(self, row: Slice) -> Idioms:
         bounds = self.bounds(row)
         if row.fortran:
             part = self.op("StridedSlice", input=row.x.T, **{k: v[::-1] for k, v in bounds.items()})
@@ -297,12 +348,15 @@ class TensorFlow(Peer):
             yield self.op("Slice", input=row.x, begin=bounds["begin"], size=sizes)
 
     def scatter(self, row: Slice) -> Idioms:
-        dy = full_rank_dy(row)
-        yield self.op("StridedSliceGrad", shape=row.shape, dy=dy, **self.bounds(row))
+        dy = self.library.constant(full_rank_dy(row))
+        cast = partial(self.library.raw_ops.Cast, x=dy, DstT=self.library.as_dtype(row.x.dtype))
+        ways = {"dy": self.op("StridedSliceGrad", shape=row.shape, **self.bounds(row))}
         if row.takes_all:
-            yield self.op("ReverseV2", tensor=dy, axis=row.flipped)
+            ways["tensor"] = self.op("ReverseV2", axis=row.flipped)
         elif row.unit_steps:
-            yield self.op("Pad", input=dy, paddings=[(a.start, a.after) for a in row.axes])
+            ways["input"] = self.op("Pad", paddings=[(a.start, a.after) for a in row.axes])
+        for name, way in ways.items():
+            yield partial(chained, cast, way, name) if row.cast_to else partial(way, **{name: dy})
 
     def split(self, row: Split) -> Idioms:
         split = self.op("SplitV", value=row.x, size_splits=row.sizes, axis=-1)
@@ -313,7 +367,7 @@ class TensorFlow(Peer):
         yield partial(self.op("ConcatV2", axis=-1), values=dys)
 
     def to_numpy(self, result: Any) -> Array:
-        return np.from_dlpack(result)
+        return result.numpy() if result.dtype.name == "bfloat16" else np.from_dlpack(result)
 
 
 class OpenCV(Peer):
@@ -336,6 +390,10 @@ class OpenCV(Peer):
             yield partial(cv.extractChannel, row.x, 1)
         elif row.name == "halve":
             yield partial(cv.resize, row.x, None, fx=0.5, fy=0.5, interpolation=cv.INTER_NEAREST)
+        elif row.name == "image_to_float":  # its Python has no convertTo
+            x = row.x
+            yield lambda: cv.cvtColor(x, cv.COLOR_BGR2RGB).astype(np.float32)
+            yield lambda: cv.add(cv.cvtColor(x, cv.COLOR_BGR2RGB), 0, dtype=cv.CV_32F)
 
     def scatter(self, row: Slice) -> Idioms:
         cv = self.library
@@ -345,6 +403,9 @@ class OpenCV(Peer):
             yield partial(cv.merge, [row.dy, zeros])
         elif row.name == "one_channel":
             yield partial(cv.merge, [zeros, row.dy, zeros])
+        elif row.name == "image_to_float":
+            dy = row.dy
+            yield lambda: cv.cvtColor(cv.convertScaleAbs(dy), cv.COLOR_BGR2RGB)
 
     def split(self, row: Split) -> Idioms:
         if row.name == "planes":

@@ -11,27 +11,27 @@ from typing import Any
 import numpy as np
 
 import pyslice as ps
+from benchmarks.floor import fastest_copy
 from benchmarks.peers import Peer
 from benchmarks.timing import (
     NO_CACHE,
     Call,
     Contender,
     Settings,
-    burst,
+    fastest,
     milliseconds,
     print_table,
     race,
     spread,
 )
-from benchmarks.workloads import Array, Slice, Split, filled, workloads
+from benchmarks.workloads import Array, Slice, Split, workloads
+from pyslice import _pyslice
 
 VARIANTS = {
     "pyslice": Settings(),
     "no cache": NO_CACHE,
-    "1 thread, AVX2": Settings(isa="avx2", threads=1),
-    "1 thread, AVX2, no cache": Settings(isa="avx2", threads=1, cache=0),
-    "portable": Settings(isa="portable"),
-    "1 thread, portable": Settings(isa="portable", threads=1),
+    "1 thread": Settings(threads=1),
+    **{isa: Settings(isa=isa) for isa in reversed(_pyslice.list_isas()[:-1])},
 }
 READ = " + read"
 
@@ -39,6 +39,7 @@ READ = " + read"
 @dataclass
 class Result:
     name: str
+    casts: bool
     times: dict[str, float]
     peers: list[str]
     floor_bytes: int
@@ -54,9 +55,12 @@ class Result:
 
 def pyslice_call(row: Slice | Split, gradient: bool) -> Call:
     op = ps.index[row.index] if isinstance(row, Slice) else ps.tf.SplitV(row.sizes, -1)
+    x = row.x
+    if isinstance(row, Slice) and row.cast_to:
+        backward = partial(op.grad, row.dy, row.shape, dtype=x.dtype)
+        return backward if gradient else partial(op, x, dtype=row.dy.dtype)
     if gradient:
         return partial(op.grad, row.dy if isinstance(row, Slice) else row.dys, row.shape)
-    x = row.x
     return lambda: op(x, copy=True)
 
 
@@ -93,14 +97,14 @@ def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: i
 
     trials: dict[Peer, float] = {}
     for peer in peers:
-        for idiom in peer.idioms(row, gradient):
+        idioms = list(peer.idioms(row, gradient))
+        for idiom in idioms:
             check(f"{name}: {peer.name}", peer.arrays(idiom()), expected)
-            trial = min(burst(idiom, 0.005))
-            if trial < trials.get(peer, float("inf")):
-                trials[peer], contenders[peer.name] = trial, Contender(idiom)
+        if idioms:
+            trials[peer], contenders[peer.name] = fastest(map(Contender, idioms))
 
     floor_bytes = row.floor_bytes(gradient)
-    contenders["memcpy"] = Contender(filled((floor_bytes,), np.uint8).copy)
+    contenders["floor"] = fastest_copy(floor_bytes)
     if gradient and isinstance(row, Slice) and not row.takes_all:
         best = min(trials, key=trials.__getitem__)
         for label, peer, call in (
@@ -111,7 +115,7 @@ def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: i
             contenders[label + READ] = Contender(partial(read_once, peer, call))
     times = race(contenders, rounds, peers=len(peers) > 1)
     names = [peer.name for peer in trials]
-    return Result(name, times, names, floor_bytes, extra_memory(ours, expected))
+    return Result(name, bool(row.cast_to), times, names, floor_bytes, extra_memory(ours, expected))
 
 
 def measure_all(names: Sequence[str], peers: Sequence[Peer], rounds: int) -> list[Result]:
@@ -124,25 +128,46 @@ def measure_all(names: Sequence[str], peers: Sequence[Peer], rounds: int) -> lis
     return results
 
 
-def report(results: Sequence[Result], peers: Sequence[Peer]) -> None:
-    columns = ["pyslice", *(peer.name for peer in peers), "memcpy"]
+def summarize(title: str, results: Sequence[Result]) -> None:
+    def floors(variant: str) -> str:
+        ratios = [1 / r.speedup("floor", variant) for r in results if r.floor_bytes > 2**20]
+        return spread(ratios, max) if ratios else "-"
+
+    print_table(
+        title,
+        ["Settings", "x NumPy", "x fastest peer", "Time / floor, over 1 MiB"],
+        (
+            [
+                variant,
+                spread(r.speedup("NumPy", variant) for r in results),
+                spread(r.speedup(r.fastest, variant) for r in results),
+                floors(variant),
+            ]
+            for variant in VARIANTS
+        ),
+    )
+
+
+def report(results: Sequence[Result]) -> None:
     print_table(
         "Times in ms, and pyslice's speed as a multiple of others'",
-        ["Row", *columns, "x NumPy", "x fastest peer", "x memcpy"],
+        ["Row", "pyslice", "NumPy", "Fastest peer", "x NumPy", "x that peer", "Time / floor"],
         (
             [
                 r.name,
-                *(milliseconds(r.times.get(column)) for column in columns),
-                *(f"{r.speedup(other):.2f}" for other in ("NumPy", r.fastest, "memcpy")),
+                *(milliseconds(r.times[who]) for who in ("pyslice", "NumPy")),
+                f"{milliseconds(r.times[r.fastest])} {r.fastest}",
+                *(f"{r.speedup(other):.2f}" for other in ("NumPy", r.fastest)),
+                f"{1 / r.speedup('floor'):.2f}",
             ]
             for r in results
         ),
     )
     others = list(VARIANTS)[1:]
     print_table(
-        "Other settings, as multiples of NumPy's speed",
+        "Times with other settings, as multiples of the default's",
         ["Row", *others],
-        ([r.name, *(f"{r.speedup('NumPy', v):.2f}" for v in others)] for r in results),
+        ([r.name, *(f"{r.speedup(variant):.2f}" for variant in others)] for r in results),
     )
     print_table(
         "Gradients with one read of the result, in ms",
@@ -153,20 +178,9 @@ def report(results: Sequence[Result], peers: Sequence[Peer]) -> None:
             if "pyslice" + READ in r.times
         ),
     )
-    large = [r for r in results if r.floor_bytes > 2**20]
-    print_table(
-        "Summary: geometric mean and worst row",
-        ["Settings", "x NumPy", "x fastest peer", "Most time / memcpy's, over 1 MiB"],
-        (
-            [
-                variant,
-                spread(r.speedup("NumPy", variant) for r in results),
-                spread(r.speedup(r.fastest, variant) for r in results),
-                f"{max((1 / r.speedup('memcpy', variant) for r in large), default=0):.2f}",
-            ]
-            for variant in VARIANTS
-        ),
-    )
+    for title, casts in (("Slices and splits", False), ("Casts", True)):
+        if group := [r for r in results if r.casts == casts]:
+            summarize(f"{title}: geometric mean and worst row", group)
     extras = [r.extra_bytes for r in results]
     print(
         f"\nMemory beyond the result: median {statistics.median(extras):.0f} bytes, "

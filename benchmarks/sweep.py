@@ -13,6 +13,7 @@ from benchmarks.timing import Call, Contender, print_table, race
 from benchmarks.workloads import Array, filled
 
 NUMBERS = {1: "u1", 2: "u2", 4: "f4", 8: "f8", 16: "c16"}
+CAST_TYPES = ["u1", "i1", "i2", "i4", "i8", "f2", "f2", "f4", "f4", "f4", "f8"]
 LARGEST_INPUT = 2**30
 QUANTILES = {"Least": 0, "5%": 0.05, "25%": 0.25, "Median": 0.5, "75%": 0.75, "Most": 1}
 
@@ -25,37 +26,53 @@ class Case:
     index: tuple[slice, ...]
     order: tuple[int, ...]  # the axes in memory, outermost first
     offset: int
+    cast_to: str | None
 
     def __str__(self) -> str:
         index = ", ".join(f"{s.start or ''}:{s.stop or ''}:{s.step}" for s in self.index)
         transposed = f", axes {self.order}" if list(self.order) != sorted(self.order) else ""
-        return f"{self.kind}, {self.dtype} {self.shape} `[{index}]`{transposed}" + (
+        dtypes = self.dtype + (f" to {self.cast_to}" if self.cast_to else "")
+        return f"{self.kind}, {dtypes} {self.shape} `[{index}]`{transposed}" + (
             ", unaligned" if self.offset else ""
         )
 
     def lay_out(self, memory: Array, shape: tuple[int, ...]) -> Array:
         dtype = np.dtype(self.dtype)
         flat = memory[self.offset : self.offset + math.prod(shape) * dtype.itemsize].view(dtype)
+        if self.cast_to:  # these bytes would be numbers that overflow
+            flat = np.empty(self.offset + flat.nbytes, np.uint8)[self.offset :].view(dtype)
+            flat[...] = memory[: flat.size]
         return flat.reshape([shape[axis] for axis in self.order]).transpose(np.argsort(self.order))
 
     def calls(self, memory: Array) -> tuple[Call, Call]:
         """pyslice's and NumPy's."""
-        op, index, x = ps.index[self.index], self.index, self.lay_out(memory, self.shape)
+        op, index, shape = ps.index[self.index], self.index, self.shape
+        dtype = np.dtype(self.cast_to or self.dtype)
         if self.kind == "copy":
+            x = self.lay_out(memory, shape)
+            if self.cast_to:
+                return lambda: op(x, dtype=dtype), lambda: x[index].astype(dtype, "C")
             return lambda: op(x, copy=True), lambda: x[index].copy()
-        dy, shape = self.lay_out(memory, x[index].shape), self.shape
+        dy = self.lay_out(memory, np.broadcast_to(0, shape)[index].shape)
 
         def scatter() -> Array:
-            whole = np.zeros(shape, dy.dtype)
+            whole = np.zeros(shape, dtype)
             whole[index] = dy
             return whole
 
+        if self.cast_to:
+            return lambda: op.grad(dy, shape, dtype=dtype), scatter
         return lambda: op.grad(dy, shape), scatter
 
 
 def draw_case(rng: random.Random) -> Case:
     kind = rng.choice(["copy", "copy", "grad"])
     itemsize = rng.choice([1, 2, 4, 8, 16, rng.randint(1, 16), rng.randint(1, 16)])
+    dtype, cast_to = NUMBERS.get(itemsize, f"V{itemsize}"), None
+    if rng.random() < 1 / 3:
+        dtype = rng.choice(CAST_TYPES)
+        cast_to = rng.choice([other for other in CAST_TYPES if other != dtype])
+        itemsize = max(np.dtype(each).itemsize for each in (dtype, cast_to))
     elements = 2 ** rng.uniform(10, 28) / itemsize
     lengths = [rng.choice([rng.randint(1, 8), rng.randint(1, 100)])]
     if rng.random() < 0.6:
@@ -71,9 +88,8 @@ def draw_case(rng: random.Random) -> Case:
     order = list(range(len(shape)))
     if rng.random() < 0.25:
         rng.shuffle(order)
-    dtype = NUMBERS.get(itemsize, f"V{itemsize}")
     offset = rng.choice([0, 0, 0, rng.randint(1, 7)])
-    return Case(kind, dtype, tuple(shape), tuple(index), tuple(order), offset)
+    return Case(kind, dtype, tuple(shape), tuple(index), tuple(order), offset, cast_to)
 
 
 def draw_cases(count: int, seed: int) -> Iterator[Case]:

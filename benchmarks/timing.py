@@ -2,6 +2,7 @@
 
 import gc
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ class Settings:
     isa: str | None = None
     threads: int | None = None
     cache: int | None = None
+    streams: bool | None = None
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -28,9 +30,12 @@ class Settings:
         _pyslice.set_isa(self.isa or isa)
         ps.set_num_threads(self.threads or threads)
         _pyslice.set_cache_limit(cache if self.cache is None else self.cache)
+        if self.streams is not None:
+            _pyslice.force_large_paths(sys.maxsize, self.streams)
         try:
             yield
         finally:
+            _pyslice.force_large_paths(0)
             _pyslice.set_isa(isa)
             ps.set_num_threads(threads)
             _pyslice.set_cache_limit(cache)
@@ -92,15 +97,23 @@ def race(
     return {name: statistics.median(times) for name, times in medians.items()}
 
 
+def fastest(contenders: Iterable[Contender]) -> tuple[float, Contender]:
+    """By a short trial, whose time it gives too."""
+    entered = {str(place): contender for place, contender in enumerate(contenders)}
+    times = race(entered, 3 if len(entered) > 1 else 1, 0.004, peers=True)
+    winner = min(times, key=times.__getitem__)
+    return times[winner], entered[winner]
+
+
 def milliseconds(seconds: float | None) -> str:
     if seconds is None:
         return "-"
     return f"{seconds * 1e3:.{3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1}f}"
 
 
-def spread(ratios: Iterable[float]) -> str:
+def spread(ratios: Iterable[float], worst: Callable[[list[float]], float] = min) -> str:
     values = list(ratios)
-    return f"mean {statistics.geometric_mean(values):.2f}, least {min(values):.2f}"
+    return f"mean {statistics.geometric_mean(values):.2f}, worst {worst(values):.2f}"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,5 +1,7 @@
 """The rows of the main table: their inputs, their right answers and their floors."""
 
+import importlib
+import importlib.util
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +13,17 @@ LINE = 64
 Array = np.ndarray[Any, Any]
 
 
+def dtype_of(name: Any) -> np.dtype[Any]:
+    return np.dtype(importlib.import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
+
+
+def has_dtype(name: str | None) -> bool:
+    return name != "bfloat16" or importlib.util.find_spec("ml_dtypes") is not None
+
+
 def filled(shape: tuple[int, ...], dtype: Any, seed: int = 0) -> Array:
     """Small whole numbers, which every dtype holds exactly, with a long prime period."""
+    dtype = dtype_of(dtype)
     period = np.random.default_rng(seed).integers(1, 120, 100_003).astype(dtype)
     array = np.empty(shape, dtype)
     flat = array.reshape(-1)
@@ -48,6 +59,7 @@ class Slice:
     dtype: str
     index: Any
     fortran: bool = False
+    cast_to: str | None = None  # and the gradient is cast back
 
     @cached_property
     def x(self) -> Array:
@@ -57,7 +69,7 @@ class Slice:
 
     @cached_property
     def dy(self) -> Array:
-        return filled(self.x[self.index].shape, self.dtype, seed=1)
+        return filled(self.x[self.index].shape, self.cast_to or self.dtype, seed=1)
 
     @cached_property
     def axes(self) -> list[Axis]:
@@ -90,8 +102,8 @@ class Slice:
 
     def expected(self, gradient: bool) -> list[Array]:
         if not gradient:
-            return [self.x[self.index]]
-        whole = np.zeros(self.shape, self.dtype)
+            return [self.x[self.index].astype(self.dy.dtype)]
+        whole = np.zeros(self.shape, self.x.dtype)
         whole[self.index] = self.dy
         return [whole]
 
@@ -113,6 +125,7 @@ class Split:
     shape: tuple[int, ...]
     dtype: str
     sizes: tuple[int, ...]
+    cast_to = None
 
     @cached_property
     def x(self) -> Array:
@@ -131,6 +144,19 @@ class Split:
 
     def floor_bytes(self, gradient: bool) -> int:
         return int(self.x.nbytes)
+
+
+CASTS = [
+    ("image_to_float", (1080, 1920, 3), "uint8", "float32", np.s_[..., ::-1]),
+    ("image_to_half", (720, 1280, 4), "uint8", "float16", np.s_[..., :3]),
+    ("key_to_half", (8, 512, 2304), "float32", "float16", np.s_[..., 768:1536]),
+    ("query_to_bfloat", (8, 512, 2304), "float32", "bfloat16", np.s_[..., :768]),
+    ("window_to_float", (4, 32, 1024, 128), "float16", "float32", np.s_[:, :, -512:]),
+    ("rope_to_float", (4, 32, 1024, 128), "bfloat16", "float32", np.s_[..., ::2]),
+    ("channel_to_float", (2880000, 2), "int16", "float32", np.s_[:, 0]),
+    ("crop_to_single", (2000, 2000), "float64", "float32", np.s_[100:-100, 100:-100]),
+    ("shift_ids", (64, 65536), "int64", "int32", np.s_[:, 1:]),
+]
 
 
 def workloads() -> Iterator[Slice | Split]:
@@ -155,3 +181,6 @@ def workloads() -> Iterator[Slice | Split]:
     yield Split("gate", (4, 512, 4096), "float16", (2048, 2048))
     yield Split("detect_head", (8, 25200, 85), "float32", (4, 1, 80))
     yield Split("planes", image, "uint8", (1, 1, 1))
+    for name, shape, dtype, cast_to, index in CASTS:
+        if has_dtype(dtype) and has_dtype(cast_to):
+            yield Slice(name, shape, dtype, index, cast_to=cast_to)

@@ -4,36 +4,27 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, Op, Plan, SliceError, constructors, format_index
+from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, IndexMaker, Plan, SliceError, format_index
 from pyslice._symbols import refuse_symbol
 
 WHOLE = slice(None)
 
 
-class _IndexMaker:
+class _IndexMaker(IndexMaker):
     """`ps.index[1:, ..., None, ::-1]` is short for `ps.numpy.Index` of that index."""
 
     __slots__ = ()
     __iter__ = None  # or Python would iterate for ever, by indexing with 0, 1, 2, ...
 
-    def __getitem__(self, index: Any) -> Op:
-        op: Op = constructors["numpy"]["Index"](index)
-        return op
-
     def __repr__(self) -> str:
         return "ps.index"
 
 
-if TYPE_CHECKING:
-    from pyslice._pyslice import IndexMaker
-
-    index: IndexMaker
-else:
-    index = _IndexMaker()
+index = _IndexMaker()
 
 
 def encode(index: object) -> bytes:

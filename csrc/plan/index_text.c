@@ -1,9 +1,8 @@
 /* NumPy's basic index as text, both ways. */
 #include <assert.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "plan/index_entries.h"
 #include "platform/checked.h"
 #include "pyslice/plan.h"
 
@@ -116,9 +115,7 @@ static pyslice_status read_slice(reader *in, value start, pyslice_rule *rule) {
 }
 
 static pyslice_status read_entry(reader *in, pyslice_entry *entry) {
-    *entry = pyslice_whole_axis;
-    entry->start_name = entry->stop_name = "index";
-    entry->position = in->entry;
+    pyslice_begin_index_entry(entry, in->entry);
     if (accept(in, "...") || accept(in, "Ellipsis")) {
         entry->kind = PYSLICE_ELLIPSIS;
         return PYSLICE_OK;
@@ -135,14 +132,7 @@ static pyslice_status read_entry(reader *in, pyslice_entry *entry) {
         entry->kind = PYSLICE_NEW_AXIS;
         return PYSLICE_OK;
     }
-    entry->rule = (pyslice_rule){
-        .start = first.number,
-        .stop = 1,
-        .step = 1,
-        .bounds_mode = PYSLICE_SIZED,
-        .drop_mode = PYSLICE_DROP,
-        .flags = (uint8_t)bound_flags(first, 0, PYSLICE_UNKNOWN_START),
-    };
+    entry->rule = pyslice_position_rule(first.number, bound_flags(first, 0, PYSLICE_UNKNOWN_START));
     return PYSLICE_OK;
 }
 
@@ -174,8 +164,6 @@ pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec 
     return PYSLICE_OK;
 }
 
-enum { LONGEST_NUMBER = 21 };
-
 static char *write_word(char *out, const char *word) {
     while (*word != '\0') {
         *out++ = *word++;
@@ -187,7 +175,17 @@ static char *write_bound(char *out, int64_t number, unsigned open, unsigned unkn
     if (open || unknown) {
         return write_word(out, open ? "" : "?");
     }
-    return out + snprintf(out, LONGEST_NUMBER, "%" PRId64, number);
+    out = write_word(out, number < 0 ? "-" : "");
+    uint64_t rest = pyslice_magnitude(number);
+    for (uint64_t higher = rest; higher >= 10; higher /= 10) {
+        out++;
+    }
+    char *digit = out;
+    for (; rest >= 10; rest /= 10) {
+        *digit-- = (char)('0' + (rest % 10));
+    }
+    *digit = (char)('0' + rest);
+    return out + 1;
 }
 
 static char *write_rule(char *out, const pyslice_rule *rule) {

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "plan/index_entries.h"
 #include "plan/rule.h"
 
 pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
@@ -92,4 +93,15 @@ pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, 
     op->spec.has_unknown = op->spec.has_unknown || spec_has_unknown(&op->spec);
     op->unknown_name = first_unknown_argument(op);
     return PYSLICE_OK;
+}
+
+void pyslice_adopt_index(const pyslice_opdef *def, const pyslice_arg *args, pyslice_entry *entries,
+                         int count, pyslice_op *op) {
+    op->def = def;
+    op->args = args;
+    op->unknown_name = NULL;
+    begin_spec(&op->spec, false, entries);
+    op->spec.rank_name = "index";
+    op->spec.count = count;
+    assert(spec_is_sound(&op->spec) && !spec_has_unknown(&op->spec));
 }

@@ -20,9 +20,9 @@ def run_benchmark(*options):
 
 @pytest.mark.sweep
 def test_with_numpy_alone():
-    tables = ["--tables", "rows", "overhead", "inplace"]
-    output = run_benchmark("--numpy-only", "--rows", "reverse", *tables)
-    for text in ("| reverse grad", "memcpy", "`op(x)`", "`accumulate` float64"):
+    tables = ["--tables", "rows", "sums", "overhead", "inplace", "threads"]
+    output = run_benchmark("--numpy-only", "--rows", "reverse", "image_to_half", *tables)
+    for text in ("| reverse grad", "Casts", "| complex64", "`op(x)`", "`accumulate` float64"):
         assert text in output
 
 
@@ -32,7 +32,17 @@ def test_with_every_peer(tmp_path):
         if not importlib.util.find_spec(name):
             needs.missing(f"the module {name}")
     chart = tmp_path / "chart.svg"
-    options = ["--rows", "halve", "planes", "--tables", "rows", "sweep", "--cases", "5"]
+    options = [
+        "--rows",
+        "halve",
+        "planes",
+        "query_to_bfloat",
+        "--tables",
+        "rows",
+        "sweep",
+        "--cases",
+        "5",
+    ]
     assert "The ten worst" in run_benchmark(*options, "--chart", str(chart))
     for name in ("NumPy", "PyTorch", "JAX", "onnxruntime", "TensorFlow", "OpenCV", "planes grad"):
         assert name in chart.read_text()

@@ -79,26 +79,51 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
         return call(&functions[place], args, nargs, kwnames);                                      \
     }
 
-/* strided_slice(x, begin, end[, strides]) on lists of plain ints competes with NumPy's brackets. */
-static bool view_plain_ranges(PyObject *const *args, Py_ssize_t nargs, pyslice_view *view) {
-    int64_t lists[3][PYSLICE_MAX_RANK];
-    const Py_ssize_t count = pyslice_py_read_plain(args[1], lists[0], PYSLICE_MAX_RANK);
-    if (count < 0 || pyslice_py_read_plain(args[2], lists[1], count) != count ||
-        (nargs == 4 && pyslice_py_read_plain(args[3], lists[2], count) != count)) {
-        return false;
+/* The masks' keywords. Python interns those that are written in a call. */
+enum { MASK_COUNT = 5, FIRST_MASK = 4 };
+static PyObject *mask_names[MASK_COUNT];
+
+static bool read_plain_masks(PyObject *const *values, PyObject *kwnames, uint64_t *masks) {
+    memset(masks, 0, MASK_COUNT * sizeof *masks);
+    unsigned seen = 0;
+    for (Py_ssize_t i = 0; kwnames != NULL && i < PyTuple_GET_SIZE(kwnames); i++) {
+        int place = 0;
+        int64_t mask = 0;
+        while (place < MASK_COUNT && mask_names[place] != PyTuple_GET_ITEM(kwnames, i)) {
+            place++;
+        }
+        if (place == MASK_COUNT || (seen >> place & 1) != 0 ||
+            !pyslice_py_read_exact(values[i], &mask) || mask < 0) {
+            return false;
+        }
+        seen |= 1U << place;
+        masks[place] = (uint64_t)mask;
     }
-    const pyslice_array input = pyslice_py_glance((PyArrayObject *)args[0]);
-    return pyslice_view_ranges((int)count, lists[0], lists[1], nargs == 4 ? lists[2] : NULL, &input,
-                               view);
+    return true;
 }
 
+static bool read_plain_lists(PyObject *const *args, Py_ssize_t nargs, pyslice_plain_masked *op) {
+    op->count = (int)pyslice_py_read_plain(args[1], op->begin, PYSLICE_MAX_RANK);
+    for (int i = 0; nargs == 3 && i < op->count; i++) {
+        op->strides[i] = 1;
+    }
+    return op->count >= 0 && pyslice_py_read_plain(args[2], op->end, op->count) == op->count &&
+           (nargs == 3 || pyslice_py_read_plain(args[3], op->strides, op->count) == op->count);
+}
+
+/* A view by lists and masks of plain ints competes with NumPy's brackets. */
 static PyObject *strided_slice(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs,
                                PyObject *kwnames) {
-    pyslice_view view;
-    if (kwnames == NULL && (nargs == 3 || nargs == 4) && PyArray_CheckExact(args[0]) &&
-        view_plain_ranges(args, nargs, &view)) {
-        return (PyObject *)pyslice_py_restride((PyArrayObject *)args[0], view.offset, view.rank,
-                                               view.shape, view.strides);
+    pyslice_plain_masked op;
+    if ((nargs == 3 || nargs == 4) && PyArray_CheckExact(args[0]) &&
+        read_plain_masks(args + nargs, kwnames, op.masks) && read_plain_lists(args, nargs, &op)) {
+        PyArrayObject *x = (PyArrayObject *)args[0];
+        const pyslice_array input = pyslice_py_glance(x);
+        pyslice_view view;
+        if (pyslice_view_masked(&op, &input, &view)) {
+            return (PyObject *)pyslice_py_restride(x, view.offset, view.rank, view.shape,
+                                                   view.strides);
+        }
     }
     return call(&functions[0], args, nargs, kwnames);
 }
@@ -152,6 +177,12 @@ int pyslice_py_init_calls(PyObject *module) {
         const char *const *options = each->is_grad ? grad_options : call_options;
         for (int k = 0; options[k] != NULL; k++) {
             each->signature.names[each->first_option + k] = options[k];
+        }
+    }
+    for (int i = 0; i < MASK_COUNT; i++) {
+        mask_names[i] = PyUnicode_InternFromString(functions[0].signature.names[FIRST_MASK + i]);
+        if (mask_names[i] == NULL) {
+            return -1;
         }
     }
     return PyModule_AddFunctions(module, methods);

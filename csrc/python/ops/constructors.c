@@ -1,7 +1,6 @@
 /* A class for each op of each dialect, made from the core's tables. */
 #include "python/ops/op.h"
 
-#include "plan/shortcut.h"
 #include "python/arguments/signature.h"
 #include "python/values/records.h"
 
@@ -29,10 +28,7 @@ static int lower(pyslice_py_op *self, const pyslice_opdef *def) {
         return -1;
     }
     self->op.spec.entries = memcpy(self->memory, entries, size);
-    self->only = &self->op;
-    self->plain_takes = pyslice_count_plain_takes(&self->op);
-    self->target.chain = (pyslice_chain){&self->only, 1};
-    self->target.is_split = def->kind == PYSLICE_OP_SPLIT;
+    pyslice_py_finish_op(self);
     return 0;
 }
 
@@ -44,17 +40,20 @@ static int count_params(const pyslice_opdef *def) {
     return count;
 }
 
-PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects) {
+PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def) {
     const constructor *found = constructors;
     while (found->def != def) {
         found++;
     }
-    pyslice_py_op *self = pyslice_py_allocate_op(found->type);
+    return found->type;
+}
+
+PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects) {
+    pyslice_py_op *self = pyslice_py_allocate_op(pyslice_py_class_of(def));
     if (self == NULL) {
         return NULL;
     }
     self->values = PyTuple_New(count_params(def));
-    pyslice_py_begin_arguments(&self->arguments, NULL, 0);
     if (self->values == NULL ||
         pyslice_py_read_arguments(def, objects, &self->arguments, self->values) < 0 ||
         lower(self, def) < 0) {

@@ -197,14 +197,25 @@ static Py_hash_t op_hash(PyObject *self) {
     return hash;
 }
 
+/* Field by field, since most of an op is room for arguments that it does not have. */
 pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
-    pyslice_py_op *op = (pyslice_py_op *)type->tp_alloc(type, 0);
+    pyslice_py_op *op = PyObject_New(pyslice_py_op, type);
     if (op != NULL) {
         op->vectorcall = op_call;
+        op->weak_references = op->values = NULL;
+        op->target = (pyslice_py_target){.object = (PyObject *)op};
+        op->memory = NULL;
         op->plain_takes = -1;
-        op->target.object = (PyObject *)op;
+        pyslice_py_begin_arguments(&op->arguments, NULL, 0);
     }
     return op;
+}
+
+void pyslice_py_finish_op(pyslice_py_op *self) {
+    self->only = &self->op;
+    self->plain_takes = pyslice_count_plain_takes(&self->op);
+    self->target.chain = (pyslice_chain){&self->only, 1};
+    self->target.is_split = self->op.spec.is_split;
 }
 
 static void op_dealloc(PyObject *self) {
@@ -292,5 +303,5 @@ int pyslice_py_init_ops(PyObject *module) {
     }
     const int status = pyslice_py_add_constructors(module);
     pyslice_py_op_type.tp_flags &= ~Py_TPFLAGS_BASETYPE;
-    return status;
+    return status < 0 ? -1 : pyslice_py_add_index_maker(module);
 }

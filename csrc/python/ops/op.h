@@ -24,9 +24,12 @@ extern PyTypeObject pyslice_py_chain_type;
 
 /* op.c: an op with nothing in it yet. */
 pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type);
+/* For a plain one, once it is lowered. */
+void pyslice_py_finish_op(pyslice_py_op *self);
 
 /* constructors.c. `objects` has one for each parameter, NULL for its default. */
 PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects);
+PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def);
 int pyslice_py_add_constructors(PyObject *module);
 
 /* Sets `dialect` and `name` on a class that is ready. */
@@ -34,6 +37,9 @@ int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *n
 
 /* chain.c: `ops` is a tuple of ops and chains. */
 PyObject *pyslice_py_make_chain(PyObject *ops);
+
+/* index.c, after the constructors. */
+int pyslice_py_add_index_maker(PyObject *module);
 
 /* plan.c */
 PyObject *pyslice_py_make_plan(const pyslice_plan *plan, void *unused);

@@ -1,0 +1,101 @@
+/* ps.index[...]. An index of plain Python values becomes an op without being parsed. */
+#include "python/ops/op.h"
+
+#include "plan/index_entries.h"
+#include "python/arguments/integers.h"
+
+static const pyslice_opdef *index_def;
+static PyTypeObject *index_class;
+
+static inline bool read_bound(PyObject *object, int64_t *value, uint8_t open, pyslice_rule *rule) {
+    if (object == Py_None) {
+        rule->flags |= open;
+        return true;
+    }
+    return pyslice_py_read_exact(object, value);
+}
+
+static inline bool read_entry(PyObject *object, pyslice_entry *entry) {
+    pyslice_rule *rule = &entry->rule;
+    if (PySlice_Check(object)) {
+        const PySliceObject *slice = (const PySliceObject *)object;
+        *rule = (pyslice_rule){.step = 1};
+        return read_bound(slice->start, &rule->start, PYSLICE_OPEN_START, rule) &&
+               read_bound(slice->stop, &rule->stop, PYSLICE_OPEN_STOP, rule) &&
+               read_bound(slice->step, &rule->step, 0, rule) && rule->step != 0;
+    }
+    if (object == Py_None || object == Py_Ellipsis) {
+        entry->kind = object == Py_None ? PYSLICE_NEW_AXIS : PYSLICE_ELLIPSIS;
+        return true;
+    }
+    *rule = pyslice_position_rule(0, 0);
+    return pyslice_py_read_exact(object, &rule->start);
+}
+
+/* False for anything that needs Python code to read it, or an error to explain it. */
+static bool read_entries(PyObject *const *items, int count, pyslice_entry *entries) {
+    int ellipses = 0;
+    for (int i = 0; i < count; i++) {
+        pyslice_begin_index_entry(&entries[i], i);
+        if (!read_entry(items[i], &entries[i])) {
+            return false;
+        }
+        ellipses += items[i] == Py_Ellipsis;
+    }
+    return ellipses <= 1;
+}
+
+/* Takes over `entries`. */
+static PyObject *make_op(pyslice_entry *entries, int count) {
+    pyslice_py_op *self = pyslice_py_allocate_op(index_class);
+    if (self == NULL) {
+        PyMem_Free(entries);
+        return NULL;
+    }
+    self->memory = entries;
+    char canonical[PYSLICE_INDEX_TEXT_SIZE(PYSLICE_MAX_ENTRIES)];
+    const int64_t length = pyslice_format_index(entries, count, canonical);
+    PyObject *text = PyUnicode_New(length, 127);
+    self->values = text != NULL ? PyTuple_New(1) : NULL;
+    if (self->values == NULL) {
+        Py_XDECREF(text);
+        Py_DECREF(self);
+        return NULL;
+    }
+    PyTuple_SET_ITEM(self->values, 0, text);
+    self->arguments.args[0] =
+        (pyslice_arg){.form = PYSLICE_ARG_TEXT,
+                      .count = length,
+                      .text = memcpy(PyUnicode_DATA(text), canonical, (size_t)length)};
+    pyslice_adopt_index(index_def, self->arguments.args, entries, count, &self->op);
+    pyslice_py_finish_op(self);
+    return (PyObject *)self;
+}
+
+static PyObject *subscript(PyObject *Py_UNUSED(self), PyObject *index) {
+    const bool is_tuple = PyTuple_CheckExact(index);
+    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(index) : 1;
+    if (count <= PYSLICE_MAX_ENTRIES) {
+        pyslice_entry *entries = PyMem_Malloc((size_t)count * sizeof *entries);
+        if (entries == NULL) {
+            return PyErr_NoMemory();
+        }
+        if (read_entries(is_tuple ? PySequence_Fast_ITEMS(index) : &index, (int)count, entries)) {
+            return make_op(entries, (int)count);
+        }
+        PyMem_Free(entries);
+    }
+    return pyslice_py_construct(index_def, &index);
+}
+
+int pyslice_py_add_index_maker(PyObject *module) {
+    static PyType_Slot slots[] = {{Py_mp_subscript, (void *)subscript}, {0, NULL}};
+    static PyType_Spec spec = {"pyslice._pyslice.IndexMaker", sizeof(PyObject), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+    index_def = pyslice_find_opdef("numpy", "Index");
+    index_class = pyslice_py_class_of(index_def);
+    PyObject *type = PyType_FromSpec(&spec);
+    const int status = type != NULL ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+    Py_XDECREF(type);
+    return status;
+}
