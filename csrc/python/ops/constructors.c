@@ -119,6 +119,7 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     const pyslice_opdef joined = {
         .dialect = def->dialect,
         .name = def->name,
+        .kind = def->kind,
         .params = {{"iargs", PYSLICE_ROLE_OPTION, PYSLICE_INTS, PYSLICE_LOOSE | PYSLICE_PACKED, 0}},
     };
     pyslice_py_signature signature = {.function = "from_iargs"};
