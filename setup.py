@@ -132,6 +132,7 @@ class BuildExtension(build_ext):
             ext.include_dirs.append(numpy.get_include())
         else:
             ext.extra_compile_args = ["-std=c11", "-fvisibility=hidden", "-Wall", "-Wextra"]
+            ext.extra_compile_args.append("-ftree-vectorize")  # some Pythons pass only -O2
             ext.extra_compile_args += ["-Werror"] * strict
             if sys.platform != "win32":
                 ext.extra_compile_args.append("-pthread")

@@ -40,19 +40,25 @@ LANEWISE words widen(words packed, int size, bool is_signed) {
     return (words)(is_signed ? _mm256_cvtepi16_epi32(low) : _mm256_cvtepu16_epi32(low));
 }
 
-LANEWISE words narrow(words lanes, int size) {
+LANEWISE words narrow(words low, words high, int size) {
+    const __m256i pairs = _mm256_packus_epi32((__m256i)low, (__m256i)high);
     if (size == 2) {
-        const __m256i picks = _mm256_set1_epi64x(0x0D0C090805040100);
-        return (words)_mm256_permute4x64_epi64(_mm256_shuffle_epi8((__m256i)lanes, picks), 0x08);
+        return (words)_mm256_permute4x64_epi64(pairs, 0xD8);
     }
-    const __m256i picked = _mm256_shuffle_epi8((__m256i)lanes, _mm256_set1_epi32(0x0C080400));
-    return (words)_mm256_permutevar8x32_epi32(picked, _mm256_set1_epi64x((int64_t)4 << 32));
+    const __m128i quads =
+        _mm_packus_epi16(half_of((words)pairs, false), half_of((words)pairs, true));
+    return (words)_mm256_castsi128_si256(_mm_shuffle_epi32(quads, 0xD8));
+}
+
+LANEWISE words upper_half(words packed) {
+    return (words)_mm256_castsi128_si256(half_of(packed, true));
 }
 
 LANEWISE floats from_halves(words packed) { return _mm256_cvtph_ps(half_of(packed, false)); }
 
-LANEWISE words to_halves(floats lanes) {
-    return (words)_mm256_castsi128_si256(_mm256_cvtps_ph(lanes, _MM_FROUND_TO_NEAREST_INT));
+LANEWISE words to_halves(floats low, floats high) {
+    return (words)_mm256_set_m128i(_mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT),
+                                   _mm256_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT));
 }
 
 LANEWISE words from_longs(words low, words high) {
@@ -73,9 +79,19 @@ LANEWISE doubles to_doubles(floats lanes, bool high) {
     return _mm256_cvtps_pd((__m128)half_of((words)lanes, high));
 }
 
+LANEWISE doubles ints_to_doubles(words lanes, bool high) {
+    return _mm256_cvtepi32_pd(half_of(lanes, high));
+}
+
 LANEWISE ints to_ints(floats lanes) { return (ints)_mm256_cvttps_epi32(lanes); }
 
-LANEWISE words is_nan(floats lanes) { return (words)_mm256_cmp_ps(lanes, lanes, _CMP_UNORD_Q); }
+LANEWISE ints doubles_to_ints(doubles low, doubles high) {
+    return (ints)_mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low));
+}
+
+LANEWISE words is_nan(floats a, floats b) { return (words)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
+
+LANEWISE bool any_nan(floats a, floats b) { return _mm256_movemask_ps((floats)is_nan(a, b)) != 0; }
 
 LANEWISE bool any(words lanes) { return !_mm256_testz_si256((__m256i)lanes, (__m256i)lanes); }
 

@@ -63,15 +63,23 @@ LANEWISE words widen(words packed, int size, bool is_signed) {
     return (words)(is_signed ? _mm512_cvtepi16_epi32(low) : _mm512_cvtepu16_epi32(low));
 }
 
-LANEWISE words narrow(words lanes, int size) {
-    return (words)(size == 1 ? _mm512_castsi128_si512(_mm512_cvtepi32_epi8((__m512i)lanes))
-                             : _mm512_castsi256_si512(_mm512_cvtepi32_epi16((__m512i)lanes)));
+LANEWISE words narrow(words low, words high, int size) {
+    const __m512i pairs = _mm512_packus_epi32((__m512i)low, (__m512i)high);
+    const words order = size == 2 ? (words){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}
+                                  : (words){0, 4, 8, 12, 1, 5, 9, 13};
+    return (words)_mm512_permutexvar_epi32((__m512i)order,
+                                           size == 2 ? pairs : _mm512_packus_epi16(pairs, pairs));
+}
+
+LANEWISE words upper_half(words packed) {
+    return (words)_mm512_castsi256_si512(half_of(packed, true));
 }
 
 LANEWISE floats from_halves(words packed) { return _mm512_cvtph_ps(half_of(packed, false)); }
 
-LANEWISE words to_halves(floats lanes) {
-    return (words)_mm512_castsi256_si512(_mm512_cvtps_ph(lanes, _MM_FROUND_TO_NEAREST_INT));
+LANEWISE words to_halves(floats low, floats high) {
+    return join(_mm512_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT),
+                _mm512_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT));
 }
 
 LANEWISE words from_longs(words low, words high) {
@@ -92,9 +100,21 @@ LANEWISE doubles to_doubles(floats lanes, bool high) {
     return _mm512_cvtps_pd((__m256)half_of((words)lanes, high));
 }
 
+LANEWISE doubles ints_to_doubles(words lanes, bool high) {
+    return _mm512_cvtepi32_pd(half_of(lanes, high));
+}
+
 LANEWISE ints to_ints(floats lanes) { return (ints)_mm512_cvttps_epi32(lanes); }
 
-LANEWISE words is_nan(floats lanes) { return (words)(lanes != lanes); }
+LANEWISE ints doubles_to_ints(doubles low, doubles high) {
+    return (ints)join(_mm512_cvttpd_epi32(low), _mm512_cvttpd_epi32(high));
+}
+
+LANEWISE words is_nan(floats a, floats b) {
+    return (words)_mm512_maskz_set1_epi32(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q), -1);
+}
+
+LANEWISE bool any_nan(floats a, floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q) != 0; }
 
 LANEWISE bool any(words lanes) {
     return _mm512_test_epi32_mask((__m512i)lanes, (__m512i)lanes) != 0;

@@ -23,7 +23,7 @@ typedef struct pyslice_panel {
     int64_t rows, to_row, from_row;
     int64_t to_ahead, from_ahead;    /* how far off the bytes worth prefetching lie */
     pyslice_type to_type, from_type; /* for a cast; a sum has only the first */
-    bool streams;                    /* a cast may bypass the caches, unless it makes bytes */
+    bool streams;                    /* a cast or a shuffle may bypass the caches */
 } pyslice_panel;
 
 /* The commonest steps, a reversal and every other number, have vector loops in `copy_short`, which
@@ -32,6 +32,12 @@ static inline bool pyslice_is_regular(const pyslice_panel *panel) {
     return (panel->unit == 4 || panel->unit == 8) && panel->to_col == panel->unit &&
            panel->cols * panel->unit > 32 &&
            (panel->from_col == -panel->unit || panel->from_col == 2 * panel->unit);
+}
+
+/* Whether `cast` has a tight loop for units of one number. */
+static inline bool pyslice_has_single_cast(pyslice_type to, pyslice_type from) {
+    return pyslice_is_float(from) ? from == PYSLICE_TYPE_DOUBLE && to == PYSLICE_TYPE_SINGLE
+                                  : pyslice_size_of(from) >= 4 && to != PYSLICE_TYPE_HALF;
 }
 
 typedef void pyslice_panel_kernel(char *to, const char *from, const pyslice_panel *panel);
@@ -73,6 +79,9 @@ typedef struct pyslice_kernels {
     /* A unit of 1, 2 or 4 bytes with to_col == 2 * unit and from_col == unit. It also writes zeros
      * between the units of a row. */
     pyslice_panel_kernel *spread;
+    /* A unit of 1, 2, 4 or 8 bytes, with 3 columns that go backwards in the source, and rows that
+     * abut on both sides. */
+    pyslice_panel_kernel *reverse_triples;
     pyslice_panel_kernel *zero; /* does not read `from` */
     /* The next two raise the float faults that NumPy would. Of two NaNs, a sum in 16 bits keeps the
      * source's. A cast's unit counts numbers, and pyslice_has_cast holds. It raises "invalid" for

@@ -9,7 +9,7 @@
 #include "kernels/float_bits.h"
 #include "platform/machine.h"
 
-enum { LANES = VECTOR_BYTES / 4, GROUP = 16 };
+enum { LANES = VECTOR_BYTES / 4, STEP = 2 * LANES };
 
 #define VECTOR __attribute__((vector_size(VECTOR_BYTES)))
 typedef uint8_t bytes VECTOR;
@@ -30,20 +30,24 @@ LANEWISE void stream_part(char *to, words value, int size);
 
 /* Between lanes and numbers of 1 or 2 bytes that lie side by side at the vector's start. */
 LANEWISE words widen(words packed, int size, bool is_signed);
-LANEWISE words narrow(words lanes, int size);
+LANEWISE words narrow(words low, words high, int size); /* of lanes with no higher bits */
+LANEWISE words upper_half(words packed);                /* moved to the start */
 LANEWISE floats from_halves(words packed);
-LANEWISE words to_halves(floats lanes);
+LANEWISE words to_halves(floats low, floats high);
 
 /* Between lanes and numbers of 8 bytes, which take two vectors. */
 LANEWISE words from_longs(words low, words high);
 LANEWISE words to_longs(words lanes, bool high, bool is_signed);
 LANEWISE floats from_doubles(doubles low, doubles high);
 LANEWISE doubles to_doubles(floats lanes, bool high);
+LANEWISE doubles ints_to_doubles(words lanes, bool high);
 
 /* As the instructions do it, where C says nothing: NaNs and overflows are invalid. */
 LANEWISE ints to_ints(floats lanes);
-/* All ones for a NaN. One that signals is invalid. */
-LANEWISE words is_nan(floats lanes);
+LANEWISE ints doubles_to_ints(doubles low, doubles high);
+/* All ones where either is a NaN. One that signals is invalid. */
+LANEWISE words is_nan(floats a, floats b);
+LANEWISE bool any_nan(floats a, floats b);
 LANEWISE bool any(words lanes);
 
 /* For what these vectors cannot do, or do no faster. */
@@ -52,17 +56,22 @@ static void cast_otherwise(char *to, const char *from, const pyslice_panel *pane
 /* What no instruction raises: a lane that is not zero stands for the fault. */
 typedef struct faults {
     words invalid, underflow;
+    bool skipped; /* a step had a number that no lane holds */
 } faults;
 
 LANEWISE words pick(words mask, words chosen, words otherwise) {
     return (mask & chosen) | (~mask & otherwise);
 }
 
-LANEWISE words to_bfloats(floats lanes) {
+LANEWISE words round_to_bfloats(floats lanes, bool has_nans) {
     const words bits = (words)lanes;
     const words rounded = bits + 0x7FFF + ((bits >> 16) & 1);
     const words nan = (bits & ~(uint32_t)FLOAT_MAGNITUDE) | FLOAT_QUIET_NAN;
-    return narrow(pick(is_nan(lanes), nan, rounded) >> 16, 2);
+    return (has_nans ? pick(is_nan(lanes, lanes), nan, rounded) : rounded) >> 16;
+}
+
+LANEWISE words to_bfloats(floats low, floats high, bool has_nans) {
+    return narrow(round_to_bfloats(low, has_nans), round_to_bfloats(high, has_nans), 2);
 }
 
 /* See the portable one. */
@@ -109,113 +118,172 @@ LANEWISE void put(char *to, words value, int size, bool stream) {
     }
 }
 
-LANEWISE void cast_to_ints(char *to, const char *from, pyslice_type to_type, pyslice_type from_type,
-                           bool stream, faults *found) {
-    const int size = pyslice_size_of(to_type);
-    const bool truncates = pyslice_is_float(from_type);
-    const words lanes = truncates ? (words)to_ints(load_floats(from, from_type, false))
-                                  : load_ints(from, from_type);
-    if (truncates && size < 4) {
-        const uint32_t zero = pyslice_is_signed(to_type) ? 1U << ((8 * size) - 1) : 0;
-        found->invalid |= (lanes + zero) >> (8 * size);
+LANEWISE words load_truncated(const char *from, pyslice_type type) {
+    if (type != PYSLICE_TYPE_DOUBLE) {
+        return (words)to_ints(load_floats(from, type, false));
     }
-    if (size == 8) {
-        const bool is_signed = pyslice_is_signed(from_type);
-        put(to, to_longs(lanes, false, is_signed), VECTOR_BYTES, stream);
-        put(to + VECTOR_BYTES, to_longs(lanes, true, is_signed), VECTOR_BYTES, stream);
-    } else {
-        put(to, size == 4 ? lanes : narrow(lanes, size), size * LANES, stream);
-    }
+    return (words)doubles_to_ints((doubles)load_part(from, VECTOR_BYTES),
+                                  (doubles)load_part(from + VECTOR_BYTES, VECTOR_BYTES));
 }
 
-LANEWISE void cast_to_floats(char *to, const char *from, pyslice_type to_type,
-                             pyslice_type from_type, bool stream, faults *found) {
-    const floats lanes = load_floats(from, from_type, to_type == PYSLICE_TYPE_HALF);
-    if (to_type == PYSLICE_TYPE_DOUBLE) {
-        put(to, (words)to_doubles(lanes, false), VECTOR_BYTES, stream);
-        put(to + VECTOR_BYTES, (words)to_doubles(lanes, true), VECTOR_BYTES, stream);
-    } else if (to_type == PYSLICE_TYPE_SINGLE) {
-        put(to, (words)lanes, VECTOR_BYTES, stream);
-    } else if (to_type == PYSLICE_TYPE_BFLOAT) {
-        put(to, to_bfloats(lanes), 2 * LANES, stream);
-    } else {
-        if (from_type == PYSLICE_TYPE_BFLOAT) {
-            found->invalid |= is_nan(lanes);
-        } else if (pyslice_is_float(from_type)) {
-            /* To NumPy a number is tiny before it is rounded, and to F16C after. */
-            found->underflow |= (words)(((words)lanes & 0x7FFFF000) == FLOAT_ROUNDS_TO_NORMAL_HALF);
-        }
-        put(to, to_halves(lanes), 2 * LANES, stream);
-    }
-}
-
-/* The lanes from element `at` on. */
-LANEWISE void cast_step(char *to, const char *from, int64_t at, pyslice_type to_type,
-                        pyslice_type from_type, bool stream, faults *found) {
-    to += at * pyslice_size_of(to_type);
-    from += at * pyslice_size_of(from_type);
-    if (pyslice_is_float(to_type)) {
-        cast_to_floats(to, from, to_type, from_type, stream, found);
-    } else {
-        cast_to_ints(to, from, to_type, from_type, stream, found);
-    }
-}
-
-/* From `at` on, in groups of steps that take a line or more of the wider side, and then singly.
- * Gives the first element that is left. */
-LANEWISE int64_t cast_steps(char *to, const char *from, int64_t at, const pyslice_panel *panel,
-                            pyslice_type to_type, pyslice_type from_type, bool stream,
+LANEWISE words load_as_ints(const char *from, pyslice_type to_type, pyslice_type from_type,
                             faults *found) {
-    const int64_t from_size = pyslice_size_of(from_type);
-    for (; at + GROUP <= panel->unit; at += GROUP) {
-        pyslice_prefetch(from + (at * from_size), panel->from_ahead);
-        if (from_size == 8) {
-            pyslice_prefetch(from + (at * from_size), panel->from_ahead + PYSLICE_LINE);
-        }
-        PYSLICE_UNROLL
-        for (int step = 0; step < GROUP; step += LANES) {
-            cast_step(to, from, at + step, to_type, from_type, stream, found);
-        }
+    const int width = 8 * pyslice_size_of(to_type);
+    const bool truncates = pyslice_is_float(from_type);
+    const words lanes = truncates ? load_truncated(from, from_type) : load_ints(from, from_type);
+    if (width >= 32) {
+        return lanes;
     }
-    for (; LANES < GROUP && at + LANES <= panel->unit; at += LANES) {
-        cast_step(to, from, at, to_type, from_type, stream, found);
+    if (truncates) {
+        found->invalid |= pyslice_is_signed(to_type) ? lanes + (1U << (width - 1)) : lanes;
     }
-    return at;
+    return truncates && !pyslice_is_signed(to_type) ? lanes : lanes & ((1U << width) - 1);
 }
 
-LANEWISE void cast_run(char *to, const char *from, const pyslice_panel *panel, pyslice_type to_type,
-                       pyslice_type from_type, faults *found) {
+LANEWISE words to_eight_bytes(words lanes, bool high, pyslice_type to_type,
+                              pyslice_type from_type) {
+    if (to_type != PYSLICE_TYPE_DOUBLE) {
+        return to_longs(lanes, high, pyslice_is_signed(from_type) || pyslice_is_float(from_type));
+    }
+    return (words)(pyslice_is_float(from_type) ? to_doubles((floats)lanes, high)
+                                               : ints_to_doubles(lanes, high));
+}
+
+/* Lanes that need no narrowing. */
+LANEWISE void put_wide(char *to, words lanes, pyslice_type to_type, pyslice_type from_type,
+                       bool stream) {
+    if (pyslice_size_of(to_type) == 4) {
+        put(to, lanes, VECTOR_BYTES, stream);
+        return;
+    }
+    put(to, to_eight_bytes(lanes, false, to_type, from_type), VECTOR_BYTES, stream);
+    put(to + VECTOR_BYTES, to_eight_bytes(lanes, true, to_type, from_type), VECTOR_BYTES, stream);
+}
+
+LANEWISE words to_small_floats(floats low, floats high, pyslice_type to_type,
+                               pyslice_type from_type, faults *found) {
+    if (to_type == PYSLICE_TYPE_BFLOAT) {
+        return __builtin_expect(pyslice_is_float(from_type) && any_nan(low, high), false)
+                   ? to_bfloats(low, high, true)
+                   : to_bfloats(low, high, false);
+    }
+    if (from_type == PYSLICE_TYPE_BFLOAT) {
+        found->invalid |= is_nan(low, high);
+    } else if (pyslice_is_float(from_type)) {
+        /* To NumPy a number is tiny before it is rounded, and to F16C after. */
+        found->underflow |= (words)((((words)low & 0x7FFFF000) == FLOAT_ROUNDS_TO_NORMAL_HALF) |
+                                    (((words)high & 0x7FFFF000) == FLOAT_ROUNDS_TO_NORMAL_HALF));
+    }
+    return to_halves(low, high);
+}
+
+LANEWISE words load_lanes_as(const char *from, pyslice_type to_type, pyslice_type from_type,
+                             faults *found) {
+    if (to_type == PYSLICE_TYPE_DOUBLE && !pyslice_is_float(from_type)) {
+        return load_ints(from, from_type);
+    }
+    return pyslice_is_float(to_type)
+               ? (words)load_floats(from, from_type, to_type == PYSLICE_TYPE_HALF)
+               : load_as_ints(from, to_type, from_type, found);
+}
+
+/* Between floats and integers where one has 64 bits, only AVX-512's DQ has instructions. But most
+ * such numbers are below 2 ** 31. */
+LANEWISE bool may_outgrow_lanes(pyslice_type to, pyslice_type from) {
+    return pyslice_is_float(to) != pyslice_is_float(from) &&
+           (from == PYSLICE_TYPE_INT64 || (to == PYSLICE_TYPE_INT64 && from != PYSLICE_TYPE_HALF));
+}
+
+/* Whether any of STEP numbers does. */
+LANEWISE bool outgrows_lanes(const char *from, pyslice_type type) {
+    const int64_t size = pyslice_size_of(type);
+    words beyond = {0};
+    PYSLICE_UNROLL
+    for (int64_t at = 0; at < STEP * size; at += size == 8 ? VECTOR_BYTES : LANES * size) {
+        if (type == PYSLICE_TYPE_INT64) {
+            beyond |= (words)(((longs)load_part(from + at, VECTOR_BYTES) + (1ULL << 31)) >> 32);
+        } else if (type == PYSLICE_TYPE_DOUBLE) {
+            const longs high = (longs)load_part(from + at, VECTOR_BYTES) >> 32;
+            beyond |= (words)(((ints)high & FLOAT_MAGNITUDE) >= DOUBLE_HIGH_PAST_INT32);
+        } else {
+            const ints bits = (ints)load_floats(from + at, type, false);
+            beyond |= (words)((bits & FLOAT_MAGNITUDE) >= FLOAT_PAST_INT32);
+        }
+    }
+    return any(beyond);
+}
+
+/* STEP numbers. */
+LANEWISE void cast_step(char *to, const char *from, pyslice_type to_type, pyslice_type from_type,
+                        bool stream, faults *found) {
+    const int size = pyslice_size_of(to_type);
+    const int64_t from_size = pyslice_size_of(from_type);
+    if (may_outgrow_lanes(to_type, from_type) && outgrows_lanes(from, from_type)) {
+        found->skipped = true;
+        return;
+    }
+    const words low = load_lanes_as(from, to_type, from_type, found);
+    const words high = load_lanes_as(from + (LANES * from_size), to_type, from_type, found);
+    if (size >= 4) {
+        put_wide(to, low, to_type, from_type, stream);
+        put_wide(to + ((int64_t)LANES * size), high, to_type, from_type, stream);
+    } else {
+        put(to,
+            pyslice_is_float(to_type)
+                ? to_small_floats((floats)low, (floats)high, to_type, from_type, found)
+                : narrow(low, high, size),
+            size * STEP, stream);
+    }
+}
+
+/* `steps` steps from number `at` on. */
+LANEWISE void cast_steps(char *to, const char *from, int64_t at, int64_t steps,
+                         const pyslice_panel *panel, pyslice_type to_type, pyslice_type from_type,
+                         bool stream, faults *found) {
+    const int64_t to_size = pyslice_size_of(to_type);
+    const int64_t from_size = pyslice_size_of(from_type);
+    for (const int64_t end = at + (steps * STEP); at < end; at += STEP) {
+        const char *in = from + (at * from_size);
+        PYSLICE_UNROLL
+        for (int64_t line = 0; line < STEP * from_size; line += PYSLICE_LINE) {
+            pyslice_prefetch(in, panel->from_ahead + line);
+        }
+        cast_step(to + (at * to_size), in, to_type, from_type, stream, found);
+    }
+}
+
+/* Up to three parts: one that reaches an aligned address, the whole steps, and a last step, which
+ * goes back over the one before. */
+LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel,
+                          pyslice_type to_type, pyslice_type from_type, faults *found) {
     const int64_t size = pyslice_size_of(to_type);
     int64_t at = 0;
-    if (size > 1 && panel->streams && (uintptr_t)to % (uintptr_t)size == 0) {
+    int64_t steps = panel->unit / STEP;
+    if (panel->streams && (uintptr_t)to % (uintptr_t)size == 0) {
         /* Mixing both kinds of store in one line is slow. */
-        const int64_t head = (uintptr_t)to % 16 == 0 ? 0 : (int64_t)(-(uintptr_t)to % PYSLICE_LINE);
-        for (; at * size < head && at + LANES <= panel->unit; at += LANES) {
-            cast_step(to, from, at, to_type, from_type, false, found);
+        const int64_t head =
+            (uintptr_t)to % 16 == 0 ? 0 : (int64_t)(-(uintptr_t)to % PYSLICE_LINE) / size;
+        if (head + STEP <= panel->unit) {
+            cast_steps(to, from, head, (panel->unit - head) / STEP, panel, to_type, from_type, true,
+                       found);
+            steps = (head + STEP - 1) / STEP;
+            at = head;
         }
-        if (at * size >= head) {
-            at = cast_steps(to, from, head / size, panel, to_type, from_type, true, found);
-        }
-    } else {
-        at = cast_steps(to, from, 0, panel, to_type, from_type, false, found);
     }
-    if (at < panel->unit) {
-        pyslice_prefetch(from + ((panel->unit - 1) * pyslice_size_of(from_type)),
-                         panel->from_ahead);
-        cast_step(to, from, panel->unit - LANES, to_type, from_type, false, found);
+    const bool has_rest = (panel->unit - at) % STEP != 0;
+    for (int part = 0; part <= has_rest; part++) {
+        cast_steps(to, from, part == 0 ? 0 : panel->unit - STEP, part == 0 ? steps : 1, panel,
+                   to_type, from_type, false, found);
     }
 }
 
-/* Whether a lane holds each number exactly enough on its way. */
+/* Whether lanes hold the numbers exactly enough on their way, and are no detour. */
 LANEWISE bool fits_lanes(pyslice_type to, pyslice_type from) {
     if (pyslice_is_float(to) == pyslice_is_float(from)) {
-        return true;
+        return pyslice_is_float(to) || pyslice_size_of(to) + pyslice_size_of(from) > 3;
     }
     const pyslice_type integer = pyslice_is_float(to) ? from : to;
-    if (to == PYSLICE_TYPE_DOUBLE) {
-        return pyslice_size_of(integer) <= 2;
-    }
-    return from != PYSLICE_TYPE_DOUBLE && integer <= PYSLICE_TYPE_INT32;
+    return integer <= PYSLICE_TYPE_INT32 || integer == PYSLICE_TYPE_INT64;
 }
 
 LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *shared,
@@ -225,13 +293,20 @@ LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *shared
         return;
     }
     const pyslice_panel panel = *shared;
-    faults found = {{0}, {0}};
+    faults found = {{0}, {0}, false};
     for (int64_t row = 0; row < panel.rows; row++) {
         for (int64_t col = 0; col < panel.cols; col++) {
-            cast_run(to + (row * panel.to_row) + (col * panel.to_col),
-                     from + (row * panel.from_row) + (col * panel.from_col), &panel, to_type,
-                     from_type, &found);
+            cast_column(to + (row * panel.to_row) + (col * panel.to_col),
+                        from + (row * panel.from_row) + (col * panel.from_col), &panel, to_type,
+                        from_type, &found);
         }
+    }
+    if (found.skipped) {
+        pyslice_cast_portable(to, from, shared);
+        return;
+    }
+    if (!pyslice_is_float(to_type) && pyslice_size_of(to_type) < 4) {
+        found.invalid >>= 8 * (pyslice_size_of(to_type) % 4); /* it has gathered whole integers */
     }
     if (any(found.invalid | found.underflow)) {
         pyslice_raise_float_faults((any(found.invalid) ? PYSLICE_FLOAT_INVALID : 0U) |
@@ -243,10 +318,27 @@ PYSLICE_EACH_TYPE(PYSLICE_CAST_FUNCTION)
 
 static void cast_by_lanes(char *to, const char *from, const pyslice_panel *panel) {
     static pyslice_panel_kernel *const by_source[] = {PYSLICE_EACH_TYPE(PYSLICE_CAST_ENTRY)};
-    (panel->unit < LANES ? cast_otherwise : by_source[panel->from_type])(to, from, panel);
+    (panel->unit < STEP ? cast_otherwise : by_source[panel->from_type])(to, from, panel);
 }
 
 /* Sums */
+
+LANEWISE floats keep_nans(floats term, floats sum) {
+    return (floats)pick(is_nan(term, term), (words)term, (words)sum);
+}
+
+LANEWISE words sum_of_small_floats(words a, words b, pyslice_type type) {
+    const floats low_term = from_small_floats(b, type);
+    const floats high_term = from_small_floats(upper_half(b), type);
+    floats low = from_small_floats(a, type) + low_term;
+    floats high = from_small_floats(upper_half(a), type) + high_term;
+    if (__builtin_expect(!any_nan(low, high), true)) {
+        return type == PYSLICE_TYPE_HALF ? to_halves(low, high) : to_bfloats(low, high, false);
+    }
+    low = keep_nans(low_term, low);
+    high = keep_nans(high_term, high);
+    return type == PYSLICE_TYPE_HALF ? to_halves(low, high) : to_bfloats(low, high, true);
+}
 
 LANEWISE words sum_of(words a, words b, pyslice_type type) {
     switch (type) {
@@ -263,19 +355,13 @@ LANEWISE words sum_of(words a, words b, pyslice_type type) {
     case PYSLICE_TYPE_DOUBLE:
         return (words)((doubles)a + (doubles)b);
     default:
-        break;
+        return sum_of_small_floats(a, b, type);
     }
-    const floats term = from_small_floats(b, type);
-    const floats sum = from_small_floats(a, type) + term;
-    const floats kept = (floats)pick(is_nan(term), (words)term, (words)sum);
-    return type == PYSLICE_TYPE_HALF ? to_halves(kept) : to_bfloats(kept);
 }
 
 /* `size` bytes, a constant power of 2. */
 LANEWISE void add_part(char *to, const char *from, int size, pyslice_type type) {
-    const bool widens = type == PYSLICE_TYPE_HALF || type == PYSLICE_TYPE_BFLOAT;
-    const int most = widens ? VECTOR_BYTES / 2 : VECTOR_BYTES;
-    const int step = size < most ? size : most;
+    const int step = size < VECTOR_BYTES ? size : VECTOR_BYTES;
     PYSLICE_UNROLL
     for (int at = 0; at < size; at += step) {
         store_part(to + at, sum_of(load_part(to + at, step), load_part(from + at, step), type),

@@ -40,17 +40,21 @@ LANEWISE words widen(words packed, int size, bool is_signed) {
     return (words)vmovl_u16(vget_low_u16(pairs));
 }
 
-LANEWISE words narrow(words lanes, int size) {
-    const uint8x16_t pairs = (uint8x16_t)vuzp1q_u16((uint16x8_t)lanes, (uint16x8_t)lanes);
+LANEWISE words narrow(words low, words high, int size) {
+    const uint8x16_t pairs = (uint8x16_t)vuzp1q_u16((uint16x8_t)low, (uint16x8_t)high);
     return (words)(size == 1 ? vuzp1q_u8(pairs, pairs) : pairs);
+}
+
+LANEWISE words upper_half(words packed) {
+    return (words)vextq_u32((uint32x4_t)packed, (uint32x4_t)packed, 2);
 }
 
 LANEWISE floats from_halves(words packed) {
     return (floats)vcvt_f32_f16((float16x4_t)vget_low_u32((uint32x4_t)packed));
 }
 
-LANEWISE words to_halves(floats lanes) {
-    return (words)vcombine_u32((uint32x2_t)vcvt_f16_f32((float32x4_t)lanes), vdup_n_u32(0));
+LANEWISE words to_halves(floats low, floats high) {
+    return (words)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)low), (float32x4_t)high);
 }
 
 LANEWISE words from_longs(words low, words high) {
@@ -72,11 +76,29 @@ LANEWISE doubles to_doubles(floats lanes, bool high) {
                           : vcvt_f64_f32(vget_low_f32((float32x4_t)lanes)));
 }
 
+LANEWISE doubles ints_to_doubles(words lanes, bool high) {
+    return (doubles)vcvtq_f64_s64((int64x2_t)to_longs(lanes, high, true));
+}
+
 LANEWISE ints to_ints(floats lanes) { return (ints)vcvtq_s32_f32((float32x4_t)lanes); }
 
-LANEWISE words is_nan(floats lanes) {
-    return ~(words)vceqq_f32((float32x4_t)lanes, (float32x4_t)lanes);
+LANEWISE ints doubles_to_ints(doubles low, doubles high) {
+    const words wide_low = (words)vcvtq_s64_f64((float64x2_t)low);
+    const words wide_high = (words)vcvtq_s64_f64((float64x2_t)high);
+    const words lanes = from_longs(wide_low, wide_high);
+    if (any((to_longs(lanes, false, true) ^ wide_low) |
+            (to_longs(lanes, true, true) ^ wide_high))) {
+        pyslice_raise_float_faults(PYSLICE_FLOAT_INVALID);
+    }
+    return (ints)lanes;
 }
+
+LANEWISE words is_nan(floats a, floats b) {
+    return ~(words)(vceqq_f32((float32x4_t)a, (float32x4_t)a) &
+                    vceqq_f32((float32x4_t)b, (float32x4_t)b));
+}
+
+LANEWISE bool any_nan(floats a, floats b) { return any(is_nan(a, b)); }
 
 LANEWISE bool any(words lanes) { return vmaxvq_u32((uint32x4_t)lanes) != 0; }
 

@@ -3,8 +3,12 @@
 
 #include <assert.h>
 
-/* A shorter row would not reach the loop that the compiler vectorizes. */
-enum { VECTORIZED_COLS = 32 };
+enum {
+    /* A shorter row would not reach the loop that the compiler vectorizes. */
+    VECTORIZED_COLS = 32,
+    /* A shorter row would be mostly its ends. */
+    SPILLING_COLS = 8,
+};
 
 /* A unit of `part` bytes or, unless `exact`, of up to twice that, as two parts that overlap. */
 PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part, bool exact) {
@@ -94,6 +98,36 @@ PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_panel *
     }
 }
 
+/* Units that abut in the target go as one wider word each, whose end the next unit overwrites. The
+ * first and the last of a row go exactly, since a word might stray there. */
+PYSLICE_INLINE void copy_spilling(char *to, const char *from, const pyslice_panel *shared,
+                                  int word) {
+    const pyslice_panel panel = *shared;
+    const int64_t last = panel.cols - 1;
+    pyslice_panel inner = panel;
+    inner.rows = 1;
+    inner.cols -= 2;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
+        copy_unit(out, in, panel.unit, word / 2, false);
+        copy_near(out + panel.unit, in + panel.from_col, inner, word, true);
+        copy_unit(out + (last * panel.unit), in + (last * panel.from_col), panel.unit, word / 2,
+                  false);
+    }
+}
+
+PYSLICE_INLINE void copy_odd_units(char *to, const char *from, const pyslice_panel *panel,
+                                   int word) {
+    const int64_t stride = panel->from_col < 0 ? -panel->from_col : panel->from_col;
+    if (panel->to_col == panel->unit && panel->cols >= SPILLING_COLS && stride >= panel->unit &&
+        !is_far(stride, panel->from_ahead)) {
+        copy_spilling(to, from, panel, word);
+    } else {
+        copy_units(to, from, panel, word / 2, false);
+    }
+}
+
 void pyslice_copy_short_portable(char *to, const char *from, const pyslice_panel *panel) {
     assert(panel->unit >= 1 && panel->unit <= PYSLICE_SHORT_UNIT);
     const int64_t unit = panel->unit;
@@ -102,15 +136,15 @@ void pyslice_copy_short_portable(char *to, const char *from, const pyslice_panel
     } else if (unit == 2) {
         copy_units(to, from, panel, 2, true);
     } else if (unit == 3) {
-        copy_units(to, from, panel, 2, false);
+        copy_odd_units(to, from, panel, 4);
     } else if (unit == 4) {
         copy_units(to, from, panel, 4, true);
     } else if (unit < 8) {
-        copy_units(to, from, panel, 4, false);
+        copy_odd_units(to, from, panel, 8);
     } else if (unit == 8) {
         copy_units(to, from, panel, 8, true);
     } else if (unit < 16) {
-        copy_units(to, from, panel, 8, false);
+        copy_odd_units(to, from, panel, 16);
     } else if (unit == 16) {
         copy_units(to, from, panel, 16, true);
     } else if (unit <= 32) {

@@ -107,6 +107,12 @@ PYSLICE_INLINE uint32_t round_to_half(uint32_t bits, uint32_t *faults) {
     return pick(tiny, subnormal, pick(huge, special, normal)) | ((bits >> 16) & 0x8000);
 }
 
+/* For a whole number that a half holds exactly. */
+PYSLICE_INLINE uint32_t shorten_to_half(uint32_t bits) {
+    const uint32_t size = bits & FLOAT_MAGNITUDE;
+    return (where(size != 0) & ((size - HALF_REBIAS) >> 13)) | ((bits >> 16) & 0x8000);
+}
+
 PYSLICE_INLINE uint32_t round_to_bfloat(uint32_t bits) {
     const uint32_t rounded = bits + 0x7FFF + ((bits >> 16) & 1);
     return pick(is_nan(bits), (bits & ~(uint32_t)FLOAT_MAGNITUDE) | FLOAT_QUIET_NAN, rounded) >> 16;
@@ -172,9 +178,11 @@ PYSLICE_INLINE uint64_t truncate(const char *from, pyslice_type to_type, pyslice
         return (uint32_t)(int32_t)as_float(bits & fits);
     }
     const double value = load_double(from, from_type);
-    const uint64_t fits = -(uint64_t)(value > below) & -(uint64_t)(value < above);
-    *faults |= (uint32_t)~fits & PYSLICE_FLOAT_INVALID;
-    return (uint64_t)(int64_t)as_double(as_long_bits(value) & fits);
+    if (value > below && value < above) { /* no baseline has vectors for this, so it may branch */
+        return (uint64_t)(int64_t)value;
+    }
+    *faults |= PYSLICE_FLOAT_INVALID;
+    return 0;
 }
 
 PYSLICE_INLINE uint64_t cast_one(const char *from, pyslice_type to_type, pyslice_type from_type,
@@ -189,6 +197,9 @@ PYSLICE_INLINE uint64_t cast_one(const char *from, pyslice_type to_type, pyslice
     const uint32_t bits = to_type == PYSLICE_TYPE_HALF && from_type == PYSLICE_TYPE_DOUBLE
                               ? as_bits((float)round_to_odd(load_uint64_t(from)))
                               : load_single(from, from_type);
+    if (pyslice_size_of(from_type) == 1 && to_type != PYSLICE_TYPE_SINGLE) {
+        return to_type == PYSLICE_TYPE_HALF ? shorten_to_half(bits) : bits >> 16;
+    }
     if (from_type == PYSLICE_TYPE_HALF || from_type == PYSLICE_TYPE_SINGLE) {
         *faults |= invalid_if_signalling(bits);
     } else if (from_type == PYSLICE_TYPE_BFLOAT && to_type == PYSLICE_TYPE_HALF) {
@@ -231,18 +242,32 @@ PYSLICE_INLINE uint32_t do_run(char *restrict to, const char *restrict from, int
     return faults;
 }
 
+PYSLICE_INLINE void prefetch_run(const char *start, int64_t bytes, int64_t ahead) {
+    for (int64_t at = 0; ahead != 0 && at < bytes; at += PYSLICE_LINE) {
+        pyslice_prefetch(start + at, ahead);
+    }
+}
+
 /* A cast, or for equal types a sum, of `count` numbers in each unit. */
 PYSLICE_INLINE void do_panel(char *to, const char *from, pyslice_panel panel, int64_t count,
                              pyslice_type to_type, pyslice_type from_type) {
+    enum { BLOCK = 256 }; /* a prefetch inside the loop would keep it from being vectorized */
+    const int64_t to_size = pyslice_size_of(to_type);
+    const int64_t from_size = pyslice_size_of(from_type);
     uint32_t faults = 0;
     for (int64_t row = 0; row < panel.rows; row++) {
         for (int64_t col = 0; col < panel.cols; col++) {
             char *out = to + (row * panel.to_row) + (col * panel.to_col);
             const char *in = from + (row * panel.from_row) + (col * panel.from_col);
-            if (to_type == from_type) {
-                pyslice_prefetch(out, panel.to_ahead);
+            for (int64_t at = 0; at < count; at += BLOCK) {
+                const int64_t block = count - at < BLOCK ? count - at : BLOCK;
+                if (to_type == from_type) {
+                    prefetch_run(out + (at * to_size), block * to_size, panel.to_ahead);
+                }
+                prefetch_run(in + (at * from_size), block * from_size, panel.from_ahead);
+                faults |=
+                    do_run(out + (at * to_size), in + (at * from_size), block, to_type, from_type);
             }
-            faults |= do_run(out, in, count, to_type, from_type);
         }
     }
     if (faults != 0) {
@@ -250,9 +275,35 @@ PYSLICE_INLINE void do_panel(char *to, const char *from, pyslice_panel panel, in
     }
 }
 
+PYSLICE_INLINE void cast_singly(char *to, const char *from, pyslice_panel panel,
+                                pyslice_type to_type, pyslice_type from_type) {
+    uint32_t faults = 0;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        const char *in = from + (row * panel.from_row);
+        int64_t col = 0;
+        for (; col + 4 <= panel.cols; col += 4) {
+            PYSLICE_UNROLL
+            for (int i = 0; i < 4; i++) {
+                faults |= do_run(out + ((col + i) * panel.to_col),
+                                 in + ((col + i) * panel.from_col), 1, to_type, from_type);
+            }
+        }
+        for (; col < panel.cols; col++) {
+            faults |= do_run(out + (col * panel.to_col), in + (col * panel.from_col), 1, to_type,
+                             from_type);
+        }
+    }
+    pyslice_raise_float_faults(faults);
+}
+
 PYSLICE_INLINE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
                                pyslice_type to_type, pyslice_type from_type) {
-    do_panel(to, from, *panel, panel->unit, to_type, from_type);
+    if (pyslice_has_single_cast(to_type, from_type) && panel->unit == 1) {
+        cast_singly(to, from, *panel, to_type, from_type);
+    } else {
+        do_panel(to, from, *panel, panel->unit, to_type, from_type);
+    }
 }
 
 PYSLICE_EACH_TYPE(PYSLICE_CAST_FUNCTION)

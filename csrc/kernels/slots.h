@@ -12,7 +12,8 @@
 #endif
 
 pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
-    pyslice_spread_portable, pyslice_zero_portable, pyslice_add_portable, pyslice_cast_portable;
+    pyslice_spread_portable, pyslice_reverse_triples_portable, pyslice_zero_portable,
+    pyslice_add_portable, pyslice_cast_portable;
 
 #ifdef PYSLICE_X86
 pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_add_avx2,
@@ -28,28 +29,29 @@ pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
 #endif
 
 // clang-format off
-#define PYSLICE_PORTABLE_SLOTS                     \
-    .copy_short = pyslice_copy_short_portable,     \
-    .copy_long = pyslice_copy_long_portable,       \
-    .spread = pyslice_spread_portable,             \
-    .zero = pyslice_zero_portable,                 \
-    .add = pyslice_add_portable,                   \
+#define PYSLICE_PORTABLE_SLOTS                           \
+    .copy_short = pyslice_copy_short_portable,           \
+    .copy_long = pyslice_copy_long_portable,             \
+    .spread = pyslice_spread_portable,                   \
+    .reverse_triples = pyslice_reverse_triples_portable, \
+    .zero = pyslice_zero_portable,                       \
+    .add = pyslice_add_portable,                         \
     .cast = pyslice_cast_portable
 
-#define PYSLICE_AVX2_SLOTS                         \
-    PYSLICE_PORTABLE_SLOTS,                        \
-    .copy_short = pyslice_copy_short_avx2,         \
-    .copy_long = pyslice_copy_long_avx2,           \
-    .add = pyslice_add_avx2,                       \
-    .cast = pyslice_cast_avx2,                     \
-    .transpose = pyslice_transpose_avx2,           \
-    .stream = pyslice_stream_avx2,                 \
-    .stream_zero = pyslice_stream_zero_avx2,       \
-    .fence = pyslice_fence_avx2,                   \
-    .deinterleave = pyslice_deinterleave_avx2,     \
-    .shuffle = pyslice_shuffle_avx2,               \
-    .stream_shuffle = pyslice_stream_shuffle_avx2, \
-    .vector = 16,                                  \
+#define PYSLICE_AVX2_SLOTS                               \
+    PYSLICE_PORTABLE_SLOTS,                              \
+    .copy_short = pyslice_copy_short_avx2,               \
+    .copy_long = pyslice_copy_long_avx2,                 \
+    .add = pyslice_add_avx2,                             \
+    .cast = pyslice_cast_avx2,                           \
+    .transpose = pyslice_transpose_avx2,                 \
+    .stream = pyslice_stream_avx2,                       \
+    .stream_zero = pyslice_stream_zero_avx2,             \
+    .fence = pyslice_fence_avx2,                         \
+    .deinterleave = pyslice_deinterleave_avx2,           \
+    .shuffle = pyslice_shuffle_avx2,                     \
+    .stream_shuffle = pyslice_stream_shuffle_avx2,       \
+    .vector = 16,                                        \
     .has_triples = true
 // clang-format on
 

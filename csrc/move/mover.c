@@ -130,9 +130,6 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     mover->lead = request->lead;
     mover->seamless = abuts_from(tile, repeat);
     mover->streams = to_stream && mover->shuffler.pattern.to_step % kernels->vector == 0;
-    if (mover->streams) {
-        mover->shuffler.kernel = kernels->stream_shuffle;
-    }
     /* The cell's loops are the shuffler's now. */
     for (int i = repeat; i < tile->depth; i++) {
         swap_loops(tile, i, i - repeat + 1);
@@ -169,6 +166,15 @@ static bool spreads(const pyslice_tile *tile) {
            tile->loops[1].from == unit && tile->loops[1].count >= SPREAD_UNITS;
 }
 
+static bool reverses_triples(const pyslice_tile *tile) {
+    const pyslice_loop *loops = tile->loops;
+    const int64_t unit = loops[0].count;
+    return tile->depth > 2 && !pyslice_is_partial(tile, 0) && !pyslice_is_partial(tile, 1) &&
+           8 % unit == 0 && loops[1].count == 3 && loops[1].to == unit && loops[1].from == -unit &&
+           loops[2].to == 3 * unit && loops[2].from == 3 * unit &&
+           loops[2].count * loops[2].to >= TRIPLES_ROW_BYTES;
+}
+
 /* Reads the source in order, for a target that is in the cache, where order costs nothing. But
  * very short columns change places with longer rows. */
 static void sort_by_source(pyslice_tile *tile) {
@@ -195,8 +201,8 @@ static void lengthen_panel(pyslice_tile *tile) {
 }
 
 /* Picks the kernel of a copy that does not stream by rows: the first that suits of a transpose, a
- * shuffle and a spread, which all move several units at once. Otherwise it goes unit by unit, and
- * only the order of the loops is left to choose. */
+ * shuffle, a spread and reversed triples, which all move several units at once. Otherwise it goes
+ * unit by unit, and only the order of the loops is left to choose. */
 static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_move_request *request) {
     const pyslice_kernels *kernels = policy->kernels;
@@ -214,6 +220,8 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
     }
     if (request->owns_gaps && spreads(&mover->tile)) {
         mover->short_kernel = kernels->spread;
+    } else if (reverses_triples(&mover->tile)) {
+        mover->short_kernel = kernels->reverse_triples;
     } else if (request->follows_source) {
         sort_by_source(&mover->tile);
     } else if (unit < PYSLICE_LINE && !(request->owns_gaps && mover->seamless)) {
@@ -235,16 +243,13 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
     mover->seamless = abuts_from(&mover->tile, 0);
     mover->streams = policy->stream && request->stream_to != NULL && action != PYSLICE_ADD &&
                      streams_well(&mover->tile, request->stream_to, mover->seamless);
-    mover->cached_kernel = NULL;
+    mover->kernels = kernels;
+    mover->cached_stripes = policy->cached_stripes;
     if (pyslice_casts(request->operation)) {
         mover->short_kernel = mover->long_kernel = kernels->cast;
-        mover->cached_kernel = mover->streams && policy->half_cached ? kernels->cast : NULL;
     } else if (mover->streams) {
-        if (policy->half_cached && action == PYSLICE_COPY) {
-            mover->cached_kernel = kernels->copy_long;
-        }
-        mover->short_kernel = mover->long_kernel =
-            action == PYSLICE_ZERO ? kernels->stream_zero : kernels->stream;
+        mover->short_kernel = action == PYSLICE_ZERO ? kernels->zero : kernels->copy_short;
+        mover->long_kernel = action == PYSLICE_ZERO ? kernels->zero : kernels->copy_long;
     } else if (action == PYSLICE_COPY) {
         choose_copy(mover, policy, request);
     } else {
@@ -262,15 +267,14 @@ typedef struct run {
     const char *limit;
 } run;
 
-static void run_panel(const run *state, char *to, const char *from) {
+static void run_panel(run *state, char *to, const char *from) {
     const pyslice_mover *mover = state->mover;
-    if (mover->cached_kernel != NULL && ((uintptr_t)to & CACHED_STRIPE) != 0 &&
-        state->panel.unit > PYSLICE_SHORT_UNIT) {
-        pyslice_panel cached = state->panel;
-        cached.streams = false;
-        mover->cached_kernel(to, from, &cached);
-    } else if (mover->shuffles) {
+    state->panel.streams = mover->streams && pyslice_streams_at(mover->cached_stripes, to);
+    if (mover->shuffles) {
         pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->panel, state->limit);
+    } else if (state->panel.streams && !pyslice_casts(mover->operation)) {
+        const bool zeros = mover->operation.action == PYSLICE_ZERO;
+        (zeros ? mover->kernels->stream_zero : mover->kernels->stream)(to, from, &state->panel);
     } else if (state->panel.unit <= PYSLICE_SHORT_UNIT) {
         mover->short_kernel(to, from, &state->panel);
     } else {
@@ -278,7 +282,7 @@ static void run_panel(const run *state, char *to, const char *from) {
     }
 }
 
-static void run_loop(const run *state, int loop, char *to, const char *from) {
+static void run_loop(run *state, int loop, char *to, const char *from) {
     const pyslice_loop steps = state->mover->tile.loops[loop];
     for (int64_t i = 0; i < state->counts[loop]; i++) {
         if (loop == PANEL_DEPTH) {
@@ -320,7 +324,6 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
         .from_ahead = from_ahead,
         .to_type = mover->operation.to,
         .from_type = mover->operation.from,
-        .streams = mover->streams,
     };
     if (tile->depth <= PANEL_DEPTH) {
         run_panel(&state, to, from);
@@ -347,7 +350,7 @@ pyslice_tile pyslice_make_tile(const pyslice_loop *loops, int depth, int64_t ext
 }
 
 void pyslice_write_buffer(const pyslice_policy *policy, char *to, const char *from, int64_t bytes) {
-    if (policy->stream) {
+    if (policy->stream && pyslice_streams_at(policy->cached_stripes, to)) {
         policy->kernels->stream(to, from, &(pyslice_panel){.unit = bytes, .cols = 1, .rows = 1});
     } else {
         memcpy(to, from, (size_t)bytes);
@@ -358,7 +361,7 @@ void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes) {
     if (bytes <= 0) {
         return;
     }
-    if (policy->stream) {
+    if (policy->stream && pyslice_streams_at(policy->cached_stripes, to)) {
         policy->kernels->stream_zero(to, to, &(pyslice_panel){.unit = bytes, .cols = 1, .rows = 1});
     } else {
         memset(to, 0, (size_t)bytes);

@@ -48,8 +48,9 @@ typedef struct pyslice_mover {
     int64_t to_ahead, from_ahead;
     pyslice_operation operation;
     pyslice_panel_kernel *short_kernel, *long_kernel;
-    pyslice_panel_kernel *cached_kernel; /* if it streams only half, for the rest */
-    int64_t lead;                        /* how far in front of its `to` a run starts writing */
+    const pyslice_kernels *kernels;
+    int cached_stripes; /* as in its policy */
+    int64_t lead;       /* how far in front of its `to` a run starts writing */
     bool streams;
     bool shuffles;
     bool seamless; /* a run writes every byte from its first to the end of its last cell */

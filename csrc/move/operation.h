@@ -26,6 +26,10 @@ static inline bool pyslice_casts(pyslice_operation operation) {
     return operation.to != operation.from;
 }
 
+static inline bool pyslice_computes(pyslice_operation operation) {
+    return operation.action == PYSLICE_ADD || pyslice_casts(operation);
+}
+
 /* A zeroing has no source. A rehearsal is given its source twice. */
 void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
                      pyslice_operation operation);

@@ -115,11 +115,12 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
     const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
     const int64_t enough = pyslice_min(count, CAST_RUN);
     const int64_t target_run = run_of(&tile, PYSLICE_TO, to_size, false);
-    /* No streaming store is as narrow as a vector of numbers that have become bytes. */
-    const bool restreams = to_size == 1 && policy->stream && request.stream_to != NULL &&
-                           target_run >= STREAMED_ROW_BYTES / 2;
-    bool keeps = request.operation.action != PYSLICE_COPY || target_run < enough || restreams;
+    bool keeps = request.operation.action != PYSLICE_COPY || target_run < enough;
     bool gathers = run_of(&tile, PYSLICE_FROM, from_size, false) < enough;
+    if (!policy->prefetch && tile.depth > 1 &&
+        pyslice_casts_singly(request.operation, tile.loops[1])) {
+        keeps = gathers = false;
+    }
     /* A reversal is cheaper on the narrower side, or along with another shuffle. */
     const bool mirrored = gathers && (keeps || to_size < from_size) &&
                           run_of(&tile, PYSLICE_FROM, from_size, true) >= enough;

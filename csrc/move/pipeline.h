@@ -36,6 +36,14 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
                           const pyslice_tile *tile, pyslice_move_request request,
                           int64_t most_bytes);
 
+/* Whether numbers that `inner` finds within the caches are best cast one by one, where they lie:
+ * they are too far apart to be gathered several at a time. */
+static inline bool pyslice_casts_singly(pyslice_operation operation, pyslice_loop inner) {
+    return operation.action == PYSLICE_COPY && inner.count >= SHORT_LOOP &&
+           pyslice_abs(inner.from) >= SPARSE_NUMBER_STRIDE &&
+           pyslice_has_single_cast(operation.to, operation.from);
+}
+
 static inline bool pyslice_needs_buffers(const pyslice_pipeline *pipeline) {
     return pipeline->gathers || pipeline->keeps_cast;
 }

@@ -92,7 +92,7 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
     if (atomic_load(&forced_tile_bytes) != 0) {
         policy.threads = pyslice_get_num_threads();
         policy.prefetch = true;
-        policy.half_cached = policy.threads > 1;
+        policy.cached_stripes = policy.threads > 2 ? STRIPES / 2 : 0;
         policy.stream =
             policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
     } else if (traffic >= PREFETCH_TRAFFIC) {
@@ -102,11 +102,17 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
                                            policy.large_bytes, LARGEST_TILE_BYTES);
         /* Streaming pays once the result would push the source out of the cache. A page that is not
          * yet mapped is the exception: the system's zeroing leaves it in the cache. */
-        policy.stream = policy.kernels->stream != NULL &&
-                        traffic >= usable_cache() / 8 * STREAM_CACHE_EIGHTHS &&
-                        written >= traffic / STREAM_WRITTEN_DIVISOR && pyslice_is_resident(target);
+        const int64_t cache = usable_cache();
+        const bool alone = policy.threads == 1;
+        policy.stream =
+            policy.kernels->stream != NULL &&
+            traffic >= cache / 8 * (alone ? STREAM_CACHE_EIGHTHS : THREADED_STREAM_CACHE_EIGHTHS) &&
+            written >= traffic / STREAM_WRITTEN_DIVISOR && pyslice_is_resident(target);
         /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
-        policy.half_cached = policy.threads > 1 && traffic - (written / 2) <= usable_cache();
+        if (policy.stream && !alone) {
+            const int64_t spare = pyslice_max(cache - (traffic - written), 0) / SPARE_CACHE_DIVISOR;
+            policy.cached_stripes = (int)(spare * STRIPES / written);
+        }
     }
     assert(policy.threads >= 1 && policy.stream_bytes <= policy.tile_bytes &&
            policy.tile_bytes <= BUFFER_BYTES);

@@ -2,19 +2,24 @@
 #ifndef PYSLICE_POLICY_H
 #define PYSLICE_POLICY_H
 
-#include "kernels/kernels.h"
+#include "move/thresholds.h"
 
 typedef struct pyslice_policy {
     const pyslice_kernels *kernels;
     int threads;
     bool stream;
-    bool half_cached; /* of streamed rows, half are left in the cache after all */
+    int cached_stripes; /* of every STRIPES of a streamed target, these stay in the cache */
     bool prefetch;
     int64_t tile_bytes;    /* a tile that stays in the first cache level; fits the buffer */
     int64_t stream_bytes;  /* one that is buffered only to be streamed; at most tile_bytes */
     int64_t large_bytes;   /* one that nothing comes back to: small enough to share out */
     int64_t shuffle_units; /* the fewest units that repay building a shuffle */
 } pyslice_policy;
+
+/* Whether a target that is streamed is so at `to`. */
+static inline bool pyslice_streams_at(int cached_stripes, const char *to) {
+    return (int)((uintptr_t)to / STRIPE_BYTES % STRIPES) >= cached_stripes;
+}
 
 /* For a move on one thread, within the caches. */
 pyslice_policy pyslice_small_policy(void);

@@ -83,7 +83,6 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     if (pyslice_abs(repeat.from) >= kernels->vector && depth == 1) {
         return false; /* each unit would need a window of its own */
     }
-    shuffler->kernel = kernels->shuffle;
     shuffler->source = source;
     shuffler->store_bytes = kernels->vector;
     shuffler->unit_to[0] = (int32_t)lead;
@@ -205,7 +204,8 @@ static void move_by_vectors(const pyslice_shuffler *shuffler, subpanel part, int
         sweep.from[w] = part.from + shuffler->windows[w];
     }
     assert(sweep.last_bytes >= 1 && sweep.last_bytes <= shuffler->pattern.to_step);
-    shuffler->kernel(&shuffler->pattern, &sweep);
+    const pyslice_kernels *kernels = shuffler->kernels;
+    (part.panel.streams ? kernels->stream_shuffle : kernels->shuffle)(&shuffler->pattern, &sweep);
 }
 
 /* A row at an end of an array: the steps that would stray are done by units. */

@@ -10,7 +10,6 @@
 
 typedef struct pyslice_shuffler {
     const pyslice_kernels *kernels;
-    pyslice_shuffle_kernel *kernel;
     pyslice_span source;
     int64_t store_bytes;                  /* that a step writes */
     int64_t cells;                        /* in a step of the pattern */

@@ -44,6 +44,8 @@ enum {
 enum {
     /* A shorter run of numbers fills no vector, so it is packed with its neighbours first. */
     CAST_RUN = 16,
+    /* Numbers this far apart are one to a shuffle's window. */
+    SPARSE_NUMBER_STRIDE = 16,
 };
 
 /* Prefetching */
@@ -70,6 +72,10 @@ enum {
     USABLE_CACHE_BYTES = 32 << 20,
     /* Eighths of that cache: with this much traffic, the result would push the source out. */
     STREAM_CACHE_EIGHTHS = 7,
+    /* The same for several threads, which have their own second levels, and may have two third. */
+    THREADED_STREAM_CACHE_EIGHTHS = 9,
+    /* Of the cache that the source leaves: this much of a streamed target is kept there. */
+    SPARE_CACHE_DIVISOR = 2,
     /* Of the traffic: if less is written, sparing the read of the target saves next to nothing. */
     STREAM_WRITTEN_DIVISOR = 8,
     /* In a row this long, the plain stores at its ends hardly count. */
@@ -80,9 +86,10 @@ enum {
      * less than ALIASED_BYTES ahead of the loads are that recent. */
     PAGE_BYTES = 4096,
     ALIASED_BYTES = 3 * PYSLICE_LINE,
-    /* The address bit that picks the half of a target that stays in the cache: stripes are long,
-     * as mixing both kinds of store in one line is slow. */
-    CACHED_STRIPE = 1 << 19,
+    /* The parts of a target that stay in the cache are stripes. They are long, as mixing both kinds
+     * of store in one line is slow. */
+    STRIPE_BYTES = 1 << 18,
+    STRIPES = 8,
 };
 
 /* Transposes */
@@ -125,6 +132,8 @@ enum {
     EDGE_STEPS = 4,
     /* A shorter row would not reach the vector loop of the `spread` kernel. */
     SPREAD_UNITS = 32,
+    /* The same for `reverse_triples`. */
+    TRIPLES_ROW_BYTES = 256,
 };
 
 /* Splits and joins */

@@ -1,6 +1,7 @@
 #include "move/tiling.h"
 
 #include "move/pipeline.h"
+#include "move/small.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
@@ -344,41 +345,9 @@ PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_re
     move_from(nest, padded + PYSLICE_MARGIN_BYTES + (nest->from - given.low), &request, policy);
 }
 
-/* Sends a small move of one panel straight to its kernel, as preparing a mover would cost more
- * than the move. False if it has enough short units to repay a transpose or a shuffle. */
-static bool move_at_once(const pyslice_nest *nest, pyslice_operation operation) {
-    static const pyslice_loop once = {1, 0, 0};
-    const pyslice_loop cols = nest->depth > 1 ? nest->loops[1] : once;
-    const pyslice_loop rows = nest->depth > 2 ? nest->loops[2] : once;
-    const pyslice_panel panel = {
-        nest->loops[0].count, cols.count, cols.to,   cols.from,
-        rows.count,           rows.to,    rows.from, .to_type = operation.to};
-    const pyslice_policy small = pyslice_small_policy();
-    const int64_t units = panel.cols * panel.rows;
-    if (nest->depth > 3 || units * panel.unit > small.tile_bytes) {
-        return false;
-    }
-    if (operation.action != PYSLICE_COPY) {
-        pyslice_plain_kernel(small.kernels, operation.action)(nest->to, nest->from, &panel);
-        return true;
-    }
-    if (panel.unit > PYSLICE_SHORT_UNIT) {
-        small.kernels->copy_long(nest->to, nest->from, &panel);
-        return true;
-    }
-    const bool transposes = pyslice_abs(panel.from_row) == panel.unit &&
-                            units >= small.shuffle_units / TRANSPOSE_UNITS_DIVISOR;
-    if (panel.unit <= SMALL_MOVE_UNIT_BYTES && (transposes || units >= small.shuffle_units) &&
-        !pyslice_is_regular(&panel)) {
-        return false;
-    }
-    small.kernels->copy_short(nest->to, nest->from, &panel);
-    return true;
-}
-
 void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
                        const pyslice_policy *policy) {
-    if (!pyslice_casts(operation) && move_at_once(nest, operation)) {
+    if (pyslice_move_at_once(nest, operation)) {
         return;
     }
     const pyslice_move_request request = {

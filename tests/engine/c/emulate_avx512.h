@@ -55,6 +55,7 @@ WIDEN(from_int32, _mm256_cvtepi32_epi64, __m256i, __m128i, simde__m512i, in.of12
 WIDEN(from_uint32, _mm256_cvtepu32_epi64, __m256i, __m128i, simde__m512i, in.of128[1])
 WIDEN(from_float16, _mm256_cvtph_ps, __m256i, __m128i, simde__m512, in.of128[1])
 WIDEN(from_float32, _mm256_cvtps_pd, __m256, __m128, simde__m512d, in.of128[1])
+WIDEN(int32_to_float64, _mm256_cvtepi32_pd, __m256i, __m128i, simde__m512d, in.of128[1])
 
 static inline halves parted(simde__m512i whole) { return (halves){whole}; }
 
@@ -77,16 +78,25 @@ static inline simde__m512i to_int32(simde__m512 lanes) {
         .whole;
 }
 
-static inline halves truncated(simde__m512i lanes, size_t size) {
-    halves out = {0};
-    for (size_t lane = 0; lane < 16; lane++) {
-        memcpy((char *)&out + (lane * size), (const char *)&lanes + (lane * 4), size);
+static inline __m256i float64_to_int32(simde__m512d lanes) {
+    const halves in = parted((simde__m512i)lanes);
+    return _mm256_set_m128i(_mm256_cvttpd_epi32((__m256d)in.of256[1]),
+                            _mm256_cvttpd_epi32((__m256d)in.of256[0]));
+}
+
+static inline uint16_t unordered(simde__m512 a, simde__m512 b) {
+    unsigned mask = 0;
+    for (int half = 0; half < 2; half++) {
+        const __m256 lanes =
+            _mm256_cmp_ps((__m256)parted((simde__m512i)a).of256[half],
+                          (__m256)parted((simde__m512i)b).of256[half], _CMP_UNORD_Q);
+        mask |= (unsigned)_mm256_movemask_ps(lanes) << (8 * half);
     }
-    return out;
+    return (uint16_t)mask;
 }
 
 #undef _mm512_cvtepi8_epi32
-#undef _mm512_cvtepi32_epi8
+#undef _mm512_cmp_ps_mask
 #define _mm512_cvtepi8_epi32 from_int8
 #define _mm512_cvtepu8_epi32 from_uint8
 #define _mm512_cvtepi16_epi32 from_int16
@@ -98,8 +108,9 @@ static inline halves truncated(simde__m512i lanes, size_t size) {
 #define _mm512_cvtps_ph(lanes, rounding) to_float16(lanes)
 #define _mm512_cvtpd_ps to_float32
 #define _mm512_cvttps_epi32 to_int32
-#define _mm512_cvtepi32_epi8(lanes) truncated(lanes, 1).of128[0]
-#define _mm512_cvtepi32_epi16(lanes) truncated(lanes, 2).of256[0]
+#define _mm512_cvttpd_epi32 float64_to_int32
+#define _mm512_cvtepi32_pd int32_to_float64
+#define _mm512_cmp_ps_mask(a, b, predicate) unordered(a, b)
 #define _mm512_zextsi128_si512(low) ((halves){.of128 = {low}}.whole)
 #define _mm512_zextsi256_si512(low) ((halves){.of256 = {low}}.whole)
 #define _mm512_stream_si512 simde_mm512_storeu_si512

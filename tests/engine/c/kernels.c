@@ -93,6 +93,17 @@ static void test_transposes(const pyslice_kernels *kernels) {
     }
 }
 
+static void test_triples(const pyslice_kernels *kernels) {
+    for (int64_t unit = 1; unit <= 8; unit *= 2) {
+        for (int64_t rows = 1; rows <= 330 / (3 * unit); rows++) {
+            const pyslice_panel panel = {unit, 3,        unit,     -unit,
+                                         rows, 3 * unit, 3 * unit, .to_ahead = 0};
+            check_panel(kernels, "reverse_triples", kernels->reverse_triples, pyslice_copying,
+                        panel);
+        }
+    }
+}
+
 static void test_spreads(const pyslice_kernels *kernels) {
     for (int64_t unit = 1; unit <= 4; unit *= 2) {
         for (int64_t cols = 1; cols <= 130; cols++) {
@@ -123,6 +134,7 @@ static void test_spreads(const pyslice_kernels *kernels) {
 void test_kernels(const pyslice_kernels *kernels) {
     test_rows(kernels);
     test_spreads(kernels);
+    test_triples(kernels);
     if (kernels->stream != NULL) {
         test_long_streams(kernels);
     }

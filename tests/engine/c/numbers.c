@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { RUN = 19, MOST = 8 * RUN };
+enum { RUN = 35, MOST = 8 * RUN };
 
 /* The bits of the `index`th number to try, of PLACES times as many as there are shorts. */
 enum { SHORTS = 1 << 16, PLACES = 5 };
@@ -96,6 +96,31 @@ static void test_cast(const pyslice_kernels *kernels, pyslice_type to_type,
     }
 }
 
+/* A number beside each power of two, alone among zeros: a kernel may look at its neighbours to
+ * choose a way. */
+static void test_lone_numbers(const pyslice_kernels *kernels, pyslice_type to_type,
+                              pyslice_type from_type) {
+    const int64_t from_size = pyslice_size_of(from_type);
+    describe("%s cast of one number from type %d to %d", kernels->name, from_type, to_type);
+    for (int index = 0; index < 64 * 3 * 2; index++) {
+        const uint64_t power = (uint64_t)1 << (index / 6);
+        uint64_t bits = index % 2 == 0 ? power : -power;
+        if (pyslice_is_float(from_type)) {
+            const double value = index % 2 == 0 ? (double)power : -(double)power;
+            const float single = (float)value;
+            bits = 0;
+            memcpy(&bits, from_size == 8 ? (const void *)&value : &single, (size_t)from_size);
+        }
+        bits += (uint64_t)(index / 2 % 3) - 1;
+        run cases = {.count = RUN};
+        const int64_t place = between(0, RUN - 1);
+        memcpy(cases.given + (place * from_size), &bits, (size_t)from_size);
+        const unsigned faults = cast_naively(cases.expected + (place * pyslice_size_of(to_type)),
+                                             (const char *)&bits, to_type, from_type);
+        check_run(kernels, &cases, faults, to_type, from_type);
+    }
+}
+
 /* Each value with itself, its negative, a neighbour or any other. */
 static void test_sum(const pyslice_kernels *kernels, pyslice_type type) {
     enum { LONG_RUN = 159 };
@@ -123,6 +148,9 @@ void test_numbers(const pyslice_kernels *kernels) {
         for (int to = 0; to <= PYSLICE_TYPE_DOUBLE; to++) {
             if (pyslice_has_cast(to, from)) {
                 test_cast(kernels, to, from);
+            }
+            if (pyslice_has_cast(to, from) && pyslice_size_of(from) >= 4) {
+                test_lone_numbers(kernels, to, from);
             }
         }
     }

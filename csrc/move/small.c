@@ -1,0 +1,122 @@
+#include "move/small.h"
+
+#include "move/pipeline.h"
+#include "platform/checked.h"
+
+/* The loops from `first` on, of which there are at most two. */
+static pyslice_panel panel_of(const pyslice_nest *nest, int first, int64_t unit,
+                              pyslice_operation operation) {
+    static const pyslice_loop once = {1, 0, 0};
+    const pyslice_loop cols = nest->depth > first ? nest->loops[first] : once;
+    const pyslice_loop rows = nest->depth > first + 1 ? nest->loops[first + 1] : once;
+    return (pyslice_panel){unit,
+                           cols.count,
+                           cols.to,
+                           cols.from,
+                           rows.count,
+                           rows.to,
+                           rows.from,
+                           .to_type = operation.to,
+                           .from_type = operation.from};
+}
+
+/* False if it has enough short units to repay a transpose or a shuffle. */
+static bool move_panel(const pyslice_nest *nest, pyslice_operation operation) {
+    const pyslice_panel panel = panel_of(nest, 1, nest->loops[0].count, operation);
+    const pyslice_policy small = pyslice_small_policy();
+    const int64_t units = panel.cols * panel.rows;
+    if (nest->depth > 3 || units * panel.unit > small.tile_bytes) {
+        return false;
+    }
+    if (operation.action != PYSLICE_COPY) {
+        pyslice_plain_kernel(small.kernels, operation.action)(nest->to, nest->from, &panel);
+        return true;
+    }
+    if (panel.unit > PYSLICE_SHORT_UNIT) {
+        small.kernels->copy_long(nest->to, nest->from, &panel);
+        return true;
+    }
+    const bool transposes = pyslice_abs(panel.from_row) == panel.unit &&
+                            units >= small.shuffle_units / TRANSPOSE_UNITS_DIVISOR;
+    if (panel.unit <= SMALL_MOVE_UNIT_BYTES && (transposes || units >= small.shuffle_units) &&
+        !pyslice_is_regular(&panel)) {
+        return false;
+    }
+    small.kernels->copy_short(nest->to, nest->from, &panel);
+    return true;
+}
+
+/* The numbers on one side of a nest by elements, and the same packed in the nest's order. */
+typedef struct packing {
+    pyslice_array spread, packed;
+    int64_t shape[PYSLICE_MAX_RANK], strides[PYSLICE_MAX_RANK], packed_strides[PYSLICE_MAX_RANK];
+} packing;
+
+/* False if they are packed as they lie. */
+static bool describe(packing *both, const pyslice_nest *nest, pyslice_side side, int64_t size,
+                     char *buffer) {
+    const int rank = nest->depth - 1;
+    int64_t stride = size;
+    bool differs = false;
+    for (int i = 1; i <= rank; i++) {
+        const pyslice_loop loop = nest->loops[i];
+        both->shape[rank - i] = loop.count;
+        both->strides[rank - i] = side == PYSLICE_TO ? loop.to : loop.from;
+        both->packed_strides[rank - i] = stride;
+        differs |= both->strides[rank - i] != stride;
+        stride *= loop.count;
+    }
+    char *data = side == PYSLICE_TO ? nest->to : (char *)nest->from;
+    both->spread = (pyslice_array){data, size, rank, both->shape, both->strides};
+    both->packed = (pyslice_array){buffer, size, rank, both->shape, both->packed_strides};
+    return differs;
+}
+
+/* One run is cast, with a plain move in front of it or behind it where a side has gaps. */
+PYSLICE_NOINLINE static void cast_packed(const pyslice_nest *nest, pyslice_operation operation,
+                                         int64_t count, pyslice_panel_kernel *cast) {
+    _Alignas(PYSLICE_LINE) char gathered[BUFFER_BYTES];
+    _Alignas(PYSLICE_LINE) char converted[BUFFER_BYTES];
+    const pyslice_panel run = panel_of(nest, nest->depth, count, operation);
+    packing both;
+    const char *from = nest->from;
+    if (describe(&both, nest, PYSLICE_FROM, pyslice_size_of(operation.from), gathered)) {
+        pyslice_move_as(&both.packed, &both.spread, pyslice_copying);
+        from = gathered;
+    }
+    if (describe(&both, nest, PYSLICE_TO, pyslice_size_of(operation.to), converted) ||
+        operation.action == PYSLICE_ADD) {
+        cast(converted, from, &run);
+        operation.from = operation.to;
+        pyslice_move_as(&both.spread, &both.packed, operation);
+    } else {
+        cast(nest->to, from, &run);
+    }
+}
+
+static bool cast_at_once(const pyslice_nest *nest, pyslice_operation operation) {
+    const pyslice_policy small = pyslice_small_policy();
+    const int64_t to_size = pyslice_size_of(operation.to);
+    const int64_t from_size = pyslice_size_of(operation.from);
+    const int64_t count = pyslice_count_bytes(nest->loops, nest->depth) / from_size;
+    if (count > small.tile_bytes / pyslice_max(to_size, from_size) ||
+        operation.action == PYSLICE_REHEARSE) {
+        return false;
+    }
+    const pyslice_loop *run = &nest->loops[1];
+    if (operation.action == PYSLICE_COPY && nest->depth > 1 && nest->depth <= 4 &&
+        run->count >= CAST_RUN && run->to == to_size && run->from == from_size) {
+        const pyslice_panel panel = panel_of(nest, 2, run->count, operation);
+        small.kernels->cast(nest->to, nest->from, &panel);
+    } else if (nest->depth > 1 && nest->depth <= 3 && pyslice_casts_singly(operation, *run)) {
+        const pyslice_panel panel = panel_of(nest, 1, 1, operation);
+        small.kernels->cast(nest->to, nest->from, &panel);
+    } else {
+        cast_packed(nest, operation, count, small.kernels->cast);
+    }
+    return true;
+}
+
+bool pyslice_move_at_once(const pyslice_nest *nest, pyslice_operation operation) {
+    return pyslice_casts(operation) ? cast_at_once(nest, operation) : move_panel(nest, operation);
+}
