@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyslice._arrays.dlpack import from_dlpack
-from pyslice._arrays.frameworks import reader_for
+from pyslice._arrays.frameworks import reader_for, view_of_ordinary_tensor
 from pyslice._arrays.kinds import Array, Converted, is_dask, is_stored, plain, refuse_device
 from pyslice._errors import SliceError
 
@@ -58,6 +58,8 @@ def _from_memory(x: Any, name: str) -> Converted | None:
         return Converted(plain(x), True)
     if isinstance(x, _NO_MEMORY_TO_SHARE):
         return None
+    if (array := view_of_ordinary_tensor(x)) is not None:
+        return Converted(array, True)
     if (reader := reader_for(x)) is not None:
         return reader(x, name)
     if hasattr(type(x), "__dlpack__"):

@@ -11,12 +11,15 @@ from pyslice._arrays import dask_grad, dask_slice, stored, subclasses
 from pyslice._arrays.checks import needs_cast, refuse_copy, require_writable
 from pyslice._arrays.convert import to_array, view_of
 from pyslice._arrays.destinations import Destination, destinations_of, write_pieces
+from pyslice._arrays.frameworks import view_of_ordinary_tensor
 from pyslice._arrays.kinds import Array, is_dask, is_stored
 from pyslice._arrays.pieces import OpOrPlan, as_list, is_split, label, plans_on, run_grad
 from pyslice._arrays.values import to_value
 
 
-def call(op: OpOrPlan, x: Any, *, copy: bool | None, out: Any, dtype: Any, order: Any) -> Any:
+def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: Any) -> Any:
+    if out is None and (array := view_of_ordinary_tensor(x)) is not None:
+        return op(array, copy=copy, dtype=dtype, order=order)
     dtype = None if dtype is None else np.dtype(dtype)
     copy = None if copy is None else bool(copy)
     if out is not None:
@@ -66,7 +69,7 @@ def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> Non
     write_pieces(pieces, outs, dtype)
 
 
-def grad(op: OpOrPlan, dy: Any, shape: Any, *, out: Any, accumulate: bool, dtype: Any) -> Any:
+def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: Any) -> Any:
     """`shape` is None for a plan."""
     dtype = None if dtype is None else np.dtype(dtype)
     given = as_list(op, dy, "dy")

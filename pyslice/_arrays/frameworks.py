@@ -8,6 +8,7 @@ import numpy as np
 
 from pyslice._arrays.dlpack import from_dlpack
 from pyslice._arrays.kinds import (
+    Array,
     Converted,
     ml_dtype,
     read_only,
@@ -15,6 +16,32 @@ from pyslice._arrays.kinds import (
     refuse_dtype,
 )
 from pyslice._loaded import is_instance
+
+
+def view_of_ordinary_tensor(x: Any) -> Array | None:
+    """The usual PyTorch tensor's memory, in the fewest calls. None leaves `x` to its reader."""
+    if type(x) is not getattr(sys.modules.get("torch"), "Tensor", None):
+        return None
+    try:
+        if not x.is_cpu:
+            return None
+        storage = x.untyped_storage()
+        if storage.data_ptr() and storage.nbytes() >= _bytes_spanned(x):
+            array: Array = read_only(x.detach().numpy()) if x.requires_grad else x.numpy()
+            return array
+    except (RuntimeError, TypeError, ValueError):
+        pass
+    return None
+
+
+def _bytes_spanned(x: Any) -> int:
+    """From the start of its storage."""
+    if x.is_contiguous():
+        items = x.numel()
+    else:
+        items = 1 + sum((n - 1) * stride for n, stride in zip(x.shape, x.stride(), strict=True))
+    spanned: int = (x.storage_offset() + items) * x.element_size()
+    return spanned
 
 
 def _from_torch(x: Any, name: str) -> Converted:
@@ -56,8 +83,7 @@ def _require_memory(x: Any, name: str) -> None:
         held = storage.nbytes() if storage.device.type == "cpu" and storage.data_ptr() else 0
     except (RuntimeError, ValueError) as error:
         raise TypeError(f"{name} is a tensor whose memory cannot be read: {error}") from error
-    reach = sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
-    if held < (needed := (x.storage_offset() + reach + 1) * x.element_size()):
+    if held < (needed := _bytes_spanned(x)):
         raise TypeError(
             f"{name} is a tensor whose memory cannot be read: it spans {needed} bytes, but its "
             f"storage has {held}, as that of a fake tensor or a freed parameter does"

@@ -131,14 +131,6 @@ static PyObject *call_native(const pyslice_py_target *target, PyArrayObject *x,
     return pyslice_py_forward(&walk, x, options);
 }
 
-static PyObject *delegate(pyslice_py_hook hook, PyObject *args, PyObject *keywords) {
-    PyObject *callable = args != NULL && keywords != NULL ? pyslice_py_find_hook(hook) : NULL;
-    PyObject *result = callable != NULL ? PyObject_Call(callable, args, keywords) : NULL;
-    Py_XDECREF(keywords);
-    Py_XDECREF(args);
-    return result;
-}
-
 static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *given) {
     bool copy = false;
     char order = 'C';
@@ -147,13 +139,9 @@ static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *gi
         read_order(given[PYSLICE_PY_ORDER], &order) < 0) {
         return NULL;
     }
-    PyObject *args = PyTuple_Pack(2, target, x);
-    return delegate(PYSLICE_HOOK_CALL_FOREIGN, args,
-                    args == NULL
-                        ? NULL
-                        : Py_BuildValue("{sOsOsOsC}", "copy", or_none(given[PYSLICE_PY_COPY]),
-                                        "out", or_none(given[PYSLICE_PY_OUT]), "dtype",
-                                        or_none(given[PYSLICE_PY_DTYPE]), "order", order));
+    return pyslice_py_call(PYSLICE_HOOK_CALL_FOREIGN, "(OOOOOC)", target, x,
+                           or_none(given[PYSLICE_PY_COPY]), or_none(given[PYSLICE_PY_OUT]),
+                           or_none(given[PYSLICE_PY_DTYPE]), order);
 }
 
 PyObject *pyslice_py_run_call(const pyslice_py_target *target, PyObject *x,
@@ -207,12 +195,9 @@ PyObject *pyslice_py_run_grad(const pyslice_py_target *target, PyObject *dy, PyO
         return pyslice_py_refuse("invalid_argument", "accumulate = True needs out to add to");
     }
     if (target->object != NULL && !pyslice_py_grad_is_native(target->is_split, dy, options)) {
-        PyObject *args = PyTuple_Pack(3, target->object, dy, or_none(shape));
-        return delegate(PYSLICE_HOOK_GRAD_FOREIGN, args,
-                        args == NULL ? NULL
-                                     : Py_BuildValue("{sOsOsO}", "out", out, "accumulate",
-                                                     read.accumulate ? Py_True : Py_False, "dtype",
-                                                     or_none(options[PYSLICE_PY_DTYPE])));
+        return pyslice_py_call(PYSLICE_HOOK_GRAD_FOREIGN, "(OOOOOO)", target->object, dy,
+                               or_none(shape), out, read.accumulate ? Py_True : Py_False,
+                               or_none(options[PYSLICE_PY_DTYPE]));
     }
     if (read_dtype(options[PYSLICE_PY_DTYPE], &read.dtype) < 0) {
         return NULL;
