@@ -5,6 +5,7 @@
 
 #define TARGET __attribute__((target("avx2,f16c")))
 #define VECTOR_BYTES 32
+#define HAS_STREAMS true
 
 #include "kernels/lanes.h"
 

@@ -43,17 +43,6 @@ LANEWISE void store_part(char *to, words value, int size) {
     }
 }
 
-LANEWISE void stream_part(char *to, words value, int size) {
-    if (size == 64 && (uintptr_t)to % 64 == 0) {
-        _mm512_stream_si512((void *)to, (__m512i)value);
-        return;
-    }
-    PYSLICE_UNROLL
-    for (int at = 0; at < size; at += 16) {
-        _mm_stream_si128((void *)(to + at), quarter_of(value, at / 16));
-    }
-}
-
 LANEWISE words widen(words packed, int size, bool is_signed) {
     if (size == 1) {
         const __m128i low = quarter_of(packed, 0);
@@ -124,8 +113,9 @@ static void cast_otherwise(char *to, const char *from, const pyslice_panel *pane
     pyslice_cast_avx2(to, from, panel);
 }
 
+/* A cast that streams waits on memory, and is no faster with wider vectors. */
 void pyslice_cast_avx512(char *to, const char *from, const pyslice_panel *panel) {
-    cast_by_lanes(to, from, panel);
+    (panel->streams ? pyslice_cast_avx2 : cast_by_lanes)(to, from, panel);
 }
 
 void pyslice_add_avx512(char *to, const char *from, const pyslice_panel *panel) {

@@ -1,13 +1,16 @@
 /* Casts and sums on vectors, for any instruction set. Numbers pass through lanes of 32 bits.
  *
- * The file that includes this defines TARGET, the attribute of its functions, and VECTOR_BYTES, and
- * then the functions that are only declared here. It gets `cast_by_lanes` and `add_by_lanes`. */
+ * The file that includes this defines TARGET, the attribute of its functions, VECTOR_BYTES and
+ * perhaps HAS_STREAMS, and then the functions that are only declared here. It gets `cast_by_lanes`
+ * and `add_by_lanes`. */
 #ifndef PYSLICE_LANES_H
 #define PYSLICE_LANES_H
 
 #include "kernels/each_type.h"
 #include "kernels/float_bits.h"
 #include "platform/machine.h"
+
+#include <string.h>
 
 enum { LANES = VECTOR_BYTES / 4, STEP = 2 * LANES };
 
@@ -25,8 +28,13 @@ typedef double doubles VECTOR;
 /* The first `size` bytes of a vector, a constant power of 2. A load sets the rest to zeros. */
 LANEWISE words load_part(const char *from, int size);
 LANEWISE void store_part(char *to, words value, int size);
-/* The same around the caches, if it can be. `to` is aligned to 16 bytes. */
+#ifdef HAS_STREAMS
+/* The same around the caches. `to` is aligned to 16 bytes. */
 LANEWISE void stream_part(char *to, words value, int size);
+#else
+#define HAS_STREAMS false
+#define stream_part store_part
+#endif
 
 /* Between lanes and numbers of 1 or 2 bytes that lie side by side at the vector's start. */
 LANEWISE words widen(words packed, int size, bool is_signed);
@@ -236,44 +244,59 @@ LANEWISE void cast_step(char *to, const char *from, pyslice_type to_type, pyslic
     }
 }
 
-/* `steps` steps from number `at` on. */
-LANEWISE void cast_steps(char *to, const char *from, int64_t at, int64_t steps,
-                         const pyslice_panel *panel, pyslice_type to_type, pyslice_type from_type,
-                         bool stream, faults *found) {
-    const int64_t to_size = pyslice_size_of(to_type);
-    const int64_t from_size = pyslice_size_of(from_type);
-    for (const int64_t end = at + (steps * STEP); at < end; at += STEP) {
-        const char *in = from + (at * from_size);
+LANEWISE void cast_steps(char *to, const char *from, int64_t steps, int64_t ahead,
+                         pyslice_type to_type, pyslice_type from_type, bool stream, faults *found) {
+    const int64_t to_bytes = (int64_t)STEP * pyslice_size_of(to_type);
+    const int64_t from_bytes = (int64_t)STEP * pyslice_size_of(from_type);
+    for (int64_t step = 0; step < steps; step++) {
+        const char *in = from + (step * from_bytes);
         PYSLICE_UNROLL
-        for (int64_t line = 0; line < STEP * from_size; line += PYSLICE_LINE) {
-            pyslice_prefetch(in, panel->from_ahead + line);
+        for (int64_t line = 0; line < from_bytes; line += PYSLICE_LINE) {
+            pyslice_prefetch(in, ahead + line);
         }
-        cast_step(to + (at * to_size), in, to_type, from_type, stream, found);
+        cast_step(to + (step * to_bytes), in, to_type, from_type, stream, found);
     }
 }
 
-/* Up to three parts: one that reaches an aligned address, the whole steps, and a last step, which
- * goes back over the one before. */
+/* An end of a streamed run. Mixing both kinds of store in one line is slow, so a line is left to
+ * plain ones if the run starts or stops where no streaming store can. */
+TARGET static void stream_end(char *to, const char *from, int64_t size) {
+    const int64_t ragged =
+        size % 16 == 0 ? 0 : (int64_t)(((uintptr_t)to + (uintptr_t)size) % PYSLICE_LINE);
+    int64_t at = 0;
+    for (; at < size - ragged; at += 16) {
+        stream_part(to + at, load_part(from + at, 16), 16);
+    }
+    memcpy(to + at, from + at, (size_t)(size - at));
+}
+
+/* Two parts: the whole steps, and a last step that goes back over the one before. A run that
+ * streams has its steps from an aligned address on, and its two ends pass through `spare`. */
 LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel,
                           pyslice_type to_type, pyslice_type from_type, faults *found) {
     const int64_t size = pyslice_size_of(to_type);
-    int64_t at = 0;
-    int64_t steps = panel->unit / STEP;
-    if (panel->streams && (uintptr_t)to % (uintptr_t)size == 0) {
-        /* Mixing both kinds of store in one line is slow. */
-        const int64_t head =
-            (uintptr_t)to % 16 == 0 ? 0 : (int64_t)(-(uintptr_t)to % PYSLICE_LINE) / size;
-        if (head + STEP <= panel->unit) {
-            cast_steps(to, from, head, (panel->unit - head) / STEP, panel, to_type, from_type, true,
-                       found);
-            steps = (head + STEP - 1) / STEP;
-            at = head;
-        }
-    }
-    const bool has_rest = (panel->unit - at) % STEP != 0;
-    for (int part = 0; part <= has_rest; part++) {
-        cast_steps(to, from, part == 0 ? 0 : panel->unit - STEP, part == 0 ? steps : 1, panel,
+    const int64_t from_size = pyslice_size_of(from_type);
+    const int64_t ahead = panel->from_ahead;
+    const int64_t last = panel->unit - STEP;
+    const int64_t head =
+        (uintptr_t)to % 16 == 0 ? 0 : (int64_t)(-(uintptr_t)to % PYSLICE_LINE) / size;
+    const bool streams =
+        HAS_STREAMS && panel->streams && (uintptr_t)to % (uintptr_t)size == 0 && head <= last;
+    const int64_t rest = (panel->unit - (streams ? head : 0)) % STEP;
+    _Alignas(PYSLICE_LINE) char spare[8 * STEP];
+    for (int part = 0; part <= (rest != 0); part++) {
+        const int64_t at = part == 0 ? 0 : last;
+        const int64_t steps = part != 0 ? 1 : (streams ? head + STEP - 1 : panel->unit) / STEP;
+        cast_steps(streams ? spare : to + (at * size), from + (at * from_size), steps, ahead,
                    to_type, from_type, false, found);
+        if (streams && part == 0) {
+            memcpy(to, spare, (size_t)(head * size));
+            cast_steps(to + (head * size), from + (head * from_size), (panel->unit - head) / STEP,
+                       ahead, to_type, from_type, true, found);
+        } else if (streams) {
+            stream_end(to + ((panel->unit - rest) * size), spare + ((STEP - rest) * size),
+                       rest * size);
+        }
     }
 }
 

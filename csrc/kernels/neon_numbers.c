@@ -27,8 +27,6 @@ LANEWISE void store_part(char *to, words value, int size) {
     }
 }
 
-LANEWISE void stream_part(char *to, words value, int size) { store_part(to, value, size); }
-
 LANEWISE words widen(words packed, int size, bool is_signed) {
     if (is_signed) {
         const int16x8_t pairs =

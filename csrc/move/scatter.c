@@ -112,26 +112,26 @@ typedef struct layout {
     int64_t bytes, offset, count;
 } layout;
 
-static void write_zeros(const scatter_move *work, const pyslice_policy *policy, char *to,
-                        layout tile) {
+/* The bytes of a tile that its values' mover writes, gaps and all. */
+typedef struct cover {
+    int64_t begin, end;
+} cover;
+
+/* One that is not seamless counts as covering nothing, and needs all the zeros first. */
+static cover find_cover(const scatter_move *work, layout tile) {
     const pyslice_mover *mover = pyslice_last_mover(&work->pipeline);
-    if (mover->seamless) {
-        const int64_t begin = tile.offset - mover->lead;
-        const int64_t end = pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes);
-        assert(begin >= 0);
-        pyslice_clear(policy, to, begin);
-        pyslice_clear(policy, to + end, tile.bytes - end);
-    } else {
-        memset(to, 0, (size_t)tile.bytes);
+    if (!mover->seamless) {
+        return (cover){tile.bytes, tile.bytes};
     }
+    const int64_t begin = tile.offset - mover->lead;
+    assert(begin >= 0);
+    return (cover){begin, pyslice_min(begin + (tile.count * work->step_bytes), tile.bytes)};
 }
 
 static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, char *buffer,
                           pyslice_buffers *own) {
     const pyslice_loop ahead = pyslice_usual_ahead(&work->pipeline);
     const axis *tiled = &work->axes[work->tiled_axis];
-    pyslice_policy cached = work->policy;
-    cached.stream = false;
     layout buffered = {0, 0, 0};
     int64_t row = begin / work->tiles_per_row;
     int64_t start = (begin % work->tiles_per_row) * work->extent;
@@ -156,17 +156,18 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
         const char *from = values + (first * tiled->from);
         const layout next = {bytes, offset, count};
         const int64_t counts[PYSLICE_MAX_PARTIAL] = {count, 1};
-        if (buffer == NULL) {
-            if (!work->zeroed) {
-                write_zeros(work, &work->policy, to, next);
-            }
+        const cover covered = work->zeroed ? (cover){0, bytes} : find_cover(work, next);
+        if (buffer == NULL) { /* in order, so that streaming stores fill each line at one go */
+            pyslice_clear(&work->policy, to, covered.begin);
             pyslice_run_pipeline(&work->pipeline, to + offset, from, counts, to + bytes, ahead,
                                  own);
+            pyslice_clear(&work->policy, to + covered.end, bytes - covered.end);
             continue;
         }
-        assert(bytes <= BUFFER_BYTES);
+        assert(bytes <= BUFFER_BYTES && !work->zeroed);
         if (memcmp(&next, &buffered, sizeof next) != 0) { /* or else the zeros are still there */
-            write_zeros(work, &cached, buffer, next);
+            memset(buffer, 0, (size_t)covered.begin);
+            memset(buffer + covered.end, 0, (size_t)(bytes - covered.end));
             buffered = next;
         }
         pyslice_run_pipeline(&work->pipeline, buffer + offset, from, counts,

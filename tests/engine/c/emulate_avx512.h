@@ -113,7 +113,6 @@ static inline uint16_t unordered(simde__m512 a, simde__m512 b) {
 #define _mm512_cmp_ps_mask(a, b, predicate) unordered(a, b)
 #define _mm512_zextsi128_si512(low) ((halves){.of128 = {low}}.whole)
 #define _mm512_zextsi256_si512(low) ((halves){.of256 = {low}}.whole)
-#define _mm512_stream_si512 simde_mm512_storeu_si512
 
 #undef _mm512_maskz_loadu_epi8
 #undef _mm512_mask_storeu_epi8
