@@ -10,6 +10,8 @@ enum {
     ALIGNED_COPY_BYTES = 256,
     /* Long enough to repay calling the C library, which has a loop for each processor. */
     LIBRARY_COPY_BYTES = 16 << 10,
+    /* The same where there is nothing to prefetch, which the library would not do. */
+    CACHED_LIBRARY_COPY_BYTES = 2 << 10,
 };
 
 /* Rows */
@@ -94,7 +96,8 @@ AVX2 PYSLICE_INLINE void copy_long_unit(char *to, const char *from, const pyslic
 
 AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel *panel) {
     assert(panel->unit > PYSLICE_SHORT_UNIT);
-    if (panel->unit >= LIBRARY_COPY_BYTES) {
+    const bool cached = panel->from_ahead == 0 && panel->to_ahead == 0;
+    if (panel->unit >= (cached ? CACHED_LIBRARY_COPY_BYTES : LIBRARY_COPY_BYTES)) {
         pyslice_copy_long_portable(to, from, panel);
     } else {
         pyslice_each_unit(to, from, panel, copy_long_unit);

@@ -277,8 +277,8 @@ static bool prepare_pieces(fused_move *work, const pyslice_array *row, int axis,
 }
 
 /* Fuses if a row fits a tile, and any gaps can be zeroed as one run. A join that should stream,
- * but cannot piece by piece, is put together in the buffer. Wide pieces that all stream leave
- * nothing in the cache for each other, and get large tiles. */
+ * but cannot piece by piece, is put together in the buffer. Planes, and wide pieces that all
+ * stream, leave nothing in the cache for each other, and get large tiles. */
 bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_policy *policy) {
     const pyslice_array *whole = partition->whole;
     int64_t row_shape[PYSLICE_MAX_RANK];
@@ -312,7 +312,7 @@ bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_p
     work.has_planes = dense && prepare_planes(&work);
     const bool planes_stream = work.has_planes && work.planes.streams;
     work.buffered = work.joins && dense && policy->stream && !all_stream && !planes_stream;
-    if (work.buffered || (all_stream && all_wide)) {
+    if (work.buffered || work.has_planes || (all_stream && all_wide)) {
         (void)prepare_pieces(&work, &row, partition->axis, row_shape,
                              work.buffered ? tile_bytes : policy->large_bytes);
     }

@@ -126,7 +126,9 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
                           run_of(&tile, PYSLICE_FROM, from_size, true) >= enough;
     gathers &= !mirrored;
     keeps |= mirrored;
-    if (count > 1 && count * pyslice_max(gathers * from_size, keeps * to_size) > most_bytes) {
+    /* What is gathered must also stay in the first cache level while the target passes through. */
+    const int64_t held = gathers ? pyslice_max(from_size, to_size / 2) : 0;
+    if (count > 1 && count * pyslice_max(held, keeps * to_size) > most_bytes) {
         return false;
     }
     pipeline->gathers = pipeline->writes = pipeline->keeps_cast = false;

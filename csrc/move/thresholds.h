@@ -52,10 +52,10 @@ enum {
 enum {
     /* Below this, the data is likely to be in the second cache level. */
     PREFETCH_TRAFFIC = 1024 * 1024,
-    /* Times the bytes moved: rows spread over a longer span miss the caches, however few. */
+    /* Times the bytes moved: short rows spread over a longer span miss the caches, however few. */
     FAR_ROWS_FACTOR = 16,
     /* About what a core moves while it waits for memory once. */
-    AHEAD_BYTES = 2048,
+    AHEAD_BYTES = 4096,
     /* The same for each plane of an interleave, which reads several side by side. */
     PLANE_AHEAD_BYTES = 1024,
     /* The processor follows a stride of up to this better by itself. */
@@ -97,7 +97,9 @@ enum {
     /* A unit this long wastes little of the lines at its ends, in any order. */
     BLOCKED_UNIT_BYTES = 128,
     /* A block reads runs of this many bytes, so that it uses whole lines of the source. */
-    BLOCK_RUN_BYTES = 512,
+    BLOCK_RUN_BYTES = 256,
+    /* Twice as many if it streams units this long: the target's runs still make whole lines. */
+    LONG_RUN_UNIT_BYTES = 4,
     /* Of a tile: the most that such a run takes, which leaves room to extend along the target. */
     BLOCK_RUN_DIVISOR = 4,
     /* The side of the kernels' squares. On a shorter axis they fall back to single units. */

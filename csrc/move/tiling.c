@@ -57,7 +57,7 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
         int best = 0;
         for (int i = 1; i < nest->depth; i++) {
             const int64_t stride = pyslice_abs(nest->loops[i].from);
-            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES / 2 &&
+            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES &&
                 (best == 0 || stride < pyslice_abs(nest->loops[best].from))) {
                 best = i;
             }
@@ -190,7 +190,9 @@ static int64_t tile_blocks(tiled_move *work, const pyslice_nest *nest, int64_t b
         extents[i] = 1;
     }
     extents[0] = nest->loops[0].count;
-    extend_along_source(nest, extents, pyslice_min(BLOCK_RUN_BYTES, budget / BLOCK_RUN_DIVISOR));
+    const bool long_runs = work->policy.stream && extents[0] >= LONG_RUN_UNIT_BYTES;
+    const int64_t run_bytes = long_runs ? 2 * BLOCK_RUN_BYTES : BLOCK_RUN_BYTES;
+    extend_along_source(nest, extents, pyslice_min(run_bytes, budget / BLOCK_RUN_DIVISOR));
     extend_along_target(nest, extents, budget, true);
     work->prefetches_tiles = work->policy.prefetch;
     return lay_grid(work, nest, extents, tile);
@@ -239,8 +241,9 @@ static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
                            pyslice_move_request request) {
     const pyslice_policy *policy = &work->policy;
     const int64_t unit = nest->loops[0].count;
-    const bool far_rows = unit > PYSLICE_LINE && request.source.high - request.source.low >
-                                                     FAR_ROWS_FACTOR * request.bytes;
+    const bool far_rows =
+        unit > PYSLICE_LINE && unit < AHEAD_BYTES / 2 &&
+        request.source.high - request.source.low > FAR_ROWS_FACTOR * request.bytes;
     if (policy->prefetch || far_rows) {
         const bool in_order = pyslice_fills_target(nest->loops, nest->depth);
         request.to_ahead = in_order ? 0 : pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_TO);
