@@ -46,7 +46,8 @@ PAIRS = [
 
 def time_pair(statements: tuple[str, str], names: dict[str, Any], rounds: int) -> list[float]:
     timers = [timeit.Timer(statement, globals=names) for statement in statements]
-    numbers = [max(1, int(0.004 / (timer.timeit(50) / 50))) for timer in timers]
+    # The least of several, as a first call may import a module.
+    numbers = [max(1, int(0.004 / (min(timer.repeat(3, 50)) / 50))) for timer in timers]
     samples = [
         [timer.timeit(number) / number for timer, number in zip(timers, numbers, strict=True)]
         for _ in range(5 * rounds)
