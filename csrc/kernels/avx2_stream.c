@@ -69,7 +69,7 @@ AVX2 PYSLICE_INLINE void stream_lines(runs part, int ways, bool zeros, int64_t b
     }
 }
 
-/* Mixing both kinds of store in one line is slow. So an end that streaming stores cannot distance
+/* Mixing both kinds of store in one line is slow. So an end that streaming stores cannot reach
  * leaves its whole line to plain ones, as will the neighbour that shares that line. */
 AVX2 PYSLICE_INLINE void stream_runs(runs part, int ways, bool zeros) {
     const uintptr_t address = (uintptr_t)part.to;

@@ -40,6 +40,11 @@ def refused(call):
     return run
 
 
+def quietly(call, *args, **options):
+    with np.errstate(all="ignore"):
+        return call(*args, **options)
+
+
 def assigned(value):
     x = X.copy()
     SLICE.assign(x, value)
@@ -52,9 +57,12 @@ NATIVE = {
     "copy": lambda: SLICE(X, copy=True, order="F"),
     "cached copy": lambda: MIRROR(LARGE, copy=True)[:9],
     "cast": lambda: SLICE(X, dtype=np.float64),
+    "overflowing cast": lambda: quietly(MIRROR, LARGE * 9, dtype=np.float16),
+    "invalid cast": lambda: quietly(SLICE, X * np.float32(1e30), dtype=np.int8),
     "objects": lambda: SLICE(OBJECTS, copy=True),
     "overlapping out": lambda: (x := X.copy(), ps.slice(x[::-1], [0] * 3, [-1] * 3, out=x)),
     "one call": lambda: ps.strided_slice(X, BOUNDS, [FAR, 2], end_mask=[0, 1], begin_mask=2**70),
+    "plain masks": lambda: ps.strided_slice(X, [0, 1], [FAR, FAR], new_axis_mask=1),
     "split views": lambda: ps.split_v(X, (np.int64(1), 2)),
     "split copies": lambda: SPLIT(X, copy=True),
     "split into": lambda: SPLIT(X, out=[np.empty_like(dy) for dy in DYS]),
@@ -70,6 +78,7 @@ NATIVE = {
     "construct masks": lambda: hash(
         ps.openvino.StridedSlice([0], [FAR], end_mask=5, begin_mask=[1])
     ),
+    "plain index": lambda: ps.index[FAR:, None, ..., 1],
     "then": lambda: SLICE.then(CHAIN).ops,
     "shapes": lambda: CHAIN.shape((FAR, 4, FAR)),
     "plans": lambda: [plan.layout([FAR, 5, 1], FAR) for plan in CHAIN.plan(X.shape)],
@@ -86,7 +95,8 @@ NATIVE = {
 
 # These pass through the package's Python on their way to the core.
 LAYERED = {
-    "index": lambda: ps.index[FAR:, None, ...],
+    "index": lambda: ps.index[np.int64(FAR) :, None, ...],
+    "rehearsed cast": lambda: MIRROR(LARGE / 7, out=np.empty(LARGE.shape, np.float32))[:9],
     "stored": lambda: ps.from_dict(STORED),
     "pickled": lambda: pickle.loads(pickle.dumps(PLAN)),
     "list": lambda: ps.index[::-1]([1, 2, 3]),

@@ -6,6 +6,7 @@ import platform
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,11 +95,24 @@ def test_a_list_that_another_thread_is_changing():
     at_once(work, 2)
 
 
+def cast_every_way(x, _):
+    """These have the most buffers on the stack."""
+    op, split = ps.index[::-1, ::2, ::-1], ps.numpy.Split([1, 2], -1)
+    part = op(x, dtype="f8")
+    assert np.array_equal(part, x[::-1, ::2, ::-1])
+    whole = op.grad(part, x.shape, dtype="f4")
+    op.grad(op(x), x.shape, out=whole, dtype="f4", accumulate=True)
+    assert np.array_equal(whole[:, ::2], 2 * x[:, ::2])
+    assert np.array_equal(split.grad(split(x, dtype="f8"), x.shape, dtype="i8"), x)
+
+
 @small_frames
 @isolated
 def test_a_thread_with_a_small_stack():
     threading.stack_size(256 << 10)
     assert at_once(lambda _: [call() for call in calls.CALLS.values()] and copy_is_right(), 1)[0]
+    for x in (IMAGE[:20, :30], IMAGE, IMAGE.T):
+        at_once(partial(cast_every_way, x), 1)
 
 
 @pytest.mark.only_if(platform.libc_ver()[0] == "glibc", reason="sets glibc's default stack size")

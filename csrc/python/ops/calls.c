@@ -1,7 +1,7 @@
 /* The one-call functions. They lower an op on the stack, and allocate nothing but the result. */
 #include "python/ops/op.h"
 
-#include "plan/shortcut.h"
+#include "dialects/tf_shortcut.h"
 #include "python/arguments/integers.h"
 #include "python/arguments/signature.h"
 
