@@ -42,8 +42,8 @@ enum {
 
 /* Casts */
 enum {
-    /* A shorter run of numbers fills no vector, so it is packed with its neighbours first. */
-    CAST_RUN = 16,
+    /* A shorter run of numbers fills no step of the widest kernel, so it is packed first. */
+    CAST_RUN = 32,
     /* Numbers this far apart are one to a shuffle's window. */
     SPARSE_NUMBER_STRIDE = 16,
 };
