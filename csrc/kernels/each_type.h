@@ -21,9 +21,9 @@ PYSLICE_INLINE bool pyslice_cast_needs_loop(pyslice_type to, pyslice_type from) 
 PYSLICE_INLINE void pyslice_cast_from(char *to, const char *from, const pyslice_panel *panel,
                                       pyslice_type from_type, pyslice_pair_body *body) {
     assert(pyslice_has_cast(panel->to_type, from_type));
-    switch (pyslice_is_float(from_type) ? panel->to_type : pyslice_without_sign(panel->to_type)) {
-        PYSLICE_EACH_TYPE(PYSLICE_CAST_CASE)
-    }
+    const pyslice_type to_type =
+        pyslice_is_float(from_type) ? panel->to_type : pyslice_without_sign(panel->to_type);
+    switch (to_type) { PYSLICE_EACH_TYPE(PYSLICE_CAST_CASE) }
 }
 
 /* A file defines TARGET and `cast_panel`. PYSLICE_EACH_TYPE of the first then makes a function for

@@ -33,7 +33,7 @@ LANEWISE void store_part(char *to, words value, int size);
 LANEWISE void stream_part(char *to, words value, int size);
 #else
 #define HAS_STREAMS false
-#define stream_part store_part
+LANEWISE void stream_part(char *to, words value, int size) { store_part(to, value, size); }
 #endif
 
 /* Between lanes and numbers of 1 or 2 bytes that lie side by side at the vector's start. */
@@ -281,7 +281,7 @@ LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel
     const int64_t head =
         (uintptr_t)to % 16 == 0 ? 0 : (int64_t)(-(uintptr_t)to % PYSLICE_LINE) / size;
     const bool streams =
-        HAS_STREAMS && panel->streams && (uintptr_t)to % (uintptr_t)size == 0 && head <= last;
+        panel->streams && head <= last && (uintptr_t)to % (uintptr_t)size == 0 && HAS_STREAMS;
     const int64_t rest = (panel->unit - (streams ? head : 0)) % STEP;
     _Alignas(PYSLICE_LINE) char spare[8 * STEP];
     for (int part = 0; part <= (rest != 0); part++) {

@@ -4,7 +4,9 @@
 
 #include "platform/compiler.h"
 
+#include <assert.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 // clang-format off
 #define PYSLICE_EACH_TYPE(DO)                                                                      \
@@ -23,6 +25,7 @@ PYSLICE_INLINE bool pyslice_is_signed(pyslice_type type) {
 
 PYSLICE_INLINE int pyslice_size_of(pyslice_type type) {
     static const char sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+    assert((size_t)type < sizeof sizes);
     return sizes[type];
 }
 

@@ -3,6 +3,8 @@
 #include "move/pipeline.h"
 #include "platform/checked.h"
 
+#include <assert.h>
+
 /* The loops from `first` on, of which there are at most two. */
 static pyslice_panel panel_of(const pyslice_nest *nest, int first, int64_t unit,
                               pyslice_operation operation) {
@@ -56,6 +58,7 @@ typedef struct packing {
 static bool describe(packing *both, const pyslice_nest *nest, pyslice_side side, int64_t size,
                      char *buffer) {
     const int rank = nest->depth - 1;
+    assert(rank >= 0 && rank <= PYSLICE_MAX_RANK);
     int64_t stride = size;
     bool differs = false;
     for (int i = 1; i <= rank; i++) {

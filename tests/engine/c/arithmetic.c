@@ -2,6 +2,7 @@
 #include "harness.h"
 #include "platform/machine.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,6 +36,7 @@ typedef struct number {
 } number;
 
 static number decode(uint64_t bits, format as) {
+    assert(as.fraction_bits < 53 && as.exponent_bits < 12);
     const uint64_t fraction = bits & ones(as.fraction_bits);
     const int exponent = (int)(bits >> as.fraction_bits & ones(as.exponent_bits));
     const int bias = (int)ones(as.exponent_bits - 1);
