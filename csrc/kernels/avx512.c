@@ -71,16 +71,36 @@ AVX512_VBMI static void shuffle(const pyslice_pattern *pattern, const pyslice_sw
     }
 }
 
-#define AVX512_SLOTS                                                                               \
-    PYSLICE_AVX2_SLOTS, .copy_short = copy_short, .add = pyslice_add_avx512,                       \
-        .cast = pyslice_cast_avx512
+/* Processors without VBMI slow their clock for wide vectors. Only narrow floats, which take the
+ * most work for each byte, make up for that. */
+static bool repays_the_clock(const pyslice_panel *panel) {
+    return pyslice_size_of(panel->to_type) <= 2 && pyslice_size_of(panel->from_type) <= 2 &&
+           (pyslice_is_float(panel->to_type) || pyslice_is_float(panel->from_type));
+}
 
-const pyslice_kernels pyslice_avx512bw_kernels = {AVX512_SLOTS, .name = "avx512bw"};
+static void cast_sparingly(char *to, const char *from, const pyslice_panel *panel) {
+    (repays_the_clock(panel) ? pyslice_cast_avx512 : pyslice_cast_avx2)(to, from, panel);
+}
+
+static void add_sparingly(char *to, const char *from, const pyslice_panel *panel) {
+    (repays_the_clock(panel) ? pyslice_add_avx512 : pyslice_add_avx2)(to, from, panel);
+}
+
+const pyslice_kernels pyslice_avx512bw_kernels = {
+    PYSLICE_AVX2_SLOTS,   .name = "avx512bw",     .copy_short = copy_short,
+    .add = add_sparingly, .cast = cast_sparingly,
+};
 
 const pyslice_kernels pyslice_avx512_kernels = {
-    AVX512_SLOTS,           .name = "avx512",     .shuffle = shuffle,
+    PYSLICE_AVX2_SLOTS,
+    .name = "avx512",
+    .copy_short = copy_short,
+    .add = pyslice_add_avx512,
+    .cast = pyslice_cast_avx512,
+    .shuffle = shuffle,
     .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector */
-    .vector = 64,           .has_triples = false,
+    .vector = 64,
+    .has_triples = false,
 };
 
 #endif
