@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 typedef struct {
-    const tensor *result; /* NULL if the model refused */
+    const tensor *result; /* NULL unless the member is valid */
     int64_t pieces_before;
 } expectation;
 
@@ -96,9 +96,7 @@ void check_reasoning(pyslice_chain chain, const tensor *input, int64_t piece,
         family.rank = draw_one_in(8) ? PYSLICE_ANY_RANK : family.rank;
         status = pyslice_infer(reasoner, chain, &family, compare_shape, &expected, &error);
     }
-    /* The model follows one piece, and the ops after a split may refuse another. */
-    const int split = pyslice_find_split(chain);
-    check_answer(status, &error, result != NULL && (split < 0 || split == chain.count - 1));
+    check_answer(status, &error, result != NULL);
     pyslice_close_reasoner(reasoner);
     REQUIRE(live_blocks == 0);
 }

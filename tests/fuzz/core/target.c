@@ -69,6 +69,24 @@ static bool is_slow(pyslice_chain chain) {
     return split->kind != PYSLICE_SPLIT_EVERY && split->number > MOST_REASONED_PIECES;
 }
 
+/* The model follows one piece, and the ops after a split may refuse another. */
+static bool accepts_every_piece(pyslice_chain chain, const tensor *input, pyslice_purpose purpose) {
+    const int split = pyslice_find_split(chain);
+    if (split < 0 || split == chain.count - 1) {
+        return true;
+    }
+    pyslice_pieces pieces;
+    pyslice_plan plan;
+    pyslice_error error;
+    bool accepts = pyslice_begin_pieces(chain, input->rank, input->shape, purpose, &pieces,
+                                        &error) == PYSLICE_OK &&
+                   pieces.count <= MOST_REASONED_PIECES;
+    for (int64_t i = 0; accepts && i < pieces.count; i++) {
+        accepts = pyslice_next_plan(&pieces, &plan, &error) == PYSLICE_OK;
+    }
+    return accepts;
+}
+
 static void check_case(void) {
     draw_engine();
     tensor input;
@@ -107,6 +125,7 @@ static void check_case(void) {
         require_worded(status, &error);
     }
     if (reasons && !is_slow(chain)) {
+        valid = valid && accepts_every_piece(chain, &input, purpose);
         check_reasoning(chain, &input, piece, valid ? &result : NULL);
     }
 }
