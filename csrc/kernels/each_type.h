@@ -1,11 +1,16 @@
-/* Kernels made of one inlined loop for each type, or for each pair of types. */
+/* Kernels made of one inlined loop for each type, or for each pair of types.
+ *
+ * The file that includes this defines TARGET, the attribute of its functions, and then `cast_panel`
+ * and `add_panel`. */
 #ifndef PYSLICE_EACH_TYPE_H
 #define PYSLICE_EACH_TYPE_H
 
 #include "kernels/loops.h"
 
-typedef void pyslice_pair_body(char *to, const char *from, const pyslice_panel *panel,
-                               pyslice_type to_type, pyslice_type from_type);
+TARGET PYSLICE_INLINE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
+                                      pyslice_type to_type, pyslice_type from_type);
+TARGET PYSLICE_INLINE void add_panel(char *to, const char *from, const pyslice_panel *panel,
+                                     pyslice_type type);
 
 PYSLICE_INLINE bool pyslice_cast_needs_loop(pyslice_type to, pyslice_type from) {
     return pyslice_has_cast(to, from) && (pyslice_is_float(from) || !pyslice_is_signed(to));
@@ -14,38 +19,34 @@ PYSLICE_INLINE bool pyslice_cast_needs_loop(pyslice_type to, pyslice_type from) 
 #define PYSLICE_CAST_CASE(name)                                                                    \
     case PYSLICE_TYPE_##name:                                                                      \
         if (pyslice_cast_needs_loop(PYSLICE_TYPE_##name, from_type)) {                             \
-            body(to, from, panel, PYSLICE_TYPE_##name, from_type);                                 \
+            cast_panel(to, from, panel, PYSLICE_TYPE_##name, from_type);                           \
         }                                                                                          \
         break;
 
-PYSLICE_INLINE void pyslice_cast_from(char *to, const char *from, const pyslice_panel *panel,
-                                      pyslice_type from_type, pyslice_pair_body *body) {
+TARGET PYSLICE_INLINE void pyslice_cast_from(char *to, const char *from, const pyslice_panel *panel,
+                                             pyslice_type from_type) {
     assert(pyslice_has_cast(panel->to_type, from_type));
     const pyslice_type to_type =
         pyslice_is_float(from_type) ? panel->to_type : pyslice_without_sign(panel->to_type);
     switch (to_type) { PYSLICE_EACH_TYPE(PYSLICE_CAST_CASE) }
 }
 
-/* A file defines TARGET and `cast_panel`. PYSLICE_EACH_TYPE of the first then makes a function for
- * each source type, which keeps them small enough to compile quickly, and of the second a table. */
+/* PYSLICE_EACH_TYPE of the first makes a function for each source type, which keeps them small
+ * enough to compile quickly, and of the second a table. */
 #define PYSLICE_CAST_FUNCTION(name)                                                                \
     TARGET static void cast_from_##name(char *to, const char *from, const pyslice_panel *panel) {  \
-        pyslice_cast_from(to, from, panel, PYSLICE_TYPE_##name, cast_panel);                       \
+        pyslice_cast_from(to, from, panel, PYSLICE_TYPE_##name);                                   \
     }
 #define PYSLICE_CAST_ENTRY(name) cast_from_##name,
-
-typedef void pyslice_type_body(char *to, const char *from, const pyslice_panel *panel,
-                               pyslice_type type);
 
 #define PYSLICE_SUM_CASE(name)                                                                     \
     case PYSLICE_TYPE_##name:                                                                      \
         if (PYSLICE_TYPE_##name != PYSLICE_TYPE_BOOL && !pyslice_is_signed(PYSLICE_TYPE_##name)) { \
-            body(to, from, panel, PYSLICE_TYPE_##name);                                            \
+            add_panel(to, from, panel, PYSLICE_TYPE_##name);                                       \
         }                                                                                          \
         break;
 
-PYSLICE_INLINE void pyslice_add_as(char *to, const char *from, const pyslice_panel *panel,
-                                   pyslice_type_body *body) {
+TARGET PYSLICE_INLINE void pyslice_add_as(char *to, const char *from, const pyslice_panel *panel) {
     assert(panel->to_type != PYSLICE_TYPE_BOOL);
     assert(panel->unit % pyslice_size_of(panel->to_type) == 0);
     switch (pyslice_without_sign(panel->to_type)) { PYSLICE_EACH_TYPE(PYSLICE_SUM_CASE) }

@@ -309,23 +309,23 @@ LANEWISE bool fits_lanes(pyslice_type to, pyslice_type from) {
     return integer <= PYSLICE_TYPE_INT32 || integer == PYSLICE_TYPE_INT64;
 }
 
-LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *shared,
+LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
                          pyslice_type to_type, pyslice_type from_type) {
     if (!fits_lanes(to_type, from_type)) {
-        cast_otherwise(to, from, shared);
+        cast_otherwise(to, from, panel);
         return;
     }
-    const pyslice_panel panel = *shared;
+    const pyslice_panel own = *panel;
     faults found = {{0}, {0}, false};
-    for (int64_t row = 0; row < panel.rows; row++) {
-        for (int64_t col = 0; col < panel.cols; col++) {
-            cast_column(to + (row * panel.to_row) + (col * panel.to_col),
-                        from + (row * panel.from_row) + (col * panel.from_col), &panel, to_type,
+    for (int64_t row = 0; row < own.rows; row++) {
+        for (int64_t col = 0; col < own.cols; col++) {
+            cast_column(to + (row * own.to_row) + (col * own.to_col),
+                        from + (row * own.from_row) + (col * own.from_col), &own, to_type,
                         from_type, &found);
         }
     }
     if (found.skipped) {
-        pyslice_cast_portable(to, from, shared);
+        pyslice_cast_portable(to, from, panel);
         return;
     }
     if (!pyslice_is_float(to_type) && pyslice_size_of(to_type) < 4) {
@@ -431,7 +431,7 @@ LANEWISE void add_panel(char *to, const char *from, const pyslice_panel *panel, 
 }
 
 TARGET static void add_by_lanes(char *to, const char *from, const pyslice_panel *panel) {
-    pyslice_add_as(to, from, panel, add_panel);
+    pyslice_add_as(to, from, panel);
 }
 
 #endif

@@ -1,10 +1,9 @@
 /* Casts and sums in plain C. They pick by masks, not by branches, so that a compiler can vectorize
  * them. A `faults` gathers what integer arithmetic does not raise by itself. */
+#define TARGET
 #include "kernels/each_type.h"
 #include "kernels/float_bits.h"
 #include "platform/machine.h"
-
-#define TARGET
 
 #define REINTERPRET(name, to, from)                                                                \
     PYSLICE_INLINE to name(from value) {                                                           \
@@ -323,5 +322,5 @@ PYSLICE_INLINE void add_panel(char *to, const char *from, const pyslice_panel *p
 }
 
 void pyslice_add_portable(char *to, const char *from, const pyslice_panel *panel) {
-    pyslice_add_as(to, from, panel, add_panel);
+    pyslice_add_as(to, from, panel);
 }

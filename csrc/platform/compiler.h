@@ -10,13 +10,18 @@
 #define PYSLICE_NEON 1
 #endif
 
-#ifdef __GNUC__
-/* For a loop body that its callers specialize by passing constants. */
+/* For a loop body that its callers specialize by passing constants. Without optimization each copy
+ * would keep every branch. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define PYSLICE_INLINE static inline __attribute__((always_inline))
-/* Keeps a large stack frame out of a caller that seldom needs it. */
-#define PYSLICE_NOINLINE __attribute__((noinline))
 #else
 #define PYSLICE_INLINE static inline
+#endif
+
+/* Keeps a large stack frame out of a caller that seldom needs it. */
+#ifdef __GNUC__
+#define PYSLICE_NOINLINE __attribute__((noinline))
+#else
 #define PYSLICE_NOINLINE
 #endif
 
