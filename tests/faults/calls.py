@@ -11,6 +11,7 @@ import pyslice as ps
 FAR = 10**12
 X = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
 OBJECTS = X.astype(object)
+TINY, THOUSANDS = X * np.float32(1e-10), X * 1000  # NumPy casts both without a warning
 OUT = np.zeros_like(X)
 DY = X[1:, :, ::-2].copy()
 DYS = [X[:, :1].copy(), X[:, 1:].copy()]
@@ -40,11 +41,6 @@ def refused(call):
     return run
 
 
-def quietly(call, *args, **options):
-    with np.errstate(all="ignore"):
-        return call(*args, **options)
-
-
 def assigned(value):
     x = X.copy()
     SLICE.assign(x, value)
@@ -57,8 +53,8 @@ NATIVE = {
     "copy": lambda: SLICE(X, copy=True, order="F"),
     "cached copy": lambda: MIRROR(LARGE, copy=True)[:9],
     "cast": lambda: SLICE(X, dtype=np.float64),
-    "overflowing cast": lambda: quietly(MIRROR, LARGE * 9, dtype=np.float16),
-    "invalid cast": lambda: quietly(SLICE, X * np.float32(1e30), dtype=np.int8),
+    "underflowing cast": lambda: SLICE(TINY, dtype=np.float16),
+    "cast past the range": lambda: SLICE(THOUSANDS, dtype=np.int8),
     "objects": lambda: SLICE(OBJECTS, copy=True),
     "overlapping out": lambda: (x := X.copy(), ps.slice(x[::-1], [0] * 3, [-1] * 3, out=x)),
     "one call": lambda: ps.strided_slice(X, BOUNDS, [FAR, 2], end_mask=[0, 1], begin_mask=2**70),
