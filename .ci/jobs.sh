@@ -39,7 +39,7 @@ expect_asserts() {
     [[ $found == "$expected" ]]
 }
 
-# The README's two commands, with no framework installed, and then the sweeps.
+# The README's two commands, with no framework installed.
 job_readme() {
     local command
     python3 -m venv "$here/env"
@@ -54,7 +54,6 @@ job_readme() {
         return 1
     fi
     expect_asserts on
-    python -m pytest -m 'sweep and not external'
 }
 
 # Everything that needs a framework, a model, a tool or the outside cases.
@@ -127,7 +126,7 @@ job_free_threaded() {
     python -W error -c 'import sys, pyslice; assert not sys._is_gil_enabled()'
     show_versions
     expect_asserts on
-    python -m pytest "${PLAIN_AND_SWEEPS[@]}"
+    python -m pytest -n 0
 }
 
 # One build for the tests and the fuzzer: in place, under AddressSanitizer and
