@@ -125,7 +125,8 @@ int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *fr
     PyObject *cast = PyArray_CastToType(sample, (PyArray_Descr *)Py_NewRef(to), 0);
     Py_DECREF(sample);
     Py_XDECREF(cast);
-    return cast == NULL ? -1 : 0;
+    /* NumPy 1.26 returns the cast even if making its report ran out of memory. */
+    return cast == NULL || PyErr_Occurred() ? -1 : 0;
 }
 
 int pyslice_py_report_sum(unsigned faults) {
