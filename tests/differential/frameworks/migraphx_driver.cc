@@ -73,6 +73,7 @@ value run(const migraphx::program &program, const value &dims) {
     const shape &output = y.get_shape();
     std::vector<float> flat;
     check_size(output);
+    flat.reserve(output.elements());
     for (std::size_t i = 0; i < output.elements(); i++) {
         flat.push_back(y.cast<float>()[output.index(i)]);
     }
