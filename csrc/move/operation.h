@@ -38,6 +38,12 @@ void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
 void pyslice_scatter_as(const pyslice_array *whole, const pyslice_range *ranges,
                         const pyslice_array *values, bool zeroed, pyslice_operation operation);
 
+/* Writes `values` as a scatter does, and the other elements from `rest`, which has the whole's
+ * shape and item size. */
+void pyslice_update_as(const pyslice_array *whole, const pyslice_range *ranges,
+                       const pyslice_array *values, const pyslice_array *rest,
+                       pyslice_operation operation);
+
 /* A whole and its pieces, as pyslice_split and pyslice_join take them. */
 typedef struct pyslice_partition {
     const pyslice_array *whole;

@@ -173,4 +173,15 @@ enum {
     LONG_ROW_DIVISOR = 4,
 };
 
+/* Updates */
+enum {
+    /* Where values and the rest take turns no more often than this, they share few cache lines, and
+     * each is moved by itself. */
+    APART_PERIOD_BYTES = 1024,
+    /* So are they in a whole this small, which does not repay two movers. */
+    SMALL_UPDATE_BYTES = 2048,
+    /* Of the whole: a smaller part is moved as its own size suggests, not as the whole's does. */
+    MINOR_PART_DIVISOR = 8,
+};
+
 #endif

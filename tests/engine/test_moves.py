@@ -23,6 +23,8 @@ def check_slice(x, index, dy):
         op.assign(ours, value)
         theirs[index] = value
         assert_same(ours, theirs)
+        assert_same(op.update(x, value), theirs)
+        assert_same(op.update(x, value, out=np.zeros_like(x, order="C")), theirs)
     if x.dtype.kind == "f":
         op.grad(dy, x.shape, out=ours, accumulate=True)
         theirs[index] += dy

@@ -90,8 +90,10 @@ static pyslice_range draw_range(int64_t length) {
     return (pyslice_range){low, count, count > 1 ? step : 1};
 }
 
+/* With `rest` it is an update. */
 static void compare_scatter(const guarded *whole, const pyslice_range *ranges,
-                            const guarded *values, bool zeroed, pyslice_operation what) {
+                            const guarded *values, const guarded *rest, bool zeroed,
+                            pyslice_operation what) {
     int64_t strides[RANK];
     pyslice_array part = values->expected;
     part.itemsize = whole->array.itemsize;
@@ -104,8 +106,14 @@ static void compare_scatter(const guarded *whole, const pyslice_range *ranges,
     if (zeroed) {
         move_naively(pyslice_zeroing, &whole->array, &whole->array);
     }
-    pyslice_scatter_as(&whole->array, ranges, &values->array, zeroed, what);
-    move_naively(pyslice_zeroing, &whole->expected, &whole->expected);
+    if (rest != NULL) {
+        pyslice_update_as(&whole->array, ranges, &values->array, &rest->array, what);
+        move_naively(pyslice_copying, &whole->expected, &rest->expected);
+        verify(rest);
+    } else {
+        pyslice_scatter_as(&whole->array, ranges, &values->array, zeroed, what);
+        move_naively(pyslice_zeroing, &whole->expected, &whole->expected);
+    }
     move_naively(what, &part, &values->expected);
     verify(whole);
     verify(values);
@@ -125,7 +133,7 @@ static bool draw_result(guarded *made, int arena, const shape *drawn, bool is_so
     return place(made, arena, drawn->rank, drawn->lengths, strides, drawn->itemsize);
 }
 
-static void check_scatter(shape drawn) {
+static void check_scatter(shape drawn, bool updates) {
     pyslice_range ranges[RANK];
     const pyslice_operation what = draw_operation(PYSLICE_COPY);
     shape taken = of_type(drawn, what, what.from);
@@ -136,8 +144,10 @@ static void check_scatter(shape drawn) {
         ranges[i] = draw_range(drawn.lengths[i]);
         taken.lengths[i] = ranges[i].count;
     }
-    if (draw_result(&whole, 0, &drawn, false) && draw_result(&values, 1, &taken, true)) {
-        compare_scatter(&whole, ranges, &values, one_in(5), what);
+    guarded rest;
+    if (draw_result(&whole, 0, &drawn, false) && draw_result(&values, 1, &taken, true) &&
+        (!updates || draw_result(&rest, 2, &drawn, true))) {
+        compare_scatter(&whole, ranges, &values, updates ? &rest : NULL, one_in(5), what);
     }
 }
 
@@ -197,14 +207,14 @@ static void check_pieces(bool joins, shape drawn, int planes) {
 
 void test_random_moves(int cases, int64_t most_elements) {
     for (int i = 0; i < cases; i++) {
-        const int64_t kind = between(0, 12);
+        const int64_t kind = between(0, 14);
         describe("random case %d, of kind %d", i, (int)kind);
         if (kind < 6) {
             check_move(kind == 3 ? pyslice_zeroing
                                  : draw_operation(kind < 3 ? PYSLICE_COPY : PYSLICE_ADD),
                        draw_shape(0, most_elements));
-        } else if (kind < 9) {
-            check_scatter(draw_shape(0, most_elements));
+        } else if (kind < 9 || kind > 12) {
+            check_scatter(draw_shape(0, most_elements), kind > 12);
         } else if (kind < 12) {
             check_pieces(one_in(2), draw_shape(1, most_elements), 0);
         } else {
@@ -239,7 +249,7 @@ static void check_step(int64_t itemsize, int64_t step, int64_t count, int64_t ro
     const pyslice_range ranges[] = {{0, rows, 1},
                                     {step < 0 ? reach : 0, count, count > 1 ? step : 1}};
     require(place(&wide, 1, 2, lengths, strides, itemsize), "the array fits");
-    compare_scatter(&wide, ranges, &narrow, false, pyslice_copying);
+    compare_scatter(&wide, ranges, &narrow, NULL, false, pyslice_copying);
 }
 
 /* Every pattern of one axis, on lengths up to past two of the widest vectors. */

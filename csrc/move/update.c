@@ -1,0 +1,216 @@
+/* A copy with other values in a slice, of which each byte is written once. */
+#include "move/pipeline.h"
+#include "move/placement.h"
+#include "move/tiling.h"
+#include "platform/pool.h"
+
+typedef struct update_move {
+    pyslice_policy policy;
+    pyslice_placement place;
+    const char *rest;
+    pyslice_mover background; /* a whole tile of the rest, into the buffer */
+    pyslice_mover untouched;  /* the same into the whole, for a tile without values */
+    pyslice_pipeline values;
+} update_move;
+
+/* Some of the elements that are not taken. Its first axis runs over the gaps between positions. */
+typedef struct box {
+    int rank;
+    int64_t to, from; /* offsets */
+    int64_t shape[PYSLICE_MAX_RANK], to_strides[PYSLICE_MAX_RANK], from_strides[PYSLICE_MAX_RANK];
+} box;
+
+static const pyslice_policy *policy_for(const update_move *work, const pyslice_array *part,
+                                        int64_t whole_bytes) {
+    return pyslice_array_bytes(part) >= whole_bytes / MINOR_PART_DIVISOR ? &work->policy : NULL;
+}
+
+/* Copies `count` positions of an axis from each of the positions in `runs`. */
+static void copy_runs(const update_move *work, box *part, int axis, pyslice_range runs,
+                      int64_t count, int64_t whole_bytes) {
+    if (runs.count == 0 || count == 0) {
+        return;
+    }
+    const pyslice_placed_axis *along = &work->place.axes[axis];
+    part->shape[0] = runs.count;
+    part->to_strides[0] = runs.step * along->stride;
+    part->from_strides[0] = runs.step * along->rest;
+    part->shape[axis] = count;
+    const int64_t itemsize = work->place.axes[0].length;
+    const pyslice_array target = {work->place.to + part->to + (runs.start * along->stride),
+                                  itemsize, part->rank, part->shape, part->to_strides};
+    const pyslice_array source = {(char *)work->rest + part->from + (runs.start * along->rest),
+                                  itemsize, part->rank, part->shape, part->from_strides};
+    pyslice_move(&target, &source, pyslice_copying, policy_for(work, &target, whole_bytes));
+}
+
+/* From the outermost axis in: what lies before, between and after the positions that it takes,
+ * within those that the axes outside it take. */
+static void copy_around(const update_move *work, int64_t whole_bytes) {
+    const pyslice_placement *place = &work->place;
+    assert(place->rank <= PYSLICE_MAX_RANK); /* that many axes of 2 would not fit the memory */
+    box part;
+    part.rank = place->rank;
+    part.to = part.from = 0;
+    for (int i = 1; i < place->rank; i++) {
+        part.shape[i] = place->axes[i].length;
+        part.to_strides[i] = place->axes[i].stride;
+        part.from_strides[i] = place->axes[i].rest;
+    }
+    for (int i = place->rank - 1; i > 0; i--) {
+        const pyslice_range taken = place->axes[i].taken;
+        const int64_t end = taken.start + ((taken.count - 1) * taken.step) + 1;
+        const pyslice_range gaps = {taken.start + 1, taken.count - 1, taken.step};
+        copy_runs(work, &part, i, (pyslice_range){0, 1, 1}, taken.start, whole_bytes);
+        copy_runs(work, &part, i, gaps, taken.step - 1, whole_bytes);
+        copy_runs(work, &part, i, (pyslice_range){end, 1, 1}, place->axes[i].length - end,
+                  whole_bytes);
+        part.to += taken.start * part.to_strides[i];
+        part.from += taken.start * part.from_strides[i];
+        part.shape[i] = taken.count;
+        part.to_strides[i] *= taken.step;
+        part.from_strides[i] *= taken.step;
+    }
+}
+
+/* The bytes after which the innermost values give way to the rest, and begin again. */
+static int64_t find_period(const pyslice_placement *place) {
+    for (int i = 1; i < place->rank; i++) {
+        const pyslice_placed_axis *axis = &place->axes[i];
+        if (axis->taken.count < axis->length) {
+            return pyslice_abs(axis->stride) *
+                   (axis->taken.step > 1 ? axis->taken.step : axis->length);
+        }
+    }
+    return INT64_MAX;
+}
+
+static const char *rest_of_row(const update_move *work, int64_t row) {
+    const char *rest = work->rest;
+    for (int i = work->place.tiled_axis + 1; i < work->place.rank; i++) {
+        const pyslice_placed_axis *outer = &work->place.axes[i];
+        rest += row % outer->length * outer->rest;
+        row /= outer->length;
+    }
+    return rest;
+}
+
+static void update_tiles(const void *context, int64_t begin, int64_t end) {
+    const update_move *work = context;
+    _Alignas(PYSLICE_LINE) char buffer[BUFFER_BYTES];
+    pyslice_buffers own;
+    const pyslice_loop ahead = pyslice_usual_ahead(&work->values);
+    const int64_t rest_stride = work->place.axes[work->place.tiled_axis].rest;
+    pyslice_tile_iterator at = pyslice_seek_tile(&work->place, begin);
+    const char *row = rest_of_row(work, at.row);
+    for (int64_t number = begin; number < end; number++) {
+        const pyslice_placed_tile tile = pyslice_next_tile(&work->place, &at);
+        row = tile.start == 0 ? rest_of_row(work, at.row) : row;
+        const char *rest = row + (tile.start * rest_stride);
+        const int64_t positions[PYSLICE_MAX_PARTIAL] = {tile.positions, 1};
+        const int64_t counts[PYSLICE_MAX_PARTIAL] = {tile.count, 1};
+        if (tile.count == 0) {
+            pyslice_run_mover(&work->untouched, tile.to, rest, positions, NULL);
+            continue;
+        }
+        assert(tile.bytes <= BUFFER_BYTES);
+        pyslice_run_mover(&work->background, buffer, rest, positions, NULL);
+        pyslice_run_pipeline(&work->values, buffer + tile.offset, tile.from, counts, NULL, ahead,
+                             &own);
+        pyslice_write_buffer(&work->policy, tile.to, buffer, tile.bytes);
+    }
+    pyslice_finish(&work->policy);
+}
+
+static pyslice_move_request request_for(const pyslice_nest *nest, pyslice_operation operation,
+                                        const pyslice_policy *policy) {
+    return (pyslice_move_request){
+        .operation = operation,
+        .source = pyslice_source_span(nest->from, nest->loops, nest->depth),
+        .bytes = pyslice_count_bytes(nest->loops, nest->depth),
+        .from_ahead =
+            policy->prefetch ? pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM) : 0,
+    };
+}
+
+static void prepare_values(update_move *work, const pyslice_nest *nest,
+                           pyslice_operation operation) {
+    const pyslice_policy *policy = &work->policy;
+    const pyslice_move_request request = request_for(nest, operation, policy);
+    const bool casts = pyslice_casts(operation);
+    for (int64_t bytes = policy->stream_bytes;; bytes /= 2) {
+        const pyslice_tile tile = pyslice_lay_tiles(&work->place, casts, bytes, PYSLICE_TILE_DEPTH);
+        if (!casts) {
+            pyslice_prepare_direct(&work->values, policy, &tile, &request);
+            return;
+        }
+        if (pyslice_prepare_cast(&work->values, policy, &tile, request, policy->tile_bytes)) {
+            return;
+        }
+    }
+}
+
+static void prepare_rest(update_move *work, const pyslice_nest *nest) {
+    const pyslice_placement *place = &work->place;
+    pyslice_loop loops[PYSLICE_TILE_DEPTH];
+    for (int i = 0; i <= place->tiled_axis; i++) {
+        loops[i] =
+            (pyslice_loop){place->axes[i].length, place->axes[i].stride, place->axes[i].rest};
+    }
+    const pyslice_tile tile = pyslice_make_tile(loops, place->tiled_axis + 1, place->extent);
+    pyslice_move_request request = request_for(nest, pyslice_copying, &work->policy);
+    pyslice_prepare_mover(&work->background, &work->policy, &tile, &request);
+    request.stream_to = place->to;
+    pyslice_prepare_mover(&work->untouched, &work->policy, &tile, &request);
+}
+
+/* Puts each tile together in a buffer. False if these tiles do not suit the arrays. */
+static bool update_in_tiles(update_move *work, const pyslice_nest *values, const pyslice_nest *rest,
+                            pyslice_operation operation) {
+    const int64_t tile_bytes = work->policy.tile_bytes;
+    if (pyslice_needs_blocking(values->loops, values->depth, tile_bytes) ||
+        pyslice_needs_blocking(rest->loops, rest->depth, tile_bytes) ||
+        !pyslice_merge_axes(&work->place, pyslice_casts(operation))) {
+        return false;
+    }
+    prepare_values(work, values, operation);
+    prepare_rest(work, rest);
+    pyslice_parallel_for(update_tiles, work, pyslice_count_tiles(&work->place),
+                         work->policy.threads);
+    return true;
+}
+
+void pyslice_update_as(const pyslice_array *whole, const pyslice_range *ranges,
+                       const pyslice_array *values, const pyslice_array *rest,
+                       pyslice_operation operation) {
+    assert(pyslice_items_suit(whole, values, operation) && pyslice_shapes_match(whole, rest));
+    int64_t strides[PYSLICE_MAX_RANK];
+    pyslice_array part;
+    const pyslice_coverage coverage = pyslice_find_part(whole, ranges, values, &part, strides);
+    if (coverage == PYSLICE_NONE) {
+        pyslice_copy(whole, rest);
+        return;
+    }
+    pyslice_nest of_values;
+    pyslice_nest of_rest;
+    if (coverage == PYSLICE_ALL ||
+        !pyslice_build_nest(&of_values, &part, values, pyslice_casts(operation)) ||
+        !pyslice_build_nest(&of_rest, whole, rest, false)) {
+        pyslice_move_as(&part, values, operation);
+        return;
+    }
+    update_move work;
+    const int64_t bytes = pyslice_array_bytes(whole);
+    work.policy = pyslice_choose_policy(2 * bytes, bytes, of_rest.to + (bytes / 2));
+    work.rest = rest->data;
+    pyslice_order_axes(&work.place, whole, ranges, values, rest->strides);
+    const bool is_small = bytes <= pyslice_min(SMALL_UPDATE_BYTES, work.policy.tile_bytes);
+    if (!is_small && find_period(&work.place) < APART_PERIOD_BYTES) {
+        if (update_in_tiles(&work, &of_values, &of_rest, operation)) {
+            return;
+        }
+        pyslice_order_axes(&work.place, whole, ranges, values, rest->strides);
+    }
+    copy_around(&work, bytes);
+    pyslice_move_nest(&of_values, operation, policy_for(&work, &part, bytes));
+}
