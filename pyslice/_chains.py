@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyslice._pyslice import UNKNOWN, Chain, Op, Plan
+from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError
 
 
 def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
@@ -29,3 +29,12 @@ def unknown_args(op: Op) -> list[str]:
         k: v if isinstance(v, tuple | str) else (v,) for k, v in op.args.items()
     }
     return [k for k, v in listed.items() if ("?" if isinstance(v, str) else UNKNOWN) in v]
+
+
+def require_known(op: Op) -> None:
+    for each in op.ops:
+        if unknown := unknown_args(each):
+            raise SliceError(
+                f"{each.dialect}.{each.name}: {unknown[0]} is only known at run time",
+                "unknown_value",
+            )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -81,6 +82,17 @@ def with_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
     while stop < len(entries) and entries[stop] == WHOLE:
         stop += 1
     return (*entries[:start], ..., *entries[stop:]) if entries[stop:] else tuple(entries[:start])
+
+
+def with_one_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
+    """For an index with an entry for every axis: `...` takes the longest run of whole ones."""
+    place, runs = 0, [(0, len(entries))]
+    for is_whole, run in itertools.groupby(entries, lambda entry: entry == WHOLE):
+        count = len(list(run))
+        runs.append((count if is_whole else -1, place))
+        place += count
+    count, place = max(runs)
+    return (*entries[:place], ..., *entries[place + count :])
 
 
 def basic_index(plan: Plan) -> tuple[Any, ...]:

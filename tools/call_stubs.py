@@ -20,6 +20,7 @@ from numpy.typing import DTypeLike, NDArray
 """
 _OPTIONS = {
     "shape": "Shape",
+    "value_shape": "Shape",
     "axis": "SupportsIndex",
     "strides": "Ints | None",
     "copy": "bool | None",
@@ -35,6 +36,7 @@ class _Overload(NamedTuple):
     result: str
     dtype: str = _ANY_DTYPE
     out: str = "None"
+    value: str = "object"
 
 
 def _of_one_array(result: str, out: str) -> list[_Overload]:
@@ -68,6 +70,19 @@ _EITHER_GRAD = [
     *_SLICE[1:],
 ]
 
+_UPDATE = [
+    _Overload("object", "Out", out="Out"),
+    _Overload("Dask", "Dask"),
+    _Overload("object", "Dask", value="Dask"),
+    _Overload("NDArray[Scalar]", "NDArray[Scalar]"),
+    _Overload("object", "NDArray[Any]"),
+]
+_UPDATE_GRAD = [
+    _Overload("Dask", "tuple[Dask, Dask]"),
+    _Overload("NDArray[Scalar]", "tuple[NDArray[Scalar], NDArray[Scalar]]"),
+    _Overload("object", "tuple[NDArray[Any], NDArray[Any]]"),
+]
+
 
 def _stub(name: str, function: Callable[..., Any], forms: list[_Overload], depth: int = 0) -> str:
     parameters = inspect.signature(function).parameters.values()
@@ -75,7 +90,7 @@ def _stub(name: str, function: Callable[..., Any], forms: list[_Overload], depth
     def signature(form: _Overload) -> list[str]:
         types = {each.name: "Mask" if "mask" in each.name else "Ints" for each in parameters}
         types |= _OPTIONS | dict.fromkeys(("x", "dy", "dys"), form.input)
-        types |= {"out": form.out, "dtype": form.dtype}
+        types |= {"out": form.out, "dtype": form.dtype, "value": form.value}
         required = [key for key in ("out", "dtype") if not types[key].endswith("None")]
         return annotated(parameters, types, required)
 
@@ -112,6 +127,9 @@ def _parts() -> Iterator[str]:
         yield f"\nclass {name}Calls:"
         yield _stub("__call__", _call, call, 1)
         yield _stub("grad", owner.grad, grad, 1)
+        if name in ("Op", "Plan"):
+            yield _stub("update", owner.update, _UPDATE, 1)
+            yield _stub("update_grad", owner.update_grad, _UPDATE_GRAD, 1)
 
 
 def files() -> dict[str, str]:

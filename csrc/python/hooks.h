@@ -17,6 +17,9 @@
     DO(CALL_FOREIGN, "pyslice._arrays.dispatch", "call")                                           \
     DO(GRAD_FOREIGN, "pyslice._arrays.dispatch", "grad")                                           \
     DO(ASSIGN_FOREIGN, "pyslice._arrays.dispatch", "assign")                                       \
+    DO(UPDATE_FOREIGN, "pyslice._arrays.updates", "update")                                        \
+    DO(UPDATE_GRAD_FOREIGN, "pyslice._arrays.updates", "update_grad")                              \
+    DO(SUM_TO_SHAPE, "pyslice._arrays.values", "sum_to_shape")                                     \
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(CAST_AND_ADD, "pyslice._arrays.values", "cast_and_add")                                     \
     DO(FAULTS_THAT_RAISE, "pyslice._arrays.float_faults", "faults_that_raise")                     \
@@ -29,6 +32,9 @@
     DO(OP_REPR, "pyslice._notation.ops", "op_repr")                                                \
     DO(PLAN_REPR, "pyslice._notation.ops", "plan_repr")                                            \
     DO(TRANSLATE, "pyslice._translation", "translate")                                             \
+    DO(NATIVE, "pyslice._native", "native")                                                        \
+    DO(SOURCE, "pyslice._translation.source", "source")                                            \
+    DO(COMPARE, "pyslice._explain.comparison", "Comparison")                                       \
     DO(EXPLAIN, "pyslice._explain", "Explanation")                                                 \
     DO(OP_HTML, "pyslice._explain.render.pictures", "op_html")                                     \
     DO(PLAN_HTML, "pyslice._explain.render.pictures", "plan_html")

@@ -11,17 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyslice._arrays.checks import IDENTITY
-from pyslice._arrays.convert import to_array
 from pyslice._arrays.dask_graph import (
+    as_dask,
     dask_module,
     edges_of,
     name_for,
     new_array,
-    refuse_unknown_chunks,
     require_fixed_dtype,
-    with_array_blocks,
 )
-from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, is_stored
+from pyslice._arrays.kinds import Array, Shape
 from pyslice._arrays.pieces import (
     OpOrPlan,
     input_shape,
@@ -54,7 +52,9 @@ class _Part(NamedTuple):
 def gradient(op: OpOrPlan, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
     plans = plans_on(op, shape)
     shape = input_shape(op, shape)
-    dys = [_as_dask(dy, label(op, "dy", place)) for place, dy in enumerate(given)]
+    dys = [
+        dy if dy is None else as_dask(dy, label(op, "dy", place)) for place, dy in enumerate(given)
+    ]
     require_gradients(op, dys, plans)
     inputs = [dy for dy in dys if dy is not None]
     dtype = _result_dtype(op, inputs, dtype)
@@ -84,20 +84,6 @@ def _block(ops: list[tuple[Op, Op]], shape: Shape, dtype: np.dtype[Any], *blocks
     ]
     # There are several only where the pieces of a split overlap.
     return sum(terms[1:], terms[0]) if terms else np.zeros(shape, dtype)
-
-
-def _as_dask(dy: Any, name: str) -> Any:
-    if dy is None:
-        return None
-    if not is_dask(dy):
-        values = dy if is_stored(dy) or is_masked(dy) else to_array(dy, name)
-        chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
-        dy = dask_module("array").from_array(values, chunks, asarray=False)
-        return with_array_blocks(dy) if dy.ndim else dy
-    for axis, length in enumerate(dy.shape):
-        if math.isnan(length):
-            raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
-    return with_array_blocks(dy)
 
 
 def _result_dtype(op: OpOrPlan, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:

@@ -1,6 +1,7 @@
 """What Dask's slices and gradients share. Dask is loaded already whenever this runs."""
 
 import importlib
+import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
@@ -8,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._arrays.convert import to_array
+from pyslice._arrays.kinds import is_dask, is_masked, is_stored
 from pyslice._errors import SliceError
 
 Chunks = tuple[tuple[Any, ...], ...]
@@ -26,6 +29,19 @@ def name_for(job: str, *identity: Any) -> str:
     # Dask knows a dtype by its `str`, which is "<V1" for most of the types of ml_dtypes.
     told = (repr(each) if isinstance(each, np.dtype) else each for each in identity)
     return f"pyslice-{job}-{dask_module('base').tokenize(*told)}"
+
+
+def as_dask(x: Any, name: str) -> Any:
+    """Any array as a Dask array, with chunks of known sizes."""
+    if not is_dask(x):
+        values = x if is_stored(x) or is_masked(x) else to_array(x, name)
+        chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
+        x = dask_module("array").from_array(values, chunks, asarray=False)
+        return with_array_blocks(x) if x.ndim else x
+    for axis, length in enumerate(x.shape):
+        if math.isnan(length):
+            raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
+    return with_array_blocks(x)
 
 
 def with_array_blocks(x: Any) -> Any:
@@ -49,10 +65,15 @@ def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
 
 
 def new_array(
-    name: str, tasks: dict[Any, Any], chunks: Chunks, dtype: np.dtype[Any], inputs: Sequence[Any]
+    name: str,
+    tasks: dict[Any, Any],
+    chunks: Chunks,
+    dtype: np.dtype[Any],
+    inputs: Sequence[Any],
+    like: Any = None,
 ) -> Any:
-    # A masked input makes the result masked, wherever it stands.
-    like = max(inputs, key=lambda each: getattr(each._meta, "__array_priority__", 0))
+    if like is None:  # a masked input makes the result masked, wherever it stands
+        like = max(inputs, key=lambda each: getattr(each._meta, "__array_priority__", 0))
     meta = np.empty((0,) * len(chunks), dtype)
     if isinstance(like._meta, np.ma.MaskedArray):
         meta = np.ma.MaskedArray(meta)

@@ -11,6 +11,7 @@ from pyslice._arrays.kinds import (
     Array,
     Converted,
     ml_dtype,
+    or_native,
     read_only,
     refuse_device,
     refuse_dtype,
@@ -68,7 +69,7 @@ def _from_torch(x: Any, name: str) -> Converted:
     except TypeError as error:
         raise refuse_dtype(name, f"{x.dtype}, which NumPy lacks") from error
     except RuntimeError as error:
-        raise TypeError(f"{name} is a tensor whose memory cannot be read: {error}") from error
+        raise _refuse_memory(name, error) from error
     is_view = not (x.is_conj() or x.is_neg())
     return Converted(read_only(array) if x.requires_grad else array, is_view)
 
@@ -82,19 +83,24 @@ def _require_memory(x: Any, name: str) -> None:
         # Asking a fake tensor for its address warns, and `numpy()` refuses it anyway.
         held = storage.nbytes() if storage.device.type == "cpu" and storage.data_ptr() else 0
     except (RuntimeError, ValueError) as error:
-        raise TypeError(f"{name} is a tensor whose memory cannot be read: {error}") from error
+        raise _refuse_memory(name, error) from error
     if held < (needed := _bytes_spanned(x)):
-        raise TypeError(
-            f"{name} is a tensor whose memory cannot be read: it spans {needed} bytes, but its "
-            f"storage has {held}, as that of a fake tensor or a freed parameter does"
+        raise _refuse_memory(
+            name,
+            f"it spans {needed} bytes, but its storage has {held}, as that of a fake tensor or a "
+            "freed parameter does",
         )
+
+
+def _refuse_memory(name: str, reason: object) -> TypeError:
+    return TypeError(f"{name} is a tensor whose memory cannot be read: {reason}{or_native(name)}")
 
 
 def _from_jax(x: Any, name: str) -> Converted:
     if is_instance(x, "jax.core", "Tracer"):
         raise TypeError(
             f"{name} is a JAX tracer, which has no values; call pyslice outside jit, grad and "
-            "vmap, or index the tracer with op.plan(shape).index"
+            f"vmap{or_native(name)}"
         )
     devices = x.devices()
     for device in devices:
@@ -109,7 +115,7 @@ def _from_tensorflow(x: Any, name: str) -> Converted:
     if not hasattr(tensor, "backing_device"):
         raise TypeError(
             f"{name} is a symbolic tensor, which has no values; call pyslice outside "
-            "tf.function, or index the tensor with op.plan(shape).index"
+            f"tf.function{or_native(name)}"
         )
     if tf.DeviceSpec.from_string(tensor.backing_device).device_type != "CPU":
         raise refuse_device(name, tensor.backing_device, f"pass {name}.numpy()")
@@ -125,6 +131,10 @@ def _from_composite(x: Any, name: str) -> Converted:
     raise TypeError(f"{name} is a {kind}, which is no dense array; pass {dense}")
 
 
+def _from_paddle_graph(x: Any, name: str) -> Converted:
+    raise TypeError(f"{name} is a value of a static graph, which has no data{or_native(name)}")
+
+
 def _from_paddle(x: Any, name: str) -> Converted:
     array, is_view = from_dlpack(x.detach(), name)
     return Converted(array if x.stop_gradient else read_only(array), is_view)
@@ -138,6 +148,7 @@ _READERS: list[tuple[str, str, Callable[[Any, str], Converted]]] = [
     ("tensorflow", "RaggedTensor", _from_composite),
     ("tensorflow", "SparseTensor", _from_composite),
     ("tensorflow", "IndexedSlices", _from_composite),
+    ("paddle.pir", "Value", _from_paddle_graph),
     ("paddle", "Tensor", _from_paddle),
 ]
 

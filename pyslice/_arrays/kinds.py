@@ -57,4 +57,11 @@ def refuse_dtype(name: str, dtype: str) -> TypeError:
 
 
 def refuse_device(name: str, device: object, remedy: str) -> TypeError:
-    return TypeError(f"{name} is on the device {device}, but pyslice runs on the CPU; {remedy}")
+    return TypeError(
+        f"{name} is on the device {device}, but pyslice runs on the CPU; {remedy}{or_native(name)}"
+    )
+
+
+def or_native(name: str) -> str:
+    """The way out for a tensor that only its own library can slice."""
+    return ". op.native(x) slices it with its own library" if name == "x" else ""

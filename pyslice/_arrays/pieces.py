@@ -38,12 +38,12 @@ def as_list(op: OpOrPlan, given: Any, name: str) -> list[Any]:
     return [given[place] for place in range(length)]
 
 
-def plans_on(op: OpOrPlan, shape: Any) -> list[Plan]:
-    """One plan a piece. For a plan, `shape` is that of x, or None."""
+def plans_on(op: OpOrPlan, shape: Any, name: str = "x") -> list[Plan]:
+    """One plan a piece. For a plan, `shape` is that of the array `name`, or None."""
     if isinstance(op, Op):
         return plans_of(op, shape)
     if shape is not None:
-        require_shape("x", shape, op.input_shape)
+        require_shape(name, shape, op.input_shape)
     return [op]
 
 

@@ -1,5 +1,7 @@
 """The value of an assignment, converted as NumPy converts it in `view[...] = value`."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,23 @@ import numpy as np
 from pyslice._arrays.convert import is_array_like, to_array
 from pyslice._arrays.kinds import Array, Shape
 from pyslice._errors import SliceError
+
+
+class ValueOverflow(SliceError, OverflowError):
+    """A number that does not fit the dtype. NumPy's own assignment raises OverflowError."""
+
+
+@contextlib.contextmanager
+def naming_value(dtype: np.dtype[Any]) -> Iterator[None]:
+    """NumPy's refusals of a value do not say which argument it was."""
+    try:
+        yield
+    except SliceError:
+        raise
+    except (OverflowError, TypeError, ValueError) as error:
+        kind: type[Exception] = ValueOverflow if isinstance(error, OverflowError) else SliceError
+        kind = TypeError if isinstance(error, TypeError) else kind
+        raise kind(f"value does not convert to {dtype}, the dtype of x: {error}") from error
 
 
 def to_value(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
@@ -29,6 +48,28 @@ def to_value(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
 def cast_and_add(target: Array, source: Array) -> None:
     """`target += source.astype(target.dtype)`, with no temporary."""
     np.add(target, source, out=target, dtype=target.dtype.type, casting="unsafe")
+
+
+def sum_to_shape(part: Any, shape: Shape) -> Any:
+    """The adjoint of broadcasting `shape` to `part`, as a new array.
+
+    Floats are added in double precision and rounded once: in their own, 4,096 halves of 1 would
+    come to 2,048.
+    """
+    padded = ((1,) * part.ndim + shape)[len(shape) :]
+    axes = tuple(axis for axis, length in enumerate(part.shape) if padded[axis] != length)
+    if not axes:
+        return part.copy().reshape(shape)
+    is_float = part.dtype.kind in "fc" or part.dtype.name.startswith(("float", "bfloat"))
+    wide = np.promote_types(part.dtype, np.float64).type if is_float else None
+    try:
+        sums = part.sum(axes, dtype=wide, keepdims=True)
+    except TypeError as error:
+        raise SliceError(
+            f"dy has dtype {part.dtype}, which cannot be summed to value_shape {shape}",
+            "invalid_dtype",
+        ) from error
+    return sums.astype(part.dtype, copy=False).reshape(shape)
 
 
 def refuse_value(error: ValueError, dtype: np.dtype[Any], shape: Shape) -> SliceError:

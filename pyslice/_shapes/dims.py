@@ -261,10 +261,10 @@ class Shape(NamedTuple):
     encoded: object
 
 
-def _read_dim(dim: object, axis: int) -> AnyDim:
+def _read_dim(dim: object, axis: int, name: str) -> AnyDim:
     if dim is None or type(dim) is Dim or (type(dim) is int and 0 <= dim <= LONGEST):
         return dim
-    label = f"shape[{axis}]"
+    label = f"{name}[{axis}]"
     if isinstance(dim, str):
         return _name(dim, label)
     if (symbol := symbol_of(dim)) is not None:
@@ -273,21 +273,21 @@ def _read_dim(dim: object, axis: int) -> AnyDim:
     return None if length == -1 else _length(length, label, -1)
 
 
-def _read_dims(shape: Any) -> tuple[AnyDim, ...]:
+def read_dims(shape: Any, name: str) -> tuple[AnyDim, ...]:
     if type(shape) is not tuple and (
         isinstance(shape, str | bytes | Set | Mapping) or not hasattr(shape, "__getitem__")
     ):
-        raise TypeError(f"shape must be a sequence of dims or None, not {type(shape).__name__}")
+        raise TypeError(f"{name} must be a sequence of dims or None, not {type(shape).__name__}")
     given = tuple(islice(shape, MAX_RANK + 1))
     if len(given) > MAX_RANK:
-        raise SliceError(f"shape has too many dims; {MAX_RANK} are allowed", "limit_exceeded")
-    return tuple([_read_dim(dim, axis) for axis, dim in enumerate(given)])
+        raise SliceError(f"{name} has too many dims; {MAX_RANK} are allowed", "limit_exceeded")
+    return tuple([_read_dim(dim, axis, name) for axis, dim in enumerate(given)])
 
 
 def read_shape(shape: object) -> Shape:
     if type(shape) is not tuple and has_unknown_rank(shape):
         return Shape(None, encode_dims(None))
-    dims = _read_dims(shape)
+    dims = read_dims(shape, "shape")
     variables: dict[str | int, int] = {}
     encoded = [
         _encode(dim, variables.setdefault(name_in(dim) or axis, axis))

@@ -70,6 +70,12 @@ NATIVE = {
     "summed join": lambda: BACKWARD_SPLIT.grad(BACKWARD_SPLIT(X), X.shape),
     "assign": lambda: assigned(DY[0]),
     "assign cast": lambda: assigned(np.array(7)),
+    "update": lambda: SLICE.update(X, DY[0]),
+    "update cast": lambda: PLAN.update(X, DY.astype(np.float64), out=np.empty_like(X)),
+    "update objects": lambda: SLICE.update(OBJECTS, OBJECTS[0, 0, :1]),
+    "update in place": lambda: SLICE.update(x := X.copy(), x[:2, :, :3], out=x),
+    "update through a copy": lambda: SLICE.update(X, DY, out=np.empty(X.shape, np.float64)),
+    "update gradient": lambda: PLAN.update_grad(X, DY.shape),
     "construct": lambda: dict(ps.onnx.Slice([1, ps.UNKNOWN], range(2), steps=[FAR, 1]).args),
     "construct masks": lambda: hash(
         ps.openvino.StridedSlice([0], [FAR], end_mask=5, begin_mask=[1])
@@ -85,6 +91,8 @@ NATIVE = {
     "bad piece": refused(lambda: SPLIT.then(ps.torch.Select(1, 2))(X, copy=True)),
     "bad gradient": refused(lambda: SPLIT.grad(DYS[::-1], X.shape, out=OUT)),
     "bad value": refused(lambda: PLAN.assign(OUT, X)),
+    "bad update": refused(lambda: SLICE.update(X, X, out=OUT)),
+    "bad value shape": refused(lambda: SLICE.update_grad(X, (FAR,))),
     "bad chain": refused(lambda: CHAIN.then(SPLIT)),
     "unknown value": refused(lambda: ps.slice(X, [ps.UNKNOWN] * 3, [1] * 3)),
 }
@@ -96,6 +104,8 @@ LAYERED = {
     "stored": lambda: ps.from_dict(STORED),
     "pickled": lambda: pickle.loads(pickle.dumps(PLAN)),
     "list": lambda: ps.index[::-1]([1, 2, 3]),
+    "update by a scalar": lambda: SLICE.update(X, 7),
+    "summed update gradient": lambda: SLICE.update_grad(X, (3,)),
     "named dims": lambda: str(CHAIN.shape(("n", ps.Dim(2, FAR), None))),
     "requires": lambda: str(CHAIN.requires(("a", "b", "c"))),
     "simplify": lambda: SLICE.then(SLICE).simplify(("n", 4, None)),

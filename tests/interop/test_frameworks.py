@@ -287,10 +287,7 @@ except ps.SliceError as error:
 
 def test_paddle_tensors():
     """In a process of its own, since Paddle may need an environment of its own."""
-    python = os.environ.get(needs.PADDLE_PYTHON, sys.executable)
-    probe = "import importlib.util as u; raise SystemExit(u.find_spec('paddle') is None)"
-    if subprocess.run([python, "-c", probe]).returncode:
-        needs.missing(f"the module paddle ({needs.PADDLE_PYTHON})")
+    python = needs.paddle_python()
     packages = Path(sys.modules["pyslice._pyslice"].__file__).parent.parent
     output = subprocess.check_output([python, "-c", PADDLE, packages], text=True)
     assert output.splitlines()[-3:] == [

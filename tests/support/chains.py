@@ -1,6 +1,9 @@
 """Random chains of every dialect's ops, each with a declared shape and inputs that fit it."""
 
+import itertools
 from functools import partial
+
+import numpy as np
 
 from tests.support import reference
 from tests.support.arrays import as_list, numbered
@@ -69,3 +72,19 @@ def draw_chain(seed, number):
     valid = [each for each in shapes if result_of(steps, each) is not None]
     options = draw.choice(OPTIONS) if draw.chance(0.15) else {}
     return {"steps": steps, "declared": declared, "shapes": valid[:MOST_INPUTS], "options": options}
+
+
+def valid_chains(seed, count, *, splits=True):
+    """The first `count` that `draw_chain` gives, with or without those that split."""
+    drawn = (draw_chain(seed, number) for number in itertools.count())
+    kept = (
+        c for c in drawn if splits or not isinstance(result_of(c["steps"], c["shapes"][0]), list)
+    )
+    return itertools.islice(kept, count)
+
+
+def updated(steps, x, value):
+    """By brute force: the reference says which positions the steps take."""
+    result = x.copy()
+    result.reshape(-1)[np.asarray(result_of(steps, x.shape), np.intp) - 1] = value
+    return result

@@ -7,6 +7,8 @@ skipped, unless PYSLICE_TEST_EXTERNAL is set, as it is in CI: then it fails.
 import importlib
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,15 @@ def module(name):
         return importlib.import_module(name)
     except ModuleNotFoundError:
         missing(f"the module {name}")
+
+
+def paddle_python():
+    """Paddle may need an environment of its own."""
+    python = os.environ.get(PADDLE_PYTHON, sys.executable)
+    probe = "import importlib.util as u; raise SystemExit(u.find_spec('paddle') is None)"
+    if subprocess.run([python, "-c", probe]).returncode:
+        missing(f"the module paddle ({PADDLE_PYTHON})")
+    return python
 
 
 def program(name):

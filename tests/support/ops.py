@@ -21,6 +21,12 @@ def make_op(case, **replaced):
     return getattr(getattr(ps, case["dialect"]), case["op"])(**case["args"] | replaced)
 
 
+def chain_of(source):
+    """Of a chain from chains.py. One of a single step is that op."""
+    ops = [make_op(step) for step in source["steps"]]
+    return ps.Chain(ops) if ops[1:] else ops[0]
+
+
 def as_dims(declared):
     """Of a shape as cases and chains hold it, with ranges as pairs."""
     return declared and [ps.Dim(*dim) if isinstance(dim, list | tuple) else dim for dim in declared]

@@ -12,6 +12,16 @@ void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described) 
                                        described->shape, described->strides};
 }
 
+void pyslice_py_describe_by_input(PyArrayObject *array, const pyslice_plan *plan,
+                                  pyslice_py_described *described) {
+    for (int axis = 0; axis < plan->input_rank; axis++) {
+        described->shape[axis] = plan->ranges[axis].count;
+    }
+    pyslice_strides_by_input(plan, pyslice_py_strides_of(array), described->strides);
+    described->array = (pyslice_array){PyArray_BYTES(array), PyArray_ITEMSIZE(array),
+                                       plan->input_rank, described->shape, described->strides};
+}
+
 PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank,
                                    const int64_t *shape, const int64_t *strides) {
     char *data = offset == 0 ? PyArray_BYTES(base) : PyArray_BYTES(base) + offset;
@@ -117,7 +127,11 @@ int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source) {
         const unsigned faults = pyslice_py_operate(target, source, operation);
         status = pyslice_py_report_cast(faults, PyArray_DESCR(target), PyArray_DESCR(source));
     }
-    return status == PYSLICE_PY_AGAIN ? PyArray_CopyInto(target, source) : status;
+    if (status != PYSLICE_PY_AGAIN) {
+        return status;
+    }
+    /* NumPy 1.26 goes on even if making its report of a cast ran out of memory. */
+    return PyArray_CopyInto(target, source) < 0 || PyErr_Occurred() ? -1 : 0;
 }
 
 int pyslice_py_fill_zeros(PyArrayObject *target) {

@@ -32,6 +32,8 @@ bool pyslice_py_same_dtype(PyArray_Descr *a, PyArray_Descr *b);
 /* False for dtypes that hold references, records with gaps, and all that pyslice does not know. */
 bool pyslice_py_moves_as_bytes(PyArray_Descr *descr);
 bool pyslice_py_is_numeric(PyArray_Descr *descr);
+/* The same, with the types that other libraries add, such as bfloat16. */
+bool pyslice_py_holds_numbers(PyArray_Descr *descr);
 /* Whether the cast can raise, by itself or through a floating-point error or a warning. */
 bool pyslice_py_cast_can_fail(PyArray_Descr *from, PyArray_Descr *to);
 int pyslice_py_require_zero(PyArray_Descr *descr);
@@ -44,6 +46,10 @@ typedef struct pyslice_py_described {
 } pyslice_py_described;
 
 void pyslice_py_describe(PyArrayObject *array, pyslice_py_described *described);
+/* For an array of the plan's result shape: the same elements, with an axis for each of the input.
+ */
+void pyslice_py_describe_by_input(PyArrayObject *array, const pyslice_plan *plan,
+                                  pyslice_py_described *described);
 PyArrayObject *pyslice_py_restride(PyArrayObject *base, int64_t offset, int rank,
                                    const int64_t *shape, const int64_t *strides);
 PyArrayObject *pyslice_py_view(PyArrayObject *array, const pyslice_plan *plan);

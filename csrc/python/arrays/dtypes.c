@@ -52,11 +52,15 @@ bool pyslice_py_moves_as_bytes(PyArray_Descr *descr) {
 
 bool pyslice_py_is_numeric(PyArray_Descr *descr) { return PyTypeNum_ISNUMBER(descr->type_num); }
 
+bool pyslice_py_holds_numbers(PyArray_Descr *descr) {
+    return pyslice_py_is_numeric(descr) || is_user_type(descr);
+}
+
 bool pyslice_py_cast_can_fail(PyArray_Descr *from, PyArray_Descr *to) {
     if (pyslice_py_same_dtype(from, to)) {
         return false;
     }
-    if (!(pyslice_py_is_numeric(from) || is_user_type(from)) || !pyslice_py_is_numeric(to)) {
+    if (!pyslice_py_holds_numbers(from) || !pyslice_py_is_numeric(to)) {
         return true;
     }
     /* Half precision is the one float that an integer can overflow. */

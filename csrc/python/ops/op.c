@@ -57,6 +57,24 @@ static PyObject *op_assign(PyObject *self, PyObject *const *args, Py_ssize_t nar
     return pyslice_py_run_assign(&as_op(self)->target, slots[0], slots[1]);
 }
 
+static PyObject *op_update(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                           PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"update", 2, 3, {"x", "value", "out"}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
+               ? NULL
+               : pyslice_py_run_update(&as_op(self)->target, slots[0], slots[1], slots[2]);
+}
+
+static PyObject *op_update_grad(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"update_grad", 2, 3, {"dy", "value_shape"}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
+               ? NULL
+               : pyslice_py_run_update_grad(&as_op(self)->target, slots[0], slots[1]);
+}
+
 /* The one argument of a method, borrowed. */
 static PyObject *sole_argument(const pyslice_py_signature *signature, PyObject *const *args,
                                Py_ssize_t nargs, PyObject *kwnames) {
@@ -141,6 +159,14 @@ static PyObject *op_to(PyObject *self, PyObject *args, PyObject *keywords) {
 
 static PyObject *op_explain(PyObject *self, PyObject *args, PyObject *keywords) {
     return forward_to(PYSLICE_HOOK_EXPLAIN, self, args, keywords);
+}
+
+static PyObject *op_source(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to(PYSLICE_HOOK_SOURCE, self, args, keywords);
+}
+
+static PyObject *op_comparison(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to(PYSLICE_HOOK_COMPARE, self, args, keywords);
 }
 
 static PyObject *op_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
@@ -245,6 +271,8 @@ static PyMethodDef methods[] = {
      "added to the slice of `out`, and the rest is left alone."},
     {"assign", PYSLICE_METHOD(op_assign), FAST,
      "assign($self, /, x, value)\n--\n\nWrite `value` to the slice of `x`, with broadcasting."},
+    {"update", PYSLICE_METHOD(op_update), FAST, PYSLICE_PY_UPDATE_DOC},
+    {"update_grad", PYSLICE_METHOD(op_update_grad), FAST, PYSLICE_PY_UPDATE_GRAD_DOC},
     {"then", op_then, METH_O,
      "then($self, other, /)\n--\n\n"
      "A Chain that applies this op and then `other`; after a split, to each piece."},
@@ -259,8 +287,15 @@ static PyMethodDef methods[] = {
      "A chain of `dialect`'s ops with the same result wherever this op is valid.\n\n"
      "The options restrict the target. Raises SliceError if there is no exact form."},
     {"explain", PYSLICE_METHOD(op_explain), PLAIN,
-     "explain($self, /, shape)\n--\n\n"
-     "A report of how the op reads its arguments on `shape`, as text or as a picture."},
+     "explain($self, /, shape, *, expected=None)\n--\n\n"
+     "A report of how the op reads its arguments on `shape`, as text or as a picture.\n\n"
+     "With the shape that you `expected`, it also suggests the nearest ops that give it."},
+    {"compare", PYSLICE_METHOD(op_comparison), PLAIN,
+     "compare($self, /, shape)\n--\n\n"
+     "What every framework makes of the same numbers on `shape`, as text or as a table."},
+    {"source", PYSLICE_METHOD(op_source), PLAIN,
+     "source($self, /, name='x')\n--\n\n"
+     "A Python expression that does the op to the tensor `name`, in the op's own framework."},
     {"to_dict", op_to_dict, METH_NOARGS,
      "to_dict($self, /)\n--\n\nThe op as plain, versioned JSON data, which from_dict reads."},
     {"__reduce__", op_reduce, METH_NOARGS, NULL},
@@ -293,10 +328,21 @@ PyTypeObject pyslice_py_op_type = {
     .tp_getset = properties,
 };
 
+/* `native` is a Python function, since torch.compile cannot follow a call into C. */
+static int add_native(void) {
+    PyObject *function = pyslice_py_find_hook(PYSLICE_HOOK_NATIVE);
+    if (function == NULL ||
+        PyDict_SetItemString(pyslice_py_op_type.tp_dict, "native", function) < 0) {
+        return -1;
+    }
+    PyType_Modified(&pyslice_py_op_type);
+    return 0;
+}
+
 int pyslice_py_init_ops(PyObject *module) {
     /* Op is a base for the classes made here and no others, which could not be instantiated. */
     pyslice_py_op_type.tp_flags |= Py_TPFLAGS_BASETYPE;
-    if (PyModule_AddType(module, &pyslice_py_op_type) < 0 ||
+    if (PyModule_AddType(module, &pyslice_py_op_type) < 0 || add_native() < 0 ||
         PyModule_AddType(module, &pyslice_py_chain_type) < 0 ||
         pyslice_py_name_class(&pyslice_py_chain_type, NULL, "Chain") < 0) {
         return -1;

@@ -22,6 +22,14 @@ typedef struct pyslice_py_op {
 extern PyTypeObject pyslice_py_op_type;
 extern PyTypeObject pyslice_py_chain_type;
 
+/* Of the methods that ops and plans share. */
+#define PYSLICE_PY_UPDATE_DOC                                                                      \
+    "update($self, /, x, value, *, out=None)\n--\n\n"                                              \
+    "A copy of `x` with `value`, broadcast, in the slice. `out=x` writes only the slice."
+#define PYSLICE_PY_UPDATE_GRAD_DOC                                                                 \
+    "update_grad($self, /, dy, value_shape)\n--\n\n"                                               \
+    "(dx, dvalue): `dy` with zeros in the slice, and its slice summed to `value_shape`."
+
 /* op.c: an op with nothing in it yet. */
 pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type);
 /* For a plain one, once it is lowered. */

@@ -93,6 +93,42 @@ static PyObject *plan_assign(PyObject *self, PyObject *args, PyObject *keywords)
                : NULL;
 }
 
+static PyObject *plan_update(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                             PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"update", 2, 3, {"x", "value", "out"}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    pyslice_plan plan;
+    const pyslice_py_target target = {.object = self, .plan = unpack(self, &plan)};
+    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
+               ? NULL
+               : pyslice_py_run_update(&target, slots[0], slots[1], slots[2]);
+}
+
+static PyObject *plan_update_grad(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                  PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"update_grad", 2, 3, {"dy", "value_shape"}};
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    pyslice_plan plan;
+    const pyslice_py_target target = {.object = self, .plan = unpack(self, &plan)};
+    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
+               ? NULL
+               : pyslice_py_run_update_grad(&target, slots[0], slots[1]);
+}
+
+static PyObject *plan_require_broadcast(PyObject *self, PyObject *args) {
+    const char *name = NULL;
+    PyObject *shape = NULL;
+    int rank = 0;
+    int64_t lengths[PYSLICE_MAX_RANK];
+    pyslice_plan plan;
+    if (!PyArg_ParseTuple(args, "sO", &name, &shape) ||
+        pyslice_py_read_shape(shape, name, lengths, &rank) < 0 ||
+        pyslice_py_require_broadcast(unpack(self, &plan), name, rank, lengths) < 0) {
+        return NULL;
+    }
+    Py_RETURN_NONE;
+}
+
 static int read_input_strides(const pyslice_plan *plan, PyObject *given, int64_t *strides) {
     int count = plan->input_rank;
     pyslice_error error;
@@ -206,6 +242,10 @@ static PyMethodDef methods[] = {
      "Zeros of the input's shape with `dy` in the slice."},
     {"assign", PYSLICE_METHOD(plan_assign), METH_VARARGS | METH_KEYWORDS,
      "assign($self, /, x, value)\n--\n\nWrite `value` to the slice of `x`, with broadcasting."},
+    {"update", PYSLICE_METHOD(plan_update), METH_FASTCALL | METH_KEYWORDS, PYSLICE_PY_UPDATE_DOC},
+    {"update_grad", PYSLICE_METHOD(plan_update_grad), METH_FASTCALL | METH_KEYWORDS,
+     PYSLICE_PY_UPDATE_GRAD_DOC},
+    {"_require_broadcast", plan_require_broadcast, METH_VARARGS, NULL},
     {"__reduce__", plan_reduce, METH_NOARGS, NULL},
     {"_repr_html_", plan_html, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -159,16 +159,10 @@ static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObjec
     }
     pyslice_py_described whole;
     pyslice_py_describe(result, &whole);
-    int64_t counts[PYSLICE_MAX_RANK];
-    int64_t strides[PYSLICE_MAX_RANK];
-    for (int axis = 0; axis < plan->input_rank; axis++) {
-        counts[axis] = plan->ranges[axis].count;
-    }
-    pyslice_strides_by_input(plan, pyslice_py_strides_of(dy), strides);
-    const pyslice_array values = {PyArray_BYTES(dy), PyArray_ITEMSIZE(dy), plan->input_rank, counts,
-                                  strides};
+    pyslice_py_described values;
+    pyslice_py_describe_by_input(dy, plan, &values);
     const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
-    pyslice_scatter_as(&whole.array, plan->ranges, &values, zeroed, operation);
+    pyslice_scatter_as(&whole.array, plan->ranges, &values.array, zeroed, operation);
     const unsigned faults = pyslice_py_end_move(move);
     return pyslice_py_report_cast(faults, PyArray_DESCR(result), PyArray_DESCR(dy));
 }

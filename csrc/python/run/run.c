@@ -100,11 +100,11 @@ static bool needs_cast(PyArray_Descr *own, PyArray_Descr *dtype) {
              PyDataType_ELSIZE(dtype) == 0 && dtype->byteorder == own->byteorder);
 }
 
-static int begin_on_array(const pyslice_py_target *target, PyArrayObject *x,
+static int begin_on_array(const pyslice_py_target *target, PyArrayObject *x, const char *name,
                           pyslice_py_walk *walk) {
     const pyslice_plan *plan = target->plan;
     if (plan != NULL &&
-        pyslice_py_require_shape(x, "x", -1, plan->input_rank, plan->input_shape) < 0) {
+        pyslice_py_require_shape(x, name, -1, plan->input_rank, plan->input_shape) < 0) {
         return -1;
     }
     return pyslice_py_begin_walk(target, PyArray_NDIM(x), pyslice_py_shape_of(x), PYSLICE_TO_RUN,
@@ -117,7 +117,8 @@ static PyObject *call_native(const pyslice_py_target *target, PyArrayObject *x,
     char order = 'C';
     pyslice_py_walk walk;
     if (read_flag(copy, "copy", &options->copy) < 0 ||
-        read_order(given[PYSLICE_PY_ORDER], &order) < 0 || begin_on_array(target, x, &walk) < 0) {
+        read_order(given[PYSLICE_PY_ORDER], &order) < 0 ||
+        begin_on_array(target, x, "x", &walk) < 0) {
         return NULL;
     }
     if (options->out != NULL || needs_cast(PyArray_DESCR(x), options->dtype)) {
@@ -207,19 +208,75 @@ PyObject *pyslice_py_run_grad(const pyslice_py_target *target, PyObject *dy, PyO
     return result;
 }
 
-PyObject *pyslice_py_run_assign(const pyslice_py_target *target, PyObject *x, PyObject *value) {
+static int refuse_split(const pyslice_py_target *target, const char *done, const char *method) {
     if (target->is_split) {
-        PyErr_SetString(PyExc_TypeError,
-                        "a split cannot be assigned to; assign through the plan of each piece");
+        PyErr_Format(PyExc_TypeError, "a split cannot be %s; %s through the plan of each piece",
+                     done, method);
+        return -1;
+    }
+    return 0;
+}
+
+PyObject *pyslice_py_run_assign(const pyslice_py_target *target, PyObject *x, PyObject *value) {
+    if (refuse_split(target, "assigned to", "assign") < 0) {
         return NULL;
     }
     if (!PyArray_CheckExact(x) || !PyArray_CheckExact(value)) {
         return pyslice_py_call(PYSLICE_HOOK_ASSIGN_FOREIGN, "(OOO)", target->object, x, value);
     }
     pyslice_py_walk walk;
-    if (begin_on_array(target, (PyArrayObject *)x, &walk) < 0 ||
+    if (begin_on_array(target, (PyArrayObject *)x, "x", &walk) < 0 ||
         pyslice_py_assign(walk.whole, (PyArrayObject *)x, (PyArrayObject *)value) < 0) {
         return NULL;
     }
     Py_RETURN_NONE;
+}
+
+/* Objects, text and records may not convert, which the Python side puts into words. */
+static bool is_native_value(PyObject *value, PyArrayObject *x) {
+    if (!PyArray_CheckExact(value)) {
+        return false;
+    }
+    PyArray_Descr *descr = PyArray_DESCR((PyArrayObject *)value);
+    return (pyslice_py_holds_numbers(descr) && pyslice_py_holds_numbers(PyArray_DESCR(x))) ||
+           pyslice_py_same_dtype(descr, PyArray_DESCR(x));
+}
+
+PyObject *pyslice_py_run_update(const pyslice_py_target *target, PyObject *x, PyObject *value,
+                                PyObject *out) {
+    if (refuse_split(target, "updated", "update") < 0) {
+        return NULL;
+    }
+    if (!PyArray_CheckExact(x) || !is_native_value(value, (PyArrayObject *)x) ||
+        !(is_absent(out) || PyArray_CheckExact(out))) {
+        return pyslice_py_call(PYSLICE_HOOK_UPDATE_FOREIGN, "(OOOO)", target->object, x, value,
+                               or_none(out));
+    }
+    pyslice_py_walk walk;
+    if (begin_on_array(target, (PyArrayObject *)x, "x", &walk) < 0) {
+        return NULL;
+    }
+    return pyslice_py_update(walk.whole, (PyArrayObject *)x, (PyArrayObject *)value,
+                             is_absent(out) ? NULL : (PyArrayObject *)out);
+}
+
+PyObject *pyslice_py_run_update_grad(const pyslice_py_target *target, PyObject *dy,
+                                     PyObject *value_shape) {
+    int rank = 0;
+    int64_t lengths[PYSLICE_MAX_RANK];
+    if (refuse_split(target, "updated", "update") < 0 ||
+        pyslice_py_read_shape(value_shape, "value_shape", lengths, &rank) < 0) {
+        return NULL;
+    }
+    if (!PyArray_CheckExact(dy)) {
+        PyObject *shape = pyslice_py_tuple(lengths, rank);
+        return shape == NULL ? NULL
+                             : pyslice_py_call(PYSLICE_HOOK_UPDATE_GRAD_FOREIGN, "(OON)",
+                                               target->object, dy, shape);
+    }
+    pyslice_py_walk walk;
+    if (begin_on_array(target, (PyArrayObject *)dy, "dy", &walk) < 0) {
+        return NULL;
+    }
+    return pyslice_py_update_gradient(walk.whole, (PyArrayObject *)dy, rank, lengths);
 }

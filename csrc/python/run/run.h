@@ -18,7 +18,7 @@ typedef struct pyslice_py_target {
 enum { PYSLICE_PY_COPY, PYSLICE_PY_OUT, PYSLICE_PY_DTYPE, PYSLICE_PY_ORDER };
 enum { PYSLICE_PY_GRAD_OUT, PYSLICE_PY_ACCUMULATE };
 
-/* run.c. Arrays that are not exact ndarrays go to pyslice._interop, which calls back. */
+/* run.c. Arrays that are not exact ndarrays go to pyslice._arrays, which calls back. */
 bool pyslice_py_call_is_native(bool is_split, PyObject *x, PyObject *const *options);
 bool pyslice_py_grad_is_native(bool is_split, PyObject *dy, PyObject *const *options);
 PyObject *pyslice_py_run_call(const pyslice_py_target *target, PyObject *x,
@@ -27,6 +27,11 @@ PyObject *pyslice_py_run_call(const pyslice_py_target *target, PyObject *x,
 PyObject *pyslice_py_run_grad(const pyslice_py_target *target, PyObject *dy, PyObject *shape,
                               PyObject *const *options);
 PyObject *pyslice_py_run_assign(const pyslice_py_target *target, PyObject *x, PyObject *value);
+/* `out` may be NULL. */
+PyObject *pyslice_py_run_update(const pyslice_py_target *target, PyObject *x, PyObject *value,
+                                PyObject *out);
+PyObject *pyslice_py_run_update_grad(const pyslice_py_target *target, PyObject *dy,
+                                     PyObject *value_shape);
 
 /* walk.c: the plans of a target on one shape, one for a slice and one a piece for a split. */
 typedef struct pyslice_py_walk {
@@ -77,6 +82,20 @@ PyObject *pyslice_py_forward(pyslice_py_walk *walk, PyArrayObject *x,
 PyObject *pyslice_py_gradient(pyslice_py_walk *walk, PyObject *dys,
                               const pyslice_py_options *options);
 int pyslice_py_assign(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value);
+
+/* Refuses a shape that does not broadcast to the plan's, in the name of that argument. */
+int pyslice_py_require_broadcast(const pyslice_plan *plan, const char *name, int rank,
+                                 const int64_t *shape);
+/* `value` with the plan's shape. It is safe to write to `target`, or if that is NULL, to a new
+ * array of `descr`. */
+PyArrayObject *pyslice_py_stretch(const pyslice_plan *plan, PyArrayObject *value,
+                                  PyArray_Descr *descr, PyArrayObject *target);
+
+/* update.c. `out` may be NULL. */
+PyObject *pyslice_py_update(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value,
+                            PyArrayObject *out);
+PyObject *pyslice_py_update_gradient(const pyslice_plan *plan, PyArrayObject *dy, int rank,
+                                     const int64_t *value_shape);
 
 /* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
  * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. */

@@ -1,0 +1,149 @@
+/* A copy of x with a value in its slice, and the adjoint of that. */
+#include "python/run/run.h"
+
+static bool has_input_shape(PyArrayObject *array, const pyslice_plan *plan) {
+    return pyslice_py_has_shape(array, plan->input_rank, plan->input_shape);
+}
+
+/* Gives 0, -1 or PYSLICE_PY_AGAIN, after which the elements outside the slice are written. */
+static int write_once(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *x,
+                      PyArrayObject *source) {
+    pyslice_operation operation;
+    if (!pyslice_py_find_copy(PyArray_DESCR(result), PyArray_DESCR(source), &operation) ||
+        pyslice_plan_is_empty(plan)) {
+        return pyslice_py_transfer(result, x) < 0 ? -1 : PYSLICE_PY_AGAIN;
+    }
+    if (!has_input_shape(result, plan) || !has_input_shape(x, plan) ||
+        PyArray_ITEMSIZE(x) != PyArray_ITEMSIZE(result)) {
+        pyslice_py_refuse("shape_mismatch", "x or out changed during the call");
+        return -1;
+    }
+    pyslice_py_described whole;
+    pyslice_py_described rest;
+    pyslice_py_described values;
+    pyslice_py_describe(result, &whole);
+    pyslice_py_describe(x, &rest);
+    pyslice_py_describe_by_input(source, plan, &values);
+    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
+    pyslice_update_as(&whole.array, plan->ranges, &values.array, &rest.array, operation);
+    const unsigned faults = pyslice_py_end_move(move);
+    return pyslice_py_report_cast(faults, PyArray_DESCR(result), PyArray_DESCR(source));
+}
+
+static int write_slice(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *source) {
+    PyArrayObject *view = pyslice_py_view(result, plan);
+    const int status = view != NULL ? pyslice_py_transfer(view, source) : -1;
+    Py_XDECREF(view);
+    return status;
+}
+
+/* `source` has the plan's shape, and `result` overlaps neither it nor `x`. */
+static int fill(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *x,
+                PyArrayObject *source) {
+    const int status = write_once(plan, result, x, source);
+    return status == PYSLICE_PY_AGAIN ? write_slice(plan, result, source) : status;
+}
+
+static PyArrayObject *new_update(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value) {
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(PyArray_DESCR(x));
+    PyArrayObject *source = pyslice_py_stretch(plan, value, descr, NULL);
+    PyArrayObject *result = NULL;
+    int status = -1;
+    if (source != NULL && pyslice_py_moves_as_bytes(descr)) {
+        result = pyslice_py_new_array(descr, plan->input_rank, plan->input_shape,
+                                      PyArray_ISFORTRAN(x), NULL);
+        status = result != NULL ? fill(plan, result, x, source) : -1;
+    } else if (source != NULL) {
+        result = pyslice_py_copy(x, descr, PyArray_ISFORTRAN(x));
+        status = result != NULL ? write_slice(plan, result, source) : -1;
+    }
+    if (status < 0) {
+        Py_CLEAR(result);
+    }
+    Py_XDECREF(source);
+    Py_DECREF(descr);
+    return result;
+}
+
+/* For two arrays of one shape. */
+static bool are_same_elements(PyArrayObject *a, PyArrayObject *b) {
+    bool same = PyArray_DATA(a) == PyArray_DATA(b) && PyArray_NDIM(a) == PyArray_NDIM(b);
+    for (int axis = 0; same && axis < PyArray_NDIM(a); axis++) {
+        same = PyArray_DIM(a, axis) == 1 || PyArray_STRIDE(a, axis) == PyArray_STRIDE(b, axis);
+    }
+    return same;
+}
+
+static int update_through_copy(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value,
+                               PyArrayObject *out) {
+    PyArrayObject *updated = new_update(plan, x, value);
+    if (updated != NULL) {
+        Py_SETREF(updated, pyslice_py_stage(updated, out));
+    }
+    const int status = updated != NULL ? pyslice_py_transfer(out, updated) : -1;
+    Py_XDECREF(updated);
+    return status;
+}
+
+static int update_into(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value,
+                       PyArrayObject *out) {
+    if (pyslice_py_require_shape(out, "out", -1, plan->input_rank, plan->input_shape) < 0 ||
+        pyslice_py_require_writable(out, "out", -1) < 0 ||
+        pyslice_py_require_dtype(out, -1, PyArray_DESCR(x), NULL) < 0) {
+        return -1;
+    }
+    const bool is_alike = pyslice_py_same_dtype(PyArray_DESCR(x), PyArray_DESCR(out));
+    if (is_alike && are_same_elements(x, out)) {
+        return pyslice_py_assign(plan, out, value);
+    }
+    if (!is_alike || pyslice_py_may_overlap(x, out)) {
+        return update_through_copy(plan, x, value, out);
+    }
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(PyArray_DESCR(out));
+    PyArrayObject *source = pyslice_py_stretch(plan, value, descr, out);
+    const int status = source != NULL ? fill(plan, out, x, source) : -1;
+    Py_XDECREF(source);
+    Py_DECREF(descr);
+    return status;
+}
+
+PyObject *pyslice_py_update(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value,
+                            PyArrayObject *out) {
+    if (out == NULL) {
+        return (PyObject *)new_update(plan, x, value);
+    }
+    return update_into(plan, x, value, out) < 0 ? NULL : Py_NewRef(out);
+}
+
+static PyObject *sum_of_slice(const pyslice_plan *plan, PyArrayObject *dy, int rank,
+                              const int64_t *shape) {
+    PyArrayObject *part = pyslice_py_view(dy, plan);
+    if (part == NULL) {
+        return NULL;
+    }
+    PyObject *sums = NULL;
+    if (pyslice_py_has_shape(part, rank, shape)) {
+        sums = (PyObject *)pyslice_py_copy(part, PyArray_DESCR(part), false);
+    } else {
+        PyObject *wanted = pyslice_py_tuple(shape, rank);
+        sums = wanted ? pyslice_py_call(PYSLICE_HOOK_SUM_TO_SHAPE, "(ON)", part, wanted) : NULL;
+    }
+    Py_DECREF(part);
+    return sums;
+}
+
+PyObject *pyslice_py_update_gradient(const pyslice_plan *plan, PyArrayObject *dy, int rank,
+                                     const int64_t *value_shape) {
+    if (pyslice_py_require_broadcast(plan, "value_shape", rank, value_shape) < 0 ||
+        pyslice_py_require_zero(PyArray_DESCR(dy)) < 0) {
+        return NULL;
+    }
+    PyObject *zero = PyArray_Zeros(0, NULL, (PyArray_Descr *)Py_NewRef(PyArray_DESCR(dy)), 0);
+    PyObject *dvalue = zero != NULL ? sum_of_slice(plan, dy, rank, value_shape) : NULL;
+    PyArrayObject *dx = dvalue != NULL ? new_update(plan, dy, (PyArrayObject *)zero) : NULL;
+    PyObject *both = dx != NULL ? PyTuple_Pack(2, dx, dvalue) : NULL;
+    Py_XDECREF(dx);
+    Py_XDECREF(dvalue);
+    Py_XDECREF(zero);
+    return both;
+}

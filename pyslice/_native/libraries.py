@@ -1,0 +1,110 @@
+"""The libraries whose tensors `op.native` takes. Each is loaded already when its tensor comes."""
+
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyslice._arrays.kinds import is_dask
+from pyslice._loaded import is_instance
+from pyslice._native import xarray
+from pyslice._native.recipes import Recipe, Target, by_index
+from pyslice._native.running import cached, holds
+from pyslice._pyslice import Op, SliceError
+
+Runner = Callable[[Op, Any], Any]
+
+
+def runner_for(x: object) -> Runner:
+    if isinstance(x, np.ndarray) or is_dask(x):
+        return Op.__call__  # which keeps their types already
+    if is_instance(x, "torch", "Tensor"):
+        run: Runner = importlib.import_module("pyslice._native.torch").run
+        return run
+    if is_instance(x, "jax", "Array") or is_instance(x, "jax.core", "Tracer"):
+        return _for_jax()
+    if is_instance(x, "tensorflow", "Tensor") or is_instance(x, "tensorflow", "Variable"):
+        return _for_tensorflow()
+    if is_instance(x, "paddle", "Tensor") or is_instance(x, "paddle.pir", "Value"):
+        return _for_paddle()
+    if is_instance(x, "xarray", "DataArray") or is_instance(x, "xarray", "Variable"):
+        return xarray.run
+    # The second is how CuPy, among others, says that it is indexed as NumPy is.
+    if hasattr(x, "__array_namespace__") or hasattr(x, "__array_function__"):
+        return _for_array_api()
+    raise TypeError(
+        "x must be a tensor of PyTorch, JAX, TensorFlow or Paddle, a DataArray or an array of the "
+        f"Array API standard, not {type(x).__name__}; op(x) takes anything that NumPy reads"
+    )
+
+
+@functools.cache
+def _for_jax() -> Runner:
+    def check(x: Any, recipe: Recipe) -> Any:
+        """JAX raises an error of its own for what the constraints on the dims do not decide."""
+        if not holds(recipe.conditions, x.shape):
+            raise SliceError(f"x has shape {x.shape}; {recipe.requirement}", "shape_mismatch")
+        return x
+
+    jax = sys.modules["jax"]
+    # lax cannot slice a symbolic length, and jax.numpy can.
+    function_for = cached(Target(("jax", "numpy")), {"jax": jax, "np": jax.numpy}, check)
+
+    def run(op: Op, x: Any) -> Any:
+        shape = x.shape
+        for length in shape:
+            if type(length) is not int:
+                return function_for(op, tuple(n if type(n) is int else None for n in shape))(x)
+        return function_for(op, shape)(x)
+
+    return run
+
+
+@functools.cache
+def _for_tensorflow() -> Runner:
+    def check(x: Any, recipe: Recipe) -> Any:
+        shape = tf.shape(x, tf.int64)
+        checked = tf.debugging.Assert(holds(recipe.conditions, shape), [recipe.requirement, shape])
+        with tf.control_dependencies([checked]):
+            return tf.identity(x)
+
+    tf = sys.modules["tensorflow"]
+    function_for = cached(Target(("tf",)), {"tf": tf}, check)
+
+    def run(op: Op, x: Any) -> Any:
+        try:
+            shape = tuple(x.shape.as_list())
+        except ValueError:  # the rank is unknown
+            shape = None
+        return function_for(op, shape)(x)
+
+    return run
+
+
+@functools.cache
+def _for_paddle() -> Runner:
+    def check(x: Any, recipe: Recipe) -> Any:
+        valid = holds(recipe.conditions, paddle.shape(x))
+        paddle.static.nn.control_flow.Assert(valid, [paddle.shape(x)])
+        return x
+
+    paddle = sys.modules["paddle"]
+    function_for = cached(Target(("paddle",)), {"paddle": paddle}, check)
+
+    def run(op: Op, x: Any) -> Any:
+        shape = tuple(x.shape)
+        return function_for(
+            op, tuple(None if n < 0 else n for n in shape) if -1 in shape else shape
+        )(x)
+
+    return run
+
+
+@functools.cache
+def _for_array_api() -> Runner:
+    """The standard has indexing and no splits."""
+    function_for = cached(Target(("numpy",), by_index, splits=False), {})
+    return lambda op, x: function_for(op, tuple(x.shape))(x)

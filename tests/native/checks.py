@@ -1,0 +1,56 @@
+"""What every library's `native` is held to. Only NumPy and pyslice are imported, for Paddle's sake."""
+
+import numpy as np
+
+import pyslice as ps
+from tests.support import chains, reference
+from tests.support.arrays import as_list, numbered
+from tests.support.effort import EFFORT
+from tests.support.ops import chain_of
+
+
+def drawn(seed, count, *, dynamic=False):
+    sources = chains.valid_chains(seed, count * EFFORT * (1 + dynamic))
+    return [(chain_of(each), each) for each in sources if not dynamic or is_dynamic(each)]
+
+
+def is_dynamic(source):
+    return source["declared"] != source["shapes"][0]
+
+
+def check_result(result, source, shape, array=np.asarray):
+    expected = chains.result_of(source["steps"], shape)
+    assert isinstance(result, list) == isinstance(expected, list), source
+    for found, right in zip(as_list(result), as_list(expected), strict=True):
+        assert tuple(found.shape) == np.shape(right), source
+        assert np.array_equal(array(found), right), source
+
+
+def expected_gradient(source, shape):
+    """Of the sum of the squares of the result, halved."""
+    pieces = [np.asarray(each) for each in as_list(chains.result_of(source["steps"], shape))]
+    return reference.gradient([each.astype(np.intp) - 1 for each in pieces], pieces, shape, "f4")
+
+
+def check_eager(seed, count, tensor, array=np.asarray):
+    for op, source in drawn(seed, count):
+        for shape in source["shapes"]:
+            x = tensor(numbered(shape))
+            result = op.native(x)
+            assert all(type(piece) is type(x) for piece in as_list(result)), source
+            check_result(result, source, shape, array)
+
+
+def check_dynamic(seed, count, traced, array=np.asarray):
+    """`traced(op, source)` is a function for every shape that fits. Most ops must have one."""
+    tried, done = drawn(seed, count, dynamic=True), 0
+    for op, source in tried:
+        try:
+            function = traced(op, source)
+        except ps.SliceError as error:
+            assert error.code == "untranslatable", source
+            continue
+        done += 1
+        for shape in source["shapes"]:
+            check_result(function(numbered(shape)), source, shape, array)
+    assert done > 0.75 * len(tried)
