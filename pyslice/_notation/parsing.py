@@ -50,9 +50,9 @@ def parse_op(text: str) -> Op:
     return op
 
 
-def parse_shape(text: str) -> tuple[Any, ...]:
+def parse_shape(text: str, subject: str = "the shape") -> tuple[Any, ...]:
     """The dims that `text` lists. Raises ValueError."""
-    reader = _Reader("the shape", text)
+    reader = _Reader(subject, text)
     if _NAMED_PRODUCT.fullmatch(reader.text) or re.fullmatch(r"0x[0-9]+", reader.text):
         reader.fail("this may be one dim or several; part dims by commas, or quote a name")
     if _PRODUCT.fullmatch(reader.text):

@@ -6,7 +6,7 @@ import random
 import numpy as np
 
 import pyslice as ps
-from tests.differential.frameworks import assigned_value, describe, output_gradient
+from tests.differential.frameworks import assigned_value, describe, narrowed, output_gradient
 from tests.support.arrays import as_list, numbered
 from tests.support.ops import as_dims, interval, make_op, shapes_of, within
 
@@ -28,9 +28,12 @@ def our_answer(case, aspect):
     if aspect == "gradient":
         dys = [output_gradient(y.shape, piece) for piece, y in enumerate(as_list(result))]
         result = op.grad(dys if isinstance(result, list) else dys[0], x.shape, dtype=np.float32)
-    elif aspect == "assignment":
-        op.assign(x, assigned_value(result.shape))
-        result = x
+    elif aspect in ("assignment", "scatter"):
+        result = op.update(x, assigned_value(result.shape))
+    elif aspect == "broadcast":
+        result = op.update(x, assigned_value(narrowed(result.shape)))
+    elif aspect == "update_gradient":
+        result = op.update_grad(output_gradient(x.shape), narrowed(result.shape))
     return {"result": describe(result)}
 
 

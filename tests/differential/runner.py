@@ -1,8 +1,10 @@
 """Runs a framework's share of cases, and accounts for every difference."""
 
 import collections
+import contextlib
 import dataclasses
 
+import pyslice as ps
 from tests.differential.compare import Difference, differences, our_answer
 from tests.differential.frameworks import CRASHED
 from tests.support.cases import draw_case
@@ -10,7 +12,13 @@ from tests.support.known import explanation
 from tests.support.ops import as_dims, fault_warnings, make_op
 
 CASES_A_BATCH = 500
-RESULTS = {"value", "view", "folded", "ranged"}  # the aspects that a translation must get right
+RESULTS = {
+    "value",
+    "view",
+    "folded",
+    "ranged",
+    "source",
+}  # the aspects that a translation must get right
 
 
 def is_foreseen(difference):
@@ -54,6 +62,8 @@ def run(framework, dialect, count, seed=0):
         batches = collections.defaultdict(list)
         for number in range(first, min(first + CASES_A_BATCH, count)):
             case = draw_case(dialect, seed, number)
+            with contextlib.suppress(ps.SliceError):
+                case["source"] = make_op(case).source()
             batches[may_corrupt(case)].append(case)
         for batch in batches.values():
             for case, answers in zip(batch, framework.answer(batch), strict=True):

@@ -10,6 +10,7 @@ from tests.support.chains import draw_chain, result_of
 from tests.support.ops import reason_for, translated
 
 JOBS_A_BATCH = 250
+WITH_SOURCE = ("numpy", "tf", "torch", "jax", "paddle")
 
 
 @dataclasses.dataclass
@@ -38,9 +39,12 @@ def jobs(dialect, seed, report):
         if isinstance(chain, Exception):
             report.refused[reason_for(chain, dialect)] += 1
         else:
+            steps = [{"op": op.name, "args": dict(op.args)} for op in chain.ops]
+            job, expected = job_for(source, steps)
             yield (
                 source,
-                *job_for(source, [{"op": op.name, "args": dict(op.args)} for op in chain.ops]),
+                job | ({"source": chain.source()} if dialect in WITH_SOURCE else {}),
+                expected,
             )
 
 

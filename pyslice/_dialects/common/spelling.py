@@ -45,7 +45,8 @@ class Spelling:
         self._by_mask = self._having(_MASKS)
         self._by_split_form = self._having(_SPLIT_FORMS)
         self.index_name = self.name_of(Role.INDEX)
-        self.has_masks = bool(self._by_mask or self.name_of(Role.PACKED_MASKS))
+        self.packed_name = self.name_of(Role.PACKED_MASKS)
+        self.has_masks = bool(self._by_mask or self.packed_name)
         self.takes_sizes = self.name_of(Role.SIZE) is not None
         # Those of an entry's start, stop and step that the op has.
         self.fields = {"start", "stop", "step"}

@@ -30,6 +30,33 @@ def assigned_value(shape):
     return output_gradient(shape, piece=-9)
 
 
+def narrowed(shape):
+    """The shape of a value that must be broadcast: an axis less, and 1 on every other one."""
+    return [1 if axis % 2 else length for axis, length in enumerate(shape[1:])]
+
+
+def pasted(case, x, **modules):
+    """What the code of `op.source()` gives. The text is the product's, so nothing else is in reach."""
+    return eval(case["source"], {"__builtins__": {}, **modules, "x": x})
+
+
+def as_source(tensor=np.asarray, array=np.asarray, **modules):
+    """An aspect of a case, or of a chain on each of its inputs."""
+
+    def on_shape(case, shape):
+        pieces = as_list(pasted(case, tensor(numbered(shape)), **modules))
+        return describe([array(piece) for piece in pieces])
+
+    def aspect(case):
+        if "source" not in case:
+            return None
+        if "steps" in case:
+            return [on_shape(case, shape) for shape in case["shapes"]]
+        return on_shape(case, case["shape"])
+
+    return aspect
+
+
 def describe(result):
     arrays = [np.asarray(piece) for piece in as_list(result)]
     return [[list(a.shape), a.ravel()[:MOST_ELEMENTS].tolist()] for a in arrays]

@@ -9,7 +9,9 @@ from tests.differential.frameworks import (
     assigned_value,
     attempt,
     describe,
+    narrowed,
     one_by_one,
+    pasted,
     output_gradient,
     through,
 )
@@ -48,6 +50,14 @@ def aspects(case, x, starts, dys):
     if case["op"] == "DynamicSlice":
         value = assigned_value(pieces[0].shape)
         results["assignment"] = lax.dynamic_update_slice(x, value, starts)
+
+        def update(x, part):
+            return lax.dynamic_update_slice(x, jax.numpy.broadcast_to(part, value.shape), starts)
+
+        _, pull_back = jax.vjp(update, x, np.zeros(narrowed(value.shape), np.float32))
+        results["update_gradient"] = pull_back(output_gradient(x.shape))
+    if "source" in case:
+        results["source"] = pasted(case, x, jax=jax)
     return results
 
 
@@ -109,6 +119,8 @@ def answers(cases):
 
 def chain_value(job):
     def run_all(inputs):
+        if "source" in job:  # one compilation is all that CI has time for, and it makes these ops
+            return [pasted(job, x, jax=jax) for x in inputs]
         return [through(job["steps"], x, lambda s, x: run(s, x, starts_of(s))) for x in inputs]
 
     compiled = jax.jit(run_all, compiler_options=QUICK_TO_COMPILE)

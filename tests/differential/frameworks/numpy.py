@@ -1,6 +1,7 @@
 import numpy as np
 
 from tests.differential.frameworks import (
+    as_source,
     assigned_value,
     describe,
     eagerly,
@@ -49,5 +50,6 @@ answers = one_by_one(
     value=lambda case: describe(run(case, numbered(case["shape"]))),
     gradient=gradient,
     assignment=assignment,
+    source=as_source(np=np),
 )
-chain_answers = one_by_one(value=eagerly(run))
+chain_answers = one_by_one(value=eagerly(run), source=as_source(np=np))

@@ -6,10 +6,12 @@ import paddle
 from paddle import _C_ops, _legacy_C_ops
 
 from tests.differential.frameworks import (
+    as_source,
     assigned_value,
     declared_lengths,
     describe,
     eagerly,
+    narrowed,
     one_by_one,
     output_gradient,
     through,
@@ -85,6 +87,19 @@ def assignment(case):
     return describe(result.numpy())
 
 
+def set_value(case):
+    """The op behind `x[...] = value`, which broadcasts."""
+    args = case["args"]
+    if not args.get("starts") or args.get("decrease_axis"):
+        return None
+    x = tensor(case).detach()
+    value = paddle.to_tensor(assigned_value(narrowed(run(case, x)[0].shape)))
+    axes = [axis % x.ndim for axis in args["axes"]]
+    strides = args.get("strides", [1] * len(axes))
+    bounds = (args["starts"], args["ends"], strides, axes)
+    return describe(_C_ops.set_value_with_tensor(x, value, *bounds, [], []).numpy())
+
+
 @contextlib.contextmanager
 def static_graph(shape):
     paddle.enable_static()
@@ -111,15 +126,19 @@ def chain_as_graph(job):
         return [describe(executor.run(feed=feed, fetch_list=pieces)) for feed in feeds]
 
 
+source = as_source(paddle.to_tensor, paddle.Tensor.numpy, paddle=paddle)
 answers = one_by_one(
     value=value,
     view=lambda case: None if is_legacy(case) else value(case, views=True),
     gradient=gradient,
     assignment=assignment,
+    broadcast=set_value,
+    source=source,
     static=static,
 )
 chain_answers = one_by_one(
     value=eagerly(run, paddle.to_tensor, paddle.Tensor.numpy),
     view=eagerly(lambda step, x: run(step, x, views=True), paddle.to_tensor, paddle.Tensor.numpy),
     graph=chain_as_graph,
+    source=source,
 )

@@ -4,10 +4,12 @@ import numpy as np
 import tensorflow as tf
 
 from tests.differential.frameworks import (
+    as_source,
     assigned_value,
     declared_lengths,
     describe,
     eagerly,
+    narrowed,
     one_by_one,
     output_gradient,
     through,
@@ -55,11 +57,11 @@ def gradient(case):
     return describe(tape.gradient(pieces, x, dys))
 
 
-def assignment(case):
+def assignment(case, shape_of=list):
     if case["op"] != "StridedSlice":
         return None
     x = tensor(case)
-    value = assigned_value(run(case, x).shape)
+    value = assigned_value(shape_of(list(run(case, x).shape)))
     return describe(tf.raw_ops.TensorStridedSliceUpdate(input=x, value=value, **arguments(case)))
 
 
@@ -80,6 +82,10 @@ answers = one_by_one(
     value=lambda case: describe(run(case, tensor(case))),
     gradient=gradient,
     assignment=assignment,
+    broadcast=lambda case: assignment(case, narrowed),
+    source=as_source(tf.constant, tf=tf),
     static=static,
 )
-chain_answers = one_by_one(value=eagerly(run, tf.constant), graph=as_function)
+chain_answers = one_by_one(
+    value=eagerly(run, tf.constant), graph=as_function, source=as_source(tf.constant, tf=tf)
+)

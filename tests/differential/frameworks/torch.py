@@ -1,9 +1,11 @@
 import torch
 
 from tests.differential.frameworks import (
+    as_source,
     assigned_value,
     describe,
     eagerly,
+    narrowed,
     one_by_one,
     output_gradient,
 )
@@ -33,7 +35,7 @@ def tensor(case):
 
 
 def value(case):
-    return describe([piece.contiguous().numpy() for piece in as_list(run(case, tensor(case)))])
+    return describe([array(piece) for piece in as_list(run(case, tensor(case)))])
 
 
 def gradient(case):
@@ -54,5 +56,38 @@ def assignment(case):
     return describe(x.numpy())
 
 
-answers = one_by_one(value=value, gradient=gradient, assignment=assignment)
-chain_answers = one_by_one(value=eagerly(run, torch.tensor, lambda y: y.contiguous().numpy()))
+def scatter(case):
+    function = {"Slice": torch.slice_scatter, "Select": torch.select_scatter}.get(case["op"])
+    if function is None:
+        return None
+    x = tensor(case)
+    value = torch.tensor(assigned_value(run(case, x).shape))
+    return describe(function(x, value, **case["args"]).numpy())
+
+
+def update_gradient(case):
+    if case["op"] not in ("Slice", "Narrow", "Select", "Squeeze", "Unsqueeze"):
+        return None
+    x = tensor(case).requires_grad_()
+    y = x.clone()
+    view = run(case, y)
+    value = torch.zeros(narrowed(view.shape), requires_grad=True)
+    view.copy_(value)
+    dy = torch.tensor(output_gradient(x.shape))
+    return describe([each.numpy() for each in torch.autograd.grad(y, [x, value], dy)])
+
+
+def array(y):
+    return y.contiguous().numpy()
+
+
+source = as_source(torch.tensor, array, torch=torch)
+answers = one_by_one(
+    value=value,
+    gradient=gradient,
+    assignment=assignment,
+    scatter=scatter,
+    update_gradient=update_gradient,
+    source=source,
+)
+chain_answers = one_by_one(value=eagerly(run, torch.tensor, array), source=source)
