@@ -20,6 +20,7 @@ from pyslice._notation.words import printable
 
 _COMMANDS = {
     "explain": "show what an op takes from a shape, step by step",
+    "compare": "show what every framework makes of the same numbers",
     "translate": "write an op in another framework's dialect",
     "vectors": "write seeded test vectors as JSON lines or a C header",
     "audit": "list and check every Slice and Split of an ONNX model",

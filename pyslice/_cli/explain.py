@@ -4,14 +4,30 @@ import argparse
 import json
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
+from pyslice._notation.parsing import parse_shape
+from pyslice._pyslice import SliceError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_op_and_shape(parser)
+    parser.add_argument(
+        "--expected",
+        action="append",
+        metavar="SHAPE",
+        help="the shape that you expected, to get the nearest ops that give it; for a split, once "
+        "for every piece or once for each",
+    )
+
+
+def _expected(texts: list[str] | None, is_split: bool) -> object:
+    shapes = [parse_shape(text, "--expected") for text in texts or ()]
+    if len(shapes) > 1 and not is_split:
+        raise SliceError(f"--expected is given {len(shapes)} times, but a slice has one result")
+    return shapes[0] if len(shapes) == 1 else shapes or None
 
 
 def run(args: argparse.Namespace) -> int:
     op, shape = read_op_and_shape(args)
-    explanation = op.explain(shape)
+    explanation = op.explain(shape, expected=_expected(args.expected, op._is_split))
     print(json.dumps(explanation.to_dict()) if args.json else explanation)
     return 0

@@ -4,7 +4,8 @@ import argparse
 import json
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
-from pyslice._pyslice import constructors
+from pyslice._dialects.code import DIALECTS
+from pyslice._pyslice import SliceError, constructors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="BITS",
         help="the width of the target's bounds (default: 64)",
     )
+    parser.add_argument(
+        "--source",
+        action="store_true",
+        help=f"print Python code in `x`, for {', '.join(DIALECTS)}",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -44,7 +50,12 @@ def run(args: argparse.Namespace) -> int:
         masks=args.masks,
         index_bits=args.index_bits,
     )
-    if args.json:
+    if args.source and args.to not in DIALECTS:
+        raise SliceError(f"--source needs --to one of {', '.join(DIALECTS)}, not {args.to}")
+    if args.source:
+        code = chain.source()
+        print(json.dumps({"version": 1, "source": code}) if args.json else code)
+    elif args.json:
         print(json.dumps(chain.to_dict()))
     else:
         print(repr(chain.ops[0] if len(chain.ops) == 1 else chain))

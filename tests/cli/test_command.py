@@ -190,3 +190,30 @@ def test_the_examples_in_the_docs(run):
     assert len(examples) >= 3
     for command, expected in examples:
         assert "".join(run(*shlex.split(command))[1:]) == expected
+
+
+def test_expected(run):
+    status, out, _ = run("explain", "2:5", "--shape", "9", "--expected", "4", "--json")
+    assert (status, json.loads(out)["suggestions"][0]["op"]) == (0, ps.index[2:6].to_dict())
+    _, out, _ = run(
+        "explain", "tf.SplitV([1, 2])", "--shape", "3", *"--expected 2 --expected 1".split()
+    )
+    assert "ps.tf.SplitV(size_splits=[2, 1])" in out
+    status, _, err = run("explain", "2:5", "--shape", "9", "--expected", "4;")
+    assert (status, "cannot read --expected" in err) == (1, True)
+
+
+def test_compare(run):
+    status, out, _ = run("compare", "-9:-20:-1", "--shape", "5")
+    assert status == 0
+    assert re.search(r"openvino, onnx, onnxruntime +\(1,\) +axis 0: element 0", out)
+    _, out, _ = run("compare", "-9:-20:-1", "--shape", "5", "--json")
+    assert [group["shape"] for group in json.loads(out)["groups"]] == [[0], [1], None]
+
+
+def test_source(run):
+    words = ["translate", "::-2, -1", "--shape", "a,b", "--source", "--to"]
+    assert run(*words, "torch") == (0, "x.flip(0)[::2, -1]\n", "")
+    assert json.loads(run(*words, "tf", "--json")[1])["source"] == "x[::-2, -1]"
+    status, _, err = run(*words, "onnx")
+    assert (status, "--source needs --to one of numpy" in err) == (1, True)

@@ -34,6 +34,8 @@ _RULES = {
     " .scroll table th,div.pyslice .scroll table td": "text-align:left;vertical-align:top;"
     "padding:2px 14px 2px 0;border:0;border-bottom:1px solid #8883;white-space:pre",
     " .scroll table th": "font:600 11px system-ui,sans-serif;opacity:.7",
+    " ol": "margin:4px 0 2px;padding-left:22px",
+    " summary": "cursor:pointer;display:list-item;opacity:.7",
     " s": "opacity:.55",
     " .bad": f"color:{RED};font-weight:600",
     " .note": "margin:5px 0;padding:3px 9px;border-left:3px solid;border-radius:2px",

@@ -7,6 +7,7 @@ from pyslice._enums import EntryKind
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.slices import Axis, Row, SliceStep
+from pyslice._explain.nearest import Answer
 from pyslice._explain.warnings import OpWarning, Warnings
 from pyslice._notation.shapes import dim_text
 from pyslice._unknown import UNKNOWN
@@ -14,17 +15,31 @@ from pyslice._unknown import UNKNOWN
 VERSION = 1
 
 
-def record_of(analysis: Analysis, warnings: Warnings) -> dict[str, Any]:
+def record_of(analysis: Analysis, warnings: Warnings, answer: Answer | None) -> dict[str, Any]:
     refusal = analysis.refusal
     return {
         "version": VERSION,
         "op": analysis.op.to_dict(),
         "expression": analysis.expression,
-        **_shapes(analysis.shape, analysis.outcome),
+        **shapes_record(analysis.shape, analysis.outcome),
         "requires": list(analysis.requires),
         "refusal": None if refusal is None else {"code": refusal.code, "message": str(refusal)},
         "warnings": _warnings(warnings.all()),
         "steps": [_section(section) for section in analysis.sections],
+        **({} if answer is None else _answer(answer)),
+    }
+
+
+def _answer(answer: Answer) -> dict[str, object]:
+    goal = answer.goal
+    shapes = [_shape(shape) for shape in goal.shapes]
+    return {
+        "expected": shapes if goal.is_list else shapes[0],
+        "verdict": answer.verdict,
+        "suggestions": [
+            {"op": each.op.to_dict(), "edits": [edit.text for edit in each.edits]}
+            for each in answer.suggestions
+        ],
     }
 
 
@@ -42,7 +57,7 @@ def _shape(shape: Shape) -> list[object] | None:
     return None if shape is None else [_dim(dim) for dim in shape]
 
 
-def _shapes(shape: Shape, outcome: Outcome) -> dict[str, object]:
+def shapes_record(shape: Shape, outcome: Outcome) -> dict[str, object]:
     groups = outcome.groups
     if not outcome.is_split:
         return {"input_shape": _shape(shape), "shape": _shape(groups[0].shape) if groups else None}
@@ -57,7 +72,7 @@ def _section(section: Section) -> dict[str, object]:
         "place": section.place,
         "piece": section.piece,
         "expression": section.expression,
-        **_shapes(step.shape, step.outcome),
+        **shapes_record(step.shape, step.outcome),
     }
     if isinstance(step, SliceStep):
         return record | {"entries": [_row(row) for row in step.rows]}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.splits import SplitStep
+from pyslice._explain.nearest import Answer
 from pyslice._explain.render import markup, text
 from pyslice._explain.render.markup import Html
 from pyslice._explain.render.pictures import picture, picture_of_step
@@ -13,7 +14,7 @@ from pyslice._explain.warnings import Warnings
 from pyslice._notation.ops import brief_call
 
 
-def explanation_html(analysis: Analysis, warnings: Warnings) -> Html:
+def explanation_html(analysis: Analysis, warnings: Warnings, answer: Answer | None) -> Html:
     op, shape = analysis.op, analysis.shape
     parts = [
         markup.headline(
@@ -25,6 +26,8 @@ def explanation_html(analysis: Analysis, warnings: Warnings) -> Html:
     if analysis.refusal is not None:
         parts.append(markup.note(analysis.refusal, "error"))
     parts += map(markup.paragraph, text.remarks(analysis))
+    if answer is not None:
+        parts.append(_answer(answer))
     # On a concrete shape a chain is one plan, which one picture shows best.
     whole = picture(op, shape) if analysis.is_chain else Html()
     parts.append(whole)
@@ -34,6 +37,21 @@ def explanation_html(analysis: Analysis, warnings: Warnings) -> Html:
         parts += [markup.element("div", *body, class_="step")] if analysis.is_chain else body
     parts += [markup.note(each.message) for each in warnings.of_input]
     return markup.card(*parts)
+
+
+def _answer(answer: Answer) -> Html:
+    items = (
+        markup.element(
+            "li",
+            markup.arrows(each.text()),
+            markup.paragraph(markup.code(brief_call(each.op)), faint=True),
+        )
+        for each in answer.edited
+    )
+    listed = markup.element("ol", *items) if answer.edited else ""
+    return markup.note(
+        markup.join([answer.verdict, listed]), "ok" if answer.suggestions else "warning"
+    )
 
 
 def _section(analysis: Analysis, section: Section, with_picture: bool) -> Iterator[Html]:
@@ -50,11 +68,11 @@ def _section(analysis: Analysis, section: Section, with_picture: bool) -> Iterat
         yield picture_of_step(step, with_grid=not analysis.is_chain)
     table = table_of(step)
     if table.rows:
-        rows = ([_cell(cell) for cell in row] for row in table.rows)
+        rows = ([cell_html(cell) for cell in row] for row in table.rows)
         yield markup.table(table.headers, rows)
 
 
-def _cell(cell: list[Phrase]) -> Html:
+def cell_html(cell: list[Phrase]) -> Html:
     parts: list[str] = []
     for phrase in cell:
         shown = markup.arrows(phrase.text)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.splits import SplitStep
+from pyslice._explain.nearest import Answer
 from pyslice._explain.render.tables import Phrase, Table, table_of
 from pyslice._explain.warnings import OpWarning, Warnings
 from pyslice._notation import words
@@ -16,13 +17,15 @@ from pyslice._notation.shapes import shape_text
 _WIDTH = 96
 
 
-def text_of(analysis: Analysis, warnings: Warnings) -> str:
+def text_of(analysis: Analysis, warnings: Warnings, answer: Answer | None) -> str:
     head = [
         headline(analysis),
         summary_of(analysis.shape, analysis.outcome),
         brief_call(analysis.op),
     ]
-    paragraphs = [head, [line for each in remarks(analysis) for line in _wrapped(each)]]
+    paragraphs = [head, [line for each in remarks(analysis) for line in wrapped(each)]]
+    if answer is not None:
+        paragraphs.append(list(_answer_lines(answer)))
     if analysis.refusal is not None:
         head[0] = f"Refused: {analysis.refusal}"
     for section, own in zip(analysis.sections, warnings.by_section, strict=True):
@@ -32,8 +35,8 @@ def text_of(analysis: Analysis, warnings: Warnings) -> str:
             summary = summary_of(step.shape, step.outcome)
             paragraphs.append([title, " on ".join(filter(None, (section.expression, summary)))])
         if isinstance(section.step, SplitStep):
-            paragraphs.append(_wrapped(section.step.rule()))
-        paragraphs += [list(_table_lines(table_of(section.step))), _warnings(own)]
+            paragraphs.append(wrapped(section.step.rule()))
+        paragraphs += [list(table_lines(table_of(section.step))), _warnings(own)]
     paragraphs.append(_warnings(warnings.of_input))
     return "\n\n".join("\n".join(map(words.printable, lines)) for lines in paragraphs if lines)
 
@@ -63,21 +66,28 @@ def heading(analysis: Analysis, section: Section) -> str:
     return f"Op {section.place + 1} of {len(analysis.op.ops)}{piece}"
 
 
+def _answer_lines(answer: Answer) -> Iterator[str]:
+    yield from wrapped(answer.verdict)
+    for number, each in enumerate(answer.edited, 1):
+        yield from wrapped(f"{number}. {each.text()}", "   ")
+        yield f"   {brief_call(each.op)}"
+
+
 def _cell_lines(cell: list[Phrase]) -> list[str]:
     return [f"({each.text})" if each.is_ignored else each.text for each in cell]
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
+def wrapped(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(
         text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
 
 
 def _warnings(warnings: Iterable[OpWarning]) -> list[str]:
-    return [line for each in warnings for line in _wrapped(f"warning: {each.message}", "  ")]
+    return [line for each in warnings for line in wrapped(f"warning: {each.message}", "  ")]
 
 
-def _table_lines(table: Table) -> Iterator[str]:
+def table_lines(table: Table) -> Iterator[str]:
     if not table.rows:
         return
     lines = [tuple(table.headers)]

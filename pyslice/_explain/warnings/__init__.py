@@ -1,13 +1,11 @@
 """The usual mistakes, each with a stable code, where they apply."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from pyslice._chains import unknown_args
-from pyslice._dialects import dialect_named
-from pyslice._dialects.common.fault import Use, is_fixed
 from pyslice._explain.model.analysis import Analysis
+from pyslice._explain.model.faults import known_faults
 from pyslice._explain.model.outcome import Shape
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
@@ -58,17 +56,9 @@ def _of_step(step: SliceStep | SplitStep) -> list[OpWarning]:
             "ignored": step.spelling.ignored(step.op),
             "other_dialect": other_dialects.of_split(step),
         }
-    found["known_fault"] = _known_faults(step)
+    if step.outcome.refusal is None:
+        found["known_fault"] = known_faults(step.op, step.shape)
     return [OpWarning(code, text) for code, texts in found.items() for text in _first_few(texts)]
-
-
-def _known_faults(step: SliceStep | SplitStep) -> Iterator[str]:
-    if step.outcome.refusal is not None or unknown_args(step.op):
-        return
-    dialect, declared = dialect_named(step.op.dialect), step.shape
-    is_dynamic = declared is None or not all(map(is_fixed, declared))
-    for fault in dialect.faults_in(Use(step.op, step.spelling, declared, declared, is_dynamic)):
-        yield f"The real {dialect.title} may not give this result. {fault.text}"
 
 
 def _of_input(shape: Shape) -> list[OpWarning]:

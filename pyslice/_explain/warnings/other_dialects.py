@@ -12,6 +12,7 @@ from pyslice._enums import BoundsMode, DropMode, EntryKind, OpKind, SplitKind
 from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import outcome_of
+from pyslice._explain.model.same_numbers import SLICE_ORDER, takes_range, variant_text
 from pyslice._explain.model.slices import Row, SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._notation import words
@@ -25,17 +26,6 @@ Calls = dict[str, tuple[Spelling, Sketch]]
 Reading = Callable[[Op, int], str | None]
 
 # Only the order in which a warning names frameworks. Those that are not here follow.
-_SLICE_ORDER = [
-    "numpy",
-    "tf",
-    "tflite",
-    "openvino",
-    "onnx",
-    "onnxruntime",
-    "torch",
-    "paddle",
-    "jax",
-]
 _SPLIT_ORDER = ["numpy", "tf", "onnx", "torch", "jax", "paddle"]
 _MOST_PIECES_COMPARED = 256
 
@@ -52,15 +42,10 @@ def of_slice(step: SliceStep) -> Iterator[str]:
             yield from _of_row(step, row)
 
 
-def _label(spelling: Spelling, options: set[str]) -> str:
-    names = [f" ({name})" for option, name in spelling.variants.items() if option in options]
-    return spelling.dialect + "".join(names)
-
-
 def _of_row(step: SliceStep, row: Row) -> Iterator[str]:
     axis, spelling = row.axes[0], step.spelling
     others = _made(_slice_calls(step, row))
-    mine = _label(spelling, spelling.options_of(step.op))
+    mine = spelling.dialect + variant_text(spelling, spelling.options_of(step.op))
     own = others.pop(f"{mine}.{spelling.name}", None) or others.pop(mine, None)
     if own is None:
         return
@@ -78,12 +63,12 @@ def _slice_calls(step: SliceStep, row: Row) -> Calls:
     stop: Any = given.values.get(entry.stop_name or "")
     if spelling.has_masks and rule.drop_mode == DropMode.DROP:
         shrink = Entry(0, start).marked(sk.SHRINK, *{sk.BEGIN}.intersection(given.masks))
-        masked = (each for each in all_spellings(_SLICE_ORDER) if each.has_masks)
+        masked = (each for each in all_spellings(SLICE_ORDER) if each.has_masks)
         return {each.dialect: (each, Sketch((), (shrink,))) for each in masked}
     if rule.drop_mode != DropMode.KEEP or entry.start_name == entry.stop_name:
         return {}
     if rule.is_sized or spelling.takes_sizes:
-        sized = (each for each in all_spellings(_SLICE_ORDER) if each.takes_sizes)
+        sized = (each for each in all_spellings(SLICE_ORDER) if each.takes_sizes)
         return {
             f"{each.dialect}.{each.name}": (each, Sketch((), (Entry(0, start, stop),)))
             for each in sorted(sized, key=lambda each: each.kind)
@@ -97,12 +82,16 @@ def _range_calls(step: SliceStep, start: int | None, stop: int | None, stride: i
     entries = (Entry.of_slice(start, stop, stride).closed(sk.INT64_MAX),)
     shared = step.spelling.options_of(step.op).difference(step.spelling.variants)
     calls: Calls = {}
-    for each in all_spellings(_SLICE_ORDER):
-        is_range = each.kind in (OpKind.RANGE, OpKind.CHECKED_RANGE) and "start" in each.fields
-        if is_range and each.dialect not in calls and (stride == 1 or "step" in each.fields):
+    for each in all_spellings(SLICE_ORDER):
+        if (
+            takes_range(each)
+            and each.dialect not in calls
+            and (stride == 1 or "step" in each.fields)
+        ):
             variants = each.variants if step.spelling.has_masks else ()
             for options in (shared, *(shared | {option} for option in variants)):
-                calls[_label(each, options)] = (each, Sketch((), entries, frozenset(options)))
+                label = each.dialect + variant_text(each, options)
+                calls[label] = (each, Sketch((), entries, frozenset(options)))
     return calls
 
 

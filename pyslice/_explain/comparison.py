@@ -1,0 +1,32 @@
+"""`op.compare`."""
+
+import operator
+from typing import Any
+
+from pyslice._chains import require_known
+from pyslice._explain.model.agreement import groups_of
+from pyslice._explain.render import agreement
+from pyslice._pyslice import Op
+from pyslice._shapes.dims import read_shape
+
+
+class Comparison:
+    """What every framework makes of an op's numbers. It prints as text, and displays as a table."""
+
+    def __init__(self, op: Op, shape: Any) -> None:
+        self._op, self._shape = op, read_shape(shape).dims
+        require_known(op)
+        self._groups = groups_of(op, self._shape)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The comparison as plain, versioned JSON data."""
+        return agreement.record_of(self._op, self._shape, self._groups)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("compare", self._shape), (self._op,)
+
+    def __repr__(self) -> str:
+        return agreement.text_of(self._op, self._shape, self._groups)
+
+    def _repr_html_(self) -> str:
+        return agreement.html_of(self._op, self._shape, self._groups)

@@ -1,0 +1,188 @@
+"""The sketches that lie one edit away from another, and that may give a wanted length.
+
+These are only proposals: the core says what each of them gives.
+"""
+
+import itertools
+from collections.abc import Collection, Iterator
+
+from pyslice._dialects.common import Entry, Sketch, Spelling
+from pyslice._dialects.common import sketch as sk
+from pyslice._enums import OpKind
+from pyslice._explain.nearest.goal import Goal
+
+
+def of_slice(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -> Iterator[Sketch]:
+    """`sketch.shape` is the input's, and `counts` are the lengths that an axis might need."""
+    yield from _usual_mistakes(spelling, sketch)
+    axes = spelling.axes_met(sketch)
+    for place, (entry, axis) in enumerate(zip(sketch.entries, axes, strict=True)):
+        changed = [*_other_marks(spelling, entry), *_other_axes(spelling, sketch, entry)]
+        if axis is not None:
+            changed += _other_numbers(spelling, sketch, entry, sketch.shape[axis], counts)
+        yield from (sketch.with_entry(place, each) for each in changed if each != entry)
+    if spelling.placement != "single":
+        yield from (sketch.with_entry(place) for place in range(len(sketch.entries)))
+        yield from _more_entries(spelling, sketch, counts)
+    yield from _other_options(spelling, sketch)
+
+
+def _other_options(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
+    for option in spelling.own_options:
+        yield sketch._replace(options=sketch.options ^ {option})
+
+
+def _usual_mistakes(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
+    """Each is made on every axis at once."""
+    if "stop" not in spelling.fields:
+        return
+    sign = -1 if spelling.takes_sizes else 1
+    for mend in (
+        lambda entry: entry.stop + sign * entry.start,
+        lambda entry: entry.stop + (1 if entry.step > 0 else -1),
+    ):
+        entries = (
+            entry
+            if entry.kind or sk.END in entry.marks or (entry.stop < 0 and sign < 0)
+            else entry._replace(stop=mend(entry))
+            for entry in sketch.entries
+        )
+        yield sketch._replace(entries=tuple(entries))
+
+
+def _other_marks(spelling: Spelling, entry: Entry) -> Iterator[Entry]:
+    for mark in spelling.marks:
+        yield entry._replace(marks=entry.marks ^ {mark})
+    if spelling.index_name and entry.kind == sk.SHRINK:
+        yield Entry.of_slice(entry.start, entry.start + 1 or None, 1)
+
+
+def _other_axes(spelling: Spelling, sketch: Sketch, entry: Entry) -> Iterator[Entry]:
+    if spelling.names_axes:
+        rank = len(sketch.shape) + len(sketch.entries) * (spelling.kind == OpKind.UNSQUEEZE)
+        yield from (entry._replace(axis=axis - rank * (entry.axis < 0)) for axis in range(rank))
+
+
+def _other_numbers(
+    spelling: Spelling, sketch: Sketch, entry: Entry, length: int, counts: Collection[int]
+) -> Iterator[Entry]:
+    if entry.kind == sk.SHRINK or spelling.kind == OpKind.SELECT:
+        yield entry._replace(start=min(max(entry.start, -length), length - 1))
+        return
+    if "start" not in spelling.fields:
+        entry = entry.marked(sk.BEGIN, sk.END)
+    fitting = [count for count in counts if 0 <= count <= length]
+    if spelling.takes_sizes or sk.OFFSET in sketch.options:
+        values = [("stop", count * entry.step) for count in fitting] + [("stop", -1)]
+        values += [("start", length - count) for count in (*fitting, entry.stop)] + [("start", 0)]
+    else:
+        values = list(_bounds(entry, length, fitting))
+    if "step" in spelling.fields:
+        values += [("step", step) for step in _steps(entry, length, fitting)]
+    for field, value in dict.fromkeys(values):
+        # Where None is the open bound, a number takes its place. A mask bit is an edit of its own.
+        opened = set() if spelling.has_masks else {sk.OPEN.get(field)}
+        yield entry._replace(marks=entry.marks - opened)._replace(**{field: value})
+    if "stop" in spelling.fields and not spelling.takes_sizes:
+        yield entry._replace(start=entry.stop, stop=entry.start)
+        if spelling.has_masks and sk.END in entry.marks:
+            closed = entry._replace(marks=entry.marks - {sk.END})
+            yield from (closed._replace(stop=value) for field, value in values if field == "stop")
+
+
+def _ends(entry: Entry, length: int) -> tuple[int, int]:
+    index = entry._replace(marks=entry.marks & {sk.BEGIN, sk.END}, step=entry.step or 1).as_index()
+    first, end, _ = index.indices(length)
+    return first, end
+
+
+def _bounds(entry: Entry, length: int, counts: Collection[int]) -> Iterator[tuple[str, int]]:
+    step, sign = entry.step, 1 if entry.step > 0 else -1
+    first, end = _ends(entry, length)
+    for count in counts:
+        for span in (count * step, (count - 1) * step + sign) if count else (0,):
+            for field, position in (("stop", max(first, 0) + span), ("start", end - span)):
+                if 0 <= position <= length:
+                    yield field, position
+                if -1 <= position < length:
+                    yield field, position - length
+    ends = Entry.of_slice(None, None, step).closed(sk.INT64_MAX)
+    yield from (("start", ends.start), ("stop", ends.stop), ("stop", length))
+
+
+def _steps(entry: Entry, length: int, counts: Collection[int]) -> Iterator[int]:
+    yield from (1, -1, -entry.step)
+    for sign in (1, -1):
+        first, end = _ends(entry._replace(step=sign), length)
+        span = max((end - first) * sign, 1)
+        for count in filter(None, counts):
+            yield sign * -(-span // count)
+            yield sign * max((span - 1) // max(count - 1, 1), 1)
+
+
+def _more_entries(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -> Iterator[Sketch]:
+    entries, shape = sketch.entries, sketch.shape
+
+    def inserted(place: int, *new: Entry) -> Sketch:
+        closed = (each.closed(sk.INT64_MAX, spelling.marks) for each in new)
+        return sketch._replace(entries=(*entries[:place], *closed, *entries[place:]))
+
+    whole = Entry.of_slice(None, None, 1)
+    if spelling.placement == "listed":
+        for place, new in itertools.product(range(len(entries) + 1), (..., None, slice(None), 0)):
+            yield inserted(place, Entry.of_index(new))
+    met = spelling.axes_met(sketch)
+    if spelling.names_axes and not spelling.fields:
+        rank = len(shape) + (len(entries) + 1) * (spelling.kind == OpKind.UNSQUEEZE)
+        yield from (inserted(len(entries), Entry(axis)) for axis in range(rank))
+        return
+    for axis, length in enumerate(shape):
+        takes = [Entry(axis, 0, count) for count in counts if 0 <= count <= length]
+        if spelling.names_axes and axis not in met:
+            steps = [Entry(axis, step=-(-length // e.stop)) for e in takes if e.stop]
+            yield from (
+                inserted(len(entries), e) for e in (takes if "stop" in spelling.fields else steps)
+            )
+        elif spelling.placement == "every" and axis == len(entries):
+            yield from (inserted(len(entries), each) for each in takes)
+        elif spelling.placement == "listed" and all(each is None or each < axis for each in met):
+            between = [whole] * (axis - sum(each.meets_axis for each in entries))
+            yield from (inserted(len(entries), *between, e) for e in (*takes, Entry.of_index(0)))
+
+
+def of_split(spelling: Spelling, sketch: Sketch, goal: Goal) -> Iterator[Sketch]:
+    (entry,) = sketch.entries
+    yield from (sketch.with_entry(0, each) for each in _other_axes(spelling, sketch, entry))
+    yield from _other_options(spelling, sketch)
+    (axis,) = spelling.axes_met(sketch)
+    if axis is None:
+        return
+    length = sketch.shape[axis]
+    yield sketch._replace(split_form=sk.UNSAID, split_values=())
+    for sizes in _columns(goal, length):
+        forms = {
+            sk.SIZES: sizes,
+            sk.INDICES: tuple(itertools.accumulate(sizes[:-1])),
+            sk.COUNT: (len(sizes),),
+            sk.SIZE: sizes[:1] or (1,),
+            sk.LENGTH: (length,),
+        }
+        for form in filter(forms.__contains__, spelling.split_forms):
+            yield sketch._replace(split_form=form, split_values=forms[form])
+        if sketch.split_form == sk.SIZES and len(sizes) == len(sketch.split_values):
+            kept = (min(old, 0) or new for old, new in zip(sketch.split_values, sizes, strict=True))
+            yield sketch._replace(split_values=tuple(kept))
+
+
+_MOST_LISTED = 4096  # pieces of one shape that was given once
+
+
+def _columns(goal: Goal, length: int) -> Iterator[tuple[int, ...]]:
+    """The sizes of the pieces, if the split axis were each of theirs in turn."""
+    for place in range(min((len(dims) for _, dims in goal.wanted), default=0)):
+        runs = [(count, dims[place]) for count, dims in goal.wanted]
+        if not goal.is_list and runs[0][1] and length // runs[0][1] <= _MOST_LISTED:
+            runs = [(length // runs[0][1], runs[0][1])]
+        rest = length - sum(count * size for count, size in runs if size is not None)
+        yield tuple(rest if size is None else size for count, size in runs for _ in range(count))
+    yield (1,) * len(goal.shapes)

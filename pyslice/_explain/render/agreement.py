@@ -1,0 +1,162 @@
+"""A comparison of frameworks as text, as HTML and as JSON data."""
+
+import collections
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pyslice._chains import plans_of
+from pyslice._explain.model import lengths
+from pyslice._explain.model.agreement import Group, Reading, Standing
+from pyslice._explain.model.analysis import Analysis
+from pyslice._explain.model.outcome import Shape
+from pyslice._explain.render import markup, text
+from pyslice._explain.render.markup import Html
+from pyslice._explain.render.record import shapes_record
+from pyslice._explain.render.report import cell_html
+from pyslice._explain.render.tables import Phrase, Table
+from pyslice._notation import words
+from pyslice._notation.ops import brief_call
+from pyslice._notation.shapes import shape_text
+from pyslice._pyslice import Op, Taken
+
+VERSION = 1
+_NAMES_WIDTH, _DETAIL_WIDTH = 30, 52
+
+
+def _summary(shape: Shape, groups: Sequence[Group]) -> str:
+    answers = sum(group.readings[0].standing != Standing.UNWRITTEN for group in groups)
+    verdict = "one answer" if answers == 1 else f"{answers} different answers"
+    return f"On {shape_text(shape)}: {verdict}."
+
+
+def _names(readings: Sequence[Reading], groups: Sequence[Group]) -> list[str]:
+    """A framework goes by its own name where all of its ops agree."""
+    total = collections.Counter(each.dialect for group in groups for each in group.readings)
+    here = collections.Counter(each.dialect for each in readings)
+    names = (
+        r.dialect if r.dialect and here[r.dialect] == total[r.dialect] else r.label
+        for r in readings
+    )
+    return list(dict.fromkeys(names))
+
+
+def _packed(names: Sequence[str]) -> list[str]:
+    lines = [names[0]]
+    for name in names[1:]:
+        fits = len(lines[-1]) + len(name) + 2 < _NAMES_WIDTH
+        lines[-1:] = [f"{lines[-1]}, {name}"] if fits else [f"{lines[-1]},", name]
+    return lines
+
+
+def _takes(op: Op, shape: Shape) -> Iterator[str]:
+    if op._is_split or shape is None or not lengths.is_concrete(shape):
+        yield Analysis(op, shape).expression or "no single NumPy expression"
+        return
+    (plan,) = plans_of(op, shape)
+    axes = enumerate(zip(shape, plan.starts, plan.counts, plan.steps, strict=True))
+    cut = [(axis, n, Taken(tuple(taken))) for axis, (n, *taken) in axes if taken != [0, n, 1]]
+    yield from (
+        f"axis {axis}: {lengths.elements(taken, lengths.Ruler(n))}" for axis, n, taken in cut
+    )
+    if not cut:
+        yield "everything"
+
+
+def _reason(reading: Reading) -> str:
+    refusal = reading.outcome.refusal
+    return f"{reading.label}: {reading.outcome.doubt}" if refusal is None else str(refusal)
+
+
+def _details(group: Group, shape: Shape) -> Iterator[str]:
+    first = group.readings[0]
+    if first.op is None or first.standing != Standing.ACCEPTED:
+        reasons: dict[object, str] = {}  # one of each kind
+        for each in group.readings:
+            refusal = each.outcome.refusal
+            reasons.setdefault(refusal.code if refusal else each.label, _reason(each))
+        yield from reasons.values()
+        return
+    yield from _takes(first.op, shape)
+    if group.differs_on is not None:
+        yield f"differs from the first row on {shape_text(group.differs_on)}"
+
+
+def _table(shape: Shape, groups: Sequence[Group]) -> Table:
+    rows = []
+    for group in groups:
+        standing = group.readings[0].standing
+        result = "cannot be written" if standing == Standing.UNWRITTEN else group.outcome.text()
+        details = (
+            line
+            for each in _details(group, shape)
+            for line in textwrap.wrap(
+                words.shorten(each, 300), _DETAIL_WIDTH, subsequent_indent="  "
+            )
+        )
+        rows.append(
+            [
+                [Phrase(line) for line in _packed(_names(group.readings, groups))],
+                [Phrase(result, is_refused=standing == Standing.REFUSED)],
+                [Phrase(line) for line in details],
+            ]
+        )
+    return Table(["frameworks", "result", "takes"], rows)
+
+
+def _faults(groups: Sequence[Group]) -> list[str]:
+    return list(
+        dict.fromkeys(f for group in groups for each in group.readings for f in each.faults)
+    )
+
+
+def text_of(op: Op, shape: Shape, groups: Sequence[Group]) -> str:
+    warnings = [line for each in _faults(groups) for line in text.wrapped(f"warning: {each}", "  ")]
+    paragraphs = [
+        [brief_call(op), _summary(shape, groups)],
+        list(text.table_lines(_table(shape, groups))),
+        warnings,
+    ]
+    return "\n\n".join("\n".join(map(words.printable, lines)) for lines in paragraphs if lines)
+
+
+def html_of(op: Op, shape: Shape, groups: Sequence[Group]) -> Html:
+    table = _table(shape, groups)
+    written = (each.op for group in groups for each in group.readings if each.op is not None)
+    return markup.card(
+        markup.headline(brief_call(op)),
+        markup.paragraph(_summary(shape, groups)),
+        markup.table(table.headers, (map(cell_html, row) for row in table.rows)),
+        *map(markup.note, _faults(groups)),
+        markup.element(
+            "details",
+            markup.element("summary", "The ops that were compared"),
+            markup.block("\n".join(map(brief_call, written))),
+        ),
+    )
+
+
+def record_of(op: Op, shape: Shape, groups: Sequence[Group]) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "op": op.to_dict(),
+        "groups": [
+            {
+                "status": group.readings[0].standing.name.lower(),
+                **shapes_record(shape, group.outcome),
+                "differs_on": None if group.differs_on is None else list(group.differs_on),
+                "readings": [_reading(each) for each in group.readings],
+            }
+            for group in groups
+        ],
+    }
+
+
+def _reading(reading: Reading) -> dict[str, Any]:
+    return {
+        "dialect": reading.dialect or None,
+        "label": reading.label,
+        "op": None if reading.op is None else reading.op.to_dict(),
+        "reason": None if reading.standing == Standing.ACCEPTED else _reason(reading),
+        "known_faults": list(reading.faults),
+    }
