@@ -8,8 +8,8 @@ JOBS=(external sanitizers oldest newest free-threaded fuzz packages lint readme 
 BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
-    ai-edge-litert 'dask[array]' distributed h5py huggingface_hub ipykernel jax matplotlib
-    ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
+    ai-edge-litert array-api-strict 'dask[array]' distributed h5py huggingface_hub ipykernel jax
+    matplotlib xarray ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
     pandas pip psutil safetensors scikit-image setuptools tensorflow-cpu threadpoolctl torch zarr
 )
 PINNED_NUMPY=numpy==2.4.6

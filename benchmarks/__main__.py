@@ -8,11 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pyslice as ps
-from benchmarks import inplace, overhead, rows, scaling, sums, sweep, threads
+from benchmarks import inplace, native, overhead, rows, scaling, sums, sweep, threads, updates
 from benchmarks.peers import load_peers
 from benchmarks.workloads import workloads
 
-TABLES = ("rows", "sums", "overhead", "inplace", "sweep", "threads", "scaling")
+TABLES = ("rows", "updates", "sums", "overhead", "native", "inplace", "sweep", "threads", "scaling")
 
 
 def processor() -> str:
@@ -42,7 +42,7 @@ def main() -> None:
     options = parser.parse_args()
 
     with_torch = not options.numpy_only and importlib.util.find_spec("torch") is not None
-    peers = load_peers(options.numpy_only or "rows" not in options.tables)
+    peers = load_peers(options.numpy_only or not {"rows", "updates"} & set(options.tables))
     print(f"{processor()}, {platform.system()}, Python {platform.python_version()}")
     versions = [f"{peer.name} {peer.library.__version__}" for peer in peers]
     print(", ".join([f"pyslice {ps.__version__}", *versions]))
@@ -55,10 +55,14 @@ def main() -> None:
             from benchmarks import chart
 
             chart.draw(results, options.chart)
+    if "updates" in options.tables:
+        updates.run(options.rows, peers, options.rounds)
     if "sums" in options.tables:
         sums.run(options.rounds, with_torch)
     if "overhead" in options.tables:
         overhead.run(options.rounds, with_torch)
+    if "native" in options.tables:
+        native.run(options.rounds)
     if "inplace" in options.tables:
         inplace.run(options.rows, options.rounds)
     if "sweep" in options.tables:

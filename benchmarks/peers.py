@@ -46,6 +46,9 @@ class Peer:
     def join(self, row: Split) -> Idioms:
         raise NotImplementedError
 
+    def update(self, row: Slice) -> Idioms:
+        return iter(())
+
     def to_numpy(self, result: Any) -> Array:
         return np.asarray(result)
 
@@ -77,6 +80,15 @@ class NumPy(Peer):
 
     def join(self, row: Split) -> Idioms:
         yield partial(np.concatenate, row.dys, axis=-1)
+
+    def update(self, row: Slice) -> Idioms:
+        def update() -> Array:
+            whole = (np.empty_like if takes_all else np.copy)(row.x)
+            whole[row.index] = row.dy
+            return whole
+
+        takes_all = row.takes_all
+        yield update
 
 
 def ascending_index(row: Slice) -> tuple[Any, ...]:
@@ -132,6 +144,25 @@ class Torch(Peer):
     def join(self, row: Split) -> Idioms:
         yield partial(self.library.cat, [self.tensor(dy) for dy in row.dys], -1)
 
+    def update(self, row: Slice) -> Idioms:
+        x, value, index = self.tensor(row.x), self.tensor(row.dy), ascending_index(row)
+        flipped, full_rank = row.flipped, self.tensor(full_rank_dy(row))
+        cuts = [(n, a.start, a.stop, a.step) for n, a in enumerate(row.axes) if a.count < a.length]
+
+        def scatter(whole: Any, left: list[tuple[int, int, int, int]]) -> Any:
+            if not left:
+                return full_rank.flip(flipped) if flipped else full_rank
+            part = self.library.ops.aten.slice(whole, *left[0]) if left[1:] else None
+            return whole.slice_scatter(scatter(part, left[1:]), *left[0])
+
+        def assign() -> Any:
+            whole = x.clone()
+            whole[index] = value.flip(flipped) if flipped else value
+            return whole
+
+        yield partial(scatter, x, cuts)
+        yield assign
+
 
 class Jax(Peer):
     name, modules = "JAX", ("jax",)
@@ -171,6 +202,12 @@ class Jax(Peer):
 
     def join(self, row: Split) -> Idioms:
         yield self.compiled(lambda *dys: self.library.numpy.concatenate(dys, -1), *row.dys)
+
+    def update(self, row: Slice) -> Idioms:
+        yield self.compiled(lambda x, value: x.at[row.index].set(value), row.x, row.dy)
+        if row.unit_steps and not row.flipped:
+            starts, update = [a.start for a in row.axes], self.library.lax.dynamic_update_slice
+            yield self.compiled(lambda x, value: update(x, value, starts), row.x, full_rank_dy(row))
 
 
 class Graph:

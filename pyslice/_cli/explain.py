@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from typing import Any
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
 from pyslice._notation.parsing import parse_shape
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _expected(texts: list[str] | None, is_split: bool) -> object:
+def _expected(texts: list[str] | None, is_split: bool) -> Any:
     shapes = [parse_shape(text, "--expected") for text in texts or ()]
     if len(shapes) > 1 and not is_split:
         raise SliceError(f"--expected is given {len(shapes)} times, but a slice has one result")

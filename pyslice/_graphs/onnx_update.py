@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyslice._graphs.onnx_writer import ALLOW_ZERO, AXES_AS_INPUTS, SCATTER, Writer
-from pyslice._pyslice import Chain, Op
+from pyslice._pyslice import Chain, Op, constructors
 from pyslice._shapes.dims import read_shape
 
 
@@ -93,7 +93,7 @@ def _followed(inputs: Sequence[_Axis], ops: Sequence[Op]) -> list[_Axis]:
             for place, axis in enumerate(args["axes"]):
                 lists = (args[name] for name in ("starts", "ends", "steps"))
                 starts, ends, steps = (each and [each[place]] for each in lists)
-                axes[axis].slices.append(type(op)(starts, ends, [0], steps))
+                axes[axis].slices.append(constructors["onnx"]["Slice"](starts, ends, [0], steps))
         elif op.name == "Squeeze":
             dropped = [axes[axis] for axis in args["axes"]]
             axes = [axis for axis in axes if axis not in dropped]

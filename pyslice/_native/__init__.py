@@ -27,3 +27,5 @@ def native(self: Any, /, x: Any) -> Any:
 
 
 native.__module__, native.__qualname__ = "pyslice", "Op.native"
+# The mark of `tf.autograph.experimental.do_not_convert`, which cannot be imported here.
+native.__dict__["autograph_info__"] = None

@@ -51,7 +51,7 @@ def _for_jax() -> Runner:
 
     jax = sys.modules["jax"]
     # lax cannot slice a symbolic length, and jax.numpy can.
-    function_for = cached(Target(("jax", "numpy")), {"jax": jax, "np": jax.numpy}, check)
+    function_for = cached(Target("jax", indexes=True), {"jax": jax, "np": jax.numpy}, check)
 
     def run(op: Op, x: Any) -> Any:
         shape = x.shape
@@ -72,7 +72,7 @@ def _for_tensorflow() -> Runner:
             return tf.identity(x)
 
     tf = sys.modules["tensorflow"]
-    function_for = cached(Target(("tf",)), {"tf": tf}, check)
+    function_for = cached(Target("tf"), {"tf": tf}, check)
 
     def run(op: Op, x: Any) -> Any:
         try:
@@ -92,7 +92,7 @@ def _for_paddle() -> Runner:
         return x
 
     paddle = sys.modules["paddle"]
-    function_for = cached(Target(("paddle",)), {"paddle": paddle}, check)
+    function_for = cached(Target("paddle"), {"paddle": paddle}, check)
 
     def run(op: Op, x: Any) -> Any:
         shape = tuple(x.shape)
@@ -106,5 +106,5 @@ def _for_paddle() -> Runner:
 @functools.cache
 def _for_array_api() -> Runner:
     """The standard has indexing and no splits."""
-    function_for = cached(Target(("numpy",), by_index, splits=False), {})
+    function_for = cached(Target(None, by_index, splits=False), {})
     return lambda op, x: function_for(op, tuple(x.shape))(x)

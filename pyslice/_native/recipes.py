@@ -1,12 +1,14 @@
 """What a library has to call, to do an op on a shape. Every recipe is proved equal to the op."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pyslice._chains import around_split, plans_of, require_known
 from pyslice._dialects.code import Program, program_of
+from pyslice._dialects.common import Limits
 from pyslice._enums import SplitKind
 from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, with_one_ellipsis
 from pyslice._pyslice import (
@@ -20,6 +22,8 @@ from pyslice._pyslice import (
     trace_split,
 )
 from pyslice._shapes.dims import read_shape
+from pyslice._translation import translate_to
+from pyslice._translation.targets import target_of
 
 Lengths = tuple[int | None, ...] | None  # None for what is only known at run time
 # Valid lengths: for one of the options, each axis that it lists has a length in one of its ranges.
@@ -27,9 +31,10 @@ Conditions = tuple[tuple[tuple[int, tuple[tuple[int, ...], ...]], ...], ...]
 
 
 class Target(NamedTuple):
-    dialects: tuple[str, ...]  # whose ops the library has, the best first
+    dialect: str | None  # whose ops the library has
     of_plan: Callable[[Plan], Op] | None = None  # a quicker way than a search
     splits: bool = True
+    indexes: bool = False  # it can also be indexed as NumPy is
 
 
 class Recipe(NamedTuple):
@@ -73,15 +78,29 @@ def _of_plan(plan: Plan, target: Target) -> Op:
 
 
 def _translated(op: Op, target: Target, shape: Lengths) -> Op:
+    if target.dialect is not None:
+        try:
+            return op.to(target.dialect, shape)
+        except SliceError:
+            if not target.indexes:
+                raise
     if op._is_split and not target.splits:
         raise SliceError(
             "x has an unknown length on the axis that is split, so the pieces cannot be placed",
             "untranslatable",
         )
-    for dialect in target.dialects[:-1]:
-        with contextlib.suppress(SliceError):
-            return op.to(dialect, shape)
-    return op.to(target.dialects[-1], shape)
+    ops = translate_to(op, shape, Limits(), _indexing, "indices")
+    if any(each.name not in ("Index", "Split") for each in ops):
+        raise SliceError("which axes go depends on lengths that x does not know", "untranslatable")
+    return Chain(ops)
+
+
+def _indexing(limits: Limits) -> Any:
+    """The part of NumPy on which the libraries that follow it agree."""
+    numpy = target_of("numpy", limits)
+    indices = tuple(each for each in numpy.ops if each.name == "Index")
+    equal = tuple(each for each in numpy.splits if each.kind == SplitKind.EQUAL)
+    return dataclasses.replace(numpy, ops=indices, splits=equal, takes_own_ops=False)
 
 
 def _pieces(op: Op, shape: Lengths) -> list[Op] | None:
@@ -103,7 +122,7 @@ def _pieces(op: Op, shape: Lengths) -> list[Op] | None:
 
 
 def _on(split: Op, length: int) -> list[Plan]:
-    return plans_of(type(split)(split.args["indices_or_sections"]), (length,))
+    return plans_of(constructors["numpy"][split.name](split.args["indices_or_sections"]), (length,))
 
 
 def _conditions(op: Op, shape: tuple[int | None, ...]) -> Conditions:

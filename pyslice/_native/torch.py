@@ -10,7 +10,7 @@ from pyslice._native.recipes import Lengths, Recipe, Target, by_index_and_flip, 
 from pyslice._native.running import cached, function_of, holds
 from pyslice._pyslice import Op, SliceError
 
-_TARGET = Target(("torch",), by_index_and_flip)
+_TARGET = Target("torch", by_index_and_flip)
 _function_for = cached(_TARGET, {})
 _is_jit_tracing = torch.jit.is_tracing
 

@@ -37,7 +37,7 @@ def _with_axes(piece: Any, added: tuple[tuple[int, int], ...], x: Any) -> Any:
     for axis, length in added:
         name = next(name for n in itertools.count(axis) if (name := f"dim_{n}") not in taken)
         taken.add(name)
-        if hasattr(piece, "expand_dims"):
+        if hasattr(piece, "coords"):
             piece = piece.expand_dims(name, axis)
         else:
             piece = piece.set_dims((*piece.dims[:axis], name, *piece.dims[axis:]))

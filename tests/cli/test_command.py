@@ -196,7 +196,7 @@ def test_expected(run):
     status, out, _ = run("explain", "2:5", "--shape", "9", "--expected", "4", "--json")
     assert (status, json.loads(out)["suggestions"][0]["op"]) == (0, ps.index[2:6].to_dict())
     _, out, _ = run(
-        "explain", "tf.SplitV([1, 2])", "--shape", "3", *"--expected 2 --expected 1".split()
+        "explain", "tf.SplitV([1, 2])", "--shape", "3", *["--expected", "2", "--expected", "1"]
     )
     assert "ps.tf.SplitV(size_splits=[2, 1])" in out
     status, _, err = run("explain", "2:5", "--shape", "9", "--expected", "4;")

@@ -20,9 +20,16 @@ def run_benchmark(*options):
 
 @pytest.mark.sweep
 def test_with_numpy_alone():
-    tables = ["--tables", "rows", "sums", "overhead", "inplace", "threads"]
+    tables = ["--tables", "rows", "updates", "sums", "overhead", "inplace", "threads"]
     output = run_benchmark("--numpy-only", "--rows", "reverse", "image_to_half", *tables)
-    for text in ("| reverse grad", "Casts", "| complex64", "`op(x)`", "`accumulate` float64"):
+    for text in (
+        "| reverse grad",
+        "Casts",
+        "Updates",
+        "| complex64",
+        "`op(x)`",
+        "`accumulate` float64",
+    ):
         assert text in output
 
 
@@ -39,6 +46,7 @@ def test_with_every_peer(tmp_path):
         "query_to_bfloat",
         "--tables",
         "rows",
+        "updates",
         "sweep",
         "--cases",
         "5",

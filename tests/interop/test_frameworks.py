@@ -237,9 +237,9 @@ def test_a_copy_is_safe_to_hand_to_torch(torch):
 def test_traced_tensors_are_refused_with_advice(jax, tf):
     op, values = ps.index[::-2, None], numbered((3,))
     for trace in (jax.jit, tf.function):
-        with pytest.raises(TypeError, match=r"has no values.*op\.plan\(shape\)\.index"):
+        with pytest.raises(TypeError, match=r"has no values.*op\.native\(x\)"):
             trace(lambda x: op(x))(jax.numpy.array(values) if trace is jax.jit else tf.ones(3))
-        advised = trace(lambda x: x[op.plan(tuple(x.shape)).index])
+        advised = trace(lambda x: op.native(x))
         assert_same(np.asarray(advised(values)), values[::-2, None])
 
 

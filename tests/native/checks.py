@@ -1,4 +1,4 @@
-"""What every library's `native` is held to. Only NumPy and pyslice are imported, for Paddle's sake."""
+"""What every library's `native` is held to. For Paddle's sake, no framework is imported."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def check_result(result, source, shape, array=np.asarray):
     expected = chains.result_of(source["steps"], shape)
     assert isinstance(result, list) == isinstance(expected, list), source
     for found, right in zip(as_list(result), as_list(expected), strict=True):
-        assert tuple(found.shape) == np.shape(right), source
+        assert np.shape(array(found)) == np.shape(right), source
         assert np.array_equal(array(found), right), source
 
 

@@ -333,7 +333,8 @@ def _(d):
 
 @known("paddle", "empty_assignment", "Slice", "StridedSlice")
 def _(d):
-    return d.aspect == "assignment" and says(d, "The value (0) of the non-singleton dimension")
+    updates = d.aspect in ("assignment", "broadcast")
+    return updates and says(d, "The value (0) of the non-singleton dimension")
 
 
 @known("paddle", "far_start_gradient", "Slice")

@@ -107,7 +107,7 @@ FAULTS = (
     ),
     Fault(
         "empty_assignment",
-        "`slice_scatter` refuses to assign to an empty slice.",
+        "`set_value` and `slice_scatter` refuse to update an empty slice.",
         Example("Slice", (2,), {"axes": [0], "starts": [1], "ends": [1]}),
         also=("StridedSlice",),
     ),

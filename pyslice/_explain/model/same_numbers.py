@@ -40,11 +40,12 @@ def variant_text(spelling: Spelling, options: Collection[str]) -> str:
 
 
 def rewritings(op: Op, shape: Shape, dialect: Dialect) -> Iterator[Rewriting]:
-    """Of a plain op, in each op of the dialect that takes numbers of its kind. The likest is first."""
+    """Of a plain op, in each op of the dialect that takes such numbers; the likest first."""
     own = spelling_of(op)
     sketch = own.sketch_of(op, (0,) * len(shape or ()))
     if own.dialect == dialect.name:
         yield Rewriting(f"{own.dialect}.{own.name}{variant_text(own, sketch.options)}", lambda: op)
+    make: Callable[[], Op]
     for target, options in _targets(own, sketch, dialect):
         if target is own and options == own.options_of(op):
             continue

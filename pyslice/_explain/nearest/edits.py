@@ -4,7 +4,8 @@ These are only proposals: the core says what each of them gives.
 """
 
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
@@ -37,10 +38,11 @@ def _usual_mistakes(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
     if "stop" not in spelling.fields:
         return
     sign = -1 if spelling.takes_sizes else 1
-    for mend in (
+    mends: list[Callable[[Entry], int]] = [
         lambda entry: entry.stop + sign * entry.start,
         lambda entry: entry.stop + (1 if entry.step > 0 else -1),
-    ):
+    ]
+    for mend in mends:
         entries = (
             entry
             if entry.kind or sk.END in entry.marks or (entry.stop < 0 and sign < 0)
@@ -82,7 +84,8 @@ def _other_numbers(
     for field, value in dict.fromkeys(values):
         # Where None is the open bound, a number takes its place. A mask bit is an edit of its own.
         opened = set() if spelling.has_masks else {sk.OPEN.get(field)}
-        yield entry._replace(marks=entry.marks - opened)._replace(**{field: value})
+        changed: dict[str, Any] = {field: value, "marks": entry.marks - opened}
+        yield entry._replace(**changed)
     if "stop" in spelling.fields and not spelling.takes_sizes:
         yield entry._replace(start=entry.stop, stop=entry.start)
         if spelling.has_masks and sk.END in entry.marks:
@@ -172,6 +175,17 @@ def of_split(spelling: Spelling, sketch: Sketch, goal: Goal) -> Iterator[Sketch]
         if sketch.split_form == sk.SIZES and len(sizes) == len(sketch.split_values):
             kept = (min(old, 0) or new for old, new in zip(sketch.split_values, sizes, strict=True))
             yield sketch._replace(split_values=tuple(kept))
+        if sketch.split_form == sk.INDICES and len(sizes) == len(sketch.split_values) + 1:
+            yield from _other_indices(sketch, sizes, length)
+
+
+def _other_indices(sketch: Sketch, sizes: tuple[int, ...], length: int) -> Iterator[Sketch]:
+    """One index moves, so that the piece before it or the one after it gets its size."""
+    old = sketch.split_values
+    edges = [0, *(slice(index).indices(length)[1] for index in old), length]
+    for place, index in enumerate(old):
+        for new in {edges[place] + sizes[place], edges[place + 2] - sizes[place + 1]} - {index}:
+            yield sketch._replace(split_values=(*old[:place], new, *old[place + 1 :]))
 
 
 _MOST_LISTED = 4096  # pieces of one shape that was given once

@@ -36,7 +36,7 @@ def narrowed(shape):
 
 
 def pasted(case, x, **modules):
-    """What the code of `op.source()` gives. The text is the product's, so nothing else is in reach."""
+    """What the code of `op.source()` gives, with nothing else in reach."""
     return eval(case["source"], {"__builtins__": {}, **modules, "x": x})
 
 

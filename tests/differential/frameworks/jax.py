@@ -11,8 +11,8 @@ from tests.differential.frameworks import (
     describe,
     narrowed,
     one_by_one,
-    pasted,
     output_gradient,
+    pasted,
     through,
 )
 from tests.support.arrays import as_list, numbered
