@@ -2,35 +2,47 @@
 
 import importlib
 import importlib.util
+import statistics
+import timeit
+from typing import Any
 
 import numpy as np
 
 import pyslice as ps
-from benchmarks.overhead import time_pair
 from benchmarks.timing import print_table
 
-# The module, how it makes a tensor of `a`, and its own call.
+SHAPE = (8, 16, 32)
+OP = ps.onnx.Slice([1, 0], [7, 99], [0, -1], [1, 2])
+# The module, its name in code, its maker of tensors, and its dialect if it is not just indexed.
 LIBRARIES = [
-    ("torch", "torch.from_numpy(a)", "x[1:7, ..., ::2]"),
-    ("jax", "jax.numpy.asarray(a)", "jax.lax.slice(x, (1, 0, 0), (7, 16, 32), (1, 1, 2))"),
-    (
-        "tensorflow",
-        "tensorflow.constant(a)",
-        "tensorflow.strided_slice(x, [1, 0, 0], [7, 0, 0], [1, 1, 2], 6, 6)",
-    ),
-    ("paddle", "paddle.to_tensor(a)", "paddle.strided_slice(x, [0, 2], [1, 0], [7, 32], [1, 2])"),
-    ("xarray", "xarray.DataArray(a)", "x[1:7, :, ::2]"),
-    ("array_api_strict", "array_api_strict.asarray(a)", "x[1:7, ..., ::2]"),
+    ("torch", "torch", "from_numpy", None),
+    ("jax", "jax", "device_put", "jax"),
+    ("tensorflow", "tf", "constant", "tf"),
+    ("paddle", "paddle", "to_tensor", "paddle"),
+    ("xarray", "xarray", "DataArray", None),
+    ("array_api_strict", "xp", "asarray", None),
 ]
+INDEXED = "x[1:7, :, 0:31:2]"
+
+
+def time_calls(statements: list[str], names: dict[str, Any], turns: int) -> list[list[float]]:
+    """In many short turns, since the difference is a small part of a library's call."""
+    timers = [timeit.Timer(statement, globals=names) for statement in statements]
+    for timer in timers:
+        timer.timeit(50)
+    return [[timer.timeit(10) / 10 for timer in timers] for _ in range(turns)]
 
 
 def run(rounds: int) -> None:
     rows = []
-    for module, make, own in LIBRARIES:
+    for module, name, maker, dialect in LIBRARIES:
         if importlib.util.find_spec(module) is None:
             continue
-        names = {module: importlib.import_module(module), "a": np.ones((8, 16, 32), np.float32)}
-        names |= {"x": eval(make, names), "op": ps.onnx.Slice([1, 0], [7, 99], [0, -1], [1, 2])}
-        ours, theirs = time_pair(("op.native(x)", own), names, 4 * rounds)
-        rows.append([module, *(f"{time * 1e6:.2f}" for time in (theirs, ours, ours - theirs))])
-    print_table("Native calls, in µs", ["Library", "Its own call", "`op.native`", "Added"], rows)
+        library = importlib.import_module(module)
+        names = {name: library, "x": getattr(library, maker)(np.ones(SHAPE, np.float32)), "op": OP}
+        own = ps.index[1:7, :, 0:31:2].to(dialect, SHAPE).source() if dialect else INDEXED
+        turns = time_calls([INDEXED, own, "op.native(x)"], names, 100 * rounds)
+        columns = [*zip(*turns, strict=True), [ours - theirs for _, theirs, ours in turns]]
+        rows.append([module, *(f"{statistics.median(each) * 1e6:.1f}" for each in columns)])
+    header = ["Library", "Its indexing", "The call that is made", "`op.native`", "Added"]
+    print_table("Native calls, in µs", header, rows)

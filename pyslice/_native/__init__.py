@@ -14,7 +14,7 @@ def native(self: Any, /, x: Any) -> Any:
     The result keeps the type, device, autograd, tracing and labels of `x`.
     """
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(x, torch.Tensor) and torch.compiler.is_dynamo_compiling():
+    if torch is not None and torch.compiler.is_dynamo_compiling() and isinstance(x, torch.Tensor):
         from pyslice._native.torch import run_traced
 
         return run_traced(self, x)

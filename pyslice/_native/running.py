@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from pyslice._dialects.code import Program
@@ -63,12 +63,14 @@ def _in_turn(calls: Sequence[Call], modules: Modules) -> Function:
 def _of_call(call: Call, modules: Modules) -> Function:
     args, keywords = call.args, dict(call.keywords)
     if call.function == SUBSCRIPT:
-        return lambda x: x[args]
+        return itemgetter(args)
     module, _, name = call.function.partition(".")
     if not module:
         return lambda x: getattr(x, name)(*args, **keywords)
     function = attrgetter(name)(modules[module])
-    return lambda x: function(x, *args, **keywords)
+    if args:
+        return lambda x: function(x, *args, **keywords)
+    return functools.partial(function, **keywords)
 
 
 def holds(conditions: Conditions, lengths: Any) -> Any:

@@ -13,11 +13,11 @@ _Piece = tuple[tuple[Any, ...], tuple[tuple[int, int], ...]]
 
 
 def run(op: Op, x: Any) -> Any:
-    pieces = [
-        _with_axes(x[entries], added, x) if added else x[entries]
-        for entries, added in _pieces(op, x.shape)
-    ]
-    return pieces if op._is_split else pieces[0]
+    pieces = _pieces(op, x.shape)
+    if op._is_split:
+        return [_with_axes(x[entries], added, x) for entries, added in pieces]
+    ((entries, added),) = pieces
+    return _with_axes(x[entries], added, x) if added else x[entries]
 
 
 @functools.lru_cache(1024)

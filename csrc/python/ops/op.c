@@ -217,9 +217,13 @@ static PyObject *op_compare(PyObject *self, PyObject *other, int comparison) {
 }
 
 static Py_hash_t op_hash(PyObject *self) {
-    PyObject *key = PyTuple_Pack(2, Py_TYPE(self), as_op(self)->values);
-    const Py_hash_t hash = key != NULL ? PyObject_Hash(key) : -1;
-    Py_XDECREF(key);
+    Py_hash_t hash = atomic_load_explicit(&as_op(self)->hash, memory_order_relaxed);
+    if (hash == -1) {
+        PyObject *key = PyTuple_Pack(2, Py_TYPE(self), as_op(self)->values);
+        hash = key != NULL ? PyObject_Hash(key) : -1;
+        Py_XDECREF(key);
+        atomic_store_explicit(&as_op(self)->hash, hash, memory_order_relaxed);
+    }
     return hash;
 }
 
@@ -231,6 +235,7 @@ pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
         op->weak_references = op->values = NULL;
         op->target = (pyslice_py_target){.object = (PyObject *)op};
         op->memory = NULL;
+        atomic_init(&op->hash, -1);
         op->plain_takes = -1;
         pyslice_py_begin_arguments(&op->arguments, NULL, 0);
     }

@@ -5,11 +5,14 @@
 #include "python/arguments/arguments.h"
 #include "python/run/run.h"
 
+#include <stdatomic.h>
+
 typedef struct pyslice_py_op {
     PyObject_HEAD
     vectorcallfunc vectorcall;
     PyObject *weak_references;
     PyObject *values; /* a tuple with each parameter's plain value; a chain has its tuple of ops */
+    _Atomic Py_hash_t hash; /* -1 until it is asked for */
     pyslice_py_target target;
     void *memory; /* a plain op's entries, or a chain's list of core ops */
     /* The rest is for a plain op. */
