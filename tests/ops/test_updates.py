@@ -223,4 +223,4 @@ def test_it_passes_the_testing_kit():
         update_grad=lambda dy, shape, **args: op(**args).update_grad(dy, shape),
         max_size=4096,
     )
-    assert report.ok
+    assert report.passed and not report.failures

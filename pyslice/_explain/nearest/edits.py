@@ -73,6 +73,7 @@ def _other_numbers(
         return
     if "start" not in spelling.fields:
         entry = entry.marked(sk.BEGIN, sk.END)
+    counts = (1,) if sk.DECREASE in entry.marks else counts
     fitting = [count for count in counts if 0 <= count <= length]
     if spelling.takes_sizes or sk.OFFSET in sketch.options:
         values = [("stop", count * entry.step) for count in fitting] + [("stop", -1)]

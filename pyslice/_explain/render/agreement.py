@@ -21,7 +21,7 @@ from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import Op, Taken
 
 VERSION = 1
-_NAMES_WIDTH, _DETAIL_WIDTH = 30, 52
+_NAMES_WIDTH, _RESULT_WIDTH, _DETAIL_WIDTH = 30, 32, 52
 
 
 def _summary(shape: Shape, groups: Sequence[Group]) -> str:
@@ -82,22 +82,31 @@ def _details(group: Group, shape: Shape) -> Iterator[str]:
         yield f"differs from the first row on {shape_text(group.differs_on)}"
 
 
+def _result(group: Group) -> str:
+    if group.readings[0].standing == Standing.UNWRITTEN:
+        return "cannot be written"
+    outcome = group.outcome
+    return (
+        "pieces that vary with the shape" if outcome.is_split and outcome.doubt else outcome.text()
+    )
+
+
+def _wrapped(sentence: str, width: int) -> list[str]:
+    return textwrap.wrap(words.shorten(sentence, 300), width, subsequent_indent="  ")
+
+
 def _table(shape: Shape, groups: Sequence[Group]) -> Table:
     rows = []
     for group in groups:
         standing = group.readings[0].standing
-        result = "cannot be written" if standing == Standing.UNWRITTEN else group.outcome.text()
+        result = _wrapped(_result(group), _RESULT_WIDTH)
         details = (
-            line
-            for each in _details(group, shape)
-            for line in textwrap.wrap(
-                words.shorten(each, 300), _DETAIL_WIDTH, subsequent_indent="  "
-            )
+            line for each in _details(group, shape) for line in _wrapped(each, _DETAIL_WIDTH)
         )
         rows.append(
             [
                 [Phrase(line) for line in _packed(_names(group.readings, groups))],
-                [Phrase(result, is_refused=standing == Standing.REFUSED)],
+                [Phrase(line, is_refused=standing == Standing.REFUSED) for line in result],
                 [Phrase(line) for line in details],
             ]
         )
