@@ -9,8 +9,9 @@ BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
     ai-edge-litert array-api-strict 'dask[array]' distributed h5py huggingface_hub ipykernel jax
-    matplotlib xarray ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless openvino pillow
-    pandas pip psutil safetensors scikit-image setuptools tensorflow-cpu threadpoolctl torch zarr
+    matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless
+    openvino pandas pillow pip psutil safetensors scikit-image setuptools tensorflow-cpu
+    threadpoolctl torch xarray zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'
@@ -21,6 +22,8 @@ FREE_THREADED_PYTHON=3.14t
 
 # The other cores have jobs of their own.
 PLAIN_AND_SWEEPS=(-n 0 -m 'not external')
+# These spend their time in Python, so a job that is about the C code learns little from them.
+NOT_MOSTLY_PYTHON=(--ignore=tests/{cli,display,graphs,types,test_docs.py})
 
 show_versions() {
     python -c 'import sys, numpy, pyslice
@@ -93,7 +96,7 @@ job_oldest() {
     python examples/quickstart.py
     show_versions
     expect_asserts off
-    python -m pytest "${PLAIN_AND_SWEEPS[@]}"
+    python -m pytest -n 0
     test_oldest_extras
 }
 
@@ -126,7 +129,7 @@ job_free_threaded() {
     python -W error -c 'import sys, pyslice; assert not sys._is_gil_enabled()'
     show_versions
     expect_asserts on
-    python -m pytest -n 0
+    python -m pytest -n 0 "${NOT_MOSTLY_PYTHON[@]}"
 }
 
 # One build for the tests and the fuzzer: in place, under AddressSanitizer and
@@ -153,9 +156,9 @@ job_sanitizers() {
     # NumPy throws C++ exceptions, whose library the sanitizer must see when it starts.
     local preload
     preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
-    # The testing kit's sweeps spend their time in Python, which is slow here and not under test.
-    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" --capture=sys \
-        -k 'not (testkit and sweep)'
+    # The testing kit's sweeps spend their time in Python too.
+    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" "${NOT_MOSTLY_PYTHON[@]}" \
+        --capture=sys -k 'not (testkit and sweep)'
 }
 
 job_fuzz() {
