@@ -23,18 +23,29 @@ def around_split(op: Op) -> tuple[Chain, Op, Chain]:
     return Chain(ops[:place]), ops[place], Chain(ops[place + 1 :])
 
 
+def has_expressions(op: Op) -> bool:
+    return any(each._bounds is not None for each in op.ops)
+
+
+def has_unknown(op: Op) -> bool:
+    """Whether it holds a ps.UNKNOWN. An expression is none."""
+    return any(each._bounds.has_unknown if each._bounds else unknown_args(each) for each in op.ops)
+
+
 def unknown_args(op: Op) -> list[str]:
-    """The arguments of a plain op that hold ps.UNKNOWN, which an index writes as "?"."""
+    """The arguments of a plain op that hold an expression or ps.UNKNOWN, which an index writes "?"."""
+    op = op._bounds.plain if op._bounds else op
     listed: dict[str, Any] = {
         k: v if isinstance(v, tuple | str) else (v,) for k, v in op.args.items()
     }
     return [k for k, v in listed.items() if ("?" if isinstance(v, str) else UNKNOWN) in v]
 
 
-def require_known(op: Op) -> None:
+def require_known(op: Op, *, or_expression: bool = False) -> None:
     for each in op.ops:
-        if unknown := unknown_args(each):
+        if (unknown := unknown_args(each)) and (not or_expression or has_unknown(each)):
+            hint = "" if has_unknown(each) else "; op.bind gives its names values"
             raise SliceError(
-                f"{each.dialect}.{each.name}: {unknown[0]} is only known at run time",
+                f"{each.dialect}.{each.name}: {unknown[0]} is only known at run time{hint}",
                 "unknown_value",
             )

@@ -44,6 +44,19 @@ class StageKind(enum.IntEnum):
     CHUNKS = 8
     TAIL = 9
 
+class Operator(enum.IntEnum):
+    ADD = 0
+    SUBTRACT = 1
+    MULTIPLY = 2
+    DIVIDE = 3
+    MIN = 4
+    MAX = 5
+    AT_LEAST = 6
+    EQUAL = 7
+    BOTH = 8
+    EITHER = 9
+    CHOOSE = 10
+
 class OpKind(enum.IntEnum):
     RANGE = 1
     CHECKED_RANGE = 2

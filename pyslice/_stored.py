@@ -4,20 +4,33 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
+from pyslice._chains import has_expressions
 from pyslice._index import basic_index, emptied_axes, index
 from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError, constructors
 
 VERSION = 1
+EXPRESSIONS_VERSION = 2  # the same, but a bound may be an expression's text
 _KEYS = ("version", "dialect", "op", "args")
 
 
 def to_dict(op: Op) -> dict[str, Any]:
     args = {name: _to_json(value) for name, value in op.args.items()}
-    return dict(zip(_KEYS, (VERSION, op.dialect, op.name, args), strict=True))
+    version = EXPRESSIONS_VERSION if has_expressions(op) else VERSION
+    return dict(zip(_KEYS, (version, op.dialect, op.name, args), strict=True))
 
 
 def from_dict(d: Mapping[str, Any]) -> Op:
     """The op that `op.to_dict()` describes."""
+    op = _read_op(d)
+    if d["version"] == VERSION and has_expressions(op):
+        raise SliceError(
+            f"from_dict: a bound is an expression, which version {VERSION} cannot hold; "
+            f"version {EXPRESSIONS_VERSION} is needed"
+        )
+    return op
+
+
+def _read_op(d: Mapping[str, Any]) -> Op:
     dialect, name, args = _read_header(d)
     if (dialect, name) != (None, "Chain"):
         return _plain_op(dialect, name, args)
@@ -73,9 +86,10 @@ def _read_header(d: object) -> tuple[Any, Any, Mapping[str, Any]]:
     if not isinstance(d, Mapping):
         raise TypeError(f"from_dict: an op must be a mapping, not {type(d).__name__}")
     version = d.get("version")
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or version not in (VERSION, EXPRESSIONS_VERSION):
         raise SliceError(
-            f"from_dict: version = {_brief(version)}; this pyslice reads version {VERSION}",
+            f"from_dict: version = {_brief(version)}; this pyslice reads version {VERSION}, and "
+            f"version {EXPRESSIONS_VERSION}",
             "unsupported_version",
         )
     if set(d) != set(_KEYS):

@@ -74,6 +74,7 @@ static void amend_range(pyslice_entry *entry, bool tensor_form, bool checks_boun
         limit_bound(entry, entry->start_name, rule->start);
         limit_bound(entry, entry->stop_name, rule->stop);
     }
+    entry->late = tensor_form ? PYSLICE_LATE_STOP_IS_LENGTH : 0;
     if (tensor_form && rule->stop == -1) {
         rule->stop = INT64_MAX; /* clamps to what the length itself would */
     }

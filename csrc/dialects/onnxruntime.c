@@ -9,6 +9,7 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
     PYSLICE_TRY(pyslice_add_ranges(&op, spec, error));
     for (int i = 0; i < spec->count; i++) {
         pyslice_rule *rule = &spec->entries[i].rule;
+        spec->entries[i].late = PYSLICE_LATE_FAR_STOP_OPENS;
         if (rule->stop == INT32_MAX || rule->stop == INT64_MAX) {
             pyslice_open_stop(rule);
         }

@@ -13,17 +13,20 @@ static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
 }
 
 /* -1:0 with a flag of -1 is how Paddle's front end writes the index -1. */
-static void decrease(pyslice_entry *entry, const pyslice_list *flags, pyslice_spec *spec) {
+static void decrease(pyslice_entry *entry, const pyslice_list *flags) {
     pyslice_rule *rule = &entry->rule;
     rule->drop_mode = PYSLICE_DROP;
     const bool has_flag = entry->position < flags->count || flags->count == PYSLICE_UNKNOWN_COUNT;
     const pyslice_value flag = has_flag ? pyslice_item(flags, entry->position) : pyslice_known(1);
     const bool may_be_last = (rule->start == -1 || (rule->flags & PYSLICE_UNKNOWN_START)) &&
                              rule->stop == 0 && (!flag.known || flag.value == -1);
-    if (may_be_last) {
-        const bool certain = flag.known && !(rule->flags & PYSLICE_UNKNOWN_BOUNDS);
-        *rule = pyslice_index_rule(certain ? pyslice_known(-1) : pyslice_unknown());
-        spec->has_unknown = spec->has_unknown || !certain;
+    if (may_be_last && flag.known && (rule->flags & PYSLICE_UNKNOWN_BOUNDS)) {
+        /* With both bounds unknown the rule may take any one element, the last included. */
+        rule->start = 0;
+        rule->flags |= PYSLICE_UNKNOWN_START | PYSLICE_UNKNOWN_STOP;
+        entry->late = PYSLICE_LATE_TAKES_LAST;
+    } else if (may_be_last) {
+        *rule = pyslice_index_rule(flag.known ? pyslice_known(-1) : pyslice_unknown());
     }
 }
 
@@ -39,7 +42,7 @@ static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice
                                        "that axis was already named", error);
         }
         if (entry != NULL) {
-            decrease(entry, flags, spec);
+            decrease(entry, flags);
         } else if (spec->count < PYSLICE_MAX_ENTRIES) { /* else binding refuses the axes */
             entry = &spec->entries[spec->count++];
             pyslice_set_entry(entry, spec->others.rule, decreased->name, decreased->name, i);
@@ -107,7 +110,7 @@ static pyslice_status lower_split(const pyslice_arg *args, int rank, pyslice_spe
     }
     PYSLICE_TRY(
         pyslice_split_by_sizes(&args[0], "num_or_sections", PYSLICE_MAY_HAVE_REST, spec, error));
-    spec->split.min_rest = spec->split.rest >= 0;
+    spec->split.min_rest = 1;
     return PYSLICE_OK;
 }
 

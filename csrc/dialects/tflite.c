@@ -4,7 +4,9 @@
 #include "dialects/common/shared_ops.h"
 #include "dialects/common/splits.h"
 
-static void amend_shrink(pyslice_rule *rule, bool is_masked) {
+static void amend_shrink(pyslice_entry *entry, bool is_masked) {
+    pyslice_rule *rule = &entry->rule;
+    entry->late = PYSLICE_LATE_LOW_START_SLIDES;
     if (is_masked) {
         *rule = pyslice_index_rule(pyslice_known(0));
     } else if (rule->start < -1) {
@@ -20,7 +22,7 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
     for (int i = 0; i < spec->count; i++) {
         pyslice_entry *entry = &spec->entries[i];
         if (pyslice_is_shrink(entry)) {
-            amend_shrink(&entry->rule, pyslice_mask_has(op.begin_mask, i));
+            amend_shrink(entry, pyslice_mask_has(op.begin_mask, i));
         } else if (offset && !(entry->rule.flags & PYSLICE_OPEN_STOP)) {
             entry->rule.bounds_mode = PYSLICE_EXTENT;
         }

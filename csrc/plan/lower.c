@@ -84,6 +84,7 @@ pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args, 
     assert(rank >= PYSLICE_ANY_RANK && rank <= PYSLICE_MAX_RANK);
     op->def = def;
     op->args = args;
+    op->unbound_names = NULL;
     begin_spec(&op->spec, def->kind == PYSLICE_OP_SPLIT, entries);
     const pyslice_status status = def->lower(args, rank, &op->spec, error);
     if (status != PYSLICE_OK) {
@@ -99,7 +100,7 @@ void pyslice_adopt_index(const pyslice_opdef *def, const pyslice_arg *args, pysl
                          int count, pyslice_op *op) {
     op->def = def;
     op->args = args;
-    op->unknown_name = NULL;
+    op->unknown_name = op->unbound_names = NULL;
     begin_spec(&op->spec, false, entries);
     op->spec.rank_name = "index";
     op->spec.count = count;

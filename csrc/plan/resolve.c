@@ -13,9 +13,15 @@ pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpos
             return PYSLICE_OK;
         }
     }
-    pyslice_set_error(error, PYSLICE_UNKNOWN_VALUE,
-                      "%s holds ps.UNKNOWN, which only shape inference accepts",
-                      op->unknown_name != NULL ? op->unknown_name : "an argument");
+    if (op->unbound_names != NULL) {
+        pyslice_set_error(error, PYSLICE_UNKNOWN_VALUE,
+                          "its bounds need a value for %s; give it with op.bind",
+                          op->unbound_names);
+    } else {
+        pyslice_set_error(error, PYSLICE_UNKNOWN_VALUE,
+                          "%s holds ps.UNKNOWN, which only shape inference accepts",
+                          op->unknown_name != NULL ? op->unknown_name : "an argument");
+    }
     (void)pyslice_blame_op(op->def, PYSLICE_UNKNOWN_VALUE, error);
     return PYSLICE_UNKNOWN_VALUE;
 }

@@ -53,6 +53,8 @@ int pyslice_py_init_tuning(PyObject *module);
 int pyslice_py_init_reasoning(PyObject *module);
 int pyslice_py_init_translation(PyObject *module);
 int pyslice_py_init_tracing(PyObject *module);
+int pyslice_py_init_formulas(PyObject *module);
+int pyslice_py_init_expressions(PyObject *module);
 int pyslice_py_init_dlpack(PyObject *module);
 
 #endif

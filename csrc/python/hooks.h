@@ -10,6 +10,9 @@
     DO(UNKNOWN, "pyslice._unknown", "UNKNOWN")                                                     \
     DO(ISLICE, "itertools", "islice")                                                              \
     DO(ENCODE_INDEX, "pyslice._index", "encode")                                                   \
+    DO(READ_EXPRESSIONS, "pyslice._shapes.reading", "read_expressions")                            \
+    DO(READ_PACKED_EXPRESSIONS, "pyslice._shapes.reading", "read_packed_expressions")              \
+    DO(BIND, "pyslice._shapes.binding", "bind")                                                    \
     DO(PLAN_INDEX, "pyslice._index", "index_of_plan")                                              \
     DO(OP_TO_DICT, "pyslice._stored", "to_dict")                                                   \
     DO(REDUCE_OP, "pyslice._stored", "reduce_op")                                                  \

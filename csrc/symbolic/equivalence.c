@@ -229,6 +229,7 @@ static void decide(pyslice_reasoner *reasoner, void *context) {
     verdict->equivalent = !question->witness.found;
     verdict->rank = question->shape->rank;
     for (int axis = 0; axis < verdict->rank && !verdict->equivalent; axis++) {
+        verdict->values[axis] = question->witness.values[axis];
         verdict->counterexample[axis] = pyslice_history_at(reasoner, question->first->inputs[axis],
                                                            NULL, question->witness.values[axis])
                                             .count;

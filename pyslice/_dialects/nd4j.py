@@ -11,6 +11,7 @@ from pyslice._dialects.common.target import ANY_STEP
 from pyslice._dialects.faults.nd4j import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
+from pyslice._shapes.binding import term_args
 
 _MASKS = (sk.BEGIN, sk.ELLIPSIS, sk.END, sk.NEW_AXIS, sk.SHRINK)  # in the order of iargs
 _BOUNDS = ("begin", "end", "strides")
@@ -39,7 +40,7 @@ class StridedSlice(Spelling):
 
     def _unpacked(self, op: Op) -> tuple[Args, Args]:
         bounds, _ = super().read(op)
-        iargs = op.args["iargs"]
+        iargs = term_args(op)["iargs"]
         if not isinstance(iargs, tuple):
             return bounds, {}
         listed = iargs[len(_MASKS) :]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pyslice._chains import around_split
+from pyslice._chains import around_split, has_expressions
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._graphs.onnx_writer import (
@@ -15,6 +15,7 @@ from pyslice._graphs.onnx_writer import (
     Writer,
 )
 from pyslice._pyslice import ANY_RANK, Chain, Op, SliceError, constructors, trace_split
+from pyslice._shapes.binding import term_args
 from pyslice._translation.targets import SplitMaker
 
 
@@ -63,6 +64,9 @@ class SplitWriter(Writer):
         except SliceError as error:
             if error.code != "untranslatable":
                 raise
+            if has_expressions(op):
+                self._piece_by_piece(op, shape, source, outputs, error)
+                return
             ops = self.translate(op, shape, _built_splits(self.opset))
         front, split, after = around_split(Chain(ops))
         source = self.slices(front.ops, source)
@@ -70,7 +74,7 @@ class SplitWriter(Writer):
         axis = split.args[spelling_of(split).axis_name]
         self.check_axes([axis])
         if split.dialect == "onnxruntime":
-            inputs, attributes = self.operands(AXES_AS_INPUTS, split=split.args["split"])
+            inputs, attributes = self.operands(AXES_AS_INPUTS, split=term_args(split)["split"])
             if self.opset >= NUM_OUTPUTS and not inputs:
                 attributes["num_outputs"] = len(names)
             self.add("Split", [source, *inputs], names, axis=axis, **attributes)
@@ -87,6 +91,19 @@ class SplitWriter(Writer):
                 self.add("Slice", [source, edges[index], edges[index + 1], axes], [name])
         for name, output in zip(names, outputs, strict=True) if after.ops else ():
             self.slices(after.ops, name, output)
+
+    def _piece_by_piece(
+        self, op: Op, shape: Any, source: str, outputs: Sequence[str], problem: SliceError
+    ) -> None:
+        """Computed positions can make pieces overlap, which no Split does."""
+        front, split, after = around_split(op)
+        spec = trace_split(split, ANY_RANK)
+        if spec.kind != SplitKind.INDICES:
+            raise problem
+        edges = [None, *split.args[spec.name], None]
+        for index, name in enumerate(outputs):
+            piece = constructors["torch"]["Slice"](spec.axis, edges[index], edges[index + 1])
+            self.slices(self.translate(Chain([front, piece, after]), shape), source, name)
 
     def edges(self, split: Op, axis: int, source: str, count: int) -> list[Any]:
         """Computes, at run time, where each piece starts and where the last one ends."""
@@ -114,7 +131,10 @@ class SplitWriter(Writer):
         self.require(SEQUENCES, "the number of pieces is 0 or not fixed, so they form a sequence")
         ops = self.translate(op, shape, _splits(self.opset, as_sequence=True))
         front, split, after = around_split(Chain(ops))
-        inputs = [self.slices(front.ops, source), *self.operands(0, split=split.args["split"])[0]]
+        inputs = [
+            self.slices(front.ops, source),
+            *self.operands(0, split=term_args(split)["split"])[0],
+        ]
         pieces = self.name() if after.ops else output
         settings = {name: split.args[name] for name in ("axis", "keepdims")}
         self.add("SplitToSequence", inputs, [pieces], **settings)

@@ -7,8 +7,10 @@ leave. So the update is exact wherever the slice is, and holds no table of posit
 from collections.abc import Sequence
 from typing import Any
 
+from pyslice._chains import has_expressions
 from pyslice._graphs.onnx_writer import ALLOW_ZERO, AXES_AS_INPUTS, SCATTER, Writer
 from pyslice._pyslice import Chain, Op, constructors
+from pyslice._shapes.binding import term_args
 from pyslice._shapes.dims import read_shape
 
 
@@ -30,6 +32,9 @@ class UpdateWriter(Writer):
         inputs = [_Axis(axis) for axis in range(len(dims))]
         results = _followed(inputs, ops)
         added = [axis for axis in results if axis.source is None]
+        if any(has_expressions(Chain(axis.slices)) for axis in added):
+            self._by_flat_positions(ops, source, value, output)
+            return
         if any(Chain(axis.slices).shape((1,)) == (0,) for axis in added):
             self.add("Identity", [source], [output])
             return
@@ -88,7 +93,7 @@ def _followed(inputs: Sequence[_Axis], ops: Sequence[Op]) -> list[_Axis]:
     """The axes of the result. Each axis is told of the slices on it."""
     axes = list(inputs)
     for op in ops:
-        args: Any = op.args
+        args = term_args(op)
         if op.name == "Slice":
             for place, axis in enumerate(args["axes"]):
                 lists = (args[name] for name in ("starts", "ends", "steps"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyslice._graphs.onnx_protos import import_onnx, subgraphs_of
 from pyslice._graphs.onnx_splits import SplitWriter
+from pyslice._graphs.onnx_terms import input_names
 from pyslice._graphs.onnx_update import UpdateWriter
 from pyslice._graphs.onnx_writer import DYNAMIC_SLICE
 from pyslice._pyslice import Op, SliceError
@@ -51,6 +52,7 @@ def to_nodes(
     A split has an output for each piece: `output` lists their names, or else they are `y_0`, `y_1`
     and so on. If it makes no fixed number of pieces, or none, `output` is one ONNX sequence.
     With `value`, the name of a tensor of the slice's shape, `output` is `op.update(input, value)`.
+    A name in a bound is read from the input's shape, or else from an int64 scalar of that name.
     The options are those of `op.to`.
     """
     _check_op(op)
@@ -69,12 +71,17 @@ def to_nodes(
             f"and {count or 1} for its output, all different and none empty",
             "invalid_argument",
         )
+    names = input_names(op, read_shape(shape).dims)
+    if taken := sorted({input, value, *outputs}.intersection(names), key=str):
+        raise SliceError(f"{taken[0]!r} is the name of a tensor, and also a name in a bound")
     if value is not None:
         _check_value(value, outputs[0])
-        updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value])
+        updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value, *names])
+        updater.read_names_from(op, shape, input)
         updater.update(op, shape, input, value, outputs[0])
         return updater.nodes
-    writer = SplitWriter(opset, read_limits(options), [*outputs, input])
+    writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names])
+    writer.read_names_from(op, shape, input)
     if not op._is_split:
         writer.slices(writer.translate(op, shape), input, outputs[0])
     elif count:
@@ -127,6 +134,7 @@ def to_model(
 
     `dtype` is NumPy's, or an element type of `onnx.TensorProto`. The options are those of `op.to`.
     With `update`, the model is `op.update`, and has a second input "value" of the slice's shape.
+    After those comes an int64 scalar for each name in a bound that is no axis of `shape`.
     """
     if not isinstance(update, bool | np.bool_):
         raise TypeError(f"update must be a bool, not {type(update).__name__}")
@@ -140,6 +148,8 @@ def to_model(
         return helper.make_tensor_value_info(name, element, _declared(dims, role))
 
     dims = read_shape(shape).dims
+    int64 = onnx.TensorProto.INT64
+    scalars = [helper.make_tensor_value_info(name, int64, []) for name in input_names(op, dims)]
     if opset == DYNAMIC_SLICE and dims and sum(node.op_type == "Slice" for node in nodes) > 1:
         # ONNX infers that this version of Slice keeps a named length, and onnxruntime then reuses
         # a buffer of the wrong size.
@@ -157,7 +167,7 @@ def to_model(
     imports = [helper.make_opsetid("", opset)]
     # The oldest IR version that will do, since a runtime refuses any newer than itself.
     ir_version = helper.find_min_ir_version_for(imports) if opset >= 9 else 3
-    graph = helper.make_graph(nodes, "pyslice", inputs, results)
+    graph = helper.make_graph(nodes, "pyslice", inputs + scalars, results)
     return helper.make_model(
         graph, opset_imports=imports, ir_version=ir_version, producer_name="pyslice"
     )

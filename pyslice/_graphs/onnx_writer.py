@@ -7,10 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from pyslice._chains import has_expressions
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._graphs.onnx_protos import import_onnx
+from pyslice._graphs.onnx_terms import TermWriter
 from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.binding import term_args
+from pyslice._shapes.dims import read_shape
+from pyslice._terms.algebra import Polynomial
 from pyslice._translation import translate_to
 from pyslice._translation.targets import SplitMaker, Target, target_of
 
@@ -20,6 +25,11 @@ SEQUENCES = NEGATIVE_AXES = SCATTER = 11
 AXES_AS_INPUTS = SEQUENCE_LOOPS = 13
 ALLOW_ZERO = 14
 NUM_OUTPUTS = 18
+
+
+def _is_computed(values: Any) -> bool:
+    items = values if isinstance(values, Sequence) else [values]
+    return any(isinstance(item, Polynomial) for item in items)
 
 
 class Writer:
@@ -35,11 +45,20 @@ class Writer:
         self.prefix, self.given = given[0], frozenset(given)
         self.nodes: list[Any] = []
         self.names = 0
+        self.terms: TermWriter | None = None
+
+    def read_names_from(self, op: Op, shape: Any, source: str) -> None:
+        """The names in the op's bounds are axes of `source`, or else tensors."""
+        if has_expressions(op):
+            self.require(DYNAMIC_SLICE, "a bound is computed")
+            self.terms = TermWriter(self, op, read_shape(shape).dims or (), source)
 
     def translate(self, op: Op, shape: Any, splits: tuple[SplitMaker, ...] = ()) -> list[Op]:
         def target(limits: Limits) -> Target:
             full = target_of("onnxruntime", limits)
-            full = dataclasses.replace(full, splits=splits, takes_own_ops=False, also="onnx")
+            full = dataclasses.replace(
+                full, splits=splits, takes_own_ops=False, also="onnx", reads_shape=True
+            )
             if self.opset >= DYNAMIC_SLICE:
                 return full
             ops = tuple(op._replace(abilities=op.abilities & ~ANY_STEP) for op in full.ops)
@@ -75,8 +94,15 @@ class Writer:
         """The lists as inputs, or before that opset as attributes."""
         given = {name: values for name, values in lists.items() if values is not None}
         if self.opset < since:
+            if any(map(_is_computed, given.values())):
+                self.require(since, "a size is computed")
             return [], given
-        return [self.constant(values) for values in given.values()], {}
+        return [self._operand(values) for values in given.values()], {}
+
+    def _operand(self, values: Any) -> str:
+        if self.terms is not None and _is_computed(values):
+            return self.terms.tensor(values)
+        return self.constant(values)
 
     def check_axes(self, axes: Sequence[int]) -> None:
         if any(axis < 0 for axis in axes):
@@ -89,7 +115,7 @@ class Writer:
         for index, op in enumerate(ops):
             self.check_axes(op.args["axes"] or ())
             since = DYNAMIC_SLICE if op.name == "Slice" else AXES_AS_INPUTS
-            inputs, attributes = self.operands(since, **op.args)
+            inputs, attributes = self.operands(since, **term_args(op))
             result = output if output is not None and index == len(ops) - 1 else self.name()
             self.add(op.name, [source, *inputs], [result], **attributes)
             source = result

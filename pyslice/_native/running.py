@@ -9,7 +9,7 @@ from pyslice._dialects.code import Program
 from pyslice._dialects.code.calls import SUBSCRIPT, Call
 from pyslice._native.recipes import Conditions, Lengths, Recipe, Target, recipe_for
 from pyslice._pyslice import Op
-from pyslice._shapes.stages import LONGEST
+from pyslice._terms.algebra import LONGEST
 
 Function = Callable[[Any], Any]
 Modules = Mapping[str, Any]  # by the names that calls use

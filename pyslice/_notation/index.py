@@ -5,6 +5,9 @@ from typing import Any
 
 from pyslice._index import WHOLE, without_whole_tail
 from pyslice._pyslice import UNKNOWN, Op, format_index
+from pyslice._terms.algebra import Polynomial
+from pyslice._terms.parsing import quoted
+from pyslice._terms.printing import text_of
 
 
 def index_text(entries: Iterable[Any]) -> str:
@@ -14,6 +17,8 @@ def index_text(entries: Iterable[Any]) -> str:
     def bound(value: Any) -> Any:
         if value is None or (isinstance(value, int) and -(2**63) <= value < 2**63):
             return value
+        if isinstance(value, Polynomial):
+            value = text_of(value, quoted)
         texts.append("?" if value is UNKNOWN else str(value))
         return UNKNOWN
 

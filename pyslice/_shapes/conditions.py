@@ -5,14 +5,18 @@ from itertools import pairwise
 
 from pyslice._pyslice import Op, PeriodicRange, SliceError, find_validity
 from pyslice._shapes.dims import AnyDim, name_in, read_shape, unnamed
-from pyslice._shapes.expression import operand, shifted
-from pyslice._shapes.stages import LONGEST
+from pyslice._shapes.scope import read_scope
+from pyslice._shapes.several_names import condition_texts, conditions_of, needs_terms
+from pyslice._terms.algebra import LONGEST
+from pyslice._terms.expression import operand, shifted
 
 _MAX_EXCLUSIONS = 8
 
 
 def requires(op: Op, shape: object) -> tuple[str, ...]:
     given = read_shape(shape)
+    if given.dims is not None and needs_terms(given.dims, op):
+        return condition_texts(conditions_of(op, read_scope(given.dims, op)))
     validity = find_validity(given.encoded, op)
     names = [name_in(dim) for dim in given.dims or ()]
     labels = [operand(name) if name else f"shape[{axis}]" for axis, name in enumerate(names)]

@@ -5,17 +5,23 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, final
+from typing import TYPE_CHECKING, Any, NamedTuple, Never, NoReturn, SupportsIndex, TypeAlias, final
 
-from pyslice._pyslice import MAX_RANK, SliceError, dims_equal, encode_dims
-from pyslice._shapes.stages import LONGEST as LONGEST
+from pyslice._pyslice import MAX_RANK, Chain, SliceError, dims_equal, encode_dims, find_validity
+from pyslice._shapes.formula import Formula
 from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
+from pyslice._terms import algebra
+from pyslice._terms.algebra import LONGEST as LONGEST
+from pyslice._terms.parsing import narrow, too_complex
+from pyslice._terms.shortening import holds
+from pyslice._terms.stored import from_data, to_data
 
 if TYPE_CHECKING:
-    from pyslice._shapes.expression import Expression
+    from pyslice._terms.expression import Expression
 
 _PICKLE_VERSION = 1
+_FORMULA_PICKLE_VERSION = 2
 
 
 def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
@@ -44,7 +50,7 @@ def _name(name: object, label: str) -> str:
         raise TypeError(f"{label} must be a string, not {type(name).__name__}")
     if not name:
         raise SliceError(f"{label} is empty; a name needs a character or more", "invalid_shape")
-    return str.__str__(name)
+    return name if type(name) is Formula else str.__str__(name)
 
 
 @final
@@ -52,8 +58,8 @@ class Dim:
     """A length from `min` to `max`, both included; unbounded if `max` is None.
 
     `optimals` are lengths in the range that are expected most often. Dims with one `name` are one
-    length. `op.shape` also returns dims that are expressions in a name: they print as Python,
-    `at` evaluates them, and `min` and `max` are their extremes.
+    length. Arithmetic on named dims gives expressions, and so does `op.shape`: they print as
+    Python, `at` evaluates them, and they lie between `min` and `max`.
     """
 
     __module__ = "pyslice"
@@ -103,23 +109,73 @@ class Dim:
         return self._name
 
     def at(self, /, **lengths: SupportsIndex) -> int:
-        """The length, given that of its name: `dim.at(seq=3)`. Other names are ignored."""
+        """The length, given those of its names: `dim.at(seq=3)`. Other names are ignored."""
         name = variable_of(self)._name
-        if name is None or name not in lengths:
-            lack = "has no name" if name is None else f"needs a length for {name}"
-            raise SliceError(f"Dim.at: {self!r} {lack}", "unknown_value")
-        x = _length(lengths[name], f"Dim.at: {name}", *_limits(variable_of(self)))
-        length = evaluate(self._stages, x)
+        if name is None:
+            raise SliceError(f"Dim.at: {self!r} has no name", "unknown_value")
+        is_composed = isinstance(name, Formula) and (is_formula(self) or name not in lengths)
+        formula = formula_of(self, "Dim.at") if is_composed else None
+        values = {}
+        for each, limits in (
+            formula.ranges if formula else {name: _limits(variable_of(self))}
+        ).items():
+            if each not in lengths:
+                raise SliceError(f"Dim.at: {self!r} needs a length for {each}", "unknown_value")
+            values[each] = _length(lengths[each], f"Dim.at: {each}", *limits)
+        length = formula.value_at(values) if formula else evaluate(self._stages, values[name])
         if length is None:
+            given = ", ".join(f"{each} = {value}" for each, value in values.items())
             raise SliceError(
-                f"Dim.at: {name} = {x} is refused by the op that gave {self}", "invalid_shape"
+                f"Dim.at: {given} is refused by the op that gave {self}", "invalid_shape"
             )
         return length
 
+    def __add__(self, other: Dim | SupportsIndex) -> Dim:
+        return _calculate(self, "+", other)
+
+    def __radd__(self, other: SupportsIndex) -> Dim:
+        return _calculate(other, "+", self)
+
+    def __sub__(self, other: Dim | SupportsIndex) -> Dim:
+        return _calculate(self, "-", other)
+
+    def __rsub__(self, other: SupportsIndex) -> Dim:
+        return _calculate(other, "-", self)
+
+    def __mul__(self, other: Dim | SupportsIndex) -> Dim:
+        return _calculate(self, "*", other)
+
+    def __rmul__(self, other: SupportsIndex) -> Dim:
+        return _calculate(other, "*", self)
+
+    def __floordiv__(self, other: Dim | SupportsIndex) -> Dim:
+        return _calculate(self, "//", other)
+
+    def __rfloordiv__(self, other: SupportsIndex) -> Dim:
+        return _calculate(other, "//", self)
+
+    def __mod__(self, other: Dim | SupportsIndex) -> Dim:
+        return _calculate(self, "%", other)
+
+    def __rmod__(self, other: SupportsIndex) -> Dim:
+        return _calculate(other, "%", self)
+
+    def __neg__(self) -> Dim:
+        return _calculate(0, "-", self)
+
+    def __lt__(self, other: Never) -> NoReturn:
+        raise TypeError(
+            'dims have no order; in a bound, write a minimum or a maximum as text: "min(a, b)"'
+        )
+
+    __gt__ = __lt__
+
     def __str__(self) -> str:
-        return self._name or repr(self)
+        return str(self._name or repr(self))
 
     def __repr__(self) -> str:
+        if is_formula(self):
+            return str(variable_of(self))
         if self._variable is not None:
             return expression_of(self).text
         optimals = f", optimals={self._optimals}" if self._optimals else ""
@@ -131,6 +187,8 @@ class Dim:
             return NotImplemented
         if self._key() != other._key():
             return False
+        if is_formula(self) or is_formula(other):
+            return _same_function(formula_of(self, "Dim"), formula_of(other, "Dim"))
         mine, theirs = variable_of(self), variable_of(other)
         if self._stages == other._stages and mine._max == theirs._max:
             return True
@@ -143,6 +201,9 @@ class Dim:
 
     def _key(self) -> tuple[object, ...]:
         """What all spellings of one function have in common."""
+        if is_formula(self):
+            ranges = formula_of(self, "Dim").ranges
+            return (*ranges, *[low for low, _ in ranges.values()], ())
         variable = variable_of(self)
         return (variable._name or self._max, variable._min, self._optimals)
 
@@ -154,14 +215,21 @@ class Dim:
 
     def __reduce__(self) -> tuple[Callable[..., Dim], tuple[object, ...]]:
         variable = variable_of(self)
+        if isinstance(variable._name, Formula) and self._variable is not None:
+            formula = formula_of(self, "Dim")
+            data = to_data(formula.term), dict(formula.ranges), to_data(formula.valid)
+            return _restore, (_FORMULA_PICKLE_VERSION, *data, self._min)
         fields = (variable._min, variable._max, variable._optimals, variable._name)
         return _restore, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
 
 
 def _restore(version: object, *state: Any) -> Dim:
+    if version == _FORMULA_PICKLE_VERSION and len(state) == 4:
+        term, ranges, valid, least = state
+        return as_dim(Formula(from_data(term), ranges, from_data(valid)), least)
     if version != _PICKLE_VERSION:
         raise SliceError(
-            f"a pickled Dim has version {version!r}; {_PICKLE_VERSION} is known",
+            f"a pickled Dim has version {version!r}; 1 and 2 are known",
             "unsupported_version",
         )
     first, last, optimals, name, stages, low, high = state
@@ -217,10 +285,88 @@ def expression_of(dim: Dim) -> Expression:
 AnyDim: TypeAlias = int | str | Dim | None
 
 
+def is_formula(dim: object) -> bool:
+    """Whether it is an expression that only a term can hold, and no stages of the core."""
+    return type(dim) is Dim and dim._variable is not None and not dim._stages
+
+
+def formula_of(dim: str | Dim, label: str) -> Formula:
+    if not isinstance(dim, Dim):
+        return dim if isinstance(dim, Formula) else Formula(algebra.named(dim), {})
+    variable = variable_of(dim)
+    if variable._name is None:
+        raise SliceError(f"{label} is {dim!r}, which has no name; give it one, as in name='seq'")
+    inner = formula_of(variable._name, label)
+    if is_formula(dim):
+        return inner
+    if isinstance(variable._name, Formula):
+        ranges, low, high = inner.ranges, *_limits(variable)
+        valid = algebra.all_of(inner.valid, algebra.between(low, inner.term, high))
+    else:
+        ranges, valid = {variable._name: _limits(variable)}, True
+    if not dim._stages:
+        return Formula(inner.term, ranges, valid)
+    (fitting,) = find_validity(encode_dims((_encode(dim, 0),)), Chain([])).fitting
+    accepted = (
+        algebra.all_of(
+            algebra.between(first, inner.term, last if last < LONGEST - period else LONGEST),
+            algebra.at_least(width - 1, algebra.remainder(inner.term - phase, period)),
+        )
+        for first, last, period, phase, width in fitting
+    )
+    term = _term_of(expression_of(dim), inner.term)
+    return Formula(term, ranges, algebra.all_of(valid, algebra.any_of(*accepted)))
+
+
+def _term_of(tree: Expression, variable: algebra.Term) -> algebra.Term:
+    if not tree.operands:
+        return variable if isinstance(tree.leaf, str) else tree.leaf
+    return algebra.OPERATIONS[tree.operator](*[_term_of(x, variable) for x in tree.operands])
+
+
+def as_dim(formula: Formula, least: int | None = None) -> Dim:
+    """`least` is a number that it is known not to be under."""
+    name = algebra.sole_name(formula.term)
+    low, high = algebra.span_of(formula.term, formula.ranges)
+    has_limit = all(most < LONGEST for _, most in formula.ranges.values())
+    most = high if high < LONGEST and (has_limit or high < 2**32) else None
+    if name is not None:
+        return make_dim(low, most, name=name)
+    low = low if least is None else max(low, least)
+    stand_in = make_dim(min(max(low, 0), LONGEST), most and max(most, 0), name=formula)
+    return make_dim(low, most, variable=stand_in)
+
+
+def _calculate(a: Any, operator: str, b: Any) -> Any:
+    label = f"an operand of {operator}"
+    terms, conditions, ranges = [], [], dict[str, algebra.Span]()
+    for each in (a, b):
+        if isinstance(each, Dim):
+            formula = formula_of(each, label)
+            narrow(ranges, formula.ranges, label)
+            terms.append(formula.term)
+            conditions.append(formula.valid)
+        elif hasattr(type(each), "__index__"):
+            terms.append(as_integer(each, label))
+        else:
+            return NotImplemented
+    try:
+        term = algebra.OPERATIONS[operator](*terms)
+    except algebra.TooComplexError:
+        raise too_complex(f"the result of {operator}") from None
+    valid = algebra.all_of(*conditions)
+    return term if isinstance(term, int) else as_dim(Formula(term, ranges, valid))
+
+
+def _same_function(a: Formula, b: Formula) -> bool:
+    known = algebra.all_of(algebra.within(a.ranges), a.valid, b.valid)
+    return a.ranges == b.ranges and holds(algebra.equal(a.term, b.term), known)
+
+
 def bounds(dim: AnyDim) -> tuple[int, int | None]:
     """The least and the most that a dim can be; the most is None if it is unbounded."""
     if isinstance(dim, Dim):
-        return dim.min, dim.max
+        return max(dim.min, 0), dim.max
     return (dim, dim) if isinstance(dim, int) else (0, None)
 
 
@@ -262,6 +408,8 @@ class Shape(NamedTuple):
 
 
 def _read_dim(dim: object, axis: int, name: str) -> AnyDim:
+    if type(dim) is Dim and dim._max is not None and dim._max < 0:
+        raise SliceError(f"{name}[{axis}] = {dim} is always negative", "invalid_shape")
     if dim is None or type(dim) is Dim or (type(dim) is int and 0 <= dim <= LONGEST):
         return dim
     label = f"{name}[{axis}]"
@@ -288,9 +436,10 @@ def read_shape(shape: object) -> Shape:
     if type(shape) is not tuple and has_unknown_rank(shape):
         return Shape(None, encode_dims(None))
     dims = read_dims(shape, "shape")
-    variables: dict[str | int, int] = {}
-    encoded = [
-        _encode(dim, variables.setdefault(name_in(dim) or axis, axis))
-        for axis, dim in enumerate(dims)
-    ]
+    variables: dict[object, int] = {}
+    encoded = []
+    for axis, dim in enumerate(dims):
+        name = name_in(dim)
+        key = name.term if isinstance(name, Formula) else name or axis
+        encoded.append(_encode(dim, variables.setdefault(key, axis)))
     return Shape(dims, encode_dims(tuple(encoded)))

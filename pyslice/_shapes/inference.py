@@ -2,8 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import cast
 
+from pyslice._chains import has_unknown
 from pyslice._pyslice import InferredDim, Op, SliceError, infer_shapes
+from pyslice._shapes import several_names
 from pyslice._shapes.dims import (
     AnyDim,
     Dim,
@@ -14,14 +17,27 @@ from pyslice._shapes.dims import (
     stages_of,
     variable_of,
 )
-from pyslice._shapes.stages import LONGEST, map_lengths
+from pyslice._shapes.stages import map_lengths
+from pyslice._terms.algebra import LONGEST
 
 Dims = tuple[AnyDim, ...]
 
 
 def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
-    shapes = result_shapes(op, shape)
+    shapes = exact_shapes(op, shape)
     return shapes if op._is_split else shapes[0]
+
+
+def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
+    """As `result_shapes`, to which an expression in a bound is only unknown."""
+    dims = read_shape(shape).dims
+    if dims is not None and several_names.needs_terms(dims, op):
+        try:
+            return several_names.shapes_in_kind(op, dims)
+        except SliceError as error:
+            if error.code != "unknown_value" or not has_unknown(op):
+                raise
+    return result_shapes(op, dims)
 
 
 def result_shapes(op: Op, shape: object) -> list[Dims | None]:
@@ -62,7 +78,7 @@ def _in_kind(found: int | InferredDim, inputs: Dims) -> AnyDim:
     given, stages = inputs[found.source], found.stages
     if given is None or (isinstance(given, str) and stages is None):
         return given
-    dim = given if isinstance(given, Dim) else make_dim(0, None, name=str(given))
+    dim = given if isinstance(given, Dim) else make_dim(0, None, name=cast(str, given))
     variable = _narrowed(variable_of(dim), found.first, found.last)
     most = None if found.unbounded and variable.max is None else found.max
     if stages is None:

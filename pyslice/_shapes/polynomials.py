@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pyslice._shapes.expression import Expression, operand
+from pyslice._terms.expression import Expression, operand
 
 # Past these sizes an expression tells a reader nothing, and proofs about it get slow.
 _MAX_TEXT = 160

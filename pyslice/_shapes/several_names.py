@@ -1,79 +1,139 @@
-"""Ops on shapes of polynomials.
+"""Shapes and conditions where bounds or lengths are expressions in several names."""
 
-The core is asked about a shape in which a name stands for each polynomial. The polynomials then
-take the places of those names in its answers.
-"""
+from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TypeAlias
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
-from pyslice._chains import shapes_of
-from pyslice._pyslice import Op
-from pyslice._shapes.dims import AnyDim, Dim, expression_of, name_in
-from pyslice._shapes.polynomials import (
-    Length,
-    Symbolic,
-    TooComplexError,
-    at_least,
-    floor_divide,
-    lower_bound,
-    maximum,
-    minimum,
-    substitute,
+from pyslice._chains import has_expressions
+from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.binding import bind
+from pyslice._shapes.dims import AnyDim, is_formula
+from pyslice._shapes.scope import Scope, read_scope, spelling
+from pyslice._shapes.views import (
+    MAX_PIECES,
+    Cut,
+    View,
+    Viewer,
+    cuts_of,
+    validity,
+    validity_of_cuts,
+    whole_view,
 )
+from pyslice._terms.algebra import (
+    Condition,
+    Join,
+    Substitution,
+    Term,
+    TooComplexError,
+    all_of,
+    choose,
+    negate,
+)
+from pyslice._terms.printing import condition_text, parts_text
+from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
-# Exporters write "to the end" as 2**31 - 1 or more, so a named length is taken to be under that.
-MAX_LENGTH = 2**31 - 2
-
-Shape: TypeAlias = tuple[Length, ...]
-
-
-def as_dims(shape: Shape) -> tuple[int | Dim, ...]:
-    """The shape as an op takes it. Equal polynomials have one name."""
-    return tuple(n if isinstance(n, int) else _stand_in(n, shape.index(n)) for n in shape)
-
-
-def plain_shape(shape: Shape | None) -> tuple[int | str, ...] | None:
-    return None if shape is None else tuple(n if isinstance(n, int) else str(n) for n in shape)
-
-
-def _stand_in(length: Symbolic, axis: int) -> Dim:
-    # A plain name stays, so that the answer reads as that of `op.shape` does.
-    is_plain = length.text.isidentifier() and not length.text.startswith("axis")
-    least = min(max(lower_bound(length) or 0, 0), MAX_LENGTH - 1)
-    return Dim(least, MAX_LENGTH, name=length.text if is_plain else f"axis{axis}")
+Shape: TypeAlias = tuple[Term, ...]
 
 
-def result_shapes(op: Op, shape: Shape | None) -> list[list[Length | None] | None]:
-    """The shape of each result, with None for a length or a rank that is not known."""
-    dims = as_dims(shape or ())
-    values = {name: n for dim, n in zip(dims, shape or (), strict=True) if (name := name_in(dim))}
+def needs_terms(dims: Sequence[AnyDim], *ops: Op) -> bool:
+    """Whether the question is beyond the core, to which a length is a function of one name."""
+    return any(map(has_expressions, ops)) or any(map(is_formula, dims))
+
+
+@contextlib.contextmanager
+def within_budget() -> Iterator[None]:
+    try:
+        yield
+    except TooComplexError:
+        raise SliceError(
+            "undecidable: the expressions grow too large to work with; bind some of their names, "
+            "or give them ranges",
+            "undecidable",
+        ) from None
+
+
+class Results(NamedTuple):
+    shapes: list[Shape | None]  # None where the rank depends on the values
+    valid: Condition
+
+
+def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
+    short = all_of(*shorten_conditions(valid, scope.given))
+    if short is True or not holds(negate(short), scope.given):
+        return short
+    values = {name: low for name, (low, _) in scope.ranges.items()}
+    try:
+        bind(op, **values).shape(tuple(map(Substitution(values).term, scope.lengths)))
+    except (SliceError, ZeroDivisionError) as error:
+        if getattr(error, "code", "invalid_shape") not in ("invalid_shape", "unknown_value"):
+            shown = ", ".join(f"{spelling(name)} = {value}" for name, value in values.items())
+            where = f" (at {shown}; no other values are valid either)" if shown else ""
+            raise SliceError(f"{error}{where}", error.code) from None  # type: ignore[union-attr]
+    raise SliceError("the op is valid on no values of its names", "out_of_bounds")
+
+
+def results_of(op: Op, scope: Scope) -> Results:
+    """Raises SliceError if the op is valid nowhere, or if the number of its pieces is not certain."""
+    viewer = Viewer(scope.given, shorten, guesses=True)
+    with within_budget():
+        if not op._is_split:
+            views = viewer.slices(op.ops, whole_view(scope.lengths))
+            valid = _valid_somewhere(op, scope, validity(views))
+            return Results([_shape(views, all_of(scope.given, valid))], valid)
+        cuts = cuts_of(viewer, op, scope.lengths)
+        valid = _valid_somewhere(op, scope, validity_of_cuts(cuts))
+        known = all_of(scope.given, valid)
+        cuts = [cut for cut in cuts if not holds(negate(cut.when), known) and cut.fits is not False]
+        return Results([_shape(views, known) for views in _pieces(cuts, known)], valid)
+
+
+def _pieces(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
+    for index in range(MAX_PIECES + 1):
+        pieces = [(cut.piece(index), all_of(known, cut.when)) for cut in cuts]
+        if all(holds(negate(piece.exists), there) for piece, there in pieces):
+            return
+        if not all(holds(piece.exists, there) for piece, there in pieces):
+            raise SliceError(
+                "the number of pieces depends on the values of the names", "unknown_value"
+            )
+        yield [view for piece, _ in pieces for view in piece.views]
+    raise TooComplexError
+
+
+def _shape(views: Sequence[View], known: Condition) -> Shape | None:
+    if len(views) > 1:
+        views = [v for v in views if not holds(negate(all_of(v.when, v.valid)), known)]
+    if len({len(view.axes) for view in views}) != 1:
+        return None
+    shape = views[0].shape
+    for view in views[1:]:
+        shape = tuple(choose(view.when, a, b) for a, b in zip(view.shape, shape, strict=True))
+    return tuple([shorten(length, known) for length in shape])
+
+
+def shapes_in_kind(op: Op, dims: Sequence[AnyDim]) -> list[tuple[AnyDim, ...] | None]:
+    scope = read_scope(dims, op)
+    shapes, valid = results_of(op, scope)
     return [
-        None if result is None else [_from_dim(dim, values) for dim in result]
-        for result in shapes_of(op, None if shape is None else dims)
+        None if shape is None else tuple([scope.in_kind(length, valid) for length in shape])
+        for shape in shapes
     ]
 
 
-def _from_dim(dim: AnyDim, values: Mapping[str, Length]) -> Length | None:
-    if not isinstance(dim, Dim) or name_in(dim) is None:
-        return dim if isinstance(dim, int) else None
-    try:
-        return values[dim.name] if dim.name else substitute(expression_of(dim), values)
-    except TooComplexError:
-        return None
+def conditions_of(op: Op, scope: Scope) -> Condition:
+    """Where the op is valid, among the values in scope."""
+    viewer = Viewer(scope.given, shorten)
+    with within_budget():
+        if op._is_split:
+            valid = validity_of_cuts(cuts_of(viewer, op, scope.lengths))
+        else:
+            valid = validity(viewer.slices(op.ops, whole_view(scope.lengths)))
+        return _valid_somewhere(op, scope, valid)
 
 
-def count_taken(start: Length, stop: Length, step: int, length: Length) -> Length:
-    """The length of `[start:stop:step]`, for a positive step and bounds of a known sign."""
-    span = maximum(_position(stop, length) - _position(start, length), 0)
-    return floor_divide(span + step - 1, step)
-
-
-def _position(bound: Length, length: Length) -> Length:
-    if isinstance(bound, int) and isinstance(length, Symbolic) and abs(bound) > MAX_LENGTH:
-        return length if bound > 0 else 0
-    if at_least(bound, 0):
-        return minimum(bound, length)
-    if at_least(-1, bound):
-        return maximum(bound + length, 0)
-    raise TooComplexError
+def condition_texts(condition: Condition) -> tuple[str, ...]:
+    if isinstance(condition, Join) and condition.needs_all:
+        return tuple(parts_text(condition, spelling, bracket=False))
+    return () if condition is True else (condition_text(condition, spelling),)

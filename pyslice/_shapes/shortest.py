@@ -11,8 +11,9 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from pyslice._pyslice import SliceError, read_stage
-from pyslice._shapes.expression import Expression, binary, extreme, leaf, plus
-from pyslice._shapes.stages import LONGEST, Stages, graph_of
+from pyslice._shapes.stages import Stages, graph_of
+from pyslice._terms.algebra import LONGEST
+from pyslice._terms.expression import Expression, binary, extreme, leaf, plus
 
 _MAX_PARTS = 12
 _MAX_ARGUMENTS = 3

@@ -5,8 +5,6 @@ from typing import TypeAlias
 
 from pyslice._pyslice import GraphPart, encode_dims, graph_dim
 
-LONGEST = 2**63 - 1
-
 # In the form that pickles store. `_pyslice.read_stage` names the fields of one.
 Stages: TypeAlias = tuple[tuple[int, ...], ...]
 

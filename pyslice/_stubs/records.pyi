@@ -3,6 +3,13 @@ from collections.abc import Iterable
 from typing import Any, Final, Self, final
 
 @final
+class Formulas(tuple[Any, ...]):
+    def __new__(cls, sequence: Iterable[Any]) -> Self: ...
+    holds: Final[Any]
+    first: Final[Any]
+    size: Final[Any]
+
+@final
 class GraphPart(tuple[Any, ...]):
     def __new__(cls, sequence: Iterable[Any]) -> Self: ...
     first: Final[int]

@@ -5,9 +5,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+from pyslice._chains import has_expressions
 from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim, read_shape
+from pyslice._translation.computed import translate_computed
 from pyslice._translation.faults import mended, proposed_and_mended
 from pyslice._translation.refusals import Faulty, Untranslatable
 from pyslice._translation.routes import Dims
@@ -65,6 +67,8 @@ def translate_to(
 
 
 def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
+    if has_expressions(op):
+        return translate_computed(op, dims, target, _shortest)
     own = list(op.ops)
     is_native = target.takes_own_ops and all(part.dialect == target.dialect.name for part in own)
     kept = None

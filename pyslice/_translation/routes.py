@@ -19,13 +19,15 @@ Dims: TypeAlias = tuple[Any, ...] | None
 _STAND_IN_RANK = 40
 
 
-def is_exact(op: Op, ops: Sequence[Op], dims: Dims, target: Target) -> bool:
-    readings = [list(ops)]
+def readings(ops: Sequence[Op], target: Target) -> Iterator[Sequence[Op]]:
+    """The ops in each dialect in which they must be right."""
+    yield ops
     if target.also:
-        readings.append(
-            [renamed(o, target.also) if o.dialect == target.dialect.name else o for o in ops]
-        )
-    return all(equivalent(op, Chain(reading), dims, refusals=False) for reading in readings)
+        yield [renamed(o, target.also) if o.dialect == target.dialect.name else o for o in ops]
+
+
+def is_exact(op: Op, ops: Sequence[Op], dims: Dims, target: Target) -> bool:
+    return all(equivalent(op, Chain(each), dims, refusals=False) for each in readings(ops, target))
 
 
 def renamed(op: Op, dialect: str) -> Op:

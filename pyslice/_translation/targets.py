@@ -36,6 +36,7 @@ class Target:
     takes_own_ops: bool  # nothing is ruled out, so any op of the dialect may be kept as it is
     weakness: str
     also: str = ""  # another dialect with the same ops, in which the result must mean the same
+    reads_shape: bool = False  # a bound may use a length that has no name
 
     def within(self, limits: Limits) -> "Target":
         return replace(self, limits=limits, ops=tuple(_ops(self.dialect, limits)))

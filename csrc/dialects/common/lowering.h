@@ -184,6 +184,7 @@ static inline void pyslice_set_entry(pyslice_entry *entry, pyslice_rule rule,
     entry->limit = (pyslice_origin){NULL, 0};
     entry->position = position;
     entry->kind = PYSLICE_TAKE;
+    entry->late = 0;
 }
 
 /* Appends an entry that comes from the same place in two lists. */

@@ -42,6 +42,7 @@ pyslice_status pyslice_split_by_sizes(const pyslice_arg *sizes, const char *name
                             "%s is empty, but at least one size is needed", name);
     }
     borrow_values(sizes, split);
+    split->may_have_rest = (reading & PYSLICE_MAY_HAVE_REST) != 0;
     int64_t total = 0;
     for (int64_t i = 0; i < sizes->count; i++) {
         const int64_t size = sizes->values[i];
@@ -98,6 +99,7 @@ pyslice_status pyslice_split_by_indices_or_count(const pyslice_arg *arg, const c
 pyslice_status pyslice_split_every(const pyslice_arg *size, const char *name, int64_t min_size,
                                    pyslice_spec *spec, pyslice_error *error) {
     spec->split.kind = PYSLICE_SPLIT_EVERY;
+    spec->split.min_size = min_size;
     return read_number(size, name, min_size, &spec->split, error);
 }
 

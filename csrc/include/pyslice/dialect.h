@@ -137,7 +137,8 @@ PYSLICE_API const pyslice_opdef *pyslice_find_opdef(const char *dialect, const c
 typedef struct pyslice_op {
     const pyslice_opdef *def;
     const pyslice_arg *args;
-    const char *unknown_name; /* the first argument with an unknown value in it, or NULL */
+    const char *unknown_name;  /* the first argument with an unknown value in it, or NULL */
+    const char *unbound_names; /* for messages, if the unknown values are expressions; or NULL */
     pyslice_spec spec;
 } pyslice_op;
 

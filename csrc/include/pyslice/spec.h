@@ -66,6 +66,18 @@ typedef struct pyslice_origin {
     int64_t value;
 } pyslice_origin;
 
+/* A lowering reads some values of a bound in its own way, and cannot while the bound is unknown.
+ * These say what it would do, for a bound that is an expression. D is the length of the axis. */
+enum {
+    PYSLICE_LATE_START_INSIDE = 1,      /* refused unless 0 <= start <= D */
+    PYSLICE_LATE_STOP_INSIDE = 2,       /* refused unless start <= stop <= D */
+    PYSLICE_LATE_SIZE_IS_REST = 4,      /* a size of -1 is the rest of the axis */
+    PYSLICE_LATE_STOP_IS_LENGTH = 8,    /* a stop of -1 is D */
+    PYSLICE_LATE_FAR_STOP_OPENS = 16,   /* a stop of INT32_MAX or INT64_MAX is open */
+    PYSLICE_LATE_LOW_START_SLIDES = 32, /* an index under -D is the first element */
+    PYSLICE_LATE_TAKES_LAST = 64,       /* -1:0 is the last element */
+};
+
 typedef struct pyslice_entry {
     pyslice_rule rule; /* for PYSLICE_TAKE */
     /* In a spec `by_axis`: the input axis to take from, or the place of a new axis in the
@@ -79,6 +91,7 @@ typedef struct pyslice_entry {
     pyslice_origin limit; /* the argument behind min_length or run_min_length */
     int position;         /* the entry's place in those arguments; -1 if they are scalars */
     uint8_t kind;         /* a pyslice_entry_kind */
+    uint8_t late;
 } pyslice_entry;
 
 /* How a split cuts an axis of length D. */
@@ -109,11 +122,13 @@ typedef struct pyslice_split_spec {
     int64_t total;          /* PYSLICE_SPLIT_SIZES: the sum of the known sizes, without `rest` */
     int64_t rest;           /* PYSLICE_SPLIT_SIZES: the piece that takes the remainder, or -1 */
     int64_t min_rest;       /* the least that `rest`, or PYSLICE_SPLIT_CEILING's last, may hold */
+    int64_t min_size;       /* PYSLICE_SPLIT_EVERY: the least that `number` may be */
     int64_t pieces_if_empty;
     int64_t min_length; /* lengths outside these are refused */
     int64_t max_length;
     const char *name;        /* the argument that `number` or `values` came from */
-    pyslice_split_kind kind; /* with `unknown_pieces`, meaningless */
+    pyslice_split_kind kind; /* with `unknown_pieces`, that of a single number */
+    bool may_have_rest;      /* PYSLICE_SPLIT_SIZES: an unknown size may be -1 */
     bool may_drop_tail;      /* PYSLICE_SPLIT_SIZES: the sizes may total less than D */
     bool drop_axis;          /* the pieces lose the axis; only for PYSLICE_SPLIT_EVERY of 1 */
     bool unknown_axis;

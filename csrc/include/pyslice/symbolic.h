@@ -146,6 +146,7 @@ typedef struct pyslice_verdict {
      * variables over the axes, then the first in lexicographic order. */
     int rank;
     int64_t counterexample[PYSLICE_MAX_RANK];
+    int64_t values[PYSLICE_MAX_RANK]; /* there, of each axis's variable */
 } pyslice_verdict;
 
 /* Whether on every shape that fits both give the same result or both refuse. Without `refusals`,

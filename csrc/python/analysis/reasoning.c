@@ -139,8 +139,13 @@ static PyObject *counterexample(request *asked) {
                                    &asked->error) != PYSLICE_OK) {
         return NULL;
     }
-    return verdict.equivalent ? Py_NewRef(Py_None)
-                              : pyslice_py_tuple(verdict.counterexample, verdict.rank);
+    if (verdict.equivalent) {
+        Py_RETURN_NONE;
+    }
+    PyObject *shape = pyslice_py_tuple(verdict.counterexample, verdict.rank);
+    return shape == NULL
+               ? NULL
+               : Py_BuildValue("(NN)", shape, pyslice_py_tuple(verdict.values, verdict.rank));
 }
 
 static PyObject *make_periodic_range(const void *ranges, int index) {

@@ -1,5 +1,5 @@
 /* What resolving an op goes through, laid open for explanations. */
-#include "python/values/records.h"
+#include "python/analysis/tracing.h"
 
 static pyslice_py_record_type entry_record = {
     .name = PYSLICE_RECORD_NAME("SpecEntry"),
@@ -50,9 +50,7 @@ static pyslice_py_record_type run_record = {
 
 enum { OTHERS = -1 }; /* in place of an entry's number: the spec's `others` */
 
-/* Binds one plain op. If the rank is unknown or refused, `bound` is false and `spec` alone is
- * set, to what the op asks of any rank. */
-static int bind_op(PyObject *object, int rank, pyslice_binding *binding, bool *bound) {
+int pyslice_py_bind_op(PyObject *object, int rank, pyslice_binding *binding, bool *bound) {
     pyslice_chain chain;
     if (pyslice_py_chain_of(object, &chain) < 0) {
         return -1;
@@ -67,6 +65,14 @@ static int bind_op(PyObject *object, int rank, pyslice_binding *binding, bool *b
         binding->spec = &chain.ops[0]->spec;
     }
     return 0;
+}
+
+const pyslice_entry *pyslice_py_entry_of(const pyslice_spec *spec, int number) {
+    if (number < OTHERS || number >= spec->count) {
+        PyErr_SetString(PyExc_ValueError, "no such entry");
+        return NULL;
+    }
+    return number == OTHERS ? &spec->others : &spec->entries[number];
 }
 
 static PyObject *make_entry(const void *of, int number) {
@@ -100,7 +106,8 @@ static PyObject *trace_slice(PyObject *Py_UNUSED(module), PyObject *args) {
     int rank = 0;
     pyslice_binding binding;
     bool bound = false;
-    if (!PyArg_ParseTuple(args, "Oi", &op, &rank) || bind_op(op, rank, &binding, &bound) < 0) {
+    if (!PyArg_ParseTuple(args, "Oi", &op, &rank) ||
+        pyslice_py_bind_op(op, rank, &binding, &bound) < 0) {
         return NULL;
     }
     const pyslice_spec *spec = binding.spec;
@@ -121,15 +128,14 @@ static PyObject *trace_entry(PyObject *Py_UNUSED(module), PyObject *args) {
     pyslice_binding binding;
     bool bound = false;
     if (!PyArg_ParseTuple(args, "OiiL", &op, &rank, &number, &length) ||
-        bind_op(op, rank, &binding, &bound) < 0) {
+        pyslice_py_bind_op(op, rank, &binding, &bound) < 0) {
         return NULL;
     }
-    const pyslice_spec *spec = binding.spec;
-    if (number < OTHERS || number >= spec->count || length < 0) {
-        PyErr_SetString(PyExc_ValueError, "no such entry, or a negative length");
-        return NULL;
+    const pyslice_entry *entry = pyslice_py_entry_of(binding.spec, number);
+    if (entry == NULL || length < 0) {
+        return entry == NULL ? NULL : PyErr_Format(PyExc_ValueError, "a negative length");
     }
-    const pyslice_rule *rule = &(number == OTHERS ? &spec->others : &spec->entries[number])->rule;
+    const pyslice_rule *rule = &entry->rule;
     if (rule->flags & PYSLICE_UNKNOWN_BOUNDS) {
         Py_RETURN_NONE;
     }
@@ -144,8 +150,8 @@ static PyObject *trace_entry(PyObject *Py_UNUSED(module), PyObject *args) {
                              (long long)bounds.start, (long long)bounds.stop, taken);
 }
 
-static int bind_split(PyObject *op, int rank, pyslice_binding *binding, bool *bound) {
-    if (bind_op(op, rank, binding, bound) < 0) {
+int pyslice_py_bind_split(PyObject *op, int rank, pyslice_binding *binding, bool *bound) {
+    if (pyslice_py_bind_op(op, rank, binding, bound) < 0) {
         return -1;
     }
     if (!binding->spec->is_split) {
@@ -160,7 +166,8 @@ static PyObject *trace_split(PyObject *Py_UNUSED(module), PyObject *args) {
     int rank = 0;
     pyslice_binding binding;
     bool bound = false;
-    if (!PyArg_ParseTuple(args, "Oi", &op, &rank) || bind_split(op, rank, &binding, &bound) < 0) {
+    if (!PyArg_ParseTuple(args, "Oi", &op, &rank) ||
+        pyslice_py_bind_split(op, rank, &binding, &bound) < 0) {
         return NULL;
     }
     return pyslice_py_split(&binding.spec->split);
@@ -193,7 +200,7 @@ static PyObject *trace_pieces(PyObject *Py_UNUSED(module), PyObject *args) {
     pyslice_binding binding;
     bool bound = false;
     if (!PyArg_ParseTuple(args, "OiL", &op, &rank, &length) ||
-        bind_split(op, rank, &binding, &bound) < 0) {
+        pyslice_py_bind_split(op, rank, &binding, &bound) < 0) {
         return NULL;
     }
     const pyslice_split_spec *split = &binding.spec->split;

@@ -82,7 +82,10 @@ static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf
     if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
         return NULL;
     }
-    return pyslice_py_construct(found->def, slots);
+    PyObject *op = pyslice_py_construct(found->def, slots);
+    return op != NULL ? op
+                      : pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_EXPRESSIONS, found->def,
+                                                          slots, count_params(found->def));
 }
 
 static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -134,6 +137,8 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     PyObject *op = NULL;
     if (values != NULL && pyslice_py_read_arguments(&joined, slots, &arguments, values) == 0) {
         op = construct_from_halves(def, PyTuple_GET_ITEM(values, 0));
+    } else {
+        op = pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_PACKED_EXPRESSIONS, def, slots, 1);
     }
     pyslice_py_end_arguments(&arguments);
     Py_XDECREF(values);

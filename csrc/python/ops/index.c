@@ -85,7 +85,10 @@ static PyObject *subscript(PyObject *Py_UNUSED(self), PyObject *index) {
         }
         PyMem_Free(entries);
     }
-    return pyslice_py_construct(index_def, &index);
+    PyObject *op = pyslice_py_construct(index_def, &index);
+    return op != NULL ? op
+                      : pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_EXPRESSIONS, index_def,
+                                                          &index, 1);
 }
 
 int pyslice_py_add_index_maker(PyObject *module) {

@@ -149,6 +149,10 @@ static PyObject *op_requires(PyObject *self, PyObject *args, PyObject *keywords)
     return forward_to(PYSLICE_HOOK_REQUIRES, self, args, keywords);
 }
 
+static PyObject *op_bind(PyObject *self, PyObject *args, PyObject *keywords) {
+    return forward_to(PYSLICE_HOOK_BIND, self, args, keywords);
+}
+
 static PyObject *op_simplify(PyObject *self, PyObject *args, PyObject *keywords) {
     return forward_to(PYSLICE_HOOK_SIMPLIFY, self, args, keywords);
 }
@@ -209,6 +213,11 @@ static PyObject *op_is_split(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(as_op(self)->target.is_split);
 }
 
+static PyObject *op_bounds(PyObject *self, void *Py_UNUSED(closure)) {
+    PyObject *pair = as_op(self)->expressions;
+    return Py_NewRef(pair != NULL ? PyTuple_GET_ITEM(pair, 0) : Py_None);
+}
+
 static PyObject *op_compare(PyObject *self, PyObject *other, int comparison) {
     if (!Py_IS_TYPE(other, Py_TYPE(self)) || (comparison != Py_EQ && comparison != Py_NE)) {
         Py_RETURN_NOTIMPLEMENTED;
@@ -232,7 +241,7 @@ pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
     pyslice_py_op *op = PyObject_New(pyslice_py_op, type);
     if (op != NULL) {
         op->vectorcall = op_call;
-        op->weak_references = op->values = NULL;
+        op->weak_references = op->values = op->expressions = NULL;
         op->target = (pyslice_py_target){.object = (PyObject *)op};
         op->memory = NULL;
         atomic_init(&op->hash, -1);
@@ -255,6 +264,7 @@ static void op_dealloc(PyObject *self) {
     pyslice_py_end_arguments(&op->arguments);
     PyMem_Free(op->memory);
     Py_XDECREF(op->values);
+    Py_XDECREF(op->expressions);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -281,6 +291,9 @@ static PyMethodDef methods[] = {
     {"then", op_then, METH_O,
      "then($self, other, /)\n--\n\n"
      "A Chain that applies this op and then `other`; after a split, to each piece."},
+    {"bind", PYSLICE_METHOD(op_bind), PLAIN,
+     "bind($self, /, **values)\n--\n\n"
+     "The op with these integers in place of the names in its bounds. Other names are ignored."},
     {"requires", PYSLICE_METHOD(op_requires), PLAIN,
      "requires($self, /, shape)\n--\n\n"
      "The conditions on the named dims of `shape` under which the op is valid."},
@@ -299,8 +312,9 @@ static PyMethodDef methods[] = {
      "compare($self, /, shape)\n--\n\n"
      "What every framework makes of the same numbers on `shape`, as text or as a table."},
     {"source", PYSLICE_METHOD(op_source), PLAIN,
-     "source($self, /, name='x')\n--\n\n"
-     "A Python expression that does the op to the tensor `name`, in the op's own framework."},
+     "source($self, /, name='x', *, shape=None)\n--\n\n"
+     "A Python expression that does the op to the tensor `name`, in the op's own framework.\n\n"
+     "A name in a bound is a variable, unless it is an axis of `shape`."},
     {"to_dict", op_to_dict, METH_NOARGS,
      "to_dict($self, /)\n--\n\nThe op as plain, versioned JSON data, which from_dict reads."},
     {"__reduce__", op_reduce, METH_NOARGS, NULL},
@@ -311,6 +325,7 @@ static PyMethodDef methods[] = {
 static PyGetSetDef properties[] = {
     {"args", op_args, NULL, "Every parameter's value, defaults included; read-only.", NULL},
     {"ops", op_ops, NULL, "A chain's ops in order; a plain op lists itself.", NULL},
+    {"_bounds", op_bounds, NULL, NULL, NULL},
     {"_is_split", op_is_split, NULL, NULL, NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };

@@ -18,6 +18,7 @@ typedef struct pyslice_py_op {
     /* The rest is for a plain op. */
     pyslice_py_arguments arguments;
     pyslice_op op;
+    PyObject *expressions; /* NULL, or a pair: its bounds, and the owner of `op.unbound_names` */
     const pyslice_op *only;
     int plain_takes; /* see pyslice_count_plain_takes; -1 for a chain */
 } pyslice_py_op;
@@ -45,6 +46,11 @@ int pyslice_py_add_constructors(PyObject *module);
 
 /* Sets `dialect` and `name` on a class that is ready. */
 int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name);
+
+/* expressions.c, once the first `count` of `objects` were refused as numbers: what the hook makes
+ * of the class and of those that are given, or if that is None, the refusal. */
+PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_opdef *def,
+                                            PyObject *const *objects, int count);
 
 /* chain.c: `ops` is a tuple of ops and chains. */
 PyObject *pyslice_py_make_chain(PyObject *ops);

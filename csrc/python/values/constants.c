@@ -1,6 +1,7 @@
 /* The core's limits and enumerations, so that Python copies no number. */
 #include "python/values/records.h"
 
+#include "symbolic/formulas.h"
 #include "translate/translate.h"
 
 typedef struct member {
@@ -44,6 +45,11 @@ static const struct enumeration {
         MEMBER(PYSLICE_STAGE_, BALANCED), MEMBER(PYSLICE_STAGE_, CEILING),
         MEMBER(PYSLICE_STAGE_, REST), MEMBER(PYSLICE_STAGE_, LEAVES),
         MEMBER(PYSLICE_STAGE_, CHUNKS), MEMBER(PYSLICE_STAGE_, TAIL)}},
+    {"Operator", false, {
+        MEMBER(PYSLICE_TERM_, ADD), MEMBER(PYSLICE_TERM_, SUBTRACT),
+        MEMBER(PYSLICE_TERM_, MULTIPLY), MEMBER(PYSLICE_TERM_, DIVIDE), MEMBER(PYSLICE_TERM_, MIN),
+        MEMBER(PYSLICE_TERM_, MAX), MEMBER(PYSLICE_TERM_, AT_LEAST), MEMBER(PYSLICE_TERM_, EQUAL),
+        MEMBER(PYSLICE_TERM_, BOTH), MEMBER(PYSLICE_TERM_, EITHER), MEMBER(PYSLICE_TERM_, CHOOSE)}},
     {"OpKind", false, {
         MEMBER(PYSLICE_OP_, RANGE), MEMBER(PYSLICE_OP_, CHECKED_RANGE), MEMBER(PYSLICE_OP_, SIZED),
         MEMBER(PYSLICE_OP_, WRAPPED_SIZED), MEMBER(PYSLICE_OP_, SLIDING),

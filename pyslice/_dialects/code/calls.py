@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pyslice._dialects.common.sketch import INT64_MAX
+from pyslice._dialects.common.sketch import INT64_MAX, INT64_MIN
 from pyslice._index import WHOLE
 from pyslice._notation.index import index_of_axes
 from pyslice._pyslice import MAX_RANK, SliceError
+from pyslice._terms.algebra import Term
 
 SUBSCRIPT = "[]"
 
@@ -41,14 +42,14 @@ def on_axis(axis: int, entry: Any, name: str) -> Call:
     return Call(SUBSCRIPT, index_of_axes({axis: entry}, None), axis=axis)
 
 
-def range_of(start: int | None, stop: int | None, step: int) -> slice:
+def range_of(start: Term | None, stop: Term | None, step: int) -> slice:
     """A slice of NumPy's rule, without the numbers that say nothing."""
     if step > 0:
-        opens_start = start is None or start == 0 or start <= -INT64_MAX
-        opens_stop = stop is None or stop >= INT64_MAX
+        opens_start = start in (0, -INT64_MAX, INT64_MIN)
+        opens_stop = stop == INT64_MAX
     else:
-        opens_start = start is None or start == -1 or start >= INT64_MAX
-        opens_stop = stop is None or stop < -INT64_MAX
+        opens_start = start in (-1, INT64_MAX)
+        opens_stop = stop == INT64_MIN
     return slice(
         None if opens_start else start, None if opens_stop else stop, None if step == 1 else step
     )

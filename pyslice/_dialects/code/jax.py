@@ -2,6 +2,7 @@
 
 from pyslice._dialects.code.calls import Call, call
 from pyslice._pyslice import Op
+from pyslice._shapes.binding import term_args
 
 _FUNCTIONS = {
     "Slice": "slice",
@@ -13,7 +14,7 @@ _FUNCTIONS = {
 
 
 def calls(op: Op) -> list[Call]:
-    args = op.args
+    args = term_args(op)
     if op.name == "Split":
         return [call("jax.lax.split", args["sizes"], axis=args["axis"] or None)]
     given = (value for value in args.values() if value is not None)

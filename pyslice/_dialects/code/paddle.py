@@ -5,12 +5,13 @@ from pyslice._dialects.code.calls import Call, call
 from pyslice._dialects.common import Entry
 from pyslice._dialects.common import sketch as sk
 from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.binding import term_args
 
 _ON_AXES = {"Squeeze": "paddle.squeeze", "Unsqueeze": "paddle.unsqueeze", "Flip": "paddle.flip"}
 
 
 def calls(op: Op) -> list[Call]:
-    args = op.args
+    args = term_args(op)
     if op.name == "Split":
         return [call("paddle.split", args["num_or_sections"], axis=args["axis"] or None)]
     if op.name in _ON_AXES:
@@ -28,6 +29,13 @@ def calls(op: Op) -> list[Call]:
 
 def _plain(entry: Entry, op: Op) -> Entry:
     """Without the `-1:0` and the flag by which Paddle's front end writes the index -1."""
+    is_computed = not isinstance(entry.start, int) or not isinstance(entry.stop, int)
+    if is_computed and sk.INFER_FLAG in entry.marks and op.args["decrease_axis"]:
+        raise SliceError(
+            f"paddle.{op.name}: no public function reads computed bounds by an infer flag; "
+            "op.to('torch', shape).to('paddle', shape) has a source",
+            "untranslatable",
+        )
     if (entry.start, entry.stop) != (-1, 0) or sk.INFER_FLAG not in entry.marks:
         return entry
     if sk.DECREASE in entry.marks:

@@ -6,10 +6,11 @@ from pyslice._dialects import spelling_of
 from pyslice._dialects.code.calls import Call, call, range_of, subscript
 from pyslice._dialects.common import Entry
 from pyslice._pyslice import Op
+from pyslice._shapes.binding import term_args
 
 
 def calls(op: Op) -> list[Call]:
-    args = op.args
+    args = term_args(op)
     match op.name:
         case "StridedSlice":  # which is what the brackets make
             return [subscript([_index(entry) for entry in spelling_of(op).entries_of(op, 0)])]

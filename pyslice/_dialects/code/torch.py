@@ -2,12 +2,13 @@
 
 from pyslice._dialects.code.calls import Call, call, on_axis, range_of
 from pyslice._pyslice import Op
+from pyslice._shapes.binding import term_args
 
 _SPLITS = {"Split": ".split", "Chunk": ".chunk", "TensorSplit": ".tensor_split"}
 
 
 def calls(op: Op) -> list[Call]:
-    args = op.args
+    args = term_args(op)
     match op.name:
         case "Slice":
             return [on_axis(args["dim"], range_of(args["start"], args["end"], args["step"]), "dim")]

@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeAlias
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
-from pyslice._notation.index import index_text, parse_index
+from pyslice._notation.index import index_text
 from pyslice._pyslice import Op, Param, SliceError, list_params
+from pyslice._shapes.binding import term_args
 
 Args: TypeAlias = dict[str, Any]
 # Entries name their axes, or one does; or they meet the axes in order, all of them or as NumPy's.
@@ -179,7 +180,7 @@ class Spelling:
 
     def read(self, op: Op) -> tuple[Args, dict[str, int]]:
         """The arguments that hold the entries' values, and the masks, named as in a sketch."""
-        args = op.args
+        args = term_args(op)
         masks = {mask: args[param.name] for mask, param in self._by_mask.items()}
         return {name: args[name] for name in self.field_names}, {
             mask: bits if isinstance(bits, int) else int("".join(map(str, bits[::-1])) or "0", 2)
@@ -216,7 +217,7 @@ class Spelling:
 
     def entries_of(self, op: Op, rank: int) -> tuple[Entry, ...]:
         if self.index_name is not None:
-            return tuple(map(Entry.of_index, parse_index(op.args[self.index_name])))
+            return tuple(map(Entry.of_index, term_args(op)[self.index_name]))
         values, masks = self.read(op)
         columns = {self.field_names[name]: value for name, value in values.items()}
         opened = [mark for f, mark in sk.OPEN.items() if f in columns and columns[f] is None]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pyslice._pyslice import Taken
 from pyslice._shapes.dims import bounds
-from pyslice._shapes.expression import operand, shifted
+from pyslice._terms.expression import operand, shifted
 
 # Stands for "no upper limit". It is below the 64-bit sentinels, so those always reach the end.
 LONGEST = 2**62

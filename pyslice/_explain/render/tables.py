@@ -12,7 +12,7 @@ from pyslice._notation import words
 from pyslice._notation.index import index_text
 from pyslice._notation.shapes import dim_text, shape_text
 from pyslice._pyslice import OTHERS, UNKNOWN, Taken, trace_slice
-from pyslice._shapes.expression import shifted
+from pyslice._terms.expression import shifted
 
 
 class Phrase(NamedTuple):

@@ -6,8 +6,8 @@ import keyword
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_SUM, _PRODUCT, _ATOM = range(3)
-_PRECEDENCES = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "//": _PRODUCT}
+_CHOICE, _SUM, _PRODUCT, _SIGNED, _ATOM = range(5)
+_PRECEDENCES = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "//": _PRODUCT, "%": _PRODUCT}
 
 
 class Expression(NamedTuple):
@@ -15,7 +15,7 @@ class Expression(NamedTuple):
 
     text: str
     precedence: int = _ATOM
-    operator: str = ""  # "+", "-", "*", "//", "min" or "max"
+    operator: str = ""  # "+", "-", "*", "//", "%", "min", "max" or "if"
     operands: tuple[Expression, ...] = ()
     leaf: int | str = 0  # a number or a name
 
@@ -42,6 +42,16 @@ def binary(left: Expression, operator: str, right: Expression) -> Expression:
     left = left.bracketed() if left.precedence < precedence else left
     right = right.bracketed() if right.precedence <= precedence else right
     return Expression(f"{left.text} {operator} {right.text}", precedence, operator, (left, right))
+
+
+def negative(x: Expression) -> Expression:
+    x = x.bracketed() if x.precedence < _ATOM else x
+    return Expression(f"-{x.text}", _SIGNED, "-", (leaf(0), x))
+
+
+def conditional(condition: str, a: Expression, b: Expression) -> Expression:
+    a = a.bracketed() if a.precedence == _CHOICE else a
+    return Expression(f"{a.text} if {condition} else {b.text}", _CHOICE, "if", (a, b))
 
 
 def plus(x: Expression, offset: int) -> Expression:

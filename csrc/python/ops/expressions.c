@@ -1,0 +1,65 @@
+/* Ops whose bounds are expressions. To the core such a bound is unknown. */
+#include "python/ops/op.h"
+
+PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_opdef *def,
+                                            PyObject *const *objects, int count) {
+    if (!PyErr_ExceptionMatches(PyExc_TypeError) &&
+        !PyErr_ExceptionMatches(pyslice_py_slice_error)) {
+        return NULL;
+    }
+    PyObject *refusal[3];
+    PyErr_Fetch(&refusal[0], &refusal[1], &refusal[2]);
+    PyObject *given = PyDict_New();
+    for (int i = 0; given != NULL && i < count; i++) {
+        if (objects[i] != NULL &&
+            PyDict_SetItemString(given, def->params[i].name, objects[i]) < 0) {
+            Py_CLEAR(given);
+        }
+    }
+    PyObject *op =
+        given != NULL ? pyslice_py_call(hook, "(ON)", pyslice_py_class_of(def), given) : NULL;
+    if (op == Py_None) {
+        Py_DECREF(op);
+        PyErr_Restore(refusal[0], refusal[1], refusal[2]);
+        return NULL;
+    }
+    for (int i = 0; i < 3; i++) {
+        Py_XDECREF(refusal[i]);
+    }
+    return op;
+}
+
+static PyObject *with_expressions(PyObject *Py_UNUSED(module), PyObject *args) {
+    pyslice_py_op *plain = NULL;
+    PyObject *values = NULL;
+    PyObject *bounds = NULL;
+    PyObject *names = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!OS", &pyslice_py_op_type, &plain, &PyTuple_Type, &values,
+                          &bounds, &names)) {
+        return NULL;
+    }
+    if (Py_IS_TYPE(plain, &pyslice_py_chain_type) || plain->op.unknown_name == NULL ||
+        PyTuple_GET_SIZE(values) != PyTuple_GET_SIZE(plain->values)) {
+        return PyErr_Format(PyExc_ValueError, "only an op with unknown values takes expressions");
+    }
+    pyslice_py_op *op =
+        (pyslice_py_op *)pyslice_py_construct(plain->op.def, PySequence_Fast_ITEMS(plain->values));
+    if (op == NULL) {
+        return NULL;
+    }
+    Py_SETREF(op->values, Py_NewRef(values));
+    op->expressions = PyTuple_Pack(2, bounds, names);
+    op->op.unbound_names = PyBytes_AS_STRING(names);
+    if (op->expressions == NULL) {
+        Py_CLEAR(op);
+    }
+    return (PyObject *)op;
+}
+
+static PyMethodDef methods[] = {
+    {"with_expressions", with_expressions, METH_VARARGS,
+     "A copy of an op, with these values for its arguments and these bounds for its unknowns."},
+    {NULL, NULL, 0, NULL},
+};
+
+int pyslice_py_init_expressions(PyObject *module) { return PyModule_AddFunctions(module, methods); }

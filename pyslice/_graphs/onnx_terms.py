@@ -1,0 +1,87 @@
+"""Bounds that are expressions, as ONNX nodes on int64 tensors of one element."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from pyslice._pyslice import Op
+from pyslice._shapes.binding import ranges_of
+from pyslice._shapes.scope import hidden, read_scope
+from pyslice._terms.algebra import Atom, Term, sole_name, span_of
+
+_MOD = 10
+_INTEGER_EXTREMES = 12
+
+
+class _Nodes(Protocol):
+    def value(self, kind: str, *inputs: str, **attributes: Any) -> str: ...
+    def constant(self, values: Any) -> str: ...
+    def require(self, opset: int, what: str) -> None: ...
+
+
+def _axes_by_name(op: Op, dims: Sequence[Any]) -> dict[str | None, int]:
+    axes = {}
+    for axis, length in reversed(list(enumerate(read_scope(dims, op).lengths))):
+        axes[sole_name(length)] = axes[sole_name(hidden(f"shape[{axis}]"))] = axis
+    return axes
+
+
+def input_names(op: Op, dims: Sequence[Any] | None) -> list[str]:
+    """The names in an op's bounds that are no axis of the input."""
+    names = sorted(ranges_of(op))
+    return names and [name for name in names if name not in _axes_by_name(op, dims or ())]
+
+
+class TermWriter:
+    def __init__(self, nodes: _Nodes, op: Op, dims: Sequence[Any], source: str) -> None:
+        self._nodes, self._source = nodes, source
+        self._axes = _axes_by_name(op, dims)
+        self._ranges = read_scope(dims, op).ranges
+        self.written: dict[Atom | None, str] = {}  # None stands for the input's shape
+
+    def tensor(self, values: Sequence[Term] | Term) -> str:
+        """A list gives a vector, and a single term a scalar."""
+        if not isinstance(values, Sequence):
+            return self._nodes.value("Gather", self._term(values), self._nodes.constant(0))
+        items = [self._term(each) for each in values]
+        return items[0] if len(items) == 1 else self._nodes.value("Concat", *items, axis=0)
+
+    def _fold(self, kind: str, tensors: Sequence[str]) -> str:
+        combine: Callable[[str, str], str] = functools.partial(self._nodes.value, kind)
+        return functools.reduce(combine, tensors)
+
+    def _term(self, term: Term) -> str:
+        if isinstance(term, int):
+            return self._nodes.constant([term])
+        sides: tuple[list[str], list[str]] = ([], [])
+        for monomial, weight in (*term.parts, ((), term.constant)):
+            if weight:
+                scale = [self._term(abs(weight))] if abs(weight) != 1 or not monomial else []
+                sides[weight < 0].append(self._fold("Mul", [*scale, *map(self._atom, monomial)]))
+        return self._fold("Sub", [self._fold("Add", sides[0] or [self._term(0)]), *sides[1]])
+
+    def _atom(self, atom: Atom) -> str:
+        if atom not in self.written:
+            is_name = atom.operator == "name"
+            self.written[atom] = self._name(atom.name) if is_name else self._operation(atom)
+        return self.written[atom]
+
+    def _name(self, name: str) -> str:
+        if name not in self._axes:
+            return self._nodes.value("Reshape", name, self._term(1))
+        if None not in self.written:
+            self.written[None] = self._nodes.value("Shape", self._source)
+        return self._nodes.value("Gather", self.written[None], self._term(self._axes[name]))
+
+    def _operation(self, atom: Atom) -> str:
+        nodes, operands = self._nodes, [self._term(each) for each in atom.operands]
+        if atom.operator in ("min", "max"):
+            nodes.require(_INTEGER_EXTREMES, f"a bound needs the {atom.operator} of integers")
+            return nodes.value(atom.operator.title(), *operands)
+        nodes.require(_MOD, "a bound needs a division")
+        a, b = operands
+        if atom.operator == "%":
+            return nodes.value("Mod", a, b)  # which has the divisor's sign, as in Python
+        if any(span_of(each, self._ranges)[0] < 0 for each in atom.operands):
+            a = nodes.value("Sub", a, nodes.value("Mod", a, b))  # Div rounds towards 0
+        return nodes.value("Div", a, b)

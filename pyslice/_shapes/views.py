@@ -1,0 +1,277 @@
+"""What ops take of an input whose lengths are terms. The core gives each rule's formulas."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pyslice._chains import around_split
+from pyslice._enums import DropMode, Operator, SplitKind
+from pyslice._pyslice import (
+    MAX_RANK,
+    NO_SOURCE,
+    UNKNOWN,
+    Formulas,
+    Op,
+    SliceError,
+    formulate_entry,
+    formulate_split,
+    trace_slice,
+    trace_split,
+)
+from pyslice._shapes.binding import bounds_of, term_args
+from pyslice._shapes.scope import hidden
+from pyslice._terms import algebra
+from pyslice._terms.algebra import (
+    Condition,
+    Term,
+    TooComplexError,
+    all_of,
+    any_of,
+    conjuncts,
+    equal,
+    is_defined,
+    maximum,
+    names_in,
+    negate,
+)
+from pyslice._terms.shortening import holds
+
+MAX_PIECES = 4096
+_MAX_CASES = 64
+
+_FUNCTIONS: dict[Operator, Callable[..., Any]] = {
+    Operator.ADD: algebra.OPERATIONS["+"],
+    Operator.SUBTRACT: algebra.OPERATIONS["-"],
+    Operator.MULTIPLY: algebra.OPERATIONS["*"],
+    Operator.DIVIDE: algebra.floor_divide,
+    Operator.MIN: algebra.minimum,
+    Operator.MAX: algebra.maximum,
+    Operator.AT_LEAST: algebra.at_least,
+    Operator.EQUAL: algebra.equal,
+    Operator.BOTH: algebra.all_of,
+    Operator.EITHER: algebra.any_of,
+    Operator.CHOOSE: algebra.choose,
+}
+_ALGEBRA = tuple(_FUNCTIONS[operator] for operator in Operator)
+
+
+class Axis(NamedTuple):
+    source: int  # the input's axis, or NO_SOURCE
+    step: int
+    length: Term
+
+
+class Take(NamedTuple):
+    """What one op takes of one axis."""
+
+    first: Term
+    size: Term
+    step: int = 1
+    start: Term | None = None  # as they are written, where that is as a range
+    stop: Term | None = None
+
+
+class View(NamedTuple):
+    """One case of a result. There are several where the rank depends on the lengths."""
+
+    origin: tuple[Term, ...]  # the place in the input of its first element, if it has one
+    axes: tuple[Axis, ...]
+    when: Condition = True
+    valid: Condition = True
+
+    @property
+    def shape(self) -> tuple[Term, ...]:
+        return tuple([axis.length for axis in self.axes])
+
+
+def whole_view(lengths: Sequence[Term]) -> View:
+    return View((0,) * len(lengths), tuple(Axis(i, 1, n) for i, n in enumerate(lengths)))
+
+
+def validity(views: Sequence[View]) -> Condition:
+    if len(views) == 1:
+        return views[0].valid
+    return any_of(*[all_of(view.when, view.valid) for view in views])
+
+
+def _unknown(op: Op) -> SliceError:
+    return SliceError(
+        f"{op.dialect}.{op.name}: an argument is ps.UNKNOWN, which only shape inference accepts",
+        "unknown_value",
+    )
+
+
+def _defined(op: Op) -> Condition:
+    return True if op._bounds is None else is_defined(*op._bounds.terms.values())
+
+
+Tidy = Callable[[Term, Condition], Term]
+
+
+class Viewer:
+    """`tidy` may rewrite a term under a condition. With `guesses`, an UNKNOWN bound is a new name."""
+
+    def __init__(self, given: Condition, tidy: Tidy, *, guesses: bool = False) -> None:
+        self._given, self._tidy, self._guesses = given, tidy, guesses
+        self._unknowns: set[str] = set()
+
+    def term(self, op: Op, bound: Any) -> Term:
+        if bound is not UNKNOWN:
+            return bound or 0
+        if not self._guesses:
+            raise _unknown(op)
+        unknown = hidden(f"up {len(self._unknowns)}") - hidden(f"down {len(self._unknowns)}")
+        self._unknowns |= names_in(unknown)
+        return unknown
+
+    def certain(self, condition: Condition) -> Condition:
+        """Less what it says of unknown bounds."""
+        if not self._unknowns:
+            return condition
+        return all_of(*[c for c in conjuncts(condition) if not names_in(c) & self._unknowns])
+
+    def slices(self, ops: Sequence[Op], view: View) -> list[View]:
+        views = [view]
+        for op in ops:
+            views = [case for each in views for case in self._slice(op, each)]
+            if len(views) > _MAX_CASES:
+                raise TooComplexError
+        return views
+
+    def take(self, view: View, place: int, taken: Take) -> View:
+        source, stride, _ = view.axes[place]
+        known = all_of(self._given, view.when, view.valid)
+        origin = view.origin
+        if source != NO_SOURCE:
+            moved = origin[source] + taken.first * stride
+            origin = (*origin[:source], moved, *origin[source + 1 :])
+        axis = Axis(source, stride * taken.step, self._tidy(taken.size, known))
+        return view._replace(
+            origin=origin, axes=(*view.axes[:place], axis, *view.axes[place + 1 :])
+        )
+
+    def _slice(self, op: Op, view: View) -> Iterator[View]:
+        rank = len(view.axes)
+        spec = trace_slice(op, rank)
+        if spec.certainty or any(entry.rule.step is UNKNOWN for entry in spec.entries):
+            raise _unknown(op)
+        if spec.axes is None or spec.slots is None or view.valid is False:
+            yield view._replace(valid=False)
+            return
+        args, takes, conditions = term_args(op), {}, [view.valid, _defined(op)]
+        for axis, number in enumerate(spec.axes):
+            rule = (entry := spec.entries[number]).rule
+            if not rule.is_whole or rule.min_length:
+                start, stop = (self.term(op, bound) for bound in bounds_of(args, entry))
+                found = formulate_entry(_ALGEBRA, op, rank, number, start, stop, view.shape[axis])
+                conditions.append(self.certain(found.holds))
+                stop = start + stop if rule.is_sized else stop
+                written = (
+                    None if rule.start is None else start,
+                    None if rule.stop is None else stop,
+                )
+                takes[axis] = Take(found.first, found.size, rule.step, *written)
+        view = view._replace(valid=all_of(*conditions))
+        for axis, taken in takes.items():
+            view = self.take(view, axis, taken)
+        modes = [spec.entries[number].rule.drop_mode for number in spec.axes]
+        for when, dropped in self._droppings(view, modes):
+            axes = [
+                Axis(NO_SOURCE, 1, 1) if slot == NO_SOURCE else view.axes[slot]
+                for slot in spec.slots
+                if slot not in dropped
+            ]
+            valid = len(axes) <= MAX_RANK and view.valid
+            yield View(view.origin, tuple(axes), all_of(view.when, when), valid)
+
+    def _droppings(self, view: View, modes: list[int]) -> Iterator[tuple[Condition, set[int]]]:
+        certain = {axis for axis, mode in enumerate(modes) if mode == DropMode.DROP}
+        known = all_of(self._given, view.when, view.valid)
+        open_questions = {}
+        for axis in (axis for axis, mode in enumerate(modes) if mode == DropMode.DROP_IF_ONE):
+            is_one = equal(view.axes[axis].length, 1)
+            if holds(is_one, known):
+                certain.add(axis)
+            elif not holds(negate(is_one), known):
+                open_questions[axis] = is_one
+        if 2 ** len(open_questions) > _MAX_CASES:
+            raise TooComplexError
+        for answers in itertools.product((False, True), repeat=len(open_questions)):
+            pairs = zip(open_questions.values(), answers, strict=True)
+            when = all_of(*[is_one if answer else negate(is_one) for is_one, answer in pairs])
+            yield when, certain | set(itertools.compress(open_questions, answers))
+
+
+class Piece(NamedTuple):
+    exists: Condition
+    views: list[View]
+
+
+class Cut:
+    """One case of a split: the ops in front of it gave `view`, and `after` apply to each piece."""
+
+    def __init__(self, viewer: Viewer, view: View, split: Op, after: Sequence[Op]) -> None:
+        self._viewer, self._view, self._split, self._after = viewer, view, split, after
+        spec = self._spec = trace_split(split, -1)
+        given = term_args(split).get(spec.name, UNKNOWN)
+        self.when = view.when
+        self.is_listed = spec.kind in (SplitKind.SIZES, SplitKind.INDICES)
+        if spec.axis is UNKNOWN or given is UNKNOWN:
+            raise _unknown(split)
+        if self.is_listed and len(given) > MAX_PIECES:
+            raise TooComplexError
+        values = given if self.is_listed else (given if spec.kind is None else spec.number,)
+        self._values = tuple([viewer.term(split, value) for value in values])
+        self.count: Term = 0
+        self.most: int | None = 0  # pieces, if they have a limit
+        self.fits: Condition = False
+        if view.valid is not False and -len(view.axes) <= spec.axis < len(view.axes):
+            self._place = spec.axis % len(view.axes)
+            accepts, self.count, self._listed = self._formulate(())
+            self.fits = all_of(view.valid, _defined(split), viewer.certain(accepts))
+            limit = spec.number if spec.kind == SplitKind.CHUNKS else None
+            self.most = self.count if isinstance(self.count, int) else limit
+
+    def _formulate(self, indexes: tuple[Term, ...]) -> tuple[Condition, Term, list[Formulas]]:
+        length = self._view.axes[self._place].length
+        return formulate_split(_ALGEBRA, self._split, self._values, length, indexes)
+
+    def piece(self, index: Term) -> Piece:
+        if self.fits is False or (
+            isinstance(index, int) and self.most is not None and index >= self.most
+        ):
+            return Piece(False, [])
+        if self.is_listed:
+            assert isinstance(index, int)
+            taken = self._listed[index]
+        else:
+            (taken,) = self._formulate((index,))[2]
+        there = self._view._replace(when=all_of(self.when, self.fits, taken.holds), valid=True)
+        view = self._viewer.take(there, self._place, Take(taken.first, taken.size))
+        if self._spec.drop_axis:
+            view = view._replace(axes=view.axes[: self._place] + view.axes[self._place + 1 :])
+        return Piece(taken.holds, self._viewer.slices(self._after, view))
+
+    @functools.cached_property
+    def valid(self) -> Condition:
+        """Unless they are listed, the pieces have only the sizes of the first and of the last."""
+        if not self._after:
+            return self.fits
+        indexes = range(self.most or 0) if self.is_listed else (0, maximum(self.count - 1, 0))
+        pieces = map(self.piece, indexes)
+        return all_of(self.fits, *[any_of(negate(p.exists), validity(p.views)) for p in pieces])
+
+
+def cuts_of(viewer: Viewer, op: Op, lengths: Sequence[Term]) -> list[Cut]:
+    before, split, after = around_split(op)
+    views = viewer.slices(before.ops, whole_view(lengths))
+    return [Cut(viewer, view, split, after.ops) for view in views]
+
+
+def validity_of_cuts(cuts: Sequence[Cut]) -> Condition:
+    if len(cuts) == 1:
+        return cuts[0].valid
+    return any_of(*[all_of(cut.when, cut.valid) for cut in cuts])

@@ -1,0 +1,465 @@
+"""Terms: polynomials over names, `min`, `max`, `//`, `%` and conditionals, in a normal form.
+
+A name is an integer from 0 to LONGEST. The constructors use no other knowledge, so that a term
+means the same wherever it goes.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+LONGEST = 2**63 - 1
+
+_MAX_MONOMIALS = 4096
+_MAX_DEGREE = 8
+_MAX_KEY = 60_000
+_MAX_DEPTH = 48
+_MAX_WEIGHT = 2**512
+
+Span: TypeAlias = tuple[int, int]
+Ranges: TypeAlias = Mapping[str, Span]
+ANY_LENGTH: Span = (0, LONGEST)
+
+
+class TooComplexError(ArithmeticError):
+    """A term would be too large to work with."""
+
+
+class Atom(str):
+    """A factor. The string is a key that only equal atoms share, so comparing them is quick."""
+
+    operator: str  # "name", "min", "max", "//", "%" or "if"
+    operands: tuple[Term, ...]  # of "if": the value where `condition` holds, and the other
+    condition: Condition
+    name: str
+    names: frozenset[str]
+    depth: int
+    is_piecewise: bool  # whether there is a "min", "max" or "if" anywhere in it
+    span: Span
+
+
+Monomial: TypeAlias = tuple[Atom, ...]
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """Never a constant, which is always a plain integer."""
+
+    parts: tuple[tuple[Monomial, int], ...]
+    constant: int = 0
+
+    def __add__(self, other: Term) -> Term:
+        if isinstance(other, int):
+            return Polynomial(self.parts, self.constant + other) if other else self
+        return summed((*self.parts, *other.parts), self.constant + other.constant)
+
+    def __mul__(self, other: Term) -> Term:
+        if isinstance(other, int):
+            if abs(other) > 1 and abs(other * self.parts[0][1]) > _MAX_WEIGHT:
+                raise TooComplexError
+            parts = tuple([(monomial, weight * other) for monomial, weight in self.parts])
+            return Polynomial(parts, self.constant * other) if other else 0
+        if len(self.parts) * len(other.parts) > _MAX_MONOMIALS:
+            raise TooComplexError
+        mine, theirs = (*self.parts, ((), self.constant)), (*other.parts, ((), other.constant))
+        return summed((tuple(sorted(a + b)), x * y) for a, x in mine for b, y in theirs)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Term:
+        return self * -1
+
+    def __sub__(self, other: Term) -> Term:
+        return self + -other
+
+    def __rsub__(self, other: Term) -> Term:
+        return -self + other
+
+    def atoms(self) -> Iterator[Atom]:
+        return (atom for monomial, _ in self.parts for atom in monomial)
+
+
+Term: TypeAlias = int | Polynomial
+
+
+@dataclass(frozen=True)
+class Test:
+    """`term >= 0`"""
+
+    term: Polynomial
+
+
+@dataclass(frozen=True)
+class Join:
+    needs_all: bool  # or else any
+    parts: tuple[Test | Join, ...]
+
+
+Condition: TypeAlias = bool | Test | Join
+
+
+def summed(parts: Iterable[tuple[Monomial, int]], constant: int = 0) -> Term:
+    weights: dict[Monomial, int] = {}
+    for monomial, weight in parts:
+        weights[monomial] = weights.get(monomial, 0) + weight
+    constant += weights.pop((), 0)
+    kept = sorted([part for part in weights.items() if part[1]], key=_leading_first)
+    if not kept:
+        return constant
+    if len(kept) > _MAX_MONOMIALS or len(kept[0][0]) > _MAX_DEGREE:
+        raise TooComplexError
+    return Polynomial(tuple(kept), constant)
+
+
+def _leading_first(part: tuple[Monomial, int]) -> tuple[int, Monomial]:
+    return -len(part[0]), part[0]
+
+
+def product(factors: Iterable[Term]) -> Term:
+    result: Term = 1
+    for factor in factors:
+        result = result * factor
+    return result
+
+
+def of_atom(atom: Atom) -> Polynomial:
+    return Polynomial((((atom,), 1),))
+
+
+def sole_atom(term: Term) -> Atom | None:
+    """The atom that the term is, if it is nothing more."""
+    if isinstance(term, int) or term.constant or len(term.parts) > 1:
+        return None
+    monomial, weight = term.parts[0]
+    return monomial[0] if weight == 1 and len(monomial) == 1 else None
+
+
+def sole_name(term: Term) -> str | None:
+    atom = sole_atom(term)
+    return atom.name if atom is not None and atom.operator == "name" else None
+
+
+def key_of(item: Term | Condition) -> str:
+    if isinstance(item, Polynomial):
+        parts = "+".join([f"{'*'.join(monomial)}*{weight}" for monomial, weight in item.parts])
+        return f"{parts}+{item.constant}"
+    if isinstance(item, Join):
+        return f"{'all' if item.needs_all else 'any'}({','.join(map(key_of, item.parts))})"
+    return f"({key_of(item.term)}>=0)" if isinstance(item, Test) else f"~{item}"
+
+
+def terms_in(item: Term | Condition) -> Iterator[Polynomial]:
+    """The term itself, or those that a condition tests."""
+    if isinstance(item, Join):
+        for part in item.parts:
+            yield from terms_in(part)
+    elif not isinstance(item, int):
+        yield item.term if isinstance(item, Test) else item
+
+
+def names_in(*items: Term | Condition) -> frozenset[str]:
+    atoms = (atom for item in items for term in terms_in(item) for atom in term.atoms())
+    return frozenset().union(*[atom.names for atom in atoms])
+
+
+def atoms_within(*items: Term | Condition) -> list[Atom]:
+    """Each atom at any depth once, after those that it is made of."""
+    found: dict[Atom, None] = {}
+
+    def visit(item: Term | Condition) -> None:
+        for atom in (atom for term in terms_in(item) for atom in term.atoms()):
+            if atom not in found:
+                for inner in (atom.condition, *atom.operands):
+                    visit(inner)
+                found[atom] = None
+
+    for item in items:
+        visit(item)
+    return list(found)
+
+
+@functools.lru_cache(maxsize=4096)
+def named(name: str) -> Polynomial:
+    atom = Atom(f"{name!r}")
+    atom.operator, atom.operands, atom.condition, atom.name = "name", (), True, name
+    atom.names, atom.depth, atom.is_piecewise, atom.span = frozenset([name]), 0, False, ANY_LENGTH
+    return of_atom(atom)
+
+
+def compound(operator: str, operands: tuple[Term, ...], condition: Condition = True) -> Polynomial:
+    """An atom exactly as given, with no simplifying."""
+    items = (condition, *operands)
+    atom = Atom(f"{operator}({','.join(map(key_of, items))})")
+    inner = [each for item in items for term in terms_in(item) for each in term.atoms()]
+    atom.operator, atom.operands, atom.condition, atom.name = operator, operands, condition, ""
+    atom.names = frozenset().union(*[each.names for each in inner])
+    atom.depth = 1 + max(each.depth for each in inner)
+    if len(atom) > _MAX_KEY or atom.depth > _MAX_DEPTH:
+        raise TooComplexError
+    atom.is_piecewise = operator not in ("//", "%") or any(each.is_piecewise for each in inner)
+    atom.span = _span_of_operation(operator, [span_of(each) for each in operands])
+    return of_atom(atom)
+
+
+def _span_of_operation(operator: str, spans: list[Span]) -> Span:
+    lows, highs = zip(*spans, strict=True)
+    if operator in ("min", "max", "if"):
+        return (max if operator == "max" else min)(lows), (min if operator == "min" else max)(highs)
+    (low, high), (least, most) = spans
+    if operator == "%":
+        top = min(most - 1, high) if low >= 0 and least >= 0 else most - 1
+        return min(least + 1, 0), max(top, 0)
+    divisors = [d for d in (least, -1, 1, most) if d and least <= d <= most] or [1]
+    quotients = [end // divisor for end in (low, high) for divisor in divisors]
+    return min(quotients), max(quotients)
+
+
+def span_of(term: Term, ranges: Ranges | None = None) -> Span:
+    """Two numbers that the term always lies between, though it need not reach them."""
+    if isinstance(term, int):
+        return term, term
+    low = high = term.constant
+    for monomial, weight in term.parts:
+        least = most = weight
+        for atom in monomial:
+            first, last = _span_of_atom(atom, ranges) if ranges else atom.span
+            corners = (least * first, least * last, most * first, most * last)
+            least, most = min(corners), max(corners)
+        low, high = low + least, high + most
+    return low, high
+
+
+def _span_of_atom(atom: Atom, ranges: Ranges) -> Span:
+    if atom.operator == "name":
+        return ranges.get(atom.name, ANY_LENGTH)
+    if not any(name in ranges for name in atom.names):
+        return atom.span
+    return _span_of_operation(atom.operator, [span_of(each, ranges) for each in atom.operands])
+
+
+def _extreme(operator: str, given: Iterable[Term]) -> Term:
+    sign = 1 if operator == "max" else -1
+    kept: list[Term] = []
+    for each in given:
+        atom = sole_atom(each)
+        for term in atom.operands if atom is not None and atom.operator == operator else (each,):
+            if not any(span_of((other - term) * sign)[0] >= 0 for other in kept):
+                kept = [other for other in kept if span_of((term - other) * sign)[0] < 0]
+                kept.append(term)
+    if len(kept) == 1:
+        return kept[0]
+    shared = set.intersection(*[set(t.parts if isinstance(t, Polynomial) else ()) for t in kept])
+    constants = {t if isinstance(t, int) else t.constant for t in kept}
+    common = summed(shared, constants.pop() if len(constants) == 1 else 0)
+    return common + compound(operator, tuple(sorted([t - common for t in kept], key=key_of)))
+
+
+def minimum(*terms: Term) -> Term:
+    return _extreme("min", terms)
+
+
+def maximum(*terms: Term) -> Term:
+    return _extreme("max", terms)
+
+
+def floor_divide(a: Term, b: Term) -> Term:
+    """Raises ZeroDivisionError for the constant 0. Any other divisor may still be 0 somewhere."""
+    if not isinstance(b, int):
+        return compound("//", (a, b))
+    if isinstance(a, int) or b == 0:
+        return (a if isinstance(a, int) else 1) // b
+    if b < 0:
+        return floor_divide(-a, -b)
+    whole = summed([(m, w // b) for m, w in a.parts if w % b == 0], a.constant // b)
+    rest = a - whole * b
+    if isinstance(rest, int):
+        return whole
+    if rest.parts[0][1] < 0:
+        return whole - floor_divide(b - 1 - rest, b)
+    for (atom, *others), weight in rest.parts:
+        if weight == 1 and not others and (inner := constant_divisor(atom)):
+            joined = atom.operands[0] + (rest - of_atom(atom)) * inner
+            return whole + floor_divide(joined, inner * b)
+    common = math.gcd(b, *[weight for _, weight in rest.parts])
+    rest = summed([(m, w // common) for m, w in rest.parts], rest.constant // common)
+    quotient = compound("//", (rest, b // common))
+    low, high = span_of(quotient)
+    return whole + (low if low == high else quotient)
+
+
+def constant_divisor(atom: Atom) -> int | None:
+    divisor = atom.operands[1] if atom.operator == "//" else None
+    return divisor if isinstance(divisor, int) else None
+
+
+def remainder(a: Term, b: Term) -> Term:
+    return a - floor_divide(a, b) * b if isinstance(b, int) else compound("%", (a, b))
+
+
+def exact_quotient(a: Term, b: Term) -> Term | None:
+    """The polynomial q with q * b == a, if there is one."""
+    divisor, scale = ((), b) if isinstance(b, int) else b.parts[0]
+    quotient: Term = 0
+    while a != 0:  # each step leaves only later monomials
+        monomial, weight = ((), a) if isinstance(a, int) else a.parts[0]
+        rest = list(monomial)
+        for atom in divisor:
+            if atom not in rest:
+                return None
+            rest.remove(atom)
+        if scale == 0 or weight % scale:
+            return None
+        step = summed([(tuple(rest), weight // scale)])
+        quotient, a = quotient + step, a - step * b
+    return quotient
+
+
+def choose(condition: Condition, a: Term, b: Term) -> Term:
+    if isinstance(condition, bool) or a == b:
+        return a if condition else b
+    return compound("if", (a, b), condition)
+
+
+def at_least(a: Term, b: Term) -> Condition:
+    term = a - b
+    low, high = span_of(term)
+    if isinstance(term, int) or low >= 0 or high < 0:
+        return low >= 0
+    common = math.gcd(*[weight for _, weight in term.parts])
+    if common > 1:
+        term = Polynomial(tuple([(m, w // common) for m, w in term.parts]), term.constant // common)
+    return Test(term)
+
+
+def between(low: Term, x: Term, high: Term) -> Condition:
+    return all_of(at_least(x, low), at_least(high, x))
+
+
+def equal(a: Term, b: Term) -> Condition:
+    return all_of(at_least(a, b), at_least(b, a))
+
+
+def _join(needs_all: bool, conditions: Iterable[Condition]) -> Condition:
+    parts: dict[Test | Join, None] = {}
+    for each in conditions:
+        if isinstance(each, bool):
+            if each != needs_all:
+                return each
+        elif isinstance(each, Join) and each.needs_all == needs_all:
+            parts.update(dict.fromkeys(each.parts))
+        else:
+            parts[each] = None
+    return Join(needs_all, tuple(parts)) if len(parts) > 1 else next(iter(parts), needs_all)
+
+
+def all_of(*conditions: Condition) -> Condition:
+    return _join(True, conditions)
+
+
+def any_of(*conditions: Condition) -> Condition:
+    return _join(False, conditions)
+
+
+def negate(condition: Condition) -> Condition:
+    if isinstance(condition, Join):
+        return _join(not condition.needs_all, map(negate, condition.parts))
+    return at_least(-1, condition.term) if isinstance(condition, Test) else not condition
+
+
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    if isinstance(condition, Join) and condition.needs_all:
+        return condition.parts
+    return () if condition is True else (condition,)
+
+
+def within(ranges: Ranges) -> Condition:
+    return all_of(
+        *[between(low, named(name), high) for name, (low, high) in sorted(ranges.items())]
+    )
+
+
+def is_defined(*terms: Term) -> Condition:
+    """That no divisor is 0."""
+    divisors = (atom.operands[1] for atom in atoms_within(*terms) if atom.operator in ("//", "%"))
+    return all_of(*[negate(equal(divisor, 0)) for divisor in divisors])
+
+
+OPERATIONS: dict[str, Callable[..., Term]] = {
+    "+": lambda a, b: a + b,
+    "-": lambda a, b: a - b,
+    "*": lambda a, b: a * b,
+    "//": floor_divide,
+    "%": remainder,
+    "min": minimum,
+    "max": maximum,
+}
+
+
+def with_atoms(term: Term, value_of: Callable[[Atom], Term]) -> Term:
+    if isinstance(term, int):
+        return term
+    values = [product(map(value_of, monomial)) * weight for monomial, weight in term.parts]
+    parts = [part for value in values if isinstance(value, Polynomial) for part in value.parts]
+    return summed(parts, sum([v if isinstance(v, int) else v.constant for v in (term, *values)]))
+
+
+class Substitution:
+    """Puts terms in place of names. Raises ZeroDivisionError where a divisor becomes 0."""
+
+    def __init__(self, values: Mapping[str, Term]) -> None:
+        self._values = values
+        self._done: dict[Atom, Term] = {}
+
+    def term(self, term: Term) -> Term:
+        return with_atoms(term, self._atom)
+
+    def condition(self, condition: Condition) -> Condition:
+        if isinstance(condition, Join):
+            return _join(condition.needs_all, map(self.condition, condition.parts))
+        return at_least(self.term(condition.term), 0) if isinstance(condition, Test) else condition
+
+    def _atom(self, atom: Atom) -> Term:
+        if not any(name in self._values for name in atom.names):
+            return of_atom(atom)
+        if atom.operator == "name":
+            return self._values[atom.name]
+        if atom not in self._done:
+            self._done[atom] = self._rebuild(atom)
+        return self._done[atom]
+
+    def _rebuild(self, atom: Atom) -> Term:
+        if atom.operator != "if":
+            return OPERATIONS[atom.operator](*map(self.term, atom.operands))
+        condition = self.condition(atom.condition)
+        if isinstance(condition, bool):
+            return self.term(atom.operands[not condition])
+        return choose(condition, *map(self.term, atom.operands))
+
+
+def indicator(condition: Condition) -> Term:
+    """1 where the condition holds, and 0 elsewhere, in `min` and `max`."""
+    if isinstance(condition, Join):
+        return (minimum if condition.needs_all else maximum)(*map(indicator, condition.parts))
+    if isinstance(condition, Test):
+        return minimum(maximum(without_conditionals(condition.term) + 1, 0), 1)
+    return int(condition)
+
+
+def without_conditionals(term: Term) -> Term:
+    """The same function, in the operators that a bound may have."""
+
+    def rewrite(atom: Atom) -> Term:
+        if not atom.is_piecewise:
+            return of_atom(atom)
+        operands = [with_atoms(each, rewrite) for each in atom.operands]
+        if atom.operator != "if":
+            return OPERATIONS[atom.operator](*operands)
+        return operands[1] + indicator(atom.condition) * (operands[0] - operands[1])
+
+    has_one = any(atom.operator == "if" for atom in atoms_within(term))
+    return with_atoms(term, rewrite) if has_one else term

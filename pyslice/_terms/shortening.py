@@ -1,0 +1,306 @@
+"""Terms and conditions as a person would write them, given what is known of their names."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import TypeAlias
+
+from pyslice._terms.algebra import (
+    OPERATIONS,
+    Atom,
+    Condition,
+    Polynomial,
+    Ranges,
+    Term,
+    Test,
+    TooComplexError,
+    all_of,
+    any_of,
+    at_least,
+    atoms_within,
+    choose,
+    conjuncts,
+    constant_divisor,
+    exact_quotient,
+    floor_divide,
+    key_of,
+    maximum,
+    minimum,
+    names_in,
+    negate,
+    of_atom,
+    span_of,
+    terms_in,
+    with_atoms,
+)
+from pyslice._terms.cells import Cell, Cutter, Tests, follows, is_empty, ranges_in
+
+_MAX_CASES = 64
+_MAX_VALUES = 12
+_MAX_ARGUMENTS = 3
+_MAX_BRANCHINGS = 2
+_MAX_SPLITS_TRIED = 6
+_MAX_FACTS = 24
+
+_Case: TypeAlias = tuple[Tests, Term]
+
+
+def _cost(item: Term | Condition) -> tuple[int, str]:
+    """About the number of symbols that it takes to write, and a tie-breaker."""
+
+    def size(each: Term | Condition) -> int:
+        if isinstance(each, int):
+            return int(not isinstance(each, bool))
+        return sum(
+            bool(term.constant)
+            + sum((abs(weight) != 1) + sum(map(of, monomial)) for monomial, weight in term.parts)
+            for term in terms_in(each)
+        )
+
+    def of(atom: Atom) -> int:
+        return 1 + size(atom.condition) + sum(map(size, atom.operands)) + (atom.operator == "if")
+
+    return size(item), key_of(item)
+
+
+@functools.lru_cache(maxsize=4096)
+def _bearing_on(names: frozenset[str], given: Condition) -> Condition:
+    """The conjuncts that are about these names, or about names that others tie to them."""
+    facts = [(names_in(each), each) for each in conjuncts(given)]
+    near = names.union(*[its for its, _ in facts if its & names])
+    kept = [each for its, each in facts if its & names or its <= near]
+    return all_of(*sorted(kept, key=lambda each: len(key_of(each)))[:_MAX_FACTS])
+
+
+@functools.lru_cache(maxsize=4096)
+def _cells_of(given: Condition) -> list[Cell]:
+    """Cells that cover where `given` holds. They cover more if it has too many cases."""
+    plain = [c for c in conjuncts(given) if isinstance(c, Test) and not _is_piecewise(c.term)]
+    cells = [Cell(frozenset(test.term for test in plain))]
+    for condition in conjuncts(given):
+        with contextlib.suppress(TooComplexError):
+            cutter = Cutter()
+            parts = [part for cell in cells for part in cutter.regions(condition, cell)]
+            cells = parts if len(parts) * 4 <= _MAX_CASES else cells
+    return cells
+
+
+def _is_piecewise(term: Polynomial) -> bool:
+    return any(atom.is_piecewise for atom in term.atoms())
+
+
+def known_ranges(given: Condition) -> Ranges:
+    return ranges_in(frozenset(each.term for each in conjuncts(given) if isinstance(each, Test)))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def holds(condition: Condition, given: Condition = True) -> bool:
+    """True only if the condition is shown to hold wherever `given` does."""
+    if condition is True:
+        return True
+    facts = given if condition is False else _bearing_on(names_in(condition), given)
+    try:
+        cutter, opposite = Cutter(), negate(condition)
+        parts = (part for cell in _cells_of(facts) for part in cutter.regions(opposite, cell))
+        return all(is_empty(part.tests) for part in parts)
+    except TooComplexError:
+        return False
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def shorten(term: Term, given: Condition = True) -> Term:
+    """A term with the same value wherever `given` holds."""
+    if isinstance(term, int):
+        return term
+    facts = _bearing_on(names_in(term), given)
+    try:
+        cutter = Cutter()
+        cases = [
+            (part.tests, _tidy(value, part.tests))
+            for cell in _cells_of(facts)
+            for part, value in cutter.cases(term, cell)
+        ]
+        found = _write(cases, _MAX_BRANCHINGS) if 0 < len(cases) <= _MAX_CASES else None
+    except TooComplexError:
+        found = None
+    forms = [term] if found is None else [found, term]
+    if found is None or any(atom.operator == "//" and atom.is_piecewise for atom in term.atoms()):
+        with contextlib.suppress(TooComplexError):
+            forms.append(_shorten_parts(term, facts))
+    return min(forms, key=_cost)
+
+
+def _shorten_parts(term: Polynomial, given: Condition) -> Term:
+    """For a term with too many cases as a whole, or one that divides what has cases."""
+
+    def of(atom: Atom) -> Term:
+        if not atom.is_piecewise:
+            return of_atom(atom)
+        if len(list(term.atoms())) > 1:
+            return shorten(of_atom(atom), given)
+        operands = [shorten(each, given) for each in atom.operands]
+        if atom.operator == "if":
+            return choose(atom.condition, *operands)
+        return (
+            of_atom(atom)
+            if operands[1] == 0 and atom.operator in ("//", "%")
+            else OPERATIONS[atom.operator](*operands)
+        )
+
+    return with_atoms(term, of)
+
+
+def _tidy(value: Term, tests: Tests) -> Term:
+    """Takes out the names and divisions that the tests make needless."""
+    if isinstance(value, int):
+        return value
+    ranges = ranges_in(tests)
+    low, high = span_of(value, ranges)
+    if low == high:
+        return low
+
+    def divide(atom: Atom) -> Term:
+        if atom.operator in ("//", "%") and not constant_divisor(atom):
+            a, b = (with_atoms(each, divide) for each in atom.operands)
+            quotient = exact_quotient(a, b) if follows(b - 1, tests) else None
+            if quotient is not None:
+                return quotient if atom.operator == "//" else 0
+        return of_atom(atom)
+
+    return with_atoms(value, divide)
+
+
+def _variants(value: Term, tests: Tests) -> Iterator[Term]:
+    """Other terms that may be equal to the value where the tests pass."""
+    yield value
+    if isinstance(value, int):
+        return
+    for test in tests:
+        if {m for m, _ in test.parts} & {m for m, _ in value.parts} and follows(-test, tests):
+            yield from (value + test, value - test)
+    for atom in value.atoms():
+        if (divisor := constant_divisor(atom)) and isinstance(atom.operands[0], Polynomial):
+            rounded = floor_divide(atom.operands[0] - atom.operands[0].constant, divisor)
+            yield with_atoms(value, lambda a: rounded if a == atom else of_atom(a))  # noqa: B023
+
+
+def _write(cases: Sequence[_Case], branchings: int) -> Term | None:
+    variants = {variant for tests, value in cases for variant in _variants(value, tests)}
+    for candidate in sorted(variants, key=_cost)[: 2 * _MAX_VALUES]:
+        if all(follows(candidate - v, t) and follows(v - candidate, t) for t, v in cases):
+            return candidate
+    values = sorted({value for _, value in cases}, key=_cost)
+    if len(values) > _MAX_VALUES:
+        return None
+    forms = [form for sign in (1, -1) if (form := _lattice(cases, values, sign)) is not None]
+    if not forms and branchings:
+        forms = list(_conditionals(cases, branchings))
+    return min(forms, key=_cost, default=None)
+
+
+def _lattice(cases: Sequence[_Case], values: Sequence[Term], sign: int) -> Term | None:
+    """A `max` of `min`s, or for a negative sign the opposite.
+
+    No inner call may pass the function anywhere, and in each case one of them must reach it.
+    """
+    outer, inner = (maximum, minimum) if sign > 0 else (minimum, maximum)
+    reaches = {
+        value: {i for i, (tests, v) in enumerate(cases) if follows((value - v) * sign, tests)}
+        for value in values
+    }
+    calls: list[tuple[Term, set[int]]] = []
+    for size in range(1, _MAX_ARGUMENTS + 1):
+        for chosen in combinations(values, size):
+            reached = set.intersection(*[reaches[value] for value in chosen])
+            if not reached or any(reached <= others for _, others in calls):
+                continue
+            passes = ([at_least((c - v) * sign, 1) for c in chosen] for _, v in cases)
+            if all(_excludes(tests, each) for (tests, _), each in zip(cases, passes, strict=True)):
+                calls.append((inner(*chosen), reached))
+    everywhere = set(range(len(cases)))
+    if set().union(*[reached for _, reached in calls]) != everywhere:
+        return None
+    for call in reversed(calls.copy()):
+        if set().union(*[each[1] for each in calls if each is not call]) == everywhere:
+            calls.remove(call)
+    return outer(*[term for term, _ in calls])
+
+
+def _excludes(tests: Tests, conditions: Sequence[Condition]) -> bool:
+    more = {each.term for each in conditions if isinstance(each, Test)}
+    return any(each is False for each in conditions) or is_empty(tests | more)
+
+
+def _conditionals(cases: Sequence[_Case], branchings: int) -> Iterator[Term]:
+    shared = frozenset.intersection(*[tests for tests, _ in cases])
+    splits = {_one_of_pair(test) for tests, _ in cases for test in tests - shared}
+    tried = sorted(splits, key=_cost)[:_MAX_SPLITS_TRIED]
+    for depth in range(branchings):
+        found = False
+        for test in tried:
+            yes, no = (_restricted(cases, side) for side in (test, -1 - test))
+            a = _write(yes, depth) if yes and no else None
+            b = None if a is None else _write(no, depth)
+            if a is not None and b is not None:
+                found = True
+                if _cost(a)[0] < _cost(b)[0]:
+                    yield choose(at_least(test, 0), a, b)
+                else:
+                    yield choose(at_least(-1, test), b, a)
+        if found:
+            return
+
+
+def _one_of_pair(test: Polynomial) -> Term:
+    return test if test.parts[0][1] > 0 else -1 - test
+
+
+def _restricted(cases: Sequence[_Case], test: Term) -> list[_Case]:
+    assert isinstance(test, Polynomial)
+    return [(tests | {test}, value) for tests, value in cases if not follows(-1 - test, tests)]
+
+
+def shorten_conditions(condition: Condition, given: Condition = True) -> list[Condition]:
+    """Conditions that all hold exactly where this one does, among the values that are `given`."""
+    found: list[Condition] = []
+    for part in conjuncts(condition):
+        known = all_of(given, *found)
+        if not holds(part, known):
+            try:
+                found += _clauses(part, _bearing_on(names_in(part), known))
+            except TooComplexError:
+                found.append(part)
+    for clause in sorted(found, key=_cost, reverse=True):
+        others = [each for each in found if each is not clause]
+        # A later condition may divide by what an earlier one keeps from being 0.
+        if not _divides_by_names(*others) and holds(clause, all_of(given, *others)):
+            found = others
+    return found
+
+
+def _divides_by_names(*conditions: Condition) -> bool:
+    atoms = atoms_within(*conditions)
+    return any(atom.operator in ("//", "%") and not constant_divisor(atom) for atom in atoms)
+
+
+def _clauses(condition: Condition, given: Condition) -> list[Condition]:
+    """Each keeps out a cell in which the condition fails, widened as far as it can be."""
+    cutter, cells = Cutter(), _cells_of(given)
+    good = [part.tests for cell in cells for part in cutter.regions(condition, cell)]
+    bad = [part.tests for cell in cells for part in cutter.regions(negate(condition), cell)]
+    if len(good) + len(bad) > _MAX_CASES or _divides_by_names(condition):
+        raise TooComplexError
+    kept_out: list[Tests] = []
+    for tests in bad:
+        if is_empty(tests) or any(all(follows(t, tests) for t in wide) for wide in kept_out):
+            continue
+        facts = {each.term for each in conjuncts(given) if isinstance(each, Test)}
+        wide = tests - facts
+        for test in sorted(wide, key=_cost, reverse=True):
+            if all(is_empty(other | wide - {test}) for other in good):
+                wide -= {test}
+        kept_out.append(wide)
+    return [any_of(*[at_least(-1, test) for test in sorted(wide, key=_cost)]) for wide in kept_out]

@@ -1,0 +1,85 @@
+"""`op.to` for bounds that are expressions. Candidates are written here, and the solver proves them."""
+
+import contextlib
+from collections.abc import Sequence
+
+from pyslice._chains import around_split, has_expressions, require_known
+from pyslice._pyslice import Chain, Op, SliceError
+from pyslice._shapes.binding import ranges_of, rewritten
+from pyslice._shapes.dims import AnyDim
+from pyslice._shapes.scope import hidden, is_hidden, read_scope
+from pyslice._shapes.several_names import within_budget
+from pyslice._terms.algebra import all_of, equal, sole_name
+from pyslice._terms.solver import Deadline
+from pyslice._translation.computed.job import Constant, Job
+from pyslice._translation.computed.slices import longest_run, write_slices
+from pyslice._translation.computed.splits import piece_lengths, write_split
+from pyslice._translation.refusals import Untranslatable
+from pyslice._translation.targets import Target
+
+
+def translate_computed(
+    op: Op, dims: Sequence[AnyDim] | None, target: Target, constant: Constant
+) -> list[Op]:
+    require_known(op, or_expression=True)
+    is_native = target.takes_own_ops and all(o.dialect == target.dialect.name for o in op.ops)
+    if dims is None:
+        if is_native:
+            return list(op.ops)
+        raise Untranslatable("a bound is an expression, so give the shape a rank")
+    with within_budget():
+        job = _job(op, dims, target, constant).valid_for(op)
+        if is_native and job.fault_in(op.ops) is None:
+            return list(op.ops)
+        ops = _write(op, job)
+        if not job.is_exact(op, ops):
+            raise Untranslatable("the ops that come nearest are not exact at all values")
+    return [rewritten(each, lambda term: term, ranges_of(op)) for each in ops]
+
+
+def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> Job:
+    scope = read_scope(dims, op)
+    names = {name for name in scope.ranges if not is_hidden(name)}
+    if target.reads_shape:  # then it can ask for any length, but not for a name within one
+        lengths = tuple(
+            n if isinstance(n, int) or sole_name(n) else hidden(f"shape[{axis}]")
+            for axis, n in enumerate(scope.lengths)
+        )
+        given = all_of(scope.given, *map(equal, lengths, scope.lengths))
+        scope = scope._replace(lengths=lengths, given=given)
+        names = {*ranges_of(op), *filter(None, map(sole_name, lengths))}
+    return Job(scope._replace(dims=()), frozenset(names), target, constant, Deadline())
+
+
+def _write(op: Op, job: Job) -> list[Op]:
+    if not op._is_split:
+        return _write_slices(op.ops, job)
+    before, split, after = around_split(op)
+    front, job = _write_slices(before.ops, job), job.after(before.ops)
+    middle = _as_constants(split, job)
+    if middle is None:
+        middle = write_split(split, job)
+    if not after.ops:
+        return front + middle
+    return front + middle + _write_slices(after.ops, job.on(piece_lengths(split, job)))
+
+
+def _as_constants(op: Op, job: Job) -> list[Op] | None:
+    if not has_expressions(op):
+        with contextlib.suppress(SliceError):
+            return job.translate_constant(op)
+    return None
+
+
+def _write_slices(ops: Sequence[Op], job: Job) -> list[Op]:
+    written: list[Op] = []
+    while ops:
+        count = next((i for i, each in enumerate(ops) if each._bounds is not None), len(ops))
+        run = longest_run(ops, job)
+        found = _as_constants(Chain(ops[:count]), job) if count >= max(run, 1) else None
+        if found is None:
+            count = run
+            found = write_slices(ops[:count], job.valid_for(Chain(ops[:count])))
+        written += found
+        job, ops = job.after(ops[:count]) if ops[count:] else job, ops[count:]
+    return written

@@ -1,0 +1,79 @@
+"""Ops with expressions as ONNX models, run in onnxruntime."""
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+from tests.support import expressions as ex
+from tests.support import needs, runtimes
+from tests.support.arrays import as_list, numbered
+
+pytestmark = pytest.mark.external
+
+Index = ps.numpy.Index
+
+
+def run(session, x, values, **more):
+    feeds = {"x": x, **more} | {name: np.array(value, np.int64) for name, value in values.items()}
+    return session.run(None, {each.name: feeds[each.name] for each in session.get_inputs()})
+
+
+def test_every_kind_of_op():
+    done = 0
+    for steps, shape in [*ex.drawn(7, 3 * ex.KINDS), *ex.drawn(7, 40, chains=True)]:
+        valid = ex.valid_results(steps, shape)
+        try:
+            model = ps.onnx.to_model(ex.op_of(steps), shape, "int64")
+        except ps.SliceError as error:
+            assert error.code == "untranslatable" or not valid, steps
+            continue
+        needs.module("onnx").checker.check_model(model, full_check=True)
+        session = runtimes.session(model)
+        done += 1
+        for values, result in valid:
+            got = run(session, numbered(ex.shape_at(shape, values)).astype(np.int64), values)
+            got = got[0] if isinstance(got[0], list) else got
+            assert ex.comparable(got) == ex.comparable(as_list(result)), (steps, shape, values)
+    assert done > 130
+
+
+def test_updates():
+    for steps, shape in ex.drawn(8, len(ex.slices_of(0, 0, 1))):
+        for values, taken in (valid := ex.valid_results(steps, shape)):
+            if values is valid[0][0]:
+                model = ps.onnx.to_model(ex.op_of(steps), shape, "int64", update=True)
+                session = runtimes.session(model)
+            x = numbered(ex.shape_at(shape, values)).astype(np.int64)
+            value = np.array(-taken, np.int64)
+            (got,) = run(session, x, values, value=value)
+            assert got.tolist() == np.where(np.isin(x, taken), -x, x).tolist(), (steps, values)
+
+
+def test_names_are_axes_or_scalar_inputs():
+    model = ps.onnx.to_model(Index(":, total - seq:total + past"), (None, "total"))
+    inputs = {each.name: each.type.tensor_type for each in model.graph.input}
+    assert list(inputs) == ["x", "past", "seq"]
+    assert (inputs["seq"].elem_type, len(inputs["seq"].shape.dim)) == (7, 0)
+    with pytest.raises(ps.SliceError, match="'y' is the name of a tensor, and also"):
+        ps.onnx.to_model(Index("y:"), (4,))
+    with pytest.raises(ps.SliceError, match="a bound is computed, which takes opset 10"):
+        ps.onnx.to_model(Index("k:"), (4,), opset=9)
+
+
+@pytest.mark.parametrize("bound", ["(a - 7) // 2", "(a - 7) % 3", "a // (b - 3)", "a % (b - 3)"])
+def test_division_rounds_down(bound):
+    session = runtimes.session(ps.onnx.to_model(Index(f"{bound}:"), (20,), "int64"))
+    x = np.arange(20)
+    for values in ex.all_values(7, "ab"):
+        if values["b"] != 3:
+            assert run(session, x, values)[0].tolist() == x[ex.value_of(bound, values) :].tolist()
+
+
+@pytest.mark.parametrize("k", [2**31 - 2, 2**31 - 1, 2**31, 2**32 + 1, 2**40])
+def test_huge_values(k):
+    """onnxruntime reads an end of 2**31 - 1 as open. An empty axis beside it costs no memory."""
+    x = np.empty((0, 2**33), np.float32)
+    for index in (":, :k", ":, min(k, 5):max(k - 3, 7)", ":, k // 3:-k % 2147483659"):
+        session = runtimes.session(ps.onnx.to_model(Index(index), (0, None)))
+        expected = x[ex.numbers_in(("", "", {"index": index}), {"k": k})["index"]]
+        assert run(session, x, {"k": k})[0].shape == expected.shape, index

@@ -1,0 +1,106 @@
+"""Translations of ops with expressions, run by the reference at small values."""
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+from tests.support import expressions as ex
+from tests.support.arrays import numbered
+from tests.support.chains import result_of
+from tests.support.effort import mostly_sweep
+from tests.support.small_ops import DIALECTS
+
+Index = ps.numpy.Index
+PAST, SEQ = (ps.Dim(0, None, name=name) for name in ("past", "seq"))
+
+
+def steps_of(op):
+    return [each.to_dict() for each in op.ops]
+
+
+def cases(seed, count):
+    return [*ex.drawn(seed, count), *ex.drawn(seed, count // 3, chains=True)]
+
+
+@pytest.mark.parametrize("dialect", mostly_sweep(DIALECTS))
+def test_every_kind_of_op_in_every_dialect(dialect):
+    done = 0
+    for steps, shape in cases(dialect, ex.KINDS):
+        valid = ex.valid_results(steps, shape)
+        try:
+            translated = ex.op_of(steps).to(dialect, shape)
+        except ps.SliceError as error:
+            assert error.code == "untranslatable" or not valid, (steps, shape)
+            continue
+        done += 1
+        assert {each.dialect for each in translated.ops} <= {dialect}
+        for values, result in valid:
+            got = result_of(steps_of(translated.bind(**values)), ex.shape_at(shape, values))
+            assert ex.comparable(got) == ex.comparable(result), (steps, translated, values)
+    assert done >= (2 if dialect in ("migraphx", "tflite") else 20)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "expected"),
+    [
+        ("onnx", ps.onnx.Slice(["past"], ["past + seq"], [1])),
+        ("torch", ps.torch.Slice(1, "past", "past + seq")),
+        (
+            "tf",
+            ps.tf.StridedSlice([0, "past"], [0, "past + seq"], [1, 1], begin_mask=1, end_mask=1),
+        ),
+        ("jax", ps.jax.Slice([0, "past"], ["batch", "past + seq"])),
+    ],
+)
+def test_bounds_stay_as_they_are_written_where_that_is_exact(dialect, expected):
+    assert ps.index[:, PAST : PAST + SEQ].to(dialect, ("batch", PAST + SEQ)).ops == (expected,)
+
+
+def test_a_bound_needs_the_name_of_its_axis():
+    with pytest.raises(ps.SliceError, match=r"give shape\[0\] a name"):
+        Index("-k:").to("jax", (None,))
+
+
+def test_limits_of_the_target():
+    short = (ps.Dim(0, 4096, name="n"),)
+    assert Index(":k").to("onnx", short, index_bits=32).ops[0].args["ends"] == ("min(k, n)",)
+    with pytest.raises(ps.SliceError, match="index_bits=32"):
+        Index(":k").to("onnx", ("n",), index_bits=32)
+    assert [op.name for op in Index("k::-1").to("tf", short, negative_steps=False).ops] == [
+        "ReverseV2",
+        "StridedSlice",
+    ]
+
+
+def test_numpy_source_runs(tier):
+    for steps, shape in cases(5, tier.count(2 * ex.KINDS)):
+        valid = ex.valid_results(steps, shape)
+        try:
+            code = ex.op_of(steps).to("numpy", shape).source(shape=shape)
+        except ps.SliceError:
+            continue
+        for values, result in valid[::3]:
+            given = {k: v for k, v in values.items() if k not in shape}
+            got = eval(code, {"np": np, "x": numbered(ex.shape_at(shape, values)), **given})
+            got = got if isinstance(got, list) else np.asarray(got)
+            assert ex.comparable(got) == ex.comparable(result), (code, values)
+
+
+def test_source_reads_as_a_person_writes_it():
+    op = ps.torch.Slice(1, "total - seq", "total")
+    assert op.source() == "x[:, total - seq:total]"
+    assert op.source("kv", shape=(1, "total")) == "kv[:, kv.shape[1] - seq:kv.shape[1]]"
+    assert ps.torch.Split("k").then(ps.torch.Select(0, "piece")).source() == (
+        "[piece_[piece] for piece_ in x.split(k)]"
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["x", "tf", "min", "a b", "lambda", "__import__('os')", "\N{FULLWIDTH LATIN SMALL LETTER X}"],
+)
+def test_a_name_cannot_become_code(name):
+    op = ps.tf.Slice([ps.Dim(0, None, name=name)], [1])
+    with pytest.raises(ps.SliceError, match="a bound's name"):
+        op.source()
+    assert op.source(shape=(name,)) == "tf.slice(x, [x.shape[0]], [1])"
