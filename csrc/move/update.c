@@ -48,7 +48,8 @@ static void copy_runs(const update_move *work, box *part, int axis, pyslice_rang
  * within those that the axes outside it take. */
 static void copy_around(const update_move *work, int64_t whole_bytes) {
     const pyslice_placement *place = &work->place;
-    assert(place->rank <= PYSLICE_MAX_RANK); /* that many axes of 2 would not fit the memory */
+    /* More axes of 2 would not fit the memory. */
+    assert(place->rank >= 0 && place->rank <= PYSLICE_MAX_RANK);
     box part;
     part.rank = place->rank;
     part.to = part.from = 0;
