@@ -11,12 +11,12 @@ def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "op",
         help="an op's repr, such as 'ps.tf.Slice(begin=[1], size=[-1])', or a NumPy index, such "
-        "as '1:, ..., ::-1'",
+        "as '1:, ..., ::-1' or ':, past:past + seq'",
     )
     parser.add_argument(
         "--shape",
         help="the input's dims, such as batch,seq,768: a length, a name, ? for unknown, a range "
-        "1..4096, or both, seq=1..4096; () for a scalar (default: an unknown rank)",
+        "1..4096, or both, seq=1..4096; a sum such as past+seq; () for a scalar (default: an unknown rank)",
     )
 
 

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if args.source and args.to not in DIALECTS:
         raise SliceError(f"--source needs --to one of {', '.join(DIALECTS)}, not {args.to}")
     if args.source:
-        code = chain.source()
+        code = chain.source(shape=shape)
         print(json.dumps({"version": 1, "source": code}) if args.json else code)
     elif args.json:
         print(json.dumps(chain.to_dict()))

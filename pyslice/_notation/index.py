@@ -5,6 +5,7 @@ from typing import Any
 
 from pyslice._index import WHOLE, without_whole_tail
 from pyslice._pyslice import UNKNOWN, Op, format_index
+from pyslice._shapes.binding import term_args
 from pyslice._terms.algebra import Polynomial
 from pyslice._terms.parsing import quoted
 from pyslice._terms.printing import text_of
@@ -37,7 +38,7 @@ def subscript(entries: Sequence[Any], subject: str = "x") -> str:
 
 def subscripts(ops: Iterable[Op], subject: str = "x") -> str:
     """The NumPy expression that applies numpy.Index ops in turn."""
-    return subject + "".join(f"[{op.args['index']}]" for op in ops)
+    return subject + "".join(f"[{index_text(term_args(op)['index'])}]" for op in ops)
 
 
 def index_of_axes(entries: Mapping[int, Any], rank: int | None) -> tuple[Any, ...]:

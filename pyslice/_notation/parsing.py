@@ -6,7 +6,9 @@ from typing import Any, NoReturn, TypeVar
 
 from pyslice._index import index
 from pyslice._pyslice import MAX_RANK, UNKNOWN, Chain, Op, SliceError, constructors
-from pyslice._shapes.dims import Dim
+from pyslice._shapes.dims import Dim, as_dim
+from pyslice._shapes.formula import Formula
+from pyslice._terms.parsing import parse_term
 
 _T = TypeVar("_T")
 
@@ -21,7 +23,10 @@ _STRING = re.compile(r"'[^'\\]*'|\"[^\"\\]*\"")
 _PACKAGE = re.compile(r"(?:ps|pyslice)\s*\.")
 _SUBSCRIPTED = re.compile(r"(?:[^\W\d][\w.]*\s*)?(?=\[)")
 _INSIDE_BRACKETS = re.compile(r"[^\]]*")
-_BARE_INDEX = re.compile(r"(?:None|Ellipsis|True|False)\b|[^\w\[]|\d")
+_BARE_INDEX = re.compile(r"(?:None|Ellipsis|True|False)\b|[^\w\[]|\d|\w+\s*[-+*/%:,;]|m(?:in|ax)\(")
+_DIM_END = re.compile(r"[](),]|$")
+_ARITHMETIC = re.compile(r"[\w)]\s*[-+*/%]|\bm(?:in|ax)\(")
+_NOT_ARITHMETIC = re.compile(r"[=.'\"]|\w-[^\W\d]")  # `batch-size` may be meant as one name
 _TUPLE = re.compile(r"\s*\(([^()]+)\)\s*")
 _SHAPE_CLASS = re.compile(r"(?:shape\s*=\s*)?(?:(?:\w+\.)*(?:Size|TensorShape|Shape)\s*(?=\())?")
 _TIMES = re.compile(r"\s*[x\u00d7]\s*")
@@ -252,9 +257,27 @@ def _read_value(reader: _Reader) -> object:
     return reader.choose("an integer, a list, an index in quotes or a constant", _CONSTANTS)
 
 
+def _read_computed_dim(reader: _Reader) -> int | Dim | None:
+    """As in `past + seq`. In quotes, that would be one name."""
+    depth, end = 0, reader.at
+    for mark in _DIM_END.finditer(reader.text, reader.at):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        end = mark.start()
+        if depth < 0 or (depth == 0 and mark[0] not in ("(", ")")):
+            break
+    text = reader.text[reader.at : end]
+    if not (_NAME.search(text) and _ARITHMETIC.search(text)) or _NOT_ARITHMETIC.search(text):
+        return None
+    term = parse_term(text, f"a dim of {reader.subject}")
+    reader.advance(end)
+    return term if isinstance(term, int) else as_dim(Formula(term, {}))
+
+
 def _read_dim(reader: _Reader) -> object:
     if reader.accept("?"):
         return None
+    if (computed := _read_computed_dim(reader)) is not None:
+        return computed
     quoted = reader.match(_STRING)
     name = reader.match(_NAME) if quoted is None else quoted[1:-1]
     if name is not None and not reader.accept("="):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyslice._notation.words import printable, shorten
-from pyslice._shapes.dims import Dim, variable_of
+from pyslice._shapes.dims import Dim, bounds, variable_of
 
 _LONGEST_LABEL = 26
 
@@ -13,7 +13,11 @@ def dim_text(value: Any) -> str:
     """As `--shape` reads it, unless it is an expression."""
     if value is None:
         return "?"
-    if not isinstance(value, Dim) or variable_of(value) is not value:
+    if (
+        not isinstance(value, Dim)
+        or variable_of(value) is not value
+        or (value.name and bounds(value) == (0, None))
+    ):
         return printable(str(value))
     span = f"{value.min}..{'' if value.max is None else value.max}"
     return printable(f"{value.name}={span}") if value.name else span

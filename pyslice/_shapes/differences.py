@@ -10,6 +10,7 @@ from pyslice._shapes.scope import Scope, hidden
 from pyslice._shapes.views import (
     MAX_PIECES,
     Piece,
+    Tidy,
     View,
     Viewer,
     cuts_of,
@@ -25,13 +26,9 @@ from pyslice._terms.algebra import (
     any_of,
     at_least,
     equal,
-    key_of,
     negate,
 )
 from pyslice._terms.shortening import shorten
-
-# A length is several times the size of the one before it, so a chain's must be kept in check.
-_LONGEST_UNSHORTENED = 1500
 
 Side: TypeAlias = Op | Sequence[Op]
 
@@ -48,12 +45,12 @@ class _Outcome(NamedTuple):
     cases: list[_Case]
 
 
-def _tidy(term: Term, known: Condition) -> Term:
-    return shorten(term, known) if len(key_of(term)) > _LONGEST_UNSHORTENED else term
+def _as_it_is(term: Term, known: Condition) -> Term:
+    return term
 
 
-def _outcome(side: Side, scope: Scope) -> _Outcome:
-    viewer = Viewer(scope.given, _tidy)
+def _outcome(side: Side, scope: Scope, tidy: Tidy) -> _Outcome:
+    viewer = Viewer(scope.given, tidy)
     if isinstance(side, Op) and side._is_split:
         cuts = cuts_of(viewer, side, scope.lengths)
         return _Outcome(
@@ -85,7 +82,7 @@ def views_differ(a: View, b: View) -> Condition:
 
 def departure(wanted: View, op: Op, scope: Scope) -> Condition:
     """Where an op that does not split is refused, or gives another result."""
-    views = Viewer(scope.given, _tidy).slices(op.ops, whole_view(scope.lengths))
+    views = Viewer(scope.given, _as_it_is).slices(op.ops, whole_view(scope.lengths))
     wrong = [all_of(v.when, any_of(negate(v.valid), views_differ(wanted, v))) for v in views]
     return all_of(scope.given, any_of(*wrong))
 
@@ -110,7 +107,15 @@ def _cases_differ(a: _Case, b: _Case) -> Condition:
 
 
 def difference(a: Side, b: Side, scope: Scope, *, refusals: bool) -> Condition:
-    first, second = _outcome(a, scope), _outcome(b, scope)
+    """The solver gets the core's own formulas, unless a long chain makes them too large."""
+    try:
+        return _difference(a, b, scope, _as_it_is, refusals)
+    except TooComplexError:
+        return _difference(a, b, scope, shorten, refusals)
+
+
+def _difference(a: Side, b: Side, scope: Scope, tidy: Tidy, refusals: bool) -> Condition:
+    first, second = _outcome(a, scope, tidy), _outcome(b, scope, tidy)
     results = first.is_list != second.is_list or any_of(
         *[_cases_differ(x, y) for x in first.cases for y in second.cases]
     )

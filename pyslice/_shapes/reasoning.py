@@ -16,7 +16,7 @@ from pyslice._shapes.dims import AnyDim, Shape, name_in, read_shape
 from pyslice._shapes.scope import Scope, is_hidden, read_scope
 from pyslice._shapes.several_names import needs_terms, within_budget
 from pyslice._terms.algebra import Condition, Substitution
-from pyslice._terms.solver import Deadline, is_possible, smallest
+from pyslice._terms.solver import Budget, is_possible, smallest
 
 if TYPE_CHECKING:
     from pyslice._stubs.arguments import Dims
@@ -84,11 +84,11 @@ def equivalent(
                 return verdict
     for op in ops:
         require_known(op, or_expression=True)
-    deadline = Deadline()
+    budget = Budget()
     for scope in _scopes(given.dims, ops):
         with within_budget():
             differ = difference(a, b, scope, refusals=refusals)
-        if (values := smallest(differ, list(scope.ranges), deadline)) is not None:
+        if (values := smallest(differ, list(scope.ranges), budget)) is not None:
             lengths: Any = tuple(map(Substitution(values).term, scope.lengths))
             named = tuple([item for item in values.items() if not is_hidden(item[0])])
             return Verdict(lengths, named, bool(ranges_of(*ops)) or needs_terms(scope.dims))
@@ -113,8 +113,8 @@ def _by_core(a: Op, b: Op, shape: Shape, refusals: bool) -> Verdict:
     return Verdict(found[0], tuple({str(name): x for name, x in pairs if name}.items()))
 
 
-def does_the_same(op: Op, other: Side, scope: Scope, deadline: Deadline) -> bool:
+def does_the_same(op: Op, other: Side, scope: Scope, budget: Budget) -> bool:
     """Whether `other` gives what `op` does, wherever that is valid. It seeks no counterexample."""
     with within_budget():
         differ: Condition = difference(op, other, scope, refusals=False)
-    return not is_possible(differ, deadline)
+    return not is_possible(differ, budget)

@@ -15,6 +15,7 @@ from pyslice._pyslice import (
     UNKNOWN,
     Formulas,
     Op,
+    Rule,
     SliceError,
     formulate_entry,
     formulate_split,
@@ -97,6 +98,16 @@ def validity(views: Sequence[View]) -> Condition:
     return any_of(*[all_of(view.when, view.valid) for view in views])
 
 
+def formulate(
+    op: Op, rank: int, number: int, rule: Rule, start: Term, stop: Term, length: Term
+) -> tuple[Condition, Take]:
+    """Where an entry of an op accepts a length, and what it takes of it."""
+    found = formulate_entry(_ALGEBRA, op, rank, number, start, stop, length)
+    end = start + stop if rule.is_sized else stop
+    written = (None if rule.start is None else start, None if rule.stop is None else end)
+    return found.holds, Take(found.first, found.size, rule.step, *written)
+
+
 def _unknown(op: Op) -> SliceError:
     return SliceError(
         f"{op.dialect}.{op.name}: an argument is ps.UNKNOWN, which only shape inference accepts",
@@ -166,14 +177,10 @@ class Viewer:
             rule = (entry := spec.entries[number]).rule
             if not rule.is_whole or rule.min_length:
                 start, stop = (self.term(op, bound) for bound in bounds_of(args, entry))
-                found = formulate_entry(_ALGEBRA, op, rank, number, start, stop, view.shape[axis])
-                conditions.append(self.certain(found.holds))
-                stop = start + stop if rule.is_sized else stop
-                written = (
-                    None if rule.start is None else start,
-                    None if rule.stop is None else stop,
+                accepts, takes[axis] = formulate(
+                    op, rank, number, rule, start, stop, view.shape[axis]
                 )
-                takes[axis] = Take(found.first, found.size, rule.step, *written)
+                conditions.append(self.certain(accepts))
         view = view._replace(valid=all_of(*conditions))
         for axis, taken in takes.items():
             view = self.take(view, axis, taken)

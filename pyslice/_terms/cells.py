@@ -35,7 +35,7 @@ from pyslice._terms.algebra import (
 )
 
 _MAX_ROWS = 200
-_MAX_STEPS = 1500
+_MAX_STEPS = 600
 _FAR = 2**60  # rows that only say that something fits in 64 bits have a constant past this
 
 Tests: TypeAlias = frozenset[Polynomial]  # each is at least 0
@@ -158,15 +158,18 @@ class Cutter:
     def __init__(self) -> None:
         self._steps = 0
 
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MAX_STEPS:
+            raise TooComplexError
+
     def regions(self, condition: Condition, cell: Cell) -> list[Cell]:
         """The parts of the cell in which the condition holds. They do not overlap."""
         if isinstance(condition, bool):
             return [cell] if condition else []
         if isinstance(condition, Join):
             return self._regions_of_join(condition, cell)
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
-            raise TooComplexError
+        self.spend(1)
         found = []
         for part, term in self.cases(condition.term, cell):
             if follows(term, part.tests):

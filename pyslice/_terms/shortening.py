@@ -38,8 +38,8 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.cells import Cell, Cutter, Tests, follows, is_empty, ranges_in
 
-_MAX_CASES = 64
-_MAX_VALUES = 12
+_MAX_CASES = 48
+_MAX_VALUES = 8
 _MAX_ARGUMENTS = 3
 _MAX_BRANCHINGS = 2
 _MAX_SPLITS_TRIED = 6
@@ -123,7 +123,7 @@ def shorten(term: Term, given: Condition = True) -> Term:
             for cell in _cells_of(facts)
             for part, value in cutter.cases(term, cell)
         ]
-        found = _write(cases, _MAX_BRANCHINGS) if 0 < len(cases) <= _MAX_CASES else None
+        found = _write(cases, _MAX_BRANCHINGS, cutter) if 0 < len(cases) <= _MAX_CASES else None
     except TooComplexError:
         found = None
     forms = [term] if found is None else [found, term]
@@ -180,14 +180,15 @@ def _variants(value: Term, tests: Tests) -> Iterator[Term]:
         return
     for test in tests:
         if {m for m, _ in test.parts} & {m for m, _ in value.parts} and follows(-test, tests):
-            yield from (value + test, value - test)
+            yield from (t for t in (value + test, value - test) if names_in(t) <= names_in(value))
     for atom in value.atoms():
         if (divisor := constant_divisor(atom)) and isinstance(atom.operands[0], Polynomial):
             rounded = floor_divide(atom.operands[0] - atom.operands[0].constant, divisor)
             yield with_atoms(value, lambda a: rounded if a == atom else of_atom(a))  # noqa: B023
 
 
-def _write(cases: Sequence[_Case], branchings: int) -> Term | None:
+def _write(cases: Sequence[_Case], branchings: int, work: Cutter) -> Term | None:
+    work.spend(len(cases) * len({value for _, value in cases}))
     variants = {variant for tests, value in cases for variant in _variants(value, tests)}
     for candidate in sorted(variants, key=_cost)[: 2 * _MAX_VALUES]:
         if all(follows(candidate - v, t) and follows(v - candidate, t) for t, v in cases):
@@ -195,13 +196,15 @@ def _write(cases: Sequence[_Case], branchings: int) -> Term | None:
     values = sorted({value for _, value in cases}, key=_cost)
     if len(values) > _MAX_VALUES:
         return None
-    forms = [form for sign in (1, -1) if (form := _lattice(cases, values, sign)) is not None]
+    forms = [form for sign in (1, -1) if (form := _lattice(cases, values, sign, work)) is not None]
     if not forms and branchings:
-        forms = list(_conditionals(cases, branchings))
+        forms = list(_conditionals(cases, branchings, work))
     return min(forms, key=_cost, default=None)
 
 
-def _lattice(cases: Sequence[_Case], values: Sequence[Term], sign: int) -> Term | None:
+def _lattice(
+    cases: Sequence[_Case], values: Sequence[Term], sign: int, work: Cutter
+) -> Term | None:
     """A `max` of `min`s, or for a negative sign the opposite.
 
     No inner call may pass the function anywhere, and in each case one of them must reach it.
@@ -217,6 +220,7 @@ def _lattice(cases: Sequence[_Case], values: Sequence[Term], sign: int) -> Term 
             reached = set.intersection(*[reaches[value] for value in chosen])
             if not reached or any(reached <= others for _, others in calls):
                 continue
+            work.spend(2)
             passes = ([at_least((c - v) * sign, 1) for c in chosen] for _, v in cases)
             if all(_excludes(tests, each) for (tests, _), each in zip(cases, passes, strict=True)):
                 calls.append((inner(*chosen), reached))
@@ -234,7 +238,7 @@ def _excludes(tests: Tests, conditions: Sequence[Condition]) -> bool:
     return any(each is False for each in conditions) or is_empty(tests | more)
 
 
-def _conditionals(cases: Sequence[_Case], branchings: int) -> Iterator[Term]:
+def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iterator[Term]:
     shared = frozenset.intersection(*[tests for tests, _ in cases])
     splits = {_one_of_pair(test) for tests, _ in cases for test in tests - shared}
     tried = sorted(splits, key=_cost)[:_MAX_SPLITS_TRIED]
@@ -242,8 +246,8 @@ def _conditionals(cases: Sequence[_Case], branchings: int) -> Iterator[Term]:
         found = False
         for test in tried:
             yes, no = (_restricted(cases, side) for side in (test, -1 - test))
-            a = _write(yes, depth) if yes and no else None
-            b = None if a is None else _write(no, depth)
+            a = _write(yes, depth, work) if yes and no else None
+            b = None if a is None else _write(no, depth, work)
             if a is not None and b is not None:
                 found = True
                 if _cost(a)[0] < _cost(b)[0]:

@@ -94,17 +94,20 @@ class _Script:
         return "true" if condition else "false"
 
 
-class Deadline:
-    """The time that is left for one of a user's questions, however many it takes of the solver."""
+class Budget:
+    """The solver's time that is left for a user's question, however many checks that takes."""
 
     def __init__(self) -> None:
-        self._end = time.monotonic() + SECONDS_ALLOWED
+        self._seconds: float = SECONDS_ALLOWED
 
-    def milliseconds(self) -> int:
-        left = self._end - time.monotonic()
-        if left <= 0:
+    def check(self, solver: Any, *more: Any) -> Any:
+        if self._seconds <= 0:
             raise _undecidable()
-        return int(left * 1000) + 1
+        solver.set("timeout", int(self._seconds * 1000) + 1)
+        start = time.monotonic()
+        answer = solver.check(*more)
+        self._seconds -= time.monotonic() - start
+        return answer
 
 
 def _undecidable() -> SliceError:
@@ -116,7 +119,7 @@ def _undecidable() -> SliceError:
 
 
 class _Search:
-    def __init__(self, condition: Condition, names: Sequence[str], deadline: Deadline) -> None:
+    def __init__(self, condition: Condition, names: Sequence[str], budget: Budget) -> None:
         z3 = self._z3 = _import_z3()
         if not hasattr(_per_thread, "context"):
             _per_thread.context = z3.Context()
@@ -124,11 +127,10 @@ class _Search:
         self._solver = z3.SimpleSolver(ctx=_per_thread.context)
         self._solver.from_string(script.text)
         self._variables = [z3.Int(script.variables[n], _per_thread.context) for n in names]
-        self._deadline = deadline
+        self._budget = budget
 
     def solve(self, *more: Any) -> list[int] | None:
-        self._solver.set("timeout", self._deadline.milliseconds())
-        answer = self._solver.check(*more)
+        answer = self._budget.check(self._solver, *more)
         if answer == self._z3.unknown:
             if "interrupted from keyboard" in self._solver.reason_unknown():
                 raise KeyboardInterrupt
@@ -150,19 +152,17 @@ class _Search:
         return best
 
 
-def is_possible(condition: Condition, deadline: Deadline) -> bool:
+def is_possible(condition: Condition, budget: Budget) -> bool:
     if isinstance(condition, bool):
         return condition
-    return _Search(condition, [], deadline).solve() is not None
+    return _Search(condition, [], budget).solve() is not None
 
 
-def smallest(
-    condition: Condition, names: Sequence[str], deadline: Deadline
-) -> dict[str, int] | None:
+def smallest(condition: Condition, names: Sequence[str], budget: Budget) -> dict[str, int] | None:
     """The values of the names with the least sum, and of those the first in order; or None."""
     if isinstance(condition, bool):
         return dict.fromkeys(names, 0) if condition else None
-    search = _Search(condition, names, deadline)
+    search = _Search(condition, names, budget)
     best = search.solve()
     if best is None:
         return None

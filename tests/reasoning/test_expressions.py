@@ -105,7 +105,7 @@ def test_verdicts_and_their_smallest_values(tier):
         ("d // 2:", "d", "d - d // 2"),
         (":n - n % 7", "n", "n - n % 7"),
         ("a:b", "n", "max(min(b, n) - a, 0)"),
-        ("a:b:2", "n", "max(min(b, n) - a + 1, 1) // 2"),
+        ("a:b:2", "n", "(max(min(b, n) - a, 0) + 1) // 2"),
         (":seq - 5", "seq", "seq - 5 if seq >= 5 else max(2 * seq - 5, 0)"),
         ("1:", PAST + SEQ, "max(past + seq - 1, 0)"),
         (":seq", PAST + SEQ, "seq"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from pyslice._chains import unknown_args
+from pyslice._chains import has_expressions, has_unknown, unknown_args
 from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
@@ -44,12 +44,18 @@ class Analysis:
     @property
     def unknown(self) -> list[str]:
         """The arguments that hold ps.UNKNOWN."""
-        names = (name for each in self.sections for name in unknown_args(each.step.op))
+        names = (
+            name
+            for each in self.sections
+            if has_unknown(each.step.op)
+            for name in unknown_args(each.step.op)
+        )
         return list(dict.fromkeys(names))
 
     @cached_property
     def requires(self) -> tuple[str, ...]:
-        if self.refusal is not None or self.shape is None or lengths.is_concrete(self.shape):
+        is_fixed = lengths.is_concrete(self.shape) and not has_expressions(self.op)
+        if self.refusal is not None or self.shape is None or is_fixed:
             return ()
         try:
             return tuple(map(words.printable, self.op.requires(self.shape)))

@@ -7,6 +7,7 @@ from typing import Any
 from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._explain.model import lengths
+from pyslice._explain.model.computed import shown, valid_scope
 from pyslice._explain.model.outcome import Shape, outcome_of, piece_shape
 from pyslice._explain.model.slices import Axis, SliceStep
 from pyslice._explain.model.splits import SplitStep
@@ -15,6 +16,8 @@ from pyslice._notation import words
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, OTHERS, UNKNOWN, Op, Plan, SliceError
 from pyslice._shapes.dims import Dim
+from pyslice._terms.algebra import Polynomial, at_least, maximum
+from pyslice._terms.shortening import holds
 
 _LONGEST_UNFUSED = 16
 
@@ -118,6 +121,8 @@ def _without_rank(step: SliceStep, entries: list[Any]) -> Sequence[Any] | None:
 def of_axis(axis: Axis, subject: str | None = None) -> Any:
     """One entry of an index, or None if none will do. It may read the length of `subject`."""
     rule, placed = axis.rule, axis.placed
+    if axis.computed is not None:
+        return axis.computed.entry(subject)
     if rule.drop_mode != DropMode.KEEP:
         return _dropping(axis)
     if not rule.is_known:
@@ -186,7 +191,7 @@ def _squeeze(step: SliceStep, subject: str) -> str | None:
 
 def _split(step: SplitStep, subject: str) -> str | None:
     split = step.split
-    if split.kind is None or split.axis is UNKNOWN:
+    if (split.kind is None and step.size is None) or split.axis is UNKNOWN:
         return None
     length = step.dim if isinstance(step.dim, int) else f"{subject}.shape[{split.axis}]"
 
@@ -198,13 +203,17 @@ def _split(step: SplitStep, subject: str) -> str | None:
     if split.kind == SplitKind.SIZES:
         if not step.values:
             return "[]"
+        if step.op._bounds is not None and not all(_is_a_size(step, v) for v in step.values):
+            return None
         return np_split(words.brackets(_positions(step, length))) + "[:-1]" * split.may_drop_tail
     if split.kind == SplitKind.INDICES:
-        return np_split(words.brackets(["?" if v is UNKNOWN else v for v in step.values]))
+        return np_split(words.brackets(["?" if v is UNKNOWN else shown(v) for v in step.values]))
     if split.kind in (SplitKind.EQUAL, SplitKind.BALANCED):
         return np_split(split.number, "split" if split.kind == SplitKind.EQUAL else "array_split")
     size: object = split.number
-    if split.kind != SplitKind.EVERY:
+    if step.size is not None:
+        size = shown(maximum(step.size, 1))
+    elif split.kind != SplitKind.EVERY:
         size = step.runs[0].size if step.runs else f"-(-{length} // {split.number})"
     if split.kind == SplitKind.CEILING:
         return np_split(f"{size} * np.arange(1, {split.number})")
@@ -216,6 +225,12 @@ def _split(step: SplitStep, subject: str) -> str | None:
     if may_differ and lengths.extremes(step.dim)[0] == 0:
         return f"({pieces} if {length} else {when_empty})"
     return pieces
+
+
+def _is_a_size(step: SplitStep, value: Any) -> bool:
+    """False for an expression that may be the -1 that stands for the remainder."""
+    given = valid_scope(step.op, step.shape).given
+    return not isinstance(value, Polynomial) or holds(at_least(value, 0), given)
 
 
 def _positions(step: SplitStep, length: object) -> list[object]:
@@ -231,5 +246,9 @@ def _positions(step: SplitStep, length: object) -> list[object]:
     else:
         behind = reversed(running_totals(sizes[:rest:-1]))
         found = running_totals(sizes[:rest])
-        found += [total if total is UNKNOWN else -total or length for total in behind]
-    return ["?" if position is UNKNOWN else position for position in found]
+        for total in behind:
+            if isinstance(total, Polynomial):  # which may be 0
+                found.append(f"{length} - ({shown(total)})")
+            else:
+                found.append(total if total is UNKNOWN else -total or length)
+    return ["?" if position is UNKNOWN else shown(position) for position in found]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pyslice._dialects import spelling_of
 from pyslice._enums import Certainty, DropMode, EntryKind
 from pyslice._explain.model import lengths, written
+from pyslice._explain.model.computed import Computed, computed_of, valid_scope
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import Outcome, Shape
 from pyslice._explain.model.written import Written
@@ -40,6 +41,7 @@ class Axis:
     result: Any = None  # a dim, unless it is dropped
     is_dropped: bool = False
     is_refused: bool = False
+    computed: Computed | None = None
     is_unplaced: bool = False  # which axis it is will only be known at run time
 
     @property
@@ -104,12 +106,16 @@ class SliceStep:
         self.rank = ANY_RANK if shape is None else len(shape)
         self.spec = trace_slice(op, self.rank)
         self.is_bound = self.spec.axes is not None
+        self.scope = None if op._bounds is None else valid_scope(op, shape)
         self.axes = self._bound_axes() if self.is_bound else self._loose_axes()
         self._add_results()
         self.rows = self._rows()
 
     def _axis(self, number: int, axis: int | None, dim: Any) -> Axis:
-        return Axis(self.op, self.rank, number, self.spec.entries[number], axis, dim)
+        made = Axis(self.op, self.rank, number, self.spec.entries[number], axis, dim)
+        if self.scope is not None:
+            made.computed = computed_of(self.op, self.rank, number, made.entry, axis, self.scope)
+        return made
 
     def _bound_axes(self) -> list[Axis]:
         pairs = zip(self.spec.axes or (), self.shape or (), strict=True)

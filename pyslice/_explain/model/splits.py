@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._explain.model import lengths
+from pyslice._explain.model.computed import shown
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.outcome import Outcome, Shape, split_axis
 from pyslice._notation import words
 from pyslice._notation.shapes import dim_text
 from pyslice._pyslice import ANY_RANK, Op, trace_pieces, trace_split
+from pyslice._shapes.binding import term_args
+from pyslice._terms.algebra import Polynomial
 
 _ALL_SHOWN = 8
 _FIRST_SHOWN = 3
@@ -35,7 +38,9 @@ class SplitStep:
         self.axis = split_axis(self.split, shape)
         self.dim = None if shape is None or self.axis is None else shape[self.axis]
         self.is_listed = self.split.kind in (SplitKind.SIZES, SplitKind.INDICES)
-        self.values: Sequence[Any] = op.args[self.split.name] if self.is_listed else ()
+        given = term_args(op).get(self.split.name, ())
+        self.values: Sequence[Any] = given if self.is_listed else ()
+        self.size = given if isinstance(given, Polynomial) else None  # of each piece
         self.ruler = self._ruler()
         has_spans = outcome.refusal is None and (self.is_listed or isinstance(self.dim, int))
         self.runs = trace_pieces(op, self.rank, self.ruler.length) if has_spans else None
@@ -101,7 +106,7 @@ class SplitStep:
             SplitKind.EVERY: every,
             SplitKind.CHUNKS: f"every {share} elements, so into at most {pieces}",
         }
-        how = ways[split.kind]
+        how = ways[split.kind] if self.size is None else f"every {shown(self.size)} elements"
         return f"Cuts {self.title} {how}{', and drops the axis' if split.drop_axis else ''}."
 
 

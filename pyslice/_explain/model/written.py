@@ -10,7 +10,11 @@ from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import DropMode, EntryKind, Role
+from pyslice._explain.model.computed import shown
+from pyslice._notation.index import index_text
+from pyslice._notation.words import printable
 from pyslice._pyslice import UNKNOWN, Op, SliceError, Spec, SpecEntry, trace_slice
+from pyslice._shapes.binding import term_args
 
 
 class Written(NamedTuple):
@@ -22,7 +26,7 @@ class Written(NamedTuple):
 def for_entries(op: Op, rank: int, spec: Spec) -> list[Written]:
     spelling, entries = spelling_of(op), spec.entries[:-1]
     if (name := spelling.index_name) and entries:
-        return [Written({name: text}) for text in op.args[name].split(", ")]
+        return [Written({name: printable(index_text([each]))}) for each in term_args(op)[name]]
     args, masks = spelling.read(op)
     if spelling.has_masks:
         return [_masked_entry(op, rank, spec, args, masks, entry.position) for entry in entries]
@@ -34,9 +38,9 @@ def _values_at(args: Args, position: int) -> dict[str, Any]:
     for name, value in args.items():
         if not isinstance(value, tuple):
             if value is UNKNOWN or position < 0:
-                found[name] = value
+                found[name] = shown(value)
         elif 0 <= position < len(value):
-            found[name] = value[position]
+            found[name] = shown(value[position])
     return found
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pyslice._chains import plans_of
 from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.analysis import step_of
+from pyslice._explain.model.computed import example_of
 from pyslice._explain.model.outcome import Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
@@ -21,6 +22,10 @@ _MOST_OPS = 6
 
 
 def picture_of_step(step: SliceStep | SplitStep, *, with_grid: bool = True) -> Html:
+    if step.op._bounds is not None and (example := example_of(step.op, step.shape)):
+        values, op, shape = example
+        drawn = picture_of_step(step_of(op, shape, outcome_of(op, shape)), with_grid=with_grid)
+        return markup.join([markup.paragraph(f"At {values}:", faint=True), drawn])
     if isinstance(step, SplitStep):
         return pieces.of_step(step)
     return selection.of_step(step, with_grid=with_grid)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._explain.model import lengths
+from pyslice._explain.model.computed import shown
 from pyslice._explain.model.slices import DROPPED, Axis, Row, SliceStep
 from pyslice._explain.model.splits import Piece, SplitStep
 from pyslice._index import index
 from pyslice._notation import words
 from pyslice._notation.index import index_text
 from pyslice._notation.shapes import dim_text, shape_text
-from pyslice._pyslice import OTHERS, UNKNOWN, Taken, trace_slice
+from pyslice._pyslice import OTHERS, Taken, trace_slice
 from pyslice._terms.expression import shifted
 
 
@@ -86,6 +87,8 @@ def _found_cells(step: SliceStep, row: Row) -> Cells:
     cells = _plain(
         length=dim_text(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
     )
+    if axis.computed is not None:
+        cells |= _plain(wrap=axis.computed.wraps(), takes=axis.computed.takes())
     if axis.is_refused:
         return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
     return masks | place | cells | _plain(result=result)
@@ -226,15 +229,15 @@ def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
 def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
     given, found = {"piece": str(piece.number)}, {}
     if step.split.kind == SplitKind.SIZES:
-        given[step.split.name] = words.number(step.values[piece.number])
+        given[step.split.name] = words.number(shown(step.values[piece.number]))
     elif step.split.kind == SplitKind.INDICES:
         start, stop = (
             step.values[i] if 0 <= i < len(step.values) else None
             for i in (piece.number - 1, piece.number)
         )
-        bounds = (None if each is None else words.number(each) for each in (start, stop))
+        bounds = (None if each is None else words.number(shown(each)) for each in (start, stop))
         given[step.split.name] = index_text([slice(*bounds)])
-        if step.outcome.refusal is None and UNKNOWN not in (start, stop):
+        if step.outcome.refusal is None and all(isinstance(b, int | None) for b in (start, stop)):
             found = _position_cells(start, stop, step.dim)
     if piece.span is not None:
         taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))

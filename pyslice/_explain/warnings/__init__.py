@@ -1,7 +1,7 @@
 """The usual mistakes, each with a stable code, where they apply."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pyslice._explain.model.analysis import Analysis
@@ -10,6 +10,8 @@ from pyslice._explain.model.outcome import Shape
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.warnings import other_dialects, slices, splits
+from pyslice._notation.words import printable
+from pyslice._shapes.signs import sign_changes
 
 _MOST_OF_A_KIND = 4
 
@@ -43,6 +45,7 @@ def _of_step(step: SliceStep | SplitStep) -> list[OpWarning]:
     if isinstance(step, SliceStep):
         found = {
             "empty": slices.emptied(step),
+            "sign_change": _sign_changes(step),
             "minus_one": slices.minus_ones(step),
             "size_not_end": slices.sizes_for_ends(step),
             "mask_bits": slices.shifted_bits(step),
@@ -59,6 +62,12 @@ def _of_step(step: SliceStep | SplitStep) -> list[OpWarning]:
     if step.outcome.refusal is None:
         found["known_fault"] = known_faults(step.op, step.shape)
     return [OpWarning(code, text) for code, texts in found.items() for text in _first_few(texts)]
+
+
+def _sign_changes(step: SliceStep) -> Iterator[str]:
+    if step.scope is not None and step.outcome.refusal is None:
+        for change in sign_changes(step.op, step.rank, step.scope.given):
+            yield printable(f"O{change.text()[1:]}.")
 
 
 def _of_input(shape: Shape) -> list[OpWarning]:

@@ -10,7 +10,7 @@ from pyslice._shapes.dims import AnyDim
 from pyslice._shapes.scope import hidden, is_hidden, read_scope
 from pyslice._shapes.several_names import within_budget
 from pyslice._terms.algebra import all_of, equal, sole_name
-from pyslice._terms.solver import Deadline
+from pyslice._terms.solver import Budget
 from pyslice._translation.computed.job import Constant, Job
 from pyslice._translation.computed.slices import longest_run, write_slices
 from pyslice._translation.computed.splits import piece_lengths, write_split
@@ -31,7 +31,11 @@ def translate_computed(
         job = _job(op, dims, target, constant).valid_for(op)
         if is_native and job.fault_in(op.ops) is None:
             return list(op.ops)
-        ops = _write(op, job)
+        try:
+            ops = _write(op, job)
+        except SliceError as error:  # as from ops that follow a split which makes no piece
+            is_final = error.code in ("untranslatable", "undecidable")
+            raise (error if is_final else Untranslatable(str(error))) from None
         if not job.is_exact(op, ops):
             raise Untranslatable("the ops that come nearest are not exact at all values")
     return [rewritten(each, lambda term: term, ranges_of(op)) for each in ops]
@@ -48,7 +52,7 @@ def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> 
         given = all_of(scope.given, *map(equal, lengths, scope.lengths))
         scope = scope._replace(lengths=lengths, given=given)
         names = {*ranges_of(op), *filter(None, map(sole_name, lengths))}
-    return Job(scope._replace(dims=()), frozenset(names), target, constant, Deadline())
+    return Job(scope._replace(dims=()), frozenset(names), target, constant, Budget())
 
 
 def _write(op: Op, job: Job) -> list[Op]:

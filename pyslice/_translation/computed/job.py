@@ -19,17 +19,22 @@ from pyslice._shapes.several_names import conditions_of, results_of
 from pyslice._terms.algebra import (
     ANY_LENGTH,
     LONGEST,
+    Condition,
     Substitution,
     Term,
     all_of,
+    atoms_within,
     between,
     names_in,
     negate,
     span_of,
+    summed,
+    within,
     without_conditionals,
 )
+from pyslice._terms.printing import text_of
 from pyslice._terms.shortening import known_ranges, shorten
-from pyslice._terms.solver import Deadline, is_possible
+from pyslice._terms.solver import Budget, is_possible
 from pyslice._translation.refusals import Faulty, Untranslatable
 from pyslice._translation.routes import readings
 from pyslice._translation.targets import Target
@@ -38,6 +43,7 @@ Constant: TypeAlias = Callable[[Op, Any, Target], list[Op]]  # translates an op 
 
 _SAMPLED_OFFSETS = (0, 1, 2, 5)
 _MOST_SAMPLES = 256
+_MODEST = 2**15
 
 
 class Job(NamedTuple):
@@ -45,7 +51,7 @@ class Job(NamedTuple):
     names: frozenset[str]  # those that a bound may use
     target: Target
     constant: Constant
-    deadline: Deadline
+    budget: Budget
 
     def on(self, lengths: Sequence[Term]) -> Job:
         return self._replace(scope=self.scope._replace(lengths=tuple(lengths)))
@@ -69,22 +75,36 @@ class Job(NamedTuple):
         return self.constant(op, self.dims(), self.target)
 
     def short(self, term: Term) -> Term:
-        return without_conditionals(shorten(term, self.scope.given))
+        forms = map(without_conditionals, (shorten(term, self.scope.given), term))
+        return min(forms, key=lambda form: len(text_of(form)))
 
     def can_write(self, bound: Term | None) -> bool:
-        if bound is None:
-            return True
         most = self.target.limits.max_value
-        if isinstance(bound, int):
-            return most == LONGEST or -most - 1 <= bound <= most
-        overflows = all_of(self.scope.given, negate(between(-most - 1, bound, most)))
-        return names_in(bound) <= self.names and (
-            most == LONGEST or not is_possible(overflows, self.deadline)
+        if bound is None or isinstance(bound, int):
+            return most == LONGEST or -most - 1 <= (bound or 0) <= most
+        if not names_in(bound) <= self.names:
+            return False
+        if most < LONGEST and self._may_pass(most, [bound], True):
+            return False
+        # Names near 2**63 would overflow any sum. What matters is that no constant makes it do so.
+        sums = [bound, *(operand for atom in atoms_within(bound) for operand in atom.operands)]
+        steps = [
+            summed([part]) for each in sums if not isinstance(each, int) for part in each.parts
+        ]
+        constants = [each if isinstance(each, int) else each.constant for each in sums]
+        modest = dict.fromkeys(names_in(bound), (0, _MODEST))
+        large = [each for each in sums + steps if max(map(abs, span_of(each, modest))) > LONGEST]
+        return max(map(abs, constants)) <= LONGEST and not self._may_pass(
+            LONGEST, large, within(modest)
         )
+
+    def _may_pass(self, most: int, terms: Sequence[Term], where: Condition) -> bool:
+        fit = all_of(*[between(-most - 1, term, most) for term in terms])
+        return is_possible(all_of(negate(fit), self.scope.given, where), self.budget)
 
     def is_exact(self, op: Op, ops: Sequence[Op]) -> bool:
         chains = map(Chain, readings(ops, self.target))
-        return all(does_the_same(op, chain, self.scope, self.deadline) for chain in chains)
+        return all(does_the_same(op, chain, self.scope, self.budget) for chain in chains)
 
     def fault_in(self, ops: Sequence[Op]) -> Faulty | None:
         """A known fault of the real target. Faults are stated for numbers, so small ones are tried."""

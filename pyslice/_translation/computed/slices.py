@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from pyslice._pyslice import NO_SOURCE, Chain, Op, SliceError
 from pyslice._shapes.differences import departure
 from pyslice._shapes.scope import is_hidden, spelling
 from pyslice._shapes.views import Axis, Take, View, Viewer, whole_view
-from pyslice._terms.algebra import Term, at_least, choose, maximum, minimum, names_in
+from pyslice._terms.algebra import LONGEST, Term, maximum, minimum, names_in
 from pyslice._terms.shortening import shorten
 from pyslice._terms.solver import is_possible
 from pyslice._translation.computed.job import Job
@@ -172,16 +173,24 @@ class _Writer:
 
     def _bounds(self, take: Take, length: Term) -> Iterator[tuple[Term | None, Term | None]]:
         """Those of the source come first, and last those that are right on any target."""
+        short = functools.cache(self._job.short)
         first = maximum(take.first, 0) if take.step < 0 else take.first
         end = first + take.size * take.step
-        if take.step > 0:
-            end = minimum(end, length)
-            stops = [end, end - length, choose(at_least(end, length), length, end - length)]
-        else:
-            stops = [end, maximum(end, -1) - length]
-        starts = [*[take.start] * self._as_written, self._job.short(first)]
-        ends = [*[take.stop] * self._as_written, None, *map(self._job.short, stops)]
-        return itertools.product(dict.fromkeys(starts), dict.fromkeys(ends))
+
+        def stops() -> Iterator[Term | None]:
+            yield from [take.stop] * self._as_written + [None] * (
+                take.stop is not None or not self._as_written
+            )
+            inside = minimum(end, length) if take.step > 0 else maximum(end, -1)
+            yield short(inside)
+            yield (back := short(inside - length))
+            if take.step > 0:  # where that is 0, it must be huge
+                yield back + LONGEST * maximum(back + 1, 0)
+
+        if self._as_written:
+            yield from ((take.start, stop) for stop in stops())
+        if not self._as_written or short(first) != take.start:
+            yield from ((short(first), stop) for stop in stops())
 
     def _first_exact(
         self,
@@ -201,7 +210,7 @@ class _Writer:
                     conditions = (
                         departure(wanted, Chain(r), job.scope) for r in readings(ops, job.target)
                     )
-                    if not any(is_possible(each, job.deadline) for each in conditions):
+                    if not any(is_possible(each, job.budget) for each in conditions):
                         return rule
         unnamed = sorted(name for name in names_in(length) - job.names if is_hidden(name))
         reason = f"no bounds of {op.name} take the same from axis {axis} at all values"
