@@ -6,6 +6,7 @@ from pyslice import _namespace
 _namespace.fill(
     globals(),
     "onnx",
+    audit="pyslice._graphs.onnx_audit",
     from_model="pyslice._graphs.onnx_model",
     from_node="pyslice._graphs.onnx_read",
     to_model="pyslice._graphs.onnx_write",

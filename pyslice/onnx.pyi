@@ -1,6 +1,7 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
+from pyslice._graphs.onnx_audit import audit
 from pyslice._graphs.onnx_model import from_model
 from pyslice._graphs.onnx_read import from_node
 from pyslice._graphs.onnx_write import to_model, to_nodes
@@ -13,6 +14,7 @@ __all__ = [
     "SplitToSequence",
     "Squeeze",
     "Unsqueeze",
+    "audit",
     "from_model",
     "from_node",
     "to_model",

@@ -1,6 +1,7 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
+from pyslice._graphs.torch_read import from_node
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Int, Ints
 
@@ -15,6 +16,7 @@ __all__ = [
     "TensorSplit",
     "Unbind",
     "Unsqueeze",
+    "from_node",
 ]
 
 @final

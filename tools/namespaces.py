@@ -11,7 +11,9 @@ from pyslice import _pyslice
 from pyslice._enums import OpKind, ParamFlag, ParamType
 from tools.source import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
 
-_GRAPH_FUNCTIONS = re.compile(r"^def (from_model|from_node|to_model|to_nodes)\(", re.MULTILINE)
+_GRAPH_FUNCTIONS = re.compile(
+    r"^def (audit|from_model|from_node|to_model|to_nodes)\(", re.MULTILINE
+)
 _TYPES = {
     ParamType.INT: "Int{0}",
     ParamType.INTS: "Ints{0}",

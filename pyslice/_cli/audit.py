@@ -2,75 +2,60 @@
 
 import argparse
 import json
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
 
-from pyslice._notation.shapes import shape_text
-from pyslice._notation.words import printable
+from pyslice._graphs.audit.display import text_of
+from pyslice._graphs.audit.findings import KINDS
+from pyslice._graphs.audit.report import record_of
+from pyslice._graphs.onnx_loading import load_model, read_limits
+
+_FLAGGED = 1
+
+
+def _dim(text: str) -> tuple[str, str]:
+    name, _, lengths = text.rpartition("=")
+    if not name.strip():
+        raise argparse.ArgumentTypeError(f"{text!a} is not of the form past=0:4096 or batch=1")
+    return name.strip(), lengths
+
+
+def _kinds(text: str) -> list[str]:
+    kinds = [kind.strip().lower().replace("-", "_").replace(" ", "_") for kind in text.split(",")]
+    for kind in kinds:
+        if kind not in (*KINDS, "any"):
+            raise argparse.ArgumentTypeError(
+                f"{kind!a} is no kind; they are {', '.join(KINDS)} and any"
+            )
+    return list(KINDS) if "any" in kinds else kinds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an ONNX file; its external weights are not read")
     parser.add_argument("--flagged", action="store_true", help="list only the flagged nodes")
+    parser.add_argument(
+        "--dim",
+        action="append",
+        type=_dim,
+        default=[],
+        metavar="NAME=RANGE",
+        help="the values of an input's dim, such as batch=1, or past=0:4096 with both ends included",
+    )
+    parser.add_argument(
+        "--fail-on",
+        action="extend",
+        type=_kinds,
+        default=[],
+        metavar="KIND",
+        help=f"exit with status {_FLAGGED} on such a finding: {', '.join(KINDS)} or any",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    from pyslice._graphs.audit import audit, load_model
-
-    report = audit(load_model(args.model))
-    summary = _summary(report["nodes"])
+    dims = dict(args.dim)
+    if len(dims) < len(set(args.dim)):
+        raise ValueError("--dim gives one name two ranges")
+    model = load_model(args.model)
+    record = record_of(model, read_limits(model, dims))
     if args.flagged:
-        report["nodes"] = [node for node in report["nodes"] if node["findings"]]
-    if args.json:
-        print(json.dumps(report))
-    else:
-        for line in (*_lines(report), summary):
-            print(printable(line))
-    return 0
-
-
-def _shape_text(shape: list[int | str] | None) -> str:
-    return "(unknown rank)" if shape is None else shape_text(shape)
-
-
-def _results_text(shapes: list[list[int | str] | None] | None) -> str:
-    if shapes is None:
-        return "?"
-    if len(shapes) > 2 and all(shape == shapes[0] for shape in shapes):
-        return f"{len(shapes)} of {_shape_text(shapes[0])}"
-    return ", ".join(map(_shape_text, shapes)) or "no pieces"
-
-
-def _lines(report: dict[str, Any]) -> Iterator[str]:
-    for node in report["nodes"]:
-        place = f" in {' > '.join(node['path'])}" if node["path"] else ""
-        yield f"{node['op_type']} {node['name']}{place}"
-        if node["expression"]:
-            yield f"  {node['expression']}"
-        yield f"  {_shape_text(node['input_shape'])} -> {_results_text(node['output_shapes'])}"
-        for finding in node["findings"]:
-            yield f"  ! {_KINDS[finding['kind']]}: {finding['message']}"
-    if report["nodes"]:
-        yield ""
-        for name, origin in report["lengths"].items():
-            yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}"
-        yield from (f"Assumed: {each['message']}" for each in report["assumptions"])
-
-
-_KINDS = {
-    "invalid": "invalid",
-    "always_empty": "always empty",
-    "no_op": "no-op",
-    "fusable": "fusable",
-    "runtimes_differ": "runtimes differ",
-    "differs_at_zero": "differs at 0",
-}
-
-
-def _summary(nodes: list[dict[str, Any]]) -> str:
-    ops = Counter(node["op_type"] for node in nodes)
-    kinds = Counter(finding["kind"] for node in nodes for finding in node["findings"])
-    listed = ", ".join(f"{count} {name}" for name, count in ops.items()) or "No Slice or Split"
-    flagged = ", ".join(f"{kinds[kind]} {text}" for kind, text in _KINDS.items() if kinds[kind])
-    return f"{listed}; {flagged or 'nothing flagged'}"
+        record["nodes"] = [node for node in record["nodes"] if node["findings"]]
+    print(json.dumps(record) if args.json else text_of(record))
+    return _FLAGGED if record["summary"]["findings"].keys() & set(args.fail_on) else 0

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pyslice._graphs import onnx_protos as protos
-from pyslice._graphs.onnx_interpreter.sites import Site
-from pyslice._graphs.onnx_interpreter.walk import Walk
+from pyslice._graphs.onnx_interpreter.sites import Site, as_texts
+from pyslice._graphs.onnx_interpreter.walk import walk_model
+from pyslice._graphs.onnx_loading import read_limits
 from pyslice._pyslice import Op, SliceError
-from pyslice._shapes.several_names import plain_shape
+from pyslice._terms.algebra import Ranges
 
 if TYPE_CHECKING:
     from onnx import ModelProto, NodeProto
@@ -22,19 +23,18 @@ class SlicingNode:
     input_shape: tuple[int | str, ...] | None
 
 
-def _record(site: Site) -> SlicingNode:
+def _record(site: Site, limits: Ranges) -> SlicingNode:
     if site.op is None:
         code = getattr(site.unreadable, "code", "invalid_argument")
         raise SliceError(f"node {site.label!r}: {site.unreadable}", code)
-    return SlicingNode(site.node, site.op, plain_shape(site.shape))
+    return SlicingNode(site.node, site.op, as_texts(site.shape, limits))
 
 
-def from_model(model: ModelProto) -> list[SlicingNode]:
-    """Every Slice, Split and SplitToSequence of a model, in one pass.
+def from_model(model: ModelProto, *, dims: Mapping[str, Any] | None = None) -> list[SlicingNode]:
+    """Every Slice, Split and SplitToSequence of a model. Computed bounds are expressions.
 
     Each record has the `node`, its `op` and its `input_shape`. A node in a function is listed for
-    each call, with that call's attributes.
+    each call, with that call's attributes. `dims` is as for `audit`.
     """
-    if not isinstance(model, protos.import_onnx().ModelProto):
-        raise TypeError(f"model must be an onnx.ModelProto, not {type(model).__name__}")
-    return [_record(site) for site in Walk(model).sites]
+    limits = read_limits(model, dims)
+    return [_record(site, limits) for site in walk_model(model, limits, every_result=False).sites]

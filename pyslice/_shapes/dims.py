@@ -16,6 +16,7 @@ from pyslice._terms.algebra import LONGEST as LONGEST
 from pyslice._terms.parsing import narrow, too_complex
 from pyslice._terms.shortening import holds
 from pyslice._terms.stored import from_data, to_data
+from pyslice._terms.symints import term_of_symbol
 
 if TYPE_CHECKING:
     from pyslice._terms.expression import Expression
@@ -416,6 +417,9 @@ def _read_dim(dim: object, axis: int, name: str) -> AnyDim:
     if isinstance(dim, str):
         return _name(dim, label)
     if (symbol := symbol_of(dim)) is not None:
+        term = term_of_symbol(dim)
+        if symbol.name and isinstance(term, algebra.Polynomial) and not algebra.sole_name(term):
+            return Formula(term, {}, text=symbol.name)
         return symbol.name if symbol.bounds is None else Dim(*symbol.bounds, name=symbol.name)
     length = as_integer(dim, label, "an integer, None, a name or a Dim")
     return None if length == -1 else _length(length, label, -1)

@@ -25,8 +25,8 @@ class Formula(str):
     ranges: Ranges  # of every name in it
     valid: Condition
 
-    def __new__(cls, term: Term, ranges: Ranges, valid: Condition = True) -> Self:
-        self = super().__new__(cls, text_of(term))
+    def __new__(cls, term: Term, ranges: Ranges, valid: Condition = True, text: str = "") -> Self:
+        self = super().__new__(cls, text or text_of(term))
         names = names_in(term)
         self.term = term
         self.ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}

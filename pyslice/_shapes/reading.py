@@ -83,11 +83,11 @@ class _Reader:
             if param.roles & Role.PACKED_MASKS:
                 places = range(PACKED_MASKS, len(value) - (len(value) - PACKED_MASKS) // 3)
             return [
-                self._bound(item, (name, i), f"{name}[{i}]") if i in places else item
+                self._bound(item, (name, i), f"{name}[{i}]") if i in places else _constant(item)
                 for i, item in enumerate(value)
             ]
         is_single = param.roles & _SINGLE_BOUNDS and param.type != ParamType.INTS
-        return self._bound(value, (name, -1), name) if is_single else value
+        return self._bound(value, (name, -1), name) if is_single else _constant(value)
 
     def _bound(self, value: Any, place: Place, label: str) -> Any:
         if not isinstance(value, str | Dim | Polynomial):
@@ -182,6 +182,10 @@ class _Reader:
         return with_expressions(plain, values, bounds, shown.encode())
 
 
+def _constant(value: Any) -> Any:
+    return UNKNOWN if isinstance(value, Polynomial) else value
+
+
 _params_of = functools.cache(list_params)
 
 
@@ -212,7 +216,10 @@ def read_packed_expressions(constructor: Any, given: Mapping[str, Any]) -> Op | 
 
 
 def make_op(constructor: Any, args: Mapping[str, Any], ranges: Ranges) -> Op:
-    """The op of arguments whose bounds may be terms. Its names have these ranges."""
+    """The op of arguments that may be terms. Its names have these ranges.
+
+    A term that is no bound, such as a step, is unknown.
+    """
     op = _Reader(constructor, ranges).read(args, or_else=True)
     assert op is not None
     return op

@@ -36,7 +36,7 @@ from pyslice._terms.algebra import (
 
 _MAX_ROWS = 200
 _MAX_STEPS = 600
-_FAR = 2**60  # rows that only say that something fits in 64 bits have a constant past this
+_FAR = 2**30  # rows that only say that a length fits an integer type have a constant past this
 
 Tests: TypeAlias = frozenset[Polynomial]  # each is at least 0
 _Row: TypeAlias = tuple[tuple[Monomial, int], ...]

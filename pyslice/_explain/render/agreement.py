@@ -10,12 +10,12 @@ from pyslice._explain.model import lengths
 from pyslice._explain.model.agreement import Group, Reading, Standing
 from pyslice._explain.model.analysis import Analysis
 from pyslice._explain.model.outcome import Shape
-from pyslice._explain.render import markup, text
-from pyslice._explain.render.markup import Html
+from pyslice._explain.render import text
 from pyslice._explain.render.record import shapes_record
 from pyslice._explain.render.report import cell_html
 from pyslice._explain.render.tables import Phrase, Table
-from pyslice._notation import words
+from pyslice._notation import markup, words
+from pyslice._notation.markup import Html
 from pyslice._notation.ops import brief_call
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import Op, Taken

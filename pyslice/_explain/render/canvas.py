@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pyslice._explain.render.markup import MONOSPACE, Html, element
+from pyslice._notation.markup import MONOSPACE, Html, element
 
 FONT_SIZE = 11
 SMALL = 10

@@ -10,9 +10,9 @@ from pyslice._explain.model.computed import example_of
 from pyslice._explain.model.outcome import Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
-from pyslice._explain.render import markup, pieces, selection
-from pyslice._explain.render.markup import Html
-from pyslice._notation import words
+from pyslice._explain.render import pieces, selection
+from pyslice._notation import markup, words
+from pyslice._notation.markup import Html
 from pyslice._notation.ops import brief_call
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import ANY_RANK, MAX_RANK, Chain, Op, Plan, SliceError, trace_split

@@ -7,7 +7,7 @@ from pyslice._enums import SplitKind
 from pyslice._explain.model import lengths
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
-from pyslice._explain.render.markup import AMBER, BLUE, GREEN, RED, Html
+from pyslice._notation.markup import AMBER, BLUE, GREEN, RED, Html
 from pyslice._notation.shapes import dim_label
 
 _WIDTH = 600

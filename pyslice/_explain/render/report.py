@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.nearest import Answer
-from pyslice._explain.render import markup, text
-from pyslice._explain.render.markup import Html
+from pyslice._explain.render import text
 from pyslice._explain.render.pictures import picture, picture_of_step
 from pyslice._explain.render.tables import Phrase, table_of
 from pyslice._explain.render.text import headline, summary_of
 from pyslice._explain.warnings import Warnings
+from pyslice._notation import markup
+from pyslice._notation.markup import Html
 from pyslice._notation.ops import brief_call
 
 

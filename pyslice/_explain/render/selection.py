@@ -7,10 +7,10 @@ from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.lengths import Ruler
 from pyslice._explain.model.slices import DROPPED, Axis, SliceStep
 from pyslice._explain.render.canvas import DOTS, SMALL, Canvas, width_of
-from pyslice._explain.render.markup import BLUE, RED, Html
 from pyslice._explain.render.slots import Line, slots_of
 from pyslice._explain.render.strip import CELL, Strip, length_label, paint
 from pyslice._index import index
+from pyslice._notation.markup import BLUE, RED, Html
 from pyslice._notation.shapes import dim_label
 from pyslice._pyslice import NO_SOURCE, Plan, Taken
 

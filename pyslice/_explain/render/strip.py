@@ -5,8 +5,8 @@ import itertools
 from pyslice._explain.model import lengths
 from pyslice._explain.model.lengths import last_of
 from pyslice._explain.render.canvas import DOTS, GREY, INK, SMALL, Canvas, Labels, width_of
-from pyslice._explain.render.markup import BLUE, RED
 from pyslice._explain.render.slots import ALL, NONE, SOME, Line, Slot, slots_of
+from pyslice._notation.markup import BLUE, RED
 from pyslice._notation.shapes import dim_label
 
 CELL = 18

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pyslice._enums import Role
+from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH
 from pyslice._graphs.onnx_interpreter.sites import Entry, Site
 from pyslice._index import index, without_whole_tail
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._pyslice import UNKNOWN, Op, SliceError
-from pyslice._shapes.polynomials import Length
 from pyslice._shapes.reasoning import equivalent
-from pyslice._shapes.several_names import MAX_LENGTH
+from pyslice._terms.algebra import Polynomial, Term, maximum
+from pyslice._terms.printing import text_of
 
 _MAX_PIECES_SHOWN = 8
 
@@ -49,7 +50,19 @@ def _tidy(site: Site, entry: Entry) -> slice:
             start = None
         if isinstance(stop, int) and (stop if step > 0 else -stop) > far:
             stop = None
-    return slice(start, stop, None if step == 1 else step)
+    if (
+        isinstance(start, Polynomial)
+        and isinstance(step, int)
+        and step < 0
+        and site.shape is not None
+    ):
+        # ONNX moves a start that is too low to the first element, where NumPy would take nothing.
+        start = site.known.short(maximum(start, -length))
+    return slice(_text(start), _text(stop), None if step == 1 else step)
+
+
+def _text(bound: Any) -> Any:
+    return text_of(bound) if isinstance(bound, Polynomial) else bound
 
 
 def _slice_expression(site: Site, op: Op) -> str | None:
@@ -82,12 +95,12 @@ def _split_expression(site: Site) -> str | None:
     return None
 
 
-def _piece_texts(site: Site, axis: int, sizes: list[Length]) -> Iterator[str]:
+def _piece_texts(site: Site, axis: int, sizes: list[Term]) -> Iterator[str]:
     last = len(sizes) - 1
-    start: Length = 0
+    start: Term = 0
     for piece, size in enumerate(sizes):
         if len(sizes) <= _MAX_PIECES_SHOWN or piece in (0, 1, last):
-            taken = slice(start or None, None if piece == last else start + size)
+            taken = slice(_text(start or None), None if piece == last else _text(start + size))
             yield subscript(_index_of(site, {axis: taken}))
         elif piece == 2:
             yield "..."

@@ -1,29 +1,41 @@
-"""What is suspect about a slicing node."""
+"""What is suspect about a slicing node, and at which values of the names."""
 
 import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from pyslice._chains import shapes_of
+from pyslice._chains import has_unknown, shapes_of
 from pyslice._enums import Role
 from pyslice._graphs.audit import samples
 from pyslice._graphs.audit.expressions import numpy_reading
+from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH
 from pyslice._graphs.onnx_interpreter.sites import Site
-from pyslice._notation.index import subscripts
+from pyslice._index import index
+from pyslice._notation.index import index_of_axes, subscripts
 from pyslice._pyslice import Op, SliceError, constructors
+from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.reasoning import equivalent
-from pyslice._shapes.several_names import MAX_LENGTH
+from pyslice._shapes.signs import SignChange, sign_changes
+from pyslice._terms.algebra import Condition, all_of, any_of, at_least, names_in, negate, within
+from pyslice._terms.shortening import holds, shorten_conditions
 
 
-def findings_of(site: Site) -> dict[str, str]:
-    """A message for each kind of finding that holds."""
+class Finding(NamedTuple):
+    message: str
+    where: Condition | None = True  # None if that is not known
+
+
+def findings_of(site: Site) -> dict[str, Finding]:
+    """By kind."""
     if site.op is None or site.refusal:
-        return {"invalid": site.refusal} if site.refusal else {}
+        return {"invalid": Finding(site.refusal)} if site.refusal else {}
     findings = {}
     for kind, check in _CHECKS.items():
         # A question that cannot be settled is no finding.
-        with contextlib.suppress(SliceError):
-            if message := check(site, site.op):
-                findings[kind] = message
+        with contextlib.suppress(SliceError, ArithmeticError):
+            if found := check(site, site.op):
+                findings[kind] = Finding(found) if isinstance(found, str) else found
     return findings
 
 
@@ -37,7 +49,7 @@ def _dims(site: Site) -> tuple[int | Dim, ...]:
     else:
         axes = [axis] if isinstance(axis := site.argument(Role.AXIS, 0), int) else []
     rank = max([-1, *axes]) + 1 - min([0, *axes]) + 1
-    return (Dim(1, MAX_LENGTH),) * rank
+    return (Dim(0, MAX_LENGTH),) * rank
 
 
 def _always_empty(site: Site, op: Op) -> str | None:
@@ -59,7 +71,8 @@ def _no_op(site: Site, op: Op) -> str | None:
         is_whole = not op.simplify(_dims(site)).ops
     else:
         forward = {entry.step for entry in site.entries() or ()} == {1}
-        is_whole = forward and site.shape is not None and site.results == [site.shape]
+        (result,) = site.results or [None]
+        is_whole = forward and site.shape is not None and result == site.shape
     return "its result is its input" if is_whole else None
 
 
@@ -122,15 +135,59 @@ def _runtimes_differ_on_an_entry(site: Site) -> str | None:
     return None
 
 
-def _differs_at_zero(site: Site, op: Op) -> str | None:
-    entries = (site.entries() or ()) if site.is_slice and site.has_unknown() else ()
-    return next(filter(None, (samples.differs_at_zero(site, entry) for entry in entries)), None)
+def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
+    if site.dispute or not site.is_slice:
+        return True
+    if site.shape is None or has_unknown(op):
+        return None
+    scope, entries = site.scope(), site.entries() or ()
+    readings = [
+        constructors["onnxruntime"][op.name](**op.args),
+        index[index_of_axes({e.axis: slice(*e[1:]) for e in entries}, len(site.shape))],
+    ]
+    anywhere = scope._replace(given=True)
+    differ = any_of(*[difference(op, reading, anywhere, refusals=False) for reading in readings])
+    return all_of(*shorten_conditions(differ, scope.given))
 
 
-_CHECKS = {
+def _runtimes(site: Site, op: Op) -> Finding | None:
+    message = _runtimes_differ(site, op)
+    if message is None:
+        return None
+    with contextlib.suppress(SliceError, ArithmeticError):
+        return Finding(message, _where_runtimes_differ(site, op))
+    return Finding(message, None)
+
+
+def _sign_changes(site: Site, op: Op) -> Iterator[tuple[SignChange, bool]]:
+    """Each with whether it takes a name to be 0. On an empty axis a bound's sign is no matter."""
+    if site.is_slice and site.shape is not None and op._bounds is not None:
+        given = site.scope().given
+        filled = all_of(given, *[at_least(site.shape[e.axis], 1) for e in site.entries() or ()])
+        for change in sign_changes(op, len(site.shape), filled):
+            positive = within(dict.fromkeys(names_in(change.bound), (1, MAX_LENGTH)))
+            yield change, holds(negate(change.where), all_of(filled, positive))
+
+
+def _of_signs(at_zero: bool) -> Callable[[Site, Op], Finding | None]:
+    def check(site: Site, op: Op) -> Finding | None:
+        changes = [
+            change for change, is_at_zero in _sign_changes(site, op) if is_at_zero == at_zero
+        ]
+        if not changes:
+            return None
+        texts = (change.text() + samples.taken_where(site, change) for change in changes)
+        return Finding("; ".join(texts), any_of(*[change.where for change in changes]))
+
+    return check
+
+
+_CHECKS: dict[str, Callable[[Site, Op], Finding | str | None]] = {
+    "differs_at_zero": _of_signs(at_zero=True),
+    "sign_change": _of_signs(at_zero=False),
     "always_empty": _always_empty,
+    "runtimes_differ": _runtimes,
     "no_op": _no_op,
     "fusable": _fusable,
-    "runtimes_differ": _runtimes_differ,
-    "differs_at_zero": _differs_at_zero,
 }
+KINDS = ("invalid", *_CHECKS)

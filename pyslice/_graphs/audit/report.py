@@ -1,66 +1,97 @@
 """The audit's answer, in the form that the command prints as JSON."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from pyslice._graphs.audit.expressions import expression_of
-from pyslice._graphs.audit.findings import findings_of
-from pyslice._graphs.onnx_interpreter.sites import Site
-from pyslice._graphs.onnx_interpreter.walk import Walk
+from pyslice._graphs.audit.findings import KINDS, Finding, findings_of
+from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH, Known
+from pyslice._graphs.onnx_interpreter.sites import Site, as_texts
+from pyslice._graphs.onnx_interpreter.walk import Walk, walk_model
 from pyslice._graphs.onnx_protos import opsets_of
-from pyslice._shapes.polynomials import Symbolic
-from pyslice._shapes.several_names import Shape, plain_shape
+from pyslice._shapes.several_names import Shape, condition_texts
+from pyslice._terms.algebra import Condition, Ranges, all_of, at_least, named, names_in
 
 FORMAT_VERSION = 1
 _NAMES_SHOWN = 6
 
 
-def audit(model: Any) -> dict[str, Any]:
-    """The report, as plain JSON values."""
-    walk = Walk(model)
-    used = {name for site in walk.sites for name in _names_in(site)}
+def record_of(model: Any, limits: Ranges) -> dict[str, Any]:
+    walk = walk_model(model, limits, every_result=True)
+    used = frozenset().union(*map(_names_in, walk.sites))
+    nodes = [_describe(site, walk) for site in walk.sites]
+    kinds = Counter(finding["kind"] for node in nodes for finding in node["findings"])
     return {
         "version": FORMAT_VERSION,
         "opset": opsets_of(model).get(""),
-        "nodes": [_describe(site) for site in walk.sites],
-        "lengths": {
-            name: {"tensor": tensor, "axis": axis}
-            for name, (tensor, axis) in walk.origins.items()
-            if name in used
+        "summary": {
+            "nodes": len(nodes),
+            "exact": sum(node["exact"] for node in nodes),
+            "ops": dict(Counter(node["op_type"] for node in nodes)),
+            "findings": {kind: kinds[kind] for kind in KINDS if kinds[kind]},
         },
-        "assumptions": [*_assumptions(walk, used - walk.origins.keys())] if walk.sites else [],
+        "nodes": nodes,
+        "lengths": {k: v._asdict() for k, v in walk.lengths.origins.items() if k in used},
+        "assumptions": [*_assumptions(walk, used)] if walk.sites else [],
     }
 
 
-def _assumptions(walk: Walk, names: set[str]) -> Iterator[dict[str, Any]]:
-    formulas = [name for name in sorted(names) if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
+def _limits(known: Known, names: frozenset[str]) -> Condition:
+    """Less what is assumed of every name."""
+    ranges = known.ranges_of(names).items()
+    ends = (
+        (at_least(named(name), low), high >= MAX_LENGTH or at_least(high, named(name)))
+        for name, (low, high) in ranges
+    )
+    return all_of(*[end for pair in ends for end in pair])
+
+
+def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[dict[str, Any]]:
+    names = sorted(used & walk.lengths.inputs)
+    formulas = [name for name in names if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
+    scalars = [name for name in names if name in walk.lengths.scalars]
+    everything = used | walk.lengths.inputs
+    needs = condition_texts(all_of(_limits(walk.known, everything), *walk.known.facts_of(used)))
     for kind, subjects, text in (
-        ("lengths", sorted(names), "are at least 1 and under 2**31 - 1"),
+        ("lengths", names, "are under 2**31 - 1"),
+        ("conditions", [*needs], "hold, as `dims` says or as the model's nodes need"),
+        ("scalar_inputs", scalars, "inputs are not negative"),
         ("opaque_names", formulas, "are names, unrelated to the lengths that they mention"),
         ("declared_shapes", [*walk.trusted], "have the shapes that the model declares"),
         ("stale_shapes", [*walk.stale], "have other shapes than the model declares"),
     ):
         if subjects:
-            more = f" and {len(subjects) - _NAMES_SHOWN} more" * (len(subjects) > _NAMES_SHOWN)
-            message = f"These {text}: {', '.join(subjects[:_NAMES_SHOWN])}{more}"
+            shown = len(subjects) if kind == "conditions" and len(subjects) < 20 else _NAMES_SHOWN
+            more = f" and {len(subjects) - shown} more" * (len(subjects) > shown)
+            message = f"These {text}: {', '.join(subjects[:shown])}{more}"
             yield {"kind": kind, "names": subjects, "message": message}
 
 
-def _names_in(site: Site) -> Iterator[str]:
-    bounds = [value if isinstance(value, list) else [value] for value in site.arguments.values()]
-    for values in (site.shape, *(site.results or ()), *bounds):
-        for value in values or ():
-            if isinstance(value, Symbolic):
-                yield from value.names()
+def _shape_names(site: Site) -> frozenset[str]:
+    return names_in(*[n for shape in (site.shape, *(site.results or ())) for n in shape or ()])
+
+
+def _names_in(site: Site) -> frozenset[str]:
+    bounds = site.op._bounds if site.op is not None else None
+    return _shape_names(site).union(bounds.ranges if bounds else ())
 
 
 def _plain(shape: Shape | None) -> list[int | str] | None:
-    return None if (plain := plain_shape(shape)) is None else list(plain)
+    texts = as_texts(shape)
+    return None if texts is None else [n if isinstance(n, int) else str(n) for n in texts]
 
 
-def _describe(site: Site) -> dict[str, Any]:
-    findings = findings_of(site)
+def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> dict[str, Any]:
+    """What holds at all values that the user allows may not hold at others."""
+    chosen = _limits(Known(walk.limits), _names_in(site))
+    where = None if finding.where is None else [*condition_texts(all_of(finding.where, chosen))]
+    return {"kind": kind, "message": finding.message, "where": where}
+
+
+def _describe(site: Site, walk: Walk) -> dict[str, Any]:
+    has_ranks = site.results is not None and None not in (site.shape, *site.results)
     return {
         "name": site.label,
         "op_type": site.node.op_type,
@@ -71,5 +102,8 @@ def _describe(site: Site) -> dict[str, Any]:
         "expression": expression_of(site),
         "input_shape": _plain(site.shape),
         "output_shapes": None if site.results is None else [_plain(s) for s in site.results],
-        "findings": [{"kind": kind, "message": text} for kind, text in findings.items()],
+        "exact": has_ranks and _shape_names(site) <= walk.lengths.inputs,
+        "lost_at": site.lost_at or None,
+        "requires": [*condition_texts(site.requires)],
+        "findings": [_finding(kind, each, site, walk) for kind, each in findings_of(site).items()],
     }

@@ -1,16 +1,19 @@
 """A slice with computed bounds, tried on numbers in place of its named lengths."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pyslice._graphs.onnx_interpreter.sites import Entry, Site
 from pyslice._index import index
-from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
-from pyslice._shapes.polynomials import Length, Symbolic, value_at
+from pyslice._pyslice import UNKNOWN, Op, constructors
+from pyslice._shapes.signs import SignChange
+from pyslice._terms.algebra import Polynomial, Substitution, Term, names_in
 
 EVALUATOR = "ONNX's reference evaluator, like NumPy,"
-_USUAL_LENGTHS = (3, 1, 12)
+_USUAL_LENGTHS = (3, 1, 12, 0)
+_MOST_SAMPLES = 128
 
 
 class Sample(NamedTuple):
@@ -38,13 +41,21 @@ class Sample(NamedTuple):
 
 
 def _names(*lengths: Any) -> list[str]:
-    return sorted({name for n in lengths if isinstance(n, Symbolic) for name in n.names()})
+    return sorted(names_in(*[n for n in lengths if isinstance(n, Polynomial)]))
 
 
-def _sample(length: Length, entry: Entry, values: Mapping[str, int]) -> Iterator[Sample]:
+def _usual_values(site: Site, name: str, numbers: Iterable[int]) -> list[int]:
+    low, high = site.known.range_of(name)
+    return list(dict.fromkeys(min(n if n >= low else low + n, high) for n in numbers))
+
+
+def _sample(site: Site, length: Term, entry: Entry, values: Mapping[str, int]) -> Iterator[Sample]:
     with contextlib.suppress(ArithmeticError):
-        sample = Sample(values, *(value_at(each, values) for each in (length, *entry[1:])))
-        if sample.length > 0 and sample.step:
+        substitution = Substitution(values)
+        numbers: Any = map(substitution.term, (length, *entry[1:]))
+        sample = Sample(values, *numbers)
+        is_possible = substitution.condition(site.known.given(length, *entry[1:])) is not False
+        if sample.length > 0 and sample.step and is_possible:
             yield sample
 
 
@@ -54,10 +65,12 @@ def runtimes_differ(site: Site, entry: Entry) -> str | None:
     if entry.start is UNKNOWN:  # onnxruntime's departure holds for every start
         entry = entry._replace(start=-1)
         del readers["numpy"]
-    if UNKNOWN in entry:
+    if UNKNOWN in entry or entry.step > 0:  # going forwards, they all agree
         return None
-    for number in _USUAL_LENGTHS:
-        for sample in _sample(length, entry, dict.fromkeys(_names(length, *entry), number)):
+    names = _names(length, *entry)
+    choices = itertools.product(*[_usual_values(site, name, _USUAL_LENGTHS) for name in names])
+    for numbers in itertools.islice(choices, _MOST_SAMPLES):
+        for sample in _sample(site, length, entry, dict(zip(names, numbers, strict=True))):
             for dialect, reader in readers.items():
                 if (theirs := sample.taken(dialect)) != (right := sample.taken("onnx")):
                     return (
@@ -67,19 +80,15 @@ def runtimes_differ(site: Site, entry: Entry) -> str | None:
     return None
 
 
-def differs_at_zero(site: Site, entry: Entry) -> str | None:
-    """Lengths are taken to be 1 or more, but at 0 a bound may lose or gain its minus sign."""
-    result = site.results[0] if site.results else None
-    if site.shape is None or result is None or UNKNOWN in entry:
-        return None
-    length, claimed = site.shape[entry.axis], result[entry.axis]
-    for name in _names(entry.start, entry.stop):
-        usual = dict.fromkeys(_names(length, *entry), _USUAL_LENGTHS[0])
-        for sample in _sample(length, entry, usual | {name: 0}):
-            with contextlib.suppress(ArithmeticError, KeyError, SliceError):
-                if (taken := sample.taken("onnx")) != value_at(claimed, sample.values):
-                    return (
-                        f"on axis {entry.axis}, {sample}, it is {sample.start}:{sample.stop}, and "
-                        f"takes {taken}, which is not {claimed}"
-                    )
-    return None
+def taken_where(site: Site, change: SignChange) -> str:
+    """What the entry takes at small values where its bound changes its sign, if some are found."""
+    shape = site.shape or ()
+    entry = next(each for each in site.entries() or () if each.axis % len(shape) == change.axis)
+    names = _names(shape[change.axis], *entry)
+    choices = itertools.product(*[_usual_values(site, name, (3, 0, 1, 2, 12)) for name in names])
+    for numbers in itertools.islice(choices, _MOST_SAMPLES) if UNKNOWN not in entry else ():
+        values = dict(zip(names, numbers, strict=True))
+        for sample in _sample(site, shape[change.axis], entry, values):
+            if Substitution(values).condition(change.where) is True:
+                return f": {sample}, it is {sample.start}:{sample.stop}, and takes {sample.taken('onnx')}"
+    return ""

@@ -1,5 +1,6 @@
-"""How many nodes a model has, and how deep, once each call of a function is written out."""
+"""Writing out the calls of a model's functions, and how large and deep that may make it."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -59,3 +60,31 @@ def check_expansion(model: Any, functions: Mapping[tuple[str, str, str], Any]) -
             f"{most:,} are allowed",
             "limit_exceeded",
         )
+
+
+def specialized(function: Any, caller: Any) -> Any:
+    """A copy of a function with its caller's attributes, and without the inputs it omits."""
+    given = {item.name: item for item in (*function.attribute_proto, *caller.attribute)}
+    passed = {own for own, name in zip(function.input, caller.input, strict=False) if name}
+    omitted = set(function.input) - passed
+
+    def fill(graph: Any) -> None:
+        for node in graph.node:
+            for _, subgraph in protos.subgraphs_of(node):
+                fill(subgraph)
+            for index, name in enumerate(node.input):
+                if name in omitted:
+                    node.input[index] = ""
+            for index, item in reversed(list(enumerate(node.attribute))):
+                if item.ref_attr_name in given:
+                    name = item.name
+                    item.CopyFrom(given[item.ref_attr_name])
+                    item.name = name
+                elif item.ref_attr_name:
+                    del node.attribute[index]
+
+    body = protos.import_onnx().FunctionProto()
+    body.CopyFrom(function)
+    with contextlib.suppress(ValueError):  # a name that is not UTF-8
+        fill(body)
+    return body

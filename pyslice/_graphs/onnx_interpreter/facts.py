@@ -1,19 +1,22 @@
 """What is known of a tensor before a model runs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyslice._shapes.polynomials import Length, Symbolic
+from pyslice._graphs.onnx_interpreter.known import Known
 from pyslice._shapes.several_names import Shape
+from pyslice._terms.algebra import Polynomial, Term
 
 # Values are followed only through tensors as small as shapes, bounds and split sizes are.
 MAX_ELEMENTS = 4096
 
-Values: TypeAlias = NDArray[np.object_]  # of integers, Symbolic, NumPy floats, or None if unknown
+Values: TypeAlias = NDArray[np.object_]  # of terms, NumPy floats, Ratios, or None if unknown
+Dims: TypeAlias = Sequence[Term | None]
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class Fact:
     shape: Shape | None = None
     values: Values | None = None
     other_type: Any = None  # the TypeProto of a sequence, a map or an optional
+    pieces: Sequence["Fact"] | None = None  # of a sequence
     dispute: str = ""  # why onnxruntime gives it another shape
+    lost_at: str = ""  # the node at which its rank was lost
 
     def elements(self) -> Values | None:
         """The values, or else as many Nones if the tensor is small."""
@@ -44,38 +49,44 @@ def fixed(values: Any) -> list[int]:
     return list(values)
 
 
-def as_length(value: Any) -> Length | None:
+def as_length(value: Any) -> Term | None:
     if isinstance(value, np.floating) and np.isfinite(value) and value % 1 == 0:
         return int(value)
-    return value if isinstance(value, int | Symbolic) else None
+    return value if isinstance(value, int | Polynomial) else None
 
 
 @dataclass(frozen=True)
 class Call:
     """A node with its inputs. Asking for what is not known raises LookupError."""
 
-    op_type: str
+    op_type: str  # after its domain and a colon, unless that is ONNX's own
     opset: int
     attributes: dict[str, Any]
     inputs: list[Fact | None]  # None for one that is omitted
+    known: Known
 
     def has(self, index: int) -> bool:
         return index < len(self.inputs) and self.inputs[index] is not None
 
-    def shape(self, index: int) -> Shape:
+    def fact(self, index: int) -> Fact:
         fact = self.inputs[index]
-        if fact is None or fact.shape is None:
+        if fact is None:
             raise LookupError
-        return fact.shape
+        return fact
+
+    def shape(self, index: int) -> Shape:
+        shape = self.fact(index).shape
+        if shape is None:
+            raise LookupError
+        return shape
 
     def values(self, index: int) -> Values:
-        fact = self.inputs[index]
-        values = None if fact is None else fact.elements()
+        values = self.fact(index).elements()
         if values is None:
             raise LookupError
         return values
 
-    def lengths(self, index: int, attribute: str = "") -> list[Length | None]:
+    def lengths(self, index: int, attribute: str = "") -> list[Term | None]:
         """An input's values, or the attribute that held them in earlier opsets."""
         if attribute in self.attributes:
             return list(self.attributes[attribute])

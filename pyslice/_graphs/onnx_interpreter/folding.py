@@ -1,18 +1,37 @@
 """The values of the small tensors from which exporters compute shapes and bounds."""
 
 import functools
-import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyslice._graphs import onnx_protos
+from pyslice._graphs.onnx_interpreter.arithmetic import (
+    OPERATIONS,
+    Ratio,
+    is_true,
+    on_floats,
+    on_integers,
+    truncated,
+    truth,
+)
 from pyslice._graphs.onnx_interpreter.facts import Call, Fact, Values, as_length, fixed, is_small
-from pyslice._shapes import polynomials as lengths
-from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
-from pyslice._shapes.several_names import Shape
+from pyslice._graphs.onnx_interpreter.known import Known
+from pyslice._graphs.onnx_interpreter.lengths import is_manageable
+from pyslice._graphs.onnx_interpreter.shape_rules import shape_part
+from pyslice._terms.algebra import (
+    Polynomial,
+    Term,
+    choose,
+    equal,
+    maximum,
+    minimum,
+    negate,
+    product,
+)
 
 # The element types whose values are followed, by their numbers in TensorProto.
 DTYPES: dict[int, np.dtype[Any]] = {
@@ -30,9 +49,7 @@ def as_values(array: NDArray[Any]) -> Values:
 
 
 def _array(items: Any) -> Values:
-    values = np.empty(len(items), object)
-    values[:] = items
-    return values
+    return np.fromiter(items, object, len(items))
 
 
 def constant_fact(tensor: Any) -> Fact:
@@ -47,91 +64,93 @@ def constant_fact(tensor: Any) -> Fact:
     return Fact(tensor.data_type, shape, None if array is None else as_values(array))
 
 
-def _less(a: Length, b: Length) -> int | None:
-    return 1 if lengths.at_least(b, a + 1) else 0 if lengths.at_least(a, b) else None
-
-
-def _negate(truth: int | None) -> int | None:
-    return None if truth is None else int(not truth)
-
-
-def _equal(a: Length, b: Length) -> int | None:
-    return 1 if a == b else 0 if _less(a, b) or _less(b, a) else None
-
-
-def _divide(a: Length, b: Length) -> Length | None:
-    """ONNX rounds an integer quotient towards zero."""
-    if lengths.at_least(-1, b):
-        a, b = -a, -b
-    if lengths.at_least(a, 0):
-        return lengths.floor_divide(a, b)
-    return -lengths.floor_divide(-a, b) if lengths.at_least(0, a) else None
-
-
-def _remainder(a: Length, b: Length) -> Length | None:
-    return a - lengths.floor_divide(a, b) * b if lengths.at_least(a, 0) else None
-
-
-# For each elementwise op, its function on integers and its function on floats.
-_ARITHMETIC: dict[str, tuple[Callable[..., Any] | None, Callable[..., Any] | None]] = {
-    "Abs": (lambda a: lengths.maximum(a, -a), np.abs),
-    "Add": (operator.add, np.add),
-    "And": (lambda a, b: a & b, None),
-    "Ceil": (None, np.ceil),
-    "Div": (_divide, np.divide),
-    "Equal": (_equal, np.equal),
-    "Floor": (None, np.floor),
-    "Greater": (lambda a, b: _less(b, a), np.greater),
-    "GreaterOrEqual": (lambda a, b: _negate(_less(a, b)), np.greater_equal),
-    "Less": (_less, np.less),
-    "LessOrEqual": (lambda a, b: _negate(_less(b, a)), np.less_equal),
-    "Max": (lambda *all_: functools.reduce(lengths.maximum, all_), lambda *all_: np.max(all_)),
-    "Min": (lambda *all_: functools.reduce(lengths.minimum, all_), lambda *all_: np.min(all_)),
-    "Mod": (_remainder, None),
-    "Mul": (operator.mul, np.multiply),
-    "Neg": (operator.neg, np.negative),
-    "Not": (_negate, None),
-    "Or": (lambda a, b: a | b, None),
-    "Sqrt": (None, np.sqrt),
-    "Sub": (operator.sub, np.subtract),
-}
+def filled(fact: Fact, value: Term) -> Fact:
+    return replace(fact, values=np.full(fixed(fact.shape), value, object))
 
 
 def _elementwise(function: Callable[..., Any], *operands: Values) -> Values:
-    arrays = np.broadcast_arrays(*operands)
+    is_alike = all(each.shape == operands[0].shape for each in operands)
+    arrays = operands if is_alike else np.broadcast_arrays(*operands)
     items = zip(*(array.flat for array in arrays), strict=True)
     return _array([function(*item) for item in items]).reshape(arrays[0].shape)
 
 
 def _arithmetic(call: Call) -> Values:
-    on_integers, on_floats = _ARITHMETIC[call.op_type]
     is_float = any(f and DTYPES[f.element_type].kind == "f" for f in call.inputs)
+    fmod = bool(call.attributes.get("fmod"))
 
     def compute(*items: Any) -> Any:
-        if is_float:
-            known = on_floats and all(isinstance(item, np.floating) for item in items)
-            return on_floats(*items) if on_floats and known else None
+        if any(item is None for item in items):
+            return None
         try:
-            return on_integers(*items) if on_integers and None not in items else None
-        except TooComplexError:
+            if is_float:
+                return on_floats(call.known, call.op_type, items)
+            return on_integers(call.known, call.op_type, items, fmod=fmod)
+        except ArithmeticError:
             return None
 
     return _elementwise(compute, *map(call.values, range(len(call.inputs))))
 
 
-def _convert(dtype: np.dtype[Any], item: Any) -> Any:
-    if item is None:
-        return None
-    if isinstance(item, Symbolic):  # a length is taken to fit in any type of 32 bits
-        return item if dtype.itemsize >= 4 else None
+def _convert_term(known: Known, dtype: np.dtype[Any], item: Polynomial | Ratio) -> Any:
+    if isinstance(item, Ratio):
+        if dtype.kind == "f":
+            return item
+        return (
+            None
+            if dtype.kind == "b"
+            else _convert(known, dtype, truncated(known, item.numerator, item.denominator))
+        )
+    if dtype.kind == "b" and known.span(item) != (0, 1):
+        return known.short(truth(negate(equal(item, 0))))
+    term = known.short(item)
+    if isinstance(term, int):
+        return _convert(known, dtype, term)
+    low, high = known.span(term)
+    # A length is taken to fit in any type of 32 bits.
+    fits = (dtype.itemsize >= 4 or (low >= 0 and high < 128)) and (dtype.kind != "u" or low >= 0)
+    return term if fits and is_manageable(term) else None
+
+
+def _convert(known: Known, dtype: np.dtype[Any], item: Any) -> Any:
+    if item is None or isinstance(item, Polynomial | Ratio):
+        return item and _convert_term(known, dtype, item)
     if dtype.kind == "f":
         return dtype.type(item)
     if dtype.kind == "b":
         return int(bool(item))
-    low, span = np.iinfo(dtype).min, 2 ** (8 * dtype.itemsize)
+    span = 2 ** (8 * dtype.itemsize)
+    low = -span // 2 if dtype.kind == "i" else 0
     if isinstance(item, np.floating):
         return int(item) if np.isfinite(item) and low <= int(item) < low + span else None
     return (int(item) - low) % span + low
+
+
+def _where(which: Term | None, a: Any, b: Any) -> Any:
+    if which is None or isinstance(which, int):
+        return None if which is None else a if which else b
+    a, b = as_length(a), as_length(b)
+    return None if a is None or b is None else choose(is_true(which), a, b)
+
+
+def _clip(call: Call, _: list[int]) -> Values:
+    values = call.values(0)
+    if call.attributes:  # before opset 11
+        raise LookupError
+    for index, op_type in ((1, "Max"), (2, "Min")):
+        if call.has(index):
+            inputs: list[Fact | None] = [replace(call.fact(0), values=values), call.fact(index)]
+            values = _arithmetic(replace(call, op_type=op_type, inputs=inputs))
+    return values
+
+
+def _scatter(call: Call, _: list[int]) -> Values:
+    """How exporters write to one place of a shape."""
+    if len(call.shape(0)) != 1 or call.attributes.get("reduction", b"none") != b"none":
+        raise LookupError
+    values = call.values(0).copy()
+    values[fixed(call.lengths(1))] = call.values(2).reshape(-1)
+    return values
 
 
 def _filled(call: Call, shape: list[int]) -> Values:
@@ -157,14 +176,15 @@ def _same_elements(call: Call, shape: list[int]) -> Values:
     return call.values(0).reshape(shape)
 
 
-def _reduce_product(call: Call, shape: list[int]) -> Values:
-    items = call.lengths(0)
-    factors = [item for item in items if item is not None]
-    return _array([lengths.product(factors) if factors == items else None]).reshape(shape)
+def _reduction(function: Callable[..., Term]) -> Callable[[Call, list[int]], Values]:
+    """For one that leaves a single value."""
 
+    def reduce(call: Call, shape: list[int]) -> Values:
+        items = call.lengths(0)
+        terms = [item for item in items if item is not None]
+        return _array([function(*terms) if terms == items else None]).reshape(shape)
 
-def _shape_part(call: Call) -> Shape:
-    return call.shape(0)[call.attributes.get("start", 0) : call.attributes.get("end")]
+    return reduce
 
 
 _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
@@ -175,19 +195,22 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
     "Concat": lambda call, _: np.concatenate(
         [call.values(index) for index in range(len(call.inputs))], call.attributes["axis"]
     ),
+    "Clip": _clip,
     "ConstantOfShape": _filled,
     "Expand": lambda call, shape: np.broadcast_to(call.values(0), shape),
     "Gather": _gather,
     "Range": _range,
-    "ReduceProd": _reduce_product,
-    "Shape": lambda call, _: _array(_shape_part(call)),
-    "Size": lambda call, _: _array([lengths.product(call.shape(0))]).reshape(()),
+    "ReduceMax": _reduction(maximum),
+    "ReduceMin": _reduction(minimum),
+    "ReduceProd": _reduction(lambda *terms: product(terms)),
+    "ReduceSum": _reduction(lambda *terms: sum(terms)),
+    "ScatterElements": _scatter,
+    "ScatterND": _scatter,
+    "Shape": lambda call, _: _array(shape_part(call)),
+    "Size": lambda call, _: _array([product(call.shape(0))]).reshape(()),
     "Tile": lambda call, _: np.tile(call.values(0), fixed(call.lengths(1))),
     "Transpose": lambda call, _: call.values(0).transpose(call.attributes.get("perm")),
-    "Where": lambda call, _: _elementwise(
-        lambda which, a, b: None if which is None else a if which else b,
-        *map(call.values, range(3)),
-    ),
+    "Where": lambda call, _: _elementwise(_where, *map(call.values, range(3))),
 }
 
 
@@ -196,12 +219,16 @@ def fold(call: Call, result: Fact) -> Values | None:
     if result.element_type not in DTYPES or result.shape is None or not is_small(result.shape):
         return None
     shape = fixed(result.shape)
+    if call.op_type not in ("Shape", "Size") and all(
+        not f or f.values is None for f in call.inputs
+    ):
+        return None
     with np.errstate(all="ignore"):
-        if call.op_type in _ARITHMETIC and "broadcast" not in call.attributes:
+        if call.op_type in OPERATIONS and "broadcast" not in call.attributes:
             values = _arithmetic(call)
         elif call.op_type in _FOLDS:
             values = _FOLDS[call.op_type](call, shape)
         else:
             return None
-        convert = functools.partial(_convert, DTYPES[result.element_type])
+        convert = functools.partial(_convert, call.known, DTYPES[result.element_type])
         return _elementwise(convert, values.reshape(shape))

@@ -5,22 +5,36 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from pyslice._chains import unknown_args
+import numpy as np
+
+from pyslice._chains import shapes_of, unknown_args
 from pyslice._enums import OpKind, Role
 from pyslice._graphs import onnx_read
-from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Fact, as_length
+from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Dims, Fact, as_length
+from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH, Known
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
-from pyslice._shapes.polynomials import Length, Symbolic, TooComplexError
-from pyslice._shapes.several_names import Shape, as_dims, count_taken, result_shapes
+from pyslice._shapes.formula import Formula
+from pyslice._shapes.reading import make_op
+from pyslice._shapes.scope import Scope, hidden, is_hidden
+from pyslice._shapes.several_names import Results, Shape, results_of
+from pyslice._terms.algebra import (
+    Condition,
+    Polynomial,
+    Ranges,
+    Term,
+    TooComplexError,
+    names_in,
+    sole_name,
+)
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
 _OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
 
 
 class Entry(NamedTuple):
-    """What a slice takes of one axis. A bound is an integer, a Symbolic or UNKNOWN."""
+    """What a slice takes of one axis. A bound is a term or UNKNOWN."""
 
     axis: int
     start: Any
@@ -43,13 +57,16 @@ class Site:
     node: Any
     path: tuple[str, ...]  # the nodes and attributes that lead to its graph
     shape: Shape | None
-    arguments: dict[str, Any] = field(default_factory=dict)  # bounds may be Symbolic
+    known: Known
+    arguments: dict[str, Any] = field(default_factory=dict)  # bounds may be terms
     op: Op | None = None
     unreadable: Exception | None = None  # why there is no op
     refusal: str | None = None
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
     dispute: str = ""  # why onnxruntime gives its input another shape
+    lost_at: str = ""  # the node at which its input's rank was lost
+    requires: Condition = True
 
     @property
     def is_slice(self) -> bool:
@@ -68,7 +85,7 @@ class Site:
         return default if name is None else self.arguments.get(name, default)
 
     def has_unknown(self) -> bool:
-        """Whether the op lacks a value, as it does where an argument here is Symbolic."""
+        """Whether the op lacks a number, as it does where a bound is an expression."""
         return self.op is not None and bool(unknown_args(self.op))
 
     def has_many_pieces(self) -> bool:
@@ -81,8 +98,14 @@ class Site:
         return isinstance(length, int) and length > size * MAX_ELEMENTS > 0
 
     def dims(self) -> tuple[int | Dim, ...] | None:
-        """The input's shape as an op takes it."""
-        return None if self.shape is None else as_dims(self.shape)
+        """The input's shape as the core takes it, with a name and a range for each term."""
+        return None if self.shape is None else tuple(map(self._stand_in, self.shape))
+
+    def _stand_in(self, length: Term) -> int | Dim:
+        if isinstance(length, int):
+            return length
+        low, high = (min(max(end, 0), MAX_LENGTH) for end in self.known.span(length))
+        return Dim(low, high, name=f"axis{(self.shape or ()).index(length)}")
 
     def entries(self) -> list[Entry] | None:
         """Those of a slice, if its axes are known."""
@@ -106,49 +129,76 @@ class Site:
         names = _names_by_role(self.node.op_type)
         arguments = {names[role]: [value] for role, value in zip(_ENTRY_ROLES, entry, strict=True)}
         op = _CONSTRUCTORS[self.node.op_type](**arguments)
-        return Site(self.node, self.path, self.shape, arguments, op)
+        return Site(self.node, self.path, self.shape, self.known, arguments, op)
 
     def new_dispute(self) -> str:
         """For a node that the audit does not list, and whose effect so shows only later."""
-        if self.op is None or self.shape is None or self.is_slice or self.is_split:
+        if (
+            self.op is None
+            or self.shape is None
+            or self.op.name != "Squeeze"
+            or self.op.args["axes"] != ()
+        ):
             return ""
         readings = (self.op, constructors["onnxruntime"][self.op.name](**self.op.args))
         with suppress(SliceError):
-            right, theirs = (result_shapes(each, self.shape)[0] for each in readings)
+            right, theirs = (self._results_of(each).shapes[0] for each in readings)
             if right != theirs:
                 return (
-                    f"{self.node.op_type} {self.label} gives {shape_text(right)} by the spec, but "
-                    f"{shape_text(theirs)} in onnxruntime"
+                    f"{self.node.op_type} {self.label} gives {shape_text(as_texts(right))} by the "
+                    f"spec, but {shape_text(as_texts(theirs))} in onnxruntime"
                 )
         return ""
 
-    def infer(self) -> list[list[Length | None] | None] | None:
+    def scope(self) -> Scope:
+        bounds = (
+            () if self.op is None or self.op._bounds is None else self.op._bounds.terms.values()
+        )
+        return self.known.scope(self.shape or (), *bounds)
+
+    def infer(self) -> list[Dims | None] | None:
         """The results' shapes. Sets `refusal` if the node is invalid."""
         if self.op is None or self.has_many_pieces():
             return None
         try:
-            shapes = result_shapes(self.op, self.shape)
+            shapes, self.requires = self._results_of(self.op)
         except SliceError as error:
             self.refusal = None if error.code in _OPEN_QUESTIONS else str(error)
             return None
-        with suppress(TooComplexError):
-            self._apply_symbolic_bounds(shapes)
-        return shapes
+        self.known.assume(self.requires)
+        return [shape and [None if _is_guessed(n) else n for n in shape] for shape in shapes]
 
-    def _apply_symbolic_bounds(self, shapes: list[list[Length | None] | None]) -> None:
-        """To the op such a bound is UNKNOWN, but here it is known how it follows the lengths."""
-        sizes, axis = self.argument(Role.PIECE_SIZES), self.argument(Role.AXIS, 0)
-        if isinstance(sizes, list) and isinstance(axis, int):
-            for shape, size in zip(shapes, sizes, strict=True):
-                if shape is not None and isinstance(size, Symbolic):
-                    shape[axis] = size
-        elif self.is_slice and self.shape is not None and shapes[0] is not None:
-            for axis, start, stop, step in self.entries() or ():
-                if UNKNOWN in (start, stop, step) or isinstance(step, Symbolic):
-                    continue
-                if isinstance(start, Symbolic) or isinstance(stop, Symbolic):
-                    length = self.shape[axis]
-                    shapes[0][axis] = count_taken(start, stop, step, length) if step > 0 else None
+    def _results_of(self, op: Op) -> Results:
+        if self.shape is not None and (
+            op._bounds or not all(isinstance(n, int) for n in self.shape)
+        ):
+            try:
+                return results_of(op, self.scope())
+            except SliceError as error:
+                if error.code not in _OPEN_QUESTIONS:
+                    raise
+        by_dim: dict[Any, Term] = dict(zip(self.dims() or (), self.shape or (), strict=True))
+        found = [
+            shape and tuple([n if isinstance(n, int) else by_dim.get(n, _GUESS) for n in shape])
+            for shape in shapes_of(op, self.dims())
+        ]
+        return Results(found, True)
+
+
+_GUESS = hidden("a length that is not known")
+
+
+def _is_guessed(length: Term) -> bool:
+    return any(map(is_hidden, names_in(length)))
+
+
+def as_texts(shape: Shape | None, limits: Ranges | None = None) -> tuple[int | str, ...] | None:
+    """A name stays as it is, whatever it looks like."""
+    if shape is None:
+        return None
+    return tuple(
+        [n if isinstance(n, int) else sole_name(n) or Formula(n, limits or {}) for n in shape]
+    )
 
 
 def _operand(fact: Fact | None) -> Any:
@@ -160,28 +210,54 @@ def _operand(fact: Fact | None) -> Any:
         if isinstance(item, list):
             return [convert(inner) for inner in item]
         length = as_length(item)
-        return length if length is not None else UNKNOWN if item is None else float(item)
+        return (
+            length
+            if length is not None
+            else float(item)
+            if isinstance(item, np.floating)
+            else UNKNOWN
+        )
 
     return convert(values.tolist())
 
 
-def _for_op(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_for_op(item) for item in value]
-    return UNKNOWN if isinstance(value, Symbolic) else value
+def _make_op(site: Site, limits: Ranges) -> Op:
+    """An expression that is too long for an op is unknown."""
+
+    def numbers(value: Any) -> Any:
+        if isinstance(value, list):
+            return [numbers(item) for item in value]
+        return UNKNOWN if isinstance(value, Polynomial) else value
+
+    constructor = _CONSTRUCTORS[site.node.op_type]
+    plain = {name: numbers(value) for name, value in site.arguments.items()}
+    if plain != site.arguments:
+        site.arguments |= {name: plain[name] for name in ("axes", "steps") if name in plain}
+        with suppress(SliceError, TypeError, TooComplexError):
+            return make_op(constructor, site.arguments, limits)
+        site.arguments = plain
+    op: Op = constructor(**plain)
+    return op
 
 
-def open_site(node: Any, path: tuple[str, ...], opset: int, inputs: list[Fact | None]) -> Site:
+def open_site(
+    node: Any,
+    path: tuple[str, ...],
+    opset: int,
+    inputs: list[Fact | None],
+    known: Known,
+    limits: Ranges,
+) -> Site:
     data = inputs[0] if inputs else None
-    site = Site(node, path, None if data is None else data.shape)
-    site.dispute = "" if data is None else data.dispute
+    site = Site(node, path, None if data is None else data.shape, known)
+    if data is not None:
+        site.dispute, site.lost_at = data.dispute, data.lost_at
     facts = dict(zip(node.input, inputs, strict=True))
     try:
         if data is None or not node.output:
             raise ValueError(f"onnx.{node.op_type}: the node lacks its input or its output")
         site.arguments = onnx_read.node_arguments(node, opset, lambda name: _operand(facts[name]))
-        arguments = {name: _for_op(value) for name, value in site.arguments.items()}
-        site.op = _CONSTRUCTORS[node.op_type](**arguments)
+        site.op = _make_op(site, limits)
     except (TypeError, ValueError) as error:
         site.unreadable = error
         if getattr(error, "code", None) not in _OPEN_QUESTIONS:

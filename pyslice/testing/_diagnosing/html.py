@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pyslice._explain.render import markup
 from pyslice._explain.render.pictures import picture
+from pyslice._notation import markup
 from pyslice.testing._diagnosing.findings import Findings, facts
 from pyslice.testing._diagnosing.group import Group
 

@@ -1,0 +1,174 @@
+"""Real architectures with small random weights, and how to export and feed each.
+
+A model's inputs are given as shapes in named lengths. `samples` are values of those names, of which
+the first is the one that it is exported at.
+"""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tests.support import needs
+
+HEADS, WIDTH, LAYERS = 2, 32, 2
+
+
+class Architecture(NamedTuple):
+    build: Callable  # gives a torch module
+    inputs: dict  # by name: a dtype and a shape
+    samples: list
+
+    def feeds(self, values):
+        rng = np.random.default_rng(0)
+        return {
+            name: (rng.random([eval(str(n), {}, values) for n in shape]) + 1).astype(dtype)
+            for name, (dtype, shape) in self.inputs.items()
+        }
+
+
+def _transformer(kind, settings, call, auto="AutoModel"):
+    def build():
+        torch, transformers = needs.module("torch"), needs.module("transformers")
+        transformers.logging.set_verbosity_error()
+        torch.manual_seed(0)
+        config = transformers.AutoConfig.for_model(kind, **settings)
+
+        class Wrapper(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.model = getattr(transformers, auto).from_config(
+                    config, attn_implementation="eager"
+                )
+
+            def forward(self, *inputs):
+                return call(self.model, *inputs)
+
+        return Wrapper().eval()
+
+    return build
+
+
+def _with_cache(model, ids, mask, *past):
+    cache = needs.module("transformers").DynamicCache(config=model.config)
+    for layer in range(LAYERS):
+        cache.update(past[2 * layer], past[2 * layer + 1], layer)
+    out = model(input_ids=ids, attention_mask=mask, past_key_values=cache, use_cache=True)
+    return out[0], *(each for layer in cache.layers for each in (layer.keys, layer.values))
+
+
+TEXT = {"hidden_size": WIDTH, "num_attention_heads": HEADS, "num_hidden_layers": LAYERS}
+TEXT |= {"vocab_size": 50, "pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 0}
+WIDE = TEXT | {"intermediate_size": 48}
+GROUPED = WIDE | {"num_key_value_heads": HEADS}
+
+
+def decoder(kind, settings):
+    cache = ("float32", ["batch", HEADS, "past", WIDTH // HEADS])
+    inputs = {"ids": ("int64", ["batch", "seq"]), "mask": ("int64", ["batch", "past + seq"])}
+    inputs |= {f"past_{i}": cache for i in range(2 * LAYERS)}
+    samples = [(2, 3, 5), (1, 4, 0), (1, 1, 0), (3, 1, 1), (2, 1, 9), (1, 13, 11)]
+    build = _transformer(kind, settings, _with_cache, "AutoModelForCausalLM")
+    return Architecture(build, inputs, [dict(zip(("batch", "seq", "past"), s)) for s in samples])
+
+
+def encoder(kind, settings, lengths=(7, 1, 2, 12, 33)):
+    build = _transformer(kind, settings, lambda model, ids: model(ids)[0])
+    samples = [{"batch": 2 - i % 2, "seq": n} for i, n in enumerate(lengths)]
+    return Architecture(build, {"ids": ("int64", ["batch", "seq"])}, samples)
+
+
+def vision(kind, settings, sizes=((72, 88), (64, 64), (96, 40), (50, 67), (128, 100)), **options):
+    build = _transformer(kind, settings, lambda model, pixels: model(pixels, **options)[0])
+    samples = [{"batch": 2 - i % 2, "height": h, "width": w} for i, (h, w) in enumerate(sizes)]
+    return Architecture(build, {"pixels": ("float32", ["batch", 3, "height", "width"])}, samples)
+
+
+def speech(kind, settings):
+    convolutions = {"conv_dim": [8, 8], "conv_stride": [5, 2], "conv_kernel": [10, 3]}
+    positions = {"num_conv_pos_embeddings": 8, "num_conv_pos_embedding_groups": 2}
+    build = _transformer(kind, WIDE | convolutions | positions | settings, lambda m, x: m(x)[0])
+    samples = [{"batch": 2 - i % 2, "samples": n} for i, n in enumerate((400, 20, 31, 137, 1000))]
+    return Architecture(build, {"audio": ("float32", ["batch", "samples"])}, samples)
+
+
+def _whisper():
+    sizes = {"d_model": WIDTH, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "num_mel_bins": 8}
+    sizes |= {f"{side}_attention_heads": HEADS for side in ("encoder", "decoder")}
+    sizes |= {"encoder_layers": LAYERS, "decoder_layers": LAYERS, "max_source_positions": 10}
+    tokens = {key: value for key, value in TEXT.items() if "token" in key or "vocab" in key}
+    return decoder("whisper", sizes | tokens | {"decoder_start_token_id": 0})
+
+
+WINDOWS = {
+    "embed_dim": 8,
+    "depths": [2, 2],
+    "num_heads": [2, 2],
+    "window_size": 4,
+    "image_size": 64,
+}
+ARCHITECTURES = {
+    "gpt2": decoder("gpt2", TEXT),
+    "llama": decoder("llama", GROUPED),
+    "mistral": decoder("mistral", GROUPED | {"sliding_window": 8}),
+    "gpt_neox": decoder("gpt_neox", WIDE),
+    "phi3": decoder("phi3", GROUPED),
+    "gptj": decoder("gptj", TEXT | {"rotary_dim": 4}),
+    "bloom": decoder("bloom", TEXT),
+    "whisper": _whisper(),
+    "bert": encoder("bert", WIDE),
+    "deberta": encoder(
+        "deberta-v2", WIDE | {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
+    ),
+    "swin": vision("swin", WINDOWS),
+    "swinv2": vision("swinv2", WINDOWS),
+    "vit": vision("vit", WIDE | {"patch_size": 8, "image_size": 32}, interpolate_pos_encoding=True),
+    "wav2vec2": speech("wav2vec2", {}),
+    "conformer": speech("wav2vec2-conformer", {"conv_depthwise_kernel_size": 3}),
+    "wavlm": speech("wavlm", {}),
+}
+
+
+def export(architecture, exporter):
+    """`exporter` is "dynamo" or "torchscript"."""
+    torch, onnx = needs.module("torch"), needs.module("onnx")
+    inputs = tuple(map(torch.from_numpy, architecture.feeds(architecture.samples[0]).values()))
+    names = list(architecture.inputs)
+    axes = [
+        {axis: n for axis, n in enumerate(shape) if isinstance(n, str)}
+        for _, shape in architecture.inputs.values()
+    ]
+    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()), torch.no_grad():
+        warnings.simplefilter("ignore")
+        module = architecture.build()
+        if exporter == "dynamo":
+            needs.module("onnxscript")
+            program = torch.onnx.export(
+                module, inputs, input_names=names, dynamic_shapes=(tuple(axes),), verbose=False
+            )
+            return program.model_proto
+        file = io.BytesIO()
+        dynamic = dict(zip(names, axes, strict=True))
+        torch.onnx.export(
+            module,
+            inputs,
+            file,
+            input_names=names,
+            dynamic_axes=dynamic,
+            dynamo=False,
+            opset_version=17,
+        )
+        return onnx.load_from_string(file.getvalue())
+
+
+def optimized(model, folder):
+    """After all of onnxruntime's graph optimizations, with the fused ops that they bring."""
+    runtime = needs.module("onnxruntime")
+    options = runtime.SessionOptions()
+    options.log_severity_level = 4
+    options.optimized_model_filepath = str(folder / "optimized.onnx")
+    runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return needs.module("onnx").load(options.optimized_model_filepath)
