@@ -14,6 +14,7 @@ from pyslice._shapes.scope import Scope, read_scope, spelling
 from pyslice._shapes.views import (
     MAX_PIECES,
     Cut,
+    Tidy,
     View,
     Viewer,
     cuts_of,
@@ -74,12 +75,14 @@ def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
     raise SliceError("the op is valid on no values of its names", "out_of_bounds")
 
 
-def results_of(op: Op, scope: Scope) -> Results:
+def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
     """Raises SliceError if the op is valid nowhere, or if the number of its pieces is not certain."""
-    viewer = Viewer(scope.given, shorten, guesses=True)
+    viewer = Viewer(scope.given, tidy, guesses=True)
     with within_budget():
         if not op._is_split:
             views = viewer.slices(op.ops, whole_view(scope.lengths))
+            if len(views) == 1 and views[0].valid is True:
+                return Results([views[0].shape], True)
             valid = _valid_somewhere(op, scope, validity(views))
             return Results([_shape(views, all_of(scope.given, valid))], valid)
         cuts = cuts_of(viewer, op, scope.lengths)

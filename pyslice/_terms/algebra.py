@@ -45,12 +45,33 @@ class Atom(str):
 Monomial: TypeAlias = tuple[Atom, ...]
 
 
-@dataclass(frozen=True)
 class Polynomial:
-    """Never a constant, which is always a plain integer."""
+    """Never a constant, which is always a plain integer. It is not changed once it is made."""
 
-    parts: tuple[tuple[Monomial, int], ...]
-    constant: int = 0
+    __slots__ = ("_names", "constant", "parts")
+
+    def __init__(self, parts: tuple[tuple[Monomial, int], ...], constant: int = 0) -> None:
+        self.parts, self.constant = parts, constant
+        self._names: frozenset[str] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            type(other) is Polynomial
+            and self.constant == other.constant
+            and self.parts == other.parts
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.parts, self.constant))
+
+    def __repr__(self) -> str:
+        return f"Polynomial({key_of(self)})"
+
+    @property
+    def names(self) -> frozenset[str]:
+        if self._names is None:
+            self._names = frozenset().union(*[atom.names for atom in self.atoms()])
+        return self._names
 
     def __add__(self, other: Term) -> Term:
         if isinstance(other, int):
@@ -58,6 +79,8 @@ class Polynomial:
         return summed((*self.parts, *other.parts), self.constant + other.constant)
 
     def __mul__(self, other: Term) -> Term:
+        if other == 1:
+            return self
         if isinstance(other, int):
             if abs(other) > 1 and abs(other * self.parts[0][1]) > _MAX_WEIGHT:
                 raise TooComplexError
@@ -75,7 +98,12 @@ class Polynomial:
         return self * -1
 
     def __sub__(self, other: Term) -> Term:
-        return self + -other
+        if isinstance(other, int):
+            return self + -other
+        if self.parts == other.parts:
+            return self.constant - other.constant
+        taken = [(monomial, -weight) for monomial, weight in other.parts]
+        return summed((*self.parts, *taken), self.constant - other.constant)
 
     def __rsub__(self, other: Term) -> Term:
         return -self + other
@@ -163,8 +191,8 @@ def terms_in(item: Term | Condition) -> Iterator[Polynomial]:
 
 
 def names_in(*items: Term | Condition) -> frozenset[str]:
-    atoms = (atom for item in items for term in terms_in(item) for atom in term.atoms())
-    return frozenset().union(*[atom.names for atom in atoms])
+    terms = [term for item in items if not isinstance(item, int) for term in terms_in(item)]
+    return frozenset().union(*[term.names for term in terms])
 
 
 def atoms_within(*items: Term | Condition) -> list[Atom]:
@@ -225,6 +253,11 @@ def span_of(term: Term, ranges: Ranges | None = None) -> Span:
         return term, term
     low = high = term.constant
     for monomial, weight in term.parts:
+        if len(monomial) == 1:
+            first, last = _span_of_atom(monomial[0], ranges) if ranges else monomial[0].span
+            low += weight * (first if weight > 0 else last)
+            high += weight * (last if weight > 0 else first)
+            continue
         least = most = weight
         for atom in monomial:
             first, last = _span_of_atom(atom, ranges) if ranges else atom.span
@@ -243,14 +276,15 @@ def _span_of_atom(atom: Atom, ranges: Ranges) -> Span:
 
 
 def _extreme(operator: str, given: Iterable[Term]) -> Term:
-    sign = 1 if operator == "max" else -1
     kept: list[Term] = []
     for each in given:
         atom = sole_atom(each)
         for term in atom.operands if atom is not None and atom.operator == operator else (each,):
-            if not any(span_of((other - term) * sign)[0] >= 0 for other in kept):
-                kept = [other for other in kept if span_of((term - other) * sign)[0] < 0]
-                kept.append(term)
+            leads = [span_of(term - other if operator == "max" else other - term) for other in kept]
+            if all(high > 0 for _, high in leads):
+                kept = [other for other, (low, _) in zip(kept, leads, strict=True) if low < 0] + [
+                    term
+                ]
     if len(kept) == 1:
         return kept[0]
     shared = set.intersection(*[set(t.parts if isinstance(t, Polynomial) else ()) for t in kept])
@@ -273,8 +307,8 @@ def floor_divide(a: Term, b: Term) -> Term:
         return compound("//", (a, b))
     if isinstance(a, int) or b == 0:
         return (a if isinstance(a, int) else 1) // b
-    if b < 0:
-        return floor_divide(-a, -b)
+    if b <= 1:
+        return a if b == 1 else floor_divide(-a, -b)
     whole = summed([(m, w // b) for m, w in a.parts if w % b == 0], a.constant // b)
     rest = a - whole * b
     if isinstance(rest, int):

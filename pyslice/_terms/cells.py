@@ -36,7 +36,7 @@ from pyslice._terms.algebra import (
 
 _MAX_ROWS = 200
 _MAX_STEPS = 600
-_FAR = 2**30  # rows that only say that a length fits an integer type have a constant past this
+FAR = 2**30  # rows that only say that a length fits an integer type have a constant past this
 
 Tests: TypeAlias = frozenset[Polynomial]  # each is at least 0
 _Row: TypeAlias = tuple[tuple[Monomial, int], ...]
@@ -79,13 +79,13 @@ def _lemmas(monomial: Monomial, ranges: Ranges) -> Iterator[Term]:
 
 def _rows(tests: Tests) -> dict[_Row, int]:
     ranges = ranges_in(tests)
-    needs_far = any(test.constant < -_FAR for test in tests)
+    needs_far = any(test.constant < -FAR for test in tests)
     rows: dict[_Row, int] = {}
     seen: set[Monomial] = set()
     waiting: list[Term] = list(tests)
     while waiting and len(rows) <= _MAX_ROWS:
         term = waiting.pop()
-        if isinstance(term, Polynomial) and (needs_far or term.constant < _FAR):
+        if isinstance(term, Polynomial) and (needs_far or term.constant < FAR):
             _add_row(rows, dict(term.parts), term.constant)
             for monomial, _ in term.parts:
                 if monomial not in seen:

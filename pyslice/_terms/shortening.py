@@ -92,6 +92,7 @@ def _is_piecewise(term: Polynomial) -> bool:
     return any(atom.is_piecewise for atom in term.atoms())
 
 
+@functools.lru_cache(maxsize=4096)
 def known_ranges(given: Condition) -> Ranges:
     return ranges_in(frozenset(each.term for each in conjuncts(given) if isinstance(each, Test)))
 

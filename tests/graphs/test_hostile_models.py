@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice._graphs.audit.report import audit
 from tests.graphs.onnx_models import INT64_MAX, constant, model, node, sliced
 from tests.support import needs
 
 pytestmark = pytest.mark.external
 
 X = {"x": ("batch", "seq", 6)}
+
+
+def audit(proto):
+    return ps.onnx.audit(proto).to_dict()
 
 
 def nested_functions(depth, calls, innermost="Relu"):

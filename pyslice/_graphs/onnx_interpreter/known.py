@@ -22,10 +22,12 @@ from pyslice._terms.algebra import (
     equal,
     names_in,
     of_atom,
+    sole_name,
     span_of,
     within,
 )
-from pyslice._terms.shortening import holds, shorten
+from pyslice._terms.lattice import shorten_quickly
+from pyslice._terms.shortening import holds
 
 # Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.
 MAX_LENGTH = 2**31 - 2
@@ -59,8 +61,9 @@ class Known:
 
     def scope(self, shape: Sequence[Term], *others: Term) -> Scope:
         given = self.given(*shape, *others)
+        unsure = (n for n in shape if not isinstance(n, int) and not sole_name(n))
         lengths = (
-            all_of(at_least(n, 0), at_least(MAX_LENGTH, n)) for n in shape if not isinstance(n, int)
+            all_of(self.span(n)[0] >= 0 or at_least(n, 0), at_least(MAX_LENGTH, n)) for n in unsure
         )
         return Scope(
             tuple(shape), all_of(given, *lengths), self.ranges_of(names_in(*shape, *others))
@@ -81,9 +84,7 @@ class Known:
         return a == b or self.holds(equal(a, b))
 
     def short(self, term: Term) -> Term:
-        if isinstance(term, int) or not any(atom.is_piecewise for atom in term.atoms()):
-            return term
-        return shorten(term, self.given(term))
+        return term if isinstance(term, int) else shorten_quickly(term, self.given(term))
 
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))

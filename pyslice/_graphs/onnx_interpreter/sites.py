@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,11 +23,13 @@ from pyslice._terms.algebra import (
     Condition,
     Polynomial,
     Ranges,
+    Span,
     Term,
     TooComplexError,
     names_in,
     sole_name,
 )
+from pyslice._terms.lattice import shorten_quickly
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
 _OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
@@ -173,7 +175,8 @@ class Site:
             op._bounds or not all(isinstance(n, int) for n in self.shape)
         ):
             try:
-                return results_of(op, self.scope())
+                scope = self.scope()
+                return _results(op, scope.lengths, scope.given, tuple(scope.ranges.items()))
             except SliceError as error:
                 if error.code not in _OPEN_QUESTIONS:
                     raise
@@ -183,6 +186,13 @@ class Site:
             for shape in shapes_of(op, self.dims())
         ]
         return Results(found, True)
+
+
+@lru_cache(maxsize=1024)  # layers repeat
+def _results(
+    op: Op, shape: Shape, given: Condition, ranges: tuple[tuple[str, Span], ...]
+) -> Results:
+    return results_of(op, Scope(shape, given, dict(ranges)), shorten_quickly)
 
 
 _GUESS = hidden("a length that is not known")
@@ -221,6 +231,11 @@ def _operand(fact: Fact | None) -> Any:
     return convert(values.tolist())
 
 
+@lru_cache(maxsize=1024, typed=True)
+def _with_terms(constructor: Any, arguments: tuple[Any, ...], limits: tuple[Any, ...]) -> Op:
+    return make_op(constructor, dict(arguments), dict(limits))
+
+
 def _make_op(site: Site, limits: Ranges) -> Op:
     """An expression that is too long for an op is unknown."""
 
@@ -234,7 +249,10 @@ def _make_op(site: Site, limits: Ranges) -> Op:
     if plain != site.arguments:
         site.arguments |= {name: plain[name] for name in ("axes", "steps") if name in plain}
         with suppress(SliceError, TypeError, TooComplexError):
-            return make_op(constructor, site.arguments, limits)
+            listed = (
+                (k, tuple(v) if isinstance(v, list) else v) for k, v in site.arguments.items()
+            )
+            return _with_terms(constructor, tuple(listed), tuple(limits.items()))
         site.arguments = plain
     op: Op = constructor(**plain)
     return op

@@ -48,7 +48,7 @@ def walk_model(model: Any, limits: Ranges, *, every_result: bool) -> Walk:
 
 
 class Walk:
-    """`sites` lists the slicing nodes. Without `every_result`, one that nothing reads has none.
+    """`sites` lists the slicing nodes. Without `every_result`, only what leads to one is followed.
 
     `trusted` are the tensors whose declared shapes filled a gap, and `stale` those whose declared
     shapes contradict their nodes.
@@ -86,7 +86,7 @@ class Walk:
     def _visit_nodes(self, graph: Any, scope: _Scope, declarations: Sequence[Any]) -> None:
         declared = {item.name: item.type for item in declarations}
         readers = Counter(reads(graph))
-        ends = Counter(() if scope.path else (item.name for item in graph.output))
+        wanted = None if self._every_result or scope.path else self._wanted(graph)
         slices: dict[str, Site] = {}
         for node in graph.node:
             inputs = [scope.facts.get(name, Fact()) if name else None for name in node.input]
@@ -94,7 +94,7 @@ class Walk:
             if onnx_read.is_readable(node):
                 opset = scope.opsets.get("", 1)
                 site = open_site(node, scope.path, opset, inputs, self.known, self.limits)
-            if self._every_result or site is None or any(readers[n] > ends[n] for n in node.output):
+            if wanted is None or not wanted.isdisjoint(node.output):
                 results = self._visit_node(node, site, inputs, scope, declared)
                 scope.facts.update(zip(node.output, results, strict=False))
             if site is not None and (site.is_slice or site.is_split):
@@ -103,6 +103,17 @@ class Walk:
                     site.feeder = slices.get(node.input[0])
                     if readers[node.output[0]] == 1:
                         slices[node.output[0]] = site
+
+    def _wanted(self, graph: Any) -> set[str]:
+        """The tensors on which the arguments of slicing nodes depend."""
+        wanted: set[str] = set()
+        for node in reversed(graph.node):
+            bodies = [body for _, body in protos.subgraphs_of(node)]
+            if bodies or (self._functions and protos.callee_of(node) in self._functions):
+                wanted.update(node.output, *map(reads, bodies))
+            if onnx_read.is_readable(node) or not wanted.isdisjoint(node.output):
+                wanted.update(node.input)
+        return wanted
 
     def _visit_node(
         self,
