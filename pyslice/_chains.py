@@ -33,7 +33,7 @@ def has_unknown(op: Op) -> bool:
 
 
 def unknown_args(op: Op) -> list[str]:
-    """The arguments of a plain op that hold an expression or ps.UNKNOWN, which an index writes "?"."""
+    """The arguments of a plain op that hold an expression or ps.UNKNOWN (in an index, "?")."""
     op = op._bounds.plain if op._bounds else op
     listed: dict[str, Any] = {
         k: v if isinstance(v, tuple | str) else (v,) for k, v in op.args.items()

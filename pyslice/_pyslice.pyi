@@ -29,7 +29,7 @@ from pyslice._explain.comparison import Comparison
 from pyslice._shapes.dims import AnyDim
 from pyslice._shapes.reading import Bounds
 from pyslice._stubs import calls
-from pyslice._stubs.arguments import BasicIndex, Dims, Shape
+from pyslice._stubs.arguments import BasicIndex, Dims, Expression, Shape
 from pyslice._stubs.calls import slice as slice
 from pyslice._stubs.calls import slice_grad as slice_grad
 from pyslice._stubs.calls import split_v as split_v
@@ -186,7 +186,7 @@ class IndexMaker:
     @overload
     def __getitem__(self, index: BasicIndex, /) -> SliceOp[Certain]: ...
     @overload
-    def __getitem__(self, index: BasicIndex[Unknown] | str, /) -> SliceOp: ...
+    def __getitem__(self, index: BasicIndex[Unknown | Expression], /) -> SliceOp: ...
 
 @final
 class Plan(calls.PlanCalls):

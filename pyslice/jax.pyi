@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints
+from pyslice._stubs.arguments import Expression, Int, Ints
 
 __all__ = ["DynamicSlice", "ExpandDims", "Rev", "Slice", "Split", "Squeeze"]
 
@@ -16,8 +16,8 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        start_indices: Ints[Unknown],
-        limit_indices: Ints[Unknown],
+        start_indices: Ints[Unknown | Expression],
+        limit_indices: Ints[Unknown | Expression],
         strides: Ints[Unknown] | None = None,
     ) -> Slice[Uncertain]: ...
 
@@ -28,7 +28,7 @@ class DynamicSlice(SliceOp[_Known_co]):
     def __new__(cls, start_indices: Ints, slice_sizes: Ints) -> DynamicSlice[Certain]: ...
     @overload
     def __new__(
-        cls, start_indices: Ints[Unknown], slice_sizes: Ints[Unknown]
+        cls, start_indices: Ints[Unknown | Expression], slice_sizes: Ints[Unknown | Expression]
     ) -> DynamicSlice[Uncertain]: ...
 
 @final
@@ -61,4 +61,6 @@ class Split(SplitOp[_Known_co]):
     @overload
     def __new__(cls, sizes: Ints, axis: Int = 0) -> Split[Certain]: ...
     @overload
-    def __new__(cls, sizes: Ints[Unknown], axis: Int[Unknown] = 0) -> Split[Uncertain]: ...
+    def __new__(
+        cls, sizes: Ints[Unknown | Expression], axis: Int[Unknown] = 0
+    ) -> Split[Uncertain]: ...

@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Ints
+from pyslice._stubs.arguments import Expression, Ints
 
 __all__ = ["Reverse", "Slice", "Squeeze", "Step", "Unsqueeze"]
 
@@ -13,7 +13,10 @@ class Slice(SliceOp[_Known_co]):
     def __new__(cls, axes: Ints, starts: Ints, ends: Ints) -> Slice[Certain]: ...
     @overload
     def __new__(
-        cls, axes: Ints[Unknown], starts: Ints[Unknown], ends: Ints[Unknown]
+        cls,
+        axes: Ints[Unknown],
+        starts: Ints[Unknown | Expression],
+        ends: Ints[Unknown | Expression],
     ) -> Slice[Uncertain]: ...
 
 @final

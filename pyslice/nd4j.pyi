@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import LooseInts
+from pyslice._stubs.arguments import Expression, LooseInts
 
 __all__ = ["ExpandDims", "Reverse", "Slice", "Split", "SplitV", "Squeeze", "StridedSlice"]
 
@@ -20,9 +20,9 @@ class StridedSlice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        iargs: LooseInts[Unknown],
-        begin: LooseInts[Unknown] | None = None,
-        end: LooseInts[Unknown] | None = None,
+        iargs: LooseInts[Unknown | Expression],
+        begin: LooseInts[Unknown | Expression] | None = None,
+        end: LooseInts[Unknown | Expression] | None = None,
         strides: LooseInts[Unknown] | None = None,
     ) -> StridedSlice[Uncertain]: ...
 
@@ -32,13 +32,15 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(cls, begin: LooseInts, size: LooseInts) -> Slice[Certain]: ...
     @overload
-    def __new__(cls, begin: LooseInts[Unknown], size: LooseInts[Unknown]) -> Slice[Uncertain]: ...
+    def __new__(
+        cls, begin: LooseInts[Unknown | Expression], size: LooseInts[Unknown | Expression]
+    ) -> Slice[Uncertain]: ...
     @overload
     @classmethod
     def from_iargs(cls, iargs: LooseInts) -> Slice[Certain]: ...
     @overload
     @classmethod
-    def from_iargs(cls, iargs: LooseInts[Unknown]) -> Slice[Uncertain]: ...
+    def from_iargs(cls, iargs: LooseInts[Unknown | Expression]) -> Slice[Uncertain]: ...
 
 @final
 class SplitV(SplitOp[_Known_co]):
@@ -47,7 +49,7 @@ class SplitV(SplitOp[_Known_co]):
     def __new__(cls, sizes: LooseInts, axis: LooseInts = 0) -> SplitV[Certain]: ...
     @overload
     def __new__(
-        cls, sizes: LooseInts[Unknown], axis: LooseInts[Unknown] = 0
+        cls, sizes: LooseInts[Unknown | Expression], axis: LooseInts[Unknown] = 0
     ) -> SplitV[Uncertain]: ...
 
 @final

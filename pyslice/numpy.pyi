@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import BasicIndex, Int, Ints
+from pyslice._stubs.arguments import BasicIndex, Expression, Int, Ints
 
 __all__ = ["ArraySplit", "ExpandDims", "Flip", "Index", "Split", "Squeeze"]
 
@@ -12,7 +12,7 @@ class Index(SliceOp[_Known_co]):
     @overload
     def __new__(cls, index: BasicIndex) -> Index[Certain]: ...
     @overload
-    def __new__(cls, index: BasicIndex[Unknown] | str) -> Index[Uncertain]: ...
+    def __new__(cls, index: BasicIndex[Unknown | Expression]) -> Index[Uncertain]: ...
 
 @final
 class Split(SplitOp[_Known_co]):
@@ -21,7 +21,7 @@ class Split(SplitOp[_Known_co]):
     def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
     @overload
     def __new__(
-        cls, indices_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+        cls, indices_or_sections: Int | Ints[Unknown | Expression], axis: Int[Unknown] = 0
     ) -> Split[Uncertain]: ...
 
 @final
@@ -31,7 +31,7 @@ class ArraySplit(SplitOp[_Known_co]):
     def __new__(cls, indices_or_sections: Int | Ints, axis: Int = 0) -> ArraySplit[Certain]: ...
     @overload
     def __new__(
-        cls, indices_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+        cls, indices_or_sections: Int | Ints[Unknown | Expression], axis: Int[Unknown] = 0
     ) -> ArraySplit[Uncertain]: ...
 
 @final

@@ -6,7 +6,7 @@ from pyslice._graphs.onnx_model import from_model
 from pyslice._graphs.onnx_read import from_node
 from pyslice._graphs.onnx_write import to_model, to_nodes
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints
+from pyslice._stubs.arguments import Expression, Int, Ints
 
 __all__ = [
     "Slice",
@@ -31,8 +31,8 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        starts: Ints[Unknown],
-        ends: Ints[Unknown],
+        starts: Ints[Unknown | Expression],
+        ends: Ints[Unknown | Expression],
         axes: Ints[Unknown] | None = None,
         steps: Ints[Unknown] | None = None,
     ) -> Slice[Uncertain]: ...
@@ -52,7 +52,7 @@ class Split(SplitOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        split: Ints[Unknown] | None = None,
+        split: Ints[Unknown | Expression] | None = None,
         *,
         axis: Int[Unknown] = 0,
         num_outputs: Int[Unknown] | None = None,
@@ -68,7 +68,11 @@ class SplitToSequence(SplitOp[_Known_co]):
     ) -> SplitToSequence[Certain]: ...
     @overload
     def __new__(
-        cls, split: Int | Ints[Unknown] | None = None, *, axis: Int[Unknown] = 0, keepdims: Int = 1
+        cls,
+        split: Int | Ints[Unknown | Expression] | None = None,
+        *,
+        axis: Int[Unknown] = 0,
+        keepdims: Int = 1,
     ) -> SplitToSequence[Uncertain]: ...
 
 @final

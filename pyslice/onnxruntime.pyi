@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints
+from pyslice._stubs.arguments import Expression, Int, Ints
 
 __all__ = ["Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"]
 
@@ -16,8 +16,8 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        starts: Ints[Unknown],
-        ends: Ints[Unknown],
+        starts: Ints[Unknown | Expression],
+        ends: Ints[Unknown | Expression],
         axes: Ints[Unknown] | None = None,
         steps: Ints[Unknown] | None = None,
     ) -> Slice[Uncertain]: ...
@@ -37,7 +37,7 @@ class Split(SplitOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        split: Ints[Unknown] | None = None,
+        split: Ints[Unknown | Expression] | None = None,
         *,
         axis: Int[Unknown] = 0,
         num_outputs: Int[Unknown] | None = None,
@@ -53,7 +53,11 @@ class SplitToSequence(SplitOp[_Known_co]):
     ) -> SplitToSequence[Certain]: ...
     @overload
     def __new__(
-        cls, split: Int | Ints[Unknown] | None = None, *, axis: Int[Unknown] = 0, keepdims: Int = 1
+        cls,
+        split: Int | Ints[Unknown | Expression] | None = None,
+        *,
+        axis: Int[Unknown] = 0,
+        keepdims: Int = 1,
     ) -> SplitToSequence[Uncertain]: ...
 
 @final

@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints, Mask
+from pyslice._stubs.arguments import Expression, Int, Ints, Mask
 
 __all__ = ["Reverse", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze", "VariadicSplit"]
 
@@ -25,8 +25,8 @@ class StridedSlice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        begin: Ints[Unknown],
-        end: Ints[Unknown],
+        begin: Ints[Unknown | Expression],
+        end: Ints[Unknown | Expression],
         strides: Ints[Unknown] | None = None,
         *,
         begin_mask: Mask = (),
@@ -46,8 +46,8 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        start: Ints[Unknown],
-        stop: Ints[Unknown],
+        start: Ints[Unknown | Expression],
+        stop: Ints[Unknown | Expression],
         step: Ints[Unknown],
         axes: Ints[Unknown] | None = None,
     ) -> Slice[Uncertain]: ...
@@ -59,7 +59,7 @@ class VariadicSplit(SplitOp[_Known_co]):
     def __new__(cls, axis: Int, split_lengths: Ints) -> VariadicSplit[Certain]: ...
     @overload
     def __new__(
-        cls, axis: Int[Unknown], split_lengths: Ints[Unknown]
+        cls, axis: Int[Unknown], split_lengths: Ints[Unknown | Expression]
     ) -> VariadicSplit[Uncertain]: ...
 
 @final

@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints
+from pyslice._stubs.arguments import Expression, Int, Ints
 
 __all__ = ["Flip", "Slice", "Split", "Squeeze", "StridedSlice", "Unsqueeze"]
 
@@ -24,8 +24,8 @@ class StridedSlice(SliceOp[_Known_co]):
     def __new__(
         cls,
         axes: Ints[Unknown],
-        starts: Ints[Unknown],
-        ends: Ints[Unknown],
+        starts: Ints[Unknown | Expression],
+        ends: Ints[Unknown | Expression],
         strides: Ints[Unknown],
         *,
         infer_flags: Ints[Unknown] | None = None,
@@ -49,8 +49,8 @@ class Slice(SliceOp[_Known_co]):
     def __new__(
         cls,
         axes: Ints[Unknown],
-        starts: Ints[Unknown],
-        ends: Ints[Unknown],
+        starts: Ints[Unknown | Expression],
+        ends: Ints[Unknown | Expression],
         *,
         infer_flags: Ints[Unknown] | None = None,
         decrease_axis: Ints[Unknown] = (),
@@ -63,7 +63,7 @@ class Split(SplitOp[_Known_co]):
     def __new__(cls, num_or_sections: Int | Ints, axis: Int = 0) -> Split[Certain]: ...
     @overload
     def __new__(
-        cls, num_or_sections: Int | Ints[Unknown], axis: Int[Unknown] = 0
+        cls, num_or_sections: Int | Ints[Unknown | Expression], axis: Int[Unknown] = 0
     ) -> Split[Uncertain]: ...
 
 @final

@@ -3,7 +3,7 @@ from typing import ClassVar, final, overload
 
 from pyslice._graphs.tf_read import from_node
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints, Mask
+from pyslice._stubs.arguments import Expression, Int, Ints, Mask
 
 __all__ = [
     "ExpandDims",
@@ -36,8 +36,8 @@ class StridedSlice(SliceOp[_Known_co]):
     @overload
     def __new__(
         cls,
-        begin: Ints[Unknown],
-        end: Ints[Unknown],
+        begin: Ints[Unknown | Expression],
+        end: Ints[Unknown | Expression],
         strides: Ints[Unknown] | None = None,
         *,
         begin_mask: Mask = 0,
@@ -53,7 +53,9 @@ class Slice(SliceOp[_Known_co]):
     @overload
     def __new__(cls, begin: Ints, size: Ints) -> Slice[Certain]: ...
     @overload
-    def __new__(cls, begin: Ints[Unknown], size: Ints[Unknown]) -> Slice[Uncertain]: ...
+    def __new__(
+        cls, begin: Ints[Unknown | Expression], size: Ints[Unknown | Expression]
+    ) -> Slice[Uncertain]: ...
 
 @final
 class SplitV(SplitOp[_Known_co]):
@@ -61,7 +63,9 @@ class SplitV(SplitOp[_Known_co]):
     @overload
     def __new__(cls, size_splits: Ints, axis: Int = 0) -> SplitV[Certain]: ...
     @overload
-    def __new__(cls, size_splits: Ints[Unknown], axis: Int[Unknown] = 0) -> SplitV[Uncertain]: ...
+    def __new__(
+        cls, size_splits: Ints[Unknown | Expression], axis: Int[Unknown] = 0
+    ) -> SplitV[Uncertain]: ...
 
 @final
 class Split(SplitOp[_Known_co]):

@@ -3,7 +3,7 @@ from typing import ClassVar, final, overload
 
 from pyslice._graphs.torch_read import from_node
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
-from pyslice._stubs.arguments import Int, Ints
+from pyslice._stubs.arguments import Expression, Int, Ints
 
 __all__ = [
     "Chunk",
@@ -30,8 +30,8 @@ class Slice(SliceOp[_Known_co]):
     def __new__(
         cls,
         dim: Int[Unknown] = 0,
-        start: Int[Unknown] | None = None,
-        end: Int[Unknown] | None = None,
+        start: Int[Unknown | Expression] | None = None,
+        end: Int[Unknown | Expression] | None = None,
         step: Int[Unknown] = 1,
     ) -> Slice[Uncertain]: ...
 
@@ -42,7 +42,7 @@ class Narrow(SliceOp[_Known_co]):
     def __new__(cls, dim: Int, start: Int, length: Int) -> Narrow[Certain]: ...
     @overload
     def __new__(
-        cls, dim: Int[Unknown], start: Int[Unknown], length: Int[Unknown]
+        cls, dim: Int[Unknown], start: Int[Unknown | Expression], length: Int[Unknown | Expression]
     ) -> Narrow[Uncertain]: ...
 
 @final
@@ -51,7 +51,7 @@ class Select(SliceOp[_Known_co]):
     @overload
     def __new__(cls, dim: Int, index: Int) -> Select[Certain]: ...
     @overload
-    def __new__(cls, dim: Int[Unknown], index: Int[Unknown]) -> Select[Uncertain]: ...
+    def __new__(cls, dim: Int[Unknown], index: Int[Unknown | Expression]) -> Select[Uncertain]: ...
 
 @final
 class Flip(SliceOp[_Known_co]):
@@ -84,7 +84,7 @@ class Split(SplitOp[_Known_co]):
     def __new__(cls, split_size_or_sections: Int | Ints, dim: Int = 0) -> Split[Certain]: ...
     @overload
     def __new__(
-        cls, split_size_or_sections: Int | Ints[Unknown], dim: Int[Unknown] = 0
+        cls, split_size_or_sections: Int | Ints[Unknown | Expression], dim: Int[Unknown] = 0
     ) -> Split[Uncertain]: ...
 
 @final
@@ -102,7 +102,7 @@ class TensorSplit(SplitOp[_Known_co]):
     def __new__(cls, indices_or_sections: Int | Ints, dim: Int = 0) -> TensorSplit[Certain]: ...
     @overload
     def __new__(
-        cls, indices_or_sections: Int | Ints[Unknown], dim: Int[Unknown] = 0
+        cls, indices_or_sections: Int | Ints[Unknown | Expression], dim: Int[Unknown] = 0
     ) -> TensorSplit[Uncertain]: ...
 
 @final

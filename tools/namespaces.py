@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from pyslice import _pyslice
-from pyslice._enums import OpKind, ParamFlag, ParamType
+from pyslice._enums import OpKind, ParamFlag, ParamType, Role
 from tools.source import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
 
 _GRAPH_FUNCTIONS = re.compile(
     r"^def (audit|from_model|from_node|to_model|to_nodes)\(", re.MULTILINE
 )
+_PACKED_FORMS = (("", "Certain"), ("[Unknown | Expression]", "Uncertain"))
 _TYPES = {
     ParamType.INT: "Int{0}",
     ParamType.INTS: "Ints{0}",
@@ -23,10 +24,12 @@ _TYPES = {
     ParamType.BITS: "Mask",
     ParamType.INDEX: "BasicIndex{0}",
 }
+_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.INDEX | Role.PACKED_MASKS
+_BOUNDS |= Role.PIECE_SIZE | Role.PIECE_SIZES | Role.POSITIONS
 _IMPORTS = {
     "typing": "ClassVar final overload",
     "pyslice._pyslice": "Certain SliceOp SplitOp Squeezing Uncertain Unknown _Known_co",
-    "pyslice._stubs.arguments": "BasicIndex Int Ints LooseInts Mask",
+    "pyslice._stubs.arguments": "BasicIndex Expression Int Ints LooseInts Mask",
 }
 
 
@@ -55,11 +58,8 @@ def _module(root: Path, dialect: str) -> str:
 
 def _type(param: _pyslice.Param, with_unknown: bool) -> str:
     template = "LooseInts{0}" if param.flags & ParamFlag.LOOSE else _TYPES[ParamType(param.type)]
-    text = template.format(
-        "[Unknown]" if with_unknown and not param.flags & ParamFlag.STATIC else ""
-    )
-    if with_unknown and param.type == ParamType.INDEX:
-        text += " | str"  # which may hold a "?"
+    also = "[Unknown | Expression]" if param.roles & _BOUNDS else "[Unknown]"
+    text = template.format(also if with_unknown and not param.flags & ParamFlag.STATIC else "")
     return text + " | None" if param.flags & ParamFlag.NULLABLE else text
 
 
@@ -77,9 +77,7 @@ def _class(op: type[Any]) -> str:
         f"@final\nclass {op.name}({base}[_Known_co]):\n"
         f"    dialect: ClassVar[str]\n{overloads('__new__', signatures, 1)}\n"
     )
-    for unknowns, result in (("", "Certain"), ("[Unknown]", "Uncertain")) * hasattr(
-        op, "from_iargs"
-    ):
+    for unknowns, result in _PACKED_FORMS * hasattr(op, "from_iargs"):
         text += "    @overload\n    @classmethod\n"
         text += f"    def from_iargs(cls, iargs: LooseInts{unknowns}) -> {op.name}[{result}]: ...\n"
     return text

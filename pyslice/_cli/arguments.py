@@ -16,7 +16,8 @@ def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--shape",
         help="the input's dims, such as batch,seq,768: a length, a name, ? for unknown, a range "
-        "1..4096, or both, seq=1..4096; a sum such as past+seq; () for a scalar (default: an unknown rank)",
+        "1..4096, or both, seq=1..4096; a sum such as past+seq; () for a scalar (default: an "
+        "unknown rank)",
     )
 
 

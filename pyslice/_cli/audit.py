@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_dim,
         default=[],
         metavar="NAME=RANGE",
-        help="the values of an input's dim, such as batch=1, or past=0:4096 with both ends included",
+        help="the values of an input's dim: batch=1, or past=0:4096 with both ends included",
     )
     parser.add_argument(
         "--fail-on",

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Audit:
-    """A model's slices and splits, and what is suspect about them. It prints, and displays as HTML."""
+    """A model's slices and splits, with what is suspect. It prints, and displays as HTML."""
 
     def __init__(self, record: dict[str, Any]) -> None:
         self._record = record

@@ -69,7 +69,7 @@ def read_limits(model: Any, dims: Mapping[str, Any] | None) -> dict[str, Span]:
         if name not in names:
             known = words.shorten(", ".join(map(ascii, names)), 400) or "none"
             raise SliceError(
-                f"dims has {words.shorten(ascii(name), 80)}, which names no dim of the model's inputs; "
-                f"they have {known}"
+                f"dims has {words.shorten(ascii(name), 80)}, which names no dim of the model's "
+                f"inputs; they have {known}"
             )
     return {name: _span(value, f"dims[{name!a}]") for name, value in (dims or {}).items()}

@@ -40,7 +40,7 @@ def _is_size(node: Any) -> bool:
 
 
 class _Reader:
-    """It follows the graph's own arithmetic, since a SymInt's is simplified for lengths from 2 on."""
+    """It follows the graph's arithmetic, since a SymInt's is simplified for lengths from 2 on."""
 
     def __init__(self) -> None:
         self._done: dict[Any, Any] = {}

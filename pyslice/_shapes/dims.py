@@ -5,7 +5,17 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, Never, NoReturn, SupportsIndex, TypeAlias, final
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    NamedTuple,
+    Never,
+    NoReturn,
+    SupportsIndex,
+    TypeAlias,
+    cast,
+    final,
+)
 
 from pyslice._pyslice import MAX_RANK, Chain, SliceError, dims_equal, encode_dims, find_validity
 from pyslice._shapes.formula import Formula
@@ -226,8 +236,7 @@ class Dim:
 
 def _restore(version: object, *state: Any) -> Dim:
     if version == _FORMULA_PICKLE_VERSION and len(state) == 4:
-        term, ranges, valid, least = state
-        return as_dim(Formula(from_data(term), ranges, from_data(valid)), least)
+        return _restore_formula(*state)
     if version != _PICKLE_VERSION:
         raise SliceError(
             f"a pickled Dim has version {version!r}; 1 and 2 are known",
@@ -241,6 +250,12 @@ def _restore(version: object, *state: Any) -> Dim:
     if name is None or not graph_of(stages, *_limits(variable)):
         raise SliceError("a dim's stored form is damaged", "invalid_shape")
     return make_expression(extremes.min, extremes.max, variable, stages)
+
+
+def _restore_formula(term: Any, ranges: Any, valid: Any, least: Any) -> Dim:
+    spans = {name: _limits(Dim(*span, name=name)) for name, span in dict(ranges).items()}
+    term, valid = from_data(term, algebra.Polynomial), from_data(valid, algebra.Condition)
+    return as_dim(Formula(term, spans, valid), as_integer(least, "a dim's least value"))
 
 
 _restore.__module__ = "pyslice._dims"  # so that every release finds it by the name in a pickle
@@ -338,7 +353,8 @@ def as_dim(formula: Formula, least: int | None = None) -> Dim:
     return make_dim(low, most, variable=stand_in)
 
 
-def _calculate(a: Any, operator: str, b: Any) -> Any:
+def _calculate(a: Any, operator: str, b: Any) -> Dim:
+    """An integer where the names cancel."""
     label = f"an operand of {operator}"
     terms, conditions, ranges = [], [], dict[str, algebra.Span]()
     for each in (a, b):
@@ -350,13 +366,13 @@ def _calculate(a: Any, operator: str, b: Any) -> Any:
         elif hasattr(type(each), "__index__"):
             terms.append(as_integer(each, label))
         else:
-            return NotImplemented
+            return cast(Dim, NotImplemented)
     try:
         term = algebra.OPERATIONS[operator](*terms)
     except algebra.TooComplexError:
         raise too_complex(f"the result of {operator}") from None
     valid = algebra.all_of(*conditions)
-    return term if isinstance(term, int) else as_dim(Formula(term, ranges, valid))
+    return cast(Dim, term) if isinstance(term, int) else as_dim(Formula(term, ranges, valid))
 
 
 def _same_function(a: Formula, b: Formula) -> bool:

@@ -10,6 +10,7 @@ from pyslice._shapes import several_names
 from pyslice._shapes.dims import (
     AnyDim,
     Dim,
+    Shape,
     covering,
     make_dim,
     make_expression,
@@ -30,19 +31,22 @@ def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
 
 def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
     """As `result_shapes`, to which an expression in a bound is only unknown."""
-    dims = read_shape(shape).dims
-    if dims is not None and several_names.needs_terms(dims, op):
+    given = read_shape(shape)
+    if given.dims is not None and several_names.needs_terms(given.dims, op):
         try:
-            return several_names.shapes_in_kind(op, dims)
+            return several_names.shapes_in_kind(op, given.dims)
         except SliceError as error:
             if error.code != "unknown_value" or not has_unknown(op):
                 raise
-    return result_shapes(op, dims)
+    return _by_core(op, given)
 
 
 def result_shapes(op: Op, shape: object) -> list[Dims | None]:
     """The shape of each piece of a split, or the one of a slice."""
-    given = read_shape(shape)
+    return _by_core(op, read_shape(shape))
+
+
+def _by_core(op: Op, given: Shape) -> list[Dims | None]:
     inputs = given.dims or ()
     shapes: list[Dims | None] = []
     for found in infer_shapes(given.encoded, op):

@@ -111,7 +111,7 @@ class _Reader:
         return parse_term(text, label)
 
     def _index(self, index: Any) -> Any:
-        entries = []
+        entries: list[Any] = []
         given = index if isinstance(index, tuple) else (index,)
         for i, entry in enumerate(given[: MAX_ENTRIES + 1]):
             start, stop, label = ("index", 2 * i), ("index", 2 * i + 1), f"index[{i}]"

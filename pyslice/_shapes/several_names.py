@@ -71,12 +71,18 @@ def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
         if getattr(error, "code", "invalid_shape") not in ("invalid_shape", "unknown_value"):
             shown = ", ".join(f"{spelling(name)} = {value}" for name, value in values.items())
             where = f" (at {shown}; no other values are valid either)" if shown else ""
-            raise SliceError(f"{error}{where}", error.code) from None  # type: ignore[union-attr]
-    raise SliceError("the op is valid on no values of its names", "out_of_bounds")
+            raise SliceError(f"{error}{where}", _code(error, scope)) from None
+    raise SliceError("the op is valid at no values of its names", "no_valid_length")
+
+
+def _code(error: Exception, scope: Scope) -> str:
+    code = str(getattr(error, "code", ""))
+    depends = code in ("out_of_bounds", "invalid_split", "not_length_one")
+    return "no_valid_length" if depends and scope.ranges else code
 
 
 def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
-    """Raises SliceError if the op is valid nowhere, or if the number of its pieces is not certain."""
+    """Raises SliceError if the op is valid nowhere, or its number of pieces is not certain."""
     viewer = Viewer(scope.given, tidy, guesses=True)
     with within_budget():
         if not op._is_split:

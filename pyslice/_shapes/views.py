@@ -123,7 +123,7 @@ Tidy = Callable[[Term, Condition], Term]
 
 
 class Viewer:
-    """`tidy` may rewrite a term under a condition. With `guesses`, an UNKNOWN bound is a new name."""
+    """`tidy` may rewrite a term under a condition. With `guesses`, UNKNOWN is a new name."""
 
     def __init__(self, given: Condition, tidy: Tidy, *, guesses: bool = False) -> None:
         self._given, self._tidy, self._guesses = given, tidy, guesses

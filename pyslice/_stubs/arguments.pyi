@@ -7,6 +7,8 @@ from typing import Literal, Never, Protocol, SupportsFloat, SupportsIndex, TypeA
 import numpy as np
 from typing_extensions import Buffer, TypeVar
 
+from pyslice._shapes.dims import Dim
+
 class _HasArray(Protocol):
     def __array__(self) -> object: ...
 
@@ -38,6 +40,7 @@ Dims: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a lis
 
 # An op's arguments. `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
 _Also = TypeVar("_Also", default=Never)
+Expression: TypeAlias = str | Dim
 Int: TypeAlias = SupportsIndex | _Also
 Ints: TypeAlias = Sequence[Int[_Also]] | Tensor | _Also
 _Loose: TypeAlias = Int[_Also] | SupportsFloat

@@ -417,10 +417,22 @@ def within(ranges: Ranges) -> Condition:
     )
 
 
-def is_defined(*terms: Term) -> Condition:
-    """That no divisor is 0."""
-    divisors = (atom.operands[1] for atom in atoms_within(*terms) if atom.operator in ("//", "%"))
-    return all_of(*[negate(equal(divisor, 0)) for divisor in divisors])
+def divides_by_names(*items: Term | Condition) -> bool:
+    return any(a.operator in ("//", "%") and not constant_divisor(a) for a in atoms_within(*items))
+
+
+def is_defined(*items: Term | Condition) -> Condition:
+    """That no divisor is 0, but in a branch that is not taken."""
+    needs: list[Condition] = []
+    for atom in (atom for item in items for term in terms_in(item) for atom in term.atoms()):
+        if atom.operator == "if" and divides_by_names(of_atom(atom)):
+            taken, other = (is_defined(operand) for operand in atom.operands)
+            needs += [is_defined(atom.condition), any_of(negate(atom.condition), taken)]
+            needs.append(any_of(atom.condition, other))
+        elif atom.operands and atom.operator != "if":
+            needs.append(is_defined(*atom.operands))
+            needs += [negate(equal(atom.operands[1], 0))] * (atom.operator in ("//", "%"))
+    return all_of(*needs)
 
 
 OPERATIONS: dict[str, Callable[..., Term]] = {
@@ -453,7 +465,7 @@ class Substitution:
         return with_atoms(term, self._atom)
 
     def condition(self, condition: Condition) -> Condition:
-        if isinstance(condition, Join):
+        if isinstance(condition, Join):  # it stops once it is settled, as Python's own would
             return _join(condition.needs_all, map(self.condition, condition.parts))
         return at_least(self.term(condition.term), 0) if isinstance(condition, Test) else condition
 

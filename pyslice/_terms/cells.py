@@ -39,6 +39,7 @@ _MAX_STEPS = 600
 FAR = 2**30  # rows that only say that a length fits an integer type have a constant past this
 
 Tests: TypeAlias = frozenset[Polynomial]  # each is at least 0
+_Weighted: TypeAlias = tuple[dict[Monomial, int], int]
 _Row: TypeAlias = tuple[tuple[Monomial, int], ...]
 
 
@@ -125,7 +126,7 @@ def is_empty(tests: Tests) -> bool:
         if not rows or len(rows) > _MAX_ROWS:
             return False
         variable = _cheapest_variable(rows)
-        above, below = [], []
+        above, below = list[_Weighted](), list[_Weighted]()
         for row in list(rows):
             weights = dict(row)
             if variable in weights:

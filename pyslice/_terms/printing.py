@@ -45,7 +45,7 @@ def tree_of(term: Term, spell: Spell = operand) -> Expression:
 
 
 def _forms(term: Polynomial) -> Iterator[Term]:
-    """The normal form has no `%` by a constant, and no constant in a `//` that can stand outside."""
+    """The normal form has no `%` by a constant, and takes all that it can out of a `//`."""
     yield term
     if len(term.parts) > 8:
         return

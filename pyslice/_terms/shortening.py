@@ -24,6 +24,7 @@ from pyslice._terms.algebra import (
     choose,
     conjuncts,
     constant_divisor,
+    divides_by_names,
     exact_quotient,
     floor_divide,
     key_of,
@@ -127,7 +128,7 @@ def shorten(term: Term, given: Condition = True) -> Term:
         found = _write(cases, _MAX_BRANCHINGS, cutter) if 0 < len(cases) <= _MAX_CASES else None
     except TooComplexError:
         found = None
-    forms = [term] if found is None else [found, term]
+    forms: list[Term] = [term] if found is None else [found, term]
     if found is None or any(atom.operator == "//" and atom.is_piecewise for atom in term.atoms()):
         with contextlib.suppress(TooComplexError):
             forms.append(_shorten_parts(term, facts))
@@ -188,15 +189,29 @@ def _variants(value: Term, tests: Tests) -> Iterator[Term]:
             yield with_atoms(value, lambda a: rounded if a == atom else of_atom(a))  # noqa: B023
 
 
+def _is_safe(value: Term, cases: Sequence[_Case]) -> bool:
+    """One case's value may divide by 0 in another."""
+    divisors = [a.operands[1] for a in atoms_within(value) if a.operator in ("//", "%")]
+    return all(
+        own == value or follows(d - 1, tests) or follows(-1 - d, tests)
+        for d in divisors
+        if not isinstance(d, int)
+        for tests, own in cases
+    )
+
+
 def _write(cases: Sequence[_Case], branchings: int, work: Cutter) -> Term | None:
     work.spend(len(cases) * len({value for _, value in cases}))
     variants = {variant for tests, value in cases for variant in _variants(value, tests)}
     for candidate in sorted(variants, key=_cost)[: 2 * _MAX_VALUES]:
-        if all(follows(candidate - v, t) and follows(v - candidate, t) for t, v in cases):
+        if _is_safe(candidate, cases) and all(
+            follows(candidate - v, t) and follows(v - candidate, t) for t, v in cases
+        ):
             return candidate
     values = sorted({value for _, value in cases}, key=_cost)
     if len(values) > _MAX_VALUES:
         return None
+    values = [value for value in values if _is_safe(value, cases)]
     forms = [form for sign in (1, -1) if (form := _lattice(cases, values, sign, work)) is not None]
     if not forms and branchings:
         forms = list(_conditionals(cases, branchings, work))
@@ -242,6 +257,7 @@ def _excludes(tests: Tests, conditions: Sequence[Condition]) -> bool:
 def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iterator[Term]:
     shared = frozenset.intersection(*[tests for tests, _ in cases])
     splits = {_one_of_pair(test) for tests, _ in cases for test in tests - shared}
+    splits = {test for test in splits if _is_safe(test, cases)}
     tried = sorted(splits, key=_cost)[:_MAX_SPLITS_TRIED]
     for depth in range(branchings):
         found = False
@@ -281,14 +297,9 @@ def shorten_conditions(condition: Condition, given: Condition = True) -> list[Co
     for clause in sorted(found, key=_cost, reverse=True):
         others = [each for each in found if each is not clause]
         # A later condition may divide by what an earlier one keeps from being 0.
-        if not _divides_by_names(*others) and holds(clause, all_of(given, *others)):
+        if not divides_by_names(*others) and holds(clause, all_of(given, *others)):
             found = others
     return found
-
-
-def _divides_by_names(*conditions: Condition) -> bool:
-    atoms = atoms_within(*conditions)
-    return any(atom.operator in ("//", "%") and not constant_divisor(atom) for atom in atoms)
 
 
 def _clauses(condition: Condition, given: Condition) -> list[Condition]:
@@ -296,7 +307,7 @@ def _clauses(condition: Condition, given: Condition) -> list[Condition]:
     cutter, cells = Cutter(), _cells_of(given)
     good = [part.tests for cell in cells for part in cutter.regions(condition, cell)]
     bad = [part.tests for cell in cells for part in cutter.regions(negate(condition), cell)]
-    if len(good) + len(bad) > _MAX_CASES or _divides_by_names(condition):
+    if len(good) + len(bad) > _MAX_CASES or divides_by_names(condition):
         raise TooComplexError
     kept_out: list[Tests] = []
     for tests in bad:

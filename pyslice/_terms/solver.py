@@ -61,7 +61,8 @@ class _Script:
             return f"(ite {self._condition(atom.condition)} {a} {rest[0]})"
         if atom.operator in ("min", "max"):
             for b in rest:
-                a = f"(let ((x {a}) (y {b})) (ite ({'<' if atom.operator == 'min' else '>'} x y) x y))"
+                order = "<" if atom.operator == "min" else ">"
+                a = f"(let ((x {a}) (y {b})) (ite ({order} x y) x y))"
             return a
         # SMT-LIB rounds as Python does only for a positive divisor.
         (b,) = rest

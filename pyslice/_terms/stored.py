@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyslice._errors import SliceError
 from pyslice._terms.algebra import (
     OPERATIONS,
     Atom,
@@ -47,8 +48,21 @@ _READERS: dict[str, Any] = {
 }
 
 
-def from_data(data: Any) -> Any:
+def _read(data: Any, wanted: Any) -> Any:
     if isinstance(data, int | str):
-        return named(data) if isinstance(data, str) else data
-    operator, *operands = data
-    return _READERS[operator](*map(from_data, operands))
+        item = named(data) if isinstance(data, str) else data
+    else:
+        operator, *operands = data
+        conditions = len(operands) if operator in ("all", "any") else int(operator == "if")
+        kinds = [Condition] * conditions + [Term] * (len(operands) - conditions)
+        item = _READERS[operator](*map(_read, operands, kinds))
+    if not isinstance(item, wanted) or (wanted is Term and isinstance(item, bool)):
+        raise TypeError
+    return item
+
+
+def from_data(data: Any, wanted: Any) -> Any:
+    try:
+        return _read(data, wanted)
+    except (LookupError, ArithmeticError, TypeError, ValueError, RecursionError):
+        raise SliceError("a dim's stored form is damaged", "invalid_shape") from None

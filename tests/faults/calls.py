@@ -112,6 +112,10 @@ LAYERED = {
     "equivalent": lambda: ps.equivalent(SLICE, ps.index[1:, :, ::2], ("n", 4, "m")).counterexample,
     "translate": lambda: SLICE.to("torch", ("n", 4, None)),
     "explain": lambda: str(SLICE.explain(X.shape)),
+    "expressions": lambda: ps.onnx.Slice(["k"], [FAR]).bind(k=1)(X),
+    "packed expressions": lambda: ps.nd4j.Slice.from_iargs(["k", FAR]),
+    "formulas": lambda: str(ps.index["k:"].then(ps.tf.SplitV(["k", -1])).shape(("n", FAR))),
+    "unbound": refused(lambda: ps.index["k:"](X)),
     "bad text": refused(lambda: ps.index["1:2:x"]),
     "bad dims": refused(lambda: SPLIT.shape(("n", ps.Dim(0, 0)))),
 }

@@ -8,6 +8,7 @@ import ast
 import contextlib
 import functools
 import json
+import operator
 import pickle
 import warnings
 
@@ -19,6 +20,9 @@ from pyslice._pyslice import constructors
 from tests.fuzz.seeds import OPS, WORDS
 
 REFUSALS = (ps.SliceError, TypeError)
+OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+OPERATORS |= {ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod}
+OPERATORS |= {ast.USub: operator.neg, ast.UAdd: operator.pos}
 X = np.arange(120).reshape(4, 5, 6)
 VALUES = [
     *(0, 1, -1, 2, -2, 3, 64, 129, 2**31, 2**62, 2**63 - 1, -(2**63), 2**64, 10**5000),
@@ -40,7 +44,8 @@ def check_round_trips(op):
     assert hash(pickle.loads(pickle.dumps(op))) == hash(op)
     if all(abs(number) < 2**512 for number in integers_in(op.to_dict())):
         assert ps.from_dict(json.loads(json.dumps(op.to_dict()))) == op
-        assert parse_op(repr(op)) == op
+        if "\\" not in repr(op):  # the command reads no escapes, which only an odd name needs
+            assert parse_op(repr(op)) == op
 
 
 def integers_in(tree):
@@ -58,7 +63,21 @@ def read_as_python(node):
         return slice(
             *(part and read_as_python(part) for part in (node.lower, node.upper, node.step))
         )
+    if isinstance(node, ast.Name):
+        return value_of_name(node.id)
+    if isinstance(node, ast.BinOp):
+        return OPERATORS[type(node.op)](read_as_python(node.left), read_as_python(node.right))
+    if isinstance(node, ast.UnaryOp):
+        return OPERATORS[type(node.op)](read_as_python(node.operand))
+    if isinstance(node, ast.Call):
+        return {"min": min, "max": max}[node.func.id](*map(read_as_python, node.args))
     return ast.literal_eval(node)
+
+
+def value_of_name(name):
+    if name in ("newaxis", "Ellipsis") or not name.isascii():  # Python joins names that look alike
+        raise ValueError(name)
+    return sum(name.encode()) % 7
 
 
 def check_index(data):
@@ -70,8 +89,10 @@ def check_index(data):
     try:
         with warnings.catch_warnings(action="ignore"):
             index = read_as_python(ast.parse(f"x[{text}]", mode="eval").body.slice)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
         return  # one of the spellings that only pyslice has, such as "?"
+    if op._bounds is not None:
+        op = op.bind(**{name: value_of_name(name) for name in op._bounds.ranges})
     expected = or_refused(X.__getitem__, index, refusals=[IndexError, OverflowError])
     result = or_refused(op, X, refusals=[ps.SliceError])
     if expected is None:
@@ -101,7 +122,7 @@ def check_questions(data):
     op, shape = or_refused(parse_op, op_text), or_refused(parse_shape, shape_text)
     if op is None or shape is None or is_slow(op, shape):
         return
-    if repeats and not op._is_split:
+    if repeats and not op._is_split and op.to_dict()["version"] == 1:
         op = ps.Chain([op] * (ord(repeats[0]) % 33))
     ask = functools.partial(or_refused, refusals=[ps.SliceError])
     repr(ask(op.shape, shape))
@@ -152,6 +173,7 @@ def picklable():
     dims = [ps.Dim(1, 9, optimals=(4,)), ps.Dim(0, None, name="n")]
     dims += ps.index[-7:5:2, ::-3].shape(("n", dims[0]))
     dims += ps.torch.TensorSplit(3).shape(("n",))[1]
+    dims += [*ps.numpy.Index("-k:").shape((dims[1],)), dims[1] // 2 + 1]
     plans = [ps.index[1:, None, -1, ::-2].plan(X.shape), ps.index[None].then(ps.index[:0]).plan(())]
     return [*dims, *plans, *seed_ops()]
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from pyslice._pyslice import constructors
 
 INDEXES = ["1:, ..., None, ::-1", "-1, 2:-9223372036854775808:-2", "()", "1_0:, None:None:+3,"]
+INDEXES += ["a:a + b, -b:, ::2", "(a - 7) // 2, :max(a, b % 3) * 2; a=0:9", "`a b`:min(a // b, 3)"]
 SHAPES = ["4,5,6", "(batch, seq, 6)", "?, 1..9, n=2..", "n, n, 1", "0, 1, 6", "()", "'a b', ..8, 6"]
+SHAPES += ["k + n, n // 2, 6"]
 OPS = [
     "x[1:, ..., None, ::-1][?]",
     "ps.Chain([ps.numpy.Index(index='-3:'), ps.numpy.Split([1, -1], axis=2)])",
@@ -23,6 +25,8 @@ OPS = [
     "ps.torch.Chunk(4, dim=2)",
     "ps.jax.DynamicSlice([9, -1, 0], [2, 1, 6])",
     "ps.openvino.StridedSlice([0, 1], [2, 3], begin_mask=[1], end_mask=[0, 1])",
+    "ps.onnx.Slice(['n - k'], ['min(n, 2 * k); k=1:8'], [1])",
+    "ps.tf.SplitV(['k // 2', -1]).then(x[-k:])",
 ]
 LONG_CHAINS = [
     "ps.onnx.Slice([-2], [-99], [0], [-1])|n, 6|\x08",
@@ -31,7 +35,22 @@ LONG_CHAINS = [
 ]
 WORDS = [
     *("...", "None", "Ellipsis", "np.newaxis", "True", "UNKNOWN", "?", "::", "..", "-1", ", "),
-    *("ps.", ".then(", "Chain([", "[]", "=", "0x", "2147483647", "9223372036854775807"),
+    *(
+        "ps.",
+        ".then(",
+        "Chain([",
+        "[]",
+        "=",
+        "0x",
+        "min(",
+        "max(",
+        "//",
+        " % ",
+        "; a=1:",
+        "`",
+        "2147483647",
+        "9223372036854775807",
+    ),
     *constructors,
     *sorted({name for ops in constructors.values() for name in ops}),
 ]

@@ -14,7 +14,8 @@ def node(kind, inputs, outputs, name=None, **attributes):
     return helper.make_node(kind, inputs, outputs.split(","), name, **attributes)
 
 
-def tensor(values, name="", dtype=np.int64):
+def tensor(values, name="", dtype=None):
+    dtype = dtype or getattr(values, "dtype", np.int64)
     return needs.module("onnx").numpy_helper.from_array(np.array(values, dtype), name)
 
 

@@ -122,7 +122,7 @@ def test_bounds_are_folded(report):
     ]
     (entry,) = report(model(nodes, X, one=1, two=2, zero=[0]))["nodes"]
     assert entry["expression"] == "x[:, :seq - 1, :3]"
-    assert entry["output_shapes"] == [["batch", "seq - 1", 3]]
+    assert entry["output_shapes"] == [["batch", "max(seq - 1, 0)", 3]]
 
 
 @pytest.mark.parametrize(
@@ -211,14 +211,16 @@ def test_missing_external_weights(report):
 def test_text(audit):
     nodes = sliced("x", "h", [1], [4], [2]) + sliced("h", "y\x1b[2J", [0], [9], [2])
     assert audit(model(nodes, X), "--flagged")[1].splitlines() == [
+        "2 Slice; 1 no-op, 1 fusable",
+        "2 of 2 have exact shapes in the inputs' dims",
+        "",
         r"Slice y\x1b[2J",
         "  x[:, :, :9]",
         "  (batch, seq, 3) -> (batch, seq, 3)",
         "  ! no-op: its result is its input",
         "  ! fusable: h feeds only this node, and together they are x[:, :, 1:4]",
         "",
-        "Assumed: These are at least 1 and under 2**31 - 1: batch, seq",
-        "2 Slice; 1 no-op, 1 fusable",
+        "Assumed: These are under 2**31 - 1: batch, seq",
     ]
 
 
@@ -335,8 +337,10 @@ def test_a_bound_whose_sign_changes_at_a_length_of_0_is_flagged(report, change, 
     (entry,) = report(proto)["nodes"]
     assert kinds(entry) == ["differs_at_zero"] * (taken_at_0 is not None)
     (y,) = session(proto).run(None, {"past": np.ones(0, "f4"), "x": np.ones(3, "f4")})
-    assert (len(y) == eval(entry["output_shapes"][0][0], {"past": 0, "seq": 3})) != bool(taken_at_0)
-    assert not taken_at_0 or f"takes {len(y)}," in entry["findings"][0]["message"]
+    assert len(y) == eval(entry["output_shapes"][0][0], {"past": 0, "seq": 3})
+    for finding in entry["findings"]:
+        assert finding["message"].endswith(f"takes {taken_at_0}") and len(y) == taken_at_0
+        assert finding["where"] == ["past == 0"]
 
 
 @pytest.mark.parametrize("start", ["last", "fed"])

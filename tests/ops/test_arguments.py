@@ -126,7 +126,7 @@ def test_index_text_means_what_python_says(text):
 
 
 @pytest.mark.parametrize(
-    "text", [",", "1 2", "1:2:3:4", "1.5", "-", "x", "1,,2", "1\0", "é", "1:\udcff", "1_"]
+    "text", [",", "1 2", "1:2:3:4", "1.5", "-", "x y", "1,,2", "1\0", "é?", "1:\udcff", "1_"]
 )
 def test_bad_index_text(text):
     with refused("invalid_argument", "index["):

@@ -35,7 +35,8 @@ def check(steps, shape):
     for values, result in cases:
         holds = all(ex.value_of(condition, values) for condition in conditions)
         assert holds == (result is not None), (op, shape, conditions, values)
-    for values, result in valid[::7]:
+    # With no piece to run on, a later op may be one that cannot even be made.
+    for values, result in [case for case in valid[::7] if case[1]]:
         got = as_list(op.bind(**values)(numbered(ex.shape_at(shape, values))))
         assert ex.comparable(got) == ex.comparable(result), (op, values)
     try:

@@ -1,11 +1,15 @@
 """What version 2 stored still opens, and means the same."""
 
+import itertools
 import json
 import pickle
 
+import pyslice as ps
 from pyslice.testing._vectors import version_2
 from tests.stored import record_2
 from tests.stored.record import read
+from tests.support import expressions as ex
+from tests.support.arrays import numbered
 
 RECORDS = [json.loads(line) for line in read("numpy.Split.jsonl", record_2.FOLDER).splitlines()]
 
@@ -29,3 +33,22 @@ def test_a_report_keeps_its_groups():
     assert long.smallest.case.expected.shape == (32769,)
     assert raised.count + long.count == len(report.failures)
     assert "Group 2 of 2" in repr(report) and "Group 2 of 2" in report._repr_html_()
+
+
+def test_ops_with_expressions_do_what_they_did():
+    stored = json.loads(read("ops.json", record_2.FOLDER))
+    pickled, _, _ = pickle.loads(read("expressions.pickle", record_2.FOLDER))
+    for (steps, data), op in zip(stored, pickled, strict=True):
+        assert ps.from_dict(data) == op
+        for values, result in ex.valid_results(steps, (2, "n"))[::5]:
+            got = op.bind(**values)(numbered((2, values["n"])))
+            assert ex.comparable(got) == ex.comparable(result)
+
+
+def test_dims_and_verdicts_in_several_names():
+    _, dims, verdict = pickle.loads(read("expressions.pickle", record_2.FOLDER))
+    for (text, dim), values in itertools.product(dims.items(), ex.all_values(3)):
+        assert (dim.at(**values),) == ex.expected(
+            [("numpy", "Index", {"index": text})], ("n",), values
+        ).shape
+    assert (verdict.counterexample, verdict.values) == ((1,), {"n": 1, "a": 0})

@@ -18,6 +18,7 @@ NAMES = ("a", "b", "n")
 TEXTS = (
     "a", "b", "-a", "a - 2", "1 - b", "a + b", "n - a", "b - a", "n // 2", "(a - 3) // 2", "a % 3",
     "n - n % 2", "min(a, n)", "max(n - b, 0)", "2 * a - n", "n", "n - 1", "-min(a, 2) - 1",
+    "a * b", "n // max(b, 1)", "n % b",
 )  # fmt: skip
 NUMBERS = (0, 1, 2, -1, -2, 2**63 - 1, -(2**63))
 _SCOPE = {"__builtins__": {"min": min, "max": max}}

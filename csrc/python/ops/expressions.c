@@ -1,6 +1,33 @@
 /* Ops whose bounds are expressions. To the core such a bound is unknown. */
 #include "python/ops/op.h"
 
+/* So that other refusals run no Python. Types go by name, since their modules may not be loaded. */
+static bool may_be_expression(PyObject *object) {
+    const char *type = Py_TYPE(object)->tp_name;
+    return PyUnicode_Check(object) || strcmp(type, "Dim") == 0 || strcmp(type, "Polynomial") == 0;
+}
+
+static bool may_be_in_entry(PyObject *object) {
+    const PySliceObject *slice = (const PySliceObject *)object;
+    return PySlice_Check(object)
+               ? may_be_expression(slice->start) || may_be_expression(slice->stop) ||
+                     may_be_expression(slice->step)
+               : may_be_expression(object);
+}
+
+static bool may_be_in_argument(PyObject *object) {
+    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) {
+        return may_be_in_entry(object);
+    }
+    PyObject *items = PySequence_Tuple(object); /* another thread may change a list */
+    bool found = false;
+    for (Py_ssize_t i = 0; items != NULL && !found && i < PyTuple_GET_SIZE(items); i++) {
+        found = may_be_in_entry(PyTuple_GET_ITEM(items, i));
+    }
+    Py_XDECREF(items);
+    return found;
+}
+
 PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_opdef *def,
                                             PyObject *const *objects, int count) {
     if (!PyErr_ExceptionMatches(PyExc_TypeError) &&
@@ -9,7 +36,15 @@ PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_
     }
     PyObject *refusal[3];
     PyErr_Fetch(&refusal[0], &refusal[1], &refusal[2]);
-    PyObject *given = PyDict_New();
+    bool is_worth_it = false;
+    for (int i = 0; i < count && !is_worth_it && !PyErr_Occurred(); i++) {
+        is_worth_it = objects[i] != NULL && may_be_in_argument(objects[i]);
+    }
+    if (!is_worth_it && !PyErr_Occurred()) {
+        PyErr_Restore(refusal[0], refusal[1], refusal[2]);
+        return NULL;
+    }
+    PyObject *given = is_worth_it ? PyDict_New() : NULL;
     for (int i = 0; given != NULL && i < count; i++) {
         if (objects[i] != NULL &&
             PyDict_SetItemString(given, def->params[i].name, objects[i]) < 0) {

@@ -120,7 +120,8 @@ def computed_of(
     is_placed = axis is not None and -rank <= axis < rank == len(scope.lengths)
     length = scope.lengths[axis or 0] if is_placed else hidden("len")
     with contextlib.suppress(TooComplexError):
-        accepts, take = formulate(op, rank, number, entry.rule, *(b or 0 for b in bounds), length)
+        start, stop = (bound or 0 for bound in bounds)
+        accepts, take = formulate(op, rank, number, entry.rule, start, stop, length)
         alone = scope._replace(lengths=(length,), given=all_of(scope.given, accepts))
         return Computed(take, entry.rule.drop_mode == DropMode.DROP, alone, axis)
     return None

@@ -34,9 +34,7 @@ def _groups(nodes: list[Record]) -> list[list[Record]]:
     for node in nodes:
         facts = [node[key] for key in ("op_type", "expression", "input_shape", "output_shapes")]
         facts += [[(each["kind"], each["where"]) for each in node["findings"]], node["lost_at"]]
-        is_own = (
-            node["expression"] is None or bool(node["path"]) and "never taken" in str(node["path"])
-        )
+        is_own = node["expression"] is None or "never taken" in str(node["path"])
         groups.setdefault(repr((facts, is_own and (node["name"], node["path"]))), []).append(node)
     return list(groups.values())
 

@@ -34,7 +34,7 @@ _FINEST = 256  # a float with a larger denominator may make a product round
 
 @dataclass(frozen=True)
 class Ratio:
-    """A float. Unless its denominator is a power of 2 it was rounded, and only its floor is sure."""
+    """A float. Unless its denominator is a power of 2 it is rounded, so only its floor is sure."""
 
     numerator: Term
     denominator: Term = 1
@@ -54,7 +54,8 @@ def exact_ratio(item: Any) -> Ratio | None:
     if isinstance(item, np.floating | float):
         item = Ratio(*item.as_integer_ratio()) if np.isfinite(item) else None
     ratio = Ratio(item) if isinstance(item, int | Polynomial) else item
-    return ratio if ratio is not None and ratio.is_exact and ratio.denominator <= _FINEST else None
+    is_exact = ratio is not None and ratio.is_exact and ratio.denominator in range(_FINEST + 1)
+    return ratio if is_exact else None
 
 
 def truth(condition: Condition) -> Term:

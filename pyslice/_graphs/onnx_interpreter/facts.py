@@ -26,6 +26,7 @@ class Fact:
     values: Values | None = None
     other_type: Any = None  # the TypeProto of a sequence, a map or an optional
     pieces: Sequence["Fact"] | None = None  # of a sequence
+    has_no_zero: bool = False
     dispute: str = ""  # why onnxruntime gives it another shape
     lost_at: str = ""  # the node at which its rank was lost
 

@@ -214,8 +214,7 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
 }
 
 
-def fold(call: Call, result: Fact) -> Values | None:
-    """The values of a node's one output, whose type and shape are `result`'s."""
+def _fold(call: Call, result: Fact) -> Values | None:
     if result.element_type not in DTYPES or result.shape is None or not is_small(result.shape):
         return None
     shape = fixed(result.shape)
@@ -232,3 +231,14 @@ def fold(call: Call, result: Fact) -> Values | None:
             return None
         convert = functools.partial(_convert, call.known, DTYPES[result.element_type])
         return _elementwise(convert, values.reshape(shape))
+
+
+def folded(call: Call, result: Fact) -> Fact:
+    """A node's one output, with what can be said of its values."""
+    has_no_zero = call.op_type == "ConstantOfShape" and bool(_filled(call, [1])[0])
+    values = _fold(call, result)
+    return (
+        replace(result, values=values, has_no_zero=has_no_zero)
+        if values is not None or has_no_zero
+        else result
+    )

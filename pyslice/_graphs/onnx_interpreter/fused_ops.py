@@ -33,13 +33,13 @@ def _embedding(call: Call) -> Outputs:
     return [embedded, ids[:1], embedded]
 
 
-def _present(call: Call, index: int, added: Term, axis: int = 2) -> Dims | None:
+def _present(call: Call, index: int, new: Sequence[Term]) -> Dims | None:
     """A cache with the new positions. Where it is shared with the old one, it keeps its size."""
-    if not call.has(index) or call.fact(index).shape is None:
-        return None
-    past = list(call.shape(index))
+    past = call.fact(index).shape if call.has(index) else None
+    if past is None:
+        return None if call.has(index) else new
     is_shared = call.attributes.get("past_present_share_buffer")
-    return past if is_shared else [*past[:axis], past[axis] + added, *past[axis + 1 :]]
+    return past if is_shared else [*past[:-2], past[-2] + new[-2], past[-1]]
 
 
 def _attention(call: Call) -> Outputs:
@@ -47,7 +47,9 @@ def _attention(call: Call) -> Outputs:
     sizes = call.attributes.get("qkv_hidden_sizes")
     width = sizes[2] if sizes else floor_divide(call.shape(1)[1], 3)
     is_quantized = call.op_type.endswith("QAttention")
-    return [[batch, seq, width], _present(call, 8 if is_quantized else 4, seq, 3)]
+    heads = call.attributes["num_heads"]
+    new = [2, batch, heads, seq, floor_divide(width, heads)]
+    return [[batch, seq, width], _present(call, 8 if is_quantized else 4, new)]
 
 
 def _multi_head_attention(call: Call) -> Outputs:
@@ -57,7 +59,11 @@ def _multi_head_attention(call: Call) -> Outputs:
     value = call.shape(2)
     if len(value) == 4:
         return [[batch, seq, value[1] * value[3]]]
-    caches = [None] * 2 if call.has(8) else [_present(call, index, value[1]) for index in (6, 7)]
+    heads = call.attributes["num_heads"]
+    new = ([batch, heads, value[1], floor_divide(width, heads)] for width in (rest[0], value[2]))
+    caches = (
+        () if call.has(8) else (_present(call, *pair) for pair in zip((6, 7), new, strict=True))
+    )
     return [[batch, seq, value[2]], *caches]
 
 

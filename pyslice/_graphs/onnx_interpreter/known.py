@@ -1,10 +1,10 @@
-"""What is known of a model's named lengths: their ranges, and what its nodes need in order to run."""
+"""What is known of a model's named lengths: their ranges, and what its nodes need of them."""
 
 from __future__ import annotations
 
 import bisect
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from pyslice._shapes.scope import Scope
 from pyslice._terms.algebra import (
@@ -32,11 +32,15 @@ from pyslice._terms.shortening import holds
 # Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.
 MAX_LENGTH = 2**31 - 2
 USUAL: Span = (0, MAX_LENGTH)
+_ORDINARY = 1024
 _MOST_FACTS = 8  # for each name, since they serve only to keep lengths short
 
 
 class Known:
-    def __init__(self, ranges: Ranges, facts: Sequence[Condition] = ()) -> None:
+    def __init__(
+        self, ranges: Ranges, facts: Sequence[Condition] = (), caches: Set[str] = frozenset()
+    ) -> None:
+        self._caches = caches
         self._ranges = dict(ranges)
         self._facts: dict[str, tuple[Condition, ...]] = {}
         self._given: dict[frozenset[str], Condition] = {}
@@ -75,6 +79,18 @@ class Known:
     def holds(self, condition: Condition) -> bool:
         return condition if isinstance(condition, bool) else holds(condition, self.given(condition))
 
+    def holds_at_first(self, condition: Condition) -> bool:
+        """Whether it holds where each name has its least value."""
+        lows = {name: self.range_of(name)[0] for name in names_in(condition)}
+        return Substitution(lows).condition(condition) is True
+
+    def allows_empty_caches(self, condition: Condition) -> bool:
+        """Whether it holds on a decoder's first step, with ordinary lengths otherwise."""
+        values = {}
+        for name, (low, high) in self.ranges_of(names_in(condition)).items():
+            values[name] = low if name in self._caches else min(max(low, _ORDINARY), high)
+        return Substitution(values).condition(condition) is True
+
     def at_least(self, a: Term, b: Term) -> bool:
         """True only if it is shown."""
         low, high = self.span(a - b)
@@ -90,7 +106,7 @@ class Known:
         return self.short(choose(condition, a, b))
 
     def assume(self, condition: Condition) -> None:
-        """For what must hold if the model is to run. What cannot hold is left to its node to refuse."""
+        """For what must hold if the model is to run. What cannot is left to its node to refuse."""
         for each in conjuncts(condition):
             if (
                 isinstance(each, bool)

@@ -44,6 +44,18 @@ def input_dims(graph: Any) -> list[str]:
     return [name for name in dict.fromkeys(str(d.dim_param) for d in dims) if name not in _NAMELESS]
 
 
+def cache_dims(graph: Any) -> frozenset[str]:
+    """Those that may well be 0: all but the first input's, and those that a Concat adds to."""
+    shapes = {item.name: item.type.tensor_type.shape.dim for item in graph.input}
+    names = set(input_dims(graph)) - {str(dim.dim_param) for dim in next(iter(shapes.values()), ())}
+    for node in graph.node:
+        for tensor in node.input if node.op_type == "Concat" else ():
+            dims = shapes.get(tensor, ())
+            axes = (item.i for item in node.attribute if -len(dims) <= item.i < len(dims))
+            names.update(str(dims[axis].dim_param) for axis in axes)
+    return frozenset(names)
+
+
 def single_integers(graph: Any) -> list[str]:
     return [name for name, shape in _integer_inputs(graph) if shape in ([], [1])]
 
@@ -99,7 +111,7 @@ class Lengths:
     def complete(
         self, dims: Dims | None, tensor: str, node: str, declared: Any = None
     ) -> Shape | None:
-        """With a new name for each length that is not known. `declared` is the tensor's TypeProto."""
+        """With a new name for each unknown length. `declared` is the tensor's TypeProto."""
         if dims is None or len(dims) > MAX_RANK:  # a Gather of a tensor by itself doubles its rank
             return None
         shape = []

@@ -10,6 +10,8 @@ from pyslice._graphs.onnx_interpreter.known import Known
 from pyslice._shapes.several_names import Shape
 from pyslice._terms.algebra import (
     Term,
+    all_of,
+    any_of,
     at_least,
     equal,
     exact_quotient,
@@ -18,6 +20,7 @@ from pyslice._terms.algebra import (
     maximum,
     minimum,
     product,
+    sole_name,
 )
 
 
@@ -36,7 +39,10 @@ def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None
     fixed_ones = [n for n in (a, b) if known.at_least(n, 2) or known.equal(a, b)]
     if fixed_ones:
         return _shortest(*fixed_ones)
-    if known.at_least(a, 1) and known.at_least(b, 1):
+    both_filled = all_of(at_least(a, 1), at_least(b, 1))
+    if known.holds_at_first(both_filled):
+        known.assume(both_filled)  # or a table that has run out would empty the other operand
+    if known.holds(any_of(both_filled, equal(a, b))):
         return known.short(maximum(a, b))
     return known.choose(equal(a, 1), b, a)
 
@@ -64,38 +70,48 @@ def _gemm(call: Call) -> Dims:
 
 def _reshape(call: Call) -> Dims:
     data, known = call.fact(0).shape, call.known
-    dims = call.lengths(1, "shape")
+    data = data and tuple(map(known.short, data))  # more may be known than when they were made
+    dims = [dim and known.short(dim) for dim in call.lengths(1, "shape")]
     copies_zeros = not call.attributes.get("allowzero")
     for axis, dim in enumerate(dims):
-        own = data[axis] if data and axis < len(data) else None
-        if dim is None or dim == -1:
-            continue
-        if dim == 0 and copies_zeros:
-            dims[axis] = own
-        elif not known.at_least(dim, 0):  # it may be -1
-            dims[axis] = None
-        elif copies_zeros and dim != own:
-            known.assume(at_least(dim, 1))  # a 0 would stand for another length
+        if dim is not None and dim != -1:
+            own = data[axis] if data and axis < len(data) else None
+            if not known.at_least(dim, 0):  # it may be -1
+                dims[axis] = None
+            elif copies_zeros and dim != own and not known.at_least(dim, 1):
+                dims[axis] = own if dim == 0 else _unless_zero(known, dim, own, data or ())
     missing = [axis for axis, dim in enumerate(dims) if dim is None or dim == -1]
     others = [dim for dim in dims if dim is not None and dim != -1]
-    if -1 in dims:
-        for dim in others:
-            known.assume(at_least(dim, 1))
     for axis in missing:
-        is_implied = (
-            data is not None and len(missing) == 1 and all(known.at_least(n, 1) for n in others)
-        )
-        dims[axis] = _remaining(list(data or ()), others) if is_implied else None
+        is_implied = data is not None and len(missing) == 1
+        dims[axis] = _remaining(known, list(data or ()), others) if is_implied else None
     return dims
 
 
-def _remaining(lengths: list[Term], divisors: list[Term]) -> Term:
+def _unless_zero(known: Known, dim: Term, own: Term | None, data: Shape) -> Term | None:
+    """A computed 0 stands for the input's own length. That spoils an empty tensor's shape."""
+    is_filled = at_least(dim, 1)
+    is_empty = any_of(*[at_least(0, length) for length in data])
+    spoils = own is None or sole_name(dim) or known.holds(any_of(is_filled, is_empty))
+    if spoils and known.allows_empty_caches(is_filled):
+        known.assume(is_filled)
+        return dim
+    return None if own is None else known.choose(is_filled, dim, own)
+
+
+def _remaining(known: Known, lengths: list[Term], divisors: list[Term]) -> Term | None:
+    """ONNX refuses a -1 beside a 0. onnxruntime leaves out the zeros on both sides."""
     left = []
     for divisor in divisors:
-        if divisor in lengths:
+        cancels, is_filled = divisor in lengths, at_least(divisor, 1)
+        if (sole_name(divisor) or not cancels) and known.allows_empty_caches(is_filled):
+            known.assume(is_filled)
+        if cancels:
             lengths.remove(divisor)
-        else:
+        elif known.holds(is_filled):
             left.append(divisor)
+        else:
+            return None
     total, divisor = product(lengths), product(left)
     quotient = exact_quotient(total, divisor)
     return floor_divide(total, divisor) if quotient is None else quotient
@@ -173,10 +189,14 @@ def _convolution(call: Call) -> Dims:
             found = Ratio(length, stride).ceiling()
         elif get("ceil_mode"):  # a window may not start in the padding at the end
             most = Ratio(length + pads[axis], stride).ceiling()
-            found = call.known.short(minimum(Ratio(room, stride).ceiling() + 1, most))
+            found = call.known.short(maximum(minimum(Ratio(room, stride).ceiling() + 1, most), 0))
+        elif "Pool" in call.op_type:  # onnxruntime rounds towards 0, so a window need not fit
+            fitting = floor_divide(call.known.short(maximum(room, 0)), stride) + 1
+            found = call.known.short(minimum(fitting, maximum(room + stride, 0)))
         else:
             found = floor_divide(room, stride) + 1
-        call.known.assume(found is None or at_least(found, 1))
+        if found is not None and weights:  # a pool may give nothing
+            call.known.assume(at_least(found, 1))
         dims.append(found)
     return dims
 
@@ -195,7 +215,8 @@ def _resize(call: Call) -> Dims:
     scales = get("scales") or call.values(2 if call.has(2) else 1).flat
     for axis, scale in zip(axes, map(exact_ratio, scales), strict=True):
         length = call.shape(0)[axis]
-        dims[axis] = scale and Ratio(length * scale.numerator, scale.denominator).floor()
+        scaled = None if scale is None else Ratio(length * scale.numerator, scale.denominator)
+        dims[axis] = None if scaled is None else scaled.floor()
     return dims
 
 
@@ -210,6 +231,12 @@ def _top_k(call: Call) -> Dims:
     dims: list[Term | None] = list(call.shape(0))
     (dims[call.attributes.get("axis", -1)],) = call.lengths(1)
     return dims
+
+
+def _nonzero(call: Call) -> Dims:
+    """Old exporters count to n by finding n ones."""
+    shape = call.shape(0)
+    return [len(shape) or None, product(shape) if call.fact(0).has_no_zero else None]
 
 
 def _one_hot(call: Call) -> Dims:
@@ -277,6 +304,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "Flatten": _flatten,
     "Gather": _gather,
     "Gemm": _gemm,
+    "NonZero": _nonzero,
     "OneHot": _one_hot,
     "Pad": _pad,
     "QLinearMatMul": lambda call: product_shape(call.known, call.shape(0), call.shape(3)),
@@ -291,10 +319,11 @@ RULES: dict[str, Callable[[Call], Dims]] = {
 EVERY_OUTPUT = frozenset({"MaxPool", "TopK"})  # whose other outputs have the first one's shape
 
 _INT64 = 7
-_TYPE_OF_INPUT = frozenset(
+_KEEPING_TYPE = (
     "Add Concat Div Expand Flatten Gather Identity MatMul Max Min Mod Mul Neg Pad Range Relu "
-    "Reshape Sub Tile Transpose".split()
+    "Reshape Sub Tile Transpose"
 )
+_TYPE_OF_INPUT = frozenset(_KEEPING_TYPE.split())
 
 
 def element_type(call: Call) -> int:

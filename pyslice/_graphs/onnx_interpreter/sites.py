@@ -244,7 +244,7 @@ def _make_op(site: Site, limits: Ranges) -> Op:
             return [numbers(item) for item in value]
         return UNKNOWN if isinstance(value, Polynomial) else value
 
-    constructor = _CONSTRUCTORS[site.node.op_type]
+    constructor: Any = _CONSTRUCTORS[site.node.op_type]
     plain = {name: numbers(value) for name, value in site.arguments.items()}
     if plain != site.arguments:
         site.arguments |= {name: plain[name] for name in ("axes", "steps") if name in plain}

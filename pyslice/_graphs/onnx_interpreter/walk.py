@@ -17,7 +17,7 @@ from pyslice._graphs.onnx_interpreter.expansion import check_expansion, speciali
 from pyslice._graphs.onnx_interpreter.facts import Call, Dims, Fact, fixed, is_small
 from pyslice._graphs.onnx_interpreter.inference import Inference, Typed, clash, read_type, reads
 from pyslice._graphs.onnx_interpreter.known import Known
-from pyslice._graphs.onnx_interpreter.lengths import Lengths
+from pyslice._graphs.onnx_interpreter.lengths import Lengths, cache_dims
 from pyslice._graphs.onnx_interpreter.sites import Site, open_site
 from pyslice._terms.algebra import Condition, Ranges, names_in
 
@@ -33,14 +33,15 @@ class _Scope:
 
 
 def walk_model(model: Any, limits: Ranges, *, every_result: bool) -> Walk:
-    """A late node can rule out lengths that make an early node's shape long, hence a second pass."""
+    """A late node can rule out lengths that make an early shape long, hence a second pass."""
     check_expansion(model, protos.functions_of(model))
-    first = Walk(model, limits, Known(limits), every_result)
+    caches = cache_dims(model.graph)
+    first = Walk(model, limits, Known(limits, (), caches), every_result)
     inputs = first.lengths.inputs
     ranges, facts = first.known.ranges_of(inputs), first.facts_of_inputs()
     if not first.sites or (ranges == Known(limits).ranges_of(inputs) and not facts):
         return first
-    second = Walk(model, limits, Known(ranges, facts), every_result)
+    second = Walk(model, limits, Known(ranges, facts, caches), every_result)
     for site, earlier in zip(second.sites, first.sites, strict=True):
         if site.requires is True and names_in(earlier.requires) <= inputs:
             site.requires = earlier.requires
@@ -154,7 +155,7 @@ class Walk:
             return self._with_site(site, call, shapes, results)
         if len(results) == 1 and not inner:
             with contextlib.suppress(*_NO_ANSWER):
-                results[0] = replace(results[0], values=folding.fold(call, results[0]))
+                results[0] = folding.folded(call, results[0])
         if call.op_type == "NonZero" and inputs:
             self._nonzero[id(inputs[0])] = (inputs[0], results)
         return results

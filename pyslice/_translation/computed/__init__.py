@@ -1,4 +1,4 @@
-"""`op.to` for bounds that are expressions. Candidates are written here, and the solver proves them."""
+"""`op.to` for bounds that are expressions: candidates are written, and the solver proves them."""
 
 import contextlib
 from collections.abc import Sequence

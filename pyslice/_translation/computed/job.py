@@ -107,7 +107,7 @@ class Job(NamedTuple):
         return all(does_the_same(op, chain, self.scope, self.budget) for chain in chains)
 
     def fault_in(self, ops: Sequence[Op]) -> Faulty | None:
-        """A known fault of the real target. Faults are stated for numbers, so small ones are tried."""
+        """A known fault of the real target. Faults are stated for numbers, so some are tried."""
         suspects = [
             place
             for place, op in enumerate(ops)

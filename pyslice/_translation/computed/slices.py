@@ -96,7 +96,7 @@ def _rangers(job: Job) -> list[TargetOp]:
 
 
 class _Writer:
-    """What the ranging op cannot do is left to constant ops: flips before it, and the rest after."""
+    """What the ranging op cannot do is left to constant ops: flips before it, the rest after."""
 
     def __init__(self, job: Job, ranger: TargetOp, as_written: bool, by_index: bool) -> None:
         self._job, self._ranger, self._as_written = job, ranger, as_written

@@ -1,0 +1,1 @@
+"""Real architectures, on which the audit is measured."""

@@ -1,10 +1,12 @@
 """Holds each claim of an audit against what onnxruntime computes."""
 
 import copy
+from typing import NamedTuple
 
 import numpy as np
 
 import pyslice as ps
+from tests.graphs.zoo.models import ARCHITECTURES, export, optimized
 from tests.support import needs
 from tests.support.runtimes import session
 
@@ -55,7 +57,7 @@ def _wrong_claims(entry, tensors, lengths):
 
 
 def check(model, report, all_feeds):
-    """The wrong claims, and the number of feeds that the model runs on. Subgraphs cannot be seen."""
+    """The wrong claims outside subgraphs, and the number of feeds that the model runs on."""
     entries = [entry for entry in report["nodes"] if not entry["path"]]
     made = {name for node in model.graph.node for name in node.output}
     origins = {k: v for k, v in report["lengths"].items() if v["tensor"] in made}
@@ -85,3 +87,21 @@ def check(model, report, all_feeds):
         for entry in entries:
             wrong += [f"{entry['name']}: {why}" for why in _wrong_claims(entry, tensors, lengths)]
     return wrong, runs
+
+
+class Measured(NamedTuple):
+    nodes: int
+    exact: int
+    wrong: list
+    runs: int
+
+
+def measure(name, exporter, folder):
+    """Before and after onnxruntime's optimizer. The shapes that a file declares are taken out."""
+    architecture = ARCHITECTURES[name]
+    exported = export(architecture, exporter)
+    for model in (exported, optimized(exported, folder)):
+        del model.graph.value_info[:]
+        report = ps.onnx.audit(model).to_dict()
+        found = check(model, report, map(architecture.feeds, architecture.samples))
+        yield Measured(report["summary"]["nodes"], report["summary"]["exact"], *found)

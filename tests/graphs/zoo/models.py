@@ -14,6 +14,7 @@ import numpy as np
 
 from tests.support import needs
 
+EXPORTERS = ("dynamo", "torchscript")
 HEADS, WIDTH, LAYERS = 2, 32, 2
 
 
@@ -72,7 +73,9 @@ def decoder(kind, settings):
     inputs |= {f"past_{i}": cache for i in range(2 * LAYERS)}
     samples = [(2, 3, 5), (1, 4, 0), (1, 1, 0), (3, 1, 1), (2, 1, 9), (1, 13, 11)]
     build = _transformer(kind, settings, _with_cache, "AutoModelForCausalLM")
-    return Architecture(build, inputs, [dict(zip(("batch", "seq", "past"), s)) for s in samples])
+    return Architecture(
+        build, inputs, [dict(zip(("batch", "seq", "past"), s, strict=True)) for s in samples]
+    )
 
 
 def encoder(kind, settings, lengths=(7, 1, 2, 12, 33)):
@@ -95,14 +98,6 @@ def speech(kind, settings):
     return Architecture(build, {"audio": ("float32", ["batch", "samples"])}, samples)
 
 
-def _whisper():
-    sizes = {"d_model": WIDTH, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "num_mel_bins": 8}
-    sizes |= {f"{side}_attention_heads": HEADS for side in ("encoder", "decoder")}
-    sizes |= {"encoder_layers": LAYERS, "decoder_layers": LAYERS, "max_source_positions": 10}
-    tokens = {key: value for key, value in TEXT.items() if "token" in key or "vocab" in key}
-    return decoder("whisper", sizes | tokens | {"decoder_start_token_id": 0})
-
-
 WINDOWS = {
     "embed_dim": 8,
     "depths": [2, 2],
@@ -117,8 +112,12 @@ ARCHITECTURES = {
     "gpt_neox": decoder("gpt_neox", WIDE),
     "phi3": decoder("phi3", GROUPED),
     "gptj": decoder("gptj", TEXT | {"rotary_dim": 4}),
-    "bloom": decoder("bloom", TEXT),
-    "whisper": _whisper(),
+    "falcon": decoder("falcon", TEXT | {"multi_query": False}),
+    "gpt_neo": decoder(
+        "gpt_neo",
+        TEXT
+        | {"attention_types": [[["global", "local"], 1]], "num_layers": LAYERS, "window_size": 4},
+    ),
     "bert": encoder("bert", WIDE),
     "deberta": encoder(
         "deberta-v2", WIDE | {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
@@ -128,12 +127,12 @@ ARCHITECTURES = {
     "vit": vision("vit", WIDE | {"patch_size": 8, "image_size": 32}, interpolate_pos_encoding=True),
     "wav2vec2": speech("wav2vec2", {}),
     "conformer": speech("wav2vec2-conformer", {"conv_depthwise_kernel_size": 3}),
+    "sew": speech("sew", {}),
     "wavlm": speech("wavlm", {}),
 }
 
 
 def export(architecture, exporter):
-    """`exporter` is "dynamo" or "torchscript"."""
     torch, onnx = needs.module("torch"), needs.module("onnx")
     inputs = tuple(map(torch.from_numpy, architecture.feeds(architecture.samples[0]).values()))
     names = list(architecture.inputs)
