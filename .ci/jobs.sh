@@ -9,9 +9,9 @@ BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
     ai-edge-litert array-api-strict 'dask[array]' distributed h5py huggingface_hub ipykernel jax
-    matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime opencv-python-headless
-    openvino pandas pillow pip psutil safetensors scikit-image setuptools tensorflow-cpu
-    threadpoolctl torch xarray zarr
+    matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime onnxscript
+    opencv-python-headless openvino pandas pillow pip psutil safetensors scikit-image setuptools
+    tensorflow-cpu threadpoolctl torch transformers xarray zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'
@@ -24,6 +24,7 @@ FREE_THREADED_PYTHON=3.14t
 PLAIN_AND_SWEEPS=(-n 0 -m 'not external')
 # These spend their time in Python, so a job that is about the C code learns little from them.
 NOT_MOSTLY_PYTHON=(--ignore=tests/{cli,display,graphs,types,test_docs.py})
+NOT_MOSTLY_PYTHON+=(--ignore=tests/translation/test_expressions.py)
 
 show_versions() {
     python -c 'import sys, numpy, pyslice
@@ -104,11 +105,12 @@ job_oldest() {
 test_oldest_extras() {
     install onnxruntime
     UV_CONSTRAINT='' install --upgrade --resolution lowest-direct --requirements pyproject.toml \
-        --extra={onnx,dask,hypothesis,isolate,ml-dtypes}
-    uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes) '
+        --extra={onnx,dask,hypothesis,isolate,ml-dtypes,solver}
+    uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes|z3-solver) '
     ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m 'not sweep' \
         tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/interop/test_dask.py \
-        tests/ops/test_options.py tests/testkit/test_{strategy,vectors_onnx}.py \
+        tests/ops/test_options.py tests/reasoning/test_expressions.py \
+        tests/testkit/test_{strategy,vectors_onnx}.py \
         tests/testkit/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter \
         -k 'not (real_model or cluster)'
 }

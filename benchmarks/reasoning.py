@@ -18,11 +18,24 @@ CALLS = [
 ]
 
 
+# Each gets new names in each round, since the answers for old ones are cached.
+EXPRESSION_CALLS = [
+    'ps.index["past:past + seq"].shape(("total",))',
+    'ps.torch.Narrow(0, "total - seq", "seq").requires(("total",))',
+    'ps.equivalent(ps.index[":seq - 5"], ps.index[":max(seq - 5, 0)"], ("seq",))',
+    'ps.index["past:past + seq"].to("onnx", ("total",))',
+]
+
+
 def main() -> None:
     print("| Call | Time |\n|---|---|")
     for call in CALLS:
         rounds = timeit.repeat(call, number=200, repeat=9, globals={"ps": ps, "SHAPE": SHAPE})
         print(f"| `{call}` | {min(rounds) / 200 * 1e6:.0f} µs |")
+    for call in EXPRESSION_CALLS:
+        renamed = (call.replace("seq", f"seq{round_}") for round_ in range(9))
+        best = min(timeit.timeit(each, number=1, globals={"ps": ps}) for each in renamed)
+        print(f"| `{call}` | {best * 1e3:.1f} ms |")
 
 
 if __name__ == "__main__":

@@ -124,7 +124,9 @@ class Dim:
         name = variable_of(self)._name
         if name is None:
             raise SliceError(f"Dim.at: {self!r} has no name", "unknown_value")
-        is_composed = isinstance(name, Formula) and (is_formula(self) or name not in lengths)
+        is_composed = isinstance(name, Formula) and (
+            name not in lengths or name.ranges.keys() <= lengths.keys()
+        )
         formula = formula_of(self, "Dim.at") if is_composed else None
         values = {}
         for each, limits in (

@@ -35,6 +35,7 @@ _LISTED_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.PO
 _SINGLE_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE
 PACKED_MASKS = 5  # then come the begins, the ends and the strides
 
+_MAX_NAMES = 256
 _MAX_INDEX_TEXT = 2 * MAX_ENTRIES * MAX_TEXT
 _MARKS = re.compile(rf"{QUOTED_NAME}|[][(),:]")
 _CORE_READS = re.compile(
@@ -152,6 +153,11 @@ class _Reader:
 
     def _with_terms(self, plain: Op) -> Op:
         names = names_in(*self._terms.values())
+        if len(names) > _MAX_NAMES:
+            raise SliceError(
+                f"{self._prefix}its bounds have {len(names):,} names; {_MAX_NAMES} are allowed",
+                "limit_exceeded",
+            )
         ranges = {name: self._ranges.get(name, ANY_LENGTH) for name in sorted(names)}
         unknowns = 0
 

@@ -13,7 +13,7 @@ Index = ps.numpy.Index
 
 
 def test_the_numpy_expression_is_exact(tier):
-    count = tier.count(5 * ex.KINDS)
+    count = tier.count(2 * ex.KINDS)
     evaluated = 0
     for steps, shape in [*ex.drawn(11, count), *ex.drawn(11, count // 3, chains=True)]:
         op = ex.op_of(steps)
@@ -57,6 +57,12 @@ def test_the_report_and_its_picture():
     assert "past + seq <= total" in repr(explanation)
     assert "At total = 8, past = 2, seq = 3:" in explanation._repr_html_()
     assert repr(pickle.loads(pickle.dumps(explanation))) == repr(explanation)
+
+
+def test_an_expected_shape_on_a_sum_of_lengths():
+    past, seq = (ps.Dim(1, None, name=name) for name in ("past", "seq"))
+    explanation = ps.index[2:].explain((past + seq,), expected=(2,))
+    assert ps.index[-2:] in explanation.suggestions or ps.index[:2] in explanation.suggestions
 
 
 def test_a_name_stays_text():

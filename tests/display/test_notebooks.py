@@ -22,10 +22,11 @@ def test_the_code_runs(name):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("name", NOTEBOOKS)
+@pytest.mark.parametrize("name", [*NOTEBOOKS, "auditing_a_decoder.ipynb"])
 def test_jupyter_shows_pictures(name, tmp_path, monkeypatch):
     nbformat, nbclient = needs.module("nbformat"), needs.module("nbclient")
-    needs.module("ipykernel")
+    for module in ("ipykernel", *["onnxscript", "onnxruntime", "torch"] * (name not in NOTEBOOKS)):
+        needs.module(module)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path))
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))

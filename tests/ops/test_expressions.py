@@ -196,6 +196,11 @@ def test_text_past_a_limit(text):
     assert refusal.value.code == "limit_exceeded"
 
 
+def test_too_many_names():
+    with pytest.raises(ps.SliceError, match="257 names; 256 are allowed"):
+        ps.tf.SplitV([f"a{i}" for i in range(257)])
+
+
 def test_only_an_expression_needs_version_2():
     op = ps.index[1:].then(Index(":k"))
     stored = op.to_dict()

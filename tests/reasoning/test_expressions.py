@@ -54,12 +54,12 @@ def check(steps, shape):
 
 
 def test_every_kind_of_op(tier):
-    for steps, shape in ex.drawn(1, tier.count(10 * ex.KINDS)):
+    for steps, shape in ex.drawn(1, tier.count(10 * ex.KINDS), texts=ex.TEXTS + ex.PRODUCTS):
         check(steps, shape)
 
 
 def test_chains(tier):
-    for steps, shape in ex.drawn(2, tier.count(200), chains=True):
+    for steps, shape in ex.drawn(2, tier.count(200), chains=True, texts=ex.TEXTS + ex.PRODUCTS):
         check(steps, shape)
 
 
@@ -167,6 +167,11 @@ def test_a_verdict_on_constant_ops_has_values_too():
 def test_an_unknown_rank():
     assert ps.equivalent(Index("..., :k"), ps.torch.Slice(-1, 0, "k"), None)
     assert ps.equivalent(Index("..., :k"), Index(":k"), None).counterexample == (0, 1)
+
+
+def test_simplify_keeps_what_it_cannot_fuse():
+    op = ps.index[1:].then(ps.index[1:]).then(ps.torch.Narrow(0, "k", 2))
+    assert op.simplify(("n",)).ops == (ps.index[2:], op.ops[2])
 
 
 def test_a_length_without_a_name():

@@ -18,8 +18,8 @@ NAMES = ("a", "b", "n")
 TEXTS = (
     "a", "b", "-a", "a - 2", "1 - b", "a + b", "n - a", "b - a", "n // 2", "(a - 3) // 2", "a % 3",
     "n - n % 2", "min(a, n)", "max(n - b, 0)", "2 * a - n", "n", "n - 1", "-min(a, 2) - 1",
-    "a * b", "n // max(b, 1)", "n % b",
 )  # fmt: skip
+PRODUCTS = ("a * b", "n // max(b, 1)", "n % b")  # on which the solver may give up
 NUMBERS = (0, 1, 2, -1, -2, 2**63 - 1, -(2**63))
 _SCOPE = {"__builtins__": {"min": min, "max": max}}
 
@@ -161,10 +161,10 @@ CONSTANT_STEPS = [
 KINDS = len(slices_of(0, 0, 1)) + len(splits_of(0, 0))
 
 
-def draw_step(rng, kind=None):
+def draw_step(rng, kind=None, texts=TEXTS):
     """One with an expression, which its constructor accepts."""
     while True:
-        p, q = (rng.choice(TEXTS if rng.random() < 0.75 else NUMBERS) for _ in range(2))
+        p, q = (rng.choice(texts if rng.random() < 0.75 else NUMBERS) for _ in range(2))
         steps = slices_of(p, q, rng.choice((1, 1, 2, -1, -2))) + splits_of(p, q)
         step = rng.choice(steps) if kind is None else steps[kind]
         try:
@@ -174,18 +174,19 @@ def draw_step(rng, kind=None):
             continue
 
 
-def draw_chain(rng):
+def draw_chain(rng, texts=TEXTS):
     while True:
-        steps = [draw_step(rng), rng.choice([draw_step(rng), rng.choice(CONSTANT_STEPS)])]
+        steps = [draw_step(rng, None, texts) for _ in range(2)]
+        steps[1] = rng.choice([steps[1], rng.choice(CONSTANT_STEPS)])
         rng.shuffle(steps)
         if not all(op_of([step])._is_split for step in steps):
             return steps
 
 
-def drawn(seed, count, *, chains=False):
+def drawn(seed, count, *, chains=False, texts=TEXTS):
     """Steps and a shape. Unless they are chains, they go through every kind in turn."""
     rng = random.Random(seed)
     a, n = (ps.Dim(0, None, name=name) for name in "an")
     for number in range(count):
-        steps = draw_chain(rng) if chains else [draw_step(rng, number % KINDS)]
+        steps = draw_chain(rng, texts) if chains else [draw_step(rng, number % KINDS, texts)]
         yield steps, (2, rng.choice(["n", "n", "n", a + n, 3]))

@@ -5,6 +5,7 @@ import pytest
 
 import pyslice as ps
 from tests.support import expressions as ex
+from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.chains import result_of
 from tests.support.effort import mostly_sweep
@@ -104,3 +105,29 @@ def test_a_name_cannot_become_code(name):
     with pytest.raises(ps.SliceError, match="a bound's name"):
         op.source()
     assert op.source(shape=(name,)) == "tf.slice(x, [x.shape[0]], [1])"
+
+
+@pytest.mark.external
+@pytest.mark.parametrize(
+    ("dialect", "module", "convert"),
+    [
+        ("torch", "torch", "from_numpy"),
+        ("tf", "tensorflow", "constant"),
+        ("jax", "jax", "device_put"),
+    ],
+)
+def test_source_runs_in_its_framework(dialect, module, convert):
+    framework, done = needs.module(module), 0
+    for steps, shape in ex.drawn(dialect, ex.KINDS):
+        valid = ex.valid_results(steps, shape)
+        try:
+            code = ex.op_of(steps).to(dialect, shape).source()
+        except ps.SliceError:
+            continue
+        for values, result in valid[::9]:
+            x = getattr(framework, convert)(numbered(ex.shape_at(shape, values)))
+            got = eval(code, {dialect: framework, "x": x, **values})
+            got = [*map(np.asarray, got)] if isinstance(got, list | tuple) else np.asarray(got)
+            assert ex.comparable(got) == ex.comparable(result), (code, values)
+            done += 1
+    assert done > 100

@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from pyslice._chains import has_unknown, shapes_of
+from pyslice._dialects.code.calls import range_of
 from pyslice._enums import DropMode
 from pyslice._explain.model.outcome import Shape
 from pyslice._index import index
@@ -91,8 +92,8 @@ class Computed(NamedTuple):
 
             return words.printable(text_of(term, spell)) if isinstance(term, Polynomial) else term
 
-        step = None if take.step == 1 else take.step
-        written = take.start if self.is_dropped else slice(take.start, take.stop, step)
+        span = range_of(take.start, take.stop, take.step)
+        step, written = span.step, take.start if self.is_dropped else span
         wanted = View((take.first,), () if self.is_dropped else (Axis(0, take.step, take.size),))
         with contextlib.suppress(SliceError, TooComplexError):
             if written is not None and holds(negate(departure(wanted, index[written], self.scope))):  # type: ignore[index]

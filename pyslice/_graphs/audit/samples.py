@@ -90,6 +90,5 @@ def taken_where(site: Site, change: SignChange) -> str:
         values = dict(zip(names, numbers, strict=True))
         for sample in _sample(site, shape[change.axis], entry, values):
             if Substitution(values).condition(change.where) is True:
-                taken = sample.taken("onnx")
-                return f": {sample}, it is {sample.start}:{sample.stop}, and takes {taken}"
+                return f": {sample}, it takes {sample.taken('onnx')}"
     return ""

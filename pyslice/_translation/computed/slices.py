@@ -185,6 +185,9 @@ class _Writer:
             yield short(inside)
             yield (back := short(inside - length))
             if take.step > 0:  # where that is 0, it must be huge
+                if take.stop is not None and self._as_written:
+                    written = short(minimum(take.stop - length, 0))
+                    yield written + LONGEST * maximum(written + 1, 0)
                 yield back + LONGEST * maximum(back + 1, 0)
 
         if self._as_written:
