@@ -1,5 +1,5 @@
-"""Lengths that are not fully known.
+"""Lengths and bounds that are not fully known.
 
-The core reasons about functions of one name, and a `Dim` holds one. Lengths in several names are
-the polynomials here. Nothing is imported up front, so that each question loads only what it needs.
+The core reasons about functions of one name. For several names it gives formulas, which become
+terms here. Nothing is imported up front, so that each question loads only what it needs.
 """

@@ -8,8 +8,9 @@ from typing import Any, SupportsIndex
 from pyslice._pyslice import UNKNOWN, Chain, Op, SliceError, SpecEntry
 from pyslice._shapes.dims import as_integer
 from pyslice._shapes.reading import PACKED_MASKS, index_pieces, make_op
-from pyslice._terms.algebra import Polynomial, Ranges, Span, Substitution, Term, TooComplexError
+from pyslice._terms.algebra import Polynomial, Ranges, Span, Term, TooComplexError
 from pyslice._terms.parsing import narrow, quoted, range_text, too_complex
+from pyslice._terms.rewriting import Substitution
 
 _WORDS = {"None": None, "...": ..., "": None, "?": UNKNOWN}
 

@@ -5,17 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pyslice._terms.algebra import (
-    ANY_LENGTH,
-    Condition,
-    Ranges,
-    Substitution,
-    Term,
-    all_of,
-    conjuncts,
-    names_in,
-)
+from pyslice._terms.algebra import ANY_LENGTH, Condition, Ranges, Term, all_of, conjuncts, names_in
 from pyslice._terms.printing import text_of
+from pyslice._terms.rewriting import Substitution
 
 
 class Formula(str):

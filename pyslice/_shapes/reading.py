@@ -11,15 +11,7 @@ from pyslice._enums import ParamType, Role
 from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, Op, SliceError, list_params, with_expressions
 from pyslice._shapes.dims import Dim, formula_of
 from pyslice._shapes.formula import Formula
-from pyslice._terms.algebra import (
-    ANY_LENGTH,
-    Polynomial,
-    Ranges,
-    Span,
-    Term,
-    names_in,
-    without_conditionals,
-)
+from pyslice._terms.algebra import ANY_LENGTH, Polynomial, Ranges, Span, Term, names_in
 from pyslice._terms.parsing import (
     MAX_TEXT,
     QUOTED_NAME,
@@ -30,6 +22,7 @@ from pyslice._terms.parsing import (
     split_ranges,
     with_ranges,
 )
+from pyslice._terms.rewriting import without_conditionals
 
 _LISTED_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.POSITIONS
 _SINGLE_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE

@@ -15,7 +15,8 @@ from pyslice._shapes.differences import Side, difference
 from pyslice._shapes.dims import AnyDim, Shape, name_in, read_shape
 from pyslice._shapes.scope import Scope, is_hidden, read_scope
 from pyslice._shapes.several_names import needs_terms, within_budget
-from pyslice._terms.algebra import Condition, Substitution
+from pyslice._terms.algebra import Condition
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.solver import Budget, is_possible, smallest
 
 if TYPE_CHECKING:

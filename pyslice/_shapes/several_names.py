@@ -22,17 +22,9 @@ from pyslice._shapes.views import (
     validity_of_cuts,
     whole_view,
 )
-from pyslice._terms.algebra import (
-    Condition,
-    Join,
-    Substitution,
-    Term,
-    TooComplexError,
-    all_of,
-    choose,
-    negate,
-)
+from pyslice._terms.algebra import Condition, Join, Term, TooComplexError, all_of, choose, negate
 from pyslice._terms.printing import condition_text, parts_text
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
 Shape: TypeAlias = tuple[Term, ...]

@@ -31,8 +31,8 @@ from pyslice._terms.algebra import (
     of_atom,
     product,
     span_of,
-    with_atoms,
 )
+from pyslice._terms.rewriting import with_atoms
 
 _MAX_ROWS = 200
 _MAX_STEPS = 600

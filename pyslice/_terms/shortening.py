@@ -35,9 +35,9 @@ from pyslice._terms.algebra import (
     of_atom,
     span_of,
     terms_in,
-    with_atoms,
 )
 from pyslice._terms.cells import Cell, Cutter, Tests, follows, is_empty, ranges_in
+from pyslice._terms.rewriting import with_atoms
 
 _MAX_CASES = 48
 _MAX_VALUES = 8

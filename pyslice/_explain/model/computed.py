@@ -21,7 +21,6 @@ from pyslice._shapes.several_names import conditions_of
 from pyslice._shapes.views import Axis, Take, View, formulate
 from pyslice._terms.algebra import (
     Polynomial,
-    Substitution,
     Term,
     TooComplexError,
     all_of,
@@ -31,6 +30,7 @@ from pyslice._terms.algebra import (
     sole_name,
 )
 from pyslice._terms.printing import condition_text, text_of
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
 _EXAMPLE_VALUES = (3, 2, 5, 8, 1, 0)

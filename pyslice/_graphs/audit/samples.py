@@ -9,7 +9,8 @@ from pyslice._graphs.onnx_interpreter.sites import Entry, Site
 from pyslice._index import index
 from pyslice._pyslice import UNKNOWN, Op, constructors
 from pyslice._shapes.signs import SignChange
-from pyslice._terms.algebra import Polynomial, Substitution, Term, names_in
+from pyslice._terms.algebra import Polynomial, Term, names_in
+from pyslice._terms.rewriting import Substitution
 
 EVALUATOR = "ONNX's reference evaluator, like NumPy,"
 _USUAL_LENGTHS = (3, 1, 12, 0)

@@ -11,7 +11,8 @@ from pyslice._graphs import onnx_protos as protos
 from pyslice._graphs.onnx_interpreter.facts import Dims, Fact
 from pyslice._graphs.onnx_interpreter.folding import DTYPES
 from pyslice._graphs.onnx_interpreter.lengths import Lengths
-from pyslice._terms.algebra import Substitution, Term, names_in
+from pyslice._terms.algebra import Term, names_in
+from pyslice._terms.rewriting import Substitution
 
 _SAMPLE_LENGTH = 96
 

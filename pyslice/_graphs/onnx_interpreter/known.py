@@ -11,7 +11,6 @@ from pyslice._terms.algebra import (
     Condition,
     Ranges,
     Span,
-    Substitution,
     Term,
     Test,
     all_of,
@@ -27,6 +26,7 @@ from pyslice._terms.algebra import (
     within,
 )
 from pyslice._terms.lattice import shorten_quickly
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds
 
 # Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.

@@ -20,7 +20,6 @@ from pyslice._terms.algebra import (
     ANY_LENGTH,
     LONGEST,
     Condition,
-    Substitution,
     Term,
     all_of,
     atoms_within,
@@ -30,9 +29,9 @@ from pyslice._terms.algebra import (
     span_of,
     summed,
     within,
-    without_conditionals,
 )
 from pyslice._terms.printing import text_of
+from pyslice._terms.rewriting import Substitution, without_conditionals
 from pyslice._terms.shortening import known_ranges, shorten
 from pyslice._terms.solver import Budget, is_possible
 from pyslice._translation.refusals import Faulty, Untranslatable

@@ -1,0 +1,87 @@
+"""A term with other values in it, or in other operators."""
+
+from collections.abc import Callable, Mapping
+
+from pyslice._terms.algebra import (
+    OPERATIONS,
+    Atom,
+    Condition,
+    Join,
+    Polynomial,
+    Term,
+    Test,
+    at_least,
+    atoms_within,
+    choose,
+    joined,
+    maximum,
+    minimum,
+    of_atom,
+    product,
+    summed,
+)
+
+
+def with_atoms(term: Term, value_of: Callable[[Atom], Term]) -> Term:
+    if isinstance(term, int):
+        return term
+    values = [product(map(value_of, monomial)) * weight for monomial, weight in term.parts]
+    parts = [part for value in values if isinstance(value, Polynomial) for part in value.parts]
+    return summed(parts, sum([v if isinstance(v, int) else v.constant for v in (term, *values)]))
+
+
+class Substitution:
+    """Puts terms in place of names. Raises ZeroDivisionError where a divisor becomes 0."""
+
+    def __init__(self, values: Mapping[str, Term]) -> None:
+        self._values = values
+        self._done: dict[Atom, Term] = {}
+
+    def term(self, term: Term) -> Term:
+        return with_atoms(term, self._atom)
+
+    def condition(self, condition: Condition) -> Condition:
+        if isinstance(condition, Join):  # it stops once it is settled, as Python's own would
+            return joined(condition.needs_all, map(self.condition, condition.parts))
+        return at_least(self.term(condition.term), 0) if isinstance(condition, Test) else condition
+
+    def _atom(self, atom: Atom) -> Term:
+        if not any(name in self._values for name in atom.names):
+            return of_atom(atom)
+        if atom.operator == "name":
+            return self._values[atom.name]
+        if atom not in self._done:
+            self._done[atom] = self._rebuild(atom)
+        return self._done[atom]
+
+    def _rebuild(self, atom: Atom) -> Term:
+        if atom.operator != "if":
+            return OPERATIONS[atom.operator](*map(self.term, atom.operands))
+        condition = self.condition(atom.condition)
+        if isinstance(condition, bool):
+            return self.term(atom.operands[not condition])
+        return choose(condition, *map(self.term, atom.operands))
+
+
+def indicator(condition: Condition) -> Term:
+    """1 where the condition holds, and 0 elsewhere, in `min` and `max`."""
+    if isinstance(condition, Join):
+        return (minimum if condition.needs_all else maximum)(*map(indicator, condition.parts))
+    if isinstance(condition, Test):
+        return minimum(maximum(without_conditionals(condition.term) + 1, 0), 1)
+    return int(condition)
+
+
+def without_conditionals(term: Term) -> Term:
+    """The same function, in the operators that a bound may have."""
+
+    def rewrite(atom: Atom) -> Term:
+        if not atom.is_piecewise:
+            return of_atom(atom)
+        operands = [with_atoms(each, rewrite) for each in atom.operands]
+        if atom.operator != "if":
+            return OPERATIONS[atom.operator](*operands)
+        return operands[1] + indicator(atom.condition) * (operands[0] - operands[1])
+
+    has_one = any(atom.operator == "if" for atom in atoms_within(term))
+    return with_atoms(term, rewrite) if has_one else term
