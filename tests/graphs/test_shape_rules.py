@@ -1,5 +1,6 @@
 """Each op that the audit follows, against onnxruntime at many lengths."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -12,9 +13,15 @@ from tests.support import needs
 
 pytestmark = pytest.mark.external
 
+
+def step(*args, **attributes):
+    """A node that is built when its test runs, so that collecting the tests needs no onnx."""
+    return functools.partial(node, *args, **attributes)
+
+
 MICROSOFT = {"domain": "com.microsoft"}
-SIZES = [node("Shape", "x", "s"), node("Gather", "s,i2", "h"), node("Gather", "s,i3", "w")]
-ROWS = [node("Transpose", "x", "t", perm=[0, 2, 3, 1]), node("Reshape", "t,rows", "r")]
+SIZES = [step("Shape", "x", "s"), step("Gather", "s,i2", "h"), step("Gather", "s,i3", "w")]
+ROWS = [step("Transpose", "x", "t", perm=[0, 2, 3, 1]), step("Reshape", "t,rows", "r")]
 CONSTANTS = {
     **{f"i{n}": n for n in range(6)},
     "l0": [0],
@@ -36,88 +43,88 @@ CONSTANTS = {
 
 def counting_to(*nodes):
     """Nodes that compute the scalar `v`, which becomes a length."""
-    return [*SIZES, *nodes, node("Add", "v,i5", "limit"), node("Range", "i0,limit,i1", "p")]
+    return [*SIZES, *nodes, step("Add", "v,i5", "limit"), step("Range", "i0,limit,i1", "p")]
 
 
 def through_floats(kind, operand, rounding):
     return counting_to(
-        node("Cast", "h", "f", to=1),
-        node(kind, f"f,{operand}", "g"),
-        node(rounding, "g", "k"),
-        node("Cast", "k", "v", to=7),
+        step("Cast", "h", "f", to=1),
+        step(kind, f"f,{operand}", "g"),
+        step(rounding, "g", "k"),
+        step("Cast", "k", "v", to=7),
     )
 
 
 def pool(kind, **attributes):
-    return [node(kind, "x", "p", kernel_shape=[3, 2], strides=[2, 3], **attributes)]
+    return [step(kind, "x", "p", kernel_shape=[3, 2], strides=[2, 3], **attributes)]
 
 
 CASES = {
-    "Conv": [node("Conv", "x,kernel", "p", strides=[2, 3], pads=[1, 0, 0, 1])],
+    "Conv": [step("Conv", "x,kernel", "p", strides=[2, 3], pads=[1, 0, 0, 1])],
     "MaxPool": pool("MaxPool"),
     "MaxPool, rounded up": pool("MaxPool", ceil_mode=1, pads=[1, 0, 1, 1]),
     "AveragePool, rounded up": pool("AveragePool", ceil_mode=1),
     "AveragePool, padded": pool("AveragePool", auto_pad="SAME_LOWER"),
-    "Reshape with -1": [*ROWS, node("Identity", "r", "p")],
-    "Resize by scales": [node("Resize", "x,,scales", "p")],
+    "Reshape with -1": [*ROWS, step("Identity", "r", "p")],
+    "Resize by scales": [step("Resize", "x,,scales", "p")],
     "Resize to sizes": [
-        node("Shape", "x", "s", start=2),
-        node("Shape", "x", "front", end=2),
-        node("Add", "s,l3", "more"),
-        node("Concat", "front,more", "sizes", axis=0),
-        node("Resize", "x,,,sizes", "p"),
+        step("Shape", "x", "s", start=2),
+        step("Shape", "x", "front", end=2),
+        step("Add", "s,l3", "more"),
+        step("Concat", "front,more", "sizes", axis=0),
+        step("Resize", "x,,,sizes", "p"),
     ],
     "Pad to a multiple": [
-        node("Shape", "x", "w", start=3),
-        node("Neg", "w", "minus"),
-        node("Mod", "minus,l3", "after"),
-        node("Concat", "l0,after", "pads", axis=0),
-        node("Pad", "x,pads,,l3", "p"),
+        step("Shape", "x", "w", start=3),
+        step("Neg", "w", "minus"),
+        step("Mod", "minus,l3", "after"),
+        step("Concat", "l0,after", "pads", axis=0),
+        step("Pad", "x,pads,,l3", "p"),
     ],
     "Expand through Where": [
-        node("Shape", "x", "s", start=2),
-        node("Concat", "rest,s", "asked", axis=0),
-        node("Equal", "asked,rest", "keeps"),
-        node("Where", "keeps,l1,asked", "target"),
-        node("Expand", "half,target", "p"),
+        step("Shape", "x", "s", start=2),
+        step("Concat", "rest,s", "asked", axis=0),
+        step("Equal", "asked,rest", "keeps"),
+        step("Where", "keeps,l1,asked", "target"),
+        step("Expand", "half,target", "p"),
     ],
-    "Where on lengths": counting_to(node("Less", "h,w", "c"), node("Where", "c,i3,w", "v")),
-    "Div rounds towards 0": counting_to(node("Sub", "h,w", "d"), node("Div", "d,i2", "v")),
-    "Mod": counting_to(node("Sub", "h,w", "d"), node("Mod", "d,i3", "v")),
-    "Mod with fmod": counting_to(node("Sub", "h,w", "d"), node("Mod", "d,i3", "v", fmod=1)),
-    "Clip": counting_to(node("Clip", "h,i2,i4", "v")),
+    "Where on lengths": counting_to(step("Less", "h,w", "c"), step("Where", "c,i3,w", "v")),
+    "Div rounds towards 0": counting_to(step("Sub", "h,w", "d"), step("Div", "d,i2", "v")),
+    "Mod": counting_to(step("Sub", "h,w", "d"), step("Mod", "d,i3", "v")),
+    "Mod with fmod": counting_to(step("Sub", "h,w", "d"), step("Mod", "d,i3", "v", fmod=1)),
+    "Clip": counting_to(step("Clip", "h,i2,i4", "v")),
     "Ceil of a quotient": through_floats("Div", "three", "Ceil"),
     "Floor of a product": through_floats("Mul", "half", "Floor"),
-    "DepthToSpace": [node("DepthToSpace", "x", "p", blocksize=2)],
-    "SpaceToDepth": [node("SpaceToDepth", "x", "p", blocksize=2)],
-    "TopK": [node("Shape", "x", "k", start=2, end=3), node("TopK", "x,k", "values,p")],
-    "OneHot": [*SIZES, node("OneHot", "s,h,on_off", "p", axis=0)],
-    "Einsum": [node("Einsum", "x,x", "p", equation="...hw,...gw->...hg")],
+    "DepthToSpace": [step("DepthToSpace", "x", "p", blocksize=2)],
+    "SpaceToDepth": [step("SpaceToDepth", "x", "p", blocksize=2)],
+    "TopK": [step("Shape", "x", "k", start=2, end=3), step("TopK", "x,k", "values,p")],
+    "OneHot": [*SIZES, step("OneHot", "s,h,on_off", "p", axis=0)],
+    "Einsum": [step("Einsum", "x,x", "p", equation="...hw,...gw->...hg")],
     "A piece of a sequence": [
-        node("SplitToSequence", "x,i2", "all", axis=1),
-        node("SequenceAt", "all,i1", "p"),
+        step("SplitToSequence", "x,i2", "all", axis=1),
+        step("SequenceAt", "all,i1", "p"),
     ],
-    "FusedMatMul": [node("FusedMatMul", "x,x", "p", transA=1, **MICROSOFT)],
+    "FusedMatMul": [step("FusedMatMul", "x,x", "p", transA=1, **MICROSOFT)],
     "FusedMatMul, of batches": [
-        node("FusedMatMul", "x,x", "p", transB=1, transBatchA=1, transBatchB=1, **MICROSOFT)
+        step("FusedMatMul", "x,x", "p", transB=1, transBatchA=1, transBatchB=1, **MICROSOFT)
     ],
-    "FusedConv": [node("FusedConv", "x,kernel", "p", activation="Relu", **MICROSOFT)],
-    "BiasGelu": [*ROWS, node("BiasGelu", "r,bias", "p", **MICROSOFT)],
+    "FusedConv": [step("FusedConv", "x,kernel", "p", activation="Relu", **MICROSOFT)],
+    "BiasGelu": [*ROWS, step("BiasGelu", "r,bias", "p", **MICROSOFT)],
     "SkipLayerNormalization": [
         *ROWS,
-        node("SkipLayerNormalization", "r,r,bias", "n,,,p", **MICROSOFT),
+        step("SkipLayerNormalization", "r,r,bias", "n,,,p", **MICROSOFT),
     ],
-    "SimplifiedLayerNormalization": [*ROWS, node("SimplifiedLayerNormalization", "r,bias", "p")],
-    "Attention": [*ROWS, node("Attention", "r,wide,bias3", "p", num_heads=2, **MICROSOFT)],
+    "SimplifiedLayerNormalization": [*ROWS, step("SimplifiedLayerNormalization", "r,bias", "p")],
+    "Attention": [*ROWS, step("Attention", "r,wide,bias3", "p", num_heads=2, **MICROSOFT)],
     "Attention's cache": [
         *ROWS,
-        node("Attention", "r,wide,bias3", "a,past", num_heads=2, **MICROSOFT),
-        node("Attention", "a,wide,bias3,,past", "b,p", num_heads=2, **MICROSOFT),
+        step("Attention", "r,wide,bias3", "a,past", num_heads=2, **MICROSOFT),
+        step("Attention", "a,wide,bias3,,past", "b,p", num_heads=2, **MICROSOFT),
     ],
     "MultiHeadAttention's cache": [
         *ROWS,
-        node("MultiHeadAttention", "r,r,r", "a,k,v", num_heads=2, **MICROSOFT),
-        node("MultiHeadAttention", "a,a,a,,,,k,v", "b,key,p", num_heads=2, **MICROSOFT),
+        step("MultiHeadAttention", "r,r,r", "a,k,v", num_heads=2, **MICROSOFT),
+        step("MultiHeadAttention", "a,a,a,,,,k,v", "b,key,p", num_heads=2, **MICROSOFT),
     ],
 }
 
@@ -125,7 +132,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_slice_behind_it_has_an_exact_shape(case):
     onnx = needs.module("onnx")
-    nodes = [*CASES[case], *sliced("p", "y", [1], [INT64_MAX], [-1])]
+    nodes = [*(build() for build in CASES[case]), *sliced("p", "y", [1], [INT64_MAX], [-1])]
     proto = model(nodes, {"x": ("batch", 4, "height", "width")}, **CONSTANTS)
     proto.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     report = ps.onnx.audit(proto).to_dict()
