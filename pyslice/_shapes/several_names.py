@@ -58,7 +58,8 @@ def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
         return short
     values = {name: low for name, (low, _) in scope.ranges.items()}
     try:
-        bind(op, **values).shape(tuple(map(Substitution(values).term, scope.lengths)))
+        lengths = map(Substitution(values).term, scope.lengths)
+        bind(op, **values).shape([n if isinstance(n, int) else None for n in lengths])
     except (SliceError, ZeroDivisionError) as error:
         if getattr(error, "code", "invalid_shape") not in ("invalid_shape", "unknown_value"):
             shown = ", ".join(f"{spelling(name)} = {value}" for name, value in values.items())

@@ -62,6 +62,13 @@ def test_a_bound_needs_the_name_of_its_axis():
         Index("-k:").to("jax", (None,))
 
 
+@pytest.mark.parametrize("dialect", ["numpy", "onnx", "tf", "torch"])
+def test_an_op_that_is_valid_nowhere_is_refused_on_a_computed_length(dialect):
+    with pytest.raises(ps.SliceError, match=r"axis 0.*past = 0, seq = 0") as caught:
+        ps.jax.Slice([0], ["past + seq + 1"]).to(dialect, (PAST + SEQ,))
+    assert caught.value.code == "no_valid_length"
+
+
 def test_limits_of_the_target():
     short = (ps.Dim(0, 4096, name="n"),)
     assert Index(":k").to("onnx", short, index_bits=32).ops[0].args["ends"] == ("min(k, n)",)

@@ -8,7 +8,7 @@ from pyslice._pyslice import Chain, Op, SliceError
 from pyslice._shapes.binding import ranges_of, rewritten
 from pyslice._shapes.dims import AnyDim
 from pyslice._shapes.scope import hidden, is_hidden, read_scope
-from pyslice._shapes.several_names import within_budget
+from pyslice._shapes.several_names import conditions_of, within_budget
 from pyslice._terms.algebra import all_of, equal, sole_name
 from pyslice._terms.solver import Budget
 from pyslice._translation.computed.job import Constant, Job
@@ -49,6 +49,8 @@ def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> 
             n if isinstance(n, int) or sole_name(n) else hidden(f"shape[{axis}]")
             for axis, n in enumerate(scope.lengths)
         )
+        if lengths != scope.lengths:
+            conditions_of(op, scope)  # refuses an op that is valid nowhere, in the user's names
         given = all_of(scope.given, *map(equal, lengths, scope.lengths))
         scope = scope._replace(lengths=lengths, given=given)
         names = {*ranges_of(op), *filter(None, map(sole_name, lengths))}
