@@ -71,11 +71,12 @@ def to_nodes(
             f"and {count or 1} for its output, all different and none empty",
             "invalid_argument",
         )
+    if value is not None:
+        _check_value(value, outputs[0])
     names = input_names(op, read_shape(shape).dims)
     if taken := sorted({input, value, *outputs}.intersection(names), key=str):
         raise SliceError(f"{taken[0]!r} is the name of a tensor, and also a name in a bound")
     if value is not None:
-        _check_value(value, outputs[0])
         updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value, *names])
         updater.read_names_from(op, shape, input)
         updater.update(op, shape, input, value, outputs[0])
