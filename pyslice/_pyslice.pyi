@@ -51,7 +51,7 @@ constructors: dict[str, dict[str, type[Any]]]
 # What is known of an op, from least to most. It decides how much `shape` can promise.
 @type_check_only
 class Uncertain:
-    """It may hold ps.UNKNOWN."""
+    """It may hold ps.UNKNOWN, or an expression."""
 
 @type_check_only
 class Squeezing(Uncertain):
