@@ -257,6 +257,8 @@ def _restore(version: object, *state: Any) -> Dim:
 def _restore_formula(term: Any, ranges: Any, valid: Any, least: Any) -> Dim:
     spans = {name: _limits(Dim(*span, name=name)) for name, span in dict(ranges).items()}
     term, valid = from_data(term, algebra.Polynomial), from_data(valid, algebra.Condition)
+    if algebra.names_in(term, valid) - spans.keys():
+        raise SliceError("a dim's stored form is damaged: a name has no range", "invalid_shape")
     return as_dim(Formula(term, spans, valid), as_integer(least, "a dim's least value"))
 
 

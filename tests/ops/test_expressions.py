@@ -67,6 +67,12 @@ def test_arithmetic_on_dims(text):
     assert ps.index[dim:].bind(a=3, b=1) == ps.index[ex.value_of(text, {"a": 3, "b": 1}) :]
 
 
+def test_a_pickle_that_lost_a_range_is_refused():
+    restore, (version, term, ranges, *rest) = (PAST + SEQ).__reduce__()
+    with pytest.raises(ps.SliceError, match="a name has no range"):
+        restore(version, term, {"past": ranges["past"]}, *rest)
+
+
 def test_dims_are_equal_if_their_functions_are():
     assert PAST + SEQ == SEQ + np.int64(1) + PAST - 1 != PAST + SEQ + 1
     assert hash(PAST + SEQ) == hash(SEQ + PAST) and PAST + SEQ - PAST == SEQ and SEQ - SEQ == 0
