@@ -158,9 +158,9 @@ job_sanitizers() {
     # NumPy throws C++ exceptions, whose library the sanitizer must see when it starts.
     local preload
     preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
-    # The testing kit's sweeps spend their time in Python too.
+    # The sweeps of the testing kit and of expressions spend their time in Python too.
     LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" "${NOT_MOSTLY_PYTHON[@]}" \
-        --capture=sys -k 'not (testkit and sweep)'
+        --capture=sys -k 'not ((testkit or test_expressions) and sweep)'
 }
 
 job_fuzz() {
