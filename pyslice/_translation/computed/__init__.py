@@ -50,7 +50,9 @@ def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> 
             for axis, n in enumerate(scope.lengths)
         )
         if lengths != scope.lengths:
-            conditions_of(op, scope)  # refuses an op that is valid nowhere, in the user's names
+            # Only to refuse an op that is valid nowhere, in the user's names. The job needs the
+            # conditions again in the new lengths: without those, some translations are missed.
+            conditions_of(op, scope)
         given = all_of(scope.given, *map(equal, lengths, scope.lengths))
         scope = scope._replace(lengths=lengths, given=given)
         names = {*ranges_of(op), *filter(None, map(sole_name, lengths))}
