@@ -1,6 +1,7 @@
 """A model from a file that may hold anything, and the ranges that a user gives its dims."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,21 +15,39 @@ from pyslice._terms.algebra import Span
 from pyslice._terms.parsing import parse_range
 
 _MAX_FILE_SIZE = 2**31  # protobuf's own limit
+# A text opens with comments, and then with what shows its form. No binary model opens like that.
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+(<|\{|[a-z_]{4,}\s*[:{])")
+
+
+def _parse(content: bytes) -> Any:
+    """Read a binary model, or one in ONNX's own syntax, in JSON or in protobuf's text format."""
+    onnx = import_onnx()
+    from google.protobuf import json_format, text_format
+
+    opening = _OPENING.match(content)
+    if opening is None:
+        return onnx.ModelProto.FromString(content)
+    text = content.decode("utf-8-sig")
+    if opening[1] == b"<":
+        return onnx.parser.parse_model(text)
+    return (json_format if opening[1] == b"{" else text_format).Parse(text, onnx.ModelProto())
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
     """Reads this one file, and never the weights that it refers to."""
-    onnx = import_onnx()
-    from google.protobuf.message import DecodeError
-
+    import_onnx()
     with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size >= _MAX_FILE_SIZE:
             raise ValueError(f"{path} is not an ONNX model: those are under 2 GiB")
-        try:
-            model = onnx.ModelProto.FromString(file.read(size or _MAX_FILE_SIZE))
-        except DecodeError:
-            raise ValueError(f"{path} is not an ONNX model, or is cut short") from None
+        content = file.read(size or _MAX_FILE_SIZE)
+    try:
+        model = _parse(content)
+    except MemoryError:
+        raise
+    except Exception as error:  # each of the four parsers has errors of its own
+        reason = words.shorten(words.printable(" ".join(str(error).split())), 300)
+        raise ValueError(f"{path} is not an ONNX model, or is cut short: {reason}") from None
     if model.ir_version < 1 or not model.HasField("graph"):
         raise ValueError(f"{path} is not an ONNX model, or is cut short: it has no graph")
     if model.ir_version >= 3 and not model.opset_import:

@@ -10,6 +10,7 @@ from pyslice._graphs.onnx_interpreter.sites import Site, as_texts
 from pyslice._graphs.onnx_interpreter.walk import walk_model
 from pyslice._graphs.onnx_loading import read_limits
 from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.binding import ranges_of, rewritten
 from pyslice._terms.algebra import Ranges
 
 if TYPE_CHECKING:
@@ -23,11 +24,14 @@ class SlicingNode:
     input_shape: tuple[int | str, ...] | None
 
 
-def _record(site: Site, limits: Ranges) -> SlicingNode:
+def _record(site: Site, ranges: Ranges) -> SlicingNode:
     if site.op is None:
         code = getattr(site.unreadable, "code", "invalid_argument")
         raise SliceError(f"node {site.label!r}: {site.unreadable}", code)
-    return SlicingNode(site.node, site.op, as_texts(site.shape, limits))
+    op = site.op
+    if any(ranges.get(name, span) != span for name, span in ranges_of(op).items()):
+        op = rewritten(op, lambda term: term, ranges)
+    return SlicingNode(site.node, op, as_texts(site.shape, ranges))
 
 
 def from_model(model: ModelProto, *, dims: Mapping[str, Any] | None = None) -> list[SlicingNode]:
@@ -37,4 +41,7 @@ def from_model(model: ModelProto, *, dims: Mapping[str, Any] | None = None) -> l
     each call, with that call's attributes. `dims` is as for `audit`.
     """
     limits = read_limits(model, dims)
-    return [_record(site, limits) for site in walk_model(model, limits, every_result=False).sites]
+    walk = walk_model(model, limits, every_result=False)
+    # An op must not be bound to a length on which the model's arithmetic would round or wrap.
+    ranges = limits | {name: (0, most) for name, most in walk.known.exact_up_to.items()}
+    return [_record(site, ranges) for site in walk.sites]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from pyslice._graphs import onnx_protos as protos
+from pyslice._graphs.onnx_schemas import check_version
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
 
 if TYPE_CHECKING:
@@ -27,16 +28,22 @@ def is_readable(node: Any) -> bool:
     return node.op_type in _OPERANDS and node.domain in protos.STANDARD_DOMAINS
 
 
+def operands_of(node: Any) -> Iterator[tuple[str, str]]:
+    """Yield the name of each input after the data, and its tensor's, which is empty if omitted."""
+    return zip(_OPERANDS[node.op_type], node.input[1:], strict=False)
+
+
 def node_arguments(node: Any, opset: int, value_of: Callable[[str], Any]) -> dict[str, Any]:
     """The constructor's arguments. `value_of` gives a tensor as a number, a list or UNKNOWN."""
     kind = node.op_type
+    check_version(kind, opset)
     attributes = protos.attributes_of(node)
     arguments = {
         name: UNKNOWN if attributes[name] is None else attributes[name]
         for name in _OPERANDS[kind] + _SETTINGS.get(kind, ())
         if name in attributes
     }
-    for name, tensor in zip(_OPERANDS[kind], node.input[1:], strict=False):
+    for name, tensor in operands_of(node):
         if tensor:
             arguments[name] = value_of(tensor)
     for name in _REQUIRED.get(kind, ()):
@@ -113,11 +120,14 @@ def _tensor_named(name: str, scope: tuple[Any, ...], ir_version: int) -> Any:
 
 
 def _declared_length(name: str, scope: tuple[Any, ...]) -> int | None:
-    for graph in scope:
-        for item in (*graph.input, *graph.value_info):
-            if getattr(item, "name", None) == name:
-                dims = item.type.tensor_type.shape.dim
-                return dims[0].dim_value if len(dims) == 1 and dims[0].dim_value > 0 else None
+    """Runtimes hold only the model's inputs to their declared shapes, so others may be stale."""
+    *inner, main = scope
+    if any(getattr(item, "name", item) == name for graph in inner for item in graph.input):
+        return None
+    for item in main.input:
+        if getattr(item, "name", None) == name:
+            dims = item.type.tensor_type.shape.dim
+            return dims[0].dim_value if len(dims) == 1 and dims[0].dim_value > 0 else None
     return None
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+import warnings
 
 import numpy as np
 import pytest
@@ -105,7 +106,10 @@ def test_split(report, inputs, outputs, attributes, expression, flags):
 def test_fusable(report, first, second, outputs, fusable):
     nodes = sliced("x", "h", *first) + sliced("h", "y", *second)
     entries = report(model(nodes, {**X, "n": (np.int64, (1,))}, outputs))["nodes"]
-    assert [kinds(entry) for entry in entries] == [[], ["fusable"] * fusable]
+    assert [kinds(entry) for entry in entries] == [
+        ["unjudged"] * ("n" in first),
+        ["fusable"] * fusable,
+    ]
 
 
 def test_bounds_are_folded(report):
@@ -248,6 +252,20 @@ def test_foreign_and_truncated_files(audit):
         assert "is not an ONNX model" in err
 
 
+@pytest.mark.parametrize("form", ["onnxtxt", "textproto", "json"])
+@pytest.mark.parametrize("opening", [b"", b"\xef\xbb\xbf", b"\r\n  "])
+def test_a_model_as_text(audit, form, opening):
+    onnx = needs.module("onnx")
+    proto = model(sliced("x", "y", [1], [4], [2]), X)
+    proto.graph.output[0].type.tensor_type.elem_type = 1
+    with warnings.catch_warnings(action="ignore"):  # that ONNX's own syntax is experimental
+        text = onnx.serialization.registry.get(form).serialize_proto(proto)
+    status, out, _ = audit(opening + text.replace(b"\n", b"\r\n"))
+    assert status == 0 and "(batch, seq, 6) -> (batch, seq, 3)" in out
+    status, _, err = audit(text[: len(text) // 2])
+    assert status == 1 and "is not an ONNX model, or is cut short: " in err
+
+
 def test_damaged_files(audit):
     whole = busy_model().SerializeToString()
     rng = random.Random(0)
@@ -350,15 +368,17 @@ def test_runtimes_differ_on_a_computed_bound_too(report, start):
     proto = model(nodes, {"x": ("seq",), "fed": (np.int64, (1,))}, one=[1])
     (entry,) = report(proto)["nodes"]
     (y,) = session(proto).run(None, {"x": np.ones(3, "f4"), "fed": np.array([-1])})
-    assert kinds(entry)[-1] == "runtimes_differ"
-    assert f"the spec takes 0, but onnxruntime takes {len(y)}" in entry["findings"][-1]["message"]
+    (message,) = (
+        each["message"] for each in entry["findings"] if each["kind"] == "runtimes_differ"
+    )
+    assert f"the spec takes 0, but onnxruntime takes {len(y)}" in message
 
 
-def test_a_constant_that_onnx_made_of_a_named_length_is_not_believed(report):
+def test_attention_adds_a_named_cache_to_its_keys(report):
     inputs = dict.fromkeys("qkv", (1, 2, 1, 4)) | dict.fromkeys(("pk", "pv"), (1, 2, "past", 4))
     nodes = [node("Attention", "q,k,v,,pk,pv", "a,nk,nv,qk"), *sliced("qk", "y", [1], [99], [3])]
     (entry,) = report(model(nodes, inputs, opset=23, ir_version=11))["nodes"]
-    assert kinds(entry) == [] and entry["input_shape"] == [1, 2, 1, "n1"]
+    assert kinds(entry) == [] and entry["input_shape"] == [1, 2, 1, "past + 1"]
 
 
 def test_a_squeeze_on_which_runtimes_differ_shows_in_the_slice_behind_it(report):
@@ -366,8 +386,8 @@ def test_a_squeeze_on_which_runtimes_differ_shows_in_the_slice_behind_it(report)
     proto = model([*nodes, *sliced("r", "y", [1], [3], [0])], {"x": (1, 5)}, none=[])
     assert session(proto).run(None, {"x": np.ones((1, 5), "f4")})[0].shape == (2,)
     (entry,) = report(proto)["nodes"]
-    assert kinds(entry) == ["always_empty", "runtimes_differ"]
-    assert "(1, 5) by the spec, but (5,) in onnxruntime" in entry["findings"][1]["message"]
+    assert (kinds(entry), entry["input_shape"]) == (["runtimes_differ"], None)
+    assert "(1, 5) by the spec, but (5,) in onnxruntime" in entry["findings"][0]["message"]
 
 
 def test_the_report_lists_what_it_assumed(report, audit):
@@ -379,10 +399,9 @@ def test_the_report_lists_what_it_assumed(report, audit):
     assert {each["kind"]: each["names"] for each in report(proto)["assumptions"]} == {
         "lengths": ["past + 1"],
         "opaque_names": ["past + 1"],
-        "declared_shapes": ["m"],
         "stale_shapes": ["r"],
     }
-    assert audit(proto)[1].count("Assumed: ") == 4
+    assert audit(proto)[1].count("Assumed: ") == 3
 
 
 def test_an_axis_that_no_rank_has_gets_the_true_reason(report):

@@ -82,7 +82,18 @@ def test_a_rank_that_doubles(repeats, rank):
 def test_a_long_sequence(length, size, shapes):
     proto = model([node("SplitToSequence", "x,size", "y")], {"x": (length,)}, size=size)
     (entry,) = audit(proto)["nodes"]
-    assert (entry["output_shapes"], entry["findings"]) == (shapes, [])
+    assert entry["output_shapes"] == shapes
+    found = [(each["kind"], "4,096" in each["message"]) for each in entry["findings"]]
+    assert found == ([] if shapes else [("unjudged", True)])
+
+
+@pytest.mark.parametrize("read", [audit, ps.onnx.from_model])
+def test_a_length_past_64_bits_is_refused(read):
+    nodes = [node("Tile", f"t{i},times", f"t{i + 1}") for i in range(3000)]
+    proto = model(nodes + sliced("t3000", "y", [0], [1], [0]), {"t0": (2,)}, times=[INT64_MAX])
+    with pytest.raises(ps.SliceError, match=r"'t1' makes axis 0 .* 2\*\*63 - 1") as caught:
+        read(proto)
+    assert caught.value.code == "limit_exceeded"
 
 
 def random_step(rng, source, result):
@@ -117,6 +128,10 @@ def test_random_layers_repeated(seed):
     for place, step in enumerate(layer * 70):
         nodes += random_step(random.Random(step), f"t{place}", f"t{place + 1}")
     shape = rng.choice([("n",), ("n", "m"), (5, "n", 3), (4, 4)])
-    report = audit(model(nodes, {"t0": (np.int64, shape)}, [f"t{place + 1}"]))
+    try:
+        report = audit(model(nodes, {"t0": (np.int64, shape)}, [f"t{place + 1}"]))
+    except ps.SliceError as error:
+        assert "longer than 2**63 - 1" in str(error)
+        return
     slicing = [each.output[0] for each in nodes if each.op_type.startswith(("Slice", "Split"))]
     assert [entry["name"] for entry in report["nodes"]] == slicing

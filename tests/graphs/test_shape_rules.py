@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pyslice as ps
+from tests.graphs.claims import check
 from tests.graphs.onnx_models import INT64_MAX, model, node, sliced
-from tests.graphs.zoo.checking import check
 from tests.support import needs
 
 pytestmark = pytest.mark.external

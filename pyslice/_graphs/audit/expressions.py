@@ -50,14 +50,14 @@ def _tidy(site: Site, entry: Entry) -> slice:
             start = None
         if isinstance(stop, int) and (stop if step > 0 else -stop) > far:
             stop = None
-    if (
-        isinstance(start, Polynomial)
-        and isinstance(step, int)
-        and step < 0
-        and site.shape is not None
-    ):
+    is_forwards = isinstance(step, int) and step > 0
+    is_inside = any(isinstance(bound, int) and bound >= -1 for bound in entry[1:3])
+    if not is_forwards and not is_inside and start is not UNKNOWN:
         # ONNX moves a start that is too low to the first element, where NumPy would take nothing.
-        start = site.known.short(maximum(start, -length))
+        if site.shape is None:
+            start = f"max({_text(start)}, -x.shape[{axis}])"
+        else:
+            start = site.known.short(maximum(start, -length))
     return slice(_text(start), _text(stop), None if step == 1 else step)
 
 
@@ -73,7 +73,13 @@ def _slice_expression(site: Site, op: Op) -> str | None:
     entries = site.entries()
     if entries is None:
         return None
-    return subscript(_index_of(site, {entry.axis: _tidy(site, entry) for entry in entries}))
+    slices = {entry.axis: _tidy(site, entry) for entry in entries}
+    if site.shape is None and min(slices, default=0) < -1 and max(slices) > 0:
+        # On a low rank the axes that count from the two ends pass each other.
+        front = {axis: each for axis, each in slices.items() if axis >= 0}
+        back = {axis: each for axis, each in slices.items() if axis < 0}
+        return subscript(_index_of(site, back), subscript(_index_of(site, front)))
+    return subscript(_index_of(site, slices))
 
 
 def _split_expression(site: Site) -> str | None:
@@ -91,7 +97,8 @@ def _split_expression(site: Site) -> str | None:
             return ", ".join(_piece_texts(site, axis, sizes))
     if site.node.op_type == "SplitToSequence" and (sizes is None or isinstance(sizes, int)):
         size = sizes or 1
-        return f"numpy.split(x, range({size}, x.shape[{axis}], {size}), axis={axis})"
+        piece = subscript(_index_of(site, {axis: slice("i", f"i + {size}")}))
+        return f"[{piece} for i in range(0, x.shape[{axis}], {size})]"
     return None
 
 

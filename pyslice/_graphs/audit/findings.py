@@ -12,7 +12,7 @@ from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH
 from pyslice._graphs.onnx_interpreter.sites import Site
 from pyslice._index import index
 from pyslice._notation.index import index_of_axes, subscripts
-from pyslice._pyslice import Op, SliceError, constructors
+from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.reasoning import equivalent
@@ -28,15 +28,41 @@ class Finding(NamedTuple):
 
 def findings_of(site: Site) -> dict[str, Finding]:
     """By kind."""
-    if site.op is None or site.refusal:
-        return {"invalid": Finding(site.refusal)} if site.refusal else {}
-    findings = {}
+    if site.refusal:
+        return {"invalid": Finding(site.refusal)}
+    if site.op is None:
+        return {"unjudged": Finding(site.doubt)}
+    findings, doubts = {}, list(_doubts(site))
     for kind, check in _CHECKS.items():
-        # A question that cannot be settled is no finding.
-        with contextlib.suppress(SliceError, ArithmeticError):
+        try:
             if found := check(site, site.op):
                 findings[kind] = Finding(found) if isinstance(found, str) else found
+        except (SliceError, ArithmeticError):
+            if kind not in _HARMLESS:
+                doubts.append(f"it could not be settled whether {kind} applies")
+    if doubts:
+        findings["unjudged"] = Finding("; ".join(doubts))
     return findings
+
+
+def _doubts(site: Site) -> Iterator[str]:
+    """Yield what could not be worked out. An argument that wraps has a finding of its own."""
+    if site.doubt:
+        yield site.doubt
+    for name, causes in site.unknown.items():
+        rounded = [cause for cause in causes if cause.wraps is False]
+        if rounded or not causes:
+            yield f"its {name} could not be worked out" + (f": {rounded[0]}" if rounded else "")
+
+
+def _overflow(site: Site, op: Op) -> Finding | None:
+    pairs = ((name, cause) for name, causes in site.unknown.items() for cause in causes)
+    wrapped = {cause: name for name, cause in pairs if cause.wraps is not False}
+    if not wrapped:
+        return None
+    message = "; ".join(f"on the way to its {name}, {cause}" for cause, name in wrapped.items())
+    where = any_of(*[cause.wraps for cause in wrapped])
+    return Finding(message, all_of(*shorten_conditions(where, site.known.given(where))))
 
 
 def _dims(site: Site) -> tuple[int | Dim, ...]:
@@ -104,10 +130,12 @@ def _outcome(op: Op, shape: tuple[int, ...]) -> str:
 def _runtimes_differ(site: Site, op: Op) -> str | None:
     if site.dispute:
         return f"its input depends on the runtime: {site.dispute}"
+    if message := site.sequence_dispute():
+        return message
     if site.has_unknown():
         return _runtimes_differ_on_an_entry(site)
     readings = {samples.EVALUATOR: numpy_reading(site)}
-    readings["onnxruntime"] = constructors["onnxruntime"][op.name](**op.args)
+    readings["onnxruntime"] = site.in_onnxruntime()
     messages = []
     for runtime, reading in readings.items():
         if reading and not (verdict := equivalent(op, reading, _dims(site), refusals=False)):
@@ -142,7 +170,7 @@ def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
         return None
     scope, entries = site.scope(), site.entries() or ()
     readings = [
-        constructors["onnxruntime"][op.name](**op.args),
+        site.in_onnxruntime(),
         index[index_of_axes({e.axis: slice(*e[1:]) for e in entries}, len(site.shape))],
     ]
     anywhere = scope._replace(given=True)
@@ -150,10 +178,23 @@ def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
     return all_of(*shorten_conditions(differ, scope.given))
 
 
+def _runtimes_differ_past_samples(site: Site, op: Op) -> Finding | None:
+    """Only small values were tried, so this looks at the formulas. Going forwards, all agree."""
+    entries = (site.entries() or ()) if site.is_slice and op._bounds is not None else ()
+    if has_unknown(op) or all(entry.step > 0 for entry in entries):
+        return None
+    if site.shape is None:
+        raise SliceError("the axis's length is not known", "undecidable")
+    where = _where_runtimes_differ(site, op)
+    if where is None or holds(negate(where), site.scope().given):
+        return None
+    return Finding("a runtime clamps a bound otherwise than the spec does", where)
+
+
 def _runtimes(site: Site, op: Op) -> Finding | None:
     message = _runtimes_differ(site, op)
     if message is None:
-        return None
+        return _runtimes_differ_past_samples(site, op)
     with contextlib.suppress(SliceError, ArithmeticError):
         return Finding(message, _where_runtimes_differ(site, op))
     return Finding(message, None)
@@ -161,12 +202,18 @@ def _runtimes(site: Site, op: Op) -> Finding | None:
 
 def _sign_changes(site: Site, op: Op) -> Iterator[tuple[SignChange, bool]]:
     """Each with whether it takes a name to be 0. On an empty axis a bound's sign is no matter."""
-    if site.is_slice and site.shape is not None and op._bounds is not None:
-        given = site.scope().given
-        filled = all_of(given, *[at_least(site.shape[e.axis], 1) for e in site.entries() or ()])
-        for change in sign_changes(op, len(site.shape), filled):
-            positive = within(dict.fromkeys(names_in(change.bound), (1, MAX_LENGTH)))
-            yield change, holds(negate(change.where), all_of(filled, positive))
+    entries = site.entries() if site.is_slice and op._bounds is not None else None
+    if not entries:
+        return
+    rank, shape = len(_dims(site)), site.shape
+    lengths = [] if shape is None else [shape[entry.axis] for entry in entries]
+    filled = all_of(site.scope().given, *[at_least(length, 1) for length in lengths])
+    for change in sign_changes(op, rank, filled):
+        positive = within(dict.fromkeys(names_in(change.bound), (1, MAX_LENGTH)))
+        if shape is None:  # the rank is made up, so the axis is named as the node names it
+            (axis,) = (entry.axis for entry in entries if entry.axis % rank == change.axis)
+            change = change._replace(axis=axis)
+        yield change, holds(negate(change.where), all_of(filled, positive))
 
 
 def _of_signs(at_zero: bool) -> Callable[[Site, Op], Finding | None]:
@@ -183,6 +230,7 @@ def _of_signs(at_zero: bool) -> Callable[[Site, Op], Finding | None]:
 
 
 _CHECKS: dict[str, Callable[[Site, Op], Finding | str | None]] = {
+    "overflow": _overflow,
     "differs_at_zero": _of_signs(at_zero=True),
     "sign_change": _of_signs(at_zero=False),
     "always_empty": _always_empty,
@@ -190,4 +238,5 @@ _CHECKS: dict[str, Callable[[Site, Op], Finding | str | None]] = {
     "no_op": _no_op,
     "fusable": _fusable,
 }
-KINDS = ("invalid", *_CHECKS)
+_HARMLESS = ("no_op", "fusable")  # so it is no loss if one of these cannot be settled
+KINDS = ("invalid", *[kind for kind in _CHECKS if kind not in _HARMLESS], "unjudged", *_HARMLESS)

@@ -12,7 +12,8 @@ from pyslice._graphs.onnx_interpreter.sites import Site, as_texts
 from pyslice._graphs.onnx_interpreter.walk import Walk, walk_model
 from pyslice._graphs.onnx_protos import opsets_of
 from pyslice._shapes.several_names import Shape, condition_texts
-from pyslice._terms.algebra import Condition, Ranges, all_of, at_least, named, names_in
+from pyslice._terms.algebra import Condition, Ranges, all_of, at_least, named, names_in, sole_name
+from pyslice._terms.printing import text_of
 
 FORMAT_VERSION = 1
 _NAMES_SHOWN = 6
@@ -20,7 +21,7 @@ _NAMES_SHOWN = 6
 
 def record_of(model: Any, limits: Ranges) -> dict[str, Any]:
     walk = walk_model(model, limits, every_result=True)
-    used = frozenset().union(*map(_names_in, walk.sites))
+    used = frozenset().union(*map(_names_in, walk.sites), walk.known.exact_up_to)
     nodes = [_describe(site, walk) for site in walk.sites]
     kinds = Counter(finding["kind"] for node in nodes for finding in node["findings"])
     return {
@@ -49,21 +50,38 @@ def _limits(known: Known, names: frozenset[str]) -> Condition:
 
 
 def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[dict[str, Any]]:
-    names = sorted(used & walk.lengths.inputs)
+    known, lengths = walk.known, walk.lengths
+    names = sorted(lengths.inputs)
     formulas = [name for name in names if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
-    scalars = [name for name in names if name in walk.lengths.scalars]
-    everything = used | walk.lengths.inputs
-    needs = condition_texts(all_of(_limits(walk.known, everything), *walk.known.facts_of(used)))
-    for kind, subjects, text in (
-        ("lengths", names, "are under 2**31 - 1"),
-        ("conditions", [*needs], "hold, as `dims` says or as the model's nodes need"),
-        ("scalar_inputs", scalars, "inputs are not negative"),
+    shared = [name for name in names if lengths.dims[name] > 1]
+    computed = [n for site in walk.sites for n in site.shape or () if not isinstance(n, int)]
+    long = [n for n in computed if known.span(n)[1] > MAX_LENGTH and not sole_name(n)]
+    short = [*sorted(used | lengths.inputs), *map(text_of, [*long, *known.short_lengths])]
+    assumed = {
+        kind: condition_texts(all_of(*[c for c, its in known.assumed.items() if its == kind]))
+        for kind in ("nonempty", "tables")
+    }
+    exact = all_of(*[at_least(most, named(name)) for name, most in known.exact_up_to.items()])
+    needs = condition_texts(all_of(_limits(known, used | lengths.inputs), *known.facts_of(used)))
+    needs = tuple(each for each in needs if not any(each in texts for texts in assumed.values()))
+    for kind, listed, text in (
+        ("lengths", short, "are under 2**31 - 1"),
+        ("conditions", needs, "hold, as `dims` says or as the model's nodes need"),
+        ("nonempty", assumed["nonempty"], "hold, since an empty input would change a shape"),
+        ("tables", assumed["tables"], "hold, so that no table has run out where it is broadcast"),
+        (
+            "arithmetic",
+            condition_texts(exact),
+            "hold, so that no float rounds and no integer wraps",
+        ),
+        ("scalar_inputs", lengths.scalars, "inputs are not negative"),
+        ("shared_names", shared, "each stand for one length, in all the inputs that have them"),
         ("opaque_names", formulas, "are names, unrelated to the lengths that they mention"),
-        ("declared_shapes", [*walk.trusted], "have the shapes that the model declares"),
-        ("stale_shapes", [*walk.stale], "have other shapes than the model declares"),
+        ("stale_shapes", walk.stale, "have other shapes than the model declares"),
     ):
+        subjects = list(dict.fromkeys(listed))
         if subjects:
-            shown = len(subjects) if kind == "conditions" and len(subjects) < 20 else _NAMES_SHOWN
+            shown = _NAMES_SHOWN if kind in ("lengths", "stale_shapes") else len(subjects)
             more = f" and {len(subjects) - shown} more" * (len(subjects) > shown)
             message = f"These {text}: {', '.join(subjects[:shown])}{more}"
             yield {"kind": kind, "names": subjects, "message": message}
@@ -75,7 +93,8 @@ def _shape_names(site: Site) -> frozenset[str]:
 
 def _names_in(site: Site) -> frozenset[str]:
     bounds = site.op._bounds if site.op is not None else None
-    return _shape_names(site).union(bounds.ranges if bounds else ())
+    causes = [cause.term for each in site.unknown.values() for cause in each]
+    return _shape_names(site).union(bounds.ranges if bounds else (), names_in(*causes))
 
 
 def _plain(shape: Shape | None) -> list[int | str] | None:
@@ -85,7 +104,7 @@ def _plain(shape: Shape | None) -> list[int | str] | None:
 
 def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> dict[str, Any]:
     """What holds at all values that the user allows may not hold at others."""
-    chosen = _limits(Known(walk.limits), _names_in(site))
+    chosen = _limits(Known(walk.known.limits), _names_in(site))
     where = None if finding.where is None else [*condition_texts(all_of(finding.where, chosen))]
     return {"kind": kind, "message": finding.message, "where": where}
 

@@ -83,7 +83,8 @@ def runtimes_differ(site: Site, entry: Entry) -> str | None:
 
 def taken_where(site: Site, change: SignChange) -> str:
     """What the entry takes at small values where its bound changes its sign, if some are found."""
-    shape = site.shape or ()
+    if (shape := site.shape) is None:
+        return ""
     entry = next(each for each in site.entries() or () if each.axis % len(shape) == change.axis)
     names = _names(shape[change.axis], *entry)
     choices = itertools.product(*[_usual_values(site, name, (3, 0, 1, 2, 12)) for name in names])

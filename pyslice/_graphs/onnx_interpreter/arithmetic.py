@@ -1,17 +1,18 @@
 """ONNX's elementwise ops on single values that may depend on the named lengths.
 
-A truth value is the term 0 or 1. A float that holds a length is taken to hold it exactly.
+A truth value is the term 0 or 1. The results are those of exact arithmetic: `precision` then says
+whether the model's types hold them.
 """
 
 import functools
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pyslice._graphs.onnx_interpreter.known import Known
+from pyslice._graphs.onnx_interpreter.precision import Ratio
 from pyslice._terms.algebra import (
     Condition,
     Polynomial,
@@ -29,25 +30,7 @@ from pyslice._terms.algebra import (
     remainder,
 )
 
-_FINEST = 256  # a float with a larger denominator may make a product round
-
-
-@dataclass(frozen=True)
-class Ratio:
-    """A float. Unless its denominator is a power of 2 it is rounded, so only its floor is sure."""
-
-    numerator: Term
-    denominator: Term = 1
-
-    @property
-    def is_exact(self) -> bool:
-        return isinstance(self.denominator, int) and self.denominator.bit_count() == 1
-
-    def floor(self) -> Term:
-        return floor_divide(self.numerator, self.denominator)
-
-    def ceiling(self) -> Term:
-        return floor_divide(self.numerator + self.denominator - 1, self.denominator)
+_FINEST = 2**32  # the largest denominator, so that no product is too small for a float
 
 
 def exact_ratio(item: Any) -> Ratio | None:
@@ -72,7 +55,7 @@ def truncated(known: Known, a: Term, b: Term) -> Term | None:
         a, b = -a, -b
     if not known.at_least(b, 0):
         return None
-    known.assume(at_least(b, 1))
+    known.need(at_least(b, 1))
     if not isinstance(b, int) and (quotient := exact_quotient(a, b)) is not None:
         return quotient
     if known.at_least(a, 0):

@@ -15,8 +15,9 @@ from pyslice._terms.algebra import Polynomial, Term
 # Values are followed only through tensors as small as shapes, bounds and split sizes are.
 MAX_ELEMENTS = 4096
 
-Values: TypeAlias = NDArray[np.object_]  # of terms, NumPy floats, Ratios, or None if unknown
+Values: TypeAlias = NDArray[np.object_]  # of terms, NumPy floats, Ratios, Inexacts or None
 Dims: TypeAlias = Sequence[Term | None]
+Outputs: TypeAlias = Sequence[Dims | None]  # those of a node's first outputs; None for no rank
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class Fact:
     element_type: int = 0  # as in TensorProto; 0 if unknown
     shape: Shape | None = None
     values: Values | None = None
-    other_type: Any = None  # the TypeProto of a sequence, a map or an optional
     pieces: Sequence["Fact"] | None = None  # of a sequence
+    any_piece: Dims | None = None  # what all the pieces of a sequence have in common
     has_no_zero: bool = False
-    dispute: str = ""  # why onnxruntime gives it another shape
+    dispute: str = ""  # why its rank depends on the runtime
     lost_at: str = ""  # the node at which its rank was lost
 
     def elements(self) -> Values | None:
@@ -50,6 +51,13 @@ def fixed(values: Any) -> list[int]:
     return list(values)
 
 
+def common_dims(a: Dims | None, b: Dims | None) -> Dims | None:
+    """Return what two shapes agree on."""
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return [x if x == y else None for x, y in zip(a, b, strict=True)]
+
+
 def as_length(value: Any) -> Term | None:
     if isinstance(value, np.floating) and np.isfinite(value) and value % 1 == 0:
         return int(value)
@@ -65,6 +73,7 @@ class Call:
     attributes: dict[str, Any]
     inputs: list[Fact | None]  # None for one that is omitted
     known: Known
+    label: str = ""
 
     def has(self, index: int) -> bool:
         return index < len(self.inputs) and self.inputs[index] is not None
@@ -90,5 +99,5 @@ class Call:
     def lengths(self, index: int, attribute: str = "") -> list[Term | None]:
         """An input's values, or the attribute that held them in earlier opsets."""
         if attribute in self.attributes:
-            return list(self.attributes[attribute])
+            return list(np.ravel(self.attributes[attribute]).tolist())
         return [as_length(value) for value in self.values(index).flat]

@@ -1,6 +1,7 @@
 """The values of the small tensors from which exporters compute shapes and bounds."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 from pyslice._graphs import onnx_protos
 from pyslice._graphs.onnx_interpreter.arithmetic import (
     OPERATIONS,
-    Ratio,
     is_true,
     on_floats,
     on_integers,
@@ -19,8 +19,8 @@ from pyslice._graphs.onnx_interpreter.arithmetic import (
     truth,
 )
 from pyslice._graphs.onnx_interpreter.facts import Call, Fact, Values, as_length, fixed, is_small
-from pyslice._graphs.onnx_interpreter.known import Known
 from pyslice._graphs.onnx_interpreter.lengths import is_manageable
+from pyslice._graphs.onnx_interpreter.precision import DTYPES, FLOAT64, Inexact, Ratio, loss
 from pyslice._graphs.onnx_interpreter.shape_rules import shape_part
 from pyslice._terms.algebra import (
     Polynomial,
@@ -32,15 +32,6 @@ from pyslice._terms.algebra import (
     negate,
     product,
 )
-
-# The element types whose values are followed, by their numbers in TensorProto.
-DTYPES: dict[int, np.dtype[Any]] = {
-    number: np.dtype(name)
-    for number, name in {
-        1: "f4", 2: "u1", 3: "i1", 4: "u2", 5: "i2", 6: "i4", 7: "i8", 9: "?", 11: "f8", 12: "u4",
-        13: "u8",
-    }.items()
-}  # fmt: skip
 
 
 def as_values(array: NDArray[Any]) -> Values:
@@ -75,62 +66,77 @@ def _elementwise(function: Callable[..., Any], *operands: Values) -> Values:
     return _array([function(*item) for item in items]).reshape(arrays[0].shape)
 
 
+def _first_inexact(*items: Any) -> Inexact | None:
+    return next((item for item in items if isinstance(item, Inexact)), None)
+
+
+def _loss_in_doubles(call: Call, *terms: Any) -> Inexact | None:
+    """onnxruntime does some ops on integers in float64."""
+    whole = [term for term in terms if isinstance(term, int | Polynomial)]
+    return _first_inexact(*[loss(call.known, call.label, term, FLOAT64) for term in whole])
+
+
 def _arithmetic(call: Call) -> Values:
     is_float = any(f and DTYPES[f.element_type].kind == "f" for f in call.inputs)
     fmod = bool(call.attributes.get("fmod"))
 
     def compute(*items: Any) -> Any:
-        if any(item is None for item in items):
-            return None
+        if any(item is None or isinstance(item, Inexact) for item in items):
+            return _first_inexact(*items)
         try:
             if is_float:
-                return on_floats(call.known, call.op_type, items)
-            return on_integers(call.known, call.op_type, items, fmod=fmod)
+                value = on_floats(call.known, call.op_type, items)
+            else:
+                value = on_integers(call.known, call.op_type, items, fmod=fmod)
         except ArithmeticError:
             return None
+        if fmod or call.op_type == "Pow":
+            return _loss_in_doubles(call, *items, value) or value
+        return value
 
     return _elementwise(compute, *map(call.values, range(len(call.inputs))))
 
 
-def _convert_term(known: Known, dtype: np.dtype[Any], item: Polynomial | Ratio) -> Any:
-    if isinstance(item, Ratio):
-        if dtype.kind == "f":
-            return item
-        return (
-            None
-            if dtype.kind == "b"
-            else _convert(known, dtype, truncated(known, item.numerator, item.denominator))
-        )
-    if dtype.kind == "b" and known.span(item) != (0, 1):
-        return known.short(truth(negate(equal(item, 0))))
-    term = known.short(item)
-    if isinstance(term, int):
-        return _convert(known, dtype, term)
-    low, high = known.span(term)
-    # A length is taken to fit in any type of 32 bits.
-    fits = (dtype.itemsize >= 4 or (low >= 0 and high < 128)) and (dtype.kind != "u" or low >= 0)
-    return term if fits and is_manageable(term) else None
-
-
-def _convert(known: Known, dtype: np.dtype[Any], item: Any) -> Any:
-    if item is None or isinstance(item, Polynomial | Ratio):
-        return item and _convert_term(known, dtype, item)
-    if dtype.kind == "f":
-        return dtype.type(item)
+def _convert_constant(call: Call, dtype: np.dtype[Any], item: int | np.number[Any]) -> Any:
     if dtype.kind == "b":
         return int(bool(item))
-    span = 2 ** (8 * dtype.itemsize)
-    low = -span // 2 if dtype.kind == "i" else 0
-    if isinstance(item, np.floating):
-        return int(item) if np.isfinite(item) and low <= int(item) < low + span else None
-    return (int(item) - low) % span + low
+    if dtype.kind == "f":
+        # A Python integer would be rounded twice, by way of float64.
+        return np.array(item).astype(dtype)[()]
+    if isinstance(item, np.floating) and not np.isfinite(item):
+        return None
+    return loss(call.known, call.label, int(item), dtype) or int(item)
 
 
-def _where(which: Term | None, a: Any, b: Any) -> Any:
-    if which is None or isinstance(which, int):
-        return None if which is None else a if which else b
-    a, b = as_length(a), as_length(b)
-    return None if a is None or b is None else choose(is_true(which), a, b)
+def _convert(call: Call, dtype: np.dtype[Any], item: Any) -> Any:
+    """Return a value as the node's result holds it."""
+    known = call.known
+    if isinstance(item, Ratio):
+        if dtype.kind == "f":
+            return loss(known, call.label, item, dtype) or item
+        item = None if dtype.kind == "b" else truncated(known, item.numerator, item.denominator)
+    if isinstance(item, Polynomial):
+        if dtype.kind == "b" and known.span(item) != (0, 1):
+            item = truth(negate(equal(item, 0)))
+        item = known.short(item)
+    if item is None or isinstance(item, Inexact):
+        return item
+    if not isinstance(item, Polynomial):
+        return _convert_constant(call, dtype, item)
+    if not is_manageable(item):
+        return None
+    if dtype.kind == "b" or call.op_type in _COPYING:
+        return item
+    return loss(known, call.label, item, dtype) or item
+
+
+def _where(which: Any, a: Any, b: Any) -> Any:
+    if isinstance(which, int):
+        return a if which else b
+    yes, no = as_length(a), as_length(b)
+    if not isinstance(which, Polynomial) or yes is None or no is None:
+        return _first_inexact(which, a, b)
+    return choose(is_true(which), yes, no)
 
 
 def _clip(call: Call, _: list[int]) -> Values:
@@ -146,10 +152,12 @@ def _clip(call: Call, _: list[int]) -> Values:
 
 def _scatter(call: Call, _: list[int]) -> Values:
     """How exporters write to one place of a shape."""
-    if len(call.shape(0)) != 1 or call.attributes.get("reduction", b"none") != b"none":
+    values, updates = call.values(0).copy(), call.values(2).reshape(-1)
+    places = [range(len(values))[place] for place in fixed(call.lengths(1))]
+    is_plain = values.ndim == 1 and call.attributes.get("reduction", b"none") == b"none"
+    if not is_plain or not len(set(places)) == len(places) == len(updates):
         raise LookupError
-    values = call.values(0).copy()
-    values[fixed(call.lengths(1))] = call.values(2).reshape(-1)
+    values[places] = updates
     return values
 
 
@@ -180,9 +188,18 @@ def _reduction(function: Callable[..., Term]) -> Callable[[Call, list[int]], Val
     """For one that leaves a single value."""
 
     def reduce(call: Call, shape: list[int]) -> Values:
-        items = call.lengths(0)
-        terms = [item for item in items if item is not None]
-        return _array([function(*terms) if terms == items else None]).reshape(shape)
+        items = list(call.values(0).flat)
+        terms = [term for term in call.lengths(0) if term is not None]
+        if len(terms) < len(items):
+            return _array([_first_inexact(*items)]).reshape(shape)
+        value: Any = function(*terms)
+        if function not in (maximum, minimum):
+            if DTYPES[call.fact(0).element_type].kind == "f":
+                raise LookupError  # each step rounds, in an order that the runtime chooses
+            # A product is too large on the way only if it is so in the end, or ends as 0.
+            steps = itertools.accumulate(terms) if call.op_type == "ReduceSum" else ()
+            value = _loss_in_doubles(call, *terms, *steps, value) or value
+        return _array([value]).reshape(shape)
 
     return reduce
 
@@ -214,6 +231,10 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
 }
 
 
+# These only pass on values or lengths that their type already holds.
+_COPYING = frozenset(_FOLDS) - {"Cast", "CastLike", "Range", "ReduceProd", "ReduceSum"}
+
+
 def _fold(call: Call, result: Fact) -> Values | None:
     if result.element_type not in DTYPES or result.shape is None or not is_small(result.shape):
         return None
@@ -229,7 +250,7 @@ def _fold(call: Call, result: Fact) -> Values | None:
             values = _FOLDS[call.op_type](call, shape)
         else:
             return None
-        convert = functools.partial(_convert, call.known, DTYPES[result.element_type])
+        convert = functools.partial(_convert, call, DTYPES[result.element_type])
         return _elementwise(convert, values.reshape(shape))
 
 

@@ -1,4 +1,8 @@
-"""What is known of a model's named lengths: their ranges, and what its nodes need of them."""
+"""What is known of a model's named lengths, and what is assumed of them.
+
+`need` is for a condition without which the model fails. Anything else that a claim rests on is an
+assumption, which is recorded here so that the report can list it.
+"""
 
 from __future__ import annotations
 
@@ -15,10 +19,12 @@ from pyslice._terms.algebra import (
     Test,
     all_of,
     at_least,
+    between,
     choose,
     conjuncts,
     constant_divisor,
     equal,
+    named,
     names_in,
     of_atom,
     sole_name,
@@ -27,25 +33,40 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.lattice import shorten_quickly
 from pyslice._terms.rewriting import Substitution
-from pyslice._terms.shortening import holds
+from pyslice._terms.shortening import holds, shorten_conditions
 
 # Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.
 MAX_LENGTH = 2**31 - 2
 USUAL: Span = (0, MAX_LENGTH)
 _ORDINARY = 1024
+_LEAST_ASSUMED = 2**20  # arithmetic that is exact only on shorter lengths is not followed
 _MOST_FACTS = 8  # for each name, since they serve only to keep lengths short
 
 
 class Known:
+    """`limits` are the user's ranges, `dims` the inputs' names, and `caches` those often 0."""
+
     def __init__(
-        self, ranges: Ranges, facts: Sequence[Condition] = (), caches: Set[str] = frozenset()
+        self, limits: Ranges, dims: Set[str] = frozenset(), caches: Set[str] = frozenset()
     ) -> None:
-        self._caches = caches
-        self._ranges = dict(ranges)
+        self.limits, self._dims, self._caches = limits, dims, caches
+        self.assumed: dict[Condition, str] = {}  # each with the kind that the report gives it
+        self.exact_up_to: dict[str, int] = {}  # past these, the model's arithmetic rounds or wraps
+        self.short_lengths: dict[Term, None] = {}  # which fit a type only as they are under 2**31
+        self._lengths: set[Term] = set()  # those of the model's tensors
+        self._ranges = dict(limits)
         self._facts: dict[str, tuple[Condition, ...]] = {}
         self._given: dict[frozenset[str], Condition] = {}
-        for fact in facts:
-            self.assume(fact)
+
+    def about(self, names: frozenset[str]) -> Known:
+        """Return what is known and assumed of these names alone, to start another pass from."""
+        known = Known(self.limits, self._dims, self._caches)
+        known._ranges = self.ranges_of(names)
+        known.assumed = dict(self.assumed)
+        known.exact_up_to = {k: most for k, most in self.exact_up_to.items() if k in names}
+        known.short_lengths = {n: None for n in self.short_lengths if names_in(n) <= names}
+        known.need(all_of(*[fact for fact in self.facts_of(names) if names_in(fact) <= names]))
+        return known
 
     def range_of(self, name: str) -> Span:
         return self._ranges.get(name, USUAL)
@@ -79,11 +100,6 @@ class Known:
     def holds(self, condition: Condition) -> bool:
         return condition if isinstance(condition, bool) else holds(condition, self.given(condition))
 
-    def holds_at_first(self, condition: Condition) -> bool:
-        """Whether it holds where each name has its least value."""
-        lows = {name: self.range_of(name)[0] for name in names_in(condition)}
-        return Substitution(lows).condition(condition) is True
-
     def allows_empty_caches(self, condition: Condition) -> bool:
         """Whether it holds on a decoder's first step, with ordinary lengths otherwise."""
         values = {}
@@ -105,8 +121,67 @@ class Known:
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))
 
-    def assume(self, condition: Condition) -> None:
-        """For what must hold if the model is to run. What cannot is left to its node to refuse."""
+    def note_lengths(self, shape: Sequence[Term]) -> None:
+        self._lengths.update(n for n in shape if not isinstance(n, int))
+
+    def confines(self, term: Term, low: int, high: int) -> bool:
+        """Return whether the term stays in a range, if need be by assuming that names stay short.
+
+        That is never assumed of a name to which the user has given a range.
+        """
+        ranges = self.ranges_of(names_in(term))
+
+        def capped(most: int) -> dict[str, Span]:
+            free = ((name, span) for name, span in ranges.items() if name not in self.limits)
+            return ranges | {name: (a, min(b, max(a, most))) for name, (a, b) in free}
+
+        def is_outside(most: int) -> bool:
+            first, last = span_of(term, capped(most))
+            return first < low or last > high
+
+        if not is_outside(MAX_LENGTH) or self.holds(between(low, term, high)):
+            return True
+        if term in self._lengths and high >= MAX_LENGTH:
+            self.short_lengths[term] = None
+            return True
+        if is_outside(_LEAST_ASSUMED):
+            return False
+        longest = bisect.bisect(range(MAX_LENGTH), False, _LEAST_ASSUMED, key=is_outside) - 1
+        for name, (_, most) in capped(longest).items():
+            if most < ranges[name][1]:
+                self.exact_up_to[name] = min(most, self.exact_up_to.get(name, most))
+        return True
+
+    def is_filled(self, length: Term) -> bool:
+        """Return whether a length is not 0, if need be by assuming that the inputs are not empty.
+
+        That is never assumed of a cache, nor of a name to which the user has given a range.
+        """
+        if self.at_least(length, 1):
+            return True
+        names = sorted((names_in(length) & self._dims) - self._caches - self.limits.keys())
+        wanted = [at_least(named(name), 1) for name in names if not self.range_of(name)[0]]
+        if not wanted or not holds(at_least(length, 1), all_of(self.given(length), *wanted)):
+            return False
+        self._assume("nonempty", wanted)
+        return True
+
+    def assume_in_table(self, condition: Condition) -> None:
+        """Assume the condition if it fails only on long inputs, as where a table has run out."""
+        names = names_in(condition)
+        lows = {name: self.range_of(name)[0] for name in names}
+        if not names <= self._dims or Substitution(lows).condition(condition) is not True:
+            return
+        ends = shorten_conditions(condition, self.given(condition))
+        if all(isinstance(end, Test) and _grows(-end.term) for end in ends):
+            self._assume("tables", ends)
+
+    def _assume(self, kind: str, conditions: Sequence[Condition]) -> None:
+        self.assumed.update(dict.fromkeys(conditions, kind))
+        self.need(all_of(*conditions))
+
+    def need(self, condition: Condition) -> None:
+        """Note what must hold if the model is to run. What cannot is left to its node to refuse."""
         for each in conjuncts(condition):
             if (
                 isinstance(each, bool)
@@ -125,7 +200,7 @@ class Known:
         factors = [of_atom(atom) for atom in monomial]
         is_product = len(factors) > 1 and not others and (weight, test.term.constant) == (1, -1)
         if is_product and all(self.at_least(factor, 0) for factor in factors):
-            self.assume(all_of(*[at_least(factor, 1) for factor in factors]))
+            self.need(all_of(*[at_least(factor, 1) for factor in factors]))
             return True
         name, *more = names_in(test)
         if more or not (_grows(test.term) or _grows(-test.term)):
@@ -142,12 +217,12 @@ class Known:
 
     @contextlib.contextmanager
     def supposing(self) -> Iterator[None]:
-        """For nodes that may not run: what is assumed within is forgotten after."""
-        saved = dict(self._ranges), dict(self._facts)
+        """For nodes that may not run: what they need is forgotten afterwards."""
+        saved = dict(self._ranges), dict(self._facts), set(self._lengths)
         try:
             yield
         finally:
-            self._ranges, self._facts = saved
+            self._ranges, self._facts, self._lengths = saved
             self._given.clear()
 
 

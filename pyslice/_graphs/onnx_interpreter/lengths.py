@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pyslice._graphs.onnx_interpreter.facts import Dims
+from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH
+from pyslice._graphs.onnx_protos import tensor_values
 from pyslice._pyslice import MAX_RANK, SliceError
 from pyslice._shapes.several_names import Shape
-from pyslice._terms.algebra import Ranges, Term, key_of, named, names_in
-from pyslice._terms.parsing import parse_term
+from pyslice._terms.algebra import LONGEST, Ranges, Term, key_of, named, names_in
 
 # Exporters use these for any unknown length, so two of them need not be equal.
 _NAMELESS = ("", "?", "None", "-1")
@@ -32,6 +33,13 @@ def is_manageable(term: Term) -> bool:
     )
 
 
+def _is_too_long(length: Term) -> bool:
+    """Return whether taking it to be under MAX_LENGTH would leave its names almost no values."""
+    if isinstance(length, int):
+        return False
+    return max(length.constant, *[weight for _, weight in length.parts]) > MAX_LENGTH
+
+
 def _integer_inputs(graph: Any) -> Iterator[tuple[str, list[int]]]:
     for item in graph.input:
         tensor = item.type.tensor_type
@@ -39,9 +47,18 @@ def _integer_inputs(graph: Any) -> Iterator[tuple[str, list[int]]]:
             yield str(item.name), [dim.dim_value for dim in tensor.shape.dim]
 
 
-def input_dims(graph: Any) -> list[str]:
+def _may_be_negative(default: Any) -> bool:
+    try:
+        values = tensor_values(default)
+        return values is None or bool((values < 0).any())
+    except (LookupError, TypeError, ValueError):
+        return True
+
+
+def input_dims(graph: Any) -> Counter[str]:
+    """Return the names of the inputs' dims, each with the number of axes that have it."""
     dims = (dim for item in graph.input for dim in item.type.tensor_type.shape.dim)
-    return [name for name in dict.fromkeys(str(d.dim_param) for d in dims) if name not in _NAMELESS]
+    return Counter(name for dim in dims if (name := str(dim.dim_param)) not in _NAMELESS)
 
 
 def cache_dims(graph: Any) -> frozenset[str]:
@@ -66,63 +83,49 @@ class Lengths:
     def __init__(self, graph: Any, limits: Ranges) -> None:
         self.origins: dict[str, Origin] = {}
         self._limits = limits
-        self._dims = frozenset(input_dims(graph))
-        # A list of one may hold a negative bound or an axis, so it takes the user to say otherwise.
+        self.dims = input_dims(graph)
+        # A list of one may hold a negative bound or an axis, and so may an input with a negative
+        # default. It takes the user's range to say otherwise.
+        defaults = {tensor.name: tensor for tensor in graph.initializer}
         self.scalars = [
             name
             for name, shape in _integer_inputs(graph)
-            if name not in self._dims and name and (not shape or (shape == [1] and name in limits))
+            if name and name not in self.dims
+            if (name in limits and shape in ([], [1]))
+            or not (shape or (name in defaults and _may_be_negative(defaults[name])))
         ]
-        self.inputs = self._dims.union(self.scalars)
-        self._declared: dict[str, Term] = {}
-        self._by_label: dict[str, Term] = {}
-        self._labels: dict[Term, str] = {}
+        self.inputs = frozenset([*self.dims, *self.scalars])
 
     def of_input(self, name: str) -> Term:
         low, high = self._limits.get(name, (0, 1))
         return low if low == high else named(name)
 
-    def label(self, length: Term) -> int | str:
-        """As ONNX's inference is told of it."""
-        if isinstance(length, int):
-            return length
-        label = self._labels.setdefault(length, f"d{len(self._labels)}")
-        self._by_label[label] = length
-        return label
+    def declared(self, kind: Any) -> Dims | None:
+        """Return the dims that a TypeProto declares, as far as they are numbers or inputs' dims."""
 
-    def inferred(self, dim: Any) -> Term | None:
-        if dim.HasField("dim_value"):
-            return int(dim.dim_value) if dim.dim_value >= 0 else None
-        return self._by_label.get(dim.dim_param)
+        def read(dim: Any) -> Term | None:
+            if dim.HasField("dim_value"):
+                return int(dim.dim_value) if dim.dim_value >= 0 else None
+            return self.of_input(name) if (name := str(dim.dim_param)) in self.dims else None
 
-    def declared(self, dim: Any) -> Term | None:
-        """PyTorch declares lengths as expressions in the inputs' own."""
-        name = str(dim.dim_param)
-        if dim.HasField("dim_value") or name in _NAMELESS:
-            return self.inferred(dim)
-        if name in self._dims:
-            return self.of_input(name)
-        with contextlib.suppress(SliceError):
-            term = parse_term(name, "a dim")
-            if names_in(term) and names_in(term) <= self._dims - self._limits.keys():
-                return term
-        return self._declared.get(name)
+        tensor = kind.tensor_type
+        return [read(dim) for dim in tensor.shape.dim] if tensor.HasField("shape") else None
 
-    def complete(
-        self, dims: Dims | None, tensor: str, node: str, declared: Any = None
-    ) -> Shape | None:
-        """With a new name for each unknown length. `declared` is the tensor's TypeProto."""
+    def complete(self, dims: Dims | None, tensor: str, node: str) -> Shape | None:
+        """Return the shape, with a new name for each unknown length."""
         if dims is None or len(dims) > MAX_RANK:  # a Gather of a tensor by itself doubles its rank
             return None
         shape = []
         for axis, dim in enumerate(dims):
-            if dim is not None and is_manageable(dim):
-                shape.append(dim)
-                continue
-            shape.append(self._new(Origin(str(tensor), axis, node)))
-            stated = () if declared is None else declared.tensor_type.shape.dim
-            if len(stated) == len(dims) and str(stated[axis].dim_param) not in _NAMELESS:
-                self._declared.setdefault(str(stated[axis].dim_param), shape[-1])
+            if isinstance(dim, int) and dim > LONGEST:
+                raise SliceError(
+                    f"node {node!r} makes axis {axis} of {tensor!r} longer than 2**63 - 1, which "
+                    "is the limit of a length",
+                    "limit_exceeded",
+                )
+            if dim is None or not is_manageable(dim) or _is_too_long(dim):
+                dim = self._new(Origin(str(tensor), axis, node))
+            shape.append(dim)
         return tuple(shape)
 
     def _new(self, origin: Origin) -> Term:

@@ -1,13 +1,14 @@
-"""Result shapes of ONNX's ops. Its own inference loses those that need arithmetic on names."""
+"""The result shapes of ONNX's ops that move, broadcast, multiply or reduce tensors."""
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
-from pyslice._graphs.onnx_interpreter.arithmetic import Ratio, exact_ratio
-from pyslice._graphs.onnx_interpreter.facts import Call, Dims, fixed
+from pyslice._graphs.onnx_interpreter.facts import Call, Dims, Fact, common_dims, fixed
 from pyslice._graphs.onnx_interpreter.known import Known
-from pyslice._shapes.several_names import Shape
+from pyslice._graphs.onnx_interpreter.precision import DTYPES, FLOAT64, loss
 from pyslice._terms.algebra import (
     Term,
     all_of,
@@ -18,14 +19,16 @@ from pyslice._terms.algebra import (
     floor_divide,
     key_of,
     maximum,
-    minimum,
     product,
-    sole_name,
 )
 
 
+def _size_of(length: Term) -> tuple[bool, int]:
+    return not isinstance(length, int), len(key_of(length))
+
+
 def _shortest(*lengths: Term) -> Term:
-    return min(lengths, key=lambda n: (not isinstance(n, int), len(key_of(n))))
+    return min(lengths, key=_size_of)
 
 
 def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None:
@@ -40,8 +43,7 @@ def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None
     if fixed_ones:
         return _shortest(*fixed_ones)
     both_filled = all_of(at_least(a, 1), at_least(b, 1))
-    if known.holds_at_first(both_filled):
-        known.assume(both_filled)  # or a table that has run out would empty the other operand
+    known.assume_in_table(both_filled)  # or a table that has run out would empty the other operand
     if known.holds(any_of(both_filled, equal(a, b))):
         return known.short(maximum(a, b))
     return known.choose(equal(a, 1), b, a)
@@ -54,7 +56,7 @@ def _broadcast(known: Known, *shapes: Dims) -> Dims:
 
 
 def _elementwise(call: Call) -> Dims:
-    if "broadcast" in call.attributes:  # before opset 7
+    if call.opset < 7:  # when only the second input was broadcast
         return call.shape(0)
     return _broadcast(call.known, *map(call.shape, range(len(call.inputs))))
 
@@ -64,55 +66,62 @@ def product_shape(known: Known, a: Dims, b: Dims) -> Dims:
 
 
 def _gemm(call: Call) -> Dims:
-    get = call.attributes.get
-    return [call.shape(0)[bool(get("transA"))], call.shape(1)[not get("transB")]]
+    """From opset 29 the first input may have any rank, and before that it is a matrix."""
+    a, b, get = call.shape(0), call.shape(1), call.attributes.get
+    if len(b) != 2 or (len(a) != 2 and call.opset < 29):
+        raise LookupError
+    rows = [*a[:-2], a[-1]] if get("transA") and len(a) > 1 else a[:-1]
+    return [*rows, b[not get("transB")]]
 
 
 def _reshape(call: Call) -> Dims:
     data, known = call.fact(0).shape, call.known
     data = data and tuple(map(known.short, data))  # more may be known than when they were made
-    dims = [dim and known.short(dim) for dim in call.lengths(1, "shape")]
+    asked = [dim and known.short(dim) for dim in call.lengths(1, "shape")]
     copies_zeros = not call.attributes.get("allowzero")
-    for axis, dim in enumerate(dims):
-        if dim is not None and dim != -1:
-            own = data[axis] if data and axis < len(data) else None
-            if not known.at_least(dim, 0):  # it may be -1
-                dims[axis] = None
-            elif copies_zeros and dim != own and not known.at_least(dim, 1):
-                dims[axis] = own if dim == 0 else _unless_zero(known, dim, own, data or ())
-    missing = [axis for axis, dim in enumerate(dims) if dim is None or dim == -1]
-    others = [dim for dim in dims if dim is not None and dim != -1]
-    for axis in missing:
-        is_implied = data is not None and len(missing) == 1
-        dims[axis] = _remaining(known, list(data or ()), others) if is_implied else None
+    dims: list[Term | None] = []
+    for axis, dim in enumerate(asked):
+        own = data[axis] if data and axis < len(data) else None
+        # Beside a -1 no other length can be negative.
+        if dim is None or dim == -1 or not (-1 in asked or known.at_least(dim, 0)):
+            dims.append(None)
+        elif not copies_zeros or dim == own or known.is_filled(dim):
+            dims.append(dim)
+        elif own is not None:
+            dims.append(known.choose(at_least(dim, 1), dim, own))  # a 0 keeps the input's length
+        else:
+            dims.append(None if data is None else dim)  # past the input's rank a 0 is refused
+    if data is not None and dims.count(None) == 1:
+        missing, others = dims.index(None), [dim for dim in dims if dim is not None]
+        dims[missing] = _remaining(call, list(data), others, is_asked=asked[missing] == -1)
     return dims
 
 
-def _unless_zero(known: Known, dim: Term, own: Term | None, data: Shape) -> Term | None:
-    """A computed 0 stands for the input's own length. That spoils an empty tensor's shape."""
-    is_filled = at_least(dim, 1)
-    is_empty = any_of(*[at_least(0, length) for length in data])
-    spoils = own is None or sole_name(dim) or known.holds(any_of(is_filled, is_empty))
-    if spoils and known.allows_empty_caches(is_filled):
-        known.assume(is_filled)
-        return dim
-    return None if own is None else known.choose(is_filled, dim, own)
+def _remaining(
+    call: Call, lengths: list[Term], others: list[Term], *, is_asked: bool
+) -> Term | None:
+    """Return the one length of a Reshape that the others leave. `is_asked` says that it is a -1.
 
-
-def _remaining(known: Known, lengths: list[Term], divisors: list[Term]) -> Term | None:
-    """ONNX refuses a -1 beside a 0. onnxruntime leaves out the zeros on both sides."""
-    left = []
-    for divisor in divisors:
-        cancels, is_filled = divisor in lengths, at_least(divisor, 1)
-        if (sole_name(divisor) or not cancels) and known.allows_empty_caches(is_filled):
-            known.assume(is_filled)
-        if cancels:
-            lengths.remove(divisor)
-        elif known.holds(is_filled):
-            left.append(divisor)
+    Beside a 0 it could be anything. ONNX refuses a -1 there, but with `allowzero` onnxruntime
+    leaves out the zeros on both sides.
+    """
+    known, divisors = call.known, []
+    is_strict = is_asked and not call.attributes.get("allowzero")
+    has_zero = False
+    for other in others:
+        if is_strict and known.allows_empty_caches(at_least(other, 1)):
+            known.need(at_least(other, 1))
+        is_filled = is_strict or known.is_filled(other)
+        has_zero |= not is_filled
+        if other in lengths:
+            lengths.remove(other)
+        elif is_filled:
+            divisors.append(other)
         else:
             return None
-    total, divisor = product(lengths), product(left)
+    if has_zero and not (is_asked and all(map(known.is_filled, lengths))):
+        return None
+    total, divisor = product(lengths), product(divisors)
     quotient = exact_quotient(total, divisor)
     return floor_divide(total, divisor) if quotient is None else quotient
 
@@ -123,11 +132,41 @@ def _flatten(call: Call) -> Dims:
 
 
 def _concat(call: Call) -> Dims:
+    """onnxruntime lets an empty input differ from the rest, so only a filled one is believed."""
     shapes = [call.shape(index) for index in range(len(call.inputs))]
-    columns = list(zip(*shapes, strict=True))
-    dims: list[Term | None] = [_shortest(*column) for column in columns]
-    axis = call.attributes["axis"]
-    dims[axis] = call.known.short(sum(columns[axis]))
+    known, joined = call.known, range(len(shapes[0]))[call.attributes["axis"]]
+    dims: list[Term | None] = []
+    for axis, column in enumerate(zip(*shapes, strict=True)):
+        if axis == joined:
+            dims.append(known.short(sum(column)))
+        elif all(known.equal(column[0], length) for length in column):
+            dims.append(_shortest(*column))
+        else:
+            simplest = sorted(shapes, key=lambda shape: _size_of(shape[axis]))
+            filled = (shape for shape in simplest if all(map(known.is_filled, shape)))
+            dims.append(next((shape[axis] for shape in filled), None))
+    return dims
+
+
+def _concat_pieces(call: Call) -> Dims:
+    axis, pieces = call.attributes["axis"], call.fact(0).pieces
+    shapes = [piece.shape for piece in pieces or () if piece.shape is not None]
+    if call.attributes.get("new_axis"):
+        dims = list[Term | None](_piece(call.fact(0)))
+        dims.insert(range(len(dims) + 1)[axis], len(pieces) if pieces else None)
+        return dims
+    if pieces and len(shapes) == len(pieces):
+        return _concat(replace(call, inputs=[*pieces]))
+    dims = list(_piece(call.fact(0)))
+    dims[axis] = None
+    return dims
+
+
+def _piece(sequence: Fact) -> Dims:
+    shapes: list[Dims | None] = [piece.shape for piece in sequence.pieces or ()]
+    dims = functools.reduce(common_dims, shapes) if shapes else sequence.any_piece
+    if dims is None:
+        raise LookupError
     return dims
 
 
@@ -137,11 +176,45 @@ def _gather(call: Call) -> Dims:
     return [*data[:axis], *call.shape(1), *data[axis + 1 :]]
 
 
+def _gather_nd(call: Call) -> Dims:
+    *leading, depth = call.shape(1)
+    return [*leading, *call.shape(0)[call.attributes.get("batch_dims", 0) + fixed([depth])[0] :]]
+
+
+def _compress(call: Call) -> Dims:
+    if "axis" not in call.attributes:
+        return [None]
+    dims: list[Term | None] = list(call.shape(0))
+    dims[call.attributes["axis"]] = None
+    return dims
+
+
+def _reduce(call: Call) -> Dims:
+    """Also ArgMax and ArgMin, which take one axis."""
+    shape, get = call.shape(0), call.attributes.get
+    if call.op_type.startswith("Arg"):
+        axes = [get("axis", 0)]
+    else:
+        axes = fixed(call.lengths(1, "axes")) if call.has(1) or get("axes") else []
+    if not axes and get("noop_with_empty_axes"):
+        return shape
+    reduced = {range(len(shape))[axis] for axis in axes} or set(range(len(shape)))
+    if get("keepdims", 1):
+        return [1 if axis in reduced else n for axis, n in enumerate(shape)]
+    return [n for axis, n in enumerate(shape) if axis not in reduced]
+
+
 def _range(call: Call) -> Dims:
+    """onnxruntime subtracts the ends in their own type, and divides in float64."""
     (start,), (limit,), (step,) = map(call.lengths, range(3))
     if start is None or limit is None or not isinstance(step, int):
         return [None]
     span = limit - start if step > 0 else start - limit
+    dtypes = [DTYPES[call.fact(0).element_type], FLOAT64]
+    if any(
+        loss(call.known, call.label, n, dtype) for n in (start, limit, span) for dtype in dtypes
+    ):
+        return [None]
     return [call.known.short(maximum(floor_divide(span + abs(step) - 1, abs(step)), 0))]
 
 
@@ -154,70 +227,15 @@ def _pad(call: Call) -> Dims:
             dims[axis] = None
         else:
             dims[axis] = padded = call.known.short(call.shape(0)[axis] + before + after)
-            call.known.assume(at_least(padded, 0))
+            call.known.need(at_least(padded, 0))
     return dims
 
 
 def _tile(call: Call) -> Dims:
+    if call.opset < 6:  # when it took one count and an axis
+        raise LookupError
     pairs = zip(call.shape(0), call.lengths(1), strict=True)
     return [None if repeats is None else length * repeats for length, repeats in pairs]
-
-
-def _convolution(call: Call) -> Dims:
-    """Also a pool."""
-    batch, channels, *spatial = call.shape(0)
-    rank, get = len(spatial), call.attributes.get
-    mode, is_transposed = get("auto_pad", b"NOTSET"), call.op_type == "ConvTranspose"
-    if get("output_shape") or (get("ceil_mode") and mode != b"NOTSET"):
-        raise LookupError
-    weights: Shape = ()
-    if "Conv" in call.op_type:
-        weights = call.shape(3 if call.op_type == "QLinearConv" else 1)
-        channels = weights[1] * get("group", 1) if is_transposed else weights[0]
-    kernel = get("kernel_shape") or weights[2:]
-    pads = get("pads", [0] * 2 * rank)
-    dims: list[Term | None] = [batch, channels]
-    for axis, length in enumerate(spatial):
-        stride = get("strides", [1] * rank)[axis]
-        extent = get("dilations", [1] * rank)[axis] * (kernel[axis] - 1) + 1
-        padding = pads[axis] + pads[axis + rank]
-        room = length + padding - extent
-        if is_transposed:
-            full = stride * (length - 1) + extent + get("output_padding", [0] * rank)[axis]
-            found = None if mode.startswith(b"SAME") else full - padding
-        elif mode.startswith(b"SAME"):
-            found = Ratio(length, stride).ceiling()
-        elif get("ceil_mode"):  # a window may not start in the padding at the end
-            most = Ratio(length + pads[axis], stride).ceiling()
-            found = call.known.short(maximum(minimum(Ratio(room, stride).ceiling() + 1, most), 0))
-        elif "Pool" in call.op_type:  # onnxruntime rounds towards 0, so a window need not fit
-            fitting = floor_divide(call.known.short(maximum(room, 0)), stride) + 1
-            found = call.known.short(minimum(fitting, maximum(room + stride, 0)))
-        else:
-            found = floor_divide(room, stride) + 1
-        if found is not None and weights:  # a pool may give nothing
-            call.known.assume(at_least(found, 1))
-        dims.append(found)
-    return dims
-
-
-def _resize(call: Call) -> Dims:
-    get, dims = call.attributes.get, list[Term | None](call.shape(0))
-    axes = get("axes", range(len(dims)))
-    if get("keep_aspect_ratio_policy", b"stretch") != b"stretch":
-        raise LookupError
-    if call.has(3) and call.shape(3) != (0,):
-        for axis, size in zip(axes, call.lengths(3), strict=True):
-            dims[axis] = size
-        return dims
-    if get("coordinate_transformation_mode") == b"tf_crop_and_resize":
-        raise LookupError
-    scales = get("scales") or call.values(2 if call.has(2) else 1).flat
-    for axis, scale in zip(axes, map(exact_ratio, scales), strict=True):
-        length = call.shape(0)[axis]
-        scaled = None if scale is None else Ratio(length * scale.numerator, scale.denominator)
-        dims[axis] = None if scaled is None else scaled.floor()
-    return dims
 
 
 def _blocks(call: Call) -> Dims:
@@ -229,7 +247,7 @@ def _blocks(call: Call) -> Dims:
 
 def _top_k(call: Call) -> Dims:
     dims: list[Term | None] = list(call.shape(0))
-    (dims[call.attributes.get("axis", -1)],) = call.lengths(1)
+    (dims[call.attributes.get("axis", -1)],) = call.lengths(1, "k")
     return dims
 
 
@@ -245,18 +263,12 @@ def _one_hot(call: Call) -> Dims:
     return dims
 
 
-def _stft(call: Call) -> Dims:
-    (batch, length, *_), (hop,) = call.shape(0), fixed(call.lengths(1))
-    (size,) = fixed(call.lengths(3) if call.has(3) else call.shape(2))
-    call.known.assume(at_least(length, size))
-    bins = size // 2 + 1 if call.attributes.get("onesided", 1) else size
-    return [batch, floor_divide(length - size, hop) + 1, bins, 2]
-
-
 def _einsum(call: Call) -> Dims:
-    given, result = (
-        call.attributes["equation"].decode().replace(" ", "").replace("...", ".").split("->")
-    )
+    equation = call.attributes["equation"].decode().replace(" ", "").replace("...", ".")
+    given, arrow, result = equation.partition("->")
+    if not arrow:
+        counts = Counter(given.replace(",", ""))
+        result = "".join(sorted(k for k, count in counts.items() if count == 1 or k == "."))
     shapes: dict[str, list[Dims]] = {}
     for index, letters in enumerate(given.split(",")):
         shape, spare = list(call.shape(index)), len(call.shape(index)) - len(letters) + 1
@@ -276,33 +288,56 @@ def shape_part(call: Call) -> Dims:
     return call.shape(0)[call.attributes.get("start", 0) : call.attributes.get("end")]
 
 
+def _constant(call: Call) -> Dims:
+    """For those whose values are not followed, such as strings."""
+    (value,) = call.attributes.values()
+    return [len(value)] if isinstance(value, list) else list(getattr(value, "dims", ()))
+
+
+_SAME_SHAPE = (
+    "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization Bernoulli BitCast BitwiseNot Cast "
+    "CastLike Ceil Celu Clip Cos Cosh CumProd CumSum DequantizeLinear Dropout Elu Erf Exp Expm1 "
+    "EyeLike Floor GeGLU Gelu GroupNormalization HardSigmoid HardSwish Hardmax Identity "
+    "InstanceNormalization IsInf IsNaN LRN LeakyRelu Log Log1p LogCumSumExp LogSoftmax "
+    "LpNormalization MeanVarianceNormalization Mish Neg Not QuantizeLinear RMSNormalization "
+    "RandomNormalLike RandomUniformLike Reciprocal RegexFullMatch Relu ReverseSequence "
+    "RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh "
+    "Softmax Softplus Softsign Sqrt SwiGLU Swish Tan Tanh TensorScatter ThresholdedRelu Trilu"
+)
 _BROADCASTING = (
     "Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
-    "LessOrEqual Max Mean Min Mod Mul Or Pow Sub Sum Where Xor"
+    "LessOrEqual Max Mean Min Mod Mul Or PRelu Pow StringConcat Sub Sum Where Xor"
 )
-_WINDOWED = "AveragePool Conv ConvInteger ConvTranspose LpPool MaxPool QLinearConv"
+_REDUCING = (
+    "ArgMax ArgMin ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin "
+    "ReduceProd ReduceSum ReduceSumSquare"
+)
+REDUCTIONS = frozenset(_REDUCING.split())
 
 # Each gives the first output's dims, with None where it does not know one.
 RULES: dict[str, Callable[[Call], Dims]] = {
+    **dict.fromkeys(_SAME_SHAPE.split(), lambda call: call.shape(0)),
     **dict.fromkeys(_BROADCASTING.split(), _elementwise),
-    **dict.fromkeys(_WINDOWED.split(), _convolution),
-    **dict.fromkeys(("Cast", "Identity", "Neg", "Relu"), lambda call: call.shape(0)),
+    **dict.fromkeys(REDUCTIONS, _reduce),
     **dict.fromkeys(("DepthToSpace", "SpaceToDepth"), _blocks),
-    **dict.fromkeys(
-        ("GlobalAveragePool", "GlobalMaxPool"),
-        lambda call: [*call.shape(0)[:2], *[1] * len(call.shape(0)[2:])],
-    ),
     **dict.fromkeys(
         ("MatMul", "MatMulInteger"),
         lambda call: product_shape(call.known, call.shape(0), call.shape(1)),
     ),
-    **dict.fromkeys(("Resize", "Upsample"), _resize),
+    **dict.fromkeys(("OptionalHasElement", "SequenceLength", "Size"), lambda call: []),
+    **dict.fromkeys(("RandomNormal", "RandomUniform"), lambda call: call.attributes["shape"]),
+    "Compress": _compress,
     "Concat": _concat,
+    "ConcatFromSequence": _concat_pieces,
+    "Constant": _constant,
     "ConstantOfShape": lambda call: call.lengths(0),
+    "Det": lambda call: call.shape(0)[:-2],
     "Einsum": _einsum,
     "Expand": lambda call: _broadcast(call.known, call.shape(0), call.lengths(1)),
     "Flatten": _flatten,
     "Gather": _gather,
+    "GatherElements": lambda call: call.shape(1),
+    "GatherND": _gather_nd,
     "Gemm": _gemm,
     "NonZero": _nonzero,
     "OneHot": _one_hot,
@@ -310,26 +345,10 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "QLinearMatMul": lambda call: product_shape(call.known, call.shape(0), call.shape(3)),
     "Range": _range,
     "Reshape": _reshape,
+    "SequenceAt": lambda call: _piece(call.fact(0)),
     "Shape": lambda call: [len(shape_part(call))],
-    "STFT": _stft,
     "Tile": _tile,
     "TopK": _top_k,
     "Transpose": _transpose,
+    "Unique": _compress,
 }
-EVERY_OUTPUT = frozenset({"MaxPool", "TopK"})  # whose other outputs have the first one's shape
-
-_INT64 = 7
-_KEEPING_TYPE = (
-    "Add Concat Div Expand Flatten Gather Identity MatMul Max Min Mod Mul Neg Pad Range Relu "
-    "Reshape Sub Tile Transpose"
-)
-_TYPE_OF_INPUT = frozenset(_KEEPING_TYPE.split())
-
-
-def element_type(call: Call) -> int:
-    """That of the one output of the commonest ops, which then need not go through ONNX; or 0."""
-    if call.op_type in _TYPE_OF_INPUT and call.has(0):
-        return call.fact(0).element_type
-    if call.op_type == "Cast" and isinstance(wanted := call.attributes.get("to"), int):
-        return wanted
-    return _INT64 * (call.op_type == "Shape")

@@ -1,5 +1,6 @@
 """A slicing node in its place in a model: its op, its input and what comes out."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -9,9 +10,10 @@ import numpy as np
 
 from pyslice._chains import shapes_of, unknown_args
 from pyslice._enums import OpKind, Role
-from pyslice._graphs import onnx_read
+from pyslice._graphs import onnx_read, onnx_schemas
 from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Dims, Fact, as_length
 from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH, Known
+from pyslice._graphs.onnx_interpreter.precision import Inexact
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
@@ -32,7 +34,9 @@ from pyslice._terms.algebra import (
 from pyslice._terms.lattice import shorten_quickly
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
-_OPEN_QUESTIONS = frozenset({"unknown_value", "undecidable", "limit_exceeded", "untranslatable"})
+_OPEN_QUESTIONS = frozenset(
+    {"unknown_value", "undecidable", "limit_exceeded", "untranslatable", "unsupported_version"}
+)
 
 
 class Entry(NamedTuple):
@@ -63,10 +67,12 @@ class Site:
     arguments: dict[str, Any] = field(default_factory=dict)  # bounds may be terms
     op: Op | None = None
     unreadable: Exception | None = None  # why there is no op
-    refusal: str | None = None
+    refusal: str | None = None  # why the node is invalid
+    doubt: str = ""  # why its results could not be worked out
+    unknown: dict[str, list[Inexact]] = field(default_factory=dict)  # by operand, with the causes
     results: list[Shape | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
-    dispute: str = ""  # why onnxruntime gives its input another shape
+    dispute: str = ""  # why its input's rank depends on the runtime
     lost_at: str = ""  # the node at which its input's rank was lost
     requires: Condition = True
 
@@ -133,24 +139,66 @@ class Site:
         op = _CONSTRUCTORS[self.node.op_type](**arguments)
         return Site(self.node, self.path, self.shape, self.known, arguments, op)
 
-    def new_dispute(self) -> str:
-        """For a node that the audit does not list, and whose effect so shows only later."""
-        if (
-            self.op is None
-            or self.shape is None
-            or self.op.name != "Squeeze"
-            or self.op.args["axes"] != ()
-        ):
-            return ""
-        readings = (self.op, constructors["onnxruntime"][self.op.name](**self.op.args))
+    def in_onnxruntime(self) -> Op:
+        assert self.op is not None
+        op: Op = constructors["onnxruntime"][self.op.name](**self.op.args)
+        return op
+
+    def shape_in_onnxruntime(self) -> Dims | None:
+        """Return the first result's dims there, which are not always the specification's."""
+        specified = self.results[0] if self.results else None
+        if self.is_slice:
+            steps, lengths = self.argument(Role.STEP, []), self.shape or ()
+            is_forwards = isinstance(steps, list) and all(
+                isinstance(n, int) and n > 0 for n in steps
+            )
+            may_differ = not is_forwards or any(
+                isinstance(n, int) and n > MAX_LENGTH for n in lengths
+            )
+        else:
+            may_differ = self.node.op_type == "Squeeze" and self.arguments.get("axes") == []
+        if not may_differ or specified is None:
+            return specified
         with suppress(SliceError):
-            right, theirs = (self._results_of(each).shapes[0] for each in readings)
-            if right != theirs:
-                return (
-                    f"{self.node.op_type} {self.label} gives {shape_text(as_texts(right))} by the "
-                    f"spec, but {shape_text(as_texts(theirs))} in onnxruntime"
-                )
+            assert self.op is not None
+            ours, theirs = (
+                self._results_of(op).shapes[0] for op in (self.op, self.in_onnxruntime())
+            )
+            return specified if ours == theirs else theirs
+        return [None] * len(specified) if self.is_slice else None
+
+    def new_dispute(self, theirs: Dims | None) -> str:
+        """For a Squeeze, which the audit does not list, and whose effect so shows only later."""
+        if self.is_slice or not self.results:
+            return ""
+        ours, others = (shape_text(as_texts(shape)) for shape in (self.results[0], theirs))
+        return f"Squeeze {self.label} gives {ours} by the spec, but {others} in onnxruntime"
+
+    def sequence_dispute(self) -> str:
+        """Return how onnxruntime departs from the specification of this SplitToSequence."""
+        sizes = self.argument(Role.PIECE_SIZES)
+        if self.node.op_type != "SplitToSequence" or sizes is None:
+            return ""
+        if sizes == []:
+            return "onnxruntime takes an empty `split` for a missing one"
+        if self.arguments.get("keepdims") == 0 and not isinstance(sizes, list):
+            return "onnxruntime obeys keepdims=0 beside a scalar `split`, and the spec does not"
         return ""
+
+    def any_piece(self) -> Dims | None:
+        """Return what all the pieces of a sequence have in common, however many there are."""
+        axis, sizes = self.argument(Role.AXIS, 0), self.argument(Role.PIECE_SIZES)
+        if (
+            self.shape is None
+            or not isinstance(axis, int)
+            or abs(2 * axis + 1) > 2 * len(self.shape)
+        ):
+            return None
+        dims: list[Term | None] = list(self.shape)
+        dims[axis] = 1 if sizes is None else None
+        if sizes is None and self.arguments.get("keepdims") == 0:
+            del dims[axis]
+        return dims
 
     def scope(self) -> Scope:
         bounds = (
@@ -160,14 +208,23 @@ class Site:
 
     def infer(self) -> list[Dims | None] | None:
         """The results' shapes. Sets `refusal` if the node is invalid."""
-        if self.op is None or self.has_many_pieces():
+        if self.op is None or self.refusal:
+            return None
+        if self.has_many_pieces():
+            self.doubt = (
+                f"it makes more than {MAX_ELEMENTS:,} pieces, which is the most that is followed"
+            )
             return None
         try:
             shapes, self.requires = self._results_of(self.op)
         except SliceError as error:
-            self.refusal = None if error.code in _OPEN_QUESTIONS else str(error)
+            if error.code not in _OPEN_QUESTIONS:
+                self.refusal = str(error)
+            elif error.code != "unknown_value":  # as the number of pieces is on a named length
+                self.doubt = str(error)
             return None
-        self.known.assume(self.requires)
+        if not self.sequence_dispute():
+            self.known.need(self.requires)
         return [shape and [None if _is_guessed(n) else n for n in shape] for shape in shapes]
 
     def _results_of(self, op: Op) -> Results:
@@ -202,7 +259,7 @@ def _is_guessed(length: Term) -> bool:
     return any(map(is_hidden, names_in(length)))
 
 
-def as_texts(shape: Shape | None, limits: Ranges | None = None) -> tuple[int | str, ...] | None:
+def as_texts(shape: Any, limits: Ranges | None = None) -> tuple[int | str, ...] | None:
     """A name stays as it is, whatever it looks like."""
     if shape is None:
         return None
@@ -258,26 +315,58 @@ def _make_op(site: Site, limits: Ranges) -> Op:
     return op
 
 
+def _flaws(node: Any, opset: int, facts: Mapping[str, Fact]) -> Iterator[str]:
+    """Yield how the node breaks its schema, whatever the values of its inputs."""
+    schema = onnx_schemas.schema_of(node.op_type, opset)
+    if schema is None:
+        yield "there is no such op"
+        return
+    yield from onnx_schemas.departures(node, schema)
+    yield from (f"nothing produces its input {n!r}" for n in node.input if n and n not in facts)
+    types: dict[str, tuple[str, int]] = {}
+    for place, (name, tensor) in enumerate(onnx_read.operands_of(node), 1):
+        fact = facts[tensor] if tensor else Fact()
+        variable = onnx_schemas.variable_at(schema.inputs, place)
+        if fact.element_type:
+            shown = f"{name} has the type {onnx_schemas.type_name(fact.element_type)}"
+            if fact.element_type not in schema.types[variable]:
+                allowed = " or ".join(map(onnx_schemas.type_name, sorted(schema.types[variable])))
+                yield f"{shown}, but it must be {allowed}"
+            first, kind = types.setdefault(variable, (name, fact.element_type))
+            if kind != fact.element_type:
+                yield f"{shown}, but it must have that of {first}, {onnx_schemas.type_name(kind)}"
+        ranks = (1,) if node.op_type in ("Slice", "Split") else (0, 1)
+        if fact.shape is not None and len(fact.shape) not in ranks:
+            yield f"{name} has rank {len(fact.shape)}, but it must be a list, of rank 1"
+
+
+def _unknown_operands(site: Site, facts: Mapping[str, Fact]) -> Iterator[tuple[str, list[Inexact]]]:
+    for name, tensor in onnx_read.operands_of(site.node):
+        value = site.arguments.get(name)
+        if value is UNKNOWN or (isinstance(value, list) and UNKNOWN in value):
+            values = facts.get(tensor, Fact()).values
+            items: list[Any] = [] if values is None else list(values.flat)
+            yield name, [item for item in items if isinstance(item, Inexact)]
+
+
 def open_site(
-    node: Any,
-    path: tuple[str, ...],
-    opset: int,
-    inputs: list[Fact | None],
-    known: Known,
-    limits: Ranges,
+    node: Any, path: tuple[str, ...], opset: int, facts: Mapping[str, Fact], known: Known
 ) -> Site:
-    data = inputs[0] if inputs else None
-    site = Site(node, path, None if data is None else data.shape, known)
-    if data is not None:
-        site.dispute, site.lost_at = data.dispute, data.lost_at
-    facts = dict(zip(node.input, inputs, strict=True))
+    has_ends = bool(node.input and node.input[0] and node.output)
+    data = facts.get(node.input[0], Fact()) if has_ends else Fact()
+    site = Site(node, path, data.shape, known, dispute=data.dispute, lost_at=data.lost_at)
     try:
-        if data is None or not node.output:
+        if not has_ends:
             raise ValueError(f"onnx.{node.op_type}: the node lacks its input or its output")
-        site.arguments = onnx_read.node_arguments(node, opset, lambda name: _operand(facts[name]))
-        site.op = _make_op(site, limits)
+        site.arguments = onnx_read.node_arguments(node, opset, lambda n: _operand(facts.get(n)))
+        site.op = _make_op(site, known.limits)
     except (TypeError, ValueError) as error:
         site.unreadable = error
-        if getattr(error, "code", None) not in _OPEN_QUESTIONS:
-            site.refusal = str(error)
+        if getattr(error, "code", None) in _OPEN_QUESTIONS:
+            site.doubt = str(error)
+            return site
+        site.refusal = str(error)
+    if flaw := next(_flaws(node, opset, facts), None):
+        site.refusal = f"onnx.{node.op_type} at opset {opset}: {flaw}"
+    site.unknown = dict(_unknown_operands(site, facts))
     return site

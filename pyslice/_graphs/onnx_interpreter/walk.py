@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections import ChainMap, Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
 from typing import Any
 
 from pyslice._graphs import onnx_protos as protos
 from pyslice._graphs import onnx_read
-from pyslice._graphs.onnx_interpreter import folding, fused_ops, shape_rules
+from pyslice._graphs.onnx_interpreter import folding, rules
 from pyslice._graphs.onnx_interpreter.arithmetic import is_true
 from pyslice._graphs.onnx_interpreter.expansion import check_expansion, specialized
-from pyslice._graphs.onnx_interpreter.facts import Call, Dims, Fact, fixed, is_small
-from pyslice._graphs.onnx_interpreter.inference import Inference, Typed, clash, read_type, reads
+from pyslice._graphs.onnx_interpreter.facts import (
+    Call,
+    Dims,
+    Fact,
+    Outputs,
+    common_dims,
+    fixed,
+    is_small,
+)
 from pyslice._graphs.onnx_interpreter.known import Known
-from pyslice._graphs.onnx_interpreter.lengths import Lengths, cache_dims
+from pyslice._graphs.onnx_interpreter.lengths import Lengths, cache_dims, input_dims
+from pyslice._graphs.onnx_interpreter.loops import Loop, read_loop
+from pyslice._graphs.onnx_interpreter.rules import NO_ANSWER
 from pyslice._graphs.onnx_interpreter.sites import Site, open_site
+from pyslice._shapes.several_names import Shape
 from pyslice._terms.algebra import Condition, Ranges, names_in
 
-# What a rule or a fold raises where it lacks a fact, or where the node is malformed.
-_NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
+# A loop's body is walked again until the shapes that it carries are settled. These keep that short.
+_MOST_ROUNDS = 3  # after which every carried length is given up, and then every rank
+_MOST_NESTED_LOOPS = 3  # past which no carried rank is followed
 
 
 @dataclass(frozen=True)
@@ -30,73 +41,97 @@ class _Scope:
     path: tuple[str, ...]
     opsets: dict[str, int]
     facts: ChainMap[str, Fact]
+    loops: int = 0  # the number that enclose it
+
+    def inside(self, step: str) -> _Scope:
+        return replace(self, path=(*self.path, step))
 
 
 def walk_model(model: Any, limits: Ranges, *, every_result: bool) -> Walk:
     """A late node can rule out lengths that make an early shape long, hence a second pass."""
     check_expansion(model, protos.functions_of(model))
-    caches = cache_dims(model.graph)
-    first = Walk(model, limits, Known(limits, (), caches), every_result)
+    dims = input_dims(model.graph).keys()
+    first = Walk(model, Known(limits, dims, cache_dims(model.graph)), every_result)
     inputs = first.lengths.inputs
-    ranges, facts = first.known.ranges_of(inputs), first.facts_of_inputs()
-    if not first.sites or (ranges == Known(limits).ranges_of(inputs) and not facts):
+    known = first.known.about(inputs)
+    is_new = known.ranges_of(inputs) != Known(limits).ranges_of(inputs) or known.facts_of(inputs)
+    if not first.sites or not is_new:
         return first
-    second = Walk(model, limits, Known(ranges, facts, caches), every_result)
+    second = Walk(model, known, every_result)
     for site, earlier in zip(second.sites, first.sites, strict=True):
         if site.requires is True and names_in(earlier.requires) <= inputs:
             site.requires = earlier.requires
     return second
 
 
+def _reads(graph: Any) -> Iterator[str]:
+    for node in graph.node:
+        yield from node.input
+        for _, subgraph in protos.subgraphs_of(node):
+            yield from _reads(subgraph)
+    for output in graph.output:
+        yield getattr(output, "name", output)
+
+
 class Walk:
     """`sites` lists the slicing nodes. Without `every_result`, only what leads to one is followed.
 
-    `trusted` are the tensors whose declared shapes filled a gap, and `stale` those whose declared
-    shapes contradict their nodes.
+    Of the shapes that a file declares, only those of the model's inputs are believed. `stale` has
+    the tensors of the main graph whose declared shapes contradict their nodes.
     """
 
-    def __init__(self, model: Any, limits: Ranges, known: Known, every_result: bool) -> None:
+    def __init__(self, model: Any, known: Known, every_result: bool) -> None:
         self.sites: list[Site] = []
-        self.trusted: dict[str, None] = {}
-        self.stale: dict[str, None] = {}
-        self.lengths, self.known, self.limits = Lengths(model.graph, limits), known, limits
+        self.lengths, self.known = Lengths(model.graph, known.limits), known
         self._every_result = every_result
-        self._inference = Inference(self.lengths)
         self._ir_version = model.ir_version
         self._functions = protos.functions_of(model)
         self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}
-        self._visit_graph(model.graph, _Scope((), protos.opsets_of(model), ChainMap()))
+        graph, scope = model.graph, _Scope((), protos.opsets_of(model), ChainMap())
+        facts = self._visit_graph(graph, scope, [self._input(item) for item in graph.input])
+        self.stale = [
+            str(item.name)
+            for item in (*graph.value_info, *graph.output)
+            if _clash(facts.get(item.name, Fact()).shape, self.lengths.declared(item.type))
+        ]
 
-    def facts_of_inputs(self) -> list[Condition]:
-        inputs = self.lengths.inputs
-        return [fact for fact in self.known.facts_of(inputs) if names_in(fact) <= inputs]
+    def _input(self, item: Any) -> Fact:
+        shape = self.lengths.complete(self.lengths.declared(item.type), item.name, "")
+        fact = Fact(item.type.tensor_type.elem_type, shape)
+        if item.name in self.lengths.scalars and shape is not None and is_small(shape):
+            return folding.filled(fact, self.lengths.of_input(item.name))
+        return fact
 
-    def _visit_graph(self, graph: Any, outer: _Scope) -> list[Fact]:
+    def _visit_graph(
+        self, graph: Any, outer: _Scope, inputs: Sequence[Fact] = ()
+    ) -> ChainMap[str, Fact]:
         scope = replace(outer, facts=outer.facts.new_child())
-        for item in graph.input:
-            fact, dims = read_type(item.type, self.lengths.declared)
-            fact = replace(fact, shape=self.lengths.complete(dims, item.name, "", item.type))
-            if not outer.path and item.name in self.lengths.scalars:
-                fact = folding.filled(fact, self.lengths.of_input(item.name))
-            scope.facts[item.name] = fact
+        for place, item in enumerate(graph.input):
+            scope.facts[item.name] = inputs[place] if place < len(inputs) else Fact()
         for tensor in protos.fixed_initializers(graph, self._ir_version):
             scope.facts[tensor.name] = folding.constant_fact(tensor)
-        self._visit_nodes(graph, scope, (*graph.value_info, *graph.output))
-        return [scope.facts.get(item.name, Fact()) for item in graph.output]
+        for tensor in graph.sparse_initializer:
+            scope.facts[tensor.values.name] = Fact(tensor.values.data_type)
+        self._visit_nodes(graph, scope)
+        return scope.facts
 
-    def _visit_nodes(self, graph: Any, scope: _Scope, declarations: Sequence[Any]) -> None:
-        declared = {item.name: item.type for item in declarations}
-        readers = Counter(reads(graph))
+    def _visit_body(self, graph: Any, scope: _Scope, inputs: Sequence[Fact] = ()) -> list[Fact]:
+        facts = self._visit_graph(graph, scope, inputs)
+        return [facts.get(item.name, Fact()) for item in graph.output]
+
+    def _visit_nodes(self, graph: Any, scope: _Scope) -> None:
+        readers = Counter(_reads(graph))
         wanted = None if self._every_result or scope.path else self._wanted(graph)
         slices: dict[str, Site] = {}
+        # Runtimes sort the nodes, so a tensor that a later node makes is unknown, but not missing.
+        scope.facts.update({name: Fact() for node in graph.node for name in node.output})
         for node in graph.node:
             inputs = [scope.facts.get(name, Fact()) if name else None for name in node.input]
             site = None
             if onnx_read.is_readable(node):
-                opset = scope.opsets.get("", 1)
-                site = open_site(node, scope.path, opset, inputs, self.known, self.limits)
+                site = open_site(node, scope.path, scope.opsets.get("", 1), scope.facts, self.known)
             if wanted is None or not wanted.isdisjoint(node.output):
-                results = self._visit_node(node, site, inputs, scope, declared)
+                results = self._visit_node(node, site, inputs, scope)
                 scope.facts.update(zip(node.output, results, strict=False))
             if site is not None and (site.is_slice or site.is_split):
                 self.sites.append(site)
@@ -111,177 +146,170 @@ class Walk:
         for node in reversed(graph.node):
             bodies = [body for _, body in protos.subgraphs_of(node)]
             if bodies or (self._functions and protos.callee_of(node) in self._functions):
-                wanted.update(node.output, *map(reads, bodies))
+                wanted.update(node.output, *map(_reads, bodies))
             if onnx_read.is_readable(node) or not wanted.isdisjoint(node.output):
                 wanted.update(node.input)
         return wanted
 
     def _visit_node(
-        self,
-        node: Any,
-        site: Site | None,
-        inputs: list[Fact | None],
-        scope: _Scope,
-        declared: dict[str, Any],
+        self, node: Any, site: Site | None, inputs: list[Fact | None], scope: _Scope
     ) -> list[Fact]:
-        domain = "" if node.domain in protos.STANDARD_DOMAINS else f"{node.domain}:"
-        try:
-            attributes = protos.attributes_of(node)
-            call = Call(
-                f"{domain}{node.op_type}", scope.opsets.get("", 1), attributes, inputs, self.known
-            )
-        except ValueError:
-            call = Call("", 0, {}, inputs, self.known)
-        with contextlib.suppress(*_NO_ANSWER):
+        call = rules.call_of(node, scope.opsets, inputs, self.known)
+        with contextlib.suppress(*NO_ANSWER):
             if call.op_type == "Constant":
                 return [folding.constant_fact(protos.constant_tensor(node))]
+            if call.op_type == "SequenceConstruct":
+                return [Fact(pieces=[call.fact(index) for index in range(len(inputs))])]
             if call.op_type == "SequenceAt":
                 (position,) = fixed(call.lengths(1))
                 return [(call.fact(0).pieces or [])[position]]
             if call.op_type == "NonZero":
                 # Exporters repeat it for each use of one mask, and each time it finds as many.
                 return self._nonzero[id(inputs[0])][1]
-        inner = self._visit_bodies(node, call, scope)
-        shapes = site.infer() if site is not None else self._derive_shapes(call)
-        is_sequence = call.op_type == "SplitToSequence"
-        typed = self._typed(node, call, site, scope, None if is_sequence else shapes)
-        results = [
-            inner[index]
-            if index < len(inner) and inner[index].shape is not None
-            else self._result(node, call, name, typed[index], declared.get(name))
-            for index, name in enumerate(node.output)
-        ]
+        if (inner := self._visit_bodies(node, call, scope)) is not None:
+            return [fact if fact.shape is not None else _lost(call, fact) for fact in inner]
         if site is not None:
-            return self._with_site(site, call, shapes, results)
-        if len(results) == 1 and not inner:
-            with contextlib.suppress(*_NO_ANSWER):
+            return self._visit_site(site, call)
+        results = self._results(node, call, rules.shapes_of(call, len(node.output)))
+        if len(results) == 1:
+            with contextlib.suppress(*NO_ANSWER):
                 results[0] = folding.folded(call, results[0])
         if call.op_type == "NonZero" and inputs:
             self._nonzero[id(inputs[0])] = (inputs[0], results)
         return results
 
-    def _derive_shapes(self, call: Call) -> Sequence[Dims | None] | None:
-        shapes: Sequence[Dims | None]
-        try:
-            if call.op_type in fused_ops.RULES:
-                shapes = fused_ops.RULES[call.op_type](call)
-            else:
-                shapes = [shape_rules.RULES[call.op_type](call)]
-                shapes *= 2 if call.op_type in shape_rules.EVERY_OUTPUT else 1
-        except _NO_ANSWER:
-            return None
-        return [s and [None if isinstance(n, int) and n < 0 else n for n in s] for s in shapes]
+    def _results(self, node: Any, call: Call, shapes: Outputs) -> list[Fact]:
+        types = rules.types_of(call, len(node.output))
+        outputs = zip(node.output, types, shapes, strict=False)
+        return [self._fact(call, name, kind, dims) for name, kind, dims in outputs]
 
-    def _typed(
-        self, node: Any, call: Call, site: Site | None, scope: _Scope, shapes: Any
-    ) -> list[Typed]:
-        """Each output by the rules here, and where they leave a gap, by ONNX's inference."""
-        own = [*(shapes or ()), *[None] * len(node.output)][: len(node.output)]
-        is_whole = all(dims is not None and None not in dims for dims in own)
-        passed = call.fact(0).element_type if call.has(0) else 0
-        keeps_type = site is not None and call.op_type != "SplitToSequence"
-        kind = passed if keeps_type else shape_rules.element_type(call)
-        if call.op_type in fused_ops.RULES:
-            return [(Fact(fused_ops.element_type(call)), dims) for dims in own]
-        if (kind and is_whole) or (site is not None and site.refusal):
-            return [(Fact(kind), dims) for dims in own]
-        inferred = self._inference.outputs(
-            node, call.inputs, scope.opsets, scope.facts, doubts=not is_whole
-        )
-        return [
-            (Fact(kind) if kind else fact, _merge(dims, theirs))
-            for dims, (fact, theirs) in zip(own, inferred, strict=True)
-        ]
+    def _fact(self, call: Call, tensor: str, element_type: int, dims: Dims | None) -> Fact:
+        shape = self.lengths.complete(dims, tensor, call.label)
+        if shape is None:
+            return _lost(call, Fact(element_type))
+        self.known.note_lengths(shape)
+        return Fact(element_type, shape)
 
-    def _result(self, node: Any, call: Call, name: str, typed: Typed, declared: Any) -> Fact:
-        fact, derived = typed
-        stated, stated_dims = read_type(declared, self.lengths.declared)
-        self._note_declaration(name, derived, stated_dims)
-        label = str(node.name or name)
-        shape = self.lengths.complete(_merge(derived, stated_dims), name, label, declared)
-        inputs = [each for each in call.inputs if each]
-        lost = (
-            next((each.lost_at for each in inputs if each.lost_at), label) if shape is None else ""
-        )
-        dispute = max((each.dispute for each in inputs if each.shape == shape), default="")
-        fact = fact if fact.element_type or fact.other_type else stated
-        return Fact(
-            fact.element_type, shape, other_type=fact.other_type, dispute=dispute, lost_at=lost
-        )
+    def _visit_site(self, site: Site, call: Call) -> list[Fact]:
+        node, shapes = site.node, site.infer()
+        if site.op is None or site.refusal:
+            return self._results(node, call, [None] * len(node.output))
+        if node.op_type == "SplitToSequence":
+            return [self._sequence(site, call, shapes)]
+        results = self._results(node, call, shapes or rules.shapes_of(call, len(node.output)))
+        site.results = [result.shape for result in results]
+        if (theirs := site.shape_in_onnxruntime()) != site.results[0]:
+            dims = common_dims(site.results[0], theirs)
+            disputed = self._fact(call, node.output[0], results[0].element_type, dims)
+            return [replace(disputed, dispute=site.new_dispute(theirs) or disputed.dispute)]
+        with contextlib.suppress(*NO_ANSWER):
+            return _slice_values(site, call, results)
+        return results
 
-    def _with_site(self, site: Site, call: Call, shapes: Any, results: list[Fact]) -> list[Fact]:
-        if call.op_type == "SplitToSequence":
-            if shapes is None or not results:
-                return results
-            site.results = [
-                self.lengths.complete(s, site.node.output[0], site.label) for s in shapes
-            ]
-            pieces = [Fact(call.fact(0).element_type, shape) for shape in site.results]
-            return [replace(results[0], pieces=pieces)]
-        if site.refusal is None:
-            site.results = [result.shape for result in results]
-            with contextlib.suppress(*_NO_ANSWER):
-                results = _slice_values(site, call, results)
-        dispute = site.new_dispute()
-        return [replace(result, dispute=dispute) for result in results] if dispute else results
+    def _sequence(self, site: Site, call: Call, shapes: Outputs | None) -> Fact:
+        kind, pieces = call.fact(0).element_type, None
+        if shapes is not None:
+            pieces = [self._fact(call, site.node.output[0], kind, dims) for dims in shapes]
+            site.results = [piece.shape for piece in pieces]
+        if site.sequence_dispute():
+            return _lost(call, Fact())
+        return _lost(call, Fact(pieces=pieces, any_piece=site.any_piece()))
 
-    def _note_declaration(self, tensor: str, derived: Dims | None, stated: Dims | None) -> None:
-        if stated is None:
-            return
-        pairs = list(zip(derived or [None] * len(stated), stated, strict=False))
-        if (derived is not None and len(derived) != len(stated)) or any(starmap(clash, pairs)):
-            self.stale[str(tensor)] = None
-        if derived is None or any(a is None and b is not None for a, b in pairs):
-            self.trusted[str(tensor)] = None
-
-    def _visit_bodies(self, node: Any, call: Call, scope: _Scope) -> list[Fact]:
-        """Walks a node's subgraphs or function, and returns what they show of its outputs."""
+    def _visit_bodies(self, node: Any, call: Call, scope: _Scope) -> list[Fact] | None:
+        """Walk a node's function or subgraphs, and return its outputs; or None if it has none."""
         label = str(node.name or node.op_type)
         function = self._functions.get(protos.callee_of(node)) if self._functions else None
         if function is not None:
             given = zip(function.input, call.inputs, strict=False)
-            inner = _Scope(
-                (*scope.path, f"{label}:{function.name}"),
-                {**scope.opsets, **protos.opsets_of(function)},
-                ChainMap({name: fact for name, fact in given if fact is not None}),
+            inner = replace(
+                scope.inside(f"{label}:{function.name}"),
+                opsets={**scope.opsets, **protos.opsets_of(function)},
+                facts=ChainMap({name: fact for name, fact in given if fact is not None}),
             )
-            self._visit_nodes(specialized(function, node), inner, ())
+            self._visit_nodes(specialized(function, node), inner)
             return [inner.facts.get(name, Fact()) for name in function.output]
+        bodies = list(protos.subgraphs_of(node))
+        if not bodies:
+            return None
+        if call.op_type == "If" and sorted(dict(bodies)) == ["else_branch", "then_branch"]:
+            return self._visit_branches(node, call, scope)
+        if (loop := read_loop(call)) is not None:
+            return self._visit_loop(node, call, loop, scope.inside(f"{label}:body"))
+        for name, graph in bodies:
+            with self.known.supposing():
+                self._visit_graph(graph, scope.inside(f"{label}:{name}"))
+        return [Fact() for _ in node.output]
+
+    def _visit_branches(self, node: Any, call: Call, scope: _Scope) -> list[Fact]:
         condition: Condition | None = None
-        if call.op_type == "If":
-            with contextlib.suppress(*_NO_ANSWER):
-                (value,) = call.lengths(0)
-                condition = None if value is None else is_true(value)
+        with contextlib.suppress(*NO_ANSWER):
+            (value,) = call.lengths(0)
+            condition = None if value is None else is_true(value)
         unused = {True: "else_branch", False: "then_branch"}.get(condition, "")  # type: ignore[arg-type]
         branches = {}
         for name, graph in protos.subgraphs_of(node):
-            step = f"{label}:{name}" + " (never taken)" * (name == unused)
+            step = f"{node.name or node.op_type}:{name}" + " (never taken)" * (name == unused)
             with contextlib.nullcontext() if unused and name != unused else self.known.supposing():
-                branches[name] = self._visit_graph(graph, replace(scope, path=(*scope.path, step)))
-        if call.op_type != "If" or set(branches) != {"then_branch", "else_branch"}:
-            return []
+                branches[name] = self._visit_body(graph, scope.inside(step))
         if unused:
             return next(facts for name, facts in branches.items() if name != unused)
         outputs = zip(branches["then_branch"], branches["else_branch"], node.output, strict=False)
-        return [self._either(condition, a, b, name, label) for a, b, name in outputs]
-
-    def _either(
-        self, condition: Condition | None, a: Fact, b: Fact, tensor: str, node: str
-    ) -> Fact:
-        if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
-            return Fact(a.element_type)
-        dims = [
-            x if x == y else None if condition is None else self.known.choose(condition, x, y)
-            for x, y in zip(a.shape, b.shape, strict=True)
+        return [
+            self._fact(call, name, a.element_type, self._either(condition, a.shape, b.shape))
+            for a, b, name in outputs
         ]
-        return Fact(a.element_type, self.lengths.complete(dims, tensor, node))
+
+    def _either(self, condition: Condition | None, a: Shape | None, b: Shape | None) -> Dims | None:
+        if condition is None or a is None or b is None or len(a) != len(b):
+            return common_dims(a, b)
+        with contextlib.suppress(*NO_ANSWER):
+            return [self.known.choose(condition, x, y) for x, y in zip(a, b, strict=True)]
+        return common_dims(a, b)
+
+    def _visit_loop(self, node: Any, call: Call, loop: Loop, outer: _Scope) -> list[Fact]:
+        """A carried length is kept only if the body, given that length, gives it back."""
+        scope, first_site = replace(outer, loops=outer.loops + 1), len(self.sites)
+        is_followed = scope.loops <= _MOST_NESTED_LOOPS
+        kept: Outputs = [fact.shape if is_followed else None for fact in loop.initial]
+        names_before = len(self.lengths.origins)
+        for done in itertools.count(1):
+            del self.sites[first_site:]
+            carried = [
+                self._fact(call, name, fact.element_type, dims)
+                for name, fact, dims in zip(loop.carried_names, loop.initial, kept, strict=True)
+            ]
+            with self.known.supposing():
+                results = self._visit_body(loop.body, scope, loop.body_inputs(carried))
+            returned, collected = loop.split_results(results)
+            again = [common_dims(a, b.shape) for a, b in zip(kept, returned, strict=True)]
+            if again == [dims if dims is None else list(dims) for dims in kept]:
+                break
+            if done < _MOST_ROUNDS:
+                kept = again
+            else:
+                kept = [
+                    dims and [None] * len(dims) if done == _MOST_ROUNDS else None for dims in again
+                ]
+        varying = frozenset(itertools.islice(self.lengths.origins, names_before, None))
+        shapes = [*kept, *loop.stacked(collected, varying)]
+        outputs = zip(node.output, [*loop.initial, *collected], shapes, strict=False)
+        return [self._fact(call, name, fact.element_type, dims) for name, fact, dims in outputs]
 
 
-def _merge(first: Dims | None, second: Dims | None) -> Dims | None:
-    """`first`, with its gaps filled from `second`."""
-    if first is None or second is None or len(first) != len(second):
-        return second if first is None else first
-    return [b if a is None else a for a, b in zip(first, second, strict=True)]
+def _lost(call: Call, fact: Fact) -> Fact:
+    """Return a result that has no rank, with the node at which that was lost."""
+    sources = (fact, *[each for each in call.inputs if each])
+    source = next((each for each in sources if each.lost_at), Fact(lost_at=call.label))
+    return replace(fact, lost_at=source.lost_at, dispute=source.dispute)
+
+
+def _clash(derived: Dims | None, declared: Dims | None) -> bool:
+    if derived is None or declared is None:
+        return False
+    pairs = zip(derived, declared, strict=False)
+    return len(derived) != len(declared) or any(
+        isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs
+    )
 
 
 def _slice_values(site: Site, call: Call, results: list[Fact]) -> list[Fact]:
