@@ -31,7 +31,8 @@ from pyslice.testing._values import (
 
 Constructor: TypeAlias = Any  # the class of an op; mypy takes `type[Any]` for unhashable
 Function: TypeAlias = Callable[..., Any]
-Refusals: TypeAlias = bool | type[BaseException] | tuple[type[BaseException], ...]
+Errors: TypeAlias = type[BaseException] | tuple[type[BaseException], ...]
+Refusals: TypeAlias = bool | Errors
 
 # Notes on a case, beside the names of the repeats. A pickle holds them.
 GIVEN = "given"  # by the user, so it gets every kind of input, and not a share of them
@@ -151,8 +152,13 @@ class Case:
         thorough: bool = False,
         isolate: bool = False,
         timeout: float | None = None,
+        unsupported: Errors = (),
     ) -> None:
-        """What `ps.testing.check` does, on this case alone and without shrinking it."""
+        """What `ps.testing.check` does, on this case alone and without shrinking it.
+
+        A case that is unsupported or skipped does not pass: the calling test is skipped, or under
+        Hypothesis the example is rejected.
+        """
         __tracebackhide__ = True
         Case._check(
             self,
@@ -168,6 +174,7 @@ class Case:
             thorough=thorough,
             isolate=isolate,
             timeout=timeout,
+            unsupported=unsupported,
         )
 
     @property

@@ -1,5 +1,6 @@
 """Running a kernel against the oracle."""
 
+import contextlib
 import difflib
 import re
 from collections.abc import Callable, Iterable
@@ -9,6 +10,7 @@ from typing import Any, Literal, NoReturn, Unpack
 from pyslice.testing._case import (
     Case,
     Constructor,
+    Errors,
     Function,
     LimitOptions,
     Refusals,
@@ -23,14 +25,17 @@ from pyslice.testing._diagnosing.shrink import Shrinker
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._generating.stream import draw_all, edge_classes
 from pyslice.testing._given import read_extra, with_extra
-from pyslice.testing._limits import listed, read_limits
+from pyslice.testing._limits import Limits, listed, read_integer, read_limits
 from pyslice.testing._move_edges import MOVE_CLASSES, asked_classes
 from pyslice.testing._progress import Progress
 from pyslice.testing._running.failure import Failure
 from pyslice.testing._running.options import Options, wants_refusals
+from pyslice.testing._running.shortfall import shortfall
+from pyslice.testing._running.skips import refusing_skips, skip_classes, skip_test
 from pyslice.testing._running.subject import Subject
 
 Mark = str | Callable[[Case], object]
+_Failures = tuple[Failure, ...]
 _ID = re.compile(r"\w+\.\w+-[0-9a-f]{12}")
 
 
@@ -53,12 +58,14 @@ def check(
     timeout: float | None = None,
     extra: Iterable[Case] = (),
     known_failures: Mark | Iterable[Mark] = (),
+    unsupported: Errors = (),
+    min_passed: int | None = None,
     **limits: Unpack[LimitOptions],
 ) -> Report:
     """Compares `kernel(x, **op.args)` with the oracle, for ops that `constructor` makes.
 
     Returns a report, or raises `CheckError`, an `AssertionError`, with the smallest case and the
-    likely cause of each kind of failure.
+    likely cause of each kind of failure. A run that tested too little fails too.
 
     kernel: returns an array, or a list of them for a split. None to check only other functions.
     cases, seed: how many cases to run, by default all; and the seed of the random ones.
@@ -72,6 +79,8 @@ def check(
     isolate, timeout: run in a child process, where a crash or a hang fails only its case.
     extra: more cases, from `ps.testing.case`.
     known_failures: case ids, names of edge classes or functions of a case, that may fail.
+    unsupported: the classes of exception that a function may raise on a valid case.
+    min_passed: how many cases must pass; by default a tenth of the valid ones, none of them marked.
 
     The limits describe a restricted kernel: `min_rank`, `max_rank`, `max_size`, `dtypes`,
     `layouts`, `negative_steps`, `masks`, `index_bits`, `empty`, `in_bounds`, `multiple_of`, and
@@ -83,18 +92,22 @@ def check(
     refuses = wants_refusals(refusals)
     options = Options(
         *(kernel, grad, shape, update, update_grad, unknown_dims, missing_grads, view),
-        *(refusals or any(case.error for case in own), thorough, isolate, timeout),
+        *(refusals or any(case.error for case in own), thorough, isolate, timeout, unsupported),
     )
     options.validate(constructor, within.dtypes)
-    drawn = with_extra(draw_all(constructor, cases, seed, refuses, within), own)
+    least = None if min_passed is None else read_integer("min_passed", min_passed, 0)
     marks = _read_marks(known_failures, constructor)
     name = f"{constructor.dialect}.{constructor.name}"
 
     def is_known(case: Case) -> bool:
         return any(_matches(mark, case) for mark in marks)
 
-    with Progress(name) as progress, Subject(options) as subject:
-        passed, failures, known = _run(drawn, subject, is_known, progress)
+    def draw(kept: Limits) -> list[Case]:
+        return with_extra(draw_all(constructor, cases, seed, refuses, kept), own)
+
+    with refusing_skips(), Progress(name) as progress, Subject(options) as subject:
+        drawn = draw(within)
+        passed, failures, known, excused = _run(drawn, subject, is_known, progress)
         aspects = tuple(subject.aspects)
         progress.start("shrinking", None)
         faults = Sorter(passed, subject, Shrinker(subject, within, is_known, progress)).sort(
@@ -112,8 +125,14 @@ def check(
         _classes=classes | edge_classes(constructor, False) if refuses else classes,
         _aspects=aspects,
         _remarks=tuple(subject.remarks) if failures else (),
+        unsupported=excused,
     )
     if not failures:
+        # A marked case cannot fail the run, so by default its pass does not count.
+        counted = _unmarked(passed, marks) if least is None else passed
+        whole = drawn if within.where is None else draw(replace(within, where=None))
+        if lack := shortfall(counted, whole, options, least):
+            raise CheckError(replace(report, _shortfall=lack))
         return report
     groups = (
         Group(
@@ -131,18 +150,25 @@ def check(
 
 def _run(
     cases: list[Case], subject: Subject, is_known: Callable[[Case], bool], progress: Progress
-) -> tuple[tuple[Case, ...], tuple[Failure, ...], tuple[Failure, ...]]:
-    passed, failures, known = list[Case](), list[Failure](), list[Failure]()
+) -> tuple[tuple[Case, ...], _Failures, _Failures, _Failures]:
+    passed, failures, known, excused = (
+        list[Case](),
+        list[Failure](),
+        list[Failure](),
+        list[Failure](),
+    )
     progress.start("cases", len(cases))
     for case in cases:
         failure, before = subject.run(case), len(failures)
         if failure is None:
             passed.append(case)
+        elif failure._is_excused:
+            excused.append(failure)
         else:
             (known if is_known(case) else failures).append(failure)
         subject.has_failed = bool(failures)
         progress.step(failed=len(failures) > before)
-    return tuple(passed), tuple(failures), tuple(known)
+    return tuple(passed), tuple(failures), tuple(known), tuple(excused)
 
 
 def _check_one(case: Case, **given: Any) -> None:
@@ -152,6 +178,8 @@ def _check_one(case: Case, **given: Any) -> None:
     with Subject(options) as subject:
         if (failure := subject.run(case)) is None:
             return
+        if failure._is_excused:
+            skip_test(failure.exception, f"{case.id} is {failure._kind}: {failure.problem}")
         if fitting := fitting_readings(failure, [failure], (), subject):
             causes = cause_of_readings(fitting, [failure]).texts
         else:
@@ -175,7 +203,13 @@ def _fail(report: Report, groups: tuple[Group, ...]) -> NoReturn:
 def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
     marks = listed(given)
     for mark in marks:
-        if not isinstance(mark, str) and not callable(mark):
+        kind = mark if isinstance(mark, type) else type(mark)
+        if issubclass(kind, BaseException):
+            raise TypeError(
+                f"known_failures holds {mark!r}, but it marks cases, not exceptions; to let the "
+                f"kernel raise this on a valid case, give unsupported={kind.__name__}"
+            )
+        if isinstance(mark, type) or not (isinstance(mark, str) or callable(mark)):
             raise TypeError(
                 f"known_failures holds {mark!r}; case ids, names of edge classes and functions "
                 "of a case are allowed"
@@ -190,6 +224,16 @@ def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
                 + "".join(f"; did you mean {name!r}?" for name in close)
             )
     return marks
+
+
+def _unmarked(passed: Iterable[Case], marks: list[Mark]) -> list[Case]:
+    def is_marked(mark: Mark, case: Case) -> bool:
+        # A mark only has to make sense of the cases that fail.
+        with contextlib.suppress(Exception, *skip_classes()):
+            return _matches(mark, case)
+        return False
+
+    return [case for case in passed if not any(is_marked(mark, case) for mark in marks)]
 
 
 def _matches(mark: Mark, case: Case) -> bool:

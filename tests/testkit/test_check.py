@@ -10,6 +10,7 @@ import pyslice as ps
 from pyslice.testing import CheckError, check
 from tests.support import needs
 from tests.support.effort import mostly_sweep
+from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testkit import kernels
 from tests.testkit.reports import Page, failure_of
 
@@ -51,6 +52,45 @@ def test_a_shape_function_may_decline_only_on_unknown_dims():
     check(None, ps.onnx.Slice, cases=20, shape=infer, unknown_dims=True)
     report = failure_of(None, ps.onnx.Slice, cases=20, shape=lambda shape, **args: None)
     assert "a sequence of integers is needed" in report.smallest.problem
+
+
+@pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
+def test_pyslice_passes_its_own_check(constructor):
+    def own(method):
+        return lambda *values, **args: getattr(constructor(**args), method)(*values)
+
+    options = {name: own(name) for name in ("grad", "shape", "update", "update_grad")}
+    if constructor._is_split:
+        options |= {"update": None, "update_grad": None}
+    options |= {"unknown_dims": "exact", "refusals": ps.SliceError, "dtypes": [">f4", "f2"]}
+    check(own("__call__"), constructor, cases=30, max_size=200, **options)
+
+
+def test_a_shape_function_may_raise_only_where_the_number_of_pieces_is_unknown():
+    def unbind(shape, dim):
+        rest = list(shape)
+        count = rest.pop(dim)
+        kernels.require(count is not None)
+        return [rest] * count
+
+    def timid(shape, dim):
+        kernels.require(None not in shape)
+        return unbind(shape, dim)
+
+    check(None, ps.torch.Unbind, cases=20, shape=unbind, unknown_dims="exact")
+    failure_of(None, ps.torch.Unbind, cases=20, shape=timid, unknown_dims=True)
+
+
+def test_a_gradient_may_be_in_native_byte_order_if_its_values_are_right():
+    def grad(dy, shape, size_splits, axis):
+        return np.concatenate(dy, axis)
+
+    options = {"cases": 20, "max_size": 200, "dtypes": ">f4"}
+    check(None, ps.tf.SplitV, grad=grad, **options)
+    report = failure_of(
+        None, ps.tf.SplitV, grad=lambda *a, **k: grad(*a, **k).byteswap(), **options
+    )
+    assert "values differ" in report.smallest.problem
 
 
 def test_a_failure_reads_well():

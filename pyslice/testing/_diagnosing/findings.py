@@ -33,6 +33,8 @@ class Findings:
     _aspects: tuple[str, ...] = ()
     _remarks: tuple[str, ...] = ()
     groups: tuple[Group, ...] = ()
+    unsupported: tuple[Failure, ...] = ()
+    _shortfall: str = ""  # why a run fails although no case did
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Version 1 has no groups, but what the only one would hold."""
@@ -55,13 +57,21 @@ class Findings:
     @property
     def _headline(self) -> str:
         total = len(self.passed) + len(self.failures) + len(self.known_failures)
-        if total == 1:
-            return f"{self._name}: the case {'passed' if self.passed else 'failed'}"
-        if self.failures:
-            groups = f", in {len(self.groups)} groups" * (len(self.groups) > 1)
-            return f"{self._name}: {len(self.failures)} of {total} cases failed{groups}"
-        known = f", {len(self.known_failures)} known failures" if self.known_failures else ""
-        return f"{self._name}: {len(self.passed)} cases passed{known}"
+        total += len(self.unsupported)
+        if total == 1 and (self.passed or self.failures):
+            parts = [f"the case {'passed' if self.passed else 'failed'}"]
+        elif self.failures:
+            parts = [f"{len(self.failures)} of {total} cases failed"]
+            if len(self.groups) > 1:
+                parts.append(f"in {len(self.groups)} groups")
+        else:
+            parts = [f"{len(self.passed)} cases passed"]
+            if self.known_failures:
+                parts.append(f"{len(self.known_failures)} known failures")
+        kinds = Counter(each._kind for each in self.unsupported)
+        parts += [f"{number} {kind}" for kind, number in kinds.items()]
+        verdict = "too little was tested: " if self._shortfall else ""
+        return f"{self._name}: {verdict}{', '.join(parts)}"
 
     @property
     def _scope(self) -> str:
@@ -83,6 +93,8 @@ class Findings:
             rest = len(self.failures) - len(ids)
             more = f" and {rest} more, all in this error's .report.failures" if rest else ""
             yield f"Failing ids: {', '.join(ids)}{more}"
+        for first in self.unsupported[:1]:
+            yield f"The first {first._kind} case is {first.case.id}: {first.problem}"
         yield from self._remarks
         if self.unused_marks:
             yield f"Marked as known, but no such case failed: {'; '.join(self.unused_marks)}"

@@ -217,7 +217,8 @@ class Sorter:
     def _confirm_hang(self, fault: Fault) -> None:
         """The case that is shown has had the whole time-out."""
         for shown in dict.fromkeys((fault.smallest, fault.origin)):
-            if again := self._subject.attempt(shown.case, shown._evidence.trial, is_patient=True):
+            again = self._subject.attempt(shown.case, shown._evidence.trial, is_patient=True)
+            if again is not None and not again._is_excused:
                 fault.smallest = again
                 return
         fault.smallest = fault.origin

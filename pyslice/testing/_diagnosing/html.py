@@ -15,6 +15,9 @@ def report_html(report: Findings) -> str:
 
 
 def _pass(report: Findings) -> Iterator[markup.Html]:
+    if report._shortfall:
+        yield markup.note(report._shortfall, "error")
+        return
     yield markup.note(report._scope, "ok")
     table = markup.table(["edge class", "passing cases"], report.coverage.items())
     yield _folded(report._covered, table)

@@ -21,6 +21,9 @@ def report_text(found: Findings) -> str:
 
 
 def _pass_lines(found: Findings) -> Iterator[str]:
+    if found._shortfall:
+        yield _wrapped(found._shortfall)
+        return
     yield found._scope
     yield _wrapped(f"{found._covered}: {_listed(found.coverage)}.")
     if found.missed:

@@ -70,6 +70,9 @@ def compare(aspect: Aspect, expected: Sequence[Any], got: Sequence[Any]) -> Diff
         if aspect in SHAPE_ASPECTS:
             difference = _compare_dims(right, given, aspect == "unknown dims")
         else:
+            # Like numpy.concatenate, a gradient may give its values in the machine's byte order.
+            if aspect == "gradient" and given.dtype == right.dtype.newbyteorder("="):
+                given = given.astype(right.dtype, copy=False)
             difference = _compare_dims(right.shape, given.shape) or _compare_data(right, given)
         if difference is not None:
             name = ("dx", "dvalue")[number] if aspect == "update gradient" else f"piece {number}"

@@ -13,6 +13,9 @@ from pyslice.testing._running.inputs import Recipe
 from pyslice.testing._running.options import Aspect
 from pyslice.testing._values import DType
 
+# The kinds of failure that fail no run, and pass no case.
+UNSUPPORTED, SKIPPED = "unsupported", "skipped"
+
 
 class Trial(NamedTuple):
     """One call. It is small, so that it can be sent to a child process, which makes the arrays."""
@@ -45,7 +48,7 @@ class Failure:
     case: Case
     aspect: Aspect
     problem: str
-    exception: Exception | None
+    exception: BaseException | None
     _kind: str = field(repr=False)
     # These three are None for a large case. The last two are lists also for a slice op.
     _given: Any = field(default=None, repr=False)
@@ -58,6 +61,10 @@ class Failure:
     def _evidence(self) -> Evidence:
         assert self._found is not None, "an unpickled failure is never diagnosed"
         return self._found
+
+    @property
+    def _is_excused(self) -> bool:
+        return self._kind in (UNSUPPORTED, SKIPPED)
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain data only, so that no private class becomes part of a stored format."""
@@ -73,7 +80,7 @@ def summary(error: BaseException) -> str:
     return f"{name}: {message}" if message else name
 
 
-def portable(error: Exception | None) -> Exception | None:
+def portable(error: BaseException | None) -> BaseException | None:
     """The exception, or a stand-in for one that would not come back from a pickle."""
     try:
         pickle.loads(pickle.dumps(error))

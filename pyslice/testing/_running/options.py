@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pyslice.testing._case import Constructor, Function, Refusals
+from pyslice.testing._case import Constructor, Errors, Function, Refusals
 from pyslice.testing._limits import read_flag, read_function
 from pyslice.testing._values import DType, has_gradient
 
@@ -34,7 +34,7 @@ ROLES: dict[Aspect, str] = {
 }
 DEFAULT_TIMEOUT = 60.0
 # These show a broken kernel, whatever its arguments were.
-_ACCIDENTS = (NameError, AttributeError, ImportError, MemoryError, TimeoutError)
+ACCIDENTS = (NameError, AttributeError, ImportError, MemoryError, TimeoutError)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Options:
     thorough: bool = False
     isolate: bool = False
     timeout: float | None = None
+    unsupported: Errors = ()
 
     @property
     def is_isolated(self) -> bool:
@@ -60,9 +61,9 @@ class Options:
         function: Function | None = getattr(self, ROLES[aspect])
         return function if aspect != "unknown dims" or self.unknown_dims else None
 
-    def is_refusal(self, error: Exception) -> bool:
+    def is_refusal(self, error: BaseException) -> bool:
         if isinstance(self.refusals, bool):
-            return not isinstance(error, _ACCIDENTS)
+            return not isinstance(error, ACCIDENTS)
         return isinstance(error, self.refusals)
 
     def validate(self, constructor: Constructor, dtypes: Sequence[DType]) -> None:
@@ -78,6 +79,11 @@ class Options:
         if self.view is not None and not isinstance(self.view, bool):
             raise TypeError(f"view must be True, False or None, not {self.view!r}")
         _read_timeout(self.timeout)
+        if not _are_errors(self.unsupported):
+            raise TypeError(
+                "unsupported must be a subclass of Exception, or a tuple of them, "
+                f"not {self.unsupported!r}"
+            )
         if all(getattr(self, role) is None for role in roles):
             raise ValueError(f"{', '.join(roles)} are all None, so there is nothing to check")
         self._validate_needs(constructor, dtypes)
@@ -107,9 +113,13 @@ class Options:
                 )
 
 
+def _are_errors(given: object) -> bool:
+    classes = given if isinstance(given, tuple) else (given,)
+    return all(isinstance(each, type) and issubclass(each, Exception) for each in classes)
+
+
 def wants_refusals(given: object) -> bool:
-    classes = given if isinstance(given, tuple) and given else (given,)
-    if all(isinstance(each, type) and issubclass(each, Exception) for each in classes):
+    if _are_errors(given) and given:
         return True
     if not isinstance(given, bool):
         raise TypeError(

@@ -53,22 +53,30 @@ class Subject:
         self._stack.__exit__(*exception)
 
     def run(self, case: Case, like: Failure | None = None) -> Failure | None:
-        """The first failure on the case; with `like`, in that one's aspect and placement."""
+        """The first failure on the case; with `like`, in that one's aspect and placement.
+
+        An excused one is returned only if no other call fails.
+        """
         known = self._earlier.setdefault(case._args_text, {})
         known[case] = None
         if len(known) > _MOST_EARLIER:
             del known[list(known)[1]]
         if len(known) > 1:
             self.repeated.add(case)
+        excused = None
         for trial in self._trials(case, like):
+            failure = self._guarded(case, trial)
+            if failure is not None and failure._is_excused:
+                excused = excused or failure
+                continue
             self.aspects[trial.recipe.aspect] = None
-            if failure := self._guarded(case, trial):
+            if failure is not None:
                 if len(known) == 1:
                     self._failed_at_once.add(case._args_text)
                 is_fresh = case._args_text in self._failed_at_once
                 earlier = () if is_fresh else _first_and_nearest(case, known)
                 return replace(failure, _found=failure._evidence._replace(earlier=earlier))
-        return None
+        return excused
 
     def _trials(self, case: Case, like: Failure | None) -> Iterator[Trial]:
         placements = self._placements(case)
@@ -115,8 +123,10 @@ class Subject:
         if self._needs_alignment:
             return self.attempt(case, aligned)
         failure = self.attempt(case, trial)
-        if failure is None or failure._kind == "timeout" or self.attempt(case, aligned):
+        if failure is None or failure._kind == "timeout":
             return failure
+        if again := self.attempt(case, aligned):
+            return again if failure._is_excused else failure
         self._needs_alignment = bool(self.attempt(case, trial._replace(placement=Placement(None))))
         return None if self._needs_alignment else failure
 
@@ -173,12 +183,12 @@ def _first_and_nearest(case: Case, known: Iterable[Case]) -> tuple[Case, ...]:
     return tuple(dict.fromkeys([*others[:1], *nearest]))
 
 
-def _received(sent: tuple[bytes, str, str] | None) -> Exception | None:
+def _received(sent: tuple[bytes, str, str] | None) -> BaseException | None:
     if sent is None:
         return None
     pickled, text, where = sent
     try:
-        error: Exception = pickle.loads(pickled)
+        error: BaseException = pickle.loads(pickled)
     except Exception:
         error = Exception(text)
     error.add_note(f"In the child process:\n{where}".rstrip())

@@ -18,15 +18,25 @@ from pyslice.testing._layouts import BROADCAST, CONTIGUOUS, is_intact_around, la
 from pyslice.testing._memory import POISON, outputs_flush_with
 from pyslice.testing._running.comparing import (
     Difference,
+    Dims,
     compare,
     compare_certainty,
     mismatch_of,
     read,
 )
-from pyslice.testing._running.failure import Evidence, Failure, Trial, portable, summary
+from pyslice.testing._running.failure import (
+    SKIPPED,
+    UNSUPPORTED,
+    Evidence,
+    Failure,
+    Trial,
+    portable,
+    summary,
+)
 from pyslice.testing._running.inputs import make, predict, value_of
 from pyslice.testing._running.isolation import Timed
-from pyslice.testing._running.options import SHAPE_ASPECTS, Options
+from pyslice.testing._running.options import ACCIDENTS, SHAPE_ASPECTS, Options
+from pyslice.testing._running.skips import is_pytest_exit, skip_classes
 from pyslice.testing._sparse import Sparse
 from pyslice.testing._values import SMALL_SIZE, Array, dtype_name
 
@@ -80,6 +90,8 @@ class Call:
             try:  # a lazy array is computed when it is read
                 return read(answer, aspect, self._has_pieces)
             except Exception as error:
+                if self._excuse(error):
+                    raise
                 raise _Unreadable(summary(error).partition(": ")[2]) from None
 
     def _poison_free_memory(self) -> None:
@@ -96,19 +108,39 @@ class Call:
             if self._expected is not None:
                 return self.failure(Difference("unreadable", f"its answer cannot be read: {why}"))
             got = None
-        except Exception as error:
-            if self._expected is None and self._options.is_refusal(error):
+        except _caught() as error:
+            if (raised := self._judge_exception(error)) is None:
                 return None
-            verdict = ", which is no refusal" * (self._expected is None)
             if self._case._size > SMALL_SIZE:  # its frames would keep the arrays alive
                 traceback.clear_frames(error.__traceback__)
                 error = error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
-            raised = Difference("raised", f"it raised {summary(error)}{verdict}")
             return self.failure(raised, error=error, label=type(error).__name__)
         difference = self._judge(got)
         if difference is None and got is not None and self._trial.later_calls:
             difference = self._after_later_calls(got, timed)
         return None if difference is None else self.failure(difference, got)
+
+    def _excuse(self, error: BaseException) -> str | None:
+        if isinstance(error, skip_classes()):
+            return SKIPPED
+        return UNSUPPORTED if isinstance(error, self._options.unsupported) else None
+
+    def _judge_exception(self, error: BaseException) -> Difference | None:
+        text, excuse = f"it raised {summary(error)}", self._excuse(error)
+        if isinstance(error, SystemExit):
+            return Difference("exit", f"it exited with status {error.code or 0!r}")
+        if is_pytest_exit(error):
+            return Difference("exit", text)
+        if self._expected is None:
+            if excuse != SKIPPED and self._options.is_refusal(error):
+                return None
+            return Difference(excuse or "raised", f"{text}, which is no refusal")
+        is_unanswerable = self._aspect == "unknown dims" and self._certain_shapes() is None
+        if is_unanswerable and not isinstance(error, (*ACCIDENTS, *skip_classes())):
+            return None
+        if excuse is not None:
+            return self._damage() or Difference(excuse, text)
+        return Difference("raised", text)
 
     def _judge(self, got: list[Any] | None) -> Difference | None:
         if self._expected is None:
@@ -123,10 +155,14 @@ class Call:
     def _vagueness(self, got: list[Any] | None) -> Difference | None:
         if self._aspect == "shape" or self._options.unknown_dims != "exact":
             return None
+        return compare_certainty(self._certain_shapes() or (), got)
+
+    def _certain_shapes(self) -> list[Dims | None] | None:
+        """What the known dims settle. None if not even the number of pieces is certain."""
         assert self._case.op is not None
         try:
-            return compare_certainty(shapes_of(self._case.op, self._given.detail), got)
-        except SliceError:  # not even the number of pieces is certain
+            return shapes_of(self._case.op, self._given.detail)
+        except SliceError:
             return None
 
     def _damage(self) -> Difference | None:
@@ -158,7 +194,7 @@ class Call:
         assert self._expected is not None
         others = [None if a is None else _other_values(a) for a in self._given.arrays]
         for _ in range(self._trial.later_calls):
-            with contextlib.suppress(Exception):  # other trials judge its answers
+            with contextlib.suppress(*_caught()):  # other trials judge its answers
                 self._call(self._lend(others)[0], timed)
             if difference := compare(self._aspect, self._expected, got):
                 text = f"a later call changed its answer: {difference.text}"
@@ -169,7 +205,7 @@ class Call:
         self,
         difference: Difference,
         got: list[Any] | None = None,
-        error: Exception | None = None,
+        error: BaseException | None = None,
         label: str = "",
     ) -> Failure:
         case, aspect, is_shape = self._case, self._aspect, self._aspect in SHAPE_ASPECTS
@@ -216,6 +252,11 @@ class Call:
             ]
             lines[3:3] = [f"... {wrong.total - 4} more ..."] * (wrong.total > 4)
             yield "differs", "\n".join(lines)
+
+
+def _caught() -> tuple[type[BaseException], ...]:
+    """What ends only the call. An exit or a skip that ended the run would look like no failure."""
+    return Exception, SystemExit, *skip_classes()
 
 
 def _outline(arrays: list[Any]) -> str:
