@@ -177,6 +177,8 @@ def _check_one(case: Case, **given: Any) -> None:
     options.validate(case._constructor, case._dtypes)
     with Subject(options) as subject:
         if (failure := subject.run(case)) is None:
+            if not subject.aspects:
+                skip_test(None, f"{case.id} has nothing to call the given functions with")
             return
         if failure._is_excused:
             skip_test(failure.exception, f"{case.id} is {failure._kind}: {failure.problem}")

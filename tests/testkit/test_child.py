@@ -377,7 +377,9 @@ def test_a_hang_that_may_be_the_fork_s_says_what_to_do(pool, monkeypatch):
     monkeypatch.delitem(sys.modules, f"{child.__package__}.pickling", raising=False)
     monkeypatch.setattr(child, "_GIVE_UP_SECONDS", 0.1)
     with serving(lambda uses_pool: uses_pool and pool.submit(int).result()) as running:
-        with pytest.raises(RuntimeError, match=r"stuck on a lock.* a fork.*pyslice-ops\[isolate\]"):
+        with pytest.raises(
+            RuntimeError, match=r"stuck on a lock.* a fork.*pip install cloudpickle"
+        ):
             running.call(True, LONG)
         assert running.call(False, LONG) is False
         text = death_of(running, True, 0.1).text

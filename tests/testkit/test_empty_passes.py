@@ -243,6 +243,11 @@ def test_one_case_that_is_excused_skips_its_test_unless_it_fails(isolate):
         MATRIX.check(skips, grad=lambda dy, shape, **_: dy, isolate=isolate)
 
 
+def test_one_case_that_makes_no_call_skips_its_test():
+    with pytest.raises(unittest.SkipTest, match="nothing to call"):
+        case(ps.torch.Unbind(), (0, 2)).check(None, grad=wrong)
+
+
 def test_under_hypothesis_a_skip_rejects_only_its_example():
     @hypothesis.settings(database=None, derandomize=True, deadline=None)
     @hypothesis.given(hypothesis.strategies.sampled_from([MATRIX, case(SLICE(), (3,))]))

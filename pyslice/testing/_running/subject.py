@@ -1,6 +1,7 @@
 """Running all the trials of a case, in this process or in a child."""
 
 import contextlib
+import functools
 import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,8 +13,9 @@ from pyslice.testing._limits import USUAL_SIZE
 from pyslice.testing._running.comparing import Difference
 from pyslice.testing._running.failure import Failure, Trial
 from pyslice.testing._running.inputs import DIGIT, Recipe, recipes
-from pyslice.testing._running.isolation import Child, Death
+from pyslice.testing._running.isolation import Child, Death, interrupted_after
 from pyslice.testing._running.options import DEFAULT_TIMEOUT, SHAPE_ASPECTS, Aspect, Options
+from pyslice.testing._running.settings import ADVICE, ANOTHER_KERNEL
 from pyslice.testing._running.trials import Call, Server
 from pyslice.testing._values import SMALL_SIZE
 
@@ -24,6 +26,7 @@ _MOST_EARLIER = 64  # cases with the same arguments: the first, and the latest
 _HANG_BUDGET = 10.0
 _SLOWEST_FACTOR = 4
 _LEAST_WAIT = {False: 0.1, True: 0.5}  # by whether the case is large
+_REPEAT_GRACE = 10.0  # seconds beyond the time-out, for a call that has returned in a child
 
 
 class Subject:
@@ -36,7 +39,8 @@ class Subject:
         self.repeated = set[Case]()  # those whose arguments had come before
         self._earlier: dict[str, dict[Case, None]] = {}
         self._failed_at_once = set[str]()  # arguments that no cache can have held
-        self._child = Child(Server(options)) if options.is_isolated else None
+        self._server = Server(options)
+        self._child = Child(self._server) if options.is_isolated else None
         self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
         self._slowest = {False: 0.0, True: 0.0}
@@ -146,9 +150,27 @@ class Subject:
             call = Call(self.options, case, trial)
             return call.failure(Difference(death.kind, death.text), label=label)
         self._slowest[is_large] = max(self._slowest[is_large], self._child.last_duration)
-        if fields is None:
-            return None
-        return Failure(case, **fields | {"exception": _received(fields["exception"])})
+        failure = None
+        if fields is not None:
+            failure = Failure(case, **fields | {"exception": _received(fields["exception"])})
+        if self._child.is_fresh:
+            self._confirm(case, trial, failure)
+        return failure
+
+    def _confirm(self, case: Case, trial: Trial, theirs: Failure | None) -> None:
+        """Repeats here a call that a fresh interpreter has survived.
+
+        No search can find all the state that a kernel reads, in a framework or a C library. So
+        the outcome there counts only if the caller's own kernel has the same one.
+        """
+        limited = functools.partial(interrupted_after, self._timeout + _REPEAT_GRACE)
+        ours = self._server.run(case, trial, limited)
+        if _outcome(ours) != _outcome(theirs):
+            here, there = ("it passed" if each is None else each.problem for each in (ours, theirs))
+            raise RuntimeError(
+                f"{ANOTHER_KERNEL}: for {case._call} on {case._input_text}, in this process "
+                f"{here}, but there {there}. {ADVICE}"
+            )
 
     @property
     def first_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -166,6 +188,12 @@ class Subject:
     @property
     def is_hurried(self) -> bool:
         return self.has_failed and self._time_in_hangs >= _HANG_BUDGET
+
+
+def _outcome(failure: Failure | None) -> str:
+    if failure is None:
+        return "passed"
+    return "excused" if failure._is_excused else "failed"
 
 
 def _first_and_nearest(case: Case, known: Iterable[Case]) -> tuple[Case, ...]:

@@ -5,7 +5,7 @@ import functools
 import pickle
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,8 @@ from pyslice.testing._running.failure import (
 )
 from pyslice.testing._running.inputs import make, predict, value_of
 from pyslice.testing._running.isolation import Timed
-from pyslice.testing._running.options import ACCIDENTS, SHAPE_ASPECTS, Options
+from pyslice.testing._running.options import ACCIDENTS, ROLES, SHAPE_ASPECTS, Options
+from pyslice.testing._running.settings import Settings, requiring, settings_of
 from pyslice.testing._running.skips import is_pytest_exit, skip_classes
 from pyslice.testing._sparse import Sparse
 from pyslice.testing._values import SMALL_SIZE, Array, dtype_name
@@ -281,11 +282,24 @@ class Server:
     """What a child process runs."""
 
     options: Options
+    # The caller's settings for each function that a fresh interpreter has not yet called.
+    unconfirmed: dict[str, Settings] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only a fresh interpreter gets a pickle. A fork has the caller's settings already."""
+        settings = {role: settings_of(getattr(self.options, role)) for role in set(ROLES.values())}
+        return Server, (self.options, settings)
+
+    def run(self, case: Case, trial: Trial, timed: Timed) -> Failure | None:
+        with outputs_flush_with(trial.output_side or trial.placement.side or "end"):
+            return Call(self.options, case, trial).run(timed)
 
     def __call__(self, request: tuple[bytes, Trial], timed: Timed) -> dict[str, Any] | None:
         pickled, trial = request
-        with outputs_flush_with(trial.output_side or trial.placement.side or "end"):
-            failure = Call(self.options, _unpickled(pickled), trial).run(timed)
+        role = ROLES[trial.recipe.aspect]
+        with requiring(self.unconfirmed.get(role, {})):
+            failure = self.run(_unpickled(pickled), trial, timed)
+        self.unconfirmed.pop(role, None)
         if failure is None:
             return None
         fields = {name: value for name, value in vars(failure).items() if name != "case"}

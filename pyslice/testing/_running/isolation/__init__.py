@@ -6,6 +6,7 @@ workers run the functions, so the keeper is always able to end them, also once t
 
 from pyslice.testing._running.isolation.child import Child
 from pyslice.testing._running.isolation.link import Death
+from pyslice.testing._running.isolation.system import interrupted_after
 from pyslice.testing._running.isolation.worker import Timed
 
-__all__ = ["Child", "Death", "Timed"]
+__all__ = ["Child", "Death", "Timed", "interrupted_after"]

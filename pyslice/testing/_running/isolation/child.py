@@ -21,8 +21,8 @@ _DOUBT_SECONDS, _GIVE_UP_SECONDS = 0.5, 3
 _WARM_UP_SECONDS = 10.0
 _LOST_THREADS = "the child is a fork, which lacks the threads that this process had started"
 _LOST_STATE = (
-    "the kernel ran in a fresh interpreter, without the state that this process had set in "
-    "modules and libraries"
+    "the kernel ran in a fresh interpreter, where a crash or a hang may come from lacking what "
+    "this process had set in a library"
 )
 
 
@@ -50,11 +50,16 @@ class Child:
         self.close()
 
     @property
+    def is_fresh(self) -> bool:
+        """Whether calls run in a fresh interpreter, which lacks the caller's state."""
+        return self._needs_fresh and self._advice is None
+
+    @property
     def remark(self) -> str | None:
         """What a reader of failures should know about where the kernel ran."""
         if not self._needs_fresh:
             return None
-        return _LOST_STATE if self._advice is None else f"{_LOST_THREADS}; {self._advice}"
+        return _LOST_STATE if self.is_fresh else f"{_LOST_THREADS}; {self._advice}"
 
     def call(self, request: Any, timeout: float) -> Any:
         try:
@@ -84,8 +89,9 @@ class Child:
             return fresh
         if self._fork is None or self._fork.is_closed:
             with system.uninterrupted():
+                system.stop_openmp_pools()
                 self._loses_threads = system.fork_loses_threads()
-                self._fork = starting.forked(self._serve, self._loses_threads)
+                self._fork = starting.forked(self._serve)
         return self._fork
 
     def _fresh_link(self) -> Link | None:
@@ -121,7 +127,7 @@ class Child:
         # A race, or a hang that needs earlier calls, would go away in any new process.
         with contextlib.ExitStack() as cleanup:
             with system.uninterrupted():
-                again = starting.forked(self._serve, loses_threads=True)
+                again = starting.forked(self._serve)
                 cleanup.callback(again.close)
             again.send(request, timeout)
             recurs = again.hangs(_DOUBT_SECONDS)

@@ -1,13 +1,11 @@
 """The two ways to make a keeper: as a fork of this process, or as a fresh interpreter."""
 
 import contextlib
-import contextvars
 import ctypes
 import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 
 from pyslice.testing._running.isolation import keeper, system
 from pyslice.testing._running.isolation.link import Death, Link
@@ -26,7 +24,7 @@ class CannotSpawn(Exception):
     """Its text is advice."""
 
 
-def forked(serve: Serve, loses_threads: bool) -> Link:
+def forked(serve: Serve) -> Link:
     caller = os.getpid()
     ours, theirs = system.socket_pair()
 
@@ -36,13 +34,7 @@ def forked(serve: Serve, loses_threads: bool) -> Link:
 
     ctypes.CDLL(None).fflush(None)  # or the child would print it again
     try:
-        if loses_threads and system.has_mapped("libgomp"):
-            # GNU OpenMP, which PyTorch uses, has a pool for each thread. A new thread has none yet.
-            with ThreadPoolExecutor(1) as thread:
-                context = contextvars.copy_context()
-                pid = thread.submit(context.run, system.fork, become_keeper).result()
-        else:
-            pid = system.fork(become_keeper)
+        pid = system.fork(become_keeper)
     except BaseException:
         os.close(ours)
         raise
@@ -73,8 +65,7 @@ def _pickled(serve: Serve) -> bytes:
         from pyslice.testing._running.isolation.pickling import dumps
     except ImportError as error:
         raise CannotSpawn(
-            "install cloudpickle (pip install 'pyslice-ops[isolate]'), so that a fresh "
-            "interpreter can be used"
+            "install cloudpickle (pip install cloudpickle), so that a fresh interpreter can be used"
         ) from error
     try:
         return dumps(serve)

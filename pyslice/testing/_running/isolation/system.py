@@ -18,6 +18,8 @@ SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 # No kernel waits for the threads of a notebook, a test runner or a progress bar.
 _BYSTANDERS = {"IPython", "execnet", "ipykernel", "tqdm"}
 _EXITING = 0x4
+_OMP_PAUSE_SOFT = 1
+_LONGEST_ALARM = 10**8  # seconds; macOS refuses more
 
 
 def fork(run: Callable[[], object]) -> int:
@@ -56,6 +58,28 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if put_off:
             handler(signal.SIGINT, put_off[0])
+
+
+@contextlib.contextmanager
+def interrupted_after(seconds: float) -> Iterator[None]:
+    """Raises TimeoutError in a block that takes longer. Only the main thread can be interrupted."""
+    handler = signal.getsignal(signal.SIGALRM)
+    is_main = threading.current_thread() is threading.main_thread()
+    is_taken = handler is None or signal.getitimer(signal.ITIMER_REAL)[0] > 0
+    if not is_main or is_taken or seconds > _LONGEST_ALARM:
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        raise TimeoutError(f"it had not returned after {seconds:g} s")
+
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
 
 
 def reap(pid: int) -> None:
@@ -105,6 +129,14 @@ def socket_of(descriptor: int) -> socket.socket:
 
 def has_mapped(pattern: str) -> bool:
     return re.search(pattern, _read(Path("/proc/self/maps"))) is not None
+
+
+def stop_openmp_pools() -> None:
+    """GNU OpenMP, which PyTorch uses, hangs in a fork if its pool has started. It starts a new one
+    when it is next used. A fork from another thread would lose this one's thread-local settings."""
+    for path in set(re.findall(r"/.*/libgomp[^/\n]*", _read(Path("/proc/self/maps")))):
+        with contextlib.suppress(OSError, AttributeError):  # it was deleted, or is older than GCC 9
+            ctypes.CDLL(path).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 def fork_loses_threads() -> bool:
