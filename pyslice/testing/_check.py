@@ -131,7 +131,7 @@ def check(
         # A marked case cannot fail the run, so by default its pass does not count.
         counted = _unmarked(passed, marks) if least is None else passed
         whole = drawn if within.where is None else draw(replace(within, where=None))
-        if lack := shortfall(counted, whole, options, least):
+        if lack := shortfall(counted, whole, replace(options, refusals=refuses), least):
             raise CheckError(replace(report, _shortfall=lack))
         return report
     groups = (
@@ -151,12 +151,8 @@ def check(
 def _run(
     cases: list[Case], subject: Subject, is_known: Callable[[Case], bool], progress: Progress
 ) -> tuple[tuple[Case, ...], _Failures, _Failures, _Failures]:
-    passed, failures, known, excused = (
-        list[Case](),
-        list[Failure](),
-        list[Failure](),
-        list[Failure](),
-    )
+    passed = list[Case]()
+    failures, known, excused = list[Failure](), list[Failure](), list[Failure]()
     progress.start("cases", len(cases))
     for case in cases:
         failure, before = subject.run(case), len(failures)

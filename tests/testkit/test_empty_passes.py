@@ -184,6 +184,18 @@ def test_refusals_that_never_ran_fail(options):
     assert "tests refusals" in shortfall_of(torch_copy, SLICE, refusals=True, **SHORT | options)
 
 
+def test_an_invalid_extra_case_may_be_a_known_failure():
+    own = case(SLICE(9), (4,))
+    report = check(
+        lambda x, dim, **args: torch_copy(x, dim=dim % x.ndim, **args),
+        SLICE,
+        extra=own,
+        known_failures=own.id,
+        **SHORT,
+    )
+    assert [each.case for each in report.known_failures] == [own]
+
+
 def test_other_options_that_never_ran_fail():
     options = {"shape": lambda shape, axis: shape, "unknown_dims": True, "max_rank": 0}
     assert "tests unknown_dims" in shortfall_of(None, ps.numpy.Flip, **options, **SHORT)
