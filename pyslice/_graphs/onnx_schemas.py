@@ -25,6 +25,7 @@ class Schema(NamedTuple):
     types: Mapping[str, frozenset[int]]  # the element types that a variable may stand for
 
 
+@functools.lru_cache(maxsize=64)
 def type_name(element_type: int) -> str:
     names = {number: name for name, number in import_onnx().TensorProto.DataType.items()}
     return str(names.get(element_type, element_type)).lower()

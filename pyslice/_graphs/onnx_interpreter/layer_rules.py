@@ -168,6 +168,26 @@ def _attention(call: Call) -> Outputs:
     return [result, key, value, [batch, heads, seq, key[2]]]
 
 
+def _linear_attention(call: Call) -> Outputs:
+    """The result, the last state, and the state after each token."""
+    (batch, seq, _), get = call.shape(0), call.attributes.get
+    heads = get("v_num_heads") or get("kv_num_heads", 0)
+    key = floor_divide(call.shape(1)[2], get("kv_num_heads", 0))
+    value = floor_divide(call.shape(2)[2], heads)
+    width = value * (get("v_num_heads") or call.attributes["q_num_heads"])
+    return [[batch, seq, width], [batch, heads, key, value], [batch, seq, heads, key, value]]
+
+
+def _causal_convolution(call: Call) -> Outputs:
+    """The result, and the samples that the next call needs."""
+    history = (call.shape(1)[2] - 1) * call.attributes.get("dilation", 1)
+    return [call.shape(0), [*call.shape(0)[:2], history]]
+
+
+def _grouped_product(call: Call) -> Dims:
+    return [*call.shape(2), call.shape(1)[1 if call.attributes.get("transB") else 2]]
+
+
 def _layer_norm(call: Call) -> Outputs:
     """The result, its mean and its inverse deviation."""
     shape = call.shape(0)
@@ -203,7 +223,9 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "Col2Im": lambda call: [call.shape(0)[0], None, *call.lengths(1)],
     "ConvTranspose": _transposed_convolution,
     "DFT": _dft,
+    "DequantizePacked": lambda call: call.attributes["shape"],
     "GridSample": lambda call: [*call.shape(0)[:2], *call.shape(1)[1:-1]],
+    "GroupedMatMul": _grouped_product,
     "Multinomial": lambda call: [call.shape(0)[0], call.attributes.get("sample_size", 1)],
     "NonMaxSuppression": lambda call: [None, 3],
     "STFT": _stft,
@@ -211,6 +233,8 @@ RULES: dict[str, Callable[[Call], Dims]] = {
 RULES_FOR_SEVERAL: dict[str, Callable[[Call], Outputs]] = {
     **dict.fromkeys(("GRU", "LSTM", "RNN"), _recurrent),
     "Attention": _attention,
+    "CausalConvWithState": _causal_convolution,
     "DynamicQuantizeLinear": lambda call: [call.fact(0).shape, [], []],
     "LayerNormalization": _layer_norm,
+    "LinearAttention": _linear_attention,
 }

@@ -18,6 +18,7 @@ from pyslice._graphs.onnx_schemas import NEWEST_OPSET, departures, output_types,
 NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
 
 _RULES = shape_rules.RULES | layer_rules.RULES
+_RULES_FOR_SEVERAL = shape_rules.RULES_FOR_SEVERAL | layer_rules.RULES_FOR_SEVERAL
 _TWINS = frozenset({"Dropout", "MaxPool", "TopK"})  # whose second output is shaped as the first
 
 # Where a rule lacks a fact, the rank may still be certain.
@@ -65,8 +66,8 @@ def types_of(call: Call, count: int) -> list[int]:
 
 
 def _by_rule(call: Call) -> Outputs:
-    if call.op_type in layer_rules.RULES_FOR_SEVERAL:
-        return layer_rules.RULES_FOR_SEVERAL[call.op_type](call)
+    if call.op_type in _RULES_FOR_SEVERAL:
+        return _RULES_FOR_SEVERAL[call.op_type](call)
     if call.op_type in fused_ops.OPS:
         return fused_ops.OPS[call.op_type].rule(call)
     return [_RULES[call.op_type](call)] * (2 if call.op_type in _TWINS else 1)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from pyslice._graphs.onnx_interpreter.facts import Call, Dims, Fact, common_dims, fixed
+from pyslice._graphs.onnx_interpreter.facts import Call, Dims, Fact, Outputs, common_dims, fixed
 from pyslice._graphs.onnx_interpreter.known import Known
 from pyslice._graphs.onnx_interpreter.precision import DTYPES, FLOAT64, loss
 from pyslice._terms.algebra import (
@@ -350,5 +350,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "Tile": _tile,
     "TopK": _top_k,
     "Transpose": _transpose,
-    "Unique": _compress,
+}
+RULES_FOR_SEVERAL: dict[str, Callable[[Call], Outputs]] = {
+    "Unique": lambda call: [_compress(call), [None], [None], [None]],
 }
