@@ -151,6 +151,12 @@ static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_s
                                  spec);
 }
 
+static pyslice_status lower_reverse(const pyslice_arg *args, int rank, pyslice_spec *spec,
+                                    pyslice_error *error) {
+    (void)error;
+    return pyslice_lower_flip(pyslice_list_of(&args[0], "axis"), PYSLICE_REPEATS, rank, spec);
+}
+
 static const pyslice_opdef ops[] = {
     {
         .dialect = "nd4j",
@@ -220,8 +226,8 @@ static const pyslice_opdef ops[] = {
         .dialect = "nd4j",
         .name = "Reverse",
         .kind = PYSLICE_OP_FLIP,
-        .doc = "libnd4j's reverse: reverses the listed axes.",
-        .lower = pyslice_tf_reverse,
+        .doc = "libnd4j's reverse: reverses the listed axes, each once however often it is named.",
+        .lower = lower_reverse,
         .params = {{"axis", PYSLICE_ROLE_AXIS, PYSLICE_INTS, PYSLICE_LOOSE, 0}},
     },
 };

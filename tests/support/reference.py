@@ -346,7 +346,7 @@ REFERENCE = {
         "Split": equal,
         "Squeeze": partial(squeeze, empty_is_all=True, repeats=True, only_if_one=True),
         "ExpandDims": unsqueeze,
-        "Reverse": flip,
+        "Reverse": partial(flip, repeats=True),
     },
     "migraphx": {
         "Slice": migraphx_slice,
