@@ -295,7 +295,56 @@ static void arrange(pyslice_reasoner *reasoner, const pyslice_binding *binding,
     }
 }
 
-static bool apply_op(pyslice_walk_context *shared, const pyslice_op *op, pyslice_case *state) {
+static bool may_be_too_short_to_run(pyslice_reasoner *reasoner, const pyslice_binding *binding,
+                                    const pyslice_case *state) {
+    for (int axis = 0; axis < binding->rank; axis++) {
+        const int64_t least = binding->axes[axis]->run_min_length;
+        if (least > 0 && pyslice_slot_extremes(reasoner, state, axis).min < least) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Leaves for later the parts of the box in which the result is empty, and goes on with the rest.
+ * False if there is no rest. */
+static bool set_empty_parts_aside(pyslice_walk *walk, pyslice_case *state) {
+    pyslice_reasoner *reasoner = walk->shared->reasoner;
+    for (int slot = 0; slot < state->rank; slot++) {
+        pyslice_case *empty = pyslice_copy_case(reasoner, state);
+        if (pyslice_impose_stage(reasoner, empty, slot, pyslice_within(0, 0), NULL)) {
+            push(walk, empty);
+        }
+        if (!pyslice_impose_stage(reasoner, state, slot, pyslice_within(1, INT64_MAX), NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Narrows the box of an op's result to where the axes of its input are long enough to run. */
+static bool keep_long_enough(pyslice_walk_context *shared, const pyslice_op *op,
+                             const pyslice_binding *binding, pyslice_case *input,
+                             pyslice_case *result) {
+    input->domains = result->domains;
+    for (int axis = 0; axis < binding->rank; axis++) {
+        const pyslice_entry *entry = binding->axes[axis];
+        const pyslice_stage long_enough = pyslice_within(entry->run_min_length, INT64_MAX);
+        if (!pyslice_impose_stage(shared->reasoner, input, axis, long_enough, shared->refused)) {
+            const pyslice_extremes lengths = pyslice_slot_extremes(shared->reasoner, input, axis);
+            pyslice_error longest;
+            (void)pyslice_refuse_short_axis(entry, axis, lengths.max, entry->run_min_length,
+                                            &longest);
+            pyslice_note_lengths(shared, op, lengths, axis, &longest);
+            return false;
+        }
+    }
+    result->domains = input->domains;
+    return true;
+}
+
+static bool apply_op(pyslice_walk *walk, const pyslice_op *op, pyslice_case *state) {
+    pyslice_walk_context *shared = walk->shared;
     pyslice_reasoner *reasoner = shared->reasoner;
     pyslice_binding binding;
     if (!pyslice_bind_case(shared, op, state, &binding)) {
@@ -310,6 +359,8 @@ static bool apply_op(pyslice_walk_context *shared, const pyslice_op *op, pyslice
         }
         return true;
     }
+    const bool is_checked = shared->to_run && may_be_too_short_to_run(reasoner, &binding, state);
+    pyslice_case *input = is_checked ? pyslice_copy_case(reasoner, state) : NULL;
     for (int axis = 0; axis < binding.rank; axis++) {
         if (!pyslice_impose_rule(reasoner, state, axis, binding.axes[axis]->rule,
                                  shared->refused)) {
@@ -318,7 +369,8 @@ static bool apply_op(pyslice_walk_context *shared, const pyslice_op *op, pyslice
         }
     }
     arrange(reasoner, &binding, state);
-    return true;
+    return !is_checked || (set_empty_parts_aside(walk, state) &&
+                           keep_long_enough(shared, op, &binding, input, state));
 }
 
 /* Parts the lengths that are 1 from the others. It goes on with the part that holds the smallest
@@ -394,7 +446,7 @@ static bool follow(pyslice_walk *walk, pyslice_case *state) {
                 push(walk, higher);
             }
         }
-        if (!apply_op(walk->shared, walk->chain.ops[state->next_op++], state)) {
+        if (!apply_op(walk, walk->chain.ops[state->next_op++], state)) {
             return false;
         }
     }

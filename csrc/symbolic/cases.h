@@ -45,6 +45,7 @@ void pyslice_offer_witness(pyslice_witness *witness, const pyslice_case *box, in
 typedef struct pyslice_walk_context {
     pyslice_reasoner *reasoner;
     bool allow_unknown;
+    bool to_run; /* an entry's `run_min_length` counts, as it does for a plan */
     bool coarse; /* where the rank depends on the lengths, it is unknown instead of many cases */
     pyslice_witness *refused;     /* NULL, or where to offer the shapes that are refused */
     const pyslice_witness *bound; /* NULL, or a shape that only smaller ones matter beside */

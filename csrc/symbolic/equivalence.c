@@ -157,9 +157,10 @@ static void compare_regions(comparison *question, pyslice_region a, pyslice_regi
  * give different ones. */
 static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
     pyslice_reasoner *reasoner = question->reasoner;
-    pyslice_walk_context outer = {.reasoner = reasoner, .bound = &question->witness};
+    pyslice_walk_context outer = {
+        .reasoner = reasoner, .to_run = true, .bound = &question->witness};
     pyslice_walk_context inner = {
-        .reasoner = reasoner, .refused = &question->witness, .bound = outer.bound};
+        .reasoner = reasoner, .to_run = true, .refused = &question->witness, .bound = outer.bound};
     pyslice_region_iterator regions_a = pyslice_begin_regions(&outer, a, question->first);
     for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&regions_a)) != NULL;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
@@ -196,8 +197,9 @@ static pyslice_case *unsettled_result(const comparison *question, pyslice_walk_c
  * where both chains end that way, and have the same in hand by then. */
 static bool same_until_last_drops(const comparison *question) {
     comparison trial = *question;
-    pyslice_walk_context lenient = {.reasoner = trial.reasoner};
-    pyslice_walk_context strict = {.reasoner = trial.reasoner, .refused = &trial.witness};
+    pyslice_walk_context lenient = {.reasoner = trial.reasoner, .to_run = true};
+    pyslice_walk_context strict = {
+        .reasoner = trial.reasoner, .to_run = true, .refused = &trial.witness};
     pyslice_case *a = unsettled_result(&trial, &lenient, trial.a, trial.first);
     const pyslice_case *b = a != NULL ? unsettled_result(&trial, &strict, trial.b, a) : NULL;
     if (b == NULL || memcmp(a->drop_if_one, b->drop_if_one, sizeof a->drop_if_one) != 0) {

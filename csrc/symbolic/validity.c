@@ -88,7 +88,7 @@ static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box add
 
 static void find_validity(pyslice_reasoner *reasoner, void *context) {
     const validity_question *question = context;
-    pyslice_walk_context shared = {.reasoner = reasoner};
+    pyslice_walk_context shared = {.reasoner = reasoner, .to_run = true};
     const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
     pyslice_region_iterator iterator = pyslice_begin_regions(&shared, question->chain, first);
     iterator.walk.boxes_only = iterator.split == NULL;

@@ -3,13 +3,16 @@
 Each expected value is a NumPy expression on the same input.
 """
 
+import itertools
 import math
+import random
 
 import numpy as np
 import pytest
 
 import pyslice as ps
 from pyslice import jax, migraphx, nd4j, onnx, onnxruntime, openvino, paddle, tf, tflite, torch
+from tests.support.chains import result_of
 
 MAX32, MAX, MIN = 2**31 - 1, 2**63 - 1, -(2**63)
 at = np.s_
@@ -133,6 +136,29 @@ def test_nd4j_checks_far_bounds_only_when_it_runs():
     assert op.shape((5,)) == (4,)
     with pytest.raises(ps.SliceError, match=r"end\[0\] = 6 .* axis 0 of length 5"):
         op.plan((5,))
+
+
+def test_reasoning_makes_the_check_of_far_bounds_as_a_run_does():
+    rng, shapes = random.Random(0), list(itertools.product(range(8), repeat=2))
+    refused = 0
+    for _ in range(40):
+        begin, end = ([rng.randint(-5, 5) for _ in range(2)] for _ in range(2))
+        strides = [rng.choice([1, 2, -1]) for _ in range(2)]
+        before = rng.choice([[], [ps.index[1:]], [ps.numpy.ArraySplit(2)]])
+        op = ps.Chain([*before, nd4j.StridedSlice([0] * 5 + begin + end + strides)])
+        unchecked = ps.Chain([*before, tf.StridedSlice(begin, end, strides)])
+        steps = [each.to_dict() for each in op.ops]
+        failing = [shape for shape in shapes if result_of(steps, shape) is None]
+        refused += bool(failing)
+        dims = [ps.Dim(0, 7, name=name) for name in "ab"]
+        smallest = min(failing, key=lambda shape: (sum(shape), shape), default=None)
+        assert ps.equivalent(op, unchecked, dims).counterexample == smallest, op
+        assert ps.equivalent(op, unchecked, dims, refusals=False), op
+        conditions = op.requires(dims)
+        for a, b in shapes:
+            is_valid = all(eval(condition, {"a": a, "b": b}) for condition in conditions)
+            assert is_valid == ((a, b) not in failing), (op, conditions)
+    assert refused > 10
 
 
 @pytest.mark.parametrize("begin", [1, np.array(1), [[1]], [1.0], np.array([[1]], np.float32)])

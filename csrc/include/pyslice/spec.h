@@ -84,7 +84,7 @@ typedef struct pyslice_entry {
      * result. Either may count from the end. */
     int64_t axis;
     /* Like min_length, but checked only when a plan is made, and only if its result is not
-     * empty. Inference and reasoning ignore it. */
+     * empty. Inference ignores it. */
     int64_t run_min_length;
     const char *start_name; /* the arguments that the rule's start and stop came from */
     const char *stop_name;

@@ -1,8 +1,8 @@
 /* Inference and reasoning on shapes that are not fully known. Not stable.
  *
  * Lengths run from 0 to INT64_MAX. Nothing here loops over a range of lengths or samples it. A
- * question that outgrows a fixed budget of work is refused with PYSLICE_UNDECIDABLE. The checks of
- * `run_min_length` and the limit of PYSLICE_MAX_PIECES are not part of an op's validity. */
+ * question that outgrows a fixed budget of work is refused with PYSLICE_UNDECIDABLE. The limit of
+ * PYSLICE_MAX_PIECES is not part of an op's validity, and inference ignores `run_min_length`. */
 #ifndef PYSLICE_SYMBOLIC_H
 #define PYSLICE_SYMBOLIC_H
 
