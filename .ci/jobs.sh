@@ -60,7 +60,8 @@ job_readme() {
     expect_asserts on
 }
 
-# Everything that needs a framework, a model, a tool or the outside cases.
+# Everything that needs a framework, a model, a tool or the outside cases. Those include
+# nd4j_faults.jsonl, which lies beside their folder.
 job_external() {
     enter_environment paddle
     install paddlepaddle setuptools "$PINNED_NUMPY" pytest hypothesis

@@ -14,6 +14,8 @@ from tools.markdown import code, table
 
 _TABLE = r"<!-- generated: (\w+) -->\n(?:\|.*\n)*<!-- end -->\n"
 _AFTER_THE_DIALECTS = "## How the dialects are tested\n"
+_RUN = "[Differential tests](#how-the-dialects-are-tested) against the real package"
+_NOT_RUN = "A reading of the framework. **The framework itself has not been run.**"
 
 
 def _summary(op: type[Any]) -> str:
@@ -36,20 +38,14 @@ def _described() -> list[Dialect]:
 
 
 def _evidence_table() -> str:
-    run = {each.name for each in _described() if each.tested_on}
-
-    def links(are_run: bool) -> str:
-        names = (name for name in constructors if (name in run) == are_run)
-        return ", ".join(f"[{name}](#{name})" for name in names)
-
-    rows = [
-        [
-            links(True),
-            "[Differential tests](#how-the-dialects-are-tested) against the real package",
-        ],
-        [links(False), "A reading of the framework. **The framework itself has not been run.**"],
-    ]
-    return table(["Dialect", "Rests on"], [row for row in rows if row[0]])
+    evidence = {each.name: _RUN for each in _described() if each.tested_on}
+    for each in _described():
+        if each.recorded_on:
+            evidence[each.name] = f"Its source, and answers recorded from {each.recorded_on}"
+    links: dict[str, list[str]] = {}
+    for name in constructors:
+        links.setdefault(evidence.get(name, _NOT_RUN), []).append(f"[{name}](#{name})")
+    return table(["Dialect", "Rests on"], [[", ".join(each), text] for text, each in links.items()])
 
 
 def _smallest_case(example: Example) -> str:
@@ -69,6 +65,8 @@ def _smallest_case(example: Example) -> str:
 
 def _known_table() -> str:
     def in_translation(fault: Fault) -> str:
+        if fault.spoils_later_ops:
+            return "kept as the last op"
         return ("kept" if fault.is_tolerated else "avoided") if fault.spoils_results else ""
 
     rows = (

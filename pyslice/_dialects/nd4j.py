@@ -12,6 +12,7 @@ from pyslice._dialects.faults.nd4j import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
+from pyslice._terms.algebra import equal
 
 _MASKS = (sk.BEGIN, sk.ELLIPSIS, sk.END, sk.NEW_AXIS, sk.SHRINK)  # in the order of iargs
 _BOUNDS = ("begin", "end", "strides")
@@ -58,16 +59,16 @@ class StridedSlice(Spelling):
         iargs = op.args["iargs"]
         return {sk.TENSOR_FORM} if isinstance(iargs, tuple) and len(iargs) == len(_MASKS) else set()
 
+    def is_portable(self, op: Op) -> bool:
+        """The library of 2021 wraps the tensor form's end of -1, as NumPy does."""
+        closed = (e for e in self.entries_of(op, 0) if e.kind is None and sk.END not in e.marks)
+        return not self.options_of(op) or all(equal(entry.stop, -1) is False for entry in closed)
+
 
 def _unchecked(sketch: Sketch) -> Sketch:
     """Bounds are checked only if the shrink mask is 0, and a stray bit does nothing else."""
     shrinks = any(entry.kind == sk.SHRINK for entry in sketch.entries)
     return sketch if shrinks else sketch.with_options(sk.STRAY_BIT[sk.SHRINK])
-
-
-def _in_tensor_form(sketch: Sketch) -> Sketch:
-    entries = (e._replace(stop=-1) if sk.END in e.marks else e for e in sketch.entries)
-    return sketch._replace(entries=tuple(entries)).with_options(sk.TENSOR_FORM)
 
 
 def slicers(limits: Limits) -> Iterator[TargetOp]:
@@ -77,10 +78,7 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
         yield TargetOp("StridedSlice", tf.WITH_MASKS, near, by_index)
         yield TargetOp("StridedSlice", tf.WITH_MASKS, removal=by_index, adjust=_unchecked)
     else:
-        closed = ANY_STEP | Ability.LEADING_AXES
-        yield TargetOp("StridedSlice", closed, near)
-        to_the_end = closed | Ability.OPEN_FORWARD
-        yield TargetOp("StridedSlice", to_the_end, near, reserved_stop=-1, adjust=_in_tensor_form)
+        yield TargetOp("StridedSlice", ANY_STEP | Ability.LEADING_AXES, near)
     yield tf.SLICE
 
 
@@ -90,5 +88,6 @@ DIALECT = Dialect(
     (TargetSplit("SplitV", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.COUNT,),
+    recorded_on="eclipse/deeplearning4j at 9d83f7c (2021), with the current `strided_slice.cpp`",
     faults=FAULTS,
 )

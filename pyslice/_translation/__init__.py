@@ -10,7 +10,8 @@ from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import Dim, read_shape
 from pyslice._translation.computed import translate_computed
-from pyslice._translation.faults import mended, proposed_and_mended
+from pyslice._translation.faults import Place, mended, proposed_and_mended
+from pyslice._translation.own import op_by_op
 from pyslice._translation.refusals import Faulty, Untranslatable
 from pyslice._translation.routes import Dims
 from pyslice._translation.targets import Target, target_of
@@ -52,33 +53,44 @@ def translate_to(
     if dims is not None:  # unlike None, a range remembers what an op has done to it
         dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
     try:
-        return _shortest(op, dims, make_target(limits))
+        return _translated(op, dims, make_target(limits))
     except SliceError as error:
         if error.code != "untranslatable":
             raise
         need = error if isinstance(error, Untranslatable) else Untranslatable(str(error))
     if limits.masks:
         with contextlib.suppress(SliceError):  # at a high rank, masks run out of bits
-            return _shortest(op, dims, make_target(dataclasses.replace(limits, masks=False)))
+            return _translated(op, dims, make_target(dataclasses.replace(limits, masks=False)))
     obstacle = _obstacle(op, dims, limits, make_target, need)
     reason = f"{str(need).removesuffix('.') if obstacle else need}{obstacle}"
     name = f"{op.dialect}.{op.name}" if op.dialect else "the chain"
     raise SliceError(f"{name} has no exact form in {label}: {reason}", "untranslatable")
 
 
-def _shortest(op: Op, dims: Dims, target: Target) -> list[Op]:
+def _translated(op: Op, dims: Dims, target: Target) -> list[Op]:
+    if any(target.own_form(part, None) for part in op.ops):
+        try:
+            by_parts = translate_computed if has_expressions(op) else op_by_op
+            return by_parts(op, dims, target, _shortest)
+        except SliceError as error:  # the ops between them may have an exact form only as a whole
+            if error.code not in ("untranslatable", "undecidable"):
+                raise
+        target = dataclasses.replace(target, own_form=lambda op, rank: None)
     if has_expressions(op):
         return translate_computed(op, dims, target, _shortest)
-    own = list(op.ops)
-    is_native = target.takes_own_ops and all(part.dialect == target.dialect.name for part in own)
+    return _shortest(op, dims, target, Place.at_input(dims))
+
+
+def _shortest(op: Op, dims: Dims, target: Target, place: Place) -> list[Op]:
+    is_native = target.may_keep(op)
     kept = None
     try:
         if is_native:
-            kept = mended(op, own, dims, target)
+            kept = mended(op, list(op.ops), dims, target, place)
     except Faulty as error:
         problem = error
     try:
-        ops = proposed_and_mended(op, dims, target)
+        ops = proposed_and_mended(op, dims, target, place)
     except SliceError as error:
         if not is_native or error.code not in ("untranslatable", "undecidable"):
             raise
@@ -103,7 +115,7 @@ def _obstacle(
     trials = [{name: value} for name, value in lifted.items()] + [lifted] * (len(lifted) > 1)
     for trial in trials:
         with contextlib.suppress(SliceError):
-            _shortest(op, dims, make_target(dataclasses.replace(limits, **trial)))
+            _translated(op, dims, make_target(dataclasses.replace(limits, **trial)))
             options = " and ".join(f"{name}={getattr(limits, name)}" for name in trial)
             hint = "; if the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)"
             return f"; that cannot be done with {options}" + hint * (

@@ -86,7 +86,9 @@ def _look_alikes(op: Op, dims: Dims, target: Target) -> Iterator[Op]:
         calls = [(spellings[op.name].constructor, tuple(op.args.values()))]
     for constructor, values in calls:
         with contextlib.suppress(TypeError, SliceError):
-            yield constructor(*values)
+            candidate = constructor(*values)
+            if spelling_of(candidate).is_portable(candidate):
+                yield candidate
 
 
 def translate_slices(op: Op, dims: Dims, target: Target) -> list[Op]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from pyslice._dialects import dialect_named
+from pyslice._dialects import dialect_named, spelling_of
 from pyslice._dialects.common import Dialect, Entry, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import Ability, BoundsSupport, OpKind, Removal, SplitKind
@@ -37,6 +37,28 @@ class Target:
     weakness: str
     also: str = ""  # another dialect with the same ops, in which the result must mean the same
     reads_shape: bool = False  # a bound may use a length that has no name
+    # An op of the source as the one op of the target that has its arguments, on an input of this
+    # rank; or None. Where that is exact it is written, though fewer ops would do.
+    own_form: Callable[[Op, int | None], Op | None] = lambda op, rank: None
+
+    def may_keep(self, op: Op) -> bool:
+        """Whether an op or a chain may stay as it is, if no fault strikes it."""
+        return self.takes_own_ops and all(
+            part.dialect == self.dialect.name and spelling_of(part).is_portable(part)
+            for part in op.ops
+        )
+
+    def is_within_limits(self, op: Op) -> bool:
+        """Whether a plain op obeys the options. Only its constants are looked at."""
+        spelling, most = spelling_of(op), self.limits.max_value
+        lists = (v if isinstance(v, tuple) else (v,) for v in op.args.values())
+        numbers = [each for values in lists for each in values if isinstance(each, int)]
+        is_backward = any(entry.step < 0 for entry in spelling.entries_of(op, 0))
+        return (
+            all(-most - 1 <= number <= most for number in numbers)
+            and (self.limits.negative_steps or not is_backward)
+            and (self.limits.masks or not any(spelling.read(op)[1].values()))
+        )
 
     def within(self, limits: Limits) -> "Target":
         return replace(self, limits=limits, ops=tuple(_ops(self.dialect, limits)))

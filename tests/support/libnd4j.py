@@ -1,7 +1,8 @@
-"""What libnd4j's `strided_slice` and `squeeze` really give, faults included.
+"""What libnd4j's ops really give, faults included. A crash counts as a refusal.
 
-libnd4j is not run here. This restates how its source arrives at a result, so that translations and
-the list of faults can be checked against something other than pyslice.
+This restates how its source arrives at a result, so that translations and the list of faults can be
+checked against something other than pyslice. The external tests hold it against answers that were
+recorded from the real library.
 """
 
 import numpy as np
@@ -18,7 +19,10 @@ def bit(mask, place):
 
 
 def wrapped_ends(ends, shape):
-    """By the length of the axis with the entry's number, whichever axis the entry meets."""
+    """By the length of the axis with the entry's number, whichever axis the entry meets.
+
+    Past the rank the shape function reads whatever follows the lengths, and the kernel throws.
+    """
     lengths = [*shape, *[1] * len(ends)]
     return [
         end if end >= 0 else length if end == -1 else end + length
@@ -63,8 +67,10 @@ def positions(length, row, masks):
             return (0, length)[which] if opens[which] else min(max(wrapped, 0), length)
         return (length - 1, -1)[which] if opens[which] else length - 1  # the inverted clamp
 
-    need(stride != 0 and (shrinks or abs(stride) + length <= 2**31))
-    return range(clamped(begin, 0), clamped(end, 1), stride)
+    need(stride != 0)
+    taken = range(clamped(begin, 0), clamped(end, 1), stride)
+    overflows = abs(taken.stop - taken.start) + abs(stride) > 2**31  # as the count is rounded up
+    return taken[:0] if overflows and not shrinks else taken
 
 
 def check_bounds(shape, rows, masks):
@@ -78,8 +84,11 @@ def strided_slice(x, iargs, begin=None, end=None, strides=None):
     masks = dict(zip(("begin", "ellipsis", "end", "new_axis", "shrink"), iargs, strict=False))
     if len(iargs) > 5:
         begin, end, strides = np.array(iargs[5:], object).reshape(3, -1).tolist()
+        lacks_axis = False
     else:
-        end, strides = wrapped_ends(end, x.shape), strides or [1] * len(begin)
+        need(strides is not None)
+        lacks_axis = any(narrowed(each) < 0 for each in end[x.ndim :])
+        end = wrapped_ends(end, x.shape)
     given = rows = list(zip(begin, end, strides, strict=True))
     need(0 not in strides and (len(rows) > 1 or rows[0][:2] != (0, 0)))
     read = masks
@@ -90,16 +99,37 @@ def strided_slice(x, iargs, begin=None, end=None, strides=None):
     taken = [positions(length, row, read) for length, row in zip(x.shape, axes, strict=True)]
     if not any(taken):
         return np.empty(0, x.dtype)
-    y = x[np.ix_(*taken)].reshape([1 if axis is None else len(taken[axis]) for axis in sources])
-    if y.size and not masks["shrink"]:
-        check_bounds(x.shape, given, masks)
+    y = np.zeros([1 if axis is None else len(taken[axis]) for axis in sources], x.dtype)
+    if y.size:
+        need(not lacks_axis)
+        if not masks["shrink"]:
+            check_bounds(x.shape, given, masks)
+        copied = x[np.ix_(*(each if each.step > 0 else each[:1] for each in taken))]
+        y.flat[: copied.size] = copied.ravel()
     return y
+
+
+def split_v(x, sizes, axis=0):
+    """Each piece is assigned a view, for which an empty range means the whole axis."""
+    pieces = REFERENCE["nd4j"]["SplitV"](x, sizes=sizes, axis=axis)
+    need(x.size)
+    return [piece if piece.size else x for piece in pieces]
 
 
 def squeeze(x, axis=()):
     if axis:
         return REFERENCE["nd4j"]["Squeeze"](x, axis=axis)
-    return x.reshape([length for length in x.shape if length > 1])
+    shape = [length for length in x.shape if length > 1]
+    return x.reshape(shape) if x.size else np.zeros(shape, x.dtype)
 
 
-AS_WRITTEN = REFERENCE["nd4j"] | {"StridedSlice": strided_slice, "Squeeze": squeeze}
+def expand_dims(x, axis):
+    return x if x.shape == (1, 1) else REFERENCE["nd4j"]["ExpandDims"](x, axis=axis)
+
+
+AS_WRITTEN = REFERENCE["nd4j"] | {
+    "StridedSlice": strided_slice,
+    "SplitV": split_v,
+    "Squeeze": squeeze,
+    "ExpandDims": expand_dims,
+}

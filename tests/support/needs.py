@@ -5,6 +5,7 @@ skipped, unless PYSLICE_TEST_EXTERNAL is set, as it is in CI: then it fails.
 """
 
 import importlib
+import json
 import os
 import shutil
 import subprocess
@@ -50,6 +51,14 @@ def outside_cases():
         pytest.skip("PYSLICE_TEST_CASES is empty")
     folder = Path(os.environ.get("PYSLICE_TEST_CASES", ROOT.parent / "shared" / "cases"))
     return folder if folder.is_dir() else missing("a folder of cases (PYSLICE_TEST_CASES)")
+
+
+def outside_file(name):
+    """The lines of a JSON Lines file, which is named from the folder of the outside cases."""
+    path = outside_cases() / name
+    if not path.is_file():
+        missing(f"the file {path}")
+    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def model_file(repository, name):

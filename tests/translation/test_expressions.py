@@ -1,4 +1,6 @@
-"""Translations of ops with expressions, run by the reference at small values."""
+"""Translations of ops with expressions, run by the reference."""
+
+import itertools
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.chains import result_of
 from tests.support.effort import mostly_sweep
+from tests.support.ops import fault_warnings
 from tests.support.small_ops import DIALECTS
 
 Index = ps.numpy.Index
@@ -78,6 +81,67 @@ def test_limits_of_the_target():
         "ReverseV2",
         "StridedSlice",
     ]
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "dialect"),
+    [
+        (Index("k:10"), (20,), "migraphx"),
+        (ps.migraphx.Slice([0], ["k"], [10]), (20,), "migraphx"),
+        (ps.onnx.Slice(["-k"], [-(2**63)], [0], [-1]), (8,), "onnx"),
+        (ps.onnx.Slice(["7 - k"], ["-2 * k"], [0], [-1]), ("n",), "onnx"),
+        (Index("k::2"), ("n",), "tflite"),
+        (ps.tflite.StridedSlice([0], ["k"], [1]), (8,), "tflite"),
+        (Index("k::-2"), ("n",), "nd4j"),
+        (Index("max(k - 15, 0) - 1:0"), (20,), "nd4j"),
+        (Index("k:, k:"), (15, 20), "nd4j"),
+        (ps.nd4j.StridedSlice([0, 0, 0, 1, 2, 0, 0, 1, 1, 1, 1]).then(Index(":k")), (3,), "nd4j"),
+        (Index("14 - k:30"), (ps.Dim(1, 40, name="n"),), "openvino"),
+        (ps.tf.SplitV(["19 - k"]), ("n",), "tf"),
+        (ps.onnxruntime.SplitToSequence("k + 9", keepdims=0), (20,), "onnxruntime"),
+    ],
+    ids=str,
+)
+def test_a_fault_is_avoided_at_all_values(op, shape, dialect):
+    translated, ran = op.to(dialect, shape), 0
+    for k, n in itertools.product((0, 1, 7, 15, 19, 20, 21, 2**31, 2**40), (1, 8, 20)):
+        concrete = tuple(dim if isinstance(dim, int) else n for dim in shape)
+        try:
+            right = result_of(steps_of(op.bind(k=k)), concrete)
+        except ps.SliceError:
+            continue
+        if right is not None:
+            ran += 1
+            bound = translated.bind(k=k, n=n)
+            assert ex.comparable(result_of(steps_of(bound), concrete)) == ex.comparable(right)
+            assert not fault_warnings(bound, concrete), (bound, concrete)
+            assert k >= 2**31 or not fault_warnings(translated.bind(k=k), shape), (translated, k)
+    assert ran
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "dialect", "message"),
+    [
+        (ps.nd4j.SplitV(["40 - k; k=1:40", "k"]), (40,), "nd4j", "size 0"),
+        (Index("k:; k=0:2147483648"), (2**32,), "migraphx", "summed in 32 bits"),
+        (ps.onnx.Slice(["-k"], [-(2**63)], [0], [-1]), None, "onnx", "reference evaluator"),
+        (ps.migraphx.Slice([0], [0], ["k"]).then(ps.migraphx.Step([0], [2])), (9,), "migraphx", ""),
+        (Index(":k + 1").then(ps.torch.Split([0, 0, "k + 1"])), (40,), "paddle", "more sections"),
+        (ps.torch.Slice(0, "k").then(ps.torch.Slice(1, step=2**63 - 1)), (4, 4), "torch", "step"),
+    ],
+    ids=str,
+)
+def test_a_fault_at_any_value_is_a_refusal_if_nothing_avoids_it(op, shape, dialect, message):
+    with pytest.raises(ps.SliceError, match=f"known fault.*{message}"):
+        op.to(dialect, shape)
+
+
+def test_a_fault_that_the_ranges_rule_out_changes_nothing():
+    safe, unsafe = (ps.migraphx.Slice([0], [f"k; k=0:{most}"], [10]) for most in (10, 11))
+    assert safe.to("migraphx", (20,)).ops == (safe,)
+    assert not fault_warnings(safe, (20,))
+    assert unsafe.to("migraphx", (20,)).ops != (unsafe,)
+    assert fault_warnings(unsafe, (20,))
 
 
 def test_numpy_source_runs(tier):

@@ -53,7 +53,9 @@ def test_splits(source, target):
         refusal = checked(op, target, (dim,))
         if refusal == "fault" and isinstance(dim, int):
             is_sparse = len(outcome(op, (dim,))) > taken(op, dim)
-            assert (target == "paddle" and is_sparse) or (target, dim) == ("tflite", 0), (op, dim)
+            has_empty_piece = any(0 in shape for shape, _ in outcome(op, (dim,)))
+            causes = {"paddle": is_sparse, "tflite": dim == 0, "nd4j": has_empty_piece}
+            assert causes.get(target), (op, dim)
         if refusal == "untranslatable" and isinstance(dim, int):
             none = outcome(op, (dim,)) == []
             assert target == "migraphx" or none or taken(op, dim) > dim, (op, dim)

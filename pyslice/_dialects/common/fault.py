@@ -9,8 +9,10 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._dialects.common.spelling import Spelling
 from pyslice._pyslice import Op
+from pyslice._shapes.binding import term_args
 from pyslice._shapes.dims import bounds
 from pyslice._shapes.inference import Dims, covering_result
+from pyslice._terms.algebra import Condition, Term, all_of, between, negate
 
 
 class Met(NamedTuple):
@@ -33,10 +35,13 @@ class Use:
     declared: Dims | None  # what a framework infers, which does not know that the op is valid
     in_dynamic_graph: bool
     is_first: bool = True
+    # An earlier op has an expression. Once that is bound, `declared` may be any part of its ranges.
+    follows_expression: bool = False
+    lengths: Sequence[Term] | None = None  # `dims` exactly, in the names that the bounds use
 
     @cached_property
     def args(self) -> Mapping[str, Any]:
-        return self.op.args
+        return term_args(self.op)
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
@@ -72,6 +77,16 @@ class Use:
         """How many axes no entry meets."""
         return None if self.rank is None else self.rank - len(self.met)
 
+    def shortest(self, axis: int | None) -> Term:
+        if self.lengths is None or axis is None:
+            return bounds(_dim(self.dims, axis))[0]
+        return self.lengths[axis]
+
+    def longest(self, axis: int | None) -> Term:
+        if self.lengths is None or axis is None:
+            return likely_longest(_dim(self.dims, axis))
+        return self.lengths[axis]
+
     def has(self, mark: str) -> bool:
         return any(mark in entry.marks for entry in self.entries)
 
@@ -103,12 +118,16 @@ class Fault:
     example: Example  # the smallest
     also: tuple[str, ...] = ()  # ops besides the example's
     # Whether it may spoil the result of a valid op. Some concern only invalid ops or gradients.
+    # A bound or a size may be a term, so compare those with `at_least` and its like, and return
+    # the condition. On numbers, that is a bool.
     strikes: Callable[[Use], object] = _never
     # Chains that are free of it. Whether one does the same as the op is then proved.
     instead: Callable[[Use], Iterable[Sequence[Op]]] = lambda use: ()
+    also_avoids: tuple[str, ...] = ()  # keys of other faults that those chains are free of
     avoided_by: Mapping[str, Any] = field(default_factory=dict)  # options of `op.to`
     advice: str = ""  # for a refusal
     is_tolerated: bool = False  # it gets a warning, but a translation may keep it
+    spoils_later_ops: bool = False  # so it is tolerated only in a translation's last op
 
     @property
     def spoils_results(self) -> bool:
@@ -141,9 +160,9 @@ def has_step_near(use: Use, limit: int) -> bool:
     return any(abs(entry.step) > limit // 2 for entry in use.entries)
 
 
-def exceeds_32_bits(use: Use) -> bool:
+def exceeds_32_bits(use: Use) -> Condition:
     numbers = (number for entry in use.entries for number in entry[1:4])
-    return any(not sk.INT32_MIN <= number <= sk.INT32_MAX for number in numbers)
+    return negate(all_of(*[between(sk.INT32_MIN, number, sk.INT32_MAX) for number in numbers]))
 
 
 SAY_IT_IS_SHORT = "If the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)."

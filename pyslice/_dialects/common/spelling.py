@@ -241,6 +241,10 @@ class Spelling:
         """Those of its own options that change how the op reads its numbers."""
         return set()
 
+    def is_portable(self, op: Op) -> bool:
+        """Whether earlier versions of the framework read the op alike. Translations need that."""
+        return True
+
     def ignored(self, op: Op) -> Iterator[str]:
         """A warning for each option of the op that has no effect."""
         return iter(())

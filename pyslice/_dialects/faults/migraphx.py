@@ -7,14 +7,22 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.fault import Example, Fault, Use, is_fixed
 from pyslice._pyslice import Op
 from pyslice._shapes.dims import bounds
+from pyslice._terms.algebra import Term, any_of, at_least, choose, maximum, minimum
 
 
-def _clamped(use: Use) -> Iterator[tuple[int, int, int]]:
-    """The start, stop and least stride of each entry on a fixed axis."""
+def _clamped(bound: Term, length: int) -> Term:
+    return choose(at_least(bound, 0), minimum(bound, length), maximum(bound + length, 0))
+
+
+def _on_fixed_axes(use: Use) -> Iterator[tuple[Term, Term, int]]:
+    """The start, stop and largest stride of each entry on a fixed axis.
+
+    An axis with no upper limit counts at its least length.
+    """
     for _, entry, axis, dim, _ in use.met:
         if use.dims and axis is not None and isinstance(dim, int):
-            start, stop, _ = slice(entry.start, entry.stop).indices(dim)
-            yield start, stop, math.prod(bounds(later)[0] for later in use.dims[axis + 1 :])
+            stride = math.prod(most or least for least, most in map(bounds, use.dims[axis + 1 :]))
+            yield _clamped(entry.start, dim), _clamped(entry.stop, dim), stride
 
 
 def _leaves_a_one(use: Use) -> bool:
@@ -64,14 +72,16 @@ FAULTS = (
         "start_past_end",
         "A start past its end underflows the length.",
         Example("Slice", (2,), {"axes": [0], "starts": [2], "ends": [1]}),
-        strikes=lambda use: any(start > stop for start, stop, _ in _clamped(use)),
+        strikes=lambda use: any_of(
+            *[at_least(start, stop + 1) for start, stop, _ in _on_fixed_axes(use)]
+        ),
     ),
     Fault(
         "narrow_offset",
         "The offset is summed in 32 bits.",
         Example("Slice", (2**31 + 1,), {"axes": [0], "starts": [2**31], "ends": [2**31 + 1]}),
-        strikes=lambda use: (
-            sum(start * stride for start, _, stride in _clamped(use)) > sk.INT32_MAX
+        strikes=lambda use: at_least(
+            sum(start * stride for start, _, stride in _on_fixed_axes(use)), sk.INT32_MAX + 1
         ),
     ),
     Fault(

@@ -1,10 +1,11 @@
-"""Where libnd4j's source departs from its dialect."""
+"""Where libnd4j departs from its dialect."""
 
 import itertools
 from collections.abc import Iterator
 
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.fault import (
+    SAY_IT_HAS_ELEMENTS,
     SAY_IT_IS_SHORT,
     Example,
     Fault,
@@ -17,23 +18,46 @@ from pyslice._dialects.common.fault import (
 from pyslice._dialects.common.sketch import Entry
 from pyslice._pyslice import Op, constructors
 from pyslice._shapes.dims import bounds
+from pyslice._terms.algebra import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    between,
+    choose,
+    equal,
+    maximum,
+)
 
 _OPS = constructors["nd4j"]
 _STRAY_SHRINK = sk.STRAY_BIT[sk.SHRINK]  # it turns the check of the bounds off
+_MASK_BITS = 32
 
 
 def _is_tensor_form(use: Use) -> bool:
     return sk.TENSOR_FORM in use.spelling.options_of(use.op)
 
 
-def _is_lone_zero(use: Use) -> bool:
-    if len(use.entries) != 1 or (entry := use.entries[0]).start != 0:
+def _is_too_wide(use: Use) -> Condition:
+    """An axis with no upper limit is taken to fit 32 bits, since no slice is safe past that."""
+    lengths = [*map(likely_longest, use.declared or ()), *(bounds(n)[0] for n in use.dims or ())]
+    if max(lengths, default=0) > sk.INT32_MAX or has_step_near(use, sk.INT32_MAX):
+        return True
+    if use.op.name == "StridedSlice" and max(len(use.entries) + 1, use.rank or 0) > _MASK_BITS:
+        return True
+    return all_of(exceeds_32_bits(use), *[at_least(sk.INT32_MAX, n) for n in use.lengths or ()])
+
+
+def _is_lone_zero(use: Use) -> Condition:
+    if len(use.entries) != 1:
         return False
-    if entry.stop >= 0 or not _is_tensor_form(use):
-        return entry.stop == 0
-    length = 0 if entry.stop == -1 else -entry.stop  # on which the end is wrapped to 0
-    dim = use.dims[0] if use.dims else None
-    return bounds(dim)[0] <= length <= likely_longest(dim)
+    _, start, stop, _, _ = use.entries[0]
+    ends_at_zero = equal(stop, 0)
+    if _is_tensor_form(use):
+        length = choose(equal(stop, -1), 0, -stop)  # on which the end is wrapped to 0
+        axis = 0 if use.rank else None
+        ends_at_zero = any_of(ends_at_zero, between(use.shortest(axis), length, use.longest(axis)))
+    return all_of(equal(start, 0), ends_at_zero)
 
 
 def _without_zeros(use: Use) -> list[Op]:
@@ -67,27 +91,59 @@ def _ellipsis_overwrites(use: Use) -> bool:
     return any(each.axis is None or each.axis > each.place for each in use.met)
 
 
-def _checks_another_axis(use: Use) -> bool:
+def _checks_another_axis(use: Use) -> Condition:
     if use.has(sk.SHRINK) or use.stray_bits(sk.SHRINK):
         return False
     own = {each.place for each in use.met if each.axis == each.place}
     if use.rank is None:
         own = set(range(len(list(itertools.takewhile(lambda e: e.meets_axis, use.entries)))))
+    too_far = []
     for place, entry in enumerate(use.entries[: use.rank]):
         if place not in own and sk.NEW_AXIS not in entry.marks:
-            checked = [getattr(entry, f) for f, mark in sk.OPEN.items() if mark not in entry.marks]
-            reach = max((v if entry.step > 0 else abs(v) - 1 for v in checked), default=0)
-            if reach > bounds(use.dims[place] if use.dims else None)[0]:
-                return True
-    return False
+            for bound in (getattr(entry, f) for f, m in sk.OPEN.items() if m not in entry.marks):
+                reach = bound if entry.step > 0 else maximum(bound, -bound) - 1
+                too_far.append(at_least(reach, use.shortest(place) + 1))
+    return any_of(*too_far)
 
 
-def _wraps_an_end_wrongly(use: Use) -> bool:
-    return _is_tensor_form(use) and any(
-        each.axis != each.place or -each.entry.stop > max(bounds(each.dim)[0], 1)
-        for each in use.ranges
-        if each.entry.stop < 0 and sk.END not in each.entry.marks
-    )
+def _wraps_an_end_wrongly(use: Use) -> Condition:
+    wrong = []
+    for place, entry, axis, _, _ in use.ranges if _is_tensor_form(use) else ():
+        if sk.END not in entry.marks:
+            least_right = -maximum(use.shortest(axis), 1) if axis == place else 0
+            wrong.append(at_least(least_right - 1, entry.stop))
+    return any_of(*wrong)
+
+
+def _wraps_by_no_axis(use: Use) -> Condition:
+    """The kernel does not start on an empty result, and so cannot throw."""
+    if not _is_tensor_form(use) or 0 in (use.result or ()):
+        return False
+    least_rank = len(use.met) if use.rank is None else use.rank
+    return any_of(*[at_least(-1, entry.stop) for entry in use.entries[least_rank:]])
+
+
+def _with_unit_strides(use: Use) -> Iterator[list[Op]]:
+    yield [use.spelling.replace(use.op, "strides", (1,) * len(use.entries))]
+
+
+def _may_be_one_by_one(use: Use) -> bool:
+    lengths = map(bounds, use.dims or ())
+    return use.rank in (2, None) and all(least <= 1 and most != 0 for least, most in lengths)
+
+
+def _by_way_of_a_vector(use: Use) -> Iterator[list[Op]]:
+    """For a matrix that may be (1, 1), or else (0, 0), on which a new axis collapses.
+
+    The first axis is removed if its length is 1, and three are added. The last Squeeze then removes
+    two of them from a matrix, and one from a vector, on which 0 and -4 are the same axis.
+    """
+    if use.rank == 2 and not _is_too_wide(use):
+        two_new_axes = _OPS["StridedSlice"]([0, 0, 0, 0b11, 0, 0, 0, 1, 1, 1, 1])
+        ops = [_OPS["Squeeze"]([0]), _OPS["ExpandDims"](0), two_new_axes, _OPS["Squeeze"]([0, -4])]
+        if axis := use.args["axis"] % 3:
+            ops += [_OPS["ExpandDims"](axis + 1), _OPS["Squeeze"]([0])]
+        yield ops
 
 
 def _second_entry_obeys_a_bit(use: Use) -> bool:
@@ -104,17 +160,17 @@ FAULTS = (
     Fault(
         "negative_stride",
         "With a negative stride the clamp is inverted, which empties some slices and lengthens "
-        "others: `2::-1` takes all 5 elements.",
+        "others: `2::-1` has 5 elements. Only one is written, so `::-1` gives 4, 0, 0, 0, 0.",
         Example("StridedSlice", (5,), {"iargs": [0, 0, 1, 0, 0, 2, 0, -1]}),
         strikes=lambda use: any(each.entry.step < 0 for each in use.ranges),
         avoided_by={"negative_steps": False},
     ),
     Fault(
         "wide_numbers",
-        "Strides, lengths and some bounds are cut to 32 bits.",
+        "Strides, lengths, sizes, masks and some bounds are cut to 32 bits.",
         Example("StridedSlice", (2,), {"iargs": [0, 0, 0, 0, 0, 0, 2, 2**32]}),
-        also=("Slice",),
-        strikes=lambda use: exceeds_32_bits(use) or has_step_near(use, sk.INT32_MAX),
+        also=("Slice", "SplitV"),
+        strikes=_is_too_wide,
         avoided_by={"index_bits": 32},
         advice=SAY_IT_IS_SHORT,
     ),
@@ -132,13 +188,6 @@ FAULTS = (
         instead=lambda use: [_without_zeros(use), _padded(use)],
     ),
     Fault(
-        "all_empty",
-        "If every axis comes out empty, the shape collapses to (0,).",
-        Example("StridedSlice", (2, 0), {"iargs": [0, 0, 0, 0, 0, 1, 1, 1]}),
-        strikes=_may_collapse,
-        instead=lambda use: [_padded(use)],
-    ),
-    Fault(
         "ellipsis",
         "An ellipsis over two axes or more overwrites the entries after it.",
         Example("StridedSlice", (2, 2, 2), {"iargs": [0, 1, 0, 0, 0, 0, 1, 0, 2, 1, 1]}),
@@ -146,8 +195,15 @@ FAULTS = (
         advice="Give the shape a rank.",
     ),
     Fault(
+        "all_empty",
+        "If every axis comes out empty, the shape collapses to (0,).",
+        Example("StridedSlice", (2, 0), {"iargs": [0, 0, 0, 0, 0, 1, 1, 1]}),
+        strikes=_may_collapse,
+        instead=lambda use: [_padded(use)],
+    ),
+    Fault(
         "shifted_check",
-        "The check of the bounds pairs entry i with axis i, so `x[None, 0:4]` is refused.",
+        "The check of the bounds pairs entry i with axis i, so `x[None, 0:4]` crashes.",
         Example("StridedSlice", (4, 2), {"iargs": [0, 0, 0, 1, 0, 0, 0, 0, 4, 1, 1]}),
         strikes=_checks_another_axis,
         instead=lambda use: [[use.spelling.make(use.sketch().with_options(_STRAY_SHRINK))]],
@@ -162,6 +218,23 @@ FAULTS = (
             {"iargs": [0, 0, 0, 1, 0], "begin": [0, 0], "end": [0, -1], "strides": [1, 1]},
         ),
         strikes=_wraps_an_end_wrongly,
+    ),
+    Fault(
+        "end_past_rank",
+        "In the tensor form a negative end at an entry past the rank throws, even under a mask.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {"iargs": [0, 0, 0, 2, 0], "begin": [0, 0], "end": [1, -1], "strides": [1, 1]},
+        ),
+        strikes=_wraps_by_no_axis,
+    ),
+    Fault(
+        "no_strides",
+        "The tensor form throws without `strides`, though its kernel would take them to be 1.",
+        Example("StridedSlice", (2,), {"iargs": [0, 0, 0, 0, 0], "begin": [0], "end": [1]}),
+        strikes=lambda use: _is_tensor_form(use) and use.args["strides"] is None,
+        instead=_with_unit_strides,
     ),
     Fault(
         "rank_two",
@@ -190,6 +263,25 @@ FAULTS = (
         Example("StridedSlice", (5,), {"iargs": [0, 0, 0, 0, 1, 9, 10, 1]}),
     ),
     Fault(
+        "far_bound",
+        "A bound past the axis crashes where it should be refused.",
+        Example("StridedSlice", (2,), {"iargs": [0, 0, 0, 0, 0, 0, 3, 1]}),
+    ),
+    Fault(
+        "lists_unchecked",
+        "Lists of unequal length go unnoticed if the result is empty.",
+        Example(
+            "StridedSlice",
+            (2,),
+            {"iargs": [0, 0, 0, 0, 0], "begin": [1], "end": [1, 1], "strides": [1]},
+        ),
+    ),
+    Fault(
+        "surplus_iargs",
+        "In its packed form, `slice` ignores any values after those that the rank needs.",
+        Example("Slice", (2,), {"begin": [0], "size": [1, 1]}),
+    ),
+    Fault(
         "entries_unchecked",
         "A shrink may have a negative stride, and two ellipses and surplus entries pass.",
         Example("StridedSlice", (2,), {"iargs": [0, 3, 0, 0, 0, 0, 0, 1, 1, 1, 1]}),
@@ -213,13 +305,33 @@ FAULTS = (
     Fault(
         "gradient_check",
         "The gradient checks the bounds despite a shrink mask.",
-        Example("StridedSlice", (2, 2), {"iargs": [0, 0, 0, 0, 1, 0, 0, 1, 9, 1, 1]}),
+        Example("StridedSlice", (2, 2), {"iargs": [0, 0, 0, 0, 2, 0, 0, 9, 1, 1, 1]}),
+    ),
+    Fault(
+        "gradient_shifted_check",
+        "After a shrink, the gradient checks an entry against a later axis, and so refuses `x[3]`.",
+        Example("StridedSlice", (4, 2), {"iargs": [0, 0, 0, 0, 1, 3, 4, 1]}),
     ),
     Fault(
         "empty_gradient",
-        "The gradient of an empty result fails.",
+        "The gradient of an empty result is refused, or crashes.",
         Example("Slice", (2,), {"begin": [0], "size": [0]}),
         also=("StridedSlice",),
+    ),
+    Fault(
+        "empty_piece",
+        "A piece of size 0 is the whole input.",
+        Example("SplitV", (2,), {"sizes": [0, 2], "axis": 0}),
+        strikes=lambda use: (
+            0 not in (use.dims or ()) and any_of(*[equal(size, 0) for size in use.args["sizes"]])
+        ),
+    ),
+    Fault(
+        "empty_split",
+        "`split_v` throws on an empty input.",
+        Example("SplitV", (2, 0), {"sizes": [1, 1], "axis": 0}),
+        strikes=lambda use: use.may_be_empty,
+        advice=SAY_IT_HAS_ELEMENTS,
     ),
     Fault(
         "split_unchecked",
@@ -230,6 +342,28 @@ FAULTS = (
         "split_types",
         '`split_v` takes only integer sizes, and keeps a Fortran order, as `order="A"` does here.',
         Example("SplitV", (2,), {"sizes": [1.0, 1.0], "axis": 0}),
+    ),
+    Fault(
+        "no_pieces",
+        "A split into 0 pieces crashes.",
+        Example("Split", (2,), {"num_split": 0, "axis": 0}),
+    ),
+    Fault(
+        "empty_unchecked",
+        "On an empty input, `split` and `reverse` check nothing.",
+        Example("Split", (3, 0), {"num_split": 2, "axis": 0}),
+        also=("Reverse",),
+    ),
+    Fault(
+        "bool_split",
+        "Both splits refuse an input of dtype bool.",
+        Example("Split", (2,), {"num_split": 2, "axis": 0}),
+        also=("SplitV",),
+    ),
+    Fault(
+        "float_axes",
+        "`reverse` takes only integer axes.",
+        Example("Reverse", (2,), {"axis": [0.0]}),
     ),
     Fault(
         "empty_squeezed",
@@ -243,6 +377,20 @@ FAULTS = (
         "squeeze_unchecked",
         "An axis out of range is ignored.",
         Example("Squeeze", (2,), {"axis": [1]}),
+    ),
+    Fault(
+        "one_by_one",
+        "An input of shape (1, 1) is taken for a scalar, and gets no new axis.",
+        Example("ExpandDims", (1, 1), {"axis": 0}),
+        strikes=_may_be_one_by_one,
+        instead=_by_way_of_a_vector,
+        also_avoids=("scalar", "all_empty"),
+        advice="Give the shape a rank, and allow masks.",
+    ),
+    Fault(
+        "far_new_axis",
+        "An axis out of range crashes.",
+        Example("ExpandDims", (2,), {"axis": 3}),
     ),
     Fault(
         "scalar_unchecked",

@@ -1,18 +1,18 @@
 """Where the onnx package departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault, Use
-from pyslice._pyslice import constructors
-from pyslice._shapes.reasoning import equivalent
+from pyslice._terms.algebra import Condition, all_of, any_of, at_least, maximum
 
 
-def _differs_from_numpy(use: Use) -> bool:
-    for _, (_, start, stop, step, _), _, dim, _ in use.ranges:
-        if step < 0 and start < -1:
-            specified = constructors["onnx"]["Slice"]([start], [stop], [0], [step])
-            evaluated = constructors["numpy"]["Index"](slice(start, stop, step))
-            if not equivalent(specified, evaluated, (dim,)):
-                return True
-    return False
+def _differs_from_numpy(use: Use) -> Condition:
+    """Where both bounds lie before element 0, ONNX takes that element and NumPy takes none."""
+    conditions = []
+    for _, entry, axis, _, _ in use.ranges:
+        if entry.step < 0:
+            before = -maximum(use.shortest(axis), 1) - 1
+            are_before = (at_least(before, entry.start), at_least(before, entry.stop))
+            conditions.append(all_of(at_least(use.longest(axis), 1), *are_before))
+    return any_of(*conditions)
 
 
 FAULTS = (

@@ -1,6 +1,7 @@
 """Where onnxruntime departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault
+from pyslice._terms.algebra import Term
 
 FAULTS = (
     Fault(
@@ -8,7 +9,7 @@ FAULTS = (
         "`keepdims=0` is obeyed beside a scalar `split`, where the specification ignores it. "
         "Unless every piece has one element, the kernel then fails.",
         Example("SplitToSequence", (2,), {"split": 1, "axis": 0, "keepdims": 0}),
-        strikes=lambda use: isinstance(use.args["split"], int) and use.args["keepdims"] == 0,
+        strikes=lambda use: isinstance(use.args["split"], Term) and use.args["keepdims"] == 0,
     ),
     Fault(
         "empty_split",

@@ -15,19 +15,23 @@ from pyslice._dialects.common.fault import (
 from pyslice._pyslice import constructors
 from pyslice._shapes.dims import bounds, unnamed
 from pyslice._shapes.inference import covering_result
+from pyslice._terms.algebra import Condition, all_of, any_of, between
 
 
-def _range_is_unsound(use: Use, met: Met) -> bool:
+def _range_is_unsound(use: Use, met: Met) -> Condition:
     """Only a slice from one end of the axis to the other can shrink as the axis grows."""
     start, stop, step = (index := met.entry.as_index()).start, index.stop, index.step
     first, last = (start, stop) if step > 0 else (stop, start)
-    if first is None or last is None or not sk.INT64_MIN < first < 0 <= last < sk.INT64_MAX:
+    if first is None or last is None:
         return False
-    if is_fixed(met.declared):
-        return use.in_dynamic_graph and not use.is_first
+    crosses = all_of(between(sk.INT64_MIN + 1, first, -1), between(0, last, sk.INT64_MAX - 1))
+    if is_fixed(met.declared) or crosses is False:
+        return use.in_dynamic_graph and not use.is_first and crosses
     least, most = bounds(met.declared)
-    if most is None and step < 0:
-        return True
+    if use.follows_expression or (most is None and step < 0):
+        return crosses
+    if not isinstance(first, int) or not isinstance(last, int):
+        return (least, most) != (0, None) and crosses  # from 0 up, no length is left out
     alone = constructors["openvino"]["Slice"]([start], [stop], [step])
 
     def taken(low: int, high: int) -> tuple[int, int | None]:
@@ -43,7 +47,16 @@ def _range_is_unsound(use: Use, met: Met) -> bool:
 
 def _empties_dynamic_dims(use: Use) -> bool:
     dims = use.declared or ()
-    return 0 in dims and not all(map(is_fixed, dims))
+    dynamic = [dim for dim in dims if not is_fixed(dim)]
+    if use.follows_expression and len(dynamic) > 1 and any(map(may_be_zero, dynamic)):
+        return True
+    return 0 in dims and bool(dynamic)
+
+
+def _forgets_an_empty_split(use: Use) -> bool:
+    dim = use.met[0].declared
+    longest = max(bounds(dim)[0], 1) if use.follows_expression else likely_longest(dim)
+    return not is_fixed(dim) and longest < int(use.args["num_splits"])
 
 
 FAULTS = (
@@ -177,7 +190,7 @@ FAULTS = (
         "that occur. On those the compiled model gives junk or crashes.",
         Example("Slice", (1,), {"start": [-1], "stop": [1], "step": [1]}, ((0, 2),)),
         also=("StridedSlice",),
-        strikes=lambda use: any(_range_is_unsound(use, each) for each in use.ranges),
+        strikes=lambda use: any_of(*[_range_is_unsound(use, each) for each in use.ranges]),
         avoided_by={"negative_steps": False},
         advice="The range is right if the axis is declared without limits.",
     ),
@@ -222,10 +235,7 @@ FAULTS = (
         "empty_split",
         "Inference forgets that a length of 0 divides into any number of pieces.",
         Example("Split", (0,), {"axis": 0, "num_splits": 2}, ((0, 1),)),
-        strikes=lambda use: (
-            not is_fixed(dim := use.met[0].declared)
-            and likely_longest(dim) < use.args["num_splits"]
-        ),
+        strikes=_forgets_an_empty_split,
     ),
     Fault(
         "repeated_axis",

@@ -10,14 +10,17 @@ from pyslice._dialects.common.fault import (
     Use,
     has_step_near,
     is_fixed,
-    likely_longest,
 )
 from pyslice._pyslice import Op
+from pyslice._terms.algebra import Condition, at_least
 
 
-def _has_more_sections_than_elements(use: Use) -> bool:
-    sections, dim = use.args["num_or_sections"], use.met[0].declared
-    return isinstance(sections, tuple) and is_fixed(dim) and len(sections) > likely_longest(dim)
+def _has_more_sections_than_elements(use: Use) -> Condition:
+    sections, (met,) = use.args["num_or_sections"], use.met
+    is_static = is_fixed(met.declared) or use.follows_expression
+    if not isinstance(sections, tuple) or not is_static:
+        return False
+    return at_least(len(sections) - 1, use.shortest(met.axis))
 
 
 def _by_count(use: Use) -> Iterator[list[Op]]:
@@ -141,10 +144,13 @@ FAULTS = (
     ),
     Fault(
         "uncertain_squeeze",
-        "Inference removes an axis of unknown length, though the kernel may keep it.",
+        "Inference removes an axis of unknown length, though the kernel may keep it. Later ops "
+        "then count their axes wrongly.",
         Example("Squeeze", (1,), {"axis": 0}, (None,)),
         strikes=lambda use: use.dims is not None and use.result is None,
+        advice="Give the axis its length, or a range without 1.",
         is_tolerated=True,
+        spoils_later_ops=True,
     ),
     Fault(
         "slice_rank",

@@ -1,6 +1,7 @@
 """Where TensorFlow departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault, Use, is_fixed
+from pyslice._terms.algebra import equal
 
 
 def lacks_num(use: Use) -> bool:
@@ -14,7 +15,7 @@ FAULTS = (
         "lone_rest",
         "The kernel refuses a lone -1, which the shape function accepts.",
         Example("SplitV", (3,), {"size_splits": [-1], "axis": 0}),
-        strikes=lambda use: use.args["size_splits"] == (-1,),
+        strikes=lambda use: len(sizes := use.args["size_splits"]) == 1 and equal(sizes[0], -1),
     ),
     Fault(
         "no_outputs",

@@ -1,12 +1,12 @@
 """`op.to` for bounds that are expressions: candidates are written, and the solver proves them."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 
 from pyslice._chains import around_split, has_expressions, require_known
 from pyslice._pyslice import Chain, Op, SliceError
 from pyslice._shapes.binding import ranges_of, rewritten
-from pyslice._shapes.dims import AnyDim
 from pyslice._shapes.scope import hidden, is_hidden, read_scope
 from pyslice._shapes.several_names import conditions_of, within_budget
 from pyslice._terms.algebra import all_of, equal, sole_name
@@ -14,23 +14,23 @@ from pyslice._terms.solver import Budget
 from pyslice._translation.computed.job import Constant, Job
 from pyslice._translation.computed.slices import longest_run, write_slices
 from pyslice._translation.computed.splits import piece_lengths, write_split
+from pyslice._translation.faults import Place
 from pyslice._translation.refusals import Untranslatable
+from pyslice._translation.routes import Dims
 from pyslice._translation.targets import Target
 
 
-def translate_computed(
-    op: Op, dims: Sequence[AnyDim] | None, target: Target, constant: Constant
-) -> list[Op]:
+def translate_computed(op: Op, dims: Dims, target: Target, constant: Constant) -> list[Op]:
     require_known(op, or_expression=True)
-    is_native = target.takes_own_ops and all(o.dialect == target.dialect.name for o in op.ops)
-    if dims is None:
-        if is_native:
-            return list(op.ops)
-        raise Untranslatable("a bound is an expression, so give the shape a rank")
     with within_budget():
-        job = _job(op, dims, target, constant).valid_for(op)
-        if is_native and job.fault_in(op.ops) is None:
-            return list(op.ops)
+        job = _job(op, dims, target, constant)
+        problem = Untranslatable("a bound is an expression, so give the shape a rank")
+        if target.may_keep(op):
+            if (fault := job.fault_in(op.ops)) is None:
+                return list(op.ops)
+            problem = fault
+        if dims is None:
+            raise problem
         try:
             ops = _write(op, job)
         except SliceError as error:  # as from ops that follow a split which makes no piece
@@ -41,8 +41,8 @@ def translate_computed(
     return [rewritten(each, lambda term: term, ranges_of(op)) for each in ops]
 
 
-def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> Job:
-    scope = read_scope(dims, op)
+def _job(op: Op, dims: Dims, target: Target, constant: Constant) -> Job:
+    scope = read_scope(dims or (), op)
     names = {name for name in scope.ranges if not is_hidden(name)}
     if target.reads_shape:  # then it can ask for any length, but not for a name within one
         lengths = tuple(
@@ -56,20 +56,24 @@ def _job(op: Op, dims: Sequence[AnyDim], target: Target, constant: Constant) -> 
         given = all_of(scope.given, *map(equal, lengths, scope.lengths))
         scope = scope._replace(lengths=lengths, given=given)
         names = {*ranges_of(op), *filter(None, map(sole_name, lengths))}
-    return Job(scope._replace(dims=()), frozenset(names), target, constant, Budget())
+    scope, place = scope._replace(dims=()), Place.at_input(dims)
+    job = Job(scope, frozenset(names), target, constant, Budget(), place, dims is not None)
+    return job if dims is None else job.valid_for(op)
 
 
 def _write(op: Op, job: Job) -> list[Op]:
     if not op._is_split:
         return _write_slices(op.ops, job)
     before, split, after = around_split(op)
-    front, job = _write_slices(before.ops, job), job.after(before.ops)
-    middle = _as_constants(split, job)
+    front = _write_slices(before.ops, job)
+    job = job.after(before.ops, front)
+    middle = job.exact_own_form(split) or _as_constants(split, job)
     if middle is None:
         middle = write_split(split, job)
     if not after.ops:
         return front + middle
-    return front + middle + _write_slices(after.ops, job.on(piece_lengths(split, job)))
+    job = job.on(piece_lengths(split, job)).behind(middle)
+    return front + middle + _write_slices(after.ops, job)
 
 
 def _as_constants(op: Op, job: Job) -> list[Op] | None:
@@ -82,12 +86,19 @@ def _as_constants(op: Op, job: Job) -> list[Op] | None:
 def _write_slices(ops: Sequence[Op], job: Job) -> list[Op]:
     written: list[Op] = []
     while ops:
-        count = next((i for i, each in enumerate(ops) if each._bounds is not None), len(ops))
-        run = longest_run(ops, job)
-        found = _as_constants(Chain(ops[:count]), job) if count >= max(run, 1) else None
-        if found is None:
-            count = run
-            found = write_slices(ops[:count], job.valid_for(Chain(ops[:count])))
+        count, found = _write_first(ops, job)
         written += found
-        job, ops = job.after(ops[:count]) if ops[count:] else job, ops[count:]
+        job, ops = job.after(ops[:count], found) if ops[count:] else job, ops[count:]
     return written
+
+
+def _write_first(ops: Sequence[Op], job: Job) -> tuple[int, list[Op]]:
+    """How many of the first ops are written together, and as what."""
+    if own := job.exact_own_form(ops[0]):
+        return 1, own
+    ops = [ops[0], *itertools.takewhile(lambda op: not job.target.own_form(op, None), ops[1:])]
+    count = next((i for i, each in enumerate(ops) if each._bounds is not None), len(ops))
+    run = longest_run(ops, job)
+    if count >= max(run, 1) and (found := _as_constants(Chain(ops[:count]), job)) is not None:
+        return count, found
+    return run, write_slices(ops[:run], job.valid_for(Chain(ops[:run])))

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from pyslice._dialects import dialect_named, spelling_of
-from pyslice._dialects.common.fault import Use
-from pyslice._pyslice import Chain, Op, SliceError
-from pyslice._shapes.binding import rewritten
+from pyslice._dialects import dialect_named
+from pyslice._pyslice import Chain, Op
 from pyslice._shapes.dims import AnyDim, unnamed
-from pyslice._shapes.inference import covering_result
 from pyslice._shapes.reasoning import does_the_same
 from pyslice._shapes.scope import Scope
 from pyslice._shapes.several_names import conditions_of, results_of
 from pyslice._terms.algebra import (
-    ANY_LENGTH,
     LONGEST,
     Condition,
     Term,
@@ -31,17 +27,17 @@ from pyslice._terms.algebra import (
     within,
 )
 from pyslice._terms.printing import text_of
-from pyslice._terms.rewriting import Substitution, without_conditionals
+from pyslice._terms.rewriting import without_conditionals
 from pyslice._terms.shortening import known_ranges, shorten
 from pyslice._terms.solver import Budget, is_possible
+from pyslice._translation.faults import Place, can_be_struck
 from pyslice._translation.refusals import Faulty, Untranslatable
 from pyslice._translation.routes import readings
 from pyslice._translation.targets import Target
 
-Constant: TypeAlias = Callable[[Op, Any, Target], list[Op]]  # translates an op without expressions
+# It translates an op without expressions.
+Constant: TypeAlias = Callable[[Op, Any, Target, Place], list[Op]]
 
-_SAMPLED_OFFSETS = (0, 1, 2, 5)
-_MOST_SAMPLES = 256
 _MODEST = 2**15
 
 
@@ -51,6 +47,8 @@ class Job(NamedTuple):
     target: Target
     constant: Constant
     budget: Budget
+    place: Place
+    knows_lengths: bool = True  # or else only `place` says what the input is
 
     def on(self, lengths: Sequence[Term]) -> Job:
         return self._replace(scope=self.scope._replace(lengths=tuple(lengths)))
@@ -59,11 +57,16 @@ class Job(NamedTuple):
         given = all_of(self.scope.given, conditions_of(op, self.scope))
         return self._replace(scope=self.scope._replace(given=given))
 
-    def after(self, ops: Sequence[Op]) -> Job:
+    def behind(self, written: Sequence[Op]) -> Job:
+        """At the place after these ops of the target. The lengths are left to the caller."""
+        return self._replace(place=functools.reduce(Place.after, written, self.place))
+
+    def after(self, ops: Sequence[Op], written: Sequence[Op] | None = None) -> Job:
+        """On the result of `ops`. `written` is their translation, unless they are the target's."""
         (shape,) = results_of(Chain(ops), self.scope).shapes
         if shape is None:
             raise Untranslatable("the rank between two of its ops depends on which lengths are 1")
-        return self.on(shape)
+        return self.on(shape).behind(ops if written is None else written)
 
     def dims(self) -> tuple[AnyDim, ...]:
         """Ranges that hold the lengths."""
@@ -71,7 +74,7 @@ class Job(NamedTuple):
         return tuple(unnamed(max(low, 0), high if high < LONGEST else None) for low, high in spans)
 
     def translate_constant(self, op: Op) -> list[Op]:
-        return self.constant(op, self.dims(), self.target)
+        return self.constant(op, self.dims(), self.target, self.place)
 
     def short(self, term: Term) -> Term:
         forms = map(without_conditionals, (shorten(term, self.scope.given), term))
@@ -99,39 +102,41 @@ class Job(NamedTuple):
 
     def _may_pass(self, most: int, terms: Sequence[Term], where: Condition) -> bool:
         fit = all_of(*[between(-most - 1, term, most) for term in terms])
-        return is_possible(all_of(negate(fit), self.scope.given, where), self.budget)
+        return self._may_hold(all_of(negate(fit), where))
 
     def is_exact(self, op: Op, ops: Sequence[Op]) -> bool:
         chains = map(Chain, readings(ops, self.target))
         return all(does_the_same(op, chain, self.scope, self.budget) for chain in chains)
 
+    def exact_own_form(self, op: Op) -> list[Op] | None:
+        """The target's own form of a plain op, if that passes every check here."""
+        own = self.target.own_form(op, len(self.scope.lengths))
+        if own is None or not self.target.is_within_limits(own):
+            return None
+        job, terms = self.valid_for(op), own._bounds.terms.values() if own._bounds else ()
+        is_right = all(map(job.can_write, terms)) and job.is_exact(op, [own])
+        return [own] if is_right and job.fault_in([own]) is None else None
+
     def fault_in(self, ops: Sequence[Op]) -> Faulty | None:
-        """A known fault of the real target. Faults are stated for numbers, so some are tried."""
-        suspects = [
-            place
-            for place, op in enumerate(ops)
-            if op._bounds is not None
-            and any(fault.can_strike(op) for fault in dialect_named(op.dialect).faults)
-        ]
-        for place in suspects:
-            declared = covering_result(Chain(ops[:place]), self.dims())
-            for sample, shape in self._samples():
-                with contextlib.suppress(SliceError):
-                    *before, op = rewritten(Chain(ops[: place + 1]), sample.term).ops
-                    dims = covering_result(Chain(before), shape)
-                    use = Use(op, spelling_of(op), dims, declared, True, place == 0)
-                    for fault in (dialect := dialect_named(op.dialect)).faults_in(use):
-                        if not fault.is_tolerated:
-                            return Faulty(op, dialect, fault)
+        """A known fault of the real target that strikes one of the ops at some values."""
+        job = self
+        for number, op in enumerate(ops):
+            if not any(map(can_be_struck, ops[number:])):
+                break
+            if number:
+                job = job._past(ops[number - 1])
+            place, lengths = job.place._replace(is_last=number == len(ops) - 1), None
+            if job.knows_lengths:
+                place, lengths = place.reached_by(job.dims()), job.scope.lengths
+            for fault, _ in place.faults_of(op, lengths, job._may_hold):
+                return Faulty(op, dialect_named(op.dialect), fault)
         return None
 
-    def _samples(self) -> Iterator[tuple[Substitution, tuple[Any, ...]]]:
-        given, lengths = self.scope.given, self.scope.lengths
-        names = sorted(names_in(given, *lengths) | self.scope.ranges.keys())
-        lows = [known_ranges(given).get(name, ANY_LENGTH)[0] for name in names]
-        offsets = itertools.product(_SAMPLED_OFFSETS, repeat=len(names))
-        for each in itertools.islice(offsets, _MOST_SAMPLES):
-            sample = Substitution({n: a + b for n, a, b in zip(names, lows, each, strict=True)})
-            with contextlib.suppress(ZeroDivisionError):
-                if sample.condition(given):
-                    yield sample, tuple(map(sample.term, lengths))
+    def _past(self, op: Op) -> Job:
+        if self.knows_lengths and not op._is_split:
+            with contextlib.suppress(Untranslatable):
+                return self.after([op])
+        return self._replace(knows_lengths=False).behind([op])
+
+    def _may_hold(self, condition: Condition) -> bool:
+        return is_possible(all_of(condition, self.scope.given), self.budget)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ from pyslice._terms.algebra import LONGEST, Term, maximum, minimum, names_in
 from pyslice._terms.shortening import shorten
 from pyslice._terms.solver import is_possible
 from pyslice._translation.computed.job import Job
-from pyslice._translation.refusals import Untranslatable
+from pyslice._translation.refusals import Faulty, Untranslatable
 from pyslice._translation.routes import readings
 from pyslice._translation.writing import write
 
@@ -76,16 +77,20 @@ def write_slices(ops: Sequence[Op], job: Job) -> list[Op]:
             break
         try:
             written = _Writer(job, ranger, as_written, by_index).ops(view, recorder.takes)
-            if fault := job.fault_in(written):
-                raise fault
             found = sorted([*found, written], key=len)
         except SliceError as error:
             if error.code != "untranslatable":
                 raise
             problems.append(error)
-    if not found:
-        raise problems[0]
-    return found[0]
+    if found:
+        return found[0]
+    for fault in (problem.fault for problem in problems if isinstance(problem, Faulty)):
+        limits = dataclasses.replace(job.target.limits, **fault.avoided_by)
+        if limits != job.target.limits:
+            with contextlib.suppress(Untranslatable):
+                return write_slices(ops, job._replace(target=job.target.within(limits)))
+            break
+    raise problems[0]
 
 
 def _rangers(job: Job) -> list[TargetOp]:
@@ -128,9 +133,12 @@ class _Writer:
                     slice(None, None, stride if stride > 1 else None) if axis in kept else 0
                 )
         front, middle = self._constant(flips, job), self._written(rules)
+        job = job.behind(front)  # a flip keeps the lengths
+        if fault := job.fault_in(middle):
+            raise fault
         if all(entry == WHOLE for entry in rest):
             return front + middle
-        return front + middle + self._constant(rest, job.after(front + middle))
+        return front + middle + self._constant(rest, job.after(middle))
 
     def _constant(self, entries: Sequence[Any], job: Job) -> list[Op]:
         is_needed = any(entry != WHOLE for entry in entries)

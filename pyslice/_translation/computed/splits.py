@@ -69,7 +69,8 @@ def write_split(split: Op, job: Job) -> list[Op]:
                 except SliceError:  # such as a size of -1, which not all of them take
                     continue
                 if job.is_exact(split, ops):
-                    if (fault := job.fault_in(ops)) is None:
+                    at_split = job.after(front) if front else job
+                    if (fault := at_split.fault_in(ops[-1:])) is None:
                         return ops
                     problem = fault
     raise problem
