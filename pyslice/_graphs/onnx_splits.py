@@ -73,7 +73,11 @@ class SplitWriter(Writer):
         names = [self.name() for _ in outputs] if after.ops else outputs
         axis = split.args[spelling_of(split).axis_name]
         self.check_axes([axis])
-        if split.dialect == "onnxruntime":
+        if split.name == "SplitToSequence":
+            sequence = self._to_sequence(split, source, self.name())
+            for index, name in enumerate(names):
+                self.add("SequenceAt", [sequence, self.constant(index)], [name])
+        elif split.dialect == "onnxruntime":
             inputs, attributes = self.operands(AXES_AS_INPUTS, split=term_args(split)["split"])
             if self.opset >= NUM_OUTPUTS and not inputs:
                 attributes["num_outputs"] = len(names)
@@ -131,16 +135,17 @@ class SplitWriter(Writer):
         self.require(SEQUENCES, "the number of pieces is 0 or not fixed, so they form a sequence")
         ops = self.translate(op, shape, _splits(self.opset, as_sequence=True))
         front, split, after = around_split(Chain(ops))
-        inputs = [
-            self.slices(front.ops, source),
-            *self.operands(0, split=term_args(split)["split"])[0],
-        ]
-        pieces = self.name() if after.ops else output
-        settings = {name: split.args[name] for name in ("axis", "keepdims")}
-        self.add("SplitToSequence", inputs, [pieces], **settings)
+        source = self.slices(front.ops, source)
+        pieces = self._to_sequence(split, source, self.name() if after.ops else output)
         if after.ops:
             self.require(SEQUENCE_LOOPS, "each piece of a sequence is sliced further")
             self.each_piece(after.ops, pieces, output)
+
+    def _to_sequence(self, split: Op, source: str, output: str) -> str:
+        inputs, _ = self.operands(0, split=term_args(split)["split"])
+        settings = {name: split.args[name] for name in ("axis", "keepdims")}
+        self.add("SplitToSequence", [source, *inputs], [output], **settings)
+        return output
 
     def each_piece(self, ops: Sequence[Op], sequence: str, output: str) -> None:
         """A loop that moves the first piece, sliced, to the end. SequenceMap would need a dtype."""

@@ -23,6 +23,10 @@ class _Axis:
 
 
 class UpdateWriter(Writer):
+    def own_form(self, op: Op, rank: int | None) -> Op | None:
+        """No node is an update of a slice, so it is written from the fewest ops."""
+        return None
+
     def update(self, op: Op, shape: Any, source: str, value: str, output: str) -> None:
         self.require(SCATTER, "an update needs ScatterND")
         dims, ops = read_shape(shape).dims, self.translate(op, shape)

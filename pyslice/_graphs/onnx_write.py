@@ -53,8 +53,22 @@ def to_nodes(
     and so on. If it makes no fixed number of pieces, or none, `output` is one ONNX sequence.
     With `value`, the name of a tensor of the slice's shape, `output` is `op.update(input, value)`.
     A name in a bound is read from the input's shape, or else from an int64 scalar of that name.
+    An op of ONNX is written as its own node, if the specification and onnxruntime agree on it.
     The options are those of `op.to`.
     """
+    return _nodes(op, shape, input, output, opset, value, options)
+
+
+def _nodes(
+    op: Op,
+    shape: Any,
+    input: str,
+    output: str | Sequence[str],
+    opset: int,
+    value: str | None,
+    options: dict[str, Any],
+    element: str = "",
+) -> list[Any]:
     _check_op(op)
     if value is not None and op._is_split:
         raise TypeError("a split cannot be updated; write the update of each piece's slice")
@@ -81,7 +95,7 @@ def to_nodes(
         updater.read_names_from(op, shape, input)
         updater.update(op, shape, input, value, outputs[0])
         return updater.nodes
-    writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names])
+    writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names], element)
     writer.read_names_from(op, shape, input)
     if not op._is_split:
         writer.slices(writer.translate(op, shape), input, outputs[0])
@@ -102,16 +116,17 @@ def _declared(shape: Any, tensor: str) -> list[int | str | None]:
     return [dim if isinstance(dim, int) else name_in(dim) and str(dim) for dim in shape]
 
 
-def _element_type(onnx: Any, dtype: Any, nodes: list[Any], opset: int) -> int:
+def _element_type(onnx: Any, dtype: Any) -> int:
     if isinstance(dtype, int) and dtype in onnx.TensorProto.DataType.values():
-        number = dtype
-    else:
-        dtype = np.dtype(dtype)
-        try:
-            number = onnx.helper.np_dtype_to_tensor_dtype(dtype.newbyteorder("="))
-        except (KeyError, TypeError, ValueError):
-            raise TypeError(f"dtype is {dtype}, which ONNX does not have") from None
-    name = onnx.TensorProto.DataType.Name(number).lower()
+        return dtype
+    dtype = np.dtype(dtype)
+    try:
+        return int(onnx.helper.np_dtype_to_tensor_dtype(dtype.newbyteorder("=")))
+    except (KeyError, TypeError, ValueError):
+        raise TypeError(f"dtype is {dtype}, which ONNX does not have") from None
+
+
+def _check_element_type(onnx: Any, name: str, nodes: list[Any], opset: int) -> None:
     moves = {"Identity", "Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze", "ScatterND"}
     moves |= {"SequenceAt", "SequenceErase", "SequenceInsert", "SequenceLength"}
     inner = (each for node in nodes for _, body in subgraphs_of(node) for each in body.node)
@@ -119,7 +134,6 @@ def _element_type(onnx: Any, dtype: Any, nodes: list[Any], opset: int) -> int:
         wanted = f"seq(tensor({name}))" if kind.startswith("Sequence") else f"tensor({name})"
         if wanted not in onnx.defs.get_schema(kind, opset).inputs[0].types:
             raise TypeError(f"dtype is {name}, which {kind} does not take in opset {opset}")
-    return number
 
 
 def to_model(
@@ -139,10 +153,12 @@ def to_model(
     """
     if not isinstance(update, bool | np.bool_):
         raise TypeError(f"update must be a bool, not {type(update).__name__}")
-    nodes = to_nodes(op, shape, opset=opset, value="value" if update else None, **options)
     onnx = import_onnx()
     helper = onnx.helper
-    element = _element_type(onnx, dtype, nodes, opset)
+    element = _element_type(onnx, dtype)
+    type_name = onnx.TensorProto.DataType.Name(element).lower()
+    nodes = _nodes(op, shape, "x", "y", opset, "value" if update else None, options, type_name)
+    _check_element_type(onnx, type_name, nodes, opset)
 
     def tensor(name: str, dims: Any) -> Any:
         role = "input" if name == "x" else "result"

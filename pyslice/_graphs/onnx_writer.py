@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._chains import has_expressions
+from pyslice._chains import has_expressions, has_unknown
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._graphs.onnx_protos import import_onnx
 from pyslice._graphs.onnx_terms import TermWriter
-from pyslice._pyslice import Op, SliceError
+from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.binding import term_args
 from pyslice._shapes.dims import read_shape
 from pyslice._terms.algebra import Polynomial
@@ -26,14 +26,22 @@ AXES_AS_INPUTS = SEQUENCE_LOOPS = 13
 ALLOW_ZERO = 14
 NUM_OUTPUTS = 18
 
+# What onnxruntime's SplitToSequence takes.
+_SEQUENCE_ELEMENTS = ("float16", "float", "double", "int32", "int64", "bool", "string")
+
 
 def _is_computed(values: Any) -> bool:
     items = values if isinstance(values, Sequence) else [values]
     return any(isinstance(item, Polynomial) for item in items)
 
 
+def _from_the_front(axis: int, rank: int) -> int:
+    return axis + rank if -rank <= axis < 0 else axis
+
+
 class Writer:
-    def __init__(self, opset: int, limits: Limits, given: Sequence[str]) -> None:
+    def __init__(self, opset: int, limits: Limits, given: Sequence[str], element: str = "") -> None:
+        """`element` is ONNX's name for the input's dtype, if that is known."""
         self.onnx = import_onnx()
         self.opset = operator.index(opset)
         newest = self.onnx.defs.onnx_opset_version()
@@ -42,6 +50,7 @@ class Writer:
                 f"opset is {opset}, but it must be in [1, {newest}]", "invalid_argument"
             )
         self.limits = limits
+        self._has_sequences = self.opset >= SEQUENCES and element in ("", *_SEQUENCE_ELEMENTS)
         self.prefix, self.given = given[0], frozenset(given)
         self.nodes: list[Any] = []
         self.names = 0
@@ -57,7 +66,12 @@ class Writer:
         def target(limits: Limits) -> Target:
             full = target_of("onnxruntime", limits)
             full = dataclasses.replace(
-                full, splits=splits, takes_own_ops=False, also="onnx", reads_shape=True
+                full,
+                splits=splits,
+                takes_own_ops=False,
+                also="onnx",
+                reads_shape=True,
+                own_form=self.own_form,
             )
             if self.opset >= DYNAMIC_SLICE:
                 return full
@@ -65,6 +79,32 @@ class Writer:
             return dataclasses.replace(full, ops=ops, weakness="Slice has no steps before opset 10")
 
         return translate_to(op, shape, self.limits, target, f"ONNX opset {self.opset}")
+
+    def own_form(self, op: Op, rank: int | None) -> Op | None:
+        """An op of ONNX as its own node. Only what this opset spells differently is changed."""
+        if op.dialect not in ("onnx", "onnxruntime") or has_unknown(op):
+            return None
+        args = dict(op.args)
+        if op.name == "SplitToSequence" and not self._has_sequences:
+            return None
+        if op.name == "Split":
+            args["opset"] = self.opset
+            if args["split"] is not None:
+                args["num_outputs"] = None
+        if op.name == "Slice" and self.opset < DYNAMIC_SLICE:
+            if any(step != 1 for step in args["steps"] or ()):
+                return None
+            args["steps"] = None
+        if rank is not None and self.opset < NEGATIVE_AXES:
+            rank += len(args["axes"]) if op.name == "Unsqueeze" else 0
+            if op.name == "Split":
+                args["axis"] = _from_the_front(args["axis"], rank)
+            elif args["axes"]:
+                axes = [_from_the_front(axis, rank) for axis in args["axes"]]
+                # ONNX infers the shape of such an old Squeeze only from axes that are in order.
+                args["axes"] = sorted(axes) if op.name == "Squeeze" else axes
+        own: Op = constructors["onnxruntime"][op.name](**args)
+        return own
 
     def require(self, opset: int, what: str) -> None:
         if self.opset < opset:
@@ -79,7 +119,12 @@ class Writer:
         return name
 
     def add(self, kind: str, inputs: Sequence[str], outputs: Sequence[str], **given: Any) -> None:
-        self.nodes.append(self.onnx.helper.make_node(kind, inputs, outputs, self.name(), **given))
+        helper = self.onnx.helper
+        node = helper.make_node(kind, inputs, outputs, self.name())
+        for name, value in sorted(given.items()):
+            of_type = {"attr_type": self.onnx.AttributeProto.INTS} if value == () else {}
+            node.attribute.append(helper.make_attribute(name, value, **of_type))
+        self.nodes.append(node)
 
     def value(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = self.name()
@@ -97,7 +142,11 @@ class Writer:
             if any(map(_is_computed, given.values())):
                 self.require(since, "a size is computed")
             return [], given
-        return [self._operand(values) for values in given.values()], {}
+        inputs = ["" if values is None else self._operand(values) for values in lists.values()]
+        # An input that is left out needs its empty name only in front of others.
+        while inputs and not inputs[-1]:
+            inputs.pop()
+        return inputs, {}
 
     def _operand(self, values: Any) -> str:
         if self.terms is not None and _is_computed(values):

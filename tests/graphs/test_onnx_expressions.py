@@ -7,6 +7,7 @@ import pyslice as ps
 from tests.support import expressions as ex
 from tests.support import needs, runtimes
 from tests.support.arrays import as_list, numbered
+from tests.support.chains import result_of
 
 pytestmark = pytest.mark.external
 
@@ -47,6 +48,33 @@ def test_updates():
             value = np.array(-taken, np.int64)
             (got,) = run(session, x, values, value=value)
             assert got.tolist() == np.where(np.isin(x, taken), -x, x).tolist(), (steps, values)
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [
+        (ps.onnx.Slice([0], ["n + k"]), ["Slice"]),
+        (ps.onnx.Slice(["-k"], [-(2**63)], None, [-1]), ["Slice"]),
+        (ps.onnx.Split(["min(k, n)", "n - min(k, n)"]), ["Split"]),
+        (
+            ps.Chain([ps.onnx.Slice([0], [99]), Index("k:"), ps.onnx.Slice([0], ["n"])]),
+            ["Slice"] * 3,
+        ),
+        (
+            ps.Chain([Index("k:"), ps.onnx.Unsqueeze([0]), ps.onnx.Squeeze([0])]),
+            ["Slice", "Unsqueeze", "Squeeze"],
+        ),
+    ],
+    ids=str,
+)
+def test_an_op_of_onnx_is_its_own_node(op, expected):
+    model = ps.onnx.to_model(op, (ps.Dim(0, 99, name="n"),))
+    assert [node.op_type for node in model.graph.node if node.op_type in expected] == expected
+    session = runtimes.session(model)
+    for values in ex.all_values(4, "kn"):
+        right = result_of([each.to_dict() for each in op.bind(**values).ops], [values["n"]])
+        got = run(session, numbered([values["n"]]), values)
+        assert ex.comparable(got) == ex.comparable(as_list(right))
 
 
 def test_names_are_axes_or_scalar_inputs():

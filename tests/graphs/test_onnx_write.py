@@ -9,8 +9,10 @@ import pyslice as ps
 from tests.graphs.onnx_models import model
 from tests.support import needs, small_ops
 from tests.support.arrays import as_list, numbered
+from tests.support.chains import result_of
 from tests.support.compare import assert_same
 from tests.support.effort import share
+from tests.support.expressions import comparable
 from tests.support.ops import fitting_shapes, outcome
 from tests.support.runtimes import session
 
@@ -89,6 +91,72 @@ def test_ops_of_every_dialect(source):
                 is_valid = isinstance(dim, int) and outcome(op, (dim, 2)) is not None
                 assert not is_valid, (op, dim)
     assert written > 20
+
+
+def moves(proto):
+    return [node.op_type for node in proto.graph.node if node.op_type != "Constant"]
+
+
+@pytest.mark.parametrize("opset", [10, 11, 13, 18])
+@pytest.mark.parametrize("shape", [(1, 6), ("a", "b")], ids=str)
+@pytest.mark.parametrize(
+    "op",
+    [
+        ps.onnx.Slice([-2], [-2], [0], [-1]),
+        ps.onnx.Slice([-9], [-20], None, [-1]),
+        ps.onnx.Slice([0], [2**63 - 1], [-1]),
+        ps.onnxruntime.Slice([], []),
+        ps.onnx.Squeeze([-2]),
+        ps.onnx.Unsqueeze([-1, 0]),
+        ps.onnx.Split([6], axis=-1),
+        ps.onnx.Split(num_outputs=2, axis=1, opset=13),
+        ps.onnx.Unsqueeze([0]).then(ps.onnx.Squeeze([0])),
+        ps.onnx.Slice([1], [9], [1]).then(ps.onnx.Slice([1], [9], [1])),
+        ps.onnx.Split([3, 3], axis=1).then(ps.onnx.Slice([0], [3], [1])),
+    ],
+    ids=str,
+)
+def test_an_op_of_onnx_is_its_own_node(op, shape, opset):
+    proto = run_everywhere(op, shape, opset)
+    assert list(dict.fromkeys(moves(proto))) == list(dict.fromkeys(each.name for each in op.ops))
+    assert len(moves(proto)) >= len(op.ops)
+    if opset >= 11 and len(op.ops) == 1:
+        read = ps.onnx.from_node(proto.graph.node[-1], proto)
+        for name in op.args.keys() - {"opset"}:
+            assert read.args[name] == op.args[name]
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "options", "expected"),
+    [
+        (ps.onnx.SplitToSequence(2), (4,), {}, ["SplitToSequence", "SequenceAt", "SequenceAt"]),
+        (ps.onnx.SplitToSequence(2), (4,), {"dtype": "uint8"}, ["Split"]),
+        (ps.onnx.SplitToSequence(2, keepdims=0), (4,), {}, ["Split"]),
+        (ps.onnx.Split(num_outputs=3), (5,), {"opset": 13}, ["Split"]),
+        (ps.onnx.Squeeze([]), (2, 3), {"opset": 11}, ["Squeeze"]),
+        (ps.onnx.Squeeze([]), (1, 3), {}, ["Identity"]),
+        (ps.onnx.Squeeze([1, 0]), (1, 1), {"opset": 9}, ["Squeeze"]),
+        (ps.onnx.Slice([0], [2**31 - 1], [0], [-1]), (0,), {}, ["Slice"]),
+        (ps.onnx.Slice([0], [2**31 - 1], [0], [-1]), (3,), {}, ["Slice"]),
+        (ps.onnx.Slice([0], [9], [0], [1]), (3,), {"opset": 9}, ["Slice"]),
+        (ps.onnx.Slice([0], [2**40]), (3,), {"index_bits": 32}, ["Identity"]),
+        (ps.onnx.Slice([-2], [-2], [0], [-1]), (1,), {"negative_steps": False}, ["Identity"]),
+        (ps.Chain([ix[::-1], ix[::-1], ps.onnx.Slice([0], [3]), ix[:]]), (3,), {}, ["Slice"]),
+    ],
+    ids=str,
+)
+def test_where_its_own_node_is_not_exact_or_not_allowed(op, shape, options, expected):
+    proto = ps.onnx.to_model(op, shape, **options)
+    needs.module("onnx").checker.check_model(proto, full_check=True)
+    assert moves(proto) == expected
+    x = numbered(shape).astype(options.get("dtype", "float32"))
+    right = result_of([each.to_dict() for each in op.ops], shape)
+    assert comparable(session(proto).run(None, {"x": x})) == comparable(as_list(right))
+
+
+def test_an_op_of_onnx_that_is_valid_nowhere_is_refused():
+    with pytest.raises(ps.SliceError, match="length"):
+        ps.onnx.to_nodes(ps.onnx.Squeeze([0]), (3,))
 
 
 @pytest.mark.parametrize("opset", range(1, 10))
