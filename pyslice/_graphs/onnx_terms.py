@@ -4,13 +4,28 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from pyslice._pyslice import Op
+from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of
-from pyslice._shapes.scope import hidden, read_scope
-from pyslice._terms.algebra import Atom, Term, sole_name, span_of
+from pyslice._shapes.scope import hidden, read_scope, spelling
+from pyslice._shapes.several_names import conditions_of
+from pyslice._terms.algebra import (
+    LONGEST,
+    Atom,
+    Term,
+    all_of,
+    between,
+    negate,
+    sole_name,
+    span_of,
+    within,
+)
+from pyslice._terms.printing import text_of
+from pyslice._terms.rewriting import Substitution
+from pyslice._terms.solver import Budget, is_possible
 
 _MOD = 10
 _INTEGER_EXTREMES = 12
+_ORDINARY = 2**20  # a name with no upper limit must be able to grow by this much without a wrap
 
 
 class _Nodes(Protocol):
@@ -36,7 +51,7 @@ class TermWriter:
     def __init__(self, nodes: _Nodes, op: Op, dims: Sequence[Any], source: str) -> None:
         self._nodes, self._source = nodes, source
         self._axes = _axes_by_name(op, dims)
-        self._ranges = read_scope(dims, op).ranges
+        self._op, self._scope = op, read_scope(dims, op)
         self.written: dict[Atom | None, str] = {}  # None stands for the input's shape
 
     def tensor(self, values: Sequence[Term] | Term) -> str:
@@ -50,7 +65,27 @@ class TermWriter:
         combine: Callable[[str, str], str] = functools.partial(self._nodes.value, kind)
         return functools.reduce(combine, tensors)
 
+    def _check_width(self, term: Term) -> None:
+        """Only the whole must fit, since sums and products that wrap on the way come out right."""
+        lengths = self._scope.lengths
+        term = Substitution({k: lengths[axis] for k, axis in self._axes.items() if k}).term(term)
+        ordinary = {
+            name: (low, min(high, low + _ORDINARY) if high == LONGEST else high)
+            for name, (low, high) in self._scope.ranges.items()
+        }
+        low, high = span_of(term, ordinary)
+        if low >= -LONGEST - 1 and high <= LONGEST:
+            return
+        valid = all_of(self._scope.given, within(ordinary), conditions_of(self._op, self._scope))
+        if is_possible(all_of(valid, negate(between(-LONGEST - 1, term, LONGEST))), Budget()):
+            raise SliceError(
+                f"a bound computes {text_of(term, spelling)}, which does not always fit in ONNX's "
+                "64-bit integers; give its names ranges, or use a smaller constant",
+                "overflow",
+            )
+
     def _term(self, term: Term) -> str:
+        self._check_width(term)
         if isinstance(term, int):
             return self._nodes.constant([term])
         sides: tuple[list[str], list[str]] = ([], [])
@@ -82,6 +117,6 @@ class TermWriter:
         a, b = operands
         if atom.operator == "%":
             return nodes.value("Mod", a, b)  # which has the divisor's sign, as in Python
-        if any(span_of(each, self._ranges)[0] < 0 for each in atom.operands):
+        if any(span_of(each, self._scope.ranges)[0] < 0 for each in atom.operands):
             a = nodes.value("Sub", a, nodes.value("Mod", a, b))  # Div rounds towards 0
         return nodes.value("Div", a, b)

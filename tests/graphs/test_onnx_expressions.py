@@ -105,3 +105,25 @@ def test_huge_values(k):
         session = runtimes.session(ps.onnx.to_model(Index(index), (0, None)))
         expected = x[ex.numbers_in(("", "", {"index": index}), {"k": k})["index"]]
         assert run(session, x, {"k": k})[0].shape == expected.shape, index
+
+
+@pytest.mark.parametrize("text", [f"k:k + {2**63 - 1}", f"{2**50} * k:", "k * k * k * k:"])
+@pytest.mark.parametrize("length", [5, "n"])
+def test_a_bound_does_not_wrap_on_ordinary_values(text, length):
+    needs.module("onnx")
+    try:
+        runtime = runtimes.session(ps.onnx.to_model(ps.index[text], (length,)))
+    except ps.SliceError as error:
+        assert error.code in ("overflow", "untranslatable")
+        return
+    x = np.arange(5, dtype="f4")
+    for k in (0, 1, 2**13, 2**14, 2**16):
+        assert run(runtime, x, {"k": k})[0].tolist() == eval(f"x[{text}]").tolist()
+
+
+def test_a_large_bound_is_written_where_its_range_lets_it_fit():
+    needs.module("onnx")
+    runtime = runtimes.session(ps.onnx.to_model(ps.index[f"{2**62} * k:; k=0:1"], (5,)))
+    x = np.arange(5, dtype="f4")
+    for k in (0, 1):
+        assert runtime.run(None, {"x": x, "k": np.array(k)})[0].tolist() == x[2**62 * k :].tolist()
