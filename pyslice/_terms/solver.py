@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
+import contextlib
+import queue
 import threading
 import time
 from collections.abc import Sequence
@@ -20,9 +23,19 @@ from pyslice._terms.algebra import (
     names_in,
 )
 
-SECONDS_ALLOWED = 10
+# In the steps that Z3 counts for its `rlimit`. An ordinary question takes some thousands.
+WORK_ALLOWED = 10_000_000
+# With a product of names, Z3's numbers grow as it runs, and so does the time of a step. So it
+# starts again, with another seed, after this many.
+_NONLINEAR_ATTEMPT = 500_000
+# A new context of Z3's takes longer to make than most questions do to answer, so the first attempt
+# is in a used one. It is short, since what a context has seen before can lead Z3 astray.
+_FIRST_ATTEMPT = 100_000
 
-_per_thread = threading.local()  # a context of Z3's is not safe to share
+_POLL_SECONDS = 0.02  # not every system wakes a waiting thread for a signal
+_MAX_INTERRUPTS = 20
+
+_used_contexts: queue.SimpleQueue[Any] = queue.SimpleQueue()  # each serves one search at a time
 
 
 def _import_z3() -> Any:
@@ -30,8 +43,7 @@ def _import_z3() -> Any:
         import z3
     except ImportError as error:
         raise ImportError(
-            "this question about expressions needs the z3-solver package: "
-            "pip install 'pyslice[solver]'",
+            "this question about expressions needs the z3-solver package: pip install z3-solver",
             name="z3",
         ) from error
     return z3
@@ -42,6 +54,7 @@ class _Script:
 
     def __init__(self, condition: Condition, names: Sequence[str]) -> None:
         self.variables = {name: f"v{place}" for place, name in enumerate(names)}
+        self.is_linear = True
         self._symbols: dict[Atom, str] = {}
         lines = [
             f"(declare-const {v} Int)(assert (<= 0 {v} {LONGEST}))" for v in self.variables.values()
@@ -70,6 +83,7 @@ class _Script:
         plain = f"({function} {a} {b})"
         if isinstance(atom.operands[1], int):
             return plain
+        self.is_linear = False
         return f"(ite (< {b} 0) ({sign} 0 ({function} (- {a}) (- {b}))) {plain})"
 
     def _term(self, term: Term) -> str:
@@ -83,6 +97,7 @@ class _Script:
         first, *rest = sorted(monomial, key=lambda atom: atom.span != (0, 1))
         if not rest:
             return self._symbols[first]
+        self.is_linear &= first.span == (0, 1)
         form = "(ite (= {} 1) {} 0)" if first.span == (0, 1) else "(* {} {})"
         return form.format(self._symbols[first], self._product(tuple(rest)))
 
@@ -96,78 +111,147 @@ class _Script:
 
 
 class Budget:
-    """The solver's time that is left for a user's question, however many checks that takes."""
+    """The solver's work that is left for a user's question, however many searches that takes."""
 
     def __init__(self) -> None:
-        self._seconds: float = SECONDS_ALLOWED
-
-    def check(self, solver: Any, *more: Any) -> Any:
-        if self._seconds <= 0:
-            raise _undecidable()
-        solver.set("timeout", int(self._seconds * 1000) + 1)
-        start = time.monotonic()
-        answer = solver.check(*more)
-        self._seconds -= time.monotonic() - start
-        return answer
+        self.left = WORK_ALLOWED
 
 
 def _undecidable() -> SliceError:
     return SliceError(
-        f"undecidable: the solver found no answer in the {SECONDS_ALLOWED} seconds allowed. That "
+        f"undecidable: the solver found no answer in the {WORK_ALLOWED:,} steps allowed. That "
         "can happen where names are multiplied or divided; bind some, or give them ranges",
         "undecidable",
     )
 
 
 class _Search:
+    """One search for the smallest values of some names.
+
+    Python handles a signal only between the main thread's instructions, and drops an exception that
+    lands in one of Z3's finalizers. So the main thread leaves Z3 to another thread, and waits.
+    """
+
     def __init__(self, condition: Condition, names: Sequence[str], budget: Budget) -> None:
-        z3 = self._z3 = _import_z3()
-        if not hasattr(_per_thread, "context"):
-            _per_thread.context = z3.Context()
-        script = _Script(condition, [*names, *sorted(names_in(condition) - {*names})])
-        self._solver = z3.SimpleSolver(ctx=_per_thread.context)
-        self._solver.from_string(script.text)
-        self._variables = [z3.Int(script.variables[n], _per_thread.context) for n in names]
-        self._budget = budget
+        self._z3 = _import_z3()
+        self._script = _Script(condition, [*names, *sorted(names_in(condition) - {*names})])
+        self._names, self._budget = names, budget
+        self._settled: list[tuple[Sequence[str], int]] = []  # some names, and their least sum
+        self._solver: Any = None
+        self._attempts = self._counted = 0
+        self._is_cancelled = False
+        # Unlike an Event or a Thread, a SimpleQueue is left whole by a KeyboardInterrupt.
+        self._outcome = queue.SimpleQueue[dict[str, int] | BaseException | None]()
 
-    def solve(self, *more: Any) -> list[int] | None:
-        answer = self._budget.check(self._solver, *more)
-        if answer == self._z3.unknown:
-            if "interrupted from keyboard" in self._solver.reason_unknown():
-                raise KeyboardInterrupt
-            raise _undecidable()
-        if answer == self._z3.unsat:
-            return None
-        model = self._solver.model()
-        return [model.eval(v, model_completion=True).as_long() for v in self._variables]
+    def run(self) -> dict[str, int] | None:
+        try:
+            self._start()
+            while True:
+                with contextlib.suppress(queue.Empty):
+                    outcome = self._outcome.get(timeout=_POLL_SECONDS)
+                    break
+        except BaseException:
+            self._cancel()
+            raise
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
 
-    def least(self, places: Sequence[int], best: list[int]) -> list[int]:
-        """Lowers the sum of these variables as far as it goes, and holds it there."""
-        total = self._z3.Sum([self._variables[place] for place in places])
-        low = 0
-        while low < (high := sum(best[place] for place in places)):
-            tried = min(2 * low + 1, (low + high) // 2)  # most answers are small
-            found = self.solve(total <= tried)
-            best, low = (best, tried + 1) if found is None else (found, low)
-        self._solver.add(total == high)
+    def _start(self) -> None:
+        if threading.current_thread() is threading.main_thread():
+            with contextlib.suppress(RuntimeError):  # there may be no thread to be had, as at exit
+                _thread.start_new_thread(self._work, ())
+                return
+        self._work()
+
+    def _cancel(self) -> None:
+        """Z3 forgets an interrupt that comes just before a check, so it is repeated."""
+        self._is_cancelled = True
+        for _ in range(_MAX_INTERRUPTS):
+            if (solver := self._solver) is None:
+                return
+            solver.interrupt()
+            time.sleep(_POLL_SECONDS)
+
+    def _work(self) -> None:
+        outcome: dict[str, int] | BaseException | None
+        try:
+            outcome = self._smallest()
+        except BaseException as error:
+            outcome = error
+        context = None if self._solver is None else self._solver.ctx
+        self._solver = None
+        if context is not None and self._attempts == 1 and not self._is_cancelled:
+            _used_contexts.put(context)
+        self._outcome.put(outcome)
+
+    def _smallest(self) -> dict[str, int] | None:
+        best = self._solve()
+        if best is None or not self._names:
+            return best
+        for names in (self._names, *([name] for name in self._names[:-1])):
+            low = 0
+            while low < (high := sum(best[name] for name in names)):
+                tried = min(2 * low + 1, (low + high) // 2)  # most answers are small
+                found = self._solve(names, tried)
+                best, low = (best, tried + 1) if found is None else (found, low)
+            self._settled.append((names, high))
+            self._solver.add(self._sum(names) == high)
         return best
+
+    def _sum(self, names: Sequence[str]) -> Any:
+        variables = [self._z3.Int(self._script.variables[n], self._solver.ctx) for n in names]
+        return self._z3.Sum(variables) if variables[1:] else variables[0]
+
+    def _begin_attempt(self) -> None:
+        try:
+            context = self._z3.Context() if self._attempts else _used_contexts.get_nowait()
+        except queue.Empty:
+            context = self._z3.Context()
+        self._solver = self._z3.SimpleSolver(ctx=context)
+        # With `ctrl_c`, Z3 would take the signal from the whole process.
+        self._solver.set(ctrl_c=False, random_seed=max(self._attempts - 1, 0))
+        self._solver.from_string(self._script.text)
+        self._solver.add([self._sum(names) == total for names, total in self._settled])
+        self._attempts, self._counted = self._attempts + 1, self._count()
+
+    def _count(self) -> int:
+        """The steps that the context has ever taken. Z3 may report only the low 32 bits."""
+        return int(self._solver.statistics().get_key_value("rlimit count"))
+
+    def _allowance(self) -> int:
+        later = WORK_ALLOWED if self._script.is_linear else _NONLINEAR_ATTEMPT
+        return min(self._budget.left, _FIRST_ATTEMPT if self._attempts == 1 else later)
+
+    def _solve(self, names: Sequence[str] = (), most: int = 0) -> dict[str, int] | None:
+        """Values at which the condition holds, and these names have at most this sum."""
+        while self._budget.left > 0:
+            if self._solver is None:
+                self._begin_attempt()
+            if self._is_cancelled:
+                break
+            allowed = self._allowance()
+            self._solver.set(rlimit=allowed)
+            answer = self._solver.check([self._sum(names) <= most] if names else [])
+            if answer == self._z3.unknown:
+                self._budget.left -= allowed
+                self._solver = None
+                continue
+            before, self._counted = self._counted, self._count()
+            self._budget.left -= (self._counted - before) % 2**32
+            if answer == self._z3.unsat:
+                return None
+            model = self._solver.model()
+            return {n: model.eval(self._sum([n]), True).as_long() for n in self._names}
+        raise _undecidable()
 
 
 def is_possible(condition: Condition, budget: Budget) -> bool:
-    if isinstance(condition, bool):
-        return condition
-    return _Search(condition, [], budget).solve() is not None
+    return smallest(condition, [], budget) is not None
 
 
 def smallest(condition: Condition, names: Sequence[str], budget: Budget) -> dict[str, int] | None:
     """The values of the names with the least sum, and of those the first in order; or None."""
     if isinstance(condition, bool):
         return dict.fromkeys(names, 0) if condition else None
-    search = _Search(condition, names, budget)
-    best = search.solve()
-    if best is None:
-        return None
-    places = range(len(names))
-    for group in (places, *([place] for place in places[:-1])) if names else ():
-        best = search.least(group, best)
-    return dict(zip(names, best, strict=True))
+    return _Search(condition, names, budget).run()

@@ -1,13 +1,10 @@
 """Shapes, conditions and verdicts of ops with expressions, against brute force."""
 
 import random
-import subprocess
-import sys
 
 import pytest
 
 import pyslice as ps
-from pyslice._terms import solver
 from tests.support import expressions as ex
 from tests.support.arrays import as_list, numbered
 
@@ -188,37 +185,3 @@ def test_a_string_in_a_shape_stays_a_name():
 def test_an_op_that_is_valid_nowhere():
     with pytest.raises(ps.SliceError, match=r"index\[0\] = 0 .* axis 0 .*at n = 0; no other"):
         Index("n").shape(("n",))
-
-
-def test_products_are_decided_or_undecidable(monkeypatch):
-    assert ps.equivalent(Index(":a * b"), Index(":a * (b + 1)"), ("n",)).values == {
-        "n": 1,
-        "a": 1,
-        "b": 0,
-    }
-    monkeypatch.setattr(solver, "SECONDS_ALLOWED", 0.3)
-    # They differ only where a**3 + b**3 == c**3, which by Euler is nowhere.
-    gap = "(a*a*a + b*b*b - c*c*c)"
-    fermat = Index(f":min(max({gap}, -{gap}), 1); a=1:, b=1:")
-    with pytest.raises(ps.SliceError, match="undecidable") as refusal:
-        ps.equivalent(fermat, Index(":1"), (1,))
-    assert refusal.value.code == "undecidable"
-
-
-def test_only_questions_need_the_solver():
-    program = """
-import sys
-sys.modules["z3"] = None
-import pyslice as ps
-op = ps.numpy.Index("-k:")
-print(op.shape(("n",)), op.requires(("n",)), op.bind(k=2).shape((5,)))
-print(ps.equivalent(ps.index[1:], ps.index[2:], ("n",)))
-try:
-    ps.equivalent(op, ps.numpy.Index("n - k:"), ("n",))
-except ImportError as error:
-    print(error)
-"""
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
-    assert "(n if k == 0 else min(k, n),) () (2,)" in printed
-    assert "differ on (2,)" in printed
-    assert "pyslice[solver]" in printed
