@@ -85,6 +85,11 @@ __all__ = [
     "strided_slice_grad",
 ]
 
+# Python names a built-in function by its module, in errors and in pickles.
+for _function in [*globals().values()]:
+    if isinstance(_function, type(len)):
+        _function.__module__ = __name__
+
 _threadpoolctl.install()
 
 # Loaded on first use, so that importing pyslice costs next to nothing.

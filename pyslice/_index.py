@@ -25,6 +25,7 @@ class _IndexMaker(IndexMaker):
         return "ps.index"
 
 
+_IndexMaker.__name__ = "ps.index"  # for Python's own errors, as when it is called
 index = _IndexMaker()
 
 

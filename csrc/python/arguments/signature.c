@@ -11,13 +11,17 @@ static inline bool is_named(const char *name, const char *text, Py_ssize_t size)
 
 static int place_keyword(const pyslice_py_signature *signature, PyObject *keyword, PyObject *value,
                          PyObject **slots, unsigned *given) {
+    /* Every parameter's name is ASCII. Other text may have no UTF-8 form. */
     Py_ssize_t size = 0;
-    const char *text = PyUnicode_AsUTF8AndSize(keyword, &size);
+    const char *text = PyUnicode_IS_ASCII(keyword) ? PyUnicode_AsUTF8AndSize(keyword, &size) : "";
     if (text == NULL) {
         return -1;
     }
     for (int i = 0; signature->names[i] != NULL; i++) {
         const char *name = signature->names[i];
+        if (name[0] == PYSLICE_PY_ANY_KEYWORD[0]) {
+            return 0;
+        }
         if (!is_named(name, text, size)) {
             continue;
         }
@@ -39,8 +43,9 @@ int pyslice_py_match(const pyslice_py_signature *signature, PyObject *const *arg
                      PyObject *kwnames, PyObject *slots[PYSLICE_PY_MAX_SLOTS]) {
     const Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
     if (nargs > signature->positional) {
-        PyErr_Format(PyExc_TypeError, "%s() takes at most %d positional arguments (%zd given)",
-                     signature->function, signature->positional, nargs);
+        PyErr_Format(PyExc_TypeError, "%s() takes at most %d positional argument%s (%zd given)",
+                     signature->function, signature->positional,
+                     signature->positional == 1 ? "" : "s", nargs);
         return -1;
     }
     for (int i = 0; i < PYSLICE_PY_MAX_SLOTS; i++) {

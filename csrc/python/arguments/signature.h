@@ -6,6 +6,9 @@
 
 enum { PYSLICE_PY_MAX_SLOTS = PYSLICE_MAX_PARAMS + 6 };
 
+/* As a signature's last name, it lets other keywords pass, for the callee to read. */
+#define PYSLICE_PY_ANY_KEYWORD "**"
+
 typedef struct pyslice_py_signature {
     const char *function;
     int positional;                              /* how many may be given by position */

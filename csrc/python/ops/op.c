@@ -129,48 +129,74 @@ static PyObject *op_plan(PyObject *self, PyObject *const *args, Py_ssize_t nargs
 }
 
 static PyObject *op_then(PyObject *self, PyObject *other) {
+    if (!PyObject_TypeCheck(other, &pyslice_py_op_type)) {
+        return PyErr_Format(PyExc_TypeError,
+                            "then: other, the chain's ops[%d], must be a pyslice op, not %s",
+                            as_op(self)->target.chain.count, Py_TYPE(other)->tp_name);
+    }
     PyObject *pair = PyTuple_Pack(2, self, other);
     PyObject *chain = pair != NULL ? pyslice_py_make_chain(pair) : NULL;
     Py_XDECREF(pair);
     return chain;
 }
 
-/* Calls hook(self, *args, **keywords). */
-static PyObject *forward_to(pyslice_py_hook hook, PyObject *self, PyObject *args,
-                            PyObject *keywords) {
+/* Calls hook(self, *args, **keywords). The arguments are matched to the signature first, so that an
+ * error names the method and not the hook. */
+static PyObject *forward_to(pyslice_py_hook hook, const pyslice_py_signature *signature,
+                            PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                            PyObject *kwnames) {
+    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
+    if (pyslice_py_match(signature, args, (size_t)nargs, kwnames, slots) < 0) {
+        return NULL;
+    }
     PyObject *function = pyslice_py_find_hook(hook);
     PyObject *method = function != NULL ? PyMethod_New(function, self) : NULL;
-    PyObject *result = method != NULL ? PyObject_Call(method, args, keywords) : NULL;
+    PyObject *result =
+        method != NULL ? PyObject_Vectorcall(method, args, (size_t)nargs, kwnames) : NULL;
     Py_XDECREF(method);
     return result;
 }
 
-static PyObject *op_requires(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_REQUIRES, self, args, keywords);
+static PyObject *op_requires(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                             PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"requires", 1, 1, {"shape"}};
+    return forward_to(PYSLICE_HOOK_REQUIRES, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_bind(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_BIND, self, args, keywords);
+static PyObject *op_bind(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                         PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"bind", 0, 0, {PYSLICE_PY_ANY_KEYWORD}};
+    return forward_to(PYSLICE_HOOK_BIND, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_simplify(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_SIMPLIFY, self, args, keywords);
+static PyObject *op_simplify(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                             PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"simplify", 1, 1, {"shape"}};
+    return forward_to(PYSLICE_HOOK_SIMPLIFY, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_to(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_TRANSLATE, self, args, keywords);
+static PyObject *op_to(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
+    static const pyslice_py_signature signature = {
+        "to", 2, 3, {"dialect", "shape", PYSLICE_PY_ANY_KEYWORD}};
+    return forward_to(PYSLICE_HOOK_TRANSLATE, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_explain(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_EXPLAIN, self, args, keywords);
+static PyObject *op_explain(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                            PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"explain", 1, 1, {"shape", "expected"}};
+    return forward_to(PYSLICE_HOOK_EXPLAIN, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_source(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_SOURCE, self, args, keywords);
+static PyObject *op_source(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                           PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"source", 1, 0, {"name", "shape"}};
+    return forward_to(PYSLICE_HOOK_SOURCE, &signature, self, args, nargs, kwnames);
 }
 
-static PyObject *op_comparison(PyObject *self, PyObject *args, PyObject *keywords) {
-    return forward_to(PYSLICE_HOOK_COMPARE, self, args, keywords);
+static PyObject *op_comparison(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                               PyObject *kwnames) {
+    static const pyslice_py_signature signature = {"compare", 1, 1, {"shape"}};
+    return forward_to(PYSLICE_HOOK_COMPARE, &signature, self, args, nargs, kwnames);
 }
 
 static PyObject *op_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
@@ -268,7 +294,7 @@ static void op_dealloc(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-enum { FAST = METH_FASTCALL | METH_KEYWORDS, PLAIN = METH_VARARGS | METH_KEYWORDS };
+enum { FAST = METH_FASTCALL | METH_KEYWORDS };
 
 static PyMethodDef methods[] = {
     {"shape", PYSLICE_METHOD(op_shape), FAST,
@@ -291,27 +317,27 @@ static PyMethodDef methods[] = {
     {"then", op_then, METH_O,
      "then($self, other, /)\n--\n\n"
      "A Chain that applies this op and then `other`; after a split, to each piece."},
-    {"bind", PYSLICE_METHOD(op_bind), PLAIN,
+    {"bind", PYSLICE_METHOD(op_bind), FAST,
      "bind($self, /, **values)\n--\n\n"
      "The op with these integers in place of the names in its bounds. Other names are ignored."},
-    {"requires", PYSLICE_METHOD(op_requires), PLAIN,
+    {"requires", PYSLICE_METHOD(op_requires), FAST,
      "requires($self, /, shape)\n--\n\n"
      "The conditions on the named dims of `shape` under which the op is valid."},
-    {"simplify", PYSLICE_METHOD(op_simplify), PLAIN,
+    {"simplify", PYSLICE_METHOD(op_simplify), FAST,
      "simplify($self, /, shape)\n--\n\n"
      "A chain of the fewest numpy.Index ops with the same result wherever this op is valid."},
-    {"to", PYSLICE_METHOD(op_to), PLAIN,
+    {"to", PYSLICE_METHOD(op_to), FAST,
      "to($self, /, dialect, shape, *, negative_steps=True, masks=True, index_bits=64)\n--\n\n"
      "A chain of `dialect`'s ops with the same result wherever this op is valid.\n\n"
      "The options restrict the target. Raises SliceError if there is no exact form."},
-    {"explain", PYSLICE_METHOD(op_explain), PLAIN,
+    {"explain", PYSLICE_METHOD(op_explain), FAST,
      "explain($self, /, shape, *, expected=None)\n--\n\n"
      "A report of how the op reads its arguments on `shape`, as text or as a picture.\n\n"
      "With the shape that you `expected`, it also suggests the nearest ops that give it."},
-    {"compare", PYSLICE_METHOD(op_comparison), PLAIN,
+    {"compare", PYSLICE_METHOD(op_comparison), FAST,
      "compare($self, /, shape)\n--\n\n"
      "What every framework makes of the same numbers on `shape`, as text or as a table."},
-    {"source", PYSLICE_METHOD(op_source), PLAIN,
+    {"source", PYSLICE_METHOD(op_source), FAST,
      "source($self, /, name='x', *, shape=None)\n--\n\n"
      "A Python expression that does the op to the tensor `name`, in the op's own framework.\n\n"
      "A name in a bound is a variable, unless it is an axis of `shape`."},
