@@ -16,7 +16,7 @@ from pyslice._notation import words
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, OTHERS, UNKNOWN, Op, Plan, SliceError
 from pyslice._shapes.dims import Dim
-from pyslice._terms.algebra import Polynomial, at_least, maximum
+from pyslice._terms.algebra import LONGEST, Polynomial, at_least, maximum
 from pyslice._terms.shortening import holds
 
 _LONGEST_UNFUSED = 16
@@ -153,14 +153,14 @@ def _dropping(axis: Axis) -> Any:
 
 def _range(axis: Axis, subject: str | None) -> slice | None:
     rule = axis.rule
-    least, most = lengths.extremes_with_elements(axis.dim)
+    least, most = lengths.extremes_with_elements(axis.dim, LONGEST)
     shortest, longest = axis.place(least), axis.place(most)
     assert shortest is not None and longest is not None
     bounds = [rule.start, rule.stop]
     ends = (0, most) if rule.step > 0 else (most - 1, -1)
     for side, value in enumerate(bounds):
         is_sentinel = value is not None and abs(value) >= lengths.SENTINEL
-        is_clamped = longest.wrapped[side] != longest.clamped[side]
+        is_clamped = longest.wrapped[side] != longest.clamped[side] or most == LONGEST
         if is_sentinel and is_clamped and longest.clamped[side] == ends[side]:
             bounds[side] = None
     if rule.step < 0 and shortest.wrapped[0] < 0 == shortest.clamped[0]:

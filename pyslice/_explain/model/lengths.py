@@ -13,14 +13,14 @@ SENTINEL = 2**31 - 1  # a bound this large says "as far as possible", rather tha
 ANONYMOUS = "len"
 
 
-def extremes(dim: Any) -> tuple[int, int]:
+def extremes(dim: Any, limit: int = LONGEST) -> tuple[int, int]:
     least, most = bounds(dim)
-    return least, max(least, LONGEST if most is None else min(most, LONGEST))
+    return least, max(least, limit if most is None else min(most, limit))
 
 
-def extremes_with_elements(dim: Any) -> tuple[int, int]:
+def extremes_with_elements(dim: Any, limit: int = LONGEST) -> tuple[int, int]:
     """Length 0 is left out, if there is another: every bound is clamped there."""
-    least, most = extremes(dim)
+    least, most = extremes(dim, limit)
     return min(max(least, 1), most), most
 
 
