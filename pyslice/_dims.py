@@ -1,3 +1,5 @@
 """Pickles name this module, so it stays."""
 
-from pyslice._shapes.dims import _restore as _restore
+from pyslice._shapes.dims import restore_dim
+
+_restore = restore_dim

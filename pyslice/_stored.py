@@ -1,4 +1,4 @@
-"""Ops as JSON data, and ops and plans as pickles."""
+"""Ops as JSON data, and ops, plans and dims as pickles."""
 
 import reprlib
 from collections.abc import Mapping
@@ -6,7 +6,10 @@ from typing import Any
 
 from pyslice._chains import has_expressions
 from pyslice._index import basic_index, emptied_axes, index
-from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError, constructors
+from pyslice._pyslice import UNKNOWN, Op, Plan, SliceError, constructors, join_ops
+from pyslice._shapes.dims import restore_dim as restore_dim
+from pyslice._shapes.formula import restore_formula as restore_formula
+from pyslice._shapes.reading import read_stored
 
 VERSION = 1
 EXPRESSIONS_VERSION = 2  # the same, but a bound may be an expression's text
@@ -31,14 +34,14 @@ def from_dict(d: Mapping[str, Any]) -> Op:
 
 
 def _read_op(d: Mapping[str, Any]) -> Op:
-    dialect, name, args = _read_header(d)
+    _, dialect, name, args = header = _read_header(d)
     if (dialect, name) != (None, "Chain"):
-        return _plain_op(dialect, name, args)
+        return _plain_op(*header)
     if list(args) != ["ops"] or not isinstance(args["ops"], list | tuple):
         raise SliceError(
             f"from_dict: a Chain's args = {_brief(args)}; only a list 'ops' is allowed"
         )
-    return Chain(_plain_op(*_read_header(each)) for each in args["ops"])
+    return join_ops(*[_plain_op(*_read_header(each)) for each in args["ops"]])
 
 
 from_dict.__module__ = "pyslice"  # so that pickles hold only public names
@@ -82,7 +85,7 @@ def _brief(value: object) -> str:
         return f"<{type(value).__name__}>"
 
 
-def _read_header(d: object) -> tuple[Any, Any, Mapping[str, Any]]:
+def _read_header(d: object) -> tuple[int, Any, Any, Mapping[str, Any]]:
     if not isinstance(d, Mapping):
         raise TypeError(f"from_dict: an op must be a mapping, not {type(d).__name__}")
     version = d.get("version")
@@ -96,7 +99,7 @@ def _read_header(d: object) -> tuple[Any, Any, Mapping[str, Any]]:
         raise SliceError(f"from_dict: the keys are {_brief(list(d))}; they must be {list(_KEYS)}")
     if not isinstance(d["args"], Mapping):
         raise TypeError(f"from_dict: args must be a mapping, not {type(d['args']).__name__}")
-    return d["dialect"], d["op"], d["args"]
+    return version, d["dialect"], d["op"], d["args"]
 
 
 def _choose(key: str, value: object, choices: Mapping[str, Any]) -> Any:
@@ -105,7 +108,8 @@ def _choose(key: str, value: object, choices: Mapping[str, Any]) -> Any:
     return choices[value]
 
 
-def _plain_op(dialect: object, name: object, args: Mapping[str, Any]) -> Op:
+def _plain_op(version: int, dialect: object, name: object, args: Mapping[str, Any]) -> Op:
     constructor = _choose("op", name, _choose("dialect", dialect, constructors))
-    op: Op = constructor(**{key: _from_json(value) for key, value in args.items()})
+    values = {key: _from_json(value) for key, value in args.items()}
+    op: Op = constructor(**values) if version == VERSION else read_stored(constructor, values)
     return op

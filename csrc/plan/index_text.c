@@ -45,10 +45,20 @@ static bool digit_at(const reader *in, int64_t at) {
     return at < in->size && in->text[at] >= '0' && in->text[at] <= '9';
 }
 
+static bool is_printable(char c) { return c >= ' ' && c <= '~'; }
+
 static pyslice_status refuse(reader *in) {
     const char next = peek(in);
+    if (!at_end(in) && !is_printable(next)) {
+        return PYSLICE_FAIL(in->error, PYSLICE_INVALID_ARGUMENT,
+                            "index[%d] has the byte 0x%02x, but only printable ASCII is allowed",
+                            in->entry, (unsigned)(unsigned char)next);
+    }
     const char *rest = in->text + in->at;
-    const int shown = (int)pyslice_min(in->size - in->at, 24);
+    int shown = 0;
+    while (shown < pyslice_min(in->size - in->at, 24) && is_printable(rest[shown])) {
+        shown++;
+    }
     const char *what = "not understood";
     if (next == '[' || next == '(') {
         what = "an array, which is no basic index";

@@ -17,6 +17,7 @@ from typing import NoReturn
 
 import pyslice
 from pyslice._notation.words import printable
+from pyslice._terms.typed import odd_character
 
 _COMMANDS = {
     "explain": "show what an op takes from a shape, step by step",
@@ -41,7 +42,7 @@ class _UsageError(Exception):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise _UsageError(f"{message} (see `{self.prog} --help`)")
+        raise _UsageError(f"{message}{odd_character(message)} (see `{self.prog} --help`)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

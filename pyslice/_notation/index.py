@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pyslice._index import WHOLE, without_whole_tail
+from pyslice._notation.words import printable
 from pyslice._pyslice import UNKNOWN, Op, format_index
 from pyslice._shapes.binding import term_args
 from pyslice._terms.algebra import Polynomial
 from pyslice._terms.parsing import quoted
 from pyslice._terms.printing import text_of
+from pyslice._terms.typed import plain_index, unmistakable
 
 
 def index_text(entries: Iterable[Any]) -> str:
@@ -28,7 +30,7 @@ def index_text(entries: Iterable[Any]) -> str:
             return slice(bound(each.start), bound(each.stop), bound(each.step))
         return each if each is ... else bound(each)
 
-    return format_index(tuple(map(entry, entries))).replace("?", "{}").format(*texts)
+    return unmistakable(format_index(tuple(map(entry, entries))).replace("?", "{}").format(*texts))
 
 
 def subscript(entries: Sequence[Any], subject: str = "x") -> str:
@@ -38,7 +40,7 @@ def subscript(entries: Sequence[Any], subject: str = "x") -> str:
 
 def subscripts(ops: Iterable[Op], subject: str = "x") -> str:
     """The NumPy expression that applies numpy.Index ops in turn."""
-    return subject + "".join(f"[{index_text(term_args(op)['index'])}]" for op in ops)
+    return subject + printable("".join(f"[{index_text(term_args(op)['index'])}]" for op in ops))
 
 
 def index_of_axes(entries: Mapping[int, Any], rank: int | None) -> tuple[Any, ...]:
@@ -64,7 +66,8 @@ def parse_index(index: str) -> tuple[Any, ...]:
     """
     if not isinstance(index, str):
         raise TypeError(f"index must be text, not {type(index).__name__}")
-    if index.strip() == "()":
+    index = plain_index(index, "index")
+    if index == "()":
         return ()
     return tuple(_parse_entry(text.strip(), place) for place, text in enumerate(index.split(",")))
 

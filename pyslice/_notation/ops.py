@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from pyslice._notation.words import LONGEST_LIST, brackets, shorten
+from pyslice._notation.words import LONGEST_LIST, brackets, printable, shorten
 from pyslice._pyslice import Chain, Op, Plan
 
 _LONGEST_CALL = 600
@@ -41,7 +41,7 @@ def brief_call(op: Op) -> str:
     if not any(isinstance(each, tuple) and len(each) > LONGEST_LIST for each in op.args.values()):
         return shorten(repr(op), _LONGEST_CALL)
     args = (f"{k}={brackets(v) if isinstance(v, tuple) else v}" for k, v in op.args.items())
-    return shorten(f"ps.{op.dialect}.{op.name}({', '.join(args)})", _LONGEST_CALL)
+    return shorten(printable(f"ps.{op.dialect}.{op.name}({', '.join(args)})"), _LONGEST_CALL)
 
 
 def plan_repr(plan: Plan) -> str:

@@ -1,5 +1,7 @@
 """Ops and shapes from text, which is parsed by the grammar here, never evaluated."""
 
+import codecs
+import contextlib
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
@@ -9,6 +11,15 @@ from pyslice._pyslice import MAX_RANK, UNKNOWN, Chain, Op, SliceError, construct
 from pyslice._shapes.dims import Dim, as_dim
 from pyslice._shapes.formula import Formula
 from pyslice._terms.parsing import parse_term
+from pyslice._terms.typed import (
+    QUOTED_NAME,
+    STRING,
+    is_constant_word,
+    odd_character,
+    plain_index,
+    unmistakable,
+    unwrapped,
+)
 
 _T = TypeVar("_T")
 
@@ -19,10 +30,11 @@ _SPACE = re.compile(r"\s*")
 _NAME = re.compile(r"[^\W\d]\w*")
 _KEYWORD = re.compile(r"([^\W\d]\w*)\s*=")
 _NUMBER = re.compile(r"[-+]?\s*[0-9]\w*", re.ASCII)
-_STRING = re.compile(r"'[^'\\]*'|\"[^\"\\]*\"")
+_STRING = re.compile(STRING)
+_ESCAPES_OF_REPR = re.compile(r"(?:[^\\]|\\[\\'\"nrtxuU])*")
 _PACKAGE = re.compile(r"(?:ps|pyslice)\s*\.")
 _SUBSCRIPTED = re.compile(r"(?:[^\W\d][\w.]*\s*)?(?=\[)")
-_INSIDE_BRACKETS = re.compile(r"[^\]]*")
+_INSIDE_BRACKETS = re.compile(rf"(?:{QUOTED_NAME}|[^\]])*")
 _BARE_INDEX = re.compile(r"(?:None|Ellipsis|True|False)\b|[^\w\[]|\d|\w+\s*[-+*/%:,;]|m(?:in|ax)\(")
 _DIM_END = re.compile(r"[](),]|$")
 _ARITHMETIC = re.compile(r"[\w)]\s*[-+*/%]|\bm(?:in|ax)\(")
@@ -37,7 +49,7 @@ _LIMITS = {"INT32_MAX": 2**31 - 1, "INT32_MIN": -(2**31), "INT64_MAX": 2**63 - 1
 _LIMITS |= {"INT64_MIN": -(2**63), "INT_MAX": 2**31 - 1, "INT_MIN": -(2**31)}
 _LIMITS |= {"sys.maxsize": 2**63 - 1}
 _LIMIT = re.compile(rf"(-\s*)?\b({'|'.join(map(re.escape, _LIMITS))})\b")
-_NEW_AXIS = re.compile(r"\b(?:(?:np|numpy|tf|jnp|torch|paddle)\.)?newaxis\b")
+_NAME_OR_LIMIT = re.compile(rf"{QUOTED_NAME}|{_LIMIT.pattern}")
 _CONSTANTS = {"None": None, "True": True, "False": False, "UNKNOWN": UNKNOWN}
 
 
@@ -47,9 +59,9 @@ class _Bracketed(list[object]):
 
 def parse_op(text: str) -> Op:
     """The op that `text` writes. Raises ValueError, or TypeError for an argument's wrong type."""
-    reader = _Reader("the op", text)
-    if _BARE_INDEX.match(plain := _plain_index(reader.rest())):
-        return index[plain]
+    reader = _Reader("the op", plain_index(text, "the op"))
+    if _BARE_INDEX.match(bare := _bare_index(reader.text)):
+        return index[bare]
     op = _read_op(reader)
     reader.finish()
     return op
@@ -57,7 +69,7 @@ def parse_op(text: str) -> Op:
 
 def parse_shape(text: str, subject: str = "the shape") -> tuple[Any, ...]:
     """The dims that `text` lists. Raises ValueError."""
-    reader = _Reader(subject, text)
+    reader = _Reader(subject, unwrapped(text))
     if _NAMED_PRODUCT.fullmatch(reader.text) or re.fullmatch(r"0x[0-9]+", reader.text):
         reader.fail("this may be one dim or several; part dims by commas, or quote a name")
     if _PRODUCT.fullmatch(reader.text):
@@ -76,22 +88,19 @@ def _limit_value(found: re.Match[str]) -> int:
     return -_LIMITS[found[2]] if found[1] else _LIMITS[found[2]]
 
 
-def _plain_index(text: str) -> str:
-    """Without the names that other libraries have for its parts, and a tuple's brackets."""
-    text = _LIMIT.sub(lambda found: str(_limit_value(found)), _NEW_AXIS.sub("None", text))
+def _bare_index(text: str) -> str:
+    """The index with numbers for the limits' names, and without a tuple's brackets."""
+    text = _NAME_OR_LIMIT.sub(lambda at: str(_limit_value(at)) if at[2] else at[0], text)
     return found[1] if (found := _TUPLE.fullmatch(text)) and found[1].strip() else text
 
 
 class _Reader:
     def __init__(self, subject: str, text: str) -> None:
         self.subject = subject
-        self.text = text.removeprefix("\ufeff").strip()
+        self.text = text
         self.at = 0
         self.depth = 0
         self.ended_with_comma = False  # the last list that was read
-
-    def rest(self) -> str:
-        return self.text[self.at :]
 
     def advance(self, end: int) -> None:
         space = _SPACE.match(self.text, end)
@@ -117,7 +126,8 @@ class _Reader:
     def fail(self, problem: str) -> NoReturn:
         ahead = self.text[self.at : self.at + 20]
         place = f"character {self.at + 1} ({ahead!r})" if ahead else "its end"
-        raise SliceError(f"cannot read {self.subject} at {place}: {problem}", "syntax")
+        cause = odd_character(ahead[:1])
+        raise SliceError(f"cannot read {self.subject} at {place}: {problem}{cause}", "syntax")
 
     def finish(self) -> None:
         if self.at < len(self.text):
@@ -158,6 +168,18 @@ class _Reader:
         self.ended_with_comma = has_comma
         return found
 
+    def string(self) -> str | None:
+        before = self.at
+        written = self.match(_STRING)
+        if written is None:
+            return None
+        if _ESCAPES_OF_REPR.fullmatch(written):
+            with contextlib.suppress(UnicodeError):
+                escaped = written[1:-1].encode("ascii", "backslashreplace")
+                return codecs.decode(escaped, "unicode_escape")
+        self.at = before
+        self.fail(r"a backslash must start an escape such as \\, \n or \x1b")
+
     def number(self) -> int | None:
         before = self.at
         if limit := _LIMIT.match(self.text, self.at):
@@ -190,7 +212,7 @@ def _read_op(reader: _Reader) -> Op:
 
 
 def _read_subscript(reader: _Reader) -> Op:
-    op = index[_plain_index(reader.match(_INSIDE_BRACKETS) or "")]
+    op = index[unmistakable(_bare_index(reader.match(_INSIDE_BRACKETS) or ""))]
     reader.expect("]")
     return op
 
@@ -249,8 +271,8 @@ def _read_value(reader: _Reader) -> object:
         items = reader.items(closer, lambda: _read_value(reader))
         is_grouping = closer == ")" and len(items) == 1 and not reader.ended_with_comma
         return _Bracketed(items) if is_grouping else items
-    if (quoted := reader.match(_STRING)) is not None:
-        return quoted[1:-1]
+    if (quoted := reader.string()) is not None:
+        return quoted
     if reader.accept("?"):
         return UNKNOWN
     reader.match(_PACKAGE)
@@ -278,10 +300,15 @@ def _read_dim(reader: _Reader) -> object:
         return None
     if (computed := _read_computed_dim(reader)) is not None:
         return computed
-    quoted = reader.match(_STRING)
-    name = reader.match(_NAME) if quoted is None else quoted[1:-1]
+    before = reader.at
+    name = reader.string()
+    if name is None and (name := reader.match(_NAME)) and is_constant_word(name):
+        if name.lower() in ("none", "null") and not reader.accept("="):
+            return None
+        reader.at = before
+        reader.fail(f"write ? for an unknown length, or {name!r} in quotes for a name")
     if name is not None and not reader.accept("="):
-        return None if name.lower() in ("none", "null") and quoted is None else name
+        return name
     least = reader.number()
     if reader.accept(".."):
         return Dim(least or 0, reader.number(), name=name)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pyslice._terms.expression import printable as printable
 from pyslice._unknown import UNKNOWN
 
 _LIMITS = {
@@ -21,11 +22,6 @@ def number(value: Any) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """A name from a model must not move a terminal's cursor."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -14,6 +14,7 @@ from pyslice._shapes.views import (
     View,
     Viewer,
     cuts_of,
+    too_many_pieces,
     validity,
     validity_of_cuts,
     whole_view,
@@ -94,7 +95,7 @@ def _just_one(a: Condition, b: Condition) -> Condition:
 def _cases_differ(a: _Case, b: _Case) -> Condition:
     limits = [case.most for case in (a, b) if case.most is not None]
     if limits and min(limits) > MAX_PIECES:
-        raise TooComplexError
+        raise too_many_pieces()
     found = []
     indexes: Sequence[Term] = range(min(limits) + 1) if limits else [hidden("piece")]
     for index in indexes:

@@ -6,7 +6,6 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import (
-    TYPE_CHECKING,
     Any,
     NamedTuple,
     Never,
@@ -23,13 +22,11 @@ from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 from pyslice._terms import algebra
 from pyslice._terms.algebra import LONGEST as LONGEST
+from pyslice._terms.expression import Expression, printable
 from pyslice._terms.parsing import narrow, too_complex
+from pyslice._terms.readable import readable_text
 from pyslice._terms.shortening import holds
-from pyslice._terms.stored import from_data, to_data
 from pyslice._terms.symints import term_of_symbol
-
-if TYPE_CHECKING:
-    from pyslice._terms.expression import Expression
 
 _PICKLE_VERSION = 1
 _FORMULA_PICKLE_VERSION = 2
@@ -99,6 +96,8 @@ class Dim:
         lengths = [_length(x, f"Dim: optimals[{i}]", low, most) for i, x in enumerate(optimals)]
         return make_dim(low, high, lengths, None if name is None else _name(name, "Dim: name"))
 
+    __new__.__qualname__ = "Dim"  # for Python's own errors
+
     @property
     def min(self) -> int:
         """The least that the length can be."""
@@ -132,12 +131,13 @@ class Dim:
         for each, limits in (
             formula.ranges if formula else {name: _limits(variable_of(self))}
         ).items():
+            shown = printable(each)
             if each not in lengths:
-                raise SliceError(f"Dim.at: {self!r} needs a length for {each}", "unknown_value")
-            values[each] = _length(lengths[each], f"Dim.at: {each}", *limits)
+                raise SliceError(f"Dim.at: {self!r} needs a length for {shown}", "unknown_value")
+            values[each] = _length(lengths[each], f"Dim.at: {shown}", *limits)
         length = formula.value_at(values) if formula else evaluate(self._stages, values[name])
         if length is None:
-            given = ", ".join(f"{each} = {value}" for each, value in values.items())
+            given = ", ".join(f"{printable(each)} = {value}" for each, value in values.items())
             raise SliceError(
                 f"Dim.at: {given} is refused by the op that gave {self}", "invalid_shape"
             )
@@ -187,10 +187,8 @@ class Dim:
         return str(self._name or repr(self))
 
     def __repr__(self) -> str:
-        if is_formula(self):
-            return str(variable_of(self))
         if self._variable is not None:
-            return expression_of(self).text
+            return _text_of(self)
         optimals = f", optimals={self._optimals}" if self._optimals else ""
         name = f", name={self._name!r}" if self._name else ""
         return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
@@ -229,16 +227,15 @@ class Dim:
     def __reduce__(self) -> tuple[Callable[..., Dim], tuple[object, ...]]:
         variable = variable_of(self)
         if isinstance(variable._name, Formula) and self._variable is not None:
-            formula = formula_of(self, "Dim")
-            data = to_data(formula.term), dict(formula.ranges), to_data(formula.valid)
-            return _restore, (_FORMULA_PICKLE_VERSION, *data, self._min)
+            data = formula_of(self, "Dim").to_data()
+            return restore_dim, (_FORMULA_PICKLE_VERSION, *data, self._min)
         fields = (variable._min, variable._max, variable._optimals, variable._name)
-        return _restore, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
+        return restore_dim, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
 
 
-def _restore(version: object, *state: Any) -> Dim:
+def restore_dim(version: object, *state: Any) -> Dim:
     if version == _FORMULA_PICKLE_VERSION and len(state) == 4:
-        return _restore_formula(*state)
+        return as_dim(Formula.from_data(*state[:3]), as_integer(state[3], "a dim's least value"))
     if version != _PICKLE_VERSION:
         raise SliceError(
             f"a pickled Dim has version {version!r}; 1 and 2 are known",
@@ -254,15 +251,7 @@ def _restore(version: object, *state: Any) -> Dim:
     return make_expression(extremes.min, extremes.max, variable, stages)
 
 
-def _restore_formula(term: Any, ranges: Any, valid: Any, least: Any) -> Dim:
-    spans = {name: _limits(Dim(*span, name=name)) for name, span in dict(ranges).items()}
-    term, valid = from_data(term, algebra.Polynomial), from_data(valid, algebra.Condition)
-    if algebra.names_in(term, valid) - spans.keys():
-        raise SliceError("a dim's stored form is damaged: a name has no range", "invalid_shape")
-    return as_dim(Formula(term, spans, valid), as_integer(least, "a dim's least value"))
-
-
-_restore.__module__ = "pyslice._dims"  # so that every release finds it by the name in a pickle
+restore_dim.__module__ = "pyslice._stored"  # the one private module that a pickle may name
 
 
 def make_dim(
@@ -300,6 +289,16 @@ def expression_of(dim: Dim) -> Expression:
 
     variable = variable_of(dim)
     return shortest_expression(str(variable), *_limits(variable), dim._stages)
+
+
+def _text_of(dim: Dim) -> str:
+    from pyslice._shapes.shortest import shortest_text
+
+    variable = variable_of(dim)
+    if not is_formula(dim):
+        return shortest_text(str(variable), *_limits(variable), dim._stages)
+    formula = formula_of(dim, "Dim")
+    return readable_text(formula.term, formula.ranges, formula.valid) or str(formula)
 
 
 AnyDim: TypeAlias = int | str | Dim | None

@@ -8,33 +8,40 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from pyslice._enums import ParamType, Role
-from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, Op, SliceError, list_params, with_expressions
+from pyslice._pyslice import (
+    MAX_ENTRIES,
+    MAX_NAMES,
+    UNKNOWN,
+    Op,
+    SliceError,
+    list_params,
+    with_expressions,
+)
 from pyslice._shapes.dims import Dim, formula_of
 from pyslice._shapes.formula import Formula
 from pyslice._terms.algebra import ANY_LENGTH, Polynomial, Ranges, Span, Term, names_in
 from pyslice._terms.parsing import (
     MAX_TEXT,
-    QUOTED_NAME,
     bound_text,
     narrow,
     parse_term,
     quoted,
+    requoted,
     split_ranges,
     with_ranges,
 )
 from pyslice._terms.rewriting import without_conditionals
+from pyslice._terms.typed import QUOTED_NAME, plain_index, plain_text, unmistakable
 
 _LISTED_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.POSITIONS
 _SINGLE_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE
 PACKED_MASKS = 5  # then come the begins, the ends and the strides
 
-_MAX_NAMES = 256
+_MAX_EXPRESSIONS = 4096
 _MAX_INDEX_TEXT = 2 * MAX_ENTRIES * MAX_TEXT
 _MARKS = re.compile(rf"{QUOTED_NAME}|[][(),:]")
-_CORE_READS = re.compile(
-    r"\s*(None|(np\.)?newaxis|Ellipsis|\.\.\.|\?|True|False|[-+]?\s*[0-9_]+)?\s*", re.ASCII
-)
-_LETTER = re.compile(r"[^\W\d]|`")
+_CORE_READS = re.compile(r"\s*(None|Ellipsis|\.\.\.|\?|True|False|[-+]?\s*[0-9_]+)?\s*", re.ASCII)
+_BEYOND_THE_CORE = re.compile(r"[^\W\d]|`|[^ -~]")
 
 # An argument's name and a place in it: -1 for a scalar; in an index, twice the entry's place, and
 # one more for its stop.
@@ -56,6 +63,7 @@ class _Reader:
         self._prefix = f"{constructor.dialect}.{constructor.name}: "
         self._ranges: dict[str, Span] = dict(ranges)
         self._terms: dict[Place, Polynomial] = {}
+        self._names: set[str] = set()
         self._found = False
 
     def read(self, given: Mapping[str, Any], *, or_else: bool) -> Op | None:
@@ -91,6 +99,13 @@ class _Reader:
         if isinstance(term, int):
             return term
         self._terms[place] = term
+        self._names |= term.names
+        if len(self._names) > MAX_NAMES:
+            raise SliceError(
+                f"{self._prefix}with {label}, its bounds have {len(self._names):,} names; "
+                f"{MAX_NAMES} are allowed",
+                "limit_exceeded",
+            )
         return UNKNOWN
 
     def _term(self, value: str | Dim | Polynomial, label: str) -> Term:
@@ -100,7 +115,7 @@ class _Reader:
             formula = formula_of(value, label)
             narrow(self._ranges, formula.ranges, label)
             return formula.term
-        text, ranges = split_ranges(value, label)
+        text, ranges = split_ranges(plain_text(value), label)
         narrow(self._ranges, ranges, label)
         return parse_term(text, label)
 
@@ -126,18 +141,22 @@ class _Reader:
                 f"{self._prefix}{label} has a step that is no integer; a step is constant"
             )
 
-    def _index_text(self, text: str) -> str:
-        if len(text) > _MAX_INDEX_TEXT or not _LETTER.search(text):
-            return text  # the core's own refusal stands
+    def _index_text(self, given: str) -> str:
+        if len(given) > _MAX_INDEX_TEXT:
+            return given  # the core's own refusal stands
+        text = plain_index(given, f"{self._prefix}index")
+        self._found = text != given
+        if not _BEYOND_THE_CORE.search(text):
+            return text
         text, ranges = split_ranges(text, f"{self._prefix}index")
         narrow(self._ranges, ranges, f"{self._prefix}index")
-        self._found = bool(ranges)
+        self._found |= bool(ranges)
         pieces = []
         for entry, part, piece, mark in index_pieces(text):
             label, kept = f"index[{entry}]", piece
             if not _CORE_READS.fullmatch(piece) and not piece.lstrip().startswith("["):
-                self._check_step(part > 1, label)
                 bound = self._bound(piece, ("index", 2 * entry + part), label)
+                self._check_step(part > 1, label)
                 kept = "?" if bound is UNKNOWN else str(max(min(bound, 2**63), -(2**63)))
             pieces += [kept, mark]
             if entry > MAX_ENTRIES:
@@ -145,14 +164,8 @@ class _Reader:
         return "".join(pieces)
 
     def _with_terms(self, plain: Op) -> Op:
-        names = names_in(*self._terms.values())
-        if len(names) > _MAX_NAMES:
-            raise SliceError(
-                f"{self._prefix}its bounds have {len(names):,} names; {_MAX_NAMES} are allowed",
-                "limit_exceeded",
-            )
-        ranges = {name: self._ranges.get(name, ANY_LENGTH) for name in sorted(names)}
-        unknowns = 0
+        ranges = {name: self._ranges.get(name, ANY_LENGTH) for name in sorted(self._names)}
+        args, unknowns = plain.args, 0
 
         def text(argument: str, place: int, value: Any) -> Any:
             nonlocal unknowns
@@ -160,7 +173,9 @@ class _Reader:
                 unknowns += value is UNKNOWN or value == "?"
                 return value
             written = bound_text(term, self._prefix + argument)
-            return written if argument == "index" else with_ranges(written, ranges, names_in(term))
+            if isinstance(args[argument], str):  # an index has its ranges at its end
+                return written
+            return with_ranges(written, ranges, names_in(term))
 
         def spelled(name: str, value: Any) -> Any:
             if isinstance(value, str):
@@ -170,12 +185,12 @@ class _Reader:
                     + mark
                     for entry, part, piece, mark in index_pieces(value)
                 )
-                return with_ranges("".join(pieces), ranges, names)
+                return unmistakable(with_ranges("".join(pieces), ranges, self._names))
             if isinstance(value, tuple):
                 return tuple([text(name, place, item) for place, item in enumerate(value)])
             return text(name, -1, value)
 
-        values = tuple([spelled(name, value) for name, value in plain.args.items()])
+        values = tuple([spelled(name, value) for name, value in args.items()])
         shown = ", ".join(ascii(quoted(name))[1:-1] for name in list(ranges)[:6])[:80]
         bounds = Bounds(self._terms, ranges, plain, unknowns > 0)
         return with_expressions(plain, values, bounds, shown.encode())
@@ -201,8 +216,35 @@ def index_pieces(text: str) -> Iterator[tuple[int, int, str, str]]:
 
 
 def read_expressions(constructor: Any, given: Mapping[str, Any]) -> Op | None:
-    """None if no bound is an expression."""
+    """None if no bound is an expression, and no text needs to be made plain."""
+    for name, value in given.items():
+        if type(value) in (list, tuple) and len(value) > _MAX_EXPRESSIONS:
+            count = sum(isinstance(item, str | Dim) for item in value)
+            if count > _MAX_EXPRESSIONS:
+                raise SliceError(
+                    f"{constructor.dialect}.{constructor.name}: {name} has {count:,} expressions; "
+                    f"{_MAX_EXPRESSIONS:,} are allowed",
+                    "limit_exceeded",
+                )
     return _Reader(constructor, {}).read(given, or_else=False)
+
+
+def read_stored(constructor: Any, stored: Mapping[str, Any]) -> Op:
+    """The op that held these arguments, in which every word and backtick belongs to a name.
+
+    Unlike typed text, they may have any number of expressions.
+    """
+
+    def typed(value: Any) -> Any:
+        if isinstance(value, list):
+            return [requoted(item) if isinstance(item, str) else item for item in value]
+        return requoted(value) if isinstance(value, str) else value
+
+    args = {name: typed(value) for name, value in stored.items()}
+    for param in _params_of(constructor):
+        if param.type == ParamType.INDEX and isinstance(args.get(param.name), str):
+            args[param.name] = unmistakable(args[param.name])
+    return make_op(constructor, args, {})
 
 
 def read_packed_expressions(constructor: Any, given: Mapping[str, Any]) -> Op | None:

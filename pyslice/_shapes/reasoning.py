@@ -13,9 +13,11 @@ from pyslice._pyslice import MAX_RANK, Op, SliceError, find_counterexample
 from pyslice._shapes.binding import ranges_of
 from pyslice._shapes.differences import Side, difference
 from pyslice._shapes.dims import AnyDim, Shape, name_in, read_shape
+from pyslice._shapes.formula import Formula
 from pyslice._shapes.scope import Scope, is_hidden, read_scope
-from pyslice._shapes.several_names import needs_terms, within_budget
+from pyslice._shapes.several_names import within_budget
 from pyslice._terms.algebra import Condition
+from pyslice._terms.expression import printable
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.solver import Budget, is_possible, smallest
 
@@ -49,7 +51,9 @@ class Verdict:
     def __repr__(self) -> str:
         if self:
             return "<equivalent>"
-        values = ", ".join(f"{name} = {value}" for name, value in (self.values or {}).items())
+        values = ", ".join(
+            f"{printable(name)} = {value}" for name, value in (self.values or {}).items()
+        )
         where = f", at {values}" if values and getattr(self, "_shows_values", False) else ""
         return f"<not equivalent: they differ on {self.counterexample}{where}>"
 
@@ -78,7 +82,7 @@ def equivalent(
     ops = (*_ops_of(a, "a"), *_ops_of(b, "b"))
     given = read_shape(shape)
     if isinstance(a, Op) and isinstance(b, Op) and not any(map(has_expressions, ops)):
-        if not needs_terms(given.dims or ()):
+        if not _has_formulas(given.dims or ()):
             return _by_core(a, b, given, refusals)
         with contextlib.suppress(SliceError):  # what holds for any lengths holds for these
             if verdict := _by_core(a, b, given, refusals):
@@ -92,8 +96,13 @@ def equivalent(
         if (values := smallest(differ, list(scope.ranges), budget)) is not None:
             lengths: Any = tuple(map(Substitution(values).term, scope.lengths))
             named = tuple([item for item in values.items() if not is_hidden(item[0])])
-            return Verdict(lengths, named, bool(ranges_of(*ops)) or needs_terms(scope.dims))
+            return Verdict(lengths, named, bool(ranges_of(*ops)) or _has_formulas(scope.dims))
     return Verdict(None)
+
+
+def _has_formulas(dims: Sequence[AnyDim]) -> bool:
+    """To the core `2 * n` is a name like any other, so its counterexample may not fit."""
+    return any(isinstance(name_in(dim), Formula) for dim in dims)
 
 
 def _scopes(dims: Sequence[AnyDim] | None, ops: Sequence[Op]) -> Iterator[Scope]:

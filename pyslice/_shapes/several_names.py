@@ -18,11 +18,21 @@ from pyslice._shapes.views import (
     View,
     Viewer,
     cuts_of,
+    too_many_pieces,
     validity,
     validity_of_cuts,
     whole_view,
 )
-from pyslice._terms.algebra import Condition, Join, Term, TooComplexError, all_of, choose, negate
+from pyslice._terms.algebra import (
+    Condition,
+    Join,
+    Term,
+    TooComplexError,
+    all_of,
+    at_least,
+    choose,
+    negate,
+)
 from pyslice._terms.printing import condition_text, parts_text
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
@@ -39,10 +49,11 @@ def needs_terms(dims: Sequence[AnyDim], *ops: Op) -> bool:
 def within_budget() -> Iterator[None]:
     try:
         yield
-    except TooComplexError:
+    except TooComplexError as error:
+        limit = f" ({error})" if error.args else ""
         raise SliceError(
-            "undecidable: the expressions grow too large to work with; bind some of their names, "
-            "or give them ranges",
+            f"undecidable: the expressions grow too large to work with{limit}; bind some of their "
+            "names, or give them ranges",
             "undecidable",
         ) from None
 
@@ -92,6 +103,10 @@ def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
 
 
 def _pieces(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
+    if cuts and all(
+        holds(at_least(cut.count, MAX_PIECES + 1), all_of(known, cut.when)) for cut in cuts
+    ):
+        raise too_many_pieces()
     for index in range(MAX_PIECES + 1):
         pieces = [(cut.piece(index), all_of(known, cut.when)) for cut in cuts]
         if all(holds(negate(piece.exists), there) for piece, there in pieces):
@@ -101,7 +116,7 @@ def _pieces(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
                 "the number of pieces depends on the values of the names", "unknown_value"
             )
         yield [view for piece, _ in pieces for view in piece.views]
-    raise TooComplexError
+    raise too_many_pieces()
 
 
 def _shape(views: Sequence[View], known: Condition) -> Shape | None:

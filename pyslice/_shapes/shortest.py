@@ -13,7 +13,8 @@ from typing import NamedTuple
 from pyslice._pyslice import SliceError, read_stage
 from pyslice._shapes.stages import Stages, graph_of
 from pyslice._terms.algebra import LONGEST
-from pyslice._terms.expression import Expression, binary, extreme, leaf, plus
+from pyslice._terms.expression import Expression, binary, extreme, leaf, operand, plus
+from pyslice._terms.readable import HUGE, with_exception
 
 _MAX_PARTS = 12
 _MAX_ARGUMENTS = 3
@@ -102,7 +103,7 @@ def _joined(parts: list[_Part]) -> list[_Part]:
     return kept
 
 
-def _candidates(parts: list[_Part], periods: set[int]) -> list[_FloorLine]:
+def _candidates(parts: list[_Part], periods: frozenset[int]) -> list[_FloorLine]:
     lines = {part.line for part in parts}
     lines |= {_level(value) for part in parts for value in part.ends() if value < LONGEST}
     for left, right in pairwise(parts):
@@ -160,9 +161,13 @@ def _direct(x: Expression, graph: list[_Part]) -> Expression | None:
         return None
     periods = {part.line.period for part in graph if part.line.period < LONGEST}
     periods |= {1, *(part.last - part.first + 1 for part in parts[1:-1][:1])}
-    lines = _candidates(parts, periods)
-    forms = [form for outer in ("min", "max") if (form := _lattice(x, parts, lines, outer))]
-    return min(forms, key=lambda form: form[:2])[2] if forms else None
+    # A huge period can save an argument, but no reader would see what it is for.
+    for allowed in dict.fromkeys([frozenset(p for p in periods if p < HUGE), frozenset(periods)]):
+        lines = _candidates(parts, allowed)
+        forms = [form for outer in ("min", "max") if (form := _lattice(x, parts, lines, outer))]
+        if forms:
+            return min(forms, key=lambda form: form[:2])[2]
+    return None
 
 
 def _leading(x: Expression, low: int, high: int, stages: Stages) -> tuple[Expression, int] | None:
@@ -203,3 +208,15 @@ def shortest_expression(name: str, low: int, high: int, stages: Stages) -> Expre
     """What the stages leave of a length in [low, high], wherever they accept it."""
     x = leaf(name)
     return _direct(x, _graph(low, high, stages)) or _nested(x, low, high, stages)
+
+
+def shortest_text(name: str, low: int, high: int, stages: Stages) -> str:
+    """The same for a reader. Unlike the expression, it may hold a conditional."""
+
+    def write(first: int, last: int | None) -> Expression:
+        last = high if last is None else last
+        if (first, last) != (low, high) and not graph_of(stages, first, last):
+            return write(low, high)  # the stages accept none of these lengths
+        return shortest_expression(name, first, last, stages)
+
+    return with_exception(write, operand(name), low, high) or write(low, high).text

@@ -42,6 +42,7 @@ from pyslice._terms.shortening import holds
 
 MAX_PIECES = 4096
 _MAX_CASES = 64
+_CASES_ALLOWED = f"the squeezes of a chain may have {_MAX_CASES} outcomes"
 
 _FUNCTIONS: dict[Operator, Callable[..., Any]] = {
     Operator.ADD: algebra.OPERATIONS["+"],
@@ -149,7 +150,7 @@ class Viewer:
         for op in ops:
             views = [case for each in views for case in self._slice(op, each)]
             if len(views) > _MAX_CASES:
-                raise TooComplexError
+                raise TooComplexError(_CASES_ALLOWED)
         return views
 
     def take(self, view: View, place: int, taken: Take) -> View:
@@ -205,11 +206,15 @@ class Viewer:
             elif not holds(negate(is_one), known):
                 open_questions[axis] = is_one
         if 2 ** len(open_questions) > _MAX_CASES:
-            raise TooComplexError
+            raise TooComplexError(_CASES_ALLOWED)
         for answers in itertools.product((False, True), repeat=len(open_questions)):
             pairs = zip(open_questions.values(), answers, strict=True)
             when = all_of(*[is_one if answer else negate(is_one) for is_one, answer in pairs])
             yield when, certain | set(itertools.compress(open_questions, answers))
+
+
+def too_many_pieces() -> TooComplexError:
+    return TooComplexError(f"the split has more than the {MAX_PIECES:,} pieces that are allowed")
 
 
 class Piece(NamedTuple):
@@ -229,7 +234,7 @@ class Cut:
         if spec.axis is UNKNOWN or given is UNKNOWN:
             raise _unknown(split)
         if self.is_listed and len(given) > MAX_PIECES:
-            raise TooComplexError
+            raise too_many_pieces()
         values = given if self.is_listed else (given if spec.kind is None else spec.number,)
         self._values = tuple([viewer.term(split, value) for value in values])
         self.count: Term = 0

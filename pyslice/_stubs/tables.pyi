@@ -3,6 +3,7 @@ from pyslice._stubs.records import Param
 MAX_RANK: int
 MAX_ENTRIES: int
 MAX_PIECES: int
+MAX_NAMES: int
 ANY_RANK: int
 NO_SOURCE: int
 

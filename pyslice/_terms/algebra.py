@@ -26,7 +26,7 @@ ANY_LENGTH: Span = (0, LONGEST)
 
 
 class TooComplexError(ArithmeticError):
-    """A term would be too large to work with."""
+    """A term would be too large to work with. A message, if it has one, names the limit."""
 
 
 class Atom(str):
@@ -83,11 +83,11 @@ class Polynomial:
             return self
         if isinstance(other, int):
             if abs(other) > 1 and abs(other * self.parts[0][1]) > _MAX_WEIGHT:
-                raise TooComplexError
+                raise TooComplexError(f"a coefficient may have {_MAX_WEIGHT.bit_length() - 1} bits")
             parts = tuple([(monomial, weight * other) for monomial, weight in self.parts])
             return Polynomial(parts, self.constant * other) if other else 0
         if len(self.parts) * len(other.parts) > _MAX_MONOMIALS:
-            raise TooComplexError
+            raise TooComplexError(f"a sum may have {_MAX_MONOMIALS:,} parts")
         mine, theirs = (*self.parts, ((), self.constant)), (*other.parts, ((), other.constant))
         return summed((tuple(sorted(a + b)), x * y) for a, x in mine for b, y in theirs)
 
@@ -140,7 +140,9 @@ def summed(parts: Iterable[tuple[Monomial, int]], constant: int = 0) -> Term:
     if not kept:
         return constant
     if len(kept) > _MAX_MONOMIALS or len(kept[0][0]) > _MAX_DEGREE:
-        raise TooComplexError
+        raise TooComplexError(
+            f"a sum may have {_MAX_MONOMIALS:,} parts, and a product {_MAX_DEGREE} factors"
+        )
     return Polynomial(tuple(kept), constant)
 
 
@@ -228,7 +230,9 @@ def compound(operator: str, operands: tuple[Term, ...], condition: Condition = T
     atom.names = frozenset().union(*[each.names for each in inner])
     atom.depth = 1 + max(each.depth for each in inner)
     if len(atom) > _MAX_KEY or atom.depth > _MAX_DEPTH:
-        raise TooComplexError
+        raise TooComplexError(
+            f"a length may be nested {_MAX_DEPTH} deep, and have about {_MAX_KEY:,} characters"
+        )
     atom.is_piecewise = operator not in ("//", "%") or any(each.is_piecewise for each in inner)
     atom.span = _span_of_operation(operator, [span_of(each) for each in operands])
     return of_atom(atom)

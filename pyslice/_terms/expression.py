@@ -23,10 +23,17 @@ class Expression(NamedTuple):
         return self._replace(text=f"({self.text})", precedence=_ATOM)
 
 
+def printable(text: str) -> str:
+    """A name from a model must not move a terminal's cursor."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def operand(name: str) -> str:
     """Names from models can be anything, such as "past + 1" or "max"."""
     is_plain = name.isidentifier() and not keyword.iskeyword(name) and name not in ("min", "max")
-    return name if is_plain else f"({name})"
+    return name if is_plain and name.isprintable() else f"({printable(name)})"
 
 
 def shifted(x: str, offset: int) -> str:

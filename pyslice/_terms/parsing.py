@@ -24,31 +24,49 @@ from pyslice._terms.algebra import (
     TooComplexError,
     named,
 )
-from pyslice._terms.expression import operand
+from pyslice._terms.expression import operand, printable
 from pyslice._terms.printing import text_of
+from pyslice._terms.typed import QUOTED_NAME, is_constant_word, odd_character, unwrapped
 
 MAX_TEXT = 2000
 MAX_NESTING = 32
 
-QUOTED_NAME = r"`(?:[^`]|``)+`"
 _TOKEN = re.compile(rf"{QUOTED_NAME}|[\w.]+|//|\*\*|\S")
 _INTEGER = re.compile(r"[0-9]+(?:_[0-9]+)*")
 _RANGE = re.compile(r"\s*([0-9]{1,19})?\s*(:|\.\.)?\s*([0-9]{1,19})?\s*")
 _RANGE_CLAUSE = re.compile(rf"\s*({QUOTED_NAME}|\w+)\s*=([^,]*)(?:,|$)")
-_INDEX_WORDS = ("newaxis", "Ellipsis")
+_INDEX_WORDS = ("None", "True", "False", "newaxis", "Ellipsis")
 _HINTS = {
     "/": "; write // to divide",
     "**": "; write a power as a product",
-    "\N{MINUS SIGN}": "; write - for a minus sign",
-    "\N{EN DASH}": "; write - for a minus sign",
+    "`": "; a backtick is not closed",
 }
 _ALLOWED = "integers, names, +, -, *, //, %, min and max are allowed"
 
 
 def quoted(name: str) -> str:
     """A name as the parser reads it. Those in models can be anything, such as "past + 1"."""
-    is_plain = operand(name) == name and name not in _INDEX_WORDS and _TOKEN.fullmatch(name)
+    is_plain = operand(name) == name and not is_constant_word(name) and _TOKEN.fullmatch(name)
     return name if is_plain else f"`{name.replace('`', '``')}`"
+
+
+def requoted(stored: str) -> str:
+    """Stored text with backticks around each name, such as `none`, that typed text must quote."""
+
+    def requote(found: re.Match[str]) -> str:
+        is_name = is_constant_word(found[0]) and found[0] not in _INDEX_WORDS
+        return quoted(found[0]) if is_name else found[0]
+
+    return _TOKEN.sub(requote, stored)
+
+
+def _hint(token: str) -> str:
+    if is_constant_word(token):
+        return (
+            f"; write None for a new axis or an open end in an index, or `{token}` in backticks "
+            "for a name"
+        )
+    return _HINTS.get(token) or ("" if _name_of(token) else odd_character(token))
 
 
 def _name_of(token: str) -> str | None:
@@ -85,7 +103,7 @@ class _Parser:
         rest = self._text[start : start + 24]
         where = f"at {rest!r}" if token else f"as {reprlib.repr(self._text)} ends too early"
         raise SliceError(
-            f"{self._label} is not understood, {where}{_HINTS.get(token, '')}; {_ALLOWED}",
+            f"{self._label} is not understood, {where}{_hint(token)}; {_ALLOWED}",
             "invalid_argument",
         )
 
@@ -160,6 +178,7 @@ def bound_text(term: Term, label: str) -> str:
 
 def parse_range(text: str, label: str) -> Span:
     """`5`, `1:8`, `1:` or `:8`, with both ends included."""
+    text = unwrapped(text)
     match = _RANGE.fullmatch(text) if len(text) <= MAX_TEXT else None
     if match and (match[2] or (match[1] and not match[3])):
         low = int(match[1] or 0)
@@ -167,8 +186,8 @@ def parse_range(text: str, label: str) -> Span:
         if low <= high <= LONGEST:
             return low, high
     raise SliceError(
-        f"{label} = {reprlib.repr(text.strip())} is no range; a length such as 5, or a least and a "
-        "most such as 0:4096 or 1:, is allowed"
+        f"{label} = {reprlib.repr(text)} is no range{odd_character(text)}; a length such as 5, or "
+        "a least and a most such as 0:4096 or 1:, is allowed"
     )
 
 
@@ -187,7 +206,8 @@ def split_ranges(text: str, label: str) -> tuple[str, dict[str, Span]]:
                 f"{label} is not understood, at {text[len(head) :][:24]!r}; after a semicolon, "
                 "only ranges such as past=0:4096 are allowed"
             )
-        narrow(ranges, {name: parse_range(clause[2], f"{label}: {clause[1]}")}, label)
+        span = parse_range(clause[2], f"{label}: {printable(clause[1])}")
+        narrow(ranges, {name: span}, label)
         place = clause.end()
     return head, ranges
 

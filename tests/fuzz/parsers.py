@@ -44,8 +44,7 @@ def check_round_trips(op):
     assert hash(pickle.loads(pickle.dumps(op))) == hash(op)
     if all(abs(number) < 2**512 for number in integers_in(op.to_dict())):
         assert ps.from_dict(json.loads(json.dumps(op.to_dict()))) == op
-        if "\\" not in repr(op):  # the command reads no escapes, which only an odd name needs
-            assert parse_op(repr(op)) == op
+        assert parse_op(repr(op)) == op
 
 
 def integers_in(tree):
@@ -89,10 +88,10 @@ def check_index(data):
     try:
         with warnings.catch_warnings(action="ignore"):
             index = read_as_python(ast.parse(f"x[{text}]", mode="eval").body.slice)
+        values = {name: value_of_name(name) for name in (op._bounds.ranges if op._bounds else ())}
     except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
         return  # one of the spellings that only pyslice has, such as "?"
-    if op._bounds is not None:
-        op = op.bind(**{name: value_of_name(name) for name in op._bounds.ranges})
+    op = op.bind(**values)
     expected = or_refused(X.__getitem__, index, refusals=[IndexError, OverflowError])
     result = or_refused(op, X, refusals=[ps.SliceError])
     if expected is None:

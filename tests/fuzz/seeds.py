@@ -7,6 +7,7 @@ from pyslice._pyslice import constructors
 
 INDEXES = ["1:, ..., None, ::-1", "-1, 2:-9223372036854775808:-2", "()", "1_0:, None:None:+3,"]
 INDEXES += ["a:a + b, -b:, ::2", "(a - 7) // 2, :max(a, b % 3) * 2; a=0:9", "`a b`:min(a // b, 3)"]
+INDEXES += ["`\u22121:,\u00a0\u2026`", "```\n1:\n```", "+`1:`", "`none`:`a\nb`"]
 SHAPES = ["4,5,6", "(batch, seq, 6)", "?, 1..9, n=2..", "n, n, 1", "0, 1, 6", "()", "'a b', ..8, 6"]
 SHAPES += ["k + n, n // 2, 6"]
 OPS = [

@@ -106,6 +106,12 @@ def test_any_name_survives(name):
     assert ps.index[dim : dim + 2].bind(**{name: 3}) == ps.index[3:5]
 
 
+@pytest.mark.parametrize("name", ["k", "1:"])
+def test_a_bound_that_is_called_index_keeps_its_range(name):
+    op = pickle.loads(pickle.dumps(ps.torch.Select(0, ps.Dim(0, 3, name=name))))
+    assert op.requires((4,)) == () and op.bind(**{name: 3})(np.arange(4)) == 3
+
+
 def test_bind_takes_some_names_or_all():
     op = ps.index[PAST : PAST + SEQ].then(ps.torch.Split("k"))
     assert op.bind(past=2, other=1).ops[0] == Index("2:seq + 2; seq=1:8")
@@ -205,6 +211,33 @@ def test_text_past_a_limit(text):
 def test_too_many_names():
     with pytest.raises(ps.SliceError, match="257 names; 256 are allowed"):
         ps.tf.SplitV([f"a{i}" for i in range(257)])
+    ops = [Index(f"a{i}:") for i in range(257)]
+    most = ps.Chain(ops[:256] * 2)
+    for make in (lambda: ps.Chain(ops), lambda: most.then(ops[256])):
+        with pytest.raises(ps.SliceError, match="257 names; 256 are allowed") as refusal:
+            make()
+        assert refusal.value.code == "limit_exceeded"
+
+
+def test_too_many_expressions_are_refused_unread():
+    with pytest.raises(ps.SliceError, match="100,000 expressions; 4,096 are allowed") as refusal:
+        ps.tf.SplitV(["not one +"] * 100_000)
+    assert refusal.value.code == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: ps.tf.SplitV(["k", *[1] * 4096]).requires(("n",)),
+        lambda: ps.torch.Split("k; k=1").shape((4097,)),
+        lambda: Index(":, k:").then(ps.tf.Unpack()).shape((4097, "n")),
+        lambda: ps.tf.Split(4097).shape((PAST + SEQ,)),
+        lambda: ps.equivalent(ps.tf.Split(4097), Index("k:").then(ps.tf.Split(4097)), ("n",)),
+    ],
+)
+def test_too_many_pieces(ask):
+    with pytest.raises(ps.SliceError, match="the 4,096 pieces that are allowed"):
+        ask()
 
 
 def test_only_an_expression_needs_version_2():

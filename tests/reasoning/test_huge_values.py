@@ -1,7 +1,9 @@
 """Bounds, steps and lengths near the 64-bit limits, where Python's ranges are the model."""
 
 import itertools
+import re
 
+import pytest
 from hypothesis import strategies as st
 
 import pyslice as ps
@@ -111,3 +113,36 @@ def test_expressions_and_fusion_on_every_length(drawn):
     for n, result in results.items():
         assert (eval(text, {"n": n}),) == result[0]
         assert run(simple, (n,)) == result
+
+
+@pytest.mark.parametrize("longest", [LONGEST, 2**31 - 1])
+@pytest.mark.parametrize(
+    ("start", "short_by", "step"),
+    [(3, 0, -1), (-1, 0, -1), (-3, 0, -2), (3, 1, -1), (7, 100, -3), (3, 1, 1), ("k", 0, -1)],
+)
+def test_the_usual_length_comes_first(start, short_by, step, longest):
+    end = (longest - short_by) * (1 if step > 0 else -1)
+    op = ps.onnx.Slice([start], [end], [0], [step])
+    (length,) = op.shape((ps.Dim(0, longest, name="n"),))
+    usual, condition, _ = re.split(" if | else ", str(length), maxsplit=2)
+    assert not re.search(r"\d{3}", usual) and condition.startswith("n < 2**")
+    for n, k in itertools.product([*range(12), *range(longest - 110, longest + 1)], (0, 5)):
+        step_at_k = models.onnx_slice(k if start == "k" else start, end, step, 0)
+        assert (eval(str(length), {"n": n, "k": k}),) == run([step_at_k], (n,))[0]
+        assert (length.at(n=n, k=k),) == run([step_at_k], (n,))[0]
+
+
+def test_an_end_one_short_of_the_limit():
+    op = ps.onnx.Slice([3], [-LONGEST], [0], [-1])
+    assert str(op.shape(("N",))[0]) == "min(N, 4) if N < 2**63 - 1 else 3"
+    total = ps.Dim(0, None, name="a") + ps.Dim(0, None, name="b")
+    assert str(op.shape((total,))[0]).startswith("min(a + b, 4) if a + b < 2**63 - 1 else")
+
+
+@pytest.mark.parametrize("bound", [2**62 + 5, LONGEST - 1, LONGEST, -LONGEST, -LONGEST - 1])
+def test_an_explanation_s_expression_on_the_longest_axes(bound):
+    for start, end, step in ((3, bound, 1), (bound, 5, 1), (3, bound, -1), (bound, 3, -1)):
+        expression = ps.onnx.Slice([start], [end], [0], [step]).explain(("n",)).expression
+        for n in (1, 9, 2**62 + 9, LONGEST - 1, LONGEST):
+            taken = eval(expression.replace("x.shape[0]", "n"), {"x": range(n), "n": n})
+            assert (len(taken),) == run([models.onnx_slice(start, end, step, 0)], (n,))[0]

@@ -8,6 +8,7 @@ import pyslice as ps
 from pyslice.testing._vectors import version_2
 from tests.stored import record_2
 from tests.stored.record import read
+from tests.stored.record_names import NAMES
 from tests.support import expressions as ex
 from tests.support.arrays import numbered
 
@@ -52,3 +53,18 @@ def test_dims_and_verdicts_in_several_names():
             [("numpy", "Index", {"index": text})], ("n",), values
         ).shape
     assert (verdict.counterexample, verdict.values) == ((1,), {"n": 1, "a": 0})
+
+
+def test_names_and_sizes_that_typed_text_refuses():
+    ops, as_json = pickle.loads(read("names.pickle", record_2.FOLDER))
+    assert ops == [ps.from_dict(each) for each in json.loads(as_json)]
+    assert ops == pickle.loads(pickle.dumps(ops))
+    *named, chain, split = ops
+    x = numbered((4097,))
+    for place, name in enumerate(NAMES):
+        three = named[3 * place : 3 * place + 3]
+        results = [op.bind(**{name: 2})(x).tolist() for op in three]
+        assert results == [x[2], x[:2].tolist(), x[2:5].tolist()]
+        assert [eval(repr(op)) for op in three] == three
+    assert chain.bind(**{f"a{i}": 1 for i in range(257)})(x).tolist() == x[257:].tolist()
+    assert [piece.tolist() for piece in split.bind(k=1)(x)] == x[:, None].tolist()

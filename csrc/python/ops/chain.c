@@ -50,7 +50,37 @@ static int link_ops(pyslice_py_op *chain, PyObject *ops) {
     return chain->values == NULL ? -1 : 0;
 }
 
-PyObject *pyslice_py_make_chain(PyObject *ops) {
+/* Adds the names in a plain op's bounds to a dict. */
+static int add_names(PyObject *names, const pyslice_py_op *op) {
+    PyObject *ranges = PyObject_GetAttrString(PyTuple_GET_ITEM(op->expressions, 0), "ranges");
+    const int status = ranges != NULL ? PyDict_Update(names, ranges) : -1;
+    Py_XDECREF(ranges);
+    return status;
+}
+
+static int check_names(const pyslice_py_op *chain) {
+    PyObject *ops = PyTuple_GET_ITEM(chain->values, 0);
+    PyObject *names = NULL;
+    int status = 0;
+    for (Py_ssize_t i = 0; status == 0 && i < PyTuple_GET_SIZE(ops); i++) {
+        const pyslice_py_op *op = (pyslice_py_op *)PyTuple_GET_ITEM(ops, i);
+        if (op->expressions == NULL) {
+            continue;
+        }
+        names = names != NULL ? names : PyDict_New();
+        status = names != NULL ? add_names(names, op) : -1;
+        if (status == 0 && PyDict_Size(names) > PYSLICE_PY_MAX_NAMES) {
+            pyslice_py_refuse("limit_exceeded",
+                              "Chain: with ops[%zd], its bounds have %zd names; %d are allowed", i,
+                              PyDict_Size(names), PYSLICE_PY_MAX_NAMES);
+            status = -1;
+        }
+    }
+    Py_XDECREF(names);
+    return status;
+}
+
+PyObject *pyslice_py_join_ops(PyObject *ops) {
     PyObject *flat = flatten(ops);
     if (flat != NULL) {
         Py_SETREF(flat, PyList_AsTuple(flat));
@@ -63,11 +93,23 @@ PyObject *pyslice_py_make_chain(PyObject *ops) {
     return (PyObject *)chain;
 }
 
+PyObject *pyslice_py_make_chain(PyObject *ops) {
+    PyObject *chain = pyslice_py_join_ops(ops);
+    if (chain != NULL && check_names((pyslice_py_op *)chain) < 0) {
+        Py_CLEAR(chain);
+    }
+    return chain;
+}
+
 static PyObject *chain_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *keywords) {
     static char *names[] = {"ops", NULL};
     PyObject *given = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:Chain", names, &given)) {
         return NULL;
+    }
+    if (Py_TYPE(given)->tp_iter == NULL && !PySequence_Check(given)) {
+        return PyErr_Format(PyExc_TypeError, "Chain: ops must be a list of pyslice ops, not %s",
+                            Py_TYPE(given)->tp_name);
     }
     /* One op past the limit is enough to refuse an endless iterator. */
     PyObject *ops = pyslice_py_call(PYSLICE_HOOK_ISLICE, "(Oi)", given, PYSLICE_MAX_CHAIN + 1);

@@ -91,10 +91,20 @@ static PyObject *with_expressions(PyObject *Py_UNUSED(module), PyObject *args) {
     return (PyObject *)op;
 }
 
+static PyObject *join_ops(PyObject *Py_UNUSED(module), PyObject *args) {
+    return pyslice_py_join_ops(args);
+}
+
 static PyMethodDef methods[] = {
+    {"join_ops", join_ops, METH_VARARGS,
+     "A chain of these ops, which may have any number of names."},
     {"with_expressions", with_expressions, METH_VARARGS,
      "A copy of an op, with these values for its arguments and these bounds for its unknowns."},
     {NULL, NULL, 0, NULL},
 };
 
-int pyslice_py_init_expressions(PyObject *module) { return PyModule_AddFunctions(module, methods); }
+int pyslice_py_init_expressions(PyObject *module) {
+    return PyModule_AddIntConstant(module, "MAX_NAMES", PYSLICE_PY_MAX_NAMES) < 0
+               ? -1
+               : PyModule_AddFunctions(module, methods);
+}

@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+enum { PYSLICE_PY_MAX_NAMES = 256 }; /* in the bounds of an op or a chain */
+
 typedef struct pyslice_py_op {
     PyObject_HEAD
     vectorcallfunc vectorcall;
@@ -54,6 +56,8 @@ PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_
 
 /* chain.c: `ops` is a tuple of ops and chains. */
 PyObject *pyslice_py_make_chain(PyObject *ops);
+/* The same, with no limit on the names. */
+PyObject *pyslice_py_join_ops(PyObject *ops);
 
 /* index.c, after the constructors. */
 int pyslice_py_add_index_maker(PyObject *module);

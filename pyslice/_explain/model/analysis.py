@@ -10,7 +10,6 @@ from pyslice._explain.model import expression, lengths
 from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
-from pyslice._notation import words
 from pyslice._pyslice import Chain, Op, SliceError
 
 _MOST_STEPS = 8
@@ -58,7 +57,7 @@ class Analysis:
         if self.refusal is not None or self.shape is None or is_fixed:
             return ()
         try:
-            return tuple(map(words.printable, self.op.requires(self.shape)))
+            return self.op.requires(self.shape)
         except SliceError:
             return ()
 

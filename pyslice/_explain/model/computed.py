@@ -12,7 +12,6 @@ from pyslice._dialects.code.calls import range_of
 from pyslice._enums import DropMode
 from pyslice._explain.model.outcome import Shape
 from pyslice._index import index
-from pyslice._notation import words
 from pyslice._pyslice import UNKNOWN, Op, SliceError, SpecEntry
 from pyslice._shapes.binding import bind, bounds_of, term_args
 from pyslice._shapes.differences import departure
@@ -40,7 +39,7 @@ _MOST_EXAMPLES = 300
 
 def shown(value: Any) -> Any:
     """A term as text; anything else as it is."""
-    return words.printable(text_of(value, spelling)) if isinstance(value, Polynomial) else value
+    return text_of(value, spelling) if isinstance(value, Polynomial) else value
 
 
 def valid_scope(op: Op, shape: Shape) -> Scope:
@@ -70,7 +69,7 @@ class Computed(NamedTuple):
             if not holds(negate(is_negative), self.scope.given):
                 where = all_of(*shorten_conditions(is_negative, self.scope.given))
                 unless = "" if where is True else f" if {condition_text(where, spelling)}"
-                texts.append(words.printable(f"{shown(bound)} from the end{unless}"))
+                texts.append(f"{shown(bound)} from the end{unless}")
         return texts
 
     def takes(self) -> str:
@@ -90,7 +89,7 @@ class Computed(NamedTuple):
             def spell(name: str) -> str:
                 return f"{subject or 'x'}.shape[{self.axis}]" if is_hidden(name) else spelling(name)
 
-            return words.printable(text_of(term, spell)) if isinstance(term, Polynomial) else term
+            return text_of(term, spell) if isinstance(term, Polynomial) else term
 
         span = range_of(take.start, take.stop, take.step)
         step, written = span.step, take.start if self.is_dropped else span
@@ -146,7 +145,7 @@ def example_of(op: Op, shape: Shape) -> tuple[str, Op, Shape] | None:
                 bound = bind(op, **values)
                 results = [each or () for each in shapes_of(bound, lengths)]
                 named = (f"{spelling(k)} = {v}" for k, v in values.items() if not is_hidden(k))
-                found = words.printable(", ".join(named)), bound, lengths
+                found = ", ".join(named), bound, lengths
                 if all(math.prod(n for n in each if isinstance(n, int)) for each in results):
                     return found
                 best = best or found

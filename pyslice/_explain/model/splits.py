@@ -92,7 +92,7 @@ class SplitStep:
         """How the op cuts, as a sentence."""
         split, number = self.split, f"{self.split.number:,}"
         length = dim_text(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
-        share = f"ceil({words.printable(length)} / {split.number})"
+        share = f"ceil({length} / {split.number})"
         pieces = words.count(split.number, "piece")
         every = "into single elements" if split.number == 1 else f"every {number} elements"
         remainder = ", where -1 is the remainder" if split.rest >= 0 else ""

@@ -178,7 +178,7 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     least, most = lengths.extremes_with_elements(axis.dim)
     if is_left_alone(least):
         return None
-    name, condition, length = words.printable(lengths.name_of(axis.dim)), "", most
+    name, condition, length = lengths.name_of(axis.dim), "", most
     if is_left_alone(most):
         enough = lengths.first_length(is_left_alone, least, most)
         condition, length = f" if {name} < {words.number(enough)}", enough - 1
@@ -241,7 +241,7 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
             found = _position_cells(start, stop, step.dim)
     if piece.span is not None:
         taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))
-        found |= _plain(takes=words.printable(lengths.positions(taken, step.ruler)))
+        found |= _plain(takes=lengths.positions(taken, step.ruler))
     if piece.has_shape:
         found |= _plain(length=dim_text(piece.size), shape=shape_text(piece.shape))
     return _plain(**given), found

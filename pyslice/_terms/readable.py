@@ -1,0 +1,93 @@
+"""A plain form for a length that only the last few values of a huge range make complicated.
+
+An end of -(2**63 - 1) reaches the start of every axis but the longest. The shortest `min` and `max`
+that is exact there hides the usual length, so the usual one is written first, with its condition.
+"""
+
+import bisect
+import re
+from collections.abc import Callable
+
+from pyslice._terms.algebra import (
+    LONGEST,
+    Condition,
+    Polynomial,
+    Ranges,
+    Term,
+    all_of,
+    at_least,
+    atoms_within,
+    named,
+    names_in,
+    span_of,
+    summed,
+    within,
+)
+from pyslice._terms.expression import Expression, conditional
+from pyslice._terms.printing import text_of, tree_of
+from pyslice._terms.shortening import shorten
+
+HUGE = 2**24
+_NARROWEST_LIMIT = 2**31 - 1
+_MAX_SUBJECTS = 8
+
+# The length wherever the subject lies between these two numbers. None leaves the upper end open.
+Writer = Callable[[int, int | None], Expression]
+
+
+def _huge_numbers(tree: Expression) -> set[int]:
+    own = {tree.leaf} if isinstance(tree.leaf, int) and abs(tree.leaf) >= HUGE else set()
+    return own.union(*map(_huge_numbers, tree.operands))
+
+
+def _number_text(number: int) -> str:
+    """As in 2**63 - 1, if it is that near a power of two."""
+    bits = (number + number // 2).bit_length() - 1
+    offset = number - 2**bits
+    if number < HUGE or abs(offset) >= 1000:
+        return str(number)
+    return f"2**{bits}" + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
+
+
+def with_exception(write: Writer, subject: str, low: int, high: int) -> str | None:
+    """The text `usual if subject < limit else rare`, or None if that would be no plainer."""
+    if high < _NARROWEST_LIMIT or high - low <= HUGE or not _huge_numbers(write(low, None)):
+        return None
+
+    def is_plain(margin: int) -> bool:
+        return not _huge_numbers(write(low, high - margin))
+
+    if not is_plain(HUGE):
+        return None
+    margin = 1
+    while not is_plain(margin):
+        margin *= 2
+    margin = bisect.bisect_left(range(margin), True, margin // 2 + 1, key=is_plain)
+    limit = high - margin + 1
+    usual, rare = write(low, limit - 1), write(limit, None)
+    if re.fullmatch(r"[0-9]+", rare.text):
+        rare = Expression(_number_text(int(rare.text)))
+    return conditional(f"{subject} < {_number_text(limit)}", usual, rare).text
+
+
+def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str | None:
+    """As `with_exception`, for a term. The subject is one of its names, or a sum within it."""
+    if not _huge_numbers(tree_of(term)):
+        return None
+    given = all_of(within(ranges), valid)
+    inner = [term, *[each for atom in atoms_within(term) for each in atom.operands]]
+    sums = [
+        summed([(monomial, abs(weight)) for monomial, weight in each.parts])
+        for each in inner
+        if isinstance(each, Polynomial) and not any(atom.operands for atom in each.atoms())
+    ]
+    for subject in [*dict.fromkeys([*map(named, sorted(names_in(term))), *sums])][:_MAX_SUBJECTS]:
+
+        def write(first: int, last: int | None, subject: Term = subject) -> Expression:
+            there = at_least(subject, first), last is None or at_least(last, subject)
+            return tree_of(shorten(term, all_of(given, *there)))
+
+        low, high = span_of(subject, ranges)
+        if text := with_exception(write, text_of(subject), low, min(high, LONGEST)):
+            return text
+    return None
