@@ -119,7 +119,7 @@ except ImportError as error:
 
 def test_no_hint_names_this_package():
     """On PyPI, those names are not this project's."""
-    hint = re.compile(r"""install[-\s\w"']{0,24}?[\s"']pyslice|pyslice(?:[-_]ops)?\[""")
+    hint = re.compile(r"""\binstall(?:[\s"']|-[-\w]+\s)+pyslice|pyslice(?:[-_]ops)?\[""")
     sources = list(Path(ps.__file__).parent.rglob("*.py"))
     assert sources and hint.search("pip install 'pyslice[solver]'")
     assert [path.name for path in sources if hint.search(path.read_text("utf-8"))] == []
