@@ -13,11 +13,13 @@ from pyslice._terms.algebra import (
     at_least,
     atoms_within,
     choose,
+    equal,
     joined,
     maximum,
     minimum,
     of_atom,
     product,
+    span_of,
     summed,
 )
 
@@ -68,8 +70,27 @@ def indicator(condition: Condition) -> Term:
     if isinstance(condition, Join):
         return (minimum if condition.needs_all else maximum)(*map(indicator, condition.parts))
     if isinstance(condition, Test):
-        return minimum(maximum(without_conditionals(condition.term) + 1, 0), 1)
+        return minimum(maximum(_always_computed(condition.term) + 1, 0), 1)
     return int(condition)
+
+
+def _always_computed(term: Term) -> Term:
+    """Rewrite a part of a conditional, which is now computed also where it was passed over.
+
+    There a divisor may be 0, so 1 takes its place.
+    """
+
+    def rewrite(atom: Atom) -> Term:
+        if atom.operator == "name":
+            return of_atom(atom)
+        a, b, *others = map(_always_computed, atom.operands)
+        if atom.operator == "if":
+            return b + indicator(atom.condition) * (a - b)
+        if atom.operator in ("//", "%"):
+            b = maximum(b, 1) if span_of(b)[0] >= 0 else b + indicator(equal(b, 0))
+        return OPERATIONS[atom.operator](a, b, *others)
+
+    return with_atoms(term, rewrite)
 
 
 def without_conditionals(term: Term) -> Term:
@@ -78,10 +99,9 @@ def without_conditionals(term: Term) -> Term:
     def rewrite(atom: Atom) -> Term:
         if not atom.is_piecewise:
             return of_atom(atom)
-        operands = [with_atoms(each, rewrite) for each in atom.operands]
-        if atom.operator != "if":
-            return OPERATIONS[atom.operator](*operands)
-        return operands[1] + indicator(atom.condition) * (operands[0] - operands[1])
+        if atom.operator == "if":
+            return _always_computed(of_atom(atom))
+        return OPERATIONS[atom.operator](*[with_atoms(each, rewrite) for each in atom.operands])
 
     has_one = any(atom.operator == "if" for atom in atoms_within(term))
     return with_atoms(term, rewrite) if has_one else term

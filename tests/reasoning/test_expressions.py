@@ -1,5 +1,6 @@
 """Shapes, conditions and verdicts of ops with expressions, against brute force."""
 
+import itertools
 import random
 
 import pytest
@@ -185,3 +186,14 @@ def test_a_string_in_a_shape_stays_a_name():
 def test_an_op_that_is_valid_nowhere():
     with pytest.raises(ps.SliceError, match=r"index\[0\] = 0 .* axis 0 .*at n = 0; no other"):
         Index("n").shape(("n",))
+
+
+@pytest.mark.parametrize(
+    "text", ["12 // max(k % 3, 1) - 5", "-(n // max(k, 1))", "k - n % max(k, 1)"]
+)
+def test_a_length_with_a_guarded_division_serves_as_a_bound(text):
+    (length,) = Index(f"{text}:").shape(("n",))
+    op = ps.index[:length]
+    for k, n in itertools.product(range(5), range(14)):
+        count = len(range(n)[eval(text, {"k": k, "n": n}) :])
+        assert op.bind(k=k, n=n).shape((20,)) == (count,)
