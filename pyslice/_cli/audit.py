@@ -7,19 +7,21 @@ from pyslice._graphs.audit.display import text_of
 from pyslice._graphs.audit.findings import KINDS
 from pyslice._graphs.audit.report import record_of
 from pyslice._graphs.onnx_loading import load_model, read_limits
+from pyslice._terms.typed import unwrapped
 
 _FLAGGED = 1
 
 
 def _dim(text: str) -> tuple[str, str]:
-    name, _, lengths = text.rpartition("=")
+    name, _, lengths = unwrapped(text).rpartition("=")
     if not name.strip():
         raise argparse.ArgumentTypeError(f"{text!a} is not of the form past=0:4096 or batch=1")
     return name.strip(), lengths
 
 
 def _kinds(text: str) -> list[str]:
-    kinds = [kind.strip().lower().replace("-", "_").replace(" ", "_") for kind in text.split(",")]
+    words = unwrapped(text).lower().split(",")
+    kinds = [kind.strip().replace("-", "_").replace(" ", "_") for kind in words]
     for kind in kinds:
         if kind not in (*KINDS, "any"):
             raise argparse.ArgumentTypeError(

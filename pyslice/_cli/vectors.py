@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pyslice._pyslice import constructors
+from pyslice._terms.typed import plain_text
 from pyslice.testing._case import Case
 from pyslice.testing._generating.stream import released, stream
 from pyslice.testing._layouts import LAYOUTS
@@ -87,7 +88,9 @@ def _names(text: str) -> list[str]:
 
 
 def _size(text: str) -> int:
-    found = _SIZE.fullmatch(re.sub(r"(?<=\d)_(?=\d)|\s*([*^<+-])\s*", r"\1", text.strip()))
+    found = _SIZE.fullmatch(
+        re.sub(r"(?<=\d)_(?=\d)|\s*([*^<+-])\s*", r"\1", plain_text(text).strip())
+    )
     if found is None:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 4096, 1_000_000 or 2**20")
     number, power = int(found["number"]), int(found["power"] or 1)

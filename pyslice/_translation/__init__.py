@@ -17,7 +17,7 @@ from pyslice._translation.routes import Dims
 from pyslice._translation.targets import Target, target_of
 
 
-def translate(op: Op, dialect: str, shape: Any, **options: Any) -> Chain:
+def translate(op: Op, /, dialect: str, shape: Any, **options: Any) -> Chain:
     if not isinstance(dialect, str):
         raise TypeError(f"dialect must be a name such as 'onnx', not {type(dialect).__name__}")
     if dialect not in constructors:
@@ -50,6 +50,8 @@ def translate_to(
 ) -> list[Op]:
     """Proved ops of a target, or a refusal that also says which limit is in the way."""
     dims = read_shape(shape).dims
+    if dims is not None and not has_expressions(op):  # the core takes `m + n` for one name
+        dims = tuple(str(dim) if isinstance(dim, str) else dim for dim in dims)
     if dims is not None:  # unlike None, a range remembers what an op has done to it
         dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
     try:

@@ -74,7 +74,7 @@ def test_pickled_cases_keep_their_ids():
 @pytest.mark.parametrize("name", mostly_sweep(IDS))
 def test_a_seed_draws_the_same_cases(name):
     drawn = released(record.constructors()[name], *record.DRAWN.values(), Limits())
-    if name == "migraphx.Slice":  # version 1 took empty axes for valid
+    if name in ("migraphx.Slice", "nd4j.Reverse"):  # version 1 erred on which are valid
         kept = [case.id for case in unpickle("cases")[name] if case.error is None]
         assert [case.id for case in drawn][: len(kept)] == kept
     else:
