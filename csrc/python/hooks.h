@@ -25,6 +25,7 @@
     DO(SUM_TO_SHAPE, "pyslice._arrays.values", "sum_to_shape")                                     \
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(CAST_AND_ADD, "pyslice._arrays.values", "cast_and_add")                                     \
+    DO(ADD_PIECES, "pyslice._arrays.values", "add_pieces")                                         \
     DO(FAULTS_THAT_RAISE, "pyslice._arrays.float_faults", "faults_that_raise")                     \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \

@@ -1,28 +1,59 @@
 """Anything array-like as an exact ndarray."""
 
+import operator
+from collections import deque
 from typing import Any
 
 import numpy as np
 
 from pyslice._arrays.dlpack import from_dlpack
-from pyslice._arrays.frameworks import reader_for, view_of_ordinary_tensor
+from pyslice._arrays.frameworks import has_autograd_loaded, read_item, reader_for
 from pyslice._arrays.kinds import Array, Converted, is_dask, is_stored, plain, refuse_device
-from pyslice._errors import SliceError
+from pyslice._arrays.torch_tensors import borrow_if_ordinary
+from pyslice._pyslice import MAX_RANK, SliceError
 
 _NO_MEMORY_TO_SHARE = (list, tuple, range, str, int, float, complex, np.generic)
 _PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
+_LISTS = (list, tuple, deque)
+_SCALARS = frozenset({bool, int, float, complex, str, bytes, *np.sctypeDict.values()})
 
 
 def to_array(x: Any, name: str) -> Array:
-    """A view of `x` if there is one, else a new array of its values."""
+    """A view of `x` if there is one, else a new array of its values.
+
+    A view of a PyTorch tensor is only borrowed, so it must not outlive the call.
+    """
     if (converted := _from_memory(x, name)) is not None:
         return converted.array
     if is_dask(x):  # which has no __array__ under `array.query-planning`
         x = x.compute()
     try:
-        return np.asarray(x)
+        return np.asarray(with_tensors_read(x, name))
     except ValueError as error:
         raise SliceError(f"{name} does not convert to an array: {error}") from error
+
+
+def with_tensors_read(x: Any, name: str, outer: tuple[int, ...] = ()) -> Any:
+    """Nested lists, for NumPy to convert. It would lock a tensor in them, or drop its gradient.
+
+    `outer` has the ids of the lists around `x`. NumPy refuses one that is too deep, or in itself.
+    """
+    if not isinstance(x, _LISTS):
+        return read_item(x, name) if outer else x
+    if not has_autograd_loaded() or _SCALARS.issuperset(map(type, x)):
+        return x
+    if len(outer) == MAX_RANK or id(x) in outer:
+        return x
+    outer = (*outer, id(x))
+    items = [with_tensors_read(item, f"{name}[{place}]", outer) for place, item in enumerate(x)]
+    if all(map(operator.is_, items, x)):
+        return x
+    return tuple(items) if isinstance(x, tuple) else items
+
+
+def is_tensor(x: object) -> bool:
+    """Whether `x`, which is no ndarray, belongs to a framework, be it known or not."""
+    return hasattr(type(x), "__dlpack__") or reader_for(x) is not None
 
 
 def view_of(x: Any, name: str) -> Array | None:
@@ -58,7 +89,7 @@ def _from_memory(x: Any, name: str) -> Converted | None:
         return Converted(plain(x), True)
     if isinstance(x, _NO_MEMORY_TO_SHARE):
         return None
-    if (array := view_of_ordinary_tensor(x)) is not None:
+    if (array := borrow_if_ordinary(x, name)) is not None:
         return Converted(array, True)
     if (reader := reader_for(x)) is not None:
         return reader(x, name)

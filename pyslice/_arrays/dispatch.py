@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from pyslice._arrays import dask_grad, dask_slice, stored, subclasses
+from pyslice._arrays import dask_grad, dask_slice, stored, subclasses, torch_tensors
 from pyslice._arrays.checks import needs_cast, refuse_copy, require_writable
-from pyslice._arrays.convert import to_array, view_of
+from pyslice._arrays.convert import is_tensor, to_array, view_of
 from pyslice._arrays.destinations import Destination, destinations_of, write_pieces
-from pyslice._arrays.frameworks import view_of_ordinary_tensor
+from pyslice._arrays.float_faults import REPORTS
 from pyslice._arrays.kinds import Array, is_dask, is_stored
 from pyslice._arrays.pieces import OpOrPlan, as_list, is_split, label, plans_on, run_grad
 from pyslice._arrays.values import to_value
+from pyslice._loaded import is_instance
 
 
 def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: Any) -> Any:
-    if out is None and (array := view_of_ordinary_tensor(x)) is not None:
-        return op(array, copy=copy, dtype=dtype, order=order)
+    if out is None and (array := torch_tensors.borrow_if_ordinary(x, "x")) is not None:
+        return _call_on_tensor(op, x, array, copy, dtype, order)
     dtype = None if dtype is None else np.dtype(dtype)
     copy = None if copy is None else bool(copy)
     if out is not None:
@@ -44,8 +45,28 @@ def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: A
         array = view_of(x, "x") if copy is False else to_array(x, "x")
         if array is None:
             raise refuse_copy(f"this x, a {type(x).__name__},")
+        if is_tensor(x):
+            return _call_on_tensor(op, x, array, copy, dtype, order)
         return op(array, copy=copy, dtype=dtype, order=order)
     return pieces if is_split(op) else pieces[0]
+
+
+def _call_on_tensor(
+    op: OpOrPlan, x: Any, array: Array, copy: bool | None, dtype: Any, order: Any
+) -> Any:
+    """`array` is the memory of `x`."""
+    result = op(array, copy=copy, dtype=dtype, order=order)
+    pieces = result if isinstance(result, list) else (result,)
+    if not pieces or pieces[0].base is None:  # a copy owns its memory
+        return result
+    if copy is None:
+        for view in pieces:
+            for stride in view.strides:
+                if stride < 0:  # on which torch.from_dlpack would abort the process
+                    return op(array, copy=True, dtype=dtype, order=order)
+    if is_instance(x, "torch", "Tensor"):
+        torch_tensors.lock(x)
+    return result
 
 
 def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> None:
@@ -82,7 +103,11 @@ def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: A
         return subclasses.gradient(op, dys, shape, None, dtype)
     if destination.is_plain:
         arrays = subclasses.plain_all(dys)
-        run_grad(op, arrays, shape, out=destination.array, accumulate=accumulate, dtype=dtype)
+        try:
+            run_grad(op, arrays, shape, out=destination.array, accumulate=accumulate, dtype=dtype)
+        except REPORTS:  # sums are written before their faults are raised
+            destination.note_write()
+            raise
         destination.note_write()
         return out
     destination.require_writable()

@@ -13,7 +13,7 @@ _IS_COPIED = 2
 _IS_PADDED = 4
 
 # By (type code, bits).
-_NUMPY_TYPES = {
+NUMPY_TYPES = {
     **{(0, bits): f"int{bits}" for bits in (8, 16, 32, 64)},
     **{(1, bits): f"uint{bits}" for bits in (8, 16, 32, 64)},
     **{(2, bits): f"float{bits}" for bits in (16, 32, 64)},
@@ -48,8 +48,8 @@ def from_dlpack(x: Any, name: str) -> Converted:
             raise refuse_device(name, device, "copy it to the CPU first, as by .get() or .cpu()")
     items, code, bits, lanes, flags = _export(lambda: read_dlpack(_capsule(x)), name)
     unpacked = lanes == 1 and (bits % 8 == 0 or flags & _IS_PADDED)
-    if unpacked and (code, bits) in _NUMPY_TYPES:
-        dtype = np.dtype(_NUMPY_TYPES[code, bits])
+    if unpacked and (code, bits) in NUMPY_TYPES:
+        dtype = np.dtype(NUMPY_TYPES[code, bits])
     elif unpacked and (code, bits) in _ML_TYPES:
         dtype = ml_dtype(_ML_TYPES[code, bits], name)
     else:

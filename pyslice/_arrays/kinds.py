@@ -62,6 +62,13 @@ def refuse_device(name: str, device: object, remedy: str) -> TypeError:
     )
 
 
+def refuse_tracked(name: str, state: str, untracked: str) -> TypeError:
+    return TypeError(
+        f"{name} {state}, but a NumPy result would drop its gradient; pass {untracked} if none is "
+        "wanted. To keep it, slice with op.native(x), and write with the framework's own indexing"
+    )
+
+
 def or_native(name: str) -> str:
     """The way out for a tensor that only its own library can slice."""
     return ". op.native(x) slices it with its own library" if name == "x" else ""

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from pyslice._arrays.checks import IDENTITY, require_shape, require_writable
-from pyslice._arrays.convert import is_array_like, to_array
+from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
+from pyslice._arrays.float_faults import REPORTS
 from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, plain
 from pyslice._arrays.pieces import (
     OpOrPlan,
     input_shape,
-    is_split,
     plans_on,
     require_gradients,
     run_grad,
@@ -118,12 +118,25 @@ def accumulate(
         IDENTITY.grad(
             np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype
         )
-    sums = out.copy() if is_split(op) else out
-    for dy, plan in zip(dys, plans, strict=True):
-        if dy is not None:
-            piece = _view(plan, sums).copy()
-            piece += dy if dtype is None else dy.astype(dtype)
-            sums[plan.index] = piece
+    terms = [
+        (plan, dy if dtype is None else dy.astype(dtype, copy=False))
+        for plan, dy in zip(plans, dys, strict=True)
+        if dy is not None
+    ]
+    try:
+        _add_terms(terms, out)
+    except REPORTS:  # as with a plain array, the sums are written before a fault is raised
+        with np.errstate(all="ignore"):
+            _add_terms(terms, out)
+        raise
+
+
+def _add_terms(terms: Sequence[tuple[Plan, Array]], out: Array) -> None:
+    sums = out.copy() if len(terms) > 1 else out
+    for plan, dy in terms:
+        piece = _view(plan, sums).copy()
+        piece += dy
+        sums[plan.index] = piece
     if sums is not out:
         out[...] = sums
 
@@ -135,7 +148,9 @@ def assign(plan: Plan, x: Array, value: Any) -> None:
     if is_dask(value):
         value = value.compute()
     elif is_array_like(value) and not isinstance(value, np.ndarray):
-        value = to_array(value, "value")
+        value = to_array(value, "value").copy()  # the class may keep it
+    elif not x.dtype.hasobject:
+        value = with_tensors_read(value, "value")
     if isinstance(value, np.ndarray) and np.may_share_memory(value, x):
         value = value.copy()
     # NumPy converts as it writes, so a value that fails halfway is found out on a copy.

@@ -1,12 +1,14 @@
 """The value of an assignment, converted as NumPy converts it in `view[...] = value`."""
 
 import contextlib
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from pyslice._arrays.convert import is_array_like, to_array
+from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
+from pyslice._arrays.float_faults import Faults
 from pyslice._arrays.kinds import Array, Shape
 from pyslice._errors import SliceError
 
@@ -32,6 +34,8 @@ def to_value(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
     """An array to broadcast over a slice of that dtype and shape. The binding casts it."""
     if is_array_like(value):
         return to_array(value, "value")
+    if not dtype.hasobject:  # which holds a tensor as it is
+        value = with_tensors_read(value, "value")
     try:
         array = _from_python(value, dtype, shape)
     except ValueError as error:
@@ -48,6 +52,16 @@ def to_value(value: Any, dtype: np.dtype[Any], shape: Shape) -> Array:
 def cast_and_add(target: Array, source: Array) -> None:
     """`target += source.astype(target.dtype)`, with no temporary."""
     np.add(target, source, out=target, dtype=target.dtype.type, casting="unsafe")
+
+
+def add_pieces(targets: Sequence[Array], sources: Sequence[Array | None], casts: bool) -> Faults:
+    """Adds each source to its target. The faults are not reported, but returned."""
+    found: set[str] = set()
+    with np.errstate(all="call", call=lambda fault, _: found.add(fault)):
+        for target, source in zip(targets, sources, strict=True):
+            if source is not None:
+                (cast_and_add if casts else operator.iadd)(target, source)
+    return "invalid value" in found, "overflow" in found, "underflow" in found
 
 
 def sum_to_shape(part: Any, shape: Shape) -> Any:

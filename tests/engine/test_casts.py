@@ -211,10 +211,42 @@ def test_a_cast_that_raises_writes_nothing(size, value, to, how):
         assert not out.any()
 
 
+@pytest.mark.parametrize("size", [10, 2**16])
+@pytest.mark.parametrize("source", ["f2", "f4", ">f4", "f8", "c8", "c16", BFLOAT])
+def test_a_signalling_nan_that_raises_writes_nothing(size, source):
+    x = np.ones(size, dtype_of(source))
+    x[-1] = np.inf
+    part = x.real if x.dtype.kind == "c" else x
+    bits_of(part)[-1] += np.array(1, f"{part.dtype.byteorder}u{part.itemsize}").view(
+        f"u{part.itemsize}"
+    )
+    raised = 0
+    for to in (
+        ["c16", "G"] if x.dtype.kind == "c" else ["f2", "f4", "f8", ">f8", "g", "c8", "c16", "G"]
+    ):
+        out = np.zeros(size, to)
+        with np.errstate(all="raise"):
+            try:
+                x.astype(to)
+                continue
+            except FloatingPointError:
+                raised += 1
+            updates = [
+                lambda: ALL.update(out, x, out=out),  # noqa: B023
+                lambda: ALL.update(np.ones_like(out), x, out=out),  # noqa: B023
+            ]
+            for write in (*ways_to_write(x, out), *updates):
+                with pytest.raises(FloatingPointError):
+                    write()
+                assert not out.view("u1").any(), to
+    assert raised or source != "f4"
+
+
+@pytest.mark.parametrize("to", ["f2", "f8"])
 @pytest.mark.parametrize("action", ["error", "default"])
-def test_a_cast_that_could_raise_takes_no_temporary(action):
+def test_a_cast_that_could_raise_takes_no_temporary(action, to):
     x = np.linspace(-1e-4, 1, 2**20, dtype="f4")  # some underflow, which is ignored
-    out = np.zeros(x.shape, "f2")
+    out = np.zeros(x.shape, to)
     for write in ways_to_write(x, out):
         with warnings.catch_warnings(action=action):
             write()
@@ -224,4 +256,4 @@ def test_a_cast_that_could_raise_takes_no_temporary(action):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
         assert peak < out.nbytes / 8
-        assert_same(out, x.astype("f2"))
+        assert_same(out, x.astype(to))

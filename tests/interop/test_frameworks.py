@@ -1,7 +1,9 @@
 """Tensors of PyTorch, JAX, TensorFlow and Paddle."""
 
+import collections
 import gc
 import os
+import re
 import subprocess
 import sys
 import warnings
@@ -72,7 +74,7 @@ def test_tensors_go_in_without_a_copy(framework, dtype):
         views = case.listed(case.op(x, copy=False))
         assert_same(views, case.pieces(values), case)
         assert_same(case.listed(case.op(x, copy=True)), case.pieces(values), case)
-        for view, again in zip(views, case.listed(case.op(x)), strict=True):
+        for view, again in zip(views, case.listed(case.op(x, copy=False)), strict=True):
             assert np.shares_memory(view, again) == (view.size > 0), case
             assert view.flags.writeable == (framework == "torch")
 
@@ -163,9 +165,88 @@ def test_the_negative_and_conjugate_bits(torch):
             WHOLE(expected, out=x)
 
 
+def reads_of(w):
+    """Each way in which a call reads `w`, of shape (3,), with the name that it has there."""
+    x, split = np.zeros(3, "f4"), ps.tf.Split(1)
+    return [
+        ("x", lambda: TAIL(w)),
+        ("x", lambda: TAIL.plan((3,))(w, copy=True)),
+        ("x", lambda: ps.slice(w, [0], [3], out=x)),
+        ("x", lambda: WHOLE(w, out=np.ma.zeros(3))),
+        ("x", lambda: TAIL.update(w, 1)),
+        ("x[1][0]", lambda: TAIL([[x], (w,)])),
+        ("dy", lambda: WHOLE.grad(w, (3,), out=x, accumulate=True)),
+        ("dy", lambda: TAIL.update_grad(w, ())),
+        ("dy[0]", lambda: split.grad([w], (3,))),
+        ("value", lambda: WHOLE.assign(x, w)),
+        ("value", lambda: WHOLE.assign(np.ma.zeros(3), w)),
+        ("value", lambda: WHOLE.update(x, w)),
+        ("value[1]", lambda: WHOLE.assign(x, [1, w[0], 1])),
+        ("value[0]", lambda: WHOLE.assign(np.ma.zeros((1, 3)), [w])),
+        ("value[0]", lambda: WHOLE.update(x[None], collections.deque([w]))),
+    ]
+
+
+def check_reads_are_refused(w, state):
+    for name, read in reads_of(w):
+        with pytest.raises(TypeError, match=rf"{re.escape(name)} {state}.*op\.native"):
+            read()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_no_gradient_of_pytorch_is_dropped(torch, dtype):
+    leaf = torch.ones(3, dtype=getattr(torch, dtype), requires_grad=True)
+    for w in (leaf, leaf * 2, torch.nn.Parameter(leaf)):
+        check_reads_are_refused(w, r"requires grad.*\.detach\(\)")
+        with torch.no_grad():
+            for _, read in reads_of(w):
+                read()
+    with torch.autograd.forward_ad.dual_level(), warnings.catch_warnings(action="ignore"):
+        dual = torch.autograd.forward_ad.make_dual(leaf.detach(), torch.ones_like(leaf))
+        check_reads_are_refused(dual, "has a forward-mode tangent")
+        assert TAIL(dual.detach()).tolist() == [1, 1]
+
+
+def test_a_custom_autograd_function_reads_its_tensors(torch):
+    op = ps.index[::-2]
+
+    class Sliced(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: torch.from_numpy(op(x)))
+        backward = staticmethod(lambda _, dy: torch.from_numpy(op.grad(dy, (4,))))
+
+    w = torch.ones(4, requires_grad=True)
+    Sliced.apply(w).backward(torch.tensor([1.0, 2]))
+    assert w.grad.tolist() == [0, 2, 0, 1]
+
+
+def test_no_gradient_of_tensorflow_is_dropped(tf):
+    variable, constant = tf.Variable([1.0, 2, 3]), tf.ones(3)
+    with tf.GradientTape():
+        for w in (variable, variable * 2):
+            check_reads_are_refused(w, "is watched by a gradient tape")
+        assert TAIL(tf.stop_gradient(variable)).tolist() == [2, 3]
+        assert TAIL(constant).tolist() == [1, 1]
+    with tf.autodiff.ForwardAccumulator(constant, tf.ones(3)):
+        check_reads_are_refused(constant, "is watched by a gradient tape")
+    assert TAIL(variable).tolist() == [2, 3]
+
+
+def test_lists_with_tensors_convert_as_in_numpy(torch):
+    x = np.zeros(2, "i1")
+    with pytest.raises(OverflowError):
+        WHOLE.assign(x, [1, torch.tensor(300)])
+    rows = [torch.arange(2), (torch.tensor(2), 3.5)]
+    assert_same(WHOLE(rows), np.asarray(rows))
+    endless = [1]
+    endless += [endless, endless]
+    with refused("invalid_argument", "does not convert"):
+        WHOLE(endless)
+
+
 def test_a_tensor_that_requires_grad_is_only_read(torch):
     weight = torch.nn.Parameter(torch.ones(3))
-    view = TAIL(weight, copy=False)
+    with torch.no_grad():
+        view = TAIL(weight, copy=False)
     assert (view.tolist(), view.flags.writeable) == ([1, 1], False)
     with refused("not_writable", match=r"pass x\.detach\(\)"):
         TAIL.assign(weight, 0)
@@ -196,12 +277,58 @@ def test_autograd_notices_a_write(torch, write):
         write(unversioned)
 
 
-def test_resizing_a_tensor_cannot_free_a_view(torch):
-    x = torch.ones(3)
-    view = TAIL(x)
+def test_autograd_notices_sums_that_raise(torch):
+    saved = torch.full((2,), 3e38)
+    loss = (torch.ones(2, requires_grad=True) * saved).sum()
+    with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+        WHOLE.grad(saved.clone(), (2,), out=saved, accumulate=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("op", [TAIL, ps.tf.Split(3).then(WHOLE)])
+def test_resizing_a_tensor_cannot_free_a_view(torch, dtype, op):
+    x = torch.ones(3, dtype=getattr(torch, dtype))
+    views = op(x, dtype=dtype_of(dtype))
     with pytest.raises(RuntimeError, match="not resizable"):
         x.resize_(10**6)
-    assert view.tolist() == [1, 1]
+    x.set_()
+    assert np.all(np.array(views, "f4") == 1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_tensor_is_not_locked_unless_a_view_is_returned(torch, dtype):
+    t, index = torch.ones(3, dtype=getattr(torch, dtype)), torch.tensor([1])
+    for _, read in reads_of(t)[1:]:
+        read()
+    ps.index[::-1](t)
+    TAIL(t, dtype="f8")
+    TAIL(t.as_subclass(type("Subclass", (torch.Tensor,), {})), copy=True)
+    TAIL.assign(t, 2)
+    WHOLE.update(t, 2, out=t)
+    with refused("out_of_bounds"):
+        ps.index[9](t)
+    ps.slice(np.ones(3), index, index)
+    ps.index[index[0] :].grad(np.ones(0), index)
+    TAIL.shape(index)
+    lazy = WHOLE.update(t, needs.module("dask.array").ones(3)[:1].sum())
+    kept = ps.tf.Split(2).grad([lazy, t], (6,))
+    for each in (t, index):
+        each.resize_(10**6).zero_()
+    assert kept.compute().tolist() == [1, 1, 1, 2, 2, 2]
+
+
+def test_tensors_of_any_layout(torch):
+    whole = torch.arange(24).reshape(2, 3, 4)
+    for x in (
+        whole.permute(2, 0, 1)[1:, :, ::2],
+        whole[1, 2, 3],
+        whole[2:],
+        whole[:1].expand(5, 3, 4),
+    ):
+        assert_same(WHOLE(x, copy=True), x.numpy())
+    assert WHOLE(whole.as_strided((1, 2), (2**62, 5), 3)).tolist() == [[3, 8]]
 
 
 def test_torch_tensors_that_are_no_arrays(torch):
@@ -229,9 +356,19 @@ def test_a_torch_tensor_on_a_gpu_is_refused_with_advice(torch):
         WHOLE(torch.ones(2).as_subclass(OnGPU))
 
 
-def test_a_copy_is_safe_to_hand_to_torch(torch):
-    flipped = torch.from_dlpack(ps.index[::-1](torch.arange(3), copy=True))
-    assert flipped.tolist() == [2, 1, 0]
+@pytest.mark.parametrize("framework", [*MAKERS, "dlpack"])
+def test_only_a_negative_step_copies(torch, framework):
+    make = MAKERS.get(framework, lambda values: OnlyDLPack(to_torch(values)))
+    for case in cases(60, longest=4):
+        x, expected = make(case.array()), case.pieces(case.array())
+        pieces, views = case.listed(case.op(x)), case.listed(case.op(x, copy=False))
+        assert all(stride >= 0 for piece in pieces for stride in piece.strides), case
+        assert_same([torch.from_dlpack(piece).numpy() for piece in pieces], expected, case)
+        if all(stride >= 0 for piece in expected for stride in piece.strides):
+            assert all(map(np.shares_memory, pieces, views)) or not all(map(np.size, views)), case
+    x = make(numbered((3,)))
+    for flipped in (ps.strided_slice(x, [-1], [0], [-1]), ps.index[:0:-1].plan((3,))(x)):
+        assert (flipped.tolist(), flipped.strides) == ([3, 2], (4,))
 
 
 def test_traced_tensors_are_refused_with_advice(jax, tf):
@@ -276,12 +413,19 @@ import paddle, pyslice as ps
 x = paddle.arange(4, dtype="float32").reshape([2, 2])
 ps.index[0].assign(x, 9)
 print(x.tolist(), ps.index[::-1](x.T, copy=False).tolist())
+print(ps.index[::-1](x).strides)
 x.stop_gradient = False
-print(ps.index[0](x).flags.writeable)
-try:
-    ps.index[0].assign(x, 1)
-except ps.SliceError as error:
-    print(error.code)
+with paddle.no_grad():
+    print(ps.index[0](x).flags.writeable)
+saved = paddle.ones([2, 2])
+loss = (x * saved).sum()
+ps.index[x.astype("int64")[1, 0] - 1].assign(saved, 5)
+first = ps.index[0]
+for call in (lambda: first.assign(x, 1), lambda: first(x), lambda: first([x]), loss.backward):
+    try:
+        call()
+    except (ps.SliceError, TypeError, RuntimeError) as error:
+        print(getattr(error, "code", type(error).__name__))
 """
 
 
@@ -290,10 +434,14 @@ def test_paddle_tensors():
     python = needs.paddle_python()
     packages = Path(sys.modules["pyslice._pyslice"].__file__).parent.parent
     output = subprocess.check_output([python, "-c", PADDLE, packages], text=True)
-    assert output.splitlines()[-3:] == [
+    assert output.splitlines()[-7:] == [
         "[[9.0, 9.0], [2.0, 3.0]] [[9.0, 3.0], [9.0, 2.0]]",
+        "(8, 4)",
         "False",
         "not_writable",
+        "TypeError",
+        "TypeError",
+        "RuntimeError",
     ]
 
 
@@ -322,9 +470,22 @@ def test_a_write_that_pytorch_would_follow_is_refused(torch):
         for target in (x, x[1:]):
             with refused("not_writable", "tangent"):
                 TAIL.assign(target, 0)
-        assert_same(TAIL(x), np.ones(2, "float32"))
     with refused("not_writable", "traced"):
         torch.jit.trace(lambda x: TAIL(torch.ones(4), out=x), torch.ones(3))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_keeps_no_values_of_its_example(torch):
+    with pytest.raises(TypeError, match=r"x is being traced.*op\.native"):
+        torch.jit.trace(lambda x: x[1:] + torch.from_numpy(TAIL(x)), torch.ones(3))
+
+
+def test_a_class_that_computes_its_values_is_refused(torch):
+    class Computed(torch.Tensor):
+        __torch_dispatch__ = classmethod(lambda *_: NotImplemented)
+
+    with pytest.raises(TypeError, match="its class, Computed, decides"):
+        TAIL(torch.Tensor._make_subclass(Computed, torch.ones(3)))
 
 
 def test_an_exported_program_s_dim_is_a_name_and_stays_free(torch):

@@ -1,5 +1,7 @@
 """A sum that overflows is reported as NumPy's `+=` reports it."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -28,10 +30,39 @@ def test_it_warns_wherever_the_element_lies(dtype, size, step, fault):
         np.testing.assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize("dtype", ["float16", "float32"])
-def test_it_raises_once_that_piece_is_written(dtype):
-    out = np.full(3, np.finfo(dtype).max, dtype)
-    dys = [-out[:1], out[:1].copy(), -out[:1]]
-    with np.errstate(over="raise"), pytest.raises(FloatingPointError, match="overflow"):
-        ps.tf.Split(3).grad(dys, (3,), out=out, accumulate=True)
-    assert out.tolist() == [0, np.inf, np.finfo(dtype).max]
+@pytest.mark.parametrize("kind", [np.array, np.ma.array])
+@pytest.mark.parametrize("how", ["errstate", "filter"])
+@pytest.mark.parametrize(
+    ("own", "added", "dtype"),
+    [
+        ("f2", "f2", None),
+        ("f4", "f4", None),
+        ("f4", "f8", None),
+        ("f4", "f8", "f4"),
+        (">f4", "f4", None),
+        ("c8", "f4", "c8"),
+        ("g", "g", None),
+    ],
+)
+def test_a_split_adds_every_piece_before_it_raises(own, added, dtype, how, kind):
+    most = np.finfo(own).max
+    out = kind(np.full(4, most, own))
+    dys = [np.array([-most], added), np.array([most], added), None, np.array([-most], added)]
+    with (
+        warnings.catch_warnings(action="error"),
+        np.errstate(over="raise" if how == "errstate" else "warn"),
+        pytest.raises((FloatingPointError, RuntimeWarning), match="overflow encountered in add"),
+    ):
+        ps.tf.Split(4).grad(dys, (4,), out=out, accumulate=True, dtype=dtype)
+    assert out.tolist() == [0, np.inf, most, 0]
+
+
+@pytest.mark.parametrize(
+    ("old", "term", "fault"), [(np.inf, -np.inf, "invalid"), (0, 1e-300, "underflow")]
+)
+def test_a_split_reports_what_numpy_does_once(old, term, fault):
+    out, expected, dy = np.full(2, old, "f4"), np.full(2, old, "f4"), np.full(2, term)
+    ours = reported(lambda: ps.tf.Split(2).grad(np.split(dy, 2), (2,), out=out, accumulate=True))[1]
+    assert ours == reported(lambda: expected.__iadd__(dy))[1]
+    assert fault in ours[0]
+    np.testing.assert_array_equal(out, expected)

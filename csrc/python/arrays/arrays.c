@@ -160,16 +160,24 @@ PyArrayObject *pyslice_py_copy(PyArrayObject *source, PyArray_Descr *descr, bool
 }
 
 int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr) {
-    if (!pyslice_py_cast_can_fail(PyArray_DESCR(source), descr)) {
+    const pyslice_py_risk risk = pyslice_py_risk_of_cast(PyArray_DESCR(source), descr);
+    if (risk == PYSLICE_PY_NO_RISK) {
         return 0;
     }
-    if (PyArray_NBYTES(source) < PYSLICE_BRIEF_MOVE_BYTES) {
+    const bool is_brief = PyArray_NBYTES(source) < PYSLICE_BRIEF_MOVE_BYTES;
+    if (is_brief && risk == PYSLICE_PY_ANY_RISK) {
         return 1; /* finding out would cost more than a copy */
     }
     const int raising = pyslice_py_faults_that_raise();
+    if (raising < 0) {
+        return -1;
+    }
+    if (risk == PYSLICE_PY_NAN_RISK && (raising & PYSLICE_FLOAT_INVALID) == 0) {
+        return 0;
+    }
     pyslice_operation operation;
-    if (raising < 0 || !pyslice_py_find_copy(descr, PyArray_DESCR(source), &operation)) {
-        return raising < 0 ? -1 : 1;
+    if (is_brief || !pyslice_py_find_copy(descr, PyArray_DESCR(source), &operation)) {
+        return 1;
     }
     if (raising == 0 || !pyslice_casts(operation)) {
         return 0;

@@ -1,8 +1,10 @@
-/* Reads DLPack capsules. NumPy's own reader refuses bfloat16 and float8, and before NumPy 2.1 it
- * knows no versioned capsule, so that no tensor is writable. */
+/* Views another library's tensor, by its DLPack capsule or its address. NumPy's own reader of
+ * capsules refuses bfloat16 and float8, and before NumPy 2.1 it knows no versioned one, so that no
+ * tensor is writable. */
 #include "python/binding.h"
 
 #include "platform/checked.h"
+#include "python/arguments/integers.h"
 
 /* The layouts of DLPack 1.x. */
 typedef struct {
@@ -145,7 +147,69 @@ static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return result;
 }
 
+/* Whether each element lies among the first `room`. An axis of one element gets the stride 0. */
+static bool fits_in(int64_t room, int64_t offset, int rank, const int64_t *shape,
+                    int64_t *strides) {
+    bool fits = offset >= 0 && offset < room;
+    for (int axis = 0; fits && axis < rank; axis++) {
+        int64_t reach = 0;
+        strides[axis] = shape[axis] > 1 ? strides[axis] : 0;
+        fits = !pyslice_mul_overflows(strides[axis], shape[axis] - 1, &reach) && reach >= 0 &&
+               reach < room - offset;
+        offset += fits ? reach : 0;
+    }
+    return fits;
+}
+
+static PyObject *view_memory(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *owner = NULL;
+    PyObject *address = NULL;
+    Py_ssize_t nbytes = 0;
+    PyArray_Descr *descr = NULL;
+    Py_ssize_t offset = 0;
+    PyObject *lengths = NULL;
+    PyObject *steps = NULL;
+    int rank = 0;
+    int count = 0;
+    int64_t shape[PYSLICE_MAX_RANK];
+    int64_t strides[PYSLICE_MAX_RANK] = {0};
+    if (!PyArg_ParseTuple(args, "OOnO!nOO", &owner, &address, &nbytes, &PyArrayDescr_Type, &descr,
+                          &offset, &lengths, &steps) ||
+        pyslice_py_read_shape(lengths, "its shape", shape, &rank) < 0 ||
+        pyslice_py_read_per_axis(steps, "its strides", strides, &count) < 0) {
+        return NULL;
+    }
+    char *data = PyLong_AsVoidPtr(address);
+    if (PyErr_Occurred()) {
+        return NULL;
+    }
+    const npy_intp size = PyDataType_ELSIZE(descr);
+    if (size == 0 || PyArray_OverflowMultiplyList((const npy_intp *)shape, rank) == 0) {
+        return PyArray_Empty(rank, (const npy_intp *)shape, (PyArray_Descr *)Py_NewRef(descr), 0);
+    }
+    nbytes = data != NULL ? nbytes : 0;
+    if (!fits_in(nbytes / size, offset, rank, shape, strides)) {
+        return PyErr_Format(PyExc_ValueError,
+                            "its storage has %zd bytes, too few for its shape %S, as that of a "
+                            "fake tensor or a freed parameter does",
+                            nbytes, lengths);
+    }
+    for (int axis = 0; axis < rank; axis++) {
+        strides[axis] *= size;
+    }
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(descr), rank,
+                                           (const npy_intp *)shape, (const npy_intp *)strides,
+                                           data + (offset * size), NPY_ARRAY_WRITEABLE, NULL);
+    if (array != NULL && PyArray_SetBaseObject((PyArrayObject *)array, Py_NewRef(owner)) < 0) {
+        Py_CLEAR(array);
+    }
+    return array;
+}
+
 static PyMethodDef methods[] = {
+    {"view_memory", view_memory, METH_VARARGS,
+     "view_memory(owner, address, nbytes, dtype, offset, shape, strides, /)\n--\n\n"
+     "A writable array inside the owner's bytes. The offset and the strides count elements."},
     {"read_dlpack", read_dlpack, METH_O,
      "read_dlpack(capsule, /)\n--\n\n"
      "Consumes a capsule. Gives (a view of raw items, type code, bits, lanes, flags)."},

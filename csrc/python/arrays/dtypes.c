@@ -56,17 +56,22 @@ bool pyslice_py_holds_numbers(PyArray_Descr *descr) {
     return pyslice_py_is_numeric(descr) || is_user_type(descr);
 }
 
-bool pyslice_py_cast_can_fail(PyArray_Descr *from, PyArray_Descr *to) {
+pyslice_py_risk pyslice_py_risk_of_cast(PyArray_Descr *from, PyArray_Descr *to) {
     if (pyslice_py_same_dtype(from, to)) {
-        return false;
+        return PYSLICE_PY_NO_RISK;
     }
     if (!pyslice_py_holds_numbers(from) || !pyslice_py_is_numeric(to)) {
-        return true;
+        return PYSLICE_PY_ANY_RISK;
     }
     /* Half precision is the one float that an integer can overflow. */
     const bool from_whole = PyTypeNum_ISINTEGER(from->type_num) || PyTypeNum_ISBOOL(from->type_num);
-    return !(from_whole && to->type_num != NPY_HALF) &&
-           !PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING);
+    if (from->type_num == to->type_num || (from_whole && to->type_num != NPY_HALF)) {
+        return PYSLICE_PY_NO_RISK;
+    }
+    if (!PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING)) {
+        return PYSLICE_PY_ANY_RISK;
+    }
+    return from_whole ? PYSLICE_PY_NO_RISK : PYSLICE_PY_NAN_RISK;
 }
 
 /* Whether zero bytes are the value 0, which some of ml_dtypes' floats do not have. */

@@ -133,16 +133,17 @@ int pyslice_py_report_sum(unsigned faults) {
     if (faults == 0) {
         return 0;
     }
-    const npy_intp count = 2;
+    const npy_intp count = 3;
     PyObject *left = PyArray_ZEROS(1, &count, NPY_FLOAT32, 0);
-    PyObject *right = left != NULL ? PyArray_ZEROS(1, &count, NPY_FLOAT32, 0) : NULL;
+    PyObject *right = left != NULL ? PyArray_ZEROS(1, &count, NPY_FLOAT64, 0) : NULL;
     PyObject *sum = NULL;
     if (right != NULL) {
         float *a = PyArray_DATA((PyArrayObject *)left);
-        float *b = PyArray_DATA((PyArrayObject *)right);
-        a[0] = b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? FLT_MAX : 0;
+        double *b = PyArray_DATA((PyArrayObject *)right);
+        b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? DBL_MAX : 0;
         a[1] = faults & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
         b[1] = -a[1];
+        b[2] = faults & PYSLICE_FLOAT_UNDERFLOW ? DBL_MIN : 0;
         sum = PyNumber_InPlaceAdd(left, right);
     }
     Py_XDECREF(sum);
@@ -151,15 +152,18 @@ int pyslice_py_report_sum(unsigned faults) {
     return sum == NULL ? -1 : 0;
 }
 
-int pyslice_py_faults_that_raise(void) {
+int pyslice_py_read_faults(PyObject *answer) {
     int invalid = 0;
     int overflow = 0;
     int underflow = 0;
-    PyObject *answer = pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()");
     const bool read =
         answer != NULL && PyArg_ParseTuple(answer, "ppp", &invalid, &overflow, &underflow);
     Py_XDECREF(answer);
     return read ? (invalid * PYSLICE_FLOAT_INVALID) | (overflow * PYSLICE_FLOAT_OVERFLOW) |
                       (underflow * PYSLICE_FLOAT_UNDERFLOW)
                 : -1;
+}
+
+int pyslice_py_faults_that_raise(void) {
+    return pyslice_py_read_faults(pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()"));
 }

@@ -28,6 +28,9 @@ enum { PYSLICE_PY_AGAIN = 1 };
 int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *from);
 int pyslice_py_report_sum(unsigned faults);
 
+/* Consumes a hook's answer, `Faults` or NULL. Gives those faults, or -1. */
+int pyslice_py_read_faults(PyObject *answer);
+
 /* The faults whose report may be an exception, or -1. */
 int pyslice_py_faults_that_raise(void);
 

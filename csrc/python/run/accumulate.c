@@ -12,11 +12,12 @@ static bool widens_to(PyArray_Descr *from, PyArray_Descr *to) {
            (pyslice_py_is_numeric(to) && PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
 }
 
+/* This and `cast_and_add` give -1, or the core's float faults. NumPy's loops report their own. */
 static int add(PyArrayObject *target, PyArrayObject *source) {
     pyslice_operation operation;
     if (widens_to(PyArray_DESCR(source), PyArray_DESCR(target)) &&
         find_sum(target, source, &operation)) {
-        return pyslice_py_report_sum(pyslice_py_operate(target, source, operation));
+        return (int)pyslice_py_operate(target, source, operation);
     }
     PyObject *sum = PyNumber_InPlaceAdd((PyObject *)target, (PyObject *)source);
     Py_XDECREF(sum);
@@ -30,7 +31,7 @@ static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
         return add(target, source);
     }
     if (find_sum(target, source, &operation)) {
-        return pyslice_py_report_sum(pyslice_py_operate(target, source, operation));
+        return (int)pyslice_py_operate(target, source, operation);
     }
     PyObject *sum = pyslice_py_call(PYSLICE_HOOK_CAST_AND_ADD, "(OO)", target, source);
     Py_XDECREF(sum);
@@ -57,21 +58,48 @@ static int add_through_copy(pyslice_py_walk *walk, PyArrayObject *whole, PyObjec
     return status;
 }
 
-int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts) {
-    if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
-        return add_through_copy(walk, whole, dys);
+static bool core_adds_all(PyArray_Descr *descr, PyObject *dys, bool casts) {
+    PyArray_Descr *last = NULL;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(dys); i++) {
+        PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);
+        if ((PyObject *)dy == Py_None || PyArray_DESCR(dy) == last) {
+            continue;
+        }
+        last = PyArray_DESCR(dy);
+        pyslice_operation operation;
+        if (!(casts || widens_to(last, descr)) || !pyslice_py_find_sum(descr, last, &operation)) {
+            return false;
+        }
     }
-    PyArray_Descr *descr = PyArray_DESCR(whole);
-    pyslice_operation operation;
-    if (casts && (pyslice_py_is_numeric(descr) || pyslice_py_find_sum(descr, descr, &operation))) {
-        return pyslice_py_write_each(walk, whole, dys, cast_and_add);
-    }
-    for (Py_ssize_t i = 0; walk->is_split && i < walk->count; i++) {
+    return true;
+}
+
+/* NumPy would report after each piece, so the Python side adds them with its reports held back. */
+static int add_pieces_by_numpy(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys,
+                               bool casts) {
+    for (Py_ssize_t i = 0; !casts && i < walk->count; i++) {
         PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);
         if ((PyObject *)dy != Py_None && PyArray_DESCR(dy) != PyArray_DESCR(whole) &&
             rehearse(whole, dy) < 0) {
             return -1;
         }
     }
-    return pyslice_py_write_each(walk, whole, dys, add);
+    PyObject *views = pyslice_py_views(walk, whole);
+    return views == NULL ? -1
+                         : pyslice_py_read_faults(pyslice_py_call(PYSLICE_HOOK_ADD_PIECES, "(NOi)",
+                                                                  views, dys, casts));
+}
+
+int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts) {
+    if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
+        return add_through_copy(walk, whole, dys);
+    }
+    PyArray_Descr *descr = PyArray_DESCR(whole);
+    pyslice_operation operation;
+    casts =
+        casts && (pyslice_py_is_numeric(descr) || pyslice_py_find_sum(descr, descr, &operation));
+    const int faults = walk->is_split && !core_adds_all(descr, dys, casts)
+                           ? add_pieces_by_numpy(walk, whole, dys, casts)
+                           : pyslice_py_write_each(walk, whole, dys, casts ? cast_and_add : add);
+    return faults < 0 ? -1 : pyslice_py_report_sum((unsigned)faults);
 }

@@ -7,10 +7,6 @@ typedef struct {
     const pyslice_py_options *options;
 } call;
 
-static PyObject *make_view(const pyslice_plan *plan, void *x) {
-    return (PyObject *)pyslice_py_view(x, plan);
-}
-
 static PyObject *make_copy(const pyslice_plan *plan, void *context) {
     const call *request = context;
     return (PyObject *)pyslice_py_copy_view(request->x, plan, request->descr,
@@ -52,7 +48,7 @@ static int slice_into(const pyslice_plan *plan, const call *request, PyArrayObje
 /* Every piece is read, and cast, before the first is written. */
 static int split_through_views(pyslice_py_walk *walk, PyArrayObject *x, PyObject *outs,
                                bool overlaps) {
-    PyObject *sources = pyslice_py_map_walk(walk, make_view, x);
+    PyObject *sources = pyslice_py_views(walk, x);
     int status = sources == NULL ? -1 : 0;
     for (Py_ssize_t i = 0; status == 0 && i < walk->count; i++) {
         PyArrayObject *view = (PyArrayObject *)PyList_GET_ITEM(sources, i);
@@ -68,6 +64,22 @@ static int split_through_views(pyslice_py_walk *walk, PyArrayObject *x, PyObject
     }
     Py_XDECREF(sources);
     return status;
+}
+
+/* Gives 0, -1, or PYSLICE_PY_AGAIN if the pieces must go one by one, as when a cast may raise. */
+static int split_at_once(pyslice_py_walk *walk, PyArrayObject *x, PyObject *outs) {
+    PyArray_Descr *descr = PyArray_DESCR((PyArrayObject *)PyTuple_GET_ITEM(outs, 0));
+    if (pyslice_py_risk_of_cast(PyArray_DESCR(x), descr) != PYSLICE_PY_NO_RISK) {
+        Py_INCREF(descr);
+        PyArrayObject *source = pyslice_py_view(x, walk->whole);
+        const int may_raise = source != NULL ? pyslice_py_cast_may_raise(source, descr) : -1;
+        Py_XDECREF(source);
+        Py_DECREF(descr);
+        if (may_raise != 0) {
+            return may_raise < 0 ? -1 : PYSLICE_PY_AGAIN;
+        }
+    }
+    return pyslice_py_move_pieces(walk, x, outs, false);
 }
 
 static int split_into(pyslice_py_walk *walk, const call *request, PyObject *outs) {
@@ -88,12 +100,8 @@ static int split_into(pyslice_py_walk *walk, const call *request, PyObject *outs
     if (pyslice_py_require_disjoint(outs) < 0) {
         return -1;
     }
-    const bool is_safe =
-        !overlaps && walk->count > 0 &&
-        !pyslice_py_cast_can_fail(PyArray_DESCR(request->x),
-                                  PyArray_DESCR((PyArrayObject *)PyTuple_GET_ITEM(outs, 0)));
-    const int status = is_safe && splits_in_one_pass(walk)
-                           ? pyslice_py_move_pieces(walk, request->x, outs, false)
+    const int status = !overlaps && walk->count > 0 && splits_in_one_pass(walk)
+                           ? split_at_once(walk, request->x, outs)
                            : PYSLICE_PY_AGAIN;
     return status == PYSLICE_PY_AGAIN ? split_through_views(walk, request->x, outs, overlaps)
                                       : status;
@@ -119,7 +127,7 @@ static PyObject *copy_all(pyslice_py_walk *walk, call *request) {
 PyObject *pyslice_py_forward(pyslice_py_walk *walk, PyArrayObject *x,
                              const pyslice_py_options *options) {
     if (!options->copy) {
-        return pyslice_py_map_walk(walk, make_view, x);
+        return pyslice_py_views(walk, x);
     }
     call request = {x, options->dtype != NULL ? options->dtype : PyArray_DESCR(x), options};
     if (options->out != NULL) {

@@ -90,10 +90,13 @@ static bool pieces_overlap(pyslice_py_walk *walk) {
 static int casts_in_sum(PyArrayObject *dy, PyArray_Descr *to) {
     PyArray_Descr *from = PyArray_DESCR(dy);
     pyslice_operation operation;
-    if (!pyslice_py_cast_can_fail(from, to) && pyslice_py_is_numeric(from)) {
-        return 1;
+    if (pyslice_py_is_numeric(from) && pyslice_py_risk_of_cast(from, to) != PYSLICE_PY_ANY_RISK) {
+        const int may_raise = pyslice_py_cast_may_raise(dy, to);
+        if (may_raise <= 0) {
+            return may_raise < 0 ? -1 : 1;
+        }
     }
-    if (!pyslice_py_find_sum(to, from, &operation) || !pyslice_casts(operation)) {
+    if (!pyslice_py_find_sum(to, PyArray_DESCR(dy), &operation) || !pyslice_casts(operation)) {
         return 0;
     }
     operation.action = PYSLICE_REHEARSE;

@@ -50,6 +50,7 @@ const pyslice_plan *pyslice_py_step(pyslice_py_walk *walk, Py_ssize_t index);
 /* Gives a slice's one result, or the list of a split's. */
 typedef PyObject *pyslice_py_maker(const pyslice_plan *plan, void *context);
 PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, void *context);
+PyObject *pyslice_py_views(pyslice_py_walk *walk, PyArrayObject *array);
 
 /* Whether the core can copy between an array of `descr` and all of `parts`, a tuple or private
  * list of arrays or None. That takes one dtype for them all, which `*theirs` borrows. */
@@ -62,7 +63,8 @@ bool pyslice_py_find_copy_of_parts(PyArray_Descr *descr, PyObject *parts, bool j
 int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject *parts,
                            bool joins);
 
-/* Writes each of `sources`, a tuple of arrays or None, to its plan's view of `whole`. */
+/* Writes each of `sources`, a tuple of arrays or None, to its plan's view of `whole`. `write` gives
+ * -1, or the float faults that it has not reported. This gives -1, or those of all the writes. */
 int pyslice_py_write_each(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *sources,
                           int (*write)(PyArrayObject *target, PyArrayObject *source));
 
@@ -98,7 +100,8 @@ PyObject *pyslice_py_update_gradient(const pyslice_plan *plan, PyArrayObject *dy
                                      const int64_t *value_shape);
 
 /* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
- * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. */
+ * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. Float faults are
+ * reported once all are added. */
 int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts);
 
 #endif

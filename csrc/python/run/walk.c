@@ -56,6 +56,14 @@ PyObject *pyslice_py_map_walk(pyslice_py_walk *walk, pyslice_py_maker *make, voi
     return results;
 }
 
+static PyObject *make_view(const pyslice_plan *plan, void *array) {
+    return (PyObject *)pyslice_py_view(array, plan);
+}
+
+PyObject *pyslice_py_views(pyslice_py_walk *walk, PyArrayObject *array) {
+    return pyslice_py_map_walk(walk, make_view, array);
+}
+
 /* Describes a part with the whole's rank, or returns false if it no longer has its shape. */
 static bool describe_part(const pyslice_pieces *pieces, PyArrayObject *part, pyslice_piece *piece,
                           int64_t *strides) {
@@ -151,15 +159,16 @@ int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject
 
 int pyslice_py_write_each(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *sources,
                           int (*write)(PyArrayObject *target, PyArrayObject *source)) {
-    int status = 0;
-    for (Py_ssize_t i = 0; status == 0 && i < walk->count; i++) {
+    int faults = 0;
+    for (Py_ssize_t i = 0; faults >= 0 && i < walk->count; i++) {
         const pyslice_plan *plan = pyslice_py_step(walk, i);
         PyObject *source = PyTuple_GET_ITEM(sources, i);
         if (source != Py_None || plan == NULL) {
             PyArrayObject *view = plan != NULL ? pyslice_py_view(whole, plan) : NULL;
-            status = view != NULL ? write(view, (PyArrayObject *)source) : -1;
+            const int status = view != NULL ? write(view, (PyArrayObject *)source) : -1;
+            faults = status < 0 ? -1 : faults | status;
             Py_XDECREF(view);
         }
     }
-    return status;
+    return faults;
 }
