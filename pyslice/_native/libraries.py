@@ -22,12 +22,11 @@ def runner_for(x: object) -> Runner:
     if isinstance(x, np.ndarray) or is_dask(x):
         return Op.__call__  # which keeps their types already
     if is_instance(x, "torch", "Tensor"):
-        run: Runner = importlib.import_module("pyslice._native.torch").run
-        return run
+        return _runner_in("torch")
     if is_instance(x, "jax", "Array") or is_instance(x, "jax.core", "Tracer"):
         return _for_jax()
     if is_instance(x, "tensorflow", "Tensor") or is_instance(x, "tensorflow", "Variable"):
-        return _for_tensorflow()
+        return _runner_in("tensorflow")
     if is_instance(x, "paddle", "Tensor") or is_instance(x, "paddle.pir", "Value"):
         return _for_paddle()
     if is_instance(x, "xarray", "DataArray") or is_instance(x, "xarray", "Variable"):
@@ -39,6 +38,11 @@ def runner_for(x: object) -> Runner:
         "x must be a tensor of PyTorch, JAX, TensorFlow or Paddle, a DataArray or an array of the "
         f"Array API standard, not {type(x).__name__}; op(x) takes anything that NumPy reads"
     )
+
+
+def _runner_in(module: str) -> Runner:
+    run: Runner = importlib.import_module(f"pyslice._native.{module}").run
+    return run
 
 
 @functools.cache
@@ -64,32 +68,14 @@ def _for_jax() -> Runner:
 
 
 @functools.cache
-def _for_tensorflow() -> Runner:
-    def check(x: Any, recipe: Recipe) -> Any:
-        shape = tf.shape(x, tf.int64)
-        checked = tf.debugging.Assert(holds(recipe.conditions, shape), [recipe.requirement, shape])
-        with tf.control_dependencies([checked]):
-            return tf.identity(x)
-
-    tf = sys.modules["tensorflow"]
-    function_for = cached(Target("tf"), {"tf": tf}, check)
-
-    def run(op: Op, x: Any) -> Any:
-        try:
-            shape = tuple(x.shape.as_list())
-        except ValueError:  # the rank is unknown
-            shape = None
-        return function_for(op, shape)(x)
-
-    return run
-
-
-@functools.cache
 def _for_paddle() -> Runner:
     def check(x: Any, recipe: Recipe) -> Any:
-        valid = holds(recipe.conditions, paddle.shape(x))
-        paddle.static.nn.control_flow.Assert(valid, [paddle.shape(x)])
-        return x
+        shape = paddle.shape(x)
+        valid = holds(recipe.conditions, shape)
+        paddle.static.nn.control_flow.Assert(valid, [shape])
+        # A saved model drops assertions, so the data also passes an op that fails by itself.
+        asked = paddle.where(valid, shape, paddle.full_like(shape, -2))
+        return paddle.reshape(x, [asked[axis] if n < 0 else n for axis, n in enumerate(x.shape)])
 
     paddle = sys.modules["paddle"]
     function_for = cached(Target("paddle"), {"paddle": paddle}, check)
@@ -105,6 +91,14 @@ def _for_paddle() -> Runner:
 
 @functools.cache
 def _for_array_api() -> Runner:
-    """The standard has indexing and no splits."""
-    function_for = cached(Target(None, by_index, splits=False), {})
+    """The standard has indexing, no splits, and no way to check a length later."""
+
+    def check(x: Any, recipe: Recipe) -> Any:
+        raise SliceError(
+            f"x has shape {x.shape}, and its library cannot check a length that is not known yet; "
+            f"{recipe.requirement}",
+            "unknown_value",
+        )
+
+    function_for = cached(Target(None, by_index, splits=False, checks=False), {}, check)
     return lambda op, x: function_for(op, tuple(x.shape))(x)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pyslice._chains import around_split, plans_of, require_known
+from pyslice._chains import around_split, plans_of, require_known, shapes_of
 from pyslice._dialects.code import Program, program_of
 from pyslice._dialects.common import Limits
 from pyslice._enums import SplitKind
@@ -19,15 +19,19 @@ from pyslice._pyslice import (
     SliceError,
     constructors,
     find_validity,
+    trace_slice,
     trace_split,
 )
 from pyslice._shapes.dims import read_shape
+from pyslice._shapes.reasoning import equivalent
 from pyslice._translation import translate_to
 from pyslice._translation.targets import target_of
 
 Lengths = tuple[int | None, ...] | None  # None for what is only known at run time
 # Valid lengths: for one of the options, each axis that it lists has a length in one of its ranges.
+# Where the rank is not known, axis -1 stands for it.
 Conditions = tuple[tuple[tuple[int, tuple[tuple[int, ...], ...]], ...], ...]
+MOST_CHECKED_RANK = 8  # only TensorFlow has unknown ranks, and its slices take no higher one
 
 
 class Target(NamedTuple):
@@ -35,6 +39,7 @@ class Target(NamedTuple):
     of_plan: Callable[[Plan], Op] | None = None  # a quicker way than a search
     splits: bool = True
     indexes: bool = False  # it can also be indexed as NumPy is
+    checks: bool = True  # it can check conditions when it runs
 
 
 class Recipe(NamedTuple):
@@ -48,17 +53,57 @@ def recipe_for(op: Op, target: Target, shape: Lengths) -> Recipe:
     require_known(op)
     if shape is not None and None not in shape:
         return _for_known(op, target, tuple(length or 0 for length in shape))
+    _refuse_late_checks(op, shape)
+    whole = None
     try:
-        recipe = Recipe((program_of(_translated(op, target, shape)),))
+        whole = _translated(op, target, shape)
+        recipe = Recipe((program_of(whole),))
     except SliceError as error:
         pieces = _pieces(op, shape) if error.code == "untranslatable" and op._is_split else None
         if pieces is None:
             raise
         recipe = Recipe(tuple(program_of(_translated(p, target, shape)) for p in pieces), True)
-    if shape is None or not (required := op.requires(shape)):
-        return recipe
-    requirement = f"pyslice: the op needs {' and '.join(f'({each})' for each in required)}"
-    return recipe._replace(conditions=_conditions(op, shape), requirement=requirement)
+    if shape is None:
+        conditions = _conditions_by_rank(op)
+        # A graph's optimizer may drop a call that only checks a length, such as a split in one.
+        if all(len(option) == 1 for option in conditions) and _refuses_alike(op, whole, shape):
+            return recipe
+        needs = f"a shape that op.shape accepts, of rank {MOST_CHECKED_RANK} at most"
+        if not conditions:
+            raise SliceError(f"x has an unknown rank, so the op needs {needs}", "untranslatable")
+    else:
+        required = op.requires(shape)
+        if not required or (not target.checks and _refuses_alike(op, whole, shape)):
+            return recipe
+        conditions, needs = _conditions(op, shape), " and ".join(f"({each})" for each in required)
+    return recipe._replace(conditions=conditions, requirement=f"pyslice: the op needs {needs}")
+
+
+def _refuse_late_checks(op: Op, shape: Lengths) -> None:
+    """libnd4j checks a range's bounds only as it runs, so `op.requires` does not list them."""
+    for place, each in enumerate(op.ops):
+        if (each.dialect, each.name) != ("nd4j", "StridedSlice"):
+            continue
+        for dims in shapes_of(Chain(op.ops[:place]), shape):
+            spec = trace_slice(each, ANY_RANK if dims is None else len(dims))
+            for number, entry in enumerate(spec.entries):
+                least = entry.run_min_length
+                if least <= 1:  # an axis of length 0 gives an empty result, which is not checked
+                    continue
+                length = dims[spec.axes.index(number)] if dims and spec.axes else None
+                if not isinstance(length, int) or length < least:
+                    raise SliceError(
+                        f"nd4j.StridedSlice: entry {number} needs a length of at least {least}, "
+                        "which cannot be checked on dynamic dims; op.to('numpy', shape) clamps it",
+                        "untranslatable",
+                    )
+
+
+def _refuses_alike(op: Op, translated: Op | None, shape: Lengths) -> bool:
+    """Whether the library's own calls fail wherever the op does."""
+    with contextlib.suppress(SliceError):
+        return translated is not None and bool(equivalent(op, translated, shape))
+    return False
 
 
 def _for_known(op: Op, target: Target, shape: tuple[int, ...]) -> Recipe:
@@ -135,6 +180,15 @@ def _conditions(op: Op, shape: tuple[int | None, ...]) -> Conditions:
         )
         for box in validity.boxes
     )
+
+
+def _conditions_by_rank(op: Op) -> Conditions:
+    options: Conditions = ()
+    for rank in range(MOST_CHECKED_RANK + 1):
+        has_rank = (-1, ((rank, rank, 1, 0, 1),))
+        with contextlib.suppress(SliceError):  # the op is valid on no shape of this rank
+            options += tuple((has_rank, *option) for option in _conditions(op, (None,) * rank))
+    return options
 
 
 def by_index(plan: Plan) -> Op:

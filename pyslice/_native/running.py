@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from operator import attrgetter, itemgetter
+from operator import and_, attrgetter, itemgetter, or_
 from typing import Any
 
 from pyslice._dialects.code import Program
@@ -12,7 +12,8 @@ from pyslice._pyslice import Op
 from pyslice._terms.algebra import LONGEST
 
 Function = Callable[[Any], Any]
-Modules = Mapping[str, Any]  # by the names that calls use
+# By the names that calls use: modules, and functions that stand in for one of the library's.
+Modules = Mapping[str, Any]
 # Gives the tensor back, once it has told its library to check the conditions when it runs.
 Check = Callable[[Any, Recipe], Any]
 
@@ -62,6 +63,9 @@ def _in_turn(calls: Sequence[Call], modules: Modules) -> Function:
 
 def _of_call(call: Call, modules: Modules) -> Function:
     args, keywords = call.args, dict(call.keywords)
+    if call.function in modules:
+        stand_in = modules[call.function]
+        return lambda x: stand_in(x, *args, **keywords)
     if call.function == SUBSCRIPT:
         return itemgetter(args)
     module, _, name = call.function.partition(".")
@@ -74,17 +78,16 @@ def _of_call(call: Call, modules: Modules) -> Function:
 
 
 def holds(conditions: Conditions, lengths: Any) -> Any:
-    """With `&` and `|`, which every library defines on its symbolic truth values."""
-    either: Any = False
-    for option in conditions:
-        every: Any = True
-        for axis, ranges in option:
-            fits: Any = False
-            for each in ranges:
-                fits = fits | _is_in(lengths[axis], *each)
-            every = every & fits
-        either = either | every
-    return either
+    """With `&` and `|`, which every library defines between its symbolic truth values."""
+    options = [
+        functools.reduce(and_, [_fits(lengths[axis], ranges) for axis, ranges in option])
+        for option in conditions
+    ]
+    return functools.reduce(or_, options)
+
+
+def _fits(length: Any, ranges: Sequence[Sequence[int]]) -> Any:
+    return functools.reduce(or_, [_is_in(length, *each) for each in ranges])
 
 
 def _is_in(length: Any, first: int, last: int, period: int, phase: int, width: int) -> Any:

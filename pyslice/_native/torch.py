@@ -18,7 +18,7 @@ _is_jit_tracing = torch.jit.is_tracing
 def run(op: Op, x: Any) -> Any:
     if _is_jit_tracing():  # which would keep the example's lengths for good
         op.plan([int(length) for length in x.shape])
-        return _follow(op, x, (None,) * x.dim(), checks=False)
+        return _follow(op, x, (None,) * x.dim())
     try:
         function = _function_for(op, x.shape)
     except TypeError:  # a symbolic length has no hash
@@ -28,10 +28,10 @@ def run(op: Op, x: Any) -> Any:
 
 def run_traced(op: Op, x: Any) -> Any:
     lengths = tuple([int(length) if has_static_value(length) else None for length in x.shape])
-    return _follow(op, x, lengths, checks=True)
+    return _follow(op, x, lengths)
 
 
-def _follow(op: Op, x: Any, lengths: Lengths, checks: bool) -> Any:
+def _follow(op: Op, x: Any, lengths: Lengths) -> Any:
     recipe, message, code = _recipe_or_refusal(op, lengths)
     if code == "untranslatable" and not (torch.compiler.is_exporting() or _is_jit_tracing()):
         # torch.compile then guards on these lengths, and compiles again for others.
@@ -39,9 +39,20 @@ def _follow(op: Op, x: Any, lengths: Lengths, checks: bool) -> Any:
         recipe, message, code = _recipe_or_refusal(op, lengths)
     if recipe is None:
         raise SliceError(message, code)
-    if checks and recipe.conditions:
-        torch._check(holds(recipe.conditions, x.shape))
-    return function_of(recipe, {})(x)
+    return function_of(recipe, {})(_check(x, recipe) if recipe.conditions else x)
+
+
+def _check(x: Any, recipe: Recipe) -> Any:
+    if _is_jit_tracing():
+        # Lengths are tensors here. A trace keeps only what leads to its result, so the data passes
+        # through a view of the whole, which asks for one row too many if the shape is invalid.
+        return x.narrow(0, 0, x.shape[0] + ~holds(recipe.conditions, x.shape))
+    torch._check(holds(recipe.conditions, x.shape))
+    if torch.compiler.is_exporting() or not torch.compiler.is_dynamo_compiling():
+        # That check assumes lengths from 2 on. Only torch.compile compiles again for 0 and 1.
+        lengths = [torch.scalar_tensor(n, dtype=torch.int64, device="cpu") for n in x.shape]
+        torch._assert_async(holds(recipe.conditions, lengths), recipe.requirement)
+    return x
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]

@@ -6,13 +6,19 @@ from typing import Any
 
 from pyslice._chains import plans_of
 from pyslice._index import basic_index
-from pyslice._pyslice import Op
+from pyslice._pyslice import Op, SliceError
 
 # An index without new axes, and the place and the length of each new one.
 _Piece = tuple[tuple[Any, ...], tuple[tuple[int, int], ...]]
 
 
 def run(op: Op, x: Any) -> Any:
+    if len(set(x.dims)) < x.ndim:
+        raise SliceError(
+            f"x has the dims {x.dims}, and xarray slices all the axes of one name alike; "
+            "give each axis a name of its own",
+            "repeated_axis",
+        )
     pieces = _pieces(op, x.shape)
     if op._is_split:
         return [_with_axes(x[entries], added, x) for entries, added in pieces]

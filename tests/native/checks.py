@@ -1,6 +1,9 @@
 """What every library's `native` is held to. For Paddle's sake, no framework is imported."""
 
+import itertools
+
 import numpy as np
+import pytest
 
 import pyslice as ps
 from tests.support import chains, reference
@@ -41,16 +44,30 @@ def check_eager(seed, count, tensor, array=np.asarray):
             check_result(result, source, shape, array)
 
 
-def check_dynamic(seed, count, traced, array=np.asarray):
-    """`traced(op, source)` is a function for every shape that fits. Most ops must have one."""
+def invalid_shapes(source):
+    """A few that fit the declared shape, with any length where it has a range."""
+    declared = source["declared"] or [None] * len(source["shapes"][0])
+    lengths = [[dim] if isinstance(dim, int) else range(4) for dim in declared]
+    shapes = itertools.islice(itertools.product(*lengths), 64)
+    return [shape for shape in shapes if chains.result_of(source["steps"], shape) is None][-3:]
+
+
+def check_dynamic(seed, count, traced, array=np.asarray, errors=(), share=0.75):
+    """`traced(op, source)` is a function for every shape that fits. A `share` of ops has one.
+
+    Where the op is not valid, it raises one of `errors`, if any are given.
+    """
     tried, done = drawn(seed, count, dynamic=True), 0
     for op, source in tried:
         try:
             function = traced(op, source)
         except ps.SliceError as error:
-            assert error.code == "untranslatable", source
+            assert error.code in ("untranslatable", "unknown_value"), source
             continue
         done += 1
         for shape in source["shapes"]:
             check_result(function(numbered(shape)), source, shape, array)
-    assert done > 0.75 * len(tried)
+        for shape in invalid_shapes(source) if errors else ():
+            with pytest.raises(errors):
+                function(numbered(shape))
+    assert done > share * len(tried)

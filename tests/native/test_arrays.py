@@ -44,7 +44,21 @@ def test_lengths_that_are_not_known():
         op.native(Lazy(numbered(source["shapes"][0]), dims))
         return lambda x: op.native(Lazy(x, dims))
 
-    checks.check_dynamic("lazy", 150, traced, lambda y: y.values)
+    checks.check_dynamic("lazy", 150, traced, lambda y: y.values, IndexError, share=0.5)
+
+
+def test_a_condition_that_the_library_cannot_check_is_refused():
+    with refused("unknown_value", r"shape[0] >= 4"):
+        ps.torch.Narrow(0, 1, 3).native(Lazy(np.ones(3), (None,)))
+    assert ix[2].native(Lazy(np.arange(3), (None,))).values == 2
+
+
+def test_a_bound_that_libnd4j_checks_as_it_runs_is_never_clamped():
+    op = ps.nd4j.StridedSlice([0] * 5, [0, 0], [1, 3], [1, 1])
+    assert_same(op.native(Lazy(numbered((2, 4)), (None, 4))).values, numbered((2, 4))[:1, :3])
+    for each in (op, ix[::-1].then(op)):
+        with refused("untranslatable", "at least 3"):
+            each.native(Lazy(numbered((2, 2)), (2, None)))
 
 
 @pytest.mark.parametrize("x", [[1, 2], None, "text", b"bytes"])
@@ -93,3 +107,12 @@ def test_xarray_keeps_its_labels():
                 assert np.array_equal(piece[name].broadcast_like(piece), 10 * place), source
     x = xr.DataArray(numbered((2, 3)), dims=["time", "space"])
     assert ix[-1, None, ::-1].native(x).dims == ("dim_0", "space")
+
+
+@pytest.mark.external
+@pytest.mark.filterwarnings("ignore:Duplicate dimension names")
+def test_xarray_with_a_repeated_dim_is_refused():
+    x = needs.module("xarray").DataArray(numbered((3, 3)), dims=["a", "a"])
+    for each in (x, x.variable):
+        with refused("repeated_axis", "('a', 'a')"):
+            ix[:1, 1:].native(each)

@@ -104,6 +104,44 @@ def test_export_with_dynamic_dims(torch, op, right, strict):
         assert_same([each.numpy() for each in found], as_list(right(numbered(shape))))
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(("strict", "dropped"), [(False, 0), (False, 1), (True, 0)])
+def test_an_exported_program_checks_the_lengths_0_and_1(torch, strict, dropped):
+    """The tracer takes every length to be 2 or more."""
+    op = ps.tf.Slice([0], [2 - dropped])
+
+    class Sliced(torch.nn.Module):
+        def forward(self, x):
+            return op.native(x[dropped:])
+
+    dims = ({0: torch.export.Dim.DYNAMIC},)
+    program = torch.export.export(Sliced(), (torch.ones(6),), dynamic_shapes=dims, strict=strict)
+    for module in (program.module(), program.run_decompositions().module()):
+        assert module(torch.arange(4.0)).tolist() == [0, 1][dropped:]
+        for length in (0, 1):
+            with pytest.raises((RuntimeError, AssertionError)):
+                module(torch.ones(length))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_is_right_or_fails_on_other_lengths(torch):
+    def traced(op, source):
+        counts = {len(as_list(op.plan(shape))) for shape in source["shapes"]}
+        if source["declared"] is None or len(counts) > 1:
+            raise ps.SliceError("a trace has one rank and one number of pieces", "untranslatable")
+        example = torch.tensor(numbered(source["shapes"][0]))
+        # A trace gives no empty list, and so `x` comes along.
+        function = torch.jit.trace(lambda x: (x, *as_list(op.native(x))), example)
+
+        def run(x):
+            pieces = list(function(torch.tensor(x))[1:])
+            return pieces if op._is_split else pieces[0]
+
+        return run
+
+    checks.check_dynamic("torch trace", 100, traced, errors=RuntimeError)
+
+
 def test_export_never_fixes_a_dynamic_dim_silently(torch):
     module = module_of(torch, ps.onnx.Slice([-4], [-99], [0], [-1]))
     with refused("untranslatable"):
