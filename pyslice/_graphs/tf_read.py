@@ -91,9 +91,10 @@ def from_node(node: object, graph: object) -> Op:
     Arguments are read from Const nodes, also through Identity and Pack. Any other is
     `pyslice.UNKNOWN`.
     """
-    node = getattr(node, "node_def", node)
     if hasattr(graph, "as_graph_def"):
-        graph = graph.as_graph_def()
+        # An operation may lie in a branch or a loop, whose constants have the outer ones' names.
+        graph = getattr(node, "graph", graph).as_graph_def()
+    node = getattr(node, "node_def", node)
     if type(node).__name__ != "NodeDef":
         raise TypeError(f"node must be a NodeDef or a tf.Operation, not {type(node).__name__}")
     if type(graph).__name__ not in ("GraphDef", "FunctionDef"):

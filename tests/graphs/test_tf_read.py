@@ -101,3 +101,19 @@ def test_what_a_function_s_caller_gives_is_not_read_as_0(tf):
     node.attr["end_mask"].placeholder = "ends"
     with refused("unknown_value", "end_mask", "'ends'"):
         ps.tf.from_node(node, function)
+
+
+def test_an_operation_in_a_branch_has_its_own_constants():
+    tf = needs.module("tensorflow")
+    inner = []
+
+    def branch(x):
+        inner.append(x[2:])
+        return inner[-1]
+
+    @tf.function(input_signature=[tf.TensorSpec([5])], autograph=False)
+    def function(x):
+        return x[1:], tf.cond(x[0] > 0, lambda: branch(x), lambda: x)
+
+    outer = function.get_concrete_function().graph
+    assert ps.tf.from_node(inner[0].op, outer)(range(5)).tolist() == [2, 3, 4]
