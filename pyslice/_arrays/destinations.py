@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyslice._arrays import frameworks, subclasses
+from pyslice._arrays import frameworks, subclasses, torch_tensors
 from pyslice._arrays.checks import IDENTITY, require_count, require_shape, require_writable
 from pyslice._arrays.convert import view_of
 from pyslice._arrays.kinds import Array, is_dask, is_stored, plain
@@ -35,6 +35,9 @@ class Destination(NamedTuple):
     def require_writable(self) -> None:
         require_writable(self.array, self.name)
 
+    def require_unmoved(self) -> None:
+        torch_tensors.require_unmoved(self.array, self.name)
+
     def note_write(self) -> None:
         frameworks.note_write(self.given)
 
@@ -60,6 +63,7 @@ def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: An
     for source, out in zip(sources, outs, strict=True):
         require_shape(out.name, out.array.shape, source.shape)
         out.require_writable()
+        out.require_unmoved()
     if len(outs) == 1 and outs[0].is_plain:
         IDENTITY(plain(sources[0]), out=outs[0].array, dtype=dtype)
         outs[0].note_write()

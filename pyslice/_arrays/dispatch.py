@@ -13,15 +13,24 @@ from pyslice._arrays.convert import is_tensor, to_array, view_of
 from pyslice._arrays.destinations import Destination, destinations_of, write_pieces
 from pyslice._arrays.float_faults import REPORTS
 from pyslice._arrays.kinds import Array, is_dask, is_stored
-from pyslice._arrays.pieces import OpOrPlan, as_list, is_split, label, plans_on, run_grad
+from pyslice._arrays.pieces import (
+    OpOrPlan,
+    as_list,
+    input_shape,
+    is_split,
+    label,
+    plans_on,
+    run_grad,
+)
 from pyslice._arrays.values import to_value
 from pyslice._loaded import is_instance
+from pyslice._pyslice import Plan
 
 
 def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: Any) -> Any:
+    dtype = None if dtype is None else np.dtype(dtype)
     if out is None and (array := torch_tensors.borrow_if_ordinary(x, "x")) is not None:
         return _call_on_tensor(op, x, array, copy, dtype, order)
-    dtype = None if dtype is None else np.dtype(dtype)
     copy = None if copy is None else bool(copy)
     if out is not None:
         if copy is False:
@@ -78,7 +87,10 @@ def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> Non
         pieces = subclasses.views(op, x)
     elif all(out.is_plain for out in outs):
         arrays: Any = [out.array for out in outs] if is_split(op) else outs[0].array
-        op(to_array(x, "x"), out=arrays, dtype=dtype)
+        array = to_array(x, "x")
+        for out in outs:
+            out.require_unmoved()
+        op(array, out=arrays, dtype=dtype)
         for out in outs:
             out.note_write()
         return
@@ -93,15 +105,19 @@ def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> Non
 def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: Any) -> Any:
     """`shape` is None for a plan."""
     dtype = None if dtype is None else np.dtype(dtype)
+    shape = None if shape is None else input_shape(op, shape)  # before any tensor is borrowed
     given = as_list(op, dy, "dy")
     destination = None if out is None else Destination.of(out, "out")
     if destination is None and any(is_dask(each) for each in given):
         return dask_grad.gradient(op, given, shape, dtype)
     dys = [_read_dy(op, each, place) for place, each in enumerate(given)]
+    for place, each in enumerate(dys[:-1]):
+        torch_tensors.require_unmoved(each, label(op, "dy", place))
     dys = subclasses.fit_matrices(op, dys, shape)
     if destination is None:
         return subclasses.gradient(op, dys, shape, None, dtype)
     if destination.is_plain:
+        destination.require_unmoved()
         arrays = subclasses.plain_all(dys)
         try:
             run_grad(op, arrays, shape, out=destination.array, accumulate=accumulate, dtype=dtype)
@@ -130,19 +146,22 @@ def _read_dy(op: OpOrPlan, dy: Any, place: int) -> Array | None:
 
 def assign(op: OpOrPlan, x: Any, value: Any) -> None:
     if type(x) is np.ndarray:
-        _assign_to_array(op, x, value)
+        (plan,) = plans_on(op, x.shape)
+        plan.assign(x, _value_for(plan, x, value))
     elif is_stored(x):
         stored.assign(op, x, value)
     elif subclasses.reads_its_own_way(x) or subclasses.writes_its_own_way(x):
         subclasses.assign(plans_on(op, x.shape)[0], x, value)
     else:
         destination = Destination.of(x, "x")
-        _assign_to_array(op, destination.array, value)
+        (plan,) = plans_on(op, destination.array.shape)
+        values = _value_for(plan, destination.array, value)
+        destination.require_unmoved()
+        plan.assign(destination.array, values)
         destination.note_write()
 
 
-def _assign_to_array(op: OpOrPlan, x: Array, value: Any) -> None:
-    (plan,) = plans_on(op, x.shape)
+def _value_for(plan: Plan, x: Array, value: Any) -> Array:
     if x.dtype.hasobject:  # whose value is converted at the slice's full size
         require_writable(plan(x), "x")
-    plan.assign(x, to_value(value, x.dtype, plan.shape))
+    return to_value(value, x.dtype, plan.shape)

@@ -96,7 +96,7 @@ def read_item(x: Any, name: str) -> Any:
     """An item of a list, in a form that NumPy converts without harm to a tensor or a gradient."""
     reader = reader_for(x)
     if reader is torch_tensors.read:
-        array = reader(x, name).array
+        array = reader(x, name).array.copy()  # since converting the other items can run any code
         return array if array.ndim else array[()]  # NumPy checks the range only of a scalar
     if reader is _from_tensorflow:
         _require_untaped(sys.modules["tensorflow"].convert_to_tensor(x), name)

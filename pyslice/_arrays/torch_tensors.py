@@ -21,9 +21,15 @@ from pyslice._arrays.kinds import (
     refuse_dtype,
     refuse_tracked,
 )
-from pyslice._pyslice import view_memory
+from pyslice._pyslice import SliceError, view_memory
 
 _ML_TYPES = ("bfloat", "float8", "complex32")  # how their names begin
+
+
+class _Loan(tuple[Any, int, int]):
+    """The base of a borrowed array: a storage, with the address and the size that it had."""
+
+    __slots__ = ()
 
 
 def borrow_if_ordinary(x: Any, name: str) -> Array | None:
@@ -86,7 +92,19 @@ def lock(x: Any) -> None:
 def _borrow(x: Any, dtype: np.dtype[Any]) -> Array:
     storage = x.untyped_storage()
     address, held = storage.data_ptr(), storage.nbytes()
-    return view_memory(storage, address, held, dtype, x.storage_offset(), x.shape, x.stride())
+    loan = _Loan((storage, address, held))
+    return view_memory(loan, address, held, dtype, x.storage_offset(), x.shape, x.stride())
+
+
+def require_unmoved(array: Array | None, name: str) -> None:
+    """Converting another argument can run any code, which may resize a borrowed tensor."""
+    loan: object = array
+    while isinstance(loan, np.ndarray):
+        loan = loan.base
+    if isinstance(loan, _Loan):
+        storage, address, held = loan
+        if storage.data_ptr() != address or storage.nbytes() < held:
+            raise SliceError(f"{name} was resized during the call", "shape_mismatch")
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from pyslice._arrays.convert import to_array
 from pyslice._arrays.destinations import Destination, write_pieces
 from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, is_stored, plain
 from pyslice._arrays.pieces import OpOrPlan, plans_on
+from pyslice._arrays.torch_tensors import require_unmoved
 from pyslice._arrays.values import naming_value, to_value
 
 
@@ -53,6 +54,8 @@ def _update_array(op: OpOrPlan, x: Array, value: Any, out: Array | None) -> Arra
         values = to_value(value, x.dtype, plan.shape)
         if not (values.dtype.kind in "biufc" and x.dtype.kind in "biufc"):
             values = values.astype(x.dtype, copy=False)
+    require_unmoved(x, "x")
+    require_unmoved(out, "out")
     return plan.update(x, values, out=out)
 
 

@@ -303,6 +303,7 @@ def test_a_tensor_is_not_locked_unless_a_view_is_returned(torch, dtype):
     for _, read in reads_of(t)[1:]:
         read()
     ps.index[::-1](t)
+    TAIL(empty := torch.ones(0))
     TAIL(t, dtype="f8")
     TAIL(t.as_subclass(type("Subclass", (torch.Tensor,), {})), copy=True)
     TAIL.assign(t, 2)
@@ -314,9 +315,37 @@ def test_a_tensor_is_not_locked_unless_a_view_is_returned(torch, dtype):
     TAIL.shape(index)
     lazy = WHOLE.update(t, needs.module("dask.array").ones(3)[:1].sum())
     kept = ps.tf.Split(2).grad([lazy, t], (6,))
-    for each in (t, index):
+    for each in (t, index, empty):
         each.resize_(10**6).zero_()
     assert kept.compute().tolist() == [1, 1, 1, 2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda t, other: WHOLE(other, out=t),
+        lambda t, other: ps.tf.Split(2)(np.ma.ones(2), out=[t, other]),
+        lambda t, other: WHOLE.grad(other, (1,), out=t),
+        lambda t, other: WHOLE.grad(t, (other,)),
+        lambda t, other: ps.tf.Split(2).grad([t, other], (2,)),
+        lambda t, other: WHOLE.assign(t, other),
+        lambda t, other: WHOLE.update(t, other),
+        lambda t, other: WHOLE.update(np.ones(1, "f4"), other, out=t),
+    ],
+)
+def test_an_argument_that_resizes_a_tensor_frees_nothing_in_use(torch, call):
+    t, values = torch.ones(1), np.ones(1, "f4")
+
+    class Resizing:
+        def __array__(self, dtype=None, copy=None):
+            t.resize_(1000)
+            return values
+
+        def __index__(self):
+            return len(self.__array__())
+
+    with refused("shape_mismatch"):
+        call(t, Resizing())
 
 
 def test_tensors_of_any_layout(torch):
