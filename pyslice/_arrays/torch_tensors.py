@@ -84,7 +84,7 @@ def lock(x: Any) -> None:
         if _numpy_dtype(x.dtype) is None:
             integer = getattr(sys.modules["torch"], f"int{8 * x.element_size()}")
             x = x.detach().view(integer)
-        x.numpy(force=True)
+        memoryview(x.numpy(force=True))  # torch.compile would drop a call whose result is not used
     except RuntimeError as error:
         raise _refuse_memory("x", error) from error
 

@@ -297,6 +297,14 @@ def test_resizing_a_tensor_cannot_free_a_view(torch, dtype, op):
     assert np.all(np.array(views, "f4") == 1)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_view_that_compiled_code_returns_locks_its_tensor(torch):
+    x = torch.arange(3.0)
+    assert torch.compile(lambda x: TAIL(x), backend="aot_eager")(x).tolist() == [1, 2]
+    with pytest.raises(RuntimeError, match="not resizable"):
+        x.resize_(10**6)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_a_tensor_is_not_locked_unless_a_view_is_returned(torch, dtype):
     t, index = torch.ones(3, dtype=getattr(torch, dtype)), torch.tensor([1])
