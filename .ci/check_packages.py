@@ -22,7 +22,7 @@ def main(sdist: str, wheel: str) -> str | None:
     for_wheel = files_under("pyslice")
     for_wheel |= {name.replace("csrc", "pyslice/share/pyslice", 1) for name in core}
     for_sdist = files_under("benchmarks", "csrc", "docs", "examples", "pyslice", "tests", "tools")
-    for_sdist |= {"CONTRIBUTING.md", "README.md", "pyproject.toml"}
+    for_sdist |= {"CHANGELOG.md", "CONTRIBUTING.md", "README.md", "pyproject.toml"}
     faults = {
         "the sdist lacks": for_sdist - in_sdist,
         "the wheel lacks": for_wheel - in_wheel,

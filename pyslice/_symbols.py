@@ -33,6 +33,12 @@ def has_unknown_rank(shape: Any) -> bool:
 
 
 def refuse_symbol(value: object, label: str) -> None:
+    if is_instance(value, "torch", "Tensor") and sys.modules["torch"].jit.is_tracing():
+        raise SliceError(
+            f"{label} is being traced by torch.jit, and the op would keep its present value for "
+            "good; pass an int, or use PyTorch's own indexing",
+            "unknown_value",
+        )
     if (symbol := symbol_of(value)) is not None:
         raise SliceError(
             f"{label} has the symbolic length {symbol.name or '?'}, but here it must be known; "

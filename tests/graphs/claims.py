@@ -152,7 +152,9 @@ class _Runner:
             return self.run(body, (*path, f"{node.name or node.op_type}:{name}"), named, tensors)
 
         if node.op_type == "If":
-            yield from run("then_branch" if given[0] else "else_branch")
+            runs = list(run("then_branch" if given[0] else "else_branch"))
+            tensors |= runs[-1][1]  # a result's length may be named after a tensor of the branch
+            yield from runs
         elif node.op_type == "Loop":
             count, goes_on, *carried = given
             goes_on, done = True if goes_on is None else goes_on, 0
@@ -169,6 +171,16 @@ class _Runner:
                 carried = (yield from run("body", *carried, *elements))[: len(carried)]
 
 
+def _named(origins, tensors):
+    """The lengths that the audit could not work out. One of a branch that was not taken is 0."""
+    lengths = dict.fromkeys(origins, 0)
+    for name, origin in origins.items():
+        array = tensors.get(origin["tensor"])
+        if isinstance(array, np.ndarray) and origin["axis"] < array.ndim:
+            lengths[name] = array.shape[origin["axis"]]
+    return lengths
+
+
 def check(model, report, all_feeds):
     """The wrong claims outside functions, and the number of feeds that they were held against."""
     entries, origins = report["nodes"], report["lengths"]
@@ -180,14 +192,10 @@ def check(model, report, all_feeds):
             graphs = list(runner.run(model.graph, (), feeds, {}))
         except refusals():
             continue  # an export may hold only for lengths like its sample's
-        lengths, found = lengths_of_inputs(model, feeds), []
-        for path, tensors in reversed(graphs):  # the main graph first
-            for name, origin in origins.items():
-                if isinstance(array := tensors.get(origin["tensor"]), np.ndarray):
-                    lengths[name] = (*array.shape, *[-1] * 64)[origin["axis"]]
-            found.append((path, tensors, dict(lengths)))
-        lengths = dict.fromkeys(origins, 0) | lengths  # those of a branch that was not taken
-        if not applies(report, lengths):
+        given = lengths_of_inputs(model, feeds)
+        found = [(path, tensors, given | _named(origins, tensors)) for path, tensors in graphs]
+        lengths = found[-1][2]  # those of the main graph
+        if not all(applies(report, own) for *_, own in found):
             continue
         runs += 1
         conditions = assumed(report, "conditions")
@@ -198,6 +206,6 @@ def check(model, report, all_feeds):
                     continue
                 if entry["path"] != list(path):
                     wrong.append(f"{entry['name']}: its branch is taken")
-                claims = _wrong_claims(entry, tensors, lengths | own)
+                claims = _wrong_claims(entry, tensors, own)
                 wrong += [f"{entry['name']}: {why}" for why in claims]
     return wrong, runs

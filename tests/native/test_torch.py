@@ -156,6 +156,12 @@ def test_other_transforms(torch):
     assert traced(torch.arange(5.0)).tolist() == [3, 2, 1, 0]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_traced_length_is_no_bound(torch):
+    with refused("unknown_value", "traced by torch.jit"):
+        torch.jit.trace(lambda x: ix[: x.shape[0] // 2].native(x), torch.ones(6))
+
+
 def test_refusals(torch):
     with refused("out_of_bounds", "size[0] = 4"):
         ps.tf.Slice([1], [4]).native(torch.ones(3))
