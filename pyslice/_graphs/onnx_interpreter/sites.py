@@ -1,40 +1,33 @@
 """A slicing node in its place in a model: its op, its input and what comes out."""
 
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pyslice._chains import shapes_of, unknown_args
 from pyslice._enums import OpKind, Role
-from pyslice._graphs import onnx_read, onnx_schemas
-from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Dims, Fact, as_length
+from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Dims
 from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH, Known
 from pyslice._graphs.onnx_interpreter.precision import Inexact
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.formula import Formula
-from pyslice._shapes.reading import make_op
 from pyslice._shapes.scope import Scope, hidden, is_hidden
 from pyslice._shapes.several_names import Results, Shape, results_of
 from pyslice._terms.algebra import (
     Condition,
-    Polynomial,
     Ranges,
     Span,
     Term,
-    TooComplexError,
     names_in,
     sole_name,
 )
 from pyslice._terms.lattice import shorten_quickly
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
-_OPEN_QUESTIONS = frozenset(
+OPEN_QUESTIONS = frozenset(
     {"unknown_value", "undecidable", "limit_exceeded", "untranslatable", "unsupported_version"}
 )
 
@@ -144,20 +137,19 @@ class Site:
         op: Op = constructors["onnxruntime"][self.op.name](**self.op.args)
         return op
 
+    def _may_differ_in_onnxruntime(self) -> bool:
+        """It takes a far end for an open one, and a Squeeze's empty axes for missing ones."""
+        if not self.is_slice:
+            return self.node.op_type == "Squeeze" and self.arguments.get("axes") == []
+        steps = self.argument(Role.STEP, [])
+        if not isinstance(steps, list) or not all(isinstance(n, int) and n > 0 for n in steps):
+            return True
+        return any(isinstance(n, int) and n > MAX_LENGTH for n in self.shape or ())
+
     def shape_in_onnxruntime(self) -> Dims | None:
         """Return the first result's dims there, which are not always the specification's."""
         specified = self.results[0] if self.results else None
-        if self.is_slice:
-            steps, lengths = self.argument(Role.STEP, []), self.shape or ()
-            is_forwards = isinstance(steps, list) and all(
-                isinstance(n, int) and n > 0 for n in steps
-            )
-            may_differ = not is_forwards or any(
-                isinstance(n, int) and n > MAX_LENGTH for n in lengths
-            )
-        else:
-            may_differ = self.node.op_type == "Squeeze" and self.arguments.get("axes") == []
-        if not may_differ or specified is None:
+        if specified is None or not self._may_differ_in_onnxruntime():
             return specified
         with suppress(SliceError):
             assert self.op is not None
@@ -188,13 +180,9 @@ class Site:
     def any_piece(self) -> Dims | None:
         """Return what all the pieces of a sequence have in common, however many there are."""
         axis, sizes = self.argument(Role.AXIS, 0), self.argument(Role.PIECE_SIZES)
-        if (
-            self.shape is None
-            or not isinstance(axis, int)
-            or abs(2 * axis + 1) > 2 * len(self.shape)
-        ):
+        dims: list[Term | None] = list(self.shape or ())
+        if not isinstance(axis, int) or not -len(dims) <= axis < len(dims):
             return None
-        dims: list[Term | None] = list(self.shape)
         dims[axis] = 1 if sizes is None else None
         if sizes is None and self.arguments.get("keepdims") == 0:
             del dims[axis]
@@ -218,7 +206,7 @@ class Site:
         try:
             shapes, self.requires = self._results_of(self.op)
         except SliceError as error:
-            if error.code not in _OPEN_QUESTIONS:
+            if error.code not in OPEN_QUESTIONS:
                 self.refusal = str(error)
             elif error.code != "unknown_value":  # as the number of pieces is on a named length
                 self.doubt = str(error)
@@ -235,7 +223,7 @@ class Site:
                 scope = self.scope()
                 return _results(op, scope.lengths, scope.given, tuple(scope.ranges.items()))
             except SliceError as error:
-                if error.code not in _OPEN_QUESTIONS:
+                if error.code not in OPEN_QUESTIONS:
                     raise
         by_dim: dict[Any, Term] = dict(zip(self.dims() or (), self.shape or (), strict=True))
         found = [
@@ -266,107 +254,3 @@ def as_texts(shape: Any, limits: Ranges | None = None) -> tuple[int | str, ...] 
     return tuple(
         [n if isinstance(n, int) else sole_name(n) or Formula(n, limits or {}) for n in shape]
     )
-
-
-def _operand(fact: Fact | None) -> Any:
-    values = None if fact is None else fact.elements()
-    if values is None:
-        return UNKNOWN
-
-    def convert(item: Any) -> Any:
-        if isinstance(item, list):
-            return [convert(inner) for inner in item]
-        length = as_length(item)
-        return (
-            length
-            if length is not None
-            else float(item)
-            if isinstance(item, np.floating)
-            else UNKNOWN
-        )
-
-    return convert(values.tolist())
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _with_terms(constructor: Any, arguments: tuple[Any, ...], limits: tuple[Any, ...]) -> Op:
-    return make_op(constructor, dict(arguments), dict(limits))
-
-
-def _make_op(site: Site, limits: Ranges) -> Op:
-    """An expression that is too long for an op is unknown."""
-
-    def numbers(value: Any) -> Any:
-        if isinstance(value, list):
-            return [numbers(item) for item in value]
-        return UNKNOWN if isinstance(value, Polynomial) else value
-
-    constructor: Any = _CONSTRUCTORS[site.node.op_type]
-    plain = {name: numbers(value) for name, value in site.arguments.items()}
-    if plain != site.arguments:
-        site.arguments |= {name: plain[name] for name in ("axes", "steps") if name in plain}
-        with suppress(SliceError, TypeError, TooComplexError):
-            listed = (
-                (k, tuple(v) if isinstance(v, list) else v) for k, v in site.arguments.items()
-            )
-            return _with_terms(constructor, tuple(listed), tuple(limits.items()))
-        site.arguments = plain
-    op: Op = constructor(**plain)
-    return op
-
-
-def _flaws(node: Any, opset: int, facts: Mapping[str, Fact]) -> Iterator[str]:
-    """Yield how the node breaks its schema, whatever the values of its inputs."""
-    schema = onnx_schemas.schema_of(node.op_type, opset)
-    if schema is None:
-        yield "there is no such op"
-        return
-    yield from onnx_schemas.departures(node, schema)
-    yield from (f"nothing produces its input {n!r}" for n in node.input if n and n not in facts)
-    types: dict[str, tuple[str, int]] = {}
-    for place, (name, tensor) in enumerate(onnx_read.operands_of(node), 1):
-        fact = facts[tensor] if tensor else Fact()
-        variable = onnx_schemas.variable_at(schema.inputs, place)
-        if fact.element_type:
-            shown = f"{name} has the type {onnx_schemas.type_name(fact.element_type)}"
-            if fact.element_type not in schema.types[variable]:
-                allowed = " or ".join(map(onnx_schemas.type_name, sorted(schema.types[variable])))
-                yield f"{shown}, but it must be {allowed}"
-            first, kind = types.setdefault(variable, (name, fact.element_type))
-            if kind != fact.element_type:
-                yield f"{shown}, but it must have that of {first}, {onnx_schemas.type_name(kind)}"
-        ranks = (1,) if node.op_type in ("Slice", "Split") else (0, 1)
-        if fact.shape is not None and len(fact.shape) not in ranks:
-            yield f"{name} has rank {len(fact.shape)}, but it must be a list, of rank 1"
-
-
-def _unknown_operands(site: Site, facts: Mapping[str, Fact]) -> Iterator[tuple[str, list[Inexact]]]:
-    for name, tensor in onnx_read.operands_of(site.node):
-        value = site.arguments.get(name)
-        if value is UNKNOWN or (isinstance(value, list) and UNKNOWN in value):
-            values = facts.get(tensor, Fact()).values
-            items: list[Any] = [] if values is None else list(values.flat)
-            yield name, [item for item in items if isinstance(item, Inexact)]
-
-
-def open_site(
-    node: Any, path: tuple[str, ...], opset: int, facts: Mapping[str, Fact], known: Known
-) -> Site:
-    has_ends = bool(node.input and node.input[0] and node.output)
-    data = facts.get(node.input[0], Fact()) if has_ends else Fact()
-    site = Site(node, path, data.shape, known, dispute=data.dispute, lost_at=data.lost_at)
-    try:
-        if not has_ends:
-            raise ValueError(f"onnx.{node.op_type}: the node lacks its input or its output")
-        site.arguments = onnx_read.node_arguments(node, opset, lambda n: _operand(facts.get(n)))
-        site.op = _make_op(site, known.limits)
-    except (TypeError, ValueError) as error:
-        site.unreadable = error
-        if getattr(error, "code", None) in _OPEN_QUESTIONS:
-            site.doubt = str(error)
-            return site
-        site.refusal = str(error)
-    if flaw := next(_flaws(node, opset, facts), None):
-        site.refusal = f"onnx.{node.op_type} at opset {opset}: {flaw}"
-    site.unknown = dict(_unknown_operands(site, facts))
-    return site

@@ -27,7 +27,8 @@ from pyslice._graphs.onnx_interpreter.known import Known
 from pyslice._graphs.onnx_interpreter.lengths import Lengths, cache_dims, input_dims
 from pyslice._graphs.onnx_interpreter.loops import Loop, read_loop
 from pyslice._graphs.onnx_interpreter.rules import NO_ANSWER
-from pyslice._graphs.onnx_interpreter.sites import Site, open_site
+from pyslice._graphs.onnx_interpreter.site_reading import open_site
+from pyslice._graphs.onnx_interpreter.sites import Site
 from pyslice._shapes.several_names import Shape
 from pyslice._terms.algebra import Condition, Ranges, names_in
 
