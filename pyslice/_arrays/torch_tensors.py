@@ -63,6 +63,7 @@ def read(x: Any, name: str) -> Converted:
         kind = type(x).__name__
         raise _refuse_memory(name, f"its class, {kind}, decides what its values are")
     dtype = _dtype_of(x, name)
+    _require_untraced(torch, name)  # first, since the lengths of a traced tensor are tensors too
     try:
         array = _borrow(x, dtype)
     except (RuntimeError, ValueError) as error:
@@ -131,6 +132,10 @@ def _require_untracked(torch: Any, x: Any, name: str) -> None:
         raise refuse_tracked(name, "requires grad", f"{name}.detach()")
     if _has_tangent(torch, x):
         raise refuse_tracked(name, "has a forward-mode tangent", f"{name}.detach()")
+    _require_untraced(torch, name)
+
+
+def _require_untraced(torch: Any, name: str) -> None:
     if torch.jit.is_tracing():
         raise TypeError(
             f"{name} is being traced by torch.jit, and the trace would keep its present values for "
