@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pyslice._chains import around_split, plans_of, require_known, shapes_of
+from pyslice._chains import around_split, plans_of, require_known
 from pyslice._dialects.code import Program, program_of
 from pyslice._dialects.common import Limits
 from pyslice._enums import SplitKind
@@ -19,7 +19,6 @@ from pyslice._pyslice import (
     SliceError,
     constructors,
     find_validity,
-    trace_slice,
     trace_split,
 )
 from pyslice._shapes.dims import read_shape
@@ -53,7 +52,6 @@ def recipe_for(op: Op, target: Target, shape: Lengths) -> Recipe:
     require_known(op)
     if shape is not None and None not in shape:
         return _for_known(op, target, tuple(length or 0 for length in shape))
-    _refuse_late_checks(op, shape)
     whole = None
     try:
         whole = _translated(op, target, shape)
@@ -77,26 +75,6 @@ def recipe_for(op: Op, target: Target, shape: Lengths) -> Recipe:
             return recipe
         conditions, needs = _conditions(op, shape), " and ".join(f"({each})" for each in required)
     return recipe._replace(conditions=conditions, requirement=f"pyslice: the op needs {needs}")
-
-
-def _refuse_late_checks(op: Op, shape: Lengths) -> None:
-    """libnd4j checks a range's bounds only as it runs, so `op.requires` does not list them."""
-    for place, each in enumerate(op.ops):
-        if (each.dialect, each.name) != ("nd4j", "StridedSlice"):
-            continue
-        for dims in shapes_of(Chain(op.ops[:place]), shape):
-            spec = trace_slice(each, ANY_RANK if dims is None else len(dims))
-            for number, entry in enumerate(spec.entries):
-                least = entry.run_min_length
-                if least <= 1:  # an axis of length 0 gives an empty result, which is not checked
-                    continue
-                length = dims[spec.axes.index(number)] if dims and spec.axes else None
-                if not isinstance(length, int) or length < least:
-                    raise SliceError(
-                        f"nd4j.StridedSlice: entry {number} needs a length of at least {least}, "
-                        "which cannot be checked on dynamic dims; op.to('numpy', shape) clamps it",
-                        "untranslatable",
-                    )
 
 
 def _refuses_alike(op: Op, translated: Op | None, shape: Lengths) -> bool:

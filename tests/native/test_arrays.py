@@ -57,7 +57,7 @@ def test_a_bound_that_libnd4j_checks_as_it_runs_is_never_clamped():
     op = ps.nd4j.StridedSlice([0] * 5, [0, 0], [1, 3], [1, 1])
     assert_same(op.native(Lazy(numbered((2, 4)), (None, 4))).values, numbered((2, 4))[:1, :3])
     for each in (op, ix[::-1].then(op)):
-        with refused("untranslatable", "at least 3"):
+        with refused("unknown_value", "cannot check"):
             each.native(Lazy(numbered((2, 2)), (2, None)))
 
 

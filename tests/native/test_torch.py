@@ -157,6 +157,17 @@ def test_other_transforms(torch):
 
 
 @pytest.mark.filterwarnings("ignore")
+def test_a_trace_makes_libnd4j_s_check_of_a_far_bound(torch):
+    op = ps.nd4j.StridedSlice([0] * 5, [1], [4], [1])
+    traced = torch.jit.trace(lambda x: op.native(x), torch.ones(6))
+    for length in (0, 1, 4, 9):  # an empty result is not checked
+        assert traced(torch.arange(length)).tolist() == list(range(length))[1:4]
+    for length in (2, 3):
+        with pytest.raises(RuntimeError):
+            traced(torch.arange(length))
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_a_traced_length_is_no_bound(torch):
     with refused("unknown_value", "traced by torch.jit"):
         torch.jit.trace(lambda x: ix[: x.shape[0] // 2].native(x), torch.ones(6))
