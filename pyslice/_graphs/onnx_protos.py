@@ -27,6 +27,11 @@ def opsets_of(owner: Any) -> dict[str, int]:
     }
 
 
+def label_of(node: Any) -> str:
+    """Return what a report calls a node: its name, or else that of its first output."""
+    return str(node.name or next(iter(node.output), ""))
+
+
 def attributes_of(node: Any) -> dict[str, Any]:
     """By name. One that a function takes from its caller has the value None."""
     helper = import_onnx().helper

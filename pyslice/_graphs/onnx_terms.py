@@ -52,6 +52,12 @@ class TermWriter:
         self._nodes, self._source = nodes, source
         self._axes = _axes_by_name(op, dims)
         self._op, self._scope = op, read_scope(dims, op)
+        lengths = self._scope.lengths
+        self._in_scope = Substitution({k: lengths[axis] for k, axis in self._axes.items() if k})
+        self._ordinary = {
+            name: (low, min(high, low + _ORDINARY) if high == LONGEST else high)
+            for name, (low, high) in self._scope.ranges.items()
+        }
         self.written: dict[Atom | None, str] = {}  # None stands for the input's shape
 
     def tensor(self, values: Sequence[Term] | Term) -> str:
@@ -67,16 +73,13 @@ class TermWriter:
 
     def _check_width(self, term: Term) -> None:
         """Only the whole must fit, since sums and products that wrap on the way come out right."""
-        lengths = self._scope.lengths
-        term = Substitution({k: lengths[axis] for k, axis in self._axes.items() if k}).term(term)
-        ordinary = {
-            name: (low, min(high, low + _ORDINARY) if high == LONGEST else high)
-            for name, (low, high) in self._scope.ranges.items()
-        }
-        low, high = span_of(term, ordinary)
+        term = self._in_scope.term(term)
+        low, high = span_of(term, self._ordinary)
         if low >= -LONGEST - 1 and high <= LONGEST:
             return
-        valid = all_of(self._scope.given, within(ordinary), conditions_of(self._op, self._scope))
+        valid = all_of(
+            self._scope.given, within(self._ordinary), conditions_of(self._op, self._scope)
+        )
         if is_possible(all_of(valid, negate(between(-LONGEST - 1, term, LONGEST))), Budget()):
             raise SliceError(
                 f"a bound computes {text_of(term, spelling)}, which does not always fit in ONNX's "

@@ -54,8 +54,9 @@ def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[dict[str, Any]]:
     names = sorted(lengths.inputs)
     formulas = [name for name in names if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
     shared = [name for name in names if lengths.dims[name] > 1]
-    computed = [n for site in walk.sites for n in site.shape or () if not isinstance(n, int)]
-    long = [n for n in computed if known.span(n)[1] > MAX_LENGTH and not sole_name(n)]
+    sliced = dict.fromkeys(n for site in walk.sites for n in site.shape or ())
+    computed = [n for n in sliced if not isinstance(n, int) and not sole_name(n)]
+    long = [n for n in computed if known.span(n)[1] > MAX_LENGTH]
     short = [*sorted(used | lengths.inputs), *map(text_of, [*long, *known.short_lengths])]
     assumed = {
         kind: condition_texts(all_of(*[c for c, its in known.assumed.items() if its == kind]))

@@ -231,8 +231,12 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
 }
 
 
-# These only pass on values or lengths that their type already holds.
-_COPYING = frozenset(_FOLDS) - {"Cast", "CastLike", "Range", "ReduceProd", "ReduceSum"}
+# These only pass on values or lengths that their type already holds. Any other op is checked.
+_COPYING = frozenset(
+    {"Clip", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity", "ReduceMax"}
+    | {"ReduceMin", "Reshape", "ScatterElements", "ScatterND", "Shape", "Size", "Squeeze", "Tile"}
+    | {"Transpose", "Unsqueeze", "Where"}
+)
 
 
 def _fold(call: Call, result: Fact) -> Values | None:

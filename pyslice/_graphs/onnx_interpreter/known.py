@@ -53,7 +53,7 @@ class Known:
         self.assumed: dict[Condition, str] = {}  # each with the kind that the report gives it
         self.exact_up_to: dict[str, int] = {}  # past these, the model's arithmetic rounds or wraps
         self.short_lengths: dict[Term, None] = {}  # which fit a type only as they are under 2**31
-        self._lengths: set[Term] = set()  # those of the model's tensors
+        self._lengths: dict[Term, None] = {}  # those of the model's tensors, oldest first
         self._ranges = dict(limits)
         self._facts: dict[str, tuple[Condition, ...]] = {}
         self._given: dict[frozenset[str], Condition] = {}
@@ -122,7 +122,7 @@ class Known:
         return self.short(choose(condition, a, b))
 
     def note_lengths(self, shape: Sequence[Term]) -> None:
-        self._lengths.update(n for n in shape if not isinstance(n, int))
+        self._lengths.update((n, None) for n in shape if not isinstance(n, int))
 
     def confines(self, term: Term, low: int, high: int) -> bool:
         """Return whether the term stays in a range, if need be by assuming that names stay short.
@@ -218,11 +218,13 @@ class Known:
     @contextlib.contextmanager
     def supposing(self) -> Iterator[None]:
         """For nodes that may not run: what they need is forgotten afterwards."""
-        saved = dict(self._ranges), dict(self._facts), set(self._lengths)
+        saved, count = (dict(self._ranges), dict(self._facts)), len(self._lengths)
         try:
             yield
         finally:
-            self._ranges, self._facts, self._lengths = saved
+            self._ranges, self._facts = saved
+            while len(self._lengths) > count:
+                self._lengths.popitem()
             self._given.clear()
 
 

@@ -36,7 +36,7 @@ _KEEPING_RANK = frozenset(
 
 def call_of(node: Any, opsets: Mapping[str, int], inputs: list[Fact | None], known: Known) -> Call:
     """The call's `op_type` is empty unless the node is of a version that the rules know."""
-    label = str(node.name or next(iter(node.output), ""))
+    label = protos.label_of(node)
     opset = opsets.get("", 1)
     unknown = Call("", opset, {}, inputs, known, label)
     try:

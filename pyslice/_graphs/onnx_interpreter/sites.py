@@ -10,6 +10,7 @@ from pyslice._enums import OpKind, Role
 from pyslice._graphs.onnx_interpreter.facts import MAX_ELEMENTS, Dims
 from pyslice._graphs.onnx_interpreter.known import MAX_LENGTH, Known
 from pyslice._graphs.onnx_interpreter.precision import Inexact
+from pyslice._graphs.onnx_protos import label_of
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
 from pyslice._shapes.dims import Dim
@@ -79,7 +80,7 @@ class Site:
 
     @property
     def label(self) -> str:
-        return str(self.node.name or next(iter(self.node.output), ""))
+        return label_of(self.node)
 
     def argument(self, role: Role, default: Any = None) -> Any:
         name = _names_by_role(self.node.op_type).get(role)
