@@ -23,7 +23,7 @@ FREE_THREADED_PYTHON=3.14t
 # The other cores have jobs of their own.
 PLAIN_AND_SWEEPS=(-n 0 -m 'not external')
 # These spend their time in Python, so a job that is about the C code learns little from them.
-NOT_MOSTLY_PYTHON=(--ignore=tests/{cli,display,graphs,types,test_docs.py})
+NOT_MOSTLY_PYTHON=(--ignore=tests/{cli,explain,graphs,types,test_docs.py})
 NOT_MOSTLY_PYTHON+=(--ignore=tests/translation/test_expressions.py)
 
 show_versions() {
@@ -109,10 +109,10 @@ test_oldest_extras() {
         --extra={onnx,dask,hypothesis,isolate,ml-dtypes,solver}
     uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes|z3-solver) '
     ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m 'not sweep' \
-        tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/interop/test_dask.py \
-        tests/ops/test_options.py tests/reasoning/test_expressions.py \
-        tests/testkit/test_{strategy,vectors_onnx}.py \
-        tests/testkit/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter \
+        tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py \
+        tests/binding/test_options.py tests/shapes/test_expressions.py \
+        tests/testing/test_{strategy,vectors_onnx}.py \
+        tests/testing/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter \
         -k 'not (real_model or cluster)'
 }
 
@@ -149,7 +149,7 @@ enter_sanitized_environment() {
     grep -q __asan_report_store "$here/symbols"
     grep -q __ubsan_handle_add_overflow_abort "$here/symbols"
     expect_asserts on --dynamic pyslice/_pyslice.*.so
-    # CPython keeps memory at exit; tests/faults looks for leaks instead.
+    # CPython keeps memory at exit; tests/robustness looks for leaks instead.
     export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:abort_on_error=1
     export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
 }
@@ -161,7 +161,7 @@ job_sanitizers() {
     preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
     # The sweeps of the testing kit and of expressions spend their time in Python too.
     LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" "${NOT_MOSTLY_PYTHON[@]}" \
-        --capture=sys -k 'not ((testkit or test_expressions) and sweep)'
+        --capture=sys -k 'not ((testing or test_expressions) and sweep)'
 }
 
 job_fuzz() {

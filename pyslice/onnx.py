@@ -6,9 +6,9 @@ from pyslice import _namespace
 _namespace.fill(
     globals(),
     "onnx",
-    audit="pyslice._graphs.onnx_audit",
-    from_model="pyslice._graphs.onnx_model",
-    from_node="pyslice._graphs.onnx_read",
-    to_model="pyslice._graphs.onnx_write",
-    to_nodes="pyslice._graphs.onnx_write",
+    audit="pyslice._graphs.onnx.audit",
+    from_model="pyslice._graphs.onnx.model",
+    from_node="pyslice._graphs.onnx.read",
+    to_model="pyslice._graphs.onnx.write",
+    to_nodes="pyslice._graphs.onnx.write",
 )

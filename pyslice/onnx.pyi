@@ -1,10 +1,10 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._graphs.onnx_audit import audit
-from pyslice._graphs.onnx_model import from_model
-from pyslice._graphs.onnx_read import from_node
-from pyslice._graphs.onnx_write import to_model, to_nodes
+from pyslice._graphs.onnx.audit import audit
+from pyslice._graphs.onnx.model import from_model
+from pyslice._graphs.onnx.read import from_node
+from pyslice._graphs.onnx.write import to_model, to_nodes
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Expression, Int, Ints
 

@@ -3,4 +3,4 @@
 
 from pyslice import _namespace
 
-_namespace.fill(globals(), "tf", from_node="pyslice._graphs.tf_read")
+_namespace.fill(globals(), "tf", from_node="pyslice._graphs.tf")

@@ -1,7 +1,7 @@
 # Written by `python -m tools`.
 from typing import ClassVar, final, overload
 
-from pyslice._graphs.tf_read import from_node
+from pyslice._graphs.tf import from_node
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Expression, Int, Ints, Mask
 

@@ -3,4 +3,4 @@
 
 from pyslice import _namespace
 
-_namespace.fill(globals(), "torch", from_node="pyslice._graphs.torch_read")
+_namespace.fill(globals(), "torch", from_node="pyslice._graphs.torch")

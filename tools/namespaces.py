@@ -35,11 +35,13 @@ _IMPORTS = {
 
 def _graph_functions(root: Path, dialect: str) -> dict[str, str]:
     """The module of each function that reads or writes this dialect's graphs."""
-    return {
-        name: f"pyslice._graphs.{path.stem}"
-        for path in sorted(root.glob(f"pyslice/_graphs/{dialect}_*.py"))
-        for name in sorted(_GRAPH_FUNCTIONS.findall(path.read_text(encoding="utf-8")))
+    graphs = root / "pyslice" / "_graphs"
+    modules = {
+        name: ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+        for path in (*graphs.glob(f"{dialect}.py"), *graphs.glob(f"{dialect}/**/*.py"))
+        for name in _GRAPH_FUNCTIONS.findall(path.read_text(encoding="utf-8"))
     }
+    return dict(sorted(modules.items()))
 
 
 def _summary(root: Path, dialect: str) -> str:

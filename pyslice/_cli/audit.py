@@ -3,10 +3,10 @@
 import argparse
 import json
 
-from pyslice._graphs.audit.display import text_of
-from pyslice._graphs.audit.findings import KINDS
-from pyslice._graphs.audit.report import record_of
-from pyslice._graphs.onnx_loading import load_model, read_limits
+from pyslice._graphs.onnx.audit.display import text_of
+from pyslice._graphs.onnx.audit.findings import KINDS
+from pyslice._graphs.onnx.audit.report import record_of
+from pyslice._graphs.onnx.loading import load_model, read_limits
 from pyslice._terms.typed import unwrapped
 
 _FLAGGED = 1

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice._graphs.onnx_interpreter.fused_ops import OPS
+from pyslice._graphs.onnx.interpret.fused_ops import OPS
 from tests.graphs import claims
 from tests.graphs.onnx_models import INT64_MAX, node, sliced
 from tests.graphs.random_models import feeds, random_model

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyslice._graphs.onnx_protos import import_onnx
-from pyslice._graphs.onnx_write import to_model
+from pyslice._graphs.onnx.protos import import_onnx
+from pyslice._graphs.onnx.write import to_model
 from pyslice._pyslice import SliceError
 from pyslice.testing._case import Case
 from pyslice.testing._values import Array, DType, dtype_name

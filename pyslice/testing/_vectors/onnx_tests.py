@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pyslice._graphs.onnx_protos import import_onnx
+from pyslice._graphs.onnx.protos import import_onnx
 from pyslice.testing._case import Case
 from pyslice.testing._values import Array
 from pyslice.testing._vectors import common

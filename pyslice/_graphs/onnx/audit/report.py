@@ -1,0 +1,129 @@
+"""The audit's answer, in the form that the command prints as JSON."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from pyslice._graphs.onnx.audit.expressions import expression_of
+from pyslice._graphs.onnx.audit.findings import KINDS, Finding, findings_of
+from pyslice._graphs.onnx.interpret.known import MAX_LENGTH, Known
+from pyslice._graphs.onnx.interpret.sites import Site, as_texts
+from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
+from pyslice._graphs.onnx.protos import opsets_of
+from pyslice._shapes.several_names import Shape, condition_texts
+from pyslice._terms.algebra import Condition, Ranges, all_of, at_least, named, names_in, sole_name
+from pyslice._terms.printing import text_of
+
+FORMAT_VERSION = 1
+_NAMES_SHOWN = 6
+
+
+def record_of(model: Any, limits: Ranges) -> dict[str, Any]:
+    walk = walk_model(model, limits, every_result=True)
+    used = frozenset().union(*map(_names_in, walk.sites), walk.known.exact_up_to)
+    nodes = [_describe(site, walk) for site in walk.sites]
+    kinds = Counter(finding["kind"] for node in nodes for finding in node["findings"])
+    return {
+        "version": FORMAT_VERSION,
+        "opset": opsets_of(model).get(""),
+        "summary": {
+            "nodes": len(nodes),
+            "exact": sum(node["exact"] for node in nodes),
+            "ops": dict(Counter(node["op_type"] for node in nodes)),
+            "findings": {kind: kinds[kind] for kind in KINDS if kinds[kind]},
+        },
+        "nodes": nodes,
+        "lengths": {k: v._asdict() for k, v in walk.lengths.origins.items() if k in used},
+        "assumptions": [*_assumptions(walk, used)] if walk.sites else [],
+    }
+
+
+def _limits(known: Known, names: frozenset[str]) -> Condition:
+    """Less what is assumed of every name."""
+    ranges = known.ranges_of(names).items()
+    ends = (
+        (at_least(named(name), low), high >= MAX_LENGTH or at_least(high, named(name)))
+        for name, (low, high) in ranges
+    )
+    return all_of(*[end for pair in ends for end in pair])
+
+
+def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[dict[str, Any]]:
+    known, lengths = walk.known, walk.lengths
+    names = sorted(lengths.inputs)
+    formulas = [name for name in names if re.search(r"\w\s*[-+*/%(]\s*\w", name)]
+    shared = [name for name in names if lengths.dims[name] > 1]
+    sliced = dict.fromkeys(n for site in walk.sites for n in site.shape or ())
+    computed = [n for n in sliced if not isinstance(n, int) and not sole_name(n)]
+    long = [n for n in computed if known.span(n)[1] > MAX_LENGTH]
+    short = [*sorted(used | lengths.inputs), *map(text_of, [*long, *known.short_lengths])]
+    assumed = {
+        kind: condition_texts(all_of(*[c for c, its in known.assumed.items() if its == kind]))
+        for kind in ("nonempty", "tables")
+    }
+    exact = all_of(*[at_least(most, named(name)) for name, most in known.exact_up_to.items()])
+    needs = condition_texts(all_of(_limits(known, used | lengths.inputs), *known.facts_of(used)))
+    needs = tuple(each for each in needs if not any(each in texts for texts in assumed.values()))
+    for kind, listed, text in (
+        ("lengths", short, "are under 2**31 - 1"),
+        ("conditions", needs, "hold, as `dims` says or as the model's nodes need"),
+        ("nonempty", assumed["nonempty"], "hold, since an empty input would change a shape"),
+        ("tables", assumed["tables"], "hold, so that no table has run out where it is broadcast"),
+        (
+            "arithmetic",
+            condition_texts(exact),
+            "hold, so that no float rounds and no integer wraps",
+        ),
+        ("scalar_inputs", lengths.scalars, "inputs are not negative"),
+        ("shared_names", shared, "each stand for one length, in all the inputs that have them"),
+        ("opaque_names", formulas, "are names, unrelated to the lengths that they mention"),
+        ("stale_shapes", walk.stale, "have other shapes than the model declares"),
+    ):
+        subjects = list(dict.fromkeys(listed))
+        if subjects:
+            shown = _NAMES_SHOWN if kind in ("lengths", "stale_shapes") else len(subjects)
+            more = f" and {len(subjects) - shown} more" * (len(subjects) > shown)
+            message = f"These {text}: {', '.join(subjects[:shown])}{more}"
+            yield {"kind": kind, "names": subjects, "message": message}
+
+
+def _shape_names(site: Site) -> frozenset[str]:
+    return names_in(*[n for shape in (site.shape, *(site.results or ())) for n in shape or ()])
+
+
+def _names_in(site: Site) -> frozenset[str]:
+    bounds = site.op._bounds if site.op is not None else None
+    causes = [cause.term for each in site.unknown.values() for cause in each]
+    return _shape_names(site).union(bounds.ranges if bounds else (), names_in(*causes))
+
+
+def _plain(shape: Shape | None) -> list[int | str] | None:
+    texts = as_texts(shape)
+    return None if texts is None else [n if isinstance(n, int) else str(n) for n in texts]
+
+
+def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> dict[str, Any]:
+    """What holds at all values that the user allows may not hold at others."""
+    chosen = _limits(Known(walk.known.limits), _names_in(site))
+    where = None if finding.where is None else [*condition_texts(all_of(finding.where, chosen))]
+    return {"kind": kind, "message": finding.message, "where": where}
+
+
+def _describe(site: Site, walk: Walk) -> dict[str, Any]:
+    has_ranks = site.results is not None and None not in (site.shape, *site.results)
+    return {
+        "name": site.label,
+        "op_type": site.node.op_type,
+        "path": list(site.path),
+        "input": str(next(iter(site.node.input), "")),
+        "outputs": [str(name) for name in site.node.output],
+        "op": None if site.op is None else site.op.to_dict(),
+        "expression": expression_of(site),
+        "input_shape": _plain(site.shape),
+        "output_shapes": None if site.results is None else [_plain(s) for s in site.results],
+        "exact": has_ranks and _shape_names(site) <= walk.lengths.inputs,
+        "lost_at": site.lost_at or None,
+        "requires": [*condition_texts(site.requires)],
+        "findings": [_finding(kind, each, site, walk) for kind, each in findings_of(site).items()],
+    }

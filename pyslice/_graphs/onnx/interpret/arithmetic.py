@@ -1,0 +1,134 @@
+"""ONNX's elementwise ops on single values that may depend on the named lengths.
+
+A truth value is the term 0 or 1. The results are those of exact arithmetic: `precision` then says
+whether the model's types hold them.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.interpret.precision import Ratio
+from pyslice._terms.algebra import (
+    Condition,
+    Polynomial,
+    Term,
+    all_of,
+    any_of,
+    at_least,
+    choose,
+    equal,
+    exact_quotient,
+    floor_divide,
+    maximum,
+    minimum,
+    negate,
+    remainder,
+)
+
+_FINEST = 2**32  # the largest denominator, so that no product is too small for a float
+
+
+def exact_ratio(item: Any) -> Ratio | None:
+    if isinstance(item, np.floating | float):
+        item = Ratio(*item.as_integer_ratio()) if np.isfinite(item) else None
+    ratio = Ratio(item) if isinstance(item, int | Polynomial) else item
+    is_exact = ratio is not None and ratio.is_exact and ratio.denominator in range(_FINEST + 1)
+    return ratio if is_exact else None
+
+
+def truth(condition: Condition) -> Term:
+    return choose(condition, 1, 0)
+
+
+def is_true(value: Term) -> Condition:
+    return at_least(value, 1)
+
+
+def truncated(known: Known, a: Term, b: Term) -> Term | None:
+    """The quotient as ONNX rounds it, towards zero."""
+    if known.at_least(-1, b):
+        a, b = -a, -b
+    if not known.at_least(b, 0):
+        return None
+    known.need(at_least(b, 1))
+    if not isinstance(b, int) and (quotient := exact_quotient(a, b)) is not None:
+        return quotient
+    if known.at_least(a, 0):
+        return floor_divide(a, b)
+    return choose(at_least(a, 0), floor_divide(a, b), -floor_divide(-a, b))
+
+
+def modulo(known: Known, a: Term, b: Term, *, has_sign_of_a: bool) -> Term | None:
+    if has_sign_of_a:
+        quotient = truncated(known, a, b)
+        return None if quotient is None else a - quotient * b
+    return remainder(a, b)
+
+
+def _power(a: Term, b: Term) -> Term | None:
+    return (
+        functools.reduce(operator.mul, [a] * b, 1) if isinstance(b, int) and 0 <= b <= 4 else None
+    )
+
+
+# For each op, its function on integers and its function on constant floats.
+OPERATIONS: dict[str, tuple[Callable[..., Any] | None, Callable[..., Any] | None]] = {
+    "Abs": (lambda a: maximum(a, -a), np.abs),
+    "Add": (operator.add, np.add),
+    "And": (lambda a, b: truth(all_of(is_true(a), is_true(b))), None),
+    "Ceil": (lambda a: a, np.ceil),
+    "Div": (None, np.divide),
+    "Equal": (lambda a, b: truth(equal(a, b)), np.equal),
+    "Floor": (lambda a: a, np.floor),
+    "Greater": (lambda a, b: truth(at_least(a, b + 1)), np.greater),
+    "GreaterOrEqual": (lambda a, b: truth(at_least(a, b)), np.greater_equal),
+    "Less": (lambda a, b: truth(at_least(b, a + 1)), np.less),
+    "LessOrEqual": (lambda a, b: truth(at_least(b, a)), np.less_equal),
+    "Max": (maximum, lambda *all_: np.max(all_)),
+    "Min": (minimum, lambda *all_: np.min(all_)),
+    "Mod": (None, None),
+    "Mul": (operator.mul, np.multiply),
+    "Neg": (operator.neg, np.negative),
+    "Not": (lambda a: 1 - a, None),
+    "Or": (lambda a, b: truth(any_of(is_true(a), is_true(b))), None),
+    "Pow": (_power, None),
+    "Relu": (lambda a: maximum(a, 0), None),
+    "Sign": (lambda a: minimum(maximum(a, -1), 1), np.sign),
+    "Sqrt": (None, np.sqrt),
+    "Sub": (operator.sub, np.subtract),
+    "Xor": (lambda a, b: truth(negate(equal(a, b))), None),
+}
+
+
+def on_integers(known: Known, op_type: str, items: tuple[Term, ...], *, fmod: bool) -> Term | None:
+    if op_type == "Div":
+        return truncated(known, *items)
+    if op_type == "Mod":
+        return modulo(known, *items, has_sign_of_a=fmod)
+    function = OPERATIONS[op_type][0]
+    return None if function is None else function(*items)
+
+
+def on_floats(known: Known, op_type: str, items: tuple[Any, ...]) -> Any:
+    on_whole, on_constants = OPERATIONS[op_type]
+    if all(isinstance(item, np.floating) for item in items):
+        return None if on_constants is None else on_constants(*items)
+    if op_type in ("Floor", "Ceil") and isinstance(items[0], Ratio):
+        return items[0].floor() if op_type == "Floor" else items[0].ceiling()
+    ratios = [ratio for item in items if (ratio := exact_ratio(item)) is not None]
+    if len(ratios) < len(items):
+        return None
+    if all(ratio.denominator == 1 for ratio in ratios) and on_whole is not None:
+        return on_whole(*[ratio.numerator for ratio in ratios])
+    if len(ratios) != 2:
+        return None
+    (a, b), (c, d) = ((ratio.numerator, ratio.denominator) for ratio in ratios)
+    if op_type == "Div":
+        return Ratio(a * d, b * c) if known.at_least(c, 1) else None
+    numerators = {"Add": a * d + c * b, "Sub": a * d - c * b, "Mul": a * c}
+    return Ratio(numerators[op_type], b * d) if op_type in numerators else None

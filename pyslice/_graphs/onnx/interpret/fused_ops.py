@@ -1,0 +1,227 @@
+"""The shapes of the ops that onnxruntime's optimizers put into a model.
+
+These ops gain attributes and inputs without getting a new version. So each rule lists the ones that
+it was written for, and is not used on a node that has any other.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pyslice._graphs.onnx.interpret import layer_rules, shape_rules
+from pyslice._graphs.onnx.interpret.facts import Call, Dims, Outputs
+from pyslice._terms.algebra import Term, floor_divide
+
+
+class FusedOp(NamedTuple):
+    rule: Callable[[Call], Outputs]
+    most_inputs: int
+    attributes: str = ""  # separated by spaces
+
+    def covers(self, call: Call) -> bool:
+        names = self.attributes.split()
+        return len(call.inputs) <= self.most_inputs and all(k in names for k in call.attributes)
+
+
+def _fused_matmul(call: Call) -> Outputs:
+    shapes = []
+    for index, side in enumerate("AB"):
+        shape = list(call.shape(index))
+        if call.attributes.get(f"transBatch{side}") and len(shape) > 2:
+            shape.insert(len(shape) - 2, shape.pop(0))
+        if call.attributes.get(f"trans{side}") and len(shape) > 1:
+            shape[-2:] = shape[-1], shape[-2]
+        shapes.append(shape)
+    return [shape_rules.product_shape(call.known, *shapes)]
+
+
+def _with_residual(call: Call) -> Outputs:
+    """The normalized sum, its mean, its inverse deviation, and the sum."""
+    x = call.shape(0)
+    return [x, None, None, x]
+
+
+def _embedding(call: Call) -> Outputs:
+    ids = call.shape(0)
+    embedded = [*ids, call.shape(2)[-1]]
+    return [embedded, ids[:1], embedded]
+
+
+def _present(call: Call, index: int, new: Sequence[Term]) -> Dims | None:
+    """A cache with the new positions. Where it is shared with the old one, it keeps its size."""
+    past = call.fact(index).shape if call.has(index) else None
+    if past is None:
+        return None if call.has(index) else new
+    is_shared = call.attributes.get("past_present_share_buffer")
+    return past if is_shared else [*past[:-2], past[-2] + new[-2], past[-1]]
+
+
+def _attention(call: Call) -> Outputs:
+    batch, seq, _ = call.shape(0)
+    sizes = call.attributes.get("qkv_hidden_sizes")
+    width = sizes[2] if sizes else floor_divide(call.shape(1)[1], 3)
+    is_quantized = call.op_type.endswith("QAttention")
+    heads = call.attributes["num_heads"]
+    new = [2, batch, heads, seq, floor_divide(width, heads)]
+    return [[batch, seq, width], _present(call, 8 if is_quantized else 4, new)]
+
+
+def _multi_head_attention(call: Call) -> Outputs:
+    batch, seq, *rest = call.shape(0)
+    if not call.has(2):  # the values are packed with the queries or with the keys
+        return [[batch, seq, rest[0] * rest[-1] if len(rest) == 3 else rest[0]]]
+    value = call.shape(2)
+    if len(value) == 4:
+        return [[batch, seq, value[1] * value[3]]]
+    heads = call.attributes["num_heads"]
+    new = ([batch, heads, value[1], floor_divide(width, heads)] for width in (rest[0], value[2]))
+    caches = (
+        () if call.has(8) else (_present(call, *pair) for pair in zip((6, 7), new, strict=True))
+    )
+    return [[batch, seq, value[2]], *caches]
+
+
+def _group_query_attention(call: Call) -> Outputs:
+    """The length of its caches depends on the value of an input. Quantized ones may be packed."""
+    batch, seq, width = call.shape(0)
+    heads, kv_heads = call.attributes["num_heads"], call.attributes["kv_num_heads"]
+    size = floor_divide(width, heads if call.has(1) else heads + 2 * kv_heads)
+    is_packed = call.attributes.get("kv_cache_bit_width", 0) not in (0, 8)
+    outputs: list[Dims] = [[batch, seq, size * heads]]
+    for index in (3, 4):
+        past = call.fact(index).shape if call.has(index) else None
+        packed = past[-1] if past else None
+        outputs.append([batch, kv_heads, None, packed if is_packed else size])
+    return outputs
+
+
+def _packed_product(call: Call) -> Outputs:
+    """The weights have the shape (N, K), and are transposed unless `transB` is 0."""
+    return [
+        [*call.shape(0)[:-1], call.attributes["N" if call.attributes.get("transB", 1) else "K"]]
+    ]
+
+
+def _reorder_input(call: Call) -> Outputs:
+    """The channels are padded to a block whose size depends on the processor."""
+    batch, *rest = call.shape(0)
+    return [[batch, None, *(rest[:-1] if call.attributes.get("channels_last") else rest[1:])]]
+
+
+def _reorder_output(call: Call) -> Outputs:
+    (batch, _, *spatial), channels = call.shape(0), call.attributes["channels"]
+    is_last = call.attributes.get("channels_last")
+    return [[batch, *spatial, channels] if is_last else [batch, channels, *spatial]]
+
+
+def _upsample(call: Call) -> Outputs:
+    return [[n * scale for n, scale in zip(call.shape(0), call.attributes["scales"], strict=True)]]
+
+
+def _like(op_type: str, *places: int) -> Callable[[Call], Outputs]:
+    """The shape of a standard op, of these inputs or of all."""
+
+    def rule(call: Call) -> Outputs:
+        inputs = [call.inputs[place] for place in places] or call.inputs
+        if call.attributes.get("channels_last"):
+            raise LookupError
+        rules = layer_rules.RULES if op_type in layer_rules.RULES else shape_rules.RULES
+        return [rules[op_type](replace(call, op_type=op_type, opset=13, inputs=inputs))]
+
+    return rule
+
+
+_same = _like("Identity")
+_WINDOW = "auto_pad dilations kernel_shape pads strides"
+_CONVOLUTION = FusedOp(_like("Conv"), 4, f"{_WINDOW} activation activation_params group")
+_ACTIVATION = "activation activation_alpha activation_beta activation_gamma"
+_PRODUCT = "alpha transA transB"
+_BATCHED = f"{_PRODUCT} transBatchA transBatchB"
+_ATTENTION = "mask_filter_value num_heads scale unidirectional"
+_CACHED = f"{_ATTENTION} do_rotary past_present_share_buffer"
+_GROUPS = "activation channels_last epsilon groups"
+_EXPERTS = (
+    "activation_alpha activation_beta activation_type k normalize_routing_weights swiglu_fusion "
+    "swiglu_limit swiglu_limit_after_activation use_sparse_mixer"
+)
+_MICROSOFT = {
+    "Attention": FusedOp(_attention, 7, f"{_CACHED} qkv_hidden_sizes rotary_embedding_dim"),
+    "BiasAdd": FusedOp(_same, 3),
+    "BiasDropout": FusedOp(lambda call: [call.shape(0)] * 2, 5, "seed"),
+    "BiasGelu": FusedOp(_same, 2),
+    "BiasSoftmax": FusedOp(_same, 2, "axis is_inner_broadcast"),
+    "BiasSplitGelu": FusedOp(
+        lambda call: [[*call.shape(0)[:-1], floor_divide(call.shape(0)[-1], 2)]], 2
+    ),
+    "DequantizeLinear": FusedOp(_same, 3, "axis"),
+    "DynamicQuantizeMatMul": FusedOp(_like("MatMul"), 5),
+    "EmbedLayerNormalization": FusedOp(_embedding, 9, "epsilon mask_index_type"),
+    "FastGelu": FusedOp(_same, 2),
+    "FusedConv": _CONVOLUTION,
+    "FusedGemm": FusedOp(_like("Gemm"), 3, f"{_PRODUCT} {_ACTIVATION} beta"),
+    "FusedMatMul": FusedOp(_fused_matmul, 2, _BATCHED),
+    "FusedMatMulActivation": FusedOp(_fused_matmul, 2, f"{_BATCHED} {_ACTIVATION} activation_axis"),
+    "Gelu": FusedOp(_same, 1),
+    "GemmFastGelu": FusedOp(_like("MatMul"), 3),
+    "GroupNorm": FusedOp(lambda call: [call.shape(0)], 3, _GROUPS),
+    "GroupQueryAttention": FusedOp(
+        _group_query_attention,
+        17,
+        "causal do_rotary k_norm_epsilon k_quant_type kv_cache_bit_width kv_num_heads "
+        "local_window_size num_heads q_norm_epsilon qk_norm_epsilon qk_output rotary_interleaved "
+        "scale sliding_window_cache smooth_softmax softcap v_quant_type",
+    ),
+    "MatMulBnb4": FusedOp(_packed_product, 3, "K N block_size quant_type training_mode transB"),
+    "MatMulIntegerToFloat": FusedOp(_like("MatMul"), 7),
+    "MatMulNBits": FusedOp(
+        _packed_product, 6, "K N accuracy_level bits block_size weight_prepacked"
+    ),
+    "MoE": FusedOp(_same, 8, _EXPERTS),
+    "MultiHeadAttention": FusedOp(_multi_head_attention, 10, _ATTENTION),
+    "QAttention": FusedOp(_attention, 9, _CACHED),
+    "QGemm": FusedOp(_like("Gemm", 0, 3), 9, _PRODUCT),
+    "QLinearAdd": FusedOp(_like("Add", 0, 3), 8),
+    "QLinearAveragePool": FusedOp(
+        _like("AveragePool"),
+        5,
+        "auto_pad ceil_mode channels_last count_include_pad kernel_shape pads strides",
+    ),
+    "QLinearGlobalAveragePool": FusedOp(_like("GlobalAveragePool"), 5, "channels_last"),
+    "QLinearLeakyRelu": FusedOp(_same, 5, "alpha"),
+    "QLinearMul": FusedOp(_like("Mul", 0, 3), 8),
+    "QLinearSigmoid": FusedOp(_same, 5),
+    "QLinearSoftmax": FusedOp(_same, 5, "axis opset"),
+    "QMoE": FusedOp(
+        _same,
+        21,
+        f"{_EXPERTS} accuracy_level block_size expert_weight_bits fc1_expert_weight_bits "
+        "fc2_expert_weight_bits fc3_expert_weight_bits quant_type weights_prepacked",
+    ),
+    "QuantizeLinear": FusedOp(_same, 3, "axis"),
+    "QuickGelu": FusedOp(_same, 1, "alpha"),
+    "RotaryEmbedding": FusedOp(
+        _same, 4, "interleaved is_packed_batching num_heads rotary_embedding_dim scale"
+    ),
+    "SkipGroupNorm": FusedOp(lambda call: [call.shape(0)] * 2, 5, _GROUPS),
+    "SkipLayerNormalization": FusedOp(_with_residual, 5, "epsilon"),
+    "SkipSimplifiedLayerNormalization": FusedOp(_with_residual, 4, "epsilon"),
+    "TransposeMatMul": FusedOp(_fused_matmul, 2, _PRODUCT),
+}
+_BLOCKED = {
+    "AveragePool": FusedOp(_like("AveragePool"), 1, f"{_WINDOW} ceil_mode count_include_pad"),
+    "Conv": _CONVOLUTION,
+    "GlobalAveragePool": FusedOp(_like("GlobalAveragePool"), 1),
+    "GlobalMaxPool": FusedOp(_like("GlobalMaxPool"), 1),
+    "MaxPool": FusedOp(_like("MaxPool"), 1, f"{_WINDOW} ceil_mode storage_order"),
+    "ReorderInput": FusedOp(_reorder_input, 1, "channels_last"),
+    "ReorderOutput": FusedOp(_reorder_output, 1, "channels channels_last"),
+    "Upsample": FusedOp(_upsample, 1, "coordinate_transformation_mode mode scales"),
+}
+
+OPS = {
+    # These are in ONNX's domain, but not of its making; the second is from opset 17 on.
+    "SimplifiedLayerNormalization": FusedOp(_same, 2, "axis epsilon stash_type"),
+    "LayerNormalization": FusedOp(_same, 3, "axis epsilon stash_type"),
+    **{f"com.microsoft:{name}": op for name, op in _MICROSOFT.items()},
+    **{f"com.microsoft.nchwc:{name}": op for name, op in _BLOCKED.items()},
+}

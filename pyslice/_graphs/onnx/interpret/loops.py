@@ -1,0 +1,98 @@
+"""How a Loop or a Scan passes tensors to its body, and gathers what the body gives back."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from pyslice._graphs.onnx.interpret.facts import Call, Dims, Fact, Outputs
+from pyslice._graphs.onnx.interpret.rules import NO_ANSWER
+from pyslice._terms.algebra import Term, names_in
+
+_INT64, _BOOL = 7, 9
+
+
+@dataclass(frozen=True)
+class Loop:
+    body: Any
+    initial: Sequence[Fact]  # the carried tensors, before the first round
+    leading: Sequence[Fact]  # the body's inputs before the carried ones: a counter and a condition
+    trailing: Sequence[Fact]  # those after them: one element of each scanned input
+    rounds: Term | None
+    always_runs: bool
+    output_axes: Sequence[int] = ()  # along which the other results are stacked; by default 0
+
+    @property
+    def carried_names(self) -> list[str]:
+        return [item.name for item in self.body.input][len(self.leading) :][: len(self.initial)]
+
+    def body_inputs(self, carried: Sequence[Fact]) -> list[Fact]:
+        return [*self.leading, *carried, *self.trailing]
+
+    def split_results(self, results: Sequence[Fact]) -> tuple[Sequence[Fact], Sequence[Fact]]:
+        """Return the carried tensors and the others. A Loop's first result is its condition."""
+        rest = results[1:] if self.leading else results
+        return rest[: len(self.initial)], rest[len(self.initial) :]
+
+    def stacked(self, results: Sequence[Fact], varying: Set[str]) -> Outputs:
+        """Return the dims of the gathered results. The names in `varying` last for one round.
+
+        If the body never runs, onnxruntime makes these shapes up from what the file declares.
+        """
+        shapes: list[Dims | None] = []
+        for place, fact in enumerate(results):
+            axis = self.output_axes[place] if place < len(self.output_axes) else 0
+            if fact.shape is None or not self.always_runs:
+                shapes.append(None)
+                continue
+            dims = [None if names_in(n) & varying else n for n in fact.shape]
+            dims.insert(axis % (len(dims) + 1), self.rounds)
+            shapes.append(dims)
+        return shapes
+
+
+def _is_at_least_one(call: Call, index: int) -> bool:
+    """Return whether a Loop's count or condition lets the first round run."""
+    if not call.has(index):
+        return True
+    values = call.fact(index).values
+    (value,) = [None] if values is None else call.lengths(index)
+    return value is not None and call.known.at_least(value, 1)
+
+
+def _read_counted(call: Call, body: Any) -> Loop:
+    # onnxruntime gives the counter the rank that the body declares for it.
+    counter = Fact(_INT64, (1,) if body.input[0].type.tensor_type.shape.dim else ())
+    initial = [fact or Fact() for fact in call.inputs[2:]]
+    always_runs = _is_at_least_one(call, 0) and _is_at_least_one(call, 1)
+    return Loop(body, initial, [counter, Fact(_BOOL)], [], None, always_runs)
+
+
+def _read_scan(call: Call, body: Any) -> Loop:
+    count, get = call.attributes["num_scan_inputs"], call.attributes.get
+    facts = [fact or Fact() for fact in call.inputs]
+    if call.opset < 9 or not 1 <= count <= len(facts):  # opset 8 had a batch axis
+        raise LookupError
+    elements, rounds = [], None
+    for fact, axis in zip(facts[-count:], get("scan_input_axes") or [0] * count, strict=True):
+        if fact.shape is None:
+            elements.append(Fact(fact.element_type))
+            continue
+        dims = list(fact.shape)
+        rounds = dims.pop(axis)
+        elements.append(Fact(fact.element_type, tuple(dims)))
+    always_runs = rounds is not None and call.known.is_filled(rounds)
+    return Loop(
+        body, facts[:-count], [], elements, rounds, always_runs, get("scan_output_axes", ())
+    )
+
+
+def read_loop(call: Call) -> Loop | None:
+    """Return None unless the node is a Loop or a Scan whose body fits its inputs."""
+    try:
+        read = {"Loop": _read_counted, "Scan": _read_scan}[call.op_type]
+        loop = read(call, call.attributes["body"])
+    except NO_ANSWER:
+        return None
+    takes_all = len(loop.body.input) == len(loop.body_inputs(loop.initial))
+    returns_all = len(loop.body.output) >= bool(loop.leading) + len(loop.initial)
+    return loop if takes_all and returns_all else None

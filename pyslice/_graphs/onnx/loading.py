@@ -1,0 +1,94 @@
+"""A model from a file that may hold anything, and the ranges that a user gives its dims."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pyslice._errors import SliceError
+from pyslice._graphs.onnx.interpret.known import MAX_LENGTH
+from pyslice._graphs.onnx.interpret.lengths import input_dims, single_integers
+from pyslice._graphs.onnx.protos import import_onnx
+from pyslice._notation import words
+from pyslice._shapes.dims import Dim, as_integer
+from pyslice._terms.algebra import Span
+from pyslice._terms.parsing import parse_range
+
+_MAX_FILE_SIZE = 2**31  # protobuf's own limit
+# A text opens with comments, and then with what shows its form. No binary model opens like that.
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+(<|\{|[a-z_]{4,}\s*[:{])")
+
+
+def _parse(content: bytes) -> Any:
+    """Read a binary model, or one in ONNX's own syntax, in JSON or in protobuf's text format."""
+    onnx = import_onnx()
+    from google.protobuf import json_format, text_format
+
+    opening = _OPENING.match(content)
+    if opening is None:
+        return onnx.ModelProto.FromString(content)
+    text = content.decode("utf-8-sig")
+    if opening[1] == b"<":
+        return onnx.parser.parse_model(text)
+    return (json_format if opening[1] == b"{" else text_format).Parse(text, onnx.ModelProto())
+
+
+def load_model(path: str | os.PathLike[str]) -> Any:
+    """Reads this one file, and never the weights that it refers to."""
+    import_onnx()
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size >= _MAX_FILE_SIZE:
+            raise ValueError(f"{path} is not an ONNX model: those are under 2 GiB")
+        content = file.read(size or _MAX_FILE_SIZE)
+    try:
+        model = _parse(content)
+    except MemoryError:
+        raise
+    except Exception as error:  # each of the four parsers has errors of its own
+        reason = words.shorten(words.printable(" ".join(str(error).split())), 300)
+        raise ValueError(f"{path} is not an ONNX model, or is cut short: {reason}") from None
+    if model.ir_version < 1 or not model.HasField("graph"):
+        raise ValueError(f"{path} is not an ONNX model, or is cut short: it has no graph")
+    if model.ir_version >= 3 and not model.opset_import:
+        raise ValueError(f"{path} is not an ONNX model, or is cut short: it names no opset")
+    return model
+
+
+def _span(value: Any, label: str) -> Span:
+    low: Any
+    high: Any
+    if isinstance(value, str):
+        low, high = parse_range(value, label)
+    elif isinstance(value, Dim):
+        low, high = value.min, value.max
+    elif isinstance(value, range) and value.step == 1:
+        low, high = value.start, value.stop - 1
+    elif isinstance(value, tuple | list) and len(value) == 2:
+        low, high = value
+    else:
+        low = high = as_integer(value, label, "an integer, a ps.Dim, a pair or a range of step 1")
+    low, high = as_integer(low, label), MAX_LENGTH if high is None else as_integer(high, label)
+    if not 0 <= low <= min(high, MAX_LENGTH):
+        shown = " to ".join(
+            words.shorten(hex(n) if abs(n) > 2**128 else str(n), 40)
+            for n in dict.fromkeys((low, high))
+        )
+        raise SliceError(f"{label} = {shown} holds no length from 0 to 2**31 - 2", "invalid_shape")
+    return low, min(high, MAX_LENGTH)
+
+
+def read_limits(model: Any, dims: Mapping[str, Any] | None) -> dict[str, Span]:
+    if not isinstance(model, import_onnx().ModelProto):
+        raise TypeError(f"model must be an onnx.ModelProto, not {type(model).__name__}")
+    if dims is not None and not isinstance(dims, Mapping):
+        raise TypeError(f"dims must map names to lengths or ranges, not be a {type(dims).__name__}")
+    names = [*input_dims(model.graph), *single_integers(model.graph)]
+    for name in dims or ():
+        if name not in names:
+            known = words.shorten(", ".join(map(ascii, names)), 400) or "none"
+            raise SliceError(
+                f"dims has {words.shorten(ascii(name), 80)}, which names no dim of the model's "
+                f"inputs; they have {known}"
+            )
+    return {name: _span(value, f"dims[{name!a}]") for name, value in (dims or {}).items()}
