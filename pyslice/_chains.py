@@ -1,11 +1,13 @@
 """Questions about any op: a slice or a split, plain or a chain."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError
 
+Shape: TypeAlias = tuple[int, ...]  # a shape in which every length is a number
 
-def plans_of(op: Op, shape: tuple[int, ...]) -> list[Plan]:
+
+def plans_of(op: Op, shape: Shape) -> list[Plan]:
     """One for each piece; a slice has one piece."""
     plans = op.plan(shape)
     return plans if isinstance(plans, list) else [plans]

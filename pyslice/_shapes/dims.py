@@ -302,6 +302,7 @@ def _text_of(dim: Dim) -> str:
 
 
 AnyDim: TypeAlias = int | str | Dim | None
+Dims: TypeAlias = tuple[AnyDim, ...]
 
 
 def is_formula(dim: object) -> bool:

@@ -113,6 +113,7 @@ class Polynomial:
 
 
 Term: TypeAlias = int | Polynomial
+Lengths: TypeAlias = tuple[Term, ...]  # a shape whose lengths are terms
 
 
 @dataclass(frozen=True)
