@@ -90,7 +90,7 @@ for _function in [*globals().values()]:
     if isinstance(_function, type(len)):
         _function.__module__ = __name__
 
-_threadpoolctl.install()
+_threadpoolctl.register()
 
 # Loaded on first use, so that importing pyslice costs next to nothing.
 _LAZY_MODULES = (*_constructors, "testing")

@@ -1,25 +1,18 @@
-"""Makes the thread pool known to threadpoolctl, without ever importing it.
+"""This module makes pyslice's thread pool known to threadpoolctl.
 
-threadpoolctl has no entry point: a library must call its `register`. That happens here at once if
-it is loaded, and otherwise just after someone imports it.
+threadpoolctl has no entry point for plugins, so a library must import it and call its `register`.
 """
 
 import sys
-from typing import Any
-
-_NAME = "threadpoolctl"
 
 
-def install() -> None:
-    if (loaded := sys.modules.get(_NAME)) is not None:
-        _register(loaded)
-    else:
-        # It stays for good: taking it out could make another thread's import skip a finder.
-        sys.meta_path.insert(0, _Finder())
-
-
-def _register(threadpoolctl: Any) -> None:
-    if not hasattr(threadpoolctl, "register"):  # before version 3.2
+def register() -> None:
+    """Register the pool, if threadpoolctl 3.2 or later is installed."""
+    try:
+        import threadpoolctl
+    except ImportError:
+        return
+    if not hasattr(threadpoolctl, "register"):
         return
 
     class PysliceController(threadpoolctl.LibController):  # type: ignore[misc]
@@ -37,33 +30,3 @@ def _register(threadpoolctl: Any) -> None:
             return str(sys.modules["pyslice"].__version__)
 
     threadpoolctl.register(PysliceController)
-
-
-class _Finder:
-    """Finds nothing itself. It only wraps the loader that the other finders give threadpoolctl."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != _NAME:
-            return None
-        finders: list[Any] = list(sys.meta_path)
-        for finder in finders[finders.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Loader(spec)
-                return spec
-        return None
-
-
-class _Loader:
-    def __init__(self, spec: Any) -> None:
-        self._spec = spec
-        self._loader = spec.loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_loader"), name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = self._spec.loader = self._loader
-        self._loader.exec_module(module)
-        _register(module)

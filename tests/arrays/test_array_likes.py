@@ -213,7 +213,7 @@ def test_assign_converts_as_numpy_does(dtype, index):
 
 
 def test_no_library_is_imported_to_recognise_an_array():
-    libraries = ["torch", "jax", "tensorflow", "dask", "zarr", "h5py", "ml_dtypes", "threadpoolctl"]
+    libraries = ["torch", "jax", "tensorflow", "dask", "zarr", "h5py", "ml_dtypes"]
     code = (
         "import sys, pyslice as ps; x = bytearray(2); ps.index[::-1](x, out=x);"
         "ps.index[1:].grad([1], (2,)); ps.index[0].assign(x, 1);"

@@ -15,26 +15,24 @@ for api in (None, "pyslice"):
     assert ps.get_num_threads() == 3
 with threadpoolctl.threadpool_limits(1, user_api="blas"):
     assert ps.get_num_threads() == 3
-assert type(threadpoolctl.__loader__) is type(threadpoolctl.__spec__.loader) is type(ps.__loader__)
 """
 
 
 @pytest.mark.external
 @pytest.mark.parametrize(
-    "imports",
-    [
-        "import threadpoolctl, pyslice as ps",
-        "import pyslice as ps, threadpoolctl",
-        "import pyslice as ps, importlib.util as u; u.find_spec('threadpoolctl'); "
-        "import threadpoolctl",
-    ],
+    "imports", ["import threadpoolctl, pyslice as ps", "import pyslice as ps, threadpoolctl"]
 )
 def test_the_pool_is_seen_and_limited(imports):
     needs.module("threadpoolctl")
     subprocess.run([sys.executable, "-c", imports + CHECK], check=True)
 
 
-def test_a_missing_threadpoolctl_is_still_missing():
-    code = "import pyslice, sys; sys.path.clear(); import threadpoolctl"
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "ModuleNotFoundError: No module named 'threadpoolctl'" in result.stderr
+@pytest.mark.parametrize("module", ["None", "type(sys)('threadpoolctl')"], ids=["missing", "old"])
+def test_pyslice_does_without_threadpoolctl(module):
+    code = f"import sys; sys.modules['threadpoolctl'] = {module}; import pyslice"
+    subprocess.run([sys.executable, "-W", "error", "-c", code], check=True)
+
+
+def test_the_import_leaves_no_finder_behind():
+    code = "import sys; before = [*sys.meta_path]; import pyslice; assert sys.meta_path == before"
+    subprocess.run([sys.executable, "-c", code], check=True)
