@@ -5,6 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from pyslice._dialects import dialect_named
+from pyslice._dialects.common import Dialect
+from pyslice._pyslice import constructors
 from tools import call_stubs, core_stubs, dialect_tables, disagreements, namespaces
 from tools.source import NOTICE
 
@@ -15,8 +18,20 @@ def _read(path: Path) -> str | None:
     return path.read_text(encoding="utf-8") if path.exists() else None
 
 
+def _dialect(name: str) -> Dialect:
+    """Return a dialect of this build. A new one may have only its C file so far."""
+    try:
+        return dialect_named(name)
+    except ModuleNotFoundError as error:
+        if error.name != f"pyslice._dialects.{name}":
+            raise
+        return Dialect(name)
+
+
 def _generate(root: Path) -> dict[str, str | None]:
-    """The text of each generated file, by its path in the checkout; None if it is left over."""
+    """Return the text of each generated file by its path, or None for one that must be removed."""
+    dialects = [_dialect(name) for name in constructors]
+    dialects_page = (root / "docs/dialects.md").read_text("utf-8")
     earlier = {
         path.relative_to(root).as_posix(): None
         for path in sorted(root.glob("pyslice/**/*.py*"))
@@ -26,8 +41,8 @@ def _generate(root: Path) -> dict[str, str | None]:
         **earlier,
         **core_stubs.files(),
         **call_stubs.files(),
-        **namespaces.files(root),
-        "docs/dialects.md": dialect_tables.page((root / "docs/dialects.md").read_text("utf-8")),
+        **namespaces.files(root, dialects),
+        "docs/dialects.md": dialect_tables.page(dialects_page, dialects),
         "docs/disagreements.md": disagreements.page(),
     }
 

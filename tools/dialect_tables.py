@@ -1,12 +1,10 @@
 """The tables of docs/dialects.md, which lie between markers in text that is written by hand."""
 
-import importlib.util
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pyslice._dialects import dialect_named
 from pyslice._dialects.common import Dialect
 from pyslice._dialects.common.fault import Example, Fault
 from pyslice._pyslice import constructors
@@ -31,20 +29,16 @@ def _ops_table(dialect: str) -> str:
     )
 
 
-def _described() -> list[Dialect]:
-    """A new dialect may have no module yet."""
-    names = (n for n in constructors if importlib.util.find_spec(f"pyslice._dialects.{n}"))
-    return [dialect_named(name) for name in names]
+def _evidence(dialect: Dialect) -> str:
+    if dialect.recorded_on:
+        return f"Its source, and answers recorded from {dialect.recorded_on}"
+    return _RUN if dialect.tested_on else _NOT_RUN
 
 
-def _evidence_table() -> str:
-    evidence = {each.name: _RUN for each in _described() if each.tested_on}
-    for each in _described():
-        if each.recorded_on:
-            evidence[each.name] = f"Its source, and answers recorded from {each.recorded_on}"
+def _evidence_table(dialects: Sequence[Dialect]) -> str:
     links: dict[str, list[str]] = {}
-    for name in constructors:
-        links.setdefault(evidence.get(name, _NOT_RUN), []).append(f"[{name}](#{name})")
+    for dialect in dialects:
+        links.setdefault(_evidence(dialect), []).append(f"[{dialect.name}](#{dialect.name})")
     return table(["Dialect", "Rests on"], [[", ".join(each), text] for text, each in links.items()])
 
 
@@ -63,7 +57,7 @@ def _smallest_case(example: Example) -> str:
     return text + "".join(f", with `{name}` as an input" for name in example.unknown)
 
 
-def _known_table() -> str:
+def _known_table(dialects: Sequence[Dialect]) -> str:
     def in_translation(fault: Fault) -> str:
         if fault.spoils_later_ops:
             return "kept as the last op"
@@ -71,16 +65,16 @@ def _known_table() -> str:
 
     rows = (
         [each.title, _smallest_case(f.example), f.text.replace("**", r"\*\*"), in_translation(f)]
-        for each in _described()
+        for each in dialects
         for f in each.faults
     )
     return table(["Framework", "Smallest case", "What the framework does", "`op.to`"], rows)
 
 
-def page(text: str) -> str:
+def page(text: str, dialects: Sequence[Dialect]) -> str:
     """The page with its tables written anew, and with a section for each dialect."""
     tables = {name: _ops_table(name) for name in constructors}
-    tables |= {"evidence": _evidence_table(), "known": _known_table()}
+    tables |= {"evidence": _evidence_table(dialects), "known": _known_table(dialects)}
 
     def marked(name: str) -> str:
         if name not in tables:

@@ -1,19 +1,16 @@
 """Each dialect's public module, its stub, and its name in the types of `pyslice`."""
 
-import ast
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pyslice import _pyslice
+from pyslice._dialects.common import Dialect
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
 from tools.source import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
 
-_GRAPH_FUNCTIONS = re.compile(
-    r"^def (audit|from_model|from_node|to_model|to_nodes)\(", re.MULTILINE
-)
 _PACKED_FORMS = (("", "Certain"), ("[Unknown | Expression]", "Uncertain"))
 _TYPES = {
     ParamType.INT: "Int{0}",
@@ -33,28 +30,11 @@ _IMPORTS = {
 }
 
 
-def _graph_functions(root: Path, dialect: str) -> dict[str, str]:
-    """The module of each function that reads or writes this dialect's graphs."""
-    graphs = root / "pyslice" / "_graphs"
-    modules = {
-        name: ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-        for path in (*graphs.glob(f"{dialect}.py"), *graphs.glob(f"{dialect}/**/*.py"))
-        for name in _GRAPH_FUNCTIONS.findall(path.read_text(encoding="utf-8"))
-    }
-    return dict(sorted(modules.items()))
-
-
-def _summary(root: Path, dialect: str) -> str:
-    """The first line of the docstring of the dialect's own module."""
-    path = root / "pyslice" / "_dialects" / f"{dialect}.py"
-    docstring = path.exists() and ast.get_docstring(ast.parse(path.read_bytes()))
-    return (docstring or f"Slices and splits as {dialect} means them.").splitlines()[0]
-
-
-def _module(root: Path, dialect: str) -> str:
-    lazy = [f'{name}="{module}"' for name, module in _graph_functions(root, dialect).items()]
-    fill = bracketed("_namespace.fill(", ["globals()", f'"{dialect}"', *lazy], ")")
-    summary = f'"""{_summary(root, dialect)}"""'
+def _module(dialect: Dialect) -> str:
+    """Return the text of `pyslice/<name>.py`."""
+    lazy = [f'{name}="{module}"' for name, module in sorted(dialect.graph_functions.items())]
+    fill = bracketed("_namespace.fill(", ["globals()", f'"{dialect.name}"', *lazy], ")")
+    summary = f'"""Slices and splits as {dialect.full_name} means them."""'
     return f"{NOTICE}\n{summary}\n\nfrom pyslice import _namespace\n\n{fill}\n"
 
 
@@ -85,10 +65,10 @@ def _class(op: type[Any]) -> str:
     return text
 
 
-def _imports(body: str, functions: dict[str, str]) -> Iterator[str]:
+def _imports(body: str, functions: Mapping[str, str]) -> Iterator[str]:
     words = set(re.findall(r"\w+", body))
     names = {module: [n for n in text.split() if n in words] for module, text in _IMPORTS.items()}
-    for name, module in functions.items():
+    for name, module in sorted(functions.items()):
         names.setdefault(module, []).append(name)
     yield f"from typing import {', '.join(names.pop('typing'))}\n"
     for module, used in sorted(names.items()):
@@ -97,8 +77,9 @@ def _imports(body: str, functions: dict[str, str]) -> Iterator[str]:
             yield line if len(line) <= WIDTH else exploded(f"from {module} import (", used, ")")
 
 
-def _stub(root: Path, dialect: str) -> str:
-    ops, functions = _pyslice.constructors[dialect], _graph_functions(root, dialect)
+def _stub(dialect: Dialect) -> str:
+    """Return the text of `pyslice/<name>.pyi`."""
+    ops, functions = _pyslice.constructors[dialect.name], dialect.graph_functions
     body = "\n".join(map(_class, ops.values()))
     names = sorted([*ops, *functions], key=lambda name: (not name.isupper(), name))  # as ruff does
     public = bracketed("__all__ = [", [f'"{name}"' for name in names], "]")
@@ -115,9 +96,9 @@ def _package(root: Path) -> str:
     return "".join([text[:start], *lines, "\n", text[text.index("    # ", start) :]])
 
 
-def files(root: Path) -> dict[str, str]:
+def files(root: Path, dialects: Sequence[Dialect]) -> dict[str, str]:
     texts = {"pyslice/__init__.py": _package(root)}
-    for dialect in _pyslice.constructors:
-        texts[f"pyslice/{dialect}.py"] = _module(root, dialect)
-        texts[f"pyslice/{dialect}.pyi"] = _stub(root, dialect)
+    for dialect in dialects:
+        texts[f"pyslice/{dialect.name}.py"] = _module(dialect)
+        texts[f"pyslice/{dialect.name}.pyi"] = _stub(dialect)
     return texts

@@ -1,31 +1,44 @@
-"""`op.native`. The extension imports this as it loads, so nothing else is imported up front."""
+"""`op.native`, which has a tensor's own library do the op.
+
+Read `libraries.py` first: it picks the function that handles each type of tensor. `recipes.py`
+finds the calls that a library must make. What is particular to a framework lies in its dialect's
+`native.py`, and the main types, `Library` and `Recipe`, are in `_dialects/common/native.py`.
+
+The extension imports this module as it loads, so the rest is imported only on first use.
+"""
+
+from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-# By the type of the tensor.
-RUNNERS: dict[type, Callable[[Any, Any], Any]] = {}
+if TYPE_CHECKING:
+    from pyslice._dialects.common.native import Runner, Tensor
+    from pyslice._pyslice import Op
+
+_RUNNER_BY_TYPE: dict[type, Runner] = {}
 
 
-def native(self: Any, /, x: Any) -> Any:
-    """The op, done by the library of `x` on `x` itself: a tensor, or a list of them for a split.
+def native(self: Op, /, x: Tensor) -> Tensor:
+    """Have the library of `x` do the op, and return a tensor, or a list of them for a split.
 
     The result keeps the type, device, autograd, tracing and labels of `x`.
     """
     torch = sys.modules.get("torch")
     if torch is not None and torch.compiler.is_dynamo_compiling() and isinstance(x, torch.Tensor):
-        from pyslice._native.torch import run_traced
+        # torch.compile can trace an import statement, but not the search through the dialects.
+        from pyslice._dialects.torch.native import run_symbolic
+        from pyslice._native.recipes import find_recipe
 
-        return run_traced(self, x)
-    run = RUNNERS.get(type(x))
+        return run_symbolic(self, x, find_recipe)
+    run = _RUNNER_BY_TYPE.get(type(x))
     if run is None:
         from pyslice._native.libraries import runner_for
 
-        run = RUNNERS[type(x)] = runner_for(x)
+        run = _RUNNER_BY_TYPE[type(x)] = runner_for(x)
     return run(self, x)
 
 
 native.__module__, native.__qualname__ = "pyslice", "Op.native"
-# The mark of `tf.autograph.experimental.do_not_convert`, which cannot be imported here.
+# `tf.autograph.experimental.do_not_convert` sets this mark, but TensorFlow cannot be imported here.
 native.__dict__["autograph_info__"] = None

@@ -1,104 +1,125 @@
-"""The libraries whose tensors `op.native` takes. Each is loaded already when its tensor comes."""
+"""Picks the function that does an op on each type of tensor.
+
+A framework's dialect supplies that function. xarray and the Array API standard have no dialect, so
+their functions are here.
+"""
 
 import functools
-import importlib
-import sys
-from collections.abc import Callable
-from typing import Any
+import itertools
+from typing import NamedTuple
 
 import numpy as np
 
 from pyslice._arrays.kinds import is_dask
+from pyslice._chains import Shape, plans_of
+from pyslice._dialects import all_dialects
+from pyslice._dialects.common import Dialect
+from pyslice._dialects.common.native import (
+    CACHE_SIZE,
+    Library,
+    Recipe,
+    Runner,
+    Tensor,
+    cached_functions,
+)
+from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._index import basic_index
 from pyslice._loaded import is_instance
-from pyslice._native import xarray
-from pyslice._native.recipes import Recipe, Target, by_index
-from pyslice._native.running import cached, holds
-from pyslice._pyslice import Op, SliceError
-
-Runner = Callable[[Op, Any], Any]
+from pyslice._native.recipes import find_recipe, index_by_plan
+from pyslice._pyslice import Op, Plan, SliceError
 
 
 def runner_for(x: object) -> Runner:
+    """Return the function that does an op on `x`, and on any other value of its type."""
     if isinstance(x, np.ndarray) or is_dask(x):
-        return Op.__call__  # which keeps their types already
-    if is_instance(x, "torch", "Tensor"):
-        return _runner_in("torch")
-    if is_instance(x, "jax", "Array") or is_instance(x, "jax.core", "Tracer"):
-        return _for_jax()
-    if is_instance(x, "tensorflow", "Tensor") or is_instance(x, "tensorflow", "Variable"):
-        return _runner_in("tensorflow")
-    if is_instance(x, "paddle", "Tensor") or is_instance(x, "paddle.pir", "Value"):
-        return _for_paddle()
+        return Op.__call__  # An ordinary call keeps these types.
+    for dialect in all_dialects():
+        if any(is_instance(x, module, name) for module, name in dialect.tensor_classes):
+            return _runner_of(dialect)
     if is_instance(x, "xarray", "DataArray") or is_instance(x, "xarray", "Variable"):
-        return xarray.run
-    # The second is how CuPy, among others, says that it is indexed as NumPy is.
+        return _run_on_xarray
+    # CuPy and others have only `__array_function__` to say that they are indexed as NumPy is.
     if hasattr(x, "__array_namespace__") or hasattr(x, "__array_function__"):
-        return _for_array_api()
+        return _run_on_array_api
     raise TypeError(
         "x must be a tensor of PyTorch, JAX, TensorFlow or Paddle, a DataArray or an array of the "
         f"Array API standard, not {type(x).__name__}; op(x) takes anything that NumPy reads"
     )
 
 
-def _runner_in(module: str) -> Runner:
-    run: Runner = importlib.import_module(f"pyslice._native.{module}").run
-    return run
-
-
 @functools.cache
-def _for_jax() -> Runner:
-    def check(x: Any, recipe: Recipe) -> Any:
-        """JAX raises an error of its own for what the constraints on the dims do not decide."""
-        if not holds(recipe.conditions, x.shape):
-            raise SliceError(f"x has shape {x.shape}; {recipe.requirement}", "shape_mismatch")
-        return x
-
-    jax = sys.modules["jax"]
-    # lax cannot slice a symbolic length, and jax.numpy can.
-    function_for = cached(Target("jax", indexes=True), {"jax": jax, "np": jax.numpy}, check)
-
-    def run(op: Op, x: Any) -> Any:
-        shape = x.shape
-        for length in shape:
-            if type(length) is not int:
-                return function_for(op, tuple(n if type(n) is int else None for n in shape))(x)
-        return function_for(op, shape)(x)
-
-    return run
+def _runner_of(dialect: Dialect) -> Runner:
+    """Return the dialect's one runner, so that all its classes of tensor share a cache."""
+    assert dialect.make_runner is not None
+    return dialect.make_runner(find_recipe)
 
 
-@functools.cache
-def _for_paddle() -> Runner:
-    def check(x: Any, recipe: Recipe) -> Any:
-        shape = paddle.shape(x)
-        valid = holds(recipe.conditions, shape)
-        paddle.static.nn.control_flow.Assert(valid, [shape])
-        # A saved model drops assertions, so the data also passes an op that fails by itself.
-        asked = paddle.where(valid, shape, paddle.full_like(shape, -2))
-        return paddle.reshape(x, [asked[axis] if n < 0 else n for axis, n in enumerate(x.shape)])
-
-    paddle = sys.modules["paddle"]
-    function_for = cached(Target("paddle"), {"paddle": paddle}, check)
-
-    def run(op: Op, x: Any) -> Any:
-        shape = tuple(x.shape)
-        return function_for(
-            op, tuple(None if n < 0 else n for n in shape) if -1 in shape else shape
-        )(x)
-
-    return run
+# The Array API standard has indexing, but no splits, and no way to check a length later.
 
 
-@functools.cache
-def _for_array_api() -> Runner:
-    """The standard has indexing, no splits, and no way to check a length later."""
+def _refuse_check(x: Tensor, recipe: Recipe) -> Tensor:
+    raise SliceError(
+        f"x has shape {x.shape}, and its library cannot check a length that is not known yet; "
+        f"{recipe.requirement}",
+        "unknown_value",
+    )
 
-    def check(x: Any, recipe: Recipe) -> Any:
+
+_ARRAY_API = Library(None, index_by_plan, can_split=False, can_check=False)
+_array_api_function = cached_functions(find_recipe, _ARRAY_API, {}, _refuse_check)
+
+
+def _run_on_array_api(op: Op, x: Tensor) -> Tensor:
+    return _array_api_function(op, tuple(x.shape))(x)
+
+
+# xarray's own indexing keeps the labels right, but it cannot add an axis, since that needs a name.
+
+
+class _XarrayPiece(NamedTuple):
+    entries: tuple[IndexEntry, ...]  # This index adds no axes.
+    new_axes: tuple[tuple[int, int], ...]  # Each has its place in the result, and its length.
+
+
+def _run_on_xarray(op: Op, x: Tensor) -> Tensor:
+    if len(set(x.dims)) < x.ndim:
         raise SliceError(
-            f"x has shape {x.shape}, and its library cannot check a length that is not known yet; "
-            f"{recipe.requirement}",
-            "unknown_value",
+            f"x has the dims {x.dims}, and xarray slices all the axes of one name alike; "
+            "give each axis a name of its own",
+            "repeated_axis",
         )
+    pieces = _xarray_pieces(op, x.shape)
+    if op._is_split:
+        return [_add_named_axes(x[entries], new_axes, x) for entries, new_axes in pieces]
+    ((entries, new_axes),) = pieces
+    return _add_named_axes(x[entries], new_axes, x) if new_axes else x[entries]
 
-    function_for = cached(Target(None, by_index, splits=False, checks=False), {}, check)
-    return lambda op, x: function_for(op, tuple(x.shape))(x)
+
+@functools.lru_cache(CACHE_SIZE)
+def _xarray_pieces(op: Op, shape: Shape) -> list[_XarrayPiece]:
+    return [_xarray_piece(plan) for plan in plans_of(op, shape)]
+
+
+def _xarray_piece(plan: Plan) -> _XarrayPiece:
+    entries = basic_index(plan)
+    result_entries = [entry for entry in entries if not isinstance(entry, int)]
+    new_axes = [axis for axis, entry in enumerate(result_entries) if entry is None]
+    return _XarrayPiece(
+        tuple(entry for entry in entries if entry is not None),
+        tuple((axis, plan.shape[axis]) for axis in new_axes),
+    )
+
+
+def _add_named_axes(piece: Tensor, new_axes: tuple[tuple[int, int], ...], x: Tensor) -> Tensor:
+    """Add axes under xarray's default names, such as "dim_0". Skip the names that `x` uses."""
+    taken = {*x.dims, *getattr(x, "coords", ())}
+    for axis, length in new_axes:
+        name = next(name for n in itertools.count(axis) if (name := f"dim_{n}") not in taken)
+        taken.add(name)
+        if hasattr(piece, "coords"):
+            piece = piece.expand_dims(name, axis)
+        else:
+            piece = piece.set_dims((*piece.dims[:axis], name, *piece.dims[axis:]))
+        if length == 0:
+            piece = piece[{name: slice(0)}]
+    return piece

@@ -33,6 +33,7 @@ def python(tmp_path_factory):
     files = re.findall(r"Write `(\S+)`:\n\n```\w+\n(.*?)```", PAGE, re.S)
     assert len(files) == 2
     for path, text in files:
+        (root / path).parent.mkdir(exist_ok=True)
         (root / path).write_text(text)
     ((line, path),) = re.findall(r"Add `(\S+)` to the list in `(\S+)`", PAGE)
     registry = (root / path).read_text()

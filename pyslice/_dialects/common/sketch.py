@@ -5,9 +5,12 @@ A pickled case holds its sketch, so the texts below are part of that stored form
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple, TypeVar
+from types import EllipsisType
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 _T = TypeVar("_T")
+
+IndexEntry: TypeAlias = int | slice | EllipsisType | None  # One entry of a NumPy basic index.
 
 INT32_MAX, INT32_MIN = 2**31 - 1, -(2**31)
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pyslice._dialects import onnx
 from pyslice._dialects.common import Dialect, Limits, TargetOp
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.faults.onnxruntime import FAULTS
+from pyslice._dialects.onnxruntime.faults import FAULTS
 from pyslice._enums import Ability
 
 
@@ -19,6 +19,7 @@ DIALECT = Dialect(
     "onnxruntime",
     slicers,
     onnx.SPLITS,
+    full_name="onnxruntime",
     spellings=onnx.SPELLINGS,
     repeats=(sk.SIZES, sk.COUNT),
     tested_on="1.32.0",

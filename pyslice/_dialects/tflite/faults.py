@@ -13,7 +13,7 @@ from pyslice._dialects.common.fault import (
     exceeds_32_bits,
     has_step_near,
 )
-from pyslice._dialects.faults.tf import lacks_num
+from pyslice._dialects.tf.faults import lacks_num
 from pyslice._pyslice import Op, constructors
 
 _OPS = constructors["tflite"]

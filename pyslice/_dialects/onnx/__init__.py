@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.target import ANY_STEP
-from pyslice._dialects.faults.onnx import FAULTS
+from pyslice._dialects.onnx.faults import FAULTS
 from pyslice._enums import BoundsMode, SplitKind
 from pyslice._pyslice import Op
 
@@ -48,4 +48,19 @@ SPLITS = (
     TargetSplit("SplitToSequence", SplitKind.EVERY, (sk.NO_KEEPDIMS,), drops_axis=True),
 )
 SPELLINGS = {"Split": Split, "SplitToSequence": SplitToSequence}
-DIALECT = Dialect("onnx", slicers, SPLITS, spellings=SPELLINGS, tested_on="1.24.0", faults=FAULTS)
+DIALECT = Dialect(
+    "onnx",
+    slicers,
+    SPLITS,
+    full_name="the ONNX specification",
+    spellings=SPELLINGS,
+    tested_on="1.24.0",
+    faults=FAULTS,
+    graph_functions={
+        "audit": "pyslice._graphs.onnx.audit",
+        "from_model": "pyslice._graphs.onnx.model",
+        "from_node": "pyslice._graphs.onnx.read",
+        "to_model": "pyslice._graphs.onnx.write",
+        "to_nodes": "pyslice._graphs.onnx.write",
+    },
+)

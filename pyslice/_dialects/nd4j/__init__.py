@@ -8,7 +8,7 @@ from pyslice._dialects import tf
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.target import ANY_STEP
-from pyslice._dialects.faults.nd4j import FAULTS
+from pyslice._dialects.nd4j.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
@@ -86,6 +86,7 @@ DIALECT = Dialect(
     "nd4j",
     slicers,
     (TargetSplit("SplitV", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
+    full_name="libnd4j",
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.COUNT,),
     recorded_on="eclipse/deeplearning4j at 9d83f7c (2021), with the current `strided_slice.cpp`",

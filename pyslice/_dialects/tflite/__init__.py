@@ -5,7 +5,7 @@ from functools import partial
 from pyslice._dialects import tf
 from pyslice._dialects.common import Args, Dialect, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.faults.tflite import FAULTS
+from pyslice._dialects.tflite.faults import FAULTS
 from pyslice._enums import Removal
 from pyslice._pyslice import Op
 
@@ -24,6 +24,7 @@ DIALECT = Dialect(
     "tflite",
     partial(tf.slicers, removal=Removal.REMOVE_BY_CLAMPED_INDEX),
     tf.SPLITS,
+    full_name="LiteRT (TensorFlow Lite)",
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.SIZES, sk.COUNT),
     tested_on="2.4.1",

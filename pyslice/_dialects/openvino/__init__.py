@@ -6,7 +6,7 @@ from functools import partial
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
-from pyslice._dialects.faults.openvino import FAULTS
+from pyslice._dialects.openvino.faults import FAULTS
 from pyslice._enums import Ability, BoundsMode, Removal, SplitKind
 
 
@@ -36,6 +36,7 @@ DIALECT = Dialect(
     "openvino",
     slicers,
     (TargetSplit("VariadicSplit", SplitKind.SIZES), TargetSplit("Split", SplitKind.EQUAL)),
+    full_name="OpenVINO",
     spellings={"StridedSlice": StridedSlice},
     repeats=(sk.SIZES, sk.COUNT),
     tested_on="2026.5.1",

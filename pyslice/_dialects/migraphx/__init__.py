@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.faults.migraphx import FAULTS
+from pyslice._dialects.migraphx.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport
 
 
@@ -21,4 +21,11 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
     yield TargetOp("Step", Ability.STRIDES, BoundsSupport.NO_BOUNDS)
 
 
-DIALECT = Dialect("migraphx", slicers, spellings={"Slice": Slice}, tested_on="7.1.1", faults=FAULTS)
+DIALECT = Dialect(
+    "migraphx",
+    slicers,
+    full_name="MIGraphX",
+    spellings={"Slice": Slice},
+    tested_on="7.1.1",
+    faults=FAULTS,
+)

@@ -1,1 +1,0 @@
-"""The known faults of each framework, for the translator, `explain` and the manual."""
