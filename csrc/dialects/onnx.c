@@ -1,5 +1,4 @@
 /* The ONNX specification. */
-#include "dialects/common/onnx.h"
 
 #include "dialects/common/shared_ops.h"
 #include "dialects/common/splits.h"

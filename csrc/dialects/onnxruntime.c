@@ -1,5 +1,4 @@
 /* onnxruntime's CPU kernels, where they differ from the ONNX specification. */
-#include "dialects/common/onnx.h"
 #include "dialects/common/shared_ops.h"
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,

@@ -2,6 +2,7 @@
 #ifndef PYSLICE_TF_SHORTCUT_H
 #define PYSLICE_TF_SHORTCUT_H
 
+#include "dialects/common/masked.h"
 #include "plan/index_entries.h"
 #include "plan/shortcut.h"
 
@@ -17,12 +18,14 @@ enum { PYSLICE_BEGINS, PYSLICE_ENDS, PYSLICE_ELLIPSES, PYSLICE_NEW_AXES, PYSLICE
 static inline bool pyslice_view_masked(const pyslice_plain_masked *op, const pyslice_array *input,
                                        pyslice_view *view) {
     const uint64_t *masks = op->masks;
-    const uint64_t takes = ~(masks[PYSLICE_ELLIPSES] | masks[PYSLICE_NEW_AXES]);
+    const pyslice_entry_bits kinds = pyslice_classify_entries(
+        masks[PYSLICE_ELLIPSES], masks[PYSLICE_NEW_AXES], masks[PYSLICE_SHRINKS]);
+    const uint64_t takes = ~(kinds.ellipses | kinds.new_axes);
     int spare = input->rank;
     for (int i = 0; i < op->count; i++) {
         spare -= (int)(takes >> i & 1);
     }
-    if (spare < 0 || (masks[PYSLICE_ELLIPSES] & (masks[PYSLICE_ELLIPSES] - 1)) != 0) {
+    if (spare < 0 || (kinds.ellipses & (kinds.ellipses - 1)) != 0) {
         return false;
     }
     view->rank = 0;
@@ -30,13 +33,13 @@ static inline bool pyslice_view_masked(const pyslice_plain_masked *op, const pys
     int axis = 0;
     for (int i = 0; i < op->count; i++) {
         const uint64_t bit = (uint64_t)1 << i;
-        if (masks[PYSLICE_ELLIPSES] & bit) {
+        if (kinds.ellipses & bit) {
             for (; spare > 0; spare--, axis++) {
                 pyslice_add_axis(view, input->shape[axis], input->strides[axis]);
             }
             continue;
         }
-        if (masks[PYSLICE_NEW_AXES] & bit) {
+        if (kinds.new_axes & bit) {
             pyslice_add_axis(view, 1, 0);
             continue;
         }
@@ -50,7 +53,7 @@ static inline bool pyslice_view_masked(const pyslice_plain_masked *op, const pys
             .flags = (uint8_t)((masks[PYSLICE_BEGINS] & bit ? PYSLICE_OPEN_START : 0) |
                                (masks[PYSLICE_ENDS] & bit ? PYSLICE_OPEN_STOP : 0)),
         };
-        if (!(masks[PYSLICE_SHRINKS] & bit
+        if (!(kinds.shrinks & bit
                   ? range.step > 0 && pyslice_add_taken(view, &position, length, stride)
                   : range.step != 0 && pyslice_add_taken(view, &range, length, stride))) {
             return false;

@@ -1,5 +1,5 @@
 /* The AVX2 table, with its rows and transposes. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #include <assert.h>
 
@@ -175,7 +175,9 @@ AVX2 PYSLICE_INLINE void transpose(char *to, const char *from, const pyslice_pan
 }
 
 AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == 1) {
+    if (!pyslice_holds_square(panel)) {
+        pyslice_copy_short_portable(to, from, panel);
+    } else if (panel->unit == 1) {
         transpose(to, from, panel, 1);
     } else if (panel->unit == 2) {
         transpose(to, from, panel, 2);

@@ -1,5 +1,5 @@
 /* Casts and sums with AVX2 and F16C. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
 

@@ -1,5 +1,5 @@
 /* AVX2's byte shuffle does not cross 16-byte lanes, so a register holds two steps. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
 

@@ -1,5 +1,5 @@
 /* Rows written with streaming stores, which spare the memory a read of the target. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
 

@@ -1,6 +1,6 @@
 /* AVX-512: masks for the ends of rows and, with VBMI, a byte shuffle across 64 bytes. Loops that
  * wait on memory gain nothing from the width, and are AVX2's. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* Casts and sums with AVX-512's F and BW. Its own bfloat16 conversion flushes subnormals. */
-#include "kernels/avx2.h"
+#include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
 

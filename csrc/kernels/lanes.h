@@ -7,7 +7,6 @@
 #define PYSLICE_LANES_H
 
 #include "kernels/each_type.h"
-#include "kernels/float_bits.h"
 #include "platform/machine.h"
 
 #include <string.h>
@@ -62,10 +61,10 @@ LANEWISE bool any(words lanes);
 static void cast_otherwise(char *to, const char *from, const pyslice_panel *panel);
 
 /* What no instruction raises: a lane that is not zero stands for the fault. */
-typedef struct faults {
+typedef struct exceptions {
     words invalid, underflow;
     bool skipped; /* a step had a number that no lane holds */
-} faults;
+} exceptions;
 
 LANEWISE words pick(words mask, words chosen, words otherwise) {
     return (mask & chosen) | (~mask & otherwise);
@@ -135,7 +134,7 @@ LANEWISE words load_truncated(const char *from, pyslice_type type) {
 }
 
 LANEWISE words load_as_ints(const char *from, pyslice_type to_type, pyslice_type from_type,
-                            faults *found) {
+                            exceptions *found) {
     const int width = 8 * pyslice_size_of(to_type);
     const bool truncates = pyslice_is_float(from_type);
     const words lanes = truncates ? load_truncated(from, from_type) : load_ints(from, from_type);
@@ -169,7 +168,7 @@ LANEWISE void put_wide(char *to, words lanes, pyslice_type to_type, pyslice_type
 }
 
 LANEWISE words to_small_floats(floats low, floats high, pyslice_type to_type,
-                               pyslice_type from_type, faults *found) {
+                               pyslice_type from_type, exceptions *found) {
     if (to_type == PYSLICE_TYPE_BFLOAT) {
         return __builtin_expect(pyslice_is_float(from_type) && any_nan(low, high), false)
                    ? to_bfloats(low, high, true)
@@ -186,7 +185,7 @@ LANEWISE words to_small_floats(floats low, floats high, pyslice_type to_type,
 }
 
 LANEWISE words load_lanes_as(const char *from, pyslice_type to_type, pyslice_type from_type,
-                             faults *found) {
+                             exceptions *found) {
     if (to_type == PYSLICE_TYPE_DOUBLE && !pyslice_is_float(from_type)) {
         return load_ints(from, from_type);
     }
@@ -223,7 +222,7 @@ LANEWISE bool outgrows_lanes(const char *from, pyslice_type type) {
 
 /* STEP numbers. */
 LANEWISE void cast_step(char *to, const char *from, pyslice_type to_type, pyslice_type from_type,
-                        bool stream, faults *found) {
+                        bool stream, exceptions *found) {
     const int size = pyslice_size_of(to_type);
     const int64_t from_size = pyslice_size_of(from_type);
     if (may_outgrow_lanes(to_type, from_type) && outgrows_lanes(from, from_type)) {
@@ -245,7 +244,8 @@ LANEWISE void cast_step(char *to, const char *from, pyslice_type to_type, pyslic
 }
 
 LANEWISE void cast_steps(char *to, const char *from, int64_t steps, int64_t ahead,
-                         pyslice_type to_type, pyslice_type from_type, bool stream, faults *found) {
+                         pyslice_type to_type, pyslice_type from_type, bool stream,
+                         exceptions *found) {
     const int64_t to_bytes = (int64_t)STEP * pyslice_size_of(to_type);
     const int64_t from_bytes = (int64_t)STEP * pyslice_size_of(from_type);
     for (int64_t step = 0; step < steps; step++) {
@@ -273,7 +273,7 @@ TARGET static void stream_end(char *to, const char *from, int64_t size) {
 /* Two parts: the whole steps, and a last step that goes back over the one before. A run that
  * streams has its steps from an aligned address on, and its two ends pass through `spare`. */
 LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel,
-                          pyslice_type to_type, pyslice_type from_type, faults *found) {
+                          pyslice_type to_type, pyslice_type from_type, exceptions *found) {
     const int64_t size = pyslice_size_of(to_type);
     const int64_t from_size = pyslice_size_of(from_type);
     const int64_t ahead = panel->from_ahead;
@@ -316,7 +316,7 @@ LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
         return;
     }
     const pyslice_panel own = *panel;
-    faults found = {{0}, {0}, false};
+    exceptions found = {{0}, {0}, false};
     for (int64_t row = 0; row < own.rows; row++) {
         for (int64_t col = 0; col < own.cols; col++) {
             cast_column(to + (row * own.to_row) + (col * own.to_col),
@@ -332,8 +332,8 @@ LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
         found.invalid >>= 8 * (pyslice_size_of(to_type) % 4); /* it has gathered whole integers */
     }
     if (any(found.invalid | found.underflow)) {
-        pyslice_raise_float_faults((any(found.invalid) ? PYSLICE_FLOAT_INVALID : 0U) |
-                                   (any(found.underflow) ? PYSLICE_FLOAT_UNDERFLOW : 0U));
+        pyslice_raise_float_exceptions((any(found.invalid) ? PYSLICE_FLOAT_INVALID : 0U) |
+                                       (any(found.underflow) ? PYSLICE_FLOAT_UNDERFLOW : 0U));
     }
 }
 

@@ -28,6 +28,12 @@ PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_
     }
 }
 
+/* Returns whether a panel holds a square with sides of 16 bytes, the smallest block to transpose.
+ */
+PYSLICE_INLINE bool pyslice_holds_square(const pyslice_panel *panel) {
+    return panel->cols * panel->unit >= 16 && panel->rows * panel->unit >= 16;
+}
+
 /* Covers a panel with blocks that `body` transposes, each `cols` by `rows`. The last block of each
  * axis overlaps the one before. The source is read along its rows, a strip at a time. */
 typedef void pyslice_block_body(char *to, int64_t to_row, const char *from, int64_t from_col,
@@ -38,10 +44,7 @@ PYSLICE_INLINE void pyslice_each_block(char *to, const char *from, const pyslice
     pyslice_panel panel = *shared;
     assert(panel.unit == unit && panel.to_col == unit);
     assert(panel.from_row == unit || panel.from_row == -unit);
-    if (panel.cols < cols || panel.rows < rows) {
-        pyslice_copy_short_portable(to, from, shared);
-        return;
-    }
+    assert(panel.cols >= cols && panel.rows >= rows);
     if (panel.from_row < 0) {
         to += (panel.rows - 1) * panel.to_row;
         from += (panel.rows - 1) * panel.from_row;

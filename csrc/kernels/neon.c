@@ -54,7 +54,9 @@ PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *from, 
 }
 
 static void transpose(char *to, const char *from, const pyslice_panel *panel) {
-    if (panel->unit == 1) {
+    if (!pyslice_holds_square(panel)) {
+        pyslice_copy_short_portable(to, from, panel);
+    } else if (panel->unit == 1) {
         pyslice_each_block(to, from, panel, 1, 16, 16, transpose_block);
     } else if (panel->unit == 2) {
         pyslice_each_block(to, from, panel, 2, 8, 8, transpose_block);

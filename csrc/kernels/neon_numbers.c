@@ -86,7 +86,7 @@ LANEWISE ints doubles_to_ints(doubles low, doubles high) {
     const words lanes = from_longs(wide_low, wide_high);
     if (any((to_longs(lanes, false, true) ^ wide_low) |
             (to_longs(lanes, true, true) ^ wide_high))) {
-        pyslice_raise_float_faults(PYSLICE_FLOAT_INVALID);
+        pyslice_raise_float_exceptions(PYSLICE_FLOAT_INVALID);
     }
     return (ints)lanes;
 }

@@ -2,7 +2,6 @@
  * them. A `faults` gathers what integer arithmetic does not raise by itself. */
 #define TARGET
 #include "kernels/each_type.h"
-#include "kernels/float_bits.h"
 #include "platform/machine.h"
 
 #define REINTERPRET(name, to, from)                                                                \
@@ -92,7 +91,7 @@ PYSLICE_INLINE uint32_t widen_half(uint32_t half) {
     return pick(where(size < HALF_LEAST_NORMAL), subnormal, normal) | ((half & 0x8000) << 16);
 }
 
-PYSLICE_INLINE uint32_t round_to_half(uint32_t bits, uint32_t *faults) {
+PYSLICE_INLINE uint32_t round_to_half(uint32_t bits, uint32_t *exceptions) {
     const uint32_t size = bits & FLOAT_MAGNITUDE;
     const uint32_t tiny = where((int32_t)size < FLOAT_LEAST_NORMAL_HALF);
     const uint32_t huge = where((int32_t)size >= FLOAT_ROUNDS_TO_INFINITE_HALF);
@@ -101,8 +100,8 @@ PYSLICE_INLINE uint32_t round_to_half(uint32_t bits, uint32_t *faults) {
     const uint32_t subnormal = as_bits(shifted) - as_bits(0.5F);
     const uint32_t normal = (size - HALF_REBIAS + 0xFFF + ((size >> 13) & 1)) >> 13;
     const uint32_t special = HALF_INFINITY | (is_nan(bits) & (size >> 13) & 0x3FF);
-    *faults |= (where(as_bits(shifted - 0.5F) != (size & tiny)) & PYSLICE_FLOAT_UNDERFLOW) |
-               (huge & where((int32_t)size < FLOAT_INFINITY) & PYSLICE_FLOAT_OVERFLOW);
+    *exceptions |= (where(as_bits(shifted - 0.5F) != (size & tiny)) & PYSLICE_FLOAT_UNDERFLOW) |
+                   (huge & where((int32_t)size < FLOAT_INFINITY) & PYSLICE_FLOAT_OVERFLOW);
     return pick(tiny, subnormal, pick(huge, special, normal)) | ((bits >> 16) & 0x8000);
 }
 
@@ -162,7 +161,7 @@ PYSLICE_INLINE double load_double(const char *from, pyslice_type type) {
 
 /* A float outside the integer's range is invalid. So here is one that needs the 64th bit. */
 PYSLICE_INLINE uint64_t truncate(const char *from, pyslice_type to_type, pyslice_type from_type,
-                                 uint32_t *faults) {
+                                 uint32_t *exceptions) {
     const int size = pyslice_size_of(to_type);
     const bool is_signed = pyslice_is_signed(to_type);
     const double above = (double)((uint64_t)1 << ((8 * size) - (is_signed || size == 8)));
@@ -173,21 +172,21 @@ PYSLICE_INLINE uint64_t truncate(const char *from, pyslice_type to_type, pyslice
         const uint32_t bits = load_single(from, from_type);
         const uint32_t fits =
             where(as_float(bits) > (float)below) & where(as_float(bits) < (float)above);
-        *faults |= ~fits & PYSLICE_FLOAT_INVALID;
+        *exceptions |= ~fits & PYSLICE_FLOAT_INVALID;
         return (uint32_t)(int32_t)as_float(bits & fits);
     }
     const double value = load_double(from, from_type);
     if (value > below && value < above) { /* no baseline has vectors for this, so it may branch */
         return (uint64_t)(int64_t)value;
     }
-    *faults |= PYSLICE_FLOAT_INVALID;
+    *exceptions |= PYSLICE_FLOAT_INVALID;
     return 0;
 }
 
 PYSLICE_INLINE uint64_t cast_one(const char *from, pyslice_type to_type, pyslice_type from_type,
-                                 uint32_t *faults) {
+                                 uint32_t *exceptions) {
     if (!pyslice_is_float(to_type)) {
-        return pyslice_is_float(from_type) ? truncate(from, to_type, from_type, faults)
+        return pyslice_is_float(from_type) ? truncate(from, to_type, from_type, exceptions)
                                            : load_long(from, from_type);
     }
     if (to_type == PYSLICE_TYPE_DOUBLE) {
@@ -200,17 +199,17 @@ PYSLICE_INLINE uint64_t cast_one(const char *from, pyslice_type to_type, pyslice
         return to_type == PYSLICE_TYPE_HALF ? shorten_to_half(bits) : bits >> 16;
     }
     if (from_type == PYSLICE_TYPE_HALF || from_type == PYSLICE_TYPE_SINGLE) {
-        *faults |= invalid_if_signalling(bits);
+        *exceptions |= invalid_if_signalling(bits);
     } else if (from_type == PYSLICE_TYPE_BFLOAT && to_type == PYSLICE_TYPE_HALF) {
-        *faults |= is_nan(bits) & PYSLICE_FLOAT_INVALID;
+        *exceptions |= is_nan(bits) & PYSLICE_FLOAT_INVALID;
     }
-    return to_type == PYSLICE_TYPE_HALF     ? round_to_half(bits, faults)
+    return to_type == PYSLICE_TYPE_HALF     ? round_to_half(bits, exceptions)
            : to_type == PYSLICE_TYPE_BFLOAT ? round_to_bfloat(bits)
                                             : bits;
 }
 
 PYSLICE_INLINE uint64_t add_one(const char *to, const char *from, pyslice_type type,
-                                uint32_t *faults) {
+                                uint32_t *exceptions) {
     if (!pyslice_is_float(type)) {
         return load_long(to, type) + load_long(from, type);
     }
@@ -223,22 +222,22 @@ PYSLICE_INLINE uint64_t add_one(const char *to, const char *from, pyslice_type t
         return sum;
     }
     const uint32_t kept = pick(is_nan(term), term | FLOAT_QUIET_NAN, sum);
-    return type == PYSLICE_TYPE_HALF ? round_to_half(kept, faults) : round_to_bfloat(kept);
+    return type == PYSLICE_TYPE_HALF ? round_to_half(kept, exceptions) : round_to_bfloat(kept);
 }
 
 /* Gives its faults. */
 PYSLICE_INLINE uint32_t do_run(char *restrict to, const char *restrict from, int64_t count,
                                pyslice_type to_type, pyslice_type from_type) {
-    uint32_t faults = 0;
+    uint32_t exceptions = 0;
     for (int64_t i = 0; i < count; i++) {
         char *out = to + (i * pyslice_size_of(to_type));
         const char *in = from + (i * pyslice_size_of(from_type));
         store(out,
-              to_type == from_type ? add_one(out, in, to_type, &faults)
-                                   : cast_one(in, to_type, from_type, &faults),
+              to_type == from_type ? add_one(out, in, to_type, &exceptions)
+                                   : cast_one(in, to_type, from_type, &exceptions),
               to_type);
     }
-    return faults;
+    return exceptions;
 }
 
 PYSLICE_INLINE void prefetch_run(const char *start, int64_t bytes, int64_t ahead) {
@@ -253,7 +252,7 @@ PYSLICE_INLINE void do_panel(char *to, const char *from, pyslice_panel panel, in
     enum { BLOCK = 256 }; /* a prefetch inside the loop would keep it from being vectorized */
     const int64_t to_size = pyslice_size_of(to_type);
     const int64_t from_size = pyslice_size_of(from_type);
-    uint32_t faults = 0;
+    uint32_t exceptions = 0;
     for (int64_t row = 0; row < panel.rows; row++) {
         for (int64_t col = 0; col < panel.cols; col++) {
             char *out = to + (row * panel.to_row) + (col * panel.to_col);
@@ -264,19 +263,19 @@ PYSLICE_INLINE void do_panel(char *to, const char *from, pyslice_panel panel, in
                     prefetch_run(out + (at * to_size), block * to_size, panel.to_ahead);
                 }
                 prefetch_run(in + (at * from_size), block * from_size, panel.from_ahead);
-                faults |=
+                exceptions |=
                     do_run(out + (at * to_size), in + (at * from_size), block, to_type, from_type);
             }
         }
     }
-    if (faults != 0) {
-        pyslice_raise_float_faults(faults);
+    if (exceptions != 0) {
+        pyslice_raise_float_exceptions(exceptions);
     }
 }
 
 PYSLICE_INLINE void cast_singly(char *to, const char *from, pyslice_panel panel,
                                 pyslice_type to_type, pyslice_type from_type) {
-    uint32_t faults = 0;
+    uint32_t exceptions = 0;
     for (int64_t row = 0; row < panel.rows; row++) {
         char *out = to + (row * panel.to_row);
         const char *in = from + (row * panel.from_row);
@@ -284,16 +283,16 @@ PYSLICE_INLINE void cast_singly(char *to, const char *from, pyslice_panel panel,
         for (; col + 4 <= panel.cols; col += 4) {
             PYSLICE_UNROLL
             for (int i = 0; i < 4; i++) {
-                faults |= do_run(out + ((col + i) * panel.to_col),
-                                 in + ((col + i) * panel.from_col), 1, to_type, from_type);
+                exceptions |= do_run(out + ((col + i) * panel.to_col),
+                                     in + ((col + i) * panel.from_col), 1, to_type, from_type);
             }
         }
         for (; col < panel.cols; col++) {
-            faults |= do_run(out + (col * panel.to_col), in + (col * panel.from_col), 1, to_type,
-                             from_type);
+            exceptions |= do_run(out + (col * panel.to_col), in + (col * panel.from_col), 1,
+                                 to_type, from_type);
         }
     }
-    pyslice_raise_float_faults(faults);
+    pyslice_raise_float_exceptions(exceptions);
 }
 
 PYSLICE_INLINE void cast_panel(char *to, const char *from, const pyslice_panel *panel,

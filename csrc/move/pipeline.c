@@ -50,26 +50,6 @@ void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *
     pipeline->casts = pipeline->keeps_cast = false;
 }
 
-/* How many numbers of `size` bytes lie side by side. With `mirrored`, loops whose counts are fixed
- * may go backwards. */
-static int64_t run_of(const pyslice_tile *tile, pyslice_side side, int64_t size, bool mirrored) {
-    int64_t run = 1;
-    for (int i = 1; i < tile->depth; i++) {
-        const pyslice_loop loop = tile->loops[i];
-        const int64_t stride = side == PYSLICE_TO ? loop.to : loop.from;
-        const bool is_partial = pyslice_is_partial(tile, i);
-        if (loop.count > 1 &&
-            (mirrored && !is_partial ? pyslice_abs(stride) : stride) != run * size) {
-            break;
-        }
-        run *= loop.count;
-        if (is_partial) {
-            break;
-        }
-    }
-    return run;
-}
-
 /* Gives the tile a packed buffer for its target, and makes the mover that empties it. With
  * `mirrored`, the cast goes up the source, and that mover does the reversing. */
 static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *policy,
@@ -113,22 +93,17 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
     pyslice_tile tile = *given;
     tile.loops[0].count = 1;
     const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
-    const int64_t enough = pyslice_min(count, CAST_RUN);
-    const int64_t target_run = run_of(&tile, PYSLICE_TO, to_size, false);
-    bool keeps = request.operation.action != PYSLICE_COPY || target_run < enough;
-    bool gathers = run_of(&tile, PYSLICE_FROM, from_size, false) < enough;
-    if (!policy->prefetch && tile.depth > 1 &&
-        pyslice_casts_singly(request.operation, tile.loops[1])) {
-        keeps = gathers = false;
-    }
+    const pyslice_cast_route route = pyslice_choose_cast_route(
+        tile.loops, tile.depth, tile.partial, count, request.operation, !policy->prefetch);
     /* A reversal is cheaper on the narrower side, or along with another shuffle. */
-    const bool mirrored = gathers && (keeps || to_size < from_size) &&
-                          run_of(&tile, PYSLICE_FROM, from_size, true) >= enough;
-    gathers &= !mirrored;
-    keeps |= mirrored;
+    const bool mirrored = route.gathers && (route.keeps || to_size < from_size) &&
+                          pyslice_count_run(tile.loops, tile.depth, tile.partial, PYSLICE_FROM,
+                                            from_size, true) >= pyslice_min(count, CAST_RUN);
+    const bool gathers = route.gathers && !mirrored;
+    const bool keeps = route.keeps || mirrored;
     /* What is gathered must also stay in the first cache level while the target passes through. */
     const int64_t held = gathers ? pyslice_max(from_size, to_size / 2) : 0;
-    if (count > 1 && count * pyslice_max(held, keeps * to_size) > most_bytes) {
+    if (count > 1 && count * pyslice_max(held, keeps ? to_size : 0) > most_bytes) {
         return false;
     }
     pipeline->gathers = pipeline->writes = pipeline->keeps_cast = false;

@@ -8,6 +8,7 @@
 
 #include "move/mover.h"
 #include "move/thresholds.h"
+#include "platform/checked.h"
 
 typedef struct pyslice_buffers {
     _Alignas(PYSLICE_LINE) char gathered[BUFFER_BYTES + PYSLICE_MAX_VECTOR];
@@ -36,12 +37,56 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
                           const pyslice_tile *tile, pyslice_move_request request,
                           int64_t most_bytes);
 
-/* Whether numbers that `inner` finds within the caches are best cast one by one, where they lie:
- * they are too far apart to be gathered several at a time. */
-static inline bool pyslice_casts_singly(pyslice_operation operation, pyslice_loop inner) {
-    return operation.action == PYSLICE_COPY && inner.count >= SHORT_LOOP &&
-           pyslice_abs(inner.from) >= SPARSE_NUMBER_STRIDE &&
-           pyslice_has_single_cast(operation.to, operation.from);
+/* Returns how many numbers of `size` bytes lie side by side on one side of a nest by elements. A
+ * run ends with a loop that is listed in `partial`. With `mirrored`, the other loops may go
+ * backwards. */
+PYSLICE_INLINE int64_t pyslice_count_run(const pyslice_loop *loops, int depth,
+                                         const int partial[PYSLICE_MAX_PARTIAL], pyslice_side side,
+                                         int64_t size, bool mirrored) {
+    int64_t run = 1;
+    for (int i = 1; i < depth; i++) {
+        const int64_t stride = side == PYSLICE_TO ? loops[i].to : loops[i].from;
+        const bool is_partial = partial[0] == i || partial[1] == i;
+        if (loops[i].count > 1 &&
+            (mirrored && !is_partial ? pyslice_abs(stride) : stride) != run * size) {
+            break;
+        }
+        run *= loops[i].count;
+        if (is_partial) {
+            break;
+        }
+    }
+    return run;
+}
+
+/* How the numbers of a cast reach its kernel, and leave it. */
+typedef struct pyslice_cast_route {
+    bool singly;  /* The kernel casts them one by one, where they lie. */
+    bool gathers; /* They are packed into a buffer before the cast. */
+    bool keeps;   /* They are cast into a buffer, and moved to the target from there. */
+} pyslice_cast_route;
+
+/* Chooses the route for the `count` numbers of a tile, or of a whole small move. Numbers that are
+ * in the cache, and too far apart to be gathered several at a time, are cast singly. Otherwise each
+ * side whose runs are too short for the kernel gets a buffer, and so does the target of a sum. */
+PYSLICE_INLINE pyslice_cast_route pyslice_choose_cast_route(const pyslice_loop *loops, int depth,
+                                                            const int partial[PYSLICE_MAX_PARTIAL],
+                                                            int64_t count,
+                                                            pyslice_operation operation,
+                                                            bool is_cached) {
+    const bool copies = operation.action == PYSLICE_COPY;
+    if (is_cached && copies && depth > 1 && loops[1].count >= SHORT_LOOP &&
+        pyslice_abs(loops[1].from) >= SPARSE_NUMBER_STRIDE &&
+        pyslice_has_single_cast(operation.to, operation.from)) {
+        return (pyslice_cast_route){.singly = true};
+    }
+    const int64_t enough = pyslice_min(count, CAST_RUN);
+    const int64_t source_run = pyslice_count_run(loops, depth, partial, PYSLICE_FROM,
+                                                 pyslice_size_of(operation.from), false);
+    const int64_t target_run =
+        pyslice_count_run(loops, depth, partial, PYSLICE_TO, pyslice_size_of(operation.to), false);
+    return (pyslice_cast_route){.gathers = source_run < enough,
+                                .keeps = !copies || target_run < enough};
 }
 
 static inline bool pyslice_needs_buffers(const pyslice_pipeline *pipeline) {

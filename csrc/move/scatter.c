@@ -1,8 +1,8 @@
 /* A gradient, written once: the whole is divided into tiles, and each gets its zeros and its values
  * while it is in the cache. */
+#include "move/copy.h"
 #include "move/pipeline.h"
 #include "move/placement.h"
-#include "move/tiling.h"
 #include "platform/pool.h"
 
 #include <string.h>

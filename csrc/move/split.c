@@ -1,7 +1,7 @@
 /* Splits and joins. A few pieces with short rows are fused; any others go one by one. */
+#include "move/copy.h"
 #include "move/fused_split.h"
 #include "move/thresholds.h"
-#include "move/tiling.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 

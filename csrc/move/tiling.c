@@ -1,7 +1,6 @@
 #include "move/tiling.h"
 
 #include "move/pipeline.h"
-#include "move/small.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
@@ -348,11 +347,8 @@ PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_re
     move_from(nest, padded + PYSLICE_MARGIN_BYTES + (nest->from - given.low), &request, policy);
 }
 
-void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
-                       const pyslice_policy *policy) {
-    if (pyslice_move_at_once(nest, operation)) {
-        return;
-    }
+void pyslice_tile_and_move(const pyslice_nest *nest, pyslice_operation operation,
+                           const pyslice_policy *policy) {
     const pyslice_move_request request = {
         .operation = operation,
         .source = pyslice_source_span(nest->from, nest->loops, nest->depth),
@@ -367,33 +363,4 @@ void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
     } else {
         move_from(nest, nest->from, &request, policy);
     }
-}
-
-void pyslice_move(const pyslice_array *target, const pyslice_array *source,
-                  pyslice_operation operation, const pyslice_policy *policy) {
-    source = operation.action == PYSLICE_ZERO ? target : source;
-    assert(pyslice_array_is_sound(target) && pyslice_array_is_sound(source));
-    assert(pyslice_shapes_match(target, source) && pyslice_items_suit(target, source, operation));
-    pyslice_nest nest;
-    if (pyslice_build_nest(&nest, target, source, pyslice_casts(operation))) {
-        pyslice_move_nest(&nest, operation, policy);
-    }
-}
-
-void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
-                     pyslice_operation operation) {
-    pyslice_move(target, source, operation, NULL);
-}
-
-void pyslice_copy(const pyslice_array *target, const pyslice_array *source) {
-    pyslice_move(target, source, pyslice_copying, NULL);
-}
-
-void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number) {
-    const pyslice_type type = number == PYSLICE_FLOAT32 ? PYSLICE_TYPE_SINGLE : PYSLICE_TYPE_DOUBLE;
-    pyslice_move(target, source, (pyslice_operation){PYSLICE_ADD, type, type}, NULL);
-}
-
-void pyslice_zero(const pyslice_array *target) {
-    pyslice_move(target, NULL, pyslice_zeroing, NULL);
 }

@@ -4,13 +4,8 @@
 
 #include "move/mover.h"
 
-/* `policy` is NULL to choose one by the nest's size, or that of a larger move that it is part of.
- * A cast takes a nest by elements. */
-void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
-                       const pyslice_policy *policy);
-
-/* The same for two arrays, as in pyslice_move_as. */
-void pyslice_move(const pyslice_array *target, const pyslice_array *source,
-                  pyslice_operation operation, const pyslice_policy *policy);
+/* Moves a nest of any size. The arguments are those of pyslice_move_nest. */
+void pyslice_tile_and_move(const pyslice_nest *nest, pyslice_operation operation,
+                           const pyslice_policy *policy);
 
 #endif

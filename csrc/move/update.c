@@ -1,7 +1,7 @@
 /* A copy with other values in a slice, of which each byte is written once. */
+#include "move/copy.h"
 #include "move/pipeline.h"
 #include "move/placement.h"
-#include "move/tiling.h"
 #include "platform/pool.h"
 
 typedef struct update_move {

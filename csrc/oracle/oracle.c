@@ -6,6 +6,8 @@
 #include "platform/checked.h"
 #include "pyslice/move.h"
 
+int pyslice_version(void) { return PYSLICE_VERSION; }
+
 static pyslice_status refuse_null(const char *name, pyslice_error *error) {
     return PYSLICE_FAIL(error, PYSLICE_INVALID_ARGUMENT, "%s is NULL", name);
 }

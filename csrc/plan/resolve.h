@@ -1,3 +1,5 @@
+/* The parts of resolving that other files of the core share, and that the library does not export.
+ */
 #ifndef PYSLICE_RESOLVE_H
 #define PYSLICE_RESOLVE_H
 
@@ -13,5 +15,9 @@ pyslice_status pyslice_bind_known(const pyslice_op *op, int rank, pyslice_purpos
 /* Makes `plan` go on with each slice op of `chain`. */
 pyslice_status pyslice_extend_plan(pyslice_plan *plan, pyslice_chain chain, pyslice_purpose purpose,
                                    pyslice_error *error);
+
+/* pyslice_count_pieces, with the refusal worded for `axis`. */
+pyslice_status pyslice_check_split(const pyslice_split_spec *split, int axis, int64_t length,
+                                   int64_t *count, pyslice_error *error);
 
 #endif

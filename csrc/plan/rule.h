@@ -18,6 +18,12 @@ static inline bool pyslice_rule_is_sound(const pyslice_rule *rule) {
            (!pyslice_rule_is_sized(rule) || (rule->stop >= 0 && rule->step == 1));
 }
 
+static inline bool pyslice_rules_equal(const pyslice_rule *a, const pyslice_rule *b) {
+    return a->start == b->start && a->stop == b->stop && a->step == b->step &&
+           a->min_length == b->min_length && a->bounds_mode == b->bounds_mode &&
+           a->drop_mode == b->drop_mode && a->flags == b->flags;
+}
+
 static inline pyslice_range pyslice_canonical_range(int64_t start, int64_t count, int64_t step) {
     return (pyslice_range){count == 0 ? 0 : start, count, count < 2 ? 1 : step};
 }

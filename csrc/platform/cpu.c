@@ -139,7 +139,7 @@ bool pyslice_rounds_to_nearest(void) {
     return even + 1 == even && even + 3 == even + 4;
 }
 
-unsigned pyslice_take_float_faults(void) {
+unsigned pyslice_take_float_exceptions(void) {
     const uint64_t all = INVALID_BIT | OVERFLOW_BIT | UNDERFLOW_BIT;
     const uint64_t status = get_status();
     if ((status & all) != 0) {
@@ -150,10 +150,10 @@ unsigned pyslice_take_float_faults(void) {
            (status & UNDERFLOW_BIT ? PYSLICE_FLOAT_UNDERFLOW : 0U);
 }
 
-void pyslice_raise_float_faults(unsigned faults) {
-    if (faults != 0) {
-        set_status(get_status() | (faults & PYSLICE_FLOAT_INVALID ? INVALID_BIT : 0U) |
-                   (faults & PYSLICE_FLOAT_OVERFLOW ? OVERFLOW_BIT : 0U) |
-                   (faults & PYSLICE_FLOAT_UNDERFLOW ? UNDERFLOW_BIT : 0U));
+void pyslice_raise_float_exceptions(unsigned exceptions) {
+    if (exceptions != 0) {
+        set_status(get_status() | (exceptions & PYSLICE_FLOAT_INVALID ? INVALID_BIT : 0U) |
+                   (exceptions & PYSLICE_FLOAT_OVERFLOW ? OVERFLOW_BIT : 0U) |
+                   (exceptions & PYSLICE_FLOAT_UNDERFLOW ? UNDERFLOW_BIT : 0U));
     }
 }

@@ -36,7 +36,7 @@ bool pyslice_rounds_to_nearest(void);
 enum { PYSLICE_FLOAT_INVALID = 1, PYSLICE_FLOAT_OVERFLOW = 2, PYSLICE_FLOAT_UNDERFLOW = 4 };
 
 /* Those that the calling thread has raised, which are then cleared; and raising them again. */
-unsigned pyslice_take_float_faults(void);
-void pyslice_raise_float_faults(unsigned faults);
+unsigned pyslice_take_float_exceptions(void);
+void pyslice_raise_float_exceptions(unsigned exceptions);
 
 #endif

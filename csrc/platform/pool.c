@@ -45,7 +45,7 @@ static struct {
 
     atomic_int offered; /* shares that no worker has taken yet */
     atomic_int finished;
-    atomic_uint float_faults; /* of the workers, which the owner raises as its own */
+    atomic_uint float_exceptions; /* of the workers, which the owner raises as its own */
     atomic_int sleepers;
     atomic_bool owner_sleeps;
     atomic_bool stopping;
@@ -128,11 +128,11 @@ static void *serve(void *unused) {
         int own = atomic_load(&pool.offered);
         if (own > 0 && atomic_compare_exchange_strong(&pool.offered, &own, own - 1)) {
             pyslice_set_float_mode(pool.float_mode);
-            (void)pyslice_take_float_faults();
+            (void)pyslice_take_float_exceptions();
             work_from(own);
-            const unsigned faults = pyslice_take_float_faults();
-            if (faults != 0) {
-                atomic_fetch_or(&pool.float_faults, faults);
+            const unsigned exceptions = pyslice_take_float_exceptions();
+            if (exceptions != 0) {
+                atomic_fetch_or(&pool.float_exceptions, exceptions);
             }
             atomic_fetch_add(&pool.finished, 1);
             if (atomic_load(&pool.owner_sleeps)) {
@@ -166,7 +166,7 @@ static void reset_in_child(void) {
     pthread_cond_init(&work_finished, NULL);
     pool.worker_count = 0;
     atomic_store(&pool.offered, 0);
-    atomic_store(&pool.float_faults, 0);
+    atomic_store(&pool.float_exceptions, 0);
     atomic_store(&pool.sleepers, 0);
     atomic_store(&pool.owner_sleeps, false);
     atomic_store(&pool.stopping, false);
@@ -252,7 +252,7 @@ void pyslice_parallel_for(pyslice_task *task, const void *context, int64_t count
     offer_shares(offered);
     work_from(0);
     wait_for_workers(offered - atomic_exchange(&pool.offered, 0));
-    pyslice_raise_float_faults(atomic_exchange(&pool.float_faults, 0));
+    pyslice_raise_float_exceptions(atomic_exchange(&pool.float_exceptions, 0));
     atomic_store(&pool.owned, false);
 }
 

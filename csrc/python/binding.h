@@ -35,12 +35,6 @@ PyObject *pyslice_py_tuple(const int64_t *values, int64_t count);
 /* op.c: the core's view of an op or a Chain, valid while the object lives. */
 int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain);
 
-/* allocate.c: a new array of a dtype that holds no references, for a move to fill. `descr` is
- * borrowed. `zeroed` is NULL for memory of any content. Otherwise `*zeroed` asks for lazily
- * zeroed memory, and comes back saying whether the array holds zeros. */
-PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_t *shape,
-                                    bool fortran, bool *zeroed);
-
 /* Each adds its names to the module. */
 int pyslice_py_init_hooks(PyObject *module);
 int pyslice_py_init_constants(PyObject *module);

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "symbolic/regions.h"
+#include "symbolic/chain_cases.h"
 
 typedef struct comparison {
     pyslice_chain a;
@@ -74,8 +74,8 @@ static void compare_results(comparison *question, pyslice_case *a, const pyslice
 }
 
 /* Narrows the box to where `many` has as many pieces as `fixed`. False if that is nowhere. */
-static bool match_counts(comparison *question, pyslice_case *box, pyslice_region *many,
-                         const pyslice_region *fixed) {
+static bool match_counts(comparison *question, pyslice_case *box, pyslice_chain_case *many,
+                         const pyslice_chain_case *fixed) {
     const pyslice_history *count = pyslice_piece_count_history(question->reasoner, many);
     offer_other_length(question, box, count, fixed->pieces);
     const pyslice_lengths *matching = pyslice_where(
@@ -85,8 +85,8 @@ static bool match_counts(comparison *question, pyslice_case *box, pyslice_region
     return matching->count > 0;
 }
 
-static bool compare_counts(comparison *question, pyslice_case *box, pyslice_region *a,
-                           pyslice_region *b) {
+static bool compare_counts(comparison *question, pyslice_case *box, pyslice_chain_case *a,
+                           pyslice_chain_case *b) {
     const bool a_has_many = a->pieces == PYSLICE_MANY_PIECES;
     const bool b_has_many = b->pieces == PYSLICE_MANY_PIECES;
     if (a->is_split != b->is_split || (!a_has_many && !b_has_many && a->pieces != b->pieces)) {
@@ -132,7 +132,7 @@ static bool below_witness(const comparison *question, pyslice_case *box) {
 }
 
 /* `b`'s box lies in `a`'s. */
-static void compare_regions(comparison *question, pyslice_region a, pyslice_region b) {
+static void compare_chain_cases(comparison *question, pyslice_chain_case a, pyslice_chain_case b) {
     pyslice_reasoner *reasoner = question->reasoner;
     pyslice_walk_context shared = {.reasoner = reasoner};
     pyslice_case *both = pyslice_copy_case(reasoner, b.state);
@@ -161,16 +161,19 @@ static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool 
         .reasoner = reasoner, .to_run = true, .bound = &question->witness};
     pyslice_walk_context inner = {
         .reasoner = reasoner, .to_run = true, .refused = &question->witness, .bound = outer.bound};
-    pyslice_region_iterator regions_a = pyslice_begin_regions(&outer, a, question->first);
-    for (pyslice_region *of_a = NULL; (of_a = pyslice_next_region(&regions_a)) != NULL;) {
+    pyslice_chain_case_iterator chain_cases_a =
+        pyslice_begin_chain_cases(&outer, a, question->first);
+    for (pyslice_chain_case *of_a = NULL;
+         (of_a = pyslice_next_chain_case(&chain_cases_a)) != NULL;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
         pyslice_case *box = pyslice_copy_case(reasoner, question->first);
         box->domains = of_a->state->domains;
         if (below_witness(question, box)) {
-            pyslice_region_iterator regions_b = pyslice_begin_regions(&inner, b, box);
-            for (pyslice_region *of_b = NULL; (of_b = pyslice_next_region(&regions_b)) != NULL;) {
+            pyslice_chain_case_iterator chain_cases_b = pyslice_begin_chain_cases(&inner, b, box);
+            for (pyslice_chain_case *of_b = NULL;
+                 (of_b = pyslice_next_chain_case(&chain_cases_b)) != NULL;) {
                 if (results) {
-                    compare_regions(question, *of_a, *of_b);
+                    compare_chain_cases(question, *of_a, *of_b);
                 }
             }
         }

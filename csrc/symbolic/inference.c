@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbolic/regions.h"
+#include "symbolic/chain_cases.h"
 #include "symbolic/unknowns.h"
 
 /* Past this many cases, a rank that depends on the lengths is taken as simply unknown. */
@@ -137,12 +137,12 @@ static void deliver(inference *question, const shape_summary *shape, int64_t rep
     question->delivered = question->passed;
 }
 
-static void infer_result(inference *question, pyslice_region_iterator *iterator) {
+static void infer_result(inference *question, pyslice_chain_case_iterator *iterator) {
     shape_summary shape;
     shape.seen = false;
-    for (pyslice_region *region = NULL;
-         !is_any_rank(&shape) && (region = pyslice_next_region(iterator)) != NULL;) {
-        merge_case(question, &shape, region->state);
+    for (pyslice_chain_case *chain_case = NULL;
+         !is_any_rank(&shape) && (chain_case = pyslice_next_chain_case(iterator)) != NULL;) {
+        merge_case(question, &shape, chain_case->state);
     }
     if (!shape.seen) {
         pyslice_refuse_all(&question->shared);
@@ -151,45 +151,46 @@ static void infer_result(inference *question, pyslice_region_iterator *iterator)
 }
 
 /* Makes the region's number of pieces a plain number, the same as in the `first` region. */
-static void fix_count(const inference *question, const pyslice_op *split, pyslice_region *region,
-                      const pyslice_region *first) {
+static void fix_count(const inference *question, const pyslice_op *split,
+                      pyslice_chain_case *chain_case, const pyslice_chain_case *first) {
     pyslice_reasoner *reasoner = question->shared.reasoner;
-    pyslice_extremes count = {region->pieces, region->pieces};
-    if (region->pieces == PYSLICE_MANY_PIECES) {
-        const pyslice_history *history = pyslice_piece_count_history(reasoner, region);
-        count =
-            pyslice_history_extremes(reasoner, history, pyslice_domain_of(region->state, history));
+    pyslice_extremes count = {chain_case->pieces, chain_case->pieces};
+    if (chain_case->pieces == PYSLICE_MANY_PIECES) {
+        const pyslice_history *history = pyslice_piece_count_history(reasoner, chain_case);
+        count = pyslice_history_extremes(reasoner, history,
+                                         pyslice_domain_of(chain_case->state, history));
     }
-    region->pieces = count.min;
+    chain_case->pieces = count.min;
     const int64_t other = count.min < count.max ? count.max : first->pieces;
     if (other != count.min) {
         pyslice_error why;
         pyslice_set_error(&why, PYSLICE_UNKNOWN_VALUE,
                           "the number of pieces depends on the length of axis %d: it can be "
                           "%" PRId64 " or %" PRId64,
-                          region->axis, pyslice_min(other, count.min),
+                          chain_case->axis, pyslice_min(other, count.min),
                           pyslice_max(other, count.min));
         pyslice_abandon_op(reasoner, split, &why);
     }
 }
 
-static void infer_each_piece(inference *question, pyslice_region *const *regions, int count) {
+static void infer_each_piece(inference *question, pyslice_chain_case *const *chain_cases,
+                             int count) {
     pyslice_reasoner *reasoner = question->shared.reasoner;
     pyslice_piece_iterator *iterators = PYSLICE_NEW(reasoner, pyslice_piece_iterator, count);
     for (int i = 0; i < count; i++) {
         iterators[i] = (pyslice_piece_iterator){0, 0, 0};
     }
-    for (bool more = regions[0]->pieces > 0; more;) {
+    for (bool more = chain_cases[0]->pieces > 0; more;) {
         const pyslice_mark mark = pyslice_mark_memory(reasoner);
         shape_summary shape;
         shape.seen = false;
         int64_t repeats = INT64_MAX;
         for (int i = 0; i < count; i++) {
-            repeats = pyslice_min(repeats, pyslice_alike_pieces(regions[i], &iterators[i]));
+            repeats = pyslice_min(repeats, pyslice_alike_pieces(chain_cases[i], &iterators[i]));
         }
         for (int i = 0; i < count && !is_any_rank(&shape); i++) {
-            pyslice_walk walk =
-                pyslice_walk_piece(&question->shared, regions[i], regions[i]->state, &iterators[i]);
+            pyslice_walk walk = pyslice_walk_piece(&question->shared, chain_cases[i],
+                                                   chain_cases[i]->state, &iterators[i]);
             for (pyslice_case *piece = NULL;
                  !is_any_rank(&shape) && (piece = pyslice_next_case(&walk)) != NULL;) {
                 merge_case(question, &shape, piece);
@@ -200,18 +201,20 @@ static void infer_each_piece(inference *question, pyslice_region *const *regions
         }
         deliver(question, &shape, repeats);
         for (int i = 0; i < count; i++) {
-            more = pyslice_advance_piece(regions[i], &iterators[i], repeats);
+            more = pyslice_advance_piece(chain_cases[i], &iterators[i], repeats);
         }
         pyslice_rewind_memory(reasoner, mark);
     }
 }
 
-static void infer_pieces(inference *question, pyslice_region_iterator *iterator) {
-    pyslice_region **regions = NULL;
+static void infer_pieces(inference *question, pyslice_chain_case_iterator *iterator) {
+    pyslice_chain_case **chain_cases = NULL;
     int count = 0;
-    for (pyslice_region *region = NULL; (region = pyslice_next_region(iterator)) != NULL;) {
-        PYSLICE_PUSH(question->shared.reasoner, pyslice_region *, regions, count, region);
-        fix_count(question, iterator->split, region, regions[0]);
+    for (pyslice_chain_case *chain_case = NULL;
+         (chain_case = pyslice_next_chain_case(iterator)) != NULL;) {
+        PYSLICE_PUSH(question->shared.reasoner, pyslice_chain_case *, chain_cases, count,
+                     chain_case);
+        fix_count(question, iterator->split, chain_case, chain_cases[0]);
         if (count > MOST_CASES && !question->shared.coarse) {
             pyslice_spend(question->shared.reasoner, INT64_MAX);
         }
@@ -219,22 +222,22 @@ static void infer_pieces(inference *question, pyslice_region_iterator *iterator)
     if (count == 0) {
         pyslice_refuse_all(&question->shared);
     }
-    if (regions[0]->pieces > PYSLICE_MAX_PIECES) {
+    if (chain_cases[0]->pieces > PYSLICE_MAX_PIECES) {
         pyslice_error why;
         pyslice_set_error(&why, PYSLICE_LIMIT_EXCEEDED,
                           "axis %d is cut into %" PRId64 " pieces; at most %d are allowed",
-                          regions[0]->axis, regions[0]->pieces, PYSLICE_MAX_PIECES);
+                          chain_cases[0]->axis, chain_cases[0]->pieces, PYSLICE_MAX_PIECES);
         pyslice_abandon_op(question->shared.reasoner, iterator->split, &why);
     }
-    infer_each_piece(question, regions, count);
+    infer_each_piece(question, chain_cases, count);
 }
 
 static void infer(pyslice_reasoner *reasoner, void *context) {
     inference *question = context;
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     question->first = pyslice_first_case(reasoner, question->shape);
-    pyslice_region_iterator iterator =
-        pyslice_begin_regions(&question->shared, question->chain, question->first);
+    pyslice_chain_case_iterator iterator =
+        pyslice_begin_chain_cases(&question->shared, question->chain, question->first);
     const size_t places = (size_t)question->chain.count + 1;
     iterator.walk.unranked = memset(PYSLICE_NEW(reasoner, bool, places), 0, places * sizeof(bool));
     question->passed = 0;
@@ -257,4 +260,64 @@ pyslice_status pyslice_infer(pyslice_reasoner *reasoner, pyslice_chain chain,
     }
     question.shared.coarse = true;
     return pyslice_attempt(reasoner, infer, &question, error);
+}
+
+/* ---- Questions about dims by themselves ---- */
+
+typedef struct dim_question {
+    const pyslice_dim *dims[2];
+    pyslice_graph_part *parts;
+    int count;
+    bool equal;
+} dim_question;
+
+static void graph(pyslice_reasoner *reasoner, void *context) {
+    dim_question *question = context;
+    const pyslice_dim *dim = question->dims[0];
+    const pyslice_segments segments =
+        pyslice_trace(reasoner, pyslice_history_of(reasoner, dim, 0), NULL,
+                      pyslice_lengths_between(reasoner, dim->min, dim->max));
+    question->parts = PYSLICE_NEW(reasoner, pyslice_graph_part, segments.count);
+    question->count = segments.count;
+    for (int i = 0; i < segments.count; i++) {
+        question->parts[i] =
+            (pyslice_graph_part){segments.items[i].domain, segments.items[i].length};
+    }
+}
+
+pyslice_status pyslice_graph_dim(pyslice_reasoner *reasoner, const pyslice_dim *dim,
+                                 const pyslice_graph_part **parts, int *count,
+                                 pyslice_error *error) {
+    dim_question question = {.dims = {dim, NULL}};
+    PYSLICE_TRY(pyslice_attempt(reasoner, graph, &question, error));
+    *parts = question.parts;
+    *count = question.count;
+    return PYSLICE_OK;
+}
+
+static void compare(pyslice_reasoner *reasoner, void *context) {
+    dim_question *question = context;
+    const pyslice_history *histories[2];
+    const pyslice_lengths *domains[2];
+    for (int i = 0; i < 2; i++) {
+        const pyslice_dim *dim = question->dims[i];
+        histories[i] = pyslice_history_of(reasoner, dim, 0);
+        domains[i] =
+            pyslice_where(reasoner, histories[i],
+                          pyslice_lengths_between(reasoner, dim->min, dim->max), 0, INT64_MAX);
+    }
+    question->equal = pyslice_count_lengths(domains[0]) == pyslice_count_lengths(domains[1]) &&
+                      pyslice_least_length(domains[0]) == pyslice_least_length(domains[1]) &&
+                      pyslice_greatest_length(domains[0]) == pyslice_greatest_length(domains[1]) &&
+                      pyslice_history_accepts(reasoner, histories[1], domains[0]) &&
+                      pyslice_histories_differ(reasoner, histories[0], histories[1], NULL,
+                                               domains[0]) == PYSLICE_NO_LENGTH;
+}
+
+pyslice_status pyslice_dims_equal(pyslice_reasoner *reasoner, const pyslice_dim *a,
+                                  const pyslice_dim *b, bool *equal, pyslice_error *error) {
+    dim_question question = {.dims = {a, b}};
+    PYSLICE_TRY(pyslice_attempt(reasoner, compare, &question, error));
+    *equal = question.equal;
+    return PYSLICE_OK;
 }

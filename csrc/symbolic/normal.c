@@ -1,6 +1,6 @@
 /* The normal form of a chain: rules for each input axis, and a layout for the result. */
+#include "symbolic/chain_cases.h"
 #include "symbolic/fit.h"
-#include "symbolic/regions.h"
 
 #include <assert.h>
 
@@ -26,15 +26,15 @@ typedef struct normalizer {
 static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain chain,
                                      const pyslice_case *first) {
     pyslice_walk_context shared = {.reasoner = reasoner};
-    pyslice_region_iterator iterator = pyslice_begin_regions(&shared, chain, first);
-    const pyslice_region *region = pyslice_next_region(&iterator);
-    if (region == NULL) {
+    pyslice_chain_case_iterator iterator = pyslice_begin_chain_cases(&shared, chain, first);
+    const pyslice_chain_case *chain_case = pyslice_next_chain_case(&iterator);
+    if (chain_case == NULL) {
         pyslice_refuse_all(&shared);
     }
-    if (pyslice_next_region(&iterator) == NULL) {
-        return region->state;
+    if (pyslice_next_chain_case(&iterator) == NULL) {
+        return chain_case->state;
     }
-    if (region->is_split) {
+    if (chain_case->is_split) {
         return only_case(reasoner, (pyslice_chain){chain.ops, pyslice_find_split(chain)}, first);
     }
     pyslice_error why;

@@ -21,8 +21,9 @@ int64_t pyslice_floor_line_at(const pyslice_floor_line *line, int64_t x) {
 
 int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
     uint64_t start = segment->start;
-    for (const pyslice_term *term = segment->terms; term != NULL; term = term->next) {
-        start += term->weight * jumps_up_to(term->jump, term->period, x);
+    for (const pyslice_staircase *staircase = segment->staircases; staircase != NULL;
+         staircase = staircase->next) {
+        start += staircase->weight * jumps_up_to(staircase->jump, staircase->period, x);
     }
     return (int64_t)start;
 }
@@ -124,7 +125,7 @@ static bool absorb(pyslice_segment *known, const pyslice_segment *added) {
         return false;
     }
     if (known->length.value != 0 && (known->start != added->start || known->step != added->step ||
-                                     known->terms != added->terms)) {
+                                     known->staircases != added->staircases)) {
         return false;
     }
     known->domain = pyslice_interval(first, last);
@@ -185,15 +186,15 @@ void pyslice_advance_start(pyslice_reasoner *reasoner, pyslice_segment *segment,
     if (weight == 0 || line->jump > (uint64_t)segment->domain.last) {
         return;
     }
-    pyslice_term *term = PYSLICE_NEW(reasoner, pyslice_term, 1);
-    *term = (pyslice_term){line->sign > 0 ? weight : 0 - weight, line->jump, line->period,
-                           segment->terms};
-    const pyslice_term *twin = segment->terms;
-    if (twin != NULL && twin->jump == term->jump && twin->period == term->period) {
-        term->weight += twin->weight;
-        term->next = twin->next;
+    pyslice_staircase *staircase = PYSLICE_NEW(reasoner, pyslice_staircase, 1);
+    *staircase = (pyslice_staircase){line->sign > 0 ? weight : 0 - weight, line->jump, line->period,
+                                     segment->staircases};
+    const pyslice_staircase *twin = segment->staircases;
+    if (twin != NULL && twin->jump == staircase->jump && twin->period == staircase->period) {
+        staircase->weight += twin->weight;
+        staircase->next = twin->next;
     }
-    segment->terms = term;
+    segment->staircases = staircase;
 }
 
 const pyslice_lengths *pyslice_domains_of(pyslice_reasoner *reasoner, pyslice_segments segments) {
@@ -320,11 +321,13 @@ static int64_t starts_differ(pyslice_reasoner *reasoner, const pyslice_segment *
         return b->domain.first;
     }
     sum total = {&b->domain, NULL, 0};
-    for (const pyslice_term *term = a->terms; term != NULL; term = term->next) {
-        add_summand(reasoner, &total, term->weight, term->jump, term->period);
+    for (const pyslice_staircase *staircase = a->staircases; staircase != NULL;
+         staircase = staircase->next) {
+        add_summand(reasoner, &total, staircase->weight, staircase->jump, staircase->period);
     }
-    for (const pyslice_term *term = b->terms; term != NULL; term = term->next) {
-        add_summand(reasoner, &total, 0 - term->weight, term->jump, term->period);
+    for (const pyslice_staircase *staircase = b->staircases; staircase != NULL;
+         staircase = staircase->next) {
+        add_summand(reasoner, &total, 0 - staircase->weight, staircase->jump, staircase->period);
     }
     return first_change(reasoner, &total);
 }

@@ -8,12 +8,12 @@
 #include "symbolic/lengths.h"
 
 /* `weight` for each jump so far, of jumps at `jump` and every `period` after. */
-typedef struct pyslice_term {
+typedef struct pyslice_staircase {
     uint64_t weight;
     uint64_t jump;
     uint64_t period;
-    const struct pyslice_term *next;
-} pyslice_term;
+    const struct pyslice_staircase *next;
+} pyslice_staircase;
 
 /* Starts, steps and weights are kept modulo 2^64. That loses nothing: a start is only read where
  * an element is taken, and a step where two are, and there they fit in 64 bits. */
@@ -22,7 +22,7 @@ typedef struct pyslice_segment {
     pyslice_floor_line length; /* its value is that at the domain's first member */
     uint64_t step;
     uint64_t start; /* plus the terms */
-    const pyslice_term *terms;
+    const pyslice_staircase *staircases;
 } pyslice_segment;
 
 typedef struct pyslice_segments {

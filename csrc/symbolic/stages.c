@@ -49,10 +49,7 @@ bool pyslice_stage_may_refuse(const pyslice_stage *stage) {
 
 bool pyslice_stages_equal(const pyslice_stage *a, const pyslice_stage *b) {
     return a->kind == b->kind && a->number == b->number && a->index == b->index &&
-           a->rule.start == b->rule.start && a->rule.stop == b->rule.stop &&
-           a->rule.step == b->rule.step && a->rule.min_length == b->rule.min_length &&
-           a->rule.bounds_mode == b->rule.bounds_mode && a->rule.drop_mode == b->rule.drop_mode &&
-           a->rule.flags == b->rule.flags;
+           pyslice_rules_equal(&a->rule, &b->rule);
 }
 
 /* ---- Rules ---- */

@@ -1,7 +1,7 @@
 /* The shapes that a chain accepts, in as few boxes as merging neighbours gives. */
 #include <string.h>
 
-#include "symbolic/regions.h"
+#include "symbolic/chain_cases.h"
 
 typedef const pyslice_lengths *const *box;
 
@@ -90,11 +90,13 @@ static void find_validity(pyslice_reasoner *reasoner, void *context) {
     const validity_question *question = context;
     pyslice_walk_context shared = {.reasoner = reasoner, .to_run = true};
     const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
-    pyslice_region_iterator iterator = pyslice_begin_regions(&shared, question->chain, first);
+    pyslice_chain_case_iterator iterator =
+        pyslice_begin_chain_cases(&shared, question->chain, first);
     iterator.walk.boxes_only = iterator.split == NULL;
     pyslice_validity found = {first->domains, NULL, 0};
-    for (pyslice_region *region = NULL; (region = pyslice_next_region(&iterator)) != NULL;) {
-        add_box(reasoner, &found, region->state->domains, first->input_rank);
+    for (pyslice_chain_case *chain_case = NULL;
+         (chain_case = pyslice_next_chain_case(&iterator)) != NULL;) {
+        add_box(reasoner, &found, chain_case->state->domains, first->input_rank);
     }
     if (found.count == 0) {
         pyslice_refuse_all(&shared);

@@ -19,7 +19,7 @@ pyslice_status pyslice_wrap_axis(const pyslice_list *axes, int index, int rank, 
         (void)snprintf(demand, sizeof demand, "it must be in [%d, %d)", -rank, rank);
         return pyslice_refuse_item(axes, index, PYSLICE_AXIS_OUT_OF_RANGE, demand, error);
     }
-    *axis = (int)(value < 0 ? value + rank : value);
+    *axis = (int)pyslice_wrap(value, rank);
     return PYSLICE_OK;
 }
 
@@ -38,12 +38,6 @@ pyslice_status pyslice_check_some_axes(const pyslice_list *axes, pyslice_error *
     return PYSLICE_OK;
 }
 
-static bool same_rule(const pyslice_rule *a, const pyslice_rule *b) {
-    return a->start == b->start && a->stop == b->stop && a->step == b->step &&
-           a->min_length == b->min_length && a->bounds_mode == b->bounds_mode &&
-           a->drop_mode == b->drop_mode && a->flags == b->flags;
-}
-
 pyslice_rule pyslice_any_range(void) {
     return pyslice_make_rule(PYSLICE_CLAMPED, pyslice_unknown(), pyslice_unknown(),
                              pyslice_unknown());
@@ -55,7 +49,7 @@ static void place_on_unknown_axes(const pyslice_list *axes, pyslice_spec *spec) 
     bool alike = true;
     int placed = 0;
     for (int i = 0; i < count; i++) {
-        alike = alike && same_rule(&entries[i].rule, &entries[0].rule);
+        alike = alike && pyslice_rules_equal(&entries[i].rule, &entries[0].rule);
         placed += pyslice_item(axes, i).known;
     }
     spec->has_unknown = true;

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "platform/checked.h"
-#include "pyslice/dialect.h"
+#include "plan/index_entries.h"
+#include "plan/rule.h"
 
 /* A dialect's table of ops, as the registry lists it. */
 #define PYSLICE_DIALECT(name, ops) {name, ops, (int)(sizeof(ops) / sizeof((ops)[0]))}
@@ -142,9 +142,7 @@ static inline pyslice_rule pyslice_make_rule(pyslice_bounds_mode bounds_mode, py
 
 /* One element, whose axis goes. */
 static inline pyslice_rule pyslice_index_rule(pyslice_value index) {
-    pyslice_rule rule = pyslice_make_rule(PYSLICE_SIZED, index, pyslice_known(1), pyslice_known(1));
-    rule.drop_mode = PYSLICE_DROP;
-    return rule;
+    return pyslice_position_rule(index.value, index.known ? 0 : PYSLICE_UNKNOWN_START);
 }
 
 static inline void pyslice_open_start(pyslice_rule *rule) {

@@ -90,11 +90,13 @@ pyslice_status pyslice_lower_masked(const pyslice_masked *op, int rank, pyslice_
     }
     for (int i = 0; i < count; i++) {
         pyslice_entry *entry = &spec->entries[i];
-        const bool is_ellipsis = pyslice_mask_has(op->ellipsis_mask, i);
-        if (is_ellipsis || pyslice_mask_has(op->new_axis_mask, i)) {
+        const pyslice_entry_bits is = pyslice_classify_entries(
+            pyslice_mask_has(op->ellipsis_mask, i), pyslice_mask_has(op->new_axis_mask, i),
+            pyslice_mask_has(op->shrink_axis_mask, i));
+        if (is.ellipses || is.new_axes) {
             pyslice_set_entry(entry, pyslice_step_rule(pyslice_known(1)), NULL, NULL, i);
-            entry->kind = is_ellipsis ? PYSLICE_ELLIPSIS : PYSLICE_NEW_AXIS;
-        } else if (pyslice_mask_has(op->shrink_axis_mask, i)) {
+            entry->kind = is.ellipses ? PYSLICE_ELLIPSIS : PYSLICE_NEW_AXIS;
+        } else if (is.shrinks) {
             PYSLICE_TRY(lower_shrink(op, i, spec, error));
         } else {
             PYSLICE_TRY(pyslice_check_step(&op->strides, i, false, error));

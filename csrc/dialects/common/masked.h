@@ -24,6 +24,26 @@ static inline bool pyslice_mask_is_zero(const pyslice_mask *mask) {
     return (mask->words[0] | mask->words[1]) == 0 && mask->beyond == 0;
 }
 
+/* What up to 64 entries are, with a bit for each. No entry is in two of these, and one that is in
+ * none is a range. */
+typedef struct pyslice_entry_bits {
+    uint64_t ellipses;
+    uint64_t new_axes;
+    uint64_t shrinks;
+} pyslice_entry_bits;
+
+/* Applies the masks' precedence to one word of each: an ellipsis wins over a new axis, and both win
+ * over a shrink. */
+static inline pyslice_entry_bits pyslice_classify_entries(uint64_t ellipsis_mask,
+                                                          uint64_t new_axis_mask,
+                                                          uint64_t shrink_axis_mask) {
+    return (pyslice_entry_bits){
+        .ellipses = ellipsis_mask,
+        .new_axes = new_axis_mask & ~ellipsis_mask,
+        .shrinks = shrink_axis_mask & ~(ellipsis_mask | new_axis_mask),
+    };
+}
+
 /* The parameters in TensorFlow's order, and the reading of arguments that match them. */
 /* clang-format off */
 #define PYSLICE_MASKED_PARAMS                                                                      \

@@ -124,8 +124,8 @@ int pyslice_py_transfer(PyArrayObject *target, PyArrayObject *source) {
     int status = PYSLICE_PY_AGAIN;
     if (pyslice_py_find_copy(PyArray_DESCR(target), PyArray_DESCR(source), &operation) &&
         pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source))) {
-        const unsigned faults = pyslice_py_operate(target, source, operation);
-        status = pyslice_py_report_cast(faults, PyArray_DESCR(target), PyArray_DESCR(source));
+        const unsigned exceptions = pyslice_py_operate(target, source, operation);
+        status = pyslice_py_report_cast(exceptions, PyArray_DESCR(target), PyArray_DESCR(source));
     }
     if (status != PYSLICE_PY_AGAIN) {
         return status;
@@ -168,7 +168,7 @@ int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr) {
     if (is_brief && risk == PYSLICE_PY_ANY_RISK) {
         return 1; /* finding out would cost more than a copy */
     }
-    const int raising = pyslice_py_faults_that_raise();
+    const int raising = pyslice_py_exceptions_that_raise();
     if (raising < 0) {
         return -1;
     }
@@ -183,8 +183,8 @@ int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr) {
         return 0;
     }
     operation.action = PYSLICE_REHEARSE;
-    const unsigned faults = pyslice_py_operate(source, source, operation);
-    return (faults & ((unsigned)raising | PYSLICE_FLOAT_INVALID)) != 0;
+    const unsigned exceptions = pyslice_py_operate(source, source, operation);
+    return (exceptions & ((unsigned)raising | PYSLICE_FLOAT_INVALID)) != 0;
 }
 
 PyArrayObject *pyslice_py_stage(PyArrayObject *source, PyArrayObject *target) {

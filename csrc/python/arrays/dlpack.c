@@ -90,9 +90,9 @@ static const char *read_layout(const dl_tensor *tensor, int64_t itemsize, int64_
 static PyObject *view_tensor(const dl_tensor *tensor, bool writable) {
     const int itemsize = ((tensor->bits * tensor->lanes) + 7) / 8;
     int64_t strides[PYSLICE_MAX_RANK];
-    const char *fault = read_layout(tensor, itemsize, strides);
-    if (fault != NULL) {
-        PyErr_SetString(PyExc_BufferError, fault);
+    const char *defect = read_layout(tensor, itemsize, strides);
+    if (defect != NULL) {
+        PyErr_SetString(PyExc_BufferError, defect);
         return NULL;
     }
     PyObject *name = PyUnicode_FromFormat("V%d", itemsize);

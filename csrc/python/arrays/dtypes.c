@@ -1,5 +1,4 @@
-/* What a dtype allows. */
-#include "python/arrays/arrays.h"
+#include "python/arrays/dtypes.h"
 
 bool pyslice_py_same_dtype(PyArray_Descr *a, PyArray_Descr *b) {
     const int same = PyObject_RichCompareBool((PyObject *)a, (PyObject *)b, Py_EQ);

@@ -1,7 +1,7 @@
 #include "python/arrays/numbers.h"
 
 #include "platform/machine.h"
-#include "python/arrays/arrays.h"
+#include "python/arrays/dtypes.h"
 
 #include <float.h>
 #include <math.h>
@@ -68,17 +68,17 @@ pyslice_py_move pyslice_py_begin_move(npy_intp bytes, pyslice_operation operatio
     const bool computes = pyslice_computes(operation);
     PyThreadState *thread = bytes < PYSLICE_BRIEF_MOVE_BYTES ? NULL : PyEval_SaveThread();
     if (computes) {
-        (void)pyslice_take_float_faults();
+        (void)pyslice_take_float_exceptions();
     }
     return (pyslice_py_move){thread, computes};
 }
 
 unsigned pyslice_py_end_move(pyslice_py_move move) {
-    const unsigned faults = move.computes ? pyslice_take_float_faults() : 0;
+    const unsigned exceptions = move.computes ? pyslice_take_float_exceptions() : 0;
     if (move.thread != NULL) {
         PyEval_RestoreThread(move.thread);
     }
-    return faults;
+    return exceptions;
 }
 
 static void set_bits(PyArrayObject *array, npy_intp place, uint64_t bits) {
@@ -93,7 +93,7 @@ static void set_bits(PyArrayObject *array, npy_intp place, uint64_t bits) {
 }
 
 /* Both reports are made by NumPy, on a few numbers that have the same faults. */
-int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *from) {
+int pyslice_py_report_cast(unsigned exceptions, PyArray_Descr *to, PyArray_Descr *from) {
     static const struct {
         uint64_t large, tiny;
     } samples[] = {
@@ -107,10 +107,10 @@ int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *fr
         [PYSLICE_TYPE_DOUBLE] = {0x7FE0000000000000, 0x0020000000000000},
     };
     pyslice_type type = PYSLICE_TYPE_BOOL;
-    if (faults == 0) {
+    if (exceptions == 0) {
         return 0;
     }
-    if ((faults & PYSLICE_FLOAT_INVALID) != 0 || !find_type(from, &type) ||
+    if ((exceptions & PYSLICE_FLOAT_INVALID) != 0 || !find_type(from, &type) ||
         samples[type].large == 0) {
         return PYSLICE_PY_AGAIN;
     }
@@ -120,8 +120,8 @@ int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *fr
     if (sample == NULL) {
         return -1;
     }
-    set_bits(sample, 0, faults & PYSLICE_FLOAT_OVERFLOW ? samples[type].large : 0);
-    set_bits(sample, 1, faults & PYSLICE_FLOAT_UNDERFLOW ? samples[type].tiny : 0);
+    set_bits(sample, 0, exceptions & PYSLICE_FLOAT_OVERFLOW ? samples[type].large : 0);
+    set_bits(sample, 1, exceptions & PYSLICE_FLOAT_UNDERFLOW ? samples[type].tiny : 0);
     PyObject *cast = PyArray_CastToType(sample, (PyArray_Descr *)Py_NewRef(to), 0);
     Py_DECREF(sample);
     Py_XDECREF(cast);
@@ -129,8 +129,8 @@ int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *fr
     return cast == NULL || PyErr_Occurred() ? -1 : 0;
 }
 
-int pyslice_py_report_sum(unsigned faults) {
-    if (faults == 0) {
+int pyslice_py_report_sum(unsigned exceptions) {
+    if (exceptions == 0) {
         return 0;
     }
     const npy_intp count = 3;
@@ -140,10 +140,10 @@ int pyslice_py_report_sum(unsigned faults) {
     if (right != NULL) {
         float *a = PyArray_DATA((PyArrayObject *)left);
         double *b = PyArray_DATA((PyArrayObject *)right);
-        b[0] = faults & PYSLICE_FLOAT_OVERFLOW ? DBL_MAX : 0;
-        a[1] = faults & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
+        b[0] = exceptions & PYSLICE_FLOAT_OVERFLOW ? DBL_MAX : 0;
+        a[1] = exceptions & PYSLICE_FLOAT_INVALID ? INFINITY : 0;
         b[1] = -a[1];
-        b[2] = faults & PYSLICE_FLOAT_UNDERFLOW ? DBL_MIN : 0;
+        b[2] = exceptions & PYSLICE_FLOAT_UNDERFLOW ? DBL_MIN : 0;
         sum = PyNumber_InPlaceAdd(left, right);
     }
     Py_XDECREF(sum);
@@ -152,7 +152,7 @@ int pyslice_py_report_sum(unsigned faults) {
     return sum == NULL ? -1 : 0;
 }
 
-int pyslice_py_read_faults(PyObject *answer) {
+int pyslice_py_read_exceptions(PyObject *answer) {
     int invalid = 0;
     int overflow = 0;
     int underflow = 0;
@@ -164,6 +164,6 @@ int pyslice_py_read_faults(PyObject *answer) {
                 : -1;
 }
 
-int pyslice_py_faults_that_raise(void) {
-    return pyslice_py_read_faults(pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()"));
+int pyslice_py_exceptions_that_raise(void) {
+    return pyslice_py_read_exceptions(pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()"));
 }

@@ -25,13 +25,13 @@ unsigned pyslice_py_end_move(pyslice_py_move move);
 enum { PYSLICE_PY_AGAIN = 1 };
 
 /* Warns or raises as `np.errstate` says. Gives 0, -1 or PYSLICE_PY_AGAIN. */
-int pyslice_py_report_cast(unsigned faults, PyArray_Descr *to, PyArray_Descr *from);
-int pyslice_py_report_sum(unsigned faults);
+int pyslice_py_report_cast(unsigned exceptions, PyArray_Descr *to, PyArray_Descr *from);
+int pyslice_py_report_sum(unsigned exceptions);
 
 /* Consumes a hook's answer, `Faults` or NULL. Gives those faults, or -1. */
-int pyslice_py_read_faults(PyObject *answer);
+int pyslice_py_read_exceptions(PyObject *answer);
 
 /* The faults whose report may be an exception, or -1. */
-int pyslice_py_faults_that_raise(void);
+int pyslice_py_exceptions_that_raise(void);
 
 #endif

@@ -1,7 +1,119 @@
-/* The adjoint of a slice or a split: zeros, with each dy in its place. */
+/* The gradient of a slice or a split: zeros with each dy in its place, or each dy added to `out`.
+ */
 #include "python/run/run.h"
 
 #include "platform/machine.h"
+
+/* ---- Adding each dy to its part of the whole ---- */
+
+static bool find_sum(PyArrayObject *target, PyArrayObject *source, pyslice_operation *operation) {
+    return pyslice_py_find_sum(PyArray_DESCR(target), PyArray_DESCR(source), operation) &&
+           pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source));
+}
+
+/* Whether `+=` works in the target's dtype. */
+static bool widens_to(PyArray_Descr *from, PyArray_Descr *to) {
+    return from->type_num == to->type_num ||
+           (pyslice_py_is_numeric(to) && PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
+}
+
+/* This and `cast_and_add` give -1, or the core's float faults. NumPy's loops report their own. */
+static int add(PyArrayObject *target, PyArrayObject *source) {
+    pyslice_operation operation;
+    if (widens_to(PyArray_DESCR(source), PyArray_DESCR(target)) &&
+        find_sum(target, source, &operation)) {
+        return (int)pyslice_py_operate(target, source, operation);
+    }
+    PyObject *sum = PyNumber_InPlaceAdd((PyObject *)target, (PyObject *)source);
+    Py_XDECREF(sum);
+    return sum == NULL ? -1 : 0;
+}
+
+/* For a cast that is known not to fail. NumPy too casts through a small buffer. */
+static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
+    pyslice_operation operation;
+    if (pyslice_py_same_dtype(PyArray_DESCR(target), PyArray_DESCR(source))) {
+        return add(target, source);
+    }
+    if (find_sum(target, source, &operation)) {
+        return (int)pyslice_py_operate(target, source, operation);
+    }
+    PyObject *sum = pyslice_py_call(PYSLICE_HOOK_CAST_AND_ADD, "(OO)", target, source);
+    Py_XDECREF(sum);
+    return sum == NULL ? -1 : 0;
+}
+
+/* Sums of numbers can only be refused for their dtypes, which empty arrays find out. */
+static int rehearse(PyArrayObject *whole, PyArrayObject *dy) {
+    const int64_t none = 0;
+    PyArrayObject *target = pyslice_py_restride(whole, 0, 1, &none, &none);
+    PyArrayObject *source = target != NULL ? pyslice_py_restride(dy, 0, 1, &none, &none) : NULL;
+    const int status = source != NULL ? add(target, source) : -1;
+    Py_XDECREF(source);
+    Py_XDECREF(target);
+    return status;
+}
+
+/* Adding objects or strings can fail at any element, so the sums are made in a copy. */
+static int add_through_copy(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys) {
+    PyArrayObject *sums = pyslice_py_copy(whole, PyArray_DESCR(whole), false);
+    int status = sums != NULL ? pyslice_py_write_each(walk, sums, dys, add) : -1;
+    status = status == 0 ? pyslice_py_transfer(whole, sums) : -1;
+    Py_XDECREF(sums);
+    return status;
+}
+
+static bool core_adds_all(PyArray_Descr *descr, PyObject *dys, bool casts) {
+    PyArray_Descr *last = NULL;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(dys); i++) {
+        PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);
+        if ((PyObject *)dy == Py_None || PyArray_DESCR(dy) == last) {
+            continue;
+        }
+        last = PyArray_DESCR(dy);
+        pyslice_operation operation;
+        if (!(casts || widens_to(last, descr)) || !pyslice_py_find_sum(descr, last, &operation)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* NumPy would report after each piece, so the Python side adds them with its reports held back. */
+static int add_pieces_by_numpy(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys,
+                               bool casts) {
+    for (Py_ssize_t i = 0; !casts && i < walk->count; i++) {
+        PyArrayObject *dy = (PyArrayObject *)PyTuple_GET_ITEM(dys, i);
+        if ((PyObject *)dy != Py_None && PyArray_DESCR(dy) != PyArray_DESCR(whole) &&
+            rehearse(whole, dy) < 0) {
+            return -1;
+        }
+    }
+    PyObject *views = pyslice_py_views(walk, whole);
+    return views == NULL ? -1
+                         : pyslice_py_read_exceptions(pyslice_py_call(PYSLICE_HOOK_ADD_PIECES,
+                                                                      "(NOi)", views, dys, casts));
+}
+
+/* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
+ * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. Float faults are
+ * reported once all are added. */
+static int accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts) {
+    if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
+        return add_through_copy(walk, whole, dys);
+    }
+    PyArray_Descr *descr = PyArray_DESCR(whole);
+    pyslice_operation operation;
+    casts =
+        casts && (pyslice_py_is_numeric(descr) || pyslice_py_find_sum(descr, descr, &operation));
+    const int exceptions =
+        walk->is_split && !core_adds_all(descr, dys, casts)
+            ? add_pieces_by_numpy(walk, whole, dys, casts)
+            : pyslice_py_write_each(walk, whole, dys, casts ? cast_and_add : add);
+    return exceptions < 0 ? -1 : pyslice_py_report_sum((unsigned)exceptions);
+}
+
+/* ---- Making the gradient ---- */
 
 static PyArrayObject *dy_at(PyObject *dys, Py_ssize_t index) {
     PyObject *dy = PyTuple_GET_ITEM(dys, index);
@@ -100,11 +212,11 @@ static int casts_in_sum(PyArrayObject *dy, PyArray_Descr *to) {
         return 0;
     }
     operation.action = PYSLICE_REHEARSE;
-    const unsigned faults = pyslice_py_operate(dy, dy, operation);
-    if ((faults & ~(unsigned)PYSLICE_FLOAT_UNDERFLOW) != 0) {
+    const unsigned exceptions = pyslice_py_operate(dy, dy, operation);
+    if ((exceptions & ~(unsigned)PYSLICE_FLOAT_UNDERFLOW) != 0) {
         return 0;
     }
-    return pyslice_py_report_cast(faults, to, PyArray_DESCR(dy)) < 0 ? -1 : 1;
+    return pyslice_py_report_cast(exceptions, to, PyArray_DESCR(dy)) < 0 ? -1 : 1;
 }
 
 static PyArrayObject *prepare_one(PyArrayObject *dy, PyArrayObject *out, PyArray_Descr *cast,
@@ -166,8 +278,8 @@ static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObjec
     pyslice_py_describe_by_input(dy, plan, &values);
     const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
     pyslice_scatter_as(&whole.array, plan->ranges, &values.array, zeroed, operation);
-    const unsigned faults = pyslice_py_end_move(move);
-    return pyslice_py_report_cast(faults, PyArray_DESCR(result), PyArray_DESCR(dy));
+    const unsigned exceptions = pyslice_py_end_move(move);
+    return pyslice_py_report_cast(exceptions, PyArray_DESCR(result), PyArray_DESCR(dy));
 }
 
 /* Fills `result` from gradients that are disjoint and safe to write. */
@@ -199,7 +311,7 @@ static PyArrayObject *sum_overlapping(pyslice_py_walk *walk, PyObject *dys, PyAr
     PyObject *prepared = prepare_all(dys, NULL, descr, true);
     PyArrayObject *result = prepared != NULL ? allocate(walk->whole, descr, &zeroed) : NULL;
     if (result != NULL && ((!zeroed && pyslice_py_fill_zeros(result) < 0) ||
-                           pyslice_py_accumulate(walk, result, prepared, true) < 0)) {
+                           accumulate(walk, result, prepared, true) < 0)) {
         Py_CLEAR(result);
     }
     Py_XDECREF(prepared);
@@ -262,7 +374,7 @@ static int write_to_out(pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *des
     PyObject *prepared = prepare_all(dys, out, cast, adds);
     int status = prepared == NULL || (overlapping && pyslice_py_fill_zeros(out) < 0) ? -1 : 0;
     if (status == 0) {
-        status = adds || overlapping ? pyslice_py_accumulate(walk, out, prepared, cast != NULL)
+        status = adds || overlapping ? accumulate(walk, out, prepared, cast != NULL)
                                      : fill(walk, out, prepared, false);
     }
     Py_XDECREF(prepared);

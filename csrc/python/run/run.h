@@ -88,20 +88,11 @@ int pyslice_py_assign(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject 
 /* Refuses a shape that does not broadcast to the plan's, in the name of that argument. */
 int pyslice_py_require_broadcast(const pyslice_plan *plan, const char *name, int rank,
                                  const int64_t *shape);
-/* `value` with the plan's shape. It is safe to write to `target`, or if that is NULL, to a new
- * array of `descr`. */
-PyArrayObject *pyslice_py_stretch(const pyslice_plan *plan, PyArrayObject *value,
-                                  PyArray_Descr *descr, PyArrayObject *target);
 
 /* update.c. `out` may be NULL. */
 PyObject *pyslice_py_update(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value,
                             PyArrayObject *out);
 PyObject *pyslice_py_update_gradient(const pyslice_plan *plan, PyArrayObject *dy, int rank,
                                      const int64_t *value_shape);
-
-/* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
- * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. Float faults are
- * reported once all are added. */
-int pyslice_py_accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts);
 
 #endif

@@ -1,5 +1,77 @@
-/* A copy of x with a value in its slice, and the adjoint of that. */
+/* Writing a value to a slice: in place, as `x[slice] = value` does, or in a copy of x. */
 #include "python/run/run.h"
+
+/* As in NumPy, a value may have surplus leading axes of length 1. */
+int pyslice_py_require_broadcast(const pyslice_plan *plan, const char *name, int rank,
+                                 const int64_t *shape) {
+    const int surplus = rank - plan->rank;
+    for (int axis = 0; axis < rank; axis++) {
+        const int64_t wanted = axis < surplus ? 1 : plan->shape[axis - surplus];
+        const int64_t length = shape[axis];
+        if (length != 1 && length != wanted) {
+            PyObject *sliced = pyslice_py_tuple(plan->shape, plan->rank);
+            if (sliced != NULL) {
+                pyslice_py_refuse("shape_mismatch",
+                                  "%s has length %lld on axis %d, which does not broadcast to "
+                                  "the slice's shape %R; 1 or %lld is allowed",
+                                  name, (long long)length, axis, sliced, (long long)wanted);
+                Py_DECREF(sliced);
+            }
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int require_value(const pyslice_plan *plan, PyArrayObject *value) {
+    return pyslice_py_require_broadcast(plan, "value", PyArray_NDIM(value),
+                                        pyslice_py_shape_of(value));
+}
+
+static PyArrayObject *broadcast(const pyslice_plan *plan, PyArrayObject *value) {
+    if (require_value(plan, value) < 0) {
+        return NULL;
+    }
+    int64_t strides[PYSLICE_MAX_RANK];
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int own = axis + PyArray_NDIM(value) - plan->rank;
+        strides[axis] = own >= 0 && PyArray_DIM(value, own) != 1 ? PyArray_STRIDE(value, own) : 0;
+    }
+    return pyslice_py_restride(value, 0, plan->rank, plan->shape, strides);
+}
+
+/* `value` with the plan's shape. It is safe to write to `target`, or if that is NULL, to a new
+ * array of `descr`. */
+static PyArrayObject *stretch(const pyslice_plan *plan, PyArrayObject *value, PyArray_Descr *descr,
+                              PyArrayObject *target) {
+    if (require_value(plan, value) < 0) {
+        return NULL;
+    }
+    /* A value that is broadcast is cheapest to cast once, before it is stretched. */
+    const bool cast_first =
+        PyArray_SIZE(value) < PyArray_MultiplyList((const npy_intp *)plan->shape, plan->rank) &&
+        !pyslice_py_same_dtype(PyArray_DESCR(value), descr);
+    PyArrayObject *source = cast_first       ? pyslice_py_copy(value, descr, false)
+                            : target != NULL ? pyslice_py_stage(value, target)
+                                             : (PyArrayObject *)Py_NewRef(value);
+    if (source != NULL) {
+        Py_SETREF(source, broadcast(plan, source));
+    }
+    return source;
+}
+
+int pyslice_py_assign(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value) {
+    PyArrayObject *view = pyslice_py_view(x, plan);
+    PyArrayObject *source = view != NULL && pyslice_py_require_writable(view, "x", -1) == 0
+                                ? stretch(plan, value, PyArray_DESCR(view), view)
+                                : NULL;
+    const int status = source != NULL ? pyslice_py_transfer(view, source) : -1;
+    Py_XDECREF(source);
+    Py_XDECREF(view);
+    return status;
+}
+
+/* ---- Updates, which leave x alone, and their gradient ---- */
 
 static bool has_input_shape(PyArrayObject *array, const pyslice_plan *plan) {
     return pyslice_py_has_shape(array, plan->input_rank, plan->input_shape);
@@ -26,8 +98,8 @@ static int write_once(const pyslice_plan *plan, PyArrayObject *result, PyArrayOb
     pyslice_py_describe_by_input(source, plan, &values);
     const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
     pyslice_update_as(&whole.array, plan->ranges, &values.array, &rest.array, operation);
-    const unsigned faults = pyslice_py_end_move(move);
-    return pyslice_py_report_cast(faults, PyArray_DESCR(result), PyArray_DESCR(source));
+    const unsigned exceptions = pyslice_py_end_move(move);
+    return pyslice_py_report_cast(exceptions, PyArray_DESCR(result), PyArray_DESCR(source));
 }
 
 static int write_slice(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *source) {
@@ -46,7 +118,7 @@ static int fill(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *
 
 static PyArrayObject *new_update(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject *value) {
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(PyArray_DESCR(x));
-    PyArrayObject *source = pyslice_py_stretch(plan, value, descr, NULL);
+    PyArrayObject *source = stretch(plan, value, descr, NULL);
     PyArrayObject *result = NULL;
     int status = -1;
     if (source != NULL && pyslice_py_moves_as_bytes(descr)) {
@@ -100,7 +172,7 @@ static int update_into(const pyslice_plan *plan, PyArrayObject *x, PyArrayObject
         return update_through_copy(plan, x, value, out);
     }
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(PyArray_DESCR(out));
-    PyArrayObject *source = pyslice_py_stretch(plan, value, descr, out);
+    PyArrayObject *source = stretch(plan, value, descr, out);
     const int status = source != NULL ? fill(plan, out, x, source) : -1;
     Py_XDECREF(source);
     Py_DECREF(descr);

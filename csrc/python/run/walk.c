@@ -159,16 +159,16 @@ int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject
 
 int pyslice_py_write_each(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *sources,
                           int (*write)(PyArrayObject *target, PyArrayObject *source)) {
-    int faults = 0;
-    for (Py_ssize_t i = 0; faults >= 0 && i < walk->count; i++) {
+    int exceptions = 0;
+    for (Py_ssize_t i = 0; exceptions >= 0 && i < walk->count; i++) {
         const pyslice_plan *plan = pyslice_py_step(walk, i);
         PyObject *source = PyTuple_GET_ITEM(sources, i);
         if (source != Py_None || plan == NULL) {
             PyArrayObject *view = plan != NULL ? pyslice_py_view(whole, plan) : NULL;
             const int status = view != NULL ? write(view, (PyArrayObject *)source) : -1;
-            faults = status < 0 ? -1 : faults | status;
+            exceptions = status < 0 ? -1 : exceptions | status;
             Py_XDECREF(view);
         }
     }
-    return faults;
+    return exceptions;
 }

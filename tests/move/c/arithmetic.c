@@ -50,7 +50,7 @@ static number decode(uint64_t bits, format as) {
     return read;
 }
 
-static uint64_t encode(number value, pyslice_type type, unsigned *faults) {
+static uint64_t encode(number value, pyslice_type type, unsigned *exceptions) {
     const format as = format_of(type);
     const int bias = (int)ones(as.exponent_bits - 1);
     const uint64_t infinity = ones(as.exponent_bits) << as.fraction_bits;
@@ -68,7 +68,7 @@ static uint64_t encode(number value, pyslice_type type, unsigned *faults) {
                  (bits >= infinity ? PYSLICE_FLOAT_OVERFLOW : 0U);
         bits = bits < infinity ? bits : infinity;
     }
-    *faults |= type == PYSLICE_TYPE_BFLOAT ? 0 : raised;
+    *exceptions |= type == PYSLICE_TYPE_BFLOAT ? 0 : raised;
     return bits | ((uint64_t)value.negative << (as.fraction_bits + as.exponent_bits));
 }
 
@@ -81,13 +81,13 @@ static number of_integer(uint64_t bits, pyslice_type type, pyslice_type to_type)
     return (number){negative, to_type == PYSLICE_TYPE_SINGLE ? (float)size : (double)size, 0};
 }
 
-static uint64_t to_integer(number value, pyslice_type type, unsigned *faults) {
+static uint64_t to_integer(number value, pyslice_type type, unsigned *exceptions) {
     const int size = pyslice_size_of(type);
     const bool is_signed = pyslice_is_signed(type);
     const double whole = trunc(value.size);
     const double limit = ldexp(1, (8 * size) - (is_signed || size == 8));
     if (value.negative ? whole > (is_signed ? limit : 0) : whole >= limit) {
-        *faults |= PYSLICE_FLOAT_INVALID;
+        *exceptions |= PYSLICE_FLOAT_INVALID;
         return 0;
     }
     return value.negative ? -(uint64_t)whole : (uint64_t)whole;
@@ -95,43 +95,44 @@ static uint64_t to_integer(number value, pyslice_type type, unsigned *faults) {
 
 unsigned cast_naively(char *to, const char *from, pyslice_type to_type, pyslice_type from_type) {
     uint64_t bits = load(from, from_type);
-    unsigned faults = 0;
+    unsigned exceptions = 0;
     if (pyslice_is_float(from_type)) {
         const number value = decode(bits, format_of(from_type));
         const bool is_bfloat = from_type == PYSLICE_TYPE_BFLOAT;
         if (is_bfloat && to_type == PYSLICE_TYPE_HALF
                 ? value.payload != 0
                 : signals(value) && !(is_bfloat && to_type == PYSLICE_TYPE_SINGLE)) {
-            faults = PYSLICE_FLOAT_INVALID;
+            exceptions = PYSLICE_FLOAT_INVALID;
         }
-        bits = (pyslice_is_float(to_type) ? encode : to_integer)(value, to_type, &faults);
+        bits = (pyslice_is_float(to_type) ? encode : to_integer)(value, to_type, &exceptions);
     } else if (pyslice_is_float(to_type)) {
-        bits = encode(of_integer(bits, from_type, to_type), to_type, &faults);
+        bits = encode(of_integer(bits, from_type, to_type), to_type, &exceptions);
     }
     memcpy(to, &bits, (size_t)pyslice_size_of(to_type));
-    return faults;
+    return exceptions;
 }
 
 unsigned add_naively(char *to, const char *from, pyslice_type type) {
     uint64_t bits = load(to, type) + load(from, type);
-    unsigned faults = 0;
+    unsigned exceptions = 0;
     if (pyslice_is_float(type)) {
         const number a = decode(load(to, type), format_of(type));
         const number b = decode(load(from, type), format_of(type));
         number sum = b.payload != 0 ? b : a;
         if (sum.payload != 0) {
             sum.payload |= ~ones(63);
-            faults = signals(a) || signals(b) ? PYSLICE_FLOAT_INVALID : 0;
+            exceptions = signals(a) || signals(b) ? PYSLICE_FLOAT_INVALID : 0;
         } else {
             const double exact = (a.negative ? -a.size : a.size) + (b.negative ? -b.size : b.size);
             sum = (number){signbit(exact) != 0, fabs(exact), isnan(exact) ? ~ones(63) : 0};
-            faults = isnan(exact) ? PYSLICE_FLOAT_INVALID : 0;
+            exceptions = isnan(exact) ? PYSLICE_FLOAT_INVALID : 0;
         }
         if (type == PYSLICE_TYPE_BFLOAT) { /* whose sum is a float first */
-            sum = decode(encode(sum, PYSLICE_TYPE_SINGLE, &faults), format_of(PYSLICE_TYPE_SINGLE));
+            sum = decode(encode(sum, PYSLICE_TYPE_SINGLE, &exceptions),
+                         format_of(PYSLICE_TYPE_SINGLE));
         }
-        bits = encode(sum, type, &faults);
+        bits = encode(sum, type, &exceptions);
     }
     memcpy(to, &bits, (size_t)pyslice_size_of(type));
-    return faults;
+    return exceptions;
 }

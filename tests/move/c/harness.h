@@ -50,8 +50,8 @@ void verify(const guarded *made);
 
 void move_naively(pyslice_operation what, const pyslice_array *target, const pyslice_array *source);
 
-/* arithmetic.c. One number by the textbook, and the faults that it raises. A cast's result is left
- * open if one of those is "invalid". */
+/* arithmetic.c. One number by the textbook, and the floating-point exceptions that it raises. A
+ * cast's result is left open if one of those is "invalid". */
 unsigned cast_naively(char *to, const char *from, pyslice_type to_type, pyslice_type from_type);
 unsigned add_naively(char *to, const char *from, pyslice_type type);
 

@@ -38,28 +38,28 @@ static unsigned run_kernel(pyslice_panel_kernel *kernel, char *to, const char *f
                            pyslice_type to_type, pyslice_type from_type) {
     const pyslice_panel panel = {
         .unit = unit, .cols = 1, .rows = 1, .to_type = to_type, .from_type = from_type};
-    (void)pyslice_take_float_faults();
+    (void)pyslice_take_float_exceptions();
     kernel(to, from, &panel);
-    return pyslice_take_float_faults();
+    return pyslice_take_float_exceptions();
 }
 
-/* Numbers with the same faults share a run, so that the faults of one cannot hide another's. */
+/* Numbers with the same exceptions share a run, so that those of one cannot hide another's. */
 typedef struct run {
     int64_t count;
     char given[MOST], expected[MOST];
 } run;
 
-static void check_run(const pyslice_kernels *kernels, run *cases, unsigned faults,
+static void check_run(const pyslice_kernels *kernels, run *cases, unsigned exceptions,
                       pyslice_type to_type, pyslice_type from_type) {
     char found[MOST];
     unsigned raised =
         run_kernel(kernels->cast, found, cases->given, cases->count, to_type, from_type);
-    if (faults & PYSLICE_FLOAT_INVALID) {
+    if (exceptions & PYSLICE_FLOAT_INVALID) {
         require((raised & PYSLICE_FLOAT_INVALID) != 0, "an open result is invalid");
     } else {
         /* Processors differ on whether a number that rounds up to the least normal one is tiny. */
-        raised |= to_type == PYSLICE_TYPE_SINGLE ? faults & PYSLICE_FLOAT_UNDERFLOW : 0;
-        require(raised == faults, "a cast raises its faults, and no others");
+        raised |= to_type == PYSLICE_TYPE_SINGLE ? exceptions & PYSLICE_FLOAT_UNDERFLOW : 0;
+        require(raised == exceptions, "a cast raises its exceptions, and no others");
         require(memcmp(found, cases->expected, (size_t)(cases->count * pyslice_size_of(to_type))) ==
                     0,
                 "a cast gives the right bits");
@@ -78,20 +78,20 @@ static void test_cast(const pyslice_kernels *kernels, pyslice_type to_type,
     for (int64_t index = 0; index < count; index += from_size <= 2 || rounds ? 1 : 7) {
         const uint64_t bits = hard_bits(from_type, to_type, index);
         char expected[8];
-        const unsigned faults = cast_naively(expected, (const char *)&bits, to_type, from_type);
-        run *cases = &runs[faults];
-        /* One that is invalid fills its run, since one fault would do for them all. */
+        const unsigned exceptions = cast_naively(expected, (const char *)&bits, to_type, from_type);
+        run *cases = &runs[exceptions];
+        /* One that is invalid fills its run, since one exception would do for them all. */
         do {
             memcpy(cases->given + (cases->count * from_size), &bits, (size_t)from_size);
             memcpy(cases->expected + (cases->count++ * to_size), expected, (size_t)to_size);
-        } while ((faults & PYSLICE_FLOAT_INVALID) && cases->count < RUN);
+        } while ((exceptions & PYSLICE_FLOAT_INVALID) && cases->count < RUN);
         if (cases->count == RUN) {
-            check_run(kernels, cases, faults, to_type, from_type);
+            check_run(kernels, cases, exceptions, to_type, from_type);
         }
     }
-    for (unsigned faults = 0; faults < 8; faults++) {
-        if (runs[faults].count > 0) {
-            check_run(kernels, &runs[faults], faults, to_type, from_type);
+    for (unsigned exceptions = 0; exceptions < 8; exceptions++) {
+        if (runs[exceptions].count > 0) {
+            check_run(kernels, &runs[exceptions], exceptions, to_type, from_type);
         }
     }
 }
@@ -115,9 +115,10 @@ static void test_lone_numbers(const pyslice_kernels *kernels, pyslice_type to_ty
         run cases = {.count = RUN};
         const int64_t place = between(0, RUN - 1);
         memcpy(cases.given + (place * from_size), &bits, (size_t)from_size);
-        const unsigned faults = cast_naively(cases.expected + (place * pyslice_size_of(to_type)),
-                                             (const char *)&bits, to_type, from_type);
-        check_run(kernels, &cases, faults, to_type, from_type);
+        const unsigned exceptions =
+            cast_naively(cases.expected + (place * pyslice_size_of(to_type)), (const char *)&bits,
+                         to_type, from_type);
+        check_run(kernels, &cases, exceptions, to_type, from_type);
     }
 }
 
@@ -129,16 +130,16 @@ static void test_sum(const pyslice_kernels *kernels, pyslice_type type) {
         uint16_t sums[LONG_RUN];
         uint16_t terms[LONG_RUN];
         uint16_t expected[LONG_RUN];
-        unsigned faults = 0;
+        unsigned exceptions = 0;
         for (int i = 0; i < LONG_RUN; i++) {
             const uint16_t own = expected[i] = sums[i] = (uint16_t)(first + i);
             const int64_t others[] = {own, own ^ 0x8000, own + 1, between(0, SHORTS - 1)};
             terms[i] = (uint16_t)others[first / SHORTS];
-            faults |= add_naively((char *)&expected[i], (const char *)&terms[i], type);
+            exceptions |= add_naively((char *)&expected[i], (const char *)&terms[i], type);
         }
         require(run_kernel(kernels->add, (char *)sums, (const char *)terms, sizeof sums, type,
-                           type) == faults,
-                "a sum raises its faults, and no others");
+                           type) == exceptions,
+                "a sum raises its exceptions, and no others");
         require(memcmp(sums, expected, sizeof sums) == 0, "a sum gives the right bits");
     }
 }

@@ -1,6 +1,6 @@
 /* What the files for AVX2 and above share. */
-#ifndef PYSLICE_AVX2_H
-#define PYSLICE_AVX2_H
+#ifndef PYSLICE_X86_H
+#define PYSLICE_X86_H
 
 #include "kernels/loops.h"
 

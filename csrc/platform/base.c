@@ -1,7 +1,9 @@
+/* The functions of pyslice/base.h: errors and memory. */
+#include "pyslice/base.h"
+
 #include <stdarg.h>
 #include <stdio.h>
-
-#include "pyslice/base.h"
+#include <stdlib.h>
 
 void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *format, ...) {
     if (error == NULL) {
@@ -39,3 +41,21 @@ const char *pyslice_status_name(pyslice_status status) {
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }
+
+static void *(*allocate_bytes)(size_t) = malloc;
+static void (*release_bytes)(void *) = free;
+
+void pyslice_set_allocator(void *(*allocate)(size_t), void (*release)(void *)) {
+    allocate_bytes = allocate;
+    release_bytes = release;
+}
+
+void *pyslice_allocate(size_t count, size_t size) {
+    if (size != 0 && count > (size_t)PTRDIFF_MAX / size) {
+        return NULL;
+    }
+    const size_t bytes = count * size;
+    return allocate_bytes(bytes == 0 ? 1 : bytes);
+}
+
+void pyslice_release(void *memory) { release_bytes(memory); }

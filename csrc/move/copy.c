@@ -1,6 +1,9 @@
-#include "move/small.h"
+/* A move that is too small to repay preparing a mover goes straight to a kernel. Any other move is
+ * divided into tiles. */
+#include "move/copy.h"
 
 #include "move/pipeline.h"
+#include "move/tiling.h"
 #include "platform/checked.h"
 
 #include <assert.h>
@@ -97,6 +100,7 @@ PYSLICE_NOINLINE static void cast_packed(const pyslice_nest *nest, pyslice_opera
     }
 }
 
+/* Casts a nest that fits one tile. Returns false, having written nothing, for any other. */
 static bool cast_at_once(const pyslice_nest *nest, pyslice_operation operation) {
     const pyslice_policy small = pyslice_small_policy();
     const int64_t to_size = pyslice_size_of(operation.to);
@@ -106,13 +110,14 @@ static bool cast_at_once(const pyslice_nest *nest, pyslice_operation operation) 
         operation.action == PYSLICE_REHEARSE) {
         return false;
     }
-    const pyslice_loop *run = &nest->loops[1];
-    if (operation.action == PYSLICE_COPY && nest->depth > 1 && nest->depth <= 4 &&
-        run->count >= CAST_RUN && run->to == to_size && run->from == from_size) {
-        const pyslice_panel panel = panel_of(nest, 2, run->count, operation);
-        small.kernels->cast(nest->to, nest->from, &panel);
-    } else if (nest->depth > 1 && nest->depth <= 3 && pyslice_casts_singly(operation, *run)) {
-        const pyslice_panel panel = panel_of(nest, 1, 1, operation);
+    const int none[PYSLICE_MAX_PARTIAL] = {PYSLICE_NOT_PARTIAL, PYSLICE_NOT_PARTIAL};
+    const pyslice_cast_route route =
+        pyslice_choose_cast_route(nest->loops, nest->depth, none, count, operation, true);
+    /* A panel's unit is one number or the innermost loop, and it has two loops outside that. */
+    const int outside = route.singly || nest->depth == 1 ? 1 : 2;
+    if (!route.gathers && !route.keeps && nest->depth <= outside + 2) {
+        const int64_t unit = outside == 1 ? 1 : nest->loops[1].count;
+        const pyslice_panel panel = panel_of(nest, outside, unit, operation);
         small.kernels->cast(nest->to, nest->from, &panel);
     } else {
         cast_packed(nest, operation, count, small.kernels->cast);
@@ -120,6 +125,40 @@ static bool cast_at_once(const pyslice_nest *nest, pyslice_operation operation) 
     return true;
 }
 
-bool pyslice_move_at_once(const pyslice_nest *nest, pyslice_operation operation) {
-    return pyslice_casts(operation) ? cast_at_once(nest, operation) : move_panel(nest, operation);
+void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
+                       const pyslice_policy *policy) {
+    const bool is_done =
+        pyslice_casts(operation) ? cast_at_once(nest, operation) : move_panel(nest, operation);
+    if (!is_done) {
+        pyslice_tile_and_move(nest, operation, policy);
+    }
+}
+
+void pyslice_move(const pyslice_array *target, const pyslice_array *source,
+                  pyslice_operation operation, const pyslice_policy *policy) {
+    source = operation.action == PYSLICE_ZERO ? target : source;
+    assert(pyslice_array_is_sound(target) && pyslice_array_is_sound(source));
+    assert(pyslice_shapes_match(target, source) && pyslice_items_suit(target, source, operation));
+    pyslice_nest nest;
+    if (pyslice_build_nest(&nest, target, source, pyslice_casts(operation))) {
+        pyslice_move_nest(&nest, operation, policy);
+    }
+}
+
+void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
+                     pyslice_operation operation) {
+    pyslice_move(target, source, operation, NULL);
+}
+
+void pyslice_copy(const pyslice_array *target, const pyslice_array *source) {
+    pyslice_move(target, source, pyslice_copying, NULL);
+}
+
+void pyslice_add(const pyslice_array *target, const pyslice_array *source, pyslice_number number) {
+    const pyslice_type type = number == PYSLICE_FLOAT32 ? PYSLICE_TYPE_SINGLE : PYSLICE_TYPE_DOUBLE;
+    pyslice_move(target, source, (pyslice_operation){PYSLICE_ADD, type, type}, NULL);
+}
+
+void pyslice_zero(const pyslice_array *target) {
+    pyslice_move(target, NULL, pyslice_zeroing, NULL);
 }

@@ -1,5 +1,4 @@
-/* Checks on the arrays that a move writes to. */
-#include "python/arrays/arrays.h"
+#include "python/arrays/checks.h"
 
 #include "plan/rule.h"
 

@@ -1,3 +1,0 @@
-#include "pyslice/version.h"
-
-int pyslice_version(void) { return PYSLICE_VERSION; }
