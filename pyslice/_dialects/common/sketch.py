@@ -1,12 +1,18 @@
-"""An op in no framework's spelling, which translation, explanation and the testing kit share.
+"""Sketches, which describe an op's arguments in no framework's spelling.
 
-A sketch only says what is written. What that means, and whether it is valid, is the core's to say.
-A pickled case holds its sketch, so the texts below are part of that stored format.
+Translation, explanation and the testing kit all work on sketches, and each op's `Spelling` turns
+one into that op's arguments. For example, `x[1:, 0]` has two entries: a range from 1 that is marked
+END, and an index of 0 that is marked SHRINK.
+
+A sketch only says what is written. The core decides what that means, and whether it is valid.
+A pickled case holds its sketch, so the strings below are part of that stored format.
 """
 
 from collections.abc import Collection
 from types import EllipsisType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from pyslice._chains import Shape
 
 _T = TypeVar("_T")
 
@@ -15,14 +21,14 @@ IndexEntry: TypeAlias = int | slice | EllipsisType | None  # One entry of a NumP
 INT32_MAX, INT32_MIN = 2**31 - 1, -(2**31)
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 
-# Marks on an entry. An open bound of an op without masks is BEGIN or END too.
+# These are the marks on an entry. BEGIN and END mean an open bound, also in an op without masks.
 BEGIN, END, ELLIPSIS = "begin_mask", "end_mask", "ellipsis_mask"
 NEW_AXIS, SHRINK = "new_axis_mask", "shrink_axis_mask"
-MASKS = (BEGIN, END, ELLIPSIS, NEW_AXIS, SHRINK)
+MASKS: tuple[str, ...] = (BEGIN, END, ELLIPSIS, NEW_AXIS, SHRINK)
 OPEN = {"start": BEGIN, "stop": END}
 DECREASE, INFER_FLAG = "decrease_axis", "infer flag of -1"
 
-# Options of a whole op. Each is also the name of an edge class.
+# These are the options of a whole op. Each is also the name of an edge class in the testing kit.
 NO_AXES, NO_STEPS, SCALAR_AXIS = "axes omitted", "steps omitted", "axis as a scalar"
 TENSOR_FORM, OFFSET = "tensor form", "offset"
 OLD_OPSET, SIZES_AND_COUNT, NO_KEEPDIMS = "opset 13", "sizes and a count", "keepdims = 0"
@@ -32,32 +38,36 @@ STRAY_BITS = {option: mask for mask, option in STRAY_BIT.items()}
 OMITTED = {"axis": NO_AXES, "step": NO_STEPS}
 SHORT_LIST, LONG_LIST = "a list too short", "a list too long"
 
-# The forms in which a split says where to cut.
-SIZES, INDICES, COUNT, SIZE, LENGTH, UNSAID = (
-    "split by sizes",
-    "split at indices",
-    "split by a count",
-    "split by one size",
-    "length given",
-    "split into elements",
-)
+# These are the forms in which a split says where to cut.
+SIZES = "split by sizes"
+INDICES = "split at indices"
+COUNT = "split by a count"
+SIZE = "split by one size"
+LENGTH = "length given"
+UNSAID = "split into elements"
 
 
 class Entry(NamedTuple):
+    """One position in an op's lists: a range, an index, a new axis or an ellipsis.
+
+    In an op with expressions, `start` and `stop` may be terms.
+    """
+
     axis: int = 0
     start: int = 0
-    stop: int = 0  # a size, in the ops that take one
+    stop: int = 0  # This holds the size, in an op that takes sizes.
     step: int = 1
     marks: frozenset[str] = frozenset()
 
     @staticmethod
     def of_slice(start: int | None, stop: int | None, step: int) -> "Entry":
+        """Return the entry for `start:stop:step`. A bound of None becomes a mark."""
         opened = [mark for mark, bound in ((BEGIN, start), (END, stop)) if bound is None]
         return Entry(0, start or 0, stop or 0, step, frozenset(opened))
 
     @staticmethod
-    def of_index(index: Any) -> "Entry":
-        """The reverse of `as_index`."""
+    def of_index(index: IndexEntry) -> "Entry":
+        """Return the entry for one item of a NumPy index. This is the reverse of `as_index`."""
         if isinstance(index, slice):
             return Entry.of_slice(index.start, index.stop, 1 if index.step is None else index.step)
         if index is None or index is ...:
@@ -66,7 +76,7 @@ class Entry(NamedTuple):
 
     @property
     def kind(self) -> str | None:
-        """The mask that decides what the entry is; None for a range."""
+        """Return the mark that decides what the entry is, or None for a range."""
         if self.marks:
             for mask in (ELLIPSIS, NEW_AXIS, SHRINK):
                 if mask in self.marks:
@@ -75,13 +85,19 @@ class Entry(NamedTuple):
 
     @property
     def meets_axis(self) -> bool:
+        """Return whether the entry takes from one axis of the input."""
         return self.kind in (None, SHRINK)
 
     def marked(self, *marks: str) -> "Entry":
+        """Return the entry with these marks added."""
         return self._replace(marks=self.marks.union(marks))
 
     def closed(self, most: int, marks: Collection[str] = ()) -> "Entry":
-        """With a number up to `most` for each open bound that is not among an op's `marks`."""
+        """Return the entry with a number for each open bound that an op cannot leave open.
+
+        `marks` are the marks that the op has, and `most` is the largest bound that it takes. So
+        for an op without marks, `1:` becomes `1:most`, and `::-1` becomes `-1:-most-1:-1`.
+        """
         start, stop = (0, most) if self.step > 0 else (-1, -most - 1)
         unsaid = self.marks.difference(marks)
         return self._replace(
@@ -90,20 +106,31 @@ class Entry(NamedTuple):
         )
 
     def as_index(self) -> Any:
-        if self.kind is not None:
-            return {ELLIPSIS: ..., NEW_AXIS: None, SHRINK: self.start}[self.kind]
+        """Return the entry as one item of a NumPy index."""
+        kind = self.kind
+        if kind is None:
+            return self.as_slice()
+        if kind == SHRINK:
+            return self.start
+        return ... if kind == ELLIPSIS else None
+
+    def as_slice(self) -> slice:
+        """Return the entry's bounds and step, with None for an open bound."""
         start = None if BEGIN in self.marks else self.start
         return slice(start, None if END in self.marks else self.stop, self.step)
 
 
 class Sketch(NamedTuple):
-    shape: tuple[int, ...]  # of the input; () where that is not known
-    entries: tuple[Entry, ...] = ()  # a split has one, for its axis
+    """The arguments of one op, with the shape of its input."""
+
+    shape: Shape  # This is () if the shape is not known.
+    entries: tuple[Entry, ...] = ()  # A split has one entry, which holds its axis.
     options: frozenset[str] = frozenset()
     split_form: str = ""
     split_values: tuple[int, ...] = ()
 
     def masks(self) -> dict[str, int]:
+        """Return the five masks, in which bit i is set if entry i has that mark."""
         masks = dict.fromkeys(MASKS, 0)
         for place, entry in enumerate(self.entries):
             for mask in entry.marks:
@@ -113,15 +140,18 @@ class Sketch(NamedTuple):
         return masks
 
     def with_options(self, *options: str) -> "Sketch":
+        """Return the sketch with these options added."""
         return self._replace(options=self.options.union(options))
 
     def with_entry(self, place: int, *entries: Entry) -> "Sketch":
-        """With these entries, or none, instead of the one at `place`."""
+        """Return the sketch with any number of entries in place of the one at `place`."""
         return self._replace(entries=spliced(self.entries, place, *entries))
 
     def with_length(self, axis: int, *lengths: int) -> "Sketch":
+        """Return the sketch with any number of axes in place of one axis of its shape."""
         return self._replace(shape=spliced(self.shape, axis, *lengths))
 
 
 def spliced(items: tuple[_T, ...], place: int, *new: _T) -> tuple[_T, ...]:
+    """Return `items` with `new` in place of the item at `place`."""
     return (*items[:place], *new, *items[place + 1 :])

@@ -1,10 +1,11 @@
-"""How one op writes a sketch as arguments, and reads its arguments back."""
+"""`Spelling`, which writes a sketch as one op's arguments, and reads those arguments back."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias
 
+from pyslice._chains import Shape
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
@@ -12,12 +13,22 @@ from pyslice._notation.index import index_text
 from pyslice._pyslice import Op, Param, SliceError, list_params
 from pyslice._shapes.binding import term_args
 
+# An op's arguments by name. The type of each value depends on its parameter.
 Args: TypeAlias = dict[str, Any]
-# Entries name their axes, or one does; or they meet the axes in order, all of them or as NumPy's.
+# How an op's entries find their axes:
+#   "named":  Each entry names its axis, as in onnx.Slice.
+#   "single": There is one entry, which names its axis, as in torch.Slice.
+#   "every":  There is one entry for every axis, in order, as in tf.Slice.
+#   "listed": The entries meet the axes as those of a NumPy index do, as in tf.StridedSlice.
 Placement: TypeAlias = Literal["named", "single", "every", "listed"]
 
-_FIELDS = {Role.AXIS: "axis", Role.START: "start", Role.STOP: "stop", Role.SIZE: "stop"}
-_FIELDS[Role.STEP] = "step"
+_FIELDS = {
+    Role.AXIS: "axis",
+    Role.START: "start",
+    Role.STOP: "stop",
+    Role.SIZE: "stop",
+    Role.STEP: "step",
+}
 _MASKS = {Role[mask.upper()]: mask for mask in sk.MASKS}
 _SPLIT_FORMS = {
     Role.PIECE_COUNT: sk.COUNT,
@@ -29,27 +40,37 @@ _SPLIT_FORMS = {
 
 
 class Spelling:
-    """It follows from the roles in the core's table. A dialect's subclass adds the rest."""
+    """How one op's arguments correspond to a sketch.
 
+    This class works that out from the roles of the op's parameters in the core's table. If the
+    roles do not cover every argument, the dialect has a subclass that adds the rest. The main
+    methods are `make`, from a sketch to an op, and `sketch_of`, from an op to a sketch.
+
+    index_name: The parameter that holds a whole NumPy index, if there is one.
+    packed_name: The parameter into which the masks are packed, if there is one.
+    fields: Those of an entry's "start", "stop" and "step" that the op has.
+    marks, options, split_forms: The parts of a sketch that the op can express.
+    """
+
+    # A subclass lists the marks and the options that it handles itself.
     own_marks: tuple[str, ...] = ()
     own_options: tuple[str, ...] = ()
-    # Options under which the op reads the same numbers differently, with a name for each.
+    # Under these options the op reads the same numbers differently. Each has a name for messages.
     variants: Mapping[str, str] = MappingProxyType({})
 
-    def __init__(self, constructor: Any) -> None:
+    def __init__(self, constructor: type[Any]) -> None:
         self.constructor = constructor
         self.dialect: str = constructor.dialect
         self.name: str = constructor.name
         self.kind = OpKind(constructor._kind)
         self._params = list_params(constructor)
-        self._by_field = self._having(_FIELDS)
-        self._by_mask = self._having(_MASKS)
-        self._by_split_form = self._having(_SPLIT_FORMS)
+        self._by_field = self._params_by_meaning(_FIELDS)
+        self._by_mask = self._params_by_meaning(_MASKS)
+        self._by_split_form = self._params_by_meaning(_SPLIT_FORMS)
         self.index_name = self.name_of(Role.INDEX)
         self.packed_name = self.name_of(Role.PACKED_MASKS)
         self.has_masks = bool(self._by_mask or self.packed_name)
         self.takes_sizes = self.name_of(Role.SIZE) is not None
-        # Those of an entry's start, stop and step that the op has.
         self.fields = {"start", "stop", "step"}
         if self.index_name is None:
             self.fields &= self._by_field.keys()
@@ -60,6 +81,7 @@ class Spelling:
         self.split_forms = self._split_forms()
 
     def name_of(self, role: Role) -> str | None:
+        """Return the name of the first parameter that has this role, if any has it."""
         return next((param.name for param in self._params if param.roles & role), None)
 
     @property
@@ -68,19 +90,25 @@ class Spelling:
 
     @property
     def field_names(self) -> dict[str, str]:
-        """The parameters that hold a value for each entry, with the field that each is."""
+        """Return the field of `Entry` that each parameter holds, such as {"ends": "stop"}."""
         return {param.name: field for field, param in self._by_field.items()}
 
     @cached_property
     def backward(self) -> bool:
-        """Whether it has negative steps, which is the core's to say."""
+        """Return whether the op takes negative steps. The core is asked, by making such an op."""
         try:
             return "step" in self.fields and bool(self.make(Sketch((), (Entry(step=-1),))))
         except SliceError:
             return False
 
-    def _having(self, meanings: dict[Role, str]) -> dict[str, Param]:
-        return {m: p for p in self._params for role, m in meanings.items() if p.roles & role}
+    def _params_by_meaning(self, meanings: dict[Role, str]) -> dict[str, Param]:
+        """Return the parameters that have one of these roles, each under its role's meaning."""
+        return {
+            meaning: param
+            for param in self._params
+            for role, meaning in meanings.items()
+            if param.roles & role
+        }
 
     def _may_be_none(self, field: str) -> bool:
         return field in self._by_field and bool(self._by_field[field].flags & ParamFlag.NULLABLE)
@@ -105,31 +133,34 @@ class Spelling:
 
     def _split_forms(self) -> tuple[str, ...]:
         forms = tuple(self._by_split_form)
-        is_implied = self.kind == OpKind.SPLIT and forms in ((), (sk.LENGTH,))
-        return (sk.UNSAID,) * is_implied + forms
+        if self.kind == OpKind.SPLIT and forms in ((), (sk.LENGTH,)):
+            return (sk.UNSAID, *forms)  # An op that cannot say where to cut makes single elements.
+        return forms
 
     def tidy(self, sketch: Sketch) -> Sketch:
-        """The sketch without whatever this op cannot spell."""
+        """Return the sketch without the parts that this op cannot express."""
         options = sketch.options.intersection((*self.options, sk.SHORT_LIST, sk.LONG_LIST))
         entries = sketch.entries
         if self.placement == "single" or sk.SCALAR_AXIS in options:
             entries = entries[:1] or (Entry(),)
         if sk.NO_AXES in options and not self.fields:
             entries, options = (), options - {sk.SCALAR_AXIS}
-        entries = tuple(self._tidy(entry, place, options) for place, entry in enumerate(entries))
+        entries = tuple(
+            self._tidy_entry(each, place, options) for place, each in enumerate(entries)
+        )
         return Sketch(sketch.shape, entries, options, sketch.split_form, sketch.split_values)
 
-    def _tidy(self, entry: Entry, place: int, options: frozenset[str]) -> Entry:
+    def _tidy_entry(self, entry: Entry, place: int, options: frozenset[str]) -> Entry:
         return Entry(
             (place if sk.NO_AXES in options else entry.axis) if self.names_axes else 0,
             entry.start if "start" in self.fields else 0,
             entry.stop if "stop" in self.fields else 0,
             entry.step if "step" in self.fields and sk.NO_STEPS not in options else 1,
-            entry.marks and entry.marks.intersection(self.marks),
+            entry.marks.intersection(self.marks) if entry.marks else entry.marks,
         )
 
     def axes_met(self, sketch: Sketch) -> list[int | None]:
-        """The input axis that each entry meets, if any."""
+        """Return the input axis that each entry meets, or None for an entry that meets none."""
         rank, entries = len(sketch.shape), sketch.entries
         if self.kind == OpKind.UNSQUEEZE:
             return [None] * len(entries)
@@ -139,18 +170,24 @@ class Spelling:
         axis, axes = 0, list[int | None]()
         for entry in entries:
             axes.append(axis if entry.meets_axis and axis < rank else None)
-            axis += skipped if entry.kind == sk.ELLIPSIS else entry.meets_axis
+            if entry.kind == sk.ELLIPSIS:
+                axis += skipped
+            elif entry.meets_axis:
+                axis += 1
         return axes
 
     def make(self, sketch: Sketch) -> Op:
+        """Return the op that the sketch describes, or raise SliceError if it is invalid."""
         op: Op = self.constructor(**self.write(sketch))
         return op
 
     def write(self, sketch: Sketch) -> Args:
-        """The arguments that say what the sketch does, whether or not they are valid."""
+        """Return the sketch as this op's arguments, whether or not they are valid."""
         if self.index_name is not None:
             return {self.index_name: index_text(entry.as_index() for entry in sketch.entries)}
-        args = {param.name: self._column(sketch, field) for field, param in self._by_field.items()}
+        args: Args = {
+            param.name: self._column(sketch, field) for field, param in self._by_field.items()
+        }
         if self._by_mask:
             masks = sketch.masks()
             args |= {param.name: masks[mask] for mask, param in self._by_mask.items()}
@@ -159,38 +196,42 @@ class Spelling:
             args[param.name] = sketch.split_values if is_list else sketch.split_values[0]
         return args
 
-    def _column(self, sketch: Sketch, field: str) -> Any:
-        """One field of every entry."""
+    def _column(self, sketch: Sketch, field: str) -> int | tuple[int, ...] | None:
+        """Return the argument that holds one field of every entry."""
         if sk.OMITTED.get(field) in sketch.options:
             return None
         if self.placement == "single" or (field == "axis" and sk.SCALAR_AXIS in sketch.options):
             entry = sketch.entries[0]
             return None if sk.OPEN.get(field) in entry.marks else getattr(entry, field)
         values = tuple([getattr(entry, field) for entry in sketch.entries])
+        # If a list is to have the wrong length, it is the stops, or else the steps.
         if field == ("stop" if "stop" in self.fields else "step"):
-            values = values[:-1] if sk.SHORT_LIST in sketch.options else values
-            values += (1,) * (sk.LONG_LIST in sketch.options)
+            if sk.SHORT_LIST in sketch.options:
+                values = values[:-1]
+            if sk.LONG_LIST in sketch.options:
+                values += (1,)
         return values
 
     def idiomatic(self, sketch: Sketch) -> Sketch:
-        """The sketch as the framework's users would write it, for a translation."""
+        """Return the sketch as the framework's users would write it. Translations use this."""
         steps = {entry.step for entry in sketch.entries}
         may_omit = sk.NO_STEPS in self.options and not self.has_masks
         return sketch.with_options(sk.NO_STEPS) if may_omit and steps == {1} else sketch
 
     def read(self, op: Op) -> tuple[Args, dict[str, int]]:
-        """The arguments that hold the entries' values, and the masks, named as in a sketch."""
+        """Return the arguments that hold the entries' fields, and the masks as integers.
+
+        The arguments keep the op's names, and the masks have the names of a sketch's marks.
+        """
         args = term_args(op)
-        masks = {mask: args[param.name] for mask, param in self._by_mask.items()}
-        return {name: args[name] for name in self.field_names}, {
-            mask: bits if isinstance(bits, int) else int("".join(map(str, bits[::-1])) or "0", 2)
-            for mask, bits in masks.items()
-        }
+        masks = {mask: _as_mask(args[param.name]) for mask, param in self._by_mask.items()}
+        return {name: args[name] for name in self.field_names}, masks
 
-    def sketch_of(self, op: Op, shape: tuple[int, ...]) -> Sketch:
-        """A sketch that `write` turns back into the op's arguments, or the nearest to one.
+    def sketch_of(self, op: Op, shape: Shape) -> Sketch:
+        """Return a sketch that `write` turns back into the op's arguments, or the nearest to one.
 
-        The op may hold no unknown value.
+        Each split form and each option is tried, and is kept if more arguments then come out
+        right. The op must not hold an unknown value.
         """
         plain = Sketch(shape, self.entries_of(op, len(shape)), frozenset(self.options_of(op)))
         args = op.args
@@ -209,6 +250,7 @@ class Spelling:
         return ((form, param.name) for form, param in self._by_split_form.items())
 
     def _read_splits(self, sketch: Sketch, args: Mapping[str, Any]) -> Iterator[Sketch]:
+        """Yield the sketch with each split form that the arguments may be in."""
         for form, name in self._split_names():
             value, is_list = args[name], form in (sk.SIZES, sk.INDICES)
             if value is not None and isinstance(value, tuple) == is_list:
@@ -216,13 +258,16 @@ class Spelling:
         yield sketch._replace(split_form=sk.UNSAID)
 
     def entries_of(self, op: Op, rank: int) -> tuple[Entry, ...]:
+        """Return the op's entries. A subclass may need the input's rank to match up axes."""
         if self.index_name is not None:
             return tuple(map(Entry.of_index, term_args(op)[self.index_name]))
         values, masks = self.read(op)
         columns = {self.field_names[name]: value for name, value in values.items()}
-        opened = [mark for f, mark in sk.OPEN.items() if f in columns and columns[f] is None]
+        opened = [mark for field, mark in sk.OPEN.items() if columns.get(field, 0) is None]
         lists = {
-            f: v if isinstance(v, tuple) else (v,) for f, v in columns.items() if v is not None
+            field: value if isinstance(value, tuple) else (value,)
+            for field, value in columns.items()
+            if value is not None
         }
         entries = []
         for place in range(max(map(len, lists.values()), default=0)):
@@ -232,19 +277,29 @@ class Spelling:
         return tuple(entries)
 
     def replace(self, op: Op, name: str, value: object) -> Op:
-        """The op with another value for an argument or a mask that `read` gives."""
+        """Return the op with another value for one argument, or for a mask as `read` names it."""
         name = self._by_mask[name].name if name in self._by_mask else name
         changed: Op = self.constructor(**{**op.args, name: value})
         return changed
 
     def options_of(self, op: Op) -> set[str]:
-        """Those of its own options that change how the op reads its numbers."""
+        """Return those of `own_options` that the op uses and that change what its numbers mean."""
         return set()
 
     def is_portable(self, op: Op) -> bool:
-        """Whether earlier versions of the framework read the op alike. Translations need that."""
+        """Return whether older versions of the framework agree on the op.
+
+        A translation uses only such ops.
+        """
         return True
 
     def ignored(self, op: Op) -> Iterator[str]:
-        """A warning for each option of the op that has no effect."""
+        """Yield a warning for each argument of the op that has no effect."""
         return iter(())
+
+
+def _as_mask(bits: int | tuple[int, ...]) -> int:
+    """Return a mask as an integer. OpenVINO writes one as a list of bits, lowest first."""
+    if isinstance(bits, int):
+        return bits
+    return int("".join(map(str, reversed(bits))) or "0", 2)

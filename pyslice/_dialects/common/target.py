@@ -1,4 +1,8 @@
-"""A dialect's ops as the translator sees them. csrc/translate/translate.h explains the values."""
+"""How a dialect tells the translator what its ops can do.
+
+These records only say what is worth trying, since every translation is proved afterwards.
+csrc/translate/translate.h explains the enumerations.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ OPEN_BOUNDS = Ability.OPEN_FORWARD | Ability.OPEN_BACKWARD
 
 @dataclass(frozen=True)
 class Limits:
-    """The options of `op.to`."""
+    """The options of `op.to`, which say what the target lacks."""
 
     negative_steps: bool = True
     masks: bool = True
@@ -21,11 +25,16 @@ class Limits:
 
     @property
     def max_value(self) -> int:
+        """Return the largest bound that the target can hold."""
         return (1 << (self.index_bits - 1)) - 1
 
     @property
     def sentinels(self) -> Ability:
-        """The 64-bit limits lie beyond every axis. Narrower ones are bounds like any other."""
+        """Return the open bounds that an op gains by writing the largest or the least integer.
+
+        The 64-bit limits lie beyond every axis, so they act as open bounds. Narrower limits may
+        lie inside an axis, so they give nothing.
+        """
         return OPEN_BOUNDS if self.index_bits == 64 else Ability(0)
 
 
@@ -37,8 +46,8 @@ class TargetOp(NamedTuple):
     bounds_support: BoundsSupport = BoundsSupport.ANY_BOUNDS
     removal: Removal = Removal.NO_REMOVAL
     bounds_mode: BoundsMode = BoundsMode.CLAMPED
-    reserved_stop: int = 0
-    adjust: Callable[[Sketch], Sketch] | None = None  # just before it is written
+    reserved_stop: int = 0  # Unless this is 0, the op gives this stop a special meaning.
+    adjust: Callable[[Sketch], Sketch] | None = None  # This edits the sketch before it is spelled.
 
 
 class TargetSplit(NamedTuple):
@@ -46,5 +55,5 @@ class TargetSplit(NamedTuple):
 
     name: str
     kind: SplitKind
-    options: tuple[str, ...] = ()  # a sketch's
-    drops_axis: bool = False
+    options: tuple[str, ...] = ()  # The sketch gets these options.
+    drops_axis: bool = False  # The pieces lack the axis that was split.

@@ -1,4 +1,4 @@
-"""Where JAX departs from its dialect."""
+"""The known bugs in which JAX departs from its dialect."""
 
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.fault import Example, Fault, has_step_near

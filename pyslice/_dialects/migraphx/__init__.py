@@ -9,6 +9,8 @@ from pyslice._enums import Ability, BoundsSupport
 
 
 class Slice(Spelling):
+    """MIGraphX omits the axes by giving an empty list."""
+
     own_options = (sk.NO_AXES,)
 
     def write(self, sketch: Sketch) -> Args:

@@ -1,4 +1,4 @@
-"""Where MIGraphX departs from its dialect."""
+"""The known bugs in which MIGraphX departs from its dialect."""
 
 import math
 from collections.abc import Iterator
@@ -15,9 +15,10 @@ def _clamped(bound: Term, length: int) -> Term:
 
 
 def _on_fixed_axes(use: Use) -> Iterator[tuple[Term, Term, int]]:
-    """The start, stop and largest stride of each entry on a fixed axis.
+    """Yield the clamped start and stop of each entry on a fixed axis, and that axis's stride.
 
-    An axis with no upper limit counts at its least length.
+    The stride is the largest that can occur, except that a later axis with no upper limit counts
+    at its least length.
     """
     for _, entry, axis, dim, _ in use.met:
         if use.dims and axis is not None and isinstance(dim, int):
@@ -26,6 +27,7 @@ def _on_fixed_axes(use: Use) -> Iterator[tuple[Term, Term, int]]:
 
 
 def _leaves_a_one(use: Use) -> bool:
+    """Return whether the op names no axes, and an axis whose length is a range may be 1."""
     ranges = (dim for dim in use.declared or [None] if not is_fixed(dim))
     return not use.entries and use.in_dynamic_graph and any(bounds(dim)[0] <= 1 for dim in ranges)
 
@@ -35,6 +37,7 @@ def _loses_every_axis(use: Use) -> bool:
 
 
 def _one_axis_at_a_time(use: Use) -> Iterator[list[Op]]:
+    """Yield chains that give a scalar its first new axis with an op of its own."""
     axes = sorted((entry.axis for entry in use.entries), key=lambda axis: (axis < 0, abs(axis)))
     unsqueeze = use.spelling.constructor
     yield [unsqueeze([0]), unsqueeze(range(len(axes) - 1))]

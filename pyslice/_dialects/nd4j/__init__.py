@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
-from typing import Any
 
 from pyslice._dialects import tf
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
@@ -14,11 +13,12 @@ from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
 from pyslice._terms.algebra import equal
 
-_MASKS = (sk.BEGIN, sk.ELLIPSIS, sk.END, sk.NEW_AXIS, sk.SHRINK)  # in the order of iargs
+_MASKS = (sk.BEGIN, sk.ELLIPSIS, sk.END, sk.NEW_AXIS, sk.SHRINK)  # iargs has them in this order.
 _BOUNDS = ("begin", "end", "strides")
 
 
 def _packed(bounds: Args, masks: dict[str, int], is_tensor_form: bool) -> Args:
+    """Return the arguments of a StridedSlice with these bounds and masks."""
     iargs = tuple(masks[mask] for mask in _MASKS)
     if is_tensor_form:
         return {"iargs": iargs, **bounds}
@@ -26,6 +26,11 @@ def _packed(bounds: Args, masks: dict[str, int], is_tensor_form: bool) -> Args:
 
 
 class StridedSlice(Spelling):
+    """The list `iargs` holds the five masks, and then all the begins, ends and strides.
+
+    In the tensor form it holds only the masks, and the bounds are arguments of their own.
+    """
+
     own_options = (sk.TENSOR_FORM,)
     variants = MappingProxyType({sk.TENSOR_FORM: "with tensor bounds"})
 
@@ -40,6 +45,7 @@ class StridedSlice(Spelling):
         return bounds, {mask: bits for mask, bits in masks.items() if isinstance(bits, int)}
 
     def _unpacked(self, op: Op) -> tuple[Args, Args]:
+        """Return the bounds and the masks, in either form. A mask may be `ps.UNKNOWN`."""
         bounds, _ = super().read(op)
         iargs = term_args(op)["iargs"]
         if not isinstance(iargs, tuple):
@@ -49,9 +55,12 @@ class StridedSlice(Spelling):
             bounds = {name: listed[i * size : (i + 1) * size] for i, name in enumerate(_BOUNDS)}
         return bounds, dict(zip(_MASKS, iargs, strict=False))
 
-    def replace(self, op: Op, name: str, value: Any) -> Op:
+    def replace(self, op: Op, name: str, value: object) -> Op:
         bounds, masks = self._unpacked(op)
-        (masks if name in masks else bounds)[name] = value
+        if name in masks:
+            masks[name] = value
+        else:
+            bounds[name] = value
         changed: Op = self.constructor(**_packed(bounds, masks, bool(self.options_of(op))))
         return changed
 
@@ -60,13 +69,19 @@ class StridedSlice(Spelling):
         return {sk.TENSOR_FORM} if isinstance(iargs, tuple) and len(iargs) == len(_MASKS) else set()
 
     def is_portable(self, op: Op) -> bool:
-        """The library of 2021 wraps the tensor form's end of -1, as NumPy does."""
+        """Return False if an end of the tensor form may be -1.
+
+        The library of 2021 wraps that end as NumPy does, and the current one does not.
+        """
         closed = (e for e in self.entries_of(op, 0) if e.kind is None and sk.END not in e.marks)
         return not self.options_of(op) or all(equal(entry.stop, -1) is False for entry in closed)
 
 
 def _unchecked(sketch: Sketch) -> Sketch:
-    """Bounds are checked only if the shrink mask is 0, and a stray bit does nothing else."""
+    """Turn off libnd4j's check of the bounds.
+
+    It checks them only if the shrink mask is 0. A bit past the last entry has no other effect.
+    """
     shrinks = any(entry.kind == sk.SHRINK for entry in sketch.entries)
     return sketch if shrinks else sketch.with_options(sk.STRAY_BIT[sk.SHRINK])
 

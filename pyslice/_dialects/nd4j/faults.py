@@ -1,4 +1,4 @@
-"""Where libnd4j departs from its dialect."""
+"""The known bugs in which libnd4j departs from its dialect."""
 
 import itertools
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ from pyslice._terms.algebra import (
 )
 
 _OPS = constructors["nd4j"]
-_STRAY_SHRINK = sk.STRAY_BIT[sk.SHRINK]  # it turns the check of the bounds off
+_STRAY_SHRINK = sk.STRAY_BIT[sk.SHRINK]  # This turns off the check of the bounds.
 _MASK_BITS = 32
 
 
@@ -39,7 +39,10 @@ def _is_tensor_form(use: Use) -> bool:
 
 
 def _is_too_wide(use: Use) -> Condition:
-    """An axis with no upper limit is taken to fit 32 bits, since no slice is safe past that."""
+    """Return the condition that a length, a step, a mask or a bound does not fit 32 bits.
+
+    An axis with no upper limit is assumed to fit, since no slice at all is safe on a longer one.
+    """
     lengths = [*map(likely_longest, use.declared or ()), *(bounds(n)[0] for n in use.dims or ())]
     if max(lengths, default=0) > sk.INT32_MAX or has_step_near(use, sk.INT32_MAX):
         return True
@@ -49,18 +52,20 @@ def _is_too_wide(use: Use) -> Condition:
 
 
 def _is_lone_zero(use: Use) -> Condition:
+    """Return the condition that there is one entry, and its begin and its end are both 0."""
     if len(use.entries) != 1:
         return False
-    _, start, stop, _, _ = use.entries[0]
+    start, stop = use.entries[0].start, use.entries[0].stop
     ends_at_zero = equal(stop, 0)
     if _is_tensor_form(use):
-        length = choose(equal(stop, -1), 0, -stop)  # on which the end is wrapped to 0
+        length = choose(equal(stop, -1), 0, -stop)  # On this length, the end wraps to 0.
         axis = 0 if use.rank else None
         ends_at_zero = any_of(ends_at_zero, between(use.shortest(axis), length, use.longest(axis)))
     return all_of(equal(start, 0), ends_at_zero)
 
 
 def _without_zeros(use: Use) -> list[Op]:
+    """Return the op with a 1 for its end if that is ignored, and otherwise for its begin."""
     (entry,) = use.entries
     ignores_end = entry.kind is not None or sk.END in entry.marks
     entry = entry._replace(stop=1) if ignores_end else entry._replace(start=1)
@@ -68,23 +73,27 @@ def _without_zeros(use: Use) -> list[Op]:
 
 
 def _padded(use: Use) -> list[Op]:
-    """With an axis in front that has an entry, and is never empty."""
+    """Return a chain that runs the op with an extra first axis, of length 1, and its entry."""
     sketch = use.sketch()
     padded = use.spelling.make(sketch._replace(entries=(Entry(stop=1), *sketch.entries)))
     return [_OPS["ExpandDims"](0), padded, _OPS["Squeeze"]([0])]
 
 
 def _may_collapse(use: Use) -> bool:
-    """A new axis is none of the input's, and a shrunk one has an element."""
+    """Return whether every axis that the result keeps from the input may be empty.
+
+    A new axis does not count. A shrunk axis has an element, so it rules the fault out.
+    """
     if any(entry.kind == sk.SHRINK for entry in use.entries):
         return False
     if use.result is None:
         return True
-    added = len(use.entries) - len(use.met) - use.has(sk.ELLIPSIS)
+    added = len(use.entries) - len(use.met) - int(use.has(sk.ELLIPSIS))
     return len(use.result) > 1 and sum(not may_be_zero(dim) for dim in use.result) == added
 
 
 def _ellipsis_overwrites(use: Use) -> bool:
+    """Return whether an entry follows an ellipsis that may move it to a later axis."""
     places = [place for place, entry in enumerate(use.entries) if entry.kind == sk.ELLIPSIS]
     if not places or not use.met or use.met[-1].place < places[0]:
         return False
@@ -92,6 +101,10 @@ def _ellipsis_overwrites(use: Use) -> bool:
 
 
 def _checks_another_axis(use: Use) -> Condition:
+    """Return the condition that a bound is too far for the axis that it is checked against.
+
+    libnd4j checks entry i against axis i, even if the entry meets another axis or none.
+    """
     if use.has(sk.SHRINK) or use.stray_bits(sk.SHRINK):
         return False
     own = {each.place for each in use.met if each.axis == each.place}
@@ -107,8 +120,11 @@ def _checks_another_axis(use: Use) -> Condition:
 
 
 def _wraps_an_end_wrongly(use: Use) -> Condition:
+    """Return the condition that a negative end is wrapped by the wrong axis, or wrapped twice."""
+    if not _is_tensor_form(use):
+        return False
     wrong = []
-    for place, entry, axis, _, _ in use.ranges if _is_tensor_form(use) else ():
+    for place, entry, axis, _, _ in use.ranges:
         if sk.END not in entry.marks:
             least_right = -maximum(use.shortest(axis), 1) if axis == place else 0
             wrong.append(at_least(least_right - 1, entry.stop))
@@ -116,7 +132,10 @@ def _wraps_an_end_wrongly(use: Use) -> Condition:
 
 
 def _wraps_by_no_axis(use: Use) -> Condition:
-    """The kernel does not start on an empty result, and so cannot throw."""
+    """Return the condition that an entry past the rank has a negative end.
+
+    The kernel does not start on an empty result, and so cannot throw there.
+    """
     if not _is_tensor_form(use) or 0 in (use.result or ()):
         return False
     least_rank = len(use.met) if use.rank is None else use.rank
@@ -133,10 +152,11 @@ def _may_be_one_by_one(use: Use) -> bool:
 
 
 def _by_way_of_a_vector(use: Use) -> Iterator[list[Op]]:
-    """For a matrix that may be (1, 1), or else (0, 0), on which a new axis collapses.
+    """Yield a chain that adds an axis to a matrix which may be (1, 1) or (0, 0).
 
-    The first axis is removed if its length is 1, and three are added. The last Squeeze then removes
-    two of them from a matrix, and one from a vector, on which 0 and -4 are the same axis.
+    ExpandDims fails on the first of those shapes, and StridedSlice on the second. So the first
+    axis is removed if its length is 1, and three are added. The next Squeeze then removes two of
+    them from a matrix, but only one from a vector, on which 0 and -4 are the same axis.
     """
     if use.rank == 2 and not _is_too_wide(use):
         two_new_axes = _OPS["StridedSlice"]([0, 0, 0, 0b11, 0, 0, 0, 1, 1, 1, 1])

@@ -15,7 +15,7 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
     yield TargetOp("Index", abilities, removal=Removal.REMOVE_BY_INDEX)
 
 
-SPLITS = (
+_SPLITS = (
     TargetSplit("Split", SplitKind.EQUAL),
     TargetSplit("Split", SplitKind.INDICES),
     TargetSplit("ArraySplit", SplitKind.BALANCED),
@@ -34,9 +34,9 @@ def _calls(op: Op) -> list[Call]:
         return [
             call(_SPLIT_FUNCTIONS[op.name], args["indices_or_sections"], axis=args["axis"] or None)
         ]
-    # These take a tuple of axes, and not every one takes a list.
+    # `call` would write the axes as a list, which not all of these functions take.
     keywords = () if args["axis"] is None else (("axis", args["axis"]),)
     return [Call(_AXIS_FUNCTIONS[op.name], (), keywords)]
 
 
-DIALECT = Dialect("numpy", slicers, SPLITS, full_name="NumPy", tested_on="2.4.6", calls=_calls)
+DIALECT = Dialect("numpy", slicers, _SPLITS, full_name="NumPy", tested_on="2.4.6", calls=_calls)

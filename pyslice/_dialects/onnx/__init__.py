@@ -11,6 +11,8 @@ from pyslice._pyslice import Op
 
 
 class Split(Spelling):
+    """A sketch's options choose the opset, and whether a count is given beside the sizes."""
+
     own_options = (sk.OLD_OPSET, sk.SIZES_AND_COUNT)
 
     def write(self, sketch: Sketch) -> Args:
@@ -21,6 +23,8 @@ class Split(Spelling):
 
 
 class SplitToSequence(Spelling):
+    """`split` may be a list of sizes, one size, or left out."""
+
     own_options = (sk.NO_KEEPDIMS,)
 
     def _split_forms(self) -> tuple[str, ...]:
@@ -38,6 +42,7 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
     yield TargetOp("Slice", ANY_STEP | limits.sentinels, bounds_mode=BoundsMode.CLAMPED_INSIDE)
 
 
+# onnxruntime shares these descriptions.
 SPLITS = (
     TargetSplit("Split", SplitKind.SIZES),
     TargetSplit("Split", SplitKind.CEILING),

@@ -1,11 +1,14 @@
-"""Where the onnx package departs from its dialect."""
+"""The known bugs in which the onnx package departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault, Use
 from pyslice._terms.algebra import Condition, all_of, any_of, at_least, maximum
 
 
 def _differs_from_numpy(use: Use) -> Condition:
-    """Where both bounds lie before element 0, ONNX takes that element and NumPy takes none."""
+    """Return the condition that both bounds of a backward range lie before element 0.
+
+    ONNX then takes that element, and NumPy takes none.
+    """
     conditions = []
     for _, entry, axis, _, _ in use.ranges:
         if entry.step < 0:

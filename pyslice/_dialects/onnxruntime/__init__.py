@@ -10,7 +10,7 @@ from pyslice._enums import Ability
 
 
 def slicers(limits: Limits) -> Iterator[TargetOp]:
-    """ONNX's, but the 32-bit limit is an open end."""
+    """Yield ONNX's ways to slice, except that a stop of 2**31 - 1 means an open end."""
     for op in onnx.slicers(limits):
         yield op._replace(abilities=op.abilities | Ability.OPEN_FORWARD, reserved_stop=sk.INT32_MAX)
 

@@ -1,4 +1,4 @@
-"""Where onnxruntime departs from its dialect."""
+"""The known bugs in which onnxruntime departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault
 from pyslice._terms.algebra import Term

@@ -14,7 +14,7 @@ class StridedSlice(Spelling):
     own_options = (sk.SHORT_MASKS,)
 
     def write(self, sketch: Sketch) -> Args:
-        """Its masks are lists of bits, as long as the other lists unless they are to be short."""
+        """Write each mask as a list with a bit for every entry, or cut short under SHORT_MASKS."""
         args = super().write(sketch)
         least = 0 if sk.SHORT_MASKS in sketch.options else len(sketch.entries)
         for mask in sk.MASKS:
@@ -27,7 +27,7 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
     inside = partial(TargetOp, bounds_mode=BoundsMode.CLAMPED_INSIDE)
     yield inside("Slice", ANY_STEP | limits.sentinels)
     if limits.masks:
-        # Its CPU kernel is wrong where one op both removes an axis and adds one.
+        # The CPU kernel is wrong if one op both removes an axis and adds one, so neither does both.
         yield inside("StridedSlice", ANY_STEP | OPEN_BOUNDS, removal=Removal.REMOVE_BY_INDEX)
         yield inside("StridedSlice", ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES)
 

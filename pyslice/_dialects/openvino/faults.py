@@ -1,11 +1,11 @@
-"""Where OpenVINO departs from its dialect."""
+"""The known bugs in which OpenVINO departs from its dialect."""
 
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.fault import (
     SAY_IT_IS_SHORT,
+    AxisEntry,
     Example,
     Fault,
-    Met,
     Use,
     has_step_near,
     is_fixed,
@@ -18,20 +18,27 @@ from pyslice._shapes.inference import covering_result
 from pyslice._terms.algebra import Condition, all_of, any_of, between
 
 
-def _range_is_unsound(use: Use, met: Met) -> Condition:
-    """Only a slice from one end of the axis to the other can shrink as the axis grows."""
-    start, stop, step = (index := met.entry.as_index()).start, index.stop, index.step
+def _range_is_unsound(use: Use, met: AxisEntry) -> Condition:
+    """Return the condition that the range inferred for a sliced axis may miss a length.
+
+    OpenVINO infers that range from the shortest and the longest input. This is right unless the
+    result can shrink as the axis grows. Only a slice whose lower bound counts from the end and
+    whose upper bound counts from the start does that, such as `-2:3`.
+    """
+    index = met.entry.as_slice()
+    start, stop, step = index.start, index.stop, index.step
     first, last = (start, stop) if step > 0 else (stop, start)
     if first is None or last is None:
         return False
     crosses = all_of(between(sk.INT64_MIN + 1, first, -1), between(0, last, sk.INT64_MAX - 1))
     if is_fixed(met.declared) or crosses is False:
-        return use.in_dynamic_graph and not use.is_first and crosses
+        return crosses if use.in_dynamic_graph and not use.is_first else False
     least, most = bounds(met.declared)
     if use.follows_expression or (most is None and step < 0):
         return crosses
     if not isinstance(first, int) or not isinstance(last, int):
-        return (least, most) != (0, None) and crosses  # from 0 up, no length is left out
+        # The range of an axis without limits leaves out no length.
+        return False if (least, most) == (0, None) else crosses
     alone = constructors["openvino"]["Slice"]([start], [stop], [step])
 
     def taken(low: int, high: int) -> tuple[int, int | None]:
@@ -41,11 +48,12 @@ def _range_is_unsound(use: Use, met: Met) -> Condition:
     fewest, greatest = taken(least, max(least, likely_longest(met.declared)))
     if fewest < taken(least, least)[0]:
         return True
-    # Behind another op, its range may be wider than ours.
+    # After another op, OpenVINO's range for the input may be wider than the one used here.
     return most is not None and (not use.is_first or greatest != taken(most, most)[0])
 
 
 def _empties_dynamic_dims(use: Use) -> bool:
+    """Return whether the input may be declared with an empty axis beside a dynamic one."""
     dims = use.declared or ()
     dynamic = [dim for dim in dims if not is_fixed(dim)]
     if use.follows_expression and len(dynamic) > 1 and any(map(may_be_zero, dynamic)):
@@ -54,6 +62,7 @@ def _empties_dynamic_dims(use: Use) -> bool:
 
 
 def _forgets_an_empty_split(use: Use) -> bool:
+    """Return whether a dynamic axis is so short that only its length of 0 can be divided."""
     dim = use.met[0].declared
     longest = max(bounds(dim)[0], 1) if use.follows_expression else likely_longest(dim)
     return not is_fixed(dim) and longest < int(use.args["num_splits"])

@@ -16,6 +16,8 @@ from pyslice._shapes.binding import term_args
 
 
 class Slice(Spelling):
+    """Both of Paddle's slices have `decrease_axis` and `infer_flags`, which become marks."""
+
     own_marks = (sk.DECREASE, sk.INFER_FLAG)
 
     def write(self, sketch: Sketch) -> Args:
@@ -31,15 +33,18 @@ class Slice(Spelling):
         entries = list(super().entries_of(op, rank))
         flags, decreased = op.args["infer_flags"] or (), op.args["decrease_axis"] or ()
         for place, entry in enumerate(entries):
-            marks = [sk.INFER_FLAG] * (flags[place : place + 1] == (-1,))
-            marks += [sk.DECREASE] * (entry.axis + rank * (entry.axis < 0) in decreased)
+            marks = []
+            if place < len(flags) and flags[place] == -1:
+                marks.append(sk.INFER_FLAG)
+            if (entry.axis + rank if entry.axis < 0 else entry.axis) in decreased:
+                marks.append(sk.DECREASE)
             entries[place] = entry.marked(*marks)
         return tuple(entries)
 
 
 class Unsqueeze(Spelling):
     def idiomatic(self, sketch: Sketch) -> Sketch:
-        """Each axis goes into the result of the one before, so those nearest an end come first."""
+        """Put the axes nearest an end first, since Paddle adds them one after another."""
         entries = sorted(sketch.entries, key=lambda entry: (entry.axis < 0, abs(entry.axis)))
         return sketch._replace(entries=tuple(entries))
 
@@ -63,19 +68,23 @@ def _calls(op: Op) -> list[Call]:
         return [call("paddle.split", args["num_or_sections"], axis=args["axis"] or None)]
     if op.name in _AXIS_FUNCTIONS:
         return [call(_AXIS_FUNCTIONS[op.name], axis=args["axis"])]
-    # No public function has decrease_axis.
-    dropped = [call("paddle.squeeze", axis=args["decrease_axis"])] * bool(args["decrease_axis"])
+    # No public function has decrease_axis, so a squeeze follows the slice.
+    dropped = [call("paddle.squeeze", axis=args["decrease_axis"])] if args["decrease_axis"] else []
     if not args["axes"]:
         return dropped
-    entries = [_plain(entry, op) for entry in spelling_of(op).entries_of(op, 0)]
+    entries = [_public_entry(entry, op) for entry in spelling_of(op).entries_of(op, 0)]
     bounds = {"axes": args["axes"], "starts": args["starts"], "ends": [e.stop for e in entries]}
     if op.name == "Slice":
         return [call("paddle.slice", **bounds), *dropped]
     return [call("paddle.strided_slice", **bounds, strides=[e.step for e in entries]), *dropped]
 
 
-def _plain(entry: Entry, op: Op) -> Entry:
-    """Without the `-1:0` and the flag by which Paddle's front end writes the index -1."""
+def _public_entry(entry: Entry, op: Op) -> Entry:
+    """Return the entry as the public functions take it.
+
+    Paddle's front end writes the index -1 as `-1:0`, with an infer flag and a decreased axis. The
+    public functions have no flags, so that becomes `-1:`.
+    """
     is_computed = not isinstance(entry.start, int) or not isinstance(entry.stop, int)
     if is_computed and sk.INFER_FLAG in entry.marks and op.args["decrease_axis"]:
         raise SliceError(

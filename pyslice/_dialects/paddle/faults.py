@@ -1,4 +1,4 @@
-"""Where PaddlePaddle departs from its dialect."""
+"""The known bugs in which PaddlePaddle departs from its dialect."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,7 @@ def _has_more_sections_than_elements(use: Use) -> Condition:
 
 
 def _by_count(use: Use) -> Iterator[list[Op]]:
+    """Yield the split into equal pieces, which has no sections to refuse."""
     yield [use.spelling.replace(use.op, "num_or_sections", len(use.args["num_or_sections"]))]
 
 

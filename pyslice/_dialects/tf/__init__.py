@@ -13,6 +13,7 @@ from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
 
+# nd4j and tflite follow TensorFlow, and build on these descriptions.
 WITH_MASKS = ANY_STEP | OPEN_BOUNDS | Ability.ADDS_AXES
 SLICE = TargetOp("Slice", Ability.OPEN_FORWARD | Ability.EVERY_AXIS, BoundsSupport.INSIDE_BOUNDS)
 
@@ -54,7 +55,7 @@ def _calls(op: Op) -> list[Call]:
 
 
 def _index(entry: Entry) -> IndexEntry:
-    index = entry.as_index()
+    index: IndexEntry = entry.as_index()
     return short_slice(index.start, index.stop, index.step) if isinstance(index, slice) else index
 
 

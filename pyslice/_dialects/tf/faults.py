@@ -1,11 +1,14 @@
-"""Where TensorFlow departs from its dialect."""
+"""The known bugs in which TensorFlow departs from its dialect."""
 
 from pyslice._dialects.common.fault import Example, Fault, Use, is_fixed
 from pyslice._terms.algebra import equal
 
 
 def lacks_num(use: Use) -> bool:
-    """Behind another op, a graph may not know a length that pyslice does."""
+    """Return whether an Unpack omits `num` on an axis whose length the graph may not know.
+
+    After another op, a dynamic graph may not know a length that pyslice does.
+    """
     is_known = is_fixed(use.met[0].declared) and (use.is_first or not use.in_dynamic_graph)
     return use.args["num"] is None and not is_known
 

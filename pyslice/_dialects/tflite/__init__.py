@@ -11,6 +11,8 @@ from pyslice._pyslice import Op
 
 
 class StridedSlice(Spelling):
+    """This is TensorFlow's op with one more option, `offset`, under which `end` holds sizes."""
+
     own_options = (sk.OFFSET,)
 
     def write(self, sketch: Sketch) -> Args:

@@ -1,4 +1,4 @@
-"""Where LiteRT departs from its dialect."""
+"""The known bugs in which LiteRT departs from its dialect."""
 
 import itertools
 from collections.abc import Iterator
@@ -20,16 +20,17 @@ _OPS = constructors["tflite"]
 
 
 def _with_an_axis_under_the_ellipsis(use: Use) -> Iterator[list[Op]]:
+    """Yield the op between two that add an axis for its ellipsis to cover, and remove it."""
     before = list(itertools.takewhile(lambda entry: entry.kind != sk.ELLIPSIS, use.entries))
     added = _OPS["ExpandDims"](sum(entry.meets_axis for entry in before))
     yield [added, use.op, _OPS["Squeeze"]([sum(entry.kind != sk.SHRINK for entry in before)])]
 
 
 def _neighbours(use: Use) -> list[list[int]]:
-    """The axes, in runs that are adjacent at every rank."""
+    """Return the op's axes, grouped into runs that are adjacent at every rank."""
     runs: list[list[int]] = []
     for axis in sorted(each.entry.axis if each.axis is None else each.axis for each in use.met):
-        if runs and runs[-1][-1] == axis - 1 != -1:
+        if runs and runs[-1][-1] == axis - 1 and axis != 0:  # Axis 0 does not follow axis -1.
             runs[-1].append(axis)
         else:
             runs.append([axis])

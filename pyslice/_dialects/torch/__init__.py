@@ -14,6 +14,7 @@ from pyslice._shapes.binding import term_args
 
 class Squeeze(Spelling):
     def idiomatic(self, sketch: Sketch) -> Sketch:
+        """Write a lone axis as a number: `x.squeeze(0)`, and not `x.squeeze([0])`."""
         return sketch.with_options(sk.SCALAR_AXIS) if len(sketch.entries) == 1 else sketch
 
 
@@ -22,7 +23,7 @@ def slicers(limits: Limits) -> Iterator[TargetOp]:
     yield TargetOp("Select", Ability.ONE_AXIS, BoundsSupport.NO_BOUNDS, Removal.REMOVE_BY_INDEX)
 
 
-SPLITS = (
+_SPLITS = (
     TargetSplit("Split", SplitKind.SIZES),
     TargetSplit("Split", SplitKind.EVERY),
     TargetSplit("TensorSplit", SplitKind.EQUAL),
@@ -67,7 +68,7 @@ def _make_runner(find_recipe: FindRecipe) -> Runner:
 DIALECT = Dialect(
     "torch",
     slicers,
-    SPLITS,
+    _SPLITS,
     full_name="PyTorch",
     spellings={"Squeeze": Squeeze},
     tested_on="2.13.0",

@@ -1,4 +1,4 @@
-"""Where PyTorch departs from its dialect."""
+"""The known bugs in which PyTorch departs from its dialect."""
 
 import math
 
@@ -14,6 +14,7 @@ from pyslice._dialects.common.fault import (
 
 
 def _step_overflows(use: Use) -> bool:
+    """Return whether the step may overflow the count of elements, or the result's stride."""
     ((_, entry, axis, _, _),) = use.met
     later = use.dims[axis + 1 :] if use.dims and axis is not None else [None]
     stride = min(math.prod(map(likely_longest, later)), sk.INT32_MAX)
