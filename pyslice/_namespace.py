@@ -1,16 +1,18 @@
 """Fills a dialect's module with the op classes that the extension makes for it."""
 
 import importlib
-from typing import Any
 
 from pyslice._pyslice import constructors
 
 
-def fill(namespace: dict[str, Any], dialect: str, **lazy: str) -> None:
-    """`lazy` maps further names to the modules that define them, to be imported on first use."""
+def fill(namespace: dict[str, object], dialect: str, **lazy: str) -> None:
+    """Put a dialect's ops into `namespace`, which is the `globals()` of its public module.
+
+    `lazy` maps further names to the modules that define them, which are imported on first use.
+    """
     public = [*constructors[dialect], *lazy]
 
-    def find(name: str) -> Any:
+    def find(name: str) -> object:
         if name not in lazy:
             raise AttributeError(
                 f"module {namespace['__name__']!r} has no attribute {name!r}; "
