@@ -1,1 +1,9 @@
-"""Generators of the files that follow from the core's tables; `python -m tools` runs them."""
+"""Tools for working on pyslice. They are not installed with it.
+
+`python -m tools` writes the files that follow from the core's tables and from the dialects. Read
+`__main__.py` first. `namespaces.py`, `core_stubs.py` and `call_stubs.py` write Python, and
+`dialect_tables.py` and `disagreements.py` write pages of the manual. All of them lay out
+their text with `formatting.py`.
+
+`coverage.py` measures the tests' coverage, and `import_contracts.py` extends import-linter.
+"""

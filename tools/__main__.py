@@ -9,7 +9,7 @@ from pyslice._dialects import dialect_named
 from pyslice._dialects.common import Dialect
 from pyslice._pyslice import constructors
 from tools import call_stubs, core_stubs, dialect_tables, disagreements, namespaces
-from tools.source import NOTICE
+from tools.formatting import NOTICE
 
 _CHECKOUT = Path(__file__).resolve().parents[1]
 

@@ -1,11 +1,15 @@
-"""Stubs of the calls that give arrays, whose type follows from the input, `dtype` and `out`."""
+"""Writes the stubs of the calls that return arrays.
+
+The type of such a result follows from the input, `dtype` and `out`, so each call has several
+overloads. A type checker takes the first that fits.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyslice import _pyslice
-from tools.source import NOTICE, annotated, exploded, overloads
+from tools.formatting import NOTICE, annotated, exploded, overloads
 
 _NAMES = "Dask Ints Mask NotDask Order Out OutOrOuts Outs Scalar Shape"
 _HEAD = f"""{NOTICE}
@@ -32,6 +36,8 @@ _SCALAR_DTYPE = "type[Scalar] | np.dtype[Scalar]"
 
 
 class _Overload(NamedTuple):
+    """The annotations that differ between the overloads of one call."""
+
     input: str
     result: str
     dtype: str = _ANY_DTYPE
@@ -40,7 +46,11 @@ class _Overload(NamedTuple):
 
 
 def _of_one_array(result: str, out: str) -> list[_Overload]:
-    """`result` is formatted with the type of each array that comes out."""
+    """Return the overloads of a call on one array.
+
+    `result` is a template, such as "list[{}]", for the type of each array that comes out. `out` is
+    the type of the argument of that name.
+    """
     return [
         _Overload("object", out, out=out),
         _Overload("Dask", result.format("Dask")),
@@ -54,7 +64,7 @@ _SLICE = _of_one_array("{}", "Out")
 _SPLIT = _of_one_array("list[{}]", "Outs")
 _EITHER = _of_one_array("{0} | list[{0}]", "OutOrOuts")
 
-# A list of nothing but None would pass for one of Dask arrays, so the others come first.
+# A list that holds only None also fits the overload for Dask, so NumPy's overloads come first.
 _SPLIT_GRAD = [
     _Overload("Sequence[object]", "Out", out="Out"),
     _Overload("Sequence[NDArray[Scalar] | None]", "NDArray[Scalar]", "None"),
@@ -84,7 +94,10 @@ _UPDATE_GRAD = [
 ]
 
 
-def _stub(name: str, function: Callable[..., Any], forms: list[_Overload], depth: int = 0) -> str:
+def _stub(
+    name: str, function: Callable[..., object], forms: list[_Overload], depth: int = 0
+) -> str:
+    """Return the overloads of one function, with the parameters that it has at run time."""
     parameters = inspect.signature(function).parameters.values()
 
     def signature(form: _Overload) -> list[str]:
@@ -97,16 +110,16 @@ def _stub(name: str, function: Callable[..., Any], forms: list[_Overload], depth
     return overloads(name, [(signature(form), form.result) for form in forms], depth)
 
 
-def _call(
+def _call_signature(
     self: object,
     x: object,
     *,
-    copy: Any = None,
-    out: Any = None,
-    dtype: Any = None,
-    order: Any = "C",
+    copy: object = None,
+    out: object = None,
+    dtype: object = None,
+    order: object = "C",
 ) -> None:
-    """The signature of calling an op or a plan, which `inspect` cannot read."""
+    """Stand in for calling an op or a plan, whose own signature `inspect` cannot read."""
 
 
 def _parts() -> Iterator[str]:
@@ -125,7 +138,7 @@ def _parts() -> Iterator[str]:
         ("Plan", _pyslice.Plan, _SLICE, _SLICE),
     ):
         yield f"\nclass {name}Calls:"
-        yield _stub("__call__", _call, call, 1)
+        yield _stub("__call__", _call_signature, call, 1)
         yield _stub("grad", owner.grad, grad, 1)
         if name in ("Op", "Plan"):
             yield _stub("update", owner.update, _UPDATE, 1)
@@ -133,4 +146,5 @@ def _parts() -> Iterator[str]:
 
 
 def files() -> dict[str, str]:
+    """Return the text of the stub, by its path in the checkout."""
     return {"pyslice/_stubs/calls.pyi": "\n".join(_parts()) + "\n"}

@@ -1,9 +1,9 @@
-"""Stubs of the records and enumerations that the core exports."""
+"""Writes the stubs of the records and enumerations that the core exports."""
 
 from collections.abc import Iterator
 
 from pyslice import _pyslice
-from tools.source import NOTICE
+from tools.formatting import NOTICE
 
 
 def _records() -> Iterator[str]:
@@ -13,7 +13,7 @@ def _records() -> Iterator[str]:
             names: tuple[str, ...] = getattr(record, "__match_args__", ())
             yield f"@final\nclass {name}(tuple[Any, ...]):"
             yield "    def __new__(cls, sequence: Iterable[Any]) -> Self: ..."
-            for field in names:
+            for field in names:  # The core gives each field's type as its docstring.
                 yield f"    {field}: Final[{getattr(record, field).__doc__}]"
             yield ""
 
@@ -27,6 +27,7 @@ def _enums() -> Iterator[str]:
 
 
 def files() -> dict[str, str]:
+    """Return the text of each stub, by its path in the checkout."""
     return {
         "pyslice/_stubs/records.pyi": "\n".join([NOTICE, *_records()]),
         "pyslice/_enums.pyi": "\n".join([NOTICE, *_enums()]),

@@ -23,10 +23,10 @@ GCOVR_OPTIONS = (
     "--filter=csrc/",
     r"--exclude-branches-by-pattern=.*\bassert\(.*",
     "--merge-mode-functions=merge-use-line-min",
-    "--gcov-suspicious-hits-threshold=0",  # the kernels' loops do run billions of times
+    "--gcov-suspicious-hits-threshold=0",  # The kernels' loops do run billions of times.
 )
 
-# For each file: how many lines and branches it has, and how many of them ran.
+# This says for each file how many lines and branches it has, and how many of them ran.
 Counts = dict[str, Counter[str]]
 
 
@@ -40,6 +40,7 @@ def copy_checkout(copy: Path) -> None:
 
 
 def run_module(copy: Path, *words: str, check: bool = True, **settings: str) -> int:
+    """Run `python -m` in the copy, with `settings` in its environment, and return its status."""
     # Without the path, a test's child process might import the installed package.
     environment = os.environ | {"PYTHONPATH": str(copy)} | settings
     command = [sys.executable, "-m", *words]
@@ -99,6 +100,7 @@ def print_summary(language: str, files: Counts) -> None:
 
 
 def measure(copy: Path, html: bool, pytest_arguments: list[str]) -> int:
+    """Build and test in `copy`, print the coverage, and return pytest's status."""
     copy_checkout(copy)
     run_module(copy, "setup", "--quiet", "build_ext", "--inplace", check=True, **BUILD_SETTINGS)
     measuring = ["--cov=pyslice", "--cov-branch", "--cov-report="]

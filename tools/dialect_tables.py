@@ -1,14 +1,13 @@
-"""The tables of docs/dialects.md, which lie between markers in text that is written by hand."""
+"""Writes the tables of docs/dialects.md. They lie between markers, and the rest is left alone."""
 
 import inspect
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pyslice._dialects.common import Dialect
 from pyslice._dialects.common.fault import Example, Fault
-from pyslice._pyslice import constructors
-from tools.markdown import code, table
+from pyslice._pyslice import Op, constructors
+from tools.formatting import code, table
 
 _TABLE = r"<!-- generated: (\w+) -->\n(?:\|.*\n)*<!-- end -->\n"
 _AFTER_THE_DIALECTS = "## How the dialects are tested\n"
@@ -16,7 +15,8 @@ _RUN = "[Differential tests](#how-the-dialects-are-tested) against the real pack
 _NOT_RUN = "A reading of the framework. **The framework itself has not been run.**"
 
 
-def _summary(op: type[Any]) -> str:
+def _summary(op: type[Op]) -> str:
+    """Return an op's docstring for a table. Words such as `2**31` and `ends[i]` become code."""
     text = " ".join((op.__doc__ or "").split()).replace("|", r"\|")
     return re.sub(r"\S*(\*\*|\[i\])\S*?(?=[,.;)]*( |$))", lambda match: f"`{match[0]}`", text)
 
@@ -30,12 +30,14 @@ def _ops_table(dialect: str) -> str:
 
 
 def _evidence(dialect: Dialect) -> str:
+    """Return what shows that the dialect matches its framework."""
     if dialect.recorded_on:
         return f"Its source, and answers recorded from {dialect.recorded_on}"
     return _RUN if dialect.tested_on else _NOT_RUN
 
 
 def _evidence_table(dialects: Sequence[Dialect]) -> str:
+    """Return a table with one row for all the dialects that rest on the same evidence."""
     links: dict[str, list[str]] = {}
     for dialect in dialects:
         links.setdefault(_evidence(dialect), []).append(f"[{dialect.name}](#{dialect.name})")
@@ -43,7 +45,9 @@ def _evidence_table(dialects: Sequence[Dialect]) -> str:
 
 
 def _smallest_case(example: Example) -> str:
-    def call(op: str, args: Mapping[str, Any]) -> str:
+    """Return a fault's example in words."""
+
+    def call(op: str, args: Mapping[str, object]) -> str:
         return code(f"{op}({', '.join(f'{name}={value}' for name, value in args.items())})")
 
     text = f"{call(example.op, example.args)} on {example.shape}"
@@ -57,11 +61,13 @@ def _smallest_case(example: Example) -> str:
     return text + "".join(f", with `{name}` as an input" for name in example.unknown)
 
 
-def _known_table(dialects: Sequence[Dialect]) -> str:
+def _faults_table(dialects: Sequence[Dialect]) -> str:
     def in_translation(fault: Fault) -> str:
         if fault.spoils_later_ops:
             return "kept as the last op"
-        return ("kept" if fault.is_tolerated else "avoided") if fault.spoils_results else ""
+        if not fault.spoils_results:
+            return ""
+        return "kept" if fault.is_tolerated else "avoided"
 
     rows = (
         [each.title, _smallest_case(f.example), f.text.replace("**", r"\*\*"), in_translation(f)]
@@ -72,9 +78,9 @@ def _known_table(dialects: Sequence[Dialect]) -> str:
 
 
 def page(text: str, dialects: Sequence[Dialect]) -> str:
-    """The page with its tables written anew, and with a section for each dialect."""
+    """Return the page with its tables written anew, and with a section for each dialect."""
     tables = {name: _ops_table(name) for name in constructors}
-    tables |= {"evidence": _evidence_table(dialects), "known": _known_table(dialects)}
+    tables |= {"evidence": _evidence_table(dialects), "known": _faults_table(dialects)}
 
     def marked(name: str) -> str:
         if name not in tables:
@@ -84,7 +90,7 @@ def page(text: str, dialects: Sequence[Dialect]) -> str:
             )
         return f"<!-- generated: {name} -->\n{tables[name]}\n<!-- end -->\n"
 
-    # A dialect that is gone takes its section along, unless someone has written in it.
+    # Remove the section of a dialect that is gone, unless it holds more than the table.
     bare_section = rf"## \w+\n\n{_TABLE}\n(?=## )"
     text = re.sub(bare_section, lambda match: match[0] if match[1] in tables else "", text)
     before, after = re.sub(_TABLE, lambda match: marked(match[1]), text).split(_AFTER_THE_DIALECTS)

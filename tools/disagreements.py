@@ -1,4 +1,4 @@
-"""docs/disagreements.md: the same numbers, given to the ops of several frameworks."""
+"""Writes docs/disagreements.md, which gives the same numbers to the ops of several frameworks."""
 
 import math
 from collections.abc import Callable
@@ -6,39 +6,43 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pyslice._chains import Shape
+from pyslice._dialects.common import Spelling
+from pyslice._dialects.common.sketch import INT32_MAX, INT64_MAX, INT64_MIN
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
 from pyslice._errors import SliceError
-from pyslice._pyslice import constructors, list_params
-from tools.markdown import code, table
+from pyslice._pyslice import Op, constructors, list_params
+from tools.formatting import code, table
 
-MAX32, MAX, MIN = 2**31 - 1, 2**63 - 1, -(2**63)
+# This holds the positional and the keyword arguments of an op's constructor.
+Arguments: TypeAlias = tuple[tuple[object, ...], dict[str, object]]
+# It turns a row's values into an op's arguments, or returns None if the op cannot express them.
+MakeArguments: TypeAlias = Callable[..., Arguments | None]
 
-Call: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
-# Makes an op's arguments of a row's values; None if the op cannot say that.
-Arguments: TypeAlias = Callable[..., Call | None]
 
-
-def elements(y: Any) -> str:
+def elements(y: np.ndarray) -> str:
     return " ".join(map(str, y.ravel())) or "empty"
 
 
-def sizes(pieces: Any) -> str:
+def sizes(pieces: list[np.ndarray]) -> str:
     return " ".join(str(len(piece)) for piece in pieces) or "no pieces"
 
 
-def shape(y: Any) -> str:
+def shape(y: np.ndarray) -> str:
     return str(y.shape)
 
 
 class Section(NamedTuple):
+    """One table of the page, with a row for each input and a column for each op."""
+
     title: str
     text: str
-    label: str  # a row's name, formatted with its values and `shape`
-    show: Callable[[Any], str]
-    rows: list[tuple[Any, ...]]  # each is a shape, and then the values that every op is given
-    ops: dict[str, Arguments]
+    label: str  # This template is formatted with a row's values and its `shape`, to name the row.
+    show: Callable[[Any], str]  # It writes an op's result, which is an array or a list of them.
+    rows: list[tuple[Any, ...]]  # Each is a shape, and then the values that every op is given.
+    ops: dict[str, MakeArguments]
 
-    def answer(self, name: str, input_shape: tuple[int, ...], values: list[Any]) -> str:
+    def answer(self, name: str, input_shape: Shape, values: list[object]) -> str:
         args = self.ops[name](*values)
         if args is None:
             return "n/a"
@@ -60,31 +64,33 @@ class Section(NamedTuple):
         return f"## {self.title}\n\n{self.text}\n\n{table(header, rows)}\n"
 
 
-def call(*args: Any, **keywords: Any) -> Call:
+def call(*args: object, **keywords: object) -> Arguments:
     return args, keywords
 
 
-def as_given(*values: Any) -> Call:
+def as_given(*values: object) -> Arguments:
     return call(*values)
 
 
-def as_lists(*values: int) -> Call:
+def as_lists(*values: int) -> Arguments:
     return call(*([value] for value in values))
 
 
-def onnx_range(start: int, stop: int, step: int) -> Call:
+def onnx_range(start: int, stop: int, step: int) -> Arguments:
     return as_lists(start, stop, 0, step)
 
 
-def shrink(index: int, stride: int, masked: int) -> Call:
+def shrink(index: int, stride: int, masked: int) -> Arguments:
     return call([index], [0], [stride], begin_mask=masked, shrink_axis_mask=1)
 
 
-def of_each(names: str, arguments: Arguments) -> dict[str, Arguments]:
+def of_each(names: str, arguments: MakeArguments) -> dict[str, MakeArguments]:
+    """Return a column for each of the ops in `names`, which all take their arguments alike."""
     return dict.fromkeys(names.split(), arguments)
 
 
-def takes_axes_alone(op: type[Any]) -> bool:
+def takes_axes_alone(op: type[Op]) -> bool:
+    """Return whether the op can be made from nothing but a list of axes."""
     params = list_params(op)
     return (
         bool(params)
@@ -95,13 +101,13 @@ def takes_axes_alone(op: type[Any]) -> bool:
     )
 
 
-def of_kind(kind: OpKind) -> dict[str, Arguments]:
-    """Every op of this kind that can be made from a list of axes."""
+def of_kind(kind: OpKind) -> dict[str, MakeArguments]:
+    """Return a column for every op of this kind that can be made from a list of axes."""
     return {
         f"{dialect}.{name}": as_given
         for dialect, ops in constructors.items()
         for name, op in ops.items()
-        if op._kind == kind and takes_axes_alone(op)
+        if Spelling(op).kind == kind and takes_axes_alone(op)
     }
 
 
@@ -122,9 +128,9 @@ def sections() -> list[Section]:
                     (3, 1, 1),
                     (3, 0, -1),
                     (-9, -20, -1),
-                    (3, MIN, -1),
-                    (3, MAX, -1),
-                    (3, MAX32, -2),
+                    (3, INT64_MIN, -1),
+                    (3, INT64_MAX, -1),
+                    (3, INT32_MAX, -2),
                 ]
             ],
             {

@@ -1,4 +1,4 @@
-"""Two kinds of contract for import-linter. The contracts themselves are in pyproject.toml."""
+"""Adds two kinds of contract to import-linter. The contracts themselves are in pyproject.toml."""
 
 import fnmatch
 import graphlib
@@ -10,7 +10,7 @@ from importlinter.contracts.layers import Layer, LayersContract, ModuleTail
 
 
 class LayersWithPattern(LayersContract):
-    """Layers, of which one may be a pattern for the modules that no other names.
+    """Checks layers, of which one may be a pattern for the modules that no other layer names.
 
     So a new dialect, or a new folder of tests, has a layer without being listed.
     """
@@ -28,7 +28,7 @@ class LayersWithPattern(LayersContract):
 
 
 class NoCycles(Contract):
-    """Unlike `acyclic_siblings`, this also sees a cycle through a package's `__init__`."""
+    """Forbids import cycles. Unlike `acyclic_siblings`, it sees those through an `__init__`."""
 
     def check(self, graph: ImportGraph, verbose: bool, **options: object) -> ContractCheck:
         imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}

@@ -1,17 +1,18 @@
-"""Each dialect's public module, its stub, and its name in the types of `pyslice`."""
+"""Writes each dialect's public module and its stub, and lists the dialects in `pyslice`."""
 
 import inspect
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from pyslice import _pyslice
-from pyslice._dialects.common import Dialect
+from pyslice._dialects.common import Dialect, Spelling
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
-from tools.source import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
+from tools.formatting import NOTICE, WIDTH, annotated, bracketed, exploded, overloads
 
-_PACKED_FORMS = (("", "Certain"), ("[Unknown | Expression]", "Uncertain"))
+# Each overload of `from_iargs` has these type arguments, for its list and for its result.
+_FROM_IARGS = (("", "Certain"), ("[Unknown | Expression]", "Uncertain"))
+# If an argument may be unknown, a type argument takes the place of `{0}`.
 _TYPES = {
     ParamType.INT: "Int{0}",
     ParamType.INTS: "Ints{0}",
@@ -21,8 +22,10 @@ _TYPES = {
     ParamType.BITS: "Mask",
     ParamType.INDEX: "BasicIndex{0}",
 }
+# A parameter with one of these roles may hold an expression.
 _BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.INDEX | Role.PACKED_MASKS
 _BOUNDS |= Role.PIECE_SIZE | Role.PIECE_SIZES | Role.POSITIONS
+# A stub imports those of these names that it uses.
 _IMPORTS = {
     "typing": "ClassVar final overload",
     "pyslice._pyslice": "Certain SliceOp SplitOp Squeezing Uncertain Unknown _Known_co",
@@ -39,33 +42,44 @@ def _module(dialect: Dialect) -> str:
 
 
 def _type(param: _pyslice.Param, with_unknown: bool) -> str:
+    """Return a parameter's annotation, with or without the values that are not known yet."""
     template = "LooseInts{0}" if param.flags & ParamFlag.LOOSE else _TYPES[ParamType(param.type)]
-    also = "[Unknown | Expression]" if param.roles & _BOUNDS else "[Unknown]"
-    text = template.format(also if with_unknown and not param.flags & ParamFlag.STATIC else "")
+    if not with_unknown or param.flags & ParamFlag.STATIC:
+        text = template.format("")
+    else:
+        text = template.format("[Unknown | Expression]" if param.roles & _BOUNDS else "[Unknown]")
     return text + " | None" if param.flags & ParamFlag.NULLABLE else text
 
 
-def _class(op: type[Any]) -> str:
-    parameters = inspect.signature(op).parameters.values()
-    known, unknown = (
-        ["cls", *annotated(parameters, {p.name: _type(p, each) for p in _pyslice.list_params(op)})]
-        for each in (False, True)
-    )
-    signatures = [(known, f"{op.name}[{'Squeezing' if op._kind == OpKind.SQUEEZE else 'Certain'}]")]
+def _parameters(spelling: Spelling, with_unknown: bool) -> list[str]:
+    op = spelling.constructor
+    types = {param.name: _type(param, with_unknown) for param in _pyslice.list_params(op)}
+    return ["cls", *annotated(inspect.signature(op).parameters.values(), types)]
+
+
+def _class(spelling: Spelling) -> str:
+    """Return the stub of an op's class, whose type says whether it may hold unknown values."""
+    name = spelling.name
+    known = _parameters(spelling, with_unknown=False)
+    unknown = _parameters(spelling, with_unknown=True)
+    certainty = "Squeezing" if spelling.kind == OpKind.SQUEEZE else "Certain"
+    signatures = [(known, f"{name}[{certainty}]")]
     if unknown != known:
-        signatures.append((unknown, f"{op.name}[Uncertain]"))
-    base = "SplitOp" if op._kind == OpKind.SPLIT else "SliceOp"
+        signatures.append((unknown, f"{name}[Uncertain]"))
+    base = "SplitOp" if spelling.kind == OpKind.SPLIT else "SliceOp"
     text = (
-        f"@final\nclass {op.name}({base}[_Known_co]):\n"
+        f"@final\nclass {name}({base}[_Known_co]):\n"
         f"    dialect: ClassVar[str]\n{overloads('__new__', signatures, 1)}\n"
     )
-    for unknowns, result in _PACKED_FORMS * hasattr(op, "from_iargs"):
-        text += "    @overload\n    @classmethod\n"
-        text += f"    def from_iargs(cls, iargs: LooseInts{unknowns}) -> {op.name}[{result}]: ...\n"
+    if hasattr(spelling.constructor, "from_iargs"):
+        for items, result in _FROM_IARGS:
+            text += "    @overload\n    @classmethod\n"
+            text += f"    def from_iargs(cls, iargs: LooseInts{items}) -> {name}[{result}]: ...\n"
     return text
 
 
 def _imports(body: str, functions: Mapping[str, str]) -> Iterator[str]:
+    """Yield the import statements that a stub needs for its body and its graph functions."""
     words = set(re.findall(r"\w+", body))
     names = {module: [n for n in text.split() if n in words] for module, text in _IMPORTS.items()}
     for name, module in sorted(functions.items()):
@@ -79,15 +93,16 @@ def _imports(body: str, functions: Mapping[str, str]) -> Iterator[str]:
 
 def _stub(dialect: Dialect) -> str:
     """Return the text of `pyslice/<name>.pyi`."""
-    ops, functions = _pyslice.constructors[dialect.name], dialect.graph_functions
+    ops, functions = dialect.spellings, dialect.graph_functions
     body = "\n".join(map(_class, ops.values()))
-    names = sorted([*ops, *functions], key=lambda name: (not name.isupper(), name))  # as ruff does
+    # This is the order in which ruff wants `__all__`.
+    names = sorted([*ops, *functions], key=lambda name: (not name.isupper(), name))
     public = bracketed("__all__ = [", [f'"{name}"' for name in names], "]")
     return "\n".join([NOTICE, *_imports(body, functions), "", public, "", body])
 
 
 def _package(root: Path) -> str:
-    """`pyslice/__init__.py` as it is, with the dialects' imports written anew."""
+    """Return `pyslice/__init__.py` as it is, but with the dialects' imports written anew."""
     text = (root / "pyslice/__init__.py").read_text(encoding="utf-8")
     lines = [
         f"    from pyslice import {name} as {name}\n" for name in sorted(_pyslice.constructors)
@@ -97,6 +112,7 @@ def _package(root: Path) -> str:
 
 
 def files(root: Path, dialects: Sequence[Dialect]) -> dict[str, str]:
+    """Return the text of each file, by its path in the checkout."""
     texts = {"pyslice/__init__.py": _package(root)}
     for dialect in dialects:
         texts[f"pyslice/{dialect.name}.py"] = _module(dialect)
