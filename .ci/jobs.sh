@@ -4,14 +4,14 @@
 
 # The longest come first, and those that can use every core last, so that the cores finish together.
 # Jobs with the same build are far apart, so that the later one finds it in ccache.
-JOBS=(external sanitizers oldest newest free-threaded fuzz packages lint readme cross)
+JOBS=(external sanitizers newest graphs oldest free-threaded fuzz packages lint readme cross)
 BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
     ai-edge-litert array-api-strict 'dask[array]' distributed h5py huggingface_hub ipykernel jax
     matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime onnxscript
     opencv-python-headless openvino pandas pillow pip psutil safetensors scikit-image setuptools
-    tensorflow-cpu threadpoolctl torch transformers xarray zarr
+    tensorflow-cpu threadpoolctl torch tqdm transformers xarray zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'
@@ -20,11 +20,34 @@ OLDEST_PYTHON=3.11
 NEWEST_PYTHON=3.15
 FREE_THREADED_PYTHON=3.14t
 
-# The other cores have jobs of their own.
-PLAIN_AND_SWEEPS=(-n 0 -m 'not external')
-# These spend their time in Python, so a job that is about the C code learns little from them.
-NOT_MOSTLY_PYTHON=(--ignore=tests/{cli,explain,graphs,types,test_docs.py})
-NOT_MOSTLY_PYTHON+=(--ignore=tests/translation/test_expressions.py)
+# Which tests each job runs. `readme` runs the plain tier, `newest` adds the sweeps, and `graphs` and
+# `external` share the external tier, so every test runs in one of those four. The other jobs repeat
+# only the tests for which their build or their versions can make a difference.
+NEWEST_TESTS=(-m 'not external')
+GRAPHS_TESTS=(-m external tests/graphs)
+EXTERNAL_TESTS=(-m external --ignore=tests/graphs)
+# These tests spend their time in plain Python, and hardly use NumPy or the C code.
+SKIP_PLAIN_PYTHON=(--ignore=tests/{cli,explain,graphs,terms,types})
+SKIP_PLAIN_PYTHON+=(--ignore-glob='tests/translation/*'{expression,libnd4j}'*')
+OLDEST_TESTS=("${SKIP_PLAIN_PYTHON[@]}" --ignore-glob='tests/shapes/*expression*')
+# The kit and the manual make the same calls as the tests of the binding. The sweeps of expressions
+# take the same paths through the C code as their plain share does.
+SANITIZED_TESTS=(-m 'not external' -k 'not (expression and sweep)' "${SKIP_PLAIN_PYTHON[@]}")
+SANITIZED_TESTS+=(--ignore=tests/{testing,test_docs.py})
+# Without the GIL, the risks lie in the binding, and wherever Python starts a thread or forks.
+BINDING_TESTS=(tests/{arrays,binding,move,robustness})
+THREAD_TESTS=(-k 'thread or child or isolated' "${BINDING_TESTS[@]/#/--ignore=}")
+# These use the extras, and need no framework but onnxruntime.
+EXTRAS_TESTS=(
+    -m 'not sweep' -k 'not (real_model or cluster)'
+    tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py
+    tests/binding/test_options.py tests/shapes/test_expressions.py
+    tests/testing/test_{strategy,vectors_onnx}.py
+    tests/testing/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter
+)
+
+# A job tests in one process, because the other cores have jobs of their own.
+run_tests() { python -m pytest -n 0 "$@"; }
 
 show_versions() {
     python -c 'import sys, numpy, pyslice
@@ -60,19 +83,30 @@ job_readme() {
     expect_asserts on
 }
 
-# Everything that needs a framework, a model, a tool or the outside cases. Those include
+# With this environment a test fails, and is not skipped, if something that it needs is missing.
+enter_external_environment() {
+    enter_environment env
+    install_pyslice --editable '.[test]' "$PINNED_NUMPY" "${EXTERNAL_PACKAGES[@]}"
+    export PYSLICE_TEST_EXTERNAL=1 ORT_DISABLE_TELEMETRY=1
+    export PYSLICE_TEST_CASES=${PYSLICE_TEST_CASES-$root/../shared/cases}
+    show_versions
+    expect_asserts on
+}
+
+# The readers, the writers and the audit of models, against real exports and onnxruntime.
+job_graphs() {
+    enter_external_environment
+    run_tests "${GRAPHS_TESTS[@]}"
+}
+
+# Everything else that needs a framework, a model, a tool or the outside cases. Those include
 # nd4j_faults.jsonl, which lies beside their folder.
 job_external() {
     enter_environment paddle
     install paddlepaddle setuptools "$PINNED_NUMPY" pytest hypothesis
     export PYSLICE_TEST_PADDLE_PYTHON=$VIRTUAL_ENV/bin/python
-    enter_environment env
-    install_pyslice --editable '.[test]' "$PINNED_NUMPY" "${EXTERNAL_PACKAGES[@]}"
-    export PYSLICE_TEST_CASES=${PYSLICE_TEST_CASES-$root/../shared/cases}
-    export ORT_DISABLE_TELEMETRY=1
-    show_versions
-    expect_asserts on
-    PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m external
+    enter_external_environment
+    run_tests "${EXTERNAL_TESTS[@]}"
 }
 
 # The real MIGraphX, which other jobs know only by the answers that this one records.
@@ -87,7 +121,7 @@ job_migraphx() {
         -isystem "$usr/lib/x86_64-linux-gnu/migraphx/include"
     python -m tests.differential migraphx
     PYSLICE_TEST_RECORD=$root/tests/differential/migraphx_answers.json.gz \
-        python -m pytest -n 0 -m external -k migraphx tests/differential/test_frameworks.py
+        run_tests -m external -k migraphx tests/differential/test_frameworks.py
 }
 
 # The build that users get, by clang, on the oldest NumPy. The install is not editable, so the
@@ -98,22 +132,17 @@ job_oldest() {
     python examples/quickstart.py
     show_versions
     expect_asserts off
-    python -m pytest -n 0
+    run_tests "${OLDEST_TESTS[@]}"
     test_oldest_extras
 }
 
-# The lower bounds that pyproject.toml states, on the tests that need nothing larger.
+# Installs the lowest version of each extra that pyproject.toml allows, and tests with those.
 test_oldest_extras() {
     install onnxruntime
     UV_CONSTRAINT='' install --upgrade --resolution lowest-direct --requirements pyproject.toml \
         --extra={onnx,dask,hypothesis,isolate,ml-dtypes,solver}
     uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes|z3-solver) '
-    ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 python -m pytest -n 0 -m 'not sweep' \
-        tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py \
-        tests/binding/test_options.py tests/shapes/test_expressions.py \
-        tests/testing/test_{strategy,vectors_onnx}.py \
-        tests/testing/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter \
-        -k 'not (real_model or cluster)'
+    ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 run_tests "${EXTRAS_TESTS[@]}"
 }
 
 # Coverage is measured here, since from 3.14 on it hardly slows Python.
@@ -122,7 +151,7 @@ job_newest() {
     install_pyslice --editable '.[test,coverage]'
     python examples/quickstart.py
     show_versions
-    python -m tools.coverage --keep "$here/measured" "${PLAIN_AND_SWEEPS[@]}"
+    python -m tools.coverage --keep "$here/measured" -n 0 "${NEWEST_TESTS[@]}"
     expect_asserts on --dynamic "$here"/measured/pyslice/_pyslice.*.so
 }
 
@@ -132,7 +161,8 @@ job_free_threaded() {
     python -W error -c 'import sys, pyslice; assert not sys._is_gil_enabled()'
     show_versions
     expect_asserts on
-    python -m pytest -n 0 "${NOT_MOSTLY_PYTHON[@]}"
+    run_tests "${BINDING_TESTS[@]}"
+    run_tests "${THREAD_TESTS[@]}"
 }
 
 # One build for the tests and the fuzzer: in place, under AddressSanitizer and
@@ -159,9 +189,7 @@ job_sanitizers() {
     # NumPy throws C++ exceptions, whose library the sanitizer must see when it starts.
     local preload
     preload="$(clang -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6"
-    # The sweeps of the testing kit and of expressions spend their time in Python too.
-    LD_PRELOAD=$preload python -m pytest "${PLAIN_AND_SWEEPS[@]}" "${NOT_MOSTLY_PYTHON[@]}" \
-        --capture=sys -k 'not ((testing or test_expressions) and sweep)'
+    LD_PRELOAD=$preload run_tests --capture=sys "${SANITIZED_TESTS[@]}"
 }
 
 job_fuzz() {
