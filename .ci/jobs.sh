@@ -20,9 +20,9 @@ OLDEST_PYTHON=3.11
 NEWEST_PYTHON=3.15
 FREE_THREADED_PYTHON=3.14t
 
-# Which tests each job runs. `readme` runs the plain tier, `newest` adds the sweeps, and `graphs` and
-# `external` share the external tier, so every test runs in one of those four. The other jobs repeat
-# only the tests for which their build or their versions can make a difference.
+# These arrays choose the tests of each job. `readme` runs the plain tier, `newest` adds the sweeps,
+# and `graphs` and `external` share the external tier, so every test runs in one of those four. The
+# other jobs repeat only the tests for which their build or their versions can make a difference.
 NEWEST_TESTS=(-m 'not external')
 GRAPHS_TESTS=(-m external tests/graphs)
 EXTERNAL_TESTS=(-m external --ignore=tests/graphs)

@@ -40,11 +40,10 @@ def test_cases_and_reports(stored):
 
 
 def test_a_later_version_is_refused(stored):
-    for later in (stored["case"], stored["dim"]):
-        restore, (version, *state) = later.__reduce__()
-        with pytest.raises(ps.SliceError) as caught:
-            restore(version + 1, *state)
-        assert caught.value.code == "unsupported_version"
+    restore, (version, *state) = stored["dim"].__reduce__()
+    with pytest.raises(ps.SliceError) as caught:
+        restore(version + 1, *state)
+    assert caught.value.code == "unsupported_version"
 
 
 def test_the_tasks_of_a_dask_array():

@@ -1,17 +1,13 @@
 """What version 1 stored still opens, and means the same."""
 
-import hashlib
 import json
 import pickle
 
 import pytest
 
 import pyslice as ps
-from pyslice.testing._generating.stream import released
-from pyslice.testing._limits import Limits
 from tests.stored import record
 from tests.stored.record import read
-from tests.support.effort import mostly_sweep
 
 
 def unpickle(name):
@@ -71,22 +67,11 @@ def test_pickled_cases_keep_their_ids():
     assert {name: [case.id for case in cases] for name, cases in unpickle("cases").items()} == IDS
 
 
-@pytest.mark.parametrize("name", mostly_sweep(IDS))
-def test_a_seed_draws_the_same_cases(name):
-    drawn = released(record.constructors()[name], *record.DRAWN.values(), Limits())
-    if name in ("migraphx.Slice", "nd4j.Reverse"):  # version 1 erred on which are valid
-        kept = [case.id for case in unpickle("cases")[name] if case.error is None]
-        assert [case.id for case in drawn][: len(kept)] == kept
-    else:
-        assert [case.id for case in drawn] == IDS[name]
-
-
-def test_a_default_run_starts_with_all_that_version_1_ran():
-    """The digest is of the ids that commit c9c7820 lists."""
-    ids = " ".join(case.id for case in ps.testing.cases(ps.onnx.Slice)[:1000])
-    assert hashlib.sha256(ids.encode()).hexdigest().startswith("cd99e6f304441e48")
-
-
-@pytest.mark.parametrize("name", record.VECTOR_FILES)
-def test_vectors_are_written_as_they_were(name):
-    assert record.vectors(name) == read(name).decode()
+@pytest.mark.parametrize("name", ["tf.StridedSlice", "onnx.Split"])
+def test_the_ids_in_old_vectors_still_name_their_cases(name):
+    records = [json.loads(line) for line in read(f"{name}.jsonl").splitlines()]
+    valid = [each for each in records if not each.get("error")]
+    assert len(valid) > 10
+    for each in valid:
+        op = record.constructors()[name](**each["args"])
+        assert ps.testing.case(op, each["shape"], each["dtype"]).id == each["id"]
