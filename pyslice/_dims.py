@@ -1,5 +1,5 @@
 """Pickles name this module, so it stays."""
 
-from pyslice._shapes.dims import restore_dim
+from pyslice._shapes.stored import restore_dim
 
 _restore = restore_dim

@@ -7,9 +7,9 @@ from typing import Any
 from pyslice._chains import has_expressions
 from pyslice._index import basic_index, emptied_axes, index
 from pyslice._pyslice import UNKNOWN, Op, Plan, SliceError, constructors, join_ops
-from pyslice._shapes.dims import restore_dim as restore_dim
-from pyslice._shapes.formula import restore_formula as restore_formula
 from pyslice._shapes.reading import read_stored
+from pyslice._shapes.stored import restore_dim as restore_dim
+from pyslice._shapes.stored import restore_formula as restore_formula
 
 VERSION = 1
 EXPRESSIONS_VERSION = 2  # the same, but a bound may be an expression's text

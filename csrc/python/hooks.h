@@ -30,8 +30,8 @@
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \
-    DO(INFER_SHAPE, "pyslice._shapes.inference", "shape")                                          \
-    DO(REQUIRES, "pyslice._shapes.conditions", "requires")                                         \
+    DO(INFER_SHAPE, "pyslice._shapes.questions", "shape")                                          \
+    DO(REQUIRES, "pyslice._shapes.questions", "requires")                                          \
     DO(SIMPLIFY, "pyslice._shapes.simplify", "simplify")                                           \
     DO(OP_REPR, "pyslice._notation.ops", "op_repr")                                                \
     DO(PLAN_REPR, "pyslice._notation.ops", "plan_repr")                                            \

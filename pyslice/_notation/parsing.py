@@ -8,8 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from pyslice._index import index
 from pyslice._pyslice import MAX_RANK, UNKNOWN, Chain, Op, SliceError, constructors
-from pyslice._shapes.dims import Dim, as_dim
-from pyslice._shapes.formula import Formula
+from pyslice._shapes.dims import Dim, dim_of_term
 from pyslice._terms.parsing import parse_term
 from pyslice._terms.typed import (
     QUOTED_NAME,
@@ -292,7 +291,7 @@ def _read_computed_dim(reader: _Reader) -> int | Dim | None:
         return None
     term = parse_term(text, f"a dim of {reader.subject}")
     reader.advance(end)
-    return term if isinstance(term, int) else as_dim(Formula(term, {}))
+    return term if isinstance(term, int) else dim_of_term(term, {})
 
 
 def _read_dim(reader: _Reader) -> object:

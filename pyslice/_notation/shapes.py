@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyslice._notation.words import printable, shorten
-from pyslice._shapes.dims import Dim, bounds, variable_of
+from pyslice._shapes.dims import Dim, bounds, is_expression
 
 _LONGEST_LABEL = 26
 
@@ -15,7 +15,7 @@ def dim_text(value: Any) -> str:
         return "?"
     if (
         not isinstance(value, Dim)
-        or variable_of(value) is not value
+        or is_expression(value)
         or (value.name and bounds(value) == (0, None))
     ):
         return printable(str(value))

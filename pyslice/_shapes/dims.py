@@ -1,46 +1,64 @@
-"""Lengths that are not fully known, and the shapes that hold them."""
+"""`ps.Dim`, the one type for a length that is not fully known, and the shapes that hold it.
+
+A dim means its `Definition`: a term, the ranges and optimals of the term's names, and the condition
+under which it is defined. Where a dim is what the core's stages leave of one variable, it also
+keeps that `Staged` form as a cache, since the core answers from it a hundred times as fast. Such a
+dim works out its definition only when that is first needed.
+"""
 
 from __future__ import annotations
 
+import importlib
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import (
-    Any,
-    NamedTuple,
-    Never,
-    NoReturn,
-    SupportsIndex,
-    TypeAlias,
-    cast,
-    final,
-)
+from types import MappingProxyType
+from typing import NamedTuple, Never, NoReturn, SupportsIndex, TypeAlias, cast, final
 
-from pyslice._pyslice import MAX_RANK, Chain, SliceError, dims_equal, encode_dims, find_validity
-from pyslice._shapes.formula import Formula
-from pyslice._shapes.stages import Stages, evaluate, graph_of, map_lengths
+from pyslice._pyslice import MAX_RANK, SliceError, encode_dims
+from pyslice._shapes.stages import Staged, Stages
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 from pyslice._terms import algebra
-from pyslice._terms.algebra import LONGEST as LONGEST
-from pyslice._terms.expression import Expression, printable
+from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
+from pyslice._terms.expression import printable
 from pyslice._terms.parsing import narrow, too_complex
+from pyslice._terms.printing import text_of
 from pyslice._terms.readable import readable_text
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds
 from pyslice._terms.symints import term_of_symbol
 
-_PICKLE_VERSION = 1
-_FORMULA_PICKLE_VERSION = 2
+Optimals: TypeAlias = Mapping[str, tuple[int, ...]]  # of those names that have some
+NO_OPTIMALS: Optimals = MappingProxyType({})
 
 
-def as_integer(value: Any, label: str, allowed: str = "an integer") -> int:
+class Definition(NamedTuple):
+    """What a named dim means. `valid` says where within `ranges` it is defined."""
+
+    term: Term
+    ranges: Ranges  # of each name in the term
+    valid: Condition = True
+    optimals: Optimals = NO_OPTIMALS
+
+    def at(self, values: Mapping[str, int]) -> int | None:
+        """Return the value for these values of all the names, or None where it is not defined."""
+        substitution = Substitution(values)
+        try:
+            value = substitution.term(self.term)
+            return value if isinstance(value, int) and substitution.condition(self.valid) else None
+        except ZeroDivisionError:
+            return None
+
+
+def as_integer(value: object, label: str, allowed: str = "an integer") -> int:
     if type(value) is int:
         return value
     refuse_symbol(value, label)
     if isinstance(value, bool) or not hasattr(type(value), "__index__"):
         raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
-    if getattr(value, "ndim", 0) != 0:  # as when an array is passed for its shape
-        raise TypeError(f"{label} must be {allowed}, not an array of rank {value.ndim}")
-    return operator.index(value)
+    if (rank := getattr(value, "ndim", 0)) != 0:  # as when an array is passed for its shape
+        raise TypeError(f"{label} must be {allowed}, not an array of rank {rank}")
+    return operator.index(cast(SupportsIndex, value))
 
 
 def _length(value: object, label: str, least: int = 0, most: int = LONGEST) -> int:
@@ -58,7 +76,7 @@ def _name(name: object, label: str) -> str:
         raise TypeError(f"{label} must be a string, not {type(name).__name__}")
     if not name:
         raise SliceError(f"{label} is empty; a name needs a character or more", "invalid_shape")
-    return name if type(name) is Formula else str.__str__(name)
+    return str.__str__(name)
 
 
 @final
@@ -71,14 +89,13 @@ class Dim:
     """
 
     __module__ = "pyslice"
-    __slots__ = ("_max", "_min", "_name", "_optimals", "_stages", "_variable")
+    __slots__ = ("_definition", "_max", "_min", "_optimals", "_staged")
 
     _min: int
     _max: int | None
     _optimals: tuple[int, ...]
-    _name: str | None
-    _variable: Dim | None  # for an expression: the named range that `_stages` are applied to
-    _stages: Stages
+    _definition: Definition | None  # None until it is worked out from `_staged`
+    _staged: Staged | None
 
     def __new__(
         cls,
@@ -94,7 +111,7 @@ class Dim:
             raise TypeError(f"Dim: optimals must be integers, not {type(optimals).__name__}")
         most = LONGEST if high is None else high
         lengths = [_length(x, f"Dim: optimals[{i}]", low, most) for i, x in enumerate(optimals)]
-        return make_dim(low, high, lengths, None if name is None else _name(name, "Dim: name"))
+        return make_range(low, high, lengths, None if name is None else _name(name, "Dim: name"))
 
     __new__.__qualname__ = "Dim"  # for Python's own errors
 
@@ -116,28 +133,25 @@ class Dim:
     @property
     def name(self) -> str | None:
         """The length's name; None for an unnamed range and for an expression."""
-        return self._name
+        return None if self._staged is None or self._staged.stages else self._staged.name
 
     def at(self, /, **lengths: SupportsIndex) -> int:
-        """The length, given those of its names: `dim.at(seq=3)`. Other names are ignored."""
-        name = variable_of(self)._name
-        if name is None:
+        """Return the length, given those of its names: `dim.at(seq=3)`. Others are ignored."""
+        ranges = ranges_of_names(self)
+        if not ranges:
             raise SliceError(f"Dim.at: {self!r} has no name", "unknown_value")
-        is_composed = isinstance(name, Formula) and (
-            name not in lengths or name.ranges.keys() <= lengths.keys()
-        )
-        formula = formula_of(self, "Dim.at") if is_composed else None
         values = {}
-        for each, limits in (
-            formula.ranges if formula else {name: _limits(variable_of(self))}
-        ).items():
-            shown = printable(each)
-            if each not in lengths:
+        for name, span in ranges.items():
+            shown = printable(name)
+            if name not in lengths:
                 raise SliceError(f"Dim.at: {self!r} needs a length for {shown}", "unknown_value")
-            values[each] = _length(lengths[each], f"Dim.at: {shown}", *limits)
-        length = formula.value_at(values) if formula else evaluate(self._stages, values[name])
+            values[name] = _length(lengths[name], f"Dim.at: {shown}", *span)
+        if self._staged is not None:
+            length = self._staged.at(*values.values())
+        else:
+            length = definition_of(self).at(values)
         if length is None:
-            given = ", ".join(f"{printable(each)} = {value}" for each, value in values.items())
+            given = ", ".join(f"{printable(name)} = {value}" for name, value in values.items())
             raise SliceError(
                 f"Dim.at: {given} is refused by the op that gave {self}", "invalid_shape"
             )
@@ -184,13 +198,14 @@ class Dim:
     __gt__ = __lt__
 
     def __str__(self) -> str:
-        return str(self._name or repr(self))
+        return self.name or repr(self)
 
     def __repr__(self) -> str:
-        if self._variable is not None:
-            return _text_of(self)
+        if is_expression(self):
+            term, ranges, valid, _ = definition_of(self)
+            return readable_text(term, ranges, valid) or text_of(term)
         optimals = f", optimals={self._optimals}" if self._optimals else ""
-        name = f", name={self._name!r}" if self._name else ""
+        name = f", name={self.name!r}" if self.name else ""
         return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
 
     def __eq__(self, other: object) -> bool:
@@ -198,25 +213,20 @@ class Dim:
             return NotImplemented
         if self._key() != other._key():
             return False
-        if is_formula(self) or is_formula(other):
-            return _same_function(formula_of(self, "Dim"), formula_of(other, "Dim"))
-        mine, theirs = variable_of(self), variable_of(other)
-        if self._stages == other._stages and mine._max == theirs._max:
+        mine, theirs = self._staged, other._staged
+        if mine is None or theirs is None:
+            return _are_one_function(definition_of(self), definition_of(other))
+        if (mine.stages, mine.high) == (theirs.stages, theirs.high):
             return True
-        return bool(self._stages or other._stages) and dims_equal(
-            encode_dims((_encode(self, 0), _encode(other, 0)))
-        )
+        return bool(mine.stages or theirs.stages) and mine.is_same_function(theirs)
 
     def __hash__(self) -> int:
         return hash(self._key())
 
     def _key(self) -> tuple[object, ...]:
-        """What all spellings of one function have in common."""
-        if is_formula(self):
-            ranges = formula_of(self, "Dim").ranges
-            return (*ranges, *[low for low, _ in ranges.values()], ())
-        variable = variable_of(self)
-        return (variable._name or self._max, variable._min, self._optimals)
+        """Return what all the ways of writing one length have in common."""
+        starts = [(name, low) for name, (low, _) in ranges_of_names(self).items()]
+        return (*(starts or (self._min, self._max)), self._optimals)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Dim is immutable")
@@ -225,206 +235,203 @@ class Dim:
         raise AttributeError("a Dim is immutable")
 
     def __reduce__(self) -> tuple[Callable[..., Dim], tuple[object, ...]]:
-        variable = variable_of(self)
-        if isinstance(variable._name, Formula) and self._variable is not None:
-            data = formula_of(self, "Dim").to_data()
-            return restore_dim, (_FORMULA_PICKLE_VERSION, *data, self._min)
-        fields = (variable._min, variable._max, variable._optimals, variable._name)
-        return restore_dim, (_PICKLE_VERSION, *fields, self._stages, self._min, self._max)
-
-
-def restore_dim(version: object, *state: Any) -> Dim:
-    if version == _FORMULA_PICKLE_VERSION and len(state) == 4:
-        return as_dim(Formula.from_data(*state[:3]), as_integer(state[3], "a dim's least value"))
-    if version != _PICKLE_VERSION:
-        raise SliceError(
-            f"a pickled Dim has version {version!r}; 1 and 2 are known",
-            "unsupported_version",
-        )
-    first, last, optimals, name, stages, low, high = state
-    variable = Dim(first, last, optimals=optimals, name=name)
-    if stages == ():
-        return variable
-    extremes = Dim(low, high)
-    if name is None or not graph_of(stages, *_limits(variable)):
-        raise SliceError("a dim's stored form is damaged", "invalid_shape")
-    return make_expression(extremes.min, extremes.max, variable, stages)
-
-
-restore_dim.__module__ = "pyslice._stored"  # the one private module that a pickle may name
-
-
-def make_dim(
-    low: int,
-    high: int | None,
-    optimals: Iterable[int] = (),
-    name: str | None = None,
-    variable: Dim | None = None,
-    stages: Stages = (),
-) -> Dim:
-    """A dim of values that need no checks."""
-    dim = object.__new__(Dim)
-    fields = (high, low, name, tuple(sorted(set(optimals))), stages, variable)
-    for slot, value in zip(Dim.__slots__, fields, strict=True):
-        object.__setattr__(dim, slot, value)
-    return dim
-
-
-def make_expression(low: int, high: int | None, variable: Dim, stages: Stages) -> Dim:
-    return make_dim(low, high, map_lengths(stages, variable.optimals), None, variable, stages)
-
-
-def variable_of(dim: Dim) -> Dim:
-    """The range that a dim is a function of: itself, unless it is an expression."""
-    return dim._variable or dim
-
-
-def stages_of(dim: Dim) -> Stages:
-    return dim._stages
-
-
-def expression_of(dim: Dim) -> Expression:
-    """The shortest expression for a dim that is a name, or a function of one."""
-    from pyslice._shapes.shortest import shortest_expression  # most dims are never printed
-
-    variable = variable_of(dim)
-    return shortest_expression(str(variable), *_limits(variable), dim._stages)
-
-
-def _text_of(dim: Dim) -> str:
-    from pyslice._shapes.shortest import shortest_text
-
-    variable = variable_of(dim)
-    if not is_formula(dim):
-        return shortest_text(str(variable), *_limits(variable), dim._stages)
-    formula = formula_of(dim, "Dim")
-    return readable_text(formula.term, formula.ranges, formula.valid) or str(formula)
+        stored = importlib.import_module("pyslice._shapes.stored")
+        return stored.reduce_dim(self)  # type: ignore[no-any-return]
 
 
 AnyDim: TypeAlias = int | str | Dim | None
 Dims: TypeAlias = tuple[AnyDim, ...]
 
 
-def is_formula(dim: object) -> bool:
-    """Whether it is an expression that only a term can hold, and no stages of the core."""
-    return type(dim) is Dim and dim._variable is not None and not dim._stages
+def _make_dim(
+    low: int,
+    high: int | None,
+    optimals: tuple[int, ...],
+    definition: Definition | None,
+    staged: Staged | None,
+) -> Dim:
+    dim = object.__new__(Dim)
+    for slot, value in zip(Dim.__slots__, (definition, high, low, optimals, staged), strict=True):
+        object.__setattr__(dim, slot, value)
+    return dim
 
 
-def formula_of(dim: str | Dim, label: str) -> Formula:
-    if not isinstance(dim, Dim):
-        return dim if isinstance(dim, Formula) else Formula(algebra.named(dim), {})
-    variable = variable_of(dim)
-    if variable._name is None:
+def _ascending(values: Iterable[int | None]) -> tuple[int, ...]:
+    return tuple(sorted({value for value in values if value is not None}))
+
+
+def make_range(
+    low: int, high: int | None, optimals: Sequence[int] = (), name: str | None = None
+) -> Dim:
+    """Return `Dim(low, high, ...)` for values that need no checks."""
+    ascending = _ascending(optimals) if optimals else ()
+    return _make_dim(low, high, ascending, None, Staged(name, low, high, ascending))
+
+
+def dim_of_stages(staged: Staged, low: int, high: int | None) -> Dim:
+    """Return the dim for a length that the core found to lie between `low` and `high`.
+
+    If the variable has no name, nobody could give it a value, so the result is a mere range.
+    """
+    optimals = _ascending(map(staged.at, staged.optimals)) if staged.optimals else ()
+    if staged.name is None:
+        return make_range(low, high, optimals)
+    return _make_dim(low, high, optimals, None, staged)
+
+
+def dim_of_term(
+    term: Term,
+    ranges: Ranges,
+    valid: Condition = True,
+    optimals: Optimals = NO_OPTIMALS,
+    *,
+    least: int | None = None,
+) -> Dim:
+    """Return the dim for a term that has names. `least` is a number that it is never under.
+
+    The other arguments may speak of more names or of fewer. A name without a range is any length.
+    """
+    names = algebra.names_in(term)
+    ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}
+    optimals = {
+        name: tuple([x for x in optimals[name] if low <= x <= high])
+        for name, (low, high) in ranges.items()
+        if name in optimals
+    }
+    low, high = algebra.span_of(term, ranges)
+    # An upper end that only the 64-bit limit on the names brings about is no bound worth showing.
+    has_limits = all(most < LONGEST for _, most in ranges.values())
+    most = high if high < LONGEST and (has_limits or high < 2**32) else None
+    if (name := algebra.sole_name(term)) is not None:
+        return make_range(low, most, optimals.get(name, ()), name)
+    own = [each for each in algebra.conjuncts(valid) if algebra.names_in(each) <= names]
+    definition = Definition(term, ranges, algebra.all_of(*own), optimals)
+    values: tuple[int, ...] = ()
+    if len(names) == 1:
+        values = _ascending(definition.at({name: x}) for name in optimals for x in optimals[name])
+    return _make_dim(low if least is None else max(low, least), most, values, definition, None)
+
+
+def as_dim(term: Term, ranges: Ranges) -> int | str | Dim:
+    """Return a term as a shape would hold it: an integer, a bare name, or an expression."""
+    if isinstance(term, int):
+        return term
+    return algebra.sole_name(term) or dim_of_term(term, ranges)
+
+
+def is_expression(dim: AnyDim) -> bool:
+    """Return whether a dim is computed from names, and so is neither a name nor a range."""
+    return type(dim) is Dim and (dim._staged is None or bool(dim._staged.stages))
+
+
+def staged_form(dim: AnyDim) -> Staged | None:
+    """Return a dim as the core takes it, or None if only a term can say what it is."""
+    if type(dim) is Dim:
+        return dim._staged
+    if isinstance(dim, int):
+        return Staged(None, dim, dim)
+    return Staged(dim, 0, None)
+
+
+def definition_of(dim: str | Dim, label: str = "a dim") -> Definition:
+    """Return what a dim means. A range without a name is refused, under this label."""
+    if isinstance(dim, str):
+        return Definition(algebra.named(dim), {dim: ANY_LENGTH})
+    if dim._definition is not None:
+        return dim._definition
+    staged = dim._staged
+    if staged is None or staged.name is None:
         raise SliceError(f"{label} is {dim!r}, which has no name; give it one, as in name='seq'")
-    inner = formula_of(variable._name, label)
-    if is_formula(dim):
-        return inner
-    if isinstance(variable._name, Formula):
-        ranges, low, high = inner.ranges, *_limits(variable)
-        valid = algebra.all_of(inner.valid, algebra.between(low, inner.term, high))
+    x, ranges = algebra.named(staged.name), {staged.name: staged.span}
+    optimals = {staged.name: staged.optimals} if staged.optimals else NO_OPTIMALS
+    if staged.stages:
+        definition = Definition(staged.term(x), ranges, staged.condition(x), optimals)
     else:
-        ranges, valid = {variable._name: _limits(variable)}, True
-    if not dim._stages:
-        return Formula(inner.term, ranges, valid)
-    (fitting,) = find_validity(encode_dims((_encode(dim, 0),)), Chain([])).fitting
-    accepted = (
-        algebra.all_of(
-            algebra.between(first, inner.term, last if last < LONGEST - period else LONGEST),
-            algebra.at_least(width - 1, algebra.remainder(inner.term - phase, period)),
-        )
-        for first, last, period, phase, width in fitting
-    )
-    term = _term_of(expression_of(dim), inner.term)
-    return Formula(term, ranges, algebra.all_of(valid, algebra.any_of(*accepted)))
+        definition = Definition(x, ranges, True, optimals)
+    object.__setattr__(dim, "_definition", definition)
+    return definition
 
 
-def _term_of(tree: Expression, variable: algebra.Term) -> algebra.Term:
-    if not tree.operands:
-        return variable if isinstance(tree.leaf, str) else tree.leaf
-    return algebra.OPERATIONS[tree.operator](*[_term_of(x, variable) for x in tree.operands])
+def after_stages(dim: Dim, staged: Staged, least: int) -> Dim:
+    """Return what stages leave of a dim that the core took for their variable."""
+    inner = definition_of(dim)
+    is_in_range = algebra.between(staged.low, inner.term, staged.span[1])
+    valid = algebra.all_of(inner.valid, is_in_range, staged.condition(inner.term))
+    return dim_of_term(staged.term(inner.term), inner.ranges, valid, inner.optimals, least=least)
 
 
-def as_dim(formula: Formula, least: int | None = None) -> Dim:
-    """`least` is a number that it is known not to be under."""
-    name = algebra.sole_name(formula.term)
-    low, high = algebra.span_of(formula.term, formula.ranges)
-    has_limit = all(most < LONGEST for _, most in formula.ranges.values())
-    most = high if high < LONGEST and (has_limit or high < 2**32) else None
-    if name is not None:
-        return make_dim(low, most, name=name)
-    low = low if least is None else max(low, least)
-    stand_in = make_dim(min(max(low, 0), LONGEST), most and max(most, 0), name=formula)
-    return make_dim(low, most, variable=stand_in)
+def ranges_of_names(dim: AnyDim) -> Ranges:
+    """Return the range of each name that a dim depends on. An unnamed range has none."""
+    staged = staged_form(dim)
+    if staged is None:
+        return definition_of(cast(Dim, dim)).ranges
+    return {} if staged.name is None else {staged.name: staged.span}
 
 
-def _calculate(a: Any, operator: str, b: Any) -> Dim:
-    """An integer where the names cancel."""
-    label = f"an operand of {operator}"
-    terms, conditions, ranges = [], [], dict[str, algebra.Span]()
+def add_optimals(known: dict[str, tuple[int, ...]], more: Optimals) -> None:
+    """Add to `known`, so that a name which is given optimals twice has them all."""
+    for name, values in more.items():
+        known[name] = _ascending((*known.get(name, ()), *values))
+
+
+def _calculate(a: Dim | SupportsIndex, symbol: str, b: Dim | SupportsIndex) -> Dim:
+    """Return the result of an operator. It is an integer if the names cancel."""
+    label = f"an operand of {symbol}"
+    operands = []
     for each in (a, b):
         if isinstance(each, Dim):
-            formula = formula_of(each, label)
-            narrow(ranges, formula.ranges, label)
-            terms.append(formula.term)
-            conditions.append(formula.valid)
+            operands.append(definition_of(each, label))
         elif hasattr(type(each), "__index__"):
-            terms.append(as_integer(each, label))
+            operands.append(Definition(as_integer(each, label), {}))
         else:
             return cast(Dim, NotImplemented)
+    ranges: dict[str, Span] = {}
+    optimals: dict[str, tuple[int, ...]] = {}
+    for operand in operands:
+        narrow(ranges, operand.ranges, label)
+        add_optimals(optimals, operand.optimals)
     try:
-        term = algebra.OPERATIONS[operator](*terms)
+        term = algebra.OPERATIONS[symbol](*[operand.term for operand in operands])
     except algebra.TooComplexError:
-        raise too_complex(f"the result of {operator}") from None
-    valid = algebra.all_of(*conditions)
-    return cast(Dim, term) if isinstance(term, int) else as_dim(Formula(term, ranges, valid))
+        raise too_complex(f"the result of {symbol}") from None
+    if isinstance(term, int):
+        return cast(Dim, term)
+    valid = algebra.all_of(*[operand.valid for operand in operands])
+    for each, operand in zip((a, b), operands, strict=True):
+        if isinstance(each, Dim) and operand == (term, ranges, valid, optimals):
+            return each  # as in `dim + 0`, which so keeps its stages and its exact extremes
+    return dim_of_term(term, ranges, valid, optimals)
 
 
-def _same_function(a: Formula, b: Formula) -> bool:
+def _are_one_function(a: Definition, b: Definition) -> bool:
     known = algebra.all_of(algebra.within(a.ranges), a.valid, b.valid)
     return a.ranges == b.ranges and holds(algebra.equal(a.term, b.term), known)
 
 
 def bounds(dim: AnyDim) -> tuple[int, int | None]:
-    """The least and the most that a dim can be; the most is None if it is unbounded."""
+    """Return the least and the most that a length can be. The most is None if it is unbounded."""
     if isinstance(dim, Dim):
         return max(dim.min, 0), dim.max
     return (dim, dim) if isinstance(dim, int) else (0, None)
 
 
 def unnamed(low: int, high: int | None) -> int | Dim:
-    return low if low == high else make_dim(low, high)
+    """Return a range without a name, or the integer if it holds only one."""
+    return low if low == high else make_range(low, high)
 
 
 def covering(dims: Sequence[AnyDim]) -> AnyDim:
-    """A dim that each of these fits."""
+    """Return a dim that each of these fits."""
     if all(dim == dims[0] for dim in dims):
         return dims[0]
     lows, highs = zip(*map(bounds, dims), strict=True)
-    return make_dim(min(lows), None if None in highs else max(highs))
+    return make_range(min(lows), None if None in highs else max(highs))
 
 
-def name_in(dim: AnyDim) -> str | None:
-    """The name that a dim is, or is an expression in."""
-    if isinstance(dim, Dim):
-        return variable_of(dim).name
-    return dim if isinstance(dim, str) else None
+class PartialShape(NamedTuple):
+    """A checked shape: its dims, or None for an unknown rank, and its form for the core."""
 
-
-def _limits(dim: AnyDim) -> tuple[int, int]:
-    low, high = bounds(dim)
-    return low, LONGEST if high is None else high
-
-
-def _encode(dim: AnyDim, variable: int) -> tuple[int, int, int, Stages]:
-    if isinstance(dim, Dim):
-        return (variable, *_limits(variable_of(dim)), dim._stages)
-    return (variable, dim, dim, ()) if isinstance(dim, int) else (variable, 0, LONGEST, ())
-
-
-class Shape(NamedTuple):
-    """A checked shape. The variable of a name is the first axis that has it."""
-
-    dims: tuple[AnyDim, ...] | None
+    dims: Dims | None
     encoded: object
 
 
@@ -437,33 +444,42 @@ def _read_dim(dim: object, axis: int, name: str) -> AnyDim:
     if isinstance(dim, str):
         return _name(dim, label)
     if (symbol := symbol_of(dim)) is not None:
-        term = term_of_symbol(dim)
-        if symbol.name and isinstance(term, algebra.Polynomial) and not algebra.sole_name(term):
-            return Formula(term, {}, text=symbol.name)
+        if isinstance(term := term_of_symbol(dim), algebra.Polynomial):
+            return as_dim(term, {})
         return symbol.name if symbol.bounds is None else Dim(*symbol.bounds, name=symbol.name)
     length = as_integer(dim, label, "an integer, None, a name or a Dim")
     return None if length == -1 else _length(length, label, -1)
 
 
-def read_dims(shape: Any, name: str) -> tuple[AnyDim, ...]:
+def read_dims(shape: object, name: str) -> Dims:
+    """Return the dims of a user's shape of known rank, which errors call `name`."""
     if type(shape) is not tuple and (
         isinstance(shape, str | bytes | Set | Mapping) or not hasattr(shape, "__getitem__")
     ):
         raise TypeError(f"{name} must be a sequence of dims or None, not {type(shape).__name__}")
-    given = tuple(islice(shape, MAX_RANK + 1))
+    given = tuple(islice(cast("Iterable[object]", shape), MAX_RANK + 1))
     if len(given) > MAX_RANK:
         raise SliceError(f"{name} has too many dims; {MAX_RANK} are allowed", "limit_exceeded")
     return tuple([_read_dim(dim, axis, name) for axis, dim in enumerate(given)])
 
 
-def read_shape(shape: object) -> Shape:
+def read_shape(shape: object) -> PartialShape:
+    """Check a user's shape, and encode it for the core.
+
+    The core's variable for a name is the number of the first axis that has it. A dim that only a
+    term can hold, such as `past + seq`, is a variable of its own there.
+    """
     if type(shape) is not tuple and has_unknown_rank(shape):
-        return Shape(None, encode_dims(None))
+        return PartialShape(None, encode_dims(None))
     dims = read_dims(shape, "shape")
     variables: dict[object, int] = {}
-    encoded = []
+    encoded: list[tuple[int, int, int, Stages]] = []
     for axis, dim in enumerate(dims):
-        name = name_in(dim)
-        key = name.term if isinstance(name, Formula) else name or axis
-        encoded.append(_encode(dim, variables.setdefault(key, axis)))
-    return Shape(dims, encode_dims(tuple(encoded)))
+        if isinstance(dim, int):
+            encoded.append((axis, dim, dim, ()))
+        elif (staged := staged_form(dim)) is not None:
+            encoded.append(staged.encoded(variables.setdefault(staged.name or axis, axis)))
+        else:
+            variable = variables.setdefault(definition_of(cast(Dim, dim)).term, axis)
+            encoded.append(Staged(None, *bounds(dim)).encoded(variable))
+    return PartialShape(dims, encode_dims(tuple(encoded)))

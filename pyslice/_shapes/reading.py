@@ -17,8 +17,7 @@ from pyslice._pyslice import (
     list_params,
     with_expressions,
 )
-from pyslice._shapes.dims import Dim, formula_of
-from pyslice._shapes.formula import Formula
+from pyslice._shapes.dims import Dim, definition_of
 from pyslice._terms.algebra import ANY_LENGTH, Polynomial, Ranges, Span, Term, names_in
 from pyslice._terms.parsing import (
     MAX_TEXT,
@@ -111,10 +110,10 @@ class _Reader:
     def _term(self, value: str | Dim | Polynomial, label: str) -> Term:
         if isinstance(value, Polynomial):
             return value
-        if isinstance(value, Dim | Formula):
-            formula = formula_of(value, label)
-            narrow(self._ranges, formula.ranges, label)
-            return formula.term
+        if isinstance(value, Dim):
+            definition = definition_of(value, label)
+            narrow(self._ranges, definition.ranges, label)
+            return definition.term
         text, ranges = split_ranges(plain_text(value), label)
         narrow(self._ranges, ranges, label)
         return parse_term(text, label)

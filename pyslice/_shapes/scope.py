@@ -1,19 +1,34 @@
-"""A shape as terms, with all that is known of their names; and terms as dims again."""
+"""A shape as terms, with all that is known of their names."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of
-from pyslice._shapes.dims import AnyDim, Dim, as_dim, bounds, formula_of, make_dim, name_in
-from pyslice._shapes.formula import Formula
+from pyslice._shapes.dims import (
+    NO_OPTIMALS,
+    AnyDim,
+    Dim,
+    Dims,
+    Optimals,
+    add_optimals,
+    bounds,
+    definition_of,
+    dim_of_term,
+    make_range,
+    ranges_of_names,
+)
 from pyslice._terms.algebra import (
     LONGEST,
     Condition,
+    Lengths,
     Ranges,
+    Span,
     Term,
+    TooComplexError,
     all_of,
     at_least,
     is_defined,
@@ -25,12 +40,14 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.expression import operand
 from pyslice._terms.parsing import narrow
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, known_ranges
 
-_HIDDEN = "\0"  # starts the names that are made up here
+_HIDDEN = "\0"  # starts the names that pyslice makes up, so that they clash with no user's
 
 
 def hidden(label: str) -> Term:
+    """Return a made-up name, for a length that has none or a value that is not known."""
     return named(_HIDDEN + label)
 
 
@@ -39,45 +56,96 @@ def is_hidden(name: str) -> bool:
 
 
 def spelling(name: str) -> str:
-    """A length without a name is written `shape[axis]`."""
+    """Return a name as a reader sees it. A length without a name is written `shape[axis]`."""
     return name.removeprefix(_HIDDEN) if is_hidden(name) else operand(name)
 
 
+class Sample(NamedTuple):
+    """A value for each name of a scope, and the scope's lengths there."""
+
+    values: Mapping[str, int]
+    lengths: tuple[int, ...]
+
+    def value_of(self, term: Term) -> int | None:
+        """Return None if the term divides by 0 here, or has a name without a value."""
+        try:
+            value = Substitution(self.values).term(term)
+        except (ZeroDivisionError, TooComplexError):
+            return None
+        return value if isinstance(value, int) else None
+
+    def decides(self, condition: Condition) -> bool | None:
+        """Return whether the condition holds here; None if that depends on other names."""
+        try:
+            verdict = Substitution(self.values).condition(condition)
+        except ZeroDivisionError:
+            return False
+        except TooComplexError:
+            return None
+        return verdict if isinstance(verdict, bool) else None
+
+
 class Scope(NamedTuple):
-    lengths: tuple[Term, ...]
+    """The lengths of an input, and what is `given` of the names in them and in the ops."""
+
+    lengths: Lengths
     given: Condition
     ranges: Ranges  # of every name: those of the shape in order, then those of the ops
-    dims: tuple[AnyDim, ...] = ()  # as the user gave them
+    dims: Dims = ()  # as the user gave them
+    optimals: Optimals = NO_OPTIMALS
 
     def in_kind(self, term: Term, valid: Condition = True) -> AnyDim:
-        """A length that is no function of the user's own names is a range or None."""
+        """Return a length as a dim. If it has a made-up name, that is a range or None."""
         if isinstance(term, int):
             return term
         if term in self.lengths and self.dims:
             return self.dims[self.lengths.index(term)]
         unnamed = {name for name in names_in(term) if is_hidden(name)}
         if not unnamed:
-            return as_dim(Formula(term, self.ranges, valid), least=0)
+            return dim_of_term(term, self.ranges, valid, self.optimals, least=0)
         ranged = zip(self.lengths, self.dims, strict=True)
         if not unnamed <= {sole_name(length) for length, dim in ranged if dim is not None}:
             return None
         low, high = span_of(term, known_ranges(all_of(self.given, valid)))
-        return make_dim(max(low, 0), high if high < LONGEST // 2 else None)
+        return make_range(max(low, 0), high if high < LONGEST // 2 else None)
+
+    def samples(
+        self, numbers: Sequence[int] | Callable[[str], Sequence[int]], tries: int
+    ) -> Iterator[Sample]:
+        """Try each name at some numbers, in their order, and yield the choices that are possible.
+
+        `numbers` is one list for all the names, or a function that gives each name its own. A
+        number outside a name's range is moved into it, so `(0, LONGEST)` stands for its two ends.
+        A choice is passed over if it contradicts `given`, or leaves a length undefined.
+        """
+        choices = []
+        for name, (low, high) in self.ranges.items():
+            own = numbers(name) if callable(numbers) else numbers
+            choices.append(dict.fromkeys(min(n if n >= low else low + n, high) for n in own))
+        for choice in itertools.islice(itertools.product(*choices), tries):
+            sample = Sample(dict(zip(self.ranges, choice, strict=True)), ())
+            if sample.decides(self.given) is not False:
+                lengths = [n for n in map(sample.value_of, self.lengths) if n is not None]
+                if len(lengths) == len(self.lengths):
+                    yield sample._replace(lengths=tuple(lengths))
 
 
 def read_scope(dims: Sequence[AnyDim], *ops: Op) -> Scope:
+    """Return the scope in which these ops meet an input of this shape."""
     lengths: list[Term] = []
-    ranges: dict[str, tuple[int, int]] = {}
+    ranges: dict[str, Span] = {}
+    optimals: dict[str, tuple[int, ...]] = {}
     facts: list[Condition] = []
     for axis, dim in enumerate(dims):
         label = f"shape[{axis}]"
         if isinstance(dim, int):
             lengths.append(dim)
-        elif isinstance(dim, str | Dim) and name_in(dim) is not None:
-            formula = formula_of(dim, label)
-            narrow(ranges, formula.ranges, label)
-            lengths.append(term := formula.term)
-            facts += [is_defined(term), formula.valid, at_least(term, 0), at_least(LONGEST, term)]
+        elif isinstance(dim, str | Dim) and ranges_of_names(dim):
+            term, own_ranges, valid, own_optimals = definition_of(dim)
+            narrow(ranges, own_ranges, label)
+            add_optimals(optimals, own_optimals)
+            lengths.append(term)
+            facts += [is_defined(term), valid, at_least(term, 0), at_least(LONGEST, term)]
         else:
             low, high = bounds(dim)
             ranges[_HIDDEN + label] = low, LONGEST if high is None else high
@@ -88,4 +156,4 @@ def read_scope(dims: Sequence[AnyDim], *ops: Op) -> Scope:
         raise SliceError(
             f"no shape fits {tuple(dims)}: a length would be negative", "invalid_shape"
         )
-    return Scope(tuple(lengths), given, ranges, tuple(dims))
+    return Scope(tuple(lengths), given, ranges, tuple(dims), optimals)

@@ -8,8 +8,9 @@ from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, DropMode
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, SliceError, find_normal_form
-from pyslice._shapes.dims import read_shape
-from pyslice._shapes.inference import Dims, covering_result, result_shapes
+from pyslice._shapes.by_core import covering_result, result_shapes, with_one_name_each
+from pyslice._shapes.dims import Dims, read_shape
+from pyslice._shapes.questions import equivalent
 
 # High enough that ops which count axes from opposite ends rarely meet.
 _STAND_IN_RANK = 32
@@ -17,6 +18,7 @@ _STAND_IN_RANK = 32
 
 def simplify(op: Op, shape: object) -> Chain:
     dims = read_shape(shape).dims
+    dims = None if dims is None else with_one_name_each(dims)
     _shapes(op, dims)  # refuses an op that is valid on no shape
     if not op._is_split:
         return Chain(_simplify_slices(op.ops, dims))
@@ -80,8 +82,6 @@ def _as_indexes(op: Op, dims: Dims | None) -> list[Op] | None:
 
 def _entries_for_any_rank(op: Op) -> list[tuple[Any, ...]] | None:
     """Guesses at one rank, with an ellipsis for its middle axis, and proves the guess for all."""
-    from pyslice._shapes.reasoning import equivalent  # slow to load, and only needed here
-
     try:
         found = _entries(op, (None,) * _STAND_IN_RANK)
     except SliceError:

@@ -1,87 +1,129 @@
-"""A quick way to shorten sums of `min` and `max`, for when there are thousands to do."""
+"""The search for the shortest form in `min` and `max` of a function that is given by cases.
 
-from typing import TypeAlias
+A function without leaps is a `max` of `min`s of the values that it has in its cases, and also a
+`min` of `max`es. For example, "0 below n = 2, then n - 2, and 3 from n = 5 on" is
+`max(min(n - 2, 3), 0)`. In a `max` of `min`s, no inner call may be above the function anywhere, and
+in each case one of them must reach it. So the search lists the inner calls that are never above the
+function, and picks the cheapest set of them that covers every case.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple, Protocol
 
 from pyslice._terms.algebra import (
+    Atom,
     Condition,
-    Polynomial,
-    Ranges,
     Term,
-    Test,
-    TooComplexError,
-    conjuncts,
+    key_of,
     maximum,
     minimum,
-    span_of,
-    summed,
+    terms_in,
 )
-from pyslice._terms.cells import FAR
-from pyslice._terms.shortening import known_ranges, shorten
 
-_MAX_CALLS = 12
-_SHORT_ENOUGH = 3  # operands in all
-
-_Form: TypeAlias = list[list[Term]]  # the maximum of the minima of these
+_MAX_ARGUMENTS = 3  # of an inner call
 
 
-def _pruned(form: _Form, ranges: Ranges) -> _Form:
-    def covers(a: Term, b: Term) -> bool:
-        return a == b or span_of(a - b, ranges)[0] >= 0
+class Piecewise(Protocol):
+    """A function by cases, which can be compared with each of its `candidates`.
 
-    kept: _Form = []
-    for call in form:
-        least: list[Term] = []
-        for term in call:
-            if not any(covers(term, other) for other in least):
-                least = [other for other in least if not covers(other, term)] + [term]
+    A candidate is named by its place in that list. The methods are described for a `sign` of 1.
+    For -1, read "below" for "above".
+    """
 
-        def is_under(a: list[Term], b: list[Term]) -> bool:
-            return all(any(covers(y, x) for x in a) for y in b)
+    @property
+    def candidates(self) -> Sequence[Term]: ...
 
-        if not any(is_under(least, other) for other in kept):
-            kept = [other for other in kept if not is_under(other, least)] + [least]
-    if len(kept) > _MAX_CALLS:
-        raise TooComplexError
-    return kept
+    @property
+    def case_count(self) -> int: ...
+
+    def cases_reached(self, candidate: int, sign: int) -> int:
+        """Return a bit for each case in which the candidate equals the function or is above it."""
+
+    def is_never_passed(self, chosen: Sequence[int], sign: int) -> bool:
+        """Return True only if there is no point at which all of these are above the function."""
 
 
-def _form_of(term: Term, ranges: Ranges) -> _Form:
-    if isinstance(term, int):
-        return [[term]]
-    cased = [(m, w) for m, w in term.parts if any(atom.is_piecewise for atom in m)]
-    form: _Form = [
-        [summed([p for p in term.parts if p not in cased], term.constant) if cased else term]
-    ]
-    for (atom, *others), weight in cased:
-        if others or atom.operator not in ("min", "max"):
-            raise TooComplexError
-        part, *rest = (_form_of(operand * weight, ranges) for operand in atom.operands)
-        for each in rest:
-            is_maximum = (atom.operator == "max") == (weight > 0)
-            part = _pruned(
-                part + each if is_maximum else [a + b for a in part for b in each], ranges
+def cost_of(item: Term | Condition) -> tuple[int, str]:
+    """Return about the number of symbols that it takes to write an item, and a tie-breaker."""
+    return _size(item), key_of(item)
+
+
+def _size(item: Term | Condition) -> int:
+    if isinstance(item, int):
+        return 0 if isinstance(item, bool) else 1
+    size = 0
+    for term in terms_in(item):
+        size += term.constant != 0
+        for monomial, weight in term.parts:
+            size += (abs(weight) != 1) + sum(map(_size_of_atom, monomial))
+    return size
+
+
+def _size_of_atom(atom: Atom) -> int:
+    words = 2 if atom.operator == "if" else 1
+    return words + _size(atom.condition) + sum(map(_size, atom.operands))
+
+
+class _Calls(NamedTuple):
+    """Some inner calls. They sort by their cost."""
+
+    argument_count: int
+    size: int
+    arguments: tuple[tuple[int, ...], ...]
+
+    def joined(self, other: "_Calls") -> "_Calls":
+        return _Calls(
+            self.argument_count + other.argument_count,
+            self.size + other.size,
+            self.arguments + other.arguments,
+        )
+
+
+def _inner_calls(function: Piecewise, sign: int) -> dict[int, _Calls]:
+    """Return the calls that never pass the function, by the cases in which they reach it."""
+    sizes = [_size(candidate) for candidate in function.candidates]
+    places = sorted(range(len(sizes)), key=sizes.__getitem__)
+    reaches = [function.cases_reached(place, sign) for place in range(len(sizes))]
+    calls: dict[int, _Calls] = {}
+    for count in range(1, _MAX_ARGUMENTS + 1):
+        for chosen in combinations(places, count):
+            reached = -1
+            for place in chosen:
+                reached &= reaches[place]
+            if not reached:
+                continue
+            call = _Calls(count, sum([sizes[place] for place in chosen]), (chosen,))
+            is_needless = any(
+                reached | others == others and other[:2] <= call[:2]
+                for others, other in calls.items()
             )
-        sums = [[x + y for x in a for y in b] for a in form for b in part]
-        form = sums if len(form) == len(form[0]) == 1 else _pruned(sums, ranges)
-    return form
+            if not is_needless and function.is_never_passed(chosen, sign):
+                calls[reached] = call
+    return calls
 
 
-def _is_a_range(condition: Condition) -> bool:
-    term = condition.term if isinstance(condition, Test) else None
-    if not isinstance(term, Polynomial):
-        return False
-    return term.constant >= FAR or (len(term.names) == 1 and not next(term.atoms()).operands)
+def _form(function: Piecewise, sign: int) -> Term | None:
+    """Return the cheapest `max` of `min`s, or for a sign of -1 the cheapest `min` of `max`es."""
+    everywhere = (1 << function.case_count) - 1
+    calls = _inner_calls(function, sign)
+    covers = {0: _Calls(0, 0, ())}
+    # Each step covers the first case that is left, so a set of calls is met in only one order.
+    for case in range(function.case_count):
+        for covered in [each for each in covers if not each >> case & 1]:
+            cover = covers.pop(covered)
+            for reached, call in calls.items():
+                if reached >> case & 1:
+                    wider = cover.joined(call)
+                    covers[covered | reached] = min(covers.get(covered | reached, wider), wider)
+    if everywhere not in covers:
+        return None
+    outer, inner = (maximum, minimum) if sign > 0 else (minimum, maximum)
+    values = function.candidates
+    return outer(*[inner(*[values[i] for i in chosen]) for chosen in covers[everywhere].arguments])
 
 
-def shorten_quickly(term: Term, given: Condition) -> Term:
-    """As `shorten`, but content with a result that is short, though another may be shorter."""
-    if isinstance(term, int) or not any(atom.is_piecewise for atom in term.atoms()):
-        return term
-    if all(map(_is_a_range, conjuncts(given))):
-        try:
-            form = _form_of(term, known_ranges(given))
-        except TooComplexError:
-            return shorten(term, given)
-        if sum(map(len, form)) <= _SHORT_ENOUGH:
-            return maximum(*[minimum(*call) for call in form])
-    return shorten(term, given)
+def shortest_form(function: Piecewise) -> Term | None:
+    """Return the function in `min` and `max` of its candidates, or None if no form is found."""
+    forms = [form for sign in (1, -1) if (form := _form(function, sign)) is not None]
+    return min(forms, key=cost_of, default=None)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pyslice._terms.algebra import (
     OPERATIONS,
@@ -28,43 +27,22 @@ from pyslice._terms.algebra import (
     exact_quotient,
     floor_divide,
     key_of,
-    maximum,
-    minimum,
     names_in,
     negate,
     of_atom,
     span_of,
-    terms_in,
 )
 from pyslice._terms.cells import Cell, Cutter, Tests, follows, is_empty, ranges_in
+from pyslice._terms.lattice import cost_of, shortest_form
 from pyslice._terms.rewriting import with_atoms
 
 _MAX_CASES = 48
 _MAX_VALUES = 8
-_MAX_ARGUMENTS = 3
 _MAX_BRANCHINGS = 2
 _MAX_SPLITS_TRIED = 6
 _MAX_FACTS = 24
 
 _Case: TypeAlias = tuple[Tests, Term]
-
-
-def _cost(item: Term | Condition) -> tuple[int, str]:
-    """About the number of symbols that it takes to write, and a tie-breaker."""
-
-    def size(each: Term | Condition) -> int:
-        if isinstance(each, int):
-            return int(not isinstance(each, bool))
-        return sum(
-            bool(term.constant)
-            + sum((abs(weight) != 1) + sum(map(of, monomial)) for monomial, weight in term.parts)
-            for term in terms_in(each)
-        )
-
-    def of(atom: Atom) -> int:
-        return 1 + size(atom.condition) + sum(map(size, atom.operands)) + (atom.operator == "if")
-
-    return size(item), key_of(item)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -132,7 +110,7 @@ def shorten(term: Term, given: Condition = True) -> Term:
     if found is None or any(atom.operator == "//" and atom.is_piecewise for atom in term.atoms()):
         with contextlib.suppress(TooComplexError):
             forms.append(_shorten_parts(term, facts))
-    return min(forms, key=_cost)
+    return min(forms, key=cost_of)
 
 
 def _shorten_parts(term: Polynomial, given: Condition) -> Term:
@@ -203,50 +181,47 @@ def _is_safe(value: Term, cases: Sequence[_Case]) -> bool:
 def _write(cases: Sequence[_Case], branchings: int, work: Cutter) -> Term | None:
     work.spend(len(cases) * len({value for _, value in cases}))
     variants = {variant for tests, value in cases for variant in _variants(value, tests)}
-    for candidate in sorted(variants, key=_cost)[: 2 * _MAX_VALUES]:
+    for candidate in sorted(variants, key=cost_of)[: 2 * _MAX_VALUES]:
         if _is_safe(candidate, cases) and all(
             follows(candidate - v, t) and follows(v - candidate, t) for t, v in cases
         ):
             return candidate
-    values = sorted({value for _, value in cases}, key=_cost)
+    values = sorted({value for _, value in cases}, key=cost_of)
     if len(values) > _MAX_VALUES:
         return None
     values = [value for value in values if _is_safe(value, cases)]
-    forms = [form for sign in (1, -1) if (form := _lattice(cases, values, sign, work)) is not None]
-    if not forms and branchings:
-        forms = list(_conditionals(cases, branchings, work))
-    return min(forms, key=_cost, default=None)
+    form = shortest_form(_ByCells(cases, values, work))
+    if form is None and branchings:
+        return min(_conditionals(cases, branchings, work), key=cost_of, default=None)
+    return form
 
 
-def _lattice(
-    cases: Sequence[_Case], values: Sequence[Term], sign: int, work: Cutter
-) -> Term | None:
-    """A `max` of `min`s, or for a negative sign the opposite.
+class _ByCells(NamedTuple):
+    """A function with a polynomial on each of some cells, as `shortest_form` wants it."""
 
-    No inner call may pass the function anywhere, and in each case one of them must reach it.
-    """
-    outer, inner = (maximum, minimum) if sign > 0 else (minimum, maximum)
-    reaches = {
-        value: {i for i, (tests, v) in enumerate(cases) if follows((value - v) * sign, tests)}
-        for value in values
-    }
-    calls: list[tuple[Term, set[int]]] = []
-    for size in range(1, _MAX_ARGUMENTS + 1):
-        for chosen in combinations(values, size):
-            reached = set.intersection(*[reaches[value] for value in chosen])
-            if not reached or any(reached <= others for _, others in calls):
-                continue
-            work.spend(2)
-            passes = ([at_least((c - v) * sign, 1) for c in chosen] for _, v in cases)
-            if all(_excludes(tests, each) for (tests, _), each in zip(cases, passes, strict=True)):
-                calls.append((inner(*chosen), reached))
-    everywhere = set(range(len(cases)))
-    if set().union(*[reached for _, reached in calls]) != everywhere:
-        return None
-    for call in reversed(calls.copy()):
-        if set().union(*[each[1] for each in calls if each is not call]) == everywhere:
-            calls.remove(call)
-    return outer(*[term for term, _ in calls])
+    cases: Sequence[_Case]
+    candidates: Sequence[Term]
+    work: Cutter
+
+    @property
+    def case_count(self) -> int:
+        return len(self.cases)
+
+    def cases_reached(self, candidate: int, sign: int) -> int:
+        term = self.candidates[candidate]
+        return sum(
+            1 << place
+            for place, (tests, value) in enumerate(self.cases)
+            if follows((term - value) * sign, tests)
+        )
+
+    def is_never_passed(self, chosen: Sequence[int], sign: int) -> bool:
+        self.work.spend(2)
+        terms = [self.candidates[place] for place in chosen]
+        return all(
+            _excludes(tests, [at_least((term - value) * sign, 1) for term in terms])
+            for tests, value in self.cases
+        )
 
 
 def _excludes(tests: Tests, conditions: Sequence[Condition]) -> bool:
@@ -258,7 +233,7 @@ def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iter
     shared = frozenset.intersection(*[tests for tests, _ in cases])
     splits = {_one_of_pair(test) for tests, _ in cases for test in tests - shared}
     splits = {test for test in splits if _is_safe(test, cases)}
-    tried = sorted(splits, key=_cost)[:_MAX_SPLITS_TRIED]
+    tried = sorted(splits, key=cost_of)[:_MAX_SPLITS_TRIED]
     for depth in range(branchings):
         found = False
         for test in tried:
@@ -267,7 +242,7 @@ def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iter
             b = None if a is None else _write(no, depth, work)
             if a is not None and b is not None:
                 found = True
-                if _cost(a)[0] < _cost(b)[0]:
+                if cost_of(a)[0] < cost_of(b)[0]:
                     yield choose(at_least(test, 0), a, b)
                 else:
                     yield choose(at_least(-1, test), b, a)
@@ -294,7 +269,7 @@ def shorten_conditions(condition: Condition, given: Condition = True) -> list[Co
                 found += _clauses(part, _bearing_on(names_in(part), known))
             except TooComplexError:
                 found.append(part)
-    for clause in sorted(found, key=_cost, reverse=True):
+    for clause in sorted(found, key=cost_of, reverse=True):
         others = [each for each in found if each is not clause]
         # A later condition may divide by what an earlier one keeps from being 0.
         if not divides_by_names(*others) and holds(clause, all_of(given, *others)):
@@ -315,8 +290,10 @@ def _clauses(condition: Condition, given: Condition) -> list[Condition]:
             continue
         facts = {each.term for each in conjuncts(given) if isinstance(each, Test)}
         wide = tests - facts
-        for test in sorted(wide, key=_cost, reverse=True):
+        for test in sorted(wide, key=cost_of, reverse=True):
             if all(is_empty(other | wide - {test}) for other in good):
                 wide -= {test}
         kept_out.append(wide)
-    return [any_of(*[at_least(-1, test) for test in sorted(wide, key=_cost)]) for wide in kept_out]
+    return [
+        any_of(*[at_least(-1, test) for test in sorted(wide, key=cost_of)]) for wide in kept_out
+    ]

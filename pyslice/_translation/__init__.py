@@ -8,6 +8,7 @@ from typing import Any
 from pyslice._chains import has_expressions
 from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
+from pyslice._shapes.by_core import with_one_name_each
 from pyslice._shapes.dims import Dim, read_shape
 from pyslice._translation.computed import translate_computed
 from pyslice._translation.faults import Place, mended, proposed_and_mended
@@ -51,7 +52,7 @@ def translate_to(
     """Proved ops of a target, or a refusal that also says which limit is in the way."""
     dims = read_shape(shape).dims
     if dims is not None and not has_expressions(op):  # the core takes `m + n` for one name
-        dims = tuple(str(dim) if isinstance(dim, str) else dim for dim in dims)
+        dims = with_one_name_each(dims)
     if dims is not None:  # unlike None, a range remembers what an op has done to it
         dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
     try:

@@ -9,10 +9,9 @@ from pyslice._chains import has_expressions
 from pyslice._dialects import dialect_named, spelling_of
 from pyslice._dialects.common.fault import Fault, Use, is_fixed
 from pyslice._pyslice import MAX_RANK, Chain, Op, SliceError, trace_split
-from pyslice._shapes.conditions import valid_dims
-from pyslice._shapes.dims import bounds, unnamed
-from pyslice._shapes.inference import Dims, covering_result, covering_shape, result_shapes
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.by_core import covering_result, covering_shape, result_shapes, valid_dims
+from pyslice._shapes.dims import Dims, bounds, unnamed
+from pyslice._shapes.questions import equivalent
 from pyslice._terms.algebra import Condition, Term
 from pyslice._translation.refusals import Faulty
 from pyslice._translation.routes import translate_slices

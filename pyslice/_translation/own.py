@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 
 from pyslice._pyslice import Chain, Op, SliceError
-from pyslice._shapes.inference import covering_result
+from pyslice._shapes.by_core import covering_result
 from pyslice._translation.faults import Place
 from pyslice._translation.routes import Dims, is_exact
 from pyslice._translation.targets import Target

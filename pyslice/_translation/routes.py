@@ -9,7 +9,7 @@ from pyslice._dialects import spelling_of
 from pyslice._enums import BoundsSupport, OpKind
 from pyslice._pyslice import MAX_RANK, Chain, NoRoute, Op, SliceError, constructors, find_route
 from pyslice._shapes.dims import Dim, bounds, read_shape
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.questions import equivalent
 from pyslice._translation.refusals import Untranslatable, of_route
 from pyslice._translation.targets import AXIS_OPS, Target
 from pyslice._translation.writing import write

@@ -9,7 +9,7 @@ from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._pyslice import Chain, Op, SliceError, SplitSurvey, constructors, survey_split
 from pyslice._shapes.dims import Dim, covering, read_shape
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.questions import equivalent
 from pyslice._translation.refusals import Untranslatable, reworded
 from pyslice._translation.routes import Dims, is_exact, route, stand_in, translate_slices
 from pyslice._translation.targets import SplitMaker, Target

@@ -68,9 +68,9 @@ def test_arithmetic_on_dims(text):
 
 
 def test_a_pickle_that_lost_a_range_is_refused():
-    restore, (version, term, ranges, *rest) = (PAST + SEQ).__reduce__()
+    restore, (version, form, term, ranges, *rest) = (PAST + SEQ).__reduce__()
     with pytest.raises(ps.SliceError, match="a name has no range"):
-        restore(version, term, {"past": ranges["past"]}, *rest)
+        restore(version, form, term, {"past": ranges["past"]}, *rest)
 
 
 def test_dims_are_equal_if_their_functions_are():

@@ -33,7 +33,7 @@ def decoder(layers=1):
 def test_computed_bounds_become_expressions():
     old, new = ps.onnx.from_model(decoder())
     assert (old.op.args["starts"], new.op.args["starts"]) == (("-past",), ("past",))
-    assert new.input_shape == (1, "past + seq")
+    assert new.input_shape == (1, ps.Dim(0, None, name="past") + ps.Dim(0, None, name="seq"))
     assert str(new.op.shape(new.input_shape)[1]) == "seq"
     for past in (0, 1, 4):
         cache, x = numbered((1, past)), -numbered((1, 2))
@@ -43,10 +43,10 @@ def test_computed_bounds_become_expressions():
             assert record.op.shape(record.input_shape)[1].at(past=past, seq=2) == result.shape[1]
 
 
-def test_a_constant_op_reads_an_expression_in_a_shape_either_way():
+def test_a_constant_op_reads_an_expression_in_a_shape():
     (_, record) = ps.onnx.from_model(decoder())
     (_, length) = ps.index[:, 1:].shape(record.input_shape)
-    assert length.at(past=2, seq=3) == length.at(**{"past + seq": 5}) == 4
+    assert length.at(past=2, seq=3) == 4
 
 
 def test_a_written_model_reads_back():

@@ -64,7 +64,7 @@ def test_a_long_run_of_slices():
     for taken in (1, 2, 3):
         (length,) = records[taken].input_shape
         for n in range(1, 6):
-            assert eval(length, {"n": n}) == len(range(n)[taken:])
+            assert eval(str(length), {"n": n}) == length.at(n=n) == len(range(n)[taken:])
 
 
 @pytest.mark.parametrize(("repeats", "rank"), [(5, 33), (6, None), (200, None)])

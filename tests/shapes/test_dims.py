@@ -1,5 +1,6 @@
 import copy
 import pickle
+import pickletools
 
 import numpy as np
 import pytest
@@ -13,7 +14,10 @@ def dim_after(op, dim="seq"):
     return op.shape((dim,))[0]
 
 
+M, N = ps.Dim(0, 4, name="m"), ps.Dim(0, None, name="n")
 DIMS = [
+    M + N,
+    ps.Dim(1, 8, optimals=[4, 2], name="seq") * 2,
     ps.Dim(0, None),
     ps.Dim(1, 8, optimals=[4, 2], name="seq"),
     dim_after(ps.index[5::2], ps.Dim(1, 80, optimals=[9], name="seq")),
@@ -38,6 +42,48 @@ def test_dims_are_values(dim):
     for name in ("min", "_min", "other"):
         with pytest.raises(AttributeError):
             setattr(dim, name, 3)
+
+
+@pytest.mark.parametrize("dim", DIMS[:2] + DIMS[3:], ids=str)
+def test_arithmetic_that_changes_nothing_gives_an_equal_dim(dim):
+    for twin in (dim + 0, 1 * dim, dim // 1, dim + 5 - 5, dim + ps.Dim(0, 3, name="k") * 0):
+        assert (twin, hash(twin), twin.optimals) == (dim, hash(dim), dim.optimals)
+
+
+def test_arithmetic_maps_the_optimals():
+    seq = ps.Dim(1, 8, optimals=[2, 5], name="seq")
+    assert ((seq + 1) // 2).optimals == (1, 3)
+    assert ps.index[":seq // 2"].shape((seq,))[0].optimals == (1, 2)
+
+
+@pytest.mark.parametrize("twin", [lambda x: pickle.loads(pickle.dumps(x)), copy.deepcopy])
+def test_a_copy_is_still_a_sum(twin):
+    shape = twin((M + N,))
+    assert ps.equivalent(ps.index["m:"], ps.index["m:m + n"], shape)
+    assert ps.equivalent(ps.index[":m"], ps.index[":min(m, 4)"], shape)
+    (length,) = twin(ps.index[1:].shape(shape))
+    assert length.at(m=2, n=4) == 5
+
+
+def test_a_counterexample_fits_the_length():
+    assert ps.equivalent(ps.index[::2].then(ps.index[::-1]), ps.index[-2::-2], (2 * N,))
+    assert ps.equivalent(ps.index[:2], ps.index[:], (2 * N,)).counterexample == (4,)
+
+
+@pytest.mark.parametrize("dim", DIMS, ids=str)
+def test_a_pickle_names_one_private_module_and_has_a_version(dim):
+    stored = pickle.dumps(dim, 2)
+    found = {arg for code, arg, _ in pickletools.genops(stored) if code.name == "GLOBAL"}
+    assert {each.split()[0] for each in found} == {"pyslice._stored"}
+    restore, (_, *state) = dim.__reduce__()
+    with pytest.raises(ps.SliceError, match="version 99") as refusal:
+        restore(99, *state)
+    assert refusal.value.code == "unsupported_version"
+
+
+def test_a_pickle_holds_a_stage_in_words():
+    (stage,) = dim_after(ps.index[5:]).__reduce__()[1][6]
+    assert [x for x in stage if isinstance(x, str)] == ["rule", "clamped", "keep", "open_stop"]
 
 
 def test_dims_are_equal_exactly_if_they_are_one_function():
@@ -101,15 +147,15 @@ def test_a_pickle_of_the_first_version_loads():
 def test_a_damaged_pickle_is_refused_or_harmless():
     (last,) = ps.onnx.Split(num_outputs=3).shape((ps.Dim(0, 400, name="seq"),))[2]
     restore, state = last.__reduce__()
-    stages = state[5]
+    stages = state[6]
     refused = 0
     for place, stage in enumerate(stages):
         for field in range(len(stage)):
-            for value in (-(2**63), -1, 0, 1, 4, 9, 10, 2**63 - 1, 2**63, None):
+            for value in (-(2**63), -1, 0, 1, 4, 9, 10, 2**63 - 1, 2**63, None, "rule", "open"):
                 damaged = (*stage[:field], value, *stage[field + 1 :])
                 changed = (*stages[:place], damaged, *stages[place + 1 :])
                 try:
-                    dim = restore(*state[:5], changed, *state[6:])
+                    dim = restore(*state[:6], changed, *state[7:])
                     assert 0 <= dim.at(seq=300) <= 300
                 except ps.SliceError:
                     refused += 1

@@ -72,7 +72,7 @@ def test_a_result_feeds_the_next_op():
         (ps.index[-1:], "min(seq, 1)"),
         (ps.index[::2], "(seq + 1) // 2"),
         (ps.index[1::2], "seq // 2"),
-        (ps.index[1:5], "min(max(seq - 1, 0), 4)"),
+        (ps.index[1:5], "max(min(seq - 1, 4), 0)"),
         (ps.index[::2].then(ps.index[::3]), "(seq + 5) // 6"),
         (ps.index[2:].then(ps.index[:-3]), "max(seq - 5, 0)"),
         (ps.tf.Slice([2], [-1]), "seq - 2"),

@@ -8,7 +8,7 @@ typedef struct encoded_dims {
     pyslice_stage stages[];
 } encoded_dims;
 
-/* Pickles hold these, so the order of the fields and the values of the enumerations are fixed. */
+/* Python holds a stage as a tuple of these fields. pyslice/_shapes/stored.py knows their order. */
 enum {
     KIND,
     NUMBER,
@@ -71,9 +71,13 @@ static bool read_stage(PyObject *tuple, pyslice_stage *stage) {
     *stage = (pyslice_stage){(pyslice_stage_kind)fields[KIND],
                              fields[NUMBER],
                              fields[INDEX],
-                             {fields[START], fields[STOP], fields[STEP], fields[MIN_LENGTH],
-                              (uint8_t)fields[BOUNDS_MODE], (uint8_t)fields[DROP_MODE],
-                              (uint8_t)fields[FLAGS]}};
+                             {.start = fields[START],
+                              .stop = fields[STOP],
+                              .step = fields[STEP],
+                              .min_length = fields[MIN_LENGTH],
+                              .bounds_mode = (uint8_t)fields[BOUNDS_MODE],
+                              .drop_mode = (uint8_t)fields[DROP_MODE],
+                              .flags = (uint8_t)fields[FLAGS]}};
     return pyslice_stage_is_sound(stage);
 }
 

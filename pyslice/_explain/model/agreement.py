@@ -11,8 +11,8 @@ from pyslice._explain.model.faults import known_faults
 from pyslice._explain.model.outcome import Outcome, Shape, outcome_of
 from pyslice._explain.model.same_numbers import SLICE_ORDER, Rewriting, rewritings
 from pyslice._pyslice import Chain, Op, SliceError, constructors
-from pyslice._shapes.inference import covering_result
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.by_core import covering_result
+from pyslice._shapes.questions import equivalent
 
 _NO_SUCH_OP = "it has no such op"
 

@@ -8,15 +8,15 @@ import math
 from typing import Any, NamedTuple
 
 from pyslice._chains import has_unknown, shapes_of
-from pyslice._dialects.code.calls import range_of
+from pyslice._dialects.common.calls import short_slice
 from pyslice._enums import DropMode
 from pyslice._explain.model.outcome import Shape
 from pyslice._index import index
 from pyslice._pyslice import UNKNOWN, Op, SliceError, SpecEntry
 from pyslice._shapes.binding import bind, bounds_of, term_args
+from pyslice._shapes.by_terms import conditions_of
 from pyslice._shapes.differences import departure
 from pyslice._shapes.scope import Scope, hidden, is_hidden, read_scope, spelling
-from pyslice._shapes.several_names import conditions_of
 from pyslice._shapes.views import Axis, Take, View, formulate
 from pyslice._terms.algebra import (
     Polynomial,
@@ -91,7 +91,7 @@ class Computed(NamedTuple):
 
             return text_of(term, spell) if isinstance(term, Polynomial) else term
 
-        span = range_of(take.start, take.stop, take.step)
+        span = short_slice(take.start, take.stop, take.step)
         step, written = span.step, take.start if self.is_dropped else span
         wanted = View((take.first,), () if self.is_dropped else (Axis(0, take.step, take.size),))
         with contextlib.suppress(SliceError, TooComplexError):

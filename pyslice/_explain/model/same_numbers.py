@@ -16,7 +16,7 @@ from pyslice._explain.model.outcome import Shape
 from pyslice._index import WHOLE, index
 from pyslice._notation.index import index_of_axes
 from pyslice._pyslice import ANY_RANK, MAX_RANK, Chain, Op, SliceError, constructors, trace_split
-from pyslice._shapes.inference import covering_result
+from pyslice._shapes.by_core import covering_result
 
 # The order in which frameworks are named. Those that are not here follow.
 SLICE_ORDER = ["numpy", "tf", "tflite", "openvino", "onnx", "onnxruntime", "torch", "paddle", "jax"]

@@ -9,7 +9,7 @@ from pyslice._explain.model.outcome import Outcome
 from pyslice._notation import words
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import MAX_PIECES, Op, SliceError
-from pyslice._shapes.dims import Dim, bounds, name_in, read_dims, variable_of
+from pyslice._shapes.dims import Dim, bounds, make_range, ranges_of_names, read_dims
 
 Dims = tuple[Any, ...]
 Wanted = tuple[int | None, ...]  # None takes any length
@@ -30,12 +30,11 @@ class Goal:
         self._unit = _DIVISIBLE * (1 + len(self.shapes) * max(numbers, default=0) // _DIVISIBLE)
         self._values: dict[str, int] = {}
         for axis, dim in enumerate(shape):
-            if (name := name_in(dim)) is not None:
-                variable = variable_of(dim) if isinstance(dim, Dim) else dim
-                length = self._long(variable, axis)
+            for name, span in ranges_of_names(dim).items():
+                length = self._long(make_range(*span), axis)
                 self._values[name] = min(self._values.get(name, length), length)
         self.sample = tuple(
-            self._at_sample(dim) if name_in(dim) else self._long(dim, axis)
+            self._at_sample(dim) if ranges_of_names(dim) else self._long(dim, axis)
             for axis, dim in enumerate(shape)
         )
         self.wanted = [(count, tuple(map(self._wanted, dims))) for count, dims in self._runs]
@@ -48,10 +47,10 @@ class Goal:
         return dim.at(**self._values) if isinstance(dim, Dim) else self._values[dim]
 
     def _wanted(self, dim: Any) -> int | None:
-        name = name_in(dim)
-        if name is None:
+        names = ranges_of_names(dim)
+        if not names:
             return dim if isinstance(dim, int) else None
-        if name not in self._values:
+        for name in sorted(names.keys() - self._values.keys()):
             raise SliceError(
                 f"expected has the name {words.shorten(ascii(name), 60)}, which the shape lacks; "
                 "None stands for any length",
@@ -115,8 +114,10 @@ def _read_pieces(expected: Sequence[Any]) -> list[Dims]:
 
 
 def _is_same(found: Any, dim: Any) -> bool:
-    if name_in(dim) is not None:
-        return bool(found == dim) or (name_in(found) == name_in(dim) and str(found) == str(dim))
+    if names := ranges_of_names(dim).keys():
+        return bool(found == dim) or (
+            ranges_of_names(found).keys() == names and str(found) == str(dim)
+        )
     (least, most), (low, high) = bounds(dim), bounds(found)
     return least <= low and (most is None or (high is not None and high <= most))
 

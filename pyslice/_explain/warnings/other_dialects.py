@@ -18,7 +18,7 @@ from pyslice._explain.model.splits import SplitStep
 from pyslice._notation import words
 from pyslice._pyslice import UNKNOWN, Op, SliceError, Taken, trace_pieces
 from pyslice._shapes.dims import Dim
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.questions import equivalent
 
 # By the name that a warning gives it: an op, and what to write in it.
 Calls = dict[str, tuple[Spelling, Sketch]]

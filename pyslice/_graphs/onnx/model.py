@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from pyslice._graphs.onnx.interpret.sites import Site, as_texts
+from pyslice._graphs.onnx.interpret.sites import Site, as_dims
 from pyslice._graphs.onnx.interpret.walk import walk_model
 from pyslice._graphs.onnx.loading import read_limits
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of, rewritten
+from pyslice._shapes.dims import Dim
 from pyslice._terms.algebra import Ranges
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 class SlicingNode:
     node: NodeProto
     op: Op
-    input_shape: tuple[int | str, ...] | None
+    input_shape: tuple[int | str | Dim, ...] | None
 
 
 def _record(site: Site, ranges: Ranges) -> SlicingNode:
@@ -31,7 +32,7 @@ def _record(site: Site, ranges: Ranges) -> SlicingNode:
     op = site.op
     if any(ranges.get(name, span) != span for name, span in ranges_of(op).items()):
         op = rewritten(op, lambda term: term, ranges)
-    return SlicingNode(site.node, op, as_texts(site.shape, ranges))
+    return SlicingNode(site.node, op, as_dims(site.shape, ranges))
 
 
 def from_model(model: ModelProto, *, dims: Mapping[str, Any] | None = None) -> list[SlicingNode]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pyslice._chains import around_split, has_expressions, require_known
 from pyslice._pyslice import Chain, Op, SliceError
 from pyslice._shapes.binding import ranges_of, rewritten
+from pyslice._shapes.by_terms import conditions_of, within_budget
 from pyslice._shapes.scope import hidden, is_hidden, read_scope
-from pyslice._shapes.several_names import conditions_of, within_budget
 from pyslice._terms.algebra import all_of, equal, sole_name
 from pyslice._terms.solver import Budget
 from pyslice._translation.computed.job import Constant, Job

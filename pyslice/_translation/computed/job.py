@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pyslice._dialects import dialect_named
 from pyslice._pyslice import Chain, Op
+from pyslice._shapes.by_terms import conditions_of, results_of
 from pyslice._shapes.dims import AnyDim, unnamed
-from pyslice._shapes.reasoning import does_the_same
+from pyslice._shapes.questions import does_the_same
 from pyslice._shapes.scope import Scope
-from pyslice._shapes.several_names import conditions_of, results_of
 from pyslice._terms.algebra import (
     LONGEST,
     Condition,

@@ -6,8 +6,8 @@ from typing import Any
 from pyslice._enums import SplitKind
 from pyslice._pyslice import ANY_RANK, Op, SliceError, constructors, trace_split
 from pyslice._shapes.binding import term_args
+from pyslice._shapes.by_terms import results_of
 from pyslice._shapes.scope import hidden
-from pyslice._shapes.several_names import results_of
 from pyslice._terms.algebra import Term, minimum
 from pyslice._translation.computed.job import Job
 from pyslice._translation.computed.slices import write_slices

@@ -10,7 +10,7 @@ from pyslice._graphs.onnx.interpret.sites import Entry, Site
 from pyslice._index import index, without_whole_tail
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._pyslice import UNKNOWN, Op, SliceError
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.questions import equivalent
 from pyslice._terms.algebra import Polynomial, Term, maximum
 from pyslice._terms.printing import text_of
 

@@ -15,7 +15,7 @@ from pyslice._notation.index import index_of_axes, subscripts
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim
-from pyslice._shapes.reasoning import equivalent
+from pyslice._shapes.questions import equivalent
 from pyslice._shapes.signs import SignChange, sign_changes
 from pyslice._terms.algebra import Condition, all_of, any_of, at_least, names_in, negate, within
 from pyslice._terms.shortening import holds, shorten_conditions

@@ -8,11 +8,20 @@ from typing import Any
 from pyslice._graphs.onnx.audit.expressions import expression_of
 from pyslice._graphs.onnx.audit.findings import KINDS, Finding, findings_of
 from pyslice._graphs.onnx.interpret.known import MAX_LENGTH, Known
-from pyslice._graphs.onnx.interpret.sites import Site, as_texts
+from pyslice._graphs.onnx.interpret.sites import Site, as_dims
 from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
 from pyslice._graphs.onnx.protos import opsets_of
-from pyslice._shapes.several_names import Shape, condition_texts
-from pyslice._terms.algebra import Condition, Ranges, all_of, at_least, named, names_in, sole_name
+from pyslice._shapes.by_terms import condition_texts
+from pyslice._terms.algebra import (
+    Condition,
+    Lengths,
+    Ranges,
+    all_of,
+    at_least,
+    named,
+    names_in,
+    sole_name,
+)
 from pyslice._terms.printing import text_of
 
 FORMAT_VERSION = 1
@@ -98,8 +107,8 @@ def _names_in(site: Site) -> frozenset[str]:
     return _shape_names(site).union(bounds.ranges if bounds else (), names_in(*causes))
 
 
-def _plain(shape: Shape | None) -> list[int | str] | None:
-    texts = as_texts(shape)
+def _plain(shape: Lengths | None) -> list[int | str] | None:
+    texts = as_dims(shape)
     return None if texts is None else [n if isinstance(n, int) else str(n) for n in texts]
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyslice._graphs.onnx.interpret.known import Known
-from pyslice._shapes.several_names import Shape
-from pyslice._terms.algebra import Polynomial, Term
+from pyslice._terms.algebra import Lengths, Polynomial, Term
 
 # Values are followed only through tensors as small as shapes, bounds and split sizes are.
 MAX_ELEMENTS = 4096
@@ -23,7 +22,7 @@ Outputs: TypeAlias = Sequence[Dims | None]  # those of a node's first outputs; N
 @dataclass(frozen=True)
 class Fact:
     element_type: int = 0  # as in TensorProto; 0 if unknown
-    shape: Shape | None = None
+    shape: Lengths | None = None
     values: Values | None = None
     pieces: Sequence["Fact"] | None = None  # of a sequence
     any_piece: Dims | None = None  # what all the pieces of a sequence have in common
@@ -84,7 +83,7 @@ class Call:
             raise LookupError
         return fact
 
-    def shape(self, index: int) -> Shape:
+    def shape(self, index: int) -> Lengths:
         shape = self.fact(index).shape
         if shape is None:
             raise LookupError

@@ -31,7 +31,7 @@ from pyslice._terms.algebra import (
     span_of,
     within,
 )
-from pyslice._terms.lattice import shorten_quickly
+from pyslice._terms.quick import shorten_quickly
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten_conditions
 

@@ -10,8 +10,7 @@ from pyslice._graphs.onnx.interpret.facts import Dims
 from pyslice._graphs.onnx.interpret.known import MAX_LENGTH
 from pyslice._graphs.onnx.protos import tensor_values
 from pyslice._pyslice import MAX_RANK, SliceError
-from pyslice._shapes.several_names import Shape
-from pyslice._terms.algebra import LONGEST, Ranges, Term, key_of, named, names_in
+from pyslice._terms.algebra import LONGEST, Lengths, Ranges, Term, key_of, named, names_in
 
 # Exporters use these for any unknown length, so two of them need not be equal.
 _NAMELESS = ("", "?", "None", "-1")
@@ -77,7 +76,7 @@ def single_integers(graph: Any) -> list[str]:
     return [name for name, shape in _integer_inputs(graph) if shape in ([], [1])]
 
 
-class Lengths:
+class LengthNames:
     """`limits` are the user's ranges. A name with only one value is that number."""
 
     def __init__(self, graph: Any, limits: Ranges) -> None:
@@ -111,7 +110,7 @@ class Lengths:
         tensor = kind.tensor_type
         return [read(dim) for dim in tensor.shape.dim] if tensor.HasField("shape") else None
 
-    def complete(self, dims: Dims | None, tensor: str, node: str) -> Shape | None:
+    def complete(self, dims: Dims | None, tensor: str, node: str) -> Lengths | None:
         """Return the shape, with a new name for each unknown length."""
         if dims is None or len(dims) > MAX_RANK:  # a Gather of a tensor by itself doubles its rank
             return None

@@ -13,19 +13,18 @@ from pyslice._graphs.onnx.interpret.precision import Inexact
 from pyslice._graphs.onnx.protos import label_of
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
-from pyslice._shapes.dims import Dim
-from pyslice._shapes.formula import Formula
+from pyslice._shapes.by_terms import Results, results_of
+from pyslice._shapes.dims import Dim, as_dim
 from pyslice._shapes.scope import Scope, hidden, is_hidden
-from pyslice._shapes.several_names import Results, Shape, results_of
 from pyslice._terms.algebra import (
     Condition,
+    Lengths,
     Ranges,
     Span,
     Term,
     names_in,
-    sole_name,
 )
-from pyslice._terms.lattice import shorten_quickly
+from pyslice._terms.quick import shorten_quickly
 
 # Refusals that say what cannot be worked out, not that the node is wrong.
 OPEN_QUESTIONS = frozenset(
@@ -56,7 +55,7 @@ def _names_by_role(op_type: str) -> dict[Role, str]:
 class Site:
     node: Any
     path: tuple[str, ...]  # the nodes and attributes that lead to its graph
-    shape: Shape | None
+    shape: Lengths | None
     known: Known
     arguments: dict[str, Any] = field(default_factory=dict)  # bounds may be terms
     op: Op | None = None
@@ -64,7 +63,7 @@ class Site:
     refusal: str | None = None  # why the node is invalid
     doubt: str = ""  # why its results could not be worked out
     unknown: dict[str, list[Inexact]] = field(default_factory=dict)  # by operand, with the causes
-    results: list[Shape | None] | None = None  # None if not even their number is known
+    results: list[Lengths | None] | None = None  # None if not even their number is known
     feeder: "Site | None" = None  # the Slice whose result only this node reads
     dispute: str = ""  # why its input's rank depends on the runtime
     lost_at: str = ""  # the node at which its input's rank was lost
@@ -164,7 +163,7 @@ class Site:
         """For a Squeeze, which the audit does not list, and whose effect so shows only later."""
         if self.is_slice or not self.results:
             return ""
-        ours, others = (shape_text(as_texts(shape)) for shape in (self.results[0], theirs))
+        ours, others = (shape_text(as_dims(shape)) for shape in (self.results[0], theirs))
         return f"Squeeze {self.label} gives {ours} by the spec, but {others} in onnxruntime"
 
     def sequence_dispute(self) -> str:
@@ -236,7 +235,7 @@ class Site:
 
 @lru_cache(maxsize=1024)  # layers repeat
 def _results(
-    op: Op, shape: Shape, given: Condition, ranges: tuple[tuple[str, Span], ...]
+    op: Op, shape: Lengths, given: Condition, ranges: tuple[tuple[str, Span], ...]
 ) -> Results:
     return results_of(op, Scope(shape, given, dict(ranges)), shorten_quickly)
 
@@ -248,10 +247,5 @@ def _is_guessed(length: Term) -> bool:
     return any(map(is_hidden, names_in(length)))
 
 
-def as_texts(shape: Any, limits: Ranges | None = None) -> tuple[int | str, ...] | None:
-    """A name stays as it is, whatever it looks like."""
-    if shape is None:
-        return None
-    return tuple(
-        [n if isinstance(n, int) else sole_name(n) or Formula(n, limits or {}) for n in shape]
-    )
+def as_dims(shape: Any, limits: Ranges | None = None) -> tuple[int | str | Dim, ...] | None:
+    return None if shape is None else tuple([as_dim(length, limits or {}) for length in shape])

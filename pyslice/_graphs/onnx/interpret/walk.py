@@ -23,13 +23,12 @@ from pyslice._graphs.onnx.interpret.facts import (
     is_small,
 )
 from pyslice._graphs.onnx.interpret.known import Known
-from pyslice._graphs.onnx.interpret.lengths import Lengths, cache_dims, input_dims
+from pyslice._graphs.onnx.interpret.lengths import LengthNames, cache_dims, input_dims
 from pyslice._graphs.onnx.interpret.loops import Loop, read_loop
 from pyslice._graphs.onnx.interpret.rules import NO_ANSWER
 from pyslice._graphs.onnx.interpret.site_reading import open_site
 from pyslice._graphs.onnx.interpret.sites import Site
-from pyslice._shapes.several_names import Shape
-from pyslice._terms.algebra import Condition, Ranges, names_in
+from pyslice._terms.algebra import Condition, Lengths, Ranges, names_in
 
 # A loop's body is walked again until the shapes that it carries are settled. These keep that short.
 _MOST_ROUNDS = 3  # after which every carried length is given up, and then every rank
@@ -82,7 +81,7 @@ class Walk:
 
     def __init__(self, model: Any, known: Known, every_result: bool) -> None:
         self.sites: list[Site] = []
-        self.lengths, self.known = Lengths(model.graph, known.limits), known
+        self.lengths, self.known = LengthNames(model.graph, known.limits), known
         self._every_result = every_result
         self._ir_version = model.ir_version
         self._functions = protos.functions_of(model)
@@ -259,7 +258,9 @@ class Walk:
             for a, b, name in outputs
         ]
 
-    def _either(self, condition: Condition | None, a: Shape | None, b: Shape | None) -> Dims | None:
+    def _either(
+        self, condition: Condition | None, a: Lengths | None, b: Lengths | None
+    ) -> Dims | None:
         if condition is None or a is None or b is None or len(a) != len(b):
             return common_dims(a, b)
         with contextlib.suppress(*NO_ANSWER):

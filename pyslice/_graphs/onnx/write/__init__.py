@@ -11,7 +11,7 @@ from pyslice._graphs.onnx.write.terms import input_names
 from pyslice._graphs.onnx.write.update import UpdateWriter
 from pyslice._graphs.onnx.write.writer import DYNAMIC_SLICE
 from pyslice._pyslice import Op, SliceError
-from pyslice._shapes.dims import name_in, read_shape
+from pyslice._shapes.dims import ranges_of_names, read_shape
 from pyslice._translation import read_limits
 
 
@@ -113,7 +113,9 @@ def _declared(shape: Any, tensor: str) -> list[int | str | None]:
             "to_nodes needs no rank",
             "untranslatable",
         )
-    return [dim if isinstance(dim, int) else name_in(dim) and str(dim) for dim in shape]
+    return [
+        dim if isinstance(dim, int) else str(dim) if ranges_of_names(dim) else None for dim in shape
+    ]
 
 
 def _element_type(onnx: Any, dtype: Any) -> int:

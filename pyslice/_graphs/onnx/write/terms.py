@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of
+from pyslice._shapes.by_terms import conditions_of
 from pyslice._shapes.scope import hidden, read_scope, spelling
-from pyslice._shapes.several_names import conditions_of
 from pyslice._terms.algebra import (
     LONGEST,
     Atom,

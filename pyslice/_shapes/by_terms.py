@@ -1,16 +1,18 @@
-"""Shapes and conditions where bounds or lengths are expressions in several names."""
+"""The second engine: shapes and conditions as terms, in any number of names.
+
+It takes milliseconds where the core takes microseconds, so `questions` uses it only for the axes
+that need it. The audit and the translator, whose lengths are terms already, call it directly.
+"""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from pyslice._chains import has_expressions
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import bind
-from pyslice._shapes.dims import AnyDim, is_formula
-from pyslice._shapes.scope import Scope, read_scope, spelling
+from pyslice._shapes.scope import Scope, spelling
 from pyslice._shapes.views import (
     MAX_PIECES,
     Cut,
@@ -26,7 +28,7 @@ from pyslice._shapes.views import (
 from pyslice._terms.algebra import (
     Condition,
     Join,
-    Term,
+    Lengths,
     TooComplexError,
     all_of,
     at_least,
@@ -37,16 +39,10 @@ from pyslice._terms.printing import condition_text, parts_text
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
-Shape: TypeAlias = tuple[Term, ...]
-
-
-def needs_terms(dims: Sequence[AnyDim], *ops: Op) -> bool:
-    """Whether the question is beyond the core, to which a length is a function of one name."""
-    return any(map(has_expressions, ops)) or any(map(is_formula, dims))
-
 
 @contextlib.contextmanager
 def within_budget() -> Iterator[None]:
+    """Turn terms that grow too large into the error that a user should see."""
     try:
         yield
     except TooComplexError as error:
@@ -59,11 +55,12 @@ def within_budget() -> Iterator[None]:
 
 
 class Results(NamedTuple):
-    shapes: list[Shape | None]  # None where the rank depends on the values
+    shapes: list[Lengths | None]  # None where the rank depends on the values
     valid: Condition
 
 
 def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
+    """Return `valid` in short. If it never holds, raise the op's own error at the least values."""
     short = all_of(*shorten_conditions(valid, scope.given))
     if short is True or not holds(negate(short), scope.given):
         return short
@@ -71,22 +68,26 @@ def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
     try:
         lengths = map(Substitution(values).term, scope.lengths)
         bind(op, **values).shape([n if isinstance(n, int) else None for n in lengths])
-    except (SliceError, ZeroDivisionError) as error:
-        if getattr(error, "code", "invalid_shape") not in ("invalid_shape", "unknown_value"):
+    except ZeroDivisionError:
+        pass
+    except SliceError as error:
+        if error.code not in ("invalid_shape", "unknown_value"):
             shown = ", ".join(f"{spelling(name)} = {value}" for name, value in values.items())
             where = f" (at {shown}; no other values are valid either)" if shown else ""
             raise SliceError(f"{error}{where}", _code(error, scope)) from None
     raise SliceError("the op is valid at no values of its names", "no_valid_length")
 
 
-def _code(error: Exception, scope: Scope) -> str:
-    code = str(getattr(error, "code", ""))
-    depends = code in ("out_of_bounds", "invalid_split", "not_length_one")
-    return "no_valid_length" if depends and scope.ranges else code
+def _code(error: SliceError, scope: Scope) -> str:
+    depends = error.code in ("out_of_bounds", "invalid_split", "not_length_one")
+    return "no_valid_length" if depends and scope.ranges else error.code
 
 
 def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
-    """Raises SliceError if the op is valid nowhere, or its number of pieces is not certain."""
+    """Return the shape of each result, and where the op is valid.
+
+    This raises SliceError if the op is valid nowhere, or its number of pieces is not certain.
+    """
     viewer = Viewer(scope.given, tidy, guesses=True)
     with within_budget():
         if not op._is_split:
@@ -119,7 +120,7 @@ def _pieces(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
     raise too_many_pieces()
 
 
-def _shape(views: Sequence[View], known: Condition) -> Shape | None:
+def _shape(views: Sequence[View], known: Condition) -> Lengths | None:
     if len(views) > 1:
         views = [v for v in views if not holds(negate(all_of(v.when, v.valid)), known)]
     if len({len(view.axes) for view in views}) != 1:
@@ -130,17 +131,8 @@ def _shape(views: Sequence[View], known: Condition) -> Shape | None:
     return tuple([shorten(length, known) for length in shape])
 
 
-def shapes_in_kind(op: Op, dims: Sequence[AnyDim]) -> list[tuple[AnyDim, ...] | None]:
-    scope = read_scope(dims, op)
-    shapes, valid = results_of(op, scope)
-    return [
-        None if shape is None else tuple([scope.in_kind(length, valid) for length in shape])
-        for shape in shapes
-    ]
-
-
 def conditions_of(op: Op, scope: Scope) -> Condition:
-    """Where the op is valid, among the values in scope."""
+    """Return where the op is valid, among the values in scope."""
     viewer = Viewer(scope.given, shorten)
     with within_budget():
         if op._is_split:

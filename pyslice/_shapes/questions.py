@@ -1,0 +1,237 @@
+"""`op.shape`, `op.requires` and `ps.equivalent`, and the choice of the engine that answers them.
+
+There are two engines. The core (`by_core`) is fast, and exact where each length is a function of
+one name. Terms (`by_terms`, and `differences` for the solver) take any expressions. An axis that
+involves no expression always gets the core's answer, whatever the other axes hold.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
+from pyslice._chains import Shape, has_expressions, has_unknown, require_known
+from pyslice._pyslice import MAX_RANK, Op, find_counterexample, find_validity
+from pyslice._shapes.binding import ranges_of
+from pyslice._shapes.by_core import shapes_by_core
+from pyslice._shapes.by_terms import condition_texts, conditions_of, results_of, within_budget
+from pyslice._shapes.conditions import validity_texts, variable_conditions
+from pyslice._shapes.differences import Side, difference
+from pyslice._shapes.dims import (
+    AnyDim,
+    Dims,
+    PartialShape,
+    ranges_of_names,
+    read_shape,
+    staged_form,
+)
+from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
+from pyslice._shapes.stages import is_among
+from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, named, names_in
+from pyslice._terms.expression import printable
+from pyslice._terms.shortening import holds
+from pyslice._terms.solver import Budget, is_possible, smallest
+
+if TYPE_CHECKING:
+    from pyslice._stubs.arguments import Dims as DimsLike
+
+
+def _needs_terms(dims: Dims, *ops: Op) -> bool:
+    """Return whether some axis is beyond the core."""
+    return any(map(has_expressions, ops)) or not all(map(staged_form, dims))
+
+
+def _core_variables(op: Op, scope: Scope, valid: Condition) -> dict[str, int]:
+    """Return the names that no expression is tied to, each with the core's variable for it."""
+    tied = set(ranges_of(op))
+    variables: dict[str, int] = {}
+    for axis, dim in enumerate(scope.dims):
+        if staged_form(dim) is None:
+            tied.update(ranges_of_names(dim))
+        elif not isinstance(dim, int):
+            (name,) = ranges_of_names(dim) or names_in(hidden(f"shape[{axis}]"))
+            variables.setdefault(name, axis)
+    tied = tied.union(*[names for names in map(names_in, conjuncts(valid)) if names & tied])
+    return {name: axis for name, axis in variables.items() if name not in tied}
+
+
+def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
+    """Answer `op.shape`, where the shape or the op is not fully known."""
+    shapes = exact_shapes(op, shape)
+    return shapes if op._is_split else shapes[0]
+
+
+def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
+    """Return the shape of each piece of a split, or the one shape of a slice."""
+    given = read_shape(shape)
+    if given.dims is None or not _needs_terms(given.dims, op):
+        return shapes_by_core(op, given)
+    scope = read_scope(given.dims, op)
+    results = ask(results_of, op, scope)
+    if isinstance(results, CannotTell) and results.code == "unknown_value" and has_unknown(op):
+        return shapes_by_core(op, given)  # only the core takes an unknown step or axis
+    by_terms, valid = answer_of(results)
+    by_core = ask(shapes_by_core, op, given)
+    if isinstance(by_core, CannotTell):
+        by_core = [None] * len(by_terms)
+    plain = _core_variables(op, scope, valid).keys()
+
+    def chosen(lengths: Lengths | None, cores: Dims | None) -> Dims | None:
+        if lengths is None:
+            return None
+        dims = [scope.in_kind(length, valid) for length in lengths]
+        for axis, core in enumerate(cores or ()):
+            names = names_in(lengths[axis])
+            is_plain = bool(names) and names <= plain and _is_as_exact(core, dims[axis])
+            if dims[axis] is None or is_plain:
+                dims[axis] = core
+        return tuple(dims)
+
+    return list(itertools.starmap(chosen, zip(by_terms, answer_of(by_core), strict=True)))
+
+
+def _is_as_exact(core: AnyDim, other: AnyDim) -> bool:
+    """Return False if the core lost a name, as it does where a bound's range is one value."""
+    return isinstance(core, int) or bool(ranges_of_names(core)) or not ranges_of_names(other)
+
+
+def requires(op: Op, shape: object) -> tuple[str, ...]:
+    """Answer `op.requires`."""
+    given = read_shape(shape)
+    if given.dims is None or not _needs_terms(given.dims, op):
+        return validity_texts(find_validity(given.encoded, op), given.dims or ())
+    scope = read_scope(given.dims, op)
+    valid = conditions_of(op, scope)
+    by_core = _core_conditions(op, given, scope, valid)
+
+    def subject(condition: Condition) -> str | None:
+        name, *others = names_in(condition)
+        return name if name in by_core and not others else None
+
+    texts: list[str] = []
+    for name, run in itertools.groupby(conjuncts(valid), subject):
+        texts += condition_texts(all_of(*run)) if name is None else by_core[name]
+    return tuple(dict.fromkeys(texts))
+
+
+def _core_conditions(
+    op: Op, given: PartialShape, scope: Scope, valid: Condition
+) -> dict[str, list[str]]:
+    """Return the core's conditions on each name of which it says all that `valid` does."""
+    validity = ask(find_validity, given.encoded, op)
+    if isinstance(validity, NoAnswer) or len(validity.boxes) > 1:
+        return {}
+    texts = {}
+    for name, variable in _core_variables(op, scope, valid).items():
+        lengths, fitting = validity.boxes[0][variable], validity.fitting[variable]
+        own = all_of(*[each for each in conjuncts(valid) if names_in(each) == {name}])
+        if holds(own, all_of(scope.given, is_among(named(name), lengths, scope.ranges[name]))):
+            texts[name] = variable_conditions(spelling(name), lengths, fitting)
+    return texts
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """True if two ops are equivalent. Otherwise `counterexample` is a smallest shape where not."""
+
+    __module__ = "pyslice"
+
+    counterexample: Shape | None
+    _values: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    _shows_values: bool = field(default=False, compare=False)  # the shape alone does not tell them
+
+    @property
+    def values(self) -> Mapping[str, int] | None:
+        """The value of each name where the ops differ, or None for a true verdict."""
+        # A pickle may be older than the field.
+        return None if self else MappingProxyType(dict(getattr(self, "_values", ())))
+
+    def __bool__(self) -> bool:
+        return self.counterexample is None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        shows = getattr(self, "_shows_values", False)
+        return Verdict, (self.counterexample, tuple((self.values or {}).items()), shows)
+
+    def __repr__(self) -> str:
+        if self:
+            return "<equivalent>"
+        values = ", ".join(
+            f"{printable(name)} = {value}" for name, value in (self.values or {}).items()
+        )
+        where = f", at {values}" if values and getattr(self, "_shows_values", False) else ""
+        return f"<not equivalent: they differ on {self.counterexample}{where}>"
+
+
+def _ops_of(side: Side, name: str) -> Sequence[Op]:
+    if isinstance(side, Op):
+        return (side,)
+    if not isinstance(side, list | tuple):
+        raise TypeError(f"{name} must be a pyslice op, not {type(side).__name__}")
+    for place, op in enumerate(side):
+        if not isinstance(op, Op) or op._is_split:
+            kind = "a split" if isinstance(op, Op) else type(op).__name__
+            raise TypeError(f"{name}[{place}] must be a pyslice op that does not split, not {kind}")
+    return side
+
+
+def equivalent(
+    a: Op | Sequence[Op], b: Op | Sequence[Op], shape: DimsLike | None, *, refusals: bool = True
+) -> Verdict:
+    """Decide whether, on every shape that fits, two ops give the same result or both refuse.
+
+    A list of slices stands for its list of results, as a split gives. With `refusals=False`, only
+    the shapes on which `a` is valid count. The verdict is true or false, and a false one has a
+    smallest `counterexample`, and the `values` of the names there.
+    """
+    ops = (*_ops_of(a, "a"), *_ops_of(b, "b"))
+    given = read_shape(shape)
+    if isinstance(a, Op) and isinstance(b, Op) and not _needs_terms((), a, b):
+        verdict = _verdict_by_core(a, b, given, refusals)
+        # The core lets `2 * n` be odd. Its proofs hold all the same, but not its counterexamples.
+        if verdict or not _needs_terms(given.dims or ()):
+            return answer_of(verdict)
+    # One empty axis hides what the others take, so the solver must see all the axes at once.
+    for op in ops:
+        require_known(op, or_expression=True)
+    budget = Budget()
+    for scope in _scopes(given.dims, ops):
+        with within_budget():
+            differ = difference(a, b, scope, refusals=refusals)
+        if (values := smallest(differ, list(scope.ranges), budget)) is not None:
+            lengths = tuple([Sample(values, ()).value_of(n) or 0 for n in scope.lengths])
+            shown = tuple([item for item in values.items() if not is_hidden(item[0])])
+            return Verdict(lengths, shown, _needs_terms(scope.dims, *ops))
+    return Verdict(None)
+
+
+def _scopes(dims: Dims | None, ops: Sequence[Op]) -> Iterator[Scope]:
+    """Yield the scope of a shape, or for an unknown rank that of each rank."""
+    shapes = [dims] if dims is not None else [(None,) * rank for rank in range(MAX_RANK + 1)]
+    return (read_scope(each, *ops) for each in shapes)
+
+
+def _verdict_by_core(a: Op, b: Op, given: PartialShape, refusals: bool) -> Verdict | NoAnswer:
+    found = ask(find_counterexample, given.encoded, a, b, refusals)
+    if isinstance(found, NoAnswer):
+        return Verdict(None) if found.code == "undecidable" and a.ops == b.ops else found
+    if found is None:
+        return Verdict(None)
+    counterexample, variables = found
+    pairs = zip(given.dims or (), variables, strict=False)
+    values = {name: value for dim, value in pairs for name in ranges_of_names(dim)}
+    return Verdict(counterexample, tuple(values.items()))
+
+
+def does_the_same(op: Op, other: Side, scope: Scope, budget: Budget) -> bool:
+    """Return whether `other` gives what `op` does, wherever that is valid.
+
+    This is quicker than `equivalent`, since it seeks no smallest counterexample.
+    """
+    with within_budget():
+        differ = difference(op, other, scope, refusals=False)
+    return not is_possible(differ, budget)

@@ -1,0 +1,145 @@
+"""A dim as a pickle holds it. A form that was released never changes.
+
+| Version | State |
+|---|---|
+| 1 | A variable, its stages with the core's numbers of that time, and the extremes |
+| 2 | A term, its ranges, its condition, and the least value |
+| 3 | "stages" and the state of version 1, with words for the numbers; or "term" and the state of
+  version 2, with the optimals of the names |
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from pyslice._enums import BoundsMode, DropMode, StageKind
+from pyslice._pyslice import SliceError
+from pyslice._shapes.dims import (
+    Dim,
+    after_stages,
+    as_integer,
+    definition_of,
+    dim_of_stages,
+    dim_of_term,
+    staged_form,
+)
+from pyslice._shapes.stages import Staged
+from pyslice._terms.algebra import LONGEST, Condition, Polynomial, names_in
+from pyslice._terms.stored import from_data, to_data
+
+Stored: TypeAlias = Any  # from a pickle, so it may be anything until it is checked
+
+_VERSION = 3
+_ENDS = ("closed", "open_start", "open_stop", "open")  # by the low bits of a rule's flags
+
+# The fields of a stage that are enumerations: by its place, each one's words in the core's order.
+_WORDS = {
+    0: [kind.name.lower() for kind in StageKind],
+    7: [mode.name.lower() for mode in BoundsMode],
+    8: [mode.name.lower() for mode in DropMode],
+    9: _ENDS,
+}
+_WORDS_OF_VERSION_1 = {
+    0: ("rule", "within", "not_one", "equal", "balanced", "ceiling", "rest", "leaves", "chunks"),
+    7: ("clamped", "clamped_inside", "sized", "sliding", "extent"),
+    8: ("keep", "drop", "drop_if_one"),
+    9: ("closed", "open_start", "open_stop", "open"),
+}
+
+
+def reduce_dim(dim: Dim) -> tuple[Callable[..., Dim], tuple[object, ...]]:
+    staged = staged_form(dim)
+    if staged is None:
+        term, ranges, valid, optimals = definition_of(dim)
+        state = (to_data(term), dict(ranges), to_data(valid), dim.min, dict(optimals))
+        return restore_dim, (_VERSION, "term", *state)
+    variable = (staged.low, staged.high, staged.optimals, staged.name)
+    stages = _in_words(staged.stages, _WORDS)
+    return restore_dim, (_VERSION, "stages", *variable, stages, dim.min, dim.max)
+
+
+def restore_dim(version: object, *state: Stored) -> Dim:
+    match version, state:
+        case 1, (first, last, optimals, name, stages, low, high):
+            stages = _in_words(stages, _WORDS_OF_VERSION_1)
+            return _of_stages(first, last, optimals, name, stages, low, high)
+        case 2, (term, ranges, valid, least):
+            return _of_term(term, ranges, valid, least, {})
+        case 3, ("stages", first, last, optimals, name, stages, low, high):
+            return _of_stages(first, last, optimals, name, stages, low, high)
+        case 3, ("term", term, ranges, valid, least, optimals):
+            return _of_term(term, ranges, valid, least, optimals)
+    raise SliceError(
+        f"a pickled Dim has version {version!r}, and none of the forms of versions 1 to {_VERSION}",
+        "unsupported_version",
+    )
+
+
+def restore_formula(version: object, *state: Stored) -> Dim:
+    """Return the dim for a computed length that a release stored as a kind of string."""
+    match version, state:
+        case 1, (term, ranges, valid, _):
+            return _of_term(term, ranges, valid, None, {})
+    raise SliceError(f"a pickled length has version {version!r}; 1 is known", "unsupported_version")
+
+
+restore_dim.__module__ = "pyslice._stored"  # the one private module that a pickle may name
+
+
+def _damaged(detail: str = "") -> SliceError:
+    return SliceError(f"a dim's stored form is damaged{detail}", "invalid_shape")
+
+
+def _in_words(stages: Stored, words: Stored) -> Stored:
+    try:
+        return tuple(
+            tuple([dict(enumerate(words[i]))[x] if i in words else x for i, x in enumerate(stage)])
+            for stage in stages
+        )
+    except (LookupError, TypeError):
+        raise _damaged() from None
+
+
+def _in_numbers(stages: Stored) -> tuple[tuple[int, ...], ...]:
+    try:
+        return tuple(
+            tuple([_WORDS[i].index(x) if i in _WORDS else x for i, x in enumerate(stage)])
+            for stage in stages
+        )
+    except (TypeError, ValueError):
+        raise _damaged() from None
+
+
+def _of_stages(
+    first: Stored,
+    last: Stored,
+    optimals: Stored,
+    name: Stored,
+    stages: Stored,
+    low: Stored,
+    high: Stored,
+) -> Dim:
+    # In version 1 the variable may be a computed length, in the place of its name.
+    computed = name if isinstance(name, Dim) else None
+    variable = Dim(first, last, optimals=optimals, name=name if computed is None else None)
+    extremes = Dim(low, high)
+    staged = Staged(
+        variable.name, variable.min, variable.max, variable.optimals, _in_numbers(stages)
+    )
+    if not staged.accepts_some_length() or (staged.stages and name is None):
+        raise _damaged()
+    if computed is not None:
+        return after_stages(computed, staged, extremes.min)
+    return dim_of_stages(staged, extremes.min, extremes.max) if staged.stages else variable
+
+
+def _of_term(term: Stored, ranges: Stored, valid: Stored, least: Stored, optimals: Stored) -> Dim:
+    spans = {name: (low, high) for name, (low, high) in dict(ranges).items()}
+    for low, high in spans.values():
+        if type(low) is not int or type(high) is not int or not 0 <= low <= high <= LONGEST:
+            raise _damaged(": a range is wrong")
+    term, valid = from_data(term, Polynomial), from_data(valid, Condition)
+    if names_in(term, valid) - spans.keys():
+        raise _damaged(": a name has no range")
+    expected = {name: Dim(0, None, optimals=each).optimals for name, each in dict(optimals).items()}
+    least = None if least is None else as_integer(least, "a dim's least value")
+    return dim_of_term(term, spans, valid, expected, least=least)

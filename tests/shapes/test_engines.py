@@ -1,0 +1,108 @@
+"""The core and the terms are held against each other, and each axis gets one engine's answer."""
+
+import random
+
+import pytest
+
+import pyslice as ps
+from pyslice._answers import CannotTell, NoAnswer, Refusal, ask
+from pyslice._shapes.by_terms import conditions_of, results_of
+from pyslice._shapes.questions import does_the_same
+from pyslice._shapes.scope import read_scope
+from pyslice._terms.algebra import LONGEST, at_least, named
+from pyslice._terms.solver import Budget
+from tests.shapes import models
+from tests.shapes.checks import length_of
+from tests.support.arrays import as_list
+from tests.support.steps import chain
+
+N = ps.Dim(0, None, name="n")
+LENGTHS = (*range(14), 1000, 2**40 + 1)
+FIRST_AXIS_DIMS = [
+    "n",
+    ps.Dim(1, 12, optimals=[4, 8], name="n"),
+    ps.Dim(2, 9, optimals=[3]),
+    ps.Dim(0, None),
+    None,
+    *ps.index[1::2].shape((ps.Dim(0, 30, optimals=[9], name="n"),)),
+]
+
+
+def drawn(seed, count):
+    rng = random.Random(seed)
+    return [chain(models.draw_steps(rng, split=rng.random() < 0.3)) for _ in range(count)]
+
+
+def test_the_engines_agree_on_shapes_and_conditions(tier):
+    compared = 0
+    for op in drawn(0, tier.count(400)):
+        scope = read_scope((N,), op)
+        by_core, by_terms = ask(op.shape, (N,)), ask(results_of, op, scope)
+        if isinstance(by_core, NoAnswer) or isinstance(by_terms, NoAnswer):
+            # Where no length is valid, terms that are not shown to be false are no mistake.
+            assert isinstance(by_core, NoAnswer) or isinstance(by_terms, CannotTell), op
+            continue
+        for sample in scope.samples(LENGTHS, len(LENGTHS)):
+            is_valid = all(eval(text, dict(sample.values)) for text in op.requires((N,)))
+            assert sample.decides(conditions_of(op, scope)) == is_valid, (op, sample)
+            for dims, lengths in zip(as_list(by_core), by_terms.shapes, strict=True):
+                if is_valid and dims is not None and lengths is not None:
+                    expected = [length_of(dim, sample.values) for dim in dims]
+                    assert list(map(sample.value_of, lengths)) == expected, (op, sample)
+                    compared += 1
+    assert compared
+
+
+def test_the_engines_agree_on_verdicts(tier):
+    ops = drawn(1, tier.count(200))
+    pairs = [*zip(ops, ops[1:], strict=False), *[(op, ask(op.simplify, (N,))) for op in ops]]
+    verdicts = set()
+    for a, b in pairs:
+        if not isinstance(b, NoAnswer):
+            verdict = bool(ps.equivalent(a, b, (N,), refusals=False))
+            assert does_the_same(a, b, read_scope((N,), a, b), Budget()) == verdict, (a, b)
+            verdicts.add(verdict)
+    assert verdicts == {True, False}
+
+
+def described(dim):
+    return (dim, repr(dim), dim.min, dim.max, dim.optimals) if isinstance(dim, ps.Dim) else dim
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "other"),
+    [("k:", "m"), ("k", "m"), ("1:", ps.Dim(0, None, name="m") * 2)],
+    ids=str,
+)
+def test_an_axis_has_one_answer_whatever_another_holds(tier, neighbour, other):
+    rng = random.Random(2)
+    ends = [ps.index[2], ps.tf.Split(3), ps.onnx.Split(num_outputs=3), ps.torch.Narrow(0, 1, 2)]
+    for _ in range(tier.count(200)):
+        op = chain([models.draw_range(rng) for _ in range(rng.randint(1, 2))])
+        op = op.then(rng.choice(ends)) if rng.random() < 0.5 else op
+        dim = rng.choice(FIRST_AXIS_DIMS)
+        both = ps.numpy.Index(f":, {neighbour}").then(op)
+        alone = ask(op.shape, (dim,))
+        if isinstance(alone, Refusal):
+            assert isinstance(ask(both.shape, (dim, other)), Refusal), op
+            continue
+        for own, shared in zip(as_list(alone), as_list(both.shape((dim, other))), strict=True):
+            assert [*map(described, shared[: len(own)])] == [*map(described, own)], (op, dim)
+        others = ps.numpy.Index(f":, {neighbour}").requires((1, other))
+        assert set(both.requires((dim, other))) == {*op.requires((dim,)), *others}, (op, dim)
+
+
+def test_an_unknown_bound_keeps_its_range_beside_an_expression():
+    assert ps.index["?:3, k:"].shape((ps.Dim(1, 8), "m"))[0] == ps.Dim(0, 3)
+
+
+def test_a_bound_with_one_value_keeps_the_name():
+    (length,) = ps.index["k:; k=3:3"].shape((ps.Dim(0, 9, name="n"),))
+    assert [length.at(n=n, k=3) for n in range(10)] == [len(range(n)[3:]) for n in range(10)]
+
+
+def test_samples_stay_within_the_ranges_and_the_facts():
+    scope = read_scope((ps.Dim(2, 9, name="a") - ps.Dim(0, 5, name="b"),))
+    corners = [(each.values, each.lengths) for each in scope.samples((0, LONGEST), 9)]
+    assert corners == [({"a": a, "b": b}, (a - b,)) for a in (2, 9) for b in (0, 5) if a >= b]
+    assert next(scope.samples([3], 1)).decides(at_least(named("c"), 1)) is None
