@@ -1,5 +1,6 @@
 """The core and the terms are held against each other, and each axis gets one engine's answer."""
 
+import itertools
 import random
 
 import pytest
@@ -13,7 +14,6 @@ from pyslice._terms.algebra import LONGEST, at_least, named
 from pyslice._terms.solver import Budget
 from tests.shapes import models
 from tests.shapes.checks import length_of
-from tests.support.arrays import as_list
 from tests.support.steps import chain
 
 N = ps.Dim(0, None, name="n")
@@ -26,6 +26,10 @@ FIRST_AXIS_DIMS = [
     None,
     *ps.index[1::2].shape((ps.Dim(0, 30, optimals=[9], name="n"),)),
 ]
+
+
+def as_list(shapes):
+    return shapes if isinstance(shapes, list) else [shapes]
 
 
 def drawn(seed, count):
@@ -55,7 +59,7 @@ def test_the_engines_agree_on_shapes_and_conditions(tier):
 
 def test_the_engines_agree_on_verdicts(tier):
     ops = drawn(1, tier.count(200))
-    pairs = [*zip(ops, ops[1:], strict=False), *[(op, ask(op.simplify, (N,))) for op in ops]]
+    pairs = [*itertools.pairwise(ops), *[(op, ask(op.simplify, (N,))) for op in ops]]
     verdicts = set()
     for a, b in pairs:
         if not isinstance(b, NoAnswer):
