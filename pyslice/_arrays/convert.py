@@ -1,14 +1,13 @@
-"""Anything array-like as an exact ndarray."""
+"""This module converts anything that is like an array to an exact ndarray."""
 
 import operator
 from collections import deque
-from typing import Any
 
 import numpy as np
 
-from pyslice._arrays.dlpack import from_dlpack
 from pyslice._arrays.frameworks import has_autograd_loaded, read_item, reader_for
-from pyslice._arrays.kinds import Array, Converted, is_dask, is_stored, plain, refuse_device
+from pyslice._arrays.kinds import Array, Foreign, is_dask, is_dataset, plain
+from pyslice._arrays.tensors import Converted, from_dlpack, refuse_device
 from pyslice._arrays.torch_tensors import borrow_if_ordinary
 from pyslice._pyslice import MAX_RANK, SliceError
 
@@ -18,14 +17,14 @@ _LISTS = (list, tuple, deque)
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, *np.sctypeDict.values()})
 
 
-def to_array(x: Any, name: str) -> Array:
-    """A view of `x` if there is one, else a new array of its values.
+def to_array(x: Foreign, name: str) -> Array:
+    """Return a view of `x` if it has one, and otherwise a new array of its values.
 
     A view of a PyTorch tensor is only borrowed, so it must not outlive the call.
     """
     if (converted := _from_memory(x, name)) is not None:
         return converted.array
-    if is_dask(x):  # which has no __array__ under `array.query-planning`
+    if is_dask(x):  # It has no __array__ under Dask's setting `array.query-planning`.
         x = x.compute()
     try:
         return np.asarray(with_tensors_read(x, name))
@@ -33,10 +32,12 @@ def to_array(x: Any, name: str) -> Array:
         raise SliceError(f"{name} does not convert to an array: {error}") from error
 
 
-def with_tensors_read(x: Any, name: str, outer: tuple[int, ...] = ()) -> Any:
-    """Nested lists, for NumPy to convert. It would lock a tensor in them, or drop its gradient.
+def with_tensors_read(x: Foreign, name: str, outer: tuple[int, ...] = ()) -> Foreign:
+    """Return nested lists with the tensors in them checked and read, for NumPy to convert.
 
-    `outer` has the ids of the lists around `x`. NumPy refuses one that is too deep, or in itself.
+    Left to itself, NumPy would lock such a tensor against resizing, or drop its gradient. `outer`
+    has the ids of the lists around `x`. A list that is too deep, or that holds itself, is returned
+    as it is, and NumPy then refuses it.
     """
     if not isinstance(x, _LISTS):
         return read_item(x, name) if outer else x
@@ -52,15 +53,15 @@ def with_tensors_read(x: Any, name: str, outer: tuple[int, ...] = ()) -> Any:
 
 
 def is_tensor(x: object) -> bool:
-    """Whether `x`, which is no ndarray, belongs to a framework, be it known or not."""
+    """Return whether `x`, which is not an ndarray, is a tensor of any framework."""
     return hasattr(type(x), "__dlpack__") or reader_for(x) is not None
 
 
-def view_of(x: Any, name: str) -> Array | None:
-    """An array on the memory of `x`, or None if only a copy can be had."""
+def view_of(x: Foreign, name: str) -> Array | None:
+    """Return an array on the memory of `x`, or None if only a copy can be had."""
     if (converted := _from_memory(x, name)) is not None:
         return converted.array if converted.is_view else None
-    if isinstance(x, np.generic) or is_dask(x) or is_stored(x) or not hasattr(x, "__array__"):
+    if isinstance(x, np.generic) or is_dask(x) or is_dataset(x) or not hasattr(x, "__array__"):
         return None
     try:
         first, second = (_without_copy(x) for _ in range(2))
@@ -70,21 +71,22 @@ def view_of(x: Any, name: str) -> Array | None:
     return first if first.size == 0 or first.ctypes.data == second.ctypes.data else None
 
 
-def _without_copy(x: Any) -> Array:
+def _without_copy(x: Foreign) -> Array:
     try:
         return np.asarray(x.__array__(copy=False))
-    except TypeError:  # a class from before NumPy 2
+    except TypeError:  # The class is from before NumPy 2.
         return np.asarray(x.__array__())
 
 
 def is_array_like(x: object) -> bool:
-    """Whether NumPy takes `x` as an array, and not as a scalar or a sequence of them."""
+    """Return whether NumPy takes `x` as an array, and not as a scalar or a sequence of them."""
     if isinstance(x, (*_NO_MEMORY_TO_SHARE, bytes, type)):
         return False
     return any(hasattr(x, protocol) for protocol in _PROTOCOLS) or _has_buffer(x) or is_dask(x)
 
 
-def _from_memory(x: Any, name: str) -> Converted | None:
+def _from_memory(x: Foreign, name: str) -> Converted | None:
+    """Read an array, a tensor or a buffer. Return None for anything else."""
     if isinstance(x, np.ndarray):
         return Converted(plain(x), True)
     if isinstance(x, _NO_MEMORY_TO_SHARE):
@@ -101,14 +103,14 @@ def _from_memory(x: Any, name: str) -> Converted | None:
                 raise
     elif hasattr(x, "__cuda_array_interface__"):
         raise refuse_device(name, "cuda", "copy it to the CPU first, as by .copy_to_host()")
-    if isinstance(x, bytes):  # which NumPy would take as one string
+    if isinstance(x, bytes):  # NumPy would take it as one string.
         return Converted(np.frombuffer(x, np.uint8), True)
     if _has_buffer(x) or hasattr(x, "__array_interface__") or hasattr(x, "__array_struct__"):
         return Converted(np.asarray(x), True)
     return None
 
 
-def _has_buffer(x: Any) -> bool:
+def _has_buffer(x: Foreign) -> bool:
     try:
         memoryview(x).release()
     except (TypeError, ValueError, BufferError):

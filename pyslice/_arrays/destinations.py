@@ -1,27 +1,36 @@
-"""What is written to: `out`, and the `x` of an assignment."""
+"""This module checks and writes destinations, which are `out` and the `x` of an assignment."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyslice._arrays import frameworks, subclasses, torch_tensors
-from pyslice._arrays.checks import IDENTITY, require_count, require_shape, require_writable
+from pyslice._arrays.arguments import (
+    IDENTITY,
+    OpOrPlan,
+    as_list,
+    label,
+    require_count,
+    require_shape,
+    require_writable,
+)
 from pyslice._arrays.convert import view_of
-from pyslice._arrays.kinds import Array, is_dask, is_stored, plain
+from pyslice._arrays.kinds import Array, DType, Foreign, is_dask, is_dataset, plain
 from pyslice._arrays.overlap import refuse_shared_memory
-from pyslice._arrays.pieces import OpOrPlan, as_list, label
 from pyslice._errors import SliceError
 
 
 class Destination(NamedTuple):
-    given: Any
-    name: str
+    """An object that the caller gave to be written in place."""
+
+    given: Foreign
+    name: str  # of the argument, for errors
     array: Array  # its memory
     is_plain: bool  # whether writing that memory is all that its own __setitem__ would do
 
     @classmethod
-    def of(cls, given: Any, name: str) -> "Destination":
+    def of(cls, given: Foreign, name: str) -> "Destination":
         if (reason := frameworks.why_not_writable(given, name)) is not None:
             raise SliceError(f"{name} {reason}", "not_writable")
         array = view_of(given, name)
@@ -45,16 +54,16 @@ class Destination(NamedTuple):
 def _advice(given: object) -> str:
     if is_dask(given):
         return "; a Dask array has no memory, so use the lazy result instead"
-    return "; write to a stored array with op.assign" if is_stored(given) else ""
+    return "; write to a stored array with op.assign" if is_dataset(given) else ""
 
 
-def destinations_of(op: OpOrPlan, out: Any) -> list[Destination]:
+def destinations_of(op: OpOrPlan, out: Foreign) -> list[Destination]:
     outs = enumerate(as_list(op, out, "out"))
     return [Destination.of(each, label(op, "out", place)) for place, each in outs]
 
 
-def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: Any) -> None:
-    """`out[...] = piece` for each, once every piece has been checked, read and cast."""
+def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: DType | None) -> None:
+    """Write each piece to its destination, once all of them have been checked, read and cast."""
     require_count("out", len(outs), len(pieces))
     sources = [
         subclasses.fit_matrix(piece, out.array.shape)
@@ -78,6 +87,6 @@ def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: An
             out.given[...] = values
 
 
-def _buffer_for(source: Array, out: Destination, dtype: Any) -> Array:
+def _buffer_for(source: Array, out: Destination, dtype: DType | None) -> Array:
     values: Array = IDENTITY(plain(source), out=np.empty_like(out.array), dtype=dtype)
     return values if out.is_plain else subclasses.wrap_like(values, source)

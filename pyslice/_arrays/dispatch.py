@@ -1,33 +1,48 @@
-"""A way for each kind of array. The binding calls these, and they call it in turn.
+"""This module chooses how to run each call, by the kind of array that it is given.
 
-It has already checked `copy`, `order` and `accumulate`.
+The binding calls `call`, `grad`, `assign`, `update` and `update_grad` when an argument is not an
+exact ndarray. It has already checked `copy`, `order` and `accumulate`.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import DTypeLike
 
-from pyslice._arrays import dask_grad, dask_slice, stored, subclasses, torch_tensors
-from pyslice._arrays.checks import needs_cast, refuse_copy, require_writable
-from pyslice._arrays.convert import is_tensor, to_array, view_of
-from pyslice._arrays.destinations import Destination, destinations_of, write_pieces
-from pyslice._arrays.float_faults import REPORTS
-from pyslice._arrays.kinds import Array, is_dask, is_stored
-from pyslice._arrays.pieces import (
+from pyslice._arrays import dask_gradients, dask_slices, datasets, subclasses, torch_tensors
+from pyslice._arrays.arguments import (
+    IDENTITY,
     OpOrPlan,
     as_list,
-    input_shape,
     is_split,
     label,
+    needs_cast,
     plans_on,
+    refuse_copy,
+    require_writable,
     run_grad,
 )
-from pyslice._arrays.values import to_value
+from pyslice._arrays.arithmetic import FLOAT_ERRORS
+from pyslice._arrays.convert import is_tensor, to_array, view_of
+from pyslice._arrays.destinations import Destination, destinations_of, write_pieces
+from pyslice._arrays.kinds import (
+    Array,
+    DType,
+    Foreign,
+    Order,
+    is_dask,
+    is_dataset,
+    is_masked,
+    plain,
+)
+from pyslice._arrays.values import naming_value, to_value
+from pyslice._chains import Shape
 from pyslice._loaded import is_instance
-from pyslice._pyslice import Plan
+from pyslice._pyslice import Op, Plan
 
 
-def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: Any) -> Any:
+def call(
+    op: OpOrPlan, x: Foreign, copy: bool | None, out: Foreign, dtype: DTypeLike | None, order: Order
+) -> object:
+    """Do `op(x, ...)`."""
     dtype = None if dtype is None else np.dtype(dtype)
     if out is None and (array := torch_tensors.borrow_if_ordinary(x, "x")) is not None:
         return _call_on_tensor(op, x, array, copy, dtype, order)
@@ -38,11 +53,11 @@ def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: A
         _call_into(op, x, destinations_of(op, out), dtype)
         return out
     if is_dask(x):
-        pieces = dask_slice.pieces(op, x, copy, dtype, order)
-    elif is_stored(x):
+        pieces = dask_slices.pieces(op, x, copy, dtype, order)
+    elif is_dataset(x):
         if copy is False:
             raise refuse_copy(f"reading x, a stored {type(x).__name__},")
-        pieces = stored.read(op, x, dtype, order)
+        pieces = datasets.read(op, x, dtype, order)
     elif subclasses.is_subclass(x):
         if needs_cast(x.dtype, dtype, copy):
             pieces = subclasses.copies(op, x, dtype, order)
@@ -61,36 +76,38 @@ def call(op: OpOrPlan, x: Any, copy: bool | None, out: Any, dtype: Any, order: A
 
 
 def _call_on_tensor(
-    op: OpOrPlan, x: Any, array: Array, copy: bool | None, dtype: Any, order: Any
-) -> Any:
-    """`array` is the memory of `x`."""
+    op: OpOrPlan, x: Foreign, array: Array, copy: bool | None, dtype: DType | None, order: Order
+) -> Array | list[Array]:
+    """Run the op on `array`, which is the memory of the tensor `x`, and make any view safe."""
     result = op(array, copy=copy, dtype=dtype, order=order)
     pieces = result if isinstance(result, list) else (result,)
-    if not pieces or pieces[0].base is None:  # a copy owns its memory
+    if not pieces or pieces[0].base is None:  # A copy owns its memory.
         return result
     if copy is None:
         for view in pieces:
             for stride in view.strides:
-                if stride < 0:  # on which torch.from_dlpack would abort the process
+                if stride < 0:  # torch.from_dlpack would abort the process on such a view.
                     return op(array, copy=True, dtype=dtype, order=order)
     if is_instance(x, "torch", "Tensor"):
         torch_tensors.lock(x)
     return result
 
 
-def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> None:
+def _call_into(op: OpOrPlan, x: Foreign, outs: list[Destination], dtype: DType | None) -> None:
     if is_dask(x):
-        pieces = dask_slice.computed(op, x)
-    elif is_stored(x):
-        pieces = stored.read(op, x, None, "C")
+        pieces = dask_slices.computed(op, x)
+    elif is_dataset(x):
+        pieces = datasets.read(op, x, None, "C")
     elif subclasses.reads_its_own_way(x):
         pieces = subclasses.views(op, x)
     elif all(out.is_plain for out in outs):
-        arrays: Any = [out.array for out in outs] if is_split(op) else outs[0].array
         array = to_array(x, "x")
         for out in outs:
             out.require_unmoved()
-        op(array, out=arrays, dtype=dtype)
+        if isinstance(op, Op) and is_split(op):
+            op(array, out=[out.array for out in outs], dtype=dtype)
+        else:
+            op(array, out=outs[0].array, dtype=dtype)
         for out in outs:
             out.note_write()
         return
@@ -102,14 +119,17 @@ def _call_into(op: OpOrPlan, x: Any, outs: list[Destination], dtype: Any) -> Non
     write_pieces(pieces, outs, dtype)
 
 
-def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: Any) -> Any:
-    """`shape` is None for a plan."""
+def grad(
+    op: OpOrPlan, dy: Foreign, shape: Shape, out: Foreign, accumulate: bool, dtype: DTypeLike | None
+) -> object:
+    """Do `op.grad(dy, shape, ...)`. A plan knows its shape, so it ignores `shape`."""
     dtype = None if dtype is None else np.dtype(dtype)
-    shape = None if shape is None else input_shape(op, shape)  # before any tensor is borrowed
+    # Reading the shape can run any code, so it is read before any tensor is borrowed.
+    shape = op.input_shape if isinstance(op, Plan) else IDENTITY.plan(shape).input_shape
     given = as_list(op, dy, "dy")
     destination = None if out is None else Destination.of(out, "out")
     if destination is None and any(is_dask(each) for each in given):
-        return dask_grad.gradient(op, given, shape, dtype)
+        return dask_gradients.gradient(op, given, shape, dtype)
     dys = [_read_dy(op, each, place) for place, each in enumerate(given)]
     for place, each in enumerate(dys[:-1]):
         torch_tensors.require_unmoved(each, label(op, "dy", place))
@@ -120,8 +140,8 @@ def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: A
         destination.require_unmoved()
         arrays = subclasses.plain_all(dys)
         try:
-            run_grad(op, arrays, shape, out=destination.array, accumulate=accumulate, dtype=dtype)
-        except REPORTS:  # sums are written before their faults are raised
+            run_grad(op, arrays, shape, destination.array, dtype, accumulate=accumulate)
+        except FLOAT_ERRORS:  # The sums are written before these are raised.
             destination.note_write()
             raise
         destination.note_write()
@@ -135,7 +155,7 @@ def grad(op: OpOrPlan, dy: Any, shape: Any, out: Any, accumulate: bool, dtype: A
     return out
 
 
-def _read_dy(op: OpOrPlan, dy: Any, place: int) -> Array | None:
+def _read_dy(op: OpOrPlan, dy: Foreign, place: int) -> Array | None:
     if dy is None:
         if not is_split(op):
             raise TypeError("dy must be an array, not None; only a split's pieces may be None")
@@ -144,13 +164,14 @@ def _read_dy(op: OpOrPlan, dy: Any, place: int) -> Array | None:
     return dy if isinstance(dy, np.ndarray) else to_array(dy, label(op, "dy", place))
 
 
-def assign(op: OpOrPlan, x: Any, value: Any) -> None:
+def assign(op: OpOrPlan, x: Foreign, value: Foreign) -> None:
+    """Do `op.assign(x, value)`."""
     if type(x) is np.ndarray:
         (plan,) = plans_on(op, x.shape)
         plan.assign(x, _value_for(plan, x, value))
-    elif is_stored(x):
-        stored.assign(op, x, value)
-    elif subclasses.reads_its_own_way(x) or subclasses.writes_its_own_way(x):
+    elif is_dataset(x):
+        datasets.assign(op, x, value)
+    elif _has_own_rules(x):
         subclasses.assign(plans_on(op, x.shape)[0], x, value)
     else:
         destination = Destination.of(x, "x")
@@ -161,7 +182,66 @@ def assign(op: OpOrPlan, x: Any, value: Any) -> None:
         destination.note_write()
 
 
-def _value_for(plan: Plan, x: Array, value: Any) -> Array:
-    if x.dtype.hasobject:  # whose value is converted at the slice's full size
+def _value_for(plan: Plan, x: Array, value: Foreign) -> Array:
+    if x.dtype.hasobject:  # Such a value is converted at the slice's full size, so check first.
         require_writable(plan(x), "x")
     return to_value(value, x.dtype, plan.shape)
+
+
+def update(op: OpOrPlan, x: Foreign, value: Foreign, out: Foreign) -> object:
+    """Do `op.update(x, value, out=out)`."""
+    if out is x and is_dataset(x):
+        with naming_value(x.dtype):
+            datasets.assign(op, x, value)
+        return out
+    destination = None if out is None else Destination.of(out, "out")
+    if is_dask(x) or (is_dask(value) and destination is None and not subclasses.is_subclass(x)):
+        lazy = dask_slices.update(op, x, value)
+        if destination is None:
+            return lazy
+        result = np.asanyarray(lazy.compute())
+    elif subclasses.is_subclass(x) and (destination is None or _has_own_rules(x)):
+        if destination is not None:
+            destination.require_writable()
+        result = x if out is x else subclasses.copies(IDENTITY, x, None, "A")[0]
+        with naming_value(x.dtype):
+            subclasses.assign(plans_on(op, x.shape)[0], result, value)
+    else:
+        array = datasets.read(IDENTITY, x, None, "C")[0] if is_dataset(x) else to_array(x, "x")
+        if destination is not None and destination.is_plain:
+            _update_array(op, array, value, destination.array)
+            destination.note_write()
+            return out
+        result = _update_array(op, array, value, None)
+    if destination is None or result is out:
+        return result
+    write_pieces([result], [destination], None)
+    return out
+
+
+def _has_own_rules(x: object) -> bool:
+    return subclasses.reads_its_own_way(x) or subclasses.writes_its_own_way(x)
+
+
+def _update_array(op: OpOrPlan, x: Array, value: Foreign, out: Array | None) -> Array:
+    (plan,) = plans_on(op, x.shape)
+    with naming_value(x.dtype):
+        values = to_value(value, x.dtype, plan.shape)
+        if not (values.dtype.kind in "biufc" and x.dtype.kind in "biufc"):
+            values = values.astype(x.dtype, copy=False)
+    torch_tensors.require_unmoved(x, "x")
+    torch_tensors.require_unmoved(out, "out")
+    return plan.update(x, values, out=out)
+
+
+def update_grad(op: OpOrPlan, dy: Foreign, value_shape: Shape) -> tuple[object, object]:
+    """Do `op.update_grad(dy, value_shape)`."""
+    if is_dask(dy):
+        return dask_gradients.update_gradients(op, dy, value_shape)
+    if not subclasses.is_subclass(dy):
+        return op.update_grad(to_array(dy, "dy"), value_shape)
+    dx, dvalue = plans_on(op, dy.shape, "dy")[0].update_grad(plain(dy), value_shape)
+    if not is_masked(dy):
+        return subclasses.wrap_like(dx, dy), subclasses.wrap_like(dvalue, dy)
+    masks = op.update_grad(np.ma.getmaskarray(dy), value_shape)
+    return np.ma.MaskedArray(dx, masks[0]), np.ma.MaskedArray(dvalue, masks[1])

@@ -1,18 +1,22 @@
-"""Tensors of the frameworks whose DLPack export is not enough to go by."""
+"""This module reads the tensors of the frameworks for which DLPack alone is not enough.
+
+DLPack does not say whether a tensor is traced, is immutable, or has its gradient recorded. PyTorch
+needs the most care, and has a module of its own.
+"""
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from pyslice._arrays import torch_tensors
-from pyslice._arrays.dlpack import from_dlpack
-from pyslice._arrays.kinds import Converted, or_native, read_only, refuse_device, refuse_tracked
+from pyslice._arrays.kinds import Foreign, read_only
+from pyslice._arrays.tensors import Converted, from_dlpack, or_native, refuse_device, refuse_tracked
 from pyslice._loaded import is_instance
 
 
-def _from_jax(x: Any, name: str) -> Converted:
+def _from_jax(x: Foreign, name: str) -> Converted:
     if is_instance(x, "jax.core", "Tracer"):
         raise TypeError(
             f"{name} is a JAX tracer, which has no values; call pyslice outside jit, grad and "
@@ -25,9 +29,9 @@ def _from_jax(x: Any, name: str) -> Converted:
     return Converted(read_only(np.asarray(x)), len(devices) == 1 or x.is_fully_replicated)
 
 
-def _from_tensorflow(x: Any, name: str) -> Converted:
+def _from_tensorflow(x: Foreign, name: str) -> Converted:
     tf = sys.modules["tensorflow"]
-    tensor = tf.convert_to_tensor(x)  # np.asarray would copy a variable
+    tensor = tf.convert_to_tensor(x)  # np.asarray would copy a variable.
     if not hasattr(tensor, "backing_device"):
         raise TypeError(
             f"{name} is a symbolic tensor, which has no values; call pyslice outside "
@@ -36,42 +40,50 @@ def _from_tensorflow(x: Any, name: str) -> Converted:
     if tf.DeviceSpec.from_string(tensor.backing_device).device_type != "CPU":
         raise refuse_device(name, tensor.backing_device, f"pass {name}.numpy()")
     _require_untaped(tensor, name)
-    # A scalar's __array__ may be no array. For ml_dtypes, it is writable though the tensor is not.
+    # A scalar's __array__ may not return an array, so a scalar is read as one element. With a dtype
+    # of ml_dtypes the array is writable, although the tensor is not.
     array = np.asarray(tensor if tensor.shape.rank else tf.reshape(tensor, [1]))
     return Converted(read_only(array.reshape(tuple(tensor.shape))), tensor.dtype != tf.string)
 
 
-def _require_untaped(tensor: Any, name: str) -> None:
-    # TensorFlow has no public way to ask. This one covers forward accumulators too.
+def _require_untaped(tensor: Foreign, name: str) -> None:
+    # TensorFlow has no public way to ask. This private one covers forward accumulators too.
     if sys.modules["tensorflow.python.ops.gradients_util"].PossibleTapeGradientTypes([tensor]):
         raise refuse_tracked(name, "is watched by a gradient tape", f"tf.stop_gradient({name})")
 
 
-def _from_composite(x: Any, name: str) -> Converted:
+def _from_composite(x: Foreign, name: str) -> Converted:
     kind = type(x).__name__
-    dense = f"{name}.to_tensor()" if "Ragged" in kind else f"tf.sparse.to_dense({name})"
-    dense = f"tf.convert_to_tensor({name})" if kind == "IndexedSlices" else dense
+    if kind == "IndexedSlices":
+        dense = f"tf.convert_to_tensor({name})"
+    elif "Ragged" in kind:
+        dense = f"{name}.to_tensor()"
+    else:
+        dense = f"tf.sparse.to_dense({name})"
     raise TypeError(f"{name} is a {kind}, which is no dense array; pass {dense}")
 
 
-def _from_paddle_graph(x: Any, name: str) -> Converted:
+def _from_paddle_graph(x: Foreign, name: str) -> Converted:
     raise TypeError(f"{name} is a value of a static graph, which has no data{or_native(name)}")
 
 
-def _from_paddle(x: Any, name: str) -> Converted:
+def _from_paddle(x: Foreign, name: str) -> Converted:
     array, is_view = from_dlpack(x.detach(), name)
     _require_stopped(x, name)
     return Converted(array if x.stop_gradient else read_only(array), is_view)
 
 
-def _require_stopped(x: Any, name: str) -> None:
+def _require_stopped(x: Foreign, name: str) -> None:
     # Paddle's integers inherit `stop_gradient=False` too, though no gradient reaches them.
     is_tracked = not x.stop_gradient and (x.is_floating_point() or x.is_complex())
     if is_tracked and sys.modules["paddle"].is_grad_enabled():
         raise refuse_tracked(name, "requires grad", f"{name}.detach()")
 
 
-_READERS: list[tuple[str, str, Callable[[Any, str], Converted]]] = [
+_Reader: TypeAlias = Callable[[Foreign, str], Converted]
+
+# Each row has a module, a class in it, and the function that reads or refuses its instances.
+_READERS: list[tuple[str, str, _Reader]] = [
     ("torch", "Tensor", torch_tensors.read),
     ("jax", "Array", _from_jax),
     ("tensorflow", "Tensor", _from_tensorflow),
@@ -84,7 +96,7 @@ _READERS: list[tuple[str, str, Callable[[Any, str], Converted]]] = [
 ]
 
 
-def reader_for(x: object) -> Callable[[Any, str], Converted] | None:
+def reader_for(x: object) -> _Reader | None:
     return next((read for module, kind, read in _READERS if is_instance(x, module, kind)), None)
 
 
@@ -92,12 +104,12 @@ def has_autograd_loaded() -> bool:
     return "torch" in sys.modules or "tensorflow" in sys.modules or "paddle" in sys.modules
 
 
-def read_item(x: Any, name: str) -> Any:
-    """An item of a list, in a form that NumPy converts without harm to a tensor or a gradient."""
+def read_item(x: Foreign, name: str) -> object:
+    """Return an item of a list in a form that NumPy converts without harm to a tensor."""
     reader = reader_for(x)
     if reader is torch_tensors.read:
-        array = reader(x, name).array.copy()  # since converting the other items can run any code
-        return array if array.ndim else array[()]  # NumPy checks the range only of a scalar
+        array = reader(x, name).array.copy()  # Converting the other items can run any code.
+        return array if array.ndim else array[()]  # NumPy checks the range only of a scalar.
     if reader is _from_tensorflow:
         _require_untaped(sys.modules["tensorflow"].convert_to_tensor(x), name)
     elif reader is _from_paddle:
@@ -105,8 +117,8 @@ def read_item(x: Any, name: str) -> Any:
     return x
 
 
-def why_not_writable(x: Any, name: str) -> str | None:
-    """What keeps a framework's tensor from being a destination, and what to do about it."""
+def why_not_writable(x: Foreign, name: str) -> str | None:
+    """Return why a tensor cannot be a destination and what to do about it, or None if it can."""
     reader = reader_for(x)
     if reader in (_from_jax, _from_tensorflow):
         owner = "JAX" if reader is _from_jax else "TensorFlow"
@@ -115,13 +127,13 @@ def why_not_writable(x: Any, name: str) -> str | None:
         reader is _from_paddle and not x.stop_gradient
     ):
         return f"requires grad, and autograd cannot follow the write; pass {name}.detach()"
-    if is_instance(x, "pandas", "Index"):  # whose array may be only a cached copy
+    if is_instance(x, "pandas", "Index"):  # Its array may be only a cached copy.
         return f"is a pandas index, which is immutable; pass {name}.to_numpy(copy=True)"
     return torch_tensors.why_not_writable(x, name) if reader is torch_tensors.read else None
 
 
-def note_write(x: Any) -> None:
-    """Lets autograd notice that a tensor which it saved has changed."""
+def note_write(x: Foreign) -> None:
+    """Let autograd notice that a tensor which it saved has changed."""
     if is_instance(x, "torch", "Tensor") and not x.is_inference():
         graph = sys.modules["torch"].autograd.graph
         if hasattr(graph, "increment_version"):  # from PyTorch 2.1

@@ -1,13 +1,13 @@
-"""Exact overlap tests, for the rare destinations that the binding's quick ones leave open."""
+"""This module tests exactly for overlap, where the binding's quick tests cannot tell."""
 
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pyslice._arrays.kinds import Array
 from pyslice._errors import SliceError
 
 # The exact question is NP-complete. No layout in real use comes near this bound.
@@ -16,15 +16,21 @@ _MAX_PAIRWISE = 32
 
 
 class _Span(NamedTuple):
+    """The addresses from an array's first byte to the end of its last one."""
+
     low: int
     high: int
-    place: int
-    array: NDArray[Any]
+    place: int  # in the list `out`
+    array: Array
 
 
-def refuse_self_overlap(array: NDArray[Any], name: str) -> None:
-    # If two elements meet, so do two that lie at 0 on the axes before the first that tells
-    # them apart, with one of them at 0 there too.
+def refuse_self_overlap(array: Array, name: str) -> None:
+    """Refuse an array in which two elements share memory.
+
+    Suppose that two do, and take the first axis on which their indices differ. Moving both by the
+    same amount keeps them overlapping, so we may take both to be at 0 on the earlier axes, and one
+    of them to be at 0 on that axis. One test for each axis is therefore enough.
+    """
     rest = array
     for axis in range(array.ndim):
         if _share(rest[:1], rest[1:]):
@@ -36,7 +42,8 @@ def refuse_self_overlap(array: NDArray[Any], name: str) -> None:
         rest = rest[0, ...]
 
 
-def refuse_shared_memory(outs: Sequence[NDArray[Any]]) -> None:
+def refuse_shared_memory(outs: Sequence[Array]) -> None:
+    """Refuse a list of destinations of which two share memory."""
     for group in _groups(outs):
         for first, second in _candidate_pairs(group):
             if _share(first.array, second.array):
@@ -47,15 +54,15 @@ def refuse_shared_memory(outs: Sequence[NDArray[Any]]) -> None:
                 )
 
 
-def _share(a: NDArray[Any], b: NDArray[Any]) -> bool:
+def _share(a: Array, b: Array) -> bool:
     try:
         return bool(np.shares_memory(a, b, _MAX_WORK))  # type: ignore[call-overload,arg-type,unused-ignore]
     except np.exceptions.TooHardError:
         return True
 
 
-def _groups(arrays: Sequence[NDArray[Any]]) -> Iterator[list[_Span]]:
-    """The sets of arrays whose spans of addresses intersect."""
+def _groups(arrays: Sequence[Array]) -> Iterator[list[_Span]]:
+    """Yield the sets of arrays whose spans of addresses intersect."""
     spans = [_span(place, array) for place, array in enumerate(arrays) if array.nbytes]
     group: list[_Span] = []
     reached = 0
@@ -68,7 +75,7 @@ def _groups(arrays: Sequence[NDArray[Any]]) -> Iterator[list[_Span]]:
     yield group
 
 
-def _span(place: int, array: NDArray[Any]) -> _Span:
+def _span(place: int, array: Array) -> _Span:
     first = array.ctypes.data
     extents = [stride * (n - 1) for stride, n in zip(array.strides, array.shape, strict=True)]
     low = first + sum(extent for extent in extents if extent < 0)
@@ -76,7 +83,11 @@ def _span(place: int, array: NDArray[Any]) -> _Span:
 
 
 def _candidate_pairs(group: list[_Span]) -> Iterator[tuple[_Span, _Span]]:
-    """The pairs that may overlap. A large group is painted on a map, to stay linear in its size."""
+    """Yield the pairs of arrays that may overlap.
+
+    Trying every pair of a large group would take too long. So each of its arrays marks its memory
+    on a map, and is paired with the earlier ones only if it finds a mark there already.
+    """
     if len(group) <= _MAX_PAIRWISE:
         yield from combinations(group, 2)
         return

@@ -1,4 +1,4 @@
-"""A plan's axes as ranges, and the op that a plan becomes on one block of its input."""
+"""This module gives a plan's axes as ranges, and the op that does its work on one block."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def as_slice(positions: range) -> slice:
 
 
 def by_block(positions: range, edges: Sequence[int]) -> Iterator[InBlock]:
-    """In the order of the range, for the blocks that it meets. Block i is edges[i]:edges[i + 1]."""
+    """Yield the part of `positions` in each block that it meets, in the order of the range.
+
+    Block i reaches from `edges[i]` up to `edges[i + 1]`.
+    """
     done = 0
     while done < len(positions):
         first = positions[done]
@@ -48,16 +51,20 @@ def by_block(positions: range, edges: Sequence[int]) -> Iterator[InBlock]:
 
 
 class PlanAxes:
-    """A plan less its positions: which axes it keeps, drops and adds."""
+    """This records which axes a plan keeps, drops and adds, and not which positions it takes."""
 
     def __init__(self, plan: Plan) -> None:
         self._entries = basic_index(plan)
 
     def op(self, slices: Sequence[slice]) -> SliceOp:
-        """The op that takes `slices`, one an input axis, and drops and adds the same axes."""
+        """Return the op that takes a slice of each input axis, and drops and adds these axes."""
         rest = iter(slices)
         entries: list[slice | int | None] = []
         for entry in self._entries:
-            taken = None if entry is None else next(rest)
-            entries.append(taken.start if taken and isinstance(entry, int) else taken)
+            if entry is None:
+                entries.append(None)
+            elif isinstance(entry, int):
+                entries.append(next(rest).start)
+            else:
+                entries.append(next(rest))
         return index[tuple(entries)]

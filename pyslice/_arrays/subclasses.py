@@ -1,25 +1,26 @@
-"""Subclasses of ndarray, which are read and written through their own indexing."""
+"""This module reads and writes subclasses of ndarray through their own indexing."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from pyslice._arrays.checks import IDENTITY, require_shape, require_writable
-from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
-from pyslice._arrays.float_faults import REPORTS
-from pyslice._arrays.kinds import Array, Shape, is_dask, is_masked, plain
-from pyslice._arrays.pieces import (
+from pyslice._arrays.arguments import (
+    IDENTITY,
     OpOrPlan,
-    input_shape,
     plans_on,
     require_gradients,
+    require_shape,
+    require_writable,
     run_grad,
 )
+from pyslice._arrays.arithmetic import FLOAT_ERRORS
+from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
+from pyslice._arrays.kinds import Array, DType, Foreign, Order, is_dask, is_masked, plain
 from pyslice._arrays.values import refuse_value
+from pyslice._chains import Shape
 from pyslice._pyslice import Plan
 
-# A memory map's only rule is about the class of the result.
+# A memory map's own indexing changes only the class of the result.
 _PLAIN_READS = (np.ndarray.__getitem__, np.memmap.__getitem__)
 
 
@@ -49,7 +50,7 @@ def _view(plan: Plan, x: Array) -> Array:
     return piece if isinstance(piece, np.ndarray) else plan(plain(x))
 
 
-def copies(op: OpOrPlan, x: Array, cast: np.dtype[Any] | None, order: Any) -> list[Array]:
+def copies(op: OpOrPlan, x: Array, cast: DType | None, order: Order) -> list[Array]:
     if order == "A":
         order = "F" if x.flags.fnc else "C"
     if cast is not None:
@@ -57,7 +58,7 @@ def copies(op: OpOrPlan, x: Array, cast: np.dtype[Any] | None, order: Any) -> li
     return [_copy(piece, order) for piece in views(op, x)]
 
 
-def _copy(piece: Array, order: Any) -> Array:
+def _copy(piece: Array, order: Order) -> Array:
     if type(piece).copy is not np.ndarray.copy:
         return piece.copy(order)
     copy = np.empty_like(piece, order=order)
@@ -66,7 +67,7 @@ def _copy(piece: Array, order: Any) -> Array:
 
 
 def wrap_like(values: Array, like: Array) -> Array:
-    """New values with what the class of `like` adds to them, such as a mask or a unit."""
+    """Return `values` with what the class of `like` adds to them, such as a mask or a unit."""
     if is_masked(like):
         return np.ma.MaskedArray(values, np.ma.getmask(like).copy())
     if not is_subclass(like) or (isinstance(like, np.matrix) and values.ndim != 2):
@@ -76,13 +77,16 @@ def wrap_like(values: Array, like: Array) -> Array:
 
 
 def fit_matrix(array: Array, shape: Shape) -> Array:
-    """A matrix holds a result of one axis as a row or a column, which may stand for it."""
+    """Flatten a matrix of one row or one column if `shape` has one axis of that length.
+
+    A matrix always has two axes, so that is the only way in which it can hold such a result.
+    """
     if isinstance(array, np.matrix) and shape == (array.size,) and 1 in array.shape:
         return plain(array).reshape(shape)
     return array
 
 
-def fit_matrices(op: OpOrPlan, dys: list[Array | None], shape: Any) -> list[Array | None]:
+def fit_matrices(op: OpOrPlan, dys: list[Array | None], shape: Shape) -> list[Array | None]:
     if not any(isinstance(dy, np.matrix) for dy in dys):
         return dys
     shapes = [plan.shape for plan in plans_on(op, shape)]
@@ -94,12 +98,15 @@ def fit_matrices(op: OpOrPlan, dys: list[Array | None], shape: Any) -> list[Arra
 
 
 def gradient(
-    op: OpOrPlan, dys: Sequence[Array | None], shape: Any, buffer: Array | None, dtype: Any
+    op: OpOrPlan,
+    dys: Sequence[Array | None],
+    shape: Shape,
+    buffer: Array | None,
+    dtype: DType | None,
 ) -> Array:
-    """The gradient in the class of `dys`. It is masked where they are, and nowhere else."""
-    values: Array = run_grad(op, plain_all(dys), shape, out=buffer, dtype=dtype)
-    masked: list[Any] = [dy for dy in dys if is_masked(dy)]
-    if not masked:
+    """Return the gradient in the class of `dys`. It is masked where they are, and nowhere else."""
+    values = run_grad(op, plain_all(dys), shape, buffer, dtype)
+    if not any(is_masked(dy) for dy in dys):
         return next(
             (wrap_like(values, dy) for dy in dys if dy is not None and is_subclass(dy)), values
         )
@@ -108,12 +115,13 @@ def gradient(
 
 
 def accumulate(
-    op: OpOrPlan, dys: Sequence[Array | None], shape: Any, out: Array, dtype: Any
+    op: OpOrPlan, dys: Sequence[Array | None], shape: Shape, out: Array, dtype: DType | None
 ) -> None:
-    """`out[piece] += dy` for each, with the sums made aside, since any of them may fail."""
+    """Do `out[piece] += dy` for each piece. The sums are made aside, since any of them may fail."""
     plans = plans_on(op, shape)
     require_gradients(op, dys, plans)
-    require_shape("out", out.shape, input_shape(op, shape))
+    require_shape("out", out.shape, shape)
+    # The binding applies its rules for dtypes to empty arrays.
     for own in {out.dtype, *(dy.dtype for dy in dys if dy is not None)}:
         IDENTITY.grad(
             np.empty(0, own), (0,), out=np.empty(0, out.dtype), accumulate=True, dtype=dtype
@@ -125,7 +133,7 @@ def accumulate(
     ]
     try:
         _add_terms(terms, out)
-    except REPORTS:  # as with a plain array, the sums are written before a fault is raised
+    except FLOAT_ERRORS:  # As with a plain array, the sums are written before these are raised.
         with np.errstate(all="ignore"):
             _add_terms(terms, out)
         raise
@@ -141,19 +149,19 @@ def _add_terms(terms: Sequence[tuple[Plan, Array]], out: Array) -> None:
         out[...] = sums
 
 
-def assign(plan: Plan, x: Array, value: Any) -> None:
+def assign(plan: Plan, x: Array, value: Foreign) -> None:
     require_writable(plan(plain(x)), "x")
     if isinstance(x, np.matrix) and not plan.shape:
-        x = plain(x)  # see _view
+        x = plain(x)  # A matrix cannot give a view of one element.
     if is_dask(value):
         value = value.compute()
     elif is_array_like(value) and not isinstance(value, np.ndarray):
-        value = to_array(value, "value").copy()  # the class may keep it
+        value = to_array(value, "value").copy()  # The class may keep the array.
     elif not x.dtype.hasobject:
         value = with_tensors_read(value, "value")
     if isinstance(value, np.ndarray) and np.may_share_memory(value, x):
         value = value.copy()
-    # NumPy converts as it writes, so a value that fails halfway is found out on a copy.
+    # NumPy converts as it writes, so a copy is written first, in case the value fails halfway.
     try:
         _view(plan, x).copy()[...] = value
     except ValueError as error:

@@ -1,41 +1,40 @@
-"""PyTorch's tensors as arrays.
+"""This module reads PyTorch's tensors as arrays.
 
-Their memory is borrowed, since `numpy()` would forbid `resize_` for good, and DLPack ignores the
-negative bit. A borrowed array must not outlive the call, unless `lock` has been called.
+It borrows their memory directly, because `numpy()` would forbid `resize_` for good, and DLPack
+ignores the negative bit. A borrowed array must not outlive the call, unless `lock` has been called.
 """
 
 import functools
 import sys
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
-from pyslice._arrays.dlpack import NUMPY_TYPES
-from pyslice._arrays.kinds import (
-    Array,
+from pyslice._arrays.kinds import Array, DType, Foreign, read_only
+from pyslice._arrays.tensors import (
+    NUMPY_TYPES,
     Converted,
     ml_dtype,
     or_native,
-    read_only,
     refuse_device,
     refuse_dtype,
     refuse_tracked,
 )
 from pyslice._pyslice import SliceError, view_memory
 
-_ML_TYPES = ("bfloat", "float8", "complex32")  # how their names begin
+_ML_TYPES = ("bfloat", "float8", "complex32")  # how the names of ml_dtypes' types begin
 
 
-class _Loan(tuple[Any, int, int]):
+class _Loan(tuple[Foreign, int, int]):
     """The base of a borrowed array: a storage, with the address and the size that it had."""
 
     __slots__ = ()
 
 
-def borrow_if_ordinary(x: Any, name: str) -> Array | None:
-    """The usual tensor's memory, in the fewest calls. None leaves `x` to `read`."""
-    torch: Any = sys.modules.get("torch")
-    if type(x) is not getattr(torch, "Tensor", None):
+def borrow_if_ordinary(x: Foreign, name: str) -> Array | None:
+    """Return the memory of an ordinary CPU tensor quickly, or None for anything else."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(x) is not getattr(torch, "Tensor", None):
         return None
     dtype = _numpy_dtype(x.dtype)
     if dtype is None or not x.is_cpu or x.is_conj() or x.is_neg():
@@ -48,7 +47,8 @@ def borrow_if_ordinary(x: Any, name: str) -> Array | None:
     return read_only(array) if x.requires_grad else array
 
 
-def read(x: Any, name: str) -> Converted:
+def read(x: Foreign, name: str) -> Converted:
+    """Return the values of any tensor, or refuse it with a remedy."""
     torch = sys.modules["torch"]
     if x.device.type != "cpu":
         remedy = "it has no data" if x.is_meta else f"pass {name}.cpu()"
@@ -63,7 +63,7 @@ def read(x: Any, name: str) -> Converted:
         kind = type(x).__name__
         raise _refuse_memory(name, f"its class, {kind}, decides what its values are")
     dtype = _dtype_of(x, name)
-    _require_untraced(torch, name)  # first, since the lengths of a traced tensor are tensors too
+    _require_untraced(torch, name)  # This comes first, as a traced tensor's lengths are tensors.
     try:
         array = _borrow(x, dtype)
     except (RuntimeError, ValueError) as error:
@@ -74,23 +74,23 @@ def read(x: Any, name: str) -> Converted:
     return Converted(read_only(array) if x.requires_grad else array, True)
 
 
-def lock(x: Any) -> None:
-    """Forbids `resize_`, which would free the memory under a view. Only `numpy()` can do that."""
+def lock(x: Foreign) -> None:
+    """Forbid `resize_`, which would free the memory under a view. Only `numpy()` can do that."""
     storage = x.untyped_storage()
     if hasattr(storage, "resizable") and not storage.resizable():
         return
-    if x.is_conj() or x.is_neg() or not x.numel():  # what was read is a copy
+    if x.is_conj() or x.is_neg() or not x.numel():  # What was read is a copy.
         return
     try:
         if _numpy_dtype(x.dtype) is None:
             integer = getattr(sys.modules["torch"], f"int{8 * x.element_size()}")
             x = x.detach().view(integer)
-        memoryview(x.numpy(force=True))  # torch.compile would drop a call whose result is not used
+        memoryview(x.numpy(force=True))  # torch.compile drops a call whose result is unused.
     except RuntimeError as error:
         raise _refuse_memory("x", error) from error
 
 
-def _borrow(x: Any, dtype: np.dtype[Any]) -> Array:
+def _borrow(x: Foreign, dtype: DType) -> Array:
     storage = x.untyped_storage()
     address, held = storage.data_ptr(), storage.nbytes()
     loan = _Loan((storage, address, held))
@@ -98,7 +98,10 @@ def _borrow(x: Any, dtype: np.dtype[Any]) -> Array:
 
 
 def require_unmoved(array: Array | None, name: str) -> None:
-    """Converting another argument can run any code, which may resize a borrowed tensor."""
+    """Refuse a borrowed tensor that has been resized since it was read.
+
+    That can happen because converting another argument can run any code.
+    """
     loan: object = array
     while isinstance(loan, np.ndarray):
         loan = loan.base
@@ -109,12 +112,12 @@ def require_unmoved(array: Array | None, name: str) -> None:
 
 
 @functools.cache
-def _numpy_dtype(dtype: object) -> np.dtype[Any] | None:
+def _numpy_dtype(dtype: object) -> DType | None:
     name = str(dtype).removeprefix("torch.")
     return np.dtype(name) if name in NUMPY_TYPES.values() else None
 
 
-def _dtype_of(x: Any, name: str) -> np.dtype[Any]:
+def _dtype_of(x: Foreign, name: str) -> DType:
     dtype_name = str(x.dtype).removeprefix("torch.")
     if dtype_name.startswith(_ML_TYPES):
         return ml_dtype(dtype_name, name)
@@ -127,7 +130,7 @@ def _refuse_memory(name: str, reason: object) -> TypeError:
     return TypeError(f"{name} is a tensor whose memory cannot be read: {reason}{or_native(name)}")
 
 
-def _require_untracked(torch: Any, x: Any, name: str) -> None:
+def _require_untracked(torch: ModuleType, x: Foreign, name: str) -> None:
     if x.requires_grad and torch.is_grad_enabled():
         raise refuse_tracked(name, "requires grad", f"{name}.detach()")
     if _has_tangent(torch, x):
@@ -135,7 +138,7 @@ def _require_untracked(torch: Any, x: Any, name: str) -> None:
     _require_untraced(torch, name)
 
 
-def _require_untraced(torch: Any, name: str) -> None:
+def _require_untraced(torch: ModuleType, name: str) -> None:
     if torch.jit.is_tracing():
         raise TypeError(
             f"{name} is being traced by torch.jit, and the trace would keep its present values for "
@@ -143,14 +146,14 @@ def _require_untraced(torch: Any, name: str) -> None:
         )
 
 
-def _has_tangent(torch: Any, x: Any) -> bool:
+def _has_tangent(torch: ModuleType, x: Foreign) -> bool:
     forward = torch.autograd.forward_ad
-    may_have = getattr(forward, "_current_level", 0) >= 0  # which is much quicker to ask
+    may_have = getattr(forward, "_current_level", 0) >= 0  # This is much quicker to ask.
     return may_have and forward.unpack_dual(x).tangent is not None
 
 
-def why_not_writable(x: Any, name: str) -> str | None:
-    """A write that PyTorch would track or refuse."""
+def why_not_writable(x: Foreign, name: str) -> str | None:
+    """Return why PyTorch would track or refuse a write to `x`, or None if it would not."""
     torch = sys.modules["torch"]
     if x.is_conj() or x.is_neg():
         bit = "conj" if x.is_conj() else "neg"

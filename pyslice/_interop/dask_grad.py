@@ -1,1 +1,3 @@
-from pyslice._arrays.dask_grad import _block as _block
+from pyslice._arrays.dask_gradients import gradient_block
+
+_block = gradient_block

@@ -1,3 +1,3 @@
-from pyslice._arrays.dask_graph import _as_array
+from pyslice._arrays.dask_blocks import scalar_block
 
-_boxed = _as_array
+_boxed = scalar_block

@@ -1,4 +1,7 @@
-"""The gradient of Dask arrays, in blocks that each need at most one block of a dy."""
+"""This module gives the gradients of Dask arrays.
+
+The blocks of a gradient are cut so that each needs at most one block of each dy.
+"""
 
 import math
 from bisect import bisect_right
@@ -6,12 +9,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pyslice._arrays.checks import IDENTITY
-from pyslice._arrays.dask_graph import (
+from pyslice._arrays.arguments import (
+    IDENTITY,
+    OpOrPlan,
+    is_split,
+    label,
+    plans_on,
+    require_gradients,
+)
+from pyslice._arrays.arithmetic import sum_to_shape
+from pyslice._arrays.dask_blocks import (
+    Key,
     as_dask,
     dask_module,
     edges_of,
@@ -19,39 +31,35 @@ from pyslice._arrays.dask_graph import (
     new_array,
     require_fixed_dtype,
 )
-from pyslice._arrays.kinds import Array, Shape
-from pyslice._arrays.pieces import (
-    OpOrPlan,
-    input_shape,
-    is_split,
-    label,
-    plans_on,
-    require_gradients,
-)
+from pyslice._arrays.dask_slices import update
+from pyslice._arrays.kinds import Array, DaskArray, DType, Foreign
 from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, by_block, ranges_of
+from pyslice._chains import Shape
 from pyslice._index import WHOLE, index
 from pyslice._pyslice import Op, Plan, split_v_grad
 
 
 class _Term(NamedTuple):
-    """What one block of a dy adds to one block of the gradient."""
+    """The values that one block of a dy adds to one block of the gradient."""
 
-    key: tuple[Any, ...]
-    take: Op  # from the block of dy
-    place: Op  # whose gradient puts that in the new block
+    key: Key  # of the block of dy
+    take: Op  # takes the values from that block
+    place: Op  # Its gradient puts them in the new block.
 
 
 class _Part(NamedTuple):
-    """A term along one input axis."""
+    """The extent of a term along one input axis."""
 
     block: int
     dy_block: int
     positions: tuple[range, range]  # in the block of dy, and in the new block
 
 
-def gradient(op: OpOrPlan, given: Sequence[Any], shape: Any, dtype: np.dtype[Any] | None) -> Any:
+def gradient(
+    op: OpOrPlan, given: Sequence[Foreign], shape: Shape, dtype: DType | None
+) -> DaskArray:
+    """Return `op.grad` as a lazy array. At least one of the `given` dys is a Dask array."""
     plans = plans_on(op, shape)
-    shape = input_shape(op, shape)
     dys = [
         dy if dy is None else as_dask(dy, label(op, "dy", place)) for place, dy in enumerate(given)
     ]
@@ -68,16 +76,19 @@ def gradient(op: OpOrPlan, given: Sequence[Any], shape: Any, dtype: np.dtype[Any
     chunks = tuple(tuple(high - low for low, high in pairwise(each)) for each in edges)
     identity = [(dy.name, repr(plan), plan._sources) for dy, plan in pairs]
     name = name_for("grad", identity, chunks, dtype)
-    tasks = {}
+    tasks: dict[Key, object] = {}
     for place in product(*(range(len(lengths)) for lengths in chunks)):
         block_shape = tuple(lengths[i] for lengths, i in zip(chunks, place, strict=True))
         here = terms.get(place, [])
-        step = partial(_block, [(term.take, term.place) for term in here], block_shape, dtype)
+        step = partial(
+            gradient_block, [(term.take, term.place) for term in here], block_shape, dtype
+        )
         tasks[name, *place] = (step, *(term.key for term in here))
     return new_array(name, tasks, chunks, dtype, inputs)
 
 
-def _block(ops: list[tuple[Op, Op]], shape: Shape, dtype: np.dtype[Any], *blocks: Any) -> Any:
+def gradient_block(ops: list[tuple[Op, Op]], shape: Shape, dtype: DType, *blocks: Array) -> Array:
+    """Compute a block of a gradient from blocks of the dys. Pickled tasks hold these arguments."""
     terms = [
         place.grad(take(block), shape, dtype=dtype)
         for (take, place), block in zip(ops, blocks, strict=True)
@@ -86,7 +97,8 @@ def _block(ops: list[tuple[Op, Op]], shape: Shape, dtype: np.dtype[Any], *blocks
     return sum(terms[1:], terms[0]) if terms else np.zeros(shape, dtype)
 
 
-def _result_dtype(op: OpOrPlan, dys: list[Any], dtype: np.dtype[Any] | None) -> np.dtype[Any]:
+def _result_dtype(op: OpOrPlan, dys: list[DaskArray], dtype: DType | None) -> DType:
+    """Ask the binding, on empty arrays, which dtype the gradient has."""
     for dy in dys:
         require_fixed_dtype(dy.dtype, dtype)
     empties = [np.empty(0, dy.dtype) for dy in dys]
@@ -98,8 +110,8 @@ def _result_dtype(op: OpOrPlan, dys: list[Any], dtype: np.dtype[Any] | None) -> 
     return result.dtype
 
 
-def _dy_edges(dy: Any, plan: Plan) -> list[list[int]]:
-    """The edges of dy's blocks along each input axis."""
+def _dy_edges(dy: DaskArray, plan: Plan) -> list[list[int]]:
+    """Return the edges of dy's blocks along each input axis."""
     edges = [[0, 1] for _ in plan.input_shape]
     for source, lengths in zip(plan._sources, dy.chunks, strict=True):
         if source >= 0:
@@ -107,9 +119,14 @@ def _dy_edges(dy: Any, plan: Plan) -> list[list[int]]:
     return edges
 
 
-def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) -> list[list[int]]:
-    """An edge where each block of a dy begins, and more where margins or steps would make a block
-    larger than both Dask's chunk size and the blocks of dy."""
+def _choose_edges(
+    shape: Shape, pairs: list[tuple[DaskArray, Plan]], itemsize: int
+) -> list[list[int]]:
+    """Return the edges of the gradient's blocks, on each axis.
+
+    There is an edge where each block of a dy begins. More are added where margins or steps would
+    make a block larger than both Dask's chunk size and the blocks of dy.
+    """
     starts: list[set[int]] = [set() for _ in shape]
     for dy, plan in pairs:
         for found, positions, edges in zip(
@@ -120,7 +137,7 @@ def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) ->
     longest = [max(1, *(b - a for a, b in pairwise(edges))) for edges in coarse]
 
     limit = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
-    # Twice dy's, so that a thin margin does not halve every block.
+    # A block may be twice as large as one of dy, so that a thin margin does not halve every block.
     most = max(
         1, limit // max(itemsize, 1), *(2 * math.prod(map(max, dy.chunks)) for dy, _ in pairs)
     )
@@ -133,11 +150,14 @@ def _choose_edges(shape: Shape, pairs: list[tuple[Any, Plan]], itemsize: int) ->
     ]
 
 
-def _terms(dy: Any, plan: Plan, edges: list[list[int]]) -> Iterator[tuple[Shape, _Term]]:
+def _terms(
+    dy: DaskArray, plan: Plan, edges: list[list[int]]
+) -> Iterator[tuple[tuple[int, ...], _Term]]:
+    """Yield each term of one dy, after the numbers of the block that it is added to."""
     plan_axes = PlanAxes(plan)
     sources = plan._sources
 
-    @cache  # most blocks are alike
+    @cache  # Most blocks are alike.
     def ops(*axes: tuple[range, range]) -> tuple[Op, Op]:
         taken = (WHOLE if source < 0 else as_slice(axes[source][0]) for source in sources)
         return index[tuple(taken)], plan_axes.op([as_slice(placed) for _, placed in axes])
@@ -158,3 +178,13 @@ def _parts(positions: range, edges: list[int], dy_edges: list[int]) -> Iterator[
         dy_block = bisect_right(dy_edges, done) - 1
         first = done - dy_edges[dy_block]
         yield _Part(block, dy_block, (range(first, first + len(placed)), placed))
+
+
+def update_gradients(
+    op: OpOrPlan, dy: DaskArray, value_shape: Shape
+) -> tuple[DaskArray, DaskArray]:
+    """Return `op.update_grad(dy, value_shape)` as lazy arrays."""
+    (plan,) = plans_on(op, as_dask(dy, "dy").shape, "dy")
+    plan._require_broadcast("value_shape", value_shape)
+    zero = IDENTITY.update_grad(np.zeros((), dy.dtype), ())[0]
+    return update(plan, dy, zero), sum_to_shape(plan(dy), value_shape)

@@ -1,40 +1,54 @@
-"""What Dask's slices and gradients share. Dask is loaded already whenever this runs."""
+"""This module has the parts from which Dask's slices, updates and gradients are all built.
+
+Dask is already loaded whenever it runs, since one of the arguments is a Dask array.
+"""
 
 import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import numpy as np
 
 from pyslice._arrays.convert import to_array
-from pyslice._arrays.kinds import is_dask, is_masked, is_stored
+from pyslice._arrays.kinds import (
+    Array,
+    DaskArray,
+    DType,
+    Foreign,
+    is_dask,
+    is_dataset,
+    is_masked,
+)
 from pyslice._errors import SliceError
 
-Chunks = tuple[tuple[Any, ...], ...]
+Chunks: TypeAlias = tuple[tuple[float, ...], ...]  # each block's length on each axis, or NaN
+Key: TypeAlias = tuple[object, ...]  # an array's name, and then a block's number on each axis
 
 
-def dask_module(name: str = "") -> Any:
+def dask_module(name: str = "") -> ModuleType:
     return importlib.import_module(f"dask.{name}" if name else "dask")
 
 
 def edges_of(lengths: Sequence[int]) -> list[int]:
+    """Return where each block begins, and where the last one ends: (2, 3) gives [0, 2, 5]."""
     return list(accumulate(lengths, initial=0))
 
 
-def name_for(job: str, *identity: Any) -> str:
-    """The same for the same work, so that Dask does it once."""
+def name_for(job: str, *identity: object) -> str:
+    """Return a name that is the same for the same work, so that Dask does that work once."""
     # Dask knows a dtype by its `str`, which is "<V1" for most of the types of ml_dtypes.
     told = (repr(each) if isinstance(each, np.dtype) else each for each in identity)
     return f"pyslice-{job}-{dask_module('base').tokenize(*told)}"
 
 
-def as_dask(x: Any, name: str) -> Any:
-    """Any array as a Dask array, with chunks of known sizes."""
+def as_dask(x: Foreign, name: str) -> DaskArray:
+    """Return any array as a Dask array whose chunks have known sizes."""
     if not is_dask(x):
-        values = x if is_stored(x) or is_masked(x) else to_array(x, name)
+        values = x if is_dataset(x) or is_masked(x) else to_array(x, name)
         chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
         x = dask_module("array").from_array(values, chunks, asarray=False)
         return with_array_blocks(x) if x.ndim else x
@@ -44,19 +58,26 @@ def as_dask(x: Any, name: str) -> Any:
     return with_array_blocks(x)
 
 
-def with_array_blocks(x: Any) -> Any:
-    """The block of a 0-d Dask array may be a scalar, which does not tell the array's dtype."""
+def with_array_blocks(x: DaskArray) -> DaskArray:
+    """Return `x` with blocks that tasks can name, and that are all arrays.
+
+    The block of a 0-d Dask array may be a scalar, which does not tell the array's dtype.
+    """
     if not x.ndim:
-        x = x.map_blocks(partial(_as_array, dtype=x.dtype), meta=x._meta)
+        x = x.map_blocks(partial(scalar_block, dtype=x.dtype), meta=x._meta)
     return type(x)(x.expr.lower_completely()) if _is_planned(x) else x
 
 
-def _is_planned(x: Any) -> bool:
-    """Under `array.query-planning`, the blocks have their names only once it is lowered."""
+def _is_planned(x: DaskArray) -> bool:
+    """Return whether `x` was made under Dask's setting `array.query-planning`.
+
+    The blocks of such an array have their names only once its expression is lowered.
+    """
     return hasattr(x, "expr")
 
 
-def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
+def scalar_block(block: object, dtype: DType) -> Array:
+    """Return the block of a 0-d Dask array as an array. Pickled tasks hold these arguments."""
     if isinstance(block, np.ndarray) and block.ndim == 0:
         return block.astype(dtype, copy=False)
     array = np.empty((), dtype)
@@ -66,13 +87,14 @@ def _as_array(block: Any, dtype: np.dtype[Any]) -> Any:
 
 def new_array(
     name: str,
-    tasks: dict[Any, Any],
+    tasks: Mapping[Key, object],
     chunks: Chunks,
-    dtype: np.dtype[Any],
-    inputs: Sequence[Any],
-    like: Any = None,
-) -> Any:
-    if like is None:  # a masked input makes the result masked, wherever it stands
+    dtype: DType,
+    inputs: Sequence[DaskArray],
+    like: DaskArray | None = None,
+) -> DaskArray:
+    """Return the Dask array whose blocks `tasks` compute. It is masked if `like` is."""
+    if like is None:  # A masked input makes the result masked, wherever it stands.
         like = max(inputs, key=lambda each: getattr(each._meta, "__array_priority__", 0))
     meta = np.empty((0,) * len(chunks), dtype)
     if isinstance(like._meta, np.ma.MaskedArray):
@@ -80,13 +102,13 @@ def new_array(
     if _is_planned(like):
         layer = {key: task for each in inputs for key, task in each.__dask_graph__().items()}
         from_graph, _ = like.__dask_postpersist__()
-        return from_graph(layer | tasks, meta, chunks, list(tasks), name)
+        return from_graph({**layer, **tasks}, meta, chunks, list(tasks), name)
     graph = dask_module("highlevelgraph").HighLevelGraph.from_collections(name, tasks, inputs)
     return dask_module("array").Array(graph, name, chunks, meta=meta)
 
 
-def require_fixed_dtype(own: np.dtype[Any], dtype: np.dtype[Any] | None) -> None:
-    """Refuses a dtype whose size or unit each block would take from its own values."""
+def require_fixed_dtype(own: DType, dtype: DType | None) -> None:
+    """Refuse a dtype whose size or unit each block would take from its own values."""
     if dtype is None:
         return
     lacks_size = dtype.kind in "SUV" and dtype.itemsize == 0 and own.hasobject

@@ -1,0 +1,173 @@
+"""This module reads and writes Zarr arrays and h5py datasets, which it calls datasets.
+
+Both libraries take only positive steps. So a selection is read in ascending order, and is turned
+round in memory.
+"""
+
+from __future__ import annotations
+
+import io
+import math
+import sys
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pyslice._arrays.arguments import IDENTITY, OpOrPlan, needs_cast, plans_on
+from pyslice._arrays.convert import is_array_like, to_array
+from pyslice._arrays.kinds import Array, Dataset, DType, Foreign, Order
+from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, ranges_of
+from pyslice._arrays.values import to_value
+from pyslice._chains import Shape
+from pyslice._loaded import is_instance
+from pyslice._pyslice import Plan, SliceError
+
+if TYPE_CHECKING:
+    from pyslice._pyslice import SliceOp
+
+Selection = list[range]  # ascending positions on each axis
+
+
+def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Array]:
+    """Return a new array for each piece."""
+    plans = plans_on(op, _shape_of(x))
+    cast = needs_cast(x.dtype, dtype, None)
+    order = "F" if order == "F" else "C"
+    # Pieces that leave no gaps are read at once, so that no chunk is decoded twice.
+    hull = _dense_hull([_selection_of(plan) for plan in plans if 0 not in plan.shape])
+    shared = None if hull is None else _read_selection(x, hull)
+    pieces = []
+    for plan in plans:
+        if 0 in plan.shape:
+            piece, is_new = np.empty(plan.shape, x.dtype), True
+        elif hull is not None:
+            piece, is_new = _op_on_selection(plan, hull)(shared), False
+        else:
+            selection = _selection_of(plan)
+            piece, is_new = _op_on_selection(plan, selection)(_read_selection(x, selection)), True
+        ready = is_new and not cast and piece.flags[order] and piece.flags.writeable
+        pieces.append(piece if ready else IDENTITY(piece, copy=True, dtype=dtype, order=order))
+    return pieces
+
+
+def assign(op: OpOrPlan, x: Dataset, value: Foreign) -> None:
+    (plan,) = plans_on(op, _shape_of(x))
+    is_hdf5 = is_instance(x, "h5py", "Dataset")
+    is_read_only = x.file.mode == "r" if is_hdf5 else x.read_only
+    if is_read_only:
+        raise SliceError("x is open for reading only; open it with mode 'r+'", "not_writable")
+    if is_hdf5:
+        value = _value_for_hdf5(value, x.dtype, plan.shape)
+        dtype = value.dtype
+    else:
+        value = to_value(value, x.dtype, plan.shape)
+        dtype = x.dtype
+    if 0 in plan.shape:
+        IDENTITY.assign(np.empty(plan.shape, dtype), value)
+        return
+    selection = _selection_of(plan)
+    values = np.empty([len(positions) for positions in selection], dtype)
+    _op_on_selection(plan, selection).assign(values, value)
+    if is_hdf5 and _holds_sequences(dtype):  # __setitem__ would stack sequences of one length.
+        x.write_direct(values, dest_sel=_index_of(selection))
+    else:
+        x[_index_of(selection)] = values
+
+
+def _shape_of(x: Dataset) -> Shape:
+    if x.shape is None:
+        raise SliceError("x is a dataset with no shape and no values", "invalid_shape")
+    return tuple(x.shape)
+
+
+def _selection_of(plan: Plan) -> Selection:
+    return [ascending(positions) for positions in ranges_of(plan)]
+
+
+def _size(selection: Selection) -> int:
+    return math.prod(len(positions) for positions in selection)
+
+
+def _dense_hull(selections: Sequence[Selection]) -> Selection | None:
+    """Return the smallest selection that holds them all, unless it is larger than their sum."""
+    if len(selections) < 2:
+        return None
+    hull = []
+    for axis in zip(*selections, strict=True):
+        low = min(positions[0] for positions in axis)
+        steps = [positions.step for positions in axis if len(positions) > 1]
+        step = math.gcd(*steps, *(positions[0] - low for positions in axis)) or 1
+        hull.append(range(low, max(positions[-1] for positions in axis) + 1, step))
+    return hull if _size(hull) <= sum(_size(selection) for selection in selections) else None
+
+
+def _index_of(selection: Selection) -> tuple[slice, ...] | EllipsisType:
+    return tuple(as_slice(positions) for positions in selection) if selection else ...
+
+
+def _read_selection(x: Dataset, selection: Selection) -> Array:
+    values = x[_index_of(selection)]
+    return values if type(values) is np.ndarray else np.asarray(values, x.dtype)
+
+
+def _op_on_selection(plan: Plan, selection: Selection) -> SliceOp:
+    """Return the op that does to the selected values what the plan does to the whole dataset."""
+    slices = []
+    for positions, held in zip(ranges_of(plan), selection, strict=True):
+        first = held.index(positions[0])
+        step = positions.step // held.step if len(positions) > 1 else 1
+        slices.append(as_slice(range(first, first + len(positions) * step, step)))
+    return PlanAxes(plan).op(slices)
+
+
+def _value_for_hdf5(value: Foreign, dtype: DType, shape: Shape) -> Array:
+    """Return an array to broadcast over the slice, converted as h5py would convert `value`.
+
+    Its conversions are not NumPy's. For example, an array's 300 becomes 127 in int8.
+    """
+    if is_array_like(value):
+        value = to_array(value, "value")
+    is_array = isinstance(value, np.ndarray)
+    if is_array and value.dtype.names and dtype.names and _shares_a_field(value.dtype, dtype):
+        return np.asarray(value)  # HDF5 matches fields by name, and keeps the others.
+    is_alike = is_array and value.dtype == dtype and not dtype.hasobject
+    if not is_alike and 0 not in shape and (is_array or dtype.kind in "OS"):
+        own_shape = value.shape if is_array and not dtype.hasobject else shape
+        if (converted := _rehearsed(value, dtype, own_shape)) is not None:
+            return converted
+    # Where h5py has no conversion, NumPy's is used, with NumPy's errors.
+    array = to_value(value, dtype, shape)
+    if array.dtype == dtype and not dtype.hasobject:
+        return array
+    cast = np.empty(array.shape, dtype)
+    IDENTITY.assign(cast, array)
+    if _holds_sequences(dtype):
+        item_dtype = sys.modules["h5py"].check_vlen_dtype(dtype)
+        for place in np.ndindex(cast.shape):
+            cast[place] = np.array(cast[place], item_dtype, ndmin=1)
+    return cast
+
+
+def _holds_sequences(dtype: DType) -> bool:
+    return sys.modules["h5py"].check_vlen_dtype(dtype) not in (None, bytes, str)
+
+
+def _shares_a_field(one: DType, other: DType) -> bool:
+    return bool(set(one.names or ()) & set(other.names or ()))
+
+
+def _rehearsed(value: Foreign, dtype: DType, shape: Shape) -> Array | None:
+    """Write the value to a dataset in memory, and return what it holds, or None if that fails.
+
+    A failure halfway through the write thus leaves the caller's dataset unchanged.
+    """
+    with sys.modules["h5py"].File(io.BytesIO(), "w") as file:
+        dataset = file.create_dataset("value", shape or (1,), dtype)
+        try:
+            dataset[... if shape else 0] = value
+        except (TypeError, ValueError, OSError):
+            return None
+        values: Array = dataset[...]
+    return values.view(dtype).reshape(shape)
