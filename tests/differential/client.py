@@ -1,4 +1,4 @@
-"""The tests' end of a worker process."""
+"""Starts a worker process for a framework, and sends it cases."""
 
 import json
 import os
@@ -30,7 +30,7 @@ def python_for(dialect):
 
 
 def is_installed(dialect):
-    """Without importing it, which only the worker may do."""
+    """Return whether the framework is installed. Only the worker may import it."""
     if dialect == "migraphx":
         return DRIVER_FOLDER in os.environ
     module = MODULES.get(dialect, dialect)
@@ -60,7 +60,7 @@ class Framework:
         return json.loads(line)
 
     def answer(self, cases):
-        """For each case, {aspect: answer}. Every call starts from a clean process."""
+        """Return {aspect: answer} for each case. Every call starts from a clean process."""
         print(json.dumps(cases), file=self.process.stdin, flush=True)
         return [{k: v for k, v in answers.items() if v} for answers in self.receive()]
 

@@ -1,4 +1,4 @@
-"""pyslice's answers to a case, and where a framework's differ from them."""
+"""Works out pyslice's answers to a case, and finds where a framework's differ from them."""
 
 import itertools
 import random
@@ -12,7 +12,7 @@ from tests.support.ops import as_dims, interval, make_op, shapes_of, within
 
 
 def our_answer(case, aspect):
-    """Every aspect not named here is the value, reached by another path in the framework."""
+    """Return pyslice's answer. An aspect not named here is just another way to the value."""
     x = numbered(case["shape"])
     try:
         op = make_op(case)
@@ -38,14 +38,14 @@ def our_answer(case, aspect):
 
 
 def our_static(case):
-    """An unknown argument keeps its length, as a tensor of known shape does."""
+    """Return pyslice's inferred shapes. An unknown list keeps its length, as a tensor does."""
     blur, args = case["blur"], case["args"]
     hidden = {
         name: [ps.UNKNOWN] * len(args[name]) if isinstance(args[name], list) else ps.UNKNOWN
         for name in blur["unknown"]
     }
     shape = blur["shape"]
-    if case["dialect"] == "openvino":  # it answers in ranges, and its open ones end at 2**63 - 1
+    if case["dialect"] == "openvino":  # It answers in ranges, whose open end is 2**63 - 1.
         shape = [ps.Dim(*interval(dim, unbounded=2**63 - 1)) for dim in shape]
     else:
         shape = as_dims(shape)
@@ -56,7 +56,7 @@ def our_static(case):
 
 
 def other_results(case):
-    """The shapes of concrete runs that static inference could not tell from this case."""
+    """Yield the shapes of concrete runs that static inference could not tell from this case."""
     rng = random.Random(0)
 
     def length(dim, actual):
@@ -78,12 +78,15 @@ def other_results(case):
 
 
 def judge_static(case, theirs):
-    """Our answer, and "wrong", "vaguer", "unsound" (theirs is), or None if all is well."""
+    """Return pyslice's inferred shapes and a verdict, which is None if all is well.
+
+    "wrong" and "vaguer" describe pyslice's answer, and "unsound" describes the framework's.
+    """
     ours = our_static(case)
     if "refused" in ours:
         if ours["code"] != "unknown_value":
             return ours, "wrong"
-        return ours, "vaguer" if "result" in theirs else None  # we cannot count the pieces
+        return ours, "vaguer" if "result" in theirs else None  # The pieces cannot be counted.
     runs = [shapes_of(make_op(case), case["shape"]), *itertools.islice(other_results(case), 5)]
     if not all(within(run, ours["result"]) for run in runs):
         return ours, "wrong"
@@ -104,7 +107,7 @@ def agree(ours, theirs):
 
 
 class Difference:
-    """One aspect of one case, on which pyslice and the framework part."""
+    """One aspect of one case, on which pyslice and the framework disagree."""
 
     def __init__(self, case, aspect, ours, theirs, verdict=None):
         self.case, self.aspect, self.ours, self.theirs = case, aspect, ours, theirs
@@ -120,7 +123,7 @@ class Difference:
 
 
 def differences(case, answers):
-    """If the values differ, that is all: the other aspects follow from them."""
+    """Return the differences. If the values differ, the aspects that follow are left out."""
     ours = our_answer(case, "value")
     if not agree(ours, answers["value"]):
         found = [Difference(case, "value", ours, answers["value"])]

@@ -1,4 +1,4 @@
-"""MIGraphX's answers, kept so that the quick tests need no MIGraphX. CONTRIBUTING.md says why."""
+"""Records and replays the answers of MIGraphX, which CI lacks. CONTRIBUTING.md says why."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ FILE = Path(__file__).with_name("migraphx_answers.json.gz")
 
 
 class Replay:
-    """Stands in for a Framework."""
+    """This stands in for a Framework, and gives the recorded answers."""
 
     def __init__(self):
         stored = json.loads(gzip.decompress(FILE.read_bytes()))

@@ -12,13 +12,8 @@ from tests.support.known import explanation
 from tests.support.ops import as_dims, fault_warnings, make_op
 
 CASES_A_BATCH = 500
-RESULTS = {
-    "value",
-    "view",
-    "folded",
-    "ranged",
-    "source",
-}  # the aspects that a translation must get right
+# A translation must get these aspects right.
+RESULTS = {"value", "view", "folded", "ranged", "source"}
 
 
 def is_foreseen(difference):
@@ -34,7 +29,7 @@ class Report:
     outcomes: collections.Counter = dataclasses.field(default_factory=collections.Counter)
     compared: collections.Counter = dataclasses.field(default_factory=collections.Counter)
     known: collections.Counter = dataclasses.field(default_factory=collections.Counter)
-    differing: int = 0  # cases, in any aspect
+    differing: int = 0  # This counts the cases that differ in any aspect.
     unexplained: list = dataclasses.field(default_factory=list)
 
     def add(self, case, answers, found):
@@ -52,7 +47,7 @@ class Report:
 
 
 def may_corrupt(case):
-    """Whether a known fault would explain a crash. Such a case may spoil its neighbours."""
+    """Return whether a known fault would explain a crash. Such a case may spoil its neighbours."""
     return bool(explanation(Difference(case, "value", our_answer(case, "value"), CRASHED)))
 
 
@@ -69,7 +64,8 @@ def run(framework, dialect, count, seed=0):
             for case, answers in zip(batch, framework.answer(batch), strict=True):
                 found = differences(case, answers)
                 if not all(map(explanation, found)):
-                    (answers,) = framework.answer([case])  # alone, where nothing else is to blame
+                    # Run the case alone, so that no neighbour can be to blame.
+                    (answers,) = framework.answer([case])
                     found = differences(case, answers)
                 report.add(case, answers, found)
     return report

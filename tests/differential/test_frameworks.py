@@ -35,8 +35,8 @@ def framework(dialect):
     elif dialect == "migraphx":
         opened = Replay()
     else:
-        hint = f", here or in the Python named by {needs.PADDLE_PYTHON}" * (dialect == "paddle")
-        needs.missing(f"the framework {dialect}{hint}")
+        hint = f", here or in the Python named by {needs.PADDLE_PYTHON}"
+        needs.missing(f"the framework {dialect}{hint if dialect == 'paddle' else ''}")
     with opened as running:
         yield running
 

@@ -1,4 +1,4 @@
-"""A framework's own tensors as index arguments. Each runs apart, since their imports are heavy."""
+"""A framework's own tensors work as index arguments. Each framework runs in its own process."""
 
 import subprocess
 

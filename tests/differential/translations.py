@@ -21,7 +21,7 @@ class Report:
 
 
 def job_for(source, steps):
-    """What a worker needs to run these steps on the source's inputs, and the right results."""
+    """Return a worker's job that runs these steps on the source's inputs, and the right results."""
     expected = [describe(result_of(source["steps"], shape)) for shape in source["shapes"]]
     job = {
         "steps": [{"op": step["op"], "args": step["args"], "wide": True} for step in steps],
@@ -59,8 +59,9 @@ def run(framework, dialect, count, seed=0):
         replies = framework.answer([job for _, job, _ in batch])
         for (source, job, expected), answers in zip(batch, replies, strict=True):
             report.ran["static" if job["declared"] == job["shapes"][0] else "dynamic"] += 1
-            if wrong_in(answers, expected) and (
-                wrong := wrong_in(*framework.answer([job]), expected)  # with no neighbour to blame
-            ):
+            if not wrong_in(answers, expected):
+                continue
+            # Run the job alone, so that no neighbour can be to blame.
+            if wrong := wrong_in(*framework.answer([job]), expected):
                 report.wrong.append({"source": source, "job": job, "right": expected, **wrong})
     return report

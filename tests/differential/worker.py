@@ -12,7 +12,7 @@ import signal
 import sys
 
 CPU_SECONDS_A_STEP = 60
-MEMORY_LIMIT = 6 << 30  # an overflowed size must fail to allocate, not fill the machine
+MEMORY_LIMIT = 6 << 30  # An overflowed size must fail to allocate, not fill the machine.
 
 
 def answer_in_child(framework, cases, channel):
@@ -26,7 +26,7 @@ def answer_in_child(framework, cases, channel):
 
 
 def fork_and_collect(framework, cases, answers):
-    """Fills `answers` as far as the child gets."""
+    """Run the cases in a child, and fill `answers` as far as the child gets."""
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:

@@ -32,7 +32,7 @@ def tf():
 
 
 def traced(tf, call, *more):
-    """The graph of a call, and the operation that gives its result."""
+    """Return the graph of a call, and the operation that gives its result."""
     with tf.Graph().as_default() as graph:
         x = tf.compat.v1.placeholder(tf.float32, SHAPE)
         result = call(tf, x, *(tf.compat.v1.placeholder(tf.int32, shape) for shape in more))

@@ -21,7 +21,7 @@ OPS = 2000 * EFFORT
 
 
 def draw_dynamic(rng):
-    """A shape with at least one dynamic dim, and the arguments of a StridedSlice that suits it."""
+    """Return a shape with a dynamic dim, and the arguments of a StridedSlice that suits it."""
     draw = Draw(rng.random(), may_be_wide=True)
     draw.shape = draw.shape or [1]
     arguments = masked_slice(draw)

@@ -42,7 +42,7 @@ def module_of(torch, function):
 
 
 def check_nodes(torch, module, names_at):
-    """Runs the graph, and holds each op against its node. Gives the ops."""
+    """Run the graph, compare each op with its node, and return the ops."""
     ops = {}
     for each in module.graph.nodes:
         try:
@@ -69,7 +69,7 @@ def test_an_exported_program(torch):
     program = torch.export.export(module_of(torch, step), samples, dynamic_shapes=dynamic)
     inputs = [each for each in program.graph.nodes if each.op == "placeholder"]
     past, seq = (str(each.meta["val"].shape[1]) for each in inputs)
-    for each in list(program.graph.nodes):  # PyTorch's own checks would refuse some lengths
+    for each in list(program.graph.nodes):  # PyTorch's own checks would refuse some lengths.
         if "assert" in str(each.target):
             program.graph.erase_node(each)
     ops = check_nodes(
@@ -177,7 +177,7 @@ def model_of(torch):
 
 
 def graphs_of(torch, tracer, model, x):
-    """Each graph, with its inputs."""
+    """Return each graph with its inputs."""
     if tracer == "fx":
         return [(torch.fx.symbolic_trace(model), [x])]
     if tracer == "export":
@@ -189,7 +189,7 @@ def graphs_of(torch, tracer, model, x):
 
 
 def right_nodes(torch, module, inputs):
-    """The nodes that are read as known ops. Each op must give what running its node does."""
+    """Return the nodes that are read as known ops. Each op must give what its node gives."""
     runner = torch.fx.Interpreter(module, garbage_collect_values=False)
     runner.run(*inputs)
     values = {node.name: value for node, value in runner.env.items() if type(value) is int}
@@ -233,7 +233,7 @@ def test_the_inputs_of_a_graph_without_samples(torch):
 
     graph = torch.fx.symbolic_trace(function).graph
     tail, row, *unread, flipped, item, other = graph.output_node().args[0]
-    assert ps.torch.from_node(tail) == ps.index[ps.UNKNOWN :]  # since k may be negative
+    assert ps.torch.from_node(tail) == ps.index[ps.UNKNOWN :]  # k may be negative.
     assert ps.torch.from_node(row) == ps.index[ps.UNKNOWN]
     assert ps.torch.from_node(flipped) == ps.torch.Flip(ps.UNKNOWN)
     for node in (*unread, item, other):

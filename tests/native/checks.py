@@ -1,4 +1,6 @@
-"""What every library's `native` is held to. For Paddle's sake, no framework is imported."""
+"""Checks of `op.native` that all libraries share. Paddle's Python runs them too, so no other
+framework is imported.
+"""
 
 import itertools
 
@@ -13,7 +15,7 @@ from tests.support.ops import chain_of
 
 
 def drawn(seed, count, *, dynamic=False):
-    sources = chains.valid_chains(seed, count * EFFORT * (1 + dynamic))
+    sources = chains.valid_chains(seed, count * EFFORT * (2 if dynamic else 1))
     return [(chain_of(each), each) for each in sources if not dynamic or is_dynamic(each)]
 
 
@@ -30,7 +32,7 @@ def check_result(result, source, shape, array=np.asarray):
 
 
 def expected_gradient(source, shape):
-    """Of the sum of the squares of the result, halved."""
+    """Return the gradient of half the sum of the squares of the result."""
     pieces = [np.asarray(each) for each in as_list(chains.result_of(source["steps"], shape))]
     return reference.gradient([each.astype(np.intp) - 1 for each in pieces], pieces, shape, "f4")
 
@@ -45,7 +47,7 @@ def check_eager(seed, count, tensor, array=np.asarray):
 
 
 def invalid_shapes(source):
-    """A few that fit the declared shape, with any length where it has a range."""
+    """Return a few invalid shapes that have the declared rank and the declared fixed lengths."""
     declared = source["declared"] or [None] * len(source["shapes"][0])
     lengths = [[dim] if isinstance(dim, int) else range(4) for dim in declared]
     shapes = itertools.islice(itertools.product(*lengths), 64)
@@ -53,9 +55,10 @@ def invalid_shapes(source):
 
 
 def check_dynamic(seed, count, traced, array=np.asarray, errors=(), share=0.75):
-    """`traced(op, source)` is a function for every shape that fits. A `share` of ops has one.
+    """Check the function that `traced(op, source)` returns for a dynamic shape.
 
-    Where the op is not valid, it raises one of `errors`, if any are given.
+    More than a `share` of the ops must have one. If `errors` are given, it must raise one of them
+    wherever the op is invalid.
     """
     tried, done = drawn(seed, count, dynamic=True), 0
     for op, source in tried:

@@ -1,4 +1,4 @@
-"""Run by test_paddle.py, in the Python that has Paddle."""
+"""test_paddle.py runs these checks in the Python that has Paddle."""
 
 import tempfile
 

@@ -130,7 +130,7 @@ def test_a_trace_is_right_or_fails_on_other_lengths(torch):
         if source["declared"] is None or len(counts) > 1:
             raise ps.SliceError("a trace has one rank and one number of pieces", "untranslatable")
         example = torch.tensor(numbered(source["shapes"][0]))
-        # A trace gives no empty list, and so `x` comes along.
+        # A trace cannot return an empty list, so `x` is returned too.
         function = torch.jit.trace(lambda x: (x, *as_list(op.native(x))), example)
 
         def run(x):
@@ -160,7 +160,7 @@ def test_other_transforms(torch):
 def test_a_trace_makes_libnd4j_s_check_of_a_far_bound(torch):
     op = ps.nd4j.StridedSlice([0] * 5, [1], [4], [1])
     traced = torch.jit.trace(lambda x: op.native(x), torch.ones(6))
-    for length in (0, 1, 4, 9):  # an empty result is not checked
+    for length in (0, 1, 4, 9):  # An empty result is not checked.
         assert traced(torch.arange(length)).tolist() == list(range(length))[1:4]
     for length in (2, 3):
         with pytest.raises(RuntimeError):

@@ -70,7 +70,9 @@ def test_shapes_are_as_certain_as_the_stubs_say(dialect):
                 try:
                     result = case.op.shape(dims)
                 except ps.SliceError as error:
-                    assert error.code == "unknown_value"  # the number of a split's pieces
+                    assert (
+                        error.code == "unknown_value"
+                    )  # The number of a split's pieces is unknown.
                     continue
                 for shape in result if constructor._kind == OpKind.SPLIT else [result]:
                     if dims is case.shape:

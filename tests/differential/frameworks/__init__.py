@@ -12,12 +12,12 @@ import numpy as np
 from tests.support.arrays import as_list, numbered
 
 CRASHED = {"crashed": True}
-MOST_ELEMENTS = 10_000  # only an overflow gives a larger result
+MOST_ELEMENTS = 10_000  # Only an overflow gives a larger result.
 DRIVER_FOLDER = "PYSLICE_TEST_MIGRAPHX"
 
 
 class Crash(Exception):
-    """Of a process that an adapter has started."""
+    """A process that an adapter started has crashed."""
 
 
 def output_gradient(shape, piece=0):
@@ -31,17 +31,17 @@ def assigned_value(shape):
 
 
 def narrowed(shape):
-    """The shape of a value that must be broadcast: an axis less, and 1 on every other one."""
+    """Return a shape that must be broadcast. It lacks axis 0, and every second length is 1."""
     return [1 if axis % 2 else length for axis, length in enumerate(shape[1:])]
 
 
 def pasted(case, x, **modules):
-    """What the code of `op.source()` gives, with nothing else in reach."""
+    """Evaluate the code from `op.source()`, with only `x` and these modules in scope."""
     return eval(case["source"], {"__builtins__": {}, **modules, "x": x})
 
 
 def as_source(tensor=np.asarray, array=np.asarray, **modules):
-    """An aspect of a case, or of a chain on each of its inputs."""
+    """Return the aspect that runs the source of a case, or of a chain on each of its inputs."""
 
     def on_shape(case, shape):
         pieces = as_list(pasted(case, tensor(numbered(shape)), **modules))
@@ -63,7 +63,7 @@ def describe(result):
 
 
 def attempt(function, *args):
-    """None if the function has no answer for such a case."""
+    """Return the function's answer, or None if it has none for such a case."""
     try:
         result = function(*args)
     except Crash:
@@ -74,14 +74,14 @@ def attempt(function, *args):
 
 
 def one_by_one(**aspects):
-    """An adapter's `answers`. The first aspect is the value, which the others wait on."""
+    """Return an adapter's `answers`. If the first aspect, the value, is refused, none follows."""
 
     def answers(cases):
         for number, case in enumerate(cases):
             for aspect, function in aspects.items():
                 if aspect == "static" and "blur" not in case:
                     continue
-                yield number, aspect, CRASHED  # stands if the process dies
+                yield number, aspect, CRASHED  # This answer stands if the process dies.
                 answer = attempt(function, case)
                 yield number, aspect, answer
                 if aspect == "value" and answer and "refused" in answer:
@@ -91,7 +91,7 @@ def one_by_one(**aspects):
 
 
 def through(steps, x, run):
-    """The pieces that `run(step, x)` leaves after each step in turn."""
+    """Return the pieces that are left once `run(step, x)` has done each step in turn."""
     pieces = [x]
     for step in steps:
         pieces = [y for piece in pieces for y in as_list(run(step, piece))]
@@ -99,7 +99,7 @@ def through(steps, x, run):
 
 
 def eagerly(run, tensor=np.asarray, array=np.asarray):
-    """An aspect of a chain: its results, op by op."""
+    """Return the aspect that runs a chain one op at a time."""
 
     def aspect(job):
         results = (through(job["steps"], tensor(numbered(s)), run) for s in job["shapes"])
@@ -109,5 +109,5 @@ def eagerly(run, tensor=np.asarray, array=np.asarray):
 
 
 def declared_lengths(job, unknown=None):
-    """For a framework that has no ranges."""
+    """Return the declared shape for a framework that has no ranges: each becomes `unknown`."""
     return job["declared"] and [dim if isinstance(dim, int) else unknown for dim in job["declared"]]

@@ -72,7 +72,7 @@ def static(case):
     ]
     try:
         pieces = shapes(case, jax.export.symbolic_shape(",".join(dims)))
-    except Exception:  # it gives up on whatever it cannot prove for every length
+    except Exception:  # JAX gives up on whatever it cannot prove for every length.
         return None
     return [[dim if isinstance(dim, int) else None for dim in shape] for shape in pieces]
 
@@ -94,7 +94,7 @@ def run_together(cases, piece_shapes):
 
 
 def answers(cases):
-    yield 0, "value", CRASHED  # a crash cannot be traced to its case; the runner asks again
+    yield 0, "value", CRASHED  # A crash cannot be traced to its case, so the runner asks again.
     traced = [attempt(shapes, case, case["shape"]) for case in cases]
     valid = [number for number, answer in enumerate(traced) if "result" in answer]
 
@@ -119,7 +119,7 @@ def answers(cases):
 
 def chain_value(job):
     def run_all(inputs):
-        if "source" in job:  # one compilation is all that CI has time for, and it makes these ops
+        if "source" in job:  # The source makes the same ops, and CI has time for one compilation.
             return [pasted(job, x, jax=jax) for x in inputs]
         return [through(job["steps"], x, lambda s, x: run(s, x, starts_of(s))) for x in inputs]
 

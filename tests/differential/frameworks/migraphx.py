@@ -10,7 +10,7 @@ from tests.differential.frameworks import DRIVER_FOLDER, Crash, one_by_one
 
 FOLDER = Path(os.environ[DRIVER_FOLDER])
 VERSION = (FOLDER / "version").read_text().partition("-")[0]
-LONGEST = 2**31 - 1  # MIGraphX has no dim without an upper limit
+DEFAULT_UPPER_LIMIT = 2**31 - 1  # MIGraphX has no dim without an upper limit.
 
 
 @functools.cache
@@ -21,7 +21,7 @@ def driver():
 
 def limited(dim):
     least, most = [0, None] if dim is None else dim if isinstance(dim, list) else (dim, dim)
-    return least if least == most else [least, LONGEST if most is None else most]
+    return least if least == most else [least, DEFAULT_UPPER_LIMIT if most is None else most]
 
 
 def ask(declared, steps, shapes):
@@ -34,7 +34,7 @@ def ask(declared, steps, shapes):
         raise Crash
     reply = json.loads(line)
     if "refused" in reply:
-        raise RuntimeError(reply["refused"].rpartition("/")[2])  # less the source file's folder
+        raise RuntimeError(reply["refused"].rpartition("/")[2])  # Drop the source file's folder.
     return reply
 
 
@@ -51,7 +51,7 @@ def value(case, declared=None, fed=()):
 
 
 def strides(case):
-    if case["op"] == "Reverse":  # the only one that copies
+    if case["op"] == "Reverse":  # Only this op copies.
         return None
     reply = ask(case["shape"], [step(case)], [])
     rows = zip(reply["most"], reply["strides"], strict=True)
@@ -68,13 +68,13 @@ def fed(*names):
 def static(case):
     reply = ask(case["blur"]["shape"], [step(case)], [])
     ranges = zip(reply["least"], reply["most"], strict=True)
-    return [[[least, None if most == LONGEST else most] for least, most in ranges]]
+    return [[[least, None if most == DEFAULT_UPPER_LIMIT else most] for least, most in ranges]]
 
 
 def chain_value(job):
-    """What MIGraphX calls a scalar has the shape (1,), and stands for rank 0."""
+    """Return a chain's results. MIGraphX's scalar has the shape (1,), but stands for rank 0."""
     steps, shapes = list(map(step, job["steps"])), job["shapes"]
-    if job["declared"] is None:  # a program has a rank
+    if job["declared"] is None:  # A program must have a known rank.
         replies = [ask([None] * len(shape), steps, [shape]) for shape in shapes]
     else:
         replies = [ask(job["declared"], steps, shapes)]

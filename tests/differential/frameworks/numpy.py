@@ -23,7 +23,7 @@ FUNCTIONS = {
 def run(case, x):
     args = {k: tuple(v) if isinstance(v, list) else v for k, v in case["args"].items()}
     if case["op"] == "Index":
-        return eval(f"x[{args['index']}]")  # the text is our own, and Python is its reference
+        return eval(f"x[{args['index']}]")  # The tests wrote this text themselves.
     return FUNCTIONS[case["op"]](x, **args)
 
 

@@ -13,7 +13,7 @@ def infer(case, shape, unknown=()):
     model, _ = onnx_models.build(case, shape, unknown)
     onnx.checker.check_node(model.graph.node[0], context(model))
     outputs = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph.output
-    if case["op"] == "SplitToSequence":  # a sequence has one shape for all its pieces
+    if case["op"] == "SplitToSequence":  # A sequence has one shape for all its pieces.
         return None
     return [dims(output.type.tensor_type) for output in outputs]
 
@@ -33,7 +33,7 @@ def dims(tensor):
 
 def shape(case):
     shapes = infer(case, case["shape"])
-    return None if shapes == [None] else shapes  # a scalar's slice is left without a shape
+    return None if shapes == [None] else shapes  # Inference gives a scalar's slice no shape.
 
 
 def value(case):

@@ -1,4 +1,4 @@
-"""A case as an ONNX model of one node, and a chain as a model of several."""
+"""Builds an ONNX model of one node for a case, and of several nodes for a chain."""
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -16,7 +16,7 @@ def output_count(args):
 
 
 def make_node(case, x, prefix=""):
-    """The node, and the arrays behind its other inputs."""
+    """Return the node, and the arrays for its other inputs."""
     op, args = case["op"], {k: v for k, v in case["args"].items() if v is not None}
     outputs = [f"{prefix}y{i}" for i in range(output_count(args) if op == "Split" else 1)]
     opset = args.pop("opset", 18)
@@ -41,7 +41,7 @@ def make_model(nodes, inputs, outputs, constants, opset):
 
 
 def build(case, shape, fed=()):
-    """The model, and values for the arguments in `fed`; the others are constants in it."""
+    """Return the model, and values for the arguments in `fed`. The others are constants."""
     node, tensors = make_node(case, "x")
     feeds = {name: array for name, array in tensors.items() if name in fed}
     inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)] + [
@@ -61,7 +61,7 @@ def pieces(case, outputs):
 
 
 def build_chain(job, count):
-    """Its outputs are the number of pieces, if they come in a sequence, and then `count` pieces."""
+    """Return a model that outputs `count` pieces. If they form a sequence, its length is first."""
     nodes, constants, outputs = [], {}, []
 
     def add(kind, *inputs):
@@ -94,7 +94,7 @@ def build_chain(job, count):
 
 
 def run_chain(job, load):
-    """`load` makes of a model something with the `run` of a session."""
+    """Run a chain. `load` turns a model into an object that has a session's `run` method."""
     sessions = {count: load(build_chain(job, count)) for count in set(job["counts"])}
     results = []
     for shape, count in zip(job["shapes"], job["counts"], strict=True):

@@ -48,7 +48,7 @@ def node(case, x, unknown=()):
 
 
 def model(cases):
-    """One model for all the cases, and the number of each one's outputs."""
+    """Return one model for all the cases, and the number of outputs of each."""
     inputs = [ops.parameter(case["shape"], np.float32) for case in cases]
     outputs = [node(case, x).outputs() for case, x in zip(cases, inputs, strict=True)]
     return ov.Model(list(itertools.chain(*outputs)), inputs), [len(each) for each in outputs]
@@ -66,7 +66,7 @@ def folded(case):
     graph, _ = model([case])
     outputs = [ov.Tensor(ov.Type.f32, output.shape) for output in graph.outputs]
     for tensor in outputs:
-        tensor.data[...] = -1  # so that what is left unwritten is never right by chance
+        tensor.data[...] = -1  # An element that is left unwritten must not be right by chance.
     if not graph.evaluate(outputs, [ov.Tensor(numbered(case["shape"]))]):
         return None
     return describe([tensor.data for tensor in outputs])

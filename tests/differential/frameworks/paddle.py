@@ -62,7 +62,7 @@ def value(case, views=False):
 
 
 def is_legacy(case):
-    """That operator has only a forward copying kernel."""
+    """Return whether the case needs the legacy operator, which only has a forward copy."""
     return case["op"] == "StridedSlice" and bool(case["args"].get("decrease_axis"))
 
 
@@ -88,7 +88,7 @@ def assignment(case):
 
 
 def set_value(case):
-    """The op behind `x[...] = value`, which broadcasts."""
+    """Run the op behind `x[...] = value`, which broadcasts."""
     args = case["args"]
     if not args.get("starts") or args.get("decrease_axis"):
         return None
@@ -118,7 +118,7 @@ def static(case):
 
 
 def chain_as_graph(job):
-    if job["declared"] is None:  # a static graph has a rank
+    if job["declared"] is None:  # A static graph must have a known rank.
         return None
     with static_graph(declared_lengths(job)) as x:
         pieces, executor = through(job["steps"], x, run), paddle.static.Executor()

@@ -11,7 +11,7 @@ from tests.differential.frameworks import declared_lengths, describe, one_by_one
 from tests.support.arrays import numbered
 
 VERSION = importlib.metadata.version("ai-edge-litert")
-# The operator's code, and its inputs in order.
+# This gives each operator's code, and its inputs in order.
 OPERATORS = {
     "StridedSlice": ("STRIDED_SLICE", ["x", "begin", "end", "strides"]),
     "Slice": ("SLICE", ["x", "begin", "size"]),
@@ -35,7 +35,7 @@ def table(name, **fields):
 
 
 def arguments(case, shape):
-    """`shape` is the declared one of the op's input, or None behind another op."""
+    """`shape` is the declared one of the op's input, or None after another op."""
     op, args = case["op"], dict(case["args"])
     if op == "StridedSlice" and args.get("strides") is None:
         args["strides"] = [1] * len(args["begin"])
