@@ -22,8 +22,7 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
         const pyslice_rule rule =
             pyslice_make_rule(PYSLICE_CLAMPED, start, limit, pyslice_item_or(&strides, i, 1));
         pyslice_entry *entry = pyslice_add_entry(spec, pyslice_forward(rule), &starts, &limits);
-        entry->late = PYSLICE_LATE_START_INSIDE | PYSLICE_LATE_STOP_INSIDE;
-        pyslice_require_length(entry, limit.known ? &limits : &starts, i);
+        pyslice_set_special_values(entry, PYSLICE_INSIDE_AXIS, PYSLICE_NOTHING_SPECIAL);
     }
     return PYSLICE_OK;
 }

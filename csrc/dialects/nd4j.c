@@ -55,31 +55,6 @@ static pyslice_status check_tensor_bounds(const pyslice_masked *op, pyslice_erro
     return PYSLICE_OK;
 }
 
-/* libnd4j's run-time check of one bound of a range. */
-static void limit_bound(pyslice_entry *entry, const char *name, int64_t bound) {
-    int64_t least = bound;
-    if (entry->rule.step < 0) {
-        least = bound < 0 ? -(bound + 1) : bound - 1;
-    }
-    if (least > entry->run_min_length) {
-        entry->run_min_length = least;
-        entry->limit = (pyslice_origin){name, bound};
-    }
-}
-
-static void amend_range(pyslice_entry *entry, bool tensor_form, bool checks_bounds) {
-    pyslice_rule *rule = &entry->rule;
-    if (checks_bounds) {
-        /* An open or unknown bound is stored as 0, which passes. */
-        limit_bound(entry, entry->start_name, rule->start);
-        limit_bound(entry, entry->stop_name, rule->stop);
-    }
-    entry->late = tensor_form ? PYSLICE_LATE_STOP_IS_LENGTH : 0;
-    if (tensor_form && rule->stop == -1) {
-        rule->stop = INT64_MAX; /* clamps to what the length itself would */
-    }
-}
-
 /* A bound whose mask is unknown may be open, which an unknown bound covers. */
 static void forget_bounds(pyslice_spec *spec, unsigned flag) {
     for (int i = 0; i < spec->count; i++) {
@@ -127,9 +102,13 @@ static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pys
     if (!pyslice_item(&iargs, END_MASK).known) {
         forget_bounds(spec, PYSLICE_UNKNOWN_STOP);
     }
+    const pyslice_bound_limits limits =
+        pyslice_mask_is_zero(op.shrink_axis_mask) ? PYSLICE_NEAR_AXIS : PYSLICE_NO_LIMITS;
+    const pyslice_special_meaning meaning =
+        tensor_form ? PYSLICE_MINUS_ONE_IS_END : PYSLICE_NOTHING_SPECIAL;
     for (int i = 0; i < spec->count; i++) {
         if (pyslice_is_range(&spec->entries[i])) {
-            amend_range(&spec->entries[i], tensor_form, pyslice_mask_is_zero(op.shrink_axis_mask));
+            pyslice_set_special_values(&spec->entries[i], limits, meaning);
         }
     }
     return PYSLICE_OK;

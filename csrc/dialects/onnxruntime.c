@@ -7,11 +7,8 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
     const pyslice_ranges op = pyslice_onnx_ranges(args);
     PYSLICE_TRY(pyslice_add_ranges(&op, spec, error));
     for (int i = 0; i < spec->count; i++) {
-        pyslice_rule *rule = &spec->entries[i].rule;
-        spec->entries[i].late = PYSLICE_LATE_FAR_STOP_OPENS;
-        if (rule->stop == INT32_MAX || rule->stop == INT64_MAX) {
-            pyslice_open_stop(rule);
-        }
+        pyslice_set_special_values(&spec->entries[i], PYSLICE_NO_LIMITS,
+                                   PYSLICE_LARGEST_STOP_IS_OPEN);
     }
     spec->min_rank = 1;
     pyslice_place_entries(&op.axes, spec);

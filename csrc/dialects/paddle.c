@@ -18,15 +18,10 @@ static void decrease(pyslice_entry *entry, const pyslice_list *flags) {
     rule->drop_mode = PYSLICE_DROP;
     const bool has_flag = entry->position < flags->count || flags->count == PYSLICE_UNKNOWN_COUNT;
     const pyslice_value flag = has_flag ? pyslice_item(flags, entry->position) : pyslice_known(1);
-    const bool may_be_last = (rule->start == -1 || (rule->flags & PYSLICE_UNKNOWN_START)) &&
-                             rule->stop == 0 && (!flag.known || flag.value == -1);
-    if (may_be_last && flag.known && (rule->flags & PYSLICE_UNKNOWN_BOUNDS)) {
-        /* With both bounds unknown the rule may take any one element, the last included. */
-        rule->start = 0;
-        rule->flags |= PYSLICE_UNKNOWN_START | PYSLICE_UNKNOWN_STOP;
-        entry->late = PYSLICE_LATE_TAKES_LAST;
-    } else if (may_be_last) {
-        *rule = pyslice_index_rule(flag.known ? pyslice_known(-1) : pyslice_unknown());
+    if (pyslice_is(flag, -1)) {
+        pyslice_set_special_values(entry, PYSLICE_NO_LIMITS, PYSLICE_MINUS_ONE_TO_0_IS_LAST);
+    } else if (!flag.known && pyslice_may_be_minus_one_to_0(rule)) {
+        *rule = pyslice_index_rule(pyslice_unknown());
     }
 }
 

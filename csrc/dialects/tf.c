@@ -28,12 +28,7 @@ pyslice_status pyslice_tf_slice(const pyslice_arg *args, int rank, pyslice_spec 
         const pyslice_rule rule =
             pyslice_make_rule(PYSLICE_SIZED, pyslice_item(&begins, i), size, pyslice_known(1));
         pyslice_entry *entry = pyslice_add_entry(spec, rule, &begins, &sizes);
-        entry->late = PYSLICE_LATE_START_INSIDE | PYSLICE_LATE_SIZE_IS_REST;
-        if (size.value == -1) {
-            entry->rule.bounds_mode = PYSLICE_CLAMPED;
-            pyslice_open_stop(&entry->rule);
-            pyslice_require_length(entry, &begins, i);
-        }
+        pyslice_set_special_values(entry, PYSLICE_INSIDE_AXIS, PYSLICE_MINUS_ONE_IS_END);
     }
     return PYSLICE_OK;
 }

@@ -5,13 +5,10 @@
 #include "dialects/common/splits.h"
 
 static void amend_shrink(pyslice_entry *entry, bool is_masked) {
-    pyslice_rule *rule = &entry->rule;
-    entry->late = PYSLICE_LATE_LOW_START_SLIDES;
     if (is_masked) {
-        *rule = pyslice_index_rule(pyslice_known(0));
-    } else if (rule->start < -1) {
-        rule->bounds_mode = PYSLICE_SLIDING;
+        entry->rule = pyslice_index_rule(pyslice_known(0));
     }
+    pyslice_set_special_values(entry, PYSLICE_NO_LIMITS, PYSLICE_LOW_INDEX_IS_FIRST);
 }
 
 static pyslice_status lower_strided_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,

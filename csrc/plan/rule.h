@@ -24,6 +24,16 @@ static inline bool pyslice_rules_equal(const pyslice_rule *a, const pyslice_rule
            a->drop_mode == b->drop_mode && a->flags == b->flags;
 }
 
+static inline void pyslice_open_start(pyslice_rule *rule) {
+    rule->start = 0;
+    rule->flags = (uint8_t)((rule->flags & ~PYSLICE_UNKNOWN_START) | PYSLICE_OPEN_START);
+}
+
+static inline void pyslice_open_stop(pyslice_rule *rule) {
+    rule->stop = 0;
+    rule->flags = (uint8_t)((rule->flags & ~PYSLICE_UNKNOWN_STOP) | PYSLICE_OPEN_STOP);
+}
+
 static inline pyslice_range pyslice_canonical_range(int64_t start, int64_t count, int64_t step) {
     return (pyslice_range){count == 0 ? 0 : start, count, count < 2 ? 1 : step};
 }

@@ -55,19 +55,19 @@ static term divide_up(pyslice_algebra *in, term a, term b) {
     return divide(in, plus(in, add(in, a, b), -1), b);
 }
 
-static pyslice_formula place_sized(pyslice_algebra *in, const pyslice_entry *entry, term start,
+static pyslice_formula place_sized(pyslice_algebra *in, const pyslice_rule *rule, term start,
                                    term size, term length) {
     term zero = number(in, 0);
-    if (entry->late & PYSLICE_LATE_SIZE_IS_REST) {
+    if (rule->special.meaning == PYSLICE_MINUS_ONE_IS_END) {
         size = choose(in, is(in, size, -1), subtract(in, length, start), size);
     }
     term last = subtract(in, length, size);
-    term first = entry->late & PYSLICE_LATE_START_INSIDE ? start : wrap(in, start, length);
-    if (entry->rule.bounds_mode == PYSLICE_SLIDING) {
+    term first = rule->special.limits == PYSLICE_INSIDE_AXIS ? start : wrap(in, start, length);
+    if (rule->bounds_mode == PYSLICE_SLIDING) {
         return (pyslice_formula){between(in, zero, size, length), clamp(in, first, zero, last),
                                  size};
     }
-    if (entry->late & PYSLICE_LATE_LOW_START_SLIDES) {
+    if (rule->special.meaning == PYSLICE_LOW_INDEX_IS_FIRST) {
         first = most(in, first, zero);
     }
     return (pyslice_formula){both(in, reaches(in, size, 0), between(in, zero, first, last)), first,
@@ -82,14 +82,14 @@ static term count_between(pyslice_algebra *in, term first, term end, int64_t ste
 }
 
 /* Where an end that is neither open nor a distance stops, before it is clamped. */
-static term place_end(pyslice_algebra *in, const pyslice_entry *entry, term stop, term length) {
+static term place_end(pyslice_algebra *in, const pyslice_rule *rule, term stop, term length) {
     term end = wrap(in, stop, length);
-    if (entry->late & PYSLICE_LATE_STOP_IS_LENGTH) {
+    if (rule->special.meaning == PYSLICE_MINUS_ONE_IS_END) {
         end = choose(in, is(in, stop, -1), length, end);
     }
-    if (entry->late & PYSLICE_LATE_FAR_STOP_OPENS) {
+    if (rule->special.meaning == PYSLICE_LARGEST_STOP_IS_OPEN) {
         term is_open = is(in, stop, INT32_MAX);
-        end = entry->rule.step > 0 /* where INT64_MAX is past the end anyway */
+        end = rule->step > 0 /* where INT64_MAX is past the end anyway */
                   ? choose(in, is_open, length, end)
                   : choose(in, either(in, is_open, reaches(in, stop, INT64_MAX)), number(in, -1),
                            end);
@@ -97,9 +97,8 @@ static term place_end(pyslice_algebra *in, const pyslice_entry *entry, term stop
     return end;
 }
 
-static pyslice_formula place_clamped(pyslice_algebra *in, const pyslice_entry *entry, term start,
+static pyslice_formula place_clamped(pyslice_algebra *in, const pyslice_rule *rule, term start,
                                      term stop, term length) {
-    const pyslice_rule *rule = &entry->rule;
     const bool forward = rule->step > 0;
     term zero = number(in, 0);
     term low = number(in, forward ? 0 : -1);
@@ -107,24 +106,24 @@ static pyslice_formula place_clamped(pyslice_algebra *in, const pyslice_entry *e
     term holds = reaches(in, zero, 0);
     term first = forward ? low : high;
     term end = forward ? high : low;
-    if (entry->late & PYSLICE_LATE_START_INSIDE) {
+    if (rule->special.limits == PYSLICE_INSIDE_AXIS) {
         first = start;
         holds = between(in, zero, start, length);
     } else if (!(rule->flags & PYSLICE_OPEN_START)) {
         first = clamp(in, wrap(in, start, length),
                       rule->bounds_mode == PYSLICE_CLAMPED_INSIDE ? zero : low, high);
     }
-    if (entry->late & PYSLICE_LATE_STOP_INSIDE) {
+    if (rule->special.limits == PYSLICE_INSIDE_AXIS && !(rule->flags & PYSLICE_OPEN_STOP)) {
         end = stop;
         holds = both(in, holds, between(in, start, stop, length));
     } else if (!(rule->flags & PYSLICE_OPEN_STOP) && rule->bounds_mode == PYSLICE_EXTENT) {
         end = add(in, first, stop);
         holds = between(in, low, end, high);
     } else if (!(rule->flags & PYSLICE_OPEN_STOP)) {
-        end = clamp(in, place_end(in, entry, stop, length), low, high);
+        end = clamp(in, place_end(in, rule, stop, length), low, high);
     }
     term count = count_between(in, first, end, rule->step);
-    if (entry->late & PYSLICE_LATE_TAKES_LAST) {
+    if (rule->special.meaning == PYSLICE_MINUS_ONE_TO_0_IS_LAST) {
         term is_last = both(in, is(in, start, -1), is(in, stop, 0));
         first = choose(in, is_last, plus(in, length, -1), first);
         count = choose(in, is_last, least(in, length, number(in, 1)), count);
@@ -139,8 +138,8 @@ pyslice_formula pyslice_formulate_entry(pyslice_algebra *algebra, const pyslice_
     start = rule->flags & PYSLICE_UNKNOWN_START ? start : number(algebra, rule->start);
     stop = rule->flags & PYSLICE_UNKNOWN_STOP ? stop : number(algebra, rule->stop);
     pyslice_formula taken = pyslice_rule_is_sized(rule)
-                                ? place_sized(algebra, entry, start, stop, length)
-                                : place_clamped(algebra, entry, start, stop, length);
+                                ? place_sized(algebra, rule, start, stop, length)
+                                : place_clamped(algebra, rule, start, stop, length);
     if (rule->min_length > 0) {
         taken.holds = both(algebra, taken.holds, reaches(algebra, length, rule->min_length));
     }
@@ -148,6 +147,29 @@ pyslice_formula pyslice_formulate_entry(pyslice_algebra *algebra, const pyslice_
         taken.holds = both(algebra, taken.holds, is(algebra, taken.count, 1));
     }
     return taken;
+}
+
+/* Returns the condition that PYSLICE_NEAR_AXIS sets for one bound. */
+static term is_near(pyslice_algebra *in, const pyslice_rule *rule, term bound, term length) {
+    if (rule->step > 0) {
+        return at_least(in, length, bound);
+    }
+    term furthest = plus(in, length, 1);
+    return between(in, subtract(in, number(in, 0), furthest), bound, furthest);
+}
+
+term pyslice_formulate_run_check(pyslice_algebra *algebra, const pyslice_entry *entry, term start,
+                                 term stop, term length) {
+    const pyslice_rule *rule = &entry->rule;
+    assert(!(rule->flags & PYSLICE_UNKNOWN_STEP));
+    term runs = reaches(algebra, length, entry->run_min_length);
+    if (rule->special.limits == PYSLICE_NEAR_AXIS && (rule->flags & PYSLICE_UNKNOWN_START)) {
+        runs = both(algebra, runs, is_near(algebra, rule, start, length));
+    }
+    if (rule->special.limits == PYSLICE_NEAR_AXIS && (rule->flags & PYSLICE_UNKNOWN_STOP)) {
+        runs = both(algebra, runs, is_near(algebra, rule, stop, length));
+    }
+    return runs;
 }
 
 static void formulate_sizes(pyslice_algebra *in, pyslice_split_formula *whole) {

@@ -43,6 +43,12 @@ typedef struct pyslice_formula {
 pyslice_formula pyslice_formulate_entry(pyslice_algebra *algebra, const pyslice_entry *entry,
                                         pyslice_term start, pyslice_term stop, pyslice_term length);
 
+/* Returns the further condition that an entry sets when its op runs, unless the op's whole result
+ * is empty. Inference ignores it. The arguments are those of pyslice_formulate_entry. */
+pyslice_term pyslice_formulate_run_check(pyslice_algebra *algebra, const pyslice_entry *entry,
+                                         pyslice_term start, pyslice_term stop,
+                                         pyslice_term length);
+
 typedef struct pyslice_split_formula {
     pyslice_term holds;  /* whether the split accepts the length */
     pyslice_term pieces; /* their number */

@@ -20,6 +20,11 @@ def formulate_entry(
     algebra: _Algebra, op: object, rank: int, entry: int, start: Any, stop: Any, length: Any, /
 ) -> Formulas: ...
 
+# Returns the further condition for a run whose result is not empty. Inference ignores it.
+def formulate_run_check(
+    algebra: _Algebra, op: object, rank: int, entry: int, start: Any, stop: Any, length: Any, /
+) -> Any: ...
+
 # Where it is valid, the number of pieces, and those at `indexes`; or all, if they are listed.
 def formulate_split(
     algebra: _Algebra, op: object, values: tuple[Any, ...], length: Any, indexes: tuple[Any, ...], /

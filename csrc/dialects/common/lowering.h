@@ -4,8 +4,7 @@
 
 #include <inttypes.h>
 
-#include "plan/index_entries.h"
-#include "plan/rule.h"
+#include "plan/special_values.h"
 
 /* A dialect's table of ops, as the registry lists it. */
 #define PYSLICE_DIALECT(name, ops) {name, ops, (int)(sizeof(ops) / sizeof((ops)[0]))}
@@ -145,16 +144,6 @@ static inline pyslice_rule pyslice_index_rule(pyslice_value index) {
     return pyslice_position_rule(index.value, index.known ? 0 : PYSLICE_UNKNOWN_START);
 }
 
-static inline void pyslice_open_start(pyslice_rule *rule) {
-    rule->start = 0;
-    rule->flags = (uint8_t)((rule->flags & ~PYSLICE_UNKNOWN_START) | PYSLICE_OPEN_START);
-}
-
-static inline void pyslice_open_stop(pyslice_rule *rule) {
-    rule->stop = 0;
-    rule->flags = (uint8_t)((rule->flags & ~PYSLICE_UNKNOWN_STOP) | PYSLICE_OPEN_STOP);
-}
-
 /* For an op that refuses negative steps, so that an unknown one is positive. */
 static inline pyslice_rule pyslice_forward(pyslice_rule rule) {
     if (rule.flags & PYSLICE_UNKNOWN_STEP) {
@@ -182,7 +171,6 @@ static inline void pyslice_set_entry(pyslice_entry *entry, pyslice_rule rule,
     entry->limit = (pyslice_origin){NULL, 0};
     entry->position = position;
     entry->kind = PYSLICE_TAKE;
-    entry->late = 0;
 }
 
 /* Appends an entry that comes from the same place in two lists. */
@@ -193,16 +181,6 @@ static inline pyslice_entry *pyslice_add_entry(pyslice_spec *spec, pyslice_rule 
     pyslice_entry *entry = &spec->entries[position];
     pyslice_set_entry(entry, rule, starts->name, stops->name, starts->is_scalar ? -1 : position);
     return entry;
-}
-
-/* Refuses an axis shorter than item `index` of `list`. */
-static inline void pyslice_require_length(pyslice_entry *entry, const pyslice_list *list,
-                                          int64_t index) {
-    const int64_t length = pyslice_item(list, index).value;
-    if (length > entry->rule.min_length) {
-        entry->rule.min_length = length;
-        entry->limit = (pyslice_origin){list->name, length};
-    }
 }
 
 /* For lists with an item for every axis: their length, which the input's rank must be. If none

@@ -43,6 +43,35 @@ enum {
     PYSLICE_STEP_IS_POSITIVE = 32, /* with PYSLICE_UNKNOWN_STEP: the op allows no other */
 };
 
+/* Which bounds a framework accepts, on an axis of length D. */
+typedef enum pyslice_bound_limits {
+    PYSLICE_NO_LIMITS, /* Only the bounds mode refuses anything. */
+    /* Nothing is wrapped: the rule is refused unless 0 <= start <= end <= D, and the step is
+     * positive. The lowering itself refuses known bounds that would fit no length. */
+    PYSLICE_INSIDE_AXIS,
+    /* A bound is refused if it is over D, or for a negative step if its magnitude is over D + 1.
+     * Like an entry's `run_min_length`, this holds only for a run whose result is not empty. */
+    PYSLICE_NEAR_AXIS,
+} pyslice_bound_limits;
+
+/* The values of a rule's bounds that mean something else than its bounds mode says. */
+typedef enum pyslice_special_meaning {
+    PYSLICE_NOTHING_SPECIAL,
+    PYSLICE_MINUS_ONE_IS_END,       /* A stop of -1 is D, and a size of -1 reaches to D. */
+    PYSLICE_LARGEST_STOP_IS_OPEN,   /* A stop of INT32_MAX or INT64_MAX is open. */
+    PYSLICE_LOW_INDEX_IS_FIRST,     /* An integer index under -D is the first element. */
+    PYSLICE_MINUS_ONE_TO_0_IS_LAST, /* -1:0 is the integer index -1, in a rule that drops its axis.
+                                     */
+} pyslice_special_meaning;
+
+/* How a framework's bounds differ from their bounds mode. A lowering states this once, with
+ * pyslice_set_special_values, which applies it to the bounds that are known. So whoever has only
+ * known bounds may ignore it. symbolic/formulas.c applies it to bounds that are expressions. */
+typedef struct pyslice_special_values {
+    uint8_t limits;  /* a pyslice_bound_limits */
+    uint8_t meaning; /* a pyslice_special_meaning */
+} pyslice_special_values;
+
 /* What is taken from one axis, as a function of its length. */
 typedef struct pyslice_rule {
     int64_t start; /* any value; 0 if open or unknown */
@@ -52,6 +81,7 @@ typedef struct pyslice_rule {
     uint8_t bounds_mode; /* a pyslice_bounds_mode */
     uint8_t drop_mode;   /* a pyslice_drop_mode */
     uint8_t flags;
+    pyslice_special_values special;
 } pyslice_rule;
 
 typedef enum pyslice_entry_kind {
@@ -66,18 +96,6 @@ typedef struct pyslice_origin {
     int64_t value;
 } pyslice_origin;
 
-/* A lowering reads some values of a bound in its own way, and cannot while the bound is unknown.
- * These say what it would do, for a bound that is an expression. D is the length of the axis. */
-enum {
-    PYSLICE_LATE_START_INSIDE = 1,      /* refused unless 0 <= start <= D */
-    PYSLICE_LATE_STOP_INSIDE = 2,       /* refused unless start <= stop <= D */
-    PYSLICE_LATE_SIZE_IS_REST = 4,      /* a size of -1 is the rest of the axis */
-    PYSLICE_LATE_STOP_IS_LENGTH = 8,    /* a stop of -1 is D */
-    PYSLICE_LATE_FAR_STOP_OPENS = 16,   /* a stop of INT32_MAX or INT64_MAX is open */
-    PYSLICE_LATE_LOW_START_SLIDES = 32, /* an index under -D is the first element */
-    PYSLICE_LATE_TAKES_LAST = 64,       /* -1:0 is the last element */
-};
-
 typedef struct pyslice_entry {
     pyslice_rule rule; /* for PYSLICE_TAKE */
     /* In a spec `by_axis`: the input axis to take from, or the place of a new axis in the
@@ -91,7 +109,6 @@ typedef struct pyslice_entry {
     pyslice_origin limit; /* the argument behind min_length or run_min_length */
     int position;         /* the entry's place in those arguments; -1 if they are scalars */
     uint8_t kind;         /* a pyslice_entry_kind */
-    uint8_t late;
 } pyslice_entry;
 
 /* How a split cuts an axis of length D. */

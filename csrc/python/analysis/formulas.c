@@ -53,7 +53,10 @@ static PyObject *make_formula(const algebra *self, pyslice_formula formula) {
                : pyslice_py_record(&formula_record, formula.holds, formula.first, formula.count);
 }
 
-static PyObject *formulate_entry(PyObject *Py_UNUSED(module), PyObject *args) {
+typedef PyObject *entry_question(algebra *in, const pyslice_entry *entry, PyObject *const *terms);
+
+/* Finds the entry that `args` name, and asks `question` of it with its start, stop and length. */
+static PyObject *ask_of_entry(PyObject *args, entry_question *question) {
     PyObject *functions = NULL;
     PyObject *op = NULL;
     PyObject *terms[3];
@@ -74,10 +77,27 @@ static PyObject *formulate_entry(PyObject *Py_UNUSED(module), PyObject *args) {
     if (entry == NULL || begin_algebra(functions, &in) < 0) {
         return NULL;
     }
-    PyObject *result =
-        make_formula(&in, pyslice_formulate_entry(&in.base, entry, terms[0], terms[1], terms[2]));
+    PyObject *result = question(&in, entry, terms);
     Py_DECREF(in.kept);
     return result;
+}
+
+static PyObject *make_taken(algebra *in, const pyslice_entry *entry, PyObject *const *terms) {
+    return make_formula(in,
+                        pyslice_formulate_entry(&in->base, entry, terms[0], terms[1], terms[2]));
+}
+
+static PyObject *make_run_check(algebra *in, const pyslice_entry *entry, PyObject *const *terms) {
+    PyObject *runs = pyslice_formulate_run_check(&in->base, entry, terms[0], terms[1], terms[2]);
+    return Py_XNewRef(runs);
+}
+
+static PyObject *formulate_entry(PyObject *Py_UNUSED(module), PyObject *args) {
+    return ask_of_entry(args, make_taken);
+}
+
+static PyObject *formulate_run_check(PyObject *Py_UNUSED(module), PyObject *args) {
+    return ask_of_entry(args, make_run_check);
 }
 
 static PyObject *make_pieces(algebra *in, const pyslice_split_formula *whole, PyObject *indexes) {
@@ -129,6 +149,8 @@ static PyObject *formulate_split(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"formulate_entry", formulate_entry, METH_VARARGS, "What one entry takes, as terms."},
+    {"formulate_run_check", formulate_run_check, METH_VARARGS,
+     "Return what one entry also needs in order to run, unless the op's result is empty."},
     {"formulate_split", formulate_split, METH_VARARGS,
      "Where a split is valid, how many pieces it makes, and some of them, as terms."},
     {NULL, NULL, 0, NULL},
