@@ -1,4 +1,4 @@
-/* JAX's lax operators, as they behave under jit. */
+/* The dialect jax has JAX's lax operators, as they behave under jit. */
 #include "dialects/common/axes.h"
 #include "dialects/common/splits.h"
 

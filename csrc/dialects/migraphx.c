@@ -1,4 +1,4 @@
-/* AMD's MIGraphX. */
+/* The dialect migraphx has the operators of AMD's MIGraphX. */
 #include "dialects/common/axes.h"
 #include "dialects/common/shared_ops.h"
 
@@ -12,7 +12,8 @@ static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spe
         .bounds_mode = PYSLICE_CLAMPED,
     };
     if (op.axes.count == 0) {
-        /* Refused only once it meets a shape, so that stored ops with no axes still load. */
+        /* An op with no axes is refused only once it meets a shape, so that stored ones still
+         * load. */
         spec->needs_rank = true;
         if (rank != PYSLICE_ANY_RANK) {
             return pyslice_check_some_axes(&op.axes, error);

@@ -1,4 +1,4 @@
-/* libnd4j, the native core of ND4J. */
+/* The dialect nd4j has the operators of libnd4j, the native core of ND4J. */
 #include "dialects/common/axes.h"
 #include "dialects/common/masked.h"
 #include "dialects/common/shared_ops.h"
@@ -11,7 +11,8 @@ static pyslice_mask mask_of(int64_t bits) {
     return (pyslice_mask){{(uint64_t)bits, negative ? UINT64_MAX : 0}, negative ? 2 : 0};
 }
 
-/* One of the three runs of values that follow the masks. */
+/* Returns the begins, the ends or the strides (`part` 0, 1 or 2) that follow the masks in
+ * `iargs`. */
 static pyslice_list packed_list(const pyslice_list *iargs, int64_t part, const char *name) {
     const int64_t count = (iargs->count - MASK_COUNT) / 3;
     const int64_t first = MASK_COUNT + (part * count);
@@ -55,7 +56,8 @@ static pyslice_status check_tensor_bounds(const pyslice_masked *op, pyslice_erro
     return PYSLICE_OK;
 }
 
-/* A bound whose mask is unknown may be open, which an unknown bound covers. */
+/* Makes the starts or the stops of all ranges unknown. If a mask is unknown then its bounds may be
+ * open, and an unknown bound covers that. */
 static void forget_bounds(pyslice_spec *spec, unsigned flag) {
     for (int i = 0; i < spec->count; i++) {
         pyslice_rule *rule = &spec->entries[i].rule;

@@ -1,4 +1,4 @@
-/* NumPy. */
+/* The dialect numpy has NumPy's basic index, and its functions that only slice or split. */
 #include "dialects/common/axes.h"
 #include "dialects/common/splits.h"
 

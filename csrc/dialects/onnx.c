@@ -1,4 +1,4 @@
-/* The ONNX specification. */
+/* The dialect onnx has the operators as the ONNX specification defines them. */
 
 #include "dialects/common/shared_ops.h"
 #include "dialects/common/splits.h"

@@ -1,4 +1,4 @@
-/* onnxruntime's CPU kernels, where they differ from the ONNX specification. */
+/* The dialect onnxruntime has ONNX's operators as onnxruntime's CPU kernels run them. */
 #include "dialects/common/shared_ops.h"
 
 static pyslice_status lower_slice(const pyslice_arg *args, int rank, pyslice_spec *spec,

@@ -1,4 +1,4 @@
-/* OpenVINO: its operators as the core library evaluates them. */
+/* The dialect openvino has OpenVINO's operators, as its core library evaluates them. */
 #include "dialects/common/axes.h"
 #include "dialects/common/masked.h"
 #include "dialects/common/splits.h"

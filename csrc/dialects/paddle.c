@@ -1,8 +1,8 @@
-/* PaddlePaddle 3. */
+/* The dialect paddle has the operators of PaddlePaddle 3. */
 #include "dialects/common/axes.h"
 #include "dialects/common/splits.h"
 
-/* The entry for `axis`, or NULL. */
+/* Returns the entry for `axis`, or NULL if there is none. */
 static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
     for (int i = 0; i < spec->count; i++) {
         if (spec->entries[i].axis == axis || spec->entries[i].axis == axis - rank) {
@@ -12,7 +12,8 @@ static pyslice_entry *find_entry(pyslice_spec *spec, int axis, int rank) {
     return NULL;
 }
 
-/* -1:0 with a flag of -1 is how Paddle's front end writes the index -1. */
+/* Makes an entry drop its axis. Paddle's front end writes the index -1 as -1:0, with an infer flag
+ * of -1. */
 static void decrease(pyslice_entry *entry, const pyslice_list *flags) {
     pyslice_rule *rule = &entry->rule;
     rule->drop_mode = PYSLICE_DROP;
@@ -25,7 +26,8 @@ static void decrease(pyslice_entry *entry, const pyslice_list *flags) {
     }
 }
 
-/* One axis can be written in two ways, so matching the two lists takes the rank. */
+/* Drops each axis in `decreased`. An axis can be counted from either end, so matching it to an
+ * entry needs the rank. */
 static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice_list *flags,
                                     int rank, pyslice_spec *spec, pyslice_error *error) {
     for (int i = 0; i < decreased->count; i++) {
@@ -38,7 +40,8 @@ static pyslice_status decrease_axes(const pyslice_list *decreased, const pyslice
         }
         if (entry != NULL) {
             decrease(entry, flags);
-        } else if (spec->count < PYSLICE_MAX_ENTRIES) { /* else binding refuses the axes */
+            /* With more entries, binding refuses the axes anyway. */
+        } else if (spec->count < PYSLICE_MAX_ENTRIES) {
             entry = &spec->entries[spec->count++];
             pyslice_set_entry(entry, spec->others.rule, decreased->name, decreased->name, i);
             entry->rule.drop_mode = PYSLICE_DROP;
@@ -117,7 +120,8 @@ static pyslice_status lower_squeeze(const pyslice_arg *args, int rank, pyslice_s
     return pyslice_lower_squeeze(pyslice_single_or_list(&args[0], "axis"), reading, rank, spec);
 }
 
-/* Each axis is inserted into the result of the one before. */
+/* Paddle inserts the axes one at a time, so each place refers to the result of the insertion
+ * before. */
 static pyslice_status lower_unsqueeze(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                       pyslice_error *error) {
     const pyslice_list axes = pyslice_single_or_list(&args[0], "axis");

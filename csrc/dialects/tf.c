@@ -1,4 +1,4 @@
-/* TensorFlow. */
+/* The dialect tf has TensorFlow's operators. */
 #include "dialects/common/axes.h"
 #include "dialects/common/masked.h"
 #include "dialects/common/shared_ops.h"

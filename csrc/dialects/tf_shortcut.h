@@ -1,4 +1,5 @@
-/* A view by tf.StridedSlice, with no spec between. See plan/shortcut.h. */
+/* This short cut goes from the arguments of tf.StridedSlice to a view, without making a spec. Like
+ * plan/shortcut.h, it returns false for anything that the general path must handle. */
 #ifndef PYSLICE_TF_SHORTCUT_H
 #define PYSLICE_TF_SHORTCUT_H
 
@@ -6,11 +7,11 @@
 #include "plan/index_entries.h"
 #include "plan/shortcut.h"
 
-/* No more entries than a mask has bits. */
+/* These arguments are all known, and have no more entries than a 64-bit mask has bits. */
 typedef struct pyslice_plain_masked {
     int count;
     int64_t begin[PYSLICE_MAX_RANK], end[PYSLICE_MAX_RANK], strides[PYSLICE_MAX_RANK];
-    uint64_t masks[5]; /* in the order of these */
+    uint64_t masks[5]; /* in the order of the enum below */
 } pyslice_plain_masked;
 
 enum { PYSLICE_BEGINS, PYSLICE_ENDS, PYSLICE_ELLIPSES, PYSLICE_NEW_AXES, PYSLICE_SHRINKS };

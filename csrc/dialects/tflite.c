@@ -1,4 +1,4 @@
-/* LiteRT (TensorFlow Lite): its built-in operators. */
+/* The dialect tflite has the built-in operators of LiteRT (TensorFlow Lite). */
 #include "dialects/common/axes.h"
 #include "dialects/common/masked.h"
 #include "dialects/common/shared_ops.h"

@@ -1,4 +1,4 @@
-/* PyTorch's ATen operators. */
+/* The dialect torch has PyTorch's ATen operators. */
 #include "dialects/common/axes.h"
 #include "dialects/common/splits.h"
 

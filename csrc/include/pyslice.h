@@ -1,12 +1,12 @@
-/* The pyslice core: C11, with no Python and no NumPy. It may be included from C++11 and later.
+/* The pyslice core is C11, with no Python and no NumPy. It may be included from C++11 and later.
  *
- *   arguments -lower-> spec -resolve(shape)-> plan -(strides)-> view -move-> copy, gradient, pieces
+ * A dialect lowers an op's arguments to a spec. A spec and a shape resolve to a plan. A plan and
+ * strides give a view, and a move between views makes a copy, a gradient or a split's pieces. Specs
+ * and plans count elements; arrays and kernels count bytes.
  *
- * Specs and plans count elements; arrays and kernels count bytes.
- *
- * To test a kernel, start at pyslice/oracle.h, whose calls check their arguments. Those of the
+ * To test a kernel, start at pyslice/oracle.h, whose calls check their arguments. The calls in the
  * other headers trust their callers. Each header says what in it is stable, and pyslice/version.h
- * what that means. */
+ * says what that means. */
 #ifndef PYSLICE_H
 #define PYSLICE_H
 

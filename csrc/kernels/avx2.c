@@ -1,4 +1,4 @@
-/* The AVX2 table, with its rows and transposes. */
+/* This file holds the AVX2 table, and its kernels for rows and transposes. */
 #include "kernels/x86.h"
 
 #include <assert.h>
@@ -6,18 +6,18 @@
 #ifdef PYSLICE_X86
 
 enum {
-    /* Long enough to repay aligning the stores. */
+    /* A unit this long repays aligning the stores. */
     ALIGNED_COPY_BYTES = 256,
-    /* Long enough to repay calling the C library, which has a loop for each processor. */
+    /* A unit this long repays calling the C library, which has a loop for each processor. */
     LIBRARY_COPY_BYTES = 16 << 10,
-    /* The same where there is nothing to prefetch, which the library would not do. */
+    /* The library does not prefetch, so it pays sooner where there is nothing to prefetch. */
     CACHED_LIBRARY_COPY_BYTES = 2 << 10,
 };
 
-/* Rows */
+/* ---- Rows ---- */
 
-/* The 32 bytes of a regular row from target offset `at`. The row's last vector looks one unit
- * back, so as not to read the gap after the last unit. */
+/* Loads the 32 bytes of a regular row that go to offset `at` of the target. The row's last vector
+ * is loaded from one unit earlier, so that it does not read the gap after the last unit. */
 AVX2 PYSLICE_INLINE __m256i load_regular(const char *from, int64_t at, int unit, bool reversed,
                                          bool last) {
     if (reversed) {
@@ -104,7 +104,7 @@ AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel
     }
 }
 
-/* Transposes */
+/* ---- Transposes ---- */
 
 AVX2 PYSLICE_INLINE void zip(__m256i a, __m256i b, int unit, __m256i *halves) {
     if (unit == 1) {
@@ -122,7 +122,8 @@ AVX2 PYSLICE_INLINE void zip(__m256i a, __m256i b, int unit, __m256i *halves) {
     }
 }
 
-/* One square, or two side by side in the two lanes. log2(side) perfect shuffles transpose one. */
+/* Transposes one square, or two that lie side by side in the two lanes. That takes log2(side)
+ * perfect shuffles. */
 AVX2 PYSLICE_INLINE void transpose_squares(char *to, int64_t to_row, const char *from,
                                            int64_t from_col, int unit, bool two) {
     const int64_t side = 16 / unit;

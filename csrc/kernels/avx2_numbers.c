@@ -1,4 +1,4 @@
-/* Casts and sums with AVX2 and F16C. */
+/* These casts and sums use AVX2 and F16C. */
 #include "kernels/x86.h"
 
 #ifdef PYSLICE_X86

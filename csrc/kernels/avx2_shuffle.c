@@ -3,10 +3,10 @@
 
 #ifdef PYSLICE_X86
 
-/* About what a core moves while it waits for memory once. */
+/* A core moves about this much while it waits for memory once. */
 enum { DEINTERLEAVE_AHEAD_BYTES = 2048 };
 
-/* How the steps lie in the target. */
+/* This says how the steps lie in the target. */
 typedef enum layout { OVERLAPPING, ABUTTING, STREAMED, TRIPLE, STREAMED_TRIPLE } layout;
 
 PYSLICE_INLINE int parts_of(layout how) { return how == TRIPLE || how == STREAMED_TRIPLE ? 3 : 1; }
@@ -19,7 +19,7 @@ typedef struct shuffler {
     int64_t to_step;
 } shuffler;
 
-/* Vector `part` of the step that lies `step` steps on. */
+/* Returns vector `part` of the step that lies `step` steps ahead. */
 AVX2 PYSLICE_INLINE __m128i pick_one(const shuffler *state, int windows, int64_t step, int part) {
     __m128i bytes = _mm_setzero_si128();
     PYSLICE_UNROLL
@@ -31,7 +31,7 @@ AVX2 PYSLICE_INLINE __m128i pick_one(const shuffler *state, int windows, int64_t
     return bytes;
 }
 
-/* The same for the next two steps. */
+/* Returns vector `part` of each of the next two steps, one in each lane. */
 AVX2 PYSLICE_INLINE __m256i pick_two(const shuffler *state, int windows, int part) {
     __m256i bytes = _mm256_setzero_si256();
     PYSLICE_UNROLL
@@ -71,7 +71,7 @@ AVX2 PYSLICE_INLINE void put(char *to, __m128i bytes, layout how) {
     }
 }
 
-/* The target's bytes from `kept` on are zeros. */
+/* Takes one step, and stores zeros in its bytes from `kept` on. */
 AVX2 PYSLICE_INLINE void take_step(const shuffler *state, int windows, layout how, int64_t kept) {
     const int parts = parts_of(how);
     const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -105,7 +105,7 @@ AVX2 PYSLICE_INLINE void take_two_steps(shuffler *state, int windows, layout how
         }
     } else if (how == ABUTTING) {
         store32(to, pick_two(state, windows, 0));
-    } else if (windows == 1) { /* cheaper than joining two lanes only to part them again */
+    } else if (windows == 1) { /* This is cheaper than joining two lanes only to part them again. */
         const __m128i first = pick_one(state, windows, 0, 0);
         const __m128i second = pick_one(state, windows, 1, 0);
         put(to, first, how);

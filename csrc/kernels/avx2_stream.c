@@ -1,4 +1,4 @@
-/* Rows written with streaming stores, which spare the memory a read of the target. */
+/* These kernels write rows with streaming stores, which spare the memory a read of the target. */
 #include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
@@ -10,13 +10,14 @@ enum {
     AHEAD_BYTES = 512,
 };
 
-/* Runs of `bytes` each, whose targets are a whole number of lines apart. */
+/* These are several runs of `bytes` each, called ways. Their targets are a whole number of lines
+ * apart. */
 typedef struct runs {
     char *to;
     const char *from; /* NULL for zeros */
     int64_t bytes;
     int64_t to_way, from_way;
-    int64_t from_next; /* from a run to the one that will follow it */
+    int64_t from_next; /* the distance from a run to the one that will follow it */
 } runs;
 
 AVX2 PYSLICE_INLINE void store_plainly(runs part, int ways, bool zeros, int64_t begin,
@@ -48,7 +49,8 @@ AVX2 PYSLICE_INLINE void stream_lines(runs part, int ways, bool zeros, int64_t b
                               : at + AHEAD_BYTES < part.bytes
                                   ? AHEAD_BYTES
                                   : part.from_next + AHEAD_BYTES - part.bytes;
-        /* All the loads go first: one would wait for a store at the same offset in a page. */
+        /* All the loads go first, because a load would wait for an earlier store at the same offset
+         * in a page. */
         __m256i halves[WAYS][2];
         PYSLICE_UNROLL
         for (int64_t way = 0; way < ways; way++) {
@@ -69,8 +71,9 @@ AVX2 PYSLICE_INLINE void stream_lines(runs part, int ways, bool zeros, int64_t b
     }
 }
 
-/* Mixing both kinds of store in one line is slow. So an end that streaming stores cannot reach
- * leaves its whole line to plain ones, as will the neighbour that shares that line. */
+/* Mixing streaming and plain stores in one line is slow. So if streaming stores cannot reach an end
+ * of the run, that whole line gets plain stores. The neighbouring run that shares the line does the
+ * same. */
 AVX2 PYSLICE_INLINE void stream_runs(runs part, int ways, bool zeros) {
     const uintptr_t address = (uintptr_t)part.to;
     const int64_t to_line = (int64_t)(-address % PYSLICE_LINE);
@@ -91,7 +94,8 @@ AVX2 PYSLICE_INLINE void stream_runs(runs part, int ways, bool zeros) {
 
 AVX2 static void stream_one(const runs *part) { stream_runs(*part, 1, false); }
 
-/* One long run, divided into ways whose length keeps them out of each other's cache sets. */
+/* Streams one long run. It is divided into ways, whose length keeps them out of each other's cache
+ * sets. */
 AVX2 static void stream_long(runs whole) {
     const int64_t head = (int64_t)(-(uintptr_t)whole.to % PYSLICE_LINE);
     const int64_t way = ((((whole.bytes - head) / WAYS / 512) - 1) | 1) * 512;
@@ -101,8 +105,9 @@ AVX2 static void stream_long(runs whole) {
     stream_one(&(runs){whole.to + tail, whole.from + tail, whole.bytes - tail, 0, 0, 0});
 }
 
-/* How many columns each way takes, or 0. Ways at one offset in their pages would all stall on
- * loads that seem to depend on their stores. */
+/* Returns how many columns each way takes, or 0 if the panel is not divided. Ways must not lie at
+ * the same offset in their pages, or their loads would stall on stores that they only seem to
+ * depend on. */
 static int64_t choose_share(const pyslice_panel *panel) {
     const int64_t most = panel->cols / WAYS;
     for (int64_t share = most; share > most - 8 && share * panel->unit >= WAY_BYTES; share--) {

@@ -1,5 +1,5 @@
-/* AVX-512: masks for the ends of rows and, with VBMI, a byte shuffle across 64 bytes. Loops that
- * wait on memory gain nothing from the width, and are AVX2's. */
+/* The AVX-512 tables use masks for the ends of rows and, with VBMI, a byte shuffle across 64 bytes.
+ * Loops that wait on memory gain nothing from the width, so they stay AVX2's. */
 #include "kernels/x86.h"
 
 #include <assert.h>
@@ -71,8 +71,8 @@ AVX512_VBMI static void shuffle(const pyslice_pattern *pattern, const pyslice_sw
     }
 }
 
-/* Processors without VBMI slow their clock for wide vectors. Only narrow floats, which take the
- * most work for each byte, make up for that. */
+/* Processors without VBMI slow their clock for wide vectors. Only floats of 16 bits, which take the
+ * most work for each byte, gain enough to make up for that. */
 static bool repays_the_clock(const pyslice_panel *panel) {
     return pyslice_size_of(panel->to_type) <= 2 && pyslice_size_of(panel->from_type) <= 2 &&
            (pyslice_is_float(panel->to_type) || pyslice_is_float(panel->from_type));
@@ -98,7 +98,7 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .add = pyslice_add_avx512,
     .cast = pyslice_cast_avx512,
     .shuffle = shuffle,
-    .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector */
+    .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector. */
     .vector = 64,
     .has_triples = false,
 };

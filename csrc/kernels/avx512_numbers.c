@@ -1,4 +1,5 @@
-/* Casts and sums with AVX-512's F and BW. Its own bfloat16 conversion flushes subnormals. */
+/* These casts and sums use AVX-512's F and BW. They avoid its own conversion to bfloat16, which
+ * flushes subnormals. */
 #include "kernels/x86.h"
 
 #ifdef PYSLICE_X86
@@ -8,7 +9,7 @@
 
 #include "kernels/lanes.h"
 
-/* A shorter unit is mostly its end. */
+/* A shorter unit would mostly consist of its ragged end. */
 enum { WIDE_SUM_BYTES = 256 };
 
 LANEWISE __m256i half_of(words value, bool high) {

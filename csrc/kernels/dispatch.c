@@ -1,4 +1,4 @@
-/* Which tables this processor can run. */
+/* This file finds the tables of kernels that this processor can run. */
 #include "kernels/kernels.h"
 #include "platform/machine.h"
 

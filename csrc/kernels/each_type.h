@@ -1,23 +1,25 @@
-/* Kernels made of one inlined loop for each type, or for each pair of types.
+/* This header builds kernels out of one inlined loop for each type, or for each pair of types.
  *
- * The file that includes this defines TARGET, the attribute of its functions, and then `cast_panel`
- * and `add_panel`. */
+ * A file that includes it first defines TARGET, the attribute of its functions. Afterwards it
+ * defines `cast_panel` and `add_panel`. */
 #ifndef PYSLICE_EACH_TYPE_H
 #define PYSLICE_EACH_TYPE_H
 
 #include "kernels/loops.h"
 
-/* Landmarks among the bits of a float, without its sign. */
+/* These are the bits of some notable floats, without their sign. */
 enum {
     FLOAT_MAGNITUDE = 0x7FFFFFFF,
     FLOAT_INFINITY = 0x7F800000,
     FLOAT_QUIET_NAN = 0x7FC00000,
     FLOAT_LEAST_NORMAL_HALF = 0x38800000,
-    FLOAT_ROUNDS_TO_NORMAL_HALF = 0x387FF000, /* from here up to that, even with no subnormals */
+    /* From here up to the least normal half, a float rounds to that half even without
+     * subnormals. */
+    FLOAT_ROUNDS_TO_NORMAL_HALF = 0x387FF000,
     FLOAT_ROUNDS_TO_INFINITE_HALF = 0x477FF000,
     FLOAT_PAST_INT32 = 0x4F000000,
-    DOUBLE_HIGH_PAST_INT32 = 0x41E00000, /* the upper half of that number as a double */
-    /* The bits of a double's fraction that a float lacks. */
+    DOUBLE_HIGH_PAST_INT32 = 0x41E00000, /* the upper word of 2 ** 31 as a double */
+    /* These are the bits of a double's fraction that a float lacks. */
     DOUBLE_EXTRA_BITS = (1 << 29) - 1,
 };
 
@@ -45,8 +47,9 @@ TARGET PYSLICE_INLINE void pyslice_cast_from(char *to, const char *from, const p
     switch (to_type) { PYSLICE_EACH_TYPE(PYSLICE_CAST_CASE) }
 }
 
-/* PYSLICE_EACH_TYPE of the first makes a function for each source type, which keeps them small
- * enough to compile quickly, and of the second a table. */
+/* PYSLICE_EACH_TYPE(PYSLICE_CAST_FUNCTION) makes a function for each source type, and
+ * PYSLICE_EACH_TYPE(PYSLICE_CAST_ENTRY) lists them for a table. Separate functions are small enough
+ * to compile quickly. */
 #define PYSLICE_CAST_FUNCTION(name)                                                                \
     TARGET static void cast_from_##name(char *to, const char *from, const pyslice_panel *panel) {  \
         pyslice_cast_from(to, from, panel, PYSLICE_TYPE_##name);                                   \

@@ -1,5 +1,6 @@
-/* The inner loops: a portable table, and one for each instruction set that overrides some slots.
- * Kernels count bytes, take any alignment, cannot fail and know nothing of threads. */
+/* Kernels are the inner loops of moves. There is a portable table of them, and for each instruction
+ * set a table that overrides some of its slots. Kernels count bytes, take any alignment, cannot
+ * fail and know nothing of threads. */
 #ifndef PYSLICE_KERNELS_H
 #define PYSLICE_KERNELS_H
 
@@ -15,26 +16,27 @@ enum {
     PYSLICE_MAX_WINDOWS = 4,
 };
 
-/* `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A panel kernel
- * writes the bytes of these units and no others, and reads nothing outside their span. */
+/* A panel is `rows` by `cols` units, each of `unit` contiguous bytes. All three are at least 1. A
+ * panel kernel writes the bytes of these units and no others, and reads nothing outside their
+ * span. */
 typedef struct pyslice_panel {
     int64_t unit;
     int64_t cols, to_col, from_col;
     int64_t rows, to_row, from_row;
-    int64_t to_ahead, from_ahead;    /* how far off the bytes worth prefetching lie */
-    pyslice_type to_type, from_type; /* for a cast; a sum has only the first */
-    bool streams;                    /* a cast or a shuffle may bypass the caches */
+    int64_t to_ahead, from_ahead;    /* the distances at which to prefetch */
+    pyslice_type to_type, from_type; /* A cast uses both, and a sum only the first. */
+    bool streams;                    /* A cast or a shuffle may bypass the caches. */
 } pyslice_panel;
 
-/* The commonest steps, a reversal and every other number, have vector loops in `copy_short`, which
- * unlike a shuffle take no setting up. */
+/* Returns whether a panel has one of the two commonest steps: a reversal, or every other number.
+ * `copy_short` has vector loops for those, which unlike a shuffle need no setting up. */
 static inline bool pyslice_is_regular(const pyslice_panel *panel) {
     return (panel->unit == 4 || panel->unit == 8) && panel->to_col == panel->unit &&
            panel->cols * panel->unit > 32 &&
            (panel->from_col == -panel->unit || panel->from_col == 2 * panel->unit);
 }
 
-/* Whether `cast` has a tight loop for units of one number. */
+/* Returns whether `cast` has a tight loop for units of one number of these types. */
 static inline bool pyslice_has_single_cast(pyslice_type to, pyslice_type from) {
     return pyslice_is_float(from) ? from == PYSLICE_TYPE_DOUBLE && to == PYSLICE_TYPE_SINGLE
                                   : pyslice_size_of(from) >= 4 && to != PYSLICE_TYPE_HALF;
@@ -42,33 +44,36 @@ static inline bool pyslice_has_single_cast(pyslice_type to, pyslice_type from) {
 
 typedef void pyslice_panel_kernel(char *to, const char *from, const pyslice_panel *panel);
 
-/* How to make one vector out of a few windows, each a vector's worth of source bytes. Byte i is
- * byte picks[w][i] of the one window w that does not say PYSLICE_PICK_NONE, or else zero. */
+/* A pattern says how to make one vector out of a few windows, each of which is a vector's worth of
+ * source bytes. Byte i is byte picks[w][i] of window w. At most one window picks each byte, and the
+ * others say PYSLICE_PICK_NONE. A byte that no window picks is zero. */
 enum { PYSLICE_PICK_NONE = 0x80 };
 
 typedef struct pyslice_pattern {
     int windows;
-    int64_t to_step; /* a triple, or at most a vector: then a store may overlap the next */
+    /* This is exactly three vectors, or at most one. If it is less, each store overlaps the
+     * next. */
+    int64_t to_step;
     int64_t from_steps[PYSLICE_MAX_WINDOWS];
     uint8_t picks[PYSLICE_MAX_WINDOWS][PYSLICE_MAX_VECTOR];
 } pyslice_pattern;
 
-/* `rows` times `steps` applications of a pattern, in order. Each loads and stores whole vectors,
- * and it is the caller who sees that they fit. */
+/* A sweep applies a pattern `steps` times to each of `rows` rows, in order. Each step loads and
+ * stores whole vectors, and the caller must make sure that they fit. */
 typedef struct pyslice_sweep {
     char *to;
     const char *from[PYSLICE_MAX_WINDOWS];
     int64_t steps;
-    int64_t last_bytes; /* in a row's last step, the bytes after these are stored as zeros */
+    int64_t last_bytes; /* In a row's last step, the bytes after these are stored as zeros. */
     int64_t rows, to_row, from_row;
     int64_t from_ahead;
 } pyslice_sweep;
 
 typedef void pyslice_shuffle_kernel(const pyslice_pattern *pattern, const pyslice_sweep *sweep);
 
-/* Takes `steps` times `pattern->windows` adjacent 16-byte windows apart into as many planes, 16
- * bytes a step to each. Plane p's picks start at byte 16 * p. With `stream` it may bypass the
- * caches. */
+/* This kernel takes rows apart into `pattern->windows` planes. Each of its `steps` steps reads that
+ * many adjacent windows of 16 bytes, and writes 16 bytes to each plane. The picks of plane p start
+ * at byte 16 * p. With `stream` it may bypass the caches. */
 typedef void pyslice_deinterleave_kernel(const pyslice_pattern *pattern, char *const *planes,
                                          const char *from, int64_t steps, bool stream);
 
@@ -76,40 +81,47 @@ typedef struct pyslice_kernels {
     const char *name;
     pyslice_panel_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
     pyslice_panel_kernel *copy_long;  /* unit > PYSLICE_SHORT_UNIT */
-    /* A unit of 1, 2 or 4 bytes with to_col == 2 * unit and from_col == unit. It also writes zeros
-     * between the units of a row. */
+    /* `spread` needs a unit of 1, 2 or 4 bytes, with to_col == 2 * unit and from_col == unit. It
+     * also writes zeros between the units of a row. */
     pyslice_panel_kernel *spread;
-    /* A unit of 1, 2, 4 or 8 bytes, with 3 columns that go backwards in the source, and rows that
-     * abut on both sides. */
+    /* `reverse_triples` needs a unit of 1, 2, 4 or 8 bytes, 3 columns that go backwards in the
+     * source, and rows that abut on both sides. */
     pyslice_panel_kernel *reverse_triples;
-    pyslice_panel_kernel *zero; /* does not read `from` */
-    /* The next two raise the float faults that NumPy would. Of two NaNs, a sum in 16 bits keeps the
-     * source's. A cast's unit counts numbers, and pyslice_has_cast holds. It raises "invalid" for
-     * each number whose result depends on NumPy's build, and then leaves that result open: a float
-     * outside an integer's range, a NaN that signals, and any NaN from bfloat16 to a half. */
+    pyslice_panel_kernel *zero; /* It does not read `from`. */
+    /* `add` and `cast` raise the floating-point exceptions that NumPy would. When a sum in 16 bits
+     * adds two NaNs, it keeps the source's.
+     *
+     * A cast's unit counts numbers, and its types must pass pyslice_has_cast. Some results depend
+     * on how NumPy was built: a float outside an integer's range, a NaN that signals, and any NaN
+     * from bfloat16 to a half. For those the cast raises "invalid", and may write anything. */
     pyslice_panel_kernel *add;
     pyslice_panel_kernel *cast;
 
-    /* The rest are NULL where they would be no faster than the above. */
+    /* The remaining slots are NULL where they would be no faster than those above. */
 
-    /* A unit of 1, 2, 4 or 8 bytes, with to_col == unit and from_row == unit or -unit. */
+    /* `transpose` needs a unit of 1, 2, 4 or 8 bytes, with to_col == unit and from_row == unit or
+     * -unit. */
     pyslice_panel_kernel *transpose;
-    /* These bypass the caches. `fence` must follow before another thread looks. */
+    /* The next three bypass the caches. `fence` must be called before another thread reads the
+     * target. */
     pyslice_panel_kernel *stream;
     pyslice_panel_kernel *stream_zero;
-    pyslice_shuffle_kernel *stream_shuffle; /* streams if all steps are aligned to a vector */
+    /* It streams only if every step is aligned to a vector. */
+    pyslice_shuffle_kernel *stream_shuffle;
     void (*fence)(void);
     pyslice_shuffle_kernel *shuffle;
     pyslice_deinterleave_kernel *deinterleave;
     int vector;       /* bytes in the shuffle's vector */
-    bool has_triples; /* a step may fill exactly three vectors, as cells of 3, 6 or 12 bytes do */
+    bool has_triples; /* A step may fill exactly three vectors, as cells of 3, 6 or 12 bytes do. */
 } pyslice_kernels;
 
-/* The tables that this processor can run, the portable one first and the best last. */
+/* pyslice_list_kernels lists the tables that this processor can run, from the portable one to the
+ * best, and returns their number. */
 enum { PYSLICE_MAX_TABLES = 4 };
 int pyslice_list_kernels(const pyslice_kernels *tables[PYSLICE_MAX_TABLES]);
 
-/* The best of them that is not above the instruction set `cap`, or NULL if that is no name. */
+/* Returns the best of those tables that is not above the instruction set `cap`, or NULL if no
+ * instruction set has that name. */
 const pyslice_kernels *pyslice_find_kernels(const char *cap);
 
 extern const pyslice_kernels pyslice_portable_kernels;

@@ -1,8 +1,9 @@
-/* Casts and sums on vectors, for any instruction set. Numbers pass through lanes of 32 bits.
+/* This header writes casts and sums on vectors once, for every instruction set. Numbers pass
+ * through lanes of 32 bits.
  *
- * The file that includes this defines TARGET, the attribute of its functions, VECTOR_BYTES and
- * perhaps HAS_STREAMS, and then the functions that are only declared here. It gets `cast_by_lanes`
- * and `add_by_lanes`. */
+ * A file that includes it first defines TARGET (the attribute of its functions), VECTOR_BYTES and
+ * perhaps HAS_STREAMS. Afterwards it defines the functions that are only declared here. In return
+ * it gets `cast_by_lanes` and `add_by_lanes`. */
 #ifndef PYSLICE_LANES_H
 #define PYSLICE_LANES_H
 
@@ -24,46 +25,51 @@ typedef double doubles VECTOR;
 
 #define LANEWISE TARGET PYSLICE_INLINE
 
-/* The first `size` bytes of a vector, a constant power of 2. A load sets the rest to zeros. */
+/* These load and store the first `size` bytes of a vector, where `size` is a constant power of 2. A
+ * load sets the other bytes to zero. */
 LANEWISE words load_part(const char *from, int size);
 LANEWISE void store_part(char *to, words value, int size);
 #ifdef HAS_STREAMS
-/* The same around the caches. `to` is aligned to 16 bytes. */
+/* This stores likewise, but bypasses the caches. `to` must be aligned to 16 bytes. */
 LANEWISE void stream_part(char *to, words value, int size);
 #else
 #define HAS_STREAMS false
 LANEWISE void stream_part(char *to, words value, int size) { store_part(to, value, size); }
 #endif
 
-/* Between lanes and numbers of 1 or 2 bytes that lie side by side at the vector's start. */
+/* These convert between lanes, and numbers of 1 or 2 bytes that lie side by side at the start of a
+ * vector. */
 LANEWISE words widen(words packed, int size, bool is_signed);
-LANEWISE words narrow(words low, words high, int size); /* of lanes with no higher bits */
-LANEWISE words upper_half(words packed);                /* moved to the start */
+LANEWISE words narrow(words low, words high, int size); /* The lanes must have no higher bits. */
+LANEWISE words upper_half(words packed);                /* It is moved to the start. */
 LANEWISE floats from_halves(words packed);
 LANEWISE words to_halves(floats low, floats high);
 
-/* Between lanes and numbers of 8 bytes, which take two vectors. */
+/* These convert between lanes, and numbers of 8 bytes, which take two vectors. */
 LANEWISE words from_longs(words low, words high);
 LANEWISE words to_longs(words lanes, bool high, bool is_signed);
 LANEWISE floats from_doubles(doubles low, doubles high);
 LANEWISE doubles to_doubles(floats lanes, bool high);
 LANEWISE doubles ints_to_doubles(words lanes, bool high);
 
-/* As the instructions do it, where C says nothing: NaNs and overflows are invalid. */
+/* These truncate as the instructions do, where C leaves it undefined: NaNs and overflows raise
+ * "invalid". */
 LANEWISE ints to_ints(floats lanes);
 LANEWISE ints doubles_to_ints(doubles low, doubles high);
-/* All ones where either is a NaN. One that signals is invalid. */
+/* `is_nan` sets all the bits of each lane in which either number is a NaN. A NaN that signals
+ * raises "invalid". */
 LANEWISE words is_nan(floats a, floats b);
 LANEWISE bool any_nan(floats a, floats b);
 LANEWISE bool any(words lanes);
 
-/* For what these vectors cannot do, or do no faster. */
+/* This does the casts that these vectors cannot do, or would do no faster. */
 static void cast_otherwise(char *to, const char *from, const pyslice_panel *panel);
 
-/* What no instruction raises: a lane that is not zero stands for the fault. */
+/* This collects the floating-point exceptions that no instruction raises. Any lane that is not zero
+ * stands for its exception. */
 typedef struct exceptions {
     words invalid, underflow;
-    bool skipped; /* a step had a number that no lane holds */
+    bool skipped; /* A step met a number that no lane can hold. */
 } exceptions;
 
 LANEWISE words pick(words mask, words chosen, words otherwise) {
@@ -81,7 +87,7 @@ LANEWISE words to_bfloats(floats low, floats high, bool has_nans) {
     return narrow(round_to_bfloats(low, has_nans), round_to_bfloats(high, has_nans), 2);
 }
 
-/* See the portable one. */
+/* This works like round_to_odd in portable_numbers.c. */
 LANEWISE doubles round_to_odd(words value) {
     const uint64_t extra = DOUBLE_EXTRA_BITS;
     return (doubles)(((longs)value | (((longs)value & extra) + extra)) & ~extra);
@@ -156,7 +162,7 @@ LANEWISE words to_eight_bytes(words lanes, bool high, pyslice_type to_type,
                                                : ints_to_doubles(lanes, high));
 }
 
-/* Lanes that need no narrowing. */
+/* Stores lanes as numbers of 4 or 8 bytes, which need no narrowing. */
 LANEWISE void put_wide(char *to, words lanes, pyslice_type to_type, pyslice_type from_type,
                        bool stream) {
     if (pyslice_size_of(to_type) == 4) {
@@ -177,7 +183,7 @@ LANEWISE words to_small_floats(floats low, floats high, pyslice_type to_type,
     if (from_type == PYSLICE_TYPE_BFLOAT) {
         found->invalid |= is_nan(low, high);
     } else if (pyslice_is_float(from_type)) {
-        /* To NumPy a number is tiny before it is rounded, and to F16C after. */
+        /* NumPy judges whether a number is tiny before rounding it, and F16C does so afterwards. */
         found->underflow |= (words)((((words)low & 0x7FFFF000) == FLOAT_ROUNDS_TO_NORMAL_HALF) |
                                     (((words)high & 0x7FFFF000) == FLOAT_ROUNDS_TO_NORMAL_HALF));
     }
@@ -194,14 +200,15 @@ LANEWISE words load_lanes_as(const char *from, pyslice_type to_type, pyslice_typ
                : load_as_ints(from, to_type, from_type, found);
 }
 
-/* Between floats and integers where one has 64 bits, only AVX-512's DQ has instructions. But most
- * such numbers are below 2 ** 31. */
+/* Returns whether a cast may meet numbers that a lane cannot hold. Only AVX-512's DQ has
+ * instructions that convert between floats and 64-bit integers, but most such numbers are below 2
+ * ** 31 and so fit a lane. */
 LANEWISE bool may_outgrow_lanes(pyslice_type to, pyslice_type from) {
     return pyslice_is_float(to) != pyslice_is_float(from) &&
            (from == PYSLICE_TYPE_INT64 || (to == PYSLICE_TYPE_INT64 && from != PYSLICE_TYPE_HALF));
 }
 
-/* Whether any of STEP numbers does. */
+/* Returns whether any of STEP numbers is too large for a lane. */
 LANEWISE bool outgrows_lanes(const char *from, pyslice_type type) {
     const int64_t size = pyslice_size_of(type);
     words beyond = {0};
@@ -220,7 +227,7 @@ LANEWISE bool outgrows_lanes(const char *from, pyslice_type type) {
     return any(beyond);
 }
 
-/* STEP numbers. */
+/* Casts STEP numbers. */
 LANEWISE void cast_step(char *to, const char *from, pyslice_type to_type, pyslice_type from_type,
                         bool stream, exceptions *found) {
     const int size = pyslice_size_of(to_type);
@@ -258,8 +265,8 @@ LANEWISE void cast_steps(char *to, const char *from, int64_t steps, int64_t ahea
     }
 }
 
-/* An end of a streamed run. Mixing both kinds of store in one line is slow, so a line is left to
- * plain ones if the run starts or stops where no streaming store can. */
+/* Writes the end of a streamed run. Mixing streaming and plain stores in one line is slow. So if
+ * the run stops where no streaming store can, its last line gets plain stores. */
 TARGET static void stream_end(char *to, const char *from, int64_t size) {
     const int64_t ragged =
         size % 16 == 0 ? 0 : (int64_t)(((uintptr_t)to + (uintptr_t)size) % PYSLICE_LINE);
@@ -270,8 +277,9 @@ TARGET static void stream_end(char *to, const char *from, int64_t size) {
     memcpy(to + at, from + at, (size_t)(size - at));
 }
 
-/* Two parts: the whole steps, and a last step that goes back over the one before. A run that
- * streams has its steps from an aligned address on, and its two ends pass through `spare`. */
+/* Casts one unit, in two parts: all the whole steps, and then a last step that overlaps the one
+ * before it. A run that streams starts its steps at an aligned address, and its two ends pass
+ * through `spare`. */
 LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel,
                           pyslice_type to_type, pyslice_type from_type, exceptions *found) {
     const int64_t size = pyslice_size_of(to_type);
@@ -300,7 +308,8 @@ LANEWISE void cast_column(char *to, const char *from, const pyslice_panel *panel
     }
 }
 
-/* Whether lanes hold the numbers exactly enough on their way, and are no detour. */
+/* Returns whether a cast should go through lanes. They must hold its numbers exactly enough, and
+ * must not make it slower. */
 LANEWISE bool fits_lanes(pyslice_type to, pyslice_type from) {
     if (pyslice_is_float(to) == pyslice_is_float(from)) {
         return pyslice_is_float(to) || pyslice_size_of(to) + pyslice_size_of(from) > 3;
@@ -329,7 +338,9 @@ LANEWISE void cast_panel(char *to, const char *from, const pyslice_panel *panel,
         return;
     }
     if (!pyslice_is_float(to_type) && pyslice_size_of(to_type) < 4) {
-        found.invalid >>= 8 * (pyslice_size_of(to_type) % 4); /* it has gathered whole integers */
+        /* It has collected whole integers, of which only the bits above the target's width are
+         * errors. */
+        found.invalid >>= 8 * (pyslice_size_of(to_type) % 4);
     }
     if (any(found.invalid | found.underflow)) {
         pyslice_raise_float_exceptions((any(found.invalid) ? PYSLICE_FLOAT_INVALID : 0U) |
@@ -344,7 +355,7 @@ static void cast_by_lanes(char *to, const char *from, const pyslice_panel *panel
     (panel->unit < STEP ? cast_otherwise : by_source[panel->from_type])(to, from, panel);
 }
 
-/* Sums */
+/* ---- Sums ---- */
 
 LANEWISE floats keep_nans(floats term, floats sum) {
     return (floats)pick(is_nan(term, term), (words)term, (words)sum);
@@ -382,7 +393,7 @@ LANEWISE words sum_of(words a, words b, pyslice_type type) {
     }
 }
 
-/* `size` bytes, a constant power of 2. */
+/* Adds `size` bytes of numbers, where `size` is a constant power of 2. */
 LANEWISE void add_part(char *to, const char *from, int size, pyslice_type type) {
     const int step = size < VECTOR_BYTES ? size : VECTOR_BYTES;
     PYSLICE_UNROLL
@@ -423,7 +434,8 @@ LANEWISE void add_runs(char *to, const char *from, pyslice_panel panel, int64_t 
 LANEWISE void add_panel(char *to, const char *from, const pyslice_panel *panel, pyslice_type type) {
     if (panel->unit != pyslice_size_of(type)) {
         add_runs(to, from, *panel, panel->unit, type);
-    } else if (type == PYSLICE_TYPE_HALF) { /* even one is faster by the instructions */
+        /* The instructions are faster even for a single half. */
+    } else if (type == PYSLICE_TYPE_HALF) {
         add_runs(to, from, *panel, 2, type);
     } else {
         pyslice_add_portable(to, from, panel);

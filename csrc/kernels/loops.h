@@ -1,4 +1,4 @@
-/* Loop skeletons that the tables fill in with their own inlined bodies. */
+/* These are the skeletons of loops, which each table fills in with its own inlined bodies. */
 #ifndef PYSLICE_LOOPS_H
 #define PYSLICE_LOOPS_H
 
@@ -18,7 +18,7 @@ typedef void pyslice_unit_body(char *to, const char *from, const pyslice_panel *
 
 PYSLICE_INLINE void pyslice_each_unit(char *to, const char *from, const pyslice_panel *shared,
                                       pyslice_unit_body *body) {
-    const pyslice_panel panel = *shared; /* a copy, which no store can alias */
+    const pyslice_panel panel = *shared; /* No store can alias this copy. */
     for (int64_t row = 0; row < panel.rows; row++) {
         char *to_row = to + (row * panel.to_row);
         const char *from_row = from + (row * panel.from_row);
@@ -34,8 +34,9 @@ PYSLICE_INLINE bool pyslice_holds_square(const pyslice_panel *panel) {
     return panel->cols * panel->unit >= 16 && panel->rows * panel->unit >= 16;
 }
 
-/* Covers a panel with blocks that `body` transposes, each `cols` by `rows`. The last block of each
- * axis overlaps the one before. The source is read along its rows, a strip at a time. */
+/* pyslice_each_block covers a panel with blocks of `cols` by `rows`, which `body` transposes. The
+ * panel must hold at least one block. The last block of each axis overlaps the one before. The
+ * source is read along its rows, a strip at a time. */
 typedef void pyslice_block_body(char *to, int64_t to_row, const char *from, int64_t from_col,
                                 int unit);
 

@@ -1,5 +1,5 @@
-/* NEON, on 64-bit Arm. It is part of the baseline there, so the portable rows already
- * compile to it; and Arm cores switch to streaming stores by themselves. */
+/* This is the NEON table, for 64-bit Arm. NEON is part of the baseline there, so the portable rows
+ * already compile to it. Arm cores also switch to streaming stores by themselves. */
 #include "kernels/loops.h"
 
 #ifdef PYSLICE_NEON
@@ -26,7 +26,7 @@ PYSLICE_INLINE void zip(uint8x16_t a, uint8x16_t b, int unit, uint8x16_t *halves
     }
 }
 
-/* log2(side) perfect shuffles transpose a square. */
+/* Transposes one square, which takes log2(side) perfect shuffles. */
 PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *from, int64_t from_col,
                                     int unit) {
     const int64_t side = 16 / unit;

@@ -1,4 +1,4 @@
-/* Casts and sums with NEON. */
+/* These casts and sums use NEON. */
 #include "kernels/slots.h"
 
 #ifdef PYSLICE_NEON

@@ -1,4 +1,5 @@
-/* The loops in plain C. A memcpy of a constant size compiles to one unaligned move. */
+/* This is the portable table, in plain C. A memcpy of a constant size compiles to one unaligned
+ * move. */
 #include "kernels/loops.h"
 
 #include <assert.h>
@@ -6,11 +7,12 @@
 enum {
     /* A shorter row would not reach the loop that the compiler vectorizes. */
     VECTORIZED_COLS = 32,
-    /* A shorter row would be mostly its ends. */
+    /* A shorter row would mostly consist of its two ends. */
     SPILLING_COLS = 8,
 };
 
-/* A unit of `part` bytes or, unless `exact`, of up to twice that, as two parts that overlap. */
+/* Copies a unit of `part` bytes. Unless `exact`, the unit may be up to twice that long, and is
+ * copied as two parts that overlap. */
 PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part, bool exact) {
     memcpy(to, from, (size_t)part);
     if (!exact) {
@@ -18,7 +20,7 @@ PYSLICE_INLINE void copy_unit(char *to, const char *from, int64_t unit, int part
     }
 }
 
-/* Several units share a cache line. */
+/* Copies units of which several share a cache line. */
 PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_panel panel, int part,
                               bool exact) {
     for (int64_t row = 0; row < panel.rows; row++) {
@@ -50,7 +52,8 @@ PYSLICE_INLINE void copy_near(char *to, const char *from, pyslice_panel panel, i
     }
 }
 
-/* Each unit has a line of its own, which the processor would not fetch in time. */
+/* Copies units that each have a cache line of their own, which the processor would not fetch in
+ * time by itself. */
 PYSLICE_INLINE void copy_far(char *to, const char *from, pyslice_panel panel, int part,
                              bool exact) {
     for (int64_t row = 0; row < panel.rows; row++) {
@@ -98,8 +101,9 @@ PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_panel *
     }
 }
 
-/* Units that abut in the target go as one wider word each, whose end the next unit overwrites. The
- * first and the last of a row go exactly, since a word might stray there. */
+/* Copies units that abut in the target, each as one wider word whose end the next unit overwrites.
+ * The first and the last unit of a row are copied exactly, since a word might stray outside the
+ * array there. */
 PYSLICE_INLINE void copy_spilling(char *to, const char *from, const pyslice_panel *shared,
                                   int word) {
     const pyslice_panel panel = *shared;
@@ -163,7 +167,7 @@ void pyslice_copy_long_portable(char *to, const char *from, const pyslice_panel 
     pyslice_each_unit(to, from, panel, copy_long_unit);
 }
 
-/* A unit and as many zero bytes, written as the wider integer that a compiler can vectorize. */
+/* Writes a unit and as many zero bytes, as one wider integer, which a compiler can vectorize. */
 PYSLICE_INLINE void widen(char *to, const char *from, int64_t unit) {
     const uint16_t one = 1;
     const int shift = *(const char *)&one == 1 ? 0 : 8 * (int)unit; /* for big-endian processors */
@@ -225,17 +229,18 @@ void pyslice_zero_portable(char *to, const char *from, const pyslice_panel *pane
 
 /* ---- Reversed triples ----
  *
- * Pixels of three channels, each turned round in its place. They fit no vector, but every byte
- * comes from one of three distances, so three loads and three masks make a store, with no shuffle.
- */
+ * This kernel reverses the three channels of each pixel, as from RGB to BGR. Such pixels fit no
+ * vector. But every byte comes from one of three distances, so three loads and three masks make a
+ * store, with no shuffle. */
 
-enum { TRIPLE_PERIOD = 96 }; /* whole vectors and whole pixels */
+enum { TRIPLE_PERIOD = 96 }; /* This many bytes are both whole vectors and whole pixels. */
 
 #define TWICE(text) text text
 #define FIVE_TIMES(text) text text text text text
 #define FIRST_OF_THREE(ones, zeros) FIVE_TIMES(ones zeros zeros)
 
-/* The bytes of the first channel, for a period and a pixel. */
+/* Returns a mask of the first channel's bytes, which is long enough for a period and one more
+ * pixel. */
 PYSLICE_INLINE const char *first_channel(int64_t unit) {
     return unit == 1   ? TWICE(TWICE(TWICE(FIRST_OF_THREE("\xFF", "\0"))))
            : unit == 2 ? TWICE(TWICE(FIRST_OF_THREE(TWICE("\xFF"), TWICE("\0"))))

@@ -1,5 +1,6 @@
-/* Casts and sums in plain C. They pick by masks, not by branches, so that a compiler can vectorize
- * them. A `faults` gathers what integer arithmetic does not raise by itself. */
+/* These casts and sums are in plain C. They choose by masks and not by branches, so that a compiler
+ * can vectorize them. A parameter `exceptions` collects the floating-point exceptions that integer
+ * arithmetic does not raise by itself. */
 #define TARGET
 #include "kernels/each_type.h"
 #include "platform/machine.h"
@@ -30,7 +31,7 @@ LOAD(uint16_t)
 LOAD(uint32_t)
 LOAD(uint64_t)
 
-/* For a type of up to four bytes. */
+/* Loads a number of up to four bytes. */
 PYSLICE_INLINE uint32_t load_word(const char *from, pyslice_type type) {
     switch (type) {
     case PYSLICE_TYPE_BOOL:
@@ -105,7 +106,7 @@ PYSLICE_INLINE uint32_t round_to_half(uint32_t bits, uint32_t *exceptions) {
     return pick(tiny, subnormal, pick(huge, special, normal)) | ((bits >> 16) & 0x8000);
 }
 
-/* For a whole number that a half holds exactly. */
+/* Converts a float to a half. It must be a whole number that a half holds exactly. */
 PYSLICE_INLINE uint32_t shorten_to_half(uint32_t bits) {
     const uint32_t size = bits & FLOAT_MAGNITUDE;
     return (where(size != 0) & ((size - HALF_REBIAS) >> 13)) | ((bits >> 16) & 0x8000);
@@ -116,14 +117,14 @@ PYSLICE_INLINE uint32_t round_to_bfloat(uint32_t bits) {
     return pick(is_nan(bits), (bits & ~(uint32_t)FLOAT_MAGNITUDE) | FLOAT_QUIET_NAN, rounded) >> 16;
 }
 
-/* Cuts a double to a float's precision, with the last bit set if any that is cut was. Rounding
- * that to a half is the same as rounding the double. */
+/* Cuts a double to a float's precision, and sets the last bit if any bit that was cut was set.
+ * Rounding the result to a half is the same as rounding the double itself. */
 PYSLICE_INLINE double round_to_odd(uint64_t bits) {
     const uint64_t extra = DOUBLE_EXTRA_BITS;
     return as_double((bits | ((bits & extra) + extra)) & ~extra);
 }
 
-/* The bits of the number as a float. */
+/* Converts a number to a float, and returns its bits. */
 PYSLICE_INLINE uint32_t load_single(const char *from, pyslice_type type) {
     switch (type) {
     case PYSLICE_TYPE_UINT32:
@@ -159,7 +160,8 @@ PYSLICE_INLINE double load_double(const char *from, pyslice_type type) {
     }
 }
 
-/* A float outside the integer's range is invalid. So here is one that needs the 64th bit. */
+/* Truncates a float to an integer. It raises "invalid" if the float is outside the integer's range,
+ * and also if it needs the 64th bit of an unsigned one. */
 PYSLICE_INLINE uint64_t truncate(const char *from, pyslice_type to_type, pyslice_type from_type,
                                  uint32_t *exceptions) {
     const int size = pyslice_size_of(to_type);
@@ -176,7 +178,7 @@ PYSLICE_INLINE uint64_t truncate(const char *from, pyslice_type to_type, pyslice
         return (uint32_t)(int32_t)as_float(bits & fits);
     }
     const double value = load_double(from, from_type);
-    if (value > below && value < above) { /* no baseline has vectors for this, so it may branch */
+    if (value > below && value < above) { /* No baseline has vectors for this, so it may branch. */
         return (uint64_t)(int64_t)value;
     }
     *exceptions |= PYSLICE_FLOAT_INVALID;
@@ -225,7 +227,8 @@ PYSLICE_INLINE uint64_t add_one(const char *to, const char *from, pyslice_type t
     return type == PYSLICE_TYPE_HALF ? round_to_half(kept, exceptions) : round_to_bfloat(kept);
 }
 
-/* Gives its faults. */
+/* Casts or adds one run of numbers, and returns the floating-point exceptions that are still to be
+ * raised. */
 PYSLICE_INLINE uint32_t do_run(char *restrict to, const char *restrict from, int64_t count,
                                pyslice_type to_type, pyslice_type from_type) {
     uint32_t exceptions = 0;
@@ -246,10 +249,10 @@ PYSLICE_INLINE void prefetch_run(const char *start, int64_t bytes, int64_t ahead
     }
 }
 
-/* A cast, or for equal types a sum, of `count` numbers in each unit. */
+/* Casts `count` numbers in each unit, or adds them if the two types are equal. */
 PYSLICE_INLINE void do_panel(char *to, const char *from, pyslice_panel panel, int64_t count,
                              pyslice_type to_type, pyslice_type from_type) {
-    enum { BLOCK = 256 }; /* a prefetch inside the loop would keep it from being vectorized */
+    enum { BLOCK = 256 }; /* A prefetch inside the loop would keep it from being vectorized. */
     const int64_t to_size = pyslice_size_of(to_type);
     const int64_t from_size = pyslice_size_of(from_type);
     uint32_t exceptions = 0;

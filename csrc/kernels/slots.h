@@ -1,7 +1,7 @@
-/* The slots that other tables inherit.
+/* These macros list the slots that other tables inherit.
  *
- * A table starts from those of the one below it, and names only what it overrides. In C the later
- * initializer of a member wins, so the tables are constants with nothing to set up. */
+ * A table starts from the slots of the one below it, and names only what it overrides. In C the
+ * later initializer of a member wins, so the tables are constants with nothing to set up. */
 #ifndef PYSLICE_SLOTS_H
 #define PYSLICE_SLOTS_H
 

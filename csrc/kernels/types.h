@@ -1,4 +1,4 @@
-/* The types of number that the kernels cast and add, in the machine's byte order. */
+/* These are the types of number that the kernels cast and add, in the machine's byte order. */
 #ifndef PYSLICE_TYPES_H
 #define PYSLICE_TYPES_H
 
@@ -34,8 +34,9 @@ PYSLICE_INLINE pyslice_type pyslice_without_sign(pyslice_type type) {
     return (pyslice_type)(type + pyslice_is_signed(type));
 }
 
-/* Releases of ml_dtypes differ on bfloat16 from a boolean, and from what a float does not hold
- * exactly, so those casts are left to it. Integers of one size need no cast. */
+/* Returns whether the kernels can do a cast. Releases of ml_dtypes differ on casts to bfloat16 from
+ * a boolean, and from types that a float does not hold exactly, so those are left to it. Integers
+ * of one size need no cast. */
 PYSLICE_INLINE bool pyslice_has_cast(pyslice_type to, pyslice_type from) {
     if (to == PYSLICE_TYPE_BFLOAT) {
         return from == PYSLICE_TYPE_SINGLE ||

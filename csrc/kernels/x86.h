@@ -1,4 +1,4 @@
-/* What the files for AVX2 and above share. */
+/* The kernels for AVX2 and AVX-512 share these attributes, loads and stores. */
 #ifndef PYSLICE_X86_H
 #define PYSLICE_X86_H
 
@@ -28,7 +28,7 @@ AVX2 PYSLICE_INLINE void store16(void *to, __m128i value) { _mm_storeu_si128(to,
 
 AVX2 PYSLICE_INLINE void store32(void *to, __m256i value) { _mm256_storeu_si256(to, value); }
 
-/* `size` is a constant power of 2. */
+/* In the next two, `size` must be a constant power of 2. */
 AVX2 PYSLICE_INLINE __m128i load_up_to16(const char *from, int size) {
     if (size >= 8) {
         return size == 16 ? load16(from) : _mm_loadl_epi64((const void *)from);

@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-/* The loops from `first` on, of which there are at most two. */
+/* Returns the panel made of a nest's loops from `first` on, of which there must be at most two. */
 static pyslice_panel panel_of(const pyslice_nest *nest, int first, int64_t unit,
                               pyslice_operation operation) {
     static const pyslice_loop once = {1, 0, 0};
@@ -25,7 +25,8 @@ static pyslice_panel panel_of(const pyslice_nest *nest, int first, int64_t unit,
                            .from_type = operation.from};
 }
 
-/* False if it has enough short units to repay a transpose or a shuffle. */
+/* Moves a nest that is a single panel and fits one tile. Returns false, having written nothing, for
+ * any other nest, and for one with enough short units to repay a transpose or a shuffle. */
 static bool move_panel(const pyslice_nest *nest, pyslice_operation operation) {
     const pyslice_panel panel = panel_of(nest, 1, nest->loops[0].count, operation);
     const pyslice_policy small = pyslice_small_policy();
@@ -51,13 +52,14 @@ static bool move_panel(const pyslice_nest *nest, pyslice_operation operation) {
     return true;
 }
 
-/* The numbers on one side of a nest by elements, and the same packed in the nest's order. */
+/* This describes the numbers on one side of a nest by elements, both as they lie and as packed in
+ * the nest's order. */
 typedef struct packing {
     pyslice_array spread, packed;
     int64_t shape[PYSLICE_MAX_RANK], strides[PYSLICE_MAX_RANK], packed_strides[PYSLICE_MAX_RANK];
 } packing;
 
-/* False if they are packed as they lie. */
+/* Fills `both`, and returns whether the two layouts differ. */
 static bool describe(packing *both, const pyslice_nest *nest, pyslice_side side, int64_t size,
                      char *buffer) {
     const int rank = nest->depth - 1;
@@ -78,7 +80,7 @@ static bool describe(packing *both, const pyslice_nest *nest, pyslice_side side,
     return differs;
 }
 
-/* One run is cast, with a plain move in front of it or behind it where a side has gaps. */
+/* Casts all the numbers as one run. A side that has gaps is packed or spread by a plain move. */
 PYSLICE_NOINLINE static void cast_packed(const pyslice_nest *nest, pyslice_operation operation,
                                          int64_t count, pyslice_panel_kernel *cast) {
     _Alignas(PYSLICE_LINE) char gathered[BUFFER_BYTES];

@@ -5,12 +5,12 @@
 #include "move/nest.h"
 #include "move/policy.h"
 
-/* `policy` is NULL to choose one by the nest's size, or that of a larger move that it is part of.
- * A cast takes a nest by elements. */
+/* Moves a nest, which for a cast must be a nest by elements. If the nest is part of a larger move,
+ * `policy` is that move's. If it is NULL, a policy is chosen by the nest's size. */
 void pyslice_move_nest(const pyslice_nest *nest, pyslice_operation operation,
                        const pyslice_policy *policy);
 
-/* The same for two arrays, as in pyslice_move_as. */
+/* Does the same for two arrays, which are given as for pyslice_move_as. */
 void pyslice_move(const pyslice_array *target, const pyslice_array *source,
                   pyslice_operation operation, const pyslice_policy *policy);
 

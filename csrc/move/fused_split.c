@@ -1,5 +1,5 @@
-/* The whole is seen as rows, each holding the split axis and the axes inside it. A tile is a few
- * rows, and every piece takes its turn at a tile while that is in the cache. */
+/* The whole is seen as rows, each of which holds the split axis and the axes inside it. A tile is a
+ * few rows. Every piece takes its turn at a tile while that tile is in the cache. */
 #include "move/fused_split.h"
 
 #include "move/mover.h"
@@ -11,14 +11,14 @@
 #include <assert.h>
 #include <string.h>
 
-/* A piece that has data. */
+/* This describes a piece that has data. */
 typedef struct fused_piece {
     const pyslice_piece *given;
     int64_t row_bytes;
     int64_t strides[MAX_OUTER_AXES];
-    char *to; /* for the first row */
+    char *to; /* `to` and `from` are the addresses in the first row. */
     const char *from;
-    bool is_contiguous; /* within a row, on both sides */
+    bool is_contiguous; /* Within a row, it is one run of bytes on both sides. */
     bool buffered;
     pyslice_mover mover;
 } fused_piece;
@@ -27,12 +27,13 @@ typedef struct fused_move {
     pyslice_policy policy;
     bool joins;
     char *whole;
-    int outer_rank; /* the axes outside the split axis, merged, the rows first */
+    /* The outer axes are those outside the split axis, merged. The first counts the rows. */
+    int outer_rank;
     int64_t lengths[MAX_OUTER_AXES], strides[MAX_OUTER_AXES];
     int64_t row_bytes;
     int64_t extent, tiles_per_row;
-    bool has_gaps; /* of a join: positions that no piece covers */
-    bool buffered; /* of a join: the whole's tiles */
+    bool has_gaps; /* In a join, no piece covers some of the positions. */
+    bool buffered; /* In a join, each tile is put together in a buffer. */
     bool has_planes;
     pyslice_planes planes;
     int count;
@@ -48,7 +49,7 @@ static bool find_pieces(fused_move *work, const pyslice_partition *partition) {
             if (work->count == MAX_FUSED_PIECES) {
                 return false;
             }
-            /* The widest goes first, and brings each tile into the cache for the rest. */
+            /* The widest piece goes first, and brings each tile into the cache for the others. */
             int slot = work->count++;
             for (; slot > 0 && work->pieces[slot - 1].given->count < piece->count; slot--) {
                 work->pieces[slot].given = work->pieces[slot - 1].given;
@@ -71,7 +72,8 @@ static bool continues_outer(const fused_move *work, int axis, int64_t stride) {
     return continues;
 }
 
-/* Takes the axes whose strides are longer than the split axis's out of `row_shape`. */
+/* Finds the outer axes, whose strides are longer than the split axis's, and gives them length 1 in
+ * `row_shape`. Returns false if there are none, or too many. */
 static bool find_outer_axes(fused_move *work, const pyslice_partition *partition,
                             int64_t *row_shape) {
     const pyslice_array *whole = partition->whole;
@@ -106,9 +108,9 @@ static bool find_outer_axes(fused_move *work, const pyslice_partition *partition
     }
 }
 
-/* Makes a piece's mover; false if its rows are not outermost. In a split, narrow pieces leave the
- * prefetching to the first, whose lines they share. One that should stream, but whose rows are too
- * short for it, is gathered in the buffer. */
+/* Prepares a piece's mover, or returns false if the piece's rows are not outermost. In a split,
+ * narrow pieces share cache lines with the first piece, and leave the prefetching to it. A piece
+ * that should stream, but whose rows are too short for that, is gathered in the buffer. */
 static bool prepare_piece(fused_move *work, fused_piece *one, const pyslice_array *row, int axis,
                           int64_t *row_shape) {
     const pyslice_piece *piece = one->given;
@@ -158,7 +160,8 @@ static bool prepare_piece(fused_move *work, fused_piece *one, const pyslice_arra
     return true;
 }
 
-/* Whether every piece is one run of bytes, and a contiguous part of each row of the whole. */
+/* Prepares to move the pieces as planes. Returns false unless every piece is one run of bytes, and
+ * a contiguous part of each row of the whole. */
 static bool prepare_planes(fused_move *work) {
     pyslice_planes *planes = &work->planes;
     if (work->count > PYSLICE_MAX_WINDOWS) {
@@ -180,7 +183,7 @@ static bool prepare_planes(fused_move *work) {
                         : pyslice_prepare_deinterleave)(planes, work->policy.kernels);
 }
 
-/* Where a tile starts, from the first row of the whole and of each piece. */
+/* This says where a tile starts, as offsets from the first row of the whole and of each piece. */
 typedef struct place {
     int64_t rows;
     int64_t whole;
@@ -276,9 +279,9 @@ static bool prepare_pieces(fused_move *work, const pyslice_array *row, int axis,
     return true;
 }
 
-/* Fuses if a row fits a tile, and any gaps can be zeroed as one run. A join that should stream,
- * but cannot piece by piece, is put together in the buffer. Planes, and wide pieces that all
- * stream, leave nothing in the cache for each other, and get large tiles. */
+/* A move is fused if a row fits a tile, and any gaps can be zeroed as one run. A join that should
+ * stream, but cannot do so piece by piece, is put together in the buffer. Planes get large tiles,
+ * and so do wide pieces that all stream, since they leave nothing in the cache for each other. */
 bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_policy *policy) {
     const pyslice_array *whole = partition->whole;
     int64_t row_shape[PYSLICE_MAX_RANK];

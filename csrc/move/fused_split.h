@@ -1,12 +1,12 @@
-/* A split or a join of a few pieces with short rows, in one pass over the whole. */
+/* A fused split or join moves a few pieces with short rows in one pass over the whole. */
 #ifndef PYSLICE_FUSED_SPLIT_H
 #define PYSLICE_FUSED_SPLIT_H
 
 #include "move/operation.h"
 #include "move/policy.h"
 
-/* False, with nothing written, if the layouts do not suit it. The whole is not empty, and
- * there is no cast. */
+/* Returns false, having written nothing, if the layouts do not suit a fused move. The whole must
+ * not be empty, and the operation must not cast. */
 bool pyslice_try_fused_split(const pyslice_partition *partition, const pyslice_policy *policy);
 
 #endif

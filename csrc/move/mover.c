@@ -21,7 +21,7 @@ static void merge_loops(pyslice_mover *mover, const pyslice_tile *given) {
         assert(loop.count >= 1);
         int64_t scale = 1;
         if (loop.count == 1) {
-            continue; /* partial or not, every run takes it once */
+            continue; /* Whether it is partial or not, every run takes it once. */
         }
         if (!pyslice_is_partial(tile, last) && pyslice_loops_chain(tile->loops[last], loop)) {
             scale = tile->loops[last].count;
@@ -51,7 +51,8 @@ static void swap_loops(pyslice_tile *tile, int a, int b) {
     }
 }
 
-/* Whether, from loop `first` up, each loop starts where the one below ends, on every run. */
+/* Returns whether, from loop `first` outwards, each loop's next step in the target starts where the
+ * loop inside it ends. This must hold whatever the counts of the partial loops. */
 static bool abuts_from(const pyslice_tile *tile, int first) {
     for (int i = first + 1; i < tile->depth; i++) {
         if (pyslice_is_partial(tile, i - 1) ||
@@ -62,8 +63,9 @@ static bool abuts_from(const pyslice_tile *tile, int first) {
     return true;
 }
 
-/* Whether streaming stores would fill whole cache lines, or nearly all: a line that they fill in
- * part is slower than with plain ones. In a seamless tile the next unit completes it. */
+/* Returns whether streaming stores would fill all or nearly all of the cache lines that they touch.
+ * A line that they fill only in part is slower than with plain stores. In a seamless tile, the next
+ * unit completes the line. */
 static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless) {
     const int64_t unit = tile->loops[0].count * tile->loops[0].to;
     uintptr_t bits = (uintptr_t)to | (uintptr_t)unit;
@@ -74,8 +76,9 @@ static bool streams_well(const pyslice_tile *tile, const char *to, bool seamless
            (unit >= PYSLICE_LINE && bits % (seamless ? STREAM_ALIGNMENT : PYSLICE_LINE) == 0);
 }
 
-/* Whether a shuffle could stream rows of `cells`. Not if its stores would keep just ahead of its
- * loads within their pages: a load waits for a streaming store at its own offset. */
+/* Returns whether a shuffle could stream rows of `cells`. It must not if its stores would stay just
+ * ahead of its loads within their pages, because a load waits for a streaming store at the same
+ * offset in another page. */
 static bool may_stream(const pyslice_policy *policy, const pyslice_move_request *request,
                        pyslice_loop cells) {
     const uintptr_t to = (uintptr_t)request->stream_to - (uintptr_t)request->lead;
@@ -130,7 +133,7 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     mover->lead = request->lead;
     mover->seamless = abuts_from(tile, repeat);
     mover->streams = to_stream && mover->shuffler.pattern.to_step % kernels->vector == 0;
-    /* The cell's loops are the shuffler's now. */
+    /* From here on the shuffler runs the cell's loops, so they leave the tile. */
     for (int i = repeat; i < tile->depth; i++) {
         swap_loops(tile, i, i - repeat + 1);
     }
@@ -138,9 +141,9 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     return true;
 }
 
-/* Decides on the transposing kernel, if one loop is contiguous in the target and another in the
- * source, each for the side of a square: then both loads and stores are whole vectors. It makes
- * the second the panel's rows. */
+/* Returns whether the transposing kernel suits a tile. It does if one loop is contiguous in the
+ * target and another in the source, each for the side of a square, so that both loads and stores
+ * are whole vectors. The second of those loops is then made the panel's rows. */
 static bool try_transpose(pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
     if (tile->depth < 3 || pyslice_is_partial(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
@@ -157,8 +160,8 @@ static bool try_transpose(pyslice_tile *tile) {
     return false;
 }
 
-/* Whether it is the gradient of a step of 2, which `spread` writes as wider integers where there
- * is no shuffle to do it. */
+/* Returns whether a tile is the gradient of a step of 2. Where there is no shuffle for that, the
+ * `spread` kernel writes it as wider integers. */
 static bool spreads(const pyslice_tile *tile) {
     const int64_t unit = tile->loops[0].count;
     return tile->depth > 1 && !pyslice_is_partial(tile, 0) &&
@@ -175,8 +178,8 @@ static bool reverses_triples(const pyslice_tile *tile) {
            loops[2].count * loops[2].to >= TRIPLES_ROW_BYTES;
 }
 
-/* Reads the source in order, for a target that is in the cache, where order costs nothing. But
- * very short columns change places with longer rows. */
+/* Reorders the loops to read the source in order. This is for a target that is in the cache, where
+ * the order of writes costs nothing. Very short columns still change places with longer rows. */
 static void sort_by_source(pyslice_tile *tile) {
     for (int i = 2; i < tile->depth; i++) {
         for (int j = i;
@@ -191,7 +194,7 @@ static void sort_by_source(pyslice_tile *tile) {
     }
 }
 
-/* Where panels would be tiny, a longer loop from outside becomes their rows. */
+/* Makes a longer loop from outside the panel its rows, if panels would otherwise be tiny. */
 static void lengthen_panel(pyslice_tile *tile) {
     const pyslice_loop *loops = tile->loops;
     if (tile->depth > PANEL_DEPTH && loops[2].count < SHORT_LOOP &&
@@ -200,9 +203,9 @@ static void lengthen_panel(pyslice_tile *tile) {
     }
 }
 
-/* Picks the kernel of a copy that does not stream by rows: the first that suits of a transpose, a
- * shuffle, a spread and reversed triples, which all move several units at once. Otherwise it goes
- * unit by unit, and only the order of the loops is left to choose. */
+/* Picks the kernel of a copy that does not stream by rows. It tries a transpose, a shuffle, a
+ * spread and reversed triples in turn, all of which move several units at once. If none suits, the
+ * copy goes unit by unit, and only the order of the loops is left to choose. */
 static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_move_request *request) {
     const pyslice_kernels *kernels = policy->kernels;

@@ -98,13 +98,13 @@ int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side sid
     return bytes;
 }
 
-/* Looks along the innermost loop that spans more than a short row: along one further in, most
- * prefetches would fall past the row's end. */
+/* It looks ahead along the innermost loop that spans more than a short row. Along a loop further
+ * in, most prefetches would fall past the end of the row. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side) {
     for (int i = 2; i < depth && pyslice_abs(stride_of(loops[1], side)) >= PYSLICE_LINE; i++) {
         const int64_t stride = pyslice_abs(stride_of(loops[i], side));
         if (stride != 0 && stride < SAME_LINE_STRIDE) {
-            return 0; /* most units are in lines that are there already */
+            return 0; /* Most units lie in lines that are in the cache already. */
         }
     }
     int along = 0;

@@ -1,4 +1,4 @@
-/* A move as a nest of loops, in the order of the target's addresses. */
+/* A nest is a move written as nested loops, in the order of the target's addresses. */
 #ifndef PYSLICE_NEST_H
 #define PYSLICE_NEST_H
 
@@ -11,9 +11,11 @@ typedef struct pyslice_loop {
     int64_t to, from; /* strides, in bytes */
 } pyslice_loop;
 
-/* The innermost loop comes first. It runs over the bytes that are contiguous on both sides, the
- * unit, so its strides are 1. The others have counts over 1 and ascending, positive `to`s, and no
- * two of them could be merged. But in a nest by elements, the unit is one item of the source. */
+/* The innermost loop comes first. It runs over the unit, which is the bytes that are contiguous on
+ * both sides, so its strides are 1. The other loops have counts over 1, their `to` strides are
+ * positive and ascending, and no two of them could be merged.
+ *
+ * A cast uses a nest "by elements", whose unit is always exactly one item of the source. */
 typedef struct pyslice_nest {
     char *to;
     const char *from;
@@ -21,24 +23,27 @@ typedef struct pyslice_nest {
     pyslice_loop loops[PYSLICE_MAX_RANK + 1];
 } pyslice_nest;
 
-/* The bytes [low, high) between the ends of an array. */
+/* A span is the bytes [low, high) between the two ends of an array. */
 typedef struct pyslice_span {
     const char *low, *high;
 } pyslice_span;
 
 typedef enum pyslice_side { PYSLICE_TO, PYSLICE_FROM } pyslice_side;
 
-/* Around a source that is padded: more than any step of a shuffle strays. */
+/* A padded source has this much room at each end, which is more than any step of a shuffle
+ * strays. */
 enum { PYSLICE_MARGIN_BYTES = 5 * 64 };
 
-/* Stands for the span of any source that has those margins. */
+/* This stands for the span of any source that has those margins. */
 static const pyslice_span pyslice_padded_span = {NULL, NULL};
 
-/* False if there is nothing to move. The shape is the target's. */
+/* Builds the nest of a move, which has the target's shape. Returns false if there is nothing to
+ * move. */
 bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
                         const pyslice_array *source, bool by_elements);
 
-/* Whether `outer` goes on where `inner` ends, on both sides. */
+/* Returns whether, on both sides, each step of `outer` starts where `inner` ends, so that the two
+ * can be merged. */
 static inline bool pyslice_loops_chain(pyslice_loop inner, pyslice_loop outer) {
     return inner.count * inner.to == outer.to && inner.count * inner.from == outer.from;
 }
@@ -53,7 +58,8 @@ static inline bool pyslice_is_empty(const pyslice_array *array) {
     return empty;
 }
 
-/* Whether it keeps the promises of pyslice/move.h. For assertions, as is the next. */
+/* Returns whether an array keeps the promises of pyslice/move.h. This and the next two are only for
+ * assertions. */
 static inline bool pyslice_array_is_sound(const pyslice_array *array) {
     bool sound = array->itemsize >= 0 && array->rank >= 0 && array->rank <= PYSLICE_MAX_RANK;
     for (int i = 0; sound && i < array->rank; i++) {
@@ -80,7 +86,7 @@ static inline bool pyslice_shapes_match(const pyslice_array *a, const pyslice_ar
     return same;
 }
 
-/* For an array that is not empty. */
+/* Returns the size of all the elements of an array, which must not be empty. */
 static inline int64_t pyslice_array_bytes(const pyslice_array *array) {
     int64_t bytes = array->itemsize;
     for (int i = 0; i < array->rank; i++) {
@@ -89,8 +95,8 @@ static inline int64_t pyslice_array_bytes(const pyslice_array *array) {
     return bytes;
 }
 
-/* A step of an insertion sort: adds `item` to the `count` items, of `size` bytes each, that ascend
- * by their int64_t at offset `key`. With constant arguments it compiles to a loop for that type. */
+/* Inserts `item` among `count` items of `size` bytes each, which are sorted by the int64_t at
+ * offset `key`. With constant arguments this compiles to a loop for that type. */
 PYSLICE_INLINE void pyslice_insert_sorted(void *items, int count, const void *item, size_t size,
                                           size_t key) {
     const int64_t value = *(const int64_t *)((const char *)item + key);
@@ -103,23 +109,24 @@ PYSLICE_INLINE void pyslice_insert_sorted(void *items, int count, const void *it
 
 int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth);
 
-/* Whether the target is one run of bytes. */
+/* Returns whether the target is one run of bytes. */
 bool pyslice_fills_target(const pyslice_loop *loops, int depth);
 
 pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, int depth);
 
-/* About how many bytes' worth of cache lines one side touches. */
+/* Estimates the total size of the cache lines that one side touches. */
 int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side);
 
-/* An offset from a byte to one that the loops reach a memory latency later; 0 if prefetching
- * would not pay. */
+/* Returns the offset from a byte to the one that the loops reach a memory latency later, or 0 if
+ * prefetching would not pay. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side);
 
-/* Whether the loops come back to a line of the source only after more than `cache_bytes`. */
+/* Returns whether the loops come back to a cache line of the source only after reading more than
+ * `cache_bytes`. */
 bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes);
 
-/* How many steps of `step_bytes` make a tile of about `tile_bytes`, at least 1, and if that fits
- * the buffer, whole cache lines. */
+/* Returns how many steps of `step_bytes` make a tile of about `tile_bytes`. That is at least 1. The
+ * tile is a whole number of cache lines, if such a tile fits the buffer. */
 int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes);
 
 #endif

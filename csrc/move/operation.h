@@ -1,4 +1,4 @@
-/* The moves of pyslice/move.h, for arrays whose numbers may be of two types. */
+/* These are the moves of pyslice/move.h, for arrays whose numbers may be of two types. */
 #ifndef PYSLICE_OPERATION_H
 #define PYSLICE_OPERATION_H
 
@@ -9,11 +9,12 @@ typedef enum pyslice_action {
     PYSLICE_COPY,
     PYSLICE_ZERO,
     PYSLICE_ADD,
-    PYSLICE_REHEARSE, /* a cast that raises its faults, and writes nothing */
+    /* a cast that writes nothing, and only raises its floating-point exceptions */
+    PYSLICE_REHEARSE,
 } pyslice_action;
 
-/* Where the types differ, each item is one number, and is cast on its way, as kernels.h says.
- * Where they do not, only a sum looks at them, and an item may be several numbers. */
+/* If the two types differ, each item is one number, and is cast on its way as kernels.h describes.
+ * If they are equal, only a sum looks at them, and an item may hold several numbers. */
 typedef struct pyslice_operation {
     pyslice_action action;
     pyslice_type to, from;
@@ -30,11 +31,12 @@ static inline bool pyslice_computes(pyslice_operation operation) {
     return operation.action == PYSLICE_ADD || pyslice_casts(operation);
 }
 
-/* A zeroing has no source. A rehearsal is given its source twice. */
+/* Moves `source` to `target`. A zeroing ignores its source. A rehearsal must be given its source as
+ * the target too. */
 void pyslice_move_as(const pyslice_array *target, const pyslice_array *source,
                      pyslice_operation operation);
 
-/* These take a copy, with or without a cast. */
+/* The operation of a scatter or an update must be a copy, with or without a cast. */
 void pyslice_scatter_as(const pyslice_array *whole, const pyslice_range *ranges,
                         const pyslice_array *values, bool zeroed, pyslice_operation operation);
 
@@ -44,7 +46,7 @@ void pyslice_update_as(const pyslice_array *whole, const pyslice_range *ranges,
                        const pyslice_array *values, const pyslice_array *rest,
                        pyslice_operation operation);
 
-/* A whole and its pieces, as pyslice_split and pyslice_join take them. */
+/* A partition is a whole and its pieces, as pyslice_split and pyslice_join take them. */
 typedef struct pyslice_partition {
     const pyslice_array *whole;
     int axis;

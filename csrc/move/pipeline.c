@@ -12,8 +12,8 @@ void pyslice_prepare_direct(pyslice_pipeline *pipeline, const pyslice_policy *po
     pyslice_prepare_mover(&pipeline->write, policy, tile, request);
 }
 
-/* Packs the tile, with units of `unit` bytes, and makes the mover that does it. The tile then has
- * the buffer for its source. */
+/* Prepares the mover that packs the tile into a buffer, in units of `unit` bytes. It then changes
+ * the tile to have that buffer as its source. */
 static void prepare_gather(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                            pyslice_tile *tile, int64_t unit, pyslice_move_request *request) {
     pyslice_tile inward = *tile;
@@ -43,15 +43,15 @@ void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *
     pyslice_tile outward = *tile;
     prepare_gather(pipeline, policy, &outward, tile->loops[0].count, &request);
     pyslice_policy plain = *policy;
-    plain.shuffle_units = INT32_MAX; /* the buffer is in the target's order already */
+    plain.shuffle_units = INT32_MAX; /* The buffer is in the target's order already. */
     request.bytes = 0;
     pyslice_prepare_mover(&pipeline->write, &plain, &outward, &request);
     pipeline->writes = true;
     pipeline->casts = pipeline->keeps_cast = false;
 }
 
-/* Gives the tile a packed buffer for its target, and makes the mover that empties it. With
- * `mirrored`, the cast goes up the source, and that mover does the reversing. */
+/* Changes the tile to have a packed buffer as its target, and prepares the mover that empties that
+ * buffer. With `mirrored`, the cast reads the source upwards, and that mover does the reversing. */
 static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                           pyslice_tile *tile, pyslice_move_request *request, bool mirrored) {
     const pyslice_operation operation = request->operation;
@@ -95,7 +95,8 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
     const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
     const pyslice_cast_route route = pyslice_choose_cast_route(
         tile.loops, tile.depth, tile.partial, count, request.operation, !policy->prefetch);
-    /* A reversal is cheaper on the narrower side, or along with another shuffle. */
+    /* A reversal is cheaper on the side with the narrower numbers, or along with another shuffle.
+     * So it may be moved behind the cast. */
     const bool mirrored = route.gathers && (route.keeps || to_size < from_size) &&
                           pyslice_count_run(tile.loops, tile.depth, tile.partial, PYSLICE_FROM,
                                             from_size, true) >= pyslice_min(count, CAST_RUN);

@@ -1,8 +1,8 @@
-/* Up to three movers, which a tile passes one after the other, with buffers between them.
+/* A pipeline is up to three movers, which a tile passes in turn, with buffers between them.
  *
  * A cast's kernel needs runs of numbers on both sides. Where the source or the target has none, a
- * plain mover goes in front of it or behind it. So there is no kernel for a layout and two types.
- */
+ * plain mover goes in front of the cast or behind it. So no kernel has to handle both a layout and
+ * two types. */
 #ifndef PYSLICE_PIPELINE_H
 #define PYSLICE_PIPELINE_H
 
@@ -17,22 +17,23 @@ typedef struct pyslice_buffers {
 
 typedef struct pyslice_pipeline {
     bool gathers, casts, writes;
-    bool keeps_cast; /* in its buffer, and not in the target */
-    int64_t origin;  /* of the tile in that buffer */
-    int64_t lowest;  /* of the number in the source that goes to that buffer's start */
+    bool keeps_cast; /* The cast writes to its buffer, and not to the target. */
+    int64_t origin;  /* the offset of the tile's first number in that buffer */
+    int64_t lowest;  /* the offset in the source of the number that goes to that buffer's start */
     pyslice_mover gather, cast, write;
 } pyslice_pipeline;
 
-/* One mover, for an operation with no cast. */
+/* Prepares a single mover, for an operation that does not cast. */
 void pyslice_prepare_direct(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                             const pyslice_tile *tile, const pyslice_move_request *request);
 
-/* Two, with the tile packed between them. */
+/* Prepares two movers, with the tile packed in a buffer between them. */
 void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                               const pyslice_tile *tile, pyslice_move_request request);
 
-/* For a tile of a nest by elements, where `request.bytes` counts the source's. False if it needs a
- * buffer that would hold more than `most_bytes`, and more than one number. */
+/* Prepares a cast of a tile of a nest by elements. `request.bytes` counts the source's bytes.
+ * Returns false if the tile has several numbers, and would need a buffer of more than
+ * `most_bytes`. */
 bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                           const pyslice_tile *tile, pyslice_move_request request,
                           int64_t most_bytes);
@@ -103,12 +104,13 @@ static inline const pyslice_mover *pyslice_last_mover(const pyslice_pipeline *pi
     return pipeline->writes ? &pipeline->write : &pipeline->cast;
 }
 
-/* As pyslice_run_mover_ahead. `buffers` may be NULL unless it needs them. */
+/* Moves one tile, as pyslice_run_mover_ahead does. `buffers` may be NULL if the pipeline needs
+ * none. */
 void pyslice_run_pipeline(const pyslice_pipeline *pipeline, char *to, const char *from,
                           const int64_t counts[PYSLICE_MAX_PARTIAL], const char *limit,
                           pyslice_loop ahead, pyslice_buffers *buffers);
 
-/* How far the request said to look ahead. */
+/* Returns how far ahead the request said to prefetch. */
 static inline pyslice_loop pyslice_usual_ahead(const pyslice_pipeline *pipeline) {
     return (pyslice_loop){1, pyslice_last_mover(pipeline)->to_ahead,
                           pyslice_first_mover(pipeline)->from_ahead};

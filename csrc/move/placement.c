@@ -53,7 +53,8 @@ void pyslice_order_axes(pyslice_placement *place, const pyslice_array *whole,
     }
 }
 
-/* Folds `outer` into `inner`, if what they take together is one range. */
+/* Folds `outer` into `inner` if what they take together is one range, and returns whether it
+ * did. */
 static bool fold(pyslice_placed_axis *inner, pyslice_placed_axis outer, bool is_bytes) {
     pyslice_range *taken = &inner->taken;
     if (outer.rest != inner->rest * inner->length) {
@@ -98,7 +99,8 @@ pyslice_tile pyslice_lay_tiles(pyslice_placement *place, bool casts, int64_t til
         tiled++;
     }
     place->tiled_axis = (int)(tiled - place->axes);
-    /* Whole steps give every tile one layout, so that a buffer keeps what lies between values. */
+    /* A tile spans a whole number of steps where it can. Every tile then has the same layout, so a
+     * buffer keeps what lies between the values. */
     const int64_t period = tiled->taken.step <= tile_bytes / tiled->stride ? tiled->taken.step : 1;
     place->extent = pyslice_min(period * pyslice_tile_extent(period * tiled->stride, tile_bytes),
                                 tiled->length);

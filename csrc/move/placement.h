@@ -1,5 +1,6 @@
-/* Values in their places in a whole that is one run of bytes, and that whole as tiles. Gradients
- * and updates differ only in what they write between the values. */
+/* A placement says where values go in a whole that is one run of bytes, and divides that whole into
+ * tiles. Gradients and updates both use it, and differ only in what they write between the
+ * values. */
 #ifndef PYSLICE_PLACEMENT_H
 #define PYSLICE_PLACEMENT_H
 
@@ -8,27 +9,28 @@
 
 #include <assert.h>
 
-/* An axis of the whole, and the ascending positions on it that take values. */
+/* This is an axis of the whole, with the ascending positions on it that take values. */
 typedef struct pyslice_placed_axis {
     int64_t length, stride;
     pyslice_range taken;
     int64_t from; /* the values' stride */
-    int64_t rest; /* that of the array that fills the other positions */
+    int64_t rest; /* the stride of the array that fills the other positions */
 } pyslice_placed_axis;
 
 typedef struct pyslice_placement {
     char *to;
     const char *from;
     int rank;
-    pyslice_placed_axis axes[PYSLICE_MAX_RANK + 1]; /* the bytes first, as in a nest */
+    pyslice_placed_axis axes[PYSLICE_MAX_RANK + 1]; /* The first axis counts bytes, as in a nest. */
     int tiled_axis;
     int64_t extent, tiles_per_row; /* along the tiled axis */
-    int64_t inner_offset;          /* of the first value, in one step of the tiled axis */
+    int64_t inner_offset;          /* the offset of the first value in one step of the tiled axis */
 } pyslice_placement;
 
 typedef enum pyslice_coverage { PYSLICE_NONE, PYSLICE_SOME, PYSLICE_ALL } pyslice_coverage;
 
-/* How much of the whole the ranges take. Unless none, `part` is that much, with these `strides`. */
+/* Returns how much of the whole the ranges take. Unless that is nothing, it sets `part` to a view
+ * of what they take, whose strides it stores in `strides`. */
 pyslice_coverage pyslice_find_part(const pyslice_array *whole, const pyslice_range *ranges,
                                    const pyslice_array *values, pyslice_array *part,
                                    int64_t strides[PYSLICE_MAX_RANK]);
@@ -38,11 +40,12 @@ void pyslice_order_axes(pyslice_placement *place, const pyslice_array *whole,
                         const pyslice_range *ranges, const pyslice_array *values,
                         const int64_t *rest_strides);
 
-/* False, with the axes spoiled, unless the whole is one run of bytes. */
+/* Merges neighbouring axes where it can. If the whole is not one run of bytes, it returns false and
+ * leaves the axes unusable. */
 bool pyslice_merge_axes(pyslice_placement *place, bool casts);
 
-/* A tile takes whole inner axes, fewer than `depth`, and part of the next: the tiled axis. Gives
- * the loops over its values. */
+/* Divides the whole into tiles, and returns the loops over one tile's values. A tile takes fewer
+ * than `depth` inner axes whole, and part of the next axis, which is called the tiled axis. */
 pyslice_tile pyslice_lay_tiles(pyslice_placement *place, bool casts, int64_t tile_bytes, int depth);
 
 static inline int64_t pyslice_placed_bytes(const pyslice_placement *place) {
@@ -55,24 +58,25 @@ static inline int64_t pyslice_count_tiles(const pyslice_placement *place) {
     return pyslice_placed_bytes(place) / (tiled->length * tiled->stride) * place->tiles_per_row;
 }
 
-/* A row is one index of the axes outside the tiled one. */
+/* This is a place among the tiles. A row is one index of the axes outside the tiled one. */
 typedef struct pyslice_tile_iterator {
     int64_t row, start;
-    const char *values; /* of the row, or NULL if it is not taken */
+    const char *values; /* the row's values, or NULL if the row takes none */
 } pyslice_tile_iterator;
 
 typedef struct pyslice_placed_tile {
     char *to;
     int64_t bytes;
     int64_t start, positions; /* on the tiled axis */
-    int64_t count;            /* of those that are taken; the rest is set only if there are any */
-    int64_t offset;           /* of the first value */
+    /* how many of those take values; the later fields are set only if any does */
+    int64_t count;
+    int64_t offset; /* the offset of the first value */
     const char *from;
 } pyslice_placed_tile;
 
 pyslice_tile_iterator pyslice_seek_tile(const pyslice_placement *place, int64_t number);
 
-/* How many of the positions taken lie below `position`. */
+/* Returns how many of the positions that are taken lie below `position`. */
 static inline int64_t pyslice_count_below(pyslice_range taken, int64_t position) {
     const int64_t distance = pyslice_max(position - taken.start, 0);
     return pyslice_min(taken.step == 1 ? distance : pyslice_ceil_div(distance, taken.step),

@@ -21,14 +21,14 @@ static void begin_pattern(pyslice_planes *planes, const pyslice_kernels *kernels
     }
 }
 
-/* Where byte `index` of plane `p` lies among the rows. */
+/* Returns where byte `index` of plane `p` lies among the rows. */
 static int64_t locate(const pyslice_planes *planes, int p, int64_t index) {
     return (index / planes->widths[p] * planes->row_bytes) + planes->offsets[p] +
            (index % planes->widths[p]);
 }
 
-/* A step must do two rows to beat copying by units. It is a triple if the rows divide one and no
- * plane has to give it more than its one window. */
+/* A step must move at least two rows to beat copying by units. A step fills three vectors if whole
+ * rows fit those exactly, and each plane's share of them fits its one window. */
 bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
     const int64_t vector = kernels->vector;
     if (2 * planes->row_bytes > vector) {
@@ -48,8 +48,8 @@ bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *k
     return true;
 }
 
-/* The kernel gives every plane a whole lane a step, so the planes must be equally wide and fill
- * the row. */
+/* The kernel gives every plane a whole lane in each step, so the planes must be equally wide and
+ * must fill the row. */
 bool pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
     const int64_t width = planes->widths[0];
     bool equal = planes->count > 1 && planes->count * width == planes->row_bytes;
@@ -71,7 +71,7 @@ bool pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels 
     return true;
 }
 
-/* How many steps stay inside `bytes`, if each loads or stores `touched` of them. */
+/* Returns how many steps stay inside `bytes`, if each of them loads or stores `touched` bytes. */
 static int64_t steps_within(int64_t bytes, int64_t step, int64_t touched) {
     return bytes < touched ? 0 : ((bytes - touched) / step) + 1;
 }

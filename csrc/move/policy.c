@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* 0 until first use. */
+/* These three are 0 until they are first used. */
 static const pyslice_kernels *_Atomic kernels_in_use;
 static atomic_int thread_limit;
 static _Atomic int64_t cache_bytes;
@@ -108,7 +108,8 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
             policy.kernels->stream != NULL &&
             traffic >= cache / 8 * (alone ? STREAM_CACHE_EIGHTHS : THREADED_STREAM_CACHE_EIGHTHS) &&
             written >= traffic / STREAM_WRITTEN_DIVISOR && pyslice_is_resident(target);
-        /* A few threads fill the path to memory, and whatever stays in the cache comes on top. */
+        /* A few threads are enough to fill the path to memory, so whatever stays in the cache adds
+         * to their speed. */
         if (policy.stream && !alone) {
             const int64_t spare = pyslice_max(cache - (traffic - written), 0) / SPARE_CACHE_DIVISOR;
             policy.cached_stripes = (int)(spare * STRIPES / written);

@@ -1,4 +1,4 @@
-/* How hard a move works: its kernels, its threads, and whether it goes around the caches. */
+/* A policy says which kernels a move uses, how many threads, and whether it bypasses the caches. */
 #ifndef PYSLICE_POLICY_H
 #define PYSLICE_POLICY_H
 
@@ -8,33 +8,39 @@ typedef struct pyslice_policy {
     const pyslice_kernels *kernels;
     int threads;
     bool stream;
-    int cached_stripes; /* of every STRIPES of a streamed target, these stay in the cache */
+    /* Of every STRIPES stripes of a streamed target, this many stay in the cache. */
+    int cached_stripes;
     bool prefetch;
-    int64_t tile_bytes;    /* a tile that stays in the first cache level; fits the buffer */
-    int64_t stream_bytes;  /* one that is buffered only to be streamed; at most tile_bytes */
-    int64_t large_bytes;   /* one that nothing comes back to: small enough to share out */
+    /* A tile of this size stays in the first cache level, and fits the buffer. */
+    int64_t tile_bytes;
+    /* This size, at most `tile_bytes`, is for a tile that is buffered only to be streamed. */
+    int64_t stream_bytes;
+    /* This size is for a tile that is visited only once. It is still small enough to share among
+     * threads. */
+    int64_t large_bytes;
     int64_t shuffle_units; /* the fewest units that repay building a shuffle */
 } pyslice_policy;
 
-/* Whether a target that is streamed is so at `to`. */
+/* Returns whether the stripe of a streamed target that holds `to` bypasses the caches. */
 static inline bool pyslice_streams_at(int cached_stripes, const char *to) {
     return (int)((uintptr_t)to / STRIPE_BYTES % STRIPES) >= cached_stripes;
 }
 
-/* For a move on one thread, within the caches. */
+/* Returns the policy of a move that runs on one thread and stays within the caches. */
 pyslice_policy pyslice_small_policy(void);
 
-/* `traffic` is the bytes of all the cache lines that a move reads and writes. `written` of them
- * may be streamed, and `target` points among those. */
+/* Chooses the policy of a move. `traffic` is the size of all the cache lines that it reads and
+ * writes. `written` of those bytes could be streamed, and `target` points to one of them. */
 pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const char *target);
 
 void pyslice_use_kernels(const pyslice_kernels *kernels);
 
-/* The thread count in an environment variable, or 0 if `text` is NULL or holds none. */
+/* Returns the thread count in the text of an environment variable, or 0 if `text` is NULL or holds
+ * none. */
 int64_t pyslice_parse_threads(const char *text);
 
-/* For tests: sends moves of any size through tiles of `tile_bytes`, threads, shuffles and, if
- * `stream`, streaming stores. 0 ends that. */
+/* Lets a test send moves of any size through tiles of `tile_bytes`, threads and shuffles, and with
+ * `stream` through streaming stores. A size of 0 turns that off. */
 void pyslice_force_large_paths(int64_t tile_bytes, bool stream);
 
 #endif

@@ -1,5 +1,5 @@
-/* A gradient, written once: the whole is divided into tiles, and each gets its zeros and its values
- * while it is in the cache. */
+/* A scatter writes each byte of a gradient once. The whole is divided into tiles, and each tile
+ * gets its zeros and its values while it is in the cache. */
 #include "move/copy.h"
 #include "move/pipeline.h"
 #include "move/placement.h"
@@ -12,21 +12,22 @@ typedef struct scatter_move {
     bool zeroed;
     pyslice_operation operation;
     pyslice_placement place;
-    int64_t step_bytes; /* that a seamless mover writes, for each position taken */
+    int64_t step_bytes; /* what a seamless mover writes for each position taken */
     pyslice_pipeline pipeline;
 } scatter_move;
 
-/* A tile's size, where its values start, and how many positions of the tiled axis they take. */
+/* This holds a tile's size, where its values start, and how many positions of the tiled axis they
+ * take. */
 typedef struct layout {
     int64_t bytes, offset, count;
 } layout;
 
-/* The bytes of a tile that its values' mover writes, gaps and all. */
+/* A cover is the bytes of a tile that the mover of its values writes, including the gaps. */
 typedef struct cover {
     int64_t begin, end;
 } cover;
 
-/* One that is not seamless counts as covering nothing, and needs all the zeros first. */
+/* A mover that is not seamless counts as covering nothing, so its whole tile is zeroed first. */
 static cover find_cover(const scatter_move *work, layout tile) {
     const pyslice_mover *mover = pyslice_last_mover(&work->pipeline);
     if (!mover->seamless) {
@@ -53,7 +54,8 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
         const layout next = {bytes, tile.offset, tile.count};
         const int64_t counts[PYSLICE_MAX_PARTIAL] = {tile.count, 1};
         const cover covered = work->zeroed ? (cover){0, bytes} : find_cover(work, next);
-        if (buffer == NULL) { /* in order, so that streaming stores fill each line at one go */
+        /* The writes go in order, so that streaming stores fill each line at one go. */
+        if (buffer == NULL) {
             pyslice_clear(&work->policy, to, covered.begin);
             pyslice_run_pipeline(&work->pipeline, to + tile.offset, tile.from, counts, to + bytes,
                                  ahead, own);
@@ -61,7 +63,8 @@ static void scatter_tiles(const scatter_move *work, int64_t begin, int64_t end, 
             continue;
         }
         assert(bytes <= BUFFER_BYTES && !work->zeroed);
-        if (memcmp(&next, &buffered, sizeof next) != 0) { /* or else the zeros are still there */
+        /* If the layout is the same as the last tile's, the buffer's zeros are still in place. */
+        if (memcmp(&next, &buffered, sizeof next) != 0) {
             memset(buffer, 0, (size_t)covered.begin);
             memset(buffer + covered.end, 0, (size_t)(bytes - covered.end));
             buffered = next;
@@ -84,14 +87,15 @@ static void scatter_through_buffer(const void *context, int64_t begin, int64_t e
     scatter_tiles(context, begin, end, buffer, &own);
 }
 
-/* False if a tile is too large for a cast's buffers. */
+/* Prepares tiles of `tile_bytes`. Returns false if they are too large for a cast's buffers. */
 static bool try_tiles(scatter_move *work, const pyslice_move_request *request, int64_t tile_bytes,
                       int depth) {
     const bool casts = pyslice_casts(work->operation);
     const pyslice_tile tile = pyslice_lay_tiles(&work->place, casts, tile_bytes, depth);
     const pyslice_placed_axis *axes = work->place.axes;
     const pyslice_placed_axis *tiled = &axes[work->place.tiled_axis];
-    /* Counting the gap in front of a unit as part of its cell aligns the cells like the whole. */
+    /* The gap in front of a unit counts as part of its cell, so that the cells are aligned like the
+     * whole. */
     pyslice_move_request aligned = *request;
     const pyslice_placed_axis *unit = &axes[casts && axes[1].taken.step == 1 && axes[1].from > 0];
     const pyslice_placed_axis *inner = unit + 1;
@@ -112,7 +116,8 @@ static bool try_tiles(scatter_move *work, const pyslice_move_request *request, i
     return true;
 }
 
-/* Gives the mover that writes the values. */
+/* Prepares the largest tiles that fit, up to `tile_bytes`, and returns the mover that writes the
+ * values. */
 static const pyslice_mover *prepare_tiles(scatter_move *work, const pyslice_move_request *request,
                                           int64_t tile_bytes, int depth) {
     while (!try_tiles(work, request, tile_bytes, depth)) {
@@ -122,7 +127,8 @@ static const pyslice_mover *prepare_tiles(scatter_move *work, const pyslice_move
 }
 
 /* Decides the size of the tiles, and returns whether they go through the buffer. They must if the
- * gradient streams but zeros and values are written apart, which would send each line out twice. */
+ * gradient streams but its zeros and values are written separately, or each line would go to memory
+ * twice. */
 static bool choose_tiles(scatter_move *work, pyslice_move_request request, int64_t bytes) {
     const pyslice_policy *policy = &work->policy;
     const pyslice_mover *mover =
@@ -132,7 +138,8 @@ static bool choose_tiles(scatter_move *work, pyslice_move_request request, int64
         prepare_tiles(work, &request, policy->stream_bytes, PYSLICE_TILE_DEPTH);
         return true;
     }
-    /* A seamless tile is written once, so it need not fit the cache. A long row may be one. */
+    /* A seamless tile is written once, so it need not fit the cache. A tile of one long row may be
+     * seamless where a tile of several is not. */
     const int tiled_axis = work->place.tiled_axis;
     const bool long_rows = tiled_axis > 0 && work->place.axes[tiled_axis].stride >=
                                                  policy->tile_bytes / LONG_ROW_DIVISOR;
@@ -145,8 +152,9 @@ static bool choose_tiles(scatter_move *work, pyslice_move_request request, int64
     return false;
 }
 
-/* False if the values are better copied by themselves: they are sparse in a whole that is zeroed
- * already, or need blocks, which these tiles are not. */
+/* Writes the zeros and the values together. Returns false, having written nothing, if the values
+ * are better copied by themselves. That is so if they are sparse in a whole that is zeroed already,
+ * or if they must be transposed in blocks. */
 static bool scatter_once(scatter_move *work, const pyslice_nest *part) {
     const int64_t bytes = pyslice_placed_bytes(&work->place);
     const int64_t read = pyslice_footprint(part->loops, part->depth, PYSLICE_FROM);
@@ -175,7 +183,8 @@ static bool scatter_once(scatter_move *work, const pyslice_nest *part) {
     return true;
 }
 
-/* Within the first cache level a second pass costs nothing, unless a shuffle would do both. */
+/* Returns whether to zero the whole first and then copy the values. Within the first cache level a
+ * second pass costs nothing, unless there are enough units for a shuffle to do both at once. */
 static bool is_small(const pyslice_array *whole, const pyslice_nest *part) {
     const pyslice_policy small = pyslice_small_policy();
     const int64_t bytes = pyslice_array_bytes(whole);

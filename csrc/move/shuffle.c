@@ -17,10 +17,10 @@ static int repeat_units(pyslice_shuffler *shuffler, int units, pyslice_loop loop
     return total;
 }
 
-/* Opens each window at the lowest unit that none holds yet. Returns their number, or 0 if it would
- * take too many. */
+/* Places the windows of the source, each at the lowest unit that no window holds yet. Returns their
+ * number, or 0 if it would take too many. */
 static int place_windows(pyslice_shuffler *shuffler, int units, int64_t unit) {
-    int64_t placed = INT64_MIN; /* the units up to here are held */
+    int64_t placed = INT64_MIN; /* The windows so far hold the units up to here. */
     for (int w = 0;; w++) {
         int64_t lowest = INT64_MAX;
         for (int i = 0; i < units; i++) {
@@ -58,8 +58,8 @@ static void fill_picks(pyslice_shuffler *shuffler, int units, int64_t unit) {
     }
 }
 
-/* Three whole vectors a step are faster than overlapping ones, if no more than `most` windows feed
- * them. */
+/* Returns whether a step can fill three whole vectors from at most `most` windows. Such a step,
+ * called a triple, is faster than steps that overlap. */
 static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t unit, int most) {
     const int64_t bytes = (int64_t)3 * shuffler->kernels->vector;
     if (repeat.to % 3 != 0 || bytes % repeat.to != 0 ||
@@ -72,8 +72,9 @@ static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t
     return windows != 0 && windows <= most;
 }
 
-/* Decides how many cells a step takes: as many as fill a vector, halved until their sources fit
- * the windows; then one less, or a triple, if that is cheaper for each cell. */
+/* This decides how many cells a step takes. It starts with as many as fill a vector, and halves
+ * that until their sources fit the windows. It then takes one cell less, or a triple, if that is
+ * cheaper for each cell. */
 bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *kernels,
                              const pyslice_loop *loops, int depth, int64_t lead,
                              pyslice_span source, bool to_stream) {
@@ -81,7 +82,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     pyslice_loop repeat = loops[depth];
     shuffler->kernels = kernels;
     if (pyslice_abs(repeat.from) >= kernels->vector && depth == 1) {
-        return false; /* each unit would need a window of its own */
+        return false; /* Each unit would need a window of its own. */
     }
     shuffler->source = source;
     shuffler->store_bytes = kernels->vector;
@@ -101,7 +102,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
            (windows = place_windows(shuffler, units * (int)repeat.count, unit)) == 0) {
         repeat.count /= 2;
     }
-    /* It must cost less than the copies and the zeroing that it replaces. */
+    /* A step must cost less than the copies and the zeroing that it replaces. */
     if (windows == 0 ||
         (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) <= windows + STEP_COST) {
         return false;
@@ -135,7 +136,7 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     return true;
 }
 
-/* Part of a panel, and how far the vectors that move it may stray. */
+/* This is part of a panel, with a limit for the stores of the vectors that move it. */
 typedef struct subpanel {
     char *to;
     const char *from;
@@ -172,7 +173,8 @@ static void move_by_units(const pyslice_shuffler *shuffler, subpanel part) {
     }
 }
 
-/* Whether `steps` steps from these offsets stay inside the source and under the limit. */
+/* Returns whether `steps` steps from these offsets load only inside the source, and store only
+ * under the limit. */
 static bool fits(const pyslice_shuffler *shuffler, const subpanel *part, int64_t to, int64_t from,
                  int64_t steps) {
     const pyslice_pattern *pattern = &shuffler->pattern;
@@ -208,7 +210,8 @@ static void move_by_vectors(const pyslice_shuffler *shuffler, subpanel part, int
     (part.panel.streams ? kernels->stream_shuffle : kernels->shuffle)(&shuffler->pattern, &sweep);
 }
 
-/* A row at an end of an array: the steps that would stray are done by units. */
+/* Moves a row at one end of an array. The steps whose vectors would stray outside it are done by
+ * units. */
 static void move_edge_row(const pyslice_shuffler *shuffler, subpanel row, int64_t steps) {
     const int64_t to_step = shuffler->pattern.to_step;
     const int64_t from_step = shuffler->pattern.from_steps[0];
@@ -244,7 +247,8 @@ static void move_edge_rows(const pyslice_shuffler *shuffler, const subpanel *par
     }
 }
 
-/* Goes up the target, since each store may spill zeros on what comes after it. */
+/* Moves the rows in ascending order of the target, since each store may spill zeros on what comes
+ * after it. */
 static void move_rows(const pyslice_shuffler *shuffler, subpanel part) {
     const pyslice_panel *panel = &part.panel;
     const int64_t steps = pyslice_ceil_div(panel->cols, shuffler->cells);
@@ -278,7 +282,7 @@ void pyslice_shuffle(const pyslice_shuffler *shuffler, char *to, const char *fro
         move_rows(shuffler, whole);
         return;
     }
-    /* The bytes between the rows are someone else's: every store ends inside its row. */
+    /* The bytes between the rows must not be written, so every store has to end inside its row. */
     int64_t done = 0;
     whole.limit = UINTPTR_MAX;
     if (row_bytes >= stored) {

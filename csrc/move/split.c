@@ -1,4 +1,5 @@
-/* Splits and joins. A few pieces with short rows are fused; any others go one by one. */
+/* This file moves the pieces of a split or a join. A few pieces with short rows are fused into one
+ * pass, and any others are moved one by one. */
 #include "move/copy.h"
 #include "move/fused_split.h"
 #include "move/thresholds.h"
@@ -11,7 +12,7 @@
 typedef struct piecewise_move {
     pyslice_partition partition;
     pyslice_policy policy; /* for one thread */
-    int64_t most;          /* parts with more positions than this are left out */
+    int64_t most;          /* Parts with more positions than this are moved beforehand. */
     int band_axis;         /* or -1 */
     int64_t band_extent;
 } piecewise_move;
@@ -23,7 +24,7 @@ static int64_t piece_itemsize(const pyslice_partition *partition) {
                : partition->whole->itemsize;
 }
 
-/* Moves `piece` as far as it lies in `band`. */
+/* Moves the part of `piece` that lies in `band`. */
 static void move_part(const piecewise_move *work, const pyslice_piece *piece, int64_t band,
                       const pyslice_policy *policy) {
     const pyslice_array *whole = work->partition.whole;
@@ -52,8 +53,9 @@ static void move_part(const piecewise_move *work, const pyslice_piece *piece, in
     }
 }
 
-/* In a join, the positions in front of piece `index` that none covers; at the end if `index` is
- * the count. Only the piece after a run of empty ones looks back over it. */
+/* Returns the positions in front of piece `index` that no piece of a join covers. If `index` is the
+ * number of pieces, they are those at the end. Empty pieces never call this, so each run of them is
+ * scanned only once. */
 static pyslice_piece gap_before(const pyslice_partition *partition, int64_t index) {
     const pyslice_piece *pieces = partition->pieces;
     const int64_t stop =
@@ -98,8 +100,8 @@ static void move_small_parts(const void *context, int64_t begin, int64_t end) {
     }
 }
 
-/* Decides whether the outermost axis is divided into bands, and returns their number. Narrow
- * pieces that each went through the whole would fetch every line several times. */
+/* Decides whether to divide the outermost axis into bands, and returns their number. Without bands,
+ * narrow pieces would each go through the whole, and fetch every cache line several times. */
 static int64_t choose_bands(piecewise_move *work, int64_t bytes) {
     const pyslice_array *whole = work->partition.whole;
     const int axis = work->partition.axis;
@@ -125,7 +127,7 @@ static int64_t choose_bands(piecewise_move *work, int64_t bytes) {
 }
 
 #ifndef NDEBUG
-/* The pieces lie on the axis, and in a join those that are not empty ascend. */
+/* Checks that the pieces lie on the axis, and that in a join those that are not empty ascend. */
 static bool partition_is_sound(const pyslice_partition *partition) {
     const pyslice_array *whole = partition->whole;
     bool sound = pyslice_array_is_sound(whole) && partition->axis >= 0 &&
@@ -144,8 +146,9 @@ static bool partition_is_sound(const pyslice_partition *partition) {
 }
 #endif
 
-/* Tries the ways from the least setting up: piece by piece if the whole fits a tile, then fused,
- * and otherwise with each part of a piece as one thread's task. */
+/* The ways are tried in order of what they cost to set up. If the whole fits a tile, it goes piece
+ * by piece. Otherwise it is fused if possible, and failing that each part of a piece is one
+ * thread's task. */
 void pyslice_move_pieces(pyslice_partition partition) {
     assert(partition_is_sound(&partition));
     const pyslice_array *whole = partition.whole;

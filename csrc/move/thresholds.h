@@ -1,8 +1,8 @@
-/* Every number that steers a move. They decide how fast it is, never what it writes.
+/* This header holds every number that steers a move. They decide how fast it is, never what it
+ * writes.
  *
- * "Traffic" is the bytes of all the cache lines that a move reads and writes. A name that ends in
- * _DIVISOR or _FACTOR scales the quantity that its comment names. The unrolling and the loop
- * lengths inside a kernel belong to its instruction set, and are named beside it. */
+ * "Traffic" is the bytes of all the cache lines that a move reads and writes. The unrolling and the
+ * loop lengths inside a kernel belong to its instruction set, and are named beside it. */
 #ifndef PYSLICE_THRESHOLDS_H
 #define PYSLICE_THRESHOLDS_H
 
@@ -10,7 +10,7 @@
 
 /* Threads */
 enum {
-    /* A thread's least share takes about as long as waking it. */
+    /* Each thread gets at least this much traffic, which takes about as long as waking it. */
     THREAD_TRAFFIC = 512 * 1024,
     /* Large tiles grow only while each thread has this many, so that all finish together. */
     TILES_PER_THREAD = 64,
@@ -18,17 +18,19 @@ enum {
 
 /* Tiles */
 enum {
-    /* A tile, and the buffer on the stack that one may pass through. Its source and its target fit
-     * the first cache level together. */
+    /* This is the size of a tile, and of the buffer on the stack that one may pass through. A
+     * tile's source and target fit the first cache level together. */
     BUFFER_BYTES = 16 * 1024,
-    /* A tile that is buffered only to be streamed: short enough that the next one's loads overlap
-     * its stores. */
+    /* A tile that is buffered only to be streamed is this short, so that the next tile's loads
+     * overlap its stores. */
     STREAM_TILE_BYTES = 8192,
-    /* Times a tile, where no line is visited twice: fewer tiles cost less to start. */
+    /* Where no line is visited twice, tiles are this many times larger, since fewer tiles cost less
+     * to start. */
     LARGE_TILE_FACTOR = 4,
-    /* Past this, starting a tile costs nothing that can be saved. */
+    /* Beyond this size, the cost of starting a tile is too small to matter. */
     LARGEST_TILE_BYTES = 1 << 20,
-    /* A tile may grow by this factor to end on a line, so that no two threads write to one. */
+    /* A tile may grow by this factor to end on a cache line, so that no two threads write to one
+     * line. */
     ALIGNED_TILE_FACTOR = 4,
     /* A source this small is broadcast from a copy with room around it for whole vectors. */
     SMALL_SOURCE_BYTES = 256,
@@ -44,23 +46,25 @@ enum {
 enum {
     /* A shorter run of numbers fills no step of the widest kernel, so it is packed first. */
     CAST_RUN = 32,
-    /* Numbers this far apart are one to a shuffle's window. */
+    /* If numbers are this far apart, a shuffle's window holds only one of them. */
     SPARSE_NUMBER_STRIDE = 16,
 };
 
 /* Prefetching */
 enum {
-    /* Below this, the data is likely to be in the second cache level. */
+    /* With less traffic than this, the data is likely to be in the second cache level. */
     PREFETCH_TRAFFIC = 1024 * 1024,
-    /* Times the bytes moved: short rows spread over a longer span miss the caches, however few. */
+    /* Short rows miss the caches, however few they are, if their span is over this many times the
+     * bytes moved. */
     FAR_ROWS_FACTOR = 16,
-    /* About what a core moves while it waits for memory once. */
+    /* A core moves about this much while it waits for memory once. */
     AHEAD_BYTES = 4096,
-    /* The same for each plane of an interleave, which reads several side by side. */
+    /* Each plane of an interleave looks ahead less, because several are read side by side. */
     PLANE_AHEAD_BYTES = 1024,
-    /* The processor follows a stride of up to this better by itself. */
+    /* The processor's own prefetcher follows a stride of up to this many bytes better than software
+     * does. */
     FOLLOWED_STRIDE = 512,
-    /* Inside a row of up to this, the row's end is too near for looking ahead to pay. */
+    /* In a row of up to this many bytes, the end is too near for looking ahead to pay. */
     SHORT_ROW_BYTES = 8192,
     /* With a shorter stride, most steps stay in a line that is there already. */
     SAME_LINE_STRIDE = PYSLICE_LINE / 2,
@@ -70,17 +74,19 @@ enum {
 enum {
     /* A last cache level larger than this is shared by many more cores than a move uses. */
     USABLE_CACHE_BYTES = 32 << 20,
-    /* Eighths of that cache: with this much traffic, the result would push the source out. */
+    /* Once the traffic is this many eighths of that cache, the result would push the source out. */
     STREAM_CACHE_EIGHTHS = 7,
-    /* The same for several threads, which have their own second levels, and may have two third. */
+    /* Several threads need more traffic for that, as each has its own second cache level, and they
+     * may be spread over two last levels. */
     THREADED_STREAM_CACHE_EIGHTHS = 9,
-    /* Of the cache that the source leaves: this much of a streamed target is kept there. */
+    /* The cache that the source leaves free, divided by this, holds part of a streamed target. */
     SPARE_CACHE_DIVISOR = 2,
-    /* Of the traffic: if less is written, sparing the read of the target saves next to nothing. */
+    /* If the bytes written are under the traffic divided by this, sparing the read of the target
+     * saves next to nothing. */
     STREAM_WRITTEN_DIVISOR = 8,
     /* In a row this long, the plain stores at its ends hardly count. */
     STREAMED_ROW_BYTES = 2048,
-    /* The narrowest streaming store, which must be aligned. */
+    /* This is the size of the narrowest streaming store, which must be aligned. */
     STREAM_ALIGNMENT = 16,
     /* A load waits for a recent streaming store at its own offset in another page. Stores that run
      * less than ALIASED_BYTES ahead of the loads are that recent. */
@@ -98,34 +104,39 @@ enum {
     BLOCKED_UNIT_BYTES = 128,
     /* A block reads runs of this many bytes, so that it uses whole lines of the source. */
     BLOCK_RUN_BYTES = 256,
-    /* Twice as many if it streams units this long: the target's runs still make whole lines. */
+    /* A block that streams units this long reads runs twice as long. The target's runs still make
+     * whole lines. */
     LONG_RUN_UNIT_BYTES = 4,
-    /* Of a tile: the most that such a run takes, which leaves room to extend along the target. */
+    /* Such a run takes at most a tile divided by this, which leaves room to extend along the
+     * target. */
     BLOCK_RUN_DIVISOR = 4,
-    /* The side of the kernels' squares. On a shorter axis they fall back to single units. */
+    /* This is the side of the squares that the kernels transpose. On a shorter axis they move
+     * single units. */
     TRANSPOSE_SIDE_BYTES = 16,
-    /* Of SHUFFLE_UNITS: a transpose needs a mover but no table, so fewer units repay it. */
+    /* A transpose needs a mover but no table, so SHUFFLE_UNITS divided by this are enough to repay
+     * it. */
     TRANSPOSE_UNITS_DIVISOR = 4,
 };
 
-/* Shuffles. Costs are counted in copies of one unit, which is also what loading a window costs. */
+/* Shuffles. A cost of 1 is that of copying one unit, or of loading one window. */
 enum {
-    /* The fewest units that repay building a table. */
+    /* It takes this many units to repay building a shuffle's table. */
     SHUFFLE_UNITS = 768,
-    /* Of those: the fewest in a panel that repay finding which of its steps are safe. */
+    /* A panel needs SHUFFLE_UNITS divided by this to repay finding which of its steps are safe. */
     PANEL_UNITS_DIVISOR = 8,
-    /* Longer units are too few to a vector for a small move to repay a mover. */
+    /* Too few longer units fit a vector for a small move to repay a mover. */
     SMALL_MOVE_UNIT_BYTES = 8,
-    /* A step's store, beside its windows. */
+    /* A step's store costs this much, on top of its windows. */
     STEP_COST = 1,
-    /* The same where steps overlap, so that stores are unaligned. */
+    /* It costs this much where steps overlap, because the stores are then unaligned. */
     OVERLAPPING_STEP_COST = 2,
-    /* The pass of zeroing that a step saves by writing the gaps too. */
+    /* A step that also writes the gaps saves a pass of zeroing, which costs this much. */
     ZEROING_COST = 2,
-    /* A row of fewer triples would be mostly its end, which goes by units. */
+    /* A row of fewer triples than this would mostly consist of its end, which is moved by units. */
     TRIPLE_STEPS = 4,
-    /* The windows that a triple may take where the plain step takes fewer: one, or two if that
-     * step fills at most WASTEFUL_QUARTERS of its vector, or three if only a triple can stream. */
+    /* A triple may take more windows than the plain step, up to these numbers. The second holds if
+     * the plain step fills at most WASTEFUL_QUARTERS quarters of its vector, and the third if only
+     * a triple can stream. */
     TRIPLE_WINDOWS = 1,
     WASTEFUL_TRIPLE_WINDOWS = 2,
     STREAMED_TRIPLE_WINDOWS = 3,
@@ -134,32 +145,35 @@ enum {
     EDGE_STEPS = 4,
     /* A shorter row would not reach the vector loop of the `spread` kernel. */
     SPREAD_UNITS = 32,
-    /* The same for `reverse_triples`. */
+    /* A shorter row would not reach the vector loop of `reverse_triples`. */
     TRIPLES_ROW_BYTES = 256,
 };
 
 /* Splits and joins */
 enum {
-    /* A fused split keeps a mover for each piece, and these strides for each, on the stack. */
+    /* A fused split keeps a mover for each piece on the stack, and a stride for each outer axis of
+     * each piece. */
     MAX_FUSED_PIECES = 8,
     MAX_OUTER_AXES = 4,
     /* Pieces this wide share next to no lines, so a tile of them need not fit the cache. */
     WIDE_PIECE_BYTES = 1024,
-    /* Of a row: a narrower piece is too little of the traffic to be worth streaming. */
+    /* A piece that is narrower than a row divided by this is too little of the traffic to be worth
+     * streaming. */
     MINOR_PIECE_DIVISOR = 8,
-    /* Wider planes are too few to a lane to gain from being taken apart together. */
+    /* A lane holds too few items of a wider plane to gain from taking the planes apart together. */
     DEINTERLEAVED_BYTES = 4,
     /* Pieces narrower than this share their cache lines, so they take turns at a band of rows. */
     NARROW_PIECE_BYTES = 256,
     /* A band stays in the second cache level until the last piece has had its turn. */
     BAND_TILES = 16,
-    /* The least of a piece that repays setting up a move for it. */
+    /* It takes this much of a piece to repay setting up a move for it. */
     PART_BYTES = 1024,
-    /* Setting one up costs about as much time as this much traffic. */
+    /* Setting up a move takes about as long as this much traffic. */
     SETUP_TRAFFIC = 512,
-    /* With this many bands a thread, even one large piece is shared out evenly. */
+    /* With this many bands for each thread, even one large piece is shared out evenly. */
     BANDS_PER_THREAD = 4,
-    /* Of a thread's share: a larger part would keep the other threads waiting. */
+    /* A part that is larger than a thread's share divided by this would keep the other threads
+     * waiting. */
     LARGE_PART_DIVISOR = 8,
 };
 
@@ -167,20 +181,22 @@ enum {
 enum {
     /* Touching one byte of new memory may cost this much zeroing. */
     HUGE_PAGE_BYTES = 2 << 20,
-    /* Of the whole: where the values touch less, the rest is best not visited at all. */
+    /* If the values touch less than the whole divided by this, the rest is best not visited at
+     * all. */
     SPARSE_DIVISOR = 4,
-    /* Of a tile: a longer row is worth trying as a tile by itself, which may be seamless. */
+    /* A row that is longer than a tile divided by this is tried as a tile by itself, which may be
+     * seamless. */
     LONG_ROW_DIVISOR = 4,
 };
 
 /* Updates */
 enum {
-    /* Where values and the rest take turns no more often than this, they share few cache lines, and
-     * each is moved by itself. */
+    /* If the values and the rest alternate with a period of at least this, they share few cache
+     * lines, and each is moved by itself. */
     APART_PERIOD_BYTES = 1024,
-    /* So are they in a whole this small, which does not repay two movers. */
+    /* They are also moved separately in a whole this small, which does not repay two movers. */
     SMALL_UPDATE_BYTES = 2048,
-    /* Of the whole: a smaller part is moved as its own size suggests, not as the whole's does. */
+    /* A part that is smaller than the whole divided by this gets a policy for its own size. */
     MINOR_PART_DIVISOR = 8,
 };
 

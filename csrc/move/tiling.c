@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <string.h>
 
-/* A loop over tiles. */
+/* The grid is the loops that run over the tiles, and this is one of them. */
 typedef struct grid_loop {
     pyslice_loop tiles;
     int partial; /* which of the tile's partial loops it continues, or PYSLICE_NOT_PARTIAL */
@@ -20,7 +20,7 @@ typedef struct tiled_move {
     int depth;
     grid_loop grid[PYSLICE_MAX_RANK + 1];
     int64_t extents[PYSLICE_MAX_PARTIAL], last_extents[PYSLICE_MAX_PARTIAL];
-    bool prefetches_tiles; /* each tile the next one, instead of at a fixed distance */
+    bool prefetches_tiles; /* Each tile prefetches the next one, and not at a fixed distance. */
     pyslice_pipeline pipeline;
 } tiled_move;
 
@@ -38,7 +38,8 @@ static void extend_along_target(const pyslice_nest *nest, int64_t *extents, int6
         const int64_t others = bytes / extents[i];
         int64_t extent = blocked ? budget / others : pyslice_tile_extent(others, budget);
         if (blocked && extent < count && extent > TRANSPOSE_SIDE_BYTES) {
-            extent -= extent % TRANSPOSE_SIDE_BYTES; /* whole squares, whatever the unit */
+            /* This keeps the squares whole, whatever the unit. */
+            extent -= extent % TRANSPOSE_SIDE_BYTES;
         }
         depth += extents[i] == 1;
         extents[i] = pyslice_clamp(extent, extents[i], count);
@@ -106,8 +107,8 @@ static int64_t lay_grid(tiled_move *work, const pyslice_nest *nest, const int64_
     return total;
 }
 
-/* The strides from a tile to the next. A short last tile is taken with the end of the one before,
- * so that no prefetch leaves the arrays. */
+/* Returns the strides from a tile to the next. If the next is a short last tile, it steps only as
+ * far as that tile's extent, so that no prefetch leaves the arrays. */
 static pyslice_loop step_to_next(const tiled_move *work, int depth, const int64_t *index) {
     pyslice_loop step = {1, 0, 0};
     for (int i = 0; i < depth; i++) {
@@ -171,7 +172,7 @@ static void move_through_buffer(const void *context, int64_t begin, int64_t end)
     move_tiles(context, begin, end, &buffers);
 }
 
-/* The bytes of the target's first run. */
+/* Returns the size of the target's first contiguous run. */
 static int64_t target_run(const pyslice_nest *nest) {
     int64_t bytes = nest->loops[0].count;
     for (int i = 1; i < nest->depth && nest->loops[i].to == bytes; i++) {
@@ -180,8 +181,9 @@ static int64_t target_run(const pyslice_nest *nest) {
     return bytes;
 }
 
-/* Tiles for a source whose order is not the target's: blocks that are long enough in both orders
- * to use whole lines, and small enough to stay in the cache. Returns their number. */
+/* Lays out tiles for a source whose order is not the target's, and returns their number. They are
+ * blocks that are long enough in both orders to use whole cache lines, and small enough to stay in
+ * the cache. */
 static int64_t tile_blocks(tiled_move *work, const pyslice_nest *nest, int64_t budget,
                            pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
@@ -197,17 +199,18 @@ static int64_t tile_blocks(tiled_move *work, const pyslice_nest *nest, int64_t b
     return lay_grid(work, nest, extents, tile);
 }
 
-/* Decides whether blocks pass through the buffer, so that each side is walked in its own order. */
+/* Prepares a move by blocks, and returns their number. It decides whether they pass through the
+ * buffer, so that each side is walked in its own order. */
 static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
                              pyslice_move_request request) {
     pyslice_pipeline *pipeline = &work->pipeline;
     pyslice_tile tile;
     const int64_t tiles = tile_blocks(work, nest, work->policy.tile_bytes, &tile);
-    if (work->policy.prefetch) { /* within the caches, a buffer costs more than it saves */
+    if (work->policy.prefetch) { /* Within the caches, a buffer would cost more than it saves. */
         pyslice_move_request buffering = request;
         buffering.follows_source = true;
         pyslice_prepare_buffered(pipeline, &work->policy, &tile, buffering);
-        /* A few planes need none either, since each is written in order. */
+        /* A few planes need no buffer either, since each is written in order. */
         const bool planes = pipeline->gather.shuffles && request.operation.action == PYSLICE_COPY;
         if (!planes || pipeline->write.streams) {
             return tiles;
@@ -217,7 +220,7 @@ static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
     return tiles;
 }
 
-/* Tiles in the target's order. None ends inside a number. */
+/* Lays out tiles in the target's order, and returns their number. No tile ends inside a number. */
 static int64_t tile_rows(tiled_move *work, const pyslice_nest *nest, pyslice_operation operation,
                          int64_t tile_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
@@ -234,8 +237,9 @@ static int64_t tile_rows(tiled_move *work, const pyslice_nest *nest, pyslice_ope
     return lay_grid(work, nest, extents, tile);
 }
 
-/* Tiles for a source that can be read in the target's order. Decides on prefetching, which a
- * target that is written in order does not need, and on the buffer. Returns their number. */
+/* Prepares a move whose source can be read in the target's order, and returns the number of tiles.
+ * It decides whether to use the buffer, and what to prefetch. A target that is written in order
+ * needs no prefetching. */
 static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
                            pyslice_move_request request) {
     const pyslice_policy *policy = &work->policy;
@@ -268,7 +272,8 @@ static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
     return small_tiles;
 }
 
-/* The largest tiles for which the buffers, if they need any, have room. */
+/* Prepares a cast with the largest tiles that fit its buffers, if it needs any. Returns the number
+ * of tiles. */
 static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_move_request request,
                            bool blocked) {
     const pyslice_policy *policy = &work->policy;
@@ -291,7 +296,8 @@ static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_m
     }
 }
 
-/* A sum reads its target anyway, so it has nothing to gain by streaming. */
+/* Chooses a nest's policy. A sum reads its target anyway, so it has nothing to gain by
+ * streaming. */
 static pyslice_policy policy_for(const pyslice_nest *nest, pyslice_operation operation,
                                  int64_t bytes) {
     const int64_t written = pyslice_footprint(nest->loops, nest->depth, PYSLICE_TO);
@@ -321,7 +327,8 @@ PYSLICE_NOINLINE static void move_in_tiles(const pyslice_nest *nest, const char 
                          &work, tiles, work.policy.threads);
 }
 
-/* What fits one tile needs no policy, no grid and no threads. */
+/* Moves a nest whose source is at `from`. If it fits one tile, it needs no policy, no grid and no
+ * threads. */
 static void move_from(const pyslice_nest *nest, const char *from,
                       const pyslice_move_request *request, const pyslice_policy *policy) {
     const pyslice_policy small = pyslice_small_policy();
@@ -336,7 +343,8 @@ static void move_from(const pyslice_nest *nest, const char *from,
     pyslice_run_mover(&mover, nest->to, from, counts, NULL);
 }
 
-/* In a tiny source every vector would stray over an end, and a shuffle would go by units. */
+/* Broadcasts a tiny source from a padded copy. In the source itself every vector would stray over
+ * an end, so a shuffle would fall back to single units. */
 PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_request request,
                                        const pyslice_policy *policy) {
     char padded[PYSLICE_MARGIN_BYTES + SMALL_SOURCE_BYTES + PYSLICE_MARGIN_BYTES] = {0};

@@ -1,4 +1,4 @@
-/* Divides a nest into tiles that suit the caches, and spreads them over the threads. */
+/* Tiling divides a nest into tiles that suit the caches, and spreads them over the threads. */
 #ifndef PYSLICE_TILING_H
 #define PYSLICE_TILING_H
 

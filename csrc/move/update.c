@@ -1,4 +1,4 @@
-/* A copy with other values in a slice, of which each byte is written once. */
+/* An update is a copy with other values in a slice. Each byte of it is written once. */
 #include "move/copy.h"
 #include "move/pipeline.h"
 #include "move/placement.h"
@@ -8,12 +8,13 @@ typedef struct update_move {
     pyslice_policy policy;
     pyslice_placement place;
     const char *rest;
-    pyslice_mover background; /* a whole tile of the rest, into the buffer */
-    pyslice_mover untouched;  /* the same into the whole, for a tile without values */
+    pyslice_mover background; /* It copies a whole tile of the rest into the buffer. */
+    pyslice_mover untouched;  /* It copies a tile without values straight to the whole. */
     pyslice_pipeline values;
 } update_move;
 
-/* Some of the elements that are not taken. Its first axis runs over the gaps between positions. */
+/* A box is some of the elements outside the slice. Its first axis runs over the gaps between the
+ * positions that are taken. */
 typedef struct box {
     int rank;
     int64_t to, from; /* offsets */
@@ -25,7 +26,8 @@ static const pyslice_policy *policy_for(const update_move *work, const pyslice_a
     return pyslice_array_bytes(part) >= whole_bytes / MINOR_PART_DIVISOR ? &work->policy : NULL;
 }
 
-/* Copies `count` positions of an axis from each of the positions in `runs`. */
+/* Copies a run of `count` positions of an axis from the rest, starting at each position in
+ * `runs`. */
 static void copy_runs(const update_move *work, box *part, int axis, pyslice_range runs,
                       int64_t count, int64_t whole_bytes) {
     if (runs.count == 0 || count == 0) {
@@ -44,11 +46,12 @@ static void copy_runs(const update_move *work, box *part, int axis, pyslice_rang
     pyslice_move(&target, &source, pyslice_copying, policy_for(work, &target, whole_bytes));
 }
 
-/* From the outermost axis in: what lies before, between and after the positions that it takes,
- * within those that the axes outside it take. */
+/* Copies all the elements outside the slice. It goes from the outermost axis inwards. On each axis
+ * it copies what lies before, between and after the positions taken, but only within the positions
+ * that the outer axes take. */
 static void copy_around(const update_move *work, int64_t whole_bytes) {
     const pyslice_placement *place = &work->place;
-    /* More axes of 2 would not fit the memory. */
+    /* More axes than this, each of length 2 or more, would not fit the memory. */
     assert(place->rank >= 0 && place->rank <= PYSLICE_MAX_RANK);
     box part;
     part.rank = place->rank;
@@ -74,7 +77,7 @@ static void copy_around(const update_move *work, int64_t whole_bytes) {
     }
 }
 
-/* The bytes after which the innermost values give way to the rest, and begin again. */
+/* Returns the distance in bytes from one innermost run of values to the next. */
 static int64_t find_period(const pyslice_placement *place) {
     for (int i = 1; i < place->rank; i++) {
         const pyslice_placed_axis *axis = &place->axes[i];
@@ -165,7 +168,8 @@ static void prepare_rest(update_move *work, const pyslice_nest *nest) {
     pyslice_prepare_mover(&work->untouched, &work->policy, &tile, &request);
 }
 
-/* Puts each tile together in a buffer. False if these tiles do not suit the arrays. */
+/* Puts each tile together in a buffer, and writes it once. Returns false if such tiles do not suit
+ * the arrays. */
 static bool update_in_tiles(update_move *work, const pyslice_nest *values, const pyslice_nest *rest,
                             pyslice_operation operation) {
     const int64_t tile_bytes = work->policy.tile_bytes;

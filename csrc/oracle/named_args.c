@@ -1,17 +1,17 @@
-/* Making an op from arguments by name. A lowering trusts its arguments, so they are checked here.
- */
+/* This file makes an op from named arguments. A lowering trusts its arguments, so they are checked
+ * here. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "plan/params.h"
 #include "pyslice/oracle.h"
 
-/* One allocation, which starts with the op. */
+/* This is a single allocation, which starts with the op. */
 typedef struct owned_op {
     pyslice_op op;
     pyslice_arg args[PYSLICE_MAX_PARAMS];
     pyslice_entry entries[PYSLICE_MAX_ENTRIES];
-    int64_t copies[]; /* of the lists and texts */
+    int64_t copies[]; /* the values of the lists, and the texts */
 } owned_op;
 
 pyslice_named_arg pyslice_int_arg(const char *name, int64_t value) {
@@ -65,7 +65,8 @@ static pyslice_status check_form(const pyslice_param *param, const pyslice_arg *
                                wanted);
 }
 
-/* An integer's bits are its two's complement, so a negative one sets all the later ones. */
+/* Converts an integer or a list of bits to a mask. An integer is read in two's complement, so a
+ * negative one sets all the later bits. */
 static pyslice_status convert_to_mask(const char *name, pyslice_arg *arg, pyslice_error *error) {
     pyslice_mask mask = {.beyond = 0};
     if (arg->form == PYSLICE_ARG_SCALAR) {
@@ -115,7 +116,8 @@ static int find_param(const pyslice_opdef *def, const char *name) {
     return -1;
 }
 
-/* Fills `args` in the parameters' order. Lists and texts are still the caller's. */
+/* Fills `args` in the order of the parameters. Lists and texts still point to the caller's
+ * memory. */
 static pyslice_status read_args(const pyslice_opdef *def, const pyslice_named_arg *named,
                                 size_t count, pyslice_arg *args, pyslice_error *error) {
     const pyslice_arg *given[PYSLICE_MAX_PARAMS] = {NULL};

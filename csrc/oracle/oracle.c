@@ -1,4 +1,5 @@
-/* Plans and results for a caller that is not trusted: checks, then the core's own calls. */
+/* These calls give plans and results to a caller that is not trusted. Each checks its arguments,
+ * and then calls the core. */
 #include "pyslice/oracle.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Matching a spec's entries to the axes of a rank. */
+/* Binding matches a spec's entries to the axes of an input of a given rank. */
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>

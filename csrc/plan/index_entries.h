@@ -1,4 +1,5 @@
-/* The entries of a NumPy index, for whoever reads one: from text, or from a host's own objects. */
+/* These functions build the entries of a NumPy index. The readers of index text and of Python's own
+ * index objects both use them. */
 #ifndef PYSLICE_INDEX_ENTRIES_H
 #define PYSLICE_INDEX_ENTRIES_H
 
@@ -10,7 +11,7 @@ static inline void pyslice_begin_index_entry(pyslice_entry *entry, int position)
     entry->position = position;
 }
 
-/* That of an integer. */
+/* Returns the rule of an integer index, which takes one element and drops its axis. */
 static inline pyslice_rule pyslice_position_rule(int64_t position, unsigned flags) {
     return (pyslice_rule){
         .start = position,
@@ -22,7 +23,8 @@ static inline pyslice_rule pyslice_position_rule(int64_t position, unsigned flag
     };
 }
 
-/* What pyslice_lower makes of the text of these entries, which are valid and all known. */
+/* Makes the op that pyslice_lower would make from the text of these entries, without parsing it.
+ * The entries must be valid, and all their bounds known. */
 void pyslice_adopt_index(const pyslice_opdef *def, const pyslice_arg *args, pyslice_entry *entries,
                          int count, pyslice_op *op);
 

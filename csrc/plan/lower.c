@@ -1,4 +1,4 @@
-/* Running a dialect's lowering. */
+/* This file runs a dialect's lowering, and works out what the resulting spec leaves unknown. */
 #include <assert.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_status status,
 }
 
 #ifndef NDEBUG
-/* What the rest of the core takes for granted of any dialect's lowering. */
+/* Checks what the rest of the core takes for granted of any dialect's lowering. */
 static bool spec_is_sound(const pyslice_spec *spec) {
     if (spec->is_split) {
         const pyslice_split_spec *split = &spec->split;
@@ -64,7 +64,8 @@ static const char *first_unknown_argument(const pyslice_op *op) {
     return NULL;
 }
 
-/* Field by field: clearing the whole struct costs as much as the rest of a lowering. */
+/* Sets the fields one by one, because clearing the whole struct would cost as much as the rest of a
+ * lowering. */
 static void begin_spec(pyslice_spec *spec, bool is_split, pyslice_entry *entries) {
     spec->is_split = is_split;
     spec->has_unknown = spec->needs_rank = spec->by_axis = spec->allow_repeats = false;

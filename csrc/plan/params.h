@@ -1,4 +1,5 @@
-/* What a parameter's type and flags mean, for all that read arguments. */
+/* These functions say what a parameter's type and flags mean. Every reader of arguments uses
+ * them. */
 #ifndef PYSLICE_PARAMS_H
 #define PYSLICE_PARAMS_H
 
@@ -8,7 +9,8 @@ static inline bool pyslice_is_mask(const pyslice_param *param) {
     return param->type == PYSLICE_MASK || param->type == PYSLICE_BITS;
 }
 
-/* The most values in a list with these flags. A mask's bits count as PYSLICE_PACKED. */
+/* Returns the most values that a list with these flags may hold. For the bits of a mask, pass
+ * PYSLICE_PACKED. */
 static inline int64_t pyslice_list_limit(unsigned flags) {
     if (flags & PYSLICE_PER_PIECE) {
         return PYSLICE_MAX_PIECES;

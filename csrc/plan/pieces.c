@@ -39,7 +39,8 @@ static pyslice_status check_ceiling(const pyslice_split_spec *split, int axis, i
     return PYSLICE_OK;
 }
 
-/* The size of all pieces but the last, for the split kinds whose count follows from it. */
+/* Returns the size of every piece but the last, for the kinds of split whose number of pieces
+ * follows from that size. */
 static int64_t chunk_size(const pyslice_split_spec *split, int64_t length) {
     return split->kind == PYSLICE_SPLIT_EVERY ? split->number
                                               : pyslice_ceil_div(length, split->number);

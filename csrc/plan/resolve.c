@@ -1,4 +1,4 @@
-/* From slice ops and a shape to a plan. */
+/* This file resolves slice ops on a shape to a plan. */
 #include "plan/resolve.h"
 
 #include <assert.h>

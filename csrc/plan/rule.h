@@ -1,4 +1,5 @@
-/* One rule on one length. Inline, because every call of every op runs it once an axis. */
+/* These functions apply one rule to one length. They are inline, because every call of every op
+ * runs them once for each axis. */
 #ifndef PYSLICE_RULE_H
 #define PYSLICE_RULE_H
 
@@ -11,7 +12,7 @@ static inline bool pyslice_rule_is_sized(const pyslice_rule *rule) {
     return rule->bounds_mode == PYSLICE_SIZED || rule->bounds_mode == PYSLICE_SLIDING;
 }
 
-/* Whether it keeps the promises of pyslice/spec.h. */
+/* Returns whether a rule keeps the promises of pyslice/spec.h. */
 static inline bool pyslice_rule_is_sound(const pyslice_rule *rule) {
     return rule->step != 0 && rule->bounds_mode <= PYSLICE_EXTENT &&
            rule->drop_mode <= PYSLICE_DROP_IF_ONE &&
@@ -99,11 +100,11 @@ static inline pyslice_status pyslice_take(const pyslice_rule *rule, int64_t leng
     return rule->drop_mode == PYSLICE_DROP && count != 1 ? PYSLICE_NOT_LENGTH_ONE : PYSLICE_OK;
 }
 
-/* Words the refusal that pyslice_take gave. */
+/* Writes the message for an entry whose rule pyslice_take has refused. */
 pyslice_status pyslice_refuse_entry(const pyslice_entry *entry, int axis, int64_t length,
                                     pyslice_error *error);
 
-/* Words the refusal of a length under `least`, which the entry's `limit` asks for. */
+/* Writes the message for an axis that is shorter than `least`. It blames the entry's `limit`. */
 pyslice_status pyslice_refuse_short_axis(const pyslice_entry *entry, int axis, int64_t length,
                                          int64_t least, pyslice_error *error);
 
@@ -113,7 +114,7 @@ typedef struct pyslice_label {
     char text[64];
 } pyslice_label;
 
-/* "name[position]", or "name" for a position of -1. */
+/* Returns the text "name[position]", or just "name" if the position is -1. */
 pyslice_label pyslice_label_of(const char *name, int64_t position);
 
 #endif

@@ -1,13 +1,14 @@
-/* From arguments to a view in one pass, for the calls whose whole cost is overhead.
+/* This short cut goes from an op to a view in one pass, for calls whose whole cost is overhead.
  *
- * These take the same rule as pyslice_resolve and pyslice_layout, but keep no binding and no plan.
- * They return false for any refusal and anything unusual, which the general path then handles. */
+ * It applies the same rules as pyslice_resolve and pyslice_layout, but keeps no binding and no
+ * plan. Its functions return false for any refusal and for anything unusual, and the caller then
+ * takes the general path. */
 #ifndef PYSLICE_SHORTCUT_H
 #define PYSLICE_SHORTCUT_H
 
 #include "plan/rule.h"
 #include "platform/compiler.h"
-#include "pyslice/move.h" /* for pyslice_array alone */
+#include "pyslice/move.h" /* Only pyslice_array is used. */
 
 typedef struct pyslice_view {
     int rank;
@@ -48,7 +49,7 @@ static inline bool pyslice_finish_view(pyslice_view *view, int axis, const pysli
     return view->rank <= PYSLICE_MAX_RANK;
 }
 
-/* How many axes the op takes from, if pyslice_view_op can apply it; else -1. */
+/* Returns how many axes the op takes from, or -1 if pyslice_view_op cannot apply it. */
 static inline int pyslice_count_plain_takes(const pyslice_op *op) {
     const pyslice_spec *spec = &op->spec;
     const pyslice_rule *others = &spec->others.rule;

@@ -1,4 +1,4 @@
-/* 64-bit arithmetic that reports or saturates instead of overflowing. */
+/* This 64-bit arithmetic reports an overflow or saturates, and never wraps. */
 #ifndef PYSLICE_CHECKED_H
 #define PYSLICE_CHECKED_H
 
@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-/* |value|, which for INT64_MIN only an unsigned type can hold. */
+/* Returns the absolute value, as an unsigned number so that INT64_MIN has one. */
 static inline uint64_t pyslice_magnitude(int64_t value) {
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 }
@@ -42,7 +42,7 @@ static inline int64_t pyslice_min(int64_t a, int64_t b) { return a < b ? a : b; 
 
 static inline int64_t pyslice_max(int64_t a, int64_t b) { return a > b ? a : b; }
 
-/* If the range is empty, `high` wins. */
+/* If `low` is above `high`, the result is `high`. */
 static inline int64_t pyslice_clamp(int64_t value, int64_t low, int64_t high) {
     return pyslice_min(pyslice_max(value, low), high);
 }
@@ -52,7 +52,7 @@ static inline int64_t pyslice_ceil_div(int64_t a, int64_t b) {
     return a == 0 ? 0 : ((a - 1) / b) + 1;
 }
 
-/* Whether all the positions of a range lie on an axis of `length`. */
+/* Returns whether all the positions of a range lie on an axis of `length`. */
 static inline bool pyslice_range_is_inside(pyslice_range range, int64_t length) {
     int64_t last = 0;
     return range.count == 0 ||

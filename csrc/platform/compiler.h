@@ -1,4 +1,4 @@
-/* Hints to the compiler, each with a fallback that does nothing. */
+/* These are hints to the compiler. Each has a fallback that does nothing. */
 #ifndef PYSLICE_COMPILER_H
 #define PYSLICE_COMPILER_H
 
@@ -10,8 +10,8 @@
 #define PYSLICE_NEON 1
 #endif
 
-/* For a loop body that its callers specialize by passing constants. Without optimization each copy
- * would keep every branch. */
+/* This marks a loop body that its callers specialize by passing constants. Inlining is forced only
+ * in an optimized build, since otherwise each copy would keep every branch. */
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define PYSLICE_INLINE static inline __attribute__((always_inline))
 #else
@@ -25,15 +25,15 @@
 #define PYSLICE_NOINLINE
 #endif
 
-/* Before a loop whose count is a small constant once it is inlined. */
+/* This goes before a loop whose count is a small constant once it is inlined. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define PYSLICE_UNROLL _Pragma("GCC unroll 16")
 #else
 #define PYSLICE_UNROLL
 #endif
 
-/* The address may lie outside every array: a prefetch never faults. But one of an unmapped page
- * can cost as much as a hundred that hit, so it must be rare. */
+/* The address may lie outside every array, since a prefetch never traps. But a prefetch of an
+ * unmapped page can cost as much as a hundred that hit, so that must be rare. */
 PYSLICE_INLINE void pyslice_prefetch(const char *base, int64_t offset) {
 #ifdef __GNUC__
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));

@@ -1,4 +1,4 @@
-/* The processor's features. */
+/* This file asks the processor for its features, and reads and sets its floating-point state. */
 #include "platform/compiler.h"
 #include "platform/machine.h"
 
@@ -135,7 +135,7 @@ static void set_status(uint64_t status) {
 #endif
 
 bool pyslice_rounds_to_nearest(void) {
-    const volatile float even = 0x1p24F; /* from here on, every other integer is a tie */
+    const volatile float even = 0x1p24F; /* From here on, every other integer is a tie. */
     return even + 1 == even && even + 3 == even + 4;
 }
 

@@ -1,9 +1,9 @@
 /* One caller at a time owns the pool. It divides the range into shares, offers all but its own to
  * the workers, works, and withdraws the offers that are left. It waits only for the workers that
- * took one, so never for one that is still waking.
+ * took a share, and so never for one that is still waking.
  *
  * A thread takes its own share from the front, and then steals from the back of the others. So
- * threads stay on their own pages, and fault them in side by side. */
+ * threads stay on their own pages, and take their page faults side by side. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -23,13 +23,14 @@
 
 enum {
     CHUNKS_PER_SHARE = 32,
-    /* About what a sleep and a wake cost, so that spinning can at most double that. */
+    /* A sleep and a wake cost about this much, so spinning can at most double that cost. */
     SPIN_NANOSECONDS = 50 * 1000,
     BACK = 1 << 16,
 };
 
 typedef struct share {
-    _Alignas(64) atomic_uint taken; /* chunks from the front, plus BACK for each from the back */
+    /* This counts 1 for each chunk taken from the front, and BACK for each from the back. */
+    _Alignas(64) atomic_uint taken;
 } share;
 
 static struct {
@@ -45,7 +46,8 @@ static struct {
 
     atomic_int offered; /* shares that no worker has taken yet */
     atomic_int finished;
-    atomic_uint float_exceptions; /* of the workers, which the owner raises as its own */
+    /* The workers collect theirs here, and the owner raises them as its own. */
+    atomic_uint float_exceptions;
     atomic_int sleepers;
     atomic_bool owner_sleeps;
     atomic_bool stopping;
@@ -78,7 +80,8 @@ static bool spin_until_at_least(atomic_int *value, int least) {
     return true;
 }
 
-/* Whoever tested its condition under the lock before this is waiting after it. */
+/* Takes the lock and releases it. Any thread that had tested its condition under the lock is then
+ * waiting, and so cannot miss a signal. */
 static void pass_lock(void) {
     pthread_mutex_lock(&lock);
     pthread_mutex_unlock(&lock);
@@ -144,7 +147,7 @@ static void *serve(void *unused) {
     return NULL;
 }
 
-/* An idle pool has no threads across a fork, so that the host sees a single-threaded process. */
+/* Stops the workers of an idle pool, so that the host forks a single-threaded process. */
 static void stop_before_fork(void) {
     if (atomic_exchange(&pool.owned, true)) {
         return;
@@ -159,7 +162,8 @@ static void stop_before_fork(void) {
     atomic_store(&pool.owned, false);
 }
 
-/* Another thread may have been in the middle of a move. None of them exists in the child. */
+/* Resets the pool after a fork. Another thread may have been in the middle of a move, but no other
+ * thread exists in the child. */
 static void reset_in_child(void) {
     pthread_mutex_init(&lock, NULL);
     pthread_cond_init(&work_offered, NULL);
@@ -177,7 +181,8 @@ static void watch_for_fork(void) {
     survives_fork = pthread_atfork(stop_before_fork, NULL, reset_in_child) == 0;
 }
 
-/* Workers leave the host's signals to its own threads, but for the faults that they cause. */
+/* Workers block the host's signals, and so leave them to the host's own threads. They only take the
+ * signals that their own memory accesses cause. */
 static void start_workers(int wanted) {
     sigset_t blocked;
     sigset_t previous;

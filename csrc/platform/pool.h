@@ -1,4 +1,5 @@
-/* A small thread pool: started lazily, asleep when idle, reset at fork and inline when busy. */
+/* This small thread pool starts when it is first needed, sleeps when it is idle, and is reset by a
+ * fork. A caller that finds it busy does its work alone. */
 #ifndef PYSLICE_POOL_H
 #define PYSLICE_POOL_H
 

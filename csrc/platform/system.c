@@ -1,4 +1,4 @@
-/* What the operating system grants this process. */
+/* This file finds what the operating system grants this process. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -99,20 +99,22 @@ int pyslice_cgroup_cores(const char *membership, const char *root) {
 
 #ifdef __linux__
 
-/* POSIX allows this conversion, which ISO C lacks. */
+/* Looks up a function by name. POSIX allows the conversion to a function pointer, which ISO C
+ * lacks. */
 static bool find_function(const char *name, void *function) {
     void *address = dlsym(RTLD_DEFAULT, name);
     memcpy(function, (const void *)&address, sizeof address);
     return address != NULL;
 }
 
-/* An OpenMP runtime that is told to bind pins the main thread to one of its places as it loads.
- * Together they are the cores that the process had. */
+/* An OpenMP runtime that is told to bind its threads pins the main thread to one of its places as
+ * it loads. This adds the cores of all its places, which are the cores that the process had
+ * before. */
 static void add_openmp_places(cpu_set_t *cores) {
     int (*count_places)(void) = NULL;
     int (*count_cores)(int) = NULL;
     void (*list_cores)(int, int *) = NULL;
-    /* Asking starts the runtime, so not without cause. */
+    /* Asking starts the runtime, so ask only if it may have pinned this thread. */
     if ((getenv("OMP_PROC_BIND") == NULL && getenv("OMP_PLACES") == NULL &&
          getenv("GOMP_CPU_AFFINITY") == NULL) ||
         CPU_COUNT(cores) >= sysconf(_SC_NPROCESSORS_ONLN) ||

@@ -1,4 +1,5 @@
-/* What the files of the binding share. Functions that fail return -1 or NULL with an exception. */
+/* Every file of the binding includes this. A function that fails returns -1 or NULL, with a Python
+ * exception set. */
 #ifndef PYSLICE_BINDING_H
 #define PYSLICE_BINDING_H
 
@@ -16,23 +17,24 @@
 #include "pyslice.h"
 #include "python/hooks.h"
 
-/* For a method table: any of CPython's calling conventions. */
+/* This casts a function of any of CPython's calling conventions for a method table. */
 #define PYSLICE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 /* Shapes and strides pass between NumPy and the core as they are. */
 _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "pyslice needs a 64-bit platform");
 
-/* errors.c: these raise SliceError, or MemoryError, and return NULL. */
+/* These raise SliceError or MemoryError, and return NULL. */
 PyObject *pyslice_py_raise(const pyslice_error *error);
-PyObject *pyslice_py_refuse(const char *code, const char *format, ...); /* as PyErr_Format */
+/* It formats as PyErr_Format does. */
+PyObject *pyslice_py_refuse(const char *code, const char *format, ...);
 
-/* integers.c. Python integers past 64 bits saturate. */
+/* These read and make Python integers. One that does not fit in 64 bits saturates. */
 int pyslice_py_read_int(PyObject *object, const char *name, int64_t *value);
 int pyslice_py_read_shape(PyObject *object, const char *name, int64_t shape[PYSLICE_MAX_RANK],
                           int *rank);
 PyObject *pyslice_py_tuple(const int64_t *values, int64_t count);
 
-/* op.c: the core's view of an op or a Chain, valid while the object lives. */
+/* Gives the core's chain for an op or a Chain. It is valid while the object lives. */
 int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain);
 
 /* Each adds its names to the module. */

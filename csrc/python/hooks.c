@@ -9,7 +9,7 @@ static const struct {
     const char *name;
 } places[PYSLICE_HOOK_COUNT] = {PYSLICE_EACH_HOOK(PLACE)};
 
-/* Each lives as long as the process. */
+/* Each hook is looked up once, and lives as long as the process. */
 static _Atomic(PyObject *) hooks[PYSLICE_HOOK_COUNT];
 
 PyObject *pyslice_py_slice_error;
@@ -26,7 +26,7 @@ PyObject *pyslice_py_find_hook(pyslice_py_hook hook) {
     if (found == NULL || atomic_compare_exchange_strong(&hooks[hook], &known, found)) {
         return found;
     }
-    Py_DECREF(found); /* another thread was first */
+    Py_DECREF(found); /* Another thread was first. */
     return known;
 }
 

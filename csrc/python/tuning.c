@@ -1,4 +1,4 @@
-/* The thread limit, the instruction set and the buffer cache, as Python sees them. */
+/* This file lets Python read and set the thread limit, the instruction set and the buffer cache. */
 #include "python/arrays/allocate.h"
 
 #include "move/policy.h"
@@ -147,7 +147,7 @@ static PyMethodDef methods[] = {
     {"get_cache_limit", get_cache_limit, METH_NOARGS, get_cache_limit_doc},
     {"clear_cache", clear_cache, METH_NOARGS, clear_cache_doc},
     {"show_config", show_config, METH_NOARGS, show_config_doc},
-    /* For the tests and the benchmark. */
+    /* The rest are for the tests and the benchmark. */
     {"cached_bytes", cached_bytes, METH_NOARGS, NULL},
     {"list_isas", list_isas, METH_NOARGS, NULL},
     {"get_isa", get_isa, METH_NOARGS, NULL},
@@ -166,7 +166,7 @@ static int warn_if_ignored(const char *variable, bool understood, const char *al
 }
 
 int pyslice_py_init_tuning(PyObject *module) {
-    /* The environment is read now, while no move is running without the GIL. */
+    /* The environment is read here, while no move can be running without the GIL. */
     (void)pyslice_small_policy();
     (void)pyslice_get_num_threads();
     const char *cap = getenv("PYSLICE_ISA");

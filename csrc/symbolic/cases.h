@@ -1,7 +1,8 @@
-/* Following a chain over all the shapes that fit a partial one.
+/* A case is a set of input shapes, together with the axes that a chain's ops have made of them.
  *
- * The shapes that an op accepts are a box: a set of values for each variable, in any combination.
- * Where the result's structure depends on the lengths, the box is divided into cases. */
+ * The set is always a box: each variable has a set of values, and they occur in any combination.
+ * Where the result's structure depends on the lengths, a walk (walk.h) divides the box into several
+ * cases. */
 #ifndef PYSLICE_CASES_H
 #define PYSLICE_CASES_H
 
@@ -9,45 +10,48 @@
 
 enum { PYSLICE_MAX_SLOTS = PYSLICE_MAX_RANK + PYSLICE_MAX_ENTRIES };
 
-/* A box, and the axes that the ops so far give on every shape in it. */
+/* A case holds a box, and the axes that the ops so far give on every shape in it. */
 typedef struct pyslice_case {
-    /* The shape's variables come first, then one that is 1, for new axes, then any that stand for
-     * lengths left open by unknown values. The array is replaced, never changed. */
+    /* These are the values of each variable. The shape's variables come first. Next is one that is
+     * always 1, for new axes. The rest stand for lengths that unknown values leave open. Cases
+     * share the array, so it is replaced and never changed. */
     const pyslice_lengths *const *domains;
     int variable_count;
     int input_rank;
     const pyslice_history *inputs[PYSLICE_MAX_RANK]; /* what has become of each input axis */
     int rank;                                        /* or PYSLICE_ANY_RANK */
-    int least_rank;                                  /* for PYSLICE_ANY_RANK */
+    int least_rank;                                  /* the lowest that an unknown rank can be */
     const pyslice_history *slots[PYSLICE_MAX_SLOTS];
-    bool drop_if_one[PYSLICE_MAX_SLOTS]; /* still to be settled for the latest op */
+    /* whether the latest op drops each slot if its length is 1, until that is settled */
+    bool drop_if_one[PYSLICE_MAX_SLOTS];
     int next_op;
-    struct pyslice_case *next; /* in a walk's stack */
+    struct pyslice_case *next; /* the next case on a walk's stack */
 } pyslice_case;
 
-/* The smallest shape seen so far with some property. */
+/* A witness is the smallest shape seen so far that has some property. */
 typedef struct pyslice_witness {
     const pyslice_shape *shape;
     bool found;
-    int64_t values[PYSLICE_MAX_RANK]; /* of the variable behind each axis */
+    int64_t values[PYSLICE_MAX_RANK]; /* the value of each axis's variable */
 } pyslice_witness;
 
-/* Whether the smallest shape of a box in which `variable` has `value` is smaller than the witness,
- * if there is one. A variable of -1 means the box's smallest shape of all. */
+/* Finds the smallest shape of a box in which `variable` has `value`, and returns whether it is
+ * smaller than the witness. That is so if there is no witness yet. A variable of -1 stands for the
+ * smallest shape of the whole box. */
 bool pyslice_is_smaller(const pyslice_witness *witness, const pyslice_case *box, int variable,
                         int64_t value);
 
-/* Keeps that shape if it is smaller, unless `value` is PYSLICE_NO_LENGTH. */
+/* Makes that shape the witness if it is smaller, unless `value` is PYSLICE_NO_LENGTH. */
 void pyslice_offer_witness(pyslice_witness *witness, const pyslice_case *box, int variable,
                            int64_t value);
 
-/* The case before any op. */
+/* Returns the case of all the shapes that fit, before any op. */
 pyslice_case *pyslice_first_case(pyslice_reasoner *reasoner, const pyslice_shape *shape);
 
-/* The same, for a question that has no answer on an unknown rank. */
+/* Does the same, but abandons the question if the rank is unknown. */
 pyslice_case *pyslice_first_ranked_case(pyslice_reasoner *reasoner, const pyslice_shape *shape);
 
-/* The history of a dim's stages. */
+/* Returns the history that a dim's stages make. */
 const pyslice_history *pyslice_history_of(pyslice_reasoner *reasoner, const pyslice_dim *dim,
                                           int input);
 
@@ -64,20 +68,20 @@ static inline pyslice_extremes pyslice_slot_extremes(pyslice_reasoner *reasoner,
     return pyslice_history_extremes(reasoner, history, pyslice_domain_of(state, history));
 }
 
-/* A variable past the last is added. */
+/* Sets the values of a variable. If it is one past the last, it is added. */
 void pyslice_set_domain(pyslice_reasoner *reasoner, pyslice_case *state, int variable,
                         const pyslice_lengths *domain);
 
-/* Adds a stage that accepts every length of the slot. */
+/* Adds a stage to a slot. The stage must accept every length that the slot can have. */
 void pyslice_append_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
                           pyslice_stage stage);
 
-/* Adds a stage, and narrows the box to what it accepts. If that is nothing, it returns false and
- * leaves the case alone. `refused` may be NULL. */
+/* Adds a stage to a slot, and narrows the box to the shapes that the stage accepts. If there are
+ * none, it returns false and leaves the case alone. `refused` may be NULL. */
 bool pyslice_impose_stage(pyslice_reasoner *reasoner, pyslice_case *state, int slot,
                           pyslice_stage stage, pyslice_witness *refused);
 
-/* Narrows the box to where the result is not empty. False if that is nowhere. */
+/* Narrows the box to the shapes whose result is not empty. Returns false if there are none. */
 bool pyslice_keep_filled(pyslice_reasoner *reasoner, pyslice_case *state);
 
 void pyslice_remove_slot(pyslice_case *state, int slot);

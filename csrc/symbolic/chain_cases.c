@@ -69,7 +69,8 @@ static bool accept_lengths(pyslice_walk_context *shared, const pyslice_op *op,
     return accepted;
 }
 
-/* Leaves a region of `pieces` pieces waiting, if any length passes `guard`. */
+/* Queues a chain case with `pieces` pieces, for the lengths that pass `guard`. Returns NULL if none
+ * does. */
 static pyslice_chain_case *add_chain_case(pyslice_chain_case_iterator *iterator,
                                           const pyslice_chain_case *whole, pyslice_stage guard,
                                           int64_t pieces) {
@@ -112,8 +113,9 @@ static void count_fixed_size_pieces(pyslice_chain_case_iterator *iterator,
     }
 }
 
-/* Pieces of ceil(L / n) number from n / 2 to n, or L if that is less. There can be too many
- * numbers to list, so each call takes the one in `pieces`, and leaves the rest for the next. */
+/* A split into chunks of ceil(L / n) makes between n / 2 and n pieces, or L if that is less. Those
+ * can be too many numbers to list, so each call handles the number in `whole->pieces` and queues
+ * the rest. */
 static void count_chunks(pyslice_chain_case_iterator *iterator, pyslice_chain_case *whole) {
     pyslice_reasoner *reasoner = iterator->walk.shared->reasoner;
     const int64_t n = whole->split.number;
@@ -246,8 +248,8 @@ static bool has_other_unknown(const pyslice_split_spec *split, int64_t index) {
     return false;
 }
 
-/* An unknown size, or the remainder beside one, is some part of what the known sizes leave. Only
- * its length is followed. */
+/* Takes a piece whose size is unknown, or the remainder beside such a size. It is some part of what
+ * the known sizes leave. Only its length is followed, not its elements. */
 static void take_unknown_size(pyslice_reasoner *reasoner, const pyslice_chain_case *chain_case,
                               int64_t index, pyslice_case *piece) {
     const pyslice_split_spec *split = &chain_case->split;
@@ -351,7 +353,7 @@ static bool same_box(const pyslice_case *a, const pyslice_case *b, int variable_
     return true;
 }
 
-/* Adds the parts of a region in which the later ops accept one piece. */
+/* Adds to `kept` the parts of a chain case in which the ops after the split accept one piece. */
 static void keep_accepted(pyslice_walk_context *shared, pyslice_chain_case *chain_case,
                           const pyslice_piece_iterator *iterator, pyslice_chain_case **kept) {
     pyslice_reasoner *reasoner = shared->reasoner;

@@ -1,4 +1,4 @@
-/* Deciding whether two chains do the same on every shape that fits. */
+/* This file decides whether two chains do the same on every shape that fits. */
 #include <assert.h>
 #include <string.h>
 
@@ -37,7 +37,7 @@ static void compare_lengths(comparison *question, const pyslice_case *box, const
                               pyslice_histories_differ(question->reasoner, a, b, NULL, domain));
         return;
     }
-    /* Functions of two variables are equal only as one constant. */
+    /* Functions of two different variables are equal only if both are the same constant. */
     const int64_t length =
         pyslice_history_at(question->reasoner, a, NULL, pyslice_least_length(domain)).count;
     offer_other_length(question, box, a, length);
@@ -51,7 +51,8 @@ static int64_t axis_differs(const comparison *question, const pyslice_case *a,
                                     pyslice_domain_of(a, base));
 }
 
-/* Two results of one shape are the same if they are empty, or take the same of each input axis. */
+/* Offers the shapes on which two results differ. Results of one shape are the same if they are
+ * empty, or if they take the same elements of each input axis. */
 static void compare_results(comparison *question, pyslice_case *a, const pyslice_case *b) {
     assert(a != NULL && b != NULL);
     if (a->rank != b->rank) {
@@ -73,7 +74,8 @@ static void compare_results(comparison *question, pyslice_case *a, const pyslice
     }
 }
 
-/* Narrows the box to where `many` has as many pieces as `fixed`. False if that is nowhere. */
+/* Narrows the box to the shapes on which `many` has as many pieces as `fixed`. Returns false if
+ * there are none. */
 static bool match_counts(comparison *question, pyslice_case *box, pyslice_chain_case *many,
                          const pyslice_chain_case *fixed) {
     const pyslice_history *count = pyslice_piece_count_history(question->reasoner, many);
@@ -102,8 +104,9 @@ static bool compare_counts(comparison *question, pyslice_case *box, pyslice_chai
     return a->pieces != 0;
 }
 
-/* The shapes of `box` that are no larger than the counterexample in hand, or a few more. False if
- * there are none. This spares the search for larger ones, which can be the costly part. */
+/* Narrows `box` to a superset of its shapes that are no larger than the counterexample found so
+ * far. Returns false if there are none. This spares the search among larger shapes, which can be
+ * the costly part. */
 static bool below_witness(const comparison *question, pyslice_case *box) {
     const pyslice_shape *shape = question->shape;
     if (!question->witness.found) {
@@ -131,7 +134,7 @@ static bool below_witness(const comparison *question, pyslice_case *box) {
     return true;
 }
 
-/* `b`'s box lies in `a`'s. */
+/* Compares two chain cases, piece by piece. The box of `b` must lie within that of `a`. */
 static void compare_chain_cases(comparison *question, pyslice_chain_case a, pyslice_chain_case b) {
     pyslice_reasoner *reasoner = question->reasoner;
     pyslice_walk_context shared = {.reasoner = reasoner};
@@ -153,8 +156,8 @@ static void compare_chain_cases(comparison *question, pyslice_chain_case a, pysl
     }
 }
 
-/* Offers the shapes that `a` accepts and `b` refuses; with `results`, also those on which they
- * give different ones. */
+/* Offers the shapes that `a` accepts and `b` refuses. With `results`, it also offers those on which
+ * their results differ. */
 static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool results) {
     pyslice_reasoner *reasoner = question->reasoner;
     pyslice_walk_context outer = {
@@ -181,7 +184,8 @@ static void search(comparison *question, pyslice_chain a, pyslice_chain b, bool 
     }
 }
 
-/* The chain's one case, with the drops of its last op unsettled. NULL if it has others. */
+/* Returns the chain's only case, with the drops of its last op unsettled. Returns NULL if there are
+ * several cases, or if the last op is not one that drops every axis of length 1. */
 static pyslice_case *unsettled_result(const comparison *question, pyslice_walk_context *shared,
                                       pyslice_chain chain, const pyslice_case *box) {
     if (chain.count == 0 || pyslice_find_split(chain) >= 0 ||
@@ -196,8 +200,8 @@ static pyslice_case *unsettled_result(const comparison *question, pyslice_walk_c
     return walk.stack == NULL ? result : NULL;
 }
 
-/* Removing every axis of length 1 makes a case for each subset of the dynamic axes. None is needed
- * where both chains end that way, and have the same in hand by then. */
+/* Returns true if both chains end by dropping every axis of length 1, and agree up to that point.
+ * This avoids making a case for each subset of the axes whose length may be 1. */
 static bool same_until_last_drops(const comparison *question) {
     comparison trial = *question;
     pyslice_walk_context lenient = {.reasoner = trial.reasoner, .to_run = true};

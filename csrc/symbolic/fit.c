@@ -1,4 +1,5 @@
-/* Candidates are read off the target at a few telling lengths, and then proved or refuted. */
+/* Candidate rules are guessed from what the target takes at a few lengths, and are then proved or
+ * refuted. */
 #include "symbolic/fit.h"
 
 const pyslice_history *pyslice_history_through(pyslice_reasoner *reasoner,
@@ -33,7 +34,7 @@ static bool rule_matches(const fitting *fit, pyslice_rule rule) {
                                    pyslice_history_through(fit->reasoner, fit->base, &rule, 1));
 }
 
-/* What the target takes of one length of the base. */
+/* A sample is what the target takes at one length of the base. */
 typedef struct sample {
     int64_t length;
     pyslice_range range;
@@ -44,8 +45,9 @@ static sample sample_at(const fitting *fit, int64_t x) {
                     pyslice_history_at(fit->reasoner, fit->target, fit->base, x)};
 }
 
-/* The longest base of which the target takes `least` elements or more. A range's start is clamped
- * there only if it always is. The count is 0 if there is none. */
+/* Returns the sample at the longest base of which the target takes at least `least` elements. If a
+ * range's start is clamped there, it is clamped everywhere. The sample's count is 0 if there is no
+ * such base. */
 static sample longest_sample(const fitting *fit, const pyslice_lengths *domain, int64_t least) {
     const pyslice_lengths *taking =
         pyslice_where(fit->reasoner, fit->target, domain, least, INT64_MAX);
@@ -65,7 +67,8 @@ static int64_t middle_of(pyslice_extremes range) {
     return range.min + (int64_t)(((uint64_t)range.max - (uint64_t)range.min) / 2);
 }
 
-/* Negative if the rule needs a higher stop to take as many as the sample, positive if a lower. */
+/* Returns a negative number if the rule needs a higher stop to take as many elements as the sample,
+ * a positive number if it needs a lower one, and otherwise 0. */
 static int judge_stop(pyslice_rule rule, int64_t stop, const sample *seen) {
     pyslice_range range;
     rule.stop = stop;
@@ -74,7 +77,8 @@ static int judge_stop(pyslice_rule rule, int64_t stop, const sample *seen) {
     return rule.step > 0 ? surplus : -surplus;
 }
 
-/* Keeps the stops that agree with a sample. Among stops of one sign, the count is monotonic. */
+/* Narrows `stops` to those that agree with a sample. Bisection works because, among stops of one
+ * sign, the count is monotonic. */
 static bool narrow_stops(pyslice_rule rule, const sample *seen, pyslice_extremes *stops) {
     if (judge_stop(rule, stops->max, seen) < 0 || judge_stop(rule, stops->min, seen) > 0) {
         return false;
@@ -101,8 +105,9 @@ static bool narrow_stops(pyslice_rule rule, const sample *seen, pyslice_extremes
     return true;
 }
 
-/* Looks among `stops` for one that gives the target's lengths. Each failure rules out the stop
- * tried and all on one side of it, so the nearest are tried first, and then the middle. */
+/* Looks among `stops` for one that gives the target's lengths. Each failure rules out the stop that
+ * was tried and all those on one side of it. The nearest few are tried first, and then it
+ * bisects. */
 static bool fit_stop(const fitting *fit, pyslice_rule *rule, sample seen, pyslice_extremes stops) {
     enum { NEAREST_TRIES = 4 };
     for (int tries = 0; narrow_stops(*rule, &seen, &stops); tries++) {
@@ -139,7 +144,8 @@ static bool fit_bounds(const fitting *fit, sample seen, int64_t step, pyslice_ru
     return false;
 }
 
-/* Where at most one element is taken, any step does that is as long as the span. */
+/* Fits a target that takes at most one element. Any step that is at least as long as the span
+ * between the bounds will do for that. */
 static bool fit_single(const fitting *fit, sample seen, int direction, pyslice_rule *rule) {
     if (fit_bounds(fit, seen, direction, rule)) {
         return true;
@@ -240,15 +246,15 @@ static void add_as_ranges(pyslice_reasoner *reasoner, pyslice_rules *rules, pysl
 
 enum { LONGEST_RUN = 8 };
 
-/* How to do a run of rules with fewer. */
+/* A fusion is a way to replace a run of rules by one rule or none. */
 typedef struct fusion {
-    int64_t cost; /* of the best way to its end */
+    int64_t cost; /* the cost of the best way to do all the rules up to the run's end */
     int from;
     bool is_identity;
     pyslice_rule rule;
 } fusion;
 
-/* A rule that NumPy lacks costs more than any number that it has. */
+/* A rule that NumPy cannot write costs more than any number of rules that it can. */
 static int64_t cost_of(const pyslice_rule *rule) {
     return rule->bounds_mode == PYSLICE_CLAMPED_INSIDE ? INT32_MAX : 1;
 }
@@ -263,7 +269,8 @@ static bool fit_run(const fitting *fit, bool as_index, fusion *option) {
     return found;
 }
 
-/* The cheapest way to divide the rules into short runs, each done by one rule or none. */
+/* Divides the rules into short runs, each of which one rule or none can replace, and returns the
+ * cheapest such replacement. */
 static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool as_index) {
     pyslice_reasoner *reasoner = whole->reasoner;
     const pyslice_history **histories =
@@ -300,7 +307,7 @@ static pyslice_rules fuse_runs(const fitting *whole, pyslice_rules rules, bool a
     return fused;
 }
 
-/* Takes the rules in a few at a time, so that a long chain never makes a long history. */
+/* Fuses the rules a few at a time, so that a long chain never makes a long history. */
 static pyslice_rules fuse(const fitting *whole, pyslice_rules rules, bool as_index) {
     enum { WORK_PER_RUN = 1 << 14 };
     pyslice_rules fused = {rules.items, 0};

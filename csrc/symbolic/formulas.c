@@ -81,7 +81,7 @@ static term count_between(pyslice_algebra *in, term first, term end, int64_t ste
     return divide_up(in, most(in, span, zero), stride);
 }
 
-/* Where an end that is neither open nor a distance stops, before it is clamped. */
+/* Returns the position of a stop before it is clamped. The stop is neither open nor a distance. */
 static term place_end(pyslice_algebra *in, const pyslice_rule *rule, term stop, term length) {
     term end = wrap(in, stop, length);
     if (rule->special.meaning == PYSLICE_MINUS_ONE_IS_END) {
@@ -89,7 +89,7 @@ static term place_end(pyslice_algebra *in, const pyslice_rule *rule, term stop, 
     }
     if (rule->special.meaning == PYSLICE_LARGEST_STOP_IS_OPEN) {
         term is_open = is(in, stop, INT32_MAX);
-        end = rule->step > 0 /* where INT64_MAX is past the end anyway */
+        end = rule->step > 0 /* Going forward, INT64_MAX is past the end anyway. */
                   ? choose(in, is_open, length, end)
                   : choose(in, either(in, is_open, reaches(in, stop, INT64_MAX)), number(in, -1),
                            end);
@@ -292,7 +292,8 @@ pyslice_formula pyslice_formulate_piece(pyslice_algebra *algebra,
         piece.count = least(in, whole->size, subtract(in, length, piece.first));
     }
     if (split->kind == PYSLICE_SPLIT_EVERY || split->kind == PYSLICE_SPLIT_CHUNKS) {
-        /* The same as counting them, but without dividing by what may be a name. */
+        /* This equals comparing the index with the number of pieces, but avoids dividing by a size
+         * that may be a name. */
         term of_empty = both(in, at_least(in, number(in, 0), length),
                              at_least(in, number(in, split->pieces_if_empty), next));
         piece.holds = either(in, reaches(in, subtract(in, length, piece.first), 1), of_empty);

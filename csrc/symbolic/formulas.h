@@ -1,19 +1,20 @@
-/* Rules and splits as formulas, for bounds and lengths that are expressions in several names.
+/* These functions state rules and splits as formulas, for bounds and lengths that are expressions
+ * in several names.
  *
- * The caller brings the algebra, so a term is whatever it likes: the core only says how terms
- * combine. Terms are unbounded integers, or truth values. */
+ * The caller supplies the algebra and decides what a term is. The core only says how terms combine.
+ * A term stands for an unbounded integer or a truth value. */
 #ifndef PYSLICE_FORMULAS_H
 #define PYSLICE_FORMULAS_H
 
 #include "pyslice/spec.h"
 
-typedef void *pyslice_term; /* NULL once the algebra has failed, which it then passes on */
+typedef void *pyslice_term; /* Once the algebra has failed, every term that it returns is NULL. */
 
 typedef enum pyslice_operator {
     PYSLICE_TERM_ADD,
     PYSLICE_TERM_SUBTRACT,
     PYSLICE_TERM_MULTIPLY,
-    PYSLICE_TERM_DIVIDE, /* rounds down; the divisor is positive */
+    PYSLICE_TERM_DIVIDE, /* It rounds down, and the divisor is positive. */
     PYSLICE_TERM_MIN,
     PYSLICE_TERM_MAX,
     PYSLICE_TERM_AT_LEAST,
@@ -31,15 +32,16 @@ typedef struct pyslice_algebra {
                           const pyslice_term *operands, int count);
 } pyslice_algebra;
 
-/* `first` means something only where `count` is not 0, and both only where `holds` does. */
+/* A formula says what is taken of an axis. `first` and `count` mean something only where `holds` is
+ * true, and `first` only where `count` is not 0. */
 typedef struct pyslice_formula {
     pyslice_term holds;
     pyslice_term first;
     pyslice_term count;
 } pyslice_formula;
 
-/* What an entry with a known step takes of a length, where it accepts it. `start` and `stop` are
- * read only where the rule's are unknown. */
+/* Returns where an entry accepts a length, and what it takes of it. The entry's step must be known.
+ * `start` and `stop` are read only where the rule's own are unknown. */
 pyslice_formula pyslice_formulate_entry(pyslice_algebra *algebra, const pyslice_entry *entry,
                                         pyslice_term start, pyslice_term stop, pyslice_term length);
 
@@ -51,15 +53,16 @@ pyslice_term pyslice_formulate_run_check(pyslice_algebra *algebra, const pyslice
 
 typedef struct pyslice_split_formula {
     pyslice_term holds;  /* whether the split accepts the length */
-    pyslice_term pieces; /* their number */
-    /* The rest is for pyslice_formulate_piece. */
+    pyslice_term pieces; /* the number of pieces */
+    /* The remaining fields are for formulating the pieces. */
     const pyslice_split_spec *split;
     const pyslice_term *values;
     pyslice_term length;
-    pyslice_term size; /* of most pieces; for PYSLICE_SPLIT_SIZES, of one that is -1 */
+    pyslice_term size; /* the size of most pieces; for PYSLICE_SPLIT_SIZES, what a -1 stands for */
 } pyslice_split_formula;
 
-/* `values` are the split's list, or else its one number. The result borrows them. */
+/* Returns where a split accepts a length, and how many pieces it makes. `values` holds the split's
+ * list, or else its one number. The result borrows them. */
 pyslice_split_formula pyslice_formulate_split(pyslice_algebra *algebra,
                                               const pyslice_split_spec *split,
                                               const pyslice_term *values, pyslice_term length);
@@ -68,13 +71,13 @@ static inline bool pyslice_split_is_listed(const pyslice_split_spec *split) {
     return split->kind == PYSLICE_SPLIT_SIZES || split->kind == PYSLICE_SPLIT_INDICES;
 }
 
-/* A piece of a listed split, given the one before it; NULL for the first. */
+/* Returns a piece of a listed split. `previous` is the piece before it, or NULL for the first. */
 pyslice_formula pyslice_formulate_listed_piece(pyslice_algebra *algebra,
                                                const pyslice_split_formula *whole, int64_t index,
                                                const pyslice_formula *previous);
 
-/* A piece of any other split. `index` is not negative, and `holds` says if there is such a piece.
- */
+/* Returns a piece of a split that is not listed. `index` must not be negative. The formula holds
+ * where there is such a piece. */
 pyslice_formula pyslice_formulate_piece(pyslice_algebra *algebra,
                                         const pyslice_split_formula *whole, pyslice_term index);
 

@@ -61,11 +61,13 @@ pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_history
     return segments;
 }
 
-/* ---- The last of pieces of one size ----
- * Its length is a sawtooth, which takes a segment for each residue to trace. But all that follows
- * depends on the residue alone, so one period tells what happens in every other. */
+/* ---- The last piece of a split into pieces of one size ----
+ *
+ * The length of that piece is a sawtooth, so tracing it takes a segment for each residue. But
+ * everything after it depends only on the residue, so one period tells what happens in all the
+ * others. */
 
-/* The start of the domain, up to where the lengths of the tail only repeat themselves. */
+/* Returns the start of the domain, up to where the lengths of the tail begin to repeat. */
 static const pyslice_lengths *first_periods(pyslice_reasoner *reasoner, const pyslice_history *tail,
                                             const pyslice_lengths *domain) {
     const pyslice_segments whole = pyslice_trace(reasoner, tail->parent, NULL, domain);
@@ -87,8 +89,8 @@ static const pyslice_lengths *first_periods(pyslice_reasoner *reasoner, const py
     return periods;
 }
 
-/* Segments whose domains are where the history's length is in [low, high]; the rest of them is not
- * meaningful. */
+/* Returns segments whose domains are the values on which the history's length is in [low, high].
+ * Their other fields mean nothing. */
 static pyslice_segments in_every_period(pyslice_reasoner *reasoner, const pyslice_history *history,
                                         const pyslice_lengths *domain, int64_t low, int64_t high) {
     const pyslice_history *tail = history->tail;

@@ -1,4 +1,4 @@
-/* The history of one axis: a variable, and the stages applied to it since. */
+/* The history of an axis is a variable, and the stages that have been applied to it. */
 #ifndef PYSLICE_HISTORY_H
 #define PYSLICE_HISTORY_H
 
@@ -8,15 +8,18 @@
 typedef struct pyslice_history {
     const struct pyslice_history *parent; /* NULL if the length is the variable itself */
     pyslice_stage stage;
-    const struct pyslice_history *tail; /* itself or an ancestor with PYSLICE_STAGE_TAIL, or NULL */
+    /* the latest history, this one included, whose stage is PYSLICE_STAGE_TAIL; or NULL */
+    const struct pyslice_history *tail;
     int depth;
     int variable;
     int input; /* the input axis that it is an exact function of, or PYSLICE_NO_SOURCE */
     uint64_t origins;
     bool from_nowhere;
-    /* The variable's value that stands for "without limit", or PYSLICE_NO_LENGTH. */
+    /* This value of the variable stands for "without limit". It is PYSLICE_NO_LENGTH if none
+     * does. */
     int64_t unbounded_at;
-    /* NULL, or a domain of the variable for which `lengths` has been worked out. */
+    /* `lengths` caches the history's trace on this domain of the variable. It is NULL if there is
+     * no cache. */
     const pyslice_lengths *traced_on;
     pyslice_segments lengths;
 } pyslice_history;
@@ -26,12 +29,12 @@ pyslice_history *pyslice_root_history(pyslice_reasoner *reasoner, int variable, 
 pyslice_history *pyslice_extend_history(pyslice_reasoner *reasoner, const pyslice_history *history,
                                         pyslice_stage stage);
 
-/* The stages after the history's ancestor at `depth`, in order. */
+/* Returns, in order, the stages that follow the history's ancestor at `depth`. */
 const pyslice_stage **pyslice_stages_after(pyslice_reasoner *reasoner,
                                            const pyslice_history *history, int depth);
 
-/* The history's length on the values in `domain` that its stages accept. If `base`, one of its
- * ancestors, is not NULL, also which of the elements of `base` it takes. */
+/* Returns the history's length on the values in `domain` that its stages accept. `base` is NULL or
+ * one of its ancestors. If it is given, the segments also say which of its elements are taken. */
 pyslice_segments pyslice_trace(pyslice_reasoner *reasoner, const pyslice_history *history,
                                const pyslice_history *base, const pyslice_lengths *domain);
 
@@ -39,19 +42,21 @@ pyslice_extremes pyslice_history_extremes(pyslice_reasoner *reasoner,
                                           const pyslice_history *history,
                                           const pyslice_lengths *domain);
 
-/* The values in `domain` that the history accepts, with a length in [low, high]. */
+/* Returns the values in `domain` that the history accepts, and on which its length is in [low,
+ * high]. */
 const pyslice_lengths *pyslice_where(pyslice_reasoner *reasoner, const pyslice_history *history,
                                      const pyslice_lengths *domain, int64_t low, int64_t high);
 
 bool pyslice_history_accepts(pyslice_reasoner *reasoner, const pyslice_history *history,
                              const pyslice_lengths *domain);
 
-/* As pyslice_trace, on one value that the history accepts. */
+/* Does what pyslice_trace does, for a single value that the history accepts. */
 pyslice_range pyslice_history_at(pyslice_reasoner *reasoner, const pyslice_history *history,
                                  const pyslice_history *base, int64_t x);
 
-/* The least value in `domain` that both accept and on which their lengths differ or, with a
- * common `base`, the elements do. PYSLICE_NO_LENGTH if there is none. */
+/* Returns the least value in `domain` that both histories accept, and on which their lengths
+ * differ. With a common `base`, different elements count too. Returns PYSLICE_NO_LENGTH if there is
+ * no such value. */
 int64_t pyslice_histories_differ(pyslice_reasoner *reasoner, const pyslice_history *a,
                                  const pyslice_history *b, const pyslice_history *base,
                                  const pyslice_lengths *domain);

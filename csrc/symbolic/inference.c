@@ -1,4 +1,5 @@
-/* The shapes of a chain's results. */
+/* This file infers the shapes of a chain's results, and answers questions about the dims in
+ * them. */
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -16,11 +17,11 @@ typedef struct inference {
     void *context;
     pyslice_walk_context shared;
     const pyslice_case *first;
-    int64_t delivered; /* results that the sink has, perhaps from an earlier attempt */
+    int64_t delivered; /* how many results the sink has, perhaps from an earlier attempt */
     int64_t passed;
 } inference;
 
-/* One axis of a result, over the cases seen so far. */
+/* This sums up one axis of a result, over the cases seen so far. */
 typedef struct summary {
     pyslice_hull hull;
     const pyslice_history *exact; /* NULL unless one function of an input axis holds in them all */
@@ -150,7 +151,8 @@ static void infer_result(inference *question, pyslice_chain_case_iterator *itera
     deliver(question, &shape, 1);
 }
 
-/* Makes the region's number of pieces a plain number, the same as in the `first` region. */
+/* Replaces a chain case's number of pieces by a plain number. Abandons the question if that number
+ * varies, or differs from the number in `first`. */
 static void fix_count(const inference *question, const pyslice_op *split,
                       pyslice_chain_case *chain_case, const pyslice_chain_case *first) {
     pyslice_reasoner *reasoner = question->shared.reasoner;

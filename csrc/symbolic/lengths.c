@@ -13,7 +13,7 @@ uint64_t pyslice_capped_lcm(uint64_t a, uint64_t b) {
     return divisor == 0 ? 0 : pyslice_capped_product(a / divisor, b);
 }
 
-/* How far into its period `x` lies. Members lie less than a width into theirs. */
+/* Returns how far into its period `x` lies. For a member, that is less than the width. */
 static int64_t offset_of(const pyslice_periodic_range *range, int64_t x) {
     const int64_t offset = (x - range->phase) % range->period;
     return offset < 0 ? offset + range->period : offset;
@@ -27,7 +27,8 @@ uint64_t pyslice_next_member(const pyslice_periodic_range *range, uint64_t x) {
     return offset < range->width ? x : pyslice_capped_sum(x, (uint64_t)(range->period - offset));
 }
 
-/* The end of the run of consecutive members that holds `member`, or `limit` if that is sooner. */
+/* Returns the end of the run of consecutive members that holds `member`, or `limit` if that comes
+ * first. */
 static int64_t run_end(const pyslice_periodic_range *range, int64_t member, int64_t limit) {
     if (range->period == 1) {
         return limit;
@@ -144,7 +145,7 @@ uint64_t pyslice_count_lengths(const pyslice_lengths *lengths) {
     return count_all_up_to(lengths, INT64_MAX);
 }
 
-/* Whether, between its own ends, `range` has exactly the members that fit `pattern`. */
+/* Returns whether, between its own ends, `range` has exactly the members that fit `pattern`. */
 static bool follows(const pyslice_periodic_range *range, const pyslice_periodic_range *pattern) {
     if (range->period == 1) {
         return pyslice_next_member(pattern, (uint64_t)range->first) == (uint64_t)range->first &&
@@ -181,7 +182,8 @@ void pyslice_tidy_lengths(pyslice_lengths *lengths) {
     qsort(ranges, (size_t)lengths->count, sizeof *ranges, compare_firsts);
     int kept = 0;
     for (int i = 0; i < lengths->count; i++) {
-        assert(kept == 0 || ranges[kept - 1].first < ranges[i].first); /* they are disjoint */
+        /* The ranges are disjoint. */
+        assert(kept == 0 || ranges[kept - 1].first < ranges[i].first);
         ranges[kept++] = ranges[i];
         while (kept > 1 && join(&ranges[kept - 2], &ranges[kept - 1])) {
             kept--;

@@ -1,4 +1,5 @@
-/* The normal form of a chain: rules for each input axis, and a layout for the result. */
+/* This file finds the normal form of a chain: rules for each input axis, and a layout for the
+ * result. */
 #include "symbolic/chain_cases.h"
 #include "symbolic/fit.h"
 
@@ -20,7 +21,7 @@ typedef struct normalizer {
     pyslice_extremes lengths[PYSLICE_MAX_RANK];
     pyslice_extremes counts[PYSLICE_MAX_RANK];
     pyslice_rules kept[PYSLICE_MAX_RANK];
-    pyslice_rules dropped[PYSLICE_MAX_RANK]; /* of count -1 if the axis cannot be */
+    pyslice_rules dropped[PYSLICE_MAX_RANK]; /* The count is -1 if the axis cannot be dropped. */
 } normalizer;
 
 static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain chain,
@@ -43,7 +44,8 @@ static const pyslice_case *only_case(pyslice_reasoner *reasoner, pyslice_chain c
     pyslice_abandon(reasoner, &why);
 }
 
-/* Which elements an axis gives matters only where no axis of the result is empty. */
+/* Finds the scope of each axis. The elements that an axis gives matter only where no axis of the
+ * result is empty. */
 static void find_scopes(normalizer *work) {
     pyslice_reasoner *reasoner = work->reasoner;
     pyslice_case *filled = pyslice_copy_case(reasoner, work->state);
@@ -91,13 +93,16 @@ static void fit_axis(normalizer *work, int axis) {
 }
 
 /* ---- The layout ----
- * An axis of length 1 can come from any input axis of which one element is taken, or from none.
- * In a result that is always empty, any fixed length can come from any axis that is long enough.
- * The cheapest alignment of input axes with result axes is found as an edit distance is. */
+ *
+ * A result axis of length 1 can come from any input axis of which one element is taken, or can be
+ * new. In a result that is always empty, any fixed length can come from any axis that is long
+ * enough. The cheapest alignment of input axes with result axes is found by dynamic programming,
+ * like an edit distance. */
 
 enum { IMPOSSIBLE = INT32_MAX };
 
-/* The longest list of rules sets the number of ops, so a longer one outweighs many shorter. */
+/* The longest list of rules decides the number of ops, so one longer list costs more than many
+ * shorter ones. */
 static int64_t cost_of(int rule_count) {
     return rule_count < 0    ? IMPOSSIBLE
            : rule_count == 0 ? 0
@@ -136,7 +141,8 @@ static void set_rules(normalizer *work, int axis, pyslice_rules rules, pyslice_e
 static void lay_out(normalizer *work) {
     pyslice_form *form = work->form;
     const int width = form->rank + 1;
-    /* The cost of what is left, from each pair of an input axis and a result axis on. */
+    /* For each pair of an input axis and a result axis, this holds the cost of aligning all the
+     * axes from those two on. */
     int64_t *costs = PYSLICE_NEW(work->reasoner, int64_t, (form->input_rank + 1) * width);
     enum {
         KEEP,

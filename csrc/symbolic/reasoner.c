@@ -9,7 +9,7 @@
 enum {
     BLOCK_SIZE = 1 << 16,
     MEMORY_BUDGET = 1 << 28,
-    WORK_BUDGET = 1 << 23, /* in segments made and jumps compared */
+    WORK_BUDGET = 1 << 23, /* It counts segments made and jumps compared. */
     FIRST_CAPACITY = 4,
 };
 
@@ -23,8 +23,9 @@ typedef struct pyslice_arena_block {
 
 struct pyslice_reasoner {
     pyslice_arena_block *block;
-    pyslice_arena_block
-        *spare; /* keeps a loop that rewinds across a block's end off the allocator */
+    /* One freed block is kept, so that a loop which rewinds across a block's end does not call the
+     * allocator on every turn. */
+    pyslice_arena_block *spare;
     int64_t budget;
     pyslice_error failure;
     jmp_buf *escape;
@@ -52,7 +53,7 @@ void pyslice_close_reasoner(pyslice_reasoner *reasoner) {
 
 pyslice_status pyslice_attempt(pyslice_reasoner *reasoner, pyslice_question *question,
                                void *context, pyslice_error *error) {
-    assert(reasoner->escape == NULL); /* questions do not nest */
+    assert(reasoner->escape == NULL); /* Questions do not nest. */
     const pyslice_mark mark = pyslice_mark_memory(reasoner);
     jmp_buf escape;
     reasoner->escape = &escape;

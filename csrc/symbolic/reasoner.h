@@ -1,7 +1,7 @@
-/* The memory and the budget of a question.
+/* A reasoner holds the memory and the budget of a question.
  *
  * All memory comes from an arena, so a question can be abandoned at any point. The functions of
- * this folder therefore return no status for a lack of memory or budget: they jump out to the
+ * this folder therefore return no status for a lack of memory or budget. They jump out to the
  * pyslice_attempt that runs them. */
 #ifndef PYSLICE_REASONER_H
 #define PYSLICE_REASONER_H
@@ -16,7 +16,7 @@ pyslice_status pyslice_attempt(pyslice_reasoner *reasoner, pyslice_question *que
 
 _Noreturn void pyslice_abandon(pyslice_reasoner *reasoner, const pyslice_error *why);
 
-/* The same, with the op's name in front of the message. */
+/* Abandons the question likewise, and puts the op's name in front of the message. */
 _Noreturn void pyslice_abandon_op(pyslice_reasoner *reasoner, const pyslice_op *op,
                                   pyslice_error *why);
 
@@ -31,8 +31,8 @@ void *pyslice_scratch(pyslice_reasoner *reasoner, size_t count, size_t size);
 #define PYSLICE_NEW(reasoner, type, count)                                                         \
     ((type *)pyslice_scratch(reasoner, (size_t)(count), sizeof(type)))
 
-/* `items`, or a copy of them, with room for one more. The list must have grown from nothing by
- * these calls alone, since its capacity follows from `count`. */
+/* Returns `items`, or a copy of them, with room for one more. The list must have grown from nothing
+ * by these calls alone, since its capacity is worked out from `count`. */
 void *pyslice_grow(pyslice_reasoner *reasoner, void *items, int count, size_t size);
 
 #define PYSLICE_PUSH(reasoner, type, items, count, item)                                           \

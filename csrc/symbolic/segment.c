@@ -29,7 +29,8 @@ int64_t pyslice_start_at(const pyslice_segment *segment, int64_t x) {
 }
 
 #ifndef NDEBUG
-/* Its length starts at the domain's first member, and is nowhere negative. */
+/* Checks that the length's `value` is that at the domain's first member, and that the length is
+ * never negative. */
 static bool segment_is_sound(const pyslice_segment *segment) {
     const pyslice_floor_line *line = &segment->length;
     return pyslice_periodic_range_is_sound(&segment->domain) && line->sign >= -1 &&
@@ -38,12 +39,13 @@ static bool segment_is_sound(const pyslice_segment *segment) {
 }
 #endif
 
-/* Where a floor line reaches a value that lies ahead of it. */
+/* Returns where a floor line first reaches `value`, which must lie ahead of it. */
 static uint64_t arrival(const pyslice_floor_line *line, int64_t value) {
     return later_jump(line->jump, line->period, pyslice_magnitude(value - line->value) - 1);
 }
 
-/* Restores the floor line's tie to the domain's first member, once the domain has shrunk. */
+/* Makes the length's `value` that at the domain's first member again, after the domain has
+ * shrunk. */
 static void settle(pyslice_segment *segment) {
     pyslice_floor_line *line = &segment->length;
     const uint64_t jumps = jumps_up_to(line->jump, line->period, segment->domain.first);
@@ -113,7 +115,8 @@ bool pyslice_restrict_segment(pyslice_segment *segment, int64_t low, int64_t hig
     return true;
 }
 
-/* Joins neighbours that take the same, or each op of a long chain would leave one more behind. */
+/* Joins two neighbouring segments if they take the same elements, and returns whether it did.
+ * Without this, each op of a long chain would add a segment. */
 static bool absorb(pyslice_segment *known, const pyslice_segment *added) {
     const int64_t first = pyslice_min(known->domain.first, added->domain.first);
     const int64_t last = pyslice_max(known->domain.last, added->domain.last);
@@ -212,13 +215,14 @@ const pyslice_lengths *pyslice_domains_of(pyslice_reasoner *reasoner, pyslice_se
 
 typedef struct summand {
     uint64_t weight;
-    uint64_t jump; /* the next one */
+    uint64_t jump; /* the next jump */
     uint64_t period;
     uint64_t cycle;          /* the common period of the domain, this summand and those before it */
     uint64_t constant_since; /* the first member after its latest jump */
 } summand;
 
-/* The change of a sum since the domain's first member. The summands ascend by period. */
+/* This is the change of a sum since the domain's first member. Its summands are sorted by
+ * period. */
 typedef struct sum {
     const pyslice_periodic_range *domain;
     summand *summands;
@@ -259,8 +263,9 @@ static void drop_cancelled(sum *total) {
     total->count = kept;
 }
 
-/* The first summands cancel for ever once they have done so for a whole cycle of their own, while
- * the others stood still. Drops those for which that is so at `x`. */
+/* If the first few summands have cancelled for a whole common period of theirs, while the others
+ * did not jump, then they cancel for ever. This drops those for which that has been shown by
+ * `x`. */
 static void drop_proven(sum *total, uint64_t x) {
     uint64_t since = (uint64_t)total->domain->first;
     for (int i = total->count - 1; i >= 0; i--) {
@@ -274,7 +279,8 @@ static void drop_proven(sum *total, uint64_t x) {
     }
 }
 
-/* Goes from jump to jump. */
+/* Returns the first member of the domain at which the sum has changed, or PYSLICE_NO_LENGTH. It
+ * only looks where a summand jumps. */
 static int64_t first_change(pyslice_reasoner *reasoner, sum *total) {
     drop_cancelled(total);
     while (total->count > 0) {

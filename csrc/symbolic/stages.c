@@ -1,4 +1,3 @@
-/* Each kind of stage, applied to segments. */
 #include "symbolic/stages.h"
 
 #include <assert.h>
@@ -54,8 +53,9 @@ bool pyslice_stages_equal(const pyslice_stage *a, const pyslice_stage *b) {
 
 /* ---- Rules ---- */
 
-/* Lengths on which a rule's start and span, the distance from start to stop, are straight lines.
- * The span is 0 on all of them or on none. */
+/* A linear part is an interval of lengths on which a rule's start and span are linear. The span is
+ * the distance from the start to the stop. It is 0 either on the whole interval or nowhere on
+ * it. */
 typedef struct linear_part {
     int64_t low;
     int64_t high;
@@ -69,8 +69,9 @@ static uint64_t distance(int64_t a, int64_t b) {
     return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
 }
 
-/* Where linear parts may begin, ascending from `range.min`. Every wrap, clamp and refusal of every
- * bounds mode sets in within one of a length that these few sums of the bounds give. */
+/* Lists the lengths at which a linear part may begin, ascending from `range.min`, and returns their
+ * number. In every bounds mode, each wrap, clamp and refusal begins within 1 of one of the
+ * `centres` below. */
 static int find_breakpoints(const pyslice_rule *rule, pyslice_extremes range,
                             int64_t breakpoints[MAX_LINEAR_PARTS]) {
     const uint64_t start = pyslice_magnitude(rule->start);
@@ -115,7 +116,8 @@ static bool measure(const pyslice_rule *rule, int64_t length, int64_t *start, in
 
 static int slope(const int64_t ends[2]) { return (ends[1] > ends[0]) - (ends[1] < ends[0]); }
 
-/* No line is steeper than 1, so two are one exactly if the change over both is none or full. */
+/* Returns whether two neighbouring lines are the same line. No slope is steeper than 1, so they are
+ * if the total change over both is either 0 or the whole width. */
 static bool in_line(const int64_t left[2], const int64_t right[2], int64_t width) {
     return distance(left[0], right[1]) == (uint64_t)width ||
            (left[0] == left[1] && left[1] == right[0] && right[0] == right[1]);
@@ -143,7 +145,8 @@ static bool is_linear(const linear_part *part) {
 }
 #endif
 
-/* The lines are measured with pyslice_apply_rule, so that a rule's meaning is written once. */
+/* Lists a rule's linear parts, and returns their number. It measures the lines with
+ * pyslice_apply_rule, so that a rule's meaning is written only once. */
 static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
                              linear_part linear[MAX_LINEAR_PARTS]) {
     rule.drop_mode = PYSLICE_KEEP;
@@ -158,7 +161,7 @@ static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
             !measure(&rule, next->high, &next->start[1], &next->span[1])) {
             continue;
         }
-        assert(is_linear(next)); /* no breakpoint is missing */
+        assert(is_linear(next)); /* This would fail if a breakpoint were missing. */
         if (count == 0 || !extend(&linear[count - 1], next)) {
             count++;
         }
@@ -166,7 +169,7 @@ static int find_linear_parts(pyslice_rule rule, pyslice_extremes range,
     return count;
 }
 
-/* A straight line over a linear part, as a function of the variable. */
+/* Returns one of a linear part's lines as a function of the variable, given the length as one. */
 static pyslice_floor_line along(const linear_part *lines, const int64_t ends[2],
                                 pyslice_floor_line length) {
     const int rise = slope(ends);
@@ -241,7 +244,7 @@ static pyslice_floor_line ceiling_share(const stage_work *work, const pyslice_se
                                      (uint64_t)work->number - 1);
 }
 
-/* The extremes of ceil(L / n). */
+/* Returns the extremes of ceil(L / n) on a segment. */
 static pyslice_extremes ceiling_shares(const stage_work *work, const pyslice_segment *segment) {
     const pyslice_extremes lengths = pyslice_segment_extremes(segment);
     return (pyslice_extremes){pyslice_ceil_div(lengths.min, work->number),
@@ -288,7 +291,8 @@ static void cut_balanced(stage_work *work, const pyslice_segment *segment) {
         take(work, *segment, 0, length, length);
         return;
     }
-    /* A short piece is followed by short ones alone, and a long one preceded by long ones. */
+    /* Only short pieces follow a short one, and only long pieces come before a long one. So a short
+     * piece is placed from the end of the axis, and a long one from the start. */
     pyslice_segments parts = pyslice_sieve_segment(work->reasoner, segment, n, 0, index);
     for (int i = 0; i < parts.count; i++) {
         pyslice_segment *part = &parts.items[i];
@@ -304,8 +308,9 @@ static void cut_balanced(stage_work *work, const pyslice_segment *segment) {
     }
 }
 
-/* What is left after whole pieces is a sawtooth, not a floor line. It is one for each size of the
- * pieces, and for each residue: these two take whichever there are fewer of. */
+/* What is left after whole pieces is a sawtooth, and so no floor line. But it is a floor line for
+ * each size of the pieces, and also for each residue of the length. This and cut_tail divide the
+ * segment in whichever way makes fewer parts. */
 static void cut_rest(stage_work *work, const pyslice_segment *segment) {
     const int64_t n = work->number;
     const pyslice_extremes shares = ceiling_shares(work, segment);
@@ -366,8 +371,9 @@ static void cut_tail(stage_work *work, pyslice_segment segment) {
     }
 }
 
-/* Keeps the lengths that are `pieces` pieces of ceil(L / n), the last holding `least` or more.
- * From some share on, that is all lengths if there are n pieces, and none if there are fewer. */
+/* Keeps the lengths L that make `pieces` pieces of ceil(L / n), of which the last holds at least
+ * `least` elements. Once ceil(L / n) is large enough, that is every length if `pieces` is n, and no
+ * length if it is less. */
 static void keep_pieces(stage_work *work, const pyslice_segment *segment, int64_t pieces,
                         int64_t least) {
     const int64_t n = work->number;

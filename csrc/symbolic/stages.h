@@ -1,3 +1,4 @@
+/* These functions make stages (see pyslice/symbolic.h), and apply each kind to segments. */
 #ifndef PYSLICE_STAGES_H
 #define PYSLICE_STAGES_H
 
@@ -16,7 +17,7 @@ static inline pyslice_stage pyslice_within(int64_t low, int64_t high) {
     return pyslice_numbered_stage(PYSLICE_STAGE_WITHIN, high, low);
 }
 
-/* NumPy's start:stop:step. `flags` says which bounds are open. */
+/* Returns NumPy's start:stop:step. `flags` says which bounds are open. */
 static inline pyslice_rule pyslice_clamped_rule(int64_t start, int64_t stop, int64_t step,
                                                 unsigned flags) {
     return (pyslice_rule){.start = flags & PYSLICE_OPEN_START ? 0 : start,
@@ -35,14 +36,14 @@ static inline pyslice_rule pyslice_sized_rule(int64_t start, int64_t size,
                           .drop_mode = (uint8_t)drop_mode};
 }
 
-/* Whether it takes the whole axis, in order, wherever it accepts the length. */
+/* Returns whether a stage takes the whole axis, in order, wherever it accepts the length. */
 bool pyslice_stage_is_guard(const pyslice_stage *stage);
 
 bool pyslice_stage_may_refuse(const pyslice_stage *stage);
 bool pyslice_stages_equal(const pyslice_stage *a, const pyslice_stage *b);
 
-/* What `stage` takes of what `segments` took, where it is valid. Starts and steps are followed
- * only with `elements`. */
+/* Applies a stage to what `segments` took, and keeps only the values where it is valid. Starts and
+ * steps are followed only with `elements`. */
 pyslice_segments pyslice_apply_stage(pyslice_reasoner *reasoner, const pyslice_stage *stage,
                                      pyslice_segments segments, bool elements);
 

@@ -65,8 +65,9 @@ static int sized_stand_ins(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_I
     return 2;
 }
 
-/* Known rules that between them take the fewest and the most elements that an unknown one can, on
- * every length: a count is monotonic in each bound, and in the size of the step. */
+/* Lists known rules that stand in for an unknown one, and returns their number. On every length,
+ * one of them takes the fewest elements that the unknown rule can, and one takes the most. Extreme
+ * values are enough, because the count is monotonic in each bound and in the size of the step. */
 static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS]) {
     static const int64_t bounds[] = {INT64_MIN, INT64_MAX};
     static const int64_t steps[] = {1, INT64_MAX, -1, -INT64_MAX};
@@ -92,7 +93,8 @@ static int stand_ins_for(pyslice_rule rule, pyslice_rule stand_ins[MAX_STAND_INS
     return count;
 }
 
-/* What a rule can leave of a history. `accepted` gets the extremes of the variable where it can. */
+/* Returns the hull of the lengths that a rule can leave of a history. `accepted` gets the extremes
+ * of the variable at which the rule can be valid. */
 static pyslice_hull possible_lengths(pyslice_reasoner *reasoner, const pyslice_case *state,
                                      const pyslice_history *history, pyslice_rule rule,
                                      pyslice_extremes *accepted) {
@@ -135,11 +137,11 @@ bool pyslice_impose_rule(pyslice_reasoner *reasoner, pyslice_case *state, int sl
     return true;
 }
 
-/* What an input axis can turn into, if it is not known which axes the op takes from. */
+/* This is what an input axis can turn into, if it is not known which axes the op takes from. */
 typedef struct outcome {
     const pyslice_history *history;
     pyslice_hull kept;
-    bool unchanged; /* if it is kept */
+    bool unchanged; /* whether it keeps its length, if it is kept */
     bool removable;
 } outcome;
 
@@ -162,7 +164,8 @@ static outcome outcome_of(pyslice_reasoner *reasoner, const pyslice_case *state,
     return result;
 }
 
-/* The axis at `place` of the result, when `change` axes come or go and it is not known where. */
+/* Returns the history of the result's axis at `place`, when the rank changes by `change` and it is
+ * not known which axes are added or removed. */
 static const pyslice_history *axis_among(pyslice_reasoner *reasoner, pyslice_case *state,
                                          const outcome *axes, int rank, int change, int place) {
     int removable_before = 0;
@@ -194,8 +197,8 @@ static const pyslice_history *axis_among(pyslice_reasoner *reasoner, pyslice_cas
     return certain && only != NULL ? only : new_variable(reasoner, state, hull);
 }
 
-/* Those of some axes go that have length 1. They are `-change` different axes, unless that is 0.
- * False if the rank then varies. */
+/* Applies an op that drops some unknown axes, if their length is 1. Unless `change` is 0, it names
+ * -change different axes. Returns false if the result's rank could then vary. */
 static bool drop_some_ones(pyslice_reasoner *reasoner, pyslice_case *state, int change) {
     int may_be_one = 0;
     int ones = 0;

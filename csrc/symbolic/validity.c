@@ -1,4 +1,4 @@
-/* The shapes that a chain accepts, in as few boxes as merging neighbours gives. */
+/* This file finds the shapes that a chain accepts, and merges their boxes where it can. */
 #include <string.h>
 
 #include "symbolic/chain_cases.h"
@@ -28,8 +28,9 @@ static const pyslice_lengths *unite(pyslice_reasoner *reasoner, const pyslice_le
     return both;
 }
 
-/* The same set. If it lacks only a few of the fitting lengths between its ends, as those without
- * them: ranges that interleave would hide how little it asks for. */
+/* Returns the same set as `valid`, in a form that reads better. If the set lacks only a few of the
+ * fitting lengths between its ends, it is rewritten as the runs between those holes. Interleaved
+ * ranges would hide how little it excludes. */
 static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice_lengths *valid,
                                        const pyslice_lengths *fitting) {
     enum { FEW = 64 };
@@ -53,7 +54,8 @@ static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice
     }
 }
 
-/* The union of two disjoint boxes that differ in one variable; else NULL. */
+/* Returns the union of two disjoint boxes if they differ in only one variable, and otherwise
+ * NULL. */
 static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
     int differing = -1;
     pyslice_spend(reasoner, 1);

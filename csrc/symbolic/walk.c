@@ -11,8 +11,9 @@
 static void note_rank(pyslice_walk_context *shared, const pyslice_case *state,
                       const pyslice_error *why) {
     pyslice_offer_witness(shared->refused, state, -1, 0);
-    /* Ranks come in ascending order. The one that gets furthest has the true reason, and an axis
-     * that no rank has is best shown against the highest. */
+    /* Ranks are tried in ascending order. The rank that gets furthest along the chain has the true
+     * reason. If an axis is out of range for every rank, the highest rank makes the best
+     * message. */
     const bool is_of_axis =
         why->status == PYSLICE_AXIS_OUT_OF_RANGE && shared->why.status == why->status;
     const bool is_further = state->next_op + is_of_axis > shared->why_op;
@@ -120,8 +121,8 @@ static bool may_be_too_short_to_run(pyslice_reasoner *reasoner, const pyslice_bi
     return false;
 }
 
-/* Leaves for later the parts of the box in which the result is empty, and goes on with the rest.
- * False if there is no rest. */
+/* Pushes the parts of the box in which the result is empty as separate cases, and narrows `state`
+ * to the rest. Returns false if nothing is left. */
 static bool set_empty_parts_aside(pyslice_walk *walk, pyslice_case *state) {
     pyslice_reasoner *reasoner = walk->shared->reasoner;
     for (int slot = 0; slot < state->rank; slot++) {
@@ -136,7 +137,8 @@ static bool set_empty_parts_aside(pyslice_walk *walk, pyslice_case *state) {
     return true;
 }
 
-/* Narrows the box of an op's result to where the axes of its input are long enough to run. */
+/* Narrows the box of an op's result to the shapes on which each axis of its input has the entry's
+ * `run_min_length`. Returns false if there are none. */
 static bool keep_long_enough(pyslice_walk_context *shared, const pyslice_op *op,
                              const pyslice_binding *binding, pyslice_case *input,
                              pyslice_case *result) {
@@ -187,8 +189,9 @@ static bool apply_op(pyslice_walk *walk, const pyslice_op *op, pyslice_case *sta
                            keep_long_enough(shared, op, &binding, input, state));
 }
 
-/* Parts the lengths that are 1 from the others. It goes on with the part that holds the smallest
- * shape, so that a small counterexample is found early, and leaves the other for later. */
+/* Divides a case into the shapes on which a slot has length 1, and the others. The walk goes on
+ * with the part that holds the smallest shape, so that it finds a small counterexample early. The
+ * other part is pushed. */
 static void branch(pyslice_walk *walk, pyslice_case *state, int slot) {
     pyslice_reasoner *reasoner = walk->shared->reasoner;
     const int variable = state->slots[slot]->variable;
@@ -254,7 +257,7 @@ static bool follow(pyslice_walk *walk, pyslice_case *state) {
             return true;
         }
         if (state->rank == PYSLICE_ANY_RANK) {
-            /* The lowest rank now, and the higher ones later. */
+            /* Follow the lowest rank first, and push the higher ones. */
             pyslice_case *higher = pyslice_next_rank(reasoner, state);
             if (higher != NULL) {
                 push(walk, higher);

@@ -18,7 +18,7 @@ static pyslice_rule first_elements(int64_t count) {
     return (pyslice_rule){.stop = count, .step = 1, .flags = PYSLICE_OPEN_START};
 }
 
-/* Breaks a rule into the parts that a target may have separate ops for. */
+/* Breaks a rule into the primitives that a target may have separate ops for. */
 static void add_primitives(pyslice_path *path, pyslice_rule rule, bool order_matters) {
     const int64_t step = rule.step;
     rule.drop_mode = PYSLICE_KEEP;
@@ -69,8 +69,9 @@ static void lay_new(bool is_emptied, pyslice_path *path) {
     }
 }
 
-/* Whether a result axis could as well come from another input axis, or be new: it always has one
- * element, or it has a fixed length in a result that has none. */
+/* Returns whether a result axis is loose, which means that it could just as well come from another
+ * input axis, or be new. That is so if it always has one element, or has a fixed length in a result
+ * that is always empty. */
 static bool is_loose(const pyslice_form *form, int place) {
     if (form->sources[place] == PYSLICE_NO_SOURCE) {
         return true;
@@ -84,7 +85,8 @@ static int64_t loose_length(const pyslice_form *form, int place) {
                                                      : form->axes[form->sources[place]].max_count;
 }
 
-/* A run of loose result axes, and the input axes that lie between the same two others. */
+/* This is a run of loose result axes, with the input axes that lie between the same two axes that
+ * are not loose. */
 typedef struct loose_run {
     int input;
     int input_count;
@@ -92,7 +94,8 @@ typedef struct loose_run {
     int place_count;
 } loose_run;
 
-/* Whether pairing them off in order saves removing one axis and adding another. */
+/* Returns whether pairing a run's input and result axes in order is possible, and saves removing
+ * one axis and adding another. */
 static bool gains_by_pairing(const pyslice_form *form, loose_run run) {
     int kept = 0;
     for (int i = 0; i < run.place_count; i++) {
@@ -145,7 +148,7 @@ static int lay_as_given(const pyslice_form *form, loose_run run, pyslice_path *p
 }
 
 #ifndef NDEBUG
-/* Each input axis starts one path, in order, and each result axis ends one. */
+/* Checks that each input axis starts one path, in order, and that each result axis ends one. */
 static bool paths_cover(const pyslice_form *form, const pyslice_path *paths, int count) {
     int inputs = 0;
     int results = 0;
@@ -197,7 +200,7 @@ typedef struct text {
     size_t size;
 } text;
 
-/* What does not fit is left out. */
+/* Appends to a line, and leaves out whatever does not fit. */
 PYSLICE_PRINTF(2, 3) static void append(text *line, const char *format, ...) {
     const size_t room = sizeof line->bytes - line->size;
     va_list values;

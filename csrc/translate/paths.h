@@ -1,4 +1,5 @@
-/* The axes of a normal form as paths, and the transitions that target ops can make on each. */
+/* This header turns the axes of a normal form into paths, and lists the transitions that target ops
+ * can make on each. */
 #ifndef PYSLICE_PATHS_H
 #define PYSLICE_PATHS_H
 
@@ -6,28 +7,30 @@
 
 enum {
     PYSLICE_MAX_PATH_RULES = 16,
-    PYSLICE_MAX_PRIMITIVES = 3 * PYSLICE_MAX_PATH_RULES, /* a reversal, bounds and a step */
+    /* Each rule gives at most a reversal, a pair of bounds and a step. */
+    PYSLICE_MAX_PRIMITIVES = 3 * PYSLICE_MAX_PATH_RULES,
 };
 
 typedef struct pyslice_transition {
-    int from; /* states */
+    int from; /* `from` and `to` are states of the path. */
     int to;
     int target_op;     /* or -1, if the two states hold the same elements */
-    pyslice_rule rule; /* pyslice_whole_axis's if the op need not name the axis */
+    pyslice_rule rule; /* It is pyslice_whole_axis's if the op need not name the axis. */
 } pyslice_transition;
 
-/* State 2 * i has had the first i primitives applied, and state 2 * i + 1 is that reversed. */
+/* In state 2 * i the first i primitives have been applied. State 2 * i + 1 holds the same elements,
+ * reversed. */
 typedef struct pyslice_path {
-    int axis; /* of the input, or PYSLICE_NO_SOURCE */
+    int axis; /* an axis of the input, or PYSLICE_NO_SOURCE */
     bool is_removed;
-    bool is_trailing; /* neither it nor any later axis is sliced */
+    bool is_trailing; /* Neither this axis nor any later one is sliced. */
     int primitive_count;
     pyslice_rule primitives[PYSLICE_MAX_PRIMITIVES];
     int transition_count;
-    pyslice_transition *transitions; /* from pyslice_allocate */
+    pyslice_transition *transitions; /* It is allocated with pyslice_allocate. */
 } pyslice_path;
 
-/* The two states in which an axis is not there: before it is added, and after it is removed. */
+/* In these two states the axis does not exist: it is not yet added, or is already removed. */
 static inline int pyslice_not_added_state(const pyslice_path *path) {
     return (2 * path->primitive_count) + 2;
 }
@@ -54,7 +57,7 @@ pyslice_status pyslice_list_transitions(pyslice_reasoner *reasoner, const pyslic
                                         const pyslice_target_op *target_ops, int target_op_count,
                                         pyslice_path *path, pyslice_error *error);
 
-/* Says what a path needs, which no route gives it. */
+/* Refuses a path that no route can complete, with a message that says what it needs. */
 pyslice_status pyslice_refuse_path(const pyslice_form *form, const pyslice_path *path,
                                    pyslice_obstacle *obstacle, pyslice_error *error);
 

@@ -1,5 +1,6 @@
-/* A breadth-first search over sequences of the target ops that serve many axes at once. Between
- * two of those, each path may use the ones that serve one axis, at the cost of an op each time. */
+/* The route is found by a breadth-first search over sequences of the target ops that serve many
+ * axes at once. Between two of those, each path may use target ops that serve a single axis, and
+ * each such use costs one op. */
 #include "platform/checked.h"
 #include "translate/paths.h"
 
@@ -7,7 +8,8 @@
 
 enum {
     MAX_NODES = 8192,
-    /* Fewer ops beat everything; then earlier target ops; then fewer entries, and forward ones. */
+    /* A route with fewer ops always wins. Ties go to earlier target ops, and then to fewer entries
+     * and forward ones. */
     OP_COST = 1 << 30,
     LATER_OP_COST = 1 << 16,
 };
@@ -16,9 +18,9 @@ static const int64_t unreached = INT64_MAX;
 
 typedef struct node {
     const struct node *parent;
-    struct node *next; /* in the order of the search */
-    int target_op;     /* the last of the sequence */
-    int64_t spent;     /* on the sequence itself */
+    struct node *next; /* the next node in the order of the search */
+    int target_op;     /* the last op of the sequence */
+    int64_t spent;     /* the cost of the sequence itself */
     int64_t costs[];   /* what each path adds to that in each of its states */
 } node;
 
@@ -27,13 +29,13 @@ typedef struct search {
     int target_op_count;
     int path_count;
     pyslice_path paths[PYSLICE_MAX_ENTRIES];
-    int offsets[PYSLICE_MAX_ENTRIES + 1]; /* of each path's costs in a node */
+    int offsets[PYSLICE_MAX_ENTRIES + 1]; /* where each path's costs start in a node */
     node *first;
     int blocker; /* the last path that ruled a target op out, or -1 */
     pyslice_obstacle *obstacle;
     pyslice_form form;
     pyslice_route_op route_op;
-    int states[PYSLICE_MAX_ENTRIES]; /* while the route is emitted */
+    int states[PYSLICE_MAX_ENTRIES]; /* the state of each path, while the route is emitted */
 } search;
 
 static pyslice_status out_of_memory(pyslice_error *error) {
@@ -70,7 +72,8 @@ static bool relax(const search *s, const pyslice_transition *transition, const i
     return true;
 }
 
-/* Returns whether the path is anywhere at all after the node's target op. */
+/* Works out a path's costs after the node's target op. Returns whether the path can be in any state
+ * at all. */
 static bool advance(const search *s, int index, node *child) {
     const pyslice_path *path = &s->paths[index];
     int64_t *costs = &child->costs[s->offsets[index]];
@@ -100,7 +103,7 @@ static bool advance(const search *s, int index, node *child) {
     return alive;
 }
 
-/* Whether every route through `b` has one through `a` that costs no more. */
+/* Returns whether, for every route through `b`, there is one through `a` that costs no more. */
 static bool dominates(const search *s, const node *a, const node *b) {
     int64_t excess = a->spent - b->spent;
     for (int path = 0; path < s->path_count; path++) {
@@ -130,7 +133,8 @@ static int64_t total_cost(const search *s, const node *end) {
     return total;
 }
 
-/* `*made` is NULL if the longer sequence is impossible or pointless. */
+/* Makes the node that follows `parent` with one more target op. `*made` is NULL if the longer
+ * sequence is impossible or gains nothing. */
 static pyslice_status extend(search *s, const node *parent, int target_op, node **made,
                              pyslice_error *error) {
     const size_t costs = (size_t)s->offsets[s->path_count];
@@ -196,8 +200,8 @@ static pyslice_status find_best(search *s, const node **best, pyslice_error *err
                                             "no route was found among the first %d", MAX_NODES);
 }
 
-/* The transition that gave a path its cost in `state`: by an op for single axes if possible, so
- * that axes are added late, or else by the node's op. NULL at the start of the route. */
+/* Returns the transition that gave a path its cost in `state`, or NULL at the start of the route.
+ * It prefers an op for single axes to the node's own op, so that axes are added late. */
 static const pyslice_transition *last_transition(const search *s, const node *at, int index,
                                                  int state) {
     const pyslice_path *path = &s->paths[index];
@@ -220,7 +224,8 @@ static const pyslice_transition *last_transition(const search *s, const node *at
     return shared;
 }
 
-/* `transitions` has one for each path, or NULL for a path that stays as it is. */
+/* Gives `sink` one op of the route. `transitions` holds one for each path, or NULL for a path that
+ * stays as it is. */
 static pyslice_status emit_op(search *s, int target_op,
                               const pyslice_transition *const *transitions,
                               pyslice_route_sink *sink, void *context) {

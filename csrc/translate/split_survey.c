@@ -1,4 +1,5 @@
-/* Other ways to write a split, read off its pieces on the shortest and the longest axis. */
+/* This file proposes other ways to write a split. It reads them off the pieces that the split makes
+ * of the shortest axis and of the longest. */
 #include "plan/rule.h"
 #include "translate/translate.h"
 
@@ -57,7 +58,8 @@ static void list_pieces(pyslice_split_survey *survey) {
         long_end = high.start + high.count;
         varying += low.count != high.count;
         survey->sizes[i] = low.count == high.count ? high.count : -1;
-        /* Past the piece that varies, positions count from the end, where -0 cannot be said. */
+        /* After the piece whose size varies, positions count from the end. There is no -0, so the
+         * end itself is INT64_MAX. */
         survey->indices[i] =
             varying == 0 ? long_end : (long_end == longest ? INT64_MAX : long_end - longest);
         if (survey->split.kind == PYSLICE_SPLIT_INDICES && i < survey->split.number) {

@@ -1,28 +1,31 @@
-/* For each pair of a path's states and each target op, the bounds that lead from one to the other.
- * Candidates come from the extreme lengths; the reasoner decides whether one holds on them all. */
+/* For each pair of a path's states and each target op, this file finds bounds that lead from the
+ * first state to the second. Candidates are guessed from the extreme lengths, and the reasoner
+ * decides whether one holds on all lengths. */
 #include "plan/rule.h"
 #include "translate/paths.h"
 
 #include <assert.h>
 
 enum {
-    LONGEST_TRANSITION = 6,          /* in primitives, unless it covers all that are left */
-    LONGEST_INVENTED_STEP = 1 << 30, /* kernels overflow on steps near their type's limit */
+    /* A transition covers at most this many primitives, unless it covers all that are left. */
+    LONGEST_TRANSITION = 6,
+    LONGEST_INVENTED_STEP = 1 << 30, /* Kernels overflow on steps near their type's limit. */
     MAX_CHOICES = 10,
 };
 
-/* Two states of a path, and what leads from the first to the second. */
+/* This holds two states of a path, and what leads from the first to the second. */
 typedef struct state_pair {
     pyslice_reasoner *reasoner;
     const pyslice_form *form;
     int axis;
-    /* The rules up to the first state, then those on to the second. */
+    /* The first `given` rules lead to the first state, and the rest lead on to the second. */
     pyslice_rule rules[PYSLICE_MAX_PRIMITIVES + 3];
     int given;
     int count;
     int64_t lengths[2];     /* the longest and the shortest axis in the first state */
-    pyslice_range taken[2]; /* of each */
-    bool has_fitted;        /* one rule that does it all, or nearly, in the source's own terms */
+    pyslice_range taken[2]; /* what is taken of each */
+    /* `fitted` is one rule that does it all, or nearly, in the source's own terms. */
+    bool has_fitted;
     pyslice_rule fitted;
     bool is_identity;
 } state_pair;
@@ -45,7 +48,7 @@ static void offer(choices *list, bool open, int64_t value) {
     list->values[list->count++] = value;
 }
 
-/* A position may be counted from either end. */
+/* Offers a position as counted from the start, and as counted from the end. */
 static void offer_position(choices *list, int64_t position, int64_t length) {
     if (position >= 0) {
         offer(list, false, position);
@@ -59,7 +62,8 @@ static pyslice_range take_all(const pyslice_rule *rules, int count, int64_t leng
     pyslice_range taken = pyslice_canonical_range(0, length, 1);
     for (int i = 0; i < count; i++) {
         pyslice_range next = {0, 0, 1};
-        (void)pyslice_apply_rule(&rules[i], taken.count, &next, NULL); /* primitives never refuse */
+        /* Primitives never refuse. */
+        (void)pyslice_apply_rule(&rules[i], taken.count, &next, NULL);
         taken = pyslice_compose_ranges(taken, next);
     }
     return taken;
@@ -94,7 +98,8 @@ static bool fits(const pyslice_target_op *target_op, int64_t value) {
     return value <= target_op->max_value && value >= -target_op->max_value - 1;
 }
 
-/* For PYSLICE_NEAR_BOUNDS. An open bound is stored as 0, which passes. */
+/* Returns whether a target op with PYSLICE_NEAR_BOUNDS accepts a rule on every length from
+ * `shortest` up. An open bound is stored as 0, which passes. */
 static bool stays_near(const pyslice_rule *rule, int64_t shortest) {
     shortest = pyslice_max(shortest, 1);
     if (rule->step > 0) {
@@ -129,14 +134,15 @@ static bool allows(const pyslice_target_op *target_op, const pyslice_rule *rule,
     return target_op->bounds_support != PYSLICE_NEAR_BOUNDS || stays_near(rule, shortest);
 }
 
-/* An index, or a sliding range: a fixed number of neighbours. */
+/* Looks for a rule that takes a fixed number of neighbouring elements: an index, or a sliding
+ * range. */
 static pyslice_status find_sized(const state_pair *pair, const pyslice_target_op *target_op,
                                  pyslice_bounds_mode bounds_mode, pyslice_rule *rule, bool *found,
                                  pyslice_error *error) {
     choices starts = {0};
     const int64_t first = pair->taken[0].start;
     if (pair->lengths[0] != pair->lengths[1] && pair->lengths[0] - first < first) {
-        offer(&starts, false, first - pair->lengths[0]); /* the nearer end reads better */
+        offer(&starts, false, first - pair->lengths[0]); /* The nearer end reads better. */
     }
     offer_position(&starts, first, pair->lengths[0]);
     *found = false;
@@ -216,7 +222,8 @@ static pyslice_status find_range(const state_pair *pair, const pyslice_target_op
     if (pair->taken[0].count < 2) {
         offer(&steps, false, -1);
         if (pair->lengths[0] > 1 && pair->lengths[0] <= LONGEST_INVENTED_STEP) {
-            offer(&steps, false, pair->lengths[0]); /* a step off the axis ends it like a stop */
+            /* A step that leaves the axis ends the range, as a stop would. */
+            offer(&steps, false, pair->lengths[0]);
             offer(&steps, false, -pair->lengths[0]);
         }
     }

@@ -69,7 +69,8 @@ static void place_on_unknown_axes(const pyslice_list *axes, pyslice_spec *spec) 
         if (count == 1 || !spec->allow_repeats) {
             spec->rank_change = -count;
         } else {
-            spec->others.rule.drop_mode = PYSLICE_DROP_IF_ONE; /* it is not known how many go */
+            /* An axis may be repeated, so it is not known how many are dropped. */
+            spec->others.rule.drop_mode = PYSLICE_DROP_IF_ONE;
         }
         return;
     }
@@ -127,7 +128,7 @@ static bool names_every_axis(const pyslice_list *axes, unsigned reading) {
     return axes->count == PYSLICE_OMITTED || (axes->count == 0 && (reading & PYSLICE_EMPTY_IS_ALL));
 }
 
-/* Whether a scalar, read as if it had one axis, could accept these axes. */
+/* Returns whether an input of rank 0, read as if it had one axis, could accept these axes. */
 static bool suits_a_scalar(const pyslice_list *axes, unsigned reading) {
     if (!(reading & PYSLICE_SCALAR_HAS_AXIS) || axes->count < 1 ||
         (axes->count > 1 && !(reading & PYSLICE_REPEATS))) {

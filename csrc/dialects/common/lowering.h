@@ -1,4 +1,5 @@
-/* What every dialect needs: reading arguments that may be unknown, and making rules of them. */
+/* Every dialect uses these functions to read arguments, which may be unknown, and to make rules of
+ * them. */
 #ifndef PYSLICE_LOWERING_H
 #define PYSLICE_LOWERING_H
 
@@ -6,7 +7,7 @@
 
 #include "plan/special_values.h"
 
-/* A dialect's table of ops, as the registry lists it. */
+/* Wraps a dialect's table of ops in the form that the registry lists. */
 #define PYSLICE_DIALECT(name, ops) {name, ops, (int)(sizeof(ops) / sizeof((ops)[0]))}
 
 enum {
@@ -19,10 +20,10 @@ typedef struct pyslice_value {
     bool known;
 } pyslice_value;
 
-/* Counts of a list that has no length of its own. */
+/* A list has one of these counts if it has no length of its own. */
 enum { PYSLICE_UNKNOWN_COUNT = -1, PYSLICE_OMITTED = -2 };
 
-/* A named argument seen as a list; an integer is a list of one. */
+/* This is a named argument, seen as a list. An integer is a list of one item. */
 typedef struct pyslice_list {
     const char *name;
     const int64_t *values;
@@ -39,7 +40,8 @@ static inline pyslice_list pyslice_list_of(const pyslice_arg *arg, const char *n
     return (pyslice_list){name, NULL, NULL, count, false};
 }
 
-/* For a parameter that is always one integer, so that its count is known even if it is not. */
+/* Reads a parameter that is always one integer, so that its count is 1 even if its value is
+ * unknown. */
 static inline pyslice_list pyslice_single(const pyslice_arg *arg, const char *name) {
     static const int64_t zero = 0;
     static const uint8_t unknown = 1;
@@ -59,7 +61,7 @@ static inline pyslice_value pyslice_scalar(const pyslice_arg *arg) {
     return arg->form == PYSLICE_ARG_SCALAR ? pyslice_known(arg->scalar) : pyslice_unknown();
 }
 
-/* Item `index`, which is `fallback` if the list was omitted. */
+/* Returns item `index`, or `fallback` if the list was omitted. */
 static inline pyslice_value pyslice_item_or(const pyslice_list *list, int64_t index,
                                             int64_t fallback) {
     if (list->count < 0) {
@@ -83,7 +85,8 @@ pyslice_status pyslice_refuse_item(const pyslice_list *list, int64_t index, pysl
 pyslice_status pyslice_refuse_counts(const pyslice_list *first, const pyslice_list *second,
                                      pyslice_error *error);
 
-/* The one length of those lists that have any, or PYSLICE_UNKNOWN_COUNT if none has. */
+/* Finds the length that the lists share, and refuses if two differ. Lists that are omitted or
+ * unknown do not count. If all of them are, the length is PYSLICE_UNKNOWN_COUNT. */
 static inline pyslice_status pyslice_common_count(const pyslice_list *const *lists, int list_count,
                                                   int *count, pyslice_error *error) {
     const pyslice_list *first = NULL;
@@ -139,12 +142,12 @@ static inline pyslice_rule pyslice_make_rule(pyslice_bounds_mode bounds_mode, py
     };
 }
 
-/* One element, whose axis goes. */
+/* Returns the rule of an integer index that may be unknown. */
 static inline pyslice_rule pyslice_index_rule(pyslice_value index) {
     return pyslice_position_rule(index.value, index.known ? 0 : PYSLICE_UNKNOWN_START);
 }
 
-/* For an op that refuses negative steps, so that an unknown one is positive. */
+/* Marks an unknown step as positive, for an op that refuses negative steps. */
 static inline pyslice_rule pyslice_forward(pyslice_rule rule) {
     if (rule.flags & PYSLICE_UNKNOWN_STEP) {
         rule.flags |= PYSLICE_STEP_IS_POSITIVE;
@@ -152,7 +155,7 @@ static inline pyslice_rule pyslice_forward(pyslice_rule rule) {
     return rule;
 }
 
-/* `::step` */
+/* Returns the rule `::step`. */
 static inline pyslice_rule pyslice_step_rule(pyslice_value step) {
     pyslice_rule rule =
         pyslice_make_rule(PYSLICE_CLAMPED, pyslice_known(0), pyslice_known(0), step);
@@ -160,7 +163,8 @@ static inline pyslice_rule pyslice_step_rule(pyslice_value step) {
     return rule;
 }
 
-/* Field by field: compilers clear a whole struct of this size with a slow string instruction. */
+/* Sets the fields one by one, because compilers clear a whole struct of this size with a slow
+ * string instruction. */
 static inline void pyslice_set_entry(pyslice_entry *entry, pyslice_rule rule,
                                      const char *start_name, const char *stop_name, int position) {
     entry->rule = rule;
@@ -183,8 +187,8 @@ static inline pyslice_entry *pyslice_add_entry(pyslice_spec *spec, pyslice_rule 
     return entry;
 }
 
-/* For lists with an item for every axis: their length, which the input's rank must be. If none
- * has a length, it is the rank. */
+/* Counts the axes for lists that have an item for every axis, and requires the input to have that
+ * rank. If none of the lists has a length, the count is `rank`. */
 static inline pyslice_status pyslice_count_axes(const pyslice_list *const *lists, int list_count,
                                                 int rank, pyslice_spec *spec, int *count,
                                                 pyslice_error *error) {

@@ -40,8 +40,8 @@ static inline void apply_bound_masks(const pyslice_masked *op, int i, pyslice_ru
     }
 }
 
-/* With no list to count the entries by, any mask bit may lie past the last and do nothing. An
- * unknown range covers that case, since it may take the whole axis. */
+/* Lowers an op whose number of entries is unknown. Any bit of a mask may then lie past the last
+ * entry and do nothing. An unknown range covers that case, since it may take the whole axis. */
 static void lower_uncounted(const pyslice_masked *op, int rank, pyslice_spec *spec) {
     spec->has_unknown = true;
     if (!pyslice_mask_is_zero(op->new_axis_mask) || !pyslice_mask_is_zero(op->shrink_axis_mask)) {
@@ -49,7 +49,7 @@ static void lower_uncounted(const pyslice_masked *op, int rank, pyslice_spec *sp
         return;
     }
     spec->needs_rank = true;
-    bool aligned = true; /* entry i meets axis i, up to the ellipsis */
+    bool aligned = true; /* Up to the ellipsis, entry i meets axis i. */
     for (int i = 0; i < rank; i++) {
         pyslice_entry *entry = pyslice_add_entry(spec, range_rule(op, i), &op->begin, &op->end);
         aligned = aligned && !pyslice_mask_has(op->ellipsis_mask, i);
@@ -68,7 +68,7 @@ static pyslice_status lower_shrink(const pyslice_masked *op, int i, pyslice_spec
                                    "an entry in shrink_axis_mask needs a positive stride", error);
     }
     if (!stride.known && !op->shrink_ignores_stride) {
-        spec->has_unknown = true; /* it decides whether the op is valid */
+        spec->has_unknown = true; /* The stride decides whether the op is valid. */
     }
     pyslice_set_entry(&spec->entries[i], pyslice_index_rule(pyslice_item(&op->begin, i)),
                       op->begin.name, NULL, i);

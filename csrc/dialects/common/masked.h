@@ -1,4 +1,5 @@
-/* The strided slice with five masks, which TensorFlow defined and several frameworks vary. */
+/* This is the strided slice with five masks, which TensorFlow defined and several frameworks
+ * vary. */
 #ifndef PYSLICE_MASKED_H
 #define PYSLICE_MASKED_H
 
@@ -44,7 +45,8 @@ static inline pyslice_entry_bits pyslice_classify_entries(uint64_t ellipsis_mask
     };
 }
 
-/* The parameters in TensorFlow's order, and the reading of arguments that match them. */
+/* These are the parameters in TensorFlow's order. pyslice_masked_of reads arguments that match
+ * them. */
 /* clang-format off */
 #define PYSLICE_MASKED_PARAMS                                                                      \
     {"begin", PYSLICE_ROLE_START, PYSLICE_INTS, 0, 0},                                             \
@@ -70,11 +72,12 @@ static inline pyslice_masked pyslice_masked_of(const pyslice_arg *args) {
     };
 }
 
-/* TensorFlow's meaning. Entry i of the spec is entry i of the op, for a dialect to amend. */
+/* Lowers the op as TensorFlow means it. Entry i of the spec is entry i of the op, so that a dialect
+ * can amend it afterwards. */
 pyslice_status pyslice_lower_masked(const pyslice_masked *op, int rank, pyslice_spec *spec,
                                     pyslice_error *error);
 
-/* Of the entries that pyslice_lower_masked makes. */
+/* The next two classify an entry that pyslice_lower_masked has made. */
 static inline bool pyslice_is_shrink(const pyslice_entry *entry) {
     return entry->rule.drop_mode == PYSLICE_DROP;
 }

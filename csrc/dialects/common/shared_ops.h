@@ -1,4 +1,5 @@
-/* Lowerings that one dialect defines and others use unchanged, with the same parameters. */
+/* One dialect defines each of these lowerings, and others use it unchanged. The comments list the
+ * parameters that it expects. */
 #ifndef PYSLICE_SHARED_OPS_H
 #define PYSLICE_SHARED_OPS_H
 
@@ -34,7 +35,7 @@ pyslice_lowering pyslice_onnx_unsqueeze; /* (axes) */
     {"keepdims", PYSLICE_ROLE_OPTION, PYSLICE_INT, PYSLICE_OPTION | PYSLICE_STATIC, 1}
 /* clang-format on */
 
-/* Reads the arguments of a Slice. */
+/* Reads the arguments of ONNX's Slice. */
 static inline pyslice_ranges pyslice_onnx_ranges(const pyslice_arg *args) {
     return (pyslice_ranges){
         .starts = pyslice_list_of(&args[0], "starts"),

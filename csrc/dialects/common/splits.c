@@ -77,7 +77,8 @@ pyslice_status pyslice_split_by_count(const pyslice_arg *count, const char *name
     spec->split.kind = kind;
     PYSLICE_TRY(read_number(count, name, 1, &spec->split, error));
     if (kind == PYSLICE_SPLIT_CHUNKS) {
-        /* Only an upper bound on the pieces, so the limit waits for the length. */
+        /* The count is only an upper bound on the pieces, so the limit is checked once the length
+         * is known. */
         spec->split.pieces_if_empty = spec->split.number;
         return PYSLICE_OK;
     }

@@ -1,7 +1,7 @@
 /* Limits, errors and the small types that every layer shares.
  *
- * Stable: the limits, pyslice_range, pyslice_status and its numbers, pyslice_error, PYSLICE_TRY,
- * pyslice_status_name and pyslice_set_allocator. A message's wording is not. */
+ * These are stable: the limits, pyslice_range, pyslice_status and its numbers, pyslice_error,
+ * PYSLICE_TRY, pyslice_status_name and pyslice_set_allocator. The wording of messages is not. */
 #ifndef PYSLICE_BASE_H
 #define PYSLICE_BASE_H
 
@@ -20,16 +20,16 @@ enum {
     PYSLICE_MAX_CHAIN = 1 << 16,
 };
 
-/* What is taken from one axis. It never holds an end, which could be wrapped a second time.
- * Where count < 2 the step is 1, and where count is 0 the start is 0. */
+/* A range is what is taken from one axis. It never holds an end, because a stored end could be
+ * wrapped a second time. Where count < 2 the step is 1, and where count is 0 the start is 0. */
 typedef struct pyslice_range {
     int64_t start;
     int64_t count;
     int64_t step;
 } pyslice_range;
 
-/* pyslice_status_name gives each refusal's public name, the `code` of Python's SliceError. New ones
- * go at the end. */
+/* A status says why a call was refused. pyslice_status_name gives its public name, which is the
+ * `code` of Python's SliceError. New statuses go at the end. */
 typedef enum pyslice_status {
     PYSLICE_OK = 0,
     PYSLICE_INVALID_ARGUMENT,  /* wrong on every shape, in a way that no code below names */
@@ -55,8 +55,8 @@ typedef enum pyslice_status {
 
 enum { PYSLICE_MESSAGE_SIZE = 400 };
 
-/* Written only on failure. The message names the argument, the axis, the value and what is
- * allowed; it starts with the op's name once an op has refused. */
+/* A call writes its error only if it fails. The message names the argument, the axis, the value and
+ * what is allowed. If an op refused, the message starts with the op's name. */
 typedef struct pyslice_error {
     pyslice_status status;
     char message[PYSLICE_MESSAGE_SIZE];
@@ -74,7 +74,7 @@ typedef struct pyslice_error {
 PYSLICE_API void pyslice_set_error(pyslice_error *error, pyslice_status status, const char *format,
                                    ...) PYSLICE_PRINTF(3, 4);
 
-/* The same, as an expression whose value is `status`: `return PYSLICE_FAIL(...)`. */
+/* Fills `error` and evaluates to `status`, so that one can write `return PYSLICE_FAIL(...)`. */
 #define PYSLICE_FAIL(error, status, ...) (pyslice_set_error(error, status, __VA_ARGS__), (status))
 
 /* Returns from the caller if `call` fails. */
@@ -88,10 +88,11 @@ PYSLICE_API void pyslice_set_error(pyslice_error *error, pyslice_status status, 
 
 PYSLICE_API const char *pyslice_status_name(pyslice_status status);
 
-/* Lowering, resolving and moving allocate nothing. Whatever else does goes through these, so
- * that a host can supply its allocator (before any other call) and a test can make it fail. */
+/* Lowering, resolving and moving allocate nothing. All other code allocates through these, so that
+ * a host can supply its own allocator (before any other call) and a test can make it fail. */
 PYSLICE_API void pyslice_set_allocator(void *(*allocate)(size_t), void (*release)(void *));
-PYSLICE_API void *pyslice_allocate(size_t count, size_t size); /* NULL on failure or overflow */
+/* Returns NULL if there is no memory, or if count * size overflows. */
+PYSLICE_API void *pyslice_allocate(size_t count, size_t size);
 PYSLICE_API void pyslice_release(void *memory);
 
 PYSLICE_END_C

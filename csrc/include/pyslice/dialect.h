@@ -1,6 +1,6 @@
-/* Ops as frameworks spell them: parameters, arguments, and the lowering to a spec.
+/* Ops as frameworks spell them: their parameters, their arguments, and the lowering to a spec.
  *
- * Not stable, but for pointers to a pyslice_op. */
+ * Nothing here is stable, except for pointers to a pyslice_op. */
 #ifndef PYSLICE_DIALECT_H
 #define PYSLICE_DIALECT_H
 
@@ -15,24 +15,24 @@ typedef enum pyslice_param_type {
     PYSLICE_INTS,
     PYSLICE_INT_OR_INTS,
     PYSLICE_BOOL,
-    PYSLICE_MASK,  /* given as an integer or as bits; the framework's own form is an integer */
-    PYSLICE_BITS,  /* the same, but its own form is a list of bits */
+    PYSLICE_MASK,  /* an integer or a list of bits; the framework itself takes an integer */
+    PYSLICE_BITS,  /* an integer or a list of bits; the framework itself takes the list */
     PYSLICE_INDEX, /* a NumPy index as text */
 } pyslice_param_type;
 
 enum {
-    PYSLICE_OPTIONAL = 1,   /* defaults to `fallback`; to an empty list for INTS and BITS */
-    PYSLICE_NULLABLE = 2,   /* may be None, which is also its default if it is optional */
-    PYSLICE_KEYWORD = 4,    /* keyword-only */
-    PYSLICE_STATIC = 8,     /* may not be unknown; booleans and masks never may */
-    PYSLICE_LOOSE = 16,     /* a list may also be 0-d, shaped (1, n), or floats with whole values */
-    PYSLICE_PER_PIECE = 32, /* a list of up to PYSLICE_MAX_PIECES values */
-    PYSLICE_PACKED = 64,    /* a list of up to four times PYSLICE_MAX_ENTRIES values */
-    PYSLICE_IN_IARGS = 128, /* the framework also takes the op's two lists joined into one */
+    PYSLICE_OPTIONAL = 1,   /* It defaults to `fallback`, or for INTS and BITS to an empty list. */
+    PYSLICE_NULLABLE = 2,   /* It may be None, which is also its default if it is optional. */
+    PYSLICE_KEYWORD = 4,    /* It can only be given by keyword. */
+    PYSLICE_STATIC = 8,     /* It may not be unknown. Booleans and masks never may. */
+    PYSLICE_LOOSE = 16,     /* A list may also be 0-d, shaped (1, n), or hold whole floats. */
+    PYSLICE_PER_PIECE = 32, /* A list holds up to PYSLICE_MAX_PIECES values. */
+    PYSLICE_PACKED = 64,    /* A list holds up to 4 * PYSLICE_MAX_ENTRIES values. */
+    PYSLICE_IN_IARGS = 128, /* The framework also takes the op's two lists joined into one. */
 };
 
-/* What a parameter stands for, whatever its framework calls it. One that is a number or a list
- * has a role for each. */
+/* A role is what a parameter stands for, whatever its framework calls it. A parameter that may be
+ * either a number or a list has a role for each. */
 typedef enum pyslice_role {
     PYSLICE_ROLE_OPTION = 0, /* particular to its dialect */
     PYSLICE_ROLE_AXIS = 1 << 0,
@@ -46,20 +46,20 @@ typedef enum pyslice_role {
     PYSLICE_ROLE_ELLIPSIS_MASK = 1 << 8,
     PYSLICE_ROLE_NEW_AXIS_MASK = 1 << 9,
     PYSLICE_ROLE_SHRINK_AXIS_MASK = 1 << 10,
-    PYSLICE_ROLE_PACKED_MASKS = 1 << 11, /* all five, and perhaps the bounds, in one list */
-    PYSLICE_ROLE_DROPPED_AXES = 1 << 12, /* those that are removed after slicing */
-    /* For a split: */
+    PYSLICE_ROLE_PACKED_MASKS = 1 << 11, /* all five masks, and perhaps the bounds */
+    PYSLICE_ROLE_DROPPED_AXES = 1 << 12, /* the axes that are removed after slicing */
+    /* The remaining roles are those of a split. */
     PYSLICE_ROLE_PIECE_COUNT = 1 << 13,
-    PYSLICE_ROLE_PIECE_SIZE = 1 << 14, /* one for all the pieces */
+    PYSLICE_ROLE_PIECE_SIZE = 1 << 14, /* one size for all the pieces */
     PYSLICE_ROLE_PIECE_SIZES = 1 << 15,
-    PYSLICE_ROLE_POSITIONS = 1 << 16,   /* at which the axis is cut */
-    PYSLICE_ROLE_AXIS_LENGTH = 1 << 17, /* which the axis must have */
+    PYSLICE_ROLE_POSITIONS = 1 << 16,   /* the positions at which the axis is cut */
+    PYSLICE_ROLE_AXIS_LENGTH = 1 << 17, /* the length that the axis must have */
 } pyslice_role;
 
 /* Lists without PYSLICE_PER_PIECE or PYSLICE_PACKED hold at most PYSLICE_MAX_ENTRIES values. */
 typedef struct pyslice_param {
     const char *name;
-    unsigned roles; /* pyslice_role's */
+    unsigned roles; /* a set of pyslice_role */
     pyslice_param_type type;
     unsigned flags;
     int64_t fallback;
@@ -67,7 +67,7 @@ typedef struct pyslice_param {
 
 typedef enum pyslice_arg_form {
     PYSLICE_ARG_NONE,
-    PYSLICE_ARG_UNKNOWN, /* the whole argument */
+    PYSLICE_ARG_UNKNOWN, /* The whole argument is unknown. */
     PYSLICE_ARG_SCALAR,
     PYSLICE_ARG_LIST,
     PYSLICE_ARG_MASK,
@@ -79,11 +79,11 @@ typedef struct pyslice_mask {
     int beyond; /* how many later bits are set: 0, 1, or 2 for more */
 } pyslice_mask;
 
-/* Only the fields of its form are set. */
+/* This is an argument's value. Only the fields that belong to its form are set. */
 typedef struct pyslice_arg {
     pyslice_arg_form form;
-    int64_t count;          /* a list's values, or a text's bytes */
-    const uint8_t *unknown; /* of a list: NULL if all are known, else a flag for each value */
+    int64_t count;          /* the number of a list's values, or of a text's bytes */
+    const uint8_t *unknown; /* NULL if all of a list is known, or else a flag for each value */
     union {
         int64_t scalar;
         const int64_t *values; /* 0 where unknown */
@@ -92,13 +92,13 @@ typedef struct pyslice_arg {
     };
 } pyslice_arg;
 
-/* Fills `spec`, which starts as a positional spec of no entries that accepts every rank.
- * `args` match the op's parameters in order and type. `rank` is PYSLICE_ANY_RANK at first; a
- * lowering that sets `needs_rank` is called again with each input's. */
+/* A lowering fills `spec`, which starts as a positional spec that has no entries and accepts every
+ * rank. `args` match the op's parameters in order and type. `rank` is PYSLICE_ANY_RANK at first. A
+ * lowering that sets `needs_rank` is called again with the rank of each input. */
 typedef pyslice_status pyslice_lowering(const pyslice_arg *args, int rank, pyslice_spec *spec,
                                         pyslice_error *error);
 
-/* What an op is for. The first six differ in the bounds that they accept. */
+/* An op's kind says what it is for. The first six kinds differ in the bounds that they accept. */
 typedef enum pyslice_op_kind {
     PYSLICE_OP_RANGE = 1,     /* any start and stop */
     PYSLICE_OP_CHECKED_RANGE, /* only 0 <= start <= stop <= length */
@@ -118,7 +118,8 @@ typedef struct pyslice_opdef {
     const char *doc;
     pyslice_lowering *lower;
     pyslice_op_kind kind;
-    pyslice_param params[PYSLICE_MAX_PARAMS + 1]; /* up to the first without a name */
+    /* The list ends with the first parameter that has no name. */
+    pyslice_param params[PYSLICE_MAX_PARAMS + 1];
 } pyslice_opdef;
 
 typedef struct pyslice_dialect {
@@ -127,23 +128,26 @@ typedef struct pyslice_dialect {
     int count;
 } pyslice_dialect;
 
-/* Every dialect, then NULL. */
+/* This lists every dialect, and ends with NULL. */
 PYSLICE_API extern const pyslice_dialect *const pyslice_dialects[];
 
-/* NULL if there is none. */
+/* Returns NULL if there is no such op. */
 PYSLICE_API const pyslice_opdef *pyslice_find_opdef(const char *dialect, const char *name);
 
 /* An op borrows its arguments and the storage of its entries. */
 typedef struct pyslice_op {
     const pyslice_opdef *def;
     const pyslice_arg *args;
-    const char *unknown_name;  /* the first argument with an unknown value in it, or NULL */
-    const char *unbound_names; /* for messages, if the unknown values are expressions; or NULL */
+    const char *unknown_name; /* the first argument with an unknown value in it, or NULL */
+    /* If the unknown values are expressions, this lists their names for messages. Otherwise it is
+     * NULL. */
+    const char *unbound_names;
     pyslice_spec spec;
 } pyslice_op;
 
-/* Checks all that needs no shape. `entries` has room for PYSLICE_MAX_ENTRIES. It sets the spec's
- * `is_split` from `def`, and `has_unknown` from what the lowering left unknown. */
+/* Lowers the arguments to `op`, and makes every check that needs no shape. `entries` must have room
+ * for PYSLICE_MAX_ENTRIES. The spec's `is_split` is set from `def`, and its `has_unknown` from what
+ * the lowering left unknown. */
 PYSLICE_API pyslice_status pyslice_lower(const pyslice_opdef *def, const pyslice_arg *args,
                                          int rank, pyslice_entry *entries, pyslice_op *op,
                                          pyslice_error *error);
@@ -157,10 +161,11 @@ PYSLICE_API pyslice_status pyslice_blame_op(const pyslice_opdef *def, pyslice_st
 PYSLICE_API pyslice_status pyslice_parse_index(const char *text, int64_t size, pyslice_spec *spec,
                                                pyslice_error *error);
 
-/* The most bytes that the text of `count` entries takes, with its NUL. */
+/* The text of `count` entries takes at most this many bytes, including its NUL. */
 #define PYSLICE_INDEX_TEXT_SIZE(count) ((66 * (size_t)(count)) + 3)
 
-/* The canonical text of entries like those that pyslice_parse_index makes. Returns its length. */
+/* Writes the canonical text of entries like those that pyslice_parse_index makes, and returns its
+ * length. */
 PYSLICE_API int64_t pyslice_format_index(const pyslice_entry *entries, int count, char *text);
 
 PYSLICE_END_C

@@ -1,7 +1,8 @@
-/* What a kernel's test asks: what does this framework's op make of this input? All of it is stable.
+/* These calls answer the question of a kernel's test: what does this framework's op make of this
+ * input? All of them are stable.
  *
- * These calls check their arguments, and refuse what is malformed. `error` may be NULL; no other
- * pointer may, except to an array of no elements. Any number of threads may share an op. */
+ * They check their arguments, and refuse what is malformed. `error` may be NULL. No other pointer
+ * may be, unless it points to an array of no elements. Any number of threads may share an op. */
 #ifndef PYSLICE_ORACLE_H
 #define PYSLICE_ORACLE_H
 
@@ -9,19 +10,19 @@
 
 PYSLICE_BEGIN_C
 
-/* An argument by name, as in Python. The three functions below make one; its fields are private. It
- * borrows its name, values and text until pyslice_create_op returns. */
+/* This is an argument with its name, as in Python. The three functions below make one, and its
+ * fields are private. It borrows its name, values and text until pyslice_create_op returns. */
 typedef struct pyslice_named_arg {
     const char *name;
     pyslice_arg value;
 } pyslice_named_arg;
 
-/* An integer, a boolean as 0 or 1, or a mask. */
+/* Makes an integer, a boolean (0 or 1), or a mask. */
 PYSLICE_API pyslice_named_arg pyslice_int_arg(const char *name, int64_t value);
-/* A list, or a mask as its bits. */
+/* Makes a list, or a mask that is given as its bits. */
 PYSLICE_API pyslice_named_arg pyslice_list_arg(const char *name, const int64_t *values,
                                                size_t count);
-/* A NumPy index, such as "1:, ..., None, ::-1". */
+/* Makes a NumPy index, such as "1:, ..., None, ::-1". */
 PYSLICE_API pyslice_named_arg pyslice_text_arg(const char *name, const char *text);
 
 /* Makes the op that Python calls `ps.<dialect>.<name>(**args)`, with every check that needs no
@@ -34,8 +35,8 @@ PYSLICE_API pyslice_status pyslice_create_op(const char *dialect, const char *na
 /* `op` may be NULL. */
 PYSLICE_API void pyslice_destroy_op(pyslice_op *op);
 
-/* What an op that is no split takes of an input of this shape. A plan points to nothing, so it may
- * be copied, and may outlive its op. */
+/* Plans what an op takes of an input of this shape. The op must not be a split. A plan points to
+ * nothing, so it may be copied, and may outlive its op. */
 PYSLICE_API pyslice_status pyslice_plan_slice(const pyslice_op *op, const int64_t *shape,
                                               size_t rank, pyslice_plan *plan,
                                               pyslice_error *error);
@@ -46,9 +47,9 @@ PYSLICE_API pyslice_status pyslice_plan_split(const pyslice_op *op, const int64_
                                               size_t rank, pyslice_plan *plans, size_t capacity,
                                               size_t *count, pyslice_error *error);
 
-/* These two take C-ordered arrays that do not overlap: `x` and `dx` of the plan's input shape, `y`
- * and `dy` of its result's. They trust that the plan is one that pyslice made. For other layouts
- * there are pyslice_layout and pyslice/move.h. */
+/* The next two take C-ordered arrays that do not overlap. `x` and `dx` have the plan's input shape,
+ * and `y` and `dy` have its result's shape. They trust that pyslice made the plan. For other
+ * layouts, use pyslice_layout and pyslice/move.h. */
 
 /* Writes what the plan takes of `x` to `y`. */
 PYSLICE_API pyslice_status pyslice_copy_slice(const pyslice_plan *plan, size_t itemsize,

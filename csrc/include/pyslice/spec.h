@@ -196,12 +196,13 @@ typedef struct pyslice_bounds {
 PYSLICE_API pyslice_status pyslice_apply_rule(const pyslice_rule *rule, int64_t length,
                                               pyslice_range *range, pyslice_bounds *bounds);
 
-/* Whether a split with known values accepts a length, and how many pieces it makes of it. */
+/* Counts the pieces that a split with known values makes of a length, or refuses that length. */
 PYSLICE_API pyslice_status pyslice_count_pieces(const pyslice_split_spec *split, int64_t length,
                                                 int64_t *count);
 
-/* Piece `index` of an accepted length. `previous_stop` is where piece index - 1 ends (0 for the
- * first); only PYSLICE_SPLIT_SIZES reads it. The start is a position even if the piece is empty. */
+/* Returns piece `index` of an accepted length. `previous_stop` is where piece index - 1 ends (0 for
+ * the first); only PYSLICE_SPLIT_SIZES reads it. The start is a position even if the piece is
+ * empty. */
 PYSLICE_API pyslice_range pyslice_piece_range(const pyslice_split_spec *split, int64_t length,
                                               int64_t index, int64_t previous_stop);
 

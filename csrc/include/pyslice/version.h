@@ -14,7 +14,7 @@
 #define PYSLICE_VERSION_MINOR 1
 #define PYSLICE_VERSION_PATCH 0
 
-/* For `#if`: 1.2.3 is 10203. */
+/* This is one number for use in `#if`. Version 1.2.3 is 10203. */
 #define PYSLICE_VERSION                                                                            \
     ((PYSLICE_VERSION_MAJOR * 10000) + (PYSLICE_VERSION_MINOR * 100) + PYSLICE_VERSION_PATCH)
 
@@ -26,8 +26,8 @@
 #define PYSLICE_EXPORT
 #endif
 
-/* Only a shared library exports the API. Whatever else holds the core, the Python extension
- * included, keeps it to itself and calls it directly. The CMake target sets these two macros. */
+/* Only a shared library exports the API. Any other program that holds the core, such as the Python
+ * extension, keeps it private and calls it directly. The CMake target sets these two macros. */
 #if !defined(PYSLICE_SHARED)
 #define PYSLICE_API
 #elif defined(_WIN32) && !defined(PYSLICE_BUILDING)
@@ -46,7 +46,8 @@
 
 PYSLICE_BEGIN_C
 
-/* The PYSLICE_VERSION that the library was built with. Stable, as are the version's macros. */
+/* Returns the PYSLICE_VERSION that the library was built with. This function and the version's
+ * macros are stable. */
 PYSLICE_API int pyslice_version(void);
 
 PYSLICE_END_C

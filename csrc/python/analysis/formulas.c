@@ -1,4 +1,4 @@
-/* The core's formulas, in an algebra of Python functions. */
+/* This file evaluates the core's formulas in an algebra that is made of Python functions. */
 #include "python/analysis/tracing.h"
 
 #include "symbolic/formulas.h"
@@ -11,7 +11,7 @@ static pyslice_py_record_type formula_record = {
 
 typedef struct {
     pyslice_algebra base;
-    PyObject *functions; /* a tuple, by pyslice_operator */
+    PyObject *functions; /* a tuple with a function for each pyslice_operator */
     PyObject *kept;      /* a list that owns the terms */
     bool failed;
 } algebra;

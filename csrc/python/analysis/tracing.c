@@ -1,4 +1,5 @@
-/* What resolving an op goes through, laid open for explanations. */
+/* This file shows Python the steps of resolving an op, so that it can explain them and reason about
+ * them. */
 #include "python/analysis/tracing.h"
 
 static pyslice_py_record_type entry_record = {
@@ -25,7 +26,8 @@ static pyslice_py_record_type spec_record = {
                {"certainty", "int"}},
 };
 
-/* A rule on one length. Its pairs are a start and a stop, and `taken` is a pyslice_range. */
+/* This is a rule applied to one length. Each pair is a start and a stop, and `taken` is a
+ * pyslice_range. */
 static pyslice_py_record_type placed_record = {
     .name = PYSLICE_RECORD_NAME("Placed"),
     .format = "(z(LL)(LL)N)",
@@ -41,14 +43,14 @@ static pyslice_py_record_type taken_record = {
     .fields = {{"first", "int"}, {"size", "int"}, {"step", "int"}},
 };
 
-/* Pieces of one size, side by side. */
+/* A run is neighbouring pieces of one size. */
 static pyslice_py_record_type run_record = {
     .name = PYSLICE_RECORD_NAME("Run"),
     .format = "(LLLL)",
     .fields = {{"piece", "int"}, {"repeats", "int"}, {"start", "int"}, {"size", "int"}},
 };
 
-enum { OTHERS = -1 }; /* in place of an entry's number: the spec's `others` */
+enum { OTHERS = -1 }; /* As an entry's number, this stands for the spec's `others`. */
 
 int pyslice_py_bind_op(PyObject *object, int rank, pyslice_binding *binding, bool *bound) {
     pyslice_chain chain;

@@ -1,4 +1,5 @@
-/* The core's route finder and its survey of splits. translate.h explains the records' fields. */
+/* This file gives Python the core's route finder and its survey of splits. translate.h explains the
+ * records' fields. */
 #include "python/analysis/reasoning.h"
 
 #include "translate/translate.h"
@@ -30,7 +31,7 @@ static pyslice_py_record_type survey_record = {
                {"first_size", "int"}},
 };
 
-/* From an object with an attribute for each field. */
+/* Reads a target op from an object that has an attribute for each field. */
 static int read_target_op(PyObject *object, int64_t max_value, pyslice_target_op *op) {
     static const char *const names[] = {"abilities", "bounds_mode", "bounds_support", "removal",
                                         "reserved_stop"};
@@ -71,7 +72,7 @@ static PyObject *make_rule(const void *of, int index) {
     return op->is_new[index] ? Py_NewRef(Py_None) : pyslice_py_rule(&op->rules[index]);
 }
 
-/* `route` points to the list, which a failure clears. */
+/* Appends an op to the list that `route` points to. A failure clears the list. */
 static pyslice_status append_op(void *route, const pyslice_route_op *op) {
     PyObject *rules = pyslice_py_tuple_of(make_rule, op, op->count);
     pyslice_py_append(route, pyslice_py_record(&route_op_record, op->target_op, rules));

@@ -1,8 +1,6 @@
-/* New arrays for moves to fill.
- *
- * Faulting in new pages costs more than the copy that fills them, so the buffers of a few large
+/* Page faults in new memory cost more than the copy that fills it, so the buffers of a few large
  * results are kept when they are freed. They come from NumPy's own allocator, through a handler
- * that wraps it: a result owns its data like any other array, and tracemalloc sees it. */
+ * that wraps it. So a result owns its data like any other array, and tracemalloc sees it. */
 #include "python/arrays/allocate.h"
 
 #include "platform/checked.h"
@@ -12,13 +10,14 @@
 
 enum {
     DEFAULT_LIMIT = 128 << 20,
-    LEAST_BYTES = 256 << 10, /* malloc reuses smaller blocks well */
+    LEAST_BYTES = 256 << 10, /* malloc reuses smaller blocks well by itself. */
     SLOTS = 32,
-    /* Past a cache line, so that in its page a result is not just ahead of most inputs. */
+    /* This is more than a cache line, so that a result does not lie just ahead of most inputs
+     * within its page. */
     ALIGNMENT = 256,
 };
 
-/* It lies just in front of a buffer. */
+/* A header lies just in front of its buffer. */
 typedef struct header {
     void *block;
     size_t capacity;
@@ -99,7 +98,8 @@ int64_t pyslice_py_cached_bytes(void) {
     return bytes;
 }
 
-/* The most recent buffer that wastes at most an eighth, since it is the likeliest to be warm. */
+/* Reuses the most recently freed buffer that wastes at most an eighth, since it is the likeliest to
+ * be in the processor's cache. If there is none, it allocates one. */
 static void *take_buffer(void *Py_UNUSED(context), size_t size) {
     header *found = NULL;
     lock_cache();
@@ -180,8 +180,9 @@ static PyObject *new_array(PyArray_Descr *descr, int rank, const npy_intp *dims,
                : PyArray_NewFromDescr(&PyArray_Type, descr, rank, dims, NULL, NULL, fortran, NULL);
 }
 
-/* The handler is a context variable. It is set in a context of its own, because leaving that
- * cannot run out of memory, as setting the variable back could. */
+/* Makes an array with the caching handler. NumPy keeps its handler in a context variable. It is set
+ * in a context of its own, because leaving a context cannot run out of memory, while setting the
+ * variable back could. */
 static PyObject *new_cached_array(PyArray_Descr *descr, int rank, const npy_intp *dims,
                                   bool fortran) {
     PyObject *context = PyContext_CopyCurrent();
@@ -219,7 +220,7 @@ PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_
             return (PyArrayObject *)new_cached_array(descr, rank, dims, fortran);
         }
         if (is_numpys && zeroed != NULL && bytes >= PYSLICE_LAZY_ZERO_BYTES) {
-            *zeroed = true; /* new pages are zeros anyway */
+            *zeroed = true; /* New pages are zeros anyway. */
         }
     }
     return (PyArrayObject *)new_array(descr, rank, dims, fortran, zeroed != NULL && *zeroed);

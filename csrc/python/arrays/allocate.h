@@ -1,12 +1,12 @@
-/* The cache of freed result buffers. */
+/* This header makes new arrays, and controls the cache of freed result buffers. */
 #ifndef PYSLICE_ALLOCATE_H
 #define PYSLICE_ALLOCATE_H
 
 #include "python/binding.h"
 
-/* allocate.c: a new array of a dtype that holds no references, for a move to fill. `descr` is
- * borrowed. `zeroed` is NULL for memory of any content. Otherwise `*zeroed` asks for lazily
- * zeroed memory, and comes back saying whether the array holds zeros. */
+/* Returns a new array for a move to fill. Its dtype must hold no references, and `descr` is
+ * borrowed. If `zeroed` is NULL, the memory may hold anything. Otherwise `*zeroed` asks for lazily
+ * zeroed memory, and on return says whether the array holds zeros. */
 PyArrayObject *pyslice_py_new_array(PyArray_Descr *descr, int rank, const int64_t *shape,
                                     bool fortran, bool *zeroed);
 

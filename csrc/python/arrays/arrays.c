@@ -91,7 +91,7 @@ PyArrayObject *pyslice_py_copy_view(PyArrayObject *array, const pyslice_plan *pl
     if (copy == NULL) {
         return NULL;
     }
-    /* No other thread knows the copy yet, so its own strides will do. */
+    /* No other thread knows the copy yet, so its strides need not be copied. */
     const pyslice_array to = {PyArray_BYTES(copy), PyArray_ITEMSIZE(copy), plan->rank, plan->shape,
                               pyslice_py_strides_of(copy)};
     npy_intp bytes = to.itemsize;
@@ -166,7 +166,7 @@ int pyslice_py_cast_may_raise(PyArrayObject *source, PyArray_Descr *descr) {
     }
     const bool is_brief = PyArray_NBYTES(source) < PYSLICE_BRIEF_MOVE_BYTES;
     if (is_brief && risk == PYSLICE_PY_ANY_RISK) {
-        return 1; /* finding out would cost more than a copy */
+        return 1; /* Finding out would cost more than a copy. */
     }
     const int raising = pyslice_py_exceptions_that_raise();
     if (raising < 0) {

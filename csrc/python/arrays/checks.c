@@ -44,7 +44,8 @@ int pyslice_py_require_shape(PyArrayObject *array, const char *name, Py_ssize_t 
     return -1;
 }
 
-/* Whether each axis steps over all the smaller ones, which rules out overlap. */
+/* Returns whether each axis's stride steps over all the axes with smaller strides, which rules out
+ * overlap. */
 static bool axes_nest(PyArrayObject *array) {
     const int rank = PyArray_NDIM(array);
     for (int axis = 0; axis < rank; axis++) {

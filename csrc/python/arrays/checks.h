@@ -1,4 +1,4 @@
-/* Checks of an array's shape, and of the arrays that a move writes to. */
+/* These functions check an array's shape, and whether a move may write to it. */
 #ifndef PYSLICE_CHECKS_H
 #define PYSLICE_CHECKS_H
 
@@ -20,7 +20,8 @@ static inline bool pyslice_py_has_shape(PyArrayObject *array, int rank, const in
     return same;
 }
 
-/* destination.c. A `place` is an array's place in a list argument, or -1. */
+/* In these checks, `place` is an array's place in a list argument, or -1 if it is the argument
+ * itself. */
 bool pyslice_py_may_overlap(PyArrayObject *a, PyArrayObject *b);
 int pyslice_py_require_shape(PyArrayObject *array, const char *name, Py_ssize_t place, int rank,
                              const int64_t *shape);

@@ -1,12 +1,12 @@
-/* Views another library's tensor, by its DLPack capsule or its address. NumPy's own reader of
- * capsules refuses bfloat16 and float8, and before NumPy 2.1 it knows no versioned one, so that no
- * tensor is writable. */
+/* This file views another library's tensor, by its DLPack capsule or its address. NumPy's own
+ * reader of capsules refuses bfloat16 and float8. Before NumPy 2.1 it also knows no versioned
+ * capsule, so no tensor would be writable. */
 #include "python/binding.h"
 
 #include "platform/checked.h"
 #include "python/arguments/integers.h"
 
-/* The layouts of DLPack 1.x. */
+/* These structs have the layouts of DLPack 1.x. */
 typedef struct {
     void *data;
     int32_t device_type;
@@ -42,7 +42,7 @@ static const char legacy_owner[] = "pyslice.dltensor";
 static const char versioned_owner[] = "pyslice.dltensor_versioned";
 
 static void release(PyObject *owner) {
-    /* The producer may run Python code, while an exception is on its way. */
+    /* The producer may run Python code, so a pending exception is set aside. */
     PyObject *type = NULL;
     PyObject *value = NULL;
     PyObject *traceback = NULL;
@@ -61,7 +61,8 @@ static void release(PyObject *owner) {
     PyErr_Restore(type, value, traceback);
 }
 
-/* The reason why the tensor cannot be read, or NULL. */
+/* Writes a tensor's strides in bytes. Returns the reason why the tensor cannot be read, or NULL if
+ * it can. */
 static const char *read_layout(const dl_tensor *tensor, int64_t itemsize, int64_t *strides) {
     const int32_t device = tensor->device_type;
     if (device != DL_CPU && device != DL_CUDA_HOST && device != DL_ROCM_HOST) {
@@ -102,14 +103,15 @@ static PyObject *view_tensor(const dl_tensor *tensor, bool writable) {
     if (!named) {
         return NULL;
     }
-    static char nothing; /* NumPy would take a null pointer as a request to allocate */
+    static char nothing; /* NumPy would take a null pointer as a request to allocate. */
     char *data = tensor->data != NULL ? (char *)tensor->data + tensor->byte_offset : &nothing;
     return PyArray_NewFromDescr(&PyArray_Type, descr, tensor->rank, (const npy_intp *)tensor->shape,
                                 tensor->strides != NULL ? (const npy_intp *)strides : NULL, data,
                                 writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
 }
 
-/* Until it is renamed, the producer's capsule releases the tensor; from then on, ours does. */
+/* Returns a new capsule that releases the tensor. The producer's capsule is renamed, which stops it
+ * from releasing the tensor too. */
 static PyObject *take_over(PyObject *capsule, void *managed, bool versioned) {
     PyObject *owner = PyCapsule_New(managed, versioned ? versioned_owner : legacy_owner, release);
     if (owner != NULL) {
@@ -147,7 +149,8 @@ static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return result;
 }
 
-/* Whether each element lies among the first `room`. An axis of one element gets the stride 0. */
+/* Returns whether every element lies among the first `room` items of the memory. It also gives each
+ * axis of one element the stride 0. */
 static bool fits_in(int64_t room, int64_t offset, int rank, const int64_t *shape,
                     int64_t *strides) {
     bool fits = offset >= 0 && offset < room;

@@ -3,7 +3,7 @@
 bool pyslice_py_same_dtype(PyArray_Descr *a, PyArray_Descr *b) {
     const int same = PyObject_RichCompareBool((PyObject *)a, (PyObject *)b, Py_EQ);
     if (same < 0) {
-        PyErr_Clear(); /* NumPy then casts, which is right for equal dtypes too */
+        PyErr_Clear(); /* NumPy then casts, which is right for equal dtypes too. */
     }
     return same > 0;
 }
@@ -15,7 +15,7 @@ static PyArray_Descr *element_of(PyArray_Descr *descr) {
     return descr;
 }
 
-/* A borrowed (dtype, offset, ...) tuple. */
+/* Returns a field's (dtype, offset, ...) tuple, as a borrowed reference. */
 static PyObject *field_at(PyArray_Descr *record, Py_ssize_t place) {
     return PyDict_GetItem(PyDataType_FIELDS(record),
                           PyTuple_GET_ITEM(PyDataType_NAMES(record), place));
@@ -73,7 +73,7 @@ pyslice_py_risk pyslice_py_risk_of_cast(PyArray_Descr *from, PyArray_Descr *to) 
     return from_whole ? PYSLICE_PY_NO_RISK : PYSLICE_PY_NAN_RISK;
 }
 
-/* Whether zero bytes are the value 0, which some of ml_dtypes' floats do not have. */
+/* Returns whether an item of zero bytes has the value 0. Some of ml_dtypes' floats have no zero. */
 static int has_zero(PyArray_Descr *descr) {
     int result = 1;
     for (Py_ssize_t i = 0; result == 1 && i < field_count(descr); i++) {

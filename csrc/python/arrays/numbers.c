@@ -32,7 +32,8 @@ static bool find_type(PyArray_Descr *descr, pyslice_type *type) {
     return PyArray_ISNBO(descr->byteorder);
 }
 
-/* NumPy rounds halves to the nearest in any mode, and the portable kernels would not. */
+/* NumPy rounds to the nearest half in any rounding mode, and the portable kernels would not. So in
+ * another mode the core declines. */
 static bool find_types(PyArray_Descr *to, PyArray_Descr *from, pyslice_operation *operation) {
     if (!find_type(to, &operation->to) || !find_type(from, &operation->from) ||
         !pyslice_rounds_to_nearest()) {
@@ -92,7 +93,8 @@ static void set_bits(PyArrayObject *array, npy_intp place, uint64_t bits) {
     }
 }
 
-/* Both reports are made by NumPy, on a few numbers that have the same faults. */
+/* Both kinds of report are left to NumPy, which is given a few numbers that raise the same
+ * exceptions. */
 int pyslice_py_report_cast(unsigned exceptions, PyArray_Descr *to, PyArray_Descr *from) {
     static const struct {
         uint64_t large, tiny;

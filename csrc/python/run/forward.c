@@ -1,9 +1,9 @@
-/* Views and copies, of a slice or of a split's pieces. */
+/* This file makes views and copies, of a slice or of a split's pieces. */
 #include "python/run/run.h"
 
 typedef struct {
     PyArrayObject *x;
-    PyArray_Descr *descr; /* of a new result */
+    PyArray_Descr *descr; /* the dtype of a new result */
     const pyslice_py_options *options;
 } call;
 
@@ -66,7 +66,8 @@ static int split_through_views(pyslice_py_walk *walk, PyArrayObject *x, PyObject
     return status;
 }
 
-/* Gives 0, -1, or PYSLICE_PY_AGAIN if the pieces must go one by one, as when a cast may raise. */
+/* Copies all the pieces in one pass. Returns 0, -1, or PYSLICE_PY_AGAIN if they must go one by one,
+ * as when a cast may raise. */
 static int split_at_once(pyslice_py_walk *walk, PyArrayObject *x, PyObject *outs) {
     PyArray_Descr *descr = PyArray_DESCR((PyArrayObject *)PyTuple_GET_ITEM(outs, 0));
     if (pyslice_py_risk_of_cast(PyArray_DESCR(x), descr) != PYSLICE_PY_NO_RISK) {

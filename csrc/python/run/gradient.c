@@ -11,13 +11,14 @@ static bool find_sum(PyArrayObject *target, PyArrayObject *source, pyslice_opera
            pyslice_py_has_shape(target, PyArray_NDIM(source), pyslice_py_shape_of(source));
 }
 
-/* Whether `+=` works in the target's dtype. */
+/* Returns whether `+=` computes in the target's dtype. */
 static bool widens_to(PyArray_Descr *from, PyArray_Descr *to) {
     return from->type_num == to->type_num ||
            (pyslice_py_is_numeric(to) && PyArray_CanCastTypeTo(from, to, NPY_SAFE_CASTING));
 }
 
-/* This and `cast_and_add` give -1, or the core's float faults. NumPy's loops report their own. */
+/* This and `cast_and_add` return -1, or the floating-point exceptions that the core raised. NumPy's
+ * loops report their own. */
 static int add(PyArrayObject *target, PyArrayObject *source) {
     pyslice_operation operation;
     if (widens_to(PyArray_DESCR(source), PyArray_DESCR(target)) &&
@@ -29,7 +30,8 @@ static int add(PyArrayObject *target, PyArrayObject *source) {
     return sum == NULL ? -1 : 0;
 }
 
-/* For a cast that is known not to fail. NumPy too casts through a small buffer. */
+/* Casts and adds, where the cast is known not to fail. Like the core, NumPy casts through a small
+ * buffer. */
 static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
     pyslice_operation operation;
     if (pyslice_py_same_dtype(PyArray_DESCR(target), PyArray_DESCR(source))) {
@@ -43,7 +45,8 @@ static int cast_and_add(PyArrayObject *target, PyArrayObject *source) {
     return sum == NULL ? -1 : 0;
 }
 
-/* Sums of numbers can only be refused for their dtypes, which empty arrays find out. */
+/* Tries the sum on empty arrays. A sum of numbers can only be refused for its dtypes, so this finds
+ * any refusal before anything is written. */
 static int rehearse(PyArrayObject *whole, PyArrayObject *dy) {
     const int64_t none = 0;
     PyArrayObject *target = pyslice_py_restride(whole, 0, 1, &none, &none);
@@ -79,7 +82,8 @@ static bool core_adds_all(PyArray_Descr *descr, PyObject *dys, bool casts) {
     return true;
 }
 
-/* NumPy would report after each piece, so the Python side adds them with its reports held back. */
+/* NumPy would report floating-point exceptions after each piece, so Python adds the pieces with
+ * those reports held back. */
 static int add_pieces_by_numpy(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys,
                                bool casts) {
     for (Py_ssize_t i = 0; !casts && i < walk->count; i++) {
@@ -95,9 +99,9 @@ static int add_pieces_by_numpy(pyslice_py_walk *walk, PyArrayObject *whole, PyOb
                                                                       "(NOi)", views, dys, casts));
 }
 
-/* accumulate.c: adds each of `dys` to its part of `whole`, which none of them overlaps. With
- * `casts`, each is first cast to its dtype as by `astype`, if both hold numbers. Float faults are
- * reported once all are added. */
+/* Adds each of `dys` to its part of `whole`, which none of them may overlap. With `casts`, each is
+ * first cast to the whole's dtype as by `astype`, if both hold numbers. Floating-point exceptions
+ * are reported once all are added. */
 static int accumulate(pyslice_py_walk *walk, PyArrayObject *whole, PyObject *dys, bool casts) {
     if (PyDataType_REFCHK(PyArray_DESCR(whole))) {
         return add_through_copy(walk, whole, dys);
@@ -152,7 +156,7 @@ static int check_arguments(pyslice_py_walk *walk, PyObject *dys,
     return pyslice_py_require_writable(out, "out", -1);
 }
 
-/* The dtype that the gradients have together. */
+/* Returns the dtype that NumPy would promote all the gradients to. */
 static PyArray_Descr *common_dtype(PyObject *dys, bool is_split) {
     if (!is_split) {
         return (PyArray_Descr *)Py_NewRef(PyArray_DESCR(dy_at(dys, 0)));
@@ -180,7 +184,8 @@ static PyArray_Descr *common_dtype(PyObject *dys, bool is_split) {
     return common;
 }
 
-/* Only positions that go back can make pieces overlap. */
+/* Returns whether two pieces share an element. That can only happen in a split at positions that do
+ * not ascend. */
 static bool pieces_overlap(pyslice_py_walk *walk) {
     if (!walk->is_split || walk->pieces.split.kind != PYSLICE_SPLIT_INDICES) {
         return false;
@@ -197,8 +202,8 @@ static bool pieces_overlap(pyslice_py_walk *walk) {
     return false;
 }
 
-/* 1 if the sum can do the cast, 0 if not, or -1. What the cast has to report comes before any
- * write, and must not be taken for the sum's. */
+/* Returns 1 if the sum can do the cast on its way, 0 if it cannot, and -1 on an error. Whatever the
+ * cast has to report is reported here, before any write, so that it is not taken for the sum's. */
 static int casts_in_sum(PyArrayObject *dy, PyArray_Descr *to) {
     PyArray_Descr *from = PyArray_DESCR(dy);
     pyslice_operation operation;
@@ -235,8 +240,9 @@ static PyArrayObject *prepare_one(PyArrayObject *dy, PyArrayObject *out, PyArray
                : (PyArrayObject *)Py_NewRef(dy);
 }
 
-/* The gradients, each replaced by a copy where writing it to `out` as it is would be unsafe. With
- * `cast`, so is any that a sum cannot cast to it. Either may be NULL. */
+/* Returns the gradients, with a copy in place of each that would be unsafe to write to `out` as it
+ * is. If `cast` is given, it also copies to that dtype each gradient that a sum cannot cast on its
+ * way. `out` and `cast` may be NULL. */
 static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *cast, bool to_add) {
     PyObject *prepared = PyTuple_New(PyTuple_GET_SIZE(dys));
     for (Py_ssize_t i = 0; prepared != NULL && i < PyTuple_GET_SIZE(dys); i++) {
@@ -252,7 +258,7 @@ static PyObject *prepare_all(PyObject *dys, PyArrayObject *out, PyArray_Descr *c
     return prepared;
 }
 
-/* Whether the engine can write zeros and values together. */
+/* Returns whether the core can write the zeros and the values together. */
 static bool writes_in_one_pass(const pyslice_py_walk *walk, PyObject *dys, PyArray_Descr *descr) {
     PyArray_Descr *theirs = NULL;
     pyslice_operation operation;
@@ -262,7 +268,7 @@ static bool writes_in_one_pass(const pyslice_py_walk *walk, PyObject *dys, PyArr
            pyslice_py_find_copy_of_parts(descr, dys, true, &theirs, &operation);
 }
 
-/* Gives 0, -1 or PYSLICE_PY_AGAIN. */
+/* Writes a slice's gradient in one pass. Returns 0, -1 or PYSLICE_PY_AGAIN. */
 static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *dy,
                    bool zeroed) {
     pyslice_operation operation;

@@ -1,5 +1,5 @@
-/* The entry to each kind of run. Options are read first, because reading them can run Python
- * code; only then is an array's shape looked at. */
+/* This file holds the entry point of each kind of run. Options are read before an array's shape is
+ * looked at, because reading them can run Python code. */
 #include "python/run/run.h"
 
 static bool is_absent(PyObject *option) { return option == NULL || option == Py_None; }
@@ -24,7 +24,7 @@ static bool is_native_list(PyObject *object, bool allow_none) {
     return native;
 }
 
-/* A tuple that no code run later can change. */
+/* Returns a list's items as a tuple, which no code that runs later can change. */
 static PyObject *freeze_list(PyObject *list, const char *name, bool allow_none) {
     PyObject *frozen = PySequence_Tuple(list);
     if (frozen != NULL && !is_native_list(frozen, allow_none)) {
@@ -55,7 +55,7 @@ static int read_flag(PyObject *option, const char *name, bool *flag) {
     return 0;
 }
 
-/* Gives a new reference, or NULL if there is no dtype. */
+/* Sets `*dtype` to a new reference, or to NULL if no dtype was given. */
 static int read_dtype(PyObject *option, PyArray_Descr **dtype) {
     *dtype = NULL;
     if (is_absent(option)) {
@@ -93,7 +93,8 @@ static int read_order(PyObject *option, char *order) {
     return 0;
 }
 
-/* Whether `dtype` asks for a cast. One of no size, such as `str`, fits every size. */
+/* Returns whether `dtype` asks for a cast. A dtype without a size, such as `str`, fits every
+ * size. */
 static bool needs_cast(PyArray_Descr *own, PyArray_Descr *dtype) {
     return dtype != NULL && !pyslice_py_same_dtype(own, dtype) &&
            !(PyTypeNum_ISSTRING(own->type_num) && dtype->type_num == own->type_num &&
@@ -232,7 +233,8 @@ PyObject *pyslice_py_run_assign(const pyslice_py_target *target, PyObject *x, Py
     Py_RETURN_NONE;
 }
 
-/* Objects, text and records may not convert, which the Python side puts into words. */
+/* Returns whether the core can take `value` as it is. Objects, text and records may fail to
+ * convert, so they go to Python, which words the error. */
 static bool is_native_value(PyObject *value, PyArrayObject *x) {
     if (!PyArray_CheckExact(value)) {
         return false;

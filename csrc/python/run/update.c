@@ -40,8 +40,8 @@ static PyArrayObject *broadcast(const pyslice_plan *plan, PyArrayObject *value) 
     return pyslice_py_restride(value, 0, plan->rank, plan->shape, strides);
 }
 
-/* `value` with the plan's shape. It is safe to write to `target`, or if that is NULL, to a new
- * array of `descr`. */
+/* Returns `value`, broadcast to the plan's shape. The result is safe to write to `target`, or if
+ * that is NULL, to a new array of `descr`. */
 static PyArrayObject *stretch(const pyslice_plan *plan, PyArrayObject *value, PyArray_Descr *descr,
                               PyArrayObject *target) {
     if (require_value(plan, value) < 0) {
@@ -77,7 +77,8 @@ static bool has_input_shape(PyArrayObject *array, const pyslice_plan *plan) {
     return pyslice_py_has_shape(array, plan->input_rank, plan->input_shape);
 }
 
-/* Gives 0, -1 or PYSLICE_PY_AGAIN, after which the elements outside the slice are written. */
+/* Writes each element of an update once. Returns 0, -1 or PYSLICE_PY_AGAIN. In the last case, only
+ * the elements outside the slice are certain to be written. */
 static int write_once(const pyslice_plan *plan, PyArrayObject *result, PyArrayObject *x,
                       PyArrayObject *source) {
     pyslice_operation operation;
@@ -137,7 +138,7 @@ static PyArrayObject *new_update(const pyslice_plan *plan, PyArrayObject *x, PyA
     return result;
 }
 
-/* For two arrays of one shape. */
+/* Returns whether two arrays of one shape have each element at the same address. */
 static bool are_same_elements(PyArrayObject *a, PyArrayObject *b) {
     bool same = PyArray_DATA(a) == PyArray_DATA(b) && PyArray_NDIM(a) == PyArray_NDIM(b);
     for (int axis = 0; same && axis < PyArray_NDIM(a); axis++) {

@@ -1,4 +1,4 @@
-/* The plans of an op on one shape. */
+/* This file walks over the plans of an op on one shape, and moves the data of each. */
 #include "python/run/run.h"
 
 int pyslice_py_begin_walk(const pyslice_py_target *target, int rank, const int64_t *shape,
@@ -64,7 +64,8 @@ PyObject *pyslice_py_views(pyslice_py_walk *walk, PyArrayObject *array) {
     return pyslice_py_map_walk(walk, make_view, array);
 }
 
-/* Describes a part with the whole's rank, or returns false if it no longer has its shape. */
+/* Describes a part as an array of the whole's rank. Returns false if its shape has been changed
+ * during the call. */
 static bool describe_part(const pyslice_pieces *pieces, PyArrayObject *part, pyslice_piece *piece,
                           int64_t *strides) {
     const int dropped = pieces->split.drop_axis ? 1 : 0;

@@ -1,4 +1,4 @@
-/* The core's limits and enumerations, so that Python copies no number. */
+/* This file gives Python the core's limits and enumerations, so that Python copies no number. */
 #include "python/values/records.h"
 
 #include "symbolic/formulas.h"
@@ -22,7 +22,7 @@ static const member limits[] = {
 static const struct enumeration {
     const char *name;
     bool is_flags;
-    member members[MAX_MEMBERS + 1]; /* up to the first without a name */
+    member members[MAX_MEMBERS + 1]; /* The list ends with the first member that has no name. */
 } enumerations[] = {
     {"BoundsMode", false, {
         MEMBER(PYSLICE_, CLAMPED), MEMBER(PYSLICE_, CLAMPED_INSIDE), MEMBER(PYSLICE_, SIZED),

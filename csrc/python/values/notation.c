@@ -1,7 +1,8 @@
-/* The core's index printer, for Python's own index objects. */
+/* This file applies the core's index printer to Python's own index objects. */
 #include "python/binding.h"
 
-/* A number, None or UNKNOWN. For the last two, it adds `open` or `unknown` to the rule's flags. */
+/* Reads a bound, which is a number, None or UNKNOWN. For the last two, it adds `open` or `unknown`
+ * to the rule's flags. */
 static int read_bound(PyObject *object, int64_t *value, uint8_t open, uint8_t unknown,
                       pyslice_rule *rule) {
     if (object == Py_None || object == pyslice_py_unknown) {
