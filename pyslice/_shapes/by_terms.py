@@ -88,7 +88,10 @@ def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
 
     This raises SliceError if the op is valid nowhere, or its number of pieces is not certain.
     """
-    viewer = Viewer(scope.given, tidy, guesses=True)
+    return results_seen_by(Viewer(scope.given, tidy, guesses=True), op, scope)
+
+
+def results_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Results:
     with within_budget():
         if not op._is_split:
             views = viewer.slices(op.ops, whole_view(scope.lengths))
@@ -133,7 +136,10 @@ def _shape(views: Sequence[View], known: Condition) -> Lengths | None:
 
 def conditions_of(op: Op, scope: Scope) -> Condition:
     """Return where the op is valid, among the values in scope."""
-    viewer = Viewer(scope.given, shorten)
+    return conditions_seen_by(Viewer(scope.given, shorten), op, scope)
+
+
+def conditions_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Condition:
     with within_budget():
         if op._is_split:
             valid = validity_of_cuts(cuts_of(viewer, op, scope.lengths))

@@ -18,22 +18,26 @@ from pyslice._chains import Shape, has_expressions, has_unknown, require_known
 from pyslice._pyslice import MAX_RANK, Op, find_counterexample, find_validity
 from pyslice._shapes.binding import ranges_of
 from pyslice._shapes.by_core import shapes_by_core
-from pyslice._shapes.by_terms import condition_texts, conditions_of, results_of, within_budget
+from pyslice._shapes.by_terms import (
+    condition_texts,
+    conditions_seen_by,
+    results_seen_by,
+    within_budget,
+)
 from pyslice._shapes.conditions import validity_texts, variable_conditions
 from pyslice._shapes.differences import Side, difference
 from pyslice._shapes.dims import (
-    AnyDim,
     Dims,
     PartialShape,
     ranges_of_names,
     read_shape,
     staged_form,
 )
-from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
-from pyslice._shapes.stages import is_among
-from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, named, names_in
+from pyslice._shapes.scope import Sample, Scope, is_hidden, read_scope, spelling
+from pyslice._shapes.views import Viewer
+from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, names_in, negate
 from pyslice._terms.expression import printable
-from pyslice._terms.shortening import holds
+from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.solver import Budget, is_possible, smallest
 
 if TYPE_CHECKING:
@@ -45,17 +49,22 @@ def _needs_terms(dims: Dims, *ops: Op) -> bool:
     return any(map(has_expressions, ops)) or not all(map(staged_form, dims))
 
 
-def _core_variables(op: Op, scope: Scope, valid: Condition) -> dict[str, int]:
-    """Return the names that no expression is tied to, each with the core's variable for it."""
-    tied = set(ranges_of(op))
+def _core_variables(op: Op, scope: Scope, viewer: Viewer, valid: Condition) -> dict[str, int]:
+    """Return the names that no expression bears on, each with the core's variable for it.
+
+    `viewer` has seen the op, and found it to be `valid` there.
+    """
+    tied = viewer.cut_by_expressions | ranges_of(op).keys()
     variables: dict[str, int] = {}
-    for axis, dim in enumerate(scope.dims):
+    for axis, (dim, length) in enumerate(zip(scope.dims, scope.lengths, strict=True)):
         if staged_form(dim) is None:
-            tied.update(ranges_of_names(dim))
-        elif not isinstance(dim, int):
-            (name,) = ranges_of_names(dim) or names_in(hidden(f"shape[{axis}]"))
-            variables.setdefault(name, axis)
+            tied |= names_in(length)
+        else:
+            for name in ranges_of_names(dim) or names_in(length):
+                variables.setdefault(name, axis)
     tied = tied.union(*[names for names in map(names_in, conjuncts(valid)) if names & tied])
+    if tied & viewer.deciding_the_rank:
+        return {}  # an expression then decides which axis a later op means
     return {name: axis for name, axis in variables.items() if name not in tied}
 
 
@@ -71,14 +80,15 @@ def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
     if given.dims is None or not _needs_terms(given.dims, op):
         return shapes_by_core(op, given)
     scope = read_scope(given.dims, op)
-    results = ask(results_of, op, scope)
+    viewer = Viewer(scope.given, shorten, guesses=True)
+    results = ask(results_seen_by, viewer, op, scope)
     if isinstance(results, CannotTell) and results.code == "unknown_value" and has_unknown(op):
         return shapes_by_core(op, given)  # only the core takes an unknown step or axis
     by_terms, valid = answer_of(results)
     by_core = ask(shapes_by_core, op, given)
     if isinstance(by_core, CannotTell):
         by_core = [None] * len(by_terms)
-    plain = _core_variables(op, scope, valid).keys()
+    plain = _core_variables(op, scope, viewer, valid).keys()
 
     def chosen(lengths: Lengths | None, cores: Dims | None) -> Dims | None:
         if lengths is None:
@@ -86,17 +96,11 @@ def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
         dims = [scope.in_kind(length, valid) for length in lengths]
         for axis, core in enumerate(cores or ()):
             names = names_in(lengths[axis])
-            is_plain = bool(names) and names <= plain and _is_as_exact(core, dims[axis])
-            if dims[axis] is None or is_plain:
+            if dims[axis] is None or (names and names <= plain):
                 dims[axis] = core
         return tuple(dims)
 
     return list(itertools.starmap(chosen, zip(by_terms, answer_of(by_core), strict=True)))
-
-
-def _is_as_exact(core: AnyDim, other: AnyDim) -> bool:
-    """Return False if the core lost a name, as it does where a bound's range is one value."""
-    return isinstance(core, int) or bool(ranges_of_names(core)) or not ranges_of_names(other)
 
 
 def requires(op: Op, shape: object) -> tuple[str, ...]:
@@ -105,33 +109,23 @@ def requires(op: Op, shape: object) -> tuple[str, ...]:
     if given.dims is None or not _needs_terms(given.dims, op):
         return validity_texts(find_validity(given.encoded, op), given.dims or ())
     scope = read_scope(given.dims, op)
-    valid = conditions_of(op, scope)
-    by_core = _core_conditions(op, given, scope, valid)
+    viewer = Viewer(scope.given, shorten)
+    valid = conditions_seen_by(viewer, op, scope)
+    by_core: dict[str, list[str]] = {}
+    validity = ask(find_validity, given.encoded, op)
+    if not isinstance(validity, NoAnswer) and len(validity.boxes) == 1:
+        for name, axis in _core_variables(op, scope, viewer, valid).items():
+            lengths, fitting = validity.boxes[0][axis], validity.fitting[axis]
+            by_core[name] = variable_conditions(spelling(name), lengths, fitting)
 
-    def subject(condition: Condition) -> str | None:
+    def core_name(condition: Condition) -> str | None:
         name, *others = names_in(condition)
         return name if name in by_core and not others else None
 
     texts: list[str] = []
-    for name, run in itertools.groupby(conjuncts(valid), subject):
-        texts += condition_texts(all_of(*run)) if name is None else by_core[name]
-    return tuple(dict.fromkeys(texts))
-
-
-def _core_conditions(
-    op: Op, given: PartialShape, scope: Scope, valid: Condition
-) -> dict[str, list[str]]:
-    """Return the core's conditions on each name of which it says all that `valid` does."""
-    validity = ask(find_validity, given.encoded, op)
-    if isinstance(validity, NoAnswer) or len(validity.boxes) > 1:
-        return {}
-    texts = {}
-    for name, variable in _core_variables(op, scope, valid).items():
-        lengths, fitting = validity.boxes[0][variable], validity.fitting[variable]
-        own = all_of(*[each for each in conjuncts(valid) if names_in(each) == {name}])
-        if holds(own, all_of(scope.given, is_among(named(name), lengths, scope.ranges[name]))):
-            texts[name] = variable_conditions(spelling(name), lengths, fitting)
-    return texts
+    for subject, run in itertools.groupby(conjuncts(valid), core_name):
+        texts += condition_texts(all_of(*run)) if subject is None else by_core[subject]
+    return tuple(dict.fromkeys(itertools.chain(texts, *by_core.values())))
 
 
 @dataclass(frozen=True, slots=True)
@@ -227,11 +221,12 @@ def _verdict_by_core(a: Op, b: Op, given: PartialShape, refusals: bool) -> Verdi
     return Verdict(counterexample, tuple(values.items()))
 
 
-def does_the_same(op: Op, other: Side, scope: Scope, budget: Budget) -> bool:
+def does_the_same(op: Op, other: Side, scope: Scope, budget: Budget | None) -> bool:
     """Return whether `other` gives what `op` does, wherever that is valid.
 
-    This is quicker than `equivalent`, since it seeks no smallest counterexample.
+    This is quicker than `equivalent`, since it seeks no smallest counterexample. Without a
+    budget the solver is not asked, and False only means that no proof was found.
     """
     with within_budget():
         differ = difference(op, other, scope, refusals=False)
-    return not is_possible(differ, budget)
+    return holds(negate(differ)) if budget is None else not is_possible(differ, budget)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pyslice._chains import around_split
@@ -27,6 +27,7 @@ from pyslice._shapes.scope import hidden
 from pyslice._terms import algebra
 from pyslice._terms.algebra import (
     Condition,
+    Polynomial,
     Term,
     TooComplexError,
     all_of,
@@ -124,11 +125,21 @@ Tidy = Callable[[Term, Condition], Term]
 
 
 class Viewer:
-    """`tidy` may rewrite a term under a condition. With `guesses`, UNKNOWN is a new name."""
+    """Works out what ops take of a view, where the names satisfy `given`.
+
+    `tidy` may rewrite a term under a condition. With `guesses`, each UNKNOWN bound is a new name,
+    and otherwise it is refused.
+    """
 
     def __init__(self, given: Condition, tidy: Tidy, *, guesses: bool = False) -> None:
         self._given, self._tidy, self._guesses = given, tidy, guesses
         self._unknowns: set[str] = set()
+        self.cut_by_expressions: set[str] = set()  # the names in lengths that such a bound has met
+        self.deciding_the_rank: set[str] = set()  # and in those that a squeeze may or may not drop
+
+    def note_bounds(self, bounds: Iterable[object], length: Term) -> None:
+        if any(isinstance(bound, Polynomial) for bound in bounds):
+            self.cut_by_expressions |= names_in(length)
 
     def term(self, op: Op, bound: Any) -> Term:
         if bound is not UNKNOWN:
@@ -177,7 +188,9 @@ class Viewer:
         for axis, number in enumerate(spec.axes):
             rule = (entry := spec.entries[number]).rule
             if not rule.is_whole or rule.min_length:
-                start, stop = (self.term(op, bound) for bound in bounds_of(args, entry))
+                written = bounds_of(args, entry)
+                self.note_bounds(written, view.shape[axis])
+                start, stop = (self.term(op, bound) for bound in written)
                 accepts, takes[axis] = formulate(
                     op, rank, number, rule, start, stop, view.shape[axis]
                 )
@@ -205,6 +218,7 @@ class Viewer:
                 certain.add(axis)
             elif not holds(negate(is_one), known):
                 open_questions[axis] = is_one
+                self.deciding_the_rank |= names_in(is_one)
         if 2 ** len(open_questions) > _MAX_CASES:
             raise TooComplexError(_CASES_ALLOWED)
         for answers in itertools.product((False, True), repeat=len(open_questions)):
@@ -242,6 +256,7 @@ class Cut:
         self.fits: Condition = False
         if view.valid is not False and -len(view.axes) <= spec.axis < len(view.axes):
             self._place = spec.axis % len(view.axes)
+            viewer.note_bounds(values, view.shape[self._place])
             accepts, self.count, self._listed = self._formulate(())
             self.fits = all_of(view.valid, _defined(split), viewer.certain(accepts))
             limit = spec.number if spec.kind == SplitKind.CHUNKS else None

@@ -32,6 +32,8 @@ from pyslice._terms.expression import (
 
 Spell = Callable[[str], str]  # how a name is written
 
+_MISREAD = 6  # as many characters as the plainer form may be longer
+
 
 def text_of(term: Term, spell: Spell = operand) -> str:
     return str(term) if isinstance(term, int) else tree_of(term, spell).text
@@ -41,7 +43,17 @@ def text_of(term: Term, spell: Spell = operand) -> str:
 def tree_of(term: Term, spell: Spell = operand) -> Expression:
     if isinstance(term, int):
         return leaf(term)
-    return min((_sum(form, spell) for form in _forms(term)), key=lambda tree: len(tree.text))
+    return min((_sum(form, spell) for form in _forms(term)), key=_reading_cost)
+
+
+def _reading_cost(tree: Expression) -> int:
+    """Return the text's length, and more where `-n // 2` is a part of it, which readers misread."""
+
+    def count(part: Expression) -> int:
+        is_misread = part.operator == "//" and part.text.startswith("-")
+        return is_misread + sum(map(count, part.operands))
+
+    return len(tree.text) + _MISREAD * sum(map(count, tree.operands))
 
 
 def _forms(term: Polynomial) -> Iterator[Term]:

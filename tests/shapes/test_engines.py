@@ -13,7 +13,6 @@ from pyslice._shapes.scope import read_scope
 from pyslice._terms.algebra import LONGEST, at_least, named
 from pyslice._terms.solver import Budget
 from tests.shapes import models
-from tests.shapes.checks import length_of
 from tests.support.steps import chain
 
 N = ps.Dim(0, None, name="n")
@@ -51,7 +50,7 @@ def test_the_engines_agree_on_shapes_and_conditions(tier):
             assert sample.decides(conditions_of(op, scope)) == is_valid, (op, sample)
             for dims, lengths in zip(as_list(by_core), by_terms.shapes, strict=True):
                 if is_valid and dims is not None and lengths is not None:
-                    expected = [length_of(dim, sample.values) for dim in dims]
+                    expected = [n if isinstance(n, int) else n.at(**sample.values) for n in dims]
                     assert list(map(sample.value_of, lengths)) == expected, (op, sample)
                     compared += 1
     assert compared
@@ -103,6 +102,15 @@ def test_an_unknown_bound_keeps_its_range_beside_an_expression():
 def test_a_bound_with_one_value_keeps_the_name():
     (length,) = ps.index["k:; k=3:3"].shape((ps.Dim(0, 9, name="n"),))
     assert [length.at(n=n, k=3) for n in range(10)] == [len(range(n)[3:]) for n in range(10)]
+
+
+def test_an_axis_that_an_expression_cuts_keeps_its_conditions():
+    op = ps.paddle.Split(["-min(a, 2) - 1", 1])
+    (length,), _ = op.shape(("n",))
+    with pytest.raises(ps.SliceError):
+        op.bind(a=0).shape((1,))
+    with pytest.raises(ps.SliceError, match="n = 1 is refused"):
+        length.at(n=1)
 
 
 def test_samples_stay_within_the_ranges_and_the_facts():
