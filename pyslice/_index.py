@@ -24,8 +24,12 @@ class _IndexMaker(IndexMaker):
     def __repr__(self) -> str:
         return "ps.index"
 
+    def __reduce__(self) -> str:
+        return "index"
+
 
 _IndexMaker.__name__ = "ps.index"  # for Python's own errors, as when it is called
+_IndexMaker.__module__ = "pyslice"
 index = _IndexMaker()
 
 

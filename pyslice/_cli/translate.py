@@ -4,7 +4,7 @@ import argparse
 import json
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
-from pyslice._dialects.code import DIALECTS
+from pyslice._dialects import dialects_with_source
 from pyslice._pyslice import SliceError, constructors
 
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--source",
         action="store_true",
-        help=f"print Python code in `x`, for {', '.join(DIALECTS)}",
+        help=f"print Python code in `x`, for {', '.join(dialects_with_source())}",
     )
 
 
@@ -50,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
         masks=args.masks,
         index_bits=args.index_bits,
     )
-    if args.source and args.to not in DIALECTS:
-        raise SliceError(f"--source needs --to one of {', '.join(DIALECTS)}, not {args.to}")
+    if args.source and args.to not in (choices := dialects_with_source()):
+        raise SliceError(f"--source needs --to one of {', '.join(choices)}, not {args.to}")
     if args.source:
         code = chain.source(shape=shape)
         print(json.dumps({"version": 1, "source": code}) if args.json else code)

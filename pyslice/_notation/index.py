@@ -72,6 +72,9 @@ def parse_index(index: str) -> tuple[Any, ...]:
     return tuple(_parse_entry(text.strip(), place) for place, text in enumerate(index.split(",")))
 
 
+parse_index.__module__ = "pyslice.testing"  # a pickle names its public home
+
+
 def _parse_entry(text: str, place: int) -> object:
     if text in ("...", "None"):
         return ... if text == "..." else None

@@ -24,6 +24,11 @@ def ranges_of(*ops: Op) -> dict[str, Span]:
     return ranges
 
 
+def terms_of(op: Op) -> list[Polynomial]:
+    """Return the expressions in the bounds of an op or a chain, in the order of the arguments."""
+    return [term for each in op.ops if each._bounds for term in each._bounds.terms.values()]
+
+
 def term_args(op: Op, change: Callable[[Polynomial], Any] = lambda term: term) -> dict[str, Any]:
     """A plain op's arguments, with a term for each expression. An index is a tuple of entries."""
     plain, terms = (op, {}) if op._bounds is None else (op._bounds.plain, op._bounds.terms)

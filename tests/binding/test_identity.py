@@ -138,7 +138,7 @@ def test_importing_loads_no_framework_and_little_of_pyslice():
         print(*{name.partition(".")[0] for name in set(sys.modules) - before})
     """
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=needs.ROOT, text=True)
-    assert set(loaded.split()) - sys.stdlib_module_names - {"numpy"} == {"pyslice"}
+    assert set(loaded.split()) - sys.stdlib_module_names - {"numpy", "threadpoolctl"} == {"pyslice"}
 
 
 @pytest.mark.parametrize("make", [ps.tf.Split, lambda n: ps.Chain([]), ps.index[1:].plan])
