@@ -54,9 +54,24 @@ static const pyslice_lengths *plainest(pyslice_reasoner *reasoner, const pyslice
     }
 }
 
-/* Returns the union of two disjoint boxes if they differ in only one variable, and otherwise
- * NULL. */
-static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
+static bool are_disjoint(pyslice_reasoner *reasoner, const pyslice_lengths *a,
+                         const pyslice_lengths *b) {
+    const pyslice_mark mark = pyslice_mark_memory(reasoner);
+    bool disjoint = true;
+    for (int i = 0; disjoint && i < a->count; i++) {
+        for (int j = 0; disjoint && j < b->count; j++) {
+            pyslice_periodic_range range = a->ranges[i];
+            disjoint = !pyslice_clip_range(&range, b->ranges[j].first, b->ranges[j].last) ||
+                       pyslice_sieve_range(reasoner, &range, &b->ranges[j]).count == 0;
+        }
+    }
+    pyslice_rewind_memory(reasoner, mark);
+    return disjoint;
+}
+
+/* Returns the union of two boxes if they are equal, or differ in only one variable and are disjoint
+ * in it. Otherwise it returns NULL. Boxes can only overlap if the chain `has_unknown` values. */
+static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count, bool has_unknown) {
     int differing = -1;
     pyslice_spend(reasoner, 1);
     for (int variable = 0; variable < variable_count; variable++) {
@@ -67,6 +82,9 @@ static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
             differing = variable;
         }
     }
+    if (has_unknown && differing >= 0 && !are_disjoint(reasoner, a[differing], b[differing])) {
+        return NULL;
+    }
     const pyslice_lengths **merged = PYSLICE_NEW(reasoner, const pyslice_lengths *, variable_count);
     for (int variable = 0; variable < variable_count; variable++) {
         merged[variable] =
@@ -76,9 +94,9 @@ static box merge(pyslice_reasoner *reasoner, box a, box b, int variable_count) {
 }
 
 static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box added,
-                    int variable_count) {
+                    int variable_count, bool has_unknown) {
     for (int i = found->count - 1; i >= 0; i--) {
-        const box merged = merge(reasoner, found->boxes[i], added, variable_count);
+        const box merged = merge(reasoner, found->boxes[i], added, variable_count, has_unknown);
         if (merged != NULL) {
             added = merged;
             found->boxes[i] = found->boxes[--found->count];
@@ -90,15 +108,19 @@ static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box add
 
 static void find_validity(pyslice_reasoner *reasoner, void *context) {
     const validity_question *question = context;
-    pyslice_walk_context shared = {.reasoner = reasoner, .to_run = true};
+    pyslice_walk_context shared = {.reasoner = reasoner, .allow_unknown = true, .to_run = true};
     const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
     pyslice_chain_case_iterator iterator =
         pyslice_begin_chain_cases(&shared, question->chain, first);
     iterator.walk.boxes_only = iterator.split == NULL;
+    bool has_unknown = false;
+    for (int i = 0; i < question->chain.count; i++) {
+        has_unknown |= question->chain.ops[i]->unknown_name != NULL;
+    }
     pyslice_validity found = {first->domains, NULL, 0};
     for (pyslice_chain_case *chain_case = NULL;
          (chain_case = pyslice_next_chain_case(&iterator)) != NULL;) {
-        add_box(reasoner, &found, chain_case->state->domains, first->input_rank);
+        add_box(reasoner, &found, chain_case->state->domains, first->input_rank, has_unknown);
     }
     if (found.count == 0) {
         pyslice_refuse_all(&shared);

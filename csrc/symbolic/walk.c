@@ -143,6 +143,7 @@ static bool keep_long_enough(pyslice_walk_context *shared, const pyslice_op *op,
                              const pyslice_binding *binding, pyslice_case *input,
                              pyslice_case *result) {
     input->domains = result->domains;
+    input->variable_count = result->variable_count;
     for (int axis = 0; axis < binding->rank; axis++) {
         const pyslice_entry *entry = binding->axes[axis];
         const pyslice_stage long_enough = pyslice_within(entry->run_min_length, INT64_MAX);
