@@ -1,4 +1,4 @@
-"""What the public calls accept."""
+"""These aliases describe the arguments that the public calls accept."""
 
 from collections.abc import Sequence
 from types import EllipsisType
@@ -35,10 +35,12 @@ OutOrOuts = TypeVar("OutOrOuts", bound=_Destination | Sequence[_Destination])
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 Order: TypeAlias = Literal["C", "F", "A"]
-Shape: TypeAlias = Sequence[SupportsIndex] | Tensor
-Dims: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a list of objects
+ShapeLike: TypeAlias = Sequence[SupportsIndex] | Tensor
+DimsLike: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a list of objects.
+Shape: TypeAlias = ShapeLike
+Dims: TypeAlias = DimsLike
 
-# An op's arguments. `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
+# These are an op's arguments. `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
 _Also = TypeVar("_Also", default=Never)
 Expression: TypeAlias = str | Dim
 Int: TypeAlias = SupportsIndex | _Also
