@@ -9,20 +9,18 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from pyslice._pyslice import constructors
 from pyslice._terms.typed import plain_text
-from pyslice.testing._case import Case
-from pyslice.testing._generating.stream import released, stream
+from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
-from pyslice.testing._limits import INDEX_BITS, Limits, read_limits
-from pyslice.testing._progress import CommandProgress
+from pyslice.testing._limits import INDEX_BITS, Limits, read_limits, settings_text
+from pyslice.testing._progress import Progress
+from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 from pyslice.testing._values import has_gradient
-from pyslice.testing._vectors import common, onnx_tests, version_1, version_2, writing
+from pyslice.testing._vectors import c_header, onnx_tests, records, writing
 
-_VERSION_1_CASES = 1000
-_VERSION_1_LIMITS = (
+_LIMITS = (
     "min_rank",
     "max_rank",
     "dtypes",
@@ -30,15 +28,18 @@ _VERSION_1_LIMITS = (
     "negative_steps",
     "masks",
     "empty",
+    "max_size",
+    "layouts",
+    "in_bounds",
+    "multiple_of",
 )
-_VERSION_2_LIMITS = ("max_size", "layouts", "in_bounds", "multiple_of")
 _SIZE = re.compile(
     r"(?P<number>\d{1,20})(?:(?P<sign>\*\*|\^|<<|e)(?P<power>\d{1,2}))?(?P<rest>[+-]\d{1,20})?"
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    # An option that is not given is None, so that it leaves the defaults of --thorough alone.
+    # A limit that is not given is None, so that it leaves the defaults of --thorough alone.
     add = parser.add_argument
     add("op", help="such as onnx.Slice")
     add("-o", "--output", metavar="FILE", help="by default standard output; for onnx, a directory")
@@ -50,37 +51,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--format-version",
         type=int,
-        choices=(1, 2),
-        help="1 has small cases, as lists of positions; 2 has large ones too, as offsets and "
-        "strides. By default 1, unless another option needs 2",
+        default=records.VERSION,
+        metavar="N",
+        help=f"the only version that is written is {records.VERSION}",
     )
-    add("--cases", type=int, metavar="N", help="how many; by default 1000, or in version 2 all")
+    add("--cases", type=int, metavar="N", help="how many; by default all")
     add("--seed", type=int, default=0, metavar="N")
     add("--refusals", action="store_true", help="make a fifth of the cases invalid")
     add("--prefix", metavar="NAME", help="starts the names of C data or tests; such as onnx_slice")
     add("--quiet", action="store_true", help="show no progress")
     limit = parser.add_argument_group("limits", "What a restricted kernel supports.").add_argument
-    off: dict[str, Any] = {"action": "store_const", "const": False}
     limit("--min-rank", type=int, metavar="N")
     limit("--max-rank", type=int, metavar="N")
     limit("--dtypes", type=_names, metavar="A,B", help="such as float32,uint8")
     limit("--index-bits", type=int, choices=INDEX_BITS)
-    limit("--no-negative-steps", dest="negative_steps", **off)
-    limit("--no-masks", dest="masks", **off)
-    limit("--no-empty", dest="empty", **off, help="no empty input or result")
-    newer = parser.add_argument_group("version 2", "Each of these chooses it.").add_argument
-    on: dict[str, Any] = {"action": "store_const", "const": True}
-    newer("--max-size", type=_size, metavar="N", help="most elements in an input; such as 2**20")
-    newer("--layouts", type=_names, metavar="A,B", help=f"some of {', '.join(LAYOUTS)}")
-    newer("--in-bounds", **on, help="no bound needs wrapping or clamping")
-    newer(
+    limit("--no-negative-steps", dest="negative_steps", action="store_false", default=None)
+    limit("--no-masks", dest="masks", action="store_false", default=None)
+    limit(
+        "--no-empty",
+        dest="empty",
+        action="store_false",
+        default=None,
+        help="no empty input or result",
+    )
+    limit("--max-size", type=_size, metavar="N", help="most elements in an input; such as 2**20")
+    limit("--layouts", type=_names, metavar="A,B", help=f"some of {', '.join(LAYOUTS)}")
+    limit(
+        "--in-bounds", action="store_true", default=None, help="no bound needs wrapping or clamping"
+    )
+    limit(
         "--multiple-of",
         type=_multiples,
         metavar="N[,N]",
         help="what lengths, starts and counts on the last axes are multiples of",
     )
-    newer("--thorough", **on, help="every layout and numeric dtype, and inputs past 2**31 elements")
-    newer("--grad", **on, help="describe each case's gradient too")
+    add(
+        "--thorough",
+        action="store_true",
+        help="every layout and numeric dtype, and inputs past 2**31 elements",
+    )
+    add("--grad", action="store_true", help="describe each case's gradient too")
 
 
 def _names(text: str) -> list[str]:
@@ -111,36 +121,35 @@ def run(args: argparse.Namespace) -> int:
     if args.output == "-":
         args.output = None
     args.format = args.format or ("c" if (args.output or "").endswith((".h", ".hpp")) else "jsonl")
-    version = _read_version(args)
+    _check_version(args.format_version)
     _check_format(args)
     limits = _read_limits(args)
     prefix = _read_prefix(args.prefix, constructor)
-    wanted = _VERSION_1_CASES if args.cases is None and version == 1 else args.cases
-    draw = released if version == 1 else stream
-    cases = draw(constructor, wanted, args.seed, args.refusals, limits)
-    is_talking = not args.quiet and not args.json
+    cases = stream(constructor, args.cases, args.seed, args.refusals, limits)
+    quiet = args.quiet or args.json
     left_out: Counter[str] = Counter()
-    with _cleaning_up_when_ended(), CommandProgress(shown=is_talking) as progress:
-        progress.start("cases", wanted)
+    name = name_of(constructor)
+    with _cleaning_up_when_ended(), Progress(name, in_logs=True, quiet=quiet) as progress:
+        progress.start("cases", args.cases)
         cases = progress.watch(cases)
         if args.format == "onnx":
             writing.write_folder(onnx_tests.files(cases, prefix, left_out), args.output)
         else:
-            title = _title(constructor, args.seed, limits)
-            _write(_text(cases, version, args, prefix, title), args.output)
+            title = f"Written by `pyslice vectors` for {name}: {settings_text(args.seed, limits)}"
+            _write(_text(cases, args, prefix, title), args.output)
     if args.json and args.output is not None:
-        summary = {"version": version, "output": args.output, "format": args.format}
+        summary = {"version": records.VERSION, "output": args.output, "format": args.format}
         summary["count"] = progress.count - left_out.total()
         print(json.dumps(summary | ({"left_out": left_out} if args.format == "onnx" else {})))
         return 0
-    if is_talking and progress.count < (wanted or 0):
+    if not quiet and progress.count < (args.cases or 0):
         print(f"pyslice: found only {progress.count} distinct cases", file=sys.stderr)
     for reason, count in left_out.items():
         print(f"pyslice: left out {count} of {progress.count} cases: {reason}", file=sys.stderr)
     return 0
 
 
-def _find_constructor(text: str) -> type[Any]:
+def _find_constructor(text: str) -> Constructor:
     dialect, _, name = text.removeprefix("pyslice.").removeprefix("ps.").partition(".")
     if dialect not in constructors:
         raise ValueError(
@@ -152,13 +161,13 @@ def _find_constructor(text: str) -> type[Any]:
     return constructors[dialect][name]
 
 
-def _read_version(args: argparse.Namespace) -> int:
-    names = (*_VERSION_2_LIMITS, "thorough", "grad")
-    newer = [f"--{name.replace('_', '-')}" for name in names if getattr(args, name) is not None]
-    newer += ["--format onnx"] * (args.format == "onnx")
-    if newer and args.format_version == 1:
-        raise ValueError(f"--format-version is 1, but {newer[0]} needs version 2")
-    return 2 if newer or args.format_version == 2 else 1
+def _check_version(version: int) -> None:
+    if version != records.VERSION:
+        raise ValueError(
+            f"--format-version is {version}, but only version {records.VERSION} is written; leave "
+            "the option out, and read each output's logical_offset and logical_strides in place of "
+            "version 1's flat, as docs/vectors.md shows"
+        )
 
 
 def _check_format(args: argparse.Namespace) -> None:
@@ -179,17 +188,16 @@ def _check_format(args: argparse.Namespace) -> None:
 
 
 def _read_limits(args: argparse.Namespace) -> Limits:
-    names = (*_VERSION_1_LIMITS, *_VERSION_2_LIMITS)
-    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
     if args.format == "onnx":
         given = {"layouts": ["contiguous"], "max_size": onnx_tests.DEFAULT_MAX_SIZE} | given
-    limits = read_limits(given, thorough=bool(args.thorough))
+    limits = read_limits(given, thorough=args.thorough)
     if args.grad and not any(map(has_gradient, limits.dtypes)):
         raise ValueError(f"--dtypes is {','.join(args.dtypes)}, but --grad needs a floating one")
     return limits
 
 
-def _read_prefix(given: str | None, constructor: type[Any]) -> str:
+def _read_prefix(given: str | None, constructor: Constructor) -> str:
     if given is None:
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", constructor.name)
         return f"{constructor.dialect}_{words.lower()}"
@@ -200,23 +208,13 @@ def _read_prefix(given: str | None, constructor: type[Any]) -> str:
     return given
 
 
-def _title(constructor: type[Any], seed: int, limits: Limits) -> str:
-    settings = ", ".join(filter(None, [f"seed={seed}", str(limits)]))
-    return f"Written by `pyslice vectors` for {constructor.dialect}.{constructor.name}: {settings}"
-
-
 def _text(
-    cases: Iterable[Case], version: int, args: argparse.Namespace, prefix: str, title: str
+    cases: Iterable[ResolvedCase], args: argparse.Namespace, prefix: str, title: str
 ) -> Iterable[str]:
-    records: Iterable[dict[str, Any]]
-    if version == 1:
-        records, c_header = map(version_1.record, cases), version_1.c_header
-    else:
-        records = (version_2.record(case, grad=bool(args.grad)) for case in cases)
-        c_header = version_2.c_header
-    return (
-        c_header(records, prefix, title) if args.format == "c" else map(common.json_line, records)
-    )
+    vectors = (records.record(case, grad=args.grad) for case in cases)
+    if args.format == "c":
+        return c_header.header(vectors, prefix, title)
+    return map(records.json_line, vectors)
 
 
 def _write(text: Iterable[str], output: str | None) -> None:
@@ -228,11 +226,11 @@ def _write(text: Iterable[str], output: str | None) -> None:
 
 @contextlib.contextmanager
 def _cleaning_up_when_ended() -> Iterator[None]:
-    """Lets `finally` blocks run before SIGTERM or SIGHUP ends the process."""
+    """Let `finally` blocks run before SIGTERM or SIGHUP ends the process."""
     received: list[int] = []
 
     def unwind(number: int, frame: object) -> None:
-        if not received:  # a second signal must not stop the cleaning
+        if not received:  # A second signal must not stop the cleaning.
             received.append(number)
             raise SystemExit(128 + number)
 

@@ -3,18 +3,18 @@
 `check(kernel, ps.onnx.Slice)` is the whole of most tests. `cases` lists what it runs, for
 `pytest.mark.parametrize`, and `strategy` draws cases for Hypothesis. Neither pytest nor Hypothesis
 is needed to import this package.
+
+To learn how it works, read `_runs.py` first. It draws cases (`_generating`), calls the kernel on
+each (`_running`), and explains the failures (`_diagnosing`). Those parts pass each other a
+`ResolvedCase`, a `FailedCall`, a `Diagnosis` and `Findings`. Users see them only through the four
+public classes of `_objects.py`: `Case`, `Failure`, `Group` and `Report`.
 """
 
 from pyslice._notation.index import parse_index
-from pyslice.testing._case import Case
-from pyslice.testing._check import check
-from pyslice.testing._diagnosing.group import Group
-from pyslice.testing._diagnosing.report import CheckError, Report
-from pyslice.testing._given import case
+from pyslice.testing._check import case, cases, check
 from pyslice.testing._memory import empty
-from pyslice.testing._running.failure import Failure
+from pyslice.testing._objects import Case, CheckError, Failure, Group, Report
 from pyslice.testing._strategy import strategy
-from pyslice.testing._suite import cases
 
 __all__ = [
     "Case",

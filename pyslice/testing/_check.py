@@ -1,41 +1,41 @@
-"""Running a kernel against the oracle."""
+"""The functions that users call, which read their arguments and hand the work to `_runs.py`."""
 
-import contextlib
 import difflib
+import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any, Literal, NoReturn, Unpack
+from typing import Literal, SupportsIndex, TypeAlias, Unpack
 
-from pyslice.testing._case import (
-    Case,
-    Constructor,
-    Errors,
-    Function,
-    LimitOptions,
-    Refusals,
-    read_constructor,
+from numpy.typing import DTypeLike
+
+from pyslice._chains import unknown_args
+from pyslice._dialects import spelling_of
+from pyslice._pyslice import Op
+from pyslice.testing._edges import MOVE_CLASSES
+from pyslice.testing._generating.stream import edge_classes
+from pyslice.testing._layouts import CONTIGUOUS
+from pyslice.testing._limits import (
+    DEFAULT_DTYPES,
+    HIGHEST_RANK,
+    HIGHEST_SIZE,
+    listed,
+    read_integer,
+    read_layouts,
 )
-from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
-from pyslice.testing._diagnosing.group import Group
-from pyslice.testing._diagnosing.grouping import Sorter
-from pyslice.testing._diagnosing.patterns import patterns
-from pyslice.testing._diagnosing.report import CheckError, Report
-from pyslice.testing._diagnosing.shrink import Shrinker
-from pyslice.testing._diagnosing.snippet import snippet
-from pyslice.testing._generating.stream import draw_all, edge_classes
-from pyslice.testing._given import read_extra, with_extra
-from pyslice.testing._limits import Limits, listed, read_integer, read_limits
-from pyslice.testing._move_edges import MOVE_CLASSES, asked_classes
-from pyslice.testing._progress import Progress
-from pyslice.testing._running.failure import Failure
-from pyslice.testing._running.options import Options, wants_refusals
-from pyslice.testing._running.shortfall import shortfall
-from pyslice.testing._running.skips import refusing_skips, skip_classes, skip_test
-from pyslice.testing._running.subject import Subject
+from pyslice.testing._objects import (
+    Case,
+    LimitOptions,
+    Report,
+    limits_of,
+    raise_if_failed,
+    resolved,
+)
+from pyslice.testing._resolved import GIVEN, Constructor, ResolvedCase, name_of, read_constructor
+from pyslice.testing._running.options import Errors, Function, Options, Refusals, wants_refusals
+from pyslice.testing._runs import Mark, Selection, run_all
+from pyslice.testing._values import DENSE_SIZE, as_dtype
 
-Mark = str | Callable[[Case], object]
-_Failures = tuple[Failure, ...]
+KnownFailure: TypeAlias = str | Callable[[Case], object]
 _ID = re.compile(r"\w+\.\w+-[0-9a-f]{12}")
 
 
@@ -57,14 +57,14 @@ def check(
     isolate: bool = False,
     timeout: float | None = None,
     extra: Iterable[Case] = (),
-    known_failures: Mark | Iterable[Mark] = (),
+    known_failures: KnownFailure | Iterable[KnownFailure] = (),
     unsupported: Errors = (),
     min_passed: int | None = None,
     **limits: Unpack[LimitOptions],
 ) -> Report:
-    """Compares `kernel(x, **op.args)` with the oracle, for ops that `constructor` makes.
+    """Compare `kernel(x, **op.args)` with the oracle, for ops that `constructor` makes.
 
-    Returns a report, or raises `CheckError`, an `AssertionError`, with the smallest case and the
+    Return a report, or raise `CheckError`, an `AssertionError`, with the smallest case and the
     likely cause of each kind of failure. A run that tested too little fails too.
 
     kernel: returns an array, or a list of them for a split. None to check only other functions.
@@ -87,152 +87,149 @@ def check(
     `where`, a function that says which cases to keep.
     """
     __tracebackhide__ = True
-    read_constructor(constructor)
-    within, own = read_limits(limits, thorough), read_extra(extra, constructor)
-    refuses = wants_refusals(refusals)
+    spelling = read_constructor(constructor)
+    selection = _read_selection(constructor, cases, seed, refusals, thorough, extra, limits)
     options = Options(
-        *(kernel, grad, shape, update, update_grad, unknown_dims, missing_grads, view),
-        *(refusals or any(case.error for case in own), thorough, isolate, timeout, unsupported),
+        kernel=kernel,
+        grad=grad,
+        shape=shape,
+        update=update,
+        update_grad=update_grad,
+        unknown_dims=unknown_dims,
+        missing_grads=missing_grads,
+        view=view,
+        refusals=refusals or any(own.error for own in selection.extra),
+        thorough=thorough,
+        isolate=isolate,
+        timeout=timeout,
+        unsupported=unsupported,
     )
-    options.validate(constructor, within.dtypes)
+    options.validate(spelling, selection.limits.dtypes)
     least = None if min_passed is None else read_integer("min_passed", min_passed, 0)
-    marks = _read_marks(known_failures, constructor)
-    name = f"{constructor.dialect}.{constructor.name}"
+    marks = [_read_mark(mark, constructor) for mark in listed(known_failures)]
+    findings = run_all(selection, options, marks, least)
+    raise_if_failed(findings)
+    return Report(findings)
 
-    def is_known(case: Case) -> bool:
-        return any(_matches(mark, case) for mark in marks)
 
-    def draw(kept: Limits) -> list[Case]:
-        return with_extra(draw_all(constructor, cases, seed, refuses, kept), own)
+def cases(
+    constructor: Constructor,
+    *,
+    cases: int | None = None,
+    seed: int = 0,
+    refusals: Refusals = False,
+    thorough: bool = False,
+    extra: Iterable[Case] = (),
+    **limits: Unpack[LimitOptions],
+) -> list[Case]:
+    """Return the cases that `check` runs when it is given the same arguments.
 
-    with refusing_skips(), Progress(name) as progress, Subject(options) as subject:
-        drawn = draw(within)
-        passed, failures, known, excused = _run(drawn, subject, is_known, progress)
-        aspects = tuple(subject.aspects)
-        progress.start("shrinking", None)
-        faults = Sorter(passed, subject, Shrinker(subject, within, is_known, progress)).sort(
-            failures
+    >>> import pyslice as ps
+    >>> len(cases(ps.onnx.Slice, cases=200, max_rank=4))
+    200
+    """
+    read_constructor(constructor)
+    selection = _read_selection(constructor, cases, seed, refusals, thorough, extra, limits)
+    return [Case(each) for each in selection.cases()]
+
+
+def case(
+    op: Op,
+    shape: Iterable[SupportsIndex],
+    dtype: DTypeLike = "float32",
+    *,
+    layout: str = CONTIGUOUS,
+) -> Case:
+    """Return a case of your own, for `check(..., extra=[...])` or its `check` method.
+
+    If the op refuses the shape, so must the kernel. An input of over 2**25 elements is sparse.
+
+    >>> import pyslice as ps
+    >>> case(ps.tf.Slice([0], [-1]), (5,)).id
+    'tf.Slice-7e2521413832'
+    """
+    if not isinstance(op, Op) or op.dialect is None:
+        raise TypeError(f"op must be one op, such as ps.tf.Slice([0], [1]), not {op!r}")
+    if unknown := unknown_args(op):
+        raise ValueError(f"op has an unknown value in {unknown[0]}, so it cannot be run")
+    if isinstance(shape, str) or not isinstance(shape, Iterable):
+        raise TypeError(f"shape must be a sequence of integers, not {shape!r}")
+    lengths = tuple(read_integer(f"shape[{axis}]", each, 0) for axis, each in enumerate(shape))
+    size, item = math.prod(length or 1 for length in lengths), as_dtype(dtype, "dtype is")
+    if len(lengths) > HIGHEST_RANK:
+        raise ValueError(f"shape has {len(lengths)} axes, but it may have at most {HIGHEST_RANK}")
+    if size > HIGHEST_SIZE:
+        raise ValueError(f"shape is {lengths}, but a case has at most 2**33 elements")
+    layouts = read_layouts([layout], [item], "layout is")
+    if size > DENSE_SIZE and (layout != CONTIGUOUS or item.kind not in "biufcV"):
+        raise ValueError(
+            f"shape is {lengths}, but past 2**25 elements an input must be contiguous numbers, "
+            f"not {layout} {item}"
         )
-    unused = (mark for mark in marks if not any(_matches(mark, each.case) for each in known))
-    classes = edge_classes(constructor, True) | asked_classes(within.layouts, within.max_size)
-    report = Report(
-        passed,
-        failures,
-        known,
-        tuple(getattr(mark, "__name__", str(mark)) for mark in unused),
-        _name=name,
-        _settings=", ".join(filter(None, [f"seed={seed}", str(within)])),
-        _classes=classes | edge_classes(constructor, False) if refuses else classes,
-        _aspects=aspects,
-        _remarks=tuple(subject.remarks) if failures else (),
-        unsupported=excused,
-    )
-    if not failures:
-        # A marked case cannot fail the run, so by default its pass does not count.
-        counted = _unmarked(passed, marks) if least is None else passed
-        whole = drawn if within.where is None else draw(replace(within, where=None))
-        if lack := shortfall(counted, whole, replace(options, refusals=refuses), least):
-            raise CheckError(replace(report, _shortfall=lack))
-        return report
-    groups = (
-        Group(
-            tuple(fault.failures),
-            fault.smallest,
-            snippet(fault.smallest, options, "".join(fault.cause.texts)),
-            fault.cause.texts,
-            fault.origin.case,
-            tuple(patterns(fault.failures, passed, within if len(faults) == 1 else None)),
+    sketch = spelling_of(op).sketch_of(op, lengths)
+    dtypes = (item, DEFAULT_DTYPES[0])  # The second is for gradients, if the first has none.
+    made = ResolvedCase(type(op), sketch, dtypes, item, layouts, (GIVEN,), dict(op.args))
+    if made.error is not None and made.error.code == "limit_exceeded":
+        raise made.error
+    return Case(made)
+
+
+# A pickle of one of these functions holds its public name.
+check.__module__ = cases.__module__ = case.__module__ = "pyslice.testing"
+
+
+def _read_selection(
+    constructor: Constructor,
+    count: int | None,
+    seed: int,
+    refusals: Refusals,
+    thorough: bool,
+    extra: Iterable[Case],
+    limits: LimitOptions,
+) -> Selection:
+    within = limits_of(limits, thorough)
+    own = dict.fromkeys(_read_extra(each, constructor) for each in listed(extra))
+    return Selection(constructor, count, seed, wants_refusals(refusals), within, list(own))
+
+
+def _read_extra(given: object, constructor: Constructor) -> ResolvedCase:
+    if not isinstance(given, Case):
+        raise TypeError(f"extra holds {given!r}; make a case with ps.testing.case(op, shape)")
+    own = resolved(given)
+    if own.constructor is not constructor:
+        raise ValueError(
+            f"extra holds a case of {name_of(own.constructor)}, but the op is "
+            f"{name_of(constructor)}"
         )
-        for fault in faults
-    )
-    _fail(report, tuple(groups))
+    return own
 
 
-def _run(
-    cases: list[Case], subject: Subject, is_known: Callable[[Case], bool], progress: Progress
-) -> tuple[tuple[Case, ...], _Failures, _Failures, _Failures]:
-    passed = list[Case]()
-    failures, known, excused = list[Failure](), list[Failure](), list[Failure]()
-    progress.start("cases", len(cases))
-    for case in cases:
-        failure, before = subject.run(case), len(failures)
-        if failure is None:
-            passed.append(case)
-        elif failure._is_excused:
-            excused.append(failure)
-        else:
-            (known if is_known(case) else failures).append(failure)
-        subject.has_failed = bool(failures)
-        progress.step(failed=len(failures) > before)
-    return tuple(passed), tuple(failures), tuple(known), tuple(excused)
+def _read_mark(given: object, constructor: Constructor) -> Mark:
+    kind = given if isinstance(given, type) else type(given)
+    if issubclass(kind, BaseException):
+        raise TypeError(
+            f"known_failures holds {given!r}, but it marks cases, not exceptions; to let the "
+            f"kernel raise this on a valid case, give unsupported={kind.__name__}"
+        )
+    if callable(given) and not isinstance(given, type):
+        name = getattr(given, "__name__", str(given))
+        return Mark(name, lambda each: bool(given(Case(each))))
+    if not isinstance(given, str):
+        raise TypeError(
+            f"known_failures holds {given!r}; case ids, names of edge classes and functions "
+            "of a case are allowed"
+        )
+    if not _ID.fullmatch(given) and not given.startswith("refused: "):
+        _require_edge_class(given, constructor)
+    return Mark(given, lambda each: given == each.id or given in each.edges)
 
 
-def _check_one(case: Case, **given: Any) -> None:
-    __tracebackhide__ = True
-    options = Options(**given)
-    options.validate(case._constructor, case._dtypes)
-    with Subject(options) as subject:
-        if (failure := subject.run(case)) is None:
-            if not subject.aspects:
-                skip_test(None, f"{case.id} has nothing to call the given functions with")
-            return
-        if failure._is_excused:
-            skip_test(failure.exception, f"{case.id} is {failure._kind}: {failure.problem}")
-        if fitting := fitting_readings(failure, [failure], (), subject):
-            causes = cause_of_readings(fitting, [failure]).texts
-        else:
-            causes = other_cause(failure, [failure], subject, 1.0).texts
-    group = Group((failure,), failure, snippet(failure, options, "".join(causes)), causes, case)
-    _fail(Report((), (failure,), _name=case._name, _remarks=tuple(subject.remarks)), (group,))
-
-
-Case._check = _check_one
-
-
-def _fail(report: Report, groups: tuple[Group, ...]) -> NoReturn:
-    __tracebackhide__ = True
-    first = groups[0]
-    report = replace(
-        report, smallest=first.smallest, causes=first._causes, snippet=first.snippet, groups=groups
-    )
-    raise CheckError(report) from first.smallest.exception
-
-
-def _read_marks(given: Any, constructor: Constructor) -> list[Mark]:
-    marks = listed(given)
-    for mark in marks:
-        kind = mark if isinstance(mark, type) else type(mark)
-        if issubclass(kind, BaseException):
-            raise TypeError(
-                f"known_failures holds {mark!r}, but it marks cases, not exceptions; to let the "
-                f"kernel raise this on a valid case, give unsupported={kind.__name__}"
-            )
-        if isinstance(mark, type) or not (isinstance(mark, str) or callable(mark)):
-            raise TypeError(
-                f"known_failures holds {mark!r}; case ids, names of edge classes and functions "
-                "of a case are allowed"
-            )
-        if callable(mark) or _ID.fullmatch(mark) or mark.startswith("refused: "):
-            continue
-        if mark not in (classes := edge_classes(constructor, True) | MOVE_CLASSES):
-            close = difflib.get_close_matches(mark, sorted(classes), n=1)
-            raise ValueError(
-                f"known_failures holds {mark!r}, which is neither a case id nor an edge class of "
-                f"{constructor.dialect}.{constructor.name}"
-                + "".join(f"; did you mean {name!r}?" for name in close)
-            )
-    return marks
-
-
-def _unmarked(passed: Iterable[Case], marks: list[Mark]) -> list[Case]:
-    def is_marked(mark: Mark, case: Case) -> bool:
-        # A mark only has to make sense of the cases that fail.
-        with contextlib.suppress(Exception, *skip_classes()):
-            return _matches(mark, case)
-        return False
-
-    return [case for case in passed if not any(is_marked(mark, case) for mark in marks)]
-
-
-def _matches(mark: Mark, case: Case) -> bool:
-    return mark == case.id or mark in case.edges if isinstance(mark, str) else bool(mark(case))
+def _require_edge_class(name: str, constructor: Constructor) -> None:
+    classes = edge_classes(constructor, valid=True) | MOVE_CLASSES
+    if name not in classes:
+        close = difflib.get_close_matches(name, sorted(classes), n=1)
+        hint = f"; did you mean {close[0]!r}?" if close else ""
+        raise ValueError(
+            f"known_failures holds {name!r}, which is neither a case id nor an edge class of "
+            f"{name_of(constructor)}{hint}"
+        )

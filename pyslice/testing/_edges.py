@@ -1,17 +1,24 @@
-"""The edge classes of a valid case's arguments. D is the length of the axis that an entry meets.
+"""Edge classes: the named properties of a case that a run must cover.
 
-Users mark known failures by these names, and version 1 of the vectors has them, so they are fixed.
+One set describes a valid case's arguments, as in "start < -D", where D is the length of the axis.
+The other describes how the data moves, which decides the path that a tuned kernel takes, as in
+"count below a width". A width is a power of two from 4 to 256: that of a vector, an unrolled loop,
+a tile or a pack.
+
+Users mark known failures by these names, and stored vectors hold them, so no name may change.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 
+from pyslice._chains import Shape
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
+from pyslice.testing._layouts import CONTIGUOUS, LAYOUTS
 
-BACKWARD = " (backward)"  # ends the name of a class of bounds under a negative step
+BACKWARD = " (backward)"  # This ends the name of a class that needs a negative step.
 _LONG = 16
 _LIMITS = {
     sk.INT32_MAX: "= int32 max",
@@ -22,6 +29,7 @@ _LIMITS = {
 
 
 def argument_edges(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) -> Iterator[str]:
+    """Yield the classes of a valid case's arguments."""
     axes = spelling.axes_met(sketch)
     yield from sketch.options - {sk.SHORT_LIST, sk.LONG_LIST}
     yield from _tensor_edges(sketch.shape)
@@ -40,10 +48,11 @@ def argument_edges(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) ->
 
 
 def _holding(**conditions: object) -> Iterator[str]:
+    """Yield the name of each keyword whose value is true, with spaces for its underscores."""
     return (name.replace("_", " ") for name, holds in conditions.items() if holds)
 
 
-def _tensor_edges(shape: tuple[int, ...]) -> Iterator[str]:
+def _tensor_edges(shape: Shape) -> Iterator[str]:
     yield f"rank {len(shape)}" if len(shape) < 6 else "rank 6 or more"
     yield from _holding(
         empty_input=0 in shape,
@@ -98,6 +107,7 @@ def _list_edges(sketch: Sketch, has_masks: bool) -> Iterator[str]:
 
 
 def _has_junk(entry: Entry) -> bool:
+    """Return whether the entry has a number that its masks say to ignore."""
     if entry.kind == sk.SHRINK:
         return entry.stop != entry.start + 1
     ignores_start = entry.kind or sk.BEGIN in entry.marks
@@ -131,12 +141,18 @@ def _entry_edges(entry: Entry, length: int, spelling: Spelling) -> Iterator[str]
     if "step" in spelling.fields:
         yield from _step_edges(entry.step, length)
     if spelling.kind == OpKind.RANGE and "start" in spelling.fields and not entry.marks:
-        start, stop = (bound + length * (bound < 0) for bound in (entry.start, entry.stop))
+        start, stop = wrapped(entry.start, length), wrapped(entry.stop, length)
         if start == stop or (start > stop) == (entry.step > 0):
             yield f"start {'at' if start == stop else 'past'} the end{direction}"
 
 
+def wrapped(bound: int, length: int) -> int:
+    """Return the position that a bound names if a negative one counts from the end."""
+    return bound + length if bound < 0 else bound
+
+
 def _places(value: int, length: int) -> Iterator[str]:
+    """Yield where a bound lies on an axis of this length, as in "= D-1" or "> D"."""
     if value < -length:
         yield "< -D"
     elif value > length:
@@ -190,3 +206,101 @@ def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[s
         yield "size = -1"
     if sketch.split_form == sk.INDICES:
         yield from (f"index {at}" for index in sketch.split_values for at in _places(index, length))
+
+
+WIDTHS = (4, 8, 16, 32, 64, 128, 256)
+SMALL_STEPS = (1, -1, 2, -2, 3, -3, 4, -4)
+ANOTHER_DTYPE, ANOTHER_SHAPE = REPEATS = (
+    "same arguments, another dtype",
+    "same arguments, another shape",
+)
+_NEAR_WIDTHS = {
+    width + by: f"{where} a width"
+    for width in WIDTHS
+    for by, where in ((-1, "below"), (0, "at"), (1, "above"))
+}
+_POWERS = (15, 16, 20, 24, 31, 32)
+_LONG_RUN = 16
+_MANY_PIECES = (32, 256)
+_WHOLE_TILES, _TILE_CORNER = _TILES = ("whole tiles", "tile with a corner")
+_BETWEEN_PACKS, _INSIDE_A_PACK = _PACKS = (
+    "channels cut between packs",
+    "channels cut inside a pack",
+)
+_MERGING, _NEARLY_MERGING = _MERGES = ("axes that merge", "axes that nearly merge")
+
+
+def _step_class(item_size: int, step: int) -> str:
+    direction = BACKWARD if step < 0 else ""
+    return f"{item_size}-byte items at step {abs(step)}{direction}"
+
+
+def _over(value: int, name: str) -> Iterator[str]:
+    return (name.format(f"2**{power}") for power in _POWERS if value > 2**power)
+
+
+def _size_classes(size: int, count: int, offset: int, rows: int) -> Iterator[str]:
+    yield from _over(size, "over {} elements")
+    yield from _over(count, "count over {}")
+    yield from _over(offset, "offset over {}")
+    yield from _over(min(rows, 2**17), "over {} rows")
+
+
+# A user may mark any of these as known, since a seed or an option can lead any op to it.
+MOVE_CLASSES = frozenset(
+    [
+        *REPEATS,
+        *(f"{name} {where}" for name in ("count", "offset") for where in _NEAR_WIDTHS.values()),
+        *(f"pixels of {channels}" for channels in (2, 3, 4)),
+        *(f"over {count} pieces" for count in _MANY_PIECES),
+        *_TILES,
+        *_PACKS,
+        *_MERGES,
+        *(f"{layout} input" for layout in LAYOUTS if layout != CONTIGUOUS),
+        *(_step_class(size, step) for size in (1, 2, 4, 8, 16) for step in SMALL_STEPS),
+        *_size_classes(size=2**33, count=2**33, offset=2**33, rows=2**33),
+    ]
+)
+
+
+def asked_classes(layouts: Sequence[str], max_size: int) -> frozenset[str]:
+    """Return the classes that these limits add to those of a default run."""
+    names = (f"{layout} input" for layout in layouts if layout != CONTIGUOUS)
+    return frozenset([*names, *_over(max_size, "over {} elements")])
+
+
+def move_edges(shape: Shape, plans: Sequence[Plan], item_size: int, layout: str) -> Iterator[str]:
+    """Yield the classes of how a valid case's data moves. Of many pieces, three stand for all."""
+    if layout != CONTIGUOUS:
+        yield f"{layout} input"
+    yield from (f"over {count} pieces" for count in _MANY_PIECES if len(plans) > count)
+    for plan in plans if len(plans) <= 3 else (*plans[:2], plans[-1]):
+        if shape and 0 not in plan.counts:
+            yield from _plan_edges(shape, plan, item_size)
+
+
+def _plan_edges(shape: Shape, plan: Plan, item_size: int) -> Iterator[str]:
+    starts, counts, steps = plan.starts, plan.counts, plan.steps
+    if (size := math.prod(shape)) > 2 ** _POWERS[0]:
+        yield from _size_classes(size, max(counts), plan.layout()[0], math.prod(counts[:-1]))
+    near = [_NEAR_WIDTHS[count] for count in counts if count in _NEAR_WIDTHS]
+    yield from (f"count {where}" for where in near)
+    yield from (f"offset {_NEAR_WIDTHS[start]}" for start in starts if start in _NEAR_WIDTHS)
+    if counts[-1] >= _LONG_RUN and steps[-1] in SMALL_STEPS:
+        yield _step_class(item_size, steps[-1])
+    if len(shape) < 2:
+        return
+    tiled = [count for count in counts if count >= 8]
+    if len(tiled) > 1:
+        ragged = sum(count % 4 > 0 for count in tiled)
+        yield _TILE_CORNER if ragged > 1 else _WHOLE_TILES
+    if 2 <= shape[-1] <= 4 and counts[-2] >= _LONG_RUN:
+        yield f"pixels of {shape[-1]}"
+    if len(shape) > 2 and shape[1] > 4 and counts[1] < shape[1] and steps[1] == 1:
+        yield _INSIDE_A_PACK if starts[1] % 4 else _BETWEEN_PACKS
+    for axis in range(1, len(shape)):
+        if min(counts[axis - 1 : axis + 1]) > 1:
+            gap = abs(steps[axis - 1]) * shape[axis] - abs(steps[axis]) * counts[axis]
+            if abs(gap) <= 1:
+                merges = gap == 0 and steps[axis - 1] * steps[axis] > 0
+                yield _MERGING if merges else _NEARLY_MERGING

@@ -1,4 +1,4 @@
-"""Where the elements of an input lie in memory."""
+"""Laying an input out in memory: its strides, its alignment, and the guard pages beside it."""
 
 import functools
 import math
@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyslice._chains import Shape
 from pyslice.testing._memory import POISON, Side, guarded
 from pyslice.testing._values import Array, DType
 
 CONTIGUOUS, BROADCAST, UNALIGNED = "contiguous", "broadcast", "unaligned"
 LAYOUTS = (CONTIGUOUS, "transposed", "strided", "reversed", BROADCAST, UNALIGNED)
 NUMPY_ALIGNMENT = 16
-_LINE = 64  # the widest vector
+_LINE = 64  # This is the width of the widest vector register, in bytes.
 
 
 class Strides(NamedTuple):
-    """In elements. The storage ends with the last element that is used."""
+    """The place of an array in its storage, counted in elements.
+
+    The storage ends with the last element that the array uses.
+    """
 
     storage_size: int
     offset: int
@@ -24,14 +28,21 @@ class Strides(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """Where the storage lies."""
+    """The place of an array's storage in memory.
 
-    shift: int | None = 0  # bytes past an aligned address; None to end at one instead
-    side: Side | None = None  # the one that is next to a guard page
+    The storage starts `shift` bytes past an aligned address, or ends at such an address if `shift`
+    is None. If there is a `side`, that side of the storage is next to a guard page.
+    """
+
+    shift: int | None = 0
+    side: Side | None = None
 
 
-def _nested(shape: tuple[int, ...], order: list[int], step: int = 1, pad: int = 0) -> list[int]:
-    """Strides for axes that lie in this order, from the outermost."""
+def _nested(shape: Shape, order: list[int], step: int = 1, pad: int = 0) -> list[int]:
+    """Return the strides of axes that lie in this order, from the outermost to the innermost.
+
+    The innermost axis has the stride `step`, and is followed by `pad` unused elements.
+    """
     strides = [0] * len(shape)
     for axis in reversed(order):
         strides[axis] = step
@@ -39,26 +50,31 @@ def _nested(shape: tuple[int, ...], order: list[int], step: int = 1, pad: int = 
     return strides
 
 
-def _candidates(shape: tuple[int, ...], layout: str) -> list[list[int]]:
+def _candidates(shape: Shape, layout: str) -> list[list[int]]:
     axes = list(range(len(shape)))
     plain = _nested(shape, axes)
     if not shape or layout in (CONTIGUOUS, UNALIGNED):
         return [plain]
     if layout == "transposed":
-        last_two, channels_last = axes[:-2] + axes[:-3:-1], axes[:1] + axes[2:] + axes[1:2]
-        orders = [axes[::-1], last_two, *[channels_last] * (len(shape) > 3)]
+        orders = [axes[::-1], axes[:-2] + axes[:-3:-1]]  # Reverse all the axes, or the last two.
+        if len(shape) > 3:
+            orders.append([0, *axes[2:], 1])  # Store the channels last.
         return [_nested(shape, order) for order in orders]
     if layout == "strided":
         every_other, padded_rows = _nested(shape, axes, step=2), _nested(shape, axes, pad=3)
-        return [every_other, *[padded_rows] * (len(shape) > 1), [2 * plain[0], *plain[1:]]]
+        every_other_block = [2 * plain[0], *plain[1:]]
+        if len(shape) == 1:
+            return [every_other]
+        return [every_other, padded_rows, every_other_block]
     if layout == "reversed":
         return [[-s for s in plain], [*plain[:-1], -1], [-plain[0], *plain[1:]]]
+    # Broadcast the first axis, or the last.
     return [[0, *plain[1:]], [*_nested(shape[:-1], axes[:-1]), 0]]
 
 
 @functools.lru_cache(maxsize=64)
-def variants_of(shape: tuple[int, ...], layout: str) -> tuple[Strides, ...]:
-    """The ways in which a layout is tried, such as with only the last two axes transposed."""
+def variants_of(shape: Shape, layout: str) -> tuple[Strides, ...]:
+    """Return the forms in which a layout is tried, such as with only two axes transposed."""
     variants = []
     for strides in dict.fromkeys(map(tuple, _candidates(shape, layout))):
         reaches = [stride * (length - 1) for stride, length in zip(strides, shape, strict=True)]
@@ -68,19 +84,23 @@ def variants_of(shape: tuple[int, ...], layout: str) -> tuple[Strides, ...]:
     return tuple(variants)
 
 
-def strides_of(shape: tuple[int, ...], layout: str) -> Strides:
+def strides_of(shape: Shape, layout: str) -> Strides:
     return variants_of(shape, layout)[0]
 
 
 def shifts_of(layout: str, dtype: DType) -> tuple[int, ...]:
-    """Both what NumPy gives and what an aligned fast path needs, or neither."""
+    """Return the distances from an aligned address at which an input of this layout is tried.
+
+    An ordinary input is tried at the alignment that a fast path needs, and at the lesser one that
+    NumPy promises. An unaligned input has neither.
+    """
     if layout == UNALIGNED:
         return tuple(dict.fromkeys((1, math.gcd(dtype.itemsize, 8))))
     return (0, NUMPY_ALIGNMENT)
 
 
 def _allocate(nbytes: int, placement: Placement) -> tuple[Array, int]:
-    """Bytes, and where among them the storage starts. The rest are poisoned."""
+    """Return new bytes, and where the storage starts among them. The others are poisoned."""
     shift, side = placement
     if side == "start":
         return guarded(nbytes + (shift or 0), side), shift or 0
@@ -94,7 +114,10 @@ def _allocate(nbytes: int, placement: Placement) -> tuple[Array, int]:
 
 
 def laid_out(values: Array, layout: str, variant: int, placement: Placement) -> tuple[Array, Array]:
-    """A new array of the values, and the bytes around it. A broadcast axis repeats its first."""
+    """Return a new array of the values in this layout, and the buffer that it lies in.
+
+    A broadcast axis repeats the first of its values.
+    """
     if values.dtype.hasobject:
         values = values.copy()
         return values, values
@@ -113,7 +136,7 @@ def laid_out(values: Array, layout: str, variant: int, placement: Placement) -> 
 
 
 def is_intact_around(array: Array, room: Array) -> bool:
-    """Whether the bytes between and beside the elements are still as `laid_out` left them."""
+    """Return whether the bytes between and beside the elements are as `laid_out` left them."""
     if array is room or not array.size:
         return True
     offset, item = array.ctypes.data - room.ctypes.data, np.dtype((np.void, array.itemsize))

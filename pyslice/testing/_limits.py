@@ -1,4 +1,4 @@
-"""What a restricted kernel supports."""
+"""The limits, which say what a restricted kernel supports, and the readers of users' options."""
 
 import difflib
 import importlib.util
@@ -8,14 +8,15 @@ from typing import Any
 
 from pyslice._shapes.dims import as_integer
 from pyslice.testing._layouts import CONTIGUOUS, LAYOUTS
+from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._values import DType, as_dtype, dtype_name
 
 USUAL_RANK = 6
-HIGHEST_RANK = 32  # NumPy 1's, so that the cases do not depend on NumPy's version
+HIGHEST_RANK = 32  # This is NumPy 1's limit, so the cases do not depend on NumPy's version.
 INDEX_BITS = (16, 32, 64)
 DEFAULT_DTYPES = tuple(map(as_dtype, ("float32", "float16", "int64", "int32", "uint8")))
 _OTHER_DTYPES = "float64 int8 int16 uint16 uint32 uint64 complex64 complex128 bool"
-# Each is a little past a power of two, so that a slice's result can be past it too.
+# The next two sizes are a little past a power of two, so that a slice's result can be past it too.
 USUAL_SIZE = 2**20 + 2**17
 _THOROUGH_SIZE = 2**32 + 2**27
 HIGHEST_SIZE = 2**33
@@ -23,6 +24,8 @@ HIGHEST_SIZE = 2**33
 
 @dataclass(frozen=True)
 class Limits:
+    """The limits of a run. docs/testing.md says what each one means."""
+
     min_rank: int = 0
     max_rank: int | None = None
     dtypes: tuple[DType, ...] = DEFAULT_DTYPES
@@ -33,28 +36,33 @@ class Limits:
     max_size: int = USUAL_SIZE
     layouts: tuple[str, ...] = (CONTIGUOUS,)
     in_bounds: bool = False
-    multiple_of: tuple[int, ...] = ()  # for the last axes
-    where: Callable[[Any], object] | None = field(default=None, compare=False)  # of a Case
-    # These two are no limits, but say how the defaults were chosen.
+    multiple_of: tuple[int, ...] = ()  # These apply to the last axes.
+    where: Callable[[ResolvedCase], object] | None = field(default=None, compare=False)
+    # These two fields limit nothing. They record how the defaults were chosen.
     thorough: bool = False
     is_size_given: bool = False
 
     @property
     def top_rank(self) -> int:
-        """The highest rank of an input."""
+        """Return the highest rank that an input may have."""
         return max(USUAL_RANK, self.min_rank) if self.max_rank is None else self.max_rank
 
     def multiples(self, rank: int) -> tuple[int, ...]:
-        """`multiple_of`, for each axis."""
+        """Return `multiple_of` with a 1 in front for each of the other axes."""
         return ((1,) * rank + self.multiple_of)[len(self.multiple_of) :]
 
     def __str__(self) -> str:
-        """The limits that are not at their defaults, as keyword arguments."""
+        """Return the limits that are not at their defaults, written as keyword arguments."""
         shown = {"dtypes": [dtype_name(dtype) for dtype in self.dtypes], "where": "..."}
         defaults = _defaults(self.thorough)
         changed = (name for name in _NAMES if getattr(self, name) != getattr(defaults, name))
         given = [f"{name}={shown.get(name, getattr(self, name))}" for name in changed]
-        return ", ".join(["thorough=True"] * self.thorough + given)
+        return ", ".join(["thorough=True", *given] if self.thorough else given)
+
+
+def settings_text(seed: int, limits: Limits) -> str:
+    """Return the arguments that would draw the same cases, as in "seed=0, max_rank=4"."""
+    return f"seed={seed}, {limits}" if str(limits) else f"seed={seed}"
 
 
 _NAMES = [each.name for each in fields(Limits) if each.name not in ("thorough", "is_size_given")]
@@ -63,19 +71,22 @@ _NAMES = [each.name for each in fields(Limits) if each.name not in ("thorough", 
 def _defaults(thorough: bool) -> Limits:
     if not thorough:
         return Limits()
-    names = _OTHER_DTYPES.split() + ["bfloat16"] * bool(importlib.util.find_spec("ml_dtypes"))
+    names = _OTHER_DTYPES.split()
+    if importlib.util.find_spec("ml_dtypes"):
+        names.append("bfloat16")
     dtypes = (*DEFAULT_DTYPES, *map(as_dtype, names))
     return Limits(dtypes=dtypes, max_size=_THOROUGH_SIZE, layouts=LAYOUTS, thorough=True)
 
 
-def read_limits(given: Mapping[str, Any], thorough: bool = False) -> Limits:
+def read_limits(given: Mapping[str, object], thorough: bool = False) -> Limits:
+    """Check the keywords that a user gave, and fill in the defaults of the others."""
     for name in given:
         if name not in _NAMES:
             close = difflib.get_close_matches(name, _NAMES, n=1)
             hint = f"did you mean {close[0]}?" if close else f"the limits are {', '.join(_NAMES)}"
             raise TypeError(f"{name} is neither an option nor a limit; {hint}")
     defaults = _defaults(read_flag("thorough", thorough))
-    values = {name: given.get(name, getattr(defaults, name)) for name in _NAMES}
+    values: dict[str, Any] = {name: given.get(name, getattr(defaults, name)) for name in _NAMES}
     least = values["min_rank"] = read_integer("min_rank", values["min_rank"], 0, HIGHEST_RANK)
     if values["max_rank"] is not None:
         values["max_rank"] = read_integer("max_rank", values["max_rank"], least, HIGHEST_RANK)
@@ -96,23 +107,24 @@ def read_limits(given: Mapping[str, Any], thorough: bool = False) -> Limits:
     return replace(defaults, **values, is_size_given="max_size" in given)
 
 
-def listed(given: Any) -> list[Any]:
-    """An option that takes one thing or several."""
-    is_one = isinstance(given, str | type) or not isinstance(given, Iterable)
-    return [given] if is_one else list(given)
+def listed(given: object) -> list[object]:
+    """Return the value of an option that takes one thing or several as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str | type):
+        return list(given)
+    return [given]
 
 
-def _read_dtypes(given: Any) -> tuple[DType, ...]:
+def _read_dtypes(given: object) -> tuple[DType, ...]:
     dtypes = list(dict.fromkeys(map(as_dtype, listed(given))))
     if not dtypes:
         raise ValueError("dtypes is empty, but at least one dtype is needed")
-    if isinstance(given, set | frozenset):  # its order changes from run to run
+    if isinstance(given, set | frozenset):  # A set's order changes from run to run.
         dtypes.sort(key=dtype_name)
     return tuple(dtypes)
 
 
 def read_layouts(
-    given: Any, dtypes: Iterable[DType], label: str = "layouts holds"
+    given: object, dtypes: Iterable[DType], label: str = "layouts holds"
 ) -> tuple[str, ...]:
     names = listed(given)
     if not names:
@@ -126,7 +138,7 @@ def read_layouts(
     return tuple(name for name in LAYOUTS if name in names)
 
 
-def _read_multiples(given: Any, max_rank: int | None) -> tuple[int, ...]:
+def _read_multiples(given: object, max_rank: int | None) -> tuple[int, ...]:
     multiples = tuple(read_integer("multiple_of", each, 1, USUAL_SIZE) for each in listed(given))
     most = HIGHEST_RANK if max_rank is None else max_rank
     if len(multiples) > most:
@@ -136,7 +148,9 @@ def _read_multiples(given: Any, max_rank: int | None) -> tuple[int, ...]:
     return multiples if max(multiples, default=1) > 1 else ()
 
 
-def read_integer(name: str, value: Any, least: int | None = None, most: int | None = None) -> int:
+def read_integer(
+    name: str, value: object, least: int | None = None, most: int | None = None
+) -> int:
     number = as_integer(value, name)
     if least is not None and number < least:
         raise ValueError(f"{name} is {number}, but it must be at least {least}")

@@ -1,4 +1,4 @@
-"""Buffers between inaccessible pages, and huge ones that cost no memory."""
+"""Buffers that lie between inaccessible pages, and huge buffers that cost no memory."""
 
 import contextlib
 import ctypes
@@ -13,22 +13,23 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from pyslice._chains import Shape
 from pyslice._shapes.dims import as_integer
 
 Side = Literal["start", "end"]
 Bytes = NDArray[np.uint8]
 
-POISON = 0xA5
+POISON = 0xA5  # Memory that a kernel should overwrite, or leave alone, is filled with this byte.
 _PAGE = mmap.PAGESIZE
 # Python names this flag only since 3.13.
 _NO_SWAP = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
 
-# Not a context variable, which the kernel's own threads would not see.
+# This is a global, because the kernel's own threads would not see a context variable.
 _output_side: Side = "end"
 
 
 def empty(shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike) -> NDArray[Any]:
-    """An output buffer for a native kernel: C-contiguous, and ending at an inaccessible page.
+    """Return a C-contiguous output buffer for a native kernel, which ends at an inaccessible page.
 
     A write past its end is a segfault, which `check(..., isolate=True)` reports. Every byte starts
     as 0xA5, so an element that the kernel leaves out is never right by luck.
@@ -47,7 +48,7 @@ empty.__module__ = "pyslice.testing"
 
 @contextlib.contextmanager
 def outputs_flush_with(side: Side) -> Iterator[None]:
-    """Makes `empty` guard this side, in every thread."""
+    """Make `empty` put the inaccessible page at this side of a buffer, in every thread."""
     global _output_side
     before, _output_side = _output_side, side
     try:
@@ -57,8 +58,8 @@ def outputs_flush_with(side: Side) -> Iterator[None]:
 
 
 def guarded(nbytes: int, side: Side) -> Bytes:
-    """Poisoned bytes between two inaccessible pages, one of which the named side touches."""
-    # Faulting the pages in one by one takes longer.
+    """Return poisoned bytes between two inaccessible pages. The named side touches its page."""
+    # It is quicker to map all the pages at once than to touch them one by one.
     flags = getattr(mmap, "MAP_POPULATE", 0) if nbytes > 8 * _PAGE else 0
     buffer = _between_guards(nbytes, side, flags)
     buffer.fill(POISON)
@@ -66,9 +67,10 @@ def guarded(nbytes: int, side: Side) -> Bytes:
 
 
 def sparse(nbytes: int, side: Side | None = None) -> Bytes:
-    """Zeros that cost memory only where they are written.
+    """Return zeros that cost memory only where they are written.
 
-    With no side, as many zeros lie in front, for a 32-bit offset that turns negative to read.
+    With a side, the buffer is guarded there. Without one, as many zeros again lie in front of it,
+    so a kernel whose 32-bit offset turns negative reads a wrong value and does not crash.
     """
     if side is not None:
         return _between_guards(nbytes, side, _NO_SWAP)
@@ -94,19 +96,19 @@ def _map(size: int, flags: int, wanted: int) -> mmap.mmap:
     try:
         if sys.platform == "win32":
             return mmap.mmap(-1, size)
-        # Private, since a shared page costs memory as soon as it is read.
+        # The mapping is private, since a shared page costs memory as soon as it is read.
         pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | flags)
     except (OSError, OverflowError) as error:
         raise MemoryError(f"cannot map a buffer of {wanted} bytes: {error}") from None
     if sys.platform == "linux" and flags & _NO_SWAP:
-        with contextlib.suppress(OSError):  # a system that has no huge pages
+        with contextlib.suppress(OSError):  # The system may have no huge pages.
             pages.madvise(mmap.MADV_NOHUGEPAGE)
     return pages
 
 
 @functools.cache
 def _page_forbidder() -> Callable[[int], bool]:
-    """A function that makes the page at an address inaccessible, and says whether it could."""
+    """Return a function that makes the page at an address inaccessible, and says if it could."""
     if sys.platform == "win32":
         protect = ctypes.WinDLL("kernel32").VirtualProtect
         protect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_ulong, ctypes.c_void_p]
@@ -117,9 +119,9 @@ def _page_forbidder() -> Callable[[int], bool]:
     return lambda address: protect(address, _PAGE, 0) == 0
 
 
-def _read_shape(shape: Any) -> tuple[int, ...]:
+def _read_shape(shape: object) -> Shape:
     if isinstance(shape, str) or not np.iterable(shape):
-        lengths: tuple[int, ...] = (as_integer(shape, "shape"),)
+        lengths: Shape = (as_integer(shape, "shape"),)
     else:
         lengths = tuple(as_integer(length, f"shape[{axis}]") for axis, length in enumerate(shape))
     if any(length < 0 for length in lengths):
@@ -127,7 +129,7 @@ def _read_shape(shape: Any) -> tuple[int, ...]:
     return lengths
 
 
-def _read_dtype(given: Any) -> np.dtype[Any]:
+def _read_dtype(given: DTypeLike | None) -> np.dtype[Any]:
     try:
         dtype: np.dtype[Any] | None = None if given is None else np.dtype(given)
     except (TypeError, ValueError):

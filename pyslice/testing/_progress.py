@@ -1,169 +1,113 @@
-"""How far a long run has come. A short run shows nothing."""
+"""Showing how far a long run has come: with tqdm if it is installed, or else as one plain line."""
 
 import contextlib
 import math
-import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from time import monotonic
-from typing import Any, Self, TextIO, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
-from pyslice._notation.words import printable
-
-# Seconds before the first line, and between lines.
+# These are the seconds before anything is shown, and between updates on a screen and in a log.
 _FIRST_PROGRESS = 1.0
-_REWRITE_INTERVAL = 0.5
+_SCREEN_INTERVAL = 0.5
 _LOG_INTERVAL = 5.0
-_USUAL_COLUMNS = 80
 
+_Bar: TypeAlias = Any  # a tqdm
 _Item = TypeVar("_Item")
 
 
 class Progress:
-    """One line on a terminal or in a notebook, which is gone at the end. A log gets nothing."""
+    """A count that appears on standard error after a second, and is erased at the end.
 
-    def __init__(self, title: str) -> None:
+    It appears only on a terminal or in a notebook. With `in_logs`, any other stream gets a line
+    now and then. With `quiet` it only counts.
+    """
+
+    def __init__(self, title: str, *, in_logs: bool = False, quiet: bool = False) -> None:
         self.count = 0
+        self.failures = 0
         self._title = title
         self._activity = ""
         self._total: int | None = None
-        self._failures = 0
-        self._started = monotonic()
-        self._display = self._find_display(sys.stderr)
-        self._due = math.inf if self._display is None else self._started + _FIRST_PROGRESS
-        self._has_shown = False
+        self._is_on_screen = _is_screen(sys.stderr)
+        is_shown = not quiet and sys.stderr is not None and (self._is_on_screen or in_logs)
+        self._due = monotonic() + _FIRST_PROGRESS if is_shown else math.inf
+        self._bar: _Bar = None
+        self._width = 0  # of the plain line that is on the screen
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._due = math.inf
-        if self._display is not None and self._has_shown:
-            with contextlib.suppress(OSError, ValueError):
-                self._finish(self._display)
+        self._erase()
 
     def start(self, activity: str, total: int | None) -> None:
-        """Counts from 0 again. The failures so far are kept."""
+        """Count from 0 again. The number of failures is kept."""
+        self._erase()
         self._activity, self._total, self.count = activity, total, 0
-        self._started = monotonic()
 
-    def step(self, failed: bool = False) -> None:
+    def step(self) -> None:
         self.count += 1
-        if failed:
-            self._failures += 1
         if monotonic() >= self._due:
-            self._show()
-
-    def _show(self) -> None:
-        assert self._display is not None
-        self._has_shown = True
-        # A terminal that has gone away must not end the run.
-        with contextlib.suppress(OSError, ValueError):
-            self._display.show(self._line())
-        is_log = isinstance(self._display, _Log)
-        self._due = monotonic() + (_LOG_INTERVAL if is_log else _REWRITE_INTERVAL)
-
-    def _find_display(self, stream: TextIO | None) -> "_Display | None":
-        if _goes_to_notebook(stream):
-            return _Notebook()
-        return _Terminal(stream) if stream is not None and _is_terminal(stream) else None
-
-    def _line(self) -> str:
-        parts = [self._counted() if self._total else f"{self._activity} ({self.count})"]
-        if self._failures:
-            parts.append(f"{self._failures} failed")
-        if self._total and self.count < self._total:
-            each = (monotonic() - self._started) / self.count
-            parts.append(f"about {_duration(each * (self._total - self.count))} left")
-        return printable(f"{self._title}: {', '.join(parts)}")
-
-    def _counted(self) -> str:
-        if not self._total:
-            return f"{self.count} {self._activity}"
-        total = max(self._total, self.count)
-        return f"{self.count} of {total} {self._activity} ({self.count * 100 // total}%)"
-
-    def _finish(self, display: "_Display") -> None:
-        display.show("")
-
-
-class CommandProgress(Progress):
-    """A command's: the count alone, whose last line stays. A log gets a line now and then."""
-
-    def __init__(self, *, shown: bool) -> None:
-        self._is_wanted = shown
-        super().__init__("")
+            # A terminal that has gone away must not end the run.
+            with contextlib.suppress(OSError, ValueError):
+                self._show()
+            self._due = monotonic() + (_SCREEN_INTERVAL if self._is_on_screen else _LOG_INTERVAL)
 
     def watch(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """Yield the items, and count each once the caller has dealt with it."""
         for item in items:
             yield item
             self.step()
 
-    def _find_display(self, stream: TextIO | None) -> "_Display | None":
-        if stream is None or not self._is_wanted:
-            return None
-        return _Terminal(stream) if _is_terminal(stream) else _Log(stream)
-
-    def _line(self) -> str:
-        return self._counted()
-
-    def _finish(self, display: "_Display") -> None:
-        display.show(self._line())
-        if isinstance(display, _Terminal):
-            print(file=display.stream, flush=True)
-
-
-class _Terminal:
-    def __init__(self, stream: TextIO) -> None:
-        self.stream = stream
-        self._width = 0
-
-    def show(self, line: str) -> None:
-        # A line that wraps cannot be rewritten. Spaces erase on every terminal, unlike escapes.
-        room = (os.get_terminal_size(self.stream.fileno()).columns or _USUAL_COLUMNS) - 1
-        padded = line.ljust(self._width)[:room]
-        self._width = len(line)
-        print("\r" + padded, end="" if line else "\r", file=self.stream, flush=True)
-
-
-class _Log:
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def show(self, line: str) -> None:
-        print(line, file=self._stream, flush=True)
-
-
-class _Notebook:
-    def __init__(self) -> None:
-        self._handle: Any = None
-
-    def show(self, line: str) -> None:
-        from IPython.display import display
-
-        if self._handle is None:
-            self._handle = display({"text/plain": line}, raw=True, display_id=True)
+    def _show(self) -> None:
+        label = f"{self._title}: {self._activity}"
+        failed = f"{self.failures} failed" if self.failures else ""
+        if self._is_on_screen and self._bar is None and not self._width:
+            self._bar = _open_bar(label, self.count, self._total)
+        if self._bar is not None:
+            self._bar.n = self.count
+            self._bar.set_postfix_str(failed)  # which also draws the bar
+            return
+        done = f"{self.count} of {self._total}" if self._total else str(self.count)
+        line = f"{label}, {done}, {failed}" if failed else f"{label}, {done}"
+        if self._is_on_screen:
+            self._width = len(line)  # The numbers only grow, so the line covers the last one.
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
         else:
-            self._handle.update({"text/plain": line}, raw=True)
+            print(line, file=sys.stderr, flush=True)
+
+    def _erase(self) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            if self._bar is not None:
+                self._bar.close()
+            elif self._width:
+                print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
+        self._bar, self._width = None, 0
 
 
-_Display = _Terminal | _Log | _Notebook
-
-
-def _goes_to_notebook(stream: TextIO | None) -> bool:
-    """Not if something in the notebook, such as pytest, captures the stream."""
-    streams = sys.modules.get("ipykernel.iostream")
-    return streams is not None and isinstance(stream, streams.OutStream)
-
-
-def _is_terminal(stream: TextIO) -> bool:
+def _open_bar(label: str, count: int, total: int | None) -> _Bar:
+    """Return a tqdm bar, or None if tqdm is not installed."""
     try:
-        return stream.isatty()
-    except (AttributeError, OSError, ValueError):  # a stand-in, or closed
+        # In a notebook without widgets, tqdm warns before it falls back to text.
+        with warnings.catch_warnings(action="ignore"):
+            from tqdm.auto import tqdm
+    except ImportError:
+        return None
+
+    class Bar(tqdm):  # type: ignore[misc]
+        monitor_interval = 0  # The monitor is a thread, which a forked child would lose.
+
+    return Bar(desc=label, initial=count, total=total, unit="case", leave=False)
+
+
+def _is_screen(stream: object) -> bool:
+    """Return whether a stream is a terminal or a notebook's cell, and nothing has captured it."""
+    notebook = sys.modules.get("ipykernel.iostream")
+    if notebook is not None and isinstance(stream, notebook.OutStream):
+        return True
+    try:
+        return hasattr(stream, "isatty") and bool(stream.isatty())
+    except (OSError, ValueError):  # The stream is closed.
         return False
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{math.ceil(seconds)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

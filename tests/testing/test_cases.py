@@ -10,8 +10,8 @@ import pytest
 
 import pyslice as ps
 from pyslice.testing import CheckError, cases, parse_index
+from pyslice.testing._edges import MOVE_CLASSES
 from pyslice.testing._generating.stream import edge_classes
-from pyslice.testing._move_edges import MOVE_CLASSES
 from tests.support.effort import EFFORT, mostly_sweep
 from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testing import kernels

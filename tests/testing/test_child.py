@@ -17,7 +17,9 @@ import numpy as np
 import pytest
 
 from pyslice.testing._memory import guarded
-from pyslice.testing._running.isolation import Child, Death, child
+from pyslice.testing._running.isolation import child
+from pyslice.testing._running.isolation.child import Child, choose_child
+from pyslice.testing._running.isolation.link import Death
 from tests.support import needs
 
 pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="reads /proc")
@@ -25,12 +27,13 @@ pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="reads /proc")
 LONG = 120
 PRELUDE = """\
 import ctypes, math, os, signal, subprocess, sys, threading, time
-from pyslice.testing._running.isolation import Child, Death
-def serving(kernel):
+from pyslice.testing._running.isolation.child import Child, choose_child
+from pyslice.testing._running.isolation.link import Death
+def serving(kernel, *rehearsal, timeout=100):
     def serve(request, timed):
         with timed():
             return kernel(request)
-    return Child(serve)
+    return choose_child(serve, lambda: rehearsal, timeout)
 def death(child, request, timeout):
     try:
         child.call(request, timeout)
@@ -39,12 +42,12 @@ def death(child, request, timeout):
 """
 
 
-def serving(kernel):
+def serving(kernel, *rehearsal, timeout=100):
     def serve(request, timed):
         with timed():
             return kernel(request)
 
-    return Child(serve)
+    return choose_child(serve, lambda: rehearsal, timeout)
 
 
 def death_of(running, request=None, timeout=LONG):
@@ -358,7 +361,7 @@ def test_pools_that_start_again_cast_no_doubt_on_a_deadlock():
         import numpy as np, pyslice as ps
         np.ones((300, 300)) @ np.ones((300, 300))
         ps.numpy.Index("::-1, ::2")(np.ones((2048, 1024)))
-        with serving(lambda _: threading.Event().wait()) as child:
+        with serving(lambda _: threading.Event().wait(), 0, timeout=0.05) as child:
             print(death(child, 0, 0.05), child.remark)
     """
     assert output_of(code) == ("it had not returned after 0.05 s None\n", "")
@@ -375,17 +378,22 @@ def pool():
 def test_a_hang_that_may_be_the_fork_s_says_what_to_do(pool, monkeypatch):
     monkeypatch.setitem(sys.modules, "cloudpickle", None)
     monkeypatch.delitem(sys.modules, f"{child.__package__}.pickling", raising=False)
-    monkeypatch.setattr(child, "_GIVE_UP_SECONDS", 0.1)
-    with serving(lambda uses_pool: uses_pool and pool.submit(int).result()) as running:
-        with pytest.raises(
-            RuntimeError, match=r"stuck on a lock.* a fork.*pip install cloudpickle"
-        ):
-            running.call(True, LONG)
+    monkeypatch.setattr(child, "_STALL_SECONDS", 0.1)
+    monkeypatch.setattr(child, "_LONGEST_WAIT", 0.1)
+
+    def kernel(uses_pool):
+        return uses_pool and pool.submit(int).result()
+
+    advice = r"does not return.* a fork.*pip install cloudpickle"
+    with pytest.raises(RuntimeError, match=advice):
+        serving(kernel, True, True)
+    with pytest.raises(RuntimeError, match=advice):
+        serving(kernel, True, False, timeout=math.inf)
+    monkeypatch.setattr(child, "_LONGEST_WAIT", LONG)
+    with serving(kernel, True, False) as running:
         assert running.call(False, LONG) is False
         text = death_of(running, True, 0.1).text
         assert "may not be its fault" in text and "install cloudpickle" in text
-        with pytest.raises(RuntimeError, match="stuck on a lock"):
-            running.call(True, math.inf)
 
 
 @pytest.mark.external
@@ -401,7 +409,7 @@ def test_the_advice_names_what_keeps_a_fresh_interpreter_from_helping(held, advi
     code = f"""
         threading.Thread(target=time.sleep, args=[600], daemon=True).start()
         held = {held}
-        with serving(lambda _: held and time.sleep(600)) as child:
+        with serving(lambda _: held and time.sleep(600), 0, timeout=0.1) as child:
             print(death(child, 0, 0.1))
     """
     assert advice in output_of(code)[0]
@@ -420,13 +428,15 @@ def test_a_kernel_s_own_hang_is_not_excused_by_lost_threads():
                 threading.Event().wait()
             return os.state
         os.state = "kept"
-        with serving(kernel) as child:
+        with serving(kernel, "always", timeout=1) as child:
             print(death(child, "always", 1), child.call("first", 100), sep="\\n")
+        with serving(kernel, "first") as child:
+            child.call("first", 100)
             print(death(child, "second", 1), child.call("first", 100), child.remark, sep="\\n")
     """
     always, state, after_a_call, *rest = output_of(code)[0].splitlines()
     assert (always, state, rest) == ("it had not returned after 1 s", "kept", ["kept", "None"])
-    assert after_a_call.startswith(always) and "did return in a new child" in after_a_call
+    assert after_a_call.startswith(always) and "lacks the threads" in after_a_call
 
 
 @pytest.mark.external
@@ -441,7 +451,7 @@ def test_warming_up_again_in_a_fresh_interpreter_is_no_time_out(tmp_path):
         def kernel(number):
             return framework.pool().submit(abs, number or os.abort()).result()
         kernel(1)
-        with serving(kernel) as child:
+        with serving(kernel, 1, timeout=0.5) as child:
             print(child.call(-1, 0.5), death(child, 0, 100), child.call(-2, 0.5))
     """
     assert output_of(code, cwd=tmp_path)[0] == "1 it was killed by SIGABRT (Aborted) 2\n"
@@ -489,7 +499,7 @@ def test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter(tmp_
             arguments = np.arange(10) * 10, Bounds(start, 2), byref(out), (c_long * 2)(0, 5)
             return library.pick(*arguments), pick(*arguments), out.value, cast(-3)
         assert kernel(1) == (2**40 + 1, 2**40 + 1, 35, 3)
-        with serving(kernel) as child:
+        with serving(kernel, 1, timeout=math.inf) as child:
             for start in range(3):
                 assert child.call(start, math.inf) == kernel(start)
                 assert "SIGABRT" in death(child, None, 100)
@@ -528,7 +538,7 @@ def test_a_kernel_may_use_a_framework_whose_threads_have_started(name):
             x = np.arange(size or os.abort()) + 2**40
             return np.array_equal(flip(x), x[::-1])
         assert kernel(2**21)
-        with serving(kernel) as child:
+        with serving(kernel, 2**21, 3) as child:
             for _ in range(2):
                 assert child.call(3, 100) and child.call(2**21, 100)
                 assert "SIGABRT" in death(child, 0, 100)

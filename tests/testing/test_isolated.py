@@ -3,8 +3,10 @@
 import ctypes
 import os
 import signal
+import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ import pytest
 import pyslice as ps
 from pyslice.testing import check
 from pyslice.testing._running import subject
+from pyslice.testing._running.isolation import system
+from tests.support import needs
 from tests.support.effort import mostly_sweep
 from tests.testing.kernels import torch_copy, torch_update, torch_view
 from tests.testing.reports import failure_of, reproduces
@@ -37,16 +41,18 @@ def assert_smallest(group):
     assert (group.smallest.case.shape, group.smallest.case.args["step"]) == ((3,), 2)
 
 
-def test_a_right_closure_passes_in_one_other_process(tmp_path):
+def test_a_right_closure_passes_in_one_other_process(tmp_path, monkeypatch):
     def kernel(x, **args):
-        (tmp_path / str(os.getpid())).touch()
+        with open(tmp_path / "pids", "a") as pids:
+            print(os.getpid(), file=pids)
         return torch_copy(x, **args)
 
+    monkeypatch.setattr(system, "fork_loses_threads", lambda: False)  # so nothing is rehearsed
     check(kernel, SLICE, update=torch_update, refusals=True, thorough=True, **SHORT)
-    (child,) = tmp_path.iterdir()
-    assert int(child.name) != os.getpid()
+    (child,) = set((tmp_path / "pids").read_text().split())
+    assert int(child) != os.getpid()
     with pytest.raises(ProcessLookupError):
-        os.kill(int(child.name), 0)
+        os.kill(int(child), 0)
 
 
 @pytest.mark.parametrize(
@@ -73,9 +79,48 @@ def test_a_hang_is_one_shrunk_failure_which_gets_the_whole_timeout(monkeypatch):
     monkeypatch.setattr(subject, "_HANG_BUDGET", 1.0)
     report = failure_of(misbehaving(lambda: time.sleep(99)), SLICE, timeout=1, **SHORT)
     (group,) = report.groups
-    assert group.smallest.problem == "it had not returned after 1 s"
+    assert group.smallest.problem.startswith("it had not returned after 1 s")
     assert "only the cases shown got the whole time-out" in repr(report)
     assert_smallest(group)
+
+
+def test_a_thread_that_the_kernel_does_not_use_leaves_it_in_a_fork():
+    """A fresh interpreter would repeat each call in this process, and so fill `calls`."""
+    calls = []
+
+    def kernel(x, **args):
+        calls.append(args)
+        return torch_copy(x, **args)
+
+    with ThreadPoolExecutor(1) as bystander:
+        bystander.submit(int).result()
+        check(kernel, SLICE, **SHORT)
+    assert calls == []
+
+
+POOL = """
+import concurrent.futures
+pool = concurrent.futures.ThreadPoolExecutor(1)
+"""
+POOLED_KERNEL = """
+import numpy as np, pyslice as ps, library
+
+def kernel(x, axis):
+    if x.dtype == np.uint8 and x.size > 2000:
+        return library.pool.submit(np.flip, x, axis).result()
+    return np.flip(x, axis)
+
+kernel(np.zeros(3000, np.uint8), 0)
+ps.testing.check(kernel, ps.numpy.Flip, cases=200, max_size=5000, timeout=30)
+"""
+
+
+@pytest.mark.external
+def test_a_kernel_may_use_started_threads_on_only_one_path(tmp_path):
+    needs.module("cloudpickle")
+    (tmp_path / "library.py").write_text(POOL)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", POOLED_KERNEL], env=env, cwd=tmp_path, check=True)
 
 
 def test_a_death_is_no_refusal():

@@ -8,8 +8,7 @@ import pytest
 
 import pyslice as ps
 from pyslice.testing import case, cases, check
-from pyslice.testing._generating.stream import released
-from pyslice.testing._limits import Limits
+from pyslice.testing._objects import resolved
 from tests.support.effort import mostly_sweep
 from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testing import kernels
@@ -212,10 +211,11 @@ def test_an_extra_case_that_the_op_refuses_must_be_refused():
 
 @pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
 def test_a_case_made_from_an_op_is_the_one_that_was_drawn(constructor):
-    for drawn in released(constructor, 60, 0, False, Limits()):
+    for drawn in cases(constructor, cases=80):
         own = pickle.loads(pickle.dumps(case(drawn.op, drawn.shape, drawn.dtype)))
         assert (own.id, own.args, own) == (drawn.id, drawn.args, drawn)
-        assert own._spelling.make(own._sketch).plan(own.shape) == own.op.plan(own.shape)
+        spelling, sketch = resolved(own).spelling, resolved(own).sketch
+        assert spelling.make(sketch).plan(own.shape) == own.op.plan(own.shape)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 import io
 import os
 import sys
+import threading
 
 import pytest
 
 from pyslice.testing import _progress
-from pyslice.testing._progress import CommandProgress, Progress
+from pyslice.testing._progress import Progress
 from tests.support import needs
 
 on_posix = pytest.mark.only_if(os.name == "posix", reason="needs a pseudo-terminal")
@@ -22,6 +23,11 @@ class Clock:
 def clock(monkeypatch):
     monkeypatch.setattr(_progress, "monotonic", clock := Clock())
     return clock
+
+
+@pytest.fixture
+def no_tqdm(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tqdm.auto", None)
 
 
 class Terminal:
@@ -60,55 +66,69 @@ class Terminal:
 
 
 @on_posix
-def test_a_terminal_has_one_line_that_is_rewritten_and_then_erased(clock):
+def test_a_terminal_has_one_line_that_is_rewritten_and_then_erased(clock, no_tqdm):
     with Terminal() as terminal:
         with Progress("onnx.Slice") as progress:
             progress.start("cases", 200)
             clock.now = 0.9
             progress.step()
             assert terminal.rows() == [""] and terminal.received == ""
-            clock.now = 4
-            progress.step(failed=True)
-            assert terminal.rows() == [
-                "onnx.Slice: 2 of 200 cases (1%), 1 failed, about 7 min left"
-            ]
+            clock.now, progress.failures = 4, 1
+            progress.step()
+            assert terminal.rows() == ["onnx.Slice: cases, 2 of 200, 1 failed"]
             for _ in range(97):
                 progress.step()
             assert terminal.received.count("\r") == 1
             clock.now = 10
             progress.step()
-            assert terminal.rows() == [
-                "onnx.Slice: 100 of 200 cases (50%), 1 failed, about 10 s left"
-            ]
+            assert terminal.rows() == ["onnx.Slice: cases, 100 of 200, 1 failed"]
             progress.start("shrinking", None)
             clock.now = 11
             progress.step()
-            assert terminal.rows() == ["onnx.Slice: shrinking (1), 1 failed"]
+            assert terminal.rows() == ["onnx.Slice: shrinking, 1, 1 failed"]
         print("next", file=sys.stderr, flush=True)
         assert terminal.rows() == ["next", ""]
 
 
 @on_posix
-def test_the_line_is_plain_text_that_fits_and_is_erased_after_an_exception(clock):
-    with Terminal(columns=20) as terminal:
-        with pytest.raises(KeyboardInterrupt), Progress("\x1b[2J\nonnx.Slice") as progress:
+def test_the_line_is_plain_text_and_is_erased_after_an_exception(clock, no_tqdm):
+    with Terminal() as terminal:
+        with pytest.raises(KeyboardInterrupt), Progress("onnx.Slice") as progress:
             progress.start("cases", 200)
             clock.now = 2
             progress.step()
-            assert [len(row) for row in terminal.rows()] == [19]
+            assert terminal.rows() != [""]
             raise KeyboardInterrupt
         assert terminal.rows() == [""] and "\x1b" not in terminal.received
 
 
 @on_posix
-@pytest.mark.parametrize(("total", "last"), [(3, "3 of 3 cases (100%)"), (None, "3 cases")])
-def test_a_command_leaves_its_last_line(clock, total, last):
-    with Terminal() as terminal:
-        with CommandProgress(shown=True) as progress:
-            progress.start("cases", total)
-            clock.now = 2
-            assert list(progress.watch("abc")) == ["a", "b", "c"]
-        assert terminal.rows() == [last, ""]
+@pytest.mark.external
+def test_tqdm_draws_a_bar_that_fits_and_starts_no_thread(clock):
+    needs.module("tqdm")
+    threads = threading.enumerate()
+    with Terminal(columns=100) as terminal:
+        with Progress("onnx.Slice") as progress:
+            progress.start("cases", 200)
+            progress.step()
+            assert terminal.rows() == [""]
+            clock.now, progress.failures = 2, 1
+            progress.step()
+            (row,) = terminal.rows()
+            assert row.startswith("onnx.Slice: cases:   1%|") and len(row) < 100
+            assert "2/200" in row and "1 failed" in row and threading.enumerate() == threads
+        assert terminal.rows() == [""]
+
+
+@pytest.mark.parametrize(("total", "last"), [(3, "3 of 3"), (None, "3")])
+def test_a_command_s_log_gets_a_line_now_and_then(clock, capsys, total, last):
+    with Progress("tf.Split", in_logs=True) as progress:
+        progress.start("cases", total)
+        for letter, now in zip(progress.watch("abc"), (2, 3, 9), strict=True):
+            assert letter == "abc"[progress.count]
+            clock.now = now
+    first, second = capsys.readouterr().err.splitlines()
+    assert first.startswith("tf.Split: cases, 1") and second == f"tf.Split: cases, {last}"
 
 
 def run_for_a_minute(clock):
@@ -130,6 +150,9 @@ def test_a_run_survives_without_standard_error(clock, monkeypatch):
         def isatty(self):
             return True
 
+        def write(self, text):
+            raise OSError("hung up")
+
     closed = io.StringIO()
     closed.close()
     for stream in (None, closed, HungUp(), object()):
@@ -139,37 +162,33 @@ def test_a_run_survives_without_standard_error(clock, monkeypatch):
 
 
 CELL = """
-import contextlib, io
+import contextlib, io, sys
 from pyslice.testing import _progress
 
 def run():
-    with _progress.Progress("<b>op</b>") as progress:
+    with _progress.Progress("op") as progress:
         progress.start("cases", 2)
-        progress.step(failed=True)
+        progress.failures = 1
+        progress.step()
         progress.step()
 
 run()
-_progress._FIRST_PROGRESS = _progress._REWRITE_INTERVAL = 0
+_progress._FIRST_PROGRESS = _progress._SCREEN_INTERVAL = 0
 with contextlib.redirect_stderr(io.StringIO()):
     run()
+sys.modules['tqdm.auto'] = None
+run()
+del sys.modules['tqdm.auto']
 run()
 """
 
 
 @pytest.mark.external
-def test_a_notebook_has_one_display_that_is_updated_and_then_emptied():
+def test_a_notebook_shows_the_line_or_the_bar_unless_it_is_captured():
     nbformat, nbclient = needs.module("nbformat"), needs.module("nbclient")
-    needs.module("ipykernel")
-    shown = []
-
-    class Client(nbclient.NotebookClient):
-        def process_message(self, message, *rest):
-            if "data" in message["content"]:
-                shown.append((message["msg_type"], message["content"]["data"]))
-            return super().process_message(message, *rest)
-
+    needs.module("ipykernel"), needs.module("tqdm")
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
-    Client(notebook, timeout=600, startup_timeout=300).execute()
-    assert [kind for kind, _ in shown] == ["display_data", *["update_display_data"] * 2]
-    assert shown[1][1] == {"text/plain": "<b>op</b>: 2 of 2 cases (100%), 1 failed"}
-    assert [output.data for output in notebook.cells[0].outputs] == [{"text/plain": ""}]
+    nbclient.NotebookClient(notebook, timeout=600, startup_timeout=300).execute()
+    shown = str(notebook.cells[0].outputs)
+    assert shown.count("op: cases, 2 of 2, 1 failed") == 1
+    assert "op: cases:" in shown and "Warning" not in shown

@@ -11,7 +11,7 @@ import pytest
 import pyslice as ps
 from pyslice.testing._running import subject
 from pyslice.testing._running.isolation import child
-from pyslice.testing._running.settings import requiring, settings_of
+from pyslice.testing._running.isolation.settings import requiring, settings_of
 from tests.support import needs
 
 pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="needs a fork")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
+from pyslice.testing._objects import resolved
 from pyslice.testing._running.options import Options
 from pyslice.testing._running.subject import Subject
 from tests.support import needs
@@ -32,8 +33,9 @@ def is_caught(fault, library, seed):
     """What `check` does, but it stops at the first failure, and saves the diagnosis."""
     limits = {name: value for name, value in fault.options.items() if name in _LIMITS}
     options = {name: value for name, value in fault.options.items() if name != "layouts"}
-    with Subject(Options(**functions(fault, library, options), **options)) as subject:
-        return any(map(subject.run, ps.testing.cases(fault.constructor, seed=seed, **limits)))
+    cases = list(map(resolved, ps.testing.cases(fault.constructor, seed=seed, **limits)))
+    with Subject(Options(**functions(fault, library, options), **options), cases) as subject:
+        return any(map(subject.run, cases))
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -3,14 +3,12 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pyslice as ps
 from pyslice._cli import main
 from pyslice.testing import _progress
-from pyslice.testing._generating.stream import released
-from pyslice.testing._limits import read_limits
-from pyslice.testing._vectors import common, version_1
 from tests.support import needs
 from tests.support.arrays import positions
 from tests.support.ops import CONSTRUCTORS, name_of
@@ -30,6 +28,15 @@ def records(capsys, *words):
     return [json.loads(line) for line in printed.out.splitlines()]
 
 
+def places(shape, tensor, where):
+    found = np.full(shape, tensor[f"{where}_offset"])
+    for index, stride in zip(
+        np.indices(shape, sparse=True), tensor[f"{where}_strides"], strict=True
+    ):
+        found += index * stride
+    return found
+
+
 @pytest.mark.parametrize(
     ("op", "kernel"),
     [
@@ -47,9 +54,9 @@ def test_json_lines_hold_what_numpy_gives(capsys, op, kernel):
                 kernel(x, **record["args"])
             continue
         pieces = kernel(x, **record["args"])
-        assert record["outputs"] == [
-            {"shape": list(piece.shape), "flat": piece.ravel().tolist()} for piece in pieces
-        ]
+        for piece, output in zip(pieces, record["outputs"], strict=True):
+            taken = places(output["shape"], output, "logical")
+            np.testing.assert_array_equal(taken, np.int64(piece), strict=True)
 
 
 def test_the_options_are_those_of_check(capsys):
@@ -61,24 +68,28 @@ def test_the_options_are_those_of_check(capsys):
     )
     limits = {"min_rank": 1, "max_rank": 3, "dtypes": ["int8", "float32"], "index_bits": 32}
     limits |= {"negative_steps": False, "masks": False, "empty": False}
-    drawn = released(ps.tf.StridedSlice, 60, 3, False, read_limits(limits))
+    drawn = ps.testing.cases(ps.tf.StridedSlice, cases=60, seed=3, **limits)
     assert [record["id"] for record in found] == [case.id for case in drawn]
 
 
-def test_version_1_is_written_as_it_always_was():
-    """Files that users keep must go on meaning the same. A change of format needs a new version."""
-    lines = (HERE / "version_1.jsonl").read_text().splitlines(keepends=True)
+def test_a_stored_vector_of_version_1_names_the_same_case():
     drawn = {case.id: case for case in ps.testing.cases(ps.onnx.Split, refusals=True)}
-    sample = [version_1.record(drawn[json.loads(line)["id"]]) for line in lines]
-    assert list(map(common.json_line, sample)) == lines
-    header = "".join(version_1.c_header(sample, "sample", "A sample of version 1"))
-    assert header == (HERE / "version_1.h.txt").read_text()
+    for line in (HERE / "version_1.jsonl").read_text().splitlines():
+        stored = json.loads(line)
+        case = drawn[stored["id"]]  # These are systematic cases, which no seed chooses.
+        assert json.loads(json.dumps(dict(case.args))) == stored["args"]
+        assert set(stored["edges"]) <= case.edges
+        assert (case.error and case.error.code) == stored["error"]
+        if case.error is None:
+            pieces = case.op(positions(case.shape))
+            flats = [output["flat"] for output in stored["outputs"]]
+            assert [piece.ravel().tolist() for piece in pieces] == flats
 
 
 def test_a_file_gets_its_format_from_its_name_and_a_summary_on_request(tmp_path, capsys):
     path = tmp_path / "cases.h"
     (summary,) = records(capsys, "tf.SplitV", "--cases", 5, "-o", path, "--prefix", "my", "--json")
-    assert summary == {"version": 1, "output": str(path), "format": "c", "count": 5}
+    assert summary == {"version": 2, "output": str(path), "format": "c", "count": 5}
     assert "my_vector my_vectors[MY_COUNT]" in path.read_text()
     assert list(tmp_path.iterdir()) == [path]
 
@@ -90,7 +101,7 @@ def test_only_a_long_run_shows_progress(capsys, monkeypatch):
     monkeypatch.setattr(_progress, "_FIRST_PROGRESS", 0)
     monkeypatch.setattr(_progress, "_LOG_INTERVAL", 1e9)
     assert vectors("tf.SplitV", "--cases", 5) == 0
-    assert capsys.readouterr().err == "1 of 5 cases (20%)\n5 of 5 cases (100%)\n"
+    assert capsys.readouterr().err == "tf.SplitV: cases, 1 of 5\n"
     assert vectors("tf.SplitV", "--cases", 5, "--quiet") == 0
     assert capsys.readouterr().err == ""
 
@@ -123,12 +134,13 @@ def test_a_c_program_uses_the_headers(tmp_path):
     def outcomes(*flags):
         program = tmp_path / "suite"
         source = HERE / "vectors_test.c"
-        flags = ["-std=c99", *STRICT, *flags, f"-I{tmp_path}"]
+        flags = ["-std=c99", "-O1", *STRICT, *flags, f"-I{tmp_path}"]
         subprocess.run([compiler, *flags, source, "-o", program], check=True)
         return dict(map(str.split, subprocess.check_output([program], text=True).splitlines()))
 
     right = outcomes()
-    assert len(right) == 2000 and set(right.values()) == {"passed"}
+    drawn = ps.testing.cases(ps.onnx.Slice) + ps.testing.cases(ps.tf.SplitV, refusals=True)
+    assert list(right) == [case.id for case in drawn] and set(right.values()) == {"passed"}
     with pytest.raises(ps.testing.CheckError) as caught:
         ps.testing.check(
             partial(kernels.onnx_slice, positions=kernels.numpy_positions), ps.onnx.Slice

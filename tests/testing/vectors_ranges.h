@@ -1,4 +1,4 @@
-/* What the suites of both versions share: ONNX's rules for a slice. It follows the vectors' header.
+/* ONNX's rules for a slice, which both suites use. Include it after the vectors' header.
  * With AS_NUMPY the slice clamps as NumPy does, which the vectors must catch. */
 #ifndef VECTORS_RANGES_H
 #define VECTORS_RANGES_H

@@ -1,11 +1,21 @@
-/* A suite in C for version 1, as a user of `pyslice vectors` would write it: ONNX's Slice and
- * TensorFlow's SplitV. */
+/* A suite in C for contiguous inputs and refusals, as a user of `pyslice vectors` would write it.
+ * It checks the index arithmetic of ONNX's Slice and TensorFlow's SplitV. */
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "slice.h"
 #include "split.h"
 #include "vectors_ranges.h"
+
+/* Returns the input position of the output's element i. Both count in C order. */
+static int64_t flat(const pyslice_vector_output *output, int64_t i) {
+    int64_t position = output->logical_offset;
+    for (size_t axis = output->rank; axis-- > 0;) {
+        position += i % output->shape[axis] * output->logical_strides[axis];
+        i /= output->shape[axis];
+    }
+    return position;
+}
 
 static bool matches(const pyslice_vector_output *output, const range *ranges, size_t rank,
                     const int64_t *shape) {
@@ -15,7 +25,6 @@ static bool matches(const pyslice_vector_output *output, const range *ranges, si
         same = output->shape[axis] == ranges[axis].count;
         size *= (size_t)ranges[axis].count;
     }
-    same = same && size == output->size;
     for (size_t element = 0; same && element < size; element++) {
         int64_t rest = (int64_t)element;
         int64_t position = 0;
@@ -26,7 +35,7 @@ static bool matches(const pyslice_vector_output *output, const range *ranges, si
             rest /= taken->count;
             stride *= shape[axis];
         }
-        same = output->flat[element] == position;
+        same = flat(output, (int64_t)element) == position;
     }
     return same;
 }

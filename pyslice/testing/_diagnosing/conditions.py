@@ -1,4 +1,9 @@
-"""Learning, from the cases that passed and failed, the conditions under which a fault shows."""
+"""Learning the conditions under which a defect shows, from the cases that passed and failed.
+
+Each case has features, such as "item size 2" or "last count". A condition says that one feature is
+at least some value. For a lost tail the learner might find "last count >= 9" and "last count % 8 is
+not 0".
+"""
 
 import math
 from collections.abc import Collection, Sequence
@@ -7,28 +12,27 @@ from typing import NamedTuple
 import numpy as np
 
 from pyslice._pyslice import Plan
-from pyslice.testing._case import Case
-from pyslice.testing._diagnosing.loops import loops_of
-from pyslice.testing._generating.spans import spans_of
+from pyslice.testing._generating.spans import loops_of, spans_of
+from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._values import Array, dtype_name
 
-Features = dict[str, int]  # 1 for a property that holds, or a measure
+Features = dict[str, int]  # A value is a measure, or 1 for a property that holds.
 
 _REPEATED = "repeated"
-_LEAST_GAIN = 3.0  # in bits; less is chance
-_PRECISE = 0.98
+_LEAST_GAIN = 3.0  # A condition that gains fewer bits than this may fit by chance.
+_PRECISE = 0.98  # Learning stops when this share of the cases that are left have failed.
 
 
-def _item_size(case: Case) -> str:
+def _item_size(case: ResolvedCase) -> str:
     return f"item size {case.dtype.itemsize}"
 
 
-def features_of(case: Case, is_repeated: bool) -> Features:
+def features_of(case: ResolvedCase, is_repeated: bool) -> Features:
     features = dict.fromkeys(case.edges, 1)
     features |= {dtype_name(case.dtype): 1, _item_size(case): 1}
-    features |= {"rank": len(case.shape), "size": case._size, "pieces": len(case._plans)}
+    features |= {"rank": len(case.shape), "size": case.size, "pieces": len(case.plans)}
     features[_REPEATED] = is_repeated
-    plans = case._plans if len(case._plans) <= 4 else (*case._plans[:3], case._plans[-1])
+    plans = case.plans if len(case.plans) <= 4 else (*case.plans[:3], case.plans[-1])
     for plan in plans:
         if case.shape and 0 not in plan.counts:
             for name, value in _plan_features(plan, case.dtype.itemsize).items():
@@ -62,29 +66,38 @@ def _plan_features(plan: Plan, item_size: int) -> Features:
 
 
 class Conditions(NamedTuple):
-    least: tuple[tuple[str, int], ...]  # features, and the least value of each
-    precision: float  # the share of the cases under them that failed
+    """Some features, each with its least value, and the share of the cases meeting them that
+    failed.
+    """
+
+    least: tuple[tuple[str, int], ...]
+    precision: float
 
     def hold(self, features: Features) -> bool:
         return all(features.get(name, 0) >= value for name, value in self.least)
 
 
 class Learner:
-    """The features of the cases of a run, as columns."""
+    """A learner of conditions, which remembers the features of a run's cases."""
 
-    def __init__(self, passed: Sequence[Case], repeated: Collection[Case]) -> None:
+    def __init__(self, passed: Sequence[ResolvedCase], repeated: Collection[ResolvedCase]) -> None:
         self._repeated = repeated
-        self._features: dict[Case, Features] = {}
+        self._features: dict[ResolvedCase, Features] = {}
         self._passed = [self.features(case) for case in passed]
         self._columns: dict[str, Array] = {}
 
-    def features(self, case: Case) -> Features:
+    def features(self, case: ResolvedCase) -> Features:
         if case not in self._features:
             self._features[case] = features_of(case, case in self._repeated)
         return self._features[case]
 
-    def learn(self, example: Case, failed: Sequence[Case], needs_item_size: bool) -> Conditions:
-        """Features of the example are added, the most telling first, until few passes are left."""
+    def learn(
+        self, example: ResolvedCase, failed: Sequence[ResolvedCase], needs_item_size: bool
+    ) -> Conditions:
+        """Return conditions that the example meets, and that separate `failed` from the passes.
+
+        The most telling feature of the example is added first, and so on until few passes are left.
+        """
         rows = [self.features(case) for case in failed]
         tests = {}
         for name, value in sorted(self.features(example).items()):
@@ -93,9 +106,10 @@ class Learner:
             if value:
                 tests[name, value] = _column(rows, name) >= value, self._columns[name] >= value
         failing, passing = np.ones(len(rows), bool), np.ones(len(self._passed), bool)
-        chosen = [(_item_size(example), 1)] * needs_item_size
-        for key in chosen:
-            failing, passing = tests[key]
+        chosen = []
+        if needs_item_size:
+            chosen.append((_item_size(example), 1))
+            failing, passing = tests[chosen[0]]
         while _precision(failing, passing) < _PRECISE:
             gains = {key: _gain(failing, passing, *test) for key, test in tests.items()}
             best = max(gains, key=gains.__getitem__)
@@ -106,6 +120,7 @@ class Learner:
         return Conditions(tuple(chosen), _precision(failing, passing))
 
     def share_repeated(self) -> float:
+        """Return the share of the passing cases whose arguments had come before."""
         return float(np.mean(_column(self._passed, _REPEATED))) if self._passed else 1.0
 
 
@@ -114,10 +129,12 @@ def _column(rows: Sequence[Features], name: str) -> Array:
 
 
 def _gain(failing: Array, passing: Array, kept_failing: Array, kept_passing: Array) -> float:
-    """In bits: how much better a test predicts the failures that it keeps."""
+    """Return how much better a condition predicts the failures that it keeps, in bits."""
     kept = failing & kept_failing
     after = _precision(kept, passing & kept_passing)
-    return after and int(kept.sum()) * math.log2(after / _precision(failing, passing))
+    if not after:
+        return 0.0
+    return int(kept.sum()) * math.log2(after / _precision(failing, passing))
 
 
 def _precision(failing: Array, passing: Array) -> float:

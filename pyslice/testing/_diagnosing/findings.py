@@ -1,149 +1,143 @@
-"""What `check` found, and the sentences that its text and its HTML share."""
+"""What a run found: the outcome of each case, and a diagnosis of each kind of failure."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
+from pyslice.testing._diagnosing.grouping import Defect
+from pyslice.testing._diagnosing.snippet import snippet
+from pyslice.testing._generating.admission import is_drawable, is_within
+from pyslice.testing._limits import Limits
+from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._running.options import ROLES, Options
+from pyslice.testing._values import SMALL_SIZE, dtype_name
 
-from pyslice._notation.words import count, printable, shorten
-from pyslice.testing._case import Case
-from pyslice.testing._diagnosing.group import Group
-from pyslice.testing._running.failure import Failure
-from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS
-from pyslice.testing._values import dtype_name
+# The positional parameters of each role's function.
+_POSITIONAL = {
+    "kernel": "x",
+    "grad": "dy, shape",
+    "shape": "shape",
+    "update": "x, value",
+    "update_grad": "dy, value_shape",
+}
 
-_IDS_SHOWN = 4
-_LONGEST_CALL = 600
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """All that a report says about the failures that seem to come from one defect."""
+
+    failures: tuple[FailedCall, ...]
+    smallest: FailedCall
+    origin: ResolvedCase  # `smallest` was shrunk from this case of the run.
+    causes: tuple[str, ...]
+    snippet: str
+    patterns: tuple[str, ...] = ()  # These sentences say what the failing cases have in common.
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, eq=False)
 class Findings:
-    passed: tuple[Case, ...]
-    failures: tuple[Failure, ...]
-    known_failures: tuple[Failure, ...] = ()
-    unused_marks: tuple[str, ...] = ()
-    smallest: Failure | None = None
-    causes: tuple[str, ...] = ()
-    snippet: str | None = None
-    _name: str = ""
-    _settings: str = ""
-    _classes: frozenset[str] = frozenset()
-    _aspects: tuple[str, ...] = ()
-    _remarks: tuple[str, ...] = ()
-    groups: tuple[Group, ...] = ()
-    unsupported: tuple[Failure, ...] = ()
-    _shortfall: str = ""  # why a run fails although no case did
+    """All that a report says about a run."""
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Version 1 has no groups, but what the only one would hold."""
-        origin, patterns = state.pop("_origin", None), state.pop("_patterns", ())
-        if origin is not None:
-            parts = (state[name] for name in ("failures", "smallest", "snippet", "causes"))
-            state["groups"] = (Group(*parts, origin, patterns),)  # type: ignore[call-arg]
-        vars(self).update(state)
+    name: str
+    passed: tuple[ResolvedCase, ...] = ()
+    failures: tuple[FailedCall, ...] = ()
+    known_failures: tuple[FailedCall, ...] = ()
+    unsupported: tuple[FailedCall, ...] = ()
+    diagnoses: tuple[Diagnosis, ...] = ()
+    unused_marks: tuple[str, ...] = ()
+    settings: str = ""  # This is the seed and the limits, as keyword arguments.
+    classes: frozenset[str] = frozenset()  # A complete run covers these edge classes.
+    aspects: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    shortfall: str = ""  # This says why the run fails although no case did.
 
     @property
-    def coverage(self) -> Mapping[str, int]:
-        """For each edge class that a passing case is in, how many are."""
+    def coverage(self) -> dict[str, int]:
         return dict(sorted(Counter(edge for case in self.passed for edge in case.edges).items()))
 
     @property
     def missed(self) -> tuple[str, ...]:
-        """The op's edge classes that no passing case is in."""
-        return tuple(sorted(self._classes - self.coverage.keys()))
-
-    @property
-    def _headline(self) -> str:
-        total = len(self.passed) + len(self.failures) + len(self.known_failures)
-        total += len(self.unsupported)
-        if total == 1 and (self.passed or self.failures):
-            parts = [f"the case {'passed' if self.passed else 'failed'}"]
-        elif self.failures:
-            parts = [f"{len(self.failures)} of {total} cases failed"]
-            if len(self.groups) > 1:
-                parts.append(f"in {len(self.groups)} groups")
-        else:
-            parts = [f"{len(self.passed)} cases passed"]
-            if self.known_failures:
-                parts.append(f"{len(self.known_failures)} known failures")
-        kinds = Counter(each._kind for each in self.unsupported)
-        parts += [f"{number} {kind}" for kind, number in kinds.items()]
-        verdict = "too little was tested: " if self._shortfall else ""
-        return f"{self._name}: {verdict}{', '.join(parts)}"
-
-    @property
-    def _scope(self) -> str:
-        dtypes = sorted({dtype_name(case.dtype) for case in self.passed})
-        return f"Compared: {', '.join(self._aspects)}. Dtypes: {', '.join(dtypes) or 'none'}."
-
-    @property
-    def _covered(self) -> str:
-        count = len(self.coverage)
-        return f"Covered {count} of {count + len(self.missed)} edge classes"
-
-    def _group_title(self, number: int) -> str:
-        group = self.groups[number]
-        return f"Group {number + 1} of {len(self.groups)}: {count(group.count, 'case')}"
-
-    def _notes(self) -> Iterator[str]:
-        if len(self.failures) > 1:
-            ids = [failure.case.id for failure in self.failures[:_IDS_SHOWN]]
-            rest = len(self.failures) - len(ids)
-            more = f" and {rest} more, all in this error's .report.failures" if rest else ""
-            yield f"Failing ids: {', '.join(ids)}{more}"
-        for first in self.unsupported[:1]:
-            yield f"The first {first._kind} case is {first.case.id}: {first.problem}"
-        yield from self._remarks
-        if self.unused_marks:
-            yield f"Marked as known, but no such case failed: {'; '.join(self.unused_marks)}"
+        return tuple(sorted(self.classes - self.coverage.keys()))
 
 
-def facts(failure: Failure) -> Iterator[tuple[str, str]]:
-    """The rows that describe a failure."""
-    case = failure.case
-    yield "op", shorten(case._call, _LONGEST_CALL)
-    if failure.aspect in SHAPE_ASPECTS:
-        real = f", standing for {case.shape}" if failure.aspect == "unknown dims" else ""
-        yield "shape", f"{failure._given}{real}"
-    elif failure.aspect == "gradient":
-        yield "shape", str(case.shape)
-    if failure._given is not None and failure.aspect not in SHAPE_ASPECTS:
-        yield from _inputs(failure)
-    yield from failure._details
-    if case.error is not None:
-        yield "expected", f"a refusal: {case.error}"
-    elif failure._expected is not None:
-        yield "expected", _pieces(failure._expected)
-    if failure._got is not None:
-        yield "got", _pieces(failure._got)
-    subject = "the shape function" if failure.aspect in SHAPE_ASPECTS else f"the {failure.aspect}"
-    is_of_kernel = ROLES[failure.aspect] == "kernel"
-    yield "problem", failure.problem if is_of_kernel else f"in {subject}, {failure.problem}"
-
-
-def _inputs(failure: Failure) -> Iterator[tuple[str, str]]:
-    if failure.aspect == "gradient":
-        yield "dy", _pieces(failure._given)
-    elif failure.aspect == "update":
-        yield from zip(("x", "value"), map(_piece, failure._given), strict=False)
-    else:
-        yield "dy" if failure.aspect == "update gradient" else "x", _piece(failure._given)
-
-
-def _pieces(pieces: list[Any]) -> str:
-    shown = [_piece(piece) for piece in pieces[:6]]
-    rest = len(pieces) - len(shown)
-    return "\n".join(shown + [f"and {rest} more pieces"] * bool(rest)) or "no pieces"
-
-
-def _piece(piece: Any) -> str:
-    if piece is None or isinstance(piece, tuple):
-        return str(piece)
-    header = f"{dtype_name(piece.dtype)} {piece.shape}"
-    values = np.array2string(
-        piece, max_line_width=80, threshold=60, edgeitems=2, separator=", ", floatmode="unique"
+def diagnose(
+    defect: Defect, options: Options, passed: Sequence[ResolvedCase], limits: Limits | None
+) -> Diagnosis:
+    """Describe a defect. With `limits`, also say which narrower ones would have avoided it."""
+    return Diagnosis(
+        failures=tuple(defect.failures),
+        smallest=defect.smallest,
+        origin=defect.origin.case,
+        causes=defect.cause.texts,
+        snippet=snippet(defect.smallest, options, "".join(defect.cause.texts)),
+        patterns=tuple(_patterns(defect.failures, passed, limits)),
     )
-    values = "\n".join(map(printable, values.split("\n")))  # an object prints as it likes
-    return f"{header} {values}" if "\n" not in values else f"{header}\n{values}"
+
+
+def _patterns(
+    failures: Sequence[FailedCall], passed: Sequence[ResolvedCase], limits: Limits | None
+) -> Iterator[str]:
+    """Yield sentences on what the failing cases have in common, and which limits avoid them."""
+    failed = [failure.case for failure in failures]
+    if not passed:
+        yield f"No case passed. The call is {_signature(failures[0])}."
+        return
+    passing = Counter(edge for case in passed for edge in case.edges)
+    common = frozenset.intersection(*(case.edges for case in failed))
+    for edge in sorted(common, key=lambda edge: (passing[edge], edge))[:1]:
+        # A class says little if most of its cases pass, or if nearly every case is in it.
+        if passing[edge] <= min(4 * len(failed), len(passed) // 2):
+            share = f"{len(failed)} of its {len(failed) + passing[edge]} cases"
+            yield f"Every failure is in the edge class {edge!r}: {share}."
+    if limits is None:
+        return
+    spared = [
+        text
+        for text, narrower in _narrower(limits, failed)
+        if not any(_fits(case, narrower) for case in failed)
+        and any(_fits(case, narrower) for case in passed)
+    ]
+    if spared and len(failed) > 2:
+        if len(spared) > 1 and "in_bounds=True" in spared:  # That limit says the least.
+            spared.remove("in_bounds=True")
+        yield f"Nothing failed within {' or within '.join(spared)}."
+
+
+def _signature(failure: FailedCall) -> str:
+    keywords = ", ".join(f"{name}=..." for name in failure.case.args)
+    return f"f({_POSITIONAL[ROLES[failure.aspect]]}, {keywords})"
+
+
+def _fits(case: ResolvedCase, limits: Limits) -> bool:
+    return (
+        case.dtype in limits.dtypes
+        and case.layout in limits.layouts
+        and is_drawable(case.sketch, limits)
+        and is_within(case, limits)
+    )
+
+
+def _narrower(limits: Limits, failed: Sequence[ResolvedCase]) -> Iterator[tuple[str, Limits]]:
+    """Yield limits that are narrower in one way and may avoid the failures, each with its text."""
+    ranks = [len(case.shape) for case in failed]
+    changes: dict[str, Any] = {"negative_steps": False, "masks": False, "empty": False}
+    if limits.index_bits > 32:
+        changes["index_bits"] = 32
+    if min(ranks) > 1:
+        changes["max_rank"] = min(ranks) - 1
+    if max(ranks) == 0:
+        changes["min_rank"] = 1
+    changes["in_bounds"] = True
+    if (least := min(case.size for case in failed)) > SMALL_SIZE:
+        changes["max_size"] = 2 ** ((least - 1).bit_length() - 1)
+    if len(limits.layouts) > 1:
+        changes["layouts"] = tuple(
+            name for name in limits.layouts if all(c.layout != name for c in failed)
+        )
+    for name, value in changes.items():
+        yield f"{name}={value}", replace(limits, **{name: value})
+    dtypes = tuple(dtype for dtype in limits.dtypes if all(case.dtype != dtype for case in failed))
+    if len(failed) >= 4 * len(limits.dtypes):  # With fewer, a dtype is spared by chance.
+        yield f"dtypes={[dtype_name(dtype) for dtype in dtypes]}", replace(limits, dtypes=dtypes)

@@ -1,7 +1,8 @@
-"""Sorting the failures of a run by fault.
+"""Sorting the failures of a run into groups, one for each defect of the kernel.
 
-The simplest failure that no group has is shrunk. What is learned from it, a misreading of the op
-or conditions that few passing cases meet, claims the others of its kind. Then the next is taken.
+The sorter takes the simplest failure that is in no group yet, and shrinks it. If a known mistake
+reproduces the wrong output, the group claims every failure that the mistake explains. Otherwise it
+claims those that meet a few learned conditions. Then the sorter takes the next failure.
 """
 
 import functools
@@ -9,7 +10,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pyslice.testing._case import Case
 from pyslice.testing._diagnosing.causes import (
     Cause,
     cause_of_readings,
@@ -19,144 +19,159 @@ from pyslice.testing._diagnosing.causes import (
     other_cause,
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
-from pyslice.testing._diagnosing.experiments import STALE
-from pyslice.testing._diagnosing.mistakes import Reading
+from pyslice.testing._diagnosing.mistakes import STALE, Reading
 from pyslice.testing._diagnosing.places import LARGE, is_short_end, is_widely_wrong
-from pyslice.testing._diagnosing.shrink import Shrinker, complexity, signature
-from pyslice.testing._running.failure import Failure
+from pyslice.testing._diagnosing.shrink import Shrinker, Signature, complexity, signature
+from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES
 from pyslice.testing._running.subject import Subject
 from pyslice.testing._values import SMALL_SIZE
 
-_MOST_ROUNDS = 12  # after which only a new kind of failure starts a group
-_STARTS = 3  # failures of a group to shrink, since a greedy search can get stuck
-_VAGUE = 0.5  # conditions under which fewer cases fail do not tell faults apart
-_SHARP = 0.9
-_LEAST_SUPPORT = 5  # failures
-_WRONG_RESULTS = ("answer", "raised", "signal")  # one fault may give any of these
+_MOST_ROUNDS = 12  # After this many, only a failure with a new signature starts a group.
+_STARTS = 3  # Several failures of a group are shrunk, since a greedy search can get stuck.
+_VAGUE = 0.5  # Conditions with a lower precision do not tell defects apart.
+_SHARP = 0.9  # Conditions with a higher precision describe a defect well.
+_LEAST_SUPPORT = 5  # What fewer failures have in common may be chance.
+_WRONG_RESULTS = ("answer", "raised", "signal")  # One defect may give any of these outcomes.
 
 
 @dataclass
-class Fault:
-    origin: Failure  # the drawn one that `smallest` came from
-    smallest: Failure
-    failures: list[Failure]
+class Defect:
+    """A group of failures, and the reading or the conditions by which it claims more."""
+
+    origin: FailedCall  # `smallest` was shrunk from this failure of the run.
+    smallest: FailedCall
+    failures: list[FailedCall]
     cause: Cause
-    conditions: list[tuple[tuple[str, ...], Conditions]]  # each with a signature
+    conditions: list[tuple[Signature, Conditions]]
     reading: Reading | None = None
 
 
-def _order(failure: Failure) -> tuple[int, ...]:
-    return complexity(failure.case._sketch)
+def _order(failure: FailedCall) -> tuple[int, ...]:
+    return complexity(failure.case.sketch)
 
 
-def _is_sharp(fault: Fault) -> bool:
-    """Whether a misreading, or a few conditions, tell its failures from the passes."""
-    simple = (len(each.least) <= 3 and each.precision > _SHARP for _, each in fault.conditions[:1])
-    return fault.reading is not None or (all(simple) and len(fault.failures) >= _LEAST_SUPPORT)
+def _is_sharp(defect: Defect) -> bool:
+    """Return whether a misreading, or a few conditions, tell the failures from the passes."""
+    simple = (len(each.least) <= 3 and each.precision > _SHARP for _, each in defect.conditions[:1])
+    return defect.reading is not None or (all(simple) and len(defect.failures) >= _LEAST_SUPPORT)
 
 
-def _has_own_cause(fault: Fault) -> bool:
-    """The symptom of a few failures may be chance, and most faults of large inputs look alike."""
-    is_supported = fault.cause.is_specific or len(fault.failures) >= _LEAST_SUPPORT
-    return fault.cause.kind not in ("", LARGE) and is_supported
+def _has_own_cause(defect: Defect) -> bool:
+    """Return whether the cause is good enough to set this defect apart from another.
+
+    The symptom of a few failures may be chance, and most defects on large inputs look alike.
+    """
+    is_supported = defect.cause.is_specific or len(defect.failures) >= _LEAST_SUPPORT
+    return defect.cause.kind not in ("", LARGE) and is_supported
 
 
-def _is_far_larger(fault: Fault, other: Fault) -> bool:
-    """Shrinking would have reached the other's size, if it were the same fault."""
-    return fault.smallest.case._size > max(32 * other.smallest.case._size, SMALL_SIZE)
+def _is_far_larger(defect: Defect, other: Defect) -> bool:
+    """Return whether the first is so much larger that shrinking would have found the other."""
+    return defect.smallest.case.size > max(32 * other.smallest.case.size, SMALL_SIZE)
 
 
-def _is_same_complaint(old: Fault, new: Fault) -> bool:
-    """Whether both raise one message but for its numbers, and no known cause parts them."""
+def _is_same_complaint(old: Defect, new: Defect) -> bool:
+    """Return whether both raise the same message, apart from its numbers, for the same cause."""
     texts = {re.sub(r"-?\d+", "", each.smallest.problem) for each in (old, new)}
-    return old.smallest._kind == "raised" and len(texts) == 1 and old.cause.kind == new.cause.kind
+    return old.smallest.kind == "raised" and len(texts) == 1 and old.cause.kind == new.cause.kind
 
 
 class Sorter:
-    def __init__(self, passed: Sequence[Case], subject: Subject, shrinker: Shrinker) -> None:
+    def __init__(
+        self, passed: Sequence[ResolvedCase], subject: Subject, shrinker: Shrinker
+    ) -> None:
         self._passed, self._subject, self._shrinker = passed, subject, shrinker
-        self._faults: list[Fault] = []
+        self._defects: list[Defect] = []
 
     @functools.cached_property
     def _learner(self) -> Learner:
         return Learner(self._passed, self._subject.repeated)
 
-    def sort(self, failures: Sequence[Failure]) -> list[Fault]:
-        """The faults, that with the simplest case first."""
+    def sort(self, failures: Sequence[FailedCall]) -> list[Defect]:
+        """Return the defects behind the failures. The one with the simplest case comes first."""
         rest, rounds = sorted(failures, key=_order), 0
         while rest:
-            known = {signature(fault.smallest) for fault in self._faults}
+            known = {signature(defect.smallest) for defect in self._defects}
             start = next((each for each in rest if signature(each) not in known), rest[0])
             if signature(start) in known and (rounds >= _MOST_ROUNDS or self._shrinker.is_spent):
                 break
-            fault = self._investigate(start, rest)
-            claimed = set(map(id, fault.failures))
+            defect = self._investigate(start, rest)
+            claimed = set(map(id, defect.failures))
             rest, rounds = [each for each in rest if id(each) not in claimed], rounds + 1
-            self._add(fault)
+            self._add(defect)
         for failure in rest:
             self._nearest(failure).failures.append(failure)
         places = {id(failure): place for place, failure in enumerate(failures)}
-        for fault in self._faults:
-            self._polish(fault)
-            fault.failures.sort(key=lambda failure: places[id(failure)])
-        return sorted(self._faults, key=lambda fault: _order(fault.smallest))
+        for defect in self._defects:
+            self._polish(defect)
+            defect.failures.sort(key=lambda failure: places[id(failure)])
+        return sorted(self._defects, key=lambda defect: _order(defect.smallest))
 
-    def _claims(self, fault: Fault, failure: Failure) -> bool:
+    def _claims(self, defect: Defect, failure: FailedCall) -> bool:
         own = signature(failure)
-        if fault.reading is not None:
-            is_alike = own[1] in _WRONG_RESULTS or own == signature(fault.smallest)
-            is_of_role = own[0] == ROLES[fault.smallest.aspect]
-            return is_alike and is_of_role and misleads(fault.reading, failure.case)
-        if is_short_end(fault.smallest) and is_widely_wrong(failure):
+        if defect.reading is not None:
+            is_alike = own.outcome in _WRONG_RESULTS or own == signature(defect.smallest)
+            is_of_role = own.role == ROLES[defect.smallest.aspect]
+            return is_alike and is_of_role and misleads(defect.reading, failure.case)
+        if is_short_end(defect.smallest) and is_widely_wrong(failure):
             return False
         features = self._learner.features(failure.case)
-        return any(its == own and each.hold(features) for its, each in fault.conditions)
+        return any(its == own and each.hold(features) for its, each in defect.conditions)
 
-    def _shrink(self, start: Failure, avoided: Sequence[Fault]) -> Failure:
-        def accepts(found: Failure) -> bool:
+    def _shrink(self, start: FailedCall, avoided: Sequence[Defect]) -> FailedCall:
+        """Shrink a failure, but not into one that an avoided defect claims."""
+
+        def accepts(found: FailedCall) -> bool:
             is_alike = signature(found) == signature(start)
-            return is_alike and not any(self._claims(fault, found) for fault in avoided)
+            return is_alike and not any(self._claims(defect, found) for defect in avoided)
 
         return self._shrinker.shrink(start, accepts)
 
-    def _investigate(self, start: Failure, rest: Sequence[Failure]) -> Fault:
-        smallest, own = self._shrink(start, self._faults), signature(start)
-        of_role = [each for each in rest if ROLES[each.aspect] == own[0]]
-        fault = Fault(start, smallest, [], Cause(""), [])
+    def _investigate(self, start: FailedCall, rest: Sequence[FailedCall]) -> Defect:
+        """Start a defect from one failure, and let it claim its share of the rest."""
+        smallest, own = self._shrink(start, self._defects), signature(start)
+        of_role = [each for each in rest if ROLES[each.aspect] == own.role]
+        defect = Defect(start, smallest, [], Cause(""), [])
         if fitting := fitting_readings(smallest, of_role, self._passed, self._subject):
-            fault.reading = fitting[0]
+            defect.reading = fitting[0]
         else:
             alike = [each.case for each in rest if signature(each) == own]
-            # Shrinking tried the first dtype. If that is wider and passed, no threshold is at work.
+            # Shrinking has tried the first dtype. If that is wider and passed, then the item size
+            # itself matters, and not some threshold in bytes.
             is_narrow = smallest.case.dtype.itemsize < self._shrinker.limits.dtypes[0].itemsize
-            needs_size = is_narrow and smallest.case._size <= SMALL_SIZE
-            fault.conditions = [(own, self._learner.learn(smallest.case, alike, needs_size))]
-        fault.failures = [each for each in rest if each is start or self._claims(fault, each)]
+            needs_size = is_narrow and smallest.case.size <= SMALL_SIZE
+            defect.conditions = [(own, self._learner.learn(smallest.case, alike, needs_size))]
+        defect.failures = [each for each in rest if each is start or self._claims(defect, each)]
         if fitting:
-            fault.cause = cause_of_readings(fitting, fault.failures)
+            defect.cause = cause_of_readings(fitting, defect.failures)
         else:
             share = self._learner.share_repeated()
-            fault.cause = other_cause(smallest, fault.failures, self._subject, share)
-        return fault
+            defect.cause = other_cause(smallest, defect.failures, self._subject, share)
+        return defect
 
-    def _add(self, fault: Fault) -> None:
-        for other in self._faults:
-            if self._is_same(other, fault):
-                if len(fault.failures) > len(other.failures) and fault.cause.texts:
-                    other.cause = fault.cause
-                other.failures += fault.failures
-                other.conditions += fault.conditions
-                if _order(fault.smallest) < _order(other.smallest):
-                    other.origin, other.smallest = fault.origin, fault.smallest
+    def _add(self, defect: Defect) -> None:
+        """Add a defect, or join it to an earlier one that turns out to be the same."""
+        for other in self._defects:
+            if self._is_same(other, defect):
+                if len(defect.failures) > len(other.failures) and defect.cause.texts:
+                    other.cause = defect.cause
+                other.failures += defect.failures
+                other.conditions += defect.conditions
+                if _order(defect.smallest) < _order(other.smallest):
+                    other.origin, other.smallest = defect.origin, defect.smallest
                 return
-        self._faults.append(fault)
+        self._defects.append(defect)
 
-    def _is_same(self, old: Fault, new: Fault) -> bool:
-        """What a group claims is only a guess, so a later one may be the rest of it. Failures of
-        one kind stay together unless there is evidence of two faults."""
+    def _is_same(self, old: Defect, new: Defect) -> bool:
+        """Return whether a new defect is only another part of an old one.
+
+        What a group claims is a guess, so a later group may be the rest of it. Failures with one
+        signature stay together unless there is evidence of two defects.
+        """
         ours, theirs = signature(old.smallest), signature(new.smallest)
-        if ours[0] != theirs[0]:
+        if ours.role != theirs.role:
             return False
         if old.cause.kind == new.cause.kind and new.cause.is_specific:
             return True
@@ -172,54 +187,56 @@ class Sorter:
             return not (old.reading or new.reading) or len(new.failures) < _LEAST_SUPPORT
         if old.cause.kind != new.cause.kind:
             return False
-        free = self._shrink(new.smallest, [each for each in self._faults if each is not old])
+        free = self._shrink(new.smallest, [each for each in self._defects if each is not old])
         return free.case == old.smallest.case or self._claims(old, free)
 
-    def _is_other_outcome(self, fault: Fault, part: Fault) -> bool:
-        """Whether the part fails only where the fault would have, though in another way."""
-        kinds = {signature(each.smallest)[1] for each in (fault, part)}
+    def _is_other_outcome(self, defect: Defect, part: Defect) -> bool:
+        """Return whether `part` fails only where the defect would have, though in another way."""
+        kinds = {signature(each.smallest).outcome for each in (defect, part)}
         if part.reading is not None or not kinds <= set(_WRONG_RESULTS):
             return False
-        sure = [each for _, each in fault.conditions if each.precision > _VAGUE and each.least]
+        sure = [each for _, each in defect.conditions if each.precision > _VAGUE and each.least]
         features = (self._learner.features(each.case) for each in (part.smallest, *part.failures))
         return all(any(each.hold(row) for each in sure) for row in features)
 
-    def _nearest(self, failure: Failure) -> Fault:
+    def _nearest(self, failure: FailedCall) -> Defect:
+        """Return the likeliest defect for a failure that none has claimed."""
         features = self._learner.features(failure.case).keys()
 
-        def likeness(fault: Fault) -> tuple[bool, int]:
-            shared = features & self._learner.features(fault.smallest.case).keys()
-            return signature(fault.smallest) == signature(failure), len(shared)
+        def likeness(defect: Defect) -> tuple[bool, int]:
+            shared = features & self._learner.features(defect.smallest.case).keys()
+            return signature(defect.smallest) == signature(failure), len(shared)
 
-        return max(self._faults, key=likeness)
+        return max(self._defects, key=likeness)
 
-    def _polish(self, fault: Fault) -> None:
-        others = [each for each in self._faults if each is not fault]
+    def _polish(self, defect: Defect) -> None:
+        """Look for a smaller case and a better cause, given that all the groups are known."""
+        others = [each for each in self._defects if each is not defect]
         # Its first search kept out of groups that have since turned out to be parts of it.
-        plainer = self._shrink(fault.smallest, others)
-        if _order(plainer) == _order(fault.smallest) or self._claims(fault, plainer):
-            fault.smallest = plainer
-        alike = (each for each in fault.failures if signature(each) == signature(fault.smallest))
+        plainer = self._shrink(defect.smallest, others)
+        if _order(plainer) == _order(defect.smallest) or self._claims(defect, plainer):
+            defect.smallest = plainer
+        alike = (each for each in defect.failures if signature(each) == signature(defect.smallest))
         for start in sorted(alike, key=_order)[:_STARTS]:
-            if start is not fault.origin and start.case._size <= SMALL_SIZE:
+            if start is not defect.origin and start.case.size <= SMALL_SIZE:
                 found = self._shrink(start, others)
-                if _order(found) < _order(fault.smallest) and self._claims(fault, found):
-                    fault.origin, fault.smallest = start, found
-        if fault.smallest._kind == "timeout" and self._subject.is_hurried:
-            self._confirm_hang(fault)
-        if fault.cause.kind == STALE:  # perhaps of only those that happened to be repeats
+                if _order(found) < _order(defect.smallest) and self._claims(defect, found):
+                    defect.origin, defect.smallest = start, found
+        if defect.smallest.kind == "timeout" and self._subject.is_hurried:
+            self._confirm_hang(defect)
+        if defect.cause.kind == STALE:  # That may have rested on only a part of the group.
             share = self._learner.share_repeated()
-            fault.cause = other_cause(fault.smallest, fault.failures, self._subject, share)
-        if not fault.cause.texts:
-            needs = needs_of(fault.smallest.case, fault.failures, self._shrinker.limits)
-            fault.cause = Cause("", needs)
+            defect.cause = other_cause(defect.smallest, defect.failures, self._subject, share)
+        if not defect.cause.texts:
+            needs = needs_of(defect.smallest.case, defect.failures, self._shrinker.limits)
+            defect.cause = Cause("", needs)
 
-    def _confirm_hang(self, fault: Fault) -> None:
-        """The case that is shown has had the whole time-out."""
-        for shown in dict.fromkeys((fault.smallest, fault.origin)):
-            again = self._subject.attempt(shown.case, shown._evidence.trial, is_patient=True)
-            if again is not None and not again._is_excused:
-                fault.smallest = again
+    def _confirm_hang(self, defect: Defect) -> None:
+        """Run a hang again with the whole time-out, so that the report shows no false one."""
+        for shown in dict.fromkeys((defect.smallest, defect.origin)):
+            again = self._subject.attempt(shown.case, shown.evidence.trial, is_patient=True)
+            if again is not None and not again.is_excused:
+                defect.smallest = again
                 return
-        fault.smallest = fault.origin
-        fault.cause = Cause("", ("it is only slow: with the whole time-out this case passes",))
+        defect.smallest = defect.origin
+        defect.cause = Cause("", ("it is only slow: with the whole time-out this case passes",))

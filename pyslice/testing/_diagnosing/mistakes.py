@@ -1,22 +1,26 @@
 """Known ways to misread an op. Each maps a case to the plans that such a kernel would follow."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from pyslice._answers import NoAnswer, ask
 from pyslice._chains import plans_of
 from pyslice._dialects import all_spellings, spelling_of
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._index import index
-from pyslice._pyslice import Plan, SliceError, constructors
-from pyslice.testing._admission import has_too_many_pieces
-from pyslice.testing._case import Case
-from pyslice.testing._diagnosing.experiments import STALE
+from pyslice._pyslice import Op, Plan, constructors
+from pyslice.testing._edges import wrapped
+from pyslice.testing._generating.admission import has_too_many_pieces
+from pyslice.testing._resolved import Constructor, ResolvedCase
 from pyslice.testing._values import SMALL_SIZE
 
-Plans = list[Plan] | None  # None for a refusal
-# From an entry and the length of its axis.
+STALE = "a stale cache"
+_REMEMBERED = f"{STALE}: it kept the bounds that it worked out for an earlier shape"
+
+Plans = list[Plan] | None  # None stands for a refusal.
+# It takes an entry and the length of its axis, and returns the entry as the kernel misreads it.
 EntryChange = Callable[[Entry, int], Entry]
 # A report names only a few of the frameworks that a kernel behaves like: these before the rest.
 _BEST_KNOWN = ["numpy", "tf", "onnx", "onnxruntime", "torch", "jax", "tflite", "openvino"]
@@ -28,42 +32,43 @@ class NotApplicable(Exception):
 
 
 class Reading(NamedTuple):
+    """One way to misread an op. Its text is a sentence, or else the name of a framework."""
+
     text: str
-    plans: Callable[[Case], Plans]
+    plans: Callable[[ResolvedCase], Plans]
     is_framework: bool = False
 
 
-def readings(case: Case, first_shapes: Mapping[str, tuple[int, ...]]) -> Iterator[Reading]:
-    """In order of preference, where several fit equally well."""
-    spelling = case._spelling
+def readings(case: ResolvedCase, first_shapes: Mapping[str, tuple[int, ...]]) -> Iterator[Reading]:
+    """Yield the readings that may apply to the case's op, the preferred ones first."""
+    spelling = case.spelling
     yield from _frameworks(spelling)
-    for text, change in _ENTRY_CHANGES.items() if spelling.fields else ():
-        yield _of_sketch(text, _each_entry(spelling, change))
+    if spelling.fields:
+        for text, change in _ENTRY_CHANGES.items():
+            yield _of_sketch(text, _each_entry(spelling, change))
     for text, sketch_change in _SKETCH_CHANGES.items():
         yield _of_sketch(text, sketch_change)
     if spelling.has_masks:
         yield _of_sketch("mask bits were matched to axes, not entries", _masks_by_axis(spelling))
     for text, form, as_form, dialect, name in _SPLIT_CHANGES:
         yield _as_other_form(text, form, as_form, constructors[dialect][name])
-    yield Reading(REMEMBERED, lambda other: _remembered(other, first_shapes))
+    yield Reading(_REMEMBERED, lambda other: _remembered(other, first_shapes))
 
 
-def _resolve(constructor: type[Any], sketch: Sketch) -> Plans:
+def _resolve(constructor: Constructor, sketch: Sketch) -> Plans:
     spelling = spelling_of(constructor)
     if has_too_many_pieces(sketch, SMALL_SIZE):
         raise NotApplicable
-    try:
-        return plans_of(spelling.make(spelling.tidy(sketch)), sketch.shape)
-    except SliceError:
-        return None
+    plans = ask(lambda: plans_of(spelling.make(spelling.tidy(sketch)), sketch.shape))
+    return None if isinstance(plans, NoAnswer) else plans
 
 
 def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Reading:
-    def plans(case: Case) -> Plans:
-        changed = change(case._sketch)
-        if changed == case._sketch:
+    def plans(case: ResolvedCase) -> Plans:
+        changed = change(case.sketch)
+        if changed == case.sketch:
             raise NotApplicable
-        return _resolve(case._constructor, changed)
+        return _resolve(case.constructor, changed)
 
     return Reading(text, plans)
 
@@ -78,9 +83,9 @@ def _frameworks(own: Spelling) -> Iterator[Reading]:
             yield Reading(label, _as_op(other), is_framework=True)
 
 
-def _as_op(spelling: Spelling) -> Callable[[Case], Plans]:
-    def plans(case: Case) -> Plans:
-        sketch = case._sketch
+def _as_op(spelling: Spelling) -> Callable[[ResolvedCase], Plans]:
+    def plans(case: ResolvedCase) -> Plans:
+        sketch = case.sketch
         if spelling.tidy(sketch).entries != sketch.entries or sketch.split_form not in (
             "",
             *spelling.split_forms,
@@ -91,36 +96,35 @@ def _as_op(spelling: Spelling) -> Callable[[Case], Plans]:
     return plans
 
 
-def _as_numpy(case: Case) -> Plans:
-    sketch = case._sketch
+def _as_numpy(case: ResolvedCase) -> Plans:
+    sketch = case.sketch
     entries = [Entry().marked(sk.BEGIN, sk.END)] * len(sketch.shape)
-    for entry, axis in zip(sketch.entries, case._spelling.axes_met(sketch), strict=True):
-        if axis is None or "start" not in case._spelling.fields or sk.DECREASE in entry.marks:
+    for entry, axis in zip(sketch.entries, case.spelling.axes_met(sketch), strict=True):
+        if axis is None or "start" not in case.spelling.fields or sk.DECREASE in entry.marks:
             raise NotApplicable
         entries[axis] = entry
     return _resolve(constructors["numpy"]["Index"], Sketch(sketch.shape, tuple(entries)))
 
 
-REMEMBERED = f"{STALE}: it kept the bounds that it worked out for an earlier shape"
-
-
-def _remembered(case: Case, first_shapes: Mapping[str, tuple[int, ...]]) -> Plans:
-    first = first_shapes.get(case._args_text, case.shape)
+def _remembered(case: ResolvedCase, first_shapes: Mapping[str, tuple[int, ...]]) -> Plans:
+    """Return the plans of a kernel that reuses the bounds from the first shape that it met."""
+    first = first_shapes.get(case.args_text, case.shape)
     if case.op is None or first == case.shape or len(first) != len(case.shape):
         raise NotApplicable
-    met = case._spelling.axes_met(case._sketch)
+    met = case.spelling.axes_met(case.sketch)
 
-    def kept(plan: Plan) -> tuple[Any, ...]:
+    def kept(plan: Plan) -> tuple[Any, ...]:  # an index
         if None in plan.index:
             return plan.index
         return tuple(
             e if axis in met or e is ... else slice(None) for axis, e in enumerate(plan.index)
         )
 
-    try:
-        return [index[kept(plan)].plan(case.shape) for plan in plans_of(case.op, first)]
-    except SliceError:
-        return None
+    def replanned(op: Op) -> list[Plan]:
+        return [index[kept(plan)].plan(case.shape) for plan in plans_of(op, first)]
+
+    plans = ask(replanned, case.op)
+    return None if isinstance(plans, NoAnswer) else plans
 
 
 def _each_entry(spelling: Spelling, change: EntryChange) -> Callable[[Sketch], Sketch]:
@@ -145,7 +149,7 @@ def _wrap_twice(bound: int, length: int) -> int:
 
 
 def _inclusive(entry: Entry, length: int) -> Entry:
-    stop = entry.stop + length * (entry.stop < 0) + (1 if entry.step > 0 else -1)
+    stop = wrapped(entry.stop, length) + (1 if entry.step > 0 else -1)
     return entry._replace(stop=stop if stop >= 0 else -length - 1)
 
 
@@ -238,13 +242,19 @@ _ENTRY_CHANGES: dict[str, EntryChange] = {
 }
 
 
-def _with_axes(change: Callable[[list[int], int], Any]) -> Callable[[Sketch], Sketch]:
+def _with_axes(change: Callable[[list[int], int], Iterable[int]]) -> Callable[[Sketch], Sketch]:
     def changed(sketch: Sketch) -> Sketch:
         axes = change([entry.axis for entry in sketch.entries], len(sketch.shape))
         pairs = zip(sketch.entries, axes, strict=True)
         return sketch._replace(entries=tuple(entry._replace(axis=axis) for entry, axis in pairs))
 
     return changed
+
+
+def _obeys_a_stray_bit(sketch: Sketch) -> Sketch:
+    if sk.STRAY_BIT[sk.NEW_AXIS] in sketch.options:
+        sketch = sketch._replace(entries=(*sketch.entries, Entry().marked(sk.NEW_AXIS)))
+    return sketch._replace(options=sketch.options - sk.STRAY_BITS.keys())
 
 
 _SKETCH_CHANGES: dict[str, Callable[[Sketch], Sketch]] = {
@@ -258,11 +268,7 @@ _SKETCH_CHANGES: dict[str, Callable[[Sketch], Sketch]] = {
     "only the last entry was applied": lambda s: s._replace(entries=s.entries[-1:]),
     "offset was ignored": lambda s: s._replace(options=s.options - {sk.OFFSET}),
     "keepdims was ignored": lambda s: s._replace(options=s.options - {sk.NO_KEEPDIMS}),
-    "a mask bit past the last entry added an axis": lambda s: s._replace(
-        entries=s.entries
-        + (Entry().marked(sk.NEW_AXIS),) * (sk.STRAY_BIT[sk.NEW_AXIS] in s.options),
-        options=s.options - sk.STRAY_BITS.keys(),
-    ),
+    "a mask bit past the last entry added an axis": _obeys_a_stray_bit,
 }
 
 
@@ -289,10 +295,10 @@ _SPLIT_CHANGES = (
 )
 
 
-def _as_other_form(text: str, form: str, as_form: str, constructor: type[Any]) -> Reading:
-    def plans(case: Case) -> Plans:
-        if case._sketch.split_form != form:
+def _as_other_form(text: str, form: str, as_form: str, constructor: Constructor) -> Reading:
+    def plans(case: ResolvedCase) -> Plans:
+        if case.sketch.split_form != form:
             raise NotApplicable
-        return _resolve(constructor, case._sketch._replace(split_form=as_form))
+        return _resolve(constructor, case.sketch._replace(split_form=as_form))
 
     return Reading(text, plans)

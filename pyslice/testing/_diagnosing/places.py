@@ -1,4 +1,4 @@
-"""What the places of the wrong elements say: a tail, a corner, or all past some offset."""
+"""Causes that the places of the wrong elements suggest: a tail, a corner, or a narrow offset."""
 
 import math
 from collections import Counter
@@ -9,22 +9,21 @@ import numpy as np
 
 from pyslice._pyslice import Plan
 from pyslice.testing._memory import POISON
-from pyslice.testing._running.failure import Failure
-from pyslice.testing._sparse import source_positions
-from pyslice.testing._values import Array
+from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._values import Array, source_positions
 
 TAIL, CORNER, NARROWED, LARGE = "tail", "corner", "narrowed", "large"
 
-_BITS = (7, 8, 15, 16, 24, 31, 32)
-_VOTERS = 60
+_BITS = (7, 8, 15, 16, 24, 31, 32)  # An integer, or a float32, overflows at these powers of two.
+_VOTERS = 60  # About this many of a group's failures are examined.
 _MAJORITY = 0.6
-_LARGE = 1000  # elements in a smallest case, from which its size is what matters
+_LARGE = 1000  # If even the smallest case has this many elements, its size is what matters.
 _LONGEST_TAIL = 512
 _FEW = 64
 
 
 class Wrong(NamedTuple):
-    """Some of the wrong elements of one plan's result, the first and the last among them."""
+    """Some of the wrong elements of one plan's result, including the first and the last."""
 
     plan: Plan
     positions: Array
@@ -37,20 +36,21 @@ class Wrong(NamedTuple):
         return math.prod(self.plan.shape)
 
 
-def _wrong(failure: Failure) -> Wrong | None:
-    case, found = failure.case, failure._evidence.mismatch
-    if found is None or failure._kind != "values" or not case._plans:
+def _wrong(failure: FailedCall) -> Wrong | None:
+    case, found = failure.case, failure.evidence.mismatch
+    if found is None or failure.kind != "values" or not case.plans:
         return None
     got = found.got
     is_unwritten = not got.dtype.hasobject and set(got.tobytes()) <= {0, POISON}
     facts = got.itemsize, is_unwritten
     if failure.aspect in ("result", "extreme values"):
-        return Wrong(case._plans[failure._evidence.piece], found.positions, found.total, *facts)
-    if found.shape != case.shape or case._is_sparse:
+        return Wrong(case.plans[failure.evidence.piece], found.positions, found.total, *facts)
+    if found.shape != case.shape or case.is_sparse:
         return None
-    is_wrong = np.zeros(case._size, bool)  # of a gradient or an update, in the input's places
+    # A gradient or an update has the input's shape, so its wrong places are sliced like the input.
+    is_wrong = np.zeros(case.size, bool)
     is_wrong[found.positions] = True
-    for plan in case._plans:
+    for plan in case.plans:
         if len(positions := np.flatnonzero(plan(is_wrong.reshape(case.shape)))):
             total = found.total if found.total > len(found.positions) else len(positions)
             return Wrong(plan, positions, total, *facts)
@@ -58,6 +58,7 @@ def _wrong(failure: Failure) -> Wrong | None:
 
 
 def _measures(plan: Plan, positions: Array, item_size: int) -> Iterator[tuple[str, Array]]:
+    """Yield each number that a kernel may compute for these elements, with its name."""
     sources = source_positions(plan, positions)
     yield "offset in the input", sources
     yield "offset in the result", positions
@@ -73,7 +74,7 @@ def _measures(plan: Plan, positions: Array, item_size: int) -> Iterator[tuple[st
 
 
 def _narrowings(wrong: Wrong) -> Iterator[tuple[str, int]]:
-    """The measures by which the wrong elements are past a power of two, and those beside not."""
+    """Yield each measure and power of two that divide the wrong elements from the others."""
     beside = np.array([wrong.positions[0] - 1, wrong.positions[-1] + 1])
     beside = beside[(beside >= 0) & (beside < wrong.size)]
     inside, outside = (
@@ -96,7 +97,7 @@ def _is_corner(wrong: Wrong) -> bool:
 
 
 def _tail(wrong: Wrong) -> tuple[int, int] | None:
-    """Where the wrong end of each run starts, and its length, if that is all that is wrong."""
+    """Return the start and length of each run's wrong end, or None if that is not the pattern."""
     inner = 1
     for length in reversed(wrong.plan.shape):
         run = inner * length
@@ -111,29 +112,30 @@ def _tail(wrong: Wrong) -> tuple[int, int] | None:
     return None
 
 
-def is_short_end(failure: Failure) -> bool:
-    """Whether a large result is wrong in nothing but its last few elements."""
-    wrong = _wrong(failure) if failure.case._size >= _LARGE else None
+def is_short_end(failure: FailedCall) -> bool:
+    """Return whether a large result is wrong in nothing but its last few elements."""
+    wrong = _wrong(failure) if failure.case.size >= _LARGE else None
     return wrong is not None and wrong.size - wrong.positions[0] <= _FEW < wrong.size
 
 
-def is_widely_wrong(failure: Failure) -> bool:
-    """Whether a part of the result is wrong that starts at a power of two, and is no tail."""
+def is_widely_wrong(failure: FailedCall) -> bool:
+    """Return whether many elements are wrong, starting at a power of two."""
     wrong = _wrong(failure)
     return wrong is not None and wrong.total > _FEW and any(_narrowings(wrong))
 
 
-def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, str] | None:
-    """A kind and a text. One failure can fit anything, so most of them must agree."""
+def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[str, str] | None:
+    """Return a cause's kind and text. One failure can fit anything, so most of them must agree."""
     spread = failures[:: len(failures) // _VOTERS + 1]
     wrongs = [wrong for wrong in map(_wrong, (smallest, *spread)) if wrong is not None]
-    size = smallest.case._size
+    size = smallest.case.size
     if text := _narrowed(smallest, wrongs):
         return NARROWED, text
-    has_right_shape = smallest._kind not in ("shape", "pieces")
+    has_right_shape = smallest.kind not in ("shape", "pieces")
     partly = [wrong for wrong in wrongs if wrong.total < wrong.size and has_right_shape]
     own = _wrong(smallest)
-    shown = [own] if own is not None and own.total < own.size else []  # which must fit too
+    # The case that the report shows must fit the cause too.
+    shown = [own] if own is not None and own.total < own.size else []
     if sum(map(_is_corner, partly)) > _MAJORITY * len(partly) and all(map(_is_corner, shown)):
         return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
     tails = [tail for tail in map(_tail, partly) if tail is not None]
@@ -149,17 +151,17 @@ def place_cause(smallest: Failure, failures: Sequence[Failure]) -> tuple[str, st
     return None
 
 
-def _narrowed(smallest: Failure, wrongs: list[Wrong]) -> str:
+def _narrowed(smallest: FailedCall, wrongs: list[Wrong]) -> str:
     case = smallest.case
     votes = Counter(each for wrong in wrongs for each in _narrowings(wrong))
     for (name, bits), count in votes.most_common():
-        reach = case._size * (wrongs[0].item_size if name.startswith("byte") else 1)
+        reach = case.size * (wrongs[0].item_size if name.startswith("byte") else 1)
         if count > _MAJORITY * len(wrongs) and 2**bits < reach < 2 ** (bits + 2):
             kept = "a float32" if bits == 24 else f"{bits + bits % 2} bits"
             return f"a narrowed offset: wrong where the {name} is 2**{bits} or more, as in {kept}"
     # A crash has no places to go by, and no kernel waits for 2**31 elements to start its threads.
     for bits in _BITS[-2:] if wrongs else _BITS[2:]:
-        if 2**bits <= case._size <= 2**bits + 2:
+        if 2**bits <= case.size <= 2**bits + 2:
             return f"a narrowed offset or count: the first input that fails has 2**{bits} elements"
     return ""
 
@@ -169,9 +171,9 @@ def _tail_text(tails: list[tuple[int, int]], size: int, is_unwritten: bool) -> s
         return (
             f"a lost tail, from {size} elements on, as when the shares of threads are rounded down"
         )
-    # The commonest width that is longer than the tail and divides what came before it.
+    # Find the commonest width that is longer than the tail and divides what came before it.
     widths = Counter(
-        w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 < w - n
+        w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 and n < w
     )
     for width, count in widths.most_common(1):
         if count > _MAJORITY * len(tails) and (is_unwritten or width > 2):

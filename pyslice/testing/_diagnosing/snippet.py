@@ -1,20 +1,21 @@
-"""Python that reproduces a failure: with NumPy alone where that is short, or else with the kit."""
+"""Writing Python that reproduces a failure: with NumPy where that is short, or with the kit."""
 
 import keyword
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from pyslice.testing._case import Case
-from pyslice.testing._diagnosing.experiments import ALIGNMENT, STALE, fillers
+from pyslice.testing._diagnosing.mistakes import STALE
+from pyslice.testing._diagnosing.symptoms import ALIGNMENT, fillers
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._running.failure import Failure
-from pyslice.testing._running.inputs import DIGIT, MISSING, make
+from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._running.inputs import DIGIT, MISSING, filled, make
 from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS, Options
 from pyslice.testing._values import Array, DType, base_of, dtype_name
 
+# A snippet uses these names itself, so it cannot call the user's function by one of them.
 _TAKEN = {"np", "ps", "op", "x", "dy", "args", "got", "right", "piece", "dims", "case"}
 _PLAIN_KINDS = (
     "raised",
@@ -26,55 +27,57 @@ _PLAIN_KINDS = (
     "values",
     "modified",
 )
-_LONGEST_LITERAL = 80  # elements
+_LONGEST_LITERAL = 80  # An array with more elements is not written out.
 
 
 class _TooLong(Exception):
     """An array follows no short rule."""
 
 
-def snippet(failure: Failure, options: Options, cause: str) -> str:
+def snippet(failure: FailedCall, options: Options, cause: str) -> str:
     case, aspect = failure.case, failure.aspect
     role = "infer" if aspect in SHAPE_ASPECTS else ROLES[aspect]
     name = getattr(options.function(aspect), "__name__", "")
     if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
         name = role
     earlier = fillers(failure) if cause.startswith(STALE) else ()
-    imports = ["import numpy as np", "import pyslice as ps"]
+    numpy = ["import numpy as np"]
     if case.dtype.type.__module__ == "ml_dtypes":
-        imports.insert(0, "import ml_dtypes")
-    if aspect == "refusal" and (case.op is None or failure._kind == "accepted"):
-        return "\n".join([*imports[:-1], "", *_refusal(failure, name, options)])
+        numpy.insert(0, "import ml_dtypes")
+    op = ["import pyslice as ps", "", f"op = {case.call_text}"]
+    if aspect == "refusal" and (case.op is None or failure.kind == "accepted"):
+        return "\n".join([*numpy, "", *_refusal(failure, name, options)])
     try:
         if _is_plain(failure) and not cause.startswith(ALIGNMENT):
             lines = [f"{name}({_first_arguments(each, role)}, **op.args)" for each in earlier]
-            lines += _shapes(failure, name) if role == "infer" else _arrays(failure, name)
-            return "\n".join([*imports[role == "infer" :], "", f"op = {case._call}", *lines])
+            if role == "infer":
+                return "\n".join([*op, *lines, *_shapes(failure, name)])
+            return "\n".join([*numpy, *op, *lines, *_arrays(failure, name)])
     except _TooLong:
         pass
-    lines = [imports[-1], "", f"op = {case._call}"]
-    return "\n".join([*lines, *_with_the_kit(failure, options, name, earlier)])
+    return "\n".join([*op, *_with_the_kit(failure, options, name, earlier)])
 
 
-def _is_plain(failure: Failure) -> bool:
-    case, trial = failure.case, failure._evidence.trial
+def _is_plain(failure: FailedCall) -> bool:
+    """Return whether one ordinary call on NumPy arrays shows the failure."""
+    case, trial = failure.case, failure.evidence.trial
     return (
-        failure._kind in _PLAIN_KINDS
+        failure.kind in _PLAIN_KINDS
         and not failure.aspect.startswith(("update", "refusal"))
-        and (failure.aspect in SHAPE_ASPECTS or (case.layout == CONTIGUOUS and not case._is_sparse))
+        and (failure.aspect in SHAPE_ASPECTS or (case.layout == CONTIGUOUS and not case.is_sparse))
         and trial.recipe.source != MISSING
     )
 
 
 def _with_the_kit(
-    failure: Failure, options: Options, name: str, earlier: Sequence[Case]
+    failure: FailedCall, options: Options, name: str, earlier: Sequence[ResolvedCase]
 ) -> Iterator[str]:
-    role, source = ROLES[failure.aspect], failure._evidence.trial.recipe.source
+    role, source = ROLES[failure.aspect], failure.evidence.trial.recipe.source
     asked = {
         "unknown_dims": failure.aspect == "unknown dims",
         "missing_grads": source == MISSING,
-        "view": failure._kind in ("copied", "shared"),
-        "thorough": options.thorough and (failure._kind == "overwritten" or source != DIGIT),
+        "view": failure.kind in ("copied", "shared"),
+        "thorough": options.thorough and (failure.kind == "overwritten" or source != DIGIT),
         "isolate": options.isolate and options.timeout is None,
         "timeout": options.timeout is not None,
     }
@@ -83,7 +86,7 @@ def _with_the_kit(
     if failure.aspect == "refusal" and not isinstance(options.refusals, bool):
         arguments.append(f"refusals={_classes(options)}")
     for case in (*earlier, failure.case):
-        dtype = case._gradient_dtype if "gradient" in failure.aspect else case.dtype
+        dtype = case.gradient_dtype if "gradient" in failure.aspect else case.dtype
         assert dtype is not None
         layout = "" if case.layout == CONTIGUOUS else f", layout={case.layout!r}"
         yield f"case = ps.testing.case(op, {case.shape}, {dtype_name(dtype)!r}{layout})"
@@ -99,36 +102,33 @@ def _classes(options: Options) -> str:
     return names[0] if len(names) == 1 else f"({', '.join(names)})"
 
 
-def _first_arguments(case: Case, role: str) -> str:
+def _first_arguments(case: ResolvedCase, role: str) -> str:
+    """Return the text of positional arguments with which an earlier case can fill a cache."""
     if role != "grad":
         zeros = f"np.zeros({case.shape}, {dtype_name(case.dtype)!r})"
         return zeros if role == "kernel" else str(case.shape)
-    dys = [f"np.zeros({plan.shape}, {str(case._gradient_dtype)!r})" for plan in case._plans]
-    return (
-        f"[{', '.join(dys)}], {case.shape}"
-        if case._constructor._is_split
-        else f"{dys[0]}, {case.shape}"
-    )
+    dys = [f"np.zeros({plan.shape}, {str(case.gradient_dtype)!r})" for plan in case.plans]
+    return f"[{', '.join(dys)}], {case.shape}" if case.is_split else f"{dys[0]}, {case.shape}"
 
 
-def _refusal(failure: Failure, name: str, options: Options) -> list[str]:
+def _refusal(failure: FailedCall, name: str, options: Options) -> list[str]:
     case = failure.case
     lines = [
         f"args = {dict(case.args)}",
         f"x = np.zeros({case.shape}, {dtype_name(case.dtype)!r})",
     ]
-    if failure._kind == "raised" and isinstance(options.refusals, bool):
+    if failure.kind == "raised" and isinstance(options.refusals, bool):
         return [*lines, f"{name}(x, **args)  # it must raise, but not this"]
     return [*lines, f"np.testing.assert_raises({_classes(options)}, {name}, x, **args)"]
 
 
-def _shapes(failure: Failure, name: str) -> list[str]:
+def _shapes(failure: FailedCall, name: str) -> list[str]:
     case = failure.case
-    lines = [f"got = {name}({failure._given}, **op.args)"]
+    lines = [f"got = {name}({failure.input_shape}, **op.args)"]
     if failure.aspect == "shape":
-        read = "[tuple(piece) for piece in got]" if case._constructor._is_split else "tuple(got)"
+        read = "[tuple(piece) for piece in got]" if case.is_split else "tuple(got)"
         return [*lines, f"assert {read} == op.shape({case.shape})"]
-    wrap = "{}" if case._constructor._is_split else "[{}]"
+    wrap = "{}" if case.is_split else "[{}]"
     pairs = f"{wrap.format('got')}, {wrap.format(f'op.shape({case.shape})')}"
     return [
         *lines,
@@ -137,9 +137,9 @@ def _shapes(failure: Failure, name: str) -> list[str]:
     ]
 
 
-def _arrays(failure: Failure, name: str) -> list[str]:
-    case, is_split = failure.case, failure.case._constructor._is_split
-    arrays = make(case, failure._evidence.trial.recipe).arrays
+def _arrays(failure: FailedCall, name: str) -> list[str]:
+    case, is_split = failure.case, failure.case.is_split
+    arrays = filled(make(case, failure.evidence.trial.recipe).tensors)
     if failure.aspect == "gradient":
         pieces = ", ".join(map(_array, arrays))
         lines = [f"dy = [{pieces}]" if is_split else f"dy = {pieces}"]
@@ -150,12 +150,12 @@ def _arrays(failure: Failure, name: str) -> list[str]:
         variable = "x"
         lines = [f"x = {_array(arrays[0])}", "right = op(x, copy=True)"]
         lines.append(f"got = {name}(x, **op.args)")
-    if failure._kind == "modified":
+    if failure.kind == "modified":
         return [*lines, f"assert repr({variable}) == repr({lines[0].partition(' = ')[2]})"]
-    if failure._kind == "unreadable":
+    if failure.kind == "unreadable":
         lines.append(f"assert isinstance(got, list | tuple) == {is_split}")
     test = "np.testing.assert_array_equal({0}, {1}, strict=True)"
-    if failure.aspect == "extreme values":  # the sign of a zero counts
+    if failure.aspect == "extreme values":  # The sign of a zero counts.
         test = "assert np.asarray({0}).tobytes() == {1}.tobytes()"
     if not is_split:
         return [*lines, test.format("got", "right")]
@@ -163,7 +163,7 @@ def _arrays(failure: Failure, name: str) -> list[str]:
 
 
 def _array(array: Array) -> str:
-    """An expression for the array, which is short if it counts up."""
+    """Return an expression for the array, which is short if the array counts up."""
     name, size = dtype_name(array.dtype), array.size
     reshape = "" if array.ndim == 1 else f".reshape({array.shape})"
     flat = array.ravel()
@@ -177,6 +177,7 @@ def _array(array: Array) -> str:
 
 
 def _rules(flat: Array, dtype: DType) -> Iterator[tuple[str, Array]]:
+    """Yield some short expressions that may give the array, each with its values."""
     size, base = flat.size, base_of(dtype)
     count = np.arange(size)
     yield f"np.arange({size})", count
@@ -192,7 +193,7 @@ def _has_sign(array: Array) -> bool:
     return array.dtype.kind in "fc" and bool(np.signbit(array.real).any())
 
 
-def _number(value: Any) -> str:
+def _number(value: object) -> str:
     if isinstance(value, complex):
         return f"complex({_number(value.real)}, {_number(value.imag)})"
     return (

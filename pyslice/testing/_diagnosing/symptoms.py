@@ -1,12 +1,18 @@
-"""What a wrong answer itself suggests."""
+"""Causes that a wrong answer suggests, or that an experiment or the run's history shows."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from pyslice.testing._running.failure import Failure
-from pyslice.testing._running.inputs import BROADCAST_VALUE, MISSING, VIEW_OF_X
+from pyslice.testing._diagnosing.mistakes import STALE
+from pyslice.testing._layouts import CONTIGUOUS, NUMPY_ALIGNMENT, UNALIGNED, Placement, shifts_of
+from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._running.comparing import PartialShape, shape_of
+from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._running.inputs import BROADCAST_VALUE, MISSING, VIEW_OF_X, filled
+from pyslice.testing._running.options import SHAPE_ASPECTS
+from pyslice.testing._running.subject import Subject
 from pyslice.testing._values import Array
 
 _BY_KIND = {
@@ -18,7 +24,7 @@ _BY_KIND = {
     "shared": "it gives a view, where a copy was asked for",
     "vague": "it gives up on a length that does not depend on the unknown dims",
 }
-# These come after the plain inputs of their case, which passed.
+# A case runs on these sources only after its plain inputs have passed.
 _BY_SOURCE = {
     MISSING: "it does not take a dy of None for zeros",
     BROADCAST_VALUE: "it is wrong only for a value that is broadcast",
@@ -26,43 +32,41 @@ _BY_SOURCE = {
 }
 
 
-def symptom(failure: Failure) -> str:
-    """Empty if it suggests nothing."""
-    if failure._kind in _BY_KIND:
-        return _BY_KIND[failure._kind]
-    if failure._kind == "accepted" and failure.case.error is not None:
+def symptom(failure: FailedCall) -> str:
+    """Return what the wrong answer suggests, or "" if it suggests nothing."""
+    if failure.kind in _BY_KIND:
+        return _BY_KIND[failure.kind]
+    if failure.kind == "accepted" and failure.case.error is not None:
         return f"it has no check for '{failure.case.error.code}'"
-    if failure.aspect == "unknown dims" and failure._kind == "shape":
+    if failure.aspect == "unknown dims" and failure.kind == "shape":
         return "it gives a length that holds for only some values of the unknown dims"
-    if failure.aspect == "refusal" and failure._kind == "raised":
+    if failure.aspect == "refusal" and failure.kind == "raised":
         return "its check for invalid arguments is missing or broken, or raises another class"
-    if failure._evidence.trial.recipe.source in _BY_SOURCE:
-        return _BY_SOURCE[failure._evidence.trial.recipe.source]
-    if failure.aspect == "extreme values" and failure._kind == "values":
+    if failure.evidence.trial.recipe.source in _BY_SOURCE:
+        return _BY_SOURCE[failure.evidence.trial.recipe.source]
+    if failure.aspect == "extreme values" and failure.kind == "values":
         return "the right elements were taken, but went through arithmetic or a narrower type"
-    if failure._expected is None or failure._got is None:
+    if failure.expected is None or failure.got is None:
         return ""
-    if failure._kind == "pieces":
-        kept = [piece for piece in failure._expected if 0 not in _dims(piece)]
-        return "empty pieces were left out" if len(kept) == len(failure._got) else ""
-    right, got = (each[failure._evidence.piece] for each in (failure._expected, failure._got))
-    if failure._kind == "shape":
-        return _shape_symptom(_dims(right), _dims(got))
-    if failure.aspect == "update":
-        return "the value was not written" if np.array_equal(got, failure._given[0]) else ""
-    if failure.aspect == "update gradient":
-        is_unchanged = not failure._evidence.piece and np.array_equal(got, failure._given)
-        return "dy passes through the overwritten slice, where dx must be 0" * is_unchanged
+    if failure.kind == "pieces":
+        kept = [piece for piece in failure.expected if 0 not in shape_of(piece)]
+        return "empty pieces were left out" if len(kept) == len(failure.got) else ""
+    piece = failure.evidence.piece
+    right, got = failure.expected[piece], failure.got[piece]
+    if failure.kind == "shape" or isinstance(right, tuple) or isinstance(got, tuple):
+        return _shape_symptom(shape_of(right), shape_of(got))
     if failure.aspect == "gradient":
         return _gradient_symptom(failure, right, got)
-    return _value_symptom(right, got, failure._given)
+    first = filled(failure.inputs or ())[0]
+    if failure.aspect == "update":
+        return "the value was not written" if np.array_equal(got, first) else ""
+    if failure.aspect == "update gradient":
+        is_unchanged = piece == 0 and np.array_equal(got, first)
+        return "dy passes through the overwritten slice, where dx must be 0" if is_unchanged else ""
+    return _value_symptom(right, got, first)
 
 
-def _dims(piece: Any) -> tuple[Any, ...]:
-    return piece if isinstance(piece, tuple) else piece.shape
-
-
-def _shape_symptom(right: tuple[Any, ...], got: tuple[Any, ...]) -> str:
+def _shape_symptom(right: PartialShape, got: PartialShape) -> str:
     if any(dim is not None and dim < 0 for dim in got):
         return "a negative length was not clamped to 0"
     if 0 in right and 0 in got:
@@ -85,7 +89,7 @@ def _value_symptom(right: Array, got: Array, x: Array) -> str:
     return "the right elements came in another order" if _is_rearranged(right, got) else ""
 
 
-def _gradient_symptom(failure: Failure, right: Array, got: Array) -> str:
+def _gradient_symptom(failure: FailedCall, right: Array, got: Array) -> str:
     if "overlapping pieces" in failure.case.edges and np.array_equal(right != 0, got != 0):
         return "overlapping pieces overwrite each other, where they must add up"
     if np.array_equal(got[right != 0], right[right != 0]):
@@ -93,3 +97,94 @@ def _gradient_symptom(failure: Failure, right: Array, got: Array) -> str:
     if np.array_equal(right != 0, got != 0) and _is_rearranged(right, got):
         return "dy reached the right elements in another order"
     return "dy was written to other elements" if _is_rearranged(right, got) else ""
+
+
+ALIGNMENT = "it assumes alignment"
+# Not every failure needs to fit, since only a few of the earlier cases are kept for each.
+_NEARLY_ALL = 0.9
+
+
+def memory_cause(failure: FailedCall, subject: Subject) -> str:
+    """Run the case at other places in memory. Return what that shows, or "" if it shows nothing."""
+    case, trial = failure.case, failure.evidence.trial
+    if failure.aspect in SHAPE_ASPECTS or failure.kind == "timeout":
+        return ""
+
+    def passes(placement: Placement, on: ResolvedCase = case) -> bool:
+        return subject.attempt(on, trial._replace(placement=placement)) is None
+
+    shift, side = trial.placement
+    if side is not None and failure.kind == "signal":
+        where = "past the end" if side == "end" else "before the start"
+        for buffer, unguarded in (
+            ("its input", trial._replace(placement=Placement(shift), output_side=side)),
+            ("an output", trial._replace(output_side="start" if side == "end" else "end")),
+        ):
+            if subject.attempt(case, unguarded) is None:
+                return f"it reads or writes just {where} of {buffer}"
+    if case.layout != CONTIGUOUS:
+        plain = ResolvedCase(case.constructor, case.sketch, case.dtypes, case.dtype, args=case.args)
+        if not passes(Placement(), plain) or passes(trial.placement):
+            return ""
+        if case.layout == UNALIGNED:
+            return f"{ALIGNMENT}: the same input passes at an aligned address"
+        return f"it assumes contiguity: a contiguous copy of this {case.layout} input passes"
+    # The experiment is made twice, since a kernel that fails only now and then could fit it once.
+    others = [each for each in shifts_of(CONTIGUOUS, case.dtype) if each != shift]
+    if (
+        side is None
+        and not case.is_sparse
+        and all(passes(Placement(others[0])) and not passes(trial.placement) for _ in range(2))
+    ):
+        if shift:
+            return (
+                f"{ALIGNMENT} to more than {NUMPY_ALIGNMENT} bytes, which is all that NumPy gives"
+            )
+        return "its path for aligned inputs is wrong: the same one passes at another address"
+    return ""
+
+
+def _echoed(failure: FailedCall) -> list[ResolvedCase]:
+    """Return the earlier cases whose right shape or dtype is this failure's wrong one."""
+    found = failure.evidence
+
+    def is_echoed(earlier: ResolvedCase) -> bool:
+        if failure.kind == "dtype":
+            return found.got_dtype in (earlier.dtype, earlier.gradient_dtype)
+        shapes = tuple(plan.shape for plan in earlier.plans)
+        shapes = (earlier.shape,) if failure.aspect == "gradient" else shapes
+        return failure.kind in ("shape", "pieces") and found.got_shapes == shapes
+
+    return list(filter(is_echoed, found.earlier))
+
+
+def fillers(failure: FailedCall) -> Sequence[ResolvedCase]:
+    """Return the earlier cases that may have filled a cache with what the failure shows."""
+    return _echoed(failure) or failure.evidence.earlier
+
+
+def stale_cause(failures: Sequence[FailedCall], share_repeated: float) -> str:
+    """Return a stale cache as the cause if the failures follow earlier calls, or else "".
+
+    `share_repeated` is the share of the passing cases whose arguments had come before.
+    """
+    # An invalid case is often a valid one on another shape, so its history says nothing.
+    valid = (failure for failure in failures if failure.case.error is None)
+    histories = [(each.case, fillers(each)) for each in valid if each.evidence.earlier]
+    if len(histories) < _NEARLY_ALL * len(failures):
+        return ""
+    distinct = len({case.args_text for case, _ in histories})
+    is_unlikely = share_repeated < 0.5 and share_repeated**distinct < 1e-4
+    if not is_unlikely and 2 * sum(map(bool, map(_echoed, failures))) <= len(failures):
+        return ""
+    changed = [
+        name
+        for name in ("shape", "dtype", "layout")
+        if _NEARLY_ALL * len(histories)
+        <= sum(
+            any(getattr(other, name) != getattr(case, name) for other in earlier)
+            for case, earlier in histories
+        )
+    ]
+    what = " or ".join(changed) or "input"
+    return f"{STALE}: it fails where the same arguments came before with another {what}"

@@ -1,1 +1,12 @@
-"""Drawing cases: systematic, random and invalid ones."""
+"""Drawing the cases of a run.
+
+Read `stream.py` first, which puts a run together from two kinds of case. Both are drawn as a
+`Sketch`, which each op spells in its own arguments, and `admission.py` keeps those that are within
+the limits.
+
+- Cases about arguments (`argument_cases.py`) are small. They come from systematic sweeps
+  (`sweeps.py`) and from a random `Drawer` (`drawing.py`).
+- Cases about moving data (`move_cases.py`) aim at the paths of a tuned kernel. Each comes from a
+  `Pattern` of `Span`s (`spans.py`), which is the same for every op. `tuned.py` has families of
+  small patterns, and `large.py` the large ones.
+"""

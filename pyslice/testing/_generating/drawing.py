@@ -1,4 +1,4 @@
-"""Random sketches, from a seed or from Hypothesis.
+"""Drawing random sketches, from a seed or from Hypothesis.
 
 Every choice is simplest at its first value, and an axis is drawn together with its entry. That is
 what lets Hypothesis shrink: it can delete an axis without changing the meaning of the others.
@@ -12,21 +12,23 @@ from typing import NamedTuple, TypeVar
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
-from pyslice.testing._generating.bounds import far_values, near_values
+from pyslice.testing._generating.sweeps import far_values, near_values
 from pyslice.testing._limits import Limits
 
 _T = TypeVar("_T")
-# Around the widths of vector registers, and past what 8 bits can count.
+# These lie around the widths of vector registers, and past what 8 bits can count.
 _LONG_LENGTHS = (8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129, 257)
 
 
 class Source:
-    """Where choices come from."""
+    """A source of choices. A subclass supplies `integer`."""
 
     def integer(self, least: int, most: int) -> int:
+        """Return an integer from `least` to `most`, both included."""
         raise NotImplementedError
 
     def several(self, draw: "Callable[[Source], _T]", least: int, most: int) -> list[_T]:
+        """Return from `least` to `most` items, with short lists more likely than long ones."""
         count = min(self.integer(least, most), self.integer(least, most) + 1)
         return [draw(self) for _ in range(count)]
 
@@ -39,23 +41,25 @@ class Source:
 
 class SeededSource(Source):
     def __init__(self, seed: str) -> None:
-        self._random = random.Random(seed).random  # the one method that Python keeps stable
+        self._random = random.Random(seed).random  # Only this method is the same in every Python.
 
     def integer(self, least: int, most: int) -> int:
         return least + int(self._random() * (most - least + 1))
 
 
 class _Axis(NamedTuple):
+    """All the choices for one axis. Each kind of op uses only some of them."""
+
     length: int
     entry: Entry
-    skipped: bool  # where the op can leave an axis out
-    negative: bool  # named from the end
-    order: int
-    new_axis: Entry | None  # in front of it
+    skipped: bool = False  # The op does not name this axis.
+    negative: bool = False  # The op counts this axis from the end.
+    order: int = 0  # The op lists its axes by this key.
+    new_axis: Entry | None = None  # This entry adds an axis in front.
 
 
 class Drawer:
-    """Draws sketches that are mostly valid, and mostly within the limits."""
+    """A drawer of one op's sketches. Most of them are valid, and within the limits."""
 
     def __init__(self, spelling: Spelling, limits: Limits) -> None:
         self.spelling = spelling
@@ -95,7 +99,8 @@ class Drawer:
         if self.spelling.kind == OpKind.SQUEEZE and not source.chance(55):
             return 1
         if source.chance(9):
-            return source.choice(_LONG_LENGTHS + (0,) * 6 * self.limits.empty)
+            zeros = (0,) * 6 if self.limits.empty else ()
+            return source.choice(_LONG_LENGTHS + zeros)
         return source.integer(1, 6)
 
     def _axis(self, source: Source, options: frozenset[str]) -> _Axis:
@@ -103,12 +108,15 @@ class Drawer:
         entry = self._entry(source, length, options) if self.spelling.fields else Entry()
         if not self.spelling.names_axes:
             has_new = sk.NEW_AXIS in self.marks and source.chance(12)
-            return _Axis(length, entry, False, False, 0, self._ignored(source) if has_new else None)
+            return _Axis(length, entry, new_axis=self._ignored(source) if has_new else None)
         is_unfit = self.spelling.kind == OpKind.SQUEEZE and length != 1
         skipped = source.chance(90 if is_unfit else 30)
-        return _Axis(length, entry, skipped, source.chance(35), source.integer(0, 3), None)
+        return _Axis(length, entry, skipped, negative=source.chance(35), order=source.integer(0, 3))
 
     def _named(self, axes: list[_Axis], leading: bool) -> tuple[Entry, ...]:
+        """Return the entries of an op that names its axes. With `leading`, take only the first
+        axes.
+        """
         numbered = list(enumerate(axes))
         if leading:
             chosen = list(itertools.takewhile(lambda pair: not pair[1].skipped, numbered))
@@ -116,9 +124,13 @@ class Drawer:
             chosen = sorted(numbered, key=lambda pair: (pair[1].skipped, pair[1].order))[:1]
         else:
             chosen = sorted((p for p in numbered if not p[1].skipped), key=lambda p: p[1].order)
-        return tuple(a.entry._replace(axis=number - len(axes) * a.negative) for number, a in chosen)
+        return tuple(
+            a.entry._replace(axis=number - len(axes) if a.negative else number)
+            for number, a in chosen
+        )
 
     def _listed(self, source: Source, axes: list[_Axis]) -> tuple[Entry, ...]:
+        """Return the entries of an op that matches them to axes in order, as a NumPy index does."""
         groups = [[e for e in (axis.new_axis, axis.entry) if e is not None] for axis in axes]
         if sk.ELLIPSIS in self.marks and source.chance(35):
             first = source.integer(0, len(axes))
@@ -135,20 +147,20 @@ class Drawer:
         picks = source.several(lambda s: (s.integer(0, rank + 2), s.chance(35)), 1, most)
         places = list(range(rank + len(picks)))
         return tuple(
-            Entry(places.pop(pick % len(places)) - (rank + len(picks)) * negative)
+            Entry(places.pop(pick % len(places)) - (rank + len(picks) if negative else 0))
             for pick, negative in picks
         )
 
     def _ignored(self, source: Source, mask: str = sk.NEW_AXIS) -> Entry:
-        """An entry whose numbers, and lesser masks, mean nothing."""
+        """Return a new axis or an ellipsis, perhaps with numbers and masks that must be ignored."""
         if not self.spelling.has_masks or not source.chance(60):
             return Entry().marked(mask)
         lesser = [other for other in sk.MASKS if other != sk.ELLIPSIS and source.chance(15)]
-        step = source.choice([1, 2, 0] + [-1] * self.backward)
+        step = source.choice([1, 2, 0, -1] if self.backward else [1, 2, 0])
         return Entry(0, self.bound(source, 3), self.bound(source, 3), step).marked(mask, *lesser)
 
     def bound(self, source: Source, length: int) -> int:
-        """Any value, with the edges of the axis and of the index type most likely."""
+        """Return a bound near an edge of the axis, or near a limit of the index type."""
         return source.choice((*near_values(length), 1, -2, length + 3, -length - 3, *self.far))
 
     def _step(self, source: Source, options: frozenset[str]) -> int:
@@ -165,7 +177,7 @@ class Drawer:
         if self.spelling.kind != OpKind.RANGE:
             return self._sized(source, length, first, step)
         if sk.SHRINK in self.marks and length and source.chance(20):
-            index = first - length * source.chance(40)
+            index = first - length if source.chance(40) else first
             junk = [mask for mask in (sk.BEGIN, sk.END) if source.chance(15)]
             stop = self.bound(source, length) if source.chance(50) else index + 1
             return Entry(0, index, stop, source.choice((1, 1, 2))).marked(sk.SHRINK, *junk)
@@ -184,7 +196,7 @@ class Drawer:
         return entry.marked(*(mark for mark in optional if source.chance(22)))
 
     def _range(self, source: Source, length: int, low: int, high: int, step: int) -> Entry:
-        """Bounds that span the positions from `low` to `high`, in any of their spellings."""
+        """Return an entry that spans the positions from `low` to `high`, spelled in any way."""
         start, stop = (low, high + 1) if step > 0 else (high, low - 1)
         lowest, highest = (0, length) if step > 0 else (-1, length - 1)
 
@@ -193,7 +205,7 @@ class Drawer:
                 outside = (length + 1, -length - 1, length + 3, -length - 3, *self.far)
                 return source.choice([v for v in outside if (v < 0) == (position == lowest)])
             is_negative = position < 0 or (position < length and source.chance(40))
-            return position - length * is_negative
+            return position - length if is_negative else position
 
         return Entry(0, spell(start), spell(stop), step)
 
@@ -209,9 +221,11 @@ class Drawer:
             return Entry(0, start, -1 if source.chance(25) else size)
         if kind == OpKind.SLIDING and source.chance(50):
             return Entry(0, self.bound(source, length), size)
-        return Entry(0, start - length * (start < length and source.chance(40)), size)
+        is_negative = start < length and source.chance(40)
+        return Entry(0, start - length if is_negative else start, size)
 
     def _least_split(self, sketch: Sketch) -> Sketch:
+        """Give a split of a scalar the simplest arguments. Any other op's sketch is left alone."""
         if self.spelling.kind != OpKind.SPLIT:
             return sketch
         form = self.spelling.split_forms[0]
@@ -226,7 +240,9 @@ class Drawer:
         values: list[int] = [length] if form == sk.LENGTH else []
         if form == sk.SIZES:
             values = source.several(self._size, 1, 5)
-            length = sum(values) + source.chance(8)  # a longer axis, where its tail may be dropped
+            length = sum(values)
+            if source.chance(8):
+                length += 1  # Some ops drop the tail of an axis that is too long.
             if source.chance(20):
                 values[source.integer(0, len(values) - 1)] = -1
         elif form == sk.INDICES:

@@ -7,22 +7,21 @@ from collections.abc import Callable, Iterator
 
 from pyslice._dialects.common import Spelling
 from pyslice._dialects.common.sketch import spliced
-from pyslice.testing._admission import is_drawable
+from pyslice.testing._generating.admission import is_drawable
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import STYLES, Pattern, Span, sketches_of
 from pyslice.testing._generating.tuned import Spans, by_item_size, lanes
 from pyslice.testing._limits import USUAL_SIZE, Limits
-from pyslice.testing._sparse import DENSE_SIZE
-from pyslice.testing._values import DType, has_gradient
+from pyslice.testing._values import DENSE_SIZE, DType, has_gradient
 
-# From the number that grows and a step.
+# A form makes spans from a number `n`, which is raised to reach a size, and from a step.
 Form = Callable[[int, int], Spans]
 Drawn = tuple[Pattern, DType]
 
 _PAST_16_BITS = 2**17 + 2**14
 _PAST_18_BITS = 2**18 + 2**16
-_ROUND = 48 * 64  # up to 16 threads, or 24 or 48, get shares of whole vectors
-_PAST_FLOAT32 = 2**24 + 2**20  # where a float32 no longer holds every index
+_ROUND = 48 * 64  # The usual numbers of threads divide this into whole vectors.
+_PAST_FLOAT32 = 2**24 + 2**20  # A float32 cannot hold every index of this size.
 
 
 def _long(n: int, step: int) -> Spans:
@@ -58,23 +57,23 @@ def _image(n: int, step: int) -> Spans:
 
 
 def _few_blocks(n: int, step: int) -> Spans:
-    """Fewer rows than threads."""
+    """Take fewer rows than there are threads."""
     return (Span(2, step, 1), Span(n), Span(5)), 0
 
 
 def _deep(n: int, step: int) -> Spans:
-    """No two axes merge, so an index is divided several times."""
+    """Take five axes of which no two merge, so that a kernel divides an index several times."""
     return (Span(3, -1), Span(n, 1, 1), Span(n + 2, -1, 1), Span(3, step, 1), Span(2, -1)), 2
 
 
 def _one_long_axis(rank: int, axis: int) -> Form:
-    """Each axis may have a counter of its own, or a dimension of a grid."""
+    """Make one axis long, since each axis may have its own counter or dimension of a grid."""
     short = (*[Span(2)] * (rank - 1), Span(2, 1, 1))
     return lambda n, step: (spliced(short, axis, Span(n, step, 1)), axis)
 
 
 def _far_lanes(n: int, step: int) -> Spans:
-    """The offsets within one gathering vector are large."""
+    """Take elements so far apart that the offsets within one gathering vector are large."""
     return (Span(17), Span(step, 1, n, 1)), 1
 
 
@@ -87,7 +86,7 @@ def _far_rows(n: int, step: int) -> Spans:
 
 
 def _far_corner(n: int, step: int) -> Spans:
-    """No axis is long, so only a product overflows."""
+    """Take a far corner of short axes, so that only a product of lengths overflows."""
     return (Span(2, 1, n), Span(3, 1, n), Span(19, step, n)), 0
 
 
@@ -121,12 +120,17 @@ _FAR: list[Form] = [_far, _far_rows, _far_corner, _wide_rows, _long_step, _long_
 
 
 class Stretcher:
+    """A maker of patterns that are as large as a size and the limits allow."""
+
     def __init__(self, spelling: Spelling, limits: Limits, source: Source) -> None:
         self._spelling, self._limits, self._source = spelling, limits, source
 
     def pattern(self, form: Form, step: int, size: int, past_round: int | None = None) -> Pattern:
-        """As large as `size` and the limits allow. What grows has no small factor, so that no
-        number of threads divides it, or is `past_round` more than a number that all do."""
+        """Return the form's largest pattern of at most `size` elements.
+
+        Its `n` has no small factor, so that no number of threads divides it. With `past_round`, `n`
+        is instead that much more than a number that they all divide.
+        """
         style = self._source.integer(0, STYLES - 1)
 
         def is_too_large(n: int) -> bool:
@@ -142,7 +146,10 @@ class Stretcher:
 
 
 def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
-    """A threshold that is passed stays passed, so the largest stand for most of the others."""
+    """Yield the large patterns of a default run.
+
+    A size that passes one threshold passes all the lower ones, so most patterns are of a few sizes.
+    """
     stretch = Stretcher(spelling, limits, source).pattern
     groups = by_item_size(limits.dtypes)
     groups = (groups * 4)[: max(len(groups), 4)]
@@ -170,7 +177,8 @@ def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]
             yield stretch(next(far_forms), step, _PAST_16_BITS), source.choice(group)
         for step in (1, 1, -1, 2):
             yield stretch(next(forms), step, _PAST_16_BITS // 2 * abs(step)), source.choice(group)
-    quickest = max(limits.dtypes, key=lambda dtype: dtype.itemsize == 4)  # one input numbers all
+    # Four bytes are the fewest with which a single input can number all its elements.
+    quickest = max(limits.dtypes, key=lambda dtype: dtype.itemsize == 4)
     for rank, size in ((3, USUAL_SIZE // 2), (4, USUAL_SIZE)):
         yield from ((stretch(_one_long_axis(rank, a), 1, size), quickest) for a in range(rank))
     for power, by in itertools.product((16, 15, 9, 10, 11, 12, 13, 14), (0, 1, -1)):
@@ -190,7 +198,7 @@ def random_large(spelling: Spelling, limits: Limits, source: Source) -> Pattern:
 
 
 def huge(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
-    """Past the usual size: filled ones, then sparse ones."""
+    """Yield the patterns past the usual size: first filled ones, then sparse ones."""
     stretch = Stretcher(spelling, limits, source).pattern
     numeric = [dtype for dtype in limits.dtypes if dtype.kind in "biufcV"]
     narrow = sorted(numeric, key=lambda dtype: (dtype.itemsize, dtype.kind == "b"))
@@ -203,14 +211,17 @@ def huge(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
             yield stretch(form, step, min(_PAST_FLOAT32, 2**27 // dtype.itemsize * 17 // 16)), dtype
     if limits.max_size <= DENSE_SIZE:
         return
-    # Where an offset in elements, and then one in bytes, passes 31 and 32 bits.
+    # At these sizes an offset passes 31 and 32 bits: first in elements, and then in bytes.
     sizes = [(narrow[0], 2**31), *((dtype, 2**32) for dtype in narrow[:1] if dtype.itemsize == 1)]
     sizes += [(dtype, size) for dtype in four_bytes for size in (2**29, 2**30)]
     if limits.is_size_given:
         sizes += [(dtype, 2**31) for dtype in filter(has_gradient, narrow)][:1]
         sizes += [(narrow[0], limits.max_size)]
+    forms = [_far, _far_rows, _far_corner, _long_step, _long_row_step]
+    if spelling.names_axes:
+        forms.append(_columns)
     for dtype, size in dict.fromkeys(sizes):
         yield Pattern((Span(4, 2, size, 1),)), dtype
         yield Pattern((Span(67, 1, size - 33),)), dtype
-        for form in _FAR[:3] + _FAR[4:] + [_columns] * spelling.names_axes:
+        for form in forms:
             yield stretch(form, source.choice((1, 1, -1)), size + size // 32), dtype

@@ -1,7 +1,11 @@
-"""A case as a tuned kernel sees it, with no thought for how its bounds are written."""
+"""Describing a case by what it takes from each axis, and writing that in an op's arguments.
+
+A tuned kernel chooses its path by counts, steps and offsets, however the bounds were written. So
+cases about moving data are drawn as a `Pattern`, and bent to what each op can say.
+"""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pyslice._dialects.common import Entry, Sketch, Spelling
@@ -11,12 +15,16 @@ from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
 from pyslice.testing._limits import Limits
 
-STYLES = 2**3 * 3 * 5 * 7
+STYLES = 2**3 * 3 * 5 * 7  # Each choice of spelling takes the style modulo another factor.
 _MOST_PIECES = 300
 
 
 class Span(NamedTuple):
-    """What is taken from one axis, and how many elements are left in front of it and behind."""
+    """What is taken from one axis, and how many elements are left in front of it and behind it.
+
+    For example, `Span(3, 2, lead=1, trail=4)` takes elements 1, 3 and 5 of 10. A negative step
+    takes the same elements in reverse.
+    """
 
     count: int  # type: ignore[assignment]
     step: int = 1
@@ -37,13 +45,19 @@ class Span(NamedTuple):
 
 
 class Pattern(NamedTuple):
+    """A span for each axis.
+
+    An op that works on only one axis uses `axis`. `style` picks among the ways to write the
+    arguments, and 0 is the plainest.
+    """
+
     spans: tuple[Span, ...]
-    axis: int = -1  # the one that matters, for an op that has only one
-    style: int = 0  # picks among the ways to write it; 0 is the plainest
+    axis: int = -1
+    style: int = 0
 
 
 def spans_of(plan: Plan) -> tuple[Span, ...]:
-    """Of a plan that takes something."""
+    """Return the spans of a plan, which must take at least one element."""
     spans = []
     for start, count, step, length in zip(
         plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True
@@ -54,7 +68,7 @@ def spans_of(plan: Plan) -> tuple[Span, ...]:
 
 
 def sketches_of(spelling: Spelling, limits: Limits, pattern: Pattern) -> Iterator[Sketch]:
-    """The nearest that the op and the limits come to the pattern. The first may be invalid."""
+    """Yield the sketches that come nearest to the pattern. If one is invalid, the next may do."""
     spans, style = pattern.spans, pattern.style
     axis = pattern.axis % len(spans)
     form = spelling.split_forms[style % len(spelling.split_forms)] if spelling.split_forms else ""
@@ -75,7 +89,10 @@ def sketches_of(spelling: Spelling, limits: Limits, pattern: Pattern) -> Iterato
 def _with_axis_of_elements(
     spans: tuple[Span, ...], axis: int, style: int, takes_all: bool
 ) -> tuple[tuple[Span, ...], int]:
-    """For an op that takes single elements of an axis, which would leave no count to vary."""
+    """Adapt spans to an op that takes single elements of an axis, such as Select or Unbind.
+
+    A long span would lose its count there, so it is kept, and a new axis is put beside it.
+    """
     span = spans[axis]
     if span.count <= 4 or span.lead > _MOST_PIECES:
         new = Span(1, span.length) if takes_all else Span(1, 1, span.last, span.trail)
@@ -88,6 +105,7 @@ def _with_axis_of_elements(
 def _within_ranks(
     spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int
 ) -> tuple[tuple[Span, ...], int]:
+    """Drop the shortest axes, or add leading ones, until the rank is within the limits."""
     added = spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
     while len(spans) > max(limits.top_rank - added, 1):
         others = (place for place in range(len(spans)) if place != axis)
@@ -98,6 +116,7 @@ def _within_ranks(
 
 
 def _possible(spelling: Spelling, limits: Limits, span: Span, matters: bool) -> Span:
+    """Return the nearest span that the op can take. `matters` is true on the pattern's own axis."""
     if spelling.kind == OpKind.FLIP:
         return Span(span.count, -1 if span.step < 0 or (matters and span.step == 1) else 1)
     if spelling.kind == OpKind.SPLIT and matters:
@@ -111,6 +130,7 @@ def _possible(spelling: Spelling, limits: Limits, span: Span, matters: bool) -> 
 
 
 def _rounded(span: Span, multiple: int, spelling: Spelling) -> Span:
+    """Round a span's count, start and axis length up to the multiple."""
     if multiple == 1:
         return span
     span = span._replace(count=span.count + -span.count % multiple)
@@ -125,7 +145,7 @@ def _rounded(span: Span, multiple: int, spelling: Spelling) -> Span:
 def sketch_of(
     spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int, style: int = 0
 ) -> Sketch:
-    """For an op that is no split, and can take these spans."""
+    """Return the sketch that takes these spans. The op must be able to, and must not be a split."""
     shape = tuple(span.length for span in spans)
     if spelling.kind == OpKind.UNSQUEEZE:
         return Sketch(shape, (Entry(axis),))
@@ -152,7 +172,7 @@ def _entry(
     if span.count == 1 and span.length > 1 and sk.SHRINK in marks and style % 7 < 3 and style:
         return Entry(axis, span.lead, span.lead + 1).marked(sk.SHRINK)
     if span.step > 0:
-        slack = min(span.step - 1, span.trail) * (style % 2)
+        slack = min(span.step - 1, span.trail) if style % 2 else 0
         return Entry(axis, span.lead, span.last + 1 + slack, span.step)
     if span.lead:
         return Entry(axis, span.last, span.lead - 1, span.step)
@@ -164,9 +184,12 @@ def _entry(
 def _splits(
     spans: tuple[Span, ...], axis: int, form: str, style: int, multiple: int, empty: bool
 ) -> Iterator[Sketch]:
-    """The step is the number of pieces of `count` elements; the lead and trail are two more.
-    A span whose steps fill its axis stands for equal pieces; going backward, for nearly equal
-    ones, where a piece gives its neighbour as little as it can."""
+    """Yield the splits that a span stands for.
+
+    The step is the number of pieces, each of `count` elements. The lead and the trail are two more
+    pieces. If the steps fill the axis exactly, the pieces are all equal. If such a span goes
+    backward, one piece gives its neighbour as few elements as the limits allow.
+    """
     span = spans[axis]
     is_even = abs(span.step) > 1 and (span.lead, span.trail) == (0, abs(span.step) - 1)
     span = span._replace(trail=0) if is_even else span
@@ -188,9 +211,32 @@ def _splits(
         ends = list(itertools.accumulate(sizes))
         yield sketch(ends[-1], *(sizes if form == sk.SIZES else ends[:-1]))
     elif form in (sk.UNSAID, sk.LENGTH):
-        yield sketch(max(number, 2), *[max(number, 2)] * (form == sk.LENGTH))
+        length = max(number, 2)
+        yield sketch(length, length) if form == sk.LENGTH else sketch(length)
     else:
-        number += number == 1 or span.lead % 2
-        size = span.count + span.lead * (span.lead > _MOST_PIECES)
+        if number == 1 or span.lead % 2:
+            number += 1
+        size = span.count + span.lead if span.lead > _MOST_PIECES else span.count
         for rest in dict.fromkeys((span.trail % number, 0)):
             yield sketch(number * size + rest, number if form == sk.COUNT else size)
+
+
+def merged(outer: Span, inner: Span) -> Span | None:
+    """Return one span that takes the same elements from the two axes as one, if there is any."""
+    pitch = outer.step * inner.length
+    if outer.count > 1 and inner.count > 1 and pitch != inner.step * inner.count:
+        return None
+    step = inner.step if inner.count > 1 else pitch if outer.count > 1 else 1
+    lead = outer.lead * inner.length + inner.lead
+    return Span(outer.count * inner.count, step, lead, outer.trail * inner.length + inner.trail)
+
+
+def loops_of(spans: Sequence[Span]) -> list[Span]:
+    """Return the loops that are left for a kernel that merges all the axes that it can."""
+    loops: list[Span] = []
+    for span in spans:
+        while loops and (both := merged(loops[-1], span)):
+            loops.pop()
+            span = both
+        loops.append(span)
+    return loops

@@ -1,12 +1,14 @@
-"""The list of cases for an op."""
+"""Putting together the list of cases for a run.
+
+A run has one or more rounds. Each round has cases about arguments, systematic moves and random
+moves. After the rounds come the huge cases, and last of all the invalid ones.
+"""
 
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
-from pyslice.testing._case import Case, Constructor, read_constructor
 from pyslice.testing._generating.argument_cases import argument_cases, small, systematic
 from pyslice.testing._generating.move_cases import (
     huge_moves,
@@ -15,19 +17,20 @@ from pyslice.testing._generating.move_cases import (
     systematic_moves,
 )
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import DEFAULT_DTYPES, Limits, read_flag, read_integer
+from pyslice.testing._limits import DEFAULT_DTYPES, Limits, read_integer
+from pyslice.testing._resolved import Constructor, ResolvedCase, name_of, read_constructor
 
-_ARGUMENT_CASES = 1000  # in a whole run, and the next two also
+_ARGUMENT_CASES = 1000  # A round of a whole run has this many, and this many random moves.
 _RANDOM_MOVES = 100
-_INVALID_SHARE = 5  # one case in this many, where refusals are checked
-_MOVE_SHARE = 4  # in a short run
+_INVALID_SHARE = 5  # If refusals are checked, one case in this many is invalid.
+_MOVE_SHARE = 4  # In a short run, one case in this many is a move.
 _MOST_REMEMBERED = 4000
 
 
 def draw_all(
     constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
-) -> Iterable[Case]:
-    """Like `stream`, but remembers a few runs: a suite often tries many kernels on one op."""
+) -> Iterable[ResolvedCase]:
+    """Return what `stream` does, but remember a few runs, since a suite may try many kernels."""
     read_constructor(constructor)
     is_short = count is None or (type(count) is int and count <= _MOST_REMEMBERED)
     if is_short and type(seed) is int and limits.where is None:
@@ -36,54 +39,40 @@ def draw_all(
 
 
 @functools.lru_cache(maxsize=4)
-def _remembered(*arguments: Any) -> tuple[Case, ...]:
-    return tuple(stream(*arguments))
-
-
-def released(
-    constructor: Constructor, count: int, seed: int, refusals: bool, limits: Limits
-) -> Iterator[Case]:
-    """The small cases alone, which version 1 of the vectors holds."""
-    count, seed = _read(constructor, count, seed)
-    wanted = _count_invalid(count, refusals)
-    valid = argument_cases(constructor, count - wanted, seed, limits, True)
-    return _then_invalid(valid, constructor, wanted, seed, limits)
+def _remembered(
+    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
+) -> tuple[ResolvedCase, ...]:
+    return tuple(stream(constructor, count, seed, refusals, limits))
 
 
 def stream(
     constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
-) -> Iterator[Case]:
-    """At most `count` distinct cases, drawn as they are needed. Bad arguments raise at once."""
-    total, seed = _read(constructor, _ARGUMENT_CASES if count is None else count, seed)
-    wanted = _count_invalid(total, refusals)
-    choose = _whole_run if count is None else _counted_run
-    valid = choose(constructor, total - wanted, seed, limits)
-    return _then_invalid(valid, constructor, wanted, seed, _rounds(limits)[0])
+) -> Iterator[ResolvedCase]:
+    """Return at most `count` distinct cases, or by default a whole run.
 
-
-def _read(constructor: Constructor, count: int, seed: int) -> tuple[int, int]:
+    The cases are drawn as they are needed, but bad arguments raise at once.
+    """
     read_constructor(constructor)
-    return read_integer("cases", count, 1), read_integer("seed", seed)
-
-
-def _count_invalid(count: int, refusals: bool) -> int:
-    return max(count // _INVALID_SHARE, count > 1) if read_flag("refusals", refusals) else 0
-
-
-def _then_invalid(
-    valid: Iterator[Case], constructor: Constructor, count: int, seed: int, limits: Limits
-) -> Iterator[Case]:
+    total = _ARGUMENT_CASES if count is None else read_integer("cases", count, 1)
+    seed = read_integer("seed", seed)
+    invalid = max(total // _INVALID_SHARE, 1) if refusals and total > 1 else 0
+    draw = _whole_run if count is None else _counted_run
+    valid = draw(constructor, total - invalid, seed, limits)
     first = next(valid, None)
     if first is None:
-        raise ValueError(
-            f"{constructor.dialect}.{constructor.name} has no valid case within {limits}"
-        )
-    invalid = argument_cases(constructor, count, seed, limits, False) if count else ()
-    return itertools.chain([first], valid, invalid)
+        raise ValueError(f"{name_of(constructor)} has no valid case within {limits}")
+    if not invalid:
+        return itertools.chain([first], valid)
+    refused = argument_cases(constructor, invalid, seed, _rounds(limits)[0], valid=False)
+    return itertools.chain([first], valid, refused)
 
 
 def _rounds(limits: Limits) -> list[Limits]:
-    """Asking for more must not thin out what a plainer run has, so each gets a round of its own."""
+    """Return the limits of each round.
+
+    More dtypes and more layouts each get a round of their own, so that asking for them does not
+    thin out the cases of a plainer run.
+    """
     plain = limits.layouts[:1] if CONTIGUOUS in limits.layouts else limits.layouts
     rounds = [replace(limits, layouts=plain)]
     if limits.thorough:
@@ -94,7 +83,10 @@ def _rounds(limits: Limits) -> list[Limits]:
     return rounds
 
 
-def _fresh(cases: Iterable[Case], seen: set[Case], most: int | None = None) -> Iterator[Case]:
+def _fresh(
+    cases: Iterable[ResolvedCase], seen: set[ResolvedCase], most: int | None = None
+) -> Iterator[ResolvedCase]:
+    """Yield up to `most` of the cases that are not in `seen`, and add them to it."""
     for case in itertools.islice((case for case in cases if case not in seen), most):
         seen.add(case)
         yield case
@@ -104,8 +96,10 @@ def _seed_of(seed: int, number: int) -> object:
     return (seed, number) if number else seed
 
 
-def _whole_run(constructor: Constructor, count: int, seed: int, limits: Limits) -> Iterator[Case]:
-    seen = set[Case]()
+def _whole_run(
+    constructor: Constructor, count: int, seed: int, limits: Limits
+) -> Iterator[ResolvedCase]:
+    seen = set[ResolvedCase]()
     for number, within in enumerate(_rounds(limits)):
         own = _seed_of(seed, number)
         yield from _fresh(argument_cases(constructor, count, own, within, True), seen)
@@ -114,8 +108,11 @@ def _whole_run(constructor: Constructor, count: int, seed: int, limits: Limits) 
     yield from _fresh(huge_moves(constructor, limits), seen)
 
 
-def _counted_run(constructor: Constructor, count: int, seed: int, limits: Limits) -> Iterator[Case]:
-    seen, rounds = set[Case](), _rounds(limits)
+def _counted_run(
+    constructor: Constructor, count: int, seed: int, limits: Limits
+) -> Iterator[ResolvedCase]:
+    """Yield `count` cases in all, shared evenly among the rounds."""
+    seen, rounds = set[ResolvedCase](), _rounds(limits)
     huge = list(itertools.islice(huge_moves(constructor, limits), count // (2 * _MOVE_SHARE)))
     count -= len(huge)
     for number, within in enumerate(rounds):
@@ -133,7 +130,7 @@ def _counted_run(constructor: Constructor, count: int, seed: int, limits: Limits
 
 @functools.cache
 def edge_classes(constructor: Constructor, valid: bool) -> frozenset[str]:
-    """Every class that the op has under the default limits."""
+    """Return every class that the op's valid, or invalid, cases have under the default limits."""
     cases = systematic(constructor, small(Limits()), valid)
-    classes = frozenset().union(*(case._argument_edges for case in cases))
+    classes = frozenset().union(*(case.argument_edges for case in cases))
     return classes | move_classes(constructor) if valid else classes

@@ -1,15 +1,19 @@
-"""The systematic cases, which depend on no seed. The oracle sorts them into valid and invalid."""
+"""The systematic sketches about arguments, which depend on no seed.
+
+`sweep` crosses the values that are worth trying, and `invalid_sketches` damages a valid sketch.
+Neither knows which of its sketches an op accepts. The oracle decides that.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator
 
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
+from pyslice._dialects.common.sketch import INT32_MAX, INT32_MIN, spliced
 from pyslice._enums import OpKind
-from pyslice.testing._generating.bounds import far_values, near_values
 from pyslice.testing._limits import Limits
 
-_D = 5
+_D = 5  # Bounds are swept on an axis of this length.
 _LONGEST = 1100
 _SHAPES: list[tuple[int, ...]] = [
     (4,),
@@ -44,13 +48,13 @@ def sweep(spelling: Spelling, limits: Limits) -> Iterator[Sketch]:
 
 
 def _padded(spelling: Spelling, sketch: Sketch, rank: int) -> Sketch:
-    """With leading axes that are taken whole, up to the lowest rank that the kernel has."""
+    """Add leading axes that are taken whole, until the sketch has the kernel's lowest rank."""
     count = rank - len(sketch.shape)
     if count <= 0:
         return sketch
     lengths = ((2, 3) + (1,) * count)[:count]
     if spelling.names_axes and not (sk.NO_AXES in sketch.options and spelling.fields):
-        entries = [e._replace(axis=e.axis + count * (e.axis >= 0)) for e in sketch.entries]
+        entries = [e._replace(axis=e.axis + count) if e.axis >= 0 else e for e in sketch.entries]
     else:
         entries = [*(Entry(stop=length) for length in lengths), *sketch.entries]
     return sketch._replace(shape=lengths + sketch.shape, entries=tuple(entries))
@@ -62,22 +66,22 @@ def _with_each_option(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
 
 
 def _bounds(far: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
-    """Lengths, starts, stops and steps."""
+    """Yield the length, start, stop and step of each range that is tried on one axis."""
     near = (*near_values(_D), 2, -3)
     yield from itertools.product([_D], near, near, (1, -1))
     yield from itertools.product([_D], (0, -1, *far[:2]), far, (1, -1))
     yield from itertools.product([_D], far, (0, 3, -_D - 1), (1, -1))
     yield from ((_D, value, value, step) for value in far for step in (1, -1))
-    # Twice the length out, where wrapping twice or taking a remainder shows.
+    # Bounds well outside the axis show a kernel that wraps twice, or takes a remainder.
     yield from itertools.product([_D], (1, -_D - 3, _D + 3), (-_D - 3, _D + 3), (1, -1))
     for step in (2, 3, _D + 2, *(value for value in far if value > 0)):
         yield from ((_D, start, stop, step) for start, stop in ((0, _D), (1, far[0]), (3, 2)))
     for step in (-2, -3, -_D - 2, *(value for value in far if value < 0)):
         yield from ((_D, start, stop, step) for start, stop in ((-1, far[1]), (3, 0), (2, 3)))
-    # The same arguments on other lengths, for a kernel that remembers the first.
+    # The same arguments on other lengths show a kernel that remembers the first length.
     yield from itertools.product((0, 1), (0, -1, far[0]), (0, 1, -1, *far[:2]), (1, -1))
     yield from itertools.product((3, 8), (1, -2), (2, -1, *far[:2]), (1, -1))
-    # Longer than any length that a kernel may take "to the end" to mean.
+    # A long axis shows a kernel that takes "to the end" for some fixed length, such as 1000.
     yield from ((_LONGEST, 1, stop, 1) for stop in (-1, *far) if stop >= -1)
     yield from ((_LONGEST, -2, stop, -1) for stop in far if stop < 0)
 
@@ -96,10 +100,14 @@ def _one_axis(spelling: Spelling, far: tuple[int, ...]) -> Iterator[Sketch]:
 
 
 def _marked(spelling: Spelling) -> Iterator[Sketch]:
+    """Yield sketches with each combination of marks, and with short lists of each kind of entry."""
     for count in range(1, len(spelling.marks) + 1):
         for marks in itertools.combinations(spelling.marks, count):
-            bounds = [(1, 3, 1), (3, 1, -1)] + [(-1, 0, 1), (1, 2, 1), (2, 0, 0)] * (count == 1)
-            bounds += [(-1, 0, 1), (2, 1, -1)] * (sk.DECREASE in marks)
+            bounds = [(1, 3, 1), (3, 1, -1)]
+            if count == 1:
+                bounds += [(-1, 0, 1), (1, 2, 1), (2, 0, 0)]
+            if sk.DECREASE in marks:
+                bounds += [(-1, 0, 1), (2, 1, -1)]
             if marks == (sk.END,):
                 yield Sketch((_LONGEST,), (Entry(start=1).marked(sk.END),))
             for start, stop, step in bounds:
@@ -115,13 +123,13 @@ def _marked(spelling: Spelling) -> Iterator[Sketch]:
         yield Sketch((3, 4, 2), entries)
     for pair, shape in itertools.product(itertools.product(kinds, repeat=2), [(), (3,), (2, 3, 4)]):
         yield Sketch(shape, pair)
-    # A mask bit that counts entries, where the entry and its axis differ.
+    # A mask's bits count entries, not axes. In these sketches the two differ.
     for first, mask in itertools.product(kinds[1:], (sk.BEGIN, sk.END)):
         yield Sketch((4, 4, 4), (first, Entry(0, 1, 3).marked(mask), Entry(0, 1, 2)))
 
 
 def _part(spelling: Spelling, axis: int, length: int, pattern: int) -> Entry:
-    """Some of an axis, and other elements of each axis, so that swapping them shows."""
+    """Return an entry that takes part of an axis. Each axis gets another part, so a swap shows."""
     start = (axis + pattern) % 2 if length > 1 else 0
     stop = max(length - (axis + pattern) // 2 % 2, start + 1) if length else 0
     if spelling.takes_sizes:
@@ -148,8 +156,9 @@ def _many_axes(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[Sk
 
 
 def _axis_lists(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[Sketch]:
+    """Yield sketches for an op whose only arguments are axes, such as a flip or a squeeze."""
     for shape in [(), (1,), (3,), (1, 3), (3, 1), (1, 2, 1), (2, 3, 4), (1, 0, 1), (1, 1)]:
-        rank = len(shape) + 2 * (spelling.kind == OpKind.UNSQUEEZE)
+        rank = len(shape) + 2 if spelling.kind == OpKind.UNSQUEEZE else len(shape)
         axes = range(-rank - 1, rank + 1)
         yield from _with_each_option(spelling, Sketch(shape))
         for axis in axes:
@@ -169,18 +178,19 @@ def _split_values(form: str, length: int, far: tuple[int, ...]) -> Iterable[tupl
         return [()]
     if form == sk.LENGTH:
         return [(length,), (length + 1,), (length - 1,)]
+    far_once = far if length == _D else ()  # A far value means the same at every length.
     if form in (sk.COUNT, sk.SIZE):
-        return [(number,) for number in (*range(-1, length + 3), *far * (length == _D))]
+        return [(number,) for number in (*range(-1, length + 3), *far_once)]
     if form == sk.INDICES:
         near = near_values(length)
         pairs = itertools.product((*near, 2), repeat=2) if length == _D else [(1, 2), (2, 1)]
-        return [(), *((index,) for index in (*near, *far * (length == _D), -3, 2)), *pairs]
+        return [(), *((index,) for index in (*near, *far_once, -3, 2)), *pairs]
     rest = length - 1
     return [
         *([(), (length,), (-1,), (0, length), (length, 0), (length, -1), (1,) * length]),
         *([(1, rest), (rest, 1), (-1, 1), (1, -1), (1, 0, rest), (1, -1, 2), (2, 1, length - 3)]),
         *([(rest,), (length + 1,), (1, length), (-1, -1), (length + 1, -1), (-2, length + 2)]),
-        (far[0], far[0], length + 2),  # the sum wraps around to the length
+        (far[0], far[0], length + 2),  # This sum wraps around to the length.
     ]
 
 
@@ -206,3 +216,87 @@ def _split_axes(spelling: Spelling, shapes: list[tuple[int, ...]]) -> Iterator[S
             yield Sketch(
                 shape, (Entry(axis),), split_form=form, split_values=values.get(form, (divisor,))
             )
+
+
+def far_values(bits: int) -> tuple[int, ...]:
+    """Return the values, far outside any axis, at which arithmetic of this width goes wrong."""
+    limits = (2 ** (bits - 1) - 1, -(2 ** (bits - 1)))
+    if bits < 64:
+        return limits
+    # Narrowed to 32 bits, the last three change sign or land inside the axis.
+    return (*limits, INT32_MAX, INT32_MIN, 2**31, 2**32 + 1, -(2**32) + 1)
+
+
+def near_values(length: int) -> tuple[int, ...]:
+    """Return the bounds at which wrapping and clamping change their effect, simplest first."""
+    return (0, -1, length - 1, length, -length, -length - 1, length + 1)
+
+
+def invalid_sketches(spelling: Spelling, sketch: Sketch, far: tuple[int, ...]) -> Iterator[Sketch]:
+    """Yield sketches that differ from this one by one mistake, simplest first."""
+    for place, axis in enumerate(spelling.axes_met(sketch)):
+        length = 0 if axis is None else sketch.shape[axis]
+        for entry in _invalid_entry_values(spelling, sketch, sketch.entries[place], length, far):
+            yield sketch.with_entry(place, entry)
+        if axis is not None and spelling.kind in (OpKind.SQUEEZE, OpKind.SPLIT, OpKind.SELECT):
+            yield from (sketch.with_length(axis, other) for other in (length + 1, 0))
+    if spelling.placement != "single":
+        yield from _invalid_list_values(spelling, sketch)
+    yield from _invalid_split_values(sketch, far)
+    yield from map(sketch.with_options, spelling.options)
+    yield sketch._replace(shape=sketch.shape[:-1])
+
+
+def _invalid_entry_values(
+    spelling: Spelling, sketch: Sketch, entry: Entry, length: int, far: tuple[int, ...]
+) -> Iterator[Entry]:
+    if "step" in spelling.fields:
+        yield entry._replace(step=0)
+        yield entry._replace(step=-1)
+    if spelling.names_axes:
+        rank = len(sketch.shape)
+        if spelling.kind == OpKind.UNSQUEEZE:  # Its axes count in the result.
+            rank += len(sketch.entries)
+        for axis in (rank, -rank - 1, entry.axis - rank, *far[:2], *far[5:6]):
+            yield entry._replace(axis=axis)
+    is_checked = (
+        spelling.kind != OpKind.RANGE or entry.kind == sk.SHRINK or sk.DECREASE in entry.marks
+    )
+    if spelling.fields and (is_checked or sk.OFFSET in sketch.options):
+        for value in (length, length + 1, -1, -2, -length - 1, *far[:2], *far[5:6]):
+            yield entry._replace(start=value)
+            yield entry._replace(stop=value)
+    elif sk.TENSOR_FORM in spelling.options:
+        yield entry._replace(stop=length + 2)
+
+
+def _invalid_list_values(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
+    entries, rank = sketch.entries, len(sketch.shape)
+    if spelling.fields:
+        yield sketch.with_options(sk.SHORT_LIST)
+        yield sketch.with_options(sk.LONG_LIST)
+    if spelling.names_axes and entries:
+        first = entries[0]
+        other_spelling = first.axis + (rank if first.axis < 0 else -rank)
+        for again in (first, first._replace(axis=other_spelling)):
+            yield sketch._replace(entries=(*entries, again))
+    if spelling.placement == "every":
+        yield sketch._replace(entries=entries[:-1])
+    if spelling.fields:
+        surplus = rank + 1 - sum(entry.meets_axis for entry in entries)
+        yield sketch._replace(entries=entries + (Entry(stop=1),) * surplus)
+    if spelling.placement == "listed":
+        ellipses = 2 - sum(entry.kind == sk.ELLIPSIS for entry in entries)
+        yield sketch._replace(entries=entries + (Entry().marked(sk.ELLIPSIS),) * ellipses)
+
+
+def _invalid_split_values(sketch: Sketch, far: tuple[int, ...]) -> Iterator[Sketch]:
+    values = sketch.split_values
+    for place, value in enumerate(values):
+        for other in (value + 1, value - 1, 0, -1, -2):
+            yield sketch._replace(split_values=spliced(values, place, other))
+    if sketch.split_form == sk.SIZES:
+        # The last two keep the sum: one by a negative size, one by wrapping around.
+        for extra in ((1,), (-1, -1), (2, -2), (far[0], far[0], 2)):
+            yield sketch._replace(split_values=values + extra)
+        yield sketch._replace(split_values=())

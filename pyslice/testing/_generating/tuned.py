@@ -1,18 +1,19 @@
-"""Patterns for the paths of a tuned kernel, in families.
+"""Families of patterns that reach the paths of a tuned kernel.
 
-A family crosses the factors that choose a path with every item size, and draws the other factors.
+A family crosses the factors that choose a path, such as a count and a step, with every item size.
+It draws the other numbers at random. Each builder below takes one combination of factors.
 """
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from pyslice.testing._edges import SMALL_STEPS, WIDTHS
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import STYLES, Pattern, Span
-from pyslice.testing._move_edges import SMALL_STEPS, WIDTHS
 from pyslice.testing._values import DType
 
-Spans = tuple[tuple[Span, ...], int]  # with the axis that matters
+Spans = tuple[tuple[Span, ...], int]  # The integer is the pattern's own axis.
 
 
 def _around(*widths: int) -> list[int]:
@@ -27,7 +28,7 @@ _OFFSETS = [0, 0, 0, 0, 1, 1, 2, *_around(*WIDTHS[:5])]
 
 
 def _edged(source: Source, count: int, step: int = 1) -> Span:
-    """Ending with the axis matters as much as starting with it: a vector then reads past it."""
+    """Return a span at some offset. It often ends with its axis, where a vector reads past it."""
     trail = source.choice((0, 0, 0, 1, 2, abs(step) - 1, 5, 16))
     return Span(count, step, source.choice(_OFFSETS), trail)
 
@@ -36,47 +37,53 @@ def _few(source: Source) -> Span:
     return Span(source.integer(1, 5), source.choice((1, 1, 1, -1, 2)), source.integer(0, 1))
 
 
+def _sometimes(source: Source, percent: int, span: Span) -> list[Span]:
+    return [span] if source.chance(percent) else []
+
+
 def _run(source: Source, count: int, step: int) -> Spans:
+    """Take one innermost run, perhaps from a few rows."""
     rows = [_few(source) for _ in range(source.choice((0, 1, 1, 1, 2)) if count < 300 else 0)]
     return (*rows, _edged(source, count, step)), -1
 
 
 def _outer_run(source: Source, count: int, step: int) -> Spans:
-    """Whole rows, so the count is that of the rows or of their elements."""
+    """Take whole rows. The count is that of the rows, or that of the elements in each."""
     other = source.choice((2, 3, 5, 6, 9))
     rows, columns = (count, other) if source.chance(50) else (other, count)
-    batch = [Span(source.integer(2, 3))] * source.chance(40)
+    batch = _sometimes(source, 40, Span(source.integer(2, 3)))
     return (*batch, _edged(source, rows, step), Span(columns)), -2
 
 
 def _channels(number: int) -> list[Span]:
-    """What images have done to their channels."""
+    """Return the usual ways to take an image's channels: all, reversed, all but one, or one."""
     whole, flipped, rest = Span(number), Span(number, -1), number - 1
     first, last = Span(rest, trail=1), Span(rest, lead=1)
     single = [Span(1, 1, place, rest - place) for place in dict.fromkeys((0, 1, rest))]
-    single[0] = single[0]._replace(step=number)  # which a split takes for one piece per channel
+    single[0] = single[0]._replace(step=number)  # A split reads this as a piece for each channel.
     return list(dict.fromkeys([whole, flipped, first, last, *single, Span(rest, -1, trail=1)]))
 
 
 def _pixels(source: Source, channels: Span, step: int) -> Spans:
     count = source.choice((16, 17, 21, 32, 33, 43, 47, 64, 67, 131))
-    rows = [_few(source)] * source.chance(60)
+    rows = _sometimes(source, 60, _few(source))
     columns = Span(count, step) if source.chance(40) else _edged(source, count, step)
     return (*rows, columns, channels), -2 if channels.is_whole else -1
 
 
 def _byte_pixels(source: Source, pixel: tuple[Span, int], count: int) -> Spans:
-    """A vector holds no whole number of them, so any count may be the one that ends a loop."""
+    """Take pixels of 3 bytes. They do not fill a vector evenly, so any count may end a loop."""
     channels, step = pixel
     return (Span(count, step), channels), -2 if channels.is_whole else -1
 
 
 def _short_rows(source: Source, count: int, row: Span) -> Spans:
-    """Too short to fill a vector, so a kernel goes down the columns, in blocks of rows."""
+    """Take rows too short for a vector, so that a kernel goes down the columns in blocks."""
     return (_edged(source, count, source.choice((1, 1, 1, -1))), row), -1
 
 
 def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
+    """Take two axes whose counts are `over` more than a multiple of a tile's width."""
     spans = []
     for by in over:
         count = width * source.choice((1, 1, 2) if width < 64 else (1,)) + by
@@ -91,7 +98,7 @@ def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
 
 
 def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
-    """Channels that are stored 4, 8 or 16 at a time. The lead and count are in half packs."""
+    """Take channels that are stored 4, 8 or 16 at a time. The lead and count are in half packs."""
     lead, count = (
         halves // 2 * pack + halves % 2 * source.integer(1, pack - 1) for halves in (lead, count)
     )
@@ -104,7 +111,7 @@ def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
     return source.choice(layouts)
 
 
-# How an axis meets the one outside it. Only the first three can merge with it.
+# These are the ways in which an axis meets the one outside it. Only the first three can merge.
 _JOINTS: list[Callable[[int], Span]] = [
     Span,
     lambda count: Span(count, -1),
@@ -119,7 +126,10 @@ _JOINTS: list[Callable[[int], Span]] = [
 
 
 def _merges(source: Source, rank: int, outer: int, inner: int) -> Spans:
-    """Equal counts are frequent, since a test that compares the wrong two passes on them."""
+    """Take two neighbouring axes with these joints, among others.
+
+    Equal counts are frequent, since they fool a kernel that compares the wrong two.
+    """
     common = source.integer(2, 4)
     joints = [source.choice([Span, Span, Span, *_JOINTS]) for _ in range(rank)]
     axis = source.integer(0, rank - 2)
@@ -134,22 +144,25 @@ def _merges(source: Source, rank: int, outer: int, inner: int) -> Spans:
 
 
 def _wide_step(source: Source, step: int) -> Spans:
-    """For a split, that many pieces."""
+    """Take a large step. A split gets that many pieces."""
     count = source.choice((1, 2, 3, 4, 9, 17) if step < 40 else (1, 2, 3))
-    span = Span(count, -step if source.chance(25) else step, *(source.integer(0, 1) for _ in "ab"))
-    rows, columns = [_few(source)] * source.chance(60), [Span(3)] * source.chance(30)
+    span = Span(
+        count, -step if source.chance(25) else step, source.integer(0, 1), source.integer(0, 1)
+    )
+    rows = _sometimes(source, 60, _few(source))
+    columns = _sometimes(source, 30, Span(3))
     return (*rows, span, *columns), len(rows)
 
 
 def _even_pieces(source: Source, step: int) -> Spans:
-    """For a split. A slice gets steps that fill its axis."""
+    """Give a split equal pieces, and a slice steps that fill its axis."""
     span = Span(source.choice((2, 3, 4, 8, 16)), step, 0, abs(step) - 1)
-    rows = [Span(source.integer(2, 5))] * source.chance(70)
+    rows = _sometimes(source, 70, Span(source.integer(2, 5)))
     return (*rows, span), -1
 
 
 def lanes(rows: int, number: int) -> Spans:
-    """One of a few interleaved columns, or for a split each of them."""
+    """Take one of a few interleaved columns. A split takes each of them."""
     return (Span(rows), Span(1, number, 0, number - 1)), 1
 
 
@@ -158,16 +171,22 @@ def _lanes(source: Source, number: int) -> Spans:
 
 
 def _pixel_rows(source: Source, count: int, channels: Span) -> Spans:
-    """A few pixels wide, so that a kernel takes whole pixels down the columns."""
+    """Take rows of a few pixels, so that a kernel moves whole pixels down the columns."""
     return (_edged(source, count, source.choice((1, -1))), Span(2, 1, 0, 1), channels), -1
 
 
+def _margin(source: Source, most: int) -> int:
+    margin = source.integer(0, most)
+    return margin if source.chance(40) else 0
+
+
 def _anything(source: Source, rank: int) -> Spans:
+    """Take random spans, for the paths that no other family aims at."""
     room, spans = 2 ** source.integer(7, 14), list[Span]()
     for left in range(rank, 0, -1):
         step = source.choice((1, 1, 1, 1, *SMALL_STEPS))
         most = max(round(room ** min(1.5 / left, 1)) // abs(step), 2)
-        lead, trail = (source.integer(0, most // 4 + 1) * source.chance(40) for _ in "ab")
+        lead, trail = _margin(source, most // 4 + 1), _margin(source, most // 4 + 1)
         span = Span(source.integer(1, most), step, lead, trail)
         spans.insert(source.integer(0, len(spans)), span)
         room = max(room // span.length, 1)
@@ -175,15 +194,20 @@ def _anything(source: Source, rank: int) -> Spans:
 
 
 class Family(NamedTuple):
-    build: Callable[..., Spans]
-    factors: Sequence[tuple[Any, ...]]
-    sizes: Literal["each", "any", "least"] = "each"  # the item sizes that a pattern gets
+    """A builder of patterns, and the combinations of factors that it is called with.
 
-    def pattern(self, source: Source, factors: tuple[Any, ...]) -> Pattern:
+    `sizes` says whether a combination is tried at each item size, at any one, or at the least.
+    """
+
+    build: Callable[..., Spans]
+    factors: Sequence[tuple[object, ...]]
+    sizes: Literal["each", "any", "least"] = "each"
+
+    def pattern(self, source: Source, factors: tuple[object, ...]) -> Pattern:
         return Pattern(*self.build(source, *factors), source.integer(0, STYLES - 1))
 
 
-def _crossed(*values: Sequence[Any]) -> list[tuple[Any, ...]]:
+def _crossed(*values: Sequence[object]) -> list[tuple[object, ...]]:
     return list(itertools.product(*values))
 
 
@@ -212,7 +236,7 @@ FAMILIES = [
     Family(_lanes, _crossed((5, 6, 7, 8, 16))),
     Family(_pixel_rows, _crossed((17, 64, 257), (Span(3), Span(3, trail=1))), "least"),
 ]
-_LEAST_SIZES = 4  # with fewer item sizes, a cross is repeated with other draws
+_LEAST_SIZES = 4  # With one or two item sizes, each is repeated to make this many.
 
 
 def by_item_size(dtypes: Sequence[DType]) -> list[list[DType]]:
@@ -223,8 +247,10 @@ def by_item_size(dtypes: Sequence[DType]) -> list[list[DType]]:
 def members(
     family: Family, dtypes: Sequence[DType], source: Source
 ) -> Iterator[tuple[Pattern, DType]]:
+    """Yield every pattern of a family, each with its dtype."""
     groups = by_item_size(dtypes)
-    groups *= -(-_LEAST_SIZES // len(groups)) if len(groups) < 3 else 1
+    if len(groups) < 3:
+        groups *= _LEAST_SIZES // len(groups)
     least = min(groups, key=lambda group: group[0].itemsize)
     chosen = {"each": groups, "any": [list(dtypes)], "least": [least]}[family.sizes]
     for factors in family.factors:

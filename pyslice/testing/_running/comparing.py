@@ -3,26 +3,30 @@
 import operator
 import reprlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pyslice._chains import Shape
 from pyslice._notation.words import printable
+from pyslice._shapes.dims import Dims
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect
 from pyslice.testing._values import Array
 
-Dims = tuple[int | None, ...]
+PartialShape: TypeAlias = tuple[int | None, ...]  # None stands for an unknown length.
+# An answer is a list of pieces. A shape function's are shapes, and any other function's are arrays.
+Piece: TypeAlias = Array | PartialShape
 
-_CHUNK = 2**16  # elements that are compared at a time, so that nothing large is made
-_SAMPLE = 256  # wrong elements that are kept from each end
+_CHUNK = 2**16  # This many elements are compared at a time, so that no large array is made.
+_SAMPLE = 256  # This many wrong elements are kept from each end of an array.
 
 
 class Mismatch(NamedTuple):
-    """The wrong elements of one array. Of many, the first and the last stand for all."""
+    """The wrong elements of one array. If there are many, only the first and last are kept."""
 
-    shape: tuple[int, ...]
+    shape: Shape
     total: int
-    positions: Array  # in C order
+    positions: Array  # They count in C order.
     right: Array
     got: Array
 
@@ -31,49 +35,63 @@ class Mismatch(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """The way in which an answer is wrong, as one word and as a sentence."""
+
     kind: str
     text: str
     piece: int = 0
     mismatch: Mismatch | None = None
 
 
-def read(answer: Any, aspect: Aspect, as_pieces: bool) -> list[Any] | None:
-    """None from a shape function that cannot tell."""
+def shape_of(piece: Piece) -> PartialShape:
+    return piece if isinstance(piece, tuple) else piece.shape
+
+
+def arrays_of(pieces: Sequence[Piece] | None) -> list[Array]:
+    """Return the arrays of an answer. The answer of a shape function has none."""
+    return [piece for piece in pieces or () if not isinstance(piece, tuple)]
+
+
+def read_answer(answer: object, aspect: Aspect, as_pieces: bool) -> list[Piece] | None:
+    """Return the pieces of what a function returned, or None if a shape function cannot tell."""
     if answer is None and aspect == "unknown dims":
         return None
-    if as_pieces and not isinstance(answer, list | tuple):
+    read_piece = _read_shape if aspect in SHAPE_ASPECTS else _read_array
+    if not as_pieces:
+        return [read_piece(answer)]
+    if not isinstance(answer, list | tuple):
         wanted = (
             "a pair (dx, dvalue)" if aspect == "update gradient" else "a list or tuple of pieces"
         )
         raise TypeError(f"{wanted} is needed, not {type(answer).__name__}")
-    read_one = _read_dims if aspect in SHAPE_ASPECTS else _read_array
-    return [read_one(piece) for piece in (answer if as_pieces else [answer])]
+    return [read_piece(piece) for piece in answer]
 
 
-def _read_array(answer: Any) -> Array:
+def _read_array(answer: object) -> Array:
     if answer is None or isinstance(answer, list | tuple):
         raise TypeError(f"an array is needed, not {reprlib.repr(answer)}")
     return np.asarray(answer)
 
 
-def _read_dims(answer: Any) -> Dims:
+def _read_shape(answer: Any) -> PartialShape:
     try:
         return tuple(None if dim is None else operator.index(dim) for dim in answer)
     except TypeError:
         raise TypeError(f"a sequence of integers is needed, not {reprlib.repr(answer)}") from None
 
 
-def compare(aspect: Aspect, expected: Sequence[Any], got: Sequence[Any]) -> Difference | None:
+def compare(aspect: Aspect, expected: Sequence[Piece], got: Sequence[Piece]) -> Difference | None:
+    """Return the first difference between two answers, or None if the second is right."""
     if len(got) != len(expected):
         return Difference("pieces", f"it gave {len(got)} pieces, not {len(expected)}")
     for number, (right, given) in enumerate(zip(expected, got, strict=True)):
-        if aspect in SHAPE_ASPECTS:
-            difference = _compare_dims(right, given, aspect == "unknown dims")
+        if isinstance(right, tuple) or isinstance(given, tuple):
+            difference = _compare_shapes(shape_of(right), shape_of(given), aspect == "unknown dims")
         else:
             # Like numpy.concatenate, a gradient may give its values in the machine's byte order.
             if aspect == "gradient" and given.dtype == right.dtype.newbyteorder("="):
                 given = given.astype(right.dtype, copy=False)
-            difference = _compare_dims(right.shape, given.shape) or _compare_data(right, given)
+            difference = _compare_shapes(right.shape, given.shape) or _compare_data(right, given)
         if difference is not None:
             name = ("dx", "dvalue")[number] if aspect == "update gradient" else f"piece {number}"
             where = f"in {name}, " if len(expected) > 1 else ""
@@ -81,7 +99,9 @@ def compare(aspect: Aspect, expected: Sequence[Any], got: Sequence[Any]) -> Diff
     return None
 
 
-def _compare_dims(right: Dims, given: Dims, may_be_unknown: bool = False) -> Difference | None:
+def _compare_shapes(
+    right: PartialShape, given: PartialShape, may_be_unknown: bool = False
+) -> Difference | None:
     unknown = (None, -1) if may_be_unknown else ()
     if given == right:
         return None
@@ -93,9 +113,12 @@ def _compare_dims(right: Dims, given: Dims, may_be_unknown: bool = False) -> Dif
 
 
 def compare_certainty(
-    certain: Sequence[Dims | None], got: Sequence[Dims] | None
+    certain: Sequence[Dims | None], got: Sequence[Piece] | None
 ) -> Difference | None:
-    """Of shapes that hold no wrong length."""
+    """Return a difference if a shape function left a length unknown that is certain.
+
+    `got` must already be known to hold no wrong length.
+    """
     for number, dims in enumerate(certain):
         for axis, length in enumerate(dims or ()):
             if isinstance(length, int) and (got is None or got[number][axis] != length):
@@ -127,6 +150,7 @@ def _chunks(right: Array, given: Array) -> Iterator[tuple[Array, ...]]:
 
 
 def mismatch_of(right: Array, given: Array) -> Mismatch | None:
+    """Return the elements in which two arrays of one shape differ, or None if there are none."""
     start, total, positions = 0, 0, np.zeros(0, np.intp)
     for ours, theirs in _chunks(right, given):
         if ours.dtype.hasobject or ours.tobytes() != theirs.tobytes():
@@ -146,7 +170,7 @@ def _at(array: Array, positions: Array) -> Array:
 
 
 def _unequal(right: Array, given: Array) -> Array:
-    """The sign of a zero counts; the payload of a NaN does not."""
+    """Return where the arrays differ. The sign of a zero counts, but a NaN's payload does not."""
     if right.dtype.kind == "c":
         return np.logical_or(_unequal(right.real, given.real), _unequal(right.imag, given.imag))
     with np.errstate(invalid="ignore"):

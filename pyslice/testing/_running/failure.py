@@ -1,77 +1,79 @@
-"""How one function went wrong on one case."""
+"""The record of a call that went wrong."""
 
 import pickle
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from pyslice._notation.words import printable
-from pyslice.testing._case import Case
 from pyslice.testing._layouts import Placement
 from pyslice.testing._memory import Side
-from pyslice.testing._running.comparing import Mismatch
+from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._running.comparing import Mismatch, PartialShape, Piece
 from pyslice.testing._running.inputs import Recipe
 from pyslice.testing._running.options import Aspect
-from pyslice.testing._values import DType
+from pyslice.testing._values import Array, DType
 
-# The kinds of failure that fail no run, and pass no case.
+# A failure of one of these kinds does not fail the run, but its case does not pass either.
 UNSUPPORTED, SKIPPED = "unsupported", "skipped"
 
 
 class Trial(NamedTuple):
-    """One call. It is small, so that it can be sent to a child process, which makes the arrays."""
+    """A description of one call. A child process gets this, and makes the arrays itself."""
 
     recipe: Recipe
-    variant: int = 0  # of the case's layout
+    variant: int = 0  # This picks one of the forms of the case's layout.
     placement: Placement = Placement()
-    later_calls: int = 0  # that the answer must survive
-    output_side: Side | None = None  # of `empty`, where that is not the input's
+    later_calls: int = 0  # The answer must still be right after this many more calls.
+    output_side: Side | None = None  # `empty` guards this side, or by default the input's side.
 
 
 class Evidence(NamedTuple):
-    """What a diagnosis needs, however large the case."""
+    """The facts that a diagnosis needs. They take little memory, however large the case is."""
 
     trial: Trial
-    label: str = ""  # the exception's class, or how the process ended
-    piece: int = 0
+    label: str = ""  # This names the exception's class, or says how the process ended.
+    piece: int = 0  # This is the number of the first wrong piece.
     mismatch: Mismatch | None = None
-    got_shapes: tuple[Any, ...] = ()
+    got_shapes: tuple[PartialShape, ...] = ()
     got_dtype: DType | None = None
-    earlier: tuple[Case, ...] = ()  # others with the same arguments: the first, then the nearest
+    earlier: tuple[ResolvedCase, ...] = ()  # These cases ran before, with the same arguments.
 
 
 @dataclass(frozen=True, eq=False)
-class Failure:
-    """How one function went wrong on one case."""
+class FailedCall:
+    """A record of how one function went wrong on one case.
 
-    __module__ = "pyslice.testing"
+    `kind` is one word, such as "values", "shape", "raised" or "timeout", and `problem` says the
+    same in a sentence. A shape function was given `input_shape`, and any other function `inputs`.
+    `expected` and `got` have an item for each piece. A large case keeps none of its arrays, and
+    describes them in `details`, which are rows of a report.
+    """
 
-    case: Case
+    case: ResolvedCase
     aspect: Aspect
     problem: str
     exception: BaseException | None
-    _kind: str = field(repr=False)
-    # These three are None for a large case. The last two are lists also for a slice op.
-    _given: Any = field(default=None, repr=False)
-    _expected: list[Any] | None = field(default=None, repr=False)
-    _got: list[Any] | None = field(default=None, repr=False)
-    _details: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # rows of a report
-    _found: Evidence | None = field(default=None, repr=False)
+    kind: str
+    inputs: Sequence[Array | None] | None = None
+    input_shape: PartialShape | None = None
+    expected: Sequence[Piece] | None = None
+    got: Sequence[Piece] | None = None
+    details: tuple[tuple[str, str], ...] = ()
+    found: Evidence | None = None  # A failure from a user's pickle has no evidence.
 
     @property
-    def _evidence(self) -> Evidence:
-        assert self._found is not None, "an unpickled failure is never diagnosed"
-        return self._found
+    def evidence(self) -> Evidence:
+        assert self.found is not None, "an unpickled failure is never diagnosed"
+        return self.found
 
     @property
-    def _is_excused(self) -> bool:
-        return self._kind in (UNSUPPORTED, SKIPPED)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Plain data only, so that no private class becomes part of a stored format."""
-        return vars(self) | {"exception": portable(self.exception), "_found": None}
+    def is_excused(self) -> bool:
+        return self.kind in (UNSUPPORTED, SKIPPED)
 
 
 def summary(error: BaseException) -> str:
+    """Return an exception's class and message as one short line that is safe to print."""
     try:
         message = printable(" ".join(str(error).split())[:300])
     except Exception:
@@ -80,11 +82,10 @@ def summary(error: BaseException) -> str:
     return f"{name}: {message}" if message else name
 
 
-def portable(error: BaseException | None) -> BaseException | None:
-    """The exception, or a stand-in for one that would not come back from a pickle."""
+def portable(error: BaseException) -> BaseException:
+    """Return the exception, or a stand-in if it would not come back from a pickle."""
     try:
         pickle.loads(pickle.dumps(error))
     except Exception:
-        assert error is not None
         return Exception(summary(error))
     return error

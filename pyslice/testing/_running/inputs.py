@@ -1,46 +1,94 @@
-"""What each function is given on a case, and what it must give back."""
+"""The arguments that each function gets on a case, and the answer that it must give.
+
+`recipes` lists the calls of a case, `make` turns a recipe into arguments, and `predict` gives the
+right answer for them.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from types import EllipsisType
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from pyslice._chains import Shape
 from pyslice._pyslice import Plan
-from pyslice.testing import _values
-from pyslice.testing._case import GIVEN, READ_ONLY, Case
+from pyslice.testing._resolved import GIVEN, READ_ONLY, ResolvedCase
+from pyslice.testing._running.comparing import PartialShape, Piece
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect, Options
-from pyslice.testing._sparse import Sparse, marked_pieces, scattered, sparse_input
-from pyslice.testing._values import Array, count_digits, counting, gradient_base
+from pyslice.testing._values import (
+    Array,
+    Sparse,
+    base_of,
+    count_digits,
+    count_extremes,
+    counting,
+    extremes,
+    gradient_base,
+    has_gradient,
+    has_noise,
+    marked_pieces,
+    noise,
+    scattered,
+    sparse_input,
+)
 
-# How the values are made. Each but NOISE comes with a number.
-DIGIT, EXTREMES, NOISE, MISSING = "digit", "extremes", "noise", "missing"
-BROADCAST_VALUE, VIEW_OF_X = "broadcast value", "view of x"
+# These are the sources of a recipe's values.
+DIGIT = "digit"  # Each element holds one digit of its position.
+EXTREMES = "extremes"  # The elements are the dtype's extreme values.
+NOISE = "noise"  # The elements are random bits.
+MISSING = "missing"  # Some of a split's dy are None.
+BROADCAST_VALUE = "broadcast value"  # An update's value has a smaller shape than the slice.
+VIEW_OF_X = "view of x"  # An update's value is another part of x.
 
-_EXTREME_SHARE = 8  # one case in this many, since a call may be slow and any shape will do
+_ASPECTS: tuple[Aspect, ...] = (
+    "result",
+    "gradient",
+    "shape",
+    "unknown dims",
+    "extreme values",
+    "update",
+    "update gradient",
+)
+# One case in this many gets extreme values, since a call may be slow and any shape will do.
+_EXTREME_SHARE = 8
 _INFINITY_PERIOD = 13
-_NOISY_SIZES = range(16, 2**15)  # enough for a vector; a larger case has no other instructions
+# Noise needs enough elements to fill a vector. Larger cases would run no other instructions.
+_NOISY_SIZES = range(16, 2**15)
+# The dy that are left out are all but the first, the first alone, or every other one.
+_MISSING_PIECES = (slice(1, None), slice(1), slice(1, None, 2))
+
+Tensor: TypeAlias = Array | Sparse | None  # None is a missing dy.
 
 
 class Recipe(NamedTuple):
+    """The way to make the values for one call. `number` picks among a source's several inputs."""
+
     aspect: Aspect
     source: str = DIGIT
     number: int = 0
 
 
 class Given(NamedTuple):
-    arrays: list[Any]  # each an array, a `Sparse`, or None for a missing dy
-    detail: Any = None  # a shape, or the index at which the value is a view of x
+    """The positional arguments of one call, before they are laid out in memory."""
+
+    tensors: Sequence[Tensor] = ()
+    shape: PartialShape = ()  # A shape function gets the input's, and `update_grad` the value's.
+    view: tuple[slice, ...] | None = None  # An update's value is this part of x.
 
 
-def recipes(case: Case, options: Options, only: Aspect | None = None) -> Iterator[Recipe]:
-    """With `only`, all of that aspect's, where a run gives some to a share of the cases."""
+def recipes(case: ResolvedCase, options: Options, only: Aspect | None = None) -> Iterator[Recipe]:
+    """Yield a recipe for each call of the case.
+
+    Only a share of a run's cases get noise and extreme values. With `only`, yield all the recipes
+    of that aspect, so that a shrunk case gets whatever made the first one fail.
+    """
     if case.error is not None:
         yield Recipe("refusal")
         return
-    has_all = only is not None or GIVEN in case._notes
-    is_chosen = has_all or case._hash // len(case._dtypes) % _EXTREME_SHARE == 0
-    is_noisy = not case._is_sparse and (has_all or case._size in _NOISY_SIZES)
+    has_all = only is not None or GIVEN in case.notes
+    is_chosen = has_all or case.digest // len(case.dtypes) % _EXTREME_SHARE == 0
+    is_noisy = not case.is_sparse and (has_all or case.size in _NOISY_SIZES)
     for aspect in _ASPECTS if only is None else [only]:
         if options.function(aspect) is None:
             continue
@@ -48,43 +96,43 @@ def recipes(case: Case, options: Options, only: Aspect | None = None) -> Iterato
             count = 1 if aspect == "shape" else len(_unknown_shapes(case.shape))
             yield from (Recipe(aspect, DIGIT, number) for number in range(count))
         elif aspect == "result":
-            yield from (Recipe(aspect, DIGIT, digit) for digit in range(case._digits))
+            yield from (Recipe(aspect, DIGIT, digit) for digit in range(case.digits))
         elif aspect == "extreme values":
-            if is_chosen and not case._is_sparse:
-                count = _values.count_extremes(case._size, case.dtype)
+            if is_chosen and not case.is_sparse:
+                count = count_extremes(case.size, case.dtype)
                 yield from (Recipe(aspect, EXTREMES, number) for number in range(count))
-            if is_noisy and _values.has_noise(case.dtype):
+            if is_noisy and has_noise(case.dtype):
                 yield Recipe(aspect, NOISE)
-        elif not case._is_sparse or _writes_sparse(case, aspect):
+        elif not case.is_sparse or _writes_sparse(case, aspect):
             yield from _writing_recipes(case, options, aspect, is_noisy and is_chosen)
 
 
-_ASPECTS: list[Aspect] = ["result", "gradient", "shape", "unknown dims", "extreme values"]
-_ASPECTS += ["update", "update gradient"]
+def _writes_sparse(case: ResolvedCase, aspect: Aspect) -> bool:
+    """Return whether a function may be asked to write an array as large as this sparse input.
 
-
-def _writes_sparse(case: Case, aspect: Aspect) -> bool:
-    """A gradient in a wider dtype than the case's would multiply what was asked for."""
-    return READ_ONLY not in case._notes and (aspect == "update" or _values.has_gradient(case.dtype))
+    A gradient is left out if it needs a wider dtype than the case's, since it would then take
+    several times the memory that the user agreed to.
+    """
+    return READ_ONLY not in case.notes and (aspect == "update" or has_gradient(case.dtype))
 
 
 def _writing_recipes(
-    case: Case, options: Options, aspect: Aspect, is_noisy: bool
+    case: ResolvedCase, options: Options, aspect: Aspect, is_noisy: bool
 ) -> Iterator[Recipe]:
-    dtype = case.dtype if aspect == "update" else case._gradient_dtype
-    if dtype is None or not case._plans:  # with no pieces there is no dtype to go by
+    dtype = case.dtype if aspect == "update" else case.gradient_dtype
+    if dtype is None or not case.plans:  # With no dy, a gradient cannot know its dtype.
         return
-    size = sum(map(_size, case._plans)) if aspect == "gradient" else case._size
-    base = _values.base_of(dtype) if aspect == "update" else _dy_base(case)
-    digits = 1 if case._is_sparse else count_digits(size, base)
+    size = case.result_size if aspect == "gradient" else case.size
+    base = base_of(dtype) if aspect == "update" else _dy_base(case)
+    digits = 1 if case.is_sparse else count_digits(size, base)
     yield from (Recipe(aspect, DIGIT, digit) for digit in range(digits))
-    if is_noisy and _values.has_noise(dtype) and not _overlaps(case):
+    if is_noisy and has_noise(dtype) and not _overlaps(case):
         yield Recipe(aspect, NOISE)
-    if aspect == "gradient" and options.missing_grads and len(case._plans) > 1:
-        yield from (Recipe(aspect, MISSING, number) for number in range(min(len(case._plans), 3)))
-    if aspect == "gradient" or not options.thorough or case._is_sparse:
+    if aspect == "gradient" and options.missing_grads and len(case.plans) > 1:
+        yield from (Recipe(aspect, MISSING, number) for number in range(min(len(case.plans), 3)))
+    if aspect == "gradient" or not options.thorough or case.is_sparse:
         return
-    plan = case._plans[0]
+    plan = case.plans[0]
     for number, shape in enumerate(_value_shapes(plan)):
         if aspect == "update" or gradient_base(dtype, _size(plan) // max(math.prod(shape), 1)) > 1:
             yield Recipe(aspect, BROADCAST_VALUE, number)
@@ -96,30 +144,38 @@ def _size(plan: Plan) -> int:
     return math.prod(plan.shape)
 
 
-def _overlaps(case: Case) -> bool:
-    return len(case._plans) > 1 and sum(map(_size, case._plans)) > case._size
+def _overlaps(case: ResolvedCase) -> bool:
+    return len(case.plans) > 1 and case.result_size > case.size
 
 
-def _dy_base(case: Case) -> int:
-    assert case._gradient_dtype is not None
-    return max(gradient_base(case._gradient_dtype, len(case._plans) * _overlaps(case)), 2)
+def _dy_base(case: ResolvedCase) -> int:
+    """Return how high a dy may count, if the sums of overlapping pieces are to be exact."""
+    assert case.gradient_dtype is not None
+    terms = len(case.plans) if _overlaps(case) else 1
+    return max(gradient_base(case.gradient_dtype, terms), 2)
 
 
-def _unknown_shapes(shape: tuple[int, ...]) -> list[tuple[int | None, ...]]:
+def _unknown_shapes(shape: Shape) -> list[PartialShape]:
+    """Return the shape with each length unknown in turn, and then with all of them unknown."""
     rank = len(shape)
-    singly = [(*shape[:axis], None, *shape[axis + 1 :]) for axis in range(rank)]
-    return [*singly, *[(None,) * rank] * (rank > 1)]
+    shapes: list[PartialShape] = [(*shape[:axis], None, *shape[axis + 1 :]) for axis in range(rank)]
+    if rank > 1:
+        shapes.append((None,) * rank)
+    return shapes
 
 
-def _value_shapes(plan: Plan) -> list[tuple[int, ...]]:
-    """Those that broadcast to the slice's, and are not the same."""
+def _value_shapes(plan: Plan) -> list[Shape]:
+    """Return some other shapes that broadcast to the slice's."""
     shape = plan.shape
     shapes = [(), shape[1:], (*shape[:-1], 1), (1, *shape[1:])] if shape else []
     return [each for each in dict.fromkeys(shapes) if each != shape]
 
 
-def _views(plan: Plan) -> list[tuple[Any, ...]]:
-    """Other parts of x as large as the slice: the last, the first, its neighbours, its mirror."""
+def _views(plan: Plan) -> list[tuple[slice, ...]]:
+    """Return other parts of x that are as large as the slice.
+
+    They are the last part, the first part, the slice moved by 1 each way, and the slice reversed.
+    """
     axes = list(zip(plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True))
 
     def part(start: int, count: int, step: int) -> slice:
@@ -129,7 +185,7 @@ def _views(plan: Plan) -> list[tuple[Any, ...]]:
     def moved(by: int) -> Iterator[slice]:
         for start, count, step, length in axes:
             fits = all(0 <= end + by < length for end in (start, start + (count - 1) * step))
-            yield part(start + by * fits, count, step)
+            yield part(start + by if fits else start, count, step)
 
     views = [
         [part(length - count, count, 1) for _, count, _, length in axes],
@@ -137,17 +193,19 @@ def _views(plan: Plan) -> list[tuple[Any, ...]]:
         *(list(moved(by)) for by in (1, -1)),
         [part(start + (count - 1) * step, count, -step) for start, count, step, _ in axes],
     ]
-    return [(*view, ...) for place, view in enumerate(views) if view not in views[:place]]
+    return [tuple(view) for place, view in enumerate(views) if view not in views[:place]]
 
 
-def make(case: Case, recipe: Recipe) -> Given:
+def make(case: ResolvedCase, recipe: Recipe) -> Given:
     aspect, source, number = recipe
-    if aspect in SHAPE_ASPECTS:
-        return Given([], case.shape if aspect == "shape" else _unknown_shapes(case.shape)[number])
+    if aspect == "shape":
+        return Given(shape=case.shape)
+    if aspect == "unknown dims":
+        return Given(shape=_unknown_shapes(case.shape)[number])
     if aspect == "gradient":
-        pieces: list[Any] = _dy(case, recipe)
-        if source == MISSING:  # all but the first, the first alone, every other
-            for place in range(len(pieces))[[np.s_[1:], np.s_[:1], np.s_[1::2]][number]]:
+        pieces = list[Tensor](_dy(case, recipe))
+        if source == MISSING:
+            for place in range(len(pieces))[_MISSING_PIECES[number]]:
                 pieces[place] = None
         return Given(pieces)
     if aspect == "update":
@@ -157,98 +215,115 @@ def make(case: Case, recipe: Recipe) -> Given:
     return Given([_x(case, source, number)])
 
 
-def _x(case: Case, source: str, number: int) -> Array | Sparse:
-    if case._is_sparse:
-        return sparse_input(case.shape, case.dtype, case._plans)
+def _x(case: ResolvedCase, source: str, number: int) -> Array | Sparse:
+    if case.is_sparse:
+        return sparse_input(case.shape, case.dtype, case.plans)
     if source == EXTREMES:
-        return _values.extremes(case._size, case.dtype, number).reshape(case.shape)
+        return extremes(case.size, case.dtype, number).reshape(case.shape)
     if source == NOISE:
-        return _values.noise(case._size, case.dtype).reshape(case.shape)
-    return counting(case._size, case.dtype, number).reshape(case.shape)
+        return noise(case.size, case.dtype).reshape(case.shape)
+    return counting(case.size, case.dtype, number).reshape(case.shape)
 
 
-def _gradient_values(case: Case, size: int, recipe: Recipe, base: int) -> Array:
-    """None is 0, which is what lies outside the slice, and none is changed by adding 0.
-    An infinity shows a zero that was made by multiplying or subtracting."""
-    dtype = case._gradient_dtype
+def _gradient_values(case: ResolvedCase, size: int, recipe: Recipe, base: int) -> Array:
+    """Return values for a dy.
+
+    No value is 0, since that is what lies outside the slice, and adding 0 changes none of them.
+    Noise includes infinities, which show a zero that was made by multiplying or subtracting.
+    """
+    dtype = case.gradient_dtype
     assert dtype is not None
     if recipe.source != NOISE:
-        return counting(size, dtype, recipe.number * (recipe.source == DIGIT), base, first=1)
-    values = _values.noise(size, dtype).copy()
+        digit = recipe.number if recipe.source == DIGIT else 0
+        return counting(size, dtype, digit, base, first=1)
+    values = noise(size, dtype).copy()
     magnitudes = np.abs(values.astype(np.float64))
     values[(magnitudes < 2**-14) | (magnitudes > 2**15)] = -1.5
     values[_INFINITY_PERIOD // 2 :: _INFINITY_PERIOD] = np.inf
     return values
 
 
-def _dy(case: Case, recipe: Recipe) -> list[Array] | list[Sparse]:
-    if case._is_sparse:
-        return marked_pieces(case._plans, case.dtype)
-    values = _gradient_values(case, sum(map(_size, case._plans)), recipe, _dy_base(case))
+def _dy(case: ResolvedCase, recipe: Recipe) -> list[Array] | list[Sparse]:
+    if case.is_sparse:
+        return marked_pieces(case.plans, case.dtype)
+    values = _gradient_values(case, case.result_size, recipe, _dy_base(case))
     pieces, start = [], 0
-    for plan in case._plans:
+    for plan in case.plans:
         pieces.append(values[start : start + _size(plan)].reshape(plan.shape))
         start += _size(plan)
     return pieces
 
 
-def _update(case: Case, recipe: Recipe) -> Given:
-    """Each element of the value differs from the one that it replaces."""
-    (plan,), dtype, (_, source, number) = case._plans, case.dtype, recipe
-    x = _x(case, DIGIT, number * (source == DIGIT))
-    first = min(case._size, _values.base_of(dtype) // 2)
-    if case._is_sparse:
+def _update(case: ResolvedCase, recipe: Recipe) -> Given:
+    """Return x and a value, each of whose elements differs from the one that it replaces."""
+    plan, dtype = case.plans[0], case.dtype
+    _, source, number = recipe
+    x = _x(case, DIGIT, number if source == DIGIT else 0)
+    first = min(case.size, base_of(dtype) // 2)
+    if case.is_sparse:
         return Given([x, *marked_pieces([plan], dtype, first=64)])
     if source == VIEW_OF_X:
-        return Given([x], _views(plan)[number])
+        return Given([x], view=_views(plan)[number])
     if source == DIGIT:
-        others = counting(case._size, dtype, number, first=first).reshape(case.shape)
+        others = counting(case.size, dtype, number, first=first).reshape(case.shape)
         return Given([x, plan(others, copy=True)])
     if source == NOISE:
-        return Given([x, _values.noise(_size(plan), dtype).reshape(plan.shape)])
+        return Given([x, noise(_size(plan), dtype).reshape(plan.shape)])
     shape = _value_shapes(plan)[number]
     return Given([x, counting(math.prod(shape), dtype, first=first).reshape(shape)])
 
 
-def _update_gradient(case: Case, recipe: Recipe) -> Given:
-    (plan,), dtype = case._plans, case._gradient_dtype
+def _update_gradient(case: ResolvedCase, recipe: Recipe) -> Given:
+    (plan,), dtype = case.plans, case.gradient_dtype
     assert dtype is not None
-    if case._is_sparse:
+    if case.is_sparse:
         return Given([_x(case, DIGIT, 0)], plan.shape)
     shape = _value_shapes(plan)[recipe.number] if recipe.source == BROADCAST_VALUE else plan.shape
     base = gradient_base(dtype, _size(plan) // max(math.prod(shape), 1))
-    return Given([_gradient_values(case, case._size, recipe, base).reshape(case.shape)], shape)
+    return Given([_gradient_values(case, case.size, recipe, base).reshape(case.shape)], shape)
+
+
+def filled(tensors: Sequence[Tensor]) -> list[Array]:
+    """Return the tensors that are real arrays, leaving out sparse and missing ones."""
+    return [each for each in tensors if each is not None and not isinstance(each, Sparse)]
 
 
 def value_of(arrays: Sequence[Array], given: Given, plan: Plan) -> Array:
-    """An update's second argument."""
-    value: Array = (
-        arrays[1] if given.detail is None else arrays[0][given.detail].reshape(plan.shape)
-    )
-    return value
+    """Return an update's second argument, which may be a view of its first."""
+    if given.view is None:
+        return arrays[1]
+    index: tuple[slice | EllipsisType, ...] = (*given.view, ...)  # A scalar gives a view too.
+    return arrays[0][index].reshape(plan.shape)
 
 
-def predict(plans: Sequence[Plan], case: Case, aspect: Aspect, given: Given) -> list[Any]:
-    """What a function that follows these plans gives."""
+def predict(
+    plans: Sequence[Plan], case: ResolvedCase, aspect: Aspect, given: Given
+) -> Sequence[Piece]:
+    """Return the answer of a function that follows these plans."""
     if aspect in SHAPE_ASPECTS:
         return [plan.shape for plan in plans]
-    if case._is_sparse:
+    if case.is_sparse:
         return _predict_sparse(plans, aspect, given)
-    first = given.arrays[0]
     if aspect == "gradient":
-        total = np.zeros(case.shape, case._gradient_dtype)
-        for plan, dy in zip(plans, given.arrays, strict=True):
-            if dy is not None:
+        total = np.zeros(case.shape, case.gradient_dtype)
+        for plan, dy in zip(plans, given.tensors, strict=True):
+            if isinstance(dy, np.ndarray):
                 plan.grad(dy, out=total, accumulate=len(plans) > 1)
         return [total]
+    arrays = filled(given.tensors)
     if aspect not in ("update", "update gradient"):
-        return [plan(first, copy=True) for plan in plans]
-    (plan,), changed = plans, first.copy()
-    plan.assign(changed, value_of(given.arrays, given, plan) if aspect == "update" else 0)
-    return [changed] if aspect == "update" else [changed, _summed(plan(first), given.detail)]
+        return [plan(arrays[0], copy=True) for plan in plans]
+    (plan,) = plans
+    changed = arrays[0].copy()
+    if aspect == "update":
+        plan.assign(changed, value_of(arrays, given, plan))
+        return [changed]
+    plan.assign(changed, 0)
+    return [changed, _summed(plan(arrays[0]), cast("Shape", given.shape))]
 
 
-def _summed(dy: Array, shape: tuple[int, ...]) -> Array:
+def _summed(dy: Array, shape: Shape) -> Array:
+    """Sum dy over the axes along which a value of this shape was broadcast."""
     if dy.shape == shape:
         return dy
     padded = (1,) * (dy.ndim - len(shape)) + shape
@@ -257,11 +332,16 @@ def _summed(dy: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _predict_sparse(plans: Sequence[Plan], aspect: Aspect, given: Given) -> list[Array]:
-    if aspect in ("gradient", "update"):  # an update's x is marked only where its value is
-        pieces = given.arrays[aspect == "update" :]
-        pairs = [pair for pair in zip(plans, pieces, strict=True) if pair[1] is not None]
-        return [scattered(*zip(*pairs, strict=True)).build()]
-    x = given.arrays[0]
-    blank = [Sparse(x.shape, x.positions[:0], x.values[:0]).build()] * (aspect == "update gradient")
+    if aspect in ("gradient", "update"):
+        # An update's x is marked only where the value goes, so the value alone gives the result.
+        written = given.tensors[1:] if aspect == "update" else given.tensors
+        pairs = zip(plans, written, strict=True)
+        present = [(plan, piece) for plan, piece in pairs if isinstance(piece, Sparse)]
+        return [scattered(*zip(*present, strict=True)).build()]
+    x = given.tensors[0]
+    assert isinstance(x, Sparse)
     whole = x.build()
-    return [*blank, *(plan(whole) for plan in plans)]
+    taken = [plan(whole) for plan in plans]
+    if aspect == "update gradient":  # All the marks of dy lie in the slice, so dx has none.
+        return [Sparse(x.shape, x.positions[:0], x.values[:0]).build(), *taken]
+    return taken

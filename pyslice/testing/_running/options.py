@@ -1,15 +1,25 @@
-"""The functions under test, and what is asked of them."""
+"""The functions under test, what is asked of them, and what their exceptions mean."""
 
+import contextlib
 import math
 import numbers
-from collections.abc import Sequence
+import sys
+import unittest
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NoReturn, TypeAlias
 
-from pyslice.testing._case import Constructor, Errors, Function, Refusals
+from pyslice._dialects.common import Spelling
+from pyslice._enums import OpKind
 from pyslice.testing._limits import read_flag, read_function
+from pyslice.testing._resolved import name_of
 from pyslice.testing._values import DType, has_gradient
 
+Function: TypeAlias = Callable[..., Any]  # one of the user's functions
+Errors: TypeAlias = type[BaseException] | tuple[type[BaseException], ...]
+Refusals: TypeAlias = bool | Errors
+
+# An aspect is one thing that is checked on a case.
 Aspect = Literal[
     "result",
     "extreme values",
@@ -21,7 +31,7 @@ Aspect = Literal[
     "update gradient",
 ]
 SHAPE_ASPECTS = ("shape", "unknown dims")
-# The option that holds the function of each aspect.
+# An aspect's role is the name of the option that holds its function.
 ROLES: dict[Aspect, str] = {
     "result": "kernel",
     "extreme values": "kernel",
@@ -33,12 +43,14 @@ ROLES: dict[Aspect, str] = {
     "update gradient": "update_grad",
 }
 DEFAULT_TIMEOUT = 60.0
-# These show a broken kernel, whatever its arguments were.
+# These exceptions show a broken kernel, whatever its arguments were, so they are no refusals.
 ACCIDENTS = (NameError, AttributeError, ImportError, MemoryError, TimeoutError)
 
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments of `check` that say which functions to call, and how to judge them."""
+
     kernel: Function | None
     grad: Function | None = None
     shape: Function | None = None
@@ -58,6 +70,7 @@ class Options:
         return self.isolate or self.timeout is not None
 
     def function(self, aspect: Aspect) -> Function | None:
+        """Return the function that the aspect is checked on, or None if it is not checked."""
         function: Function | None = getattr(self, ROLES[aspect])
         return function if aspect != "unknown dims" or self.unknown_dims else None
 
@@ -66,7 +79,8 @@ class Options:
             return not isinstance(error, ACCIDENTS)
         return isinstance(error, self.refusals)
 
-    def validate(self, constructor: Constructor, dtypes: Sequence[DType]) -> None:
+    def validate(self, spelling: Spelling, dtypes: Sequence[DType]) -> None:
+        """Raise if an option is wrong, or does not fit the op, the dtypes or another option."""
         roles = dict.fromkeys(ROLES.values())
         for role in roles:
             read_function(role, getattr(self, role))
@@ -86,10 +100,10 @@ class Options:
             )
         if all(getattr(self, role) is None for role in roles):
             raise ValueError(f"{', '.join(roles)} are all None, so there is nothing to check")
-        self._validate_needs(constructor, dtypes)
+        self._validate_needs(spelling, dtypes)
 
-    def _validate_needs(self, constructor: Constructor, dtypes: Sequence[DType]) -> None:
-        name = f"{constructor.dialect}.{constructor.name}"
+    def _validate_needs(self, spelling: Spelling, dtypes: Sequence[DType]) -> None:
+        name, is_split = name_of(spelling.constructor), spelling.kind == OpKind.SPLIT
         if wants_refusals(self.refusals) and self.kernel is None:
             raise ValueError("kernel is None, but refusals are checked on the kernel")
         if self.view is not None and self.kernel is None:
@@ -101,10 +115,10 @@ class Options:
             )
         if self.missing_grads and self.grad is None:
             raise ValueError("missing_grads is True, but there is no grad function")
-        if self.missing_grads and not constructor._is_split:
+        if self.missing_grads and not is_split:
             raise ValueError(f"missing_grads is True, but {name} is no split, so it has one dy")
         for role in ("update", "update_grad"):
-            if getattr(self, role) is not None and constructor._is_split:
+            if getattr(self, role) is not None and is_split:
                 raise ValueError(f"{role} is given, but {name} is a split, which has no update")
         for role in ("grad", "update_grad"):
             if getattr(self, role) is not None and not any(map(has_gradient, dtypes)):
@@ -136,3 +150,37 @@ def _read_timeout(given: object) -> None:
         raise TypeError(f"timeout must be a number of seconds or None, not {given!r}")
     if not 0 < float(given) <= math.inf:
         raise ValueError(f"timeout is {given}, but it must be more than 0 seconds")
+
+
+def skip_classes() -> tuple[type[BaseException], ...]:
+    """Return the exceptions that skip a test. In a function under test, they skip only its case."""
+    pytest = sys.modules.get("pytest")  # If it is not loaded, it has raised nothing.
+    others = () if pytest is None else (pytest.skip.Exception, pytest.xfail.Exception)
+    return unittest.SkipTest, *others
+
+
+def is_pytest_exit(error: BaseException) -> bool:
+    pytest = sys.modules.get("pytest")
+    return pytest is not None and isinstance(error, pytest.exit.Exception)
+
+
+def skip_test(error: BaseException | None, reason: str) -> NoReturn:
+    """Skip the test of one case, with the kernel's own exception if that is a skip."""
+    __tracebackhide__ = True
+    hypothesis = sys.modules.get("hypothesis")
+    if hypothesis is not None and hypothesis.currently_in_test_context():
+        hypothesis.reject()  # A skip would end the test of all its examples.
+    if isinstance(error, skip_classes()):
+        raise error
+    raise unittest.SkipTest(reason) from error
+
+
+@contextlib.contextmanager
+def refusing_skips() -> Iterator[None]:
+    """Make a skip in `where` or `known_failures` an error, or it would hide the run's failures."""
+    try:
+        yield
+    except skip_classes() as error:
+        raise TypeError(
+            f"where and known_failures must return True or False, but one raised {error!r}"
+        ) from error

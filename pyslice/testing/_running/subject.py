@@ -1,67 +1,158 @@
 """Running all the trials of a case, in this process or in a child."""
 
-import contextlib
 import functools
 import pickle
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any, Self
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeAlias
 
-from pyslice.testing._case import GIVEN, Case
 from pyslice.testing._layouts import UNALIGNED, Placement, shifts_of, variants_of
 from pyslice.testing._limits import USUAL_SIZE
+from pyslice.testing._memory import outputs_flush_with
+from pyslice.testing._resolved import GIVEN, ResolvedCase
+from pyslice.testing._running.calls import Call
 from pyslice.testing._running.comparing import Difference
-from pyslice.testing._running.failure import Failure, Trial
+from pyslice.testing._running.failure import FailedCall, Trial, portable, summary
 from pyslice.testing._running.inputs import DIGIT, Recipe, recipes
-from pyslice.testing._running.isolation import Child, Death, interrupted_after
-from pyslice.testing._running.options import DEFAULT_TIMEOUT, SHAPE_ASPECTS, Aspect, Options
-from pyslice.testing._running.settings import ADVICE, ANOTHER_KERNEL
-from pyslice.testing._running.trials import Call, Server
+from pyslice.testing._running.isolation.child import Child, choose_child
+from pyslice.testing._running.isolation.link import Death
+from pyslice.testing._running.isolation.settings import (
+    ADVICE,
+    ANOTHER_KERNEL,
+    Settings,
+    requiring,
+    settings_of,
+)
+from pyslice.testing._running.isolation.system import interrupted_after
+from pyslice.testing._running.isolation.worker import Timed
+from pyslice.testing._running.options import DEFAULT_TIMEOUT, ROLES, SHAPE_ASPECTS, Aspect, Options
 from pyslice.testing._values import SMALL_SIZE
 
-_LATER_CALLS = 8  # on one small case in as many, for a kernel that has a ring of buffers
-_MOST_EARLIER = 64  # cases with the same arguments: the first, and the latest
+# For a kernel that has a ring of buffers, one small case in this many gets this many later calls.
+_LATER_CALLS = 8
+_MOST_EARLIER = 64  # Of the cases with the same arguments, the first and the latest are kept.
 # Once hangs have cost this many seconds in a run that has failed, a call gets only a few times as
 # long as the slowest that returned. Otherwise a kernel that often hangs would take hours.
 _HANG_BUDGET = 10.0
 _SLOWEST_FACTOR = 4
-_LEAST_WAIT = {False: 0.1, True: 0.5}  # by whether the case is large
-_REPEAT_GRACE = 10.0  # seconds beyond the time-out, for a call that has returned in a child
+_LEAST_WAIT = {False: 0.1, True: 0.5}  # The key says whether the case is large.
+_REPEAT_GRACE = 10.0  # A call that is repeated here gets this many seconds beyond the time-out.
+
+_Request: TypeAlias = tuple[bytes, Trial]  # The bytes are a pickled case.
+
+
+class _SentError(NamedTuple):
+    """An exception on its way from a child, where its class may have a name that we lack."""
+
+    pickled: bytes
+    summary: str
+    frames: str
+
+    def received(self) -> BaseException:
+        try:
+            error: BaseException = pickle.loads(self.pickled)
+        except Exception:
+            error = Exception(self.summary)
+        error.add_note(f"In the child process:\n{self.frames}".rstrip())
+        return error
+
+
+_Reply: TypeAlias = tuple[FailedCall | None, _SentError | None]
+
+
+@dataclass(frozen=True)
+class _Server:
+    """The function that a child process runs for each request."""
+
+    options: Options
+    # These are the caller's settings for each role that a fresh interpreter has not yet called.
+    unconfirmed: dict[str, Settings] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Add the caller's settings. Only a fresh interpreter gets a pickle, and needs them."""
+        settings = {role: settings_of(getattr(self.options, role)) for role in set(ROLES.values())}
+        return _Server, (self.options, settings)
+
+    def run(self, case: ResolvedCase, trial: Trial, timed: Timed) -> FailedCall | None:
+        with outputs_flush_with(trial.output_side or trial.placement.side or "end"):
+            return Call(self.options, case, trial).run(timed)
+
+    def __call__(self, request: _Request, timed: Timed) -> _Reply:
+        pickled, trial = request
+        role = ROLES[trial.recipe.aspect]
+        with requiring(self.unconfirmed.get(role, {})):
+            failure = self.run(_unpickled(pickled), trial, timed)
+        self.unconfirmed.pop(role, None)
+        if failure is None or (error := failure.exception) is None:
+            return failure, None
+        frames = "".join(traceback.format_tb(error.__traceback__)[-4:])
+        sent = _SentError(pickle.dumps(portable(error)), summary(error), frames)
+        return replace(failure, exception=None), sent
+
+
+# A case has several trials in a row, and is resolved only once for all of them.
+_unpickled = functools.lru_cache(maxsize=1)(pickle.loads)
 
 
 class Subject:
-    """The functions under test, and what they have met so far."""
+    """The functions under test, and the history of their calls. Use it in a `with` statement.
 
-    def __init__(self, options: Options) -> None:
+    `aspects` lists what has been compared so far, and `repeated` holds the cases whose arguments
+    had come before. `has_failed` is for the caller to set, once the run has a failure.
+    """
+
+    def __init__(self, options: Options, cases: Sequence[ResolvedCase]) -> None:
+        """`cases` are those that will be run. They only serve to choose a child process."""
         self.options = options
         self.has_failed = False
         self.aspects: dict[Aspect, None] = {}
-        self.repeated = set[Case]()  # those whose arguments had come before
-        self._earlier: dict[str, dict[Case, None]] = {}
-        self._failed_at_once = set[str]()  # arguments that no cache can have held
-        self._server = Server(options)
-        self._child = Child(self._server) if options.is_isolated else None
+        self.repeated = set[ResolvedCase]()
+        self._cases = cases
+        self._earlier: dict[str, dict[ResolvedCase, None]] = {}
+        self._failed_at_once = set[str]()  # No cache can have held these arguments.
+        self._server = _Server(options)
+        self._child: Child[_Request, _Reply] | None = None
         self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
         self._slowest = {False: 0.0, True: 0.0}
         self._needs_alignment = False
 
     def __enter__(self) -> Self:
-        with contextlib.ExitStack() as stack:
-            if self._child is not None:
-                stack.enter_context(self._child)
-            self._stack = stack.pop_all()
+        if self.options.is_isolated:
+            self._child = choose_child(self._server, self._rehearsal, self._timeout)
         return self
 
-    def __exit__(self, *exception: Any) -> None:
-        self._stack.__exit__(*exception)
+    def __exit__(self, *exception: object) -> None:
+        if self._child is not None:
+            self._child.close()
 
-    def run(self, case: Case, like: Failure | None = None) -> Failure | None:
-        """The first failure on the case; with `like`, in that one's aspect and placement.
+    def _rehearsal(self) -> list[_Request]:
+        """Return calls that stand for the run, since a kernel may use threads on only some paths.
 
-        An excused one is returned only if no other call fails.
+        There is a call of each aspect for the largest case of each dtype and each edge class, and
+        last of all for the smallest case.
         """
-        known = self._earlier.setdefault(case._args_text, {})
+        valid = [case for case in self._cases if case.error is None] or self._cases
+        by_size = sorted(valid, key=lambda case: (case.result_size, case.size), reverse=True)
+        requests, reached = list[_Request](), set[object]()
+        for case in by_size:
+            classes = {*case.edges, case.dtype}
+            if not classes <= reached or case is by_size[-1]:
+                reached |= classes
+                firsts = (
+                    each for each in recipes(case, self.options) if each == Recipe(each.aspect)
+                )
+                requests += [(pickle.dumps(case), Trial(recipe)) for recipe in firsts]
+        return requests
+
+    def run(self, case: ResolvedCase, like: FailedCall | None = None) -> FailedCall | None:
+        """Run the trials of a case, and return the first failure, or None if all of them pass.
+
+        With `like`, run only the trials of that failure's aspect and placement. An excused failure
+        is returned only if no other trial fails.
+        """
+        known = self._earlier.setdefault(case.args_text, {})
         known[case] = None
         if len(known) > _MOST_EARLIER:
             del known[list(known)[1]]
@@ -70,23 +161,24 @@ class Subject:
         excused = None
         for trial in self._trials(case, like):
             failure = self._guarded(case, trial)
-            if failure is not None and failure._is_excused:
+            if failure is not None and failure.is_excused:
                 excused = excused or failure
                 continue
             self.aspects[trial.recipe.aspect] = None
             if failure is not None:
                 if len(known) == 1:
-                    self._failed_at_once.add(case._args_text)
-                is_fresh = case._args_text in self._failed_at_once
+                    self._failed_at_once.add(case.args_text)
+                is_fresh = case.args_text in self._failed_at_once
                 earlier = () if is_fresh else _first_and_nearest(case, known)
-                return replace(failure, _found=failure._evidence._replace(earlier=earlier))
+                return replace(failure, found=failure.evidence._replace(earlier=earlier))
         return excused
 
-    def _trials(self, case: Case, like: Failure | None) -> Iterator[Trial]:
+    def _trials(self, case: ResolvedCase, like: FailedCall | None) -> Iterator[Trial]:
         placements = self._placements(case)
         if like is not None and like.case.layout == case.layout:
-            own = like._evidence.trial.placement
-            placements = [own] if own in placements or own.side is None else placements
+            own = like.evidence.trial.placement
+            if own in placements or own.side is None:
+                placements = [own]
         for recipe in recipes(case, self.options, None if like is None else like.aspect):
             if recipe.aspect in SHAPE_ASPECTS:
                 yield Trial(recipe)
@@ -97,7 +189,12 @@ class Subject:
                 others = range(1, len(variants_of(case.shape, case.layout)))
                 yield from (Trial(recipe, variant, placements[-1]) for variant in others)
 
-    def _placements(self, case: Case) -> list[Placement]:
+    def _placements(self, case: ResolvedCase) -> list[Placement]:
+        """Return the places in memory at which the case's input is tried.
+
+        Guard pages are used only in a child, where a crash does no harm. In this process most cases
+        get just one of their two alignments.
+        """
         shifts = shifts_of(case.layout, case.dtype)
         if case.layout == UNALIGNED:
             guarded = [Placement(shifts[0], "end"), Placement(shifts[-1], "start")]
@@ -105,81 +202,89 @@ class Subject:
             guarded = [Placement(None, "end"), Placement(0, "start")]
         if self._child is not None:
             return guarded
-        if case._is_sparse or (case.layout != UNALIGNED and GIVEN not in case._notes):
-            return [Placement(shifts[case._hash >> 40 & 1])]
+        if case.is_sparse or (case.layout != UNALIGNED and GIVEN not in case.notes):
+            return [Placement(shifts[case.digest >> 40 & 1])]
         return [Placement(shift) for shift in shifts]
 
-    def _later_calls(self, case: Case, recipe: Recipe, like: Failure | None) -> int:
+    def _later_calls(self, case: ResolvedCase, recipe: Recipe, like: FailedCall | None) -> int:
+        """Return how many later calls the answer to this recipe must survive."""
         is_first = recipe == Recipe(recipe.aspect) and recipe.aspect != "refusal"
-        if not self.options.thorough or not is_first or case._size > USUAL_SIZE:
+        if not self.options.thorough or not is_first or case.size > USUAL_SIZE:
             return 0
         if like is not None:
-            return like._evidence.trial.later_calls * (like._kind == "overwritten")
-        is_chosen = case._size <= SMALL_SIZE and (case._hash >> 36) % _LATER_CALLS == 0
-        return _LATER_CALLS if is_chosen or GIVEN in case._notes else 1
+            return like.evidence.trial.later_calls if like.kind == "overwritten" else 0
+        is_chosen = case.size <= SMALL_SIZE and (case.digest >> 36) % _LATER_CALLS == 0
+        return _LATER_CALLS if is_chosen or GIVEN in case.notes else 1
 
-    def _guarded(self, case: Case, trial: Trial) -> Failure | None:
-        """An input that ends at a guard page starts anywhere, but a kernel may count on NumPy's
-        alignment unless "unaligned" is asked for. Then its input ends as near as that allows."""
+    def _guarded(self, case: ResolvedCase, trial: Trial) -> FailedCall | None:
+        """Attempt a trial, but do not fail a kernel just because a guard page misaligned its input.
+
+        An input that ends exactly at a guard page may start at any address. A kernel may count on
+        NumPy's alignment, though, unless "unaligned" is asked for. Once a kernel proves to need
+        that, its inputs end as near to the page as the alignment allows.
+        """
         if trial.placement != Placement(None, "end"):
             return self.attempt(case, trial)
         aligned = trial._replace(placement=Placement(0, "end"))
         if self._needs_alignment:
             return self.attempt(case, aligned)
         failure = self.attempt(case, trial)
-        if failure is None or failure._kind == "timeout":
+        if failure is None or failure.kind == "timeout":
             return failure
         if again := self.attempt(case, aligned):
-            return again if failure._is_excused else failure
+            return again if failure.is_excused else failure
         self._needs_alignment = bool(self.attempt(case, trial._replace(placement=Placement(None))))
         return None if self._needs_alignment else failure
 
-    def attempt(self, case: Case, trial: Trial, is_patient: bool = False) -> Failure | None:
+    def attempt(
+        self, case: ResolvedCase, trial: Trial, is_patient: bool = False
+    ) -> FailedCall | None:
+        """Make one call, and return its failure or None. A patient call gets the whole time-out."""
         if self._child is None:
             return Call(self.options, case, trial).run()
-        is_large = case._size > SMALL_SIZE
+        is_large = case.size > SMALL_SIZE
         timeout = self._timeout
         if self.is_hurried and not is_patient:
             slowest = max(self._slowest[False], self._slowest[is_large])
             timeout = min(timeout, round(_LEAST_WAIT[is_large] + _SLOWEST_FACTOR * slowest, 1))
         try:
-            fields = self._child.call((pickle.dumps(case), trial), timeout)
+            failure, sent = self._child.call((pickle.dumps(case), trial), timeout)
         except Death as death:
-            self._time_in_hangs += timeout * (death.kind == "timeout")
+            if death.kind == "timeout":
+                self._time_in_hangs += timeout
             label = "" if death.kind == "timeout" else death.text
             call = Call(self.options, case, trial)
             return call.failure(Difference(death.kind, death.text), label=label)
         self._slowest[is_large] = max(self._slowest[is_large], self._child.last_duration)
-        failure = None
-        if fields is not None:
-            failure = Failure(case, **fields | {"exception": _received(fields["exception"])})
+        if failure is not None:
+            failure = replace(failure, case=case, exception=sent.received() if sent else None)
         if self._child.is_fresh:
             self._confirm(case, trial, failure)
         return failure
 
-    def _confirm(self, case: Case, trial: Trial, theirs: Failure | None) -> None:
-        """Repeats here a call that a fresh interpreter has survived.
+    def _confirm(self, case: ResolvedCase, trial: Trial, theirs: FailedCall | None) -> None:
+        """Repeat in this process a call that a fresh interpreter has survived.
 
-        No search can find all the state that a kernel reads, in a framework or a C library. So
-        the outcome there counts only if the caller's own kernel has the same one.
+        No search can find all the state that a kernel reads in a framework or a C library. So the
+        outcome there counts only if the caller's own kernel has the same outcome.
         """
         limited = functools.partial(interrupted_after, self._timeout + _REPEAT_GRACE)
         ours = self._server.run(case, trial, limited)
         if _outcome(ours) != _outcome(theirs):
             here, there = ("it passed" if each is None else each.problem for each in (ours, theirs))
             raise RuntimeError(
-                f"{ANOTHER_KERNEL}: for {case._call} on {case._input_text}, in this process "
+                f"{ANOTHER_KERNEL}: for {case.call_text} on {case.input_text}, in this process "
                 f"{here}, but there {there}. {ADVICE}"
             )
 
     @property
     def first_shapes(self) -> dict[str, tuple[int, ...]]:
-        """The first shape that each set of arguments met, which a kernel may wrongly remember."""
+        """Return the first shape that each set of arguments met, which a kernel may remember."""
         return {arguments: next(iter(cases)).shape for arguments, cases in self._earlier.items()}
 
     @property
     def remarks(self) -> Iterator[str]:
-        """What the reader of a failed run should know about how it ran."""
+        """Yield what the reader of a failed run should know about how it ran."""
         if self._child is not None and self._child.remark is not None:
             yield f"Note that {self._child.remark}."
         if self.is_hurried:
@@ -187,37 +292,31 @@ class Subject:
 
     @property
     def is_hurried(self) -> bool:
+        """Return whether hangs have cost so much time that calls get a shorter time-out."""
         return self.has_failed and self._time_in_hangs >= _HANG_BUDGET
 
 
-def _outcome(failure: Failure | None) -> str:
+def _outcome(failure: FailedCall | None) -> str:
     if failure is None:
         return "passed"
-    return "excused" if failure._is_excused else "failed"
+    return "excused" if failure.is_excused else "failed"
 
 
-def _first_and_nearest(case: Case, known: Iterable[Case]) -> tuple[Case, ...]:
-    """What a cache may have taken the case for: the first, and the nearest in dtype and shape."""
+def _first_and_nearest(
+    case: ResolvedCase, known: Iterable[ResolvedCase]
+) -> tuple[ResolvedCase, ...]:
+    """Return the earlier cases that a cache may have taken this one for.
+
+    They are the very first case, the one that is nearest in shape, and the nearest in dtype.
+    """
     others = [other for other in known if other != case]
 
-    def shape_likeness(other: Case) -> tuple[bool, ...]:
-        return other.shape == case.shape, other._size == case._size, other.dtype == case.dtype
+    def shape_likeness(other: ResolvedCase) -> tuple[bool, ...]:
+        return other.shape == case.shape, other.size == case.size, other.dtype == case.dtype
 
-    def dtype_likeness(other: Case) -> tuple[bool, ...]:
+    def dtype_likeness(other: ResolvedCase) -> tuple[bool, ...]:
         is_same_rank = len(other.shape) == len(case.shape)
-        return other.dtype == case.dtype, is_same_rank, other._size == case._size
+        return other.dtype == case.dtype, is_same_rank, other.size == case.size
 
     nearest = (max(others, key=key) for key in (shape_likeness, dtype_likeness) if others)
     return tuple(dict.fromkeys([*others[:1], *nearest]))
-
-
-def _received(sent: tuple[bytes, str, str] | None) -> BaseException | None:
-    if sent is None:
-        return None
-    pickled, text, where = sent
-    try:
-        error: BaseException = pickle.loads(pickled)
-    except Exception:
-        error = Exception(text)
-    error.add_note(f"In the child process:\n{where}".rstrip())
-    return error

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all: a shorter one would look complete."""
+"""Writing files and folders that appear whole or not at all. A short one would look complete."""
 
 import contextlib
 import errno
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TextIO
 
 _MOST_LINKS = 40
-_LONGEST_STEM = 48  # characters, so that a name with its suffix stays under 255 bytes
+_LONGEST_STEM = 48  # This many characters and a suffix always fit in a name of 255 bytes.
 
 
 def write_text(text: Iterable[str], output: str) -> None:
@@ -22,7 +22,7 @@ def write_text(text: Iterable[str], output: str) -> None:
 
 
 def write_folder(files: Iterable[tuple[str, bytes]], output: str) -> None:
-    """Each file is a relative path and its content. The folder must be new or empty."""
+    """Write files, each a relative path and its content, into a folder that is new or empty."""
     with _errors_naming(output), _new_folder(Path(output).resolve()) as folder:
         for name, content in files:
             path = folder / name
@@ -32,6 +32,7 @@ def write_folder(files: Iterable[tuple[str, bytes]], output: str) -> None:
 
 @contextlib.contextmanager
 def _errors_naming(output: str) -> Iterator[None]:
+    """Make an OSError name the user's path, and not a temporary one."""
     try:
         yield
     except OSError as error:
@@ -56,7 +57,7 @@ def _as_text(file: Path | int) -> TextIO:
 
 
 def _descriptor_named(path: Path) -> int | None:
-    """Which of the process's open files a name such as /dev/stdout stands for."""
+    """Return the open file that a name such as /dev/stdout stands for, or None."""
     for _ in range(_MOST_LINKS):
         is_listed = os.path.realpath(path.parent) == os.path.realpath("/dev/fd")
         if is_listed and re.fullmatch(r"[0-9]{1,9}", path.name):
@@ -73,6 +74,7 @@ def _partial_name(target: Path) -> str:
 
 @contextlib.contextmanager
 def _replacement(target: Path, old: os.stat_result | None) -> Iterator[TextIO]:
+    """Open a temporary file, which replaces the target if the block ends without an error."""
     partial = target.with_name(_partial_name(target))
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
@@ -80,7 +82,7 @@ def _replacement(target: Path, old: os.stat_result | None) -> Iterator[TextIO]:
             yield file
         if old is not None:
             if sys.platform != "win32":
-                with contextlib.suppress(OSError):  # only root may give a file away
+                with contextlib.suppress(OSError):  # Only root may give a file away.
                     os.chown(partial, -1, old.st_gid)
                     os.chown(partial, old.st_uid, -1)
             partial.chmod(stat.S_IMODE(old.st_mode))
@@ -92,7 +94,7 @@ def _replacement(target: Path, old: os.stat_result | None) -> Iterator[TextIO]:
 
 @contextlib.contextmanager
 def _new_folder(target: Path) -> Iterator[Path]:
-    # One that exists may be a mount point or a shell's working directory, so it is kept.
+    # A folder that exists is kept, since it may be a mount point or a shell's working directory.
     exists = target.exists()
     if exists and (found := next(target.iterdir(), None)):
         reason = f"holds {found.name!r}, but the directory must be new or empty"

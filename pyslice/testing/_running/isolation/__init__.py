@@ -1,12 +1,12 @@
 """Running the functions under test in a process that may crash or hang.
 
-The caller starts a keeper, which forks one worker after another and clears up after each. Only
-workers run the functions, so the keeper is always able to end them, also once the caller is gone.
+Read `child.py` first. A `Child` runs calls in another process, and `choose_child` decides before a
+run whether that is a fork or a fresh interpreter. A crash or a time-out is raised as a `Death`.
+
+Three processes take part. The caller (`link.py`) starts a keeper (`keeper.py`), which forks one
+worker (`worker.py`) after another and clears up after each. Only workers run the functions, so the
+keeper can always end them, even after the caller has gone.
+
+A fresh interpreter gets the functions as a pickle (`pickling.py`). `settings.py` checks that they
+read the same settings there as in the caller.
 """
-
-from pyslice.testing._running.isolation.child import Child
-from pyslice.testing._running.isolation.link import Death
-from pyslice.testing._running.isolation.system import interrupted_after
-from pyslice.testing._running.isolation.worker import Timed
-
-__all__ = ["Child", "Death", "Timed", "interrupted_after"]

@@ -1,24 +1,34 @@
 """A child process that is replaced when it dies, and the choice of how to make it.
 
-A fork keeps every closure and all state, so it comes first. But it has none of the caller's other
-threads, and a kernel that hands work to them waits for ever. So a hang in such a fork is tried in a
-fresh interpreter, which takes over if the fork is to blame.
+A fork has all the caller's closures and settings, so it is the first choice. But it has none of the
+caller's other threads, and a kernel that hands work to one of them waits for ever. A fresh
+interpreter starts such threads again, but lacks the caller's settings.
+
+Most threads, such as a notebook's or a test runner's, have nothing to do with the kernel. So if the
+caller has any, `choose_child` finds out by rehearsing some calls in a fork, which it then throws
+away. If one of them stalls there but returns in a fresh interpreter, the run takes place in a fresh
+interpreter.
 """
 
-import contextlib
 import math
 import os
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, Self, TypeVar, cast
 
-from pyslice.testing._running.isolation import starting, system
-from pyslice.testing._running.isolation.link import Death, Link
-from pyslice.testing._running.isolation.worker import Serve
+from pyslice.testing._running.isolation import system
+from pyslice.testing._running.isolation.link import CannotSpawn, Death, Link, forked, spawned
+from pyslice.testing._running.isolation.worker import Timed
 
-_GPU_DEVICES = "/dev/(nvidia|kfd|dri/|dxg)"
-# How long a fork may sit on a lock before it is doubted, and before it is given up.
-_DOUBT_SECONDS, _GIVE_UP_SECONDS = 0.5, 3
-# In a fresh interpreter, the first call starts the framework again, which the caller had done.
-_WARM_UP_SECONDS = 10.0
+_Request = TypeVar("_Request")
+_Reply = TypeVar("_Reply")
+
+_GPU_DEVICES = (
+    "/dev/(nvidia|kfd|dri/|dxg)"  # A fork cannot use a device that the caller has opened.
+)
+_STALL_SECONDS = 3.0  # A rehearsed call that takes longer may be waiting for a lost thread.
+_LONGEST_WAIT = 60.0  # The choice waits no longer for a call, even if the run has no time-out.
+_WARM_UP_SECONDS = 10.0  # A fresh interpreter's first call may have to start a framework.
+
 _LOST_THREADS = "the child is a fork, which lacks the threads that this process had started"
 _LOST_STATE = (
     "the kernel ran in a fresh interpreter, where a crash or a hang may come from lacking what "
@@ -26,22 +36,26 @@ _LOST_STATE = (
 )
 
 
-class Child:
-    """Runs `serve(request, timed)` in another process. Only time in `with timed():` is limited."""
+class Child(Generic[_Request, _Reply]):
+    """Another process that runs `serve(request, timed)`. Only time in `with timed():` is limited.
 
-    def __init__(self, serve: Serve) -> None:
-        if not hasattr(os, "fork"):
-            raise NotImplementedError("isolate and timeout need a system with fork, such as Linux")
-        self._serve = serve
-        self._fork: Link | None = None
-        self._fresh: Link | None = None
-        self._needs_fresh = not system.IS_LINUX or system.has_mapped(_GPU_DEVICES)
-        self._loses_threads = False
-        self._advice: str | None = None  # set once a fresh interpreter has proved impossible
-        self._kernel_overruns = False  # it did so in a fresh interpreter too, and not on a lock
-        self._warm_up = _WARM_UP_SECONDS
-        self._has_returned = False
+    `doubt` says why a hang may be due to the child and not to the kernel. `remark` is what a reader
+    of any failure should know about where the kernel ran.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[_Request, Timed], _Reply],
+        *,
+        is_fresh: bool = False,
+        doubt: str | None = None,
+        remark: str | None = None,
+    ) -> None:
+        self.is_fresh, self.doubt, self.remark = is_fresh, doubt, remark
         self.last_duration = 0.0
+        self._serve = serve
+        self._link: Link | None = None
+        self._warm_up: float | None = None  # It is known once a first call has been timed.
 
     def __enter__(self) -> Self:
         return self
@@ -49,104 +63,93 @@ class Child:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def is_fresh(self) -> bool:
-        """Whether calls run in a fresh interpreter, which lacks the caller's state."""
-        return self._needs_fresh and self._advice is None
-
-    @property
-    def remark(self) -> str | None:
-        """What a reader of failures should know about where the kernel ran."""
-        if not self._needs_fresh:
-            return None
-        return _LOST_STATE if self.is_fresh else f"{_LOST_THREADS}; {self._advice}"
-
-    def call(self, request: Any, timeout: float) -> Any:
-        try:
-            link = self._link()
-            if link is self._fresh:
-                self._run_fresh(link, request, timeout)
+    def start(self) -> Link:
+        """Start the keeper unless it is running. A fresh interpreter may raise `CannotSpawn`."""
+        if self._link is None or self._link.is_closed:
+            if self.is_fresh:
+                self._link = spawned(self._serve)
             else:
-                link.send(request, timeout)
-                if self._loses_threads and link.hangs(_DOUBT_SECONDS):
-                    link = self._judge_hang(link, request, timeout)
-            answer = link.result()
-        except Death:
-            raise
+                with system.uninterrupted():
+                    system.stop_openmp_pools()
+                    self._link = forked(self._serve)
+        return self._link
+
+    def call(self, request: _Request, timeout: float) -> _Reply:
+        """Return what `serve` returns in the child. Raise `Death` if it crashes or times out."""
+        grace = _WARM_UP_SECONDS if self._warm_up is None else self._warm_up
+        try:
+            link = self.start()
+            reply = link.call(request, timeout, grace if self.is_fresh else 0)
+        except Death as death:
+            if death.kind != "timeout" or self.doubt is None:
+                raise
+            text = f"{death.text} (this may not be its fault: {self.doubt})"
+            raise Death(death.kind, text) from None
         except BaseException:
-            self.close()  # the worker may be in the middle of the call
+            self.close()  # The worker may be in the middle of the call.
             raise
-        self._has_returned, self.last_duration = True, link.longest_span
-        return answer
+        self.last_duration = link.longest_span
+        if self._warm_up is None:
+            self._warm_up = 2 * link.longest_span
+        return cast(_Reply, reply)
 
     def close(self) -> None:
-        with system.uninterrupted():
-            for link in filter(None, (self._fork, self._fresh)):
-                link.close()
+        if self._link is not None:
+            self._link.close()
 
-    def _link(self) -> Link:
-        if self._needs_fresh and (fresh := self._fresh_link()):
-            return fresh
-        if self._fork is None or self._fork.is_closed:
-            with system.uninterrupted():
-                system.stop_openmp_pools()
-                self._loses_threads = system.fork_loses_threads()
-                self._fork = starting.forked(self._serve)
-        return self._fork
 
-    def _fresh_link(self) -> Link | None:
-        if self._advice is None and (self._fresh is None or self._fresh.is_closed):
-            try:
-                self._fresh = starting.spawned(self._serve)
-            except starting.CannotSpawn as advice:
-                self._fresh, self._advice = None, str(advice)
-        return self._fresh
+def choose_child(
+    serve: Callable[[_Request, Timed], _Reply],
+    rehearsal: Callable[[], Sequence[_Request]],
+    timeout: float,
+) -> Child[_Request, _Reply]:
+    """Return the child in which a whole run takes place. The caller must close it.
 
-    def _run_fresh(self, fresh: Link, request: Any, timeout: float) -> None:
-        fresh.send(request, timeout, self._warm_up)
-        fresh.hangs()
-        if self._warm_up == _WARM_UP_SECONDS:  # from now on, go by what it took
-            self._warm_up = 2 * fresh.longest_span
-
-    def _judge_hang(self, fork: Link, request: Any, timeout: float) -> Link:
-        """The link whose outcome counts."""
-        if self._kernel_overruns and not fork.is_locked:
-            return fork
-        fresh = self._fresh_link()
-        if fresh is None:
-            return self._wait_in_doubt(fork, f"{_LOST_THREADS}; {self._advice}")
-        if fork.is_locked:
-            self._run_fresh(fresh, request, timeout)
-        else:
-            fresh.send(request, timeout)
-        if fresh.hangs():
-            self._kernel_overruns |= not fork.is_locked
-            return fork
-        if not fork.hangs(_DOUBT_SECONDS):
-            return fork
-        # A race, or a hang that needs earlier calls, would go away in any new process.
-        with contextlib.ExitStack() as cleanup:
-            with system.uninterrupted():
-                again = starting.forked(self._serve)
-                cleanup.callback(again.close)
-            again.send(request, timeout)
-            recurs = again.hangs(_DOUBT_SECONDS)
-        if not recurs:
-            return self._wait_in_doubt(fork, f"it did return in a new child; {_LOST_THREADS}")
-        fork.close()
-        self._needs_fresh = True
-        return fresh
-
-    def _wait_in_doubt(self, fork: Link, doubt: str) -> Link:
-        if not fork.hangs(_GIVE_UP_SECONDS):
-            return fork
-        never_worked = self._advice is not None and not self._has_returned
-        if fork.is_locked and (never_worked or fork.deadline == math.inf):
-            raise RuntimeError(
-                f"the kernel is stuck on a lock, which may not be its fault: {doubt}"
-            )
+    `rehearsal` returns some requests that stand for the run, from the largest to the smallest.
+    """
+    if not hasattr(os, "fork"):
+        raise NotImplementedError("isolate and timeout need a system with fork, such as Linux")
+    if not system.IS_LINUX or system.has_mapped(_GPU_DEVICES):
         try:
-            fork.result()
-        except Death as death:
-            raise Death(death.kind, f"{death.text} (this may not be its fault: {doubt})") from None
-        return fork
+            return _started_fresh(serve)
+        except CannotSpawn as advice:
+            doubt = f"{_LOST_THREADS}; {advice}"
+            return Child(serve, doubt=doubt, remark=doubt)
+    requests = rehearsal() if system.fork_loses_threads() else ()
+    stalled = _first_stall(Child(serve), requests, min(timeout, _STALL_SECONDS))
+    if stalled is None:
+        return Child(serve, doubt=_LOST_THREADS if requests else None)
+    patience = min(timeout, _LONGEST_WAIT)
+    try:
+        # A call that hangs in a fresh interpreter too was not waiting for a lost thread.
+        if _first_stall(Child(serve, is_fresh=True), [stalled], patience) is not None:
+            return Child(serve)
+        return _started_fresh(serve)
+    except CannotSpawn as advice:
+        doubt = f"{_LOST_THREADS}; {advice}"
+    # Refuse a run that would never end, and a run of several calls in which the smallest hangs.
+    if timeout == math.inf or len(requests) > 1:
+        witness = stalled if timeout == math.inf else requests[-1]
+        if _first_stall(Child(serve), [witness], patience) is not None:
+            raise RuntimeError(f"the kernel does not return, which may not be its fault: {doubt}")
+    return Child(serve, doubt=doubt)
+
+
+def _first_stall(
+    child: Child[_Request, _Reply], requests: Iterable[_Request], seconds: float
+) -> _Request | None:
+    """Return the first request that takes longer than this, or None. Then close the child."""
+    with child:
+        for request in requests:
+            try:
+                child.call(request, seconds)
+            except Death as death:
+                if death.kind == "timeout":
+                    return request
+    return None
+
+
+def _started_fresh(serve: Callable[[_Request, Timed], _Reply]) -> Child[_Request, _Reply]:
+    fresh = Child(serve, is_fresh=True, remark=_LOST_STATE)
+    fresh.start()
+    return fresh

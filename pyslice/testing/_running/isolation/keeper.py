@@ -1,7 +1,7 @@
-"""The process that forks the workers, and sees to it that nothing outlives them or the caller.
+"""The keeper: a process that forks the workers, and lets nothing outlive them or the caller.
 
-Its orders are single bytes. It answers START with the worker's id and a socket to it, and sends the
-worker's exit code when it has ended and all that it started is gone.
+The caller's orders are single bytes. The keeper answers START with a new worker's id and a socket
+to it. It sends the worker's exit code once the worker and all that it started are gone.
 """
 
 import contextlib
@@ -25,24 +25,25 @@ _LOOK_FOR_CALLER_SECONDS = 0.1
 
 
 def keep_pickled(descriptor: int, caller: int) -> None:
-    """The whole life of a fresh interpreter."""
+    """Run a fresh interpreter as a keeper. Standard input holds the pickle of `serve`."""
     keep(sys.stdin.buffer.read(), system.private_descriptor(descriptor), caller)
     os._exit(0)
 
 
 def keep(serve: Serve | bytes, descriptor: int, caller: int) -> None:
+    """Obey the caller's orders, which arrive at `descriptor`, until the caller leaves."""
     if os.getsid(0) != os.getpid():
-        os.setsid()  # Ctrl-C is the caller's business
-    _forget_the_caller_s_habits()
+        os.setsid()  # Only the caller should get Ctrl-C.
+    _reset_inherited_state()
     system.set_process_option(system.SET_CHILD_SUBREAPER, 1)
-    with contextlib.suppress(EOFError, ConnectionError):  # the caller has left
+    with contextlib.suppress(EOFError, ConnectionError):  # The caller has left.
         _Keeper(serve, descriptor, caller).obey()
 
 
-def _forget_the_caller_s_habits() -> None:
+def _reset_inherited_state() -> None:
     import resource
 
-    gc.freeze()  # the caller's garbage may remove files when it is collected
+    gc.freeze()  # Collecting the caller's garbage could remove the caller's temporary files.
     faulthandler.disable()
     # Linux pipes a core to its crash reporter under any limit but 1, which is too small for a file.
     most = resource.getrlimit(resource.RLIMIT_CORE)[1]
@@ -113,11 +114,15 @@ class _Keeper:
                 self._control.sendall(NUMBER.pack(os.waitstatus_to_exitcode(status)))
 
     def _clear_up(self) -> None:
-        """Orphans come to this process, so those that left the worker's group are found too."""
+        """Kill the worker and everything that it started.
+
+        The system makes orphans children of this process, so even those that left the worker's
+        group are found.
+        """
         if self._worker is not None:
             system.kill_group(self._worker)
             self._worker = None
-        with contextlib.suppress(ChildProcessError):  # none is left
+        with contextlib.suppress(ChildProcessError):  # No child is left.
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0] == 0:
                     for child in system.own_children():

@@ -1,20 +1,24 @@
-"""The caller's end: a keeper, its present worker, and the call that is under way."""
+"""The caller's end of a child: starting a keeper, and talking to it and to its present worker."""
 
 import contextlib
+import ctypes
 import math
+import os
 import pickle
 import signal
 import socket
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
-from typing import Any, Literal
+from typing import Literal
 
 from pyslice.testing._running.isolation import keeper, system
-from pyslice.testing._running.isolation.worker import Message
+from pyslice.testing._running.isolation.worker import Message, Serve
 
-_LOOK_SECONDS = 0.2
+_LOOK_SECONDS = 0.2  # No single wait is longer, since a deadline may be infinite.
 _CLEAR_UP_SECONDS = 5
 
 
@@ -30,8 +34,10 @@ class Death(Exception):
 
 
 class Link:
+    """A keeper, its present worker, and the call that is under way."""
+
     def __init__(self, pid: int, descriptor: int, reap: Callable[[], object], loads: bool) -> None:
-        """`loads` says that the keeper holds `serve` pickled, so that each worker must load it."""
+        """`loads` says that the keeper holds `serve` as a pickle, which each worker must load."""
         self._keeper, self._reap, self._loads = pid, reap, loads
         self._control = system.socket_of(descriptor)
         self._keeper_may_load = False
@@ -42,22 +48,22 @@ class Link:
         self._expect(math.inf)
 
     def _expect(self, timeout: float, grace: float = 0) -> None:
+        """Forget the last call, and set the time limit of the next."""
         self._timeout, self._grace = timeout, grace
         self._entered: float | None = None
         self._outcome: Message | Death | None = None
-        self._locked: tuple[int, float] | None = None  # at how many ticks, and since when
         self.longest_span = 0.0
-
-    @property
-    def is_locked(self) -> bool:
-        """Whether the worker was waiting on a lock when it was last seen."""
-        return self._locked is not None
 
     @property
     def deadline(self) -> float:
         return math.inf if self._entered is None else self._entered + self._timeout + self._grace
 
     def start_worker(self) -> None:
+        """Start a worker unless one is running.
+
+        If loading `serve` started no threads in the first worker, the keeper loads it too, and so
+        saves the later workers that time.
+        """
         if self._worker is not None:
             return
         if self._keeper_may_load:
@@ -68,7 +74,7 @@ class Link:
         self._take_worker()
         if self._loads:
             self._expect(math.inf)
-            started_threads = self.result()
+            started_threads = self._result()
             self._keeper_may_load = not started_threads
 
     @system.uninterrupted()
@@ -81,26 +87,20 @@ class Link:
         self._worker, self._worker_is_new = keeper.NUMBER.unpack(pid)[0], True
         self._connection = Connection(system.private_descriptor(descriptors[0]))
 
-    def send(self, request: Any, timeout: float, warm_up: float = 0) -> None:
-        """A worker's first call gets `warm_up` more seconds."""
+    def call(self, request: object, timeout: float, warm_up: float) -> object:
+        """Return the worker's reply. A worker's first call gets `warm_up` more seconds."""
         pickled = pickle.dumps(request, pickle.HIGHEST_PROTOCOL)
         self.start_worker()
         self._expect(timeout, warm_up if self._worker_is_new else 0)
         self._worker_is_new = False
         if self._connection is not None:
-            with contextlib.suppress(ConnectionError):  # the keeper will tell how it died
+            with contextlib.suppress(ConnectionError):  # The keeper will tell how it died.
                 self._connection.send_bytes(pickled)
+        return self._result()
 
-    def hangs(self, patience: float = math.inf) -> bool:
-        """Waits for the call to end. True if it timed out, or has sat on a lock for this long."""
+    def _result(self) -> object:
         while self._outcome is None:
-            if not self._listen() and self._seconds_locked() >= patience:
-                return True
-        return isinstance(self._outcome, Death) and self._outcome.kind == "timeout"
-
-    def result(self) -> Any:
-        self.hangs()
-        assert self._outcome is not None
+            self._listen()
         if isinstance(self._outcome, Death):
             raise Death(self._outcome.kind, self._outcome.text)
         if self._outcome.event == "raised":
@@ -123,8 +123,8 @@ class Link:
         system.kill_group(self._keeper)
         self._reap()
 
-    def _listen(self) -> bool:
-        """Takes in one piece of news, if any comes soon."""
+    def _listen(self) -> None:
+        """Wait a short while for a message, a death or the deadline, and deal with it."""
         now = time.monotonic()
         sources = [each for each in (self._connection, self._control) if each is not None]
         ready = wait(sources, max(0, min(self.deadline - now, _LOOK_SECONDS)))
@@ -134,7 +134,6 @@ class Link:
             self._outcome = self._read_death()
         elif now >= self.deadline:
             self._time_out()
-        return bool(ready) or self._outcome is not None
 
     def _read_message(self) -> None:
         assert self._connection is not None
@@ -144,7 +143,6 @@ class Link:
             self._hang_up()
             return
         message = Message(*pickle.loads(pickled))
-        self._locked = None
         if message.event in ("stdout", "stderr"):
             _show(message)
         if message.time > self.deadline:
@@ -158,7 +156,6 @@ class Link:
             self._outcome = message
 
     def _time_out(self) -> None:
-        self._seconds_locked()
         self._order(keeper.KILL)
         self._read_death()
         self._outcome = Death("timeout", f"it had not returned after {self._timeout:g} s")
@@ -181,17 +178,8 @@ class Link:
         name = names.get(-code, f"signal {-code}")
         return Death("signal", f"it was killed by {name} ({signal.strsignal(-code)})")
 
-    def _seconds_locked(self) -> float:
-        assert self._worker is not None
-        ticks, now = system.ticks_while_locked(self._worker), time.monotonic()
-        if ticks is None:
-            self._locked = None
-        elif self._locked is None or self._locked[0] != ticks:
-            self._locked = ticks, now
-        return 0 if self._locked is None else now - self._locked[1]
-
     def _order(self, order: bytes) -> None:
-        with contextlib.suppress(ConnectionError):  # the missing answer will show it
+        with contextlib.suppress(ConnectionError):  # The missing answer will show this.
             self._control.sendall(order)
 
     def _hang_up(self) -> None:
@@ -201,7 +189,110 @@ class Link:
 
 
 def _show(message: Message) -> None:
+    """Write what the worker printed to this process's stream of the same name."""
     stream = getattr(sys, message.event)
     if stream is not None:
         encoding = getattr(stream, "encoding", None) or "utf-8"
         stream.write(message.content.encode(encoding, "backslashreplace").decode(encoding))
+
+
+_PROGRAM = f"""\
+import sys
+descriptor, caller, *sys.path[:] = sys.argv[1:]
+del sys.argv[1:]
+from {keeper.__name__} import keep_pickled
+keep_pickled(int(descriptor), int(caller))
+"""
+
+
+class CannotSpawn(Exception):
+    """A fresh interpreter cannot be used. The message tells the user what to do about that."""
+
+
+def forked(serve: Serve) -> Link:
+    """Start a keeper that is a fork of this process."""
+    caller = os.getpid()
+    ours, theirs = system.socket_pair()
+
+    def become_keeper() -> None:
+        os.close(ours)
+        keeper.keep(serve, theirs, caller)
+
+    ctypes.CDLL(None).fflush(None)  # The child would print buffered output again.
+    try:
+        pid = system.fork(become_keeper)
+    except BaseException:
+        os.close(ours)
+        raise
+    finally:
+        os.close(theirs)
+    return Link(pid, ours, lambda: system.reap(pid), loads=False)
+
+
+def spawned(serve: Serve) -> Link:
+    """Start a keeper in a fresh interpreter, and a first worker to prove that `serve` loads."""
+    pickled = _pickled(serve)
+    with contextlib.ExitStack() as on_failure:
+        with system.uninterrupted():
+            link = _interpreter(pickled)
+            on_failure.callback(link.close)
+        try:
+            link.start_worker()
+        except Exception as error:
+            raise CannotSpawn(
+                f"make the kernel load in a fresh interpreter ({_summary(error)})"
+            ) from error
+        on_failure.pop_all()
+    return link
+
+
+def _pickled(serve: Serve) -> bytes:
+    try:
+        from pyslice.testing._running.isolation.pickling import dumps
+    except ImportError as error:
+        raise CannotSpawn(
+            "install cloudpickle (pip install cloudpickle), so that a fresh interpreter can be used"
+        ) from error
+    try:
+        return dumps(serve)
+    except Exception as error:
+        raise CannotSpawn(
+            f"let the kernel itself create what cannot be pickled ({_summary(error)}), so that a "
+            "fresh interpreter can be used"
+        ) from error
+
+
+def _interpreter(pickled: bytes) -> Link:
+    ours, theirs = system.socket_pair()
+    arguments = [str(theirs), str(os.getpid()), *map(str, sys.path)]
+    try:
+        with tempfile.TemporaryFile() as source:
+            source.write(pickled)
+            source.seek(0)
+            process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, *arguments],
+                stdin=source,
+                pass_fds=[theirs],
+                env=os.environ | _jax_settings(),
+                start_new_session=True,
+            )
+    except OSError as error:
+        os.close(ours)
+        raise CannotSpawn(f"let a fresh interpreter start ({_summary(error)})") from error
+    finally:
+        os.close(theirs)
+    return Link(process.pid, ours, process.wait, loads=True)
+
+
+def _jax_settings() -> dict[str, str]:
+    """Return the settings that change JAX's results, as environment variables.
+
+    JAX is the framework that most often needs a fresh interpreter.
+    """
+    config = getattr(sys.modules.get("jax"), "config", None)
+    values = {name: getattr(config, name, None) for name in ("jax_enable_x64", "jax_platforms")}
+    return {name.upper(): str(value) for name, value in values.items() if value is not None}
+
+
+def _summary(error: Exception) -> str:
+    return error.text if isinstance(error, Death) else f"{type(error).__name__}: {error}"

@@ -1,20 +1,24 @@
-"""Pickling closures, also over libraries that ctypes loaded. Importing this needs cloudpickle."""
+"""Pickling closures, including those that use ctypes. Importing this module needs cloudpickle."""
 
 import ctypes
 import io
 import operator
 import os
 import pickle
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 import numpy as np
 
-_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
+_CType: TypeAlias = Any  # a type or a function of ctypes, whose attributes have no stubs
+
+_FUNCTION: _CType = ctypes._CFuncPtr  # type: ignore[attr-defined]
 _FIELD = type(type("_", (ctypes.Structure,), {"_fields_": [("x", ctypes.c_int)]}).x)  # type: ignore[attr-defined]
 
 
 class _SymbolInfo(ctypes.Structure):
+    """The `Dl_info` that `dladdr` fills in."""
+
     _fields_ = [
         ("path", ctypes.c_char_p),
         ("base", ctypes.c_void_p),
@@ -30,7 +34,7 @@ def dumps(value: object) -> bytes:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> object:
         if isinstance(value, ctypes.CDLL):
             # The functions that were looked up are attributes, and hold their argtypes.
             known = {
@@ -44,8 +48,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return recipe or super().reducer_override(value)
 
 
-def _reduce_type(kind: Any) -> Any:
-    """ctypes makes types as they are needed, so they cannot be imported."""
+def _reduce_type(kind: _CType) -> tuple[object, ...] | None:
+    """Return how to make a ctypes type again, since no import can find it. Else return None."""
     if issubclass(kind, ctypes._Pointer) and hasattr(kind, "_type_"):
         return ctypes.POINTER, (kind._type_,)
     if issubclass(kind, ctypes.Array) and hasattr(kind, "_length_"):
@@ -63,13 +67,13 @@ def _reduce_type(kind: Any) -> Any:
     return None
 
 
-def _make_type(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
-    metaclass: Any = type(bases[0])
+def _make_type(name: str, bases: tuple[type, ...], members: dict[str, object]) -> _CType:
+    metaclass: _CType = type(bases[0])
     return metaclass(name, bases, members)
 
 
-def _symbol(function: Any) -> tuple[str, str]:
-    """The library that holds the function, and its name there."""
+def _symbol(function: _CType) -> tuple[str, str]:
+    """Return the path of the library that holds the function, and its name there."""
     found = _SymbolInfo()
     ctypes.CDLL(None).dladdr(ctypes.cast(function, ctypes.c_void_p), ctypes.byref(found))
     name = getattr(function, "__name__", None) or os.fsdecode(found.name or b"")
@@ -79,8 +83,8 @@ def _symbol(function: Any) -> tuple[str, str]:
 
 
 def _load_function(
-    path: str, name: str, kind: Any, restype: Any, argtypes: Any, errcheck: Any
-) -> Any:
+    path: str, name: str, kind: _CType, restype: object, argtypes: object, errcheck: object
+) -> _CType:
     function = kind((name, ctypes.CDLL(path)))
     function.restype = restype
     if argtypes is not None:

@@ -1,4 +1,4 @@
-"""The process that runs the functions under test, and tells the caller what happens."""
+"""The worker: the process that runs the functions under test, and tells the caller what happens."""
 
 import contextlib
 import ctypes
@@ -16,21 +16,21 @@ from typing import Any, Literal, NamedTuple
 from pyslice.testing._running.isolation import system
 
 Timed = Callable[[], contextlib.AbstractContextManager[None]]
-Serve = Callable[[Any, Timed], Any]
+Serve = Callable[[Any, Timed], object]  # It takes a request, and returns a reply.
 Event = Literal["loaded", "entered", "left", "stdout", "stderr", "returned", "raised"]
 _UNBUFFERED = 2
 
 
 class Message(NamedTuple):
     event: Event
-    time: float  # by the monotonic clock, which all processes share
+    time: float  # This is by the monotonic clock, which all processes share.
     content: Any
 
 
 def work(serve: Serve | bytes, descriptor: int) -> None:
-    """Answers requests until there are no more. A `serve` that is pickled is loaded first."""
+    """Answer requests until there are no more. If `serve` is a pickle, load it first."""
     caller = _Caller(Connection(descriptor))
-    # Held, since a stream that is dropped closes its file.
+    # The old streams are held, since a stream that is dropped closes its file.
     _inherited = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = _forwarded(caller, "stdout"), _forwarded(caller, "stderr")
     _unbuffer_printf()
@@ -43,17 +43,21 @@ def work(serve: Serve | bytes, descriptor: int) -> None:
         if not isinstance(stop.code, int | None):
             print(stop.code, file=sys.stderr)
         system.flush_output()
-        os._exit(stop.code & 0xFF if isinstance(stop.code, int) else stop.code is not None)
+        if isinstance(stop.code, int):
+            os._exit(stop.code & 0xFF)
+        os._exit(0 if stop.code is None else 1)
 
 
 class _Caller:
+    """The worker's connection to the caller."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._lock = threading.RLock()  # any thread may print
+        self._lock = threading.RLock()  # Any thread may print.
         self.worker = os.getpid()
 
-    def tell(self, event: Event, content: Any = None) -> None:
-        if os.getpid() != self.worker:  # the kernel forked, and its copy came back too
+    def tell(self, event: Event, content: object = None) -> None:
+        if os.getpid() != self.worker:  # The kernel forked, and its copy has come back too.
             os._exit(0)
         message = pickle.dumps((event, time.monotonic(), content), pickle.HIGHEST_PROTOCOL)
         with self._lock:
@@ -101,7 +105,10 @@ class _Caller:
 
 
 class _Forwarder(io.RawIOBase):
-    """The caller's streams may be a notebook's or lie in its memory, so the caller must write."""
+    """A stream that sends its output to the caller.
+
+    The caller's streams may be a notebook's, or lie in its memory, so only it can write to them.
+    """
 
     def __init__(self, caller: _Caller, name: Literal["stdout", "stderr"]) -> None:
         self._caller, self._name = caller, name
@@ -127,8 +134,8 @@ def _forwarded(caller: _Caller, name: Literal["stdout", "stderr"]) -> io.TextIOW
 
 
 def _unbuffer_printf() -> None:
-    """What a kernel prints just before it crashes is what its author most wants to see."""
+    """Turn off C's buffering, so that what a kernel prints just before it crashes is not lost."""
     libc = ctypes.CDLL(None)
-    with contextlib.suppress(ValueError):  # a C library with another name for it
+    with contextlib.suppress(ValueError):  # The C library may have another name for it.
         stdout = ctypes.c_void_p.in_dll(libc, "stdout" if system.IS_LINUX else "__stdoutp")
         libc.setvbuf(stdout, None, _UNBUFFERED, ctypes.c_size_t(0))

@@ -1,9 +1,10 @@
-"""The Python state that a function reads, and whether a fresh interpreter has the same.
+"""Finding the Python state that a function reads, to see if a fresh interpreter has the same.
 
-A pickle holds a closure or a script's function with all that it refers to, but an importable one
-only by its name. What that reads, such as `flags.FAST`, is made anew by an import.
+A pickle holds a closure or a script's function together with all that it refers to, but it holds an
+importable function only by name. Whatever such a function reads, such as `flags.FAST`, is made anew
+by an import, and so loses any value that the caller has set since.
 
-The search follows the names in the user's code, so it misses what only a library's code reads.
+The search follows the names in the user's own code. It misses what only a library's code reads.
 """
 
 import contextlib
@@ -18,23 +19,22 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 import numpy as np
 
 from pyslice._notation.words import shorten
 
-# A module's name, then the attribute, key or index of each step from there.
-Place = tuple[Any, ...]
-Settings = dict[Place, str]
+# A place is a module's name, and then the attribute, key or index of each step from there.
+Place = tuple[str | int, ...]
+Settings = dict[Place, str]  # Each value is a description, such as a repr.
 
 ANOTHER_KERNEL = "the kernel cannot run in a fork, and a fresh interpreter would test another one"
 ADVICE = "Make the setting on import or inside the kernel, or leave out isolate and timeout."
 
 _PLAIN = (type(None), int, float, complex, str, bytes, enum.Enum, np.generic, np.dtype)
 _LONGEST_PLACE = 12
-_MOST_MEMBERS = 1000  # a larger container holds data, not settings
-# What each kind of wrapper holds, beside its ordinary attributes.
+_MOST_MEMBERS = 1000  # A larger container holds data, not settings.
+# Each kind of wrapper holds these members, beside its ordinary attributes.
 _PARTS: dict[type, tuple[str, ...]] = {
     FunctionType: ("__defaults__", "__kwdefaults__"),
     MethodType: ("__func__", "__self__"),
@@ -46,7 +46,7 @@ _PARTS: dict[type, tuple[str, ...]] = {
 
 
 def settings_of(function: object) -> Settings:
-    """Describes each plain value and each function that it reads from a module."""
+    """Describe each plain value and each function that this function reads from a module."""
     search = _Search()
     search.visit(function, None, frozenset())
     return search.found
@@ -54,9 +54,9 @@ def settings_of(function: object) -> Settings:
 
 @contextlib.contextmanager
 def requiring(settings: Settings) -> Iterator[None]:
-    """Raises after a call if this process has another value for one of the settings.
+    """Raise after the block if this process has another value for one of the settings.
 
-    A value that the call itself changes is no setting, but a counter, a cache or a lazy start.
+    A value that the block itself changes is not a setting, but a counter, a cache or a lazy start.
     """
     before = {place: _look_up(place) for place in settings}
     yield
@@ -74,16 +74,20 @@ class _Search:
         self.found: Settings = {}
         self._seen = set[object]()
 
-    def visit(self, value: Any, place: Place | None, names: frozenset[str]) -> None:
-        """`place` is None for a value that the pickle holds. `names` are the attributes to read."""
+    def visit(self, value: object, place: Place | None, names: frozenset[str]) -> None:
+        """Record a value, and go on to its members that the code reads.
+
+        `place` is None for a value that the pickle holds. `names` are the attributes that the code
+        which reached the value may read.
+        """
         if place is not None and (text := _describe(value)) is not None:
             self.found[place] = text
         if _is_plain(value) or len(place or ()) > _LONGEST_PLACE:
             return
         place = _home(value) or place
-        is_own_code = isinstance(value, FunctionType) and _is_users(_module_of(value))
-        if is_own_code:
-            names = _names_read(value.__code__)
+        own = value if isinstance(value, FunctionType) and _is_users(_module_of(value)) else None
+        if own is not None:
+            names = _names_read(own.__code__)
         kind = value if isinstance(value, type) else type(value)
         classes = [each for each in kind.__mro__ if _is_users(each.__module__)]
         for each in classes:
@@ -93,13 +97,13 @@ class _Search:
         self._seen.add(key)
         for each in classes:
             self.visit(each, None, names)
-        if is_own_code:
-            self._visit_globals(value, place is not None, names)
-        reads_all = is_own_code or isinstance(value, dict | list | tuple)
+        if own is not None:
+            self._visit_globals(own, place is not None, names)
+        reads_all = own is not None or isinstance(value, dict | list | tuple)
         parts = ("__wrapped__", *_PARTS.get(type(value), ()))
         for name, member in _members(value).items():
             if reads_all or name in names or name in parts or (classes and type(member) in _PARTS):
-                self.visit(member, place and (*place, name), names)
+                self.visit(member, None if place is None else (*place, name), names)
 
     def _visit_globals(
         self, function: FunctionType, is_imported: bool, names: frozenset[str]
@@ -108,16 +112,16 @@ class _Search:
             if name in function.__globals__:
                 place = (_module_of(function), name) if is_imported else None
                 self.visit(function.__globals__[name], place, names)
-            elif name in sys.modules:  # the function may import it
+            elif name in sys.modules:  # The function may import it.
                 self.visit(sys.modules[name], None, names)
 
 
 def _module_of(function: FunctionType) -> str:
-    """A decorator may have changed `__module__`."""
+    """Return the name of the function's real module. A decorator may change `__module__`."""
     return str(function.__globals__.get("__name__"))
 
 
-def _names_of_method(member: Any) -> frozenset[str]:
+def _names_of_method(member: object) -> frozenset[str]:
     parts = (member, *(getattr(member, name) for name in _PARTS.get(type(member), ())))
     codes = (each.__code__ for each in parts if isinstance(each, FunctionType))
     return frozenset().union(*map(_names_read, codes))
@@ -125,14 +129,14 @@ def _names_of_method(member: Any) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _names_read(code: CodeType) -> frozenset[str]:
-    """A global that the code assigns is its own working state, and is left out."""
+    """Return the names that code may read, except for the globals that it assigns itself."""
     names = {*code.co_names, *(each for each in code.co_consts if isinstance(each, str))}
     names.update(*(_names_read(each) for each in code.co_consts if isinstance(each, CodeType)))
     stored = (each.argval for each in dis.get_instructions(code) if each.opname == "STORE_GLOBAL")
     return frozenset(names.difference(stored))
 
 
-def _members(value: Any) -> dict[Any, Any]:
+def _members(value: object) -> dict[str | int, object]:
     if isinstance(value, dict | list | tuple):
         pairs = value.items() if isinstance(value, dict) else enumerate(value)
         is_small = len(value) <= _MOST_MEMBERS
@@ -141,25 +145,26 @@ def _members(value: Any) -> dict[Any, Any]:
     members |= {name: getattr(value, name) for name in _PARTS.get(type(value), ())}
     if isinstance(value, FunctionType):
         for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # the cell is empty
+            with contextlib.suppress(ValueError):  # The cell is empty.
                 members[name] = cell.cell_contents
     return members
 
 
-def _home(value: Any) -> Place | None:
-    """Where an import finds the value, if a pickle would hold only its name."""
+def _home(value: object) -> Place | None:
+    """Return where an import finds the value, or None if a pickle holds more than its name."""
     if isinstance(value, ModuleType):
         return None if value.__name__ == "__main__" else (value.__name__,)
     if not isinstance(value, FunctionType | type) or value.__module__ == "__main__":
         return None
-    found, names = sys.modules.get(value.__module__), value.__qualname__.split(".")
+    found: object = sys.modules.get(value.__module__)
+    names = value.__qualname__.split(".")
     for name in names:
         found = getattr(found, name, None)
     return (value.__module__, *names) if found is value else None
 
 
 def _is_users(module: str) -> bool:
-    """Whether the module is neither an installed library's nor part of pyslice."""
+    """Return whether the module is neither an installed library's nor part of pyslice."""
     path = getattr(sys.modules.get(module), "__file__", None)
     return module == "__main__" or (path is not None and not path.startswith(_library_folders()))
 
@@ -167,7 +172,7 @@ def _is_users(module: str) -> bool:
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
     installed = (*site.getsitepackages(), site.getusersitepackages())
-    return f"{Path(__file__).parents[2]}{os.sep}", sysconfig.get_path("stdlib"), *installed
+    return f"{Path(__file__).parents[3]}{os.sep}", sysconfig.get_path("stdlib"), *installed
 
 
 def _is_plain(value: object) -> bool:
@@ -176,8 +181,8 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, _PLAIN)
 
 
-def _describe(value: Any) -> str | None:
-    """None for a value that has nothing by which to compare it across processes."""
+def _describe(value: object) -> str | None:
+    """Return a text by which to compare the value across processes, or None if it has none."""
     if _is_plain(value):
         return repr(sorted(value, key=repr) if isinstance(value, set | frozenset) else value)
     if isinstance(value, FunctionType):
@@ -189,13 +194,13 @@ def _describe(value: Any) -> str | None:
 
 
 def _look_up(place: Place) -> tuple[str | None, int]:
-    """Describes what this process has there, and counts the members of what holds it."""
+    """Describe what this process has at the place, and count the members of its container."""
     module, *steps, last = place
     try:
-        members = _members(importlib.import_module(module))
+        members = _members(importlib.import_module(str(module)))
         for step in steps:
             members = _members(members[step])
-    except Exception:  # the import failed, or the way there is made at run time
+    except Exception:  # The import failed, or a step is only made at run time.
         return None, 0
     text = _describe(members[last]) if last in members else "not set"
     return text, len(members) if steps else 0

@@ -1,3 +1,5 @@
+"""Vectors of strided and huge inputs, and of gradients."""
+
 import math
 import subprocess
 import tracemalloc
@@ -7,23 +9,15 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import vectors as command
-from pyslice.testing._vectors import version_2
+from pyslice.testing._objects import resolved
+from pyslice.testing._vectors.records import record as record_of
 from tests.support import needs
 from tests.support.arrays import positions
 from tests.testing import kernels
-from tests.testing.test_vectors import HERE, STRICT, records, vectors
+from tests.testing.test_vectors import HERE, STRICT, places, records, vectors
 
 LAYOUTS = ["contiguous", "transposed", "strided", "reversed", "broadcast", "unaligned"]
 EVERY_LAYOUT = ("--layouts", ",".join(LAYOUTS))
-
-
-def places(shape, tensor, where):
-    found = np.full(shape, tensor[f"{where}_offset"])
-    for index, stride in zip(
-        np.indices(shape, sparse=True), tensor[f"{where}_strides"], strict=True
-    ):
-        found += index * stride
-    return found
 
 
 def numpy_split(x, indices_or_sections, axis):
@@ -57,7 +51,7 @@ def test_offsets_and_strides_lead_to_what_numpy_gives(capsys, op, kernel):
 
 def test_the_input_lies_as_the_case_has_it():
     for case in ps.testing.cases(ps.numpy.Split, cases=300, max_size=5000, layouts=LAYOUTS):
-        x, described = case.x, version_2.record(case, grad=False)["input"]
+        x, described = case.x, record_of(resolved(case), grad=False)["input"]
         for length, stride, said in zip(
             x.shape, x.strides, described["storage_strides"], strict=True
         ):
@@ -106,21 +100,18 @@ def test_an_input_past_2_to_the_31_takes_no_memory(capsys):
     tracemalloc.start()
     try:
         for case in large:
-            version_2.record(case, grad=True)
+            record_of(resolved(case), grad=True)
         assert tracemalloc.get_traced_memory()[1] < 2**19
     finally:
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize(
-    ("words", "version"),
-    [([], 1), (["--format-version", 1], 1), (["--grad"], 2), (["--max-size", 9], 2)],
-)
-def test_the_version_is_1_unless_an_option_needs_2(capsys, tmp_path, words, version):
+@pytest.mark.parametrize("words", [[], ["--format-version", 2], ["--grad"], ["--max-size", 9]])
+def test_the_version_is_2(capsys, tmp_path, words):
     path = tmp_path / "cases.h"
     (summary,) = records(capsys, "tf.Split", "--cases", 3, "-o", path, "--json", *words)
-    assert summary == {"version": version, "output": str(path), "format": "c", "count": 3}
-    assert f"#define PYSLICE_VECTORS_VERSION {version}\n" in path.read_text()
+    assert summary == {"version": 2, "output": str(path), "format": "c", "count": 3}
+    assert "#define PYSLICE_VECTORS_VERSION 2\n" in path.read_text()
 
 
 def test_a_size_is_read_as_people_type_it():
@@ -132,9 +123,9 @@ def test_a_size_is_read_as_people_type_it():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--format-version", 1, "--grad"], "--grad needs version 2"),
-        (["--format-version", 1, "--max-size", 0], "--max-size needs version 2"),
-        (["--format-version", 1, "--format", "onnx"], "--format onnx needs version 2"),
+        (["--format-version", 1], "only version 2 is written; leave the option out, and read"),
+        (["--format-version", 1, "-o", "cases.h"], "in place of version 1's flat"),
+        (["--format-version", 3], "--format-version is 3, but only version 2"),
         (["--max-size", "9**9**9"], "--max-size: '9**9**9' is not a size"),
         (["--max-size", "len('a')"], "is not a size"),
         (["--max-size", "1 2"], "is not a size"),
@@ -162,10 +153,10 @@ def test_an_error_is_one_line(capsys, monkeypatch, tmp_path, words, message):
 def test_c_kernels_pass_and_each_fault_fails_where_it_should(tmp_path, capsys):
     flags = ["--grad", "--dtypes", "float32,uint8,int64", "--max-size", "2**17", *EVERY_LAYOUT]
     found = {}
-    for op, header in (("onnx.Slice", "slice_2.h"), ("numpy.Split", "split_2.h")):
+    for op, header in (("onnx.Slice", "slice_grad.h"), ("numpy.Split", "split_grad.h")):
         assert vectors(op, *flags, "-o", tmp_path / header) == 0
         found |= {record["id"]: record for record in records(capsys, op, *flags)}
-    program, source = tmp_path / "suite", HERE / "vectors_2_test.c"
+    program, source = tmp_path / "suite", HERE / "vectors_grad_test.c"
     options = ["-std=c99", "-O1", *STRICT, f"-I{tmp_path}"]
     subprocess.run([needs.program("cc"), *options, source, "-o", program], check=True)
 
@@ -188,12 +179,11 @@ def test_c_kernels_pass_and_each_fault_fails_where_it_should(tmp_path, capsys):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("second", ["tf.Split", "tf.Slice"])
+@pytest.mark.parametrize("prefix", ["sample", "other"])  # The stored header's is "sample".
 @pytest.mark.parametrize("versions", [(1, 2), (2, 1)])
-def test_headers_of_both_versions_stop_the_compiler(tmp_path, second, versions):
-    for op, version in zip(("tf.Split", second), versions, strict=True):
-        path = tmp_path / f"{version}.h"
-        assert vectors(op, "--cases", 2, "--format-version", version, "-o", path) == 0
+def test_headers_of_both_versions_stop_the_compiler(tmp_path, prefix, versions):
+    (tmp_path / "1.h").write_text((HERE / "version_1.h.txt").read_text())
+    assert vectors("onnx.Split", "--cases", 2, "--prefix", prefix, "-o", tmp_path / "2.h") == 0
     source = tmp_path / "both.c"
     source.write_text("".join(f'#include "{version}.h"\n' for version in versions))
     words = [needs.program("cc"), "-fsyntax-only", source]

@@ -1,13 +1,13 @@
-/* A suite in C for version 2, as a user of `pyslice vectors` would write it: kernels for ONNX's
- * Slice and NumPy's split, whose pieces may overlap, with their gradients in float. An argument
- * names a fault to switch on, which the vectors must catch. */
+/* A suite in C for strided inputs and gradients, as a user of `pyslice vectors` would write it. It
+ * has kernels for ONNX's Slice and NumPy's split, whose pieces may overlap, and their gradients in
+ * float. An argument names a defect to switch on, which the vectors must catch. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "slice_2.h"
-#include "split_2.h"
+#include "slice_grad.h"
+#include "split_grad.h"
 #include "vectors_ranges.h"
 
 /* The kernels. */
@@ -124,7 +124,7 @@ static unsigned char noise(void) {
     return (unsigned char)(state >> 56U);
 }
 
-/* Of the output's element with this number, in C order. */
+/* Returns the position of the output's element that has this number in C order. */
 static int64_t position(const pyslice_vector_output *output, int64_t element, int64_t offset,
                         const int64_t *strides) {
     for (size_t axis = output->rank; axis-- > 0;) {

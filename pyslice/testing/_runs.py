@@ -1,0 +1,222 @@
+"""A run from start to end: draw the cases, call the functions, and diagnose what failed."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pyslice._notation.words import count, listing
+from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
+from pyslice.testing._diagnosing.findings import Diagnosis, Findings, diagnose
+from pyslice.testing._diagnosing.grouping import Sorter
+from pyslice.testing._diagnosing.shrink import Shrinker
+from pyslice.testing._diagnosing.snippet import snippet
+from pyslice.testing._edges import asked_classes
+from pyslice.testing._generating.stream import draw_all, edge_classes
+from pyslice.testing._limits import Limits, settings_text
+from pyslice.testing._progress import Progress
+from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
+from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._running.inputs import MISSING, Recipe, recipes
+from pyslice.testing._running.options import (
+    Aspect,
+    Options,
+    refusing_skips,
+    skip_classes,
+    skip_test,
+)
+from pyslice.testing._running.subject import Subject
+
+_LEAST_SHARE = 10  # By default, one valid case in this many must pass.
+
+# Each of these options adds calls of one aspect to a run.
+_ASPECT_OF_OPTION: dict[str, Aspect] = {
+    "kernel": "result",
+    "grad": "gradient",
+    "shape": "shape",
+    "unknown_dims": "unknown dims",
+    "update": "update",
+    "update_grad": "update gradient",
+    "refusals": "refusal",
+}
+
+
+class Mark(NamedTuple):
+    """One entry of `known_failures`."""
+
+    name: str
+    matches: Callable[[ResolvedCase], bool]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The options that choose a run's cases."""
+
+    constructor: Constructor
+    count: int | None
+    seed: int
+    refusals: bool
+    limits: Limits
+    extra: Sequence[ResolvedCase]
+
+    def cases(self) -> list[ResolvedCase]:
+        """Return the cases. The user's come first, while a kernel that caches is still fresh."""
+        drawn = draw_all(self.constructor, self.count, self.seed, self.refusals, self.limits)
+        own = set(self.extra)
+        return [*self.extra, *(case for case in drawn if case not in own)]
+
+    def classes(self) -> frozenset[str]:
+        """Return the edge classes that a complete run is expected to cover."""
+        classes = edge_classes(self.constructor, valid=True)
+        classes |= asked_classes(self.limits.layouts, self.limits.max_size)
+        if self.refusals:
+            classes |= edge_classes(self.constructor, valid=False)
+        return classes
+
+
+def run_all(
+    selection: Selection, options: Options, marks: Sequence[Mark], min_passed: int | None
+) -> Findings:
+    """Run the selected cases. Diagnose the failures, or if there are none, look for a shortfall."""
+    __tracebackhide__ = True
+    name, limits = name_of(selection.constructor), selection.limits
+
+    def is_known(case: ResolvedCase) -> bool:
+        return any(mark.matches(case) for mark in marks)
+
+    with refusing_skips(), Progress(name) as progress:
+        cases = selection.cases()
+        with Subject(options, cases) as subject:
+            found = _run_cases(name, cases, subject, is_known, progress)
+            progress.start("shrinking", None)
+            shrinker = Shrinker(subject, limits, is_known, progress)
+            defects = Sorter(found.passed, subject, shrinker).sort(found.failures)
+    known = [failure.case for failure in found.known_failures]
+    found = replace(
+        found,
+        unused_marks=tuple(mark.name for mark in marks if not any(map(mark.matches, known))),
+        settings=settings_text(selection.seed, limits),
+        classes=selection.classes(),
+    )
+    if defects:
+        # Narrower limits are worth suggesting only if they avoid every failure of the run.
+        narrowable = limits if len(defects) == 1 else None
+        diagnoses = (diagnose(defect, options, found.passed, narrowable) for defect in defects)
+        return replace(found, diagnoses=tuple(diagnoses), remarks=tuple(subject.remarks))
+    # A marked case cannot fail the run, so by default its pass does not count.
+    counted = _unmarked(found.passed, marks) if min_passed is None else found.passed
+    if limits.where is not None:
+        cases = replace(selection, limits=replace(limits, where=None)).cases()
+    asked = replace(options, refusals=selection.refusals)
+    return replace(found, shortfall=_shortfall(counted, cases, asked, min_passed))
+
+
+def _run_cases(
+    name: str,
+    cases: Sequence[ResolvedCase],
+    subject: Subject,
+    is_known: Callable[[ResolvedCase], bool],
+    progress: Progress,
+) -> Findings:
+    passed = list[ResolvedCase]()
+    failures, known, excused = list[FailedCall](), list[FailedCall](), list[FailedCall]()
+    progress.start("cases", len(cases))
+    for case in cases:
+        failure = subject.run(case)
+        if failure is None:
+            passed.append(case)
+        elif failure.is_excused:
+            excused.append(failure)
+        elif is_known(case):
+            known.append(failure)
+        else:
+            failures.append(failure)
+            subject.has_failed = True
+        progress.failures = len(failures)
+        progress.step()
+    return Findings(
+        name,
+        passed=tuple(passed),
+        failures=tuple(failures),
+        known_failures=tuple(known),
+        unsupported=tuple(excused),
+        aspects=tuple(subject.aspects),
+    )
+
+
+def run_one(case: ResolvedCase, options: Options) -> Findings:
+    """Run one case without shrinking it. Skip the calling test if the case tested nothing."""
+    __tracebackhide__ = True
+    name = name_of(case.constructor)
+    with Subject(options, [case]) as subject:
+        if (failure := subject.run(case)) is None:
+            if not subject.aspects:
+                skip_test(None, f"{case.id} has nothing to call the given functions with")
+            return Findings(name, passed=(case,))
+        if failure.is_excused:
+            skip_test(failure.exception, f"{case.id} is {failure.kind}: {failure.problem}")
+        if fitting := fitting_readings(failure, [failure], (), subject):
+            causes = cause_of_readings(fitting, [failure]).texts
+        else:
+            causes = other_cause(failure, [failure], subject, share_repeated=1.0).texts
+    code = snippet(failure, options, "".join(causes))
+    diagnosis = Diagnosis((failure,), failure, case, causes, code)
+    return Findings(
+        name, failures=(failure,), diagnoses=(diagnosis,), remarks=tuple(subject.remarks)
+    )
+
+
+def _unmarked(passed: Sequence[ResolvedCase], marks: Sequence[Mark]) -> list[ResolvedCase]:
+    def is_marked(mark: Mark, case: ResolvedCase) -> bool:
+        # A user's function may raise here, since it only has to understand the cases that fail.
+        with contextlib.suppress(Exception, *skip_classes()):
+            return mark.matches(case)
+        return False
+
+    return [case for case in passed if not any(is_marked(mark, case) for mark in marks)]
+
+
+def _shortfall(
+    counted: Sequence[ResolvedCase],
+    whole: Sequence[ResolvedCase],
+    options: Options,
+    min_passed: int | None,
+) -> str:
+    """Say why a run without failures has tested too little, or return "" if it may pass.
+
+    `counted` holds the passing cases that count, and `whole` the run's cases without `where`.
+    """
+    if min_passed is None:
+        return _too_few(counted, whole) or _unused_option(counted, options)
+    if len(counted) < min_passed:
+        return f"min_passed is {min_passed}, but {count(len(counted), 'case')} passed."
+    return _unused_option(counted, options) if min_passed else ""
+
+
+def _too_few(counted: Sequence[ResolvedCase], whole: Sequence[ResolvedCase]) -> str:
+    left = sum(case.error is None for case in counted)
+    valid = sum(case.error is None for case in whole)
+    if left * _LEAST_SHARE < valid:
+        lack = f"{left} of {valid} valid cases, which is under a tenth"
+    elif any(case.result_size for case in whole) and not any(case.result_size for case in counted):
+        lack = "only cases with an empty result"
+    else:
+        return ""
+    return (
+        f"Together, where, known_failures, unsupported and skips left {lack}. To accept that on "
+        "purpose, give min_passed."
+    )
+
+
+def _unused_option(cases: Sequence[ResolvedCase], options: Options) -> str:
+    def calls() -> Iterator[Recipe]:
+        return (recipe for case in cases for recipe in recipes(case, options))
+
+    unused = [
+        name
+        for name, aspect in _ASPECT_OF_OPTION.items()
+        if getattr(options, name) not in (None, False) and all(c.aspect != aspect for c in calls())
+    ]
+    if options.missing_grads and all(call.source != MISSING for call in calls()):
+        unused.append("missing_grads")
+    return f"No case that counts as passed tests {listing(unused)}." if unused else ""
