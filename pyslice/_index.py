@@ -5,12 +5,15 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, IndexMaker, Plan, SliceError, format_index
 from pyslice._symbols import refuse_symbol
+
+if TYPE_CHECKING:
+    from pyslice._terms.algebra import Term
 
 WHOLE = slice(None)
 
@@ -142,3 +145,17 @@ def slice_of(start: int, count: int, step: int) -> slice:
     """The slice that takes these positions."""
     stop = start + (count - 1) * step + (1 if step > 0 else -1)
     return slice(start, stop if stop >= 0 else None, step)
+
+
+def short_slice(start: Term | None, stop: Term | None, step: int) -> slice:
+    """Return the NumPy slice without the numbers that change nothing: `0:2**63-1:1` is `:`."""
+    lowest, highest = -(2**63), 2**63 - 1
+    if step > 0:
+        opens_start = start in (0, -highest, lowest)
+        opens_stop = stop == highest
+    else:
+        opens_start = start in (-1, highest)
+        opens_stop = stop == lowest
+    return slice(
+        None if opens_start else start, None if opens_stop else stop, None if step == 1 else step
+    )

@@ -20,13 +20,13 @@
     DO(CALL_FOREIGN, "pyslice._arrays.dispatch", "call")                                           \
     DO(GRAD_FOREIGN, "pyslice._arrays.dispatch", "grad")                                           \
     DO(ASSIGN_FOREIGN, "pyslice._arrays.dispatch", "assign")                                       \
-    DO(UPDATE_FOREIGN, "pyslice._arrays.updates", "update")                                        \
-    DO(UPDATE_GRAD_FOREIGN, "pyslice._arrays.updates", "update_grad")                              \
-    DO(SUM_TO_SHAPE, "pyslice._arrays.values", "sum_to_shape")                                     \
+    DO(UPDATE_FOREIGN, "pyslice._arrays.dispatch", "update")                                       \
+    DO(UPDATE_GRAD_FOREIGN, "pyslice._arrays.dispatch", "update_grad")                             \
+    DO(SUM_TO_SHAPE, "pyslice._arrays.arithmetic", "sum_to_shape")                                 \
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
-    DO(CAST_AND_ADD, "pyslice._arrays.values", "cast_and_add")                                     \
-    DO(ADD_PIECES, "pyslice._arrays.values", "add_pieces")                                         \
-    DO(FAULTS_THAT_RAISE, "pyslice._arrays.float_faults", "faults_that_raise")                     \
+    DO(CAST_AND_ADD, "pyslice._arrays.arithmetic", "cast_and_add")                                 \
+    DO(ADD_PIECES, "pyslice._arrays.arithmetic", "add_pieces")                                     \
+    DO(FAULTS_THAT_RAISE, "pyslice._arrays.arithmetic", "exceptions_that_raise")                   \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \

@@ -3,10 +3,9 @@
 import argparse
 import json
 
+from pyslice._graphs.onnx.audit import audit
 from pyslice._graphs.onnx.audit.display import text_of
 from pyslice._graphs.onnx.audit.findings import KINDS
-from pyslice._graphs.onnx.audit.report import record_of
-from pyslice._graphs.onnx.loading import load_model, read_limits
 from pyslice._terms.typed import unwrapped
 
 _FLAGGED = 1
@@ -55,8 +54,7 @@ def run(args: argparse.Namespace) -> int:
     dims = dict(args.dim)
     if len(dims) < len(set(args.dim)):
         raise ValueError("--dim gives one name two ranges")
-    model = load_model(args.model)
-    record = record_of(model, read_limits(model, dims))
+    record = audit(args.model, dims=dims).to_dict()
     if args.flagged:
         record["nodes"] = [node for node in record["nodes"] if node["findings"]]
     print(json.dumps(record) if args.json else text_of(record))
