@@ -16,8 +16,8 @@ from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._dialects.common.spelling import Args, Spelling
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
+from pyslice._shapes.by_core import covering_result
 from pyslice._shapes.dims import AnyDim, Dims, bounds
-from pyslice._shapes.inference import covering_result
 from pyslice._terms.algebra import Condition, Term, all_of, between, negate
 
 

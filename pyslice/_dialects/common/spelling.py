@@ -5,12 +5,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias
 
+from pyslice._answers import ask
 from pyslice._chains import Shape
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
 from pyslice._notation.index import index_text
-from pyslice._pyslice import Op, Param, SliceError, list_params
+from pyslice._pyslice import Op, Param, list_params
 from pyslice._shapes.binding import term_args
 
 # An op's arguments by name. The type of each value depends on its parameter.
@@ -96,10 +97,9 @@ class Spelling:
     @cached_property
     def backward(self) -> bool:
         """Return whether the op takes negative steps. The core is asked, by making such an op."""
-        try:
-            return "step" in self.fields and bool(self.make(Sketch((), (Entry(step=-1),))))
-        except SliceError:
+        if "step" not in self.fields:
             return False
+        return isinstance(ask(self.make, Sketch((), (Entry(step=-1),))), Op)
 
     def _params_by_meaning(self, meanings: dict[Role, str]) -> dict[str, Param]:
         """Return the parameters that have one of these roles, each under its role's meaning."""

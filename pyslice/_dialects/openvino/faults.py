@@ -13,8 +13,8 @@ from pyslice._dialects.common.fault import (
     may_be_zero,
 )
 from pyslice._pyslice import constructors
+from pyslice._shapes.by_core import covering_result
 from pyslice._shapes.dims import bounds, unnamed
-from pyslice._shapes.inference import covering_result
 from pyslice._terms.algebra import Condition, all_of, any_of, between
 
 
