@@ -42,7 +42,7 @@ EXTRAS_TESTS=(
     -m 'not sweep' -k 'not (real_model or cluster)'
     tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py
     tests/binding/test_options.py tests/shapes/test_expressions.py
-    tests/testing/test_{strategy,vectors_onnx}.py
+    tests/testing/test_{progress,strategy,vectors_onnx}.py
     tests/testing/test_child.py::test_a_c_kernel_whose_threads_have_started_moves_to_a_fresh_interpreter
 )
 
@@ -140,8 +140,8 @@ job_oldest() {
 test_oldest_extras() {
     install onnxruntime
     UV_CONSTRAINT='' install --upgrade --resolution lowest-direct --requirements pyproject.toml \
-        --extra={onnx,dask,hypothesis,isolate,ml-dtypes,solver}
-    uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes|z3-solver) '
+        --extra={onnx,dask,hypothesis,isolate,ml-dtypes,progress,solver}
+    uv pip list | grep -E '^(numpy|onnx|dask|hypothesis|cloudpickle|ml.dtypes|tqdm|z3-solver) '
     ORT_DISABLE_TELEMETRY=1 PYSLICE_TEST_EXTERNAL=1 run_tests "${EXTRAS_TESTS[@]}"
 }
 
@@ -217,8 +217,8 @@ print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()
     # For the C suites that the tests of the vectors compile.
     pyslice vectors onnx.Slice --cases 3 -o "$here/slice.h"
     pyslice vectors tf.SplitV --cases 3 -o "$here/split.h"
-    pyslice vectors onnx.Slice --cases 3 --grad -o "$here/slice_2.h"
-    pyslice vectors numpy.Split --cases 3 --grad -o "$here/split_2.h"
+    pyslice vectors onnx.Slice --cases 3 --grad -o "$here/slice_grad.h"
+    pyslice vectors numpy.Split --cases 3 --grad -o "$here/split_grad.h"
     # All of them run, so that one pass shows every finding.
     PRE_COMMIT_HOME=$here/pre-commit pre-commit run --all-files || status=1
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \

@@ -1,4 +1,11 @@
-"""Exact, fast slice and split ops in the dialect of every ML framework."""
+"""pyslice has exact, fast slice and split ops in the dialect of every ML framework.
+
+Each dialect, such as `pyslice.onnx` or `pyslice.torch`, is a namespace of op classes. An `Op` runs
+on arrays, becomes a `Plan` on a known shape, and answers questions about shapes that hold a `Dim`.
+`pyslice.testing` checks another kernel against these ops.
+
+To read the source, start with docs/architecture.md.
+"""
 
 import importlib as _importlib
 import typing as _typing
@@ -10,7 +17,7 @@ except ModuleNotFoundError as _error:
         raise
     _importlib.import_module("pyslice._checkout").use_installed_extension(__path__)
 
-from pyslice import _threadpoolctl
+from pyslice import _stored, _threadpoolctl
 from pyslice._errors import SliceError
 from pyslice._index import index
 from pyslice._pyslice import (
@@ -31,6 +38,7 @@ from pyslice._pyslice import (
 )
 from pyslice._pyslice import constructors as _constructors
 from pyslice._pyslice import slice as slice
+from pyslice._stored import from_dict
 from pyslice._unknown import UNKNOWN
 
 if _typing.TYPE_CHECKING:
@@ -52,8 +60,7 @@ if _typing.TYPE_CHECKING:
     from pyslice._explain import Explanation
     from pyslice._library import get_cmake_dir, get_include
     from pyslice._shapes.dims import Dim
-    from pyslice._shapes.reasoning import Verdict, equivalent
-    from pyslice._stored import from_dict
+    from pyslice._shapes.questions import Verdict, equivalent
 
 __version__ = "0.1.0"
 
@@ -90,16 +97,16 @@ for _function in [*globals().values()]:
     if isinstance(_function, type(len)):
         _function.__module__ = __name__
 
+_stored.add_old_modules()
 _threadpoolctl.register()
 
-# Loaded on first use, so that importing pyslice costs next to nothing.
+# These are loaded on first use, so that importing pyslice costs next to nothing.
 _LAZY_MODULES = (*_constructors, "testing")
 _LAZY_NAMES = {
     "Dim": "_shapes.dims",
     "Explanation": "_explain",
-    "Verdict": "_shapes.reasoning",
-    "equivalent": "_shapes.reasoning",
-    "from_dict": "_stored",
+    "Verdict": "_shapes.questions",
+    "equivalent": "_shapes.questions",
     "get_cmake_dir": "_library",
     "get_include": "_library",
 }
@@ -118,6 +125,6 @@ def __dir__() -> list[str]:
     return sorted({*__all__, *_LAZY_MODULES, "slice", "__version__"})
 
 
-# Hidden from type checkers, which would take it to mean that every name exists.
+# Type checkers would take this to mean that every name exists.
 if not _typing.TYPE_CHECKING:
     __getattr__ = _load

@@ -1,4 +1,7 @@
-"""Importing pyslice from the root of a checkout, where the sources hide the installed package."""
+"""This module lets pyslice be imported from the root of a checkout that has no built extension.
+
+There the sources hide the installed package, which has one.
+"""
 
 import importlib
 import pkgutil

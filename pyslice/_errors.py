@@ -1,8 +1,8 @@
-"""The one exception that pyslice adds."""
+"""This module has the one public exception that pyslice adds."""
 
 
 class SliceError(ValueError, IndexError):
-    """A bad value, or whatever a dialect refuses. `code` is a stable name for the reason."""
+    """A value is bad, or a dialect refuses it. `code` is a stable name for the reason."""
 
     __module__ = "pyslice"
 

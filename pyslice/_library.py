@@ -1,4 +1,4 @@
-"""Where the C library is, for the build of a C or C++ program."""
+"""This module says where the C library is, for the build of a C or C++ program."""
 
 from pathlib import Path
 
@@ -13,10 +13,13 @@ def _find_folder(name: str) -> str:
 
 
 def get_include() -> str:
-    """The folder that holds `pyslice.h`."""
+    """Return the folder that holds `pyslice.h`."""
     return _find_folder("include")
 
 
 def get_cmake_dir() -> str:
-    """The folder to give CMake as `pyslice_DIR`, so that `find_package(pyslice)` works."""
+    """Return the folder to give CMake as `pyslice_DIR`, so that `find_package(pyslice)` works."""
     return _find_folder("cmake")
+
+
+get_include.__module__ = get_cmake_dir.__module__ = "pyslice"  # where a pickle looks them up

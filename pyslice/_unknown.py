@@ -1,13 +1,13 @@
-"""The marker for what is only known at run time."""
+"""This module has `UNKNOWN`, the marker for what is only known at run time."""
 
 from typing import final
 
 
 @final
 class Unknown:
-    """A value, or a whole argument, that is only known at run time.
+    """This stands for a value, or a whole argument, that is only known at run time.
 
-    Shape inference keeps all that it can of an op that holds it, and execution refuses.
+    An op that holds it still infers as much of a shape as it can, but refuses to run.
     """
 
     __slots__ = ()

@@ -85,6 +85,9 @@ def scalar_block(block: object, dtype: DType) -> Array:
     return array
 
 
+scalar_block.__module__ = "pyslice._stored"  # where a pickle looks it up
+
+
 def new_array(
     name: str,
     tasks: Mapping[Key, object],

@@ -97,6 +97,9 @@ def gradient_block(ops: list[tuple[Op, Op]], shape: Shape, dtype: DType, *blocks
     return sum(terms[1:], terms[0]) if terms else np.zeros(shape, dtype)
 
 
+gradient_block.__module__ = "pyslice._stored"  # where a pickle looks it up
+
+
 def _result_dtype(op: OpOrPlan, dys: list[DaskArray], dtype: DType | None) -> DType:
     """Ask the binding, on empty arrays, which dtype the gradient has."""
     for dy in dys:

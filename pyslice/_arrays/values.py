@@ -17,6 +17,8 @@ from pyslice._errors import SliceError
 class ValueOverflow(SliceError, OverflowError):
     """A number does not fit the dtype. NumPy's own assignment raises OverflowError for that."""
 
+    __module__ = "pyslice._stored"  # where a pickle looks it up
+
 
 @contextlib.contextmanager
 def naming_value(dtype: DType) -> Iterator[None]:

@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 
 import pyslice as ps
-from pyslice.testing._vectors import common, version_2
+from pyslice.testing._objects import resolved
+from pyslice.testing._vectors import c_header
+from pyslice.testing._vectors.records import json_line, record
 
 FOLDER = Path(__file__).with_name("version_2")
 
 
 def header(records):
-    return "".join(version_2.c_header(records, "numpy_split", "A sample"))
+    return "".join(c_header.header(records, "numpy_split", "A sample"))
 
 
 def failed_report():
@@ -31,11 +33,11 @@ def failed_report():
 def write(folder):
     cases = ps.testing.cases(ps.numpy.Split, cases=60, refusals=True, thorough=True, dtypes="f4")
     cases += [ps.testing.case(ps.numpy.Split([5, 2**31]), (2**31 + 8,), "uint8")]
-    records = [version_2.record(case, grad=True) for case in cases]
+    records = [record(resolved(case), grad=True) for case in cases]
     files = {
         "cases.pickle": pickle.dumps(cases, 4),
         "report.pickle": pickle.dumps(failed_report(), 4),
-        "numpy.Split.jsonl": "".join(map(common.json_line, records)).encode(),
+        "numpy.Split.jsonl": "".join(map(json_line, records)).encode(),
         "numpy.Split.h": header(records).encode(),
     }
     for name, content in files.items():

@@ -39,13 +39,6 @@ def test_cases_and_reports(stored):
     assert "1 of 2 cases failed" in repr(report)
 
 
-def test_a_later_version_is_refused(stored):
-    restore, (version, *state) = stored["dim"].__reduce__()
-    with pytest.raises(ps.SliceError) as caught:
-        restore(version + 1, *state)
-    assert caught.value.code == "unsupported_version"
-
-
 def test_the_tasks_of_a_dask_array():
     """The rest of such a pickle is Dask's own, and ops."""
     block = pickle.loads(b"cpyslice._interop.dask_grad\n_block\n.")

@@ -5,7 +5,8 @@ import json
 import pickle
 
 import pyslice as ps
-from pyslice.testing._vectors import version_2
+from pyslice.testing._objects import resolved
+from pyslice.testing._vectors.records import record
 from tests.stored import record_2
 from tests.stored.record import read
 from tests.stored.record_names import NAMES
@@ -20,7 +21,7 @@ def test_pickled_cases_are_written_as_they_were():
     assert len({case.layout for case in cases}) == 6
     for case, stored in zip(cases, RECORDS, strict=True):
         assert set(stored["edges"]) <= case.edges
-        assert version_2.record(case, grad=True) | {"edges": stored["edges"]} == stored
+        assert record(resolved(case), grad=True) | {"edges": stored["edges"]} == stored
 
 
 def test_the_header_is_written_as_it_was():

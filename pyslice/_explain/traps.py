@@ -1,5 +1,0 @@
-"""Pickles name this module, so it stays."""
-
-from pyslice._explain.warnings import OpWarning
-
-Trap = OpWarning

@@ -1,1 +1,0 @@
-"""Pickled Dask arrays name these modules, so they stay."""
