@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pyslice import _pyslice
 from tools.formatting import NOTICE, annotated, exploded, overloads
 
-_NAMES = "Dask Ints Mask NotDask Order Out OutOrOuts Outs Scalar Shape"
+_NAMES = "Dask Ints Mask NotDask Order Out OutOrOuts Outs Scalar ShapeLike"
 _HEAD = f"""{NOTICE}
 # mypy: disable-error-code="overload-overlap"
 from collections.abc import Sequence
@@ -23,8 +23,8 @@ from numpy.typing import DTypeLike, NDArray
 {exploded("from pyslice._stubs.arguments import (", _NAMES.split(), ")")}
 """
 _OPTIONS = {
-    "shape": "Shape",
-    "value_shape": "Shape",
+    "shape": "ShapeLike",
+    "value_shape": "ShapeLike",
     "axis": "SupportsIndex",
     "strides": "Ints | None",
     "copy": "bool | None",

@@ -16,7 +16,7 @@ from pyslice._stubs.arguments import (
     OutOrOuts,
     Outs,
     Scalar,
-    Shape,
+    ShapeLike,
 )
 
 @overload
@@ -77,7 +77,7 @@ def slice(
 @overload
 def slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     size: Ints,
     *,
@@ -88,7 +88,7 @@ def slice_grad(
 @overload
 def slice_grad(
     dy: Dask,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     size: Ints,
     *,
@@ -99,7 +99,7 @@ def slice_grad(
 @overload
 def slice_grad(
     dy: NDArray[Scalar],
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     size: Ints,
     *,
@@ -110,7 +110,7 @@ def slice_grad(
 @overload
 def slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     size: Ints,
     *,
@@ -121,7 +121,7 @@ def slice_grad(
 @overload
 def slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     size: Ints,
     *,
@@ -217,7 +217,7 @@ def strided_slice(
 @overload
 def strided_slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     end: Ints,
     strides: Ints | None = None,
@@ -234,7 +234,7 @@ def strided_slice_grad(
 @overload
 def strided_slice_grad(
     dy: Dask,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     end: Ints,
     strides: Ints | None = None,
@@ -251,7 +251,7 @@ def strided_slice_grad(
 @overload
 def strided_slice_grad(
     dy: NDArray[Scalar],
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     end: Ints,
     strides: Ints | None = None,
@@ -268,7 +268,7 @@ def strided_slice_grad(
 @overload
 def strided_slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     end: Ints,
     strides: Ints | None = None,
@@ -285,7 +285,7 @@ def strided_slice_grad(
 @overload
 def strided_slice_grad(
     dy: object,
-    shape: Shape,
+    shape: ShapeLike,
     begin: Ints,
     end: Ints,
     strides: Ints | None = None,
@@ -357,7 +357,7 @@ def split_v(
 @overload
 def split_v_grad(
     dys: Sequence[object],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -368,7 +368,7 @@ def split_v_grad(
 @overload
 def split_v_grad(
     dys: Sequence[NDArray[Scalar] | None],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -379,7 +379,7 @@ def split_v_grad(
 @overload
 def split_v_grad(
     dys: Sequence[NotDask],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -390,7 +390,7 @@ def split_v_grad(
 @overload
 def split_v_grad(
     dys: Sequence[NotDask],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -401,7 +401,7 @@ def split_v_grad(
 @overload
 def split_v_grad(
     dys: Sequence[Dask | None],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -412,7 +412,7 @@ def split_v_grad(
 @overload
 def split_v_grad(
     dys: Sequence[object],
-    shape: Shape,
+    shape: ShapeLike,
     size_splits: Ints,
     axis: SupportsIndex = 0,
     *,
@@ -476,7 +476,7 @@ class OpCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: Out,
         accumulate: bool = False,
@@ -486,7 +486,7 @@ class OpCalls:
     def grad(
         self,
         dy: Sequence[NDArray[Scalar] | None],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -496,7 +496,7 @@ class OpCalls:
     def grad(
         self,
         dy: Sequence[NotDask],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -506,7 +506,7 @@ class OpCalls:
     def grad(
         self,
         dy: Sequence[NotDask],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -516,7 +516,7 @@ class OpCalls:
     def grad(
         self,
         dy: Sequence[Dask | None],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -526,7 +526,7 @@ class OpCalls:
     def grad(
         self,
         dy: Dask,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -536,7 +536,7 @@ class OpCalls:
     def grad(
         self,
         dy: NDArray[Scalar],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -546,7 +546,7 @@ class OpCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -556,7 +556,7 @@ class OpCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -573,13 +573,15 @@ class OpCalls:
     @overload
     def update(self, x: object, value: object, *, out: None = None) -> NDArray[Any]: ...
     @overload
-    def update_grad(self, dy: Dask, value_shape: Shape) -> tuple[Dask, Dask]: ...
+    def update_grad(self, dy: Dask, value_shape: ShapeLike) -> tuple[Dask, Dask]: ...
     @overload
     def update_grad(
-        self, dy: NDArray[Scalar], value_shape: Shape
+        self, dy: NDArray[Scalar], value_shape: ShapeLike
     ) -> tuple[NDArray[Scalar], NDArray[Scalar]]: ...
     @overload
-    def update_grad(self, dy: object, value_shape: Shape) -> tuple[NDArray[Any], NDArray[Any]]: ...
+    def update_grad(
+        self, dy: object, value_shape: ShapeLike
+    ) -> tuple[NDArray[Any], NDArray[Any]]: ...
 
 class SliceCalls:
     @overload
@@ -636,7 +638,7 @@ class SliceCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: Out,
         accumulate: bool = False,
@@ -646,7 +648,7 @@ class SliceCalls:
     def grad(
         self,
         dy: Dask,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -656,7 +658,7 @@ class SliceCalls:
     def grad(
         self,
         dy: NDArray[Scalar],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -666,7 +668,7 @@ class SliceCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -676,7 +678,7 @@ class SliceCalls:
     def grad(
         self,
         dy: object,
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -738,7 +740,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[object],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: Out,
         accumulate: bool = False,
@@ -748,7 +750,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[NDArray[Scalar] | None],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -758,7 +760,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[NotDask],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -768,7 +770,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[NotDask],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -778,7 +780,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[Dask | None],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -788,7 +790,7 @@ class SplitCalls:
     def grad(
         self,
         dy: Sequence[object],
-        shape: Shape,
+        shape: ShapeLike,
         *,
         out: None = None,
         accumulate: bool = False,
@@ -892,10 +894,12 @@ class PlanCalls:
     @overload
     def update(self, x: object, value: object, *, out: None = None) -> NDArray[Any]: ...
     @overload
-    def update_grad(self, dy: Dask, value_shape: Shape) -> tuple[Dask, Dask]: ...
+    def update_grad(self, dy: Dask, value_shape: ShapeLike) -> tuple[Dask, Dask]: ...
     @overload
     def update_grad(
-        self, dy: NDArray[Scalar], value_shape: Shape
+        self, dy: NDArray[Scalar], value_shape: ShapeLike
     ) -> tuple[NDArray[Scalar], NDArray[Scalar]]: ...
     @overload
-    def update_grad(self, dy: object, value_shape: Shape) -> tuple[NDArray[Any], NDArray[Any]]: ...
+    def update_grad(
+        self, dy: object, value_shape: ShapeLike
+    ) -> tuple[NDArray[Any], NDArray[Any]]: ...
