@@ -5,9 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyslice._arrays.arithmetic import add_pieces as add_pieces
-from pyslice._arrays.arithmetic import cast_and_add as cast_and_add
-from pyslice._arrays.arithmetic import sum_to_shape as sum_to_shape
 from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
 from pyslice._arrays.kinds import Array, DType, Foreign
 from pyslice._chains import Shape
