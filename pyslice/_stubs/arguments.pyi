@@ -40,7 +40,7 @@ DimsLike: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a
 Shape: TypeAlias = ShapeLike
 Dims: TypeAlias = DimsLike
 
-# These are an op's arguments. `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
+# In an op's arguments, `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
 _Also = TypeVar("_Also", default=Never)
 Expression: TypeAlias = str | Dim
 Int: TypeAlias = SupportsIndex | _Also
