@@ -23,13 +23,13 @@ def main(sdist: str, wheel: str) -> str | None:
     for_wheel |= {name.replace("csrc", "pyslice/share/pyslice", 1) for name in core}
     for_sdist = files_under("benchmarks", "csrc", "docs", "examples", "pyslice", "tests", "tools")
     for_sdist |= {"CHANGELOG.md", "CONTRIBUTING.md", "README.md", "pyproject.toml"}
-    faults = {
+    defects = {
         "the sdist lacks": for_sdist - in_sdist,
         "the wheel lacks": for_wheel - in_wheel,
         # This includes any library that auditwheel had to graft on.
         "the wheel also holds": in_wheel - for_wheel - extension,
     }
-    return "\n".join(f"{what} {sorted(names)}" for what, names in faults.items() if names) or None
+    return "\n".join(f"{what} {sorted(names)}" for what, names in defects.items() if names) or None
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ BINDING_TESTS=(tests/{arrays,binding,move,robustness})
 THREAD_TESTS=(-k 'thread or child or isolated' "${BINDING_TESTS[@]/#/--ignore=}")
 # These use the extras, and need no framework but onnxruntime.
 EXTRAS_TESTS=(
-    -m 'not sweep' -k 'not (real_model or cluster)'
+    -m 'not sweep' -k 'not (real_model or cluster or notebook)'
     tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py
     tests/binding/test_options.py tests/shapes/test_expressions.py
     tests/testing/test_{progress,strategy,vectors_onnx}.py

@@ -40,8 +40,8 @@ EXPRESSIONS_VERSION = 2  # the same as version 1, but a bound may be an expressi
 RECORD_VERSION = 1
 _KEYS = ("version", "dialect", "op", "args")
 
-# These private things take part in storing. A pickle knows each as an attribute of this module, so
-# the code can move: change its home here, and never its name.
+# The higher layers keep their parts of the stored forms in these places. A pickle knows each by its
+# key, as an attribute of this module. So when the code moves, change the home and never the key.
 HOMES = {
     "Audit": "pyslice._graphs.onnx.audit:Audit",
     "OpWarning": "pyslice._explain.warnings:OpWarning",

@@ -203,20 +203,20 @@ def dask_arrays():
 
 
 def write(folder):
-    records, shapes = model_records()
-    files = {
-        "lengths": lengths(),
-        "op_classes": ops(),
-        "answers": answers(),
-        "by_name": by_name(),
-        "kit": kit(),
-        "model_records": records,
-        "model_shapes": shapes,
-        "dask": dask_arrays(),
-    }
-    for name, value in files.items():
+    def store(name, value):
         content = gzip.compress(pickle.dumps(value, 4), mtime=0)
         (folder / f"{name}.pickle.gz").write_bytes(content)
+
+    store("lengths", lengths())
+    store("op_classes", ops())
+    store("answers", answers())
+    store("by_name", by_name())
+    store("kit", kit())
+    records, shapes = model_records()
+    store("model_records", records)
+    store("model_shapes", shapes)
+    # This comes last, since importing Dask makes the pickles of exceptions depend on tblib.
+    store("dask", dask_arrays())
 
 
 if __name__ == "__main__":

@@ -175,6 +175,7 @@ def test_the_records_of_a_model():
 
 @pytest.mark.external
 def test_dask_arrays():
+    """The pickle also holds private classes of Dask 2026.11, which a later Dask may not read."""
     needs.module("dask.array")
     taken = np.zeros(X.shape, bool)
     taken[1:, ::-2] = True
