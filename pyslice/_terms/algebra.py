@@ -95,7 +95,7 @@ class Polynomial:
     __rmul__ = __mul__
 
     def __neg__(self) -> Term:
-        return self * -1
+        return self._subtracted_from(0)
 
     def __sub__(self, other: Term) -> Term:
         if isinstance(other, int):
@@ -106,7 +106,11 @@ class Polynomial:
         return summed((*self.parts, *taken), self.constant - other.constant)
 
     def __rsub__(self, other: Term) -> Term:
-        return -self + other
+        return self._subtracted_from(other) if isinstance(other, int) else other - self
+
+    def _subtracted_from(self, number: int) -> Polynomial:
+        parts = tuple([(monomial, -weight) for monomial, weight in self.parts])
+        return Polynomial(parts, number - self.constant)
 
     def atoms(self) -> Iterator[Atom]:
         return (atom for monomial, _ in self.parts for atom in monomial)

@@ -15,6 +15,7 @@ from pyslice._terms.algebra import (
     Atom,
     Condition,
     Term,
+    atoms_within,
     key_of,
     maximum,
     minimum,
@@ -125,5 +126,12 @@ def _form(function: Piecewise, sign: int) -> Term | None:
 
 def shortest_form(function: Piecewise) -> Term | None:
     """Return the function in `min` and `max` of its candidates, or None if no form is found."""
-    forms = [form for sign in (1, -1) if (form := _form(function, sign)) is not None]
+    first = _form(function, 1)
+    if first is not None and _is_one_call(first):
+        return first  # the other way round would give the same
+    forms = [form for form in (first, _form(function, -1)) if form is not None]
     return min(forms, key=cost_of, default=None)
+
+
+def _is_one_call(term: Term) -> bool:
+    return sum(atom.operator in ("min", "max") for atom in atoms_within(term)) <= 1
