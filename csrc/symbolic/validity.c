@@ -8,6 +8,7 @@ typedef const pyslice_lengths *const *box;
 typedef struct validity_question {
     pyslice_chain chain;
     const pyslice_shape *shape;
+    bool allow_unknown;
     pyslice_validity *validity;
 } validity_question;
 
@@ -108,7 +109,8 @@ static void add_box(pyslice_reasoner *reasoner, pyslice_validity *found, box add
 
 static void find_validity(pyslice_reasoner *reasoner, void *context) {
     const validity_question *question = context;
-    pyslice_walk_context shared = {.reasoner = reasoner, .allow_unknown = true, .to_run = true};
+    pyslice_walk_context shared = {
+        .reasoner = reasoner, .allow_unknown = question->allow_unknown, .to_run = true};
     const pyslice_case *first = pyslice_first_ranked_case(reasoner, question->shape);
     pyslice_chain_case_iterator iterator =
         pyslice_begin_chain_cases(&shared, question->chain, first);
@@ -137,8 +139,8 @@ static void find_validity(pyslice_reasoner *reasoner, void *context) {
 }
 
 pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
-                                     const pyslice_shape *shape, pyslice_validity *validity,
-                                     pyslice_error *error) {
-    validity_question question = {chain, shape, validity};
+                                     const pyslice_shape *shape, bool allow_unknown,
+                                     pyslice_validity *validity, pyslice_error *error) {
+    validity_question question = {chain, shape, allow_unknown, validity};
     return pyslice_attempt(reasoner, find_validity, &question, error);
 }

@@ -1,4 +1,4 @@
-"""Every op of every dialect, on the differential tests' cases, with no framework installed."""
+"""Every op agrees with the reference on the differential tests' cases, with no framework."""
 
 import collections
 import random
@@ -20,7 +20,7 @@ every_dialect = pytest.mark.parametrize("dialect", list(constructors))
 
 
 def expected(case):
-    """None for a refusal."""
+    """Return the reference's result, or None if it refuses."""
     model = partial(REFERENCE[case["dialect"]][case["op"]], **case["args"])
     return run([model], numbered(case["shape"]))
 

@@ -33,7 +33,7 @@ def contents(root):
 
 
 def findings(root, capsys):
-    """What --check says, which must change nothing."""
+    """Return what --check says. It must change no file."""
     before = contents(root)
     capsys.readouterr()
     assert main(["--check"], root) == 1

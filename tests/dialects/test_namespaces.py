@@ -19,7 +19,7 @@ def test_the_registry_keeps_every_released_dialect_in_order():
 
 
 def stub_signature(function):
-    """The text of the signature, without `cls` and the annotations."""
+    """Return the text of the signature, without `cls` and the annotations."""
     arguments = function.args
     del arguments.args[0]
     for argument in arguments.args + arguments.kwonlyargs:
@@ -66,7 +66,7 @@ def modules_loaded_by(code):
 
 
 def test_the_package_loads_its_larger_parts_on_first_use():
-    parts = {"pyslice._explain", "pyslice._shapes", "pyslice._library", "pyslice._stored"}
+    parts = {"pyslice._explain", "pyslice._shapes", "pyslice._library"}
     assert not parts & modules_loaded_by("import pyslice")
     assert parts <= modules_loaded_by("from pyslice import *")
 

@@ -1,4 +1,4 @@
-"""The view, copy, shape and gradient of every op, against NumPy's indexing, on every layout."""
+"""Every op's view, copy, shape and gradient agree with NumPy's indexing, on every layout."""
 
 from functools import partial
 
@@ -69,13 +69,13 @@ def check_refusal(constructor, args, x):
 
 
 def model_of(constructor, args):
-    """It gives None for a refusal."""
+    """Return the reference as a function of x, which gives None for a refusal."""
     restatement = REFERENCE[constructor.dialect][constructor.name]
     return partial(reference.run, [partial(restatement, **args)])
 
 
 def rare_cases(constructor):
-    """What a few examples could miss: a refusal, and pieces that overlap if they ever do."""
+    """Return cases that a few examples could miss: a refusal, and overlapping pieces if any."""
     found = {}
     for seed in range(150):
         draw = Draw(seed, may_be_wide(constructor.dialect))

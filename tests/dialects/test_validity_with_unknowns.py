@@ -44,5 +44,5 @@ def test_a_shape_that_the_reference_accepts_lies_in_a_box(dialect):
         if number % 2:
             op = op.then(ps.numpy.Squeeze())
         any_lengths = tuple((axis, 0, 2**63 - 1, ()) for axis in range(len(case["shape"])))
-        boxes = _pyslice.find_validity(_pyslice.encode_dims(any_lengths), op).boxes
+        boxes = _pyslice.find_validity(_pyslice.encode_dims(any_lengths), op, True).boxes
         assert any(all(map(is_member, case["shape"], box)) for box in boxes), (op, case)

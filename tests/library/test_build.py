@@ -1,4 +1,4 @@
-"""setup.py, on a tree of three small files: what it compiles, and what it links."""
+"""These tests run setup.py on three small files, to see what it compiles and what it links."""
 
 import os
 import re
@@ -32,14 +32,14 @@ class Tree:
             self.write(name, text)
 
     def write(self, name, text):
-        """With a time long past, so that only the contents can tell of a change."""
+        """Write a file with a time long past, so that only its contents can show a change."""
         path = self.root / "csrc" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         os.utime(path, (1e9, 1e9))
 
     def build(self, options="--inplace", **variables):
-        """The names of the files that were compiled."""
+        """Build, and return the names of the files that were compiled."""
         done = subprocess.run(
             [sys.executable, "setup.py", "build_ext", *options.split()],
             cwd=self.root,

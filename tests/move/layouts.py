@@ -6,7 +6,7 @@ import numpy as np
 
 
 def noise(shape, dtype, seed=0):
-    """Bytes without bit 6, so that no float is an infinity or a NaN."""
+    """Return bytes without bit 6, so that no float is an infinity or a NaN."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     data = np.frombuffer(np.random.default_rng(seed).bytes(min(size, 100_003)), np.uint8) & 0xBF
     return np.resize(data, size).view(dtype).reshape(shape)

@@ -27,7 +27,7 @@ def is_float(dtype):
 
 
 def ordinary(x, to):
-    """Without the values for which a cast is handed back to NumPy."""
+    """Leave out the values for which a cast is handed back to NumPy."""
     if not is_float(x.dtype):
         return x
     with np.errstate(all="ignore"):
@@ -47,7 +47,7 @@ def assert_as_numpy(ours, theirs, note):
 
 
 def is_by_the_core(result):
-    """Only what the core fills has its allocator."""
+    """Only an array that the core filled has pyslice's allocator."""
     core = np._core if hasattr(np, "_core") and np.__version__ >= "2" else np.core
     return core.multiarray.get_handler_name(result) == "pyslice"
 
@@ -131,7 +131,7 @@ def added(whole, index, terms):
 
 
 def draw_numbers(rng, shape, dtype):
-    """Small whole numbers, which every type holds, in any layout."""
+    """Return small whole numbers, which every type holds, in any layout."""
     array = draw_array(rng, shape, dtype)
     array[...] = np.random.default_rng(rng.getrandbits(9)).integers(0, 60, shape)
     return array

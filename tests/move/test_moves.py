@@ -92,7 +92,7 @@ def test_many_pieces():
 
 @pytest.mark.external
 def test_past_2_to_the_32_elements():
-    """Needs about 5 GiB: the inputs are lazily zeroed, and marked in a few places."""
+    """This needs about 5 GiB. The inputs are lazily zeroed, and marked in a few places."""
     length = 2**32 + 3 * 2**20 + 6
     marks = np.array([0, 2**31 + 1, 2**32 - 1, 2**32 + 2, length - 1])
     x = np.zeros(length, np.uint8)

@@ -17,7 +17,7 @@ needs_pool = pytest.mark.only_if(sys.platform != "win32", reason="Windows has no
 
 
 def started_with(**variables):
-    """The thread limit and instruction set of a new process, and its warnings."""
+    """Return the thread limit and instruction set of a new process, and its warnings."""
     tuning = ("PYSLICE_ISA", "PYSLICE_NUM_THREADS", "OMP_NUM_THREADS")
     environment = {k: v for k, v in os.environ.items() if k not in tuning} | variables
     code = "from pyslice import _pyslice as p; print(p.get_num_threads(), p.get_isa())"

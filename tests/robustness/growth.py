@@ -1,4 +1,4 @@
-"""Finding leaks by repetition: a cache stops growing, and a leak does not."""
+"""These helpers find leaks by repetition: a cache stops growing, and a leak does not."""
 
 import contextlib
 import gc
@@ -40,7 +40,7 @@ def _findings(call, rounds):
 
 
 def leaks(call, rounds):
-    """What keeps growing, or shrinking, with the number of calls. Needs traced_memory."""
+    """Return what keeps growing or shrinking with the number of calls. It needs traced_memory."""
     call()
     found = _findings(call, rounds)
     for _ in range(3):

@@ -41,7 +41,7 @@ def run_failing_objects(call, place):
 
 
 def fail_each(call, run_failing, clean_runs=CLEAN_RUNS):
-    """How many runs ended in MemoryError. The others must give what an undisturbed one does."""
+    """Count the runs that end in MemoryError. The others must give the undisturbed result."""
     expected = call()
     failures = last_failure = 0
     for place in itertools.count():

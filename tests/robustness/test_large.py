@@ -23,7 +23,7 @@ def x():
 
 
 def assert_same_in_parts(result, expected):
-    """In chunks and column by column, which takes no memory and is where NumPy is fast."""
+    """Compare in chunks and column by column, which takes no memory and is fast in NumPy."""
     assert result.shape == expected.shape
     if result.ndim == 1:
         result, expected = result[:, None], expected[:, None]

@@ -143,10 +143,10 @@ typedef struct pyslice_validity {
 /* Finds the shapes that a chain accepts, on a known rank. If no shape is valid, it refuses as
  * inference does.
  *
- * If the chain has unknown values, the boxes hold every shape on which some values are valid. They
- * may then hold other shapes too, and may overlap. */
+ * Unknown values are refused, unless `allow_unknown` is set. The boxes then hold every shape on
+ * which some values are valid. They may hold other shapes too, and may overlap. */
 PYSLICE_API pyslice_status pyslice_find_validity(pyslice_reasoner *reasoner, pyslice_chain chain,
-                                                 const pyslice_shape *shape,
+                                                 const pyslice_shape *shape, bool allow_unknown,
                                                  pyslice_validity *validity, pyslice_error *error);
 
 /* ---- Equivalence ---- */

@@ -1,4 +1,5 @@
-/* The core's answers about partial shapes. pyslice/symbolic.h explains the records' fields. */
+/* This file gives Python the core's answers about partial shapes. pyslice/symbolic.h explains the
+ * records' fields. */
 #include "python/analysis/reasoning.h"
 
 /* `first` and `last` are the ends of the source's variable. `stages` are in their stored form, or
@@ -17,7 +18,7 @@ static pyslice_py_record_type inferred_dim_record = {
                {"stages", "tuple[tuple[int, ...], ...] | None"}},
 };
 
-/* The shape of `repeats` results in a row. */
+/* This is the shape of `repeats` results in a row. */
 static pyslice_py_record_type inferred_shape_record = {
     .name = PYSLICE_RECORD_NAME("InferredShape"),
     .format = "(NL)",
@@ -38,7 +39,7 @@ static pyslice_py_record_type validity_record = {
                {"boxes", "tuple[tuple[tuple[PeriodicRange, ...], ...], ...]"}},
 };
 
-/* `rules` are those of each input axis; `sources` and `emptied` go by the result's axes. */
+/* `rules` has an item for each input axis, and the other two have one for each result axis. */
 static pyslice_py_record_type form_record = {
     .name = PYSLICE_RECORD_NAME("NormalForm"),
     .format = "(NNN)",
@@ -47,7 +48,7 @@ static pyslice_py_record_type form_record = {
                {"emptied", "tuple[bool, ...]"}},
 };
 
-/* The ends of its domain, and its floor line. */
+/* A part has the ends of its domain, and then the fields of its floor line. */
 static pyslice_py_record_type graph_part_record = {
     .name = PYSLICE_RECORD_NAME("GraphPart"),
     .format = "(LLLKKi)",
@@ -59,33 +60,38 @@ static pyslice_py_record_type graph_part_record = {
                {"sign", "int"}},
 };
 
+/* These are a question's arguments, as Python gave them. The ops that it does not take are NULL. */
+typedef struct arguments {
+    PyObject *encoded;
+    PyObject *ops[2];
+    int refusals;
+    int allow_unknown;
+} arguments;
+
 typedef struct request {
     pyslice_reasoner *reasoner;
     pyslice_shape shape;
     pyslice_chain chains[2];
     bool refusals;
+    bool allow_unknown;
     pyslice_error error;
 } request;
 
-/* Returns NULL with an exception, or with the request's error set. */
+/* An answerer that fails returns NULL, and sets either an exception or the request's error. */
 typedef PyObject *answerer(request *asked);
 
-/* `args` are the encoded shape, as many ops as `format` takes, and for two of them a flag. */
-static PyObject *answer(answerer *respond, PyObject *args, const char *format) {
-    PyObject *encoded = NULL;
-    PyObject *ops[2] = {NULL, NULL};
-    int refusals = 0;
+static PyObject *answer(answerer *respond, arguments given) {
     request asked;
-    if (!PyArg_ParseTuple(args, format, &encoded, &ops[0], &ops[1], &refusals) ||
-        pyslice_py_read_dims(encoded, &asked.shape) < 0) {
+    if (pyslice_py_read_dims(given.encoded, &asked.shape) < 0) {
         return NULL;
     }
-    for (int i = 0; i < 2 && ops[i] != NULL; i++) {
-        if (pyslice_py_chain_of(ops[i], &asked.chains[i]) < 0) {
+    for (int i = 0; i < 2 && given.ops[i] != NULL; i++) {
+        if (pyslice_py_chain_of(given.ops[i], &asked.chains[i]) < 0) {
             return NULL;
         }
     }
-    asked.refusals = refusals != 0;
+    asked.refusals = given.refusals != 0;
+    asked.allow_unknown = given.allow_unknown != 0;
     asked.reasoner = pyslice_open_reasoner();
     if (asked.reasoner == NULL) {
         return PyErr_NoMemory();
@@ -109,7 +115,7 @@ static PyObject *make_inferred_dim(const void *dims, int index) {
                                             : pyslice_py_stages(exact->stages, exact->stage_count));
 }
 
-/* `list` points to the list, which a failure clears. */
+/* Appends a shape to the list that `list` points to. A failure clears the list. */
 static bool append_shape(void *list, const pyslice_inferred *shape, int64_t repeats) {
     if (PyErr_CheckSignals() < 0) {
         Py_CLEAR(*(PyObject **)list);
@@ -172,8 +178,8 @@ static PyObject *make_box(const void *found, int index) {
 
 static PyObject *validity(request *asked) {
     ranked_validity found = {.rank = asked->shape.rank};
-    if (pyslice_find_validity(asked->reasoner, asked->chains[0], &asked->shape, &found.validity,
-                              &asked->error) != PYSLICE_OK) {
+    if (pyslice_find_validity(asked->reasoner, asked->chains[0], &asked->shape,
+                              asked->allow_unknown, &found.validity, &asked->error) != PYSLICE_OK) {
         return NULL;
     }
     PyObject *fitting =
@@ -249,27 +255,44 @@ static PyObject *sameness(request *asked) {
 }
 
 static PyObject *infer_shapes(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(inferred_shapes, args, "OO");
+    arguments given = {.encoded = NULL};
+    if (!PyArg_ParseTuple(args, "OO", &given.encoded, &given.ops[0])) {
+        return NULL;
+    }
+    return answer(inferred_shapes, given);
 }
 
 static PyObject *find_counterexample(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(counterexample, args, "OOOp");
+    arguments given = {.encoded = NULL};
+    if (!PyArg_ParseTuple(args, "OOOp", &given.encoded, &given.ops[0], &given.ops[1],
+                          &given.refusals)) {
+        return NULL;
+    }
+    return answer(counterexample, given);
 }
 
 static PyObject *find_validity(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(validity, args, "OO");
+    arguments given = {.encoded = NULL};
+    if (!PyArg_ParseTuple(args, "OO|p", &given.encoded, &given.ops[0], &given.allow_unknown)) {
+        return NULL;
+    }
+    return answer(validity, given);
 }
 
 static PyObject *find_normal_form(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(normal_form, args, "OO");
+    arguments given = {.encoded = NULL};
+    if (!PyArg_ParseTuple(args, "OO", &given.encoded, &given.ops[0])) {
+        return NULL;
+    }
+    return answer(normal_form, given);
 }
 
-static PyObject *graph_dim(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(graph, args, "O");
+static PyObject *graph_dim(PyObject *Py_UNUSED(module), PyObject *encoded) {
+    return answer(graph, (arguments){.encoded = encoded});
 }
 
-static PyObject *dims_equal(PyObject *Py_UNUSED(module), PyObject *args) {
-    return answer(sameness, args, "O");
+static PyObject *dims_equal(PyObject *Py_UNUSED(module), PyObject *encoded) {
+    return answer(sameness, (arguments){.encoded = encoded});
 }
 
 static PyMethodDef methods[] = {
@@ -279,8 +302,8 @@ static PyMethodDef methods[] = {
     {"find_counterexample", find_counterexample, METH_VARARGS, NULL},
     {"find_validity", find_validity, METH_VARARGS, NULL},
     {"find_normal_form", find_normal_form, METH_VARARGS, NULL},
-    {"graph_dim", graph_dim, METH_VARARGS, NULL},
-    {"dims_equal", dims_equal, METH_VARARGS, NULL},
+    {"graph_dim", graph_dim, METH_O, NULL},
+    {"dims_equal", dims_equal, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 

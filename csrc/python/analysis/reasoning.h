@@ -1,19 +1,20 @@
-/* What other files of the binding need in order to reason. */
+/* These functions, in reasoning_dims.c, pass partial shapes between Python and the core. */
 #ifndef PYSLICE_REASONING_H
 #define PYSLICE_REASONING_H
 
 #include "python/values/records.h"
 
-/* Reads the `encoded` attribute of read_shape's result. `shape` borrows from it. */
+/* Reads a capsule that pyslice_py_encode_dims made. `shape` borrows its stages from the capsule. */
 int pyslice_py_read_dims(PyObject *encoded, pyslice_shape *shape);
 
-/* The module function that makes it, of None or a tuple of (variable, min, max, stages). */
+/* Makes that capsule from a tuple with (variable, min, max, stages) for each dim, or from None for
+ * an unknown rank. It is a function of the module. */
 PyObject *pyslice_py_encode_dims(PyObject *module, PyObject *dims);
 
-/* Stages in their stored form, which dims and their pickles hold, and which only C looks into. */
+/* Returns stages in their stored form, which is a tuple of ten integers for each. */
 PyObject *pyslice_py_stages(const pyslice_stage *stages, int count);
 
-/* The module function that makes a Stage record of one of those. */
+/* Makes a Stage record from one stored stage. It is a function of the module. */
 PyObject *pyslice_py_read_stage(PyObject *module, PyObject *stored);
 extern pyslice_py_record_type pyslice_py_stage_record;
 

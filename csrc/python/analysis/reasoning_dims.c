@@ -1,4 +1,3 @@
-/* Partial shapes between Python and the core. */
 #include "python/analysis/reasoning.h"
 
 static const char capsule_name[] = "pyslice.dims";
@@ -81,7 +80,7 @@ static bool read_stage(PyObject *tuple, pyslice_stage *stage) {
     return pyslice_stage_is_sound(stage);
 }
 
-/* `piece` is the stage's `index`, a name that tuples have taken. */
+/* The stage's `index` is called `piece` here, because tuples have a method of that name. */
 pyslice_py_record_type pyslice_py_stage_record = {
     .name = PYSLICE_RECORD_NAME("Stage"),
     .format = "(iLLN)",

@@ -17,7 +17,7 @@ void begin_input(const uint8_t *bytes, size_t size) {
 
 void *take_memory(size_t size) {
     REQUIRE(block_count < MOST_BLOCKS);
-    blocks[block_count] = malloc(size); /* NOLINT(*UnixAPI): any access to 0 bytes must fault */
+    blocks[block_count] = malloc(size); /* NOLINT(*UnixAPI): any access to 0 bytes must trap */
     REQUIRE(blocks[block_count] != NULL);
     return blocks[block_count++];
 }
