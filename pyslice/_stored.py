@@ -80,6 +80,7 @@ OLD_NAMES = {
     "pyslice._interop.dask_grad": {"_block": "pyslice._stored:gradient_block"},
     "pyslice._interop.dask_graph": {"_boxed": "pyslice._stored:scalar_block"},
     "pyslice._reasoning": {"Verdict": "pyslice:Verdict", "equivalent": "pyslice:equivalent"},
+    "pyslice._shapes.reasoning": {"equivalent": "pyslice:equivalent"},
     "pyslice.testing._case": {"_restore": "pyslice._stored:restore_case"},
     "pyslice.testing._index_text": {"parse_index": "pyslice.testing:parse_index"},
     "pyslice.testing._suite": {"cases": "pyslice.testing:cases"},
