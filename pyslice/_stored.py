@@ -52,7 +52,6 @@ HOMES = {
     "read_op_with_expressions": "pyslice._shapes.reading:read_stored",
     "restore_case": "pyslice.testing._objects:restore_case",
     "restore_dim": "pyslice._shapes.stored:restore_dim",
-    "restore_formula": "pyslice._shapes.stored:restore_formula",
     "scalar_block": "pyslice._arrays.dask_blocks:scalar_block",
     "write_dim": "pyslice._shapes.stored:reduce_dim",
 }

@@ -15,7 +15,7 @@ class Symbol(NamedTuple):
 
 
 def symbol_of(dim: Any) -> Symbol | None:
-    """None for anything else, and for one that is a constant."""
+    """Return None for anything but a symbolic dim, and for one that is a constant."""
     if is_instance(dim, "torch", "SymInt"):
         # Its range is no help: PyTorch traces from 2 on, and then runs on 0 and 1 too.
         return None if dim.node.maybe_as_int() is not None else Symbol(str(dim))
@@ -33,6 +33,7 @@ def has_unknown_rank(shape: Any) -> bool:
 
 
 def refuse_symbol(value: object, label: str) -> None:
+    """Raise SliceError if a value that must be a number is symbolic, or is being traced."""
     if is_instance(value, "torch", "Tensor") and sys.modules["torch"].jit.is_tracing():
         raise SliceError(
             f"{label} is being traced by torch.jit, and the op would keep its present value for "

@@ -1,4 +1,4 @@
-"""Where two ops differ, as a condition on their names for the solver."""
+"""The condition on their names under which two ops differ. The solver then tries to meet it."""
 
 from __future__ import annotations
 
@@ -35,6 +35,8 @@ Side: TypeAlias = Op | Sequence[Op]
 
 
 class _Case(NamedTuple):
+    """The pieces of one side, `when` this case applies. A slice has one piece."""
+
     when: Condition
     most: int | None  # pieces, if they have a limit
     piece: Callable[[Term], Piece]
@@ -69,6 +71,10 @@ def _outcome(side: Side, scope: Scope, tidy: Tidy) -> _Outcome:
 
 
 def views_differ(a: View, b: View) -> Condition:
+    """Return where two views of one input have other shapes or other elements.
+
+    A step only matters on an axis of two elements or more, and an empty view has only its shape.
+    """
     if len(a.axes) != len(b.axes):
         return True
     pairs = list(zip(a.axes, b.axes, strict=True))
@@ -82,14 +88,14 @@ def views_differ(a: View, b: View) -> Condition:
 
 
 def departure(wanted: View, op: Op, scope: Scope) -> Condition:
-    """Where an op that does not split is refused, or gives another result."""
+    """Return where an op that does not split is refused, or gives another result than `wanted`."""
     views = Viewer(scope.given, _as_it_is).slices(op.ops, whole_view(scope.lengths))
     wrong = [all_of(v.when, any_of(negate(v.valid), views_differ(wanted, v))) for v in views]
     return all_of(scope.given, any_of(*wrong))
 
 
 def _just_one(a: Condition, b: Condition) -> Condition:
-    return a != b and any_of(all_of(a, negate(b)), all_of(b, negate(a)))
+    return False if a == b else any_of(all_of(a, negate(b)), all_of(b, negate(a)))
 
 
 def _cases_differ(a: _Case, b: _Case) -> Condition:
@@ -108,7 +114,11 @@ def _cases_differ(a: _Case, b: _Case) -> Condition:
 
 
 def difference(a: Side, b: Side, scope: Scope, *, refusals: bool) -> Condition:
-    """The solver gets the core's own formulas, unless a long chain makes them too large."""
+    """Return where in the scope two sides differ.
+
+    The core's formulas are used as they are, so that a verdict does not rest on the search for
+    short forms. They are shortened only if a long chain makes them too large.
+    """
     try:
         return _difference(a, b, scope, _as_it_is, refusals)
     except TooComplexError:

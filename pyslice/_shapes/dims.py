@@ -8,15 +8,15 @@ dim works out its definition only when that is first needed.
 
 from __future__ import annotations
 
-import importlib
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
 from types import MappingProxyType
 from typing import NamedTuple, Never, NoReturn, SupportsIndex, TypeAlias, cast, final
 
 from pyslice._pyslice import MAX_RANK, SliceError, encode_dims
 from pyslice._shapes.stages import Staged, Stages
+from pyslice._stored import Reduced, reduce_dim
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 from pyslice._terms import algebra
 from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
@@ -234,9 +234,8 @@ class Dim:
     def __delattr__(self, name: str) -> None:
         raise AttributeError("a Dim is immutable")
 
-    def __reduce__(self) -> tuple[Callable[..., Dim], tuple[object, ...]]:
-        stored = importlib.import_module("pyslice._shapes.stored")
-        return stored.reduce_dim(self)  # type: ignore[no-any-return]
+    def __reduce__(self) -> Reduced:
+        return reduce_dim(self)
 
 
 AnyDim: TypeAlias = int | str | Dim | None

@@ -17,10 +17,12 @@ from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
 from pyslice._chains import Shape, has_expressions, has_unknown, require_known
 from pyslice._pyslice import MAX_RANK, Op, find_counterexample, find_validity
 from pyslice._shapes.binding import ranges_of
-from pyslice._shapes.by_core import shapes_by_core
+from pyslice._shapes.by_core import result_shapes, shapes_by_core
 from pyslice._shapes.by_terms import (
+    Results,
     condition_texts,
     conditions_seen_by,
+    results_of,
     results_seen_by,
     within_budget,
 )
@@ -33,15 +35,16 @@ from pyslice._shapes.dims import (
     read_shape,
     staged_form,
 )
-from pyslice._shapes.scope import Sample, Scope, is_hidden, read_scope, spelling
+from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
 from pyslice._shapes.views import Viewer
+from pyslice._stored import Reduced, reduce_record
 from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, names_in, negate
 from pyslice._terms.expression import printable
 from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.solver import Budget, is_possible, smallest
 
 if TYPE_CHECKING:
-    from pyslice._stubs.arguments import Dims as DimsLike
+    from pyslice._stubs.arguments import DimsLike
 
 
 def _needs_terms(dims: Dims, *ops: Op) -> bool:
@@ -103,6 +106,33 @@ def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
     return list(itertools.starmap(chosen, zip(by_terms, answer_of(by_core), strict=True)))
 
 
+def result_lengths(op: Op, scope: Scope | None) -> Results | NoAnswer:
+    """Return each result's shape as terms, and where the op is valid.
+
+    This is for a caller whose lengths are terms. `scope` is None for an unknown rank, and its
+    `dims` hold each length as an integer or a named range. A length that cannot be worked out has
+    a hidden name.
+    """
+    lengths = () if scope is None else scope.lengths
+    if scope is not None and (has_expressions(op) or names_in(*lengths)):
+        results = ask(results_of, op, scope)
+        if not isinstance(results, NoAnswer):
+            return results
+        if not isinstance(results, CannotTell) and results.code != "limit_exceeded":
+            return results
+    dims = None if scope is None else scope.dims
+    shapes = ask(result_shapes, op, dims)
+    if isinstance(shapes, NoAnswer):
+        return shapes
+    terms = dict(zip(dims or (), lengths, strict=True))
+    unknown = hidden("a length that is not known")
+
+    def as_terms(found: Dims) -> Lengths:
+        return tuple([n if isinstance(n, int) else terms.get(n, unknown) for n in found])
+
+    return Results([None if found is None else as_terms(found) for found in shapes], True)
+
+
 def requires(op: Op, shape: object) -> tuple[str, ...]:
     """Answer `op.requires`."""
     given = read_shape(shape)
@@ -147,9 +177,10 @@ class Verdict:
     def __bool__(self) -> bool:
         return self.counterexample is None
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce__(self) -> Reduced:
+        values = tuple((self.values or {}).items())
         shows = getattr(self, "_shows_values", False)
-        return Verdict, (self.counterexample, tuple((self.values or {}).items()), shows)
+        return reduce_record("Verdict", self.counterexample, values, shows)
 
     def __repr__(self) -> str:
         if self:
@@ -201,6 +232,9 @@ def equivalent(
             shown = tuple([item for item in values.items() if not is_hidden(item[0])])
             return Verdict(lengths, shown, _needs_terms(scope.dims, *ops))
     return Verdict(None)
+
+
+equivalent.__module__ = "pyslice"  # so that a pickle holds its public name
 
 
 def _scopes(dims: Dims | None, ops: Sequence[Op]) -> Iterator[Scope]:

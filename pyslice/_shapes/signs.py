@@ -29,7 +29,7 @@ class SignChange(NamedTuple):
 
 
 def sign_changes(op: Op, rank: int, given: Condition) -> Iterator[SignChange]:
-    """Of a plain slice. `given` says where it is valid."""
+    """Yield the bounds of one slice op that change their sign where `given` holds."""
     spec, args = trace_slice(op, rank), term_args(op)
     for axis, number in enumerate(spec.axes or ()):
         entry = spec.entries[number]

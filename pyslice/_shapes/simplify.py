@@ -1,13 +1,13 @@
 """`op.simplify`: the core's normal form of an op, as the fewest NumPy indexes."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
+from pyslice._answers import CannotTell, NoAnswer, Refusal, answer_of, ask
 from pyslice._chains import around_split
 from pyslice._enums import BoundsMode, DropMode
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
-from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, SliceError, find_normal_form
+from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, find_normal_form
 from pyslice._shapes.by_core import covering_result, result_shapes, with_one_name_each
 from pyslice._shapes.dims import Dims, read_shape
 from pyslice._shapes.questions import equivalent
@@ -19,7 +19,7 @@ _STAND_IN_RANK = 32
 def simplify(op: Op, shape: object) -> Chain:
     dims = read_shape(shape).dims
     dims = None if dims is None else with_one_name_each(dims)
-    _shapes(op, dims)  # refuses an op that is valid on no shape
+    _shapes(op, dims)  # This refuses an op that is valid on no shape.
     if not op._is_split:
         return Chain(_simplify_slices(op.ops, dims))
     before, split, after = around_split(op)
@@ -27,19 +27,16 @@ def simplify(op: Op, shape: object) -> Chain:
     if rest:
         piece = covering_result(before.then(split), dims)
         # Where a split gives no pieces, the later ops can be valid on no shape at all.
-        with suppress(SliceError):
-            rest = _simplify_slices(rest, piece)
+        simpler = ask(_simplify_slices, rest, piece)
+        if not isinstance(simpler, NoAnswer):
+            rest = simpler
     return Chain([*_simplify_slices(before.ops, dims), split, *rest])
 
 
 def _shapes(op: Op, dims: Dims | None) -> list[Dims | None]:
-    """Those of the results, or one of unknown rank if they cannot be worked out."""
-    try:
-        return result_shapes(op, dims)
-    except SliceError as error:
-        if error.code not in ("unknown_value", "undecidable"):
-            raise
-        return [None]
+    """Return the results' shapes, or one of unknown rank if they cannot be worked out."""
+    shapes = ask(result_shapes, op, dims)
+    return [None] if isinstance(shapes, CannotTell) else answer_of(shapes)
 
 
 def _simplify_slices(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
@@ -48,7 +45,7 @@ def _simplify_slices(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
 
 
 def _simplify_runs(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
-    """Simplifies each run of ops that NumPy can say, and keeps the ops between the runs."""
+    """Simplify each run of ops that NumPy can say, and keep the ops between the runs."""
     simple: list[Op] = []
     done = 0
     while done < len(ops):
@@ -68,25 +65,19 @@ def _simplify_runs(ops: Sequence[Op], dims: Dims | None) -> list[Op]:
 
 
 def _as_indexes(op: Op, dims: Dims | None) -> list[Op] | None:
-    """The fewest NumPy indexes found that equal an op without a split; None if there are none."""
-    try:
-        found = _entries_for_any_rank(op) if dims is None else _entries(op, dims)
-    except SliceError as error:
-        if error.code not in ("unknown_value", "untranslatable", "undecidable"):
-            raise
-        return None
-    if found is None:
+    """Return the fewest NumPy indexes found that equal an op without a split, or None."""
+    found = ask(_entries_for_any_rank, op) if dims is None else ask(_entries, op, dims)
+    if isinstance(found, Refusal) and found.code != "untranslatable":
+        raise found.error
+    if found is None or isinstance(found, NoAnswer):
         return None
     return [index[entries if ... in entries else without_whole_tail(entries)] for entries in found]
 
 
 def _entries_for_any_rank(op: Op) -> list[tuple[Any, ...]] | None:
-    """Guesses at one rank, with an ellipsis for its middle axis, and proves the guess for all."""
-    try:
-        found = _entries(op, (None,) * _STAND_IN_RANK)
-    except SliceError:
-        return None
-    if found is None:
+    """Guess at one rank, with an ellipsis for its middle axis, and prove the guess for all."""
+    found = ask(_entries, op, (None,) * _STAND_IN_RANK)
+    if found is None or isinstance(found, NoAnswer):
         return None
     guess = [with_ellipsis(entries) for entries in found]
     proved = equivalent(op, Chain([index[entries] for entries in guess]), None, refusals=False)
@@ -94,7 +85,7 @@ def _entries_for_any_rank(op: Op) -> list[tuple[Any, ...]] | None:
 
 
 def _entry(rule: Rule) -> int | slice | None:
-    """None where NumPy has no equal of the rule."""
+    """Return a rule as an entry of an index, or None if NumPy has no equal of it."""
     if rule.drop_mode == DropMode.DROP:
         return int(rule.start)
     if rule.bounds_mode != BoundsMode.CLAMPED:
@@ -103,14 +94,18 @@ def _entry(rule: Rule) -> int | slice | None:
 
 
 def _entries(op: Op, dims: Dims) -> list[tuple[Any, ...]] | None:
-    """The normal form as indexes. Axes are dropped and added by the last, except that one to be
-    emptied must be added before it."""
+    """Return the normal form as a series of indexes, or None if NumPy cannot say it.
+
+    The last index drops and adds the axes. A new axis of length 0 is added one index earlier, so
+    that the last can empty it.
+    """
     form = find_normal_form(read_shape(dims).encoded, op)
     axes = [list(map(_entry, rules)) for rules in form.rules]
     emptied = sum(form.emptied)
     if any(None in entries for entries in axes):
         return None
-    count = max([2 if emptied else int(NO_SOURCE in form.sources), *map(len, axes)])
+    for_new_axes = 2 if emptied else 1 if NO_SOURCE in form.sources else 0
+    count = max([for_new_axes, *map(len, axes)])
     if len(axes) + emptied > MAX_RANK:
         return None
 

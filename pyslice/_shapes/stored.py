@@ -15,7 +15,6 @@ from pyslice._enums import BoundsMode, DropMode, StageKind
 from pyslice._pyslice import SliceError
 from pyslice._shapes.dims import (
     Dim,
-    after_stages,
     as_integer,
     definition_of,
     dim_of_stages,
@@ -23,8 +22,24 @@ from pyslice._shapes.dims import (
     staged_form,
 )
 from pyslice._shapes.stages import Staged
-from pyslice._terms.algebra import LONGEST, Condition, Polynomial, names_in
-from pyslice._terms.stored import from_data, to_data
+from pyslice._stored import Reduced
+from pyslice._terms.algebra import (
+    LONGEST,
+    OPERATIONS,
+    Atom,
+    Condition,
+    Join,
+    Polynomial,
+    Term,
+    Test,
+    all_of,
+    any_of,
+    at_least,
+    choose,
+    named,
+    names_in,
+    product,
+)
 
 Stored: TypeAlias = Any  # from a pickle, so it may be anything until it is checked
 
@@ -46,11 +61,11 @@ _WORDS_OF_VERSION_1 = {
 }
 
 
-def reduce_dim(dim: Dim) -> tuple[Callable[..., Dim], tuple[object, ...]]:
+def reduce_dim(dim: Dim) -> Reduced:
     staged = staged_form(dim)
     if staged is None:
         term, ranges, valid, optimals = definition_of(dim)
-        state = (to_data(term), dict(ranges), to_data(valid), dim.min, dict(optimals))
+        state = (_to_data(term), dict(ranges), _to_data(valid), dim.min, dict(optimals))
         return restore_dim, (_VERSION, "term", *state)
     variable = (staged.low, staged.high, staged.optimals, staged.name)
     stages = _in_words(staged.stages, _WORDS)
@@ -72,14 +87,6 @@ def restore_dim(version: object, *state: Stored) -> Dim:
         f"a pickled Dim has version {version!r}, and none of the forms of versions 1 to {_VERSION}",
         "unsupported_version",
     )
-
-
-def restore_formula(version: object, *state: Stored) -> Dim:
-    """Return the dim for a computed length that a release stored as a kind of string."""
-    match version, state:
-        case 1, (term, ranges, valid, _):
-            return _of_term(term, ranges, valid, None, {})
-    raise SliceError(f"a pickled length has version {version!r}; 1 is known", "unsupported_version")
 
 
 restore_dim.__module__ = "pyslice._stored"  # the one private module that a pickle may name
@@ -118,17 +125,13 @@ def _of_stages(
     low: Stored,
     high: Stored,
 ) -> Dim:
-    # In version 1 the variable may be a computed length, in the place of its name.
-    computed = name if isinstance(name, Dim) else None
-    variable = Dim(first, last, optimals=optimals, name=name if computed is None else None)
+    variable = Dim(first, last, optimals=optimals, name=name)
     extremes = Dim(low, high)
     staged = Staged(
         variable.name, variable.min, variable.max, variable.optimals, _in_numbers(stages)
     )
     if not staged.accepts_some_length() or (staged.stages and name is None):
         raise _damaged()
-    if computed is not None:
-        return after_stages(computed, staged, extremes.min)
     return dim_of_stages(staged, extremes.min, extremes.max) if staged.stages else variable
 
 
@@ -137,9 +140,58 @@ def _of_term(term: Stored, ranges: Stored, valid: Stored, least: Stored, optimal
     for low, high in spans.values():
         if type(low) is not int or type(high) is not int or not 0 <= low <= high <= LONGEST:
             raise _damaged(": a range is wrong")
-    term, valid = from_data(term, Polynomial), from_data(valid, Condition)
+    try:
+        term, valid = _from_data(term, Polynomial), _from_data(valid, Condition)
+    except (LookupError, ArithmeticError, TypeError, ValueError, RecursionError):
+        raise _damaged() from None
     if names_in(term, valid) - spans.keys():
         raise _damaged(": a name has no range")
     expected = {name: Dim(0, None, optimals=each).optimals for name, each in dict(optimals).items()}
-    least = None if least is None else as_integer(least, "a dim's least value")
+    least = as_integer(least, "a dim's least value")
     return dim_of_term(term, spans, valid, expected, least=least)
+
+
+def _to_data(item: Term | Condition) -> object:
+    """Return a term or a condition as nested tuples, each with its operator in front."""
+    if isinstance(item, int):
+        return item
+    if isinstance(item, Join):
+        return ("all" if item.needs_all else "any", *map(_to_data, item.parts))
+    if isinstance(item, Test):
+        return (">=", _to_data(item.term), 0)
+    parts = [("product", weight, *map(_atom_data, monomial)) for monomial, weight in item.parts]
+    return ("sum", item.constant, *parts)
+
+
+def _atom_data(atom: Atom) -> object:
+    if atom.operator == "name":
+        return atom.name
+    condition = (atom.condition,) if atom.operator == "if" else ()
+    return (atom.operator, *map(_to_data, (*condition, *atom.operands)))
+
+
+_READERS: dict[str, Callable[..., Term | Condition]] = {
+    **OPERATIONS,
+    "sum": lambda *terms: sum(terms),
+    "product": lambda *terms: product(terms),
+    "if": choose,
+    ">=": at_least,
+    "all": all_of,
+    "any": any_of,
+}
+
+
+def _from_data(data: Stored, wanted: Stored) -> Stored:
+    """Return the item that `_to_data` wrote. It raises TypeError unless that is a `wanted`."""
+    item: Term | Condition
+    if isinstance(data, int | str):
+        item = named(data) if isinstance(data, str) else data
+    else:
+        operator, *operands = data
+        kinds: list[object] = [Condition if operator in ("all", "any") else Term for _ in operands]
+        if operator == "if":
+            kinds[0] = Condition
+        item = _READERS[operator](*map(_from_data, operands, kinds))
+    if not isinstance(item, wanted) or (wanted is Term and isinstance(item, bool)):
+        raise TypeError
+    return item

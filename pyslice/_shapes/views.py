@@ -1,4 +1,9 @@
-"""What ops take of an input whose lengths are terms. The core gives each rule's formulas."""
+"""What ops take of an input whose lengths are terms.
+
+The core states each rule as a formula, in whatever algebra its caller brings. A `Viewer` applies
+those formulas to terms, op by op, and so gets a `View`: where the result starts in the input, and a
+step and a length for each of its axes.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +23,12 @@ from pyslice._pyslice import (
     Rule,
     SliceError,
     formulate_entry,
+    formulate_run_check,
     formulate_split,
     trace_slice,
     trace_split,
 )
-from pyslice._shapes.binding import bounds_of, term_args
+from pyslice._shapes.binding import bounds_of, term_args, terms_of
 from pyslice._shapes.scope import hidden
 from pyslice._terms import algebra
 from pyslice._terms.algebra import (
@@ -32,6 +38,7 @@ from pyslice._terms.algebra import (
     TooComplexError,
     all_of,
     any_of,
+    at_least,
     conjuncts,
     equal,
     is_defined,
@@ -40,6 +47,7 @@ from pyslice._terms.algebra import (
     negate,
 )
 from pyslice._terms.shortening import holds
+from pyslice._unknown import Unknown
 
 MAX_PIECES = 4096
 _MAX_CASES = 64
@@ -62,6 +70,8 @@ _ALGEBRA = tuple(_FUNCTIONS[operator] for operator in Operator)
 
 
 class Axis(NamedTuple):
+    """One axis of a view."""
+
     source: int  # the input's axis, or NO_SOURCE
     step: int
     length: Term
@@ -95,6 +105,7 @@ def whole_view(lengths: Sequence[Term]) -> View:
 
 
 def validity(views: Sequence[View]) -> Condition:
+    """Return where the case that applies is valid."""
     if len(views) == 1:
         return views[0].valid
     return any_of(*[all_of(view.when, view.valid) for view in views])
@@ -103,7 +114,7 @@ def validity(views: Sequence[View]) -> Condition:
 def formulate(
     op: Op, rank: int, number: int, rule: Rule, start: Term, stop: Term, length: Term
 ) -> tuple[Condition, Take]:
-    """Where an entry of an op accepts a length, and what it takes of it."""
+    """Return where an entry of an op accepts a length, and what it takes of it."""
     found = formulate_entry(_ALGEBRA, op, rank, number, start, stop, length)
     end = start + stop if rule.is_sized else stop
     written = (None if rule.start is None else start, None if rule.stop is None else end)
@@ -118,7 +129,7 @@ def _unknown(op: Op) -> SliceError:
 
 
 def _defined(op: Op) -> Condition:
-    return True if op._bounds is None else is_defined(*op._bounds.terms.values())
+    return is_defined(*terms_of(op))
 
 
 Tidy = Callable[[Term, Condition], Term]
@@ -128,7 +139,8 @@ class Viewer:
     """Works out what ops take of a view, where the names satisfy `given`.
 
     `tidy` may rewrite a term under a condition. With `guesses`, each UNKNOWN bound is a new name,
-    and otherwise it is refused.
+    and otherwise it is refused. Only shape inference guesses, and like the core's it leaves out
+    the checks that a framework makes only when it runs.
     """
 
     def __init__(self, given: Condition, tidy: Tidy, *, guesses: bool = False) -> None:
@@ -141,22 +153,25 @@ class Viewer:
         if any(isinstance(bound, Polynomial) for bound in bounds):
             self.cut_by_expressions |= names_in(length)
 
-    def term(self, op: Op, bound: Any) -> Term:
-        if bound is not UNKNOWN:
+    def term(self, op: Op, bound: Term | Unknown | None) -> Term:
+        """Return a bound as a term. An open bound has no value, so 0 stands in for it."""
+        if not isinstance(bound, Unknown):
             return bound or 0
         if not self._guesses:
             raise _unknown(op)
+        # A name is never negative, so a bound of either sign is a difference of two.
         unknown = hidden(f"up {len(self._unknowns)}") - hidden(f"down {len(self._unknowns)}")
         self._unknowns |= names_in(unknown)
         return unknown
 
     def certain(self, condition: Condition) -> Condition:
-        """Less what it says of unknown bounds."""
+        """Drop the conditions that mention an UNKNOWN bound."""
         if not self._unknowns:
             return condition
         return all_of(*[c for c in conjuncts(condition) if not names_in(c) & self._unknowns])
 
     def slices(self, ops: Sequence[Op], view: View) -> list[View]:
+        """Return the cases of what these ops, none of which splits, make of a view."""
         views = [view]
         for op in ops:
             views = [case for each in views for case in self._slice(op, each)]
@@ -165,6 +180,7 @@ class Viewer:
         return views
 
     def take(self, view: View, place: int, taken: Take) -> View:
+        """Return the view with only what is `taken` of its axis at `place`."""
         source, stride, _ = view.axes[place]
         known = all_of(self._given, view.when, view.valid)
         origin = view.origin
@@ -185,6 +201,7 @@ class Viewer:
             yield view._replace(valid=False)
             return
         args, takes, conditions = term_args(op), {}, [view.valid, _defined(op)]
+        run_checks = []
         for axis, number in enumerate(spec.axes):
             rule = (entry := spec.entries[number]).rule
             if not rule.is_whole or rule.min_length:
@@ -195,9 +212,15 @@ class Viewer:
                     op, rank, number, rule, start, stop, view.shape[axis]
                 )
                 conditions.append(self.certain(accepts))
+                if not self._guesses:
+                    question = (op, rank, number, start, stop, view.shape[axis])
+                    run_checks.append(formulate_run_check(_ALGEBRA, *question))
         view = view._replace(valid=all_of(*conditions))
         for axis, taken in takes.items():
             view = self.take(view, axis, taken)
+        if (can_run := all_of(*run_checks)) is not True:  # An empty result is not checked.
+            is_empty = any_of(*[at_least(0, length) for length in view.shape])
+            view = view._replace(valid=all_of(view.valid, any_of(can_run, is_empty)))
         modes = [spec.entries[number].rule.drop_mode for number in spec.axes]
         for when, dropped in self._droppings(view, modes):
             axes = [
@@ -209,6 +232,7 @@ class Viewer:
             yield View(view.origin, tuple(axes), all_of(view.when, when), valid)
 
     def _droppings(self, view: View, modes: list[int]) -> Iterator[tuple[Condition, set[int]]]:
+        """Yield each set of axes that may be dropped, after the condition for it."""
         certain = {axis for axis, mode in enumerate(modes) if mode == DropMode.DROP}
         known = all_of(self._given, view.when, view.valid)
         open_questions = {}
@@ -284,7 +308,10 @@ class Cut:
 
     @functools.cached_property
     def valid(self) -> Condition:
-        """Unless they are listed, the pieces have only the sizes of the first and of the last."""
+        """Where the split and the ops after it are valid.
+
+        Unless the pieces are listed, each has the size of the first or the last, so two will do.
+        """
         if not self._after:
             return self.fits
         indexes = range(self.most or 0) if self.is_listed else (0, maximum(self.count - 1, 0))
@@ -293,6 +320,7 @@ class Cut:
 
 
 def cuts_of(viewer: Viewer, op: Op, lengths: Sequence[Term]) -> list[Cut]:
+    """Return the cases of a chain that has a split."""
     before, split, after = around_split(op)
     views = viewer.slices(before.ops, whole_view(lengths))
     return [Cut(viewer, view, split, after.ops) for view in views]

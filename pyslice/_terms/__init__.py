@@ -1,1 +1,11 @@
-"""Integers that depend on names, and conditions on them. Nothing here knows what a slice is."""
+"""Integers that depend on names, such as `max(seq - 5, 0)`. This package knows nothing of slices.
+
+Read `algebra.py` first. It defines `Term` and `Condition`, and their constructors keep both in a
+normal form. The other files do one thing each with them:
+
+- `rewriting.py` puts values in the place of names.
+- `shortening.py` finds a short form, with `cells.py` and `lattice.py`. It may miss one, but is
+  never wrong.
+- `printing.py` writes them as Python.
+- `solver.py` asks Z3 whether a condition can hold.
+"""

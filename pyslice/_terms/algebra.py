@@ -30,7 +30,10 @@ class TooComplexError(ArithmeticError):
 
 
 class Atom(str):
-    """A factor. The string is a key that only equal atoms share, so comparing them is quick."""
+    """One factor of a product: a name, or an operation that is no sum or product.
+
+    The string is a key that only equal atoms share, which makes comparing and sorting them quick.
+    """
 
     operator: str  # "name", "min", "max", "//", "%" or "if"
     operands: tuple[Term, ...]  # of "if": the value where `condition` holds, and the other
@@ -46,7 +49,10 @@ Monomial: TypeAlias = tuple[Atom, ...]
 
 
 class Polynomial:
-    """Never a constant, which is always a plain integer. It is not changed once it is made."""
+    """A constant plus some `parts`, each a product of atoms with its weight.
+
+    It has at least one part, since a constant term is a plain integer. It is immutable.
+    """
 
     __slots__ = ("_names", "constant", "parts")
 
@@ -122,14 +128,16 @@ Lengths: TypeAlias = tuple[Term, ...]  # a shape whose lengths are terms
 
 @dataclass(frozen=True)
 class Test:
-    """`term >= 0`"""
+    """The condition `term >= 0`."""
 
     term: Polynomial
 
 
 @dataclass(frozen=True)
 class Join:
-    needs_all: bool  # or else any
+    """The condition that all of `parts` hold, or without `needs_all` that one of them does."""
+
+    needs_all: bool
     parts: tuple[Test | Join, ...]
 
 
@@ -137,6 +145,7 @@ Condition: TypeAlias = bool | Test | Join
 
 
 def summed(parts: Iterable[tuple[Monomial, int]], constant: int = 0) -> Term:
+    """Return the sum of weighted monomials, which may repeat or cancel."""
     weights: dict[Monomial, int] = {}
     for monomial, weight in parts:
         weights[monomial] = weights.get(monomial, 0) + weight
@@ -167,7 +176,7 @@ def of_atom(atom: Atom) -> Polynomial:
 
 
 def sole_atom(term: Term) -> Atom | None:
-    """The atom that the term is, if it is nothing more."""
+    """Return the atom that a term consists of, or None if it is more than that."""
     if isinstance(term, int) or term.constant or len(term.parts) > 1:
         return None
     monomial, weight = term.parts[0]
@@ -180,6 +189,7 @@ def sole_name(term: Term) -> str | None:
 
 
 def key_of(item: Term | Condition) -> str:
+    """Return a text that only equal items share."""
     if isinstance(item, Polynomial):
         parts = "+".join([f"{'*'.join(monomial)}*{weight}" for monomial, weight in item.parts])
         return f"{parts}+{item.constant}"
@@ -189,7 +199,7 @@ def key_of(item: Term | Condition) -> str:
 
 
 def terms_in(item: Term | Condition) -> Iterator[Polynomial]:
-    """The term itself, or those that a condition tests."""
+    """Yield the polynomial that a term is, or those that a condition tests."""
     if isinstance(item, Join):
         for part in item.parts:
             yield from terms_in(part)
@@ -203,7 +213,7 @@ def names_in(*items: Term | Condition) -> frozenset[str]:
 
 
 def atoms_within(*items: Term | Condition) -> list[Atom]:
-    """Each atom at any depth once, after those that it is made of."""
+    """Return each atom at any depth once, after those that it is made of."""
     found: dict[Atom, None] = {}
 
     def visit(item: Term | Condition) -> None:
@@ -227,7 +237,7 @@ def named(name: str) -> Polynomial:
 
 
 def compound(operator: str, operands: tuple[Term, ...], condition: Condition = True) -> Polynomial:
-    """An atom exactly as given, with no simplifying."""
+    """Return the term for an operation exactly as it is given, with no simplifying."""
     items = (condition, *operands)
     atom = Atom(f"{operator}({','.join(map(key_of, items))})")
     inner = [each for item in items for term in terms_in(item) for each in term.atoms()]
@@ -257,7 +267,7 @@ def _span_of_operation(operator: str, spans: list[Span]) -> Span:
 
 
 def span_of(term: Term, ranges: Ranges | None = None) -> Span:
-    """Two numbers that the term always lies between, though it need not reach them."""
+    """Return two numbers that the term always lies between, though it need not reach them."""
     if isinstance(term, int):
         return term, term
     low = high = term.constant
@@ -285,17 +295,18 @@ def _span_of_atom(atom: Atom, ranges: Ranges) -> Span:
 
 
 def _extreme(operator: str, given: Iterable[Term]) -> Term:
+    """Return a `min` or a `max`, without the operands that can never decide it."""
     kept: list[Term] = []
     for each in given:
         atom = sole_atom(each)
         for term in atom.operands if atom is not None and atom.operator == operator else (each,):
             leads = [span_of(term - other if operator == "max" else other - term) for other in kept]
             if all(high > 0 for _, high in leads):
-                kept = [other for other, (low, _) in zip(kept, leads, strict=True) if low < 0] + [
-                    term
-                ]
+                kept = [other for other, (low, _) in zip(kept, leads, strict=True) if low < 0]
+                kept.append(term)
     if len(kept) == 1:
         return kept[0]
+    # What all the operands share moves outside: min(a + b, a + c) is a + min(b, c).
     shared = set.intersection(*[set(t.parts if isinstance(t, Polynomial) else ()) for t in kept])
     constants = {t if isinstance(t, int) else t.constant for t in kept}
     common = summed(shared, constants.pop() if len(constants) == 1 else 0)
@@ -311,7 +322,11 @@ def maximum(*terms: Term) -> Term:
 
 
 def floor_divide(a: Term, b: Term) -> Term:
-    """Raises ZeroDivisionError for the constant 0. Any other divisor may still be 0 somewhere."""
+    """Return `a // b`, with all that a constant `b` divides exactly moved outside.
+
+    The constant 0 raises ZeroDivisionError. A divisor with names may still be 0 somewhere, which
+    `is_defined` says.
+    """
     if not isinstance(b, int):
         return compound("//", (a, b))
     if isinstance(a, int) or b == 0:
@@ -345,7 +360,7 @@ def remainder(a: Term, b: Term) -> Term:
 
 
 def exact_quotient(a: Term, b: Term) -> Term | None:
-    """The polynomial q with q * b == a, if there is one."""
+    """Return the polynomial q with q * b == a, or None if there is none."""
     divisor, scale = ((), b) if isinstance(b, int) else b.parts[0]
     quotient: Term = 0
     while a != 0:  # each step leaves only later monomials
@@ -363,6 +378,7 @@ def exact_quotient(a: Term, b: Term) -> Term | None:
 
 
 def choose(condition: Condition, a: Term, b: Term) -> Term:
+    """Return `a if condition else b`."""
     if isinstance(condition, bool) or a == b:
         return a if condition else b
     return compound("if", (a, b), condition)
@@ -415,6 +431,7 @@ def negate(condition: Condition) -> Condition:
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    """Return the conditions that must all hold for this one to hold."""
     if isinstance(condition, Join) and condition.needs_all:
         return condition.parts
     return () if condition is True else (condition,)
@@ -431,7 +448,7 @@ def divides_by_names(*items: Term | Condition) -> bool:
 
 
 def is_defined(*items: Term | Condition) -> Condition:
-    """That no divisor is 0, but in a branch that is not taken."""
+    """Return the condition that every evaluated divisor is nonzero."""
     needs: list[Condition] = []
     for atom in (atom for item in items for term in terms_in(item) for atom in term.atoms()):
         if atom.operator == "if" and divides_by_names(of_atom(atom)):
@@ -440,7 +457,8 @@ def is_defined(*items: Term | Condition) -> Condition:
             needs.append(any_of(atom.condition, other))
         elif atom.operands and atom.operator != "if":
             needs.append(is_defined(*atom.operands))
-            needs += [negate(equal(atom.operands[1], 0))] * (atom.operator in ("//", "%"))
+            if atom.operator in ("//", "%"):
+                needs.append(negate(equal(atom.operands[1], 0)))
     return all_of(*needs)
 
 

@@ -36,7 +36,8 @@ from pyslice._terms.rewriting import with_atoms
 
 _MAX_ROWS = 200
 _MAX_STEPS = 600
-FAR = 2**30  # rows that only say that a length fits an integer type have a constant past this
+# A row with a larger constant only says that a length fits an integer type, and is seldom of use.
+FAR = 2**30
 
 Tests: TypeAlias = frozenset[Polynomial]  # each is at least 0
 _Weighted: TypeAlias = tuple[dict[Monomial, int], int]
@@ -45,7 +46,7 @@ _Row: TypeAlias = tuple[tuple[Monomial, int], ...]
 
 @functools.lru_cache(maxsize=4096)
 def ranges_in(tests: Tests) -> Ranges:
-    """What the tests on a single name say of it."""
+    """Return the range of each name, as far as tests on that name alone give it."""
     ranges: dict[str, Span] = {}
     for test in tests:
         (atom, *others), weight = test.parts[0]
@@ -59,7 +60,11 @@ def ranges_in(tests: Tests) -> Ranges:
 
 
 def _lemmas(monomial: Monomial, ranges: Ranges) -> Iterator[Term]:
-    """Terms that are at least 0, which tie a monomial to what it is made of."""
+    """Yield terms that are at least 0, and that tie a monomial to what it is made of.
+
+    Elimination takes each monomial for a free variable. For `n // 2` these terms add that `n - 2 *
+    (n // 2)` is 0 or 1.
+    """
     whole = Polynomial(((monomial, 1),))
     low, high = span_of(whole, ranges)
     yield from (whole - low, high - whole)
@@ -79,6 +84,7 @@ def _lemmas(monomial: Monomial, ranges: Ranges) -> Iterator[Term]:
 
 
 def _rows(tests: Tests) -> dict[_Row, int]:
+    """Return the tests and their lemmas as linear inequalities, or none if they are too many."""
     ranges = ranges_in(tests)
     needs_far = any(test.constant < -FAR for test in tests)
     rows: dict[_Row, int] = {}
@@ -102,7 +108,11 @@ def _add_row(rows: dict[_Row, int], weights: Mapping[Monomial, int], constant: i
 
 
 def _cheapest_variable(rows: dict[_Row, int]) -> Monomial:
-    """One whose weights are all 1 on some side loses nothing for being an integer."""
+    """Return the variable to eliminate next.
+
+    If its weights are all 1 on one side, eliminating it is exact for integers too. Among those, the
+    best makes the fewest new rows.
+    """
     sides: dict[Monomial, tuple[list[int], list[int]]] = {}
     for row in rows:
         for monomial, weight in row:
@@ -118,7 +128,7 @@ def _cheapest_variable(rows: dict[_Row, int]) -> Monomial:
 
 @functools.lru_cache(maxsize=1 << 15)
 def is_empty(tests: Tests) -> bool:
-    """True only if no values pass all the tests, as Fourier-Motzkin elimination shows."""
+    """Return True only if no values pass all the tests, as Fourier-Motzkin elimination shows."""
     if any(low > high for low, high in ranges_in(tests).values()):
         return True
     rows = _rows(tests)
@@ -140,7 +150,7 @@ def is_empty(tests: Tests) -> bool:
 
 
 def follows(term: Term, tests: Tests) -> bool:
-    """True only if `term >= 0` wherever the tests pass."""
+    """Return True only if `term >= 0` wherever the tests pass."""
     low, high = span_of(term, ranges_in(tests))
     if low >= 0 or high < 0 or term in tests:
         return high >= 0
@@ -149,12 +159,14 @@ def follows(term: Term, tests: Tests) -> bool:
 
 
 class Cell(NamedTuple):
+    """The values of the names that pass some tests."""
+
     tests: Tests = frozenset()
     values: Mapping[Atom, Term] = {}  # of the piecewise atoms that the tests settle
 
 
 class Cutter:
-    """Raises TooComplexError once it has done its share of work."""
+    """Cuts cells into smaller ones. It raises TooComplexError when its budget is spent."""
 
     def __init__(self) -> None:
         self._steps = 0
@@ -165,7 +177,7 @@ class Cutter:
             raise TooComplexError
 
     def regions(self, condition: Condition, cell: Cell) -> list[Cell]:
-        """The parts of the cell in which the condition holds. They do not overlap."""
+        """Return the parts of the cell in which the condition holds. They do not overlap."""
         if isinstance(condition, bool):
             return [cell] if condition else []
         if isinstance(condition, Join):
@@ -189,7 +201,7 @@ class Cutter:
         return open_cells if join.needs_all else found
 
     def cases(self, term: Term, cell: Cell) -> list[tuple[Cell, Term]]:
-        """The parts of the cell, each with the term's polynomial there."""
+        """Return the parts of the cell, each with the polynomial that the term is there."""
         atoms = [] if isinstance(term, int) else [a for a in term.atoms() if a.is_piecewise]
         if not atoms:
             return [(cell, term)]
@@ -199,6 +211,7 @@ class Cutter:
         return [(each, _value_in(term, each)) for each in cells]
 
     def _settle(self, atom: Atom, cell: Cell) -> list[Cell]:
+        """Cut the cell so that each part has one value for a `min`, a `max` or a conditional."""
         if atom in cell.values:
             return [cell]
         if atom.operator == "if":

@@ -57,7 +57,10 @@ def _reading_cost(tree: Expression) -> int:
 
 
 def _forms(term: Polynomial) -> Iterator[Term]:
-    """The normal form has no `%` by a constant, and takes all that it can out of a `//`."""
+    """Yield other ways to write the term, of which one may read better than the normal form.
+
+    The normal form has `n - 2 * (n // 2)` for `n % 2`, and `(n + 1) // 2 - 1` for `(n - 1) // 2`.
+    """
     yield term
     if len(term.parts) > 8:
         return
@@ -117,7 +120,7 @@ def condition_text(condition: Condition, spell: Spell = operand) -> str:
 
 
 def parts_text(join: Join, spell: Spell = operand, *, bracket: bool = True) -> Iterator[str]:
-    """Two tests that together say `==` or `!=` are written as one."""
+    """Yield the text of each part. Two tests that together say `==` or `!=` become one."""
     tests = {part.term for part in join.parts if isinstance(part, Test)}
     done: set[Term] = set()
     for part in join.parts:
@@ -135,7 +138,7 @@ def parts_text(join: Join, spell: Spell = operand, *, bracket: bool = True) -> I
 
 
 def _comparison(term: Polynomial, spell: Spell, sign: str = "") -> str:
-    """`term >= 0`, or with the sign that is given."""
+    """Write `term >= 0`, or the comparison with 0 by another `sign`."""
     texts = (_sides(form, spell, sign) for form in _forms(term) if isinstance(form, Polynomial))
     return min(texts, key=len)
 

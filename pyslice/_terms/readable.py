@@ -31,7 +31,7 @@ HUGE = 2**24
 _NARROWEST_LIMIT = 2**31 - 1
 _MAX_SUBJECTS = 8
 
-# The length wherever the subject lies between these two numbers. None leaves the upper end open.
+# It writes the length wherever the subject lies between these two numbers. None leaves the upper end open.
 Writer = Callable[[int, int | None], Expression]
 
 
@@ -41,7 +41,7 @@ def _huge_numbers(tree: Expression) -> set[int]:
 
 
 def _number_text(number: int) -> str:
-    """As in 2**63 - 1, if it is that near a power of two."""
+    """Write a huge number near a power of two as, for example, `2**63 - 1`."""
     bits = (number + number // 2).bit_length() - 1
     offset = number - 2**bits
     if number < HUGE or abs(offset) >= 1000:
@@ -49,8 +49,8 @@ def _number_text(number: int) -> str:
     return f"2**{bits}" + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
 
 
-def with_exception(write: Writer, subject: str, low: int, high: int) -> str | None:
-    """The text `usual if subject < limit else rare`, or None if that would be no plainer."""
+def _with_exception(write: Writer, subject: str, low: int, high: int) -> str | None:
+    """Return the text `usual if subject < limit else rare`, or None if that would be no plainer."""
     if high < _NARROWEST_LIMIT or high - low <= HUGE or not _huge_numbers(write(low, None)):
         return None
 
@@ -71,7 +71,10 @@ def with_exception(write: Writer, subject: str, low: int, high: int) -> str | No
 
 
 def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str | None:
-    """As `with_exception`, for a term. The subject is one of its names, or a sum within it."""
+    """Return the term's text with its usual value first, or None if it has no rare exception.
+
+    The exception's condition is on one of the term's names, or on a sum within it.
+    """
     if not _huge_numbers(tree_of(term)):
         return None
     given = all_of(within(ranges), valid)
@@ -88,6 +91,6 @@ def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str | None:
             return tree_of(shorten(term, all_of(given, *there)))
 
         low, high = span_of(subject, ranges)
-        if text := with_exception(write, text_of(subject), low, min(high, LONGEST)):
+        if text := _with_exception(write, text_of(subject), low, min(high, LONGEST)):
             return text
     return None

@@ -1,4 +1,4 @@
-"""A term with other values in it, or in other operators."""
+"""Putting values in the place of a term's names, and writing a term without conditionals."""
 
 from collections.abc import Callable, Mapping
 
@@ -25,6 +25,7 @@ from pyslice._terms.algebra import (
 
 
 def with_atoms(term: Term, value_of: Callable[[Atom], Term]) -> Term:
+    """Return the term with each of its outermost atoms replaced."""
     if isinstance(term, int):
         return term
     values = [product(map(value_of, monomial)) * weight for monomial, weight in term.parts]
@@ -33,7 +34,7 @@ def with_atoms(term: Term, value_of: Callable[[Atom], Term]) -> Term:
 
 
 class Substitution:
-    """Puts terms in place of names. Raises ZeroDivisionError where a divisor becomes 0."""
+    """Puts terms in place of names. It raises ZeroDivisionError where a divisor becomes 0."""
 
     def __init__(self, values: Mapping[str, Term]) -> None:
         self._values = values
@@ -66,7 +67,7 @@ class Substitution:
 
 
 def indicator(condition: Condition) -> Term:
-    """1 where the condition holds, and 0 elsewhere, in `min` and `max`."""
+    """Return a term in `min` and `max` that is 1 where the condition holds, and 0 elsewhere."""
     if isinstance(condition, Join):
         return (minimum if condition.needs_all else maximum)(*map(indicator, condition.parts))
     if isinstance(condition, Test):
@@ -75,7 +76,7 @@ def indicator(condition: Condition) -> Term:
 
 
 def _always_computed(term: Term) -> Term:
-    """Rewrite a part of a conditional, which is now computed also where it was passed over.
+    """Rewrite a part of a conditional, which is then computed also where it was passed over.
 
     There a divisor may be 0, so 1 takes its place.
     """
@@ -94,7 +95,7 @@ def _always_computed(term: Term) -> Term:
 
 
 def without_conditionals(term: Term) -> Term:
-    """The same function, in the operators that a bound may have."""
+    """Return the same function in the operators that a bound may have."""
 
     def rewrite(atom: Atom) -> Term:
         if not atom.is_piecewise:

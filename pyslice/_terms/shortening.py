@@ -1,4 +1,9 @@
-"""Terms and conditions as a person would write them, given what is known of their names."""
+"""Terms and conditions as a person would write them, given what is known of their names.
+
+`shorten` cuts the values of the names into cells, on each of which the term is one polynomial. It
+then looks for one polynomial that is right on all of them, for a `min` and `max` of several, and
+last for a conditional. Each search has a budget, past which the term stays as it is.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +52,7 @@ _Case: TypeAlias = tuple[Tests, Term]
 
 @functools.lru_cache(maxsize=4096)
 def _bearing_on(names: frozenset[str], given: Condition) -> Condition:
-    """The conjuncts that are about these names, or about names that others tie to them."""
+    """Return the facts about these names, and about names that occur together with them."""
     facts = [(names_in(each), each) for each in conjuncts(given)]
     near = names.union(*[its for its, _ in facts if its & names])
     kept = [each for its, each in facts if its & names or its <= near]
@@ -56,7 +61,7 @@ def _bearing_on(names: frozenset[str], given: Condition) -> Condition:
 
 @functools.lru_cache(maxsize=4096)
 def _cells_of(given: Condition) -> list[Cell]:
-    """Cells that cover where `given` holds. They cover more if it has too many cases."""
+    """Return cells that cover where `given` holds. They cover more if it has too many cases."""
     plain = [c for c in conjuncts(given) if isinstance(c, Test) and not _is_piecewise(c.term)]
     cells = [Cell(frozenset(test.term for test in plain))]
     for condition in conjuncts(given):
@@ -78,7 +83,7 @@ def known_ranges(given: Condition) -> Ranges:
 
 @functools.lru_cache(maxsize=1 << 14)
 def holds(condition: Condition, given: Condition = True) -> bool:
-    """True only if the condition is shown to hold wherever `given` does."""
+    """Return True only if the condition is shown to hold wherever `given` does."""
     if condition is True:
         return True
     facts = given if condition is False else _bearing_on(names_in(condition), given)
@@ -92,7 +97,7 @@ def holds(condition: Condition, given: Condition = True) -> bool:
 
 @functools.lru_cache(maxsize=1 << 14)
 def shorten(term: Term, given: Condition = True) -> Term:
-    """A term with the same value wherever `given` holds."""
+    """Return a short term that has the same value wherever `given` holds."""
     if isinstance(term, int):
         return term
     facts = _bearing_on(names_in(term), given)
@@ -114,7 +119,10 @@ def shorten(term: Term, given: Condition = True) -> Term:
 
 
 def _shorten_parts(term: Polynomial, given: Condition) -> Term:
-    """For a term with too many cases as a whole, or one that divides what has cases."""
+    """Shorten each atom by itself.
+
+    This serves a term that has too many cases as a whole, or a division of something with cases.
+    """
 
     def of(atom: Atom) -> Term:
         if not atom.is_piecewise:
@@ -134,7 +142,7 @@ def _shorten_parts(term: Polynomial, given: Condition) -> Term:
 
 
 def _tidy(value: Term, tests: Tests) -> Term:
-    """Takes out the names and divisions that the tests make needless."""
+    """Return the value without the names and divisions that the tests make needless."""
     if isinstance(value, int):
         return value
     ranges = ranges_in(tests)
@@ -154,7 +162,7 @@ def _tidy(value: Term, tests: Tests) -> Term:
 
 
 def _variants(value: Term, tests: Tests) -> Iterator[Term]:
-    """Other terms that may be equal to the value where the tests pass."""
+    """Yield the value, and other terms that may be equal to it where the tests pass."""
     yield value
     if isinstance(value, int):
         return
@@ -168,7 +176,7 @@ def _variants(value: Term, tests: Tests) -> Iterator[Term]:
 
 
 def _is_safe(value: Term, cases: Sequence[_Case]) -> bool:
-    """One case's value may divide by 0 in another."""
+    """Return whether one case's value can be computed in the others, with no division by 0."""
     divisors = [a.operands[1] for a in atoms_within(value) if a.operator in ("//", "%")]
     return all(
         own == value or follows(d - 1, tests) or follows(-1 - d, tests)
@@ -179,6 +187,7 @@ def _is_safe(value: Term, cases: Sequence[_Case]) -> bool:
 
 
 def _write(cases: Sequence[_Case], branchings: int, work: Cutter) -> Term | None:
+    """Return one term for all the cases, with conditionals nested at most `branchings` deep."""
     work.spend(len(cases) * len({value for _, value in cases}))
     variants = {variant for tests, value in cases for variant in _variants(value, tests)}
     for candidate in sorted(variants, key=cost_of)[: 2 * _MAX_VALUES]:
@@ -230,6 +239,7 @@ def _excludes(tests: Tests, conditions: Sequence[Condition]) -> bool:
 
 
 def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iterator[Term]:
+    """Yield the forms `a if test else b` that have the fewest nested conditionals."""
     shared = frozenset.intersection(*[tests for tests, _ in cases])
     splits = {_one_of_pair(test) for tests, _ in cases for test in tests - shared}
     splits = {test for test in splits if _is_safe(test, cases)}
@@ -251,6 +261,7 @@ def _conditionals(cases: Sequence[_Case], branchings: int, work: Cutter) -> Iter
 
 
 def _one_of_pair(test: Polynomial) -> Term:
+    """Return the same one of a test and its opposite, whichever of them is given."""
     return test if test.parts[0][1] > 0 else -1 - test
 
 
@@ -260,7 +271,7 @@ def _restricted(cases: Sequence[_Case], test: Term) -> list[_Case]:
 
 
 def shorten_conditions(condition: Condition, given: Condition = True) -> list[Condition]:
-    """Conditions that all hold exactly where this one does, among the values that are `given`."""
+    """Return short conditions that together say the same as this one, where `given` holds."""
     found: list[Condition] = []
     for part in conjuncts(condition):
         known = all_of(given, *found)
@@ -278,7 +289,7 @@ def shorten_conditions(condition: Condition, given: Condition = True) -> list[Co
 
 
 def _clauses(condition: Condition, given: Condition) -> list[Condition]:
-    """Each keeps out a cell in which the condition fails, widened as far as it can be."""
+    """Return a clause for each cell in which the condition fails, after widening that cell."""
     cutter, cells = Cutter(), _cells_of(given)
     good = [part.tests for cell in cells for part in cutter.regions(condition, cell)]
     bad = [part.tests for cell in cells for part in cutter.regions(negate(condition), cell)]

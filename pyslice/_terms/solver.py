@@ -8,7 +8,7 @@ import queue
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from pyslice._errors import SliceError
 from pyslice._terms.algebra import (
@@ -23,7 +23,9 @@ from pyslice._terms.algebra import (
     names_in,
 )
 
-# In the steps that Z3 counts for its `rlimit`. An ordinary question takes some thousands.
+Z3: TypeAlias = Any  # one of Z3's objects, which have no types
+
+# This is in the steps that Z3 counts for its `rlimit`. An ordinary question takes some thousands.
 WORK_ALLOWED = 10_000_000
 # With a product of names, Z3's numbers grow as it runs, and so does the time of a step. So it
 # starts again, with another seed, after this many.
@@ -35,10 +37,10 @@ _FIRST_ATTEMPT = 100_000
 _POLL_SECONDS = 0.02  # not every system wakes a waiting thread for a signal
 _MAX_INTERRUPTS = 20
 
-_used_contexts: queue.SimpleQueue[Any] = queue.SimpleQueue()  # each serves one search at a time
+_used_contexts: queue.SimpleQueue[Z3] = queue.SimpleQueue()  # each serves one search at a time
 
 
-def _import_z3() -> Any:
+def _import_z3() -> Z3:
     try:
         import z3
     except ImportError as error:
@@ -93,7 +95,7 @@ class _Script:
         return f"(+ {' '.join(parts)} {self._term(term.constant)})"
 
     def _product(self, monomial: Monomial) -> str:
-        """A factor that is 0 or 1 is a choice, which keeps the question linear."""
+        """Write a product. A factor that is 0 or 1 becomes a choice, which keeps it linear."""
         first, *rest = sorted(monomial, key=lambda atom: atom.span != (0, 1))
         if not rest:
             return self._symbols[first]
@@ -137,7 +139,7 @@ class _Search:
         self._script = _Script(condition, [*names, *sorted(names_in(condition) - {*names})])
         self._names, self._budget = names, budget
         self._settled: list[tuple[Sequence[str], int]] = []  # some names, and their least sum
-        self._solver: Any = None
+        self._solver: Z3 = None
         self._attempts = self._counted = 0
         self._is_cancelled = False
         # Unlike an Event or a Thread, a SimpleQueue is left whole by a KeyboardInterrupt.
@@ -199,7 +201,7 @@ class _Search:
             self._solver.add(self._sum(names) == high)
         return best
 
-    def _sum(self, names: Sequence[str]) -> Any:
+    def _sum(self, names: Sequence[str]) -> Z3:
         variables = [self._z3.Int(self._script.variables[n], self._solver.ctx) for n in names]
         return self._z3.Sum(variables) if variables[1:] else variables[0]
 
@@ -216,7 +218,7 @@ class _Search:
         self._attempts, self._counted = self._attempts + 1, self._count()
 
     def _count(self) -> int:
-        """The steps that the context has ever taken. Z3 may report only the low 32 bits."""
+        """Return the steps that the context has ever taken. Z3 may report only the low 32 bits."""
         return int(self._solver.statistics().get_key_value("rlimit count"))
 
     def _allowance(self) -> int:
@@ -224,7 +226,7 @@ class _Search:
         return min(self._budget.left, _FIRST_ATTEMPT if self._attempts == 1 else later)
 
     def _solve(self, names: Sequence[str] = (), most: int = 0) -> dict[str, int] | None:
-        """Values at which the condition holds, and these names have at most this sum."""
+        """Return values at which the condition holds, and these names have at most this sum."""
         while self._budget.left > 0:
             if self._solver is None:
                 self._begin_attempt()
@@ -251,7 +253,10 @@ def is_possible(condition: Condition, budget: Budget) -> bool:
 
 
 def smallest(condition: Condition, names: Sequence[str], budget: Budget) -> dict[str, int] | None:
-    """The values of the names with the least sum, and of those the first in order; or None."""
+    """Return values of the names at which the condition holds, or None if there are none.
+
+    They have the least sum, and of such values they are the first in the order of `names`.
+    """
     if isinstance(condition, bool):
         return dict.fromkeys(names, 0) if condition else None
     return _Search(condition, names, budget).run()

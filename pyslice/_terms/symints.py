@@ -12,12 +12,16 @@ _SYMPY_OPERATORS = {
     "Max": "max",
     "Mod": "%",
     "PythonMod": "%",
+    "FloorDiv": "//",
+    "CleanDiv": "//",
 }
-_SYMPY_OPERATORS |= {"FloorDiv": "//", "CleanDiv": "//"}
 
 
 def term_of_symbol(dim: Any) -> Term | None:
-    """That of a torch.SymInt, unless it has another operator, or a name that may be negative."""
+    """Return the term of a `torch.SymInt`.
+
+    There is none if it has an operator that terms lack, or a name that may be negative.
+    """
 
     def read(part: Any) -> Term:
         if part.is_Integer:
