@@ -142,7 +142,7 @@ def requires(op: Op, shape: object) -> tuple[str, ...]:
     viewer = Viewer(scope.given, shorten)
     valid = conditions_seen_by(viewer, op, scope)
     by_core: dict[str, list[str]] = {}
-    validity = ask(find_validity, given.encoded, op)
+    validity = ask(find_validity, given.encoded, op, True)  # with unknown bounds allowed
     if not isinstance(validity, NoAnswer) and len(validity.boxes) == 1:
         for name, axis in _core_variables(op, scope, viewer, valid).items():
             lengths, fitting = validity.boxes[0][axis], validity.fitting[axis]

@@ -31,7 +31,7 @@ HUGE = 2**24
 _NARROWEST_LIMIT = 2**31 - 1
 _MAX_SUBJECTS = 8
 
-# It writes the length wherever the subject lies between these two numbers. None leaves the upper end open.
+# It writes the length wherever the subject lies between two numbers. None is an open upper end.
 Writer = Callable[[int, int | None], Expression]
 
 

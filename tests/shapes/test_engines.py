@@ -2,7 +2,9 @@
 
 import itertools
 import random
+from functools import partial
 
+import numpy as np
 import pytest
 
 import pyslice as ps
@@ -13,6 +15,8 @@ from pyslice._shapes.scope import read_scope
 from pyslice._terms.algebra import LONGEST, at_least, named
 from pyslice._terms.solver import Budget
 from tests.shapes import models
+from tests.support import reference
+from tests.support.reference import REFERENCE
 from tests.support.steps import chain
 
 N = ps.Dim(0, None, name="n")
@@ -111,6 +115,17 @@ def test_an_axis_that_an_expression_cuts_keeps_its_conditions():
         op.bind(a=0).shape((1,))
     with pytest.raises(ps.SliceError, match="n = 1 is refused"):
         length.at(n=1)
+
+
+@pytest.mark.parametrize("stride", [1, -2])
+def test_libnd4js_check_of_far_bounds_is_made_on_expressions(stride):
+    args = {"iargs": [0] * 5, "strides": [stride]}
+    conditions = ps.nd4j.StridedSlice(begin=["a - 6"], end=["b - 6"], **args).requires(("n",))
+    for a, b, n in itertools.product(range(13), range(13), range(5)):
+        known = {"begin": [a - 6], "end": [b - 6], **args}
+        result = reference.run([partial(REFERENCE["nd4j"]["StridedSlice"], **known)], np.arange(n))
+        holds = all(eval(text, {"a": a, "b": b, "n": n}) for text in conditions)
+        assert holds == (result is not None), (a, b, n, conditions)
 
 
 def test_samples_stay_within_the_ranges_and_the_facts():

@@ -1,6 +1,6 @@
 """Which differences from a real framework each of its known faults explains.
 
-The faults themselves are in pyslice/_dialects/faults, under the same keys. These conditions look at
+The faults themselves are in pyslice/_dialects/<name>/faults.py, under the same keys. These conditions look at
 what the framework answered, and share nothing with the product's predictions.
 """
 
