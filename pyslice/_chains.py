@@ -1,49 +1,73 @@
-"""Questions about any op: a slice or a split, plain or a chain."""
+"""These helpers work on any op, be it a slice or a split, and plain or a chain."""
 
 from typing import Any, TypeAlias
 
-from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, SliceError
+from pyslice._pyslice import (
+    MAX_ENTRIES,
+    UNKNOWN,
+    Chain,
+    Op,
+    Plan,
+    SliceError,
+    expressions_of,
+    number_args,
+)
 
 Shape: TypeAlias = tuple[int, ...]  # a shape in which every length is a number
 
 
 def plans_of(op: Op, shape: Shape) -> list[Plan]:
-    """One for each piece; a slice has one piece."""
+    """Return a plan for each piece. A slice has one piece."""
     plans = op.plan(shape)
     return plans if isinstance(plans, list) else [plans]
 
 
 def shapes_of(op: Op, shape: tuple[Any, ...] | None) -> list[tuple[Any, ...] | None]:
+    """Return a shape for each piece. A slice has one piece."""
     shapes = op.shape(shape)
     return shapes if isinstance(shapes, list) else [shapes]
 
 
 def around_split(op: Op) -> tuple[Chain, Op, Chain]:
-    """The ops in front of a chain's split, the split, and the ops after it."""
+    """Return the ops in front of a chain's split, the split, and the ops after it."""
     ops = op.ops
     place = next(place for place, each in enumerate(ops) if each._is_split)
     return Chain(ops[:place]), ops[place], Chain(ops[place + 1 :])
 
 
 def has_expressions(op: Op) -> bool:
-    return any(each._bounds is not None for each in op.ops)
+    """Return whether any bound is an expression."""
+    return any(map(expressions_of, op.ops))
 
 
 def has_unknown(op: Op) -> bool:
-    """Whether it holds a ps.UNKNOWN. An expression is none."""
-    return any(each._bounds.has_unknown if each._bounds else unknown_args(each) for each in op.ops)
+    """Return whether any argument holds ps.UNKNOWN. An expression does not count."""
+    for each in op.ops:
+        expressions = expressions_of(each)
+        known = len(expressions.terms) if expressions else 0
+        if sum(map(_count_unknown, number_args(each).values())) > known:
+            return True
+    return False
 
 
 def unknown_args(op: Op) -> list[str]:
-    """The arguments of a plain op that hold an expression or ps.UNKNOWN (in an index, "?")."""
-    op = op._bounds.plain if op._bounds else op
-    listed: dict[str, Any] = {
-        k: v if isinstance(v, tuple | str) else (v,) for k, v in op.args.items()
-    }
-    return [k for k, v in listed.items() if ("?" if isinstance(v, str) else UNKNOWN) in v]
+    """Return the names of a plain op's arguments that hold an expression or ps.UNKNOWN."""
+    return [name for name, value in number_args(op).items() if _count_unknown(value)]
+
+
+def _count_unknown(value: object) -> int:
+    if not isinstance(value, tuple):
+        return 1 if value is UNKNOWN else 0
+    count = value.count(UNKNOWN)
+    if len(value) <= MAX_ENTRIES:  # A longer tuple is no index, and so holds no slices.
+        for entry in value:
+            if type(entry) is slice:
+                count += (entry.start, entry.stop, entry.step).count(UNKNOWN)
+    return count
 
 
 def require_known(op: Op, *, or_expression: bool = False) -> None:
+    """Refuse an op that holds ps.UNKNOWN, or an expression unless `or_expression` allows that."""
     for each in op.ops:
         if (unknown := unknown_args(each)) and (not or_expression or has_unknown(each)):
             hint = "" if has_unknown(each) else "; op.bind gives its names values"

@@ -1,11 +1,11 @@
-"""NumPy's index objects, on their way into an op and out of a plan."""
+"""This module has `ps.index`, and the helpers that check, shorten and make NumPy index objects."""
 
 from __future__ import annotations
 
 import itertools
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from pyslice._symbols import refuse_symbol
 if TYPE_CHECKING:
     from pyslice._terms.algebra import Term
 
+# An entry is an integer, a slice, `...` or None, and a bound in it may also be a term or unknown.
+IndexEntry: TypeAlias = Any
+
 WHOLE = slice(None)
 
 
@@ -22,7 +25,7 @@ class _IndexMaker(IndexMaker):
     """`ps.index[1:, ..., None, ::-1]` is short for `ps.numpy.Index` of that index."""
 
     __slots__ = ()
-    __iter__ = None  # or Python would iterate for ever, by indexing with 0, 1, 2, ...
+    __iter__ = None  # Otherwise Python would iterate for ever, by indexing with 0, 1, 2, ...
 
     def __repr__(self) -> str:
         return "ps.index"
@@ -31,18 +34,16 @@ class _IndexMaker(IndexMaker):
         return "index"
 
 
-_IndexMaker.__name__ = "ps.index"  # for Python's own errors, as when it is called
+_IndexMaker.__name__ = "ps.index"  # Python's own errors show this name, as when it is called.
 _IndexMaker.__module__ = "pyslice"
 index = _IndexMaker()
 
 
-def encode(index: object) -> bytes:
-    """The index as text for the core's parser, which makes every check on its values."""
-    if isinstance(index, str):
-        return str.encode(index, errors="backslashreplace")
+def as_plain_text(index: object) -> str:
+    """Return index objects as text for the core's parser, which makes every check on the values."""
     entries = index if isinstance(index, tuple) else (index,)
     checked = (_entry(entry, place) for place, entry in enumerate(entries[: MAX_ENTRIES + 1]))
-    return format_index(tuple(checked)).encode()
+    return format_index(tuple(checked))
 
 
 def _entry(entry: object, place: int) -> object:
@@ -61,29 +62,30 @@ def _entry(entry: object, place: int) -> object:
     return _number(entry, place)
 
 
-def _number(number: Any, place: int) -> object:
-    if number is UNKNOWN:
-        return number
-    if type(number) is int:
+def _number(number: object, place: int) -> object:
+    if number is UNKNOWN or type(number) is int:
         return number
     refuse_symbol(number, f"numpy.Index: index[{place}]")
     if not hasattr(type(number), "__index__"):
         raise TypeError(
             f"numpy.Index: index[{place}] must be made of integers, not {type(number).__name__}"
         )
-    return int(operator.index(number))
+    return int(operator.index(cast(SupportsIndex, number)))
 
 
-def without_whole_tail(entries: Sequence[Any]) -> tuple[Any, ...]:
-    """The same index, without the entries at its end that take a whole axis."""
+def without_whole_tail(entries: Sequence[IndexEntry]) -> tuple[IndexEntry, ...]:
+    """Return the same index, without the entries at its end that take a whole axis."""
     stop = len(entries)
     while stop and entries[stop - 1] == WHOLE:
         stop -= 1
     return tuple(entries[:stop])
 
 
-def with_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
-    """An index for any rank, from one for a high rank: the whole axes in its middle go."""
+def with_ellipsis(entries: Sequence[IndexEntry]) -> tuple[IndexEntry, ...]:
+    """Return an index for any rank, given one for a high rank.
+
+    The whole axes in its middle become `...`, so `1:, :, :, :, 0` gives `1:, ..., 0`.
+    """
     start = stop = len(entries) // 2
     while start > 0 and entries[start - 1] == WHOLE:
         start -= 1
@@ -92,8 +94,8 @@ def with_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
     return (*entries[:start], ..., *entries[stop:]) if entries[stop:] else tuple(entries[:start])
 
 
-def with_one_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
-    """For an index with an entry for every axis: `...` takes the longest run of whole ones."""
+def with_one_ellipsis(entries: Sequence[IndexEntry]) -> tuple[IndexEntry, ...]:
+    """Return an index that has an entry for every axis, with `...` for its longest run of `:`."""
     place, runs = 0, [(0, len(entries))]
     for is_whole, run in itertools.groupby(entries, lambda entry: entry == WHOLE):
         count = len(list(run))
@@ -103,10 +105,10 @@ def with_one_ellipsis(entries: Sequence[Any]) -> tuple[Any, ...]:
     return (*entries[:place], ..., *entries[place + count :])
 
 
-def basic_index(plan: Plan) -> tuple[Any, ...]:
-    """The plan as a basic index, which is exact unless a chain emptied a new axis."""
+def basic_index(plan: Plan) -> tuple[IndexEntry, ...]:
+    """Return the plan as a basic index, which is exact unless a chain emptied a new axis."""
     kept = set(plan._sources)
-    entries: list[Any] = [
+    entries: list[IndexEntry] = [
         slice_of(start, count, step) if axis in kept else start
         for axis, (start, count, step) in enumerate(
             zip(plan.starts, plan.counts, plan.steps, strict=True)
@@ -123,12 +125,13 @@ def basic_index(plan: Plan) -> tuple[Any, ...]:
 
 
 def emptied_axes(plan: Plan) -> list[int]:
-    """The new axes of the result that a later op of a chain left with no element."""
+    """Return the new axes of the result that a later op of a chain left with no element."""
     pairs = zip(plan._sources, plan.shape, strict=True)
     return [axis for axis, (source, length) in enumerate(pairs) if source < 0 and length == 0]
 
 
-def index_of_plan(plan: Plan) -> tuple[Any, ...]:
+def index_of_plan(plan: Plan) -> tuple[IndexEntry, ...]:
+    """Return `plan.index`, which takes the plan's elements of a NumPy array."""
     emptied = emptied_axes(plan)
     if not emptied:
         # Without an ellipsis NumPy would give a scalar.
@@ -142,7 +145,7 @@ def index_of_plan(plan: Plan) -> tuple[Any, ...]:
 
 
 def slice_of(start: int, count: int, step: int) -> slice:
-    """The slice that takes these positions."""
+    """Return the slice that takes `count` positions, from `start` on."""
     stop = start + (count - 1) * step + (1 if step > 0 else -1)
     return slice(start, stop if stop >= 0 else None, step)
 

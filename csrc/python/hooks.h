@@ -1,4 +1,4 @@
-/* Everything that the binding calls in Python. */
+/* This table lists everything that the binding calls in Python. */
 #ifndef PYSLICE_HOOKS_H
 #define PYSLICE_HOOKS_H
 
@@ -9,9 +9,9 @@
     DO(SLICE_ERROR, "pyslice._errors", "SliceError")                                               \
     DO(UNKNOWN, "pyslice._unknown", "UNKNOWN")                                                     \
     DO(ISLICE, "itertools", "islice")                                                              \
-    DO(ENCODE_INDEX, "pyslice._index", "encode")                                                   \
-    DO(READ_EXPRESSIONS, "pyslice._shapes.reading", "read_expressions")                            \
-    DO(READ_PACKED_EXPRESSIONS, "pyslice._shapes.reading", "read_packed_expressions")              \
+    DO(INDEX_AS_TEXT, "pyslice._index", "as_plain_text")                                           \
+    DO(READ_EXPRESSIONS, "pyslice._notation.arguments", "read_expressions")                        \
+    DO(WRITE_ARGUMENTS, "pyslice._notation.writing", "written_values")                             \
     DO(BIND, "pyslice._shapes.binding", "bind")                                                    \
     DO(PLAN_INDEX, "pyslice._index", "index_of_plan")                                              \
     DO(OP_TO_DICT, "pyslice._stored", "to_dict")                                                   \
@@ -33,8 +33,8 @@
     DO(INFER_SHAPE, "pyslice._shapes.questions", "shape")                                          \
     DO(REQUIRES, "pyslice._shapes.questions", "requires")                                          \
     DO(SIMPLIFY, "pyslice._shapes.simplify", "simplify")                                           \
-    DO(OP_REPR, "pyslice._notation.ops", "op_repr")                                                \
-    DO(PLAN_REPR, "pyslice._notation.ops", "plan_repr")                                            \
+    DO(OP_REPR, "pyslice._notation.writing", "op_repr")                                            \
+    DO(PLAN_REPR, "pyslice._notation.writing", "plan_repr")                                        \
     DO(TRANSLATE, "pyslice._translation", "translate")                                             \
     DO(NATIVE, "pyslice._native", "native")                                                        \
     DO(SOURCE, "pyslice._translation.source", "source")                                            \
@@ -47,13 +47,14 @@
 #define PYSLICE_HOOK_ENUMERATOR(id, module, name) PYSLICE_HOOK_##id,
 typedef enum { PYSLICE_EACH_HOOK(PYSLICE_HOOK_ENUMERATOR) PYSLICE_HOOK_COUNT } pyslice_py_hook;
 
-/* Borrowed. Its module is imported at first use, so that importing pyslice loads next to none. */
+/* Returns a borrowed reference. A hook's module is imported at its first use, so that importing
+ * pyslice stays cheap. */
 PyObject *pyslice_py_find_hook(pyslice_py_hook hook);
 
 /* Calls a hook with the tuple that Py_BuildValue makes of `format`. */
 PyObject *pyslice_py_call(pyslice_py_hook hook, const char *format, ...);
 
-/* The two that cannot wait for first use. */
+/* These two are loaded with the extension, since they are used where no import may run. */
 extern PyObject *pyslice_py_slice_error;
 extern PyObject *pyslice_py_unknown;
 

@@ -16,8 +16,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import pyslice
+from pyslice._notation.pasted import odd_character
 from pyslice._notation.words import printable
-from pyslice._terms.typed import odd_character
 
 _COMMANDS = {
     "explain": "show what an op takes from a shape, step by step",

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from pyslice._notation.parsing import parse_op, parse_shape
+from pyslice._notation.reading_ops import parse_op, parse_shape
 from pyslice._pyslice import Op
 
 

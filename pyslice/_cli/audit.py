@@ -6,7 +6,7 @@ import json
 from pyslice._graphs.onnx.audit import audit
 from pyslice._graphs.onnx.audit.display import text_of
 from pyslice._graphs.onnx.audit.findings import KINDS
-from pyslice._terms.typed import unwrapped
+from pyslice._notation.pasted import unwrapped
 
 _FLAGGED = 1
 

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
-from pyslice._notation.parsing import parse_shape
+from pyslice._notation.reading_ops import parse_shape
 from pyslice._pyslice import SliceError
 
 

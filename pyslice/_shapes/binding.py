@@ -1,74 +1,202 @@
-"""The terms in an op's bounds, and `op.bind`, which puts numbers in place of their names."""
+"""Ops whose bounds are terms: making one, reading its terms, and `op.bind`.
+
+To the core, a bound that is an expression is only unknown. So such an op is made from arguments
+with `ps.UNKNOWN` in each expression's place, and keeps its `Expressions` beside them. The text in
+`op.args` is written from those when it is first asked for.
+"""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
 
-from pyslice._pyslice import UNKNOWN, Chain, Op, SliceError, SpecEntry
+from pyslice._enums import ParamType, Role
+from pyslice._pyslice import (
+    MAX_ENTRIES,
+    MAX_NAMES,
+    UNKNOWN,
+    Chain,
+    Op,
+    SliceError,
+    SpecEntry,
+    construct_with_expressions,
+    expressions_of,
+    list_params,
+    number_args,
+)
 from pyslice._shapes.dims import as_integer
-from pyslice._shapes.reading import PACKED_MASKS, index_pieces, make_op
-from pyslice._terms.algebra import Polynomial, Ranges, Span, Term, TooComplexError
-from pyslice._terms.parsing import narrow, quoted, range_text, too_complex
-from pyslice._terms.rewriting import Substitution
+from pyslice._terms.algebra import ANY_LENGTH, Polynomial, Ranges, Span, Term, TooComplexError
+from pyslice._terms.bound_text import check_limits, narrow, quoted, range_text, too_complex
+from pyslice._terms.rewriting import Substitution, without_conditionals
 
-_WORDS = {"None": None, "...": ..., "": None, "?": UNKNOWN}
+if TYPE_CHECKING:
+    from pyslice._stubs.records import Param
+
+# What an argument holds depends on its parameter: a number, a term, a tuple of them, or an index.
+Argument: TypeAlias = Any
+
+_LISTED_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.POSITIONS
+_SINGLE_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE
+_PACKED_MASKS = 5  # A packed list has five masks, and then the begins, the ends and the strides.
+
+
+class Place(NamedTuple):
+    """Where a bound stands in an op's arguments. It prints as errors name it: `starts[1]`."""
+
+    argument: str
+    position: int | None = None  # It is None if the argument is one number.
+    is_stop: bool = False  # In an index, an entry has both a start and a stop.
+
+    def __str__(self) -> str:
+        return self.argument if self.position is None else f"{self.argument}[{self.position}]"
+
+
+class Expressions(NamedTuple):
+    """The terms in a plain op's bounds, and the range of each of their names."""
+
+    terms: Mapping[Place, Polynomial]
+    ranges: Ranges
+
+
+params_of: Callable[[type], tuple[Param, ...]] = functools.cache(list_params)
+
+
+def map_bounds(
+    constructor: type[Op], args: Mapping[str, Argument], change: Callable[[object, Place], object]
+) -> dict[str, Argument]:
+    """Return the arguments with `change(value, place)` for each bound that is not a plain int.
+
+    A bound is a start, an end, a size or a position, and so may be an expression. Whatever has the
+    wrong form is passed on as it is, for the constructor to refuse.
+    """
+
+    def changed(value: object, name: str, position: int | None, is_stop: bool = False) -> object:
+        return value if type(value) is int else change(value, Place(name, position, is_stop))
+
+    def changed_entry(entry: object, name: str, position: int) -> object:
+        if isinstance(entry, slice):
+            start = changed(entry.start, name, position)
+            return slice(start, changed(entry.stop, name, position, is_stop=True), entry.step)
+        # To NumPy, a string by itself is the name of a field.
+        return entry if type(entry) is str else changed(entry, name, position)
+
+    result = dict(args)
+    for param in params_of(constructor):
+        name = param.name
+        if name not in args:
+            continue
+        value = args[name]
+        if param.type == ParamType.INDEX:
+            entries = value[: MAX_ENTRIES + 1] if isinstance(value, tuple) else (value,)
+            result[name] = tuple([changed_entry(each, name, i) for i, each in enumerate(entries)])
+        elif type(value) in (list, tuple) and param.type != ParamType.INT:
+            items = list(value)
+            for i in _positions_of_bounds(param.roles, len(items)):
+                items[i] = changed(items[i], name, i)
+            result[name] = tuple(items)
+        elif param.roles & _SINGLE_BOUNDS and param.type != ParamType.INTS:
+            result[name] = changed(value, name, None)
+    return result
+
+
+def _positions_of_bounds(roles: int, count: int) -> range:
+    if roles & Role.PACKED_MASKS:
+        return range(_PACKED_MASKS, count - max(count - _PACKED_MASKS, 0) // 3)
+    return range(count if roles & _LISTED_BOUNDS else 0)
+
+
+def make_op(constructor: type[Op], args: Mapping[str, Argument], ranges: Ranges) -> Op:
+    """Return the op of arguments that may hold terms, whose names have these ranges.
+
+    A term that is no bound, such as a step, becomes unknown.
+    """
+    prefix = f"{constructor.dialect}.{constructor.name}"
+    terms: dict[Place, Polynomial] = {}
+    names: set[str] = set()
+
+    def set_aside(value: object, place: Place) -> object:
+        term = without_conditionals(value) if isinstance(value, Polynomial) else value
+        if not isinstance(term, Polynomial):
+            return term
+        terms[place] = term
+        names.update(term.names)
+        if len(names) > MAX_NAMES:
+            raise SliceError(
+                f"{prefix}: with {place}, its bounds have {len(names):,} names; "
+                f"{MAX_NAMES} are allowed",
+                "limit_exceeded",
+            )
+        return UNKNOWN
+
+    numbers = map_bounds(constructor, args, set_aside)
+    numbers = {name: _without_terms(value) for name, value in numbers.items()}
+    if not terms:
+        return constructor(**numbers)
+    own_ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}
+    shown = ", ".join(_ascii_name(name) for name in list(own_ranges)[:6])[:80]
+    expressions = Expressions(terms, own_ranges)
+    op = construct_with_expressions(constructor, numbers, expressions, shown.encode())
+    for place, term in terms.items():
+        check_limits(term, f"{prefix}: {place.argument}")
+    return op
+
+
+def _without_terms(value: Argument) -> Argument:
+    if type(value) is tuple:
+        return tuple([UNKNOWN if isinstance(item, Polynomial) else item for item in value])
+    return UNKNOWN if isinstance(value, Polynomial) else value
+
+
+def _ascii_name(name: str) -> str:
+    return ascii(quoted(name))[1:-1]
 
 
 def ranges_of(*ops: Op) -> dict[str, Span]:
-    """Those of every name in the ops' bounds."""
+    """Return the range of every name in the bounds of these ops or chains."""
     ranges: dict[str, Span] = {}
     for each in (each for op in ops for each in op.ops):
-        if each._bounds is not None:
-            narrow(ranges, each._bounds.ranges, f"{each.dialect}.{each.name}")
+        if expressions := expressions_of(each):
+            narrow(ranges, expressions.ranges, f"{each.dialect}.{each.name}")
     return ranges
 
 
 def terms_of(op: Op) -> list[Polynomial]:
     """Return the expressions in the bounds of an op or a chain, in the order of the arguments."""
-    return [term for each in op.ops if each._bounds for term in each._bounds.terms.values()]
+    return [term for each in map(expressions_of, op.ops) if each for term in each.terms.values()]
 
 
-def term_args(op: Op, change: Callable[[Polynomial], Any] = lambda term: term) -> dict[str, Any]:
-    """A plain op's arguments, with a term for each expression. An index is a tuple of entries."""
-    plain, terms = (op, {}) if op._bounds is None else (op._bounds.plain, op._bounds.terms)
+def term_args(
+    op: Op, change: Callable[[Polynomial], object] = lambda term: term
+) -> dict[str, Argument]:
+    """Return a plain op's arguments, with `change(term)` for each expression.
 
-    def value(name: str, place: int, given: Any) -> Any:
-        return change(terms[name, place]) if (name, place) in terms else given
-
-    def entries(name: str, text: str) -> tuple[Any, ...]:
-        parts: dict[int, list[Any]] = {}
-        for entry, part, piece, _ in index_pieces(text) if text != "()" else ():
-            given = _WORDS[word] if (word := piece.strip()) in _WORDS else int(word)
-            parts.setdefault(entry, []).append(
-                value(name, 2 * entry + part, given) if part < 2 else given
-            )
-        return tuple([slice(*each) if len(each) > 1 else each[0] for each in parts.values()])
-
-    args = dict(plain.args)
-    for name, given in args.items():
-        if isinstance(given, str):
-            args[name] = entries(name, given)
-        elif isinstance(given, tuple):
-            args[name] = tuple([value(name, place, item) for place, item in enumerate(given)])
-        else:
-            args[name] = value(name, -1, given)
-    return args
+    An index is given as a tuple of Python's own index objects, and not as text.
+    """
+    expressions = expressions_of(op)
+    if expressions is None:
+        return number_args(op)
+    terms = expressions.terms
+    return map_bounds(
+        type(op),
+        number_args(op),
+        lambda value, place: change(terms[place]) if place in terms else value,
+    )
 
 
-def bounds_of(args: Mapping[str, Any], entry: SpecEntry) -> tuple[Any, Any]:
-    """The start and the stop that an entry was lowered from, out of its op's `term_args`."""
+def bounds_of(args: Mapping[str, Argument], entry: SpecEntry) -> tuple[Argument, Argument]:
+    """Return the start and the stop that an entry was lowered from, given its op's `term_args`."""
 
-    def bound(name: str | None, part: int) -> Any:
+    def bound(name: str | None, part: int) -> Argument:
         lowered = (entry.rule.start, entry.rule.stop)[part]
         if name is None or lowered is not UNKNOWN:
             return lowered
         value, position = args[name], entry.position
-        if value is None:  # it is packed with the masks
+        if value is None:  # The bound is packed with the masks.
             packed = args["iargs"]
             if packed is UNKNOWN:
                 return UNKNOWN
-            return packed[PACKED_MASKS + part * ((len(packed) - PACKED_MASKS) // 3) + position]
+            return packed[_PACKED_MASKS + part * ((len(packed) - _PACKED_MASKS) // 3) + position]
         item = value[position] if isinstance(value, tuple) else value
         return (item.start, item.stop)[part] if isinstance(item, slice) else item
 
@@ -76,10 +204,11 @@ def bounds_of(args: Mapping[str, Any], entry: SpecEntry) -> tuple[Any, Any]:
 
 
 def rewritten(op: Op, change: Callable[[Polynomial], Term], ranges: Ranges | None = None) -> Op:
-    """The op with each expression changed."""
+    """Return the op with each expression changed. Its names keep their ranges by default."""
     if isinstance(op, Chain):
         return Chain([rewritten(each, change, ranges) for each in op.ops])
-    if op._bounds is None:
+    expressions = expressions_of(op)
+    if expressions is None:
         return op
     label = f"{op.dialect}.{op.name}: a bound"
     try:
@@ -88,14 +217,15 @@ def rewritten(op: Op, change: Callable[[Polynomial], Term], ranges: Ranges | Non
         raise SliceError(f"{label} divides by 0 at these values") from None
     except TooComplexError:
         raise too_complex(label) from None
-    return make_op(type(op), args, op._bounds.ranges if ranges is None else ranges)
+    return make_op(type(op), args, expressions.ranges if ranges is None else ranges)
 
 
 def bind(op: Op, /, **values: SupportsIndex) -> Op:
+    """Return the op with these integers in place of its names. This is `op.bind`."""
     known = {}
     for name, (low, high) in ranges_of(op).items():
         if name in values:
-            label = f"bind: {ascii(quoted(name))[1:-1]}"
+            label = f"bind: {_ascii_name(name)}"
             known[name] = as_integer(values[name], label)
             if not low <= known[name] <= high:
                 shown = known[name] if abs(known[name]) < 2**128 else "an integer past 128 bits"

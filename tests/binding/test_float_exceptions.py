@@ -11,11 +11,11 @@ from tests.support.numbers import reported
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize(("size", "step"), [(5, 1), (99, 2), (99, -3), (2**21, 1)])
-@pytest.mark.parametrize("fault", ["overflow", "invalid", "none"])
-def test_it_warns_wherever_the_element_lies(dtype, size, step, fault):
+@pytest.mark.parametrize("exception", ["overflow", "invalid", "none"])
+def test_it_warns_wherever_the_element_lies(dtype, size, step, exception):
     most = np.finfo(dtype).max
     old, added = {"overflow": (most, most), "invalid": (np.inf, -np.inf), "none": (np.inf, most)}[
-        fault
+        exception
     ]
     op = ps.index[::step]
     for place in (0, -1):
@@ -58,11 +58,11 @@ def test_a_split_adds_every_piece_before_it_raises(own, added, dtype, how, kind)
 
 
 @pytest.mark.parametrize(
-    ("old", "term", "fault"), [(np.inf, -np.inf, "invalid"), (0, 1e-300, "underflow")]
+    ("old", "term", "exception"), [(np.inf, -np.inf, "invalid"), (0, 1e-300, "underflow")]
 )
-def test_a_split_reports_what_numpy_does_once(old, term, fault):
+def test_a_split_reports_what_numpy_does_once(old, term, exception):
     out, expected, dy = np.full(2, old, "f4"), np.full(2, old, "f4"), np.full(2, term)
     ours = reported(lambda: ps.tf.Split(2).grad(np.split(dy, 2), (2,), out=out, accumulate=True))[1]
     assert ours == reported(lambda: expected.__iadd__(dy))[1]
-    assert fault in ours[0]
+    assert exception in ours[0]
     np.testing.assert_array_equal(out, expected)

@@ -15,8 +15,9 @@ import warnings
 import numpy as np
 
 import pyslice as ps
-from pyslice._notation.parsing import parse_op, parse_shape
+from pyslice._notation.reading_ops import parse_op, parse_shape
 from pyslice._pyslice import constructors
+from pyslice._shapes.binding import ranges_of
 from tests.fuzz.seeds import OPS, WORDS
 
 REFUSALS = (ps.SliceError, TypeError)
@@ -88,7 +89,7 @@ def check_index(data):
     try:
         with warnings.catch_warnings(action="ignore"):
             index = read_as_python(ast.parse(f"x[{text}]", mode="eval").body.slice)
-        values = {name: value_of_name(name) for name in (op._bounds.ranges if op._bounds else ())}
+        values = {name: value_of_name(name) for name in ranges_of(op)}
     except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
         return  # one of the spellings that only pyslice has, such as "?"
     op = op.bind(**values)

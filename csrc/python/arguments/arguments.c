@@ -78,13 +78,16 @@ static int read_boolean(PyObject *object, pyslice_py_field field, pyslice_arg *a
                                          (long long)arg->scalar);
 }
 
-/* The argument is the canonical text, so that one index has one spelling. */
+/* Reads an index, given as text or as objects. It is kept as its canonical text, so that one index
+ * has one spelling. */
 static int read_index(const pyslice_opdef *def, PyObject *object, pyslice_py_arguments *arguments,
                       pyslice_arg *arg) {
-    PyObject *given = pyslice_py_call(PYSLICE_HOOK_ENCODE_INDEX, "(O)", object);
-    char *text = NULL;
+    PyObject *given = PyUnicode_Check(object)
+                          ? Py_NewRef(object)
+                          : pyslice_py_call(PYSLICE_HOOK_INDEX_AS_TEXT, "(O)", object);
     Py_ssize_t size = 0;
-    if (given == NULL || PyBytes_AsStringAndSize(given, &text, &size) < 0) {
+    const char *text = given != NULL ? PyUnicode_AsUTF8AndSize(given, &size) : NULL;
+    if (text == NULL) {
         Py_XDECREF(given);
         return -1;
     }
@@ -129,7 +132,7 @@ static PyObject *plain_value(const pyslice_param *param, const pyslice_arg *arg)
                                            : PyLong_FromLongLong(arg->scalar);
     case PYSLICE_ARG_LIST:
         return plain_list(arg);
-    case PYSLICE_ARG_MASK: /* a default: reading a mask that was given makes its value */
+    case PYSLICE_ARG_MASK: /* It is a default, since pyslice_py_read_mask gives any other. */
         return param->type == PYSLICE_BITS ? PyTuple_New(0) : PyLong_FromLongLong(param->fallback);
     case PYSLICE_ARG_TEXT:
         return PyUnicode_FromStringAndSize(arg->text, arg->count);
@@ -144,7 +147,8 @@ PyObject *pyslice_py_default_value(const pyslice_param *param) {
     return plain_value(param, &arg);
 }
 
-/* The usual arguments, plain ints and short lists of them, without a call or an allocation. */
+/* Reads a plain int or a short list of them, without a call or an allocation. Returns false for
+ * anything else. */
 static inline bool read_usual(pyslice_param_type type, PyObject *object,
                               pyslice_py_arguments *arguments, pyslice_arg *arg) {
     if (type != PYSLICE_INTS) {

@@ -1,4 +1,5 @@
-/* An op's arguments, from Python objects to the core's form and to plain values. */
+/* These functions read an op's arguments from Python objects. They give both the core's form and
+ * the plain values that `op.args` shows. */
 #ifndef PYSLICE_ARGUMENTS_H
 #define PYSLICE_ARGUMENTS_H
 
@@ -20,22 +21,27 @@ static inline void pyslice_py_begin_arguments(pyslice_py_arguments *arguments, i
     arguments->block_count = 0;
 }
 
-/* `objects` has one for each parameter, NULL for its default. Unless `values` is NULL, it is an
- * empty tuple of that many slots, which gets the plain values. */
+/* Reads `objects`, which has one for each parameter, or NULL for its default. Unless `values` is
+ * NULL, it is an empty tuple with as many slots, which gets the plain values. */
 int pyslice_py_read_arguments(const pyslice_opdef *def, PyObject *const *objects,
                               pyslice_py_arguments *arguments, PyObject *values);
 
-/* Due whether or not reading succeeded. */
+/* Frees the blocks. It must be called whether or not reading succeeded. */
 static inline void pyslice_py_end_arguments(pyslice_py_arguments *arguments) {
     while (arguments->block_count > 0) {
         PyMem_Free(arguments->blocks[--arguments->block_count]);
     }
 }
 
-/* The plain value of an optional parameter that was not given. */
+/* Returns the plain value of an optional parameter that was not given. */
 PyObject *pyslice_py_default_value(const pyslice_param *param);
 
-/* mask.c. Unless `value` is NULL, it gets the mask in the parameter's own form. */
+/* Returns whether Python must read the arguments, because one holds text, a Dim or a term. The
+ * text of an index of plain numbers does not count. It is defined in classify.c. */
+bool pyslice_py_may_have_expressions(const pyslice_opdef *def, PyObject *const *objects);
+
+/* Reads a mask. Unless `value` is NULL, it gets the mask in the parameter's own form, which is an
+ * integer or a tuple of bits. It is defined in mask.c. */
 int pyslice_py_read_mask(const pyslice_opdef *def, const pyslice_param *param, PyObject *object,
                          pyslice_mask *mask, PyObject **value);
 

@@ -1,7 +1,7 @@
-/* Ops applied one after another. */
+/* The Chain type, whose ops are applied one after another. */
 #include "python/ops/op.h"
 
-/* A list of the plain ops in a tuple of ops and chains. */
+/* Returns a list of the plain ops in a tuple of ops and chains. */
 static PyObject *flatten(PyObject *ops) {
     PyObject *flat = PyList_New(0);
     for (Py_ssize_t i = 0; flat != NULL && i < PyTuple_GET_SIZE(ops); i++) {
@@ -52,7 +52,7 @@ static int link_ops(pyslice_py_op *chain, PyObject *ops) {
 
 /* Adds the names in a plain op's bounds to a dict. */
 static int add_names(PyObject *names, const pyslice_py_op *op) {
-    PyObject *ranges = PyObject_GetAttrString(PyTuple_GET_ITEM(op->expressions, 0), "ranges");
+    PyObject *ranges = PyObject_GetAttrString(op->expressions, "ranges");
     const int status = ranges != NULL ? PyDict_Update(names, ranges) : -1;
     Py_XDECREF(ranges);
     return status;

@@ -1,4 +1,4 @@
-/* A class for each op of each dialect, made from the core's tables. */
+/* This file makes a class for each op of each dialect, from the core's tables. */
 #include "python/ops/op.h"
 
 #include "python/arguments/signature.h"
@@ -9,7 +9,7 @@ typedef struct {
     PyTypeObject *type;
 } constructor;
 
-/* Written once, while the module loads. */
+/* These are written once, while the module loads. */
 static constructor *constructors;
 static int constructor_count;
 
@@ -62,7 +62,32 @@ PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *object
     return (PyObject *)self;
 }
 
-/* NULL if the type is not one of the classes. */
+/* Returns the op that Python makes of the arguments, or None if it finds nothing to read. */
+static PyObject *read_expressions(const pyslice_opdef *def, PyObject *const *objects) {
+    PyObject *given = PyDict_New();
+    for (int i = 0; given != NULL && def->params[i].name != NULL; i++) {
+        if (objects[i] != NULL &&
+            PyDict_SetItemString(given, def->params[i].name, objects[i]) < 0) {
+            Py_CLEAR(given);
+        }
+    }
+    return given != NULL ? pyslice_py_call(PYSLICE_HOOK_READ_EXPRESSIONS, "(ON)",
+                                           pyslice_py_class_of(def), given)
+                         : NULL;
+}
+
+PyObject *pyslice_py_construct_any(const pyslice_opdef *def, PyObject *const *objects) {
+    if (pyslice_py_may_have_expressions(def, objects)) {
+        PyObject *op = read_expressions(def, objects);
+        if (op != Py_None) {
+            return op;
+        }
+        Py_DECREF(op);
+    }
+    return pyslice_py_construct(def, objects);
+}
+
+/* Returns NULL if the type is not the class of a dialect's op. */
 static const constructor *find_class(const PyObject *type) {
     for (int i = 0; i < constructor_count; i++) {
         if ((PyObject *)constructors[i].type == type) {
@@ -82,17 +107,14 @@ static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf
     if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
         return NULL;
     }
-    PyObject *op = pyslice_py_construct(found->def, slots);
-    return op != NULL ? op
-                      : pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_EXPRESSIONS, found->def,
-                                                          slots, count_params(found->def));
+    return pyslice_py_construct_any(found->def, slots);
 }
 
 static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     return PyVectorcall_Call((PyObject *)type, args, keywords);
 }
 
-/* `iargs` is a tuple, or the unknown value. */
+/* Returns the op whose two lists are the halves of `iargs`, which is a tuple or ps.UNKNOWN. */
 static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs) {
     if (!PyTuple_Check(iargs)) {
         return pyslice_py_construct(def, (PyObject *[]){iargs, iargs});
@@ -110,7 +132,8 @@ static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs
     }
     PyObject *first = PyTuple_GetSlice(iargs, 0, count / 2);
     PyObject *second = first != NULL ? PyTuple_GetSlice(iargs, count / 2, count) : NULL;
-    PyObject *op = second != NULL ? pyslice_py_construct(def, (PyObject *[]){first, second}) : NULL;
+    PyObject *op =
+        second != NULL ? pyslice_py_construct_any(def, (PyObject *[]){first, second}) : NULL;
     Py_XDECREF(first);
     Py_XDECREF(second);
     return op;
@@ -131,14 +154,19 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     if (pyslice_py_match(&signature, args, (size_t)count, kwnames, slots) < 0) {
         return NULL;
     }
+    if ((PyList_CheckExact(slots[0]) || PyTuple_CheckExact(slots[0])) &&
+        pyslice_py_may_have_expressions(&joined, slots)) {
+        PyObject *items = PySequence_Tuple(slots[0]);
+        PyObject *op = items != NULL ? construct_from_halves(def, items) : NULL;
+        Py_XDECREF(items);
+        return op;
+    }
     pyslice_py_arguments arguments;
     pyslice_py_begin_arguments(&arguments, NULL, 0);
     PyObject *values = PyTuple_New(1);
     PyObject *op = NULL;
     if (values != NULL && pyslice_py_read_arguments(&joined, slots, &arguments, values) == 0) {
         op = construct_from_halves(def, PyTuple_GET_ITEM(values, 0));
-    } else {
-        op = pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_PACKED_EXPRESSIONS, def, slots, 1);
     }
     pyslice_py_end_arguments(&arguments);
     Py_XDECREF(values);
@@ -153,7 +181,7 @@ static PyMethodDef iargs_methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
-/* Replaces `*text` by itself and the formatted rest, or by NULL on failure. */
+/* Appends formatted text to `*text`, which becomes NULL on failure. */
 static void append(PyObject **text, const char *format, ...) {
     if (*text != NULL) {
         va_list values;
@@ -163,7 +191,7 @@ static void append(PyObject **text, const char *format, ...) {
     }
 }
 
-/* The docstring, led by the signature in the form that `inspect` reads. */
+/* Returns the docstring, which starts with the signature in the form that `inspect` reads. */
 static PyObject *document(const pyslice_opdef *def) {
     PyObject *text = PyUnicode_FromFormat("%s(", def->name);
     bool starred = false;
@@ -185,7 +213,7 @@ static PyObject *document(const pyslice_opdef *def) {
     return text;
 }
 
-/* Steals `value`. */
+/* Sets an attribute of a class, and steals the reference to `value`. */
 static int set_class_attribute(PyTypeObject *type, const char *name, PyObject *value) {
     const int status = value != NULL ? PyDict_SetItemString(type->tp_dict, name, value) : -1;
     Py_XDECREF(value);
@@ -263,7 +291,7 @@ static PyObject *list_params(PyObject *Py_UNUSED(module), PyObject *type) {
 }
 
 static PyMethodDef methods[] = {
-    {"list_params", list_params, METH_O, "The parameters of an op's class, from the core's table."},
+    {"list_params", list_params, METH_O, "Return the parameters of an op's class."},
     {NULL, NULL, 0, NULL},
 };
 

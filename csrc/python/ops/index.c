@@ -1,8 +1,10 @@
-/* ps.index[...]. An index of plain Python values becomes an op without being parsed. */
+/* This file converts between Python's own index objects and a numpy.Index op. In ps.index[...],
+ * an index of plain values becomes an op without being parsed. */
 #include "python/ops/op.h"
 
 #include "plan/index_entries.h"
 #include "python/arguments/integers.h"
+#include "python/values/records.h"
 
 static const pyslice_opdef *index_def;
 static PyTypeObject *index_class;
@@ -32,7 +34,7 @@ static inline bool read_entry(PyObject *object, pyslice_entry *entry) {
     return pyslice_py_read_exact(object, &rule->start);
 }
 
-/* False for anything that needs Python code to read it, or an error to explain it. */
+/* Returns false for anything that needs Python code to read it, or an error to explain it. */
 static bool read_entries(PyObject *const *items, int count, pyslice_entry *entries) {
     int ellipses = 0;
     for (int i = 0; i < count; i++) {
@@ -45,7 +47,7 @@ static bool read_entries(PyObject *const *items, int count, pyslice_entry *entri
     return ellipses <= 1;
 }
 
-/* Takes over `entries`. */
+/* Returns the op of these entries, and takes over their memory. */
 static PyObject *make_op(pyslice_entry *entries, int count) {
     pyslice_py_op *self = pyslice_py_allocate_op(index_class);
     if (self == NULL) {
@@ -85,10 +87,42 @@ static PyObject *subscript(PyObject *Py_UNUSED(self), PyObject *index) {
         }
         PyMem_Free(entries);
     }
-    PyObject *op = pyslice_py_construct(index_def, &index);
-    return op != NULL ? op
-                      : pyslice_py_retry_with_expressions(PYSLICE_HOOK_READ_EXPRESSIONS, index_def,
-                                                          &index, 1);
+    return pyslice_py_construct_any(index_def, &index);
+}
+
+static PyObject *bound_object(int64_t number, bool is_open, bool is_unknown) {
+    if (is_unknown) {
+        return Py_NewRef(pyslice_py_unknown);
+    }
+    return is_open ? Py_NewRef(Py_None) : PyLong_FromLongLong(number);
+}
+
+static PyObject *entry_object(const void *entries, int position) {
+    const pyslice_entry *entry = (const pyslice_entry *)entries + position;
+    if (entry->kind != PYSLICE_TAKE) {
+        return Py_NewRef(entry->kind == PYSLICE_ELLIPSIS ? Py_Ellipsis : Py_None);
+    }
+    const pyslice_rule *rule = &entry->rule;
+    const unsigned flags = rule->flags;
+    PyObject *start =
+        bound_object(rule->start, flags & PYSLICE_OPEN_START, flags & PYSLICE_UNKNOWN_START);
+    if (start == NULL || rule->bounds_mode == PYSLICE_SIZED) {
+        return start;
+    }
+    PyObject *stop =
+        bound_object(rule->stop, flags & PYSLICE_OPEN_STOP, flags & PYSLICE_UNKNOWN_STOP);
+    PyObject *step = stop != NULL
+                         ? bound_object(rule->step, rule->step == 1, flags & PYSLICE_UNKNOWN_STEP)
+                         : NULL;
+    PyObject *slice = step != NULL ? PySlice_New(start, stop, step) : NULL;
+    Py_DECREF(start);
+    Py_XDECREF(stop);
+    Py_XDECREF(step);
+    return slice;
+}
+
+PyObject *pyslice_py_index_entries(const pyslice_py_op *op) {
+    return pyslice_py_tuple_of(entry_object, op->op.spec.entries, op->op.spec.count);
 }
 
 int pyslice_py_add_index_maker(PyObject *module) {

@@ -1,13 +1,13 @@
-/* The methods that every op and chain has. */
+/* The Op type: how an op is allocated, called, compared and freed. Its named methods are in
+ * methods.c. */
 #include "python/ops/op.h"
 
 #include "plan/shortcut.h"
-#include "python/arguments/integers.h"
 #include "python/arguments/signature.h"
 
 static pyslice_py_op *as_op(PyObject *self) { return (pyslice_py_op *)self; }
 
-static bool is_chain(PyObject *self) { return Py_IS_TYPE(self, &pyslice_py_chain_type); }
+static bool is_chain(PyObject *self) { return as_op(self)->only == NULL; }
 
 int pyslice_py_chain_of(PyObject *op, pyslice_chain *chain) {
     if (!PyObject_TypeCheck(op, &pyslice_py_op_type)) {
@@ -36,194 +36,46 @@ static PyObject *op_call(PyObject *self, PyObject *const *args, size_t nargsf, P
     return pyslice_py_run_call(&as_op(self)->target, slots[0], slots + 1);
 }
 
-static PyObject *op_grad(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                         PyObject *kwnames) {
-    static const pyslice_py_signature signature = {
-        "grad", 2, 3, {"dy", "shape", PYSLICE_PY_GRAD_OPTIONS}};
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    if (pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0) {
-        return NULL;
-    }
-    return pyslice_py_run_grad(&as_op(self)->target, slots[0], slots[1], slots + 2);
-}
-
-static PyObject *op_assign(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                           PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"assign", 2, 3, {"x", "value"}};
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    if (pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0) {
-        return NULL;
-    }
-    return pyslice_py_run_assign(&as_op(self)->target, slots[0], slots[1]);
-}
-
-static PyObject *op_update(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                           PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"update", 2, 3, {"x", "value", "out"}};
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
-               ? NULL
-               : pyslice_py_run_update(&as_op(self)->target, slots[0], slots[1], slots[2]);
-}
-
-static PyObject *op_update_grad(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                                PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"update_grad", 2, 3, {"dy", "value_shape"}};
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    return pyslice_py_match(&signature, args, (size_t)nargs, kwnames, slots) < 0
-               ? NULL
-               : pyslice_py_run_update_grad(&as_op(self)->target, slots[0], slots[1]);
-}
-
-/* The one argument of a method, borrowed. */
-static PyObject *sole_argument(const pyslice_py_signature *signature, PyObject *const *args,
-                               Py_ssize_t nargs, PyObject *kwnames) {
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    return pyslice_py_match(signature, args, (size_t)nargs, kwnames, slots) < 0 ? NULL : slots[0];
-}
-
-static PyObject *make_shape(const pyslice_plan *plan, void *Py_UNUSED(context)) {
-    return pyslice_py_tuple(plan->shape, plan->rank);
-}
-
-static PyObject *map_plans(PyObject *self, int rank, const int64_t *shape, pyslice_purpose purpose,
-                           pyslice_py_maker *make) {
-    pyslice_py_walk walk;
-    if (pyslice_py_begin_walk(&as_op(self)->target, rank, shape, purpose, &walk) < 0) {
-        return NULL;
-    }
-    return pyslice_py_map_walk(&walk, make, NULL);
-}
-
-static PyObject *op_shape(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                          PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"shape", 1, 1, {"shape"}};
-    PyObject *shape = sole_argument(&signature, args, nargs, kwnames);
-    if (shape == NULL) {
-        return NULL;
-    }
-    int64_t lengths[PYSLICE_MAX_RANK];
-    const Py_ssize_t rank = pyslice_py_read_plain(shape, lengths, PYSLICE_MAX_RANK);
-    bool concrete = rank >= 0;
-    for (Py_ssize_t axis = 0; axis < rank; axis++) {
-        concrete &= lengths[axis] >= 0;
-    }
-    const pyslice_chain chain = as_op(self)->target.chain;
-    for (int i = 0; i < chain.count; i++) {
-        concrete &= chain.ops[i]->unknown_name == NULL;
-    }
-    return concrete ? map_plans(self, (int)rank, lengths, PYSLICE_TO_INFER, make_shape)
-                    : pyslice_py_call(PYSLICE_HOOK_INFER_SHAPE, "(OO)", self, shape);
-}
-
-static PyObject *op_plan(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                         PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"plan", 1, 1, {"shape"}};
-    PyObject *shape = sole_argument(&signature, args, nargs, kwnames);
-    int64_t lengths[PYSLICE_MAX_RANK];
-    int rank = 0;
-    if (shape == NULL || pyslice_py_read_shape(shape, "shape", lengths, &rank) < 0) {
-        return NULL;
-    }
-    return map_plans(self, rank, lengths, PYSLICE_TO_RUN, pyslice_py_make_plan);
-}
-
-static PyObject *op_then(PyObject *self, PyObject *other) {
-    if (!PyObject_TypeCheck(other, &pyslice_py_op_type)) {
-        return PyErr_Format(PyExc_TypeError,
-                            "then: other, the chain's ops[%d], must be a pyslice op, not %s",
-                            as_op(self)->target.chain.count, Py_TYPE(other)->tp_name);
-    }
-    PyObject *pair = PyTuple_Pack(2, self, other);
-    PyObject *chain = pair != NULL ? pyslice_py_make_chain(pair) : NULL;
-    Py_XDECREF(pair);
-    return chain;
-}
-
-/* Calls hook(self, *args, **keywords). The arguments are matched to the signature first, so that an
- * error names the method and not the hook. */
-static PyObject *forward_to(pyslice_py_hook hook, const pyslice_py_signature *signature,
-                            PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                            PyObject *kwnames) {
-    PyObject *slots[PYSLICE_PY_MAX_SLOTS];
-    if (pyslice_py_match(signature, args, (size_t)nargs, kwnames, slots) < 0) {
-        return NULL;
-    }
-    PyObject *function = pyslice_py_find_hook(hook);
-    PyObject *method = function != NULL ? PyMethod_New(function, self) : NULL;
-    PyObject *result =
-        method != NULL ? PyObject_Vectorcall(method, args, (size_t)nargs, kwnames) : NULL;
-    Py_XDECREF(method);
-    return result;
-}
-
-static PyObject *op_requires(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                             PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"requires", 1, 1, {"shape"}};
-    return forward_to(PYSLICE_HOOK_REQUIRES, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_bind(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                         PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"bind", 0, 0, {PYSLICE_PY_ANY_KEYWORD}};
-    return forward_to(PYSLICE_HOOK_BIND, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_simplify(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                             PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"simplify", 1, 1, {"shape"}};
-    return forward_to(PYSLICE_HOOK_SIMPLIFY, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_to(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
-    static const pyslice_py_signature signature = {
-        "to", 2, 3, {"dialect", "shape", PYSLICE_PY_ANY_KEYWORD}};
-    return forward_to(PYSLICE_HOOK_TRANSLATE, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_explain(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                            PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"explain", 1, 1, {"shape", "expected"}};
-    return forward_to(PYSLICE_HOOK_EXPLAIN, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_source(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                           PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"source", 1, 0, {"name", "shape"}};
-    return forward_to(PYSLICE_HOOK_SOURCE, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_comparison(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                               PyObject *kwnames) {
-    static const pyslice_py_signature signature = {"compare", 1, 1, {"shape"}};
-    return forward_to(PYSLICE_HOOK_COMPARE, &signature, self, args, nargs, kwnames);
-}
-
-static PyObject *op_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call(PYSLICE_HOOK_OP_HTML, "(O)", self);
-}
-
-static PyObject *op_to_dict(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call(PYSLICE_HOOK_OP_TO_DICT, "(O)", self);
-}
-
-static PyObject *op_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return pyslice_py_call(PYSLICE_HOOK_REDUCE_OP, "(O)", self);
-}
-
 static PyObject *op_repr(PyObject *self) {
     return pyslice_py_call(PYSLICE_HOOK_OP_REPR, "(O)", self);
 }
 
-static PyObject *op_args(PyObject *self, void *Py_UNUSED(closure)) {
-    const pyslice_py_op *op = as_op(self);
+/* Returns a borrowed tuple of the arguments as users see them. For an op with expressions, Python
+ * writes their text when it is first needed. */
+static PyObject *shown_values(PyObject *self) {
+    pyslice_py_op *op = as_op(self);
+    if (op->expressions == NULL) {
+        return op->values;
+    }
+    PyObject *kept = atomic_load(&op->written_values);
+    if (kept != NULL) {
+        return kept;
+    }
+    PyObject *written = pyslice_py_call(PYSLICE_HOOK_WRITE_ARGUMENTS, "(O)", self);
+    if (written != NULL) {
+        Py_SETREF(written, PySequence_Tuple(written));
+    }
+    if (written == NULL || atomic_compare_exchange_strong(&op->written_values, &kept, written)) {
+        return written;
+    }
+    Py_DECREF(written); /* Another thread was first. */
+    return kept;
+}
+
+PyObject *pyslice_py_name_values(const pyslice_py_op *op, PyObject *values) {
     PyObject *args = PyDict_New();
-    for (Py_ssize_t i = 0; args != NULL && i < PyTuple_GET_SIZE(op->values); i++) {
-        const char *name = is_chain(self) ? "ops" : op->op.def->params[i].name;
-        if (PyDict_SetItemString(args, name, PyTuple_GET_ITEM(op->values, i)) < 0) {
+    for (Py_ssize_t i = 0; args != NULL && i < PyTuple_GET_SIZE(values); i++) {
+        const char *name = op->only == NULL ? "ops" : op->op.def->params[i].name;
+        if (PyDict_SetItemString(args, name, PyTuple_GET_ITEM(values, i)) < 0) {
             Py_CLEAR(args);
         }
     }
+    return args;
+}
+
+static PyObject *op_args(PyObject *self, void *Py_UNUSED(closure)) {
+    PyObject *values = shown_values(self);
+    PyObject *args = values != NULL ? pyslice_py_name_values(as_op(self), values) : NULL;
     if (args != NULL) {
         Py_SETREF(args, PyDictProxy_New(args));
     }
@@ -240,21 +92,25 @@ static PyObject *op_is_split(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *op_bounds(PyObject *self, void *Py_UNUSED(closure)) {
-    PyObject *pair = as_op(self)->expressions;
-    return Py_NewRef(pair != NULL ? PyTuple_GET_ITEM(pair, 0) : Py_None);
+    PyObject *expressions = as_op(self)->expressions;
+    return Py_NewRef(expressions != NULL ? expressions : Py_None);
 }
 
 static PyObject *op_compare(PyObject *self, PyObject *other, int comparison) {
     if (!Py_IS_TYPE(other, Py_TYPE(self)) || (comparison != Py_EQ && comparison != Py_NE)) {
         Py_RETURN_NOTIMPLEMENTED;
     }
-    return PyObject_RichCompare(as_op(self)->values, as_op(other)->values, comparison);
+    /* Text is compared, and not terms, so that an op always equals its stored form. */
+    PyObject *mine = shown_values(self);
+    PyObject *theirs = mine != NULL ? shown_values(other) : NULL;
+    return theirs != NULL ? PyObject_RichCompare(mine, theirs, comparison) : NULL;
 }
 
 static Py_hash_t op_hash(PyObject *self) {
     Py_hash_t hash = atomic_load_explicit(&as_op(self)->hash, memory_order_relaxed);
     if (hash == -1) {
-        PyObject *key = PyTuple_Pack(2, Py_TYPE(self), as_op(self)->values);
+        PyObject *values = shown_values(self);
+        PyObject *key = values != NULL ? PyTuple_Pack(2, Py_TYPE(self), values) : NULL;
         hash = key != NULL ? PyObject_Hash(key) : -1;
         Py_XDECREF(key);
         atomic_store_explicit(&as_op(self)->hash, hash, memory_order_relaxed);
@@ -262,14 +118,17 @@ static Py_hash_t op_hash(PyObject *self) {
     return hash;
 }
 
-/* Field by field, since most of an op is room for arguments that it does not have. */
+/* The fields are set one by one, since most of an op is room for arguments that it does not have.
+ */
 pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type) {
     pyslice_py_op *op = PyObject_New(pyslice_py_op, type);
     if (op != NULL) {
         op->vectorcall = op_call;
-        op->weak_references = op->values = op->expressions = NULL;
+        op->weak_references = op->values = op->expressions = op->unbound_names = NULL;
         op->target = (pyslice_py_target){.object = (PyObject *)op};
         op->memory = NULL;
+        op->only = NULL;
+        atomic_init(&op->written_values, NULL);
         atomic_init(&op->hash, -1);
         op->plain_takes = -1;
         pyslice_py_begin_arguments(&op->arguments, NULL, 0);
@@ -291,62 +150,10 @@ static void op_dealloc(PyObject *self) {
     PyMem_Free(op->memory);
     Py_XDECREF(op->values);
     Py_XDECREF(op->expressions);
+    Py_XDECREF(op->unbound_names);
+    Py_XDECREF(atomic_load_explicit(&op->written_values, memory_order_relaxed));
     Py_TYPE(self)->tp_free(self);
 }
-
-enum { FAST = METH_FASTCALL | METH_KEYWORDS };
-
-static PyMethodDef methods[] = {
-    {"shape", PYSLICE_METHOD(op_shape), FAST,
-     "shape($self, /, shape)\n--\n\n"
-     "The result's shape, or a list of them for a split.\n\n"
-     "A dim is an integer, None, a Dim or a name, and the answer is in kind. A shape of None\n"
-     "has an unknown rank."},
-    {"plan", PYSLICE_METHOD(op_plan), FAST,
-     "plan($self, /, shape)\n--\n\n"
-     "The op resolved on a concrete shape: a Plan, or a list of them for a split."},
-    {"grad", PYSLICE_METHOD(op_grad), FAST,
-     "grad($self, /, dy, shape, *, out=None, accumulate=False, dtype=None)\n--\n\n"
-     "Zeros of `shape` with `dy` in the slice.\n\n"
-     "For a split, `dy` is a list in which None stands for zeros. With `accumulate`, `dy` is\n"
-     "added to the slice of `out`, and the rest is left alone."},
-    {"assign", PYSLICE_METHOD(op_assign), FAST,
-     "assign($self, /, x, value)\n--\n\nWrite `value` to the slice of `x`, with broadcasting."},
-    {"update", PYSLICE_METHOD(op_update), FAST, PYSLICE_PY_UPDATE_DOC},
-    {"update_grad", PYSLICE_METHOD(op_update_grad), FAST, PYSLICE_PY_UPDATE_GRAD_DOC},
-    {"then", op_then, METH_O,
-     "then($self, other, /)\n--\n\n"
-     "A Chain that applies this op and then `other`; after a split, to each piece."},
-    {"bind", PYSLICE_METHOD(op_bind), FAST,
-     "bind($self, /, **values)\n--\n\n"
-     "The op with these integers in place of the names in its bounds. Other names are ignored."},
-    {"requires", PYSLICE_METHOD(op_requires), FAST,
-     "requires($self, /, shape)\n--\n\n"
-     "The conditions on the named dims of `shape` under which the op is valid."},
-    {"simplify", PYSLICE_METHOD(op_simplify), FAST,
-     "simplify($self, /, shape)\n--\n\n"
-     "A chain of the fewest numpy.Index ops with the same result wherever this op is valid."},
-    {"to", PYSLICE_METHOD(op_to), FAST,
-     "to($self, /, dialect, shape, *, negative_steps=True, masks=True, index_bits=64)\n--\n\n"
-     "A chain of `dialect`'s ops with the same result wherever this op is valid.\n\n"
-     "The options restrict the target. Raises SliceError if there is no exact form."},
-    {"explain", PYSLICE_METHOD(op_explain), FAST,
-     "explain($self, /, shape, *, expected=None)\n--\n\n"
-     "A report of how the op reads its arguments on `shape`, as text or as a picture.\n\n"
-     "With the shape that you `expected`, it also suggests the nearest ops that give it."},
-    {"compare", PYSLICE_METHOD(op_comparison), FAST,
-     "compare($self, /, shape)\n--\n\n"
-     "What every framework makes of the same numbers on `shape`, as text or as a table."},
-    {"source", PYSLICE_METHOD(op_source), FAST,
-     "source($self, /, name='x', *, shape=None)\n--\n\n"
-     "A Python expression that does the op to the tensor `name`, in the op's own framework.\n\n"
-     "A name in a bound is a variable, unless it is an axis of `shape`."},
-    {"to_dict", op_to_dict, METH_NOARGS,
-     "to_dict($self, /)\n--\n\nThe op as plain, versioned JSON data, which from_dict reads."},
-    {"__reduce__", op_reduce, METH_NOARGS, NULL},
-    {"_repr_html_", op_html, METH_NOARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
 
 static PyGetSetDef properties[] = {
     {"args", op_args, NULL, "Every parameter's value, defaults included; read-only.", NULL},
@@ -370,30 +177,5 @@ PyTypeObject pyslice_py_op_type = {
     .tp_repr = op_repr,
     .tp_hash = op_hash,
     .tp_richcompare = op_compare,
-    .tp_methods = methods,
     .tp_getset = properties,
 };
-
-/* `native` is a Python function, since torch.compile cannot follow a call into C. */
-static int add_native(void) {
-    PyObject *function = pyslice_py_find_hook(PYSLICE_HOOK_NATIVE);
-    if (function == NULL ||
-        PyDict_SetItemString(pyslice_py_op_type.tp_dict, "native", function) < 0) {
-        return -1;
-    }
-    PyType_Modified(&pyslice_py_op_type);
-    return 0;
-}
-
-int pyslice_py_init_ops(PyObject *module) {
-    /* Op is a base for the classes made here and no others, which could not be instantiated. */
-    pyslice_py_op_type.tp_flags |= Py_TPFLAGS_BASETYPE;
-    if (PyModule_AddType(module, &pyslice_py_op_type) < 0 || add_native() < 0 ||
-        PyModule_AddType(module, &pyslice_py_chain_type) < 0 ||
-        pyslice_py_name_class(&pyslice_py_chain_type, NULL, "Chain") < 0) {
-        return -1;
-    }
-    const int status = pyslice_py_add_constructors(module);
-    pyslice_py_op_type.tp_flags &= ~Py_TPFLAGS_BASETYPE;
-    return status < 0 ? -1 : pyslice_py_add_index_maker(module);
-}

@@ -1,4 +1,7 @@
-/* The object behind every op and chain. */
+/* The object behind every op and chain.
+ *
+ * The files of this folder call each other one way. op.c is the lowest, then come chain.c,
+ * constructors.c and index.c, and methods.c sets up the classes of them all. */
 #ifndef PYSLICE_OP_H
 #define PYSLICE_OP_H
 
@@ -7,28 +10,36 @@
 
 #include <stdatomic.h>
 
-enum { PYSLICE_PY_MAX_NAMES = 256 }; /* in the bounds of an op or a chain */
+/* The bounds of an op or a chain may have this many names. */
+enum { PYSLICE_PY_MAX_NAMES = 256 };
 
 typedef struct pyslice_py_op {
     PyObject_HEAD
     vectorcallfunc vectorcall;
     PyObject *weak_references;
-    PyObject *values; /* a tuple with each parameter's plain value; a chain has its tuple of ops */
-    _Atomic Py_hash_t hash; /* -1 until it is asked for */
+    /* A tuple with each parameter's value, in which an expression is ps.UNKNOWN. A chain has one
+     * value, the tuple of its ops. */
+    PyObject *values;
+    _Atomic Py_hash_t hash; /* It is -1 until it is asked for. */
     pyslice_py_target target;
-    void *memory; /* a plain op's entries, or a chain's list of core ops */
-    /* The rest is for a plain op. */
+    void *memory; /* It holds a plain op's entries, or a chain's list of the core's ops. */
+
+    /* A chain does not use these. Its `only` is NULL, and its `plain_takes` is -1. */
     pyslice_py_arguments arguments;
     pyslice_op op;
-    PyObject *expressions; /* NULL, or a pair: its bounds, and the owner of `op.unbound_names` */
-    const pyslice_op *only;
-    int plain_takes; /* see pyslice_count_plain_takes; -1 for a chain */
+    const pyslice_op *only; /* It points to `op`, and serves as a chain of one. */
+    int plain_takes;        /* See pyslice_count_plain_takes. */
+
+    /* These are NULL unless a bound is an expression. */
+    PyObject *expressions;              /* The terms and their ranges, as an `Expressions`. */
+    PyObject *unbound_names;            /* The bytes to which `op.unbound_names` points. */
+    _Atomic(PyObject *) written_values; /* A cache of `values` with text for each expression. */
 } pyslice_py_op;
 
 extern PyTypeObject pyslice_py_op_type;
 extern PyTypeObject pyslice_py_chain_type;
 
-/* Of the methods that ops and plans share. */
+/* Ops and plans share these docstrings. */
 #define PYSLICE_PY_UPDATE_DOC                                                                      \
     "update($self, /, x, value, *, out=None)\n--\n\n"                                              \
     "A copy of `x` with `value`, broadcast, in the slice. `out=x` writes only the slice."
@@ -36,33 +47,43 @@ extern PyTypeObject pyslice_py_chain_type;
     "update_grad($self, /, dy, value_shape)\n--\n\n"                                               \
     "(dx, dvalue): `dy` with zeros in the slice, and its slice summed to `value_shape`."
 
-/* op.c: an op with nothing in it yet. */
+/* op.c */
+
+/* Returns an op that has no arguments yet. */
 pyslice_py_op *pyslice_py_allocate_op(PyTypeObject *type);
-/* For a plain one, once it is lowered. */
+/* Makes a plain op ready to run, once it is lowered. */
 void pyslice_py_finish_op(pyslice_py_op *self);
+/* Returns a dict from the names of the op's parameters to the items of the tuple `values`. */
+PyObject *pyslice_py_name_values(const pyslice_py_op *op, PyObject *values);
 
-/* constructors.c. `objects` has one for each parameter, NULL for its default. */
-PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects);
-PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def);
-int pyslice_py_add_constructors(PyObject *module);
+/* chain.c */
 
-/* Sets `dialect` and `name` on a class that is ready. */
-int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name);
-
-/* expressions.c, once the first `count` of `objects` were refused as numbers: what the hook makes
- * of the class and of those that are given, or if that is None, the refusal. */
-PyObject *pyslice_py_retry_with_expressions(pyslice_py_hook hook, const pyslice_opdef *def,
-                                            PyObject *const *objects, int count);
-
-/* chain.c: `ops` is a tuple of ops and chains. */
+/* Returns the chain of a tuple of ops and chains. */
 PyObject *pyslice_py_make_chain(PyObject *ops);
-/* The same, with no limit on the names. */
+/* Does the same, but puts no limit on the number of names. */
 PyObject *pyslice_py_join_ops(PyObject *ops);
 
-/* index.c, after the constructors. */
+/* constructors.c */
+
+/* Returns the op of these arguments, none of which may be an expression. `objects` has one for each
+ * parameter, or NULL for its default. */
+PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects);
+/* Does the same, but the arguments may also be expressions or pasted text. */
+PyObject *pyslice_py_construct_any(const pyslice_opdef *def, PyObject *const *objects);
+PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def);
+/* Sets `dialect` and `name` on a class that is ready. */
+int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name);
+int pyslice_py_add_constructors(PyObject *module);
+
+/* index.c */
+
+/* Adds the base class of ps.index. The constructors must have been added first. */
 int pyslice_py_add_index_maker(PyObject *module);
+/* Returns the index of a numpy.Index op as a tuple of Python's own index objects. */
+PyObject *pyslice_py_index_entries(const pyslice_py_op *op);
 
 /* plan.c */
+
 PyObject *pyslice_py_make_plan(const pyslice_plan *plan, void *unused);
 
 #endif

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 import pyslice as ps
-from pyslice._notation.parsing import parse_op, parse_shape
+from pyslice._notation.reading_ops import parse_op, parse_shape
 from tests.support.drawing import Draw
 from tests.support.effort import EFFORT, for_all
 from tests.support.ops import CONSTRUCTORS, name_of, with_unknown
@@ -81,7 +81,8 @@ def test_other_spellings(text, op):
         ("tf.Split(" + "[" * 100_000, "nested"),
         ("Chain([" * 100_000, "nested"),
         ("x[1].then(" * 100_000, "nested"),
-        ("(" * 100_000, "array"),
+        ("(" * 100_000, "nested"),
+        ("(1, 2), 3", "array"),
     ],
     ids=lambda value: ascii(value)[:40],
 )

@@ -8,8 +8,8 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
-from pyslice._notation.parsing import parse_op, parse_shape
-from pyslice._terms.parsing import parse_range
+from pyslice._notation.reading import parse_range
+from pyslice._notation.reading_ops import parse_op, parse_shape
 
 X = np.arange(120).reshape(4, 5, 6)
 SPACES = [c for c in map(chr, range(min(sys.maxunicode, 0x3001))) if c.isspace()]

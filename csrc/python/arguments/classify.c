@@ -1,0 +1,65 @@
+/* This file tells arguments of plain numbers, which C reads, from those that Python must read. It
+ * runs no Python code, and raises nothing. */
+#include "python/arguments/arguments.h"
+
+/* Types are known by their names, since their modules may not be loaded. */
+static inline bool may_be_expression(PyObject *object) {
+    if (PyLong_CheckExact(object)) {
+        return false;
+    }
+    const char *type = Py_TYPE(object)->tp_name;
+    return PyUnicode_Check(object) || strcmp(type, "Dim") == 0 || strcmp(type, "Polynomial") == 0;
+}
+
+static inline bool may_be_in_item(PyObject *object) {
+    const PySliceObject *slice = (const PySliceObject *)object;
+    return PySlice_Check(object)
+               ? may_be_expression(slice->start) || may_be_expression(slice->stop) ||
+                     may_be_expression(slice->step)
+               : may_be_expression(object);
+}
+
+static bool may_be_in_argument(PyObject *object) {
+    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) {
+        return may_be_in_item(object);
+    }
+    bool found = false;
+#ifdef Py_GIL_DISABLED
+    Py_BEGIN_CRITICAL_SECTION(object);
+#endif
+    PyObject *const *items = PySequence_Fast_ITEMS(object);
+    for (Py_ssize_t i = 0; !found && i < PySequence_Fast_GET_SIZE(object); i++) {
+        found = may_be_in_item(items[i]);
+    }
+#ifdef Py_GIL_DISABLED
+    Py_END_CRITICAL_SECTION();
+#endif
+    return found;
+}
+
+/* Returns whether the core's parser understands the text. It may still refuse a value in it, such
+ * as a step of 0. */
+static bool is_plain_index(PyObject *text) {
+    if (!PyUnicode_IS_ASCII(text)) {
+        return false;
+    }
+    pyslice_entry entries[PYSLICE_MAX_ENTRIES];
+    pyslice_spec spec = {.entries = entries};
+    pyslice_error error;
+    return pyslice_parse_index(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), &spec, &error) !=
+           PYSLICE_INVALID_ARGUMENT;
+}
+
+bool pyslice_py_may_have_expressions(const pyslice_opdef *def, PyObject *const *objects) {
+    for (int i = 0; def->params[i].name != NULL; i++) {
+        PyObject *object = objects[i];
+        if (object == NULL) {
+            continue;
+        }
+        const bool is_index_text = def->params[i].type == PYSLICE_INDEX && PyUnicode_Check(object);
+        if (is_index_text ? !is_plain_index(object) : may_be_in_argument(object)) {
+            return true;
+        }
+    }
+    return false;
+}
