@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.graphs.onnx_models import INT64_MAX, constant, model, node, sliced
+from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, sliced
 from tests.support import needs
 
 pytestmark = pytest.mark.external
@@ -55,6 +55,33 @@ def test_shapes_pass_through_nested_functions(depth, calls):
 def test_functions_past_a_limit_are_refused(read, arguments, reason):
     with pytest.raises(ps.SliceError, match=reason):
         read(nested_functions(*arguments))
+
+
+def passing_graphs(depth, *, by_default=False):
+    """A function runs the graph that it is given twice, and each such graph calls it again."""
+    onnx = needs.module("onnx")
+    choice = node("If", "c", "y")
+    for name in ("then_branch", "else_branch"):
+        choice.attribute.add(name=name, ref_attr_name="body", type=onnx.AttributeProto.GRAPH)
+    nodes = sliced("x", "y", [1], [3], [2])
+    for _ in range(depth):
+        nodes = [node("F", "x,c", "y", domain="local", body=graph(nodes))]
+    proto = model(nodes, {**X, "c": (np.bool_, ())})
+    function = onnx.helper.make_function("local", "F", "xc", "y", [choice], proto.opset_import)
+    if by_default:
+        again = graph([node("F", "x,c", "y", domain="local")])
+        function.attribute_proto.append(onnx.helper.make_attribute("body", again))
+    proto.functions.append(function)
+    return proto
+
+
+def test_a_graph_that_is_passed_to_a_function_counts_for_each_use():
+    shapes = [entry["output_shapes"] for entry in audit(passing_graphs(3))["nodes"]]
+    assert shapes == [[["batch", "seq", 2]]] * 2**3
+    with pytest.raises(ps.SliceError, match="when its functions are called"):
+        audit(passing_graphs(25))
+    with pytest.raises(ps.SliceError, match="'F' calls itself"):
+        audit(passing_graphs(1, by_default=True))
 
 
 def test_a_long_run_of_slices():

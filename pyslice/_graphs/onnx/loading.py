@@ -1,25 +1,32 @@
-"""A model from a file that may hold anything, and the ranges that a user gives its dims."""
+"""Reading what a user passes: a file that may hold anything, and the ranges of a model's dims."""
+
+from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pyslice._errors import SliceError
-from pyslice._graphs.onnx.interpret.known import MAX_LENGTH
 from pyslice._graphs.onnx.interpret.lengths import input_dims, single_integers
 from pyslice._graphs.onnx.protos import import_onnx
+from pyslice._graphs.onnx.resolver import Model
+from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation import words
 from pyslice._shapes.dims import Dim, as_integer
 from pyslice._terms.algebra import Span
 from pyslice._terms.parsing import parse_range
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
 _MAX_FILE_SIZE = 2**31  # protobuf's own limit
-# A text opens with comments, and then with what shows its form. No binary model opens like that.
+# After any comments, a text in ONNX's syntax opens with "<", JSON with "{", and protobuf's text
+# format with the name of a field. No binary model opens in one of these ways.
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+(<|\{|[a-z_]{4,}\s*[:{])")
 
 
-def _parse(content: bytes) -> Any:
+def _parse(content: bytes) -> ModelProto:
     """Read a binary model, or one in ONNX's own syntax, in JSON or in protobuf's text format."""
     onnx = import_onnx()
     from google.protobuf import json_format, text_format
@@ -33,8 +40,8 @@ def _parse(content: bytes) -> Any:
     return (json_format if opening[1] == b"{" else text_format).Parse(text, onnx.ModelProto())
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:
-    """Reads this one file, and never the weights that it refers to."""
+def load_model(path: str | os.PathLike[str]) -> ModelProto:
+    """Read this one file. The external weights that it refers to are never opened."""
     import_onnx()
     with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
@@ -55,20 +62,21 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _span(value: Any, label: str) -> Span:
-    low: Any
-    high: Any
+def _span(value: object, label: str) -> Span:
+    """Return the least and the most length that one entry of `dims` allows."""
+    first: object
+    last: object
     if isinstance(value, str):
-        low, high = parse_range(value, label)
+        first, last = parse_range(value, label)
     elif isinstance(value, Dim):
-        low, high = value.min, value.max
+        first, last = value.min, value.max
     elif isinstance(value, range) and value.step == 1:
-        low, high = value.start, value.stop - 1
+        first, last = value.start, value.stop - 1
     elif isinstance(value, tuple | list) and len(value) == 2:
-        low, high = value
+        first, last = value
     else:
-        low = high = as_integer(value, label, "an integer, a ps.Dim, a pair or a range of step 1")
-    low, high = as_integer(low, label), MAX_LENGTH if high is None else as_integer(high, label)
+        first = last = as_integer(value, label, "an integer, a ps.Dim, a pair or a range of step 1")
+    low, high = as_integer(first, label), MAX_LENGTH if last is None else as_integer(last, label)
     if not 0 <= low <= min(high, MAX_LENGTH):
         shown = " to ".join(
             words.shorten(hex(n) if abs(n) > 2**128 else str(n), 40)
@@ -78,12 +86,11 @@ def _span(value: Any, label: str) -> Span:
     return low, min(high, MAX_LENGTH)
 
 
-def read_limits(model: Any, dims: Mapping[str, Any] | None) -> dict[str, Span]:
-    if not isinstance(model, import_onnx().ModelProto):
-        raise TypeError(f"model must be an onnx.ModelProto, not {type(model).__name__}")
+def read_dim_ranges(model: Model, dims: Mapping[str, object] | None) -> dict[str, Span]:
+    """Check the argument `dims` against the model's inputs, and return the range of each name."""
     if dims is not None and not isinstance(dims, Mapping):
         raise TypeError(f"dims must map names to lengths or ranges, not be a {type(dims).__name__}")
-    names = [*input_dims(model.graph), *single_integers(model.graph)]
+    names = [*input_dims(model.proto.graph), *single_integers(model.proto.graph)]
     for name in dims or ():
         if name not in names:
             known = words.shorten(", ".join(map(ascii, names)), 400) or "none"

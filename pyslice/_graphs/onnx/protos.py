@@ -1,11 +1,18 @@
 """Small readers of ONNX's protocol buffers. None of them opens a file."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto
+
+# A number, bytes, a proto or a list of those. In a damaged file any attribute may be any of them.
+Attribute: TypeAlias = Any
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 
@@ -19,21 +26,22 @@ def import_onnx() -> ModuleType:
     return module
 
 
-def opsets_of(owner: Any) -> dict[str, int]:
-    """The versions that a model or a function imports, with "" for the standard domain."""
+def check_proto(value: object, label: str, kind: str) -> None:
+    """Raise TypeError unless the value is of the onnx package's class `kind`."""
+    if not isinstance(value, getattr(import_onnx(), kind)):
+        raise TypeError(f"{label} must be an onnx.{kind}, not {type(value).__name__}")
+
+
+def opsets_of(owner: ModelProto | FunctionProto) -> dict[str, int]:
+    """Return the version of each imported domain. ONNX's own domain is called ""."""
     return {
         "" if entry.domain in STANDARD_DOMAINS else entry.domain: entry.version
         for entry in owner.opset_import
     }
 
 
-def label_of(node: Any) -> str:
-    """Return what a report calls a node: its name, or else that of its first output."""
-    return str(node.name or next(iter(node.output), ""))
-
-
-def attributes_of(node: Any) -> dict[str, Any]:
-    """By name. One that a function takes from its caller has the value None."""
+def attributes_of(node: NodeProto) -> dict[str, Attribute]:
+    """Return a node's attributes by name. One that refers to a function's attribute is None."""
     helper = import_onnx().helper
     return {
         item.name: None if item.ref_attr_name else helper.get_attribute_value(item)
@@ -41,46 +49,27 @@ def attributes_of(node: Any) -> dict[str, Any]:
     }
 
 
-def subgraphs_of(node: Any) -> Iterator[tuple[str, Any]]:
-    for item in node.attribute:
+def graphs_among(attributes: Iterable[AttributeProto]) -> Iterator[tuple[str, GraphProto]]:
+    """Yield each graph that the attributes hold, after the name of its attribute."""
+    for item in attributes:
         if item.HasField("g"):
             yield item.name, item.g
         for graph in item.graphs:
             yield item.name, graph
 
 
-def callee_of(node: Any) -> tuple[str, str, str]:
-    """The key of the function that a node may call. Before onnx 1.16 there are no overloads."""
-    return node.domain, node.op_type, getattr(node, "overload", "")
+def nodes_within(node: NodeProto) -> Iterator[NodeProto]:
+    """Yield the node, and then every node in its subgraphs, at any depth."""
+    yield node
+    for _, graph in graphs_among(node.attribute):
+        for inner in graph.node:
+            yield from nodes_within(inner)
 
 
-def functions_of(model: Any) -> dict[tuple[str, str, str], Any]:
-    return {(f.domain, f.name, getattr(f, "overload", "")): f for f in model.functions}
-
-
-def constant_tensor(node: Any) -> Any:
-    """The TensorProto of a Constant node's dense numbers, or None."""
-    onnx = import_onnx()
-    for name, value in attributes_of(node).items():
-        if name == "value" and isinstance(value, onnx.TensorProto):
-            return value
-        if name in ("value_int", "value_ints") and value is not None:
-            return onnx.numpy_helper.from_array(np.array(value, np.int64))
-        if name in ("value_float", "value_floats") and value is not None:
-            return onnx.numpy_helper.from_array(np.array(value, np.float32))
-    return None
-
-
-def tensor_values(tensor: Any) -> NDArray[Any] | None:
-    """None if the values lie in another file."""
+def array_of(tensor: TensorProto) -> np.ndarray | None:
+    """Return a tensor's elements, or None if they lie in another file."""
     onnx = import_onnx()
     if tensor.data_location == onnx.TensorProto.EXTERNAL:
         return None
-    values: NDArray[Any] = onnx.numpy_helper.to_array(tensor)
-    return values
-
-
-def fixed_initializers(graph: Any, ir_version: int) -> list[Any]:
-    """From IR version 4, an initializer that is also an input is only that input's default."""
-    inputs = {item.name for item in graph.input} if ir_version >= 4 else set()
-    return [tensor for tensor in graph.initializer if tensor.name not in inputs]
+    array: np.ndarray = onnx.numpy_helper.to_array(tensor)
+    return array

@@ -1,14 +1,21 @@
 """Which version of an op a node is, and whether it keeps to that version's schema.
 
-Every rule about an op of ONNX is applied through `schema_of`, so none meets a later version.
+Every rule about an op of ONNX is applied through `schema_of`. So no rule is used on a version of
+its op that came after the rule was written.
 """
+
+from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from pyslice._answers import CannotTell
 from pyslice._errors import SliceError
 from pyslice._graphs.onnx.protos import import_onnx
+
+if TYPE_CHECKING:
+    from onnx import NodeProto
 
 # The rules were checked against every version of their ops up to this opset. Before you raise it,
 # read what ONNX's changelog says of each op that has a new version.
@@ -16,7 +23,10 @@ NEWEST_OPSET = 29
 
 
 class Schema(NamedTuple):
-    """What the onnx package says of one version of an op. A variable, such as "T", is a type."""
+    """What the onnx package says of one version of an op.
+
+    Each input and output has a type variable, such as "T". Those that share one have one type.
+    """
 
     attributes: Mapping[str, int]  # the type of each, as in AttributeProto
     most_inputs: int
@@ -27,22 +37,23 @@ class Schema(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def type_name(element_type: int) -> str:
+    """Return ONNX's name for an element type, such as "int64"."""
     names = {number: name for name, number in import_onnx().TensorProto.DataType.items()}
     return str(names.get(element_type, element_type)).lower()
 
 
 def _element_types(texts: Sequence[str]) -> frozenset[int]:
-    """A type that is no tensor, such as a sequence, is 0."""
+    """Return the numbers of types such as "tensor(int64)". One that is not a tensor gives 0."""
     numbers = {f"tensor({k.lower()})": v for k, v in import_onnx().TensorProto.DataType.items()}
     return frozenset(numbers.get(text, 0) for text in texts)
 
 
 @functools.lru_cache(maxsize=1024)
 def schema_of(op_type: str, opset: int) -> Schema | None:
-    """Return None if the op is unknown, or may have changed since the rules were written."""
+    """Return an op's schema, or None if it is unknown or may be newer than pyslice's rules."""
     defs = import_onnx().defs
-    is_dated = 1 <= opset <= max(NEWEST_OPSET, defs.onnx_opset_version())
-    if not is_dated or not isinstance(op_type, str) or not defs.has(op_type, opset, ""):
+    is_known = 1 <= opset <= max(NEWEST_OPSET, defs.onnx_opset_version())
+    if not is_known or not isinstance(op_type, str) or not defs.has(op_type, opset, ""):
         return None
     schema = defs.get_schema(op_type, opset, "")
     if schema.since_version > NEWEST_OPSET:
@@ -59,16 +70,18 @@ def schema_of(op_type: str, opset: int) -> Schema | None:
     )
 
 
-def check_version(op_type: str, opset: int) -> None:
-    if opset > NEWEST_OPSET and schema_of(op_type, opset) is None:
-        raise SliceError(
-            f"onnx.{op_type}: its meaning at opset {opset} is not known, since pyslice knows the "
-            f"opsets up to {NEWEST_OPSET}; upgrade onnx, and then pyslice",
-            "unsupported_version",
-        )
+def doubt_about_version(op_type: str, opset: int) -> CannotTell | None:
+    """Return why the op cannot be read at this opset, or None if it can."""
+    if opset <= NEWEST_OPSET or schema_of(op_type, opset) is not None:
+        return None
+    message = (
+        f"onnx.{op_type}: its meaning at opset {opset} is not known, since pyslice knows the "
+        f"opsets up to {NEWEST_OPSET}; upgrade onnx, and then pyslice"
+    )
+    return CannotTell(SliceError(message, "unsupported_version"))
 
 
-def departures(node: Any, schema: Schema) -> Iterator[str]:
+def departures(node: NodeProto, schema: Schema) -> Iterator[str]:
     """Yield what the node has that its schema does not allow."""
     for item in node.attribute:
         if item.name not in schema.attributes:
@@ -81,6 +94,7 @@ def departures(node: Any, schema: Schema) -> Iterator[str]:
 
 
 def variable_at(variables: Sequence[str], place: int) -> str:
+    """Return the type variable of an input or an output. The last variable covers any more."""
     return variables[min(place, len(variables) - 1)]
 
 

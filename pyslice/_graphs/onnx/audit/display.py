@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TypeAlias
 
+from pyslice._graphs.onnx.audit.report import Record
 from pyslice._notation import markup, words
 from pyslice._notation.shapes import shape_text
-
-Record: TypeAlias = dict[str, Any]
 
 _TITLES = {"no_op": "no-op", "differs_at_zero": "differs at 0"}
 _MOST_ROWS = 300
@@ -22,20 +20,19 @@ def _summary(record: Record) -> list[str]:
     listed = ", ".join(f"{count:,} {name}" for name, count in summary["ops"].items())
     flagged = ", ".join(f"{count:,} {_title(kind)}" for kind, count in summary["findings"].items())
     exact = f"{summary['exact']:,} of {summary['nodes']:,} have exact shapes in the inputs' dims"
-    return [
-        f"{listed or 'No Slice or Split'}; {flagged or 'nothing flagged'}",
-        *[exact] * bool(listed),
-    ]
+    headline = f"{listed or 'No Slice or Split'}; {flagged or 'nothing flagged'}"
+    return [headline, exact] if listed else [headline]
 
 
 def _groups(nodes: list[Record]) -> list[list[Record]]:
-    """Nodes that say the same, as those of each layer do."""
+    """Group the nodes of which the report says the same, as it does of those in each layer."""
     groups: dict[str, list[Record]] = {}
     for node in nodes:
         facts = [node[key] for key in ("op_type", "expression", "input_shape", "output_shapes")]
         facts += [[(each["kind"], each["where"]) for each in node["findings"]], node["lost_at"]]
-        is_own = node["expression"] is None or "never taken" in str(node["path"])
-        groups.setdefault(repr((facts, is_own and (node["name"], node["path"]))), []).append(node)
+        if node["expression"] is None or "never taken" in str(node["path"]):
+            facts += [node["name"], node["path"]]  # so that it is listed alone
+        groups.setdefault(repr(facts), []).append(node)
     return list(groups.values())
 
 
@@ -85,11 +82,13 @@ def _notes(record: Record) -> Iterator[str]:
 
 def text_of(record: Record) -> str:
     lines = _summary(record)
-    for number, group in enumerate(_groups(record["nodes"])):
+    if record["nodes"]:
+        lines.append("")
+    for group in _groups(record["nodes"]):
         node = group[0]
         details = [node["expression"], _shapes_text(node), *_remarks(node)]
         details += [f"! {_finding_text(finding)}" for finding in node["findings"]]
-        lines += [""] * (not number) + [_heading(group)] + [f"  {each}" for each in details if each]
+        lines += [_heading(group), *[f"  {each}" for each in details if each]]
     if record["nodes"] and (notes := list(_notes(record))):
         lines += ["", *notes]
     return "\n".join(map(words.printable, lines))
@@ -111,18 +110,17 @@ def _group_html(group: list[Record]) -> markup.Html:
 
 
 def _folded(title: str, parts: list[markup.Html], *, is_open: bool) -> markup.Html:
+    """Return a section that the reader can fold away, or nothing if it has no parts."""
+    if not parts:
+        return markup.Html()
     if len(parts) > _MOST_ROWS:
         parts[_MOST_ROWS:] = [markup.paragraph(f"and {len(parts) - _MOST_ROWS:,} more", faint=True)]
     summary = markup.element("summary", title)
-    return (
-        markup.element("details", summary, *parts, open="" if is_open else None)
-        if parts
-        else markup.Html()
-    )
+    return markup.element("details", summary, *parts, open="" if is_open else None)
 
 
 def html_of(record: Record) -> str:
-    """What is flagged comes first, and the gravest of that."""
+    """Return the report as HTML. The flagged nodes come first, the gravest at the top."""
     order = {kind: place for place, kind in enumerate(record["summary"]["findings"])}
     groups = _groups(record["nodes"])
     flagged = [group for group in groups if group[0]["findings"]]

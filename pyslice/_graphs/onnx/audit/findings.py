@@ -1,48 +1,73 @@
-"""What is suspect about a slicing node, and at which values of the names."""
+"""What is suspect about a slicing node, and at which values of the names.
 
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+Each kind of finding has one check in `_CHECKS`. A check returns a `Finding`, or None if the node is
+fine. If it gives no answer, the node is reported as "unjudged", so it never passes unchecked.
+"""
 
-from pyslice._chains import has_unknown, shapes_of
-from pyslice._enums import Role
-from pyslice._graphs.onnx.audit import samples
-from pyslice._graphs.onnx.audit.expressions import numpy_reading
-from pyslice._graphs.onnx.interpret.known import MAX_LENGTH
-from pyslice._graphs.onnx.interpret.sites import Site
-from pyslice._index import index
-from pyslice._notation.index import index_of_axes, subscripts
-from pyslice._pyslice import Op, SliceError
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
+from pyslice._chains import Shape, has_expressions, has_unknown, plans_of, shapes_of
+from pyslice._dialects.same_numbers import read_by
+from pyslice._graphs.onnx.interpret.sites import AxisSlice, Site
+from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._notation.index import subscripts
+from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.questions import equivalent
+from pyslice._shapes.scope import Sample, Scope
 from pyslice._shapes.signs import SignChange, sign_changes
-from pyslice._terms.algebra import Condition, all_of, any_of, at_least, names_in, negate, within
+from pyslice._terms.algebra import (
+    Condition,
+    Term,
+    all_of,
+    any_of,
+    at_least,
+    names_in,
+    negate,
+    within,
+)
 from pyslice._terms.shortening import holds, shorten_conditions
+from pyslice._unknown import UNKNOWN, Unknown
+
+_Answer = TypeVar("_Answer")
+
+# The dialects that read a node's numbers as a runtime does, with the name that a message gives it.
+_RUNTIMES = {"numpy": "ONNX's reference evaluator, like NumPy,", "onnxruntime": "onnxruntime"}
+_MOST_SAMPLES = 128
 
 
 class Finding(NamedTuple):
     message: str
-    where: Condition | None = True  # None if that is not known
+    where: Condition | None = True  # the values at which it holds, or None if they are not known
 
 
 def findings_of(site: Site) -> dict[str, Finding]:
-    """By kind."""
+    """Return the node's findings, by kind."""
     if site.refusal:
         return {"invalid": Finding(site.refusal)}
     if site.op is None:
         return {"unjudged": Finding(site.doubt)}
     findings, doubts = {}, list(_doubts(site))
     for kind, check in _CHECKS.items():
-        try:
-            if found := check(site, site.op):
-                findings[kind] = Finding(found) if isinstance(found, str) else found
-        except (SliceError, ArithmeticError):
-            if kind not in _HARMLESS:
-                doubts.append(f"it could not be settled whether {kind} applies")
+        found = _attempt(check, site, site.op)
+        if isinstance(found, Finding):
+            findings[kind] = found
+        elif isinstance(found, NoAnswer) and kind not in _HARMLESS:
+            doubts.append(f"it could not be settled whether {kind} applies")
     if doubts:
         findings["unjudged"] = Finding("; ".join(doubts))
     return findings
+
+
+def _attempt(question: Callable[[Site, Op], _Answer], site: Site, op: Op) -> _Answer | NoAnswer:
+    """Ask a question. Terms that grow too large, or that divide by 0, leave it unanswered too."""
+    try:
+        return ask(question, site, op)
+    except ArithmeticError as error:
+        return CannotTell(SliceError(str(error), "undecidable"))
 
 
 def _doubts(site: Site) -> Iterator[str]:
@@ -51,8 +76,56 @@ def _doubts(site: Site) -> Iterator[str]:
         yield site.doubt
     for name, causes in site.unknown.items():
         rounded = [cause for cause in causes if cause.wraps is False]
-        if rounded or not causes:
-            yield f"its {name} could not be worked out" + (f": {rounded[0]}" if rounded else "")
+        if rounded:
+            yield f"its {name} could not be worked out: {rounded[0]}"
+        elif not causes:
+            yield f"its {name} could not be worked out"
+
+
+def _dims(site: Site) -> tuple[int | Dim, ...]:
+    """Return the input's dims. An unknown rank is made so high that no two named axes meet."""
+    dims = site.dims()
+    if dims is not None:
+        return dims
+    if site.is_slice:
+        axes = [taken.axis for taken in site.axis_slices() or ()] or [0]
+    else:
+        axes = [] if site.split_axis is None else [site.split_axis]
+    from_the_front, from_the_back = max([-1, *axes]) + 1, -min([0, *axes])
+    return (Dim(0, MAX_LENGTH),) * (from_the_front + from_the_back + 1)
+
+
+class _Example(NamedTuple):
+    """A slice of one axis, with numbers in place of the names in its length and its bounds."""
+
+    sample: Sample
+    op: Op
+
+    def count(self, dialect: str) -> int:
+        """Return how many elements the dialect takes."""
+        reading = answer_of(read_by(dialect, self.op, self.sample.lengths))
+        (plan,) = plans_of(reading, self.sample.lengths)
+        return plan.shape[0]
+
+    def __str__(self) -> str:
+        (length,) = self.sample.lengths
+        values = "".join(f"{name} = {n}, " for name, n in sorted(self.sample.values.items()))
+        return f"at {values}on a length of {length}" if values else f"on {length} elements"
+
+
+def _examples(
+    site: Site, length: Term, taken: AxisSlice, numbers: Sequence[int]
+) -> Iterator[_Example]:
+    """Yield the slice with its names at these numbers, wherever its axis is then not empty."""
+    _, start, stop, step = taken
+    if isinstance(start, Unknown) or isinstance(stop, Unknown) or isinstance(step, Unknown):
+        return
+    known, terms = site.known, (length, start, stop)
+    scope = Scope((length,), known.given(*terms), known.ranges_of(names_in(*terms)))
+    for sample in scope.samples(numbers, _MOST_SAMPLES):
+        first, last = sample.value_of(start), sample.value_of(stop)
+        if sample.lengths[0] > 0 and first is not None and last is not None:
+            yield _Example(sample, constructors["onnx"]["Slice"]([first], [last], [0], [step]))
 
 
 def _overflow(site: Site, op: Op) -> Finding | None:
@@ -65,178 +138,190 @@ def _overflow(site: Site, op: Op) -> Finding | None:
     return Finding(message, all_of(*shorten_conditions(where, site.known.given(where))))
 
 
-def _dims(site: Site) -> tuple[int | Dim, ...]:
-    """The input's shape, or else one on which the axes from either end do not meet."""
-    dims = site.dims()
-    if dims is not None:
-        return dims
-    if site.is_slice:
-        axes = [entry.axis for entry in site.entries() or ()] or [0]
-    else:
-        axes = [axis] if isinstance(axis := site.argument(Role.AXIS, 0), int) else []
-    rank = max([-1, *axes]) + 1 - min([0, *axes]) + 1
-    return (Dim(0, MAX_LENGTH),) * rank
-
-
-def _always_empty(site: Site, op: Op) -> str | None:
+def _always_empty(site: Site, op: Op) -> Finding | None:
     if site.shape is not None and 0 in site.shape:
-        return f"its input is already empty on axis {site.shape.index(0)}"
+        return Finding(f"its input is already empty on axis {site.shape.index(0)}")
     results = site.results if site.shape is not None else shapes_of(op, _dims(site))
     empty = [index for index, shape in enumerate(results or ()) if shape and 0 in shape]
     if not empty:
         return None
     if site.is_slice:
-        return "it takes no element, whatever the input"
-    return f"output {empty[0]} has no element, whatever the input"
+        return Finding("it takes no element, whatever the input")
+    return Finding(f"output {empty[0]} has no element, whatever the input")
 
 
-def _no_op(site: Site, op: Op) -> str | None:
+def _no_op(site: Site, op: Op) -> Finding | None:
     if site.is_split:
-        is_whole = site.node.op_type == "Split" and len(site.node.output) == 1
-    elif not site.has_unknown():
+        is_whole = site.node.op_type == "Split" and len(site.node.outputs) == 1
+    elif not site.lacks_a_number():
         is_whole = not op.simplify(_dims(site)).ops
     else:
-        forward = {entry.step for entry in site.entries() or ()} == {1}
+        has_unit_steps = {taken.step for taken in site.axis_slices() or ()} == {1}
         (result,) = site.results or [None]
-        is_whole = forward and site.shape is not None and result == site.shape
-    return "its result is its input" if is_whole else None
+        is_whole = has_unit_steps and site.shape is not None and result == site.shape
+    return Finding("its result is its input") if is_whole else None
 
 
-def _fusable(site: Site, op: Op) -> str | None:
+def _fusable(site: Site, op: Op) -> Finding | None:
     first = site.feeder
     if first is None or first.op is None or first.shape is None:
         return None
-    if site.has_unknown() or first.has_unknown():
-        ours, theirs = site.entries(), first.entries()
+    if site.lacks_a_number() or first.lacks_a_number():
+        ours, theirs = site.axis_slices(), first.axis_slices()
         if ours is None or theirs is None:
             return None
-        axes = [entry.axis % len(first.shape) for entry in ours + theirs]
-        apart = len(set(axes)) == len(axes)
-        return f"{first.label} feeds only this node, and slices other axes" if apart else None
+        axes = [taken.axis % len(first.shape) for taken in ours + theirs]
+        if len(set(axes)) < len(axes):
+            return None
+        return Finding(f"{first.label} feeds only this node, and slices other axes")
     both = first.op.then(op)
     if len(both.to("onnx", first.dims()).ops) > 1:
         return None
     whole = subscripts(both.simplify(first.dims()).ops)
-    return f"{first.label} feeds only this node, and together they are {whole}"
+    return Finding(f"{first.label} feeds only this node, and together they are {whole}")
 
 
-def _outcome(op: Op, shape: tuple[int, ...]) -> str:
-    try:
-        return f"gives shape {op.shape(shape)}"
-    except SliceError:
-        return "refuses"
-
-
-def _runtimes_differ(site: Site, op: Op) -> str | None:
-    if site.dispute:
-        return f"its input depends on the runtime: {site.dispute}"
-    if message := site.sequence_dispute():
-        return message
-    if site.has_unknown():
-        return _runtimes_differ_on_an_entry(site)
-    readings = {samples.EVALUATOR: numpy_reading(site)}
-    readings["onnxruntime"] = site.in_onnxruntime()
-    messages = []
-    for runtime, reading in readings.items():
-        if reading and not (verdict := equivalent(op, reading, _dims(site), refusals=False)):
-            shape = verdict.counterexample or ()
-            messages.append(
-                f"on shape {shape} the spec {_outcome(op, shape)}, "
-                f"but {runtime} {_outcome(reading, shape)}"
-            )
-    if site.argument(Role.PIECE_COUNT) and op.args["opset"] >= 18 and site.results:
-        last = site.results[-1]
-        if last is not None and last[site.argument(Role.AXIS, 0)] == 0 and not messages:
-            return "onnxruntime 1.24 refuses a num_outputs that leaves the last output empty"
-    return "; ".join(messages) or None
-
-
-def _runtimes_differ_on_an_entry(site: Site) -> str | None:
-    """Where other entries are only known at run time, each one is judged alone."""
-    for entry in (site.entries() or ()) if site.is_slice else ():
-        if all(isinstance(value, int) for value in entry):
-            alone = site.alone(entry)
-            if alone.op and (message := _runtimes_differ(alone, alone.op)):
-                return f"taking axis {entry.axis} alone, {message}"
-        elif message := samples.runtimes_differ(site, entry):
-            return message
-    return None
-
-
-def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
-    if site.dispute or not site.is_slice:
-        return True
-    if site.shape is None or has_unknown(op):
+def _runtimes_differ(site: Site, op: Op) -> Finding | NoAnswer | None:
+    if (message := _runtimes_message(site, op)) is not None:
+        where = _attempt(_where_runtimes_differ, site, op)
+        return Finding(message, None if isinstance(where, NoAnswer) else where)
+    # Computed bounds were only tried at small values, so their formulas are compared too.
+    if not site.is_slice or not has_expressions(op) or has_unknown(op):
         return None
-    scope, entries = site.scope(), site.entries() or ()
-    readings = [
-        site.in_onnxruntime(),
-        index[index_of_axes({e.axis: slice(*e[1:]) for e in entries}, len(site.shape))],
-    ]
-    anywhere = scope._replace(given=True)
-    differ = any_of(*[difference(op, reading, anywhere, refusals=False) for reading in readings])
-    return all_of(*shorten_conditions(differ, scope.given))
-
-
-def _runtimes_differ_past_samples(site: Site, op: Op) -> Finding | None:
-    """Only small values were tried, so this looks at the formulas. Going forwards, all agree."""
-    entries = (site.entries() or ()) if site.is_slice and op._bounds is not None else ()
-    if has_unknown(op) or all(entry.step > 0 for entry in entries):
+    if all(taken.is_forwards for taken in site.axis_slices() or ()):  # then all runtimes agree
         return None
     if site.shape is None:
-        raise SliceError("the axis's length is not known", "undecidable")
+        return CannotTell(SliceError("the axis's length is not known", "undecidable"))
     where = _where_runtimes_differ(site, op)
     if where is None or holds(negate(where), site.scope().given):
         return None
     return Finding("a runtime clamps a bound otherwise than the spec does", where)
 
 
-def _runtimes(site: Site, op: Op) -> Finding | None:
-    message = _runtimes_differ(site, op)
-    if message is None:
-        return _runtimes_differ_past_samples(site, op)
-    with contextlib.suppress(SliceError, ArithmeticError):
-        return Finding(message, _where_runtimes_differ(site, op))
-    return Finding(message, None)
+def _readings(site: Site, op: Op) -> dict[str, Op]:
+    """Return the op as each runtime reads it, by the runtime's name. NumPy reads only slices."""
+    dialects = _RUNTIMES if site.is_slice else ["onnxruntime"]
+    dims = site.dims()
+    return {_RUNTIMES[dialect]: answer_of(read_by(dialect, op, dims)) for dialect in dialects}
+
+
+def _outcome(op: Op, shape: Shape) -> str:
+    result = ask(op.shape, shape)
+    return "refuses" if isinstance(result, NoAnswer) else f"gives shape {result}"
+
+
+def _runtimes_message(site: Site, op: Op) -> str | None:
+    """Describe a case in which a runtime departs from the specification, if one is found."""
+    if site.dispute:
+        return f"its input depends on the runtime: {site.dispute}"
+    if message := site.sequence_dispute():
+        return message
+    if site.lacks_a_number():
+        return _message_for_some_axis(site) if site.is_slice else None
+    messages = []
+    for runtime, reading in _readings(site, op).items():
+        if not (verdict := equivalent(op, reading, _dims(site), refusals=False)):
+            shape = verdict.counterexample or ()
+            messages.append(
+                f"on shape {shape} the spec {_outcome(op, shape)}, "
+                f"but {runtime} {_outcome(reading, shape)}"
+            )
+    if messages:
+        return "; ".join(messages)
+    if site.arguments.get("num_outputs") and op.args["opset"] >= 18 and site.results:
+        last = site.results[-1]
+        if last is not None and last[site.split_axis or 0] == 0:
+            return "onnxruntime 1.24 refuses a num_outputs that leaves the last output empty"
+    return None
+
+
+def _message_for_some_axis(site: Site) -> str | None:
+    """Judge each axis of a Slice alone, since some of its bounds are only known at run time."""
+    for taken in site.axis_slices() or ():
+        if all(isinstance(number, int) for number in taken):
+            alone = site.alone(taken)
+            if alone.op and (message := _runtimes_message(alone, alone.op)):
+                return f"taking axis {taken.axis} alone, {message}"
+        elif not taken.is_forwards and (message := _message_from_examples(site, taken)):
+            return message
+    return None
+
+
+def _message_from_examples(site: Site, taken: AxisSlice) -> str | None:
+    length = 3 if site.shape is None else site.shape[taken.axis]
+    dialects = ["onnxruntime", "numpy"]
+    if taken.start is UNKNOWN:  # only onnxruntime's departure holds for every start
+        taken, dialects = taken._replace(start=-1), ["onnxruntime"]
+    for example in _examples(site, length, taken, (3, 1, 12, 0)):
+        right = example.count("onnx")
+        for dialect in dialects:
+            if (theirs := example.count(dialect)) != right:
+                return (
+                    f"on axis {taken.axis}, {example}, the spec takes {right}, "
+                    f"but {_RUNTIMES[dialect]} takes {theirs}"
+                )
+    return None
+
+
+def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
+    """Return the values at which some runtime departs, or None if they cannot be stated."""
+    if site.dispute or not site.is_slice:
+        return True
+    if site.shape is None or has_unknown(op):
+        return None
+    scope = site.scope()
+    anywhere = scope._replace(given=True)
+    readings = reversed(_readings(site, op).values())
+    differ = any_of(*[difference(op, reading, anywhere, refusals=False) for reading in readings])
+    return all_of(*shorten_conditions(differ, scope.given))
 
 
 def _sign_changes(site: Site, op: Op) -> Iterator[tuple[SignChange, bool]]:
-    """Each with whether it takes a name to be 0. On an empty axis a bound's sign is no matter."""
-    entries = site.entries() if site.is_slice and op._bounds is not None else None
-    if not entries:
+    """Yield each bound that changes its sign, with whether it does so only where a name is 0.
+
+    A bound's sign makes no difference on an empty axis, so that case is left out.
+    """
+    slices = site.axis_slices() if site.is_slice and has_expressions(op) else None
+    if not slices:
         return
     rank, shape = len(_dims(site)), site.shape
-    lengths = [] if shape is None else [shape[entry.axis] for entry in entries]
+    lengths = [] if shape is None else [shape[taken.axis] for taken in slices]
     filled = all_of(site.scope().given, *[at_least(length, 1) for length in lengths])
     for change in sign_changes(op, rank, filled):
         positive = within(dict.fromkeys(names_in(change.bound), (1, MAX_LENGTH)))
         if shape is None:  # the rank is made up, so the axis is named as the node names it
-            (axis,) = (entry.axis for entry in entries if entry.axis % rank == change.axis)
+            (axis,) = (taken.axis for taken in slices if taken.axis % rank == change.axis)
             change = change._replace(axis=axis)
         yield change, holds(negate(change.where), all_of(filled, positive))
 
 
-def _of_signs(at_zero: bool) -> Callable[[Site, Op], Finding | None]:
-    def check(site: Site, op: Op) -> Finding | None:
-        changes = [
-            change for change, is_at_zero in _sign_changes(site, op) if is_at_zero == at_zero
-        ]
-        if not changes:
-            return None
-        texts = (change.text() + samples.taken_where(site, change) for change in changes)
-        return Finding("; ".join(texts), any_of(*[change.where for change in changes]))
-
-    return check
+def _sign_message(site: Site, change: SignChange) -> str:
+    """Describe the change, with what the slice takes at small values where it happens."""
+    if (shape := site.shape) is not None:
+        slices = site.axis_slices() or ()
+        taken = next(each for each in slices if each.axis % len(shape) == change.axis)
+        for example in _examples(site, shape[change.axis], taken, (3, 0, 1, 2, 12)):
+            if example.sample.decides(change.where):
+                return f"{change.text()}: {example}, it takes {example.count('onnx')}"
+    return change.text()
 
 
-_CHECKS: dict[str, Callable[[Site, Op], Finding | str | None]] = {
+def _sign_finding(site: Site, op: Op, *, at_zero: bool) -> Finding | None:
+    changes = [change for change, is_at_zero in _sign_changes(site, op) if is_at_zero == at_zero]
+    if not changes:
+        return None
+    message = "; ".join(_sign_message(site, change) for change in changes)
+    return Finding(message, any_of(*[change.where for change in changes]))
+
+
+_CHECKS: dict[str, Callable[[Site, Op], Finding | NoAnswer | None]] = {
     "overflow": _overflow,
-    "differs_at_zero": _of_signs(at_zero=True),
-    "sign_change": _of_signs(at_zero=False),
+    "differs_at_zero": lambda site, op: _sign_finding(site, op, at_zero=True),
+    "sign_change": lambda site, op: _sign_finding(site, op, at_zero=False),
     "always_empty": _always_empty,
-    "runtimes_differ": _runtimes,
+    "runtimes_differ": _runtimes_differ,
     "no_op": _no_op,
     "fusable": _fusable,
 }
-_HARMLESS = ("no_op", "fusable")  # so it is no loss if one of these cannot be settled
+_HARMLESS = ("no_op", "fusable")  # nothing is lost if one of these cannot be settled
 KINDS = ("invalid", *[kind for kind in _CHECKS if kind not in _HARMLESS], "unjudged", *_HARMLESS)

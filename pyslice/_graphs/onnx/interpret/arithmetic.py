@@ -4,13 +4,12 @@ A truth value is the term 0 or 1. The results are those of exact arithmetic: `pr
 whether the model's types hold them.
 """
 
-import functools
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from pyslice._graphs.onnx.interpret.facts import Element
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.precision import Ratio
 from pyslice._terms.algebra import (
@@ -27,18 +26,21 @@ from pyslice._terms.algebra import (
     maximum,
     minimum,
     negate,
+    product,
     remainder,
 )
 
 _FINEST = 2**32  # the largest denominator, so that no product is too small for a float
 
 
-def exact_ratio(item: Any) -> Ratio | None:
+def exact_ratio(item: Element | float) -> Ratio | None:
+    """Return a number as a ratio that a float holds without rounding, or None if it is not one."""
     if isinstance(item, np.floating | float):
         item = Ratio(*item.as_integer_ratio()) if np.isfinite(item) else None
     ratio = Ratio(item) if isinstance(item, int | Polynomial) else item
-    is_exact = ratio is not None and ratio.is_exact and ratio.denominator in range(_FINEST + 1)
-    return ratio if is_exact else None
+    if isinstance(ratio, Ratio) and ratio.is_exact and ratio.denominator in range(_FINEST + 1):
+        return ratio
+    return None
 
 
 def truth(condition: Condition) -> Term:
@@ -50,7 +52,7 @@ def is_true(value: Term) -> Condition:
 
 
 def truncated(known: Known, a: Term, b: Term) -> Term | None:
-    """The quotient as ONNX rounds it, towards zero."""
+    """Return `a / b` rounded towards zero, as in ONNX; or None if the sign of `b` is not known."""
     if known.at_least(-1, b):
         a, b = -a, -b
     if not known.at_least(b, 0):
@@ -64,6 +66,7 @@ def truncated(known: Known, a: Term, b: Term) -> Term | None:
 
 
 def modulo(known: Known, a: Term, b: Term, *, has_sign_of_a: bool) -> Term | None:
+    """Return the remainder, with the sign of `b` as in Python, or with that of `a` as in C."""
     if has_sign_of_a:
         quotient = truncated(known, a, b)
         return None if quotient is None else a - quotient * b
@@ -71,13 +74,13 @@ def modulo(known: Known, a: Term, b: Term, *, has_sign_of_a: bool) -> Term | Non
 
 
 def _power(a: Term, b: Term) -> Term | None:
-    return (
-        functools.reduce(operator.mul, [a] * b, 1) if isinstance(b, int) and 0 <= b <= 4 else None
-    )
+    if not isinstance(b, int) or not 0 <= b <= 4:
+        return None
+    return product([a] * b)
 
 
 # For each op, its function on integers and its function on constant floats.
-OPERATIONS: dict[str, tuple[Callable[..., Any] | None, Callable[..., Any] | None]] = {
+OPERATIONS: dict[str, tuple[Callable[..., Term | None] | None, Callable[..., Element] | None]] = {
     "Abs": (lambda a: maximum(a, -a), np.abs),
     "Add": (operator.add, np.add),
     "And": (lambda a, b: truth(all_of(is_true(a), is_true(b))), None),
@@ -105,7 +108,8 @@ OPERATIONS: dict[str, tuple[Callable[..., Any] | None, Callable[..., Any] | None
 }
 
 
-def on_integers(known: Known, op_type: str, items: tuple[Term, ...], *, fmod: bool) -> Term | None:
+def on_integers(known: Known, op_type: str, items: Sequence[Term], *, fmod: bool) -> Term | None:
+    """Return the op's result on integers, or None if it cannot be worked out."""
     if op_type == "Div":
         return truncated(known, *items)
     if op_type == "Mod":
@@ -114,7 +118,8 @@ def on_integers(known: Known, op_type: str, items: tuple[Term, ...], *, fmod: bo
     return None if function is None else function(*items)
 
 
-def on_floats(known: Known, op_type: str, items: tuple[Any, ...]) -> Any:
+def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
+    """Return the op's result on floats, or None if it cannot be worked out."""
     on_whole, on_constants = OPERATIONS[op_type]
     if all(isinstance(item, np.floating) for item in items):
         return None if on_constants is None else on_constants(*items)

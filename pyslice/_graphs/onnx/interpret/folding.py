@@ -1,13 +1,18 @@
-"""The values of the small tensors from which exporters compute shapes and bounds."""
+"""Working out the elements of the small tensors from which exporters compute shapes and bounds.
+
+A fold takes a node and the shape of its result, and returns the result's elements. `folded` then
+converts them to the result's type, which is where rounding and wrapping are noticed.
+"""
+
+from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyslice._graphs.onnx import protos
 from pyslice._graphs.onnx.interpret.arithmetic import (
@@ -18,7 +23,15 @@ from pyslice._graphs.onnx.interpret.arithmetic import (
     truncated,
     truth,
 )
-from pyslice._graphs.onnx.interpret.facts import Call, Fact, Values, as_length, fixed, is_small
+from pyslice._graphs.onnx.interpret.facts import (
+    Element,
+    Elements,
+    Fact,
+    NodeFacts,
+    as_length,
+    integers,
+    is_small,
+)
 from pyslice._graphs.onnx.interpret.lengths import is_manageable
 from pyslice._graphs.onnx.interpret.precision import DTYPES, FLOAT64, Inexact, Ratio, loss
 from pyslice._graphs.onnx.interpret.shape_rules import shape_part
@@ -33,61 +46,67 @@ from pyslice._terms.algebra import (
     product,
 )
 
+if TYPE_CHECKING:
+    from onnx import TensorProto
 
-def as_values(array: NDArray[Any]) -> Values:
+
+def _elements_of(array: np.ndarray) -> Elements:
     items = list(array.flat) if array.dtype.kind == "f" else [int(item) for item in array.flat]
     return _array(items).reshape(array.shape)
 
 
-def _array(items: Any) -> Values:
+def _array(items: Sequence[Element]) -> Elements:
     return np.fromiter(items, object, len(items))
 
 
-def constant_fact(tensor: Any) -> Fact:
+def constant_fact(tensor: TensorProto) -> Fact:
+    """Return the fact for a constant. Its data is read only if it is small."""
     shape = tuple(tensor.dims)
     if any(length < 0 for length in shape):
         return Fact(tensor.data_type)
     try:
         wanted = tensor.data_type in DTYPES and is_small(shape)
-        array = protos.tensor_values(tensor) if wanted else None
+        array = protos.array_of(tensor) if wanted else None
     except ValueError:  # its data does not fill its shape
         array = None
-    return Fact(tensor.data_type, shape, None if array is None else as_values(array))
+    return Fact(tensor.data_type, shape, None if array is None else _elements_of(array))
 
 
 def filled(fact: Fact, value: Term) -> Fact:
-    return replace(fact, values=np.full(fixed(fact.shape), value, object))
+    """Return the fact for a small tensor, with this value for every element."""
+    return replace(fact, values=np.full(integers(fact.shape or ()), value, object))
 
 
-def _elementwise(function: Callable[..., Any], *operands: Values) -> Values:
+def _elementwise(function: Callable[..., Element], *operands: Elements) -> Elements:
     is_alike = all(each.shape == operands[0].shape for each in operands)
     arrays = operands if is_alike else np.broadcast_arrays(*operands)
     items = zip(*(array.flat for array in arrays), strict=True)
     return _array([function(*item) for item in items]).reshape(arrays[0].shape)
 
 
-def _first_inexact(*items: Any) -> Inexact | None:
+def _first_inexact(*items: Element) -> Inexact | None:
     return next((item for item in items if isinstance(item, Inexact)), None)
 
 
-def _loss_in_doubles(call: Call, *terms: Any) -> Inexact | None:
-    """onnxruntime does some ops on integers in float64."""
+def _loss_in_doubles(call: NodeFacts, *terms: Element) -> Inexact | None:
+    """Check that float64 holds the integers, since onnxruntime does some integer ops in it."""
     whole = [term for term in terms if isinstance(term, int | Polynomial)]
     return _first_inexact(*[loss(call.known, call.label, term, FLOAT64) for term in whole])
 
 
-def _arithmetic(call: Call) -> Values:
+def _arithmetic(call: NodeFacts) -> Elements:
     is_float = any(f and DTYPES[f.element_type].kind == "f" for f in call.inputs)
     fmod = bool(call.attributes.get("fmod"))
 
-    def compute(*items: Any) -> Any:
+    def compute(*items: Element) -> Element:
         if any(item is None or isinstance(item, Inexact) for item in items):
             return _first_inexact(*items)
         try:
             if is_float:
                 value = on_floats(call.known, call.op_type, items)
             else:
-                value = on_integers(call.known, call.op_type, items, fmod=fmod)
+                terms = cast(Sequence[Term], items)
+                value = on_integers(call.known, call.op_type, terms, fmod=fmod)
         except ArithmeticError:
             return None
         if fmod or call.op_type == "Pow":
@@ -97,18 +116,18 @@ def _arithmetic(call: Call) -> Values:
     return _elementwise(compute, *map(call.values, range(len(call.inputs))))
 
 
-def _convert_constant(call: Call, dtype: np.dtype[Any], item: int | np.number[Any]) -> Any:
+def _convert_constant(call: NodeFacts, dtype: np.dtype, item: int | np.floating) -> Element:
     if dtype.kind == "b":
         return int(bool(item))
     if dtype.kind == "f":
         # A Python integer would be rounded twice, by way of float64.
-        return np.array(item).astype(dtype)[()]
+        return cast(np.floating, np.array(item).astype(dtype)[()])
     if isinstance(item, np.floating) and not np.isfinite(item):
         return None
     return loss(call.known, call.label, int(item), dtype) or int(item)
 
 
-def _convert(call: Call, dtype: np.dtype[Any], item: Any) -> Any:
+def _convert(call: NodeFacts, dtype: np.dtype, item: Element) -> Element:
     """Return a value as the node's result holds it."""
     known = call.known
     if isinstance(item, Ratio):
@@ -130,7 +149,7 @@ def _convert(call: Call, dtype: np.dtype[Any], item: Any) -> Any:
     return loss(known, call.label, item, dtype) or item
 
 
-def _where(which: Any, a: Any, b: Any) -> Any:
+def _where(which: Element, a: Element, b: Element) -> Element:
     if isinstance(which, int):
         return a if which else b
     yes, no = as_length(a), as_length(b)
@@ -139,7 +158,7 @@ def _where(which: Any, a: Any, b: Any) -> Any:
     return choose(is_true(which), yes, no)
 
 
-def _clip(call: Call, _: list[int]) -> Values:
+def _clip(call: NodeFacts, _: list[int]) -> Elements:
     values = call.values(0)
     if call.attributes:  # before opset 11
         raise LookupError
@@ -150,10 +169,10 @@ def _clip(call: Call, _: list[int]) -> Values:
     return values
 
 
-def _scatter(call: Call, _: list[int]) -> Values:
-    """How exporters write to one place of a shape."""
+def _scatter(call: NodeFacts, _: list[int]) -> Elements:
+    """Fold a scatter into a vector, which is how exporters write to one place of a shape."""
     values, updates = call.values(0).copy(), call.values(2).reshape(-1)
-    places = [range(len(values))[place] for place in fixed(call.lengths(1))]
+    places = [range(len(values))[place] for place in integers(call.lengths(1))]
     is_plain = values.ndim == 1 and call.attributes.get("reduction", b"none") == b"none"
     if not is_plain or not len(set(places)) == len(places) == len(updates):
         raise LookupError
@@ -161,38 +180,38 @@ def _scatter(call: Call, _: list[int]) -> Values:
     return values
 
 
-def _filled(call: Call, shape: list[int]) -> Values:
+def _constant_of_shape(call: NodeFacts, shape: list[int]) -> Elements:
     tensor = call.attributes.get("value")
     fill = _array([np.float32(0)]) if tensor is None else constant_fact(tensor).values
     return np.full(shape, None if fill is None else fill.flat[0], object)
 
 
-def _range(call: Call, shape: list[int]) -> Values:
+def _range(call: NodeFacts, shape: list[int]) -> Elements:
     start, step = (as_length(call.values(index).flat[0]) for index in (0, 2))
     if start is None or step is None:
         raise LookupError
     return _array([start + step * index for index in range(shape[0])])
 
 
-def _gather(call: Call, _: list[int]) -> Values:
+def _gather(call: NodeFacts, _: list[int]) -> Elements:
     indices = call.values(1)
-    positions = np.array(fixed(list(indices.flat)), np.int64).reshape(indices.shape)
+    positions = np.array(integers(list(indices.flat)), np.int64).reshape(indices.shape)
     return np.asarray(np.take(call.values(0), positions, call.attributes.get("axis", 0)), object)
 
 
-def _same_elements(call: Call, shape: list[int]) -> Values:
+def _same_elements(call: NodeFacts, shape: list[int]) -> Elements:
     return call.values(0).reshape(shape)
 
 
-def _reduction(function: Callable[..., Term]) -> Callable[[Call, list[int]], Values]:
-    """For one that leaves a single value."""
+def _reduction(function: Callable[..., Term]) -> Callable[[NodeFacts, list[int]], Elements]:
+    """Return the fold for a reduction. It gives an answer only where one element is left."""
 
-    def reduce(call: Call, shape: list[int]) -> Values:
+    def reduce(call: NodeFacts, shape: list[int]) -> Elements:
         items = list(call.values(0).flat)
         terms = [term for term in call.lengths(0) if term is not None]
         if len(terms) < len(items):
             return _array([_first_inexact(*items)]).reshape(shape)
-        value: Any = function(*terms)
+        value: Element = function(*terms)
         if function not in (maximum, minimum):
             if DTYPES[call.fact(0).element_type].kind == "f":
                 raise LookupError  # each step rounds, in an order that the runtime chooses
@@ -204,7 +223,7 @@ def _reduction(function: Callable[..., Term]) -> Callable[[Call, list[int]], Val
     return reduce
 
 
-_FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
+_FOLDS: dict[str, Callable[[NodeFacts, list[int]], Elements]] = {
     **dict.fromkeys(
         ("Cast", "CastLike", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"),
         _same_elements,
@@ -213,7 +232,7 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
         [call.values(index) for index in range(len(call.inputs))], call.attributes["axis"]
     ),
     "Clip": _clip,
-    "ConstantOfShape": _filled,
+    "ConstantOfShape": _constant_of_shape,
     "Expand": lambda call, shape: np.broadcast_to(call.values(0), shape),
     "Gather": _gather,
     "Range": _range,
@@ -225,7 +244,7 @@ _FOLDS: dict[str, Callable[[Call, list[int]], Values]] = {
     "ScatterND": _scatter,
     "Shape": lambda call, _: _array(shape_part(call)),
     "Size": lambda call, _: _array([product(call.shape(0))]).reshape(()),
-    "Tile": lambda call, _: np.tile(call.values(0), fixed(call.lengths(1))),
+    "Tile": lambda call, _: np.tile(call.values(0), integers(call.lengths(1))),
     "Transpose": lambda call, _: call.values(0).transpose(call.attributes.get("perm")),
     "Where": lambda call, _: _elementwise(_where, *map(call.values, range(3))),
 }
@@ -239,13 +258,12 @@ _COPYING = frozenset(
 )
 
 
-def _fold(call: Call, result: Fact) -> Values | None:
+def _fold(call: NodeFacts, result: Fact) -> Elements | None:
     if result.element_type not in DTYPES or result.shape is None or not is_small(result.shape):
         return None
-    shape = fixed(result.shape)
-    if call.op_type not in ("Shape", "Size") and all(
-        not f or f.values is None for f in call.inputs
-    ):
+    shape = integers(result.shape)
+    has_elements = any(fact and fact.values is not None for fact in call.inputs)
+    if not has_elements and call.op_type not in ("Shape", "Size"):
         return None
     with np.errstate(all="ignore"):
         if call.op_type in OPERATIONS and "broadcast" not in call.attributes:
@@ -258,12 +276,10 @@ def _fold(call: Call, result: Fact) -> Values | None:
         return _elementwise(convert, values.reshape(shape))
 
 
-def folded(call: Call, result: Fact) -> Fact:
-    """A node's one output, with what can be said of its values."""
-    has_no_zero = call.op_type == "ConstantOfShape" and bool(_filled(call, [1])[0])
+def folded(call: NodeFacts, result: Fact) -> Fact:
+    """Return the fact for a node's one output, with what can be said of its elements."""
+    has_no_zero = call.op_type == "ConstantOfShape" and bool(_constant_of_shape(call, [1])[0])
     values = _fold(call, result)
-    return (
-        replace(result, values=values, has_no_zero=has_no_zero)
-        if values is not None or has_no_zero
-        else result
-    )
+    if values is None and not has_no_zero:
+        return result
+    return replace(result, values=values, has_no_zero=has_no_zero)

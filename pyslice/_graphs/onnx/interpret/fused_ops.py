@@ -9,21 +9,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pyslice._graphs.onnx.interpret import layer_rules, shape_rules
-from pyslice._graphs.onnx.interpret.facts import Call, Dims, Outputs
+from pyslice._graphs.onnx.interpret.facts import NodeFacts, OutputShapes, PartialLengths
 from pyslice._terms.algebra import Term, floor_divide
 
 
 class FusedOp(NamedTuple):
-    rule: Callable[[Call], Outputs]
+    """A rule, with the inputs and the attributes that it was written for."""
+
+    rule: Callable[[NodeFacts], OutputShapes]
     most_inputs: int
     attributes: str = ""  # separated by spaces
 
-    def covers(self, call: Call) -> bool:
+    def covers(self, call: NodeFacts) -> bool:
         names = self.attributes.split()
         return len(call.inputs) <= self.most_inputs and all(k in names for k in call.attributes)
 
 
-def _fused_matmul(call: Call) -> Outputs:
+def _fused_matmul(call: NodeFacts) -> OutputShapes:
     shapes = []
     for index, side in enumerate("AB"):
         shape = list(call.shape(index))
@@ -35,20 +37,23 @@ def _fused_matmul(call: Call) -> Outputs:
     return [shape_rules.product_shape(call.known, *shapes)]
 
 
-def _with_residual(call: Call) -> Outputs:
-    """The normalized sum, its mean, its inverse deviation, and the sum."""
+def _with_residual(call: NodeFacts) -> OutputShapes:
+    """The outputs are the normalized sum, its mean, its inverse deviation, and the sum."""
     x = call.shape(0)
     return [x, None, None, x]
 
 
-def _embedding(call: Call) -> Outputs:
+def _embedding(call: NodeFacts) -> OutputShapes:
     ids = call.shape(0)
     embedded = [*ids, call.shape(2)[-1]]
     return [embedded, ids[:1], embedded]
 
 
-def _present(call: Call, index: int, new: Sequence[Term]) -> Dims | None:
-    """A cache with the new positions. Where it is shared with the old one, it keeps its size."""
+def _present(call: NodeFacts, index: int, new: Sequence[Term]) -> PartialLengths | None:
+    """Return the shape of the cache at input `index`, after `new` is added to it.
+
+    A cache that shares its buffer with the old one keeps its size.
+    """
     past = call.fact(index).shape if call.has(index) else None
     if past is None:
         return None if call.has(index) else new
@@ -56,7 +61,7 @@ def _present(call: Call, index: int, new: Sequence[Term]) -> Dims | None:
     return past if is_shared else [*past[:-2], past[-2] + new[-2], past[-1]]
 
 
-def _attention(call: Call) -> Outputs:
+def _attention(call: NodeFacts) -> OutputShapes:
     batch, seq, _ = call.shape(0)
     sizes = call.attributes.get("qkv_hidden_sizes")
     width = sizes[2] if sizes else floor_divide(call.shape(1)[1], 3)
@@ -66,7 +71,7 @@ def _attention(call: Call) -> Outputs:
     return [[batch, seq, width], _present(call, 8 if is_quantized else 4, new)]
 
 
-def _multi_head_attention(call: Call) -> Outputs:
+def _multi_head_attention(call: NodeFacts) -> OutputShapes:
     batch, seq, *rest = call.shape(0)
     if not call.has(2):  # the values are packed with the queries or with the keys
         return [[batch, seq, rest[0] * rest[-1] if len(rest) == 3 else rest[0]]]
@@ -81,13 +86,13 @@ def _multi_head_attention(call: Call) -> Outputs:
     return [[batch, seq, value[2]], *caches]
 
 
-def _group_query_attention(call: Call) -> Outputs:
+def _group_query_attention(call: NodeFacts) -> OutputShapes:
     """The length of its caches depends on the value of an input. Quantized ones may be packed."""
     batch, seq, width = call.shape(0)
     heads, kv_heads = call.attributes["num_heads"], call.attributes["kv_num_heads"]
     size = floor_divide(width, heads if call.has(1) else heads + 2 * kv_heads)
     is_packed = call.attributes.get("kv_cache_bit_width", 0) not in (0, 8)
-    outputs: list[Dims] = [[batch, seq, size * heads]]
+    outputs: list[PartialLengths] = [[batch, seq, size * heads]]
     for index in (3, 4):
         past = call.fact(index).shape if call.has(index) else None
         packed = past[-1] if past else None
@@ -95,33 +100,33 @@ def _group_query_attention(call: Call) -> Outputs:
     return outputs
 
 
-def _packed_product(call: Call) -> Outputs:
+def _packed_product(call: NodeFacts) -> OutputShapes:
     """The weights have the shape (N, K), and are transposed unless `transB` is 0."""
     return [
         [*call.shape(0)[:-1], call.attributes["N" if call.attributes.get("transB", 1) else "K"]]
     ]
 
 
-def _reorder_input(call: Call) -> Outputs:
+def _reorder_input(call: NodeFacts) -> OutputShapes:
     """The channels are padded to a block whose size depends on the processor."""
     batch, *rest = call.shape(0)
     return [[batch, None, *(rest[:-1] if call.attributes.get("channels_last") else rest[1:])]]
 
 
-def _reorder_output(call: Call) -> Outputs:
+def _reorder_output(call: NodeFacts) -> OutputShapes:
     (batch, _, *spatial), channels = call.shape(0), call.attributes["channels"]
     is_last = call.attributes.get("channels_last")
     return [[batch, *spatial, channels] if is_last else [batch, channels, *spatial]]
 
 
-def _upsample(call: Call) -> Outputs:
+def _upsample(call: NodeFacts) -> OutputShapes:
     return [[n * scale for n, scale in zip(call.shape(0), call.attributes["scales"], strict=True)]]
 
 
-def _like(op_type: str, *places: int) -> Callable[[Call], Outputs]:
-    """The shape of a standard op, of these inputs or of all."""
+def _like(op_type: str, *places: int) -> Callable[[NodeFacts], OutputShapes]:
+    """Return the rule of a standard op, applied to the inputs at these places, or else to all."""
 
-    def rule(call: Call) -> Outputs:
+    def rule(call: NodeFacts) -> OutputShapes:
         inputs = [call.inputs[place] for place in places] or call.inputs
         if call.attributes.get("channels_last"):
             raise LookupError
@@ -219,7 +224,7 @@ _BLOCKED = {
 }
 
 OPS = {
-    # These are in ONNX's domain, but not of its making; the second is from opset 17 on.
+    # onnxruntime puts these two in ONNX's domain. ONNX has had the second itself since opset 17.
     "SimplifiedLayerNormalization": FusedOp(_same, 2, "axis epsilon stash_type"),
     "LayerNormalization": FusedOp(_same, 3, "axis epsilon stash_type"),
     **{f"com.microsoft:{name}": op for name, op in _MICROSOFT.items()},

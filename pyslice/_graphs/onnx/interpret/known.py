@@ -1,7 +1,8 @@
 """What is known of a model's named lengths, and what is assumed of them.
 
-`need` is for a condition without which the model fails. Anything else that a claim rests on is an
-assumption, which is recorded here so that the report can list it.
+A rule calls `need` with a condition without which the model fails, such as that a convolution's
+window fits. Anything else that a claim rests on is an assumption, which is recorded here so that
+the report can list it.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import bisect
 import contextlib
 from collections.abc import Iterator, Sequence, Set
 
+from pyslice._graphs.onnx.widths import MAX_LENGTH, fits, ordinary_ranges
 from pyslice._shapes.scope import Scope
 from pyslice._terms.algebra import (
     Condition,
@@ -35,24 +37,26 @@ from pyslice._terms.quick import shorten_quickly
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten_conditions
 
-# Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.
-MAX_LENGTH = 2**31 - 2
-USUAL: Span = (0, MAX_LENGTH)
-_ORDINARY = 1024
-_LEAST_ASSUMED = 2**20  # arithmetic that is exact only on shorter lengths is not followed
-_MOST_FACTS = 8  # for each name, since they serve only to keep lengths short
+_ANY_LENGTH: Span = (0, MAX_LENGTH)
+_TYPICAL_LENGTH = 1024
+_MOST_FACTS = 8  # for each name; more would cost time, and facts serve only to shorten lengths
 
 
 class Known:
-    """`limits` are the user's ranges, `dims` the inputs' names, and `caches` those often 0."""
+    """The range of each name, and the other conditions on the names that are known to hold.
+
+    `limits` are the ranges that the user gave, and `dims` are the names of the inputs' dims.
+    `caches` are those of them that are often 0, as a decoder's past length is on its first step.
+    """
 
     def __init__(
         self, limits: Ranges, dims: Set[str] = frozenset(), caches: Set[str] = frozenset()
     ) -> None:
         self.limits, self._dims, self._caches = limits, dims, caches
         self.assumed: dict[Condition, str] = {}  # each with the kind that the report gives it
-        self.exact_up_to: dict[str, int] = {}  # past these, the model's arithmetic rounds or wraps
-        self.short_lengths: dict[Term, None] = {}  # which fit a type only as they are under 2**31
+        self.exact_up_to: dict[str, int] = {}  # past these, the model's numbers round or wrap
+        # These lengths fit a type only because every length is assumed to be under 2**31.
+        self.short_lengths: dict[Term, None] = {}
         self._lengths: dict[Term, None] = {}  # those of the model's tensors, oldest first
         self._ranges = dict(limits)
         self._facts: dict[str, tuple[Condition, ...]] = {}
@@ -69,15 +73,17 @@ class Known:
         return known
 
     def range_of(self, name: str) -> Span:
-        return self._ranges.get(name, USUAL)
+        return self._ranges.get(name, _ANY_LENGTH)
 
     def ranges_of(self, names: frozenset[str]) -> dict[str, Span]:
         return {name: self.range_of(name) for name in sorted(names)}
 
     def facts_of(self, names: frozenset[str]) -> list[Condition]:
+        """Return what is known of these names besides their ranges."""
         return list(dict.fromkeys(f for name in sorted(names) for f in self._facts.get(name, ())))
 
     def given(self, *items: Term | Condition) -> Condition:
+        """Return all that is known of the names in these items."""
         names = names_in(*items)
         if names not in self._given:
             facts = self.facts_of(names)
@@ -85,30 +91,31 @@ class Known:
         return self._given[names]
 
     def scope(self, shape: Sequence[Term], *others: Term) -> Scope:
-        given = self.given(*shape, *others)
-        unsure = (n for n in shape if not isinstance(n, int) and not sole_name(n))
-        lengths = (
-            all_of(self.span(n)[0] >= 0 or at_least(n, 0), at_least(MAX_LENGTH, n)) for n in unsure
-        )
-        return Scope(
-            tuple(shape), all_of(given, *lengths), self.ranges_of(names_in(*shape, *others))
-        )
+        """Return the scope of a tensor of this shape, with the names of the other terms too."""
+        conditions = [self.given(*shape, *others)]
+        for length in shape:
+            if not isinstance(length, int) and not sole_name(length):
+                if self.span(length)[0] < 0:
+                    conditions.append(at_least(length, 0))
+                conditions.append(at_least(MAX_LENGTH, length))
+        return Scope(tuple(shape), all_of(*conditions), self.ranges_of(names_in(*shape, *others)))
 
     def span(self, term: Term) -> Span:
         return span_of(term, self.ranges_of(names_in(term)))
 
     def holds(self, condition: Condition) -> bool:
+        """Return True only if the condition is shown to hold."""
         return condition if isinstance(condition, bool) else holds(condition, self.given(condition))
 
     def allows_empty_caches(self, condition: Condition) -> bool:
-        """Whether it holds on a decoder's first step, with ordinary lengths otherwise."""
+        """Return whether the condition holds with empty caches, and typical lengths otherwise."""
         values = {}
         for name, (low, high) in self.ranges_of(names_in(condition)).items():
-            values[name] = low if name in self._caches else min(max(low, _ORDINARY), high)
+            values[name] = low if name in self._caches else min(max(low, _TYPICAL_LENGTH), high)
         return Substitution(values).condition(condition) is True
 
     def at_least(self, a: Term, b: Term) -> bool:
-        """True only if it is shown."""
+        """Return True only if `a >= b` is shown to hold."""
         low, high = self.span(a - b)
         return low >= 0 or (high >= 0 and self.holds(at_least(a, b)))
 
@@ -116,37 +123,39 @@ class Known:
         return a == b or self.holds(equal(a, b))
 
     def short(self, term: Term) -> Term:
+        """Return the term in a form that is as short as what is known allows."""
         return term if isinstance(term, int) else shorten_quickly(term, self.given(term))
 
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))
 
     def note_lengths(self, shape: Sequence[Term]) -> None:
+        """Record that these terms are the lengths of a tensor, and so are at most MAX_LENGTH."""
         self._lengths.update((n, None) for n in shape if not isinstance(n, int))
 
-    def confines(self, term: Term, low: int, high: int) -> bool:
-        """Return whether the term stays in a range, if need be by assuming that names stay short.
+    def confines(self, term: Term, numbers: Span) -> bool:
+        """Return whether the term stays among these numbers, if need be by an assumption.
 
-        That is never assumed of a name to which the user has given a range.
+        For example, `1000 * seq` fits in int32 if `seq` is at most 2,147,483, and `exact_up_to`
+        then records that. This is never assumed of a name to which the user has given a range.
         """
-        ranges = self.ranges_of(names_in(term))
-
-        def capped(most: int) -> dict[str, Span]:
-            free = ((name, span) for name, span in ranges.items() if name not in self.limits)
-            return ranges | {name: (a, min(b, max(a, most))) for name, (a, b) in free}
-
-        def is_outside(most: int) -> bool:
-            first, last = span_of(term, capped(most))
-            return first < low or last > high
-
-        if not is_outside(MAX_LENGTH) or self.holds(between(low, term, high)):
+        ranges, (low, high) = self.ranges_of(names_in(term)), numbers
+        if fits(term, ranges, numbers) or self.holds(between(low, term, high)):
             return True
         if term in self._lengths and high >= MAX_LENGTH:
             self.short_lengths[term] = None
             return True
-        if is_outside(_LEAST_ASSUMED):
+        if not fits(term, ordinary_ranges(ranges, self.limits), numbers):
             return False
-        longest = bisect.bisect(range(MAX_LENGTH), False, _LEAST_ASSUMED, key=is_outside) - 1
+
+        def capped(most: int) -> Ranges:
+            free = ((name, span) for name, span in ranges.items() if name not in self.limits)
+            return ranges | {name: (a, min(b, max(a, most))) for name, (a, b) in free}
+
+        def is_too_long(most: int) -> bool:
+            return not fits(term, capped(most), numbers)
+
+        longest = bisect.bisect(range(MAX_LENGTH), False, key=is_too_long) - 1
         for name, (_, most) in capped(longest).items():
             if most < ranges[name][1]:
                 self.exact_up_to[name] = min(most, self.exact_up_to.get(name, most))
@@ -181,7 +190,10 @@ class Known:
         self.need(all_of(*conditions))
 
     def need(self, condition: Condition) -> None:
-        """Note what must hold if the model is to run. What cannot is left to its node to refuse."""
+        """Record what must hold if the model is to run.
+
+        A condition that can never hold is ignored, since anything would follow from it.
+        """
         for each in conjuncts(condition):
             if (
                 isinstance(each, bool)
@@ -195,7 +207,7 @@ class Known:
             self._given.clear()
 
     def _narrow(self, test: Test) -> bool:
-        """Whether the test could be put as ranges."""
+        """Narrow the ranges to where the test holds. Return False if ranges cannot express it."""
         (monomial, weight), *others = test.term.parts
         factors = [of_atom(atom) for atom in monomial]
         is_product = len(factors) > 1 and not others and (weight, test.term.constant) == (1, -1)
@@ -217,7 +229,7 @@ class Known:
 
     @contextlib.contextmanager
     def supposing(self) -> Iterator[None]:
-        """For nodes that may not run: what they need is forgotten afterwards."""
+        """Forget afterwards what is learned inside. This is for nodes that may not run."""
         saved, count = (dict(self._ranges), dict(self._facts)), len(self._lengths)
         try:
             yield
@@ -229,7 +241,7 @@ class Known:
 
 
 def _grows(term: Term) -> bool:
-    """Whether it never falls as a name rises."""
+    """Return True only if the term never falls as a name rises."""
     return isinstance(term, int) or all(
         weight > 0
         and not others

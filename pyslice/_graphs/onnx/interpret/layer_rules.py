@@ -1,17 +1,23 @@
 """The result shapes of ONNX's layers: convolutions, pools, resizing, recurrence and attention.
 
-A length on which the specification and onnxruntime disagree is unknown.
+The rules have the form that `shape_rules` describes. A length on which the specification and
+onnxruntime disagree is unknown.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from pyslice._graphs.onnx.interpret.arithmetic import exact_ratio
-from pyslice._graphs.onnx.interpret.facts import Call, Dims, Outputs, fixed
+from pyslice._graphs.onnx.interpret.facts import (
+    Element,
+    NodeFacts,
+    OutputShapes,
+    PartialLengths,
+    integers,
+)
 from pyslice._graphs.onnx.interpret.precision import FLOAT32, Ratio, loss
-from pyslice._terms.algebra import Term, at_least, floor_divide, maximum, minimum
+from pyslice._terms.algebra import Lengths, Term, at_least, floor_divide, maximum, minimum
 
 _SAME = (b"SAME_UPPER", b"SAME_LOWER")
 
@@ -19,25 +25,27 @@ _SAME = (b"SAME_UPPER", b"SAME_LOWER")
 class _Window:
     """What a convolution or a pool does on one spatial axis."""
 
-    def __init__(self, call: Call, axis: int, rank: int, size: Term) -> None:
+    def __init__(self, call: NodeFacts, axis: int, rank: int, size: Term) -> None:
         get = call.attributes.get
         self.mode = get("auto_pad") or b"NOTSET"
         if self.mode not in (*_SAME, b"NOTSET", b"VALID"):
             raise LookupError
-        pads = (self.mode == b"NOTSET" and get("pads")) or [0] * 2 * rank
+        pads = get("pads") if self.mode == b"NOTSET" else None
+        pads = pads or [0] * 2 * rank
         self.before, self.padding = pads[axis], pads[axis] + pads[axis + rank]
         self.stride = (get("strides") or [1] * rank)[axis]
         self.size = size
         self.extent = (get("dilations") or [1] * rank)[axis] * (size - 1) + 1
 
 
-def _windows(call: Call, kernel: Any) -> list[tuple[Term, _Window]]:
+def _windows(call: NodeFacts, kernel: Lengths) -> list[tuple[Term, _Window]]:
+    """Return the length and the window of each spatial axis. `kernel` is the weights' size."""
     spatial = call.shape(0)[2:]
     sizes = call.attributes.get("kernel_shape") or kernel
     return [(n, _Window(call, axis, len(spatial), sizes[axis])) for axis, n in enumerate(spatial)]
 
 
-def _convolution(call: Call) -> Dims:
+def _convolution(call: NodeFacts) -> PartialLengths:
     weights = call.shape(3 if call.op_type == "QLinearConv" else 1)
     dims = [call.shape(0)[0], weights[0]]
     for length, window in _windows(call, weights[2:]):
@@ -48,7 +56,7 @@ def _convolution(call: Call) -> Dims:
     return dims
 
 
-def _transposed_convolution(call: Call) -> Dims:
+def _transposed_convolution(call: NodeFacts) -> PartialLengths:
     weights, get = call.shape(1), call.attributes.get
     dims: list[Term | None] = [call.shape(0)[0], weights[1] * get("group", 1)]
     windows = _windows(call, weights[2:])
@@ -65,7 +73,8 @@ def _transposed_convolution(call: Call) -> Dims:
     return dims
 
 
-def _pooled(call: Call, length: Term, window: _Window) -> Term | None:
+def _pooled(call: NodeFacts, length: Term, window: _Window) -> Term | None:
+    """Return one length of a pool's result, if onnxruntime and the specification agree on it."""
     known, stride = call.known, window.stride
     if window.mode in _SAME:  # onnxruntime pads as if there were no dilation
         specified: Term | None = Ratio(length, stride).ceiling()
@@ -86,12 +95,12 @@ def _pooled(call: Call, length: Term, window: _Window) -> Term | None:
     return found if specified is None or known.equal(found, maximum(specified, 0)) else None
 
 
-def _pool(call: Call) -> Dims:
+def _pool(call: NodeFacts) -> PartialLengths:
     return [*call.shape(0)[:2], *[_pooled(call, *each) for each in _windows(call, ())]]
 
 
-def _scaled(call: Call, length: Term, scale: Any) -> Term | None:
-    """onnxruntime multiplies in float32, and ONNX's evaluator in float64."""
+def _scaled(call: NodeFacts, length: Term, scale: Element | float) -> Term | None:
+    """Return a resized length, if float32 (onnxruntime) and float64 (ONNX) give the same."""
     if isinstance(length, int) and isinstance(scale, float | np.floating):
         single = int(np.float32(length) * np.float32(scale))
         return single if single == int(length * float(scale)) else None
@@ -103,10 +112,10 @@ def _scaled(call: Call, length: Term, scale: Any) -> Term | None:
     return None if is_rounded else scaled.floor()
 
 
-def _resize(call: Call) -> Dims:
+def _resize(call: NodeFacts) -> PartialLengths:
     get, dims = call.attributes.get, list[Term | None](call.shape(0))
     axes = get("axes") or range(len(dims))
-    found: Dims = [None] * len(axes)
+    found: PartialLengths = [None] * len(axes)
     if call.has(3) and call.shape(3) != (0,):
         if get("keep_aspect_ratio_policy", b"stretch") == b"stretch":
             found = call.lengths(3)
@@ -119,9 +128,9 @@ def _resize(call: Call) -> Dims:
     return dims
 
 
-def _stft(call: Call) -> Dims:
-    (batch, length, *_), (hop,) = call.shape(0), fixed(call.lengths(1))
-    (size,) = fixed(call.lengths(3) if call.has(3) else call.shape(2))
+def _stft(call: NodeFacts) -> PartialLengths:
+    (batch, length, *_), (hop,) = call.shape(0), integers(call.lengths(1))
+    (size,) = integers(call.lengths(3) if call.has(3) else call.shape(2))
     bins = size // 2 + 1 if call.attributes.get("onesided", 1) else size
     room = length - size
     call.known.need(at_least(room, 0))
@@ -129,20 +138,23 @@ def _stft(call: Call) -> Dims:
     return [batch, frames, bins, 2]
 
 
-def _dft(call: Call) -> Dims:
+def _dft(call: NodeFacts) -> PartialLengths:
     dims, get = list[Term | None](call.shape(0)), call.attributes.get
-    (axis,) = fixed(call.lengths(2)) if call.has(2) else [get("axis", 1 if call.opset < 20 else -2)]
+    (axis,) = (
+        integers(call.lengths(2)) if call.has(2) else [get("axis", 1 if call.opset < 20 else -2)]
+    )
     length = call.lengths(1)[0] if call.has(1) else dims[axis]
-    if get("onesided") and get("inverse"):  # which has not always had a meaning
+    if get("onesided") and get("inverse"):  # this pair has not had a meaning in every opset
         dims[axis], dims[-1] = None, None
     else:
-        is_halved = get("onesided") and length is not None
-        dims[axis], dims[-1] = floor_divide(length or 0, 2) + 1 if is_halved else length, 2
+        if get("onesided") and length is not None:
+            length = floor_divide(length, 2) + 1
+        dims[axis], dims[-1] = length, 2
     return dims
 
 
-def _recurrent(call: Call) -> Outputs:
-    """The states at each step, the last state, and an LSTM's last cell."""
+def _recurrent(call: NodeFacts) -> OutputShapes:
+    """The outputs are the states at each step, the last state, and an LSTM's last cell."""
     first, second, _ = call.shape(0)
     directions, _, size = call.shape(2)
     if call.attributes.get("layout"):
@@ -150,8 +162,8 @@ def _recurrent(call: Call) -> Outputs:
     return [[first, directions, second, size], *[[directions, second, size]] * 2]
 
 
-def _attention(call: Call) -> Outputs:
-    """The result, the two caches, and the products of the queries and the keys."""
+def _attention(call: NodeFacts) -> OutputShapes:
+    """The outputs are the result, the two caches, and the products of the queries and the keys."""
 
     def by_heads(index: int, attribute: str) -> list[Term]:
         if len(call.shape(index)) == 4:
@@ -168,8 +180,8 @@ def _attention(call: Call) -> Outputs:
     return [result, key, value, [batch, heads, seq, key[2]]]
 
 
-def _linear_attention(call: Call) -> Outputs:
-    """The result, the last state, and the state after each token."""
+def _linear_attention(call: NodeFacts) -> OutputShapes:
+    """The outputs are the result, the last state, and the state after each token."""
     (batch, seq, _), get = call.shape(0), call.attributes.get
     heads = get("v_num_heads") or get("kv_num_heads", 0)
     key = floor_divide(call.shape(1)[2], get("kv_num_heads", 0))
@@ -178,30 +190,30 @@ def _linear_attention(call: Call) -> Outputs:
     return [[batch, seq, width], [batch, heads, key, value], [batch, seq, heads, key, value]]
 
 
-def _causal_convolution(call: Call) -> Outputs:
-    """The result, and the samples that the next call needs."""
+def _causal_convolution(call: NodeFacts) -> OutputShapes:
+    """The outputs are the result, and the samples that the next call needs."""
     history = (call.shape(1)[2] - 1) * call.attributes.get("dilation", 1)
     return [call.shape(0), [*call.shape(0)[:2], history]]
 
 
-def _grouped_product(call: Call) -> Dims:
+def _grouped_product(call: NodeFacts) -> PartialLengths:
     return [*call.shape(2), call.shape(1)[1 if call.attributes.get("transB") else 2]]
 
 
-def _layer_norm(call: Call) -> Outputs:
-    """The result, its mean and its inverse deviation."""
+def _layer_norm(call: NodeFacts) -> OutputShapes:
+    """The outputs are the result, its mean and its inverse deviation."""
     shape = call.shape(0)
     kept = shape[: call.attributes.get("axis", -1)]
     return [shape, *[[*kept, *[1] * (len(shape) - len(kept))]] * 2]
 
 
-def _regions(call: Call) -> Dims:
+def _regions(call: NodeFacts) -> PartialLengths:
     get = call.attributes.get
     size = get("pooled_shape") or [get("output_height", 1), get("output_width", 1)]
     return [call.shape(1)[0], call.shape(0)[1], *size]
 
 
-def _affine_grid(call: Call) -> Dims:
+def _affine_grid(call: NodeFacts) -> PartialLengths:
     batch, _, *spatial = call.lengths(1)
     return [batch, *spatial, len(spatial)]
 
@@ -209,8 +221,7 @@ def _affine_grid(call: Call) -> Dims:
 POOLS = ("AveragePool", "LpPool", "MaxPool")
 GLOBAL_POOLS = ("GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool")
 
-# Each gives the first output's dims, with None where it does not know one.
-RULES: dict[str, Callable[[Call], Dims]] = {
+RULES: dict[str, Callable[[NodeFacts], PartialLengths]] = {
     **dict.fromkeys(("Conv", "ConvInteger", "DeformConv", "QLinearConv"), _convolution),
     **dict.fromkeys(POOLS, _pool),
     **dict.fromkeys(GLOBAL_POOLS, lambda call: [*call.shape(0)[:2], *[1] * len(call.shape(0)[2:])]),
@@ -230,7 +241,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "NonMaxSuppression": lambda call: [None, 3],
     "STFT": _stft,
 }
-RULES_FOR_SEVERAL: dict[str, Callable[[Call], Outputs]] = {
+RULES_FOR_SEVERAL: dict[str, Callable[[NodeFacts], OutputShapes]] = {
     **dict.fromkeys(("GRU", "LSTM", "RNN"), _recurrent),
     "Attention": _attention,
     "CausalConvWithState": _causal_convolution,

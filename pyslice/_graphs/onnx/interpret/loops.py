@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from typing import Any
 
-from pyslice._graphs.onnx.interpret.facts import Call, Dims, Fact, Outputs
-from pyslice._graphs.onnx.interpret.rules import NO_ANSWER
+from pyslice._graphs.onnx.interpret.facts import Fact, NodeFacts, OutputShapes, PartialLengths
+from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
+from pyslice._graphs.onnx.resolver import Graph, Value
 from pyslice._terms.algebra import Term, names_in
 
 _INT64, _BOOL = 7, 9
@@ -13,17 +13,20 @@ _INT64, _BOOL = 7, 9
 
 @dataclass(frozen=True)
 class Loop:
-    body: Any
+    """A Loop or a Scan node, in one form."""
+
+    body: Graph
     initial: Sequence[Fact]  # the carried tensors, before the first round
     leading: Sequence[Fact]  # the body's inputs before the carried ones: a counter and a condition
     trailing: Sequence[Fact]  # those after them: one element of each scanned input
-    rounds: Term | None
-    always_runs: bool
+    rounds: Term | None  # how often the body runs, if that is known
+    always_runs: bool  # the body runs at least once
     output_axes: Sequence[int] = ()  # along which the other results are stacked; by default 0
 
     @property
-    def carried_names(self) -> list[str]:
-        return [item.name for item in self.body.input][len(self.leading) :][: len(self.initial)]
+    def carried(self) -> list[Value]:
+        """These are the inputs of the body that one round passes to the next."""
+        return self.body.inputs[len(self.leading) :][: len(self.initial)]
 
     def body_inputs(self, carried: Sequence[Fact]) -> list[Fact]:
         return [*self.leading, *carried, *self.trailing]
@@ -33,12 +36,12 @@ class Loop:
         rest = results[1:] if self.leading else results
         return rest[: len(self.initial)], rest[len(self.initial) :]
 
-    def stacked(self, results: Sequence[Fact], varying: Set[str]) -> Outputs:
+    def stacked(self, results: Sequence[Fact], varying: Set[str]) -> OutputShapes:
         """Return the dims of the gathered results. The names in `varying` last for one round.
 
         If the body never runs, onnxruntime makes these shapes up from what the file declares.
         """
-        shapes: list[Dims | None] = []
+        shapes: list[PartialLengths | None] = []
         for place, fact in enumerate(results):
             axis = self.output_axes[place] if place < len(self.output_axes) else 0
             if fact.shape is None or not self.always_runs:
@@ -50,7 +53,7 @@ class Loop:
         return shapes
 
 
-def _is_at_least_one(call: Call, index: int) -> bool:
+def _is_at_least_one(call: NodeFacts, index: int) -> bool:
     """Return whether a Loop's count or condition lets the first round run."""
     if not call.has(index):
         return True
@@ -59,15 +62,15 @@ def _is_at_least_one(call: Call, index: int) -> bool:
     return value is not None and call.known.at_least(value, 1)
 
 
-def _read_counted(call: Call, body: Any) -> Loop:
+def _read_counted(call: NodeFacts, body: Graph) -> Loop:
     # onnxruntime gives the counter the rank that the body declares for it.
-    counter = Fact(_INT64, (1,) if body.input[0].type.tensor_type.shape.dim else ())
+    counter = Fact(_INT64, (1,) if body.proto.input[0].type.tensor_type.shape.dim else ())
     initial = [fact or Fact() for fact in call.inputs[2:]]
     always_runs = _is_at_least_one(call, 0) and _is_at_least_one(call, 1)
     return Loop(body, initial, [counter, Fact(_BOOL)], [], None, always_runs)
 
 
-def _read_scan(call: Call, body: Any) -> Loop:
+def _read_scan(call: NodeFacts, body: Graph) -> Loop:
     count, get = call.attributes["num_scan_inputs"], call.attributes.get
     facts = [fact or Fact() for fact in call.inputs]
     if call.opset < 9 or not 1 <= count <= len(facts):  # opset 8 had a batch axis
@@ -86,13 +89,13 @@ def _read_scan(call: Call, body: Any) -> Loop:
     )
 
 
-def read_loop(call: Call) -> Loop | None:
-    """Return None unless the node is a Loop or a Scan whose body fits its inputs."""
+def read_loop(call: NodeFacts, body: Graph) -> Loop | None:
+    """Return the node as a Loop, or None unless it is a Loop or a Scan that fits this body."""
     try:
         read = {"Loop": _read_counted, "Scan": _read_scan}[call.op_type]
-        loop = read(call, call.attributes["body"])
-    except NO_ANSWER:
+        loop = read(call, body)
+    except RULE_FAILURES:
         return None
-    takes_all = len(loop.body.input) == len(loop.body_inputs(loop.initial))
-    returns_all = len(loop.body.output) >= bool(loop.leading) + len(loop.initial)
+    takes_all = len(body.inputs) == len(loop.body_inputs(loop.initial))
+    returns_all = len(body.outputs) >= len(loop.initial) + (1 if loop.leading else 0)
     return loop if takes_all and returns_all else None

@@ -4,17 +4,17 @@ Terms are integers of any size. Each one that stands for the result of a node's 
 through `loss`, and so is never believed where the model would round or wrap it.
 """
 
-import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.widths import whole_numbers
+from pyslice._shapes.scope import Scope
 from pyslice._terms.algebra import (
+    LONGEST,
     Condition,
-    Span,
     Term,
     between,
     exact_quotient,
@@ -23,10 +23,9 @@ from pyslice._terms.algebra import (
     negate,
 )
 from pyslice._terms.printing import text_of
-from pyslice._terms.rewriting import Substitution
 
 # The element types whose values are followed, by their numbers in TensorProto.
-DTYPES: dict[int, np.dtype[Any]] = {
+DTYPES: dict[int, np.dtype] = {
     number: np.dtype(name)
     for number, name in {
         1: "f4", 2: "u1", 3: "i1", 4: "u2", 5: "i2", 6: "i4", 7: "i8", 9: "?", 11: "f8", 12: "u4",
@@ -39,7 +38,11 @@ _MOST_CORNERS = 64
 
 @dataclass(frozen=True)
 class Ratio:
-    """A float. Unless its denominator is a power of 2 it is rounded, so only its floor is sure."""
+    """A float that depends on the names, such as `seq / 3`.
+
+    The model holds it exactly only if the denominator is a power of 2. Otherwise it is rounded,
+    and only its floor and its ceiling can be relied on.
+    """
 
     numerator: Term
     denominator: Term = 1
@@ -57,11 +60,11 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Inexact:
-    """Stands for a value that a node may round or wrap, and for all that is computed from it."""
+    """A value that a node may round or wrap. All that is computed from it is this too."""
 
     node: str
     term: Term
-    dtype: np.dtype[Any]
+    dtype: np.dtype
     wraps: Condition = False  # where it wraps, if that is shown to happen at some allowed lengths
 
     def __str__(self) -> str:
@@ -71,14 +74,6 @@ class Inexact:
             f"{self.node} computes with {text_of(self.term)}, which {self.dtype} may not hold "
             "exactly; narrower `dims` may settle that"
         )
-
-
-def _whole_numbers(dtype: np.dtype[Any]) -> Span:
-    """Return the ends of the range in which the type has every integer."""
-    if dtype.kind == "f":
-        most = 2 ** (np.finfo(dtype).nmant + 1)
-        return -most, most
-    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
 def _significant_part(value: Term | Ratio, most: int) -> Term:
@@ -96,26 +91,16 @@ def _significant_part(value: Term | Ratio, most: int) -> Term:
     return exact_quotient(top, factor) or top
 
 
-def _is_met_somewhere(known: Known, condition: Condition) -> bool:
-    """Return True only if it holds where each name is at one end of its range."""
-    ranges = known.ranges_of(names_in(condition))
-    for corner in itertools.islice(itertools.product(*ranges.values()), _MOST_CORNERS):
-        try:
-            if Substitution(dict(zip(ranges, corner, strict=True))).condition(condition) is True:
-                return True
-        except ZeroDivisionError:
-            continue
-    return False
-
-
-def loss(known: Known, node: str, value: Term | Ratio, dtype: np.dtype[Any]) -> Inexact | None:
-    """Return what stands for the value, or None if the type holds it at all allowed lengths."""
-    low, high = _whole_numbers(dtype)
+def loss(known: Known, node: str, value: Term | Ratio, dtype: np.dtype) -> Inexact | None:
+    """Return None if the type holds the value at all allowed lengths, and otherwise an Inexact."""
+    low, high = numbers = whole_numbers(dtype)
     if dtype.kind == "f":
         term = _significant_part(value, high)
-        return None if known.confines(term, low, high) else Inexact(node, term, dtype)
+        return None if known.confines(term, numbers) else Inexact(node, term, dtype)
     assert not isinstance(value, Ratio)
-    if known.confines(value, low, high):
+    if known.confines(value, numbers):
         return None
     wraps = negate(between(low, value, high))
-    return Inexact(node, value, dtype, _is_met_somewhere(known, wraps) and wraps)
+    corners = Scope((), True, known.ranges_of(names_in(wraps))).samples((0, LONGEST), _MOST_CORNERS)
+    is_shown = any(corner.decides(wraps) for corner in corners)
+    return Inexact(node, value, dtype, wraps if is_shown else False)

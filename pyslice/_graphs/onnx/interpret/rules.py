@@ -1,25 +1,24 @@
-"""The one way from a node to the types and shapes of its results.
+"""Finding the rule for a node, which gives the types and shapes of its results.
 
-Only the project's own rules are used, each on the versions of its op that it was written for. The
+Only pyslice's own rules are used, each on the versions of its op that it was written for. The
 shapes that a file declares are often stale, and ONNX's own inference is wrong for some ops.
 """
 
 import contextlib
-from collections.abc import Mapping
-from typing import Any
 
-from pyslice._graphs.onnx import protos
 from pyslice._graphs.onnx.interpret import fused_ops, layer_rules, shape_rules
-from pyslice._graphs.onnx.interpret.facts import Call, Dims, Fact, Outputs
+from pyslice._graphs.onnx.interpret.facts import Fact, NodeFacts, OutputShapes, PartialLengths
 from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.resolver import Node
 from pyslice._graphs.onnx.schemas import NEWEST_OPSET, departures, output_types, schema_of
 
-# What a rule or a fold raises where it lacks a fact, or where the node is malformed.
-NO_ANSWER = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
+# A rule is written for a well-formed node whose inputs are known. On any other it raises one of
+# these, and its results are then unknown.
+RULE_FAILURES = (LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
 
 _RULES = shape_rules.RULES | layer_rules.RULES
 _RULES_FOR_SEVERAL = shape_rules.RULES_FOR_SEVERAL | layer_rules.RULES_FOR_SEVERAL
-_TWINS = frozenset({"Dropout", "MaxPool", "TopK"})  # whose second output is shaped as the first
+_TWINS = frozenset({"Dropout", "MaxPool", "TopK"})  # both outputs have one shape
 
 # Where a rule lacks a fact, the rank may still be certain.
 _RANKS = {
@@ -34,26 +33,24 @@ _KEEPING_RANK = frozenset(
 )
 
 
-def call_of(node: Any, opsets: Mapping[str, int], inputs: list[Fact | None], known: Known) -> Call:
-    """The call's `op_type` is empty unless the node is of a version that the rules know."""
-    label = protos.label_of(node)
-    opset = opsets.get("", 1)
-    unknown = Call("", opset, {}, inputs, known, label)
+def facts_of_node(node: Node, inputs: list[Fact | None], known: Known) -> NodeFacts:
+    """Return the node as a rule sees it. Its `op_type` is empty if no rule may be used on it."""
+    opset, domain, label = node.graph.opset, node.proto.domain, node.label
+    unknown = NodeFacts("", opset, {}, inputs, known, label)
     try:
-        attributes = protos.attributes_of(node)
+        attributes = node.attributes
     except ValueError:
         return unknown
-    is_standard = node.domain in protos.STANDARD_DOMAINS
-    name = node.op_type if is_standard else f"{node.domain}:{node.op_type}"
-    call = Call(name, opset, attributes, inputs, known, label)
-    if is_standard and (schema := schema_of(name, opset)):
-        return unknown if any(departures(node, schema)) else call
-    is_dated = opset <= NEWEST_OPSET if is_standard else opsets.get(node.domain, 1) == 1
+    name = node.op_type if node.is_standard else f"{domain}:{node.op_type}"
+    call = NodeFacts(name, opset, attributes, inputs, known, label)
+    if node.is_standard and (schema := schema_of(name, opset)):
+        return unknown if any(departures(node.proto, schema)) else call
+    is_known = opset <= NEWEST_OPSET if node.is_standard else node.graph.opsets.get(domain, 1) == 1
     fused = fused_ops.OPS.get(name)
-    return call if is_dated and fused is not None and fused.covers(call) else unknown
+    return call if is_known and fused is not None and fused.covers(call) else unknown
 
 
-def types_of(call: Call, count: int) -> list[int]:
+def types_of(call: NodeFacts, count: int) -> list[int]:
     """Return the element type of each output, or 0 where it is not known."""
     schema = schema_of(call.op_type, call.opset)
     if schema is None:
@@ -65,7 +62,7 @@ def types_of(call: Call, count: int) -> list[int]:
     return output_types(schema, [fact.element_type if fact else 0 for fact in call.inputs], count)
 
 
-def _by_rule(call: Call) -> Outputs:
+def _by_rule(call: NodeFacts) -> OutputShapes:
     if call.op_type in _RULES_FOR_SEVERAL:
         return _RULES_FOR_SEVERAL[call.op_type](call)
     if call.op_type in fused_ops.OPS:
@@ -73,7 +70,8 @@ def _by_rule(call: Call) -> Outputs:
     return [_RULES[call.op_type](call)] * (2 if call.op_type in _TWINS else 1)
 
 
-def _rank_alone(call: Call) -> Dims | None:
+def _rank_alone(call: NodeFacts) -> PartialLengths | None:
+    """Return a shape of unknown lengths, if the rank of the node's results is certain."""
     if call.op_type in _RANKS:
         return [None] * _RANKS[call.op_type]
     keeps_axes = call.op_type in shape_rules.REDUCTIONS and call.attributes.get("keepdims", 1)
@@ -86,12 +84,13 @@ def _rank_alone(call: Call) -> Dims | None:
     return next(([None] * len(shape) for shape in shapes if shape is not None), None)
 
 
-def shapes_of(call: Call, count: int) -> Outputs:
+def _without_negatives(dims: PartialLengths) -> PartialLengths:
+    return [None if isinstance(n, int) and n < 0 else n for n in dims]
+
+
+def shapes_of(call: NodeFacts, count: int) -> OutputShapes:
     """Return the dims of each output, as far as they are certain."""
-    with contextlib.suppress(*NO_ANSWER):
-        found = [
-            dims and [None if isinstance(n, int) and n < 0 else n for n in dims]
-            for dims in _by_rule(call)
-        ]
+    with contextlib.suppress(*RULE_FAILURES):
+        found = [None if dims is None else _without_negatives(dims) for dims in _by_rule(call)]
         return [*found, *[None] * count][:count]
     return [_rank_alone(call)] * count

@@ -1,4 +1,8 @@
-"""The result shapes of ONNX's ops that move, broadcast, multiply or reduce tensors."""
+"""The result shapes of ONNX's ops that move, broadcast, multiply or reduce tensors.
+
+A rule takes a node and returns the shape of its first output, with None for each length that it
+does not know. It need not check its node: see `rules.RULE_FAILURES`.
+"""
 
 import functools
 import itertools
@@ -6,7 +10,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from pyslice._graphs.onnx.interpret.facts import Call, Dims, Fact, Outputs, common_dims, fixed
+from pyslice._graphs.onnx.interpret.facts import (
+    Fact,
+    NodeFacts,
+    OutputShapes,
+    PartialLengths,
+    common_lengths,
+    integers,
+)
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.precision import DTYPES, FLOAT64, loss
 from pyslice._terms.algebra import (
@@ -23,15 +34,17 @@ from pyslice._terms.algebra import (
 )
 
 
-def _size_of(length: Term) -> tuple[bool, int]:
+def _complexity(length: Term) -> tuple[bool, int]:
+    """Return a key by which numbers sort first, and then the terms that are shortest to write."""
     return not isinstance(length, int), len(key_of(length))
 
 
 def _shortest(*lengths: Term) -> Term:
-    return min(lengths, key=_size_of)
+    return min(lengths, key=_complexity)
 
 
 def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None:
+    """Return the length that two lengths broadcast to, given that the model runs."""
     for one, other in ((a, b), (b, a)):
         if isinstance(one, int):
             if one == 1:
@@ -39,45 +52,48 @@ def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None
             return one if other == 1 or not isinstance(other, int) or one == other else None
     if a is None or b is None or a == b:
         return a if a == b else None
-    fixed_ones = [n for n in (a, b) if known.at_least(n, 2) or known.equal(a, b)]
-    if fixed_ones:
-        return _shortest(*fixed_ones)
+    unstretched = [n for n in (a, b) if known.at_least(n, 2) or known.equal(a, b)]
+    if unstretched:
+        return _shortest(*unstretched)
     both_filled = all_of(at_least(a, 1), at_least(b, 1))
-    known.assume_in_table(both_filled)  # or a table that has run out would empty the other operand
+    # A slice of a table that has run out is empty, and would empty an operand of length 1.
+    known.assume_in_table(both_filled)
     if known.holds(any_of(both_filled, equal(a, b))):
         return known.short(maximum(a, b))
     return known.choose(equal(a, 1), b, a)
 
 
-def _broadcast(known: Known, *shapes: Dims) -> Dims:
+def _broadcast(known: Known, *shapes: PartialLengths) -> PartialLengths:
     columns = itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)
     both = functools.partial(_broadcast_dims, known)
     return [functools.reduce(both, column) for column in columns][::-1]
 
 
-def _elementwise(call: Call) -> Dims:
+def _elementwise(call: NodeFacts) -> PartialLengths:
     if call.opset < 7:  # when only the second input was broadcast
         return call.shape(0)
     return _broadcast(call.known, *map(call.shape, range(len(call.inputs))))
 
 
-def product_shape(known: Known, a: Dims, b: Dims) -> Dims:
+def product_shape(known: Known, a: PartialLengths, b: PartialLengths) -> PartialLengths:
+    """Return the shape of the matrix product `a @ b`."""
     return [*_broadcast(known, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ())]
 
 
-def _gemm(call: Call) -> Dims:
+def _gemm(call: NodeFacts) -> PartialLengths:
     """From opset 29 the first input may have any rank, and before that it is a matrix."""
     a, b, get = call.shape(0), call.shape(1), call.attributes.get
     if len(b) != 2 or (len(a) != 2 and call.opset < 29):
         raise LookupError
     rows = [*a[:-2], a[-1]] if get("transA") and len(a) > 1 else a[:-1]
-    return [*rows, b[not get("transB")]]
+    return [*rows, b[0] if get("transB") else b[1]]
 
 
-def _reshape(call: Call) -> Dims:
+def _reshape(call: NodeFacts) -> PartialLengths:
     data, known = call.fact(0).shape, call.known
-    data = data and tuple(map(known.short, data))  # more may be known than when they were made
-    asked = [dim and known.short(dim) for dim in call.lengths(1, "shape")]
+    if data is not None:  # more may be known of its lengths than when they were made
+        data = tuple(map(known.short, data))
+    asked = [None if dim is None else known.short(dim) for dim in call.lengths(1, "shape")]
     copies_zeros = not call.attributes.get("allowzero")
     dims: list[Term | None] = []
     for axis, dim in enumerate(asked):
@@ -98,12 +114,12 @@ def _reshape(call: Call) -> Dims:
 
 
 def _remaining(
-    call: Call, lengths: list[Term], others: list[Term], *, is_asked: bool
+    call: NodeFacts, lengths: list[Term], others: list[Term], *, is_asked: bool
 ) -> Term | None:
     """Return the one length of a Reshape that the others leave. `is_asked` says that it is a -1.
 
-    Beside a 0 it could be anything. ONNX refuses a -1 there, but with `allowzero` onnxruntime
-    leaves out the zeros on both sides.
+    Beside a length of 0 it could be anything. ONNX refuses a -1 there, but with `allowzero`
+    onnxruntime leaves out the zeros on both sides.
     """
     known, divisors = call.known, []
     is_strict = is_asked and not call.attributes.get("allowzero")
@@ -126,12 +142,12 @@ def _remaining(
     return floor_divide(total, divisor) if quotient is None else quotient
 
 
-def _flatten(call: Call) -> Dims:
+def _flatten(call: NodeFacts) -> PartialLengths:
     shape, axis = call.shape(0), call.attributes.get("axis", 1)
     return [product(shape[:axis]), product(shape[axis:])]
 
 
-def _concat(call: Call) -> Dims:
+def _concat(call: NodeFacts) -> PartialLengths:
     """onnxruntime lets an empty input differ from the rest, so only a filled one is believed."""
     shapes = [call.shape(index) for index in range(len(call.inputs))]
     known, joined = call.known, range(len(shapes[0]))[call.attributes["axis"]]
@@ -142,13 +158,13 @@ def _concat(call: Call) -> Dims:
         elif all(known.equal(column[0], length) for length in column):
             dims.append(_shortest(*column))
         else:
-            simplest = sorted(shapes, key=lambda shape: _size_of(shape[axis]))
+            simplest = sorted(shapes, key=lambda shape: _complexity(shape[axis]))
             filled = (shape for shape in simplest if all(map(known.is_filled, shape)))
             dims.append(next((shape[axis] for shape in filled), None))
     return dims
 
 
-def _concat_pieces(call: Call) -> Dims:
+def _concat_from_sequence(call: NodeFacts) -> PartialLengths:
     axis, pieces = call.attributes["axis"], call.fact(0).pieces
     shapes = [piece.shape for piece in pieces or () if piece.shape is not None]
     if call.attributes.get("new_axis"):
@@ -162,26 +178,27 @@ def _concat_pieces(call: Call) -> Dims:
     return dims
 
 
-def _piece(sequence: Fact) -> Dims:
-    shapes: list[Dims | None] = [piece.shape for piece in sequence.pieces or ()]
-    dims = functools.reduce(common_dims, shapes) if shapes else sequence.any_piece
+def _piece(sequence: Fact) -> PartialLengths:
+    """Return a shape that every tensor of the sequence has."""
+    shapes: list[PartialLengths | None] = [piece.shape for piece in sequence.pieces or ()]
+    dims = functools.reduce(common_lengths, shapes) if shapes else sequence.any_piece
     if dims is None:
         raise LookupError
     return dims
 
 
-def _gather(call: Call) -> Dims:
+def _gather(call: NodeFacts) -> PartialLengths:
     data = call.shape(0)
     axis = range(len(data))[call.attributes.get("axis", 0)]
     return [*data[:axis], *call.shape(1), *data[axis + 1 :]]
 
 
-def _gather_nd(call: Call) -> Dims:
+def _gather_nd(call: NodeFacts) -> PartialLengths:
     *leading, depth = call.shape(1)
-    return [*leading, *call.shape(0)[call.attributes.get("batch_dims", 0) + fixed([depth])[0] :]]
+    return [*leading, *call.shape(0)[call.attributes.get("batch_dims", 0) + integers([depth])[0] :]]
 
 
-def _compress(call: Call) -> Dims:
+def _compress(call: NodeFacts) -> PartialLengths:
     if "axis" not in call.attributes:
         return [None]
     dims: list[Term | None] = list(call.shape(0))
@@ -189,13 +206,13 @@ def _compress(call: Call) -> Dims:
     return dims
 
 
-def _reduce(call: Call) -> Dims:
-    """Also ArgMax and ArgMin, which take one axis."""
+def _reduce(call: NodeFacts) -> PartialLengths:
+    """Return the shape of a reduction. ArgMax and ArgMin are reductions of one axis."""
     shape, get = call.shape(0), call.attributes.get
     if call.op_type.startswith("Arg"):
         axes = [get("axis", 0)]
     else:
-        axes = fixed(call.lengths(1, "axes")) if call.has(1) or get("axes") else []
+        axes = integers(call.lengths(1, "axes")) if call.has(1) or get("axes") else []
     if not axes and get("noop_with_empty_axes"):
         return shape
     reduced = {range(len(shape))[axis] for axis in axes} or set(range(len(shape)))
@@ -204,7 +221,7 @@ def _reduce(call: Call) -> Dims:
     return [n for axis, n in enumerate(shape) if axis not in reduced]
 
 
-def _range(call: Call) -> Dims:
+def _range(call: NodeFacts) -> PartialLengths:
     """onnxruntime subtracts the ends in their own type, and divides in float64."""
     (start,), (limit,), (step,) = map(call.lengths, range(3))
     if start is None or limit is None or not isinstance(step, int):
@@ -218,10 +235,10 @@ def _range(call: Call) -> Dims:
     return [call.known.short(maximum(floor_divide(span + abs(step) - 1, abs(step)), 0))]
 
 
-def _pad(call: Call) -> Dims:
+def _pad(call: NodeFacts) -> PartialLengths:
     dims: list[Term | None] = list(call.shape(0))
     pads = call.lengths(1, "pads")
-    axes = fixed(call.lengths(3)) if call.has(3) else range(len(dims))
+    axes = integers(call.lengths(3)) if call.has(3) else range(len(dims))
     for axis, before, after in zip(axes, pads[: len(axes)], pads[len(axes) :], strict=True):
         if before is None or after is None:
             dims[axis] = None
@@ -231,45 +248,45 @@ def _pad(call: Call) -> Dims:
     return dims
 
 
-def _tile(call: Call) -> Dims:
+def _tile(call: NodeFacts) -> PartialLengths:
     if call.opset < 6:  # when it took one count and an axis
         raise LookupError
     pairs = zip(call.shape(0), call.lengths(1), strict=True)
     return [None if repeats is None else length * repeats for length, repeats in pairs]
 
 
-def _blocks(call: Call) -> Dims:
+def _blocks(call: NodeFacts) -> PartialLengths:
     (batch, channels, *spatial), size = call.shape(0), call.attributes["blocksize"]
     if call.op_type == "DepthToSpace":
         return [batch, floor_divide(channels, size * size), *[n * size for n in spatial]]
     return [batch, channels * size * size, *[floor_divide(n, size) for n in spatial]]
 
 
-def _top_k(call: Call) -> Dims:
+def _top_k(call: NodeFacts) -> PartialLengths:
     dims: list[Term | None] = list(call.shape(0))
     (dims[call.attributes.get("axis", -1)],) = call.lengths(1, "k")
     return dims
 
 
-def _nonzero(call: Call) -> Dims:
-    """Old exporters count to n by finding n ones."""
+def _nonzero(call: NodeFacts) -> PartialLengths:
+    """The count is known if no element is 0. Old exporters count to n by finding n ones."""
     shape = call.shape(0)
     return [len(shape) or None, product(shape) if call.fact(0).has_no_zero else None]
 
 
-def _one_hot(call: Call) -> Dims:
+def _one_hot(call: NodeFacts) -> PartialLengths:
     dims: list[Term | None] = list(call.shape(0))
     dims.insert(call.attributes.get("axis", -1) % (len(dims) + 1), call.lengths(1)[0])
     return dims
 
 
-def _einsum(call: Call) -> Dims:
+def _einsum(call: NodeFacts) -> PartialLengths:
     equation = call.attributes["equation"].decode().replace(" ", "").replace("...", ".")
     given, arrow, result = equation.partition("->")
     if not arrow:
         counts = Counter(given.replace(",", ""))
         result = "".join(sorted(k for k, count in counts.items() if count == 1 or k == "."))
-    shapes: dict[str, list[Dims]] = {}
+    shapes: dict[str, list[PartialLengths]] = {}
     for index, letters in enumerate(given.split(",")):
         shape, spare = list(call.shape(index)), len(call.shape(index)) - len(letters) + 1
         for letter in letters:
@@ -279,17 +296,18 @@ def _einsum(call: Call) -> Dims:
     return [n for letter in result for n in _broadcast(call.known, *shapes[letter])]
 
 
-def _transpose(call: Call) -> Dims:
+def _transpose(call: NodeFacts) -> PartialLengths:
     shape = call.shape(0)
     return [shape[axis] for axis in call.attributes.get("perm", range(len(shape))[::-1])]
 
 
-def shape_part(call: Call) -> Dims:
+def shape_part(call: NodeFacts) -> PartialLengths:
+    """Return the lengths that a Shape node gives."""
     return call.shape(0)[call.attributes.get("start", 0) : call.attributes.get("end")]
 
 
-def _constant(call: Call) -> Dims:
-    """For those whose values are not followed, such as strings."""
+def _constant(call: NodeFacts) -> PartialLengths:
+    """Return the shape of a Constant that holds no dense numbers, such as one of strings."""
     (value,) = call.attributes.values()
     return [len(value)] if isinstance(value, list) else list(getattr(value, "dims", ()))
 
@@ -314,8 +332,7 @@ _REDUCING = (
 )
 REDUCTIONS = frozenset(_REDUCING.split())
 
-# Each gives the first output's dims, with None where it does not know one.
-RULES: dict[str, Callable[[Call], Dims]] = {
+RULES: dict[str, Callable[[NodeFacts], PartialLengths]] = {
     **dict.fromkeys(_SAME_SHAPE.split(), lambda call: call.shape(0)),
     **dict.fromkeys(_BROADCASTING.split(), _elementwise),
     **dict.fromkeys(REDUCTIONS, _reduce),
@@ -328,7 +345,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     **dict.fromkeys(("RandomNormal", "RandomUniform"), lambda call: call.attributes["shape"]),
     "Compress": _compress,
     "Concat": _concat,
-    "ConcatFromSequence": _concat_pieces,
+    "ConcatFromSequence": _concat_from_sequence,
     "Constant": _constant,
     "ConstantOfShape": lambda call: call.lengths(0),
     "Det": lambda call: call.shape(0)[:-2],
@@ -351,6 +368,7 @@ RULES: dict[str, Callable[[Call], Dims]] = {
     "TopK": _top_k,
     "Transpose": _transpose,
 }
-RULES_FOR_SEVERAL: dict[str, Callable[[Call], Outputs]] = {
+# These return a shape for each output.
+RULES_FOR_SEVERAL: dict[str, Callable[[NodeFacts], OutputShapes]] = {
     "Unique": lambda call: [_compress(call), [None], [None], [None]],
 }

@@ -4,53 +4,60 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections import ChainMap, Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pyslice._graphs.onnx import protos, read
+from pyslice._graphs.onnx import read
 from pyslice._graphs.onnx.interpret import folding, rules
 from pyslice._graphs.onnx.interpret.arithmetic import is_true
-from pyslice._graphs.onnx.interpret.expansion import check_expansion, specialized
 from pyslice._graphs.onnx.interpret.facts import (
-    Call,
-    Dims,
     Fact,
-    Outputs,
-    common_dims,
-    fixed,
+    NodeFacts,
+    OutputShapes,
+    PartialLengths,
+    common_lengths,
+    integers,
     is_small,
 )
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.lengths import LengthNames, cache_dims, input_dims
 from pyslice._graphs.onnx.interpret.loops import Loop, read_loop
-from pyslice._graphs.onnx.interpret.rules import NO_ANSWER
-from pyslice._graphs.onnx.interpret.site_reading import open_site
-from pyslice._graphs.onnx.interpret.sites import Site
+from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
+from pyslice._graphs.onnx.interpret.sites import Site, open_site
+from pyslice._graphs.onnx.resolver import Graph, Model, Node, Value, constant_of
 from pyslice._terms.algebra import Condition, Lengths, Ranges, names_in
 
+if TYPE_CHECKING:
+    from onnx import ValueInfoProto
+
 # A loop's body is walked again until the shapes that it carries are settled. These keep that short.
-_MOST_ROUNDS = 3  # after which every carried length is given up, and then every rank
-_MOST_NESTED_LOOPS = 3  # past which no carried rank is followed
+_MOST_ROUNDS = 3  # after these, every carried length is given up, and then every rank
+_MOST_NESTED_LOOPS = 3  # in a loop that lies deeper, no carried rank is followed
 
 
 @dataclass(frozen=True)
-class _Scope:
-    path: tuple[str, ...]
-    opsets: dict[str, int]
-    facts: ChainMap[str, Fact]
-    loops: int = 0  # the number that enclose it
+class _Place:
+    """Where in the model the walk is."""
 
-    def inside(self, step: str) -> _Scope:
-        return replace(self, path=(*self.path, step))
+    path: tuple[str, ...] = ()
+    loops: int = 0  # how many loops enclose it
+
+    def inside(self, node: Node, part: str) -> _Place:
+        """Return the place of one of the node's subgraphs, or of the function that it calls."""
+        return replace(self, path=(*self.path, f"{node.proto.name or node.op_type}:{part}"))
 
 
-def walk_model(model: Any, limits: Ranges, *, every_result: bool) -> Walk:
-    """A late node can rule out lengths that make an early shape long, hence a second pass."""
-    check_expansion(model, protos.functions_of(model))
-    dims = input_dims(model.graph).keys()
-    first = Walk(model, Known(limits, dims, cache_dims(model.graph)), every_result)
+def walk_model(model: Model, limits: Ranges, *, every_result: bool) -> Walk:
+    """Walk a model whose inputs' dims lie within `limits`.
+
+    A late node can rule out lengths that complicate an early shape. So if the first pass learns
+    something about the inputs, a second pass starts from that knowledge.
+    """
+    model.check_expansion()
+    graph = model.proto.graph
+    first = Walk(model, Known(limits, input_dims(graph).keys(), cache_dims(graph)), every_result)
     inputs = first.lengths.inputs
     known = first.known.about(inputs)
     is_new = known.ranges_of(inputs) != Known(limits).ranges_of(inputs) or known.facts_of(inputs)
@@ -63,248 +70,235 @@ def walk_model(model: Any, limits: Ranges, *, every_result: bool) -> Walk:
     return second
 
 
-def _reads(graph: Any) -> Iterator[str]:
-    for node in graph.node:
-        yield from node.input
-        for _, subgraph in protos.subgraphs_of(node):
-            yield from _reads(subgraph)
-    for output in graph.output:
-        yield getattr(output, "name", output)
-
-
 class Walk:
-    """`sites` lists the slicing nodes. Without `every_result`, only what leads to one is followed.
+    """One pass over a model, which is made when this is constructed.
 
-    Of the shapes that a file declares, only those of the model's inputs are believed. `stale` has
+    `sites` lists the slicing nodes. Without `every_result`, only what leads to one is followed.
+    Of the shapes that a file declares, only those of the model's inputs are believed. `stale` names
     the tensors of the main graph whose declared shapes contradict their nodes.
     """
 
-    def __init__(self, model: Any, known: Known, every_result: bool) -> None:
+    def __init__(self, model: Model, known: Known, every_result: bool) -> None:
+        graph = model.graph
         self.sites: list[Site] = []
-        self.lengths, self.known = LengthNames(model.graph, known.limits), known
+        self.lengths, self.known = LengthNames(graph.proto, known.limits), known
         self._every_result = every_result
-        self._ir_version = model.ir_version
-        self._functions = protos.functions_of(model)
-        self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}
-        graph, scope = model.graph, _Scope((), protos.opsets_of(model), ChainMap())
-        facts = self._visit_graph(graph, scope, [self._input(item) for item in graph.input])
+        # Runtimes sort the nodes, so a node may read what a later one makes. That has no facts yet.
+        self._facts: defaultdict[Value, Fact] = defaultdict(Fact)
+        self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}  # by the id of its input
+        self._visit_graph(graph, _Place(), [self._input(item) for item in graph.proto.input])
         self.stale = [
             str(item.name)
-            for item in (*graph.value_info, *graph.output)
-            if _clash(facts.get(item.name, Fact()).shape, self.lengths.declared(item.type))
+            for item in (*graph.proto.value_info, *graph.proto.output)
+            if _clash(self._facts[graph.find(item.name)].shape, self.lengths.declared(item.type))
         ]
 
-    def _input(self, item: Any) -> Fact:
+    def _input(self, item: ValueInfoProto) -> Fact:
         shape = self.lengths.complete(self.lengths.declared(item.type), item.name, "")
         fact = Fact(item.type.tensor_type.elem_type, shape)
         if item.name in self.lengths.scalars and shape is not None and is_small(shape):
             return folding.filled(fact, self.lengths.of_input(item.name))
         return fact
 
-    def _visit_graph(
-        self, graph: Any, outer: _Scope, inputs: Sequence[Fact] = ()
-    ) -> ChainMap[str, Fact]:
-        scope = replace(outer, facts=outer.facts.new_child())
-        for place, item in enumerate(graph.input):
-            scope.facts[item.name] = inputs[place] if place < len(inputs) else Fact()
-        for tensor in protos.fixed_initializers(graph, self._ir_version):
-            scope.facts[tensor.name] = folding.constant_fact(tensor)
-        for tensor in graph.sparse_initializer:
-            scope.facts[tensor.values.name] = Fact(tensor.values.data_type)
-        self._visit_nodes(graph, scope)
-        return scope.facts
+    def _visit_body(
+        self, graph: Graph, place: _Place, inputs: Sequence[Fact | None] = ()
+    ) -> list[Fact]:
+        """Walk a subgraph or a function's body, and return its outputs. Its other facts go."""
+        self._visit_graph(graph, place, inputs)
+        outputs = [self._facts[value] for value in graph.outputs]
+        for value in graph.values.values():
+            self._facts.pop(value, None)
+        return outputs
 
-    def _visit_body(self, graph: Any, scope: _Scope, inputs: Sequence[Fact] = ()) -> list[Fact]:
-        facts = self._visit_graph(graph, scope, inputs)
-        return [facts.get(item.name, Fact()) for item in graph.output]
-
-    def _visit_nodes(self, graph: Any, scope: _Scope) -> None:
-        readers = Counter(_reads(graph))
-        wanted = None if self._every_result or scope.path else self._wanted(graph)
-        slices: dict[str, Site] = {}
-        # Runtimes sort the nodes, so a tensor that a later node makes is unknown, but not missing.
-        scope.facts.update({name: Fact() for node in graph.node for name in node.output})
-        for node in graph.node:
-            inputs = [scope.facts.get(name, Fact()) if name else None for name in node.input]
+    def _visit_graph(self, graph: Graph, place: _Place, inputs: Sequence[Fact | None]) -> None:
+        facts = self._facts
+        for value, fact in zip(graph.inputs, inputs, strict=False):
+            facts[value] = fact or Fact()
+        for value in graph.values.values():
+            if value.initializer is not None:
+                facts[value] = folding.constant_fact(value.initializer)
+            elif value.sparse_initializer is not None:
+                facts[value] = Fact(value.sparse_initializer.values.data_type)
+        readers = Counter(graph.reads())
+        wanted = None if self._every_result or place.path else _wanted(graph)
+        read_once: dict[Value | None, Site] = {}  # the slices whose result has only one reader
+        for node in graph.nodes:
             site = None
             if read.is_readable(node):
-                site = open_site(node, scope.path, scope.opsets.get("", 1), scope.facts, self.known)
-            if wanted is None or not wanted.isdisjoint(node.output):
-                results = self._visit_node(node, site, inputs, scope)
-                scope.facts.update(zip(node.output, results, strict=False))
+                site = open_site(node, place.path, facts, self.known)
+            if wanted is None or not wanted.isdisjoint(node.outputs):
+                facts.update(zip(node.outputs, self._visit_node(node, site, place), strict=False))
             if site is not None and (site.is_slice or site.is_split):
                 self.sites.append(site)
                 if site.is_slice and site.op is not None and site.refusal is None:
-                    site.feeder = slices.get(node.input[0])
-                    if readers[node.output[0]] == 1:
-                        slices[node.output[0]] = site
+                    site.feeder = read_once.get(node.inputs[0])
+                    if readers[node.outputs[0]] == 1:
+                        read_once[node.outputs[0]] = site
 
-    def _wanted(self, graph: Any) -> set[str]:
-        """The tensors on which the arguments of slicing nodes depend."""
-        wanted: set[str] = set()
-        for node in reversed(graph.node):
-            bodies = [body for _, body in protos.subgraphs_of(node)]
-            if bodies or (self._functions and protos.callee_of(node) in self._functions):
-                wanted.update(node.output, *map(_reads, bodies))
-            if read.is_readable(node) or not wanted.isdisjoint(node.output):
-                wanted.update(node.input)
-        return wanted
-
-    def _visit_node(
-        self, node: Any, site: Site | None, inputs: list[Fact | None], scope: _Scope
-    ) -> list[Fact]:
-        call = rules.call_of(node, scope.opsets, inputs, self.known)
-        with contextlib.suppress(*NO_ANSWER):
-            if call.op_type == "Constant":
-                return [folding.constant_fact(protos.constant_tensor(node))]
+    def _visit_node(self, node: Node, site: Site | None, place: _Place) -> list[Fact]:
+        """Return what is known of the node's outputs."""
+        inputs = [None if value is None else self._facts[value] for value in node.inputs]
+        call = rules.facts_of_node(node, inputs, self.known)
+        with contextlib.suppress(*RULE_FAILURES):
+            if call.op_type == "Constant" and (tensor := constant_of(node.proto)) is not None:
+                return [folding.constant_fact(tensor)]
             if call.op_type == "SequenceConstruct":
                 return [Fact(pieces=[call.fact(index) for index in range(len(inputs))])]
             if call.op_type == "SequenceAt":
-                (position,) = fixed(call.lengths(1))
+                (position,) = integers(call.lengths(1))
                 return [(call.fact(0).pieces or [])[position]]
             if call.op_type == "NonZero":
                 # Exporters repeat it for each use of one mask, and each time it finds as many.
                 return self._nonzero[id(inputs[0])][1]
-        if (inner := self._visit_bodies(node, call, scope)) is not None:
+        if (inner := self._visit_bodies(node, call, place)) is not None:
             return [fact if fact.shape is not None else _lost(call, fact) for fact in inner]
         if site is not None:
             return self._visit_site(site, call)
-        results = self._results(node, call, rules.shapes_of(call, len(node.output)))
+        results = self._results(node, call, rules.shapes_of(call, len(node.outputs)))
         if len(results) == 1:
-            with contextlib.suppress(*NO_ANSWER):
+            with contextlib.suppress(*RULE_FAILURES):
                 results[0] = folding.folded(call, results[0])
         if call.op_type == "NonZero" and inputs:
             self._nonzero[id(inputs[0])] = (inputs[0], results)
         return results
 
-    def _results(self, node: Any, call: Call, shapes: Outputs) -> list[Fact]:
-        types = rules.types_of(call, len(node.output))
-        outputs = zip(node.output, types, shapes, strict=False)
-        return [self._fact(call, name, kind, dims) for name, kind, dims in outputs]
+    def _results(self, node: Node, call: NodeFacts, shapes: OutputShapes) -> list[Fact]:
+        types = rules.types_of(call, len(node.outputs))
+        outputs = zip(node.outputs, types, shapes, strict=False)
+        return [self._fact(call, value, kind, dims) for value, kind, dims in outputs]
 
-    def _fact(self, call: Call, tensor: str, element_type: int, dims: Dims | None) -> Fact:
-        shape = self.lengths.complete(dims, tensor, call.label)
+    def _fact(
+        self, call: NodeFacts, value: Value, element_type: int, dims: PartialLengths | None
+    ) -> Fact:
+        """Return the fact for a node's result. Each length that is not known gets a new name."""
+        shape = self.lengths.complete(dims, value.name, call.label)
         if shape is None:
             return _lost(call, Fact(element_type))
         self.known.note_lengths(shape)
         return Fact(element_type, shape)
 
-    def _visit_site(self, site: Site, call: Call) -> list[Fact]:
+    def _visit_site(self, site: Site, call: NodeFacts) -> list[Fact]:
         node, shapes = site.node, site.infer()
         if site.op is None or site.refusal:
-            return self._results(node, call, [None] * len(node.output))
+            return self._results(node, call, [None] * len(node.outputs))
         if node.op_type == "SplitToSequence":
             return [self._sequence(site, call, shapes)]
-        results = self._results(node, call, shapes or rules.shapes_of(call, len(node.output)))
+        results = self._results(node, call, shapes or rules.shapes_of(call, len(node.outputs)))
         site.results = [result.shape for result in results]
         if (theirs := site.shape_in_onnxruntime()) != site.results[0]:
-            dims = common_dims(site.results[0], theirs)
-            disputed = self._fact(call, node.output[0], results[0].element_type, dims)
-            return [replace(disputed, dispute=site.new_dispute(theirs) or disputed.dispute)]
-        with contextlib.suppress(*NO_ANSWER):
-            return _slice_values(site, call, results)
+            dims = common_lengths(site.results[0], theirs)
+            disputed = self._fact(call, node.outputs[0], results[0].element_type, dims)
+            return [replace(disputed, dispute=site.squeeze_dispute(theirs) or disputed.dispute)]
+        with contextlib.suppress(*RULE_FAILURES):
+            return _with_sliced_values(site, call, results)
         return results
 
-    def _sequence(self, site: Site, call: Call, shapes: Outputs | None) -> Fact:
+    def _sequence(self, site: Site, call: NodeFacts, shapes: OutputShapes | None) -> Fact:
         kind, pieces = call.fact(0).element_type, None
         if shapes is not None:
-            pieces = [self._fact(call, site.node.output[0], kind, dims) for dims in shapes]
+            pieces = [self._fact(call, site.node.outputs[0], kind, dims) for dims in shapes]
             site.results = [piece.shape for piece in pieces]
         if site.sequence_dispute():
             return _lost(call, Fact())
         return _lost(call, Fact(pieces=pieces, any_piece=site.any_piece()))
 
-    def _visit_bodies(self, node: Any, call: Call, scope: _Scope) -> list[Fact] | None:
+    def _visit_bodies(self, node: Node, call: NodeFacts, place: _Place) -> list[Fact] | None:
         """Walk a node's function or subgraphs, and return its outputs; or None if it has none."""
-        label = str(node.name or node.op_type)
-        function = self._functions.get(protos.callee_of(node)) if self._functions else None
-        if function is not None:
-            given = zip(function.input, call.inputs, strict=False)
-            inner = replace(
-                scope.inside(f"{label}:{function.name}"),
-                opsets={**scope.opsets, **protos.opsets_of(function)},
-                facts=ChainMap({name: fact for name, fact in given if fact is not None}),
-            )
-            self._visit_nodes(specialized(function, node), inner)
-            return [inner.facts.get(name, Fact()) for name in function.output]
-        bodies = list(protos.subgraphs_of(node))
-        if not bodies:
+        if (body := node.called_body()) is not None:
+            return self._visit_body(body, place.inside(node, body.proto.name), call.inputs)
+        if not node.subgraphs:
             return None
-        if call.op_type == "If" and sorted(dict(bodies)) == ["else_branch", "then_branch"]:
-            return self._visit_branches(node, call, scope)
-        if (loop := read_loop(call)) is not None:
-            return self._visit_loop(node, call, loop, scope.inside(f"{label}:body"))
-        for name, graph in bodies:
+        by_name = dict(node.subgraphs)
+        if call.op_type == "If" and by_name.keys() == {"then_branch", "else_branch"}:
+            return self._visit_branches(node, call, place)
+        if "body" in by_name and (loop := read_loop(call, by_name["body"])) is not None:
+            return self._visit_loop(node, call, loop, place.inside(node, "body"))
+        for name, graph in node.subgraphs:
             with self.known.supposing():
-                self._visit_graph(graph, scope.inside(f"{label}:{name}"))
-        return [Fact() for _ in node.output]
+                self._visit_body(graph, place.inside(node, name))
+        return [Fact() for _ in node.outputs]
 
-    def _visit_branches(self, node: Any, call: Call, scope: _Scope) -> list[Fact]:
+    def _visit_branches(self, node: Node, call: NodeFacts, place: _Place) -> list[Fact]:
         condition: Condition | None = None
-        with contextlib.suppress(*NO_ANSWER):
-            (value,) = call.lengths(0)
-            condition = None if value is None else is_true(value)
-        unused = {True: "else_branch", False: "then_branch"}.get(condition, "")  # type: ignore[arg-type]
+        with contextlib.suppress(*RULE_FAILURES):
+            (choice,) = call.lengths(0)
+            condition = None if choice is None else is_true(choice)
+        taken = None
+        if isinstance(condition, bool):
+            taken = "then_branch" if condition else "else_branch"
         branches = {}
-        for name, graph in protos.subgraphs_of(node):
-            step = f"{node.name or node.op_type}:{name}" + " (never taken)" * (name == unused)
-            with contextlib.nullcontext() if unused and name != unused else self.known.supposing():
-                branches[name] = self._visit_body(graph, scope.inside(step))
-        if unused:
-            return next(facts for name, facts in branches.items() if name != unused)
-        outputs = zip(branches["then_branch"], branches["else_branch"], node.output, strict=False)
+        for name, graph in node.subgraphs:
+            part = name if taken in (None, name) else f"{name} (never taken)"
+            with contextlib.nullcontext() if name == taken else self.known.supposing():
+                branches[name] = self._visit_body(graph, place.inside(node, part))
+        if taken is not None:
+            return branches[taken]
+        outputs = zip(branches["then_branch"], branches["else_branch"], node.outputs, strict=False)
         return [
-            self._fact(call, name, a.element_type, self._either(condition, a.shape, b.shape))
-            for a, b, name in outputs
+            self._fact(call, value, a.element_type, self._either(condition, a.shape, b.shape))
+            for a, b, value in outputs
         ]
 
     def _either(
         self, condition: Condition | None, a: Lengths | None, b: Lengths | None
-    ) -> Dims | None:
+    ) -> PartialLengths | None:
+        """Return the shape that is `a` where the condition holds, and `b` elsewhere."""
         if condition is None or a is None or b is None or len(a) != len(b):
-            return common_dims(a, b)
-        with contextlib.suppress(*NO_ANSWER):
+            return common_lengths(a, b)
+        with contextlib.suppress(*RULE_FAILURES):
             return [self.known.choose(condition, x, y) for x, y in zip(a, b, strict=True)]
-        return common_dims(a, b)
+        return common_lengths(a, b)
 
-    def _visit_loop(self, node: Any, call: Call, loop: Loop, outer: _Scope) -> list[Fact]:
-        """A carried length is kept only if the body, given that length, gives it back."""
-        scope, first_site = replace(outer, loops=outer.loops + 1), len(self.sites)
-        is_followed = scope.loops <= _MOST_NESTED_LOOPS
-        kept: Outputs = [fact.shape if is_followed else None for fact in loop.initial]
+    def _visit_loop(self, node: Node, call: NodeFacts, loop: Loop, outer: _Place) -> list[Fact]:
+        """Return a loop's outputs. A carried length is kept only if the body gives it back."""
+        place, first_site = replace(outer, loops=outer.loops + 1), len(self.sites)
+        is_followed = place.loops <= _MOST_NESTED_LOOPS
+        kept: OutputShapes = [fact.shape if is_followed else None for fact in loop.initial]
         names_before = len(self.lengths.origins)
-        for done in itertools.count(1):
+        for rounds in itertools.count(1):
             del self.sites[first_site:]
             carried = [
-                self._fact(call, name, fact.element_type, dims)
-                for name, fact, dims in zip(loop.carried_names, loop.initial, kept, strict=True)
+                self._fact(call, value, fact.element_type, dims)
+                for value, fact, dims in zip(loop.carried, loop.initial, kept, strict=True)
             ]
             with self.known.supposing():
-                results = self._visit_body(loop.body, scope, loop.body_inputs(carried))
+                results = self._visit_body(loop.body, place, loop.body_inputs(carried))
             returned, collected = loop.split_results(results)
-            again = [common_dims(a, b.shape) for a, b in zip(kept, returned, strict=True)]
-            if again == [dims if dims is None else list(dims) for dims in kept]:
+            again = [common_lengths(a, b.shape) for a, b in zip(kept, returned, strict=True)]
+            if again == [None if dims is None else list(dims) for dims in kept]:
                 break
-            if done < _MOST_ROUNDS:
+            if rounds < _MOST_ROUNDS:
                 kept = again
+            elif rounds == _MOST_ROUNDS:
+                kept = [None if dims is None else [None] * len(dims) for dims in again]
             else:
-                kept = [
-                    dims and [None] * len(dims) if done == _MOST_ROUNDS else None for dims in again
-                ]
+                kept = [None] * len(again)
         varying = frozenset(itertools.islice(self.lengths.origins, names_before, None))
         shapes = [*kept, *loop.stacked(collected, varying)]
-        outputs = zip(node.output, [*loop.initial, *collected], shapes, strict=False)
-        return [self._fact(call, name, fact.element_type, dims) for name, fact, dims in outputs]
+        outputs = zip(node.outputs, [*loop.initial, *collected], shapes, strict=False)
+        return [self._fact(call, value, fact.element_type, dims) for value, fact, dims in outputs]
 
 
-def _lost(call: Call, fact: Fact) -> Fact:
+def _wanted(graph: Graph) -> set[Value]:
+    """Return the values on which the inputs of the slicing nodes depend."""
+    wanted: set[Value] = set()
+    for node in reversed(graph.nodes):
+        if node.subgraphs or node.function is not None:  # these may hold slicing nodes
+            wanted.update(node.outputs, *[body.reads() for _, body in node.subgraphs])
+        if read.is_readable(node) or not wanted.isdisjoint(node.outputs):
+            wanted.update(filter(None, node.inputs))
+    return wanted
+
+
+def _lost(call: NodeFacts, fact: Fact) -> Fact:
     """Return a result that has no rank, with the node at which that was lost."""
     sources = (fact, *[each for each in call.inputs if each])
     source = next((each for each in sources if each.lost_at), Fact(lost_at=call.label))
     return replace(fact, lost_at=source.lost_at, dispute=source.dispute)
 
 
-def _clash(derived: Dims | None, declared: Dims | None) -> bool:
+def _clash(derived: PartialLengths | None, declared: PartialLengths | None) -> bool:
+    """Return whether two shapes differ in their rank, or in a length that both give as a number."""
     if derived is None or declared is None:
         return False
     pairs = zip(derived, declared, strict=False)
@@ -313,10 +307,10 @@ def _clash(derived: Dims | None, declared: Dims | None) -> bool:
     )
 
 
-def _slice_values(site: Site, call: Call, results: list[Fact]) -> list[Fact]:
-    """Exporters slice shapes and pads too."""
+def _with_sliced_values(site: Site, call: NodeFacts, results: list[Fact]) -> list[Fact]:
+    """Return the results with their elements, since exporters slice shapes and pads too."""
     if site.op is None or call.fact(0).values is None or not is_small(call.shape(0)):
         return results
-    taken: Any = site.op(call.values(0))
+    taken = site.op(call.values(0))
     pieces = taken if isinstance(taken, list) else [taken]
     return [replace(fact, values=piece) for fact, piece in zip(results, pieces, strict=True)]

@@ -1,27 +1,49 @@
-"""From an op to ONNX nodes that mean the same under the specification and in onnxruntime."""
+"""`to_nodes` and `to_model`, which write an op as ONNX nodes.
+
+The nodes mean the same under the specification and in onnxruntime. An op is first translated to
+ONNX's ops, with a proof, and a `Writer` then writes each of those in the form that the opset has.
+`SplitWriter` and `UpdateWriter` extend it, and a `TermWriter` computes bounds that are expressions.
+
+Read `writer.py` first.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from pyslice._graphs.onnx.protos import import_onnx, subgraphs_of
+from pyslice._answers import NoAnswer, answer_of, ask
+from pyslice._chains import shapes_of
+from pyslice._graphs.onnx.protos import import_onnx, nodes_within
 from pyslice._graphs.onnx.write.splits import SplitWriter
 from pyslice._graphs.onnx.write.terms import input_names
 from pyslice._graphs.onnx.write.update import UpdateWriter
 from pyslice._graphs.onnx.write.writer import DYNAMIC_SLICE
 from pyslice._pyslice import Op, SliceError
-from pyslice._shapes.dims import ranges_of_names, read_shape
+from pyslice._shapes.dims import Dims, ranges_of_names, read_shape
 from pyslice._translation import read_limits
 
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+    from onnx import ModelProto, NodeProto, ValueInfoProto
 
-def _piece_count(op: Op, shape: Any) -> int | None:
-    try:
-        return len(op.shape(shape) or ())
-    except SliceError as error:
-        if error.code != "unknown_value":
-            raise
-    return None
+    from pyslice._stubs.arguments import DimsLike
+
+# These ops move the data itself, so each must take its element type.
+_MOVING_DATA = frozenset(
+    {"Identity", "ScatterND", "Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"}
+    | {"SequenceAt", "SequenceErase", "SequenceInsert", "SequenceLength"}
+)
+
+
+def _piece_count(op: Op, dims: Dims | None) -> int | None:
+    """Return the number of a split's pieces, or None if it depends on the lengths."""
+    shapes = ask(shapes_of, op, dims)
+    if isinstance(shapes, NoAnswer) and shapes.code == "unknown_value":
+        return None
+    return len(answer_of(shapes))
 
 
 def _check_op(op: object) -> None:
@@ -38,15 +60,15 @@ def _check_value(value: object, output: str) -> None:
 
 def to_nodes(
     op: Op,
-    shape: Any,
+    shape: DimsLike | None,
     input: str = "x",
     output: str | Sequence[str] = "y",
     *,
     opset: int = 18,
     value: str | None = None,
-    **options: Any,
-) -> list[Any]:
-    """NodeProtos that read the tensor `input` and write `output`, as `op` does on `shape`.
+    **options: object,
+) -> list[NodeProto]:
+    """Return NodeProtos that read the tensor `input` and write `output`, as `op` does on `shape`.
 
     The list holds its own Constant nodes, and its other names start with the first output's.
     A split has an output for each piece: `output` lists their names, or else they are `y_0`, `y_1`
@@ -56,23 +78,27 @@ def to_nodes(
     An op of ONNX is written as its own node, if the specification and onnxruntime agree on it.
     The options are those of `op.to`.
     """
-    return _nodes(op, shape, input, output, opset, value, options)
+    _check_op(op)
+    return _nodes(op, read_shape(shape).dims, input, output, opset, value, options)
+
+
+to_nodes.__module__ = "pyslice.onnx"
 
 
 def _nodes(
     op: Op,
-    shape: Any,
+    dims: Dims | None,
     input: str,
     output: str | Sequence[str],
     opset: int,
     value: str | None,
-    options: dict[str, Any],
+    options: dict[str, object],
     element: str = "",
-) -> list[Any]:
-    _check_op(op)
+) -> list[NodeProto]:
+    """Do `to_nodes`. `element` is ONNX's name for the input's dtype, if that is known."""
     if value is not None and op._is_split:
         raise TypeError("a split cannot be updated; write the update of each piece's slice")
-    count = _piece_count(op, shape) if op._is_split else None
+    count = _piece_count(op, dims) if op._is_split else None
     if isinstance(output, str):
         outputs = [f"{output}_{index}" for index in range(count)] if count else [output]
     else:
@@ -87,26 +113,27 @@ def _nodes(
         )
     if value is not None:
         _check_value(value, outputs[0])
-    names = input_names(op, read_shape(shape).dims)
+    names = input_names(op, dims)
     if taken := sorted({input, value, *outputs}.intersection(names), key=str):
         raise SliceError(f"{taken[0]!r} is the name of a tensor, and also a name in a bound")
     if value is not None:
         updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value, *names])
-        updater.read_names_from(op, shape, input)
-        updater.update(op, shape, input, value, outputs[0])
+        updater.read_names_from(op, dims, input)
+        updater.update(op, dims, input, value, outputs[0])
         return updater.nodes
     writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names], element)
-    writer.read_names_from(op, shape, input)
+    writer.read_names_from(op, dims, input)
     if not op._is_split:
-        writer.slices(writer.translate(op, shape), input, outputs[0])
+        writer.slices(writer.translate(op, dims), input, outputs[0])
     elif count:
-        writer.pieces(op, shape, input, outputs)
+        writer.pieces(op, dims, input, outputs)
     else:
-        writer.sequence(op, shape, input, outputs[0])
+        writer.sequence(op, dims, input, outputs[0])
     return writer.nodes
 
 
-def _declared(shape: Any, tensor: str) -> list[int | str | None]:
+def _declared(shape: Dims | None, tensor: str) -> list[int | str | None]:
+    """Return a shape as ONNX declares it: with numbers, texts, and None for a mere range."""
     if shape is None:
         raise SliceError(
             f"the rank of the {tensor} is not known, but an ONNX model must declare it; "
@@ -118,36 +145,36 @@ def _declared(shape: Any, tensor: str) -> list[int | str | None]:
     ]
 
 
-def _element_type(onnx: Any, dtype: Any) -> int:
+def _element_type(dtype: DTypeLike | int) -> int:
+    """Return ONNX's number for a dtype."""
+    onnx = import_onnx()
     if isinstance(dtype, int) and dtype in onnx.TensorProto.DataType.values():
         return dtype
-    dtype = np.dtype(dtype)
+    dtype = np.dtype(cast("DTypeLike", dtype))
     try:
         return int(onnx.helper.np_dtype_to_tensor_dtype(dtype.newbyteorder("=")))
     except (KeyError, TypeError, ValueError):
         raise TypeError(f"dtype is {dtype}, which ONNX does not have") from None
 
 
-def _check_element_type(onnx: Any, name: str, nodes: list[Any], opset: int) -> None:
-    moves = {"Identity", "Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze", "ScatterND"}
-    moves |= {"SequenceAt", "SequenceErase", "SequenceInsert", "SequenceLength"}
-    inner = (each for node in nodes for _, body in subgraphs_of(node) for each in body.node)
-    for kind in sorted(moves & {node.op_type for node in (*nodes, *inner)}):
+def _check_element_type(name: str, nodes: list[NodeProto], opset: int) -> None:
+    used = {each.op_type for node in nodes for each in nodes_within(node)}
+    for kind in sorted(_MOVING_DATA & used):
         wanted = f"seq(tensor({name}))" if kind.startswith("Sequence") else f"tensor({name})"
-        if wanted not in onnx.defs.get_schema(kind, opset).inputs[0].types:
+        if wanted not in import_onnx().defs.get_schema(kind, opset).inputs[0].types:
             raise TypeError(f"dtype is {name}, which {kind} does not take in opset {opset}")
 
 
 def to_model(
     op: Op,
-    shape: Any,
-    dtype: Any = "float32",
+    shape: DimsLike | None,
+    dtype: DTypeLike | int = "float32",
     opset: int = 18,
     *,
     update: bool = False,
-    **options: Any,
-) -> Any:
-    """A ModelProto with the input "x" of this shape and dtype, and the outputs of `to_nodes`.
+    **options: object,
+) -> ModelProto:
+    """Return a model with the input "x" of this shape and dtype, and the outputs of `to_nodes`.
 
     `dtype` is NumPy's, or an element type of `onnx.TensorProto`. The options are those of `op.to`.
     With `update`, the model is `op.update`, and has a second input "value" of the slice's shape.
@@ -157,36 +184,41 @@ def to_model(
         raise TypeError(f"update must be a bool, not {type(update).__name__}")
     onnx = import_onnx()
     helper = onnx.helper
-    element = _element_type(onnx, dtype)
+    element = _element_type(dtype)
     type_name = onnx.TensorProto.DataType.Name(element).lower()
-    nodes = _nodes(op, shape, "x", "y", opset, "value" if update else None, options, type_name)
-    _check_element_type(onnx, type_name, nodes, opset)
+    _check_op(op)
+    dims = read_shape(shape).dims
+    nodes = _nodes(op, dims, "x", "y", opset, "value" if update else None, options, type_name)
+    _check_element_type(type_name, nodes, opset)
 
-    def tensor(name: str, dims: Any) -> Any:
+    def tensor(name: str, dims: Dims | None) -> ValueInfoProto:
         role = "input" if name == "x" else "result"
         return helper.make_tensor_value_info(name, element, _declared(dims, role))
 
-    dims = read_shape(shape).dims
     int64 = onnx.TensorProto.INT64
     scalars = [helper.make_tensor_value_info(name, int64, []) for name in input_names(op, dims)]
+    declared = dims
     if opset == DYNAMIC_SLICE and dims and sum(node.op_type == "Slice" for node in nodes) > 1:
         # ONNX infers that this version of Slice keeps a named length, and onnxruntime then reuses
         # a buffer of the wrong size.
-        dims = tuple(dim if isinstance(dim, int) else None for dim in dims)
-    inputs = [tensor("x", dims)]
+        declared = tuple(dim if isinstance(dim, int) else None for dim in dims)
+    inputs = [tensor("x", declared)]
     if update:
-        inputs.append(tensor("value", op.shape(shape)))
-        results = [tensor("y", dims)]
+        inputs.append(tensor("value", *shapes_of(op, dims)))
+        results = [tensor("y", declared)]
     elif not op._is_split:
-        results = [tensor("y", op.shape(shape))]
-    elif _piece_count(op, shape):
-        results = [tensor(f"y_{i}", dims) for i, dims in enumerate(op.shape(shape) or ())]
+        results = [tensor("y", *shapes_of(op, dims))]
+    elif _piece_count(op, dims):
+        results = [tensor(f"y_{i}", piece) for i, piece in enumerate(shapes_of(op, dims))]
     else:
         results = [helper.make_tensor_sequence_value_info("y", element, None)]
     imports = [helper.make_opsetid("", opset)]
-    # The oldest IR version that will do, since a runtime refuses any newer than itself.
+    # This is the oldest IR version that will do, since a runtime refuses any newer than itself.
     ir_version = helper.find_min_ir_version_for(imports) if opset >= 9 else 3
     graph = helper.make_graph(nodes, "pyslice", inputs + scalars, results)
     return helper.make_model(
         graph, opset_imports=imports, ir_version=ir_version, producer_name="pyslice"
     )
+
+
+to_model.__module__ = "pyslice.onnx"

@@ -1,9 +1,9 @@
 """A split as ONNX nodes: into outputs of their own, or into a sequence."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from pyslice._chains import around_split, has_expressions
+from pyslice._answers import NoAnswer, answer_of, ask
+from pyslice._chains import around_split, has_expressions, shapes_of
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
 from pyslice._graphs.onnx.write.writer import (
@@ -14,37 +14,32 @@ from pyslice._graphs.onnx.write.writer import (
     SEQUENCES,
     Writer,
 )
-from pyslice._pyslice import ANY_RANK, Chain, Op, SliceError, constructors, trace_split
+from pyslice._pyslice import ANY_RANK, Chain, Op, constructors, trace_split
 from pyslice._shapes.binding import term_args
+from pyslice._shapes.dims import Dims
 from pyslice._translation.targets import SplitMaker
 
 
-def _splits(opset: int, *, as_sequence: bool) -> tuple[SplitMaker, ...]:
-    """ONNX's own splits, and after them those of other dialects that Slice nodes can build."""
-    onnx: Any = constructors["onnxruntime"]
-    if as_sequence:
-        return (
-            SplitMaker(
-                SplitKind.EVERY, lambda size, axis: onnx["SplitToSequence"](size, axis=axis)
-            ),
-            SplitMaker(
-                SplitKind.EVERY,
-                lambda _, axis: onnx["SplitToSequence"](axis=axis, keepdims=0),
-                True,
-            ),
-        )
-    splits: list[SplitMaker] = [
-        SplitMaker(
-            SplitKind.SIZES, lambda sizes, axis: onnx["Split"](sizes, axis=axis, opset=opset)
-        ),
-        SplitMaker(
-            SplitKind.EQUAL, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis, opset=opset)
-        ),
-    ]
-    return tuple(splits)
+def _splits(opset: int) -> tuple[SplitMaker, ...]:
+    """Return the splits that are one Split node."""
+    split = constructors["onnxruntime"]["Split"]
+    return (
+        SplitMaker(SplitKind.SIZES, lambda sizes, axis: split(sizes, axis=axis, opset=opset)),
+        SplitMaker(SplitKind.EQUAL, lambda n, axis: split(num_outputs=n, axis=axis, opset=opset)),
+    )
+
+
+def _sequence_splits() -> tuple[SplitMaker, ...]:
+    """Return the splits that are one SplitToSequence node. The second one drops the axis."""
+    split = constructors["onnxruntime"]["SplitToSequence"]
+    return (
+        SplitMaker(SplitKind.EVERY, lambda size, axis: split(size, axis=axis)),
+        SplitMaker(SplitKind.EVERY, lambda _, axis: split(axis=axis, keepdims=0), True),
+    )
 
 
 def _built_splits(opset: int) -> tuple[SplitMaker, ...]:
+    """Return the splits that are written as a Slice node for each piece."""
     numpy, torch, onnx = constructors["numpy"], constructors["torch"], constructors["onnx"]
     computed: tuple[SplitMaker, ...] = (
         SplitMaker(SplitKind.CEILING, lambda n, axis: onnx["Split"](num_outputs=n, axis=axis)),
@@ -58,17 +53,18 @@ def _built_splits(opset: int) -> tuple[SplitMaker, ...]:
 
 
 class SplitWriter(Writer):
-    def pieces(self, op: Op, shape: Any, source: str, outputs: Sequence[str]) -> None:
-        try:
-            ops = self.translate(op, shape, _splits(self.opset, as_sequence=False))
-        except SliceError as error:
-            if error.code != "untranslatable":
-                raise
-            if has_expressions(op):
-                self._piece_by_piece(op, shape, source, outputs, error)
+    """A writer of splits, and of the slices before and after them."""
+
+    def pieces(self, op: Op, dims: Dims | None, source: str, outputs: Sequence[str]) -> None:
+        """Write a split with a fixed number of pieces, each into an output of its own."""
+        ops = ask(self.translate, op, dims, _splits(self.opset))
+        if isinstance(ops, NoAnswer) and ops.code == "untranslatable":
+            if not has_expressions(op):
+                ops = self.translate(op, dims, _built_splits(self.opset))
+            elif trace_split(around_split(op)[1], ANY_RANK).kind == SplitKind.INDICES:
+                self._piece_by_piece(op, dims, source, outputs)
                 return
-            ops = self.translate(op, shape, _built_splits(self.opset))
-        front, split, after = around_split(Chain(ops))
+        front, split, after = around_split(Chain(answer_of(ops)))
         source = self.slices(front.ops, source)
         names = [self.name() for _ in outputs] if after.ops else outputs
         axis = split.args[spelling_of(split).axis_name]
@@ -84,46 +80,46 @@ class SplitWriter(Writer):
             self.add("Split", [source, *inputs], names, axis=axis, **attributes)
         elif trace_split(split, ANY_RANK).kind == SplitKind.INDICES:
             edges = [None, *split.args["indices_or_sections"], None]
-            whole = front.shape(shape)
+            (whole,) = shapes_of(front, dims)
             for index, name in enumerate(names):
                 piece = constructors["torch"]["Slice"](axis, edges[index], edges[index + 1])
                 self.slices(self.translate(piece, whole), source, name)
         else:
-            edges = self.edges(split, axis, source, len(names))
+            bounds = self._edges(split, axis, source, len(names))
             axes = self.constant([axis])
             for index, name in enumerate(names):
-                self.add("Slice", [source, edges[index], edges[index + 1], axes], [name])
-        for name, output in zip(names, outputs, strict=True) if after.ops else ():
-            self.slices(after.ops, name, output)
+                self.add("Slice", [source, bounds[index], bounds[index + 1], axes], [name])
+        if after.ops:
+            for name, output in zip(names, outputs, strict=True):
+                self.slices(after.ops, name, output)
 
     def _piece_by_piece(
-        self, op: Op, shape: Any, source: str, outputs: Sequence[str], problem: SliceError
+        self, op: Op, dims: Dims | None, source: str, outputs: Sequence[str]
     ) -> None:
-        """Computed positions can make pieces overlap, which no Split does."""
+        """Write a split at computed positions as slices, since its pieces may overlap."""
         front, split, after = around_split(op)
         spec = trace_split(split, ANY_RANK)
-        if spec.kind != SplitKind.INDICES:
-            raise problem
         edges = [None, *split.args[spec.name], None]
         for index, name in enumerate(outputs):
             piece = constructors["torch"]["Slice"](spec.axis, edges[index], edges[index + 1])
-            self.slices(self.translate(Chain([front, piece, after]), shape), source, name)
+            self.slices(self.translate(Chain([front, piece, after]), dims), source, name)
 
-    def edges(self, split: Op, axis: int, source: str, count: int) -> list[Any]:
-        """Computes, at run time, where each piece starts and where the last one ends."""
+    def _edges(self, split: Op, axis: int, source: str, count: int) -> list[str]:
+        """Write nodes that compute where each piece starts, and where the last one ends."""
         spec = trace_split(split, ANY_RANK)
         parts = self.constant([spec.number])
         places = self.constant(range(count + 1))
         length = self.value("Gather", self.value("Shape", source), self.constant([axis]))
         if spec.kind == SplitKind.BALANCED:
-            # i * (length // n) + min(i, length % n), where 2 * min(a, b) is a + b - |a - b|.
+            # Piece i starts at i * (length // n) + min(i, length % n). Early opsets have no Min of
+            # integers, so min(a, b) is written as (a + b - |a - b|) / 2.
             longer = self.value("Mod", length, parts)
             apart = self.value("Abs", self.value("Sub", places, longer))
             twice = self.value("Sub", self.value("Add", places, longer), apart)
             even = self.value("Mul", places, self.value("Div", length, parts))
             edges = self.value("Add", even, self.value("Div", twice, self.constant([2])))
         else:
-            # i * ceil(length / n). Slice clamps what lies past the end.
+            # Piece i starts at i * ceil(length / n). Slice clamps what lies past the end.
             rounded_up = self.value("Add", length, self.constant([spec.number - 1]))
             edges = self.value("Mul", places, self.value("Div", rounded_up, parts))
         names = [self.name() for _ in range(count + 1)]
@@ -131,15 +127,16 @@ class SplitWriter(Writer):
         self.add("Split", [edges], names, **counted)
         return names
 
-    def sequence(self, op: Op, shape: Any, source: str, output: str) -> None:
+    def sequence(self, op: Op, dims: Dims | None, source: str, output: str) -> None:
+        """Write a split whose pieces form one ONNX sequence."""
         self.require(SEQUENCES, "the number of pieces is 0 or not fixed, so they form a sequence")
-        ops = self.translate(op, shape, _splits(self.opset, as_sequence=True))
+        ops = self.translate(op, dims, _sequence_splits())
         front, split, after = around_split(Chain(ops))
         source = self.slices(front.ops, source)
         pieces = self._to_sequence(split, source, self.name() if after.ops else output)
         if after.ops:
             self.require(SEQUENCE_LOOPS, "each piece of a sequence is sliced further")
-            self.each_piece(after.ops, pieces, output)
+            self._each_piece(after.ops, pieces, output)
 
     def _to_sequence(self, split: Op, source: str, output: str) -> str:
         inputs, _ = self.operands(0, split=term_args(split)["split"])
@@ -147,8 +144,12 @@ class SplitWriter(Writer):
         self.add("SplitToSequence", [source, *inputs], [output], **settings)
         return output
 
-    def each_piece(self, ops: Sequence[Op], sequence: str, output: str) -> None:
-        """A loop that moves the first piece, sliced, to the end. SequenceMap would need a dtype."""
+    def _each_piece(self, ops: Sequence[Op], sequence: str, output: str) -> None:
+        """Write a loop that slices every piece of a sequence.
+
+        Each round takes the first piece, slices it, and puts it at the end. SequenceMap would be
+        simpler, but its body must declare the dtype, which `to_nodes` does not know.
+        """
         outer, self.nodes = self.nodes, []
         turn, go_on, queue = self.name(), self.name(), self.name()
         first = self.constant(0)

@@ -2,11 +2,16 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
+import numpy as np
+
+from pyslice._graphs.onnx.protos import Attribute
+from pyslice._graphs.onnx.widths import fits, ordinary_ranges, whole_numbers
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of
 from pyslice._shapes.by_terms import conditions_of
+from pyslice._shapes.dims import Dims
 from pyslice._shapes.scope import hidden, read_scope, spelling
 from pyslice._terms.algebra import (
     LONGEST,
@@ -23,45 +28,51 @@ from pyslice._terms.printing import text_of
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.solver import Budget, is_possible
 
+# Each of these is the first opset that has the feature.
 _MOD = 10
 _INTEGER_EXTREMES = 12
-_ORDINARY = 2**20  # a name with no upper limit must be able to grow by this much without a wrap
+
+_INT64 = whole_numbers(np.dtype(np.int64))
 
 
 class _Nodes(Protocol):
-    def value(self, kind: str, *inputs: str, **attributes: Any) -> str: ...
-    def constant(self, values: Any) -> str: ...
+    """What a TermWriter needs of the `Writer` that owns it."""
+
+    def value(self, kind: str, *inputs: str, **attributes: Attribute) -> str: ...
+    def constant(self, values: Sequence[int] | int) -> str: ...
     def require(self, opset: int, what: str) -> None: ...
 
 
-def _axes_by_name(op: Op, dims: Sequence[Any]) -> dict[str | None, int]:
+def _axes_by_name(op: Op, dims: Dims) -> dict[str | None, int]:
+    """Return, for each name that is a length of the input, the first axis that has it."""
     axes = {}
     for axis, length in reversed(list(enumerate(read_scope(dims, op).lengths))):
         axes[sole_name(length)] = axes[sole_name(hidden(f"shape[{axis}]"))] = axis
     return axes
 
 
-def input_names(op: Op, dims: Sequence[Any] | None) -> list[str]:
-    """The names in an op's bounds that are no axis of the input."""
-    names = sorted(ranges_of(op))
-    return names and [name for name in names if name not in _axes_by_name(op, dims or ())]
+def input_names(op: Op, dims: Dims | None) -> list[str]:
+    """Return the names in an op's bounds that are not lengths of its input."""
+    if not (names := ranges_of(op)):
+        return []
+    return sorted(names.keys() - _axes_by_name(op, dims or ()).keys())
 
 
 class TermWriter:
-    def __init__(self, nodes: _Nodes, op: Op, dims: Sequence[Any], source: str) -> None:
+    """A writer of the terms in an op's bounds. It writes a part that terms share only once."""
+
+    def __init__(self, nodes: _Nodes, op: Op, dims: Dims, source: str) -> None:
         self._nodes, self._source = nodes, source
         self._axes = _axes_by_name(op, dims)
         self._op, self._scope = op, read_scope(dims, op)
         lengths = self._scope.lengths
         self._in_scope = Substitution({k: lengths[axis] for k, axis in self._axes.items() if k})
-        self._ordinary = {
-            name: (low, min(high, low + _ORDINARY) if high == LONGEST else high)
-            for name, (low, high) in self._scope.ranges.items()
-        }
-        self.written: dict[Atom | None, str] = {}  # None stands for the input's shape
+        limited = {name for name, (_, high) in self._scope.ranges.items() if high < LONGEST}
+        self._ordinary = ordinary_ranges(self._scope.ranges, limited)
+        self._written: dict[Atom | None, str] = {}  # None stands for the input's shape
 
     def tensor(self, values: Sequence[Term] | Term) -> str:
-        """A list gives a vector, and a single term a scalar."""
+        """Write a list of terms as a vector, or a single term as a scalar."""
         if not isinstance(values, Sequence):
             return self._nodes.value("Gather", self._term(values), self._nodes.constant(0))
         items = [self._term(each) for each in values]
@@ -72,15 +83,17 @@ class TermWriter:
         return functools.reduce(combine, tensors)
 
     def _check_width(self, term: Term) -> None:
-        """Only the whole must fit, since sums and products that wrap on the way come out right."""
+        """Refuse a term that may not fit in int64.
+
+        Only the whole must fit, since sums and products that wrap on the way come out right.
+        """
         term = self._in_scope.term(term)
-        low, high = span_of(term, self._ordinary)
-        if low >= -LONGEST - 1 and high <= LONGEST:
+        if fits(term, self._ordinary, _INT64):
             return
         valid = all_of(
             self._scope.given, within(self._ordinary), conditions_of(self._op, self._scope)
         )
-        if is_possible(all_of(valid, negate(between(-LONGEST - 1, term, LONGEST))), Budget()):
+        if is_possible(all_of(valid, negate(between(_INT64[0], term, _INT64[1]))), Budget()):
             raise SliceError(
                 f"a bound computes {text_of(term, spelling)}, which does not always fit in ONNX's "
                 "64-bit integers; give its names ranges, or use a smaller constant",
@@ -91,25 +104,27 @@ class TermWriter:
         self._check_width(term)
         if isinstance(term, int):
             return self._nodes.constant([term])
-        sides: tuple[list[str], list[str]] = ([], [])
+        added: list[str] = []
+        subtracted: list[str] = []
         for monomial, weight in (*term.parts, ((), term.constant)):
             if weight:
                 scale = [self._term(abs(weight))] if abs(weight) != 1 or not monomial else []
-                sides[weight < 0].append(self._fold("Mul", [*scale, *map(self._atom, monomial)]))
-        return self._fold("Sub", [self._fold("Add", sides[0] or [self._term(0)]), *sides[1]])
+                side = added if weight > 0 else subtracted
+                side.append(self._fold("Mul", [*scale, *map(self._atom, monomial)]))
+        return self._fold("Sub", [self._fold("Add", added or [self._term(0)]), *subtracted])
 
     def _atom(self, atom: Atom) -> str:
-        if atom not in self.written:
+        if atom not in self._written:
             is_name = atom.operator == "name"
-            self.written[atom] = self._name(atom.name) if is_name else self._operation(atom)
-        return self.written[atom]
+            self._written[atom] = self._name(atom.name) if is_name else self._operation(atom)
+        return self._written[atom]
 
     def _name(self, name: str) -> str:
         if name not in self._axes:
             return self._nodes.value("Reshape", name, self._term(1))
-        if None not in self.written:
-            self.written[None] = self._nodes.value("Shape", self._source)
-        return self._nodes.value("Gather", self.written[None], self._term(self._axes[name]))
+        if None not in self._written:
+            self._written[None] = self._nodes.value("Shape", self._source)
+        return self._nodes.value("Gather", self._written[None], self._term(self._axes[name]))
 
     def _operation(self, atom: Atom) -> str:
         nodes, operands = self._nodes, [self._term(each) for each in atom.operands]

@@ -1,36 +1,43 @@
-"""A growing list of ONNX nodes, and slices among them."""
+"""A growing list of ONNX nodes, and the writing of slices into it."""
+
+from __future__ import annotations
 
 import dataclasses
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from pyslice._chains import has_expressions, has_unknown
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.target import ANY_STEP
-from pyslice._graphs.onnx.protos import import_onnx
+from pyslice._graphs.onnx.protos import Attribute, import_onnx
 from pyslice._graphs.onnx.write.terms import TermWriter
 from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.binding import term_args
-from pyslice._shapes.dims import read_shape
-from pyslice._terms.algebra import Polynomial
+from pyslice._shapes.dims import Dims
+from pyslice._terms.algebra import Polynomial, Term
 from pyslice._translation import translate_to
 from pyslice._translation.targets import SplitMaker, Target, target_of
 
-# The first opset with each feature.
+if TYPE_CHECKING:
+    from onnx import NodeProto
+
+_Operand: TypeAlias = Sequence[Term] | Term  # a vector or a scalar
+
+# Each of these is the first opset that has the feature.
 DYNAMIC_SLICE = 10
 SEQUENCES = NEGATIVE_AXES = SCATTER = 11
 AXES_AS_INPUTS = SEQUENCE_LOOPS = 13
 ALLOW_ZERO = 14
 NUM_OUTPUTS = 18
 
-# What onnxruntime's SplitToSequence takes.
+# onnxruntime's SplitToSequence takes only these element types.
 _SEQUENCE_ELEMENTS = ("float16", "float", "double", "int32", "int64", "bool", "string")
 
 
-def _is_computed(values: Any) -> bool:
+def _is_computed(values: _Operand) -> bool:
     items = values if isinstance(values, Sequence) else [values]
     return any(isinstance(item, Polynomial) for item in items)
 
@@ -40,8 +47,13 @@ def _from_the_front(axis: int, rank: int) -> int:
 
 
 class Writer:
+    """The nodes that have been written so far. Its methods take and return the names of tensors.
+
+    `given` are the names that the caller uses, and every new name starts with the first of them.
+    `element` is ONNX's name for the input's dtype, if that is known.
+    """
+
     def __init__(self, opset: int, limits: Limits, given: Sequence[str], element: str = "") -> None:
-        """`element` is ONNX's name for the input's dtype, if that is known."""
         self.onnx = import_onnx()
         self.opset = operator.index(opset)
         newest = self.onnx.defs.onnx_opset_version()
@@ -52,17 +64,19 @@ class Writer:
         self.limits = limits
         self._has_sequences = self.opset >= SEQUENCES and element in ("", *_SEQUENCE_ELEMENTS)
         self.prefix, self.given = given[0], frozenset(given)
-        self.nodes: list[Any] = []
+        self.nodes: list[NodeProto] = []
         self.names = 0
         self.terms: TermWriter | None = None
 
-    def read_names_from(self, op: Op, shape: Any, source: str) -> None:
-        """The names in the op's bounds are axes of `source`, or else tensors."""
+    def read_names_from(self, op: Op, dims: Dims | None, source: str) -> None:
+        """Prepare to compute the op's bounds. A name in one is an axis of `source`, or a tensor."""
         if has_expressions(op):
             self.require(DYNAMIC_SLICE, "a bound is computed")
-            self.terms = TermWriter(self, op, read_shape(shape).dims or (), source)
+            self.terms = TermWriter(self, op, dims or (), source)
 
-    def translate(self, op: Op, shape: Any, splits: tuple[SplitMaker, ...] = ()) -> list[Op]:
+    def translate(self, op: Op, dims: Dims | None, splits: tuple[SplitMaker, ...] = ()) -> list[Op]:
+        """Return ops that do the same and that this opset has. It may split only by `splits`."""
+
         def target(limits: Limits) -> Target:
             full = target_of("onnxruntime", limits)
             full = dataclasses.replace(
@@ -78,10 +92,10 @@ class Writer:
             ops = tuple(op._replace(abilities=op.abilities & ~ANY_STEP) for op in full.ops)
             return dataclasses.replace(full, ops=ops, weakness="Slice has no steps before opset 10")
 
-        return translate_to(op, shape, self.limits, target, f"ONNX opset {self.opset}")
+        return translate_to(op, dims, self.limits, target, f"ONNX opset {self.opset}")
 
     def own_form(self, op: Op, rank: int | None) -> Op | None:
-        """An op of ONNX as its own node. Only what this opset spells differently is changed."""
+        """Return an op of ONNX as this opset spells it, or None if the op must be translated."""
         if op.dialect not in ("onnx", "onnxruntime") or has_unknown(op):
             return None
         args = dict(op.args)
@@ -107,18 +121,23 @@ class Writer:
         return own
 
     def require(self, opset: int, what: str) -> None:
+        """Refuse unless the opset is at least this one. `what` says why it is needed."""
         if self.opset < opset:
             raise SliceError(
                 f"opset is {self.opset}, but {what}, which takes opset {opset}", "untranslatable"
             )
 
     def name(self) -> str:
+        """Return a name that is not in use."""
         self.names += 1
         while (name := f"{self.prefix}/{self.names}") in self.given:
             self.names += 1
         return name
 
-    def add(self, kind: str, inputs: Sequence[str], outputs: Sequence[str], **given: Any) -> None:
+    def add(
+        self, kind: str, inputs: Sequence[str], outputs: Sequence[str], **given: Attribute
+    ) -> None:
+        """Add a node with these attributes."""
         helper = self.onnx.helper
         node = helper.make_node(kind, inputs, outputs, self.name())
         for name, value in sorted(given.items()):
@@ -126,17 +145,20 @@ class Writer:
             node.attribute.append(helper.make_attribute(name, value, **of_type))
         self.nodes.append(node)
 
-    def value(self, kind: str, *inputs: str, **attributes: Any) -> str:
+    def value(self, kind: str, *inputs: str, **attributes: Attribute) -> str:
+        """Add a node with one output, and return the name of that."""
         output = self.name()
         self.add(kind, inputs, [output], **attributes)
         return output
 
-    def constant(self, values: Any) -> str:
+    def constant(self, values: _Operand) -> str:
         tensor = self.onnx.numpy_helper.from_array(np.array(values, np.int64))
         return self.value("Constant", value=tensor)
 
-    def operands(self, since: int, **lists: Any) -> tuple[list[str], dict[str, Any]]:
-        """The lists as inputs, or before that opset as attributes."""
+    def operands(
+        self, since: int, **lists: _Operand | None
+    ) -> tuple[list[str], dict[str, Attribute]]:
+        """Return a node's inputs and attributes. The lists are inputs from the opset `since` on."""
         given = {name: values for name, values in lists.items() if values is not None}
         if self.opset < since:
             if any(map(_is_computed, given.values())):
@@ -148,7 +170,7 @@ class Writer:
             inputs.pop()
         return inputs, {}
 
-    def _operand(self, values: Any) -> str:
+    def _operand(self, values: _Operand) -> str:
         if self.terms is not None and _is_computed(values):
             return self.terms.tensor(values)
         return self.constant(values)
@@ -158,7 +180,7 @@ class Writer:
             self.require(NEGATIVE_AXES, "the rank is unknown, so an axis counts from the end")
 
     def slices(self, ops: Sequence[Op], source: str, output: str | None = None) -> str:
-        """Writes ops that do not split, and returns the name of their result."""
+        """Write ops that do not split, and return the name of their result."""
         if not ops and output is not None:
             self.add("Identity", [source], [output])
         for index, op in enumerate(ops):
