@@ -5,8 +5,10 @@ tensors. Here each tensor is one `Value`, and a `Node` holds the values that it 
 
 These classes are views. They never change the protos, and they read a graph only when they are
 asked about it. They also accept a model that breaks ONNX's rules, so that the audit can say what
-is wrong with it. That is why they are not onnx-ir's classes of the same names, whose reader raises
-on such a model, and on valid ones that have a map or a sparse constant.
+is wrong with it.
+
+onnx-ir has classes of the same names, but its reader refuses some damaged models, and valid ones
+that have a map or a sparse constant. It also imports SymPy, which takes longer than most audits.
 """
 
 from __future__ import annotations

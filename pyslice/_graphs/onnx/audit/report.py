@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from pyslice._graphs.onnx.audit.findings import KINDS, Finding, findings_of
 from pyslice._graphs.onnx.interpret.known import Known
-from pyslice._graphs.onnx.interpret.sites import Site
+from pyslice._graphs.onnx.interpret.sites import Site, plain_length
 from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
 from pyslice._graphs.onnx.resolver import Model
 from pyslice._graphs.onnx.widths import MAX_LENGTH
@@ -15,7 +15,6 @@ from pyslice._notation.numpy_text import pieces_text, short_text
 from pyslice._pyslice import UNKNOWN
 from pyslice._shapes.binding import ranges_of
 from pyslice._shapes.by_terms import condition_texts
-from pyslice._shapes.dims import as_dim
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
@@ -138,9 +137,7 @@ def _sizes(site: Site) -> list[Term] | None:
 
 
 def _plain(shape: Lengths | None) -> list[int | str] | None:
-    if shape is None:
-        return None
-    return [n if isinstance(n, int) else str(as_dim(n, {})) for n in shape]
+    return None if shape is None else [plain_length(length) for length in shape]
 
 
 def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> Record:

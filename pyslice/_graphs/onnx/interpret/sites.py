@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyslice._answers import NoAnswer, Refusal, answer_of, ask
-from pyslice._chains import has_expressions, shapes_of, unknown_args
+from pyslice._chains import unknown_args
 from pyslice._dialects.same_numbers import read_by
 from pyslice._graphs.onnx import read, schemas
 from pyslice._graphs.onnx.interpret.facts import (
@@ -33,10 +33,11 @@ from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.shapes import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
 from pyslice._shapes.binding import terms_of
-from pyslice._shapes.by_terms import Results, results_of
-from pyslice._shapes.dims import Dim, as_dim
+from pyslice._shapes.by_terms import Results
+from pyslice._shapes.dims import Dim
+from pyslice._shapes.questions import result_lengths
 from pyslice._shapes.reading import make_op
-from pyslice._shapes.scope import Scope, hidden, is_hidden
+from pyslice._shapes.scope import Scope, is_hidden
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
@@ -46,9 +47,10 @@ from pyslice._terms.algebra import (
     Term,
     TooComplexError,
     names_in,
+    sole_name,
     span_of,
 )
-from pyslice._terms.quick import shorten_quickly
+from pyslice._terms.printing import text_of
 from pyslice._unknown import Unknown
 
 
@@ -238,25 +240,6 @@ def _is_invalid(answer: NoAnswer) -> bool:
     return isinstance(answer, Refusal) and answer.code != "limit_exceeded"
 
 
-def result_lengths(op: Op, scope: Scope | None) -> Results | NoAnswer:
-    lengths = () if scope is None else scope.lengths
-    if scope is not None and (has_expressions(op) or not all(isinstance(n, int) for n in lengths)):
-        results = ask(results_of, op, scope, shorten_quickly)
-        if not isinstance(results, NoAnswer) or _is_invalid(results):
-            return results
-    dims = None if scope is None else scope.dims
-    shapes = ask(shapes_of, op, dims)
-    if isinstance(shapes, NoAnswer):
-        return shapes
-    terms = dict(zip(dims or (), lengths, strict=True))
-    unknown = hidden("a length that is not known")
-    found = [
-        shape and tuple([n if isinstance(n, int) else terms.get(n, unknown) for n in shape])
-        for shape in shapes
-    ]
-    return Results(found, True)
-
-
 @lru_cache(maxsize=1024)  # since the layers of a model repeat
 def _cached_results(
     op: Op, shape: Lengths, given: Condition, named_ranges: tuple[tuple[str, Span], ...]
@@ -283,8 +266,13 @@ def _without_guesses(shape: Lengths) -> PartialLengths:
     return [None if any(map(is_hidden, names_in(length))) else length for length in shape]
 
 
+def plain_length(length: Term) -> int | str:
+    """Return a length as a report gives it: an integer, a name, or Python text."""
+    return length if isinstance(length, int) else sole_name(length) or text_of(length)
+
+
 def _shape_text(shape: PartialLengths | None) -> str:
-    dims = None if shape is None else tuple([None if n is None else as_dim(n, {}) for n in shape])
+    dims = None if shape is None else [None if n is None else plain_length(n) for n in shape]
     return shape_text(dims)
 
 
