@@ -1,24 +1,29 @@
-"""`op.to`: the core proposes ops of the target, and the decision of equivalence proves them."""
+"""Translation: `op.to` writes an op as ops of another dialect, and `op.source` as Python code.
 
-import contextlib
+A translation is exact on every shape that fits and that the source accepts, and no known fault of
+the real target strikes it. So each candidate is proposed, proved, and kept clear of faults.
+
+Read `loop.py` first, which does those three things. `parts.py` divides a chain for it, `by_core.py`
+and `by_terms.py` are its two proposers, and `faults.py` is its last step. The main types are
+`Target`, which has the ops that may be used; `Site`, which is the input at one point of a chain;
+and `Outcome`, which is a list of ops or the reason why there is none.
+"""
+
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from pyslice._chains import has_expressions
+from pyslice._answers import NoAnswer, answer_of, ask
 from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
-from pyslice._shapes.by_core import with_one_name_each
-from pyslice._shapes.dims import Dim, read_shape
-from pyslice._translation.computed import translate_computed
-from pyslice._translation.faults import Place, mended, proposed_and_mended
-from pyslice._translation.own import op_by_op
-from pyslice._translation.refusals import Faulty, Untranslatable
-from pyslice._translation.routes import Dims
+from pyslice._shapes.dims import read_shape
+from pyslice._translation.parts import translate_chain
+from pyslice._translation.refusals import Outcome, Untranslatable
 from pyslice._translation.targets import Target, target_of
 
 
-def translate(op: Op, /, dialect: str, shape: Any, **options: Any) -> Chain:
+def translate(op: Op, /, dialect: str, shape: object, **options: object) -> Chain:
+    """Answer `op.to`."""
     if not isinstance(dialect, str):
         raise TypeError(f"dialect must be a name such as 'onnx', not {type(dialect).__name__}")
     if dialect not in constructors:
@@ -30,7 +35,8 @@ def translate(op: Op, /, dialect: str, shape: Any, **options: Any) -> Chain:
     return Chain(translate_to(op, shape, limits, lambda each: target_of(dialect, each), dialect))
 
 
-def read_limits(options: dict[str, Any]) -> Limits:
+def read_limits(options: Mapping[str, Any]) -> Limits:
+    """Check the options that a user gave to `op.to`."""
     defaults = dataclasses.asdict(Limits())
     for name, value in options.items():
         if name not in defaults:
@@ -47,81 +53,48 @@ def read_limits(options: dict[str, Any]) -> Limits:
 
 
 def translate_to(
-    op: Op, shape: Any, limits: Limits, make_target: Callable[[Limits], Target], label: str
+    op: Op, shape: object, limits: Limits, make_target: Callable[[Limits], Target], label: str
 ) -> list[Op]:
-    """Proved ops of a target, or a refusal that also says which limit is in the way."""
+    """Return proved ops of a target, or raise the SliceError that a user should see.
+
+    `make_target` gives the target under any limits, and `label` is its name in the message.
+    """
     dims = read_shape(shape).dims
-    if dims is not None and not has_expressions(op):  # the core takes `m + n` for one name
-        dims = with_one_name_each(dims)
-    if dims is not None:  # unlike None, a range remembers what an op has done to it
-        dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
-    try:
-        return _translated(op, dims, make_target(limits))
-    except SliceError as error:
-        if error.code != "untranslatable":
-            raise
-        need = error if isinstance(error, Untranslatable) else Untranslatable(str(error))
-    if limits.masks:
-        with contextlib.suppress(SliceError):  # at a high rank, masks run out of bits
-            return _translated(op, dims, make_target(dataclasses.replace(limits, masks=False)))
-    obstacle = _obstacle(op, dims, limits, make_target, need)
-    reason = f"{str(need).removesuffix('.') if obstacle else need}{obstacle}"
+
+    def under(limits: Limits) -> Outcome:
+        return ask(translate_chain, op, dims, make_target(limits))
+
+    problem = under(limits)
+    if not isinstance(problem, NoAnswer) or problem.code != "untranslatable":
+        return answer_of(problem)
+    if limits.masks:  # At a high rank, masks run out of bits.
+        ops = under(dataclasses.replace(limits, masks=False))
+        if isinstance(ops, list):
+            return ops
+    if not isinstance(problem, Untranslatable):
+        problem = Untranslatable(str(problem))
+    obstacle = _limits_in_the_way(limits, under, problem)
+    if obstacle is None and problem.lacks_bounds:
+        obstacle = make_target(limits).weakness
+    reason = str(problem) if obstacle is None else f"{str(problem).removesuffix('.')}; {obstacle}"
     name = f"{op.dialect}.{op.name}" if op.dialect else "the chain"
     raise SliceError(f"{name} has no exact form in {label}: {reason}", "untranslatable")
 
 
-def _translated(op: Op, dims: Dims, target: Target) -> list[Op]:
-    if any(target.own_form(part, None) for part in op.ops):
-        try:
-            by_parts = translate_computed if has_expressions(op) else op_by_op
-            return by_parts(op, dims, target, _shortest)
-        except SliceError as error:  # the ops between them may have an exact form only as a whole
-            if error.code not in ("untranslatable", "undecidable"):
-                raise
-        target = dataclasses.replace(target, own_form=lambda op, rank: None)
-    if has_expressions(op):
-        return translate_computed(op, dims, target, _shortest)
-    return _shortest(op, dims, target, Place.at_input(dims))
-
-
-def _shortest(op: Op, dims: Dims, target: Target, place: Place) -> list[Op]:
-    is_native = target.may_keep(op)
-    kept = None
-    try:
-        if is_native:
-            kept = mended(op, list(op.ops), dims, target, place)
-    except Faulty as error:
-        problem = error
-    try:
-        ops = proposed_and_mended(op, dims, target, place)
-    except SliceError as error:
-        if not is_native or error.code not in ("untranslatable", "undecidable"):
-            raise
-        if kept is None:
-            raise problem from None
-        return kept
-    return kept if kept is not None and len(kept) <= len(ops) else ops
-
-
-def _obstacle(
-    op: Op,
-    dims: Dims,
-    limits: Limits,
-    make_target: Callable[[Limits], Target],
-    need: Untranslatable,
-) -> str:
-    lifted = {
-        name: value
-        for name, value in dataclasses.asdict(Limits()).items()
-        if getattr(limits, name) != value
-    }
-    trials = [{name: value} for name, value in lifted.items()] + [lifted] * (len(lifted) > 1)
+def _limits_in_the_way(
+    limits: Limits, under: Callable[[Limits], Outcome], problem: Untranslatable
+) -> str | None:
+    """Name the options without which there would be a translation, if there are such."""
+    defaults = dataclasses.asdict(Limits())
+    lifted = {name: value for name, value in defaults.items() if getattr(limits, name) != value}
+    trials = [{name: value} for name, value in lifted.items()]
+    if len(lifted) > 1:
+        trials.append(lifted)
     for trial in trials:
-        with contextlib.suppress(SliceError):
-            _translated(op, dims, make_target(dataclasses.replace(limits, **trial)))
+        if isinstance(under(dataclasses.replace(limits, **trial)), list):
             options = " and ".join(f"{name}={getattr(limits, name)}" for name in trial)
-            hint = "; if the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)"
-            return f"; that cannot be done with {options}" + hint * (
-                "index_bits" in trial and need.is_unbounded
-            )
-    return f"; {make_target(limits).weakness}" if need.lacks_bounds else ""
+            text = f"that cannot be done with {options}"
+            if "index_bits" in trial and problem.is_unbounded:
+                text += "; if the axis is shorter than 2**31, say so: ps.Dim(0, 2**31 - 1)"
+            return text
+    return None
