@@ -22,7 +22,6 @@ from pyslice._terms import algebra
 from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
 from pyslice._terms.expression import printable
 from pyslice._terms.parsing import narrow, too_complex
-from pyslice._terms.printing import text_of
 from pyslice._terms.readable import readable_text
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds
@@ -203,7 +202,7 @@ class Dim:
     def __repr__(self) -> str:
         if is_expression(self):
             term, ranges, valid, _ = definition_of(self)
-            return readable_text(term, ranges, valid) or text_of(term)
+            return readable_text(term, ranges, valid)
         optimals = f", optimals={self._optimals}" if self._optimals else ""
         name = f", name={self.name!r}" if self.name else ""
         return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
@@ -225,8 +224,10 @@ class Dim:
 
     def _key(self) -> tuple[object, ...]:
         """Return what all the ways of writing one length have in common."""
-        starts = [(name, low) for name, (low, _) in ranges_of_names(self).items()]
-        return (*(starts or (self._min, self._max)), self._optimals)
+        if (staged := self._staged) is not None:
+            return staged.name or self._max, staged.low, self._optimals
+        ranges = definition_of(self).ranges
+        return *ranges, *[low for low, _ in ranges.values()], self._optimals
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Dim is immutable")

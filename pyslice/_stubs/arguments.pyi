@@ -37,8 +37,6 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 Order: TypeAlias = Literal["C", "F", "A"]
 ShapeLike: TypeAlias = Sequence[SupportsIndex] | Tensor
 DimsLike: TypeAlias = Sequence[object] | Tensor  # mypy takes ["batch", 3] for a list of objects.
-Shape: TypeAlias = ShapeLike
-Dims: TypeAlias = DimsLike
 
 # In an op's arguments, `Ints[Unknown]` may be or hold ps.UNKNOWN, and a plain `Ints` may not.
 _Also = TypeVar("_Also", default=Never)

@@ -86,21 +86,21 @@ def _inner_calls(function: Piecewise, sign: int) -> dict[int, _Calls]:
     sizes = [_size(candidate) for candidate in function.candidates]
     places = sorted(range(len(sizes)), key=sizes.__getitem__)
     reaches = [function.cases_reached(place, sign) for place in range(len(sizes))]
+    useful = [place for place in places if reaches[place]]
     calls: dict[int, _Calls] = {}
     for count in range(1, _MAX_ARGUMENTS + 1):
-        for chosen in combinations(places, count):
+        shorter = list(calls)
+        for chosen in combinations(useful, count):
             reached = -1
+            size = 0
             for place in chosen:
                 reached &= reaches[place]
-            if not reached:
+                size += sizes[place]
+            if not reached or (reached in calls and calls[reached].size <= size):
                 continue
-            call = _Calls(count, sum([sizes[place] for place in chosen]), (chosen,))
-            is_needless = any(
-                reached | others == others and other[:2] <= call[:2]
-                for others, other in calls.items()
-            )
+            is_needless = any(reached | others == others for others in shorter)
             if not is_needless and function.is_never_passed(chosen, sign):
-                calls[reached] = call
+                calls[reached] = _Calls(count, size, (chosen,))
     return calls
 
 

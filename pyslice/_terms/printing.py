@@ -36,24 +36,29 @@ _MISREAD = 6  # as many characters as the plainer form may be longer
 
 
 def text_of(term: Term, spell: Spell = operand) -> str:
+    """Return the shortest text. An op's arguments hold it, so it must not change."""
     return str(term) if isinstance(term, int) else tree_of(term, spell).text
 
 
 @functools.lru_cache(maxsize=4096)
-def tree_of(term: Term, spell: Spell = operand) -> Expression:
+def tree_of(term: Term, spell: Spell = operand, plainly: bool = False) -> Expression:
+    """Return the shortest expression.
+
+    With `plainly`, a slightly longer one is preferred to one that has a part such as `-n // 2`,
+    which readers take for `-(n // 2)`.
+    """
     if isinstance(term, int):
         return leaf(term)
-    return min((_sum(form, spell) for form in _forms(term)), key=_reading_cost)
+
+    def cost(tree: Expression) -> int:
+        return len(tree.text) + (_MISREAD * _count_misread(tree) if plainly else 0)
+
+    return min((_sum(form, spell, plainly) for form in _forms(term)), key=cost)
 
 
-def _reading_cost(tree: Expression) -> int:
-    """Return the text's length, and more where `-n // 2` is a part of it, which readers misread."""
-
-    def count(part: Expression) -> int:
-        is_misread = part.operator == "//" and part.text.startswith("-")
-        return is_misread + sum(map(count, part.operands))
-
-    return len(tree.text) + _MISREAD * sum(map(count, tree.operands))
+def _count_misread(tree: Expression) -> int:
+    is_misread = tree.operator == "//" and tree.operands[0].text.startswith("-")
+    return is_misread + sum(map(_count_misread, tree.operands))
 
 
 def _forms(term: Polynomial) -> Iterator[Term]:
@@ -82,14 +87,14 @@ def _forms(term: Polynomial) -> Iterator[Term]:
                 yield rest - term.constant - compound("//", (divisor - 1 - moved, divisor)) * weight
 
 
-def _sum(term: Term, spell: Spell) -> Expression:
+def _sum(term: Term, spell: Spell, plainly: bool = False) -> Expression:
     if isinstance(term, int):
         return leaf(term)
     parts = sorted(term.parts, key=lambda part: part[1] < 0)
     total = leaf(term.constant) if parts[0][1] < 0 < term.constant else None
     constant = term.constant if total is None else 0
     for monomial, weight in parts:
-        factors = [_atom(atom, spell) for atom in monomial]
+        factors = [_atom(atom, spell, plainly) for atom in monomial]
         if abs(weight) != 1:
             factors.insert(0, leaf(weight if total is None else abs(weight)))
         elif total is None and weight < 0:
@@ -102,10 +107,10 @@ def _sum(term: Term, spell: Spell) -> Expression:
     return plus(total, constant)
 
 
-def _atom(atom: Atom, spell: Spell) -> Expression:
+def _atom(atom: Atom, spell: Spell, plainly: bool) -> Expression:
     if atom.operator == "name":
         return Expression(spell(atom.name), leaf=atom.name)
-    operands = [tree_of(each, spell) for each in atom.operands]
+    operands = [tree_of(each, spell, plainly) for each in atom.operands]
     if atom.operator == "if":
         return conditional(condition_text(atom.condition, spell), *operands)
     if atom.operator in ("min", "max"):

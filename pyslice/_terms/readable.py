@@ -70,13 +70,14 @@ def _with_exception(write: Writer, subject: str, low: int, high: int) -> str | N
     return conditional(f"{subject} < {_number_text(limit)}", usual, rare).text
 
 
-def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str | None:
-    """Return the term's text with its usual value first, or None if it has no rare exception.
+def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str:
+    """Return the text of a length, with its usual value first if it has a rare exception.
 
     The exception's condition is on one of the term's names, or on a sum within it.
     """
-    if not _huge_numbers(tree_of(term)):
-        return None
+    whole = tree_of(term, plainly=True)
+    if not _huge_numbers(whole):
+        return whole.text
     given = all_of(within(ranges), valid)
     inner = [term, *[each for atom in atoms_within(term) for each in atom.operands]]
     sums = [
@@ -88,9 +89,9 @@ def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str | None:
 
         def write(first: int, last: int | None, subject: Term = subject) -> Expression:
             there = at_least(subject, first), last is None or at_least(last, subject)
-            return tree_of(shorten(term, all_of(given, *there)))
+            return tree_of(shorten(term, all_of(given, *there)), plainly=True)
 
         low, high = span_of(subject, ranges)
         if text := _with_exception(write, text_of(subject), low, min(high, LONGEST)):
             return text
-    return None
+    return whole.text

@@ -1,7 +1,8 @@
 """Which differences from a real framework each of its known faults explains.
 
-The faults themselves are in pyslice/_dialects/<name>/faults.py, under the same keys. These conditions look at
-what the framework answered, and share nothing with the product's predictions.
+The faults themselves are in pyslice/_dialects/<name>/faults.py, under the same keys. These
+conditions look at what the framework answered, and share nothing with the product's
+predictions.
 """
 
 from collections.abc import Callable
