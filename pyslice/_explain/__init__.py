@@ -1,19 +1,28 @@
-"""`op.explain`. The rendering depends on the warnings, and both on the model."""
+"""`op.explain`, `op.compare`, and the pictures of ops and plans in a notebook.
+
+The two main types are `Explanation`, here, and `Comparison`, in `comparison.py`. Each is built in
+layers, which import only those above them in this list:
+
+- `model` works out the facts: what each op of a chain does to each axis.
+- `warnings` finds the usual mistakes, and `nearest` the ops that give an `expected` shape.
+- `render` shows all that as text, HTML and JSON data.
+
+Read this file first, and then `model/analysis.py`.
+"""
 
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pyslice._explain.model.analysis import Analysis
+from pyslice._explain.nearest import Answer, answer_for
 from pyslice._explain.render.record import record_of
-from pyslice._explain.render.text import text_of
+from pyslice._explain.render.report import explanation_html, explanation_text
 from pyslice._explain.warnings import OpWarning, warnings_of
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.dims import read_shape
-
-if TYPE_CHECKING:
-    from pyslice._explain.nearest import Answer
+from pyslice._stored import Reduced
 
 
 class Explanation:
@@ -21,15 +30,13 @@ class Explanation:
 
     __module__ = "pyslice"
 
-    _answer: "Answer | None" = None
+    _answer: Answer | None = None
 
-    def __init__(self, op: Op, shape: Any, *, expected: Any = None) -> None:
+    def __init__(self, op: Op, shape: object, *, expected: object = None) -> None:
         self._analysis = Analysis(op, read_shape(shape).dims)
         self._shape_was_array = hasattr(type(shape), "__array__")
         self._warnings = warnings_of(self._analysis, self._shape_was_array)
         if expected is not None:
-            from pyslice._explain.nearest import answer_for
-
             self._answer = answer_for(op, self._analysis.shape, expected)
 
     @property
@@ -44,7 +51,7 @@ class Explanation:
 
     @property
     def warnings(self) -> tuple[OpWarning, ...]:
-        """Those that apply, each with a stable `code` and a `message`."""
+        """The warnings that apply, each with a stable `code` and a `message`."""
         return self._warnings.all()
 
     @property
@@ -53,20 +60,18 @@ class Explanation:
         return tuple(each.op for each in self._answer.suggestions) if self._answer else ()
 
     def to_dict(self) -> dict[str, Any]:
-        """The explanation as plain, versioned JSON data."""
+        """Return the explanation as plain, versioned JSON data."""
         return record_of(self._analysis, self._warnings, self._answer)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds only the question, whose parts have stored forms of their own."""
+    def __reduce__(self) -> Reduced:
+        """Store only the call that was made. The op and the dims carry their own versions."""
         dims = self._analysis.shape
         shape = np.array(dims, object) if self._shape_was_array else dims
         expected = {"expected": self._answer.goal.given} if self._answer else {}
         return operator.methodcaller("explain", shape, **expected), (self._analysis.op,)
 
     def __repr__(self) -> str:
-        return text_of(self._analysis, self._warnings, self._answer)
+        return explanation_text(self._analysis, self._warnings, self._answer)
 
     def _repr_html_(self) -> str:
-        from pyslice._explain.render.report import explanation_html
-
         return explanation_html(self._analysis, self._warnings, self._answer)

@@ -1,4 +1,4 @@
-"""`op.compare`."""
+"""The result of `op.compare`."""
 
 import operator
 from typing import Any
@@ -8,21 +8,23 @@ from pyslice._explain.model.agreement import groups_of
 from pyslice._explain.render import agreement
 from pyslice._pyslice import Op
 from pyslice._shapes.dims import read_shape
+from pyslice._stored import Reduced
 
 
 class Comparison:
     """What every framework makes of an op's numbers. It prints as text, and displays as a table."""
 
-    def __init__(self, op: Op, shape: Any) -> None:
+    def __init__(self, op: Op, shape: object) -> None:
         self._op, self._shape = op, read_shape(shape).dims
         require_known(op)
         self._groups = groups_of(op, self._shape)
 
     def to_dict(self) -> dict[str, Any]:
-        """The comparison as plain, versioned JSON data."""
+        """Return the comparison as plain, versioned JSON data."""
         return agreement.record_of(self._op, self._shape, self._groups)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> Reduced:
+        """Store only the call that was made. The op and the dims carry their own versions."""
         return operator.methodcaller("compare", self._shape), (self._op,)
 
     def __repr__(self) -> str:

@@ -16,9 +16,17 @@ from types import EllipsisType
 from typing import TypeAlias
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import around_split, has_expressions, unknown_args
+from pyslice._chains import around_split, unknown_args
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
-from pyslice._index import WHOLE, basic_index, emptied_axes, index, slice_of, without_whole_tail
+from pyslice._index import (
+    WHOLE,
+    basic_index,
+    emptied_axes,
+    index,
+    short_slice,
+    slice_of,
+    without_whole_tail,
+)
 from pyslice._notation import words
 from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._notation.tracing import (
@@ -168,24 +176,28 @@ def short_text(
     `scope` has the shape's lengths as terms. A length that is not a number is at most `longest`.
     """
     trace = SliceTrace(op, shape, Outcome(is_split=False), scope)
-    if shape is not None and any(map(_start_is_moved, trace.axes)) and not unknown_args(op):
-        translated = _translated_if_unlike(trace)
-        if isinstance(translated, Op):
+    if shape is not None and not unknown_args(op) and _numpy_differs(trace):
+        translated = ask(op.to, "numpy", shape)
+        if not isinstance(translated, NoAnswer):
             return subscripts(translated.ops)
     entries = [_short_entry(axis, scope, longest) for axis in trace.axes]
-    if trace.spec.by_axis and all(isinstance(each, slice) for each in entries):
-        return _slices_by_axis(trace, entries)
+    spec = trace.spec
+    names_its_axes = spec.by_axis and spec.certainty == Certainty.KNOWN_AXES
+    only_slices = all(isinstance(entry, slice) for entry in entries) and not spec.needs_rank
+    if shape is None and names_its_axes and only_slices and spec.entries[OTHERS].rule.is_whole:
+        pairs = zip(trace.axes, entries, strict=True)
+        return _slices_on_any_rank({axis.entry.axis: entry for axis, entry in pairs})
     whole = _index(trace, entries)
     return trace_text(trace) if whole is None else subscript(whole)
 
 
-def _translated_if_unlike(trace: SliceTrace) -> Op | NoAnswer | None:
-    """Return the op's translation to NumPy, or None if NumPy reads its numbers in the same way."""
+def _numpy_differs(trace: SliceTrace) -> bool:
+    """Return whether a moved start makes the op differ from a NumPy index of its numbers."""
+    if not any(map(_start_is_moved, trace.axes)):
+        return False
     written = [slice(axis.rule.start, axis.rule.stop, axis.rule.step) for axis in trace.axes]
     verdict = ask(equivalent, trace.op, index[tuple(written)], trace.shape)
-    if isinstance(verdict, NoAnswer) or verdict:
-        return None
-    return ask(trace.op.to, "numpy", trace.shape)
+    return not isinstance(verdict, NoAnswer) and not verdict
 
 
 def _short_entry(axis: TracedAxis, scope: Scope | None, longest: int) -> WrittenEntry:
@@ -214,19 +226,13 @@ def _short_entry(axis: TracedAxis, scope: Scope | None, longest: int) -> Written
     return slice(_spelled(start, spelling), _spelled(stop, spelling), step)
 
 
-def _slices_by_axis(trace: SliceTrace, entries: list[WrittenEntry]) -> str | None:
-    """Return the code for an op that names its axes, and keeps them all."""
-    if trace.spec.certainty != Certainty.KNOWN_AXES:
-        return None
-    if trace.is_bound or trace.spec.needs_rank or not trace.spec.entries[OTHERS].rule.is_whole:
-        whole = _index(trace, entries)
-        return trace_text(trace) if whole is None else subscript(whole)
-    places = {axis.entry.axis: entry for axis, entry in zip(trace.axes, entries, strict=True)}
+def _slices_on_any_rank(places: Mapping[int, WrittenEntry]) -> str | None:
+    """Return the code that takes these slices, given by their axes, from an array of any rank."""
     if not all(-MAX_RANK <= axis < MAX_RANK for axis in places):
         return None
     if min(places, default=0) >= -1 or max(places) <= 0:
         return subscript(_index_on_any_rank(places))
-    # On a low rank the axes that count from the two ends pass each other, so each end is apart.
+    # On a low rank, the axes from the two ends pass each other. So each end gets its own index.
     front = _index_on_any_rank({axis: each for axis, each in places.items() if axis >= 0})
     back = _index_on_any_rank({axis: each for axis, each in places.items() if axis < 0})
     return subscript(back, subscript(front))
@@ -359,19 +365,6 @@ def entry_of(axis: TracedAxis, subject: str | None = None) -> WrittenEntry:
     if rule.bounds_mode in (BoundsMode.SLIDING, BoundsMode.EXTENT):
         return None if placed is None else slice_of(*placed.taken)
     return _range_entry(axis, subject)
-
-
-def short_slice(start: Term | None, stop: Term | None, step: int) -> slice:
-    """Return the NumPy slice without the numbers that change nothing: `0:2**63-1:1` is `:`."""
-    if step > 0:
-        opens_start = start in (0, -LONGEST, -LONGEST - 1)
-        opens_stop = stop == LONGEST
-    else:
-        opens_start = start in (-1, LONGEST)
-        opens_stop = stop == -LONGEST - 1
-    return slice(
-        None if opens_start else start, None if opens_stop else stop, None if step == 1 else step
-    )
 
 
 def _dropping_entry(axis: TracedAxis) -> WrittenEntry:
@@ -526,10 +519,10 @@ def _listed(values: Iterable[Argument | str]) -> str:
 
 def _may_hide_remainder(trace: SplitTrace) -> bool:
     """Return whether a size is an expression that may be -1, which stands for the remainder."""
-    if not has_expressions(trace.op):
+    expressions = [size for size in trace.values if isinstance(size, Polynomial)]
+    if not expressions:
         return False
     given = valid_scope(trace.op, trace.shape).given
-    expressions = (size for size in trace.values if isinstance(size, Polynomial))
     return not all(holds(at_least(size, 0), given) for size in expressions)
 
 

@@ -1,172 +1,162 @@
-"""One slice op on one shape: its entries, and what each does to the axes that it meets."""
+"""One slice op on one shape, as rows: what the user wrote for each entry, and the axes it meets.
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+No dialect's rules are repeated here. A value or a mask bit counts as ignored if the core lowers the
+op to the same spec with another one in its place.
+"""
 
+from typing import NamedTuple
+
+from pyslice._answers import ask
 from pyslice._dialects import spelling_of
-from pyslice._enums import Certainty, DropMode, EntryKind
-from pyslice._explain.model import lengths, written
-from pyslice._explain.model.computed import Computed, computed_of, valid_scope
-from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.outcome import Outcome, Shape
-from pyslice._explain.model.written import Written
-from pyslice._pyslice import (
-    ANY_RANK,
-    NO_SOURCE,
-    OTHERS,
-    Op,
-    Placed,
-    Rule,
-    SpecEntry,
-    Taken,
-    trace_entry,
-    trace_slice,
-)
-from pyslice._shapes.dims import bounds
+from pyslice._dialects.common import Args
+from pyslice._dialects.common import sketch as sk
+from pyslice._enums import Certainty, DropMode, EntryKind, Role
+from pyslice._explain.model.rulers import Ruler, ruler_for
+from pyslice._notation.index import index_text
+from pyslice._notation.numpy_text import shown
+from pyslice._notation.tracing import Outcome, SliceTrace, TracedAxis, extremes_with_elements
+from pyslice._notation.words import printable
+from pyslice._pyslice import OTHERS, UNKNOWN, Op, Placed, SpecEntry, Taken, trace_slice
+from pyslice._shapes.binding import term_args
+from pyslice._shapes.dims import Dims
+from pyslice._unknown import Unknown
 
-DROPPED = "dropped"
+DROPPED = "dropped"  # This is shown in place of the length of an axis that is removed.
 
 
-@dataclass
-class Axis:
-    """An input axis with the entry that takes from it."""
+class Written(NamedTuple):
+    """What the user wrote for one entry."""
 
-    op: Op
-    rank: int
-    number: int
-    entry: SpecEntry
-    axis: int | None  # as written if the op has met no rank; None if even that is unknown
-    dim: Any
-    result: Any = None  # a dim, unless it is dropped
-    is_dropped: bool = False
-    is_refused: bool = False
-    computed: Computed | None = None
-    is_unplaced: bool = False  # which axis it is will only be known at run time
-
-    @property
-    def rule(self) -> Rule:
-        return self.entry.rule
-
-    def place(self, length: int) -> Placed | None:
-        return trace_entry(self.op, self.rank, self.number, length)
-
-    @cached_property
-    def placed(self) -> Placed | None:
-        """None if the length or a bound is not known."""
-        least, most = bounds(self.dim)
-        return self.place(least) if least == most else None
-
-    @cached_property
-    def sample(self) -> tuple[Ruler, Placed | None]:
-        """A length to show a dynamic axis at: a long one, unless the entry needs a short one."""
-        rule = self.rule
-        long = lengths.ruler_for(self.dim, (rule.start, rule.stop, rule.step))
-        least, most = lengths.extremes_with_elements(self.dim)
-        natural = rule.stop if isinstance(rule.stop, int) else least
-        rulers = [long, *(Ruler(each) for each in (natural, least, most) if least <= each <= most)]
-        samples = [(ruler, self.place(ruler.length)) for ruler in rulers]
-        accepted = [pair for pair in samples if pair[1] is not None and pair[1].refusal is None]
-        showing = [pair for pair in accepted if pair[1] is not None and pair[1].taken.size]
-        return (showing or accepted or samples)[0]
-
-    @property
-    def may_be_dropped(self) -> bool:
-        """Whether it takes the length to tell."""
-        least, most = lengths.extremes(self.dim)
-        return self.rule.drop_mode == DropMode.DROP_IF_ONE and least <= 1 <= most and least < most
-
-    @property
-    def asked(self) -> Taken | None:
-        """The positions that a refused entry of a known size reaches for."""
-        if self.placed is None or self.placed.refusal is None or not self.rule.is_sized:
-            return None
-        return Taken((self.placed.wrapped[0], self.rule.stop, 1))
-
-    @property
-    def title(self) -> str:
-        if self.axis is not None:
-            return f"axis {self.axis}"
-        return "some axis" if self.is_unplaced else "each axis"
+    values: dict[str, int | str | Unknown | None]  # The keys are the op's parameters.
+    masks: tuple[str, ...] = ()  # These are the masks that have this entry's bit set.
+    ignored: frozenset[str] = frozenset()  # These values and masks have no effect.
 
 
 class Row(NamedTuple):
-    """A written entry, or the one for all other axes."""
+    """A written entry with the axes that it meets. The row for all other axes is number OTHERS."""
 
     number: int
     entry: SpecEntry
     written: Written
-    axes: list[Axis]
+    axes: list[TracedAxis]
 
 
-class SliceStep:
-    def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
-        self.op, self.shape, self.outcome = op, shape, outcome
+class SliceStep(SliceTrace):
+    """The trace of a slice op, with the rows of its table."""
+
+    def __init__(self, op: Op, shape: Dims | None, outcome: Outcome) -> None:
+        super().__init__(op, shape, outcome)
         self.spelling = spelling_of(op)
-        self.rank = ANY_RANK if shape is None else len(shape)
-        self.spec = trace_slice(op, self.rank)
-        self.is_bound = self.spec.axes is not None
-        self.scope = None if op._bounds is None else valid_scope(op, shape)
-        self.axes = self._bound_axes() if self.is_bound else self._loose_axes()
-        self._add_results()
         self.rows = self._rows()
 
-    def _axis(self, number: int, axis: int | None, dim: Any) -> Axis:
-        made = Axis(self.op, self.rank, number, self.spec.entries[number], axis, dim)
-        if self.scope is not None:
-            made.computed = computed_of(self.op, self.rank, number, made.entry, axis, self.scope)
-        return made
+    def title_of(self, axis: TracedAxis) -> str:
+        """Return what a sentence calls an axis."""
+        if axis.axis is not None:
+            return f"axis {axis.axis}"
+        is_unplaced = axis.number == OTHERS and self.spec.certainty != Certainty.KNOWN_AXES
+        return "some axis" if is_unplaced else "each axis"
 
-    def _bound_axes(self) -> list[Axis]:
-        pairs = zip(self.spec.axes or (), self.shape or (), strict=True)
-        return [self._axis(number, axis, dim) for axis, (number, dim) in enumerate(pairs)]
-
-    def _loose_axes(self) -> list[Axis]:
-        """With no rank to go by, entries after an ellipsis count from the end."""
-        entries = self.spec.entries[:-1]
-        takes = [number for number, entry in enumerate(entries) if entry.kind == EntryKind.TAKE]
-        kinds = [entry.kind for entry in entries]
-        ellipsis = kinds.index(EntryKind.ELLIPSIS) if EntryKind.ELLIPSIS in kinds else len(kinds)
-        axes = []
-        for order, number in enumerate(takes):
-            in_order = order if number < ellipsis else order - len(takes)
-            axis = entries[number].axis if self.spec.by_axis else in_order
-            axes.append(self._axis(number, axis, None))
-        if not self.spec.entries[OTHERS].rule.is_whole:
-            axes.append(self._axis(OTHERS, None, None))
-            axes[-1].is_unplaced = self.spec.certainty != Certainty.KNOWN_AXES
-        return axes
-
-    def _add_results(self) -> None:
-        for axis in self.axes:
-            drop_mode = axis.rule.drop_mode
-            placed = axis.sample[1]
-            if axis.placed is not None and axis.placed.refusal is None:
-                axis.result = axis.placed.taken.size
-            axis.is_dropped = drop_mode == DropMode.DROP or (
-                drop_mode == DropMode.DROP_IF_ONE and axis.result == 1
-            )
-            if self.outcome.refusal is not None and self.is_bound and placed is not None:
-                too_short = isinstance(axis.dim, int) and axis.dim < axis.entry.run_min_length
-                axis.is_refused = placed.refusal is not None or too_short
-        result = self.outcome.groups[0].shape if self.outcome.groups else None
-        if result is None or self.spec.slots is None:
-            return
-        kept = [s for s in self.spec.slots if s == NO_SOURCE or not self.axes[s].is_dropped]
-        if len(kept) == len(result):
-            for source, dim in zip(kept, result, strict=True):
-                if source != NO_SOURCE:
-                    self.axes[source].result = dim
+    def refuses(self, axis: TracedAxis) -> bool:
+        """Return whether the op is refused, and this axis is a reason for that."""
+        if self.outcome.refusal is None or not self.is_bound:
+            return False
+        _, placed = sample_of(axis)
+        is_too_short = isinstance(axis.dim, int) and axis.dim < axis.entry.run_min_length
+        return placed is not None and (placed.refusal is not None or is_too_short)
 
     def _rows(self) -> list[Row]:
         entries = self.spec.entries
         others = [axis for axis in self.axes if axis.number == OTHERS]
         rows = []
-        for number, given in enumerate(written.for_entries(self.op, self.rank, self.spec)):
+        for number, written in enumerate(self._written_entries()):
             axes = [axis for axis in self.axes if axis.number == number]
             if entries[number].kind == EntryKind.ELLIPSIS:
                 axes, others = others, []
-            rows.append(Row(number, entries[number], given, axes))
+            rows.append(Row(number, entries[number], written, axes))
         rest = entries[OTHERS]
         groups = [others] if rest.rule.is_whole else [[axis] for axis in others]
         return rows + [Row(OTHERS, rest, Written({}), axes) for axes in groups if axes]
+
+    def _written_entries(self) -> list[Written]:
+        spelling, entries = self.spelling, self.spec.entries[:-1]
+        if (name := spelling.index_name) and entries:
+            texts = (printable(index_text([each])) for each in term_args(self.op)[name])
+            return [Written({name: text}) for text in texts]
+        args, masks = spelling.read(self.op)
+        if spelling.has_masks:
+            return [self._masked_entry(args, masks, entry.position) for entry in entries]
+        return [_plain_entry(args, spelling.name_of(Role.DROPPED_AXES), entry) for entry in entries]
+
+    def _masked_entry(self, args: Args, all_masks: dict[str, int], at: int) -> Written:
+        values = _values_at(args, at)
+        masks = {name: bits for name, bits in all_masks.items() if bits >> at & 1}
+        if not masks:
+            return Written(values)
+        ignored = {
+            name
+            for name in values
+            if isinstance(old := args[name], tuple)
+            and all(self._is_same_with(name, sk.spliced(old, at, new)) for new in (5, 6))
+        }
+        # A mask that hides the start has had its effect, even if the start says the same.
+        is_take = self.spec.entries[at].kind == EntryKind.TAKE
+        hides_start = is_take and self.spelling.name_of(Role.START) in ignored
+        for name, bits in masks.items():
+            if self._is_same_with(name, bits ^ (1 << at)) and not (
+                hides_start and name == sk.BEGIN
+            ):
+                ignored.add(name)
+        return Written(values, tuple(masks), frozenset(ignored))
+
+    def _is_same_with(self, name: str, value: object) -> bool:
+        """Return whether the op has the same spec with this value for one argument."""
+        spec = ask(lambda: trace_slice(self.spelling.replace(self.op, name, value), self.rank))
+        return spec == self.spec
+
+
+def _plain_entry(args: Args, dropping: str | None, entry: SpecEntry) -> Written:
+    """Return an entry of an op without masks. `dropping` is its list of axes to drop, if any."""
+    if dropping is None:
+        return Written(_values_at(args, entry.position))
+    masks = () if entry.rule.drop_mode == DropMode.KEEP else (dropping,)
+    is_only_dropped = entry.start_name == dropping
+    return Written({} if is_only_dropped else _values_at(args, entry.position), masks)
+
+
+def _values_at(args: Args, position: int) -> dict[str, int | str | Unknown | None]:
+    """Return each argument's value for one entry. A negative position means an op with no lists."""
+    found: dict[str, int | str | Unknown | None] = {}
+    for name, value in args.items():
+        if not isinstance(value, tuple):
+            if value is UNKNOWN or position < 0:
+                found[name] = shown(value)
+        elif 0 <= position < len(value):
+            found[name] = shown(value[position])
+    return found
+
+
+def sample_of(axis: TracedAxis) -> tuple[Ruler, Placed | None]:
+    """Return a length to show an axis at, and what the entry takes there.
+
+    For a dynamic axis that is a long one, unless the entry only takes something from a short one.
+    """
+    rule = axis.rule
+    least, most = extremes_with_elements(axis.dim)
+    natural = rule.stop if isinstance(rule.stop, int) else least
+    rulers = [ruler_for(axis.dim, (rule.start, rule.stop, rule.step))]
+    rulers += [Ruler(length) for length in (natural, least, most) if least <= length <= most]
+    accepted = []
+    for ruler in rulers:
+        placed = axis.place(ruler.length)
+        if placed is not None and placed.refusal is None:
+            if placed.taken.size:
+                return ruler, placed
+            accepted.append((ruler, placed))
+    return accepted[0] if accepted else (rulers[0], axis.place(rulers[0].length))
+
+
+def asked_of(axis: TracedAxis) -> Taken | None:
+    """Return the positions that an entry with a size reaches for, if it is refused."""
+    if axis.placed is None or axis.placed.refusal is None or not axis.rule.is_sized:
+        return None
+    return Taken((axis.placed.wrapped[0], axis.rule.stop, 1))

@@ -1,20 +1,22 @@
 """One split op on one shape: how it cuts, and enough of its pieces to see the pattern."""
 
 import bisect
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyslice._dialects import spelling_of
 from pyslice._enums import SplitKind
-from pyslice._explain.model import lengths
-from pyslice._explain.model.computed import shown
-from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.outcome import Outcome, Shape, split_axis
+from pyslice._explain.model import rulers
+from pyslice._explain.model.rulers import Ruler
 from pyslice._notation import words
+from pyslice._notation.numpy_text import shown
 from pyslice._notation.shapes import dim_text
-from pyslice._pyslice import ANY_RANK, Op, trace_pieces, trace_split
-from pyslice._shapes.binding import term_args
-from pyslice._terms.algebra import Polynomial
+from pyslice._notation.tracing import (
+    Outcome,
+    SplitTrace,
+    extremes,
+)
+from pyslice._pyslice import Op
+from pyslice._shapes.dims import AnyDim, Dims
 
 _ALL_SHOWN = 8
 _FIRST_SHOWN = 3
@@ -22,30 +24,30 @@ _LAST_SHOWN = 2
 
 
 class Piece(NamedTuple):
+    """One piece that is shown."""
+
     number: int
-    span: tuple[int, int] | None  # its start and stop on the step's ruler
-    size: Any  # a dim
-    shape: Shape
-    has_shape: bool
+    span: tuple[int, int] | None  # This is its start and its stop on the step's ruler.
+    size: AnyDim
+    shape: Dims | None
+    has_shape: bool  # If this is true, a shape of None means an unknown rank.
 
 
-class SplitStep:
-    def __init__(self, op: Op, shape: Shape, outcome: Outcome) -> None:
-        self.op, self.shape, self.outcome = op, shape, outcome
+class SplitStep(SplitTrace):
+    """The trace of a split op, with the pieces that are shown.
+
+    `runs` says where the pieces lie on `ruler`, or is None if that depends on the length. `count`
+    is the number of all the pieces, or None if that is not known.
+    """
+
+    def __init__(self, op: Op, shape: Dims | None, outcome: Outcome) -> None:
+        super().__init__(op, shape, outcome)
         self.spelling = spelling_of(op)
-        self.rank = ANY_RANK if shape is None else len(shape)
-        self.split = trace_split(op, self.rank)
-        self.axis = split_axis(self.split, shape)
-        self.dim = None if shape is None or self.axis is None else shape[self.axis]
-        self.is_listed = self.split.kind in (SplitKind.SIZES, SplitKind.INDICES)
-        given = term_args(op).get(self.split.name, ())
-        self.values: Sequence[Any] = given if self.is_listed else ()
-        self.size = given if isinstance(given, Polynomial) else None  # of each piece
         self.ruler = self._ruler()
         has_spans = outcome.refusal is None and (self.is_listed or isinstance(self.dim, int))
-        self.runs = trace_pieces(op, self.rank, self.ruler.length) if has_spans else None
+        self.runs = self.runs_on(self.ruler.length) if has_spans else None
         self.count = self._count()
-        self.pieces = [self._piece(number) for number in _shown(self.count or 0)]
+        self.pieces = [self._piece(number) for number in _numbers_shown(self.count or 0)]
 
     @property
     def title(self) -> str:
@@ -54,26 +56,28 @@ class SplitStep:
     def _ruler(self) -> Ruler:
         if self.split.kind != SplitKind.SIZES:
             known = [value for value in self.values if isinstance(value, int)]
-            return lengths.ruler_for(self.dim, (min(known, default=0), max(known, default=0)))
+            return rulers.ruler_for(self.dim, (min(known, default=0), max(known, default=0)))
         total = sum(value for value in self.values if isinstance(value, int) and value > 0)
         if self.split.rest < 0 and not self.split.may_drop_tail and not isinstance(self.dim, int):
-            return Ruler(total)
-        ruler = lengths.ruler_for(self.dim, (total,))
-        return ruler if ruler.length >= total else Ruler(lengths.extremes(self.dim)[1])
+            return Ruler(total)  # The sizes must cover the axis, so it has no other length.
+        ruler = rulers.ruler_for(self.dim, (total,))
+        return ruler if ruler.length >= total else Ruler(extremes(self.dim)[1])
 
     def _count(self) -> int | None:
         if self.runs is not None:
             return self.runs[-1].piece + self.runs[-1].repeats if self.runs else 0
         if self.outcome.groups:
             return self.outcome.pieces
-        if self.is_listed or (
-            self.split.kind == SplitKind.BALANCED and self.outcome.refusal is None
-        ):
-            return self.split.number + (self.split.kind == SplitKind.INDICES)
+        if self.split.kind == SplitKind.INDICES:
+            return self.split.number + 1
+        is_balanced = self.split.kind == SplitKind.BALANCED and self.outcome.refusal is None
+        if self.is_listed or is_balanced:
+            return self.split.number
         return None
 
     def _piece(self, number: int) -> Piece:
-        span = size = shape = None
+        span = shape = None
+        size: AnyDim = None
         if self.runs is not None:
             run = self.runs[bisect.bisect(self.runs, number, key=lambda run: run.piece) - 1]
             start = run.start + (number - run.piece) * run.size
@@ -89,9 +93,9 @@ class SplitStep:
         return Piece(number, span, size, shape, bool(groups))
 
     def rule(self) -> str:
-        """How the op cuts, as a sentence."""
+        """Return a sentence that says how the op cuts."""
         split, number = self.split, f"{self.split.number:,}"
-        length = dim_text(self.dim) if isinstance(self.dim, int) else lengths.name_of(self.dim)
+        length = dim_text(self.dim) if isinstance(self.dim, int) else rulers.name_of(self.dim)
         share = f"ceil({length} / {split.number})"
         pieces = words.count(split.number, "piece")
         every = "into single elements" if split.number == 1 else f"every {number} elements"
@@ -110,7 +114,8 @@ class SplitStep:
         return f"Cuts {self.title} {how}{', and drops the axis' if split.drop_axis else ''}."
 
 
-def _shown(count: int) -> list[int]:
+def _numbers_shown(count: int) -> list[int]:
+    """Return the numbers of the pieces to show: all of a few, or else the first and the last."""
     if count <= _ALL_SHOWN:
         return list(range(count))
     return [*range(_FIRST_SHOWN), *range(count - _LAST_SHOWN, count)]

@@ -1,52 +1,72 @@
-"""Why an op does not give the shape that was expected, and the nearest ops that do."""
+"""Why an op does not give the shape that was expected, and the nearest ops that do.
 
+`answer_for` returns an `Answer`, with a verdict in words and some `Suggestion`s; read it first. It
+makes a `Goal` of the expected shape, and lets `search.py` try the `edits.py` of the op on one long
+sample shape. Each op that is found is then checked on every length, and `differences.py` says how
+it differs from the user's.
+"""
+
+import functools
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from pyslice._chains import unknown_args
-from pyslice._explain.model.lengths import is_concrete
-from pyslice._explain.model.outcome import Shape, outcome_of
+from pyslice._chains import Shape, unknown_args
+from pyslice._dialects.common.sketch import IndexEntry
 from pyslice._explain.nearest.differences import Edit, edits_between, mistake_behind
-from pyslice._explain.nearest.goal import Goal
-from pyslice._explain.nearest.possible import index_for, obstacle
+from pyslice._explain.nearest.goal import Goal, Wanted
 from pyslice._explain.nearest.search import Search, from_scratch
 from pyslice._index import without_whole_tail
 from pyslice._notation import words
 from pyslice._notation.index import subscript
 from pyslice._notation.ops import brief_call
+from pyslice._notation.tracing import (
+    is_concrete,
+    outcome_of,
+)
 from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.dims import Dims
+
+_Index: TypeAlias = tuple[IndexEntry, ...]
 
 _MOST_SUGGESTIONS = 6
 _MOST_EDITS_SHOWN = 8
 
 
 class Suggestion(NamedTuple):
+    """An op that gives the expected shape, with the edits that lead to it from the user's."""
+
     op: Op
     edits: list[Edit]
-    mistake: str
+    mistake: str  # This is the usual mistake that the edits mend, or is empty.
 
     def text(self) -> str:
-        shown = [edit.text for edit in self.edits[:_MOST_EDITS_SHOWN]]
-        if hidden := len(self.edits) - len(shown):
-            shown.append(f"{hidden:,} more")
-        return f"{'; '.join(shown)}." + f" {self.mistake}." * bool(self.mistake)
+        texts = [edit.text for edit in self.edits[:_MOST_EDITS_SHOWN]]
+        if hidden := len(self.edits) - len(texts):
+            texts.append(f"{hidden:,} more")
+        sentence = f"{'; '.join(texts)}."
+        return f"{sentence} {self.mistake}." if self.mistake else sentence
 
 
 class Answer(NamedTuple):
+    """What an explanation says about the expected shape."""
+
     goal: Goal
     verdict: str
     suggestions: tuple[Suggestion, ...] = ()
 
     @property
     def edited(self) -> list[Suggestion]:
+        """Return the suggestions that differ from the user's op."""
         return [each for each in self.suggestions if each.edits]
 
 
-def answer_for(op: Op, shape: Shape, expected: Any) -> Answer:
+def answer_for(op: Op, shape: Dims | None, expected: object) -> Answer:
+    """Return whether an op gives the expected shape, and if not, what would."""
     if shape is None:
         raise SliceError("expected is given, so shape needs a rank; it is None", "invalid_shape")
     goal = Goal(op, shape, expected)
-    lead = f"Expected {'pieces of ' * (op._is_split and not goal.is_list)}{goal.text()}"
+    is_for_each_piece = op._is_split and not goal.is_list
+    lead = f"Expected pieces of {goal.text()}" if is_for_each_piece else f"Expected {goal.text()}"
     outcome = outcome_of(op, shape)
     if goal.is_met(outcome):
         return Answer(goal, f"{lead}, and that is what it gives.", (Suggestion(op, [], ""),))
@@ -54,11 +74,12 @@ def answer_for(op: Op, shape: Shape, expected: Any) -> Answer:
         return Answer(goal, f"{lead}. That depends on what is only known at run time.")
     if goal.distance(outcome_of(op, goal.sample)) == 0 and outcome.groups:
         lead += f", which it gives where the axes are long enough: in general, {outcome.text()}"
-    indexes = [index_for(goal.sample, dims) for _, dims in goal.wanted[:_MOST_EDITS_SHOWN]]
+    indexes = [_index_for(goal.sample, dims) for _, dims in goal.wanted[:_MOST_EDITS_SHOWN]]
     # Only a chain can give what no index does, by emptying an axis that it adds.
     found = [] if None in indexes and op.dialect else list(Search(op, goal).run())
     if not found and indexes and indexes[0] is not None and op.dialect and not op._is_split:
-        found += filter(None, [from_scratch(op, goal.sample, indexes[0])])
+        fresh = from_scratch(op, goal.sample, indexes[0])
+        found = [] if fresh is None else [fresh]
     exact = _nearest(op, (each for each in found if goal.is_met(outcome_of(each, shape))))
     if exact:
         return Answer(goal, f"{lead}. The nearest edits that give it:", exact)
@@ -66,7 +87,7 @@ def answer_for(op: Op, shape: Shape, expected: Any) -> Answer:
 
 
 def _nearest(op: Op, found: Iterable[Op]) -> tuple[Suggestion, ...]:
-    """The best for each set of places, unless fewer of those places will do."""
+    """Return the best suggestion for each set of edited places, unless fewer of them will do."""
     every = [Suggestion(new, edits_between(op, new), mistake_behind(op, new)) for new in found]
     every.sort(
         key=lambda each: (
@@ -83,9 +104,10 @@ def _nearest(op: Op, found: Iterable[Op]) -> tuple[Suggestion, ...]:
     return tuple(kept.values())[:_MOST_SUGGESTIONS]
 
 
-def _why_none(op: Op, goal: Goal, found: list[Op], indexes: list[Any]) -> str:
+def _why_none(op: Op, goal: Goal, found: list[Op], indexes: list[_Index | None]) -> str:
+    """Return why there is no suggestion, given the ops that were found on the sample."""
     if None in indexes:
-        reason = obstacle(goal.sample, goal.wanted[indexes.index(None)][1])
+        reason = _obstacle(goal.sample, goal.wanted[indexes.index(None)][1])
         return f"No slice gives that shape: {reason}."
     on_long_axes = _nearest(
         op, (e for e in found if goal.distance(outcome_of(e, goal.sample)) == 0)
@@ -103,4 +125,44 @@ def _why_none(op: Op, goal: Goal, found: list[Op], indexes: list[Any]) -> str:
     verdict = f"No {kind} near this one gives it"
     if op._is_split or not is_concrete(goal.shape):
         return f"{verdict}."
-    return f"{verdict}, but {words.shorten(subscript(without_whole_tail(indexes[0])), 200)} does."
+    index = subscript(without_whole_tail(indexes[0] or ()))
+    return f"{verdict}, but {words.shorten(index, 200)} does."
+
+
+def _index_for(shape: Shape, wanted: Wanted) -> _Index | None:
+    """Return a basic index with an entry for each axis that gives the shape, or None if none does.
+
+    An axis gives at most its length, or is dropped if it has an element. Only 1s can be added.
+    """
+
+    @functools.cache
+    def rest(axis: int, place: int) -> _Index | None:
+        has_axis, has_place = axis < len(shape), place < len(wanted)
+        length = wanted[place] if has_place else None
+        # Each way is an entry, with how many input axes and how many result axes it covers.
+        ways: list[tuple[IndexEntry, int, int]] = []
+        if has_axis and has_place and (length is None or length <= shape[axis]):
+            ways.append((slice(None if length == shape[axis] else length), 1, 1))
+        if has_place and length in (1, None):
+            ways.append((None, 0, 1))
+        if has_axis and shape[axis]:
+            ways.append((0, 1, 0))
+        for entry, axes, places in ways:
+            if (later := rest(axis + axes, place + places)) is not None:
+                return (entry, *later)
+        return None if has_axis or has_place else ()
+
+    return rest(0, 0)
+
+
+def _obstacle(shape: Shape, wanted: Wanted) -> str:
+    """Return why no index gives the shape."""
+    longest = max(shape, default=1)
+    for place, length in enumerate(wanted):
+        if length is not None and length > max(longest, 1):
+            return f"its axis {place} is longer than any of the input"
+    if sum(length not in (1, None) for length in wanted) > len(shape):
+        return "a slice can only add axes of length 1"
+    if shape.count(0) > sum(not length for length in wanted):
+        return "an empty axis stays empty"
+    return "a slice neither reorders axes nor makes one longer"

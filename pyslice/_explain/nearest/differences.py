@@ -3,7 +3,7 @@
 import difflib
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Entry, Spelling
@@ -15,13 +15,16 @@ from pyslice._pyslice import Op
 
 
 class Edit(NamedTuple):
-    place: str  # what is changed
+    """One change to an op. Suggestions are ranked by their cost, and then by their size."""
+
+    place: str  # This names what is changed.
     text: str
-    cost: int = 1  # in numbers and bits
-    size: int = 0  # how far a number moves
+    cost: int = 1  # This many numbers and bits are changed.
+    size: int = 0  # This is how far a number moves.
 
 
 def edits_between(old: Op, new: Op) -> list[Edit]:
+    """Return the edits that turn an op into another of its class, or a chain into one like it."""
     if old.dialect is not None:
         return list(_of_plain(old, new))
     return [
@@ -40,7 +43,8 @@ def _of_plain(old: Op, new: Op) -> Iterator[Edit]:
     (values, masks), (new_values, new_masks) = spelling.read(old), spelling.read(new)
     others = [name for name in old.args if name not in (*values, *masks, spelling.packed_name)]
     for name in (*values, *others):
-        first, second = ({**op.args, **own}[name] for op, own in ((old, values), (new, new_values)))
+        first = values[name] if name in values else old.args[name]
+        second = new_values[name] if name in new_values else new.args[name]
         if first is None and spelling.field_names.get(name) == "step" and second is not None:
             first = (1,) * len(second)
         yield from _of_value(name, first, second)
@@ -51,13 +55,13 @@ def _of_plain(old: Op, new: Op) -> Iterator[Edit]:
             yield Edit(f"{name}[{bit}]", f"{verb} bit {bit} of {name}")
 
 
-def _shown(value: Any) -> str:
+def _value_text(value: object) -> str:
     if isinstance(value, tuple):
         return words.brackets([words.number(each) for each in value])
     return words.number(value)
 
 
-def _of_value(name: str, old: Any, new: Any) -> Iterator[Edit]:
+def _of_value(name: str, old: object, new: object) -> Iterator[Edit]:
     if isinstance(old, tuple) and isinstance(new, tuple) and len(old) == len(new):
         for place, (first, second) in enumerate(zip(old, new, strict=True)):
             yield from _of_value(f"{name}[{place}]", first, second)
@@ -65,7 +69,7 @@ def _of_value(name: str, old: Any, new: Any) -> Iterator[Edit]:
         lists = [each if isinstance(each, tuple) else () for each in (old, new)]
         cost = max(abs(len(lists[0]) - len(lists[1])), len(set(lists[1]) - set(lists[0])), 1)
         size = abs(old - new) if isinstance(old, int) and isinstance(new, int) else 0
-        yield Edit(name, f"{name}: {_shown(old)} -> {_shown(new)}", cost, size)
+        yield Edit(name, f"{name}: {_value_text(old)} -> {_value_text(new)}", cost, size)
 
 
 def _of_index(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[Edit]:
@@ -90,6 +94,7 @@ def _of_index(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[Edit]:
 
 
 def _of_entry(old: Entry, new: Entry) -> tuple[str, int, int]:
+    """Return the place, the cost and the size of a change to one entry of an index."""
     first, second = old.as_index(), new.as_index()
     if not (isinstance(first, slice) and isinstance(second, slice)):
         return "kind", 1, 0
@@ -100,7 +105,7 @@ def _of_entry(old: Entry, new: Entry) -> tuple[str, int, int]:
 
 
 def mistake_behind(old: Op, new: Op) -> str:
-    """A usual mistake that accounts for every difference, or ""."""
+    """Return a usual mistake that accounts for every difference, or else an empty string."""
     changed = [pair for pair in zip(old.ops, new.ops, strict=True) if pair[0] != pair[1]]
     if len(changed) != 1:
         return ""
@@ -123,10 +128,9 @@ def _mistakes(spelling: Spelling, old: Entry, new: Entry) -> Iterator[str]:
         return
     if old.start and new == old._replace(stop=old.stop + old.start):
         yield "A size was taken for an end"
-    opens = new == old.marked(sk.END) or new == old._replace(
-        stop=old.marked(sk.END).closed(sk.INT64_MAX).stop
-    )
-    if old.stop == -1 and (opens or new == old._replace(stop=0).marked(sk.END)):
+    opened = old.marked(sk.END)
+    far_end = old._replace(stop=opened.closed(sk.INT64_MAX).stop)
+    if old.stop == -1 and new in (opened, opened._replace(stop=0), far_end):
         yield "An end of -1 stops before the last element"
     if new == old._replace(stop=old.stop + sign):
         yield "The end itself is not taken"

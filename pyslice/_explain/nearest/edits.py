@@ -1,6 +1,6 @@
 """The sketches that lie one edit away from another, and that may give a wanted length.
 
-These are only proposals: the core says what each of them gives.
+These are only proposals. The search asks the core what each of them gives.
 """
 
 import itertools
@@ -12,9 +12,11 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._explain.nearest.goal import Goal
 
+_MOST_LISTED = 4096  # If one shape is expected of all pieces, this many sizes may be listed.
+
 
 def of_slice(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -> Iterator[Sketch]:
-    """`sketch.shape` is the input's, and `counts` are the lengths that an axis might need."""
+    """Yield the edits of a slice. `counts` are the lengths that an axis might need."""
     yield from _usual_mistakes(spelling, sketch)
     axes = spelling.axes_met(sketch)
     for place, (entry, axis) in enumerate(zip(sketch.entries, axes, strict=True)):
@@ -34,7 +36,10 @@ def _other_options(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
 
 
 def _usual_mistakes(spelling: Spelling, sketch: Sketch) -> Iterator[Sketch]:
-    """Each is made on every axis at once."""
+    """Yield the mends for an end mixed up with a size, and for an end that was meant to be taken.
+
+    Each mend is made on every axis at once.
+    """
     if "stop" not in spelling.fields:
         return
     sign = -1 if spelling.takes_sizes else 1
@@ -61,13 +66,20 @@ def _other_marks(spelling: Spelling, entry: Entry) -> Iterator[Entry]:
 
 def _other_axes(spelling: Spelling, sketch: Sketch, entry: Entry) -> Iterator[Entry]:
     if spelling.names_axes:
-        rank = len(sketch.shape) + len(sketch.entries) * (spelling.kind == OpKind.UNSQUEEZE)
-        yield from (entry._replace(axis=axis - rank * (entry.axis < 0)) for axis in range(rank))
+        rank = _rank_for_axes(spelling, sketch, len(sketch.entries))
+        axes = range(-rank, 0) if entry.axis < 0 else range(rank)
+        yield from (entry._replace(axis=axis) for axis in axes)
+
+
+def _rank_for_axes(spelling: Spelling, sketch: Sketch, entries: int) -> int:
+    """Return the rank in which an op counts its axes. For an unsqueeze, that is the result's."""
+    return len(sketch.shape) + entries if spelling.kind == OpKind.UNSQUEEZE else len(sketch.shape)
 
 
 def _other_numbers(
     spelling: Spelling, sketch: Sketch, entry: Entry, length: int, counts: Collection[int]
 ) -> Iterator[Entry]:
+    """Yield the entry with another start, stop or step, which may take one of these counts."""
     if entry.kind == sk.SHRINK or spelling.kind == OpKind.SELECT:
         yield entry._replace(start=min(max(entry.start, -length), length - 1))
         return
@@ -95,12 +107,13 @@ def _other_numbers(
 
 
 def _ends(entry: Entry, length: int) -> tuple[int, int]:
-    index = entry._replace(marks=entry.marks & {sk.BEGIN, sk.END}, step=entry.step or 1).as_index()
-    first, end, _ = index.indices(length)
+    """Return the positions where NumPy would start and stop."""
+    first, end, _ = entry._replace(step=entry.step or 1).as_slice().indices(length)
     return first, end
 
 
 def _bounds(entry: Entry, length: int, counts: Collection[int]) -> Iterator[tuple[str, int]]:
+    """Yield a field and a value for each bound that gives one of the counts, or reaches an end."""
     step, sign = entry.step, 1 if entry.step > 0 else -1
     first, end = _ends(entry, length)
     for count in counts:
@@ -115,6 +128,7 @@ def _bounds(entry: Entry, length: int, counts: Collection[int]) -> Iterator[tupl
 
 
 def _steps(entry: Entry, length: int, counts: Collection[int]) -> Iterator[int]:
+    """Yield the steps that may give one of the counts."""
     yield from (1, -1, -entry.step)
     for sign in (1, -1):
         first, end = _ends(entry._replace(step=sign), length)
@@ -125,6 +139,7 @@ def _steps(entry: Entry, length: int, counts: Collection[int]) -> Iterator[int]:
 
 
 def _more_entries(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -> Iterator[Sketch]:
+    """Yield the sketch with an entry added."""
     entries, shape = sketch.entries, sketch.shape
 
     def inserted(place: int, *new: Entry) -> Sketch:
@@ -137,7 +152,7 @@ def _more_entries(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -
             yield inserted(place, Entry.of_index(new))
     met = spelling.axes_met(sketch)
     if spelling.names_axes and not spelling.fields:
-        rank = len(shape) + (len(entries) + 1) * (spelling.kind == OpKind.UNSQUEEZE)
+        rank = _rank_for_axes(spelling, sketch, len(entries) + 1)
         yield from (inserted(len(entries), Entry(axis)) for axis in range(rank))
         return
     for axis, length in enumerate(shape):
@@ -155,6 +170,7 @@ def _more_entries(spelling: Spelling, sketch: Sketch, counts: Collection[int]) -
 
 
 def of_split(spelling: Spelling, sketch: Sketch, goal: Goal) -> Iterator[Sketch]:
+    """Yield the edits of a split: another axis, another option, or other places to cut."""
     (entry,) = sketch.entries
     yield from (sketch.with_entry(0, each) for each in _other_axes(spelling, sketch, entry))
     yield from _other_options(spelling, sketch)
@@ -163,7 +179,7 @@ def of_split(spelling: Spelling, sketch: Sketch, goal: Goal) -> Iterator[Sketch]
         return
     length = sketch.shape[axis]
     yield sketch._replace(split_form=sk.UNSAID, split_values=())
-    for sizes in _columns(goal, length):
+    for sizes in _wanted_sizes(goal, length):
         forms = {
             sk.SIZES: sizes,
             sk.INDICES: tuple(itertools.accumulate(sizes[:-1])),
@@ -171,17 +187,20 @@ def of_split(spelling: Spelling, sketch: Sketch, goal: Goal) -> Iterator[Sketch]
             sk.SIZE: sizes[:1] or (1,),
             sk.LENGTH: (length,),
         }
-        for form in filter(forms.__contains__, spelling.split_forms):
-            yield sketch._replace(split_form=form, split_values=forms[form])
+        for form in spelling.split_forms:
+            if form in forms:
+                yield sketch._replace(split_form=form, split_values=forms[form])
         if sketch.split_form == sk.SIZES and len(sizes) == len(sketch.split_values):
-            kept = (min(old, 0) or new for old, new in zip(sketch.split_values, sizes, strict=True))
+            # Also try to keep the -1 that stands for the remainder.
+            pairs = zip(sketch.split_values, sizes, strict=True)
+            kept = (old if old < 0 else new for old, new in pairs)
             yield sketch._replace(split_values=tuple(kept))
         if sketch.split_form == sk.INDICES and len(sizes) == len(sketch.split_values) + 1:
             yield from _other_indices(sketch, sizes, length)
 
 
 def _other_indices(sketch: Sketch, sizes: tuple[int, ...], length: int) -> Iterator[Sketch]:
-    """One index moves, so that the piece before it or the one after it gets its size."""
+    """Yield the sketch with one index moved, so that a piece beside it gets its size."""
     old = sketch.split_values
     edges = [0, *(slice(index).indices(length)[1] for index in old), length]
     for place, index in enumerate(old):
@@ -189,11 +208,8 @@ def _other_indices(sketch: Sketch, sizes: tuple[int, ...], length: int) -> Itera
             yield sketch._replace(split_values=(*old[:place], new, *old[place + 1 :]))
 
 
-_MOST_LISTED = 4096  # pieces of one shape that was given once
-
-
-def _columns(goal: Goal, length: int) -> Iterator[tuple[int, ...]]:
-    """The sizes of the pieces, if the split axis were each of theirs in turn."""
+def _wanted_sizes(goal: Goal, length: int) -> Iterator[tuple[int, ...]]:
+    """Yield the sizes of the pieces, with each axis of the goal in turn as the one that is cut."""
     for place in range(min((len(dims) for _, dims in goal.wanted), default=0)):
         runs = [(count, dims[place]) for count, dims in goal.wanted]
         if not goal.is_list and runs[0][1] and length // runs[0][1] <= _MOST_LISTED:

@@ -6,72 +6,81 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pyslice._chains import plans_of
-from pyslice._explain.model import lengths
+from pyslice._explain.model import rulers
 from pyslice._explain.model.agreement import Group, Reading, Standing
 from pyslice._explain.model.analysis import Analysis
-from pyslice._explain.model.outcome import Shape
-from pyslice._explain.render import text
+from pyslice._explain.model.rulers import Ruler
 from pyslice._explain.render.record import shapes_record
-from pyslice._explain.render.report import cell_html
-from pyslice._explain.render.tables import Phrase, Table
+from pyslice._explain.render.report import joined, wrapped
+from pyslice._explain.render.tables import Phrase, Table, cell_html, table_lines
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
 from pyslice._notation.ops import brief_call
 from pyslice._notation.shapes import shape_text
+from pyslice._notation.tracing import (
+    is_concrete,
+)
 from pyslice._pyslice import Op, Taken
+from pyslice._shapes.dims import Dims
 
 VERSION = 1
 _NAMES_WIDTH, _RESULT_WIDTH, _DETAIL_WIDTH = 30, 32, 52
 
 
-def _summary(shape: Shape, groups: Sequence[Group]) -> str:
+def _summary(shape: Dims | None, groups: Sequence[Group]) -> str:
     answers = sum(group.readings[0].standing != Standing.UNWRITTEN for group in groups)
     verdict = "one answer" if answers == 1 else f"{answers} different answers"
     return f"On {shape_text(shape)}: {verdict}."
 
 
 def _names(readings: Sequence[Reading], groups: Sequence[Group]) -> list[str]:
-    """A framework goes by its own name where all of its ops agree."""
+    """Return the names for a row. If all of a framework's ops agree, it is named only once."""
     total = collections.Counter(each.dialect for group in groups for each in group.readings)
     here = collections.Counter(each.dialect for each in readings)
     names = (
-        r.dialect if r.dialect and here[r.dialect] == total[r.dialect] else r.label
-        for r in readings
+        each.dialect if each.dialect and here[each.dialect] == total[each.dialect] else each.label
+        for each in readings
     )
     return list(dict.fromkeys(names))
 
 
 def _packed(names: Sequence[str]) -> list[str]:
+    """Return the names as a list with commas, in lines that fit their column."""
     lines = [names[0]]
     for name in names[1:]:
         fits = len(lines[-1]) + len(name) + 2 < _NAMES_WIDTH
-        lines[-1:] = [f"{lines[-1]}, {name}"] if fits else [f"{lines[-1]},", name]
+        if fits:
+            lines[-1] += f", {name}"
+        else:
+            lines[-1] += ","
+            lines.append(name)
     return lines
 
 
-def _takes(op: Op, shape: Shape) -> Iterator[str]:
-    if op._is_split or shape is None or not lengths.is_concrete(shape):
+def _takes(op: Op, shape: Dims | None) -> Iterator[str]:
+    """Yield what an op takes: the positions on a concrete shape, or else its NumPy code."""
+    if op._is_split or not is_concrete(shape):
         yield Analysis(op, shape).expression or "no single NumPy expression"
         return
     (plan,) = plans_of(op, shape)
     axes = enumerate(zip(shape, plan.starts, plan.counts, plan.steps, strict=True))
     cut = [(axis, n, Taken(tuple(taken))) for axis, (n, *taken) in axes if taken != [0, n, 1]]
-    yield from (
-        f"axis {axis}: {lengths.elements(taken, lengths.Ruler(n))}" for axis, n, taken in cut
-    )
+    yield from (f"axis {axis}: {rulers.elements(taken, Ruler(n))}" for axis, n, taken in cut)
     if not cut:
         yield "everything"
 
 
 def _reason(reading: Reading) -> str:
+    """Return why a reading has no result."""
     refusal = reading.outcome.refusal
     return f"{reading.label}: {reading.outcome.doubt}" if refusal is None else str(refusal)
 
 
-def _details(group: Group, shape: Shape) -> Iterator[str]:
+def _details(group: Group, shape: Dims | None) -> Iterator[str]:
+    """Yield the sentences for a row's last column."""
     first = group.readings[0]
     if first.op is None or first.standing != Standing.ACCEPTED:
-        reasons: dict[object, str] = {}  # one of each kind
+        reasons: dict[object, str] = {}  # One reason of each kind is enough.
         for each in group.readings:
             refusal = each.outcome.refusal
             reasons.setdefault(refusal.code if refusal else each.label, _reason(each))
@@ -95,7 +104,7 @@ def _wrapped(sentence: str, width: int) -> list[str]:
     return textwrap.wrap(words.shorten(sentence, 300), width, subsequent_indent="  ")
 
 
-def _table(shape: Shape, groups: Sequence[Group]) -> Table:
+def _table(shape: Dims | None, groups: Sequence[Group]) -> Table:
     rows = []
     for group in groups:
         standing = group.readings[0].standing
@@ -119,17 +128,19 @@ def _faults(groups: Sequence[Group]) -> list[str]:
     )
 
 
-def text_of(op: Op, shape: Shape, groups: Sequence[Group]) -> str:
-    warnings = [line for each in _faults(groups) for line in text.wrapped(f"warning: {each}", "  ")]
+def text_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> str:
+    """Return what a comparison prints as."""
+    warnings = [line for each in _faults(groups) for line in wrapped(f"warning: {each}", "  ")]
     paragraphs = [
         [brief_call(op), _summary(shape, groups)],
-        list(text.table_lines(_table(shape, groups))),
+        list(table_lines(_table(shape, groups))),
         warnings,
     ]
-    return "\n\n".join("\n".join(map(words.printable, lines)) for lines in paragraphs if lines)
+    return joined(paragraphs)
 
 
-def html_of(op: Op, shape: Shape, groups: Sequence[Group]) -> Html:
+def html_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> Html:
+    """Return what a notebook shows for a comparison."""
     table = _table(shape, groups)
     written = (each.op for group in groups for each in group.readings if each.op is not None)
     return markup.card(
@@ -145,7 +156,8 @@ def html_of(op: Op, shape: Shape, groups: Sequence[Group]) -> Html:
     )
 
 
-def record_of(op: Op, shape: Shape, groups: Sequence[Group]) -> dict[str, Any]:
+def record_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> dict[str, Any]:
+    """Return the data of `Comparison.to_dict`."""
     return {
         "version": VERSION,
         "op": op.to_dict(),

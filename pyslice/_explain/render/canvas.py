@@ -13,11 +13,13 @@ DOTS = "\u00b7" * 3
 
 
 def width_of(text: str, size: int = FONT_SIZE) -> float:
-    """Of monospaced text, in which East Asian characters are twice as wide."""
+    """Return the width of monospaced text, in which East Asian characters are twice as wide."""
     return sum(2 if ord(c) > 0x2E7F else 1 for c in text) * size * 0.61
 
 
 class Canvas:
+    """A picture that grows to hold whatever is drawn on it."""
+
     def __init__(self) -> None:
         self.width = self.height = 0.0
         self._boxes: dict[tuple[str, float], list[str]] = {}
@@ -27,7 +29,7 @@ class Canvas:
         self.width, self.height = max(self.width, right), max(self.height, bottom)
 
     def box(self, x: float, y: float, size: tuple[float, float], paint: tuple[str, float]) -> None:
-        """Boxes of one paint share a path, which keeps a picture small."""
+        """Fill a rectangle. Boxes of one paint share a path, which keeps the picture small."""
         width, height = size
         outline = f"M{x:.4g} {y:.4g}h{width:.4g}v{height:.4g}h{-width:.4g}z"
         self._boxes.setdefault(paint, []).append(outline)
@@ -36,6 +38,7 @@ class Canvas:
     def stroke(
         self, points: Iterable[tuple[float, float]], colour: str, *, dashed: bool = False
     ) -> None:
+        """Draw a line through these points."""
         corners = list(points)
         path = "M" + "L".join(f"{x:.4g} {y:.4g}" for x, y in corners)
         dashes = "3 2" if dashed else None
@@ -45,6 +48,7 @@ class Canvas:
         self._cover(max(x for x, _ in corners), max(y for _, y in corners))
 
     def frame(self, x: float, y: float, size: tuple[float, float], colour: str) -> None:
+        """Draw the dashed outline of a rectangle."""
         left, top, right, bottom = x + 0.5, y + 0.5, x + size[0] - 0.5, y + size[1] - 0.5
         corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
         self.stroke(corners, colour, dashed=True)
@@ -61,10 +65,11 @@ class Canvas:
         faint: bool = False,
         bold: bool = False,
     ) -> None:
+        """Draw a text whose baseline is at `y`."""
         self._marks.append(
             element(
                 "text",
-                f"{text} ",  # for an untrusted notebook, which drops the tags and keeps the text
+                f"{text} ",  # An untrusted notebook drops the tags, and would join the texts.
                 x=x,
                 y=y,
                 text_anchor=None if anchor == "start" else anchor,
@@ -78,6 +83,7 @@ class Canvas:
         self._cover(x + share * width_of(text, size), y + 3)
 
     def svg(self, description: str) -> Html:
+        """Return the picture, or nothing if it is blank. Screen readers read `description`."""
         if not self._boxes and not self._marks:
             return Html()
         width, height = round(self.width + 2), round(self.height + 2)
@@ -109,6 +115,7 @@ class Labels:
         self._spans: list[tuple[float, float]] = []
 
     def add(self, x: float, text: str, *, faint: bool = False) -> None:
+        """Draw a label centred on `x`, if there is room for it."""
         width = width_of(text, SMALL)
         left = max(x - width / 2, self._least)
         if all(left + width + 5 < a or b + 5 < left for a, b in self._spans):

@@ -4,11 +4,12 @@ import itertools
 from typing import NamedTuple
 
 from pyslice._enums import SplitKind
-from pyslice._explain.model import lengths
+from pyslice._explain.model import rulers
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
 from pyslice._notation.markup import AMBER, BLUE, GREEN, RED, Html
 from pyslice._notation.shapes import dim_label
+from pyslice._shapes.dims import AnyDim
 
 _WIDTH = 600
 _HEIGHT = 34
@@ -17,6 +18,8 @@ _COLOURS = (BLUE, AMBER, GREEN, "#a855f7")
 
 
 class _Bar(NamedTuple):
+    """One box of the picture: a piece, or a stretch that stands for the rest."""
+
     start: int
     stop: int
     title: str
@@ -25,8 +28,9 @@ class _Bar(NamedTuple):
 
 
 def of_step(step: SplitStep) -> Html:
+    """Return the picture of a split op."""
     canvas = Canvas()
-    length = dim_label(lengths.ANONYMOUS if step.dim is None else step.dim)
+    length = dim_label(rulers.ANONYMOUS if step.dim is None else step.dim)
     left = round(max(width_of(step.title), width_of(length))) + 12
     top = 2
     canvas.text(0, top + 14, step.title, bold=True)
@@ -39,7 +43,8 @@ def of_step(step: SplitStep) -> Html:
     for bar in bars:
         if bar.start == bar.stop:
             continue
-        lane += bar.start < reached
+        if bar.start < reached:  # A piece that overlaps the one before it goes on a new lane.
+            lane += 1
         reached = bar.stop
         _draw_bar(canvas, bar, places[bar.start], places[bar.stop], top + lane * (_HEIGHT + 3))
     bottom = top + lane * (_HEIGHT + 3) + _HEIGHT
@@ -54,7 +59,7 @@ def of_step(step: SplitStep) -> Html:
     return canvas.svg("The pieces along the axis that is cut")
 
 
-def _piece_bar(number: int, span: tuple[int, int], size: object) -> _Bar:
+def _piece_bar(number: int, span: tuple[int, int], size: AnyDim) -> _Bar:
     return _Bar(*span, f"#{number:,}", dim_label(size), _COLOURS[number % len(_COLOURS)])
 
 
@@ -63,6 +68,7 @@ def _hidden_bar(start: int, stop: int, count: int | None) -> _Bar:
 
 
 def _placed_bars(step: SplitStep) -> list[_Bar]:
+    """Return bars at the pieces' positions on the step's ruler."""
     bars: list[_Bar] = []
     expected = 0
     for piece in step.pieces:
@@ -79,7 +85,7 @@ def _placed_bars(step: SplitStep) -> list[_Bar]:
 
 
 def _loose_bars(step: SplitStep) -> list[_Bar]:
-    """Where positions are not known, each bar is one unit long."""
+    """Return bars that are each one unit long, for pieces whose positions are not known."""
     if step.outcome.refusal is not None:
         return [_Bar(0, 1, "refused", "", RED)]
     if step.count is None:
@@ -96,7 +102,10 @@ def _loose_bars(step: SplitStep) -> list[_Bar]:
 
 
 def _places(bars: list[_Bar], end: int, left: int) -> dict[int, int]:
-    """Each stretch gets room for its label, and a share of what is left by its length."""
+    """Return the x of each edge of a bar.
+
+    Each stretch gets room for its label, and a share of the rest that follows its length.
+    """
     edges = sorted({0, end, *(bar.start for bar in bars), *(bar.stop for bar in bars)})
     spans = list(itertools.pairwise(edges))
     by_span = {(bar.start, bar.stop): bar for bar in bars}
@@ -108,7 +117,7 @@ def _places(bars: list[_Bar], end: int, left: int) -> dict[int, int]:
         for span in spans
     ]
     shares = [min(stop - start, 2 * longest) for start, stop in spans]
-    # The widest scale at which all fits, so that pieces of one size are equally wide.
+    # Find the widest scale at which everything fits, so that pieces of one size are equally wide.
     scale = _WIDTH / max(sum(shares), 1)
     for _ in range(40):
         widths = [max(room, share * scale) for room, share in zip(least, shares, strict=True)]

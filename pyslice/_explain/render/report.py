@@ -1,46 +1,122 @@
-"""An explanation as HTML."""
+"""An explanation as plain text and as HTML. Both have the same parts, in the same order."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 
 from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.nearest import Answer
-from pyslice._explain.render import text
 from pyslice._explain.render.pictures import picture, picture_of_step
-from pyslice._explain.render.tables import Phrase, table_of
-from pyslice._explain.render.text import headline, summary_of
-from pyslice._explain.warnings import Warnings
-from pyslice._notation import markup
+from pyslice._explain.render.tables import cell_html, table_lines, table_of
+from pyslice._explain.warnings import OpWarning, Warnings
+from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
 from pyslice._notation.ops import brief_call
+from pyslice._notation.shapes import shape_text
+from pyslice._notation.tracing import (
+    Outcome,
+)
+from pyslice._shapes.dims import Dims
+
+_WIDTH = 96
+
+
+def explanation_text(analysis: Analysis, warnings: Warnings, answer: Answer | None) -> str:
+    """Return what an explanation prints as."""
+    headline = _headline(analysis) if analysis.refusal is None else f"Refused: {analysis.refusal}"
+    head = [headline, _summary_of(analysis.shape, analysis.outcome), brief_call(analysis.op)]
+    paragraphs = [head, [line for each in _remarks(analysis) for line in wrapped(each)]]
+    if answer is not None:
+        paragraphs.append(list(_answer_lines(answer)))
+    for section, own in zip(analysis.sections, warnings.by_section, strict=True):
+        if analysis.is_chain:
+            step = section.step
+            title = f"{_heading(analysis, section)}: {brief_call(step.op)}"
+            summary = _summary_of(step.shape, step.outcome)
+            paragraphs.append([title, " on ".join(filter(None, (section.expression, summary)))])
+        if isinstance(section.step, SplitStep):
+            paragraphs.append(wrapped(section.step.rule()))
+        paragraphs += [list(table_lines(table_of(section.step))), _warning_lines(own)]
+    paragraphs.append(_warning_lines(warnings.of_input))
+    return joined(paragraphs)
+
+
+def joined(paragraphs: Iterable[list[str]]) -> str:
+    """Return paragraphs of lines as one printable text. Empty ones are left out."""
+    return "\n\n".join("\n".join(map(words.printable, lines)) for lines in paragraphs if lines)
+
+
+def _headline(analysis: Analysis) -> str:
+    if analysis.refusal is not None:
+        return "Refused"
+    return analysis.expression or "No single NumPy expression"
+
+
+def _summary_of(shape: Dims | None, outcome: Outcome) -> str:
+    return f"{shape_text(shape)} -> {outcome.text()}"
+
+
+def _remarks(analysis: Analysis) -> Iterator[str]:
+    """Yield the sentences about conditions and about what is not known."""
+    if analysis.requires:
+        conditions = [f"({each})" if " or " in each else each for each in analysis.requires]
+        yield f"Valid only if {' and '.join(conditions)}."
+    if unknown := analysis.unknown:
+        yield f"Only known at run time: {', '.join(unknown)}."
+    if analysis.outcome.doubt is not None:
+        yield f"The result is not known: {analysis.outcome.doubt}."
+
+
+def _heading(analysis: Analysis, section: Section) -> str:
+    piece = "" if section.piece is None else f", shown on piece {section.piece}"
+    return f"Op {section.place + 1} of {len(analysis.op.ops)}{piece}"
+
+
+def _answer_lines(answer: Answer) -> Iterator[str]:
+    yield from wrapped(answer.verdict)
+    for number, each in enumerate(answer.edited, 1):
+        yield from wrapped(f"{number}. {each.text()}", "   ")
+        yield f"   {brief_call(each.op)}"
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    """Return a paragraph as lines. `indent` starts each line after the first."""
+    return textwrap.wrap(
+        text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _warning_lines(warnings: Iterable[OpWarning]) -> list[str]:
+    return [line for each in warnings for line in wrapped(f"warning: {each.message}", "  ")]
 
 
 def explanation_html(analysis: Analysis, warnings: Warnings, answer: Answer | None) -> Html:
+    """Return what a notebook shows for an explanation."""
     op, shape = analysis.op, analysis.shape
     parts = [
         markup.headline(
-            headline(analysis), markup.arrows(summary_of(analysis.shape, analysis.outcome))
+            _headline(analysis), markup.arrows(_summary_of(analysis.shape, analysis.outcome))
         )
     ]
     if not analysis.is_chain:
         parts.append(markup.paragraph(markup.code(brief_call(op)), faint=True))
     if analysis.refusal is not None:
         parts.append(markup.note(analysis.refusal, "error"))
-    parts += map(markup.paragraph, text.remarks(analysis))
+    parts += map(markup.paragraph, _remarks(analysis))
     if answer is not None:
-        parts.append(_answer(answer))
+        parts.append(_answer_html(answer))
     # On a concrete shape a chain is one plan, which one picture shows best.
     whole = picture(op, shape) if analysis.is_chain else Html()
     parts.append(whole)
     for section, own in zip(analysis.sections, warnings.by_section, strict=True):
-        body = list(_section(analysis, section, with_picture=not whole))
+        body = list(_section_html(analysis, section, with_picture=not whole))
         body += [markup.note(each.message) for each in own]
         parts += [markup.element("div", *body, class_="step")] if analysis.is_chain else body
     parts += [markup.note(each.message) for each in warnings.of_input]
     return markup.card(*parts)
 
 
-def _answer(answer: Answer) -> Html:
+def _answer_html(answer: Answer) -> Html:
     items = (
         markup.element(
             "li",
@@ -55,12 +131,12 @@ def _answer(answer: Answer) -> Html:
     )
 
 
-def _section(analysis: Analysis, section: Section, with_picture: bool) -> Iterator[Html]:
+def _section_html(analysis: Analysis, section: Section, with_picture: bool) -> Iterator[Html]:
     step = section.step
     if analysis.is_chain:
-        title = markup.element("b", f"{text.heading(analysis, section)} ")
+        title = markup.element("b", f"{_heading(analysis, section)} ")
         yield markup.paragraph(title, markup.code(brief_call(step.op)))
-        summary = markup.arrows(summary_of(step.shape, step.outcome))
+        summary = markup.arrows(_summary_of(step.shape, step.outcome))
         line = " on ".join(filter(None, (section.expression, summary)))
         yield markup.paragraph(markup.code(line), faint=True)
     if isinstance(step, SplitStep):
@@ -71,15 +147,3 @@ def _section(analysis: Analysis, section: Section, with_picture: bool) -> Iterat
     if table.rows:
         rows = ([cell_html(cell) for cell in row] for row in table.rows)
         yield markup.table(table.headers, rows)
-
-
-def cell_html(cell: list[Phrase]) -> Html:
-    parts: list[str] = []
-    for phrase in cell:
-        shown = markup.arrows(phrase.text)
-        if phrase.is_ignored:
-            shown = markup.element("s", shown, title="ignored")
-        elif phrase.is_refused:
-            shown = markup.element("span", shown, class_="bad")
-        parts += ["\n", shown]
-    return markup.join(parts[1:])

@@ -1,17 +1,21 @@
 """The picture of a slice: a strip for each axis, and a grid of two of them."""
 
 import itertools
+from typing import TypeAlias
 
 from pyslice._enums import EntryKind
-from pyslice._explain.model import expression, lengths
-from pyslice._explain.model.lengths import Ruler
-from pyslice._explain.model.slices import DROPPED, Axis, SliceStep
+from pyslice._explain.model import rulers
+from pyslice._explain.model.rulers import Ruler
+from pyslice._explain.model.slices import DROPPED, SliceStep, asked_of, sample_of
 from pyslice._explain.render.canvas import DOTS, SMALL, Canvas, width_of
-from pyslice._explain.render.slots import Line, slots_of
-from pyslice._explain.render.strip import CELL, Strip, length_label, paint
+from pyslice._explain.render.strip import CELL, Line, Strip, length_label, paint, slots_of
 from pyslice._index import index
 from pyslice._notation.markup import BLUE, RED, Html
+from pyslice._notation.numpy_text import entry_of
 from pyslice._notation.shapes import dim_label
+from pyslice._notation.tracing import (
+    TracedAxis,
+)
 from pyslice._pyslice import NO_SOURCE, Plan, Taken
 
 _GRID_ROOM = 14
@@ -19,26 +23,29 @@ _GRID_SIZE = 140
 _LEAST_GRID_SIZE = 112
 _MOST_LINES = 8
 
-# A string is a line of text alone, such as the one for a new axis.
-Lines = list[Line | str]
+# A string stands for a line that has only text, such as the one for a new axis.
+Lines: TypeAlias = list[Line | str]
 _NEW_AXIS = "new axis"
 
 
 def of_step(step: SliceStep, *, with_grid: bool = True) -> Html:
+    """Return the picture of a slice op."""
     lines: Lines = []
     if step.spec.slots is not None:
-        lines += [_NEW_AXIS if s == NO_SOURCE else _line(step.axes[s]) for s in step.spec.slots]
+        for source in step.spec.slots:
+            lines.append(_NEW_AXIS if source == NO_SOURCE else _line(step, step.axes[source]))
     elif step.outcome.refusal is None:
         for row in step.rows:
-            lines += [_line(axis) for axis in row.axes]
-            if row.entry.kind != EntryKind.TAKE:
-                lines.append(
-                    _NEW_AXIS if row.entry.kind == EntryKind.NEW_AXIS else "other axes, whole"
-                )
+            lines += [_line(step, axis) for axis in row.axes]
+            if row.entry.kind == EntryKind.NEW_AXIS:
+                lines.append(_NEW_AXIS)
+            elif row.entry.kind == EntryKind.ELLIPSIS:
+                lines.append("other axes, whole")
     return _draw(lines, with_grid and step.is_bound and step.outcome.refusal is None)
 
 
 def of_plan(plan: Plan) -> Html:
+    """Return the picture of a plan."""
     lines: Lines = []
     ranges = list(zip(plan.input_shape, plan.starts, plan.counts, plan.steps, strict=True))
     drawn = 0
@@ -54,32 +61,34 @@ def of_plan(plan: Plan) -> Html:
     return _draw(lines, with_grid=True)
 
 
-def _line(axis: Axis) -> Line:
-    ruler, placed = axis.sample
-    title = axis.title
-    if axis.is_refused:
-        return Line(title, axis.dim, ruler, axis.asked, "refused", is_refused=True)
+def _line(step: SliceStep, axis: TracedAxis) -> Line:
+    ruler, placed = sample_of(axis)
+    title = step.title_of(axis)
+    if step.refuses(axis):
+        return Line(title, axis.dim, ruler, asked_of(axis), "refused", is_refused=True)
     if placed is None:
         return Line(title, axis.dim, ruler, None, _result_label(axis))
-    is_whole = placed.taken == (0, ruler.length, 1) and not axis.is_dropped
-    is_whole &= isinstance(axis.dim, int) or axis.rule.stop is None
+    # An entry with a stop may take all of the sample length, and not all of a longer one.
+    reaches_end = isinstance(axis.dim, int) or axis.rule.stop is None
+    is_whole = placed.taken == (0, ruler.length, 1) and reaches_end and not axis.is_dropped
     taken = None if placed.refusal else placed.taken
     return Line(title, axis.dim, ruler, taken, _result_label(axis), is_whole, bounds=placed.clamped)
 
 
-def _result_label(axis: Axis) -> str:
+def _result_label(axis: TracedAxis) -> str:
+    """Return the text for the length that is left of an axis."""
     if axis.is_dropped or axis.may_be_dropped:
         return DROPPED if axis.is_dropped else "dropped if 1"
     result, rule = axis.result, axis.rule
     if result is None and rule.is_sized and isinstance(rule.stop, int):
         result = rule.stop
-    elif result is None and axis.dim is None and (entry := expression.of_axis(axis)) is not None:
-        (result,) = index[entry].shape((lengths.ANONYMOUS,)) or (None,)
+    elif result is None and axis.dim is None and (entry := entry_of(axis)) is not None:
+        (result,) = index[entry].shape((rulers.ANONYMOUS,)) or (None,)
     return dim_label(result)
 
 
 def _fewer(lines: Lines) -> Lines:
-    """At a high rank, whole axes share a line of text, and the last axes may have to."""
+    """Return few enough lines to draw. Whole axes share a line, and so may the last ones."""
     if len(lines) <= _MOST_LINES:
         return lines
     kept: Lines = []
@@ -123,13 +132,14 @@ def _draw(lines: Lines, with_grid: bool) -> Html:
 
 
 def _grid(canvas: Canvas, axes: list[Line], left: int) -> None:
-    """Of two axes: sliced ones before whole ones, and late ones before early ones."""
+    """Draw two axes as a grid. It prefers sliced axes to whole ones, and later to earlier ones."""
 
     def interest(place: int) -> tuple[bool, bool, bool, int]:
         line = axes[place]
         return line.ruler.length > 1, not line.is_whole, line.result != DROPPED, place
 
-    down, across = (axes[i] for i in sorted(sorted(range(len(axes)), key=interest)[-2:]))
+    first, second = sorted(sorted(range(len(axes)), key=interest)[-2:])
+    down, across = axes[first], axes[second]
     rows, columns = slots_of(down, _GRID_ROOM), slots_of(across, _GRID_ROOM)
     if not rows or not columns:
         return

@@ -1,32 +1,143 @@
-"""One axis as a strip of cells, with its positions below and its direction above."""
+"""One axis as a strip of cells, with its positions below and its direction above.
+
+An axis of any length is first reduced to a few slots. A slot is a single position, or a gap that
+stands for many.
+"""
 
 import itertools
+from typing import NamedTuple
 
-from pyslice._explain.model import lengths
-from pyslice._explain.model.lengths import last_of
+from pyslice._explain.model import rulers
+from pyslice._explain.model.rulers import Ruler, last_of
 from pyslice._explain.render.canvas import DOTS, GREY, INK, SMALL, Canvas, Labels, width_of
-from pyslice._explain.render.slots import ALL, NONE, SOME, Line, Slot, slots_of
 from pyslice._notation.markup import BLUE, RED
 from pyslice._notation.shapes import dim_label
+from pyslice._pyslice import Taken
+from pyslice._shapes.dims import AnyDim
 
-CELL = 18
-_ROOM = 20  # cells
-_SOLID = "#2563eb"  # white digits can be read on it
+CELL = 18  # This is the side of a cell, in pixels.
+_ROOM = 20  # A strip has at most this many cells.
+_SOLID = "#2563eb"  # White digits can be read on this colour.
+GAP_WIDTH = 2  # A gap is this many cells wide.
+
+# A slot's state says how much of it is taken.
+NONE, SOME, ALL = 0, 1, 2
+
+
+class Line(NamedTuple):
+    """What is drawn of one axis."""
+
+    title: str
+    dim: AnyDim
+    ruler: Ruler
+    taken: Taken | None  # This is None if it is only known at run time.
+    result: str
+    is_whole: bool = False
+    is_refused: bool = False  # If so, `taken` is what the entry asks for.
+    bounds: tuple[int, int] = (0, 0)  # Only a loose end needs the clamped start and stop.
+
+    @property
+    def has_loose_end(self) -> bool:
+        """Return whether what is taken at the far end depends on the length's remainder."""
+        taken, is_far = self.taken, self.ruler.is_far
+        if taken is None or abs(taken.step) <= 1:
+            return False
+        return is_far(taken.first) != is_far(last_of(taken))
+
+
+class Slot(NamedTuple):
+    """The positions from `start` up to `stop`, which are drawn as one box."""
+
+    start: int
+    stop: int
+    state: int
+    is_gap: bool
+
+    @property
+    def width(self) -> int:
+        return GAP_WIDTH if self.is_gap else 1
+
+
+def slots_of(line: Line, room: int) -> list[Slot]:
+    """Return slots for `room` cells, which show the ends of the axis and of what is taken."""
+    length, taken = line.ruler.length, line.taken
+    if length <= room:
+        return _slots(line, list(range(length)))
+    anchors = {0, length - 1}
+    if taken is not None and taken.size:
+        anchors |= {taken.first} if line.has_loose_end else {taken.first, last_of(taken)}
+    anchors = {position for position in anchors if 0 <= position < length}
+    choices = [anchors]
+    if taken is not None and taken.size > 2 and abs(taken.step) > 2:
+        choices.append(anchors | {taken.first + taken.step})
+    best = _slots(line, sorted(anchors))
+    for reach, around in itertools.product(range(room), choices):
+        near = {p + d for p in around for d in range(-reach, reach + 1) if 0 <= p + d < length}
+        slots = _slots(line, sorted(near))
+        if sum(slot.width for slot in slots) <= room:
+            best = slots
+    return best
+
+
+def _slots(line: Line, positions: list[int]) -> list[Slot]:
+    """Return a slot for each of these positions, and gaps between those that are far apart."""
+    spans = []
+    for before, position in itertools.pairwise([-1, *positions]):
+        if position - before - 1 > GAP_WIDTH:
+            spans.append((before + 1, position))
+        else:
+            spans += [(each, each + 1) for each in range(before + 1, position)]
+        spans.append((position, position + 1))
+    slots = [
+        Slot(start, stop, _state(line, start, stop), stop - start > 1) for start, stop in spans
+    ]
+    if line.taken is not None and not line.has_loose_end:
+        return slots
+    # Positions that may or may not be taken are not worth a cell each.
+    merged: list[Slot] = []
+    for state, run in itertools.groupby(slots, lambda slot: slot.state):
+        alike = list(run)
+        merged += [Slot(alike[0].start, alike[-1].stop, SOME, True)] if state == SOME else alike
+    return merged
+
+
+def _state(line: Line, start: int, stop: int) -> int:
+    if line.taken is None:
+        return NONE if line.is_refused else SOME
+    if line.has_loose_end and line.ruler.is_far(start) != line.ruler.is_far(line.taken.first):
+        low, high = sorted(line.bounds)
+        if line.taken.step < 0:  # Going backward, the low bound is the one that is left out.
+            low, high = low + 1, high + 1
+        return SOME if stop > low and start < high else NONE
+    inside = _count_below(line.taken, stop) - _count_below(line.taken, start)
+    if inside == 0:
+        return NONE
+    return ALL if inside == stop - start else SOME
+
+
+def _count_below(taken: Taken, position: int) -> int:
+    """Return how many of the elements taken lie below a position."""
+    lowest = min(taken.first, last_of(taken))
+    return max(0, min(taken.size, -((lowest - position) // abs(taken.step))))
 
 
 def paint(state: int, is_gap: bool) -> tuple[str, float]:
+    """Return the colour and the opacity of a slot."""
     if is_gap:
         return {NONE: (GREY, 0.1), SOME: (BLUE, 0.25), ALL: (_SOLID, 0.75)}[state]
     return (_SOLID, 1.0) if state == ALL else (GREY, 0.22)
 
 
 def length_label(line: Line) -> str:
-    name = dim_label(lengths.ANONYMOUS if line.dim is None else line.dim)
+    """Return the text for the length of an axis, with the sample length if that is drawn."""
+    name = dim_label(rulers.ANONYMOUS if line.dim is None else line.dim)
     is_sample = line.ruler.name is None and not isinstance(line.dim, int)
     return f"{name} at {line.ruler.length}" if is_sample else name
 
 
 class Strip:
+    """The layout of one line, starting at `left`. It is `cells` cells wide."""
+
     def __init__(self, line: Line, left: int) -> None:
         self._line, self._left = line, left
         self._slots = slots_of(line, _ROOM)
@@ -34,16 +145,18 @@ class Strip:
         self._is_broken = gaps > 0
         # The gaps stretch, so that all long axes end at one place.
         spare = (_ROOM - sum(slot.width for slot in self._slots)) * CELL // max(gaps, 1)
-        widths = (slot.width * CELL + spare * slot.is_gap for slot in self._slots)
+        widths = (slot.width * CELL + (spare if slot.is_gap else 0) for slot in self._slots)
         self._edges = list(itertools.accumulate(widths, initial=left))
         asked = line.taken if line.is_refused else None
         self._overhangs = (
             asked is not None and max(asked.first, last_of(asked)) >= line.ruler.length
         )
-        self.cells = (_ROOM if gaps else len(self._slots) or 2) + self._overhangs
+        self.cells = _ROOM if gaps else len(self._slots) or 2  # The word "empty" takes two.
+        if self._overhangs:
+            self.cells += 1
 
     def draw(self, canvas: Canvas, y: int) -> tuple[int, int]:
-        """Returns the top of the cells, and where the next line may begin."""
+        """Draw the strip at `y`. Return the top of its cells, and where the next line may begin."""
         line, taken = self._line, self._line.taken
         has_arrow = taken is not None and taken.size > 1 and taken.step != 1
         y += 13 if has_arrow else 2
@@ -113,7 +226,7 @@ class Strip:
 
 
 def _arrow(canvas: Canvas, low: int, high: int, y: float, step: int) -> None:
-    """The direction of travel, with the step in a break in the middle."""
+    """Draw the direction of travel, with the step in a break in the middle."""
     tip, back = (high, -5) if step > 0 else (low, 5)
     text = f"step {step}"
     middle, half = (low + high) / 2, width_of(text, 9) / 2 + 4

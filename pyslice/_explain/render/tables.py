@@ -1,39 +1,96 @@
-"""A step as a table: what was written, which mask applied, the wrap, the clamp, what is taken."""
+"""The table of one step, with a row for each entry of a slice or each piece of a split.
 
+The left half of a row has what the user wrote. The right half has what was found: the masks that
+apply, how the bounds wrap and are clamped, and what is taken.
+"""
+
+import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
-from pyslice._explain.model import lengths
-from pyslice._explain.model.computed import shown
-from pyslice._explain.model.slices import DROPPED, Axis, Row, SliceStep
+from pyslice._explain.model import rulers
+from pyslice._explain.model.rulers import Ruler
+from pyslice._explain.model.slices import DROPPED, Row, SliceStep, asked_of, sample_of
 from pyslice._explain.model.splits import Piece, SplitStep
 from pyslice._index import index
-from pyslice._notation import words
+from pyslice._notation import markup, words
 from pyslice._notation.index import index_text
+from pyslice._notation.markup import Html
+from pyslice._notation.numpy_text import shown
 from pyslice._notation.shapes import dim_text, shape_text
+from pyslice._notation.tracing import (
+    VERY_LONG,
+    ComputedEntry,
+    TracedAxis,
+    extremes,
+    extremes_with_elements,
+)
 from pyslice._pyslice import OTHERS, Taken, trace_slice
+from pyslice._shapes.dims import AnyDim
+from pyslice._shapes.scope import spelling
+from pyslice._terms.algebra import Polynomial, all_of, at_least, negate
 from pyslice._terms.expression import shifted
+from pyslice._terms.printing import condition_text
+from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
 
 class Phrase(NamedTuple):
+    """One line of a cell."""
+
     text: str
     is_ignored: bool = False
     is_refused: bool = False
 
 
-Cells = dict[str, list[Phrase]]
+Cells: TypeAlias = dict[str, list[Phrase]]  # The keys are the names of columns.
 
 _SLICE_COLUMNS = ("mask", "axis", "length", "wrap", "clamp", "takes", "result")
 _SPLIT_COLUMNS = ("wrap", "clamp", "takes", "length", "shape")
 
 
 class Table(NamedTuple):
+    """Headers and rows. Each cell of a row is a list of lines."""
+
     headers: list[str]
     rows: list[list[list[Phrase]]]
 
 
+def table_lines(table: Table) -> Iterator[str]:
+    """Yield the lines of a table as plain text."""
+    if not table.rows:
+        return
+    lines = [tuple(table.headers)]
+    for row in table.rows:
+        lines += itertools.zip_longest(*map(_cell_lines, row), fillvalue="")
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        yield "  ".join(map(str.ljust, line, widths)).rstrip()
+    if any(phrase.is_ignored for row in table.rows for cell in row for phrase in cell):
+        yield "What stands in (parentheses) is ignored."
+
+
+def _cell_lines(cell: list[Phrase]) -> list[str]:
+    return [f"({each.text})" if each.is_ignored else each.text for each in cell]
+
+
+def cell_html(cell: list[Phrase]) -> Html:
+    """Return a cell as HTML."""
+    parts: list[str] = []
+    for phrase in cell:
+        html = markup.arrows(phrase.text)
+        if phrase.is_ignored:
+            html = markup.element("s", html, title="ignored")
+        elif phrase.is_refused:
+            html = markup.element("span", html, class_="bad")
+        if parts:
+            parts.append("\n")
+        parts.append(html)
+    return markup.join(parts)
+
+
 def table_of(step: SliceStep | SplitStep) -> Table:
+    """Return a step's table, without the columns that would be empty."""
     if isinstance(step, SliceStep):
         lines = [(_written_cells(step, row), _found_cells(step, row)) for row in step.rows]
         given_names = ["entry", *dict.fromkeys(k for row in step.rows for k in row.written.values)]
@@ -53,6 +110,7 @@ def table_of(step: SliceStep | SplitStep) -> Table:
 
 
 def _plain(**texts: str | list[str]) -> Cells:
+    """Return cells from a text or a list of texts for each column."""
     return {
         name: [Phrase(each) for each in ([text] if isinstance(text, str) else text) if each]
         for name, text in texts.items()
@@ -85,67 +143,95 @@ def _found_cells(step: SliceStep, row: Row) -> Cells:
         return masks | place
     result = DROPPED if axis.is_dropped else dim_text(axis.result)
     cells = _plain(
-        length=dim_text(axis.dim), wrap=_wraps(axis), clamp=_read_end(row), takes=_takes(axis)
+        length=dim_text(axis.dim), wrap=_wraps(axis), clamp=_clamps_of_row(row), takes=_takes(axis)
     )
     if axis.computed is not None:
-        cells |= _plain(wrap=axis.computed.wraps(), takes=axis.computed.takes())
-    if axis.is_refused:
+        cells |= _plain(
+            wrap=_computed_wraps(axis, axis.computed), takes=_computed_takes(axis, axis.computed)
+        )
+    if step.refuses(axis):
         return masks | place | cells | {"takes": [Phrase(_refusal(axis), is_refused=True)]}
     return masks | place | cells | _plain(result=result)
 
 
-def _read_end(row: Row) -> list[str]:
-    """The clamps, but an end that the dialect gives a meaning of its own is shown as written."""
+def _computed_wraps(axis: TracedAxis, computed: ComputedEntry) -> list[str]:
+    """Say of each expression that may be negative that it then counts from the end."""
+    take, given = computed.take, computed.scope.given
+    texts = []
+    for bound in (take.start,) if axis.is_dropped else (take.start, take.stop):
+        if not isinstance(bound, Polynomial):
+            continue
+        is_negative = at_least(-1, bound)
+        if not holds(negate(is_negative), given):
+            where = all_of(*shorten_conditions(is_negative, given))
+            condition = "" if where is True else f" if {condition_text(where, spelling)}"
+            texts.append(f"{shown(bound)} from the end{condition}")
+    return texts
+
+
+def _computed_takes(axis: TracedAxis, computed: ComputedEntry) -> str:
+    take, given = computed.take, computed.scope.given
+    if axis.is_dropped:
+        return f"element {shown(shorten(take.first, given))}"
+    filled = all_of(given, at_least(take.size, 1))
+    if holds(False, filled):
+        return "nothing"
+    steps = "" if take.step == 1 else f", in steps of {take.step}"
+    return f"from {shown(shorten(take.first, filled))}{steps}"
+
+
+def _clamps_of_row(row: Row) -> list[str]:
+    """Return the clamps. If the dialect gives the written end a special meaning, say which."""
     entry, axis = row.entry, row.axes[0]
     name = entry.stop_name or ""
     end = row.written.values.get(name)
-    is_own = (
+    is_an_end = (
         name != entry.start_name
         and entry.rule.drop_mode == DropMode.KEEP
         and name not in row.written.ignored
     )
-    if (
-        not (is_own and isinstance(end, int) and isinstance(entry.rule.stop, int | None))
-        or end == entry.rule.stop
-    ):
+    is_known = isinstance(end, int) and isinstance(entry.rule.stop, int | None)
+    if not is_an_end or not is_known or end == entry.rule.stop:
         return _clamps(axis)
     meaning = "the far end" if entry.rule.stop is None else "the length"
     return [*_clamps(axis, sides=1), f"{words.number(end)} means {meaning}"]
 
 
-def _refusal(axis: Axis) -> str:
-    if axis.asked is None:
+def _refusal(axis: TracedAxis) -> str:
+    asked = asked_of(axis)
+    if asked is None:
         return "refused"
-    if axis.asked.size == 0:
-        return f"refused: starts at {axis.asked.first}"
-    return f"refused: asks for {lengths.positions(axis.asked, lengths.Ruler(0))}"
+    if asked.size == 0:
+        return f"refused: starts at {asked.first}"
+    return f"refused: asks for {rulers.positions(asked, Ruler(0))}"
 
 
 def _some(texts: list[str]) -> str:
+    """Return a list as text, without the middle of a long one."""
     return ", ".join(texts if len(texts) <= 4 else [texts[0], "...", texts[-1]])
 
 
-def _bounds(axis: Axis) -> Iterator[tuple[int, int]]:
-    """The bounds that are positions, with 0 for the start and 1 for the stop."""
+def _bounds(axis: TracedAxis) -> Iterator[tuple[int, int]]:
+    """Yield the bounds that are positions, each with its side: 0 for the start, 1 for the stop."""
     rule = axis.rule
-    for side, value in enumerate((rule.start, rule.stop)):
-        if isinstance(value, int) and not (
-            side and (rule.is_sized or rule.bounds_mode == BoundsMode.EXTENT)
-        ):
-            yield side, value
+    if isinstance(rule.start, int):
+        yield 0, rule.start
+    is_a_distance = rule.is_sized or rule.bounds_mode == BoundsMode.EXTENT
+    if isinstance(rule.stop, int) and not is_a_distance:
+        yield 1, rule.stop
 
 
-def _moved(axis: Axis, side: int, before: str, after: object) -> str:
+def _moved(axis: TracedAxis, side: int, before: str, after: object) -> str:
     bound = "" if axis.rule.is_sized else ("start ", "end ")[side]
     return f"{bound}{before} -> {after}"
 
 
-def _shows_wrap(axis: Axis, value: int) -> bool:
-    """A 64-bit sentinel stays far out of range, and its new digits would say nothing."""
-    return value < 0 and -value <= max(lengths.extremes(axis.dim)[1], lengths.LONGEST)
+def _shows_wrap(axis: TracedAxis, value: int) -> bool:
+    """Return whether a bound wraps, and is no sentinel, whose new digits would say nothing."""
+    return value < 0 and -value <= max(extremes(axis.dim)[1], VERY_LONG)
 
 
-def _wraps(axis: Axis) -> list[str]:
+def _wraps(axis: TracedAxis) -> list[str]:
     found = []
     for side, value in _bounds(axis):
         if not _shows_wrap(axis, value):
@@ -153,20 +239,22 @@ def _wraps(axis: Axis) -> list[str]:
         if axis.placed is not None:
             wrapped = words.number(axis.placed.wrapped[side])
         else:
-            length = str(axis.dim) if isinstance(axis.dim, int) else lengths.name_of(axis.dim)
+            length = str(axis.dim) if isinstance(axis.dim, int) else rulers.name_of(axis.dim)
             wrapped = shifted(length, value)
         found.append(_moved(axis, side, words.number(value), wrapped))
     return found
 
 
-def _clamps(axis: Axis, sides: int = 2) -> list[str]:
+def _clamps(axis: TracedAxis, sides: int = 2) -> list[str]:
     if not axis.rule.is_known:
         return []
     texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
     return [text for text in texts if text]
 
 
-def _clamp(axis: Axis, side: int, value: int) -> str | None:
+def _clamp(axis: TracedAxis, side: int, value: int) -> str | None:
+    """Return how one bound is clamped, such as "end 9 -> n if n < 9", or None if it never is."""
+
     def is_left_alone(length: int) -> bool:
         placed = axis.place(length)
         return (
@@ -175,12 +263,12 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
             and placed.wrapped[side] == placed.clamped[side]
         )
 
-    least, most = lengths.extremes_with_elements(axis.dim)
+    least, most = extremes_with_elements(axis.dim)
     if is_left_alone(least):
         return None
-    name, condition, length = lengths.name_of(axis.dim), "", most
+    name, condition, length = rulers.name_of(axis.dim), "", most
     if is_left_alone(most):
-        enough = lengths.first_length(is_left_alone, least, most)
+        enough = rulers.first_length(is_left_alone, least, most)
         condition, length = f" if {name} < {words.number(enough)}", enough - 1
     placed = axis.place(length)
     if placed is None or placed.refusal == "out_of_bounds":
@@ -197,24 +285,24 @@ def _clamp(axis: Axis, side: int, value: int) -> str | None:
     return _moved(axis, side, before, after) + condition
 
 
-def _takes(axis: Axis) -> str:
+def _takes(axis: TracedAxis) -> str:
     rule = axis.rule
     if rule.is_whole:
         return "all"
     if rule.drop_mode == DropMode.DROP_IF_ONE and not axis.is_dropped:
         return "all; dropped if the length is 1" if axis.may_be_dropped else "all"
-    ruler, placed = axis.sample
+    ruler, placed = sample_of(axis)
     if placed is None:
         return "known at run time"
     if ruler.name is not None or isinstance(axis.dim, int):
-        return lengths.positions(placed.taken, ruler)
-    # Bounds that fit a short range mean on it what they mean on a long axis.
-    long = lengths.ruler_for(lengths.ANONYMOUS, (rule.start, rule.stop, rule.step))
-    long = long._replace(name=lengths.name_of(axis.dim))
+        return rulers.positions(placed.taken, ruler)
+    # The dim is too short for a named ruler. Bounds that fit it mean what they do on a long axis.
+    long = rulers.ruler_for(rulers.ANONYMOUS, (rule.start, rule.stop, rule.step))
+    long = long._replace(name=rulers.name_of(axis.dim))
     general = axis.place(long.length)
     if placed.wrapped == placed.clamped and general and not general.refusal and general.taken.size:
-        return lengths.positions(general.taken, long)
-    return f"{lengths.positions(placed.taken, ruler)} (at length {ruler.length})"
+        return rulers.positions(general.taken, long)
+    return f"{rulers.positions(placed.taken, ruler)} (at length {ruler.length})"
 
 
 def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
@@ -231,24 +319,23 @@ def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
     if step.split.kind == SplitKind.SIZES:
         given[step.split.name] = words.number(shown(step.values[piece.number]))
     elif step.split.kind == SplitKind.INDICES:
-        start, stop = (
-            step.values[i] if 0 <= i < len(step.values) else None
-            for i in (piece.number - 1, piece.number)
-        )
+        start = step.values[piece.number - 1] if piece.number > 0 else None
+        stop = step.values[piece.number] if piece.number < len(step.values) else None
         bounds = (None if each is None else words.number(shown(each)) for each in (start, stop))
         given[step.split.name] = index_text([slice(*bounds)])
-        if step.outcome.refusal is None and all(isinstance(b, int | None) for b in (start, stop)):
+        is_valid = step.outcome.refusal is None
+        if is_valid and isinstance(start, int | None) and isinstance(stop, int | None):
             found = _position_cells(start, stop, step.dim)
     if piece.span is not None:
         taken = Taken((piece.span[0], piece.span[1] - piece.span[0], 1))
-        found |= _plain(takes=lengths.positions(taken, step.ruler))
+        found |= _plain(takes=rulers.positions(taken, step.ruler))
     if piece.has_shape:
         found |= _plain(length=dim_text(piece.size), shape=shape_text(piece.shape))
     return _plain(**given), found
 
 
-def _position_cells(start: int | None, stop: int | None, dim: Any) -> Cells:
-    """The positions of a cut are NumPy's slice bounds."""
+def _position_cells(start: int | None, stop: int | None, dim: AnyDim) -> Cells:
+    """Return how the two positions around a piece wrap and are clamped, as in a NumPy slice."""
     op = index[start:stop]
-    axis = Axis(op, 1, 0, trace_slice(op, 1).entries[0], 0, dim)
+    axis = TracedAxis(op, 1, 0, trace_slice(op, 1).entries[0], 0, dim)
     return _plain(wrap=_wraps(axis), clamp=_clamps(axis))

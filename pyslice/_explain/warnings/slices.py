@@ -1,36 +1,44 @@
-"""Warnings about a slice."""
+"""Warnings about a slice. Each public function yields the messages of one code."""
 
 from collections.abc import Iterator
 
 from pyslice._dialects.common import Spelling
 from pyslice._enums import BoundsMode, DropMode, EntryKind, Role
-from pyslice._explain.model import lengths
-from pyslice._explain.model.slices import Axis, Row, SliceStep
+from pyslice._explain.model import rulers
+from pyslice._explain.model.slices import Row, SliceStep, asked_of, sample_of
 from pyslice._notation import words
+from pyslice._notation.tracing import (
+    TracedAxis,
+    extremes,
+    extremes_with_elements,
+)
 from pyslice._pyslice import OTHERS, SpecEntry
 
 _MOST_BITS_NAMED = 4
 
 
 def _label(name: str | None, entry: SpecEntry) -> str:
+    """Return the name of an entry's argument, such as "ends[1]"."""
     return f"{name}[{entry.position}]" if entry.position >= 0 else str(name)
 
 
 def emptied(step: SliceStep) -> Iterator[str]:
+    """Warn of each axis that keeps nothing, at all of its lengths or at some."""
     if step.outcome.refusal is not None:
         return
     for axis in step.axes:
-        placed = axis.sample[1]
+        _, placed = sample_of(axis)
         if placed is None or axis.dim == 0 or axis.is_dropped:
             continue
+        title = step.title_of(axis)
         if axis.result == 0:
-            yield f"The result is empty: {axis.title} keeps nothing, {_why_empty(axis)}."
+            yield f"The result is empty: {title} keeps nothing, {_why_empty(axis)}."
         elif not isinstance(axis.dim, int) and (condition := _when_empty(axis)):
-            yield f"The result is empty if {condition}: {axis.title} then keeps nothing."
+            yield f"The result is empty if {condition}: {title} then keeps nothing."
 
 
-def _why_empty(axis: Axis) -> str:
-    entry, (ruler, placed) = axis.entry, axis.sample
+def _why_empty(axis: TracedAxis) -> str:
+    entry, (ruler, placed) = axis.entry, sample_of(axis)
     assert placed is not None
     if entry.rule.is_sized:
         return f"because {_label(entry.stop_name, entry)} is 0"
@@ -41,31 +49,30 @@ def _why_empty(axis: Axis) -> str:
         way = "forward" if entry.rule.step > 0 else "backward"
         reason = f"because a step of {words.number(entry.rule.step)} goes {way} from {start}, "
         reason += f"away from the end at {stop}"
-    if (
-        entry.rule.stop == 0
-        and entry.rule.step > 0
-        and isinstance(entry.rule.start, int)
-        and entry.rule.start < 0
-    ):
+    starts_from_end = isinstance(entry.rule.start, int) and entry.rule.start < 0
+    if starts_from_end and entry.rule.stop == 0 and entry.rule.step > 0:
         reason += ". An end of 0 is the start of the axis: leave it open to reach the last element"
     return reason
 
 
-def _when_empty(axis: Axis) -> str | None:
+def _when_empty(axis: TracedAxis) -> str | None:
+    """Return a condition such as "n < 3", or None unless the length decides the matter."""
+
     def keeps_some(length: int) -> bool:
         placed = axis.place(length)
         return placed is None or placed.refusal is not None or placed.taken.size > 0
 
-    least, most = lengths.extremes_with_elements(axis.dim)
-    name = words.printable(lengths.name_of(axis.dim))
+    least, most = extremes_with_elements(axis.dim)
+    name = words.printable(rulers.name_of(axis.dim))
     if keeps_some(least) == keeps_some(most):
         return None
     if keeps_some(most):
-        return f"{name} < {lengths.first_length(keeps_some, least, most)}"
-    return f"{name} >= {lengths.first_length(lambda n: not keeps_some(n), least, most)}"
+        return f"{name} < {rulers.first_length(keeps_some, least, most)}"
+    return f"{name} >= {rulers.first_length(lambda n: not keeps_some(n), least, most)}"
 
 
 def minus_ones(step: SliceStep) -> Iterator[str]:
+    """Say what an end or a size of -1 means in this op, since frameworks differ on that."""
     is_index = step.spelling.index_name is not None
     for row in step.rows:
         entry = row.entry
@@ -97,7 +104,7 @@ def minus_ones(step: SliceStep) -> Iterator[str]:
                 f"{label} is the last element's position, not the one before element 0. To go "
                 "backward through element 0, leave the end open or make it very negative."
             )
-        elif not is_index:  # whoever writes x[:-1] means it
+        elif not is_index:  # Whoever writes x[:-1] means it.
             yield (
                 f"{label} stops before the last element. Only a size of -1, as in tf.Slice, "
                 "means the rest of the axis."
@@ -105,13 +112,12 @@ def minus_ones(step: SliceStep) -> Iterator[str]:
 
 
 def sizes_for_ends(step: SliceStep) -> Iterator[str]:
+    """Warn of a size that is refused, and that would have been valid as an end."""
     for axis in step.axes:
-        entry, asked = axis.entry, axis.asked
-        if (
-            asked
-            and entry.rule.drop_mode == DropMode.KEEP
-            and 0 < asked.first < asked.size <= axis.dim
-        ):
+        entry, asked = axis.entry, asked_of(axis)
+        if asked is None or entry.rule.drop_mode != DropMode.KEEP:
+            continue
+        if 0 < asked.first < asked.size <= extremes(axis.dim)[1]:
             yield (
                 f"{_label(entry.stop_name, entry)} = {asked.size} counts elements. If it was "
                 f"meant as the position to stop at, it should be {asked.size - asked.first}."
@@ -119,33 +125,31 @@ def sizes_for_ends(step: SliceStep) -> Iterator[str]:
 
 
 def shifted_bits(step: SliceStep) -> Iterator[str]:
+    """Warn where bit i of a mask does not act on axis i, as happens after a new axis."""
     if not step.spelling.has_masks:
         return
-    shifted = [
-        f"bit {row.number} of {words.listing(masks)} acts on {row.axes[0].title}"
-        for row in step.rows
-        if (masks := [name for name in row.written.masks if name not in row.written.ignored])
-        and row.entry.kind == EntryKind.TAKE
-        and row.axes
-        and row.axes[0].axis != row.number
-    ]
+    shifted = []
+    for row in step.rows:
+        masks = [name for name in row.written.masks if name not in row.written.ignored]
+        takes = row.entry.kind == EntryKind.TAKE and bool(row.axes)
+        if masks and takes and row.axes[0].axis != row.number:
+            title = step.title_of(row.axes[0])
+            shifted.append(f"bit {row.number} of {words.listing(masks)} acts on {title}")
     if shifted:
         yield f"Mask bits count entries, not axes: {'; '.join(shifted[:_MOST_BITS_NAMED])}."
 
 
 def ignored(step: SliceStep) -> Iterator[str]:
+    """Warn of values and mask bits that have no effect."""
     for row in step.rows:
         yield from _ignored_in_row(row, step.spelling)
-        axis = row.axes[0] if row.axes and row.number != OTHERS else None
-        if (
-            axis
-            and row.entry.rule.drop_mode == DropMode.DROP_IF_ONE
-            and axis.placed
-            and not axis.is_dropped
-        ):
+        if not row.axes or row.number == OTHERS or row.entry.rule.drop_mode != DropMode.DROP_IF_ONE:
+            continue
+        axis = row.axes[0]
+        if axis.placed is not None and not axis.is_dropped:
             yield (
-                f"{_label(row.entry.start_name, row.entry)} has no effect: {axis.title} has "
-                f"length {axis.dim}, and only one of length 1 is removed."
+                f"{_label(row.entry.start_name, row.entry)} has no effect: {step.title_of(axis)} "
+                f"has length {axis.dim}, and only one of length 1 is removed."
             )
     if step.spelling.has_masks:
         args, masks = step.spelling.read(step.op)
@@ -162,7 +166,7 @@ def ignored(step: SliceStep) -> Iterator[str]:
 def _ignored_in_row(row: Row, spelling: Spelling) -> Iterator[str]:
     given = row.written
     begin = given.values.get(spelling.name_of(Role.START) or "")
-    # What front ends write under a mask.
+    # Front ends write these values under a mask, so they are not worth a warning.
     fillers = {
         "start": (0,),
         "stop": (0, begin + 1 if isinstance(begin, int) else 0),
@@ -179,4 +183,5 @@ def _ignored_in_row(row: Row, spelling: Spelling) -> Iterator[str]:
     applied = [name for name in given.masks if name not in given.ignored]
     if ignored := values + bits:
         cause = f", because entry {row.number} is in {words.listing(applied)}" if applied else ""
-        yield f"{words.listing(ignored)} {'are' if ignored[1:] else 'is'} ignored{cause}."
+        verb = "is" if len(ignored) == 1 else "are"
+        yield f"{words.listing(ignored)} {verb} ignored{cause}."
