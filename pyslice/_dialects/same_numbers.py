@@ -15,7 +15,7 @@ from pyslice._dialects.common import Dialect, Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._index import WHOLE, index
-from pyslice._notation.index import index_of_axes
+from pyslice._notation.writing import index_of_axes
 from pyslice._pyslice import (
     ANY_RANK,
     MAX_RANK,

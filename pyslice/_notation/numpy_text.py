@@ -28,7 +28,6 @@ from pyslice._index import (
     without_whole_tail,
 )
 from pyslice._notation import words
-from pyslice._notation.index import index_of_axes, subscript, subscripts
 from pyslice._notation.tracing import (
     SENTINEL,
     Argument,
@@ -43,6 +42,7 @@ from pyslice._notation.tracing import (
     piece_shape,
     valid_scope,
 )
+from pyslice._notation.writing import index_of_axes, subscript, subscripts
 from pyslice._pyslice import (
     ANY_RANK,
     MAX_RANK,
@@ -69,7 +69,6 @@ from pyslice._terms.algebra import (
     negate,
 )
 from pyslice._terms.printing import Spell, text_of
-from pyslice._terms.quick import shorten_quickly
 from pyslice._terms.shortening import holds, shorten
 from pyslice._unknown import Unknown
 
@@ -221,7 +220,7 @@ def _short_entry(axis: TracedAxis, scope: Scope | None, longest: int) -> Written
         if scope is None or axis.axis is None or not scope.lengths:
             start = _raised_start(shown(start), "x", axis)
         else:
-            start = shorten_quickly(maximum(start, -scope.lengths[axis.axis]), scope.given)
+            start = shorten(maximum(start, -scope.lengths[axis.axis]), scope.given)
     step = None if rule.step == 1 else rule.step
     return slice(_spelled(start, spelling), _spelled(stop, spelling), step)
 

@@ -16,7 +16,7 @@ from pyslice._answers import CannotTell, NoAnswer, Refusal, answer_of, ask
 from pyslice._chains import Shape, around_split, has_expressions, has_unknown, shapes_of
 from pyslice._enums import DropMode, EntryKind, SplitKind
 from pyslice._notation import words
-from pyslice._notation.shapes import shape_text
+from pyslice._notation.writing import shape_text
 from pyslice._pyslice import (
     ANY_RANK,
     NO_SOURCE,

@@ -79,6 +79,28 @@ def test_the_usual_mistakes(op, shape, expected, nearest, words):
     assert str(pickle.loads(pickle.dumps(explanation))) == str(explanation)
 
 
+M, N = (ps.Dim(0, None, name=name) for name in "mn")
+
+
+@pytest.mark.parametrize(
+    "shape", [(M - N,), (N - M, M), (M, M - N), (M + N,), (M - 2 * N, N), (M * N, 3), (9 - N,)]
+)
+def test_lengths_that_are_expressions(shape):
+    explanation = ix[:-1].explain(shape, expected=shape)
+    assert explanation.suggestions
+    for m, n in itertools.product(range(5), repeat=2):
+        lengths = [eval(str(dim), {"m": m, "n": n}) for dim in shape]
+        if min(lengths) >= 0:
+            for each in explanation.suggestions:
+                assert shapes_by_reference(each, tuple(lengths)) == tuple(lengths)
+
+
+@pytest.mark.parametrize("length", [M - N, M - N - 10**7])
+def test_a_difference_of_names_is_not_taken_to_be_empty(length):
+    verdict = ix[:2].explain((length,), expected=(3,)).to_dict()["verdict"]
+    assert "On long axes this does: entry 0: [:2] -> [:3]" in verdict
+
+
 def with_one_number_changed(draw, args):
     name = draw.choice(list(args))
     value = args[name]

@@ -3,7 +3,7 @@
 import pytest
 
 import pyslice as ps
-from pyslice._notation.parsing import parse_op, parse_shape
+from pyslice._notation.reading_ops import parse_op, parse_shape
 
 NAME = "a\x1b[2Jb\nc\u202e"
 FREE, RANGED = ps.Dim(0, None, name=NAME), ps.Dim(1, 9, name=NAME)

@@ -12,10 +12,10 @@ from pyslice._dialects.common import Args
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import Certainty, DropMode, EntryKind, Role
 from pyslice._explain.model.rulers import Ruler, ruler_for
-from pyslice._notation.index import index_text
 from pyslice._notation.numpy_text import shown
 from pyslice._notation.tracing import Outcome, SliceTrace, TracedAxis, extremes_with_elements
 from pyslice._notation.words import printable
+from pyslice._notation.writing import index_text
 from pyslice._pyslice import OTHERS, UNKNOWN, Op, Placed, SpecEntry, Taken, trace_slice
 from pyslice._shapes.binding import term_args
 from pyslice._shapes.dims import Dims

@@ -10,7 +10,7 @@ from pyslice._dialects.common import Entry, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice._notation import words
-from pyslice._notation.index import index_text
+from pyslice._notation.writing import index_text
 from pyslice._pyslice import Op
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import TypeAlias, TypeGuard, TypeVar
 
 from pyslice._notation import words
-from pyslice._notation.shapes import shape_text
 from pyslice._notation.tracing import (
     VERY_LONG,
     Outcome,
 )
+from pyslice._notation.writing import shape_text
 from pyslice._pyslice import MAX_PIECES, Op, SliceError
 from pyslice._shapes.dims import AnyDim, Dim, Dims, bounds, ranges_of_names, read_dims
 from pyslice._shapes.scope import Sample, read_scope
@@ -55,7 +55,7 @@ class Goal:
             low, _ = scope.ranges[name]
             long = self._unit * (7 + 4 * first_axis.get(name, 0))
             # The later numbers are for a dim such as m - n, which needs a long m and a short n.
-            numbers = (long, 2 * long, self._unit, 1, 0)
+            numbers = (long, 2 * long, self._unit, 1, 0, long * 2**24)
             return [max(min(number, VERY_LONG), low) for number in numbers]
 
         always_empty = sum(bounds(dim)[1] == 0 for dim in self.shape)

@@ -15,11 +15,10 @@ from pyslice._explain.render.report import joined, wrapped
 from pyslice._explain.render.tables import Phrase, Table, cell_html, table_lines
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
-from pyslice._notation.ops import brief_call
-from pyslice._notation.shapes import shape_text
 from pyslice._notation.tracing import (
     is_concrete,
 )
+from pyslice._notation.writing import brief_call, shape_text
 from pyslice._pyslice import Op, Taken
 from pyslice._shapes.dims import Dims
 

@@ -11,12 +11,11 @@ from pyslice._explain.render import pieces, selection
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
 from pyslice._notation.numpy_text import plan_text, trace_text
-from pyslice._notation.ops import brief_call
-from pyslice._notation.shapes import shape_text
 from pyslice._notation.tracing import (
     is_concrete,
     outcome_of,
 )
+from pyslice._notation.writing import brief_call, shape_text
 from pyslice._pyslice import ANY_RANK, MAX_RANK, Chain, Op, Plan, trace_split
 from pyslice._shapes.binding import bind
 from pyslice._shapes.dims import AnyDim, Dims, read_shape

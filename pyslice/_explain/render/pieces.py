@@ -8,7 +8,7 @@ from pyslice._explain.model import rulers
 from pyslice._explain.model.splits import SplitStep
 from pyslice._explain.render.canvas import DOTS, GREY, SMALL, Canvas, Labels, width_of
 from pyslice._notation.markup import AMBER, BLUE, GREEN, RED, Html
-from pyslice._notation.shapes import dim_label
+from pyslice._notation.writing import dim_label
 from pyslice._shapes.dims import AnyDim
 
 _WIDTH = 600

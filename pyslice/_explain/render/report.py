@@ -11,11 +11,10 @@ from pyslice._explain.render.tables import cell_html, table_lines, table_of
 from pyslice._explain.warnings import OpWarning, Warnings
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
-from pyslice._notation.ops import brief_call
-from pyslice._notation.shapes import shape_text
 from pyslice._notation.tracing import (
     Outcome,
 )
+from pyslice._notation.writing import brief_call, shape_text
 from pyslice._shapes.dims import Dims
 
 _WIDTH = 96

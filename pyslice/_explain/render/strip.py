@@ -11,7 +11,7 @@ from pyslice._explain.model import rulers
 from pyslice._explain.model.rulers import Ruler, last_of
 from pyslice._explain.render.canvas import DOTS, GREY, INK, SMALL, Canvas, Labels, width_of
 from pyslice._notation.markup import BLUE, RED
-from pyslice._notation.shapes import dim_label
+from pyslice._notation.writing import dim_label
 from pyslice._pyslice import Taken
 from pyslice._shapes.dims import AnyDim
 

@@ -15,10 +15,8 @@ from pyslice._explain.model.slices import DROPPED, Row, SliceStep, asked_of, sam
 from pyslice._explain.model.splits import Piece, SplitStep
 from pyslice._index import index
 from pyslice._notation import markup, words
-from pyslice._notation.index import index_text
 from pyslice._notation.markup import Html
 from pyslice._notation.numpy_text import shown
-from pyslice._notation.shapes import dim_text, shape_text
 from pyslice._notation.tracing import (
     VERY_LONG,
     ComputedEntry,
@@ -26,6 +24,7 @@ from pyslice._notation.tracing import (
     extremes,
     extremes_with_elements,
 )
+from pyslice._notation.writing import dim_text, index_text, shape_text
 from pyslice._pyslice import OTHERS, Taken, trace_slice
 from pyslice._shapes.dims import AnyDim
 from pyslice._shapes.scope import spelling
