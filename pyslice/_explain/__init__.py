@@ -41,7 +41,7 @@ class Explanation:
 
     @property
     def expression(self) -> str | None:
-        """The same result in NumPy, from an array `x`. None if it is refused, or has no equal."""
+        """The same result in NumPy, from an array `x`, or None if it is refused or has none."""
         return self._analysis.expression
 
     @property

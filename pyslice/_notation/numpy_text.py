@@ -43,16 +43,7 @@ from pyslice._notation.tracing import (
     valid_scope,
 )
 from pyslice._notation.writing import index_of_axes, subscript, subscripts
-from pyslice._pyslice import (
-    ANY_RANK,
-    MAX_RANK,
-    NO_SOURCE,
-    OTHERS,
-    UNKNOWN,
-    Op,
-    Plan,
-    trace_split,
-)
+from pyslice._pyslice import ANY_RANK, MAX_RANK, NO_SOURCE, OTHERS, UNKNOWN, Op, Plan, trace_split
 from pyslice._shapes import views
 from pyslice._shapes.binding import bounds_of, term_args
 from pyslice._shapes.differences import departure

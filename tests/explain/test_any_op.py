@@ -23,7 +23,7 @@ def draw_op(constructor, seed):
 
 
 def loosen(draw, shape):
-    """A dynamic shape that `shape` fits."""
+    """Return a dynamic shape that `shape` fits."""
     if draw.chance(0.1):
         return None
     return tuple(
@@ -36,14 +36,14 @@ def loosen(draw, shape):
 
 
 def fit(draw, dims, shape):
-    """Another concrete shape that fits `dims`."""
+    """Return another concrete shape that fits `dims`."""
     if dims is None:
         return draw.choice([shape, tuple(draw.length(6) for _ in range(draw.randint(0, 4)))])
     return tuple(draw.randint(*interval(dim, unbounded=9)) for dim in dims)
 
 
 def evaluate(expression, x):
-    """With arrays where NumPy gives scalars."""
+    """Return the value of NumPy code, with arrays where NumPy gives scalars."""
     result = eval(expression, {"np": np, "x": x})
     return list(map(np.asarray, result)) if isinstance(result, list) else np.asarray(result)
 

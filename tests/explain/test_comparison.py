@@ -1,4 +1,4 @@
-"""`op.compare`."""
+"""`op.compare` groups the frameworks by what each makes of an op's numbers."""
 
 import json
 import pickle

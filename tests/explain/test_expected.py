@@ -1,4 +1,4 @@
-"""`explain(shape, expected=...)`."""
+"""`explain(shape, expected=...)` finds the nearest ops that give the expected shape."""
 
 import itertools
 import json

@@ -14,7 +14,7 @@ BOUNDS = [-7, -5, -4, -1, 0, 1, 4, 5, 7]
 
 
 def rows(op, shape):
-    """The text's table as dicts, with the lines of one row joined."""
+    """Return the text's table as dicts, with the lines of one row joined."""
     lines = next(
         part.splitlines()
         for part in str(op.explain(shape)).split("\n\n")

@@ -20,7 +20,7 @@ def picture(thing):
 
 
 def rectangles(svg):
-    """Each rectangle as (x, y, width, height, whether it is solid), by rows."""
+    """Return each rectangle as (x, y, width, height, whether it is solid), by rows."""
     found = [
         (*map(float, rectangle), path.get("fill") == TAKEN)
         for path in svg.iter(f"{SVG}path")
@@ -39,7 +39,7 @@ def test_a_strip_marks_what_numpy_takes(step):
         expected = np.zeros(9, bool)
         expected[start:stop:step] = True
         if expected.all() and step == 1:
-            expected[:] = False  # a whole axis is drawn pale
+            expected[:] = False  # A whole axis is drawn pale.
         op = ps.index[start:stop:step]
         for thing in (op.explain((9,)), op.plan((9,))):
             assert [rectangle[-1] for rectangle in rectangles(picture(thing))] == expected.tolist()

@@ -12,11 +12,7 @@ from pyslice._dialects.common.fault import Use, is_fixed
 from pyslice._explain.model.slices import SliceStep
 from pyslice._explain.model.splits import SplitStep
 from pyslice._notation.numpy_text import numpy_text, trace_text
-from pyslice._notation.tracing import (
-    Outcome,
-    outcome_of,
-    valid_scope,
-)
+from pyslice._notation.tracing import Outcome, outcome_of, valid_scope
 from pyslice._pyslice import Chain, Op
 from pyslice._shapes.dims import Dims
 from pyslice._terms.algebra import Condition, negate

@@ -9,11 +9,7 @@ from pyslice._explain.model import rulers
 from pyslice._explain.model.rulers import Ruler
 from pyslice._notation import words
 from pyslice._notation.numpy_text import shown
-from pyslice._notation.tracing import (
-    Outcome,
-    SplitTrace,
-    extremes,
-)
+from pyslice._notation.tracing import Outcome, SplitTrace, extremes
 from pyslice._notation.writing import dim_text
 from pyslice._pyslice import Op
 from pyslice._shapes.dims import AnyDim, Dims

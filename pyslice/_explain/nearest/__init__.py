@@ -17,10 +17,7 @@ from pyslice._explain.nearest.goal import Goal, Wanted
 from pyslice._explain.nearest.search import Search, from_scratch
 from pyslice._index import without_whole_tail
 from pyslice._notation import words
-from pyslice._notation.tracing import (
-    is_concrete,
-    outcome_of,
-)
+from pyslice._notation.tracing import is_concrete, outcome_of
 from pyslice._notation.writing import brief_call, subscript
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.dims import Dims

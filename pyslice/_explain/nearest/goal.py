@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from typing import TypeAlias, TypeGuard, TypeVar
 
 from pyslice._notation import words
-from pyslice._notation.tracing import (
-    VERY_LONG,
-    Outcome,
-)
+from pyslice._notation.tracing import VERY_LONG, Outcome
 from pyslice._notation.writing import shape_text
 from pyslice._pyslice import MAX_PIECES, Op, SliceError
 from pyslice._shapes.dims import AnyDim, Dim, Dims, bounds, ranges_of_names, read_dims

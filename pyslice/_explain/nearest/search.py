@@ -12,11 +12,7 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import IndexEntry
 from pyslice._explain.nearest import edits
 from pyslice._explain.nearest.goal import Goal
-from pyslice._notation.tracing import (
-    Outcome,
-    is_concrete,
-    outcome_of,
-)
+from pyslice._notation.tracing import Outcome, is_concrete, outcome_of
 from pyslice._pyslice import Chain, Op
 
 # Work is counted, not timed, so that the answer is the same everywhere. Trying an op costs a fixed

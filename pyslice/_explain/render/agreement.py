@@ -15,9 +15,7 @@ from pyslice._explain.render.report import joined, wrapped
 from pyslice._explain.render.tables import Phrase, Table, cell_html, table_lines
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
-from pyslice._notation.tracing import (
-    is_concrete,
-)
+from pyslice._notation.tracing import is_concrete
 from pyslice._notation.writing import brief_call, shape_text
 from pyslice._pyslice import Op, Taken
 from pyslice._shapes.dims import Dims
@@ -172,7 +170,7 @@ def record_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> dict[str, 
     }
 
 
-def _reading(reading: Reading) -> dict[str, Any]:
+def _reading(reading: Reading) -> dict[str, object]:
     return {
         "dialect": reading.dialect or None,
         "label": reading.label,

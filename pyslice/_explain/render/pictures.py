@@ -11,10 +11,7 @@ from pyslice._explain.render import pieces, selection
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
 from pyslice._notation.numpy_text import plan_text, trace_text
-from pyslice._notation.tracing import (
-    is_concrete,
-    outcome_of,
-)
+from pyslice._notation.tracing import is_concrete, outcome_of
 from pyslice._notation.writing import brief_call, shape_text
 from pyslice._pyslice import ANY_RANK, MAX_RANK, Chain, Op, Plan, trace_split
 from pyslice._shapes.binding import bind

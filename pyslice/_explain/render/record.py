@@ -8,10 +8,7 @@ from pyslice._explain.model.analysis import Analysis, Section
 from pyslice._explain.model.slices import Row, SliceStep
 from pyslice._explain.nearest import Answer
 from pyslice._explain.warnings import OpWarning, Warnings
-from pyslice._notation.tracing import (
-    Outcome,
-    TracedAxis,
-)
+from pyslice._notation.tracing import Outcome, TracedAxis
 from pyslice._notation.writing import dim_text
 from pyslice._shapes.dims import AnyDim, Dims
 from pyslice._unknown import UNKNOWN

@@ -1,4 +1,4 @@
-"""An explanation as plain text and as HTML. Both have the same parts, in the same order."""
+"""An explanation as plain text and as HTML, which has the same parts and adds pictures."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,7 @@ from pyslice._explain.render.tables import cell_html, table_lines, table_of
 from pyslice._explain.warnings import OpWarning, Warnings
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
-from pyslice._notation.tracing import (
-    Outcome,
-)
+from pyslice._notation.tracing import Outcome
 from pyslice._notation.writing import brief_call, shape_text
 from pyslice._shapes.dims import Dims
 

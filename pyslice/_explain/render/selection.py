@@ -12,9 +12,7 @@ from pyslice._explain.render.strip import CELL, Line, Strip, length_label, paint
 from pyslice._index import index
 from pyslice._notation.markup import BLUE, RED, Html
 from pyslice._notation.numpy_text import entry_of
-from pyslice._notation.tracing import (
-    TracedAxis,
-)
+from pyslice._notation.tracing import TracedAxis
 from pyslice._notation.writing import dim_label
 from pyslice._pyslice import NO_SOURCE, Plan, Taken
 

@@ -7,11 +7,7 @@ from pyslice._enums import BoundsMode, DropMode, EntryKind, Role
 from pyslice._explain.model import rulers
 from pyslice._explain.model.slices import Row, SliceStep, asked_of, sample_of
 from pyslice._notation import words
-from pyslice._notation.tracing import (
-    TracedAxis,
-    extremes,
-    extremes_with_elements,
-)
+from pyslice._notation.tracing import TracedAxis, extremes, extremes_with_elements
 from pyslice._pyslice import OTHERS, SpecEntry
 
 _MOST_BITS_NAMED = 4
