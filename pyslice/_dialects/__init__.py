@@ -10,7 +10,7 @@ Each dialect in the core's registry has a package of the same name here, which d
   framework, and it is imported when the first such tensor arrives.
 
 Read `common/dialect.py` first, and then `torch/` as an example. docs/adding-a-dialect.md says how
-to add a dialect.
+to add a dialect. `same_numbers.py` gives one op's numbers to the other dialects' ops.
 """
 
 import functools

@@ -15,7 +15,7 @@ from pyslice._dialects.common import Args
 from pyslice._index import index
 from pyslice._loaded import is_instance
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors, list_params
-from pyslice._shapes.reading import make_op
+from pyslice._shapes.binding import make_op
 from pyslice._terms.algebra import OPERATIONS, Polynomial, Term, named
 from pyslice._terms.symints import term_of_symbol
 from pyslice._unknown import Unknown

@@ -7,9 +7,8 @@ with the helpers here.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pyslice._dialects.common.sketch import INT64_MAX, INT64_MIN
 from pyslice._index import WHOLE
-from pyslice._notation.index import index_of_axes
+from pyslice._notation.writing import index_of_axes
 from pyslice._pyslice import MAX_RANK, SliceError
 from pyslice._terms.algebra import Term
 
@@ -61,19 +60,6 @@ def subscript_on_axis(axis: int, entry: slice | Term, name: str) -> Call:
             "axis_out_of_range",
         )
     return Call(SUBSCRIPT, index_of_axes({axis: entry}, None), axis=axis)
-
-
-def short_slice(start: Term | None, stop: Term | None, step: int) -> slice:
-    """Return the NumPy slice without the numbers that change nothing: `0:2**63-1:1` is `:`."""
-    if step > 0:
-        opens_start = start in (0, -INT64_MAX, INT64_MIN)
-        opens_stop = stop == INT64_MAX
-    else:
-        opens_start = start in (-1, INT64_MAX)
-        opens_stop = stop == INT64_MIN
-    return slice(
-        None if opens_start else start, None if opens_stop else stop, None if step == 1 else step
-    )
 
 
 def merge_subscripts(calls: Iterable[Call]) -> tuple[Call, ...]:

@@ -10,7 +10,7 @@ A pickled case holds its sketch, so the strings below are part of that stored fo
 
 from collections.abc import Collection
 from types import EllipsisType
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from pyslice._chains import Shape
 
@@ -105,7 +105,7 @@ class Entry(NamedTuple):
             stop=stop if END in unsaid else self.stop,
         )
 
-    def as_index(self) -> Any:
+    def as_index(self) -> IndexEntry:
         """Return the entry as one item of a NumPy index."""
         kind = self.kind
         if kind is None:

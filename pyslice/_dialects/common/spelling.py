@@ -10,7 +10,7 @@ from pyslice._chains import Shape
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
-from pyslice._notation.index import index_text
+from pyslice._notation.writing import index_text
 from pyslice._pyslice import Op, Param, list_params
 from pyslice._shapes.binding import term_args
 

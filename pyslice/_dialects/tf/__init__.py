@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Dialect, Entry, Limits, TargetOp, TargetSplit
-from pyslice._dialects.common.calls import Call, call, short_slice, subscript_call
+from pyslice._dialects.common.calls import Call, call, subscript_call
 from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.common.sketch import IndexEntry
 from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
 from pyslice._dialects.tf.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
+from pyslice._index import short_slice
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
 
@@ -55,7 +56,7 @@ def _calls(op: Op) -> list[Call]:
 
 
 def _index(entry: Entry) -> IndexEntry:
-    index: IndexEntry = entry.as_index()
+    index = entry.as_index()
     return short_slice(index.start, index.stop, index.step) if isinstance(index, slice) else index
 
 

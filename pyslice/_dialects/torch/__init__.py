@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.calls import Call, call, short_slice, subscript_on_axis
+from pyslice._dialects.common.calls import Call, call, subscript_on_axis
 from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.torch.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
+from pyslice._index import short_slice
 from pyslice._pyslice import Op
 from pyslice._shapes.binding import term_args
 
