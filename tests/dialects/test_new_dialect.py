@@ -30,14 +30,19 @@ def python(tmp_path_factory):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    files = re.findall(r"Write `(\S+)`:\n\n```\w+\n(.*?)```", PAGE, re.S)
-    assert len(files) == 2
+    files = re.findall(r"Write\s`(\S+)`:\n\n```\w+\n(.*?)```", PAGE, re.S)
+    assert len(files) == 3
     for path, text in files:
         (root / path).parent.mkdir(exist_ok=True)
         (root / path).write_text(text)
     ((line, path),) = re.findall(r"Add `(\S+)` to the list in `(\S+)`", PAGE)
     registry = (root / path).read_text()
     (root / path).write_text(registry.replace("DO(numpy)", f"DO(numpy) {line}"))
+    additions = re.findall(r"Add this to `(\w+)` in `(\S+)`:\n\n```py\n(.*?)```", PAGE, re.S)
+    assert len(additions) == 2
+    for table, path, text in additions:
+        opening = f"\n{table} = {{\n"
+        (root / path).write_text((root / path).read_text().replace(opening, opening + text))
     run("setup.py", "build_ext", "--inplace")
     run("-m", "tools")
     return run
@@ -64,6 +69,7 @@ assert (ps.acme.Crop([1], [-1], [1]).grad(x[:, 1:-1], x.shape) == right).all()
 assert "along" in ps.acme.Crop([1], [-1], [1]).explain(x.shape)._repr_html_()
 assert "tf.Split" in ps.acme.Divide(3).explain((4,)).warnings[0].message
 assert "acme.Divide" in ps.tf.Split(3).explain((4,)).warnings[0].message
+assert "it has no steps" in str(ps.index[::2].compare((5,)))
 """,
     "translation": """
 for dialect in ("numpy", "tf", "onnx", "torch", "acme"):
@@ -113,7 +119,16 @@ def test_the_command(python):
     assert [json.loads(line)["id"].partition("-")[0] for line in vectors] == ["acme.Divide"] * 5
 
 
+def test_the_ops_agree_with_their_restatement(python):
+    python("-m", "pytest", "-n", "0", "tests/dialects/test_against_reference.py", "-k", "acme")
+
+
 def test_the_generated_files(python):
     python("-m", "tools", "--check")
-    for path, text in [("pyslice/acme.pyi", "class Crop"), ("docs/dialects.md", "`Divide(parts")]:
+    for path, text in [
+        ("pyslice/acme.py", "as Acme means them"),
+        ("pyslice/acme.pyi", "class Crop"),
+        ("docs/dialects.md", "`Divide(parts"),
+        ("docs/dialects.md", "A negative start is taken for 0."),
+    ]:
         python("-c", f"assert {text!r} in open({path!r}, encoding='utf-8').read()")
