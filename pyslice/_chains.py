@@ -13,7 +13,7 @@ from pyslice._pyslice import (
     number_args,
 )
 
-Shape: TypeAlias = tuple[int, ...]  # a shape in which every length is a number
+Shape: TypeAlias = tuple[int, ...]  # Every length in it is a number.
 
 
 def plans_of(op: Op, shape: Shape) -> list[Plan]:

@@ -1,4 +1,5 @@
-/* NumPy's basic index as text, both ways. */
+/* This file reads and writes the text of a basic NumPy index of plain numbers, such as
+ * "1:, ..., None, ::-1". A "?" stands for a number that is unknown. */
 #include <assert.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ typedef struct {
     int64_t number;
 } value;
 
-/* The next character that is not white space; 0 at the end. */
+/* Skips white space, and returns the next character, or 0 at the end. */
 static char peek(reader *in) {
     while (in->at < in->size && in->text[in->at] != '\0' && strchr(" \t\r\n", in->text[in->at])) {
         in->at++;
@@ -90,7 +91,9 @@ static pyslice_status read_value(reader *in, value *result) {
             shifted = negative ? INT64_MIN : INT64_MAX;
         }
         *result = (value){NUMBER, pyslice_add_saturating(shifted, negative ? -digit : digit)};
-        in->at += digit_at(in, in->at + 2) && in->text[in->at + 1] == '_';
+        if (digit_at(in, in->at + 2) && in->text[in->at + 1] == '_') {
+            in->at++; /* An underscore may stand between two digits. */
+        }
     }
     return has_sign && result->kind != NUMBER ? refuse(in) : PYSLICE_OK;
 }

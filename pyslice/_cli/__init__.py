@@ -1,7 +1,7 @@
-"""The `pyslice` command.
+"""This package is the `pyslice` command. Start with `main`, below.
 
 Each command is a module here with `add_arguments(parser)` and `run(args) -> int`. Only the one
-that is asked for is imported.
+that is asked for is imported. Those that take an op and a shape share `arguments.py`.
 """
 
 import argparse
@@ -29,7 +29,7 @@ _COMMANDS = {
 
 _FAILED = 1
 _MISUSED = 2
-# As a shell reports a process that SIGINT or SIGPIPE ended.
+# A shell gives these for a process that SIGINT or SIGPIPE ended.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
@@ -46,9 +46,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs the command line `argv`, by default the process's, and returns the exit status."""
+    """Run the command line `argv`, by default the process's, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if sys.stdout is None:  # the process was started with it closed
+    if sys.stdout is None:  # The process was started with its output closed.
         return _PIPE_CLOSED
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name from a model may hold characters that the terminal's encoding lacks.
@@ -88,14 +88,14 @@ def _run(words: list[str]) -> int:
             command.set_defaults(_run=module.run)
     try:
         args = parser.parse_args([_as_value(word) for word in words])
-    except SystemExit:  # after --help or --version
+    except SystemExit:  # argparse exits after --help and --version.
         return 0
     status: int = args._run(args)
     return status
 
 
 def _as_value(word: str) -> str:
-    """argparse takes `-3:` and `-1,768` for options, unless there is a space in them."""
+    """Add a space to a word such as `-3:` or `-1,768`, or argparse would take it for an option."""
     return f"{word} " if re.match(r"-\d+[:,]", word) else word
 
 
@@ -127,6 +127,6 @@ def _one_line(error: Exception) -> str:
 
 
 def _discard_output() -> None:
-    """Or the interpreter would fail once more, and say so, as it flushes at exit."""
+    """Send the rest of the output nowhere, or Python would fail again as it flushes at exit."""
     with contextlib.suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())

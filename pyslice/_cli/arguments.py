@@ -1,10 +1,10 @@
-"""The op and the shape that several commands take."""
+"""Several commands take an op and a shape, and read them through this module."""
 
 import argparse
-from typing import Any
 
 from pyslice._notation.reading_ops import parse_op, parse_shape
 from pyslice._pyslice import Op
+from pyslice._shapes.dims import Dims
 
 
 def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
@@ -21,5 +21,5 @@ def add_op_and_shape(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_op_and_shape(args: argparse.Namespace) -> tuple[Op, tuple[Any, ...] | None]:
+def read_op_and_shape(args: argparse.Namespace) -> tuple[Op, Dims | None]:
     return parse_op(args.op), None if args.shape is None else parse_shape(args.shape)

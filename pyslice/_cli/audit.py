@@ -1,4 +1,4 @@
-"""List the Slice and Split nodes of an ONNX model, and flag the suspect ones."""
+"""`pyslice audit` lists the Slice and Split nodes of an ONNX model, and flags the suspect ones."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""`pyslice compare`."""
+"""`pyslice compare` shows what every framework makes of the same numbers."""
 
 import argparse
 import json

@@ -1,12 +1,12 @@
-"""`pyslice explain`."""
+"""`pyslice explain` shows what an op takes from a shape, step by step."""
 
 import argparse
 import json
-from typing import Any
 
 from pyslice._cli.arguments import add_op_and_shape, read_op_and_shape
 from pyslice._notation.reading_ops import parse_shape
 from pyslice._pyslice import SliceError
+from pyslice._shapes.dims import Dims
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _expected(texts: list[str] | None, is_split: bool) -> Any:
+def _expected(texts: list[str] | None, is_split: bool) -> Dims | list[Dims] | None:
+    """Return the one shape that is expected, or a shape for each piece, or None."""
     shapes = [parse_shape(text, "--expected") for text in texts or ()]
     if len(shapes) > 1 and not is_split:
         raise SliceError(f"--expected is given {len(shapes)} times, but a slice has one result")
-    return shapes[0] if len(shapes) == 1 else shapes or None
+    if not shapes:
+        return None
+    return shapes[0] if len(shapes) == 1 else shapes
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""`pyslice translate`."""
+"""`pyslice translate` writes an op in another framework's dialect."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The pieces that every HTML display is made of. Plain strings are escaped; `Html` is not.
+"""Every HTML display is made of these parts. Plain strings are escaped; `Html` is not.
 
 Text takes the page's own colour and every fill is translucent, so one style suits light and dark
 themes alike, whether the browser or the notebook chose the theme.
@@ -48,7 +48,7 @@ _STYLE = "".join(f"div.pyslice{selector}{{{rule}}}" for selector, rule in _RULES
 
 
 class Html(str):
-    """Markup that is already safe."""
+    """This is markup that is already safe, and so is not escaped again."""
 
     __slots__ = ()
 
@@ -66,7 +66,7 @@ def join(parts: Iterable[object]) -> Html:
 
 
 def element(tag: str, *parts: object, **attributes: object) -> Html:
-    """In an attribute's name, `_` stands for `-`, and is dropped at the end."""
+    """Return an HTML element. In an attribute's name, `_` means `-`, and a last `_` is dropped."""
     written = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{escape(_number(value))}"'
         for name, value in attributes.items()
@@ -80,7 +80,7 @@ def _number(value: object) -> object:
 
 
 def card(*parts: object) -> Html:
-    """The frame around a whole display."""
+    """Return the frame around a whole display."""
     classes = "pyslice tex2jax_ignore mathjax_ignore"
     return element("div", element("style", Html(_STYLE)), *parts, class_=classes)
 

@@ -208,6 +208,20 @@ def test_text_past_a_limit(text):
     assert refusal.value.code == "limit_exceeded"
 
 
+def test_whatever_is_made_of_dims_can_be_loaded():
+    dim, made = PAST, 0
+    for _ in range(40):
+        dim = -(SEQ + 1) // (dim + 1) + 9
+        try:
+            op = ps.torch.Slice(0, dim)
+        except ps.SliceError as refusal:
+            assert refusal.code == "limit_exceeded"
+        else:
+            made += 1
+            assert ps.from_dict(op.to_dict()) == op
+    assert 16 < made < 40
+
+
 def test_too_many_names():
     with pytest.raises(ps.SliceError, match="257 names; 256 are allowed"):
         ps.tf.SplitV([f"a{i}" for i in range(257)])

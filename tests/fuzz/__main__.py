@@ -1,4 +1,4 @@
-"""Builds and runs a fuzzer. `core` needs clang; `parsers` needs atheris and the extension."""
+"""Build and run a fuzzer. `core` needs clang; `parsers` needs atheris and the extension."""
 
 import argparse
 import os
@@ -25,7 +25,7 @@ def core_command(folder):
         # Only the product's branches guide the search. Its integers come from a table of edges,
         # so tracing comparisons would only slow it.
         guide = ["-fsanitize=fuzzer-no-link", "-fno-sanitize-coverage=trace-cmp"]
-        flags = FLAGS + guide * (source.parts[0] == "csrc")
+        flags = FLAGS + guide if source.parts[0] == "csrc" else FLAGS
         subprocess.run(["clang", *flags, "-c", source, "-o", objects[-1]], cwd=ROOT, check=True)
     program = folder / "program"
     subprocess.run(["clang", *FLAGS, "-fsanitize=fuzzer", *objects, "-o", program], check=True)

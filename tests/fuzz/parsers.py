@@ -1,4 +1,4 @@
-"""What must hold of any input to a parser: it is cleanly refused, or it is read faithfully.
+"""These checks hold any input to a parser to one rule: it is cleanly refused, or read faithfully.
 
 A pickle of ours is one call with plain data, so it is that data that is damaged. Damaged opcodes
 would test the pickle module, which runs whatever it is told to.
@@ -18,6 +18,7 @@ import pyslice as ps
 from pyslice._notation.reading_ops import parse_op, parse_shape
 from pyslice._pyslice import constructors
 from pyslice._shapes.binding import ranges_of
+from pyslice._terms.bound_text import NAMED_NUMBERS
 from tests.fuzz.seeds import OPS, WORDS
 
 REFUSALS = (ps.SliceError, TypeError)
@@ -75,7 +76,8 @@ def read_as_python(node):
 
 
 def value_of_name(name):
-    if name in ("newaxis", "Ellipsis") or not name.isascii():  # Python joins names that look alike
+    # Python joins names that look alike, and has no meaning of its own for these words.
+    if name in ("newaxis", "Ellipsis", *NAMED_NUMBERS) or not name.isascii():
         raise ValueError(name)
     return sum(name.encode()) % 7
 
@@ -106,14 +108,14 @@ def check_op_text(data):
 
 
 def is_slow(op, shape):
-    """Millions of pieces are allowed, and take seconds."""
+    """Return whether a split may have millions of pieces, which is allowed but takes seconds."""
     numbers = [*integers_in(op.to_dict()), *integers_in(shape)]
     numbers += [dim.min for dim in shape if isinstance(dim, ps.Dim)]
     return op._is_split and any(number > 200 for number in numbers)
 
 
 def check_questions(data):
-    """What the command line does with an op and a shape that it has read.
+    """Do what the command line does with an op and a shape that it has read.
 
     A character after the shape says how many times the op is repeated, as a chain.
     """
@@ -137,7 +139,7 @@ def check_questions(data):
 
 
 def damage(tree, choices):
-    """A copy of `tree` with one branch replaced, removed, repeated or wrapped."""
+    """Return a copy of `tree` with one branch replaced, removed, repeated or wrapped."""
     choice = next(choices, 0)
     if choice % 16 == 15 or not isinstance(tree, dict | list | tuple) or not tree:
         if choice % 8 == 6 and type(tree) is int:

@@ -1,4 +1,4 @@
-"""Valid inputs for the parsers' fuzzer to start from, and the words that it splices in."""
+"""The parsers' fuzzer starts from these valid inputs, and splices in these words."""
 
 import sys
 from pathlib import Path
@@ -8,6 +8,7 @@ from pyslice._pyslice import constructors
 INDEXES = ["1:, ..., None, ::-1", "-1, 2:-9223372036854775808:-2", "()", "1_0:, None:None:+3,"]
 INDEXES += ["a:a + b, -b:, ::2", "(a - 7) // 2, :max(a, b % 3) * 2; a=0:9", "`a b`:min(a // b, 3)"]
 INDEXES += ["`\u22121:,\u00a0\u2026`", "```\n1:\n```", "+`1:`", "`none`:`a\nb`"]
+INDEXES += ["(1 + 2:0x1f, -k)", "`INT64_MAX`:INT64_MAX, `in`"]
 SHAPES = ["4,5,6", "(batch, seq, 6)", "?, 1..9, n=2..", "n, n, 1", "0, 1, 6", "()", "'a b', ..8, 6"]
 SHAPES += ["k + n, n // 2, 6"]
 OPS = [
@@ -49,6 +50,7 @@ WORDS = [
         " % ",
         "; a=1:",
         "`",
+        "INT64_MAX",
         "2147483647",
         "9223372036854775807",
     ),

@@ -70,7 +70,7 @@ def find_loop(sources):
 
 
 def test_no_files_call_each_other_in_a_loop():
-    sources = {path: text for path, text in read_sources().items() if "python/ops/" not in path}
+    sources = read_sources()
     assert find_loop(sources) == set()
 
 
@@ -85,7 +85,7 @@ def test_no_files_call_each_other_in_a_loop():
     ],
 )
 def test_a_planted_loop_is_found(path, addition):
-    sources = {path: text for path, text in read_sources().items() if "python/ops/" not in path}
+    sources = read_sources()
     sources[path] += addition
     assert path[: -len(".c")] in find_loop(sources)
 

@@ -1,12 +1,15 @@
-"""Op text and shapes are read exactly, and whatever else is refused and never run."""
+"""Ops, shapes and numbers are read exactly, and whatever else is refused and never run."""
 
+import pickle
 import sys
+import warnings
 
 import numpy as np
 import pytest
 from hypothesis import strategies as st
 
 import pyslice as ps
+from pyslice._notation.reading import parse_number
 from pyslice._notation.reading_ops import parse_op, parse_shape
 from tests.support.drawing import Draw
 from tests.support.effort import EFFORT, for_all
@@ -170,3 +173,97 @@ def test_shapes_as_other_tools_print_them(text, shape):
 def test_a_shape_that_may_be_one_dim_or_several_is_refused(text):
     with pytest.raises(ps.SliceError, match="one dim or several"):
         parse_shape(text)
+
+
+INDEX_READERS = [
+    ps.numpy.Index,
+    parse_op,
+    lambda text: parse_op(f"x[{text}]"),
+    lambda text: parse_op(f"numpy.Index({text!r})"),
+    lambda text: ps.index[ps.testing.parse_index(text)],
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1:INT64_MAX",
+        "INT32_MIN:-INT_MAX, :sys.maxsize - 1",
+        "1 + 2:, --1",
+        "(1, None)",
+        "(2):0x1f:-(1),",
+        "None:None:max(1, 2), ...",
+    ],
+)
+def test_every_way_in_reads_an_index_as_python_does(text):
+    limits = {"INT64_MAX": 2**63 - 1, "INT32_MIN": -(2**31), "INT_MAX": 2**31 - 1}
+    expected = ps.index[eval(f"np.s_[{text}]", {"np": np, "sys": sys, **limits})]
+    assert [read(text) for read in INDEX_READERS] == [expected] * len(INDEX_READERS)
+
+
+def test_a_name_that_is_also_a_limit_stays_a_name():
+    x = np.arange(9)
+    stored = {"version": 2, "dialect": "numpy", "op": "Index"}
+    index = ps.from_dict(stored | {"args": {"index": "1:INT64_MAX; INT64_MAX=0:8"}})
+    stored = {"version": 2, "dialect": "onnx", "op": "Slice"}
+    onnx = ps.from_dict(stored | {"args": {"starts": [1], "ends": ["INT64_MAX"]}})
+    dim = ps.Dim(0, 8, name="INT64_MAX")
+    for op in (index, onnx, ps.index["1:`INT64_MAX`"], ps.index[1:dim]):
+        for each in (op, parse_op(repr(op)), pickle.loads(pickle.dumps(op))):
+            assert each.bind(INT64_MAX=3)(x).tolist() == x[1:3].tolist()
+
+
+def test_python_s_rules_for_names_do_not_apply():
+    micro, mu = "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"  # Python takes these for one name.
+    op = ps.index[f"{micro}:{mu}, `in`"]
+    assert op.bind(**{micro: 1, mu: 3, "in": 0}) == ps.index[1:3, 0]
+    assert parse_shape(f"in, lambda, {micro}") == ("in", "lambda", micro)
+
+
+@pytest.mark.parametrize("text", ["1if a else 2", "1or 2", r"'\d'", "1(2)", "1 is 1", "f'{a}'"])
+def test_python_s_parser_warns_of_nothing(text):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for read in (ps.numpy.Index, parse_op, parse_shape):
+            with pytest.raises(ps.SliceError):
+                read(text)
+    assert not caught
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k+" * 100_000 + "k",
+        "-" * 100_000 + "k",
+        "k**" * 600 + "k",
+        "(" * 60 + ("k+" * 1900 + "k)") * 60,
+        "min(k, " * 30 + "k * * k" + ")" * 30,
+        "\N{MICRO SIGN}" + "\\'" * 100_000,
+        "k" * (2**20 + 1),
+    ],
+    ids=range(7),
+)
+def test_huge_or_deep_text_is_refused_briefly(text):
+    for read in (ps.numpy.Index, parse_op, parse_shape, lambda text: parse_number(text, "n")):
+        with pytest.raises(ps.SliceError) as caught:
+            read(text)
+        assert len(str(caught.value)) < 300
+
+
+def test_the_longest_sum_and_a_long_chain_are_read():
+    assert ps.index["k+" * 999 + "k"].bind(k=2) == ps.index[2000]
+    assert parse_op("x" + "[1:].then(x[::2])" * 2000).ops == (ps.index[1:], ps.index[::2]) * 2000
+
+
+@pytest.mark.parametrize(
+    "text", ["1_048_576", " 2 ** 20", "2^20", "1<<20", "2**19 + 524288", "3e6", "2**31-1", "-2**2"]
+)
+def test_numbers(text):
+    assert parse_number(text, "n") == eval(text.replace("^", "**"))
+
+
+@pytest.mark.parametrize(
+    "text", ["", "9**9**9", "1<<10**9", "2**-1", "1//0", "len('a')", "1 2", "1,", "1.5", "k"]
+)
+def test_bad_numbers(text):
+    with pytest.raises(ps.SliceError, match="is no number"):
+        parse_number(text, "n")

@@ -31,7 +31,7 @@ int pyslice_py_refuse_field(const pyslice_py_field *field, Py_ssize_t position, 
 
 static int refuse_type(PyObject *object, const pyslice_py_field *field, Py_ssize_t position,
                        const char *wanted) {
-    /* Only what is sure to be short and to run no user code is shown by value. */
+    /* A value is shown only if its repr is sure to be short and to run no user's code. */
     if (object == Py_None || PyFloat_CheckExact(object) || PyBool_Check(object)) {
         return pyslice_py_refuse_field(field, position, NULL, "must be %s, not %R", wanted, object);
     }
@@ -55,7 +55,8 @@ static int begin_read(const pyslice_py_field *field) {
     return 0;
 }
 
-/* A framework's symbolic length would answer with its sample's, and be fixed at that. */
+/* Refuses a framework's symbolic length. Asked for its integer, it would give its sample's value,
+ * and stay fixed at that. */
 static bool is_concrete(PyObject *object, const pyslice_py_field *field) {
     if (PyLong_Check(object) || PyArray_IsScalar(object, Integer)) {
         return true;
@@ -152,7 +153,7 @@ static PyObject *snapshot_sequence(PyObject *object, const pyslice_py_field *fie
     if (length < 0 || check_length(length, field) < 0) {
         return NULL;
     }
-    /* By index rather than by iterator, which need not stop where the length said. */
+    /* Items are taken by index, since an iterator need not stop where the length said. */
     PyObject *items = PyTuple_New(length);
     for (Py_ssize_t i = 0; items != NULL && i < length; i++) {
         PyObject *item = PySequence_GetItem(object, i);

@@ -1,41 +1,42 @@
-/* Reading integers, and lists of them, from whatever a user passes. */
+/* These functions read integers, and lists of them, from whatever a user passes. */
 #ifndef PYSLICE_INTEGERS_H
 #define PYSLICE_INTEGERS_H
 
 #include "python/binding.h"
 
-/* Who is asking, for messages, and what they accept. */
+/* A field is the argument that is being read. It gives messages their names, and says which values
+ * are accepted. */
 typedef struct pyslice_py_field {
-    const pyslice_opdef *def; /* may be NULL */
+    const pyslice_opdef *def; /* It is NULL if the argument belongs to no op. */
     const char *name;
-    unsigned flags; /* a parameter's, and those below */
+    unsigned flags; /* It holds a parameter's flags, and those below. */
 } pyslice_py_field;
 
 enum {
-    PYSLICE_PY_BOOLEANS = 1 << 16, /* True and False count as integers */
-    PYSLICE_PY_EXACT = 1 << 17,    /* past 64 bits is refused rather than saturated */
+    PYSLICE_PY_BOOLEANS = 1 << 16, /* True and False count as integers. */
+    PYSLICE_PY_EXACT = 1 << 17,    /* An integer past 64 bits is refused, and not saturated. */
 };
 
-/* Raises `code`'s SliceError, or TypeError if it is NULL, as "op: name[position] <format>".
- * Returns -1. */
+/* Raises a SliceError with this code, or a TypeError if the code is NULL, and returns -1. The
+ * message is "op: name[position] <format>". */
 int pyslice_py_refuse_field(const pyslice_py_field *field, Py_ssize_t position, const char *code,
                             const char *format, ...);
 
-/* PyNumber_Index, but RecursionError if `__index__` calls pyslice too deeply. */
+/* Works as PyNumber_Index, but raises RecursionError if `__index__` calls pyslice too deeply. */
 PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field);
 
-/* Returns 0, or 1 for ps.UNKNOWN. `position` is -1 for a scalar argument. */
+/* Reads one integer and returns 0, or 1 for ps.UNKNOWN. `position` is -1 for a scalar argument. */
 int pyslice_py_read_item(PyObject *object, const pyslice_py_field *field, Py_ssize_t position,
                          int64_t *value);
 
-/* A new reference to a tuple of the items, or to a scalar as it is. The length is checked before
- * anything is copied, and no later change to `object` can reach the tuple. */
+/* Returns a new reference to a tuple of the items, or to a scalar as it is. The length is checked
+ * before anything is copied, and no later change to `object` can reach the tuple. */
 PyObject *pyslice_py_snapshot(PyObject *object, const pyslice_py_field *field);
 
-/* The same, refusing a scalar. */
+/* Does the same, but always returns a tuple. A scalar is refused unless the field is loose. */
 PyObject *pyslice_py_snapshot_list(PyObject *object, const pyslice_py_field *field);
 
-/* Reads an exact int that fits in 64 bits; small ones without a call. */
+/* Reads an exact int that fits in 64 bits, or returns false. A small one needs no call. */
 static inline bool pyslice_py_read_exact(PyObject *object, int64_t *value) {
     if (!PyLong_CheckExact(object)) {
         return false;
@@ -83,7 +84,7 @@ static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values
     return count;
 }
 
-/* Reads up to PYSLICE_MAX_RANK known integers, one an axis. */
+/* Reads up to PYSLICE_MAX_RANK known integers, one for each axis. */
 int pyslice_py_read_per_axis(PyObject *object, const char *name, int64_t *values, int *count);
 
 #endif

@@ -1,4 +1,4 @@
-/* A mask, given as an integer or as a sequence of bits. */
+/* This file reads a mask, which is given as an integer or as a sequence of bits. */
 #include "python/arguments/arguments.h"
 
 #include "plan/params.h"

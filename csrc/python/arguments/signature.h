@@ -1,4 +1,4 @@
-/* Matching a vectorcall's arguments to named parameters. */
+/* These functions match a vectorcall's arguments to named parameters. */
 #ifndef PYSLICE_SIGNATURE_H
 #define PYSLICE_SIGNATURE_H
 
@@ -6,14 +6,14 @@
 
 enum { PYSLICE_PY_MAX_SLOTS = PYSLICE_MAX_PARAMS + 6 };
 
-/* As a signature's last name, it lets other keywords pass, for the callee to read. */
+/* If a signature's last name is this, other keywords are let through for the callee to read. */
 #define PYSLICE_PY_ANY_KEYWORD "**"
 
 typedef struct pyslice_py_signature {
     const char *function;
-    int positional;                              /* how many may be given by position */
-    unsigned required;                           /* a bit for each */
-    const char *names[PYSLICE_PY_MAX_SLOTS + 1]; /* up to the first NULL */
+    int positional;                              /* This many may be given by position. */
+    unsigned required;                           /* Bit i is set if name i must be given. */
+    const char *names[PYSLICE_PY_MAX_SLOTS + 1]; /* They end at the first NULL. */
 } pyslice_py_signature;
 
 /* Fills `slots` with borrowed references, and NULL for what was not given. */

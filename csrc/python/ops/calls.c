@@ -1,4 +1,5 @@
-/* The one-call functions. They lower an op on the stack, and allocate nothing but the result. */
+/* The functions that make and run an op in one call, such as ps.strided_slice. They lower an op on
+ * the stack, and allocate nothing but the result. */
 #include "python/ops/op.h"
 
 #include "dialects/tf_shortcut.h"
@@ -7,7 +8,7 @@
 
 typedef struct {
     const char *op_name;
-    pyslice_py_signature signature; /* its arrays' names; the rest is added as the module loads */
+    pyslice_py_signature signature; /* The op's parameters are added as the module loads. */
     const pyslice_opdef *def;
     int first_option;
     bool is_grad;
@@ -79,7 +80,7 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
         return call(&functions[place], args, nargs, kwnames);                                      \
     }
 
-/* The masks' keywords. Python interns those that are written in a call. */
+/* The masks' keywords are compared by address, since Python interns those written in a call. */
 enum { MASK_COUNT = 5, FIRST_MASK = 4 };
 static PyObject *mask_names[MASK_COUNT];
 
@@ -111,7 +112,8 @@ static bool read_plain_lists(PyObject *const *args, Py_ssize_t nargs, pyslice_pl
            (nargs == 3 || pyslice_py_read_plain(args[3], op->strides, op->count) == op->count);
 }
 
-/* A view by lists and masks of plain ints competes with NumPy's brackets. */
+/* A view whose lists and masks are plain ints takes a short cut, to be as fast as NumPy's brackets.
+ */
 static PyObject *strided_slice(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs,
                                PyObject *kwnames) {
     pyslice_plain_masked op;

@@ -1,4 +1,4 @@
-/* The Plan type. */
+/* The Plan type, which is an op resolved on one shape. */
 #include "python/arguments/integers.h"
 #include "python/arguments/signature.h"
 #include "python/ops/op.h"
@@ -10,7 +10,9 @@ typedef struct {
     PyObject *weak_references;
     int input_rank;
     int rank;
-    int64_t packed[]; /* input_shape, ranges, shape, sources */
+    /* Each input axis has four numbers here: its length, start, count and step. Then each axis of
+     * the result has two: its length and its source. */
+    int64_t packed[];
 } plan_object;
 
 static PyTypeObject plan_type;
@@ -176,7 +178,7 @@ static PyObject *plan_layout(PyObject *self, PyObject *args, PyObject *keywords)
                                          pyslice_py_tuple(strides, plan.rank));
 }
 
-/* A column of the packed axes; see plan_object. */
+/* A column names one of the numbers that `packed` holds for each axis. */
 typedef struct {
     bool of_result;
     int place;
