@@ -22,9 +22,11 @@ typedef struct {
     int64_t number;
 } value;
 
+static bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
 /* Skips white space, and returns the next character, or 0 at the end. */
 static char peek(reader *in) {
-    while (in->at < in->size && in->text[in->at] != '\0' && strchr(" \t\r\n", in->text[in->at])) {
+    while (in->at < in->size && is_space(in->text[in->at])) {
         in->at++;
     }
     return (char)(in->at < in->size ? in->text[in->at] : 0);
@@ -33,9 +35,11 @@ static char peek(reader *in) {
 static bool at_end(reader *in) { return peek(in) == '\0' && in->at == in->size; }
 
 static bool accept(reader *in, const char *word) {
+    if (peek(in) != word[0]) {
+        return false;
+    }
     const size_t size = strlen(word);
-    if (peek(in) != word[0] || (size_t)(in->size - in->at) < size ||
-        memcmp(in->text + in->at, word, size) != 0) {
+    if ((size_t)(in->size - in->at) < size || memcmp(in->text + in->at, word, size) != 0) {
         return false;
     }
     in->at += (int64_t)size;

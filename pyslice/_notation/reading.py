@@ -239,6 +239,8 @@ def read_bound(text: str, label: str) -> tuple[Term, dict[str, Span]]:
     """Return the term and the ranges of a text such as `past + seq; seq=1:8`."""
     text, ranges = _split_ranges(plain_text(text), label)
     check_length(text, label, MAX_TEXT)
+    if text.isidentifier() and _name_of(text):  # Most bounds are one name, which needs no parser.
+        return named(text), ranges
     try:
         syntax = Syntax(text)
         return read_term(syntax, only_item(syntax), label), ranges
@@ -281,7 +283,8 @@ def read_index(text: str, label: str) -> tuple[tuple[IndexEntry, ...], dict[str,
     try:
         syntax = Syntax(text)
         items = syntax.items
-        whole = syntax.bracket_of(items[0]) if len(items) == 1 else None
+        is_one_item = len(items) == 1 and not text.rstrip().endswith(",")
+        whole = syntax.bracket_of(items[0]) if is_one_item else None
         if whole and not whole.name and whole.opener == "(":
             items = whole.items  # The index is written as a tuple.
         for item in items[: MAX_ENTRIES + 1]:

@@ -36,8 +36,10 @@ if TYPE_CHECKING:
 # What an argument holds depends on its parameter: a number, a term, a tuple of them, or an index.
 Argument: TypeAlias = Any
 
-_LISTED_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.POSITIONS
-_SINGLE_BOUNDS = Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE
+# These are plain ints, since `&` on a flag takes a microsecond.
+_LISTED_BOUNDS = int(Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZES | Role.POSITIONS)
+_SINGLE_BOUNDS = int(Role.START | Role.STOP | Role.SIZE | Role.PIECE_SIZE)
+_PACKED_BOUNDS = int(Role.PACKED_MASKS)
 _PACKED_MASKS = 5  # A packed list has five masks, and then the begins, the ends and the strides.
 
 
@@ -101,7 +103,7 @@ def map_bounds(
 
 
 def _positions_of_bounds(roles: int, count: int) -> range:
-    if roles & Role.PACKED_MASKS:
+    if roles & _PACKED_BOUNDS:
         return range(_PACKED_MASKS, count - max(count - _PACKED_MASKS, 0) // 3)
     return range(count if roles & _LISTED_BOUNDS else 0)
 

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import reprlib
 import unicodedata
@@ -40,6 +41,7 @@ def is_constant_word(word: str) -> bool:
     return unicodedata.normalize("NFKC", word).casefold() in _CONSTANTS
 
 
+@functools.lru_cache(maxsize=4096)
 def quoted(name: str) -> str:
     """Return a name as the reader takes it, which is in backticks unless it is a plain word.
 

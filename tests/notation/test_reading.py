@@ -85,7 +85,7 @@ def test_other_spellings(text, op):
         ("Chain([" * 100_000, "nested"),
         ("x[1].then(" * 100_000, "nested"),
         ("(" * 100_000, "nested"),
-        ("(1, 2), 3", "array"),
+        ("(1, 2),", "array"),
     ],
     ids=lambda value: ascii(value)[:40],
 )

@@ -29,7 +29,10 @@ static int read_items(PyObject *items, const pyslice_py_field *field,
     uint8_t *unknown = (uint8_t *)(values + count);
     *arg = (pyslice_arg){.form = PYSLICE_ARG_LIST, .count = count, .values = values};
     for (Py_ssize_t i = 0; i < count; i++) {
-        const int status = pyslice_py_read_item(PyTuple_GET_ITEM(items, i), field, i, &values[i]);
+        PyObject *item = PyTuple_GET_ITEM(items, i);
+        const int status = pyslice_py_read_exact(item, &values[i])
+                               ? 0
+                               : pyslice_py_read_item(item, field, i, &values[i]);
         if (status < 0) {
             return -1;
         }

@@ -38,8 +38,8 @@ static bool may_be_in_argument(PyObject *object) {
 }
 
 /* Returns whether the core's parser understands the text. It may still refuse a value in it, such
- * as a step of 0. */
-static bool is_plain_index(PyObject *text) {
+ * as a step of 0. It is not inlined, so that other ops do not pay for its large frame. */
+Py_NO_INLINE static bool is_plain_index(PyObject *text) {
     if (!PyUnicode_IS_ASCII(text)) {
         return false;
     }
@@ -53,7 +53,7 @@ static bool is_plain_index(PyObject *text) {
 bool pyslice_py_may_have_expressions(const pyslice_opdef *def, PyObject *const *objects) {
     for (int i = 0; def->params[i].name != NULL; i++) {
         PyObject *object = objects[i];
-        if (object == NULL) {
+        if (object == NULL || PyLong_CheckExact(object)) {
             continue;
         }
         const bool is_index_text = def->params[i].type == PYSLICE_INDEX && PyUnicode_Check(object);

@@ -50,7 +50,7 @@ static PyObject *call(const function *called, PyObject *const *args, Py_ssize_t 
     if (!(called->is_grad
               ? pyslice_py_grad_is_native(def->kind == PYSLICE_OP_SPLIT, slots[0], options)
               : pyslice_py_call_is_native(def->kind == PYSLICE_OP_SPLIT, slots[0], options))) {
-        PyObject *made = pyslice_py_construct(def, objects);
+        PyObject *made = pyslice_py_construct(pyslice_py_class_of(def), objects);
         result = made != NULL ? run(called, &((pyslice_py_op *)made)->target, slots) : NULL;
         Py_XDECREF(made);
         return result;

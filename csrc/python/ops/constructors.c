@@ -4,13 +4,8 @@
 #include "python/arguments/signature.h"
 #include "python/values/records.h"
 
-typedef struct {
-    const pyslice_opdef *def;
-    PyTypeObject *type;
-} constructor;
-
 /* These are written once, while the module loads. */
-static constructor *constructors;
+static pyslice_py_class *constructors;
 static int constructor_count;
 
 static int lower(pyslice_py_op *self, const pyslice_opdef *def) {
@@ -40,16 +35,17 @@ static int count_params(const pyslice_opdef *def) {
     return count;
 }
 
-PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def) {
-    const constructor *found = constructors;
+const pyslice_py_class *pyslice_py_class_of(const pyslice_opdef *def) {
+    const pyslice_py_class *found = constructors;
     while (found->def != def) {
         found++;
     }
-    return found->type;
+    return found;
 }
 
-PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects) {
-    pyslice_py_op *self = pyslice_py_allocate_op(pyslice_py_class_of(def));
+PyObject *pyslice_py_construct(const pyslice_py_class *op_class, PyObject *const *objects) {
+    const pyslice_opdef *def = op_class->def;
+    pyslice_py_op *self = pyslice_py_allocate_op(op_class->type);
     if (self == NULL) {
         return NULL;
     }
@@ -63,7 +59,8 @@ PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *object
 }
 
 /* Returns the op that Python makes of the arguments, or None if it finds nothing to read. */
-static PyObject *read_expressions(const pyslice_opdef *def, PyObject *const *objects) {
+static PyObject *read_expressions(const pyslice_py_class *op_class, PyObject *const *objects) {
+    const pyslice_opdef *def = op_class->def;
     PyObject *given = PyDict_New();
     for (int i = 0; given != NULL && def->params[i].name != NULL; i++) {
         if (objects[i] != NULL &&
@@ -71,24 +68,24 @@ static PyObject *read_expressions(const pyslice_opdef *def, PyObject *const *obj
             Py_CLEAR(given);
         }
     }
-    return given != NULL ? pyslice_py_call(PYSLICE_HOOK_READ_EXPRESSIONS, "(ON)",
-                                           pyslice_py_class_of(def), given)
-                         : NULL;
+    return given != NULL
+               ? pyslice_py_call(PYSLICE_HOOK_READ_EXPRESSIONS, "(ON)", op_class->type, given)
+               : NULL;
 }
 
-PyObject *pyslice_py_construct_any(const pyslice_opdef *def, PyObject *const *objects) {
-    if (pyslice_py_may_have_expressions(def, objects)) {
-        PyObject *op = read_expressions(def, objects);
+PyObject *pyslice_py_construct_any(const pyslice_py_class *op_class, PyObject *const *objects) {
+    if (pyslice_py_may_have_expressions(op_class->def, objects)) {
+        PyObject *op = read_expressions(op_class, objects);
         if (op != Py_None) {
             return op;
         }
         Py_DECREF(op);
     }
-    return pyslice_py_construct(def, objects);
+    return pyslice_py_construct(op_class, objects);
 }
 
 /* Returns NULL if the type is not the class of a dialect's op. */
-static const constructor *find_class(const PyObject *type) {
+static const pyslice_py_class *find_class(const PyObject *type) {
     for (int i = 0; i < constructor_count; i++) {
         if ((PyObject *)constructors[i].type == type) {
             return &constructors[i];
@@ -99,7 +96,7 @@ static const constructor *find_class(const PyObject *type) {
 
 static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf,
                             PyObject *kwnames) {
-    const constructor *found = find_class(type);
+    const pyslice_py_class *found = find_class(type);
     assert(found != NULL);
     pyslice_py_signature signature = {.function = found->def->name};
     PyObject *slots[PYSLICE_PY_MAX_SLOTS];
@@ -107,7 +104,7 @@ static PyObject *call_class(PyObject *type, PyObject *const *args, size_t nargsf
     if (pyslice_py_match(&signature, args, nargsf, kwnames, slots) < 0) {
         return NULL;
     }
-    return pyslice_py_construct_any(found->def, slots);
+    return pyslice_py_construct_any(found, slots);
 }
 
 static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -115,9 +112,10 @@ static PyObject *new_op(PyTypeObject *type, PyObject *args, PyObject *keywords) 
 }
 
 /* Returns the op whose two lists are the halves of `iargs`, which is a tuple or ps.UNKNOWN. */
-static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs) {
+static PyObject *construct_from_halves(const pyslice_py_class *op_class, PyObject *iargs) {
+    const pyslice_opdef *def = op_class->def;
     if (!PyTuple_Check(iargs)) {
-        return pyslice_py_construct(def, (PyObject *[]){iargs, iargs});
+        return pyslice_py_construct(op_class, (PyObject *[]){iargs, iargs});
     }
     const Py_ssize_t count = PyTuple_GET_SIZE(iargs);
     if (count % 2 != 0) {
@@ -133,7 +131,7 @@ static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs
     PyObject *first = PyTuple_GetSlice(iargs, 0, count / 2);
     PyObject *second = first != NULL ? PyTuple_GetSlice(iargs, count / 2, count) : NULL;
     PyObject *op =
-        second != NULL ? pyslice_py_construct_any(def, (PyObject *[]){first, second}) : NULL;
+        second != NULL ? pyslice_py_construct_any(op_class, (PyObject *[]){first, second}) : NULL;
     Py_XDECREF(first);
     Py_XDECREF(second);
     return op;
@@ -141,7 +139,8 @@ static PyObject *construct_from_halves(const pyslice_opdef *def, PyObject *iargs
 
 static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t count,
                             PyObject *kwnames) {
-    const pyslice_opdef *def = find_class(type)->def;
+    const pyslice_py_class *op_class = find_class(type);
+    const pyslice_opdef *def = op_class->def;
     const pyslice_opdef joined = {
         .dialect = def->dialect,
         .name = def->name,
@@ -157,7 +156,7 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     if ((PyList_CheckExact(slots[0]) || PyTuple_CheckExact(slots[0])) &&
         pyslice_py_may_have_expressions(&joined, slots)) {
         PyObject *items = PySequence_Tuple(slots[0]);
-        PyObject *op = items != NULL ? construct_from_halves(def, items) : NULL;
+        PyObject *op = items != NULL ? construct_from_halves(op_class, items) : NULL;
         Py_XDECREF(items);
         return op;
     }
@@ -166,7 +165,7 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     PyObject *values = PyTuple_New(1);
     PyObject *op = NULL;
     if (values != NULL && pyslice_py_read_arguments(&joined, slots, &arguments, values) == 0) {
-        op = construct_from_halves(def, PyTuple_GET_ITEM(values, 0));
+        op = construct_from_halves(op_class, PyTuple_GET_ITEM(values, 0));
     }
     pyslice_py_end_arguments(&arguments);
     Py_XDECREF(values);
@@ -263,7 +262,7 @@ static int add_dialect(PyObject *by_dialect, const pyslice_dialect *dialect) {
     for (int i = 0; status == 0 && i < dialect->count; i++) {
         const pyslice_opdef *def = &dialect->ops[i];
         PyTypeObject *type = make_class(def);
-        constructors[constructor_count++] = (constructor){def, type};
+        constructors[constructor_count++] = (pyslice_py_class){def, type};
         status = type != NULL ? PyDict_SetItemString(by_name, def->name, (PyObject *)type) : -1;
     }
     Py_XDECREF(by_name);
@@ -283,7 +282,7 @@ static PyObject *make_param(const void *params, int index) {
 }
 
 static PyObject *list_params(PyObject *Py_UNUSED(module), PyObject *type) {
-    const constructor *found = find_class(type);
+    const pyslice_py_class *found = find_class(type);
     if (found == NULL) {
         return PyErr_Format(PyExc_TypeError, "%R is not the class of a dialect's op", type);
     }

@@ -6,8 +6,7 @@
 #include "python/arguments/integers.h"
 #include "python/values/records.h"
 
-static const pyslice_opdef *index_def;
-static PyTypeObject *index_class;
+static const pyslice_py_class *index_class;
 
 static inline bool read_bound(PyObject *object, int64_t *value, uint8_t open, pyslice_rule *rule) {
     if (object == Py_None) {
@@ -49,7 +48,7 @@ static bool read_entries(PyObject *const *items, int count, pyslice_entry *entri
 
 /* Returns the op of these entries, and takes over their memory. */
 static PyObject *make_op(pyslice_entry *entries, int count) {
-    pyslice_py_op *self = pyslice_py_allocate_op(index_class);
+    pyslice_py_op *self = pyslice_py_allocate_op(index_class->type);
     if (self == NULL) {
         PyMem_Free(entries);
         return NULL;
@@ -69,7 +68,7 @@ static PyObject *make_op(pyslice_entry *entries, int count) {
         (pyslice_arg){.form = PYSLICE_ARG_TEXT,
                       .count = length,
                       .text = memcpy(PyUnicode_DATA(text), canonical, (size_t)length)};
-    pyslice_adopt_index(index_def, self->arguments.args, entries, count, &self->op);
+    pyslice_adopt_index(index_class->def, self->arguments.args, entries, count, &self->op);
     pyslice_py_finish_op(self);
     return (PyObject *)self;
 }
@@ -87,7 +86,7 @@ static PyObject *subscript(PyObject *Py_UNUSED(self), PyObject *index) {
         }
         PyMem_Free(entries);
     }
-    return pyslice_py_construct_any(index_def, &index);
+    return pyslice_py_construct_any(index_class, &index);
 }
 
 static PyObject *bound_object(int64_t number, bool is_open, bool is_unknown) {
@@ -129,8 +128,7 @@ int pyslice_py_add_index_maker(PyObject *module) {
     static PyType_Slot slots[] = {{Py_mp_subscript, (void *)subscript}, {0, NULL}};
     static PyType_Spec spec = {"pyslice._pyslice.IndexMaker", sizeof(PyObject), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-    index_def = pyslice_find_opdef("numpy", "Index");
-    index_class = pyslice_py_class_of(index_def);
+    index_class = pyslice_py_class_of(pyslice_find_opdef("numpy", "Index"));
     PyObject *type = PyType_FromSpec(&spec);
     const int status = type != NULL ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
     Py_XDECREF(type);

@@ -65,12 +65,18 @@ PyObject *pyslice_py_join_ops(PyObject *ops);
 
 /* constructors.c */
 
+/* This pairs an op of a dialect's table with the class that was made of it. */
+typedef struct pyslice_py_class {
+    const pyslice_opdef *def;
+    PyTypeObject *type;
+} pyslice_py_class;
+
 /* Returns the op of these arguments, none of which may be an expression. `objects` has one for each
  * parameter, or NULL for its default. */
-PyObject *pyslice_py_construct(const pyslice_opdef *def, PyObject *const *objects);
+PyObject *pyslice_py_construct(const pyslice_py_class *op_class, PyObject *const *objects);
 /* Does the same, but the arguments may also be expressions or pasted text. */
-PyObject *pyslice_py_construct_any(const pyslice_opdef *def, PyObject *const *objects);
-PyTypeObject *pyslice_py_class_of(const pyslice_opdef *def);
+PyObject *pyslice_py_construct_any(const pyslice_py_class *op_class, PyObject *const *objects);
+const pyslice_py_class *pyslice_py_class_of(const pyslice_opdef *def);
 /* Sets `dialect` and `name` on a class that is ready. */
 int pyslice_py_name_class(PyTypeObject *type, const char *dialect, const char *name);
 int pyslice_py_add_constructors(PyObject *module);
