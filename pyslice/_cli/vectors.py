@@ -10,8 +10,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from pyslice._notation.pasted import plain_text
 from pyslice._pyslice import constructors
-from pyslice._terms.typed import plain_text
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
 from pyslice.testing._limits import INDEX_BITS, Limits, read_limits, settings_text

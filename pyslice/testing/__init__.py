@@ -10,7 +10,7 @@ each (`_running`), and explains the failures (`_diagnosing`). Those parts pass e
 public classes of `_objects.py`: `Case`, `Failure`, `Group` and `Report`.
 """
 
-from pyslice._notation.index import parse_index
+from pyslice._notation.reading import parse_index
 from pyslice.testing._check import case, cases, check
 from pyslice.testing._memory import empty
 from pyslice.testing._objects import Case, CheckError, Failure, Group, Report

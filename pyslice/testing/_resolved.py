@@ -9,7 +9,7 @@ from pyslice._chains import Shape, plans_of
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args, Entry, Sketch, Spelling
 from pyslice._enums import OpKind
-from pyslice._notation.ops import call_text, defaults_of, given_args
+from pyslice._notation.writing import call_text, defaults_of, given_args
 from pyslice._pyslice import Op, Plan, SliceError
 from pyslice.testing._edges import REPEATS, argument_edges, move_edges
 from pyslice.testing._layouts import CONTIGUOUS, Placement, laid_out, shifts_of

@@ -12,7 +12,7 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
-from pyslice._notation.parsing import parse_op
+from pyslice._notation.reading_ops import parse_op
 from tests.support import needs
 
 

@@ -92,16 +92,12 @@ def _fresh(
         yield case
 
 
-def _seed_of(seed: int, number: int) -> object:
-    return (seed, number) if number else seed
-
-
 def _whole_run(
     constructor: Constructor, count: int, seed: int, limits: Limits
 ) -> Iterator[ResolvedCase]:
     seen = set[ResolvedCase]()
     for number, within in enumerate(_rounds(limits)):
-        own = _seed_of(seed, number)
+        own = (seed, number)
         yield from _fresh(argument_cases(constructor, count, own, within, True), seen)
         yield from _fresh(systematic_moves(constructor, within, number), seen)
         yield from _fresh(random_moves(constructor, within, own), seen, _RANDOM_MOVES)
@@ -116,7 +112,7 @@ def _counted_run(
     huge = list(itertools.islice(huge_moves(constructor, limits), count // (2 * _MOVE_SHARE)))
     count -= len(huge)
     for number, within in enumerate(rounds):
-        own, share = _seed_of(seed, number), (count - len(seen)) // (len(rounds) - number)
+        own, share = (seed, number), (count - len(seen)) // (len(rounds) - number)
         end = len(seen) + share
         # A long run has all the moves that a whole one does, and more of both kinds after that.
         arguments = min(share - share // _MOVE_SHARE, max(_ARGUMENT_CASES, share // _MOVE_SHARE))

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyslice._answers import NoAnswer, ask
 from pyslice._chains import shapes_of
-from pyslice._notation.index import subscript
+from pyslice._notation.writing import subscript
 from pyslice._shapes.dims import Dims
 from pyslice.testing._layouts import BROADCAST, CONTIGUOUS, is_intact_around, laid_out
 from pyslice.testing._memory import POISON
