@@ -10,7 +10,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pyslice._notation.pasted import plain_text
+from pyslice._answers import NoAnswer, ask
+from pyslice._notation.reading import parse_number
 from pyslice._pyslice import constructors
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
@@ -32,9 +33,6 @@ _LIMITS = (
     "layouts",
     "in_bounds",
     "multiple_of",
-)
-_SIZE = re.compile(
-    r"(?P<number>\d{1,20})(?:(?P<sign>\*\*|\^|<<|e)(?P<power>\d{1,2}))?(?P<rest>[+-]\d{1,20})?"
 )
 
 
@@ -98,14 +96,10 @@ def _names(text: str) -> list[str]:
 
 
 def _size(text: str) -> int:
-    found = _SIZE.fullmatch(
-        re.sub(r"(?<=\d)_(?=\d)|\s*([*^<+-])\s*", r"\1", plain_text(text).strip())
-    )
-    if found is None:
+    size = ask(parse_number, text, "--max-size")
+    if isinstance(size, NoAnswer):
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 4096, 1_000_000 or 2**20")
-    number, power = int(found["number"]), int(found["power"] or 1)
-    size: int = {"<<": number << power, "e": number * 10**power}.get(found["sign"], number**power)
-    return size + int(found["rest"] or 0)
+    return size
 
 
 def _multiples(text: str) -> int | tuple[int, ...]:

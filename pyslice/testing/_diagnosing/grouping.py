@@ -20,7 +20,13 @@ from pyslice.testing._diagnosing.causes import (
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
 from pyslice.testing._diagnosing.mistakes import STALE, Reading
-from pyslice.testing._diagnosing.places import LARGE, is_short_end, is_widely_wrong
+from pyslice.testing._diagnosing.places import (
+    LARGE,
+    TAIL,
+    is_short_end,
+    is_widely_wrong,
+    place_cause,
+)
 from pyslice.testing._diagnosing.shrink import Shrinker, Signature, complexity, signature
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
@@ -227,6 +233,10 @@ class Sorter:
         if defect.cause.kind == STALE:  # That may have rested on only a part of the group.
             share = self._learner.share_repeated()
             defect.cause = other_cause(defect.smallest, defect.failures, self._subject, share)
+        if defect.cause.kind in (TAIL, LARGE):  # The text may name the size, which has shrunk.
+            placed = place_cause(defect.smallest, defect.failures)
+            if placed is not None and placed[0] == defect.cause.kind:
+                defect.cause = defect.cause._replace(texts=(placed[1],))
         if not defect.cause.texts:
             needs = needs_of(defect.smallest.case, defect.failures, self._shrinker.limits)
             defect.cause = Cause("", needs)

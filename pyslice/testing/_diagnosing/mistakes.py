@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import plans_of
-from pyslice._dialects import all_spellings, spelling_of
+from pyslice._chains import Shape, plans_of
+from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._enums import OpKind
+from pyslice._dialects.same_numbers import NoPlace, Peer, peers_of, same_numbers
 from pyslice._index import index
 from pyslice._pyslice import Op, Plan, constructors
 from pyslice.testing._edges import wrapped
@@ -22,9 +22,6 @@ _REMEMBERED = f"{STALE}: it kept the bounds that it worked out for an earlier sh
 Plans = list[Plan] | None  # None stands for a refusal.
 # It takes an entry and the length of its axis, and returns the entry as the kernel misreads it.
 EntryChange = Callable[[Entry, int], Entry]
-# A report names only a few of the frameworks that a kernel behaves like: these before the rest.
-_BEST_KNOWN = ["numpy", "tf", "onnx", "onnxruntime", "torch", "jax", "tflite", "openvino"]
-_BEST_KNOWN += ["paddle", "migraphx"]
 
 
 class NotApplicable(Exception):
@@ -39,10 +36,11 @@ class Reading(NamedTuple):
     is_framework: bool = False
 
 
-def readings(case: ResolvedCase, first_shapes: Mapping[str, tuple[int, ...]]) -> Iterator[Reading]:
+def readings(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Iterator[Reading]:
     """Yield the readings that may apply to the case's op, the preferred ones first."""
     spelling = case.spelling
-    yield from _frameworks(spelling)
+    for label, peer in peers_of(spelling):
+        yield _as_peer(label, peer)
     if spelling.fields:
         for text, change in _ENTRY_CHANGES.items():
             yield _of_sketch(text, _each_entry(spelling, change))
@@ -73,47 +71,29 @@ def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Reading:
     return Reading(text, plans)
 
 
-def _frameworks(own: Spelling) -> Iterator[Reading]:
-    if own.kind == OpKind.RANGE and own.names_axes:
-        yield Reading("numpy", _as_numpy, is_framework=True)
-    for other in all_spellings(_BEST_KNOWN):
-        if other is not own and (other.kind, other.placement) == (own.kind, own.placement):
-            is_plain = other.name == own.name or other.index_name
-            label = other.dialect if is_plain else f"{other.dialect}.{other.name}"
-            yield Reading(label, _as_op(other), is_framework=True)
+def _as_peer(label: str, peer: Peer) -> Reading:
+    """Return the reading of a kernel that takes the op for another framework's."""
 
-
-def _as_op(spelling: Spelling) -> Callable[[ResolvedCase], Plans]:
     def plans(case: ResolvedCase) -> Plans:
-        sketch = case.sketch
-        if spelling.tidy(sketch).entries != sketch.entries or sketch.split_form not in (
-            "",
-            *spelling.split_forms,
-        ):
+        if has_too_many_pieces(case.sketch, SMALL_SIZE):
             raise NotApplicable
-        return _resolve(spelling.constructor, sketch)
-
-    return plans
-
-
-def _as_numpy(case: ResolvedCase) -> Plans:
-    sketch = case.sketch
-    entries = [Entry().marked(sk.BEGIN, sk.END)] * len(sketch.shape)
-    for entry, axis in zip(sketch.entries, case.spelling.axes_met(sketch), strict=True):
-        if axis is None or "start" not in case.spelling.fields or sk.DECREASE in entry.marks:
+        op = same_numbers(case.sketch, case.spelling, peer, case.shape, adapt=False)
+        if isinstance(op, NoPlace):
             raise NotApplicable
-        entries[axis] = entry
-    return _resolve(constructors["numpy"]["Index"], Sketch(sketch.shape, tuple(entries)))
+        found = op if isinstance(op, NoAnswer) else ask(plans_of, op, case.shape)
+        return None if isinstance(found, NoAnswer) else found
+
+    return Reading(label, plans, is_framework=True)
 
 
-def _remembered(case: ResolvedCase, first_shapes: Mapping[str, tuple[int, ...]]) -> Plans:
+def _remembered(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Plans:
     """Return the plans of a kernel that reuses the bounds from the first shape that it met."""
     first = first_shapes.get(case.args_text, case.shape)
     if case.op is None or first == case.shape or len(first) != len(case.shape):
         raise NotApplicable
     met = case.spelling.axes_met(case.sketch)
 
-    def kept(plan: Plan) -> tuple[Any, ...]:  # an index
+    def kept(plan: Plan) -> tuple[Any, ...]:
         if None in plan.index:
             return plan.index
         return tuple(

@@ -22,9 +22,7 @@ from pyslice.testing._running.isolation.worker import Timed
 _Request = TypeVar("_Request")
 _Reply = TypeVar("_Reply")
 
-_GPU_DEVICES = (
-    "/dev/(nvidia|kfd|dri/|dxg)"  # A fork cannot use a device that the caller has opened.
-)
+_GPU_DEVICES = "/dev/(nvidia|kfd|dri/|dxg)"  # A fork cannot use these once they are open.
 _STALL_SECONDS = 3.0  # A rehearsed call that takes longer may be waiting for a lost thread.
 _LONGEST_WAIT = 60.0  # The choice waits no longer for a call, even if the run has no time-out.
 _WARM_UP_SECONDS = 10.0  # A fresh interpreter's first call may have to start a framework.
@@ -127,8 +125,8 @@ def choose_child(
         return _started_fresh(serve)
     except CannotSpawn as advice:
         doubt = f"{_LOST_THREADS}; {advice}"
-    # Refuse a run that would never end, and a run of several calls in which the smallest hangs.
-    if timeout == math.inf or len(requests) > 1:
+    # Refuse a run that would never end, and one in which both the largest and smallest call hang.
+    if timeout == math.inf or (stalled is requests[0] and len(requests) > 1):
         witness = stalled if timeout == math.inf else requests[-1]
         if _first_stall(Child(serve), [witness], patience) is not None:
             raise RuntimeError(f"the kernel does not return, which may not be its fault: {doubt}")
