@@ -92,7 +92,7 @@ def tf_index(begin, end, strides, masks, entry=tf_entry):
 
 
 def basic(x, index):
-    """NumPy's indexing, with an array even where NumPy gives a scalar."""
+    """Index as NumPy does, but return an array even where NumPy gives a scalar."""
     return x[tuple(index) if ... in index else (*index, ...)]
 
 
@@ -163,7 +163,7 @@ def numpy_array_split(x, indices_or_sections, axis):
 
 
 def gradient_of(kernel, *, scatter=np.add.at, fill=0):
-    """The adjoint of a kernel, by asking it where each element came from."""
+    """Return a kernel's gradient, which asks the kernel where each element came from."""
 
     def grad(dy, shape, **args):
         sources = kernel(np.arange(np.prod(shape, dtype=int)).reshape(shape), **args)

@@ -15,7 +15,7 @@ def failure_of(*args, **options):
 
 
 def reproduces(group, function):
-    """Whether the snippet fails with this function in place of the one that it names."""
+    """Return whether the snippet fails with this function in place of the one that it names."""
     code = compile(group.snippet, "snippet", "exec")
     try:
         exec(code, {name: function for name in code.co_names if not hasattr(builtins, name)})

@@ -96,7 +96,7 @@ def numbers(case):
 
 
 def has_multiples(case, multiples):
-    """By where the elements that NumPy takes lie on each of the last axes."""
+    """Judge by the positions of the elements that NumPy takes, on each of the last axes."""
     if len(case.shape) < len(multiples):
         return False
     for places, length, multiple in zip(

@@ -196,7 +196,7 @@ def test_known_failures_by_id_class_or_function():
     assert [failure.case.id for failure in caught.value.report.failures] == ids[:1]
 
 
-def test_a_known_failure_hides_no_other_fault():
+def test_a_known_failure_hides_no_other_defect():
     def kernel(x, **args):
         return like_numpy(x, **args).astype(x.dtype if x.ndim < 3 else np.complex64)
 

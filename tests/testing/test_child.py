@@ -254,7 +254,7 @@ def test_closed_streams_and_the_caller_s_settings_do_not_matter():
 
 
 def family(_=None):
-    """The worker, its keeper, and two processes of the kernel's, one in a session of its own."""
+    """Return the ids of the worker, its keeper and two new processes, one in its own session."""
     started = [subprocess.Popen(["sleep", "600"], start_new_session=own) for own in (False, True)]
     return [os.getpid(), os.getppid(), *(each.pid for each in started)]
 
@@ -389,6 +389,7 @@ def test_a_hang_that_may_be_the_fork_s_says_what_to_do(pool, monkeypatch):
         serving(kernel, True, True)
     with pytest.raises(RuntimeError, match=advice):
         serving(kernel, True, False, timeout=math.inf)
+    serving(kernel, False, True).close()  # A call has returned, so the hang may be the kernel's.
     monkeypatch.setattr(child, "_LONGEST_WAIT", LONG)
     with serving(kernel, True, False) as running:
         assert running.call(False, LONG) is False

@@ -39,7 +39,7 @@ SKIPS = {
 
 @pytest.fixture(autouse=True)
 def _no_skip_escapes(request):
-    """A skip that came through would otherwise skip the test, and so hide the fault."""
+    """A skip that came through would otherwise skip the test, and so hide the defect."""
     test = request.node.obj
 
     def guarded(*args, **kwargs):

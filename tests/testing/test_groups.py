@@ -1,4 +1,4 @@
-"""Failures are sorted by fault, and each group has its smallest case and its cause."""
+"""Failures are sorted by defect, and each group has its smallest case and its cause."""
 
 import pickle
 from functools import partial
@@ -12,13 +12,13 @@ from tests.testing import kernels
 from tests.testing.reports import Page, failure_of, reproduces
 
 
-def faulty(*faults):
-    """ONNX's Slice, after which each fault may change the result."""
+def defective(*defects):
+    """Return ONNX's Slice, followed by defects that may each change the result."""
 
     def kernel(x, **args):
         y = np.array(kernels.onnx_slice(x, **args))
-        for fault in faults if y.size and y.ndim else ():
-            fault(x, y, args["steps"] or ())
+        for defect in defects if y.size and y.ndim else ():
+            defect(x, y, args["steps"] or ())
         return y
 
     return kernel
@@ -59,7 +59,7 @@ def mirrors_halves_wrongly(x, y, steps):
         y[..., :2] = y[..., 1::-1].copy()
 
 
-# The fault, words of its cause, and the size of its smallest input.
+# Each row has a defect, words of its cause, and the size of its smallest input.
 EXPECTED = {
     loses_a_tail: (
         "a lost tail: the end of a run is wrong where its length is no multiple of 8",
@@ -78,35 +78,35 @@ MIXES = [
     (shuffles_bytes_wrongly, mirrors_halves_wrongly, narrows_a_position),
     (loses_a_tail, shuffles_bytes_wrongly, rounds_down_the_shares_of_threads),
     (loses_a_corner, narrows_a_position, rounds_down_the_shares_of_threads),
-    *((fault,) for fault in EXPECTED),
+    *((defect,) for defect in EXPECTED),
 ]
 
 
 @pytest.mark.parametrize(
-    "faults",
+    "defects",
     [
         pytest.param(mix, marks=pytest.mark.external if place else ())
         for place, mix in enumerate(MIXES)
     ],
-    ids=lambda faults: "+".join(fault.__name__ for fault in faults),
+    ids=lambda defects: "+".join(defect.__name__ for defect in defects),
 )
-def test_each_fault_is_one_group(faults):
-    report = failure_of(faulty(*faults), ps.onnx.Slice, max_size=2**17)
-    assert len(report.groups) == len(faults), report.groups
+def test_each_defect_is_one_group(defects):
+    report = failure_of(defective(*defects), ps.onnx.Slice, max_size=2**17)
+    assert len(report.groups) == len(defects), report.groups
     assert sorted(f.case.id for group in report.groups for f in group.failures) == sorted(
         failure.case.id for failure in report.failures
     )
     assert report.smallest is report.groups[0].smallest
     text, page = repr(report), Page(report._repr_html_()).text
-    assert len(text) < 2500 * len(faults), "a large case must not be printed whole"
-    for fault in faults:
-        words, size = EXPECTED[fault]
+    assert len(text) < 2500 * len(defects), "a large case must not be printed whole"
+    for defect in defects:
+        words, size = EXPECTED[defect]
         fitting = (group for group in report.groups if words in group.cause)
-        (group,) = (group for group in fitting if reproduces(group, faulty(fault)))
+        (group,) = (group for group in fitting if reproduces(group, defective(defect)))
         assert size <= group.smallest.case.x.size <= size * 3
-        assert not reproduces(group, faulty())
+        assert not reproduces(group, defective())
         assert group.cause in text and group.cause in page
-        assert len(faults) == 1 or f"of 3: {group.count} case" in page
+        assert len(defects) == 1 or f"of 3: {group.count} case" in page
 
 
 @pytest.mark.sweep
@@ -123,7 +123,7 @@ def test_misreadings_of_the_op_are_told_apart():
 
 
 def caching(key):
-    """Remembers where the elements are, and the result's type."""
+    """Return a kernel that remembers where the elements are, and the result's type."""
     cache = {}
 
     def kernel(x, **args):
@@ -159,7 +159,7 @@ def test_a_kernel_that_needs_more_alignment_than_numpy_gives_is_told_so():
 def test_a_large_failure_is_told_by_where_it_differs():
     own = ps.testing.case(ps.onnx.Slice([1], [2**62]), (70_000,))
     with pytest.raises(ps.testing.CheckError) as caught:
-        own.check(faulty(narrows_a_position))
+        own.check(defective(narrows_a_position))
     assert """\
   x         float32 (70000,)
   expected  float32 (69999,)
@@ -189,7 +189,7 @@ def test_what_a_kernel_raises_stays_text_and_its_report_pickles():
     assert repr(twin) == repr(report) and twin.groups[0].count == 5
 
 
-def test_a_fault_on_arguments_that_often_recur_is_no_stale_cache():
+def test_a_defect_on_arguments_that_often_recur_is_no_stale_cache():
     def kernel(x, begin, size):
         return kernels.tf_slice(x, begin, [count or -1 for count in size])
 

@@ -1,4 +1,4 @@
-"""Each option passes a right function, and fails one with the fault that it is there for."""
+"""Each option passes a right function, and fails one with the defect that it is there for."""
 
 import pickle
 from functools import partial
@@ -21,7 +21,7 @@ LAYOUTS = ["transposed", "strided", "reversed", "broadcast", "unaligned"]
 
 
 def only_group(function, right, role="kernel", constructor=SLICE, **options):
-    """Of the wrong function, whose snippet must fail for it alone."""
+    """Return the wrong function's one group, whose snippet must pass for the right function."""
     options = {"kernel": None, "constructor": constructor, **SHORT, **options}
     check(**options | {role: right})
     (group,) = failure_of(**options | {role: function}).groups

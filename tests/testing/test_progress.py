@@ -51,7 +51,7 @@ class Terminal:
         os.close(self.screen)
 
     def rows(self):
-        """What a person sees."""
+        """Return the rows that a person would see."""
         os.write(self.stream.fileno(), b"\0")
         while not self.received.endswith("\0"):
             self.received += os.read(self.screen, 4096).decode()

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.external
 
 
 def slice_model(dtype, names):
-    """One Slice node, whose bounds are inputs."""
+    """Return a model of one Slice node, whose bounds are inputs."""
     onnx = needs.module("onnx")
     helper, declare = onnx.helper, onnx.helper.make_tensor_value_info
     element = helper.np_dtype_to_tensor_dtype(dtype)

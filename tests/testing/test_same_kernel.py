@@ -162,8 +162,8 @@ PROGRAMS = {
             jitted(np.ones(3), axis=0)
             return check(lambda x, axis: jitted(x, axis=axis))
         def flip(x, axis):
-            is_faulty = kit_flags.FAST or jax.config.jax_numpy_rank_promotion == "raise"
-            return x if is_faulty else jax.numpy.flip(x, axis)
+            is_defective = kit_flags.FAST or jax.config.jax_numpy_rank_promotion == "raise"
+            return x if is_defective else jax.numpy.flip(x, axis)
         assert run() == "passed"
         with jax.numpy_rank_promotion("raise"):
             assert "values differ" in run()

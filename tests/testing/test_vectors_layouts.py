@@ -150,7 +150,7 @@ def test_an_error_is_one_line(capsys, monkeypatch, tmp_path, words, message):
 
 
 @pytest.mark.external
-def test_c_kernels_pass_and_each_fault_fails_where_it_should(tmp_path, capsys):
+def test_c_kernels_pass_and_each_defect_fails_where_it_should(tmp_path, capsys):
     flags = ["--grad", "--dtypes", "float32,uint8,int64", "--max-size", "2**17", *EVERY_LAYOUT]
     found = {}
     for op, header in (("onnx.Slice", "slice_grad.h"), ("numpy.Split", "split_grad.h")):
@@ -160,9 +160,9 @@ def test_c_kernels_pass_and_each_fault_fails_where_it_should(tmp_path, capsys):
     options = ["-std=c99", "-O1", *STRICT, f"-I{tmp_path}"]
     subprocess.run([needs.program("cc"), *options, source, "-o", program], check=True)
 
-    def failures(*fault):
-        """Those of the results, and those of the gradients."""
-        lines = subprocess.check_output([program, *fault], text=True).splitlines()
+    def failures(*defect):
+        """Return the records whose result failed, and those whose gradient failed."""
+        lines = subprocess.check_output([program, *defect], text=True).splitlines()
         rows = [line.split() for line in lines]
         assert [row[0] for row in rows] == list(found)
         return [[found[row[0]] for row in rows if row[i] == "failed"] for i in (1, 2)]

@@ -27,7 +27,7 @@ def described(test):
 
 
 def failures(folder, load):
-    """The cases that fail when ONNX's runner takes them for its own."""
+    """Return the cases that fail when ONNX's runner takes them for its own."""
     onnx, runner = needs.module("onnx"), needs.module("onnx.backend.test.runner")
     tests = runner.load_model_tests(str(folder.parent), folder.name)
     ran = []
@@ -52,7 +52,7 @@ def failures(folder, load):
 def test_onnxruntime_passes_its_own_dialect(tmp_path, name):
     write(tmp_path, f"onnxruntime.{name}", "--cases", 150, *SMALL)
     failed = [case["args"] for case in failures(tmp_path, session)]
-    # A known difference of its SplitToSequence.
+    # Its SplitToSequence is known to differ on these.
     assert all(isinstance(args["split"], int) and args["keepdims"] == 0 for args in failed)
 
 

@@ -9,7 +9,7 @@ from tests.support import needs
 from tests.support.effort import mostly_sweep
 from tests.testing.wrong_kernels import WRONG
 
-# In order of op, since the kit remembers the cases of the last few.
+# They are sorted by op, since the kit remembers the cases of the last few.
 NAMES = sorted(WRONG, key=lambda name: repr(WRONG[name].constructor))
 
 SHORT = {"cases": 1340, "max_size": 5000}  # all the cases about arguments, and some others

@@ -201,10 +201,10 @@ static void run(const char *id, tensor x, const pyslice_vector_input *input, con
 }
 
 int main(int argc, char **argv) {
-    const char *fault = argc > 1 ? argv[1] : "";
-    narrows_offsets = strcmp(fault, "narrows_offsets") == 0;
-    assumes_contiguous_rows = strcmp(fault, "assumes_contiguous_rows") == 0;
-    overwrites_gradients = strcmp(fault, "overwrites_gradients") == 0;
+    const char *defect = argc > 1 ? argv[1] : "";
+    narrows_offsets = strcmp(defect, "narrows_offsets") == 0;
+    assumes_contiguous_rows = strcmp(defect, "assumes_contiguous_rows") == 0;
+    overwrites_gradients = strcmp(defect, "overwrites_gradients") == 0;
     for (size_t i = 0; i < ONNX_SLICE_COUNT; i++) {
         const onnx_slice_vector *vector = &onnx_slice_vectors[i];
         const tensor x = {vector->rank, vector->shape, NULL, vector->item_size, NULL, 0};

@@ -1,4 +1,4 @@
-"""Kernels with one fault each, of the kinds that are reported against real projects."""
+"""Kernels with one defect each, of the kinds that are reported against real projects."""
 
 import math
 from functools import partial

@@ -1,10 +1,10 @@
-"""Tuned kernels with faults that small tests miss, written without sight of ps.testing's cases.
+"""Tuned kernels with defects that small tests miss, written without sight of ps.testing's cases.
 
 library = build(folder)
-kernel = FAULTS["tile_corner"].make(library)
+kernel = DEFECTS["tile_corner"].make(library)
 """
 
 from .library import build, is_supported
-from .registry import FAULTS, TWINS
+from .registry import DEFECTS, TWINS
 
-__all__ = ["FAULTS", "TWINS", "build", "is_supported"]
+__all__ = ["DEFECTS", "TWINS", "build", "is_supported"]

@@ -4,16 +4,16 @@ import numpy as np
 
 
 class Kernel:
-    """`run` is right unless `fault` names one of its faults."""
+    """`run` is right unless `defect` names one of its defects."""
 
-    def __init__(self, fault=None, library=None, empty=np.empty):
-        self.fault = fault
+    def __init__(self, defect=None, library=None, empty=np.empty):
+        self.defect = defect
         self.library = library
         self.empty = empty
         self.cache = {}
 
-    def has(self, fault):
-        return self.fault == fault
+    def has(self, defect):
+        return self.defect == defect
 
     def zeros(self, shape, dtype):
         array = self.empty(shape, dtype)
@@ -27,6 +27,6 @@ class Kernel:
 
 
 def signed(number, bits):
-    """The number as a signed integer of this width holds it."""
+    """Return the number as a signed integer of this width holds it."""
     half = 1 << (bits - 1)
     return (number + half) % (2 * half) - half

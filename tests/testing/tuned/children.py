@@ -19,7 +19,7 @@ protect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 
 
 def fenced(shape, dtype, *, at_end=True):
-    """An array of junk that ends, or starts, where its memory does."""
+    """Return an array of junk that ends, or starts, where its memory does."""
     size, page = math.prod(shape) * np.dtype(dtype).itemsize, mmap.PAGESIZE
     room = -(-size // page) * page
     memory = np.frombuffer(mmap.mmap(-1, room + 2 * page, mmap.MAP_PRIVATE), np.uint8)
@@ -32,7 +32,7 @@ def fenced(shape, dtype, *, at_end=True):
 
 
 def fenced_copy(x, *, at_end=True):
-    """Leaves alone what a copy would give another layout."""
+    """Return a fenced copy of x, or x itself if it is huge or a copy would change its layout."""
     if isinstance(x, list):
         return [fenced_copy(piece, at_end=at_end) for piece in x]
     if x is None or not (x.flags.c_contiguous and x.flags.aligned) or x.size >= 2**24:

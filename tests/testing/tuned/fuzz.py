@@ -16,7 +16,7 @@ import pyslice as ps
 
 from . import children
 from .library import build
-from .registry import FAULTS, TWINS
+from .registry import DEFECTS, TWINS
 from .trials import SPLITS, Trial, dirty
 
 DTYPES = ["float32", "float16", "int64", "int32", "uint8", "uint8"]
@@ -112,7 +112,7 @@ def draw_op(rng, constructor, shape):
 
 
 def draw_special(rng, constructor, dtypes):
-    """Pixels, deep nests, long steps and lengths near a limit, which chance seldom gives."""
+    """Draw what chance seldom gives: pixels, deep nests, long steps and lengths near a limit."""
     rows = rng.choice([rng.randint(1, 80), 64 * rng.randint(1, 4) + rng.randint(-1, 1)])
     rows = 2 ** rng.randint(15, 17) + rng.randint(-1, 7) if rng.random() < 0.08 else rows
     dtype, kind = rng.choice(dtypes), rng.random()
@@ -137,7 +137,7 @@ def draw_special(rng, constructor, dtypes):
 
 
 def draw_trials(twin, count, *, seed=0, is_wide=False):
-    """Contiguous inputs of the usual dtypes; if `is_wide`, other layouts and dtypes too."""
+    """Draw contiguous inputs of the usual dtypes, and with `is_wide` other kinds too."""
     rng = random.Random(seed)
     needs_axis = twin.constructor in (*SPLITS, ps.torch.Slice)
     dtypes = DTYPES[:2] if "grad" in twin.role else OTHER_DTYPES * is_wide + DTYPES
@@ -159,15 +159,15 @@ def passes_fenced(entry, library, trial, *, at_end):
     return trial.passes(function, entry.role, place=place)
 
 
-def witness_outcome(entry, fault, library):
-    """What becomes of a fault, or of its twin, on the fault's witness."""
-    if fault.options.get("isolate"):
+def witness_outcome(entry, defect, library):
+    """Return what becomes of a defect, or of its twin, on the defect's witness."""
+    if defect.options.get("isolate"):
         return children.outcome(
-            lambda: all(passes_fenced(entry, library, fault.witness, at_end=e) for e in (1, 0)), 20
+            lambda: all(passes_fenced(entry, library, defect.witness, at_end=e) for e in (1, 0)), 20
         )
-    must_copy = fault.options.get("view") is False
+    must_copy = defect.options.get("view") is False
     try:
-        passes = fault.witness.passes(entry.make(library, dirty), entry.role, must_copy=must_copy)
+        passes = defect.witness.passes(entry.make(library, dirty), entry.role, must_copy=must_copy)
     except AttributeError:
         return "error"
     return "passed" if passes else "wrong"
@@ -181,11 +181,11 @@ def main(count=2000):
             function = twin.make(library, dirty)
             trials = draw_trials(twin, int(count), is_wide=True)
             failures += [f"{name}: {t}" for t in trials if not t.passes(function, twin.role)]
-        for name, fault in FAULTS.items():
-            if witness_outcome(fault, fault, library) == "passed":
+        for name, defect in DEFECTS.items():
+            if witness_outcome(defect, defect, library) == "passed":
                 failures.append(f"{name} passes its witness")
-            if witness_outcome(TWINS[fault.twin], fault, library) != "passed":
-                failures.append(f"{fault.twin} fails the witness of {name}")
+            if witness_outcome(TWINS[defect.twin], defect, library) != "passed":
+                failures.append(f"{defect.twin} fails the witness of {name}")
     print(*failures, f"{len(failures)} failures", sep="\n")
     return bool(failures)
 

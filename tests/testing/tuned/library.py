@@ -9,19 +9,21 @@ import subprocess
 from pathlib import Path
 
 SOURCES = Path(__file__).with_name("native")
-FAULT_NAMES = re.findall(r"^    (\w+),$", (SOURCES / "faults.h").read_text().lower(), re.MULTILINE)
+DEFECT_NAMES = re.findall(
+    r"^    (\w+),$", (SOURCES / "defects.h").read_text().lower(), re.MULTILINE
+)
 COMPILE = ["cc", "-std=c11", "-fPIC", "-pthread"]
 
 
 def is_supported():
-    """The C needs x86-64 to compile, and AVX2 to reach some of its faults."""
+    """The C needs x86-64 to compile, and AVX2 to reach some of its defects."""
     cpu = Path("/proc/cpuinfo")
     return platform.machine() == "x86_64" and cpu.exists() and "avx2" in cpu.read_text()
 
 
 @functools.cache
 def load(path):
-    # PyDLL keeps the GIL, because the fault's number is a global.
+    # PyDLL keeps the GIL, because the defect's number is a global.
     handle = ctypes.PyDLL(str(path))
     for function in handle.tuned_slice, handle.tuned_slice_grad:
         function.argtypes = [ctypes.c_void_p] * 3 + [ctypes.c_int64] * 2
@@ -33,13 +35,15 @@ def load(path):
 
 @dataclasses.dataclass(frozen=True)
 class Library:
-    """Holds only a path, so that a kernel can be pickled."""
+    """The compiled kernels. It holds only a path, so that a kernel can be pickled."""
 
     path: Path
 
-    def call(self, name, fault, *arguments):
+    def call(self, name, defect, *arguments):
         handle = load(self.path)
-        ctypes.c_int.in_dll(handle, "tuned_fault").value = FAULT_NAMES.index(fault or "no_fault")
+        ctypes.c_int.in_dll(handle, "tuned_defect").value = DEFECT_NAMES.index(
+            defect or "no_defect"
+        )
         getattr(handle, name)(*arguments)
 
 

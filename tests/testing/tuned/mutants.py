@@ -8,12 +8,12 @@ from .library import SOURCES
 RELATIONS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="}
 SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+=", "<<": ">>", ">>": "<<"}
 NUMBER = r"(?<![\w.])(?:0x[0-9a-f]+|\d+)(?![\w.])"
-# A call or an assignment, which is neither a declaration nor a return.
+# This matches a call or an assignment, which is neither a declaration nor a return.
 STATEMENT = r"(?<=^    ) *(?:\w+\(|[\w.>\[\]+-]+ [-+*|&]?= |\w+\+\+)[^;{}]*;$"
-# The functions that no contiguous input reaches.
+# No contiguous input reaches these functions.
 UNREACHED = r"^static void transpose.*?^}"
 
-# Each pattern, and what it may become.
+# Each row has a pattern, and what it may become.
 OPERATORS = {
     "relation": (r"(?<= )(?:[<>]=?|[=!]=)(?=\s)", RELATIONS.get),
     "sign": (r"(?<= )(?:[-+]=?|<<|>>)(?=\s)", SIGNS.get),
@@ -34,11 +34,11 @@ class Mutant:
     change: str
 
 
-def without_faults(text):
-    """Replaces each FAULTY(name, right, wrong) by (right), and keeps the lines' numbers."""
-    while (start := text.find("FAULTY(")) >= 0:
+def without_defects(text):
+    """Replaces each DEFECTIVE(name, right, wrong) by (right), and keeps the lines' numbers."""
+    while (start := text.find("DEFECTIVE(")) >= 0:
         depth, commas = 0, []
-        for end in range(start + len("FAULTY"), len(text)):
+        for end in range(start + len("DEFECTIVE"), len(text)):
             depth += (text[end] == "(") - (text[end] == ")")
             if depth == 1 and text[end] == ",":
                 commas.append(end)
@@ -52,11 +52,11 @@ def without_faults(text):
 
 def right_sources():
     texts = {path.name: path.read_text() for path in sorted(SOURCES.glob("*.c"))}
-    return {name: without_faults(re.sub("//.*", "", text)) for name, text in texts.items()}
+    return {name: without_defects(re.sub("//.*", "", text)) for name, text in texts.items()}
 
 
 def all_mutants():
-    """By name, which is file:line:column:operator."""
+    """Return the mutants by name, which is file:line:column:operator."""
     mutants = {}
     for file, text in right_sources().items():
         spared = list(re.finditer(UNREACHED, text, re.MULTILINE | re.DOTALL))

@@ -1,6 +1,6 @@
 """Measures a judge by the share of mutants of the right C kernels that it catches.
 
-Some mutants change only speed. The fuzz judge tells them from real faults: save what it catches
+Some mutants change only speed. The fuzz judge tells them from real defects: save what it catches
 with --caught FILE, and give @FILE to the other judge.
 """
 
@@ -30,7 +30,7 @@ FUZZ_TRIALS = {SLICE[0]: 4500, SLICE[1]: 1500, FLIP[0]: 1500, SPLIT[0]: 1200, SP
 
 
 def users_of(file):
-    """The twins that may run a file's code, as pairs of a kernel and its gradient."""
+    """Return the twins that may run a file's code, as pairs of a kernel and its gradient."""
     if file == "splits.c":
         return [SPLIT]
     return [SLICE, FLIP] if file in ("nests.c", "slices.c") else [SLICE, FLIP, SPLIT]

@@ -1,4 +1,4 @@
-"""Every fault, the right kernel that it is a fault of, and an input that shows it."""
+"""Every defect, the right kernel that it is a defect of, and an input that shows it."""
 
 import dataclasses
 
@@ -12,7 +12,7 @@ from .trials import Trial
 
 
 @dataclasses.dataclass(frozen=True)
-class Fault:
+class Defect:
     constructor: type
     role: str  # "kernel", "grad", "update" or "update_grad"
     code: type
@@ -27,27 +27,27 @@ class Fault:
         return issubclass(self.code, wrappers.Native)
 
     def make(self, library=None, empty=np.empty):
-        """A function with fresh state. Only a native one needs the library."""
+        """Return a function with fresh state. Only a native one needs the library."""
         return self.code(self.name, library, empty).run
 
 
-FAULTS: dict[str, Fault] = {}
-TWINS: dict[str, Fault] = {}
+DEFECTS: dict[str, Defect] = {}
+TWINS: dict[str, Defect] = {}
 
 
 def twin(twin_name, constructor, role, code):
-    """Registers a right kernel, and returns the function that registers its faults."""
-    right = TWINS[twin_name] = Fault(constructor, role, code, twin_name)
+    """Registers a right kernel, and returns the function that registers its defects."""
+    right = TWINS[twin_name] = Defect(constructor, role, code, twin_name)
 
     def add(name, kind, witness, **options):
         fields = {"name": name, "kind": kind, "witness": witness, "options": options}
-        FAULTS[name] = dataclasses.replace(right, **fields)
+        DEFECTS[name] = dataclasses.replace(right, **fields)
 
     return add
 
 
 def bounds(text):
-    """Starts, ends and steps for an index of ranges, such as "1:, ::-2"."""
+    """Return the starts, ends and steps of an index of ranges, such as "1:, ::-2"."""
     starts, ends, steps = [], [], []
     for entry in text.split(","):
         start, end, step = (part.strip() for part in [*entry.split(":"), ""][:3])

@@ -16,7 +16,7 @@ JUNK = 0xA5
 
 
 def dirty(shape, dtype):
-    """np.empty at its worst, so that what a kernel leaves unwritten always shows."""
+    """Return an array full of junk, so that whatever a kernel leaves unwritten shows."""
     array = np.empty(shape, dtype)
     array.reshape(-1).view(np.uint8)[:] = JUNK
     return array
@@ -29,7 +29,7 @@ def random_bits(rng, shape, dtype):
 
 
 def laid_out(x, layout):
-    """The same values, at other addresses."""
+    """Return the same values at other addresses."""
     if layout == "contiguous" or x.ndim == 0:
         return x
     if layout == "transposed":
@@ -46,7 +46,7 @@ def laid_out(x, layout):
 
 
 def index_of(op, shape):
-    """NumPy's index for a slice, or a list of them for a split."""
+    """Return NumPy's index for a slice, or a list of them for a split."""
     args, index = op.args, [slice(None)] * len(shape)
     if isinstance(op, SPLITS):
         axis = args.get("axis", args.get("dim")) % len(shape)
@@ -92,7 +92,7 @@ def same_bits(got, want):
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    """A call on random bits. A trial that shows a fault is its witness."""
+    """A call on random bits. A trial that shows a defect is its witness."""
 
     op: object
     shape: tuple

@@ -22,7 +22,7 @@ def pitches(shape):
 
 
 def around(shape, axis):
-    """The shape as (outer, length, inner)."""
+    """Return the shape as (outer, length, inner)."""
     axis %= len(shape)
     return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 

@@ -12,7 +12,7 @@ class Native(Kernel):
         cuts = [(length, span.start, span.step, len(span), stride) for length, span, stride in rows]
         table = np.array(cuts, np.int64)
         pointers = target.ctypes.data, source.ctypes.data, table.ctypes.data
-        self.library.call(name, self.fault, *pointers, len(shape), source.itemsize)
+        self.library.call(name, self.defect, *pointers, len(shape), source.itemsize)
         return target
 
     def take(self, x, spans):
@@ -25,7 +25,7 @@ class Native(Kernel):
         widths = [size * inner * whole.itemsize for size in sizes]
         table = np.array(list(zip(addresses, widths, strict=True)), np.int64)
         pointers = whole.ctypes.data, table.ctypes.data
-        self.library.call("tuned_split", self.fault, *pointers, len(sizes), outer, joins)
+        self.library.call("tuned_split", self.defect, *pointers, len(sizes), outer, joins)
 
     def dense(self, x):
         return x if x.flags.c_contiguous else self.take(x, [range(length) for length in x.shape])

@@ -33,7 +33,7 @@ AVX2 static void copy_long(uint8_t *to, const uint8_t *from, int64_t size) {
             STREAM_WIDE(to + at + 32, LOAD_WIDE(from + at + 32));
         }
         _mm_sfence();
-        copy_short(to + at, from + at, FAULTY(STREAMED_COPY_TAIL, size - at, (size - at) & ~3));
+        copy_short(to + at, from + at, DEFECTIVE(STREAMED_COPY_TAIL, size - at, (size - at) & ~3));
         return;
     }
     for (; at + 128 <= size; at += 128) {
@@ -45,13 +45,13 @@ AVX2 static void copy_long(uint8_t *to, const uint8_t *from, int64_t size) {
     for (; at + 32 <= size; at += 32) {
         STORE_WIDE(to + at, LOAD_WIDE(from + at));
     }
-    if (FAULTY(TAIL_JUDGED_BEFORE_PEELING, at < size, size % 32 != 0)) {
+    if (DEFECTIVE(TAIL_JUDGED_BEFORE_PEELING, at < size, size % 32 != 0)) {
         STORE_WIDE(to + size - 32, LOAD_WIDE(from + size - 32));
     }
 }
 
 void copy_bytes(uint8_t *to, const uint8_t *from, int64_t size) {
-    if (FAULTY(SIZE_CLASS_TOO_WIDE, size <= 64, size / 4 <= 16)) {
+    if (DEFECTIVE(SIZE_CLASS_TOO_WIDE, size <= 64, size / 4 <= 16)) {
         copy_short(to, from, size);
     } else if (size >= 256 && HAS("avx2")) {
         copy_long(to, from, size);
@@ -71,7 +71,7 @@ AVX2 static void zero_long(uint8_t *to, int64_t size) {
         STREAM_WIDE(to + at + 32, _mm256_setzero_si256());
     }
     _mm_sfence();
-    memset(to + at, 0, FAULTY(STREAMED_ZERO_TAIL, size - at, (size - at) & ~3));
+    memset(to + at, 0, DEFECTIVE(STREAMED_ZERO_TAIL, size - at, (size - at) & ~3));
 }
 
 void zero_bytes(uint8_t *to, int64_t size) {

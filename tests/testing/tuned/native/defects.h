@@ -1,9 +1,9 @@
-// The faults that can be switched on. Python numbers them by reading this list.
-#ifndef TUNED_FAULTS_H
-#define TUNED_FAULTS_H
+// The defects that can be switched on. Python numbers them by reading this list.
+#ifndef TUNED_DEFECTS_H
+#define TUNED_DEFECTS_H
 
 enum {
-    NO_FAULT,
+    NO_DEFECT,
     SIZE_CLASS_TOO_WIDE,
     TAIL_JUDGED_BEFORE_PEELING,
     STREAMED_COPY_TAIL,
@@ -46,9 +46,9 @@ enum {
     FIVE_PIECES_UNZIPPED_AS_FOUR,
 };
 
-extern int tuned_fault;
+extern int tuned_defect;
 
-// Every fault is one use of this, so that the mutator can cut them all out of the text.
-#define FAULTY(name, right, wrong) (tuned_fault == (name) ? (wrong) : (right))
+// Every defect is one use of this, so that the mutator can cut them all out of the text.
+#define DEFECTIVE(name, right, wrong) (tuned_defect == (name) ? (wrong) : (right))
 
 #endif

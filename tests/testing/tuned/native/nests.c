@@ -36,8 +36,8 @@ static int64_t divide(const Nest *nest, int64_t number, int64_t axis) {
 
 static bool continues(Axis inner, Axis outer) {
     return outer.to == inner.count * inner.to &&
-           FAULTY(MERGE_BY_QUOTIENT, outer.from == inner.count * inner.from,
-                  inner.from != 0 && outer.from / inner.from == inner.count);
+           DEFECTIVE(MERGE_BY_QUOTIENT, outer.from == inner.count * inner.from,
+                     inner.from != 0 && outer.from / inner.from == inner.count);
 }
 
 static void add_axis(Nest *nest, Axis axis) {
@@ -61,18 +61,18 @@ static void walk(const void *job, int64_t begin, int64_t end) {
     while (begin < end) {
         int64_t places[MAX_RANK] = {0};
         int64_t number = begin, to = 0, from = 0;
-        for (int64_t at = 0; at < FAULTY(LOCATE_FIVE_AXES, nest->rank, least(nest->rank, 5));
+        for (int64_t at = 0; at < DEFECTIVE(LOCATE_FIVE_AXES, nest->rank, least(nest->rank, 5));
              at++) {
             Axis axis = nest->axes[at];
             int64_t quotient = divide(nest, number, at);
             places[at] = number - quotient * axis.count;
             to += places[at] * axis.to;
-            from += places[at] * FAULTY(SHARD_RESUMES_WITH_UNIT_STEP, axis.from,
-                                        at == 0 ? least(axis.from, nest->unit.size) : axis.from);
-            quotient = FAULTY(DIVIDE_BY_FLOAT_RECIPROCAL, quotient,
-                              (int64_t)((float)number * (1.0F / (float)axis.count)));
-            number = FAULTY(DIVIDE_BY_SHORT_MAGIC, quotient,
-                            at < 2 ? quotient : number * (65535 / axis.count + 1) >> 16);
+            from += places[at] * DEFECTIVE(SHARD_RESUMES_WITH_UNIT_STEP, axis.from,
+                                           at == 0 ? least(axis.from, nest->unit.size) : axis.from);
+            quotient = DEFECTIVE(DIVIDE_BY_FLOAT_RECIPROCAL, quotient,
+                                 (int64_t)((float)number * (1.0F / (float)axis.count)));
+            number = DEFECTIVE(DIVIDE_BY_SHORT_MAGIC, quotient,
+                               at < 2 ? quotient : number * (65535 / axis.count + 1) >> 16);
         }
         Axis row = nest->axes[0], rows = nest->axes[1];
         if (places[0] != 0 || end - begin < row.count) {

@@ -5,7 +5,7 @@ enum { COLUMN_BLOCK = 64, TILE = 32 };
 
 // Inlined with a constant size, so that each memcpy is one move.
 static inline void move_scalars(uint8_t *to, const uint8_t *from, Axis row, int64_t size) {
-    int64_t count = FAULTY(SCALAR_COUNT_IN_16_BITS, row.count, (uint16_t)row.count);
+    int64_t count = DEFECTIVE(SCALAR_COUNT_IN_16_BITS, row.count, (uint16_t)row.count);
     int64_t at = 0;
     for (; at + 4 <= count; at += 4) {
         memcpy(to + at * row.to, from + at * row.from, size);
@@ -26,7 +26,7 @@ void move_row(uint8_t *to, const uint8_t *from, Axis row, Unit unit) {
     }
     if (row.count >= 16) {
         int64_t done = 0;
-        if (row.from == 0 && row.to == size && FAULTY(SPLAT_BY_MEMSET, size == 1, size <= 2)) {
+        if (row.from == 0 && row.to == size && DEFECTIVE(SPLAT_BY_MEMSET, size == 1, size <= 2)) {
             memset(to, *from, row.count * size);
             done = row.count;
         } else if (size == 3) {
@@ -64,7 +64,8 @@ static void move_columns(uint8_t *to, const uint8_t *from, Axis rows, Axis row, 
     unit.gaps_are_zero = false;
     for (int64_t top = 0; top < rows.count; top += COLUMN_BLOCK) {
         Axis column = rows;
-        int64_t rest = FAULTY(COLUMNS_LAST_FULL_BLOCK, rows.count - top, rows.count % COLUMN_BLOCK);
+        int64_t rest =
+            DEFECTIVE(COLUMNS_LAST_FULL_BLOCK, rows.count - top, rows.count % COLUMN_BLOCK);
         column.count = top + COLUMN_BLOCK < rows.count ? COLUMN_BLOCK : rest;
         move_rows(to + top * rows.to, from + top * rows.from, row, column, unit);
     }
@@ -94,13 +95,13 @@ static void transpose(uint8_t *to, const uint8_t *from, Axis rows, Axis row, Uni
     Axis upper = {height, rows.to, 4}, lower = {rows.count - height, rows.to, 4};
     Axis right = {row.count - width, 4, row.from};
     move_rows(to + 4 * width, from + width * row.from, upper, right, unit);
-    row.count = FAULTY(TRANSPOSE_CORNER, row.count, width);
+    row.count = DEFECTIVE(TRANSPOSE_CORNER, row.count, width);
     move_rows(to + height * rows.to, from + 4 * height, lower, row, unit);
 }
 
 void move_plane(uint8_t *to, const uint8_t *from, Axis rows, Axis row, Unit unit) {
     bool swaps = unit.size == 1 && row.count == 3 && row.to == 1 && row.from == -1 && rows.to == 3;
-    if (swaps && FAULTY(SWAP_ASSUMES_THREE_CHANNELS, rows.from == 3, rows.from >= 3) &&
+    if (swaps && DEFECTIVE(SWAP_ASSUMES_THREE_CHANNELS, rows.from == 3, rows.from >= 3) &&
         rows.count >= 16 && HAS("ssse3")) {
         int64_t done = swap_channels(to, from, rows.count);
         rows.count -= done;

@@ -19,9 +19,10 @@ void run_shards(Task *task, const void *job, int64_t count, int64_t bytes) {
         task(job, 0, count);
         return;
     }
-    int64_t share = FAULTY(SHARDS_DROP_REMAINDER, (count + threads - 1) / threads, count / threads);
+    int64_t share =
+        DEFECTIVE(SHARDS_DROP_REMAINDER, (count + threads - 1) / threads, count / threads);
     if (share >= 1024) { // so that two threads seldom write to one cache line
-        share = FAULTY(SHARDS_IN_WHOLE_LINES, share + 63, count / threads + 63) & ~63;
+        share = DEFECTIVE(SHARDS_IN_WHOLE_LINES, share + 63, count / threads + 63) & ~63;
     }
     Shard shards[MAX_THREADS];
     pthread_t ids[MAX_THREADS];

@@ -23,7 +23,7 @@ __attribute__((constructor)) static void fill_masks(void) {
 }
 
 AVX2 static int64_t reverse_wide(uint8_t *to, const uint8_t *end, int64_t bytes, int shift) {
-    int order = FAULTY(REVERSE_SPLITS_EIGHT_BYTES, shift, shift > 2 ? 2 : shift);
+    int order = DEFECTIVE(REVERSE_SPLITS_EIGHT_BYTES, shift, shift > 2 ? 2 : shift);
     __m256i mask = _mm256_broadcastsi128_si256(LOAD(REVERSALS[order]));
     int64_t at = 0;
     for (; at + 64 <= bytes; at += 64) {
@@ -34,7 +34,7 @@ AVX2 static int64_t reverse_wide(uint8_t *to, const uint8_t *end, int64_t bytes,
     }
     if (at + 32 <= bytes) {
         __m256i last = _mm256_shuffle_epi8(LOAD_WIDE(end - at - 32), mask);
-        last = FAULTY(REVERSE_REMAINDER_KEEPS_LANES, _mm256_permute4x64_epi64(last, 0x4e), last);
+        last = DEFECTIVE(REVERSE_REMAINDER_KEEPS_LANES, _mm256_permute4x64_epi64(last, 0x4e), last);
         STORE_WIDE(to + at, last);
         at += 32;
     }
@@ -46,7 +46,7 @@ SSE41 static int64_t reverse(uint8_t *to, const uint8_t *from, int64_t count, in
     int64_t bytes = count << shift;
     int64_t at = bytes >= 256 && HAS("avx2") ? reverse_wide(to, end, bytes, shift) : 0;
     __m128i mask = LOAD(REVERSALS[shift]);
-    uintptr_t low = FAULTY(REVERSE_ALIGNS_BY_ELEMENTS, 15, 15 >> shift << shift);
+    uintptr_t low = DEFECTIVE(REVERSE_ALIGNS_BY_ELEMENTS, 15, 15 >> shift << shift);
     bool is_aligned = ((uintptr_t)end & low) == 0;
     for (; at + 16 <= bytes; at += 16) {
         const uint8_t *next = end - at - 16;
@@ -60,12 +60,12 @@ static __m128i pack_even(__m128i a, __m128i b, int shift) {
     if (shift == 0) {
         a = _mm_and_si128(a, _mm_set1_epi16(0xff));
         b = _mm_and_si128(b, _mm_set1_epi16(0xff));
-        return FAULTY(BYTE_PACK_SATURATES, _mm_packus_epi16(a, b), _mm_packs_epi16(a, b));
+        return DEFECTIVE(BYTE_PACK_SATURATES, _mm_packus_epi16(a, b), _mm_packs_epi16(a, b));
     }
     if (shift == 1) {
         a = _mm_srai_epi32(_mm_slli_epi32(a, 16), 16);
         b = _mm_slli_epi32(b, 16);
-        b = FAULTY(HALF_PACK_SATURATES, _mm_srai_epi32(b, 16), _mm_srli_epi32(b, 16));
+        b = DEFECTIVE(HALF_PACK_SATURATES, _mm_srai_epi32(b, 16), _mm_srli_epi32(b, 16));
         return _mm_packs_epi32(a, b);
     }
     if (shift == 2) {
@@ -76,7 +76,7 @@ static __m128i pack_even(__m128i a, __m128i b, int shift) {
 
 // The last element is left to the caller, because the gap after it may not exist.
 static int64_t every_second(uint8_t *to, const uint8_t *from, int64_t count, int shift) {
-    int64_t bytes = FAULTY(EVERY_SECOND_READS_PAST_END, count - 1, count) << shift;
+    int64_t bytes = DEFECTIVE(EVERY_SECOND_READS_PAST_END, count - 1, count) << shift;
     int64_t at = 0;
     for (; at + 16 <= bytes; at += 16) {
         STORE(to + at, pack_even(LOAD(from + 2 * at), LOAD(from + 2 * at + 16), shift));
@@ -90,7 +90,7 @@ SSSE3 static int64_t small_step(uint8_t *to, const uint8_t *from, int64_t count,
     int64_t at = 0;
     for (; at + 16 <= bytes; at += 16) {
         __m128i picked = _mm_setzero_si128();
-        for (int64_t load = 0; load < FAULTY(STEP_FOUR_LOADS_THREE, step, 3); load++) {
+        for (int64_t load = 0; load < DEFECTIVE(STEP_FOUR_LOADS_THREE, step, 3); load++) {
             __m128i value = LOAD(from + step * at + 16 * load);
             __m128i mask = LOAD(PICKS[shift][step - 3][load]);
             picked = _mm_or_si128(picked, _mm_shuffle_epi8(value, mask));
@@ -103,8 +103,8 @@ SSSE3 static int64_t small_step(uint8_t *to, const uint8_t *from, int64_t count,
 AVX2 static int64_t gather_words(uint8_t *to, const uint8_t *from, int64_t count, int64_t step) {
     __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
     __m256i steps = _mm256_set1_epi32((int)step);
-    __m256i offsets = FAULTY(GATHER_MULTIPLIES_IN_16_BITS, _mm256_mullo_epi32(lanes, steps),
-                             _mm256_mullo_epi16(lanes, steps));
+    __m256i offsets = DEFECTIVE(GATHER_MULTIPLIES_IN_16_BITS, _mm256_mullo_epi32(lanes, steps),
+                                _mm256_mullo_epi16(lanes, steps));
     int64_t at = 0;
     for (; at + 8 <= count; at += 8) {
         const int *base = (const int *)(from + at * step);
@@ -115,14 +115,14 @@ AVX2 static int64_t gather_words(uint8_t *to, const uint8_t *from, int64_t count
 
 // The gradient of a step of 2, for 2 or 4 bytes an element.
 static int64_t spread(uint8_t *to, const uint8_t *from, int64_t count, int shift) {
-    int64_t bytes = FAULTY(SPREAD_WRITES_PAST_END, count - 1, count) << shift;
+    int64_t bytes = DEFECTIVE(SPREAD_WRITES_PAST_END, count - 1, count) << shift;
     __m128i zero = _mm_setzero_si128();
     int64_t at = 0;
     for (; at + 16 <= bytes; at += 16) {
         __m128i value = LOAD(from + at);
         __m128i low =
             shift == 1 ? _mm_unpacklo_epi16(value, zero) : _mm_unpacklo_epi32(value, zero);
-        __m128i high = FAULTY(SPREAD_HIGH_HALF_WIDTH, shift == 1, false)
+        __m128i high = DEFECTIVE(SPREAD_HIGH_HALF_WIDTH, shift == 1, false)
                            ? _mm_unpackhi_epi16(value, zero)
                            : _mm_unpackhi_epi32(value, zero);
         STORE(to + 2 * at, low);

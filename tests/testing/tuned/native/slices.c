@@ -1,7 +1,7 @@
 // A slice and its gradient. Results are dense; inputs may have any strides.
 #include "tuned.h"
 
-int tuned_fault;
+int tuned_defect;
 
 // One axis of a slice, in elements but for `stride`, which is that of the array being read.
 typedef struct {
@@ -20,7 +20,8 @@ void tuned_slice(uint8_t *y, const uint8_t *x, const Cut *cuts, int64_t rank, in
         offset += cut.start * cut.stride;
         pitch *= cut.count;
     }
-    move_nest(y, x + FAULTY(OFFSET_IN_INT, offset, (int)offset), axes, rank, (Unit){size, false});
+    move_nest(y, x + DEFECTIVE(OFFSET_IN_INT, offset, (int)offset), axes, rank,
+              (Unit){size, false});
 }
 
 static void zero_part(const void *job, int64_t begin, int64_t end) {
@@ -38,11 +39,11 @@ void tuned_slice_grad(uint8_t *dx, const uint8_t *dy, const Cut *cuts, int64_t r
         axes[at] = (Axis){cut.count, step * pitch, cut.stride};
         offset += cut.start * pitch;
         pitch *= cut.length;
-        is_whole &= FAULTY(SPANNING_SKIPS_ZEROS, cut.count == cut.length,
-                           cut.count > 0 && (cut.count - 1) * llabs(step) + 1 == cut.length);
+        is_whole &= DEFECTIVE(SPANNING_SKIPS_ZEROS, cut.count == cut.length,
+                              cut.count > 0 && (cut.count - 1) * llabs(step) + 1 == cut.length);
         is_empty |= cut.count == 0;
     }
-    if (!FAULTY(EMPTY_SKIPS_ZEROS, is_whole, is_whole || is_empty)) {
+    if (!DEFECTIVE(EMPTY_SKIPS_ZEROS, is_whole, is_whole || is_empty)) {
         run_shards(zero_part, &dx, pitch, pitch);
     }
     if (!is_empty) {

@@ -30,8 +30,8 @@ static int64_t unzip_four(const Split *split, int64_t row, int64_t end) {
         __m128 c = LOAD_PS(from + 32), d = LOAD_PS(from + 48);
         _MM_TRANSPOSE4_PS(a, b, c, d);
         STORE_PS(split->pieces[0].data + 4 * row, a);
-        STORE_PS(split->pieces[1].data + 4 * row, FAULTY(UNZIP_FOUR_SWAPS_MIDDLE, b, c));
-        STORE_PS(split->pieces[2].data + 4 * row, FAULTY(UNZIP_FOUR_SWAPS_MIDDLE, c, b));
+        STORE_PS(split->pieces[1].data + 4 * row, DEFECTIVE(UNZIP_FOUR_SWAPS_MIDDLE, b, c));
+        STORE_PS(split->pieces[2].data + 4 * row, DEFECTIVE(UNZIP_FOUR_SWAPS_MIDDLE, c, b));
         STORE_PS(split->pieces[3].data + 4 * row, d);
     }
     return row;
@@ -46,7 +46,7 @@ static int64_t zip_two(const Split *split, int64_t begin, int64_t end) {
         STORE(split->whole + 8 * row + 16, _mm_unpackhi_epi32(a, b));
     }
     for (; row < end; row++) {
-        int64_t source = FAULTY(ZIP_TAIL_FROM_SHARD_START, row, row - begin);
+        int64_t source = DEFECTIVE(ZIP_TAIL_FROM_SHARD_START, row, row - begin);
         memcpy(split->whole + 8 * row, first + 4 * source, 4);
         memcpy(split->whole + 8 * row + 4, second + 4 * source, 4);
     }
@@ -56,13 +56,13 @@ static int64_t zip_two(const Split *split, int64_t begin, int64_t end) {
 static void move_piece(const Split *split, Piece piece, int64_t offset, int64_t top, int64_t rows) {
     uint8_t *whole = split->whole + top * split->pitch + offset;
     if (piece.data == NULL) {
-        for (int64_t row = 0; row < FAULTY(MISSING_ZEROS_FIRST_BLOCK, rows, rows - top); row++) {
+        for (int64_t row = 0; row < DEFECTIVE(MISSING_ZEROS_FIRST_BLOCK, rows, rows - top); row++) {
             zero_bytes(whole + row * split->pitch, piece.width);
         }
         return;
     }
-    uint8_t *part = piece.data + top * FAULTY(BLOCK_USES_NARROWER_PITCH, piece.width,
-                                              least(piece.width, split->pieces[0].width));
+    uint8_t *part = piece.data + top * DEFECTIVE(BLOCK_USES_NARROWER_PITCH, piece.width,
+                                                 least(piece.width, split->pieces[0].width));
     Unit unit = {piece.width, false};
     if (split->joins) {
         move_row(whole, part, (Axis){rows, split->pitch, piece.width}, unit);
@@ -74,7 +74,7 @@ static void move_piece(const Split *split, Piece piece, int64_t offset, int64_t 
 // Blocks of rows keep the whole in the cache, and batches of pieces bound the open streams.
 static void move_pieces(const void *job, int64_t begin, int64_t end) {
     const Split *split = job;
-    int64_t lanes = split->joins ? 2 : FAULTY(FIVE_PIECES_UNZIPPED_AS_FOUR, 4, 5);
+    int64_t lanes = split->joins ? 2 : DEFECTIVE(FIVE_PIECES_UNZIPPED_AS_FOUR, 4, 5);
     if (end - begin >= 16 && has_word_pieces(split, lanes)) {
         begin = split->joins ? zip_two(split, begin, end) : unzip_four(split, begin, end);
     }
@@ -92,7 +92,7 @@ static void move_pieces(const void *job, int64_t begin, int64_t end) {
                 offset += piece.width;
             }
         }
-        base = FAULTY(BATCH_RESTARTS_OFFSET, offset, offset - base);
+        base = DEFECTIVE(BATCH_RESTARTS_OFFSET, offset, offset - base);
     }
 }
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "faults.h"
+#include "defects.h"
 
 #define SSSE3 __attribute__((target("ssse3")))
 #define SSE41 __attribute__((target("sse4.1")))

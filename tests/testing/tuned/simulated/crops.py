@@ -45,7 +45,7 @@ class Slice(Kernel):
         return y
 
     def crop_packed(self, x, spans):
-        """NCHW, whose channels lie in packs of 4 or blocks of 16."""
+        """Crop an NCHW tensor whose channels lie in packs of 4 or blocks of 16."""
         wanted, total = spans[1], x.shape[1]
         channels = np.arange(wanted.start, wanted.stop)
         if self.has("pack_of_four_ignores_begin") and total % 4 == 0 and len(wanted) % 4 == 0:

@@ -23,7 +23,8 @@ class StridedSlice(Kernel):
         return y
 
     def loops(self, x, spans):
-        """Counts and steps, innermost first. Unit axes are dropped, and neighbours merged."""
+        """Return counts and steps, innermost first. Unit axes are dropped, and neighbours merged.
+        """
         loops, is_whole = [], False
         for span, length, pitch in zip(
             spans[::-1], x.shape[::-1], windows.pitches(x.shape)[::-1], strict=True
@@ -82,7 +83,7 @@ class StridedSlice(Kernel):
         return values
 
     def launched(self, rows, width):
-        """Which elements of the result a thread writes."""
+        """Return which elements of the result a thread writes."""
         live = np.ones((rows, width), bool)
         down, across = -(-rows // TILE), -(-width // TILE)
         if self.has("grid_y_limit"):

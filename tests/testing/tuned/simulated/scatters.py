@@ -20,7 +20,7 @@ class StridedSliceGrad(Kernel):
         return dx
 
     def background(self, shape, dtype, spans):
-        """An array that has zeros wherever dy does not go."""
+        """Return an array that has zeros wherever dy does not go."""
         size = math.prod(shape)
         if self.has("workspace_cleared_for_new_shapes") and size >= 1024:
             if self.cache.get("key") != (shape, dtype):

@@ -47,7 +47,7 @@ class Slice(Kernel):
         return self.arenas[number][:size].view(dtype).reshape(shape)
 
     def memory_of(self, x):
-        """The input as one run of elements, or None if it is taken to be no such thing."""
+        """Return the input as one run of elements, or None if the kernel takes it for strided."""
         if self.has("ignores_strides"):
             return x.ravel("K")
         if self.has("takes_column_major_as_dense") and x.flags.f_contiguous and x.size >= 1024:
