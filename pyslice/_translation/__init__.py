@@ -21,6 +21,8 @@ from pyslice._translation.parts import translate_chain
 from pyslice._translation.refusals import Outcome, Untranslatable
 from pyslice._translation.targets import Target, target_of
 
+_DEFAULTS = dataclasses.asdict(Limits())
+
 
 def translate(op: Op, /, dialect: str, shape: object, **options: object) -> Chain:
     """Answer `op.to`."""
@@ -37,12 +39,11 @@ def translate(op: Op, /, dialect: str, shape: object, **options: object) -> Chai
 
 def read_limits(options: Mapping[str, Any]) -> Limits:
     """Check the options that a user gave to `op.to`."""
-    defaults = dataclasses.asdict(Limits())
     for name, value in options.items():
-        if name not in defaults:
-            raise TypeError(f"there is no option {name!r}; the options are {', '.join(defaults)}")
-        if type(value) is not type(defaults[name]):
-            wanted = type(defaults[name]).__name__
+        if name not in _DEFAULTS:
+            raise TypeError(f"there is no option {name!r}; the options are {', '.join(_DEFAULTS)}")
+        if type(value) is not type(_DEFAULTS[name]):
+            wanted = type(_DEFAULTS[name]).__name__
             raise TypeError(f"{name} must be of type {wanted}, not {type(value).__name__}")
     limits = Limits(**options)
     if limits.index_bits not in (32, 64):
@@ -85,8 +86,7 @@ def _limits_in_the_way(
     limits: Limits, under: Callable[[Limits], Outcome], problem: Untranslatable
 ) -> str | None:
     """Name the options without which there would be a translation, if there are such."""
-    defaults = dataclasses.asdict(Limits())
-    lifted = {name: value for name, value in defaults.items() if getattr(limits, name) != value}
+    lifted = {name: value for name, value in _DEFAULTS.items() if getattr(limits, name) != value}
     trials = [{name: value} for name, value in lifted.items()]
     if len(lifted) > 1:
         trials.append(lifted)

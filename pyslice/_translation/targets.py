@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from types import EllipsisType
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -103,6 +103,7 @@ class Target:
         return replace(self, ops=ops, splits=tuple(s for s in self.splits if s.name != name))
 
 
+@cache
 def target_of(name: str, limits: Limits) -> Target:
     """Return the target that has all that the named dialect can do within the limits."""
     dialect = dialect_named(name)
