@@ -20,8 +20,8 @@ from pyslice._stored import Reduced, reduce_dim
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 from pyslice._terms import algebra
 from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
+from pyslice._terms.bound_text import narrow, too_complex
 from pyslice._terms.expression import printable
-from pyslice._terms.parsing import narrow, too_complex
 from pyslice._terms.readable import readable_text
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds

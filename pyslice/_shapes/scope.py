@@ -38,8 +38,8 @@ from pyslice._terms.algebra import (
     span_of,
     within,
 )
+from pyslice._terms.bound_text import narrow
 from pyslice._terms.expression import operand
-from pyslice._terms.parsing import narrow
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, known_ranges
 
