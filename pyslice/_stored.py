@@ -49,7 +49,7 @@ HOMES = {
     "ValueOverflow": "pyslice._arrays.values:ValueOverflow",
     "Verdict": "pyslice:Verdict",
     "gradient_block": "pyslice._arrays.dask_gradients:gradient_block",
-    "read_op_with_expressions": "pyslice._shapes.reading:read_stored",
+    "read_op_with_expressions": "pyslice._notation.arguments:read_stored",
     "restore_case": "pyslice.testing._objects:restore_case",
     "restore_dim": "pyslice._shapes.stored:restore_dim",
     "scalar_block": "pyslice._arrays.dask_blocks:scalar_block",
