@@ -13,9 +13,9 @@ from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.resolver import Model
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation import words
+from pyslice._notation.reading import parse_range
 from pyslice._shapes.dims import Dim, as_integer
 from pyslice._terms.algebra import Span
-from pyslice._terms.parsing import parse_range
 
 if TYPE_CHECKING:
     from onnx import ModelProto

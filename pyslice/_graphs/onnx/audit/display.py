@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pyslice._graphs.onnx.audit.report import Record
 from pyslice._notation import markup, words
-from pyslice._notation.shapes import shape_text
+from pyslice._notation.writing import shape_text
 
 _TITLES = {"no_op": "no-op", "differs_at_zero": "differs at 0"}
 _MOST_ROWS = 300

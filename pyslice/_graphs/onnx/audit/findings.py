@@ -12,7 +12,7 @@ from pyslice._chains import Shape, has_expressions, has_unknown, plans_of, shape
 from pyslice._dialects.same_numbers import read_by
 from pyslice._graphs.onnx.interpret.sites import AxisSlice, Site
 from pyslice._graphs.onnx.widths import MAX_LENGTH
-from pyslice._notation.index import subscripts
+from pyslice._notation.writing import subscripts
 from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim

@@ -33,9 +33,8 @@ from pyslice._terms.algebra import (
     span_of,
     within,
 )
-from pyslice._terms.quick import shorten_quickly
 from pyslice._terms.rewriting import Substitution
-from pyslice._terms.shortening import holds, shorten_conditions
+from pyslice._terms.shortening import holds, shorten, shorten_conditions
 
 _ANY_LENGTH: Span = (0, MAX_LENGTH)
 _TYPICAL_LENGTH = 1024
@@ -124,7 +123,7 @@ class Known:
 
     def short(self, term: Term) -> Term:
         """Return the term in a form that is as short as what is known allows."""
-        return term if isinstance(term, int) else shorten_quickly(term, self.given(term))
+        return term if isinstance(term, int) else shorten(term, self.given(term))
 
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))
