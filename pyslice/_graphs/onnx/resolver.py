@@ -204,7 +204,7 @@ class Graph:
             for sparse in self.proto.sparse_initializer:
                 values[sparse.values.name] = Value(sparse.values.name, sparse_initializer=sparse)
         for node in self.node_protos:
-            for name in node.output:
+            for name in node.output[:]:  # protobuf slices much faster than it iterates
                 # ONNX forbids two definitions of a name. If there are two, neither is believed.
                 values[name] = Value(name, None if name in values else node)
         return values
