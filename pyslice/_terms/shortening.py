@@ -37,7 +37,7 @@ from pyslice._terms.algebra import (
     of_atom,
     span_of,
 )
-from pyslice._terms.cells import Cell, Cutter, Tests, follows, is_empty, ranges_in
+from pyslice._terms.cells import FAR, Cell, Cutter, Tests, follows, is_empty, ranges_in
 from pyslice._terms.lattice import cost_of, shortest_form
 from pyslice._terms.rewriting import with_atoms
 
@@ -46,6 +46,7 @@ _MAX_VALUES = 8
 _MAX_BRANCHINGS = 2
 _MAX_SPLITS_TRIED = 6
 _MAX_FACTS = 24
+_MAX_CLAMP_ATOMS = 6
 
 _Case: TypeAlias = tuple[Tests, Term]
 
@@ -101,6 +102,8 @@ def shorten(term: Term, given: Condition = True) -> Term:
     if isinstance(term, int):
         return term
     facts = _bearing_on(names_in(term), given)
+    if (clamp := _as_one_clamp(term, facts)) is not None:
+        return clamp
     try:
         cutter = Cutter()
         cases = [
@@ -116,6 +119,45 @@ def shorten(term: Term, given: Condition = True) -> Term:
         with contextlib.suppress(TooComplexError):
             forms.append(_shorten_parts(term, facts))
     return min(forms, key=cost_of)
+
+
+def _as_one_clamp(term: Polynomial, given: Condition) -> Term | None:
+    """Return a term such as `max(max(n - 2, 0) - 1, 0)` as `max(n - 3, 0)`, with no search.
+
+    A long run of slices makes one such term for each. The result is None unless it is certainly the
+    shortest form: a `max` of a line and a number, each of which wins somewhere in the name's range.
+    """
+    if len(term.names) > 1 or len(atoms_within(term)) > _MAX_CLAMP_ATOMS:
+        return None
+    operands = _operands_of_max(term)
+    lines = {each for each in operands if isinstance(each, Polynomial)}
+    numbers = [each for each in operands if isinstance(each, int)]
+    if len(lines) != 1 or not numbers or not all(map(_is_a_range, conjuncts(given))):
+        return None
+    (line,), floor = lines, max(numbers)
+    low, high = span_of(line, known_ranges(given))
+    is_clamp = _is_a_line(line) and low < floor < high
+    return maximum(line, floor) if is_clamp else None
+
+
+def _operands_of_max(term: Term) -> list[Term]:
+    """Return terms whose `max` is this one. For `n - min(n, 1)` they are 0 and `n - 1`."""
+    if isinstance(term, int):
+        return [term]
+    (atom, *others), weight = max(term.parts, key=lambda part: part[0][0].depth)
+    if others or atom.operator != ("max" if weight > 0 else "min"):
+        return [term]
+    rest = term - of_atom(atom) * weight
+    return [inner for each in atom.operands for inner in _operands_of_max(rest + each * weight)]
+
+
+def _is_a_line(term: Polynomial) -> bool:
+    return len(term.parts) == 1 and [atom.operator for atom in term.atoms()] == ["name"]
+
+
+def _is_a_range(fact: Condition) -> bool:
+    """Return whether a fact only bounds one name, or says that a length fits an integer type."""
+    return isinstance(fact, Test) and (fact.term.constant >= FAR or _is_a_line(fact.term))
 
 
 def _shorten_parts(term: Polynomial, given: Condition) -> Term:
