@@ -190,6 +190,7 @@ INDEX_READERS = [
         "1:INT64_MAX",
         "INT32_MIN:-INT_MAX, :sys.maxsize - 1",
         "1 + 2:, --1",
+        "::0 + 2",
         "(1, None)",
         "(2):0x1f:-(1),",
         "None:None:max(1, 2), ...",
@@ -217,6 +218,7 @@ def test_python_s_rules_for_names_do_not_apply():
     micro, mu = "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"  # Python takes these for one name.
     op = ps.index[f"{micro}:{mu}, `in`"]
     assert op.bind(**{micro: 1, mu: 3, "in": 0}) == ps.index[1:3, 0]
+    assert ps.index["..., Ellipsis1"].bind(Ellipsis1=0) == ps.index[..., 0]
     assert parse_shape(f"in, lambda, {micro}") == ("in", "lambda", micro)
 
 

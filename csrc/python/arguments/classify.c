@@ -37,8 +37,9 @@ static bool may_be_in_argument(PyObject *object) {
     return found;
 }
 
-/* Returns whether the core's parser understands the text. It may still refuse a value in it, such
- * as a step of 0. It is not inlined, so that other ops do not pay for its large frame. */
+/* Returns whether the core's parser reads all of the text, or finds too many entries in it. Any
+ * other refusal may be hasty: "::0 + 1" starts as a step of 0 does. This function is not inlined,
+ * so that other ops do not pay for its large frame. */
 Py_NO_INLINE static bool is_plain_index(PyObject *text) {
     if (!PyUnicode_IS_ASCII(text)) {
         return false;
@@ -46,8 +47,9 @@ Py_NO_INLINE static bool is_plain_index(PyObject *text) {
     pyslice_entry entries[PYSLICE_MAX_ENTRIES];
     pyslice_spec spec = {.entries = entries};
     pyslice_error error;
-    return pyslice_parse_index(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), &spec, &error) !=
-           PYSLICE_INVALID_ARGUMENT;
+    const pyslice_status status =
+        pyslice_parse_index(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), &spec, &error);
+    return status == PYSLICE_OK || status == PYSLICE_LIMIT_EXCEEDED;
 }
 
 bool pyslice_py_may_have_expressions(const pyslice_opdef *def, PyObject *const *objects) {
