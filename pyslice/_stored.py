@@ -78,6 +78,7 @@ OLD_NAMES = {
     "pyslice._interop": {},  # Python imports this package on the way to the next two.
     "pyslice._interop.dask_grad": {"_block": "pyslice._stored:gradient_block"},
     "pyslice._interop.dask_graph": {"_boxed": "pyslice._stored:scalar_block"},
+    "pyslice._notation.index": {"parse_index": "pyslice.testing:parse_index"},
     "pyslice._reasoning": {"Verdict": "pyslice:Verdict", "equivalent": "pyslice:equivalent"},
     "pyslice._shapes.reasoning": {"equivalent": "pyslice:equivalent"},
     "pyslice.testing._case": {"_restore": "pyslice._stored:restore_case"},

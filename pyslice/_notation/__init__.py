@@ -5,6 +5,7 @@ chat did to a text, and on `syntax.py`, whose `Syntax` is the tree that Python's
 `reading_ops.py` adds whole ops and shapes, and `arguments.py` makes an op whose arguments hold text
 or dims.
 
-`writing.py` goes the other way, and `numpy_text.py` writes any op as a NumPy expression. `words.py`
-and `markup.py` have the small parts of messages and of HTML displays.
+`writing.py` goes the other way. `numpy_text.py` writes any op as a NumPy expression, from the steps
+that `tracing.py` finds. `words.py` and `markup.py` have the small parts of messages and of HTML
+displays.
 """

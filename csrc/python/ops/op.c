@@ -91,11 +91,6 @@ static PyObject *op_is_split(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(as_op(self)->target.is_split);
 }
 
-static PyObject *op_bounds(PyObject *self, void *Py_UNUSED(closure)) {
-    PyObject *expressions = as_op(self)->expressions;
-    return Py_NewRef(expressions != NULL ? expressions : Py_None);
-}
-
 static PyObject *op_compare(PyObject *self, PyObject *other, int comparison) {
     if (!Py_IS_TYPE(other, Py_TYPE(self)) || (comparison != Py_EQ && comparison != Py_NE)) {
         Py_RETURN_NOTIMPLEMENTED;
@@ -158,7 +153,6 @@ static void op_dealloc(PyObject *self) {
 static PyGetSetDef properties[] = {
     {"args", op_args, NULL, "Every parameter's value, defaults included; read-only.", NULL},
     {"ops", op_ops, NULL, "A chain's ops in order; a plain op lists itself.", NULL},
-    {"_bounds", op_bounds, NULL, NULL, NULL},
     {"_is_split", op_is_split, NULL, NULL, NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };
