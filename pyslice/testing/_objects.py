@@ -36,8 +36,8 @@ from pyslice.testing._values import Array, DType
 
 _State: TypeAlias = dict[str, Any]
 
-_CASE_VERSION = 3  # `restore_case` reads versions 1 and 2
-_REPORT_VERSION = 2  # also the version of a report's failures and groups
+_CASE_VERSION = 3  # `restore_case` reads versions 1 and 2.
+_REPORT_VERSION = 2  # A report's failures and groups have this version too.
 
 
 class Case:

@@ -34,7 +34,7 @@ class Progress:
         is_shown = not quiet and sys.stderr is not None and (self._is_on_screen or in_logs)
         self._due = monotonic() + _FIRST_PROGRESS if is_shown else math.inf
         self._bar: _Bar = None
-        self._width = 0  # of the plain line that is on the screen
+        self._width = 0  # This is the length of the plain line that is on the screen.
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +68,7 @@ class Progress:
             self._bar = _open_bar(label, self.count, self._total)
         if self._bar is not None:
             self._bar.n = self.count
-            self._bar.set_postfix_str(failed)  # which also draws the bar
+            self._bar.set_postfix_str(failed)  # This also draws the bar.
             return
         done = f"{self.count} of {self._total}" if self._total else str(self.count)
         line = f"{label}, {done}, {failed}" if failed else f"{label}, {done}"

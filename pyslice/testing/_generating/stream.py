@@ -20,7 +20,8 @@ from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import DEFAULT_DTYPES, Limits, read_integer
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of, read_constructor
 
-_ARGUMENT_CASES = 1000  # A round of a whole run has this many, and this many random moves.
+# Each round of a whole run has this many cases about arguments, and this many random moves.
+_ARGUMENT_CASES = 1000
 _RANDOM_MOVES = 100
 _INVALID_SHARE = 5  # If refusals are checked, one case in this many is invalid.
 _MOVE_SHARE = 4  # In a short run, one case in this many is a move.

@@ -43,7 +43,7 @@ _Request: TypeAlias = tuple[bytes, Trial]  # The bytes are a pickled case.
 
 
 class _SentError(NamedTuple):
-    """An exception on its way from a child, where its class may have a name that we lack."""
+    """An exception on its way from a child. The caller may be unable to import its class."""
 
     pickled: bytes
     summary: str
