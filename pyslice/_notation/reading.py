@@ -62,6 +62,7 @@ def _name_of(token: str) -> str | None:
 
 
 def integer_of(token: str) -> int | None:
+    """Return the value of a token such as `1_000`, `0x1f` or `INT64_MAX`, or else None."""
     if token[:1].isdigit() and token.isascii():
         with contextlib.suppress(ValueError):
             return int(token, 0 if token[1:2].isalpha() else 10)
@@ -121,12 +122,14 @@ def _calculate(
 
 
 def _unexpected_bracket(syntax: Syntax, node: ast.expr, bracket: Bracket) -> UnexpectedError:
+    """Return the error for `x[1]` or `f(1)`. After a good name, it points at the bracket."""
     if _name_of(bracket.name):
         return UnexpectedError(bracket.inside.start - 1, token=bracket.opener)
     return syntax.unexpected(node)
 
 
 def only_item(syntax: Syntax, problem: str = "") -> ast.expr:
+    """Return the one item that is all of the text. `problem` is the message if there is none."""
     if not syntax.items:
         raise UnexpectedError(len(syntax.text), problem)
     if syntax.text_of(syntax.items[0]) != syntax.text.strip():
@@ -142,6 +145,7 @@ def check_length(text: str, label: str, most: int) -> None:
 
 
 def read_term(syntax: Syntax, node: ast.expr, label: str) -> Term:
+    """Return the term of one expression, within the limits on its length and its size."""
     text = syntax.text_of(node)
     check_length(text, label, MAX_TEXT)
     try:
