@@ -126,7 +126,7 @@ def _search_slices(op: Op, dims: Dims | None, target: Target) -> Outcome:
 
 
 def _by_halves(op: Op, dims: Dims | None, target: Target) -> Outcome:
-    """Each half is proved on every shape that can reach it, which proves the whole."""
+    """Translate each half on every shape that can reach it, which is exact for the whole."""
     middle = len(op.ops) // 2
     first, second = Chain(op.ops[:middle]), Chain(op.ops[middle:])
     between = ask(result_shapes, first, dims)

@@ -1,7 +1,8 @@
 """The second proposer: it writes bounds from what an op takes of each axis, as terms.
 
 It takes a split, or a run of slices in which each axis is sliced once. For each axis it tries the
-bounds as the source has them, and then computed ones. The loop proves the whole.
+bounds as the source has them, and then computed ones. The loop proves the whole. A constant op on
+lengths such as `2 * n` is first simplified by `fusing.py`.
 """
 
 from __future__ import annotations
@@ -100,7 +101,7 @@ def _slices(
     (view,) = recorder.slices(op.ops, whole_view(site.scope.lengths))
     takes = {axis: take for axis, (take,) in recorder.takes.items()}
     drops_axes = not takes.keys() <= {axis.source for axis in view.axes}
-    # A check that is only made when an op runs is beyond a proof, so such an op is left out.
+    # An op that refuses far bounds, or that slides its window into the axis, is not tried.
     supports = (BoundsSupport.ANY_BOUNDS, BoundsSupport.INSIDE_BOUNDS)
     slicers = [
         each
@@ -236,7 +237,7 @@ class _Writer:
         has_own_stop = self._as_written and take.stop is not None
 
         def from_the_end(stop: Term) -> Term:
-            """A stop of 0 would count from the start, so it becomes the largest integer."""
+            """Return the stop, or the largest integer where it is 0 and would mean the start."""
             return stop + LONGEST * maximum(stop + 1, 0)
 
         def stops() -> Iterator[Term | None]:

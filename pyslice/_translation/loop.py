@@ -30,6 +30,7 @@ def first_sound(
             return outcome
         if outcome is not None:
             problems.append(outcome)
+    # A fault that could not be avoided may not arise with fewer of the target's ops.
     narrower = narrower_target(problems, site)
     if narrower is not None:
         outcome = ask(first_sound, propose, op, site._replace(target=narrower))
