@@ -32,6 +32,7 @@ from pyslice._terms.algebra import (
     exact_quotient,
     floor_divide,
     key_of,
+    maximum,
     names_in,
     negate,
     of_atom,
