@@ -273,6 +273,7 @@ def _not_understood(error: UnexpectedError, text: str, label: str, allowed: str)
 # Indexes
 
 _ALLOWED_IN_INDEX = "integers, slices, ... and None are allowed"
+_FROM_TO = re.compile(r"[0-9]+\s*-\s*[0-9]+")
 _OPEN_BOUNDS = {"None": None, "?": UNKNOWN}
 
 
@@ -303,6 +304,11 @@ def read_index(text: str, label: str) -> tuple[tuple[IndexEntry, ...], dict[str,
 def _read_entry(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
     if syntax.token_of(node) in ("...", "Ellipsis"):
         return ...
+    if isinstance(node, ast.BinOp) and _FROM_TO.fullmatch(text := syntax.text_of(node)):
+        raise SliceError(
+            f"{label} is {reprlib.repr(text)}, which may mean a range or a difference; write a "
+            "range with a colon, or the one number"
+        )
     separators, parts = syntax.split(node, ":", ": :")
     bounds = [_read_index_bound(syntax, part, label) if part else None for part in parts]
     if not separators:

@@ -269,3 +269,9 @@ def test_numbers(text):
 def test_bad_numbers(text):
     with pytest.raises(ps.SliceError, match="is no number"):
         parse_number(text, "n")
+
+
+@pytest.mark.parametrize("text", ["1-3", ":, 10 - 20", "k:, 1-3"])
+def test_two_numbers_around_a_dash_are_refused_as_an_entry(text):
+    with pytest.raises(ps.SliceError, match="a range or a difference"):
+        ps.numpy.Index(text)
