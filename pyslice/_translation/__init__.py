@@ -5,8 +5,8 @@ the real target strikes it. So each candidate is proposed, proved, and kept clea
 
 Read `loop.py` first, which does those three things. `parts.py` divides a chain for it, `by_core.py`
 and `by_terms.py` are its two proposers, and `faults.py` is its last step. The main types are
-`Target`, which has the ops that may be used; `Site`, which is the input at one point of a chain;
-and `Outcome`, which is a list of ops or the reason why there is none.
+`Target`, which has the ops that may be used; `Context`, which is the input at one point of a chain;
+and `Translated`, which is a list of ops or the reason why there is none.
 """
 
 import dataclasses
@@ -18,7 +18,7 @@ from pyslice._dialects.common import Limits
 from pyslice._pyslice import Chain, Op, SliceError, constructors
 from pyslice._shapes.dims import read_shape
 from pyslice._translation.parts import translate_chain
-from pyslice._translation.refusals import Outcome, Untranslatable
+from pyslice._translation.refusals import Translated, Untranslatable
 from pyslice._translation.targets import Target, target_of
 
 _DEFAULTS = dataclasses.asdict(Limits())
@@ -62,7 +62,7 @@ def translate_to(
     """
     dims = read_shape(shape).dims
 
-    def under(limits: Limits) -> Outcome:
+    def under(limits: Limits) -> Translated:
         return ask(translate_chain, op, dims, make_target(limits))
 
     problem = under(limits)
@@ -83,7 +83,7 @@ def translate_to(
 
 
 def _limits_in_the_way(
-    limits: Limits, under: Callable[[Limits], Outcome], problem: Untranslatable
+    limits: Limits, under: Callable[[Limits], Translated], problem: Untranslatable
 ) -> str | None:
     """Name the options without which there would be a translation, if there are such."""
     lifted = {name: value for name, value in _DEFAULTS.items() if getattr(limits, name) != value}

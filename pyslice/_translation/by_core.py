@@ -25,14 +25,14 @@ from pyslice._pyslice import (
 from pyslice._shapes.by_core import result_shapes
 from pyslice._shapes.dims import AnyDim, Dim, Dims, bounds, covering, read_shape
 from pyslice._shapes.questions import equivalent
+from pyslice._translation.contexts import Candidate, CoreContext, is_exact_on
 from pyslice._translation.refusals import (
-    Outcome,
+    Translated,
     Untranslatable,
     is_final,
     refusal_of_route,
     reworded,
 )
-from pyslice._translation.sites import Candidate, CoreSite, is_exact_on
 from pyslice._translation.targets import (
     AXIS_OPS,
     SplitMaker,
@@ -45,13 +45,13 @@ _STAND_IN_RANK = 40
 _ENDLESS = 2**62  # A message treats a longer bound as no bound.
 
 
-def propose(op: Op, site: CoreSite) -> Iterator[Candidate | NoAnswer]:
+def propose(op: Op, context: CoreContext) -> Iterator[Candidate | NoAnswer]:
     """Yield the shortest chain that the search finds, or the reason why it finds none."""
-    ops = search(op, site.dims, site.target)
+    ops = search(op, context.dims, context.target)
     yield ops if isinstance(ops, NoAnswer) else Candidate(ops, is_proved=True)
 
 
-def search(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def search(op: Op, dims: Dims | None, target: Target) -> Translated:
     """Return ops of the target that are proved exact, though a fault may strike them."""
     return ask(_search_split if op._is_split else _search_slices, op, dims, target)
 
@@ -79,7 +79,7 @@ def _stand_in_for_any_rank(op: Op) -> _StandIn:
     return _StandIn((Dim(0, None),) * (valid[0] if valid else 0), len(valid) > 1)
 
 
-def _route(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def _route(op: Op, dims: Dims | None, target: Target) -> Translated:
     """Return the core's route for an op, or for the ops in front of its split. It is not proved."""
     ops = target.ops
     if all(part._kind in AXIS_OPS for part in op.ops):
@@ -100,7 +100,7 @@ def _route(op: Op, dims: Dims | None, target: Target) -> Outcome:
     return written
 
 
-def _exact_route(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def _exact_route(op: Op, dims: Dims | None, target: Target) -> Translated:
     ops = _route(op, dims, target)
     if isinstance(ops, NoAnswer) or is_exact_on(dims, op, ops, target):
         return ops
@@ -109,7 +109,7 @@ def _exact_route(op: Op, dims: Dims | None, target: Target) -> Outcome:
     return Untranslatable("the ops that come nearest are not exact on every length")
 
 
-def _search_slices(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def _search_slices(op: Op, dims: Dims | None, target: Target) -> Translated:
     route = ask(_exact_route, op, dims, target)
     if not isinstance(route, NoAnswer) or (is_final(route) and route.code != "limit_exceeded"):
         return route
@@ -125,7 +125,7 @@ def _search_slices(op: Op, dims: Dims | None, target: Target) -> Outcome:
     return route if undecided is None else undecided
 
 
-def _by_halves(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def _by_halves(op: Op, dims: Dims | None, target: Target) -> Translated:
     """Translate each half on every shape that can reach it, which is exact for the whole."""
     middle = len(op.ops) // 2
     first, second = Chain(op.ops[:middle]), Chain(op.ops[middle:])
@@ -179,7 +179,7 @@ def _undecided_squeeze(op: Op, dims: Dims | None, target: Target) -> Untranslata
     return None
 
 
-def _search_split(op: Op, dims: Dims | None, target: Target) -> Outcome:
+def _search_split(op: Op, dims: Dims | None, target: Target) -> Translated:
     position = len(around_split(op)[0].ops)
     best = _in_order(op, position, dims, target)
     if isinstance(best, NoAnswer):
@@ -221,7 +221,7 @@ def _regrouped(op: Op, position: int, dims: Dims) -> Iterator[tuple[Op, int]]:
                 yield chain, at
 
 
-def _in_order(op: Op, position: int, dims: Dims | None, target: Target) -> Outcome:
+def _in_order(op: Op, position: int, dims: Dims | None, target: Target) -> Translated:
     """Return the shortest translation that leaves each op on its side of the split."""
     shape, any_rank = _stand_in(op, dims)
     survey = survey_split(op, read_shape(shape).encoded)
@@ -321,7 +321,7 @@ def _ending(
     target: Target,
     *,
     is_dropped: bool,
-) -> Outcome:
+) -> Translated:
     """Return the ops after the target's split, which may or may not have dropped the cut axis."""
     shape, any_rank = _stand_in(op, dims)
     axis = axis_number(survey.split.axis, survey.rank, any_rank)

@@ -24,40 +24,40 @@ from pyslice._shapes.scope import is_hidden, spelling
 from pyslice._shapes.views import Axis, Take, View, whole_view
 from pyslice._terms.algebra import LONGEST, Term, maximum, minimum, names_in
 from pyslice._translation.by_core import search
+from pyslice._translation.contexts import Candidate, Context, CoreContext, TermContext
 from pyslice._translation.fusing import Recorder, axes_in_order, fused
-from pyslice._translation.refusals import Outcome, Untranslatable
-from pyslice._translation.sites import Candidate, CoreSite, Site, TermSite
+from pyslice._translation.refusals import Translated, Untranslatable
 from pyslice._translation.targets import AxisRule, SplitArgument, TermRule, write_op
 
 # This is the loop, which translates the ops that a candidate needs around its own.
-Translate: TypeAlias = Callable[[Op, Site], Outcome]
+Translate: TypeAlias = Callable[[Op, Context], Translated]
 Proposal: TypeAlias = Candidate | NoAnswer
 
 _BY_INDEX = (Removal.REMOVE_BY_INDEX, Removal.REMOVE_BY_CLAMPED_INDEX)
 _WHOLE_AXIS = TermRule(is_whole=True)
 
 
-def propose(translate: Translate, op: Op, site: TermSite) -> Iterator[Proposal]:
+def propose(translate: Translate, op: Op, context: TermContext) -> Iterator[Proposal]:
     """Yield candidates for a split, or for as many slices as `longest_run` allows."""
     if op._is_split:
-        yield from _splits(translate, op, site)
+        yield from _splits(translate, op, context)
     else:
-        yield from _shortest_first(_slices(translate, op, site, as_written=True))
-        yield from _slices(translate, op, site, as_written=False)
+        yield from _shortest_first(_slices(translate, op, context, as_written=True))
+        yield from _slices(translate, op, context, as_written=False)
 
 
-def propose_constants(translate: Translate, op: Op, site: CoreSite) -> Iterator[Proposal]:
+def propose_constants(translate: Translate, op: Op, context: CoreContext) -> Iterator[Proposal]:
     """Yield constant candidates for a constant op, on lengths such as `2 * n`.
 
     The op is first fused on these lengths. The result goes to the core's search, and is also
     written as it stands, since the target's bounds may be exact only on these lengths.
     """
-    on_terms = site.on_terms(op)
+    on_terms = context.on_terms(op)
     simpler = fused(op, on_terms)
 
     def proposals() -> Iterator[Proposal]:
         if simpler.ops != op.ops:
-            ops = search(simpler, site.dims, site.target)
+            ops = search(simpler, context.dims, context.target)
             yield ops if isinstance(ops, NoAnswer) else Candidate(ops, is_proved=True)
         if not op._is_split and longest_run(simpler.ops, on_terms) == len(simpler.ops):
             yield from _slices(translate, simpler, on_terms, as_written=True)
@@ -65,9 +65,9 @@ def propose_constants(translate: Translate, op: Op, site: CoreSite) -> Iterator[
     return _shortest_first(proposals())
 
 
-def longest_run(ops: Sequence[Op], site: TermSite) -> int:
+def longest_run(ops: Sequence[Op], context: TermContext) -> int:
     """Return how many of the first ops leave the rank certain, and slice no axis twice."""
-    recorder, view = Recorder(site), whole_view(site.scope.lengths)
+    recorder, view = Recorder(context), whole_view(context.scope.lengths)
     for count, op in enumerate(ops):
         view, *others = recorder.slices([op], view)
         takes = recorder.takes
@@ -94,22 +94,22 @@ def _shortest_first(proposals: Iterable[Proposal]) -> Iterator[Proposal]:
 
 
 def _slices(
-    translate: Translate, op: Op, site: TermSite, *, as_written: bool
+    translate: Translate, op: Op, context: TermContext, *, as_written: bool
 ) -> Iterator[Proposal]:
     """Yield a candidate for each op of the target that takes ranges, and each way to drop axes."""
-    recorder = Recorder(site)
-    (view,) = recorder.slices(op.ops, whole_view(site.scope.lengths))
+    recorder = Recorder(context)
+    (view,) = recorder.slices(op.ops, whole_view(context.scope.lengths))
     takes = {axis: take for axis, (take,) in recorder.takes.items()}
     drops_axes = not takes.keys() <= {axis.source for axis in view.axes}
     # An op that refuses far bounds, or that slides its window into the axis, is not tried.
     supports = (BoundsSupport.ANY_BOUNDS, BoundsSupport.INSIDE_BOUNDS)
     slicers = [
         each
-        for each in site.target.ops
+        for each in context.target.ops
         if each.bounds_support in supports and each.bounds_mode != BoundsMode.SLIDING
     ]
     for by_index, slicer in itertools.product((True, False) if drops_axes else (True,), slicers):
-        writer = _Writer(translate, site, slicer, as_written=as_written, by_index=by_index)
+        writer = _Writer(translate, context, slicer, as_written=as_written, by_index=by_index)
         yield writer.candidate(view, takes)
 
 
@@ -124,22 +124,22 @@ class _Writer:
     def __init__(
         self,
         translate: Translate,
-        site: TermSite,
+        context: TermContext,
         slicer: TargetOp,
         *,
         as_written: bool,
         by_index: bool,
     ) -> None:
-        self._translate, self._site, self._slicer = translate, site, slicer
+        self._translate, self._context, self._slicer = translate, context, slicer
         self._as_written = as_written
         self._takes_one_axis = bool(slicer.abilities & Ability.ONE_AXIS)
-        choices = site.target.ops if self._takes_one_axis else [slicer]
+        choices = context.target.ops if self._takes_one_axis else [slicer]
         self._indexer = next((op for op in choices if by_index and op.removal in _BY_INDEX), None)
 
     def candidate(self, view: View, takes: dict[int, Take]) -> Proposal:
-        site, abilities = self._site, self._slicer.abilities
+        context, abilities = self._context, self._slicer.abilities
         kept = {axis.source for axis in view.axes}
-        flips = [WHOLE] * site.rank
+        flips = [WHOLE] * context.rank
         rules: list[AxisRule] = []
         rest: list[slice | int | None] = []
         for axis in axes_in_order(view):
@@ -171,9 +171,9 @@ class _Writer:
     def _assembled(
         self, flips: Sequence[slice], rules: Sequence[AxisRule], rest: Sequence[slice | int | None]
     ) -> Proposal:
-        before: Outcome = []
+        before: Translated = []
         if any(entry != WHOLE for entry in flips):
-            before = self._translate(index[tuple(flips)], self._site.for_core())
+            before = self._translate(index[tuple(flips)], self._context.for_core())
         if isinstance(before, NoAnswer):
             return before
         ops = ask(self._ops, rules)
@@ -181,14 +181,14 @@ class _Writer:
             return ops
         if all(entry == WHOLE for entry in rest):
             return Candidate(ops, before)
-        site = self._site.behind(before).after(Chain(ops))  # A flip keeps the lengths.
-        if isinstance(site, NoAnswer):
-            return site
-        after = self._translate(index[tuple(rest)], site.for_core())
+        context = self._context.behind(before).after(Chain(ops))  # A flip keeps the lengths.
+        if isinstance(context, NoAnswer):
+            return context
+        after = self._translate(index[tuple(rest)], context.for_core())
         return after if isinstance(after, NoAnswer) else Candidate(ops, before, after)
 
     def _ops(self, rules: Sequence[AxisRule]) -> list[Op]:
-        target = self._site.target
+        target = self._context.target
         if not self._takes_one_axis:
             is_needed = any(rule is None or not rule.is_whole for rule in rules)
             return [write_op(rules, False, self._slicer, target)] if is_needed else []
@@ -209,17 +209,17 @@ class _Writer:
         abilities = self._slicer.abilities
         if abilities & Ability.OPEN_FORWARD or not abilities & Ability.EVERY_AXIS:
             return _WHOLE_AXIS
-        return self._range(axis, Take(0, self._site.scope.lengths[axis]), False, 1)
+        return self._range(axis, Take(0, self._context.scope.lengths[axis]), False, 1)
 
     def _position(self, axis: int, take: Take, indexer: TargetOp) -> TermRule | NoAnswer:
-        starts = [self._site.short(take.first)]
+        starts = [self._context.short(take.first)]
         if self._as_written and take.start is not None:
             starts.insert(0, take.start)
         rules = (TermRule(start, None, 1, DropMode.DROP) for start in starts)
         return self._first_exact(axis, View((take.first,), ()), rules, indexer, [], [])
 
     def _range(self, axis: int, take: Take, is_flipped: bool, stride: int) -> TermRule | NoAnswer:
-        length = self._site.scope.lengths[axis]
+        length = self._context.scope.lengths[axis]
         wanted = View((take.first,), (Axis(0, take.step, take.size),))
         before = []
         if is_flipped:
@@ -231,7 +231,7 @@ class _Writer:
 
     def _bounds(self, take: Take, length: Term) -> Iterator[tuple[Term | None, Term | None]]:
         """Yield starts and stops: first the source's, and last those that suit any target."""
-        short = functools.cache(self._site.short)
+        short = functools.cache(self._context.short)
         first = maximum(take.first, 0) if take.step < 0 else take.first
         end = first + take.size * take.step
         has_own_stop = self._as_written and take.stop is not None
@@ -267,56 +267,58 @@ class _Writer:
         after: Sequence[Op],
     ) -> TermRule | NoAnswer:
         """Return the first rule with which `op`, between these ops, takes `wanted` of the axis."""
-        length = self._site.scope.lengths[axis]
-        site = self._site.on([length])
+        length = self._context.scope.lengths[axis]
+        context = self._context.on([length])
 
         def is_exact(rule: TermRule) -> bool:
-            ops = [*before, write_op([rule], False, op, site.target), *after]
-            chains = map(Chain, site.target.readings(ops))
-            return not any(site.may_hold(departure(wanted, each, site.scope)) for each in chains)
+            ops = [*before, write_op([rule], False, op, context.target), *after]
+            chains = map(Chain, context.target.readings(ops))
+            return not any(
+                context.may_hold(departure(wanted, each, context.scope)) for each in chains
+            )
 
         for rule in rules:
-            if site.can_write(rule.start) and site.can_write(rule.stop):
+            if context.can_write(rule.start) and context.can_write(rule.stop):
                 verdict = ask(is_exact, rule)
                 if verdict:
                     return rule
                 if isinstance(verdict, CannotTell) and verdict.code == "undecidable":
                     return verdict
-        unnamed = sorted(name for name in names_in(length) - site.names if is_hidden(name))
+        unnamed = sorted(name for name in names_in(length) - context.names if is_hidden(name))
         reason = f"no bounds of {op.name} take the same from axis {axis} at all values"
         if unnamed and "shape" in unnamed[0]:
             reason += f"; give {spelling(unnamed[0])} a name, so that a bound can use it"
         return Untranslatable(reason, is_unbounded=not isinstance(length, int))
 
 
-def _splits(translate: Translate, split: Op, site: TermSite) -> Iterator[Proposal]:
+def _splits(translate: Translate, split: Op, context: TermContext) -> Iterator[Proposal]:
     """Yield the target's splits of the source's own kind, then by sizes, then by positions."""
     spec = trace_split(split, ANY_RANK)
-    axis = spec.axis % site.rank
+    axis = spec.axis % context.rank
 
     def of_kind(kind: SplitKind, argument: SplitArgument, before: list[Op]) -> Iterator[Candidate]:
-        if all(map(site.can_write, argument if isinstance(argument, Sequence) else [argument])):
-            for maker in site.target.splits:
+        if all(map(context.can_write, argument if isinstance(argument, Sequence) else [argument])):
+            for maker in context.target.splits:
                 # Not every maker takes every argument, such as a size of -1.
                 is_usable = maker.kind == kind and not maker.drops_axis
                 if is_usable and isinstance(made := ask(maker.make, argument, axis), Op):
                     yield Candidate([made], before)
 
-    if site.target.splits and has_expressions(split):
+    if context.target.splits and has_expressions(split):
         own_kind = SplitKind.EVERY if spec.kind is None else SplitKind(spec.kind)
         yield from of_kind(own_kind, term_args(split)[spec.name], [])
-    if site.target.splits and (sizes := site.piece_sizes(split)):
+    if context.target.splits and (sizes := context.piece_sizes(split)):
         positions = list(itertools.accumulate(sizes[:-1]))
         yield from of_kind(SplitKind.SIZES, sizes, [])
-        yield from of_kind(SplitKind.INDICES, [site.short(each) for each in positions], [])
+        yield from of_kind(SplitKind.INDICES, [context.short(each) for each in positions], [])
         if spec.may_drop_tail:  # The tail that no piece holds is sliced off first.
-            trim = translate(constructors["torch"]["Slice"](spec.axis, None, sum(sizes)), site)
+            trim = translate(constructors["torch"]["Slice"](spec.axis, None, sum(sizes)), context)
             if isinstance(trim, NoAnswer):
                 yield trim
             else:
                 yield from of_kind(SplitKind.SIZES, sizes, trim)
                 yield from of_kind(SplitKind.INDICES, positions, trim)
-    name = site.target.dialect.name
+    name = context.target.dialect.name
     yield Untranslatable(
         f"axis {axis} is split, and no split of {name} cuts it in the same way at all values"
     )

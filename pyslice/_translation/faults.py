@@ -17,33 +17,42 @@ from pyslice._shapes.by_core import covering_result, covering_shape, valid_dims
 from pyslice._shapes.dims import Dims
 from pyslice._shapes.questions import equivalent
 from pyslice._translation.by_core import search
-from pyslice._translation.refusals import Faulty, Outcome
-from pyslice._translation.sites import Candidate, CoreSite, Place, Site, TermSite, without_names
+from pyslice._translation.contexts import (
+    Candidate,
+    Context,
+    CoreContext,
+    GraphPlace,
+    TermContext,
+    without_names,
+)
+from pyslice._translation.refusals import Faulty, Translated
 from pyslice._translation.targets import Target
 
 
-def avoid_faults(source: Op, candidate: Candidate, site: Site) -> list[Op] | Faulty:
+def avoid_faults(source: Op, candidate: Candidate, context: Context) -> list[Op] | Faulty:
     """Return the candidate's ops, or others that do the same, so that no known fault strikes."""
     if not any(map(_can_be_struck, candidate.ops)):
         return candidate.whole
-    if isinstance(site, TermSite):
-        problem = _first_fault(candidate, site)
+    if isinstance(context, TermContext):
+        problem = _first_fault(candidate, context)
         return candidate.whole if problem is None else problem
-    mended = _mend_all(candidate.ops, _place_of(source, candidate, site), _Mending(site.target))
+    mended = _mend_all(
+        candidate.ops, _place_of(source, candidate, context), _Mending(context.target)
+    )
     return mended if isinstance(mended, Faulty) else candidate._replace(ops=mended).whole
 
 
-def narrower_target(problems: Sequence[NoAnswer], site: Site) -> Target | None:
+def narrower_target(problems: Sequence[NoAnswer], context: Context) -> Target | None:
     """Return a target on which new proposals may miss one of these faults, or None.
 
     Mending has tried a fault's `avoided_by` on a constant op already. What is left there is to do
     without the op, since the source, which is valid on fewer shapes, may be easier to write.
     """
-    target = site.target
+    target = context.target
     for problem in problems:
         if not isinstance(problem, Faulty):
             continue
-        if isinstance(site, TermSite):
+        if isinstance(context, TermContext):
             limits = dataclasses.replace(target.limits, **problem.fault.avoided_by)
             if limits != target.limits:
                 return target.within(limits)
@@ -56,39 +65,39 @@ def _can_be_struck(op: Op) -> bool:
     return any(fault.can_strike(op) for fault in dialect_named(op.dialect).faults)
 
 
-def _first_fault(candidate: Candidate, site: TermSite) -> Faulty | None:
+def _first_fault(candidate: Candidate, context: TermContext) -> Faulty | None:
     """Return a fault that strikes one of the candidate's ops at some values of the names."""
     if candidate.before:
-        site = _site_after(Chain(candidate.before), site)
+        context = _context_after(Chain(candidate.before), context)
     ops = candidate.ops
     for number, op in enumerate(ops):
         if not any(map(_can_be_struck, ops[number:])):
             break
         if number:
-            site = _site_after(ops[number - 1], site)
-        place, lengths = site.place._replace(is_last=number == len(ops) - 1), None
-        if site.knows_lengths:
-            place, lengths = place.reached_by(site.ranges()), site.scope.lengths
-        for fault, _ in place.faults_of(op, lengths, site.may_hold):
+            context = _context_after(ops[number - 1], context)
+        place, lengths = context.place._replace(is_last=number == len(ops) - 1), None
+        if context.knows_lengths:
+            place, lengths = place.reached_by(context.ranges()), context.scope.lengths
+        for fault, _ in place.faults_of(op, lengths, context.may_hold):
             return Faulty(op, fault)
     return None
 
 
-def _site_after(op: Op, site: TermSite) -> TermSite:
-    """Return the site of the op's result, with its lengths if those can be followed."""
-    if site.knows_lengths and not op._is_split:
-        after = site.after(op)
-        if isinstance(after, TermSite):
+def _context_after(op: Op, context: TermContext) -> TermContext:
+    """Return the context of the op's result, with its lengths if those can be followed."""
+    if context.knows_lengths and not op._is_split:
+        after = context.after(op)
+        if isinstance(after, TermContext):
             return after
-    return site._replace(knows_lengths=False).behind(op.ops)
+    return context._replace(knows_lengths=False).behind(op.ops)
 
 
-def _place_of(source: Op, candidate: Candidate, site: CoreSite) -> Place:
+def _place_of(source: Op, candidate: Candidate, context: CoreContext) -> GraphPlace:
     """Return the place of the candidate's own ops, which only shapes that `source` takes reach."""
-    dims = without_names(site.dims)
-    if dims and site.place.in_dynamic_graph:
+    dims = without_names(context.dims)
+    if dims and context.place.in_dynamic_graph:
         dims = valid_dims(source, dims)
-    place = site.place.reached_by(dims)
+    place = context.place.reached_by(dims)
     for op in candidate.before:
         place = place.after(op)
     return place
@@ -108,7 +117,7 @@ class _Mending(NamedTuple):
     avoided: tuple[Fault, ...] = ()
 
 
-def _mend_all(ops: Sequence[Op], place: Place, mending: _Mending) -> list[Op] | Faulty:
+def _mend_all(ops: Sequence[Op], place: GraphPlace, mending: _Mending) -> list[Op] | Faulty:
     sound: list[Op] = []
     for number, op in enumerate(ops):
         if number:
@@ -121,7 +130,7 @@ def _mend_all(ops: Sequence[Op], place: Place, mending: _Mending) -> list[Op] | 
     return sound
 
 
-def _mend(op: Op, place: Place, mending: _Mending) -> list[Op] | Faulty:
+def _mend(op: Op, place: GraphPlace, mending: _Mending) -> list[Op] | Faulty:
     for fault, use in place.faults_of(op):
         if fault in mending.avoided:
             continue
@@ -131,7 +140,7 @@ def _mend(op: Op, place: Place, mending: _Mending) -> list[Op] | Faulty:
     return [op]
 
 
-def _replacement(fault: Fault, use: Use, place: Place, mending: _Mending) -> list[Op] | Faulty:
+def _replacement(fault: Fault, use: Use, place: GraphPlace, mending: _Mending) -> list[Op] | Faulty:
     """Return the fewest sound ops that can stand for one that the fault may strike."""
     target = dataclasses.replace(mending.target, takes_own_ops=False)
     # Ops of another kind that replace this one may meet a fault that it never could.
@@ -149,7 +158,7 @@ def _replacement(fault: Fault, use: Use, place: Place, mending: _Mending) -> lis
     for narrower in (target, target.without(use.op.name)):
         if any(len(ops) <= 1 for ops in found):
             break
-        other: Outcome = search(use.op, dims, narrower)
+        other: Translated = search(use.op, dims, narrower)
         if not isinstance(other, NoAnswer):
             other = ask(_mend_all, other, place, mending)
         if not isinstance(other, NoAnswer):

@@ -17,7 +17,7 @@ from pyslice._shapes.differences import departure
 from pyslice._shapes.views import Axis, Take, View, Viewer, whole_view
 from pyslice._terms.algebra import Term, names_in
 from pyslice._terms.shortening import shorten
-from pyslice._translation.sites import TermSite
+from pyslice._translation.contexts import TermContext
 
 _Entry: TypeAlias = slice | int
 
@@ -29,8 +29,8 @@ _MOST_STOPS = 8  # A step of k leaves k stops that give the same last element.
 class Recorder(Viewer):
     """A viewer that lists, for each axis of the input, what each op takes of it."""
 
-    def __init__(self, site: TermSite) -> None:
-        super().__init__(site.scope.given, shorten)
+    def __init__(self, context: TermContext) -> None:
+        super().__init__(context.scope.given, shorten)
         self.takes: dict[int, list[Take]] = {}
 
     def take(self, view: View, place: int, taken: Take) -> View:
@@ -50,13 +50,13 @@ def axes_in_order(view: View) -> Iterator[int]:
     yield from range(done, len(view.origin))
 
 
-def fused(op: Op, site: TermSite) -> Op:
-    """Return a chain that is proved to do what `op` does at this site. It may be the same ops."""
+def fused(op: Op, context: TermContext) -> Op:
+    """Return a chain that is proved to do what `op` does on this input. It may be the same ops."""
     if not op._is_split:
-        return _fused_slices(op, site)
+        return _fused_slices(op, context)
     before, split, after = around_split(op)
-    front = _fused_slices(before, site)
-    at_split = site.after(before)
+    front = _fused_slices(before, context)
+    at_split = context.after(before)
     if isinstance(at_split, NoAnswer):
         return op
     at_pieces = at_split.after(split)
@@ -64,25 +64,27 @@ def fused(op: Op, site: TermSite) -> Op:
     return Chain([*front.ops, _equal_split(split, at_split), *back.ops])
 
 
-def _equal_split(split: Op, site: TermSite) -> Op:
+def _equal_split(split: Op, context: TermContext) -> Op:
     """Return the split into equal pieces, which most targets have, if it does what `split` does."""
-    sizes = site.piece_sizes(split)
+    sizes = context.piece_sizes(split)
     if not sizes or len(set(sizes)) > 1 or isinstance(sizes[0], int):
         return split
     equal: Op = constructors["numpy"]["Split"](len(sizes), trace_split(split, ANY_RANK).axis)
-    return equal if site.is_exact(split, [equal]) else split
+    return equal if context.is_exact(split, [equal]) else split
 
 
-def _fused_slices(op: Op, site: TermSite) -> Op:
-    recorder = Recorder(site)
-    view, *others = recorder.slices(op.ops, whole_view(site.scope.lengths))
+def _fused_slices(op: Op, context: TermContext) -> Op:
+    recorder = Recorder(context)
+    view, *others = recorder.slices(op.ops, whole_view(context.scope.lengths))
     if not op.ops or others:
         return op
-    entries: dict[int, Sequence[_Entry]] = {axis: [WHOLE] for axis in range(site.rank)}
+    entries: dict[int, Sequence[_Entry]] = {axis: [WHOLE] for axis in range(context.rank)}
     for axis in recorder.takes.keys() - {NO_SOURCE}:
         kept = [each._replace(source=0) for each in view.axes if each.source == axis]
         wanted = View((view.origin[axis],), tuple(kept))
-        found = _entries_for(wanted, recorder.takes[axis], site.on([site.scope.lengths[axis]]))
+        found = _entries_for(
+            wanted, recorder.takes[axis], context.on([context.scope.lengths[axis]])
+        )
         if found is None:
             return op
         entries[axis] = found
@@ -90,17 +92,19 @@ def _fused_slices(op: Op, site: TermSite) -> Op:
     layers = itertools.zip_longest(*[each[:-1] for each in entries.values()], fillvalue=WHOLE)
     last = tuple(None if axis == NO_SOURCE else entries[axis][-1] for axis in axes_in_order(view))
     ops = [index[layer] for layer in (*layers, last)]
-    return Chain(ops) if site.is_exact(op, ops) else op
+    return Chain(ops) if context.is_exact(op, ops) else op
 
 
-def _entries_for(wanted: View, takes: Sequence[Take], site: TermSite) -> Sequence[_Entry] | None:
-    """Return entries that in turn take `wanted` of the site's one axis: one, or the source's."""
+def _entries_for(
+    wanted: View, takes: Sequence[Take], context: TermContext
+) -> Sequence[_Entry] | None:
+    """Return entries that in turn take `wanted` of the context's one axis: one, or the source's."""
     own: list[_Entry] = [slice(take.start, take.stop, take.step) for take in takes]
     if not wanted.axes:
         own.append(0)
-    for entries in itertools.chain(([each] for each in _guesses(wanted, site)), [own]):
+    for entries in itertools.chain(([each] for each in _guesses(wanted, context)), [own]):
         chain = Chain([index[each] for each in entries])
-        if not site.may_hold(departure(wanted, chain, site.scope)):
+        if not context.may_hold(departure(wanted, chain, context.scope)):
             return entries
     return None
 
@@ -112,19 +116,19 @@ class _Observation(NamedTuple):
     positions: range
 
 
-def _observations(first: Term, axis: Axis, site: TermSite) -> Iterator[_Observation]:
-    names = names_in(site.scope.lengths[0])
-    ranges = {name: span for name, span in site.scope.ranges.items() if name in names}
-    for sample in site.scope._replace(ranges=ranges).samples(_SAMPLE_VALUES, _MOST_SAMPLES):
+def _observations(first: Term, axis: Axis, context: TermContext) -> Iterator[_Observation]:
+    names = names_in(context.scope.lengths[0])
+    ranges = {name: span for name, span in context.scope.ranges.items() if name in names}
+    for sample in context.scope._replace(ranges=ranges).samples(_SAMPLE_VALUES, _MOST_SAMPLES):
         start, size = sample.value_of(first), sample.value_of(axis.length)
         if start is not None and size is not None:
             yield _Observation(sample.lengths[0], range(start, start + size * axis.step, axis.step))
 
 
-def _guesses(wanted: View, site: TermSite) -> Iterator[_Entry]:
+def _guesses(wanted: View, context: TermContext) -> Iterator[_Entry]:
     """Yield the entries that take `wanted` at every sample. Open bounds come first."""
     axis = wanted.axes[0] if wanted.axes else Axis(0, 1, 1)
-    seen = list(_observations(wanted.origin[0], axis, site))
+    seen = list(_observations(wanted.origin[0], axis, context))
     filled = [each for each in seen if each.positions]
     if not filled:
         yield slice(0, 0) if wanted.axes else 0

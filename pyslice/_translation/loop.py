@@ -12,28 +12,28 @@ from pyslice._answers import CannotTell, NoAnswer, ask
 from pyslice._pyslice import Op
 from pyslice._shapes.by_terms import within_budget
 from pyslice._translation import by_core, by_terms
+from pyslice._translation.contexts import Candidate, Context, CoreContext, TermContext
 from pyslice._translation.faults import avoid_faults, narrower_target
-from pyslice._translation.refusals import Outcome, Untranslatable, is_final
-from pyslice._translation.sites import Candidate, CoreSite, Site, TermSite
+from pyslice._translation.refusals import Translated, Untranslatable, is_final
 
-_Site = TypeVar("_Site", CoreSite, TermSite)
+_Context = TypeVar("_Context", CoreContext, TermContext)
 
 
 def first_sound(
-    propose: Callable[[Op, _Site], Iterable[Candidate | NoAnswer]], op: Op, site: _Site
-) -> Outcome:
+    propose: Callable[[Op, _Context], Iterable[Candidate | NoAnswer]], op: Op, context: _Context
+) -> Translated:
     """Return the first of a proposer's candidates that is exact and clear of faults."""
     problems: list[NoAnswer] = []
-    for candidate in propose(op, site):
-        outcome = candidate if isinstance(candidate, NoAnswer) else check(candidate, op, site)
+    for candidate in propose(op, context):
+        outcome = candidate if isinstance(candidate, NoAnswer) else check(candidate, op, context)
         if isinstance(outcome, list | CannotTell):
             return outcome
         if outcome is not None:
             problems.append(outcome)
     # A fault that could not be avoided may not arise with fewer of the target's ops.
-    narrower = narrower_target(problems, site)
+    narrower = narrower_target(problems, context)
     if narrower is not None:
-        outcome = ask(first_sound, propose, op, site._replace(target=narrower))
+        outcome = ask(first_sound, propose, op, context._replace(target=narrower))
         if isinstance(outcome, list):
             return outcome
     if problems:
@@ -41,30 +41,30 @@ def first_sound(
     return Untranslatable("the ops that come nearest are not exact at all values")
 
 
-def check(candidate: Candidate, op: Op, site: Site) -> Outcome | None:
+def check(candidate: Candidate, op: Op, context: Context) -> Translated | None:
     """Prove a candidate, and keep it clear of faults. Return None if it is not exact."""
-    if not candidate.is_proved and not site.is_exact(op, candidate.whole):
+    if not candidate.is_proved and not context.is_exact(op, candidate.whole):
         return None
-    return avoid_faults(op, candidate, site)
+    return avoid_faults(op, candidate, context)
 
 
-def translate_part(op: Op, site: Site) -> Outcome:
-    """Give each proposer that suits the site its turn, and return the shortest result."""
-    if isinstance(site, TermSite):
-        return ask(first_sound, partial(by_terms.propose, translate_part), op, site)
-    outcomes: list[Outcome] = []
-    if site.target.may_keep(op):
-        outcomes.append(ask(avoid_faults, op, Candidate(op.ops), site))
-    outcomes.append(ask(first_sound, by_core.propose, op, site))
+def translate_part(op: Op, context: Context) -> Translated:
+    """Give each proposer that suits the context its turn, and return the shortest result."""
+    if isinstance(context, TermContext):
+        return ask(first_sound, partial(by_terms.propose, translate_part), op, context)
+    outcomes: list[Translated] = []
+    if context.target.may_keep(op):
+        outcomes.append(ask(avoid_faults, op, Candidate(op.ops), context))
+    outcomes.append(ask(first_sound, by_core.propose, op, context))
     for outcome in outcomes:
         if is_final(outcome):
             return outcome
     is_short = any(isinstance(ops, list) and len(ops) <= 1 for ops in outcomes)
-    if not is_short and site.terms_know_more:
-        outcomes.append(ask(_constants_by_terms, op, site))
+    if not is_short and context.terms_know_more:
+        outcomes.append(ask(_constants_by_terms, op, context))
     return min((ops for ops in outcomes if isinstance(ops, list)), key=len, default=outcomes[0])
 
 
-def _constants_by_terms(op: Op, site: CoreSite) -> Outcome:
+def _constants_by_terms(op: Op, context: CoreContext) -> Translated:
     with within_budget():
-        return first_sound(partial(by_terms.propose_constants, translate_part), op, site)
+        return first_sound(partial(by_terms.propose_constants, translate_part), op, context)

@@ -9,7 +9,7 @@ from pyslice._enums import Obstacle
 from pyslice._pyslice import NoRoute, Op, SliceError
 
 # The ops of a translation, or the reason why there are none.
-Outcome: TypeAlias = list[Op] | NoAnswer
+Translated: TypeAlias = list[Op] | NoAnswer
 
 
 class Untranslatable(Refusal):
@@ -43,7 +43,7 @@ class Faulty(Untranslatable):
         self.fault = fault
 
 
-def is_final(outcome: Outcome) -> bool:
+def is_final(outcome: Translated) -> bool:
     """Return whether this is a refusal that no other candidate can lift, as of an invalid op."""
     return isinstance(outcome, NoAnswer) and outcome.code not in ("untranslatable", "undecidable")
 

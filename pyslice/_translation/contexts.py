@@ -1,8 +1,8 @@
-"""Sites: what is known of the input at one point of a chain, and the proofs that hold there.
+"""Contexts: what is known of the input at one point of a chain, and the proofs that hold there.
 
-A `CoreSite` holds the input as dims, which is enough for constant ops and needs no solver. A
-`TermSite` holds it as terms, for ops with expressions. Each has a `Place`, which says what the real
-framework knows of the same input, since the framework's faults depend on that.
+A `CoreContext` holds the input as dims, which is enough for constant ops and needs no solver. A
+`TermContext` holds it as terms, for ops with expressions. Each has a `GraphPlace`, which says
+what the real framework knows of the same input, since the framework's faults depend on that.
 """
 
 from __future__ import annotations
@@ -108,7 +108,7 @@ def without_names(dims: Dims | None) -> Dims | None:
     return None if dims is None else tuple(unnamed(*bounds(dim)) for dim in dims)
 
 
-class Place(NamedTuple):
+class GraphPlace(NamedTuple):
     """A point in the translated chain, as the real framework sees it.
 
     `inflows` has one item for each kind of piece that a split in front makes. `Use` explains
@@ -122,19 +122,19 @@ class Place(NamedTuple):
     is_last: bool = True
 
     @staticmethod
-    def at_input(dims: Dims | None) -> Place:
+    def at_input(dims: Dims | None) -> GraphPlace:
         declared = without_names(dims)
         is_dynamic = declared is None or not all(map(is_fixed, declared))
-        return Place([Inflow(declared, declared)], is_dynamic)
+        return GraphPlace([Inflow(declared, declared)], is_dynamic)
 
-    def after(self, op: Op) -> Place:
+    def after(self, op: Op) -> GraphPlace:
         inflows = dict.fromkeys(result for each in self.inflows for result in each.through(op))
         place = self._replace(inflows=list(inflows), is_first=False)
         if has_expressions(op):
             return place._replace(in_dynamic_graph=True, follows_expression=True)
         return place
 
-    def reached_by(self, dims: Dims | None) -> Place:
+    def reached_by(self, dims: Dims | None) -> GraphPlace:
         """Return the same place, for a caller that knows better which shapes come there."""
         return self._replace(inflows=[Inflow(dims, each.declared) for each in self.inflows])
 
@@ -142,9 +142,9 @@ class Place(NamedTuple):
         self, op: Op, lengths: Lengths | None = None, may_hold: Callable[[Condition], bool] = bool
     ) -> Iterator[tuple[Fault, Use]]:
         """Yield the faults that may strike the op here, but for those that are tolerated."""
-        context = (self.in_dynamic_graph, self.is_first, self.follows_expression, lengths)
+        facts = (self.in_dynamic_graph, self.is_first, self.follows_expression, lengths)
         for dims, declared in self.inflows:
-            use = Use(op, spelling_of(op), dims, declared, *context)
+            use = Use(op, spelling_of(op), dims, declared, *facts)
             for fault in dialect_named(op.dialect).faults_in(use, may_hold):
                 is_tolerated = fault.is_tolerated and (self.is_last or not fault.spoils_later_ops)
                 if not is_tolerated:
@@ -167,7 +167,7 @@ def _may_skip_lengths(dim: AnyDim) -> bool:
     return valid is not True or not isinstance(term - sum(map(named, ranges)), int)
 
 
-class CoreSite(NamedTuple):
+class CoreContext(NamedTuple):
     """The input of constant ops.
 
     dims: The shape as the core takes it, in which a length such as `2 * n` is one name.
@@ -175,7 +175,7 @@ class CoreSite(NamedTuple):
     """
 
     target: Target
-    place: Place
+    place: GraphPlace
     dims: Dims | None
     exact_dims: Dims | None = None
 
@@ -188,33 +188,33 @@ class CoreSite(NamedTuple):
         """Return whether terms can prove something here that the core cannot."""
         return any(map(_may_skip_lengths, self.exact_dims or ()))
 
-    def on_terms(self, op: Op) -> TermSite:
-        """Return the same site as terms, on which bounds stay constant and no solver is asked."""
+    def on_terms(self, op: Op) -> TermContext:
+        """Return the same context as terms, where bounds stay constant and no solver is asked."""
         assert self.exact_dims is not None
         scope = read_scope(self.exact_dims)._replace(dims=())
-        return TermSite(self.target, self.place, scope, frozenset(), None).valid_for(op)
+        return TermContext(self.target, self.place, scope, frozenset(), None).valid_for(op)
 
     def is_exact(self, op: Op, ops: Sequence[Op]) -> bool:
         if is_exact_on(self.dims, op, ops, self.target):
             return True
         return self.terms_know_more and self.on_terms(op).is_exact(op, ops)
 
-    def valid_for(self, op: Op) -> CoreSite:
-        """Return the site itself, but raise the op's own error if it is valid on no shape."""
+    def valid_for(self, op: Op) -> CoreContext:
+        """Return the context itself, but raise the op's own error if it is valid on no shape."""
         covering_result(op, self.dims)
         return self
 
-    def after(self, op: Op) -> CoreSite:
-        """Return the site of the op's result, or of any of its pieces."""
+    def after(self, op: Op) -> CoreContext:
+        """Return the context of the op's result, or of any of its pieces."""
         exact_dims = None
         if self.terms_know_more:
             shapes = ask(exact_shapes, op, self.exact_dims)
             exact_dims = None if isinstance(shapes, NoAnswer) else covering_shape(shapes)
         dims = covering_result(op, self.dims)
-        return CoreSite(self.target, self.place.after(op), dims, exact_dims)
+        return CoreContext(self.target, self.place.after(op), dims, exact_dims)
 
 
-class TermSite(NamedTuple):
+class TermContext(NamedTuple):
     """The input of ops whose bounds may be expressions.
 
     names: The names that a bound of the translation may use.
@@ -223,7 +223,7 @@ class TermSite(NamedTuple):
     """
 
     target: Target
-    place: Place
+    place: GraphPlace
     scope: Scope
     names: frozenset[str]
     budget: Budget | None
@@ -238,8 +238,8 @@ class TermSite(NamedTuple):
         spans = (span_of(n, known_ranges(self.scope.given)) for n in self.scope.lengths)
         return tuple(unnamed(max(low, 0), high if high < LONGEST else None) for low, high in spans)
 
-    def for_core(self) -> CoreSite:
-        return CoreSite(self.target, self.place, self.ranges())
+    def for_core(self) -> CoreContext:
+        return CoreContext(self.target, self.place, self.ranges())
 
     def is_exact(self, op: Op, ops: Sequence[Op]) -> bool:
         chains = map(Chain, self.target.readings(ops))
@@ -251,20 +251,20 @@ class TermSite(NamedTuple):
             return not holds(negate(condition), self.scope.given)
         return is_possible(all_of(condition, self.scope.given), self.budget)
 
-    def valid_for(self, op: Op) -> TermSite:
-        """Return the site with only the values that the op accepts. If there are none, raise."""
+    def valid_for(self, op: Op) -> TermContext:
+        """Return the context with only the values that the op accepts. If there are none, raise."""
         given = all_of(self.scope.given, conditions_of(op, self.scope))
         return self._replace(scope=self.scope._replace(given=given))
 
-    def on(self, lengths: Sequence[Term]) -> TermSite:
+    def on(self, lengths: Sequence[Term]) -> TermContext:
         return self._replace(scope=self.scope._replace(lengths=tuple(lengths)))
 
-    def behind(self, written: Sequence[Op]) -> TermSite:
-        """Return the site with its place moved past these ops, and its lengths unchanged."""
-        return self._replace(place=functools.reduce(Place.after, written, self.place))
+    def behind(self, written: Sequence[Op]) -> TermContext:
+        """Return the context with its place moved past these ops, and its lengths unchanged."""
+        return self._replace(place=functools.reduce(GraphPlace.after, written, self.place))
 
-    def after(self, op: Op, written: Sequence[Op] | None = None) -> TermSite | Untranslatable:
-        """Return the site of the op's result, or of any of its pieces.
+    def after(self, op: Op, written: Sequence[Op] | None = None) -> TermContext | Untranslatable:
+        """Return the context of the op's result, or of any of its pieces.
 
         `written` is the op's translation, unless the op stands for itself. A split must come alone.
         """
@@ -330,16 +330,16 @@ class TermSite(NamedTuple):
         return self.may_hold(all_of(negate(fit), where))
 
 
-Site: TypeAlias = CoreSite | TermSite
+Context: TypeAlias = CoreContext | TermContext
 
 
-def site_at_input(op: Op, dims: Dims | None, target: Target) -> Site:
-    """Return the site at which the whole of an op is translated."""
+def context_at_input(op: Op, dims: Dims | None, target: Target) -> Context:
+    """Return the context at which the whole of an op is translated."""
     if dims is not None:  # Unlike None, a range remembers what an op has done to it.
         dims = tuple(Dim(0, None) if dim is None else dim for dim in dims)
-    place = Place.at_input(dims)
+    place = GraphPlace.at_input(dims)
     if not has_expressions(op):
-        return CoreSite(target, place, None if dims is None else with_one_name_each(dims), dims)
+        return CoreContext(target, place, None if dims is None else with_one_name_each(dims), dims)
     require_known(op, or_expression=True)
     scope = read_scope(dims or (), op)
     names = {name for name in scope.ranges if not is_hidden(name)}
@@ -347,8 +347,8 @@ def site_at_input(op: Op, dims: Dims | None, target: Target) -> Site:
         scope = _with_readable_lengths(op, scope)
         names = {*ranges_of(op), *filter(None, map(sole_name, scope.lengths))}
     scope = scope._replace(dims=())
-    site = TermSite(target, place, scope, frozenset(names), Budget(), dims is not None)
-    return site if dims is None else site.valid_for(op)
+    context = TermContext(target, place, scope, frozenset(names), Budget(), dims is not None)
+    return context if dims is None else context.valid_for(op)
 
 
 def _with_readable_lengths(op: Op, scope: Scope) -> Scope:
