@@ -26,7 +26,7 @@
     DO(INDEX_ARRAY, "pyslice._arrays.convert", "to_array")                                         \
     DO(CAST_AND_ADD, "pyslice._arrays.arithmetic", "cast_and_add")                                 \
     DO(ADD_PIECES, "pyslice._arrays.arithmetic", "add_pieces")                                     \
-    DO(FAULTS_THAT_RAISE, "pyslice._arrays.arithmetic", "exceptions_that_raise")                   \
+    DO(EXCEPTIONS_THAT_RAISE, "pyslice._arrays.arithmetic", "exceptions_that_raise")               \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \

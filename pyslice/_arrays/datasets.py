@@ -27,7 +27,7 @@ from pyslice._pyslice import Plan, SliceError
 if TYPE_CHECKING:
     from pyslice._pyslice import SliceOp
 
-Selection = list[range]  # ascending positions on each axis
+Hyperslab = list[range]  # ascending positions on each axis
 
 
 def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Array]:
@@ -82,15 +82,15 @@ def _shape_of(x: Dataset) -> Shape:
     return tuple(x.shape)
 
 
-def _selection_of(plan: Plan) -> Selection:
+def _selection_of(plan: Plan) -> Hyperslab:
     return [ascending(positions) for positions in ranges_of(plan)]
 
 
-def _size(selection: Selection) -> int:
+def _size(selection: Hyperslab) -> int:
     return math.prod(len(positions) for positions in selection)
 
 
-def _dense_hull(selections: Sequence[Selection]) -> Selection | None:
+def _dense_hull(selections: Sequence[Hyperslab]) -> Hyperslab | None:
     """Return the smallest selection that holds them all, unless it is larger than their sum."""
     if len(selections) < 2:
         return None
@@ -103,16 +103,16 @@ def _dense_hull(selections: Sequence[Selection]) -> Selection | None:
     return hull if _size(hull) <= sum(_size(selection) for selection in selections) else None
 
 
-def _index_of(selection: Selection) -> tuple[slice, ...] | EllipsisType:
+def _index_of(selection: Hyperslab) -> tuple[slice, ...] | EllipsisType:
     return tuple(as_slice(positions) for positions in selection) if selection else ...
 
 
-def _read_selection(x: Dataset, selection: Selection) -> Array:
+def _read_selection(x: Dataset, selection: Hyperslab) -> Array:
     values = x[_index_of(selection)]
     return values if type(values) is np.ndarray else np.asarray(values, x.dtype)
 
 
-def _op_on_selection(plan: Plan, selection: Selection) -> SliceOp:
+def _op_on_selection(plan: Plan, selection: Hyperslab) -> SliceOp:
     """Return the op that does to the selected values what the plan does to the whole dataset."""
     slices = []
     for positions, held in zip(ranges_of(plan), selection, strict=True):

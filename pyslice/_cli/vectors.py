@@ -15,7 +15,7 @@ from pyslice._notation.reading import parse_number
 from pyslice._pyslice import constructors
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
-from pyslice.testing._limits import INDEX_BITS, Limits, read_limits, settings_text
+from pyslice.testing._limits import INDEX_BITS, CaseLimits, read_limits, settings_text
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 from pyslice.testing._values import has_gradient
@@ -181,7 +181,7 @@ def _check_format(args: argparse.Namespace) -> None:
             raise ValueError(f"--format onnx does not take {option}, since {reason}")
 
 
-def _read_limits(args: argparse.Namespace) -> Limits:
+def _read_limits(args: argparse.Namespace) -> CaseLimits:
     given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
     if args.format == "onnx":
         given = {"layouts": ["contiguous"], "max_size": onnx_tests.DEFAULT_MAX_SIZE} | given

@@ -22,7 +22,7 @@ from pyslice._dialects.common.native import (
     Tensor,
     cached_functions,
 )
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._index import basic_index
 from pyslice._loaded import is_instance
 from pyslice._native.recipes import find_recipe, index_by_plan
@@ -77,7 +77,7 @@ def _run_on_array_api(op: Op, x: Tensor) -> Tensor:
 
 
 class _XarrayPiece(NamedTuple):
-    entries: tuple[IndexEntry, ...]  # This index adds no axes.
+    entries: tuple[BasicEntry, ...]  # This index adds no axes.
     new_axes: tuple[tuple[int, int], ...]  # Each has its place in the result, and its length.
 
 

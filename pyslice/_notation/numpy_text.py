@@ -30,8 +30,8 @@ from pyslice._index import (
 from pyslice._notation import words
 from pyslice._notation.tracing import (
     SENTINEL,
-    Argument,
     ComputedEntry,
+    Number,
     Outcome,
     SliceTrace,
     SplitTrace,
@@ -111,7 +111,7 @@ def _spelled(value: object, spell: Spell) -> object:
     return text_of(value, spell) if isinstance(value, Polynomial) else value
 
 
-def shown(value: Argument) -> int | str | Unknown:
+def shown(value: Number) -> int | str | Unknown:
     """Return an expression as text, and any other argument as it is."""
     return text_of(value, spelling) if isinstance(value, Polynomial) else value
 
@@ -503,7 +503,7 @@ def _split(trace: SplitTrace, subject: str) -> str | None:
     return pieces
 
 
-def _listed(values: Iterable[Argument | str]) -> str:
+def _listed(values: Iterable[Number | str]) -> str:
     return words.brackets(["?" if each is UNKNOWN else _spelled(each, spelling) for each in values])
 
 
@@ -516,12 +516,12 @@ def _may_hide_remainder(trace: SplitTrace) -> bool:
     return not all(holds(at_least(size, 0), given) for size in expressions)
 
 
-def _positions(trace: SplitTrace, length: int | str) -> list[Argument | str]:
+def _positions(trace: SplitTrace, length: int | str) -> list[Number | str]:
     """Return where pieces of given sizes meet. Those after the remainder count from the end."""
     sizes, rest = trace.values, trace.split.rest
     if rest < 0:
         return [*_running_totals(sizes if trace.split.may_drop_tail else sizes[:-1])]
-    positions: list[Argument | str] = [*_running_totals(sizes[:rest])]
+    positions: list[Number | str] = [*_running_totals(sizes[:rest])]
     for total in reversed(_running_totals(sizes[:rest:-1])):
         if isinstance(total, Polynomial):  # It may be 0, and -0 would count from the start.
             positions.append(f"{length} - ({shown(total)})")
@@ -532,7 +532,7 @@ def _positions(trace: SplitTrace, length: int | str) -> list[Argument | str]:
     return positions
 
 
-def _running_totals(sizes: Sequence[Argument]) -> list[Argument]:
+def _running_totals(sizes: Sequence[Number]) -> list[Number]:
     """Return the sum of the sizes up to each one. From an unknown size on, that is unknown."""
     known: list[Term] = []
     for size in sizes:

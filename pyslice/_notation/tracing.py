@@ -42,7 +42,7 @@ from pyslice._shapes.views import Take, formulate
 from pyslice._terms.algebra import Polynomial, Term, TooComplexError, all_of
 from pyslice._unknown import Unknown
 
-Argument: TypeAlias = Term | Unknown  # One number among an op's arguments.
+Number: TypeAlias = Term | Unknown  # One number among an op's arguments.
 
 # This length stands for "no upper limit". A 64-bit sentinel is larger, so it reaches the end.
 VERY_LONG = 2**62
@@ -365,7 +365,7 @@ class SplitTrace:
         self.dim = None if shape is None or self.axis is None else shape[self.axis]
         self.is_listed = self.split.kind in (SplitKind.SIZES, SplitKind.INDICES)
         given = term_args(op).get(self.split.name, ())
-        self.values: Sequence[Argument] = given if self.is_listed else ()
+        self.values: Sequence[Number] = given if self.is_listed else ()
         self.size = given if isinstance(given, Polynomial) else None
 
     def runs_on(self, length: int) -> list[Run] | None:

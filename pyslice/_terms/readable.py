@@ -32,7 +32,7 @@ _NARROWEST_LIMIT = 2**31 - 1
 _MAX_SUBJECTS = 8
 
 # It writes the length wherever the subject lies between two numbers. None is an open upper end.
-Writer = Callable[[int, int | None], Expression]
+_Write = Callable[[int, int | None], Expression]
 
 
 def _huge_numbers(tree: Expression) -> set[int]:
@@ -49,7 +49,7 @@ def _number_text(number: int) -> str:
     return f"2**{bits}" + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
 
 
-def _with_exception(write: Writer, subject: str, low: int, high: int) -> str | None:
+def _with_exception(write: _Write, subject: str, low: int, high: int) -> str | None:
     """Return the text `usual if subject < limit else rare`, or None if that would be no plainer."""
     if high < _NARROWEST_LIMIT or high - low <= HUGE or not _huge_numbers(write(low, None)):
         return None

@@ -2,7 +2,7 @@
 
 It takes a split, or a run of slices in which each axis is sliced once. For each axis it tries the
 bounds as the source has them, and then computed ones. The loop proves the whole. A constant op on
-lengths such as `2 * n` is first simplified by `fusing.py`.
+lengths such as `2 * n` is first simplified by `simplifying.py`.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ from pyslice._shapes.views import Axis, Take, View, whole_view
 from pyslice._terms.algebra import LONGEST, Term, maximum, minimum, names_in
 from pyslice._translation.by_core import search
 from pyslice._translation.contexts import Candidate, Context, CoreContext, TermContext
-from pyslice._translation.fusing import Recorder, axes_in_order, fused
 from pyslice._translation.refusals import Translated, Untranslatable
+from pyslice._translation.simplifying import Recorder, axes_in_order, simplified
 from pyslice._translation.targets import AxisRule, SplitArgument, TermRule, write_op
 
 # This is the loop, which translates the ops that a candidate needs around its own.
@@ -49,11 +49,11 @@ def propose(translate: Translate, op: Op, context: TermContext) -> Iterator[Prop
 def propose_constants(translate: Translate, op: Op, context: CoreContext) -> Iterator[Proposal]:
     """Yield constant candidates for a constant op, on lengths such as `2 * n`.
 
-    The op is first fused on these lengths. The result goes to the core's search, and is also
+    The op is first simplified on these lengths. The result goes to the core's search, and is also
     written as it stands, since the target's bounds may be exact only on these lengths.
     """
     on_terms = context.on_terms(op)
-    simpler = fused(op, on_terms)
+    simpler = simplified(op, on_terms)
 
     def proposals() -> Iterator[Proposal]:
         if simpler.ops != op.ops:

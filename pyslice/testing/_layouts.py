@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice._chains import Shape
-from pyslice.testing._memory import POISON, Side, guarded
-from pyslice.testing._values import Array, DType
+from pyslice.testing._memory import POISON, GuardedEnd, guarded
 
 CONTIGUOUS, BROADCAST, UNALIGNED = "contiguous", "broadcast", "unaligned"
 LAYOUTS = (CONTIGUOUS, "transposed", "strided", "reversed", BROADCAST, UNALIGNED)
@@ -35,7 +35,7 @@ class Placement(NamedTuple):
     """
 
     shift: int | None = 0
-    side: Side | None = None
+    side: GuardedEnd | None = None
 
 
 def _nested(shape: Shape, order: list[int], step: int = 1, pad: int = 0) -> list[int]:

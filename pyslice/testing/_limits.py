@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from pyslice._arrays.kinds import DType
 from pyslice._shapes.dims import as_integer
 from pyslice.testing._layouts import CONTIGUOUS, LAYOUTS
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._values import DType, as_dtype, dtype_name
+from pyslice.testing._values import as_dtype, dtype_name
 
 USUAL_RANK = 6
 HIGHEST_RANK = 32  # This is NumPy 1's limit, so the cases do not depend on NumPy's version.
@@ -23,7 +24,7 @@ HIGHEST_SIZE = 2**33
 
 
 @dataclass(frozen=True)
-class Limits:
+class CaseLimits:
     """The limits of a run. docs/testing.md says what each one means."""
 
     min_rank: int = 0
@@ -60,25 +61,27 @@ class Limits:
         return ", ".join(["thorough=True", *given] if self.thorough else given)
 
 
-def settings_text(seed: int, limits: Limits) -> str:
+def settings_text(seed: int, limits: CaseLimits) -> str:
     """Return the arguments that would draw the same cases, as in "seed=0, max_rank=4"."""
     return f"seed={seed}, {limits}" if str(limits) else f"seed={seed}"
 
 
-_NAMES = [each.name for each in fields(Limits) if each.name not in ("thorough", "is_size_given")]
+_NAMES = [
+    each.name for each in fields(CaseLimits) if each.name not in ("thorough", "is_size_given")
+]
 
 
-def _defaults(thorough: bool) -> Limits:
+def _defaults(thorough: bool) -> CaseLimits:
     if not thorough:
-        return Limits()
+        return CaseLimits()
     names = _OTHER_DTYPES.split()
     if importlib.util.find_spec("ml_dtypes"):
         names.append("bfloat16")
     dtypes = (*DEFAULT_DTYPES, *map(as_dtype, names))
-    return Limits(dtypes=dtypes, max_size=_THOROUGH_SIZE, layouts=LAYOUTS, thorough=True)
+    return CaseLimits(dtypes=dtypes, max_size=_THOROUGH_SIZE, layouts=LAYOUTS, thorough=True)
 
 
-def read_limits(given: Mapping[str, object], thorough: bool = False) -> Limits:
+def read_limits(given: Mapping[str, object], thorough: bool = False) -> CaseLimits:
     """Check the keywords that a user gave, and fill in the defaults of the others."""
     for name in given:
         if name not in _NAMES:

@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 from pyslice._chains import Shape
 from pyslice._shapes.dims import as_integer
 
-Side = Literal["start", "end"]
+GuardedEnd = Literal["start", "end"]
 Bytes = NDArray[np.uint8]
 
 POISON = 0xA5  # Memory that a kernel should overwrite, or leave alone, is filled with this byte.
@@ -25,7 +25,7 @@ _PAGE = mmap.PAGESIZE
 _NO_SWAP = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
 
 # This is a global, because the kernel's own threads would not see a context variable.
-_output_side: Side = "end"
+_output_side: GuardedEnd = "end"
 
 
 def empty(shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike) -> NDArray[Any]:
@@ -47,7 +47,7 @@ empty.__module__ = "pyslice.testing"
 
 
 @contextlib.contextmanager
-def outputs_flush_with(side: Side) -> Iterator[None]:
+def outputs_flush_with(side: GuardedEnd) -> Iterator[None]:
     """Make `empty` put the inaccessible page at this side of a buffer, in every thread."""
     global _output_side
     before, _output_side = _output_side, side
@@ -57,7 +57,7 @@ def outputs_flush_with(side: Side) -> Iterator[None]:
         _output_side = before
 
 
-def guarded(nbytes: int, side: Side) -> Bytes:
+def guarded(nbytes: int, side: GuardedEnd) -> Bytes:
     """Return poisoned bytes between two inaccessible pages. The named side touches its page."""
     # It is quicker to map all the pages at once than to touch them one by one.
     flags = getattr(mmap, "MAP_POPULATE", 0) if nbytes > 8 * _PAGE else 0
@@ -66,7 +66,7 @@ def guarded(nbytes: int, side: Side) -> Bytes:
     return buffer
 
 
-def sparse(nbytes: int, side: Side | None = None) -> Bytes:
+def sparse(nbytes: int, side: GuardedEnd | None = None) -> Bytes:
     """Return zeros that cost memory only where they are written.
 
     With a side, the buffer is guarded there. Without one, as many zeros again lie in front of it,
@@ -82,7 +82,7 @@ def _whole_pages(nbytes: int) -> int:
     return -(-nbytes // _PAGE) * _PAGE
 
 
-def _between_guards(nbytes: int, side: Side, flags: int) -> Bytes:
+def _between_guards(nbytes: int, side: GuardedEnd, flags: int) -> Bytes:
     last_page = _PAGE + _whole_pages(nbytes)
     pages = _map(last_page + _PAGE, flags, nbytes)
     address = ctypes.addressof(ctypes.c_char.from_buffer(pages))

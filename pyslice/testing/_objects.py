@@ -15,12 +15,13 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import DTypeLike
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice._chains import Shape
 from pyslice._pyslice import Op, SliceError
 from pyslice.testing._diagnosing.findings import Diagnosis, Findings
 from pyslice.testing._diagnosing.rendering import report_html, report_text
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import Limits, read_limits
+from pyslice.testing._limits import CaseLimits, read_limits
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall, portable
 from pyslice.testing._running.options import (
@@ -32,7 +33,6 @@ from pyslice.testing._running.options import (
     Refusals,
 )
 from pyslice.testing._runs import run_one
-from pyslice.testing._values import Array, DType
 
 _State: TypeAlias = dict[str, Any]
 
@@ -193,7 +193,7 @@ class LimitOptions(TypedDict, total=False):
     where: Callable[[Case], object] | None
 
 
-def limits_of(given: LimitOptions, thorough: bool = False) -> Limits:
+def limits_of(given: LimitOptions, thorough: bool = False) -> CaseLimits:
     """Read a user's limits, and see to it that their `where` gets public cases."""
     limits, where = read_limits(given, thorough), given.get("where")
     if where is None:

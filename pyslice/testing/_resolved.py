@@ -5,6 +5,7 @@ import hashlib
 import math
 from typing import Any, Self, TypeAlias
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice._chains import Shape, plans_of
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args, Entry, Sketch, Spelling
@@ -15,8 +16,6 @@ from pyslice.testing._edges import REPEATS, argument_edges, move_edges
 from pyslice.testing._layouts import CONTIGUOUS, Placement, laid_out, shifts_of
 from pyslice.testing._values import (
     DENSE_SIZE,
-    Array,
-    DType,
     base_of,
     count_digits,
     counting,

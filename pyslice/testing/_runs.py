@@ -13,11 +13,11 @@ from pyslice.testing._diagnosing.shrink import Shrinker
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._edges import asked_classes
 from pyslice.testing._generating.stream import draw_all, edge_classes
-from pyslice.testing._limits import Limits, settings_text
+from pyslice.testing._limits import CaseLimits, settings_text
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 from pyslice.testing._running.failure import FailedCall
-from pyslice.testing._running.inputs import MISSING, Recipe, recipes
+from pyslice.testing._running.inputs import MISSING, InputRecipe, recipes
 from pyslice.testing._running.options import (
     Aspect,
     Options,
@@ -56,7 +56,7 @@ class Selection:
     count: int | None
     seed: int
     refusals: bool
-    limits: Limits
+    limits: CaseLimits
     extra: Sequence[ResolvedCase]
 
     def cases(self) -> list[ResolvedCase]:
@@ -209,7 +209,7 @@ def _too_few(counted: Sequence[ResolvedCase], whole: Sequence[ResolvedCase]) -> 
 
 
 def _unused_option(cases: Sequence[ResolvedCase], options: Options) -> str:
-    def calls() -> Iterator[Recipe]:
+    def calls() -> Iterator[InputRecipe]:
         return (recipe for case in cases for recipe in recipes(case, options))
 
     unused = [

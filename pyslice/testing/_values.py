@@ -16,14 +16,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice._chains import Shape
 from pyslice._pyslice import Plan
-from pyslice.testing._memory import Side, sparse
-
-Array = NDArray[Any]
-DType = np.dtype[Any]
+from pyslice.testing._memory import GuardedEnd, sparse
 
 # A case about arguments has at most this many elements, and so has an array that a report keeps.
 SMALL_SIZE = 4096
@@ -179,7 +176,7 @@ class Sparse:
     def dtype(self) -> DType:
         return self.values.dtype
 
-    def build(self, side: Side | None = None) -> Array:
+    def build(self, side: GuardedEnd | None = None) -> Array:
         flat = sparse(math.prod(self.shape) * self.dtype.itemsize, side).view(self.dtype)
         flat[self.positions] = self.values
         return flat.reshape(self.shape)

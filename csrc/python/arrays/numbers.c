@@ -167,5 +167,5 @@ int pyslice_py_read_exceptions(PyObject *answer) {
 }
 
 int pyslice_py_exceptions_that_raise(void) {
-    return pyslice_py_read_exceptions(pyslice_py_call(PYSLICE_HOOK_FAULTS_THAT_RAISE, "()"));
+    return pyslice_py_read_exceptions(pyslice_py_call(PYSLICE_HOOK_EXCEPTIONS_THAT_RAISE, "()"));
 }

@@ -14,7 +14,7 @@ from operator import and_, attrgetter, itemgetter, or_
 from typing import Any, NamedTuple, TypeAlias
 
 from pyslice._dialects.common.calls import SUBSCRIPT, Call, Program
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._index import WHOLE, emptied_axes, index, with_one_ellipsis
 from pyslice._pyslice import Chain, Op, Plan
 from pyslice._terms.algebra import LONGEST
@@ -163,14 +163,14 @@ def _is_in(length: Tensor, first: int, last: int, period: int, phase: int, width
     return inside & ((length - phase) % period < width)
 
 
-def indexing_op(plan: Plan, entries: Sequence[IndexEntry]) -> Op:
+def indexing_op(plan: Plan, entries: Sequence[BasicEntry]) -> Op:
     """Return NumPy indexing by `entries`, which is `basic_index(plan)` or a variant of it.
 
     The index gets an ellipsis, as the Array API standard asks. One index cannot make a new axis of
     length 0, so a second one follows if the plan has such an axis.
     """
     lengths = iter(plan.input_shape)
-    first: list[IndexEntry] = []
+    first: list[BasicEntry] = []
     for entry in entries:
         is_whole = entry is not None and entry == slice(0, next(lengths), 1)
         first.append(WHOLE if is_whole else entry)

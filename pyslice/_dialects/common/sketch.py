@@ -16,7 +16,7 @@ from pyslice._chains import Shape
 
 _T = TypeVar("_T")
 
-IndexEntry: TypeAlias = int | slice | EllipsisType | None  # One entry of a NumPy basic index.
+BasicEntry: TypeAlias = int | slice | EllipsisType | None  # One entry of a NumPy basic index.
 
 INT32_MAX, INT32_MIN = 2**31 - 1, -(2**31)
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
         return Entry(0, start or 0, stop or 0, step, frozenset(opened))
 
     @staticmethod
-    def of_index(index: IndexEntry) -> "Entry":
+    def of_index(index: BasicEntry) -> "Entry":
         """Return the entry for one item of a NumPy index. This is the reverse of `as_index`."""
         if isinstance(index, slice):
             return Entry.of_slice(index.start, index.stop, 1 if index.step is None else index.step)
@@ -105,7 +105,7 @@ class Entry(NamedTuple):
             stop=stop if END in unsaid else self.stop,
         )
 
-    def as_index(self) -> IndexEntry:
+    def as_index(self) -> BasicEntry:
         """Return the entry as one item of a NumPy index."""
         kind = self.kind
         if kind is None:

@@ -21,7 +21,7 @@ Args: TypeAlias = dict[str, Any]
 #   "single": There is one entry, which names its axis, as in torch.Slice.
 #   "every":  There is one entry for every axis, in order, as in tf.Slice.
 #   "listed": The entries meet the axes as those of a NumPy index do, as in tf.StridedSlice.
-Placement: TypeAlias = Literal["named", "single", "every", "listed"]
+AxisNaming: TypeAlias = Literal["named", "single", "every", "listed"]
 
 _FIELDS = {
     Role.AXIS: "axis",
@@ -113,7 +113,7 @@ class Spelling:
     def _may_be_none(self, field: str) -> bool:
         return field in self._by_field and bool(self._by_field[field].flags & ParamFlag.NULLABLE)
 
-    def _placement(self) -> Placement:
+    def _placement(self) -> AxisNaming:
         if self.names_axes:
             return "single" if self._by_field["axis"].type == ParamType.INT else "named"
         return "listed" if self.has_masks or self.index_name else "every"

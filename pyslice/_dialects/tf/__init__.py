@@ -6,7 +6,7 @@ from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Dialect, Entry, Limits, TargetOp, TargetSplit
 from pyslice._dialects.common.calls import Call, call, subscript_call
 from pyslice._dialects.common.native import FindRecipe, Runner
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
 from pyslice._dialects.tf.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
@@ -55,7 +55,7 @@ def _calls(op: Op) -> list[Call]:
     return [call("tf.reverse", axis=args["axis"])] if args["axis"] else []
 
 
-def _index(entry: Entry) -> IndexEntry:
+def _index(entry: Entry) -> BasicEntry:
     index = entry.as_index()
     return short_slice(index.start, index.stop, index.step) if isinstance(index, slice) else index
 

@@ -15,7 +15,7 @@ from pyslice._dialects.common.native import (
     cached_functions,
     has_valid_shape,
 )
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._index import WHOLE
 from pyslice._pyslice import Op
 
@@ -55,7 +55,7 @@ def _has_kernel(x: Tensor) -> bool:
     return (x.shape.rank or 0) <= _MOST_SLICED_RANK
 
 
-def _subscript(x: Tensor, *entries: IndexEntry) -> Tensor:
+def _subscript(x: Tensor, *entries: BasicEntry) -> Tensor:
     return x[entries] if _has_kernel(x) else _gather(x, entries)
 
 
@@ -66,7 +66,7 @@ def _slice(x: Tensor, begin: list[int], size: list[int]) -> Tensor:
     return _gather(x, [slice(first, None if n < 0 else first + n) for first, n in pairs])
 
 
-def _gather(x: Tensor, entries: Sequence[IndexEntry]) -> Tensor:
+def _gather(x: Tensor, entries: Sequence[BasicEntry]) -> Tensor:
     """Return `x[entries]` for a tensor of any rank, by gathering one axis at a time."""
     axis = 0
     for place, entry in enumerate(entries):

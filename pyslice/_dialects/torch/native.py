@@ -17,7 +17,7 @@ from pyslice._dialects.common.native import (
     has_valid_shape,
     indexing_op,
 )
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._index import basic_index, slice_of
 from pyslice._pyslice import Chain, Op, Plan, SliceError, constructors
 
@@ -37,7 +37,7 @@ def _index_and_flip(plan: Plan) -> Op:
     return Chain(ops)
 
 
-def _ascending(entry: IndexEntry) -> IndexEntry:
+def _ascending(entry: BasicEntry) -> BasicEntry:
     """Return an entry that takes the same elements with a positive step."""
     if not isinstance(entry, slice) or entry.step > 0:
         return entry

@@ -44,7 +44,7 @@ class Reading(NamedTuple):
         return Standing.UNWRITTEN if self.op is None else Standing.ACCEPTED
 
 
-class Group(NamedTuple):
+class SameReadings(NamedTuple):
     """Readings that agree with each other on every shape that fits."""
 
     readings: list[Reading]
@@ -55,17 +55,17 @@ class Group(NamedTuple):
         return self.readings[0].outcome
 
 
-def groups_of(op: Op, shape: Dims | None) -> list[Group]:
+def groups_of(op: Op, shape: Dims | None) -> list[SameReadings]:
     """Return the groups, with the op's own first and those without a result last."""
     own = Reading("", "", op, outcome_of(op, shape))
-    groups = [Group([own])]
+    groups = [SameReadings([own])]
     for dialect in all_dialects(SLICE_ORDER):
         for reading in _readings(op, shape, dialect):
             group = next(
                 (each for each in groups if _agree(each.readings[0], reading, shape)), None
             )
             if group is None:
-                group = Group([], _difference(own, reading, shape))
+                group = SameReadings([], _difference(own, reading, shape))
                 groups.append(group)
             group.readings.append(reading)
     if len(groups[0].readings) > 1:

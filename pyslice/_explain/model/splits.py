@@ -19,7 +19,7 @@ _FIRST_SHOWN = 3
 _LAST_SHOWN = 2
 
 
-class Piece(NamedTuple):
+class ShownPiece(NamedTuple):
     """One piece that is shown."""
 
     number: int
@@ -71,7 +71,7 @@ class SplitStep(SplitTrace):
             return self.split.number
         return None
 
-    def _piece(self, number: int) -> Piece:
+    def _piece(self, number: int) -> ShownPiece:
         span = shape = None
         size: AnyDim = None
         if self.runs is not None:
@@ -86,7 +86,7 @@ class SplitStep(SplitTrace):
             size = shape[self.axis]
         elif span is not None and self.ruler.is_far(span[0]) == self.ruler.is_far(span[1]):
             size = span[1] - span[0]
-        return Piece(number, span, size, shape, bool(groups))
+        return ShownPiece(number, span, size, shape, bool(groups))
 
     def rule(self) -> str:
         """Return a sentence that says how the op cuts."""

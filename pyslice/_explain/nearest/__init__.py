@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from pyslice._chains import Shape, unknown_args
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._explain.nearest.differences import Edit, edits_between, mistake_behind
 from pyslice._explain.nearest.goal import Goal, Wanted
 from pyslice._explain.nearest.search import Search, from_scratch
@@ -22,7 +22,7 @@ from pyslice._notation.writing import brief_call, subscript
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.dims import Dims
 
-_Index: TypeAlias = tuple[IndexEntry, ...]
+_Index: TypeAlias = tuple[BasicEntry, ...]
 
 _MOST_SUGGESTIONS = 6
 _MOST_EDITS_SHOWN = 8
@@ -136,7 +136,7 @@ def _index_for(shape: Shape, wanted: Wanted) -> _Index | None:
         has_axis, has_place = axis < len(shape), place < len(wanted)
         length = wanted[place] if has_place else None
         # Each way is an entry, with how many input axes and how many result axes it covers.
-        ways: list[tuple[IndexEntry, int, int]] = []
+        ways: list[tuple[BasicEntry, int, int]] = []
         if has_axis and has_place and (length is None or length <= shape[axis]):
             ways.append((slice(None if length == shape[axis] else length), 1, 1))
         if has_place and length in (1, None):

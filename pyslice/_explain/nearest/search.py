@@ -9,7 +9,7 @@ from pyslice._chains import Shape
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args, Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
-from pyslice._dialects.common.sketch import IndexEntry
+from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._explain.nearest import edits
 from pyslice._explain.nearest.goal import Goal
 from pyslice._notation.tracing import Outcome, is_concrete, outcome_of
@@ -127,7 +127,7 @@ def _rewritten(op: Op, spelling: Spelling, written: Args, new: Sketch) -> Op | N
     return None if isinstance(edited, NoAnswer) else edited
 
 
-def from_scratch(op: Op, shape: Shape, index: tuple[IndexEntry, ...]) -> Op | None:
+def from_scratch(op: Op, shape: Shape, index: tuple[BasicEntry, ...]) -> Op | None:
     """Return an op of the same class with the entries of an index, or None if it is invalid.
 
     If the class has no place for some of them, the op does something else. The caller checks it.

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyslice._chains import plans_of
 from pyslice._explain.model import rulers
-from pyslice._explain.model.agreement import Group, Reading, Standing
+from pyslice._explain.model.agreement import Reading, SameReadings, Standing
 from pyslice._explain.model.analysis import Analysis
 from pyslice._explain.model.rulers import Ruler
 from pyslice._explain.render.record import shapes_record
@@ -24,13 +24,13 @@ VERSION = 1
 _NAMES_WIDTH, _RESULT_WIDTH, _DETAIL_WIDTH = 30, 32, 52
 
 
-def _summary(shape: Dims | None, groups: Sequence[Group]) -> str:
+def _summary(shape: Dims | None, groups: Sequence[SameReadings]) -> str:
     answers = sum(group.readings[0].standing != Standing.UNWRITTEN for group in groups)
     verdict = "one answer" if answers == 1 else f"{answers} different answers"
     return f"On {shape_text(shape)}: {verdict}."
 
 
-def _names(readings: Sequence[Reading], groups: Sequence[Group]) -> list[str]:
+def _names(readings: Sequence[Reading], groups: Sequence[SameReadings]) -> list[str]:
     """Return the names for a row. If all of a framework's ops agree, it is named only once."""
     total = collections.Counter(each.dialect for group in groups for each in group.readings)
     here = collections.Counter(each.dialect for each in readings)
@@ -73,7 +73,7 @@ def _reason(reading: Reading) -> str:
     return f"{reading.label}: {reading.outcome.doubt}" if refusal is None else str(refusal)
 
 
-def _details(group: Group, shape: Dims | None) -> Iterator[str]:
+def _details(group: SameReadings, shape: Dims | None) -> Iterator[str]:
     """Yield the sentences for a row's last column."""
     first = group.readings[0]
     if first.op is None or first.standing != Standing.ACCEPTED:
@@ -88,7 +88,7 @@ def _details(group: Group, shape: Dims | None) -> Iterator[str]:
         yield f"differs from the first row on {shape_text(group.differs_on)}"
 
 
-def _result(group: Group) -> str:
+def _result(group: SameReadings) -> str:
     if group.readings[0].standing == Standing.UNWRITTEN:
         return "cannot be written"
     outcome = group.outcome
@@ -101,7 +101,7 @@ def _wrapped(sentence: str, width: int) -> list[str]:
     return textwrap.wrap(words.shorten(sentence, 300), width, subsequent_indent="  ")
 
 
-def _table(shape: Dims | None, groups: Sequence[Group]) -> Table:
+def _table(shape: Dims | None, groups: Sequence[SameReadings]) -> Table:
     rows = []
     for group in groups:
         standing = group.readings[0].standing
@@ -119,13 +119,13 @@ def _table(shape: Dims | None, groups: Sequence[Group]) -> Table:
     return Table(["frameworks", "result", "takes"], rows)
 
 
-def _faults(groups: Sequence[Group]) -> list[str]:
+def _faults(groups: Sequence[SameReadings]) -> list[str]:
     return list(
         dict.fromkeys(f for group in groups for each in group.readings for f in each.faults)
     )
 
 
-def text_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> str:
+def text_of(op: Op, shape: Dims | None, groups: Sequence[SameReadings]) -> str:
     """Return what a comparison prints as."""
     warnings = [line for each in _faults(groups) for line in wrapped(f"warning: {each}", "  ")]
     paragraphs = [
@@ -136,7 +136,7 @@ def text_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> str:
     return joined(paragraphs)
 
 
-def html_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> Html:
+def html_of(op: Op, shape: Dims | None, groups: Sequence[SameReadings]) -> Html:
     """Return what a notebook shows for a comparison."""
     table = _table(shape, groups)
     written = (each.op for group in groups for each in group.readings if each.op is not None)
@@ -153,7 +153,7 @@ def html_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> Html:
     )
 
 
-def record_of(op: Op, shape: Dims | None, groups: Sequence[Group]) -> dict[str, Any]:
+def record_of(op: Op, shape: Dims | None, groups: Sequence[SameReadings]) -> dict[str, Any]:
     """Return the data of `Comparison.to_dict`."""
     return {
         "version": VERSION,

@@ -12,7 +12,7 @@ from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._explain.model import rulers
 from pyslice._explain.model.rulers import Ruler
 from pyslice._explain.model.slices import DROPPED, Row, SliceStep, asked_of, sample_of
-from pyslice._explain.model.splits import Piece, SplitStep
+from pyslice._explain.model.splits import ShownPiece, SplitStep
 from pyslice._index import index
 from pyslice._notation import markup, words
 from pyslice._notation.markup import Html
@@ -313,7 +313,7 @@ def _split_lines(step: SplitStep) -> Iterator[tuple[Cells, Cells]]:
         yield _piece_cells(step, piece)
 
 
-def _piece_cells(step: SplitStep, piece: Piece) -> tuple[Cells, Cells]:
+def _piece_cells(step: SplitStep, piece: ShownPiece) -> tuple[Cells, Cells]:
     given, found = {"piece": str(piece.number)}, {}
     if step.split.kind == SplitKind.SIZES:
         given[step.split.name] = words.number(shown(step.values[piece.number]))

@@ -13,8 +13,8 @@ from pyslice._dialects.common import Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, spliced
 from pyslice._enums import OpKind
-from pyslice.testing._generating.spans import Span, merged, sketch_of, spans_of
-from pyslice.testing._limits import Limits
+from pyslice.testing._generating.spans import AxisSpan, merged, sketch_of, spans_of
+from pyslice.testing._limits import CaseLimits
 from pyslice.testing._resolved import ResolvedCase
 
 _LANDMARKS = (sk.INT32_MAX, 2**31, 2**32, 2**32 + 1, sk.INT32_MIN, sk.INT32_MIN - 1, -(2**32))
@@ -118,7 +118,7 @@ class Knob(NamedTuple):
     turned: Callable[[int], Sketch]
 
 
-def knobs_of(case: ResolvedCase, limits: Limits) -> list[Knob]:
+def knobs_of(case: ResolvedCase, limits: CaseLimits) -> list[Knob]:
     """Return a case's knobs. Their order depends only on the op and the rank."""
     sketch = case.sketch
     lengths = [
@@ -130,7 +130,7 @@ def knobs_of(case: ResolvedCase, limits: Limits) -> list[Knob]:
     return [*_span_knobs(case, limits), *lengths]
 
 
-def _plain_spans(case: ResolvedCase) -> tuple[tuple[Span, ...], int] | None:
+def _plain_spans(case: ResolvedCase) -> tuple[tuple[AxisSpan, ...], int] | None:
     """Return the case's spans and the axis of its first entry, or None if it has no spans."""
     spelling = case.spelling
     if not case.shape or case.error or 0 in case.plans[0].counts:
@@ -140,7 +140,7 @@ def _plain_spans(case: ResolvedCase) -> tuple[tuple[Span, ...], int] | None:
     return spans_of(case.plans[0]), next(iter(spelling.axes_met(case.sketch)), 0) or 0
 
 
-def _span_knobs(case: ResolvedCase, limits: Limits) -> Iterator[Knob]:
+def _span_knobs(case: ResolvedCase, limits: CaseLimits) -> Iterator[Knob]:
     if (found := _plain_spans(case)) is None:
         return
     spans, met = found
@@ -190,7 +190,7 @@ def _split_knobs(case: ResolvedCase) -> Iterator[Knob]:
             yield Knob(size, 1, functools.partial(with_size, place))
 
 
-def flatter(case: ResolvedCase, limits: Limits) -> Iterator[Sketch]:
+def flatter(case: ResolvedCase, limits: CaseLimits) -> Iterator[Sketch]:
     """Yield the sketch with two axes merged, or all, for a defect that needs only a total size."""
     spelling, sketch = case.spelling, case.sketch
     if len(case.shape) < 2 or case.error is not None:
@@ -208,6 +208,9 @@ def flatter(case: ResolvedCase, limits: Limits) -> Iterator[Sketch]:
                 yield sketch_of(spelling, limits, (*spans[:axis], both, *spans[axis + 2 :]), axis)
         count, step = math.prod(plan.counts), spans[-1].step
         step = step if spelling.kind != OpKind.FLIP else -1
-        wholes = [Span(count, step), Span(count, step, case.size - Span(count, step).length)]
-        wholes += [Span(1, 1, case.size - 1), Span(case.size, 1 if step > 0 else -1)]
+        wholes = [
+            AxisSpan(count, step),
+            AxisSpan(count, step, case.size - AxisSpan(count, step).length),
+        ]
+        wholes += [AxisSpan(1, 1, case.size - 1), AxisSpan(case.size, 1 if step > 0 else -1)]
         yield from (sketch_of(spelling, limits, (span,), 0) for span in wholes if span.lead >= 0)

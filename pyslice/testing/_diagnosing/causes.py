@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyslice._notation.words import listing
-from pyslice.testing._diagnosing.mistakes import NotApplicable, Reading, readings
+from pyslice.testing._diagnosing.mistakes import Misreading, NotApplicable, readings
 from pyslice.testing._diagnosing.places import LARGE, place_cause
 from pyslice.testing._diagnosing.symptoms import memory_cause, stale_cause, symptom
 from pyslice.testing._generating.spans import spans_of
-from pyslice.testing._limits import Limits
+from pyslice.testing._limits import CaseLimits
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.comparing import compare
 from pyslice.testing._running.failure import FailedCall
@@ -44,7 +44,7 @@ def fitting_readings(
     failures: Sequence[FailedCall],
     passed: Sequence[ResolvedCase],
     subject: Subject,
-) -> list[Reading]:
+) -> list[Misreading]:
     """Return the misreadings of the op that best explain the failures, if any do.
 
     A reading must reproduce the wrong answer on the smallest case. Of those that do, the best ones
@@ -74,7 +74,7 @@ def _count_alike(smallest: FailedCall, failures: Sequence[FailedCall]) -> int:
     return sum(symptom(failure) == text for failure in failures) if text else 0
 
 
-def misleads(reading: Reading, case: ResolvedCase) -> bool:
+def misleads(reading: Misreading, case: ResolvedCase) -> bool:
     """Return whether a kernel that read the op this way would fail the case."""
     try:
         return reading.plans(case) != (case.plans if case.error is None else None)
@@ -82,7 +82,7 @@ def misleads(reading: Reading, case: ResolvedCase) -> bool:
         return False
 
 
-def explains(reading: Reading, failure: FailedCall) -> bool:
+def explains(reading: Misreading, failure: FailedCall) -> bool:
     """Return whether a kernel that read the op this way would give exactly this failure."""
     case = failure.case
     if failure.kind == "vague":  # An unknown length fits every reading.
@@ -100,7 +100,7 @@ def explains(reading: Reading, failure: FailedCall) -> bool:
     return compare(failure.aspect, predicted, failure.got) is None
 
 
-def _contradictions(reading: Reading, passed: Sequence[ResolvedCase], enough: int) -> int:
+def _contradictions(reading: Misreading, passed: Sequence[ResolvedCase], enough: int) -> int:
     """Count the passing cases that the reading would fail, until they outweigh `enough`."""
     count = 0
     for case in passed:
@@ -110,7 +110,7 @@ def _contradictions(reading: Reading, passed: Sequence[ResolvedCase], enough: in
     return count
 
 
-def cause_of_readings(fitting: Sequence[Reading], failures: Sequence[FailedCall]) -> Cause:
+def cause_of_readings(fitting: Sequence[Misreading], failures: Sequence[FailedCall]) -> Cause:
     frameworks = [reading.text for reading in fitting if reading.is_framework]
     texts = [_behaves_as(*frameworks)] if frameworks else []
     texts += [reading.text for reading in fitting if not reading.is_framework]
@@ -148,7 +148,7 @@ def other_cause(
 
 
 def needs_of(
-    smallest: ResolvedCase, failures: Sequence[FailedCall], limits: Limits
+    smallest: ResolvedCase, failures: Sequence[FailedCall], limits: CaseLimits
 ) -> tuple[str, ...]:
     """Say what shrinking could not take away, which is the best clue if no known cause fits."""
     plans = [plan for plan in smallest.plans if smallest.shape and 0 not in plan.counts]

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice._pyslice import Plan
 from pyslice.testing._generating.spans import loops_of, spans_of
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._values import Array, dtype_name
+from pyslice.testing._values import dtype_name
 
 Features = dict[str, int]  # A value is a measure, or 1 for a property that holds.
 

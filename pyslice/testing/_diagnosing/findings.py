@@ -8,7 +8,7 @@ from typing import Any
 from pyslice.testing._diagnosing.grouping import Defect
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._generating.admission import is_drawable, is_within
-from pyslice.testing._limits import Limits
+from pyslice.testing._limits import CaseLimits
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES, Options
@@ -63,7 +63,7 @@ class Findings:
 
 
 def diagnose(
-    defect: Defect, options: Options, passed: Sequence[ResolvedCase], limits: Limits | None
+    defect: Defect, options: Options, passed: Sequence[ResolvedCase], limits: CaseLimits | None
 ) -> Diagnosis:
     """Describe a defect. With `limits`, also say which narrower ones would have avoided it."""
     return Diagnosis(
@@ -77,7 +77,7 @@ def diagnose(
 
 
 def _patterns(
-    failures: Sequence[FailedCall], passed: Sequence[ResolvedCase], limits: Limits | None
+    failures: Sequence[FailedCall], passed: Sequence[ResolvedCase], limits: CaseLimits | None
 ) -> Iterator[str]:
     """Yield sentences on what the failing cases have in common, and which limits avoid them."""
     failed = [failure.case for failure in failures]
@@ -110,7 +110,7 @@ def _signature(failure: FailedCall) -> str:
     return f"f({_POSITIONAL[ROLES[failure.aspect]]}, {keywords})"
 
 
-def _fits(case: ResolvedCase, limits: Limits) -> bool:
+def _fits(case: ResolvedCase, limits: CaseLimits) -> bool:
     return (
         case.dtype in limits.dtypes
         and case.layout in limits.layouts
@@ -119,7 +119,9 @@ def _fits(case: ResolvedCase, limits: Limits) -> bool:
     )
 
 
-def _narrower(limits: Limits, failed: Sequence[ResolvedCase]) -> Iterator[tuple[str, Limits]]:
+def _narrower(
+    limits: CaseLimits, failed: Sequence[ResolvedCase]
+) -> Iterator[tuple[str, CaseLimits]]:
     """Yield limits that are narrower in one way and may avoid the failures, each with its text."""
     ranks = [len(case.shape) for case in failed]
     changes: dict[str, Any] = {"negative_steps": False, "masks": False, "empty": False}

@@ -19,7 +19,7 @@ from pyslice.testing._diagnosing.causes import (
     other_cause,
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
-from pyslice.testing._diagnosing.mistakes import STALE, Reading
+from pyslice.testing._diagnosing.mistakes import STALE, Misreading
 from pyslice.testing._diagnosing.places import (
     LARGE,
     TAIL,
@@ -51,7 +51,7 @@ class Defect:
     failures: list[FailedCall]
     cause: Cause
     conditions: list[tuple[Signature, Conditions]]
-    reading: Reading | None = None
+    reading: Misreading | None = None
 
 
 def _order(failure: FailedCall) -> tuple[int, ...]:

@@ -28,7 +28,7 @@ class NotApplicable(Exception):
     """The reading has nothing to say about this case."""
 
 
-class Reading(NamedTuple):
+class Misreading(NamedTuple):
     """One way to misread an op. Its text is a sentence, or else the name of a framework."""
 
     text: str
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
     is_framework: bool = False
 
 
-def readings(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Iterator[Reading]:
+def readings(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Iterator[Misreading]:
     """Yield the readings that may apply to the case's op, the preferred ones first."""
     spelling = case.spelling
     for label, peer in peers_of(spelling):
@@ -50,7 +50,7 @@ def readings(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Iterator[
         yield _of_sketch("mask bits were matched to axes, not entries", _masks_by_axis(spelling))
     for text, form, as_form, dialect, name in _SPLIT_CHANGES:
         yield _as_other_form(text, form, as_form, constructors[dialect][name])
-    yield Reading(_REMEMBERED, lambda other: _remembered(other, first_shapes))
+    yield Misreading(_REMEMBERED, lambda other: _remembered(other, first_shapes))
 
 
 def _resolve(constructor: Constructor, sketch: Sketch) -> Plans:
@@ -61,17 +61,17 @@ def _resolve(constructor: Constructor, sketch: Sketch) -> Plans:
     return None if isinstance(plans, NoAnswer) else plans
 
 
-def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Reading:
+def _of_sketch(text: str, change: Callable[[Sketch], Sketch]) -> Misreading:
     def plans(case: ResolvedCase) -> Plans:
         changed = change(case.sketch)
         if changed == case.sketch:
             raise NotApplicable
         return _resolve(case.constructor, changed)
 
-    return Reading(text, plans)
+    return Misreading(text, plans)
 
 
-def _as_peer(label: str, peer: Peer) -> Reading:
+def _as_peer(label: str, peer: Peer) -> Misreading:
     """Return the reading of a kernel that takes the op for another framework's."""
 
     def plans(case: ResolvedCase) -> Plans:
@@ -83,7 +83,7 @@ def _as_peer(label: str, peer: Peer) -> Reading:
         found = op if isinstance(op, NoAnswer) else ask(plans_of, op, case.shape)
         return None if isinstance(found, NoAnswer) else found
 
-    return Reading(label, plans, is_framework=True)
+    return Misreading(label, plans, is_framework=True)
 
 
 def _remembered(case: ResolvedCase, first_shapes: Mapping[str, Shape]) -> Plans:
@@ -275,10 +275,10 @@ _SPLIT_CHANGES = (
 )
 
 
-def _as_other_form(text: str, form: str, as_form: str, constructor: Constructor) -> Reading:
+def _as_other_form(text: str, form: str, as_form: str, constructor: Constructor) -> Misreading:
     def plans(case: ResolvedCase) -> Plans:
         if case.sketch.split_form != form:
             raise NotApplicable
         return _resolve(constructor, case.sketch._replace(split_form=as_form))
 
-    return Reading(text, plans)
+    return Misreading(text, plans)

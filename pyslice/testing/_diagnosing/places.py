@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice._pyslice import Plan
 from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import FailedCall
-from pyslice.testing._values import Array, source_positions
+from pyslice.testing._values import source_positions
 
 TAIL, CORNER, NARROWED, LARGE = "tail", "corner", "narrowed", "large"
 

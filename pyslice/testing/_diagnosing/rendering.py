@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice._notation import markup
 from pyslice._notation.words import count, printable, shorten
 from pyslice.testing._diagnosing.findings import Diagnosis, Findings
 from pyslice.testing._edges import BACKWARD
-from pyslice.testing._running.comparing import Piece
+from pyslice.testing._running.comparing import AnswerPiece
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS, Aspect
-from pyslice.testing._values import Array, dtype_name
+from pyslice.testing._values import dtype_name
 
 _WIDTH = 96
 _IDS_SHOWN = 4
@@ -204,14 +205,14 @@ def _input_rows(aspect: Aspect, inputs: Sequence[Array | None]) -> Iterator[tupl
         yield from zip(("x", "value"), map(_piece, inputs), strict=False)
 
 
-def _pieces(pieces: Sequence[Piece | None]) -> str:
+def _pieces(pieces: Sequence[AnswerPiece | None]) -> str:
     lines = [_piece(piece) for piece in pieces[:_PIECES_SHOWN]]
     if len(pieces) > _PIECES_SHOWN:
         lines.append(f"and {len(pieces) - _PIECES_SHOWN} more pieces")
     return "\n".join(lines) or "no pieces"
 
 
-def _piece(piece: Piece | None) -> str:
+def _piece(piece: AnswerPiece | None) -> str:
     if piece is None or isinstance(piece, tuple):
         return str(piece)
     header = f"{dtype_name(piece.dtype)} {piece.shape}"

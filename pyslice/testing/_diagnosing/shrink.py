@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Sketch
 from pyslice.testing._diagnosing.candidates import Knob, flatter, knobs_of, simpler
 from pyslice.testing._generating.admission import admit
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import USUAL_SIZE, Limits
+from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES
 from pyslice.testing._running.subject import Subject
-from pyslice.testing._values import DType
 
 Accepts = Callable[[FailedCall], bool]
 
@@ -67,7 +67,7 @@ class Shrinker:
     def __init__(
         self,
         subject: Subject,
-        limits: Limits,
+        limits: CaseLimits,
         is_known: Callable[[ResolvedCase], bool],
         progress: Progress,
     ) -> None:

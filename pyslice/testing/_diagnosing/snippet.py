@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice.testing._diagnosing.mistakes import STALE
 from pyslice.testing._diagnosing.symptoms import ALIGNMENT, fillers
 from pyslice.testing._layouts import CONTIGUOUS
@@ -13,7 +14,7 @@ from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.inputs import DIGIT, MISSING, filled, make
 from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS, Options
-from pyslice.testing._values import Array, DType, base_of, dtype_name
+from pyslice.testing._values import base_of, dtype_name
 
 # A snippet uses these names itself, so it cannot call the user's function by one of them.
 _TAKEN = {"np", "ps", "op", "x", "dy", "args", "got", "right", "piece", "dims", "case"}

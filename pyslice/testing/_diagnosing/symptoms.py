@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice.testing._diagnosing.mistakes import STALE
 from pyslice.testing._layouts import CONTIGUOUS, NUMPY_ALIGNMENT, UNALIGNED, Placement, shifts_of
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._running.comparing import PartialShape, shape_of
+from pyslice.testing._running.comparing import ClaimedShape, shape_of
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.inputs import BROADCAST_VALUE, MISSING, VIEW_OF_X, filled
 from pyslice.testing._running.options import SHAPE_ASPECTS
 from pyslice.testing._running.subject import Subject
-from pyslice.testing._values import Array
 
 _BY_KIND = {
     "modified": "it works in place on its input",
@@ -66,7 +66,7 @@ def symptom(failure: FailedCall) -> str:
     return _value_symptom(right, got, first)
 
 
-def _shape_symptom(right: PartialShape, got: PartialShape) -> str:
+def _shape_symptom(right: ClaimedShape, got: ClaimedShape) -> str:
     if any(dim is not None and dim < 0 for dim in got):
         return "a negative length was not clamped to 0"
     if 0 in right and 0 in got:

@@ -6,19 +6,20 @@
 
 import math
 
+from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice.testing._edges import wrapped
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import HIGHEST_RANK, Limits
+from pyslice.testing._limits import HIGHEST_RANK, CaseLimits
 from pyslice.testing._resolved import Constructor, ResolvedCase
-from pyslice.testing._values import SMALL_SIZE, DType
+from pyslice.testing._values import SMALL_SIZE
 
 _MAX_COUNT = 512  # A drawn split asks for at most this many pieces by a count.
 
 
-def is_drawable(sketch: Sketch, limits: Limits) -> bool:
+def is_drawable(sketch: Sketch, limits: CaseLimits) -> bool:
     """Return whether a sketch meets the limits that can be tested without planning it."""
     bound, shape = 2 ** (limits.index_bits - 1), sketch.shape
     values = [*shape, *sketch.split_values, *(v for entry in sketch.entries for v in entry[:4])]
@@ -46,7 +47,7 @@ def has_too_many_pieces(sketch: Sketch, most_counted: int) -> bool:
     )
 
 
-def is_within(case: ResolvedCase, limits: Limits) -> bool:
+def is_within(case: ResolvedCase, limits: CaseLimits) -> bool:
     """Return whether a case meets the other limits, except `where`, `dtypes` and `layouts`."""
     sketch, plans = case.sketch, case.plans
     if case.error is not None and case.error.code == "limit_exceeded":
@@ -124,7 +125,7 @@ def _has_multiples(case: ResolvedCase, multiples: tuple[int, ...]) -> bool:
 def admit(
     constructor: Constructor,
     sketch: Sketch,
-    limits: Limits,
+    limits: CaseLimits,
     dtype: DType | None = None,
     layout: str | None = None,
     notes: tuple[str, ...] = (),
@@ -138,7 +139,7 @@ def admit(
     return case if allowed else None
 
 
-def conformed(spelling: Spelling, sketch: Sketch, limits: Limits) -> Sketch:
+def conformed(spelling: Spelling, sketch: Sketch, limits: CaseLimits) -> Sketch:
     """Return a similar sketch that is likely to meet `in_bounds` and `multiple_of`."""
     if not limits.in_bounds and not limits.multiple_of:
         return sketch

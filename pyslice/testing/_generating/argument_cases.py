@@ -6,20 +6,21 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Sketch
 from pyslice.testing._generating.admission import admit, conformed
 from pyslice.testing._generating.drawing import Drawer, SeededSource, Source
 from pyslice.testing._generating.sweeps import far_values, invalid_sketches, sweep
-from pyslice.testing._limits import USUAL_SIZE, Limits
+from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._resolved import Constructor, ResolvedCase, read_constructor
-from pyslice.testing._values import SMALL_SIZE, DType
+from pyslice.testing._values import SMALL_SIZE
 
 _RANDOM_SHARE = 4  # At least one case in this many is random.
 _PATIENCE = 2000  # After this many draws in a row give nothing new, no more cases are sought.
 _BASES = 12  # The systematic invalid cases are made from about this many valid ones.
 
 
-def small(limits: Limits) -> Limits:
+def small(limits: CaseLimits) -> CaseLimits:
     """Return the limits with a small `max_size`, since an argument means the same at any size."""
     most = SMALL_SIZE * math.prod(limits.multiple_of)
     size = min(limits.max_size, most, USUAL_SIZE)
@@ -27,7 +28,7 @@ def small(limits: Limits) -> Limits:
 
 
 def argument_cases(
-    constructor: Constructor, count: int, seed: object, limits: Limits, valid: bool
+    constructor: Constructor, count: int, seed: object, limits: CaseLimits, valid: bool
 ) -> Iterator[ResolvedCase]:
     """Yield at most `count` distinct cases, which are all valid or all invalid."""
     limits = small(limits)
@@ -69,7 +70,7 @@ def draw_case(
 def _admitted(
     constructor: Constructor,
     sketches: Iterable[Sketch],
-    limits: Limits,
+    limits: CaseLimits,
     valid: bool,
     dtype: DType | None = None,
 ) -> Iterator[ResolvedCase]:
@@ -80,7 +81,7 @@ def _admitted(
 
 
 @functools.lru_cache(maxsize=4)
-def _swept(constructor: Constructor, limits: Limits) -> list[ResolvedCase]:
+def _swept(constructor: Constructor, limits: CaseLimits) -> list[ResolvedCase]:
     spelling = read_constructor(constructor)
     swept = (conformed(spelling, sketch, limits) for sketch in sweep(spelling, limits))
     sketches = dict.fromkeys(map(spelling.tidy, swept))
@@ -88,7 +89,9 @@ def _swept(constructor: Constructor, limits: Limits) -> list[ResolvedCase]:
 
 
 @functools.lru_cache(maxsize=32)
-def systematic(constructor: Constructor, limits: Limits, valid: bool) -> tuple[ResolvedCase, ...]:
+def systematic(
+    constructor: Constructor, limits: CaseLimits, valid: bool
+) -> tuple[ResolvedCase, ...]:
     """Return the cases that depend on no seed.
 
     Those that reach a new edge class come first, so that even a short run has every class.

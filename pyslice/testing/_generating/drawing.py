@@ -13,7 +13,7 @@ from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice.testing._generating.sweeps import far_values, near_values
-from pyslice.testing._limits import Limits
+from pyslice.testing._limits import CaseLimits
 
 _T = TypeVar("_T")
 # These lie around the widths of vector registers, and past what 8 bits can count.
@@ -61,7 +61,7 @@ class _Axis(NamedTuple):
 class Drawer:
     """A drawer of one op's sketches. Most of them are valid, and within the limits."""
 
-    def __init__(self, spelling: Spelling, limits: Limits) -> None:
+    def __init__(self, spelling: Spelling, limits: CaseLimits) -> None:
         self.spelling = spelling
         self.limits = limits
         self.far = far_values(limits.index_bits)

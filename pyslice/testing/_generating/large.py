@@ -5,14 +5,15 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
+from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Spelling
 from pyslice._dialects.common.sketch import spliced
 from pyslice.testing._generating.admission import is_drawable
 from pyslice.testing._generating.drawing import Source
-from pyslice.testing._generating.spans import STYLES, Pattern, Span, sketches_of
+from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern, sketches_of
 from pyslice.testing._generating.tuned import Spans, by_item_size, lanes
-from pyslice.testing._limits import USUAL_SIZE, Limits
-from pyslice.testing._values import DENSE_SIZE, DType, has_gradient
+from pyslice.testing._limits import USUAL_SIZE, CaseLimits
+from pyslice.testing._values import DENSE_SIZE, has_gradient
 
 # A form makes spans from a number `n`, which is raised to reach a size, and from a step.
 Form = Callable[[int, int], Spans]
@@ -25,85 +26,95 @@ _PAST_FLOAT32 = 2**24 + 2**20  # A float32 cannot hold every index of this size.
 
 
 def _long(n: int, step: int) -> Spans:
-    return (Span(n, step, 3, 2),), 0
+    return (AxisSpan(n, step, 3, 2),), 0
 
 
 def _few_rows(n: int, step: int) -> Spans:
-    return (Span(3), Span(n, step, 1, 2)), 1
+    return (AxisSpan(3), AxisSpan(n, step, 1, 2)), 1
 
 
 def _many_rows(n: int, step: int) -> Spans:
-    return (Span(n, step, 1), Span(3, 1, 1)), 1
+    return (AxisSpan(n, step, 1), AxisSpan(3, 1, 1)), 1
 
 
 def _whole_rows(n: int, step: int) -> Spans:
-    return (Span(n, step, 1, 1), Span(3)), 0
+    return (AxisSpan(n, step, 1, 1), AxisSpan(3)), 0
 
 
 def _square(n: int, step: int) -> Spans:
-    return (Span(n, 1, 2, 1), Span(n + 6, step, 5, 2)), 1
+    return (AxisSpan(n, 1, 2, 1), AxisSpan(n + 6, step, 5, 2)), 1
 
 
 def _blocks(n: int, step: int) -> Spans:
-    return (Span(2), Span(n, step, 1), Span(7), Span(64)), 1
+    return (AxisSpan(2), AxisSpan(n, step, 1), AxisSpan(7), AxisSpan(64)), 1
 
 
 def _planes(n: int, step: int) -> Spans:
-    return (Span(3), Span(21, 1, 1), Span(n, 1, 1, 1), Span(n + 2, step, 1, 1)), 2
+    return (AxisSpan(3), AxisSpan(21, 1, 1), AxisSpan(n, 1, 1, 1), AxisSpan(n + 2, step, 1, 1)), 2
 
 
 def _image(n: int, step: int) -> Spans:
-    return (Span(n, 1, 1), Span(n + 4, abs(step), 2, 1), Span(3, -1 if step < 0 else 1)), 1
+    return (
+        AxisSpan(n, 1, 1),
+        AxisSpan(n + 4, abs(step), 2, 1),
+        AxisSpan(3, -1 if step < 0 else 1),
+    ), 1
 
 
 def _few_blocks(n: int, step: int) -> Spans:
     """Take fewer rows than there are threads."""
-    return (Span(2, step, 1), Span(n), Span(5)), 0
+    return (AxisSpan(2, step, 1), AxisSpan(n), AxisSpan(5)), 0
 
 
 def _deep(n: int, step: int) -> Spans:
     """Take five axes of which no two merge, so that a kernel divides an index several times."""
-    return (Span(3, -1), Span(n, 1, 1), Span(n + 2, -1, 1), Span(3, step, 1), Span(2, -1)), 2
+    return (
+        AxisSpan(3, -1),
+        AxisSpan(n, 1, 1),
+        AxisSpan(n + 2, -1, 1),
+        AxisSpan(3, step, 1),
+        AxisSpan(2, -1),
+    ), 2
 
 
 def _one_long_axis(rank: int, axis: int) -> Form:
     """Make one axis long, since each axis may have its own counter or dimension of a grid."""
-    short = (*[Span(2)] * (rank - 1), Span(2, 1, 1))
-    return lambda n, step: (spliced(short, axis, Span(n, step, 1)), axis)
+    short = (*[AxisSpan(2)] * (rank - 1), AxisSpan(2, 1, 1))
+    return lambda n, step: (spliced(short, axis, AxisSpan(n, step, 1)), axis)
 
 
 def _far_lanes(n: int, step: int) -> Spans:
     """Take elements so far apart that the offsets within one gathering vector are large."""
-    return (Span(17), Span(step, 1, n, 1)), 1
+    return (AxisSpan(17), AxisSpan(step, 1, n, 1)), 1
 
 
 def _far(n: int, step: int) -> Spans:
-    return (Span(37, step, n, 1),), 0
+    return (AxisSpan(37, step, n, 1),), 0
 
 
 def _far_rows(n: int, step: int) -> Spans:
-    return (Span(3, step, n), Span(33, 1, 2, 220)), 0
+    return (AxisSpan(3, step, n), AxisSpan(33, 1, 2, 220)), 0
 
 
 def _far_corner(n: int, step: int) -> Spans:
     """Take a far corner of short axes, so that only a product of lengths overflows."""
-    return (Span(2, 1, n), Span(3, 1, n), Span(19, step, n)), 0
+    return (AxisSpan(2, 1, n), AxisSpan(3, 1, n), AxisSpan(19, step, n)), 0
 
 
 def _wide_rows(n: int, step: int) -> Spans:
-    return (Span(2, 1, 1), Span(17, step, 5, n)), 1
+    return (AxisSpan(2, 1, 1), AxisSpan(17, step, 5, n)), 1
 
 
 def _long_step(n: int, step: int) -> Spans:
-    return (Span(2, n * step, 1, 1),), 0
+    return (AxisSpan(2, n * step, 1, 1),), 0
 
 
 def _long_row_step(n: int, step: int) -> Spans:
-    return (Span(3, n * step, 1), Span(33, 1, 2, 220)), 0
+    return (AxisSpan(3, n * step, 1), AxisSpan(33, 1, 2, 220)), 0
 
 
 def _columns(n: int, step: int) -> Spans:
-    return (Span(4099), Span(3, step, n)), 1
+    return (AxisSpan(4099), AxisSpan(3, step, n)), 1
 
 
 _FILLED: list[Form] = [
@@ -122,7 +133,7 @@ _FAR: list[Form] = [_far, _far_rows, _far_corner, _wide_rows, _long_step, _long_
 class Stretcher:
     """A maker of patterns that are as large as a size and the limits allow."""
 
-    def __init__(self, spelling: Spelling, limits: Limits, source: Source) -> None:
+    def __init__(self, spelling: Spelling, limits: CaseLimits, source: Source) -> None:
         self._spelling, self._limits, self._source = spelling, limits, source
 
     def pattern(self, form: Form, step: int, size: int, past_round: int | None = None) -> Pattern:
@@ -145,7 +156,7 @@ class Stretcher:
         return Pattern(*form(odd, step), style)
 
 
-def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
+def large(spelling: Spelling, limits: CaseLimits, source: Source) -> Iterator[Drawn]:
     """Yield the large patterns of a default run.
 
     A size that passes one threshold passes all the lower ones, so most patterns are of a few sizes.
@@ -191,13 +202,13 @@ def large(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]
         )
 
 
-def random_large(spelling: Spelling, limits: Limits, source: Source) -> Pattern:
+def random_large(spelling: Spelling, limits: CaseLimits, source: Source) -> Pattern:
     size = limits.max_size >> source.integer(0, limits.max_size.bit_length() - 12)
     form = source.choice(_FAR if size > DENSE_SIZE else [_long, *_FILLED, *_FAR])
     return Stretcher(spelling, limits, source).pattern(form, source.choice((1, -1, 2)), size)
 
 
-def huge(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
+def huge(spelling: Spelling, limits: CaseLimits, source: Source) -> Iterator[Drawn]:
     """Yield the patterns past the usual size: first filled ones, then sparse ones."""
     stretch = Stretcher(spelling, limits, source).pattern
     numeric = [dtype for dtype in limits.dtypes if dtype.kind in "biufcV"]
@@ -221,7 +232,7 @@ def huge(spelling: Spelling, limits: Limits, source: Source) -> Iterator[Drawn]:
     if spelling.names_axes:
         forms.append(_columns)
     for dtype, size in dict.fromkeys(sizes):
-        yield Pattern((Span(4, 2, size, 1),)), dtype
-        yield Pattern((Span(67, 1, size - 33),)), dtype
+        yield Pattern((AxisSpan(4, 2, size, 1),)), dtype
+        yield Pattern((AxisSpan(67, 1, size - 33),)), dtype
         for form in forms:
             yield stretch(form, source.choice((1, 1, -1)), size + size // 32), dtype

@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from pyslice._arrays.kinds import DType
 from pyslice._chains import Shape
 from pyslice._dialects.common import Sketch
 from pyslice._dialects.common.sketch import spliced
@@ -17,10 +18,9 @@ from pyslice.testing._edges import ANOTHER_DTYPE, ANOTHER_SHAPE
 from pyslice.testing._generating import large, tuned
 from pyslice.testing._generating.admission import admit, entries_on_axes
 from pyslice.testing._generating.drawing import SeededSource, Source
-from pyslice.testing._generating.spans import Pattern, Span, sketches_of
-from pyslice.testing._limits import USUAL_SIZE, Limits
+from pyslice.testing._generating.spans import AxisSpan, Pattern, sketches_of
+from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase, read_constructor
-from pyslice.testing._values import DType
 
 Series = tuple[ResolvedCase, ...]  # These cases must follow each other.
 
@@ -31,7 +31,7 @@ _PATIENCE = 200  # After this many draws in a row give nothing new, no more case
 
 def pattern_case(
     constructor: Constructor,
-    limits: Limits,
+    limits: CaseLimits,
     pattern: Pattern,
     dtype: DType,
     notes: tuple[str, ...] = (),
@@ -44,7 +44,9 @@ def pattern_case(
     return None
 
 
-def _families(constructor: Constructor, limits: Limits, salt: int) -> Iterator[Iterator[Series]]:
+def _families(
+    constructor: Constructor, limits: CaseLimits, salt: int
+) -> Iterator[Iterator[Series]]:
     """Yield each family's cases. `salt` is the number of the round, and varies what is drawn."""
 
     def each_alone(drawn: Iterable[tuple[Pattern, DType]]) -> Iterator[Series]:
@@ -71,7 +73,7 @@ class _Systematic:
     are made when a run first needs them.
     """
 
-    def __init__(self, constructor: Constructor, limits: Limits, salt: int) -> None:
+    def __init__(self, constructor: Constructor, limits: CaseLimits, salt: int) -> None:
         self._arguments = constructor, limits, salt
         heads = (itertools.islice(family, _HEAD) for family in _families(*self._arguments))
         self._others = list(itertools.chain(*heads))
@@ -103,18 +105,22 @@ class _Systematic:
 _systematic = functools.lru_cache(maxsize=4)(_Systematic)
 
 
-def _usual(limits: Limits) -> Limits:
+def _usual(limits: CaseLimits) -> CaseLimits:
     size = min(limits.max_size, USUAL_SIZE)
     return replace(limits, max_size=size, where=None, thorough=False, is_size_given=False)
 
 
-def systematic_moves(constructor: Constructor, limits: Limits, salt: int) -> Iterator[ResolvedCase]:
+def systematic_moves(
+    constructor: Constructor, limits: CaseLimits, salt: int
+) -> Iterator[ResolvedCase]:
     """Return the cases that depend on no seed. Some of them come twice."""
     cases = iter(_systematic(constructor, _usual(limits), salt))
     return filter(limits.where, cases) if limits.where else cases
 
 
-def random_moves(constructor: Constructor, limits: Limits, seed: object) -> Iterator[ResolvedCase]:
+def random_moves(
+    constructor: Constructor, limits: CaseLimits, seed: object
+) -> Iterator[ResolvedCase]:
     """Yield distinct random cases without end, unless the limits leave too few."""
     source, seen, misses = SeededSource(f"moves {seed}"), set[ResolvedCase](), 0
     while misses < _PATIENCE:
@@ -128,7 +134,7 @@ def random_moves(constructor: Constructor, limits: Limits, seed: object) -> Iter
 
 
 def draw_move(
-    constructor: Constructor, limits: Limits, source: Source, dtype: DType
+    constructor: Constructor, limits: CaseLimits, source: Source, dtype: DType
 ) -> ResolvedCase | None:
     """Make one attempt at a random case, of any size that the limits allow."""
     if limits.max_size > 2**13 and source.chance(33):
@@ -138,7 +144,7 @@ def draw_move(
     return pattern_case(constructor, limits, pattern, dtype)
 
 
-def huge_moves(constructor: Constructor, limits: Limits) -> Iterator[ResolvedCase]:
+def huge_moves(constructor: Constructor, limits: CaseLimits) -> Iterator[ResolvedCase]:
     """Yield the cases past the usual size.
 
     A sparse input costs no memory, but an equally large result does. So such a case is included
@@ -156,17 +162,17 @@ def huge_moves(constructor: Constructor, limits: Limits) -> Iterator[ResolvedCas
 
 @functools.cache
 def move_classes(constructor: Constructor) -> frozenset[str]:
-    return _systematic(constructor, Limits(), 0).classes
+    return _systematic(constructor, CaseLimits(), 0).classes
 
 
 _REPEATED_PATTERNS = [
-    Pattern((Span(2, 1, 1, 1), Span(6)), 0, 1),
-    Pattern((Span(6, 1, 2, 4),), 0, 2),
-    Pattern((Span(4), Span(3, 1, 1, 2)), 1, 3),
-    Pattern((Span(2), Span(2, -1, 1, 1), Span(3), Span(6)), 1, 4),
-    Pattern((Span(3, 1, 1, 2), Span(19, 2, 1, 2)), 1, 0),
-    Pattern((Span(6), Span(40, 1, 8, 12), Span(9)), 1, 5),
-    Pattern((Span(5, 1, 2, 300),)),
+    Pattern((AxisSpan(2, 1, 1, 1), AxisSpan(6)), 0, 1),
+    Pattern((AxisSpan(6, 1, 2, 4),), 0, 2),
+    Pattern((AxisSpan(4), AxisSpan(3, 1, 1, 2)), 1, 3),
+    Pattern((AxisSpan(2), AxisSpan(2, -1, 1, 1), AxisSpan(3), AxisSpan(6)), 1, 4),
+    Pattern((AxisSpan(3, 1, 1, 2), AxisSpan(19, 2, 1, 2)), 1, 0),
+    Pattern((AxisSpan(6), AxisSpan(40, 1, 8, 12), AxisSpan(9)), 1, 5),
+    Pattern((AxisSpan(5, 1, 2, 300),)),
 ]
 
 
@@ -199,7 +205,7 @@ def _other_arguments(case: ResolvedCase) -> Iterator[Sketch]:
     yield sketch._replace(split_values=sketch.split_values[::-1])
 
 
-def _repeats(first: ResolvedCase, limits: Limits) -> Series:
+def _repeats(first: ResolvedCase, limits: CaseLimits) -> Series:
     """Return `first` and its variations, which must be series in this order."""
 
     def vary(sketch: Sketch, dtype: DType, layout: str, *notes: str) -> ResolvedCase | None:

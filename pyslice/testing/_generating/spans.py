@@ -13,13 +13,13 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import spliced
 from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
-from pyslice.testing._limits import Limits
+from pyslice.testing._limits import CaseLimits
 
 STYLES = 2**3 * 3 * 5 * 7  # Each choice of spelling takes the style modulo another factor.
 _MOST_PIECES = 300
 
 
-class Span(NamedTuple):
+class AxisSpan(NamedTuple):
     """What is taken from one axis, and how many elements are left in front of it and behind it.
 
     For example, `Span(3, 2, lead=1, trail=4)` takes elements 1, 3 and 5 of 10. A negative step
@@ -41,7 +41,7 @@ class Span(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return self == Span(self.count)
+        return self == AxisSpan(self.count)
 
 
 class Pattern(NamedTuple):
@@ -51,23 +51,23 @@ class Pattern(NamedTuple):
     arguments, and 0 is the plainest.
     """
 
-    spans: tuple[Span, ...]
+    spans: tuple[AxisSpan, ...]
     axis: int = -1
     style: int = 0
 
 
-def spans_of(plan: Plan) -> tuple[Span, ...]:
+def spans_of(plan: Plan) -> tuple[AxisSpan, ...]:
     """Return the spans of a plan, which must take at least one element."""
     spans = []
     for start, count, step, length in zip(
         plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True
     ):
-        span = Span(count, step, min(start, start + (count - 1) * step))
+        span = AxisSpan(count, step, min(start, start + (count - 1) * step))
         spans.append(span._replace(trail=length - span.length))
     return tuple(spans)
 
 
-def sketches_of(spelling: Spelling, limits: Limits, pattern: Pattern) -> Iterator[Sketch]:
+def sketches_of(spelling: Spelling, limits: CaseLimits, pattern: Pattern) -> Iterator[Sketch]:
     """Yield the sketches that come nearest to the pattern. If one is invalid, the next may do."""
     spans, style = pattern.spans, pattern.style
     axis = pattern.axis % len(spans)
@@ -87,24 +87,24 @@ def sketches_of(spelling: Spelling, limits: Limits, pattern: Pattern) -> Iterato
 
 
 def _with_axis_of_elements(
-    spans: tuple[Span, ...], axis: int, style: int, takes_all: bool
-) -> tuple[tuple[Span, ...], int]:
+    spans: tuple[AxisSpan, ...], axis: int, style: int, takes_all: bool
+) -> tuple[tuple[AxisSpan, ...], int]:
     """Adapt spans to an op that takes single elements of an axis, such as Select or Unbind.
 
     A long span would lose its count there, so it is kept, and a new axis is put beside it.
     """
     span = spans[axis]
     if span.count <= 4 or span.lead > _MOST_PIECES:
-        new = Span(1, span.length) if takes_all else Span(1, 1, span.last, span.trail)
+        new = AxisSpan(1, span.length) if takes_all else AxisSpan(1, 1, span.last, span.trail)
         return spliced(spans, axis, new), axis
-    new = Span(1, span.step, 0 if takes_all else 1 + span.lead % 3, abs(span.step) - 1)
+    new = AxisSpan(1, span.step, 0 if takes_all else 1 + span.lead % 3, abs(span.step) - 1)
     place = axis + style // 2 % 2
     return (*spans[:place], new, *spans[place:]), place
 
 
 def _within_ranks(
-    spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int
-) -> tuple[tuple[Span, ...], int]:
+    spelling: Spelling, limits: CaseLimits, spans: tuple[AxisSpan, ...], axis: int
+) -> tuple[tuple[AxisSpan, ...], int]:
     """Drop the shortest axes, or add leading ones, until the rank is within the limits."""
     added = spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
     while len(spans) > max(limits.top_rank - added, 1):
@@ -112,24 +112,24 @@ def _within_ranks(
         least = min(others, key=lambda place: spans[place].length)
         spans, axis = spliced(spans, least), axis - (least < axis)
     missing = max(limits.min_rank - len(spans), 0)
-    return (Span(1),) * missing + spans, axis + missing
+    return (AxisSpan(1),) * missing + spans, axis + missing
 
 
-def _possible(spelling: Spelling, limits: Limits, span: Span, matters: bool) -> Span:
+def _possible(spelling: Spelling, limits: CaseLimits, span: AxisSpan, matters: bool) -> AxisSpan:
     """Return the nearest span that the op can take. `matters` is true on the pattern's own axis."""
     if spelling.kind == OpKind.FLIP:
-        return Span(span.count, -1 if span.step < 0 or (matters and span.step == 1) else 1)
+        return AxisSpan(span.count, -1 if span.step < 0 or (matters and span.step == 1) else 1)
     if spelling.kind == OpKind.SPLIT and matters:
         return span
     if not spelling.fields or (spelling.placement == "single" and not matters):
-        return Span(span.count)
+        return AxisSpan(span.count)
     step = span.step if spelling.backward and limits.negative_steps else abs(span.step)
     if "start" not in spelling.fields:
-        return Span(span.count, step, 0, span.trail % step)
+        return AxisSpan(span.count, step, 0, span.trail % step)
     return span._replace(step=step if "step" in spelling.fields else 1)
 
 
-def _rounded(span: Span, multiple: int, spelling: Spelling) -> Span:
+def _rounded(span: AxisSpan, multiple: int, spelling: Spelling) -> AxisSpan:
     """Round a span's count, start and axis length up to the multiple."""
     if multiple == 1:
         return span
@@ -143,7 +143,7 @@ def _rounded(span: Span, multiple: int, spelling: Spelling) -> Span:
 
 
 def sketch_of(
-    spelling: Spelling, limits: Limits, spans: tuple[Span, ...], axis: int, style: int = 0
+    spelling: Spelling, limits: CaseLimits, spans: tuple[AxisSpan, ...], axis: int, style: int = 0
 ) -> Sketch:
     """Return the sketch that takes these spans. The op must be able to, and must not be a split."""
     shape = tuple(span.length for span in spans)
@@ -165,7 +165,12 @@ def sketch_of(
 
 
 def _entry(
-    spelling: Spelling, limits: Limits, marks: tuple[str, ...], axis: int, span: Span, style: int
+    spelling: Spelling,
+    limits: CaseLimits,
+    marks: tuple[str, ...],
+    axis: int,
+    span: AxisSpan,
+    style: int,
 ) -> Entry:
     if spelling.takes_sizes:
         return Entry(axis, span.lead, span.count)
@@ -182,7 +187,7 @@ def _entry(
 
 
 def _splits(
-    spans: tuple[Span, ...], axis: int, form: str, style: int, multiple: int, empty: bool
+    spans: tuple[AxisSpan, ...], axis: int, form: str, style: int, multiple: int, empty: bool
 ) -> Iterator[Sketch]:
     """Yield the splits that a span stands for.
 
@@ -221,19 +226,19 @@ def _splits(
             yield sketch(number * size + rest, number if form == sk.COUNT else size)
 
 
-def merged(outer: Span, inner: Span) -> Span | None:
+def merged(outer: AxisSpan, inner: AxisSpan) -> AxisSpan | None:
     """Return one span that takes the same elements from the two axes as one, if there is any."""
     pitch = outer.step * inner.length
     if outer.count > 1 and inner.count > 1 and pitch != inner.step * inner.count:
         return None
     step = inner.step if inner.count > 1 else pitch if outer.count > 1 else 1
     lead = outer.lead * inner.length + inner.lead
-    return Span(outer.count * inner.count, step, lead, outer.trail * inner.length + inner.trail)
+    return AxisSpan(outer.count * inner.count, step, lead, outer.trail * inner.length + inner.trail)
 
 
-def loops_of(spans: Sequence[Span]) -> list[Span]:
+def loops_of(spans: Sequence[AxisSpan]) -> list[AxisSpan]:
     """Return the loops that are left for a kernel that merges all the axes that it can."""
-    loops: list[Span] = []
+    loops: list[AxisSpan] = []
     for span in spans:
         while loops and (both := merged(loops[-1], span)):
             loops.pop()

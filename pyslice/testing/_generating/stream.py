@@ -17,7 +17,7 @@ from pyslice.testing._generating.move_cases import (
     systematic_moves,
 )
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import DEFAULT_DTYPES, Limits, read_integer
+from pyslice.testing._limits import DEFAULT_DTYPES, CaseLimits, read_integer
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of, read_constructor
 
 # Each round of a whole run has this many cases about arguments, and this many random moves.
@@ -29,7 +29,7 @@ _MOST_REMEMBERED = 4000
 
 
 def draw_all(
-    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
+    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: CaseLimits
 ) -> Iterable[ResolvedCase]:
     """Return what `stream` does, but remember a few runs, since a suite may try many kernels."""
     read_constructor(constructor)
@@ -41,13 +41,13 @@ def draw_all(
 
 @functools.lru_cache(maxsize=4)
 def _remembered(
-    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
+    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: CaseLimits
 ) -> tuple[ResolvedCase, ...]:
     return tuple(stream(constructor, count, seed, refusals, limits))
 
 
 def stream(
-    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: Limits
+    constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: CaseLimits
 ) -> Iterator[ResolvedCase]:
     """Return at most `count` distinct cases, or by default a whole run.
 
@@ -68,7 +68,7 @@ def stream(
     return itertools.chain([first], valid, refused)
 
 
-def _rounds(limits: Limits) -> list[Limits]:
+def _rounds(limits: CaseLimits) -> list[CaseLimits]:
     """Return the limits of each round.
 
     More dtypes and more layouts each get a round of their own, so that asking for them does not
@@ -94,7 +94,7 @@ def _fresh(
 
 
 def _whole_run(
-    constructor: Constructor, count: int, seed: int, limits: Limits
+    constructor: Constructor, count: int, seed: int, limits: CaseLimits
 ) -> Iterator[ResolvedCase]:
     seen = set[ResolvedCase]()
     for number, within in enumerate(_rounds(limits)):
@@ -106,7 +106,7 @@ def _whole_run(
 
 
 def _counted_run(
-    constructor: Constructor, count: int, seed: int, limits: Limits
+    constructor: Constructor, count: int, seed: int, limits: CaseLimits
 ) -> Iterator[ResolvedCase]:
     """Yield `count` cases in all, shared evenly among the rounds."""
     seen, rounds = set[ResolvedCase](), _rounds(limits)
@@ -128,6 +128,6 @@ def _counted_run(
 @functools.cache
 def edge_classes(constructor: Constructor, valid: bool) -> frozenset[str]:
     """Return every class that the op's valid, or invalid, cases have under the default limits."""
-    cases = systematic(constructor, small(Limits()), valid)
+    cases = systematic(constructor, small(CaseLimits()), valid)
     classes = frozenset().union(*(case.argument_edges for case in cases))
     return classes | move_classes(constructor) if valid else classes

@@ -11,7 +11,7 @@ from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import INT32_MAX, INT32_MIN, spliced
 from pyslice._enums import OpKind
-from pyslice.testing._limits import Limits
+from pyslice.testing._limits import CaseLimits
 
 _D = 5  # Bounds are swept on an axis of this length.
 _LONGEST = 1100
@@ -31,7 +31,7 @@ _SHAPES: list[tuple[int, ...]] = [
 ]
 
 
-def sweep(spelling: Spelling, limits: Limits) -> Iterator[Sketch]:
+def sweep(spelling: Spelling, limits: CaseLimits) -> Iterator[Sketch]:
     far = far_values(limits.index_bits)
     top = limits.top_rank
     shapes = [*_SHAPES, ((3, 2, 2, 3, 2, 2, 2) + (1,) * top)[:top][::-1]]

@@ -8,12 +8,12 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from pyslice._arrays.kinds import DType
 from pyslice.testing._edges import SMALL_STEPS, WIDTHS
 from pyslice.testing._generating.drawing import Source
-from pyslice.testing._generating.spans import STYLES, Pattern, Span
-from pyslice.testing._values import DType
+from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern
 
-Spans = tuple[tuple[Span, ...], int]  # The integer is the pattern's own axis.
+Spans = tuple[tuple[AxisSpan, ...], int]  # The integer is the pattern's own axis.
 
 
 def _around(*widths: int) -> list[int]:
@@ -27,17 +27,17 @@ _SHORT_COUNTS = [2, 6, 10, 11, 12, 13, 14, 18, 20, 22, 24, 28, 40, 48, 56, 72, 9
 _OFFSETS = [0, 0, 0, 0, 1, 1, 2, *_around(*WIDTHS[:5])]
 
 
-def _edged(source: Source, count: int, step: int = 1) -> Span:
+def _edged(source: Source, count: int, step: int = 1) -> AxisSpan:
     """Return a span at some offset. It often ends with its axis, where a vector reads past it."""
     trail = source.choice((0, 0, 0, 1, 2, abs(step) - 1, 5, 16))
-    return Span(count, step, source.choice(_OFFSETS), trail)
+    return AxisSpan(count, step, source.choice(_OFFSETS), trail)
 
 
-def _few(source: Source) -> Span:
-    return Span(source.integer(1, 5), source.choice((1, 1, 1, -1, 2)), source.integer(0, 1))
+def _few(source: Source) -> AxisSpan:
+    return AxisSpan(source.integer(1, 5), source.choice((1, 1, 1, -1, 2)), source.integer(0, 1))
 
 
-def _sometimes(source: Source, percent: int, span: Span) -> list[Span]:
+def _sometimes(source: Source, percent: int, span: AxisSpan) -> list[AxisSpan]:
     return [span] if source.chance(percent) else []
 
 
@@ -51,33 +51,33 @@ def _outer_run(source: Source, count: int, step: int) -> Spans:
     """Take whole rows. The count is that of the rows, or that of the elements in each."""
     other = source.choice((2, 3, 5, 6, 9))
     rows, columns = (count, other) if source.chance(50) else (other, count)
-    batch = _sometimes(source, 40, Span(source.integer(2, 3)))
-    return (*batch, _edged(source, rows, step), Span(columns)), -2
+    batch = _sometimes(source, 40, AxisSpan(source.integer(2, 3)))
+    return (*batch, _edged(source, rows, step), AxisSpan(columns)), -2
 
 
-def _channels(number: int) -> list[Span]:
+def _channels(number: int) -> list[AxisSpan]:
     """Return the usual ways to take an image's channels: all, reversed, all but one, or one."""
-    whole, flipped, rest = Span(number), Span(number, -1), number - 1
-    first, last = Span(rest, trail=1), Span(rest, lead=1)
-    single = [Span(1, 1, place, rest - place) for place in dict.fromkeys((0, 1, rest))]
+    whole, flipped, rest = AxisSpan(number), AxisSpan(number, -1), number - 1
+    first, last = AxisSpan(rest, trail=1), AxisSpan(rest, lead=1)
+    single = [AxisSpan(1, 1, place, rest - place) for place in dict.fromkeys((0, 1, rest))]
     single[0] = single[0]._replace(step=number)  # A split reads this as a piece for each channel.
-    return list(dict.fromkeys([whole, flipped, first, last, *single, Span(rest, -1, trail=1)]))
+    return list(dict.fromkeys([whole, flipped, first, last, *single, AxisSpan(rest, -1, trail=1)]))
 
 
-def _pixels(source: Source, channels: Span, step: int) -> Spans:
+def _pixels(source: Source, channels: AxisSpan, step: int) -> Spans:
     count = source.choice((16, 17, 21, 32, 33, 43, 47, 64, 67, 131))
     rows = _sometimes(source, 60, _few(source))
-    columns = Span(count, step) if source.chance(40) else _edged(source, count, step)
+    columns = AxisSpan(count, step) if source.chance(40) else _edged(source, count, step)
     return (*rows, columns, channels), -2 if channels.is_whole else -1
 
 
-def _byte_pixels(source: Source, pixel: tuple[Span, int], count: int) -> Spans:
+def _byte_pixels(source: Source, pixel: tuple[AxisSpan, int], count: int) -> Spans:
     """Take pixels of 3 bytes. They do not fill a vector evenly, so any count may end a loop."""
     channels, step = pixel
-    return (Span(count, step), channels), -2 if channels.is_whole else -1
+    return (AxisSpan(count, step), channels), -2 if channels.is_whole else -1
 
 
-def _short_rows(source: Source, count: int, row: Span) -> Spans:
+def _short_rows(source: Source, count: int, row: AxisSpan) -> Spans:
     """Take rows too short for a vector, so that a kernel goes down the columns in blocks."""
     return (_edged(source, count, source.choice((1, 1, 1, -1))), row), -1
 
@@ -88,11 +88,11 @@ def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
     for by in over:
         count = width * source.choice((1, 1, 2) if width < 64 else (1,)) + by
         step = source.choice((1, 1, 1, 1, -1, 2))
-        spans.append(Span(count, step, source.choice((0, 1, 3, width)), source.integer(0, 2)))
+        spans.append(AxisSpan(count, step, source.choice((0, 1, 3, width)), source.integer(0, 2)))
     axis = source.integer(0, 1)
     if width < 32 and source.chance(50):
         place = source.integer(0, 2)
-        third = Span(source.choice((2, 3, width + 1)), lead=source.integer(0, 1))
+        third = AxisSpan(source.choice((2, 3, width + 1)), lead=source.integer(0, 1))
         return (*spans[:place], third, *spans[place:]), axis + (place <= axis)
     return tuple(spans), axis
 
@@ -103,25 +103,27 @@ def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
         halves // 2 * pack + halves % 2 * source.integer(1, pack - 1) for halves in (lead, count)
     )
     trail = -(lead + count) % pack if source.chance(50) else source.integer(0, pack)
-    channels = Span(count, source.choice((1, 1, 1, 1, 1, 1, 2, -1)), lead, trail)
-    plane = [_few(source) if source.chance(30) else Span(source.integer(1, 5)) for _ in range(2)]
-    batch = Span(source.integer(1, 3))
+    channels = AxisSpan(count, source.choice((1, 1, 1, 1, 1, 1, 2, -1)), lead, trail)
+    plane = [
+        _few(source) if source.chance(30) else AxisSpan(source.integer(1, 5)) for _ in range(2)
+    ]
+    batch = AxisSpan(source.integer(1, 3))
     layouts = [((batch, channels, *plane), 1)] * 3 + [((channels, *plane), 0)]
     layouts += [((batch, *plane, channels), 3), ((batch, channels, plane[0]), 1)]
     return source.choice(layouts)
 
 
 # These are the ways in which an axis meets the one outside it. Only the first three can merge.
-_JOINTS: list[Callable[[int], Span]] = [
-    Span,
-    lambda count: Span(count, -1),
-    lambda count: Span(count, 2, trail=1),
-    lambda count: Span(count, 2),
-    lambda count: Span(count, lead=1),
-    lambda count: Span(count, trail=1),
-    lambda count: Span(count, -2, lead=1),
-    lambda count: Span(1, 1, count - 1, count % 2),
-    lambda count: Span(1),
+_JOINTS: list[Callable[[int], AxisSpan]] = [
+    AxisSpan,
+    lambda count: AxisSpan(count, -1),
+    lambda count: AxisSpan(count, 2, trail=1),
+    lambda count: AxisSpan(count, 2),
+    lambda count: AxisSpan(count, lead=1),
+    lambda count: AxisSpan(count, trail=1),
+    lambda count: AxisSpan(count, -2, lead=1),
+    lambda count: AxisSpan(1, 1, count - 1, count % 2),
+    lambda count: AxisSpan(1),
 ]
 
 
@@ -131,7 +133,7 @@ def _merges(source: Source, rank: int, outer: int, inner: int) -> Spans:
     Equal counts are frequent, since they fool a kernel that compares the wrong two.
     """
     common = source.integer(2, 4)
-    joints = [source.choice([Span, Span, Span, *_JOINTS]) for _ in range(rank)]
+    joints = [source.choice([AxisSpan, AxisSpan, AxisSpan, *_JOINTS]) for _ in range(rank)]
     axis = source.integer(0, rank - 2)
     joints[axis : axis + 2] = _JOINTS[outer], _JOINTS[inner]
     counts = [
@@ -146,33 +148,33 @@ def _merges(source: Source, rank: int, outer: int, inner: int) -> Spans:
 def _wide_step(source: Source, step: int) -> Spans:
     """Take a large step. A split gets that many pieces."""
     count = source.choice((1, 2, 3, 4, 9, 17) if step < 40 else (1, 2, 3))
-    span = Span(
+    span = AxisSpan(
         count, -step if source.chance(25) else step, source.integer(0, 1), source.integer(0, 1)
     )
     rows = _sometimes(source, 60, _few(source))
-    columns = _sometimes(source, 30, Span(3))
+    columns = _sometimes(source, 30, AxisSpan(3))
     return (*rows, span, *columns), len(rows)
 
 
 def _even_pieces(source: Source, step: int) -> Spans:
     """Give a split equal pieces, and a slice steps that fill its axis."""
-    span = Span(source.choice((2, 3, 4, 8, 16)), step, 0, abs(step) - 1)
-    rows = _sometimes(source, 70, Span(source.integer(2, 5)))
+    span = AxisSpan(source.choice((2, 3, 4, 8, 16)), step, 0, abs(step) - 1)
+    rows = _sometimes(source, 70, AxisSpan(source.integer(2, 5)))
     return (*rows, span), -1
 
 
 def lanes(rows: int, number: int) -> Spans:
     """Take one of a few interleaved columns. A split takes each of them."""
-    return (Span(rows), Span(1, number, 0, number - 1)), 1
+    return (AxisSpan(rows), AxisSpan(1, number, 0, number - 1)), 1
 
 
 def _lanes(source: Source, number: int) -> Spans:
     return lanes(source.choice((32, 37, 67)), number)
 
 
-def _pixel_rows(source: Source, count: int, channels: Span) -> Spans:
+def _pixel_rows(source: Source, count: int, channels: AxisSpan) -> Spans:
     """Take rows of a few pixels, so that a kernel moves whole pixels down the columns."""
-    return (_edged(source, count, source.choice((1, -1))), Span(2, 1, 0, 1), channels), -1
+    return (_edged(source, count, source.choice((1, -1))), AxisSpan(2, 1, 0, 1), channels), -1
 
 
 def _margin(source: Source, most: int) -> int:
@@ -182,12 +184,12 @@ def _margin(source: Source, most: int) -> int:
 
 def _anything(source: Source, rank: int) -> Spans:
     """Take random spans, for the paths that no other family aims at."""
-    room, spans = 2 ** source.integer(7, 14), list[Span]()
+    room, spans = 2 ** source.integer(7, 14), list[AxisSpan]()
     for left in range(rank, 0, -1):
         step = source.choice((1, 1, 1, 1, *SMALL_STEPS))
         most = max(round(room ** min(1.5 / left, 1)) // abs(step), 2)
         lead, trail = _margin(source, most // 4 + 1), _margin(source, most // 4 + 1)
-        span = Span(source.integer(1, most), step, lead, trail)
+        span = AxisSpan(source.integer(1, most), step, lead, trail)
         spans.insert(source.integer(0, len(spans)), span)
         room = max(room // span.length, 1)
     return tuple(spans), source.integer(0, rank - 1)
@@ -212,8 +214,13 @@ def _crossed(*values: Sequence[object]) -> list[tuple[object, ...]]:
 
 
 _CHANNELS = [span for number in (3, 4, 2) for span in _channels(number)]
-_BYTE_PIXELS = [(Span(3), -1), (Span(3, -1), 1), (Span(3, trail=1), 1), (Span(1, 3, 0, 2), 1)]
-_SHORT_ROWS = [Span(3, 2), Span(2, 1, 1, 2), Span(5, -1)]
+_BYTE_PIXELS = [
+    (AxisSpan(3), -1),
+    (AxisSpan(3, -1), 1),
+    (AxisSpan(3, trail=1), 1),
+    (AxisSpan(1, 3, 0, 2), 1),
+]
+_SHORT_ROWS = [AxisSpan(3, 2), AxisSpan(2, 1, 1, 2), AxisSpan(5, -1)]
 _CORNERS = [(1, 1), (0, 0), (3, 2), (-1, 1), (1, 0), (0, 1), (-1, -1)]
 _JOINT_PAIRS = [range(len(_JOINTS))] * 2
 _ANYTHING = Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), "any")
@@ -234,7 +241,7 @@ FAMILIES = [
     ),
     _ANYTHING,
     Family(_lanes, _crossed((5, 6, 7, 8, 16))),
-    Family(_pixel_rows, _crossed((17, 64, 257), (Span(3), Span(3, trail=1))), "least"),
+    Family(_pixel_rows, _crossed((17, 64, 257), (AxisSpan(3), AxisSpan(3, trail=1))), "least"),
 ]
 _LEAST_SIZES = 4  # With one or two item sizes, each is repeated to make this many.
 

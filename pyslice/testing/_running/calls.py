@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pyslice._answers import NoAnswer, ask
+from pyslice._arrays.kinds import Array
 from pyslice._chains import shapes_of
 from pyslice._notation.writing import subscript
 from pyslice._shapes.dims import Dims
@@ -15,8 +16,8 @@ from pyslice.testing._layouts import BROADCAST, CONTIGUOUS, is_intact_around, la
 from pyslice.testing._memory import POISON
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.comparing import (
+    AnswerPiece,
     Difference,
-    Piece,
     arrays_of,
     compare,
     compare_certainty,
@@ -32,7 +33,7 @@ from pyslice.testing._running.failure import (
     Trial,
     summary,
 )
-from pyslice.testing._running.inputs import Tensor, filled, make, predict, value_of
+from pyslice.testing._running.inputs import Operand, filled, make, predict, value_of
 from pyslice.testing._running.isolation.worker import Timed
 from pyslice.testing._running.options import (
     ACCIDENTS,
@@ -41,14 +42,14 @@ from pyslice.testing._running.options import (
     is_pytest_exit,
     skip_classes,
 )
-from pyslice.testing._values import SMALL_SIZE, Array, Sparse, dtype_name
+from pyslice.testing._values import SMALL_SIZE, Sparse, dtype_name
 
 
 class _Unreadable(Exception):
     """An answer is not of the kind that its function must give."""
 
 
-class Call:
+class KernelCall:
     """The arrays of one trial, and the judgement of what a function made of them.
 
     The function is lent its own copies of the given tensors, each inside a larger buffer, its room.
@@ -66,7 +67,7 @@ class Call:
         self._has_pieces = aspect == "update gradient" or (case.is_split and aspect != "gradient")
         self._expected = None if case.error else predict(case.plans, case, aspect, self._given)
 
-    def _lend(self, tensors: Sequence[Tensor]) -> tuple[list[Array | None], list[Array | None]]:
+    def _lend(self, tensors: Sequence[Operand]) -> tuple[list[Array | None], list[Array | None]]:
         """Lay the tensors out as the trial says. Return the new arrays, and their rooms."""
         variant, placement = self._trial.variant, self._trial.placement
         lent, rooms = list[Array | None](), list[Array | None]()
@@ -96,7 +97,7 @@ class Call:
             return [lent[0], given.shape]
         return [lent[0]]
 
-    def _call(self, lent: list[Array | None], timed: Timed) -> list[Piece] | None:
+    def _call(self, lent: list[Array | None], timed: Timed) -> list[AnswerPiece] | None:
         function, arguments = self._options.function(self._aspect), self._arguments(lent)
         assert function is not None
         with timed():
@@ -162,7 +163,7 @@ class Call:
             return self._damage() or Difference(excuse, text)
         return Difference("raised", text)
 
-    def _judge(self, got: list[Piece] | None) -> Difference | None:
+    def _judge(self, got: list[AnswerPiece] | None) -> Difference | None:
         if self._expected is None:
             return Difference("accepted", "it accepted invalid arguments")
         if got is not None and (difference := compare(self._aspect, self._expected, got)):
@@ -172,7 +173,7 @@ class Call:
         assert got is not None
         return self._damage() or self._sharing(arrays_of(got))
 
-    def _vagueness(self, got: list[Piece] | None) -> Difference | None:
+    def _vagueness(self, got: list[AnswerPiece] | None) -> Difference | None:
         if self._aspect == "shape" or self._options.unknown_dims != "exact":
             return None
         return compare_certainty(self._certain_shapes() or (), got)
@@ -210,7 +211,7 @@ class Call:
                 return Difference("copied" if wanted else "shared", text, number)
         return None
 
-    def _after_later_calls(self, got: list[Piece], timed: Timed) -> Difference | None:
+    def _after_later_calls(self, got: list[AnswerPiece], timed: Timed) -> Difference | None:
         """Call the function again on other values, and see if that changes its first answer."""
         assert self._expected is not None
         others = [_other_values(each) for each in self._given.tensors]
@@ -225,7 +226,7 @@ class Call:
     def failure(
         self,
         difference: Difference,
-        got: list[Piece] | None = None,
+        got: list[AnswerPiece] | None = None,
         error: BaseException | None = None,
         label: str = "",
     ) -> FailedCall:
@@ -260,7 +261,7 @@ class Call:
             yield "value", f"{subscript(self._given.view)}, a view of x"
 
     def _outlines(
-        self, difference: Difference, got: list[Piece] | None
+        self, difference: Difference, got: list[AnswerPiece] | None
     ) -> Iterator[tuple[str, str]]:
         """Yield the rows that stand for a large case's arrays, and show where they differ."""
         names = {"gradient": "dy", "update gradient": "dy", "update": "x, value"}
@@ -288,7 +289,7 @@ def _caught() -> tuple[type[BaseException], ...]:
     return Exception, SystemExit, *skip_classes()
 
 
-def _outline(arrays: Sequence[Tensor]) -> str:
+def _outline(arrays: Sequence[Operand]) -> str:
     shown = ("None" if a is None else f"{dtype_name(a.dtype)} {a.shape}" for a in arrays[:4])
     return ", ".join(shown) + (f" and {len(arrays) - 4} more" if len(arrays) > 4 else "")
 
@@ -301,7 +302,7 @@ def _holds(array: Array, values: Array | Sparse) -> bool:
     return mismatch_of(values, array) is None
 
 
-def _other_values(tensor: Tensor) -> Tensor:
+def _other_values(tensor: Operand) -> Operand:
     """Return a tensor of the same shape that differs from this one in every element."""
     if tensor is None or isinstance(tensor, Sparse):
         return tensor

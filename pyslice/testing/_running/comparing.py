@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
 from pyslice._notation.words import printable
 from pyslice._shapes.dims import Dims
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect
-from pyslice.testing._values import Array
 
-PartialShape: TypeAlias = tuple[int | None, ...]  # None stands for an unknown length.
+ClaimedShape: TypeAlias = tuple[int | None, ...]  # None stands for an unknown length.
 # An answer is a list of pieces. A shape function's are shapes, and any other function's are arrays.
-Piece: TypeAlias = Array | PartialShape
+AnswerPiece: TypeAlias = Array | ClaimedShape
 
 _CHUNK = 2**16  # This many elements are compared at a time, so that no large array is made.
 _SAMPLE = 256  # This many wrong elements are kept from each end of an array.
@@ -43,16 +43,16 @@ class Difference(NamedTuple):
     mismatch: Mismatch | None = None
 
 
-def shape_of(piece: Piece) -> PartialShape:
+def shape_of(piece: AnswerPiece) -> ClaimedShape:
     return piece if isinstance(piece, tuple) else piece.shape
 
 
-def arrays_of(pieces: Sequence[Piece] | None) -> list[Array]:
+def arrays_of(pieces: Sequence[AnswerPiece] | None) -> list[Array]:
     """Return the arrays of an answer. The answer of a shape function has none."""
     return [piece for piece in pieces or () if not isinstance(piece, tuple)]
 
 
-def read_answer(answer: object, aspect: Aspect, as_pieces: bool) -> list[Piece] | None:
+def read_answer(answer: object, aspect: Aspect, as_pieces: bool) -> list[AnswerPiece] | None:
     """Return the pieces of what a function returned, or None if a shape function cannot tell."""
     if answer is None and aspect == "unknown dims":
         return None
@@ -73,14 +73,16 @@ def _read_array(answer: object) -> Array:
     return np.asarray(answer)
 
 
-def _read_shape(answer: Any) -> PartialShape:
+def _read_shape(answer: Any) -> ClaimedShape:
     try:
         return tuple(None if dim is None else operator.index(dim) for dim in answer)
     except TypeError:
         raise TypeError(f"a sequence of integers is needed, not {reprlib.repr(answer)}") from None
 
 
-def compare(aspect: Aspect, expected: Sequence[Piece], got: Sequence[Piece]) -> Difference | None:
+def compare(
+    aspect: Aspect, expected: Sequence[AnswerPiece], got: Sequence[AnswerPiece]
+) -> Difference | None:
     """Return the first difference between two answers, or None if the second is right."""
     if len(got) != len(expected):
         return Difference("pieces", f"it gave {len(got)} pieces, not {len(expected)}")
@@ -100,7 +102,7 @@ def compare(aspect: Aspect, expected: Sequence[Piece], got: Sequence[Piece]) -> 
 
 
 def _compare_shapes(
-    right: PartialShape, given: PartialShape, may_be_unknown: bool = False
+    right: ClaimedShape, given: ClaimedShape, may_be_unknown: bool = False
 ) -> Difference | None:
     unknown = (None, -1) if may_be_unknown else ()
     if given == right:
@@ -113,7 +115,7 @@ def _compare_shapes(
 
 
 def compare_certainty(
-    certain: Sequence[Dims | None], got: Sequence[Piece] | None
+    certain: Sequence[Dims | None], got: Sequence[AnswerPiece] | None
 ) -> Difference | None:
     """Return a difference if a shape function left a length unknown that is certain.
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pyslice._arrays.kinds import Array, DType
 from pyslice._notation.words import printable
 from pyslice.testing._layouts import Placement
-from pyslice.testing._memory import Side
+from pyslice.testing._memory import GuardedEnd
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._running.comparing import Mismatch, PartialShape, Piece
-from pyslice.testing._running.inputs import Recipe
+from pyslice.testing._running.comparing import AnswerPiece, ClaimedShape, Mismatch
+from pyslice.testing._running.inputs import InputRecipe
 from pyslice.testing._running.options import Aspect
-from pyslice.testing._values import Array, DType
 
 # A failure of one of these kinds does not fail the run, but its case does not pass either.
 UNSUPPORTED, SKIPPED = "unsupported", "skipped"
@@ -21,11 +21,13 @@ UNSUPPORTED, SKIPPED = "unsupported", "skipped"
 class Trial(NamedTuple):
     """A description of one call. A child process gets this, and makes the arrays itself."""
 
-    recipe: Recipe
+    recipe: InputRecipe
     variant: int = 0  # This picks one of the forms of the case's layout.
     placement: Placement = Placement()
     later_calls: int = 0  # The answer must still be right after this many more calls.
-    output_side: Side | None = None  # `empty` guards this side, or by default the input's side.
+    output_side: GuardedEnd | None = (
+        None  # `empty` guards this side, or by default the input's side.
+    )
 
 
 class Evidence(NamedTuple):
@@ -35,7 +37,7 @@ class Evidence(NamedTuple):
     label: str = ""  # This names the exception's class, or says how the process ended.
     piece: int = 0  # This is the number of the first wrong piece.
     mismatch: Mismatch | None = None
-    got_shapes: tuple[PartialShape, ...] = ()
+    got_shapes: tuple[ClaimedShape, ...] = ()
     got_dtype: DType | None = None
     earlier: tuple[ResolvedCase, ...] = ()  # These cases ran before, with the same arguments.
 
@@ -56,9 +58,9 @@ class FailedCall:
     exception: BaseException | None
     kind: str
     inputs: Sequence[Array | None] | None = None
-    input_shape: PartialShape | None = None
-    expected: Sequence[Piece] | None = None
-    got: Sequence[Piece] | None = None
+    input_shape: ClaimedShape | None = None
+    expected: Sequence[AnswerPiece] | None = None
+    got: Sequence[AnswerPiece] | None = None
     details: tuple[tuple[str, str], ...] = ()
     found: Evidence | None = None  # A failure from a user's pickle has no evidence.
 

@@ -11,13 +11,13 @@ from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
 from pyslice._pyslice import Plan
 from pyslice.testing._resolved import GIVEN, READ_ONLY, ResolvedCase
-from pyslice.testing._running.comparing import PartialShape, Piece
+from pyslice.testing._running.comparing import AnswerPiece, ClaimedShape
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect, Options
 from pyslice.testing._values import (
-    Array,
     Sparse,
     base_of,
     count_digits,
@@ -58,10 +58,10 @@ _NOISY_SIZES = range(16, 2**15)
 # The dy that are left out are all but the first, the first alone, or every other one.
 _MISSING_PIECES = (slice(1, None), slice(1), slice(1, None, 2))
 
-Tensor: TypeAlias = Array | Sparse | None  # None is a missing dy.
+Operand: TypeAlias = Array | Sparse | None  # None is a missing dy.
 
 
-class Recipe(NamedTuple):
+class InputRecipe(NamedTuple):
     """The way to make the values for one call. `number` picks among a source's several inputs."""
 
     aspect: Aspect
@@ -72,19 +72,21 @@ class Recipe(NamedTuple):
 class Given(NamedTuple):
     """The positional arguments of one call, before they are laid out in memory."""
 
-    tensors: Sequence[Tensor] = ()
-    shape: PartialShape = ()  # A shape function gets the input's, and `update_grad` the value's.
+    tensors: Sequence[Operand] = ()
+    shape: ClaimedShape = ()  # A shape function gets the input's, and `update_grad` the value's.
     view: tuple[slice, ...] | None = None  # An update's value is this part of x.
 
 
-def recipes(case: ResolvedCase, options: Options, only: Aspect | None = None) -> Iterator[Recipe]:
+def recipes(
+    case: ResolvedCase, options: Options, only: Aspect | None = None
+) -> Iterator[InputRecipe]:
     """Yield a recipe for each call of the case.
 
     Only a share of a run's cases get noise and extreme values. With `only`, yield all the recipes
     of that aspect, so that a shrunk case gets whatever made the first one fail.
     """
     if case.error is not None:
-        yield Recipe("refusal")
+        yield InputRecipe("refusal")
         return
     has_all = only is not None or GIVEN in case.notes
     is_chosen = has_all or case.digest // len(case.dtypes) % _EXTREME_SHARE == 0
@@ -94,15 +96,15 @@ def recipes(case: ResolvedCase, options: Options, only: Aspect | None = None) ->
             continue
         if aspect in SHAPE_ASPECTS:
             count = 1 if aspect == "shape" else len(_unknown_shapes(case.shape))
-            yield from (Recipe(aspect, DIGIT, number) for number in range(count))
+            yield from (InputRecipe(aspect, DIGIT, number) for number in range(count))
         elif aspect == "result":
-            yield from (Recipe(aspect, DIGIT, digit) for digit in range(case.digits))
+            yield from (InputRecipe(aspect, DIGIT, digit) for digit in range(case.digits))
         elif aspect == "extreme values":
             if is_chosen and not case.is_sparse:
                 count = count_extremes(case.size, case.dtype)
-                yield from (Recipe(aspect, EXTREMES, number) for number in range(count))
+                yield from (InputRecipe(aspect, EXTREMES, number) for number in range(count))
             if is_noisy and has_noise(case.dtype):
-                yield Recipe(aspect, NOISE)
+                yield InputRecipe(aspect, NOISE)
         elif not case.is_sparse or _writes_sparse(case, aspect):
             yield from _writing_recipes(case, options, aspect, is_noisy and is_chosen)
 
@@ -118,26 +120,28 @@ def _writes_sparse(case: ResolvedCase, aspect: Aspect) -> bool:
 
 def _writing_recipes(
     case: ResolvedCase, options: Options, aspect: Aspect, is_noisy: bool
-) -> Iterator[Recipe]:
+) -> Iterator[InputRecipe]:
     dtype = case.dtype if aspect == "update" else case.gradient_dtype
     if dtype is None or not case.plans:  # With no dy, a gradient cannot know its dtype.
         return
     size = case.result_size if aspect == "gradient" else case.size
     base = base_of(dtype) if aspect == "update" else _dy_base(case)
     digits = 1 if case.is_sparse else count_digits(size, base)
-    yield from (Recipe(aspect, DIGIT, digit) for digit in range(digits))
+    yield from (InputRecipe(aspect, DIGIT, digit) for digit in range(digits))
     if is_noisy and has_noise(dtype) and not _overlaps(case):
-        yield Recipe(aspect, NOISE)
+        yield InputRecipe(aspect, NOISE)
     if aspect == "gradient" and options.missing_grads and len(case.plans) > 1:
-        yield from (Recipe(aspect, MISSING, number) for number in range(min(len(case.plans), 3)))
+        yield from (
+            InputRecipe(aspect, MISSING, number) for number in range(min(len(case.plans), 3))
+        )
     if aspect == "gradient" or not options.thorough or case.is_sparse:
         return
     plan = case.plans[0]
     for number, shape in enumerate(_value_shapes(plan)):
         if aspect == "update" or gradient_base(dtype, _size(plan) // max(math.prod(shape), 1)) > 1:
-            yield Recipe(aspect, BROADCAST_VALUE, number)
+            yield InputRecipe(aspect, BROADCAST_VALUE, number)
     if aspect == "update" and _size(plan):
-        yield from (Recipe(aspect, VIEW_OF_X, number) for number in range(len(_views(plan))))
+        yield from (InputRecipe(aspect, VIEW_OF_X, number) for number in range(len(_views(plan))))
 
 
 def _size(plan: Plan) -> int:
@@ -155,10 +159,10 @@ def _dy_base(case: ResolvedCase) -> int:
     return max(gradient_base(case.gradient_dtype, terms), 2)
 
 
-def _unknown_shapes(shape: Shape) -> list[PartialShape]:
+def _unknown_shapes(shape: Shape) -> list[ClaimedShape]:
     """Return the shape with each length unknown in turn, and then with all of them unknown."""
     rank = len(shape)
-    shapes: list[PartialShape] = [(*shape[:axis], None, *shape[axis + 1 :]) for axis in range(rank)]
+    shapes: list[ClaimedShape] = [(*shape[:axis], None, *shape[axis + 1 :]) for axis in range(rank)]
     if rank > 1:
         shapes.append((None,) * rank)
     return shapes
@@ -196,14 +200,14 @@ def _views(plan: Plan) -> list[tuple[slice, ...]]:
     return [tuple(view) for place, view in enumerate(views) if view not in views[:place]]
 
 
-def make(case: ResolvedCase, recipe: Recipe) -> Given:
+def make(case: ResolvedCase, recipe: InputRecipe) -> Given:
     aspect, source, number = recipe
     if aspect == "shape":
         return Given(shape=case.shape)
     if aspect == "unknown dims":
         return Given(shape=_unknown_shapes(case.shape)[number])
     if aspect == "gradient":
-        pieces = list[Tensor](_dy(case, recipe))
+        pieces = list[Operand](_dy(case, recipe))
         if source == MISSING:
             for place in range(len(pieces))[_MISSING_PIECES[number]]:
                 pieces[place] = None
@@ -225,7 +229,7 @@ def _x(case: ResolvedCase, source: str, number: int) -> Array | Sparse:
     return counting(case.size, case.dtype, number).reshape(case.shape)
 
 
-def _gradient_values(case: ResolvedCase, size: int, recipe: Recipe, base: int) -> Array:
+def _gradient_values(case: ResolvedCase, size: int, recipe: InputRecipe, base: int) -> Array:
     """Return values for a dy.
 
     No value is 0, since that is what lies outside the slice, and adding 0 changes none of them.
@@ -243,7 +247,7 @@ def _gradient_values(case: ResolvedCase, size: int, recipe: Recipe, base: int) -
     return values
 
 
-def _dy(case: ResolvedCase, recipe: Recipe) -> list[Array] | list[Sparse]:
+def _dy(case: ResolvedCase, recipe: InputRecipe) -> list[Array] | list[Sparse]:
     if case.is_sparse:
         return marked_pieces(case.plans, case.dtype)
     values = _gradient_values(case, case.result_size, recipe, _dy_base(case))
@@ -254,7 +258,7 @@ def _dy(case: ResolvedCase, recipe: Recipe) -> list[Array] | list[Sparse]:
     return pieces
 
 
-def _update(case: ResolvedCase, recipe: Recipe) -> Given:
+def _update(case: ResolvedCase, recipe: InputRecipe) -> Given:
     """Return x and a value, each of whose elements differs from the one that it replaces."""
     plan, dtype = case.plans[0], case.dtype
     _, source, number = recipe
@@ -273,7 +277,7 @@ def _update(case: ResolvedCase, recipe: Recipe) -> Given:
     return Given([x, counting(math.prod(shape), dtype, first=first).reshape(shape)])
 
 
-def _update_gradient(case: ResolvedCase, recipe: Recipe) -> Given:
+def _update_gradient(case: ResolvedCase, recipe: InputRecipe) -> Given:
     (plan,), dtype = case.plans, case.gradient_dtype
     assert dtype is not None
     if case.is_sparse:
@@ -283,7 +287,7 @@ def _update_gradient(case: ResolvedCase, recipe: Recipe) -> Given:
     return Given([_gradient_values(case, case.size, recipe, base).reshape(case.shape)], shape)
 
 
-def filled(tensors: Sequence[Tensor]) -> list[Array]:
+def filled(tensors: Sequence[Operand]) -> list[Array]:
     """Return the tensors that are real arrays, leaving out sparse and missing ones."""
     return [each for each in tensors if each is not None and not isinstance(each, Sparse)]
 
@@ -298,7 +302,7 @@ def value_of(arrays: Sequence[Array], given: Given, plan: Plan) -> Array:
 
 def predict(
     plans: Sequence[Plan], case: ResolvedCase, aspect: Aspect, given: Given
-) -> Sequence[Piece]:
+) -> Sequence[AnswerPiece]:
     """Return the answer of a function that follows these plans."""
     if aspect in SHAPE_ASPECTS:
         return [plan.shape for plan in plans]

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, TypeAlias
 
+from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Spelling
 from pyslice._enums import OpKind
 from pyslice.testing._limits import read_flag, read_function
 from pyslice.testing._resolved import name_of
-from pyslice.testing._values import DType, has_gradient
+from pyslice.testing._values import has_gradient
 
 Function: TypeAlias = Callable[..., Any]  # one of the user's functions
 Errors: TypeAlias = type[BaseException] | tuple[type[BaseException], ...]

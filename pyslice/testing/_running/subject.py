@@ -11,10 +11,10 @@ from pyslice.testing._layouts import UNALIGNED, Placement, shifts_of, variants_o
 from pyslice.testing._limits import USUAL_SIZE
 from pyslice.testing._memory import outputs_flush_with
 from pyslice.testing._resolved import GIVEN, ResolvedCase
-from pyslice.testing._running.calls import Call
+from pyslice.testing._running.calls import KernelCall
 from pyslice.testing._running.comparing import Difference
 from pyslice.testing._running.failure import FailedCall, Trial, portable, summary
-from pyslice.testing._running.inputs import DIGIT, Recipe, recipes
+from pyslice.testing._running.inputs import DIGIT, InputRecipe, recipes
 from pyslice.testing._running.isolation.child import Child, choose_child
 from pyslice.testing._running.isolation.link import Death
 from pyslice.testing._running.isolation.settings import (
@@ -76,7 +76,7 @@ class _Server:
 
     def run(self, case: ResolvedCase, trial: Trial, timed: Timed) -> FailedCall | None:
         with outputs_flush_with(trial.output_side or trial.placement.side or "end"):
-            return Call(self.options, case, trial).run(timed)
+            return KernelCall(self.options, case, trial).run(timed)
 
     def __call__(self, request: _Request, timed: Timed) -> _Reply:
         pickled, trial = request
@@ -141,7 +141,7 @@ class Subject:
             if not classes <= reached or case is by_size[-1]:
                 reached |= classes
                 firsts = (
-                    each for each in recipes(case, self.options) if each == Recipe(each.aspect)
+                    each for each in recipes(case, self.options) if each == InputRecipe(each.aspect)
                 )
                 requests += [(pickle.dumps(case), Trial(recipe)) for recipe in firsts]
         return requests
@@ -206,9 +206,9 @@ class Subject:
             return [Placement(shifts[case.digest >> 40 & 1])]
         return [Placement(shift) for shift in shifts]
 
-    def _later_calls(self, case: ResolvedCase, recipe: Recipe, like: FailedCall | None) -> int:
+    def _later_calls(self, case: ResolvedCase, recipe: InputRecipe, like: FailedCall | None) -> int:
         """Return how many later calls the answer to this recipe must survive."""
-        is_first = recipe == Recipe(recipe.aspect) and recipe.aspect != "refusal"
+        is_first = recipe == InputRecipe(recipe.aspect) and recipe.aspect != "refusal"
         if not self.options.thorough or not is_first or case.size > USUAL_SIZE:
             return 0
         if like is not None:
@@ -241,7 +241,7 @@ class Subject:
     ) -> FailedCall | None:
         """Make one call, and return its failure or None. A patient call gets the whole time-out."""
         if self._child is None:
-            return Call(self.options, case, trial).run()
+            return KernelCall(self.options, case, trial).run()
         is_large = case.size > SMALL_SIZE
         timeout = self._timeout
         if self.is_hurried and not is_patient:
@@ -253,7 +253,7 @@ class Subject:
             if death.kind == "timeout":
                 self._time_in_hangs += timeout
             label = "" if death.kind == "timeout" else death.text
-            call = Call(self.options, case, trial)
+            call = KernelCall(self.options, case, trial)
             return call.failure(Difference(death.kind, death.text), label=label)
         self._slowest[is_large] = max(self._slowest[is_large], self._child.last_duration)
         if failure is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from pyslice._dialects.common.sketch import INT64_MIN
-from pyslice.testing._vectors.records import VERSION, Argument, Input, Output, Record
+from pyslice.testing._vectors.records import VERSION, ArgumentValue, Input, Output, VectorRecord
 
 _PER_LINE = 16
 
@@ -56,7 +56,7 @@ typedef struct pyslice_vector_grad {
 """
 
 
-def header(records: Iterable[Record], prefix: str, title: str) -> Iterator[str]:
+def header(records: Iterable[VectorRecord], prefix: str, title: str) -> Iterator[str]:
     """Yield the header's text in parts. `prefix` starts every name that is the op's own."""
     rows = []
     arrays = _Arrays(prefix)
@@ -131,7 +131,7 @@ class _Arrays:
         return f"{len(values)}, {self.name(values)}"
 
 
-def _row(vector: Record, outputs_name: str, arrays: _Arrays) -> Sequence[str]:
+def _row(vector: VectorRecord, outputs_name: str, arrays: _Arrays) -> Sequence[str]:
     """Return the lines of one vector's initializer, and add what they point to to `arrays`."""
     outputs = [_output(each, arrays) for each in vector["outputs"] or ()]
     if outputs:
@@ -162,7 +162,7 @@ def _output(y: Output, arrays: _Arrays) -> str:
     return f"{{{shape}, {logical}, {storage}}}"
 
 
-def _argument(value: Argument, arrays: _Arrays) -> str:
+def _argument(value: ArgumentValue, arrays: _Arrays) -> str:
     if value is None or isinstance(value, str):
         form = "NONE" if value is None else "TEXT"
         return f"{{PYSLICE_VECTOR_{form}, 0, NULL, {_string(value)}}}"

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from pyslice._answers import NoAnswer, ask
+from pyslice._arrays.kinds import Array, DType
 from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.write import to_model
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._values import Array, DType, dtype_name
+from pyslice.testing._values import dtype_name
 from pyslice.testing._vectors.records import description
 
 _Proto: TypeAlias = Any  # one of ONNX's protocol buffers
@@ -45,7 +46,7 @@ def _check_size(case: ResolvedCase) -> None:
         raise NoModelError("the input is too large to write out")
 
 
-def _files_of(case: ResolvedCase, model: "Model") -> Iterator[tuple[str, bytes]]:
+def _files_of(case: ResolvedCase, model: "CaseModel") -> Iterator[tuple[str, bytes]]:
     helper, graph = import_onnx().numpy_helper, model.proto.graph
     yield "model.onnx", model.proto.SerializeToString()
     # The runner's usual tolerance would take element 1001 for element 1000.
@@ -76,7 +77,7 @@ class NoModelError(Exception):
     """ONNX cannot hold the case. The message says why, and is the same for all such cases."""
 
 
-class Model(NamedTuple):
+class CaseModel(NamedTuple):
     proto: _Proto
     operands: list[Array]  # These are the graph's inputs after x.
 
@@ -85,7 +86,7 @@ def as_onnx_has_it(dtype: DType) -> DType:
     return np.dtype(object) if dtype.kind in "UST" else dtype.newbyteorder("=")
 
 
-def model_of(case: ResolvedCase) -> Model:
+def model_of(case: ResolvedCase) -> CaseModel:
     """Return a model of the case, in its own opset or the first usual one that takes its dtype."""
     onnx = import_onnx()
     build = _own_node if case.constructor.dialect in _OWN_DIALECTS else _translation
@@ -105,7 +106,7 @@ def _opsets(case: ResolvedCase) -> range:
     return range(_USUAL_OPSET, import_onnx().defs.onnx_opset_version() + 1)
 
 
-def _translation(case: ResolvedCase, element: int, opset: int) -> Model | None:
+def _translation(case: ResolvedCase, element: int, opset: int) -> CaseModel | None:
     assert case.op is not None
     try:
         proto = ask(to_model, case.op, case.shape, element, opset)
@@ -113,10 +114,10 @@ def _translation(case: ResolvedCase, element: int, opset: int) -> Model | None:
         return None
     if isinstance(proto, NoAnswer):
         raise NoModelError(f"the op has no translation to ONNX ({proto.code})")
-    return Model(proto, [])
+    return CaseModel(proto, [])
 
 
-def _own_node(case: ResolvedCase, element: int, opset: int) -> Model | None:
+def _own_node(case: ResolvedCase, element: int, opset: int) -> CaseModel | None:
     """Return an ONNX op's own node, with its lists as inputs, or None if it lacks the dtype."""
     onnx = import_onnx()
     helper, declare = onnx.helper, onnx.helper.make_tensor_value_info
@@ -141,7 +142,7 @@ def _own_node(case: ResolvedCase, element: int, opset: int) -> Model | None:
         ir_version=helper.find_min_ir_version_for(imports),
         producer_name="pyslice",
     )
-    return Model(proto, list(operands.values()))
+    return CaseModel(proto, list(operands.values()))
 
 
 def _outputs(case: ResolvedCase, element: int) -> list[_Proto]:

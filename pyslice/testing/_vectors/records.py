@@ -15,7 +15,7 @@ from pyslice.testing._values import dtype_name
 
 VERSION = 2
 
-Argument: TypeAlias = int | list[int] | str | None
+ArgumentValue: TypeAlias = int | list[int] | str | None
 
 
 class Description(TypedDict):
@@ -23,7 +23,7 @@ class Description(TypedDict):
     id: str
     dialect: str
     op: str
-    args: dict[str, Argument]
+    args: dict[str, ArgumentValue]
     shape: list[int]
     dtype: str
     edges: list[str]
@@ -52,7 +52,7 @@ class Gradient(TypedDict):
     most_terms: int
 
 
-class Record(Description):
+class VectorRecord(Description):
     input: Input
     outputs: list[Output] | None
     grad: Gradient | None
@@ -73,7 +73,7 @@ def description(case: ResolvedCase) -> Description:
     }
 
 
-def record(case: ResolvedCase, *, grad: bool) -> Record:
+def record(case: ResolvedCase, *, grad: bool) -> VectorRecord:
     size, offset, strides = strides_of(case.shape, case.layout)
     outputs = [_output(plan, offset, strides) for plan in case.plans]
     return {
@@ -91,7 +91,7 @@ def record(case: ResolvedCase, *, grad: bool) -> Record:
     }
 
 
-def json_line(vector: Record) -> str:
+def json_line(vector: VectorRecord) -> str:
     return json.dumps(vector, separators=(",", ":")) + "\n"
 
 

@@ -25,8 +25,8 @@ import numpy as np
 from pyslice._notation.words import shorten
 
 # A place is a module's name, and then the attribute, key or index of each step from there.
-Place = tuple[str | int, ...]
-Settings = dict[Place, str]  # Each value is a description, such as a repr.
+SettingPath = tuple[str | int, ...]
+Settings = dict[SettingPath, str]  # Each value is a description, such as a repr.
 
 ANOTHER_KERNEL = "the kernel cannot run in a fork, and a fresh interpreter would test another one"
 ADVICE = "Make the setting on import or inside the kernel, or leave out isolate and timeout."
@@ -74,7 +74,7 @@ class _Search:
         self.found: Settings = {}
         self._seen = set[object]()
 
-    def visit(self, value: object, place: Place | None, names: frozenset[str]) -> None:
+    def visit(self, value: object, place: SettingPath | None, names: frozenset[str]) -> None:
         """Record a value, and go on to its members that the code reads.
 
         `place` is None for a value that the pickle holds. `names` are the attributes that the code
@@ -150,7 +150,7 @@ def _members(value: object) -> dict[str | int, object]:
     return members
 
 
-def _home(value: object) -> Place | None:
+def _home(value: object) -> SettingPath | None:
     """Return where an import finds the value, or None if a pickle holds more than its name."""
     if isinstance(value, ModuleType):
         return None if value.__name__ == "__main__" else (value.__name__,)
@@ -193,7 +193,7 @@ def _describe(value: object) -> str | None:
     return None
 
 
-def _look_up(place: Place) -> tuple[str | None, int]:
+def _look_up(place: SettingPath) -> tuple[str | None, int]:
     """Describe what this process has at the place, and count the members of its container."""
     module, *steps, last = place
     try:

@@ -23,8 +23,7 @@ class StridedSlice(Kernel):
         return y
 
     def loops(self, x, spans):
-        """Return counts and steps, innermost first. Unit axes are dropped, and neighbours merged.
-        """
+        """Return counts and steps, innermost first. Unit axes go, and neighbours merge."""
         loops, is_whole = [], False
         for span, length, pitch in zip(
             spans[::-1], x.shape[::-1], windows.pitches(x.shape)[::-1], strict=True

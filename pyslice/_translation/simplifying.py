@@ -50,17 +50,17 @@ def axes_in_order(view: View) -> Iterator[int]:
     yield from range(done, len(view.origin))
 
 
-def fused(op: Op, context: TermContext) -> Op:
+def simplified(op: Op, context: TermContext) -> Op:
     """Return a chain that is proved to do what `op` does on this input. It may be the same ops."""
     if not op._is_split:
-        return _fused_slices(op, context)
+        return _simplified_slices(op, context)
     before, split, after = around_split(op)
-    front = _fused_slices(before, context)
+    front = _simplified_slices(before, context)
     at_split = context.after(before)
     if isinstance(at_split, NoAnswer):
         return op
     at_pieces = at_split.after(split)
-    back = after if isinstance(at_pieces, NoAnswer) else _fused_slices(after, at_pieces)
+    back = after if isinstance(at_pieces, NoAnswer) else _simplified_slices(after, at_pieces)
     return Chain([*front.ops, _equal_split(split, at_split), *back.ops])
 
 
@@ -73,7 +73,7 @@ def _equal_split(split: Op, context: TermContext) -> Op:
     return equal if context.is_exact(split, [equal]) else split
 
 
-def _fused_slices(op: Op, context: TermContext) -> Op:
+def _simplified_slices(op: Op, context: TermContext) -> Op:
     recorder = Recorder(context)
     view, *others = recorder.slices(op.ops, whole_view(context.scope.lengths))
     if not op.ops or others:
