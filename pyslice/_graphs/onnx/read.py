@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 from pyslice._answers import NoAnswer, Refusal, answer_of
 from pyslice._graphs.onnx import protos
 from pyslice._graphs.onnx.resolver import Model, Node, Value
 from pyslice._graphs.onnx.schemas import doubt_about_version
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
+from pyslice._shapes.binding import Argument
 
 if TYPE_CHECKING:
     from onnx import FunctionProto, ModelProto, NodeProto
-
-# A number, a term, UNKNOWN or a list of those. It is whatever the file holds until an op's
-# constructor has checked it.
-Argument: TypeAlias = Any
 
 # For each op, the arguments that follow its data: inputs in later opsets, attributes in early ones.
 _OPERANDS = {

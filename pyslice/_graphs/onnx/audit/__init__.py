@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NoReturn
 
 from pyslice._graphs.onnx.audit.display import html_of, text_of
-from pyslice._graphs.onnx.audit.report import Record, record_of
+from pyslice._graphs.onnx.audit.report import JsonObject, record_of
 from pyslice._graphs.onnx.loading import load_model, read_dim_ranges
 from pyslice._graphs.onnx.resolver import Model
 
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 class Audit:
     """A model's slices and splits, with what is suspect. It prints, and displays as HTML."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: JsonObject) -> None:
         self._record = record
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> JsonObject:
         """Return the report as plain, versioned JSON data."""
         return copy.deepcopy(self._record)
 

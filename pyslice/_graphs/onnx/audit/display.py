@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pyslice._graphs.onnx.audit.report import Record
+from pyslice._graphs.onnx.audit.report import JsonObject
 from pyslice._notation import markup, words
 from pyslice._notation.writing import shape_text
 
@@ -15,7 +15,7 @@ def _title(kind: str) -> str:
     return _TITLES.get(kind) or kind.replace("_", " ")
 
 
-def _summary(record: Record) -> list[str]:
+def _summary(record: JsonObject) -> list[str]:
     summary = record["summary"]
     listed = ", ".join(f"{count:,} {name}" for name, count in summary["ops"].items())
     flagged = ", ".join(f"{count:,} {_title(kind)}" for kind, count in summary["findings"].items())
@@ -24,9 +24,9 @@ def _summary(record: Record) -> list[str]:
     return [headline, exact] if listed else [headline]
 
 
-def _groups(nodes: list[Record]) -> list[list[Record]]:
+def _groups(nodes: list[JsonObject]) -> list[list[JsonObject]]:
     """Group the nodes of which the report says the same, as it does of those in each layer."""
-    groups: dict[str, list[Record]] = {}
+    groups: dict[str, list[JsonObject]] = {}
     for node in nodes:
         facts = [node[key] for key in ("op_type", "expression", "input_shape", "output_shapes")]
         facts += [[(each["kind"], each["where"]) for each in node["findings"]], node["lost_at"]]
@@ -36,7 +36,7 @@ def _groups(nodes: list[Record]) -> list[list[Record]]:
     return list(groups.values())
 
 
-def _heading(group: list[Record]) -> str:
+def _heading(group: list[JsonObject]) -> str:
     first = group[0]
     place = f" in {' > '.join(first['path'])}" if first["path"] else ""
     more = ""
@@ -49,7 +49,7 @@ def _shape_text(shape: list[int | str] | None) -> str:
     return "(unknown rank)" if shape is None else shape_text(shape)
 
 
-def _shapes_text(node: Record) -> str:
+def _shapes_text(node: JsonObject) -> str:
     shapes = node["output_shapes"]
     if shapes is None:
         results = "?"
@@ -60,27 +60,27 @@ def _shapes_text(node: Record) -> str:
     return f"{_shape_text(node['input_shape'])} -> {results}"
 
 
-def _remarks(node: Record) -> Iterator[str]:
+def _remarks(node: JsonObject) -> Iterator[str]:
     if node["lost_at"]:
         yield f"its input's rank was lost at {node['lost_at']}"
     if node["requires"]:
         yield f"valid only if {' and '.join(node['requires'])}"
 
 
-def _finding_text(finding: Record) -> str:
+def _finding_text(finding: JsonObject) -> str:
     unsaid = [each for each in finding["where"] or () if each not in finding["message"]]
     where = f" (where {' and '.join(unsaid)})" if unsaid else ""
     return f"{_title(finding['kind'])}: {finding['message']}{where}"
 
 
-def _notes(record: Record) -> Iterator[str]:
+def _notes(record: JsonObject) -> Iterator[str]:
     for name, origin in record["lengths"].items():
         lost = f", and was lost at {origin['node']}" if origin["node"] else ""
         yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}{lost}"
     yield from (f"Assumed: {each['message']}" for each in record["assumptions"])
 
 
-def text_of(record: Record) -> str:
+def text_of(record: JsonObject) -> str:
     lines = _summary(record)
     if record["nodes"]:
         lines.append("")
@@ -94,7 +94,7 @@ def text_of(record: Record) -> str:
     return "\n".join(map(words.printable, lines))
 
 
-def _group_html(group: list[Record]) -> markup.Html:
+def _group_html(group: list[JsonObject]) -> markup.Html:
     node = group[0]
     return markup.element(
         "div",
@@ -119,7 +119,7 @@ def _folded(title: str, parts: list[markup.Html], *, is_open: bool) -> markup.Ht
     return markup.element("details", summary, *parts, open="" if is_open else None)
 
 
-def html_of(record: Record) -> str:
+def html_of(record: JsonObject) -> str:
     """Return the report as HTML. The flagged nodes come first, the gravest at the top."""
     order = {kind: place for place, kind in enumerate(record["summary"]["findings"])}
     groups = _groups(record["nodes"])

@@ -28,13 +28,13 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.printing import text_of
 
-Record: TypeAlias = dict[str, Any]  # a JSON object: the whole report, or a part of it
+JsonObject: TypeAlias = dict[str, Any]  # the whole report, or a part of it
 
 FORMAT_VERSION = 1
 _NAMES_SHOWN = 6
 
 
-def record_of(model: Model, limits: Ranges) -> Record:
+def record_of(model: Model, limits: Ranges) -> JsonObject:
     """Return the report on a model whose inputs' dims lie within `limits`."""
     walk = walk_model(model, limits, every_result=True)
     used = frozenset().union(*map(_names_in, walk.sites), walk.known.exact_up_to)
@@ -65,7 +65,7 @@ def _range_conditions(known: Known, names: frozenset[str]) -> Condition:
     return all_of(*conditions)
 
 
-def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[Record]:
+def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[JsonObject]:
     """Yield what the report's claims rest on. `used` are the names that those claims mention."""
     known, lengths = walk.known, walk.lengths
     names = sorted(lengths.inputs)
@@ -140,14 +140,14 @@ def _plain(shape: Lengths | None) -> list[int | str] | None:
     return None if shape is None else [plain_length(length) for length in shape]
 
 
-def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> Record:
+def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> JsonObject:
     """Return a finding as data. Its `where` includes `dims`, outside which it may not hold."""
     chosen = _range_conditions(Known(walk.known.limits), _names_in(site))
     where = None if finding.where is None else [*condition_texts(all_of(finding.where, chosen))]
     return {"kind": kind, "message": finding.message, "where": where}
 
 
-def _describe(site: Site, walk: Walk) -> Record:
+def _describe(site: Site, walk: Walk) -> JsonObject:
     has_ranks = site.results is not None and None not in (site.shape, *site.results)
     return {
         "name": site.label,

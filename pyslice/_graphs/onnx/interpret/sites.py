@@ -27,12 +27,11 @@ from pyslice._graphs.onnx.interpret.facts import (
 )
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.precision import Inexact
-from pyslice._graphs.onnx.read import Argument
 from pyslice._graphs.onnx.resolver import Node, Value
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.writing import shape_text
 from pyslice._pyslice import UNKNOWN, Op, SliceError, constructors
-from pyslice._shapes.binding import make_op, terms_of
+from pyslice._shapes.binding import Argument, make_op, terms_of
 from pyslice._shapes.by_terms import Results
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.questions import result_lengths
