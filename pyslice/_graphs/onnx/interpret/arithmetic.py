@@ -44,6 +44,7 @@ def exact_ratio(item: Element | float) -> Ratio | None:
 
 
 def truth(condition: Condition) -> Term:
+    """Return the term that is 1 where the condition holds, and 0 elsewhere."""
     return choose(condition, 1, 0)
 
 
@@ -79,7 +80,7 @@ def _power(a: Term, b: Term) -> Term | None:
     return product([a] * b)
 
 
-# For each op, its function on integers and its function on constant floats.
+# Each op has a function on integers and one on constant floats. Either may be missing.
 OPERATIONS: dict[str, tuple[Callable[..., Term | None] | None, Callable[..., Element] | None]] = {
     "Abs": (lambda a: maximum(a, -a), np.abs),
     "Add": (operator.add, np.add),

@@ -95,7 +95,8 @@ def _loss_in_doubles(call: NodeFacts, *terms: Element) -> Inexact | None:
 
 
 def _arithmetic(call: NodeFacts) -> Elements:
-    is_float = any(f and DTYPES[f.element_type].kind == "f" for f in call.inputs)
+    """Fold an elementwise op of `OPERATIONS`."""
+    is_float = any(DTYPES[fact.element_type].kind == "f" for fact in call.inputs if fact)
     fmod = bool(call.attributes.get("fmod"))
 
     def compute(*items: Element) -> Element:
@@ -105,7 +106,7 @@ def _arithmetic(call: NodeFacts) -> Elements:
             if is_float:
                 value = on_floats(call.known, call.op_type, items)
             else:
-                terms = cast(Sequence[Term], items)
+                terms = cast("Sequence[Term]", items)
                 value = on_integers(call.known, call.op_type, terms, fmod=fmod)
         except ArithmeticError:
             return None
@@ -160,7 +161,7 @@ def _where(which: Element, a: Element, b: Element) -> Element:
 
 def _clip(call: NodeFacts, _: list[int]) -> Elements:
     values = call.values(0)
-    if call.attributes:  # before opset 11
+    if call.attributes:  # before opset 11 the limits are attributes, which are not followed
         raise LookupError
     for index, op_type in ((1, "Max"), (2, "Min")):
         if call.has(index):
@@ -215,7 +216,8 @@ def _reduction(function: Callable[..., Term]) -> Callable[[NodeFacts, list[int]]
         if function not in (maximum, minimum):
             if DTYPES[call.fact(0).element_type].kind == "f":
                 raise LookupError  # each step rounds, in an order that the runtime chooses
-            # A product is too large on the way only if it is so in the end, or ends as 0.
+            # Only a sum's steps are checked. A product that is too large on the way is too large
+            # in the end as well, unless it ends as 0, which is exact.
             steps = itertools.accumulate(terms) if call.op_type == "ReduceSum" else ()
             value = _loss_in_doubles(call, *terms, *steps, value) or value
         return _array([value]).reshape(shape)
@@ -262,7 +264,7 @@ def _fold(call: NodeFacts, result: Fact) -> Elements | None:
     if result.element_type not in DTYPES or result.shape is None or not is_small(result.shape):
         return None
     shape = integers(result.shape)
-    has_elements = any(fact and fact.values is not None for fact in call.inputs)
+    has_elements = any(fact.values is not None for fact in call.inputs if fact)
     if not has_elements and call.op_type not in ("Shape", "Size"):
         return None
     with np.errstate(all="ignore"):

@@ -21,7 +21,7 @@ class Loop:
     trailing: Sequence[Fact]  # those after them: one element of each scanned input
     rounds: Term | None  # how often the body runs, if that is known
     always_runs: bool  # the body runs at least once
-    output_axes: Sequence[int] = ()  # along which the other results are stacked; by default 0
+    output_axes: Sequence[int] = ()  # the other results are stacked on these, or else on axis 0
 
     @property
     def carried(self) -> list[Value]:
@@ -62,7 +62,7 @@ def _is_at_least_one(call: NodeFacts, index: int) -> bool:
     return value is not None and call.known.at_least(value, 1)
 
 
-def _read_counted(call: NodeFacts, body: Graph) -> Loop:
+def _read_loop_node(call: NodeFacts, body: Graph) -> Loop:
     # onnxruntime gives the counter the rank that the body declares for it.
     counter = Fact(_INT64, (1,) if body.proto.input[0].type.tensor_type.shape.dim else ())
     initial = [fact or Fact() for fact in call.inputs[2:]]
@@ -70,7 +70,7 @@ def _read_counted(call: NodeFacts, body: Graph) -> Loop:
     return Loop(body, initial, [counter, Fact(_BOOL)], [], None, always_runs)
 
 
-def _read_scan(call: NodeFacts, body: Graph) -> Loop:
+def _read_scan_node(call: NodeFacts, body: Graph) -> Loop:
     count, get = call.attributes["num_scan_inputs"], call.attributes.get
     facts = [fact or Fact() for fact in call.inputs]
     if call.opset < 9 or not 1 <= count <= len(facts):  # opset 8 had a batch axis
@@ -92,7 +92,7 @@ def _read_scan(call: NodeFacts, body: Graph) -> Loop:
 def read_loop(call: NodeFacts, body: Graph) -> Loop | None:
     """Return the node as a Loop, or None unless it is a Loop or a Scan that fits this body."""
     try:
-        read = {"Loop": _read_counted, "Scan": _read_scan}[call.op_type]
+        read = {"Loop": _read_loop_node, "Scan": _read_scan_node}[call.op_type]
         loop = read(call, body)
     except RULE_FAILURES:
         return None

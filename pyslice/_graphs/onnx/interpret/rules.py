@@ -88,7 +88,7 @@ def _without_negatives(dims: PartialLengths) -> PartialLengths:
     return [None if isinstance(n, int) and n < 0 else n for n in dims]
 
 
-def shapes_of(call: NodeFacts, count: int) -> OutputShapes:
+def output_shapes(call: NodeFacts, count: int) -> OutputShapes:
     """Return the dims of each output, as far as they are certain."""
     with contextlib.suppress(*RULE_FAILURES):
         found = [None if dims is None else _without_negatives(dims) for dims in _by_rule(call)]

@@ -70,7 +70,7 @@ def _broadcast(known: Known, *shapes: PartialLengths) -> PartialLengths:
 
 
 def _elementwise(call: NodeFacts) -> PartialLengths:
-    if call.opset < 7:  # when only the second input was broadcast
+    if call.opset < 7:  # in those opsets only the second input is broadcast
         return call.shape(0)
     return _broadcast(call.known, *map(call.shape, range(len(call.inputs))))
 
@@ -249,7 +249,7 @@ def _pad(call: NodeFacts) -> PartialLengths:
 
 
 def _tile(call: NodeFacts) -> PartialLengths:
-    if call.opset < 6:  # when it took one count and an axis
+    if call.opset < 6:  # in those opsets it takes one count and an axis
         raise LookupError
     pairs = zip(call.shape(0), call.lengths(1), strict=True)
     return [None if repeats is None else length * repeats for length, repeats in pairs]

@@ -154,7 +154,7 @@ class Walk:
             return [fact if fact.shape is not None else _lost(call, fact) for fact in inner]
         if site is not None:
             return self._visit_site(site, call)
-        results = self._results(node, call, rules.shapes_of(call, len(node.outputs)))
+        results = self._results(node, call, rules.output_shapes(call, len(node.outputs)))
         if len(results) == 1:
             with contextlib.suppress(*RULE_FAILURES):
                 results[0] = folding.folded(call, results[0])
@@ -183,7 +183,7 @@ class Walk:
             return self._results(node, call, [None] * len(node.outputs))
         if node.op_type == "SplitToSequence":
             return [self._sequence(site, call, shapes)]
-        results = self._results(node, call, shapes or rules.shapes_of(call, len(node.outputs)))
+        results = self._results(node, call, shapes or rules.output_shapes(call, len(node.outputs)))
         site.results = [result.shape for result in results]
         if (theirs := site.shape_in_onnxruntime()) != site.results[0]:
             dims = common_lengths(site.results[0], theirs)
