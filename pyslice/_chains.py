@@ -1,5 +1,7 @@
 """These helpers work on any op, be it a slice or a split, and plain or a chain."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from pyslice._pyslice import (
@@ -14,6 +16,14 @@ from pyslice._pyslice import (
 )
 
 Shape: TypeAlias = tuple[int, ...]  # Every length in it is a number.
+
+# These three read what the extension keeps out of an op's and a plan's public members.
+# `has_split` says whether an op, or each op of a class, gives a list of pieces.
+has_split: Callable[[Op | type[Op]], bool] = attrgetter("_is_split")
+# `kind_of` gives the OpKind of a plain op or of its class.
+kind_of: Callable[[Op | type[Op]], int] = attrgetter("_kind")
+# `axis_sources` gives the input's axis for each axis of a plan's result, or NO_SOURCE.
+axis_sources: Callable[[Plan], tuple[int, ...]] = attrgetter("_sources")
 
 
 def plans_of(op: Op, shape: Shape) -> list[Plan]:
@@ -31,7 +41,7 @@ def shapes_of(op: Op, shape: tuple[Any, ...] | None) -> list[tuple[Any, ...] | N
 def around_split(op: Op) -> tuple[Chain, Op, Chain]:
     """Return the ops in front of a chain's split, the split, and the ops after it."""
     ops = op.ops
-    place = next(place for place, each in enumerate(ops) if each._is_split)
+    place = next(place for place, each in enumerate(ops) if has_split(each))
     return Chain(ops[:place]), ops[place], Chain(ops[place + 1 :])
 
 

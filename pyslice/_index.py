@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
+from pyslice._chains import axis_sources
 from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, IndexMaker, Plan, SliceError, format_index
 from pyslice._symbols import refuse_symbol
 
@@ -107,7 +108,7 @@ def with_one_ellipsis(entries: Sequence[IndexEntry]) -> tuple[IndexEntry, ...]:
 
 def basic_index(plan: Plan) -> tuple[IndexEntry, ...]:
     """Return the plan as a basic index, which is exact unless a chain emptied a new axis."""
-    kept = set(plan._sources)
+    kept = set(axis_sources(plan))
     entries: list[IndexEntry] = [
         slice_of(start, count, step) if axis in kept else start
         for axis, (start, count, step) in enumerate(
@@ -115,18 +116,18 @@ def basic_index(plan: Plan) -> tuple[IndexEntry, ...]:
         )
     ]
     place = 0
-    for added, source in enumerate(plan._sources):
+    for added, source in enumerate(axis_sources(plan)):
         if source < 0:
             entries.insert(place, None)
             place += 1
         else:
-            place = source + plan._sources[:added].count(-1) + 1
+            place = source + axis_sources(plan)[:added].count(-1) + 1
     return tuple(entries)
 
 
 def emptied_axes(plan: Plan) -> list[int]:
     """Return the new axes of the result that a later op of a chain left with no element."""
-    pairs = zip(plan._sources, plan.shape, strict=True)
+    pairs = zip(axis_sources(plan), plan.shape, strict=True)
     return [axis for axis, (source, length) in enumerate(pairs) if source < 0 and length == 0]
 
 

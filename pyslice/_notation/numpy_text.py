@@ -16,7 +16,7 @@ from types import EllipsisType
 from typing import TypeAlias
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import around_split, unknown_args
+from pyslice._chains import around_split, has_split, unknown_args
 from pyslice._enums import BoundsMode, Certainty, DropMode, EntryKind, SplitKind
 from pyslice._index import (
     WHOLE,
@@ -121,7 +121,7 @@ def numpy_text(op: Op, shape: Dims | None, subject: str = "x") -> str | None:
 
     The op must not be refused on the shape. A chain is fused where that is possible.
     """
-    if op._is_split:
+    if has_split(op):
         return _around_split(op, shape, subject)
     if len(op.ops) > 1 and (fused := _fused(op, shape, subject)) is not None:
         return fused

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 from pyslice._answers import CannotTell, NoAnswer, Refusal, answer_of, ask
-from pyslice._chains import Shape, around_split, has_expressions, has_unknown, shapes_of
+from pyslice._chains import Shape, around_split, has_expressions, has_split, has_unknown, shapes_of
 from pyslice._enums import DropMode, EntryKind, SplitKind
 from pyslice._notation import words
 from pyslice._notation.writing import shape_text
@@ -123,13 +123,13 @@ def outcome_of(op: Op, shape: Dims | None) -> Outcome:
     groups = ask(_piece_groups, op, shape)
     if isinstance(groups, NoAnswer):
         groups.error.with_traceback(None)  # An outcome may be kept, and must not hold the frames.
-        return Outcome(op._is_split, no_answer=groups)
-    return Outcome(op._is_split, groups)
+        return Outcome(has_split(op), no_answer=groups)
+    return Outcome(has_split(op), groups)
 
 
 def _piece_groups(op: Op, shape: Dims | None) -> list[PieceGroup]:
     """Return the groups of `outcome_of`, or raise the SliceError that the op gives."""
-    if not op._is_split:
+    if not has_split(op):
         return [PieceGroup(0, 1, _slice_shape(op, shape))]
     before, split_op, after = around_split(op)
     whole = _slice_shape(before, shape)

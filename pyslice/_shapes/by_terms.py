@@ -10,6 +10,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pyslice._chains import has_split
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import bind
 from pyslice._shapes.scope import Scope, spelling
@@ -93,7 +94,7 @@ def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
 
 def results_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Results:
     with within_budget():
-        if not op._is_split:
+        if not has_split(op):
             views = viewer.slices(op.ops, whole_view(scope.lengths))
             if len(views) == 1 and views[0].valid is True:
                 return Results([views[0].shape], True)
@@ -141,7 +142,7 @@ def conditions_of(op: Op, scope: Scope) -> Condition:
 
 def conditions_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Condition:
     with within_budget():
-        if op._is_split:
+        if has_split(op):
             valid = validity_of_cuts(cuts_of(viewer, op, scope.lengths))
         else:
             valid = validity(viewer.slices(op.ops, whole_view(scope.lengths)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from pyslice._chains import has_split
 from pyslice._pyslice import Op
 from pyslice._shapes.scope import Scope, hidden
 from pyslice._shapes.views import (
@@ -54,7 +55,7 @@ def _as_it_is(term: Term, known: Condition) -> Term:
 
 def _outcome(side: Side, scope: Scope, tidy: Tidy) -> _Outcome:
     viewer = Viewer(scope.given, tidy)
-    if isinstance(side, Op) and side._is_split:
+    if isinstance(side, Op) and has_split(side):
         cuts = cuts_of(viewer, side, scope.lengths)
         return _Outcome(
             validity_of_cuts(cuts), True, [_Case(c.when, c.most, c.piece) for c in cuts]

@@ -14,7 +14,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
-from pyslice._chains import Shape, has_expressions, has_unknown, require_known
+from pyslice._chains import Shape, has_expressions, has_split, has_unknown, require_known
 from pyslice._pyslice import MAX_RANK, Op, find_counterexample, find_validity
 from pyslice._shapes.binding import ranges_of
 from pyslice._shapes.by_core import result_shapes, shapes_by_core
@@ -74,7 +74,7 @@ def _core_variables(op: Op, scope: Scope, viewer: Viewer, valid: Condition) -> d
 def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
     """Answer `op.shape`, where the shape or the op is not fully known."""
     shapes = exact_shapes(op, shape)
-    return shapes if op._is_split else shapes[0]
+    return shapes if has_split(op) else shapes[0]
 
 
 def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
@@ -198,7 +198,7 @@ def _ops_of(side: Side, name: str) -> Sequence[Op]:
     if not isinstance(side, list | tuple):
         raise TypeError(f"{name} must be a pyslice op, not {type(side).__name__}")
     for place, op in enumerate(side):
-        if not isinstance(op, Op) or op._is_split:
+        if not isinstance(op, Op) or has_split(op):
             kind = "a split" if isinstance(op, Op) else type(op).__name__
             raise TypeError(f"{name}[{place}] must be a pyslice op that does not split, not {kind}")
     return side

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyslice._answers import CannotTell, NoAnswer, Refusal, answer_of, ask
-from pyslice._chains import around_split
+from pyslice._chains import around_split, has_split
 from pyslice._enums import BoundsMode, DropMode
 from pyslice._index import WHOLE, index, with_ellipsis, without_whole_tail
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Chain, Op, Rule, find_normal_form
@@ -20,7 +20,7 @@ def simplify(op: Op, shape: object) -> Chain:
     dims = read_shape(shape).dims
     dims = None if dims is None else with_one_name_each(dims)
     _shapes(op, dims)  # This refuses an op that is valid on no shape.
-    if not op._is_split:
+    if not has_split(op):
         return Chain(_simplify_slices(op.ops, dims))
     before, split, after = around_split(op)
     rest: Sequence[Op] = after.ops

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import around_split
+from pyslice._chains import around_split, has_split, kind_of
 from pyslice._dialects import spelling_of
 from pyslice._enums import BoundsSupport, OpKind, SplitKind
 from pyslice._pyslice import (
@@ -53,7 +53,7 @@ def propose(op: Op, context: CoreContext) -> Iterator[Candidate | NoAnswer]:
 
 def search(op: Op, dims: Dims | None, target: Target) -> Translated:
     """Return ops of the target that are proved exact, though a fault may strike them."""
-    return ask(_search_split if op._is_split else _search_slices, op, dims, target)
+    return ask(_search_split if has_split(op) else _search_slices, op, dims, target)
 
 
 class _StandIn(NamedTuple):
@@ -82,7 +82,7 @@ def _stand_in_for_any_rank(op: Op) -> _StandIn:
 def _route(op: Op, dims: Dims | None, target: Target) -> Translated:
     """Return the core's route for an op, or for the ops in front of its split. It is not proved."""
     ops = target.ops
-    if all(part._kind in AXIS_OPS for part in op.ops):
+    if all(kind_of(part) in AXIS_OPS for part in op.ops):
         # A squeeze or a flip becomes the target's squeeze or flip, unless a slice is shorter.
         ops = tuple(sorted(ops, key=lambda each: each.bounds_support != BoundsSupport.NO_BOUNDS))
     shape, any_rank = _stand_in(op, dims)
@@ -146,7 +146,7 @@ def _look_alikes(op: Op, dims: Dims | None, target: Target) -> Iterator[Op]:
     """
     spellings = target.dialect.spellings
     calls: list[tuple[type[Op], tuple[object, ...]]] = []
-    if op._kind == OpKind.SQUEEZE:
+    if kind_of(op) == OpKind.SQUEEZE:
         axes = op.args[spelling_of(op).axis_name]
         arguments: list[tuple[object, ...]] = [(), ((axes,) if isinstance(axes, int) else axes,)]
         if dims:
@@ -166,7 +166,7 @@ def _look_alikes(op: Op, dims: Dims | None, target: Target) -> Iterator[Op]:
 
 def _undecided_squeeze(op: Op, dims: Dims | None, target: Target) -> Untranslatable | None:
     """Return the refusal for a squeeze of an axis that may or may not have the length 1."""
-    if op._kind != OpKind.SQUEEZE or dims is None or op.shape(dims) is not None:
+    if kind_of(op) != OpKind.SQUEEZE or dims is None or op.shape(dims) is not None:
         return None
     named = op.args[spelling_of(op).axis_name]
     for axis in (named,) if isinstance(named, int) else named or range(len(dims)):
@@ -194,7 +194,7 @@ def _search_split(op: Op, dims: Dims | None, target: Target) -> Translated:
     # A split may do a neighbour's job too, as one that drops the tail of its axis does.
     for index in reversed(range(len(best))):
         shorter = best[:index] + best[index + 1 :]
-        if not best[index]._is_split and is_exact_on(dims, op, shorter, target):
+        if not has_split(best[index]) and is_exact_on(dims, op, shorter, target):
             best = shorter
     return best
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from pyslice._answers import CannotTell, NoAnswer, ask
-from pyslice._chains import has_expressions
+from pyslice._chains import has_expressions, has_split
 from pyslice._dialects.common import TargetOp
 from pyslice._enums import Ability, BoundsMode, BoundsSupport, DropMode, Removal, SplitKind
 from pyslice._index import WHOLE, index
@@ -39,7 +39,7 @@ _WHOLE_AXIS = TermRule(is_whole=True)
 
 def propose(translate: Translate, op: Op, context: TermContext) -> Iterator[Proposal]:
     """Yield candidates for a split, or for as many slices as `longest_run` allows."""
-    if op._is_split:
+    if has_split(op):
         yield from _splits(translate, op, context)
     else:
         yield from _shortest_first(_slices(translate, op, context, as_written=True))
@@ -59,7 +59,7 @@ def propose_constants(translate: Translate, op: Op, context: CoreContext) -> Ite
         if simpler.ops != op.ops:
             ops = search(simpler, context.dims, context.target)
             yield ops if isinstance(ops, NoAnswer) else Candidate(ops, is_proved=True)
-        if not op._is_split and longest_run(simpler.ops, on_terms) == len(simpler.ops):
+        if not has_split(op) and longest_run(simpler.ops, on_terms) == len(simpler.ops):
             yield from _slices(translate, simpler, on_terms, as_written=True)
 
     return _shortest_first(proposals())

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
-from pyslice._chains import has_expressions, require_known
+from pyslice._chains import has_expressions, has_split, require_known
 from pyslice._dialects import dialect_named, spelling_of
 from pyslice._dialects.common.fault import Fault, Use, is_fixed
 from pyslice._pyslice import ANY_RANK, Chain, Op, trace_split
@@ -95,7 +95,7 @@ def _shapes_after(op: Op, dims: Dims | None) -> list[Dims | None]:
     shapes = ask(result_shapes, op, dims)
     if not isinstance(shapes, NoAnswer):
         return shapes
-    if dims is None or not op._is_split:
+    if dims is None or not has_split(op):
         return [None]
     split = trace_split(op, len(dims))
     axis = split.axis % len(dims)
@@ -269,7 +269,7 @@ class TermContext(NamedTuple):
         `written` is the op's translation, unless the op stands for itself. A split must come alone.
         """
         lengths: Sequence[Term] | None
-        if op._is_split:
+        if has_split(op):
             lengths = self._piece_lengths(op.ops[0])
         else:
             (lengths,) = results_of(op, self.scope).shapes

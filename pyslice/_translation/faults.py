@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pyslice._answers import NoAnswer, ask
+from pyslice._chains import has_split
 from pyslice._dialects import dialect_named
 from pyslice._dialects.common.fault import Fault, Use
 from pyslice._pyslice import MAX_RANK, Chain, Op
@@ -85,7 +86,7 @@ def _first_fault(candidate: Candidate, context: TermContext) -> Faulty | None:
 
 def _context_after(op: Op, context: TermContext) -> TermContext:
     """Return the context of the op's result, with its lengths if those can be followed."""
-    if context.knows_lengths and not op._is_split:
+    if context.knows_lengths and not has_split(op):
         after = context.after(op)
         if isinstance(after, TermContext):
             return after

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Sequence
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import has_expressions
+from pyslice._chains import has_expressions, has_split
 from pyslice._pyslice import Chain, Op
 from pyslice._shapes.binding import ranges_of, rewritten, terms_of
 from pyslice._shapes.by_terms import within_budget
@@ -122,13 +122,13 @@ def _part_by_part(ops: Sequence[Op], context: TermContext) -> Translated:
 
 def _first_part(ops: Sequence[Op], context: TermContext) -> tuple[int, Translated]:
     """Return how many of the first ops make one part, and the translation of that part."""
-    if ops[0]._is_split:
+    if has_split(ops[0]):
         if not has_expressions(ops[0]):
             found = translate_part(ops[0], context.for_core())
             if isinstance(found, list):
                 return 1, found
         return 1, translate_part(ops[0], context)
-    slices = list(itertools.takewhile(lambda op: not op._is_split, ops))
+    slices = list(itertools.takewhile(lambda op: not has_split(op), ops))
     constants = list(itertools.takewhile(lambda op: not has_expressions(op), slices))
     count = longest_run(slices, context)
     if constants and len(constants) >= count:

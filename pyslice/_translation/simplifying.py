@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pyslice._answers import NoAnswer
-from pyslice._chains import around_split
+from pyslice._chains import around_split, has_split
 from pyslice._index import WHOLE, index
 from pyslice._pyslice import ANY_RANK, NO_SOURCE, Chain, Op, constructors, trace_split
 from pyslice._shapes.differences import departure
@@ -52,7 +52,7 @@ def axes_in_order(view: View) -> Iterator[int]:
 
 def simplified(op: Op, context: TermContext) -> Op:
     """Return a chain that is proved to do what `op` does on this input. It may be the same ops."""
-    if not op._is_split:
+    if not has_split(op):
         return _simplified_slices(op, context)
     before, split, after = around_split(op)
     front = _simplified_slices(before, context)
