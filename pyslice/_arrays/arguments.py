@@ -11,7 +11,7 @@ import numpy as np
 
 from pyslice._arrays.kinds import Array, DType, Foreign
 from pyslice._arrays.overlap import refuse_self_overlap
-from pyslice._chains import Shape, plans_of
+from pyslice._chains import Shape, has_split, plans_of
 from pyslice._index import index
 from pyslice._pyslice import MAX_PIECES, Op, Plan, SliceError
 
@@ -23,7 +23,7 @@ IDENTITY = index[...]
 
 
 def is_split(op: OpOrPlan) -> bool:
-    return isinstance(op, Op) and op._is_split
+    return isinstance(op, Op) and has_split(op)
 
 
 def label(op: OpOrPlan, name: str, place: int) -> str:

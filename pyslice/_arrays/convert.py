@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from pyslice._arrays.frameworks import has_autograd_loaded, read_item, reader_for
-from pyslice._arrays.kinds import Array, Foreign, is_dask, is_dataset, plain
+from pyslice._arrays.kinds import Array, Foreign, is_dask, is_dataset
 from pyslice._arrays.tensors import Converted, from_dlpack, refuse_device
 from pyslice._arrays.torch_tensors import borrow_if_ordinary
 from pyslice._pyslice import MAX_RANK, SliceError
@@ -88,7 +88,7 @@ def is_array_like(x: object) -> bool:
 def _from_memory(x: Foreign, name: str) -> Converted | None:
     """Read an array, a tensor or a buffer. Return None for anything else."""
     if isinstance(x, np.ndarray):
-        return Converted(plain(x), True)
+        return Converted(np.asarray(x), True)
     if isinstance(x, _NO_MEMORY_TO_SHARE):
         return None
     if (array := borrow_if_ordinary(x, name)) is not None:

@@ -34,7 +34,7 @@ from pyslice._arrays.dask_blocks import (
 from pyslice._arrays.dask_slices import update
 from pyslice._arrays.kinds import Array, DaskArray, DType, Foreign
 from pyslice._arrays.ranges import PlanAxes, as_slice, ascending, by_block, ranges_of
-from pyslice._chains import Shape
+from pyslice._chains import Shape, axis_sources
 from pyslice._index import WHOLE, index
 from pyslice._pyslice import Op, Plan, split_v_grad
 
@@ -74,7 +74,7 @@ def gradient(
         for place, term in _terms(dy, plan, edges):
             terms[place].append(term)
     chunks = tuple(tuple(high - low for low, high in pairwise(each)) for each in edges)
-    identity = [(dy.name, repr(plan), plan._sources) for dy, plan in pairs]
+    identity = [(dy.name, repr(plan), axis_sources(plan)) for dy, plan in pairs]
     name = name_for("grad", identity, chunks, dtype)
     tasks: dict[Key, object] = {}
     for place in product(*(range(len(lengths)) for lengths in chunks)):
@@ -116,7 +116,7 @@ def _result_dtype(op: OpOrPlan, dys: list[DaskArray], dtype: DType | None) -> DT
 def _dy_edges(dy: DaskArray, plan: Plan) -> list[list[int]]:
     """Return the edges of dy's blocks along each input axis."""
     edges = [[0, 1] for _ in plan.input_shape]
-    for source, lengths in zip(plan._sources, dy.chunks, strict=True):
+    for source, lengths in zip(axis_sources(plan), dy.chunks, strict=True):
         if source >= 0:
             edges[source] = edges_of(lengths)
     return edges
@@ -158,7 +158,7 @@ def _terms(
 ) -> Iterator[tuple[tuple[int, ...], _Term]]:
     """Yield each term of one dy, after the numbers of the block that it is added to."""
     plan_axes = PlanAxes(plan)
-    sources = plan._sources
+    sources = axis_sources(plan)
 
     @cache  # Most blocks are alike.
     def ops(*axes: tuple[range, range]) -> tuple[Op, Op]:

@@ -36,6 +36,7 @@ from pyslice._arrays.kinds import (
 )
 from pyslice._arrays.ranges import InBlock, PlanAxes, as_slice, by_block, ranges_of
 from pyslice._arrays.values import naming_value, to_value
+from pyslice._chains import axis_sources
 from pyslice._index import emptied_axes, index
 from pyslice._pyslice import Op, Plan, SliceError
 
@@ -87,12 +88,12 @@ def _piece(
     cast: DType | None,
     order: Order,
 ) -> DaskArray:
-    name = name_for("slice", x.name, repr(plan), plan._sources, copy, cast, order)
+    name = name_for("slice", x.name, repr(plan), axis_sources(plan), copy, cast, order)
     dtype = x.dtype if cast is None else cast
     axes = [_parts(*each) for each in zip(ranges_of(plan), edges, strict=True)]
     chunks = tuple(
         (length,) if source < 0 else tuple(part.length for part in axes[source])
-        for source, length in zip(plan._sources, plan.shape, strict=True)
+        for source, length in zip(axis_sources(plan), plan.shape, strict=True)
     )
     if 0 in plan.shape and not any(math.isnan(each[-1]) for each in edges):
         # An empty result needs no block of x.
@@ -152,7 +153,9 @@ def _plans_for_any_length(op: OpOrPlan, x: DaskArray, unknown: list[int]) -> lis
                 _require_some_valid_length(op, x.shape)
                 raise refuse_unknown_chunks("x", axis, allowed) from None
             outlines.add(tuple(_outline(plan, unknown) for plan in plans))
-            whole = all(axis in plan._sources and plan.counts[axis] == length for plan in plans)
+            whole = all(
+                axis in axis_sources(plan) and plan.counts[axis] == length for plan in plans
+            )
             if len(outlines) > 1 or not whole:
                 raise refuse_unknown_chunks("x", axis, allowed)
     plans = plans_with(unknown[0], 2)
@@ -172,7 +175,7 @@ def _require_some_valid_length(op: Op, shape: tuple[float, ...]) -> None:
 
 def _outline(plan: Plan, unknown: list[int]) -> tuple[tuple[int, int | None], ...]:
     """Return the source and the length of each axis of the result, but for the unknown lengths."""
-    axes = zip(plan._sources, plan.shape, strict=True)
+    axes = zip(axis_sources(plan), plan.shape, strict=True)
     return tuple((source, None if source in unknown else length) for source, length in axes)
 
 
@@ -193,7 +196,7 @@ def update(op: OpOrPlan, x: Foreign, value: Foreign) -> DaskArray:
         for positions, lengths in zip(ranges_of(plan), x.chunks, strict=True)
     ]
     value = _in_matching_blocks(value, plan, axes)
-    name = name_for("update", x.name, repr(plan), plan._sources, value.name)
+    name = name_for("update", x.name, repr(plan), axis_sources(plan), value.name)
     plan_axes = PlanAxes(plan)
 
     @cache  # Most blocks are alike.
@@ -202,7 +205,7 @@ def update(op: OpOrPlan, x: Foreign, value: Foreign) -> DaskArray:
 
     every_block = product(*(range(len(lengths)) for lengths in x.chunks))
     tasks: dict[Key, object] = {(name, *place): (x.name, *place) for place in every_block}
-    sources = plan._sources[len(plan.shape) - value.ndim :]
+    sources = axis_sources(plan)[len(plan.shape) - value.ndim :]
     followed = [source if n != 1 else None for source, n in zip(sources, value.shape, strict=True)]
     for numbered in product(*map(enumerate, axes)):
         place = tuple(part.block for _, part in numbered)
@@ -220,7 +223,7 @@ def _in_matching_blocks(value: DaskArray, plan: Plan, axes: list[list[InBlock]])
     surplus = max(value.ndim - len(plan.shape), 0)
     if surplus:
         value = index[(0,) * surplus](value)
-    sources = plan._sources[len(plan.shape) - value.ndim :]
+    sources = axis_sources(plan)[len(plan.shape) - value.ndim :]
     chunks = tuple(
         (1,) if length == 1 else tuple(len(part.positions) for part in axes[source])
         for source, length in zip(sources, value.shape, strict=True)

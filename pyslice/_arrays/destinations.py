@@ -16,7 +16,7 @@ from pyslice._arrays.arguments import (
     require_writable,
 )
 from pyslice._arrays.convert import view_of
-from pyslice._arrays.kinds import Array, DType, Foreign, is_dask, is_dataset, plain
+from pyslice._arrays.kinds import Array, DType, Foreign, is_dask, is_dataset
 from pyslice._arrays.overlap import refuse_shared_memory
 from pyslice._errors import SliceError
 
@@ -74,7 +74,7 @@ def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: DT
         out.require_writable()
         out.require_unmoved()
     if len(outs) == 1 and outs[0].is_plain:
-        IDENTITY(plain(sources[0]), out=outs[0].array, dtype=dtype)
+        IDENTITY(np.asarray(sources[0]), out=outs[0].array, dtype=dtype)
         outs[0].note_write()
         return
     refuse_shared_memory([out.array for out in outs])
@@ -88,5 +88,5 @@ def write_pieces(pieces: Sequence[Array], outs: Sequence[Destination], dtype: DT
 
 
 def _buffer_for(source: Array, out: Destination, dtype: DType | None) -> Array:
-    values: Array = IDENTITY(plain(source), out=np.empty_like(out.array), dtype=dtype)
+    values: Array = IDENTITY(np.asarray(source), out=np.empty_like(out.array), dtype=dtype)
     return values if out.is_plain else subclasses.wrap_like(values, source)

@@ -31,7 +31,6 @@ from pyslice._arrays.kinds import (
     is_dask,
     is_dataset,
     is_masked,
-    plain,
 )
 from pyslice._arrays.values import naming_value, to_value
 from pyslice._chains import Shape
@@ -240,7 +239,7 @@ def update_grad(op: OpOrPlan, dy: Foreign, value_shape: Shape) -> tuple[object, 
         return dask_gradients.update_gradients(op, dy, value_shape)
     if not subclasses.is_subclass(dy):
         return op.update_grad(to_array(dy, "dy"), value_shape)
-    dx, dvalue = plans_on(op, dy.shape, "dy")[0].update_grad(plain(dy), value_shape)
+    dx, dvalue = plans_on(op, dy.shape, "dy")[0].update_grad(np.asarray(dy), value_shape)
     if not is_masked(dy):
         return subclasses.wrap_like(dx, dy), subclasses.wrap_like(dvalue, dy)
     masks = op.update_grad(np.ma.getmaskarray(dy), value_shape)

@@ -29,11 +29,6 @@ def is_masked(x: object) -> bool:
     return is_instance(x, "numpy.ma", "MaskedArray")
 
 
-def plain(x: Array) -> Array:
-    """Return the memory of an ndarray of any class, as an exact ndarray."""
-    return np.asarray(x)
-
-
 def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False

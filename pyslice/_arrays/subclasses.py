@@ -15,7 +15,7 @@ from pyslice._arrays.arguments import (
 )
 from pyslice._arrays.arithmetic import FLOAT_ERRORS
 from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
-from pyslice._arrays.kinds import Array, DType, Foreign, Order, is_dask, is_masked, plain
+from pyslice._arrays.kinds import Array, DType, Foreign, Order, is_dask, is_masked
 from pyslice._arrays.values import refuse_value
 from pyslice._chains import Shape
 from pyslice._pyslice import Plan
@@ -37,7 +37,7 @@ def writes_its_own_way(x: object) -> bool:
 
 
 def plain_all(arrays: Sequence[Array | None]) -> list[Array | None]:
-    return [None if array is None else plain(array) for array in arrays]
+    return [None if array is None else np.asarray(array) for array in arrays]
 
 
 def views(op: OpOrPlan, x: Array) -> list[Array]:
@@ -47,7 +47,7 @@ def views(op: OpOrPlan, x: Array) -> list[Array]:
 def _view(plan: Plan, x: Array) -> Array:
     piece = x[plan.index]
     # A matrix gives one element as a scalar, whatever the index.
-    return piece if isinstance(piece, np.ndarray) else plan(plain(x))
+    return piece if isinstance(piece, np.ndarray) else plan(np.asarray(x))
 
 
 def copies(op: OpOrPlan, x: Array, cast: DType | None, order: Order) -> list[Array]:
@@ -62,7 +62,7 @@ def _copy(piece: Array, order: Order) -> Array:
     if type(piece).copy is not np.ndarray.copy:
         return piece.copy(order)
     copy = np.empty_like(piece, order=order)
-    IDENTITY(plain(piece), out=plain(copy))
+    IDENTITY(np.asarray(piece), out=np.asarray(copy))
     return copy
 
 
@@ -82,7 +82,7 @@ def fit_matrix(array: Array, shape: Shape) -> Array:
     A matrix always has two axes, so that is the only way in which it can hold such a result.
     """
     if isinstance(array, np.matrix) and shape == (array.size,) and 1 in array.shape:
-        return plain(array).reshape(shape)
+        return np.asarray(array).reshape(shape)
     return array
 
 
@@ -150,9 +150,9 @@ def _add_terms(terms: Sequence[tuple[Plan, Array]], out: Array) -> None:
 
 
 def assign(plan: Plan, x: Array, value: Foreign) -> None:
-    require_writable(plan(plain(x)), "x")
+    require_writable(plan(np.asarray(x)), "x")
     if isinstance(x, np.matrix) and not plan.shape:
-        x = plain(x)  # A matrix cannot give a view of one element.
+        x = np.asarray(x)  # A matrix cannot give a view of one element.
     if is_dask(value):
         value = value.compute()
     elif is_array_like(value) and not isinstance(value, np.ndarray):

@@ -1,7 +1,8 @@
 """This package is the `pyslice` command. Start with `main`, below.
 
-Each command is a module here with `add_arguments(parser)` and `run(args) -> int`. Only the one
-that is asked for is imported. Those that take an op and a shape share `arguments.py`.
+Each other module has a table, `COMMANDS`, with two functions for each of its commands. The first
+adds the command's arguments to a parser, and the second runs it and returns the exit status. Only
+the module of the command that is asked for is imported.
 """
 
 import argparse
@@ -19,12 +20,13 @@ import pyslice
 from pyslice._notation.pasted import odd_character
 from pyslice._notation.words import printable
 
+# Each command has a module and a summary.
 _COMMANDS = {
-    "explain": "show what an op takes from a shape, step by step",
-    "compare": "show what every framework makes of the same numbers",
-    "translate": "write an op in another framework's dialect",
-    "vectors": "write seeded test vectors as JSON lines or a C header",
-    "audit": "list and check every Slice and Split of an ONNX model",
+    "explain": ("ops", "show what an op takes from a shape, step by step"),
+    "compare": ("ops", "show what every framework makes of the same numbers"),
+    "translate": ("ops", "write an op in another framework's dialect"),
+    "vectors": ("vectors", "write seeded test vectors as JSON lines or a C header"),
+    "audit": ("audit", "list and check every Slice and Split of an ONNX model"),
 }
 
 _FAILED = 1
@@ -74,7 +76,7 @@ def _run(words: list[str]) -> int:
     parser = _Parser(prog="pyslice", description=pyslice.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"pyslice {pyslice.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in _COMMANDS.items():
+    for name, (module, summary) in _COMMANDS.items():
         command = commands.add_parser(
             name,
             help=summary,
@@ -82,10 +84,10 @@ def _run(words: list[str]) -> int:
             allow_abbrev=False,
         )
         if words[:1] == [name]:
-            module = importlib.import_module(f"{__name__}.{name}")
-            module.add_arguments(command)
+            add_arguments, run = importlib.import_module(f"{__name__}.{module}").COMMANDS[name]
+            add_arguments(command)
             command.add_argument("--json", action="store_true", help="write JSON, for scripts")
-            command.set_defaults(_run=module.run)
+            command.set_defaults(_run=run)
     try:
         args = parser.parse_args([_as_value(word) for word in words])
     except SystemExit:  # argparse exits after --help and --version.

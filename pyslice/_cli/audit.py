@@ -29,7 +29,7 @@ def _kinds(text: str) -> list[str]:
     return list(KINDS) if "any" in kinds else kinds
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an ONNX file; its external weights are not read")
     parser.add_argument("--flagged", action="store_true", help="list only the flagged nodes")
     parser.add_argument(
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def _audit(args: argparse.Namespace) -> int:
     dims = dict(args.dim)
     if len(dims) < len(set(args.dim)):
         raise ValueError("--dim gives one name two ranges")
@@ -59,3 +59,6 @@ def run(args: argparse.Namespace) -> int:
         record["nodes"] = [node for node in record["nodes"] if node["findings"]]
     print(json.dumps(record) if args.json else text_of(record))
     return _FLAGGED if record["summary"]["findings"].keys() & set(args.fail_on) else 0
+
+
+COMMANDS = {"audit": (_add_arguments, _audit)}

@@ -1,4 +1,4 @@
-"""`pyslice vectors`: the cases of `ps.testing.check`, for test suites in other languages."""
+"""`pyslice vectors` writes the cases of `ps.testing.check` for test suites in other languages."""
 
 import argparse
 import contextlib
@@ -15,28 +15,14 @@ from pyslice._notation.reading import parse_number
 from pyslice._pyslice import constructors
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
-from pyslice.testing._limits import INDEX_BITS, CaseLimits, read_limits, settings_text
+from pyslice.testing._limits import INDEX_BITS, LIMIT_NAMES, CaseLimits, read_limits, settings_text
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 from pyslice.testing._values import has_gradient
 from pyslice.testing._vectors import c_header, onnx_tests, records, writing
 
-_LIMITS = (
-    "min_rank",
-    "max_rank",
-    "dtypes",
-    "index_bits",
-    "negative_steps",
-    "masks",
-    "empty",
-    "max_size",
-    "layouts",
-    "in_bounds",
-    "multiple_of",
-)
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     # A limit that is not given is None, so that it leaves the defaults of --thorough alone.
     add = parser.add_argument
     add("op", help="such as onnx.Slice")
@@ -110,7 +96,7 @@ def _multiples(text: str) -> int | tuple[int, ...]:
     return numbers if len(numbers) > 1 else numbers[0]
 
 
-def run(args: argparse.Namespace) -> int:
+def _vectors(args: argparse.Namespace) -> int:
     constructor = _find_constructor(args.op)
     if args.output == "-":
         args.output = None
@@ -182,7 +168,8 @@ def _check_format(args: argparse.Namespace) -> None:
 
 
 def _read_limits(args: argparse.Namespace) -> CaseLimits:
-    given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
+    options = vars(args)
+    given = {name: options[name] for name in LIMIT_NAMES if options.get(name) is not None}
     if args.format == "onnx":
         given = {"layouts": ["contiguous"], "max_size": onnx_tests.DEFAULT_MAX_SIZE} | given
     limits = read_limits(given, thorough=args.thorough)
@@ -240,3 +227,6 @@ def _cleaning_up_when_ended() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
         if received:
             signal.raise_signal(received[0])
+
+
+COMMANDS = {"vectors": (_add_arguments, _vectors)}

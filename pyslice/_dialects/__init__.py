@@ -6,8 +6,8 @@ Each dialect in the core's registry has a package of the same name here, which d
 - `__init__.py`: how its ops spell their arguments, which of them a translation may use, and the
   Python calls that `op.source` prints;
 - `faults.py`: the known bugs of the real framework;
-- `native.py`: how `op.native` handles its tensors, if it has any. Only this file uses the
-  framework, and it is imported when the first such tensor arrives.
+- `native.py`: `make_runner`, which returns the function that does `op.native` on its tensors, if it
+  has any. Only this file uses the framework, and it is imported when the first such tensor arrives.
 
 Read `common/dialect.py` first, and then `torch/` as an example. docs/adding-a-dialect.md says how
 to add a dialect. `same_numbers.py` gives one op's numbers to the other dialects' ops.
@@ -17,7 +17,7 @@ import functools
 import importlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from pyslice._chains import around_split
+from pyslice._chains import around_split, has_split
 from pyslice._dialects.common import Dialect, Spelling
 from pyslice._dialects.common.calls import Call, Program, merge_subscripts
 from pyslice._pyslice import Op, constructors
@@ -59,7 +59,7 @@ def program_of(op: Op) -> Program:
 
     Each op must belong to one of `dialects_with_source()`, and must not hold `ps.UNKNOWN`.
     """
-    if not op._is_split:
+    if not has_split(op):
         return Program(_calls_of(op.ops))
     before, split, after = around_split(op)
     return Program(_calls_of(before.ops), _calls_of([split])[0], _calls_of(after.ops))

@@ -1,19 +1,19 @@
-"""Picks the function that does an op on each type of tensor.
+"""This module picks the function that does an op on each type of tensor.
 
 A framework's dialect supplies that function. xarray and the Array API standard have no dialect, so
 their functions are here.
 """
 
 import functools
+import importlib
 import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from pyslice._arrays.kinds import is_dask
-from pyslice._chains import Shape, plans_of
+from pyslice._chains import Shape, has_split, plans_of
 from pyslice._dialects import all_dialects
-from pyslice._dialects.common import Dialect
 from pyslice._dialects.common.native import (
     CACHE_SIZE,
     Library,
@@ -35,7 +35,7 @@ def runner_for(x: object) -> Runner:
         return Op.__call__  # An ordinary call keeps these types.
     for dialect in all_dialects():
         if any(is_instance(x, module, name) for module, name in dialect.tensor_classes):
-            return _runner_of(dialect)
+            return _runner_of(dialect.name)
     if is_instance(x, "xarray", "DataArray") or is_instance(x, "xarray", "Variable"):
         return _run_on_xarray
     # CuPy and others have only `__array_function__` to say that they are indexed as NumPy is.
@@ -48,10 +48,11 @@ def runner_for(x: object) -> Runner:
 
 
 @functools.cache
-def _runner_of(dialect: Dialect) -> Runner:
+def _runner_of(dialect: str) -> Runner:
     """Return the dialect's one runner, so that all its classes of tensor share a cache."""
-    assert dialect.make_runner is not None
-    return dialect.make_runner(find_recipe)
+    native = importlib.import_module(f"pyslice._dialects.{dialect}.native")
+    runner: Runner = native.make_runner(find_recipe)
+    return runner
 
 
 # The Array API standard has indexing, but no splits, and no way to check a length later.
@@ -89,7 +90,7 @@ def _run_on_xarray(op: Op, x: Tensor) -> Tensor:
             "repeated_axis",
         )
     pieces = _xarray_pieces(op, x.shape)
-    if op._is_split:
+    if has_split(op):
         return [_add_named_axes(x[entries], new_axes, x) for entries, new_axes in pieces]
     ((entries, new_axes),) = pieces
     return _add_named_axes(x[entries], new_axes, x) if new_axes else x[entries]

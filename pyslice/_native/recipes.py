@@ -1,4 +1,4 @@
-"""Finds the calls that a library must make to do an op on a shape.
+"""This module finds the calls that a library must make to do an op on a shape.
 
 The calls come from a proved translation or straight from the op's plan, so they give the op's
 result on every valid shape. If some lengths are not known yet, the recipe also says which shapes
@@ -9,7 +9,7 @@ import dataclasses
 from itertools import pairwise
 
 from pyslice._answers import NoAnswer, Refusal, answer_of, ask
-from pyslice._chains import Shape, around_split, plans_of, require_known
+from pyslice._chains import Shape, around_split, has_split, plans_of, require_known
 from pyslice._dialects import program_of
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.calls import Program
@@ -70,7 +70,7 @@ def index_by_plan(plan: Plan) -> Op:
 
 def _recipe_for_known_shape(op: Op, library: Library, shape: Shape) -> Recipe:
     plans = plans_of(op, shape)
-    if op._is_split and library.can_split:
+    if has_split(op) and library.can_split:
         simple = ask(op.simplify, shape)
         if not isinstance(simple, NoAnswer):
             program = _program(_translate(simple, library, shape))
@@ -78,7 +78,7 @@ def _recipe_for_known_shape(op: Op, library: Library, shape: Shape) -> Recipe:
                 return Recipe((program,))
     # If no split of the library does the op, each piece is sliced out by itself.
     programs = tuple(program_of(_op_of_plan(plan, library)) for plan in plans)
-    return Recipe(programs, by_piece=op._is_split)
+    return Recipe(programs, by_piece=has_split(op))
 
 
 def _op_of_plan(plan: Plan, library: Library) -> Op:
@@ -95,7 +95,7 @@ def _translate(op: Op, library: Library, shape: StaticShape) -> Op | NoAnswer:
         translated = ask(op.to, library.dialect, shape)
         if not isinstance(translated, NoAnswer) or not library.can_index:
             return translated
-    if op._is_split and not library.can_split:
+    if has_split(op) and not library.can_split:
         return _untranslatable(
             "x has an unknown length on the axis that is split, so the pieces cannot be placed"
         )
@@ -129,7 +129,7 @@ def _pieces_as_slices(op: Op, shape: StaticShape) -> list[Op] | None:
 
     It has them if every cut lies at a fixed distance from one end of the axis.
     """
-    if not op._is_split or isinstance(in_numpy := ask(op.to, "numpy", shape), NoAnswer):
+    if not has_split(op) or isinstance(in_numpy := ask(op.to, "numpy", shape), NoAnswer):
         return None
     before, split, after = around_split(in_numpy)
     spec = trace_split(split, ANY_RANK)

@@ -84,10 +84,6 @@ def variants_of(shape: Shape, layout: str) -> tuple[Strides, ...]:
     return tuple(variants)
 
 
-def strides_of(shape: Shape, layout: str) -> Strides:
-    return variants_of(shape, layout)[0]
-
-
 def shifts_of(layout: str, dtype: DType) -> tuple[int, ...]:
     """Return the distances from an aligned address at which an input of this layout is tried.
 

@@ -56,7 +56,7 @@ class CaseLimits:
         """Return the limits that are not at their defaults, written as keyword arguments."""
         shown = {"dtypes": [dtype_name(dtype) for dtype in self.dtypes], "where": "..."}
         defaults = _defaults(self.thorough)
-        changed = (name for name in _NAMES if getattr(self, name) != getattr(defaults, name))
+        changed = (name for name in LIMIT_NAMES if getattr(self, name) != getattr(defaults, name))
         given = [f"{name}={shown.get(name, getattr(self, name))}" for name in changed]
         return ", ".join(["thorough=True", *given] if self.thorough else given)
 
@@ -66,7 +66,7 @@ def settings_text(seed: int, limits: CaseLimits) -> str:
     return f"seed={seed}, {limits}" if str(limits) else f"seed={seed}"
 
 
-_NAMES = [
+LIMIT_NAMES = [
     each.name for each in fields(CaseLimits) if each.name not in ("thorough", "is_size_given")
 ]
 
@@ -84,12 +84,16 @@ def _defaults(thorough: bool) -> CaseLimits:
 def read_limits(given: Mapping[str, object], thorough: bool = False) -> CaseLimits:
     """Check the keywords that a user gave, and fill in the defaults of the others."""
     for name in given:
-        if name not in _NAMES:
-            close = difflib.get_close_matches(name, _NAMES, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"the limits are {', '.join(_NAMES)}"
+        if name not in LIMIT_NAMES:
+            close = difflib.get_close_matches(name, LIMIT_NAMES, n=1)
+            hint = (
+                f"did you mean {close[0]}?" if close else f"the limits are {', '.join(LIMIT_NAMES)}"
+            )
             raise TypeError(f"{name} is neither an option nor a limit; {hint}")
     defaults = _defaults(read_flag("thorough", thorough))
-    values: dict[str, Any] = {name: given.get(name, getattr(defaults, name)) for name in _NAMES}
+    values: dict[str, Any] = {
+        name: given.get(name, getattr(defaults, name)) for name in LIMIT_NAMES
+    }
     least = values["min_rank"] = read_integer("min_rank", values["min_rank"], 0, HIGHEST_RANK)
     if values["max_rank"] is not None:
         values["max_rank"] = read_integer("max_rank", values["max_rank"], least, HIGHEST_RANK)

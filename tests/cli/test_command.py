@@ -145,10 +145,10 @@ def test_a_json_error_has_its_code(run):
     ids=repr,
 )
 def test_whatever_stops_a_command(run, monkeypatch, error, status, text):
-    def stop(args):
+    def stop(text):
         raise error
 
-    monkeypatch.setattr("pyslice._cli.explain.run", stop)
+    monkeypatch.setattr("pyslice._cli.ops.parse_op", stop)
     assert run("explain", "1:") == (status, "", text and f"pyslice: error: {text}\n")
 
 

@@ -14,7 +14,6 @@ from pyslice._terms.algebra import Condition, Join, Test
 
 if TYPE_CHECKING:
     from pyslice._dialects.common.calls import Call
-    from pyslice._dialects.common.native import FindRecipe, Runner
 
 
 class Dialect:
@@ -44,9 +43,8 @@ class Dialect:
 
     calls: Returns the Python calls that do one op. `op.source` prints them, and `op.native` makes
         them.
-    tensor_classes: The module and the name of each class of tensor that `op.native` takes.
-    make_runner: Returns the function that does an op on such a tensor. It is called once, when the
-        first tensor arrives, so it may import the framework.
+    tensor_classes: The module and the name of each class of tensor that `op.native` takes. If there
+        are any, the package has a `native.py` with a function `make_runner`.
     graph_functions: The further functions of the namespace `ps.<name>`, each with the module that
         defines it. `python -m tools` writes them into the namespace and its stub.
     """
@@ -66,7 +64,6 @@ class Dialect:
         faults: Sequence[Fault] = (),
         calls: Callable[[Op], list[Call]] | None = None,
         tensor_classes: Sequence[tuple[str, str]] = (),
-        make_runner: Callable[[FindRecipe], Runner] | None = None,
         graph_functions: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name
@@ -84,7 +81,6 @@ class Dialect:
         self.faults = faults
         self.calls = calls
         self.tensor_classes = tensor_classes
-        self.make_runner = make_runner
         self.graph_functions = graph_functions or {}
 
     @property
@@ -92,11 +88,11 @@ class Dialect:
         """Return the name with the tested version, such as "torch 2.13.0"."""
         return f"{self.name} {self.tested_on}".strip()
 
-    def faults_in(self, use: Use, may_hold: Callable[[Condition], bool] = bool) -> Iterator[Fault]:
+    def faults_in(self, use: Use, may_hold: Callable[[Condition], bool]) -> Iterator[Fault]:
         """Yield the faults that may spoil the result of this use of an op.
 
         A fault may strike only for some values of the op's names. `may_hold` says whether such a
-        condition can be true. By default, every condition can.
+        condition can be true.
         """
         for fault in self.faults:
             if not fault.can_strike(use.op):

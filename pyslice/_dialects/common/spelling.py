@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, Literal, TypeAlias
 
 from pyslice._answers import ask
-from pyslice._chains import Shape
+from pyslice._chains import Shape, kind_of
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
@@ -63,7 +63,7 @@ class Spelling:
         self.constructor = constructor
         self.dialect: str = constructor.dialect
         self.name: str = constructor.name
-        self.kind = OpKind(constructor._kind)
+        self.kind = OpKind(kind_of(constructor))
         self._params = list_params(constructor)
         self._by_field = self._params_by_meaning(_FIELDS)
         self._by_mask = self._params_by_meaning(_MASKS)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from pyslice._dialects.common import Dialect, Limits, TargetOp, TargetSplit
 from pyslice._dialects.common.calls import Call, call
-from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.jax.faults import FAULTS
 from pyslice._enums import Ability, BoundsMode, BoundsSupport, SplitKind
 from pyslice._pyslice import Op
@@ -33,12 +32,6 @@ def _calls(op: Op) -> list[Call]:
     return [Call(f"jax.lax.{_LAX_FUNCTIONS[op.name]}", tuple(given))]
 
 
-def _make_runner(find_recipe: FindRecipe) -> Runner:
-    from pyslice._dialects.jax.native import make_runner
-
-    return make_runner(find_recipe)
-
-
 DIALECT = Dialect(
     "jax",
     slicers,
@@ -49,5 +42,4 @@ DIALECT = Dialect(
     faults=FAULTS,
     calls=_calls,
     tensor_classes=[("jax", "Array"), ("jax.core", "Tracer")],
-    make_runner=_make_runner,
 )

@@ -6,7 +6,6 @@ from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args, Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.calls import Call, call
-from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.common.sketch import Entry
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._dialects.paddle.faults import FAULTS
@@ -105,12 +104,6 @@ def _public_entry(entry: Entry, op: Op) -> Entry:
     return entry
 
 
-def _make_runner(find_recipe: FindRecipe) -> Runner:
-    from pyslice._dialects.paddle.native import make_runner
-
-    return make_runner(find_recipe)
-
-
 DIALECT = Dialect(
     "paddle",
     slicers,
@@ -122,5 +115,4 @@ DIALECT = Dialect(
     faults=FAULTS,
     calls=_calls,
     tensor_classes=[("paddle", "Tensor"), ("paddle.pir", "Value")],
-    make_runner=_make_runner,
 )

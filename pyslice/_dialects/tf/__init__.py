@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Dialect, Entry, Limits, TargetOp, TargetSplit
 from pyslice._dialects.common.calls import Call, call, subscript_call
-from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._dialects.common.target import ANY_STEP, OPEN_BOUNDS
 from pyslice._dialects.tf.faults import FAULTS
@@ -60,12 +59,6 @@ def _index(entry: Entry) -> BasicEntry:
     return short_slice(index.start, index.stop, index.step) if isinstance(index, slice) else index
 
 
-def _make_runner(find_recipe: FindRecipe) -> Runner:
-    from pyslice._dialects.tf.native import make_runner
-
-    return make_runner(find_recipe)
-
-
 DIALECT = Dialect(
     "tf",
     slicers,
@@ -75,6 +68,5 @@ DIALECT = Dialect(
     faults=FAULTS,
     calls=_calls,
     tensor_classes=[("tensorflow", "Tensor"), ("tensorflow", "Variable")],
-    make_runner=_make_runner,
     graph_functions={"from_node": "pyslice._graphs.tf"},
 )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pyslice._dialects.common import Dialect, Limits, Sketch, Spelling, TargetOp, TargetSplit
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.calls import Call, call, subscript_on_axis
-from pyslice._dialects.common.native import FindRecipe, Runner
 from pyslice._dialects.torch.faults import FAULTS
 from pyslice._enums import Ability, BoundsSupport, Removal, SplitKind
 from pyslice._index import short_slice
@@ -60,12 +59,6 @@ def _calls(op: Op) -> list[Call]:
     return [call(_SPLIT_METHODS[op.name], pieces, dim=dim or None)]
 
 
-def _make_runner(find_recipe: FindRecipe) -> Runner:
-    from pyslice._dialects.torch.native import make_runner
-
-    return make_runner(find_recipe)
-
-
 DIALECT = Dialect(
     "torch",
     slicers,
@@ -76,6 +69,5 @@ DIALECT = Dialect(
     faults=FAULTS,
     calls=_calls,
     tensor_classes=[("torch", "Tensor")],
-    make_runner=_make_runner,
     graph_functions={"from_node": "pyslice._graphs.torch"},
 )

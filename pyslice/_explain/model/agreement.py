@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import Shape
+from pyslice._chains import Shape, has_split
 from pyslice._dialects import all_dialects
 from pyslice._dialects.common import Dialect
 from pyslice._dialects.same_numbers import no_such_op, readings
@@ -101,7 +101,7 @@ def _readings(op: Op, shape: Dims | None, dialect: Dialect) -> Iterator[Reading]
         found = list(readings(op, shape, dialect)) or [(dialect.name, no_such_op())]
     for label, theirs in found:
         if isinstance(theirs, NoAnswer):
-            yield Reading(dialect.name, label, None, Outcome(op._is_split, no_answer=theirs))
+            yield Reading(dialect.name, label, None, Outcome(has_split(op), no_answer=theirs))
             continue
         outcome = outcome_of(theirs, shape)
         faults = () if outcome.refusal else tuple(dict.fromkeys(_faults(theirs, shape)))

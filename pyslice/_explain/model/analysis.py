@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import has_expressions, has_unknown, unknown_args
+from pyslice._chains import has_expressions, has_split, has_unknown, unknown_args
 from pyslice._dialects import dialect_named, spelling_of
 from pyslice._dialects.common.fault import Use, is_fixed
 from pyslice._explain.model.slices import SliceStep
@@ -111,7 +111,7 @@ class Analysis:
 
 def step_of(op: Op, shape: Dims | None, outcome: Outcome) -> Step:
     """Return the step for a plain op."""
-    return SplitStep(op, shape, outcome) if op._is_split else SliceStep(op, shape, outcome)
+    return SplitStep(op, shape, outcome) if has_split(op) else SliceStep(op, shape, outcome)
 
 
 def section_of(op: Op, shape: Dims | None, outcome: Outcome) -> Section:

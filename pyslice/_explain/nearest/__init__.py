@@ -10,7 +10,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from pyslice._chains import Shape, unknown_args
+from pyslice._chains import Shape, has_split, unknown_args
 from pyslice._dialects.common.sketch import BasicEntry
 from pyslice._explain.nearest.differences import Edit, edits_between, mistake_behind
 from pyslice._explain.nearest.goal import Goal, Wanted
@@ -61,7 +61,7 @@ def answer_for(op: Op, shape: Dims | None, expected: object) -> Answer:
     if shape is None:
         raise SliceError("expected is given, so shape needs a rank; it is None", "invalid_shape")
     goal = Goal(op, shape, expected)
-    is_for_each_piece = op._is_split and not goal.is_list
+    is_for_each_piece = has_split(op) and not goal.is_list
     lead = f"Expected pieces of {goal.text()}" if is_for_each_piece else f"Expected {goal.text()}"
     outcome = outcome_of(op, shape)
     if goal.is_met(outcome):
@@ -73,7 +73,7 @@ def answer_for(op: Op, shape: Dims | None, expected: object) -> Answer:
     indexes = [_index_for(goal.sample, dims) for _, dims in goal.wanted[:_MOST_EDITS_SHOWN]]
     # Only a chain can give what no index does, by emptying an axis that it adds.
     found = [] if None in indexes and op.dialect else list(Search(op, goal).run())
-    if not found and indexes and indexes[0] is not None and op.dialect and not op._is_split:
+    if not found and indexes and indexes[0] is not None and op.dialect and not has_split(op):
         fresh = from_scratch(op, goal.sample, indexes[0])
         found = [] if fresh is None else [fresh]
     exact = _nearest(op, (each for each in found if goal.is_met(outcome_of(each, shape))))
@@ -119,7 +119,7 @@ def _why_none(op: Op, goal: Goal, found: list[Op], indexes: list[_Index | None])
             f"{outcome_of(nearest.op, goal.shape).text()}."
         )
     verdict = f"No {kind} near this one gives it"
-    if op._is_split or not is_concrete(goal.shape):
+    if has_split(op) or not is_concrete(goal.shape):
         return f"{verdict}."
     index = subscript(without_whole_tail(indexes[0] or ()))
     return f"{verdict}, but {words.shorten(index, 200)} does."

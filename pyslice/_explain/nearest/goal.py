@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import TypeAlias, TypeGuard, TypeVar
 
+from pyslice._chains import has_split
 from pyslice._notation import words
 from pyslice._notation.tracing import VERY_LONG, Outcome
 from pyslice._notation.writing import shape_text
@@ -28,7 +29,7 @@ class Goal:
 
     def __init__(self, op: Op, shape: Dims, expected: object) -> None:
         self.shape = shape
-        if op._is_split and _is_list_of_shapes(expected):
+        if has_split(op) and _is_list_of_shapes(expected):
             self.is_list, self.shapes = True, _read_pieces(expected)
         else:
             self.is_list, self.shapes = False, [read_dims(expected, "expected")]

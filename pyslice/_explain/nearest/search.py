@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import Shape
+from pyslice._chains import Shape, has_split
 from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Args, Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
@@ -75,7 +75,7 @@ class Search:
         """Yield the edits of one op of a chain. `outcome` is that of the whole chain."""
         spelling = spelling_of(op)
         sketch = spelling.sketch_of(op, shape)
-        if op._is_split:
+        if has_split(op):
             sketches = edits.of_split(spelling, sketch, self._goal)
         else:
             own = outcome_of(op, shape).groups if chain_length > 1 else ()

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pyslice._chains import plans_of
+from pyslice._chains import has_split, plans_of
 from pyslice._explain.model import rulers
 from pyslice._explain.model.agreement import Reading, SameReadings, Standing
 from pyslice._explain.model.analysis import Analysis
@@ -56,7 +56,7 @@ def _packed(names: Sequence[str]) -> list[str]:
 
 def _takes(op: Op, shape: Dims | None) -> Iterator[str]:
     """Yield what an op takes: the positions on a concrete shape, or else its NumPy code."""
-    if op._is_split or not is_concrete(shape):
+    if has_split(op) or not is_concrete(shape):
         yield Analysis(op, shape).expression or "no single NumPy expression"
         return
     (plan,) = plans_of(op, shape)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pyslice._answers import NoAnswer, ask
-from pyslice._chains import Shape, has_expressions, plans_of, shapes_of
+from pyslice._chains import Shape, has_expressions, has_split, plans_of, shapes_of
 from pyslice._explain.model import rulers
 from pyslice._explain.model.analysis import Step, step_of
 from pyslice._explain.model.splits import SplitStep
@@ -79,7 +79,7 @@ def picture(op: Op, shape: object) -> Html:
     dims = read_shape(shape).dims
     if not isinstance(op, Chain):
         return picture_of_step(step_of(op, dims, outcome_of(op, dims)))
-    if is_concrete(dims) and not op._is_split:
+    if is_concrete(dims) and not has_split(op):
         plans = ask(plans_of, op, dims)
         if not isinstance(plans, NoAnswer):
             return selection.of_plan(*plans)
@@ -97,7 +97,7 @@ def op_html(op: Op) -> str:
 
 
 def _op_parts(op: Op) -> list[Html]:
-    shape = _shape_to_split(op) if op._is_split else None
+    shape = _shape_to_split(op) if has_split(op) else None
     step = step_of(op, shape, outcome_of(op, shape))
     text = trace_text(step) if step.outcome.refusal is None else None
     call = brief_call(op)

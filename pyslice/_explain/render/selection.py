@@ -3,6 +3,7 @@
 import itertools
 from typing import TypeAlias
 
+from pyslice._chains import axis_sources
 from pyslice._enums import EntryKind
 from pyslice._explain.model import rulers
 from pyslice._explain.model.rulers import Ruler
@@ -47,7 +48,7 @@ def of_plan(plan: Plan) -> Html:
     lines: Lines = []
     ranges = list(zip(plan.input_shape, plan.starts, plan.counts, plan.steps, strict=True))
     drawn = 0
-    for source in (*plan._sources, len(ranges)):
+    for source in (*axis_sources(plan), len(ranges)):
         for axis in range(drawn, min(source + 1, len(ranges))):
             length, taken = ranges[axis][0], Taken(ranges[axis][1:])
             result = dim_label(taken.size) if axis == source else DROPPED

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pyslice._arrays.kinds import DType
+from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Sketch
 from pyslice.testing._generating.admission import admit, conformed
 from pyslice.testing._generating.drawing import Drawer, SeededSource, Source
 from pyslice.testing._generating.sweeps import far_values, invalid_sketches, sweep
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
-from pyslice.testing._resolved import Constructor, ResolvedCase, read_constructor
+from pyslice.testing._resolved import Constructor, ResolvedCase
 from pyslice.testing._values import SMALL_SIZE
 
 _RANDOM_SHARE = 4  # At least one case in this many is random.
@@ -39,7 +40,7 @@ def argument_cases(
         seen.add(case.digest)
         yield case
     source = SeededSource(f"{constructor.dialect}.{constructor.name} {seed} {valid}")
-    drawer = Drawer(read_constructor(constructor), limits)
+    drawer = Drawer(spelling_of(constructor), limits)
     misses = 0
     while len(seen) < count and misses < _PATIENCE:
         drawn = draw_case(constructor, drawer, source, valid)
@@ -82,7 +83,7 @@ def _admitted(
 
 @functools.lru_cache(maxsize=4)
 def _swept(constructor: Constructor, limits: CaseLimits) -> list[ResolvedCase]:
-    spelling = read_constructor(constructor)
+    spelling = spelling_of(constructor)
     swept = (conformed(spelling, sketch, limits) for sketch in sweep(spelling, limits))
     sketches = dict.fromkeys(map(spelling.tidy, swept))
     return [case for sketch in sketches if (case := admit(constructor, sketch, limits))]
@@ -98,7 +99,7 @@ def systematic(
     """
     found = [case for case in _swept(constructor, limits) if (case.error is None) == valid]
     if not valid:
-        spelling, sound = read_constructor(constructor), systematic(constructor, limits, True)
+        spelling, sound = spelling_of(constructor), systematic(constructor, limits, True)
         bases = sound[:: max(len(sound) // _BASES, 1)]
         far = far_values(limits.index_bits)
         invalid = (each for case in bases for each in invalid_sketches(spelling, case.sketch, far))

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from pyslice._arrays.kinds import DType
 from pyslice._chains import Shape
+from pyslice._dialects import spelling_of
 from pyslice._dialects.common import Sketch
 from pyslice._dialects.common.sketch import spliced
 from pyslice._enums import OpKind
@@ -20,7 +21,7 @@ from pyslice.testing._generating.admission import admit, entries_on_axes
 from pyslice.testing._generating.drawing import SeededSource, Source
 from pyslice.testing._generating.spans import AxisSpan, Pattern, sketches_of
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
-from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase, read_constructor
+from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase
 
 Series = tuple[ResolvedCase, ...]  # These cases must follow each other.
 
@@ -37,7 +38,7 @@ def pattern_case(
     notes: tuple[str, ...] = (),
 ) -> ResolvedCase | None:
     """Return the valid case that comes nearest to a pattern, or None if the limits allow none."""
-    for sketch in sketches_of(read_constructor(constructor), limits, pattern):
+    for sketch in sketches_of(spelling_of(constructor), limits, pattern):
         case = admit(constructor, sketch, limits, dtype, notes=notes)
         if case is not None and case.error is None:
             return case
@@ -57,9 +58,7 @@ def _families(
     yield (_repeats(first, limits) for (first,) in firsts)
     for number, family in enumerate(tuned.FAMILIES):
         yield each_alone(tuned.members(family, limits.dtypes, SeededSource(f"{salt} {number}")))
-    yield each_alone(
-        large.large(read_constructor(constructor), limits, SeededSource(f"{salt} large"))
-    )
+    yield each_alone(large.large(spelling_of(constructor), limits, SeededSource(f"{salt} large")))
 
 
 def _classes(series: Series) -> frozenset[str]:
@@ -94,7 +93,7 @@ class _Systematic:
         tails = (itertools.islice(family, _HEAD, None) for family in _families(*self._arguments))
         # They are sorted by hash, so that cutting the list short thins every family alike.
         rest = sorted(itertools.chain(self._others, *tails), key=lambda series: hash(series[0]))
-        reshapes = read_constructor(self._arguments[0]).kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
+        reshapes = spelling_of(self._arguments[0]).kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
         return rest[:: _RESHAPE_SHARE if reshapes else 1]
 
     def __iter__(self) -> Iterator[ResolvedCase]:
@@ -138,7 +137,7 @@ def draw_move(
 ) -> ResolvedCase | None:
     """Make one attempt at a random case, of any size that the limits allow."""
     if limits.max_size > 2**13 and source.chance(33):
-        pattern = large.random_large(read_constructor(constructor), limits, source)
+        pattern = large.random_large(spelling_of(constructor), limits, source)
     else:
         pattern = tuned.random_pattern(source)
     return pattern_case(constructor, limits, pattern, dtype)
@@ -152,7 +151,7 @@ def huge_moves(constructor: Constructor, limits: CaseLimits) -> Iterator[Resolve
     """
     limits = replace(limits, layouts=limits.layouts[:1])
     notes = () if limits.is_size_given else (READ_ONLY,)
-    for pattern, dtype in large.huge(read_constructor(constructor), limits, SeededSource("huge")):
+    for pattern, dtype in large.huge(spelling_of(constructor), limits, SeededSource("huge")):
         case = pattern_case(constructor, limits, pattern, dtype, notes)
         if case is None or case.size <= USUAL_SIZE:
             continue

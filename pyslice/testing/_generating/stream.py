@@ -18,7 +18,7 @@ from pyslice.testing._generating.move_cases import (
 )
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import DEFAULT_DTYPES, CaseLimits, read_integer
-from pyslice.testing._resolved import Constructor, ResolvedCase, name_of, read_constructor
+from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 
 # Each round of a whole run has this many cases about arguments, and this many random moves.
 _ARGUMENT_CASES = 1000
@@ -32,7 +32,6 @@ def draw_all(
     constructor: Constructor, count: int | None, seed: int, refusals: bool, limits: CaseLimits
 ) -> Iterable[ResolvedCase]:
     """Return what `stream` does, but remember a few runs, since a suite may try many kernels."""
-    read_constructor(constructor)
     is_short = count is None or (type(count) is int and count <= _MOST_REMEMBERED)
     if is_short and type(seed) is int and limits.where is None:
         return _remembered(constructor, count, seed, refusals, limits)
@@ -53,7 +52,6 @@ def stream(
 
     The cases are drawn as they are needed, but bad arguments raise at once.
     """
-    read_constructor(constructor)
     total = _ARGUMENT_CASES if count is None else read_integer("cases", count, 1)
     seed = read_integer("seed", seed)
     invalid = max(total // _INVALID_SHARE, 1) if refusals and total > 1 else 0

@@ -27,7 +27,7 @@ _SHORT_COUNTS = [2, 6, 10, 11, 12, 13, 14, 18, 20, 22, 24, 28, 40, 48, 56, 72, 9
 _OFFSETS = [0, 0, 0, 0, 1, 1, 2, *_around(*WIDTHS[:5])]
 
 
-def _edged(source: Source, count: int, step: int = 1) -> AxisSpan:
+def _edged(source: Source, count: int, step: int) -> AxisSpan:
     """Return a span at some offset. It often ends with its axis, where a vector reads past it."""
     trail = source.choice((0, 0, 0, 1, 2, abs(step) - 1, 5, 16))
     return AxisSpan(count, step, source.choice(_OFFSETS), trail)

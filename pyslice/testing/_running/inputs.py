@@ -13,6 +13,7 @@ import numpy as np
 
 from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
+from pyslice._index import slice_of
 from pyslice._pyslice import Plan
 from pyslice.testing._resolved import GIVEN, READ_ONLY, ResolvedCase
 from pyslice.testing._running.comparing import AnswerPiece, ClaimedShape
@@ -182,20 +183,16 @@ def _views(plan: Plan) -> list[tuple[slice, ...]]:
     """
     axes = list(zip(plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True))
 
-    def part(start: int, count: int, step: int) -> slice:
-        stop = start + (count - 1) * step + (1 if step > 0 else -1)
-        return slice(start, stop if stop >= 0 else None, step)
-
     def moved(by: int) -> Iterator[slice]:
         for start, count, step, length in axes:
             fits = all(0 <= end + by < length for end in (start, start + (count - 1) * step))
-            yield part(start + by if fits else start, count, step)
+            yield slice_of(start + by if fits else start, count, step)
 
     views = [
-        [part(length - count, count, 1) for _, count, _, length in axes],
-        [part(0, count, 1) for _, count, _, _ in axes],
+        [slice_of(length - count, count, 1) for _, count, _, length in axes],
+        [slice_of(0, count, 1) for _, count, _, _ in axes],
         *(list(moved(by)) for by in (1, -1)),
-        [part(start + (count - 1) * step, count, -step) for start, count, step, _ in axes],
+        [slice_of(start + (count - 1) * step, count, -step) for start, count, step, _ in axes],
     ]
     return [tuple(view) for place, view in enumerate(views) if view not in views[:place]]
 

@@ -19,6 +19,17 @@ _Proto: TypeAlias = Any  # one of ONNX's protocol buffers
 
 DEFAULT_MAX_SIZE = 2**16
 _LARGEST_TENSOR = 2**31 - 2**20  # A protocol buffer holds under 2 GiB.
+_OWN_DIALECTS = ("onnx", "onnxruntime")
+_USUAL_OPSET = 18
+
+
+class NoModelError(Exception):
+    """ONNX cannot hold the case. The message says why, and is the same for all such cases."""
+
+
+class CaseModel(NamedTuple):
+    proto: _Proto
+    operands: list[Array]  # These are the graph's inputs after x.
 
 
 def files(
@@ -28,7 +39,6 @@ def files(
     is_empty = True
     for case in cases:
         try:
-            _check_size(case)
             model = model_of(case)
         except NoModelError as reason:
             left_out[str(reason)] += 1
@@ -41,12 +51,7 @@ def files(
         raise ValueError(f"no case can be written as an ONNX test: {'; '.join(left_out)}")
 
 
-def _check_size(case: ResolvedCase) -> None:
-    if case.is_sparse or case.size * case.dtype.itemsize > _LARGEST_TENSOR:
-        raise NoModelError("the input is too large to write out")
-
-
-def _files_of(case: ResolvedCase, model: "CaseModel") -> Iterator[tuple[str, bytes]]:
+def _files_of(case: ResolvedCase, model: CaseModel) -> Iterator[tuple[str, bytes]]:
     helper, graph = import_onnx().numpy_helper, model.proto.graph
     yield "model.onnx", model.proto.SerializeToString()
     # The runner's usual tolerance would take element 1001 for element 1000.
@@ -69,25 +74,14 @@ def _files_of(case: ResolvedCase, model: "CaseModel") -> Iterator[tuple[str, byt
             yield f"{folder}/output_{i}.pb", stored(result, graph.output[i])
 
 
-_OWN_DIALECTS = ("onnx", "onnxruntime")
-_USUAL_OPSET = 18
-
-
-class NoModelError(Exception):
-    """ONNX cannot hold the case. The message says why, and is the same for all such cases."""
-
-
-class CaseModel(NamedTuple):
-    proto: _Proto
-    operands: list[Array]  # These are the graph's inputs after x.
-
-
 def as_onnx_has_it(dtype: DType) -> DType:
     return np.dtype(object) if dtype.kind in "UST" else dtype.newbyteorder("=")
 
 
 def model_of(case: ResolvedCase) -> CaseModel:
     """Return a model of the case, in its own opset or the first usual one that takes its dtype."""
+    if case.is_sparse or case.size * case.dtype.itemsize > _LARGEST_TENSOR:
+        raise NoModelError("the input is too large to write out")
     onnx = import_onnx()
     build = _own_node if case.constructor.dialect in _OWN_DIALECTS else _translation
     try:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias, TypedDict
 
 from pyslice._pyslice import Plan
-from pyslice.testing._layouts import UNALIGNED, strides_of
+from pyslice.testing._layouts import UNALIGNED, variants_of
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._values import dtype_name
 
@@ -74,7 +74,7 @@ def description(case: ResolvedCase) -> Description:
 
 
 def record(case: ResolvedCase, *, grad: bool) -> VectorRecord:
-    size, offset, strides = strides_of(case.shape, case.layout)
+    size, offset, strides = variants_of(case.shape, case.layout)[0]
     outputs = [_output(plan, offset, strides) for plan in case.plans]
     return {
         **description(case),
