@@ -1,0 +1,44 @@
+"""A short form has the value that Python computes for the long one."""
+
+import itertools
+import random
+
+from pyslice._terms.algebra import OPERATIONS, named, within
+from pyslice._terms.printing import text_of, tree_of
+from pyslice._terms.shortening import shorten
+
+
+def draw(rng, names, depth):
+    """Return a random term, and the Python text that it was made from."""
+    if depth == 0:
+        leaf = rng.choice([*names, *names, *range(-3, 5)])
+        return (named(leaf) if leaf in names else leaf), f"({leaf})"
+    symbol = rng.choice(["min", "max", "max", "+", "-", "-", "//"])
+    a, a_text = draw(rng, names, depth - 1)
+    b, b_text = (3, "3") if symbol == "//" else draw(rng, names, rng.randrange(depth))
+    text = f"{symbol}({a_text}, {b_text})" if symbol.isalpha() else f"({a_text} {symbol} {b_text})"
+    return OPERATIONS[symbol](a, b), text
+
+
+def test_short_forms_keep_their_values(tier):
+    rng = random.Random(0)
+    shortened = 0
+    for _ in range(tier.count(1500)):
+        names = rng.choice(["n", "n", "mn"])
+        term, text = draw(rng, tuple(names), rng.randint(1, 4))
+        ranges = {name: (rng.randint(0, 3), rng.randint(3, 9)) for name in names}
+        short = shorten(term, within(ranges))
+        shortened += short != term
+        for values in itertools.product(*[range(low, high + 1) for low, high in ranges.values()]):
+            scope = dict(zip(names, values, strict=True))
+            for written in (text_of(short), tree_of(short, plainly=True).text):
+                assert eval(written, scope) == eval(text, scope), (text, ranges, written)
+    assert shortened
+
+
+def test_a_run_of_clamps_stays_one_clamp():
+    length = named("n")
+    for taken in range(1, 40):
+        rest = OPERATIONS["max"](length - OPERATIONS["min"](length, 1), 0)
+        length = shorten(rest, within({"n": (0, 99)}))
+        assert text_of(length) == f"max(n - {taken}, 0)"
