@@ -157,20 +157,26 @@ def plan_text(plan: Plan) -> str | None:
 
 
 def short_text(
-    op: Op, shape: Dims | None, scope: Scope | None = None, longest: int = LONGEST
+    op: Op,
+    shape: Dims | None,
+    scope: Scope | None = None,
+    longest: int = LONGEST,
+    args: Mapping[str, object] | None = None,
 ) -> str | None:
     """Return the code for one slice op as a person would write it, such as `x[:, :3]` for 0 to 3.
 
     This is quick enough for every node of a model, since it does not reason about expressions. So
     the dialect must give no value of a computed bound a special meaning, as ONNX gives none.
     `scope` has the shape's lengths as terms. A length that is not a number is at most `longest`.
+    An op holds `a if c else b` as arithmetic, so a caller that still has such terms may pass them
+    in `args`, in the form that `term_args` gives.
     """
     trace = SliceTrace(op, shape, Outcome(is_split=False), scope)
     if shape is not None and not unknown_args(op) and _numpy_differs(trace):
         translated = ask(op.to, "numpy", shape)
         if not isinstance(translated, NoAnswer):
             return subscripts(translated.ops)
-    entries = [_short_entry(axis, scope, longest) for axis in trace.axes]
+    entries = [_short_entry(axis, scope, longest, args) for axis in trace.axes]
     spec = trace.spec
     names_its_axes = spec.by_axis and spec.certainty == Certainty.KNOWN_AXES
     only_slices = all(isinstance(entry, slice) for entry in entries) and not spec.needs_rank
@@ -190,12 +196,17 @@ def _numpy_differs(trace: SliceTrace) -> bool:
     return not isinstance(verdict, NoAnswer) and not verdict
 
 
-def _short_entry(axis: TracedAxis, scope: Scope | None, longest: int) -> WrittenEntry:
+def _short_entry(
+    axis: TracedAxis, scope: Scope | None, longest: int, args: Mapping[str, object] | None
+) -> WrittenEntry:
     """Return the entry without the numbers that only name an end of the axis."""
     rule = axis.rule
     if rule.drop_mode != DropMode.KEEP or rule.bounds_mode not in _CLAMPING_MODES:
         return entry_of(axis, "x")
-    given = (rule.start, rule.stop) if rule.is_known else bounds_of(term_args(axis.op), axis.entry)
+    if rule.is_known:
+        given = rule.start, rule.stop
+    else:
+        given = bounds_of(args or term_args(axis.op), axis.entry)
     start, stop = given
     is_forward = False
     if isinstance(rule.step, int):
