@@ -55,6 +55,17 @@ def test_a_bound_behind_a_vendor_s_op_is_unjudged(onnx, tmp_path, capsys, is_dec
     assert "unjudged: its starts could not be worked out" in capsys.readouterr().out
 
 
+def test_a_bound_that_is_chosen_is_written_as_a_choice():
+    nodes = [node("Shape", "x", "n"), node("Shape", "z", "m"), node("Less", "n,five", "short")]
+    nodes += [node("Where", "short,m,two", "end"), *sliced("x", "y", [1], "end", [0])]
+    (entry,) = audit(model(nodes, {**N, "z": ("m",)}, five=[5], two=[2]))["nodes"]
+    assert " if " in entry["expression"]
+    for n in range(8):
+        x = np.arange(n)
+        taken = eval(entry["expression"], {"x": x, "n": n, "m": 3})
+        assert taken.tolist() == x[1 : 3 if n < 5 else 2].tolist()
+
+
 def test_a_bound_is_judged_where_the_rank_of_the_data_is_lost():
     nodes = [node("Mystery", "x", "m", domain="vendor"), node("Shape", "x", "n")]
     nodes += [node("Neg", "n", "start"), *sliced("m", "y", "start", [INT64_MAX], [-1])]

@@ -122,7 +122,8 @@ def _expression(site: Site) -> str | None:
     if site.op is None or site.refusal:
         return None
     if site.is_slice:
-        return short_text(site.op, site.dims(), site.scope(), MAX_LENGTH)
+        args = {k: tuple(v) if isinstance(v, list) else v for k, v in site.arguments.items()}
+        return short_text(site.op, site.dims(), site.scope(), MAX_LENGTH, args)
     return pieces_text(site.op, None if site.shape is None else len(site.shape), _sizes(site))
 
 
