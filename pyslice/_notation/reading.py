@@ -192,7 +192,7 @@ def parse_number(text: str, label: str) -> int:
 # Bounds and their ranges
 
 _RANGE = re.compile(r"\s*([0-9]{1,19})?\s*(:|\.\.)?\s*([0-9]{1,19})?\s*")
-_RANGE_CLAUSE = re.compile(rf"\s*({QUOTED_NAME}|\w+)\s*=([^,]*)(?:,|$)")
+_RANGE_CLAUSE = re.compile(rf"\s*({QUOTED_NAME}|[^\s=,]+)\s*=([^,]*)(?:,|$)")
 HINTS = {
     "/": "; write // to divide",
     "**": "; write a power as a product",

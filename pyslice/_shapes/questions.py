@@ -1,8 +1,8 @@
 """`op.shape`, `op.requires` and `ps.equivalent`, and the choice of the engine that answers them.
 
 There are two engines. The core (`by_core`) is fast, and exact where each length is a function of
-one name. Terms (`by_terms`, and `differences` for the solver) take any expressions. An axis that
-involves no expression always gets the core's answer, whatever the other axes hold.
+one name. Terms (`by_terms`, and `differences` for the solver) take any expressions. An axis gets
+the core's answer unless an expression bears on it or on its name.
 """
 
 from __future__ import annotations
@@ -36,9 +36,10 @@ from pyslice._shapes.dims import (
     staged_form,
 )
 from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
+from pyslice._shapes.stages import is_among
 from pyslice._shapes.views import Viewer
 from pyslice._stored import Reduced, reduce_record
-from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, names_in, negate
+from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, named, names_in, negate
 from pyslice._terms.expression import printable
 from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.solver import Budget, is_possible, smallest
@@ -146,7 +147,11 @@ def requires(op: Op, shape: object) -> tuple[str, ...]:
     if not isinstance(validity, NoAnswer) and len(validity.boxes) == 1:
         for name, axis in _core_variables(op, scope, viewer, valid).items():
             lengths, fitting = validity.boxes[0][axis], validity.fitting[axis]
-            by_core[name] = variable_conditions(spelling(name), lengths, fitting)
+            # The core takes an expression for any value, so it may accept more than the op does.
+            own = all_of(*[each for each in conjuncts(valid) if names_in(each) == {name}])
+            accepted = is_among(named(name), lengths, scope.ranges[name])
+            if holds(own, all_of(scope.given, accepted)):
+                by_core[name] = variable_conditions(spelling(name), lengths, fitting)
 
     def core_name(condition: Condition) -> str | None:
         name, *others = names_in(condition)

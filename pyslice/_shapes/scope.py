@@ -102,7 +102,8 @@ class Scope(NamedTuple):
             return self.dims[self.lengths.index(term)]
         unnamed = {name for name in names_in(term) if is_hidden(name)}
         if not unnamed:
-            return dim_of_term(term, self.ranges, valid, self.optimals, least=0)
+            defined = all_of(self.given, valid)
+            return dim_of_term(term, self.ranges, defined, self.optimals, least=0)
         ranged = zip(self.lengths, self.dims, strict=True)
         if not unnamed <= {sole_name(length) for length, dim in ranged if dim is not None}:
             return None

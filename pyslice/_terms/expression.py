@@ -24,19 +24,20 @@ class Expression(NamedTuple):
 
 
 def printable(text: str) -> str:
-    """A name from a model must not move a terminal's cursor."""
+    """Escape what is not printable, since a name from a model must not move a terminal's cursor."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def operand(name: str) -> str:
-    """Names from models can be anything, such as "past + 1" or "max"."""
+    """Return a name as it stands in a formula. One such as "past + 1" or "max" gets brackets."""
     is_plain = name.isidentifier() and not keyword.iskeyword(name) and name not in ("min", "max")
     return name if is_plain and name.isprintable() else f"({printable(name)})"
 
 
 def shifted(x: str, offset: int) -> str:
+    """Return the text `x` plus or minus a number."""
     return plus(Expression(x), offset).text
 
 
@@ -66,7 +67,7 @@ def plus(x: Expression, offset: int) -> Expression:
 
 
 def extreme(operator: str, operands: Sequence[Expression]) -> Expression:
-    """The "min" or the "max" of one expression or more."""
+    """Return the "min" or the "max" of one expression or more."""
     if len(operands) == 1:
         return operands[0]
     listed = ", ".join([each.text for each in operands])

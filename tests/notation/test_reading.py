@@ -275,3 +275,12 @@ def test_bad_numbers(text):
 def test_two_numbers_around_a_dash_are_refused_as_an_entry(text):
     with pytest.raises(ps.SliceError, match="a range or a difference"):
         ps.numpy.Index(text)
+
+
+@pytest.mark.parametrize(
+    "name", ["\N{SCRIPT CAPITAL P}", "a\N{MIDDLE DOT}b", "\N{ESTIMATED SYMBOL}"]
+)
+def test_any_identifier_may_have_a_range(name):
+    op = ps.index[ps.Dim(1, 5, name=name) :]
+    assert pickle.loads(pickle.dumps(op)) == op
+    assert op.bind(**{name: 2})(list(range(4))).tolist() == [2, 3]

@@ -19,7 +19,7 @@ from tests.support import reference
 from tests.support.reference import REFERENCE
 from tests.support.steps import chain
 
-N = ps.Dim(0, None, name="n")
+K, N = ps.Dim(0, None, name="k"), ps.Dim(0, None, name="n")
 LENGTHS = (*range(14), 1000, 2**40 + 1)
 FIRST_AXIS_DIMS = [
     "n",
@@ -50,7 +50,7 @@ def test_the_engines_agree_on_shapes_and_conditions(tier):
             assert isinstance(by_core, NoAnswer) or isinstance(by_terms, CannotTell), op
             continue
         for sample in scope.samples(LENGTHS, len(LENGTHS)):
-            is_valid = all(eval(text, dict(sample.values)) for text in op.requires((N,)))
+            is_valid = all_hold(op.requires((N,)), sample.values)
             assert sample.decides(conditions_of(op, scope)) == is_valid, (op, sample)
             for dims, lengths in zip(as_list(by_core), by_terms.shapes, strict=True):
                 if is_valid and dims is not None and lengths is not None:
@@ -96,7 +96,45 @@ def test_an_axis_has_one_answer_whatever_another_holds(tier, neighbour, other):
         for own, shared in zip(as_list(alone), as_list(both.shape((dim, other))), strict=True):
             assert [*map(described, shared[: len(own)])] == [*map(described, own)], (op, dim)
         others = ps.numpy.Index(f":, {neighbour}").requires((1, other))
-        assert set(both.requires((dim, other))) == {*op.requires((dim,)), *others}, (op, dim)
+        shared = [text for text in both.requires((dim, other)) if text not in others]
+        for sample in read_scope((dim,)).samples(range(14), 14):
+            values = {**sample.values, "shape": sample.lengths}
+            assert all_hold(shared, values) == all_hold(op.requires((dim,)), values), (op, dim)
+
+
+def all_hold(conditions, values):
+    return all(eval(text, dict(values)) for text in conditions)
+
+
+def test_conditions_read_the_same_beside_an_expression():
+    op = ps.tf.Split(3).then(ps.index[0])
+    both = ps.numpy.Index(":, k").then(op)
+    assert both.requires(("n", "m")) == ("k < m", *op.requires(("n",)))
+
+
+@pytest.mark.parametrize(
+    ("op", "first"),
+    [
+        (ps.index["k:k + 1"].then(ps.torch.Unbind(1)).then(ps.index[1]), 5),
+        (ps.index["k:k + 2"].then(ps.numpy.Squeeze()).then(ps.index[..., 2]), K + 5),
+        (ps.nd4j.StridedSlice([0, 0, 2, 0, 0], [0, 0], ["k + 6", 0], [1, 1]), 5),
+    ],
+)
+def test_an_expression_can_bring_a_condition_on_another_axis(op, first):
+    conditions = op.requires((first, "n"))
+    for k, n in itertools.product(range(4), range(5)):
+        x = np.zeros((first if isinstance(first, int) else first.at(k=k), n))
+        runs = not isinstance(ask(op.bind(k=k), x), NoAnswer)
+        assert all_hold(conditions, {"k": k, "n": n}) == runs, (k, n, conditions)
+
+
+def test_a_length_is_undefined_where_its_input_is():
+    (piece,) = ps.tf.Split(4).shape((2 * N,))[1]
+    for dim, lengths in [(N - 2, {2: 0, 5: 2, 0: None}), (piece, {2: 1, 6: 2, 1: None})]:
+        (length,) = ps.index[::2].shape((dim,))
+        for n, expected in lengths.items():
+            found = ask(length.at, n=n)
+            assert isinstance(found, Refusal) if expected is None else found == expected
 
 
 def test_an_unknown_bound_keeps_its_range_beside_an_expression():

@@ -81,7 +81,9 @@ def _power(a: Term, b: Term) -> Term | None:
 
 
 # Each op has a function on integers and one on constant floats. Either may be missing.
-OPERATIONS: dict[str, tuple[Callable[..., Term | None] | None, Callable[..., Element] | None]] = {
+ONNX_OPERATIONS: dict[
+    str, tuple[Callable[..., Term | None] | None, Callable[..., Element] | None]
+] = {
     "Abs": (lambda a: maximum(a, -a), np.abs),
     "Add": (operator.add, np.add),
     "And": (lambda a, b: truth(all_of(is_true(a), is_true(b))), None),
@@ -115,13 +117,13 @@ def on_integers(known: Known, op_type: str, items: Sequence[Term], *, fmod: bool
         return truncated(known, *items)
     if op_type == "Mod":
         return modulo(known, *items, has_sign_of_a=fmod)
-    function = OPERATIONS[op_type][0]
+    function = ONNX_OPERATIONS[op_type][0]
     return None if function is None else function(*items)
 
 
 def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
     """Return the op's result on floats, or None if it cannot be worked out."""
-    on_whole, on_constants = OPERATIONS[op_type]
+    on_whole, on_constants = ONNX_OPERATIONS[op_type]
     if all(isinstance(item, np.floating) for item in items):
         return None if on_constants is None else on_constants(*items)
     if op_type in ("Floor", "Ceil") and isinstance(items[0], Ratio):

@@ -16,7 +16,7 @@ import numpy as np
 
 from pyslice._graphs.onnx import protos
 from pyslice._graphs.onnx.interpret.arithmetic import (
-    OPERATIONS,
+    ONNX_OPERATIONS,
     is_true,
     on_floats,
     on_integers,
@@ -95,7 +95,7 @@ def _loss_in_doubles(call: NodeFacts, *terms: Element) -> Inexact | None:
 
 
 def _arithmetic(call: NodeFacts) -> Elements:
-    """Fold an elementwise op of `OPERATIONS`."""
+    """Fold an elementwise op of `ONNX_OPERATIONS`."""
     is_float = any(DTYPES[fact.element_type].kind == "f" for fact in call.inputs if fact)
     fmod = bool(call.attributes.get("fmod"))
 
@@ -268,7 +268,7 @@ def _fold(call: NodeFacts, result: Fact) -> Elements | None:
     if not has_elements and call.op_type not in ("Shape", "Size"):
         return None
     with np.errstate(all="ignore"):
-        if call.op_type in OPERATIONS and "broadcast" not in call.attributes:
+        if call.op_type in ONNX_OPERATIONS and "broadcast" not in call.attributes:
             values = _arithmetic(call)
         elif call.op_type in _FOLDS:
             values = _FOLDS[call.op_type](call, shape)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from pyslice._answers import NoAnswer, answer_of, ask
-from pyslice._chains import shapes_of
+from pyslice._chains import has_split, shapes_of
 from pyslice._graphs.onnx.protos import import_onnx, nodes_within
 from pyslice._graphs.onnx.write.splits import SplitWriter
 from pyslice._graphs.onnx.write.terms import input_names
@@ -96,9 +96,9 @@ def _nodes(
     element: str = "",
 ) -> list[NodeProto]:
     """Do `to_nodes`. `element` is ONNX's name for the input's dtype, if that is known."""
-    if value is not None and op._is_split:
+    if value is not None and has_split(op):
         raise TypeError("a split cannot be updated; write the update of each piece's slice")
-    count = _piece_count(op, dims) if op._is_split else None
+    count = _piece_count(op, dims) if has_split(op) else None
     if isinstance(output, str):
         outputs = [f"{output}_{index}" for index in range(count)] if count else [output]
     else:
@@ -123,7 +123,7 @@ def _nodes(
         return updater.nodes
     writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names], element)
     writer.read_names_from(op, dims, input)
-    if not op._is_split:
+    if not has_split(op):
         writer.slices(writer.translate(op, dims), input, outputs[0])
     elif count:
         writer.pieces(op, dims, input, outputs)
@@ -206,7 +206,7 @@ def to_model(
     if update:
         inputs.append(tensor("value", *shapes_of(op, dims)))
         results = [tensor("y", declared)]
-    elif not op._is_split:
+    elif not has_split(op):
         results = [tensor("y", *shapes_of(op, dims))]
     elif _piece_count(op, dims):
         results = [tensor(f"y_{i}", piece) for i, piece in enumerate(shapes_of(op, dims))]
