@@ -76,7 +76,7 @@ def sum_to_shape(part: Array | DaskArray, shape: Shape) -> Array | DaskArray:
     Floats are added in double precision and rounded once. In float16, for example, 4,096 ones would
     add up to 2,048.
     """
-    padded = ((1,) * part.ndim + shape)[len(shape) :]  # which has the rank of `part`
+    padded = ((1,) * part.ndim + shape)[len(shape) :]  # This has the rank of `part`.
     axes = tuple(axis for axis, length in enumerate(part.shape) if padded[axis] != length)
     if not axes:
         return part.copy().reshape(shape)

@@ -64,7 +64,7 @@ def view_of(x: Foreign, name: str) -> Array | None:
     if isinstance(x, np.generic) or is_dask(x) or is_dataset(x) or not hasattr(x, "__array__"):
         return None
     try:
-        first, second = (_without_copy(x) for _ in range(2))
+        first, second = _without_copy(x), _without_copy(x)
     except (TypeError, ValueError):
         return None
     # Some classes ignore `copy`, and a write to their copy would be lost.

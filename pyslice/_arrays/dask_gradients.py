@@ -42,8 +42,8 @@ from pyslice._pyslice import Op, Plan, split_v_grad
 class _Term(NamedTuple):
     """The values that one block of a dy adds to one block of the gradient."""
 
-    key: Key  # of the block of dy
-    take: Op  # takes the values from that block
+    key: Key  # This names the block of dy.
+    take: Op  # It takes the values from that block.
     place: Op  # Its gradient puts them in the new block.
 
 

@@ -153,10 +153,10 @@ def _plans_for_any_length(op: OpOrPlan, x: DaskArray, unknown: list[int]) -> lis
                 _require_some_valid_length(op, x.shape)
                 raise refuse_unknown_chunks("x", axis, allowed) from None
             outlines.add(tuple(_outline(plan, unknown) for plan in plans))
-            whole = all(
+            is_whole = all(
                 axis in axis_sources(plan) and plan.counts[axis] == length for plan in plans
             )
-            if len(outlines) > 1 or not whole:
+            if len(outlines) > 1 or not is_whole:
                 raise refuse_unknown_chunks("x", axis, allowed)
     plans = plans_with(unknown[0], 2)
     if any(emptied_axes(plan) for plan in plans):

@@ -29,10 +29,10 @@ from pyslice._pyslice import (
 from pyslice._shapes.by_core import covering_result
 from pyslice._shapes.dims import Dims
 
+# Peers are tried in this order. The dialects that are not here follow.
 _BEST_KNOWN = (
-    *("numpy", "tf", "onnx", "onnxruntime", "torch", "jax"),
-    *("tflite", "openvino", "paddle", "migraphx"),
-)
+    "numpy", "tf", "onnx", "onnxruntime", "torch", "jax", "tflite", "openvino", "paddle", "migraphx"
+)  # fmt: skip
 _AXIS_KINDS = (OpKind.SQUEEZE, OpKind.UNSQUEEZE, OpKind.FLIP)
 _WHOLE_ENTRY = Entry.of_slice(None, None, 1)
 # The forms of split in each pair are written alike, so one may be mistaken for the other.
@@ -92,7 +92,8 @@ def peers_of(own: Spelling) -> Iterator[tuple[str, Peer]]:
     for other in all_spellings(_BEST_KNOWN):
         if other is not own and (other.kind, other.placement) == (own.kind, own.placement):
             peer = Peer(other)
-            yield other.dialect if other.name == own.name or other.index_name else peer.label, peer
+            needs_name = other.name != own.name and not other.index_name
+            yield (peer.label if needs_name else other.dialect), peer
 
 
 def readings(op: Op, shape: Dims | None, dialect: Dialect) -> Iterator[tuple[str, Op | NoAnswer]]:
@@ -120,9 +121,8 @@ def read_by(dialect: str, op: Op, shape: Dims | None) -> Op | NoAnswer:
     twin = dialect_named(dialect).spellings.get(op.name)
     if twin is not None and [param.name for param in list_params(twin.constructor)] == [*op.args]:
         return ask(twin.constructor, **op.args)
-    for _, reading in readings(op, shape, dialect_named(dialect)):
-        return reading
-    return no_such_op()
+    _, reading = next(readings(op, shape, dialect_named(dialect)), ("", no_such_op()))
+    return reading
 
 
 def no_such_op() -> NoPlace:

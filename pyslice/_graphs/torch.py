@@ -117,7 +117,7 @@ def _arguments(node: FxNode, name: str) -> Args:
 
 
 class _ArgumentReader:
-    """Turns the arguments of one node into numbers and terms.
+    """A reader that turns the arguments of one node into numbers and terms.
 
     It follows the graph's own arithmetic where it can. A SymInt's expression would be less exact,
     since PyTorch simplifies it on the assumption that every length is at least 2.

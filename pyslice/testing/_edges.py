@@ -117,7 +117,7 @@ def _has_junk(entry: Entry) -> bool:
 
 def _mark_edges(entry: Entry, spelling: Spelling) -> Iterator[str]:
     if entry.kind is not None:
-        yield entry.kind.removesuffix("_mask").replace("_", " ").replace("shrink axis", "shrink")
+        yield {sk.ELLIPSIS: "ellipsis", sk.NEW_AXIS: "new axis", sk.SHRINK: "shrink"}[entry.kind]
     elif sk.DECREASE in spelling.marks:
         yield from entry.marks
 
@@ -177,7 +177,10 @@ def _size_edges(entry: Entry, length: int) -> Iterator[str]:
 
 
 def _step_edges(step: int, length: int) -> Iterator[str]:
-    yield f"step = {step}" if abs(step) == 1 else "step > 1" if step > 0 else "step < -1"
+    if abs(step) == 1:
+        yield f"step = {step}"
+    else:
+        yield "step > 1" if step > 0 else "step < -1"
     if abs(step) > max(length, 1):
         yield "step longer than the axis"
     yield from (f"step {width}" for width in _widths(step))
@@ -186,7 +189,8 @@ def _step_edges(step: int, length: int) -> Iterator[str]:
 def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[str]:
     length = sketch.shape[axis] if sketch.shape else 1
     sizes = [plan.counts[axis] for plan in plans] if sketch.shape else [1]
-    yield sketch.split_form
+    form, values = sketch.split_form, sketch.split_values
+    yield form
     yield from _holding(
         no_pieces=not sizes,
         one_piece=len(sizes) == 1,
@@ -196,24 +200,20 @@ def _split_edges(sketch: Sketch, plans: Sequence[Plan], axis: int) -> Iterator[s
         uneven_pieces=len(set(sizes)) > 1,
         overlapping_pieces=sum(sizes) > length,
         dropped_tail=sum(sizes) < length,
-        fewer_pieces_than_the_count=sketch.split_form == sk.COUNT
-        and len(sizes) < sketch.split_values[0],
-        count_that_does_not_divide=sketch.split_form == sk.COUNT
-        and length % sketch.split_values[0],
-        size_longer_than_the_axis=sketch.split_form == sk.SIZE and sketch.split_values[0] > length,
+        fewer_pieces_than_the_count=form == sk.COUNT and len(sizes) < values[0],
+        count_that_does_not_divide=form == sk.COUNT and length % values[0] != 0,
+        size_longer_than_the_axis=form == sk.SIZE and values[0] > length,
     )
-    if sketch.split_form == sk.SIZES and -1 in sketch.split_values:
+    if form == sk.SIZES and -1 in values:
         yield "size = -1"
-    if sketch.split_form == sk.INDICES:
-        yield from (f"index {at}" for index in sketch.split_values for at in _places(index, length))
+    if form == sk.INDICES:
+        yield from (f"index {at}" for index in values for at in _places(index, length))
 
 
 WIDTHS = (4, 8, 16, 32, 64, 128, 256)
 SMALL_STEPS = (1, -1, 2, -2, 3, -3, 4, -4)
-ANOTHER_DTYPE, ANOTHER_SHAPE = REPEATS = (
-    "same arguments, another dtype",
-    "same arguments, another shape",
-)
+ANOTHER_DTYPE, ANOTHER_SHAPE = "same arguments, another dtype", "same arguments, another shape"
+REPEATS = (ANOTHER_DTYPE, ANOTHER_SHAPE)
 _NEAR_WIDTHS = {
     width + by: f"{where} a width"
     for width in WIDTHS
@@ -222,12 +222,9 @@ _NEAR_WIDTHS = {
 _POWERS = (15, 16, 20, 24, 31, 32)
 _LONG_RUN = 16
 _MANY_PIECES = (32, 256)
-_WHOLE_TILES, _TILE_CORNER = _TILES = ("whole tiles", "tile with a corner")
-_BETWEEN_PACKS, _INSIDE_A_PACK = _PACKS = (
-    "channels cut between packs",
-    "channels cut inside a pack",
-)
-_MERGING, _NEARLY_MERGING = _MERGES = ("axes that merge", "axes that nearly merge")
+_WHOLE_TILES, _TILE_CORNER = "whole tiles", "tile with a corner"
+_BETWEEN_PACKS, _INSIDE_A_PACK = "channels cut between packs", "channels cut inside a pack"
+_MERGING, _NEARLY_MERGING = "axes that merge", "axes that nearly merge"
 
 
 def _step_class(item_size: int, step: int) -> str:
@@ -253,9 +250,7 @@ MOVE_CLASSES = frozenset(
         *(f"{name} {where}" for name in ("count", "offset") for where in _NEAR_WIDTHS.values()),
         *(f"pixels of {channels}" for channels in (2, 3, 4)),
         *(f"over {count} pieces" for count in _MANY_PIECES),
-        *_TILES,
-        *_PACKS,
-        *_MERGES,
+        *(_WHOLE_TILES, _TILE_CORNER, _BETWEEN_PACKS, _INSIDE_A_PACK, _MERGING, _NEARLY_MERGING),
         *(f"{layout} input" for layout in LAYOUTS if layout != CONTIGUOUS),
         *(_step_class(size, step) for size in (1, 2, 4, 8, 16) for step in SMALL_STEPS),
         *_size_classes(size=2**33, count=2**33, offset=2**33, rows=2**33),

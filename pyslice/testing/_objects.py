@@ -235,14 +235,13 @@ class Failure:
 
     def __getstate__(self) -> _State:
         failed = self._failed
+        exception = None if failed.exception is None else portable(failed.exception)
         return {
             "version": _REPORT_VERSION,
             "case": self.case,
             "aspect": failed.aspect,
             "problem": failed.problem,
-            "exception": failed.exception
-            if failed.exception is None
-            else portable(failed.exception),
+            "exception": exception,
             "kind": failed.kind,
             "inputs": failed.inputs,
             "input_shape": failed.input_shape,

@@ -167,7 +167,8 @@ class Spelling:
         if self.names_axes:
             return [e.axis % rank if -rank <= e.axis < rank else None for e in entries]
         skipped = max(rank - sum(entry.meets_axis for entry in entries), 0)
-        axis, axes = 0, list[int | None]()
+        axes: list[int | None] = []
+        axis = 0
         for entry in entries:
             axes.append(axis if entry.meets_axis and axis < rank else None)
             if entry.kind == sk.ELLIPSIS:

@@ -109,7 +109,8 @@ def _checks_another_axis(use: Use) -> Condition:
         return False
     own = {each.place for each in use.met if each.axis == each.place}
     if use.rank is None:
-        own = set(range(len(list(itertools.takewhile(lambda e: e.meets_axis, use.entries)))))
+        leading = list(itertools.takewhile(lambda entry: entry.meets_axis, use.entries))
+        own = set(range(len(leading)))
     too_far = []
     for place, entry in enumerate(use.entries[: use.rank]):
         if place not in own and sk.NEW_AXIS not in entry.marks:

@@ -88,5 +88,7 @@ def positions(taken: Taken, ruler: Ruler) -> str:
 
 def elements(taken: Taken, ruler: Ruler) -> str:
     """Return the `positions` with their noun, as in "elements 1, 2"."""
-    noun = {0: "", 1: "element "}.get(taken.size, "elements ")
-    return noun + positions(taken, ruler)
+    text = positions(taken, ruler)
+    if taken.size == 0:
+        return text
+    return f"element {text}" if taken.size == 1 else f"elements {text}"

@@ -92,6 +92,7 @@ class SliceStep(SliceTrace):
         masks = {name: bits for name, bits in all_masks.items() if bits >> at & 1}
         if not masks:
             return Written(values)
+        # A value is ignored if neither of two others in its place changes the spec.
         ignored = {
             name
             for name in values
@@ -102,9 +103,8 @@ class SliceStep(SliceTrace):
         is_take = self.spec.entries[at].kind == EntryKind.TAKE
         hides_start = is_take and self.spelling.name_of(Role.START) in ignored
         for name, bits in masks.items():
-            if self._is_same_with(name, bits ^ (1 << at)) and not (
-                hides_start and name == sk.BEGIN
-            ):
+            has_had_effect = hides_start and name == sk.BEGIN
+            if not has_had_effect and self._is_same_with(name, bits ^ (1 << at)):
                 ignored.add(name)
         return Written(values, tuple(masks), frozenset(ignored))
 

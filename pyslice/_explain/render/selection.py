@@ -125,7 +125,7 @@ def _draw(lines: Lines, with_grid: bool) -> Html:
             y += CELL + 6
     sizes = [(line.taken.size, line.ruler.length) for line in axes if line.taken is not None]
     leaves_some = any(size < length for size, length in sizes)
-    if with_grid and len(sizes) == len(axes) > 1 and leaves_some:
+    if with_grid and len(axes) > 1 and len(sizes) == len(axes) and leaves_some:
         _grid(canvas, axes, round(canvas.width) + 24)
     return canvas.svg("The elements that are taken from each axis")
 

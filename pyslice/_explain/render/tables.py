@@ -193,7 +193,7 @@ def _clamps_of_row(row: Row) -> list[str]:
     if not is_an_end or not is_known or end == entry.rule.stop:
         return _clamps(axis)
     meaning = "the far end" if entry.rule.stop is None else "the length"
-    return [*_clamps(axis, sides=1), f"{words.number(end)} means {meaning}"]
+    return [*_clamps(axis, with_stop=False), f"{words.number(end)} means {meaning}"]
 
 
 def _refusal(axis: TracedAxis) -> str:
@@ -221,8 +221,9 @@ def _bounds(axis: TracedAxis) -> Iterator[tuple[int, int]]:
 
 
 def _moved(axis: TracedAxis, side: int, before: str, after: object) -> str:
-    bound = "" if axis.rule.is_sized else ("start ", "end ")[side]
-    return f"{bound}{before} -> {after}"
+    if axis.rule.is_sized:
+        return f"{before} -> {after}"
+    return f"{'start' if side == 0 else 'end'} {before} -> {after}"
 
 
 def _shows_wrap(axis: TracedAxis, value: int) -> bool:
@@ -244,10 +245,10 @@ def _wraps(axis: TracedAxis) -> list[str]:
     return found
 
 
-def _clamps(axis: TracedAxis, sides: int = 2) -> list[str]:
+def _clamps(axis: TracedAxis, *, with_stop: bool = True) -> list[str]:
     if not axis.rule.is_known:
         return []
-    texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side < sides)
+    texts = (_clamp(axis, side, value) for side, value in _bounds(axis) if side == 0 or with_stop)
     return [text for text in texts if text]
 
 

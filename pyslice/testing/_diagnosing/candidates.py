@@ -46,9 +46,11 @@ def _without_axis(spelling: Spelling, sketch: Sketch, axis: int, met: list[int |
     rank = len(sketch.shape)
 
     def renumbered(entry: Entry) -> Entry:
-        if entry.axis >= 0:
-            return entry._replace(axis=entry.axis - (entry.axis > axis))
-        return entry._replace(axis=entry.axis + (entry.axis + rank < axis))
+        if entry.axis > axis:  # It counts from the start, and lies behind the axis that goes.
+            return entry._replace(axis=entry.axis - 1)
+        if entry.axis + rank < axis:  # It counts from the end, and lies in front of that axis.
+            return entry._replace(axis=entry.axis + 1)
+        return entry
 
     kept = (entry for entry, its in zip(sketch.entries, met, strict=True) if its != axis)
     entries = tuple(map(renumbered, kept) if spelling.names_axes else kept)
@@ -137,7 +139,8 @@ def _plain_spans(case: ResolvedCase) -> tuple[tuple[AxisSpan, ...], int] | None:
         return None
     if not spelling.fields and spelling.kind != OpKind.FLIP:
         return None
-    return spans_of(case.plans[0]), next(iter(spelling.axes_met(case.sketch)), 0) or 0
+    axes = spelling.axes_met(case.sketch)
+    return spans_of(case.plans[0]), axes[0] if axes and axes[0] is not None else 0
 
 
 def _span_knobs(case: ResolvedCase, limits: CaseLimits) -> Iterator[Knob]:
@@ -173,8 +176,9 @@ def _split_knobs(case: ResolvedCase) -> Iterator[Knob]:
             sk.INDICES: tuple(ends),
             sk.COUNT: (len(sizes),),
             sk.SIZE: sizes[:1],
+            sk.LENGTH: (len(sizes),),
+            sk.UNSAID: (),
         }
-        said |= {sk.LENGTH: (len(sizes),), sk.UNSAID: ()}
         return sketch.with_length(axis, sum(sizes))._replace(split_values=said[form])
 
     def with_size(place: int, size: int) -> Sketch:

@@ -58,9 +58,11 @@ def fitting_readings(
             score = explained - _WEIGHT_OF_A_PASS * _contradictions(reading, passed, explained)
             scored.append((score, explained, reading))
     best = max((score for score, _, _ in scored), default=0)
-    fitting = [(explained, reading) for score, explained, reading in scored if score == best > 0]
+    if best <= 0:
+        return []
+    fitting = [(explained, reading) for score, explained, reading in scored if score == best]
     # A reading says more than a symptom does, unless the symptom fits far more failures.
-    if fitting and 2 * fitting[0][0] < _count_alike(smallest, failures):
+    if 2 * fitting[0][0] < _count_alike(smallest, failures):
         return []
     return [reading for _, reading in fitting]
 
@@ -104,7 +106,8 @@ def _contradictions(reading: Misreading, passed: Sequence[ResolvedCase], enough:
     """Count the passing cases that the reading would fail, until they outweigh `enough`."""
     count = 0
     for case in passed:
-        count += misleads(reading, case)
+        if misleads(reading, case):
+            count += 1
         if count * _WEIGHT_OF_A_PASS > enough:
             break
     return count

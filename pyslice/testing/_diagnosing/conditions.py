@@ -67,12 +67,10 @@ def _plan_features(plan: Plan, item_size: int) -> Features:
 
 
 class Conditions(NamedTuple):
-    """Some features, each with its least value, and the share of the cases meeting them that
-    failed.
-    """
+    """What a case must have for a defect to show."""
 
-    least: tuple[tuple[str, int], ...]
-    precision: float
+    least: tuple[tuple[str, int], ...]  # Each pair is a feature and its least value.
+    precision: float  # This share of the cases that meet the conditions failed.
 
     def hold(self, features: Features) -> bool:
         return all(features.get(name, 0) >= value for name, value in self.least)

@@ -14,7 +14,7 @@ from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES, Options
 from pyslice.testing._values import SMALL_SIZE, dtype_name
 
-# The positional parameters of each role's function.
+# These are the positional parameters of each role's function.
 _POSITIONAL = {
     "kernel": "x",
     "grad": "dy, shape",
@@ -86,7 +86,8 @@ def _patterns(
         return
     passing = Counter(edge for case in passed for edge in case.edges)
     common = frozenset.intersection(*(case.edges for case in failed))
-    for edge in sorted(common, key=lambda edge: (passing[edge], edge))[:1]:
+    if common:
+        edge = min(common, key=lambda edge: (passing[edge], edge))
         # A class says little if most of its cases pass, or if nearly every case is in it.
         if passing[edge] <= min(4 * len(failed), len(passed) // 2):
             share = f"{len(failed)} of its {len(failed) + passing[edge]} cases"

@@ -60,8 +60,11 @@ def _order(failure: FailedCall) -> tuple[int, ...]:
 
 def _is_sharp(defect: Defect) -> bool:
     """Return whether a misreading, or a few conditions, tell the failures from the passes."""
-    simple = (len(each.least) <= 3 and each.precision > _SHARP for _, each in defect.conditions[:1])
-    return defect.reading is not None or (all(simple) and len(defect.failures) >= _LEAST_SUPPORT)
+    if defect.reading is not None:
+        return True
+    _, first = defect.conditions[0]
+    is_simple = len(first.least) <= 3 and first.precision > _SHARP
+    return is_simple and len(defect.failures) >= _LEAST_SUPPORT
 
 
 def _has_own_cause(defect: Defect) -> bool:
@@ -85,6 +88,8 @@ def _is_same_complaint(old: Defect, new: Defect) -> bool:
 
 
 class Sorter:
+    """A sorter of one run's failures, which runs more cases to tell the defects apart."""
+
     def __init__(
         self, passed: Sequence[ResolvedCase], subject: Subject, shrinker: Shrinker
     ) -> None:

@@ -243,7 +243,9 @@ _SKETCH_CHANGES: dict[str, Callable[[Sketch], Sketch]] = {
         lambda axes, rank: sorted(axis % (rank or 1) for axis in axes)
     ),
     "the sign of an axis was ignored": _with_axes(lambda axes, _: map(abs, axes)),
-    "a negative axis is off by one": _with_axes(lambda axes, _: [a - (a < 0) for a in axes]),
+    "a negative axis is off by one": _with_axes(
+        lambda axes, _: [axis - 1 if axis < 0 else axis for axis in axes]
+    ),
     "only the first entry was applied": lambda s: s._replace(entries=s.entries[:1]),
     "only the last entry was applied": lambda s: s._replace(entries=s.entries[-1:]),
     "offset was ignored": lambda s: s._replace(options=s.options - {sk.OFFSET}),
@@ -268,6 +270,7 @@ def _masks_by_axis(spelling: Spelling) -> Callable[[Sketch], Sketch]:
     return changed
 
 
+# Each row has a text, a form of split, the form that it is taken for, and an op with that form.
 _SPLIT_CHANGES = (
     ("the count was read as a size", sk.COUNT, sk.SIZE, "torch", "Split"),
     ("the size was read as a count", sk.SIZE, sk.COUNT, "numpy", "ArraySplit"),

@@ -43,9 +43,9 @@ def _wrong(failure: FailedCall) -> Wrong | None:
         return None
     got = found.got
     is_unwritten = not got.dtype.hasobject and set(got.tobytes()) <= {0, POISON}
-    facts = got.itemsize, is_unwritten
     if failure.aspect in ("result", "extreme values"):
-        return Wrong(case.plans[failure.evidence.piece], found.positions, found.total, *facts)
+        plan = case.plans[failure.evidence.piece]
+        return Wrong(plan, found.positions, found.total, got.itemsize, is_unwritten)
     if found.shape != case.shape or case.is_sparse:
         return None
     # A gradient or an update has the input's shape, so its wrong places are sliced like the input.
@@ -54,7 +54,7 @@ def _wrong(failure: FailedCall) -> Wrong | None:
     for plan in case.plans:
         if len(positions := np.flatnonzero(plan(is_wrong.reshape(case.shape)))):
             total = found.total if found.total > len(found.positions) else len(positions)
-            return Wrong(plan, positions, total, *facts)
+            return Wrong(plan, positions, total, got.itemsize, is_unwritten)
     return None
 
 
@@ -176,7 +176,8 @@ def _tail_text(tails: list[tuple[int, int]], size: int, is_unwritten: bool) -> s
     widths = Counter(
         w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 and n < w
     )
-    for width, count in widths.most_common(1):
+    if widths:
+        width, count = widths.most_common(1)[0]
         if count > _MAJORITY * len(tails) and (is_unwritten or width > 2):
             return (
                 f"a lost tail: the end of a run is wrong where its length is no multiple of {width}"

@@ -40,9 +40,14 @@ def complexity(sketch: Sketch) -> tuple[int, ...]:
         len(sketch.entries) + len(sketch.split_values),
         sum(sketch.shape),
         sum(len(entry.marks) for entry in sketch.entries) + len(sketch.options),
-        sum(2 * abs(entry.axis) + (entry.axis < 0) for entry in sketch.entries),
-        sum(2 * abs(value) + (value < 0) for value in values),
+        sum(_difficulty(entry.axis) for entry in sketch.entries),
+        sum(map(_difficulty, values)),
     )
+
+
+def _difficulty(value: int) -> int:
+    """Return a number that grows in the order 0, 1, -1, 2, -2 and so on."""
+    return 2 * value if value >= 0 else 1 - 2 * value
 
 
 class Signature(NamedTuple):

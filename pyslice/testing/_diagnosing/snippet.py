@@ -129,8 +129,8 @@ def _shapes(failure: FailedCall, name: str) -> list[str]:
     if failure.aspect == "shape":
         read = "[tuple(piece) for piece in got]" if case.is_split else "tuple(got)"
         return [*lines, f"assert {read} == op.shape({case.shape})"]
-    wrap = "{}" if case.is_split else "[{}]"
-    pairs = f"{wrap.format('got')}, {wrap.format(f'op.shape({case.shape})')}"
+    right = f"op.shape({case.shape})"
+    pairs = f"got, {right}" if case.is_split else f"[got], [{right}]"
     return [
         *lines,
         f"for dims, right in zip({pairs}, strict=True):",

@@ -7,6 +7,6 @@ the limits.
 - Cases about arguments (`argument_cases.py`) are small. They come from systematic sweeps
   (`sweeps.py`) and from a random `Drawer` (`drawing.py`).
 - Cases about moving data (`move_cases.py`) aim at the paths of a tuned kernel. Each comes from a
-  `Pattern` of `Span`s (`spans.py`), which is the same for every op. `tuned.py` has families of
+  `Pattern` of `AxisSpan`s (`spans.py`), which is the same for every op. `tuned.py` has families of
   small patterns, and `large.py` the large ones.
 """

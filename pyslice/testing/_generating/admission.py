@@ -22,7 +22,9 @@ _MAX_COUNT = 512  # A drawn split asks for at most this many pieces by a count.
 def is_drawable(sketch: Sketch, limits: CaseLimits) -> bool:
     """Return whether a sketch meets the limits that can be tested without planning it."""
     bound, shape = 2 ** (limits.index_bits - 1), sketch.shape
-    values = [*shape, *sketch.split_values, *(v for entry in sketch.entries for v in entry[:4])]
+    values = [*shape, *sketch.split_values]
+    for entry in sketch.entries:
+        values += (entry.axis, entry.start, entry.stop, entry.step)
     return (
         limits.min_rank <= len(shape) <= limits.top_rank
         and math.prod(length or 1 for length in shape) <= limits.max_size
@@ -42,9 +44,8 @@ def has_too_many_pieces(sketch: Sketch, most_counted: int) -> bool:
         return sketch.split_values[0] > most_counted
     if form in (sk.SIZES, sk.INDICES) or not -rank <= axis < rank:
         return False
-    return sketch.shape[axis] > SMALL_SIZE * max(
-        sketch.split_values[0] if form == sk.SIZE else 1, 1
-    )
+    piece_size = max(sketch.split_values[0], 1) if form == sk.SIZE else 1
+    return sketch.shape[axis] > SMALL_SIZE * piece_size
 
 
 def is_within(case: ResolvedCase, limits: CaseLimits) -> bool:
@@ -90,7 +91,9 @@ def _is_in_bounds(spelling: Spelling, sketch: Sketch) -> bool:
             if not 0 <= entry.stop <= length:
                 return False
             ordered = [0, entry.start, length - 1]
-        elif entry.marks & {sk.BEGIN, sk.END} and not all(0 <= v <= length for v in entry[1:3]):
+        elif entry.marks & {sk.BEGIN, sk.END} and not all(
+            0 <= v <= length for v in (entry.start, entry.stop)
+        ):
             return False  # Even a number that a mask hides must be in bounds.
         else:
             ordered = _in_order(entry, length, spelling.takes_sizes or sk.OFFSET in sketch.options)
@@ -101,7 +104,7 @@ def _is_in_bounds(spelling: Spelling, sketch: Sketch) -> bool:
 
 def _in_order(entry: Entry, length: int, is_relative: bool) -> list[int]:
     """Return numbers that ascend exactly if the entry needs neither wrapping nor clamping."""
-    last = length - (entry.step < 0)
+    last = length - 1 if entry.step < 0 else length
     first, final = (0, last) if entry.step > 0 else (last, 0)
     start = first if sk.BEGIN in entry.marks else entry.start
     stop = start + entry.stop if is_relative else entry.stop
@@ -115,11 +118,11 @@ def _has_multiples(case: ResolvedCase, multiples: tuple[int, ...]) -> bool:
     rows = [case.shape, *(plan.counts for plan in case.plans)]
     if spelling.kind != OpKind.FLIP:  # A flip has no start to choose.
         rows += [plan.starts for plan in case.plans]
-    # An empty range has lost its start in the plan.
+    if any(n % multiple for row in rows for n, multiple in zip(row, multiples, strict=True)):
+        return False
+    # An empty range has lost its start in the plan, so the written starts are tested too.
     written = entries_on_axes(spelling, case.sketch)
-    return not any(
-        value % multiple for row in rows for value, multiple in zip(row, multiples, strict=True)
-    ) and not any(e.start % multiples[a] for e, a in written if abs(e.start) < case.shape[a])
+    return not any(e.start % multiples[a] for e, a in written if abs(e.start) < case.shape[a])
 
 
 def admit(
@@ -152,7 +155,7 @@ def conformed(spelling: Spelling, sketch: Sketch, limits: CaseLimits) -> Sketch:
                 entry = _in_bounds(spelling, entry, length)
                 if sketch.split_form == sk.INDICES:
                     values = tuple(sorted(_clamped(value, length) for value in values))
-            start, stop = (_scaled(bound, length, multiple) for bound in entry[1:3])
+            start, stop = (_scaled(bound, length, multiple) for bound in (entry.start, entry.stop))
             keeps_stop = spelling.takes_sizes and entry.stop == -1
             entry = entry._replace(start=start, stop=-1 if keeps_stop else stop)
             if sketch.split_form != sk.COUNT:
@@ -178,6 +181,7 @@ def _in_bounds(spelling: Spelling, entry: Entry, length: int) -> Entry:
         return entry._replace(start=start, stop=min(stop, length - start))
     if spelling.kind == OpKind.SELECT or entry.kind == sk.SHRINK:
         return entry._replace(start=start, stop=stop)
-    low, high = sorted(min(bound, length - (entry.step < 0)) for bound in (start, stop))
+    last = length - 1 if entry.step < 0 else length
+    low, high = sorted((min(start, last), min(stop, last)))
     start, stop = (low, high) if entry.step > 0 else (high, low)
     return entry._replace(start=start, stop=stop)

@@ -103,7 +103,7 @@ def systematic(
         bases = sound[:: max(len(sound) // _BASES, 1)]
         far = far_values(limits.index_bits)
         invalid = (each for case in bases for each in invalid_sketches(spelling, case.sketch, far))
-        found[:0] = _admitted(constructor, dict.fromkeys(invalid), limits, False)
+        found = [*_admitted(constructor, dict.fromkeys(invalid), limits, valid=False), *found]
     reached: set[object] = set()
     leading, others = list[ResolvedCase](), list[ResolvedCase]()
     for case in dict.fromkeys(found):

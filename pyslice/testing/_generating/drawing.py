@@ -72,7 +72,7 @@ class Drawer:
         spelling = self.spelling
         options = frozenset(option for option in spelling.options if self._wants(source, option))
         needs_axis = spelling.placement == "single" and spelling.kind != OpKind.UNSQUEEZE
-        least = min(max(self.limits.min_rank, needs_axis), self.limits.top_rank)
+        least = min(max(self.limits.min_rank, 1 if needs_axis else 0), self.limits.top_rank)
         axes = source.several(lambda s: self._axis(s, options), least, self.limits.top_rank)
         sketch = Sketch(tuple(axis.length for axis in axes), options=options)
         if spelling.kind == OpKind.UNSQUEEZE:
@@ -82,11 +82,9 @@ class Drawer:
         if spelling.placement == "every":
             return sketch._replace(entries=tuple(axis.entry for axis in axes))
         sketch = sketch._replace(entries=self._named(axes, sk.NO_AXES in options))
-        return (
-            self._split(source, sketch)
-            if spelling.kind == OpKind.SPLIT and axes
-            else self._least_split(sketch)
-        )
+        if spelling.kind != OpKind.SPLIT:
+            return sketch
+        return self._split(source, sketch) if axes else self._split_of_scalar(sketch)
 
     def _wants(self, source: Source, option: str) -> bool:
         if option in sk.STRAY_BITS:
@@ -114,9 +112,7 @@ class Drawer:
         return _Axis(length, entry, skipped, negative=source.chance(35), order=source.integer(0, 3))
 
     def _named(self, axes: list[_Axis], leading: bool) -> tuple[Entry, ...]:
-        """Return the entries of an op that names its axes. With `leading`, take only the first
-        axes.
-        """
+        """Return the entries of an op that names its axes. With `leading`, none skips an axis."""
         numbered = list(enumerate(axes))
         if leading:
             chosen = list(itertools.takewhile(lambda pair: not pair[1].skipped, numbered))
@@ -224,10 +220,8 @@ class Drawer:
         is_negative = start < length and source.chance(40)
         return Entry(0, start - length if is_negative else start, size)
 
-    def _least_split(self, sketch: Sketch) -> Sketch:
-        """Give a split of a scalar the simplest arguments. Any other op's sketch is left alone."""
-        if self.spelling.kind != OpKind.SPLIT:
-            return sketch
+    def _split_of_scalar(self, sketch: Sketch) -> Sketch:
+        """Give a split of a scalar the simplest arguments."""
         form = self.spelling.split_forms[0]
         return sketch._replace(
             entries=(Entry(),), split_form=form, split_values=() if form == sk.UNSAID else (1,)
@@ -250,10 +244,11 @@ class Drawer:
             values = sorted(values) if source.chance(50) else values
         elif form in (sk.COUNT, sk.SIZE):
             values = [source.integer(1, 6)]
-            length = length * values[0] + (
-                source.integer(0, values[0] - 1) if source.chance(40) else 0
-            )
-            length = source.integer(1, values[0]) if source.chance(10) else length
+            length *= values[0]
+            if source.chance(40):
+                length += source.integer(0, values[0] - 1)
+            if source.chance(10):
+                length = source.integer(1, values[0])
         return sketch.with_length(axis, length)._replace(
             split_form=form, split_values=tuple(values)
         )

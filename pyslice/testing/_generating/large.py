@@ -54,11 +54,8 @@ def _planes(n: int, step: int) -> Spans:
 
 
 def _image(n: int, step: int) -> Spans:
-    return (
-        AxisSpan(n, 1, 1),
-        AxisSpan(n + 4, abs(step), 2, 1),
-        AxisSpan(3, -1 if step < 0 else 1),
-    ), 1
+    channels = AxisSpan(3, -1 if step < 0 else 1)
+    return (AxisSpan(n, 1, 1), AxisSpan(n + 4, abs(step), 2, 1), channels), 1
 
 
 def _few_blocks(n: int, step: int) -> Spans:
@@ -163,7 +160,8 @@ def large(spelling: Spelling, limits: CaseLimits, source: Source) -> Iterator[Dr
     """
     stretch = Stretcher(spelling, limits, source).pattern
     groups = by_item_size(limits.dtypes)
-    groups = (groups * 4)[: max(len(groups), 4)]
+    if len(groups) < 4:  # The item sizes are repeated, to make four rounds.
+        groups = (groups * 4)[:4]
     forms, far_forms = itertools.cycle(_FILLED), itertools.cycle(_FAR)
     for number, group in enumerate(groups):
         top: list[tuple[Form, int]] = [(_long, 1), (next(forms), 1), (_long, -1), (next(forms), 2)]

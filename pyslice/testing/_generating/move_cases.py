@@ -83,7 +83,9 @@ class _Systematic:
             for series in brief
         }
         self.classes = frozenset().union(*reached.values())
-        self._leading, left = list[Series](), self.classes
+        # The series that reaches the most classes that are left goes next, until none are.
+        self._leading: list[Series] = []
+        left = self.classes
         while left:
             self._leading.append(max(reached, key=lambda series: len(reached[series] & left)))
             left -= reached[self._leading[-1]]
@@ -205,7 +207,7 @@ def _other_arguments(case: ResolvedCase) -> Iterator[Sketch]:
 
 
 def _repeats(first: ResolvedCase, limits: CaseLimits) -> Series:
-    """Return `first` and its variations, which must be series in this order."""
+    """Return `first` and its variations, which must be run in this order."""
 
     def vary(sketch: Sketch, dtype: DType, layout: str, *notes: str) -> ResolvedCase | None:
         return admit(first.constructor, sketch, limits, dtype, layout, notes)

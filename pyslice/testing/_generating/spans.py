@@ -22,7 +22,7 @@ _MOST_PIECES = 300
 class AxisSpan(NamedTuple):
     """What is taken from one axis, and how many elements are left in front of it and behind it.
 
-    For example, `Span(3, 2, lead=1, trail=4)` takes elements 1, 3 and 5 of 10. A negative step
+    For example, `AxisSpan(3, 2, lead=1, trail=4)` takes elements 1, 3 and 5 of 10. A negative step
     takes the same elements in reverse.
     """
 
@@ -106,11 +106,14 @@ def _within_ranks(
     spelling: Spelling, limits: CaseLimits, spans: tuple[AxisSpan, ...], axis: int
 ) -> tuple[tuple[AxisSpan, ...], int]:
     """Drop the shortest axes, or add leading ones, until the rank is within the limits."""
-    added = spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
+    # A squeeze's input and an unsqueeze's result have one more axis than the spans.
+    added = 1 if spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE) else 0
     while len(spans) > max(limits.top_rank - added, 1):
         others = (place for place in range(len(spans)) if place != axis)
         least = min(others, key=lambda place: spans[place].length)
-        spans, axis = spliced(spans, least), axis - (least < axis)
+        spans = spliced(spans, least)
+        if least < axis:
+            axis -= 1
     missing = max(limits.min_rank - len(spans), 0)
     return (AxisSpan(1),) * missing + spans, axis + missing
 
@@ -231,7 +234,8 @@ def merged(outer: AxisSpan, inner: AxisSpan) -> AxisSpan | None:
     pitch = outer.step * inner.length
     if outer.count > 1 and inner.count > 1 and pitch != inner.step * inner.count:
         return None
-    step = inner.step if inner.count > 1 else pitch if outer.count > 1 else 1
+    outer_step = pitch if outer.count > 1 else 1
+    step = inner.step if inner.count > 1 else outer_step
     lead = outer.lead * inner.length + inner.lead
     return AxisSpan(outer.count * inner.count, step, lead, outer.trail * inner.length + inner.trail)
 

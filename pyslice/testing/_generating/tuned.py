@@ -93,7 +93,7 @@ def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
     if width < 32 and source.chance(50):
         place = source.integer(0, 2)
         third = AxisSpan(source.choice((2, 3, width + 1)), lead=source.integer(0, 1))
-        return (*spans[:place], third, *spans[place:]), axis + (place <= axis)
+        return (*spans[:place], third, *spans[place:]), axis + 1 if place <= axis else axis
     return tuple(spans), axis
 
 

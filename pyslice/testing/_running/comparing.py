@@ -132,7 +132,8 @@ def compare_certainty(
 
 def _compare_data(right: Array, given: Array) -> Difference | None:
     # A string type's width is not part of its values.
-    if given.dtype != right.dtype and not (given.dtype.kind == right.dtype.kind in "US"):
+    are_strings = right.dtype.kind in "US" and given.dtype.kind == right.dtype.kind
+    if given.dtype != right.dtype and not are_strings:
         return Difference("dtype", f"the dtype is {given.dtype}, not {right.dtype}")
     found = mismatch_of(right, given)
     if found is None:

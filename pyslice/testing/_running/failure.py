@@ -25,9 +25,7 @@ class Trial(NamedTuple):
     variant: int = 0  # This picks one of the forms of the case's layout.
     placement: Placement = Placement()
     later_calls: int = 0  # The answer must still be right after this many more calls.
-    output_side: GuardedEnd | None = (
-        None  # `empty` guards this side, or by default the input's side.
-    )
+    output_side: GuardedEnd | None = None  # `empty` guards this side, or else the input's.
 
 
 class Evidence(NamedTuple):

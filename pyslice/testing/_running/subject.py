@@ -115,7 +115,7 @@ class Subject:
         self._child: Child[_Request, _Reply] | None = None
         self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
-        self._slowest = {False: 0.0, True: 0.0}
+        self._slowest = {False: 0.0, True: 0.0}  # The key says whether the case is large.
         self._needs_alignment = False
 
     def __enter__(self) -> Self:

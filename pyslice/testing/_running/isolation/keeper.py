@@ -47,7 +47,7 @@ def _reset_inherited_state() -> None:
     faulthandler.disable()
     # Linux pipes a core to its crash reporter under any limit but 1, which is too small for a file.
     most = resource.getrlimit(resource.RLIMIT_CORE)[1]
-    resource.setrlimit(resource.RLIMIT_CORE, (int(system.IS_LINUX and most != 0), most))
+    resource.setrlimit(resource.RLIMIT_CORE, (1 if system.IS_LINUX and most != 0 else 0, most))
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)

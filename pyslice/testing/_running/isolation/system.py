@@ -146,9 +146,8 @@ def fork_loses_threads() -> bool:
     """Return whether this process has other threads, or the system does not tell."""
     stop_openmp_pools()
     if _count_threads() > 1:
-        reap(
-            fork(lambda: None)
-        )  # A pool that can start again, such as OpenBLAS's, stops at a fork.
+        # A pool that can start again, such as OpenBLAS's, stops at a fork.
+        reap(fork(lambda: None))
     return _count_threads() != 1
 
 
