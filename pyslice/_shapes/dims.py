@@ -316,7 +316,7 @@ def as_dim(term: Term, ranges: Ranges) -> int | str | Dim:
     """Return a term as a shape would hold it: an integer, a bare name, or an expression."""
     if isinstance(term, int):
         return term
-    return algebra.sole_name(term) or dim_of_term(term, ranges)
+    return algebra.sole_name(term) or dim_of_term(term, ranges, least=0)
 
 
 def is_expression(dim: AnyDim) -> bool:

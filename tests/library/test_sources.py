@@ -74,6 +74,24 @@ def test_no_files_call_each_other_in_a_loop():
     assert find_loop(sources) == set()
 
 
+def test_each_folder_uses_only_those_below_it():
+    layers = [
+        "python",
+        "oracle",
+        "dialects",
+        "translate",
+        "symbolic",
+        "plan",
+        "move",
+        "kernels",
+        "platform",
+    ]
+    for module, used in find_uses(read_sources()).items():
+        own, *others = (each.split("/")[0] for each in (module, *used))
+        if own in layers:
+            assert not set(others) & set(layers[: layers.index(own)]), module
+
+
 @pytest.mark.parametrize(
     ("path", "addition"),
     [

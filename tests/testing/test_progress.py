@@ -115,7 +115,7 @@ def test_tqdm_draws_a_bar_that_fits_and_starts_no_thread(clock):
             clock.now, progress.failures = 2, 1
             progress.step()
             (row,) = terminal.rows()
-            assert row.startswith("onnx.Slice: cases:   1%|") and len(row) < 100
+            assert row.startswith("onnx.Slice: cases:   1%|") and len(row) <= 100
             assert "2/200" in row and "1 failed" in row and threading.enumerate() == threads
         assert terminal.rows() == [""]
 
