@@ -19,6 +19,7 @@ from pyslice._shapes.dims import (
     bounds,
     covering,
     dim_of_stages,
+    is_beyond_the_core,
     is_expression,
     make_range,
     read_shape,
@@ -65,7 +66,7 @@ def with_one_name_each(dims: Dims) -> Dims:
     The core sees no difference, and the lengths that it derives from such a range need no terms.
     """
     return tuple(
-        dim if staged_form(dim) else make_range(*bounds(dim), name=str(dim)) for dim in dims
+        make_range(*bounds(dim), name=str(dim)) if is_beyond_the_core(dim) else dim for dim in dims
     )
 
 

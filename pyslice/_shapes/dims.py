@@ -324,8 +324,13 @@ def is_expression(dim: AnyDim) -> bool:
     return type(dim) is Dim and (dim._staged is None or bool(dim._staged.stages))
 
 
+def is_beyond_the_core(dim: AnyDim) -> bool:
+    """Return whether only a term can say what a dim is, as for `past + seq`."""
+    return type(dim) is Dim and dim._staged is None
+
+
 def staged_form(dim: AnyDim) -> Staged | None:
-    """Return a dim as the core takes it, or None if only a term can say what it is."""
+    """Return a dim as the core takes it, or None if it is beyond the core."""
     if type(dim) is Dim:
         return dim._staged
     if isinstance(dim, int):
@@ -362,9 +367,10 @@ def after_stages(dim: Dim, staged: Staged, least: int) -> Dim:
 
 def ranges_of_names(dim: AnyDim) -> Ranges:
     """Return the range of each name that a dim depends on. An unnamed range has none."""
-    staged = staged_form(dim)
-    if staged is None:
-        return definition_of(cast(Dim, dim)).ranges
+    if not isinstance(dim, Dim):
+        return {dim: ANY_LENGTH} if isinstance(dim, str) else {}
+    if (staged := dim._staged) is None:
+        return definition_of(dim).ranges
     return {} if staged.name is None else {staged.name: staged.span}
 
 

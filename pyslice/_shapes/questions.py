@@ -31,9 +31,9 @@ from pyslice._shapes.differences import Side, difference
 from pyslice._shapes.dims import (
     Dims,
     PartialShape,
+    is_beyond_the_core,
     ranges_of_names,
     read_shape,
-    staged_form,
 )
 from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
 from pyslice._shapes.stages import is_among
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 
 def _needs_terms(dims: Dims, *ops: Op) -> bool:
     """Return whether some axis is beyond the core."""
-    return any(map(has_expressions, ops)) or not all(map(staged_form, dims))
+    return any(map(has_expressions, ops)) or any(map(is_beyond_the_core, dims))
 
 
 def _core_variables(op: Op, scope: Scope, viewer: Viewer, valid: Condition) -> dict[str, int]:
@@ -61,7 +61,7 @@ def _core_variables(op: Op, scope: Scope, viewer: Viewer, valid: Condition) -> d
     tied = viewer.cut_by_expressions | ranges_of(op).keys()
     variables: dict[str, int] = {}
     for axis, (dim, length) in enumerate(zip(scope.dims, scope.lengths, strict=True)):
-        if staged_form(dim) is None:
+        if is_beyond_the_core(dim):
             tied |= names_in(length)
         else:
             for name in ranges_of_names(dim) or names_in(length):
