@@ -86,11 +86,8 @@ def exact_shapes(op: Op, shape: object) -> list[Dims | None]:
     scope = read_scope(given.dims, op)
     viewer = Viewer(scope.given, shorten, guesses=True)
     results = ask(results_seen_by, viewer, op, scope)
-    if isinstance(results, CannotTell):
-        # Only the core takes an unknown step or axis, or constant ops that make terms too large.
-        is_unknown = results.code == "unknown_value"
-        if has_unknown(op) if is_unknown else not has_expressions(op):
-            return shapes_by_core(op, given)
+    if isinstance(results, CannotTell) and results.code == "unknown_value" and has_unknown(op):
+        return shapes_by_core(op, given)  # Only the core takes an unknown step or axis.
     by_terms, valid = answer_of(results)
     by_core = ask(shapes_by_core, op, given)
     if isinstance(by_core, CannotTell):

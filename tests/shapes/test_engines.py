@@ -128,12 +128,6 @@ def test_an_expression_can_bring_a_condition_on_another_axis(op, first):
         assert all_hold(conditions, {"k": k, "n": n}) == runs, (k, n, conditions)
 
 
-def test_the_core_takes_over_a_constant_op_with_too_many_pieces_for_terms():
-    shapes = ps.tf.Split(5000).shape((K + N,))
-    assert len(shapes) == 5000
-    assert shapes[-1][0].at(k=4000, n=11000) == len(np.split(np.arange(15000), 5000)[-1])
-
-
 def test_a_length_is_undefined_where_its_input_is():
     (piece,) = ps.tf.Split(4).shape((2 * N,))[1]
     for dim, lengths in [(N - 2, {2: 0, 5: 2, 0: None}), (piece, {2: 1, 6: 2, 1: None})]:
