@@ -17,7 +17,6 @@ from pyslice._shapes.scope import Scope, spelling
 from pyslice._shapes.views import (
     MAX_PIECES,
     Cut,
-    Tidy,
     View,
     Viewer,
     cuts_of,
@@ -84,12 +83,12 @@ def _code(error: SliceError, scope: Scope) -> str:
     return "no_valid_length" if depends and scope.ranges else error.code
 
 
-def results_of(op: Op, scope: Scope, tidy: Tidy = shorten) -> Results:
+def results_of(op: Op, scope: Scope) -> Results:
     """Return the shape of each result, and where the op is valid.
 
     This raises SliceError if the op is valid nowhere, or its number of pieces is not certain.
     """
-    return results_seen_by(Viewer(scope.given, tidy, guesses=True), op, scope)
+    return results_seen_by(Viewer(scope.given, shorten, guesses=True), op, scope)
 
 
 def results_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Results:

@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
 from pyslice._chains import Shape, has_expressions, has_split, has_unknown, require_known
@@ -35,12 +35,13 @@ from pyslice._shapes.dims import (
     ranges_of_names,
     read_shape,
 )
-from pyslice._shapes.scope import Sample, Scope, hidden, is_hidden, read_scope, spelling
+from pyslice._shapes.scope import Scope, hidden, is_hidden, read_scope, spelling
 from pyslice._shapes.stages import is_among
 from pyslice._shapes.views import Viewer
 from pyslice._stored import Reduced, reduce_record
 from pyslice._terms.algebra import Condition, Lengths, all_of, conjuncts, named, names_in, negate
 from pyslice._terms.expression import printable
+from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.solver import Budget, is_possible, smallest
 
@@ -220,7 +221,7 @@ def equivalent(
     """
     ops = (*_ops_of(a, "a"), *_ops_of(b, "b"))
     given = read_shape(shape)
-    if isinstance(a, Op) and isinstance(b, Op) and not _needs_terms((), a, b):
+    if isinstance(a, Op) and isinstance(b, Op) and not any(map(has_expressions, ops)):
         verdict = _verdict_by_core(a, b, given, refusals)
         # The core lets `2 * n` be odd. Its proofs hold all the same, but not its counterexamples.
         if verdict or not _needs_terms(given.dims or ()):
@@ -233,7 +234,7 @@ def equivalent(
         with within_budget():
             differ = difference(a, b, scope, refusals=refusals)
         if (values := smallest(differ, list(scope.ranges), budget)) is not None:
-            lengths = tuple([Sample(values, ()).value_of(n) or 0 for n in scope.lengths])
+            lengths = cast(Shape, tuple(map(Substitution(values).term, scope.lengths)))
             shown = tuple([item for item in values.items() if not is_hidden(item[0])])
             return Verdict(lengths, shown, _needs_terms(scope.dims, *ops))
     return Verdict(None)
