@@ -58,6 +58,7 @@ if _typing.TYPE_CHECKING:
     # isort: split
     from pyslice import testing as testing
     from pyslice._explain import Explanation
+    from pyslice._fusion.fused import Fused, fuse
     from pyslice._library import get_cmake_dir, get_include
     from pyslice._shapes.dims import Dim
     from pyslice._shapes.questions import Verdict, equivalent
@@ -70,6 +71,7 @@ __all__ = [
     "Chain",
     "Dim",
     "Explanation",
+    "Fused",
     "Op",
     "Plan",
     "SliceError",
@@ -77,6 +79,7 @@ __all__ = [
     "clear_cache",
     "equivalent",
     "from_dict",
+    "fuse",
     "get_cache_limit",
     "get_cmake_dir",
     "get_include",
@@ -105,8 +108,10 @@ _LAZY_MODULES = (*_constructors, "testing")
 _LAZY_NAMES = {
     "Dim": "_shapes.dims",
     "Explanation": "_explain",
+    "Fused": "_fusion.fused",
     "Verdict": "_shapes.questions",
     "equivalent": "_shapes.questions",
+    "fuse": "_fusion.fused",
     "get_cmake_dir": "_library",
     "get_include": "_library",
 }

@@ -52,5 +52,7 @@ int pyslice_py_init_tracing(PyObject *module);
 int pyslice_py_init_formulas(PyObject *module);
 int pyslice_py_init_expressions(PyObject *module);
 int pyslice_py_init_dlpack(PyObject *module);
+int pyslice_py_init_stand_ins(PyObject *module);
+int pyslice_py_init_fusion(PyObject *module);
 
 #endif

@@ -29,6 +29,13 @@
     DO(EXCEPTIONS_THAT_RAISE, "pyslice._arrays.arithmetic", "exceptions_that_raise")               \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
+    DO(STAND_IN, "pyslice._fusion.stand_in", "StandIn")                                            \
+    DO(CALL_ON_STAND_IN, "pyslice._fusion.stand_in", "call_op")                                    \
+    DO(UPDATE_STAND_IN, "pyslice._fusion.stand_in", "update")                                      \
+    DO(PROMOTE, "pyslice._fusion.operands", "promote")                                             \
+    DO(READ_RESULTS, "pyslice._fusion.results", "read_results")                                    \
+    DO(WRITE_RESULTS, "pyslice._fusion.results", "write_results")                                  \
+    DO(RUN_BY_NUMPY, "pyslice._fusion.replay", "run_by_numpy")                                     \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \
     DO(INFER_SHAPE, "pyslice._shapes.questions", "shape")                                          \
     DO(REQUIRES, "pyslice._shapes.questions", "requires")                                          \

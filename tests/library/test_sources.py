@@ -81,6 +81,7 @@ def test_each_folder_uses_only_those_below_it():
         "dialects",
         "translate",
         "symbolic",
+        "regions",
         "plan",
         "move",
         "kernels",

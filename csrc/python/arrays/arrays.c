@@ -98,7 +98,7 @@ PyArrayObject *pyslice_py_copy_view(PyArrayObject *array, const pyslice_plan *pl
     for (int axis = 0; axis < plan->rank; axis++) {
         bytes *= plan->shape[axis];
     }
-    const pyslice_py_move move = pyslice_py_begin_move(bytes, operation);
+    const pyslice_py_move move = pyslice_py_begin_move(bytes, pyslice_computes(operation));
     pyslice_move_as(&to, &from, operation);
     const int status = pyslice_py_report_cast(pyslice_py_end_move(move), PyArray_DESCR(copy),
                                               PyArray_DESCR(array));
@@ -114,7 +114,8 @@ unsigned pyslice_py_operate(PyArrayObject *target, PyArrayObject *source,
     pyslice_py_described from;
     pyslice_py_describe(target, &to);
     pyslice_py_describe(source, &from);
-    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(target), operation);
+    const pyslice_py_move move =
+        pyslice_py_begin_move(PyArray_NBYTES(target), pyslice_computes(operation));
     pyslice_move_as(&to.array, target == source ? &to.array : &from.array, operation);
     return pyslice_py_end_move(move);
 }

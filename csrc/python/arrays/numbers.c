@@ -65,8 +65,7 @@ bool pyslice_py_find_sum(PyArray_Descr *to, PyArray_Descr *from, pyslice_operati
     return to->type_num != NPY_BOOL && find_types(to, from, operation);
 }
 
-pyslice_py_move pyslice_py_begin_move(npy_intp bytes, pyslice_operation operation) {
-    const bool computes = pyslice_computes(operation);
+pyslice_py_move pyslice_py_begin_move(npy_intp bytes, bool computes) {
     PyThreadState *thread = bytes < PYSLICE_BRIEF_MOVE_BYTES ? NULL : PyEval_SaveThread();
     if (computes) {
         (void)pyslice_take_float_exceptions();

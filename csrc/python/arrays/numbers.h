@@ -19,7 +19,7 @@ typedef struct pyslice_py_move {
     bool computes;
 } pyslice_py_move;
 
-pyslice_py_move pyslice_py_begin_move(npy_intp bytes, pyslice_operation operation);
+pyslice_py_move pyslice_py_begin_move(npy_intp bytes, bool computes);
 /* Returns the floating-point exceptions that a cast or a sum raised. */
 unsigned pyslice_py_end_move(pyslice_py_move move);
 

@@ -89,6 +89,21 @@ static PyObject *subscript(PyObject *Py_UNUSED(self), PyObject *index) {
     return pyslice_py_construct_any(index_class, &index);
 }
 
+bool pyslice_py_plan_index(PyObject *index, int rank, const int64_t *shape, pyslice_plan *plan) {
+    const bool is_tuple = PyTuple_CheckExact(index);
+    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(index) : 1;
+    pyslice_entry entries[PYSLICE_MAX_ENTRIES];
+    if (count > PYSLICE_MAX_ENTRIES ||
+        !read_entries(is_tuple ? PySequence_Fast_ITEMS(index) : &index, (int)count, entries)) {
+        return false;
+    }
+    pyslice_op op;
+    pyslice_error error;
+    pyslice_adopt_index(index_class->def, NULL, entries, (int)count, &op);
+    const pyslice_chain chain = {&(const pyslice_op *){&op}, 1};
+    return pyslice_resolve(chain, rank, shape, PYSLICE_TO_RUN, plan, &error) == PYSLICE_OK;
+}
+
 static PyObject *bound_object(int64_t number, bool is_open, bool is_unknown) {
     if (is_unknown) {
         return Py_NewRef(pyslice_py_unknown);

@@ -85,6 +85,9 @@ int pyslice_py_add_constructors(PyObject *module);
 
 /* Adds the base class of ps.index. The constructors must have been added first. */
 int pyslice_py_add_index_maker(PyObject *module);
+/* Resolves an index of plain values on a shape. Returns false, with no exception, for any other
+ * index and for one that is refused. */
+bool pyslice_py_plan_index(PyObject *index, int rank, const int64_t *shape, pyslice_plan *plan);
 /* Returns the index of a numpy.Index op as a tuple of Python's own index objects. */
 PyObject *pyslice_py_index_entries(const pyslice_py_op *op);
 

@@ -282,7 +282,8 @@ static int scatter(const pyslice_plan *plan, PyArrayObject *result, PyArrayObjec
     pyslice_py_describe(result, &whole);
     pyslice_py_described values;
     pyslice_py_describe_by_input(dy, plan, &values);
-    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
+    const pyslice_py_move move =
+        pyslice_py_begin_move(PyArray_NBYTES(result), pyslice_computes(operation));
     pyslice_scatter_as(&whole.array, plan->ranges, &values.array, zeroed, operation);
     const unsigned exceptions = pyslice_py_end_move(move);
     return pyslice_py_report_cast(exceptions, PyArray_DESCR(result), PyArray_DESCR(dy));

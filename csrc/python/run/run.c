@@ -2,6 +2,8 @@
  * looked at, because reading them can run Python code. */
 #include "python/run/run.h"
 
+#include "python/fusion/tape.h"
+
 static bool is_absent(PyObject *option) { return option == NULL || option == Py_None; }
 
 static PyObject *or_none(PyObject *option) { return option != NULL ? option : Py_None; }
@@ -141,15 +143,37 @@ static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *gi
         read_order(given[PYSLICE_PY_ORDER], &order) < 0) {
         return NULL;
     }
-    return pyslice_py_call(PYSLICE_HOOK_CALL_FOREIGN, "(OOOOOC)", target, x,
-                           or_none(given[PYSLICE_PY_COPY]), or_none(given[PYSLICE_PY_OUT]),
-                           or_none(given[PYSLICE_PY_DTYPE]), order);
+    return pyslice_py_call(pyslice_py_is_stand_in(x) ? PYSLICE_HOOK_CALL_ON_STAND_IN
+                                                     : PYSLICE_HOOK_CALL_FOREIGN,
+                           "(OOOOOC)", target, x, or_none(given[PYSLICE_PY_COPY]),
+                           or_none(given[PYSLICE_PY_OUT]), or_none(given[PYSLICE_PY_DTYPE]), order);
+}
+
+/* Records an op on a stand-in. Python reads any options, and words a plan's refusal. */
+static PyObject *call_on_stand_in(const pyslice_py_target *target, PyObject *x,
+                                  PyObject *const *options) {
+    const pyslice_py_tape_step *step = ((pyslice_py_stand_in *)x)->step;
+    const pyslice_plan *plan = target->plan;
+    bool is_plain = plan == NULL || (plan->input_rank == step->rank &&
+                                     memcmp(plan->input_shape, step->shape,
+                                            (size_t)step->rank * sizeof *step->shape) == 0);
+    for (int i = 0; i <= PYSLICE_PY_ORDER; i++) {
+        is_plain &= options[i] == NULL;
+    }
+    if (!is_plain) {
+        return call_foreign(target->object, x, options);
+    }
+    pyslice_py_walk walk;
+    return pyslice_py_begin_walk(target, step->rank, step->shape, PYSLICE_TO_RUN, &walk) < 0
+               ? NULL
+               : pyslice_py_map_walk(&walk, pyslice_py_slice_stand_in, x);
 }
 
 PyObject *pyslice_py_run_call(const pyslice_py_target *target, PyObject *x,
                               PyObject *const *options) {
     if (target->object != NULL && !pyslice_py_call_is_native(target->is_split, x, options)) {
-        return call_foreign(target->object, x, options);
+        return pyslice_py_is_stand_in(x) ? call_on_stand_in(target, x, options)
+                                         : call_foreign(target->object, x, options);
     }
     PyObject *out = is_absent(options[PYSLICE_PY_OUT]) ? NULL : options[PYSLICE_PY_OUT];
     pyslice_py_options read = {.out = out};
@@ -251,8 +275,10 @@ PyObject *pyslice_py_run_update(const pyslice_py_target *target, PyObject *x, Py
     }
     if (!PyArray_CheckExact(x) || !is_native_value(value, (PyArrayObject *)x) ||
         !(is_absent(out) || PyArray_CheckExact(out))) {
-        return pyslice_py_call(PYSLICE_HOOK_UPDATE_FOREIGN, "(OOOO)", target->object, x, value,
-                               or_none(out));
+        const bool is_traced = pyslice_py_is_stand_in(x) || pyslice_py_is_stand_in(value);
+        return pyslice_py_call(is_traced ? PYSLICE_HOOK_UPDATE_STAND_IN
+                                         : PYSLICE_HOOK_UPDATE_FOREIGN,
+                               "(OOOO)", target->object, x, value, or_none(out));
     }
     pyslice_py_walk walk;
     if (begin_on_array(target, (PyArrayObject *)x, "x", &walk) < 0) {

@@ -97,7 +97,8 @@ static int write_once(const pyslice_plan *plan, PyArrayObject *result, PyArrayOb
     pyslice_py_describe(result, &whole);
     pyslice_py_describe(x, &rest);
     pyslice_py_describe_by_input(source, plan, &values);
-    const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(result), operation);
+    const pyslice_py_move move =
+        pyslice_py_begin_move(PyArray_NBYTES(result), pyslice_computes(operation));
     pyslice_update_as(&whole.array, plan->ranges, &values.array, &rest.array, operation);
     const unsigned exceptions = pyslice_py_end_move(move);
     return pyslice_py_report_cast(exceptions, PyArray_DESCR(result), PyArray_DESCR(source));

@@ -145,7 +145,8 @@ int pyslice_py_move_pieces(pyslice_py_walk *walk, PyArrayObject *array, PyObject
     if (status == 0) {
         pyslice_py_described whole;
         pyslice_py_describe(view, &whole);
-        const pyslice_py_move move = pyslice_py_begin_move(PyArray_NBYTES(view), operation);
+        const pyslice_py_move move =
+            pyslice_py_begin_move(PyArray_NBYTES(view), pyslice_computes(operation));
         pyslice_move_pieces((pyslice_partition){&whole.array, walk->pieces.axis, pieces,
                                                 walk->count, joins, operation});
         PyArray_Descr *own = PyArray_DESCR(view);

@@ -1,0 +1,247 @@
+#include "python/fusion/tape.h"
+
+#include "platform/checked.h"
+
+#include <limits.h>
+
+pyslice_py_tape *pyslice_py_new_tape(void) {
+    pyslice_py_tape *tape = PyObject_New(pyslice_py_tape, &pyslice_py_tape_type);
+    if (tape != NULL) {
+        tape->first = tape->last = NULL;
+        tape->count = tape->input_count = 0;
+        tape->is_closed = tape->may_warn = false;
+        tape->context = tape->prepared = NULL;
+    }
+    return tape;
+}
+
+/* As in NumPy, the lengths of an empty array must have a product that fits too. */
+static int measure(int rank, const int64_t *shape, PyArray_Descr *descr, int64_t *size) {
+    int64_t bytes = descr != NULL ? pyslice_max(PyDataType_ELSIZE(descr), 1) : 1;
+    *size = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        if (pyslice_mul_overflows(bytes, pyslice_max(shape[axis], 1), &bytes)) {
+            PyObject *lengths = pyslice_py_tuple(shape, rank);
+            if (lengths != NULL) {
+                pyslice_py_refuse("overflow", "an array of shape %R is too large for 64 bits",
+                                  lengths);
+                Py_DECREF(lengths);
+            }
+            return -1;
+        }
+        *size *= shape[axis];
+    }
+    return 0;
+}
+
+pyslice_py_tape_step *pyslice_py_begin_step(pyslice_py_primitive primitive, int rank,
+                                            const int64_t *shape, PyArray_Descr *descr,
+                                            int operand_count, int number_count) {
+    int64_t size = 0;
+    if (measure(rank, shape, descr, &size) < 0) {
+        return NULL;
+    }
+    const size_t words = (size_t)rank + (size_t)number_count + (size_t)operand_count;
+    pyslice_py_tape_step *step = PyMem_Malloc(sizeof *step + (words * sizeof(int64_t)));
+    if (step == NULL) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    int64_t *room = (int64_t *)(step + 1);
+    *step = (pyslice_py_tape_step){
+        .primitive = primitive,
+        .rank = rank,
+        .size = size,
+        .shape = room,
+        .descr = (PyArray_Descr *)Py_XNewRef(descr),
+        .operand_count = operand_count,
+        .number_count = number_count,
+        .numbers = room + rank,
+        .operands = (const pyslice_py_tape_step **)(room + rank + number_count),
+    };
+    for (int axis = 0; axis < rank; axis++) {
+        room[axis] = shape[axis];
+    }
+    return step;
+}
+
+void pyslice_py_free_step(pyslice_py_tape_step *step) {
+    Py_XDECREF(step->descr);
+    Py_XDECREF(step->object);
+    PyMem_Free(step);
+}
+
+/* The function may have passed a stand-in to another thread, so only this and the next function
+ * change a tape, under its lock. It takes over `*context`, and gives back the one before. */
+static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step, PyObject **context) {
+    bool is_open = false;
+#ifdef Py_GIL_DISABLED
+    Py_BEGIN_CRITICAL_SECTION(tape);
+#endif
+    is_open = !tape->is_closed && tape->count < INT_MAX / 2;
+    if (is_open) {
+        step->index = tape->count++;
+        step->previous = tape->last;
+        *(tape->last != NULL ? &tape->last->next : &tape->first) = step;
+        tape->last = step;
+        tape->is_closed = step->primitive == PYSLICE_PY_RETURN;
+        if (*context != NULL) {
+            PyObject *before = tape->context;
+            tape->context = *context;
+            *context = before;
+            tape->may_warn = true;
+        }
+    }
+#ifdef Py_GIL_DISABLED
+    Py_END_CRITICAL_SECTION();
+#endif
+    return is_open;
+}
+
+void pyslice_py_close_tape(pyslice_py_tape *tape) {
+#ifdef Py_GIL_DISABLED
+    Py_BEGIN_CRITICAL_SECTION(tape);
+#endif
+    tape->is_closed = true;
+#ifdef Py_GIL_DISABLED
+    Py_END_CRITICAL_SECTION();
+#endif
+}
+
+static void refuse_stranger(void) {
+    PyErr_SetString(PyExc_TypeError,
+                    "this stand-in belongs to another call of a fused function, and has no data; "
+                    "return it from that function to get an array");
+}
+
+static bool may_warn(const pyslice_py_tape_step *step) {
+    return step->primitive == PYSLICE_PY_CAST && step->operands[0]->descr != NULL &&
+           pyslice_py_risk_of_cast(step->operands[0]->descr, step->descr) != PYSLICE_PY_NO_RISK;
+}
+
+PyObject *pyslice_py_record_step(pyslice_py_tape *tape, pyslice_py_tape_step *step) {
+    if (step == NULL) {
+        return NULL;
+    }
+    step->may_warn = may_warn(step);
+    PyObject *context = step->may_warn ? PyContext_CopyCurrent() : NULL;
+    const bool is_ready = context != NULL || !step->may_warn;
+    const bool is_recorded = is_ready && append(tape, step, &context);
+    Py_XDECREF(context);
+    if (!is_recorded) {
+        if (is_ready) {
+            refuse_stranger();
+        }
+        pyslice_py_free_step(step);
+        return NULL;
+    }
+    if (step->primitive == PYSLICE_PY_RETURN) {
+        Py_RETURN_NONE;
+    }
+    PyTypeObject *type = (PyTypeObject *)pyslice_py_find_hook(PYSLICE_HOOK_STAND_IN);
+    pyslice_py_stand_in *made = type != NULL ? (void *)type->tp_alloc(type, 0) : NULL;
+    if (made != NULL) {
+        made->tape = (pyslice_py_tape *)Py_NewRef(tape);
+        made->step = step;
+    }
+    return (PyObject *)made;
+}
+
+PyObject *pyslice_py_derive(const pyslice_py_stand_in *operand, pyslice_py_primitive primitive,
+                            int rank, const int64_t *shape, PyArray_Descr *descr, int number_count,
+                            const int64_t *numbers) {
+    pyslice_py_tape_step *step =
+        pyslice_py_begin_step(primitive, rank, shape, descr, 1, number_count);
+    if (step != NULL) {
+        step->operands[0] = operand->step;
+        if (number_count > 0) {
+            memcpy(step->numbers, numbers, (size_t)number_count * sizeof *numbers);
+        }
+    }
+    return pyslice_py_record_step(operand->tape, step);
+}
+
+PyObject *pyslice_py_slice_stand_in(const pyslice_plan *plan, void *stand_in) {
+    const pyslice_py_stand_in *x = stand_in;
+    return pyslice_py_derive(x, PYSLICE_PY_SLICE, plan->rank, plan->shape, x->step->descr,
+                             3 * plan->input_rank, (const int64_t *)plan->ranges);
+}
+
+const pyslice_py_tape_step *pyslice_py_step_on(const pyslice_py_tape *tape, PyObject *stand_in) {
+    if (!pyslice_py_is_stand_in(stand_in)) {
+        PyErr_Format(PyExc_TypeError, "expected a stand-in, not %s", Py_TYPE(stand_in)->tp_name);
+        return NULL;
+    }
+    if (((pyslice_py_stand_in *)stand_in)->tape != tape) {
+        refuse_stranger();
+        return NULL;
+    }
+    return ((pyslice_py_stand_in *)stand_in)->step;
+}
+
+static PyObject *describe_step(const pyslice_py_tape_step *step) {
+    static const char *const names[] = {"input",   "constant",  "slice",   "permute",
+                                        "reshape", "broadcast", "windows", "concatenate",
+                                        "cast",    "convert",   "return"};
+    PyObject *operands = PyTuple_New(step->operand_count);
+    for (int i = 0; operands != NULL && i < step->operand_count; i++) {
+        PyObject *index = PyLong_FromLong(step->operands[i]->index);
+        if (index == NULL) {
+            Py_CLEAR(operands);
+        } else {
+            PyTuple_SET_ITEM(operands, i, index);
+        }
+    }
+    PyObject *shape = operands != NULL ? pyslice_py_tuple(step->shape, step->rank) : NULL;
+    PyObject *numbers = shape != NULL ? pyslice_py_tuple(step->numbers, step->number_count) : NULL;
+    return Py_BuildValue("(sNNONO)", names[step->primitive], operands, shape,
+                         step->descr != NULL ? (PyObject *)step->descr : Py_None, numbers,
+                         step->object != NULL ? step->object : Py_None);
+}
+
+PyObject *pyslice_py_list_steps(const pyslice_py_tape *tape) {
+    PyObject *steps = PyList_New(tape->count);
+    for (const pyslice_py_tape_step *step = tape->first; steps != NULL && step != NULL;
+         step = step->next) {
+        PyObject *described = describe_step(step);
+        if (described == NULL) {
+            Py_CLEAR(steps);
+        } else {
+            PyList_SET_ITEM(steps, step->index, described);
+        }
+    }
+    return steps;
+}
+
+static void tape_dealloc(PyObject *self) {
+    pyslice_py_tape *tape = (pyslice_py_tape *)self;
+    Py_XDECREF(tape->context);
+    Py_XDECREF(tape->prepared);
+    while (tape->first != NULL) {
+        pyslice_py_tape_step *step = tape->first;
+        tape->first = step->next;
+        pyslice_py_free_step(step);
+    }
+    Py_TYPE(self)->tp_free(self);
+}
+
+static void stand_in_dealloc(PyObject *self) {
+    Py_DECREF(((pyslice_py_stand_in *)self)->tape);
+    Py_TYPE(self)->tp_free(self);
+}
+
+PyTypeObject pyslice_py_tape_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "pyslice._pyslice.Tape",
+    .tp_doc = "The primitives that one call of a fused function went through.",
+    .tp_basicsize = sizeof(pyslice_py_tape),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = tape_dealloc,
+};
+
+PyTypeObject pyslice_py_stand_in_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "pyslice._pyslice.Primitives",
+    .tp_doc = "The base of a stand-in, with the methods that record a primitive.",
+    .tp_basicsize = sizeof(pyslice_py_stand_in),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_dealloc = stand_in_dealloc,
+};

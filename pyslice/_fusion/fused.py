@@ -1,0 +1,154 @@
+"""This module has `ps.fuse`, the `Fused` function that it returns, and that function's plan."""
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from typing import SupportsIndex, cast
+
+from pyslice._arrays.arguments import require_shape
+from pyslice._arrays.kinds import Array, Foreign
+from pyslice._chains import Shape
+from pyslice._fusion import gradients, inputs
+from pyslice._fusion.operands import lift
+from pyslice._fusion.refusals import cannot_fuse
+from pyslice._fusion.replay import as_returned, replay
+from pyslice._fusion.steps import result_shapes, steps_of
+from pyslice._fusion.tracing import Tracer, agreed, read_integers, read_shapes
+from pyslice._pyslice import PlanCall, Primitives, Tape
+
+ShapeLike = Sequence[SupportsIndex]
+
+# A plan keeps its work for this many sets of dtypes.
+_KEPT_TAPES = 32
+
+
+def _inside_another(arrays: Sequence[object], out: object) -> bool:
+    """Return whether a call is made by another fused function, of which it then is a part."""
+    is_inside = any(isinstance(x, Primitives) for x in arrays)
+    if is_inside and out is not None:
+        raise cannot_fuse("a call with out", "pass out to the outermost fused function")
+    return is_inside
+
+
+class FusedPlan(PlanCall):
+    """The work of a fused function, fixed for some shapes. Call it as `plan(*arrays, out=None)`."""
+
+    __slots__ = ("_for_dtypes", "_shapes", "_tapes")
+
+    def __init__(self, fused: "Fused", shapes: tuple[Shape, ...], integers: dict[str, int]) -> None:
+        self._shapes = shapes
+        self._tapes: tuple[Tape, ...] = ()  # The binding looks here first.
+        tapes = fused._trace_shapes(shapes, integers)
+        steps = steps_of(tapes[0])
+        self._for_dtypes: Tracer
+        if all(step.dtype is None for step in steps[: len(shapes)]):
+
+            def again(*arrays: Primitives) -> object:
+                tape = next(x._tape for x in arrays if isinstance(x, Primitives))
+                return as_returned(steps, replay(steps, arrays, functools.partial(lift, tape)))
+
+            self._for_dtypes = Tracer(again)
+        else:  # The function reads `x.dtype`, so it alone knows what to do for a rare one.
+            self._for_dtypes = Tracer(functools.partial(fused._function, **integers))
+            for tape in reversed(tapes):
+                self._keep(tape)
+
+    def _keep(self, tape: Tape) -> None:
+        tape.prepare()
+        self._tapes = (tape, *self._tapes[: _KEPT_TAPES - 1])
+
+    def _tape_for(self, arrays: Sequence[Array]) -> Tape:
+        self._check(arrays)
+        for tape in self._tapes:
+            if tape.takes(tuple(arrays)):
+                return tape
+        tape = self._for_dtypes._trace(arrays, {})
+        self._keep(tape)
+        return tape
+
+    def _check(self, arrays: Sequence[Foreign]) -> None:
+        if len(arrays) != len(self._shapes):
+            raise TypeError(f"the plan takes {len(self._shapes)} arrays, not {len(arrays)}")
+        for place, (x, shape) in enumerate(zip(arrays, self._shapes, strict=True)):
+            require_shape(f"input {place}", x.shape, shape)
+
+    def _call(self, /, *arrays: Foreign, out: Foreign = None) -> object:
+        if _inside_another(arrays, out):
+            self._check(arrays)
+            return self._for_dtypes._function(*arrays)
+        return inputs.run(self._tape_for, arrays, out)
+
+    def __repr__(self) -> str:
+        return f"<plan of a fused function for {', '.join(map(str, self._shapes))}>"
+
+
+class Fused(Tracer):
+    """A function that only moves data, and does so in one pass. `ps.fuse` makes one.
+
+    `g(*arrays, out=None, **integers)` returns what the function returns, bit for bit, in new
+    C-ordered arrays or in `out`. The function is traced at every use, so it sees any variable that
+    has changed, and a new shape costs nothing.
+    """
+
+    __module__ = "pyslice"
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        if not callable(function):
+            raise TypeError(f"ps.fuse takes a function, not {type(function).__name__}")
+        functools.update_wrapper(cast(Callable[..., object], self), function, updated=())
+        super().__init__(function._plain if isinstance(function, Fused) else function)
+
+    def _call(self, /, *arrays: Foreign, out: Foreign = None, **given: SupportsIndex) -> object:
+        integers = read_integers(given)
+        if _inside_another(arrays, out):
+            return self._function(*arrays, **integers)
+        return inputs.run(lambda known: self._trace(known, integers), arrays, out)
+
+    def plan(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> FusedPlan:
+        """Return the work for inputs of these shapes, fixed, for use in a hot loop."""
+        return FusedPlan(self, read_shapes(shapes), read_integers(integers))
+
+    def shape(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> Shape | list[Shape]:
+        """Return the shape of the result, or a list of shapes if there are several results."""
+        tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
+        return agreed(tapes, lambda tape: result_shapes(steps_of(tape)))
+
+    def grad(self, dy: Foreign, /, *shapes: ShapeLike, **integers: SupportsIndex) -> object:
+        """Return the gradient for inputs of these shapes: an array, or a tuple for several."""
+        tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
+        return gradients.gradient(tapes, dy)
+
+    def explain(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> object:
+        """Return a report of where each part of the result comes from, as text or as a picture."""
+        from pyslice._fusion.explain import explain  # A call has no need of the displays.
+
+        return explain(
+            self._plain, self._trace_shapes(read_shapes(shapes), read_integers(integers))
+        )
+
+    def __repr__(self) -> str:
+        return f"ps.fuse({getattr(self._plain, '__qualname__', None) or self._plain!r})"
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        # A decorated function is pickled by its name, under which the plain one cannot be found.
+        name = getattr(self, "__qualname__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return fuse, (self._plain,)
+
+
+def fuse(function: Callable[..., object], /) -> Fused:
+    """Return a function that does what `function` does, in one pass over the memory.
+
+    `function` may only move data, by NumPy's calls or by pyslice's ops. Its positional parameters
+    are arrays, and its keyword-only ones are integers. It returns an array, or a list or a tuple of
+    them.
+
+    >>> to_planes = ps.fuse(lambda image: image[..., ::-1].transpose(2, 0, 1).astype("float32"))
+    >>> to_planes(np.zeros((480, 640, 3), np.uint8)).shape
+    (3, 480, 640)
+    """
+    return Fused(function)
+
+
+fuse.__module__ = "pyslice"  # so that a pickle holds its public name

@@ -1,0 +1,198 @@
+"""These are the calls that join arrays, each written in terms of the primitives.
+
+Any operand of a join may be a real array. So where NumPy's call takes several, the function here
+first takes the tape on which to record them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import SupportsIndex, cast
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pyslice._arrays.arguments import OpOrPlan, plans_on
+from pyslice._arrays.convert import is_array_like
+from pyslice._arrays.values import naming_value, to_value
+from pyslice._fusion.calls import Casting, astype
+from pyslice._fusion.operands import (
+    Integers,
+    Traced,
+    along,
+    cast_like,
+    integers,
+    join,
+    lift,
+    made_like,
+    merge,
+    read_axis,
+)
+from pyslice._fusion.refusals import Unsupported
+from pyslice._pyslice import Plan, Primitives, Tape
+
+
+def _lift_all(tape: Tape, arrays: Iterable[object]) -> tuple[Traced, ...]:
+    if not isinstance(arrays, list | tuple | Primitives | Sequence | np.ndarray):
+        raise TypeError("the arrays must be in a list or a tuple")
+    return tuple([x if isinstance(x, Primitives) else lift(tape, x) for x in arrays])
+
+
+def concatenate(
+    tape: Tape,
+    arrays: Iterable[object],
+    /,
+    axis: SupportsIndex | None = 0,
+    out: object = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Traced:
+    if out is not None:
+        raise Unsupported("out cannot be used inside a fused function; pass it to the function")
+    operands = _lift_all(tape, arrays)
+    if dtype is not None or casting != "same_kind" or axis is None:
+        operands = _in_one_dtype(operands, arrays, axis is None, dtype, casting)
+    place = 0 if axis is None else read_axis(axis, operands[0].ndim)
+    return operands[0]._concatenate(operands, place, dtype is None)
+
+
+def _in_one_dtype(
+    operands: tuple[Traced, ...],
+    given: Iterable[object],
+    flattens: bool,
+    dtype: DTypeLike | None,
+    casting: Casting,
+) -> tuple[Traced, ...]:
+    """Return the operands of a concatenation with options, once NumPy has chosen their dtype."""
+    if flattens:
+        operands = tuple([x.reshape(-1) for x in operands])
+    has_scalars = any(not isinstance(x, Primitives) and np.ndim(cast(int, x)) == 0 for x in given)
+    if dtype is None and casting == "same_kind" and not has_scalars:
+        return operands
+    if has_scalars and flattens:
+        raise Unsupported("a scalar cannot be joined with axis=None; put it in an array")
+    if dtype is None:
+        dtype = np.result_type(*[cast(np.ndarray, x).dtype for x in operands])
+    elif np.dtype(dtype).kind in "SUVmM":
+        raise Unsupported(f"dtype={dtype} cannot be fused in a join; use astype on its result")
+    return tuple([astype(x, dtype, casting=casting) for x in operands])
+
+
+def stack(
+    tape: Tape,
+    arrays: Iterable[object],
+    axis: SupportsIndex = 0,
+    out: object = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Traced:
+    operands = _lift_all(tape, arrays)
+    place = read_axis(axis, operands[0].ndim + 1)
+    lifted = [along(x, place, None) for x in operands]
+    return concatenate(tape, lifted, place, out, dtype=dtype, casting=casting)
+
+
+def at_least_1d(x: Traced) -> Traced:
+    return x[None] if x.ndim == 0 else x
+
+
+def at_least_2d(x: Traced) -> Traced:
+    return x[(None,) * (2 - x.ndim)]
+
+
+def at_least_3d(x: Traced) -> Traced:
+    return at_least_2d(x)[:, :, None] if x.ndim < 3 else x
+
+
+def as_column(x: Traced) -> Traced:
+    return at_least_2d(x).T if x.ndim < 2 else x
+
+
+def widener(widen: Callable[[Traced], Traced]) -> Callable[..., object]:
+    """Return a call such as `np.atleast_2d`, which gives one array or several."""
+
+    def call(tape: Tape, *arys: object) -> Traced | tuple[Traced, ...]:
+        results = tuple(map(widen, _lift_all(tape, arys)))
+        return results[0] if len(results) == 1 else results
+
+    return call
+
+
+def stacker(widen: Callable[[Traced], Traced], axis: int) -> Callable[..., Traced]:
+    """Return a call such as `np.vstack`, which joins on `axis`, or on the last if there is none."""
+
+    def call(
+        tape: Tape,
+        tup: Iterable[object],
+        *,
+        dtype: DTypeLike | None = None,
+        casting: Casting = "same_kind",
+    ) -> Traced:
+        operands = [widen(x) for x in _lift_all(tape, tup)]
+        place = min(axis, operands[0].ndim - 1)
+        return concatenate(tape, operands, place, dtype=dtype, casting=casting)
+
+    return call
+
+
+def roll(a: Traced, shift: Integers, axis: Integers | None = None) -> Traced:
+    if axis is None:
+        return roll(a.reshape(-1), shift, 0).reshape(a.shape)
+    shifts, axes = integers(shift), integers(axis)
+    if len(shifts) == 1:
+        shifts *= len(axes)
+    elif len(axes) == 1:
+        axes *= len(shifts)
+    for each, place in zip(shifts, [read_axis(each, a.ndim) for each in axes], strict=True):
+        if cut := -each % max(a.shape[place], 1):
+            a = join([along(a, place, slice(cut, None)), along(a, place, slice(cut))], place)
+    return a
+
+
+def update(tape: Tape, op: OpOrPlan, x: object, value: object) -> Traced:
+    """Do `op.update(x, value)`, where either is a stand-in."""
+    whole = lift(tape, x, "x")
+    (plan,) = plans_on(op, whole.shape)
+    if isinstance(value, Primitives) or is_array_like(value):
+        values = lift(tape, value, "value")
+        values = values if 0 in plan.shape else cast_like(values, whole)
+    else:
+        values = _python_value(value, plan, whole)
+    plan._require_broadcast("value", values.shape)
+    if 0 in plan.shape:
+        return whole
+    spare = max(values.ndim - len(plan.shape), 0)  # These axes have length 1.
+    values = values.reshape(values.shape[spare:])._broadcast(plan.shape)
+    return _put(whole, values.reshape(plan.counts), plan, 0)
+
+
+def _python_value(value: object, plan: Plan, like: Traced) -> Traced:
+    def make(dtype: np.dtype) -> np.ndarray:
+        if dtype.hasobject and like._dtype is None:
+            return np.array(value, object)  # `to_value` would make one of the slice's size.
+        with naming_value(dtype):
+            return to_value(value, dtype, plan.shape)
+
+    return made_like(make, like)
+
+
+def _put(x: Traced, values: Traced, plan: Plan, axis: int) -> Traced:
+    """Return `x` with `values` in the plan's slice. The axes before `axis` are sliced already."""
+    if axis == x.ndim:
+        return values
+    first, count, step = plan.starts[axis], plan.counts[axis], plan.steps[axis]
+    if step < 0:
+        first, step = first + (count - 1) * step, -step
+        values = along(values, axis, slice(None, None, -1))
+    last = first + (count - 1) * step
+    taken = _put(along(x, axis, slice(first, last + 1, step)), values, plan, axis + 1)
+    middle = [taken]
+    if step > 1:
+        # All but the last element that is taken stand in front of `step - 1` that are not.
+        shape = (*x.shape[:axis], count - 1, step, *x.shape[axis + 1 :])
+        gaps = along(along(x, axis, slice(first, last)).reshape(shape), axis + 1, slice(1, None))
+        fronts = along(along(taken, axis, slice(-1)), axis + 1, None)
+        middle = [merge(join([fronts, gaps], axis + 1), axis), along(taken, axis, slice(-1, None))]
+    return join(
+        [along(x, axis, slice(first)), *middle, along(x, axis, slice(last + 1, None))], axis
+    )

@@ -1,0 +1,105 @@
+"""This module brings the operands of a call onto a tape, and reads axes and other integers."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import SupportsIndex, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from pyslice._arrays.convert import to_array
+from pyslice._arrays.kinds import Array, DType, is_masked
+from pyslice._fusion.refusals import Unsupported
+from pyslice._pyslice import Primitives, SliceError, Tape
+
+# Each call is written once, on this type, and uses nothing of a stand-in but its primitives.
+Traced: TypeAlias = Primitives
+_Traced = TypeVar("_Traced", bound=Traced)
+Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+
+WHOLE = slice(None)
+
+
+def lift(tape: Tape, operand: object, name: str = "an operand") -> Traced:
+    """Return a stand-in as it is, and for any other array a stand-in that has a copy of it."""
+    if isinstance(operand, Primitives):
+        return operand
+    if is_masked(operand):
+        raise Unsupported(f"{name} is a masked array, which must be an argument of the function")
+    array = operand if type(operand) is np.ndarray else to_array(operand, name)
+    if 0 not in array.strides:
+        return tape.constant(array)
+    once = array[tuple([slice(1) if stride == 0 else WHOLE for stride in array.strides])]
+    return tape.constant(once)._broadcast(array.shape)
+
+
+def cast_like(value: _Traced, like: _Traced) -> _Traced:
+    """Return `value` in the dtype of `like`, whether or not that is known yet."""
+    return value._convert(like) if like._dtype is None else value._cast(like._dtype)
+
+
+def made_like(make: Callable[[DType], Array], like: Traced) -> Traced:
+    """Return the array that `make` gives for the dtype of `like`, which may not be known yet.
+
+    Until it is known, an array of objects stands in, since that holds any value.
+    """
+    if like._dtype is not None:
+        return lift(like._tape, make(like._dtype))
+    return lift(like._tape, make(np.dtype(object)))._convert(like, make)
+
+
+def promote(operands: tuple[Traced, ...]) -> DType:
+    """Return the dtype of a concatenation. The binding calls this where the dtypes differ."""
+    dtypes = {x._dtype: None for x in operands}
+    return np.concatenate([np.empty(0, dtype) for dtype in dtypes]).dtype
+
+
+def integer(value: SupportsIndex) -> int:
+    """Return an axis or a length. As in most of NumPy, a bool is neither."""
+    if isinstance(value, bool):
+        raise TypeError(f"{value} is a bool, where an integer is needed")
+    return operator.index(value)
+
+
+def integers(values: Integers) -> list[int]:
+    """Return one integer, or several, as a list."""
+    if isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0:
+        return [integer(value) for value in values]
+    return [integer(cast(SupportsIndex, values))]
+
+
+def read_axis(axis: SupportsIndex, rank: int) -> int:
+    """Return an axis as counted from the front."""
+    place = axis if type(axis) is int else integer(axis)
+    if not -rank <= place < rank:
+        raise SliceError(f"axis {place} is outside an array of rank {rank}", "axis_out_of_range")
+    return place % rank
+
+
+def read_axes(axes: Integers, rank: int) -> list[int]:
+    """Return axes as counted from the front. No axis may come twice."""
+    places = [read_axis(axis, rank) for axis in integers(axes)]
+    if len(set(places)) < len(places):
+        raise SliceError(f"the axes {places} name one axis twice", "repeated_axis")
+    return places
+
+
+def along(x: _Traced, axis: int, index: slice | int | None) -> _Traced:
+    """Return `x` indexed on one axis. None inserts a new axis there."""
+    return x[(WHOLE,) * axis + (index,)]
+
+
+def stretch(x: _Traced, axis: int, length: int) -> _Traced:
+    """Return `x` with an axis of length 1 repeated to `length`."""
+    return x._broadcast((*x.shape[:axis], length, *x.shape[axis + 1 :]))
+
+
+def merge(x: _Traced, axis: int) -> _Traced:
+    """Return `x` with an axis and the next one made into one."""
+    shape = x.shape
+    return x.reshape((*shape[:axis], shape[axis] * shape[axis + 1], *shape[axis + 2 :]))
+
+
+def join(parts: Iterable[_Traced], axis: int) -> _Traced:
+    """Concatenate parts of one dtype, and keep its byte order, which NumPy's own call would not."""
+    operands = tuple(parts)
+    return operands[0]._concatenate(operands, axis, False)

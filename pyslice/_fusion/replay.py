@@ -1,0 +1,77 @@
+"""This module does the steps of a tape again, by NumPy's calls, on arrays of any kind.
+
+On stand-ins that gives a plan's tape for new dtypes. On ndarrays it serves the dtypes and values
+for which only NumPy's own loops have the right answer.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pyslice._arrays.kinds import Array, Foreign
+from pyslice._fusion.steps import Step, steps_of
+from pyslice._pyslice import Tape
+
+Lift = Callable[[Array], Foreign]  # It makes a real array one of the kind that is replayed on.
+
+
+def _slice(x: Foreign, step: Step) -> Foreign:
+    if 0 in step.shape:  # A chain can empty a new axis, which no range shows.
+        return x[None][:0].reshape(step.shape)
+    ranges = zip(step.numbers[::3], step.numbers[1::3], step.numbers[2::3], strict=True)
+    stops = [(start, start + count * by, by) for start, count, by in ranges]
+    index = [slice(start, stop if stop >= 0 else None, by) for start, stop, by in stops]
+    return x[(*index, ...)].reshape(step.shape)
+
+
+def _replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
+    if step.primitive == "constant":
+        return lift(step.extra)
+    x = operands[0]
+    match step.primitive:
+        case "slice":
+            return _slice(x, step)
+        case "permute":
+            return x.transpose(step.numbers)
+        case "reshape":
+            return x.reshape(step.shape)
+        case "broadcast":
+            return np.broadcast_to(x, step.shape)
+        case "windows":
+            return sliding_window_view(x, step.shape[-1], step.numbers[0])
+        case "concatenate":
+            joined = np.concatenate(operands, step.numbers[0])
+            return joined if step.numbers[1] else joined.astype(x.dtype, copy=False)
+        case "cast":
+            return x.astype(step.dtype)
+        case _:
+            dtype = operands[1].dtype
+            return x.astype(dtype) if step.extra is None else lift(step.extra(dtype))
+
+
+def replay(steps: list[Step], inputs: Sequence[Foreign], lift: Lift) -> list[Foreign]:
+    """Return the results of the steps. Each array is let go once the last step has read it."""
+    arrays = dict(enumerate(inputs))
+    uses = Counter(place for step in steps for place in step.operands)
+    for place, step in enumerate(steps[len(inputs) : -1], len(inputs)):
+        arrays[place] = _replay_step(step, [arrays[each] for each in step.operands], lift)
+        uses.subtract(step.operands)
+        for each in {place, *step.operands}:
+            if uses[each] == 0:
+                del arrays[each]
+    return [arrays[place] for place in steps[-1].operands]
+
+
+def as_returned(steps: list[Step], results: list[Foreign]) -> object:
+    """Return the results as the function did: one array, or a list or a tuple of them."""
+    holder = steps[-1].extra
+    return results[0] if holder is None else holder(results)
+
+
+def run_by_numpy(tape: Tape, inputs: tuple[Array, ...]) -> object:
+    """Return a tape's results as new arrays in C order, without the core."""
+    steps = steps_of(tape)
+    results = replay(steps, inputs, np.asarray)
+    return as_returned(steps, [np.array(result, order="C") for result in results])
