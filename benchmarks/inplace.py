@@ -48,6 +48,8 @@ def run(names: Sequence[str], rounds: int) -> None:
         for row in workloads()
         if isinstance(row, Slice) and not row.cast_to and (not names or row.name in names)
     }
+    if not ratios:
+        return
     columns = zip(*ratios.values(), strict=True)
     ratios["geometric mean"] = [statistics.geometric_mean(column) for column in columns]
     print_table(

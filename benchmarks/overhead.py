@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import timeit
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ PAIRS = [
 ]
 
 
-def time_pair(statements: tuple[str, str], names: dict[str, Any], rounds: int) -> list[float]:
+def time_statements(statements: Sequence[str], names: dict[str, Any], rounds: int) -> list[float]:
     timers = [timeit.Timer(statement, globals=names) for statement in statements]
     # The least of several, as a first call may import a module.
     numbers = [max(1, int(0.004 / (min(timer.repeat(3, 50)) / 50))) for timer in timers]
@@ -82,7 +83,7 @@ def run(rounds: int, with_torch: bool) -> None:
         pairs.append(("op.shape(shape)", "nd.newshape(shape)"))
     rows = []
     for pair in pairs:
-        ours, theirs = time_pair(pair, names, rounds)
+        ours, theirs = time_statements(pair, names, rounds)
         cells = [f"`{pair[0]}`", f"{ours * 1e9:.0f} ns", f"`{pair[1]}`", f"{theirs * 1e9:.0f} ns"]
         rows.append([*cells, f"{theirs / ours:.2f}"])
     theirs, ours = time_imports(rounds)

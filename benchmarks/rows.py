@@ -1,4 +1,4 @@
-"""The main table: every workload and its gradient, against every peer."""
+"""The main tables: a workload, a fused job or a gradient of either, against every peer."""
 
 import statistics
 import sys
@@ -12,6 +12,7 @@ import numpy as np
 
 import pyslice as ps
 from benchmarks.floor import fastest_copy
+from benchmarks.jobs import Job
 from benchmarks.peers import Peer
 from benchmarks.timing import (
     NO_CACHE,
@@ -39,7 +40,7 @@ READ = " + read"
 @dataclass
 class Result:
     name: str
-    casts: bool
+    group: str
     times: dict[str, float]
     peers: list[str]
     floor_bytes: int
@@ -53,7 +54,10 @@ class Result:
         return self.times[over] / self.times[variant]
 
 
-def pyslice_call(row: Slice | Split, gradient: bool) -> Call:
+def pyslice_call(row: Slice | Split | Job, gradient: bool) -> Call:
+    if isinstance(row, Job):
+        fused = ps.fuse(row.function)
+        return partial(fused.grad, row.dy, *row.shapes) if gradient else partial(fused, *row.xs)
     op = ps.index[row.index] if isinstance(row, Slice) else ps.tf.SplitV(row.sizes, -1)
     x = row.x
     if isinstance(row, Slice) and row.cast_to:
@@ -86,7 +90,13 @@ def extra_memory(call: Call, expected: Sequence[Array]) -> int:
     return peak - sum(array.nbytes for array in expected)
 
 
-def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: int) -> Result:
+def group_of(row: Slice | Split | Job, gradient: bool) -> str:
+    if isinstance(row, Job):
+        return "Gradients of fused jobs" if gradient else "Fused jobs"
+    return "Casts" if row.cast_to else "Slices and splits"
+
+
+def measure(row: Slice | Split | Job, gradient: bool, peers: Sequence[Peer], rounds: int) -> Result:
     name = row.name + " grad" * gradient
     expected = [np.ascontiguousarray(array) for array in row.expected(gradient)]
     ours = pyslice_call(row, gradient)
@@ -105,17 +115,19 @@ def measure(row: Slice | Split, gradient: bool, peers: Sequence[Peer], rounds: i
 
     floor_bytes = row.floor_bytes(gradient)
     contenders["floor"] = fastest_copy(floor_bytes)
-    if gradient and isinstance(row, Slice) and not row.takes_all:
+    if gradient and not isinstance(row, Split) and not row.takes_all:
         best = min(trials, key=trials.__getitem__)
-        for label, peer, call in (
-            ("pyslice", peers[0], ours),
-            ("NumPy", peers[0], contenders["NumPy"].call),
-            ("peer", best, contenders[best.name].call),
+        for label, peer, who in (
+            ("pyslice", peers[0], "pyslice"),
+            ("NumPy", peers[0], "NumPy"),
+            ("peer", best, best.name),
         ):
-            contenders[label + READ] = Contender(partial(read_once, peer, call))
+            if who in contenders:
+                contenders[label + READ] = Contender(partial(read_once, peer, contenders[who].call))
     times = race(contenders, rounds, peers=len(peers) > 1)
     names = [peer.name for peer in trials]
-    return Result(name, bool(row.cast_to), times, names, floor_bytes, extra_memory(ours, expected))
+    extra_bytes = extra_memory(ours, expected)
+    return Result(name, group_of(row, gradient), times, names, floor_bytes, extra_bytes)
 
 
 def measure_all(names: Sequence[str], peers: Sequence[Peer], rounds: int) -> list[Result]:
@@ -129,9 +141,10 @@ def measure_all(names: Sequence[str], peers: Sequence[Peer], rounds: int) -> lis
 
 
 def summarize(title: str, results: Sequence[Result]) -> None:
+    large = [r for r in results if r.floor_bytes > 2**20]
+
     def floors(variant: str) -> str:
-        ratios = [1 / r.speedup("floor", variant) for r in results if r.floor_bytes > 2**20]
-        return spread(ratios, max) if ratios else "-"
+        return spread((1 / r.speedup("floor", variant) for r in large), max)
 
     print_table(
         title,
@@ -139,7 +152,7 @@ def summarize(title: str, results: Sequence[Result]) -> None:
         (
             [
                 variant,
-                spread(r.speedup("NumPy", variant) for r in results),
+                spread(r.speedup("NumPy", variant) for r in results if "NumPy" in r.times),
                 spread(r.speedup(r.fastest, variant) for r in results),
                 floors(variant),
             ]
@@ -149,15 +162,20 @@ def summarize(title: str, results: Sequence[Result]) -> None:
 
 
 def report(results: Sequence[Result]) -> None:
+    if not results:
+        return
     print_table(
         "Times in ms, and pyslice's speed as a multiple of others'",
         ["Row", "pyslice", "NumPy", "Fastest peer", "x NumPy", "x that peer", "Time / floor"],
         (
             [
                 r.name,
-                *(milliseconds(r.times[who]) for who in ("pyslice", "NumPy")),
+                *(milliseconds(r.times.get(who)) for who in ("pyslice", "NumPy")),
                 f"{milliseconds(r.times[r.fastest])} {r.fastest}",
-                *(f"{r.speedup(other):.2f}" for other in ("NumPy", r.fastest)),
+                *(
+                    f"{r.speedup(who):.2f}" if who in r.times else "-"
+                    for who in ("NumPy", r.fastest)
+                ),
                 f"{1 / r.speedup('floor'):.2f}",
             ]
             for r in results
@@ -169,18 +187,19 @@ def report(results: Sequence[Result]) -> None:
         ["Row", *others],
         ([r.name, *(f"{r.speedup(variant):.2f}" for variant in others)] for r in results),
     )
+    readers = ("pyslice", "NumPy", "peer")
     print_table(
         "Gradients with one read of the result, in ms",
         ["Row", "pyslice", "NumPy", "fastest peer"],
         (
-            [r.name, *(milliseconds(r.times[who + READ]) for who in ("pyslice", "NumPy", "peer"))]
+            [r.name, *(milliseconds(r.times.get(who + READ)) for who in readers)]
             for r in results
             if "pyslice" + READ in r.times
         ),
     )
-    for title, casts in (("Slices and splits", False), ("Casts", True)):
-        if group := [r for r in results if r.casts == casts]:
-            summarize(f"{title}: geometric mean and worst row", group)
+    for title in dict.fromkeys(r.group for r in results):
+        group = [r for r in results if r.group == title]
+        summarize(f"{title}: geometric mean and worst row", group)
     extras = [r.extra_bytes for r in results]
     print(
         f"\nMemory beyond the result: median {statistics.median(extras):.0f} bytes, "

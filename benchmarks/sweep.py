@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -101,32 +101,50 @@ def draw_cases(count: int, seed: int) -> Iterator[Case]:
             yield case
 
 
-def measure(case: Case, memory: Array, rounds: int) -> dict[str, float]:
-    ours, theirs = case.calls(memory)
+@dataclass(frozen=True)
+class Timed:
+    case: str
+    nbytes: int
+    ours: float
+    theirs: float
+
+    @property
+    def speed(self) -> float:
+        return self.theirs / self.ours
+
+
+def measure(case: str, ours: Call, theirs: Call, rounds: int) -> Timed:
     results: list[Any] = [call().reshape(-1).view(np.uint8) for call in (ours, theirs)]
     if not np.array_equal(*results):
         raise AssertionError(f"{case} differs from NumPy")
-    rounds = 1 if results[0].nbytes > 2**24 else rounds
+    nbytes = results[0].nbytes
     del results
-    return race({"pyslice": Contender(ours), "NumPy": Contender(theirs)}, rounds, seconds=0.001)
+    contenders = {"pyslice": Contender(ours), "NumPy": Contender(theirs)}
+    times = race(contenders, 1 if nbytes > 2**24 else rounds, seconds=0.001)
+    return Timed(case, nbytes, times["pyslice"], times["NumPy"])
 
 
-def run(count: int, seed: int, rounds: int) -> None:
-    memory = filled((LARGEST_INPUT + 8,), np.uint8)
-    timed = [(case, measure(case, memory, rounds)) for case in draw_cases(count, seed)]
-    timed.sort(key=lambda pair: pair[1]["NumPy"] / pair[1]["pyslice"])
-    ratios = [times["NumPy"] / times["pyslice"] for _, times in timed]
+def report(what: str, timed: Sequence[Timed]) -> None:
+    if not timed:
+        return
+    ratios = [each.speed for each in timed]
     figures = [np.exp(np.log(ratios).mean()), *np.quantile(ratios, list(QUANTILES.values()))]
     print_table(
-        f"{count} random cases, as multiples of NumPy's speed",
+        f"{len(timed)} random {what}, as multiples of NumPy's speed",
         ["Geometric mean", *QUANTILES, "Slower than NumPy"],
         [[*(f"{figure:.2f}" for figure in figures), sum(ratio < 1 for ratio in ratios)]],
     )
     print_table(
         "The ten worst of them",
-        ["Case", "pyslice, µs", "NumPy, µs", "Speed"],
+        ["Speed", "pyslice, µs", "NumPy, µs", "Case"],
         (
-            [case, f"{times['pyslice'] * 1e6:.1f}", f"{times['NumPy'] * 1e6:.1f}", f"{ratio:.2f}"]
-            for (case, times), ratio in zip(timed[:10], ratios, strict=False)
+            [f"{each.speed:.2f}", f"{each.ours * 1e6:.1f}", f"{each.theirs * 1e6:.1f}", each.case]
+            for each in sorted(timed, key=lambda each: each.speed)[:10]
         ),
     )
+
+
+def run(count: int, seed: int, rounds: int) -> None:
+    memory = filled((LARGEST_INPUT + 8,), np.uint8)
+    cases = draw_cases(count, seed)
+    report("cases", [measure(str(case), *case.calls(memory), rounds) for case in cases])

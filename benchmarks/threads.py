@@ -20,6 +20,8 @@ def run(names: Sequence[str], rounds: int) -> None:
             alone, *others = race(contenders, min(rounds, 3)).values()
             speeds.append([alone / other for other in others])
             rows.append([row.name + " grad" * gradient, milliseconds(alone)])
+    if not rows:
+        return
     speeds.append([statistics.geometric_mean(column) for column in zip(*speeds, strict=True)])
     rows.append(["geometric mean", ""])
     print_table(

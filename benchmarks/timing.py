@@ -113,11 +113,15 @@ def milliseconds(seconds: float | None) -> str:
 
 def spread(ratios: Iterable[float], worst: Callable[[list[float]], float] = min) -> str:
     values = list(ratios)
+    if not values:
+        return "-"
     return f"mean {statistics.geometric_mean(values):.2f}, worst {worst(values):.2f}"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    if len(cells) == 1:
+        return
     widths = [max(len(row[i]) for row in cells) for i in range(len(header))]
     cells.insert(1, ["-" * width for width in widths])
     print(f"\n## {title}\n")
