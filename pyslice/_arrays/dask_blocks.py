@@ -52,10 +52,20 @@ def as_dask(x: Foreign, name: str) -> DaskArray:
         chunks = -1 if values.dtype.hasobject or 0 in values.shape else "auto"
         x = dask_module("array").from_array(values, chunks, asarray=False)
         return with_array_blocks(x) if x.ndim else x
+    require_known_chunks(x, name)
+    return with_array_blocks(x)
+
+
+def require_known_chunks(x: DaskArray, name: str) -> None:
     for axis, length in enumerate(x.shape):
         if math.isnan(length):
             raise refuse_unknown_chunks(name, axis, "so its blocks cannot be placed")
-    return with_array_blocks(x)
+
+
+def most_items(itemsize: int) -> int:
+    """Return how many items fit a block of the size that Dask's settings ask for."""
+    limit: int = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
+    return max(1, limit // max(itemsize, 1))
 
 
 def with_array_blocks(x: DaskArray) -> DaskArray:

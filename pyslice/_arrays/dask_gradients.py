@@ -25,8 +25,8 @@ from pyslice._arrays.arithmetic import sum_to_shape
 from pyslice._arrays.dask_blocks import (
     Key,
     as_dask,
-    dask_module,
     edges_of,
+    most_items,
     name_for,
     new_array,
     require_fixed_dtype,
@@ -139,11 +139,8 @@ def _choose_edges(
     coarse = [[0, *sorted(found)[1:], n] for found, n in zip(starts, shape, strict=True)]
     longest = [max(1, *(b - a for a, b in pairwise(edges))) for edges in coarse]
 
-    limit = dask_module("utils").parse_bytes(dask_module().config.get("array.chunk-size"))
     # A block may be twice as large as one of dy, so that a thin margin does not halve every block.
-    most = max(
-        1, limit // max(itemsize, 1), *(2 * math.prod(map(max, dy.chunks)) for dy, _ in pairs)
-    )
+    most = max([most_items(itemsize), *(2 * math.prod(map(max, dy.chunks)) for dy, _ in pairs)])
     while math.prod(longest) > most and 0 not in shape:
         axis = longest.index(max(longest))
         longest[axis] = (longest[axis] + 1) // 2

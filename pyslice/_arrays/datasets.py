@@ -32,7 +32,7 @@ Hyperslab = list[range]  # ascending positions on each axis
 
 def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Array]:
     """Return a new array for each piece."""
-    plans = plans_on(op, _shape_of(x))
+    plans = plans_on(op, shape_of(x))
     cast = needs_cast(x.dtype, dtype, None)
     order = "F" if order == "F" else "C"
     # Pieces that leave no gaps are read at once, so that no chunk is decoded twice.
@@ -53,7 +53,7 @@ def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Ar
 
 
 def assign(op: OpOrPlan, x: Dataset, value: Foreign) -> None:
-    (plan,) = plans_on(op, _shape_of(x))
+    (plan,) = plans_on(op, shape_of(x))
     is_hdf5 = is_instance(x, "h5py", "Dataset")
     is_read_only = x.file.mode == "r" if is_hdf5 else x.read_only
     if is_read_only:
@@ -76,9 +76,9 @@ def assign(op: OpOrPlan, x: Dataset, value: Foreign) -> None:
         x[_index_of(selection)] = values
 
 
-def _shape_of(x: Dataset) -> Shape:
+def shape_of(x: Dataset, name: str = "x") -> Shape:
     if x.shape is None:
-        raise SliceError("x is a dataset with no shape and no values", "invalid_shape")
+        raise SliceError(f"{name} is a dataset with no shape and no values", "invalid_shape")
     return tuple(x.shape)
 
 

@@ -4,6 +4,7 @@ On stand-ins that gives a plan's tape for new dtypes. On ndarrays it serves the 
 for which only NumPy's own loops have the right answer.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -11,22 +12,26 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pyslice._arrays.kinds import Array, Foreign
+from pyslice._arrays.ranges import as_slice
 from pyslice._fusion.steps import Step, steps_of
 from pyslice._pyslice import Tape
 
 Lift = Callable[[Array], Foreign]  # It makes a real array one of the kind that is replayed on.
 
 
+def slices_of(step: Step) -> tuple[slice, ...]:
+    """Return what a slice step takes on each axis of its operand."""
+    axes = zip(step.numbers[::3], step.numbers[1::3], step.numbers[2::3], strict=True)
+    return tuple([as_slice(range(start, start + count * by, by)) for start, count, by in axes])
+
+
 def _slice(x: Foreign, step: Step) -> Foreign:
     if 0 in step.shape:  # A chain can empty a new axis, which no range shows.
         return x[None][:0].reshape(step.shape)
-    ranges = zip(step.numbers[::3], step.numbers[1::3], step.numbers[2::3], strict=True)
-    stops = [(start, start + count * by, by) for start, count, by in ranges]
-    index = [slice(start, stop if stop >= 0 else None, by) for start, stop, by in stops]
-    return x[(*index, ...)].reshape(step.shape)
+    return x[(*slices_of(step), ...)].reshape(step.shape)
 
 
-def _replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
+def replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
     if step.primitive == "constant":
         return lift(step.extra)
     x = operands[0]
@@ -52,11 +57,18 @@ def _replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
 
 
 def replay(steps: list[Step], inputs: Sequence[Foreign], lift: Lift) -> list[Foreign]:
-    """Return the results of the steps. Each array is let go once the last step has read it."""
+    """Return the results of the steps, on arrays that take NumPy's calls."""
+    return replay_by(functools.partial(replay_step, lift=lift), steps, inputs)
+
+
+def replay_by(
+    do: Callable[[Step, list[Foreign]], Foreign], steps: list[Step], inputs: Sequence[Foreign]
+) -> list[Foreign]:
+    """Have `do` make each step from its operands. An array is let go after its last use."""
     arrays = dict(enumerate(inputs))
     uses = Counter(place for step in steps for place in step.operands)
     for place, step in enumerate(steps[len(inputs) : -1], len(inputs)):
-        arrays[place] = _replay_step(step, [arrays[each] for each in step.operands], lift)
+        arrays[place] = do(step, [arrays[each] for each in step.operands])
         uses.subtract(step.operands)
         for each in {place, *step.operands}:
             if uses[each] == 0:

@@ -6,7 +6,9 @@ import numpy as np
 
 from pyslice._arrays.destinations import Destination, write_pieces
 from pyslice._arrays.kinds import Array, Foreign
+from pyslice._arrays.torch_tensors import require_unmoved
 from pyslice._fusion.operands import Traced, lift
+from pyslice._fusion.steps import steps_of
 from pyslice._pyslice import Primitives, SliceError, Tape
 
 
@@ -44,11 +46,37 @@ def one_for_each(given: Foreign, name: str, count: int) -> list[Foreign]:
     return list(given)
 
 
-def write_results(results: Array | Sequence[Array], out: Foreign) -> object:
-    """Check all of `out`, write the finished results to it, and return it."""
+def _destinations(out: Foreign, count: int | None) -> list[Destination]:
+    """Read `out`. `count` is None if the function returns an array, and not a list or a tuple."""
+    if count is None:
+        return [Destination.of(out, "out")]
+    outs = enumerate(one_for_each(out, "out", count))
+    return [Destination.of(each, f"out[{place}]") for place, each in outs]
+
+
+def write_results(results: Foreign, out: Foreign) -> object:
+    """Check all of `out`, write the finished result or results to it, and return it."""
     if isinstance(results, np.ndarray):
-        write_pieces([results], [Destination.of(out, "out")], None)
-        return out
-    outs = enumerate(one_for_each(out, "out", len(results)))
-    write_pieces(results, [Destination.of(each, f"out[{place}]") for place, each in outs], None)
+        write_pieces([results], _destinations(out, None), None)
+    else:
+        write_pieces(results, _destinations(out, len(results)), None)
+    return out
+
+
+def run_into(tape: Tape, arrays: tuple[Array, ...], names: Sequence[str], out: Foreign) -> object:
+    """Run a tape on arrays that may be borrowed, straight into the memory of any kind of `out`."""
+    outs, holder = [], None
+    if out is not None and type(out) is not np.ndarray:
+        last = steps_of(tape)[-1]
+        holder = last.extra
+        outs = _destinations(out, None if holder is None else len(last.operands))
+    for array, name in zip(arrays, names, strict=True):
+        require_unmoved(array, name)
+    if not outs or not all(each.is_plain for each in outs):
+        return tape.run(arrays, out)
+    for each in outs:
+        each.require_unmoved()
+    tape.run(arrays, outs[0].array if holder is None else [each.array for each in outs])
+    for each in outs:
+        each.note_write()
     return out
