@@ -19,11 +19,11 @@ from pyslice._shapes.stages import Staged, Stages
 from pyslice._stored import Reduced, reduce_dim
 from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
 from pyslice._terms import algebra
-from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
+from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
 from pyslice._terms.bound_text import narrow, too_complex
 from pyslice._terms.expression import printable
 from pyslice._terms.readable import readable_text
-from pyslice._terms.rewriting import Substitution
+from pyslice._terms.rewriting import Substitution, agreeing
 from pyslice._terms.shortening import holds
 from pyslice._terms.symints import term_of_symbol
 
@@ -132,7 +132,9 @@ class Dim:
     @property
     def name(self) -> str | None:
         """The length's name; None for an unnamed range and for an expression."""
-        return None if self._staged is None or self._staged.stages else self._staged.name
+        if self._staged is None:  # The core takes no name that may be negative.
+            return algebra.sole_name(definition_of(self).term)
+        return None if self._staged.stages else self._staged.name
 
     def at(self, /, **lengths: SupportsIndex) -> int:
         """Return the length, given those of its names: `dim.at(seq=3)`. Others are ignored."""
@@ -289,9 +291,15 @@ def dim_of_term(
 ) -> Dim:
     """Return the dim for a term that has names. `least` is a number that it is never under.
 
-    The other arguments may speak of more names or of fewer. A name without a range is any length.
+    The other arguments may speak of more names or of fewer. A name without a range is any length,
+    or if it is signed any integer.
     """
     names = algebra.names_in(term)
+    if either_sign := algebra.signed_names(term):
+        ranges = {**dict.fromkeys(either_sign, ANY_INTEGER), **ranges}
+        agree = agreeing(ranges, term, valid)
+        term, valid = agree.term(term), agree.condition(valid)
+        names = algebra.names_in(term)
     ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}
     optimals = {
         name: tuple([x for x in optimals[name] if low <= x <= high])
@@ -302,7 +310,7 @@ def dim_of_term(
     # An upper end that only the 64-bit limit on the names brings about is no bound worth showing.
     has_limits = all(most < LONGEST for _, most in ranges.values())
     most = high if high < LONGEST and (has_limits or high < 2**32) else None
-    if (name := algebra.sole_name(term)) is not None:
+    if (name := algebra.sole_name(term)) is not None and low >= 0:
         return make_range(low, most, optimals.get(name, ()), name)
     own = [each for each in algebra.conjuncts(valid) if algebra.names_in(each) <= names]
     definition = Definition(term, ranges, algebra.all_of(*own), optimals)
@@ -316,7 +324,8 @@ def as_dim(term: Term, ranges: Ranges) -> int | str | Dim:
     """Return a term as a shape would hold it: an integer, a bare name, or an expression."""
     if isinstance(term, int):
         return term
-    return algebra.sole_name(term) or dim_of_term(term, ranges, least=0)
+    name = algebra.sole_name(term)
+    return name if name and term == algebra.named(name) else dim_of_term(term, ranges, least=0)
 
 
 def is_expression(dim: AnyDim) -> bool:
@@ -397,7 +406,8 @@ def _calculate(a: Dim | SupportsIndex, symbol: str, b: Dim | SupportsIndex) -> D
         narrow(ranges, operand.ranges, label)
         add_optimals(optimals, operand.optimals)
     try:
-        term = algebra.OPERATIONS[symbol](*[operand.term for operand in operands])
+        terms = [operand.term for operand in operands]
+        term = algebra.OPERATIONS[symbol](*map(agreeing(ranges, *terms).term, terms))
     except algebra.TooComplexError:
         raise too_complex(f"the result of {symbol}") from None
     if isinstance(term, int):

@@ -34,21 +34,22 @@ from pyslice._terms.algebra import (
     is_defined,
     named,
     names_in,
+    signed,
     sole_name,
     span_of,
     within,
 )
 from pyslice._terms.bound_text import narrow
 from pyslice._terms.expression import operand
-from pyslice._terms.rewriting import Substitution
+from pyslice._terms.rewriting import Substitution, agreeing
 from pyslice._terms.shortening import holds, known_ranges
 
 _HIDDEN = "\0"  # starts the names that pyslice makes up, so that they clash with no user's
 
 
-def hidden(label: str) -> Term:
+def hidden(label: str, *, is_signed: bool = False) -> Term:
     """Return a made-up name, for a length that has none or a value that is not known."""
-    return named(_HIDDEN + label)
+    return (signed if is_signed else named)(_HIDDEN + label)
 
 
 def is_hidden(name: str) -> bool:
@@ -117,12 +118,17 @@ class Scope(NamedTuple):
 
         `numbers` is one list for all the names, or a function that gives each name its own. A
         number outside a name's range is moved into it, so `(0, LONGEST)` stands for its two ends.
+        A name that may be negative is tried at each number with both signs.
         A choice is passed over if it contradicts `given`, or leaves a length undefined.
         """
         choices = []
         for name, (low, high) in self.ranges.items():
             own = numbers(name) if callable(numbers) else numbers
-            choices.append(dict.fromkeys(min(n if n >= low else low + n, high) for n in own))
+            if low < 0:
+                moved = [max(each, low) for n in own for each in (n, -n)]
+            else:
+                moved = [n if n >= low else low + n for n in own]
+            choices.append(dict.fromkeys(min(n, high) for n in moved))
         for choice in itertools.islice(itertools.product(*choices), tries):
             sample = Sample(dict(zip(self.ranges, choice, strict=True)), ())
             if sample.decides(self.given) is not False:
@@ -152,9 +158,10 @@ def read_scope(dims: Sequence[AnyDim], *ops: Op) -> Scope:
             ranges[_HIDDEN + label] = low, LONGEST if high is None else high
             lengths.append(hidden(label))
     narrow(ranges, dict(sorted(ranges_of(*ops).items())), "the op and the shape")
-    given = all_of(within(ranges), *facts)
+    agree = agreeing(ranges, *lengths)
+    given = all_of(within(ranges), *map(agree.condition, facts))
     if holds(False, given):
         raise SliceError(
             f"no shape fits {tuple(dims)}: a length would be negative", "invalid_shape"
         )
-    return Scope(tuple(lengths), given, ranges, tuple(dims), optimals)
+    return Scope(tuple(map(agree.term, lengths)), given, ranges, tuple(dims), optimals)

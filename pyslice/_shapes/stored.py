@@ -6,8 +6,10 @@
 | 2 | A term, its ranges, its condition, and the least value |
 | 3 | "stages" and the state of version 1, with words for the numbers; or "term" and the state of
   version 2, with the optimals of the names |
+| 4 | "signed" and the state of a "term", only for a dim with a range that starts below 0 |
 """
 
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -30,20 +32,23 @@ from pyslice._terms.algebra import (
     Condition,
     Join,
     Polynomial,
+    Ranges,
     Term,
     Test,
     all_of,
     any_of,
     at_least,
     choose,
-    named,
+    name_in,
     names_in,
     product,
+    signed_names,
 )
 
 Stored: TypeAlias = Any  # from a pickle, so it may be anything until it is checked
 
 _VERSION = 3
+_SIGNED_VERSION = 4
 _ENDS = ("closed", "open_start", "open_stop", "open")  # by the low bits of a rule's flags
 
 # The fields of a stage that are enumerations: by its place, each one's words in the core's order.
@@ -66,7 +71,8 @@ def reduce_dim(dim: Dim) -> Reduced:
     if staged is None:
         term, ranges, valid, optimals = definition_of(dim)
         state = (_to_data(term), dict(ranges), _to_data(valid), dim.min, dict(optimals))
-        return restore_dim, (_VERSION, "term", *state)
+        form = (_SIGNED_VERSION, "signed") if signed_names(term) else (_VERSION, "term")
+        return restore_dim, (*form, *state)
     variable = (staged.low, staged.high, staged.optimals, staged.name)
     stages = _in_words(staged.stages, _WORDS)
     return restore_dim, (_VERSION, "stages", *variable, stages, dim.min, dim.max)
@@ -83,8 +89,11 @@ def restore_dim(version: object, *state: Stored) -> Dim:
             return _of_stages(first, last, optimals, name, stages, low, high)
         case 3, ("term", term, ranges, valid, least, optimals):
             return _of_term(term, ranges, valid, least, optimals)
+        case 4, ("signed", term, ranges, valid, least, optimals):
+            return _of_term(term, ranges, valid, least, optimals, lowest=-LONGEST)
     raise SliceError(
-        f"a pickled Dim has version {version!r}, and none of the forms of versions 1 to {_VERSION}",
+        f"a pickled Dim has version {version!r}, and none of the forms of versions 1 to "
+        f"{_SIGNED_VERSION}",
         "unsupported_version",
     )
 
@@ -135,13 +144,15 @@ def _of_stages(
     return dim_of_stages(staged, extremes.min, extremes.max) if staged.stages else variable
 
 
-def _of_term(term: Stored, ranges: Stored, valid: Stored, least: Stored, optimals: Stored) -> Dim:
+def _of_term(
+    term: Stored, ranges: Stored, valid: Stored, least: Stored, optimals: Stored, lowest: int = 0
+) -> Dim:
     spans = {name: (low, high) for name, (low, high) in dict(ranges).items()}
     for low, high in spans.values():
-        if type(low) is not int or type(high) is not int or not 0 <= low <= high <= LONGEST:
+        if type(low) is not int or type(high) is not int or not lowest <= low <= high <= LONGEST:
             raise _damaged(": a range is wrong")
     try:
-        term, valid = _from_data(term, Polynomial), _from_data(valid, Condition)
+        term, valid = _from_data(term, Polynomial, spans), _from_data(valid, Condition, spans)
     except (LookupError, ArithmeticError, TypeError, ValueError, RecursionError):
         raise _damaged() from None
     if names_in(term, valid) - spans.keys():
@@ -181,17 +192,17 @@ _READERS: dict[str, Callable[..., Term | Condition]] = {
 }
 
 
-def _from_data(data: Stored, wanted: Stored) -> Stored:
+def _from_data(data: Stored, wanted: Stored, ranges: Ranges) -> Stored:
     """Return the item that `_to_data` wrote. It raises TypeError unless that is a `wanted`."""
     item: Term | Condition
     if isinstance(data, int | str):
-        item = named(data) if isinstance(data, str) else data
+        item = name_in(data, ranges) if isinstance(data, str) else data
     else:
         operator, *operands = data
         kinds: list[object] = [Condition if operator in ("all", "any") else Term for _ in operands]
         if operator == "if":
             kinds[0] = Condition
-        item = _READERS[operator](*map(_from_data, operands, kinds))
+        item = _READERS[operator](*map(_from_data, operands, kinds, itertools.repeat(ranges)))
     if not isinstance(item, wanted) or (wanted is Term and isinstance(item, bool)):
         raise TypeError
     return item

@@ -159,8 +159,7 @@ class Viewer:
             return bound or 0
         if not self._guesses:
             raise _unknown(op)
-        # A name is never negative, so a bound of either sign is a difference of two.
-        unknown = hidden(f"up {len(self._unknowns)}") - hidden(f"down {len(self._unknowns)}")
+        unknown = hidden(f"unknown {len(self._unknowns)}", is_signed=True)
         self._unknowns |= names_in(unknown)
         return unknown
 

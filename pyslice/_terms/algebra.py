@@ -1,7 +1,8 @@
 """Terms: polynomials over names, `min`, `max`, `//`, `%` and conditionals, in a normal form.
 
-A name is an integer from 0 to LONGEST. The constructors use no other knowledge, so that a term
-means the same wherever it goes.
+A name is an integer from 0 to LONGEST (`named`), or from -LONGEST to LONGEST (`signed`). The
+constructors use no other knowledge, so that a term means the same wherever it goes. Beside a set of
+ranges, a name is signed exactly if its range starts below 0; `rewriting.agreeing` keeps that so.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ _MAX_WEIGHT = 2**512
 Span: TypeAlias = tuple[int, int]
 Ranges: TypeAlias = Mapping[str, Span]
 ANY_LENGTH: Span = (0, LONGEST)
+ANY_INTEGER: Span = (-LONGEST, LONGEST)
 
 
 class TooComplexError(ArithmeticError):
@@ -228,12 +230,31 @@ def atoms_within(*items: Term | Condition) -> list[Atom]:
     return list(found)
 
 
+def _name(key: str, name: str, span: Span) -> Polynomial:
+    atom = Atom(key)
+    atom.operator, atom.operands, atom.condition, atom.name = "name", (), True, name
+    atom.names, atom.depth, atom.is_piecewise, atom.span = frozenset([name]), 0, False, span
+    return of_atom(atom)
+
+
 @functools.lru_cache(maxsize=4096)
 def named(name: str) -> Polynomial:
-    atom = Atom(f"{name!r}")
-    atom.operator, atom.operands, atom.condition, atom.name = "name", (), True, name
-    atom.names, atom.depth, atom.is_piecewise, atom.span = frozenset([name]), 0, False, ANY_LENGTH
-    return of_atom(atom)
+    return _name(f"{name!r}", name, ANY_LENGTH)
+
+
+@functools.lru_cache(maxsize=4096)
+def signed(name: str) -> Polynomial:
+    """Return the term for a name that may be negative."""
+    return _name(f"{name!r}?", name, ANY_INTEGER)
+
+
+def name_in(name: str, ranges: Ranges) -> Polynomial:
+    """Return the term for a name, which is signed if its range starts below 0."""
+    return signed(name) if ranges.get(name, ANY_LENGTH)[0] < 0 else named(name)
+
+
+def signed_names(*items: Term | Condition) -> frozenset[str]:
+    return frozenset([atom.name for atom in atoms_within(*items) if atom.name and atom.span[0] < 0])
 
 
 def compound(operator: str, operands: tuple[Term, ...], condition: Condition = True) -> Polynomial:
@@ -288,7 +309,7 @@ def span_of(term: Term, ranges: Ranges | None = None) -> Span:
 
 def _span_of_atom(atom: Atom, ranges: Ranges) -> Span:
     if atom.operator == "name":
-        return ranges.get(atom.name, ANY_LENGTH)
+        return ranges.get(atom.name, atom.span)
     if not any(name in ranges for name in atom.names):
         return atom.span
     return _span_of_operation(atom.operator, [span_of(each, ranges) for each in atom.operands])
@@ -439,7 +460,7 @@ def conjuncts(condition: Condition) -> tuple[Condition, ...]:
 
 def within(ranges: Ranges) -> Condition:
     return all_of(
-        *[between(low, named(name), high) for name, (low, high) in sorted(ranges.items())]
+        *[between(low, name_in(name, ranges), high) for name, (low, high) in sorted(ranges.items())]
     )
 
 

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from pyslice._errors import SliceError
-from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Ranges, Span, Term
+from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Ranges, Span, Term
 from pyslice._terms.expression import operand
 from pyslice._terms.printing import text_of
 
@@ -109,7 +109,7 @@ def with_ranges(text: str, ranges: Ranges, names: Iterable[str]) -> str:
 def narrow(ranges: dict[str, Span], more: Ranges, label: str) -> None:
     """Add `more` to `ranges`. A name that is in both keeps only the values that both allow."""
     for name, (low, high) in more.items():
-        known = ranges.get(name, ANY_LENGTH)
+        known = ranges.get(name, ANY_INTEGER)
         if max(low, known[0]) > min(high, known[1]):
             raise SliceError(
                 f"{label}: {reprlib.repr(name)} has the ranges {range_text(known)} and "

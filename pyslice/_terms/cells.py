@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from pyslice._terms.algebra import (
-    ANY_LENGTH,
     OPERATIONS,
     Atom,
     Condition,
@@ -51,7 +50,7 @@ def ranges_in(tests: Tests) -> Ranges:
     for test in tests:
         (atom, *others), weight = test.parts[0]
         if len(test.parts) == 1 and not others and atom.operator == "name":
-            low, high = ranges.get(atom.name, ANY_LENGTH)
+            low, high = ranges.get(atom.name, atom.span)
             if weight > 0:
                 ranges[atom.name] = max(low, -(test.constant // weight)), high
             else:

@@ -17,7 +17,7 @@ from pyslice._terms.algebra import (
     all_of,
     at_least,
     atoms_within,
-    named,
+    name_in,
     names_in,
     span_of,
     summed,
@@ -85,7 +85,8 @@ def readable_text(term: Term, ranges: Ranges, valid: Condition) -> str:
         for each in inner
         if isinstance(each, Polynomial) and not any(atom.operands for atom in each.atoms())
     ]
-    for subject in [*dict.fromkeys([*map(named, sorted(names_in(term))), *sums])][:_MAX_SUBJECTS]:
+    names = [name_in(name, ranges) for name in sorted(names_in(term))]
+    for subject in [*dict.fromkeys([*names, *sums])][:_MAX_SUBJECTS]:
 
         def write(first: int, last: int | None, subject: Term = subject) -> Expression:
             there = at_least(subject, first), last is None or at_least(last, subject)

@@ -8,6 +8,7 @@ from pyslice._terms.algebra import (
     Condition,
     Join,
     Polynomial,
+    Ranges,
     Term,
     Test,
     at_least,
@@ -17,8 +18,10 @@ from pyslice._terms.algebra import (
     joined,
     maximum,
     minimum,
+    named,
     of_atom,
     product,
+    signed_names,
     span_of,
     summed,
 )
@@ -41,7 +44,7 @@ class Substitution:
         self._done: dict[Atom, Term] = {}
 
     def term(self, term: Term) -> Term:
-        return with_atoms(term, self._atom)
+        return with_atoms(term, self._atom) if self._values else term
 
     def condition(self, condition: Condition) -> Condition:
         if isinstance(condition, Join):  # it stops once it is settled, as Python's own would
@@ -64,6 +67,16 @@ class Substitution:
         if isinstance(condition, bool):
             return self.term(atom.operands[not condition])
         return choose(condition, *map(self.term, atom.operands))
+
+
+def agreeing(ranges: Ranges, *items: Term | Condition) -> Substitution:
+    """Return the substitution that makes these items' names agree with ranges that were narrowed.
+
+    A signed name becomes a plain one if its range starts at 0 or above, as when the same name is
+    also a length. There is no way back, since a term may have used that its name is not negative.
+    """
+    names = [name for name in signed_names(*items) if name in ranges and ranges[name][0] >= 0]
+    return Substitution({name: named(name) for name in names})
 
 
 def indicator(condition: Condition) -> Term:

@@ -12,15 +12,15 @@ from typing import Any, TypeAlias
 
 from pyslice._errors import SliceError
 from pyslice._terms.algebra import (
-    LONGEST,
+    ANY_LENGTH,
     Atom,
     Condition,
     Join,
     Monomial,
+    Ranges,
     Term,
     Test,
     atoms_within,
-    names_in,
 )
 
 Z3: TypeAlias = Any  # one of Z3's objects, which have no types
@@ -51,24 +51,54 @@ def _import_z3() -> Z3:
     return z3
 
 
+def _least(atom: Atom) -> int:
+    return atom.span[0]
+
+
 class _Script:
     """A condition in SMT-LIB. Every symbol is made up here, so no user's name becomes code."""
 
     def __init__(self, condition: Condition, names: Sequence[str]) -> None:
-        self.variables = {name: f"v{place}" for place, name in enumerate(names)}
+        atoms = atoms_within(condition)
+        # A name that occurs both signed and plain is one variable, which is not negative.
+        spans = {atom.name: atom.span for atom in sorted(atoms, key=_least) if atom.name}
+        every_name = [*names, *sorted(spans.keys() - {*names})]
+        self.variables = {name: f"v{place}" for place, name in enumerate(every_name)}
         self.is_linear = True
         self._symbols: dict[Atom, str] = {}
-        lines = [
-            f"(declare-const {v} Int)(assert (<= 0 {v} {LONGEST}))" for v in self.variables.values()
-        ]
-        for atom in atoms_within(condition):
+        self._lines: list[str] = []
+        for name, variable in self.variables.items():
+            low, high = map(self._term, spans.get(name, ANY_LENGTH))
+            self._declare(variable, f"(<= {low} {variable} {high})")
+        for atom in atoms:
             if atom.operator == "name":
                 self._symbols[atom] = self.variables[atom.name]
             else:
-                symbol = f"a{len(self._symbols)}"
-                lines.append(f"(declare-const {symbol} Int)(assert (= {symbol} {self._of(atom)}))")
-                self._symbols[atom] = symbol
-        self.text = "\n".join([*lines, f"(assert {self._condition(condition)})"])
+                self._symbols[atom] = self._define(f"a{len(self._symbols)}", self._of(atom))
+        self.goals = self._goals(names, spans)
+        self.text = "\n".join([*self._lines, f"(assert {self._condition(condition)})"])
+
+    def _declare(self, symbol: str, fact: str) -> None:
+        self._lines.append(f"(declare-const {symbol} Int)(assert {fact})")
+
+    def _define(self, symbol: str, value: str) -> str:
+        self._declare(symbol, f"(= {symbol} {value})")
+        return symbol
+
+    def _goals(self, names: Sequence[str], spans: Ranges) -> list[list[str]]:
+        """Return lists of symbols, none negative, whose sums are to be made least in this order."""
+        sizes, ties = [], []
+        for name in names:
+            size = variable = self.variables[name]
+            is_signed = spans.get(name, ANY_LENGTH)[0] < 0
+            if is_signed:
+                size = self._define(f"size_{variable}", f"(abs {variable})")
+            sizes.append(size)
+            if name != names[-1]:  # The sum and the other names settle the size of the last.
+                ties.append([size])
+            if is_signed:
+                ties.append([self._define(f"minus_{variable}", f"(ite (< {variable} 0) 1 0)")])
+        return [sizes, *ties] if names else []
 
     def _of(self, atom: Atom) -> str:
         a, *rest = map(self._term, atom.operands)
@@ -136,9 +166,9 @@ class _Search:
 
     def __init__(self, condition: Condition, names: Sequence[str], budget: Budget) -> None:
         self._z3 = _import_z3()
-        self._script = _Script(condition, [*names, *sorted(names_in(condition) - {*names})])
+        self._script = _Script(condition, names)
         self._names, self._budget = names, budget
-        self._settled: list[tuple[Sequence[str], int]] = []  # some names, and their least sum
+        self._settled: list[tuple[Sequence[str], int]] = []  # some symbols, and their least sum
         self._solver: Z3 = None
         self._attempts = self._counted = 0
         self._is_cancelled = False
@@ -189,20 +219,20 @@ class _Search:
 
     def _smallest(self) -> dict[str, int] | None:
         best = self._solve()
-        if best is None or not self._names:
-            return best
-        for names in (self._names, *([name] for name in self._names[:-1])):
+        if best is None:
+            return None
+        for goal in self._script.goals:
             low = 0
-            while low < (high := sum(best[name] for name in names)):
+            while low < (high := sum(best[symbol] for symbol in goal)):
                 tried = min(2 * low + 1, (low + high) // 2)  # most answers are small
-                found = self._solve(names, tried)
+                found = self._solve(goal, tried)
                 best, low = (best, tried + 1) if found is None else (found, low)
-            self._settled.append((names, high))
-            self._solver.add(self._sum(names) == high)
-        return best
+            self._settled.append((goal, high))
+            self._solver.add(self._sum(goal) == high)
+        return {name: best[self._script.variables[name]] for name in self._names}
 
-    def _sum(self, names: Sequence[str]) -> Z3:
-        variables = [self._z3.Int(self._script.variables[n], self._solver.ctx) for n in names]
+    def _sum(self, symbols: Sequence[str]) -> Z3:
+        variables = [self._z3.Int(symbol, self._solver.ctx) for symbol in symbols]
         return self._z3.Sum(variables) if variables[1:] else variables[0]
 
     def _begin_attempt(self) -> None:
@@ -214,7 +244,7 @@ class _Search:
         # With `ctrl_c`, Z3 would take the signal from the whole process.
         self._solver.set(ctrl_c=False, random_seed=max(self._attempts - 1, 0))
         self._solver.from_string(self._script.text)
-        self._solver.add([self._sum(names) == total for names, total in self._settled])
+        self._solver.add([self._sum(goal) == total for goal, total in self._settled])
         self._attempts, self._counted = self._attempts + 1, self._count()
 
     def _count(self) -> int:
@@ -225,8 +255,8 @@ class _Search:
         later = WORK_ALLOWED if self._script.is_linear else _NONLINEAR_ATTEMPT
         return min(self._budget.left, _FIRST_ATTEMPT if self._attempts == 1 else later)
 
-    def _solve(self, names: Sequence[str] = (), most: int = 0) -> dict[str, int] | None:
-        """Return values at which the condition holds, and these names have at most this sum."""
+    def _solve(self, goal: Sequence[str] = (), most: int = 0) -> dict[str, int] | None:
+        """Return values at which the condition holds and the goal has at most this sum."""
         while self._budget.left > 0:
             if self._solver is None:
                 self._begin_attempt()
@@ -234,7 +264,7 @@ class _Search:
                 break
             allowed = self._allowance()
             self._solver.set(rlimit=allowed)
-            answer = self._solver.check([self._sum(names) <= most] if names else [])
+            answer = self._solver.check([self._sum(goal) <= most] if goal else [])
             if answer == self._z3.unknown:
                 self._budget.left -= allowed
                 self._solver = None
@@ -244,7 +274,8 @@ class _Search:
             if answer == self._z3.unsat:
                 return None
             model = self._solver.model()
-            return {n: model.eval(self._sum([n]), True).as_long() for n in self._names}
+            symbols = {self._script.variables[n] for n in self._names}.union(*self._script.goals)
+            return {each: model.eval(self._sum([each]), True).as_long() for each in symbols}
         raise _undecidable()
 
 
@@ -255,7 +286,8 @@ def is_possible(condition: Condition, budget: Budget) -> bool:
 def smallest(condition: Condition, names: Sequence[str], budget: Budget) -> dict[str, int] | None:
     """Return values of the names at which the condition holds, or None if there are none.
 
-    They have the least sum, and of such values they are the first in the order of `names`.
+    Their absolute values have the least sum. Of such values they are the first in the order of
+    `names`, where each name counts 0, 1, -1, 2, -2 and so on.
     """
     if isinstance(condition, bool):
         return dict.fromkeys(names, 0) if condition else None

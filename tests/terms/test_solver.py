@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import re
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import pytest
 
 import pyslice as ps
 from pyslice._terms import solver
+from pyslice._terms.algebra import all_of, equal, within
+from tests.terms.test_shortening import draw
 
 Index = ps.numpy.Index
 
@@ -42,6 +45,21 @@ def test_a_new_attempt_keeps_what_the_search_has_found(monkeypatch, first_attemp
     points = itertools.product(range(9), range(2, 9), range(9))
     differing = [(n, a, b) for n, a, b in points if range(n)[: a * b] != range(n)[: min(a * b, 5)]]
     assert tuple(verdict.values.values()) == min(differing, key=lambda at: (sum(at), at))
+
+
+def test_the_smallest_values_are_nearest_to_0_and_at_a_tie_not_negative(tier):
+    rng = random.Random(0)
+    for _ in range(tier.count(60)):
+        ranges = {name: (rng.choice([-6, -2, 0]), 6) for name in "ab"}
+        (term, text), wanted = draw(rng, ranges, 3), rng.randint(-4, 4)
+        points = itertools.product(*[range(low, high + 1) for low, high in ranges.values()])
+        expected = min(
+            [(a, b) for a, b in points if eval(text, {"a": a, "b": b}) == wanted],
+            key=lambda at: (sum(map(abs, at)), [(abs(x), x < 0) for x in at]),
+            default=None,
+        )
+        found = solver.smallest(all_of(within(ranges), equal(term, wanted)), "ab", solver.Budget())
+        assert (found and tuple(found.values())) == expected, (text, wanted, ranges)
 
 
 def test_the_passing_of_time_changes_no_verdict(monkeypatch):
