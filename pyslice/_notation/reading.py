@@ -34,6 +34,7 @@ from pyslice._terms.algebra import (
     Term,
     TooComplexError,
     named,
+    power,
 )
 from pyslice._terms.bound_text import (
     MAX_NESTING,
@@ -49,13 +50,12 @@ from pyslice._terms.bound_text import (
 from pyslice._terms.expression import printable
 
 MAX_CHARACTERS = 2**20  # of a whole index, op or shape
-_MAX_POWER_BITS = 512
 
 
 # Arithmetic
 
 
-def _name_of(token: str) -> str | None:
+def name_of(token: str) -> str | None:
     if len(token) > 2 and token[0] == "`":
         return token[1:-1].replace("``", "`")
     return token if token and quoted(token) == token else None
@@ -70,17 +70,22 @@ def integer_of(token: str) -> int | None:
 
 
 def _name_or_integer(token: str) -> Term | None:
-    name = _name_of(token)
+    name = name_of(token)
     return integer_of(token) if name is None else named(name)
 
 
-def _calculate(
+def calculate(
     syntax: Syntax,
     node: ast.expr,
     read_token: Callable[[str], Term | None] = _name_or_integer,
     operations: Mapping[str, Callable[..., Term]] = OPERATIONS,
+    read_operand: Callable[[ast.expr, int], Term | None] = lambda node, depth: None,
+    depth: int = 0,
 ) -> Term:
-    """Return the term that a node's arithmetic makes of its tokens."""
+    """Return the term that a node's arithmetic makes of its tokens.
+
+    `read_operand` is offered each operand first, with its depth, and so may add forms of its own.
+    """
 
     def walk(node: ast.expr, depth: int) -> Term:
         if depth > MAX_NESTING:
@@ -100,6 +105,8 @@ def _calculate(
         return term
 
     def operand(node: ast.expr, depth: int) -> Term:
+        if (term := read_operand(node, depth)) is not None:
+            return term
         if isinstance(node, ast.UnaryOp):
             return operations[syntax.operator_of(node)](0, walk(node.operand, depth + 1))
         if bracket := syntax.bracket_of(node):
@@ -118,12 +125,12 @@ def _calculate(
         walk(first, depth)  # A mistake in this part is the earlier one.
         raise syntax.unexpected_after(first)
 
-    return walk(node, 0)
+    return walk(node, depth)
 
 
 def _unexpected_bracket(syntax: Syntax, node: ast.expr, bracket: Bracket) -> UnexpectedError:
     """Return the error for `x[1]` or `f(1)`. After a good name, it points at the bracket."""
-    if _name_of(bracket.name):
+    if name_of(bracket.name):
         return UnexpectedError(bracket.inside.start - 1, token=bracket.opener)
     return syntax.unexpected(node)
 
@@ -149,7 +156,7 @@ def read_term(syntax: Syntax, node: ast.expr, label: str) -> Term:
     text = syntax.text_of(node)
     check_length(text, label, MAX_TEXT)
     try:
-        return _calculate(syntax, node)
+        return calculate(syntax, node)
     except ZeroDivisionError:
         raise SliceError(f"{label} = {reprlib.repr(text)} divides by 0") from None
     except TooComplexError:
@@ -161,18 +168,12 @@ def read_term(syntax: Syntax, node: ast.expr, label: str) -> Term:
 _SCIENTIFIC = re.compile(r"([0-9]+)[eE]([0-9]{1,2})")
 
 
-def _power(base: int, exponent: int) -> int:
-    if not 0 <= exponent <= _MAX_POWER_BITS // max(base.bit_length(), 1):
-        raise OverflowError
-    return int(base**exponent)
-
-
-def _number_of(token: str) -> int | None:
+def _number_of(token: str) -> Term | None:
     found = _SCIENTIFIC.fullmatch(token)
-    return int(found[1]) * _power(10, int(found[2])) if found else integer_of(token)
+    return int(found[1]) * power(10, int(found[2])) if found else integer_of(token)
 
 
-_NUMBER_OPERATIONS = OPERATIONS | {"**": _power, "^": _power, "<<": lambda a, b: a * _power(2, b)}
+_NUMBER_OPERATIONS = OPERATIONS | {"**": power, "^": power, "<<": lambda a, b: a * power(2, b)}
 
 
 def parse_number(text: str, label: str) -> int:
@@ -180,7 +181,7 @@ def parse_number(text: str, label: str) -> int:
     check_length(text, label, MAX_TEXT)
     try:
         syntax = Syntax(unwrapped(text))
-        number = _calculate(syntax, only_item(syntax), _number_of, _NUMBER_OPERATIONS)
+        number = calculate(syntax, only_item(syntax), _number_of, _NUMBER_OPERATIONS)
     except (UnexpectedError, ArithmeticError):
         raise SliceError(
             f"{label} = {reprlib.repr(text)} is no number such as 4096, 1_000_000 or 2**20"
@@ -228,7 +229,7 @@ def _split_ranges(text: str, label: str) -> tuple[str, dict[str, Span]]:
     ranges: dict[str, Span] = {}
     while place < len(text) or not ranges:
         clause = _RANGE_CLAUSE.match(text, place)
-        if clause is None or (name := _name_of(clause[1])) is None:
+        if clause is None or (name := name_of(clause[1])) is None:
             raise SliceError(
                 f"{label} is not understood, at {text[len(head) :][:24]!r}; after a semicolon, "
                 "only ranges such as past=0:4096 are allowed"
@@ -243,16 +244,18 @@ def read_bound(text: str, label: str) -> tuple[Term, dict[str, Span]]:
     """Return the term and the ranges of a text such as `past + seq; seq=1:8`."""
     text, ranges = _split_ranges(plain_text(text), label)
     check_length(text, label, MAX_TEXT)
-    if text.isidentifier() and _name_of(text):  # Most bounds are one name, which needs no parser.
+    if text.isidentifier() and name_of(text):  # Most bounds are one name, which needs no parser.
         return named(text), ranges
     try:
         syntax = Syntax(text)
         return read_term(syntax, only_item(syntax), label), ranges
     except UnexpectedError as error:
-        raise _not_understood(error, text, label, ALLOWED_IN_BOUND) from None
+        raise not_understood(error, text, label, ALLOWED_IN_BOUND) from None
 
 
-def _not_understood(error: UnexpectedError, text: str, label: str, allowed: str) -> SliceError:
+def not_understood(
+    error: UnexpectedError, text: str, label: str, allowed: str, hints: Mapping[str, str] = HINTS
+) -> SliceError:
     if isinstance(error, TooDeepError):
         return too_deep(label)
     token, before = error.token, text[: error.position].rstrip()
@@ -260,13 +263,13 @@ def _not_understood(error: UnexpectedError, text: str, label: str, allowed: str)
         where = f"as {reprlib.repr(before)} ends too early"
     else:
         where = f"at {text[error.position :][:24]!r}"
-    if is_constant_word(token):
+    if is_constant_word(token) and token not in hints:
         hint = (
             f"; write None for a new axis or an open end in an index, or `{token}` in backticks "
             "for a name"
         )
     else:
-        hint = HINTS.get(token) or ("" if _name_of(token) else odd_character(token))
+        hint = hints.get(token) or ("" if name_of(token) else odd_character(token))
     return SliceError(f"{label} is not understood, {where}{hint}; {allowed}", "invalid_argument")
 
 
@@ -297,7 +300,7 @@ def read_index(text: str, label: str) -> tuple[tuple[IndexEntry, ...], dict[str,
     except UnexpectedError as error:
         position = len(entries) or commas_before(text, error.position)
         allowed = ALLOWED_IN_BOUND if re.search(r"[^\W\d]|`", text) else _ALLOWED_IN_INDEX
-        raise _not_understood(error, text, f"{label}[{position}]", allowed) from None
+        raise not_understood(error, text, f"{label}[{position}]", allowed) from None
     return tuple(entries), ranges
 
 

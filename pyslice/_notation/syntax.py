@@ -11,6 +11,8 @@ shown only a stand-in for each token, and the reader looks up what a node really
 
 So `x[1:n + 2]` is parsed as `a[_, a : a + a]`. The `_` makes every subscript a tuple, even an
 empty one, and also stands in front of a bracket that follows no name.
+
+Only in a condition are the comparisons and the words of `LOGIC` operators.
 """
 
 from __future__ import annotations
@@ -31,8 +33,27 @@ _TOKEN = re.compile(
     rf"|;(?:{QUOTED_NAME}|[^]])*"  # The ranges of an index, which are read by themselves.
     r"|\w+|\S"
 )
+_CONDITION_TOKEN = re.compile(rf"[<>=!]=+|=[<>]|<>|->|&&|\|\||{_TOKEN.pattern}")
 _OPERAND = re.compile(r"[\w?;]|..", re.DOTALL)  # Any other token is one stray character.
 _OPERATORS = {"+": "+", "-": "-", "*": "*", "//": "//", "%": "%", "<<": "<<", "**": "**", "^": "**"}
+# Each way to write an operator of a condition, and Python's own.
+LOGIC = {
+    spelling: spellings[0]
+    for spellings in (
+        ("<",),
+        (">",),
+        ("<=", "\u2264", "\u2a7d", "\u2266"),
+        (">=", "\u2265", "\u2a7e", "\u2267"),
+        ("==", "="),
+        ("!=", "\u2260"),
+        ("and", "&&", "&", "\u2227"),
+        ("or", "||", "|", "\u2228"),
+        ("not",),
+        ("if",),
+        ("else",),
+    )
+    for spelling in spellings
+}
 _SEPARATORS = {",": ",", ":": ":", "=": ":", "..": ":"}
 _CLOSERS = {"(": ")", "[": "]"}
 _MAX_BRACKETS = 2 * MAX_NESTING  # An op may be nested that deeply, and so may a bound in it.
@@ -77,15 +98,16 @@ class Syntax:
     """A text, parsed as items between commas. Raises UnexpectedError if it has no such structure.
 
     The nodes are `Name` for one token, `Subscript` for a bracket, `Slice`, `BinOp`, `UnaryOp`, and
-    `BoolOp` for operands that stand side by side. Use the methods here to see what they say.
+    `BoolOp` for operands that stand side by side. A condition also has `Compare` and `IfExp`, and
+    `BoolOp` for `and` and `or`. Use the methods here to see what they say.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, is_condition: bool = False) -> None:
         self.text = text
         self._tokens: list[str] = []
         self._positions: list[int] = []  # of each token in the text
         self._columns: list[int] = []  # of each token's stand-in
-        source = self._stand_in()
+        source = self._stand_in(is_condition)
         try:
             tree = ast.parse(source, mode="eval").body
         except SyntaxError as error:
@@ -95,18 +117,19 @@ class Syntax:
             raise TooDeepError(0) from None
         self.items = _items_of(tree)
 
-    def _stand_in(self) -> str:
+    def _stand_in(self, is_condition: bool) -> str:
         """Find the tokens, check the brackets, and return the Python that stands for the text."""
         source = ["_[_,"]
         column = len(source[0])
         brackets = [_Open("", 0)]
         operators = 0
-        for found in _TOKEN.finditer(self.text):
+        known = _OPERATORS | LOGIC if is_condition else _OPERATORS
+        for found in (_CONDITION_TOKEN if is_condition else _TOKEN).finditer(self.text):
             token, inner = found[0], brackets[-1]
             self._add(token, found.start(), column)
             after_name, after_bracket = source[-1].endswith("a"), source[-1] == "]"
-            if token in _OPERATORS:
-                piece = f" {_OPERATORS[token]} "
+            if token in known:
+                piece = f" {known[token]} "
                 operators += 1
             elif token in _SEPARATORS:
                 piece = _SEPARATORS[token]
@@ -168,9 +191,13 @@ class Syntax:
         """Return the token that the node is, or "" if it is more than one."""
         return self._tokens[self._first(node)] if isinstance(node, ast.Name) else ""
 
+    def token_after(self, node: ast.expr) -> str:
+        return self._tokens[self._next(node)]
+
     def operator_of(self, node: ast.BinOp | ast.UnaryOp) -> str:
-        place = self._next(node.left) if isinstance(node, ast.BinOp) else self._first(node)
-        return self._tokens[place]
+        if isinstance(node, ast.BinOp):
+            return self.token_after(node.left)
+        return self._tokens[self._first(node)]
 
     def bracket_of(self, node: ast.expr) -> Bracket | None:
         if not isinstance(node, ast.Subscript):

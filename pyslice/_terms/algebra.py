@@ -173,6 +173,16 @@ def product(factors: Iterable[Term]) -> Term:
     return result
 
 
+def power(base: Term, exponent: Term) -> Term:
+    """Return `base ** exponent`. Any exponent but a small number raises TooComplexError."""
+    most = _MAX_DEGREE
+    if isinstance(base, int):
+        most = (_MAX_WEIGHT.bit_length() - 1) // max(base.bit_length(), 1)
+    if not isinstance(exponent, int) or not 0 <= exponent <= most:
+        raise TooComplexError(f"the exponent must be a number from 0 to {most}")
+    return product([base] * exponent)
+
+
 def of_atom(atom: Atom) -> Polynomial:
     return Polynomial((((atom,), 1),))
 
@@ -342,6 +352,10 @@ def maximum(*terms: Term) -> Term:
     return _extreme("max", terms)
 
 
+def absolute(term: Term) -> Term:
+    return maximum(term, -term)
+
+
 def floor_divide(a: Term, b: Term) -> Term:
     """Return `a // b`, with all that a constant `b` divides exactly moved outside.
 
@@ -491,4 +505,12 @@ OPERATIONS: dict[str, Callable[..., Term]] = {
     "%": remainder,
     "min": minimum,
     "max": maximum,
+}
+COMPARISONS: dict[str, Callable[[Term, Term], Condition]] = {
+    "<": lambda a, b: at_least(b, a + 1),
+    "<=": lambda a, b: at_least(b, a),
+    ">": lambda a, b: at_least(a, b + 1),
+    ">=": at_least,
+    "==": equal,
+    "!=": lambda a, b: negate(equal(a, b)),
 }
