@@ -83,7 +83,7 @@ def timed_functions(seed: int, largest: int, rounds: int) -> Iterator[sweep.Time
         size = 2 ** rng.uniform(math.log2(SMALLEST), math.log2(largest))
         x = filled(draw_shape(rng, size / dtype.itemsize), dtype)
         body, result = draw_function(rng, x, largest)
-        if result.nbytes < SMALLEST:
+        if not SMALLEST <= result.nbytes <= largest:
             continue
         # NumPy copies its result only if that is not a new C-ordered array already.
         is_ready = result.flags.c_contiguous and not np.may_share_memory(result, x)

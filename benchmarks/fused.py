@@ -12,7 +12,7 @@ from benchmarks.timing import print_table, spread
 
 
 def run_jobs(chosen: Sequence[Job], gradient: bool, peers: Sequence[Peer], rounds: int) -> None:
-    if gradient and not any(isinstance(peer, Torch | Jax) for peer in peers):
+    if gradient and not any(type(peer) in (Torch, Jax) for peer in peers):
         print("\nThe gradients of fused jobs are left out, since they need PyTorch or JAX.")
         return
     results = [
