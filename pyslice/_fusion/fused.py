@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Sequence
-from typing import SupportsIndex, cast
+from typing import TYPE_CHECKING, Generic, Never, SupportsIndex, TypeVar, cast, overload
 
 from pyslice._arrays.arguments import require_shape
 from pyslice._arrays.kinds import Array, Foreign
@@ -15,6 +15,24 @@ from pyslice._fusion.replay import as_returned, replay
 from pyslice._fusion.steps import result_shapes, steps_of
 from pyslice._fusion.tracing import Tracer, agreed, read_integers, read_shapes
 from pyslice._pyslice import PlanCall, Primitives, Tape
+
+_Returned = TypeVar("_Returned")  # what the plain function returns
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    from pyslice._stubs.fused_calls import Calls
+
+    # With a default, a bare `ps.Fused` is a complete annotation.
+    _Returned_co = typing_extensions.TypeVar("_Returned_co", covariant=True, default=Foreign)
+else:
+    _Returned_co = TypeVar("_Returned_co", covariant=True)
+
+    class Calls(Generic[_Returned_co, TypeVar("_Integer")]):
+        """Type checkers find the overloads of a call here."""
+
+        __slots__ = ()
+
 
 ShapeLike = Sequence[SupportsIndex]
 
@@ -30,13 +48,17 @@ def _inside_another(arrays: Sequence[object], out: object) -> bool:
     return is_inside
 
 
-class FusedPlan(PlanCall):
+class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
     """The work of a fused function, fixed for some shapes. Call it as `plan(*arrays, out=None)`."""
 
-    __slots__ = ("_for_dtypes", "_shapes", "_tapes")
+    __slots__ = ("_for_dtypes", "_names", "_plain", "_shapes", "_tapes")
 
-    def __init__(self, fused: "Fused", shapes: tuple[Shape, ...], integers: dict[str, int]) -> None:
+    def __init__(
+        self, fused: "Fused[_Returned_co]", shapes: tuple[Shape, ...], integers: dict[str, int]
+    ) -> None:
         self._shapes = shapes
+        self._names = fused._parameters.names(len(shapes))
+        self._plain = functools.partial(fused._plain, **integers)
         self._tapes: tuple[Tape, ...] = ()  # The binding looks here first.
         tapes = fused._trace_shapes(shapes, integers)
         steps = steps_of(tapes[0])
@@ -67,22 +89,22 @@ class FusedPlan(PlanCall):
         return tape
 
     def _check(self, arrays: Sequence[Foreign]) -> None:
-        if len(arrays) != len(self._shapes):
-            raise TypeError(f"the plan takes {len(self._shapes)} arrays, not {len(arrays)}")
-        for place, (x, shape) in enumerate(zip(arrays, self._shapes, strict=True)):
-            require_shape(f"input {place}", x.shape, shape)
+        for name, x, shape in zip(self._names, arrays, self._shapes, strict=True):
+            require_shape(name, x.shape, shape)
 
     def _call(self, /, *arrays: Foreign, out: Foreign = None) -> object:
+        if len(arrays) != len(self._shapes):
+            raise TypeError(f"the plan takes {len(self._shapes)} arrays, not {len(arrays)}")
         if _inside_another(arrays, out):
             self._check(arrays)
             return self._for_dtypes._function(*arrays)
-        return inputs.run(self._tape_for, arrays, out)
+        return inputs.call(self._plain, self._tape_for, arrays, self._names, out)
 
     def __repr__(self) -> str:
         return f"<plan of a fused function for {', '.join(map(str, self._shapes))}>"
 
 
-class Fused(Tracer):
+class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
     """A function that only moves data, and does so in one pass. `ps.fuse` makes one.
 
     `g(*arrays, out=None, **integers)` returns what the function returns, bit for bit, in new
@@ -92,27 +114,50 @@ class Fused(Tracer):
 
     __module__ = "pyslice"
 
-    def __init__(self, function: Callable[..., object]) -> None:
+    def __init__(self, function: Callable[..., _Returned_co]) -> None:
         if not callable(function):
             raise TypeError(f"ps.fuse takes a function, not {type(function).__name__}")
         functools.update_wrapper(cast(Callable[..., object], self), function, updated=())
         super().__init__(function._plain if isinstance(function, Fused) else function)
+        self._parameters = inputs.Parameters(self._plain)
 
     def _call(self, /, *arrays: Foreign, out: Foreign = None, **given: SupportsIndex) -> object:
         integers = read_integers(given)
         if _inside_another(arrays, out):
             return self._function(*arrays, **integers)
-        return inputs.run(lambda known: self._trace(known, integers), arrays, out)
+        plain, names = (
+            functools.partial(self._plain, **integers),
+            self._parameters.names(len(arrays)),
+        )
+        return inputs.call(plain, lambda known: self._trace(known, integers), arrays, names, out)
 
-    def plan(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> FusedPlan:
+    def plan(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> FusedPlan[_Returned_co]:
         """Return the work for inputs of these shapes, fixed, for use in a hot loop."""
         return FusedPlan(self, read_shapes(shapes), read_integers(integers))
 
+    @overload
+    def shape(self: "Fused[Array]", /, *shapes: ShapeLike, **integers: SupportsIndex) -> Shape: ...
+    @overload
+    def shape(
+        self: "Fused[Sequence[object]]", /, *shapes: ShapeLike, **integers: SupportsIndex
+    ) -> list[Shape]: ...
     def shape(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> Shape | list[Shape]:
         """Return the shape of the result, or a list of shapes if there are several results."""
         tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
         return agreed(tapes, lambda tape: result_shapes(steps_of(tape)))
 
+    @overload
+    def grad(self, dy: object, shape: ShapeLike, /, **integers: SupportsIndex) -> Array: ...
+    @overload
+    def grad(
+        self,
+        dy: object,
+        first: ShapeLike,
+        second: ShapeLike,
+        /,
+        *shapes: ShapeLike,
+        **integers: SupportsIndex,
+    ) -> tuple[Array, ...]: ...
     def grad(self, dy: Foreign, /, *shapes: ShapeLike, **integers: SupportsIndex) -> object:
         """Return the gradient for inputs of these shapes: an array, or a tuple for several."""
         tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
@@ -137,7 +182,7 @@ class Fused(Tracer):
         return fuse, (self._plain,)
 
 
-def fuse(function: Callable[..., object], /) -> Fused:
+def fuse(function: Callable[..., _Returned], /) -> Fused[_Returned]:
     """Return a function that does what `function` does, in one pass over the memory.
 
     `function` may only move data, by NumPy's calls or by pyslice's ops. Its positional parameters

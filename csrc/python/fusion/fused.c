@@ -120,8 +120,20 @@ static PyObject *call_in_python(PyObject *self, PyObject *args, PyObject *keywor
     return result;
 }
 
+/* Returns whether `out` is None, an exact ndarray, or a plain list or tuple of those arrays. */
+static bool is_plain_out(PyObject *out) {
+    if (!PyList_CheckExact(out) && !PyTuple_CheckExact(out)) {
+        return out == Py_None || PyArray_CheckExact(out);
+    }
+    bool is_plain = true;
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(out); i++) {
+        is_plain &= PyArray_CheckExact(PySequence_Fast_GET_ITEM(out, i));
+    }
+    return is_plain;
+}
+
 /* Sets `*out` to that keyword or NULL, and returns how many other keywords there are. It returns -1
- * if one of those is not a plain integer. */
+ * if `out` is not plain, or if one of the others is not a plain integer. */
 static Py_ssize_t read_keywords(PyObject *keywords, PyObject **out) {
     Py_ssize_t others = 0;
     Py_ssize_t place = 0;
@@ -129,7 +141,7 @@ static Py_ssize_t read_keywords(PyObject *keywords, PyObject **out) {
     PyObject *value = NULL;
     *out = NULL;
     while (keywords != NULL && PyDict_Next(keywords, &place, &name, &value)) {
-        if (name == out_name) {
+        if (name == out_name && is_plain_out(value)) {
             *out = value != Py_None ? value : NULL;
         } else if (PyLong_CheckExact(value) && PyUnicode_CheckExact(name) &&
                    PyUnicode_Compare(name, out_name) != 0) {
