@@ -27,6 +27,7 @@
     DO(CAST_AND_ADD, "pyslice._arrays.arithmetic", "cast_and_add")                                 \
     DO(ADD_PIECES, "pyslice._arrays.arithmetic", "add_pieces")                                     \
     DO(EXCEPTIONS_THAT_RAISE, "pyslice._arrays.arithmetic", "exceptions_that_raise")               \
+    DO(ERROR_STATE, "pyslice._arrays.arithmetic", "error_state")                                   \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
     DO(STAND_IN, "pyslice._fusion.stand_in", "StandIn")                                            \
@@ -35,6 +36,7 @@
     DO(PROMOTE, "pyslice._fusion.operands", "promote")                                             \
     DO(READ_RESULTS, "pyslice._fusion.results", "read_results")                                    \
     DO(WRITE_RESULTS, "pyslice._fusion.results", "write_results")                                  \
+    DO(READ_ERRSTATE, "pyslice._fusion.replay", "read_errstate")                                   \
     DO(RUN_BY_NUMPY, "pyslice._fusion.replay", "run_by_numpy")                                     \
     DO(REFUSE_SYMBOL, "pyslice._symbols", "refuse_symbol")                                         \
     DO(INFER_SHAPE, "pyslice._shapes.questions", "shape")                                          \

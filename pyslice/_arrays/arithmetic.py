@@ -22,7 +22,7 @@ FLOAT_ERRORS = (FloatingPointError, RuntimeWarning)
 
 # NumPy 2 keeps its error state in a context variable, which is much quicker to read than geterr.
 _variable = getattr(sys.modules.get("numpy._core.umath"), "_extobj_contextvar", None)
-_error_state: Callable[[], object] = np.geterr if _variable is None else _variable.get
+error_state: Callable[[], object] = np.geterr if _variable is None else _variable.get
 _last_answer: tuple[object, FloatExceptions] = (None, (True, True, True))
 
 
@@ -33,8 +33,8 @@ def exceptions_that_raise() -> FloatExceptions:
     """
     global _last_answer
     settings, answer = _last_answer
-    if settings != (_error_state(), warnings.showwarning, warnings.filters):
-        settings = (_error_state(), warnings.showwarning, list(warnings.filters))
+    if settings != (error_state(), warnings.showwarning, warnings.filters):
+        settings = (error_state(), warnings.showwarning, list(warnings.filters))
         modes = np.geterr()
         harmless = ("ignore", "print") if _warning_may_raise() else ("ignore", "print", "warn")
         invalid, over, under = (modes[key] not in harmless for key in ("invalid", "over", "under"))

@@ -4,6 +4,7 @@ On stand-ins that gives a plan's tape for new dtypes. On ndarrays it serves the 
 for which only NumPy's own loops have the right answer.
 """
 
+import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -31,6 +32,11 @@ def _slice(x: Foreign, step: Step) -> Foreign:
     return x[(*slices_of(step), ...)].reshape(step.shape)
 
 
+def read_errstate() -> dict[str, object]:
+    """Return the keywords with which np.errstate restores the present settings."""
+    return {**np.geterr(), "call": np.geterrcall()}
+
+
 def replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
     if step.primitive == "constant":
         return lift(step.extra)
@@ -49,11 +55,11 @@ def replay_step(step: Step, operands: list[Foreign], lift: Lift) -> Foreign:
         case "concatenate":
             joined = np.concatenate(operands, step.numbers[0])
             return joined if step.numbers[1] else joined.astype(x.dtype, copy=False)
-        case "cast":
-            return x.astype(step.dtype)
+        case "convert" if callable(step.extra):
+            return lift(step.extra(operands[1].dtype))
         case _:
-            dtype = operands[1].dtype
-            return x.astype(dtype) if step.extra is None else lift(step.extra(dtype))
+            with np.errstate(**step.extra) if step.extra else contextlib.nullcontext():
+                return x.astype(step.dtype if step.primitive == "cast" else operands[1].dtype)
 
 
 def replay(steps: list[Step], inputs: Sequence[Foreign], lift: Lift) -> list[Foreign]:

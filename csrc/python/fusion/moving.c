@@ -157,9 +157,6 @@ static int run_passes(run *state, int result_count, PyObject **results) {
 
 /* Every cast words an overflow alike, so one pair of dtypes reports them all. */
 static int report(unsigned exceptions) {
-    if (exceptions == 0) {
-        return 0;
-    }
     PyArray_Descr *to = PyArray_DescrFromType(NPY_FLOAT);
     PyArray_Descr *from = PyArray_DescrFromType(NPY_DOUBLE);
     const int status = pyslice_py_report_cast(exceptions, to, from);
@@ -210,7 +207,10 @@ static int run_on(const pyslice_py_tape *tape, const pyslice_py_passes *passes,
         results[i] = outs != NULL ? Py_NewRef(outs[i]) : NULL;
     }
     int status = run_passes(&state, tape->last->operand_count, results);
-    status = status == 0 ? report(state.exceptions) : status;
+    if (status == 0 && state.exceptions != 0) {
+        /* Nothing tells which cast raised an exception, and so which settings apply to it. */
+        status = tape->has_own_errstate ? PYSLICE_PY_AGAIN : report(state.exceptions);
+    }
     if (status == 0) {
         *packed = pack_results(tape->last, results);
         status = *packed != NULL ? 0 : -1;
@@ -283,7 +283,7 @@ static int run_by_core(const pyslice_py_tape *tape, PyObject *const *inputs, PyO
         if (raising < 0) {
             return -1;
         }
-        *outs = raising != 0 ? NULL : *outs;
+        *outs = raising != 0 || tape->has_own_errstate ? NULL : *outs;
     }
     if (tape->prepared != NULL && are_in_c_order(inputs, tape->input_count) &&
         are_in_c_order(*outs, tape->last->operand_count)) {
@@ -300,7 +300,7 @@ static int run_by_core(const pyslice_py_tape *tape, PyObject *const *inputs, PyO
     return status;
 }
 
-static PyObject *run_in_context(pyslice_py_tape *tape, PyObject *const *inputs, PyObject *out) {
+PyObject *pyslice_py_run_tape(pyslice_py_tape *tape, PyObject *const *inputs, PyObject *out) {
     PyObject *found = find_outs(tape, inputs, out);
     if (found == NULL) {
         return NULL;
@@ -318,17 +318,6 @@ static PyObject *run_in_context(pyslice_py_tape *tape, PyObject *const *inputs, 
                                : pyslice_py_call(PYSLICE_HOOK_WRITE_RESULTS, "(OO)", results, out));
     }
     Py_DECREF(found);
-    return results;
-}
-
-PyObject *pyslice_py_run_tape(pyslice_py_tape *tape, PyObject *const *inputs, PyObject *out) {
-    if (tape->context != NULL && PyContext_Enter(tape->context) < 0) {
-        return NULL;
-    }
-    PyObject *results = run_in_context(tape, inputs, out);
-    if (tape->context != NULL && PyContext_Exit(tape->context) < 0) {
-        Py_CLEAR(results);
-    }
     return results;
 }
 
@@ -351,6 +340,5 @@ int pyslice_py_prepare_tape(pyslice_py_tape *tape) {
         return -1;
     }
     Py_XSETREF(tape->prepared, capsule);
-    Py_CLEAR(tape->context); /* A plan follows the np.errstate of each of its calls. */
     return 0;
 }

@@ -68,18 +68,30 @@ static void note_slice(node *operand, const step *slice) {
     operand->is_whole |= operand->high - operand->low == x->shape[axis];
 }
 
-/* Returns whether only NumPy, running the whole tape, gives a step's values and warnings. Its other
- * casts can be done region by region. */
+/* Returns whether NumPy gives the same values and warnings if it does a cast region by region,
+ * under the caller's np.errstate. A number beyond an integer's range gives what NumPy's loop for
+ * that layout makes of it. The warning of a lost imaginary part could be an error after a write. */
+static bool casts_by_region(const step *x) {
+    PyArray_Descr *from = x->operands[0]->descr;
+    const int to = x->descr->type_num;
+    return x->size > 0 && x->object == NULL && pyslice_py_is_numeric(from) &&
+           (PyTypeNum_ISCOMPLEX(to) || PyTypeNum_ISBOOL(to) ||
+            (PyTypeNum_ISFLOAT(to) && !PyTypeNum_ISCOMPLEX(from->type_num)));
+}
+
+/* Returns whether only NumPy, running the whole tape, gives a step's values and warnings. */
 static bool needs_numpy(const finder *work, const step *x) {
+    const node *own = &work->nodes[x->index];
+    if (own->uses == 0 && !may_warn(work, x)) {
+        return false;
+    }
     if (x->descr == NULL || !pyslice_py_moves_as_bytes(x->descr)) {
         return true;
     }
     pyslice_operation operation;
     return may_warn(work, x) &&
            !pyslice_py_find_copy(x->descr, x->operands[0]->descr, &operation) &&
-           !(work->nodes[x->index].is_whole && x->size > 0 &&
-             pyslice_py_is_numeric(x->operands[0]->descr) && pyslice_py_is_numeric(x->descr) &&
-             !PyTypeNum_ISINTEGER(x->descr->type_num));
+           !(own->is_whole && casts_by_region(x));
 }
 
 static int data_operands(const step *x) {
@@ -92,8 +104,7 @@ static void count_uses(finder *work, const step *last) {
         const node *own = &work->nodes[x->index];
         const bool is_read = x == last || may_warn(work, x);
         work->passes->sources[x->index] = (pyslice_py_source){x, 0};
-        work->passes->needs_numpy |=
-            x != last && !work->layouts.only_describes && needs_numpy(work, x);
+        work->passes->needs_numpy |= !work->layouts.only_describes && needs_numpy(work, x);
         for (int i = 0; (is_read || own->uses > 0) && x->size > 0 && i < data_operands(x); i++) {
             node *operand = &work->nodes[x->operands[i]->index];
             operand->uses++;

@@ -4,14 +4,23 @@
 
 #include <limits.h>
 
+static PyObject *read_error_state(void) {
+    PyObject *hook = pyslice_py_find_hook(PYSLICE_HOOK_ERROR_STATE);
+    return hook != NULL ? PyObject_CallNoArgs(hook) : NULL;
+}
+
 pyslice_py_tape *pyslice_py_new_tape(void) {
-    pyslice_py_tape *tape = PyObject_New(pyslice_py_tape, &pyslice_py_tape_type);
+    PyObject *state = read_error_state();
+    pyslice_py_tape *tape =
+        state != NULL ? PyObject_New(pyslice_py_tape, &pyslice_py_tape_type) : NULL;
     if (tape != NULL) {
         tape->first = tape->last = NULL;
         tape->count = tape->input_count = 0;
-        tape->is_closed = tape->may_warn = false;
-        tape->context = tape->prepared = NULL;
+        tape->is_closed = tape->may_warn = tape->has_own_errstate = false;
+        tape->error_state = Py_NewRef(state);
+        tape->prepared = NULL;
     }
+    Py_XDECREF(state);
     return tape;
 }
 
@@ -72,8 +81,8 @@ void pyslice_py_free_step(pyslice_py_tape_step *step) {
 }
 
 /* The function may have passed a stand-in to another thread, so only this and the next function
- * change a tape, under its lock. It takes over `*context`, and gives back the one before. */
-static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step, PyObject **context) {
+ * change a tape, under its lock. */
+static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step) {
     bool is_open = false;
 #ifdef Py_GIL_DISABLED
     Py_BEGIN_CRITICAL_SECTION(tape);
@@ -85,12 +94,8 @@ static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step, PyObject *
         *(tape->last != NULL ? &tape->last->next : &tape->first) = step;
         tape->last = step;
         tape->is_closed = step->primitive == PYSLICE_PY_RETURN;
-        if (*context != NULL) {
-            PyObject *before = tape->context;
-            tape->context = *context;
-            *context = before;
-            tape->may_warn = true;
-        }
+        tape->may_warn |= step->may_warn;
+        tape->has_own_errstate |= step->may_warn && step->object != NULL;
     }
 #ifdef Py_GIL_DISABLED
     Py_END_CRITICAL_SECTION();
@@ -119,16 +124,30 @@ static bool may_warn(const pyslice_py_tape_step *step) {
            pyslice_py_risk_of_cast(step->operands[0]->descr, step->descr) != PYSLICE_PY_NO_RISK;
 }
 
+/* A cast is done after the function has returned, and so has left any np.errstate of its own. */
+static int keep_errstate(const pyslice_py_tape *tape, pyslice_py_tape_step *step) {
+    const bool is_open = step->primitive == PYSLICE_PY_CAST
+                             ? step->operands[0]->descr == NULL
+                             : step->primitive == PYSLICE_PY_CONVERT && step->object == NULL;
+    if (!step->may_warn && !is_open) {
+        return 0;
+    }
+    PyObject *state = read_error_state();
+    const int same = state != NULL ? PyObject_RichCompareBool(state, tape->error_state, Py_EQ) : -1;
+    Py_XDECREF(state);
+    if (same == 0) {
+        step->object = pyslice_py_call(PYSLICE_HOOK_READ_ERRSTATE, "()");
+    }
+    return same > 0 || step->object != NULL ? 0 : -1;
+}
+
 PyObject *pyslice_py_record_step(pyslice_py_tape *tape, pyslice_py_tape_step *step) {
     if (step == NULL) {
         return NULL;
     }
     step->may_warn = may_warn(step);
-    PyObject *context = step->may_warn ? PyContext_CopyCurrent() : NULL;
-    const bool is_ready = context != NULL || !step->may_warn;
-    const bool is_recorded = is_ready && append(tape, step, &context);
-    Py_XDECREF(context);
-    if (!is_recorded) {
+    const bool is_ready = keep_errstate(tape, step) == 0;
+    if (!is_ready || !append(tape, step)) {
         if (is_ready) {
             refuse_stranger();
         }
@@ -215,7 +234,7 @@ PyObject *pyslice_py_list_steps(const pyslice_py_tape *tape) {
 
 static void tape_dealloc(PyObject *self) {
     pyslice_py_tape *tape = (pyslice_py_tape *)self;
-    Py_XDECREF(tape->context);
+    Py_DECREF(tape->error_state);
     Py_XDECREF(tape->prepared);
     while (tape->first != NULL) {
         pyslice_py_tape_step *step = tape->first;

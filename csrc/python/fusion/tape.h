@@ -17,9 +17,11 @@ typedef enum pyslice_py_primitive {
     PYSLICE_PY_BROADCAST,
     PYSLICE_PY_WINDOWS,     /* `numbers` has the axis. The windows' length is the last length. */
     PYSLICE_PY_CONCATENATE, /* `numbers` has the axis, and 1 if NumPy would promote the dtypes. */
+    /* If the cast could warn, and is inside an np.errstate of the function's own, `object` is a
+     * dict of those settings. */
     PYSLICE_PY_CAST,
-    /* The first operand takes the dtype of the second, which is not known yet. If there is an
-     * `object`, it is a function that makes the first operand in a given dtype. */
+    /* The first operand takes the dtype of the second, which is not known yet. Its `object` is as
+     * for a cast, or else a function that makes the first operand in a given dtype. */
     PYSLICE_PY_CONVERT,
     /* This is the last step. Its operands are the results, and `object` is the class of the list or
      * tuple that holds them, if any. */
@@ -47,10 +49,10 @@ typedef struct pyslice_py_tape {
     pyslice_py_tape_step *first, *last;
     int count, input_count;
     bool is_closed;
-    bool may_warn; /* Some step may. */
-    /* If a cast may warn, this is a copy of its context, which holds the function's np.errstate. */
-    PyObject *context;
-    PyObject *prepared; /* A plan keeps its passes for C-ordered arrays in this capsule. */
+    bool may_warn;         /* Some step may. */
+    bool has_own_errstate; /* Some step that may warn has settings of its own. */
+    PyObject *error_state; /* NumPy's, when the function was called */
+    PyObject *prepared;    /* A plan keeps its passes for C-ordered arrays in this capsule. */
 } pyslice_py_tape;
 
 typedef struct pyslice_py_stand_in {
