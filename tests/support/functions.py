@@ -16,7 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import pyslice as ps
 from tests.support.arrays import LAYOUTS, filled
 from tests.support.chains import draw_step
-from tests.support.drawing import Draw
+from tests.support.drawing import INT32_MAX, Draw
 
 NAMES = {"np": np, "ps": ps, "sliding_window_view": sliding_window_view, "filled": filled}
 COMMON_DTYPES = ["u1", "i2", "i4", "i8", "f2", "f4", "f8"]
@@ -59,6 +59,10 @@ class Writer(Draw):
         super().__init__(f"function {seed}", may_be_wide=True)
         self.dtypes, self.faulty, self.has_constants = dtypes, faulty, constants
         self.arrays, self.integers, self.x = {}, {}, None
+
+    def spell(self, axis, rank):
+        """NumPy's C code takes the least 32-bit integer for None, so that is never drawn."""
+        return max(super().spell(axis, rank), -INT32_MAX)
 
     def one_of(self, *texts):
         return self.choice(texts)
