@@ -11,7 +11,7 @@ import numpy as np
 
 from pyslice._chains import axis_sources
 from pyslice._pyslice import MAX_ENTRIES, UNKNOWN, IndexMaker, Plan, SliceError, format_index
-from pyslice._symbols import refuse_symbol
+from pyslice._symbols import is_integer, refuse_symbol
 
 if TYPE_CHECKING:
     from pyslice._terms.algebra import Term
@@ -67,7 +67,7 @@ def _number(number: object, place: int) -> object:
     if number is UNKNOWN or type(number) is int:
         return number
     refuse_symbol(number, f"numpy.Index: index[{place}]")
-    if not hasattr(type(number), "__index__"):
+    if not is_integer(number):
         raise TypeError(
             f"numpy.Index: index[{place}] must be made of integers, not {type(number).__name__}"
         )

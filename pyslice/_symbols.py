@@ -28,6 +28,13 @@ def symbol_of(dim: Any) -> Symbol | None:
     return Symbol(str(dim)) if export is not None and export.is_symbolic_dim(dim) else None
 
 
+def is_integer(value: object) -> bool:
+    """Return whether `operator.index` is meant to take a value. For a `Dim` it only raises."""
+    return hasattr(type(value), "__index__") and not is_instance(
+        value, "pyslice._shapes.dims", "Dim"
+    )
+
+
 def has_unknown_rank(shape: Any) -> bool:
     return shape is None or (is_instance(shape, "tensorflow", "TensorShape") and shape.rank is None)
 

@@ -8,18 +8,32 @@ dim works out its definition only when that is first needed.
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextvars import ContextVar
 from itertools import islice
+from numbers import Number
 from types import MappingProxyType
-from typing import NamedTuple, Never, NoReturn, SupportsIndex, TypeAlias, cast, final
+from typing import (
+    TYPE_CHECKING,
+    NamedTuple,
+    NoReturn,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    cast,
+    final,
+)
+
+import numpy as np
 
 from pyslice._pyslice import MAX_RANK, SliceError, encode_dims
 from pyslice._shapes.stages import Staged, Stages
 from pyslice._stored import Reduced, reduce_dim
-from pyslice._symbols import has_unknown_rank, refuse_symbol, symbol_of
+from pyslice._symbols import has_unknown_rank, is_integer, refuse_symbol, symbol_of
 from pyslice._terms import algebra
-from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Condition, Ranges, Span, Term
+from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Condition, Ranges, Term
 from pyslice._terms.bound_text import narrow, too_complex
 from pyslice._terms.expression import printable
 from pyslice._terms.readable import readable_text
@@ -29,6 +43,23 @@ from pyslice._terms.symints import term_of_symbol
 
 Optimals: TypeAlias = Mapping[str, tuple[int, ...]]  # of those names that have some
 NO_OPTIMALS: Optimals = MappingProxyType({})
+
+_OPERATIONS = algebra.OPERATIONS | {"**": algebra.power}
+_KEEP_AS_A_DIM = "compute with the dim itself, or give that length or integer a fixed value"
+
+
+class Trace(Protocol):
+    """What is known of the names while a function runs on dims in place of integers."""
+
+    def decide(self, condition: Condition) -> bool | None:
+        """Return whether the condition holds, or None if that is not certain."""
+
+    def require(self, condition: Condition) -> None:
+        """Note that the function raises wherever the condition does not hold."""
+
+
+# While this is set, a named dim compares as the integer that it stands for, and has no hash.
+TRACE: ContextVar[Trace | None] = ContextVar("TRACE", default=None)
 
 
 class Definition(NamedTuple):
@@ -53,7 +84,7 @@ def as_integer(value: object, label: str, allowed: str = "an integer") -> int:
     if type(value) is int:
         return value
     refuse_symbol(value, label)
-    if isinstance(value, bool) or not hasattr(type(value), "__index__"):
+    if isinstance(value, bool) or not is_integer(value):
         raise TypeError(f"{label} must be {allowed}, not {type(value).__name__}")
     if (rank := getattr(value, "ndim", 0)) != 0:  # as when an array is passed for its shape
         raise TypeError(f"{label} must be {allowed}, not an array of rank {rank}")
@@ -191,12 +222,65 @@ class Dim:
     def __neg__(self) -> Dim:
         return _calculate(0, "-", self)
 
-    def __lt__(self, other: Never) -> NoReturn:
-        raise TypeError(
-            'dims have no order; in a bound, write a minimum or a maximum as text: "min(a, b)"'
-        )
+    def __pos__(self) -> Dim:
+        return self
 
-    __gt__ = __lt__
+    def __abs__(self) -> Dim:
+        return _calculate(self, "max", -self)
+
+    def __pow__(self, exponent: SupportsIndex) -> Dim:
+        return _calculate(self, "**", exponent)
+
+    def __divmod__(self, other: Dim | SupportsIndex) -> tuple[Dim, Dim]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: SupportsIndex) -> tuple[Dim, Dim]:
+        return other // self, other % self
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: object, **options: object
+    ) -> object:
+        """Run a ufunc as on any Python objects, but take a minimum or a maximum as a term."""
+        if ufunc in _UFUNCS:
+            ufunc = np.frompyfunc(_UFUNCS[ufunc], ufunc.nin, ufunc.nout)
+        operands = [np.array(each, object) if type(each) is Dim else each for each in inputs]
+        if any(
+            type(each) is Dim
+            for each in (options.get("where"), *cast(tuple[object], options.get("out", ())))
+        ):
+            return NotImplemented
+        return getattr(ufunc, method)(*operands, **options)
+
+    def __lt__(self, other: Dim | SupportsIndex) -> bool:
+        return _compare(self, "<", other)
+
+    def __le__(self, other: Dim | SupportsIndex) -> bool:
+        return _compare(self, "<=", other)
+
+    def __gt__(self, other: Dim | SupportsIndex) -> bool:
+        return _compare(self, ">", other)
+
+    def __ge__(self, other: Dim | SupportsIndex) -> bool:
+        return _compare(self, ">=", other)
+
+    def __bool__(self) -> bool:
+        return _trace_of(self) is None or _compare(self, "!=", 0)
+
+    if (
+        not TYPE_CHECKING
+    ):  # These never give a result, so a type checker should go on refusing them.
+
+        def __index__(self) -> NoReturn:
+            _refuse_if_traced(self, "used as one number, as by int, float or range")
+            raise TypeError(f"{self} is a Dim, which cannot be interpreted as an integer")
+
+        def __truediv__(self, other: object) -> object:
+            _refuse_if_traced(
+                self, "in a division with /", "write a // b, or -(-a // b) to round up"
+            )
+            return NotImplemented
+
+        __rtruediv__ = __truediv__
 
     def __str__(self) -> str:
         return self.name or repr(self)
@@ -209,7 +293,14 @@ class Dim:
         name = f", name={self.name!r}" if self.name else ""
         return f"ps.Dim({self._min}, {self._max}{optimals}{name})"
 
+    def __ne__(self, other: object) -> bool:
+        if _trace_of(self) is not None:
+            return _compare(self, "!=", other)
+        return not self == other if isinstance(other, Dim) else NotImplemented
+
     def __eq__(self, other: object) -> bool:
+        if _trace_of(self) is not None:
+            return _compare(self, "==", other)
         if not isinstance(other, Dim):
             return NotImplemented
         if self._key() != other._key():
@@ -222,6 +313,7 @@ class Dim:
         return bool(mine.stages or theirs.stages) and mine.is_same_function(theirs)
 
     def __hash__(self) -> int:
+        _refuse_if_traced(self, "hashed, as by a set, a dict or a cache")
         return hash(self._key())
 
     def _key(self) -> tuple[object, ...]:
@@ -252,9 +344,12 @@ def _make_dim(
     definition: Definition | None,
     staged: Staged | None,
 ) -> Dim:
-    dim = object.__new__(Dim)
-    for slot, value in zip(Dim.__slots__, (definition, high, low, optimals, staged), strict=True):
-        object.__setattr__(dim, slot, value)
+    dim, set_slot = object.__new__(Dim), object.__setattr__
+    set_slot(dim, "_min", low)
+    set_slot(dim, "_max", high)
+    set_slot(dim, "_optimals", optimals)
+    set_slot(dim, "_definition", definition)
+    set_slot(dim, "_staged", staged)
     return dim
 
 
@@ -312,10 +407,12 @@ def dim_of_term(
     most = high if high < LONGEST and (has_limits or high < 2**32) else None
     if (name := algebra.sole_name(term)) is not None and low >= 0:
         return make_range(low, most, optimals.get(name, ()), name)
-    own = [each for each in algebra.conjuncts(valid) if algebra.names_in(each) <= names]
-    definition = Definition(term, ranges, algebra.all_of(*own), optimals)
+    if valid is not True:
+        own = [each for each in algebra.conjuncts(valid) if algebra.names_in(each) <= names]
+        valid = algebra.all_of(*own)
+    definition = Definition(term, ranges, valid, optimals)
     values: tuple[int, ...] = ()
-    if len(names) == 1:
+    if len(names) == 1 and optimals:
         values = _ascending(definition.at({name: x}) for name in optimals for x in optimals[name])
     return _make_dim(low if least is None else max(low, least), most, values, definition, None)
 
@@ -389,34 +486,102 @@ def add_optimals(known: dict[str, tuple[int, ...]], more: Optimals) -> None:
         known[name] = _ascending((*known.get(name, ()), *values))
 
 
-def _calculate(a: Dim | SupportsIndex, symbol: str, b: Dim | SupportsIndex) -> Dim:
-    """Return the result of an operator. It is an integer if the names cancel."""
+def _operands(symbol: str, *given: object) -> list[Definition] | None:
+    """Return what each operand means, or None if one is neither a dim nor an integer."""
     label = f"an operand of {symbol}"
     operands = []
-    for each in (a, b):
-        if isinstance(each, Dim):
+    for each in given:
+        if type(each) is Dim:
             operands.append(definition_of(each, label))
-        elif hasattr(type(each), "__index__"):
+        elif type(each) is int or is_integer(each):
             operands.append(Definition(as_integer(each, label), {}))
         else:
-            return cast(Dim, NotImplemented)
-    ranges: dict[str, Span] = {}
-    optimals: dict[str, tuple[int, ...]] = {}
-    for operand in operands:
-        narrow(ranges, operand.ranges, label)
-        add_optimals(optimals, operand.optimals)
+            return None
+    return operands
+
+
+def _together(symbol: str, a: Definition, b: Definition) -> tuple[Term, Term, Definition]:
+    """Return the terms of two operands, and a definition with all that is known of their names."""
+    if not a.ranges or not b.ranges or a[1:] == b[1:]:
+        return a.term, b.term, a if a.ranges else b
+    ranges, optimals = dict(a.ranges), dict(a.optimals)
+    narrow(ranges, b.ranges, f"an operand of {symbol}")
+    add_optimals(optimals, b.optimals)
+    both = Definition(0, ranges, algebra.all_of(a.valid, b.valid), optimals)
+    agree = agreeing(ranges, a.term, b.term)
+    return agree.term(a.term), agree.term(b.term), both
+
+
+def _calculate(a: object, symbol: str, b: object) -> Dim:
+    """Return the result of an operator. It is an integer if the names cancel."""
+    if (operands := _operands(symbol, a, b)) is None:
+        return cast(Dim, NotImplemented)
+    left, right, (_, ranges, valid, optimals) = _together(symbol, *operands)
+    if symbol in ("//", "%") and (trace := TRACE.get()) is not None:
+        trace.require(algebra.COMPARISONS["!="](right, 0))
     try:
-        terms = [operand.term for operand in operands]
-        term = algebra.OPERATIONS[symbol](*map(agreeing(ranges, *terms).term, terms))
-    except algebra.TooComplexError:
+        term = _OPERATIONS[symbol](left, right)
+    except algebra.TooComplexError as error:
+        if symbol == "**":
+            raise SliceError(f"({a}) ** {b} is too large: {error}", "limit_exceeded") from None
         raise too_complex(f"the result of {symbol}") from None
     if isinstance(term, int):
         return cast(Dim, term)
-    valid = algebra.all_of(*[operand.valid for operand in operands])
     for each, operand in zip((a, b), operands, strict=True):
         if isinstance(each, Dim) and operand == (term, ranges, valid, optimals):
             return each  # as in `dim + 0`, which so keeps its stages and its exact extremes
     return dim_of_term(term, ranges, valid, optimals)
+
+
+def _trace_of(dim: Dim) -> Trace | None:
+    """Return the trace in which a dim stands for an integer, if any. A mere range never does."""
+    trace = TRACE.get()
+    return trace if trace is not None and ranges_of_names(dim) else None
+
+
+def _refuse_if_traced(dim: Dim, use: str, advice: str = _KEEP_AS_A_DIM) -> None:
+    if _trace_of(dim) is not None:
+        raise SliceError(
+            f"{dim} stands for many integers, so it cannot be {use}; {advice}", "unknown_value"
+        )
+
+
+def _compare(dim: Dim, symbol: str, other: object) -> bool:
+    """Return what the trace makes of a comparison. Outside a trace, dims have no order."""
+    if (trace := _trace_of(dim)) is None:
+        raise TypeError(
+            'dims have no order; in a bound, write a minimum or a maximum as text: "min(a, b)"'
+        )
+    operands = _operands(symbol, dim, int(other) if isinstance(other, bool) else other)
+    if operands is None:
+        if isinstance(other, Number):  # For `==`, Python would go on to guess False.
+            _refuse_if_traced(dim, f"compared with {other!r}", "compare it with an integer")
+        return cast(bool, NotImplemented)
+    left, right, _ = _together(symbol, *operands)
+    if (verdict := trace.decide(algebra.COMPARISONS[symbol](left, right))) is None:
+        raise SliceError(
+            f"the comparison {dim} {symbol} {other} cannot be decided, since it may depend on the "
+            "values of the names; use np.minimum or np.maximum in place of min, max or a branch, "
+            "or add the comparison or its opposite to `given`",
+            "unknown_value",
+        )
+    return verdict
+
+
+def _extreme(symbol: str, a: Dim | int, b: Dim | int) -> Dim | int:
+    """Return the "min" or the "max" of two elements of an array of objects."""
+    result = _calculate(a, symbol, b)
+    if result is NotImplemented:
+        kinds = f"{type(a).__name__} and {type(b).__name__}"
+        raise TypeError(f"np.{symbol}imum takes dims and integers, not {kinds}")
+    return result
+
+
+_UFUNCS: dict[np.ufunc, Callable[..., object]] = {
+    np.minimum: functools.partial(_extreme, "min"),
+    np.maximum: functools.partial(_extreme, "max"),
+    np.divmod: divmod,
+}
 
 
 def _are_one_function(a: Definition, b: Definition) -> bool:

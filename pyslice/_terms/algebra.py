@@ -42,6 +42,7 @@ class Atom(str):
     condition: Condition
     name: str
     names: frozenset[str]
+    signed_names: frozenset[str]  # those of `names` that may be negative
     depth: int
     is_piecewise: bool  # whether there is a "min", "max" or "if" anywhere in it
     span: Span
@@ -244,6 +245,7 @@ def _name(key: str, name: str, span: Span) -> Polynomial:
     atom = Atom(key)
     atom.operator, atom.operands, atom.condition, atom.name = "name", (), True, name
     atom.names, atom.depth, atom.is_piecewise, atom.span = frozenset([name]), 0, False, span
+    atom.signed_names = atom.names if span[0] < 0 else frozenset()
     return of_atom(atom)
 
 
@@ -264,7 +266,8 @@ def name_in(name: str, ranges: Ranges) -> Polynomial:
 
 
 def signed_names(*items: Term | Condition) -> frozenset[str]:
-    return frozenset([atom.name for atom in atoms_within(*items) if atom.name and atom.span[0] < 0])
+    atoms = (atom for item in items for term in terms_in(item) for atom in term.atoms())
+    return frozenset().union(*[atom.signed_names for atom in atoms])
 
 
 def compound(operator: str, operands: tuple[Term, ...], condition: Condition = True) -> Polynomial:
@@ -274,6 +277,7 @@ def compound(operator: str, operands: tuple[Term, ...], condition: Condition = T
     inner = [each for item in items for term in terms_in(item) for each in term.atoms()]
     atom.operator, atom.operands, atom.condition, atom.name = operator, operands, condition, ""
     atom.names = frozenset().union(*[each.names for each in inner])
+    atom.signed_names = frozenset().union(*[each.signed_names for each in inner])
     atom.depth = 1 + max(each.depth for each in inner)
     if len(atom) > _MAX_KEY or atom.depth > _MAX_DEPTH:
         raise TooComplexError(

@@ -3,6 +3,7 @@
 #include "plan/params.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "plan/rule.h"
 
@@ -66,6 +67,11 @@ static bool is_concrete(PyObject *object, const pyslice_py_field *field) {
     return none != NULL;
 }
 
+bool pyslice_py_is_integer(PyObject *object) {
+    return PyLong_Check(object) ||
+           (PyIndex_Check(object) && strcmp(Py_TYPE(object)->tp_name, "Dim") != 0);
+}
+
 PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field) {
     if (begin_read(field) < 0) {
         return NULL;
@@ -112,7 +118,7 @@ int pyslice_py_read_item(PyObject *object, const pyslice_py_field *field, Py_ssi
         (PyFloat_Check(object) || PyArray_IsScalar(object, Floating))) {
         return read_whole_float(object, field, position, value);
     }
-    if (!PyIndex_Check(object)) {
+    if (!pyslice_py_is_integer(object)) {
         return refuse_type(object, field, position, "an integer");
     }
     PyObject *number = pyslice_py_index(object, field);

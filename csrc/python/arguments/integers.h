@@ -22,6 +22,9 @@ enum {
 int pyslice_py_refuse_field(const pyslice_py_field *field, Py_ssize_t position, const char *code,
                             const char *format, ...);
 
+/* Works as PyIndex_Check, but is false for a Dim, whose `__index__` only explains an error. */
+bool pyslice_py_is_integer(PyObject *object);
+
 /* Works as PyNumber_Index, but raises RecursionError if `__index__` calls pyslice too deeply. */
 PyObject *pyslice_py_index(PyObject *object, const pyslice_py_field *field);
 

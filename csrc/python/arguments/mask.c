@@ -71,7 +71,7 @@ static PyObject *bits_of_integer(PyObject *number, const pyslice_py_field *field
 
 static int read_integer(PyObject *object, const pyslice_py_field *field, pyslice_param_type form,
                         pyslice_mask *mask, PyObject **value) {
-    if (!PyIndex_Check(object) || PyBool_Check(object)) {
+    if (!pyslice_py_is_integer(object) || PyBool_Check(object)) {
         return pyslice_py_refuse_field(
             field, -1, object == pyslice_py_unknown ? "unknown_value" : NULL,
             "must be an integer or a sequence of bits, not %s", Py_TYPE(object)->tp_name);
