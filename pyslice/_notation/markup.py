@@ -26,6 +26,10 @@ _RULES = {
     " .head,div.pyslice .line,div.pyslice .note,div.pyslice pre": "max-width:750px",
     " .dim": "opacity:.7",
     " .step": "margin-top:10px;padding-top:8px;border-top:1px solid #8885",
+    " .row": "display:flex;gap:0 8px;margin:3px 0;max-width:900px",
+    " .panels": "flex-wrap:wrap;align-items:start;column-gap:24px",
+    " .arrow": "align-self:center;font-size:20px;opacity:.7",
+    " .swatch": "flex:none;width:11px;height:11px;margin-top:3px;border-radius:2px",
     " .scroll": "overflow-x:auto;margin:8px 0",
     " svg": "display:block;max-width:100%;height:auto;margin:8px 0",
     " .scroll table": f"font:12px/1.45 {MONOSPACE};color:inherit;border-collapse:collapse;"

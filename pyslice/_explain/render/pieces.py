@@ -14,7 +14,7 @@ from pyslice._shapes.dims import AnyDim
 _WIDTH = 600
 _HEIGHT = 34
 _LEAST_WIDTH = 34
-_COLOURS = (BLUE, AMBER, GREEN, "#a855f7")
+COLOURS = (BLUE, AMBER, GREEN, "#a855f7")
 
 
 class _Bar(NamedTuple):
@@ -60,7 +60,7 @@ def of_step(step: SplitStep) -> Html:
 
 
 def _piece_bar(number: int, span: tuple[int, int], size: AnyDim) -> _Bar:
-    return _Bar(*span, f"#{number:,}", dim_label(size), _COLOURS[number % len(_COLOURS)])
+    return _Bar(*span, f"#{number:,}", dim_label(size), COLOURS[number % len(COLOURS)])
 
 
 def _hidden_bar(start: int, stop: int, count: int | None) -> _Bar:

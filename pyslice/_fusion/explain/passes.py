@@ -1,0 +1,97 @@
+"""This module says how many passes a tape takes, why, and how that depends on the dtypes."""
+
+import contextlib
+import functools
+import warnings
+from collections.abc import Iterable, Iterator
+
+from pyslice._fusion.operands import lift
+from pyslice._fusion.refusals import without_memory
+from pyslice._fusion.replay import as_returned, replay
+from pyslice._fusion.steps import Step, Write, steps_of, writes_of
+from pyslice._fusion.tracing import _COMMON_DTYPES
+from pyslice._notation import words
+from pyslice._pyslice import MAX_REGIONS, Primitives, Tape, record_tape
+
+_CALLS = {"permute": "transpose", "concatenate": "join", "windows": "sliding window"}
+
+
+def inputs_of(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.primitive == "input"]
+
+
+def with_dtypes(tape: Tape) -> Iterator[Tape]:
+    """Yield a tape of unknown dtypes again, for inputs of each common dtype that it accepts."""
+    steps = steps_of(tape)
+
+    def again(*arrays: Primitives) -> object:
+        return as_returned(steps, replay(steps, arrays, functools.partial(lift, arrays[0]._tape)))
+
+    for dtype in _COMMON_DTYPES:
+        # A fill value may not fit the dtype, or an array may have too many bytes.
+        with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+            with warnings.catch_warnings(action="ignore"):
+                arrays = tuple(without_memory(step.shape, dtype) for step in inputs_of(steps))
+                typed = record_tape(again, arrays, {})
+                typed.writes(None)
+            yield typed
+
+
+def hides_a_cast(steps: list[Step]) -> bool:
+    """Return whether an array is cast, and then joined with one whose dtype is not known."""
+    are_cast: set[int] = set()
+    for place, step in enumerate(steps[:-1]):
+        if step.primitive == "cast" or are_cast.intersection(step.operands):
+            if step.dtype is None:
+                return True
+            are_cast.add(place)
+    return False
+
+
+def extra_writes(tape: Tape) -> list[Write]:
+    """Return the writes that come before those of the results. Each is a pass."""
+    writes = writes_of(tape)
+    return writes[: len(writes) - len(steps_of(tape)[-1].operands)]
+
+
+def count_text(extra: int) -> str:
+    return f"{extra + 1:,} passes" if extra else "1 pass"
+
+
+def reason(steps: list[Step], write: Write, name: str) -> str:
+    """Return why a write is an extra pass, and what to change. `name` is that of its array."""
+    dtype = steps[write.step].dtype
+    if write.is_rehearsal:
+        return (
+            "An extra pass only reads: part of a cast is dropped, but NumPy would warn of any "
+            "value that does not fit. To save that pass, slice first and cast afterwards."
+        )
+    users = [step for step in steps if write.step in step.operands]
+    sources = [steps[region.source].dtype for region in write.regions]
+    has_cast = dtype is not None and any(each is None or each != dtype for each in sources)
+    if has_cast and any(step.primitive == "cast" for step in users):
+        return (
+            f"An extra pass writes {name}, because it is cast twice, and a pass can cast only "
+            "once. To save that pass, cast straight to the last dtype, if that gives your values."
+        )
+    call = next((x.primitive for x in users if x.primitive not in ("reshape", "cast")), "step")
+    return (
+        f"An extra pass writes {name}, because a {_CALLS.get(call, call)} of it would need more "
+        f"than {MAX_REGIONS} strided regions. That happens after a long join, or a reshape whose "
+        "axes cut across the earlier ones. To save that pass, try to join or reshape last."
+    )
+
+
+def for_other_dtypes(shown: Tape, typed: Iterable[Tape]) -> Iterator[str]:
+    """Yield a remark for each group of dtypes that takes other passes than `shown` does."""
+    expected = len(extra_writes(shown))
+    groups: dict[str, list[str]] = {}
+    for tape in typed:
+        steps, writes = steps_of(tape), extra_writes(tape)
+        if len(writes) != expected:
+            reasons = dict.fromkeys(reason(steps, write, "a temporary") for write in writes)
+            why = reasons if len(writes) > expected else ()
+            text = " ".join([f"it takes {count_text(len(writes))}.", *why])
+            groups.setdefault(text, []).append(str(steps[0].dtype))
+    for text, dtypes in groups.items():
+        yield f"For inputs of {words.listing(dtypes)} {text}"
