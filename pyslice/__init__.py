@@ -57,11 +57,12 @@ if _typing.TYPE_CHECKING:
 
     # isort: split
     from pyslice import testing as testing
+    from pyslice._equivalence import equivalent
     from pyslice._explain import Explanation
     from pyslice._fusion.fused import Fused, fuse
     from pyslice._library import get_cmake_dir, get_include
     from pyslice._shapes.dims import Dim
-    from pyslice._shapes.questions import Verdict, equivalent
+    from pyslice._shapes.questions import Verdict
 
 __version__ = "0.1.0"
 
@@ -110,7 +111,7 @@ _LAZY_NAMES = {
     "Explanation": "_explain",
     "Fused": "_fusion.fused",
     "Verdict": "_shapes.questions",
-    "equivalent": "_shapes.questions",
+    "equivalent": "_equivalence",
     "fuse": "_fusion.fused",
     "get_cmake_dir": "_library",
     "get_include": "_library",

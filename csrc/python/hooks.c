@@ -14,6 +14,7 @@ static _Atomic(PyObject *) hooks[PYSLICE_HOOK_COUNT];
 
 PyObject *pyslice_py_slice_error;
 PyObject *pyslice_py_unknown;
+PyObject *pyslice_py_traced;
 
 PyObject *pyslice_py_find_hook(pyslice_py_hook hook) {
     PyObject *known = atomic_load(&hooks[hook]);
@@ -47,7 +48,9 @@ static int adopt(PyObject *module, pyslice_py_hook hook, PyObject **slot) {
 }
 
 int pyslice_py_init_hooks(PyObject *module) {
-    if (adopt(module, PYSLICE_HOOK_SLICE_ERROR, &pyslice_py_slice_error) < 0) {
+    pyslice_py_traced = pyslice_py_find_hook(PYSLICE_HOOK_TRACED);
+    if (pyslice_py_traced == NULL ||
+        adopt(module, PYSLICE_HOOK_SLICE_ERROR, &pyslice_py_slice_error) < 0) {
         return -1;
     }
     return adopt(module, PYSLICE_HOOK_UNKNOWN, &pyslice_py_unknown);

@@ -30,6 +30,7 @@
     DO(ERROR_STATE, "pyslice._arrays.arithmetic", "error_state")                                   \
     DO(REFUSE_SELF_OVERLAP, "pyslice._arrays.overlap", "refuse_self_overlap")                      \
     DO(REFUSE_SHARED_MEMORY, "pyslice._arrays.overlap", "refuse_shared_memory")                    \
+    DO(TRACED, "pyslice._traced", "Traced")                                                        \
     DO(STAND_IN, "pyslice._fusion.stand_in", "StandIn")                                            \
     DO(CALL_ON_STAND_IN, "pyslice._fusion.stand_in", "call_op")                                    \
     DO(UPDATE_STAND_IN, "pyslice._fusion.stand_in", "update")                                      \
@@ -63,8 +64,9 @@ PyObject *pyslice_py_find_hook(pyslice_py_hook hook);
 /* Calls a hook with the tuple that Py_BuildValue makes of `format`. */
 PyObject *pyslice_py_call(pyslice_py_hook hook, const char *format, ...);
 
-/* These two are loaded with the extension, since they are used where no import may run. */
+/* These are loaded with the extension, since they are used where no import may run. */
 extern PyObject *pyslice_py_slice_error;
 extern PyObject *pyslice_py_unknown;
+extern PyObject *pyslice_py_traced;
 
 #endif

@@ -4,6 +4,7 @@ Each has the parameters of NumPy's own. It need only raise some error for a bad 
 `refusals` then asks NumPy for the reason.
 """
 
+import math
 import operator
 import warnings
 from typing import Literal, SupportsIndex, cast
@@ -12,19 +13,26 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pyslice._fusion.operands import (
+    DtypeOf,
     Integers,
-    Traced,
     along,
+    cast_like,
     integer,
     integers,
+    is_number,
+    is_several,
+    known_dtype,
+    length_of,
     merge,
     read_axes,
     read_axis,
     stretch,
 )
-from pyslice._fusion.refusals import Unsupported, without_memory
+from pyslice._fusion.refusals import Unsupported
 from pyslice._index import index as make_index
-from pyslice._pyslice import Op, Primitives, SliceError, constructors
+from pyslice._pyslice import Op, SliceError, constructors
+from pyslice._shapes.dims import Dim
+from pyslice._traced import Traced
 
 Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 _OPS = constructors["numpy"]
@@ -34,16 +42,19 @@ _OPS = constructors["numpy"]
 
 def apply(op: Op, x: Traced) -> Traced:
     """Return what a slice op takes of a stand-in."""
-    return cast(Traced, op(x))
+    return cast(Traced, x._apply(op))
 
 
 def _plain_entry(entry: object) -> object:
-    if entry is None or entry is Ellipsis:
+    if entry is None or entry is Ellipsis or isinstance(entry, Dim):
         return entry
     if isinstance(entry, slice):
-        bounds = (entry.start, entry.stop, entry.step)
-        return slice(*[None if bound is None else operator.index(bound) for bound in bounds])
-    if isinstance(entry, list | tuple | range | bool | np.bool_ | Primitives) or (
+        start, stop = (
+            n if n is None or isinstance(n, Dim) else operator.index(n)
+            for n in (entry.start, entry.stop)
+        )
+        return slice(start, stop, None if entry.step is None else operator.index(entry.step))
+    if isinstance(entry, list | tuple | range | bool | np.bool_ | Traced) or (
         isinstance(entry, np.ndarray) and (entry.ndim > 0 or entry.dtype == bool)
     ):
         raise Unsupported(
@@ -66,22 +77,20 @@ def flip(m: Traced, axis: Integers | None = None) -> Traced:
 
 
 def squeeze(a: Traced, axis: Integers | None = None) -> Traced:
-    if isinstance(axis, list):
+    if is_several(axis) and not isinstance(axis, tuple):
         raise TypeError("axis must be an integer or a tuple")
     return apply(_OPS["Squeeze"](_plain_axes(axis)), a)
 
 
 def expand_dims(a: Traced, axis: Integers) -> Traced:
-    if type(axis) is int:
-        return along(a, read_axis(axis, a.ndim + 1), None)
+    if not isinstance(axis, list | tuple):
+        return along(a, read_axis(cast(int, axis), a.ndim + 1), None)
     return apply(_OPS["ExpandDims"](integers(axis)), a)
 
 
 def _split(name: str, x: Traced, cuts: Integers, axis: SupportsIndex) -> list[Traced]:
-    numbers = integers(cuts)
-    return cast(
-        list[Traced], _OPS[name](numbers if np.iterable(cuts) else numbers[0], integer(axis))(x)
-    )
+    how = integers(cuts, length_of) if is_several(cuts) else integer(cast(int, cuts))
+    return cast(list[Traced], x._apply(_OPS[name](how, integer(axis))))
 
 
 def split(ary: Traced, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Traced]:
@@ -116,7 +125,7 @@ def transpose(a: Traced, axes: Integers | None = None) -> Traced:
     places = read_axes(axes, a.ndim)
     if len(places) != a.ndim:
         raise SliceError(f"{len(places)} axes are given for {a.ndim}", "rank_mismatch")
-    return a.transpose(places)
+    return a._permute(places)
 
 
 def swapaxes(a: Traced, axis1: SupportsIndex, axis2: SupportsIndex) -> Traced:
@@ -152,34 +161,37 @@ def reshape(
     newshape: Integers | None = None,
     copy: bool | None = None,
 ) -> Traced:
-    if copy is False or order in ("A", "a", "K", "k"):
+    if (copy is not None and copy is not True) or order in ("A", "a", "K", "k"):
         raise Unsupported("this depends on the layout in memory, which a stand-in does not have")
     if order not in ("C", "c", "F", "f", None):
         raise SliceError(f"order must be 'C' or 'F', not {order!r}")
-    # NumPy works out the length of -1, and of any other negative number.
-    asked = integers(cast(Integers, newshape if shape is None else shape))
-    lengths = without_memory(a.shape, np.dtype(bool)).reshape(asked).shape
-    return a.T.reshape(lengths[::-1]).T if order in ("F", "f") else a.reshape(lengths)
+    asked = integers(cast(Integers, newshape if shape is None else shape), length_of)
+    return a.T._reshape(asked[::-1]).T if order in ("F", "f") else a._reshape(asked)
 
 
 def ravel(a: Traced, order: str | None = "C") -> Traced:
-    return a.reshape(-1) if order == "C" else reshape(a, a.size, order)
+    return a.reshape(-1) if order == "C" else reshape(a, -1, order)
 
 
 # ---- Repeats ----
 
 
 def broadcast_to(array: Traced, shape: Integers, subok: bool = False) -> Traced:
-    return array._broadcast(integers(shape))
+    return array._broadcast(integers(shape, length_of))
+
+
+def _count(value: SupportsIndex) -> int:
+    count = length_of(value)
+    return int(np.int64(count)) if type(count) is int else count  # It may raise OverflowError.
 
 
 def tile_axis(x: Traced, axis: int, count: int) -> Traced:
     """Return `count` copies of `x`, one after another along an axis."""
-    return x if count == 1 else merge(stretch(along(x, axis, None), axis, count), axis)
+    return x if is_number(count, 1) else merge(stretch(along(x, axis, None), axis, count), axis)
 
 
 def tile(A: Traced, reps: Integers) -> Traced:
-    counts = integers(reps)
+    counts = integers(reps, _count)
     x = A[(None,) * (len(counts) - A.ndim)]
     for axis, count in enumerate(counts, x.ndim - len(counts)):
         x = tile_axis(x, axis, count)
@@ -187,7 +199,7 @@ def tile(A: Traced, reps: Integers) -> Traced:
 
 
 def repeat(a: Traced, repeats: Integers, axis: SupportsIndex | None = None) -> Traced:
-    counts = integers(repeats)
+    counts = integers(repeats, _count)
     if len(counts) != 1:
         raise Unsupported("only one count for all the elements can be fused")
     x = a.reshape(-1) if axis is None or a.ndim == 0 else a
@@ -204,7 +216,7 @@ def sliding_window_view(
     writeable: bool = False,
 ) -> Traced:
     axes = range(x.ndim) if axis is None else [read_axis(each, x.ndim) for each in integers(axis)]
-    for place, length in zip(axes, integers(window_shape), strict=True):
+    for place, length in zip(axes, integers(window_shape, length_of), strict=True):
         x = x._windows(place, length)
     return x
 
@@ -219,18 +231,27 @@ def astype(
     casting: Casting = "unsafe",
     subok: bool = True,
     copy: bool = True,
-    *,
-    device: Literal["cpu"] | None = None,
 ) -> Traced:
+    if cast(str, casting) == "same_value":
+        raise Unsupported("casting='same_value' cannot be fused, since it depends on the values")
     if np.dtype(dtype).subdtype is not None:
         raise Unsupported("a dtype with a shape of its own cannot be fused; use np.broadcast_to")
-    if x._dtype is None and casting == "unsafe":
-        return x._cast(np.dtype(dtype))
+    is_safe_for_any = x._dtype is None and casting == "unsafe"
     with warnings.catch_warnings(action="ignore"):  # The cast itself will warn.
-        sample = np.empty(0, cast(np.ndarray, x).dtype).astype(dtype, order, casting)
+        own = np.dtype(bool) if is_safe_for_any else known_dtype(x)
+        sample = np.empty(0, own).astype(dtype, order, casting, subok, copy)
+    if isinstance(dtype, DtypeOf):
+        return cast_like(x, dtype.array)
     # The length of a string, and the unit of a time, may depend on the values.
     is_open = sample.dtype != np.dtype(dtype) or sample.dtype.kind in "mM"
     return x._cast(np.dtype(dtype) if is_open and sample.dtype != x._dtype else sample.dtype)
+
+
+def as_dtype(x: Traced, dtype: DTypeLike, /, *, copy: bool = True, device: object = None) -> Traced:
+    """Do `np.astype`, whose options are not those of the method."""
+    if device not in (None, "cpu"):
+        raise SliceError(f"the device must be 'cpu', not {device!r}")
+    return astype(x, dtype, copy=copy)
 
 
 def copy(a: Traced, order: str | None = "K", subok: bool = False) -> Traced:
@@ -244,4 +265,5 @@ def ascontiguousarray(a: Traced, dtype: DTypeLike | None = None) -> Traced:
 
 
 def size(a: Traced, axis: Integers | None = None) -> int:
-    return np.size(without_memory(a.shape, np.dtype(bool)), cast(int, axis))
+    np.size(np.empty((0,) * a.ndim), cast(int, axis))  # Older releases refuse several axes.
+    return a.size if axis is None else math.prod([a.shape[i] for i in read_axes(axis, a.ndim)])

@@ -13,14 +13,24 @@ from pyslice._fusion.operands import lift
 from pyslice._fusion.refusals import cannot_fuse
 from pyslice._fusion.replay import as_returned, replay
 from pyslice._fusion.steps import result_shapes, steps_of
-from pyslice._fusion.tracing import Tracer, agreed, read_integers, read_shapes
-from pyslice._pyslice import PlanCall, Primitives, Tape
+from pyslice._fusion.tracing import (
+    Tracer,
+    agreed,
+    integers_of,
+    is_concrete,
+    read_integers,
+    read_shapes,
+)
+from pyslice._pyslice import PlanCall, Tape
+from pyslice._shapes.dims import Dims
+from pyslice._traced import Traced
 
 _Returned = TypeVar("_Returned")  # what the plain function returns
 
 if TYPE_CHECKING:
     import typing_extensions
 
+    from pyslice._stubs.arguments import DimsLike
     from pyslice._stubs.fused_calls import Calls
 
     # With a default, a bare `ps.Fused` is a complete annotation.
@@ -42,7 +52,7 @@ _KEPT_TAPES = 32
 
 def _inside_another(arrays: Sequence[object], out: object) -> bool:
     """Return whether a call is made by another fused function, of which it then is a part."""
-    is_inside = any(isinstance(x, Primitives) for x in arrays)
+    is_inside = any(isinstance(x, Traced) for x in arrays)
     if is_inside and out is not None:
         raise cannot_fuse("a call with out", "pass out to the outermost fused function")
     return is_inside
@@ -63,10 +73,10 @@ class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
         tapes = fused._trace_shapes(shapes, integers)
         steps = steps_of(tapes[0])
         self._for_dtypes: Tracer
-        if all(step.dtype is None for step in steps[: len(shapes)]):
+        if shapes and all(step.dtype is None for step in steps[: len(shapes)]):
 
-            def again(*arrays: Primitives) -> object:
-                tape = next(x._tape for x in arrays if isinstance(x, Primitives))
+            def again(*arrays: Traced) -> object:
+                tape = next(x._tape for x in arrays if isinstance(x, Traced))
                 return as_returned(steps, replay(steps, arrays, functools.partial(lift, tape)))
 
             self._for_dtypes = Tracer(again)
@@ -141,10 +151,34 @@ class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
     def shape(
         self: "Fused[Sequence[object]]", /, *shapes: ShapeLike, **integers: SupportsIndex
     ) -> list[Shape]: ...
-    def shape(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> Shape | list[Shape]:
-        """Return the shape of the result, or a list of shapes if there are several results."""
-        tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
+    @overload
+    def shape(self: "Fused[Array]", /, *shapes: "DimsLike", **integers: SupportsIndex) -> Dims: ...
+    @overload
+    def shape(
+        self: "Fused[Sequence[object]]", /, *shapes: "DimsLike", **integers: SupportsIndex
+    ) -> list[Dims]: ...
+    def shape(self, /, *shapes: Foreign, **given: SupportsIndex) -> Dims | Sequence[Dims]:
+        """Return the shape of the result, or a list of shapes if there are several results.
+
+        A dim may be a name, as for an op, and an integer that is not given stays a name.
+        """
+        integers = read_integers(given)
+        is_open = any(
+            not has_default and name not in given
+            for name, has_default in integers_of(self._plain).items()
+        )
+        if is_open or not all(map(is_concrete, shapes)):
+            from pyslice._fusion.proofs import functions  # A call has no need of the proofs.
+
+            return functions.shape(self._plain, shapes, integers)
+        tapes = self._trace_shapes(read_shapes(shapes), integers)
         return agreed(tapes, lambda tape: result_shapes(steps_of(tape)))
+
+    def requires(self, /, *shapes: "DimsLike", **integers: SupportsIndex) -> tuple[str, ...]:
+        """Return the conditions on the names under which the function is valid, as Python text."""
+        from pyslice._fusion.proofs import functions
+
+        return functions.requires(self._plain, shapes, read_integers(integers))
 
     @overload
     def grad(self, dy: object, shape: ShapeLike, /, **integers: SupportsIndex) -> Array: ...
@@ -177,7 +211,10 @@ class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
     def __reduce__(self) -> str | tuple[object, ...]:
         # A decorated function is pickled by its name, under which the plain one cannot be found.
         name = getattr(self, "__qualname__", "")
-        if getattr(sys.modules.get(self.__module__), name, None) is self:
+        found: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if found is self:
             return name
         return fuse, (self._plain,)
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyslice._fusion import calls
-from pyslice._pyslice import Primitives
+from pyslice._traced import Traced
 
 _NAME = "ascontiguousarray"
 _NUMPYS: Callable[..., object] = np.ascontiguousarray
@@ -23,7 +23,7 @@ _tracers = Counter[int]()  # by the id of a namespace that has the wrapper
 
 @functools.wraps(_NUMPYS)
 def _wrapper(a: object, dtype: None = None, **keywords: object) -> object:
-    if isinstance(a, Primitives):
+    if isinstance(a, Traced):
         return calls.ascontiguousarray(a, dtype)
     return _NUMPYS(a, dtype, **keywords)
 
@@ -40,10 +40,12 @@ def intercepting(function: Callable[..., object]) -> Callable[..., object]:
     """Return `function` with the wrapper in place, in NumPy and in the function's own module."""
     namespaces = [vars(np), getattr(function, "__globals__", {})]
 
+    called: Callable[..., object] = _wrapper if function is _NUMPYS else function
+
     def intercepted(*arrays: object, **integers: int) -> object:
         _count(namespaces, 1)
         try:
-            return function(*arrays, **integers)
+            return called(*arrays, **integers)
         finally:
             _count(namespaces, -1)
 

@@ -4,7 +4,9 @@ Any operand of a join may be a real array. So where NumPy's call takes several, 
 first takes the tape on which to record them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import copy
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import SupportsIndex, cast
 
 import numpy as np
@@ -13,31 +15,36 @@ from numpy.typing import DTypeLike
 from pyslice._arrays.arguments import OpOrPlan, plans_on
 from pyslice._arrays.convert import is_array_like
 from pyslice._arrays.values import naming_value, to_value
+from pyslice._chains import Shape
 from pyslice._fusion.calls import Casting, astype
 from pyslice._fusion.operands import (
     Integers,
-    Traced,
     along,
+    at_least_one,
     cast_like,
     integers,
+    is_number,
     join,
+    known_dtype,
+    length_of,
     lift,
     made_like,
     merge,
     read_axis,
 )
 from pyslice._fusion.refusals import Unsupported
-from pyslice._pyslice import Plan, Primitives, Tape
+from pyslice._pyslice import Plan, SliceError
+from pyslice._traced import Recording, Traced
 
 
-def _lift_all(tape: Tape, arrays: Iterable[object]) -> tuple[Traced, ...]:
-    if not isinstance(arrays, list | tuple | Primitives | Sequence | np.ndarray):
-        raise TypeError("the arrays must be in a list or a tuple")
-    return tuple([x if isinstance(x, Primitives) else lift(tape, x) for x in arrays])
+def _lift_all(tape: Recording, arrays: Iterable[object]) -> tuple[Traced, ...]:
+    if not isinstance(arrays, list | tuple | Traced | deque | np.ndarray):
+        raise Unsupported("the arrays must be in a list or a tuple")
+    return tuple([x if isinstance(x, Traced) else lift(tape, x) for x in arrays])
 
 
 def concatenate(
-    tape: Tape,
+    tape: Recording,
     arrays: Iterable[object],
     /,
     axis: SupportsIndex | None = 0,
@@ -65,20 +72,20 @@ def _in_one_dtype(
     """Return the operands of a concatenation with options, once NumPy has chosen their dtype."""
     if flattens:
         operands = tuple([x.reshape(-1) for x in operands])
-    has_scalars = any(not isinstance(x, Primitives) and np.ndim(cast(int, x)) == 0 for x in given)
+    has_scalars = any(not isinstance(x, Traced) and np.ndim(cast(int, x)) == 0 for x in given)
     if dtype is None and casting == "same_kind" and not has_scalars:
         return operands
     if has_scalars and flattens:
         raise Unsupported("a scalar cannot be joined with axis=None; put it in an array")
     if dtype is None:
-        dtype = np.result_type(*[cast(np.ndarray, x).dtype for x in operands])
+        dtype = np.result_type(*map(known_dtype, operands))
     elif np.dtype(dtype).kind in "SUVmM":
         raise Unsupported(f"dtype={dtype} cannot be fused in a join; use astype on its result")
     return tuple([astype(x, dtype, casting=casting) for x in operands])
 
 
 def stack(
-    tape: Tape,
+    tape: Recording,
     arrays: Iterable[object],
     axis: SupportsIndex = 0,
     out: object = None,
@@ -111,7 +118,7 @@ def as_column(x: Traced) -> Traced:
 def widener(widen: Callable[[Traced], Traced]) -> Callable[..., object]:
     """Return a call such as `np.atleast_2d`, which gives one array or several."""
 
-    def call(tape: Tape, *arys: object) -> Traced | tuple[Traced, ...]:
+    def call(tape: Recording, *arys: object) -> Traced | tuple[Traced, ...]:
         results = tuple(map(widen, _lift_all(tape, arys)))
         return results[0] if len(results) == 1 else results
 
@@ -122,7 +129,7 @@ def stacker(widen: Callable[[Traced], Traced], axis: int) -> Callable[..., Trace
     """Return a call such as `np.vstack`, which joins on `axis`, or on the last if there is none."""
 
     def call(
-        tape: Tape,
+        tape: Recording,
         tup: Iterable[object],
         *,
         dtype: DTypeLike | None = None,
@@ -138,42 +145,47 @@ def stacker(widen: Callable[[Traced], Traced], axis: int) -> Callable[..., Trace
 def roll(a: Traced, shift: Integers, axis: Integers | None = None) -> Traced:
     if axis is None:
         return roll(a.reshape(-1), shift, 0).reshape(a.shape)
-    shifts, axes = integers(shift), integers(axis)
+    if a.ndim == 0:
+        raise SliceError("an array without axes cannot be rolled along one", "axis_out_of_range")
+    shifts, axes = integers(shift, length_of), [read_axis(each, a.ndim) for each in integers(axis)]
     if len(shifts) == 1:
         shifts *= len(axes)
     elif len(axes) == 1:
         axes *= len(shifts)
-    for each, place in zip(shifts, [read_axis(each, a.ndim) for each in axes], strict=True):
-        if cut := -each % max(a.shape[place], 1):
+    for each, place in zip(shifts, axes, strict=True):
+        cut = -each % at_least_one(a.shape[place])
+        if not is_number(cut, 0):
             a = join([along(a, place, slice(cut, None)), along(a, place, slice(cut))], place)
     return a
 
 
-def update(tape: Tape, op: OpOrPlan, x: object, value: object) -> Traced:
-    """Do `op.update(x, value)`, where either is a stand-in."""
-    whole = lift(tape, x, "x")
-    (plan,) = plans_on(op, whole.shape)
-    if isinstance(value, Primitives) or is_array_like(value):
-        values = lift(tape, value, "value")
-        values = values if 0 in plan.shape else cast_like(values, whole)
-    else:
-        values = _python_value(value, plan, whole)
-    plan._require_broadcast("value", values.shape)
-    if 0 in plan.shape:
-        return whole
-    spare = max(values.ndim - len(plan.shape), 0)  # These axes have length 1.
-    values = values.reshape(values.shape[spare:])._broadcast(plan.shape)
-    return _put(whole, values.reshape(plan.counts), plan, 0)
+def update_value(x: Traced, value: object, shape: Shape) -> Traced:
+    """Return the value of `op.update` in the dtype of `x`. The slice has this shape."""
+    if isinstance(value, Traced) or is_array_like(value):
+        values = lift(x._tape, value, "value")
+        return values if 0 in shape else cast_like(values, x)
+    is_open = x._dtype is None  # `make` goes on the tape, so it must not hold a stand-in.
+    value = copy.deepcopy(value) if is_open else value  # The function may change a list later.
 
-
-def _python_value(value: object, plan: Plan, like: Traced) -> Traced:
     def make(dtype: np.dtype) -> np.ndarray:
-        if dtype.hasobject and like._dtype is None:
+        if dtype.hasobject and is_open:
             return np.array(value, object)  # `to_value` would make one of the slice's size.
         with naming_value(dtype):
-            return to_value(value, dtype, plan.shape)
+            return to_value(value, dtype, shape)
 
-    return made_like(make, like)
+    return made_like(make, x)
+
+
+def update(x: Traced, op: OpOrPlan, value: object) -> Traced:
+    """Do `op.update(x, value)` on lengths that are numbers, by joining slices."""
+    (plan,) = plans_on(op, x.shape)
+    values = update_value(x, value, plan.shape)
+    plan._require_broadcast("value", values.shape)
+    if 0 in plan.shape:
+        return x
+    spare = max(values.ndim - len(plan.shape), 0)  # These axes have length 1.
+    values = values.reshape(values.shape[spare:])._broadcast(plan.shape)
+    return _put(x, values.reshape(plan.counts), plan, 0)
 
 
 def _put(x: Traced, values: Traced, plan: Plan, axis: int) -> Traced:

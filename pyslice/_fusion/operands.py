@@ -2,26 +2,27 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from typing import SupportsIndex, TypeAlias, TypeVar, cast
+from typing import NoReturn, SupportsIndex, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from pyslice._arrays.convert import to_array
 from pyslice._arrays.kinds import Array, DType, is_masked
-from pyslice._fusion.refusals import Unsupported
-from pyslice._pyslice import Primitives, SliceError, Tape
+from pyslice._fusion.refusals import DtypeNeeded, Unsupported
+from pyslice._pyslice import SliceError
+from pyslice._shapes.dims import TRACE, Dim, definition_of
+from pyslice._terms.algebra import at_least
+from pyslice._traced import Recording, Traced
 
-# Each call is written once, on this type, and uses nothing of a stand-in but its primitives.
-Traced: TypeAlias = Primitives
 _Traced = TypeVar("_Traced", bound=Traced)
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 WHOLE = slice(None)
 
 
-def lift(tape: Tape, operand: object, name: str = "an operand") -> Traced:
+def lift(tape: Recording, operand: object, name: str = "an operand") -> Traced:
     """Return a stand-in as it is, and for any other array a stand-in that has a copy of it."""
-    if isinstance(operand, Primitives):
+    if isinstance(operand, Traced):
         return operand
     if is_masked(operand):
         raise Unsupported(f"{name} is a masked array, which must be an argument of the function")
@@ -30,6 +31,37 @@ def lift(tape: Tape, operand: object, name: str = "an operand") -> Traced:
         return tape.constant(array)
     once = array[tuple([slice(1) if stride == 0 else WHOLE for stride in array.strides])]
     return tape.constant(once)._broadcast(array.shape)
+
+
+class DtypeOf:
+    """What `x.dtype` is on named dims. It can be passed on, but nothing about it can be asked."""
+
+    dtype = np.dtype(np.float64)  # NumPy reads this, as in np.zeros(2, x.dtype).
+
+    def __init__(self, array: Traced) -> None:
+        self.array = array
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise dtype_needed()
+
+    def __hash__(self) -> NoReturn:
+        raise dtype_needed()
+
+    def __str__(self) -> NoReturn:
+        raise dtype_needed()
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(name) if name.startswith("_") else dtype_needed()
+
+
+def dtype_needed() -> DtypeNeeded:
+    return DtypeNeeded("x.dtype is not known, since only shapes were given", "unknown_value")
+
+
+def known_dtype(x: Traced) -> DType:
+    if x._dtype is None:
+        raise dtype_needed()
+    return x._dtype
 
 
 def cast_like(value: _Traced, like: _Traced) -> _Traced:
@@ -54,17 +86,52 @@ def promote(operands: tuple[Traced, ...]) -> DType:
 
 
 def integer(value: SupportsIndex) -> int:
-    """Return an axis or a length. As in most of NumPy, a bool is neither."""
+    """Return an axis or a count, which must be a number. As in most of NumPy, a bool is none."""
     if isinstance(value, bool):
         raise TypeError(f"{value} is a bool, where an integer is needed")
     return operator.index(value)
 
 
-def integers(values: Integers) -> list[int]:
+def length_of(value: SupportsIndex) -> int:
+    """Return a length or a shift, which may be a dim."""
+    return value if type(value) is int or isinstance(value, Dim) else integer(value)
+
+
+def is_several(values: object) -> bool:
+    return isinstance(values, list | tuple | range) or (
+        isinstance(values, np.ndarray) and values.ndim > 0
+    )
+
+
+def integers(values: Integers, read: Callable[[SupportsIndex], int] = integer) -> list[int]:
     """Return one integer, or several, as a list."""
-    if isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0:
-        return [integer(value) for value in values]
-    return [integer(cast(SupportsIndex, values))]
+    several = values if is_several(values) else [values]
+    return list(map(read, cast(Iterable[SupportsIndex], several)))
+
+
+def is_number(length: int, number: int) -> bool:
+    """Return whether a length is this number, and not a dim that only may be."""
+    return type(length) is int and length == number
+
+
+def is_at_most(length: int, most: int) -> bool:
+    """Return whether one length is sure to be at most another."""
+    spare = most - length
+    if isinstance(spare, Dim) and (trace := TRACE.get()) is not None:
+        return trace.decide(at_least(definition_of(spare).term, 0)) is True
+    return spare >= 0
+
+
+def at_least_one(length: int) -> int:
+    return max(length, 1) if type(length) is int else cast(int, np.maximum(length, 1))
+
+
+def require_length(length: int) -> None:
+    """Refuse a negative length. For a dim, that becomes a condition of the function."""
+    if isinstance(length, Dim) and (trace := TRACE.get()) is not None:
+        trace.require(at_least(definition_of(length).term, 0))
+    elif length < 0:
+        raise SliceError(f"a length of {length} is negative", "invalid_shape")
 
 
 def read_axis(axis: SupportsIndex, rank: int) -> int:

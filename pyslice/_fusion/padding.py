@@ -7,11 +7,24 @@ import numpy as np
 
 from pyslice._arrays.kinds import Array, DType
 from pyslice._fusion.calls import tile_axis
-from pyslice._fusion.operands import Traced, along, join, made_like, stretch
+from pyslice._fusion.operands import (
+    along,
+    at_least_one,
+    is_at_most,
+    is_number,
+    join,
+    length_of,
+    made_like,
+    require_length,
+    stretch,
+)
 from pyslice._fusion.refusals import Unsupported
 from pyslice._pyslice import SliceError
+from pyslice._shapes.dims import Dim
+from pyslice._traced import Traced
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+_MAX_COPIES = 8
 _COMPUTING_MODES = ("empty", "linear_ramp", "maximum", "mean", "median", "minimum")
 
 
@@ -26,7 +39,7 @@ def pad(array: Traced, pad_width: object, mode: object = "constant", **options: 
         values = _pairs(np.array(options.get("constant_values", 0)), array.ndim)
         return _pad_with_values(array, widths, values)
     for axis, (before, after) in enumerate(widths):
-        if before or after:
+        if not (is_number(before, 0) and is_number(after, 0)):
             array = _pad_from_itself(array, axis, before, after, mode)
     return array
 
@@ -50,9 +63,12 @@ def _read_widths(pad_width: object, rank: int) -> list[tuple[int, int]]:
             by_axis[axis] = width if isinstance(width, tuple) else (width, width)
         pad_width = by_axis
     given = np.asarray(pad_width)
-    if given.dtype.kind != "i" or given.min() < 0:
-        raise SliceError("pad_width must hold integers from 0 up")
-    return [(int(cast(int, low)), int(cast(int, high))) for low, high in _pairs(given, rank)]
+    has_dims = given.dtype.hasobject and any(isinstance(width, Dim) for width in given.flat)
+    if given.dtype.kind != "i" and not has_dims:
+        raise TypeError("pad_width must hold integers")
+    for width in given.flat:
+        require_length(length_of(width))
+    return [(length_of(cast(int, a)), length_of(cast(int, b))) for a, b in _pairs(given, rank)]
 
 
 def _assigned(value: object, dtype: DType) -> Array:
@@ -71,28 +87,32 @@ def _pad_with_values(
             if id(value) not in fills:  # NumPy converts a value even for a width of 0.
                 fills[id(value)] = made_like(partial(_assigned, value), x)
             shape = (*x.shape[:axis], width, *x.shape[axis + 1 :])
-            sides.append([fills[id(value)]._broadcast(shape)] if width else [])
-        if any(pair):
+            sides.append([] if is_number(width, 0) else [fills[id(value)]._broadcast(shape)])
+        if any(sides):
             x = join([*sides[0], x, *sides[1]], axis)
     return x
 
 
 def _pad_from_itself(x: Traced, axis: int, before: int, after: int, mode: object) -> Traced:
     length = x.shape[axis]
-    if length == 0:
-        raise SliceError(f"axis {axis} is empty, so it has nothing to pad with", "out_of_bounds")
-    if mode == "edge" or length == 1:
+    if mode == "edge" or is_number(length, 0) or is_number(length, 1):
+        # An empty axis has nothing to pad with, so its stretch is refused.
         first, last = along(x, axis, slice(1)), along(x, axis, slice(-1, None))
         return join([stretch(first, axis, before), x, stretch(last, axis, after)], axis)
     # The padded axis repeats a cycle: `x`, and then in two modes a mirror image.
-    mirror = slice(-2, 0, -1) if mode == "reflect" else slice(None, None, -1)
-    cycle = x if mode == "wrap" else join([x, along(x, axis, mirror)], axis)
-    period = cycle.shape[axis]
-    start = -before % period
-    stop = start + before + length + after
-    if max(before, after) > period:
-        return along(tile_axis(cycle, axis, -(-stop // period)), axis, slice(start, stop))
-    # With `x` kept whole, its region is not mixed with those of the short margins.
-    twice = join([cycle, cycle], axis)
-    front = along(cycle, axis, slice(period - before, None))
-    return join([front, x, along(twice, axis, slice(length, length + after))], axis)
+    mirror = along(x, axis, slice(-2, 0, -1) if mode == "reflect" else slice(None, None, -1))
+    cycle = [x] if mode == "wrap" else [x, mirror]
+    front = _repeated(join(cycle, axis), axis, before)
+    back = _repeated(join(cycle[::-1], axis), axis, after)
+    front = stretch(along(front, axis, slice(front.shape[axis] - before, None)), axis, before)
+    return join([front, x, stretch(along(back, axis, slice(after)), axis, after)], axis)
+
+
+def _repeated(cycle: Traced, axis: int, length: int) -> Traced:
+    """Return enough copies of a cycle for `length` elements, or none if it is empty."""
+    period = at_least_one(cycle.shape[axis])
+    if is_at_most(length, period):
+        return cycle
+    if type(period) is not int and type(length) is int and length <= _MAX_COPIES:
+        return join([cycle] * length, axis)  # Unlike a tiling, this divides by no name.
+    return tile_axis(cycle, axis, -(-length // period))

@@ -6,13 +6,17 @@ of the class that the plain function would raise, and has NumPy's reason after t
 
 import reprlib
 import warnings
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
-from pyslice._pyslice import ConversionError, Primitives, SliceError
+from pyslice._pyslice import ConversionError, SliceError
+from pyslice._shapes.dims import TRACE
+from pyslice._terms.algebra import TooComplexError
+from pyslice._traced import Traced
 
 # NumPy and the calls that are written here raise these for a bad argument.
 BAD_ARGUMENT = (TypeError, ValueError, IndexError, ArithmeticError)
@@ -20,6 +24,10 @@ BAD_ARGUMENT = (TypeError, ValueError, IndexError, ArithmeticError)
 
 class Unsupported(TypeError):
     """NumPy may accept the call, but it does more than move data, so a stand-in cannot."""
+
+
+class DtypeNeeded(SliceError):
+    """The function read `x.dtype`, but only the shapes of its inputs were given."""
 
 
 class AxisRefusal(SliceError, np.exceptions.AxisError):
@@ -43,10 +51,10 @@ def without_memory(shape: Shape, dtype: np.dtype | None) -> Array:
 
 
 def _for_numpy(argument: object) -> object:
-    if isinstance(argument, Primitives):
+    if isinstance(argument, Traced):
         return without_memory(argument.shape, argument._dtype)
-    if type(argument) is list or type(argument) is tuple:
-        return type(argument)(map(_for_numpy, argument))
+    if isinstance(argument, list | tuple | deque):
+        return (tuple if isinstance(argument, tuple) else list)(map(_for_numpy, argument))
     return argument
 
 
@@ -54,7 +62,7 @@ class _Writer(reprlib.Repr):
     """Writes arguments briefly, and each array as its shape."""
 
     def repr1(self, x: object, level: int) -> str:
-        if isinstance(x, Primitives) or (isinstance(x, np.ndarray) and x.size > self.maxtuple):
+        if isinstance(x, Traced) or (isinstance(x, np.ndarray) and x.size > self.maxtuple):
             return f"<array of shape {x.shape}>"
         if isinstance(x, slice):
             bounds = ["" if n is None else self.repr1(n, level) for n in (x.start, x.stop, x.step)]
@@ -87,8 +95,11 @@ def refusal(
     keywords: Mapping[str, object],
 ) -> Exception:
     """Return what to raise for the `error` of a call. `by_numpy` makes that call on real arrays."""
+    if isinstance(error, DtypeNeeded | TooComplexError):
+        return error
     code = getattr(error, "code", "invalid_argument")
-    if not isinstance(error, Unsupported | ConversionError) and code != "overflow":
+    is_numpys_to_judge = TRACE.get() is None and code != "overflow"  # It takes no named dims.
+    if is_numpys_to_judge and not isinstance(error, Unsupported | ConversionError):
         try:
             with warnings.catch_warnings(action="ignore"):
                 by_numpy(*map(_for_numpy, args), **{k: _for_numpy(v) for k, v in keywords.items()})

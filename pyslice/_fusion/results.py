@@ -7,13 +7,14 @@ import numpy as np
 from pyslice._arrays.destinations import Destination, write_pieces
 from pyslice._arrays.kinds import Array, Foreign
 from pyslice._arrays.torch_tensors import require_unmoved
-from pyslice._fusion.operands import Traced, lift
+from pyslice._fusion.operands import lift
 from pyslice._fusion.steps import steps_of
-from pyslice._pyslice import Primitives, SliceError, Tape
+from pyslice._pyslice import SliceError, Tape
+from pyslice._traced import Recording, Traced
 
 
-def _result(tape: Tape, returned: object, name: str) -> Traced:
-    if not isinstance(returned, Primitives | np.ndarray | np.generic):
+def _result(tape: Recording, returned: object, name: str) -> Traced:
+    if not isinstance(returned, Traced | np.ndarray | np.generic):
         raise TypeError(
             "a fused function must return an array, or a list or tuple of arrays, "
             f"but {name} is of type {type(returned).__name__}"
@@ -22,7 +23,7 @@ def _result(tape: Tape, returned: object, name: str) -> Traced:
 
 
 def read_results(
-    tape: Tape, returned: object
+    tape: Recording, returned: object
 ) -> tuple[tuple[Traced, ...], Callable[..., object] | None]:
     """Return a stand-in for each result, and what makes the list or tuple that held them."""
     if not isinstance(returned, list | tuple):

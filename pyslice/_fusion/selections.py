@@ -12,18 +12,19 @@ import numpy as np
 
 from pyslice._arrays.kinds import Array, Dataset, DType, Foreign, is_dataset
 from pyslice._arrays.ranges import as_slice
-from pyslice._fusion.operands import Traced, lift
+from pyslice._fusion.operands import lift
 from pyslice._fusion.replay import as_returned, replay_by, replay_step, slices_of
 from pyslice._fusion.steps import Step, steps_of
 from pyslice._index import index
 from pyslice._pyslice import Tape, record_tape
+from pyslice._traced import Recording, Traced
 
 
 @dataclasses.dataclass
 class _Selection:
     """The array of a step, as a part of a dataset that has not been read."""
 
-    tape: Tape
+    tape: Recording
     dataset: Dataset
     positions: list[range]  # on each axis of the dataset
     shape: tuple[int, ...]
@@ -58,7 +59,7 @@ class _Selection:
         return x
 
 
-def _whole(tape: Tape, x: Dataset) -> _Selection:
+def _whole(tape: Recording, x: Dataset) -> _Selection:
     axes = [axis for axis, length in enumerate(x.shape) if length != 1]
     return _Selection(tape, x, list(map(range, x.shape)), tuple(x.shape), axes)
 

@@ -5,7 +5,7 @@ This module has the table of the calls that it takes, and refuses all others.
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from typing import NoReturn, Self, cast
+from typing import Any, NoReturn, Self, cast
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,9 +13,10 @@ from numpy.typing import DTypeLike
 
 from pyslice._arrays.arguments import OpOrPlan, needs_cast, plans_on
 from pyslice._fusion import calls, joins, padding
-from pyslice._fusion.operands import Traced
-from pyslice._fusion.refusals import BAD_ARGUMENT, cannot_fuse, refusal
-from pyslice._pyslice import ConversionError, Plan, Primitives, SliceError
+from pyslice._fusion.operands import known_dtype, lift
+from pyslice._fusion.refusals import BAD_ARGUMENT, cannot_fuse, refusal, without_memory
+from pyslice._pyslice import ConversionError, Plan, Primitives
+from pyslice._traced import Traced
 
 Call = Callable[..., object]
 
@@ -44,7 +45,7 @@ _ON_ONE_ARRAY: dict[str, Call] = {
     "broadcast_to": calls.broadcast_to,
     "tile": calls.tile,
     "repeat": calls.repeat,
-    "astype": calls.astype,
+    "astype": calls.as_dtype,
     "copy": calls.copy,
     "shape": lambda a: a.shape,
     "ndim": lambda a: a.ndim,
@@ -80,11 +81,7 @@ _ADVICE = {
 }
 
 
-class DtypeNeeded(SliceError):
-    """The function read `x.dtype`, but only the shapes of its inputs were given."""
-
-
-def _method(name: str, call: Call) -> Call:
+def _method(name: str, call: Call) -> Callable[..., Any]:
     """Return a method that makes a call, and words its errors as those of ndarray's method."""
 
     def by_numpy(x: np.ndarray, *args: object, **keywords: object) -> object:
@@ -93,8 +90,6 @@ def _method(name: str, call: Call) -> Call:
     def method(*args: object, **keywords: object) -> object:
         try:
             return call(*args, **keywords)
-        except DtypeNeeded:
-            raise
         except BAD_ARGUMENT as error:
             raise refusal(error, name, by_numpy, args, keywords) from None
 
@@ -109,23 +104,23 @@ def _reshape(x: Traced, *shape: int, order: str = "C", copy: bool | None = None)
     return calls.reshape(x, shape[0] if len(shape) == 1 else shape or None, order, copy=copy)
 
 
-class StandIn(Primitives):
-    """An array without data, which records the calls of a fused function."""
+class Calls(Traced):
+    """The methods, and the hooks for NumPy's functions, that every stand-in has."""
 
     __slots__ = ()
 
-    # The binding calls these four for arguments that are not in their plainest form.
+    # These four take the arguments of the primitives in every form that NumPy does.
     _any_index = _method("[]", calls.take)
     _any_transpose = _method(".transpose", _transpose)
     _any_reshape = _method(".reshape", _reshape)
     _any_astype = _method(".astype", calls.astype)
 
     squeeze = _method(".squeeze", calls.squeeze)
-    swapaxes = _method(".swapaxes", calls.swapaxes)
+    swapaxes = _method(".swapaxes", lambda x, first, second, /: calls.swapaxes(x, first, second))
     ravel = _method(".ravel", calls.ravel)
     flatten = _method(".flatten", calls.ravel)
     repeat = _method(".repeat", calls.repeat)
-    copy = _method(".copy", calls.copy)
+    copy = _method(".copy", lambda x, order="C": calls.copy(x, order))
 
     @property
     def mT(self) -> object:
@@ -133,12 +128,19 @@ class StandIn(Primitives):
 
     @property
     def dtype(self) -> np.dtype:
-        if self._dtype is None:
-            raise DtypeNeeded("x.dtype is not known, since only shapes were given", "unknown_value")
-        return self._dtype
+        return known_dtype(self)
 
     def __iter__(self) -> Iterator[Self]:
         return map(self.__getitem__, range(len(self)))
+
+    def __reversed__(self) -> Iterator[Self]:
+        return iter(self[::-1])
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
 
     def __repr__(self) -> str:
         dtype = "" if self._dtype is None else f" and dtype {self._dtype}"
@@ -154,11 +156,9 @@ class StandIn(Primitives):
         try:
             if takes_tape:
                 return call(self._tape, *args, **keywords)
-            if args and not isinstance(args[0], Primitives):
+            if args and not isinstance(args[0], Traced):
                 raise _reads_a_value("a stand-in in that place")
             return call(*args, **keywords)
-        except DtypeNeeded:
-            raise
         except BAD_ARGUMENT as error:
             raise refusal(error, f"np.{function.__name__}", function, args, keywords) from None
 
@@ -168,7 +168,8 @@ class StandIn(Primitives):
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise ConversionError(
             "np.asarray, np.array and other calls that read an array's values cannot be fused, "
-            "since a stand-in has none; use it as it is, and join several with np.stack"
+            "since a stand-in has none; use it as it is, and join several with np.stack. Call "
+            "np.ascontiguousarray by that very name, and not through an alias"
         )
 
     def __setitem__(self, index: object, value: object) -> NoReturn:
@@ -176,6 +177,25 @@ class StandIn(Primitives):
 
     def __index__(self) -> NoReturn:
         raise _reads_a_value("an array that is used as an integer")
+
+
+class StandIn(Primitives, Calls):
+    """A stand-in for the core to run. Its primitives are the binding's, but for these few."""
+
+    __slots__ = ()
+
+    _permute = Primitives.transpose
+
+    def _apply(self, op: OpOrPlan, /) -> Self | list[Self]:
+        if isinstance(op, Plan):
+            plans_on(op, self.shape)  # The binding would hand another shape back to `call_op`.
+        return cast("Self | list[Self]", op(self))
+
+    def _update(self, op: OpOrPlan, value: object, /) -> Self:
+        return cast(Self, joins.update(self, op, value))
+
+    def _reshape(self, lengths: list[int], /) -> Self:
+        return self.reshape(without_memory(self.shape, np.dtype(bool)).reshape(lengths).shape)
 
 
 def _reads_a_value(what: str) -> TypeError:
@@ -198,28 +218,26 @@ def _refuse_the_rest() -> None:
     others |= {"neg": "-", "pos": "+", "invert": "~", "contains": "in"}
     symbols = binary | {f"r{name}": symbol for name, symbol in binary.items()} | others
     for name, symbol in symbols.items():
-        setattr(StandIn, f"__{name}__", _refuser(f"the operator {symbol} (__{name}__)"))
+        setattr(Calls, f"__{name}__", _refuser(f"the operator {symbol}"))
     for name in ("bool", "int", "float", "complex", "abs", "divmod", "round"):
-        setattr(StandIn, f"__{name}__", _refuser(f"{name}(x), which reads a value,"))
+        setattr(Calls, f"__{name}__", _refuser(f"{name}(x), which reads a value,"))
     for name in dir(np.ndarray):
         if not name.startswith("_") and not hasattr(StandIn, name):
-            setattr(StandIn, name, property(_refuser(f"x.{name}")))
+            setattr(Calls, name, property(_refuser(f"x.{name}")))
 
 
 _refuse_the_rest()
 
 
 def call_op(
-    op: OpOrPlan, x: StandIn, copy: bool | None, out: object, dtype: DTypeLike | None, order: str
+    op: OpOrPlan, x: Traced, copy: bool | None, out: object, dtype: DTypeLike | None, order: str
 ) -> object:
-    """Do `op(x, ...)` with options. The binding records an op that has none."""
+    """Do `op(x, ...)` on a stand-in, unless the binding can record it by itself."""
     if out is not None:
         raise cannot_fuse("op(x, out=...)", "pass out to the fused function")
     if copy is False and dtype is not None:
-        needs_cast(x.dtype, np.dtype(dtype), copy)
-    if isinstance(op, Plan):
-        plans_on(op, x.shape)
-    results = cast(StandIn | list[StandIn], op(x))
+        needs_cast(known_dtype(x), np.dtype(dtype), copy)
+    results = x._apply(op)
     if dtype is None:
         return results
     to_dtype = operator.methodcaller("astype", dtype)
@@ -230,4 +248,6 @@ def update(op: OpOrPlan, x: object, value: object, out: object) -> Traced:
     """Do `op.update(x, value)`, where either is a stand-in."""
     if out is not None:
         raise cannot_fuse("op.update(x, value, out=...)", "use its result, without out")
-    return joins.update(cast(StandIn, x if isinstance(x, StandIn) else value)._tape, op, x, value)
+    return lift(cast(Traced, x if isinstance(x, Traced) else value)._tape, x, "x")._update(
+        op, value
+    )

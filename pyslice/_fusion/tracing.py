@@ -1,5 +1,7 @@
 """This module calls a fused function on stand-ins, for arrays or for bare shapes."""
 
+import functools
+import inspect
 import operator
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -11,9 +13,10 @@ from pyslice._arrays.arguments import IDENTITY
 from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
 from pyslice._fusion.interception import intercepting
-from pyslice._fusion.refusals import without_memory
-from pyslice._fusion.stand_in import DtypeNeeded
+from pyslice._fusion.refusals import DtypeNeeded, without_memory
 from pyslice._pyslice import ConversionError, FusedCall, SliceError, Tape, record_tape
+from pyslice._shapes.dims import read_dims
+from pyslice._symbols import is_integer
 
 _Answer = TypeVar("_Answer")
 
@@ -24,12 +27,30 @@ _COMMON_DTYPES = tuple(map(np.dtype, "fdeBbHhIiQqFD?"))
 def read_integers(given: Mapping[str, SupportsIndex]) -> dict[str, int]:
     """Return the keywords of a call as plain integers."""
     for name, value in given.items():
-        if not hasattr(value, "__index__") or np.ndim(value) != 0:  # type: ignore[arg-type]
+        if not is_integer(value) or np.ndim(value) != 0:  # type: ignore[arg-type]
             raise TypeError(
                 f"{name} must be an integer, not {type(value).__name__}; a fused function takes "
                 "its arrays by position, and its integers by keyword"
             )
     return {name: operator.index(value) for name, value in given.items()}
+
+
+def integers_of(function: Callable[..., object]) -> dict[str, bool]:
+    """Return the keyword-only parameters, each with whether it has a default.
+
+    Those that `functools.partial` has given a value are left out.
+    """
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
+        return {}
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    named = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
+    return {each.name: each.default is not each.empty for each in named if each.name not in fixed}
+
+
+def is_concrete(shape: object) -> bool:
+    return shape is not None and all(isinstance(dim, int) for dim in read_dims(shape, "shape"))
 
 
 def read_shapes(shapes: Sequence[Sequence[SupportsIndex]]) -> tuple[Shape, ...]:

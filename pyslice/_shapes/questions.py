@@ -8,10 +8,10 @@ the core's answer unless an expression bears on it or on its name.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
 from pyslice._chains import Shape, has_expressions, has_split, has_unknown, require_known
@@ -166,17 +166,32 @@ def requires(op: Op, shape: object) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """True if two ops are equivalent. Otherwise `counterexample` is a smallest shape where not."""
+    """True if two sides are proved to be the same. Otherwise they differ on `counterexample`.
+
+    That is a shape, or a tuple of shapes for several inputs.
+    """
 
     __module__ = "pyslice"
 
-    counterexample: Shape | None
+    counterexample: tuple[Any, ...] | None
     _values: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     _shows_values: bool = field(default=False, compare=False)  # the shape alone does not tell them
+    # For two ops it is worked out only if it is asked for, which takes longer than the verdict.
+    _reason: str | Callable[[], str] = field(default="", compare=False)
+    _shows_reason: bool = field(default=False, compare=False)
+    _sides: tuple[str, ...] = field(default=(), compare=False)  # of `given`, with their values
+
+    @property
+    def reason(self) -> str | None:
+        """Which result differs, where, and what each side has there; None for a true verdict."""
+        reason = getattr(self, "_reason", "")
+        if self:
+            return None
+        return reason() if callable(reason) else reason or f"they differ on {self.counterexample}"
 
     @property
     def values(self) -> Mapping[str, int] | None:
-        """The value of each name where the ops differ, or None for a true verdict."""
+        """The value of each name where the sides differ, or None for a true verdict."""
         # A pickle may be older than the field.
         return None if self else MappingProxyType(dict(getattr(self, "_values", ())))
 
@@ -186,7 +201,12 @@ class Verdict:
     def __reduce__(self) -> Reduced:
         values = tuple((self.values or {}).items())
         shows = getattr(self, "_shows_values", False)
-        return reduce_record("Verdict", self.counterexample, values, shows)
+        words = (
+            self.reason or "",
+            getattr(self, "_shows_reason", False),
+            getattr(self, "_sides", ()),
+        )
+        return reduce_record("Verdict", self.counterexample, values, shows, *words)
 
     def __repr__(self) -> str:
         if self:
@@ -195,14 +215,17 @@ class Verdict:
             f"{printable(name)} = {value}" for name, value in (self.values or {}).items()
         )
         where = f", at {values}" if values and getattr(self, "_shows_values", False) else ""
-        return f"<not equivalent: they differ on {self.counterexample}{where}>"
+        if sides := getattr(self, "_sides", ()):
+            where += f" (so {', '.join(sides)})"
+        reason = f": {self.reason}" if getattr(self, "_shows_reason", False) else ""
+        return f"<not equivalent: they differ on {self.counterexample}{where}{reason}>"
 
 
-def _ops_of(side: Side, name: str) -> Sequence[Op]:
+def ops_of(side: object, name: str) -> Sequence[Op]:
     if isinstance(side, Op):
         return (side,)
     if not isinstance(side, list | tuple):
-        raise TypeError(f"{name} must be a pyslice op, not {type(side).__name__}")
+        raise TypeError(f"{name} must be a pyslice op or a function, not {type(side).__name__}")
     for place, op in enumerate(side):
         if not isinstance(op, Op) or has_split(op):
             kind = "a split" if isinstance(op, Op) else type(op).__name__
@@ -211,17 +234,18 @@ def _ops_of(side: Side, name: str) -> Sequence[Op]:
 
 
 def equivalent(
-    a: Op | Sequence[Op], b: Op | Sequence[Op], shape: DimsLike | None, *, refusals: bool = True
+    a: Side,
+    b: Side,
+    shape: DimsLike | None,
+    *,
+    refusals: bool = True,
+    where: Callable[[Scope], Scope] | None = None,
 ) -> Verdict:
-    """Decide whether, on every shape that fits, two ops give the same result or both refuse.
-
-    A list of slices stands for its list of results, as a split gives. With `refusals=False`, only
-    the shapes on which `a` is valid count. The verdict is true or false, and a false one has a
-    smallest `counterexample`, and the `values` of the names there.
-    """
-    ops = (*_ops_of(a, "a"), *_ops_of(b, "b"))
+    """Answer `ps.equivalent` for ops, with a smallest counterexample. `where` narrows the scope."""
+    ops = (*ops_of(a, "a"), *ops_of(b, "b"))
     given = read_shape(shape)
-    if isinstance(a, Op) and isinstance(b, Op) and not any(map(has_expressions, ops)):
+    are_constant = not any(map(has_expressions, ops))
+    if isinstance(a, Op) and isinstance(b, Op) and are_constant and where is None:
         verdict = _verdict_by_core(a, b, given, refusals)
         # The core lets `2 * n` be odd. Its proofs hold all the same, but not its counterexamples.
         if verdict or not _needs_terms(given.dims or ()):
@@ -230,7 +254,8 @@ def equivalent(
     for op in ops:
         require_known(op, or_expression=True)
     budget = Budget()
-    for scope in _scopes(given.dims, ops):
+    for whole in _scopes(given.dims, ops):
+        scope = whole if where is None else where(whole)
         with within_budget():
             differ = difference(a, b, scope, refusals=refusals)
         if (values := smallest(differ, list(scope.ranges), budget)) is not None:
@@ -238,9 +263,6 @@ def equivalent(
             shown = tuple([item for item in values.items() if not is_hidden(item[0])])
             return Verdict(lengths, shown, _needs_terms(scope.dims, *ops))
     return Verdict(None)
-
-
-equivalent.__module__ = "pyslice"  # so that a pickle holds its public name
 
 
 def _scopes(dims: Dims | None, ops: Sequence[Op]) -> Iterator[Scope]:

@@ -120,5 +120,5 @@ def test_too_many_cases_are_refused_and_not_guessed():
 
 
 def test_both_arguments_are_ops():
-    with pytest.raises(TypeError, match="b must be a pyslice op, not slice"):
+    with pytest.raises(TypeError, match="b must be a pyslice op or a function, not slice"):
         ps.equivalent(I[:], slice(None), ("n",))

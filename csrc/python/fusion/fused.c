@@ -278,6 +278,18 @@ static PyObject *tape_writes(PyObject *self, PyObject *gradients) {
     return writes;
 }
 
+static PyObject *tape_needs_numpy(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    if (finished(self) == NULL) {
+        return NULL;
+    }
+    pyslice_py_passes passes;
+    const int status =
+        pyslice_py_find_passes((pyslice_py_tape *)self, (pyslice_py_layouts){0}, &passes);
+    PyObject *answer = status == 0 ? PyBool_FromLong(passes.needs_numpy) : NULL;
+    pyslice_py_release_passes(&passes);
+    return answer;
+}
+
 /* The array is copied, since the function may change it before the tape is run. */
 static PyObject *tape_constant(PyObject *self, PyObject *given) {
     if (!PyArray_CheckExact(given)) {
@@ -324,6 +336,7 @@ int pyslice_py_init_fusion(PyObject *module) {
         {"prepare", tape_prepare, METH_NOARGS, NULL},
         {"steps", tape_steps, METH_NOARGS, NULL},
         {"writes", tape_writes, METH_O, NULL},
+        {"needs_numpy", tape_needs_numpy, METH_NOARGS, NULL},
         {NULL, NULL, 0, NULL},
     };
     static PyMethodDef functions[] = {{"record_tape", trace_method, METH_VARARGS, NULL},

@@ -135,6 +135,11 @@ static PyObject *call_native(const pyslice_py_target *target, PyArrayObject *x,
     return pyslice_py_forward(&walk, x, options);
 }
 
+/* Returns the hook for an argument that is no exact ndarray. A stand-in has its own. */
+static pyslice_py_hook hook_for(PyObject *x, pyslice_py_hook traced, pyslice_py_hook foreign) {
+    return PyObject_TypeCheck(x, (PyTypeObject *)pyslice_py_traced) ? traced : foreign;
+}
+
 static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *given) {
     bool copy = false;
     char order = 'C';
@@ -143,8 +148,7 @@ static PyObject *call_foreign(PyObject *target, PyObject *x, PyObject *const *gi
         read_order(given[PYSLICE_PY_ORDER], &order) < 0) {
         return NULL;
     }
-    return pyslice_py_call(pyslice_py_is_stand_in(x) ? PYSLICE_HOOK_CALL_ON_STAND_IN
-                                                     : PYSLICE_HOOK_CALL_FOREIGN,
+    return pyslice_py_call(hook_for(x, PYSLICE_HOOK_CALL_ON_STAND_IN, PYSLICE_HOOK_CALL_FOREIGN),
                            "(OOOOOC)", target, x, or_none(given[PYSLICE_PY_COPY]),
                            or_none(given[PYSLICE_PY_OUT]), or_none(given[PYSLICE_PY_DTYPE]), order);
 }
@@ -275,10 +279,10 @@ PyObject *pyslice_py_run_update(const pyslice_py_target *target, PyObject *x, Py
     }
     if (!PyArray_CheckExact(x) || !is_native_value(value, (PyArrayObject *)x) ||
         !(is_absent(out) || PyArray_CheckExact(out))) {
-        const bool is_traced = pyslice_py_is_stand_in(x) || pyslice_py_is_stand_in(value);
-        return pyslice_py_call(is_traced ? PYSLICE_HOOK_UPDATE_STAND_IN
-                                         : PYSLICE_HOOK_UPDATE_FOREIGN,
-                               "(OOOO)", target->object, x, value, or_none(out));
+        const pyslice_py_hook traced = PYSLICE_HOOK_UPDATE_STAND_IN;
+        return pyslice_py_call(
+            hook_for(x, traced, hook_for(value, traced, PYSLICE_HOOK_UPDATE_FOREIGN)), "(OOOO)",
+            target->object, x, value, or_none(out));
     }
     pyslice_py_walk walk;
     if (begin_on_array(target, (PyArrayObject *)x, "x", &walk) < 0) {

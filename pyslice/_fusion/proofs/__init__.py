@@ -1,0 +1,11 @@
+"""This package answers questions about functions that only move data, for every length at once.
+
+Each element of such a function's result is an element of an input or a fill value. So the function
+is a map of indices, and two functions are the same if their refusals, shapes and maps are.
+
+- `maps` has the primitives on lengths that are terms. Read it first.
+- `elements` follows an index back through them, to the element that it holds.
+- `comparing` decides whether two sides differ. On names it simplifies with `facts`, and asks the
+  solver what is left. On numbers it needs only `boxes`.
+- `stand_in` records a user's function as maps, and `functions` has the questions about one.
+"""
