@@ -92,13 +92,15 @@ def test_the_statements_give_the_result(drawn):
 
 
 def test_a_letterbox_is_three_slices():
-    assert text_of(letterbox, (360, 640, 3)).splitlines()[:6] == [
+    assert text_of(letterbox, (360, 640, 3)).splitlines() == [
         "letterbox(image) takes 1 pass",
         "image (360, 640, 3) -> result (3, 640, 640)",
         "",
         "result[:, :140, :] = 114",
         "result[:, 140:500, :] = image[:, :, ::-1].transpose(2, 0, 1), as float32",
         "result[:, 500:, :] = 114",
+        "",
+        "A fill value is first converted to the dtype of the array that it goes into.",
     ]
 
 
@@ -142,10 +144,16 @@ def test_a_cast_that_is_partly_dropped_is_read_for_the_dtypes_that_may_warn():
     assert "2 passes" not in sentences(lambda x: x[:2].astype(np.float32), (5,))
 
 
+@pytest.mark.parametrize("dtype", [object, str])
+def test_a_dtype_that_only_numpy_can_move_is_not_called_a_pass(dtype):
+    said = sentences(lambda x: x.astype(dtype)[::2], (4,))
+    assert said.startswith("<lambda>(x) is left to NumPy")
+    assert "pass" not in said
+
+
 def test_what_is_assumed_of_dtypes_is_said_only_where_it_matters():
     assert "one dtype" in sentences(lambda a, b: np.stack([a, b]), (2,), (2,))
     assert "dtype" not in sentences(lambda a, b: (np.stack([a, a]), np.pad(b, 1)), (2,), (2,))
-    assert "fill value is first converted" in sentences(letterbox, (4, 4, 3))
     for function in (
         lambda x: np.stack([x, np.ones(2, x.dtype)]),
         lambda x: np.stack([x, x.astype(np.uint8)]),

@@ -90,10 +90,10 @@ class FusedExplanation:
         self._sources = dict(enumerate(self._inputs))
         self._taken = {name.partition("[")[0] for name in names}
         title = words.printable(str(getattr(function, "__name__", type(function).__name__)))
-        self._call = f"{title}({_some(names)})"
+        cost = passes.cost(tape)
+        self._headline = f"{title}({_some(names)}) {cost}"
 
         extra = passes.extra_writes(tape)
-        self._passes = passes.count_text(len(extra))
         temporaries = [write for write in extra if not write.is_rehearsal]
         for number, write in enumerate(temporaries, 1):
             self._sources[write.step] = self._named(f"temporary{number}", write.step)
@@ -101,7 +101,9 @@ class FusedExplanation:
             passes.reason(steps, x, "" if x.is_rehearsal else self._sources[x.step].name)
             for x in extra[:_MOST_ARRAYS]
         )
-        self._warnings = list(dict.fromkeys(reasons))
+        self._warnings = (
+            [passes.WHY_BY_NUMPY] if cost == passes.BY_NUMPY else [*dict.fromkeys(reasons)]
+        )
 
         results = writes_of(tape)[len(extra) :]
         self._results = [self._named("result", write.step) for write in results]
@@ -193,7 +195,7 @@ class FusedExplanation:
         return f"{inputs or 'nothing'} -> {results or 'nothing'}"
 
     def __repr__(self) -> str:
-        paragraphs = [[f"{self._call} takes {self._passes}", self._summary()]]
+        paragraphs = [[self._headline, self._summary()]]
         paragraphs += [[*(part.code for part in x.parts), *_ending(x)] for x in self._written]
         paragraphs.append([line for each in self._remarks for line in wrapped(each, "  ")])
         paragraphs.append([x for each in self._warnings for x in wrapped(f"warning: {each}", "  ")])
@@ -229,7 +231,7 @@ class FusedExplanation:
             "element in both arrays. A long axis shows only the start of each stretch."
         )
         return markup.card(
-            markup.headline(f"{self._call} takes {self._passes}", markup.arrows(self._summary())),
+            markup.headline(self._headline, markup.arrows(self._summary())),
             markup.element(
                 "div",
                 drawn(self._inputs[:_MOST_ARRAYS]),
@@ -265,6 +267,6 @@ def explain(function: Callable[..., object], tapes: Sequence[Tape]) -> FusedExpl
     # The passes can depend on the inputs' dtypes only where the function has one of its own.
     if steps[0].dtype is None and any(step.dtype is not None for step in steps):
         typed = passes.with_dtypes(tape)
-        if passes.hides_a_cast(steps):
+        if passes.needs_a_dtype(tape):
             tape = next(typed, tape)
     return FusedExplanation(function, tape, typed)

@@ -13,6 +13,11 @@ from pyslice._fusion.tracing import _COMMON_DTYPES
 from pyslice._notation import words
 from pyslice._pyslice import MAX_REGIONS, Primitives, Tape, record_tape
 
+BY_NUMPY = "is left to NumPy"
+WHY_BY_NUMPY = (
+    "NumPy does every step, at its own speed, because a dtype cannot be copied as bytes or a cast "
+    "needs NumPy's own loop. To avoid that, cast outside the function."
+)
 _CALLS = {"permute": "transpose", "concatenate": "join", "windows": "sliding window"}
 
 
@@ -37,7 +42,7 @@ def with_dtypes(tape: Tape) -> Iterator[Tape]:
             yield typed
 
 
-def hides_a_cast(steps: list[Step]) -> bool:
+def _hides_a_cast(steps: list[Step]) -> bool:
     """Return whether an array is cast, and then joined with one whose dtype is not known."""
     are_cast: set[int] = set()
     for place, step in enumerate(steps[:-1]):
@@ -48,14 +53,23 @@ def hides_a_cast(steps: list[Step]) -> bool:
     return False
 
 
+def needs_a_dtype(tape: Tape) -> bool:
+    """Return whether a tape of unknown dtypes would mislead, so that one must be assumed."""
+    return _hides_a_cast(steps_of(tape)) or all(each.needs_numpy() for each in with_dtypes(tape))
+
+
 def extra_writes(tape: Tape) -> list[Write]:
     """Return the writes that come before those of the results. Each is a pass."""
     writes = writes_of(tape)
     return writes[: len(writes) - len(steps_of(tape)[-1].operands)]
 
 
-def count_text(extra: int) -> str:
-    return f"{extra + 1:,} passes" if extra else "1 pass"
+def cost(tape: Tape) -> str:
+    """Return what follows the function's name in a sentence, such as "takes 1 pass"."""
+    if all(step.dtype is not None for step in steps_of(tape)[:-1]) and tape.needs_numpy():
+        return BY_NUMPY
+    extra = len(extra_writes(tape))
+    return f"takes {extra + 1:,} passes" if extra else "takes 1 pass"
 
 
 def reason(steps: list[Step], write: Write, name: str) -> str:
@@ -82,16 +96,26 @@ def reason(steps: list[Step], write: Write, name: str) -> str:
     )
 
 
+def _drops_imaginary_parts(steps: list[Step]) -> bool:
+    """Return whether complex inputs are cast to real numbers, and so are hardly what was meant."""
+    kinds = [(step.primitive, step.dtype.kind) for step in steps if step.dtype is not None]
+    return ("input", "c") in kinds and any(("cast", kind) in kinds for kind in "fiu")
+
+
 def for_other_dtypes(shown: Tape, typed: Iterable[Tape]) -> Iterator[str]:
     """Yield a remark for each group of dtypes that takes other passes than `shown` does."""
-    expected = len(extra_writes(shown))
+    expected, usual = cost(shown), len(extra_writes(shown))
     groups: dict[str, list[str]] = {}
     for tape in typed:
         steps, writes = steps_of(tape), extra_writes(tape)
-        if len(writes) != expected:
-            reasons = dict.fromkeys(reason(steps, write, "a temporary") for write in writes)
-            why = reasons if len(writes) > expected else ()
-            text = " ".join([f"it takes {count_text(len(writes))}.", *why])
-            groups.setdefault(text, []).append(str(steps[0].dtype))
+        if _drops_imaginary_parts(steps) or (found := cost(tape)) == expected:
+            continue
+        why = []
+        if found == BY_NUMPY:
+            why = [WHY_BY_NUMPY]
+        elif len(writes) > usual:
+            why = [reason(steps, write, "a temporary") for write in writes]
+        text = " ".join([f"it {found}.", *dict.fromkeys(why)])
+        groups.setdefault(text, []).append(str(steps[0].dtype))
     for text, dtypes in groups.items():
         yield f"For inputs of {words.listing(dtypes)} {text}"
