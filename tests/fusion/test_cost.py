@@ -78,6 +78,20 @@ def test_too_many_regions_cost_a_pass_and_not_an_error(text):
     assert max(counts) <= MAX_REGIONS
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sliding_window_view(np.pad(x, 16), (32, 32))[::32, ::32]",
+        "sliding_window_view(np.pad(x, 16, 'reflect'), (31, 31))[::16, ::16, ::2, ::2]",
+        "sliding_window_view(np.roll(x, 100, 0), 100, 0).T[::50][:, :, ::-7]",
+    ],
+)
+def test_an_extra_pass_never_writes_what_numpy_only_views(text):
+    function, x = function_of(text), filled((512, 512), "u1")
+    assert_fuses(function, x)
+    assert memory_beyond_the_results(lambda: ps.fuse(function)(x)) < 2 * x.nbytes
+
+
 def test_a_layout_of_out_that_cuts_too_many_regions():
     x, out = positions((601, 607)), np.empty((601, 607), int, "F")
     assert_same(ps.fuse(lambda x: x.T.reshape(x.shape))(x, out=out), x.T.reshape(x.shape))

@@ -20,12 +20,14 @@ typedef struct node {
     /* Slices with that property take the positions [low, high) of one axis, and all of the rest. */
     int axis;
     int64_t low, high;
+    bool is_swollen; /* It is a view that repeats elements, and so takes no memory in NumPy. */
 } node;
 
 typedef struct finder {
     pyslice_py_layouts layouts;
     pyslice_py_passes *passes;
     node *nodes;
+    bool writes_early; /* An array is written before it swells, if it would have several regions. */
 } finder;
 
 static PyArray_Descr *descr_of(const finder *work, const step *x) {
@@ -266,6 +268,18 @@ static pyslice_status cast(finder *work, const step *x, pyslice_regions *result)
     return PYSLICE_OK;
 }
 
+/* Finds the regions of a step that NumPy makes as a view. Writing out a swollen operand could take
+ * any multiple of NumPy's memory, so PYSLICE_LIMIT_EXCEEDED asks for a search that writes early. */
+static pyslice_status view(finder *work, const step *x, pyslice_regions *result) {
+    const step *operand = x->operands[0];
+    const bool was_swollen = work->nodes[operand->index].is_swollen;
+    const bool swells = x->size > operand->size;
+    work->nodes[x->index].is_swollen = was_swollen || swells;
+    const move job = {x, operand, .most = work->writes_early && swells ? 1 : INT64_MAX};
+    return was_swollen && !work->writes_early ? try_move(work, &job, result)
+                                              : do_move(work, &job, result);
+}
+
 static pyslice_status find_regions(finder *work, const step *x, pyslice_regions *result) {
     const bool is_input = x->primitive == PYSLICE_PY_INPUT;
     switch (x->primitive) {
@@ -285,7 +299,7 @@ static pyslice_status find_regions(finder *work, const step *x, pyslice_regions 
     case PYSLICE_PY_CONCATENATE:
         return concatenate(work, x, result);
     default:
-        return do_move(work, &(move){x, x->operands[0], .most = INT64_MAX}, result);
+        return view(work, x, result);
     }
 }
 
@@ -357,24 +371,40 @@ static pyslice_status add_steps(finder *work, const pyslice_py_tape *tape) {
     return add_results(work, tape->last);
 }
 
+static void drop_writes(pyslice_py_passes *passes) {
+    while (passes->count > 0) {
+        pyslice_release_regions(&passes->writes[--passes->count].regions);
+    }
+}
+
+static pyslice_status search(finder *work, const pyslice_py_tape *tape) {
+    memset(work->nodes, 0, (size_t)tape->count * sizeof *work->nodes);
+    const pyslice_status status = add_steps(work, tape);
+    for (int i = 0; i < tape->count; i++) {
+        pyslice_release_regions(&work->nodes[i].regions);
+    }
+    return status;
+}
+
 int pyslice_py_find_passes(const pyslice_py_tape *tape, pyslice_py_layouts layouts,
                            pyslice_py_passes *passes) {
     const size_t count = (size_t)tape->count;
     /* Each step may be rehearsed and written out. */
     const size_t most = (2 * count) + (size_t)tape->last->operand_count;
     node few[FEW_STEPS];
-    finder work = {layouts, passes, count <= FEW_STEPS ? few : PyMem_New(node, count)};
+    finder work = {layouts, passes, count <= FEW_STEPS ? few : PyMem_New(node, count), false};
     *passes = (pyslice_py_passes){
         .writes = PyMem_Malloc((most * sizeof *passes->writes) + (count * sizeof *passes->sources)),
     };
     pyslice_status status = PYSLICE_OUT_OF_MEMORY;
     if (work.nodes != NULL && passes->writes != NULL) {
         passes->sources = (pyslice_py_source *)(passes->writes + most);
-        memset(work.nodes, 0, count * sizeof *work.nodes);
-        status = add_steps(&work, tape);
-        for (size_t i = 0; i < count; i++) {
-            pyslice_release_regions(&work.nodes[i].regions);
-        }
+        status = search(&work, tape);
+    }
+    if (status == PYSLICE_LIMIT_EXCEEDED) {
+        drop_writes(passes);
+        work.writes_early = true;
+        status = search(&work, tape);
     }
     if (work.nodes != few) {
         PyMem_Free(work.nodes);
@@ -389,9 +419,7 @@ int pyslice_py_find_passes(const pyslice_py_tape *tape, pyslice_py_layouts layou
 }
 
 void pyslice_py_release_passes(pyslice_py_passes *passes) {
-    for (int i = 0; i < passes->count; i++) {
-        pyslice_release_regions(&passes->writes[i].regions);
-    }
+    drop_writes(passes);
     PyMem_Free(passes->writes);
 }
 

@@ -46,6 +46,12 @@ static int measure(int rank, const int64_t *shape, PyArray_Descr *descr, int64_t
 pyslice_py_tape_step *pyslice_py_begin_step(pyslice_py_primitive primitive, int rank,
                                             const int64_t *shape, PyArray_Descr *descr,
                                             int operand_count, int number_count) {
+    const int most_axes = PyArray_RUNTIME_VERSION < NPY_2_0_API_VERSION ? 32 : PYSLICE_MAX_RANK;
+    if (descr != NULL && rank > most_axes) {
+        pyslice_py_refuse("limit_exceeded", "an array has at most %d axes, not %d", most_axes,
+                          rank);
+        return NULL;
+    }
     int64_t size = 0;
     if (measure(rank, shape, descr, &size) < 0) {
         return NULL;
