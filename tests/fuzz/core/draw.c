@@ -38,6 +38,29 @@ int draw_below(int limit) {
 
 bool draw_one_in(int odds) { return draw_below(odds) == odds - 1; }
 
+static int successes_left; /* before the one allocation that fails */
+static int live_blocks;
+
+static void *allocate(size_t size) {
+    if (successes_left-- == 0) {
+        return NULL;
+    }
+    live_blocks++;
+    return malloc(size);
+}
+
+static void release(void *block) {
+    live_blocks -= block != NULL;
+    free(block);
+}
+
+void draw_failed_allocation(void) {
+    successes_left = draw_one_in(4) ? draw_below(draw_one_in(2) ? 8 : 64) : -1;
+    pyslice_set_allocator(allocate, release);
+}
+
+void require_no_leak(void) { REQUIRE(live_blocks == 0); }
+
 static uint64_t draw_word(void) {
     uint64_t word = 0;
     for (int i = 0; i < 8; i++) {

@@ -30,6 +30,10 @@ const pyslice_op *draw_op(int rank, bool may_split); /* NULL if it is refused */
 void *take_memory(size_t size);
 void end_input(void);
 
+/* Gives the core an allocator that counts its blocks, and now and then fails for one. */
+void draw_failed_allocation(void);
+void require_no_leak(void);
+
 void require_worded(pyslice_status status, const pyslice_error *error);
 
 /* model.c: ops applied one at a time, and element by element where the input is small. */
@@ -52,5 +56,8 @@ void check_split_moves(pyslice_pieces *pieces);
 
 /* reasoning.c: answers about a family of shapes against the result on one of them. */
 void check_reasoning(pyslice_chain chain, const tensor *input, int64_t piece, const tensor *result);
+
+/* regions.c: the primitives of a fused function against loops over elements. */
+void check_regions(void);
 
 #endif

@@ -6,22 +6,6 @@ typedef struct {
     int64_t pieces_before;
 } expectation;
 
-static int successes_left; /* before the one allocation that fails */
-static int live_blocks;
-
-static void *allocate(size_t size) {
-    if (successes_left-- == 0) {
-        return NULL;
-    }
-    live_blocks++;
-    return malloc(size);
-}
-
-static void release(void *block) {
-    live_blocks -= block != NULL;
-    free(block);
-}
-
 static bool compare_shape(void *context, const pyslice_inferred *shape, int64_t repeats) {
     expectation *expected = context;
     const tensor *result = expected->result;
@@ -74,8 +58,7 @@ void check_reasoning(pyslice_chain chain, const tensor *input, int64_t piece,
                      const tensor *result) {
     pyslice_shape family;
     draw_family(input, &family);
-    successes_left = draw_one_in(4) ? draw_below(8) : -1;
-    pyslice_set_allocator(allocate, release);
+    draw_failed_allocation();
     pyslice_reasoner *reasoner = pyslice_open_reasoner();
     if (reasoner == NULL) {
         return;
@@ -98,5 +81,5 @@ void check_reasoning(pyslice_chain chain, const tensor *input, int64_t piece,
     }
     check_answer(status, &error, result != NULL);
     pyslice_close_reasoner(reasoner);
-    REQUIRE(live_blocks == 0);
+    require_no_leak();
 }

@@ -1,4 +1,5 @@
-/* A libFuzzer target: a chain of any dialects' ops on any shape, against the plain model. */
+/* A libFuzzer target: a chain of any dialects' ops on any shape, against the plain model; or else
+ * the primitives of a fused function. */
 #include "fuzz.h"
 
 #include <string.h>
@@ -87,8 +88,7 @@ static bool accepts_every_piece(pyslice_chain chain, const tensor *input, pyslic
     return accepts;
 }
 
-static void check_case(void) {
-    draw_engine();
+static void check_chain(void) {
     tensor input;
     input.rank = draw_shape(input.shape);
     begin_tensor(&input);
@@ -136,7 +136,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         verbose = getenv("PYSLICE_FUZZ_VERBOSE") != NULL;
     }
     begin_input(bytes, size);
-    check_case();
+    draw_engine();
+    if (draw_one_in(4)) {
+        check_regions();
+    } else {
+        check_chain();
+    }
     end_input();
     return 0;
 }
