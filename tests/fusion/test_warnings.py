@@ -8,6 +8,7 @@ import pytest
 import pyslice as ps
 from tests.fusion.plain import assert_fuses, by_plan, function_of, outcome
 from tests.support.compare import assert_same
+from tests.support.effort import share
 
 # Each has a dtype, a value in it, and a dtype that cannot hold that value.
 HARD_CASTS = [
@@ -132,3 +133,23 @@ def test_a_cast_that_raises_has_written_nothing(size, dtype, value, to):
                 found = outcome(strictly, call, x, y, out=outs)
             assert bool(found.error) == bool(expected.error)
             assert_same(outs, [np.zeros(size, to)] * 2 if found.error else expected.result)
+
+
+def edge_values(dtype):
+    """Integers at each power of two, or floats of any bits, signalling NaNs among them."""
+    if dtype.kind in "iub":
+        near = [
+            sign * 2**power + step for power in range(64) for step in (-1, 1) for sign in (1, -1)
+        ]
+        return np.array([n % 2**64 for n in [0, *near, 2**60 + 2**36 + 1]], "u8").astype(dtype)
+    bits = np.random.default_rng(0).integers(0, 256, 4096, "u1")
+    return np.concatenate([bits.view(dtype), np.array([0, -0.0, 0.5, 1, 255, np.inf], dtype)])
+
+
+@pytest.mark.parametrize("first", "?bBhHiIqQefdF")
+def test_two_casts_are_never_mistaken_for_one(first, tier):
+    x, codes = edge_values(np.dtype(first)), "?bBhHiIqQefdF"
+    pairs = [(middle, last) for middle in codes for last in codes]
+    for middle, last in share(pairs, tier.count(len(pairs)), first):
+        text = f"x.astype({middle!r})[::-1].astype({last!r})"
+        assert_fuses(function_of(text), x, note=text)

@@ -16,12 +16,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 import pyslice as ps
 from tests.support.arrays import LAYOUTS, filled
 from tests.support.chains import draw_step
-from tests.support.drawing import INT32_MAX, Draw
+from tests.support.drawing import Draw
 
 NAMES = {"np": np, "ps": ps, "sliding_window_view": sliding_window_view, "filled": filled}
 COMMON_DTYPES = ["u1", "i2", "i4", "i8", "f2", "f4", "f8"]
 DTYPES = [*COMMON_DTYPES, "?", "i1", "u2", "u8", "c8", "c16", ">i2", ">f4"]
 PAD_MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
+# An older NumPy mirrors wrongly if a margin is longer than the axis, and the other one differs.
+MIRRORS_WRONGLY = np.pad(np.arange(3), (9, 1), "reflect")[1] != 0
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -61,8 +63,8 @@ class Writer(Draw):
         self.arrays, self.integers, self.x = {}, {}, None
 
     def spell(self, axis, rank):
-        """NumPy's C code takes the least 32-bit integer for None, so that is never drawn."""
-        return max(super().spell(axis, rank), -INT32_MAX)
+        """NumPy's C code takes some far axes for None, so those are never drawn."""
+        return min(max(super().spell(axis, rank), -31), 31)
 
     def one_of(self, *texts):
         return self.choice(texts)
@@ -173,6 +175,8 @@ class Writer(Draw):
         mode = self.choice(PAD_MODES)
         pairs = [tuple(self.choices([0, 1, 2, 3, 9], [5, 4, 2, 1, 1], k=2)) for _ in self.shape]
         widths = self.one_of(pairs, pairs, self.number(0, 2), (self.randint(0, 2), 1))
+        if MIRRORS_WRONGLY and mode in ("reflect", "symmetric"):
+            widths = [(max(pair), max(pair)) for pair in pairs]
         values = [(self.randint(0, 99), self.randint(0, 99)) for _ in self.shape]
         fill = f", constant_values={self.one_of(values, 114, 2.5, (7, 9))}"
         has_fill = (mode == "constant" and self.chance(0.7)) or self.fault()
