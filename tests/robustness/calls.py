@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 
 import pyslice as ps
+from pyslice._arrays.arithmetic import error_state
 
 # Python shares small integers, so only a large one can show a leaked reference.
 FAR = 10**12
@@ -25,9 +26,24 @@ CHAIN = SPLIT.then(SLICE)
 PLAN = SLICE.plan(X.shape)
 STORED = CHAIN.to_dict()
 
+# The stand-ins of these need no Python of the package's. The second one has two passes.
+FUSED = ps.fuse(lambda x, *, k=1: SLICE(x).transpose(2, 0, 1).reshape(-1, 2)[k:].astype("f8"))
+RECAST = ps.fuse(lambda x: SPLIT(x.astype("f2")[::-1].astype("f4")))
+CUT = ps.fuse(lambda x: x.T.reshape(x.shape).T[::2])
+JOINED = ps.fuse(lambda x: np.pad(np.concatenate([x, DY[:1, :, :1].repeat(5, 2)]), 1))
+JOINED_PLAN = JOINED.plan(X.shape)
+MANY_STEPS = ps.fuse(lambda x: [x[k % 3, k % 4].T for k in range(30)])
+
+
+def quietly_narrowed(x):
+    with np.errstate(over="ignore"):
+        return x.astype("f2")
+
+
 WATCHED = [
     *(FAR, X, X.dtype, OBJECTS, OBJECTS.dtype, OBJECTS[1, 0, 0], OUT, DY, DYS, *DYS, BOUNDS),
     *(SLICE, type(SLICE), SPLIT, type(SPLIT), CHAIN, ps.Chain, PLAN, ps.Plan, STORED),
+    *(FUSED, FUSED._plain, JOINED_PLAN, np.dtype(np.float16), error_state()),
     *(ps.UNKNOWN, ps.SliceError, np.dtype(np.float64), None, True, False, Ellipsis),
 ]
 
@@ -76,6 +92,14 @@ NATIVE = {
     "update in place": lambda: SLICE.update(x := X.copy(), x[:2, :, :3], out=x),
     "update through a copy": lambda: SLICE.update(X, DY, out=np.empty(X.shape, np.float64)),
     "update gradient": lambda: PLAN.update_grad(X, DY.shape),
+    "fused": lambda: FUSED(X, k=-FAR),
+    "fused into": lambda: FUSED(X, k=2, out=np.empty((2, 10), "f8").T),
+    "fused casts": lambda: RECAST(X),
+    "fused rehearsal": lambda: ps.fuse(lambda x: x.astype("f2")[1:])(TINY),
+    "fused cuts": lambda: CUT(X[:, :, ::-1]),
+    "fused steps": lambda: MANY_STEPS(X),
+    "fused plan": lambda: JOINED_PLAN(X),
+    "fused plan on a view": lambda: JOINED_PLAN(X[::-1], out=np.empty((7, 6, 6), "f4").T),
     "construct": lambda: dict(ps.onnx.Slice([1, ps.UNKNOWN], range(2), steps=[FAR, 1]).args),
     "construct masks": lambda: hash(
         ps.openvino.StridedSlice([0], [FAR], end_mask=5, begin_mask=[1])
@@ -106,6 +130,14 @@ LAYERED = {
     "list": lambda: ps.index[::-1]([1, 2, 3]),
     "update by a scalar": lambda: SLICE.update(X, 7),
     "summed update gradient": lambda: SLICE.update_grad(X, (3,)),
+    "fused joins": lambda: JOINED(X),
+    "fused objects": lambda: JOINED(OBJECTS),
+    "fused overlap": lambda: ps.fuse(MIRROR)(x := X.copy(), out=x),
+    "fused errstate": lambda: ps.fuse(quietly_narrowed)(THOUSANDS * 9),
+    "new fused plan": lambda: ps.fuse(lambda x: SLICE.update(x, FAR)).plan(X.shape)(X),
+    "bad fused call": refused(lambda: ps.fuse(lambda x: x[1:] + FAR)(X)),
+    "bad fused argument": refused(lambda: ps.fuse(lambda x: x.reshape(FAR))(X)),
+    "bad fused out": refused(lambda: RECAST(X, out=[DYS[0], OUT])),
     "named dims": lambda: str(CHAIN.shape(("n", ps.Dim(2, FAR), None))),
     "requires": lambda: str(CHAIN.requires(("a", "b", "c"))),
     "simplify": lambda: SLICE.then(SLICE).simplify(("n", 4, None)),

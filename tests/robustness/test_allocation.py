@@ -92,6 +92,9 @@ def test_failed_allocations_in_reasoning():
         "simplify",
         "equivalent",
         "translate",
+        "fused joins",
+        "fused errstate",
+        "new fused plan",
     ):
         print(name, flush=True)
         assert fail_each(calls.LAYERED[name], run_failing_objects) > 0
@@ -157,6 +160,7 @@ def test_failed_buffers_leave_the_destination_alone():
     buffers = FailingBuffers()
     failing = {name for name, call in calls.NATIVE.items() if fail_each(call, buffers.run, 4)}
     assert failing >= {"copy", "cast", "split copies", "chain copies", "gradient", "join"}
+    assert failing >= {"fused", "fused casts", "fused plan"}
 
     x = calls.X.copy()
     mirrored = x[::-1]
@@ -166,6 +170,8 @@ def test_failed_buffers_leave_the_destination_alone():
         lambda: ps.index[...].assign(x, mirrored),
         lambda: ps.index[::-1].grad(x, x.shape, out=x),
         lambda: calls.SPLIT(x, out=outs),
+        lambda: ps.fuse(calls.MIRROR)(x, out=x),
+        lambda: calls.RECAST(calls.X, out=dys),
         lambda: calls.SPLIT.grad(dys, x.shape, out=mirrored),
     ):
         for place in itertools.count():
@@ -185,6 +191,7 @@ def test_a_result_too_large_for_any_machine(dtype):
     for call in (
         lambda: ps.index[::-1](huge, copy=True),
         lambda: ps.split_v(huge, [1, -1], copy=True),
+        lambda: ps.fuse(np.flip)(huge[::8]),
         lambda: ps.index[:1].grad(one, huge.shape),
         lambda: ps.split_v_grad([one, None], huge.shape, [1, -1]),
     ):

@@ -26,6 +26,12 @@ def test_no_native_call_leaks():
     assert find_leaks(calls.NATIVE, 200) == {}
 
 
+def test_no_fused_call_leaks():
+    """The collector cannot see into a tape, so a cycle through one would stay for good."""
+    fused = {name: call for name, call in calls.LAYERED.items() if "fused" in name}
+    assert find_leaks(fused, 40) == {}
+
+
 @pytest.mark.external
 def test_a_million_calls_leak_nothing():
     assert find_leaks(calls.NATIVE, 10**6 // len(calls.NATIVE) + 1) == {}
