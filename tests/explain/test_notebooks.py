@@ -9,6 +9,10 @@ import pytest
 from tests.support import needs
 
 NOTEBOOKS = ["tour.ipynb", "testing_a_kernel.ipynb"]
+NEEDED_BY_OTHERS = {
+    "auditing_a_decoder.ipynb": ["onnxscript", "onnxruntime", "torch"],
+    "preparing_images.ipynb": ["cv2", "jax"],
+}
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
@@ -22,10 +26,10 @@ def test_the_code_runs(name):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("name", [*NOTEBOOKS, "auditing_a_decoder.ipynb"])
+@pytest.mark.parametrize("name", [*NOTEBOOKS, *NEEDED_BY_OTHERS])
 def test_jupyter_shows_pictures(name, tmp_path, monkeypatch):
     nbformat, nbclient = needs.module("nbformat"), needs.module("nbclient")
-    for module in ("ipykernel", *["onnxscript", "onnxruntime", "torch"] * (name not in NOTEBOOKS)):
+    for module in ("ipykernel", *NEEDED_BY_OTHERS.get(name, [])):
         needs.module(module)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path))
