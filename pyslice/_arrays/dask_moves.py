@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pyslice._arrays.dask_blocks import edges_of, most_items, name_for, new_array, with_array_blocks
 from pyslice._arrays.kinds import DaskArray
-from pyslice._arrays.ranges import as_slice, by_block
+from pyslice._arrays.ranges import as_slice, by_block, without_units
 from pyslice._chains import Shape
 
 Lengths = tuple[int, ...]  # of the blocks along one axis
@@ -99,7 +99,7 @@ def _groups(shape: Shape, ends: set[int]) -> list[slice]:
 
 def reshape(x: DaskArray, shape: Shape) -> DaskArray:
     """Return `x.reshape(shape)`. Each group of axes that changes is merged, and then is split."""
-    old, new = (tuple([n for n in each if n != 1]) for each in (x.shape, shape))
+    old, new = without_units(x.shape), without_units(shape)
     ends = set(accumulate(old, mul)) & set(accumulate(new, mul))
     own = [lengths for lengths in x.chunks if lengths != (1,)]
     before: list[list[Lengths]] = []

@@ -26,6 +26,10 @@ def ranges_of(plan: Plan) -> list[range]:
     return [range(start, start + count * step, step) for start, count, step in axes]
 
 
+def without_units(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple([length for length in shape if length != 1])
+
+
 def ascending(positions: range) -> range:
     return positions if positions.step > 0 else positions[::-1]
 

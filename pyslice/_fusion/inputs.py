@@ -75,14 +75,6 @@ def call(
     return run_into(selections.with_datasets_read(tape, read, arrays), arrays, names, out)
 
 
-def run(
-    tape_for: Callable[[Sequence[Array]], Tape], given: Sequence[Foreign], out: Foreign
-) -> object:
-    """Run the tape that `tape_for` gives for arrays of the inputs' shapes and dtypes."""
-    arrays = tuple([to_array(x, f"input {place}") for place, x in enumerate(given)])
-    return tape_for(arrays).run(arrays, out)
-
-
 def _read(x: Foreign, name: str) -> Foreign:
     """Return an exact ndarray, unless `x` is lazy, is stored, or has rules of its own."""
     if isinstance(x, np.ndarray):
@@ -127,9 +119,10 @@ def _call_plainly(
     plain: Callable[..., object], steps: list[Step], arrays: list[Array], out: Foreign
 ) -> object:
     returned: Foreign = plain(*arrays)
-    dtypes = [steps[place].dtype for place in steps[-1].operands]
-    pieces = zip([returned] if steps[-1].extra is None else returned, dtypes, strict=True)
-    results = as_returned(steps, [_new_array(*each) for each in pieces])
+    # The rows of a matrix have two axes, so it may give more or fewer results than the tape has.
+    dtypes = dict(enumerate(steps[place].dtype for place in steps[-1].operands))
+    pieces = enumerate([returned] if steps[-1].extra is None else returned)
+    results = as_returned(steps, [_new_array(each, dtypes.get(place)) for place, each in pieces])
     return results if out is None else write_results(results, out)
 
 
@@ -139,5 +132,7 @@ def _new_array(result: Foreign, dtype: DType | None) -> Array:
         return np.ma.MaskedArray(np.zeros((), dtype), True)
     if not isinstance(result, np.ndarray):
         return scalar_block(result, np.dtype(dtype))
+    if isinstance(result, np.matrix) and result.ndim != 2:  # np.dstack makes one, but no copy can.
+        result = np.asarray(result)
     copy: Array = IDENTITY(result, copy=True)
     return copy

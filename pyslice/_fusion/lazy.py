@@ -13,13 +13,16 @@ import numpy as np
 from pyslice._arrays import dask_moves
 from pyslice._arrays.arguments import IDENTITY
 from pyslice._arrays.dask_blocks import as_dask, edges_of
-from pyslice._arrays.kinds import DaskArray, Foreign
+from pyslice._arrays.kinds import Array, DaskArray, Foreign
 from pyslice._arrays.ranges import by_block
 from pyslice._chains import Shape
 from pyslice._fusion.replay import replay_by, slices_of
 from pyslice._fusion.steps import Region, Step, writes_of
 from pyslice._index import index
 from pyslice._pyslice import Tape
+
+# After this many cuts, every block in a region's box counts as read.
+_MOST_CUTS = 512
 
 
 def results(
@@ -82,11 +85,7 @@ def _without_unread_blocks(x: DaskArray, regions: list[Region]) -> DaskArray:
     """
     if x.npartitions == 1 or not x.dtype.itemsize:
         return x
-    edges = list(map(edges_of, x.chunks))
-    is_read = np.zeros(x.numblocks, bool)
-    for region in regions:
-        axes = map(by_block, _box(region, x.shape, x.dtype.itemsize), edges)
-        is_read[np.ix_(*([part.block for part in parts] for parts in axes))] = True
+    is_read = _blocks_read(x, regions)
     if is_read.all():
         return x
 
@@ -96,6 +95,38 @@ def _without_unread_blocks(x: DaskArray, regions: list[Region]) -> DaskArray:
         )
 
     return dask_moves.from_tasks(["read", is_read.tobytes()], [x], x.chunks, task_for)
+
+
+def _blocks_read(x: DaskArray, regions: list[Region]) -> Array:
+    """Return whether each block is read. A region that does not fill its box is cut in halves."""
+    shape, edges = x.shape, list(map(edges_of, x.chunks))
+    is_read = np.zeros(x.numblocks, bool)
+    pending, most = list(regions), len(regions) + 2 * _MOST_CUTS
+    for region in pending:
+        box = _box(region, shape, x.dtype.itemsize)
+        blocks = np.ix_(*([part.block for part in axis] for axis in map(by_block, box, edges)))
+        unread = ~is_read[blocks]
+        loops = zip(region.counts, region.source_strides, strict=True)
+        is_full = math.prod(map(len, box)) <= math.prod(count for count, stride in loops if stride)
+        if is_full or unread.size == 1 or len(pending) >= most:
+            is_read[blocks] = True
+        elif unread.any():
+            pending += _halves(region)
+    return is_read
+
+
+def _halves(region: Region) -> list[Region]:
+    """Cut the loop that reaches furthest in the source."""
+    counts, strides = region.counts, region.source_strides
+    loop = max(range(len(counts)), key=lambda loop: (counts[loop] - 1) * abs(strides[loop]))
+    half = counts[loop] // 2
+    return [
+        region._replace(
+            counts=(*counts[:loop], count, *counts[loop + 1 :]),
+            source_offset=region.source_offset + start * strides[loop],
+        )
+        for start, count in ((0, half), (half, counts[loop] - half))
+    ]
 
 
 def _box(region: Region, shape: Shape, itemsize: int) -> list[range]:

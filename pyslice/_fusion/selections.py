@@ -10,14 +10,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyslice._arrays.kinds import Array, Dataset, DType, Foreign, is_dataset
-from pyslice._arrays.ranges import as_slice
+from pyslice._arrays.kinds import Array, Dataset, Foreign, is_dataset
+from pyslice._arrays.ranges import as_slice, without_units
+from pyslice._chains import Shape
 from pyslice._fusion.operands import lift
 from pyslice._fusion.replay import as_returned, replay_by, replay_step, slices_of
 from pyslice._fusion.steps import Step, steps_of
 from pyslice._index import index
 from pyslice._pyslice import Tape, record_tape
 from pyslice._traced import Recording, Traced
+
+
+def _long_axes(shape: Shape) -> list[int]:
+    return [axis for axis, length in enumerate(shape) if length != 1]
 
 
 @dataclasses.dataclass
@@ -27,14 +32,13 @@ class _Selection:
     tape: Recording
     dataset: Dataset
     positions: list[range]  # on each axis of the dataset
-    shape: tuple[int, ...]
+    shape: Shape
     axes: list[int]  # the dataset's axis for each length in `shape` that is not 1
-    casts: tuple[DType | None, ...] = ()
+    casts: tuple[Step, ...] = ()
 
     def after(self, step: Step) -> "_Selection | None":
         """Return the selection that a step makes of this one, or None if it needs the values."""
-        own = [axis for axis, length in enumerate(self.shape) if length != 1]
-        sources = dict(zip(own, self.axes, strict=True))
+        sources = dict(zip(_long_axes(self.shape), self.axes, strict=True))
         positions, axes, casts = list(self.positions), self.axes, self.casts
         if step.primitive == "slice":
             slices = slices_of(step)
@@ -44,8 +48,8 @@ class _Selection:
         elif step.primitive == "permute":
             axes = [sources[axis] for axis in step.numbers if axis in sources]
         elif step.primitive == "cast" and step.dtype is not None and step.dtype.kind in "biufc":
-            casts += (step.dtype,)
-        else:
+            casts += (step,)
+        elif step.primitive != "reshape" or without_units(step.shape) != without_units(self.shape):
             return None
         return _Selection(self.tape, self.dataset, positions, step.shape, axes, casts)
 
@@ -54,14 +58,13 @@ class _Selection:
         x = lift(self.tape, index[tuple(map(as_slice, self.positions))](self.dataset))
         units = [axis for axis in range(x.ndim) if axis not in self.axes]
         x = x.transpose(self.axes + units).reshape(self.shape)
-        for dtype in self.casts:
-            x = x.astype(dtype)
+        for cast in self.casts:
+            x = replay_step(cast, [x], functools.partial(lift, self.tape))
         return x
 
 
 def _whole(tape: Recording, x: Dataset) -> _Selection:
-    axes = [axis for axis, length in enumerate(x.shape) if length != 1]
-    return _Selection(tape, x, list(map(range, x.shape)), tuple(x.shape), axes)
+    return _Selection(tape, x, list(map(range, x.shape)), x.shape, _long_axes(x.shape))
 
 
 def _values(x: _Selection | Traced) -> Traced:

@@ -32,3 +32,31 @@ def tensors_give_ndarrays() -> None:
     assert_type(split.grad([t[:2], t[2:]], t.shape), NDArray[Any])
     assert_type(op(t, out=t[2:]), torch.Tensor)
     assert_type(op.shape(t.shape), tuple[int, ...])
+
+
+@ps.fuse
+def turned(x: NDArray[Any]) -> NDArray[Any]:
+    return x[::-1]
+
+
+@ps.fuse
+def swapped(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    return y, x
+
+
+@ps.fuse
+def halves(x: NDArray[Any], *, count: int = 2) -> list[NDArray[Any]]:
+    return np.split(x, count)
+
+
+def fused_functions() -> None:
+    x: Array = da.ones(4)
+    t = torch.arange(4)
+    assert_type(turned(x), Array)
+    assert_type(turned.plan((4,))(x), Array)
+    assert_type(halves(x, count=4), list[Array])
+    assert_type(swapped(x, t), tuple[Array, ...])
+    assert_type(swapped(t, x), tuple[Array, ...])
+    assert_type(turned(t), NDArray[Any])
+    assert_type(turned(t, out=t), torch.Tensor)
+    assert_type(halves(t, out=[t[:2], t[2:]]), list[torch.Tensor])

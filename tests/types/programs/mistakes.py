@@ -1,6 +1,7 @@
 """Mistakes that mypy must find: under --strict, an ignore that is not needed is an error."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 import pyslice as ps
 
@@ -31,3 +32,17 @@ ps.onnx.Split(num_outputs=2, opset=ps.UNKNOWN)  # type: ignore[call-overload]
 ps.index[[0, 1]]  # type: ignore[call-overload]
 op.plan(("n",))  # type: ignore[arg-type]
 op.to("onnx", (4,), mask=False)  # type: ignore[call-arg]
+
+
+@ps.fuse
+def halves(x: NDArray[np.float64], *, count: int = 2) -> list[NDArray[np.float64]]:
+    return np.split(x, count)
+
+
+halves.gradient(x, (4,))  # type: ignore[attr-defined]
+halves.plan((4,)).grad(x)  # type: ignore[attr-defined]
+print(halves(x).shape)  # type: ignore[attr-defined]
+print(halves.plan((4,))(x)[0].shap)  # type: ignore[attr-defined]
+halves(x, count=1.5)  # type: ignore[call-overload]
+halves(x, out=[0, 0])  # type: ignore[type-var]
+halves.plan((4,))(x, count=2)  # type: ignore[call-overload]

@@ -146,3 +146,35 @@ def reasoning() -> None:
     assert_type(ps.equivalent(op, split, ("n",)), ps.Verdict)
     assert_type(ps.equivalent(op, split, ("n",)).counterexample, Lengths | None)
     assert_type((ps.get_include(), ps.get_cmake_dir()), tuple[str, str])
+
+
+@ps.fuse
+def narrowed(x: Untyped, *, start: int = 0) -> Shorts:
+    return x[start:].astype(np.int16)
+
+
+@ps.fuse
+def swapped(x: Floats, y: Shorts) -> tuple[Shorts, Floats]:
+    return y, x
+
+
+@ps.fuse
+def halves(x: Floats) -> list[Floats]:
+    return np.split(x, 2)
+
+
+def fused_functions() -> None:
+    assert_type(narrowed(x, start=np.int64(1)), Shorts)
+    assert_type(narrowed([1, 2]), Shorts)
+    assert_type(narrowed(b"ab", out=half), NDArray[np.float64])
+    assert_type(narrowed.plan(x.shape, start=2)(x), Shorts)
+    assert_type(narrowed.plan(x.shape, start=2)(x, out=half), NDArray[np.float64])
+    assert_type(swapped(x, narrowed(x)), tuple[Shorts, Floats])
+    assert_type(halves(x), list[Floats])
+    assert_type(halves.plan((4,))(x, out=[half, half.copy()]), list[NDArray[np.float64]])
+    assert_type(narrowed.shape((4,), start=1), Lengths)
+    assert_type(swapped.shape((4,), (2,)), list[Lengths])
+    assert_type(narrowed.grad(x, (4,)), Untyped)
+    assert_type(swapped.grad([dy, x], (4,), (2,)), tuple[Untyped, ...])
+    any_function: ps.Fused = halves
+    any_function(x)
