@@ -5,7 +5,7 @@ functions here take arrays that are not empty and have no empty block, and retur
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise, product
 from operator import getitem, methodcaller, mul
@@ -52,6 +52,10 @@ def _cut(length: int, most: int) -> Lengths:
     return tuple([min(most, length - start) for start in range(0, length, most)])
 
 
+def _between(edges: Iterable[int]) -> Lengths:
+    return tuple([b - a for a, b in pairwise(sorted(edges))])
+
+
 def _rechunk(x: DaskArray, chunks: Sequence[Lengths]) -> DaskArray:
     if tuple(chunks) == x.chunks:
         return x
@@ -91,6 +95,14 @@ def _flat(chunks: Sequence[Lengths]) -> Lengths:
     return tuple(map(math.prod, product(*chunks)))
 
 
+def _near(shape: Shape, runs: Lengths) -> list[Lengths]:
+    """Return chunks that are runs in C order, with edges near to those of `runs`."""
+    row = math.prod(shape[1:])
+    if row > max(runs):
+        return _runs(shape, max(runs))
+    return [_between({edge // row for edge in edges_of(runs)}), *((n,) for n in shape[1:])]
+
+
 def _groups(shape: Shape, ends: set[int]) -> list[slice]:
     """Divide the axes after each one at which the product of the lengths so far is in `ends`."""
     stops = [axis + 1 for axis, size in enumerate(accumulate(shape, mul)) if size in ends]
@@ -106,10 +118,9 @@ def reshape(x: DaskArray, shape: Shape) -> DaskArray:
     after: list[list[Lengths]] = []
     for merged, split in zip(_groups(old, ends), _groups(new, ends), strict=True):
         chunks = own[merged]
-        most = math.prod(map(max, chunks))
         are_runs = all(max(a) == 1 or len(b) == 1 for a, b in pairwise(chunks))
-        before.append(chunks if are_runs else _runs(old[merged], most))
-        after.append(_runs(new[split], most) if len(new[split]) > 1 else [_flat(before[-1])])
+        before.append(chunks if are_runs else _runs(old[merged], math.prod(map(max, chunks))))
+        after.append(_near(new[split], _flat(before[-1])))
     x = _rechunk(x, _with_units(before, x.shape))
     if (flat := list(map(_flat, after))) != list(map(_flat, before)):
         x = _rechunk(_reshape_blocks(x, list(map(_flat, before))), flat)
@@ -125,10 +136,10 @@ def broadcast(x: DaskArray, shape: Shape) -> DaskArray:
     """Return `np.broadcast_to(x, shape)`. Blocks grow up to the size in Dask's settings."""
     x = reshape(x, (1,) * (len(shape) - x.ndim) + x.shape)
     chunks, kept = list(x.chunks), [length != 1 for length in x.shape]
-    for axis in reversed(range(x.ndim)):
-        if not kept[axis]:
-            room = most_items(x.dtype.itemsize) // math.prod(map(max, chunks))
-            chunks[axis] = _cut(shape[axis], max(room, 1))
+    stretched = sorted((shape[axis], axis) for axis in range(x.ndim) if not kept[axis])
+    for done, (length, axis) in enumerate(stretched):  # The axes share the room evenly.
+        room = most_items(x.dtype.itemsize) / math.prod(map(max, chunks))
+        chunks[axis] = _cut(length, max(int(room ** (1 / (len(stretched) - done))), 1))
     return from_tasks(
         ["broadcast"],
         [x],
@@ -143,7 +154,7 @@ def windows(x: DaskArray, axis: int, length: int) -> DaskArray:
     starts = [*(edge for edge in edges if edge < count), count]
     parts = [list(by_block(range(a, b + length - 1), edges)) for a, b in pairwise(starts)]
     chunks = [*x.chunks, (length,)]
-    chunks[axis] = tuple([b - a for a, b in pairwise(starts)])
+    chunks[axis] = _between(starts)
     join = partial(np.concatenate, axis=axis, dtype=x.dtype)
     view = partial(sliding_window_view, window_shape=length, axis=axis)
 
@@ -163,10 +174,8 @@ def windows(x: DaskArray, axis: int, length: int) -> DaskArray:
 
 def concatenate(arrays: Sequence[DaskArray], axis: int) -> DaskArray:
     """Join arrays of one dtype. On the other axes, each is cut wherever one of them is."""
-    chunks = []
-    for every in zip(*(x.chunks for x in arrays), strict=True):
-        edges = sorted({edge for lengths in every for edge in edges_of(lengths)})
-        chunks.append(tuple([b - a for a, b in pairwise(edges)]))
+    axes = zip(*(x.chunks for x in arrays), strict=True)
+    chunks = [_between({edge for each in every for edge in edges_of(each)}) for every in axes]
     cut = [_rechunk(x, [*chunks[:axis], x.chunks[axis], *chunks[axis + 1 :]]) for x in arrays]
     chunks[axis] = tuple([length for x in cut for length in x.chunks[axis]])
     blocks = [(x.name, block) for x in cut for block in range(len(x.chunks[axis]))]

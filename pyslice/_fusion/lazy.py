@@ -36,7 +36,8 @@ def results(
             _without_unread_blocks(x, [each for each in regions if each.source == place])
             for place, x in enumerate(inputs)
         ]
-    return replay_by(_do, steps, inputs)
+    # An assignment to a Dask array changes the object, so each result is an object of its own.
+    return [each.copy() for each in replay_by(_do, steps, inputs)]
 
 
 def _lift(x: Foreign, name: str) -> DaskArray:
@@ -83,7 +84,7 @@ def _without_unread_blocks(x: DaskArray, regions: list[Region]) -> DaskArray:
 
     A reshape or a window joins neighbouring blocks, of which a later slice may take only some.
     """
-    if x.npartitions == 1 or not x.dtype.itemsize:
+    if math.prod(x.numblocks) == 1 or not x.dtype.itemsize:
         return x
     is_read = _blocks_read(x, regions)
     if is_read.all():

@@ -97,9 +97,10 @@ def test_nothing_is_read_early_and_only_needed_blocks_at_all(function):
 def test_random_functions_read_only_the_blocks_that_they_take():
     calls = [call for call in CALLS if call not in ("pad", "update")]  # These add other values.
     values = positions((7, 9))
+    x, reads = watched(values, 2)
     for seed in range(60):
+        reads.clear()
         drawn = draw_function(seed, calls=calls, dtypes=["i8"], shapes=[(7, 9)], constants=False)
-        x, reads = watched(values, 2)
         needs.module("dask").compute(ps.fuse(drawn.function)(x, **drawn.integers))
         taken = np.concatenate(as_list(drawn.function(values, **drawn.integers)), axis=None)
         assert set(reads) == {(n // 18, n % 9 // 2) for n in taken.tolist()}, drawn
@@ -108,8 +109,13 @@ def test_random_functions_read_only_the_blocks_that_they_take():
 def test_blocks_stay_small(da):
     x = da.zeros((4000, 3000), chunks=1000)
     flat, repeated = ps.fuse(lambda x: (x.ravel(), np.tile(x[0], 10**5)))(x)
-    assert flat.chunksize[0] <= 10**6
-    assert repeated.chunksize[0] * 8 <= 128 * 2**20
+    assert max(flat.chunks[0]) <= 10**6
+    assert max(repeated.chunks[0]) * 8 <= 128 * 2**20
+
+
+def test_a_result_is_never_an_input_or_another_result(da):
+    x = da.ones(3)
+    assert len({id(each) for each in [x, *ps.fuse(lambda x: [x, x])(x)]}) == 3
 
 
 def test_a_bad_function_is_refused_at_once(da):
@@ -170,6 +176,7 @@ def test_a_pickle_names_only_what_is_public(da):
 
 
 def test_all_of_it_works_with_query_planning():
+    """Dask then has no unknown chunks, and takes two watched arrays of equal values for one."""
     words = [sys.executable, "-m", "pytest", "-n0", "-q", "-m", "external and not sweep", __file__]
-    words += ["-k", "not planning and not unknown_chunks"]
+    words += ["-k", "not planning and not unknown_chunks and not read_early"]
     subprocess.run(words, env=os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}, check=True)
