@@ -6,6 +6,7 @@ that meets the slice, and the other blocks pass through.
 
 import math
 from collections.abc import Callable
+from copy import copy as shallow_copy
 from functools import cache, partial
 from itertools import product, starmap
 from typing import NamedTuple
@@ -190,7 +191,7 @@ def update(op: OpOrPlan, x: Foreign, value: Foreign) -> DaskArray:
     value = as_dask(value, "value")
     plan._require_broadcast("value", value.shape)
     if 0 in plan.shape:
-        return x.copy()
+        return shallow_copy(x)  # It has no `copy` under the setting `array.query-planning`.
     axes = [
         list(by_block(positions, edges_of(lengths)))
         for positions, lengths in zip(ranges_of(plan), x.chunks, strict=True)

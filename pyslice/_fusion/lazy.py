@@ -4,6 +4,7 @@ Each step is a layer of tasks, which run NumPy's calls and pyslice's ops on bloc
 graph holds neither the function nor its tape.
 """
 
+import copy
 import functools
 import math
 from collections.abc import Sequence
@@ -37,7 +38,7 @@ def results(
             for place, x in enumerate(inputs)
         ]
     # An assignment to a Dask array changes the object, so each result is an object of its own.
-    return [each.copy() for each in replay_by(_do, steps, inputs)]
+    return list(map(copy.copy, replay_by(_do, steps, inputs)))
 
 
 def _lift(x: Foreign, name: str) -> DaskArray:

@@ -16,22 +16,9 @@ from tests.arrays.cases import cases
 from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import Interface, Wrapper
 
 TAIL = ps.index[1:]
-
-
-class Interface:
-    def __init__(self, values):
-        self.values = values
-        self.__array_interface__ = values.__array_interface__
-
-
-class Wrapper:
-    def __init__(self, values):
-        self.values = values
-
-    def __array__(self, dtype=None, copy=None):
-        return self.values
 
 
 class AlwaysCopies(Wrapper):

@@ -2,7 +2,6 @@ import math
 import os
 import subprocess
 import sys
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,52 +11,10 @@ from tests.arrays.cases import cases
 from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import chunked, computed, da, dask, watched
 
+__all__ = ["da", "dask"]  # the fixtures
 pytestmark = pytest.mark.external
-
-
-@pytest.fixture(autouse=True)
-def dask():
-    module = needs.module("dask")
-    with module.config.set(scheduler="synchronous"):
-        yield module
-
-
-@pytest.fixture
-def da():
-    return needs.module("dask.array")
-
-
-def chunked(values, rng):
-    """In uneven blocks, some of them empty."""
-    chunks = []
-    for length in values.shape:
-        points = sorted(rng.randint(0, length) for _ in range(rng.randint(0, 3)))
-        chunks.append(tuple(b - a for a, b in pairwise([0, *points, length])))
-    return needs.module("dask.array").from_array(values, tuple(chunks), asarray=False)
-
-
-def computed(lazy):
-    """The values, once each block is seen to be what the array declares."""
-    assert isinstance(lazy, needs.module("dask.array").Array)
-    places = list(np.ndindex(lazy.numblocks))
-    blocks = needs.module("dask").get(lazy.dask, [(lazy.name, *place) for place in places])
-    for place, block in zip(places, blocks, strict=True):
-        assert block.shape == tuple(lazy.chunks[axis][i] for axis, i in enumerate(place))
-        assert block.dtype == lazy.dtype
-    return np.asanyarray(lazy.compute())
-
-
-def watched(values, size):
-    """A Dask array of square blocks, and the list of those that have been read."""
-    reads = []
-
-    def read(block, block_id):
-        reads.append(block_id)
-        return block
-
-    lazy = needs.module("dask.array").from_array(values, size)
-    return lazy.map_blocks(read, meta=values[:0, :0], name=f"watched-{id(reads)}"), reads
 
 
 def test_slices_splits_and_chains():
@@ -264,6 +221,13 @@ def test_casts_that_dask_takes_for_one_are_computed_apart(da):
     expected = [values.astype(each) for values in (x[1:], np.pad(x, (1, 0))) for each in dtypes]
     for got, right in zip(da.compute(*results), expected, strict=True):
         assert_same(got, right)
+
+
+def test_an_update_of_nothing_gives_a_new_object(da):
+    x = da.from_array(np.arange(3), 2)
+    updated = ps.index[:0].update(x, 7)
+    assert updated is not x
+    assert_same(computed(updated), np.arange(3))
 
 
 def test_all_of_it_works_with_query_planning(dask):

@@ -8,43 +8,10 @@ from tests.arrays.cases import cases
 from tests.support import needs
 from tests.support.arrays import numbered
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import count_reads, h5_file, store
 
+__all__ = ["h5_file", "store"]  # the fixtures
 pytestmark = pytest.mark.external
-
-
-@pytest.fixture
-def h5_file(tmp_path):
-    with needs.module("h5py").File(tmp_path / "file.h5", "w") as file:
-        yield file
-
-
-@pytest.fixture(params=["zarr", "h5py"])
-def store(request, h5_file):
-    def to_zarr(values):
-        array = needs.module("zarr").zeros(
-            values.shape, chunks=(5,) * values.ndim, dtype=values.dtype
-        )
-        if values.size:
-            array[...] = values
-        return array
-
-    def to_h5py(values):
-        return h5_file.create_dataset(None, data=values)
-
-    return to_zarr if request.param == "zarr" else to_h5py
-
-
-def count_reads(monkeypatch, x):
-    """A list that gets the size of each read."""
-    sizes, read = [], type(x).__getitem__
-
-    def counting(self, index):
-        values = read(self, index)
-        sizes.append(np.size(values))
-        return values
-
-    monkeypatch.setattr(type(x), "__getitem__", counting)
-    return sizes
 
 
 def test_only_the_selection_is_read(store, monkeypatch):

@@ -10,17 +10,9 @@ import pyslice as ps
 from tests.arrays.cases import cases
 from tests.support.arrays import numbered
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import Tagged, masked
 
 pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")
-
-
-def masked(values, every=3, **options):
-    return np.ma.MaskedArray(values, np.asarray(values) % every == 0, **options)
-
-
-class Tagged(np.ndarray):
-    def __array_finalize__(self, source):
-        self.tag = getattr(source, "tag", None)
 
 
 class Scaled(np.ndarray):

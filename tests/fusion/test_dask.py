@@ -12,10 +12,10 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import pyslice as ps
-from tests.arrays.test_dask import chunked, computed, da, dask, watched
 from tests.support import needs
 from tests.support.arrays import as_list, numbered, positions
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import chunked, computed, da, dask, watched
 from tests.support.functions import CALLS, draw_function
 
 __all__ = ["da", "dask"]  # the fixtures

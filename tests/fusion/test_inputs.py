@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from tests.arrays.test_array_likes import Interface, Wrapper
-from tests.arrays.test_datasets import count_reads, h5_file, store
-from tests.arrays.test_subclasses import Tagged, masked
 from tests.support import needs
 from tests.support.arrays import as_list, numbered
 from tests.support.compare import assert_same, refused
+from tests.support.foreign import Interface, Tagged, Wrapper, count_reads, h5_file, masked, store
 from tests.support.functions import draw_function
 
 __all__ = ["h5_file", "store"]  # the fixtures
