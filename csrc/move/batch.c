@@ -1,19 +1,187 @@
+/* The list of parts is divided into groups of neighbours, and each group into bands. One task moves
+ * the same band of every part in a group. So parts that share cache lines, of the target or of a
+ * source, go through them together, and a long list of small parts is shared among the threads. */
 #include "move/batch.h"
 
-#include "move/copy.h"
+#include "move/batch_thresholds.h"
+#include "move/loom.h"
+#include "platform/checked.h"
+#include "platform/pool.h"
+
+typedef struct group {
+    const pyslice_part *begin, *end;
+    /* This part, or the weave that it starts, has the most traffic. It goes first, and brings each
+     * band into the cache for the others. */
+    const pyslice_part *leader;
+    int64_t bands;
+    int64_t first_task;
+} group;
+
+typedef struct schedule {
+    pyslice_policy policy;   /* for one thread */
+    const pyslice_part *end; /* of the whole list */
+    int threads;
+    int64_t tasks;
+    int count;
+    group groups[MAX_GROUPS];
+} schedule;
+
+/* Moves a band of `part`, or of the weave that it starts. Returns the part that comes next. */
+static const pyslice_part *take_turn(const pyslice_part *part, const pyslice_part *end,
+                                     pyslice_band band, const pyslice_policy *policy) {
+    pyslice_weave weave;
+    if (pyslice_find_weave(&weave, part, end)) {
+        pyslice_move_weave(&weave, band, policy);
+        return part + weave.count;
+    }
+    if (band.count == 1) {
+        pyslice_move_part(part, policy);
+    } else {
+        pyslice_move_band(part, band, policy);
+    }
+    return part + 1;
+}
+
+static void run_tasks(const void *context, int64_t begin, int64_t end) {
+    const schedule *work = context;
+    const group *parts = work->groups;
+    for (int64_t task = begin; task < end; task++) {
+        while (task >= parts->first_task + parts->bands) {
+            parts++;
+        }
+        const pyslice_band band = {task - parts->first_task, parts->bands};
+        const pyslice_part *after = take_turn(parts->leader, work->end, band, &work->policy);
+        for (const pyslice_part *part = parts->begin; part < parts->end;) {
+            part = part == parts->leader ? after : take_turn(part, work->end, band, &work->policy);
+        }
+    }
+}
+
+static void run_groups(schedule *work) {
+    if (work->count > 0) {
+        pyslice_parallel_for(run_tasks, work, work->tasks, work->threads);
+    }
+    work->count = 0;
+    work->tasks = 0;
+}
+
+static void add_group(schedule *work, group parts) {
+    if (parts.begin == parts.end) {
+        return;
+    }
+    parts.first_task = work->tasks;
+    work->tasks += parts.bands;
+    work->groups[work->count++] = parts;
+    if (work->count == MAX_GROUPS) {
+        run_groups(work);
+    }
+}
+
+/* Returns the bytes that a part reads and writes, plus the cost of setting it up. Unlike its
+ * traffic, this counts no cache line again that it shares with another part. */
+static int64_t cost_of(const pyslice_part *part) {
+    int64_t read = part->operation.action == PYSLICE_ZERO ? 0 : part->itemsize;
+    int64_t written = pyslice_target_itemsize(part);
+    for (int i = 0; i < part->depth; i++) {
+        read *= part->loops[i].from != 0 ? part->loops[i].count : 1;
+        written *= part->loops[i].count;
+    }
+    return read + written + SETUP_TRAFFIC;
+}
+
+/* A group has as many bands as its leader needs to stay in the cache. It ends once each band is a
+ * whole task, or if it has too many parts that are too small for that many turns. A large transpose
+ * needs blocks and not bands, so it is moved by itself. */
+PYSLICE_NOINLINE static void move_in_groups(const pyslice_part *parts, int64_t count, int64_t cost,
+                                            pyslice_policy policy) {
+    const pyslice_part *end = parts + count;
+    const int64_t band_traffic = BAND_TRAFFIC_TILES * policy.tile_bytes;
+    const int64_t task_cost =
+        cost / pyslice_min((int64_t)policy.threads * TASKS_PER_THREAD, MAX_GROUPS);
+    schedule work;
+    work.policy = policy;
+    work.policy.threads = 1;
+    work.end = end;
+    work.threads = policy.threads;
+    work.tasks = work.count = 0;
+    group open = {parts, parts, parts, 1, 0};
+    int64_t open_cost = 0;
+    int64_t most = 0; /* the leader's traffic */
+    for (const pyslice_part *part = parts, *next = NULL; part < end; part = next) {
+        pyslice_weave weave;
+        const bool is_woven = pyslice_find_weave(&weave, part, end);
+        next = part + (is_woven ? weave.count : 1);
+        int64_t own_cost = 0;
+        for (const pyslice_part *member = part; member < next; member++) {
+            own_cost += cost_of(member);
+        }
+        const int64_t traffic = is_woven ? own_cost : pyslice_part_traffic(part);
+        const int64_t bands = traffic > band_traffic ? pyslice_ceil_div(traffic, band_traffic) : 1;
+        const bool is_alone = !is_woven && bands > 2 && !pyslice_suits_bands(part, bands);
+        const int64_t turns = (next - open.begin) * pyslice_max(bands, open.bands);
+        if (is_alone || open_cost >= open.bands * task_cost ||
+            (part - open.begin >= FEW_PARTS && turns > next - open.begin &&
+             turns * TURN_TRAFFIC > open_cost + own_cost)) {
+            add_group(&work, open);
+            open.begin = open.leader = is_alone ? next : part;
+            open.bands = 1;
+            open_cost = most = 0;
+        }
+        open.end = next;
+        if (is_alone) {
+            pyslice_move_part(part, &policy);
+            continue;
+        }
+        open_cost += own_cost;
+        if (traffic > most) {
+            most = traffic;
+            open.leader = part;
+            open.bands = bands;
+        }
+    }
+    add_group(&work, open);
+    run_groups(&work);
+}
+
+/* A sum reads its target anyway, so it has nothing to gain by streaming. */
+static pyslice_policy choose_policy(const pyslice_part *parts, int64_t count, int64_t cost) {
+    const pyslice_part *largest = parts;
+    int64_t most = 0;
+    int64_t written = 0;
+    for (const pyslice_part *part = parts; part < parts + count; part++) {
+        const pyslice_action action = part->operation.action;
+        const int64_t bytes = pyslice_count_items(part) * pyslice_target_itemsize(part);
+        largest = bytes > most ? part : largest;
+        most = pyslice_max(most, bytes);
+        written += action == PYSLICE_ADD || action == PYSLICE_REHEARSE ? 0 : bytes;
+    }
+    const char *middle = largest->to;
+    for (int i = 0; i < largest->depth; i++) {
+        middle += largest->loops[i].count / 2 * largest->loops[i].to;
+    }
+    return pyslice_choose_policy(pyslice_max(cost, pyslice_part_traffic(largest)), written, middle);
+}
+
+void pyslice_move_parts(const pyslice_part *parts, int64_t count, const pyslice_policy *policy) {
+    int64_t cost = 0;
+    for (int64_t i = 0; i < count; i++) {
+        cost += cost_of(&parts[i]);
+    }
+    const pyslice_policy small = pyslice_small_policy();
+    if (cost > BAND_TRAFFIC_TILES * small.tile_bytes) {
+        move_in_groups(parts, count, cost,
+                       policy != NULL ? *policy : choose_policy(parts, count, cost));
+        return;
+    }
+    for (const pyslice_part *part = parts; part < parts + count;) {
+        part = take_turn(part, parts + count, (pyslice_band){0, 1}, &small);
+    }
+}
 
 void pyslice_move_batch(const pyslice_part *parts, int64_t count) {
-    for (const pyslice_part *part = parts; part < parts + count; part++) {
-        pyslice_nest nest = {part->to, part->from, 1, {{part->itemsize, 1, 1}}};
-        for (int i = part->depth - 1; i >= 0; i--) {
-            pyslice_loop *last = &nest.loops[nest.depth - 1];
-            if ((nest.depth > 1 || !pyslice_casts(part->operation)) &&
-                pyslice_loops_chain(*last, part->loops[i])) {
-                last->count *= part->loops[i].count;
-            } else {
-                nest.loops[nest.depth++] = part->loops[i];
-            }
-        }
-        pyslice_move_nest(&nest, part->operation, NULL);
+    if (count == 1) {
+        pyslice_move_part(parts, NULL);
+    } else {
+        pyslice_move_parts(parts, count, NULL);
     }
 }

@@ -2,21 +2,15 @@
 #ifndef PYSLICE_BATCH_H
 #define PYSLICE_BATCH_H
 
-#include "move/nest.h"
-
-/* A part is one move of a batch. Its loops run over elements, with the outermost of the target
- * first. Each has a count over 1, and a `to` stride that is positive. */
-typedef struct pyslice_part {
-    char *to;
-    const char *from;
-    int64_t itemsize; /* of the source */
-    pyslice_operation operation;
-    int depth; /* It is 0 for a single element. */
-    const pyslice_loop *loops;
-} pyslice_part;
+#include "move/part.h"
 
 /* Does all the parts, in any order. No target may overlap another, or any source. A zeroing and a
- * rehearsal must be given the same address and strides for both sides. */
+ * rehearsal must be given the same address and strides for both sides. It is fastest if parts that
+ * share cache lines are neighbours in the list. */
 void pyslice_move_batch(const pyslice_part *parts, int64_t count);
+
+/* Does the same for parts of a larger move, whose policy is given. If that is NULL, one is chosen.
+ */
+void pyslice_move_parts(const pyslice_part *parts, int64_t count, const pyslice_policy *policy);
 
 #endif

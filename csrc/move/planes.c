@@ -17,58 +17,80 @@ static void begin_pattern(pyslice_planes *planes, const pyslice_kernels *kernels
     planes->pattern.to_step = rows * planes->row_bytes;
     memset(planes->pattern.picks, PYSLICE_PICK_NONE, sizeof planes->pattern.picks);
     for (int p = 0; p < planes->count; p++) {
-        planes->pattern.from_steps[p] = rows * planes->widths[p];
+        planes->pattern.from_steps[p] = rows * planes->each[p].stride;
     }
 }
 
-/* Returns where byte `index` of plane `p` lies among the rows. */
-static int64_t locate(const pyslice_planes *planes, int p, int64_t index) {
-    return (index / planes->widths[p] * planes->row_bytes) + planes->offsets[p] +
-           (index % planes->widths[p]);
+/* Returns the offset from a plane's first item to its lowest. */
+static int64_t lowest_item(const pyslice_plane *plane) {
+    return pyslice_min((plane->items.count - 1) * plane->items.from, 0);
 }
 
-/* A step must move at least two rows to beat copying by units. A step fills three vectors if whole
- * rows fit those exactly, and each plane's share of them fits its one window. */
-bool pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
-    const int64_t vector = kernels->vector;
-    if (2 * planes->row_bytes > vector) {
-        return false;
-    }
-    bool triple = kernels->has_triples && planes->row_bytes % 3 == 0;
-    for (int p = 0; p < planes->count; p++) {
-        triple &= 3 * planes->widths[p] <= planes->row_bytes;
-    }
-    begin_pattern(planes, kernels, (triple ? 3 * vector : vector) / planes->row_bytes);
-    planes->streams &= kernels->stream_shuffle != NULL && planes->pattern.to_step % vector == 0;
-    for (int p = 0; p < planes->count; p++) {
-        for (int64_t i = 0; i < planes->pattern.from_steps[p]; i++) {
-            planes->pattern.picks[p][locate(planes, p, i)] = (uint8_t)i;
+/* Returns the bytes from a plane's lowest item in a row to the end of its highest. */
+static int64_t span_of(const pyslice_plane *plane) {
+    return ((plane->items.count - 1) * pyslice_abs(plane->items.from)) + plane->items.to;
+}
+
+static void pick_plane(pyslice_planes *planes, int p) {
+    const pyslice_plane plane = planes->each[p];
+    const int64_t row_bytes = planes->row_bytes;
+    const int64_t rows = planes->step_rows;
+    uint8_t *picks = planes->pattern.picks[p] + plane.offset;
+    for (int64_t item = 0; item < plane.items.count; item++) {
+        const int64_t first = (item * plane.items.from) - lowest_item(&plane);
+        for (int64_t byte = 0; byte < plane.items.to; byte++, picks++) {
+            for (int64_t row = 0; row < rows; row++) {
+                picks[row * row_bytes] = (uint8_t)(first + byte + (row * plane.stride));
+            }
         }
     }
-    return true;
 }
 
-/* The kernel gives every plane a whole lane in each step, so the planes must be equally wide and
- * must fill the row. */
-bool pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
-    const int64_t width = planes->widths[0];
-    bool equal = planes->count > 1 && planes->count * width == planes->row_bytes;
+int64_t pyslice_plane_breadth(const pyslice_plane *plane) {
+    return pyslice_max(plane->stride, span_of(plane));
+}
+
+static bool fits_triple(const pyslice_kernels *kernels, int64_t row_bytes) {
+    return kernels->has_triples && row_bytes % 3 == 0 && kernels->vector % (2 * row_bytes / 3) == 0;
+}
+
+/* A step must move at least two rows to beat copying by units. */
+int64_t pyslice_widest_plane(const pyslice_kernels *kernels, int64_t row_bytes) {
+    return 2 * row_bytes <= kernels->vector  ? row_bytes
+           : fits_triple(kernels, row_bytes) ? row_bytes / 3
+                                             : 0;
+}
+
+/* A step fills three vectors if whole rows fit those exactly, and each plane's share of them fits
+ * its one window. */
+void pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
+    const int64_t vector = kernels->vector;
+    bool triple = fits_triple(kernels, planes->row_bytes);
     for (int p = 0; p < planes->count; p++) {
-        equal &= planes->widths[p] == width;
+        triple &= 3 * pyslice_plane_breadth(&planes->each[p]) <= planes->row_bytes;
     }
-    if (kernels->deinterleave == NULL || !equal || width > DEINTERLEAVED_BYTES ||
-        LANE_BYTES % width != 0) {
-        return false;
+    begin_pattern(planes, kernels, (triple ? 3 * vector : vector) / planes->row_bytes);
+    for (int p = 0; p < planes->count; p++) {
+        pick_plane(planes, p);
     }
+}
+
+/* The kernel gives every plane a whole lane in each step. */
+bool pyslice_can_deinterleave(const pyslice_kernels *kernels, int64_t width) {
+    return kernels->deinterleave != NULL && width <= DEINTERLEAVED_BYTES && LANE_BYTES % width == 0;
+}
+
+void pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
+    const int64_t width = planes->each[0].stride;
     begin_pattern(planes, kernels, LANE_BYTES / width);
     for (int p = 0; p < planes->count; p++) {
         for (int i = 0; i < LANE_BYTES; i++) {
-            const int64_t at = locate(planes, p, i);
+            const int64_t at =
+                (i / width * planes->row_bytes) + planes->each[p].offset + (i % width);
             planes->pattern.picks[at / LANE_BYTES][(p * LANE_BYTES) + i] =
                 (uint8_t)(at % LANE_BYTES);
         }
     }
-    return true;
 }
 
 /* Returns how many steps stay inside `bytes`, if each of them loads or stores `touched` bytes. */
@@ -76,8 +98,27 @@ static int64_t steps_within(int64_t bytes, int64_t step, int64_t touched) {
     return bytes < touched ? 0 : ((bytes - touched) / step) + 1;
 }
 
-int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *const *from,
-                           int64_t rows) {
+/* Moves the rows [first, rows) item by item. */
+static void interleave_by_items(const pyslice_planes *planes, char *to, const char *const *from,
+                                int64_t first, int64_t rows) {
+    to += first * planes->row_bytes;
+    for (int p = 0; p < planes->count; p++) {
+        const pyslice_plane *plane = &planes->each[p];
+        const pyslice_loop items = plane->items;
+        const bool abut = items.from == items.to;
+        const pyslice_panel panel = {abut ? items.count * items.to : items.to,
+                                     rows - first,
+                                     planes->row_bytes,
+                                     plane->stride,
+                                     abut ? 1 : items.count,
+                                     items.to,
+                                     .from_row = items.from};
+        planes->kernels->copy_short(to + plane->offset, from[p] + (first * plane->stride), &panel);
+    }
+}
+
+void pyslice_interleave(const pyslice_planes *planes, char *to, const char *const *from,
+                        int64_t rows) {
     const pyslice_pattern *pattern = &planes->pattern;
     const int64_t vector = planes->kernels->vector;
     pyslice_sweep sweep = {
@@ -89,20 +130,32 @@ int64_t pyslice_interleave(const pyslice_planes *planes, char *to, const char *c
         .from_ahead = PLANE_AHEAD_BYTES,
     };
     for (int p = 0; p < planes->count; p++) {
-        sweep.from[p] = from[p];
-        sweep.steps = pyslice_min(
-            sweep.steps, steps_within(rows * planes->widths[p], pattern->from_steps[p], vector));
+        const pyslice_plane *plane = &planes->each[p];
+        sweep.from[p] = from[p] + lowest_item(plane);
+        if (!plane->is_padded) {
+            const int64_t bytes = ((rows - 1) * plane->stride) + span_of(plane);
+            sweep.steps =
+                pyslice_min(sweep.steps, steps_within(bytes, pattern->from_steps[p], vector));
+        }
     }
     if (sweep.steps > 0) {
-        (planes->streams ? planes->kernels->stream_shuffle : planes->kernels->shuffle)(pattern,
-                                                                                       &sweep);
+        planes->kernels->shuffle(pattern, &sweep);
     }
-    return sweep.steps * planes->step_rows;
+    if (sweep.steps * planes->step_rows < rows) {
+        interleave_by_items(planes, to, from, sweep.steps * planes->step_rows, rows);
+    }
 }
 
-int64_t pyslice_deinterleave(const pyslice_planes *planes, char *const *to, const char *from,
-                             int64_t rows) {
+void pyslice_deinterleave(const pyslice_planes *planes, char *const *to, const char *from,
+                          int64_t rows, bool streams) {
     const int64_t steps = rows / planes->step_rows;
-    planes->kernels->deinterleave(&planes->pattern, to, from, steps, planes->streams);
-    return steps * planes->step_rows;
+    const int64_t done = steps * planes->step_rows;
+    const int64_t width = planes->each[0].stride;
+    const pyslice_panel rest = {width, rows - done, width, planes->row_bytes, .rows = 1};
+    planes->kernels->deinterleave(&planes->pattern, to, from, steps, streams);
+    for (int p = 0; p < planes->count && done < rows; p++) {
+        planes->kernels->copy_short(to[p] + (done * width),
+                                    from + (done * planes->row_bytes) + planes->each[p].offset,
+                                    &rest);
+    }
 }

@@ -1,0 +1,83 @@
+"""The regions of a pass are moved together: in bands, as patterns, and woven into each other."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+from tests.fusion.plain import assert_fuses, function_of
+
+ALPHA = "((0, 0), (0, 0), (0, 1)), constant_values=255"
+FUNCTIONS = [
+    "np.pad(x, ((3, 1), (2, 40), (0, 0)), constant_values=((1, 2), (3, 4), (5, 6)))",
+    "np.pad(x, ((90, 2), (0, 0), (0, 0)), constant_values=114).transpose(2, 0, 1).astype('f4')",
+    "np.pad(x, 2, 'reflect')",
+    "np.pad(x.T, 1, 'edge').astype('f8')",
+    f"np.pad(x, {ALPHA})",
+    f"np.pad(x[1:, 2:-2, ::-1], {ALPHA}).astype('f4')",
+    "np.roll(x, (5, 7, 1), (0, 1, 2))",
+    "np.stack([x, y], -1)",
+    "np.stack([x[:, ::2], y[::-1, 1::2]], -1)[..., ::-1]",
+    "np.stack([x[:, :9, 0], y[:, :9, 1], x[:, 1:10, 2]], -1).astype('f2')",
+    "np.stack([x, y, x[::-1], y[::-1], y, x, x], -1)",
+    "np.stack([x, y.astype('u1'), x.astype('f8')], -1)",
+    "ps.index[::2, 1::2].update(x, y[::2, 1::2])",
+    "[x[..., 2], x[..., 1], x[..., 0]]",
+    "[x[1:, 1:, i] for i in range(3)]",
+    "[x[..., i].astype('f4') for i in range(3)]",
+    "[x[:, ::2], x[:, 1::2], y.T]",
+]
+
+
+def image(seed, dtype, shape=(21, 200, 3)):
+    return np.random.default_rng(seed).integers(0, 256, shape).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "i8"])
+def test_regions_that_share_cache_lines(isa, path, dtype):
+    for text in FUNCTIONS:
+        assert_fuses(function_of(text), image(0, dtype), image(1, dtype), note=text)
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_many_regions_of_unequal_sizes(path, axis):
+    def frame(seed):
+        shape = [12, 14]
+        shape.insert(axis, 700 if seed % 150 == 70 else path.choice([1, 1, 1, 1, 1, 2]))
+        return image(seed, "f4", shape)
+
+    assert_fuses(lambda *frames: np.concatenate(frames, axis), *map(frame, range(400)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.stack([x, y], -1).astype('f2')",
+        "np.concatenate([x, y], 1).astype('f2')",
+        "np.concatenate([x, np.broadcast_to(y[-1, -1, -1:], x.shape)]).astype('f2')",
+    ],
+)
+def test_an_overflow_in_any_region_is_reported(isa, path, text):
+    x, y = image(0, "f4"), image(1, "f4")
+    y[-1, -1, -1] = 1e9
+    assert assert_fuses(function_of(text), x, y).warned
+
+
+def test_a_small_stack_is_enough():
+    x = image(0, "u1", (300, 400, 6))
+    split = ps.tf.SplitV(size_splits=[1] * 6, axis=2)
+    found = []
+
+    def join():
+        pieces = [x[:, ::-1, i : i + 1] for i in range(6)]
+        found.append(split.grad(pieces, x.shape, dtype="f4"))
+
+    previous = threading.stack_size(256 * 1024)
+    try:
+        thread = threading.Thread(target=join)
+        thread.start()
+    finally:
+        threading.stack_size(previous)
+    thread.join()
+    np.testing.assert_array_equal(found, [x[:, ::-1]])
