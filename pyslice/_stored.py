@@ -28,15 +28,15 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from pyslice._chains import has_expressions
 from pyslice._index import basic_index, emptied_axes, index
-from pyslice._pyslice import UNKNOWN, Op, Plan, SliceError, constructors, join_ops
+from pyslice._pyslice import UNKNOWN, Op, Plan, SliceError, constructors, expressions_of, join_ops
 
 Reduced: TypeAlias = tuple[Callable[..., object], tuple[object, ...]]  # what `__reduce__` returns
 _Choice = TypeVar("_Choice")
 
 VERSION = 1
 EXPRESSIONS_VERSION = 2  # the same as version 1, but a bound may be an expression's text
+SIGNED_VERSION = 3  # the same as version 2, but a name's range may start below 0
 RECORD_VERSION = 1
 _KEYS = ("version", "dialect", "op", "args")
 
@@ -138,20 +138,28 @@ def restore_record(version: object, kind: str, *fields: object) -> object:
     return find(kind)(*fields)
 
 
+def _lowest_version(op: Op) -> int:
+    found = filter(None, map(expressions_of, op.ops))
+    lows = [low for expressions in found for low, _ in expressions.ranges.values()]
+    if not lows:
+        return VERSION
+    return SIGNED_VERSION if min(lows) < 0 else EXPRESSIONS_VERSION
+
+
 def to_dict(op: Op) -> dict[str, object]:
     """Do `op.to_dict()`. The version is the lowest that can hold the op."""
     args = {name: _to_json(value) for name, value in op.args.items()}
-    version = EXPRESSIONS_VERSION if has_expressions(op) else VERSION
-    return dict(zip(_KEYS, (version, op.dialect, op.name, args), strict=True))
+    return dict(zip(_KEYS, (_lowest_version(op), op.dialect, op.name, args), strict=True))
 
 
 def from_dict(d: Mapping[str, Any]) -> Op:
     """Return the op that `op.to_dict()` describes."""
     op = _read_op(d)
-    if d["version"] == VERSION and has_expressions(op):
+    if d["version"] < (needed := _lowest_version(op)):
+        what = "a range starts below 0" if needed == SIGNED_VERSION else "a bound is an expression"
         raise SliceError(
-            f"from_dict: a bound is an expression, which version {VERSION} cannot hold; "
-            f"version {EXPRESSIONS_VERSION} is needed"
+            f"from_dict: {what}, which version {d['version']} cannot hold; "
+            f"version {needed} is needed"
         )
     return op
 
@@ -214,10 +222,10 @@ def _read_header(d: object) -> tuple[int, object, object, Mapping[str, object]]:
     if not isinstance(d, Mapping):
         raise TypeError(f"from_dict: an op must be a mapping, not {type(d).__name__}")
     version = d.get("version")
-    if type(version) is not int or version not in (VERSION, EXPRESSIONS_VERSION):
+    if type(version) is not int or not VERSION <= version <= SIGNED_VERSION:
         raise SliceError(
-            f"from_dict: version = {_brief(version)}; this pyslice reads version {VERSION}, and "
-            f"version {EXPRESSIONS_VERSION}",
+            f"from_dict: version = {_brief(version)}; this pyslice reads version {VERSION} to "
+            f"version {SIGNED_VERSION}",
             "unsupported_version",
         )
     if set(d) != set(_KEYS):

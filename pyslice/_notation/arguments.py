@@ -7,11 +7,11 @@ from collections.abc import Mapping
 
 from pyslice._enums import ParamType
 from pyslice._notation.pasted import unmistakable
-from pyslice._notation.reading import read_bound, read_index, step_error
+from pyslice._notation.reading import read_bound, read_index, split_bound, step_error
 from pyslice._pyslice import MAX_ENTRIES, Op, SliceError
 from pyslice._shapes.binding import Argument, Place, make_op, map_bounds, params_of
 from pyslice._shapes.dims import Dim, definition_of
-from pyslice._terms.algebra import Polynomial, Ranges, Span, Term
+from pyslice._terms.algebra import Polynomial, Span
 from pyslice._terms.bound_text import NAMED_NUMBERS, QUOTED_NAME, is_constant_word, narrow, quoted
 
 _MAX_EXPRESSIONS = 4096
@@ -79,26 +79,25 @@ def _read(constructor: type[Op], given: Mapping[str, Argument]) -> Op | None:
             return make_op(constructor, {**given, name: entries}, ranges)
         _check_steps(given[name], f"{prefix}: {name}")
 
-    def as_term(value: object, place: Place) -> object:
+    def without_ranges(value: object, place: Place) -> object:
         nonlocal has_expression
-        if not isinstance(value, str | Dim | Polynomial):
-            return value
-        has_expression = True
-        term, own_ranges = _term_and_ranges(value, f"{prefix}: {place}")
-        narrow(ranges, own_ranges, f"{prefix}: {place}")
-        return term
+        has_expression |= isinstance(value, str | Dim | Polynomial)
+        label = f"{prefix}: {place}"
+        if isinstance(value, str):
+            value, own_ranges = split_bound(value, label)
+            narrow(ranges, own_ranges, label)
+        elif isinstance(value, Dim):
+            definition = definition_of(value, label)
+            narrow(ranges, definition.ranges, label)
+            return definition.term
+        return value
 
-    args = map_bounds(constructor, given, as_term)
+    def as_term(value: object, place: Place) -> object:
+        return read_bound(value, f"{prefix}: {place}", ranges) if isinstance(value, str) else value
+
+    # A range in one bound may let a name be negative in all, so the ranges are read first.
+    args = map_bounds(constructor, map_bounds(constructor, given, without_ranges), as_term)
     return make_op(constructor, args, ranges) if has_expression else None
-
-
-def _term_and_ranges(value: str | Dim | Polynomial, label: str) -> tuple[Term, Ranges]:
-    if isinstance(value, Polynomial):
-        return value, {}
-    if isinstance(value, Dim):
-        definition = definition_of(value, label)
-        return definition.term, definition.ranges
-    return read_bound(value, label)
 
 
 def _check_steps(index: object, label: str) -> None:

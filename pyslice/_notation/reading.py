@@ -30,10 +30,11 @@ from pyslice._terms.algebra import (
     LONGEST,
     OPERATIONS,
     Polynomial,
+    Ranges,
     Span,
     Term,
     TooComplexError,
-    named,
+    name_in,
     power,
 )
 from pyslice._terms.bound_text import (
@@ -69,15 +70,15 @@ def integer_of(token: str) -> int | None:
     return NAMED_NUMBERS.get(token)
 
 
-def _name_or_integer(token: str) -> Term | None:
+def _name_or_integer(ranges: Ranges, token: str) -> Term | None:
     name = name_of(token)
-    return integer_of(token) if name is None else named(name)
+    return integer_of(token) if name is None else name_in(name, ranges)
 
 
 def calculate(
     syntax: Syntax,
     node: ast.expr,
-    read_token: Callable[[str], Term | None] = _name_or_integer,
+    read_token: Callable[[str], Term | None],
     operations: Mapping[str, Callable[..., Term]] = OPERATIONS,
     read_operand: Callable[[ast.expr, int], Term | None] = lambda node, depth: None,
     depth: int = 0,
@@ -151,12 +152,12 @@ def check_length(text: str, label: str, most: int) -> None:
         )
 
 
-def read_term(syntax: Syntax, node: ast.expr, label: str) -> Term:
+def read_term(syntax: Syntax, node: ast.expr, label: str, ranges: Ranges) -> Term:
     """Return the term of one expression, within the limits on its length and its size."""
     text = syntax.text_of(node)
     check_length(text, label, MAX_TEXT)
     try:
-        return calculate(syntax, node)
+        return calculate(syntax, node, functools.partial(_name_or_integer, ranges))
     except ZeroDivisionError:
         raise SliceError(f"{label} = {reprlib.repr(text)} divides by 0") from None
     except TooComplexError:
@@ -192,7 +193,7 @@ def parse_number(text: str, label: str) -> int:
 
 # Bounds and their ranges
 
-_RANGE = re.compile(r"\s*([0-9]{1,19})?\s*(:|\.\.)?\s*([0-9]{1,19})?\s*")
+_RANGE = re.compile(r"\s*(-?[0-9]{1,19})?\s*(:|\.\.)?\s*(-?[0-9]{1,19})?\s*")
 _RANGE_CLAUSE = re.compile(rf"\s*({QUOTED_NAME}|[^\s=,]+)\s*=([^,]*)(?:,|$)")
 HINTS = {
     "/": "; write // to divide",
@@ -205,13 +206,13 @@ ALLOWED_IN_BOUND = "integers, names, +, -, *, //, %, min and max are allowed"
 
 
 def parse_range(text: str, label: str) -> Span:
-    """Return the least and the most of `5`, `1:8`, `1:` or `:8`, which both lie in the range."""
+    """Return the least and the most of `5`, `-8:8`, `1:` or `:8`, which both lie in the range."""
     text = unwrapped(text)
     match = _RANGE.fullmatch(text) if len(text) <= MAX_TEXT else None
     if match and (match[2] or (match[1] and not match[3])):
         low = int(match[1] or 0)
         high = int(match[3] or LONGEST) if match[2] else low
-        if low <= high <= LONGEST:
+        if -LONGEST <= low <= high <= LONGEST:
             return low, high
     raise SliceError(
         f"{label} = {reprlib.repr(text)} is no range{odd_character(text)}; a length such as 5, or "
@@ -240,15 +241,19 @@ def _split_ranges(text: str, label: str) -> tuple[str, dict[str, Span]]:
     return head, ranges
 
 
-def read_bound(text: str, label: str) -> tuple[Term, dict[str, Span]]:
-    """Return the term and the ranges of a text such as `past + seq; seq=1:8`."""
-    text, ranges = _split_ranges(plain_text(text), label)
+def split_bound(text: str, label: str) -> tuple[str, dict[str, Span]]:
+    """Return the expression's text and the ranges in a bound such as `past + seq; seq=1:8`."""
+    return _split_ranges(plain_text(text), label)
+
+
+def read_bound(text: str, label: str, ranges: Ranges) -> Term:
+    """Return the term of a text from `split_bound`. The ranges tell which names are signed."""
     check_length(text, label, MAX_TEXT)
     if text.isidentifier() and name_of(text):  # Most bounds are one name, which needs no parser.
-        return named(text), ranges
+        return name_in(text, ranges)
     try:
         syntax = Syntax(text)
-        return read_term(syntax, only_item(syntax), label), ranges
+        return read_term(syntax, only_item(syntax), label, ranges)
     except UnexpectedError as error:
         raise not_understood(error, text, label, ALLOWED_IN_BOUND) from None
 
@@ -296,7 +301,7 @@ def read_index(text: str, label: str) -> tuple[tuple[IndexEntry, ...], dict[str,
         if whole and not whole.name and whole.opener == "(":
             items = whole.items  # The index is written as a tuple.
         for item in items[: MAX_ENTRIES + 1]:
-            entries.append(_read_entry(syntax, item, f"{label}[{len(entries)}]"))
+            entries.append(_read_entry(syntax, item, f"{label}[{len(entries)}]", ranges))
     except UnexpectedError as error:
         position = len(entries) or commas_before(text, error.position)
         allowed = ALLOWED_IN_BOUND if re.search(r"[^\W\d]|`", text) else _ALLOWED_IN_INDEX
@@ -304,7 +309,7 @@ def read_index(text: str, label: str) -> tuple[tuple[IndexEntry, ...], dict[str,
     return tuple(entries), ranges
 
 
-def _read_entry(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
+def _read_entry(syntax: Syntax, node: ast.expr, label: str, ranges: Ranges) -> IndexEntry:
     if syntax.token_of(node) in ("...", "Ellipsis"):
         return ...
     if isinstance(node, ast.BinOp) and _FROM_TO.fullmatch(text := syntax.text_of(node)):
@@ -313,7 +318,7 @@ def _read_entry(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
             "range with a colon, or the one number"
         )
     separators, parts = syntax.split(node, ":", ": :")
-    bounds = [_read_index_bound(syntax, part, label) if part else None for part in parts]
+    bounds = [_read_index_bound(syntax, part, label, ranges) if part else None for part in parts]
     if not separators:
         return bounds[0]
     entry = slice(*bounds)
@@ -322,7 +327,7 @@ def _read_entry(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
     return entry
 
 
-def _read_index_bound(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
+def _read_index_bound(syntax: Syntax, node: ast.expr, label: str, ranges: Ranges) -> IndexEntry:
     token, bracket = syntax.token_of(node), syntax.bracket_of(node)
     if token in _OPEN_BOUNDS:
         return _OPEN_BOUNDS[token]
@@ -332,7 +337,7 @@ def _read_index_bound(syntax: Syntax, node: ast.expr, label: str) -> IndexEntry:
             f"{label} is {'an array' if is_array else 'a boolean'}, which is no basic index, at "
             f"{syntax.text[syntax.position_of(node) :][:24]!r}; {_ALLOWED_IN_INDEX}"
         )
-    return read_term(syntax, node, label)
+    return read_term(syntax, node, label, ranges)
 
 
 def step_error(label: str) -> SliceError:

@@ -26,9 +26,9 @@ from pyslice._pyslice import (
     number_args,
 )
 from pyslice._shapes.dims import as_integer
-from pyslice._terms.algebra import ANY_LENGTH, Polynomial, Ranges, Span, Term, TooComplexError
+from pyslice._terms.algebra import Polynomial, Ranges, Span, Term, TooComplexError, ranges_for
 from pyslice._terms.bound_text import check_limits, narrow, quoted, range_text, too_complex
-from pyslice._terms.rewriting import Substitution, without_conditionals
+from pyslice._terms.rewriting import Substitution, agreeing, without_conditionals
 
 if TYPE_CHECKING:
     from pyslice._stubs.records import Param
@@ -111,14 +111,17 @@ def _positions_of_bounds(roles: int, count: int) -> range:
 def make_op(constructor: type[Op], args: Mapping[str, Argument], ranges: Ranges) -> Op:
     """Return the op of arguments that may hold terms, whose names have these ranges.
 
-    A term that is no bound, such as a step, becomes unknown.
+    A name without a range is any length, or if it is signed any integer. A term that is no bound,
+    such as a step, becomes unknown.
     """
     prefix = f"{constructor.dialect}.{constructor.name}"
     terms: dict[Place, Polynomial] = {}
     names: set[str] = set()
 
     def set_aside(value: object, place: Place) -> object:
-        term = without_conditionals(value) if isinstance(value, Polynomial) else value
+        term = value
+        if isinstance(value, Polynomial):
+            term = without_conditionals(agreeing(ranges, value).term(value))
         if not isinstance(term, Polynomial):
             return term
         terms[place] = term
@@ -135,7 +138,7 @@ def make_op(constructor: type[Op], args: Mapping[str, Argument], ranges: Ranges)
     numbers = {name: _without_terms(value) for name, value in numbers.items()}
     if not terms:
         return constructor(**numbers)
-    own_ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}
+    own_ranges = ranges_for(ranges, *terms.values())
     shown = ", ".join(_ascii_name(name) for name in list(own_ranges)[:6])[:80]
     expressions = Expressions(terms, own_ranges)
     op = construct_with_expressions(constructor, numbers, expressions, shown.encode())
@@ -163,9 +166,10 @@ def ranges_of(*ops: Op) -> dict[str, Span]:
     return ranges
 
 
-def terms_of(op: Op) -> list[Polynomial]:
-    """Return the expressions in the bounds of an op or a chain, in the order of the arguments."""
-    return [term for each in map(expressions_of, op.ops) if each for term in each.terms.values()]
+def terms_of(*ops: Op) -> list[Polynomial]:
+    """Return the expressions in the bounds of ops or chains, in the order of the arguments."""
+    found = [expressions_of(each) for op in ops for each in op.ops]
+    return [term for each in found if each for term in each.terms.values()]
 
 
 def term_args(

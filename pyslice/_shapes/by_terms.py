@@ -60,11 +60,11 @@ class Results(NamedTuple):
 
 
 def _valid_somewhere(op: Op, scope: Scope, valid: Condition) -> Condition:
-    """Return `valid` in short. If it never holds, raise the op's own error at the least values."""
+    """Return `valid` in short. If it never holds, raise the op's own error at small values."""
     short = all_of(*shorten_conditions(valid, scope.given))
     if short is True or not holds(negate(short), scope.given):
         return short
-    values = {name: low for name, (low, _) in scope.ranges.items()}
+    values = {name: min(max(low, 0), high) for name, (low, high) in scope.ranges.items()}
     try:
         lengths = map(Substitution(values).term, scope.lengths)
         bind(op, **values).shape([n if isinstance(n, int) else None for n in lengths])

@@ -33,7 +33,7 @@ from pyslice._shapes.stages import Staged, Stages
 from pyslice._stored import Reduced, reduce_dim
 from pyslice._symbols import has_unknown_rank, is_integer, refuse_symbol, symbol_of
 from pyslice._terms import algebra
-from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Condition, Ranges, Term
+from pyslice._terms.algebra import ANY_LENGTH, LONGEST, Condition, Ranges, Term
 from pyslice._terms.bound_text import narrow, too_complex
 from pyslice._terms.expression import printable
 from pyslice._terms.readable import readable_text
@@ -389,19 +389,17 @@ def dim_of_term(
     The other arguments may speak of more names or of fewer. A name without a range is any length,
     or if it is signed any integer.
     """
-    names = algebra.names_in(term)
-    if either_sign := algebra.signed_names(term):
-        ranges = {**dict.fromkeys(either_sign, ANY_INTEGER), **ranges}
-        agree = agreeing(ranges, term, valid)
-        term, valid = agree.term(term), agree.condition(valid)
-        names = algebra.names_in(term)
-    ranges = {name: ranges.get(name, ANY_LENGTH) for name in sorted(names)}
+    agree = agreeing(ranges, term, valid)
+    term, valid = agree.term(term), agree.condition(valid)
+    ranges = algebra.ranges_for(ranges, term)
+    names = ranges.keys()
     optimals = {
         name: tuple([x for x in optimals[name] if low <= x <= high])
         for name, (low, high) in ranges.items()
         if name in optimals
     }
     low, high = algebra.span_of(term, ranges)
+    low = low if least is None else max(low, least)
     # An upper end that only the 64-bit limit on the names brings about is no bound worth showing.
     has_limits = all(most < LONGEST for _, most in ranges.values())
     most = high if high < LONGEST and (has_limits or high < 2**32) else None
@@ -414,15 +412,14 @@ def dim_of_term(
     values: tuple[int, ...] = ()
     if len(names) == 1 and optimals:
         values = _ascending(definition.at({name: x}) for name in optimals for x in optimals[name])
-    return _make_dim(low if least is None else max(low, least), most, values, definition, None)
+    return _make_dim(low, most, values, definition, None)
 
 
 def as_dim(term: Term, ranges: Ranges) -> int | str | Dim:
     """Return a term as a shape would hold it: an integer, a bare name, or an expression."""
     if isinstance(term, int):
         return term
-    name = algebra.sole_name(term)
-    return name if name and term == algebra.named(name) else dim_of_term(term, ranges, least=0)
+    return algebra.sole_name(term) or dim_of_term(term, ranges, least=0)
 
 
 def is_expression(dim: AnyDim) -> bool:

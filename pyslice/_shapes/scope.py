@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyslice._pyslice import Op, SliceError
-from pyslice._shapes.binding import ranges_of
+from pyslice._shapes.binding import ranges_of, terms_of
 from pyslice._shapes.dims import (
     NO_OPTIMALS,
     AnyDim,
@@ -22,6 +22,7 @@ from pyslice._shapes.dims import (
     ranges_of_names,
 )
 from pyslice._terms.algebra import (
+    ANY_LENGTH,
     LONGEST,
     Condition,
     Lengths,
@@ -31,15 +32,17 @@ from pyslice._terms.algebra import (
     TooComplexError,
     all_of,
     at_least,
+    equal,
     is_defined,
     named,
     names_in,
     signed,
+    signed_names,
     sole_name,
     span_of,
     within,
 )
-from pyslice._terms.bound_text import narrow
+from pyslice._terms.bound_text import narrow, quoted, range_text
 from pyslice._terms.expression import operand
 from pyslice._terms.rewriting import Substitution, agreeing
 from pyslice._terms.shortening import holds, known_ranges
@@ -137,6 +140,26 @@ class Scope(NamedTuple):
                     yield sample._replace(lengths=tuple(lengths))
 
 
+def _refuse_unstated_signs(in_shape: Ranges, ops: Sequence[Op]) -> None:
+    """Refuse a name that may be negative in one place, and has no range in some op.
+
+    That op may have been simplified for a name that is not negative, as `max(k, 0)` is to `k`. To
+    answer only for such values would leave out, unasked, half of those that the user has stated.
+    """
+    in_ops = [ranges_of(each) for op in ops for each in op.ops]
+    unstated = {name for each in in_ops for name, span in each.items() if span == ANY_LENGTH}
+    for stated in (in_shape, *in_ops):
+        for name, span in stated.items():
+            is_length = name in in_shape and in_shape[name][0] >= 0
+            if span[0] < 0 and name in unstated and not is_length:
+                clause = f"{quoted(name)}={range_text(span)}"
+                raise SliceError(
+                    f"{spelling(name)} may be negative in one place, but in an op that gives it no "
+                    f"range it is at least 0; write {clause!r} after a semicolon in each op",
+                    "invalid_shape",
+                )
+
+
 def read_scope(dims: Sequence[AnyDim], *ops: Op) -> Scope:
     """Return the scope in which these ops meet an input of this shape."""
     lengths: list[Term] = []
@@ -157,9 +180,13 @@ def read_scope(dims: Sequence[AnyDim], *ops: Op) -> Scope:
             low, high = bounds(dim)
             ranges[_HIDDEN + label] = low, LONGEST if high is None else high
             lengths.append(hidden(label))
+    _refuse_unstated_signs(ranges, ops)
     narrow(ranges, dict(sorted(ranges_of(*ops).items())), "the op and the shape")
     agree = agreeing(ranges, *lengths)
-    given = all_of(within(ranges), *map(agree.condition, facts))
+    # An op keeps its signed name where that is a length too, so `given` ties the two together.
+    tied = [name for name in sorted(signed_names(*terms_of(*ops))) if ranges[name][0] >= 0]
+    ties = [equal(signed(name), named(name)) for name in tied]
+    given = all_of(within(ranges), *map(agree.condition, facts), *ties)
     if holds(False, given):
         raise SliceError(
             f"no shape fits {tuple(dims)}: a length would be negative", "invalid_shape"

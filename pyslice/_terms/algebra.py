@@ -225,6 +225,15 @@ def names_in(*items: Term | Condition) -> frozenset[str]:
     return frozenset().union(*[term.names for term in terms])
 
 
+def ranges_for(ranges: Ranges, *terms: Term) -> dict[str, Span]:
+    """Return a range for each name in the terms, in order. Those not in `ranges` have no limit."""
+    either_sign = signed_names(*terms)
+    return {
+        name: ranges.get(name, ANY_INTEGER if name in either_sign else ANY_LENGTH)
+        for name in sorted(names_in(*terms))
+    }
+
+
 def atoms_within(*items: Term | Condition) -> list[Atom]:
     """Return each atom at any depth once, after those that it is made of."""
     found: dict[Atom, None] = {}

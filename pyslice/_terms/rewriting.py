@@ -47,6 +47,8 @@ class Substitution:
         return with_atoms(term, self._atom) if self._values else term
 
     def condition(self, condition: Condition) -> Condition:
+        if not self._values:
+            return condition
         if isinstance(condition, Join):  # it stops once it is settled, as Python's own would
             return joined(condition.needs_all, map(self.condition, condition.parts))
         return at_least(self.term(condition.term), 0) if isinstance(condition, Test) else condition

@@ -40,6 +40,7 @@ from pyslice._terms.algebra import (
     named,
     names_in,
     negate,
+    signed_names,
     sole_name,
     span_of,
     summed,
@@ -52,7 +53,7 @@ from pyslice._terms.solver import Budget, is_possible
 from pyslice._translation.refusals import Untranslatable
 from pyslice._translation.targets import Target
 
-_MODEST = 2**15  # A bound must not overflow while its names are at most this.
+_MODEST = 2**15  # A bound must not overflow while its names are this near 0.
 
 
 class Candidate(NamedTuple):
@@ -322,6 +323,7 @@ class TermContext(NamedTuple):
         if max(map(abs, constants)) > LONGEST:
             return False
         modest = dict.fromkeys(names_in(bound), (0, _MODEST))
+        modest |= dict.fromkeys(signed_names(bound), (-_MODEST, _MODEST))
         large = [each for each in sums + steps if max(map(abs, span_of(each, modest))) > LONGEST]
         return not self._may_exceed(LONGEST, large, within(modest))
 

@@ -45,7 +45,11 @@ def translate_chain(op: Op, dims: Dims | None, target: Target) -> Translated:
         ops = _with_own_forms(op, context)
     if isinstance(ops, NoAnswer):
         return ops
-    return [rewritten(each, lambda term: term, ranges_of(op)) for each in ops]
+    ranges = ranges_of(op)
+    for name, (low, high) in ranges.items():
+        if context.scope.ranges[name][0] >= 0:  # A name that is also a length is not negative.
+            ranges[name] = max(low, 0), high
+    return [rewritten(each, lambda term: term, ranges) for each in ops]
 
 
 def _with_own_forms(op: Op, context: Context) -> Translated:

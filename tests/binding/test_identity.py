@@ -95,7 +95,7 @@ def test_version_1_stays_readable():
 @pytest.mark.parametrize(
     ("change", "code", "word"),
     [
-        ({"version": 3}, "unsupported_version", "version = 3"),
+        ({"version": 4}, "unsupported_version", "version = 4"),
         ({"version": True}, "unsupported_version", "version"),
         ({"dialect": "caffe"}, "invalid_argument", "'caffe'"),
         ({"dialect": "tf", "op": "__class__"}, "invalid_argument", "StridedSlice"),

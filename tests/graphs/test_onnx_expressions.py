@@ -121,6 +121,16 @@ def test_a_bound_does_not_wrap_on_ordinary_values(text, length):
         assert run(runtime, x, {"k": k})[0].tolist() == eval(f"x[{text}]").tolist()
 
 
+def test_a_bound_does_not_wrap_on_negative_values():
+    needs.module("onnx")
+    with pytest.raises(ps.SliceError, match="does not always fit"):
+        ps.onnx.to_model(ps.onnx.Slice([f"{2**62} * k; k=-3:1"], [5]), (5,))
+    op = ps.onnx.Slice([f"2 * k; k={-(2**63) + 1}:"], [5])
+    runtime, x = runtimes.session(ps.onnx.to_model(op, (5,))), np.arange(5, dtype="f4")
+    for k in (-(2**16), -2, 1):
+        assert run(runtime, x, {"k": k})[0].tolist() == x[2 * k :].tolist()
+
+
 def test_a_large_bound_is_written_where_its_range_lets_it_fit():
     needs.module("onnx")
     runtime = runtimes.session(ps.onnx.to_model(ps.index[f"{2**62} * k:; k=0:1"], (5,)))

@@ -1,6 +1,7 @@
 """Shapes, conditions and verdicts of ops with expressions, against brute force."""
 
 import itertools
+import pickle
 import random
 
 import pytest
@@ -77,6 +78,7 @@ def test_verdicts_and_their_smallest_values(tier):
             if rng.random() < 0.8
             else (a, ex.draw_chain(rng))
         )
+        a, b = map(ex.with_a_sign, (a, b)) if rng.random() < 0.4 else (a, b)
         refusals = rng.random() < 0.3
         verdict = ps.equivalent(ex.op_of(a), ex.op_of(b), shape, refusals=refusals)
         found = [v for v in ex.all_values() if differs(a, b, shape, v, refusals)]
@@ -84,9 +86,10 @@ def test_verdicts_and_their_smallest_values(tier):
             equal += 1
             assert not found and verdict.values is None, (a, b, shape)
             continue
-        values = dict.fromkeys(ex.NAMES, 0) | dict(verdict.values)
+        values = dict.fromkeys([*ex.NAMES, "s"], 0) | dict(verdict.values)
         assert verdict.counterexample == ex.shape_at(shape, values)
-        order = [(sum(v.values()), [v[name] for name in verdict.values]) for v in (values, *found)]
+        sizes = [[(abs(v[name]), v[name] < 0) for name in verdict.values] for v in (values, *found)]
+        order = [(sum(size for size, _ in each), each) for each in sizes]
         assert order[0] == min(order), (a, b, shape, verdict)
         if max(values.values()) < 1000:
             assert differs(a, b, shape, values, refusals), (a, b, shape, verdict)
@@ -128,6 +131,47 @@ def test_lengths_are_short(index, length, text):
 def test_conditions_are_short(op, conditions):
     got = op.requires(("n",))
     assert got == conditions if conditions else len(got) <= 2
+
+
+@pytest.mark.parametrize("length", ["s", ps.Dim(0, None, name="s") + ps.Dim(0, None, name="n")])
+def test_a_name_that_is_also_a_length_is_not_negative(length, tier):
+    for steps, _ in ex.drawn(4, tier.count(ex.KINDS)):
+        steps, shape = ex.with_a_sign(steps), (2, length)
+        points = [values for values in ex.all_values() if values["s"] >= 0]
+        results = [ex.expected(steps, shape, values) for values in points]
+        if all(result is None for result in results):
+            continue
+        op = ex.op_of(steps)
+        conditions, lengths = op.requires(shape), None if op._is_split else op.shape(shape)
+        for values, result in zip(points, results, strict=True):
+            assert all(ex.value_of(each, values) for each in conditions) == (result is not None)
+            if lengths is not None and result is not None:
+                assert lengths_at(pickle.loads(pickle.dumps(lengths)), values) == result.shape
+    assert ps.equivalent(Index(":s; s=-9:"), Index(":max(s, 0); s=-9:"), (length,))
+
+
+def test_a_range_in_one_bound_holds_for_the_whole_op():
+    op = ps.torch.Slice(0, "max(k, 0)", "k + 1; k=-8:8")
+    for each in (op, eval(repr(op)), ps.from_dict(op.to_dict()), pickle.loads(pickle.dumps(op))):
+        for k in range(-8, 9):
+            assert each.bind(k=k).shape((5,)) == (len(range(5)[max(k, 0) : k + 1]),)
+    with pytest.raises(ps.SliceError, match="k = -9 is out of its range, -8:8"):
+        op.bind(k=-9)
+    assert op.to_dict()["version"] == Index("1:").then(op).to_dict()["version"] == 3
+    with pytest.raises(ps.SliceError, match="starts below 0, which version 2 cannot hold"):
+        ps.from_dict(op.to_dict() | {"version": 2})
+
+
+def test_a_sign_that_one_op_leaves_out_is_not_assumed():
+    either, plain = Index("k:; k=-8:8"), Index("max(k, 0):")
+    for ask in (
+        lambda: ps.equivalent(either, plain, ("n",)),
+        lambda: plain.then(either).shape(("n",)),
+        lambda: plain.shape(either.shape(("n",))),
+    ):
+        with pytest.raises(ps.SliceError, match="write 'k=-8:8' after a semicolon in each op"):
+            ask()
+    assert ps.equivalent(either, Index("max(k, 0):; k=0:8"), ("n",))
 
 
 def test_the_last_rows_of_a_cache():

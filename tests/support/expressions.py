@@ -1,11 +1,13 @@
 """Ops whose bounds are expressions, and what brute force says of them.
 
 A step is a dialect, an op's name and its arguments. Python itself evaluates the text of a bound,
-and the reference runs the op on those numbers.
+and the reference runs the op on those numbers. The name `s` has either sign, and some steps have it
+in place of `b`.
 """
 
 import itertools
 import random
+import re
 from functools import partial
 
 import numpy as np
@@ -45,7 +47,21 @@ def numbers_in(step, values):
     return {name: _evaluated(name, value, values) for name, value in step[2].items()}
 
 
+def _with_texts_changed(steps, change):
+    def changed(value):
+        if isinstance(value, list):
+            return list(map(changed, value))
+        return change(value) if isinstance(value, str) else value
+
+    return [(*step[:2], {key: changed(each) for key, each in step[2].items()}) for step in steps]
+
+
+def with_a_sign(steps):
+    return _with_texts_changed(steps, partial(re.sub, r"\bb\b", "s"))
+
+
 def op_of(steps):
+    steps = _with_texts_changed(steps, partial(re.sub, r".*\bs\b.*", r"\g<0>; s=-9:"))
     ops = [getattr(getattr(ps, dialect), name)(**args) for dialect, name, args in steps]
     return ps.Chain(ops) if len(ops) > 1 else ops[0]
 
@@ -78,7 +94,8 @@ def comparable(result):
 
 def all_values(most=4, names=NAMES):
     for numbers in itertools.product(range(most + 1), repeat=len(names)):
-        yield dict(zip(names, numbers, strict=True))
+        values = dict(zip(names, numbers, strict=True))
+        yield values | {"s": values["b"] - 2} if names == NAMES else values
 
 
 def valid_results(steps, shape):
@@ -189,4 +206,5 @@ def drawn(seed, count, *, chains=False, texts=TEXTS):
     a, n = (ps.Dim(0, None, name=name) for name in "an")
     for number in range(count):
         steps = draw_chain(rng, texts) if chains else [draw_step(rng, number % KINDS, texts)]
+        steps = with_a_sign(steps) if (number + number // KINDS) % 2 else steps
         yield steps, (2, rng.choice(["n", "n", "n", a + n, 3]))

@@ -2,14 +2,14 @@
 
 A name with no upper limit makes almost any product overflow somewhere, though no real tensor is
 that long. So the interpreter and the writer share one rule: arithmetic is accepted if it is exact
-while each such name is among its first 2**20 values.
+while each such name is among its first 2**20 values. If it may be negative, they count from 0.
 """
 
 from collections.abc import Container
 
 import numpy as np
 
-from pyslice._terms.algebra import Ranges, Span, Term, span_of
+from pyslice._terms.algebra import LONGEST, Ranges, Span, Term, span_of
 
 # Exporters write "to the end" as 2**31 - 1 or more, so a length is taken to be under that.
 MAX_LENGTH = 2**31 - 2
@@ -27,7 +27,10 @@ def whole_numbers(dtype: np.dtype) -> Span:
 def ordinary_ranges(ranges: Ranges, limited: Container[str]) -> Ranges:
     """Return the ranges on which arithmetic must be exact. The `limited` names keep theirs."""
     return {
-        name: (low, high if name in limited else min(high, low + _ORDINARY_GROWTH))
+        name: (
+            min(high, 0) - _ORDINARY_GROWTH if low == -LONGEST < high - _ORDINARY_GROWTH else low,
+            high if name in limited else min(high, max(low, 0) + _ORDINARY_GROWTH),
+        )
         for name, (low, high) in ranges.items()
     }
 
