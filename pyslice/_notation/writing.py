@@ -12,7 +12,7 @@ from pyslice._notation.words import LONGEST_LIST, brackets, printable, shorten
 from pyslice._pyslice import UNKNOWN, Chain, Op, Plan, format_index
 from pyslice._shapes.binding import Argument, ranges_of, term_args
 from pyslice._shapes.dims import Dim, bounds, is_expression
-from pyslice._terms.algebra import Polynomial
+from pyslice._terms.algebra import Polynomial, ranges_for
 from pyslice._terms.bound_text import bound_text, with_ranges
 
 _LONGEST_LABEL = 26
@@ -45,6 +45,13 @@ def _entries_text(entries: Iterable[object]) -> str:
 def index_text(entries: Iterable[object]) -> str:
     """Return an index as text. Its entries are NumPy's, but a bound may be a term or any text."""
     return unmistakable(_entries_text(entries))
+
+
+def index_argument(entries: Sequence[object]) -> str:
+    """Return the text from which numpy.Index reads these entries, with the signs of their names."""
+    bounds = [b for e in entries for b in ((e.start, e.stop) if isinstance(e, slice) else (e,))]
+    ranges = ranges_for({}, *[bound for bound in bounds if isinstance(bound, Polynomial)])
+    return unmistakable(with_ranges(_entries_text(entries), ranges, ranges))
 
 
 def subscript(entries: Sequence[object], subject: str = "x") -> str:

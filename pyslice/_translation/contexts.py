@@ -16,7 +16,7 @@ from pyslice._chains import has_expressions, has_split, require_known
 from pyslice._dialects import dialect_named, spelling_of
 from pyslice._dialects.common.fault import Fault, Use, is_fixed
 from pyslice._pyslice import ANY_RANK, Chain, Op, trace_split
-from pyslice._shapes.binding import ranges_of
+from pyslice._shapes.binding import ranges_of, terms_of
 from pyslice._shapes.by_core import (
     covering_result,
     covering_shape,
@@ -243,6 +243,9 @@ class TermContext(NamedTuple):
         return CoreContext(self.target, self.place, self.ranges())
 
     def is_exact(self, op: Op, ops: Sequence[Op]) -> bool:
+        # A bound that had lost a name's sign would be proved only where that name is not negative.
+        either_sign = {name for name, (low, _) in self.scope.ranges.items() if low < 0}
+        assert all(names_in(term) & either_sign <= signed_names(term) for term in terms_of(*ops))
         chains = map(Chain, self.target.readings(ops))
         return all(does_the_same(op, chain, self.scope, self.budget) for chain in chains)
 

@@ -121,14 +121,13 @@ def test_a_bound_does_not_wrap_on_ordinary_values(text, length):
         assert run(runtime, x, {"k": k})[0].tolist() == eval(f"x[{text}]").tolist()
 
 
-def test_a_bound_does_not_wrap_on_negative_values():
+@pytest.mark.parametrize(("scale", "low"), [(2**62, -3), (2, 1 - 2**63)])
+def test_a_bound_does_not_wrap_on_negative_values(scale, low):
     needs.module("onnx")
-    with pytest.raises(ps.SliceError, match="does not always fit"):
-        ps.onnx.to_model(ps.onnx.Slice([f"{2**62} * k; k=-3:1"], [5]), (5,))
-    op = ps.onnx.Slice([f"2 * k; k={-(2**63) + 1}:"], [5])
+    op = ps.onnx.Slice([f"{scale} * k; k={low}:1"], [5])
     runtime, x = runtimes.session(ps.onnx.to_model(op, (5,))), np.arange(5, dtype="f4")
-    for k in (-(2**16), -2, 1):
-        assert run(runtime, x, {"k": k})[0].tolist() == x[2 * k :].tolist()
+    for k in range(-3, 2):
+        assert run(runtime, x, {"k": k})[0].tolist() == x[scale * k :].tolist()
 
 
 def test_a_large_bound_is_written_where_its_range_lets_it_fit():

@@ -10,7 +10,7 @@ from pyslice._chains import Shape, kind_of
 from pyslice._dialects.common import sketch as sk
 from pyslice._dialects.common.sketch import Entry, Sketch
 from pyslice._enums import OpKind, ParamFlag, ParamType, Role
-from pyslice._notation.writing import index_text
+from pyslice._notation.writing import index_argument
 from pyslice._pyslice import Op, Param, list_params
 from pyslice._shapes.binding import term_args
 
@@ -185,7 +185,7 @@ class Spelling:
     def write(self, sketch: Sketch) -> Args:
         """Return the sketch as this op's arguments, whether or not they are valid."""
         if self.index_name is not None:
-            return {self.index_name: index_text(entry.as_index() for entry in sketch.entries)}
+            return {self.index_name: index_argument([each.as_index() for each in sketch.entries])}
         args: Args = {
             param.name: self._column(sketch, field) for field, param in self._by_field.items()
         }
