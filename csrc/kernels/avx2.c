@@ -1,4 +1,4 @@
-/* This file holds the AVX2 table, and its kernels for rows and transposes. */
+/* This file holds the AVX2 table, and its kernels for rows. */
 #include "kernels/x86.h"
 
 #include <assert.h>
@@ -13,8 +13,6 @@ enum {
     /* The library does not prefetch, so it pays sooner where there is nothing to prefetch. */
     CACHED_LIBRARY_COPY_BYTES = 2 << 10,
 };
-
-/* ---- Rows ---- */
 
 /* Loads the 32 bytes of a regular row that go to offset `at` of the target. The row's last vector
  * is loaded from one unit earlier, so that it does not read the gap after the last unit. */
@@ -101,91 +99,6 @@ AVX2 void pyslice_copy_long_avx2(char *to, const char *from, const pyslice_panel
         pyslice_copy_long_portable(to, from, panel);
     } else {
         pyslice_each_unit(to, from, panel, copy_long_unit);
-    }
-}
-
-/* ---- Transposes ---- */
-
-AVX2 PYSLICE_INLINE void zip(__m256i a, __m256i b, int unit, __m256i *halves) {
-    if (unit == 1) {
-        halves[0] = _mm256_unpacklo_epi8(a, b);
-        halves[1] = _mm256_unpackhi_epi8(a, b);
-    } else if (unit == 2) {
-        halves[0] = _mm256_unpacklo_epi16(a, b);
-        halves[1] = _mm256_unpackhi_epi16(a, b);
-    } else if (unit == 4) {
-        halves[0] = _mm256_unpacklo_epi32(a, b);
-        halves[1] = _mm256_unpackhi_epi32(a, b);
-    } else {
-        halves[0] = _mm256_unpacklo_epi64(a, b);
-        halves[1] = _mm256_unpackhi_epi64(a, b);
-    }
-}
-
-/* Transposes one square, or two that lie side by side in the two lanes. That takes log2(side)
- * perfect shuffles. */
-AVX2 PYSLICE_INLINE void transpose_squares(char *to, int64_t to_row, const char *from,
-                                           int64_t from_col, int unit, bool two) {
-    const int64_t side = 16 / unit;
-    __m256i lines[16];
-    __m256i zipped[16];
-    PYSLICE_UNROLL
-    for (int64_t i = 0; i < side; i++) {
-        const char *line = from + (i * from_col);
-        lines[i] = load_lanes(line, two ? line + (side * from_col) : line);
-    }
-    PYSLICE_UNROLL
-    for (int round = 0; round < 4 - __builtin_ctz((unsigned)unit); round++) {
-        PYSLICE_UNROLL
-        for (int64_t i = 0; i < side / 2; i++) {
-            zip(lines[i], lines[i + (side / 2)], unit, &zipped[2 * i]);
-        }
-        PYSLICE_UNROLL
-        for (int64_t i = 0; i < side; i++) {
-            lines[i] = zipped[i];
-        }
-    }
-    PYSLICE_UNROLL
-    for (int64_t i = 0; i < side; i++) {
-        if (two) {
-            store32(to + (i * to_row), lines[i]);
-        } else {
-            store16(to + (i * to_row), _mm256_castsi256_si128(lines[i]));
-        }
-    }
-}
-
-AVX2 PYSLICE_INLINE void transpose_one(char *to, int64_t to_row, const char *from, int64_t from_col,
-                                       int unit) {
-    transpose_squares(to, to_row, from, from_col, unit, false);
-}
-
-AVX2 PYSLICE_INLINE void transpose_two(char *to, int64_t to_row, const char *from, int64_t from_col,
-                                       int unit) {
-    transpose_squares(to, to_row, from, from_col, unit, true);
-}
-
-AVX2 PYSLICE_INLINE void transpose(char *to, const char *from, const pyslice_panel *panel,
-                                   int unit) {
-    const int side = 16 / unit;
-    if (panel->cols < (int64_t)2 * side) {
-        pyslice_each_block(to, from, panel, unit, side, side, transpose_one);
-    } else {
-        pyslice_each_block(to, from, panel, unit, 2 * side, side, transpose_two);
-    }
-}
-
-AVX2 void pyslice_transpose_avx2(char *to, const char *from, const pyslice_panel *panel) {
-    if (!pyslice_holds_square(panel)) {
-        pyslice_copy_short_portable(to, from, panel);
-    } else if (panel->unit == 1) {
-        transpose(to, from, panel, 1);
-    } else if (panel->unit == 2) {
-        transpose(to, from, panel, 2);
-    } else if (panel->unit == 4) {
-        transpose(to, from, panel, 4);
-    } else {
-        transpose(to, from, panel, 8);
     }
 }
 

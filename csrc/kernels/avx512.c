@@ -29,7 +29,8 @@ AVX512 static void copy_short(char *to, const char *from, const pyslice_panel *p
 }
 
 AVX512_VBMI PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern,
-                                             const pyslice_sweep *shared, int windows) {
+                                             const pyslice_sweep *shared, int windows,
+                                             bool stream) {
     const pyslice_sweep sweep = *shared;
     const int64_t to_step = pattern->to_step;
     __m512i picks[PYSLICE_MAX_WINDOWS];
@@ -54,20 +55,38 @@ AVX512_VBMI PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern,
             if (step == sweep.steps - 1) {
                 bytes = _mm512_maskz_mov_epi8(first_bytes(sweep.last_bytes), bytes);
             }
-            _mm512_storeu_si512(sweep.to + (row * sweep.to_row) + (step * to_step), bytes);
+            char *to = sweep.to + (row * sweep.to_row) + (step * to_step);
+            if (stream) {
+                _mm512_stream_si512((void *)to, bytes);
+            } else {
+                _mm512_storeu_si512(to, bytes);
+            }
         }
     }
 }
 
-AVX512_VBMI static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
+AVX512_VBMI PYSLICE_INLINE void shuffle_as(const pyslice_pattern *pattern,
+                                           const pyslice_sweep *sweep, bool stream) {
     if (pattern->windows == 1) {
-        shuffle_rows(pattern, sweep, 1);
+        shuffle_rows(pattern, sweep, 1, stream);
     } else if (pattern->windows == 2) {
-        shuffle_rows(pattern, sweep, 2);
+        shuffle_rows(pattern, sweep, 2, stream);
     } else if (pattern->windows == 3) {
-        shuffle_rows(pattern, sweep, 3);
+        shuffle_rows(pattern, sweep, 3, stream);
     } else {
-        shuffle_rows(pattern, sweep, 4);
+        shuffle_rows(pattern, sweep, 4, stream);
+    }
+}
+
+AVX512_VBMI static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
+    shuffle_as(pattern, sweep, false);
+}
+
+AVX512_VBMI static void stream_shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) {
+    if (((uintptr_t)sweep->to | (uintptr_t)(sweep->to_row | pattern->to_step)) % 64 != 0) {
+        shuffle(pattern, sweep);
+    } else {
+        shuffle_as(pattern, sweep, true);
     }
 }
 
@@ -97,8 +116,9 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .copy_short = copy_short,
     .add = pyslice_add_avx512,
     .cast = pyslice_cast_avx512,
+    .transpose_wide = pyslice_transpose_avx512,
     .shuffle = shuffle,
-    .stream_shuffle = NULL, /* AVX2's cannot run the patterns of this wider vector. */
+    .stream_shuffle = stream_shuffle,
     .vector = 64,
     .has_triples = false,
 };

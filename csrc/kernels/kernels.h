@@ -12,6 +12,7 @@
 enum {
     PYSLICE_LINE = 64,       /* bytes in a cache line */
     PYSLICE_SHORT_UNIT = 64, /* the longest unit that is moved without a loop */
+    PYSLICE_LANE = 16,       /* the bytes that every instruction set can shuffle freely */
     PYSLICE_MAX_VECTOR = 64,
     PYSLICE_MAX_WINDOWS = 4,
 };
@@ -77,6 +78,52 @@ typedef void pyslice_shuffle_kernel(const pyslice_pattern *pattern, const pyslic
 typedef void pyslice_deinterleave_kernel(const pyslice_pattern *pattern, char *const *planes,
                                          const char *from, int64_t steps, bool stream);
 
+/* A square is one step of a transpose. It loads a lane of the source for each of `side` columns,
+ * and sees each lane as `side` equal parts. Part i of every column goes to the lane of row i, which
+ * is then stored.
+ *
+ * With `picks`, each lane is shuffled by `before` once it is loaded, and by `after` before it is
+ * stored. Without, all its bytes are units, and all the rows are stored. */
+typedef struct pyslice_square {
+    int side;      /* a power of 2 */
+    int row_count; /* Only this many rows are stored. */
+    /* A row has 8 to 16 bytes. The first 8 are the low half of its lane, and the last 8 the high.
+     */
+    int bytes;
+    bool picks;
+    int64_t reach;                                  /* No load goes beyond this offset. */
+    int64_t cols[PYSLICE_LANE], rows[PYSLICE_LANE]; /* offsets in the source, and in the target */
+    uint8_t before[PYSLICE_LANE], after[PYSLICE_LANE];
+} pyslice_square;
+
+/* A level is a loop from 0 to `last`, inclusive. Its last step is shorter if it must be, so the
+ * last square may overlap the one before it. */
+typedef struct pyslice_level {
+    int64_t last, step;
+    int64_t to, from; /* strides */
+} pyslice_level;
+
+static inline int64_t pyslice_advance(pyslice_level level, int64_t at) {
+    return at + level.step < level.last ? at + level.step : level.last;
+}
+
+/* A crossing is two levels. At each of their places, every lane of a vector moves a square. */
+typedef struct pyslice_crossing {
+    pyslice_level inner, outer;
+    int64_t to_lane, from_lane; /* the distances between those squares */
+    /* The lanes' rows lie side by side. A row must then be 16 bytes that `after` leaves in place,
+     * or 12 bytes of a square whose side is at most 4. */
+    bool joins;
+    bool streams; /* Joined rows of 16 bytes are aligned, and may bypass the caches. */
+    /* Nothing is read from here on. It is at least a lane after the source's start, or NULL if
+     * there is no such limit. */
+    const char *end;
+    int64_t to_ahead, from_ahead; /* the distances at which to prefetch */
+} pyslice_crossing;
+
+typedef void pyslice_transpose_kernel(const pyslice_square *square,
+                                      const pyslice_crossing *crossing, char *to, const char *from);
+
 typedef struct pyslice_kernels {
     const char *name;
     pyslice_panel_kernel *copy_short; /* unit <= PYSLICE_SHORT_UNIT */
@@ -99,9 +146,10 @@ typedef struct pyslice_kernels {
 
     /* The remaining slots are NULL where they would be no faster than those above. */
 
-    /* `transpose` needs a unit of 1, 2, 4 or 8 bytes, with to_col == unit and from_row == unit or
-     * -unit. */
-    pyslice_panel_kernel *transpose;
+    /* `transpose` has `transpose_lanes` lanes, and `transpose_wide` twice as many, which must join.
+     * Squares may have picks only if there is a `shuffle`. */
+    pyslice_transpose_kernel *transpose, *transpose_wide;
+    int transpose_lanes;
     /* The next three bypass the caches. `fence` must be called before another thread reads the
      * target. */
     pyslice_panel_kernel *stream;

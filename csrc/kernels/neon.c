@@ -6,66 +6,52 @@
 
 #include <arm_neon.h>
 
+#define TARGET
+#define LANES 1
+typedef uint8x16_t vector;
+
+#include "kernels/squares.h"
+
 PYSLICE_INLINE uint8x16_t load16(const void *from) { return vld1q_u8(from); }
 
 PYSLICE_INLINE void store16(void *to, uint8x16_t value) { vst1q_u8(to, value); }
 
-PYSLICE_INLINE void zip(uint8x16_t a, uint8x16_t b, int unit, uint8x16_t *halves) {
-    if (unit == 1) {
-        halves[0] = vzip1q_u8(a, b);
-        halves[1] = vzip2q_u8(a, b);
-    } else if (unit == 2) {
-        halves[0] = (uint8x16_t)vzip1q_u16((uint16x8_t)a, (uint16x8_t)b);
-        halves[1] = (uint8x16_t)vzip2q_u16((uint16x8_t)a, (uint16x8_t)b);
-    } else if (unit == 4) {
-        halves[0] = (uint8x16_t)vzip1q_u32((uint32x4_t)a, (uint32x4_t)b);
-        halves[1] = (uint8x16_t)vzip2q_u32((uint32x4_t)a, (uint32x4_t)b);
-    } else {
-        halves[0] = (uint8x16_t)vzip1q_u64((uint64x2_t)a, (uint64x2_t)b);
-        halves[1] = (uint8x16_t)vzip2q_u64((uint64x2_t)a, (uint64x2_t)b);
+/* ---- Transposes, whose vectors have one lane ---- */
+
+LANEWISE vector load_each_lane(const char *from, int64_t apart) {
+    (void)apart;
+    return load16(from);
+}
+
+LANEWISE vector pick(vector bytes, vector picks) { return vqtbl1q_u8(bytes, picks); }
+
+LANEWISE vector zip(vector a, vector b, int size, bool high) {
+    switch (size) {
+    case 1:
+        return high ? vzip2q_u8(a, b) : vzip1q_u8(a, b);
+    case 2:
+        return (vector)(high ? vzip2q_u16((uint16x8_t)a, (uint16x8_t)b)
+                             : vzip1q_u16((uint16x8_t)a, (uint16x8_t)b));
+    case 4:
+        return (vector)(high ? vzip2q_u32((uint32x4_t)a, (uint32x4_t)b)
+                             : vzip1q_u32((uint32x4_t)a, (uint32x4_t)b));
+    default:
+        return (vector)(high ? vzip2q_u64((uint64x2_t)a, (uint64x2_t)b)
+                             : vzip1q_u64((uint64x2_t)a, (uint64x2_t)b));
     }
 }
 
-/* Transposes one square, which takes log2(side) perfect shuffles. */
-PYSLICE_INLINE void transpose_block(char *to, int64_t to_row, const char *from, int64_t from_col,
-                                    int unit) {
-    const int64_t side = 16 / unit;
-    uint8x16_t lines[16];
-    uint8x16_t zipped[16];
-    PYSLICE_UNROLL
-    for (int64_t i = 0; i < side; i++) {
-        lines[i] = load16(from + (i * from_col));
-    }
-    PYSLICE_UNROLL
-    for (int round = 0; round < 4 - __builtin_ctz((unsigned)unit); round++) {
-        PYSLICE_UNROLL
-        for (int64_t i = 0; i < side / 2; i++) {
-            zip(lines[i], lines[i + (side / 2)], unit, &zipped[2 * i]);
-        }
-        PYSLICE_UNROLL
-        for (int64_t i = 0; i < side; i++) {
-            lines[i] = zipped[i];
-        }
-    }
-    PYSLICE_UNROLL
-    for (int64_t i = 0; i < side; i++) {
-        store16(to + (i * to_row), lines[i]);
+LANEWISE void store_lane(char *to, vector bytes, int lane, int64_t size, bool is_ragged) {
+    (void)lane;
+    if (is_ragged) {
+        vst1_u8((void *)to, vget_low_u8(bytes));
+        vst1_u8((void *)(to + size - 8), vget_high_u8(bytes));
+    } else {
+        store16(to, bytes);
     }
 }
 
-static void transpose(char *to, const char *from, const pyslice_panel *panel) {
-    if (!pyslice_holds_square(panel)) {
-        pyslice_copy_short_portable(to, from, panel);
-    } else if (panel->unit == 1) {
-        pyslice_each_block(to, from, panel, 1, 16, 16, transpose_block);
-    } else if (panel->unit == 2) {
-        pyslice_each_block(to, from, panel, 2, 8, 8, transpose_block);
-    } else if (panel->unit == 4) {
-        pyslice_each_block(to, from, panel, 4, 4, 4, transpose_block);
-    } else {
-        pyslice_each_block(to, from, panel, 8, 2, 2, transpose_block);
-    }
-}
+/* ---- Shuffles ---- */
 
 PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern, const pyslice_sweep *shared,
                                  int windows) {
@@ -110,8 +96,13 @@ static void shuffle(const pyslice_pattern *pattern, const pyslice_sweep *sweep) 
 }
 
 const pyslice_kernels pyslice_neon_kernels = {
-    PYSLICE_PORTABLE_SLOTS,    .name = "neon",     .transpose = transpose, .add = pyslice_add_neon,
-    .cast = pyslice_cast_neon, .shuffle = shuffle, .vector = 16,
+    PYSLICE_PORTABLE_SLOTS,
+    .name = "neon",
+    .transpose = transpose_by_lanes,
+    .add = pyslice_add_neon,
+    .cast = pyslice_cast_neon,
+    .shuffle = shuffle,
+    .vector = 16,
 };
 
 #endif

@@ -288,4 +288,10 @@ void pyslice_reverse_triples_portable(char *to, const char *from, const pyslice_
     pyslice_copy_short_portable(to, from, &rest);
 }
 
-const pyslice_kernels pyslice_portable_kernels = {PYSLICE_PORTABLE_SLOTS, .name = "portable"};
+const pyslice_kernels pyslice_portable_kernels = {
+    PYSLICE_PORTABLE_SLOTS,
+    .name = "portable",
+#ifdef PYSLICE_PORTABLE_ZIPS
+    .transpose = pyslice_transpose_portable,
+#endif
+};

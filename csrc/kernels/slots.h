@@ -15,11 +15,19 @@ pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
     pyslice_spread_portable, pyslice_reverse_triples_portable, pyslice_zero_portable,
     pyslice_add_portable, pyslice_cast_portable;
 
+#ifdef __has_builtin
+#if __has_builtin(__builtin_shufflevector)
+#define PYSLICE_PORTABLE_ZIPS
+pyslice_transpose_kernel pyslice_transpose_portable;
+#endif
+#endif
+
 #ifdef PYSLICE_X86
 pyslice_panel_kernel pyslice_copy_short_avx2, pyslice_copy_long_avx2, pyslice_add_avx2,
-    pyslice_cast_avx2, pyslice_transpose_avx2, pyslice_stream_avx2, pyslice_stream_zero_avx2;
+    pyslice_cast_avx2, pyslice_stream_avx2, pyslice_stream_zero_avx2;
 pyslice_shuffle_kernel pyslice_shuffle_avx2, pyslice_stream_shuffle_avx2;
 pyslice_deinterleave_kernel pyslice_deinterleave_avx2;
+pyslice_transpose_kernel pyslice_transpose_avx2, pyslice_transpose_avx512;
 void pyslice_fence_avx2(void);
 pyslice_panel_kernel pyslice_add_avx512, pyslice_cast_avx512;
 #endif
@@ -36,7 +44,8 @@ pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
     .reverse_triples = pyslice_reverse_triples_portable, \
     .zero = pyslice_zero_portable,                       \
     .add = pyslice_add_portable,                         \
-    .cast = pyslice_cast_portable
+    .cast = pyslice_cast_portable,                       \
+    .transpose_lanes = 1
 
 #define PYSLICE_AVX2_SLOTS                               \
     PYSLICE_PORTABLE_SLOTS,                              \
@@ -45,6 +54,7 @@ pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
     .add = pyslice_add_avx2,                             \
     .cast = pyslice_cast_avx2,                           \
     .transpose = pyslice_transpose_avx2,                 \
+    .transpose_lanes = 2,                                \
     .stream = pyslice_stream_avx2,                       \
     .stream_zero = pyslice_stream_zero_avx2,             \
     .fence = pyslice_fence_avx2,                         \

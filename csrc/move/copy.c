@@ -42,7 +42,8 @@ static bool move_panel(const pyslice_nest *nest, pyslice_operation operation) {
         small.kernels->copy_long(nest->to, nest->from, &panel);
         return true;
     }
-    const bool transposes = pyslice_abs(panel.from_row) == panel.unit &&
+    const bool transposes = pyslice_abs(panel.from_row) < pyslice_abs(panel.from_col) &&
+                            panel.from_row != 0 &&
                             units >= small.shuffle_units / TRANSPOSE_UNITS_DIVISOR;
     if (panel.unit <= SMALL_MOVE_UNIT_BYTES && (transposes || units >= small.shuffle_units) &&
         !pyslice_is_regular(&panel)) {

@@ -141,23 +141,18 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     return true;
 }
 
-/* Returns whether the transposing kernel suits a tile. It does if one loop is contiguous in the
- * target and another in the source, each for the side of a square, so that both loads and stores
- * are whole vectors. The second of those loops is then made the panel's rows. */
-static bool try_transpose(pyslice_tile *tile) {
-    const int64_t unit = tile->loops[0].count;
-    if (tile->depth < 3 || pyslice_is_partial(tile, 0) || unit > 8 || (unit & (unit - 1)) != 0 ||
-        tile->loops[1].to != unit || tile->loops[1].count * unit < TRANSPOSE_SIDE_BYTES) {
+static bool try_transpose(pyslice_mover *mover, const pyslice_policy *policy,
+                          const pyslice_move_request *request) {
+    pyslice_transposer *transposer = &mover->transposer;
+    if (!pyslice_prepare_transpose(transposer, policy->kernels, &mover->tile, request->source)) {
         return false;
     }
-    for (int i = 2; i < tile->depth; i++) {
-        if (pyslice_abs(tile->loops[i].from) == unit &&
-            tile->loops[i].count * unit >= TRANSPOSE_SIDE_BYTES) {
-            swap_loops(tile, 2, i);
-            return true;
-        }
-    }
-    return false;
+    transposer->prefetches = policy->prefetch;
+    mover->transposes = true;
+    mover->seamless = mover->seamless && !request->owns_gaps;
+    mover->streams = policy->stream && request->stream_to != NULL &&
+                     pyslice_transposes_lines(transposer, &mover->tile, request->stream_to);
+    return true;
 }
 
 /* Returns whether a tile is the gradient of a step of 2. Where there is no shuffle for that, the
@@ -178,16 +173,24 @@ static bool reverses_triples(const pyslice_tile *tile) {
            loops[2].count * loops[2].to >= TRIPLES_ROW_BYTES;
 }
 
-/* Reorders the loops to read the source in order. This is for a target that is in the cache, where
- * the order of writes costs nothing. Very short columns still change places with longer rows. */
-static void sort_by_source(pyslice_tile *tile) {
+void pyslice_sort_by_source(pyslice_tile *tile, int *places) {
+    const pyslice_loop *loops = tile->loops;
     for (int i = 2; i < tile->depth; i++) {
-        for (int j = i;
-             j > 1 && pyslice_abs(tile->loops[j].from) < pyslice_abs(tile->loops[j - 1].from);
-             j--) {
+        for (int j = i; j > 1 && pyslice_abs(loops[j].from) < pyslice_abs(loops[j - 1].from); j--) {
             swap_loops(tile, j, j - 1);
+            if (places != NULL) {
+                const int place = places[j];
+                places[j] = places[j - 1];
+                places[j - 1] = place;
+            }
         }
     }
+}
+
+/* Reorders the loops to read the source in order. This is for a target that is in the cache, where
+ * the order of writes costs nothing. Very short columns still change places with longer rows. */
+static void follow_source(pyslice_tile *tile) {
+    pyslice_sort_by_source(tile, NULL);
     if (tile->depth > 2 && tile->loops[1].count < SHORT_LOOP &&
         tile->loops[2].count > tile->loops[1].count) {
         swap_loops(tile, 1, 2);
@@ -212,13 +215,17 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
     const int64_t unit = mover->tile.loops[0].count;
     mover->short_kernel = kernels->copy_short;
     mover->long_kernel = kernels->copy_long;
-    if (kernels->transpose != NULL && try_transpose(&mover->tile)) {
-        mover->short_kernel = kernels->transpose;
-        mover->seamless = mover->seamless && !request->owns_gaps;
+    const bool transposes = try_transpose(mover, policy, request);
+    /* Where the target's rows are one square wide, a shuffle may make wider stores than squares. */
+    const bool may_shuffle = !transposes || (pyslice_is_thin(&mover->transposer, &mover->tile) &&
+                                             kernels->vector > mover->transposer.square.bytes);
+    if (may_shuffle && kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
+        request->bytes >= (transposes ? THIN_UNITS_FACTOR : 1) * policy->shuffle_units * unit &&
+        try_shuffle(mover, policy, request)) {
+        mover->transposes = false;
         return;
     }
-    if (kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
-        request->bytes >= policy->shuffle_units * unit && try_shuffle(mover, policy, request)) {
+    if (transposes) {
         return;
     }
     if (request->owns_gaps && spreads(&mover->tile)) {
@@ -226,7 +233,7 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
     } else if (reverses_triples(&mover->tile)) {
         mover->short_kernel = kernels->reverse_triples;
     } else if (request->follows_source) {
-        sort_by_source(&mover->tile);
+        follow_source(&mover->tile);
     } else if (unit < PYSLICE_LINE && !(request->owns_gaps && mover->seamless)) {
         lengthen_panel(&mover->tile);
     }
@@ -241,7 +248,7 @@ void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
     merge_loops(mover, tile);
     mover->to_ahead = request->to_ahead;
     mover->from_ahead = request->from_ahead;
-    mover->shuffles = false;
+    mover->shuffles = mover->transposes = false;
     mover->lead = 0;
     mover->seamless = abuts_from(&mover->tile, 0);
     mover->streams = policy->stream && request->stream_to != NULL && action != PYSLICE_ADD &&
@@ -272,7 +279,8 @@ typedef struct run {
 
 static void run_panel(run *state, char *to, const char *from) {
     const pyslice_mover *mover = state->mover;
-    state->panel.streams = mover->streams && pyslice_streams_at(mover->cached_stripes, to);
+    state->panel.streams =
+        mover->streams && !mover->transposes && pyslice_streams_at(mover->cached_stripes, to);
     if (mover->shuffles) {
         pyslice_shuffle(&mover->shuffler, to - mover->lead, from, &state->panel, state->limit);
     } else if (state->panel.streams && !pyslice_casts(mover->operation)) {
@@ -328,6 +336,12 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
         .to_type = mover->operation.to,
         .from_type = mover->operation.from,
     };
+    if (mover->transposes) {
+        state.panel.streams = mover->streams;
+        if (pyslice_transpose(&mover->transposer, tile, state.counts, to, from, &state.panel)) {
+            return;
+        }
+    }
     if (tile->depth <= PANEL_DEPTH) {
         run_panel(&state, to, from);
         return;

@@ -4,26 +4,12 @@
 
 #include "move/policy.h"
 #include "move/shuffle.h"
-
-enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_MAX_PARTIAL = 2, PYSLICE_NOT_PARTIAL = -1 };
+#include "move/transpose.h"
 
 /* Returns the kernel of a zeroing or of a sum. */
 static inline pyslice_panel_kernel *pyslice_plain_kernel(const pyslice_kernels *kernels,
                                                          pyslice_action action) {
     return action == PYSLICE_ZERO ? kernels->zero : kernels->add;
-}
-
-/* A tile has loops like those of a nest, but they are not yet merged. Up to two of them are
- * partial. The count of a partial loop is the most that any tile takes, and each run of the mover
- * gives the actual count. */
-typedef struct pyslice_tile {
-    int depth;
-    pyslice_loop loops[PYSLICE_TILE_DEPTH];
-    int partial[PYSLICE_MAX_PARTIAL]; /* places in `loops`, or PYSLICE_NOT_PARTIAL */
-} pyslice_tile;
-
-static inline bool pyslice_is_partial(const pyslice_tile *tile, int loop) {
-    return tile->partial[0] == loop || tile->partial[1] == loop;
 }
 
 /* A request says what a mover is for. A mover that casts does nothing else, and the first loop of
@@ -43,6 +29,7 @@ typedef struct pyslice_move_request {
     int64_t lead;
     /* The target is in the cache, so the loops may follow the source's order. */
     bool follows_source;
+    bool is_crowded; /* A transpose would meet many lines of one cache set. */
 } pyslice_move_request;
 
 typedef struct pyslice_mover {
@@ -55,9 +42,10 @@ typedef struct pyslice_mover {
     int cached_stripes; /* as in its policy */
     int64_t lead;       /* how far in front of its `to` a run starts writing */
     bool streams;
-    bool shuffles;
+    bool shuffles, transposes;
     bool seamless; /* A run writes every byte from its first to the end of its last cell. */
     pyslice_shuffler shuffler;
+    pyslice_transposer transposer;
 } pyslice_mover;
 
 void pyslice_prepare_mover(pyslice_mover *mover, const pyslice_policy *policy,
@@ -77,13 +65,17 @@ void pyslice_run_mover_ahead(const pyslice_mover *mover, char *to, const char *f
  * `extent`. */
 pyslice_tile pyslice_make_tile(const pyslice_loop *loops, int depth, int64_t extent);
 
+/* Sorts the loops outside the unit by their steps in the source. Unless `places` is NULL, it is
+ * reordered along with them. */
+void pyslice_sort_by_source(pyslice_tile *tile, int *places);
+
 /* These copy or zero one run of bytes, and bypass the caches if the policy says so. */
 void pyslice_write_buffer(const pyslice_policy *policy, char *to, const char *from, int64_t bytes);
 void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes);
 
 /* Ends a thread's share of a move. */
 static inline void pyslice_finish(const pyslice_policy *policy) {
-    if (policy->stream) {
+    if (policy->stream_blocks) {
         policy->kernels->fence();
     }
 }

@@ -84,15 +84,11 @@ pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, in
     return span;
 }
 
-static int64_t stride_of(pyslice_loop loop, pyslice_side side) {
-    return side == PYSLICE_TO ? loop.to : loop.from;
-}
-
 int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side) {
     int64_t bytes = 1;
     for (int i = 0; i < depth; i++) {
         /* A step shorter than a line only stretches what is touched already. */
-        const int64_t stride = pyslice_abs(stride_of(loops[i], side));
+        const int64_t stride = pyslice_abs(pyslice_stride(loops[i], side));
         bytes += (loops[i].count - 1) * pyslice_min(stride, pyslice_max(bytes, PYSLICE_LINE));
     }
     return bytes;
@@ -101,8 +97,8 @@ int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side sid
 /* It looks ahead along the innermost loop that spans more than a short row. Along a loop further
  * in, most prefetches would fall past the end of the row. */
 int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side side) {
-    for (int i = 2; i < depth && pyslice_abs(stride_of(loops[1], side)) >= PYSLICE_LINE; i++) {
-        const int64_t stride = pyslice_abs(stride_of(loops[i], side));
+    for (int i = 2; i < depth && pyslice_abs(pyslice_stride(loops[1], side)) >= PYSLICE_LINE; i++) {
+        const int64_t stride = pyslice_abs(pyslice_stride(loops[i], side));
         if (stride != 0 && stride < SAME_LINE_STRIDE) {
             return 0; /* Most units lie in lines that are in the cache already. */
         }
@@ -111,7 +107,7 @@ int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side si
     while (along < depth - 1 && pyslice_footprint(loops, along + 1, side) <= SHORT_ROW_BYTES) {
         along++;
     }
-    const int64_t stride = stride_of(loops[along], side);
+    const int64_t stride = pyslice_stride(loops[along], side);
     const int64_t inner = pyslice_max(pyslice_footprint(loops, along, side), PYSLICE_LINE);
     const int64_t step_bytes = pyslice_max(pyslice_min(pyslice_abs(stride), inner), 1);
     if (side == PYSLICE_FROM && inner == PYSLICE_LINE && pyslice_abs(stride) > PYSLICE_LINE &&
@@ -134,6 +130,27 @@ bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_
         }
     }
     return false;
+}
+
+/* It follows the loops that lengthen the source's run. Each step of one of them is taken at all the
+ * places of the other loops inside it. */
+int64_t pyslice_count_streams(const pyslice_loop *loops, int depth) {
+    int64_t run = loops[0].count;
+    int64_t most = 1;
+    for (bool grows = true; grows && run < FOLLOWED_RUN_BYTES;) {
+        int64_t places = 1;
+        grows = false;
+        for (int i = 1; i < depth && !grows; i++) {
+            const int64_t stride = pyslice_abs(loops[i].from);
+            if (stride < pyslice_max(2 * run, PYSLICE_LINE) && stride * loops[i].count > run) {
+                run = stride * loops[i].count;
+                most = pyslice_max(most, places);
+                grows = true;
+            }
+            places *= stride > run ? loops[i].count : 1;
+        }
+    }
+    return most;
 }
 
 int64_t pyslice_tile_extent(int64_t step_bytes, int64_t tile_bytes) {

@@ -23,12 +23,31 @@ typedef struct pyslice_nest {
     pyslice_loop loops[PYSLICE_MAX_RANK + 1];
 } pyslice_nest;
 
+enum { PYSLICE_TILE_DEPTH = 8, PYSLICE_MAX_PARTIAL = 2, PYSLICE_NOT_PARTIAL = -1 };
+
+/* A tile has loops like those of a nest, but they are not yet merged. Up to two of them are
+ * partial. The count of a partial loop is the most that any tile takes, and each run of the mover
+ * gives the actual count. */
+typedef struct pyslice_tile {
+    int depth;
+    pyslice_loop loops[PYSLICE_TILE_DEPTH];
+    int partial[PYSLICE_MAX_PARTIAL]; /* places in `loops`, or PYSLICE_NOT_PARTIAL */
+} pyslice_tile;
+
+static inline bool pyslice_is_partial(const pyslice_tile *tile, int loop) {
+    return tile->partial[0] == loop || tile->partial[1] == loop;
+}
+
 /* A span is the bytes [low, high) between the two ends of an array. */
 typedef struct pyslice_span {
     const char *low, *high;
 } pyslice_span;
 
 typedef enum pyslice_side { PYSLICE_TO, PYSLICE_FROM } pyslice_side;
+
+static inline int64_t pyslice_stride(pyslice_loop loop, pyslice_side side) {
+    return side == PYSLICE_TO ? loop.to : loop.from;
+}
 
 /* A padded source has this much room at each end, which is more than any step of a shuffle
  * strays. */
@@ -124,6 +143,9 @@ int64_t pyslice_look_ahead(const pyslice_loop *loops, int depth, pyslice_side si
 /* Returns whether the loops come back to a cache line of the source only after reading more than
  * `cache_bytes`. */
 bool pyslice_needs_blocking(const pyslice_loop *loops, int depth, int64_t cache_bytes);
+
+/* Estimates at how many places the loops read the source side by side. */
+int64_t pyslice_count_streams(const pyslice_loop *loops, int depth);
 
 /* Returns how many steps of `step_bytes` make a tile of about `tile_bytes`. That is at least 1. The
  * tile is a whole number of cache lines, if such a tile fits the buffer. */

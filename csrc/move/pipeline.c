@@ -3,6 +3,7 @@
 #include "platform/checked.h"
 
 #include <assert.h>
+#include <string.h>
 
 void pyslice_prepare_direct(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                             const pyslice_tile *tile, const pyslice_move_request *request) {
@@ -51,21 +52,30 @@ void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *
 }
 
 /* Changes the tile to have a packed buffer as its target, and prepares the mover that empties that
- * buffer. With `mirrored`, the cast reads the source upwards, and that mover does the reversing. */
+ * buffer. With `mirrored`, the buffer is in the source's order and direction, and that mover does
+ * the transposing and reversing. */
 static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                           pyslice_tile *tile, pyslice_move_request *request, bool mirrored) {
     const pyslice_operation operation = request->operation;
     pyslice_tile outward = *tile;
-    int64_t stride = outward.loops[0].count = pyslice_size_of(operation.to);
-    pipeline->origin = pipeline->lowest = 0;
+    int places[PYSLICE_TILE_DEPTH] = {0, 1, 2, 3, 4, 5, 6, 7};
+    if (mirrored) {
+        pyslice_sort_by_source(tile, places);
+    }
+    int64_t stride = outward.loops[0].count *= pyslice_size_of(operation.to);
+    memset(pipeline->lowest, 0, sizeof pipeline->lowest);
     for (int i = 1; i < tile->depth; i++) {
         pyslice_loop *loop = &tile->loops[i];
-        const bool backwards = mirrored && loop->from < 0 && !pyslice_is_partial(tile, i);
-        outward.loops[i].from = backwards ? -stride : stride;
+        const bool backwards = mirrored && loop->from < 0;
+        outward.loops[places[i]].from = backwards ? -stride : stride;
         loop->to = stride;
         if (backwards) {
-            pipeline->origin += (loop->count - 1) * stride;
-            pipeline->lowest += (loop->count - 1) * loop->from;
+            const int c = tile->partial[0] == i   ? 0
+                          : tile->partial[1] == i ? 1
+                                                  : PYSLICE_MAX_PARTIAL;
+            const int64_t steps = c == PYSLICE_MAX_PARTIAL ? loop->count - 1 : 1;
+            pipeline->lowest[c].to += steps * stride;
+            pipeline->lowest[c].from += steps * loop->from;
             loop->from = -loop->from;
         }
         stride *= loop->count;
@@ -77,12 +87,30 @@ static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *poli
         pyslice_move_request writing = *request;
         writing.operation.from = operation.to;
         writing.source = pyslice_padded_span;
-        writing.bytes = request->bytes / pyslice_size_of(operation.from) * outward.loops[0].count;
+        writing.bytes =
+            request->bytes / pyslice_size_of(operation.from) * pyslice_size_of(operation.to);
         writing.from_ahead = 0;
         pyslice_prepare_mover(&pipeline->write, policy, &outward, &writing);
     }
     request->stream_to = NULL;
     request->to_ahead = 0;
+}
+
+void pyslice_prepare_packed(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                            const pyslice_tile *tile, pyslice_move_request request) {
+    assert(request.operation.action == PYSLICE_COPY && !pyslice_casts(request.operation));
+    request.operation = pyslice_copying;
+    pyslice_tile inward = *tile;
+    prepare_write(pipeline, policy, &inward, &request, true);
+    pyslice_prepare_mover(&pipeline->cast, policy, &inward, &request);
+    pipeline->gathers = false;
+    pipeline->casts = true;
+}
+
+/* Returns how many numbers lie side by side in the source, in any order and direction. */
+static int64_t count_source_run(pyslice_tile tile, int64_t size) {
+    pyslice_sort_by_source(&tile, NULL);
+    return pyslice_count_run(tile.loops, tile.depth, tile.partial, PYSLICE_FROM, size, true);
 }
 
 bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *policy,
@@ -95,11 +123,11 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
     const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
     const pyslice_cast_route route = pyslice_choose_cast_route(
         tile.loops, tile.depth, tile.partial, count, request.operation, !policy->prefetch);
-    /* A reversal is cheaper on the side with the narrower numbers, or along with another shuffle.
-     * So it may be moved behind the cast. */
-    const bool mirrored = route.gathers && (route.keeps || to_size < from_size) &&
-                          pyslice_count_run(tile.loops, tile.depth, tile.partial, PYSLICE_FROM,
-                                            from_size, true) >= pyslice_min(count, CAST_RUN);
+    /* A reversal or a transpose is cheaper on the side with the narrower numbers, or along with
+     * another shuffle. So it may be moved behind the cast. */
+    const bool mirrored = route.gathers &&
+                          (route.keeps || to_size < from_size || request.is_crowded) &&
+                          count_source_run(tile, from_size) >= pyslice_min(count, CAST_RUN);
     const bool gathers = route.gathers && !mirrored;
     const bool keeps = route.keeps || mirrored;
     /* What is gathered must also stay in the first cache level while the target passes through. */
@@ -132,9 +160,14 @@ void pyslice_run_pipeline(const pyslice_pipeline *pipeline, char *to, const char
     }
     if (pipeline->keeps_cast) {
         char *cast = buffers->cast + PYSLICE_MARGIN_BYTES;
-        pyslice_run_mover_ahead(&pipeline->cast, cast, from + pipeline->lowest, counts, NULL, 0,
+        pyslice_loop lowest = pipeline->lowest[PYSLICE_MAX_PARTIAL];
+        for (int c = 0; c < PYSLICE_MAX_PARTIAL; c++) {
+            lowest.to += (counts[c] - 1) * pipeline->lowest[c].to;
+            lowest.from += (counts[c] - 1) * pipeline->lowest[c].from;
+        }
+        pyslice_run_mover_ahead(&pipeline->cast, cast, from + lowest.from, counts, NULL, 0,
                                 ahead.from);
-        from = cast + pipeline->origin;
+        from = cast + lowest.to;
         ahead.from = 0;
     } else if (pipeline->casts) {
         pyslice_run_mover_ahead(&pipeline->cast, to, from, counts, NULL, ahead.to, ahead.from);

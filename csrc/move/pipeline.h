@@ -18,8 +18,9 @@ typedef struct pyslice_buffers {
 typedef struct pyslice_pipeline {
     bool gathers, casts, writes;
     bool keeps_cast; /* The cast writes to its buffer, and not to the target. */
-    int64_t origin;  /* the offset of the tile's first number in that buffer */
-    int64_t lowest;  /* the offset in the source of the number that goes to that buffer's start */
+    /* Where that buffer reverses loops, these say how far its first number is from the tile's, in
+     * it and in the source: for each step of a partial loop, and last for all the other loops. */
+    pyslice_loop lowest[PYSLICE_MAX_PARTIAL + 1];
     pyslice_mover gather, cast, write;
 } pyslice_pipeline;
 
@@ -31,6 +32,10 @@ void pyslice_prepare_direct(pyslice_pipeline *pipeline, const pyslice_policy *po
 void pyslice_prepare_buffered(pyslice_pipeline *pipeline, const pyslice_policy *policy,
                               const pyslice_tile *tile, pyslice_move_request request);
 
+/* Prepares a copy likewise, but with the buffer in the source's order. */
+void pyslice_prepare_packed(pyslice_pipeline *pipeline, const pyslice_policy *policy,
+                            const pyslice_tile *tile, pyslice_move_request request);
+
 /* Prepares a cast of a tile of a nest by elements. `request.bytes` counts the source's bytes.
  * Returns false if the tile has several numbers, and would need a buffer of more than
  * `most_bytes`. */
@@ -39,7 +44,7 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
                           int64_t most_bytes);
 
 /* Returns how many numbers of `size` bytes lie side by side on one side of a nest by elements. A
- * run ends with a loop that is listed in `partial`. With `mirrored`, the other loops may go
+ * run ends with a loop that is listed in `partial`. With `mirrored`, the loops may go
  * backwards. */
 PYSLICE_INLINE int64_t pyslice_count_run(const pyslice_loop *loops, int depth,
                                          const int partial[PYSLICE_MAX_PARTIAL], pyslice_side side,
@@ -48,8 +53,7 @@ PYSLICE_INLINE int64_t pyslice_count_run(const pyslice_loop *loops, int depth,
     for (int i = 1; i < depth; i++) {
         const int64_t stride = side == PYSLICE_TO ? loops[i].to : loops[i].from;
         const bool is_partial = partial[0] == i || partial[1] == i;
-        if (loops[i].count > 1 &&
-            (mirrored && !is_partial ? pyslice_abs(stride) : stride) != run * size) {
+        if (loops[i].count > 1 && (mirrored ? pyslice_abs(stride) : stride) != run * size) {
             break;
         }
         run *= loops[i].count;

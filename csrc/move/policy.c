@@ -93,7 +93,7 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
         policy.threads = pyslice_get_num_threads();
         policy.prefetch = true;
         policy.cached_stripes = policy.threads > 2 ? STRIPES / 2 : 0;
-        policy.stream =
+        policy.stream = policy.stream_blocks =
             policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
     } else if (traffic >= PREFETCH_TRAFFIC) {
         policy.threads = (int)pyslice_clamp(traffic / THREAD_TRAFFIC, 1, pyslice_get_num_threads());
@@ -104,10 +104,13 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
          * yet mapped is the exception: the system's zeroing leaves it in the cache. */
         const int64_t cache = usable_cache();
         const bool alone = policy.threads == 1;
+        policy.stream_blocks = policy.kernels->stream != NULL &&
+                               traffic >= cache / 16 * BLOCK_STREAM_CACHE_SIXTEENTHS &&
+                               written >= traffic / STREAM_WRITTEN_DIVISOR &&
+                               pyslice_is_resident(target);
         policy.stream =
-            policy.kernels->stream != NULL &&
-            traffic >= cache / 8 * (alone ? STREAM_CACHE_EIGHTHS : THREADED_STREAM_CACHE_EIGHTHS) &&
-            written >= traffic / STREAM_WRITTEN_DIVISOR && pyslice_is_resident(target);
+            policy.stream_blocks &&
+            traffic >= cache / 8 * (alone ? STREAM_CACHE_EIGHTHS : THREADED_STREAM_CACHE_EIGHTHS);
         /* A few threads are enough to fill the path to memory, so whatever stays in the cache adds
          * to their speed. */
         if (policy.stream && !alone) {

@@ -8,6 +8,7 @@ typedef struct pyslice_policy {
     const pyslice_kernels *kernels;
     int threads;
     bool stream;
+    bool stream_blocks; /* A move by blocks streams, as it does whenever `stream` is set. */
     /* Of every STRIPES stripes of a streamed target, this many stay in the cache. */
     int cached_stripes;
     bool prefetch;

@@ -67,9 +67,9 @@ static bool fits_triple(pyslice_shuffler *shuffler, pyslice_loop repeat, int64_t
         return false;
     }
     repeat.count = bytes / repeat.to;
-    const int windows =
-        place_windows(shuffler, repeat_units(shuffler, shuffler->unit_count, repeat), unit);
-    return windows != 0 && windows <= most;
+    const int units = repeat_units(shuffler, shuffler->unit_count, repeat);
+    const int windows = place_windows(shuffler, units, unit);
+    return windows != 0 && windows <= most && units > windows + (3 * STEP_COST);
 }
 
 /* This decides how many cells a step takes. It starts with as many as fill a vector, and halves
@@ -103,11 +103,10 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
         repeat.count /= 2;
     }
     /* A step must cost less than the copies and the zeroing that it replaces. */
-    if (windows == 0 ||
-        (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) <= windows + STEP_COST) {
-        return false;
-    }
-    if (repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
+    const bool pays =
+        windows != 0 &&
+        (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) > windows + STEP_COST;
+    if (pays && repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
         /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
         const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);
         if ((fewer + OVERLAPPING_STEP_COST) * repeat.count <
@@ -117,12 +116,15 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     }
     const bool wasteful =
         4 * repeat.count * repeat.to <= (int64_t)WASTEFUL_QUARTERS * kernels->vector;
-    const int most = (int)pyslice_max(windows, to_stream  ? STREAMED_TRIPLE_WINDOWS
-                                               : wasteful ? WASTEFUL_TRIPLE_WINDOWS
-                                                          : TRIPLE_WINDOWS);
+    const int most = (int)pyslice_max(windows, !pays       ? PYSLICE_MAX_WINDOWS
+                                               : to_stream ? STREAMED_TRIPLE_WINDOWS
+                                               : wasteful  ? WASTEFUL_TRIPLE_WINDOWS
+                                                           : TRIPLE_WINDOWS);
     if (kernels->has_triples && fits_triple(shuffler, loops[depth], unit, most)) {
         shuffler->store_bytes = (int64_t)3 * kernels->vector;
         repeat.count = shuffler->store_bytes / repeat.to;
+    } else if (!pays) {
+        return false;
     }
     windows = place_windows(shuffler, units * (int)repeat.count, unit);
     assert(windows >= 1 && repeat.count * repeat.to <= shuffler->store_bytes);

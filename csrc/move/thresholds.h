@@ -79,6 +79,8 @@ enum {
     /* Several threads need more traffic for that, as each has its own second cache level, and they
      * may be spread over two last levels. */
     THREADED_STREAM_CACHE_EIGHTHS = 9,
+    /* A transpose streams sooner, since the processor does not fetch its scattered target ahead. */
+    BLOCK_STREAM_CACHE_SIXTEENTHS = 7,
     /* The cache that the source leaves free, divided by this, holds part of a streamed target. */
     SPARE_CACHE_DIVISOR = 2,
     /* If the bytes written are under the traffic divided by this, sparing the read of the target
@@ -98,24 +100,49 @@ enum {
     STRIPES = 8,
 };
 
-/* Transposes */
+/* Blocks, which move a source whose order is not the target's */
 enum {
     /* A unit this long wastes little of the lines at its ends, in any order. */
     BLOCKED_UNIT_BYTES = 128,
-    /* A block reads runs of this many bytes, so that it uses whole lines of the source. */
+    /* The processor fetches ahead at this many places of a source, and in any run this long. */
+    FOLLOWED_STREAMS = 8,
+    FOLLOWED_RUN_BYTES = 1024,
+    /* A block reads runs of this many bytes, so that it uses whole lines of the source. One that
+     * streams, or that has no squares, reads runs that the processor follows. */
     BLOCK_RUN_BYTES = 256,
-    /* A block that streams units this long reads runs twice as long. The target's runs still make
-     * whole lines. */
-    LONG_RUN_UNIT_BYTES = 4,
     /* Such a run takes at most a tile divided by this, which leaves room to extend along the
      * target. */
     BLOCK_RUN_DIVISOR = 4,
-    /* This is the side of the squares that the kernels transpose. On a shorter axis they move
-     * single units. */
-    TRANSPOSE_SIDE_BYTES = 16,
-    /* A transpose needs a mover but no table, so SHUFFLE_UNITS divided by this are enough to repay
-     * it. */
+    /* Squares prefetch within their block, so it can be this many tiles. */
+    SQUARES_TILE_FACTOR = 16,
+    /* A set of the first cache level holds this many lines. */
+    CACHE_WAYS = 8,
+    /* A transpose has this many rows of the target under way at once. */
+    OPEN_ROWS = 16,
+    /* A block that is packed first reads runs twice as long, if its units have this many bytes. The
+     * target's runs still make whole lines. */
+    LONG_RUN_UNIT_BYTES = 4,
+};
+
+/* Transposes */
+enum {
+    /* A square whose loads each hold less than this is no faster than single units. */
+    SQUARE_LOAD_BYTES = 4,
+    /* A strip is this many squares wide, which is one line of the target. */
+    STRIP_SQUARES = PYSLICE_LINE / PYSLICE_LANE,
+    /* A source in a buffer keeps more lines at hand, so its strips can be this wide. */
+    BUFFERED_STRIP_SQUARES = 4 * STRIP_SQUARES,
+    /* A transpose prefetches at least this much of its work ahead. */
+    SQUARES_AHEAD_BYTES = 2048,
+    /* In the target it looks at least this far, which is past the next strip. */
+    STRIP_AHEAD_BYTES = 3 * PYSLICE_LINE,
+    /* Along a run of the source that is no longer than this, it prefetches the next runs instead.
+     */
+    SHORT_RUN_BYTES = 2048,
+    /* A square's tables are small, so SHUFFLE_UNITS divided by this are enough to repay them. */
     TRANSPOSE_UNITS_DIVISOR = 4,
+    /* It takes SHUFFLE_UNITS times this for a shuffle to repay its table where squares would do. */
+    THIN_UNITS_FACTOR = 4,
 };
 
 /* Shuffles. A cost of 1 is that of copying one unit, or of loading one window. */

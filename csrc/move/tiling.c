@@ -19,9 +19,11 @@ static void extend_along_target(const pyslice_nest *nest, int64_t *extents, int6
         const int64_t count = nest->loops[i].count;
         const int64_t others = bytes / extents[i];
         int64_t extent = blocked ? budget / others : pyslice_tile_extent(others, budget);
-        if (blocked && extent < count && extent > TRANSPOSE_SIDE_BYTES) {
-            /* This keeps the squares whole, whatever the unit. */
-            extent -= extent % TRANSPOSE_SIDE_BYTES;
+        if (blocked && extent < count) {
+            /* This keeps the lines whole, or at least the squares. */
+            extent -= extent % (extent > PYSLICE_LINE   ? PYSLICE_LINE
+                                : extent > PYSLICE_LANE ? PYSLICE_LANE
+                                                        : 1);
         }
         depth += extents[i] == 1;
         extents[i] = pyslice_clamp(extent, extents[i], count);
@@ -39,7 +41,8 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
         int best = 0;
         for (int i = 1; i < nest->depth; i++) {
             const int64_t stride = pyslice_abs(nest->loops[i].from);
-            if (extents[i] == 1 && stride != 0 && stride < BLOCK_RUN_BYTES &&
+            if (extents[i] == 1 && stride != 0 &&
+                stride < pyslice_max(run_bytes, BLOCK_RUN_BYTES) &&
                 (best == 0 || stride < pyslice_abs(nest->loops[best].from))) {
                 best = i;
             }
@@ -49,6 +52,9 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
         }
         const int64_t count = nest->loops[best].count;
         extents[best] = count <= 2 * run_bytes / bytes ? count : run_bytes / bytes;
+        if (extents[best] < count && extents[best] > PYSLICE_LANE) {
+            extents[best] -= extents[best] % PYSLICE_LANE;
+        }
         bytes *= extents[best];
         if (extents[best] < count) {
             return;
@@ -170,38 +176,71 @@ static int64_t target_run(const pyslice_nest *nest) {
  * blocks that are long enough in both orders to use whole cache lines, and small enough to stay in
  * the cache. */
 static int64_t tile_blocks(pyslice_tiled_move *work, const pyslice_nest *nest, int64_t budget,
-                           pyslice_tile *tile) {
+                           int64_t run_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
     for (int i = 0; i < nest->depth; i++) {
         extents[i] = 1;
     }
     extents[0] = nest->loops[0].count;
-    const bool long_runs = work->policy.stream && extents[0] >= LONG_RUN_UNIT_BYTES;
-    const int64_t run_bytes = long_runs ? 2 * BLOCK_RUN_BYTES : BLOCK_RUN_BYTES;
     extend_along_source(nest, extents, pyslice_min(run_bytes, budget / BLOCK_RUN_DIVISOR));
     extend_along_target(nest, extents, budget, true);
     work->prefetches_tiles = work->policy.prefetch;
     return lay_grid(work, nest, extents, tile);
 }
 
-/* Prepares a move by blocks, and returns their number. It decides whether they pass through the
- * buffer, so that each side is walked in its own order. */
+/* Returns how many of `count` lines that are `stride` apart share one set of the first cache level.
+ */
+static int64_t count_in_set(int64_t count, int64_t stride) {
+    const int64_t bits = stride | PAGE_BYTES;
+    return stride == 0 ? 1 : count * (bits & -bits) / PAGE_BYTES;
+}
+
+/* Returns whether a strip of a transpose would keep evicting its own lines, on either side. */
+static bool is_crowded(const pyslice_nest *nest) {
+    const pyslice_loop *loops = nest->loops;
+    const int64_t unit = loops[0].count;
+    bool crowded =
+        count_in_set(pyslice_min(loops[1].count, PYSLICE_LINE / unit), loops[1].from) > CACHE_WAYS;
+    for (int i = 2; i < nest->depth && loops[1].count * unit >= BLOCK_RUN_BYTES; i++) {
+        crowded |= pyslice_abs(loops[i].from) == unit && unit <= PYSLICE_LANE &&
+                   count_in_set(pyslice_min(loops[i].count, OPEN_ROWS), loops[i].to) > CACHE_WAYS;
+    }
+    return crowded;
+}
+
+/* Prepares a move by blocks, and returns their number. A sum gathers each block into the buffer, so
+ * that it adds whole vectors. A copy needs the buffer only if its lines crowd each other. */
 static int64_t choose_blocks(pyslice_tiled_move *work, const pyslice_nest *nest,
                              pyslice_move_request request) {
+    const pyslice_policy *policy = &work->policy;
     pyslice_pipeline *pipeline = &work->pipeline;
+    const int64_t unit = nest->loops[0].count;
     pyslice_tile tile;
-    const int64_t tiles = tile_blocks(work, nest, work->policy.tile_bytes, &tile);
-    if (work->policy.prefetch) { /* Within the caches, a buffer would cost more than it saves. */
-        pyslice_move_request buffering = request;
-        buffering.follows_source = true;
-        pyslice_prepare_buffered(pipeline, &work->policy, &tile, buffering);
-        /* A few planes need no buffer either, since each is written in order. */
-        const bool planes = pipeline->gather.shuffles && request.operation.action == PYSLICE_COPY;
-        if (!planes || pipeline->write.streams) {
-            return tiles;
-        }
+    if (request.operation.action == PYSLICE_ADD) {
+        const int64_t tiles = tile_blocks(work, nest, policy->tile_bytes, BLOCK_RUN_BYTES, &tile);
+        request.follows_source = policy->prefetch;
+        pyslice_prepare_buffered(pipeline, policy, &tile, request);
+        return tiles;
     }
-    pyslice_prepare_direct(pipeline, &work->policy, &tile, &request);
+    if (request.is_crowded) {
+        const int64_t tiles =
+            tile_blocks(work, nest, policy->tile_bytes,
+                        unit < LONG_RUN_UNIT_BYTES ? BLOCK_RUN_BYTES : 2 * BLOCK_RUN_BYTES, &tile);
+        pyslice_prepare_packed(pipeline, policy, &tile, request);
+        return tiles;
+    }
+    /* Squares prefetch within a tile, so theirs can be large. The others prefetch the next tile. */
+    int64_t tiles = 0;
+    if (unit <= PYSLICE_LANE) {
+        tiles = tile_blocks(work, nest, SQUARES_TILE_FACTOR * policy->tile_bytes,
+                            policy->stream ? FOLLOWED_RUN_BYTES : BLOCK_RUN_BYTES, &tile);
+        pyslice_prepare_direct(pipeline, policy, &tile, &request);
+    }
+    if (tiles == 0 || (policy->prefetch && !pipeline->write.transposes)) {
+        tiles = tile_blocks(work, nest, (tiles == 0 ? 1 : LARGE_TILE_FACTOR) * policy->tile_bytes,
+                            2 * FOLLOWED_RUN_BYTES, &tile);
+        pyslice_prepare_direct(pipeline, policy, &tile, &request);
+    }
     return tiles;
 }
 
@@ -270,10 +309,10 @@ static int64_t choose_cast(pyslice_tiled_move *work, const pyslice_nest *nest,
     }
     request.follows_source = blocked && policy->prefetch;
     const int64_t most = policy->stream && !blocked ? policy->stream_bytes : policy->tile_bytes;
-    for (int64_t budget = blocked ? most : policy->large_bytes;;
-         budget = budget > most ? most : budget / 2) {
+    for (int64_t budget = blocked ? 8 * most : policy->large_bytes;;
+         budget = budget > 8 * most ? 8 * most : budget / 2) {
         pyslice_tile tile;
-        const int64_t tiles = blocked ? tile_blocks(work, nest, budget, &tile)
+        const int64_t tiles = blocked ? tile_blocks(work, nest, budget, BLOCK_RUN_BYTES, &tile)
                                       : tile_rows(work, nest, request.operation, budget, &tile);
         if (pyslice_prepare_cast(&work->pipeline, policy, &tile, request, most)) {
             return tiles;
@@ -300,7 +339,11 @@ int64_t pyslice_prepare_tiles(pyslice_tiled_move *work, const pyslice_nest *nest
     work->to = nest->to;
     work->from = from;
     request.stream_to = nest->to;
-    const bool blocked = pyslice_needs_blocking(nest->loops, nest->depth, policy->tile_bytes);
+    const bool blocked =
+        pyslice_needs_blocking(nest->loops, nest->depth, policy->tile_bytes) ||
+        (policy->prefetch && pyslice_count_streams(nest->loops, nest->depth) > FOLLOWED_STREAMS);
+    work->policy.stream |= blocked && policy->stream_blocks;
+    request.is_crowded = blocked && request.operation.action != PYSLICE_ZERO && is_crowded(nest);
     return pyslice_casts(request.operation) ? choose_cast(work, nest, request, blocked)
            : blocked                        ? choose_blocks(work, nest, request)
                                             : choose_rows(work, nest, request);

@@ -21,7 +21,8 @@ CSRC = needs.ROOT / "csrc"
 TESTS = needs.ROOT / "tests" / "move" / "c"
 ENGINE = sorted(p for name in ("move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c"))
 HARNESS = [TESTS / "harness.c", TESTS / "arithmetic.c"]
-MOVES = [TESTS / name for name in ("check_moves.c", "kernels.c", "numbers.c", "moves.c")] + HARNESS
+CHECKS = ("check_moves.c", "kernels.c", "numbers.c", "moves.c", "transposes.c")
+MOVES = [TESTS / name for name in CHECKS] + HARNESS
 POOL = [TESTS / "check_pool.c", *HARNESS]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{CSRC}", f"-I{CSRC / 'include'}"]
 EMULATION = ["-include", TESTS / "emulate_avx512.h", "-mavx2", "-mf16c", "-Wno-psabi"]
@@ -75,6 +76,7 @@ def test_every_table_of_this_processor_and_emulated_avx512(native):
         special = {
             "avx512.c": EMULATION,
             "avx512_numbers.c": EMULATION,
+            "avx512_transpose.c": EMULATION,
             "check_moves.c": ["-DEMULATE_AVX512"],
         }
     assert run(native.link(MOVES, special=special), str(CASES)) == tables

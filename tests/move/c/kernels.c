@@ -74,25 +74,6 @@ static void test_long_streams(const pyslice_kernels *kernels) {
     }
 }
 
-static void test_transposes(const pyslice_kernels *kernels) {
-    for (int64_t unit = 1; unit <= 8; unit *= 2) {
-        for (int64_t cols = 1; cols <= (64 / unit) + 2; cols++) {
-            for (int64_t rows = 1; rows <= (32 / unit) + 2; rows++) {
-                const pyslice_panel panel = {
-                    .unit = unit,
-                    .cols = cols,
-                    .to_col = unit,
-                    .from_col = ((rows * unit) + between(0, 3)) * (one_in(2) ? 1 : -1),
-                    .rows = rows,
-                    .to_row = (cols * unit) + between(0, 3),
-                    .from_row = one_in(2) ? unit : -unit,
-                };
-                check_panel(kernels, "transpose", kernels->transpose, pyslice_copying, panel);
-            }
-        }
-    }
-}
-
 static void test_triples(const pyslice_kernels *kernels) {
     for (int64_t unit = 1; unit <= 8; unit *= 2) {
         for (int64_t rows = 1; rows <= 330 / (3 * unit); rows++) {
@@ -137,8 +118,5 @@ void test_kernels(const pyslice_kernels *kernels) {
     test_triples(kernels);
     if (kernels->stream != NULL) {
         test_long_streams(kernels);
-    }
-    if (kernels->transpose != NULL) {
-        test_transposes(kernels);
     }
 }
