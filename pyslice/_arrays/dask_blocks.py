@@ -19,6 +19,7 @@ from pyslice._arrays.kinds import (
     DaskArray,
     DType,
     Foreign,
+    depends_on_values,
     is_dask,
     is_dataset,
     is_masked,
@@ -122,11 +123,7 @@ def new_array(
 
 def require_fixed_dtype(own: DType, dtype: DType | None) -> None:
     """Refuse a dtype whose size or unit each block would take from its own values."""
-    if dtype is None:
-        return
-    lacks_size = dtype.kind in "SUV" and dtype.itemsize == 0 and own.hasobject
-    lacks_unit = dtype in ("M8", "m8") and own.kind in "OSUT"
-    if lacks_size or lacks_unit:
+    if dtype is not None and depends_on_values(dtype, own):
         raise SliceError(
             f"dtype {dtype} takes its size or unit from values of {own}, which a Dask array does "
             "not know yet; pass a complete one, such as 'U10' or 'M8[s]'",

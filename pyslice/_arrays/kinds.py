@@ -33,3 +33,15 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def is_incomplete(dtype: DType) -> bool:
+    """Return whether a dtype lacks its size or its unit, as `str` and "M8" do."""
+    if dtype.kind in "mM":
+        return np.datetime_data(dtype)[0] == "generic"
+    return dtype.kind in "SUV" and dtype.itemsize == 0
+
+
+def depends_on_values(dtype: DType, own: DType) -> bool:
+    """Return whether a cast from `own` takes the size or the unit of `dtype` from the values."""
+    return is_incomplete(dtype) and (own.kind in "OSUT" if dtype.kind in "mM" else own.hasobject)

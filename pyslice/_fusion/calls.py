@@ -12,6 +12,7 @@ from typing import Literal, SupportsIndex, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
+from pyslice._arrays.kinds import depends_on_values, is_incomplete
 from pyslice._fusion.operands import (
     DtypeOf,
     Integers,
@@ -234,17 +235,19 @@ def astype(
 ) -> Traced:
     if cast(str, casting) == "same_value":
         raise Unsupported("casting='same_value' cannot be fused, since it depends on the values")
-    if np.dtype(dtype).subdtype is not None:
+    asked = np.dtype(dtype)
+    if asked.subdtype is not None:
         raise Unsupported("a dtype with a shape of its own cannot be fused; use np.broadcast_to")
-    is_safe_for_any = x._dtype is None and casting == "unsafe"
+    suits_any = x._dtype is None and casting == "unsafe" and not is_incomplete(asked)
+    own = np.dtype(bool) if suits_any else known_dtype(x)
+    if depends_on_values(asked, own):
+        raise Unsupported(
+            f"the size or unit of {asked} would depend on the values, so it cannot be fused; "
+            "pass a complete dtype, such as 'U10' or 'M8[s]'"
+        )
     with warnings.catch_warnings(action="ignore"):  # The cast itself will warn.
-        own = np.dtype(bool) if is_safe_for_any else known_dtype(x)
         sample = np.empty(0, own).astype(dtype, order, casting, subok, copy)
-    if isinstance(dtype, DtypeOf):
-        return cast_like(x, dtype.array)
-    # The length of a string, and the unit of a time, may depend on the values.
-    is_open = sample.dtype != np.dtype(dtype) or sample.dtype.kind in "mM"
-    return x._cast(np.dtype(dtype) if is_open and sample.dtype != x._dtype else sample.dtype)
+    return cast_like(x, dtype.array) if isinstance(dtype, DtypeOf) else x._cast(sample.dtype)
 
 
 def as_dtype(x: Traced, dtype: DTypeLike, /, *, copy: bool = True, device: object = None) -> Traced:

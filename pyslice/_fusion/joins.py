@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 
 from pyslice._arrays.arguments import OpOrPlan, plans_on
 from pyslice._arrays.convert import is_array_like
+from pyslice._arrays.kinds import is_incomplete
 from pyslice._arrays.values import naming_value, to_value
 from pyslice._chains import Shape
 from pyslice._fusion.calls import Casting, astype
@@ -33,7 +34,7 @@ from pyslice._fusion.operands import (
     read_axis,
 )
 from pyslice._fusion.refusals import Unsupported
-from pyslice._pyslice import Plan, SliceError
+from pyslice._pyslice import Plan, Primitives, SliceError
 from pyslice._traced import Recording, Traced
 
 
@@ -79,7 +80,7 @@ def _in_one_dtype(
         raise Unsupported("a scalar cannot be joined with axis=None; put it in an array")
     if dtype is None:
         dtype = np.result_type(*map(known_dtype, operands))
-    elif np.dtype(dtype).kind in "SUVmM":
+    elif is_incomplete(np.dtype(dtype)):
         raise Unsupported(f"dtype={dtype} cannot be fused in a join; use astype on its result")
     return tuple([astype(x, dtype, casting=casting) for x in operands])
 
@@ -163,9 +164,15 @@ def update_value(x: Traced, value: object, shape: Shape) -> Traced:
     """Return the value of `op.update` in the dtype of `x`. The slice has this shape."""
     if isinstance(value, Traced) or is_array_like(value):
         values = lift(x._tape, value, "value")
-        return values if 0 in shape else cast_like(values, x)
+        if 0 not in shape:
+            return cast_like(values, x)
+        cast_like(values[None][:0], x)  # No element is cast, but the dtypes must still allow it.
+        return values
+    if isinstance(x, Primitives) and np.iterable(value) and not isinstance(value, str | bytes):
+        known_dtype(x)  # Among objects or records, a sequence may be an axis or one element.
     is_open = x._dtype is None  # `make` goes on the tape, so it must not hold a stand-in.
-    value = copy.deepcopy(value) if is_open else value  # The function may change a list later.
+    if is_open and isinstance(value, list):
+        value = copy.deepcopy(value)  # The function may change it later.
 
     def make(dtype: np.dtype) -> np.ndarray:
         if dtype.hasobject and is_open:

@@ -134,7 +134,7 @@ class Calls(Traced):
         return map(self.__getitem__, range(len(self)))
 
     def __reversed__(self) -> Iterator[Self]:
-        return iter(self[::-1])
+        return map(self.__getitem__, reversed(range(len(self))))
 
     def __copy__(self) -> Self:
         return self

@@ -120,3 +120,8 @@ def test_a_plan_takes_only_its_own_shapes():
     for arrays, keywords in [((), {}), ((X, X), {}), ((X,), {"k": 1})]:
         with pytest.raises(TypeError):
             plan(*arrays, **keywords)
+
+
+def test_an_empty_update_refuses_what_the_op_does():
+    with pytest.raises(TypeError, match="cast"):
+        ps.fuse(lambda x: ps.index[:0].update(x, np.ones(1, "f4,i2")))(X)

@@ -12,7 +12,7 @@ import pytest
 from numpy import ascontiguousarray
 
 import pyslice as ps
-from tests.fusion.plain import assert_fuses, function_of
+from tests.fusion.plain import assert_fuses, by_plan, function_of
 from tests.support.arrays import NUMBERS, OTHERS, filled
 from tests.support.compare import assert_same, refused
 
@@ -239,11 +239,42 @@ def test_an_input_that_changes_during_the_call_is_refused():
         "np.pad(x, 1, 'wrap')",
         "np.pad(x, 1)",
         "ps.index[::2, 1].update(x, 3)",
-        "x.astype(str)",
+        "ps.index[0, :2].update(x, (1, 2))",
+        "ps.index[:0].update(x, np.ones(1, 'c8'))",
+        "np.concatenate([x, x], dtype=x.dtype)",
     ],
 )
 def test_a_function_may_depend_on_the_dtype(text, dtype):
     assert_fuses(function_of(text), filled((4, 6), dtype))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i8", ">f4", "S3", "M8[s]", ">M8[D]"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.concatenate([x.astype(str), x.astype('S1')])",
+        "np.pad(x.astype('S'), 1, constant_values='abc')",
+        "ps.index[0].update(x.astype(str), 'a' * 70)",
+        "x[: x.astype(str).dtype.itemsize // 40]",
+        "np.pad(x.astype('m8[h]').astype('m8'), 1)",
+    ],
+)
+def test_a_dtype_without_a_size_or_unit_gets_numpys(text, dtype):
+    assert_fuses(function_of(text), filled((4, 6), dtype, first=99))
+
+
+@pytest.mark.parametrize(("dtype", "to"), [("O", str), ("O", "m8"), ("U4", "M8"), ("S4", ">M8")])
+def test_a_size_or_unit_that_only_the_values_tell_is_refused(dtype, to):
+    fused = ps.fuse(lambda x: x.astype(to))
+    for call in (fused, by_plan(fused)):
+        with pytest.raises(TypeError, match="complete dtype"):
+            call(filled((3,), dtype))
+
+
+def test_a_plan_stores_the_very_object_that_it_was_given():
+    layer = Layer()
+    plan = ps.fuse(lambda x: ps.index[0].update(x, layer)).plan((2,))
+    assert plan(np.zeros(2, object))[0] is layer
 
 
 def test_a_shape_that_depends_on_the_dtype_is_unknown():

@@ -122,7 +122,8 @@ int pyslice_py_require_dtype(PyArrayObject *out, Py_ssize_t place, PyArray_Descr
                           label.text, to, dtype);
     } else {
         PyErr_Format(PyExc_TypeError,
-                     "%s has dtype %S, which is no same_kind cast from %S; pass dtype to force it",
+                     "%s has dtype %S, which is no same_kind cast from %S; pass dtype to force it, "
+                     "or use astype in a fused function",
                      label.text, to, from);
     }
     return -1;

@@ -15,12 +15,12 @@ enum {
 /* This is what is known of a step while the passes are being found. */
 typedef struct node {
     pyslice_regions regions;
-    int uses;      /* the steps that have yet to read it */
-    bool is_whole; /* Every element reaches a result, or a cast that may warn of it. */
-    /* Slices with that property take the positions [low, high) of one axis, and all of the rest. */
+    int uses;        /* the steps that have yet to read it */
+    bool is_whole;   /* Every element reaches a result, or a cast that may warn of it. */
+    bool is_swollen; /* It is a view that repeats elements, and so takes no memory in NumPy. */
+    /* The slices that are whole take the positions [low, high) of one axis, and all of the rest. */
     int axis;
     int64_t low, high;
-    bool is_swollen; /* It is a view that repeats elements, and so takes no memory in NumPy. */
 } node;
 
 typedef struct finder {

@@ -50,6 +50,7 @@ static view whole_view(const tensor *x) {
 /* Gives a view's result its origins, which are its positions if `origins` is NULL. */
 static void read_view(view *seen, const int64_t *origins) {
     tensor *result = &seen->result;
+    REQUIRE(result->rank > 0 && result->rank <= MOST_AXES);
     result->origins = take_memory((size_t)result->count * sizeof *result->origins);
     for (int64_t i = 0; i < result->count; i++) {
         int64_t position = seen->offset;
@@ -98,6 +99,7 @@ static pyslice_status become_source(value *x) {
 }
 
 static int64_t draw_up_to(int64_t most) {
+    REQUIRE(most > 0);
     const int64_t drawn = draw_integer();
     return drawn < 0 ? most - (-(drawn + 1) % most) : 1 + (drawn % most);
 }
