@@ -28,7 +28,7 @@ def is_of_type(value, annotation):
     if origin in (typing.Union, types.UnionType):
         return any(is_of_type(value, arg) for arg in args)
     if origin is None:
-        return isinstance(value, annotation or types.NoneType)
+        return annotation is typing.Any or isinstance(value, annotation or types.NoneType)
     if origin in (list, tuple):
         items = args[:1] * len(value or ()) if origin is list or ... in args else args
         return (

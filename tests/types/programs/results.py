@@ -144,7 +144,7 @@ def reasoning() -> None:
     assert_type(op.explain((1,)).refusal, ps.SliceError | None)
     assert_type([each.code for each in ps.index[9:].explain((4,)).warnings], list[str])
     assert_type(ps.equivalent(op, split, ("n",)), ps.Verdict)
-    assert_type(ps.equivalent(op, split, ("n",)).counterexample, Lengths | None)
+    assert_type(ps.equivalent(op, split, ("n",)).counterexample, tuple[Any, ...] | None)
     assert_type((ps.get_include(), ps.get_cmake_dir()), tuple[str, str])
 
 
