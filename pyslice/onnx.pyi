@@ -4,6 +4,7 @@ from typing import ClassVar, final, overload
 from pyslice._graphs.onnx.audit import audit
 from pyslice._graphs.onnx.model import from_model
 from pyslice._graphs.onnx.read import from_node
+from pyslice._graphs.onnx.verify import equivalent
 from pyslice._graphs.onnx.write import to_model, to_nodes
 from pyslice._pyslice import Certain, SliceOp, SplitOp, Squeezing, Uncertain, Unknown, _Known_co
 from pyslice._stubs.arguments import Expression, Int, Ints
@@ -15,6 +16,7 @@ __all__ = [
     "Squeeze",
     "Unsqueeze",
     "audit",
+    "equivalent",
     "from_model",
     "from_node",
     "to_model",

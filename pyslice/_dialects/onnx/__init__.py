@@ -63,6 +63,7 @@ DIALECT = Dialect(
     faults=FAULTS,
     graph_functions={
         "audit": "pyslice._graphs.onnx.audit",
+        "equivalent": "pyslice._graphs.onnx.verify",
         "from_model": "pyslice._graphs.onnx.model",
         "from_node": "pyslice._graphs.onnx.read",
         "to_model": "pyslice._graphs.onnx.write",

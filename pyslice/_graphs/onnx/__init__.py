@@ -5,6 +5,7 @@
     interpret   runs a model on shapes, and makes a `Site` of each slicing node
     model       `from_model`, which gives the op and the input's shape of each site
     audit       `audit`, which reports what is suspect about each site
+    verify      `equivalent`, which proves that two models give the same outputs
     write       `to_nodes` and `to_model`, which turn an op into nodes
 
 Read `resolver.py` first. The other files are helpers: `protos` and `schemas` read what the onnx

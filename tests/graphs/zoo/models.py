@@ -163,11 +163,13 @@ def export(architecture, exporter):
         return onnx.load_from_string(file.getvalue())
 
 
-def optimized(model, folder):
-    """After all of onnxruntime's graph optimizations, with the fused ops that they bring."""
+def optimized(model, folder, level="ORT_ENABLE_ALL", disabled=()):
+    """After onnxruntime's graph optimizations, with the fused ops that they bring."""
     runtime = needs.module("onnxruntime")
     options = runtime.SessionOptions()
     options.log_severity_level = 4
     options.optimized_model_filepath = str(folder / "optimized.onnx")
-    runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    options.graph_optimization_level = getattr(runtime.GraphOptimizationLevel, level)
+    content, providers = model.SerializeToString(), ["CPUExecutionProvider"]
+    runtime.InferenceSession(content, options, providers, disabled_optimizers=list(disabled))
     return needs.module("onnx").load(options.optimized_model_filepath)

@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from onnx import TensorProto
 
 
-def _elements_of(array: np.ndarray) -> Elements:
+def elements_of(array: np.ndarray) -> Elements:
     items = list(array.flat) if array.dtype.kind == "f" else [int(item) for item in array.flat]
     return _array(items).reshape(array.shape)
 
@@ -69,7 +69,7 @@ def constant_fact(tensor: TensorProto) -> Fact:
         array = protos.array_of(tensor) if wanted else None
     except ValueError:  # its data does not fill its shape
         array = None
-    return Fact(tensor.data_type, shape, None if array is None else _elements_of(array))
+    return Fact(tensor.data_type, shape, None if array is None else elements_of(array))
 
 
 def filled(fact: Fact, value: Term) -> Fact:
@@ -258,6 +258,10 @@ _COPYING = frozenset(
     | {"ReduceMin", "Reshape", "ScatterElements", "ScatterND", "Shape", "Size", "Squeeze", "Tile"}
     | {"Transpose", "Unsqueeze", "Where"}
 )
+
+
+def has_fold(op_type: str) -> bool:
+    return op_type in _FOLDS or op_type in ONNX_OPERATIONS
 
 
 def _fold(call: NodeFacts, result: Fact) -> Elements | None:

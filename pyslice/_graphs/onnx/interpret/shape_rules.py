@@ -63,7 +63,7 @@ def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None
     return known.choose(equal(a, 1), b, a)
 
 
-def _broadcast(known: Known, *shapes: PartialLengths) -> PartialLengths:
+def broadcast_shape(known: Known, *shapes: PartialLengths) -> PartialLengths:
     columns = itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)
     both = functools.partial(_broadcast_dims, known)
     return [functools.reduce(both, column) for column in columns][::-1]
@@ -72,12 +72,12 @@ def _broadcast(known: Known, *shapes: PartialLengths) -> PartialLengths:
 def _elementwise(call: NodeFacts) -> PartialLengths:
     if call.opset < 7:  # in those opsets only the second input is broadcast
         return call.shape(0)
-    return _broadcast(call.known, *map(call.shape, range(len(call.inputs))))
+    return broadcast_shape(call.known, *map(call.shape, range(len(call.inputs))))
 
 
 def product_shape(known: Known, a: PartialLengths, b: PartialLengths) -> PartialLengths:
     """Return the shape of the matrix product `a @ b`."""
-    return [*_broadcast(known, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ())]
+    return [*broadcast_shape(known, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ())]
 
 
 def _gemm(call: NodeFacts) -> PartialLengths:
@@ -293,7 +293,7 @@ def _einsum(call: NodeFacts) -> PartialLengths:
             count = spare if letter == "." else 1
             shapes.setdefault(letter, []).append(shape[:count])
             del shape[:count]
-    return [n for letter in result for n in _broadcast(call.known, *shapes[letter])]
+    return [n for letter in result for n in broadcast_shape(call.known, *shapes[letter])]
 
 
 def _transpose(call: NodeFacts) -> PartialLengths:
@@ -350,7 +350,7 @@ RULES: dict[str, Callable[[NodeFacts], PartialLengths]] = {
     "ConstantOfShape": lambda call: call.lengths(0),
     "Det": lambda call: call.shape(0)[:-2],
     "Einsum": _einsum,
-    "Expand": lambda call: _broadcast(call.known, call.shape(0), call.lengths(1)),
+    "Expand": lambda call: broadcast_shape(call.known, call.shape(0), call.lengths(1)),
     "Flatten": _flatten,
     "Gather": _gather,
     "GatherElements": lambda call: call.shape(1),

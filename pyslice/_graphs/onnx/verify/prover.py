@@ -1,0 +1,239 @@
+"""This module decides whether two tensors are the same, at a cost that depends on where they part.
+
+Both are cut off where they meet, a few elements are compared at sample lengths, and only then is
+the question put to `Comparison`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import heapq
+import itertools
+import random
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Self
+
+from pyslice._answers import ask
+from pyslice._chains import Shape
+from pyslice._fusion.proofs.comparing import Comparison, Difference, reachable
+from pyslice._fusion.proofs.elements import Element, Read, Value, element_at
+from pyslice._fusion.proofs.facts import is_linear
+from pyslice._fusion.proofs.maps import (
+    Applied,
+    Fill,
+    Joined,
+    Map,
+    Source,
+    Trace,
+    fill_value,
+    operands_of,
+)
+from pyslice._graphs.onnx.interpret.facts import integers
+from pyslice._graphs.onnx.verify.tensors import Data, Tensor, listed
+from pyslice._terms.algebra import (
+    Condition,
+    Ranges,
+    Term,
+    TooComplexError,
+    all_of,
+    any_of,
+    at_least,
+    conjuncts,
+    equal,
+    named,
+    names_in,
+    negate,
+    within,
+)
+from pyslice._terms.rewriting import Substitution
+from pyslice._terms.shortening import holds
+
+_MAX_MAPS = 400  # between two tensors and the places where they are cut off
+_MAX_STEPS = 5000  # on the ways back from one element
+_MAX_LISTED = 64  # elements of a constant that is spelled out
+# Each sample gives the names these values in turn. Real models need multiples, or equal lengths.
+_SAMPLES = ((2, 3, 4, 5), (2,), (4, 6, 8), (1,), (12,), (2, 64, 96), (24, 48, 72), (1, 224, 224))
+
+
+class Point:
+    """Values of the names, as the `Knowledge` that `element_at` needs."""
+
+    def __init__(self, values: Mapping[str, int]) -> None:
+        self.values, self._substitution, self._steps = values, Substitution(values), 0
+
+    def term(self, term: Term) -> Term:
+        return integers([self._substitution.term(term)])[0]
+
+    def settle(self, condition: Condition) -> Condition:
+        try:
+            return self._substitution.condition(condition)
+        except ZeroDivisionError:
+            return False
+
+    def divide(self, a: Term, b: Term) -> Term:
+        dividend, divisor = integers([a, b])
+        return dividend // divisor
+
+    def assuming(self, condition: Condition) -> Self:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise TooComplexError
+        return self
+
+    def shape(self, array: Map) -> Shape:
+        return tuple(integers(map(self.term, array.shape)))
+
+    def element(self, array: Map, place: Shape) -> tuple[Hashable, ...]:
+        """Return a kind, and then a place or arguments. A constant's element is its value."""
+        self._steps = 0
+        return self._plain(element_at(array, place, self))
+
+    def _plain(self, element: Element) -> tuple[Hashable, ...]:
+        ((kind, case),) = element.items()
+        if isinstance(kind, Read) and isinstance(kind.key, Data):
+            return (Value(fill_value(kind.key.array.item(*integers(case.place)))),)
+        if isinstance(kind, Value) and isinstance(kind.value, Term):
+            return (Value(self.term(kind.value)),)
+        return kind, *case.place, *map(self._plain, case.arguments)
+
+    def difference(self, a: Map, b: Map) -> Difference | None:
+        """Compare the shapes and a few elements. None does not mean that the maps are the same."""
+        with contextlib.suppress(LookupError, ArithmeticError):
+            if (shape := self.shape(a)) != self.shape(b):
+                return Difference(self.values)
+            draw = random.Random(0).randrange
+            for pick in () if 0 in shape else (lambda _: 0, lambda n: n - 1, draw, draw):
+                place = tuple(map(pick, shape))
+                if self.element(a, place) != self.element(b, place):
+                    return Difference(self.values, place=place)
+        return None
+
+
+class Prover:
+    """Answers questions about the maps of one trace, in which the inputs' dims have `ranges`."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges, self.trace = ranges, Trace(within(ranges))
+        self.missing_solver: ImportError | None = None
+        self._depths: dict[Map, int] = {}
+        self._points = []
+        for numbers in _SAMPLES:
+            pairs = zip(ranges.items(), itertools.cycle(numbers))
+            values = {name: min(max(n, low), high) for (name, (low, high)), n in pairs}
+            self._points.append(Point(values))
+
+    def points(self, known: Condition) -> Iterator[Point]:
+        """Yield the samples that the condition does not rule out."""
+        return (point for point in self._points if point.settle(known) is not False)
+
+    def depth(self, array: Map) -> int:
+        """Return the most steps from a map to a source. Ask this of each tensor as it is made."""
+        if array not in self._depths:
+            self._depths[array] = 1 + max(map(self.depth, operands_of(array)), default=0)
+        return self._depths[array]
+
+    def _cut(self, a: Map, b: Map, stops_at: type | tuple[()]) -> tuple[Map, Map]:
+        """Return two maps with a source for each part of this type that they share."""
+        order, sides = itertools.count(), {a: 1}
+        sides[b] = sides.get(b, 0) | 2
+        waiting = sorted([(-self.depth(x), next(order), x) for x in sides])
+        opened: list[Map] = []
+        while waiting and len(opened) < _MAX_MAPS:
+            array = heapq.heappop(waiting)[2]
+            if sides[array] != 3 or not isinstance(array, stops_at):
+                opened.append(array)
+                for operand in operands_of(array):
+                    if operand not in sides:
+                        heapq.heappush(waiting, (-self.depth(operand), next(order), operand))
+                    sides[operand] = sides.get(operand, 0) | sides[array]
+        make = self.trace.make
+        new = {x: make(Source(x.shape, x)) if operands_of(x) else x for x in sides}
+        for array in sides if stops_at is not Map else ():
+            key = array.key if isinstance(array, Source) else None
+            if isinstance(key, Data) and key.array.size <= _MAX_LISTED:
+                new[array] = listed(self.trace, key.array)
+        for array in reversed(opened):
+            operands = tuple([new[x] for x in operands_of(array)])
+            if isinstance(array, Joined | Applied):
+                new[array] = make(dataclasses.replace(array, operands=operands))
+            elif operands:
+                new[array] = make(dataclasses.replace(array, operand=operands[0]))  # type: ignore[call-arg]
+        return new[a], new[b]
+
+    def _search(
+        self,
+        known: Condition,
+        names: frozenset[str],
+        find: Callable[[Comparison], Difference | None],
+    ) -> list[Difference] | None:
+        """Return None for a proof. It is tried first with only the simple facts about `names`."""
+        simple = [c for c in conjuncts(known) if names_in(c) <= names and is_linear(c)]
+        found = None
+        for given in dict.fromkeys([all_of(*simple), known]):
+            terms = {name: named(name) for name in sorted(names | names_in(given))}
+            try:
+                found = ask(find, Comparison(given, terms))
+            except ImportError as error:
+                self.missing_solver = error
+                return []
+            if found is None:
+                return None
+        if not isinstance(found, Difference):
+            return []
+        if 0 not in found.values.values():
+            return [found]
+        # Runtimes refuse some empty tensors, and a difference on full ones says more.
+        lengths = [at_least(terms[name], 1) for name in terms if self.ranges.get(name, (0, 0))[1]]
+        full = ask(find, Comparison(all_of(known, *lengths), terms))
+        return [full, found] if isinstance(full, Difference) else [found]
+
+    def where(self, known: Condition, condition: Condition) -> list[Difference] | None:
+        """Return None if a condition never holds, and otherwise values at which it may."""
+        if holds(negate(condition), known):
+            return None
+        return self._search(known, names_in(condition), lambda c: c.where(True, condition))
+
+    def differences(
+        self, a: Tensor, b: Tensor, *, is_final: bool = False
+    ) -> list[Difference] | None:
+        """Return None if two tensors are proved the same, and otherwise where they may differ.
+
+        Unless this `is_final`, a difference at a sample is returned, with no search for a smaller.
+        """
+        if a == b:
+            return None
+        x, y, known = a.fact, b.fact, self.trace.known
+        is_one_type = a.element_type == b.element_type and (a.element_type or a.roots == b.roots)
+        if not is_one_type or x.shape is None or y.shape is None or len(x.shape) != len(y.shape):
+            return []
+        point = next(self.points(known), None)
+        pairs = list(zip(x.shape, y.shape, strict=True))
+        if is_stated := a.is_stated and b.is_stated and x.shape == y.shape:
+            if x.values is None or y.values is None or x.values.size == 0:
+                is_stated = False
+            elif all(isinstance(item, Term) for item in (*x.values.flat, *y.values.flat)):
+                pairs = list(zip(x.values.flat, y.values.flat, strict=True))
+            else:
+                return []
+        unequal = any_of(*[negate(equal(m, n)) for m, n in pairs])
+        if point and not is_final and point.settle(unequal) is True:
+            return [Difference(point.values)]
+        found = self.where(known, unequal)
+        if found is not None or is_stated:
+            return found
+        found = []
+        for first, second in dict.fromkeys(self._cut(a.map, b.map, t) for t in (Map, Applied, ())):
+            if point and (seen := point.difference(first, second)):
+                found = [seen]
+            elif (found := self._elements(first, second)) is None:
+                return None
+        if is_final and point and found and found[0].values is point.values:
+            return [*(self._elements(first, second) or ()), *found]
+        return found
+
+    def _elements(self, a: Map, b: Map) -> list[Difference] | None:
+        parts = reachable((a, b))
+        terms = [n for x in parts for n in (*x.shape, *getattr(x, "origin", ()))]
+        terms += [x.value for x in parts if isinstance(x, Fill) and isinstance(x.value, Term)]
+        return self._search(self.trace.known, names_in(*terms), lambda c: c.elements(a, b, True))

@@ -1,0 +1,170 @@
+"""A model's tensors as maps of indices, and what is known of the lengths in them."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pyslice._fusion.proofs.maps import (
+    Fill,
+    Joined,
+    Map,
+    Reshaped,
+    Source,
+    Strided,
+    Trace,
+    fill_value,
+    number_of,
+)
+from pyslice._graphs.onnx.interpret.facts import Fact, integers, is_small
+from pyslice._graphs.onnx.interpret.folding import elements_of
+from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.interpret.precision import DTYPES
+from pyslice._graphs.onnx.protos import import_onnx
+from pyslice._graphs.onnx.widths import MAX_LENGTH, fits
+from pyslice._pyslice import NO_SOURCE
+from pyslice._terms.algebra import (
+    Condition,
+    Lengths,
+    Polynomial,
+    Ranges,
+    Span,
+    Term,
+    between,
+    exact_quotient,
+    names_in,
+    product,
+)
+
+MAX_SIZE = 1 << 22  # elements in an array that is made, unless the model holds one as large
+_LARGEST_TENSOR = 1 << 40  # the product of a tensor's nonzero lengths is taken to be under this
+
+
+@dataclass(frozen=True)
+class Data:
+    """The key of a source that holds a constant's elements, in one row."""
+
+    digest: bytes
+    array: np.ndarray = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A value of a model. If its rank is not known, its map is a source with no axes.
+
+    It is `stated` if its map consists of constants and terms. `roots` numbers the latest inputs and
+    opaque nodes from which it comes, and serves to find the twins of the nodes that read it.
+    """
+
+    map: Map
+    element_type: int
+    fact: Fact = field(compare=False)
+    is_stated: bool = field(default=False, compare=False)
+    roots: tuple[int, ...] = field(default=(), compare=False)
+
+
+class Certain(Known):
+    """What a trace knows, in the form that the interpreter's rules use.
+
+    It has no dims, so the rules assume nothing about empty inputs or tables. What they need becomes
+    a condition of the trace, and arithmetic that may round or wrap is not followed.
+    """
+
+    def __init__(self, limits: Ranges, trace: Trace) -> None:
+        super().__init__(limits)
+        self._trace = trace
+        self._sizes: dict[Lengths, None] = {}
+
+    def given(self, *items: Term | Condition) -> Condition:
+        return self._trace.known
+
+    def need(self, condition: Condition) -> None:
+        self._trace.require(condition)
+
+    def note_lengths(self, shape: Lengths) -> None:  # type: ignore[override]
+        super().note_lengths(shape)
+        self._sizes[tuple([n for n in shape if not isinstance(n, int)])] = None
+
+    def confines(self, term: Term, numbers: Span) -> bool:
+        low, high = numbers
+        if fits(term, self.ranges_of(names_in(term)), numbers):
+            return True
+        if isinstance(term, Polynomial) and low < 0:
+            if term in self._lengths and high >= MAX_LENGTH:
+                return True
+            scale = math.gcd(term.constant, *[weight for _, weight in term.parts])
+            sizes = (product(lengths) * scale for lengths in self._sizes)
+            if scale * _LARGEST_TENSOR <= high and any(exact_quotient(n, term) for n in sizes):
+                return True
+        return self.holds(between(low, term, high))
+
+
+def dtype_of(element_type: int) -> np.dtype:
+    dtype: np.dtype = import_onnx().helper.tensor_dtype_to_np_dtype(element_type)
+    return dtype
+
+
+def listed(trace: Trace, array: np.ndarray) -> Map:
+    """Return the map that spells out each element of a small array of numbers or terms."""
+    fills = [trace.make(Fill((1,), fill_value(item))) for item in array.ravel().tolist()]
+    return trace.reshape(trace.concatenate(fills, 0), array.shape)
+
+
+def stated(trace: Trace, element_type: int, array: np.ndarray) -> Tensor:
+    """Return the tensor of these numbers or terms. Equal arrays get the same map."""
+    is_followed = element_type in DTYPES and is_small(array.shape)
+    if array.dtype == object and any(isinstance(item, Polynomial) for item in array.flat):
+        return Tensor(
+            listed(trace, array), element_type, Fact(element_type, array.shape, array), True
+        )
+    array = array.astype(dtype_of(element_type), copy=False)
+    row = np.ascontiguousarray(array).reshape(-1)
+    content = np.array([repr(item) for item in row]) if row.dtype == object else row
+    octets = content.view(np.uint8).reshape(row.size, content.itemsize)
+    found: Map
+    if (octets[-1:] == octets[:1]).all() and (octets == octets[:1]).all():
+        found = trace.make(Fill(array.shape, fill_value(row.item(0)) if row.size else 0))
+    else:
+        key = Data(hashlib.sha256(octets.data).digest() + bytes([element_type]), row)
+        found = trace.reshape(trace.make(Source(row.shape, key)), array.shape)
+    fact = Fact(element_type, array.shape, elements_of(array) if is_followed else None)
+    return Tensor(found, element_type, fact, True)
+
+
+def evaluate(array: Map, dtype: np.dtype) -> np.ndarray:
+    """Return the elements of a stated map whose lengths are numbers. Any other is a LookupError."""
+    shape = integers(array.shape)
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    match array:
+        case Fill(value=value):
+            is_term = isinstance(value, Polynomial)
+            return np.full(shape, number_of(value), object if is_term else dtype)
+        case Source(key=Data(array=row)):
+            return row
+        case Reshaped():
+            return evaluate(array.operand, dtype).reshape(shape)
+        case Joined():
+            return np.concatenate([evaluate(x, dtype) for x in array.operands], array.axis)
+        case Strided():
+            whole = evaluate(array.operand, dtype)
+            index = [np.array([first]) for first in integers(array.origin)]
+            counters = np.indices(shape, sparse=True)
+            for (source, step), counter in zip(array.axes, counters, strict=True):
+                if source != NO_SOURCE and counter.size > 1:
+                    index[source] = index[source] + integers([step])[0] * counter
+            return np.broadcast_to(whole[tuple(index)], shape or [1]).reshape(shape)
+    raise LookupError
+
+
+def cast_value(target: int, value: Hashable) -> Hashable:
+    """Return what a Cast makes of a fill value. Only one that it leaves exact is worked out."""
+    if isinstance(value, int) and target in DTYPES and abs(value) < 2**63:
+        with np.errstate(all="ignore"):
+            if np.array(value).astype(DTYPES[target]).item() == value:
+                return value
+    return frozenset([("Cast", target, value)])
