@@ -56,7 +56,7 @@ def test_the_values_have_the_asserted_types(name, modules, monkeypatch):
 
     monkeypatch.setattr(typing, "assert_type", assert_type)
     names, text = runpy.run_path(str(path)), path.read_text()
-    for function in re.findall(r"^def (\w+)\(\)", text, re.M):
+    for function in re.findall(r"(?<!@ps.fuse\n)^def (\w+)", text, re.M):
         names[function]()
     assert len(seen) == text.count("assert_type(")
 
