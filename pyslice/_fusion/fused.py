@@ -9,9 +9,8 @@ from pyslice._arrays.arguments import require_shape
 from pyslice._arrays.kinds import Array, Foreign
 from pyslice._chains import Shape
 from pyslice._fusion import gradients, inputs
-from pyslice._fusion.operands import lift
 from pyslice._fusion.refusals import cannot_fuse
-from pyslice._fusion.replay import as_returned, replay
+from pyslice._fusion.replay import as_function
 from pyslice._fusion.steps import result_shapes, steps_of
 from pyslice._fusion.tracing import (
     Tracer,
@@ -30,6 +29,7 @@ _Returned = TypeVar("_Returned")  # what the plain function returns
 if TYPE_CHECKING:
     import typing_extensions
 
+    from pyslice._fusion.explain import FusedExplanation
     from pyslice._stubs.arguments import DimsLike
     from pyslice._stubs.fused_calls import Calls
 
@@ -74,12 +74,7 @@ class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
         steps = steps_of(tapes[0])
         self._for_dtypes: Tracer
         if shapes and all(step.dtype is None for step in steps[: len(shapes)]):
-
-            def again(*arrays: Traced) -> object:
-                tape = next(x._tape for x in arrays if isinstance(x, Traced))
-                return as_returned(steps, replay(steps, arrays, functools.partial(lift, tape)))
-
-            self._for_dtypes = Tracer(again)
+            self._for_dtypes = Tracer(as_function(steps))
         else:  # The function reads `x.dtype`, so it alone knows what to do for a rare one.
             self._for_dtypes = Tracer(functools.partial(fused._function, **integers))
             for tape in reversed(tapes):
@@ -197,7 +192,7 @@ class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
         tapes = self._trace_shapes(read_shapes(shapes), read_integers(integers))
         return gradients.gradient(tapes, dy)
 
-    def explain(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> object:
+    def explain(self, /, *shapes: ShapeLike, **integers: SupportsIndex) -> "FusedExplanation":
         """Return a report of where each part of the result comes from, as text or as a picture."""
         from pyslice._fusion.explain import explain  # A call has no need of the displays.
 

@@ -14,8 +14,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pyslice._arrays.kinds import Array, Foreign
 from pyslice._arrays.ranges import as_slice
+from pyslice._fusion.operands import lift
 from pyslice._fusion.steps import Step, steps_of
 from pyslice._pyslice import Tape
+from pyslice._traced import Traced
 
 Lift = Callable[[Array], Foreign]  # It makes a real array one of the kind that is replayed on.
 
@@ -80,6 +82,16 @@ def replay_by(
             if uses[each] == 0:
                 del arrays[each]
     return [arrays[place] for place in steps[-1].operands]
+
+
+def as_function(steps: list[Step]) -> Callable[..., object]:
+    """Return a function that does these steps on stand-ins, which may have other dtypes."""
+
+    def again(*arrays: Traced) -> object:
+        tape = next(x._tape for x in arrays if isinstance(x, Traced))
+        return as_returned(steps, replay(steps, arrays, functools.partial(lift, tape)))
+
+    return again
 
 
 def as_returned(steps: list[Step], results: list[Foreign]) -> object:

@@ -21,7 +21,7 @@ from pyslice._symbols import is_integer
 _Answer = TypeVar("_Answer")
 
 # A function that reads `x.dtype` is tried with each of these, where only shapes are given.
-_COMMON_DTYPES = tuple(map(np.dtype, "fdeBbHhIiQqFD?"))
+COMMON_DTYPES = tuple(map(np.dtype, "fdeBbHhIiQqFD?"))
 
 
 def read_integers(given: Mapping[str, SupportsIndex]) -> dict[str, int]:
@@ -85,7 +85,7 @@ class Tracer(FusedCall):
         except DtypeNeeded:
             pass
         tapes, errors = [], []
-        for dtype in _COMMON_DTYPES:
+        for dtype in COMMON_DTYPES:
             try:
                 with warnings.catch_warnings(action="ignore"):
                     inputs = [without_memory(shape, dtype) for shape in shapes]

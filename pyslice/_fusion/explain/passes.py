@@ -1,17 +1,15 @@
 """This module says how many passes a tape takes, why, and how that depends on the dtypes."""
 
 import contextlib
-import functools
 import warnings
 from collections.abc import Iterable, Iterator
 
-from pyslice._fusion.operands import lift
 from pyslice._fusion.refusals import without_memory
-from pyslice._fusion.replay import as_returned, replay
+from pyslice._fusion.replay import as_function
 from pyslice._fusion.steps import Step, Write, steps_of, writes_of
-from pyslice._fusion.tracing import _COMMON_DTYPES
+from pyslice._fusion.tracing import COMMON_DTYPES
 from pyslice._notation import words
-from pyslice._pyslice import MAX_REGIONS, Primitives, Tape, record_tape
+from pyslice._pyslice import MAX_REGIONS, Tape, record_tape
 
 BY_NUMPY = "is left to NumPy"
 WHY_BY_NUMPY = (
@@ -28,11 +26,8 @@ def inputs_of(steps: list[Step]) -> list[Step]:
 def with_dtypes(tape: Tape) -> Iterator[Tape]:
     """Yield a tape of unknown dtypes again, for inputs of each common dtype that it accepts."""
     steps = steps_of(tape)
-
-    def again(*arrays: Primitives) -> object:
-        return as_returned(steps, replay(steps, arrays, functools.partial(lift, arrays[0]._tape)))
-
-    for dtype in _COMMON_DTYPES:
+    again = as_function(steps)
+    for dtype in COMMON_DTYPES:
         # A fill value may not fit the dtype, or an array may have too many bytes.
         with contextlib.suppress(ArithmeticError, TypeError, ValueError):
             with warnings.catch_warnings(action="ignore"):
