@@ -27,13 +27,14 @@ NEWEST_TESTS=(-m 'not external')
 GRAPHS_TESTS=(-m external tests/graphs)
 EXTERNAL_TESTS=(-m external --ignore=tests/graphs)
 # These tests spend their time in plain Python, and hardly use NumPy or the C code.
-SKIP_PLAIN_PYTHON=(--ignore=tests/{cli,explain,graphs,terms,types})
+SKIP_PLAIN_PYTHON=(--ignore=tests/{cli,explain,graphs,proofs,terms,types} --ignore=tests/fusion/test_explain.py)
 SKIP_PLAIN_PYTHON+=(--ignore-glob='tests/translation/*'{expression,libnd4j}'*')
 OLDEST_TESTS=("${SKIP_PLAIN_PYTHON[@]}" --ignore-glob='tests/shapes/*expression*')
 # The kit and the manual make the same calls as the tests of the binding. The sweeps of expressions
-# take the same paths through the C code as their plain share does.
-SANITIZED_TESTS=(-m 'not external' -k 'not (expression and sweep)' "${SKIP_PLAIN_PYTHON[@]}")
-SANITIZED_TESTS+=(--ignore=tests/{testing,test_docs.py})
+# and of fused functions take the same paths through the C code as their plain share does.
+SANITIZED_TESTS=(-m 'not external' -k 'not ((expression or fusion) and sweep)')
+SANITIZED_TESTS+=("${SKIP_PLAIN_PYTHON[@]}" --ignore=tests/{testing,test_docs.py})
+SANITIZED_TESTS+=(--ignore=tests/fusion/test_{arguments,refusals}.py)
 # Without the GIL, the risks lie in the binding, and wherever Python starts a thread or forks.
 BINDING_TESTS=(tests/{arrays,binding,move,robustness})
 THREAD_TESTS=(-k 'thread or child or isolated' "${BINDING_TESTS[@]/#/--ignore=}")

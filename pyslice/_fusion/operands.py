@@ -87,7 +87,7 @@ def promote(operands: tuple[Traced, ...]) -> DType:
 
 def integer(value: SupportsIndex) -> int:
     """Return an axis or a count, which must be a number. As in most of NumPy, a bool is none."""
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         raise TypeError(f"{value} is a bool, where an integer is needed")
     return operator.index(value)
 

@@ -1,5 +1,6 @@
 """Each argument of each call takes values of every kind, and the outcome must be NumPy's."""
 
+import numpy as np
 import pytest
 
 import pyslice as ps
@@ -99,12 +100,23 @@ SLOTS = {
 # These may raise any error. NumPy takes some by accident, and refuses others by itself.
 ACCIDENTS = ("reshape(None", "reshape(x, None", "repeat(x, -", "repeat(-", "axis=(0,)", "axis=[1]")
 ACCIDENTS += ("concatenate(x",)
+# NumPy 1 judges a cast of rank 0 by its value, and adds an unsigned to a signed integer as floats.
+OLD_PROMOTIONS = (
+    "roll(x, 2**63",
+    "roll(x, np.uint64",
+    "view(x, np.uint64",
+    "'u1')",
+    "'i1', casting",
+)
+IS_OLD = np.lib.NumpyVersion(np.__version__) < "2.0.0"
 SHAPES = [(2, 1, 4), (3, 2), (2,), (), (0, 2)]
 
 
 def failures_of(slot):
     for value in SLOTS[slot]:
         function = function_of(text := slot.format(value))
+        if IS_OLD and any(part in text for part in OLD_PROMOTIONS):
+            continue
         for shape in SHAPES:
             x = filled(shape, "i2")
             found, expected = outcome(ps.fuse(function), x), outcome(function, x)
