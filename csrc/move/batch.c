@@ -13,7 +13,8 @@ typedef struct group {
     /* This part, or the weave that it starts, has the most traffic. It goes first, and brings each
      * band into the cache for the others. */
     const pyslice_part *leader;
-    int64_t bands;
+    int64_t traffic, bands; /* the leader's */
+    int64_t cost;
     int64_t first_task;
 } group;
 
@@ -21,6 +22,7 @@ typedef struct schedule {
     pyslice_policy policy;   /* for one thread */
     const pyslice_part *end; /* of the whole list */
     int threads;
+    int64_t task_cost, band_traffic; /* what to aim at */
     int64_t tasks;
     int count;
     group groups[MAX_GROUPS];
@@ -89,54 +91,73 @@ static int64_t cost_of(const pyslice_part *part) {
     return read + written + SETUP_TRAFFIC;
 }
 
-/* A group has as many bands as its leader needs to stay in the cache. It ends once each band is a
- * whole task, or if it has too many parts that are too small for that many turns. A large transpose
- * needs blocks and not bands, so it is moved by itself. */
+/* A turn is a part, or the parts of a weave. */
+typedef struct turn {
+    const pyslice_part *begin, *end;
+    int64_t cost, traffic;
+    int64_t
+        bands; /* This is 0 if it is large, but needs blocks and not bands, as a transpose does. */
+} turn;
+
+/* A turn needs as many bands as keep it in the cache, and give each thread a few. */
+static turn measure_turn(const schedule *work, const pyslice_part *part) {
+    pyslice_weave weave;
+    const bool is_woven = pyslice_find_weave(&weave, part, work->end);
+    turn next = {part, part + (is_woven ? weave.count : 1), 0, 0, 1};
+    for (const pyslice_part *member = part; member < next.end; member++) {
+        next.cost += cost_of(member);
+    }
+    next.traffic = is_woven ? next.cost : pyslice_part_traffic(part);
+    if (next.traffic > work->band_traffic) {
+        next.bands =
+            pyslice_ceil_div(next.traffic, work->band_traffic * work->threads) * work->threads;
+        if (!is_woven && !pyslice_suits_bands(part, next.bands)) {
+            next.bands = next.cost <= work->task_cost ? 1 : 0;
+        }
+    }
+    return next;
+}
+
+/* A group ends once each of its bands is a whole task, or if it would have too many parts that are
+ * too small for so many bands. */
+static bool has_room(const schedule *work, const group *open, const turn *next) {
+    const int64_t parts = next->end - open->begin;
+    const int64_t bands = pyslice_max(open->bands, next->bands);
+    return open->cost < open->bands * work->task_cost &&
+           (parts <= FEW_PARTS || bands == 1 ||
+            parts * bands * TURN_TRAFFIC <= open->cost + next->cost);
+}
+
+/* A group has the bands that its leader needs. A part that can have none is moved by itself. */
 PYSLICE_NOINLINE static void move_in_groups(const pyslice_part *parts, int64_t count, int64_t cost,
                                             pyslice_policy policy) {
-    const pyslice_part *end = parts + count;
-    const int64_t band_traffic = BAND_TRAFFIC_TILES * policy.tile_bytes;
-    const int64_t task_cost =
-        cost / pyslice_min((int64_t)policy.threads * TASKS_PER_THREAD, MAX_GROUPS);
     schedule work;
     work.policy = policy;
     work.policy.threads = 1;
-    work.end = end;
     work.threads = policy.threads;
+    work.end = parts + count;
+    work.task_cost = cost / pyslice_min((int64_t)policy.threads * TASKS_PER_THREAD, MAX_GROUPS);
+    work.band_traffic = pyslice_clamp(
+        policy.threads > 1 ? cost / policy.threads / LEAST_BANDS_PER_THREAD : cost,
+        SMALLEST_BAND_TILES * policy.tile_bytes, LARGEST_BAND_TILES * policy.tile_bytes);
     work.tasks = work.count = 0;
-    group open = {parts, parts, parts, 1, 0};
-    int64_t open_cost = 0;
-    int64_t most = 0; /* the leader's traffic */
-    for (const pyslice_part *part = parts, *next = NULL; part < end; part = next) {
-        pyslice_weave weave;
-        const bool is_woven = pyslice_find_weave(&weave, part, end);
-        next = part + (is_woven ? weave.count : 1);
-        int64_t own_cost = 0;
-        for (const pyslice_part *member = part; member < next; member++) {
-            own_cost += cost_of(member);
-        }
-        const int64_t traffic = is_woven ? own_cost : pyslice_part_traffic(part);
-        const int64_t bands = traffic > band_traffic ? pyslice_ceil_div(traffic, band_traffic) : 1;
-        const bool is_alone = !is_woven && bands > 2 && !pyslice_suits_bands(part, bands);
-        const int64_t turns = (next - open.begin) * pyslice_max(bands, open.bands);
-        if (is_alone || open_cost >= open.bands * task_cost ||
-            (part - open.begin >= FEW_PARTS && turns > next - open.begin &&
-             turns * TURN_TRAFFIC > open_cost + own_cost)) {
+    group open = {.begin = parts, .end = parts};
+    for (const pyslice_part *part = parts; part < work.end; part = open.end) {
+        const turn next = measure_turn(&work, part);
+        if (next.bands == 0 || !has_room(&work, &open, &next)) {
             add_group(&work, open);
-            open.begin = open.leader = is_alone ? next : part;
-            open.bands = 1;
-            open_cost = most = 0;
+            open = (group){.begin = next.bands == 0 ? next.end : part};
         }
-        open.end = next;
-        if (is_alone) {
+        open.end = next.end;
+        if (next.bands == 0) {
             pyslice_move_part(part, &policy);
             continue;
         }
-        open_cost += own_cost;
-        if (traffic > most) {
-            most = traffic;
+        open.cost += next.cost;
+        if (next.traffic > open.traffic) {
+            open.traffic = next.traffic;
             open.leader = part;
-            open.bands = bands;
+            open.bands = next.bands;
         }
     }
     add_group(&work, open);
@@ -168,7 +189,7 @@ void pyslice_move_parts(const pyslice_part *parts, int64_t count, const pyslice_
         cost += cost_of(&parts[i]);
     }
     const pyslice_policy small = pyslice_small_policy();
-    if (cost > BAND_TRAFFIC_TILES * small.tile_bytes) {
+    if (cost > SMALL_BATCH_TILES * small.tile_bytes) {
         move_in_groups(parts, count, cost,
                        policy != NULL ? *policy : choose_policy(parts, count, cost));
         return;

@@ -7,9 +7,16 @@
 
 /* Bands */
 enum {
-    /* A band has the traffic of this many tiles. It stays in the second cache level until the last
-     * part has had its turn, and is long enough to repay setting up a move for each. */
-    BAND_TRAFFIC_TILES = 32,
+    /* A batch with the traffic of this many tiles stays in the second cache level, so its parts go
+     * one after another. */
+    SMALL_BATCH_TILES = 32,
+    /* A band needs the traffic of this many tiles to repay setting up a move for each part. */
+    SMALLEST_BAND_TILES = 16,
+    /* With more, it would leave the second cache level before the last part has had its turn. */
+    LARGEST_BAND_TILES = 48,
+    /* Between those sizes, each thread gets this many bands, so that one that wakes late holds up
+     * no other. */
+    LEAST_BANDS_PER_THREAD = 4,
     /* With this many tasks for each thread, all finish at about the same time. */
     TASKS_PER_THREAD = 16,
     /* A parallel loop serves this many groups of parts, which are listed on the stack. */
