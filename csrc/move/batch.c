@@ -8,14 +8,19 @@
 #include "platform/checked.h"
 #include "platform/pool.h"
 
+/* A turn is a part, or the parts of a weave. */
+typedef struct turn {
+    const pyslice_part *begin, *end;
+    int64_t cost, traffic;
+    int64_t most_bands; /* More would cut its runs too short. It is 1 if the turn is small. */
+} turn;
+
 typedef struct group {
     const pyslice_part *begin, *end;
-    /* This part, or the weave that it starts, has the most traffic. It goes first, and brings each
-     * band into the cache for the others. */
+    /* This turn has the most traffic. It goes first, and brings each band into the cache for the
+     * others. */
     const pyslice_part *leader;
-    int64_t traffic, bands; /* the leader's */
-    int64_t cost;
-    int64_t first_task;
+    int64_t bands, first_task;
 } group;
 
 typedef struct schedule {
@@ -23,6 +28,11 @@ typedef struct schedule {
     const pyslice_part *end; /* of the whole list */
     int threads;
     int64_t task_cost, band_traffic; /* what to aim at */
+    /* These describe the group that is still open, which ends where the next turn begins. */
+    const pyslice_part *begin;
+    turn leader;
+    int64_t turns, cost;
+    /* These are the groups that wait for the next parallel loop. */
     int64_t tasks;
     int count;
     group groups[MAX_GROUPS];
@@ -67,16 +77,27 @@ static void run_groups(schedule *work) {
     work->tasks = 0;
 }
 
-static void add_group(schedule *work, group parts) {
-    if (parts.begin == parts.end) {
-        return;
+/* Returns how many bands a job needs, which all the threads share evenly. */
+static int64_t count_bands(const schedule *work, int64_t traffic) {
+    return pyslice_ceil_div(traffic, work->band_traffic * work->threads) * work->threads;
+}
+
+/* Ends the open group in front of `end`, and opens an empty one there. */
+static void close_group(schedule *work, const pyslice_part *end) {
+    if (work->turns > 0) {
+        const int64_t bands =
+            pyslice_min(count_bands(work, pyslice_max(work->cost, work->leader.traffic)),
+                        work->leader.most_bands);
+        work->groups[work->count++] =
+            (group){work->begin, end, work->leader.begin, bands, work->tasks};
+        work->tasks += bands;
     }
-    parts.first_task = work->tasks;
-    work->tasks += parts.bands;
-    work->groups[work->count++] = parts;
     if (work->count == MAX_GROUPS) {
         run_groups(work);
     }
+    work->begin = end;
+    work->turns = work->cost = 0;
+    work->leader = (turn){end, end, 0, 0, 1};
 }
 
 /* Returns the bytes that a part reads and writes, plus the cost of setting it up. Unlike its
@@ -91,15 +112,6 @@ static int64_t cost_of(const pyslice_part *part) {
     return read + written + SETUP_TRAFFIC;
 }
 
-/* A turn is a part, or the parts of a weave. */
-typedef struct turn {
-    const pyslice_part *begin, *end;
-    int64_t cost, traffic;
-    int64_t
-        bands; /* This is 0 if it is large, but needs blocks and not bands, as a transpose does. */
-} turn;
-
-/* A turn needs as many bands as keep it in the cache, and give each thread a few. */
 static turn measure_turn(const schedule *work, const pyslice_part *part) {
     pyslice_weave weave;
     const bool is_woven = pyslice_find_weave(&weave, part, work->end);
@@ -109,26 +121,27 @@ static turn measure_turn(const schedule *work, const pyslice_part *part) {
     }
     next.traffic = is_woven ? next.cost : pyslice_part_traffic(part);
     if (next.traffic > work->band_traffic) {
-        next.bands =
-            pyslice_ceil_div(next.traffic, work->band_traffic * work->threads) * work->threads;
-        if (!is_woven && !pyslice_suits_bands(part, next.bands)) {
-            next.bands = next.cost <= work->task_cost ? 1 : 0;
-        }
+        next.most_bands = is_woven ? next.cost / work->policy.tile_bytes : pyslice_most_bands(part);
     }
     return next;
 }
 
-/* A group ends once each of its bands is a whole task, or if it would have too many parts that are
- * too small for so many bands. */
-static bool has_room(const schedule *work, const group *open, const turn *next) {
-    const int64_t parts = next->end - open->begin;
-    const int64_t bands = pyslice_max(open->bands, next->bands);
-    return open->cost < open->bands * work->task_cost &&
-           (parts <= FEW_PARTS || bands == 1 ||
-            parts * bands * TURN_TRAFFIC <= open->cost + next->cost);
+/* Returns whether a turn is a part that is too large for one task, but needs blocks and not bands.
+ */
+static bool goes_alone(const schedule *work, const turn *next) {
+    return next->traffic > work->band_traffic && next->cost > work->task_cost &&
+           next->end == next->begin + 1 && next->most_bands < count_bands(work, next->traffic);
 }
 
-/* A group has the bands that its leader needs. A part that can have none is moved by itself. */
+/* A group is full once it could not be cut into enough tasks. One with several bands also takes
+ * only a few turns, since each band must set them all up. */
+static bool has_room(const schedule *work, const turn *next) {
+    const bool has_bands = work->leader.most_bands > 1 || next->most_bands > 1;
+    return has_bands ? work->turns < BANDED_TURNS &&
+                           work->cost / work->leader.most_bands < work->task_cost
+                     : work->cost < work->task_cost;
+}
+
 PYSLICE_NOINLINE static void move_in_groups(const pyslice_part *parts, int64_t count, int64_t cost,
                                             pyslice_policy policy) {
     schedule work;
@@ -140,27 +153,24 @@ PYSLICE_NOINLINE static void move_in_groups(const pyslice_part *parts, int64_t c
     work.band_traffic = pyslice_clamp(
         policy.threads > 1 ? cost / policy.threads / LEAST_BANDS_PER_THREAD : cost,
         SMALLEST_BAND_TILES * policy.tile_bytes, LARGEST_BAND_TILES * policy.tile_bytes);
-    work.tasks = work.count = 0;
-    group open = {.begin = parts, .end = parts};
-    for (const pyslice_part *part = parts; part < work.end; part = open.end) {
-        const turn next = measure_turn(&work, part);
-        if (next.bands == 0 || !has_room(&work, &open, &next)) {
-            add_group(&work, open);
-            open = (group){.begin = next.bands == 0 ? next.end : part};
-        }
-        open.end = next.end;
-        if (next.bands == 0) {
-            pyslice_move_part(part, &policy);
+    work.turns = work.tasks = work.count = 0;
+    close_group(&work, parts);
+    for (turn next = {.end = parts}; next.end < work.end;) {
+        next = measure_turn(&work, next.end);
+        if (goes_alone(&work, &next)) {
+            close_group(&work, next.begin);
+            pyslice_move_part(next.begin, &policy);
+            work.begin = next.end;
             continue;
         }
-        open.cost += next.cost;
-        if (next.traffic > open.traffic) {
-            open.traffic = next.traffic;
-            open.leader = part;
-            open.bands = next.bands;
+        if (work.turns > 0 && !has_room(&work, &next)) {
+            close_group(&work, next.begin);
         }
+        work.turns++;
+        work.cost += next.cost;
+        work.leader = next.traffic > work.leader.traffic ? next : work.leader;
     }
-    add_group(&work, open);
+    close_group(&work, work.end);
     run_groups(&work);
 }
 

@@ -21,11 +21,8 @@ enum {
     TASKS_PER_THREAD = 16,
     /* A parallel loop serves this many groups of parts, which are listed on the stack. */
     MAX_GROUPS = 128,
-    /* This many parts may share their bands however small they are, as the 27 of a padded volume
-     * do. */
-    FEW_PARTS = 32,
-    /* Any more must have this much traffic in each band, on average, to repay their turns. */
-    TURN_TRAFFIC = 4 * SETUP_TRAFFIC,
+    /* This many parts may share their bands, as the 27 of a padded volume must. */
+    BANDED_TURNS = 32,
     /* A band of a transpose that is narrower than this wastes much of the lines at its edges. */
     BAND_RUN_BYTES = 1024,
     /* A loop is cut at whole cache lines if each band has this many lines' worth of its steps. */

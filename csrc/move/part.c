@@ -117,10 +117,10 @@ static int loop_to_cut(const pyslice_loop *loops, int depth) {
     return best;
 }
 
-bool pyslice_suits_bands(const pyslice_part *part, int64_t bands) {
-    return part->depth > 0 &&
-           shorter_reach(part->loops[loop_to_cut(part->loops, part->depth)]) / bands >=
-               BAND_RUN_BYTES;
+int64_t pyslice_most_bands(const pyslice_part *part) {
+    const pyslice_loop loop =
+        part->depth > 0 ? part->loops[loop_to_cut(part->loops, part->depth)] : once;
+    return pyslice_max(shorter_reach(loop) / BAND_RUN_BYTES, 1);
 }
 
 static int64_t cut_at(int64_t length, int64_t index, int64_t bands) {

@@ -41,8 +41,9 @@ static inline int64_t pyslice_count_items(const pyslice_part *part) {
 /* Estimates the total size of the cache lines that a part reads and writes. */
 int64_t pyslice_part_traffic(const pyslice_part *part);
 
-/* Returns whether each of `bands` bands would have long runs on both sides. */
-bool pyslice_suits_bands(const pyslice_part *part, int64_t bands);
+/* Returns how many bands a part can have that all have long runs on both sides. It is at least 1.
+ */
+int64_t pyslice_most_bands(const pyslice_part *part);
 
 /* Moves a part, whose loops may have counts of 1. `policy` is as for pyslice_move_nest. */
 void pyslice_move_part(const pyslice_part *part, const pyslice_policy *policy);
