@@ -12,7 +12,7 @@
 typedef struct turn {
     const pyslice_part *begin, *end;
     int64_t cost, traffic;
-    int64_t most_bands; /* More would cut its runs too short. It is 1 if the turn is small. */
+    int64_t most_bands; /* It is 1 if the turn is small. */
 } turn;
 
 typedef struct group {
@@ -112,6 +112,7 @@ static int64_t cost_of(const pyslice_part *part) {
     return read + written + SETUP_TRAFFIC;
 }
 
+/* A large turn gets the bands that it needs, or a few for each thread if that is more. */
 static turn measure_turn(const schedule *work, const pyslice_part *part) {
     pyslice_weave weave;
     const bool is_woven = pyslice_find_weave(&weave, part, work->end);
@@ -121,7 +122,9 @@ static turn measure_turn(const schedule *work, const pyslice_part *part) {
     }
     next.traffic = is_woven ? next.cost : pyslice_part_traffic(part);
     if (next.traffic > work->band_traffic) {
-        next.most_bands = is_woven ? next.cost / work->policy.tile_bytes : pyslice_most_bands(part);
+        const int64_t wanted = pyslice_max(count_bands(work, next.traffic),
+                                           (int64_t)work->threads * LEAST_BANDS_PER_THREAD);
+        next.most_bands = is_woven ? wanted : pyslice_min(wanted, pyslice_most_bands(part));
     }
     return next;
 }
@@ -136,10 +139,11 @@ static bool goes_alone(const schedule *work, const turn *next) {
 /* A group is full once it could not be cut into enough tasks. One with several bands also takes
  * only a few turns, since each band must set them all up. */
 static bool has_room(const schedule *work, const turn *next) {
-    const bool has_bands = work->leader.most_bands > 1 || next->most_bands > 1;
-    return has_bands ? work->turns < BANDED_TURNS &&
-                           work->cost / work->leader.most_bands < work->task_cost
-                     : work->cost < work->task_cost;
+    if (work->leader.most_bands == 1 && next->most_bands == 1) {
+        return work->cost < work->task_cost;
+    }
+    return work->turns < BANDED_TURNS && work->cost / work->leader.most_bands <
+                                             pyslice_max(work->task_cost, 2 * work->band_traffic);
 }
 
 PYSLICE_NOINLINE static void move_in_groups(const pyslice_part *parts, int64_t count, int64_t cost,

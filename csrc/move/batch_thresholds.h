@@ -61,6 +61,9 @@ enum {
     MAX_STRANDS = 32,
     /* With fewer parts than this, packing them costs more than a transpose saves. */
     TRANSPOSED_STRANDS = 3,
+    /* It packs this many tiles at once, which repays preparing the transpose and prefetching its
+     * target. */
+    TRANSPOSED_TILES = 3,
     /* The transposing kernels take no longer units. */
     TRANSPOSED_STRAND_BYTES = 8,
     /* A weave keeps a stride for each of this many loops of each part. */

@@ -21,7 +21,8 @@ typedef struct loom {
     char *cell;
     char *plane[MAX_STRANDS];
     int64_t steps;
-    _Alignas(PYSLICE_LINE) char packed[BUFFER_BYTES + (WOVEN_CELL_BYTES * PYSLICE_LINE)];
+    _Alignas(PYSLICE_LINE) char packed[(TRANSPOSED_TILES * BUFFER_BYTES) +
+                                       (WOVEN_CELL_BYTES * PYSLICE_LINE)];
     char woven[STREAM_TILE_BYTES];
 } loom;
 
@@ -70,7 +71,8 @@ static void pack(loom *work, int p, const char *from, int depth) {
         const pyslice_panel run = {casts ? pyslice_count_items(&part) : bytes,
                                    .cols = 1,
                                    .rows = 1,
-                                   .from_ahead = work->policy->prefetch ? read : 0,
+                                   .from_ahead =
+                                       work->policy->prefetch ? pyslice_min(read, AHEAD_BYTES) : 0,
                                    .to_type = part.operation.to,
                                    .from_type = part.operation.from};
         (casts ? kernels->cast : kernels->copy_long)(part.to, from, &run);
@@ -186,8 +188,12 @@ static void prepare_loom(loom *work) {
     work->streams = policy->stream && weave->run * weave->cell_bytes >=
                                           pyslice_min(STREAMED_ROW_BYTES, policy->tile_bytes);
     work->is_buffered = interleaves && (work->streams || weave->widening > 1);
-    const int64_t bytes = pyslice_min(
-        policy->tile_bytes, work->is_buffered ? STREAM_TILE_BYTES * weave->widening : BUFFER_BYTES);
+    int64_t bytes = policy->tile_bytes;
+    if (work->is_buffered) {
+        bytes = pyslice_min(bytes, STREAM_TILE_BYTES * weave->widening);
+    } else if (weave->method == PYSLICE_TRANSPOSING) {
+        bytes *= TRANSPOSED_TILES;
+    }
     choose_tile(work, pyslice_max(bytes / weave->cell_bytes, 1));
     if (weave->method == PYSLICE_TRANSPOSING) {
         return;
