@@ -180,6 +180,20 @@ static void choose_tile(loom *work, int64_t most) {
     assert(work->room * weave->cell_bytes <= (int64_t)sizeof work->packed);
 }
 
+/* In short rows with gaps between them, it looks a row ahead in the plane whose rows are furthest
+ * apart. */
+static int64_t look_ahead(const loom *work) {
+    const pyslice_weave *weave = work->weave;
+    const int next = work->last + 1;
+    int64_t ahead = PLANE_AHEAD_BYTES;
+    if (next < weave->depth && weave->loops[0].count * weave->cell_bytes <= SHORT_ROW_BYTES) {
+        for (int p = 0; p < weave->count; p++) {
+            ahead = pyslice_max(ahead, weave->strands[p].strides[next]);
+        }
+    }
+    return ahead;
+}
+
 /* A tile that passes through no buffer is made larger, since fewer tiles cost less to start. */
 static void prepare_loom(loom *work) {
     const pyslice_weave *weave = work->weave;
@@ -206,6 +220,7 @@ static void prepare_loom(loom *work) {
         planes->each[p] = describe_plane(work, p);
         is_direct &= !planes->each[p].is_padded || planes->each[p].stride == 0;
     }
+    planes->from_ahead = look_ahead(work);
     work->extent *= is_direct ? LARGE_TILE_FACTOR : 1;
     (interleaves ? pyslice_prepare_interleave : pyslice_prepare_deinterleave)(planes,
                                                                               policy->kernels);

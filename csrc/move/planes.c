@@ -127,7 +127,7 @@ void pyslice_interleave(const pyslice_planes *planes, char *to, const char *cons
                               pyslice_max(vector, pattern->to_step)),
         .last_bytes = pattern->to_step,
         .rows = 1,
-        .from_ahead = PLANE_AHEAD_BYTES,
+        .from_ahead = planes->from_ahead,
     };
     for (int p = 0; p < planes->count; p++) {
         const pyslice_plane *plane = &planes->each[p];

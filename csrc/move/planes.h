@@ -20,6 +20,7 @@ typedef struct pyslice_planes {
     int count;
     int64_t row_bytes;
     pyslice_plane each[PYSLICE_MAX_WINDOWS];
+    int64_t from_ahead; /* Interleaving prefetches every plane at this distance. */
     /* Preparing sets the remaining fields. */
     const pyslice_kernels *kernels;
     int64_t step_rows;
