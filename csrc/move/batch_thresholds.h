@@ -54,6 +54,8 @@ enum {
     /* A tile that is shorter than this takes in the next loop, even if its parts must be packed for
      * that. */
     WOVEN_RUN_BYTES = 1024,
+    /* Each plane looks ahead only this far, because several are read side by side. */
+    WOVEN_AHEAD_BYTES = 512,
     /* A transposed weave takes parts until they fill this much of a cell. With more, each would
      * have too little of a tile. */
     WOVEN_CELL_BYTES = PYSLICE_LINE,

@@ -46,8 +46,7 @@ static void pack(loom *work, int p, const char *from, int depth) {
     const pyslice_strand *strand = &weave->strands[p];
     pyslice_part part = weave->parts[p];
     pyslice_loop loops[MAX_WOVEN_LOOPS + 1];
-    part.operation = weave->widening > 1 && part.operation.action == PYSLICE_COPY ? pyslice_copying
-                                                                                  : part.operation;
+    part.operation = weave->widening > 1 ? pyslice_copying : part.operation;
     part.to = packed_plane(work, p);
     part.from = from;
     part.depth = depth + 1;
@@ -77,7 +76,9 @@ static void pack(loom *work, int p, const char *from, int depth) {
                                    .from_type = part.operation.from};
         (casts ? kernels->cast : kernels->copy_long)(part.to, from, &run);
     } else {
-        pyslice_move_part(&part, work->policy);
+        pyslice_policy cached = *work->policy;
+        cached.stream = cached.stream_blocks = false;
+        pyslice_move_part(&part, &cached);
     }
 }
 
@@ -185,7 +186,7 @@ static void choose_tile(loom *work, int64_t most) {
 static int64_t look_ahead(const loom *work) {
     const pyslice_weave *weave = work->weave;
     const int next = work->last + 1;
-    int64_t ahead = PLANE_AHEAD_BYTES;
+    int64_t ahead = WOVEN_AHEAD_BYTES;
     if (next < weave->depth && weave->loops[0].count * weave->cell_bytes <= SHORT_ROW_BYTES) {
         for (int p = 0; p < weave->count; p++) {
             ahead = pyslice_max(ahead, weave->strands[p].strides[next]);

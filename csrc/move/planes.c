@@ -6,8 +6,6 @@
 #include <assert.h>
 #include <string.h>
 
-enum { LANE_BYTES = 16 }; /* what a step of a pyslice_deinterleave_kernel gives each plane */
-
 static void begin_pattern(pyslice_planes *planes, const pyslice_kernels *kernels, int64_t rows) {
     assert(planes->count >= 1 && planes->count <= PYSLICE_MAX_WINDOWS);
     assert(rows * planes->row_bytes <= PYSLICE_MAX_VECTOR);
@@ -50,11 +48,12 @@ int64_t pyslice_plane_breadth(const pyslice_plane *plane) {
     return pyslice_max(plane->stride, span_of(plane));
 }
 
+/* Returns whether three vectors hold whole rows, and at least two. A step needs that many to beat
+ * copying by units. */
 static bool fits_triple(const pyslice_kernels *kernels, int64_t row_bytes) {
     return kernels->has_triples && row_bytes % 3 == 0 && kernels->vector % (2 * row_bytes / 3) == 0;
 }
 
-/* A step must move at least two rows to beat copying by units. */
 int64_t pyslice_widest_plane(const pyslice_kernels *kernels, int64_t row_bytes) {
     return 2 * row_bytes <= kernels->vector  ? row_bytes
            : fits_triple(kernels, row_bytes) ? row_bytes / 3
@@ -77,18 +76,19 @@ void pyslice_prepare_interleave(pyslice_planes *planes, const pyslice_kernels *k
 
 /* The kernel gives every plane a whole lane in each step. */
 bool pyslice_can_deinterleave(const pyslice_kernels *kernels, int64_t width) {
-    return kernels->deinterleave != NULL && width <= DEINTERLEAVED_BYTES && LANE_BYTES % width == 0;
+    return kernels->deinterleave != NULL && width <= DEINTERLEAVED_BYTES &&
+           PYSLICE_LANE % width == 0;
 }
 
 void pyslice_prepare_deinterleave(pyslice_planes *planes, const pyslice_kernels *kernels) {
     const int64_t width = planes->each[0].stride;
-    begin_pattern(planes, kernels, LANE_BYTES / width);
+    begin_pattern(planes, kernels, PYSLICE_LANE / width);
     for (int p = 0; p < planes->count; p++) {
-        for (int i = 0; i < LANE_BYTES; i++) {
+        for (int i = 0; i < PYSLICE_LANE; i++) {
             const int64_t at =
                 (i / width * planes->row_bytes) + planes->each[p].offset + (i % width);
-            planes->pattern.picks[at / LANE_BYTES][(p * LANE_BYTES) + i] =
-                (uint8_t)(at % LANE_BYTES);
+            planes->pattern.picks[at / PYSLICE_LANE][(p * PYSLICE_LANE) + i] =
+                (uint8_t)(at % PYSLICE_LANE);
         }
     }
 }

@@ -160,6 +160,18 @@ static pyslice_policy choose_policy(const pyslice_partition *partition, int64_t 
                                  partition->joins ? moved : in_pieces, middle);
 }
 
+/* Returns whether a partition has enough batches to keep the threads busy, and no piece so large
+ * that they must share it. */
+static bool has_many_batches(const pyslice_partition *partition, int threads) {
+    const int64_t tasks = (int64_t)BATCHES_PER_THREAD * threads;
+    const int64_t most = partition->whole->shape[partition->axis] / tasks;
+    bool many = partition->count >= tasks * BATCH_PIECES;
+    for (int64_t i = 0; many && i < partition->count; i++) {
+        many = partition->pieces[i].count <= most;
+    }
+    return many;
+}
+
 /* If the whole fits a tile, it goes piece by piece. Otherwise the threads share each batch, or the
  * batches if there are many. */
 void pyslice_move_pieces(pyslice_partition partition) {
@@ -174,8 +186,7 @@ void pyslice_move_pieces(pyslice_partition partition) {
     }
     listed_move work = {&partition, choose_policy(&partition, bytes)};
     const int64_t batches = pyslice_max(pyslice_ceil_div(partition.count, BATCH_PIECES), 1);
-    const int threads =
-        batches >= (int64_t)BATCHES_PER_THREAD * work.policy.threads ? work.policy.threads : 1;
+    const int threads = has_many_batches(&partition, work.policy.threads) ? work.policy.threads : 1;
     work.policy.threads /= threads;
     pyslice_parallel_for(move_batches, &work, batches, threads);
 }

@@ -1,7 +1,6 @@
 /* A weave is several neighbouring parts of a batch that alternate within a few bytes, such as the
  * channels of an image. Those bytes are a cell, and the parts are its planes. A weave is moved in
  * whole vectors, where each part by itself could only move single items. */
-
 #ifndef PYSLICE_WEAVE_H
 #define PYSLICE_WEAVE_H
 

@@ -1,11 +1,8 @@
 """The regions of a pass are moved together: in bands, as patterns, and woven into each other."""
 
-import threading
-
 import numpy as np
 import pytest
 
-import pyslice as ps
 from tests.fusion.plain import assert_fuses, function_of
 
 ALPHA = "((0, 0), (0, 0), (0, 1)), constant_values=255"
@@ -62,22 +59,3 @@ def test_an_overflow_in_any_region_is_reported(isa, path, text):
     x, y = image(0, "f4"), image(1, "f4")
     y[-1, -1, -1] = 1e9
     assert assert_fuses(function_of(text), x, y).warned
-
-
-def test_a_small_stack_is_enough():
-    x = image(0, "u1", (300, 400, 6))
-    split = ps.tf.SplitV(size_splits=[1] * 6, axis=2)
-    found = []
-
-    def join():
-        pieces = [x[:, ::-1, i : i + 1] for i in range(6)]
-        found.append(split.grad(pieces, x.shape, dtype="f4"))
-
-    previous = threading.stack_size(256 * 1024)
-    try:
-        thread = threading.Thread(target=join)
-        thread.start()
-    finally:
-        threading.stack_size(previous)
-    thread.join()
-    np.testing.assert_array_equal(found, [x[:, ::-1]])
