@@ -20,13 +20,16 @@ from pyslice._fusion.operands import (
     cast_like,
     integer,
     integers,
+    is_at_most,
     is_number,
     is_several,
     known_dtype,
+    larger,
     length_of,
     merge,
     read_axes,
     read_axis,
+    require_length,
     stretch,
 )
 from pyslice._fusion.refusals import Unsupported
@@ -186,6 +189,14 @@ def _count(value: SupportsIndex) -> int:
     return int(np.int64(count)) if type(count) is int else count  # It may raise OverflowError.
 
 
+def _copies(count: int, length: int) -> int:
+    """Return how often an axis is repeated. NumPy takes a negative count if the axis is empty."""
+    if is_at_most(0, count):
+        return count
+    require_length(larger(count, -length))
+    return larger(count, 0)
+
+
 def tile_axis(x: Traced, axis: int, count: int) -> Traced:
     """Return `count` copies of `x`, one after another along an axis."""
     return x if is_number(count, 1) else merge(stretch(along(x, axis, None), axis, count), axis)
@@ -195,7 +206,7 @@ def tile(A: Traced, reps: Integers) -> Traced:
     counts = integers(reps, _count)
     x = A[(None,) * (len(counts) - A.ndim)]
     for axis, count in enumerate(counts, x.ndim - len(counts)):
-        x = tile_axis(x, axis, count)
+        x = tile_axis(x, axis, _copies(count, x.shape[axis]))
     return x
 
 
@@ -205,7 +216,8 @@ def repeat(a: Traced, repeats: Integers, axis: SupportsIndex | None = None) -> T
         raise Unsupported("only one count for all the elements can be fused")
     x = a.reshape(-1) if axis is None or a.ndim == 0 else a
     place = 0 if axis is None else read_axis(axis, x.ndim)
-    return merge(stretch(along(x, place + 1, None), place + 1, counts[0]), place)
+    count = _copies(counts[0], x.shape[place])
+    return merge(stretch(along(x, place + 1, None), place + 1, count), place)
 
 
 def sliding_window_view(

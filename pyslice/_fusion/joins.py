@@ -21,12 +21,12 @@ from pyslice._fusion.calls import Casting, astype
 from pyslice._fusion.operands import (
     Integers,
     along,
-    at_least_one,
     cast_like,
     integers,
     is_number,
     join,
     known_dtype,
+    larger,
     length_of,
     lift,
     made_like,
@@ -154,7 +154,7 @@ def roll(a: Traced, shift: Integers, axis: Integers | None = None) -> Traced:
     elif len(axes) == 1:
         axes *= len(shifts)
     for each, place in zip(shifts, axes, strict=True):
-        cut = -each % at_least_one(a.shape[place])
+        cut = -each % larger(a.shape[place], 1)
         if not is_number(cut, 0):
             a = join([along(a, place, slice(cut, None)), along(a, place, slice(cut))], place)
     return a

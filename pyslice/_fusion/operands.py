@@ -122,8 +122,10 @@ def is_at_most(length: int, most: int) -> bool:
     return spare >= 0
 
 
-def at_least_one(length: int) -> int:
-    return max(length, 1) if type(length) is int else cast(int, np.maximum(length, 1))
+def larger(first: int, second: int) -> int:
+    """Return the larger of two integers, either of which may be a dim."""
+    are_numbers = type(first) is int and type(second) is int
+    return max(first, second) if are_numbers else cast(int, np.maximum(first, second))
 
 
 def require_length(length: int) -> None:

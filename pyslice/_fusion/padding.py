@@ -9,10 +9,10 @@ from pyslice._arrays.kinds import Array, DType
 from pyslice._fusion.calls import tile_axis
 from pyslice._fusion.operands import (
     along,
-    at_least_one,
     is_at_most,
     is_number,
     join,
+    larger,
     length_of,
     made_like,
     require_length,
@@ -110,7 +110,7 @@ def _pad_from_itself(x: Traced, axis: int, before: int, after: int, mode: object
 
 def _repeated(cycle: Traced, axis: int, length: int) -> Traced:
     """Return enough copies of a cycle for `length` elements, or none if it is empty."""
-    period = at_least_one(cycle.shape[axis])
+    period = larger(cycle.shape[axis], 1)
     if is_at_most(length, period):
         return cycle
     if type(period) is not int and type(length) is int and length <= _MAX_COPIES:

@@ -98,7 +98,7 @@ SLOTS = {
     "x.{}  ": ["astype('f4', device='cpu')", "ravel(order='F')", "repeat(repeats=2, axis=0)"],
 }
 # These may raise any error. NumPy takes some by accident, and refuses others by itself.
-ACCIDENTS = ("reshape(None", "reshape(x, None", "repeat(x, -", "repeat(-", "axis=(0,)", "axis=[1]")
+ACCIDENTS = ("reshape(None", "reshape(x, None", "axis=(0,)", "axis=[1]")
 ACCIDENTS += ("concatenate(x",)
 # NumPy 1 judges a cast of rank 0 by its value, and adds an unsigned to a signed integer as floats.
 OLD_PROMOTIONS = (
