@@ -45,8 +45,7 @@ LANEWISE vector close_up(vector bytes) {
 }
 
 LANEWISE void store_twelves(char *to, vector closed) {
-    store32(to, _mm512_castsi512_si256(closed));
-    store16(to + 32, _mm512_extracti32x4_epi32(closed, 2));
+    _mm512_mask_storeu_epi8(to, ((__mmask64)1 << 48) - 1, closed);
 }
 
 LANEWISE vector permute(vector a, vector b, vector picks) {

@@ -37,6 +37,12 @@ static inline bool pyslice_is_regular(const pyslice_panel *panel) {
            (panel->from_col == -panel->unit || panel->from_col == 2 * panel->unit);
 }
 
+/* Returns whether each row of a panel repeats one number. `copy_short` has a loop for that too. */
+static inline bool pyslice_is_fill(const pyslice_panel *panel) {
+    return panel->from_col == 0 && panel->to_col == panel->unit && panel->unit <= 8 &&
+           (panel->unit & (panel->unit - 1)) == 0 && panel->cols * panel->unit >= PYSLICE_LANE;
+}
+
 /* Returns whether `cast` has a tight loop for units of one number of these types. */
 static inline bool pyslice_has_single_cast(pyslice_type to, pyslice_type from) {
     return pyslice_is_float(from) ? from == PYSLICE_TYPE_DOUBLE && to == PYSLICE_TYPE_SINGLE

@@ -79,6 +79,27 @@ PYSLICE_INLINE void copy_regular(char *restrict to, const char *restrict from, p
     }
 }
 
+/* Fills each row with its one unit, a lane at a time. The last lane overlaps the one before. */
+PYSLICE_INLINE void fill_rows(char *to, const char *from, pyslice_panel panel, int unit) {
+    const int64_t last = (panel.cols * unit) - PYSLICE_LANE;
+    for (int64_t row = 0; row < panel.rows; row++) {
+        char *out = to + (row * panel.to_row);
+        uint64_t word = 0;
+        memcpy(&word, from + (row * panel.from_row), (size_t)unit);
+        for (int bits = 8 * unit; bits < 64; bits *= 2) {
+            word |= (word << bits) | (word >> bits); /* in either byte order */
+        }
+        const uint64_t lane[] = {word, word};
+        int64_t at = 0;
+        for (; at + PYSLICE_LANE < last; at += 2 * (int64_t)PYSLICE_LANE) {
+            memcpy(out + at, lane, sizeof lane);
+            memcpy(out + at + PYSLICE_LANE, lane, sizeof lane);
+        }
+        memcpy(out + (at < last ? at : last), lane, sizeof lane);
+        memcpy(out + last, lane, sizeof lane);
+    }
+}
+
 static bool is_far(int64_t stride, int64_t ahead) {
     return ahead != 0 && (stride > PYSLICE_LINE / 2 || stride < -PYSLICE_LINE / 2);
 }
@@ -87,8 +108,8 @@ PYSLICE_INLINE void copy_units(char *to, const char *from, const pyslice_panel *
                                bool exact) {
     const bool regular =
         exact && part <= 8 && panel->to_col == part && panel->cols >= VECTORIZED_COLS;
-    if (regular && panel->from_col == 0) {
-        copy_regular(to, from, *panel, part, 0);
+    if (exact && part <= 8 && pyslice_is_fill(panel)) {
+        fill_rows(to, from, *panel, part);
     } else if (regular && part >= 4 && panel->from_col == -part) {
         copy_regular(to, from, *panel, part, -1);
     } else if (regular && panel->from_col == (int64_t)2 * part) {

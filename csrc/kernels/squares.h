@@ -201,21 +201,27 @@ LANEWISE void cross(const pyslice_square *square, const pyslice_crossing *shared
         way.first[high] = mix(&way, a, b, 0, high);
         way.last[high] = mix(&way, a, b, count_rounds(side) - 1, high);
     }
+    const pyslice_level inner = crossing.inner;
     for (int64_t outer = 0, turns = 0; outer >= 0; turns++) {
-        char *out = to + (outer * crossing.outer.to);
-        const char *in = from + (outer * crossing.outer.from);
-        for (int64_t inner = 0, step = turns;; step++) {
-            char *target = out + (inner * crossing.inner.to);
-            const char *corner = in + (inner * crossing.inner.from);
-            if (picks && (uintptr_t)corner > safe) {
+        char *target = to + (outer * crossing.outer.to);
+        const char *corner = from + (outer * crossing.outer.from);
+        for (int64_t left = inner.last, step = turns;; step++) {
+            if (__builtin_expect(picks && (uintptr_t)corner > safe, false)) {
                 move_last(square, shared, target, corner);
             } else {
                 move_squares(&way, square, &crossing, target, corner, step, side);
             }
-            if (inner == crossing.inner.last) {
+            if (__builtin_expect(left >= inner.step, true)) {
+                target += inner.step * inner.to;
+                corner += inner.step * inner.from;
+                left -= inner.step;
+            } else if (left > 0) {
+                target += left * inner.to;
+                corner += left * inner.from;
+                left = 0;
+            } else {
                 break;
             }
-            inner = pyslice_advance(crossing.inner, inner);
         }
         outer = outer == crossing.outer.last ? -1 : pyslice_advance(crossing.outer, outer);
     }

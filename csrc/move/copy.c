@@ -46,7 +46,7 @@ static bool move_panel(const pyslice_nest *nest, pyslice_operation operation) {
                             panel.from_row != 0 &&
                             units >= small.shuffle_units / TRANSPOSE_UNITS_DIVISOR;
     if (panel.unit <= SMALL_MOVE_UNIT_BYTES && (transposes || units >= small.shuffle_units) &&
-        !pyslice_is_regular(&panel)) {
+        !pyslice_is_regular(&panel) && !pyslice_is_fill(&panel)) {
         return false;
     }
     small.kernels->copy_short(nest->to, nest->from, &panel);

@@ -141,18 +141,39 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     return true;
 }
 
-static bool try_transpose(pyslice_mover *mover, const pyslice_policy *policy,
+static void use_transpose(pyslice_mover *mover, const pyslice_policy *policy,
                           const pyslice_move_request *request) {
-    pyslice_transposer *transposer = &mover->transposer;
-    if (!pyslice_prepare_transpose(transposer, policy->kernels, &mover->tile, request->source)) {
-        return false;
-    }
-    transposer->prefetches = policy->prefetch;
     mover->transposes = true;
     mover->seamless = mover->seamless && !request->owns_gaps;
     mover->streams = policy->stream && request->stream_to != NULL &&
-                     pyslice_transposes_lines(transposer, &mover->tile, request->stream_to);
-    return true;
+                     pyslice_transposes_lines(&mover->transposer, &mover->tile, request->stream_to);
+}
+
+/* Returns whether a tile's rows each repeat one number, and would gain nothing from a shuffle. */
+static bool fills_rows(const pyslice_tile *tile) {
+    const pyslice_loop *loops = tile->loops;
+    return tile->depth > 1 && loops[1].count * loops[1].to >= PYSLICE_LINE / 2 &&
+           loops[1].count * loops[1].to <= FILLED_ROW_BYTES &&
+           pyslice_is_fill(&(pyslice_panel){loops[0].count, loops[1].count, loops[1].to,
+                                            loops[1].from, .rows = 1});
+}
+
+/* Returns whether a shuffle is worth trying. Where squares suit too, it is only if the target's
+ * rows are one square wide, and the shuffle may make wider stores. */
+static bool may_shuffle(const pyslice_mover *mover, const pyslice_policy *policy,
+                        const pyslice_move_request *request, bool transposes) {
+    const pyslice_kernels *kernels = policy->kernels;
+    const int64_t unit = mover->tile.loops[0].count;
+    if (kernels->shuffle == NULL || 2 * unit > kernels->vector) {
+        return false;
+    }
+    if (!transposes) {
+        return request->bytes >= policy->shuffle_units * unit &&
+               (request->owns_gaps || !fills_rows(&mover->tile));
+    }
+    return request->bytes >= THIN_UNITS_FACTOR * policy->shuffle_units * unit &&
+           pyslice_is_thin(&mover->transposer, &mover->tile) &&
+           kernels->vector > mover->transposer.square.bytes;
 }
 
 /* Returns whether a tile is the gradient of a step of 2. Where there is no shuffle for that, the
@@ -197,12 +218,18 @@ static void follow_source(pyslice_tile *tile) {
     }
 }
 
-/* Makes a longer loop from outside the panel its rows, if panels would otherwise be tiny. */
+/* Gives the longest loops to the panel, if it would otherwise be tiny. */
 static void lengthen_panel(pyslice_tile *tile) {
     const pyslice_loop *loops = tile->loops;
-    if (tile->depth > PANEL_DEPTH && loops[2].count < SHORT_LOOP &&
-        loops[1].count * loops[2].count < SMALL_PANEL_UNITS && loops[3].count > loops[2].count) {
-        swap_loops(tile, 2, 3);
+    if (tile->depth <= PANEL_DEPTH || loops[1].count * loops[2].count >= SMALL_PANEL_UNITS) {
+        return;
+    }
+    for (int i = PANEL_DEPTH; i < tile->depth; i++) {
+        const int shorter =
+            loops[1].count < SHORT_LOOP / 2 && loops[1].count < loops[2].count ? 1 : 2;
+        if (loops[shorter].count < SHORT_LOOP && loops[i].count > loops[shorter].count) {
+            swap_loops(tile, shorter, i);
+        }
     }
 }
 
@@ -215,20 +242,14 @@ static void choose_copy(pyslice_mover *mover, const pyslice_policy *policy,
     const int64_t unit = mover->tile.loops[0].count;
     mover->short_kernel = kernels->copy_short;
     mover->long_kernel = kernels->copy_long;
-    const bool transposes = try_transpose(mover, policy, request);
-    /* Where the target's rows are one square wide, a shuffle may make wider stores than squares. */
-    const bool may_shuffle = !transposes || (pyslice_is_thin(&mover->transposer, &mover->tile) &&
-                                             kernels->vector > mover->transposer.square.bytes);
-    if (may_shuffle && kernels->shuffle != NULL && 2 * unit <= kernels->vector &&
-        request->bytes >= (transposes ? THIN_UNITS_FACTOR : 1) * policy->shuffle_units * unit &&
-        try_shuffle(mover, policy, request)) {
-        mover->transposes = false;
+    const bool transposes =
+        pyslice_prepare_transpose(&mover->transposer, policy, &mover->tile, request->source);
+    if (may_shuffle(mover, policy, request, transposes) && try_shuffle(mover, policy, request)) {
         return;
     }
     if (transposes) {
-        return;
-    }
-    if (request->owns_gaps && spreads(&mover->tile)) {
+        use_transpose(mover, policy, request);
+    } else if (request->owns_gaps && spreads(&mover->tile)) {
         mover->short_kernel = kernels->spread;
     } else if (reverses_triples(&mover->tile)) {
         mover->short_kernel = kernels->reverse_triples;

@@ -85,11 +85,16 @@ pyslice_span pyslice_source_span(const char *from, const pyslice_loop *loops, in
 }
 
 int64_t pyslice_footprint(const pyslice_loop *loops, int depth, pyslice_side side) {
+    pyslice_loop sorted[PYSLICE_MAX_RANK + 1]; /* `to` is the length of a step on either side. */
+    for (int i = 0; i < depth; i++) {
+        const pyslice_loop loop = {loops[i].count, pyslice_abs(pyslice_stride(loops[i], side)), 0};
+        pyslice_insert_sorted(sorted, i, &loop, sizeof loop, offsetof(pyslice_loop, to));
+    }
     int64_t bytes = 1;
     for (int i = 0; i < depth; i++) {
         /* A step shorter than a line only stretches what is touched already. */
-        const int64_t stride = pyslice_abs(pyslice_stride(loops[i], side));
-        bytes += (loops[i].count - 1) * pyslice_min(stride, pyslice_max(bytes, PYSLICE_LINE));
+        bytes +=
+            (sorted[i].count - 1) * pyslice_min(sorted[i].to, pyslice_max(bytes, PYSLICE_LINE));
     }
     return bytes;
 }

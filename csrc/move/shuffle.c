@@ -104,8 +104,9 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
     }
     /* A step must cost less than the copies and the zeroing that it replaces. */
     const bool pays =
-        windows != 0 &&
-        (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) > windows + STEP_COST;
+        windows != 0 && (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) >
+                            (windows + STEP_COST) *
+                                (int64_t)(kernels->vector > PYSLICE_LANE ? WIDE_COST_FACTOR : 1);
     if (pays && repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
         /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
         const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);

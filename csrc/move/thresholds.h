@@ -33,7 +33,7 @@ enum {
      * line. */
     ALIGNED_TILE_FACTOR = 4,
     /* A source this small is broadcast from a copy with room around it for whole vectors. */
-    SMALL_SOURCE_BYTES = 256,
+    SMALL_SOURCE_BYTES = 4096,
     /* A loop this short costs more to enter than to run, so a longer one takes its place. */
     SHORT_LOOP = 8,
     /* With fewer units than this, a panel costs more to call than to copy. */
@@ -128,6 +128,8 @@ enum {
 enum {
     /* A square whose loads each hold less than this is no faster than single units. */
     SQUARE_LOAD_BYTES = 4,
+    /* A square of fewer cells is faster only if it shares its stores. */
+    SQUARE_CELLS = 8,
     /* A strip is this many squares wide, which is one line of the target. */
     STRIP_SQUARES = PYSLICE_LINE / PYSLICE_LANE,
     /* A source in a buffer keeps more lines at hand, so its strips can be this wide. */
@@ -155,6 +157,8 @@ enum {
     SMALL_MOVE_UNIT_BYTES = 8,
     /* A step's store costs this much, on top of its windows. */
     STEP_COST = 1,
+    /* Both cost this many times more in a vector of a whole line, which mostly straddles two. */
+    WIDE_COST_FACTOR = 2,
     /* It costs this much where steps overlap, because the stores are then unaligned. */
     OVERLAPPING_STEP_COST = 2,
     /* A step that also writes the gaps saves a pass of zeroing, which costs this much. */
@@ -170,6 +174,9 @@ enum {
     WASTEFUL_QUARTERS = 3,
     /* A row of fewer steps is not worth dividing into the part that fits and the rest. */
     EDGE_STEPS = 4,
+    /* A row that repeats one number goes by shuffles only if it is shorter than half a line, or
+     * longer than this. */
+    FILLED_ROW_BYTES = 1024,
     /* A shorter row would not reach the vector loop of the `spread` kernel. */
     SPREAD_UNITS = 32,
     /* A shorter row would not reach the vector loop of `reverse_triples`. */
@@ -178,30 +185,10 @@ enum {
 
 /* Splits and joins */
 enum {
-    /* A fused split keeps a mover for each piece on the stack, and a stride for each outer axis of
-     * each piece. */
-    MAX_FUSED_PIECES = 8,
-    MAX_OUTER_AXES = 4,
-    /* Pieces this wide share next to no lines, so a tile of them need not fit the cache. */
-    WIDE_PIECE_BYTES = 1024,
-    /* A piece that is narrower than a row divided by this is too little of the traffic to be worth
-     * streaming. */
-    MINOR_PIECE_DIVISOR = 8,
     /* A lane holds too few items of a wider plane to gain from taking the planes apart together. */
     DEINTERLEAVED_BYTES = 4,
-    /* Pieces narrower than this share their cache lines, so they take turns at a band of rows. */
-    NARROW_PIECE_BYTES = 256,
-    /* A band stays in the second cache level until the last piece has had its turn. */
-    BAND_TILES = 16,
-    /* It takes this much of a piece to repay setting up a move for it. */
-    PART_BYTES = 1024,
     /* Setting up a move takes about as long as this much traffic. */
     SETUP_TRAFFIC = 512,
-    /* With this many bands for each thread, even one large piece is shared out evenly. */
-    BANDS_PER_THREAD = 4,
-    /* A part that is larger than a thread's share divided by this would keep the other threads
-     * waiting. */
-    LARGE_PART_DIVISOR = 8,
 };
 
 /* Gradients */

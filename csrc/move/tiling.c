@@ -312,8 +312,10 @@ static int64_t choose_cast(pyslice_tiled_move *work, const pyslice_nest *nest,
     for (int64_t budget = blocked ? 8 * most : policy->large_bytes;;
          budget = budget > 8 * most ? 8 * most : budget / 2) {
         pyslice_tile tile;
-        const int64_t tiles = blocked ? tile_blocks(work, nest, budget, BLOCK_RUN_BYTES, &tile)
-                                      : tile_rows(work, nest, request.operation, budget, &tile);
+        const int64_t tiles =
+            blocked ? tile_blocks(work, nest, budget,
+                                  pyslice_min(BLOCK_RUN_BYTES, budget / (2 * CAST_RUN)), &tile)
+                    : tile_rows(work, nest, request.operation, budget, &tile);
         if (pyslice_prepare_cast(&work->pipeline, policy, &tile, request, most)) {
             return tiles;
         }
@@ -381,11 +383,15 @@ static void move_from(const pyslice_nest *nest, const char *from,
  * an end, so a shuffle would fall back to single units. */
 PYSLICE_NOINLINE static void broadcast(const pyslice_nest *nest, pyslice_move_request request,
                                        const pyslice_policy *policy) {
-    char padded[PYSLICE_MARGIN_BYTES + SMALL_SOURCE_BYTES + PYSLICE_MARGIN_BYTES] = {0};
+    char padded[PYSLICE_MARGIN_BYTES + SMALL_SOURCE_BYTES + PYSLICE_MARGIN_BYTES];
     const pyslice_span given = request.source;
-    assert(given.high - given.low <= SMALL_SOURCE_BYTES);
-    memcpy(padded + PYSLICE_MARGIN_BYTES, given.low, (size_t)(given.high - given.low));
-    request.source = (pyslice_span){padded, padded + sizeof padded};
+    const size_t bytes = (size_t)(given.high - given.low);
+    assert(bytes <= SMALL_SOURCE_BYTES);
+    memset(padded, 0, PYSLICE_MARGIN_BYTES);
+    memcpy(padded + PYSLICE_MARGIN_BYTES, given.low, bytes);
+    memset(padded + PYSLICE_MARGIN_BYTES + bytes, 0, PYSLICE_MARGIN_BYTES);
+    request.source =
+        (pyslice_span){padded, padded + PYSLICE_MARGIN_BYTES + bytes + PYSLICE_MARGIN_BYTES};
     move_from(nest, padded + PYSLICE_MARGIN_BYTES + (nest->from - given.low), &request, policy);
 }
 
@@ -400,7 +406,7 @@ void pyslice_tile_and_move(const pyslice_nest *nest, pyslice_operation operation
         move_in_tiles(nest, nest->from, request, policy);
     } else if (operation.action != PYSLICE_ZERO &&
                request.source.high - request.source.low <= SMALL_SOURCE_BYTES &&
-               request.bytes > SMALL_SOURCE_BYTES) {
+               request.bytes > request.source.high - request.source.low + PYSLICE_MARGIN_BYTES) {
         broadcast(nest, request, policy);
     } else {
         move_from(nest, nest->from, &request, policy);

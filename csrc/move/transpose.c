@@ -180,6 +180,20 @@ static void pick_after(const shaping *shape, int64_t col_group, int64_t row_grou
     }
 }
 
+/* Returns whether squares are faster than single units. One of only a few units gains just from
+ * joining its stores with its neighbours'. One of a single unit gains just from its prefetching. */
+static bool pays(const shaping *shape, int64_t col_group) {
+    const pyslice_transposer *transposer = shape->transposer;
+    if (shape->part == PYSLICE_LANE) {
+        return shape->first == 2 ||
+               (transposer->prefetches && !pyslice_is_thin(transposer, shape->tile) &&
+                shape->tile->loops[1].count >= SHORT_LOOP);
+    }
+    return shape->rows > 1 && shape->rows * col_group * shape->part >= SQUARE_LOAD_BYTES &&
+           (shape->rows * shape->cols * col_group >= SQUARE_CELLS || shape->first == 2 ||
+            !pyslice_is_thin(transposer, shape->tile));
+}
+
 static bool shape_square(shaping *shape, int row_loop) {
     pyslice_transposer *transposer = shape->transposer;
     pyslice_square *square = &transposer->square;
@@ -193,8 +207,7 @@ static bool shape_square(shaping *shape, int row_loop) {
     const int64_t col_group = row_group == 1 ? group_cols(shape) : 1;
     square->row_count = (int)shape->rows / (int)row_group;
     square->bytes = (int)(shape->cols * col_group * row_group * shape->cell);
-    if (square->bytes < PYSLICE_LANE / 2 || (shape->rows == 1 && square->side > 1) ||
-        shape->rows * col_group * shape->part < SQUARE_LOAD_BYTES) {
+    if (square->bytes < PYSLICE_LANE / 2 || !pays(shape, col_group)) {
         return false;
     }
     square->reach = 0;
@@ -214,13 +227,14 @@ static bool shape_square(shaping *shape, int row_loop) {
     return true;
 }
 
-bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_kernels *kernels,
+bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_policy *policy,
                                const pyslice_tile *tile, pyslice_span source) {
-    if (kernels->transpose == NULL ||
+    if (policy->kernels->transpose == NULL ||
         (source.low != NULL && source.high - source.low < PYSLICE_LANE)) {
         return false;
     }
-    transposer->kernels = kernels;
+    transposer->kernels = policy->kernels;
+    transposer->prefetches = policy->prefetch;
     transposer->end = source.high;
     for (int i = 0; i < PYSLICE_TILE_DEPTH; i++) {
         transposer->takes[i] = 1;
@@ -304,31 +318,45 @@ static void choose_lanes(walk *state, const pyslice_transposer *transposer,
     }
 }
 
-/* Lists the levels. A strip of columns, about a cache line wide, runs along all the rows before the
- * next one starts. Returns how many of the levels make up a strip. */
+/* Returns how many steps of the outermost column loop a strip takes, where a vector takes `least`.
+ * Rows of 12 bytes make no whole lines, so they gain nothing from a strip of several vectors. A
+ * strip of few rows is widened, since it would not repay calling the kernel. */
+static int64_t choose_strip(const pyslice_transposer *transposer, const pyslice_loop *loops,
+                            int64_t least) {
+    const pyslice_loop cols = loops[transposer->col_loop];
+    const int64_t squares = transposer->end == NULL ? BUFFERED_STRIP_SQUARES : STRIP_SQUARES;
+    int64_t width = transposer->square.bytes < PYSLICE_LANE
+                        ? least
+                        : squares * transposer->takes[transposer->col_loop];
+    const int64_t rows = loops[transposer->row_loop].count;
+    while (rows < SHORT_LOOP * transposer->takes[transposer->row_loop] &&
+           width * cols.to * rows < SQUARES_AHEAD_BYTES) {
+        width *= 2;
+    }
+    return cols.count < 2 * width ? cols.count : width;
+}
+
+/* Lists the levels. A strip of columns runs along all the rows before the next one starts. Returns
+ * the first level along which it pays to prefetch. */
 static int list_levels(walk *state, const pyslice_transposer *transposer, const pyslice_loop *loops,
                        int depth, int64_t *takes) {
     const int col_loop = transposer->col_loop;
-    const int row_loop = transposer->row_loop;
-    pyslice_loop strip = loops[col_loop];
-    const int64_t width = (transposer->end == NULL ? BUFFERED_STRIP_SQUARES : STRIP_SQUARES) *
-                          transposer->takes[col_loop];
-    const bool has_rows = loops[row_loop].count > takes[row_loop];
-    state->depth = 0;
-    if (has_rows) {
-        strip.count = strip.count < 2 * width ? strip.count : width;
+    const pyslice_loop rows = loops[transposer->row_loop];
+    int first = state->depth = 0;
+    if (rows.count > takes[transposer->row_loop]) {
+        pyslice_loop strip = loops[col_loop];
+        strip.count = choose_strip(transposer, loops, takes[col_loop]);
         add_level(state, strip, takes[col_loop]);
-        add_level(state, loops[row_loop], takes[row_loop]);
+        add_level(state, rows, takes[transposer->row_loop]);
         takes[col_loop] = strip.count;
+        first = state->depth - (rows.count * pyslice_abs(rows.from) > SHORT_RUN_BYTES);
     }
-    const int inside = state->depth;
     for (int i = col_loop; i < depth; i++) {
-        if (i != row_loop) {
+        if (i != transposer->row_loop) {
             add_level(state, loops[i], takes[i]);
         }
     }
-    return loops[row_loop].count * pyslice_abs(loops[row_loop].from) > SHORT_RUN_BYTES ? inside - 1
-                                                                                       : inside;
+    return first;
 }
 
 /* Decides how far ahead to prefetch: at least a memory latency, along a level from `first` on. If

@@ -7,8 +7,8 @@
 #ifndef PYSLICE_TRANSPOSE_H
 #define PYSLICE_TRANSPOSE_H
 
-#include "kernels/kernels.h"
 #include "move/nest.h"
+#include "move/policy.h"
 
 typedef struct pyslice_transposer {
     const pyslice_kernels *kernels;
@@ -21,7 +21,7 @@ typedef struct pyslice_transposer {
 } pyslice_transposer;
 
 /* Returns false if a tile is no transpose, or would gain nothing from squares. */
-bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_kernels *kernels,
+bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_policy *policy,
                                const pyslice_tile *tile, pyslice_span source);
 
 /* Returns whether the target's contiguous rows are too short for two squares. */

@@ -21,7 +21,7 @@ CSRC = needs.ROOT / "csrc"
 TESTS = needs.ROOT / "tests" / "move" / "c"
 ENGINE = sorted(p for name in ("move", "kernels", "platform") for p in CSRC.glob(f"{name}/*.c"))
 HARNESS = [TESTS / "harness.c", TESTS / "arithmetic.c"]
-CHECKS = ("check_moves.c", "kernels.c", "numbers.c", "moves.c", "transposes.c")
+CHECKS = ("check_moves.c", "kernels.c", "numbers.c", "moves.c", "transposes.c", "batches.c")
 MOVES = [TESTS / name for name in CHECKS] + HARNESS
 POOL = [TESTS / "check_pool.c", *HARNESS]
 FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{CSRC}", f"-I{CSRC / 'include'}"]

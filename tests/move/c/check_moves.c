@@ -18,6 +18,7 @@ static void test_table(const pyslice_kernels *kernels, int cases) {
         pyslice_set_num_threads(1);
         pyslice_force_large_paths(0, false);
         test_random_moves(cases, 40000);
+        test_random_batches(cases, 40000);
         test_permutations(cases, 40000);
         test_matrices();
         pyslice_force_large_paths(BUFFER_BYTES, false);
@@ -30,6 +31,8 @@ static void test_table(const pyslice_kernels *kernels, int cases) {
                 pyslice_set_num_threads(threads);
                 test_random_moves(threads == 1 || only_threads ? cases : cases / 4,
                                   i == 0 ? 30000 : 4000);
+                test_random_batches(threads == 1 || only_threads ? cases : cases / 4,
+                                    i == 0 ? 30000 : 4000);
                 test_permutations(cases / 4, i == 0 ? 30000 : 4000);
             }
         }

@@ -64,6 +64,7 @@ void test_numbers(const pyslice_kernels *kernels);
 void test_one_axis(void);
 void test_matrices(void);
 void test_permutations(int cases, int64_t most_elements);
+void test_random_batches(int cases, int64_t most_elements);
 void test_random_moves(int cases, int64_t most_elements);
 
 #endif
