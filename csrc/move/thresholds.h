@@ -132,8 +132,8 @@ enum {
     SQUARE_CELLS = 8,
     /* A strip is this many squares wide, which is one line of the target. */
     STRIP_SQUARES = PYSLICE_LINE / PYSLICE_LANE,
-    /* A source in a buffer keeps more lines at hand, so its strips can be this wide. */
-    BUFFERED_STRIP_SQUARES = 4 * STRIP_SQUARES,
+    /* It is this wide if the target's rows crowd one cache set, or if the source is in a buffer. */
+    WIDE_STRIP_SQUARES = 4 * STRIP_SQUARES,
     /* A transpose prefetches at least this much of its work ahead. */
     SQUARES_AHEAD_BYTES = 2048,
     /* In the target it looks at least this far, which is past the next strip. */

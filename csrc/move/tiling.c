@@ -188,24 +188,19 @@ static int64_t tile_blocks(pyslice_tiled_move *work, const pyslice_nest *nest, i
     return lay_grid(work, nest, extents, tile);
 }
 
-/* Returns how many of `count` lines that are `stride` apart share one set of the first cache level.
+/* Returns whether a strip of a transpose would keep evicting its own lines of the source. A strip
+ * is wider if the target's rows crowd each other, as it then writes several lines of each at once.
  */
-static int64_t count_in_set(int64_t count, int64_t stride) {
-    const int64_t bits = stride | PAGE_BYTES;
-    return stride == 0 ? 1 : count * (bits & -bits) / PAGE_BYTES;
-}
-
-/* Returns whether a strip of a transpose would keep evicting its own lines, on either side. */
 static bool is_crowded(const pyslice_nest *nest) {
     const pyslice_loop *loops = nest->loops;
-    const int64_t unit = loops[0].count;
-    bool crowded =
-        count_in_set(pyslice_min(loops[1].count, PYSLICE_LINE / unit), loops[1].from) > CACHE_WAYS;
-    for (int i = 2; i < nest->depth && loops[1].count * unit >= BLOCK_RUN_BYTES; i++) {
-        crowded |= pyslice_abs(loops[i].from) == unit && unit <= PYSLICE_LANE &&
-                   count_in_set(pyslice_min(loops[i].count, OPEN_ROWS), loops[i].to) > CACHE_WAYS;
+    int64_t squares = STRIP_SQUARES;
+    for (int i = 2; i < nest->depth; i++) {
+        if (pyslice_abs(loops[i].from) <= PYSLICE_LANE && pyslice_crowds_target(loops[i])) {
+            squares = WIDE_STRIP_SQUARES;
+        }
     }
-    return crowded;
+    return pyslice_crowds(pyslice_min(loops[1].count, squares * PYSLICE_LANE / loops[0].count),
+                          loops[1].from);
 }
 
 /* Prepares a move by blocks, and returns their number. A sum gathers each block into the buffer, so

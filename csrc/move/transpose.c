@@ -12,6 +12,7 @@
 typedef struct shaping {
     pyslice_transposer *transposer;
     const pyslice_tile *tile;
+    bool streams;
     int first;    /* the first loop outside the cell */
     int64_t cell; /* its bytes in the target */
     int64_t part; /* those bytes, rounded up to a power of 2 */
@@ -186,7 +187,8 @@ static bool pays(const shaping *shape, int64_t col_group) {
     const pyslice_transposer *transposer = shape->transposer;
     if (shape->part == PYSLICE_LANE) {
         return shape->first == 2 ||
-               (transposer->prefetches && !pyslice_is_thin(transposer, shape->tile) &&
+               (transposer->prefetches && (shape->cell < PYSLICE_LANE || shape->streams) &&
+                !pyslice_is_thin(transposer, shape->tile) &&
                 shape->tile->loops[1].count >= SHORT_LOOP);
     }
     return shape->rows > 1 && shape->rows * col_group * shape->part >= SQUARE_LOAD_BYTES &&
@@ -242,6 +244,7 @@ bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_pol
     shaping shape;
     shape.transposer = transposer;
     shape.tile = tile;
+    shape.streams = policy->stream;
     shape.cell = 1;
     shape.lowest = 0;
     shape.room = PYSLICE_LANE - 1;
@@ -324,7 +327,10 @@ static void choose_lanes(walk *state, const pyslice_transposer *transposer,
 static int64_t choose_strip(const pyslice_transposer *transposer, const pyslice_loop *loops,
                             int64_t least) {
     const pyslice_loop cols = loops[transposer->col_loop];
-    const int64_t squares = transposer->end == NULL ? BUFFERED_STRIP_SQUARES : STRIP_SQUARES;
+    const int64_t squares =
+        transposer->end == NULL || pyslice_crowds_target(loops[transposer->row_loop])
+            ? WIDE_STRIP_SQUARES
+            : STRIP_SQUARES;
     int64_t width = transposer->square.bytes < PYSLICE_LANE
                         ? least
                         : squares * transposer->takes[transposer->col_loop];

@@ -20,6 +20,16 @@ typedef struct pyslice_transposer {
     pyslice_square square;
 } pyslice_transposer;
 
+/* Returns whether `count` lines that are `stride` apart overfill a set of the first cache level. */
+static inline bool pyslice_crowds(int64_t count, int64_t stride) {
+    const int64_t bits = stride | PAGE_BYTES;
+    return stride != 0 && count * (bits & -bits) > (int64_t)CACHE_WAYS * PAGE_BYTES;
+}
+
+static inline bool pyslice_crowds_target(pyslice_loop rows) {
+    return pyslice_crowds(rows.count < OPEN_ROWS ? rows.count : OPEN_ROWS, rows.to);
+}
+
 /* Returns false if a tile is no transpose, or would gain nothing from squares. */
 bool pyslice_prepare_transpose(pyslice_transposer *transposer, const pyslice_policy *policy,
                                const pyslice_tile *tile, pyslice_span source);
