@@ -75,7 +75,7 @@ void pyslice_clear(const pyslice_policy *policy, char *to, int64_t bytes);
 
 /* Ends a thread's share of a move. */
 static inline void pyslice_finish(const pyslice_policy *policy) {
-    if (policy->stream_blocks) {
+    if (policy->stream || policy->stream_blocks) {
         policy->kernels->fence();
     }
 }

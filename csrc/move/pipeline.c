@@ -58,7 +58,10 @@ static void prepare_write(pyslice_pipeline *pipeline, const pyslice_policy *poli
                           pyslice_tile *tile, pyslice_move_request *request, bool mirrored) {
     const pyslice_operation operation = request->operation;
     pyslice_tile outward = *tile;
-    int places[PYSLICE_TILE_DEPTH] = {0, 1, 2, 3, 4, 5, 6, 7};
+    int places[PYSLICE_TILE_DEPTH];
+    for (int i = 0; i < PYSLICE_TILE_DEPTH; i++) {
+        places[i] = i;
+    }
     if (mirrored) {
         pyslice_sort_by_source(tile, places);
     }

@@ -6,6 +6,13 @@
 #include <assert.h>
 #include <string.h>
 
+/* Rounds a block's extent down to keep its lines whole, or at least its squares, whatever the unit.
+ */
+static int64_t round_extent(int64_t extent) {
+    const int64_t grain = extent > PYSLICE_LINE ? PYSLICE_LINE : PYSLICE_LANE;
+    return extent > grain ? extent - (extent % grain) : extent;
+}
+
 /* Takes whole loops from the inside out, and part of the first that would outgrow `budget`. */
 static void extend_along_target(const pyslice_nest *nest, int64_t *extents, int64_t budget,
                                 bool blocked) {
@@ -20,10 +27,7 @@ static void extend_along_target(const pyslice_nest *nest, int64_t *extents, int6
         const int64_t others = bytes / extents[i];
         int64_t extent = blocked ? budget / others : pyslice_tile_extent(others, budget);
         if (blocked && extent < count) {
-            /* This keeps the lines whole, or at least the squares. */
-            extent -= extent % (extent > PYSLICE_LINE   ? PYSLICE_LINE
-                                : extent > PYSLICE_LANE ? PYSLICE_LANE
-                                                        : 1);
+            extent = round_extent(extent);
         }
         depth += extents[i] == 1;
         extents[i] = pyslice_clamp(extent, extents[i], count);
@@ -51,10 +55,7 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
             return;
         }
         const int64_t count = nest->loops[best].count;
-        extents[best] = count <= 2 * run_bytes / bytes ? count : run_bytes / bytes;
-        if (extents[best] < count && extents[best] > PYSLICE_LANE) {
-            extents[best] -= extents[best] % PYSLICE_LANE;
-        }
+        extents[best] = count <= 2 * run_bytes / bytes ? count : round_extent(run_bytes / bytes);
         bytes *= extents[best];
         if (extents[best] < count) {
             return;
@@ -233,7 +234,7 @@ static int64_t choose_blocks(pyslice_tiled_move *work, const pyslice_nest *nest,
     }
     if (tiles == 0 || (policy->prefetch && !pipeline->write.transposes)) {
         tiles = tile_blocks(work, nest, (tiles == 0 ? 1 : LARGE_TILE_FACTOR) * policy->tile_bytes,
-                            2 * FOLLOWED_RUN_BYTES, &tile);
+                            (int64_t)2 * FOLLOWED_RUN_BYTES, &tile);
         pyslice_prepare_direct(pipeline, policy, &tile, &request);
     }
     return tiles;
@@ -304,12 +305,14 @@ static int64_t choose_cast(pyslice_tiled_move *work, const pyslice_nest *nest,
     }
     request.follows_source = blocked && policy->prefetch;
     const int64_t most = policy->stream && !blocked ? policy->stream_bytes : policy->tile_bytes;
-    for (int64_t budget = blocked ? 8 * most : policy->large_bytes;;
-         budget = budget > 8 * most ? 8 * most : budget / 2) {
+    /* A budget counts the source's bytes, which may be 8 times those in a buffer. */
+    const int64_t widest = 8 * most;
+    for (int64_t budget = blocked ? widest : policy->large_bytes;;
+         budget = budget > widest ? widest : budget / 2) {
         pyslice_tile tile;
         const int64_t tiles =
             blocked ? tile_blocks(work, nest, budget,
-                                  pyslice_min(BLOCK_RUN_BYTES, budget / (2 * CAST_RUN)), &tile)
+                                  pyslice_min(BLOCK_RUN_BYTES, budget / CAST_RUN / 2), &tile)
                     : tile_rows(work, nest, request.operation, budget, &tile);
         if (pyslice_prepare_cast(&work->pipeline, policy, &tile, request, most)) {
             return tiles;
