@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+import pyslice as ps
 from tests.fusion.plain import assert_fuses, function_of
+from tests.support.compare import assert_same
 
 ALPHA = "((0, 0), (0, 0), (0, 1)), constant_values=255"
 FUNCTIONS = [
@@ -59,3 +61,25 @@ def test_an_overflow_in_any_region_is_reported(isa, path, text):
     x, y = image(0, "f4"), image(1, "f4")
     y[-1, -1, -1] = 1e9
     assert assert_fuses(function_of(text), x, y).warned
+
+
+def test_more_groups_than_one_loop_serves(path):
+    rows = list(image(0, "f4", (4500, 600)))
+    found = ps.fuse(lambda *rows: np.stack(rows))(*rows[::2], *rows[::-2])
+    np.testing.assert_array_equal(found, rows[::2] + rows[::-2])
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("largest", [2, 900])
+def test_a_split_with_more_pieces_than_one_batch(path, axis, largest):
+    sizes = [largest if i == 300 else path.choice([0, 1, 1, 1, 1, 2]) for i in range(500)]
+    shape = [7, 20]
+    shape.insert(axis, sum(sizes))
+    x = image(0, "f4", shape)
+    op = ps.tf.SplitV(size_splits=sizes, axis=axis)
+    pieces = np.split(x, np.cumsum(sizes[:-1]), axis)
+    assert_same(list(op(x, copy=True)), pieces)
+
+    given = [None if i % 7 == 0 else piece for i, piece in enumerate(pieces)]
+    zeroed = [piece * (i % 7 != 0) for i, piece in enumerate(pieces)]
+    np.testing.assert_array_equal(op.grad(given, x.shape), np.concatenate(zeroed, axis))
