@@ -26,9 +26,10 @@ CHAIN = SPLIT.then(SLICE)
 PLAN = SLICE.plan(X.shape)
 STORED = CHAIN.to_dict()
 
-# The stand-ins of these need no Python of the package's. The second one has two passes.
+# RECAST has two passes. It returns a tuple, since Python 3.11 leaks if `list(items)` has no memory.
 FUSED = ps.fuse(lambda x, *, k=1: SLICE(x).transpose(2, 0, 1).reshape(-1, 2)[k:].astype("f8"))
-RECAST = ps.fuse(lambda x: SPLIT(x.astype("f2")[::-1].astype("f4")))
+RECAST = ps.fuse(lambda x: tuple(SPLIT(x.astype("f2")[::-1].astype("f4"))))
+REHEARSED = ps.fuse(lambda x: x.astype("f2")[1:])
 CUT = ps.fuse(lambda x: x.T.reshape(x.shape).T[::2])
 JOINED = ps.fuse(lambda x: np.pad(np.concatenate([x, DY[:1, :, :1].repeat(5, 2)]), 1))
 JOINED_PLAN = JOINED.plan(X.shape)
@@ -95,9 +96,8 @@ NATIVE = {
     "fused": lambda: FUSED(X, k=-FAR),
     "fused into": lambda: FUSED(X, k=2, out=np.empty((2, 10), "f8").T),
     "fused casts": lambda: RECAST(X),
-    "fused rehearsal": lambda: ps.fuse(lambda x: x.astype("f2")[1:])(TINY),
+    "fused rehearsal": lambda: REHEARSED(TINY),
     "fused cuts": lambda: CUT(X[:, :, ::-1]),
-    "fused steps": lambda: MANY_STEPS(X),
     "fused plan": lambda: JOINED_PLAN(X),
     "fused plan on a view": lambda: JOINED_PLAN(X[::-1], out=np.empty((7, 6, 6), "f4").T),
     "construct": lambda: dict(ps.onnx.Slice([1, ps.UNKNOWN], range(2), steps=[FAR, 1]).args),
@@ -131,6 +131,7 @@ LAYERED = {
     "update by a scalar": lambda: SLICE.update(X, 7),
     "summed update gradient": lambda: SLICE.update_grad(X, (3,)),
     "fused joins": lambda: JOINED(X),
+    "fused steps": lambda: MANY_STEPS(X),
     "fused objects": lambda: JOINED(OBJECTS),
     "fused overlap": lambda: ps.fuse(MIRROR)(x := X.copy(), out=x),
     "fused errstate": lambda: ps.fuse(quietly_narrowed)(THOUSANDS * 9),

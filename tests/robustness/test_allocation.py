@@ -93,6 +93,7 @@ def test_failed_allocations_in_reasoning():
         "equivalent",
         "translate",
         "fused joins",
+        "fused steps",
         "fused errstate",
         "new fused plan",
     ):
