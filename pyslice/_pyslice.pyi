@@ -38,6 +38,7 @@ from pyslice._stubs.calls import strided_slice as strided_slice
 from pyslice._stubs.calls import strided_slice_grad as strided_slice_grad
 from pyslice._stubs.dlpack import *  # noqa: F403
 from pyslice._stubs.fusion import *  # noqa: F403
+from pyslice._stubs.gradients import *  # noqa: F403
 from pyslice._stubs.reasoning import *  # noqa: F403
 from pyslice._stubs.records import *  # noqa: F403
 from pyslice._stubs.tables import *  # noqa: F403

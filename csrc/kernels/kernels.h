@@ -49,6 +49,11 @@ static inline bool pyslice_has_single_cast(pyslice_type to, pyslice_type from) {
                                   : pyslice_size_of(from) >= 4 && to != PYSLICE_TYPE_HALF;
 }
 
+/* Returns the type in which many numbers of `type` are added up. */
+static inline pyslice_type pyslice_type_of_totals(pyslice_type type) {
+    return pyslice_is_float(type) ? PYSLICE_TYPE_DOUBLE : PYSLICE_TYPE_UINT64;
+}
+
 typedef void pyslice_panel_kernel(char *to, const char *from, const pyslice_panel *panel);
 
 /* A pattern says how to make one vector out of a few windows, each of which is a vector's worth of
@@ -149,6 +154,9 @@ typedef struct pyslice_kernels {
      * from bfloat16 to a half. For those the cast raises "invalid", and may write anything. */
     pyslice_panel_kernel *add;
     pyslice_panel_kernel *cast;
+    /* `total` adds numbers of `from_type` to totals, whose type is pyslice_type_of_totals. It
+     * ignores `unit`, which is one number. The target's strides may reach a total many times. */
+    pyslice_panel_kernel *total;
 
     /* The remaining slots are NULL where they would be no faster than those above. */
 

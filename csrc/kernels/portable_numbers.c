@@ -3,6 +3,7 @@
  * arithmetic does not raise by itself. */
 #define TARGET
 #include "kernels/each_type.h"
+#include "kernels/totals.h"
 #include "platform/machine.h"
 
 #define REINTERPRET(name, to, from)                                                                \
@@ -325,4 +326,20 @@ PYSLICE_INLINE void add_panel(char *to, const char *from, const pyslice_panel *p
 
 void pyslice_add_portable(char *to, const char *from, const pyslice_panel *panel) {
     pyslice_add_as(to, from, panel);
+}
+
+PYSLICE_INLINE void total_one(char *to, const char *from, pyslice_type type) {
+    const uint64_t total = load_uint64_t(to);
+    store(to,
+          pyslice_is_float(type) ? as_long_bits(as_double(total) + load_double(from, type))
+                                 : total + load_long(from, type),
+          PYSLICE_TYPE_UINT64);
+}
+
+PYSLICE_INLINE void total_group(char *to, const char *from, int64_t step, pyslice_type type) {
+    total_each(to, from, TOTAL_GROUP, TOTAL_BYTES, step, type);
+}
+
+void pyslice_total_portable(char *to, const char *from, const pyslice_panel *panel) {
+    switch (pyslice_without_sign(panel->from_type)) { PYSLICE_EACH_TYPE(PYSLICE_TOTAL_CASE) }
 }

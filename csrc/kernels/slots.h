@@ -14,6 +14,7 @@
 pyslice_panel_kernel pyslice_copy_short_portable, pyslice_copy_long_portable,
     pyslice_spread_portable, pyslice_reverse_triples_portable, pyslice_zero_portable,
     pyslice_add_portable, pyslice_cast_portable;
+pyslice_panel_kernel pyslice_total_portable, pyslice_total_avx2;
 
 #ifdef __has_builtin
 #if __has_builtin(__builtin_shufflevector)
@@ -43,6 +44,7 @@ pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
     .spread = pyslice_spread_portable,                   \
     .reverse_triples = pyslice_reverse_triples_portable, \
     .zero = pyslice_zero_portable,                       \
+    .total = pyslice_total_portable,                     \
     .add = pyslice_add_portable,                         \
     .cast = pyslice_cast_portable,                       \
     .transpose_lanes = 1
@@ -58,6 +60,7 @@ pyslice_panel_kernel pyslice_add_neon, pyslice_cast_neon;
     .stream = pyslice_stream_avx2,                       \
     .stream_zero = pyslice_stream_zero_avx2,             \
     .fence = pyslice_fence_avx2,                         \
+    .total = pyslice_total_avx2,                         \
     .deinterleave = pyslice_deinterleave_avx2,           \
     .shuffle = pyslice_shuffle_avx2,                     \
     .stream_shuffle = pyslice_stream_shuffle_avx2,       \

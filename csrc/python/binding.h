@@ -54,5 +54,6 @@ int pyslice_py_init_expressions(PyObject *module);
 int pyslice_py_init_dlpack(PyObject *module);
 int pyslice_py_init_stand_ins(PyObject *module);
 int pyslice_py_init_fusion(PyObject *module);
+int pyslice_py_init_fused_gradients(PyObject *module);
 
 #endif

@@ -11,12 +11,23 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__pyslice(void) {
     static int (*const parts[])(PyObject *) = {
-        pyslice_py_init_hooks,       pyslice_py_init_constants, pyslice_py_init_rules,
-        pyslice_py_init_notation,    pyslice_py_init_ops,       pyslice_py_init_plans,
-        pyslice_py_init_calls,       pyslice_py_init_tuning,    pyslice_py_init_reasoning,
-        pyslice_py_init_translation, pyslice_py_init_tracing,   pyslice_py_init_formulas,
-        pyslice_py_init_expressions, pyslice_py_init_dlpack,    pyslice_py_init_stand_ins,
+        pyslice_py_init_hooks,
+        pyslice_py_init_constants,
+        pyslice_py_init_rules,
+        pyslice_py_init_notation,
+        pyslice_py_init_ops,
+        pyslice_py_init_plans,
+        pyslice_py_init_calls,
+        pyslice_py_init_tuning,
+        pyslice_py_init_reasoning,
+        pyslice_py_init_translation,
+        pyslice_py_init_tracing,
+        pyslice_py_init_formulas,
+        pyslice_py_init_expressions,
+        pyslice_py_init_dlpack,
+        pyslice_py_init_stand_ins,
         pyslice_py_init_fusion,
+        pyslice_py_init_fused_gradients,
     };
     if (PyArray_ImportNumPyAPI() < 0) {
         return NULL;
