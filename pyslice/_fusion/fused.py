@@ -29,8 +29,12 @@ _Returned = TypeVar("_Returned")  # what the plain function returns
 if TYPE_CHECKING:
     import typing_extensions
 
+<<<<<<< ours
     from pyslice._fusion.explain import FusedExplanation
     from pyslice._stubs.arguments import DimsLike
+=======
+    from pyslice._stubs.arguments import Dask, DimsLike
+>>>>>>> theirs
     from pyslice._stubs.fused_calls import Calls
 
     # With a default, a bare `ps.Fused` is a complete annotation.
@@ -175,6 +179,20 @@ class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
 
         return functions.requires(self._plain, shapes, read_integers(integers))
 
+    @overload
+    def grad(  # type: ignore[overload-overlap]
+        self, dy: "Dask | Sequence[Dask]", shape: ShapeLike, /, **integers: SupportsIndex
+    ) -> "Dask": ...
+    @overload
+    def grad(  # type: ignore[overload-overlap]
+        self,
+        dy: "Dask | Sequence[Dask]",
+        first: ShapeLike,
+        second: ShapeLike,
+        /,
+        *shapes: ShapeLike,
+        **integers: SupportsIndex,
+    ) -> "tuple[Dask, ...]": ...
     @overload
     def grad(self, dy: object, shape: ShapeLike, /, **integers: SupportsIndex) -> Array: ...
     @overload

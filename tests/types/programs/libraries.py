@@ -60,3 +60,5 @@ def fused_functions() -> None:
     assert_type(turned(t), NDArray[Any])
     assert_type(turned(t, out=t), torch.Tensor)
     assert_type(halves(t, out=[t[:2], t[2:]]), list[torch.Tensor])
+    assert_type(turned.grad(x, (4,)), Array)
+    assert_type(swapped.grad([x, x], (4,), (4,)), tuple[Array, ...])

@@ -174,5 +174,7 @@ def fused_functions() -> None:
     assert_type(halves.plan((4,))(x, out=[half, half.copy()]), list[NDArray[np.float64]])
     assert_type(narrowed.shape((4,), start=1), Lengths)
     assert_type(swapped.shape((4,), (2,)), list[Lengths])
+    assert_type(narrowed.grad(x, (4,)), Untyped)
+    assert_type(swapped.grad([dy, x], (4,), (2,)), tuple[Untyped, ...])
     any_function: ps.Fused = halves
     any_function(x)
