@@ -97,3 +97,11 @@ def test_the_floor_of_a_job_counts_a_line_once_and_reads_no_padding():
     job = jobs.Job("job", "float32", [(10, 64), (10, 16)], [], [way], [])
     assert job.floor_bytes(gradient=False) == (10 * 64 + 10 * 64 + 10 * 256) // 2
     assert job.floor_bytes(gradient=True) == (10 * 128 + 10 * 256 + 10 * 64) // 2
+
+
+@pytest.mark.external
+def test_fused_gradients_against_autograd():
+    needs.module("torch")
+    output = run_benchmark("--tables", "fused-grad", "--peers", "torch", "--rows", "slide_cache")
+    assert "| slide_cache grad" in output
+    assert "Gradients of fused jobs" in output
