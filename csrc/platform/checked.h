@@ -52,6 +52,15 @@ static inline int64_t pyslice_ceil_div(int64_t a, int64_t b) {
     return a == 0 ? 0 : ((a - 1) / b) + 1;
 }
 
+static inline int64_t pyslice_gcd(int64_t a, int64_t b) {
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Returns whether all the positions of a range lie on an axis of `length`. */
 static inline bool pyslice_range_is_inside(pyslice_range range, int64_t length) {
     int64_t last = 0;

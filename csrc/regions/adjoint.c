@@ -44,19 +44,6 @@ bool pyslice_adjoint_is_sparse(const pyslice_adjoint *adjoint) {
     return bytes >= PYSLICE_LAZY_ZERO_BYTES && total <= bytes / SPARSE_DIVISOR;
 }
 
-static bool is_nested(const pyslice_region *term) {
-    for (int i = 0; i < term->depth; i++) {
-        if (term->loops[i].to <= pyslice_reach(term->loops + i + 1, term->depth - i - 1)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
 /* Lists the positions that the terms reach, joined into as few regions as come easily. It gives up
  * at a term that may reach a position twice. */
 static pyslice_status find_cover(pyslice_regions *terms, pyslice_regions *cover, bool *are_apart) {
@@ -64,7 +51,7 @@ static pyslice_status find_cover(pyslice_regions *terms, pyslice_regions *cover,
     pyslice_sort_regions(terms);
     for (int64_t i = 0; i < terms->count; i++) {
         const pyslice_region *term = &terms->items[i];
-        if (!is_nested(term)) {
+        if (!pyslice_ascends(term)) {
             return PYSLICE_OK;
         }
         for (int place = 0; place < term->depth; place++) {
@@ -87,7 +74,7 @@ static bool scatter(const pyslice_adjoint *adjoint, const pyslice_region *term) 
     int64_t outer = adjoint->size;
     for (int axis = 0; axis <= term->depth; axis++) {
         const pyslice_loop loop = axis < term->depth ? term->loops[axis] : (pyslice_loop){1, 1, 0};
-        const int64_t inner = common_divisor(outer, loop.to);
+        const int64_t inner = pyslice_gcd(outer, loop.to);
         shape[axis] = outer / inner;
         strides[axis] = inner * adjoint->itemsize;
         counts[axis] = loop.count;

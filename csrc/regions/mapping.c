@@ -62,15 +62,6 @@ typedef struct cutter {
     int64_t *budget;
 } cutter;
 
-static int64_t gcd(int64_t a, int64_t b) {
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Keeps the steps `first`, `first + period` and so on of one loop, up to `stop`. */
 static void narrow(piece *part, int place, int64_t first, int64_t stop, int64_t period) {
     pyslice_loop *loop = &part->loops[place];
@@ -119,7 +110,7 @@ static pyslice_status cut_at_blocks(cutter *work, int place, int64_t size) {
     piece *now = &work->now;
     const pyslice_loop loop = now->loops[place];
     const int64_t start = now->position % size;
-    const int64_t period = loop.to == 1 ? size : size / gcd(size, loop.to);
+    const int64_t period = loop.to == 1 ? size : size / pyslice_gcd(size, loop.to);
     if (start >= loop.to || loop.count < 2 * period) {
         const int inside = place + 1;
         const int64_t room = size - start - pyslice_reach(now->loops + inside, now->depth - inside);
@@ -161,7 +152,7 @@ static pyslice_status cut_at_ends(cutter *work, int64_t low, int64_t high) {
 static pyslice_status keep_hits(cutter *work, int place, int64_t miss, int64_t shift,
                                 int64_t step) {
     const int64_t count = work->now.loops[place].count;
-    const int64_t common = gcd(step, shift);
+    const int64_t common = pyslice_gcd(step, shift);
     int64_t first = miss % common == 0 ? 0 : count;
     while (miss != 0 && first < count) {
         const int64_t steps = pyslice_ceil_div(step - miss, shift);
@@ -181,7 +172,7 @@ static pyslice_status keep_hits(cutter *work, int place, int64_t miss, int64_t s
 /* Divides a loop into interleaved ones, each of which has a stride that `step` divides. */
 static pyslice_status cut_into_phases(cutter *work, int place, int64_t shift, int64_t step) {
     const int64_t count = work->now.loops[place].count;
-    const int64_t period = step / gcd(step, shift);
+    const int64_t period = step / pyslice_gcd(step, shift);
     for (int64_t first = pyslice_min(period, count) - 1; first > 0; first--) {
         PYSLICE_TRY(put_aside(work, place, first, period));
     }

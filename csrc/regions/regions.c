@@ -92,7 +92,7 @@ static int find_loop(const pyslice_region *region, pyslice_loop step) {
     return place;
 }
 
-static bool ascends(const pyslice_region *region) {
+bool pyslice_ascends(const pyslice_region *region) {
     int64_t reach = 0;
     for (int i = region->depth - 1; i >= 0; i--) {
         if (region->loops[i].to <= reach) {
@@ -130,7 +130,7 @@ static bool join_along(const pyslice_region *first, const pyslice_region *second
     joined->loops[others] = step;
     *joined = (pyslice_region){first->source, others + 1, first->to, first->from, joined->loops};
     pyslice_tidy_region(joined);
-    return ascends(joined);
+    return pyslice_ascends(joined);
 }
 
 /* Tries to join two regions along each of their loops, and then along a new one. */

@@ -38,6 +38,9 @@ static inline int64_t pyslice_reach(const pyslice_loop *loops, int depth) {
     return reach;
 }
 
+/* Returns whether each `to` stride is longer than all the later loops together reach. */
+bool pyslice_ascends(const pyslice_region *region);
+
 /* Drops loops of one step, makes each `to` stride positive, sorts the loops, and merges those that
  * continue each other. The region still copies the same elements to the same places. */
 void pyslice_tidy_region(pyslice_region *region);

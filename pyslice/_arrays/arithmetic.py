@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pyslice._arrays.kinds import Array, DaskArray
+from pyslice._arrays.kinds import Array, DaskArray, DType
 from pyslice._chains import Shape
 from pyslice._errors import SliceError
 
@@ -70,6 +70,12 @@ def add_pieces(
     return "invalid value" in found, "overflow" in found, "underflow" in found
 
 
+def type_of_sums(dtype: DType) -> type[np.generic] | None:
+    """Return the type in which floats of this dtype are added, or None for any other dtype."""
+    is_float = dtype.kind in "fc" or dtype.name.startswith(("float", "bfloat"))
+    return np.promote_types(dtype, np.float64).type if is_float else None
+
+
 def sum_to_shape(part: Array | DaskArray, shape: Shape) -> Array | DaskArray:
     """Return a new array of `shape`, by summing `part` over the axes on which it is broadcast.
 
@@ -80,10 +86,8 @@ def sum_to_shape(part: Array | DaskArray, shape: Shape) -> Array | DaskArray:
     axes = tuple(axis for axis, length in enumerate(part.shape) if padded[axis] != length)
     if not axes:
         return part.copy().reshape(shape)
-    is_float = part.dtype.kind in "fc" or part.dtype.name.startswith(("float", "bfloat"))
-    wide = np.promote_types(part.dtype, np.float64).type if is_float else None
     try:
-        sums = part.sum(axes, dtype=wide, keepdims=True)
+        sums = part.sum(axes, dtype=type_of_sums(part.dtype), keepdims=True)
     except TypeError as error:
         raise SliceError(
             f"dy has dtype {part.dtype}, which cannot be summed to value_shape {shape}",

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyslice._arrays import dask_moves
 from pyslice._arrays.arguments import IDENTITY
-from pyslice._arrays.arithmetic import sum_to_shape
+from pyslice._arrays.arithmetic import sum_to_shape, type_of_sums
 from pyslice._arrays.dask_blocks import as_dask
 from pyslice._arrays.kinds import DType, Foreign, is_dask
 from pyslice._chains import Shape
@@ -87,8 +87,7 @@ def _require_sums(dtype: DType) -> None:
 def _add(total: Foreign, term: Foreign) -> Foreign:
     """Add floats in double precision. The new axis keeps NumPy from giving a scalar."""
     _require_sums(term.dtype)
-    is_float = total.dtype.kind in "fc" or total.dtype.name.startswith(("float", "bfloat"))
-    wide = index[None](total, dtype=np.promote_types(total.dtype, "f8") if is_float else None)
+    wide = index[None](total, dtype=type_of_sums(total.dtype))
     return index[0](operator.add(wide, index[None](term, dtype=wide.dtype)))
 
 
