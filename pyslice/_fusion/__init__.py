@@ -7,6 +7,6 @@ into strided regions, and moves those. Read `fused` first, which has `Fused` and
 - `stand_in` hands each call to `calls`, `joins` or `padding`, and `refusals` words their errors.
 - `operands` brings real arrays and values onto a tape, and `results` takes the results off it.
 - `steps` reads a tape, and `replay` does its steps again on other arrays.
-- `inputs` chooses by the kind of array: `lazy` builds Dask's graphs, and `selections` reads datasets.
+- `inputs` chooses by the kind of array: `lazy` serves Dask, and `selections` serves datasets.
 - `gradients`, `explain` and `proofs` answer the other questions about a function.
 """

@@ -133,10 +133,10 @@ def transpose(a: Traced, axes: Integers | None = None) -> Traced:
 
 
 def swapaxes(a: Traced, axis1: SupportsIndex, axis2: SupportsIndex) -> Traced:
-    order = list(range(a.ndim))
-    first, second = read_axis(axis1, len(order)), read_axis(axis2, len(order))
+    rank = a.ndim
+    order, first, second = [*range(rank)], read_axis(axis1, rank), read_axis(axis2, rank)
     order[first], order[second] = second, first
-    return a.transpose(order)
+    return a._permute(order)
 
 
 def moveaxis(a: Traced, source: Integers, destination: Integers) -> Traced:

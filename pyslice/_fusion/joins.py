@@ -38,10 +38,17 @@ from pyslice._pyslice import Plan, Primitives, SliceError
 from pyslice._traced import Recording, Traced
 
 
+_SEQUENCES = (list, tuple, Traced, deque, np.ndarray)
+
+
 def _lift_all(tape: Recording, arrays: Iterable[object]) -> tuple[Traced, ...]:
-    if not isinstance(arrays, list | tuple | Traced | deque | np.ndarray):
+    if not isinstance(arrays, _SEQUENCES):
         raise Unsupported("the arrays must be in a list or a tuple")
-    return tuple([x if isinstance(x, Traced) else lift(tape, x) for x in arrays])
+    operands = tuple(arrays)
+    for x in operands:
+        if not isinstance(x, Traced):
+            return tuple([lift(tape, each) for each in operands])
+    return operands  # type: ignore[return-value]
 
 
 def concatenate(
@@ -59,8 +66,10 @@ def concatenate(
     operands = _lift_all(tape, arrays)
     if dtype is not None or casting != "same_kind" or axis is None:
         operands = _in_one_dtype(operands, arrays, axis is None, dtype, casting)
-    place = 0 if axis is None else read_axis(axis, operands[0].ndim)
-    return operands[0]._concatenate(operands, place, dtype is None)
+    first = operands[0]
+    return first._concatenate(
+        operands, 0 if axis is None else read_axis(axis, first.ndim), dtype is None
+    )
 
 
 def _in_one_dtype(

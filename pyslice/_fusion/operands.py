@@ -18,6 +18,8 @@ _Traced = TypeVar("_Traced", bound=Traced)
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 WHOLE = slice(None)
+# A union of types would be built anew in each call, which takes as long as a primitive.
+_BOOLS, _SEQUENCES = (bool, np.bool_), (list, tuple, range)
 
 
 def lift(tape: Recording, operand: object, name: str = "an operand") -> Traced:
@@ -87,7 +89,7 @@ def promote(operands: tuple[Traced, ...]) -> DType:
 
 def integer(value: SupportsIndex) -> int:
     """Return an axis or a count, which must be a number. As in most of NumPy, a bool is none."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _BOOLS):
         raise TypeError(f"{value} is a bool, where an integer is needed")
     return operator.index(value)
 
@@ -98,9 +100,7 @@ def length_of(value: SupportsIndex) -> int:
 
 
 def is_several(values: object) -> bool:
-    return isinstance(values, list | tuple | range) or (
-        isinstance(values, np.ndarray) and values.ndim > 0
-    )
+    return isinstance(values, _SEQUENCES) or (isinstance(values, np.ndarray) and values.ndim > 0)
 
 
 def integers(values: Integers, read: Callable[[SupportsIndex], int] = integer) -> list[int]:
