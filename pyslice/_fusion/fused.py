@@ -29,12 +29,8 @@ _Returned = TypeVar("_Returned")  # what the plain function returns
 if TYPE_CHECKING:
     import typing_extensions
 
-<<<<<<< ours
     from pyslice._fusion.explain import FusedExplanation
-    from pyslice._stubs.arguments import DimsLike
-=======
     from pyslice._stubs.arguments import Dask, DimsLike
->>>>>>> theirs
     from pyslice._stubs.fused_calls import Calls
 
     # With a default, a bare `ps.Fused` is a complete annotation.

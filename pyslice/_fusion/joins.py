@@ -37,7 +37,6 @@ from pyslice._fusion.refusals import Unsupported
 from pyslice._pyslice import Plan, Primitives, SliceError
 from pyslice._traced import Recording, Traced
 
-
 _SEQUENCES = (list, tuple, Traced, deque, np.ndarray)
 
 
