@@ -42,7 +42,7 @@ typedef struct schedule {
 static const pyslice_part *take_turn(const pyslice_part *part, const pyslice_part *end,
                                      pyslice_band band, const pyslice_policy *policy) {
     pyslice_weave weave;
-    if (pyslice_find_weave(&weave, part, end)) {
+    if (pyslice_find_weave(&weave, part, end, policy)) {
         pyslice_move_weave(&weave, band, policy);
         return part + weave.count;
     }
@@ -115,7 +115,7 @@ static int64_t cost_of(const pyslice_part *part) {
 /* A large turn gets the bands that it needs, or a few for each thread if that is more. */
 static turn measure_turn(const schedule *work, const pyslice_part *part) {
     pyslice_weave weave;
-    const bool is_woven = pyslice_find_weave(&weave, part, work->end);
+    const bool is_woven = pyslice_find_weave(&weave, part, work->end, &work->policy);
     turn next = {part, part + (is_woven ? weave.count : 1), 0, 0, 1};
     for (const pyslice_part *member = part; member < next.end; member++) {
         next.cost += cost_of(member);

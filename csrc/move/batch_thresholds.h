@@ -66,6 +66,9 @@ enum {
     /* It packs this many tiles at once, which repays preparing the transpose and prefetching its
      * target. */
     TRANSPOSED_TILES = 3,
+    /* With more parts than this, each has too little of a tile that is only buffered to be
+       streamed. */
+    STREAMED_STRANDS = 8,
     /* The transposing kernels take no longer units. */
     TRANSPOSED_STRAND_BYTES = 8,
     /* A weave keeps a stride for each of this many loops of each part. */

@@ -159,6 +159,28 @@ static void transpose_tile(loom *work) {
     pyslice_move_part(&whole, work->policy);
 }
 
+static void stream_tile(loom *work) {
+    const pyslice_weave *weave = work->weave;
+    const pyslice_kernels *kernels = work->policy->kernels;
+    for (int p = 0; p < weave->count; p++) {
+        const pyslice_strand *strand = &weave->strands[p];
+        const int64_t width = pyslice_strand_width(strand);
+        const int64_t stride = strand->strides[0];
+        const pyslice_panel panel = {
+            width,
+            work->steps,
+            weave->cell_bytes,
+            stride,
+            .rows = 1,
+            .from_ahead = stride * (AHEAD_BYTES / pyslice_max(width, PYSLICE_LINE))};
+        pyslice_panel_kernel *kernel =
+            width > PYSLICE_SHORT_UNIT ? kernels->copy_long : kernels->copy_short;
+        kernel = weave->parts[p].operation.action == PYSLICE_ZERO ? kernels->zero : kernel;
+        kernel(work->packed + (strand->cell - weave->cell), work->plane[p], &panel);
+    }
+    pyslice_write_buffer(work->policy, work->cell, work->packed, work->steps * weave->cell_bytes);
+}
+
 /* Chooses the loops of a tile of at most `most` cells. For a shuffle they must be one run. */
 static void choose_tile(loom *work, int64_t most) {
     const pyslice_weave *weave = work->weave;
@@ -199,6 +221,11 @@ static int64_t look_ahead(const loom *work) {
 static void prepare_loom(loom *work) {
     const pyslice_weave *weave = work->weave;
     const pyslice_policy *policy = work->policy;
+    if (weave->method == PYSLICE_STREAMING) {
+        work->last = 0;
+        work->extent = pyslice_tile_extent(weave->cell_bytes, policy->stream_bytes);
+        return;
+    }
     const bool interleaves = weave->method == PYSLICE_INTERLEAVING;
     work->streams = policy->stream && weave->run * weave->cell_bytes >=
                                           pyslice_min(STREAMED_ROW_BYTES, policy->tile_bytes);
@@ -261,10 +288,19 @@ void pyslice_move_weave(const pyslice_weave *weave, pyslice_band band,
             advance(&work, i, rest % weave->loops[i].count);
             rest /= weave->loops[i].count;
         }
-        if (weave->method == PYSLICE_DEINTERLEAVING) {
+        switch (weave->method) {
+        case PYSLICE_INTERLEAVING:
+            interleave_tile(&work);
+            break;
+        case PYSLICE_TRANSPOSING:
+            transpose_tile(&work);
+            break;
+        case PYSLICE_DEINTERLEAVING:
             pyslice_deinterleave(&work.planes, work.plane, work.cell, work.steps, work.streams);
-        } else {
-            (weave->method == PYSLICE_INTERLEAVING ? interleave_tile : transpose_tile)(&work);
+            break;
+        case PYSLICE_STREAMING:
+            stream_tile(&work);
+            break;
         }
     }
     pyslice_finish(policy);

@@ -29,7 +29,8 @@ static bool begin_strand(pyslice_weave *weave, const pyslice_part *part) {
 }
 
 /* Takes parts whose first items lie side by side, in either direction, until they fill a cell.
- * Returns whether there are several, and they do. Only interleaving takes unequal widths. */
+ * Returns whether there are several, and they do. Transposing and deinterleaving need equal widths.
+ */
 static bool take_neighbours(pyslice_weave *weave, const pyslice_part *end, pyslice_weaving method) {
     const pyslice_part *parts = weave->parts;
     const pyslice_strand *first = weave->strands;
@@ -39,15 +40,18 @@ static bool take_neighbours(pyslice_weave *weave, const pyslice_part *end, pysli
         return false;
     }
     const int64_t stride = seen_from_cells(weave, parts, first->depth - 1).to;
-    const int most = method == PYSLICE_TRANSPOSING ? MAX_STRANDS : PYSLICE_MAX_WINDOWS;
+    const bool streams = method == PYSLICE_STREAMING;
+    const int most = streams                         ? STREAMED_STRANDS
+                     : method == PYSLICE_TRANSPOSING ? MAX_STRANDS
+                                                     : PYSLICE_MAX_WINDOWS;
     weave->cell = first->cell;
     do {
         const pyslice_strand *strand = &weave->strands[weave->count];
         const int64_t width = pyslice_strand_width(strand);
         const bool precedes = strand->cell + width == weave->cell;
         if ((!precedes && strand->cell != weave->cell + weave->cell_bytes) ||
-            (method != PYSLICE_INTERLEAVING && width != pyslice_strand_width(first)) ||
-            weave->cell_bytes + width > WOVEN_CELL_BYTES) {
+            (method != PYSLICE_INTERLEAVING && !streams && width != pyslice_strand_width(first)) ||
+            weave->cell_bytes + width > (streams ? STREAMED_ROW_BYTES : WOVEN_CELL_BYTES)) {
             break;
         }
         weave->cell = precedes ? strand->cell : weave->cell;
@@ -130,28 +134,47 @@ static bool can_deinterleave(pyslice_weave *weave, const pyslice_kernels *kernel
     return can;
 }
 
-/* Returns whether two addresses are less than a cell apart. */
-static bool are_near(const char *a, const char *b) {
-    return (uintptr_t)a - (uintptr_t)b + WOVEN_CELL_BYTES < (uintptr_t)2 * WOVEN_CELL_BYTES;
+/* Planes of whole cache lines can stream by themselves. */
+static bool should_stream(pyslice_weave *weave) {
+    bool are_runs = true;
+    bool are_lines = true;
+    for (int p = 0; p < weave->count; p++) {
+        const pyslice_strand *strand = &weave->strands[p];
+        are_runs &=
+            !pyslice_casts(weave->parts[p].operation) && strand->items.from == strand->items.to;
+        are_lines &= pyslice_strand_width(strand) % PYSLICE_LINE == 0;
+    }
+    return are_runs && !are_lines && find_loops(weave) && weave->loops[0].count >= WOVEN_CELLS;
 }
 
-bool pyslice_find_weave(pyslice_weave *weave, const pyslice_part *parts, const pyslice_part *end) {
+static bool are_near(const char *a, const char *b, uintptr_t bytes) {
+    return (uintptr_t)a - (uintptr_t)b + bytes < 2 * bytes;
+}
+
+/* Tries the ways to put cells of a few bytes together, the fastest first. */
+static bool find_short_cells(pyslice_weave *weave, const pyslice_part *end,
+                             const pyslice_kernels *kernels) {
+    if (take_neighbours(weave, end, PYSLICE_INTERLEAVING) && can_interleave(weave, kernels)) {
+        return true;
+    }
+    weave->widening = 1;
+    (void)take_neighbours(weave, end, PYSLICE_TRANSPOSING);
+    return weave->count >= TRANSPOSED_STRANDS &&
+           pyslice_strand_width(weave->strands) <= TRANSPOSED_STRAND_BYTES && find_loops(weave);
+}
+
+bool pyslice_find_weave(pyslice_weave *weave, const pyslice_part *parts, const pyslice_part *end,
+                        const pyslice_policy *policy) {
     if (end - parts < 2 || pyslice_count_items(parts) < WOVEN_CELLS) {
         return false;
     }
     weave->parts = parts;
-    if (are_near(parts[0].to, parts[1].to)) {
-        if (take_neighbours(weave, end, PYSLICE_INTERLEAVING) &&
-            can_interleave(weave, pyslice_small_policy().kernels)) {
-            return true;
-        }
-        weave->widening = 1;
-        (void)take_neighbours(weave, end, PYSLICE_TRANSPOSING);
-        return weave->count >= TRANSPOSED_STRANDS &&
-               pyslice_strand_width(weave->strands) <= TRANSPOSED_STRAND_BYTES && find_loops(weave);
-    }
     weave->widening = 1;
-    return are_near(parts[0].from, parts[1].from) &&
-           take_neighbours(weave, end, PYSLICE_DEINTERLEAVING) &&
-           can_deinterleave(weave, pyslice_small_policy().kernels);
+    return (are_near(parts[0].to, parts[1].to, WOVEN_CELL_BYTES) &&
+            find_short_cells(weave, end, policy->kernels)) ||
+           (policy->stream && are_near(parts[0].to, parts[1].to, STREAMED_ROW_BYTES) &&
+            take_neighbours(weave, end, PYSLICE_STREAMING) && should_stream(weave)) ||
+           (are_near(parts[0].from, parts[1].from, WOVEN_CELL_BYTES) &&
+            take_neighbours(weave, end, PYSLICE_DEINTERLEAVING) &&
+            can_deinterleave(weave, policy->kernels));
 }

@@ -11,6 +11,7 @@ typedef enum pyslice_weaving {
     PYSLICE_INTERLEAVING,   /* One shuffle puts the target's cells together. */
     PYSLICE_TRANSPOSING,    /* The planes are packed side by side, and transposed to the target. */
     PYSLICE_DEINTERLEAVING, /* One shuffle takes the cells of a source apart. */
+    PYSLICE_STREAMING,      /* Longer cells are put together in a buffer, only to be streamed. */
 } pyslice_weaving;
 
 /* A strand is a part as seen from the cells. In its loop and in those of the weave, `to` is the
@@ -42,6 +43,7 @@ static inline int64_t pyslice_strand_width(const pyslice_strand *strand) {
 }
 
 /* Returns whether a weave starts at `parts`, among the parts before `end`. */
-bool pyslice_find_weave(pyslice_weave *weave, const pyslice_part *parts, const pyslice_part *end);
+bool pyslice_find_weave(pyslice_weave *weave, const pyslice_part *parts, const pyslice_part *end,
+                        const pyslice_policy *policy);
 
 #endif

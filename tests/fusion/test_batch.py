@@ -17,6 +17,7 @@ FUNCTIONS = [
     f"np.pad(x[1:, 2:-2, ::-1], {ALPHA}).astype('f4')",
     "np.roll(x, (5, 7, 1), (0, 1, 2))",
     "np.stack([x, y], -1)",
+    "np.concatenate([x[..., :1].reshape(-1, 20), y.reshape(-1, 60)[::-1, 3:]], 1)",
     "np.stack([x[:, ::2], y[::-1, 1::2]], -1)[..., ::-1]",
     "np.stack([x[:, :9, 0], y[:, :9, 1], x[:, 1:10, 2]], -1).astype('f2')",
     "np.stack([x, y, x[::-1], y[::-1], y, x, x], -1)",
