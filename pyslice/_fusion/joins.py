@@ -47,7 +47,7 @@ def _lift_all(tape: Recording, arrays: Iterable[object]) -> tuple[Traced, ...]:
     for x in operands:
         if not isinstance(x, Traced):
             return tuple([lift(tape, each) for each in operands])
-    return operands  # type: ignore[return-value]
+    return operands
 
 
 def concatenate(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pyslice._arrays.kinds import Array, DType
+from pyslice._arrays.kinds import DType
 from pyslice._chains import Shape
 from pyslice._pyslice import Tape
 
@@ -45,12 +45,8 @@ def steps_of(tape: Tape) -> list[Step]:
     return list(map(Step._make, tape.steps()))
 
 
-def writes_of(tape: Tape, gradients: tuple[Array, ...] | None = None) -> list[Write]:
-    """Return the writes for inputs in C order. Those of the results come last, and share a pass.
-
-    With a gradient for each result, casts are ignored, and every dtype counts as unknown. The
-    results' target strides are then those of the gradients, in their real bytes.
-    """
+def writes_of(tape: Tape) -> list[Write]:
+    """Return the writes for inputs in C order. Those of the results come last, and share a pass."""
     return [
         Write(
             step,
@@ -60,7 +56,7 @@ def writes_of(tape: Tape, gradients: tuple[Array, ...] | None = None) -> list[Wr
             ],
             is_rehearsal,
         )
-        for step, regions, is_rehearsal in tape.writes(gradients)
+        for step, regions, is_rehearsal in tape.writes()
     ]
 
 

@@ -250,26 +250,12 @@ static PyObject *tape_steps(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return finished(self) != NULL ? pyslice_py_list_steps((pyslice_py_tape *)self) : NULL;
 }
 
-static PyObject *tape_writes(PyObject *self, PyObject *gradients) {
+static PyObject *tape_writes(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     const pyslice_py_tape *tape = finished(self);
     if (tape == NULL) {
         return NULL;
     }
-    pyslice_py_layouts layouts = {.only_describes = true, .ignores_casts = gradients != Py_None};
-    if (layouts.ignores_casts) {
-        bool fits = PyTuple_CheckExact(gradients) &&
-                    PyTuple_GET_SIZE(gradients) == tape->last->operand_count;
-        for (int i = 0; fits && i < tape->last->operand_count; i++) {
-            const pyslice_py_tape_step *x = tape->last->operands[i];
-            PyObject *dy = PyTuple_GET_ITEM(gradients, i);
-            fits =
-                PyArray_Check(dy) && pyslice_py_has_shape((PyArrayObject *)dy, x->rank, x->shape);
-        }
-        if (!fits) {
-            return pyslice_py_refuse("shape_mismatch", "dy changed its shape during the call");
-        }
-        layouts.results = PySequence_Fast_ITEMS(gradients);
-    }
+    const pyslice_py_layouts layouts = {.only_describes = true};
     pyslice_py_passes passes;
     PyObject *writes = pyslice_py_find_passes(tape, layouts, &passes) == 0
                            ? pyslice_py_list_writes(&passes)
@@ -335,7 +321,7 @@ int pyslice_py_init_fusion(PyObject *module) {
         {"takes", tape_takes, METH_VARARGS, NULL},
         {"prepare", tape_prepare, METH_NOARGS, NULL},
         {"steps", tape_steps, METH_NOARGS, NULL},
-        {"writes", tape_writes, METH_O, NULL},
+        {"writes", tape_writes, METH_NOARGS, NULL},
         {"needs_numpy", tape_needs_numpy, METH_NOARGS, NULL},
         {NULL, NULL, 0, NULL},
     };

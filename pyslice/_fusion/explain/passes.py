@@ -33,7 +33,7 @@ def with_dtypes(tape: Tape) -> Iterator[Tape]:
             with warnings.catch_warnings(action="ignore"):
                 arrays = tuple(without_memory(step.shape, dtype) for step in inputs_of(steps))
                 typed = record_tape(again, arrays, {})
-                typed.writes(None)
+                typed.writes()
             yield typed
 
 
