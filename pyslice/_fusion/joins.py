@@ -213,13 +213,22 @@ def _put(x: Traced, values: Traced, plan: Plan, axis: int) -> Traced:
         values = along(values, axis, slice(None, None, -1))
     last = first + (count - 1) * step
     taken = _put(along(x, axis, slice(first, last + 1, step)), values, plan, axis + 1)
-    middle = [taken]
-    if step > 1:
-        # All but the last element that is taken stand in front of `step - 1` that are not.
-        shape = (*x.shape[:axis], count - 1, step, *x.shape[axis + 1 :])
-        gaps = along(along(x, axis, slice(first, last)).reshape(shape), axis + 1, slice(1, None))
-        fronts = along(along(taken, axis, slice(-1)), axis + 1, None)
-        middle = [merge(join([fronts, gaps], axis + 1), axis), along(taken, axis, slice(-1, None))]
-    return join(
-        [along(x, axis, slice(first)), *middle, along(x, axis, slice(last + 1, None))], axis
-    )
+    if step == 1:
+        return join(
+            [along(x, axis, slice(first)), taken, along(x, axis, slice(last + 1, None))], axis
+        )
+    # The axis is seen as periods of `step`, each with one element that is taken, `lead` from its
+    # start. If the last period cannot be made to fit, its element is joined on by itself.
+    length = x.shape[axis]
+    lead = min(max(last + step - length, 0), first)
+    start = first - lead
+    periods = min(count, (length - start) // step)
+    stop = start + periods * step
+    shape = (*x.shape[:axis], periods, step, *x.shape[axis + 1 :])
+    old = along(x, axis, slice(start, stop)).reshape(shape)
+    new = along(along(taken, axis, slice(periods)), axis + 1, None)
+    parts = [along(old, axis + 1, slice(lead)), new, along(old, axis + 1, slice(lead + 1, None))]
+    pieces = [along(x, axis, slice(start)), merge(join(parts, axis + 1), axis)]
+    if periods < count:
+        pieces += [along(x, axis, slice(stop, last)), along(taken, axis, slice(periods, None))]
+    return join([*pieces, along(x, axis, slice(max(stop, last + 1), None))], axis)
