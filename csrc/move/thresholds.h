@@ -141,6 +141,8 @@ enum {
     /* Along a run of the source that is no longer than this, it prefetches the next runs instead.
      */
     SHORT_RUN_BYTES = 2048,
+    /* A core can gather streamed halves of this many lines at once. */
+    HALF_STREAMED_ROWS = 8,
     /* A square's tables are small, so SHUFFLE_UNITS divided by this are enough to repay them. */
     TRANSPOSE_UNITS_DIVISOR = 4,
     /* It takes SHUFFLE_UNITS times this for a shuffle to repay its table where squares would do. */

@@ -170,7 +170,9 @@ bool pyslice_transpose(const pyslice_transposer *transposer, const pyslice_tile 
     state.crossing.from_ahead = panel->from_ahead;
     state.crossing.end = transposer->end;
     state.crossing.streams =
-        panel->streams && ((uintptr_t)to | (uintptr_t)(cols.count * cols.to)) % PYSLICE_LINE == 0;
+        panel->streams && ((uintptr_t)to | (uintptr_t)(cols.count * cols.to)) % PYSLICE_LINE == 0 &&
+        (state.kernel == transposer->kernels->transpose_wide ||
+         transposer->square.row_count <= HALF_STREAMED_ROWS);
     state.crossing.to_ahead = panel->to_ahead;
     if (transposer->prefetches) {
         look_ahead(&state, first);
