@@ -28,11 +28,20 @@ AVX512 static void copy_short(char *to, const char *from, const pyslice_panel *p
     }
 }
 
+AVX512_VBMI PYSLICE_INLINE void put(char *to, __m512i bytes, bool stream) {
+    if (stream) {
+        _mm512_stream_si512((void *)to, bytes);
+    } else {
+        _mm512_storeu_si512(to, bytes);
+    }
+}
+
 AVX512_VBMI PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern,
                                              const pyslice_sweep *shared, int windows,
                                              bool stream) {
     const pyslice_sweep sweep = *shared;
     const int64_t to_step = pattern->to_step;
+    const __mmask64 kept = first_bytes(sweep.last_bytes);
     __m512i picks[PYSLICE_MAX_WINDOWS];
     __mmask64 picked[PYSLICE_MAX_WINDOWS];
     int64_t from_steps[PYSLICE_MAX_WINDOWS];
@@ -43,23 +52,28 @@ AVX512_VBMI PYSLICE_INLINE void shuffle_rows(const pyslice_pattern *pattern,
         from_steps[w] = pattern->from_steps[w];
     }
     for (int64_t row = 0; row < sweep.rows; row++) {
-        for (int64_t step = 0; step < sweep.steps; step++) {
+        char *to = sweep.to + (row * sweep.to_row);
+        const char *from[PYSLICE_MAX_WINDOWS];
+        PYSLICE_UNROLL
+        for (int w = 0; w < windows; w++) {
+            from[w] = sweep.from[w] + (row * sweep.from_row);
+        }
+        for (int64_t left = sweep.steps - 1;; left--, to += to_step) {
             __m512i bytes = _mm512_setzero_si512();
             PYSLICE_UNROLL
             for (int w = 0; w < windows; w++) {
-                const char *from = sweep.from[w] + (row * sweep.from_row) + (step * from_steps[w]);
-                pyslice_prefetch(from, sweep.from_ahead);
+                pyslice_prefetch(from[w], sweep.from_ahead);
                 bytes = _mm512_mask_permutexvar_epi8(bytes, picked[w], picks[w],
-                                                     _mm512_loadu_si512(from));
+                                                     _mm512_loadu_si512(from[w]));
             }
-            if (step == sweep.steps - 1) {
-                bytes = _mm512_maskz_mov_epi8(first_bytes(sweep.last_bytes), bytes);
+            if (left == 0) {
+                put(to, _mm512_maskz_mov_epi8(kept, bytes), stream);
+                break;
             }
-            char *to = sweep.to + (row * sweep.to_row) + (step * to_step);
-            if (stream) {
-                _mm512_stream_si512((void *)to, bytes);
-            } else {
-                _mm512_storeu_si512(to, bytes);
+            put(to, bytes, stream);
+            PYSLICE_UNROLL
+            for (int w = 0; w < windows; w++) {
+                from[w] += from_steps[w];
             }
         }
     }
@@ -121,6 +135,7 @@ const pyslice_kernels pyslice_avx512_kernels = {
     .stream_shuffle = stream_shuffle,
     .vector = 64,
     .has_triples = false,
+    .with_triples = &pyslice_avx2_kernels,
 };
 
 #endif

@@ -175,6 +175,8 @@ typedef struct pyslice_kernels {
     pyslice_deinterleave_kernel *deinterleave;
     int vector;       /* bytes in the shuffle's vector */
     bool has_triples; /* A step may fill exactly three vectors, as cells of 3, 6 or 12 bytes do. */
+    const struct pyslice_kernels
+        *with_triples; /* a narrower table that has them, if this has not */
 } pyslice_kernels;
 
 /* pyslice_list_kernels lists the tables that this processor can run, from the portable one to the

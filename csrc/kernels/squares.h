@@ -48,8 +48,9 @@ LANEWISE vector permute(vector a, vector b, vector picks) { return (void)b, pick
 LANEWISE vector number_bytes(bool second) { return (void)second, (vector){0}; }
 #endif
 
-/* The kernel is compiled for each of these ways to store a vector. The last two part its lanes. */
-typedef enum storing { WHOLE, STREAMED, TWELVES, APART, RAGGED } storing;
+/* The kernel is compiled for each of these ways to store a vector. The first prefetches nothing,
+ * and the last two part its lanes. */
+typedef enum storing { CACHED, WHOLE, STREAMED, TWELVES, APART, RAGGED } storing;
 
 /* The first three members are constants wherever this is used. */
 typedef struct recipe {
@@ -114,7 +115,7 @@ LANEWISE void turn(const recipe *way, vector *lines, int side) {
 LANEWISE void store_row(char *to, vector line, int64_t to_lane, int64_t size, storing how) {
     (void)to_lane, (void)size;
 #if LANES > 1
-    if (how == WHOLE || how == STREAMED) {
+    if (how <= STREAMED) {
         store_vector(to, line, how == STREAMED);
     } else if (how == TWELVES) {
         store_twelves(to, line);
@@ -142,7 +143,9 @@ LANEWISE void move_squares(const recipe *way, const pyslice_square *square,
     PYSLICE_UNROLL
     for (int i = 0; i < side; i++) {
         const char *col = from + square->cols[i];
-        pyslice_prefetch(col, ahead);
+        if (way->how != CACHED) {
+            pyslice_prefetch(col, ahead);
+        }
         lines[i] = load_each_lane(col, crossing->from_lane);
     }
     turn(way, lines, side);
@@ -152,7 +155,7 @@ LANEWISE void move_squares(const recipe *way, const pyslice_square *square,
             break;
         }
         char *row = to + square->rows[i];
-        if (way->how != STREAMED) {
+        if (way->how != CACHED && way->how != STREAMED) {
             pyslice_prefetch(row, crossing->to_ahead);
         }
         store_row(row, lines[i], crossing->to_lane, size, way->how);
@@ -265,6 +268,8 @@ TARGET static void transpose_by_lanes(const pyslice_square *square,
         cross_either(square, crossing, to, from, APART);
     } else if (crossing->streams) {
         cross_either(square, crossing, to, from, STREAMED);
+    } else if (!square->picks && crossing->from_ahead == 0 && crossing->to_ahead == 0) {
+        cross_as(square, crossing, to, from, false, CACHED);
     } else {
         cross_either(square, crossing, to, from, WHOLE);
     }

@@ -132,7 +132,8 @@ static bool try_shuffle(pyslice_mover *mover, const pyslice_policy *policy,
     mover->shuffles = true;
     mover->lead = request->lead;
     mover->seamless = abuts_from(tile, repeat);
-    mover->streams = to_stream && mover->shuffler.pattern.to_step % kernels->vector == 0;
+    mover->streams =
+        to_stream && mover->shuffler.pattern.to_step % mover->shuffler.kernels->vector == 0;
     /* From here on the shuffler runs the cell's loops, so they leave the tile. */
     for (int i = repeat; i < tile->depth; i++) {
         swap_loops(tile, i, i - repeat + 1);
@@ -159,7 +160,7 @@ static bool fills_rows(const pyslice_tile *tile) {
 }
 
 /* Returns whether a shuffle is worth trying. Where squares suit too, it is only if the target's
- * rows are one square wide, and the shuffle may make wider stores. */
+ * rows are one square wide, and the shuffle may make wider stores or needs only two windows. */
 static bool may_shuffle(const pyslice_mover *mover, const pyslice_policy *policy,
                         const pyslice_move_request *request, bool transposes) {
     const pyslice_kernels *kernels = policy->kernels;
@@ -171,9 +172,10 @@ static bool may_shuffle(const pyslice_mover *mover, const pyslice_policy *policy
         return request->bytes >= policy->shuffle_units * unit &&
                (request->owns_gaps || !fills_rows(&mover->tile));
     }
+    const pyslice_square *square = &mover->transposer.square;
     return request->bytes >= THIN_UNITS_FACTOR * policy->shuffle_units * unit &&
            pyslice_is_thin(&mover->transposer, &mover->tile) &&
-           kernels->vector > mover->transposer.square.bytes;
+           (kernels->vector > square->bytes || square->side == 2);
 }
 
 /* Returns whether a tile is the gradient of a step of 2. Where there is no shuffle for that, the
@@ -221,15 +223,17 @@ static void follow_source(pyslice_tile *tile) {
 /* Gives the longest loops to the panel, if it would otherwise be tiny. */
 static void lengthen_panel(pyslice_tile *tile) {
     const pyslice_loop *loops = tile->loops;
-    if (tile->depth <= PANEL_DEPTH || loops[1].count * loops[2].count >= SMALL_PANEL_UNITS) {
-        return;
-    }
-    for (int i = PANEL_DEPTH; i < tile->depth; i++) {
+    for (int i = PANEL_DEPTH;
+         i < tile->depth && loops[1].count * loops[2].count < SMALL_PANEL_UNITS; i++) {
         const int shorter =
             loops[1].count < SHORT_LOOP / 2 && loops[1].count < loops[2].count ? 1 : 2;
         if (loops[shorter].count < SHORT_LOOP && loops[i].count > loops[shorter].count) {
             swap_loops(tile, shorter, i);
         }
+    }
+    if (tile->depth > 2 && loops[1].count < SHORT_LOOP / 2 && loops[2].count >= SHORT_LOOP &&
+        pyslice_abs(loops[2].from) < pyslice_abs(loops[1].from)) {
+        swap_loops(tile, 1, 2); /* These few planes are read one after another. */
     }
 }
 

@@ -124,14 +124,18 @@ bool pyslice_prepare_cast(pyslice_pipeline *pipeline, const pyslice_policy *poli
     pyslice_tile tile = *given;
     tile.loops[0].count = 1;
     const int64_t count = pyslice_count_bytes(tile.loops, tile.depth);
-    const bool has_runs = count_source_run(tile, from_size) >= pyslice_min(count, CAST_RUN);
+    const int64_t enough = pyslice_min(count, CAST_RUN);
+    const bool has_runs = count_source_run(tile, from_size) >= enough;
     const pyslice_cast_route route =
         pyslice_choose_cast_route(tile.loops, tile.depth, tile.partial, count, request.operation,
                                   !policy->prefetch && !has_runs);
-    /* A reversal or a transpose is cheaper on the side with the narrower numbers, or along with
-     * another shuffle. So it may be moved behind the cast. */
+    /* A reversal or a transpose is cheaper on the side with the narrower numbers, so it may be
+     * moved behind the cast. A reversal is also cheaper along with the mover that is there anyway.
+     */
     const bool mirrored =
-        route.gathers && (route.keeps || to_size < from_size || request.is_crowded) && has_runs;
+        route.gathers && (route.keeps ? pyslice_count_run(tile.loops, tile.depth, tile.partial,
+                                                          PYSLICE_FROM, from_size, true) >= enough
+                                      : has_runs && (to_size < from_size || request.is_crowded));
     const bool gathers = route.gathers && !mirrored;
     const bool keeps = route.keeps || mirrored;
     /* What is gathered must also stay in the first cache level while the target passes through. */

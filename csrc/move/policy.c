@@ -91,7 +91,7 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
     pyslice_policy policy = pyslice_small_policy();
     if (atomic_load(&forced_tile_bytes) != 0) {
         policy.threads = pyslice_get_num_threads();
-        policy.prefetch = true;
+        policy.prefetch = policy.is_large = true;
         policy.cached_stripes = policy.threads > 2 ? STRIPES / 2 : 0;
         policy.stream = policy.stream_blocks =
             policy.kernels->stream != NULL && written > 0 && atomic_load(&forced_stream);
@@ -104,8 +104,8 @@ pyslice_policy pyslice_choose_policy(int64_t traffic, int64_t written, const cha
          * yet mapped is the exception: the system's zeroing leaves it in the cache. */
         const int64_t cache = usable_cache();
         const bool alone = policy.threads == 1;
-        policy.stream_blocks = policy.kernels->stream != NULL &&
-                               traffic >= cache / 16 * BLOCK_STREAM_CACHE_SIXTEENTHS &&
+        policy.is_large = traffic >= cache / 16 * LARGE_CACHE_SIXTEENTHS;
+        policy.stream_blocks = policy.kernels->stream != NULL && policy.is_large &&
                                written >= traffic / STREAM_WRITTEN_DIVISOR &&
                                pyslice_is_resident(target);
         policy.stream =

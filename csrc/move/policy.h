@@ -12,6 +12,7 @@ typedef struct pyslice_policy {
     /* Of every STRIPES stripes of a streamed target, this many stay in the cache. */
     int cached_stripes;
     bool prefetch;
+    bool is_large; /* Much of the traffic is likely to miss the last cache level. */
     /* A tile of this size stays in the first cache level, and fits the buffer. */
     int64_t tile_bytes;
     /* This size, at most `tile_bytes`, is for a tile that is buffered only to be streamed. */

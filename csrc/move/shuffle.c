@@ -80,6 +80,13 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
                              pyslice_span source, bool to_stream) {
     const int64_t unit = loops[0].count;
     pyslice_loop repeat = loops[depth];
+    const pyslice_kernels *narrow = kernels->with_triples;
+    if (narrow != NULL && repeat.to % 3 == 0 && repeat.to <= narrow->vector &&
+        repeat.count * repeat.to >= NARROW_TRIPLES_ROW_BYTES &&
+        pyslice_prepare_shuffle(shuffler, narrow, loops, depth, lead, source, to_stream) &&
+        shuffler->store_bytes > narrow->vector && shuffler->pattern.windows < PYSLICE_MAX_WINDOWS) {
+        return true;
+    }
     shuffler->kernels = kernels;
     if (pyslice_abs(repeat.from) >= kernels->vector && depth == 1) {
         return false; /* Each unit would need a window of its own. */
@@ -103,10 +110,10 @@ bool pyslice_prepare_shuffle(pyslice_shuffler *shuffler, const pyslice_kernels *
         repeat.count /= 2;
     }
     /* A step must cost less than the copies and the zeroing that it replaces. */
+    const bool is_wide = kernels->vector > PYSLICE_LANE && (unit & (unit - 1)) == 0;
+    const int cost = (windows + STEP_COST) * (is_wide ? WIDE_COST_FACTOR : 1);
     const bool pays =
-        windows != 0 && (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) >
-                            (windows + STEP_COST) *
-                                (int64_t)(kernels->vector > PYSLICE_LANE ? WIDE_COST_FACTOR : 1);
+        windows != 0 && (units * repeat.count) + (shuffler->has_gaps ? ZEROING_COST : 0) > cost;
     if (pays && repeat.count > 2 && repeat.count * repeat.to < kernels->vector) {
         /* The steps overlap anyway, so one cell less is worth it if that saves enough windows. */
         const int fewer = place_windows(shuffler, units * ((int)repeat.count - 1), unit);

@@ -79,8 +79,9 @@ enum {
     /* Several threads need more traffic for that, as each has its own second cache level, and they
      * may be spread over two last levels. */
     THREADED_STREAM_CACHE_EIGHTHS = 9,
-    /* A transpose streams sooner, since the processor does not fetch its scattered target ahead. */
-    BLOCK_STREAM_CACHE_SIXTEENTHS = 7,
+    /* A move by blocks streams from this many sixteenths on, since the processor does not fetch its
+     * scattered target ahead. */
+    LARGE_CACHE_SIXTEENTHS = 7,
     /* The cache that the source leaves free, divided by this, holds part of a streamed target. */
     SPARE_CACHE_DIVISOR = 2,
     /* If the bytes written are under the traffic divided by this, sparing the read of the target
@@ -107,9 +108,10 @@ enum {
     /* The processor fetches ahead at this many places of a source, and in any run this long. */
     FOLLOWED_STREAMS = 8,
     FOLLOWED_RUN_BYTES = 1024,
-    /* A block reads runs of this many bytes, so that it uses whole lines of the source. One that
-     * streams, or that has no squares, reads runs that the processor follows. */
+    /* A block reads runs of this many bytes, so that it uses whole lines of the source, and of at
+     * least this many units. Squares that stream read runs that the processor follows. */
     BLOCK_RUN_BYTES = 256,
+    BLOCK_RUN_UNITS = 16,
     /* Such a run takes at most a tile divided by this, which leaves room to extend along the
      * target. */
     BLOCK_RUN_DIVISOR = 4,
@@ -159,7 +161,8 @@ enum {
     SMALL_MOVE_UNIT_BYTES = 8,
     /* A step's store costs this much, on top of its windows. */
     STEP_COST = 1,
-    /* Both cost this many times more in a vector of a whole line, which mostly straddles two. */
+    /* Both cost this many times more in a vector of a whole line, which mostly straddles two,
+       unless a unit takes two moves itself. */
     WIDE_COST_FACTOR = 2,
     /* It costs this much where steps overlap, because the stores are then unaligned. */
     OVERLAPPING_STEP_COST = 2,
@@ -174,6 +177,8 @@ enum {
     WASTEFUL_TRIPLE_WINDOWS = 2,
     STREAMED_TRIPLE_WINDOWS = 3,
     WASTEFUL_QUARTERS = 3,
+    /* In a row this long, triples of narrow vectors beat wide steps that overlap. */
+    NARROW_TRIPLES_ROW_BYTES = 4096,
     /* A row of fewer steps is not worth dividing into the part that fits and the rest. */
     EDGE_STEPS = 4,
     /* A row that repeats one number goes by shuffles only if it is shorter than half a line, or

@@ -189,12 +189,13 @@ static int64_t tile_blocks(pyslice_tiled_move *work, const pyslice_nest *nest, i
     return lay_grid(work, nest, extents, tile);
 }
 
-/* Returns whether a strip of a transpose would keep evicting its own lines of the source. A strip
- * is wider if the target's rows crowd each other, as it then writes several lines of each at once.
+/* Returns whether even a narrow strip of a transpose would keep evicting its own lines of the
+ * source. A strip is wider if the target's rows crowd each other, as it then writes several lines
+ * of each at once.
  */
 static bool is_crowded(const pyslice_nest *nest) {
     const pyslice_loop *loops = nest->loops;
-    int64_t squares = STRIP_SQUARES;
+    int64_t squares = STRIP_SQUARES / 2;
     for (int i = 2; i < nest->depth; i++) {
         if (pyslice_abs(loops[i].from) <= PYSLICE_LANE && pyslice_crowds_target(loops[i])) {
             squares = WIDE_STRIP_SQUARES;
@@ -226,17 +227,22 @@ static int64_t choose_blocks(pyslice_tiled_move *work, const pyslice_nest *nest,
         return tiles;
     }
     /* Squares prefetch within a tile, so theirs can be large. The others prefetch the next tile. */
-    int64_t tiles = 0;
+    int64_t budget = policy->tile_bytes;
     if (unit <= PYSLICE_LANE) {
-        tiles = tile_blocks(work, nest, SQUARES_TILE_FACTOR * policy->tile_bytes,
-                            policy->stream ? FOLLOWED_RUN_BYTES : BLOCK_RUN_BYTES, &tile);
+        const int64_t tiles =
+            tile_blocks(work, nest, SQUARES_TILE_FACTOR * budget,
+                        policy->stream ? FOLLOWED_RUN_BYTES : BLOCK_RUN_BYTES, &tile);
         pyslice_prepare_direct(pipeline, policy, &tile, &request);
+        if (pipeline->write.transposes) {
+            return tiles;
+        }
+        budget *= pipeline->write.shuffles ? LARGE_TILE_FACTOR : 1;
     }
-    if (tiles == 0 || (policy->prefetch && !pipeline->write.transposes)) {
-        tiles = tile_blocks(work, nest, (tiles == 0 ? 1 : LARGE_TILE_FACTOR) * policy->tile_bytes,
-                            (int64_t)2 * FOLLOWED_RUN_BYTES, &tile);
-        pyslice_prepare_direct(pipeline, policy, &tile, &request);
-    }
+    const int64_t tiles = tile_blocks(work, nest, budget,
+                                      pyslice_max(BLOCK_RUN_UNITS * unit, BLOCK_RUN_BYTES), &tile);
+    request.follows_source = unit < PYSLICE_LINE && tile.depth > 1 &&
+                             pyslice_crowds(tile.loops[1].count, tile.loops[1].from);
+    pyslice_prepare_direct(pipeline, policy, &tile, &request);
     return tiles;
 }
 
@@ -341,7 +347,7 @@ int64_t pyslice_prepare_tiles(pyslice_tiled_move *work, const pyslice_nest *nest
     request.stream_to = nest->to;
     const bool blocked =
         pyslice_needs_blocking(nest->loops, nest->depth, policy->tile_bytes) ||
-        (policy->prefetch && pyslice_count_streams(nest->loops, nest->depth) > FOLLOWED_STREAMS);
+        (policy->is_large && pyslice_count_streams(nest->loops, nest->depth) > FOLLOWED_STREAMS);
     work->policy.stream |= blocked && policy->stream_blocks;
     request.is_crowded = blocked && request.operation.action != PYSLICE_ZERO && is_crowded(nest);
     return pyslice_casts(request.operation) ? choose_cast(work, nest, request, blocked)

@@ -22,6 +22,9 @@ typedef struct walk {
     const pyslice_square *square;
     pyslice_transpose_kernel *kernel;
     pyslice_crossing crossing;
+    bool is_wide, is_narrow; /* A strip is several lines of the target, or only one vector. */
+    /* A line of columns overfills a cache set, which then has no room for prefetched lines. */
+    bool crowds;
     int64_t step_bytes; /* about what the kernel moves at each place */
     int depth;
     int inside; /* The kernel runs this many levels. */
@@ -36,19 +39,36 @@ static void add_level(walk *state, pyslice_loop loop, int64_t step) {
     }
 }
 
+/* Decides what kind of strip suits the caches. */
+static void judge_strips(walk *state, const pyslice_transposer *transposer,
+                         const pyslice_loop *loops) {
+    const pyslice_square *square = &transposer->square;
+    /* Half as many columns may fit a cache set that a whole line of them would crowd. */
+    state->crowds =
+        !state->crossing.streams && square->side > 1 &&
+        pyslice_crowds((int64_t)STRIP_SQUARES * square->side, square->cols[1] - square->cols[0]);
+    state->is_wide = transposer->end == NULL || pyslice_crowds_target(loops[transposer->row_loop]);
+    /* Only whole lines in memory gain from a strip of several vectors. */
+    state->is_narrow = square->bytes < PYSLICE_LANE ||
+                       (!state->is_wide && (state->crowds || !transposer->prefetches));
+}
+
 /* Chooses the kernel, and the loop along which its lanes lie. That loop then has longer steps. */
 static void choose_lanes(walk *state, const pyslice_transposer *transposer,
                          const pyslice_loop *loops, int depth, int64_t *takes) {
     const pyslice_kernels *kernels = transposer->kernels;
     int along = transposer->col_loop;
     int64_t lanes = kernels->transpose_lanes;
+    const pyslice_square *square = &transposer->square;
     state->kernel = kernels->transpose;
-    if (kernels->transpose_wide != NULL && loops[along].count >= 2 * lanes * takes[along] &&
-        transposer->joins) {
+    if (kernels->transpose_wide != NULL && (state->is_wide || !state->crowds) &&
+        loops[along].count >= 2 * lanes * takes[along] && transposer->joins) {
         state->kernel = kernels->transpose_wide;
         lanes *= 2;
+    } else if (square->row_count > HALF_STREAMED_ROWS) {
+        state->crossing.streams = false;
     }
-    state->step_bytes = lanes * transposer->square.side * PYSLICE_LANE;
+    state->step_bytes = lanes * square->side * PYSLICE_LANE;
     state->crossing.joins = transposer->joins && loops[along].count >= lanes * takes[along];
     while (along < depth && loops[along].count < lanes * takes[along]) {
         along++;
@@ -62,18 +82,12 @@ static void choose_lanes(walk *state, const pyslice_transposer *transposer,
 }
 
 /* Returns how many steps of the outermost column loop a strip takes, where a vector takes `least`.
- * Rows of 12 bytes make no whole lines, so they gain nothing from a strip of several vectors. A
- * strip of few rows is widened, since it would not repay calling the kernel. */
-static int64_t choose_strip(const pyslice_transposer *transposer, const pyslice_loop *loops,
-                            int64_t least) {
+ * A strip of few rows is widened, since it would not repay calling the kernel. */
+static int64_t choose_strip(const walk *state, const pyslice_transposer *transposer,
+                            const pyslice_loop *loops, int64_t least) {
     const pyslice_loop cols = loops[transposer->col_loop];
-    const int64_t squares =
-        transposer->end == NULL || pyslice_crowds_target(loops[transposer->row_loop])
-            ? WIDE_STRIP_SQUARES
-            : STRIP_SQUARES;
-    int64_t width = transposer->square.bytes < PYSLICE_LANE
-                        ? least
-                        : squares * transposer->takes[transposer->col_loop];
+    const int64_t squares = state->is_wide ? WIDE_STRIP_SQUARES : STRIP_SQUARES;
+    int64_t width = state->is_narrow ? least : squares * transposer->takes[transposer->col_loop];
     const int64_t rows = loops[transposer->row_loop].count;
     while (rows < SHORT_LOOP * transposer->takes[transposer->row_loop] &&
            width * cols.to * rows < SQUARES_AHEAD_BYTES) {
@@ -91,7 +105,7 @@ static int list_levels(walk *state, const pyslice_transposer *transposer, const 
     int first = state->depth = 0;
     if (rows.count > takes[transposer->row_loop]) {
         pyslice_loop strip = loops[col_loop];
-        strip.count = choose_strip(transposer, loops, takes[col_loop]);
+        strip.count = choose_strip(state, transposer, loops, takes[col_loop]);
         add_level(state, strip, takes[col_loop]);
         add_level(state, rows, takes[transposer->row_loop]);
         takes[col_loop] = strip.count;
@@ -163,19 +177,22 @@ bool pyslice_transpose(const pyslice_transposer *transposer, const pyslice_tile 
     const pyslice_loop cols = loops[transposer->col_loop];
     walk state;
     state.square = &transposer->square;
+    state.crossing.streams =
+        panel->streams && ((uintptr_t)to | (uintptr_t)(cols.count * cols.to)) % PYSLICE_LINE == 0;
+    judge_strips(&state, transposer, loops);
     choose_lanes(&state, transposer, loops, tile->depth, takes);
     const int first = list_levels(&state, transposer, loops, tile->depth, takes);
     state.inside = 2;
     state.ahead = state.depth;
     state.crossing.from_ahead = panel->from_ahead;
     state.crossing.end = transposer->end;
-    state.crossing.streams =
-        panel->streams && ((uintptr_t)to | (uintptr_t)(cols.count * cols.to)) % PYSLICE_LINE == 0 &&
-        (state.kernel == transposer->kernels->transpose_wide ||
-         transposer->square.row_count <= HALF_STREAMED_ROWS);
     state.crossing.to_ahead = panel->to_ahead;
     if (transposer->prefetches) {
         look_ahead(&state, first);
+    }
+    if (state.crowds) {
+        state.ahead = state.depth;
+        state.crossing.from_ahead = 0;
     }
     const pyslice_level once = {0, 1, 0, 0};
     state.crossing.inner = state.depth > 0 && state.inside > 0 ? state.levels[0] : once;
