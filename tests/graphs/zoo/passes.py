@@ -6,6 +6,8 @@ Their fusions of arithmetic are left out, since a fused node has no twin.
 import copy
 import time
 
+import numpy as np
+
 import pyslice as ps
 from tests.graphs.zoo.models import optimized
 from tests.support import needs
@@ -21,6 +23,16 @@ _RUNTIME_FUSIONS = (
     "GemmTransposeFusion LayerNormFusionL1 MatMulAddFusion NoopElimination NotWhereFusion "
     "Pad_Fusion"
 )
+
+
+def trained(model):
+    """New biases are 0 and new scales are 1. An optimizer drops those, but not trained ones."""
+    helper, rng = needs.module("onnx").numpy_helper, np.random.default_rng(0)
+    for tensor in model.graph.initializer:
+        x = helper.to_array(tensor)
+        if x.dtype == np.float32 and x.size > 1 and x.min() == x.max():
+            tensor.CopyFrom(helper.from_array(x + rng.random(x.shape, "f4") / 8, tensor.name))
+    return model
 
 
 def by_onnxslim(model, folder):

@@ -45,7 +45,7 @@ def _elements_text(name: str, place: Shape, first: str, second: str) -> str:
 
 def by_maps(name: str, a: Tensor, b: Tensor, point: Point, place: Shape | None) -> str | None:
     """Return how an output differs at a point, or None if its maps alone do not show that."""
-    with contextlib.suppress(LookupError, ArithmeticError):
+    with contextlib.suppress(LookupError, ArithmeticError, RecursionError):
         if (shape := point.shape(a.map)) != point.shape(b.map):
             return _shapes_text(name, shape, point.shape(b.map))
         if place is not None:
@@ -66,6 +66,9 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 class _Runner(Reader):
     """A reader of a model whose inputs are stated. It computes what it cannot fold."""
+
+    def _twin(self, call: Call) -> None:
+        return None
 
     def _applied(self, move: moves.Move, call: Call, element_type: int) -> Tensor:
         super()._applied(move, call, element_type)  # This refuses shapes that do not broadcast.

@@ -127,9 +127,6 @@ class Pair:
     def _interface_flaws(self) -> Iterator[str]:
         before, after = ([item.name for item in graph.proto.output] for graph in self._graphs)
         yield from (f"after has lost the output {name!r}" for name in before if name not in after)
-        yield from (f"after has the new output {name!r}" for name in after if name not in before)
-        if before != after:
-            yield f"the outputs are {before} before, and {after} after"
         for item in self._graphs[1].proto.input:
             tensor, kind = self._inputs.get(item.name), item.type.tensor_type.elem_type
             if tensor is not None and tensor.element_type != kind:
@@ -155,8 +152,8 @@ class Pair:
             if tensor and declared and tensor.element_type not in (0, declared):
                 types = type_name(declared), type_name(tensor.element_type)
                 yield f"after declares {item.name!r} as {types[0]}, but it is {types[1]}"
-        for x, y in zip(before.outputs, after.outputs, strict=True):
-            kinds = self._before.tensors[x].element_type, tensors[y].element_type
+        for x in before.outputs:
+            kinds = self._before.tensors[x].element_type, tensors[after.find(x.name)].element_type
             if all(kinds) and kinds[0] != kinds[1]:
                 first, second = map(type_name, kinds)
                 yield f"the output {x.name!r} is {first} before, and {second} after"
@@ -208,8 +205,8 @@ class Pair:
         is_plain = not self._before.opaque and not self._after.opaque
         doubts = [f"{_named(node)} has no twin with the same inputs" for node in self._after.opaque]
         lone, suspects, outputs = self._lone_formula(), list(self._after.suspects), {}
-        for x, y in zip(before.outputs, after.outputs, strict=True):
-            a, b = self._before.tensors[x], self._after.tensors[y]
+        for x in before.outputs:
+            a, b = self._before.tensors[x], self._after.tensors[after.find(x.name)]
             if (found := reader.differences(a, b, is_final=True)) is None:
                 continue
             doubts.append(lone or f"the output {x.name!r} could not be proved the same")

@@ -7,8 +7,11 @@ That includes the cases on which onnxruntime and the specification disagree.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from pyslice._errors import SliceError
 from pyslice._fusion.proofs.maps import Fill, Map, Trace, fill_value, shape_text
@@ -17,12 +20,13 @@ from pyslice._graphs.onnx.interpret.facts import NodeFacts, integers
 from pyslice._graphs.onnx.interpret.shape_rules import broadcast_shape
 from pyslice._graphs.onnx.interpret.sites import open_site
 from pyslice._graphs.onnx.resolver import Node
-from pyslice._graphs.onnx.verify.tensors import dtype_of, evaluate
+from pyslice._graphs.onnx.verify.tensors import MAX_SIZE, dtype_of, evaluate
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._shapes.views import Axis, whole_view
 from pyslice._terms.algebra import (
     LONGEST,
     Condition,
+    Polynomial,
     Term,
     all_of,
     any_of,
@@ -62,6 +66,9 @@ class Move(NamedTuple):
     def rank(self, index: int = 0) -> int:
         return len(self.call.shape(index))
 
+    def dtype(self, index: int) -> np.dtype:
+        return dtype_of(self.call.fact(index).element_type)
+
     def require(self, condition: Condition, problem: str) -> None:
         self.trace.require(condition, f"{problem}, on the shape {shape_text(self.call.shape(0))}")
 
@@ -100,6 +107,10 @@ def _slicing(move: Move) -> list[Map]:
         # onnxruntime takes these two ends for open ones, whatever the step.
         if not taken.is_forwards and taken.stop in (MAX_LENGTH + 1, LONGEST):
             raise LookupError
+        length = x.shape[move.axis(taken.axis)]
+        ends = [abs(n) for n in (taken.start, taken.stop) if isinstance(n, int)]
+        if isinstance(length, Polynomial) and any(MAX_LENGTH < n < LONGEST // 2 for n in ends):
+            move.trace.known = all_of(move.trace.known, at_least(MAX_LENGTH, length))
     return [move.trace.take(x, view) for view in move.trace.views(site.op, x.shape)]
 
 
@@ -191,7 +202,8 @@ def _margin(move: Move, x: Map, axis: int, width: Term, *, is_before: bool) -> M
     """Return what a Pad puts at one end of an axis."""
     mode, length = move.call.attributes.get("mode", b"constant"), x.shape[axis]
     if mode == b"constant" or width == 0:
-        value: Map = move.trace.make(Fill((), fill_value(move.call.attributes.get("value", 0))))
+        number = np.array(move.call.attributes.get("value", 0)).astype(move.dtype(0)).item()
+        value: Map = move.trace.make(Fill((), fill_value(number)))
         if move.call.has(2):
             value = move.trace.reshape(move.input(2), ())
         return move.trace.broadcast(value, (*x.shape[:axis], width, *x.shape[axis + 1 :]))
@@ -211,8 +223,7 @@ def _pad(move: Move) -> Map:
     move.require(len(pads) == 2 * len(axes), f"the pads {shape_text(pads)} do not fit")
     is_plain = call.attributes.get("mode", b"constant") == b"constant"
     may_crop = not all(call.known.at_least(pad, 0) for pad in pads)
-    is_text = dtype_of(call.fact(0).element_type).kind == "O"
-    if len(set(axes)) < len(axes) or is_text or (may_crop and not is_plain):
+    if len(set(axes)) < len(axes) or move.dtype(0).kind == "O" or (may_crop and not is_plain):
         raise LookupError
     for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
         length = x.shape[axis] + before + after
@@ -228,7 +239,9 @@ def _gather(move: Move) -> Map:
     """Read the indices as runs, in each of which they have one sign and one step."""
     x, axis = move.input(), move.axis(move.call.attributes.get("axis", 0))
     length, runs = x.shape[axis], list[list[Term]]()
-    for index in evaluate(move.input(1), dtype_of(move.call.fact(1).element_type)).ravel().tolist():
+    if math.prod(integers(move.call.shape(1))) > MAX_SIZE:
+        raise LookupError
+    for index in evaluate(move.input(1), move.dtype(1)).ravel().tolist():
         run = runs[-1] if runs else []
         is_alike = run and isinstance(index, int) and isinstance(run[0], int)
         if (

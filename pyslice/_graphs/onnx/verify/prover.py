@@ -6,13 +6,14 @@ the question put to `Comparison`.
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import heapq
 import itertools
 import random
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Self
+
+import numpy as np
 
 from pyslice._answers import ask
 from pyslice._chains import Shape
@@ -24,13 +25,16 @@ from pyslice._fusion.proofs.maps import (
     Fill,
     Joined,
     Map,
+    Reshaped,
     Source,
+    Strided,
     Trace,
+    as_numbers,
     fill_value,
     operands_of,
 )
 from pyslice._graphs.onnx.interpret.facts import integers
-from pyslice._graphs.onnx.verify.tensors import Data, Tensor, listed
+from pyslice._graphs.onnx.verify.tensors import Data, Tensor, listed, located
 from pyslice._terms.algebra import (
     Condition,
     Ranges,
@@ -51,6 +55,7 @@ from pyslice._terms.shortening import holds
 
 _MAX_MAPS = 400  # between two tensors and the places where they are cut off
 _MAX_STEPS = 5000  # on the ways back from one element
+_HASTY_WORK = 50_000  # steps of the solver
 _MAX_LISTED = 64  # elements of a constant that is spelled out
 # Each sample gives the names these values in turn. Real models need multiples, or equal lengths.
 _SAMPLES = ((2, 3, 4, 5), (2,), (4, 6, 8), (1,), (12,), (2, 64, 96), (24, 48, 72), (1, 224, 224))
@@ -99,7 +104,7 @@ class Point:
 
     def difference(self, a: Map, b: Map) -> Difference | None:
         """Compare the shapes and a few elements. None does not mean that the maps are the same."""
-        with contextlib.suppress(LookupError, ArithmeticError):
+        try:
             if (shape := self.shape(a)) != self.shape(b):
                 return Difference(self.values)
             draw = random.Random(0).randrange
@@ -107,6 +112,10 @@ class Point:
                 place = tuple(map(pick, shape))
                 if self.element(a, place) != self.element(b, place):
                     return Difference(self.values, place=place)
+        except (TooComplexError, RecursionError):  # The solver would do no better.
+            return Difference(self.values)
+        except (LookupError, ZeroDivisionError):  # A length is not known.
+            pass
         return None
 
 
@@ -116,6 +125,7 @@ class Prover:
     def __init__(self, ranges: Ranges) -> None:
         self.ranges, self.trace = ranges, Trace(within(ranges))
         self.missing_solver: ImportError | None = None
+        self.is_hasty = False  # It is set while a proof would be of use, but is not needed.
         self._depths: dict[Map, int] = {}
         self._points = []
         for numbers in _SAMPLES:
@@ -149,17 +159,32 @@ class Prover:
                     sides[operand] = sides.get(operand, 0) | sides[array]
         make = self.trace.make
         new = {x: make(Source(x.shape, x)) if operands_of(x) else x for x in sides}
-        for array in sides if stops_at is not Map else ():
-            key = array.key if isinstance(array, Source) else None
-            if isinstance(key, Data) and key.array.size <= _MAX_LISTED:
-                new[array] = listed(self.trace, key.array)
+        rows = {x: x.key.array for x in sides if isinstance(x, Source) and isinstance(x.key, Data)}
         for array in reversed(opened):
             operands = tuple([new[x] for x in operands_of(array)])
-            if isinstance(array, Joined | Applied):
+            if stops_at is not Map and (view := self._by_value(array, rows)):
+                new[array] = view
+            elif isinstance(array, Joined | Applied):
                 new[array] = make(dataclasses.replace(array, operands=operands))
             elif operands:
                 new[array] = make(dataclasses.replace(array, operand=operands[0]))  # type: ignore[call-arg]
         return new[a], new[b]
+
+    def _by_value(self, array: Map, rows: Mapping[Source, np.ndarray]) -> Map | None:
+        """Return a constant as a view of one that is as large, or else spell out a small one."""
+        source = array.operand if isinstance(array, Reshaped) else array
+        if not isinstance(source, Source) or source not in rows:
+            return None
+        row, shape = rows[source], as_numbers(array.shape)
+        for other in sorted(rows, key=lambda x: -rows[x].size) if shape else ():
+            if other is source:
+                break
+            if rows[other].size > _MAX_LISTED and (
+                found := located(row.reshape(shape), rows[other])
+            ):
+                axes = tuple([(0, step) for step in found[1]])
+                return self.trace.make(Strided(array.shape, other, (found[0],), axes))
+        return listed(self.trace, row) if array is source and row.size <= _MAX_LISTED else None
 
     def _search(
         self,
@@ -168,18 +193,24 @@ class Prover:
         find: Callable[[Comparison], Difference | None],
     ) -> list[Difference] | None:
         """Return None for a proof. It is tried first with only the simple facts about `names`."""
-        simple = [c for c in conjuncts(known) if names_in(c) <= names and is_linear(c)]
+        near = [c for c in conjuncts(known) if names_in(c) <= names]
+        givens = [all_of(*filter(is_linear, near)), all_of(*near), known]
         found = None
-        for given in dict.fromkeys([all_of(*simple), known]):
+        for given in dict.fromkeys(givens[: 1 if self.is_hasty else None]):
             terms = {name: named(name) for name in sorted(names | names_in(given))}
+            comparison = Comparison(given, terms)
+            if self.is_hasty or given != known:
+                comparison.budget.left = _HASTY_WORK if self.is_hasty else _HASTY_WORK * 10
             try:
-                found = ask(find, Comparison(given, terms))
+                found = ask(find, comparison)
             except ImportError as error:
                 self.missing_solver = error
                 return []
+            except RecursionError:
+                return []
             if found is None:
                 return None
-        if not isinstance(found, Difference):
+        if self.is_hasty or not isinstance(found, Difference):
             return []
         if 0 not in found.values.values():
             return [found]

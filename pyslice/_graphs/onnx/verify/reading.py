@@ -20,7 +20,7 @@ import numpy as np
 
 from pyslice._errors import SliceError
 from pyslice._fusion.proofs.comparing import Difference
-from pyslice._fusion.proofs.maps import Function, Map, Source
+from pyslice._fusion.proofs.maps import Applied, Fill, Function, Map, Source
 from pyslice._graphs.onnx import protos
 from pyslice._graphs.onnx.interpret import folding, rules
 from pyslice._graphs.onnx.interpret.facts import Fact, NodeFacts, PartialLengths, integers, is_small
@@ -47,6 +47,9 @@ if TYPE_CHECKING:
 _MAX_ROOTS = 4
 _MAX_TRIES = 3  # of twins for a node that can do without one
 _OLDEST_OPSET = 7  # before it, ONNX broadcast in another way
+_LAST_PLAIN_TYPE = 16  # bfloat16. A cast to a later type, such as float8, has more attributes.
+# The operands that change no element. Adding 0 is not among them, since it turns -0.0 into 0.0.
+_NEUTRAL = {"Mul": ((0, 1), (1, 1)), "Div": ((1, 1),), "Sub": ((1, 0),)}
 # With these codes, an error does not mean that a node is invalid.
 _DOUBTS = ("unknown_value", "undecidable", "limit_exceeded", "unsupported_version")
 
@@ -197,14 +200,14 @@ class Reader(Prover):
                 raise
             trace.known, trace.valid = known, True
         needs = Need(node, known, trace.valid)
-        is_applied = results and not results[0].is_stated and facts.op_type in nodes.ELEMENTWISE
-        if is_applied and results and results[0] in call.inputs:
-            is_applied = False  # It is a cast to the same type.
+        is_applied = facts.op_type in nodes.ELEMENTWISE and any(
+            isinstance(x.map, Applied) and x not in call.inputs for x in results or ()
+        )
         if results is None or (is_applied and self._is_second):
             trace.known, assumed = known, trace.known
-            if (
-                twin := self._twin(call, is_needed=results is None and self._is_second)
-            ) is not None:
+            self.is_hasty = not self._is_second or bool(results or self._reading.opaque)
+            twin, self.is_hasty = self._twin(call), False
+            if twin is not None:
                 return twin
             trace.known = assumed
         if call.label.may_be_random:  # Each such node has results of its own.
@@ -233,19 +236,19 @@ class Reader(Prover):
         inputs = call.inputs[: -1 if call.label.may_be_random else None]
         return [(call.label, root) for root in _roots(inputs) or (None,)]
 
-    def _twin(self, call: Call, *, is_needed: bool) -> Call | None:
+    def _twin(self, call: Call) -> Call | None:
         """Return an earlier call with the same label, whose inputs are proved to be the same."""
         reading, is_random = self._reading, call.label.may_be_random
         keys = self._keys(call._replace(inputs=(*call.inputs, None)) if is_random else call)
         candidates: Iterator[Call] = (other for key in keys for other in self._index.get(key, ()))
-        for other in itertools.islice(candidates, None if is_needed else _MAX_TRIES):
+        for other in itertools.islice(candidates, _MAX_TRIES if self.is_hasty else None):
             inputs = other.inputs[: -1 if is_random else None]
             if other in reading.random or list(map(bool, inputs)) != list(map(bool, call.inputs)):
                 continue
             pairs = [(a, b) for a, b in zip(inputs, call.inputs, strict=True) if a and b and a != b]
             for a, b in sorted(pairs, key=lambda pair: not pair[0].is_stated):
                 if (found := self.differences(a, b)) is not None:
-                    reading.suspects += found if is_needed else []
+                    reading.suspects += [] if self.is_hasty else found
                     break
                 self._same[b] = a
             else:
@@ -308,28 +311,24 @@ class Reader(Prover):
         return self._tensor(array, element_type, call)
 
     def _applied(self, move: moves.Move, call: Call, element_type: int) -> Tensor:
-        kind, first = move.call.op_type, call.inputs[0]
+        kind, types = move.call.op_type, tuple([x and x.element_type for x in call.inputs])
         places = [place for place, x in enumerate(call.inputs) if x]
-        types = tuple([x and x.element_type for x in call.inputs])
         function = Function((call.label, types))
         if kind in ("Cast", "CastLike"):
-            if not element_type or first is None:
+            places, cast = [0], (move.call.fact(0).element_type, element_type)
+            if all(cast) and cast[0] == cast[1]:
+                return self._tensor(move.input(), element_type, call)
+            if all(cast) and element_type <= _LAST_PLAIN_TYPE:
+                function = Function(cast, functools.partial(cast_value, cast))
+            elif kind == "CastLike":
                 raise LookupError
-            if first.element_type == element_type:
-                return first
-            settings = frozenset(item for item in call.label.settings if item[0] != "to")
-            fold = functools.partial(cast_value, element_type)
-            label = types[0], element_type, settings if element_type > _LAST_PLAIN_TYPE else None
-            function, places = Function(label, None if label[2] else fold), [0]
         if kind == "Clip" and any(move.rank(place) for place in places[1:]):
             raise LookupError
         operands = moves.broadcast(move, list(map(move.input, places)))
+        for place, value in _NEUTRAL.get(kind, ()):
+            if isinstance(other := operands[place], Fill) and other.value == value:
+                return self._tensor(operands[1 - place], element_type, call)
         return self._tensor(self.trace.apply(function, operands), element_type, call)
-
-
-_LAST_PLAIN_TYPE = (
-    16  # bfloat16. A cast to a later type, such as float8, depends on its attributes.
-)
 
 
 def _roots(inputs: Sequence[Tensor | None]) -> tuple[int, ...]:

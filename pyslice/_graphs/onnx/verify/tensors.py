@@ -41,6 +41,7 @@ from pyslice._terms.algebra import (
 )
 
 MAX_SIZE = 1 << 22  # elements in an array that is made, unless the model holds one as large
+_MAX_PLACES = 16  # at which one value of a constant is looked for in another
 _LARGEST_TENSOR = 1 << 40  # the product of a tensor's nonzero lengths is taken to be under this
 
 
@@ -161,10 +162,36 @@ def evaluate(array: Map, dtype: np.dtype) -> np.ndarray:
     raise LookupError
 
 
-def cast_value(target: int, value: Hashable) -> Hashable:
+def cast_value(types: tuple[int, int], value: Hashable) -> Hashable:
     """Return what a Cast makes of a fill value. Only one that it leaves exact is worked out."""
-    if isinstance(value, int) and target in DTYPES and abs(value) < 2**63:
+    if isinstance(value, int) and abs(value) < 2**63 and (dtype := dtype_of(types[1])).kind != "O":
         with np.errstate(all="ignore"):
-            if np.array(value).astype(DTYPES[target]).item() == value:
+            if np.array(value).astype(dtype).item() == value:
                 return value
-    return frozenset([("Cast", target, value)])
+    return frozenset([(types, value)])
+
+
+def located(part: np.ndarray, row: np.ndarray) -> tuple[int, list[int]] | None:
+    """Return the offset and the strides at which a row holds an array's very bytes, if it does."""
+    bits = np.dtype(f"u{row.itemsize}" if row.itemsize <= 8 and row.dtype != object else "V0")
+    if part.dtype != row.dtype or part.size > row.size or bits.kind != "u":
+        return None
+    part, row = part.view(bits), row.view(bits)
+
+    def places(value: np.ndarray) -> list[int]:
+        return list(np.flatnonzero(row == value)[:_MAX_PLACES].tolist())
+
+    def holds(x: np.ndarray, first: int, steps: list[int]) -> bool:
+        index = first + sum(map(np.multiply, np.indices(x.shape, sparse=True), steps))
+        return 0 <= np.min(index) <= np.max(index) < row.size and np.array_equal(row[index], x)
+
+    edges = [np.moveaxis(part, axis, -1)[(0,) * (part.ndim - 1)] for axis in range(part.ndim)]
+    seconds = [places(edge[:2][-1]) for edge in edges]
+    for first in places(part.flat[0]):
+        steps = [
+            next((place - first for place in some if holds(edge, first, [place - first])), 0)
+            for edge, some in zip(edges, seconds, strict=True)
+        ]
+        if holds(part, first, steps):
+            return first, steps
+    return None
