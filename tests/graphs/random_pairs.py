@@ -11,6 +11,7 @@ import numpy as np
 import pyslice as ps
 from tests.graphs.onnx_models import INT64_MAX, model, node
 from tests.graphs.random_models import Builder
+from tests.support import needs
 from tests.support.runtimes import session
 
 ORDERS = list(itertools.permutations(range(3)))
@@ -166,9 +167,11 @@ def runner(proto):
     except Exception:
         return lambda feeds: None
 
+    inputs = [*loaded.get_inputs(), *loaded.get_overridable_initializers()]
+
     def run(feeds):
         try:
-            found = loaded.run(None, {item.name: feeds[item.name] for item in loaded.get_inputs()})
+            found = loaded.run(None, {item.name: feeds[item.name] for item in inputs})
         except Exception:
             return None
         return {item.name: x for item, x in zip(loaded.get_outputs(), found, strict=True)}
@@ -189,6 +192,14 @@ def differs(before, after, feeds):
 
 def data(shape, seed=0):
     return np.random.default_rng(seed).uniform(-9, 9, shape).astype("f4")
+
+
+def feeds_of(proto, shapes):
+    dtype_of = needs.module("onnx").helper.tensor_dtype_to_np_dtype
+    return {
+        item.name: data(shape, seed).astype(dtype_of(item.type.tensor_type.elem_type))
+        for seed, (item, shape) in enumerate(zip(proto.graph.input, shapes, strict=False))
+    }
 
 
 def outcome(before, after, shape):

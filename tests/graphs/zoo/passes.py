@@ -1,15 +1,22 @@
-"""The passes of three optimizers that move data or fold constants, and what pyslice says of them.
+"""`python -m tests.graphs.zoo.passes [NAME...]` verifies three optimizers on each architecture.
 
-Their fusions of arithmetic are left out, since a fused node has no twin.
+They move data and fold constants. Their fusions of arithmetic are left out, since a fused
+node has no twin.
 """
 
+import collections
 import copy
+import itertools
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
 import pyslice as ps
-from tests.graphs.zoo.models import optimized
+from tests.graphs.random_pairs import differs, feeds_of, runner
+from tests.graphs.zoo.models import ARCHITECTURES, EXPORTERS, export, optimized
 from tests.support import needs
 
 _SLIM_FUSIONS = "ConvAdd ConvBN ConvMul Gemm GemmAdd GemmMul PadConv Reduce"
@@ -56,14 +63,36 @@ PASSES = {"onnxslim": by_onnxslim, "onnxscript": by_onnxscript, "onnxruntime": b
 
 
 def verified(before, after):
-    """The verdict or the error, and the seconds that it took. No dim but a cache's may be 0."""
-    names = {
-        dim.dim_param for item in before.graph.input for dim in item.type.tensor_type.shape.dim
-    }
-    dims = {name: (0 if name == "past" else 1, 4096) for name in names if name}
+    """A word for the outcome, what pyslice said, and the seconds that it took."""
     start = time.perf_counter()
     try:
-        found = ps.onnx.equivalent(before, after, dims=dims)
+        verdict = ps.onnx.equivalent(before, after)
     except ps.SliceError as error:
-        found = error
-    return found, time.perf_counter() - start
+        return "undecided", str(error), time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    if verdict:
+        return "proved", "", seconds
+    shapes = verdict.counterexample if before.graph.input[1:] else [verdict.counterexample]
+    assert differs(runner(before), runner(after), feeds_of(before, shapes)), verdict
+    return "differs", repr(verdict), seconds
+
+
+def main(names):
+    counts, longest = collections.defaultdict(collections.Counter), 0
+    for name, exporter in itertools.product(names, EXPORTERS):
+        before = trained(export(ARCHITECTURES[name], exporter))
+        for optimizer, optimize in PASSES.items():
+            with tempfile.TemporaryDirectory() as folder:
+                word, text, seconds = verified(before, optimize(before, Path(folder)))
+            counts[optimizer][word] += 1
+            longest = max(longest, seconds)
+            if text:
+                print(f"{name}, {exporter}, {optimizer}: {text}", flush=True)
+    print("\n| Optimizer | Proved | Differ | Undecided |\n|---|---|---|---|")
+    for optimizer, found in counts.items():
+        print(f"| {optimizer} | {found['proved']} | {found['differs']} | {found['undecided']} |")
+    print(f"\nThe longest took {longest:.1f} s.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ARCHITECTURES)

@@ -19,7 +19,7 @@ from pyslice._graphs.onnx.schemas import type_name
 from pyslice._graphs.onnx.verify import confirming, moves
 from pyslice._graphs.onnx.verify.nodes import undecidable
 from pyslice._graphs.onnx.verify.prover import Point
-from pyslice._graphs.onnx.verify.reading import Reader
+from pyslice._graphs.onnx.verify.reading import Reader, Reading
 from pyslice._graphs.onnx.verify.tensors import MAX_SIZE, Tensor, stated
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.words import printable
@@ -27,6 +27,7 @@ from pyslice._shapes.questions import Verdict
 from pyslice._shapes.scope import hidden, is_hidden
 from pyslice._terms.algebra import (
     Condition,
+    Lengths,
     Ranges,
     all_of,
     equal,
@@ -35,13 +36,31 @@ from pyslice._terms.algebra import (
 )
 
 if TYPE_CHECKING:
-    from onnx import ValueInfoProto
+    from onnx import TensorShapeProto, ValueInfoProto
 
 _MAX_RUNS = 6
 
 
 def _named(node: Node, side: str = "after") -> str:
     return f"node {node.label!r} ({node.op_type}) of {side}"
+
+
+def _fits(shape: Lengths, declared: TensorShapeProto) -> Condition:
+    pairs = zip(shape, declared.dim, strict=False)
+    fixed = [
+        equal(n, d.dim_value) for n, d in pairs if d.HasField("dim_value") and d.dim_value >= 0
+    ]
+    return all_of(len(shape) == len(declared.dim), *fixed)
+
+
+def _declarations(graph: Graph, reading: Reading) -> dict[str, Condition]:
+    """Return the condition that a tensor has its declared shape, for each that has one."""
+    found = {}
+    for item in (*graph.proto.value_info, *graph.proto.output):
+        tensor, declared = reading.tensors.get(graph.find(item.name)), item.type.tensor_type
+        if tensor and tensor.fact.shape is not None and declared.HasField("shape"):
+            found[item.name] = _fits(tensor.fact.shape, declared.shape)
+    return found
 
 
 def _is_moved(tensor: Tensor) -> bool:
@@ -140,10 +159,7 @@ class Pair:
             if tensor is not None and declared.HasField("shape"):
                 if (shape := tensor.fact.shape) is None:
                     raise undecidable(f"the input {item.name!r} has a rank only in after")
-                pairs = zip(shape, declared.shape.dim, strict=False)
-                fixed = [(n, d.dim_value) for n, d in pairs if d.HasField("dim_value")]
-                fits = [equal(n, value) for n, value in fixed if value >= 0]
-                yield item.name, all_of(len(shape) == len(declared.shape.dim), *fits)
+                yield item.name, _fits(shape, declared.shape)
 
     def _type_flaws(self) -> Iterator[str]:
         (before, after), tensors = self._graphs, self._after.tensors
@@ -157,6 +173,16 @@ class Pair:
             if all(kinds) and kinds[0] != kinds[1]:
                 first, second = map(type_name, kinds)
                 yield f"the output {x.name!r} is {first} before, and {second} after"
+
+    def _stale_shapes(self) -> Iterator[str]:
+        """Yield the shapes that `after` declares wrongly, at samples where `before` does not.
+
+        A runtime may trust such a shape, or not, so this is neither a difference nor a proof.
+        """
+        first, second = map(_declarations, self._graphs, (self._before, self._after))
+        for point in self._reader.points(all_of(self._valid, *first.values())):
+            wrong = (name for name, fits in second.items() if point.settle(fits) is False)
+            yield from (f"after declares a wrong shape for {name!r}" for name in wrong)
 
     def _is_small(self, point: Point) -> bool:
         """Return whether the tensors are small enough to make, as far as their sizes are known."""
@@ -227,6 +253,7 @@ class Pair:
                 if is_plain and not self._is_small(self._point(each)):
                     reason = f"before runs, but {_named(node)} fails"
                     return self._refuted(self._point(each), reason)
+        doubts += self._stale_shapes()
         if not doubts:
             return Verdict(None)
         samples = (Difference(point.values) for point in reader.points(self._valid))

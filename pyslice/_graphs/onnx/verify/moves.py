@@ -207,10 +207,12 @@ def _margin(move: Move, x: Map, axis: int, width: Term, *, is_before: bool) -> M
         if move.call.has(2):
             value = move.trace.reshape(move.input(2), ())
         return move.trace.broadcast(value, (*x.shape[:axis], width, *x.shape[axis + 1 :]))
+    # The specification lets a reflection be longer than this, but onnxruntime does not.
+    fits = at_least(length, width + 1 if mode == b"reflect" else 1)
+    move.require(any_of(fits, equal(width, 0)), f"axis {axis} is too short for its pads")
     if mode == b"edge":
-        move.require(any_of(at_least(length, 1), equal(width, 0)), "an empty axis has no edge")
         return move.run(x, axis, 0 if is_before else length - 1, width, 0)
-    if mode == b"reflect" and move.call.known.at_least(length - 1, width):
+    if mode == b"reflect":
         return move.run(x, axis, width if is_before else length - 2, width, -1)
     if mode == b"wrap" and move.call.opset >= 19 and move.call.known.at_least(length, width):
         return move.run(x, axis, length - width if is_before else 0, width)
@@ -243,12 +245,9 @@ def _gather(move: Move) -> Map:
         raise LookupError
     for index in evaluate(move.input(1), move.dtype(1)).ravel().tolist():
         run = runs[-1] if runs else []
-        is_alike = run and isinstance(index, int) and isinstance(run[0], int)
-        if (
-            is_alike
-            and (index < 0) == (integers(run[:1])[0] < 0)
-            and (len(run) == 1 or index - run[-1] == run[1] - run[0])
-        ):
+        head = run[0] if run else None
+        is_alike = isinstance(index, int) and isinstance(head, int) and (index < 0) == (head < 0)
+        if is_alike and (len(run) == 1 or index - run[-1] == run[1] - run[0]):
             run.append(index)
         elif len(runs) < _MAX_PIECES:
             runs.append([index])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._errors import SliceError
 from pyslice._graphs.onnx import protos, schemas
-from pyslice._graphs.onnx.resolver import Graph, Node, Value
+from pyslice._graphs.onnx.resolver import Graph, Node, Value, constant_of
 
 if TYPE_CHECKING:
     from onnx import AttributeProto, TensorProto
@@ -76,12 +76,12 @@ def _body(graph: Graph, outer: Sequence[Value]) -> tuple[Hashable, bool]:
     """Return a form of a graph without its names, and whether it may draw random numbers."""
     forms: dict[Value | None, Hashable] = {v: i for i, v in enumerate([*outer, *graph.inputs])}
     for value in graph.values.values():
-        if value.initializer is not None:
-            forms[value] = forms.get(value), _content(value.initializer)
+        if (tensor := value.constant()) is not None:
+            forms[value] = _content(tensor)
         elif value.sparse_initializer is not None:
             forms[value] = value.sparse_initializer.SerializeToString()
     steps: list[tuple[Label, Hashable]] = []
-    for place, node in enumerate(in_order(graph)):
+    for place, node in enumerate(x for x in in_order(graph) if constant_of(x.proto) is None):
         steps.append((label_of(node), tuple(map(forms.get, (*node.inputs, *captured(node))))))
         forms |= {value: ("node", place, i) for i, value in enumerate(node.outputs)}
     form = len(graph.inputs), tuple(steps), tuple(map(forms.get, graph.outputs))
@@ -141,7 +141,7 @@ def flaws(node: Node, types: Sequence[int]) -> Iterator[str]:
     context.ir_version, context.opset_imports = onnx.IR_VERSION, {"": opset, "ai.onnx": opset}
     try:
         onnx.checker.check_node(node.proto, context)
-    except onnx.checker.ValidationError as error:
+    except (onnx.checker.ValidationError, UnicodeDecodeError) as error:
         yield str(error).splitlines()[0]
     bound: dict[str, int] = {}
     for place, kind in enumerate(types):

@@ -55,6 +55,7 @@ from pyslice._terms.shortening import holds
 
 _MAX_MAPS = 400  # between two tensors and the places where they are cut off
 _MAX_STEPS = 5000  # on the ways back from one element
+_HASTY_MAPS = 24
 _HASTY_WORK = 50_000  # steps of the solver
 _MAX_LISTED = 64  # elements of a constant that is spelled out
 # Each sample gives the names these values in turn. Real models need multiples, or equal lengths.
@@ -149,7 +150,7 @@ class Prover:
         sides[b] = sides.get(b, 0) | 2
         waiting = sorted([(-self.depth(x), next(order), x) for x in sides])
         opened: list[Map] = []
-        while waiting and len(opened) < _MAX_MAPS:
+        while waiting and len(opened) < (_HASTY_MAPS if self.is_hasty else _MAX_MAPS):
             array = heapq.heappop(waiting)[2]
             if sides[array] != 3 or not isinstance(array, stops_at):
                 opened.append(array)
@@ -254,7 +255,12 @@ class Prover:
         if found is not None or is_stated:
             return found
         found = []
-        for first, second in dict.fromkeys(self._cut(a.map, b.map, t) for t in (Map, Applied, ())):
+        tried = set()
+        for stops_at in (Map,) if self.is_hasty else (Map, Applied, ()):
+            first, second = cut = self._cut(a.map, b.map, stops_at)
+            if cut in tried:
+                continue
+            tried.add(cut)
             if point and (seen := point.difference(first, second)):
                 found = [seen]
             elif (found := self._elements(first, second)) is None:

@@ -7,6 +7,7 @@ new sources, unless it has a twin whose inputs are proved the same.
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import functools
 import itertools
@@ -34,6 +35,7 @@ from pyslice._graphs.onnx.verify.tensors import (
     Certain,
     Tensor,
     cast_value,
+    composed,
     dtype_of,
     evaluate,
     stated,
@@ -59,6 +61,7 @@ class Call(NamedTuple):
 
     label: Label
     inputs: tuple[Tensor | None, ...]
+    draw: int = 0  # This tells apart the nodes that may be random.
 
 
 class Need(NamedTuple):
@@ -78,7 +81,7 @@ class Reading:
     opaque: list[Node] = field(default_factory=list)  # those without a twin
     suspects: list[Difference] = field(default_factory=list)  # where a near twin's inputs differ
     formulas: dict[Label, Node] = field(default_factory=dict)  # of the nodes that compute
-    random: set[Call] = field(default_factory=set)  # the calls whose draws are taken
+    drawn: set[Call] = field(default_factory=set)  # No two random nodes may share one twin.
     failure: str = ""  # why the model runs on no input
 
 
@@ -92,9 +95,9 @@ class Reader(Prover):
         self.known = Certain(ranges, self.trace)
         self._numbers = itertools.count()
         self._results: dict[Call, list[Tensor]] = {}
-        self._computing: set[Call] = set()
-        # The calls that may be twins, by label and root. Those that have had a twin come last.
-        self._index: defaultdict[Hashable, dict[Call, None]] = defaultdict(dict)
+        self._places: dict[Call, int] = {}  # of the calls that compute, which may be twins
+        self._index: defaultdict[Hashable, list[Call]] = defaultdict(list)  # by label and root
+        self._last_twin, self._first_new = -1, 0  # places; the new ones are the second model's
         self._same: dict[Tensor, Tensor] = {}
         self._reading, self._is_second = Reading(), False
 
@@ -136,7 +139,7 @@ class Reader(Prover):
             if not is_refusal(error):
                 raise
             reading.failure = str(error)
-        self._is_second = True
+        self._is_second, self._first_new = True, len(self._places)
         return reading
 
     def _graph(self, graph: Graph, tensors: dict[Value, Tensor]) -> list[Tensor]:
@@ -180,12 +183,14 @@ class Reader(Prover):
         while inputs and inputs[-1] is None:
             inputs.pop()
         call = Call(nodes.label_of(node), (*inputs, *[tensors[v] for v in nodes.captured(node)]))
-        if call not in self._results or call.label.may_be_random:
+        if call not in self._results:
             call = self._new_call(node, call, facts)
-        if call in self._computing:
+        if call in self._places:
             self._reading.formulas.setdefault(call.label, node)
-            for key in self._keys(call) if self._is_second else ():
-                self._index[key][call] = self._index[key].pop(call, None)
+            if self._places[call] < self._first_new:
+                self._last_twin = self._places[call]
+        if call.draw:
+            self._reading.drawn.add(call)
         return self._results[call]
 
     def _new_call(self, node: Node, call: Call, facts: NodeFacts) -> Call:
@@ -210,13 +215,12 @@ class Reader(Prover):
             if twin is not None:
                 return twin
             trace.known = assumed
-        if call.label.may_be_random:  # Each such node has results of its own.
-            call = call._replace(inputs=(*call.inputs, self.source(None, 0, None)))
-            self._reading.random.add(call)
+        if call.label.may_be_random:
+            call = call._replace(draw=len(self._places) + 1)
         if results is None or is_applied:
-            self._computing.add(call)
-            for key in self._keys(call):
-                self._index[key][call] = None
+            self._places[call] = len(self._places)
+            for root in _roots(call.inputs) or (None,):
+                self._index[call.label, root].append(call)
         self._results[call] = results or self.opaque(node, call, facts)
         if needs.condition is not True:
             self._reading.needs.append(needs)
@@ -231,29 +235,27 @@ class Reader(Prover):
             self.trace.known = known
         return [self.source(None, kind, dims) for kind, dims in pairs]
 
-    @staticmethod
-    def _keys(call: Call) -> list[Hashable]:
-        inputs = call.inputs[: -1 if call.label.may_be_random else None]
-        return [(call.label, root) for root in _roots(inputs) or (None,)]
+    def _candidates(self, call: Call) -> Iterator[Call]:
+        """Yield the calls that may be twins, starting from the last one that was."""
+        for root in _roots(call.inputs) or (None,):
+            found = self._index.get((call.label, root), [])
+            start = bisect.bisect(found, self._last_twin, key=self._places.__getitem__)
+            yield from (found[(start + step) % len(found)] for step in range(len(found)))
 
     def _twin(self, call: Call) -> Call | None:
         """Return an earlier call with the same label, whose inputs are proved to be the same."""
-        reading, is_random = self._reading, call.label.may_be_random
-        keys = self._keys(call._replace(inputs=(*call.inputs, None)) if is_random else call)
-        candidates: Iterator[Call] = (other for key in keys for other in self._index.get(key, ()))
-        for other in itertools.islice(candidates, _MAX_TRIES if self.is_hasty else None):
-            inputs = other.inputs[: -1 if is_random else None]
-            if other in reading.random or list(map(bool, inputs)) != list(map(bool, call.inputs)):
+        reading, given = self._reading, list(map(bool, call.inputs))
+        others = (x for x in self._candidates(call) if not x.draw or x not in reading.drawn)
+        for other in itertools.islice(others, _MAX_TRIES if self.is_hasty else None):
+            if list(map(bool, other.inputs)) != given:
                 continue
-            pairs = [(a, b) for a, b in zip(inputs, call.inputs, strict=True) if a and b and a != b]
+            pairs = [(a, b) for a, b in zip(other.inputs, call.inputs, strict=True) if a and b]
             for a, b in sorted(pairs, key=lambda pair: not pair[0].is_stated):
                 if (found := self.differences(a, b)) is not None:
                     reading.suspects += [] if self.is_hasty else found
                     break
                 self._same[b] = a
             else:
-                if is_random:
-                    reading.random.add(other)
                 return other
         return None
 
@@ -291,6 +293,7 @@ class Reader(Prover):
         return [replace(result, fact=fact)]
 
     def _tensor(self, array: Map, element_type: int, call: Call) -> Tensor:
+        array = composed(self.trace, array)
         if not all(map(is_manageable, array.shape)):
             raise LookupError
         self.known.note_lengths(array.shape)

@@ -23,10 +23,12 @@ from pyslice._fusion.proofs.maps import (
 from pyslice._graphs.onnx.interpret.facts import Fact, integers, is_small
 from pyslice._graphs.onnx.interpret.folding import elements_of
 from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.interpret.lengths import is_manageable
 from pyslice._graphs.onnx.interpret.precision import DTYPES
 from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.widths import MAX_LENGTH, fits
 from pyslice._pyslice import NO_SOURCE
+from pyslice._shapes.views import Axis, View
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
@@ -134,6 +136,25 @@ def stated(trace: Trace, element_type: int, array: np.ndarray) -> Tensor:
         found = trace.reshape(trace.make(Source(row.shape, key)), array.shape)
     fact = Fact(element_type, array.shape, elements_of(array) if is_followed else None)
     return Tensor(found, element_type, fact, True)
+
+
+def composed(trace: Trace, array: Map) -> Map:
+    """Return a slice or a transpose of another as one map, so that two spellings often are one."""
+    if not isinstance(array, Strided) or not isinstance(inner := array.operand, Strided):
+        return array
+    origin = list(inner.origin)
+    for (source, step), first in zip(inner.axes, array.origin, strict=True):
+        if source != NO_SOURCE:
+            origin[source] = origin[source] + step * first
+    axes = []
+    for (source, step), length in zip(array.axes, array.shape, strict=True):
+        source, scale = (NO_SOURCE, 1) if source == NO_SOURCE else inner.axes[source]
+        if not isinstance(step := 1 if source == NO_SOURCE else step * scale, int):
+            return array
+        axes.append(Axis(source, step, length))
+    origin = list(map(trace.short, origin))
+    is_short = all(map(is_manageable, origin))
+    return trace.take(inner.operand, View(tuple(origin), tuple(axes))) if is_short else array
 
 
 def evaluate(array: Map, dtype: np.dtype) -> np.ndarray:
