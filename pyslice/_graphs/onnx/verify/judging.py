@@ -99,7 +99,7 @@ class Pair:
         self._before = reader.read(before, self._inputs)
         if self._before.failure:
             raise SliceError(f"before runs on no input: {self._before.failure}", "no_valid_length")
-        self._valid = reader.trace.known
+        self._valid = reader.valid
         self._runs: list[Mapping[str, int]] = []
 
     def _fed_inputs(self) -> list[ValueInfoProto]:
@@ -233,16 +233,19 @@ class Pair:
         lone, suspects, outputs = self._lone_formula(), list(self._after.suspects), {}
         for x in before.outputs:
             a, b = self._before.tensors[x], self._after.tensors[after.find(x.name)]
+            is_moved = a != b and _is_moved(a) and _is_moved(b)
+            reader.is_hasty = bool(self._after.opaque) and not is_moved
             if (found := reader.differences(a, b, is_final=True)) is None:
                 continue
             doubts.append(lone or f"the output {x.name!r} could not be proved the same")
-            if (is_moved := _is_moved(a) and _is_moved(b)) or not lone:
+            if is_moved or not lone:
                 outputs[x.name] = is_moved
                 suspects[:0] = found
             for each in found if is_plain and x.name in outputs else ():
                 point = self._point(each)
                 if text := confirming.by_maps(x.name, a, b, point, each.place):
                     return self._refuted(point, text)
+        reader.is_hasty = False
         for node, known, condition in self._after.needs:
             if (found := reader.where(known, negate(condition))) is None:
                 continue

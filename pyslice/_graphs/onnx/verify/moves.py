@@ -49,6 +49,7 @@ class Move(NamedTuple):
     node: Node
     call: NodeFacts
     maps: Sequence[Map | None]
+    is_before: bool  # Then it is enough to follow the inputs that the specification accepts.
 
     def input(self, index: int = 0) -> Map:
         self.call.shape(index)  # Its rank must be known.
@@ -131,7 +132,7 @@ def _reshape(move: Move) -> Map:
     move.require(all_of(*[at_least(n, -1) for n in asked]), "a length is under -1")
     if move.call.attributes.get("allowzero"):
         # Beside a 0, ONNX refuses a -1, and onnxruntime works it out from the other lengths.
-        is_plain = all(known.at_least(n, 0) for n in asked)
+        is_plain = move.is_before or all(known.at_least(n, 0) for n in asked)
         if not is_plain and not all(n == -1 or known.at_least(n, 1) for n in asked):
             raise LookupError
         return move.trace.reshape(x, asked)
@@ -198,7 +199,7 @@ def _blocks(move: Move) -> Map:
     return trace.reshape(x, (n, depth, h * size, w * size))
 
 
-def _margin(move: Move, x: Map, axis: int, width: Term, *, is_before: bool) -> Map:
+def _margin(move: Move, x: Map, axis: int, width: Term, *, is_first: bool) -> Map:
     """Return what a Pad puts at one end of an axis."""
     mode, length = move.call.attributes.get("mode", b"constant"), x.shape[axis]
     if mode == b"constant" or width == 0:
@@ -211,11 +212,11 @@ def _margin(move: Move, x: Map, axis: int, width: Term, *, is_before: bool) -> M
     fits = at_least(length, width + 1 if mode == b"reflect" else 1)
     move.require(any_of(fits, equal(width, 0)), f"axis {axis} is too short for its pads")
     if mode == b"edge":
-        return move.run(x, axis, 0 if is_before else length - 1, width, 0)
+        return move.run(x, axis, 0 if is_first else length - 1, width, 0)
     if mode == b"reflect":
-        return move.run(x, axis, width if is_before else length - 2, width, -1)
+        return move.run(x, axis, width if is_first else length - 2, width, -1)
     if mode == b"wrap" and move.call.opset >= 19 and move.call.known.at_least(length, width):
-        return move.run(x, axis, length - width if is_before else 0, width)
+        return move.run(x, axis, length - width if is_first else 0, width)
     raise LookupError
 
 
@@ -230,8 +231,8 @@ def _pad(move: Move) -> Map:
     for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
         length = x.shape[axis] + before + after
         move.require(at_least(length, 0), f"the pads {shape_text(pads)} remove too much")
-        first = _margin(move, x, axis, short(maximum(before, 0)), is_before=True)
-        last = _margin(move, x, axis, short(maximum(after, 0)), is_before=False)
+        first = _margin(move, x, axis, short(maximum(before, 0)), is_first=True)
+        last = _margin(move, x, axis, short(maximum(after, 0)), is_first=False)
         x = move.trace.concatenate([first, x, last], axis)
         x = move.run(x, axis, maximum(-before, 0), length)
     return x

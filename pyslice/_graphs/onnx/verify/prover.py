@@ -45,6 +45,7 @@ from pyslice._terms.algebra import (
     at_least,
     conjuncts,
     equal,
+    key_of,
     named,
     names_in,
     negate,
@@ -55,6 +56,8 @@ from pyslice._terms.shortening import holds
 
 _MAX_MAPS = 400  # between two tensors and the places where they are cut off
 _MAX_STEPS = 5000  # on the ways back from one element
+_LONGEST_FACT = 200  # characters in its key
+_LONGEST_QUESTION = 3000
 _HASTY_MAPS = 24
 _HASTY_WORK = 50_000  # steps of the solver
 _MAX_LISTED = 64  # elements of a constant that is spelled out
@@ -127,12 +130,25 @@ class Prover:
         self.ranges, self.trace = ranges, Trace(within(ranges))
         self.missing_solver: ImportError | None = None
         self.is_hasty = False  # It is set while a proof would be of use, but is not needed.
+        self._long_facts: dict[Condition, None] = {}
         self._depths: dict[Map, int] = {}
         self._points = []
         for numbers in _SAMPLES:
             pairs = zip(ranges.items(), itertools.cycle(numbers))
             values = {name: min(max(n, low), high) for (name, (low, high)), n in pairs}
             self._points.append(Point(values))
+
+    @property
+    def valid(self) -> Condition:
+        """This holds wherever the nodes that have been read so far run."""
+        return all_of(self.trace.known, *self._long_facts) if self._long_facts else self.trace.known
+
+    def set_long_facts_aside(self, old: Condition) -> None:
+        """Keep the long facts among the trace's new ones from slowing each later step."""
+        if self.trace.known is not old:
+            new = conjuncts(self.trace.known)[len(conjuncts(old)) :]
+            self._long_facts |= dict.fromkeys(c for c in new if len(key_of(c)) > _LONGEST_FACT)
+            self.trace.known = all_of(old, *[c for c in new if c not in self._long_facts])
 
     def points(self, known: Condition) -> Iterator[Point]:
         """Yield the samples that the condition does not rule out."""
@@ -198,6 +214,8 @@ class Prover:
         givens = [all_of(*filter(is_linear, near)), all_of(*near), known]
         found = None
         for given in dict.fromkeys(givens[: 1 if self.is_hasty else None]):
+            if self._long_facts and len(key_of(given)) > _LONGEST_QUESTION:
+                return []
             terms = {name: named(name) for name in sorted(names | names_in(given))}
             comparison = Comparison(given, terms)
             if self.is_hasty or given != known:
@@ -235,7 +253,7 @@ class Prover:
         """
         if a == b:
             return None
-        x, y, known = a.fact, b.fact, self.trace.known
+        x, y, known = a.fact, b.fact, self.valid
         is_one_type = a.element_type == b.element_type and (a.element_type or a.roots == b.roots)
         if not is_one_type or x.shape is None or y.shape is None or len(x.shape) != len(y.shape):
             return []
@@ -273,4 +291,4 @@ class Prover:
         parts = reachable((a, b))
         terms = [n for x in parts for n in (*x.shape, *getattr(x, "origin", ()))]
         terms += [x.value for x in parts if isinstance(x, Fill) and isinstance(x.value, Term)]
-        return self._search(self.trace.known, names_in(*terms), lambda c: c.elements(a, b, True))
+        return self._search(self.valid, names_in(*terms), lambda c: c.elements(a, b, True))

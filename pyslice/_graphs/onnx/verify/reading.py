@@ -41,7 +41,7 @@ from pyslice._graphs.onnx.verify.tensors import (
     stated,
 )
 from pyslice._shapes.scope import hidden
-from pyslice._terms.algebra import Condition, Polynomial, Ranges, is_defined
+from pyslice._terms.algebra import Condition, Polynomial, Ranges, all_of, conjuncts, is_defined
 
 if TYPE_CHECKING:
     from onnx import TensorProto
@@ -195,7 +195,7 @@ class Reader(Prover):
 
     def _new_call(self, node: Node, call: Call, facts: NodeFacts) -> Call:
         """Work out a node's results, and return the call under which they are kept."""
-        trace, known = self.trace, self.trace.known
+        trace, known, valid = self.trace, self.trace.known, self.valid
         trace.valid = True
         results = None
         try:
@@ -204,7 +204,8 @@ class Reader(Prover):
             if is_refusal(error):
                 raise
             trace.known, trace.valid = known, True
-        needs = Need(node, known, trace.valid)
+        new = [c for c in conjuncts(trace.valid) if c not in self._long_facts]
+        needs = Need(node, valid, all_of(*new))
         is_applied = facts.op_type in nodes.ELEMENTWISE and any(
             isinstance(x.map, Applied) and x not in call.inputs for x in results or ()
         )
@@ -222,6 +223,7 @@ class Reader(Prover):
             for root in _roots(call.inputs) or (None,):
                 self._index[call.label, root].append(call)
         self._results[call] = results or self.opaque(node, call, facts)
+        self.set_long_facts_aside(known)
         if needs.condition is not True:
             self._reading.needs.append(needs)
         return call
@@ -266,7 +268,11 @@ class Reader(Prover):
             raise LookupError
         padding = [None] * (len(node.inputs) - len(call.inputs))
         move = moves.Move(
-            trace, node, facts, [*[x.map if x else None for x in call.inputs], *padding]
+            trace,
+            node,
+            facts,
+            [*[x.map if x else None for x in call.inputs], *padding],
+            not self._is_second,
         )
         types = rules.types_of(facts, len(node.outputs))
         if kind in moves.RULES:
