@@ -169,6 +169,17 @@ def test_arithmetic_that_may_round_or_wrap_is_not_taken_for_exact(round_trip):
     assert ps.onnx.equivalent(before, after, dims={"n": (0, 999), "m": (0, 999)})
 
 
+def test_a_product_of_lengths_is_exact_only_if_a_tensor_bounds_it():
+    def scaled(factor):
+        body = f"n = Shape<end=1>(x) m = Shape<start=1>(x) p = Mul(n, m) q = Mul(p, {factor})"
+        return parsed(f"{body} y = Div(q, {factor})", outputs="int64[?] y")
+
+    before = parsed("s = Size(x) y = Unsqueeze(s, $[0])", outputs="int64[?] y")
+    proved(before, scaled("$[64]"))
+    assert differs(runner(before), runner(scaled(f"$[{2**62}]")), {"x": data((2, 2))})
+    undecided(before, scaled(f"$[{2**62}]"), "no twin")
+
+
 def test_an_integer_input_may_be_negative_unless_it_has_a_range():
     inputs = "float[n, m] x, int64 k"
     before = parsed("e = Unsqueeze(k, $[0]) y = Slice(x, $[0], e)", inputs)

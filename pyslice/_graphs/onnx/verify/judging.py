@@ -117,7 +117,7 @@ class Pair:
                     reader.constant(x[item.name]) for x in (first, second) if item.name in x
                 ]
                 if defaults[1:] != defaults[:1]:
-                    raise undecidable(f"the input {item.name!r} has lost its default in after")
+                    raise undecidable(f"the input {item.name!r} does not keep its default")
             items.append(item)
         return items
 
@@ -245,7 +245,7 @@ class Pair:
                 point = self._point(each)
                 if text := confirming.by_maps(x.name, a, b, point, each.place):
                     return self._refuted(point, text)
-        reader.is_hasty = False
+        reader.is_hasty = bool(self._after.opaque) and not outputs
         for node, known, condition in self._after.needs:
             if (found := reader.where(known, negate(condition))) is None:
                 continue

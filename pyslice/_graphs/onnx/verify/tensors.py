@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -30,8 +29,8 @@ from pyslice._graphs.onnx.widths import MAX_LENGTH, fits
 from pyslice._pyslice import NO_SOURCE
 from pyslice._shapes.views import Axis, View
 from pyslice._terms.algebra import (
+    Atom,
     Condition,
-    Lengths,
     Polynomial,
     Ranges,
     Span,
@@ -39,10 +38,14 @@ from pyslice._terms.algebra import (
     between,
     exact_quotient,
     names_in,
+    of_atom,
     product,
+    sole_name,
+    summed,
 )
 
 MAX_SIZE = 1 << 22  # elements in an array that is made, unless the model holds one as large
+_MAX_FACTORS = 8  # of a product that terms can hold
 _MAX_PLACES = 16  # at which one value of a constant is looked for in another
 _LARGEST_TENSOR = 1 << 40  # the product of a tensor's nonzero lengths is taken to be under this
 
@@ -80,7 +83,7 @@ class Certain(Known):
     def __init__(self, limits: Ranges, trace: Trace) -> None:
         super().__init__(limits)
         self._trace = trace
-        self._sizes: dict[Lengths, None] = {}
+        self._sizes: set[Term] = set()  # the products of the lengths of a tensor that are names
 
     def given(self, *items: Term | Condition) -> Condition:
         return self._trace.known
@@ -88,22 +91,43 @@ class Certain(Known):
     def need(self, condition: Condition) -> None:
         self._trace.require(condition)
 
-    def note_lengths(self, shape: Lengths) -> None:  # type: ignore[override]
+    def note_lengths(self, shape: Sequence[Term]) -> None:
         super().note_lengths(shape)
-        self._sizes[tuple([n for n in shape if not isinstance(n, int)])] = None
+        self._sizes.add(product([n for n in shape if sole_name(n)][:_MAX_FACTORS]))
+
+    def _most(self, term: Term) -> int:
+        """Return a bound on a term's size, which uses that no tensor is too large."""
+        bound = _majorant(term)
+        if isinstance(bound, int):
+            return bound
+        total = bound.constant
+        for monomial, weight in bound.parts:
+            names = summed([(monomial, 1)])
+            is_size = any(exact_quotient(size, names) for size in self._sizes)
+            total += weight * (_LARGEST_TENSOR if is_size else self.span(names)[1])
+        return total
 
     def confines(self, term: Term, numbers: Span) -> bool:
         low, high = numbers
-        if fits(term, self.ranges_of(names_in(term)), numbers):
-            return True
-        if isinstance(term, Polynomial) and low < 0:
-            if term in self._lengths and high >= MAX_LENGTH:
-                return True
-            scale = math.gcd(term.constant, *[weight for _, weight in term.parts])
-            sizes = (product(lengths) * scale for lengths in self._sizes)
-            if scale * _LARGEST_TENSOR <= high and any(exact_quotient(n, term) for n in sizes):
-                return True
-        return self.holds(between(low, term, high))
+        return (
+            fits(term, self.ranges_of(names_in(term)), numbers)
+            or (term in self._lengths and high >= MAX_LENGTH)
+            or (high > _LARGEST_TENSOR and self._most(term) <= min(high, -low))
+            or self.holds(between(low, term, high))
+        )
+
+
+def _majorant(term: Term) -> Term:
+    """Return a polynomial in the names, with no negative weight, that is at least `abs(term)`."""
+
+    def of(atom: Atom) -> Term:
+        operands = atom.operands[:1] if atom.operator == "//" else atom.operands
+        return sum(map(_majorant, operands)) if operands else of_atom(atom)
+
+    if isinstance(term, int):
+        return abs(term)
+    parts = [product(map(of, monomial)) * abs(weight) for monomial, weight in term.parts]
+    return sum(parts, abs(term.constant))
 
 
 def dtype_of(element_type: int) -> np.dtype:
