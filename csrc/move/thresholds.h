@@ -59,8 +59,6 @@ enum {
     FAR_ROWS_FACTOR = 16,
     /* A core moves about this much while it waits for memory once. */
     AHEAD_BYTES = 4096,
-    /* Each plane of an interleave looks ahead less, because several are read side by side. */
-    PLANE_AHEAD_BYTES = 1024,
     /* The processor's own prefetcher follows a stride of up to this many bytes better than software
      * does. */
     FOLLOWED_STRIDE = 512,

@@ -109,11 +109,20 @@ def test_a_planted_loop_is_found(path, addition):
     assert path[: -len(".c")] in find_loop(sources)
 
 
+# A file includes at most one of the kernels' templates, after the lines that give its parameters.
+TEMPLATES = {
+    "kernels/lanes.h": ["#define VECTOR_BYTES 16"],
+    "kernels/squares.h": ["#define LANES 1", "typedef int vector;"],
+}
+
+
 @pytest.mark.external
-def test_all_headers_can_be_included_together():
-    headers = [path for path in read_sources() if path.endswith(".h")]
-    # Python.h has to come first, and the kernels' templates take two parameters.
-    lines = ["#define TARGET", "#define VECTOR_BYTES 16"]
+@pytest.mark.parametrize("template", list(TEMPLATES))
+def test_all_headers_can_be_included_together(template):
+    others = TEMPLATES.keys() - {template}
+    headers = [path for path in read_sources() if path.endswith(".h") and path not in others]
+    # Python.h has to come first.
+    lines = ["#define TARGET", *TEMPLATES[template]]
     lines += [f'#include "{path}"' for path in ["python/binding.h", *headers]]
     folders = [CSRC, CSRC / "include", sysconfig.get_path("include"), np.get_include()]
     command = [needs.program("cc"), "-std=c11", "-fsyntax-only", "-xc", "-"]

@@ -31,6 +31,14 @@ static inline void store_masked(char *to, uint64_t mask, simde__m512i value) {
     }
 }
 
+/* The real instruction traps too, if the line is not aligned. */
+static inline void stream_line(void *to, simde__m512i value) {
+    if ((uintptr_t)to % 64 != 0) {
+        __builtin_trap();
+    }
+    simde_mm512_storeu_si512(to, value);
+}
+
 /* What SIMDe 0.7.2 lacks, as AVX2's instruction on each half. */
 typedef union halves {
     simde__m512i whole;
@@ -118,3 +126,4 @@ static inline uint16_t unordered(simde__m512 a, simde__m512 b) {
 #undef _mm512_mask_storeu_epi8
 #define _mm512_maskz_loadu_epi8 load_masked
 #define _mm512_mask_storeu_epi8 store_masked
+#define _mm512_stream_si512 stream_line
