@@ -213,7 +213,7 @@ class Pair:
         return None
 
     def verdict(self) -> Verdict:
-        (before, after), reader = self._graphs, self._reader
+        after, reader = self._graphs[1], self._reader
         if flaw := next(self._interface_flaws(), None):
             return self._everywhere(flaw)
         for name, fits in self._declared_shapes():
@@ -227,7 +227,12 @@ class Pair:
             return self._everywhere(f"before runs, but in after {self._after.failure}")
         if flaw := next(self._type_flaws(), None):
             return self._everywhere(flaw)
-        # Only the inputs decide whether such models run.
+        return self._compare()
+
+    def _compare(self) -> Verdict:
+        """Compare the outputs, and prove that the nodes of `after` run."""
+        (before, after), reader = self._graphs, self._reader
+        # Without opaque nodes, the known conditions settle whether the models run.
         is_plain = not self._before.opaque and not self._after.opaque
         doubts = [f"{_named(node)} has no twin with the same inputs" for node in self._after.opaque]
         lone, suspects, outputs = self._lone_formula(), list(self._after.suspects), {}
@@ -237,7 +242,8 @@ class Pair:
             reader.is_hasty = bool(self._after.opaque) and not is_moved
             if (found := reader.differences(a, b, is_final=True)) is None:
                 continue
-            doubts.append(lone or f"the output {x.name!r} could not be proved the same")
+            maker = (f", from {_named(n)}," for n in after.nodes if x.name in n.proto.output)
+            doubts.append(lone or f"the output {x.name!r}{next(maker, '')} is not proved the same")
             if is_moved or not lone:
                 outputs[x.name] = is_moved
                 suspects[:0] = found

@@ -116,7 +116,7 @@ def _slicing(move: Move) -> list[Map]:
 
 
 def _concat(move: Move) -> Map:
-    operands = list(map(move.input, range(len(move.maps))))
+    operands = list(map(move.input, range(len(move.call.inputs))))
     return move.trace.concatenate(operands, move.axis(move.call.attributes["axis"]))
 
 

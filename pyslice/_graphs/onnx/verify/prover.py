@@ -57,8 +57,8 @@ from pyslice._terms.shortening import holds
 _MAX_MAPS = 400  # between two tensors and the places where they are cut off
 _MAX_STEPS = 5000  # on the ways back from one element
 _LONGEST_FACT = 200  # characters in its key
-_LONGEST_QUESTION = 3000
-_HASTY_MAPS = 24
+_LONGEST_QUESTION = 3000  # likewise, of all the facts that go to the solver if some are long
+_HASTY_MAPS = 24  # These two are the limits while `is_hasty` is set.
 _HASTY_WORK = 50_000  # steps of the solver
 _MAX_LISTED = 64  # elements of a constant that is spelled out
 # Each sample gives the names these values in turn. Real models need multiples, or equal lengths.
@@ -249,7 +249,7 @@ class Prover:
     ) -> list[Difference] | None:
         """Return None if two tensors are proved the same, and otherwise where they may differ.
 
-        Unless this `is_final`, a difference at a sample is returned, with no search for a smaller.
+        Only with `is_final` is a difference at a sample followed by a search for a smaller one.
         """
         if a == b:
             return None

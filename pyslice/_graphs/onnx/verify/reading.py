@@ -90,6 +90,8 @@ def is_refusal(error: Exception) -> bool:
 
 
 class Reader(Prover):
+    """Reads `before` and then `after`. What the first needs to run is known of the second."""
+
     def __init__(self, ranges: Ranges) -> None:
         super().__init__(ranges)
         self.known = Certain(ranges, self.trace)
@@ -266,14 +268,8 @@ class Reader(Prover):
         kind, trace = facts.op_type, self.trace
         if facts.opset < _OLDEST_OPSET:
             raise LookupError
-        padding = [None] * (len(node.inputs) - len(call.inputs))
-        move = moves.Move(
-            trace,
-            node,
-            facts,
-            [*[x.map if x else None for x in call.inputs], *padding],
-            not self._is_second,
-        )
+        maps = [x.map if x else None for x in call.inputs]
+        move = moves.Move(trace, node, facts, maps, is_before=not self._is_second)
         types = rules.types_of(facts, len(node.outputs))
         if kind in moves.RULES:
             found = moves.RULES[kind](move)
@@ -283,9 +279,10 @@ class Reader(Prover):
         if kind in nodes.ELEMENTWISE:
             result = self._applied(move, call, types[0])
             fact = result.fact
+        elif _may_fold(call, kind) and (dims := rules.output_shapes(facts, 1)[0]) is not None:
+            fact = Fact(types[0], tuple(integers(dims)))
         else:
-            (dims,) = rules.output_shapes(facts, len(node.outputs)) if _may_fold(call, kind) else ()
-            fact = Fact(types[0], None if dims is None else tuple(integers(dims)))
+            raise LookupError
         with contextlib.suppress(*rules.RULE_FAILURES):
             fact = replace(folding.folded(facts, fact), has_no_zero=False)
         if fact.values is not None:
