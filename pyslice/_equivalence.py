@@ -11,6 +11,7 @@ from pyslice._chains import Shape
 from pyslice._notation.reading_conditions import read_condition, sides_at
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes import questions
+from pyslice._shapes.dims import untraced
 from pyslice._shapes.questions import Verdict
 from pyslice._shapes.scope import Scope, is_hidden
 from pyslice._terms.algebra import all_of, name_in
@@ -22,18 +23,15 @@ if TYPE_CHECKING:
 Side: TypeAlias = Op | Sequence[Op] | Callable[..., object]
 
 
-def _where(given: str | None, scope: Scope) -> Scope:
+def _where(given: str, scope: Scope) -> Scope:
     """Return the part of a scope in which a user's condition holds."""
-    if given is None:
-        return scope
     if not isinstance(given, str):
         raise TypeError(f'given must be text, such as "0 <= k <= n", not {type(given).__name__}')
     names = {name: name_in(name, scope.ranges) for name in scope.ranges if not is_hidden(name)}
     known = all_of(scope.given, read_condition(given, "given", names))
     scope = scope._replace(given=known)
-    if not any(each.decides(known) for each in scope.samples((1, 2, 0, 8), 64)) and not is_possible(
-        known, Budget()
-    ):
+    has_sample = any(each.decides(known) for each in scope.samples((1, 2, 0, 8), 64))
+    if not has_sample and not is_possible(known, Budget()):
         raise SliceError(
             f"given = {given!r} holds at no values of the names, so there is nothing to prove",
             "no_valid_length",
@@ -42,11 +40,12 @@ def _where(given: str | None, scope: Scope) -> Scope:
 
 
 def _reason_of_ops(a: Side, b: Side, verdict: Verdict) -> str:
-    from pyslice._fusion.proofs.functions import explain_ops
+    from pyslice._fusion.proofs.pairs import explain_ops
 
     return explain_ops(a, b, verdict.counterexample, verdict.values or {})
 
 
+@untraced
 def equivalent(
     a: Side,
     b: Side,
@@ -68,22 +67,20 @@ def equivalent(
     >>> ps.equivalent(lambda x: x.T[::-1], lambda x: np.rot90(x), ("h", "w"))
     <equivalent>
     """
+    where = None if given is None else functools.partial(_where, given)
     if any(callable(side) and not isinstance(side, Op) for side in (a, b)) or more_shapes:
-        from pyslice._fusion.proofs.functions import Pair  # Ops have no need of this.
+        from pyslice._fusion.proofs.pairs import Pair  # Ops have no need of this.
 
         for name, side in (("a", a), ("b", b)):
             if not callable(side):
                 questions.ops_of(side, name)
-        pair = Pair(a, b, (shape, *more_shapes))
-        pair.inputs = pair.inputs._replace(scope=_where(given, pair.inputs.scope))
-        found = pair.refutation(refusals=refusals)
+        found = Pair(a, b, (shape, *more_shapes), where).refutation(refusals=refusals)
         if found is None:
             return Verdict(None)
         shapes: Shape | tuple[Shape, ...] = tuple(found.shapes) if more_shapes else found.shapes[0]
         values = tuple([item for item in found.values.items() if not is_hidden(item[0])])
         verdict = Verdict(shapes, values, True, found.reason, _shows_reason=True)
     else:
-        where = None if given is None else functools.partial(_where, given)
         verdict = questions.equivalent(a, b, shape, refusals=refusals, where=where)  # type: ignore[arg-type]
         if verdict:
             return verdict

@@ -103,10 +103,10 @@ def results_seen_by(viewer: Viewer, op: Op, scope: Scope) -> Results:
         valid = _valid_somewhere(op, scope, validity_of_cuts(cuts))
         known = all_of(scope.given, valid)
         cuts = [cut for cut in cuts if not holds(negate(cut.when), known) and cut.fits is not False]
-        return Results([_shape(views, known) for views in _pieces(cuts, known)], valid)
+        return Results([_shape(views, known) for views in piece_views(cuts, known)], valid)
 
 
-def _pieces(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
+def piece_views(cuts: Sequence[Cut], known: Condition) -> Iterator[list[View]]:
     if cuts and all(
         holds(at_least(cut.count, MAX_PIECES + 1), all_of(known, cut.when)) for cut in cuts
     ):

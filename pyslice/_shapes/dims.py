@@ -19,9 +19,11 @@ from typing import (
     TYPE_CHECKING,
     NamedTuple,
     NoReturn,
+    ParamSpec,
     Protocol,
     SupportsIndex,
     TypeAlias,
+    TypeVar,
     cast,
     final,
 )
@@ -60,6 +62,23 @@ class Trace(Protocol):
 
 # While this is set, a named dim compares as the integer that it stands for, and has no hash.
 TRACE: ContextVar[Trace | None] = ContextVar("TRACE", default=None)
+
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+def untraced(question: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """Let a function that is being traced ask a question, in which dims then compare as dims."""
+
+    @functools.wraps(question)
+    def ask(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
+        token = TRACE.set(None)
+        try:
+            return question(*args, **keywords)
+        finally:
+            TRACE.reset(token)
+
+    return ask
 
 
 class Definition(NamedTuple):

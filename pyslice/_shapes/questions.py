@@ -34,6 +34,7 @@ from pyslice._shapes.dims import (
     is_beyond_the_core,
     ranges_of_names,
     read_shape,
+    untraced,
 )
 from pyslice._shapes.scope import Scope, hidden, is_hidden, read_scope, spelling
 from pyslice._shapes.stages import is_among
@@ -73,6 +74,7 @@ def _core_variables(op: Op, scope: Scope, viewer: Viewer, valid: Condition) -> d
     return {name: axis for name, axis in variables.items() if name not in tied}
 
 
+@untraced
 def shape(op: Op, shape: object) -> Dims | list[Dims | None] | None:
     """Answer `op.shape`, where the shape or the op is not fully known."""
     shapes = exact_shapes(op, shape)
@@ -135,6 +137,7 @@ def result_lengths(op: Op, scope: Scope | None) -> Results | NoAnswer:
     return Results([None if found is None else as_terms(found) for found in shapes], True)
 
 
+@untraced
 def requires(op: Op, shape: object) -> tuple[str, ...]:
     """Answer `op.requires`."""
     given = read_shape(shape)

@@ -16,7 +16,8 @@ from typing import TypeAlias
 LONGEST = 2**63 - 1
 
 _MAX_MONOMIALS = 4096
-_MAX_DEGREE = 8
+_MAX_DEGREE = 32  # The size of an array is a product with a factor or two for each axis.
+_MAX_EXPONENT = 8
 _MAX_KEY = 60_000
 _MAX_DEPTH = 48
 _MAX_WEIGHT = 2**512
@@ -176,7 +177,7 @@ def product(factors: Iterable[Term]) -> Term:
 
 def power(base: Term, exponent: Term) -> Term:
     """Return `base ** exponent`. Any exponent but a small number raises TooComplexError."""
-    most = _MAX_DEGREE
+    most = _MAX_EXPONENT
     if isinstance(base, int):
         most = (_MAX_WEIGHT.bit_length() - 1) // max(base.bit_length(), 1)
     if not isinstance(exponent, int) or not 0 <= exponent <= most:

@@ -15,7 +15,6 @@ from pyslice._terms.algebra import (
     compound,
     constant_divisor,
     of_atom,
-    sole_atom,
     span_of,
     summed,
 )
@@ -157,7 +156,8 @@ def _sides(term: Polynomial, spell: Spell, sign: str) -> str:
     if small == 0:
         left, right, order = large, -constant, ">="
     elif large == 0:
-        is_least = sole_atom(small) is not None and span_of(small)[0] == constant
+        is_single = len(term.parts) == 1 and term.parts[0][1] == -1
+        is_least = is_single and span_of(small)[0] == constant
         left, right, order = small, constant, "==" if is_least else "<="
     elif constant == -1 and not sign:
         left, right, order = small, large, "<"

@@ -145,11 +145,11 @@ class _Script:
 class Budget:
     """The solver's work that is left for a user's question, however many searches that takes."""
 
-    def __init__(self) -> None:
-        self.left = WORK_ALLOWED
+    def __init__(self, steps: int | None = None) -> None:
+        self.left = WORK_ALLOWED if steps is None else steps
 
 
-def _undecidable() -> SliceError:
+def undecidable() -> SliceError:
     return SliceError(
         f"undecidable: the solver found no answer in the {WORK_ALLOWED:,} steps allowed. That "
         "can happen where names are multiplied or divided; bind some, or give them ranges",
@@ -164,9 +164,13 @@ class _Search:
     lands in one of Z3's finalizers. So the main thread leaves Z3 to another thread, and waits.
     """
 
-    def __init__(self, condition: Condition, names: Sequence[str], budget: Budget) -> None:
+    def __init__(
+        self, condition: Condition, names: Sequence[str], budget: Budget, *, takes_any: bool = False
+    ) -> None:
         self._z3 = _import_z3()
         self._script = _Script(condition, names)
+        if takes_any:
+            self._script.goals.clear()
         self._names, self._budget = names, budget
         self._settled: list[tuple[Sequence[str], int]] = []  # some symbols, and their least sum
         self._solver: Z3 = None
@@ -276,11 +280,20 @@ class _Search:
             model = self._solver.model()
             symbols = {self._script.variables[n] for n in self._names}.union(*self._script.goals)
             return {each: model.eval(self._sum([each]), True).as_long() for each in symbols}
-        raise _undecidable()
+        raise undecidable()
 
 
 def is_possible(condition: Condition, budget: Budget) -> bool:
     return smallest(condition, [], budget) is not None
+
+
+def some_values(
+    condition: Condition, names: Sequence[str], budget: Budget
+) -> dict[str, int] | None:
+    """Return any values of the names at which the condition holds, or None if there are none."""
+    if isinstance(condition, bool):
+        return smallest(condition, names, budget)
+    return _Search(condition, names, budget, takes_any=True).run()
 
 
 def smallest(condition: Condition, names: Sequence[str], budget: Budget) -> dict[str, int] | None:

@@ -12,6 +12,7 @@ CALLS = [
     for name in dir(owner)
     if not name.startswith("_")
     and callable(call := getattr(owner, name))
+    and call is not ps.equivalent  # It takes any number of shapes.
     and (not isinstance(call, type) or call in (ps.Chain, ps.Dim))
 ]
 

@@ -5,7 +5,8 @@ is a map of indices, and two functions are the same if their refusals, shapes an
 
 - `maps` has the primitives on lengths that are terms. Read it first.
 - `elements` follows an index back through them, to the element that it holds.
-- `comparing` decides whether two sides differ. On names it simplifies with `facts`, and asks the
-  solver what is left. On numbers it needs only `boxes`.
-- `stand_in` records a user's function as maps, and `functions` has the questions about one.
+- `comparing` decides whether two maps differ. On numbers it needs only `boxes`. On names it uses
+  `facts` and `simplifying`, and `searching` asks the solver what is left.
+- `stand_in` records a user's function as maps. `functions` and `requirements` answer questions
+  about one. `pairs` compares two, and `confirming` runs them where they are said to differ.
 """

@@ -6,14 +6,16 @@ For large ones the core works out where the one element comes from, so none is e
 
 from __future__ import annotations
 
+import itertools
 import math
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pyslice._arrays.kinds import Array, Foreign
+from pyslice._arrays.kinds import Array, DType, Foreign
 from pyslice._chains import Shape
 from pyslice._fusion.proofs.elements import Element, Read, Value
 from pyslice._fusion.proofs.maps import number_of
@@ -25,7 +27,7 @@ from pyslice._pyslice import Tape
 
 _MAX_SIZE = 1 << 22  # elements in an array that is made
 # One dtype may hide a difference, as float64 does that of a cast to it.
-_DTYPES = ("float64", "float32", "int64", "complex128")
+_DTYPES = tuple(map(np.dtype, ("float64", "float32", "int64", "complex128", "int8")))
 _REFUSALS = (ValueError, IndexError, ZeroDivisionError)
 
 Function: TypeAlias = Callable[..., Foreign]  # It takes the arrays alone.
@@ -131,7 +133,7 @@ class Witness(NamedTuple):
     texts: tuple[str, str]
 
 
-def _reason(a: _Run, b: _Run, witness: Witness | None, dtype: str) -> str | None:
+def _reason(a: _Run, b: _Run, witness: Witness | None, dtype: DType) -> str | None:
     if a.refusal is not None or b.refusal is not None:
         if a.refusal is not None and b.refusal is not None:
             return None
@@ -159,13 +161,19 @@ def _reason(a: _Run, b: _Run, witness: Witness | None, dtype: str) -> str | None
     return f"at [{', '.join(map(str, place))}] of {names[result]}, a has {first} and b has {second}"
 
 
+def _dtypes_for(shapes: Sequence[Shape]) -> list[DType]:
+    """Return the dtypes in which NumPy can address arrays of these shapes."""
+    size = max(math.prod(filter(None, shape)) for shape in shapes)
+    return [dtype for dtype in _DTYPES if size * dtype.itemsize <= sys.maxsize]
+
+
 def confirm(
     a: Function, b: Function, shapes: Sequence[Shape], witness: Witness | None
 ) -> str | None:
     """Return how two sides differ on inputs of these shapes, or None if no run shows it."""
     generator = np.random.default_rng(0)
-    for dtype in _DTYPES:
-        inputs = [without_memory(shape, np.dtype(dtype)) for shape in shapes]
+    for dtype in _dtypes_for(shapes):
+        inputs = [without_memory(shape, dtype) for shape in shapes]
         runs = [_run_by_core(side, inputs) for side in (a, b)]
         if all(x.size <= _MAX_SIZE for x in inputs) and all(map(_is_small, runs)):
             # The values fit every dtype that the functions may cast to, and are no usual fill.
@@ -177,5 +185,5 @@ def confirm(
 
 
 def is_refused(function: Function, shapes: Sequence[Shape]) -> bool:
-    inputs = [without_memory(shape, np.dtype(_DTYPES[0])) for shape in shapes]
-    return _run_by_core(function, inputs).refusal is not None
+    inputs = ([without_memory(shape, dtype) for shape in shapes] for dtype in _dtypes_for(shapes))
+    return all(_run_by_core(function, each).refusal for each in itertools.islice(inputs, 1))

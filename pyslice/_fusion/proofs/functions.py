@@ -1,70 +1,32 @@
-"""These are the questions about a function on named dims: its shapes, what it requires, and whether
-it is the same as another.
-"""
+"""This module traces a function on named dims, for its shapes and for what it requires."""
 
 from __future__ import annotations
 
-import functools
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, cast
 
-from pyslice._answers import NoAnswer, ask
-from pyslice._arrays.kinds import Foreign
-from pyslice._chains import Shape, require_known
+from pyslice._chains import Shape
 from pyslice._fusion.inputs import Parameters
 from pyslice._fusion.interception import intercepting
-from pyslice._fusion.proofs import confirming
-from pyslice._fusion.proofs.boxes import element_of
-from pyslice._fusion.proofs.comparing import Comparison, Difference
-from pyslice._fusion.proofs.facts import Facts
 from pyslice._fusion.proofs.maps import Made, as_numbers
+from pyslice._fusion.proofs.requirements import requirements
 from pyslice._fusion.proofs.stand_in import Outcome, outcome_of
-from pyslice._fusion.tracing import Tracer, integers_of
+from pyslice._fusion.tracing import integers_of
 from pyslice._pyslice import ConversionError, Op, SliceError
 from pyslice._shapes.by_terms import condition_texts, within_budget
-from pyslice._shapes.dims import AnyDim, Dims, read_dims
+from pyslice._shapes.dims import AnyDim, Dims, read_dims, untraced
 from pyslice._shapes.scope import Scope, hidden, is_hidden, read_scope
 from pyslice._terms.algebra import (
     ANY_INTEGER,
     Condition,
     Lengths,
     all_of,
-    conjuncts,
-    name_in,
     negate,
     sole_name,
-    terms_in,
 )
 from pyslice._terms.rewriting import Substitution
-from pyslice._terms.shortening import holds, shorten, shorten_conditions
-
-AnySide: TypeAlias = Op | Sequence[Op] | Callable[..., object]
-
-
-class _Side(NamedTuple):
-    """A function, or an op or a list of ops as one, with the names that it takes by keyword."""
-
-    function: Callable[..., Foreign]
-    integers: Sequence[str] = ()
-    ops: Sequence[Op] = ()
-    is_list: bool = False
-
-    @classmethod
-    def of(cls, side: AnySide) -> _Side:
-        if isinstance(side, Op):
-            return cls(side, ops=[side])
-        if not callable(side):
-            return cls(lambda x: [op(x) for op in side], ops=side, is_list=True)
-        function = side._plain if isinstance(side, Tracer) else side
-        return cls(function, list(integers_of(function)))
-
-    def at(self, values: Mapping[str, int]) -> Callable[..., Foreign]:
-        """Return the side with these values for its names, as a function of the arrays alone."""
-        if self.ops:
-            ops = [op.bind(**values) for op in self.ops]
-            return (lambda x: [op(x) for op in ops]) if self.is_list else ops[0]
-        return functools.partial(self.function, **{name: values[name] for name in self.integers})
+from pyslice._terms.shortening import holds, shorten
 
 
 class Inputs(NamedTuple):
@@ -85,21 +47,32 @@ class Inputs(NamedTuple):
         labels = ["shape", *[f"shape {place}" for place in range(1, len(shapes))]]
         dims = list(map(read_dims, shapes, labels))
         scope = read_scope([dim for each in dims for dim in each], *ops)
-        ranges = {
-            **scope.ranges,
-            **{name: ANY_INTEGER for name in integers if name not in scope.ranges},
-        }
+        signed = {name: ANY_INTEGER for name in integers if name not in scope.ranges}
         lengths = iter(scope.lengths)
-        return cls(
-            scope._replace(ranges=ranges),
-            [tuple(itertools.islice(lengths, len(each))) for each in dims],
-        )
+        terms = [tuple(itertools.islice(lengths, len(each))) for each in dims]
+        return cls(scope._replace(ranges={**scope.ranges, **signed}), terms)
 
     def at(self, values: Mapping[str, int]) -> list[Shape]:
         substitution = Substitution(values)
         return [
             cast(Shape, as_numbers(list(map(substitution.term, shape)))) for shape in self.shapes
         ]
+
+    def requirements(self, valid: Condition, known: Condition = True) -> Condition:
+        """Return a readable form of `valid`, among the values at which `known` holds."""
+        names = [length for length in dict.fromkeys(self.scope.lengths) if sole_name(length)]
+        with within_budget():
+            return requirements(valid, all_of(self.scope.given, known), names)
+
+    def texts(self, condition: Condition, parameters: Sequence[str]) -> tuple[str, ...]:
+        """Return a condition as Python. A length without a name is the axis of its parameter."""
+        spellings = {
+            str(sole_name(length)): hidden(f"{name}.shape[{axis}]")
+            for name, lengths in zip(parameters, self.shapes, strict=True)
+            for axis, length in enumerate(lengths)
+            if is_hidden(sole_name(length) or "")
+        }
+        return condition_texts(Substitution(spellings).condition(condition))
 
     def trace(
         self, function: Callable[..., object], integers: Mapping[str, int | None], made: Made
@@ -127,6 +100,7 @@ def _accepted(
     return inputs, outcome
 
 
+@untraced
 def shape(
     function: Callable[..., object], shapes: Sequence[object], integers: Mapping[str, int]
 ) -> Dims | list[Dims]:
@@ -141,130 +115,13 @@ def shape(
     return results if outcome.is_list else results[0]
 
 
+@untraced
 def requires(
     function: Callable[..., object], shapes: Sequence[object], integers: Mapping[str, int]
 ) -> tuple[str, ...]:
     """Answer `Fused.requires`."""
     inputs, outcome = _accepted(function, shapes, integers)
-    known = inputs.scope.given
-    conditions: list[Condition] = []
-    with within_budget():
-        for condition in conjuncts(outcome.valid):
-            facts = Facts(known, terms_in(condition), solves=False)
-            plain = facts.in_given_names(facts.condition(condition))
-            conditions += shorten_conditions(plain, known)
-            known = all_of(known, plain)
-    if holds(negate(all_of(*conditions)), inputs.scope.given):
+    needed = inputs.requirements(outcome.valid)
+    if holds(negate(needed), inputs.scope.given):
         raise SliceError("the function is valid at no values of its names", "no_valid_length")
-    # A length without a name is written as the axis of the parameter that has it.
-    names = Parameters(function).names(len(inputs.shapes))
-    spellings = {
-        str(sole_name(length)): hidden(f"{name}.shape[{axis}]")
-        for name, lengths in zip(names, inputs.shapes, strict=True)
-        for axis, length in enumerate(lengths)
-        if is_hidden(sole_name(length) or "")
-    }
-    return condition_texts(Substitution(spellings).condition(all_of(*conditions)))
-
-
-class Refutation(NamedTuple):
-    """Values at which a run has shown that two sides differ."""
-
-    values: Mapping[str, int]
-    shapes: list[Shape]
-    reason: str
-
-
-class Pair:
-    """Two sides on the same inputs. Restrict `inputs.scope.given` before asking `refutation`."""
-
-    def __init__(self, a: AnySide, b: AnySide, shapes: Sequence[object]) -> None:
-        self._sides = _Side.of(a), _Side.of(b)
-        ops = [op for side in self._sides for op in side.ops]
-        for op in ops:
-            require_known(op, or_expression=True)
-        if len(shapes) > 1 and any(side.ops or side.is_list for side in self._sides):
-            raise TypeError(f"an op takes one array, but {len(shapes)} shapes were given")
-        self.inputs = Inputs.read(shapes, [n for side in self._sides for n in side.integers], ops)
-        functions = [side.function for side in self._sides if not side.ops and not side.is_list]
-        self._names = Parameters(functions[0]).names(len(shapes)) if functions else ["x"]
-
-    def _differences(
-        self, a: Outcome, b: Outcome, comparison: Comparison, refusals: bool
-    ) -> Iterator[Difference | NoAnswer | None]:
-        """Yield what each question finds. Those about results come first, as they tell the most."""
-        valid = all_of(a.valid, b.valid)
-        if valid is not False and (a.is_list, len(a.results)) != (b.is_list, len(b.results)):
-            yield ask(comparison.where, valid)
-        pairs = list(zip(a.results, b.results, strict=False))
-        for place, (x, y) in enumerate(pairs):
-            found = ask(comparison.elements, x.map, y.map, valid)
-            yield found._replace(result=place) if isinstance(found, Difference) else found
-        for x, y in pairs:
-            yield ask(comparison.shapes, x.map, y.map, valid)
-            yield ask(comparison.where, valid, x.dtypes != y.dtypes)
-        yield ask(comparison.refusals, a.valid, b.valid)
-        yield ask(comparison.refusals, b.valid, a.valid) if refusals else None
-
-    def _witness(self, found: Difference, shapes: list[Shape]) -> confirming.Witness | None:
-        if found.place is None:
-            return None
-        inputs = Inputs(Scope((), True, {}), list(shapes))
-        texts = []
-        for side in self._sides:
-            results = inputs.trace(side.at(found.values), {}, {}).results
-            element = element_of(results[found.result].map, found.place)
-            texts.append(confirming.element_text(element, self._names))
-        return confirming.Witness(found.result, found.place, (texts[0], texts[1]))
-
-    def refutation(self, *, refusals: bool) -> Refutation | None:
-        """Return None if the sides are proved the same. Raise SliceError if that stays open."""
-        scope, made = self.inputs.scope, Made()
-        a, b = (self.inputs.trace(s.function, dict.fromkeys(s.integers), made) for s in self._sides)
-        comparison = Comparison(
-            scope.given, {name: name_in(name, scope.ranges) for name in scope.ranges}
-        )
-        undecided: SliceError | None = None
-        for found in self._differences(a, b, comparison, refusals):
-            if isinstance(found, Difference):
-                shapes = self.inputs.at(found.values)
-                first, second = (side.at(found.values) for side in self._sides)
-                reason = confirming.confirm(first, second, shapes, self._witness(found, shapes))
-                if reason is not None:
-                    return Refutation(found.values, shapes, reason)
-                undecided = undecided or _unconfirmed(found, a.refusal or b.refusal)
-            elif found is not None:
-                undecided = undecided or found.error
-        if undecided is not None:
-            raise undecided
-        self._check_refusals((a, b), comparison)
-        return None
-
-    def _check_refusals(self, outcomes: Sequence[Outcome], comparison: Comparison) -> None:
-        """Raise a side's error if it came only of using a name where a number is needed."""
-        for side, outcome in zip(self._sides, outcomes, strict=True):
-            if outcome.refusal is None or (found := comparison.where(True)) is None:
-                continue
-            if not confirming.is_refused(side.at(found.values), self.inputs.at(found.values)):
-                raise outcome.refusal
-
-
-def explain_ops(a: AnySide, b: AnySide, shape: object, values: Mapping[str, int]) -> str:
-    """Return the reason why two ops, or lists of them, differ on a shape at these values."""
-    first, second = (_Side.of(side) for side in (a, b))
-    found = ask(Pair(first.at(values), second.at(values), [shape]).refutation, refusals=True)
-    return found.reason if isinstance(found, Refutation) else f"they differ on {shape}"
-
-
-def _unconfirmed(found: Difference, refusal: Exception | None) -> SliceError:
-    values = ", ".join(f"{n} = {value}" for n, value in found.values.items() if not is_hidden(n))
-    cause = (
-        f"A side is refused only when its lengths are names: {refusal}"
-        if refusal is not None
-        else "That can happen where they cast in other ways, or hold large real arrays"
-    )
-    return SliceError(
-        f"undecidable: the sides could not be proved the same{f' at {values}' if values else ''}, "
-        f"but running them there shows no difference. {cause}",
-        "undecidable",
-    )
+    return inputs.texts(needed, Parameters(function).names(len(inputs.shapes)))

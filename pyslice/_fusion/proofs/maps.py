@@ -1,4 +1,4 @@
-"""The primitives as maps of indices, on lengths that are terms.
+"""These are the primitives as maps of indices, on lengths that are terms.
 
 A `Map` stands for an array, and says how to find each of its elements in its operands. A `Trace`
 makes the maps of one function or model, and collects the conditions under which that is valid.
@@ -12,9 +12,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from pyslice._chains import Shape, axis_sources, has_expressions, has_split, plans_of
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Op, Plan, SliceError
-from pyslice._shapes.by_terms import _pieces as piece_views
+from pyslice._shapes.by_terms import piece_views
 from pyslice._shapes.views import Axis, View, Viewer, cuts_of, validity, whole_view
 from pyslice._terms.algebra import (
     LONGEST,
@@ -36,6 +38,8 @@ from pyslice._terms.algebra import (
 from pyslice._terms.printing import text_of
 from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.solver import Budget, is_possible
+
+_DECIDING_STEPS = 500_000  # of the solver's, for one comparison of lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +122,8 @@ def operands_of(array: Map) -> tuple[Map, ...]:
 
 def fill_value(number: object) -> Hashable:
     """Return a form of a value that is equal for 1 and 1.0, and two NaNs, but not 0.0 and -0.0."""
+    if isinstance(number, np.number | np.bool_):
+        number = number.item()
     if isinstance(number, complex) and repr(number.imag) == "0.0":
         number = number.real
     if isinstance(number, float | complex):
@@ -153,7 +159,7 @@ Made: TypeAlias = dict[Hashable, Map]
 
 
 class Trace:
-    """Makes maps where the names satisfy `given`.
+    """This makes maps where the names satisfy `given`.
 
     A primitive raises SliceError if it is sure to be refused. If that depends on the names, it adds
     its condition to `valid`, and goes on as if that held. A map means nothing where it does not.
@@ -169,11 +175,10 @@ class Trace:
         for answer, claim in ((True, condition), (False, negate(condition))):
             if holds(claim, self.known):
                 return answer
-        with contextlib.suppress(
-            ImportError, SliceError
-        ):  # The solver is optional, and may give up.
+        # The solver is optional, and may give up.
+        with contextlib.suppress(ImportError, SliceError):
             for answer, claim in ((True, condition), (False, negate(condition))):
-                if not is_possible(all_of(self.known, negate(claim)), Budget()):
+                if not is_possible(all_of(self.known, negate(claim)), Budget(_DECIDING_STEPS)):
                     return answer
         return None
 
@@ -196,10 +201,7 @@ class Trace:
         """Return the map that was first made with the same fields."""
         if len(array.shape) > MAX_RANK:
             raise SliceError(f"an array has at most {MAX_RANK} axes", "rank_mismatch")
-        key: tuple[object, ...] = (
-            type(array),
-            *[getattr(array, each.name) for each in fields(array)],
-        )
+        key = (type(array), *[getattr(array, each.name) for each in fields(array)])
         found = self._made.setdefault(key, array)
         assert isinstance(found, type(array))
         return found
@@ -240,11 +242,8 @@ class Trace:
     ) -> Map:
         if isinstance(x, Fill):
             return self.make(Fill(shape, x.value))
-        if (
-            shape == x.shape
-            and not any(origin)
-            and axes == tuple((i, 1) for i in range(len(shape)))
-        ):
+        keeps_axes = axes == tuple([(axis, 1) for axis in range(len(shape))])
+        if keeps_axes and shape == x.shape and not any(origin):
             return x
         return self.make(Strided(shape, x, origin, axes))
 
@@ -298,11 +297,8 @@ class Trace:
         if len(kept) == 1 and kept[0] is operands[0]:
             return operands[0]
         *starts, length = itertools.accumulate([x.shape[axis] for x in kept], initial=0)
-        return self.make(
-            Joined(
-                (*first[:axis], self.short(length), *first[axis + 1 :]), kept, axis, tuple(starts)
-            )
-        )
+        shape = (*first[:axis], self.short(length), *first[axis + 1 :])
+        return self.make(Joined(shape, kept, axis, tuple(starts)))
 
     def apply(self, function: Function, operands: Sequence[Map]) -> Map:
         """Return a function of each element of operands that are known to have one shape."""
@@ -314,9 +310,9 @@ class Trace:
         shape = list(asked)
         cases = [all_of(*[at_least(n, 0) for n in asked], _same_size(x.shape, asked))]
         for axis, length in enumerate(asked):
-            if not holds(at_least(length, 0), self.known):
-                others = [*asked[:axis], *asked[axis + 1 :]]
-                are_filled = all_of(*[at_least(n, 1) for n in others])
+            others = [*asked[:axis], *asked[axis + 1 :]]
+            are_filled = all_of(*[at_least(n, 1) for n in others])
+            if not holds(any_of(at_least(length, 0), negate(are_filled)), self.known):
                 found = self._missing_length(x.shape, others, all_of(self.known, are_filled))
                 fits = _same_size(x.shape, [*others, found])
                 cases.append(all_of(at_least(-1, length), are_filled, fits))

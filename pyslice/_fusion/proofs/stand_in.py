@@ -73,7 +73,10 @@ class _Recording:
 
     def constant(self, array: Array, /) -> Symbolic:
         flat = array.reshape(-1)
-        bits = flat if array.dtype.hasobject else flat.copy().view(f"V{array.itemsize or 1}")
+        if array.dtype.hasobject:
+            bits = np.frompyfunc(fill_value, 1, 1)(flat)
+        else:
+            bits = flat.copy().view(f"V{array.itemsize or 1}")
         starts = [0, *(np.flatnonzero(bits[1:] != bits[:-1]) + 1).tolist()]
         values: Map
         if len(starts) > _MAX_RUNS:
