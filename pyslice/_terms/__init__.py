@@ -7,5 +7,6 @@ normal form. The other files do one thing each with them:
 - `shortening.py` finds a short form, with `cells.py` and `lattice.py`. It may miss one, but is
   never wrong.
 - `printing.py` writes them as Python.
+- `work.py` limits the work that one question may take.
 - `solver.py` asks Z3 whether a condition can hold.
 """

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from pyslice._terms.work import spend
+
 LONGEST = 2**63 - 1
 
 _MAX_MONOMIALS = 4096
@@ -153,6 +155,7 @@ def summed(parts: Iterable[tuple[Monomial, int]], constant: int = 0) -> Term:
     weights: dict[Monomial, int] = {}
     for monomial, weight in parts:
         weights[monomial] = weights.get(monomial, 0) + weight
+    spend(len(weights) + 2)
     constant += weights.pop((), 0)
     kept = sorted([part for part in weights.items() if part[1]], key=_leading_first)
     if not kept:
@@ -315,6 +318,7 @@ def span_of(term: Term, ranges: Ranges | None = None) -> Span:
     """Return two numbers that the term always lies between, though it need not reach them."""
     if isinstance(term, int):
         return term, term
+    spend(len(term.parts))
     low = high = term.constant
     for monomial, weight in term.parts:
         if len(monomial) == 1:

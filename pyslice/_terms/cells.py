@@ -32,6 +32,7 @@ from pyslice._terms.algebra import (
     span_of,
 )
 from pyslice._terms.rewriting import with_atoms
+from pyslice._terms.work import spend
 
 _MAX_ROWS = 200
 _MAX_STEPS = 600
@@ -140,6 +141,7 @@ def is_empty(tests: Tests) -> bool:
             weights = dict(row)
             if variable in weights:
                 (above if weights[variable] > 0 else below).append((weights, rows.pop(row)))
+        spend(len(rows) + 2 * len(above) * len(below))
         for first, a in above:
             for second, b in below:
                 x, y = -second[variable], first[variable]

@@ -41,6 +41,7 @@ from pyslice._terms.algebra import (
 from pyslice._terms.cells import FAR, Cell, Cutter, Tests, follows, is_empty, ranges_in
 from pyslice._terms.lattice import cost_of, shortest_form
 from pyslice._terms.rewriting import with_atoms
+from pyslice._terms.work import spend
 
 _MAX_CASES = 48
 _MAX_VALUES = 8
@@ -56,6 +57,7 @@ _Case: TypeAlias = tuple[Tests, Term]
 def _bearing_on(names: frozenset[str], given: Condition) -> Condition:
     """Return the facts about these names, and about names that occur together with them."""
     facts = [(names_in(each), each) for each in conjuncts(given)]
+    spend(2 * len(facts))
     near = names.union(*[its for its, _ in facts if its & names])
     kept = [each for its, each in facts if its & names or its <= near]
     return all_of(*sorted(kept, key=lambda each: len(key_of(each)))[:_MAX_FACTS])

@@ -151,7 +151,7 @@ class Budget:
 
 def undecidable() -> SliceError:
     return SliceError(
-        f"undecidable: the solver found no answer in the {WORK_ALLOWED:,} steps allowed. That "
+        "undecidable: the solver found no answer in the steps allowed. That "
         "can happen where names are multiplied or divided; bind some, or give them ranges",
         "undecidable",
     )

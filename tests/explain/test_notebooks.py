@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import needs
 
-NOTEBOOKS = ["tour.ipynb", "testing_a_kernel.ipynb"]
+NOTEBOOKS = ["tour.ipynb", "testing_a_kernel.ipynb", "proving_a_rewrite.ipynb"]
 NEEDED_BY_OTHERS = {
     "auditing_a_decoder.ipynb": ["onnxscript", "onnxruntime", "torch"],
     "preparing_images.ipynb": ["cv2", "jax"],

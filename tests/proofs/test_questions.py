@@ -174,8 +174,8 @@ def test_concrete_shapes_need_no_solver_and_no_memory():
         import pyslice as ps
         from tests.proofs.model_rules import phases, to_depth
         for order in (["00", "01", "10", "11"], ["00", "10", "01", "11"]):
-            shape = (1000, 300, 10**4, 10**4)
-            print(ps.equivalent(lambda x: to_depth(x, 2), lambda x: phases(x, *order), shape).reason)
+            sides = lambda x: to_depth(x, 2), lambda x: phases(x, *order)
+            print(ps.equivalent(*sides, (1000, 300, 10**4, 10**4)).reason)
     """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
     assert run.stdout.splitlines() == [

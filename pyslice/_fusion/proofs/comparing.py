@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from pyslice._answers import ask
 from pyslice._chains import Shape
 from pyslice._fusion.proofs.boxes import differing_index
 from pyslice._fusion.proofs.elements import differ, element_at, inside
 from pyslice._fusion.proofs.facts import Facts, Replacement
-from pyslice._fusion.proofs.maps import Map, Strided, Updated, as_numbers, operands_of
+from pyslice._fusion.proofs.maps import Map, Strided, Updated, as_numbers, operands_of, step_of
 from pyslice._fusion.proofs.searching import Search
 from pyslice._fusion.proofs.simplifying import Simplifier
 from pyslice._shapes.by_terms import within_budget
@@ -29,6 +31,10 @@ from pyslice._terms.algebra import (
     terms_in,
 )
 from pyslice._terms.solver import Budget, undecidable
+from pyslice._terms.work import Allowance, spending
+
+# All the questions of a comparison share these. See `Budget` and `Allowance`.
+_SOLVER_STEPS, _WORK = 5_000_000, 1_000_000
 
 
 class Difference(NamedTuple):
@@ -58,6 +64,20 @@ def _terms_of(array: Map) -> Iterator[Term]:
         yield from array.view.origin
 
 
+def _differing_parts(a: Map, b: Map) -> list[tuple[Map, Map]]:
+    """Return pairs of maps, from which `a` and `b` are made by the very same steps."""
+    found, seen, waiting = [], set(), [(a, b)]
+    while waiting:
+        pair = x, y = waiting.pop()
+        if x is not y and pair not in seen:
+            seen.add(pair)
+            if operands_of(x) and step_of(x) == step_of(y):
+                waiting += zip(operands_of(x), operands_of(y), strict=True)
+            else:
+                found.append(pair)
+    return found
+
+
 class Comparison:
     """This finds where maps differ, among the values of `names` that satisfy `given`.
 
@@ -67,7 +87,15 @@ class Comparison:
 
     def __init__(self, given: Condition, names: Mapping[str, Polynomial]) -> None:
         self.given, self._names = given, names
-        self._budget = Budget()
+        self._budget, self._allowance = Budget(_SOLVER_STEPS), Allowance(_WORK)
+
+    @contextlib.contextmanager
+    def _working(self) -> Iterator[None]:
+        """Limit one question. A hard one leaves a little for the next, which may be easy."""
+        self._budget.left = max(self._budget.left, _SOLVER_STEPS // 10)
+        self._allowance.left = max(self._allowance.left, _WORK // 10)
+        with within_budget(), spending(self._allowance):
+            yield
 
     def _solve(
         self, known: Simplifier, condition: Condition, index: Lengths = ()
@@ -89,7 +117,7 @@ class Comparison:
         """Return where two conditions hold. The first is used to simplify the second."""
         if condition is False:
             return None
-        with within_budget():
+        with self._working():
             simplifier = Facts(all_of(self.given, known), terms_in(condition)).simplifier
             found = self._solve(simplifier, simplifier.condition(condition))
         return found and found._replace(place=None)
@@ -118,9 +146,12 @@ class Comparison:
             else:
                 found = None if place is None else self.where(valid)
                 return found and found._replace(place=place)
+        parts = _differing_parts(a, b)
+        if parts != [(a, b)] and all(ask(self.elements, *part, valid) is None for part in parts):
+            return None
         same_shape = [equal(x, y) for x, y in zip(a.shape, b.shape, strict=True)]
         is_filled = [at_least(length, 1) for length in a.shape]
-        with within_budget():
+        with self._working():
             known = Facts(all_of(self.given, valid, *same_shape, *is_filled), terms).simplifier
             if known.known is False:
                 return None

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, cast
 
+from pyslice._answers import NoAnswer, ask
 from pyslice._chains import Shape
 from pyslice._fusion.inputs import Parameters
 from pyslice._fusion.interception import intercepting
@@ -27,6 +28,9 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten
+from pyslice._terms.work import Allowance, spending
+
+_TRACING_WORK, _WORDING_WORK = 1_000_000, 400_000  # See `Allowance`.
 
 
 class Inputs(NamedTuple):
@@ -61,7 +65,7 @@ class Inputs(NamedTuple):
     def requirements(self, valid: Condition, known: Condition = True) -> Condition:
         """Return a readable form of `valid`, among the values at which `known` holds."""
         names = [length for length in dict.fromkeys(self.scope.lengths) if sole_name(length)]
-        with within_budget():
+        with within_budget(), spending(Allowance(_WORDING_WORK)):
             return requirements(valid, all_of(self.scope.given, known), names)
 
     def texts(self, condition: Condition, parameters: Sequence[str]) -> tuple[str, ...]:
@@ -77,7 +81,7 @@ class Inputs(NamedTuple):
     def trace(
         self, function: Callable[..., object], integers: Mapping[str, int | None], made: Made
     ) -> Outcome:
-        with within_budget():
+        with within_budget(), spending(Allowance(_TRACING_WORK)):
             try:
                 return outcome_of(function, self.scope, self.shapes, integers, made)
             except ConversionError:
@@ -121,7 +125,9 @@ def requires(
 ) -> tuple[str, ...]:
     """Answer `Fused.requires`."""
     inputs, outcome = _accepted(function, shapes, integers)
-    needed = inputs.requirements(outcome.valid)
+    needed = ask(inputs.requirements, outcome.valid)
+    if isinstance(needed, NoAnswer):
+        needed = outcome.valid  # It is as exact, though harder to read.
     if holds(negate(needed), inputs.scope.given):
         raise SliceError("the function is valid at no values of its names", "no_valid_length")
     return inputs.texts(needed, Parameters(function).names(len(inputs.shapes)))

@@ -120,6 +120,13 @@ def operands_of(array: Map) -> tuple[Map, ...]:
     return (array.operand,) if isinstance(array, Strided | Reshaped) else ()
 
 
+def step_of(array: Map) -> tuple[object, ...]:
+    """Return all that makes a map, with the shapes of its operands in their place."""
+    own = [f.name for f in fields(array) if f.name not in ("operand", "operands", "values")]
+    shapes = [operand.shape for operand in operands_of(array)]
+    return type(array), shapes, *[getattr(array, name) for name in own]
+
+
 def fill_value(number: object) -> Hashable:
     """Return a form of a value that is equal for 1 and 1.0, and two NaNs, but not 0.0 and -0.0."""
     if isinstance(number, np.number | np.bool_):
@@ -201,7 +208,8 @@ class Trace:
         """Return the map that was first made with the same fields."""
         if len(array.shape) > MAX_RANK:
             raise SliceError(f"an array has at most {MAX_RANK} axes", "rank_mismatch")
-        key = (type(array), *[getattr(array, each.name) for each in fields(array)])
+        values = [getattr(array, each.name) for each in fields(array)]
+        key: tuple[object, ...] = (type(array), *values)
         found = self._made.setdefault(key, array)
         assert isinstance(found, type(array))
         return found

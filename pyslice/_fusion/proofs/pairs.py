@@ -167,7 +167,7 @@ class Pair:
             better = ask(self._refute, a, b, filled, refusals)
             if isinstance(better, Refutation):
                 return better
-            if better is None and ask(filled.where, True):
+            if better is None and isinstance(ask(filled.where, True), Difference):
                 return found._replace(reason=f"{found.reason}. They differ only on empty inputs")
         return answer_of(found)
 

@@ -74,7 +74,7 @@ class _Recording:
     def constant(self, array: Array, /) -> Symbolic:
         flat = array.reshape(-1)
         if array.dtype.hasobject:
-            bits = np.frompyfunc(fill_value, 1, 1)(flat)
+            bits: Array = np.fromiter(map(fill_value, flat), object)
         else:
             bits = flat.copy().view(f"V{array.itemsize or 1}")
         starts = [0, *(np.flatnonzero(bits[1:] != bits[:-1]) + 1).tolist()]
