@@ -110,7 +110,7 @@ RESHAPES = {
         lambda x, *, h: heads(x, 3 * h)[:, h : 2 * h], "h > 0 and d % (3 * h) == 0",
         wrong=lambda x, *, h: heads(x, 3 * h)[:, 1::3]),
     "shared key heads": Rule(
-        "b h s e", lambda x, *, g: share_heads(x, g), lambda x, *, g: np.repeat(x, g, 1),
+        "b h s e", lambda x, *, g: share_heads(x, g), lambda x, *, g: np.repeat(x, g, 1), "g >= 0",
         wrong=lambda x, *, g: np.tile(x, (1, g, 1, 1))),
     "rotary halves": Rule(
         "b s d", lambda x, *, d: x.reshape(*x.shape[:2], 2, d // 2)[:, :, ::-1].reshape(x.shape),
