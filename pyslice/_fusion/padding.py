@@ -113,6 +113,8 @@ def _repeated(cycle: Traced, axis: int, length: int) -> Traced:
     period = larger(cycle.shape[axis], 1)
     if is_at_most(length, period):
         return cycle
-    if type(period) is not int and type(length) is int and length <= _MAX_COPIES:
+    if type(period) is int and type(length) is int:
+        return tile_axis(cycle, axis, -(-length // period))
+    if type(length) is int and length <= _MAX_COPIES:
         return join([cycle] * length, axis)  # Unlike a tiling, this divides by no name.
-    return tile_axis(cycle, axis, -(-length // period))
+    return tile_axis(cycle, axis, length)  # On names nothing is made, so spare copies are free.

@@ -146,15 +146,15 @@ class Budget:
     """The solver's work that is left for a user's question, however many searches that takes."""
 
     def __init__(self, steps: int | None = None) -> None:
-        self.left = WORK_ALLOWED if steps is None else steps
+        self.left = self._steps = WORK_ALLOWED if steps is None else steps
 
-
-def undecidable() -> SliceError:
-    return SliceError(
-        "undecidable: the solver found no answer in the steps allowed. That "
-        "can happen where names are multiplied or divided; bind some, or give them ranges",
-        "undecidable",
-    )
+    def spent(self) -> SliceError:
+        """Return the error for a question that this budget was too small for."""
+        return SliceError(
+            f"undecidable: the solver found no answer in the {self._steps:,} steps allowed. That "
+            "can happen where names are multiplied or divided; bind some, or give them ranges",
+            "undecidable",
+        )
 
 
 class _Search:
@@ -280,7 +280,7 @@ class _Search:
             model = self._solver.model()
             symbols = {self._script.variables[n] for n in self._names}.union(*self._script.goals)
             return {each: model.eval(self._sum([each]), True).as_long() for each in symbols}
-        raise undecidable()
+        raise self._budget.spent()
 
 
 def is_possible(condition: Condition, budget: Budget) -> bool:

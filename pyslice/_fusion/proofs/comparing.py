@@ -30,7 +30,7 @@ from pyslice._terms.algebra import (
     negate,
     terms_in,
 )
-from pyslice._terms.solver import Budget, undecidable
+from pyslice._terms.solver import Budget
 from pyslice._terms.work import Allowance, spending
 
 # All the questions of a comparison share these. See `Budget` and `Allowance`.
@@ -110,7 +110,7 @@ class Comparison:
         assert numbers is not None
         values = dict(zip(self._names, numbers, strict=False))
         if Replacement(values).condition(self.given) is False:
-            raise undecidable()  # They pass a limit of 64 bits, which `Facts` leaves out.
+            raise self._budget.spent()  # They pass a limit of 64 bits, which `Facts` leaves out.
         return Difference(values, place=numbers[len(values) :])
 
     def where(self, known: Condition, condition: Condition = True) -> Difference | None:

@@ -25,12 +25,15 @@ from pyslice._terms.algebra import (
     of_atom,
     remainder,
     sole_name,
+    span_of,
+    summed,
     terms_in,
 )
 from pyslice._terms.cells import FAR
 from pyslice._terms.rewriting import Substitution
 
 _MAX_REPLACEMENTS = 64
+_QUOTIENT, _REMAINDER = "\0/", "\0%"  # These end the new names.
 _MAX_ROUNDS = 8  # of simplifying the facts by each other
 
 
@@ -115,11 +118,13 @@ class Facts:
         self._present = Simplifier(known, {}, self._lengths)
         self._lengths = list(dict.fromkeys(map(self._present.term, self._lengths)))
 
-    def _replace(self, values: dict[str, Term], facts: Condition) -> None:
-        substitution = Replacement(values)
-        self._values = {name: substitution.term(old) for name, old in self._values.items()} | values
+    def _replace(self, atom: Atom, value: Term, fact: Condition = True) -> None:
+        substitution = Replacement({atom.name: value})
+        self._values = {name: substitution.term(old) for name, old in self._values.items()}
+        self._values[atom.name] = value
         self._lengths = list(map(substitution.term, self._lengths))
-        self._simplify(all_of(substitution.condition(self.known), facts))
+        keeps_sign = atom.span[0] < 0 or at_least(value, 0)
+        self._simplify(all_of(substitution.condition(self.known), keeps_sign, fact))
 
     def _solve_equation(self) -> bool:
         """Replace one name that the facts give in terms of others, if there is one."""
@@ -129,30 +134,38 @@ class Facts:
             names = _plain_names(term)
             if names and (-term in tests or (may_be_tight and self._present.follows(-term))):
                 atom, weight = names[-1]
-                value = of_atom(atom) - term * weight
-                self._replace({atom.name: value}, atom.span[0] < 0 or at_least(value, 0))
+                self._replace(atom, of_atom(atom) - term * weight)
                 return True
         return False
 
     def _split_name(self) -> bool:
         """Replace one name that is divided by a quotient and a remainder, if there is one."""
         quotients = [a for a in atoms_within(self.known, *self._lengths) if a.operator == "//"]
-        follows = self._present.follows
         for dividend, divisor in sorted([a.operands for a in quotients], key=_degree_of_divisor):
-            for atom, _ in _plain_names(dividend):
-                name = of_atom(atom)
-                is_split_enough = isinstance(divisor, int) and atom.name.endswith("\0%")
-                if is_split_enough or atom.name in names_in(divisor) or not follows(divisor - 1):
-                    continue
-                if follows(name) and follows(divisor - name):
-                    continue  # It is hardly more than a remainder already.
-                quotient = hidden(f"{atom.name}\0/", is_signed=atom.span[0] < 0)
-                rest = hidden(f"{atom.name}\0%")
-                self._meanings[str(sole_name(quotient))] = floor_divide(name, divisor)
-                self._meanings[str(sole_name(rest))] = remainder(name, divisor)
-                self._replace({atom.name: quotient * divisor + rest}, at_least(divisor - 1, rest))
-                return True
+            for atom, weight in _plain_names(dividend):
+                if self._is_worth_splitting(atom, divisor):
+                    self._split(atom, divisor, dividend * weight)
+                    return True
         return False
+
+    def _is_worth_splitting(self, atom: Atom, divisor: Term) -> bool:
+        follows, name = self._present.follows, of_atom(atom)
+        if atom.name in names_in(divisor) or not follows(divisor - 1):
+            return False
+        if isinstance(divisor, int) and atom.name.endswith(_REMAINDER):
+            return False
+        is_small = follows(name) and follows(divisor - name)
+        return not is_small
+
+    def _split(self, atom: Atom, divisor: Term, dividend: Term) -> None:
+        """Replace a name. One that is a remainder already is divided with the rest of its sum."""
+        name = of_atom(atom)
+        whole = summed(parts_of(dividend)) if atom.name.endswith(_REMAINDER) else name
+        quotient = hidden(atom.name + _QUOTIENT, is_signed=span_of(whole)[0] < 0)
+        rest = hidden(atom.name + _REMAINDER)
+        self._meanings[str(sole_name(quotient))] = floor_divide(whole, divisor)
+        self._meanings[str(sole_name(rest))] = remainder(whole, divisor)
+        self._replace(atom, quotient * divisor + rest - (whole - name), at_least(divisor - 1, rest))
 
     def in_given_names(self, condition: Condition) -> Condition:
         for name, meaning in reversed(self._meanings.items()):

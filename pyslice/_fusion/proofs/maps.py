@@ -15,6 +15,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from pyslice._chains import Shape, axis_sources, has_expressions, has_split, plans_of
+from pyslice._fusion.proofs.facts import Facts, is_linear
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Op, Plan, SliceError
 from pyslice._shapes.by_terms import piece_views
 from pyslice._shapes.views import Axis, View, Viewer, cuts_of, validity, whole_view
@@ -32,6 +33,7 @@ from pyslice._terms.algebra import (
     exact_quotient,
     floor_divide,
     maximum,
+    names_in,
     negate,
     product,
 )
@@ -320,7 +322,7 @@ class Trace:
         for axis, length in enumerate(asked):
             others = [*asked[:axis], *asked[axis + 1 :]]
             are_filled = all_of(*[at_least(n, 1) for n in others])
-            if not holds(any_of(at_least(length, 0), negate(are_filled)), self.known):
+            if self._may_be_negative(length, are_filled):
                 found = self._missing_length(x.shape, others, all_of(self.known, are_filled))
                 fits = _same_size(x.shape, [*others, found])
                 cases.append(all_of(at_least(-1, length), are_filled, fits))
@@ -332,6 +334,16 @@ class Trace:
         if isinstance(x, Fill):
             return self.make(Fill(lengths, x.value))
         return x if lengths == x.shape else self.make(Reshaped(lengths, x))
+
+    def _may_be_negative(self, length: Term, where: Condition) -> bool:
+        is_negative = all_of(at_least(-1, length), where)
+        if holds(negate(is_negative), self.known):
+            return False
+        if is_linear(length):
+            return True
+        near = [each for each in conjuncts(self.known) if names_in(each) <= names_in(length)]
+        known = Facts(all_of(*near), [length]).simplifier
+        return known.condition(at_least(length, 0)) is not True
 
     @staticmethod
     def _missing_length(old: Sequence[Term], others: Sequence[Term], known: Condition) -> Term:

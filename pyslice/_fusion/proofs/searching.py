@@ -29,7 +29,7 @@ from pyslice._terms.algebra import (
     span_of,
 )
 from pyslice._terms.shortening import known_ranges
-from pyslice._terms.solver import Budget, smallest, some_values, undecidable
+from pyslice._terms.solver import Budget, smallest, some_values
 
 # These are in the steps that a `Budget` counts.
 _SHORT_TRY = 30_000
@@ -132,7 +132,7 @@ class Search:
         for case in cases:
             self._budget.left -= _CASE_COST + _TEXT_COST * len(key_of(case))
             if self._budget.left <= 0:
-                raise undecidable()
+                raise self._budget.spent()
             facts = Facts(case, self._lengths)
             if facts.known is False:
                 continue
