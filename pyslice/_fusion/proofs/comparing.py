@@ -85,14 +85,16 @@ class Comparison:
     it raises SliceError with the code `undecidable`.
     """
 
-    def __init__(self, given: Condition, names: Mapping[str, Polynomial]) -> None:
-        self.given, self._names = given, names
-        self._budget, self._allowance = Budget(_SOLVER_STEPS), Allowance(_WORK)
+    def __init__(
+        self, given: Condition, names: Mapping[str, Polynomial], steps: int = _SOLVER_STEPS
+    ) -> None:
+        self.given, self._names, self._steps = given, names, steps
+        self._budget, self._allowance = Budget(steps), Allowance(_WORK)
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[None]:
         """Limit one question. A hard one leaves a little for the next, which may be easy."""
-        self._budget.left = max(self._budget.left, _SOLVER_STEPS // 10)
+        self._budget.left = max(self._budget.left, self._steps // 10)
         self._allowance.left = max(self._allowance.left, _WORK // 10)
         with within_budget(), spending(self._allowance):
             yield

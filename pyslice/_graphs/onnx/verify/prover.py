@@ -219,7 +219,7 @@ class Prover:
             terms = {name: named(name) for name in sorted(names | names_in(given))}
             comparison = Comparison(given, terms)
             if self.is_hasty or given != known:
-                comparison.budget.left = _HASTY_WORK if self.is_hasty else _HASTY_WORK * 10
+                comparison = Comparison(given, terms, _HASTY_WORK * (1 if self.is_hasty else 10))
             try:
                 found = ask(find, comparison)
             except ImportError as error:
