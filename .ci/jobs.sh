@@ -9,9 +9,9 @@ BY_HAND=(migraphx)
 
 EXTERNAL_PACKAGES=(
     ai-edge-litert array-api-strict 'dask[array]' distributed h5py huggingface_hub ipykernel jax
-    matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxruntime onnxscript
-    opencv-python-headless openvino pandas pillow pip psutil safetensors scikit-image setuptools
-    tensorflow-cpu threadpoolctl torch tqdm transformers xarray zarr
+    matplotlib ml_dtypes mypy nbclient nbformat ndindex onnx onnxoptimizer onnxruntime onnxscript
+    onnxslim opencv-python-headless openvino pandas pillow pip psutil safetensors scikit-image
+    setuptools tensorflow-cpu threadpoolctl torch tqdm transformers xarray zarr
 )
 PINNED_NUMPY=numpy==2.4.6
 OLDEST_NUMPY='numpy==1.26.*'

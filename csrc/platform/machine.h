@@ -20,6 +20,13 @@ int pyslice_usable_cores(void);
  * its pthread_t. */
 void pyslice_unpin_thread(void *thread);
 
+/* Returns the core that this thread is running on, or -1 if that is not known. */
+int pyslice_current_core(void);
+
+/* Moves this thread to another of its cores, if it is running on `core`. It stays free to use all
+ * of them. */
+void pyslice_leave_core(int core);
+
 /* Returns the tightest CPU quota, in whole cores, or 0 if there is none. It looks under the folder
  * `root` at the cgroups that the file `membership` lists, and at their parents. */
 int pyslice_cgroup_cores(const char *membership, const char *root);

@@ -44,6 +44,7 @@ static struct {
     int worker_count;
     pthread_t workers[PYSLICE_MAX_THREADS];
 
+    atomic_int owner_core;
     atomic_int offered; /* shares that no worker has taken yet */
     atomic_int finished;
     /* The workers collect theirs here, and the owner raises them as its own. */
@@ -128,6 +129,9 @@ static void *serve(void *unused) {
         if (!spin_until_at_least(&pool.offered, 1)) {
             sleep_until_offered();
         }
+        /* Linux often wakes a worker on its waker's core, and may leave both there for many moves
+         * while another core is idle. */
+        pyslice_leave_core(atomic_load_explicit(&pool.owner_core, memory_order_relaxed));
         int own = atomic_load(&pool.offered);
         if (own > 0 && atomic_compare_exchange_strong(&pool.offered, &own, own - 1)) {
             pyslice_set_float_mode(pool.float_mode);
@@ -198,6 +202,7 @@ static void start_workers(int wanted) {
 }
 
 static void offer_shares(int offered) {
+    atomic_store_explicit(&pool.owner_core, pyslice_current_core(), memory_order_relaxed);
     atomic_store(&pool.finished, 0);
     atomic_store(&pool.offered, offered);
     const int sleepers = atomic_load(&pool.sleepers);

@@ -171,6 +171,31 @@ void pyslice_unpin_thread(void *thread) {
 #endif
 }
 
+int pyslice_current_core(void) {
+#ifdef __linux__
+    return sched_getcpu();
+#else
+    return -1;
+#endif
+}
+
+void pyslice_leave_core(int core) {
+#ifdef __linux__
+    cpu_set_t cores;
+    if (core < 0 || core >= CPU_SETSIZE || core != sched_getcpu() ||
+        sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < 2) {
+        return;
+    }
+    cpu_set_t others = cores;
+    CPU_CLR((size_t)core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0) {
+        (void)sched_setaffinity(0, sizeof cores, &cores);
+    }
+#else
+    (void)core;
+#endif
+}
+
 bool pyslice_is_resident(const void *address) {
 #ifdef __linux__
     const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
