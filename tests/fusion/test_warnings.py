@@ -63,6 +63,12 @@ def test_a_dropped_element_of_a_large_array_warns(isa, path):
     assert not assert_fuses(lambda x: x[1:].astype("f2")[::-1], x).warned
 
 
+def test_a_dropped_element_that_is_repeated_is_tried_once():
+    fused = ps.fuse(lambda x: np.broadcast_to(x, (2**50, 2)).astype("f4")[0, :1])
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert_same(fused(np.array([1, 1e300])), np.ones(1, "f4"))
+
+
 @pytest.mark.parametrize(("dtype", "value", "to"), HARD_CASTS)
 @pytest.mark.parametrize("inner", ["ignore", "warn", "raise"])
 def test_errstate_inside_the_function_covers_only_its_own_casts(inner, dtype, value, to):

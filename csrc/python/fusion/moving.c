@@ -61,9 +61,14 @@ static int rehearse(run *state, const pyslice_py_write *write) {
     for (int64_t i = 0; i < write->regions.count; i++) {
         const pyslice_region *region = &write->regions.items[i];
         PyArray_Descr *from = state->passes->sources[region->source].step->descr;
+        pyslice_loop loops[PYSLICE_MAX_RANK];
         pyslice_part part = {.from = address_in(state->arrays[region->source], region->from),
-                             .depth = region->depth,
-                             .loops = region->loops};
+                             .loops = loops};
+        for (int loop = 0; loop < region->depth; loop++) {
+            if (region->loops[loop].from != 0) { /* A repeated element need be tried only once. */
+                loops[part.depth++] = region->loops[loop];
+            }
+        }
         if (!pyslice_py_find_copy(write->step->descr, from, &part.operation)) {
             state->exceptions |= PYSLICE_FLOAT_INVALID; /* That leaves the tape to NumPy. */
         } else if (pyslice_casts(part.operation)) {
