@@ -1,9 +1,10 @@
 """This module has `ps.fuse`, the `Fused` function that it returns, and that function's plan."""
 
 import functools
+import operator
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Generic, Never, SupportsIndex, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Generic, Never, Self, SupportsIndex, TypeVar, cast, overload
 
 from pyslice._arrays.arguments import require_shape
 from pyslice._arrays.kinds import Array, Foreign
@@ -20,6 +21,7 @@ from pyslice._fusion.tracing import (
     read_integers,
     read_shapes,
 )
+from pyslice._notation.words import count
 from pyslice._pyslice import PlanCall, Tape
 from pyslice._shapes.dims import Dims
 from pyslice._traced import Traced
@@ -61,12 +63,12 @@ def _inside_another(arrays: Sequence[object], out: object) -> bool:
 class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
     """The work of a fused function, fixed for some shapes. Call it as `plan(*arrays, out=None)`."""
 
-    __slots__ = ("_for_dtypes", "_names", "_plain", "_shapes", "_tapes")
+    __slots__ = ("_for_dtypes", "_fused", "_integers", "_names", "_plain", "_shapes", "_tapes")
 
     def __init__(
         self, fused: "Fused[_Returned_co]", shapes: tuple[Shape, ...], integers: dict[str, int]
     ) -> None:
-        self._shapes = shapes
+        self._fused, self._shapes, self._integers = fused, shapes, integers
         self._names = fused._parameters.names(len(shapes))
         self._plain = functools.partial(fused._plain, **integers)
         self._tapes: tuple[Tape, ...] = ()  # The binding looks here first.
@@ -97,9 +99,15 @@ class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
         for name, x, shape in zip(self._names, arrays, self._shapes, strict=True):
             require_shape(name, x.shape, shape)
 
-    def _call(self, /, *arrays: Foreign, out: Foreign = None) -> object:
+    def _call(self, /, *arrays: Foreign, out: Foreign = None, **others: object) -> object:
+        if others:
+            raise TypeError(
+                f"a plan takes no keyword but out, so not {next(iter(others))!r}; pass the arrays "
+                "by position, and the integers when the plan is made"
+            )
         if len(arrays) != len(self._shapes):
-            raise TypeError(f"the plan takes {len(self._shapes)} arrays, not {len(arrays)}")
+            wanted = count(len(self._shapes), "array")
+            raise TypeError(f"the plan takes {wanted}, not {len(arrays)}")
         if _inside_another(arrays, out):
             self._check(arrays)
             return self._for_dtypes._function(*arrays)
@@ -107,6 +115,15 @@ class FusedPlan(PlanCall, Calls[_Returned_co, Never]):
 
     def __repr__(self) -> str:
         return f"<plan of a fused function for {', '.join(map(str, self._shapes))}>"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return operator.methodcaller("plan", *self._shapes, **self._integers), (self._fused,)
 
 
 class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):

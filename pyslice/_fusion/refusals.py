@@ -13,8 +13,9 @@ import numpy as np
 
 from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
+from pyslice._notation.words import printable
 from pyslice._pyslice import ConversionError, SliceError
-from pyslice._shapes.dims import TRACE
+from pyslice._shapes.dims import TRACE, Dim
 from pyslice._terms.algebra import TooComplexError
 from pyslice._traced import Traced
 
@@ -63,7 +64,9 @@ class _Writer(reprlib.Repr):
 
     def repr1(self, x: object, level: int) -> str:
         if isinstance(x, Traced) or (isinstance(x, np.ndarray) and x.size > self.maxtuple):
-            return f"<array of shape {x.shape}>"
+            return f"<array of shape {self.repr1(x.shape, 1)}>"
+        if isinstance(x, Dim):
+            return printable(str(x))
         if isinstance(x, slice):
             bounds = ["" if n is None else self.repr1(n, level) for n in (x.start, x.stop, x.step)]
             return ":".join(bounds).removesuffix(":")

@@ -117,9 +117,16 @@ def test_a_plan_takes_only_its_own_shapes():
     for x in (X.T, X[None], X[:2]):
         with pytest.raises(ps.SliceError, match=re.escape(str(x.shape))):
             plan(x)
-    for arrays, keywords in [((), {}), ((X, X), {}), ((X,), {"k": 1})]:
-        with pytest.raises(TypeError):
-            plan(*arrays, **keywords)
+    for arrays in [(), (X, X)]:
+        with pytest.raises(TypeError, match=f"takes 1 array, not {len(arrays)}"):
+            plan(*arrays)
+    with pytest.raises(TypeError, match=r"'k'.* when the plan is made"):
+        plan(X, k=1)
+
+
+def test_an_error_writes_a_named_dim_as_its_name():
+    with pytest.raises(ps.SliceError, match=re.escape("<array of shape (n,)>.swapaxes(0, 1)")):
+        ps.fuse(lambda x: x.swapaxes(0, 1)).shape(("n",))
 
 
 def test_an_empty_update_refuses_what_the_op_does():

@@ -300,3 +300,10 @@ def test_a_fused_function_can_be_pickled_and_copied(fused):
     for twin in (pickle.loads(pickle.dumps(fused)), copy.copy(fused), copy.deepcopy(fused)):
         assert isinstance(twin, ps.Fused)
         assert_same(twin(X), fused._plain(X))
+
+
+def test_a_plan_that_has_run_can_be_pickled_and_copied():
+    plan = turned.plan(X.shape, k=3)
+    plan(X)
+    for twin in (pickle.loads(pickle.dumps(plan)), copy.copy(plan), copy.deepcopy(plan)):
+        assert_same(twin(X), np.rot90(X, 3))
