@@ -53,6 +53,8 @@ _KEEP_AS_A_DIM = "compute with the dim itself, or give that length or integer a 
 class Trace(Protocol):
     """What is known of the names while a function runs on dims in place of integers."""
 
+    undecided: SliceError | None  # the error of a comparison, which the function may have caught
+
     def decide(self, condition: Condition) -> bool | None:
         """Return whether the condition holds, or None if that is not certain."""
 
@@ -575,12 +577,13 @@ def _compare(dim: Dim, symbol: str, other: object) -> bool:
         return cast(bool, NotImplemented)
     left, right, _ = _together(symbol, *operands)
     if (verdict := trace.decide(algebra.COMPARISONS[symbol](left, right))) is None:
-        raise SliceError(
+        trace.undecided = SliceError(
             f"the comparison {dim} {symbol} {other} cannot be decided, since it may depend on the "
             "values of the names; use np.minimum or np.maximum in place of min, max or a branch, "
             "or add the comparison or its opposite to `given`",
             "unknown_value",
         )
+        raise trace.undecided
     return verdict
 
 

@@ -137,10 +137,38 @@ def test_a_branch_on_a_name_needs_given_to_decide_it():
     assert ps.equivalent(branching, same, ("n",), given="n < 2")
 
 
+def catching(action):
+    def function(x):
+        try:
+            return action(x)
+        except (ValueError, TypeError):
+            return x
+
+    return function
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (lambda x, *, k: x[k:] if isinstance(k, int) else x, same),
+        (lambda x: x if np.issubdtype(x.dtype, np.floating) else x[::-1], same),
+        (lambda x: np.concatenate([x, np.zeros(2)]), lambda x: np.pad(x, (0, 2))),
+        (catching(lambda x: x[: len(x) // 2]), same),
+        (catching(lambda x: x.reshape(-1, 2)), lambda x: x.reshape(-1, 2)),
+    ],
+)
+def test_a_function_that_tells_stand_ins_from_arrays_is_not_proved(a, b):
+    assert not ps.equivalent(a, b, ("n",))
+
+
+def test_a_comparison_that_was_caught_is_still_an_error():
+    refused("unknown_value", catching(lambda x: x[1:] if x.shape[0] > 99 else x), same, ("n",))
+
+
 def test_a_function_may_ask_questions_of_its_own():
     def asking(x):
         (length,) = ps.index[1:].shape(x.shape)
-        assert ps.index[0].requires(x.shape) == ("n >= 1",)
+        assert ps.index[:].requires(x.shape) == ()
         assert not ps.equivalent(np.flip, same, x.shape)
         assert ps.fuse(np.flip).shape(x.shape)[0] == x.shape[0]
         return x[::-1][:length]

@@ -28,7 +28,7 @@ from pyslice._pyslice import Tape
 _MAX_SIZE = 1 << 22  # elements in an array that is made
 # One dtype may hide a difference, as float64 does that of a cast to it.
 _DTYPES = tuple(map(np.dtype, ("float64", "float32", "int64", "complex128", "int8")))
-_REFUSALS = (ValueError, IndexError, ZeroDivisionError)
+_REFUSALS = (ValueError, IndexError, ArithmeticError)
 
 Function: TypeAlias = Callable[..., Foreign]  # It takes the arrays alone.
 
@@ -167,21 +167,53 @@ def _dtypes_for(shapes: Sequence[Shape]) -> list[DType]:
     return [dtype for dtype in _DTYPES if size * dtype.itemsize <= sys.maxsize]
 
 
+def _runs(sides: Sequence[Function], shapes: Sequence[Shape], dtype: DType) -> list[_Run]:
+    inputs = [without_memory(shape, dtype) for shape in shapes]
+    runs = [_run_by_core(side, inputs) for side in sides]
+    if any(x.size > _MAX_SIZE for x in inputs) or not all(map(_is_small, runs)):
+        return runs
+    # The values fit every dtype that the functions may cast to, and are no usual fill.
+    generator = np.random.default_rng(0)
+    inputs = [generator.uniform(2, 100, shape).astype(dtype) for shape in shapes]
+    return [_run_by_numpy(side, inputs) for side in sides]
+
+
 def confirm(
     a: Function, b: Function, shapes: Sequence[Shape], witness: Witness | None
 ) -> str | None:
     """Return how two sides differ on inputs of these shapes, or None if no run shows it."""
-    generator = np.random.default_rng(0)
     for dtype in _dtypes_for(shapes):
-        inputs = [without_memory(shape, dtype) for shape in shapes]
-        runs = [_run_by_core(side, inputs) for side in (a, b)]
-        if all(x.size <= _MAX_SIZE for x in inputs) and all(map(_is_small, runs)):
-            # The values fit every dtype that the functions may cast to, and are no usual fill.
-            inputs = [generator.uniform(2, 100, shape).astype(dtype) for shape in shapes]
-            runs = [_run_by_numpy(side, inputs) for side in (a, b)]
-        if (reason := _reason(runs[0], runs[1], witness, dtype)) is not None:
+        first, second = _runs((a, b), shapes, dtype)
+        if (reason := _reason(first, second, witness, dtype)) is not None:
             return reason
     return None
+
+
+class Trial(NamedTuple):
+    """Whether each side ran on small inputs, and how they differed if they did."""
+
+    ran: tuple[bool, bool]
+    reason: str | None
+
+
+def trial(a: Function, b: Function, shapes: Sequence[Shape]) -> Trial:
+    """Run two sides on floats and on integers, and compare all that NumPy gives."""
+    floats, integers = (_runs((a, b), shapes, dtype) for dtype in _DTYPES[1:3])
+    ran = floats[0].refusal is None, floats[1].refusal is None
+    for dtype, (first, second) in zip(_DTYPES[1:3], (floats, integers), strict=True):
+        if dtype.kind == "i" and (first.refusal or second.refusal):
+            break  # Integers may not hold a fill value.
+        if (reason := _reason(first, second, None, dtype)) is not None:
+            return Trial(ran, reason)
+        results = zip(first.results, second.results, strict=True) if first.tape is None else ()
+        if any(not x.dtype.hasobject and not _has_same_values(x, y) for x, y in results):
+            return Trial(ran, f"on inputs of {dtype}, the results have other elements")
+    return Trial(ran, None)
+
+
+def _has_same_values(x: Array, y: Array) -> bool:
+    """A long double has spare bytes, which may differ."""
+    return x.tobytes() == y.tobytes() or np.array_equal(x, y, equal_nan=x.dtype.kind in "fc")
 
 
 def is_refused(function: Function, shapes: Sequence[Shape]) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias, TypeVar
@@ -135,6 +136,8 @@ def fill_value(number: object) -> Hashable:
         number = number.item()
     if isinstance(number, complex) and repr(number.imag) == "0.0":
         number = number.real
+    if isinstance(number, float) and math.isnan(number) and math.copysign(1, number) < 0:
+        return ("-nan",)
     if isinstance(number, float | complex):
         is_whole = isinstance(number, float) and number.is_integer() and repr(number) != "-0.0"
         return int(number.real) if is_whole else (repr(number),)
@@ -177,6 +180,7 @@ class Trace:
     def __init__(self, given: Condition, made: Made | None = None) -> None:
         self.known = given  # and `valid`
         self.valid: Condition = True
+        self.undecided: SliceError | None = None
         self._made = {} if made is None else made
 
     def decide(self, condition: Condition) -> bool | None:

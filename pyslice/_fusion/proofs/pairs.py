@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 import functools
+import math
+import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -19,7 +22,7 @@ from pyslice._fusion.proofs.stand_in import Outcome
 from pyslice._fusion.tracing import Tracer, integers_of
 from pyslice._notation.words import printable
 from pyslice._pyslice import Op, SliceError
-from pyslice._shapes.scope import Scope, is_hidden
+from pyslice._shapes.scope import Sample, Scope, is_hidden
 from pyslice._terms.algebra import (
     Condition,
     all_of,
@@ -28,6 +31,10 @@ from pyslice._terms.algebra import (
 )
 
 AnySide: TypeAlias = Op | Sequence[Op] | Callable[..., object]
+
+# Sides that are proved the same are also run, at the first few of some draws that `given` allows.
+_DRAWS, _TRIALS, _TRIAL_SIZE = 48, 4, 1 << 14
+_SMALL_VALUES = (-2, 1, 2, 2, 3, 4, 4, 6, 7)
 
 
 class _Side(NamedTuple):
@@ -162,7 +169,8 @@ class Pair:
         found = ask(self._refute, a, b, self._comparison(), refusals)
         if found is None:
             self._check_refusals((a, b), self._comparison())
-        elif isinstance(found, Refutation) and any(0 in shape for shape in found.shapes):
+            return self._try_samples(a, b, refusals)
+        if isinstance(found, Refutation) and any(0 in shape for shape in found.shapes):
             filled = self._comparison(all_of(*[at_least(n, 1) for n in self._inputs.scope.lengths]))
             better = ask(self._refute, a, b, filled, refusals)
             if isinstance(better, Refutation):
@@ -170,6 +178,39 @@ class Pair:
             if better is None and isinstance(ask(filled.where, True), Difference):
                 return found._replace(reason=f"{found.reason}. They differ only on empty inputs")
         return answer_of(found)
+
+    def _samples(self, a: Outcome, b: Outcome) -> Iterator[tuple[Sample, tuple[bool, bool]]]:
+        """Yield a few small values for each way in which the two sides may be valid or not."""
+        scope, draw = self._inputs.scope, random.Random(0)
+        counts = collections.Counter[tuple[bool, bool]]()
+        for _ in range(_DRAWS if scope.ranges else 1):
+            values = {
+                name: min(max(draw.choice(_SMALL_VALUES), low), high)
+                for name, (low, high) in scope.ranges.items()
+            }
+            sample = Sample(values, ())
+            if sample.decides(scope.given) and counts.total() < 2 * _TRIALS:
+                valid = bool(sample.decides(a.valid)), bool(sample.decides(b.valid))
+                is_small = all(math.prod(each) <= _TRIAL_SIZE for each in self._inputs.at(values))
+                if is_small and counts[valid] < _TRIALS:
+                    counts[valid] += 1
+                    yield sample, valid
+
+    def _try_samples(self, a: Outcome, b: Outcome, refusals: bool) -> Refutation | None:
+        """Run sides that were proved the same, since a function may tell stand-ins from arrays."""
+        for sample, valid in self._samples(a, b):
+            shapes = self._inputs.at(sample.values)
+            first, second = (side.at(sample.values) for side in self._sides)
+            ran, reason = confirming.trial(first, second, shapes)
+            if reason is not None and (refusals or ran[0]):
+                return Refutation(sample.values, shapes, reason)
+            if any(did_run and not is_valid for did_run, is_valid in zip(ran, valid, strict=True)):
+                raise SliceError(
+                    "undecidable: a side runs on numbers where it is refused on names, as when it "
+                    "catches an error or tests a type",
+                    "undecidable",
+                )
+        return None
 
     def _check_refusals(self, outcomes: Sequence[Outcome], comparison: Comparison) -> None:
         """Raise a side's error if it came only of using a name where a number is needed."""

@@ -25,6 +25,7 @@ from pyslice._fusion.proofs.maps import (
     Trace,
     fill_value,
     number_of,
+    shape_text,
     view_of_plan,
 )
 from pyslice._fusion.results import read_results
@@ -74,6 +75,8 @@ class _Recording:
     def constant(self, array: Array, /) -> Symbolic:
         flat = array.reshape(-1)
         if array.dtype.hasobject:
+            if any(isinstance(value, Dim) for value in flat):
+                raise SliceError("a fill value must be a number, not a name", "unknown_value")
             bits: Array = np.fromiter(map(fill_value, flat), object)
         else:
             bits = flat.copy().view(f"V{array.itemsize or 1}")
@@ -157,7 +160,7 @@ class Symbolic(Calls):
         if self.ndim == 0 or not isinstance(self.map.shape[0], int):
             raise TypeError(
                 f"len() and loops need a first axis whose length is a number, but the shape is "
-                f"{self.shape}; use x.shape[0]"
+                f"{shape_text(self.map.shape)}; use x.shape[0]"
             )
         return self.map.shape[0]
 
@@ -262,6 +265,8 @@ def outcome_of(
         return Outcome(False, [], refusal=error)
     finally:
         TRACE.reset(token)
+    if trace.undecided is not None:
+        raise trace.undecided
     for result in results:
         inputs[0]._map_of(result)
     return Outcome(trace.valid, cast(list[Symbolic], list(results)), holder is not None)
