@@ -51,8 +51,10 @@ def _pairs(given: Array, rank: int) -> list[tuple[object, object]]:
     same, and the two kinds differ in what an assignment refuses.
     """
     if given.ndim < 3 and given.size in (1, 2) and given.shape != (2, 1):
-        return [(given.flat[0], given.flat[-1])] * rank
-    return [(before, after) for before, after in np.broadcast_to(given, (rank, 2)).tolist()]
+        first = given.flat[0]
+        return [(first, first if given.size == 1 else given.flat[1])] * rank
+    pairs = given if given.shape == (rank, 2) else np.broadcast_to(given, (rank, 2))
+    return list(map(tuple, pairs.tolist()))
 
 
 def _read_widths(pad_width: object, rank: int) -> list[tuple[int, int]]:
@@ -63,12 +65,15 @@ def _read_widths(pad_width: object, rank: int) -> list[tuple[int, int]]:
             by_axis[axis] = width if isinstance(width, tuple) else (width, width)
         pad_width = by_axis
     given = np.asarray(pad_width)
-    has_dims = given.dtype.hasobject and any(isinstance(width, Dim) for width in given.flat)
-    if given.dtype.kind != "i" and not has_dims:
+    widths = given.ravel().tolist()
+    if given.dtype.kind != "i" and not any(isinstance(width, Dim) for width in widths):
         raise TypeError("pad_width must hold integers")
-    for width in given.flat:
-        require_length(length_of(width))
-    return [(length_of(cast(int, a)), length_of(cast(int, b))) for a, b in _pairs(given, rank)]
+    for width in widths:
+        if type(width) is not int or width < 0:
+            require_length(length_of(width))
+    # As objects, the widths stay Python's integers, which are the quickest to work with.
+    pairs = cast("list[tuple[int, int]]", _pairs(given.astype(object), rank))
+    return [(length_of(before), length_of(after)) for before, after in pairs]
 
 
 def _assigned(value: object, dtype: DType) -> Array:
@@ -81,15 +86,16 @@ def _pad_with_values(
     x: Traced, widths: list[tuple[int, int]], values: list[tuple[object, object]]
 ) -> Traced:
     fills: dict[int, Traced] = {}  # by the id of their value
-    for axis, (pair, fill_pair) in enumerate(zip(widths, values, strict=True)):
-        sides = []
-        for width, value in zip(pair, fill_pair, strict=True):
+    for pair in values:
+        for value in pair:
             if id(value) not in fills:  # NumPy converts a value even for a width of 0.
                 fills[id(value)] = made_like(partial(_assigned, value), x)
-            shape = (*x.shape[:axis], width, *x.shape[axis + 1 :])
-            sides.append([] if is_number(width, 0) else [fills[id(value)]._broadcast(shape)])
-        if any(sides):
-            x = join([*sides[0], x, *sides[1]], axis)
+    for axis, (before, after) in enumerate(widths):
+        if not (is_number(before, 0) and is_number(after, 0)):
+            front, back = x.shape[:axis], x.shape[axis + 1 :]
+            first = fills[id(values[axis][0])]._broadcast((*front, before, *back))
+            last = fills[id(values[axis][1])]._broadcast((*front, after, *back))
+            x = join((first, x, last), axis)
     return x
 
 
@@ -99,7 +105,17 @@ def _pad_from_itself(x: Traced, axis: int, before: int, after: int, mode: object
         # An empty axis has nothing to pad with, so its stretch is refused.
         first, last = along(x, axis, slice(1)), along(x, axis, slice(-1, None))
         return join([stretch(first, axis, before), x, stretch(last, axis, after)], axis)
-    # The padded axis repeats a cycle: `x`, and then in two modes a mirror image.
+    skipped = 1 if mode == "reflect" else 0  # A reflection does not repeat the edge.
+    if type(length) is type(before) is type(after) is int and max(before, after) < length:
+        if mode == "wrap":
+            ends = slice(length - before, None), slice(after)
+        else:
+            ends = (
+                slice(before + skipped - 1 - length, skipped - 1 - length, -1),
+                slice(-1 - skipped, -1 - skipped - after, -1),
+            )
+        return join((along(x, axis, ends[0]), x, along(x, axis, ends[1])), axis)
+    # A wider margin repeats a cycle: `x`, and then in two modes a mirror image.
     mirror = along(x, axis, slice(-2, 0, -1) if mode == "reflect" else slice(None, None, -1))
     cycle = [x] if mode == "wrap" else [x, mirror]
     front = _repeated(join(cycle, axis), axis, before)
