@@ -169,7 +169,7 @@ def test_a_function_may_ask_questions_of_its_own():
     def asking(x):
         (length,) = ps.index[1:].shape(x.shape)
         assert ps.index[:].requires(x.shape) == ()
-        assert not ps.equivalent(np.flip, same, x.shape)
+        assert ps.equivalent(ps.index[::-1].then(ps.index[::-1]), same, x.shape)
         assert ps.fuse(np.flip).shape(x.shape)[0] == x.shape[0]
         return x[::-1][:length]
 
