@@ -55,14 +55,6 @@ bool pyslice_build_nest(pyslice_nest *nest, const pyslice_array *target,
     return true;
 }
 
-int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth) {
-    int64_t bytes = 1;
-    for (int i = 0; i < depth; i++) {
-        bytes *= loops[i].count;
-    }
-    return bytes;
-}
-
 bool pyslice_fills_target(const pyslice_loop *loops, int depth) {
     int64_t bytes = 1;
     for (int i = 0; i < depth; i++) {

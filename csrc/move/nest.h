@@ -126,7 +126,15 @@ PYSLICE_INLINE void pyslice_insert_sorted(void *items, int count, const void *it
     memcpy(place, item, size);
 }
 
-int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth);
+/* Returns the product of the counts. It counts bytes if the first loop runs over a unit, and
+ * otherwise items. */
+static inline int64_t pyslice_count_bytes(const pyslice_loop *loops, int depth) {
+    int64_t bytes = 1;
+    for (int i = 0; i < depth; i++) {
+        bytes *= loops[i].count;
+    }
+    return bytes;
+}
 
 /* Returns whether the target is one run of bytes. */
 bool pyslice_fills_target(const pyslice_loop *loops, int depth);

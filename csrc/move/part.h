@@ -31,11 +31,7 @@ static inline int64_t pyslice_target_itemsize(const pyslice_part *part) {
 }
 
 static inline int64_t pyslice_count_items(const pyslice_part *part) {
-    int64_t items = 1;
-    for (int i = 0; i < part->depth; i++) {
-        items *= part->loops[i].count;
-    }
-    return items;
+    return pyslice_count_bytes(part->loops, part->depth);
 }
 
 /* Estimates the total size of the cache lines that a part reads and writes. */

@@ -1,10 +1,28 @@
 #include "move/tiling.h"
 
+#include "move/pipeline.h"
 #include "platform/checked.h"
 #include "platform/pool.h"
 
 #include <assert.h>
 #include <string.h>
+
+/* The grid is the loops that run over the tiles, and this is one of them. */
+typedef struct grid_loop {
+    pyslice_loop tiles;
+    int partial; /* which of the tile's partial loops it continues, or PYSLICE_NOT_PARTIAL */
+} grid_loop;
+
+typedef struct tiled_move {
+    pyslice_policy policy;
+    char *to;
+    const char *from;
+    int depth;
+    grid_loop grid[PYSLICE_MAX_RANK + 1];
+    int64_t extents[PYSLICE_MAX_PARTIAL], last_extents[PYSLICE_MAX_PARTIAL];
+    bool prefetches_tiles; /* Each tile prefetches the next one, and not at a fixed distance. */
+    pyslice_pipeline pipeline;
+} tiled_move;
 
 /* Rounds a block's extent down to keep its lines whole, or at least its squares, whatever the unit.
  */
@@ -64,7 +82,7 @@ static void extend_along_source(const pyslice_nest *nest, int64_t *extents, int6
 }
 
 /* Divides each loop between the tile and the grid, and returns the number of tiles. */
-static int64_t lay_grid(pyslice_tiled_move *work, const pyslice_nest *nest, const int64_t *extents,
+static int64_t lay_grid(tiled_move *work, const pyslice_nest *nest, const int64_t *extents,
                         pyslice_tile *tile) {
     int64_t total = 1;
     int partials = 0;
@@ -76,9 +94,9 @@ static int64_t lay_grid(pyslice_tiled_move *work, const pyslice_nest *nest, cons
         assert(extent >= 1 && extent <= loop.count);
         if (extent < loop.count) {
             const int64_t tiles = pyslice_ceil_div(loop.count, extent);
-            pyslice_grid_loop *outer = &work->grid[work->depth++];
-            *outer = (pyslice_grid_loop){{tiles, loop.to * extent, loop.from * extent},
-                                         PYSLICE_NOT_PARTIAL};
+            grid_loop *outer = &work->grid[work->depth++];
+            *outer =
+                (grid_loop){{tiles, loop.to * extent, loop.from * extent}, PYSLICE_NOT_PARTIAL};
             total *= tiles;
             if (extent > 1) {
                 assert(partials < PYSLICE_MAX_PARTIAL);
@@ -98,10 +116,10 @@ static int64_t lay_grid(pyslice_tiled_move *work, const pyslice_nest *nest, cons
 
 /* Returns the strides from a tile to the next. If the next is a short last tile, it steps only as
  * far as that tile's extent, so that no prefetch leaves the arrays. */
-static pyslice_loop step_to_next(const pyslice_tiled_move *work, int depth, const int64_t *index) {
+static pyslice_loop step_to_next(const tiled_move *work, int depth, const int64_t *index) {
     pyslice_loop step = {1, 0, 0};
     for (int i = 0; i < depth; i++) {
-        const pyslice_grid_loop *loop = &work->grid[i];
+        const grid_loop *loop = &work->grid[i];
         const int64_t left = loop->tiles.count - 1 - index[i];
         if (left == 0) {
             step.to -= index[i] * loop->tiles.to;
@@ -118,8 +136,8 @@ static pyslice_loop step_to_next(const pyslice_tiled_move *work, int depth, cons
     return (pyslice_loop){1, 0, 0};
 }
 
-void pyslice_move_tiles(const pyslice_tiled_move *work, int64_t begin, int64_t end,
-                        pyslice_buffers *buffers) {
+static void move_tiles(const tiled_move *work, int64_t begin, int64_t end,
+                       pyslice_buffers *buffers) {
     int64_t index[PYSLICE_MAX_RANK + 1];
     const int depth = work->depth;
     int64_t rest = begin;
@@ -135,7 +153,7 @@ void pyslice_move_tiles(const pyslice_tiled_move *work, int64_t begin, int64_t e
                                                           : pyslice_usual_ahead(&work->pipeline);
         bool carry = true;
         for (int i = 0; i < depth; i++) {
-            const pyslice_grid_loop *loop = &work->grid[i];
+            const grid_loop *loop = &work->grid[i];
             const bool last = index[i] == loop->tiles.count - 1;
             to += index[i] * loop->tiles.to;
             from += index[i] * loop->tiles.from;
@@ -152,15 +170,15 @@ void pyslice_move_tiles(const pyslice_tiled_move *work, int64_t begin, int64_t e
 }
 
 static void move_directly(const void *context, int64_t begin, int64_t end) {
-    const pyslice_tiled_move *work = context;
-    pyslice_move_tiles(work, begin, end, NULL);
+    const tiled_move *work = context;
+    move_tiles(work, begin, end, NULL);
     pyslice_finish(&work->policy);
 }
 
 static void move_through_buffer(const void *context, int64_t begin, int64_t end) {
-    const pyslice_tiled_move *work = context;
+    const tiled_move *work = context;
     pyslice_buffers buffers;
-    pyslice_move_tiles(work, begin, end, &buffers);
+    move_tiles(work, begin, end, &buffers);
     pyslice_finish(&work->policy);
 }
 
@@ -176,7 +194,7 @@ static int64_t target_run(const pyslice_nest *nest) {
 /* Lays out tiles for a source whose order is not the target's, and returns their number. They are
  * blocks that are long enough in both orders to use whole cache lines, and small enough to stay in
  * the cache. */
-static int64_t tile_blocks(pyslice_tiled_move *work, const pyslice_nest *nest, int64_t budget,
+static int64_t tile_blocks(tiled_move *work, const pyslice_nest *nest, int64_t budget,
                            int64_t run_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
     for (int i = 0; i < nest->depth; i++) {
@@ -207,7 +225,7 @@ static bool is_crowded(const pyslice_nest *nest) {
 
 /* Prepares a move by blocks, and returns their number. A sum gathers each block into the buffer, so
  * that it adds whole vectors. A copy needs the buffer only if its lines crowd each other. */
-static int64_t choose_blocks(pyslice_tiled_move *work, const pyslice_nest *nest,
+static int64_t choose_blocks(tiled_move *work, const pyslice_nest *nest,
                              pyslice_move_request request) {
     const pyslice_policy *policy = &work->policy;
     pyslice_pipeline *pipeline = &work->pipeline;
@@ -247,8 +265,8 @@ static int64_t choose_blocks(pyslice_tiled_move *work, const pyslice_nest *nest,
 }
 
 /* Lays out tiles in the target's order, and returns their number. No tile ends inside a number. */
-static int64_t tile_rows(pyslice_tiled_move *work, const pyslice_nest *nest,
-                         pyslice_operation operation, int64_t tile_bytes, pyslice_tile *tile) {
+static int64_t tile_rows(tiled_move *work, const pyslice_nest *nest, pyslice_operation operation,
+                         int64_t tile_bytes, pyslice_tile *tile) {
     int64_t extents[PYSLICE_MAX_RANK + 1];
     extents[0] = pyslice_casts(operation) ? nest->loops[0].count : 1;
     for (int i = 1; i < nest->depth; i++) {
@@ -266,7 +284,7 @@ static int64_t tile_rows(pyslice_tiled_move *work, const pyslice_nest *nest,
 /* Prepares a move whose source can be read in the target's order, and returns the number of tiles.
  * It decides whether to use the buffer, and what to prefetch. A target that is written in order
  * needs no prefetching. */
-static int64_t choose_rows(pyslice_tiled_move *work, const pyslice_nest *nest,
+static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
                            pyslice_move_request request) {
     const pyslice_policy *policy = &work->policy;
     const int64_t unit = nest->loops[0].count;
@@ -300,8 +318,8 @@ static int64_t choose_rows(pyslice_tiled_move *work, const pyslice_nest *nest,
 
 /* Prepares a cast with the largest tiles that fit its buffers, if it needs any. Returns the number
  * of tiles. */
-static int64_t choose_cast(pyslice_tiled_move *work, const pyslice_nest *nest,
-                           pyslice_move_request request, bool blocked) {
+static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_move_request request,
+                           bool blocked) {
     const pyslice_policy *policy = &work->policy;
     if (policy->prefetch) {
         request.from_ahead = pyslice_look_ahead(nest->loops, nest->depth, PYSLICE_FROM);
@@ -339,8 +357,9 @@ static pyslice_policy policy_for(const pyslice_nest *nest, pyslice_operation ope
     return pyslice_choose_policy(read + written, bytes, nest->to + (bytes / 2));
 }
 
-int64_t pyslice_prepare_tiles(pyslice_tiled_move *work, const pyslice_nest *nest, const char *from,
-                              pyslice_move_request request, const pyslice_policy *policy) {
+/* Prepares to move a nest whose source is at `from`, and returns the number of tiles. */
+static int64_t prepare_tiles(tiled_move *work, const pyslice_nest *nest, const char *from,
+                             pyslice_move_request request, const pyslice_policy *policy) {
     work->policy = *policy;
     work->to = nest->to;
     work->from = from;
@@ -360,8 +379,8 @@ PYSLICE_NOINLINE static void move_in_tiles(const pyslice_nest *nest, const char 
                                            const pyslice_policy *given) {
     const pyslice_policy policy =
         given != NULL ? *given : policy_for(nest, request.operation, request.bytes);
-    pyslice_tiled_move work;
-    const int64_t tiles = pyslice_prepare_tiles(&work, nest, from, request, &policy);
+    tiled_move work;
+    const int64_t tiles = prepare_tiles(&work, nest, from, request, &policy);
     pyslice_parallel_for(pyslice_needs_buffers(&work.pipeline) ? move_through_buffer
                                                                : move_directly,
                          &work, tiles, policy.threads);

@@ -26,11 +26,7 @@ pyslice_status pyslice_add_term(pyslice_regions *terms, const pyslice_region *re
 
 /* Returns how many elements a term reads. */
 static inline int64_t pyslice_term_size(const pyslice_region *term) {
-    int64_t size = 1;
-    for (int i = 0; i < term->depth; i++) {
-        size *= term->loops[i].count;
-    }
-    return size;
+    return pyslice_count_bytes(term->loops, term->depth);
 }
 
 /* Returns how many bytes all the terms read, or INT64_MAX if that is more. */

@@ -133,6 +133,11 @@ def transpose(a: Traced, axes: Integers | None = None) -> Traced:
 
 
 def swapaxes(a: Traced, axis1: SupportsIndex, axis2: SupportsIndex) -> Traced:
+    return swapped(a, axis1, axis2)
+
+
+def swapped(a: Traced, axis1: SupportsIndex, axis2: SupportsIndex, /) -> Traced:
+    """Do `x.swapaxes`, which unlike NumPy's function takes no keywords."""
     rank = a.ndim
     order, first, second = [*range(rank)], read_axis(axis1, rank), read_axis(axis2, rank)
     order[first], order[second] = second, first

@@ -116,7 +116,7 @@ class Calls(Traced):
     _any_astype = _method(".astype", calls.astype)
 
     squeeze = _method(".squeeze", calls.squeeze)
-    swapaxes = _method(".swapaxes", lambda x, first, second, /: calls.swapaxes(x, first, second))
+    swapaxes = _method(".swapaxes", calls.swapped)
     ravel = _method(".ravel", calls.ravel)
     flatten = _method(".flatten", calls.ravel)
     repeat = _method(".repeat", calls.repeat)
