@@ -23,7 +23,7 @@ from pyslice._fusion.tracing import (
 )
 from pyslice._notation.words import count
 from pyslice._pyslice import PlanCall, Tape
-from pyslice._shapes.dims import Dims
+from pyslice._shapes.dims import Dim, Dims
 from pyslice._traced import Traced
 
 _Returned = TypeVar("_Returned")  # what the plain function returns
@@ -144,9 +144,10 @@ class Fused(Tracer, Calls[_Returned_co, SupportsIndex]):
         self._parameters = inputs.Parameters(self._plain)
 
     def _call(self, /, *arrays: Foreign, out: Foreign = None, **given: SupportsIndex) -> object:
+        if _inside_another(arrays, out):  # On named dims, the outer function's integers are dims.
+            numbers = read_integers({key: n for key, n in given.items() if not isinstance(n, Dim)})
+            return self._function(*arrays, **(given | numbers))
         integers = read_integers(given)
-        if _inside_another(arrays, out):
-            return self._function(*arrays, **integers)
         plain, names = (
             functools.partial(self._plain, **integers),
             self._parameters.names(len(arrays)),

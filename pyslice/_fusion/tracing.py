@@ -38,15 +38,21 @@ def read_integers(given: Mapping[str, SupportsIndex]) -> dict[str, int]:
 def integers_of(function: Callable[..., object]) -> dict[str, bool]:
     """Return the keyword-only parameters, each with whether it has a default.
 
-    Those that `functools.partial` has given a value are left out.
+    Those that `functools.partial` has given a value are left out, and so are those whose default,
+    such as "edge", is neither an integer nor None.
     """
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):  # Some built-in functions have no signature.
         return {}
     fixed = function.keywords if isinstance(function, functools.partial) else {}
-    named = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
-    return {each.name: each.default is not each.empty for each in named if each.name not in fixed}
+    return {
+        each.name: each.default is not each.empty
+        for each in parameters
+        if each.kind is each.KEYWORD_ONLY
+        and each.name not in fixed
+        and (each.default is each.empty or each.default is None or is_integer(each.default))
+    }
 
 
 def is_concrete(shape: object) -> bool:

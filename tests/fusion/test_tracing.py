@@ -307,3 +307,16 @@ def test_a_plan_that_has_run_can_be_pickled_and_copied():
     plan(X)
     for twin in (pickle.loads(pickle.dumps(plan)), copy.copy(plan), copy.deepcopy(plan)):
         assert_same(twin(X), np.rot90(X, 3))
+
+
+def test_an_inner_function_takes_a_named_dim_for_an_integer():
+    drop = ps.fuse(lambda x, *, k: x[k:])
+    (length,) = ps.fuse(lambda x: drop(x, k=x.shape[0] // 3)).shape(("n",))
+    assert [length.at(n=n) for n in range(9)] == [len(range(n)[n // 3 :]) for n in range(9)]
+
+
+def test_a_keyword_whose_default_is_no_integer_keeps_it_in_a_proof():
+    def padded(x, *, mode="edge"):
+        return np.pad(x, 1, mode)
+
+    assert ps.equivalent(padded, lambda x: np.concatenate([x[:1], x, x[-1:]]), (5,))
