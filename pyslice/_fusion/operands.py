@@ -8,6 +8,7 @@ import numpy as np
 
 from pyslice._arrays.convert import to_array
 from pyslice._arrays.kinds import Array, DType, is_masked
+from pyslice._arrays.subclasses import reads_its_own_way
 from pyslice._fusion.refusals import DtypeNeeded, Unsupported
 from pyslice._pyslice import SliceError
 from pyslice._shapes.dims import TRACE, Dim, definition_of
@@ -26,9 +27,14 @@ def lift(tape: Recording, operand: object, name: str = "an operand") -> Traced:
     """Return a stand-in as it is, and for any other array a stand-in that has a copy of it."""
     if isinstance(operand, Traced):
         return operand
-    if is_masked(operand):
+    if type(operand) is np.ndarray:
+        array = operand
+    elif is_masked(operand):
         raise Unsupported(f"{name} is a masked array, which must be an argument of the function")
-    array = operand if type(operand) is np.ndarray else to_array(operand, name)
+    elif reads_its_own_way(operand):
+        raise Unsupported(f"{name} is a {type(operand).__name__}; pass np.asarray of it")
+    else:
+        array = to_array(operand, name)
     if 0 not in array.strides:
         return tape.constant(array)
     once = array[tuple([slice(1) if stride == 0 else WHOLE for stride in array.strides])]

@@ -161,6 +161,12 @@ def test_a_function_that_tells_stand_ins_from_arrays_is_not_proved(a, b):
     assert not ps.equivalent(a, b, ("n",))
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_not_taken_for_a_plain_array():
+    with pytest.raises(TypeError, match="is a matrix"):
+        ps.equivalent(lambda x: np.concatenate([x, np.matrix([[1]])])[0], same, ("n", 1))
+
+
 def test_a_comparison_that_was_caught_is_still_an_error():
     refused("unknown_value", catching(lambda x: x[1:] if x.shape[0] > 99 else x), same, ("n",))
 

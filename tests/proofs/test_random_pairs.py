@@ -181,7 +181,7 @@ def test_verdicts_agree_with_brute_force(seeds):
     counts = Counter(map(check_pair, seeds))
     print(counts)
     assert min(counts["proved"], counts["refuted"]) >= len(seeds) // 5
-    assert counts["undecidable"] <= math.ceil(len(seeds) / 10)
+    assert counts["undecidable"] <= math.ceil(len(seeds) / 100)
 
 
 @pytest.mark.parametrize(
