@@ -44,10 +44,9 @@ def lift(tape: Recording, operand: object, name: str = "an operand") -> Traced:
 class DtypeOf:
     """What `x.dtype` is on named dims. It can be passed on, but nothing about it can be asked."""
 
-    dtype = np.dtype(np.float64)  # NumPy reads this, as in np.zeros(2, x.dtype).
-
-    def __init__(self, array: Traced) -> None:
+    def __init__(self, array: Traced, guess: DType) -> None:
         self.array = array
+        self.dtype = guess  # NumPy reads this, as in np.zeros(2, x.dtype).
 
     def __eq__(self, other: object) -> NoReturn:
         raise dtype_needed()

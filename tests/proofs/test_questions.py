@@ -153,6 +153,7 @@ def catching(action):
         (lambda x, *, k: x[k:] if isinstance(k, int) else x, same),
         (lambda x: x if np.issubdtype(x.dtype, np.floating) else x[::-1], same),
         (lambda x: np.concatenate([x, np.zeros(2)]), lambda x: np.pad(x, (0, 2))),
+        (lambda x: x[: 9 * np.dtype(x.dtype).itemsize], lambda x: x[:72]),
         (catching(lambda x: x[: len(x) // 2]), same),
         (catching(lambda x: x.reshape(-1, 2)), lambda x: x.reshape(-1, 2)),
     ],
@@ -165,6 +166,20 @@ def test_a_function_that_tells_stand_ins_from_arrays_is_not_proved(a, b):
 def test_a_matrix_is_not_taken_for_a_plain_array():
     with pytest.raises(TypeError, match="is a matrix"):
         ps.equivalent(lambda x: np.concatenate([x, np.matrix([[1]])])[0], same, ("n", 1))
+
+
+def test_a_function_may_pass_its_dtype_on():
+    def appended(x):
+        return np.concatenate([x, np.zeros(2, x.dtype)]).astype(x.dtype)
+
+    assert ps.equivalent(appended, lambda x: np.pad(x, (0, 2)), ("n",))
+
+
+def test_a_huge_fill_may_be_cast():
+    def padded(x):
+        return np.pad(x, 1, constant_values=1e30).astype("f8").astype("i8")
+
+    assert ps.equivalent(lambda x: padded(x)[::-1], lambda x: padded(x[::-1]), ("n",))
 
 
 def test_a_comparison_that_was_caught_is_still_an_error():

@@ -6,7 +6,10 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from pyslice._answers import NoAnswer, ask
+from pyslice._arrays.kinds import DType
 from pyslice._chains import Shape
 from pyslice._fusion.inputs import Parameters
 from pyslice._fusion.interception import intercepting
@@ -31,6 +34,8 @@ from pyslice._terms.shortening import holds, shorten
 from pyslice._terms.work import Allowance, spending
 
 _TRACING_WORK, _WORDING_WORK = 1_000_000, 400_000  # See `Allowance`.
+# A function that reads `x.dtype` is proved with each of these in its place.
+GUESSES = tuple(map(np.dtype, ("float64", "float32", "int64")))
 
 
 class Inputs(NamedTuple):
@@ -79,13 +84,19 @@ class Inputs(NamedTuple):
         return condition_texts(Substitution(spellings).condition(condition))
 
     def trace(
-        self, function: Callable[..., object], integers: Mapping[str, int | None], made: Made
+        self,
+        function: Callable[..., object],
+        integers: Mapping[str, int | None],
+        made: Made,
+        guess: DType = GUESSES[0],
     ) -> Outcome:
         with within_budget(), spending(Allowance(_TRACING_WORK)):
             try:
-                return outcome_of(function, self.scope, self.shapes, integers, made)
+                return outcome_of(function, self.scope, self.shapes, integers, made, guess)
             except ConversionError:
-                return outcome_of(intercepting(function), self.scope, self.shapes, integers, made)
+                return outcome_of(
+                    intercepting(function), self.scope, self.shapes, integers, made, guess
+                )
 
 
 def _accepted(

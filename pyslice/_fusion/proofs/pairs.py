@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pyslice._answers import NoAnswer, answer_of, ask
-from pyslice._arrays.kinds import Foreign
+from pyslice._arrays.kinds import DType, Foreign
 from pyslice._chains import Shape, require_known
 from pyslice._fusion.inputs import Parameters
 from pyslice._fusion.proofs import confirming
 from pyslice._fusion.proofs.boxes import element_of
 from pyslice._fusion.proofs.comparing import Comparison, Difference
-from pyslice._fusion.proofs.functions import Inputs
+from pyslice._fusion.proofs.functions import GUESSES, Inputs
 from pyslice._fusion.proofs.maps import Made
 from pyslice._fusion.proofs.stand_in import Outcome
 from pyslice._fusion.tracing import Tracer, integers_of
@@ -124,6 +124,14 @@ class Pair:
             texts.append(confirming.element_text(element, self._names))
         return confirming.Witness(found.result, found.place, (texts[0], texts[1]))
 
+    def _outcomes(self, guess: DType) -> tuple[Outcome, Outcome]:
+        made = Made()
+        a, b = (
+            self._inputs.trace(side.function, dict.fromkeys(side.integers), made, guess)
+            for side in self._sides
+        )
+        return a, b
+
     def _comparison(self, also: Condition = True) -> Comparison:
         given, ranges = self._inputs.scope.given, self._inputs.scope.ranges
         return Comparison(all_of(given, also), {name: name_in(name, ranges) for name in ranges})
@@ -162,13 +170,13 @@ class Pair:
 
         A difference on inputs that have elements tells more, so it is preferred.
         """
-        made = Made()
-        a, b = (
-            self._inputs.trace(s.function, dict.fromkeys(s.integers), made) for s in self._sides
-        )
+        a, b = self._outcomes(GUESSES[0])
         found = ask(self._refute, a, b, self._comparison(), refusals)
         if found is None:
             self._check_refusals((a, b), self._comparison())
+            for guess in GUESSES[1:] if a.reads_dtype or b.reads_dtype else ():
+                if other := self._refute(*self._outcomes(guess), self._comparison(), refusals):
+                    return other
             return self._try_samples(a, b, refusals)
         if isinstance(found, Refutation) and any(0 in shape for shape in found.shapes):
             filled = self._comparison(all_of(*[at_least(n, 1) for n in self._inputs.scope.lengths]))

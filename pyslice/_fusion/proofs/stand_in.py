@@ -50,8 +50,9 @@ _AS_THE_INPUTS: Dtypes = frozenset([None])
 class _Recording:
     """The trace of one call, with the scope that its dims belong to."""
 
-    def __init__(self, scope: Scope, made: Made) -> None:
+    def __init__(self, scope: Scope, made: Made, guess: DType) -> None:
         self.scope, self.trace = scope, Trace(scope.given, made)
+        self.guess, self.is_guess_read = guess, False  # what NumPy takes `x.dtype` for
 
     def dim(self, term: Term) -> int:
         """Return a term as a function sees it. It is typed as the integer that it stands in for."""
@@ -96,9 +97,18 @@ class _Recording:
         return Symbolic(self, values, frozenset([array.dtype]), is_constant=True)
 
 
-def _cast_value(dtype: DType, value: Hashable) -> Hashable:
+def _holding(value: Hashable) -> type | None:
+    """Return the dtype for a float that `fill_value` has made an integer past 64 bits."""
+    return float if isinstance(value, int) and value.bit_length() > 64 else None
+
+
+def _cast_value(own: DType | None, dtype: DType | None, value: Hashable) -> Hashable:
+    if dtype is None:
+        return value
     with np.errstate(all="ignore"):
-        return fill_value(np.array(number_of(value)).astype(dtype).item())
+        return fill_value(
+            np.array(number_of(value), _holding(value) if own is None else own).astype(dtype).item()
+        )
 
 
 class Symbolic(Calls):
@@ -154,7 +164,10 @@ class Symbolic(Calls):
 
     @property
     def dtype(self) -> DType:
-        return cast(DType, DtypeOf(self)) if self._dtype is None else self._dtype
+        if self._dtype is not None:
+            return self._dtype
+        self._recording.is_guess_read = True
+        return cast(DType, DtypeOf(self, self._recording.guess))
 
     def __len__(self) -> int:
         if self.ndim == 0 or not isinstance(self.map.shape[0], int):
@@ -219,7 +232,7 @@ class Symbolic(Calls):
         if dtypes == self.dtypes or (None in dtypes and self.is_constant):
             return self._with(self.map, dtypes)
         dtype = None if None in dtypes else next(iter(dtypes))
-        fold = (lambda value: value) if dtype is None else functools.partial(_cast_value, dtype)
+        fold = functools.partial(_cast_value, self._dtype, dtype)
         return self._with(self._trace.apply(Function(dtypes, fold), [self.map]), dtypes)
 
     def _cast(self, dtype: DType, /) -> Self:
@@ -236,6 +249,7 @@ class Outcome(NamedTuple):
     results: list[Symbolic]
     is_list: bool = False
     refusal: Exception | None = None
+    reads_dtype: bool = False
 
 
 def outcome_of(
@@ -244,9 +258,10 @@ def outcome_of(
     shapes: Sequence[Lengths],
     integers: Mapping[str, int | None],
     made: Made,
+    guess: DType,
 ) -> Outcome:
     """Call a function on inputs of these shapes. An integer that is None is a name of the scope."""
-    recording = _Recording(scope, made)
+    recording = _Recording(scope, made, guess)
     trace = recording.trace
     inputs = [
         Symbolic(recording, trace.make(Source(shape, place)), _AS_THE_INPUTS)
@@ -262,11 +277,12 @@ def outcome_of(
     except (ValueError, IndexError, ZeroDivisionError) as error:
         if getattr(error, "code", "") in ("unknown_value", "undecidable", "limit_exceeded"):
             raise
-        return Outcome(False, [], refusal=error)
+        return Outcome(False, [], refusal=error, reads_dtype=recording.is_guess_read)
     finally:
         TRACE.reset(token)
     if trace.undecided is not None:
         raise trace.undecided
     for result in results:
         inputs[0]._map_of(result)
-    return Outcome(trace.valid, cast(list[Symbolic], list(results)), holder is not None)
+    arrays = cast(list[Symbolic], list(results))
+    return Outcome(trace.valid, arrays, holder is not None, None, recording.is_guess_read)
