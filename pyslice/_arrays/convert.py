@@ -87,7 +87,7 @@ def is_array_like(x: object) -> bool:
 
 def _from_memory(x: Foreign, name: str) -> Converted | None:
     """Read an array, a tensor or a buffer. Return None for anything else."""
-    if isinstance(x, np.ndarray):
+    if issubclass(type(x), np.ndarray):  # A stand-in passes isinstance, but has no memory.
         return Converted(np.asarray(x), True)
     if isinstance(x, _NO_MEMORY_TO_SHARE):
         return None

@@ -25,15 +25,15 @@ _PLAIN_READS = (np.ndarray.__getitem__, np.memmap.__getitem__)
 
 
 def is_subclass(x: object) -> bool:
-    return isinstance(x, np.ndarray) and type(x) is not np.ndarray
+    return issubclass(type(x), np.ndarray) and type(x) is not np.ndarray
 
 
-def reads_its_own_way(x: object) -> bool:
-    return isinstance(x, np.ndarray) and type(x).__getitem__ not in _PLAIN_READS
+def reads_its_own_way(x: Foreign) -> bool:
+    return is_subclass(x) and type(x).__getitem__ not in _PLAIN_READS
 
 
-def writes_its_own_way(x: object) -> bool:
-    return isinstance(x, np.ndarray) and type(x).__setitem__ is not np.ndarray.__setitem__
+def writes_its_own_way(x: Foreign) -> bool:
+    return is_subclass(x) and type(x).__setitem__ is not np.ndarray.__setitem__
 
 
 def plain_all(arrays: Sequence[Array | None]) -> list[Array | None]:

@@ -58,6 +58,8 @@ class Layer:
         lambda x: x[: len(x) // np.ndim(x)],
         lambda x: copy.copy(x)[1:],
         lambda x: copy.deepcopy(x)[1:],
+        lambda x: x[1:] if isinstance(x, np.ndarray) else x,
+        lambda x: x[1:] if isinstance(x.T, np.matrix | list) else x,
         lambda x: ps.slice(x, [1, 2], [2, -1]),
         lambda x: ps.strided_slice(x, [3], [0], [-2]),
         lambda x: ps.split_v(x, [1, -1]),

@@ -311,6 +311,11 @@ static PyObject *get_tape(PyObject *self, void *Py_UNUSED(closure)) {
     return Py_NewRef(as_stand_in(self)->tape);
 }
 
+/* isinstance asks for this, so a function that tests for an ndarray takes its usual branch. */
+static PyObject *get_class(PyObject *Py_UNUSED(self), void *Py_UNUSED(closure)) {
+    return Py_NewRef((PyObject *)&PyArray_Type);
+}
+
 int pyslice_py_init_stand_ins(PyObject *module) {
     static PyMethodDef methods[] = {
         {"transpose", PYSLICE_METHOD(transpose), METH_FASTCALL | METH_KEYWORDS, NULL},
@@ -324,10 +329,10 @@ int pyslice_py_init_stand_ins(PyObject *module) {
         {NULL, NULL, 0, NULL},
     };
     static PyGetSetDef properties[] = {
-        {"shape", get_shape, NULL, NULL, NULL},  {"ndim", get_ndim, NULL, NULL, NULL},
-        {"size", get_size, NULL, NULL, NULL},    {"T", reverse_axes, NULL, NULL, NULL},
-        {"_dtype", get_dtype, NULL, NULL, NULL}, {"_tape", get_tape, NULL, NULL, NULL},
-        {NULL, NULL, NULL, NULL, NULL},
+        {"shape", get_shape, NULL, NULL, NULL},     {"ndim", get_ndim, NULL, NULL, NULL},
+        {"size", get_size, NULL, NULL, NULL},       {"T", reverse_axes, NULL, NULL, NULL},
+        {"_dtype", get_dtype, NULL, NULL, NULL},    {"_tape", get_tape, NULL, NULL, NULL},
+        {"__class__", get_class, NULL, NULL, NULL}, {NULL, NULL, NULL, NULL, NULL},
     };
     static PyMappingMethods mapping = {.mp_length = length, .mp_subscript = subscript};
     pyslice_py_stand_in_type.tp_methods = methods;
