@@ -37,7 +37,7 @@ class _IndexMaker(IndexMaker):
 
 _IndexMaker.__name__ = "ps.index"  # Python's own errors show this name, as when it is called.
 _IndexMaker.__module__ = "pyslice"
-index = _IndexMaker()
+index: _IndexMaker = _IndexMaker()
 
 
 def as_plain_text(index: object) -> str:

@@ -395,6 +395,7 @@ static void move_from(const pyslice_nest *nest, const char *from,
         move_in_tiles(nest, from, *request, policy);
         return;
     }
+    assert(nest->depth >= 1);
     const int64_t counts[PYSLICE_MAX_PARTIAL] = {nest->loops[nest->depth - 1].count, 1};
     const pyslice_tile tile = pyslice_make_tile(nest->loops, nest->depth, counts[0]);
     pyslice_mover mover;

@@ -185,6 +185,7 @@ static pyslice_status take_steps(cutter *work, const pyslice_mapped_axis *axis, 
     piece *now = &work->now;
     const int64_t index = (now->position / axis->inner) - axis->first;
     const int64_t stride = axis->step * axis->inner;
+    assert(end >= 0 && end <= PYSLICE_MAX_RANK);
     int outermost = end;
     int uneven = 0; /* the number of loops that also meet elements between those that are kept */
     for (int i = end - 1; axis->step > 1 && i >= now->done; i--) {

@@ -163,6 +163,7 @@ pyslice_status pyslice_add_region(pyslice_regions *regions, pyslice_region *regi
 pyslice_status pyslice_add_source(pyslice_regions *regions, int source, int rank,
                                   const int64_t *shape, const int64_t *strides, int64_t itemsize) {
     pyslice_loop loops[PYSLICE_MAX_RANK];
+    assert(rank >= 0 && rank <= PYSLICE_MAX_RANK);
     for (int axis = 0; axis < rank; axis++) {
         if (shape[axis] == 0) {
             return PYSLICE_OK;

@@ -137,13 +137,12 @@ static void cast(const pyslice_policy *policy, void *to, const void *from, int64
 
 void pyslice_store_totals(const pyslice_policy *policy, pyslice_type type, char *to,
                           const pyslice_total *from, int64_t count) {
-    const int64_t size = pyslice_size_of(type);
     if (type == PYSLICE_TYPE_BOOL) {
         for (int64_t i = 0; i < count; i++) {
             to[i] = (char)(from[i].whole != 0);
         }
-    } else if (size == sizeof *from) {
-        pyslice_write_buffer(policy, to, (const char *)from, count * size);
+    } else if (pyslice_without_sign(type) == PYSLICE_TYPE_UINT64 || type == PYSLICE_TYPE_DOUBLE) {
+        pyslice_write_buffer(policy, to, (const char *)from, count * (int64_t)sizeof *from);
     } else if (type == PYSLICE_TYPE_BFLOAT) { /* As in ml_dtypes, this goes by way of a float. */
         float floats[BLOCK];
         for (int64_t done = 0; done < count; done += BLOCK) {
@@ -151,7 +150,8 @@ void pyslice_store_totals(const pyslice_policy *policy, pyslice_type type, char 
             for (int64_t i = 0; i < part; i++) {
                 floats[i] = (float)from[done + i].real;
             }
-            cast(policy, to + (done * size), floats, part, type, PYSLICE_TYPE_SINGLE);
+            cast(policy, to + (done * pyslice_size_of(PYSLICE_TYPE_BFLOAT)), floats, part, type,
+                 PYSLICE_TYPE_SINGLE);
         }
     } else {
         cast(policy, to, from, count, type, pyslice_type_of_totals(type));

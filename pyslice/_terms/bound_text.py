@@ -12,12 +12,22 @@ import unicodedata
 from collections.abc import Iterable
 
 from pyslice._errors import SliceError
-from pyslice._terms.algebra import ANY_INTEGER, ANY_LENGTH, LONGEST, Ranges, Span, Term
+from pyslice._terms.algebra import (
+    ANY_INTEGER,
+    ANY_LENGTH,
+    LONGEST,
+    Ranges,
+    Span,
+    Term,
+    atoms_within,
+    terms_in,
+)
 from pyslice._terms.expression import operand
 from pyslice._terms.printing import text_of
 
 MAX_TEXT = 2000
 MAX_NESTING = 32
+_MAX_FACTORS = 8
 
 QUOTED_NAME = r"`(?:[^`]|``)+`"  # A backtick in the name is doubled.
 
@@ -61,7 +71,9 @@ def bound_text(term: Term) -> str:
 def check_limits(term: Term, label: str) -> None:
     """Refuse a term whose text the reader would refuse, since an op that is stored must load."""
     text = bound_text(term)
-    if len(text) > MAX_TEXT:
+    inner = [each for atom in atoms_within(term) for each in (atom.condition, *atom.operands)]
+    products = [each.parts[0][0] for item in (term, *inner) for each in terms_in(item)]
+    if len(text) > MAX_TEXT or any(len(factors) > _MAX_FACTORS for factors in products):
         raise too_complex(label)
     if _nesting_of(text) > MAX_NESTING:
         raise too_deep(label)
@@ -84,7 +96,7 @@ def _nesting_of(text: str) -> int:
 def too_complex(label: str) -> SliceError:
     return SliceError(
         f"{label} is too large once it is multiplied out; {MAX_TEXT:,} characters and products of "
-        "8 factors are allowed",
+        f"{_MAX_FACTORS} factors are allowed",
         "limit_exceeded",
     )
 

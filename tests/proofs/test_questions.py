@@ -260,3 +260,21 @@ def test_conditions_are_readable_and_exact(function, names, conditions):
             expected = None
         assert all(eval(each, {}, values) for each in found) == (expected is not None), values
         assert expected is None or expected == tuple(eval(str(dim), {}, values) for dim in shape)
+
+
+@pytest.mark.parametrize("shape", [("n", "m"), (2, 3)])
+@pytest.mark.parametrize(
+    "side", [lambda x: x.transpose(0, 2, 1), lambda x: np.flip(x, 2), lambda x: x[: x.shape[2]]]
+)
+def test_a_wrong_rank_is_an_error_and_no_empty_proof(side, shape):
+    with pytest.raises((ValueError, IndexError)):
+        side(np.zeros((2, 3)))
+    with pytest.raises((ValueError, IndexError)):
+        ps.equivalent(side, side, shape)
+
+
+def test_a_stand_in_takes_the_branch_of_an_ndarray():
+    def flipped(x):
+        return x[::-1] if isinstance(x, np.ndarray) else x
+
+    assert ps.equivalent(flipped, np.flipud, ("n",))

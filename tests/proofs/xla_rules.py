@@ -41,7 +41,7 @@ def write(x, y, starts):
     """This is DynamicUpdateSlice."""
     starts = clamped(starts, y.shape, x.shape)
     index = box(starts, starts + np.array(y.shape, object))
-    if not isinstance(x, np.ndarray):
+    if type(x) is not np.ndarray:
         return ps.index[index].update(x, y)
     x = x.copy()
     x[index] = y

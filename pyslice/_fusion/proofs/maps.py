@@ -15,6 +15,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from pyslice._answers import Refusal, ask
 from pyslice._chains import Shape, axis_sources, has_expressions, has_split, plans_of
 from pyslice._fusion.proofs.facts import Facts, is_linear
 from pyslice._pyslice import MAX_RANK, NO_SOURCE, Op, Plan, SliceError
@@ -224,6 +225,8 @@ class Trace:
         """Return what an op takes of an array of this shape, with a view for each piece."""
         if (numbers := as_numbers(shape)) is not None and not has_expressions(op):
             return list(map(view_of_plan, plans_of(op, numbers)))
+        if isinstance(on_any := ask(op.shape, (None,) * len(shape)), Refusal):
+            raise on_any.error  # The op's own words say best why no lengths suit it.
         # No array is longer than this, whatever its length is made of.
         known = all_of(self.known, *[at_least(LONGEST, length) for length in shape])
         viewer = Viewer(known, shorten)

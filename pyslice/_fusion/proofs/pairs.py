@@ -221,12 +221,26 @@ class Pair:
         return None
 
     def _check_refusals(self, outcomes: Sequence[Outcome], comparison: Comparison) -> None:
-        """Raise a side's error if it came only of using a name where a number is needed."""
+        """Raise a side's error, if the sides agree only because of a mistake.
+
+        One mistake is a name where a number is needed. The other is a first side that no lengths
+        could suit, as with a wrong rank or axis, which would leave nothing to prove.
+        """
+        error = outcomes[0].refusal
+        if error is not None and not self._sides[0].ops and _is_a_mistake(error):
+            raise error
         for side, outcome in zip(self._sides, outcomes, strict=True):
             if outcome.refusal is None or (found := comparison.where(True)) is None:
                 continue
             if not confirming.is_refused(side.at(found.values), self._inputs.at(found.values)):
                 raise outcome.refusal
+
+
+def _is_a_mistake(error: Exception) -> bool:
+    """Return whether an error has nothing to do with the lengths, or is the function's own."""
+    if isinstance(error, SliceError):
+        return error.code in ("axis_out_of_range", "repeated_axis", "rank_mismatch")
+    return not isinstance(error, ZeroDivisionError)
 
 
 def explain_ops(a: AnySide, b: AnySide, shape: object, values: Mapping[str, int]) -> str:

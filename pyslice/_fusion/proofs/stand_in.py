@@ -134,6 +134,10 @@ class Symbolic(Calls):
             raise TypeError("this stand-in belongs to another call of a function, and has no data")
         return other.map
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return np.ndarray  # A function that tests for an ndarray takes its usual branch.
+
     @property
     def _tape(self) -> _Recording:
         return self._recording
