@@ -152,7 +152,7 @@ def _read_dim(syntax: Syntax, node: ast.expr, closer: str, subject: str) -> AnyD
     is_computed = not isinstance(node, ast.Name | ast.BoolOp) and _NAME.search(text)
     if is_computed and not _HYPHENATED.search(text):
         term = read_term(syntax, node, f"a dim of {subject}", {})
-        return term if isinstance(term, int) else dim_of_term(term, {})
+        return dim_of_term(term, {})
     dim = _read_alone(syntax, node, name_or_length, closer)
     return None if dim == -1 else dim
 

@@ -405,13 +405,15 @@ def dim_of_term(
     *,
     least: int | None = None,
 ) -> Dim:
-    """Return the dim for a term that has names. `least` is a number that it is never under.
+    """Return the dim for a term, or an integer if no name is left. It is never under `least`.
 
     The other arguments may speak of more names or of fewer. A name without a range is any length,
     or if it is signed any integer.
     """
     agree = agreeing(ranges, term, valid)
     term, valid = agree.term(term), agree.condition(valid)
+    if isinstance(term, int):
+        return cast(Dim, term)
     ranges = algebra.ranges_for(ranges, term)
     names = ranges.keys()
     optimals = {
@@ -543,8 +545,6 @@ def _calculate(a: object, symbol: str, b: object) -> Dim:
         if symbol == "**":
             raise SliceError(f"({a}) ** {b} is too large: {error}", "limit_exceeded") from None
         raise too_complex(f"the result of {symbol}") from None
-    if isinstance(term, int):
-        return cast(Dim, term)
     for each, operand in zip((a, b), operands, strict=True):
         if isinstance(each, Dim) and operand == (term, ranges, valid, optimals):
             return each  # as in `dim + 0`, which so keeps its stages and its exact extremes
