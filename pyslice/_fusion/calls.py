@@ -4,6 +4,7 @@ Each has the parameters of NumPy's own. It need only raise some error for a bad 
 `refusals` then asks NumPy for the reason.
 """
 
+import functools
 import math
 import operator
 import warnings
@@ -215,13 +216,25 @@ def tile(A: Traced, reps: Integers) -> Traced:
     return x
 
 
+@functools.cache
+def _repeat_takes_a_negative_count() -> bool:
+    """Return whether np.repeat is like np.tile in this. Newer releases always refuse it."""
+    try:
+        np.repeat(np.empty(0), -1)
+    except ValueError:
+        return False
+    return True
+
+
 def repeat(a: Traced, repeats: Integers, axis: SupportsIndex | None = None) -> Traced:
     counts = integers(repeats, _count)
     if len(counts) != 1:
         raise Unsupported("only one count for all the elements can be fused")
     x = a.reshape(-1) if axis is None or a.ndim == 0 else a
     place = 0 if axis is None else read_axis(axis, x.ndim)
-    count = _copies(counts[0], x.shape[place])
+    count = counts[0]
+    if _repeat_takes_a_negative_count():
+        count = _copies(count, x.shape[place])
     return merge(stretch(along(x, place + 1, None), place + 1, count), place)
 
 

@@ -172,9 +172,11 @@ def update_value(x: Traced, value: object, shape: Shape) -> Traced:
     """Return the value of `op.update` in the dtype of `x`. The slice has this shape."""
     if isinstance(value, Traced) or is_array_like(value):
         values = lift(x._tape, value, "value")
-        if 0 not in shape:
+        if 0 not in shape or not {known_dtype(values).kind, known_dtype(x).kind} <= set("biufc"):
             return cast_like(values, x)
-        cast_like(values[None][:0], x)  # No element is cast, but the dtypes must still allow it.
+        cast_like(
+            values[None][:0], x
+        )  # No number is cast, but the dtypes may still cause a warning.
         return values
     if isinstance(x, Primitives) and np.iterable(value) and not isinstance(value, str | bytes):
         known_dtype(x)  # Among objects or records, a sequence may be an axis or one element.

@@ -71,8 +71,7 @@ def _read_widths(pad_width: object, rank: int) -> list[tuple[int, int]]:
     for width in widths:
         if type(width) is not int or width < 0:
             require_length(length_of(width))
-    # As objects, the widths stay Python's integers, which are the quickest to work with.
-    pairs = cast("list[tuple[int, int]]", _pairs(given.astype(object), rank))
+    pairs = cast("list[tuple[int, int]]", _pairs(given, rank))
     return [(length_of(before), length_of(after)) for before, after in pairs]
 
 

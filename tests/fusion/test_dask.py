@@ -126,7 +126,7 @@ def test_a_bad_function_is_refused_at_once(da):
         ps.fuse(lambda x: x + 1)(x)
     with refused("shape_mismatch", "image has shape (4, 6)"):
         ps.fuse(lambda image: image.T).plan((4, 5))(x)
-    with refused("invalid_dtype"):
+    with pytest.raises(TypeError, match="pass a complete dtype"):
         ps.fuse(lambda x: x.astype(object).astype("U"))(x)
 
 

@@ -274,7 +274,7 @@ def _add_line(writer, call, largest):
     try:
         text = CALLS[call](writer)
         result = eval(text, NAMES | writer.integers | writer.arrays)
-    except (ValueError, IndexError, TypeError, OverflowError):
+    except (ValueError, IndexError, TypeError, ArithmeticError):
         return (f"{name} = {text}", True) if writer.faulty and text else None
     except AttributeError:
         return None
