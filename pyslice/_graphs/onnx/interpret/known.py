@@ -10,6 +10,7 @@ from __future__ import annotations
 import bisect
 import contextlib
 from collections.abc import Iterator, Sequence, Set
+from typing import TYPE_CHECKING
 
 from pyslice._graphs.onnx.widths import MAX_LENGTH, fits, ordinary_ranges
 from pyslice._shapes.scope import Scope
@@ -35,6 +36,10 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
+
+if TYPE_CHECKING:
+    from pyslice._graphs.onnx.interpret.facts import NodeFacts
+    from pyslice._graphs.onnx.resolver import Node
 
 _ANY_LENGTH: Span = (0, MAX_LENGTH)
 _TYPICAL_LENGTH = 1024
@@ -68,7 +73,7 @@ class Known:
         known.assumed = dict(self.assumed)
         known.exact_up_to = {k: most for k, most in self.exact_up_to.items() if k in names}
         known.short_lengths = {n: None for n in self.short_lengths if names_in(n) <= names}
-        known.need(all_of(*[fact for fact in self.facts_of(names) if names_in(fact) <= names]))
+        known.learn(all_of(*[fact for fact in self.facts_of(names) if names_in(fact) <= names]))
         return known
 
     def range_of(self, name: str) -> Span:
@@ -186,10 +191,20 @@ class Known:
 
     def _assume(self, kind: str, conditions: Sequence[Condition]) -> None:
         self.assumed.update(dict.fromkeys(conditions, kind))
-        self.need(all_of(*conditions))
+        self.learn(all_of(*conditions))
 
     def need(self, condition: Condition) -> None:
-        """Record what must hold if the model is to run.
+        """Record what must hold if the current node is to run. False means that it never does."""
+        self.learn(condition)
+
+    def meet(self, node: Node, call: NodeFacts) -> None:
+        """Take note that the walk has come to this node. Only `Gatherer` has a use for that."""
+
+    def cannot_tell(self, reason: str) -> None:
+        """Say that the current node may need more than was stated. Only `Gatherer` keeps this."""
+
+    def learn(self, condition: Condition) -> None:
+        """Take the condition to be true from here on.
 
         A condition that can never hold is ignored, since anything would follow from it.
         """
@@ -211,7 +226,7 @@ class Known:
         factors = [of_atom(atom) for atom in monomial]
         is_product = len(factors) > 1 and not others and (weight, test.term.constant) == (1, -1)
         if is_product and all(self.at_least(factor, 0) for factor in factors):
-            self.need(all_of(*[at_least(factor, 1) for factor in factors]))
+            self.learn(all_of(*[at_least(factor, 1) for factor in factors]))
             return True
         name, *more = names_in(test)
         if more or not (_grows(test.term) or _grows(-test.term)):
@@ -227,10 +242,14 @@ class Known:
         return True
 
     @contextlib.contextmanager
-    def supposing(self) -> Iterator[None]:
-        """Forget afterwards what is learned inside. This is for nodes that may not run."""
+    def supposing(self, when: Condition | None = None) -> Iterator[None]:
+        """Forget afterwards what is learned inside. This is for nodes that may not run.
+
+        They run exactly `when` that holds, which is known inside. None means that nobody can say.
+        """
         saved, count = (dict(self._ranges), dict(self._facts)), len(self._lengths)
         try:
+            self.learn(True if when is None else when)
             yield
         finally:
             self._ranges, self._facts = saved

@@ -35,6 +35,12 @@ _KEEPING_RANK = frozenset(
 
 def facts_of_node(node: Node, inputs: list[Fact | None], known: Known) -> NodeFacts:
     """Return the node as a rule sees it. Its `op_type` is empty if no rule may be used on it."""
+    call = _read_node(node, inputs, known)
+    known.meet(node, call)
+    return call
+
+
+def _read_node(node: Node, inputs: list[Fact | None], known: Known) -> NodeFacts:
     opset, domain, label = node.graph.opset, node.proto.domain, node.label
     unknown = NodeFacts("", opset, {}, inputs, known, label)
     try:
