@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._graphs.onnx.interpret.facts import PartialLengths
 from pyslice._graphs.onnx.protos import array_of
 from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._notation.reading import read_bound
 from pyslice._pyslice import MAX_RANK, SliceError
 from pyslice._terms.algebra import LONGEST, Lengths, Ranges, Term, key_of, named, names_in
+from pyslice._terms.expression import operand
 
 if TYPE_CHECKING:
-    from onnx import GraphProto, TensorProto, TensorShapeProto, TypeProto
+    from onnx import GraphProto, TensorProto, TensorShapeProto, TypeProto, ValueInfoProto
 
 # Exporters use these for any unknown length, so two of them need not be equal.
 _NAMELESS = ("", "?", "None", "-1")
+_SPELLED_OUT = {"+": " plus ", " - ": " minus ", "*": " times ", "//": " over "}
 _INTEGER_TYPES = (6, 7)  # int32 and int64, as in TensorProto
 _LONGEST_KEY = 700  # past this an expression tells a reader nothing, and is slow to work with
 
@@ -25,7 +29,7 @@ class Origin(NamedTuple):
     """Where a length that could not be worked out arose."""
 
     tensor: str
-    axis: int
+    axis: int | None  # None if the name stands for the tensor's value
     node: str  # empty for an input
 
 
@@ -59,10 +63,79 @@ def _may_be_negative(default: TensorProto) -> bool:
         return True
 
 
+def identifier(text: str, taken: Container[str]) -> str:
+    """Return a name for the text that Python can read, and that is not taken."""
+    for sign, word in _SPELLED_OUT.items():
+        text = text.replace(sign, word)
+    name = re.sub(r"[^0-9A-Za-z]+", "_", text).strip("_")
+    if not name[:1].isalpha():
+        name = f"dim_{name}"
+    while name in taken or operand(name) != name:
+        name += "_"
+    return name
+
+
+def formula_of(name: str, dims: Set[str]) -> Term | None:
+    """Return what a dim's name such as "past + seq" says, if it is a formula in these dims."""
+    if name.isidentifier() or "`" in name or not name.isprintable():
+        return None
+    try:
+        term = read_bound(name, "a dim", {})
+    except (SliceError, ArithmeticError):
+        return None
+    return term if frozenset() < names_in(term) <= dims else None
+
+
+def dim_spellings(graph: GraphProto) -> dict[str, str]:
+    """Return each key that `dims` may have, with the name that a report uses for it.
+
+    Reports are Python, so the dim "a.b" is `a_b`, and axis 2 of "x" is `x_2` if it has no name. A
+    formula in other dims is Python as it stands.
+    """
+    return _Naming(graph).spellings
+
+
+def input_axes(graph: GraphProto) -> dict[str, list[int | str]]:
+    """Return the shape of each input whose rank is declared, as numbers and names."""
+    return _Naming(graph).axes
+
+
+class _Naming:
+    """The names of the inputs' dims, and of the inputs that hold one integer."""
+
+    def __init__(self, graph: GraphProto) -> None:
+        tensors = {str(item.name): item.type.tensor_type for item in graph.input}
+        dims = [str(dim.dim_param) for tensor in tensors.values() for dim in tensor.shape.dim]
+        given = [name for name in dict.fromkeys(dims) if name not in _NAMELESS]
+        plain = {name for name in given if operand(name) == name}
+        given += single_integers(graph)
+        self.spellings = {name: name for name in given if operand(name) == name}
+        for name in given:
+            if name not in self.spellings:
+                self._add(name, is_formula=name in dims and formula_of(name, plain) is not None)
+        self.axes = {
+            name: [self._axis(name, *each) for each in enumerate(tensor.shape.dim)]
+            for name, tensor in tensors.items()
+            if tensor.HasField("shape")
+        }
+
+    def _add(self, name: str, *, is_formula: bool) -> None:
+        spelled = identifier(name, self.spellings)
+        self.spellings[name] = self.spellings[spelled] = name if is_formula else spelled
+
+    def _axis(self, tensor: str, axis: int, dim: TensorShapeProto.Dimension) -> int | str:
+        if dim.HasField("dim_value") and dim.dim_value >= 0:
+            return int(dim.dim_value)
+        if str(dim.dim_param) not in _NAMELESS:
+            return self.spellings[str(dim.dim_param)]
+        name = identifier(f"{tensor}_{axis}", self.spellings)
+        self.spellings[name] = name
+        return name
+
+
 def input_dims(graph: GraphProto) -> Counter[str]:
     """Return the names of the inputs' dims, each with the number of axes that have it."""
-    dims = (dim for item in graph.input for dim in item.type.tensor_type.shape.dim)
-    return Counter(name for dim in dims if (name := str(dim.dim_param)) not in _NAMELESS)
+    return Counter(n for shape in input_axes(graph).values() for n in shape if isinstance(n, str))
 
 
 def cache_dims(graph: GraphProto) -> frozenset[str]:
@@ -70,13 +143,15 @@ def cache_dims(graph: GraphProto) -> frozenset[str]:
 
     Those are the dims that the first input lacks, and those along which a Concat adds to an input.
     """
-    shapes = {item.name: item.type.tensor_type.shape.dim for item in graph.input}
-    names = set(input_dims(graph)) - {str(dim.dim_param) for dim in next(iter(shapes.values()), ())}
+    shapes = input_axes(graph)
+    names = set(input_dims(graph))
+    if graph.input:
+        names -= set(shapes.get(graph.input[0].name, ()))
     for node in graph.node:
         for tensor in node.input if node.op_type == "Concat" else ():
             dims = shapes.get(tensor, ())
             axes = (item.i for item in node.attribute if -len(dims) <= item.i < len(dims))
-            names.update(str(dims[axis].dim_param) for axis in axes)
+            names.update(n for axis in axes if isinstance(n := dims[axis], str))
     return frozenset(names)
 
 
@@ -96,27 +171,36 @@ class LengthNames:
     def __init__(self, graph: GraphProto, limits: Ranges) -> None:
         self.origins: dict[str, Origin] = {}
         self._limits = limits
-        self.dims = input_dims(graph)
+        self.dims, self._naming = input_dims(graph), _Naming(graph)
+        spellings = self._naming.spellings
         defaults = {tensor.name: tensor for tensor in graph.initializer}
 
         def is_a_length(name: str, shape: list[int]) -> bool:
             # A list of one may hold a negative bound or an axis, and so may an input with a
             # negative default. Either is a length only if the user gives it a range.
-            if name in limits:
+            if spellings.get(name) in limits:
                 return shape in ([], [1])
             return not shape and not (name in defaults and _may_be_negative(defaults[name]))
 
         self.scalars = [
             name
             for name, shape in _integer_inputs(graph)
-            if name and name not in self.dims and is_a_length(name, shape)
+            if name and is_a_length(name, shape) and spellings[name] not in self.dims
         ]
-        self.inputs = frozenset([*self.dims, *self.scalars])
+        self.inputs = frozenset([*self.dims, *[spellings[name] for name in self.scalars]])
 
     def of_input(self, name: str) -> Term:
         """Return the term for one of `inputs`. It is a number if its range holds only one."""
+        name = self._naming.spellings[name]
         low, high = self._limits.get(name, (0, 1))
         return low if low == high else named(name)
+
+    def of_tensor(self, item: ValueInfoProto) -> Lengths | None:
+        """Return the shape of one of the model's inputs, or None if it declares no rank."""
+        shape = self._naming.axes.get(str(item.name))
+        if shape is None:
+            return None
+        return tuple([n if isinstance(n, int) else self.of_input(n) for n in shape])
 
     def declared(self, kind: TypeProto) -> PartialLengths | None:
         """Return the dims that a TypeProto declares, as far as they are numbers or inputs' dims."""
@@ -124,7 +208,8 @@ class LengthNames:
         def read(dim: TensorShapeProto.Dimension) -> Term | None:
             if dim.HasField("dim_value"):
                 return int(dim.dim_value) if dim.dim_value >= 0 else None
-            return self.of_input(name) if (name := str(dim.dim_param)) in self.dims else None
+            name = str(dim.dim_param)
+            return self.of_input(name) if self._naming.spellings.get(name) in self.dims else None
 
         tensor = kind.tensor_type
         return [read(dim) for dim in tensor.shape.dim] if tensor.HasField("shape") else None
@@ -146,8 +231,12 @@ class LengthNames:
             shape.append(dim)
         return tuple(shape)
 
-    def _new(self, origin: Origin) -> Term:
-        name = f"n{len(self.origins) + 1}"
+    def counter(self, tensor: str, node: str) -> Term:
+        """Return a new name for the value of a loop's counter."""
+        return self._new(Origin(str(tensor), None, node), "i")
+
+    def _new(self, origin: Origin, letter: str = "n") -> Term:
+        name = f"{letter}{len(self.origins) + 1}"
         while name in self.inputs:
             name += "_"
         self.origins[name] = origin
