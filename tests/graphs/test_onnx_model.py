@@ -53,7 +53,7 @@ def test_a_function_is_read_for_each_call():
 
 
 def test_refusals():
-    with pytest.raises(TypeError, match=r"onnx\.ModelProto, not str"):
-        ps.onnx.from_model("model.onnx")
+    with pytest.raises(TypeError, match=r"onnx\.ModelProto, a path .* not NoneType; with dynamo"):
+        ps.onnx.from_model(None)
     with pytest.raises(ps.SliceError, match=r"node 'y': .*step"):
         ps.onnx.from_model(model(sliced("x", "y", [0], [1], [0], [0]), {"x": (4,)}))

@@ -1,11 +1,11 @@
-"""Reading what a user passes: a file that may hold anything, and the ranges of a model's dims."""
+"""Reading what a user passes: a model in any of its forms, and the ranges of a model's dims."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from pyslice._errors import SliceError
 from pyslice._graphs.onnx.interpret.lengths import input_dims, single_integers
@@ -24,6 +24,16 @@ _MAX_FILE_SIZE = 2**31  # protobuf's own limit
 # After any comments, a text in ONNX's syntax opens with "<", JSON with "{", and protobuf's text
 # format with the name of a field. No binary model opens in one of these ways.
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+(<|\{|[a-z_]{4,}\s*[:{])")
+
+
+class _Exported(Protocol):
+    """This is what `torch.onnx.export` returns, a `torch.onnx.ONNXProgram`."""
+
+    @property
+    def model_proto(self) -> ModelProto: ...
+
+
+ModelLike: TypeAlias = "ModelProto | _Exported | str | os.PathLike[str]"
 
 
 def _parse(content: bytes) -> ModelProto:
@@ -60,6 +70,36 @@ def load_model(path: str | os.PathLike[str]) -> ModelProto:
     if model.ir_version >= 3 and not model.opset_import:
         raise ValueError(f"{path} is not an ONNX model, or is cut short: it names no opset")
     return model
+
+
+def _load_weights(model: ModelProto, path: str | os.PathLike[str]) -> None:
+    onnx = import_onnx()
+    try:  # The onnx package refuses a file outside the model's folder.
+        onnx.load_external_data_for_model(model, os.path.dirname(os.path.abspath(path)))
+    except onnx.checker.ValidationError as error:
+        raise ValueError(f"the external weights of {path} cannot be read: {error}") from None
+
+
+def read_model(model: ModelLike, label: str = "model", *, with_weights: bool = False) -> Model:
+    """Read the argument `label`, which is a model, its path, or what `torch.onnx.export` returns.
+
+    The external weights of a file are read only `with_weights`.
+    """
+    if isinstance(model, str | os.PathLike):
+        proto = load_model(model)
+        if with_weights:
+            _load_weights(proto, model)
+    else:
+        proto = getattr(model, "model_proto", model)
+    if not isinstance(proto, import_onnx().ModelProto):
+        hint = "; with dynamo=False that returns None, so pass its file" if model is None else ""
+        raise TypeError(
+            f"{label} must be an onnx.ModelProto, a path or what torch.onnx.export returns, "
+            f"not {type(model).__name__}{hint}"
+        )
+    resolved = Model(proto)
+    resolved.check_expansion()
+    return resolved
 
 
 def _span(value: object, label: str) -> Span:

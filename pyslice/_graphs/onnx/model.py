@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from pyslice._graphs.onnx.interpret.sites import Site
 from pyslice._graphs.onnx.interpret.walk import walk_model
-from pyslice._graphs.onnx.loading import read_dim_ranges
-from pyslice._graphs.onnx.resolver import Model
+from pyslice._graphs.onnx.loading import ModelLike, read_dim_ranges, read_model
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of, rewritten
 from pyslice._shapes.dims import Dim, as_dim
@@ -17,7 +16,7 @@ from pyslice._stored import Reduced, reduce_record
 from pyslice._terms.algebra import Ranges
 
 if TYPE_CHECKING:
-    from onnx import ModelProto, NodeProto
+    from onnx import NodeProto
 
 
 @dataclass(frozen=True)
@@ -35,14 +34,14 @@ class SlicingNode:
         return reduce_record("SlicingNode", self.node, self.op, self.input_shape)
 
 
-def from_model(model: ModelProto, *, dims: Mapping[str, object] | None = None) -> list[SlicingNode]:
+def from_model(model: ModelLike, *, dims: Mapping[str, object] | None = None) -> list[SlicingNode]:
     """Return a record for every Slice, Split and SplitToSequence of a model.
 
     Each record has the `node`, its `op` and its `input_shape`. Computed bounds are expressions. A
     node in a function is listed for each call, with that call's attributes. `dims` is as for
     `audit`.
     """
-    resolved = Model(model)
+    resolved = read_model(model)
     limits = read_dim_ranges(resolved, dims)
     walk = walk_model(resolved, limits, every_result=False)
     # An op must not be bound to a length on which the model's arithmetic would round or wrap.

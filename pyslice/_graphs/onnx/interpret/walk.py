@@ -7,7 +7,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._graphs.onnx import read
 from pyslice._graphs.onnx.interpret import folding, rules
@@ -49,6 +49,15 @@ class _Place:
         return replace(self, path=(*self.path, f"{node.proto.name or node.op_type}:{part}"))
 
 
+class Visit(NamedTuple):
+    """A node, with what is known of its inputs and its outputs."""
+
+    node: Node
+    path: tuple[str, ...]  # the nodes and attributes that lead to its graph
+    inputs: list[Fact | None]
+    outputs: list[Fact]
+
+
 def walk_model(model: Model, limits: Ranges, *, every_result: bool) -> Walk:
     """Walk a model whose inputs' dims lie within `limits`.
 
@@ -73,7 +82,8 @@ def walk_model(model: Model, limits: Ranges, *, every_result: bool) -> Walk:
 class Walk:
     """One pass over a model, which is made when this is constructed.
 
-    `sites` lists the slicing nodes. Without `every_result`, only what leads to one is followed.
+    `sites` lists the slicing nodes, and `visits` all the nodes that were followed, each after
+    those of its subgraphs. Without `every_result`, those are only the ones that lead to a site.
     Of the shapes that a file declares, only those of the model's inputs are believed. `stale` names
     the tensors of the main graph whose declared shapes contradict their nodes.
     """
@@ -81,12 +91,14 @@ class Walk:
     def __init__(self, model: Model, known: Known, every_result: bool) -> None:
         graph = model.graph
         self.sites: list[Site] = []
+        self.visits: list[Visit] = []
         self.lengths, self.known = LengthNames(graph.proto, known.limits), known
         self._every_result = every_result
         # Runtimes sort the nodes, so a node may read what a later one makes. That has no facts yet.
         self._facts: defaultdict[Value, Fact] = defaultdict(Fact)
         self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}  # by the id of its input
         self._visit_graph(graph, _Place(), [self._input(item) for item in graph.proto.input])
+        self.outputs = [self._facts[value] for value in graph.outputs]
         self.stale = [
             str(item.name)
             for item in (*graph.proto.value_info, *graph.proto.output)
@@ -127,7 +139,10 @@ class Walk:
             if read.is_readable(node):
                 site = open_site(node, place.path, facts, self.known)
             if wanted is None or not wanted.isdisjoint(node.outputs):
-                facts.update(zip(node.outputs, self._visit_node(node, site, place), strict=False))
+                given = [None if value is None else facts[value] for value in node.inputs]
+                results = self._visit_node(node, given, site, place)
+                facts.update(zip(node.outputs, results, strict=False))
+                self.visits.append(Visit(node, place.path, given, [facts[v] for v in node.outputs]))
             if site is not None and (site.is_slice or site.is_split):
                 self.sites.append(site)
                 if site.is_slice and site.op is not None and site.refusal is None:
@@ -135,9 +150,10 @@ class Walk:
                     if readers[node.outputs[0]] == 1:
                         read_once[node.outputs[0]] = site
 
-    def _visit_node(self, node: Node, site: Site | None, place: _Place) -> list[Fact]:
+    def _visit_node(
+        self, node: Node, inputs: list[Fact | None], site: Site | None, place: _Place
+    ) -> list[Fact]:
         """Return what is known of the node's outputs."""
-        inputs = [None if value is None else self._facts[value] for value in node.inputs]
         call = rules.facts_of_node(node, inputs, self.known)
         with contextlib.suppress(*RULE_FAILURES):
             if call.op_type == "Constant" and (tensor := constant_of(node.proto)) is not None:
@@ -252,11 +268,12 @@ class Walk:
     def _visit_loop(self, node: Node, call: NodeFacts, loop: Loop, outer: _Place) -> list[Fact]:
         """Return a loop's outputs. A carried length is kept only if the body gives it back."""
         place, first_site = replace(outer, loops=outer.loops + 1), len(self.sites)
+        first_visit = len(self.visits)
         is_followed = place.loops <= _MOST_NESTED_LOOPS
         kept: OutputShapes = [fact.shape if is_followed else None for fact in loop.initial]
         names_before = len(self.lengths.origins)
         for rounds in itertools.count(1):
-            del self.sites[first_site:]
+            del self.sites[first_site:], self.visits[first_visit:]
             carried = [
                 self._fact(call, value, fact.element_type, dims)
                 for value, fact, dims in zip(loop.carried, loop.initial, kept, strict=True)
