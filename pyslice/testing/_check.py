@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from pyslice._chains import unknown_args
 from pyslice._dialects import spelling_of
 from pyslice._pyslice import Op
+from pyslice.testing._budget import Budget
 from pyslice.testing._edges import MOVE_CLASSES
 from pyslice.testing._generating.stream import edge_classes
 from pyslice.testing._layouts import CONTIGUOUS
@@ -60,6 +61,8 @@ def check(
     known_failures: KnownFailure | Iterable[KnownFailure] = (),
     unsupported: Errors = (),
     min_passed: int | None = None,
+    budget: float | None = None,
+    max_failures: int | None = None,
     **limits: Unpack[LimitOptions],
 ) -> Report:
     """Compare `kernel(x, **op.args)` with the oracle, for ops that `constructor` makes.
@@ -81,10 +84,11 @@ def check(
     known_failures: case ids, names of edge classes or functions of a case, that may fail.
     unsupported: the classes of exception that a function may raise on a valid case.
     min_passed: how many cases must pass; by default a tenth of the valid ones, none of them marked.
+    budget, max_failures: stop after about this many seconds, shrinking included; or failures.
 
     The limits describe a restricted kernel: `min_rank`, `max_rank`, `max_size`, `dtypes`,
-    `layouts`, `negative_steps`, `masks`, `index_bits`, `empty`, `in_bounds`, `multiple_of`, and
-    `where`, a function that says which cases to keep.
+    `layouts`, `negative_steps`, `unit_steps`, `masks`, `index_bits`, `empty`, `in_bounds`,
+    `multiple_of`, and `where`, a function that says which cases to keep.
     """
     __tracebackhide__ = True
     spelling = read_constructor(constructor)
@@ -106,8 +110,10 @@ def check(
     )
     options.validate(spelling, selection.limits.dtypes)
     least = None if min_passed is None else read_integer("min_passed", min_passed, 0)
-    marks = [_read_mark(mark, constructor) for mark in listed(known_failures)]
-    findings = run_all(selection, options, marks, least)
+    clock = Budget(budget, max_failures)
+    classes = edge_classes(constructor, valid=True) | MOVE_CLASSES
+    marks = [read_mark(mark, name_of(constructor), classes) for mark in listed(known_failures)]
+    findings = run_all(selection, options, marks, least, clock)
     raise_if_failed(findings)
     return Report(findings)
 
@@ -204,7 +210,8 @@ def _read_extra(given: object, constructor: Constructor) -> ResolvedCase:
     return own
 
 
-def _read_mark(given: object, constructor: Constructor) -> Mark:
+def read_mark(given: object, owner: str, classes: frozenset[str]) -> Mark:
+    """Check one entry of `known_failures`. The edge `classes` are those of the op `owner`."""
     kind = given if isinstance(given, type) else type(given)
     if issubclass(kind, BaseException):
         raise TypeError(
@@ -220,16 +227,15 @@ def _read_mark(given: object, constructor: Constructor) -> Mark:
             "of a case are allowed"
         )
     if not _ID.fullmatch(given) and not given.startswith("refused: "):
-        _require_edge_class(given, constructor)
+        _require_edge_class(given, owner, classes)
     return Mark(given, lambda each: given == each.id or given in each.edges)
 
 
-def _require_edge_class(name: str, constructor: Constructor) -> None:
-    classes = edge_classes(constructor, valid=True) | MOVE_CLASSES
+def _require_edge_class(name: str, owner: str, classes: frozenset[str]) -> None:
     if name not in classes:
         close = difflib.get_close_matches(name, sorted(classes), n=1)
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise ValueError(
             f"known_failures holds {name!r}, which is neither a case id nor an edge class of "
-            f"{name_of(constructor)}{hint}"
+            f"{owner}{hint}"
         )

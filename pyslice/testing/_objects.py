@@ -183,6 +183,7 @@ class LimitOptions(TypedDict, total=False):
     max_rank: int | None
     dtypes: Iterable[DTypeLike] | DTypeLike
     negative_steps: bool
+    unit_steps: bool
     masks: bool
     index_bits: int
     empty: bool
@@ -399,6 +400,7 @@ class Report:
             "aspects": self._findings.aspects,
             "remarks": self._findings.remarks,
             "shortfall": self._findings.shortfall,
+            "stopped_by": self._findings.stopped_by,
         }
 
     def __setstate__(self, state: _State) -> None:
@@ -420,6 +422,7 @@ class Report:
             aspects=fields["aspects"],
             remarks=fields.get("remarks", ()),
             shortfall=fields.get("shortfall", ""),
+            stopped_by=fields.get("stopped_by", ""),
         )
         Report.__init__(self, findings)
 

@@ -1,18 +1,20 @@
 """A run from start to end: draw the cases, call the functions, and diagnose what failed."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from pyslice._notation.words import count, listing
+from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
 from pyslice.testing._diagnosing.findings import Diagnosis, Findings, diagnose
 from pyslice.testing._diagnosing.grouping import Sorter
 from pyslice.testing._diagnosing.shrink import Shrinker
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._edges import asked_classes
-from pyslice.testing._generating.stream import draw_all, edge_classes
+from pyslice.testing._generating.stream import draw_all, edge_classes, stream
 from pyslice.testing._limits import CaseLimits, settings_text
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
@@ -28,6 +30,7 @@ from pyslice.testing._running.options import (
 from pyslice.testing._running.subject import Subject
 
 _LEAST_SHARE = 10  # By default, one valid case in this many must pass.
+_DRAWN_AHEAD = 200  # Under a budget, this many cases are drawn before the clock starts.
 
 # Each of these options adds calls of one aspect to a run.
 _ASPECT_OF_OPTION: dict[str, Aspect] = {
@@ -48,6 +51,15 @@ class Mark(NamedTuple):
     matches: Callable[[ResolvedCase], bool]
 
 
+class Runner(Protocol):
+    """The functions under test, as `run_cases` needs them. `Subject` says what the members mean."""
+
+    has_failed: bool
+    aspects: dict[Aspect, None]
+
+    def run(self, case: ResolvedCase) -> FailedCall | None: ...
+
+
 @dataclass(frozen=True)
 class Selection:
     """The options that choose a run's cases."""
@@ -60,10 +72,14 @@ class Selection:
     extra: Sequence[ResolvedCase]
 
     def cases(self) -> list[ResolvedCase]:
+        return list(self.draw(is_lazy=False))
+
+    def draw(self, is_lazy: bool) -> Iterator[ResolvedCase]:
         """Return the cases. The user's come first, while a kernel that caches is still fresh."""
-        drawn = draw_all(self.constructor, self.count, self.seed, self.refusals, self.limits)
+        source = stream if is_lazy else draw_all
+        drawn = source(self.constructor, self.count, self.seed, self.refusals, self.limits)
         own = set(self.extra)
-        return [*self.extra, *(case for case in drawn if case not in own)]
+        return itertools.chain(self.extra, (case for case in drawn if case not in own))
 
     def classes(self) -> frozenset[str]:
         """Return the edge classes that a complete run is expected to cover."""
@@ -75,7 +91,11 @@ class Selection:
 
 
 def run_all(
-    selection: Selection, options: Options, marks: Sequence[Mark], min_passed: int | None
+    selection: Selection,
+    options: Options,
+    marks: Sequence[Mark],
+    min_passed: int | None,
+    budget: Budget,
 ) -> Findings:
     """Run the selected cases. Diagnose the failures, or if there are none, look for a shortfall."""
     __tracebackhide__ = True
@@ -85,43 +105,45 @@ def run_all(
         return any(mark.matches(case) for mark in marks)
 
     with refusing_skips(), Progress(name) as progress:
-        cases = selection.cases()
-        with Subject(options, cases) as subject:
-            found = _run_cases(name, cases, subject, is_known, progress)
+        classes, later = selection.classes(), selection.draw(is_lazy=budget.is_timed)
+        first = list(itertools.islice(later, _DRAWN_AHEAD if budget.is_timed else None))
+        cases = itertools.chain(first, later) if budget.is_timed else first
+        budget.start()
+        with Subject(options, first, is_slow=budget.is_timed) as subject:
+            found = run_cases(name, cases, subject, is_known, progress, budget)
             progress.start("shrinking", None)
-            shrinker = Shrinker(subject, limits, is_known, progress)
+            shrinker = Shrinker(subject, limits, is_known, progress, budget)
             defects = Sorter(found.passed, subject, shrinker).sort(found.failures)
-    known = [failure.case for failure in found.known_failures]
     found = replace(
         found,
-        unused_marks=tuple(mark.name for mark in marks if not any(map(mark.matches, known))),
+        unused_marks=unused_marks(found, marks),
         settings=settings_text(selection.seed, limits),
-        classes=selection.classes(),
+        classes=classes,
     )
     if defects:
-        # Narrower limits are worth suggesting only if they avoid every failure of the run.
-        narrowable = limits if len(defects) == 1 else None
+        # Narrower limits are worth suggesting only if they avoid every failure of a whole run.
+        narrowable = limits if len(defects) == 1 and not found.stopped_by else None
         diagnoses = (diagnose(defect, options, found.passed, narrowable) for defect in defects)
         return replace(found, diagnoses=tuple(diagnoses), remarks=tuple(subject.remarks))
-    # A marked case cannot fail the run, so by default its pass does not count.
-    counted = _unmarked(found.passed, marks) if min_passed is None else found.passed
-    if limits.where is not None:
-        cases = replace(selection, limits=replace(limits, where=None)).cases()
-    asked = replace(options, refusals=selection.refusals)
-    return replace(found, shortfall=_shortfall(counted, cases, asked, min_passed))
+    return replace(found, shortfall=_shortfall(found, selection, options, marks, min_passed))
 
 
-def _run_cases(
+def run_cases(
     name: str,
-    cases: Sequence[ResolvedCase],
-    subject: Subject,
+    cases: Iterable[ResolvedCase],
+    subject: Runner,
     is_known: Callable[[ResolvedCase], bool],
     progress: Progress,
+    budget: Budget,
 ) -> Findings:
-    passed = list[ResolvedCase]()
+    """Run the first case, and as many others as the budget allows. Then start the diagnosis."""
+    passed, stopped_by = list[ResolvedCase](), ""
     failures, known, excused = list[FailedCall](), list[FailedCall](), list[FailedCall]()
-    progress.start("cases", len(cases))
-    for case in cases:
+    progress.start("cases", len(cases) if isinstance(cases, Sized) else None)
+    for number, case in enumerate(cases):
+        budget.start()
+        if number and (stopped_by := budget.reason_to_stop(len(failures))):
+            break
         failure = subject.run(case)
         if failure is None:
             passed.append(case)
@@ -134,6 +156,7 @@ def _run_cases(
             subject.has_failed = True
         progress.failures = len(failures)
         progress.step()
+    budget.start_diagnosis()
     return Findings(
         name,
         passed=tuple(passed),
@@ -141,6 +164,7 @@ def _run_cases(
         known_failures=tuple(known),
         unsupported=tuple(excused),
         aspects=tuple(subject.aspects),
+        stopped_by=stopped_by,
     )
 
 
@@ -166,34 +190,64 @@ def run_one(case: ResolvedCase, options: Options) -> Findings:
     )
 
 
-def _unmarked(passed: Sequence[ResolvedCase], marks: Sequence[Mark]) -> list[ResolvedCase]:
-    def is_marked(mark: Mark, case: ResolvedCase) -> bool:
-        # A user's function may raise here, since it only has to understand the cases that fail.
-        with contextlib.suppress(Exception, *skip_classes()):
-            return mark.matches(case)
-        return False
+def _is_marked(mark: Mark, case: ResolvedCase) -> bool:
+    # A user's function may raise here, since it only has to understand the cases that fail.
+    with contextlib.suppress(Exception, *skip_classes()):
+        return mark.matches(case)
+    return False
 
-    return [case for case in passed if not any(is_marked(mark, case) for mark in marks)]
+
+def unmarked(passed: Sequence[ResolvedCase], marks: Sequence[Mark]) -> list[ResolvedCase]:
+    return [case for case in passed if not any(_is_marked(mark, case) for mark in marks)]
+
+
+def unused_marks(found: Findings, marks: Sequence[Mark]) -> tuple[str, ...]:
+    """Return the marks that matched no failure. A run that was cut short cannot tell of any."""
+    if found.stopped_by:
+        return ()
+    known = [failure.case for failure in found.known_failures]
+    return tuple(mark.name for mark in marks if not any(map(mark.matches, known)))
 
 
 def _shortfall(
-    counted: Sequence[ResolvedCase],
-    whole: Sequence[ResolvedCase],
+    found: Findings,
+    selection: Selection,
     options: Options,
+    marks: Sequence[Mark],
     min_passed: int | None,
 ) -> str:
-    """Say why a run without failures has tested too little, or return "" if it may pass.
+    """Say why a run without failures has tested too little, or return "" if it may pass."""
+    if min_passed == 0:
+        return ""
+    # A marked case cannot fail the run, so by default its pass does not count.
+    counted = unmarked(found.passed, marks) if min_passed is None else found.passed
+    whole, limits = found.ran, selection.limits
+    if limits.where is not None and min_passed is None:
+        # Count what `where` left out too, in proportion to how much of the run took place.
+        share = len(whole) / len(selection.cases()) if found.stopped_by else 1
+        whole = replace(selection, limits=replace(limits, where=None)).cases()
+        del whole[round(share * len(whole)) :]
+    asked = replace(options, refusals=selection.refusals)
+    lack = too_few(counted, whole, min_passed) or _unused_option(counted, asked)
+    if lack or not found.stopped_by or min_passed is not None:
+        return lack
+    # A budget may end a run before any case whose result has elements.
+    if any(case.result_size for case in counted):
+        return ""
+    return "No case with elements in its result had passed when the budget ran out."
+
+
+def too_few(
+    counted: Sequence[ResolvedCase], whole: Sequence[ResolvedCase], min_passed: int | None
+) -> str:
+    """Say why too few cases have passed, or return "" if enough have.
 
     `counted` holds the passing cases that count, and `whole` the run's cases without `where`.
     """
-    if min_passed is None:
-        return _too_few(counted, whole) or _unused_option(counted, options)
-    if len(counted) < min_passed:
+    if min_passed is not None:
+        if len(counted) >= min_passed:
+            return ""
         return f"min_passed is {min_passed}, but {count(len(counted), 'case')} passed."
-    return _unused_option(counted, options) if min_passed else ""
-
-
-def _too_few(counted: Sequence[ResolvedCase], whole: Sequence[ResolvedCase]) -> str:
     left = sum(case.error is None for case in counted)
     valid = sum(case.error is None for case in whole)
     if left * _LEAST_SHARE < valid:

@@ -52,6 +52,12 @@ class Findings:
     aspects: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     shortfall: str = ""  # This says why the run fails although no case did.
+    stopped_by: str = ""  # This is the option that ended the run early, as in "budget=30".
+
+    @property
+    def ran(self) -> list[ResolvedCase]:
+        others = (*self.failures, *self.known_failures, *self.unsupported)
+        return [*self.passed, *(failure.case for failure in others)]
 
     @property
     def coverage(self) -> dict[str, int]:

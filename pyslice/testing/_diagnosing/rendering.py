@@ -18,6 +18,7 @@ from pyslice.testing._values import dtype_name
 
 _WIDTH = 96
 _IDS_SHOWN = 4
+_CLASSES_SHOWN = 12
 _PIECES_SHOWN = 6
 _LONGEST_CALL = 600
 
@@ -122,7 +123,7 @@ def _failure_html(diagnosis: Diagnosis) -> Iterator[markup.Html]:
 
 
 def _headline(found: Findings) -> str:
-    total = sum(map(len, (found.passed, found.failures, found.known_failures, found.unsupported)))
+    total = len(found.ran)
     if total == 1 and (found.passed or found.failures):
         parts = [f"the case {'passed' if found.passed else 'failed'}"]
     elif found.failures:
@@ -136,6 +137,8 @@ def _headline(found: Findings) -> str:
     kinds = Counter(each.kind for each in found.unsupported)
     parts += [f"{number} {kind}" for kind, number in kinds.items()]
     verdict = "too little was tested: " if found.shortfall else ""
+    if found.stopped_by:
+        parts.append(f"cut short by {found.stopped_by}")
     return f"{found.name}: {verdict}{', '.join(parts)}"
 
 
@@ -170,9 +173,24 @@ def _notes(found: Findings) -> Iterator[str]:
     if found.unsupported:
         first = found.unsupported[0]
         yield f"The first {first.kind} case is {first.case.id}: {first.problem}"
+    if found.stopped_by:
+        yield _unreached(found)
     yield from found.remarks
     if found.unused_marks:
         yield f"Marked as known, but no such case failed: {'; '.join(found.unused_marks)}"
+
+
+def _unreached(found: Findings) -> str:
+    """Say how far a run came that was cut short."""
+    ran = found.ran
+    names = sorted(found.classes.difference(*(case.edges for case in ran)))
+    stopped = f"The run stopped after {count(len(ran), 'case')}"
+    if not names:
+        return f"{stopped}, which reached every edge class."
+    rest = len(names) - _CLASSES_SHOWN
+    more = f"; and {rest} more, all in the report's .missed" if rest > 0 else ""
+    shown = "; ".join(names[:_CLASSES_SHOWN])
+    return f"{stopped}, which reached all but {len(names)} of the edge classes: {shown}{more}."
 
 
 def _facts(failure: FailedCall) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Sketch
+from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.candidates import Knob, flatter, knobs_of, simpler
 from pyslice.testing._generating.admission import admit
 from pyslice.testing._layouts import CONTIGUOUS
@@ -67,7 +68,7 @@ def signature(failure: FailedCall) -> Signature:
 
 
 class Shrinker:
-    """A greedy search for simpler failures. It has one budget for a run, and repeats no case."""
+    """A greedy search for simpler failures. It has only so many tries, and repeats no case."""
 
     def __init__(
         self,
@@ -75,22 +76,25 @@ class Shrinker:
         limits: CaseLimits,
         is_known: Callable[[ResolvedCase], bool],
         progress: Progress,
+        budget: Budget,
     ) -> None:
         self._subject, self._is_known, self._progress = subject, is_known, progress
+        self._budget = budget
         self.limits = self._within = limits
         self._outcomes: dict[object, FailedCall | None] = {}
         self._last_try = self._elements = 0
 
     @property
     def is_spent(self) -> bool:
-        return len(self._outcomes) >= _MAX_TRIES or self._elements >= _MAX_ELEMENTS
+        has_tries = len(self._outcomes) < _MAX_TRIES and self._elements < _MAX_ELEMENTS
+        return not (has_tries and self._budget.may_shrink)
 
     def shrink(self, failure: FailedCall, accepts: Accepts) -> FailedCall:
         """Return the smallest failure that can be reached through those that `accepts` allows."""
         self._last_try = len(self._outcomes) + _MAX_TRIES_EACH
         size = max(self.limits.max_size, failure.case.size)  # A user's case may be larger.
         self._within = replace(self.limits, max_size=size)
-        while True:
+        while not self.is_spent:
             before = failure
             failure = self._first(failure, flatter(failure.case, self._within), accepts)
             if failure.case.size > _FEW:
@@ -101,7 +105,8 @@ class Shrinker:
                 if failure.case.size > _READABLE:
                     break  # A knob gets a large case down in fewer steps.
             if failure is before:
-                return failure
+                break
+        return failure
 
     def _turn_down(self, failure: FailedCall, accepts: Accepts) -> FailedCall:
         """Lower each knob in turn, as far as the failure allows.

@@ -1,8 +1,6 @@
 """The functions under test, what is asked of them, and what their exceptions mean."""
 
 import contextlib
-import math
-import numbers
 import sys
 import unittest
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +10,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Spelling
 from pyslice._enums import OpKind
+from pyslice.testing._budget import read_seconds
 from pyslice.testing._limits import read_flag, read_function
 from pyslice.testing._resolved import name_of
 from pyslice.testing._values import has_gradient
@@ -93,12 +92,8 @@ class Options:
             )
         if self.view is not None and not isinstance(self.view, bool):
             raise TypeError(f"view must be True, False or None, not {self.view!r}")
-        _read_timeout(self.timeout)
-        if not _are_errors(self.unsupported):
-            raise TypeError(
-                "unsupported must be a subclass of Exception, or a tuple of them, "
-                f"not {self.unsupported!r}"
-            )
+        read_seconds("timeout", self.timeout)
+        read_unsupported(self.unsupported)
         if all(getattr(self, role) is None for role in roles):
             raise ValueError(f"{', '.join(roles)} are all None, so there is nothing to check")
         self._validate_needs(spelling, dtypes)
@@ -144,13 +139,11 @@ def wants_refusals(given: object) -> bool:
     return given
 
 
-def _read_timeout(given: object) -> None:
-    if given is None:
-        return
-    if isinstance(given, bool) or not isinstance(given, numbers.Real):
-        raise TypeError(f"timeout must be a number of seconds or None, not {given!r}")
-    if not 0 < float(given) <= math.inf:
-        raise ValueError(f"timeout is {given}, but it must be more than 0 seconds")
+def read_unsupported(given: object) -> None:
+    if not _are_errors(given):
+        raise TypeError(
+            f"unsupported must be a subclass of Exception, or a tuple of them, not {given!r}"
+        )
 
 
 def skip_classes() -> tuple[type[BaseException], ...]:

@@ -37,17 +37,23 @@ _MOST_EARLIER = 64  # Of the cases with the same arguments, the first and the la
 _HANG_BUDGET = 10.0
 _SLOWEST_FACTOR = 4
 _LEAST_WAIT = {False: 0.1, True: 0.5}  # The key says whether the case is large.
+_FEW_REHEARSED = 4
 _REPEAT_GRACE = 10.0  # A call that is repeated here gets this many seconds beyond the time-out.
 
 _Request: TypeAlias = tuple[bytes, Trial]  # The bytes are a pickled case.
 
 
-class _SentError(NamedTuple):
+class SentError(NamedTuple):
     """An exception on its way from a child. The caller may be unable to import its class."""
 
     pickled: bytes
     summary: str
     frames: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        frames = "".join(traceback.format_tb(error.__traceback__)[-4:])
+        return cls(pickle.dumps(portable(error)), summary(error), frames)
 
     def received(self) -> BaseException:
         try:
@@ -58,7 +64,7 @@ class _SentError(NamedTuple):
         return error
 
 
-_Reply: TypeAlias = tuple[FailedCall | None, _SentError | None]
+_Reply: TypeAlias = tuple[FailedCall | None, SentError | None]
 
 
 @dataclass(frozen=True)
@@ -86,9 +92,7 @@ class _Server:
         self.unconfirmed.pop(role, None)
         if failure is None or (error := failure.exception) is None:
             return failure, None
-        frames = "".join(traceback.format_tb(error.__traceback__)[-4:])
-        sent = _SentError(pickle.dumps(portable(error)), summary(error), frames)
-        return replace(failure, exception=None), sent
+        return replace(failure, exception=None), SentError.of(error)
 
 
 # A case has several trials in a row, and is resolved only once for all of them.
@@ -102,13 +106,18 @@ class Subject:
     had come before. `has_failed` is for the caller to set, once the run has a failure.
     """
 
-    def __init__(self, options: Options, cases: Sequence[ResolvedCase]) -> None:
-        """`cases` are those that will be run. They only serve to choose a child process."""
+    def __init__(
+        self, options: Options, cases: Sequence[ResolvedCase], is_slow: bool = False
+    ) -> None:
+        """`cases` stand for those that will be run, and only serve to choose a child process.
+
+        If the functions may be slow, that choice rests on few calls.
+        """
         self.options = options
         self.has_failed = False
         self.aspects: dict[Aspect, None] = {}
         self.repeated = set[ResolvedCase]()
-        self._cases = cases
+        self._cases, self._is_slow = cases, is_slow
         self._earlier: dict[str, dict[ResolvedCase, None]] = {}
         self._failed_at_once = set[str]()  # No cache can have held these arguments.
         self._server = _Server(options)
@@ -144,6 +153,8 @@ class Subject:
                     each for each in recipes(case, self.options) if each == InputRecipe(each.aspect)
                 )
                 requests += [(pickle.dumps(case), Trial(recipe)) for recipe in firsts]
+        if self._is_slow:
+            del requests[_FEW_REHEARSED:-1]
         return requests
 
     def run(self, case: ResolvedCase, like: FailedCall | None = None) -> FailedCall | None:
