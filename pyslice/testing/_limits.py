@@ -31,6 +31,7 @@ class CaseLimits:
     max_rank: int | None = None
     dtypes: tuple[DType, ...] = DEFAULT_DTYPES
     negative_steps: bool = True
+    unit_steps: bool = False
     masks: bool = True
     index_bits: int = 64
     empty: bool = True
@@ -100,7 +101,7 @@ def read_limits(given: Mapping[str, object], thorough: bool = False) -> CaseLimi
     bits = values["index_bits"] = read_integer("index_bits", values["index_bits"])
     if bits not in INDEX_BITS:
         raise ValueError(f"index_bits is {bits}, but it must be 16, 32 or 64")
-    for name in ("negative_steps", "masks", "empty", "in_bounds"):
+    for name in ("negative_steps", "unit_steps", "masks", "empty", "in_bounds"):
         read_flag(name, values[name])
     read_function("where", values["where"])
     values["dtypes"] = _read_dtypes(values["dtypes"])

@@ -30,7 +30,7 @@ def test_every_op_has_cases_that_vary_every_parameter(constructor):
     for case in drawn[:: len(drawn) // 12]:
         case.check(lambda x, **args: constructor(**args)(x))
     with pytest.raises(CheckError, match="accepted invalid arguments"):
-        drawn[-1].check(lambda x, **args: x)
+        next(case for case in drawn if case.error).check(lambda x, **args: x)
     with pytest.raises(CheckError, match="it raised ZeroDivisionError"):
         valid[-1].check(lambda x, **args: 1 / 0)
 
@@ -64,11 +64,49 @@ def test_cases_are_the_same_in_every_process():
     ]
 
 
-def test_a_seed_changes_only_the_random_cases_and_more_cases_keep_the_earlier():
-    first, second = (cases(ps.tf.SplitV, cases=100, seed=seed) for seed in (0, 1))
-    assert first[:57] + first[75:] == second[:57] + second[75:]
-    assert len(set(first[57:75]) & set(second[57:75])) < 5
-    assert set(first) <= set(cases(ps.tf.SplitV, cases=300))
+def test_a_seed_changes_only_the_random_cases():
+    first, second = (set(cases(ps.tf.SplitV, cases=300, seed=seed)) for seed in (0, 1))
+    assert 20 < len(first - second) < 100
+
+
+@pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
+def test_a_run_of_200_begins_a_whole_one_and_covers_every_edge_class(constructor):
+    whole, short = (cases(constructor, cases=count, refusals=True) for count in (None, 200))
+    assert short == whole[:200]
+    classes = edge_classes(constructor, True) | edge_classes(constructor, False)
+    assert edges_of(short) >= classes
+
+
+@pytest.mark.parametrize(
+    "limits",
+    mostly_sweep(
+        [
+            {"layouts": ["contiguous", "transposed", "broadcast"]},
+            {"thorough": True},
+            {"where": lambda case: len(case.shape) == 3},
+        ]
+    ),
+)
+def test_a_run_of_200_covers_what_the_limits_ask_for(limits):
+    whole = cases(ps.tf.SplitV, **limits)
+    for trait in (lambda case: case.dtype), (lambda case: case.layout):
+        assert set(map(trait, whole[:200])) == set(map(trait, whole))
+    assert edges_of(whole[:200]) >= {edge for edge in edges_of(whole) if "over 2**" in edge}
+
+
+def edges_of(drawn):
+    return {edge for case in drawn for edge in case.edges}
+
+
+@pytest.mark.parametrize(
+    "constructor", [ps.onnx.Slice, ps.numpy.Index, ps.numpy.Split, ps.onnx.Squeeze], ids=name_of
+)
+def test_a_kernel_that_takes_nothing_empty_gets_no_empty_list(constructor):
+    def has_empty_list(case):
+        return any(value in ((), "()") for value in case.args.values())
+
+    draw = partial(cases, constructor, cases=400, max_size=999, refusals=True)
+    assert any(map(has_empty_list, draw())) and not any(map(has_empty_list, draw(empty=False)))
 
 
 def test_most_cases_take_something():
@@ -116,6 +154,7 @@ def has_multiples(case, multiples):
             ({"max_rank": 2}, lambda case: len(case.shape) <= 2 and case.expected.ndim <= 2),
             ({"dtypes": ["int8", "float64"]}, lambda case: case.dtype in (np.int8, np.float64)),
             ({"negative_steps": False}, lambda case: min(case.args["strides"] or [1]) >= 0),
+            ({"unit_steps": True}, lambda case: set(case.args["strides"] or [1]) == {1}),
             (
                 {"masks": False},
                 lambda case: not any(v for n, v in case.args.items() if "mask" in n),

@@ -30,7 +30,7 @@ def only_group(function, right, role="kernel", constructor=SLICE, **options):
 
 
 def in_place(x, value, **args):
-    torch_view(x, **args)[...] = value
+    torch_view(x, **args)[...] = value.copy()  # NumPy itself misreads some overlaps on one axis.
 
 
 def test_an_update_may_return_a_copy_or_write_in_place():

@@ -2,7 +2,7 @@
 
 Read `stream.py` first, which puts a run together from two kinds of case. Both are drawn as a
 `Sketch`, which each op spells in its own arguments, and `admission.py` keeps those that are within
-the limits.
+the limits. `ordering.py` puts first those that a short run needs.
 
 - Cases about arguments (`argument_cases.py`) are small. They come from systematic sweeps
   (`sweeps.py`) and from a random `Drawer` (`drawing.py`).

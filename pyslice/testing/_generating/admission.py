@@ -1,7 +1,7 @@
 """Keeping cases within the limits.
 
-`admit` decides whether a sketch becomes a case. Few random sketches would meet `in_bounds` or
-`multiple_of` by chance, so `conformed` first bends a sketch toward those.
+`admit` decides whether a sketch becomes a case. Few random sketches would meet `unit_steps`,
+`in_bounds` or `multiple_of` by chance, so `conformed` first bends a sketch toward those.
 """
 
 import math
@@ -57,13 +57,15 @@ def is_within(case: ResolvedCase, limits: CaseLimits) -> bool:
         return False
     if not limits.negative_steps and any(entry.step < 0 for entry in sketch.entries):
         return False
+    if limits.unit_steps and any(entry.step != 1 for entry in sketch.entries):
+        return False
     if case.spelling.has_masks:
         is_marked = any(entry.marks for entry in sketch.entries)
         if not limits.masks and (is_marked or sketch.options & sk.STRAY_BITS.keys()):
             return False
         if len(sketch.entries) >= limits.index_bits - 1:  # A mask must fit in an index.
             return False
-    if not limits.empty and any(0 in plan.shape for plan in plans):
+    if not limits.empty and (_has_empty_list(case) or any(0 in plan.shape for plan in plans)):
         return False
     if limits.in_bounds and not _is_in_bounds(case.spelling, sketch):
         return False
@@ -71,6 +73,16 @@ def is_within(case: ResolvedCase, limits: CaseLimits) -> bool:
         return False
     highest = HIGHEST_RANK if limits.max_rank is None else limits.max_rank
     return all(len(plan.shape) <= highest for plan in plans[:1])
+
+
+def _has_empty_list(case: ResolvedCase) -> bool:
+    """Return whether the op's list of bounds, axes or pieces is given, and holds nothing."""
+    sketch = case.sketch
+    if sketch.split_form in (sk.SIZES, sk.INDICES):
+        return not sketch.split_values
+    if sk.NO_AXES in sketch.options and not case.spelling.fields:
+        return False
+    return len(sketch.entries) <= (1 if sk.SHORT_LIST in sketch.options else 0)
 
 
 def entries_on_axes(spelling: Spelling, sketch: Sketch) -> list[tuple[Entry, int]]:
@@ -143,7 +155,9 @@ def admit(
 
 
 def conformed(spelling: Spelling, sketch: Sketch, limits: CaseLimits) -> Sketch:
-    """Return a similar sketch that is likely to meet `in_bounds` and `multiple_of`."""
+    """Return a similar sketch that is likely to meet the limits that few meet by chance."""
+    if limits.unit_steps:
+        sketch = sketch._replace(entries=tuple(map(_with_unit_step, sketch.entries)))
     if not limits.in_bounds and not limits.multiple_of:
         return sketch
     multiples, entries = limits.multiples(len(sketch.shape)), []
@@ -164,6 +178,13 @@ def conformed(spelling: Spelling, sketch: Sketch, limits: CaseLimits) -> Sketch:
         entries.append(entry)
     shape = tuple(length * each for length, each in zip(sketch.shape, multiples, strict=True))
     return sketch._replace(shape=shape, entries=tuple(entries), split_values=values)
+
+
+def _with_unit_step(entry: Entry) -> Entry:
+    """Return the entry with a step of 1. The bounds of a backward range change places."""
+    if entry.step < 0 and entry.kind is None:
+        return entry._replace(start=entry.stop, stop=entry.start, step=1)
+    return entry._replace(step=1)
 
 
 def _scaled(value: int, length: int, multiple: int) -> int:

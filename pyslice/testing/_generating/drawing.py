@@ -6,7 +6,7 @@ what lets Hypothesis shrink: it can delete an axis without changing the meaning 
 
 import itertools
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from pyslice._dialects.common import Entry, Sketch, Spelling
@@ -37,6 +37,9 @@ class Source:
 
     def choice(self, values: Sequence[_T]) -> _T:
         return values[self.integer(0, len(values) - 1)]
+
+    def shuffled(self, values: Iterable[_T]) -> list[_T]:
+        return sorted(values, key=lambda _: self.integer(0, 2**32))
 
 
 class SeededSource(Source):

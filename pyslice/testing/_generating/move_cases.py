@@ -19,13 +19,13 @@ from pyslice.testing._edges import ANOTHER_DTYPE, ANOTHER_SHAPE
 from pyslice.testing._generating import large, tuned
 from pyslice.testing._generating.admission import admit, entries_on_axes
 from pyslice.testing._generating.drawing import SeededSource, Source
+from pyslice.testing._generating.ordering import Series, distinct, interleaved
 from pyslice.testing._generating.spans import AxisSpan, Pattern, sketches_of
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase
 
-Series = tuple[ResolvedCase, ...]  # These cases must follow each other.
-
-_HEAD = 32  # This many from the start of each family are enough to reach every edge class.
+# This many from the start of each family, and this many of its others, reach every edge class.
+_HEAD, _SPREAD = 40, 16
 _RESHAPE_SHARE = 8  # An op that only reshapes has few paths, and gets one case in this many.
 _PATIENCE = 200  # After this many draws in a row give nothing new, no more cases are sought.
 
@@ -45,93 +45,64 @@ def pattern_case(
     return None
 
 
-def _families(
-    constructor: Constructor, limits: CaseLimits, salt: int
-) -> Iterator[Iterator[Series]]:
-    """Yield each family's cases. `salt` is the number of the round, and varies what is drawn."""
+class SystematicMoves:
+    """The cases of an op that depend on no seed. Most are made only when a run needs them.
 
-    def each_alone(drawn: Iterable[tuple[Pattern, DType]]) -> Iterator[Series]:
-        cases = (pattern_case(constructor, limits, *each) for each in drawn)
-        return ((case,) for case in cases if case is not None)
-
-    firsts = each_alone(zip(_REPEATED_PATTERNS, itertools.cycle(limits.dtypes)))
-    yield (_repeats(first, limits) for (first,) in firsts)
-    for number, family in enumerate(tuned.FAMILIES):
-        yield each_alone(tuned.members(family, limits.dtypes, SeededSource(f"{salt} {number}")))
-    yield each_alone(large.large(spelling_of(constructor), limits, SeededSource(f"{salt} large")))
-
-
-def _classes(series: Series) -> frozenset[str]:
-    return frozenset().union(*(case.edges - case.argument_edges for case in series))
-
-
-class _Systematic:
-    """The systematic cases of an op.
-
-    Those that reach a new edge class come first, so that even a short run has every class. The rest
-    are made when a run first needs them.
+    `salt` is the number of the round, and varies what is drawn.
     """
 
     def __init__(self, constructor: Constructor, limits: CaseLimits, salt: int) -> None:
-        self._arguments = constructor, limits, salt
-        heads = (itertools.islice(family, _HEAD) for family in _families(*self._arguments))
-        self._others = list(itertools.chain(*heads))
-        # One case of each kind of repeat is enough to reach its class.
-        brief = [tuple({c.notes: c for c in series[::-1]}.values()) for series in self._others]
-        reached = {
-            tuple(sorted(series, key=lambda case: len(case.notes))): _classes(series)
-            for series in brief
-        }
-        self.classes = frozenset().union(*reached.values())
-        # The series that reaches the most classes that are left goes next, until none are.
-        self._leading: list[Series] = []
-        left = self.classes
-        while left:
-            self._leading.append(max(reached, key=lambda series: len(reached[series] & left)))
-            left -= reached[self._leading[-1]]
+        self._salt = salt
+        self._case = functools.cache(functools.partial(pattern_case, constructor, limits))
+        spelling = spelling_of(constructor)
+        self._share = _RESHAPE_SHARE if spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE) else 1
+        self._families = [
+            list(tuned.members(family, limits.dtypes, SeededSource(f"{salt} {number}")))
+            for number, family in enumerate(tuned.FAMILIES)
+        ]
+        self._families.append(list(large.large(spelling, limits, SeededSource(f"{salt} large"))))
+        firsts = self._cases(zip(_REPEATED_PATTERNS, itertools.cycle(limits.dtypes)))
+        self._repeats = [_repeats(first, limits) for (first,) in firsts]
 
-    @functools.cached_property
-    def _rest(self) -> list[Series]:
-        tails = (itertools.islice(family, _HEAD, None) for family in _families(*self._arguments))
-        # They are sorted by hash, so that cutting the list short thins every family alike.
-        rest = sorted(itertools.chain(self._others, *tails), key=lambda series: hash(series[0]))
-        reshapes = spelling_of(self._arguments[0]).kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE)
-        return rest[:: _RESHAPE_SHARE if reshapes else 1]
+    def _cases(self, drawn: Iterable[large.Drawn]) -> Iterator[Series]:
+        return ((case,) for each in drawn if (case := self._case(*each)) is not None)
 
-    def __iter__(self) -> Iterator[ResolvedCase]:
-        yield from itertools.chain(*self._leading)  # They come again among the rest.
-        yield from itertools.chain(*self._rest)
+    def heads(self) -> Iterator[Series]:
+        """Yield enough of the cases to reach every edge class."""
+        for first, *others in self._repeats:
+            by_kind = {case.notes: case for case in reversed(others) if case.notes}
+            yield from ((first, case) for case in by_kind.values())
+        for family in self._families:
+            yield from self._cases(family[:_HEAD] + family[_HEAD :: len(family) // _SPREAD + 1])
 
-
-_systematic = functools.lru_cache(maxsize=4)(_Systematic)
+    def __iter__(self) -> Iterator[Series]:
+        """Yield all the cases, mixed so that stopping early thins every family alike."""
+        drawn = SeededSource(f"{self._salt} order").shuffled(itertools.chain(*self._families))
+        drawn = drawn[:: self._share]
+        return interleaved((len(drawn), self._cases(drawn)), (len(self._repeats), self._repeats))
 
 
-def _usual(limits: CaseLimits) -> CaseLimits:
+_remembered = functools.lru_cache(maxsize=4)(SystematicMoves)
+
+
+def systematic_moves(constructor: Constructor, limits: CaseLimits, salt: int) -> SystematicMoves:
+    """Return the cases of up to the usual size. They need not meet `where`."""
     size = min(limits.max_size, USUAL_SIZE)
-    return replace(limits, max_size=size, where=None, thorough=False, is_size_given=False)
-
-
-def systematic_moves(
-    constructor: Constructor, limits: CaseLimits, salt: int
-) -> Iterator[ResolvedCase]:
-    """Return the cases that depend on no seed. Some of them come twice."""
-    cases = iter(_systematic(constructor, _usual(limits), salt))
-    return filter(limits.where, cases) if limits.where else cases
+    usual = replace(limits, max_size=size, where=None, thorough=False, is_size_given=False)
+    return _remembered(constructor, usual, salt)
 
 
 def random_moves(
     constructor: Constructor, limits: CaseLimits, seed: object
 ) -> Iterator[ResolvedCase]:
     """Yield distinct random cases without end, unless the limits leave too few."""
-    source, seen, misses = SeededSource(f"moves {seed}"), set[ResolvedCase](), 0
-    while misses < _PATIENCE:
+    source = SeededSource(f"moves {seed}")
+
+    def draw() -> ResolvedCase | None:
         pattern = tuned.random_pattern(source)
-        case = pattern_case(constructor, limits, pattern, source.choice(limits.dtypes))
-        misses += 1
-        if case is not None and case not in seen:
-            seen.add(case)
-            misses = 0
-            yield case
+        return pattern_case(constructor, limits, pattern, source.choice(limits.dtypes))
+
+    return distinct(draw, _PATIENCE)
 
 
 def draw_move(
@@ -159,11 +130,6 @@ def huge_moves(constructor: Constructor, limits: CaseLimits) -> Iterator[Resolve
             continue
         if limits.is_size_given or not case.is_sparse or case.result_size <= USUAL_SIZE:
             yield case
-
-
-@functools.cache
-def move_classes(constructor: Constructor) -> frozenset[str]:
-    return _systematic(constructor, CaseLimits(), 0).classes
 
 
 _REPEATED_PATTERNS = [

@@ -127,6 +127,8 @@ def _possible(spelling: Spelling, limits: CaseLimits, span: AxisSpan, matters: b
     if not spelling.fields or (spelling.placement == "single" and not matters):
         return AxisSpan(span.count)
     step = span.step if spelling.backward and limits.negative_steps else abs(span.step)
+    if limits.unit_steps:
+        step = 1
     if "start" not in spelling.fields:
         return AxisSpan(span.count, step, 0, span.trail % step)
     return span._replace(step=step if "step" in spelling.fields else 1)

@@ -1,7 +1,7 @@
 """Putting together the list of cases for a run.
 
-A run has one or more rounds. Each round has cases about arguments, systematic moves and random
-moves. After the rounds come the huge cases, and last of all the invalid ones.
+A run begins with a few cases that cover every edge class. After those, all the kinds of case are
+mixed evenly. So a run may stop anywhere, and a run of `cases=n` is the beginning of a longer one.
 """
 
 import functools
@@ -9,22 +9,19 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pyslice.testing._generating.argument_cases import argument_cases, small, systematic
-from pyslice.testing._generating.move_cases import (
-    huge_moves,
-    move_classes,
-    random_moves,
-    systematic_moves,
-)
+from pyslice.testing._generating.argument_cases import random_arguments, systematic_arguments
+from pyslice.testing._generating.move_cases import huge_moves, random_moves, systematic_moves
+from pyslice.testing._generating.ordering import Series, covering, interleaved
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import DEFAULT_DTYPES, CaseLimits, read_integer
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
 
-# Each round of a whole run has this many cases about arguments, and this many random moves.
+# Each round of a whole run has at least this many cases about arguments, and this many random ones.
 _ARGUMENT_CASES = 1000
+_RANDOM_ARGUMENTS = 250
 _RANDOM_MOVES = 100
-_INVALID_SHARE = 5  # If refusals are checked, one case in this many is invalid.
-_MOVE_SHARE = 4  # In a short run, one case in this many is a move.
+_INVALID_CASES = 200
+_INVALID_SHARE = 5  # If refusals are checked, one case in this many is invalid while they last.
 _MOST_REMEMBERED = 4000
 
 
@@ -52,18 +49,19 @@ def stream(
 
     The cases are drawn as they are needed, but bad arguments raise at once.
     """
-    total = _ARGUMENT_CASES if count is None else read_integer("cases", count, 1)
+    count = None if count is None else read_integer("cases", count, 1)
     seed = read_integer("seed", seed)
-    invalid = max(total // _INVALID_SHARE, 1) if refusals and total > 1 else 0
-    draw = _whole_run if count is None else _counted_run
-    valid = draw(constructor, total - invalid, seed, limits)
+    valid = _unique(_valid(constructor, seed, limits, is_endless=count is not None))
     first = next(valid, None)
     if first is None:
         raise ValueError(f"{name_of(constructor)} has no valid case within {limits}")
-    if not invalid:
-        return itertools.chain([first], valid)
-    refused = argument_cases(constructor, invalid, seed, _rounds(limits)[0], valid=False)
-    return itertools.chain([first], valid, refused)
+    cases: Iterator[ResolvedCase] = itertools.chain([first], valid)
+    if refusals and count != 1:
+        most = _INVALID_CASES if count is None else max(count // _INVALID_SHARE, 1)
+        invalid = itertools.islice(_unique(_invalid(constructor, seed, _rounds(limits)[0])), most)
+        between = min(_INVALID_SHARE, count or _INVALID_SHARE) - 1
+        cases = interleaved((between, cases), (1, invalid))
+    return itertools.islice(cases, count)
 
 
 def _rounds(limits: CaseLimits) -> list[CaseLimits]:
@@ -82,50 +80,61 @@ def _rounds(limits: CaseLimits) -> list[CaseLimits]:
     return rounds
 
 
-def _fresh(
-    cases: Iterable[ResolvedCase], seen: set[ResolvedCase], most: int | None = None
-) -> Iterator[ResolvedCase]:
-    """Yield up to `most` of the cases that are not in `seen`, and add them to it."""
-    for case in itertools.islice((case for case in cases if case not in seen), most):
-        seen.add(case)
-        yield case
-
-
-def _whole_run(
-    constructor: Constructor, count: int, seed: int, limits: CaseLimits
-) -> Iterator[ResolvedCase]:
+def _unique(series: Iterable[Series]) -> Iterator[ResolvedCase]:
     seen = set[ResolvedCase]()
+    for case in itertools.chain.from_iterable(series):
+        if case not in seen:
+            seen.add(case)
+            yield case
+
+
+def _alone(cases: Iterable[ResolvedCase], most: int | None = None) -> Iterator[Series]:
+    return ((case,) for case in itertools.islice(cases, most))
+
+
+def _kept(series: Iterable[Series], limits: CaseLimits) -> Iterator[Series]:
+    """Yield each series without the cases that `where` leaves out."""
+    return filter(None, (tuple(filter(limits.where, each)) for each in series))
+
+
+def _valid(
+    constructor: Constructor, seed: int, limits: CaseLimits, is_endless: bool
+) -> Iterator[Series]:
+    """Yield a whole run, in which some cases come twice. If it is endless, random cases follow."""
+    huge = list(_alone(huge_moves(constructor, limits)))
+    candidates = list(huge)
+    parts: list[tuple[int, Iterable[Series]]] = [(1, huge)]
+    further = list[tuple[int, Iterable[Series]]]()
     for number, within in enumerate(_rounds(limits)):
-        own = (seed, number)
-        yield from _fresh(argument_cases(constructor, count, own, within, True), seen)
-        yield from _fresh(systematic_moves(constructor, within, number), seen)
-        yield from _fresh(random_moves(constructor, within, own), seen, _RANDOM_MOVES)
-    yield from _fresh(huge_moves(constructor, limits), seen)
+        swept = systematic_arguments(constructor, within, valid=True)
+        moves = systematic_moves(constructor, within, number)
+        drawn = random_arguments(constructor, within, (seed, number), valid=True)
+        drawn_moves = random_moves(constructor, within, (seed, number))
+        candidates += (*_alone(swept), *_kept(moves.heads(), within))
+        parts += [
+            (6, _alone(sorted(swept, key=hash))),
+            (3, _alone(drawn, max(_ARGUMENT_CASES - len(swept), _RANDOM_ARGUMENTS))),
+            (10, _kept(moves, within)),
+            (1, _alone(drawn_moves, _RANDOM_MOVES)),
+        ]
+        further += [(1, _alone(drawn)), (3, _alone(drawn_moves))]
+    yield from covering(candidates)
+    yield from interleaved(*parts)
+    if is_endless:
+        yield from interleaved(*further)
 
 
-def _counted_run(
-    constructor: Constructor, count: int, seed: int, limits: CaseLimits
-) -> Iterator[ResolvedCase]:
-    """Yield `count` cases in all, shared evenly among the rounds."""
-    seen, rounds = set[ResolvedCase](), _rounds(limits)
-    huge = list(itertools.islice(huge_moves(constructor, limits), count // (2 * _MOVE_SHARE)))
-    count -= len(huge)
-    for number, within in enumerate(rounds):
-        own, share = (seed, number), (count - len(seen)) // (len(rounds) - number)
-        end = len(seen) + share
-        # A long run has all the moves that a whole one does, and more of both kinds after that.
-        arguments = min(share - share // _MOVE_SHARE, max(_ARGUMENT_CASES, share // _MOVE_SHARE))
-        yield from _fresh(argument_cases(constructor, arguments, own, within, True), seen)
-        yield from _fresh(systematic_moves(constructor, within, number), seen, end - len(seen))
-        yield from _fresh(random_moves(constructor, within, own), seen, end - len(seen))
-        rest = argument_cases(constructor, end, own, within, True)
-        yield from _fresh(rest, seen, end - len(seen))
-    yield from _fresh(huge, seen)
+def _invalid(constructor: Constructor, seed: int, limits: CaseLimits) -> Iterator[Series]:
+    swept = systematic_arguments(constructor, limits, valid=False)
+    drawn = random_arguments(constructor, limits, seed, valid=False)
+    yield from covering(list(_alone(swept)))
+    yield from interleaved((3, _alone(sorted(swept, key=hash))), (1, _alone(drawn)))
 
 
 @functools.cache
 def edge_classes(constructor: Constructor, valid: bool) -> frozenset[str]:
     """Return every class that the op's valid, or invalid, cases have under the default limits."""
-    cases = systematic(constructor, small(CaseLimits()), valid)
-    classes = frozenset().union(*(case.argument_edges for case in cases))
-    return classes | move_classes(constructor) if valid else classes
+    cases = systematic_arguments(constructor, CaseLimits(), valid)
+    if valid:
+        cases += itertools.chain(*systematic_moves(constructor, CaseLimits(), 0).heads())
+    return frozenset().union(*(case.edges for case in cases))
