@@ -18,7 +18,7 @@ repos:
         name: clang-format
         entry: clang-format --dry-run --Werror
         language: system
-        files: \.(c|cc|h)$
+        files: \.(c|cc|h|hpp)$
       - id: shellcheck
         name: shellcheck
         entry: shellcheck --external-sources

@@ -215,11 +215,13 @@ job_lint() {
     mapfile -t includes < <(python -c 'import numpy, sysconfig
 print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include(), sep="\n")')
     mapfile -t stubs < <(basename -s .pyi pyslice/*.pyi)
-    # For the C suites that the tests of the vectors compile.
+    # For the C and C++ suites that the tests of the vectors compile.
     pyslice vectors onnx.Slice --cases 3 -o "$here/slice.h"
     pyslice vectors tf.SplitV --cases 3 -o "$here/split.h"
     pyslice vectors onnx.Slice --cases 3 --grad -o "$here/slice_grad.h"
     pyslice vectors numpy.Split --cases 3 --grad -o "$here/split_grad.h"
+    pyslice vectors onnx.Slice --cases 3 -o "$here/onnx_slice.h"
+    pyslice vectors numpy.Split --cases 3 -o "$here/numpy_split.h"
     # All of them run, so that one pass shows every finding.
     PRE_COMMIT_HOME=$here/pre-commit pre-commit run --all-files || status=1
     python -m mypy.stubtest --concise --mypy-config-file pyproject.toml \
@@ -228,7 +230,8 @@ print("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()
     # MIGraphX's driver needs that library's headers, so its own job checks it.
     git ls-files '*.cc' ':!*_test.cc' ':!*/migraphx_driver.cc' | tidy -- -std=c++17 || status=1
     # The analyzer would spend minutes inside GoogleTest's macros.
-    git ls-files '*_test.cc' | tidy '--checks=-clang-analyzer-*' -- -std=c++17 || status=1
+    git ls-files '*_test.cc' | tidy '--checks=-clang-analyzer-*' -- -std=c++17 -isystem "$here" ||
+        status=1
     return "$status"
 }
 

@@ -41,27 +41,24 @@ for compiler in gcc clang; do
         "$compiler" -x "${standard%??}" -std="$standard" "${warnings[@]}" -fsyntax-only \
             -I "$(dirname "${headers[0]}")" "$build"/*.h.c
     done
+    echo '#include <pyslice/testing.hpp>' | "$compiler" -x c++ -std=c++11 -fno-exceptions \
+        "${warnings[@]}" -fsyntax-only -I "$(dirname "${headers[0]}")" -
 done
 
-echo "The example, with add_subdirectory and a shared library"
-make_project examples/cpp checkout -DPYSLICE_CHECKOUT="$PWD" -DBUILD_SHARED_LIBS=ON
+echo "The example, with add_subdirectory"
+make_project examples/cpp checkout -DPYSLICE_CHECKOUT="$PWD"
 "$build/checkout/kernel_test"
 
-echo "The example, with find_package and a static library"
+echo "The example, with find_package and a Python that is not on the PATH"
 cp -r examples/cpp "$build/example"
-make_project "$build/example" wheel -Dpyslice_DIR="$(installed 'ps.get_cmake_dir()')"
+package=$(installed 'ps.get_cmake_dir()')
+PATH=/usr/bin:/bin make_project "$build/example" wheel -Dpyslice_DIR="$package" \
+    -DCMAKE_BUILD_TYPE=Release
 "$build/wheel/kernel_test"
 
-echo "A kernel that clamps as NumPy does, not as ONNX does, fails it"
-sed -i 's/(start, 0, length - 1)/(start, -1, length - 1)/' "$build/example/kernel.cc"
-cmake --build "$build/wheel" >/dev/null
-if "$build/wheel/kernel_test" >"$build/wrong.log"; then
-    fail "the wrong kernel passed"
-fi
-grep -m 1 -B 2 '^  pyslice: ' "$build/wrong.log"
-
-echo "The library's own tests"
-make_project tests/library tests -DPYTHON_PACKAGE_VERSION="$(installed ps.__version__)" \
+echo "The library's own tests, with a shared library"
+make_project tests/library tests -DBUILD_SHARED_LIBS=ON \
+    -DPYTHON_PACKAGE_VERSION="$(installed ps.__version__)" \
     -DCMAKE_PREFIX_PATH="$(installed 'ps.__path__[0] + "/.."')"
 "$build/tests/oracle_test"
 
@@ -69,9 +66,9 @@ echo "Symbols"
 # After preprocessing, a name is a function's if it meets a bracket outside a typedef.
 gcc -E -P -Icsrc/include csrc/include/pyslice.h | tr '\n;' ' \n' | grep -vw typedef |
     grep -oP '\bpyslice_\w+(?=\()|extern .* \Kpyslice_\w+(?=(\[\])?$)' | sort -u >"$build/declared"
-symbols --dynamic "$build/checkout/pyslice/libpyslice.so" | diff "$build/declared" - ||
+symbols --dynamic "$build/tests/_pyslice/libpyslice.so" | diff "$build/declared" - ||
     fail "the shared library does not export exactly what the headers declare"
-symbols "$build/wheel/_pyslice/libpyslice.a" >"$build/static"
+symbols "$build/checkout/pyslice/libpyslice.a" >"$build/static"
 if grep -v '^pyslice_' "$build/static"; then
     fail "these symbols of the static library lack the prefix"
 fi

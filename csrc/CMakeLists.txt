@@ -6,6 +6,7 @@ if(TARGET pyslice::pyslice)
   return()
 endif()
 
+include("${CMAKE_CURRENT_LIST_DIR}/cmake/add_vectors.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cmake/read_version.cmake")
 pyslice_read_version(version)
 # This enables C in this folder, so the project above need not.

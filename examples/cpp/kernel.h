@@ -2,22 +2,21 @@
 #ifndef KERNEL_H
 #define KERNEL_H
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 using Ints = std::vector<int64_t>;
 
-struct Tensor {
-    Ints shape;
-    std::vector<float> data; // in C order
+struct Slice {
+    Ints shape, starts, steps; // for each axis: the result's length, and what it takes
 };
 
-struct SliceArgs {
-    Ints starts, ends, axes, steps;
-};
+// Throws std::invalid_argument if the arguments are invalid. Null axes or steps are left out.
+Slice prepare_slice(const Ints &shape, const Ints &starts, const Ints &ends, const Ints *axes,
+                    const Ints *steps);
 
-// Gives nothing if the arguments are invalid.
-std::optional<Tensor> slice_kernel(const Tensor &x, const SliceArgs &args);
+// Both x and y are in C order.
+void run_slice(const Slice &slice, const Ints &shape, size_t item_size, const void *x, void *y);
 
 #endif

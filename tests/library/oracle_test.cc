@@ -60,6 +60,32 @@ std::pair<Ints, Ints> result(const Ints &shape, const Ints &elements) { return {
 
 Op index(const char *text) { return create("numpy", "Index", {pyslice_text_arg("index", text)}); }
 
+// docs/c-library.md quotes this function.
+pyslice_status run_oracle(const Ints &starts, const Ints &ends, const Ints &shape,
+                          const std::vector<float> &x, std::vector<float> &y,
+                          pyslice_error &error) {
+    const pyslice_named_arg named[] = {
+        pyslice_list_arg("starts", starts.data(), starts.size()),
+        pyslice_list_arg("ends", ends.data(), ends.size()),
+    };
+    pyslice_op *op = nullptr;
+    PYSLICE_TRY(pyslice_create_op("onnx", "Slice", named, std::size(named), &op, &error));
+    pyslice_plan plan;
+    const auto status = pyslice_plan_slice(op, shape.data(), shape.size(), &plan, &error);
+    pyslice_destroy_op(op);
+    PYSLICE_TRY(status);
+    y.resize(std::accumulate(plan.shape, plan.shape + plan.rank, size_t{1}, std::multiplies{}));
+    return pyslice_copy_slice(&plan, sizeof(float), x.data(), y.data(), &error);
+}
+
+TEST(Manual, GivesAResultOrARefusal) {
+    std::vector<float> y;
+    pyslice_error error;
+    EXPECT_EQ(run_oracle({1}, {9}, {3}, {0, 1, 2}, y, error), PYSLICE_OK);
+    EXPECT_EQ(y, (std::vector<float>{1, 2})); // [1:9]
+    EXPECT_EQ(run_oracle({1}, {}, {3}, {0, 1, 2}, y, error), PYSLICE_LENGTH_MISMATCH);
+}
+
 TEST(Version, IsTheHeaders) { EXPECT_EQ(pyslice_version(), PYSLICE_VERSION); }
 
 TEST(Arguments, HaveDefaultsAndAnyOrder) {

@@ -4,6 +4,8 @@ import re
 import tomllib
 from pathlib import Path
 
+import pytest
+
 import pyslice as ps
 from tests.support.needs import ROOT
 
@@ -20,10 +22,17 @@ def test_the_header_the_package_and_the_project_have_one_version():
     assert ".".join(numbers) == ps.__version__ == project["version"]
 
 
-def test_the_manual_quotes_the_example():
-    page = (ROOT / "docs" / "c-library.md").read_text()
-    blocks = re.findall(r"^```(cmake|cpp)\n(.*?)^```", page, re.M | re.S)
-    files = {"cmake": "CMakeLists.txt", "cpp": "kernel_test.cc"}
+@pytest.mark.parametrize(
+    ("page", "cpp"),
+    [
+        ("c-library.md", "tests/library/oracle_test.cc"),
+        ("testing-cpp.md", "examples/cpp/kernel_test.cc"),
+    ],
+)
+def test_the_manual_quotes_code_that_is_built(page, cpp):
+    text = (ROOT / "docs" / page).read_text()
+    blocks = re.findall(r"^```(cmake|cpp)\n(.*?)^```", text, re.M | re.S)
+    files = {"cmake": "examples/cpp/CMakeLists.txt", "cpp": cpp}
     assert {language for language, _ in blocks} == set(files)
     for language, code in blocks:
-        assert code in (ROOT / "examples" / "cpp" / files[language]).read_text()
+        assert code in (ROOT / files[language]).read_text()

@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import re
 
 import pyslice as ps
 from pyslice.testing._objects import resolved
@@ -24,8 +25,10 @@ def test_pickled_cases_are_written_as_they_were():
         assert record(resolved(case), grad=True) | {"edges": stored["edges"]} == stored
 
 
-def test_the_header_is_written_as_it_was():
-    assert record_2.header(RECORDS) == read("numpy.Split.h", record_2.FOLDER).decode()
+def test_the_header_is_written_as_it_was_with_two_more_members_at_the_end():
+    added = r'    const char \*(parameters|edges);.*\n|,\n +"indices_or_sections; axis", ".*"(?=})'
+    header = re.sub(added, "", record_2.header(RECORDS))
+    assert header == read("numpy.Split.h", record_2.FOLDER).decode()
 
 
 def test_a_report_keeps_its_groups():

@@ -106,6 +106,8 @@ typedef struct {prefix}_vector {{
     size_t output_count;
     const pyslice_vector_output *outputs;
     pyslice_vector_grad grad;
+    const char *parameters; /* the names in args, with "; " between them */
+    const char *edges;      /* the edge classes, likewise */
 }} {prefix}_vector;
 
 """
@@ -147,6 +149,7 @@ def _row(vector: VectorRecord, outputs_name: str, arrays: _Arrays) -> Sequence[s
         f"{{{args}}}",
         f"{_string(vector['error'])}, {_input(vector['input'], arrays)}",
         f"{len(outputs)}, {outputs_name if outputs else 'NULL'}, {{{gradient}}}",
+        f"{_string('; '.join(vector['args']))}, {_string('; '.join(vector['edges']))}",
     )
 
 
