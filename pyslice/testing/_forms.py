@@ -4,20 +4,16 @@ Each part of a form is an edge class, such as "named dims". Users mark known fai
 names, and a pickled case holds its form as them, so no name may change.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-# Each of these has its plainest value first.
-BOUNDS = ("initializer", "constant", "input")
-DIMS = ("static", "named", "unknown")
-INDEX_TYPES = ("int64", "int32")
+# These are the values of each field but the opset. The plainest comes first.
+CHOICES = {
+    "bounds": ("initializer", "constant", "input"),
+    "dims": ("static", "named", "unknown"),
+    "index_type": ("int64", "int32"),
+}
 USUAL_OPSET = 18
-
-_CLASS = re.compile(
-    rf"(?P<bounds>{'|'.join(BOUNDS)}) bounds|(?P<dims>{'|'.join(DIMS)}) dims"
-    rf"|(?P<index_type>{'|'.join(INDEX_TYPES)}) indices|opset (?P<opset>[1-9][0-9]*)"
-)
 
 
 class Form(NamedTuple):
@@ -27,9 +23,9 @@ class Form(NamedTuple):
     where its lists are attributes.
     """
 
-    bounds: str = BOUNDS[0]
-    dims: str = DIMS[0]
-    index_type: str = INDEX_TYPES[0]
+    bounds: str = "initializer"
+    dims: str = "static"
+    index_type: str = "int64"
     opset: int = USUAL_OPSET
 
     @property
@@ -53,15 +49,21 @@ def class_of(field: str, value: str | int) -> str:
     return f"{value} {'indices' if field == 'index_type' else field}"
 
 
-def is_form_class(name: str) -> bool:
-    return _CLASS.fullmatch(name) is not None
+PARTS = {class_of(field, each): (field, each) for field in CHOICES for each in CHOICES[field]}
+
+
+def part_named(name: str) -> tuple[str, str | int] | None:
+    """Return the field and the value that an edge class stands for, if it is a form's."""
+    return ("opset", int(name.split()[1])) if name.startswith("opset ") else PARTS.get(name)
+
+
+def form_with(parts: Mapping[str, str | int]) -> Form:
+    """Return the form that has these `parts`."""
+    bounds, dims, index_type = (str(parts.get(field, "")) for field in CHOICES)
+    return Form(bounds, dims, index_type, int(parts["opset"]))
 
 
 def form_among(names: Iterable[str]) -> Form | None:
     """Return the form whose edge classes are among these names, or None if there are none."""
-    matches = filter(None, map(_CLASS.fullmatch, names))
-    parts = {field: value for each in matches for field, value in each.groupdict().items() if value}
-    if not parts:
-        return None
-    bounds, index_type = parts.get("bounds", ""), parts.get("index_type", "")
-    return Form(bounds, parts["dims"], index_type, int(parts["opset"]))
+    parts = dict(filter(None, map(part_named, names)))
+    return form_with(parts) if parts else None

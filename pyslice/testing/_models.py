@@ -21,7 +21,7 @@ from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.schemas import Schema, schema_of
 from pyslice._notation.words import count, shorten
 from pyslice._shapes.dims import as_integer
-from pyslice.testing._forms import BOUNDS, DIMS, INDEX_TYPES, USUAL_OPSET, Form, form_among
+from pyslice.testing._forms import CHOICES, USUAL_OPSET, Form, form_among, form_with
 from pyslice.testing._resolved import Constructor, ResolvedCase
 from pyslice.testing._values import dtype_name
 
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from onnx import ModelProto, NodeProto, ValueInfoProto
 
 NEGATIVE_AXES = 11  # This is the first opset in which an axis may count from the end.
-_CHOICES = {"bounds": BOUNDS, "dims": DIMS, "index_type": INDEX_TYPES}
 _LONGEST_LINE = 300
 _MOST_LINES = 24
 _MOST_OUTPUTS = 2**16
@@ -76,8 +75,8 @@ def read_part(field: str, value: object) -> str | int:
         return opset
     if field == "index_type" and (isinstance(value, np.dtype) or value in (np.int32, np.int64)):
         value = np.dtype(value).name
-    if not isinstance(value, str) or value not in _CHOICES[field]:
-        *others, last = map(repr, _CHOICES[field])
+    if not isinstance(value, str) or value not in CHOICES[field]:
+        *others, last = map(repr, CHOICES[field])
         raise ValueError(f"{field} is {value!r}, but it must be {', '.join(others)} or {last}")
     return value
 
@@ -89,7 +88,7 @@ def read_form(
     usual = Form(opset=case.args.get("opset", USUAL_OPSET))
     given = dict(zip(Form._fields, (bounds, dims, index_type, opset), strict=True))
     asked = {field: read_part(field, value) for field, value in given.items() if value is not None}
-    form = Form(**usual.parts | (form_among(case.notes) or usual).parts | asked)
+    form = form_with(usual.parts | (form_among(case.notes) or usual).parts | asked)
     try:
         held = settled(case, form)
         if has_attribute_lists(case.constructor, form.opset):

@@ -9,21 +9,13 @@ import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pyslice._dialects.common import Entry
 from pyslice._dialects.common import sketch as sk
 from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.schemas import schema_of
-from pyslice.testing._forms import (
-    BOUNDS,
-    DIMS,
-    INDEX_TYPES,
-    USUAL_OPSET,
-    Form,
-    class_of,
-    is_form_class,
-)
+from pyslice.testing._forms import CHOICES, PARTS, USUAL_OPSET, Form, class_of, part_named
 from pyslice.testing._generating.admission import admit
 from pyslice.testing._limits import CaseLimits, listed
 from pyslice.testing._models import (
@@ -55,14 +47,12 @@ class Forms:
             for field, values in given.items()
             if values is not None
         }
-        self._bounds = [each for each in BOUNDS if self._allows("bounds", each)]
-        self._dims = [each for each in DIMS if self._allows("dims", each)]
-        self._index_types = [each for each in INDEX_TYPES if self._allows("index_type", each)]
+        self._bounds, self._dims, self._index_types = (
+            [each for each in values if each in self._given.get(field, values)]
+            for field, values in CHOICES.items()
+        )
         self._opsets = self._choose_opsets()
         self.left_out = Counter[str]()
-
-    def _allows(self, field: str, value: str | int) -> bool:
-        return field not in self._given or value in self._given[field]
 
     def _choose_opsets(self) -> list[int]:
         """Return the run's opsets, with the newest, which is the plainest, first."""
@@ -107,9 +97,8 @@ class Forms:
     @property
     def markable(self) -> frozenset[str]:
         """Return the edge classes of all forms. One list of marks may serve runs of several."""
-        opsets = range(1, newest_opset() + 1)
-        fields = zip(Form._fields, (BOUNDS, DIMS, INDEX_TYPES, opsets), strict=True)
-        return frozenset(class_of(field, value) for field, values in fields for value in values)
+        opsets = (class_of("opset", opset) for opset in range(1, newest_opset() + 1))
+        return frozenset([*opsets, *PARTS])
 
     def of(self, case: ResolvedCase) -> list[Form]:
         """Return the forms that hold the case, the plainest first, or raise `NoModelError`."""
@@ -225,7 +214,8 @@ class Forms:
         return admit(case.constructor, sketch, limits, case.dtype, case.layout, case.notes)
 
 
-class BackEnd(NamedTuple):
+@dataclass(frozen=True)
+class BackEnd:
     """What `check_onnx` gives `check` in place of a kernel."""
 
     run: Callable[..., object]
@@ -236,7 +226,7 @@ class BackEnd(NamedTuple):
 
 
 def in_form(case: ResolvedCase, form: Form) -> ResolvedCase:
-    notes = (*itertools.filterfalse(is_form_class, case.notes), *form.edges)
+    notes = (*(note for note in case.notes if not part_named(note)), *form.edges)
     args = case.args if GIVEN in notes else None
     return ResolvedCase(
         case.constructor, case.sketch, case.dtypes, case.dtype, (case.layout,), notes, args
@@ -270,8 +260,8 @@ def _crossed(held: Sequence[Form], bounds: Sequence[str], dims: Sequence[str]) -
 
 def _differences(form: Form, other: Form) -> list[tuple[str, str | int]]:
     """Return the form's fields, with their values, in which both apply and they differ."""
-    triples = zip(Form._fields, form, other, strict=True)
-    return [(field, ours) for field, ours, theirs in triples if ours and theirs and ours != theirs]
+    theirs = other.parts
+    return [(field, ours) for field, ours in form.parts.items() if ours != theirs.get(field, ours)]
 
 
 class _Meetings:
