@@ -74,7 +74,7 @@ pyslice_status run_oracle(const Ints &starts, const Ints &ends, const Ints &shap
     const auto status = pyslice_plan_slice(op, shape.data(), shape.size(), &plan, &error);
     pyslice_destroy_op(op);
     PYSLICE_TRY(status);
-    y.resize(std::accumulate(plan.shape, plan.shape + plan.rank, size_t{1}, std::multiplies{}));
+    y.resize(std::accumulate(plan.shape, plan.shape + plan.rank, int64_t{1}, std::multiplies{}));
     return pyslice_copy_slice(&plan, sizeof(float), x.data(), y.data(), &error);
 }
 

@@ -120,7 +120,7 @@ void misbehave(Call &call) {
     const bool has_elements = size_of(call.shape()) > 0;
     if (is("skips all") || (is("skips all with elements") && has_elements)) {
         call.skip();
-    } else if (is("goes stale") && ++calls[call.id()] > 2) {
+    } else if (is("goes stale") && call.dtype() != "bool" && ++calls[call.id()] > 2) {
         call.refuse();
     } else if (is("throws")) {
         throw std::runtime_error("no way");
