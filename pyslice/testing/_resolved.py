@@ -13,6 +13,7 @@ from pyslice._enums import OpKind
 from pyslice._notation.writing import call_text, defaults_of, given_args
 from pyslice._pyslice import Op, Plan, SliceError
 from pyslice.testing._edges import REPEATS, argument_edges, move_edges
+from pyslice.testing._forms import form_among
 from pyslice.testing._layouts import CONTIGUOUS, Placement, laid_out, shifts_of
 from pyslice.testing._values import (
     DENSE_SIZE,
@@ -34,7 +35,7 @@ PlainCase: TypeAlias = tuple[
     Constructor, _PlainSketch, tuple[DType, ...], DType, str, tuple[str, ...], Args | None
 ]
 
-# A case's notes are these two and the names in `REPEATS`. Pickles hold their text.
+# A case's notes are these two, the names in `REPEATS`, and a `Form`'s. Pickles hold their text.
 GIVEN = "given"  # The user made the case, so it runs on every kind of input.
 READ_ONLY = "read only"  # No function may be asked for an array as large as the case's input.
 
@@ -67,6 +68,7 @@ class ResolvedCase:
         self.size = math.prod(self.shape)
         self.dtypes = dtypes
         self.notes = notes
+        self.form = form_among(notes)  # Only a case of `check_onnx` has one.
         self.args: Args = args or defaults_of(constructor) | self.spelling.write(self.sketch)
         self.op: Op | None = None
         self.error: SliceError | None = None
@@ -101,11 +103,12 @@ class ResolvedCase:
     @functools.cached_property
     def edges(self) -> frozenset[str]:
         """Return all the edge classes, including those about how the data moves."""
+        formal = self.form.edges if self.form else ()
         if self.error is not None:
-            return self.argument_edges
+            return self.argument_edges.union(formal)
         repeats = (note for note in self.notes if note in REPEATS)
         moves = move_edges(self.shape, self.plans, self.dtype.itemsize, self.layout)
-        return self.argument_edges.union(moves, repeats)
+        return self.argument_edges.union(moves, repeats, formal)
 
     @functools.cached_property
     def call_text(self) -> str:
@@ -115,7 +118,8 @@ class ResolvedCase:
     @property
     def input_text(self) -> str:
         layout = "" if self.layout == CONTIGUOUS else f"{self.layout} "
-        return f"{layout}{dtype_name(self.dtype)} {self.shape}"
+        form = f", with {self.form}" if self.form else ""
+        return f"{layout}{dtype_name(self.dtype)} {self.shape}{form}"
 
     @property
     def is_split(self) -> bool:
@@ -170,7 +174,7 @@ class ResolvedCase:
         return ResolvedCase.from_plain, (self.to_plain(),)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, ResolvedCase):
+        if not isinstance(other, ResolvedCase) or self.form != other.form:
             return False
         return (self._text, self.dtype, self.layout) == (other._text, other.dtype, other.layout)
 

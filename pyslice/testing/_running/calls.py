@@ -14,6 +14,7 @@ from pyslice._notation.writing import subscript
 from pyslice._shapes.dims import Dims
 from pyslice.testing._layouts import BROADCAST, CONTIGUOUS, is_intact_around, laid_out
 from pyslice.testing._memory import POISON
+from pyslice.testing._models import model_and_feed, model_rows, result_among
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.comparing import (
     AnswerPiece,
@@ -100,11 +101,15 @@ class KernelCall:
     def _call(self, lent: list[Array | None], timed: Timed) -> list[AnswerPiece] | None:
         function, arguments = self._options.function(self._aspect), self._arguments(lent)
         assert function is not None
+        case, keywords = self._case, self._case.args
+        if case.form is not None:
+            arguments, keywords = [*model_and_feed(case, case.form, filled(lent)[0])], {}
         with timed():
-            answer = function(*arguments, **self._case.args)
+            answer = function(*arguments, **keywords)
             if answer is None and self._aspect == "update":  # It has written into x.
                 answer = lent[0]
             try:  # Reading is timed too, since a lazy array is computed when it is read.
+                answer = answer if case.form is None else result_among(answer, case)
                 return read_answer(answer, self._aspect, self._has_pieces)
             except Exception as error:
                 if self._excuse(error):
@@ -259,6 +264,8 @@ class KernelCall:
             yield "value", f"of shape {self._given.shape}"
         elif self._given.view is not None:
             yield "value", f"{subscript(self._given.view)}, a view of x"
+        if self._case.form is not None:
+            yield from model_rows(self._case)
 
     def _outlines(
         self, difference: Difference, got: list[AnswerPiece] | None

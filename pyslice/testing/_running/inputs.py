@@ -100,6 +100,9 @@ def recipes(
             yield from (InputRecipe(aspect, DIGIT, number) for number in range(count))
         elif aspect == "result":
             yield from (InputRecipe(aspect, DIGIT, digit) for digit in range(case.digits))
+        elif aspect == "extreme values" and case.form is not None and not has_all:
+            if is_chosen:  # Each call costs a compiler a whole model, so one has to do.
+                yield from list(recipes(case, options, aspect))[-1:]
         elif aspect == "extreme values":
             if is_chosen and not case.is_sparse:
                 count = count_extremes(case.size, case.dtype)
