@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Literal, SupportsIndex, TypeAlias, Unpack
 
 from numpy.typing import DTypeLike
@@ -13,6 +14,7 @@ from pyslice._dialects import spelling_of
 from pyslice._pyslice import Op
 from pyslice.testing._budget import Budget
 from pyslice.testing._edges import MOVE_CLASSES
+from pyslice.testing._generating.forms import BackEnd
 from pyslice.testing._generating.stream import edge_classes
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import (
@@ -93,6 +95,8 @@ def check(
     __tracebackhide__ = True
     spelling = read_constructor(constructor)
     selection = _read_selection(constructor, cases, seed, refusals, thorough, extra, limits)
+    if isinstance(kernel, BackEnd):
+        selection, kernel = replace(selection, forms=kernel.forms), kernel.run
     options = Options(
         kernel=kernel,
         grad=grad,
@@ -112,6 +116,8 @@ def check(
     least = None if min_passed is None else read_integer("min_passed", min_passed, 0)
     clock = Budget(budget, max_failures)
     classes = edge_classes(constructor, valid=True) | MOVE_CLASSES
+    if selection.forms is not None:
+        classes |= selection.forms.markable
     marks = [read_mark(mark, name_of(constructor), classes) for mark in listed(known_failures)]
     findings = run_all(selection, options, marks, least, clock)
     raise_if_failed(findings)

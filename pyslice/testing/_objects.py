@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import DTypeLike
 
@@ -22,6 +22,7 @@ from pyslice.testing._diagnosing.findings import Diagnosis, Findings
 from pyslice.testing._diagnosing.rendering import report_html, report_text
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import CaseLimits, read_limits
+from pyslice.testing._models import model_and_feed, read_form
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall, portable
 from pyslice.testing._running.options import (
@@ -33,6 +34,9 @@ from pyslice.testing._running.options import (
     Refusals,
 )
 from pyslice.testing._runs import run_one
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 _State: TypeAlias = dict[str, Any]
 
@@ -99,6 +103,26 @@ class Case:
     def expected(self) -> Any:
         """The result for `x`: an array, or a list for a split. An invalid case raises `error`."""
         return self._case.constructor(**self.args)(self.x, copy=True)
+
+    def to_onnx(
+        self,
+        *,
+        bounds: str | None = None,
+        dims: str | None = None,
+        index_type: DTypeLike | None = None,
+        opset: int | None = None,
+    ) -> "tuple[ModelProto, dict[str, Array]]":
+        """Return an ONNX model of the case and its feed, with an ONNX op's node exactly as drawn.
+
+        bounds: "initializer" (the default), "constant" for Constant nodes, or "input".
+        dims: "static" (the default), "named" or "unknown".
+        index_type, opset: by default "int64" and 18, or the opset among a Split's arguments.
+
+        A case from `check_onnx` defaults to the form in which it ran. If the form cannot hold the
+        case, raise ValueError.
+        """
+        form = read_form(self._case, bounds, dims, index_type, opset)
+        return model_and_feed(self._case, form, self.x)
 
     def check(
         self,

@@ -10,10 +10,12 @@ from pyslice._notation.words import count, listing
 from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
 from pyslice.testing._diagnosing.findings import Diagnosis, Findings, diagnose
+from pyslice.testing._diagnosing.forms import forms_that_matter
 from pyslice.testing._diagnosing.grouping import Sorter
 from pyslice.testing._diagnosing.shrink import Shrinker
 from pyslice.testing._diagnosing.snippet import snippet
 from pyslice.testing._edges import asked_classes
+from pyslice.testing._generating.forms import Forms
 from pyslice.testing._generating.stream import draw_all, edge_classes, stream
 from pyslice.testing._limits import CaseLimits, settings_text
 from pyslice.testing._progress import Progress
@@ -70,6 +72,7 @@ class Selection:
     refusals: bool
     limits: CaseLimits
     extra: Sequence[ResolvedCase]
+    forms: Forms | None = None  # Only `check_onnx` has these.
 
     def cases(self) -> list[ResolvedCase]:
         return list(self.draw(is_lazy=False))
@@ -79,7 +82,10 @@ class Selection:
         source = stream if is_lazy else draw_all
         drawn = source(self.constructor, self.count, self.seed, self.refusals, self.limits)
         own = set(self.extra)
-        return itertools.chain(self.extra, (case for case in drawn if case not in own))
+        cases = itertools.chain(self.extra, (case for case in drawn if case not in own))
+        if self.forms is None:
+            return cases
+        return self.forms.cross(cases, self.limits, may_repeat=self.count is None)
 
     def classes(self) -> frozenset[str]:
         """Return the edge classes that a complete run is expected to cover."""
@@ -87,7 +93,7 @@ class Selection:
         classes |= asked_classes(self.limits.layouts, self.limits.max_size)
         if self.refusals:
             classes |= edge_classes(self.constructor, valid=False)
-        return classes
+        return classes if self.forms is None else classes | self.forms.classes
 
 
 def run_all(
@@ -99,7 +105,7 @@ def run_all(
 ) -> Findings:
     """Run the selected cases. Diagnose the failures, or if there are none, look for a shortfall."""
     __tracebackhide__ = True
-    name, limits = name_of(selection.constructor), selection.limits
+    name, limits, forms = name_of(selection.constructor), selection.limits, selection.forms
 
     def is_known(case: ResolvedCase) -> bool:
         return any(mark.matches(case) for mark in marks)
@@ -109,21 +115,26 @@ def run_all(
         first = list(itertools.islice(later, _DRAWN_AHEAD if budget.is_timed else None))
         cases = itertools.chain(first, later) if budget.is_timed else first
         budget.start()
-        with Subject(options, first, is_slow=budget.is_timed) as subject:
+        with Subject(options, first, is_slow=budget.is_timed or forms is not None) as subject:
             found = run_cases(name, cases, subject, is_known, progress, budget)
             progress.start("shrinking", None)
-            shrinker = Shrinker(subject, limits, is_known, progress, budget)
+            shrinker = Shrinker(subject, limits, is_known, progress, budget, forms)
             defects = Sorter(found.passed, subject, shrinker).sort(found.failures)
+            matters = [forms_that_matter(each.smallest, forms, subject, budget) for each in defects]
     found = replace(
         found,
         unused_marks=unused_marks(found, marks),
-        settings=settings_text(selection.seed, limits),
+        settings=", ".join(filter(None, [settings_text(selection.seed, limits), str(forms or "")])),
         classes=classes,
     )
     if defects:
         # Narrower limits are worth suggesting only if they avoid every failure of a whole run.
         narrowable = limits if len(defects) == 1 and not found.stopped_by else None
-        diagnoses = (diagnose(defect, options, found.passed, narrowable) for defect in defects)
+        plain = (diagnose(defect, options, found.passed, narrowable) for defect in defects)
+        diagnoses = (
+            replace(each, patterns=(*about_forms, *each.patterns))
+            for each, about_forms in zip(plain, matters, strict=True)
+        )
         return replace(found, diagnoses=tuple(diagnoses), remarks=tuple(subject.remarks))
     return replace(found, shortfall=_shortfall(found, selection, options, marks, min_passed))
 

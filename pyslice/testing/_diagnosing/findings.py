@@ -113,6 +113,8 @@ def _patterns(
 
 
 def _signature(failure: FailedCall) -> str:
+    if failure.case.form is not None:
+        return "f(model, feed)"
     keywords = ", ".join(f"{name}=..." for name in failure.case.args)
     return f"f({_POSITIONAL[ROLES[failure.aspect]]}, {keywords})"
 

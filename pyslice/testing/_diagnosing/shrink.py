@@ -9,7 +9,9 @@ from pyslice._arrays.kinds import DType
 from pyslice._dialects.common import Sketch
 from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.candidates import Knob, flatter, knobs_of, simpler
+from pyslice.testing._forms import Form
 from pyslice.testing._generating.admission import admit
+from pyslice.testing._generating.forms import Forms
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._progress import Progress
@@ -77,9 +79,10 @@ class Shrinker:
         is_known: Callable[[ResolvedCase], bool],
         progress: Progress,
         budget: Budget,
+        forms: Forms | None = None,
     ) -> None:
         self._subject, self._is_known, self._progress = subject, is_known, progress
-        self._budget = budget
+        self._budget, self._forms = budget, forms
         self.limits = self._within = limits
         self._outcomes: dict[object, FailedCall | None] = {}
         self._last_try = self._elements = 0
@@ -134,12 +137,15 @@ class Shrinker:
         return knob.value > 2**12 and self._first(failure, nearer, accepts) is failure
 
     def _plainer(self, failure: FailedCall, accepts: Accepts) -> FailedCall:
-        """Move the failure to a contiguous input and the first dtype, if it still fails there."""
+        """Move the failure to a contiguous input, the first dtype and a plain form, if it can."""
         sketch, dtypes = failure.case.sketch, self.limits.dtypes
         if CONTIGUOUS in self.limits.layouts and failure.case.layout != CONTIGUOUS:
             failure = self._try(failure, sketch, accepts, layout=CONTIGUOUS) or failure
         if failure.case.dtype != dtypes[0] and not failure.case.is_sparse:
             failure = self._try(failure, sketch, accepts, dtype=dtypes[0]) or failure
+        for form in self._forms.plainer(failure.case) if self._forms else ():
+            if found := self._try(failure, sketch, accepts, form=form):
+                return self._plainer(found, accepts)
         return failure
 
     def _simplify(self, failure: FailedCall, accepts: Accepts) -> FailedCall:
@@ -163,11 +169,14 @@ class Shrinker:
         accepts: Accepts,
         dtype: DType | None = None,
         layout: str | None = None,
+        form: Form | None = None,
     ) -> FailedCall | None:
         """Run a variation of the failure's case, and return its failure if that is acceptable."""
         old = failure.case
         dtype, layout = old.dtype if dtype is None else dtype, layout or old.layout
         case = admit(old.constructor, sketch, self._within, dtype, layout)
+        if case is not None and self._forms is not None:
+            case = self._forms.put(case, form or old.form)
         if case is None or (case.error is None) != (old.error is None) or self._is_known(case):
             return None
         written = case.result_size

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pyslice._arrays.kinds import Array, DType
+from pyslice.testing._diagnosing.forms import model_snippet
 from pyslice.testing._diagnosing.mistakes import STALE
 from pyslice.testing._diagnosing.symptoms import ALIGNMENT, fillers
 from pyslice.testing._layouts import CONTIGUOUS
@@ -41,6 +42,8 @@ def snippet(failure: FailedCall, options: Options, cause: str) -> str:
     name = getattr(options.function(aspect), "__name__", "")
     if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
         name = role
+    if case.form is not None:
+        return model_snippet(failure, options, "run" if name in (role, "model", "feed") else name)
     earlier = fillers(failure) if cause.startswith(STALE) else ()
     numpy = ["import numpy as np"]
     if case.dtype.type.__module__ == "ml_dtypes":

@@ -188,7 +188,7 @@ class Subject:
         placements = self._placements(case)
         if like is not None and like.case.layout == case.layout:
             own = like.evidence.trial.placement
-            if own in placements or own.side is None:
+            if own in placements or own.side is None or case.form:
                 placements = [own]
         for recipe in recipes(case, self.options, None if like is None else like.aspect):
             if recipe.aspect in SHAPE_ASPECTS:
@@ -211,6 +211,10 @@ class Subject:
             guarded = [Placement(shifts[0], "end"), Placement(shifts[-1], "start")]
         else:
             guarded = [Placement(None, "end"), Placement(0, "start")]
+        if self._child is not None and case.form and case.layout != UNALIGNED:
+            # Each call costs a compiler a whole model, so a drawn case tries only one side.
+            sides = [Placement(0, "end"), Placement(0, "start")]
+            return sides if GIVEN in case.notes else [sides[case.digest >> 40 & 1]]
         if self._child is not None:
             return guarded
         if case.is_sparse or (case.layout != UNALIGNED and GIVEN not in case.notes):
