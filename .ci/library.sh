@@ -49,10 +49,10 @@ echo "The example, with add_subdirectory"
 make_project examples/cpp checkout -DPYSLICE_CHECKOUT="$PWD"
 "$build/checkout/kernel_test"
 
-echo "The example, with find_package and a Python that is not on the PATH"
+echo "The example, with find_package and a Python that is not active"
 cp -r examples/cpp "$build/example"
 package=$(installed 'ps.get_cmake_dir()')
-PATH=/usr/bin:/bin make_project "$build/example" wheel -Dpyslice_DIR="$package" \
+VIRTUAL_ENV='' PATH=/usr/bin:/bin make_project "$build/example" wheel -Dpyslice_DIR="$package" \
     -DCMAKE_BUILD_TYPE=Release
 "$build/wheel/kernel_test"
 

@@ -12,12 +12,13 @@ function(pyslice_add_vectors target op)
     string(MAKE_C_IDENTIFIER "${prefix}" prefix)
   endif()
 
-  # The Python that this package is installed in comes first, even if it is not on the PATH.
-  set(hints "")
+  # The Python that holds this package comes first, then an active environment, then the PATH.
+  set(hints "$ENV{VIRTUAL_ENV}" "$ENV{CONDA_PREFIX}")
   if(CMAKE_CURRENT_FUNCTION_LIST_DIR MATCHES "^(.*)/[Ll]ib(64)?/(python[^/]*/)?site-packages/")
-    set(hints "${CMAKE_MATCH_1}/bin" "${CMAKE_MATCH_1}/Scripts" "${CMAKE_MATCH_1}")
+    list(PREPEND hints "${CMAKE_MATCH_1}")
   endif()
-  find_program(PYSLICE_PYTHON NAMES python3 python NAMES_PER_DIR HINTS ${hints}
+  find_program(PYSLICE_PYTHON NAMES python3 python NAMES_PER_DIR
+    HINTS ${hints} PATH_SUFFIXES bin Scripts
     DOC "A Python that has pyslice, to write test vectors")
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/pyslice_vectors/${target}")
   file(MAKE_DIRECTORY "${folder}")
