@@ -12,6 +12,7 @@ public classes of `_objects.py`: `Case`, `Failure`, `Group` and `Report`.
 
 from pyslice._notation.reading import parse_index
 from pyslice.testing._check import case, cases, check
+from pyslice.testing._check_onnx import check_onnx
 from pyslice.testing._memory import empty
 from pyslice.testing._objects import Case, CheckError, Failure, Group, Report
 from pyslice.testing._strategy import strategy
@@ -25,6 +26,7 @@ __all__ = [
     "case",
     "cases",
     "check",
+    "check_onnx",
     "empty",
     "parse_index",
     "strategy",
