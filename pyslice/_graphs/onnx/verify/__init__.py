@@ -13,12 +13,12 @@ Read `reading.py` first.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from pyslice._graphs.onnx import protos
-from pyslice._graphs.onnx.loading import load_model, read_dim_ranges
+from pyslice._chains import Shape
+from pyslice._graphs.onnx.interpret.facts import integers
+from pyslice._graphs.onnx.loading import ModelLike, read_dim_ranges, read_model
 from pyslice._graphs.onnx.resolver import Model
 from pyslice._graphs.onnx.verify.judging import Pair
 from pyslice._shapes.questions import Verdict
@@ -27,35 +27,40 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def _resolved(model: ModelProto | str | os.PathLike[str], label: str) -> Model:
-    if isinstance(model, str | os.PathLike):
-        onnx, path, model = protos.import_onnx(), model, load_model(model)
-        try:  # The onnx package refuses a file outside the model's folder.
-            onnx.load_external_data_for_model(model, os.path.dirname(os.path.abspath(path)))
-        except onnx.checker.ValidationError as error:
-            raise ValueError(f"the external weights of {path} cannot be read: {error}") from None
-    protos.check_proto(model, label, "ModelProto")
-    resolved = Model(model)
-    resolved.check_expansion()
-    return resolved
-
-
 def equivalent(
-    before: ModelProto | str | os.PathLike[str],
-    after: ModelProto | str | os.PathLike[str],
+    before: ModelLike,
+    after: ModelLike,
     *,
     dims: Mapping[str, object] | None = None,
 ) -> Verdict:
     """Decide whether `after` gives the outputs of `before`, on every shape on which that runs.
 
-    Each is a model or its file. `dims` narrows the inputs' dims, as for `audit`.
+    Each is a model, its file, or an export. `dims` narrows the inputs' dims, as for `audit`.
 
     A true verdict is a proof. A false one has a `counterexample`, the `values` of the dims there,
     and a `reason`. If neither is found, as when a node that computes has no twin in the other
     model, this raises SliceError with the code `undecidable`.
     """
-    first, second = _resolved(before, "before"), _resolved(after, "after")
+    first = read_model(before, "before", with_weights=True)
+    second = read_model(after, "after", with_weights=True)
     return Pair(first.graph, second.graph, read_dim_ranges(first, dims)).verdict()
 
 
 equivalent.__module__ = "pyslice.onnx"
+
+
+def equivalent_if_full(before: ModelProto, after: ModelProto) -> Verdict:
+    """Do what `equivalent` does, for the inputs on which no tensor of `before` is empty."""
+    return Pair(read_model(before).graph, read_model(after).graph, {}, is_full=True).verdict()
+
+
+def static_tensors(model: ModelProto) -> dict[str, tuple[int, Shape]]:
+    """Return the element type and the shape of each tensor, for a model whose dims are numbers.
+
+    Raise SliceError if a node fails, and LookupError if a shape is not known.
+    """
+    graph = Model(model).graph
+    return {
+        value.name: (tensor.element_type, tuple(integers(tensor.map.shape)))
+        for value, tensor in Pair(graph, graph, {}).before.tensors.items()
+    }

@@ -103,13 +103,21 @@ def _draw(generator: np.random.Generator, tensor: Tensor, point: Point, most: in
     return np.asarray(generator.uniform(-2, 2, shape)).astype(dtype)
 
 
-def _differing_place(a: np.ndarray, b: np.ndarray, tolerance: float) -> Shape | None:
+def difference_of(name: str, a: np.ndarray, b: np.ndarray, tolerance: float) -> str | None:
+    """Return how an output's two arrays differ, or None if they do not."""
+    if a.shape != b.shape:
+        return _shapes_text(name, a.shape, b.shape)
+    if a.dtype != b.dtype:
+        return f"the output {name!r} is {a.dtype} before, and {b.dtype} after"
     with np.errstate(all="ignore"):
         if a.dtype.kind in "iubO":
             differs = a != b
         else:
             differs = ~np.isclose(a.astype(complex), b.astype(complex), tolerance, tolerance, True)
-    return tuple(np.argwhere(differs)[0].tolist()) if np.any(differs) else None
+    if not np.any(differs):
+        return None
+    place = tuple(np.argwhere(differs)[0].tolist())
+    return _elements_text(name, place, f"the value {a[place]}", f"the value {b[place]}")
 
 
 def by_running(
@@ -139,9 +147,6 @@ def by_running(
                     _array(r.tensors[g.find(name)])
                     for r, g in zip((first, second), graphs, strict=True)
                 )
-                if a.shape != b.shape:
-                    return _shapes_text(name, a.shape, b.shape)
-                if (place := _differing_place(a, b, 0 if is_exact else _TOLERANCE)) is not None:
-                    texts = f"the value {a[place]}", f"the value {b[place]}"
-                    return f"{_elements_text(name, place, *texts)}, on random inputs"
+                if text := difference_of(name, a, b, 0 if is_exact else _TOLERANCE):
+                    return f"{text}, on random inputs" if a.shape == b.shape else text
     return None

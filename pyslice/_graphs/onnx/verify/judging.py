@@ -24,14 +24,14 @@ from pyslice._graphs.onnx.verify.tensors import MAX_SIZE, Tensor, stated
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.words import printable
 from pyslice._shapes.questions import Verdict
-from pyslice._shapes.scope import hidden, is_hidden
+from pyslice._shapes.scope import is_hidden
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
     Ranges,
     all_of,
+    at_least,
     equal,
-    names_in,
     negate,
 )
 
@@ -72,21 +72,18 @@ def _is_moved(tensor: Tensor) -> bool:
 
 
 class Pair:
-    """Two main graphs. `limits` are the ranges that the user gave."""
+    """Two main graphs. `limits` are the ranges that the user gave.
 
-    def __init__(self, before: Graph, after: Graph, limits: Ranges) -> None:
+    With `is_full`, only the inputs count on which no tensor of the first graph is empty.
+    """
+
+    def __init__(self, before: Graph, after: Graph, limits: Ranges, is_full: bool = False) -> None:
         self._graphs = before, after
         names = LengthNames(before.proto, limits)
         scalars = [name for name in names.scalars if name in limits]
         items = self._fed_inputs()
-        shapes = {item.name: names.declared(item.type) for item in items}
-        for name, dims in shapes.items():
-            if dims is not None:
-                shapes[name] = [
-                    hidden(f"{name!r}[{i}]") if n is None else n for i, n in enumerate(dims)
-                ]
-        used = names_in(*[n for dims in shapes.values() for n in dims or () if n is not None])
-        every_name = dict.fromkeys([*names.dims, *scalars, *sorted(used)], (0, MAX_LENGTH))
+        shapes = {item.name: names.of_tensor(item) for item in items}
+        every_name = dict.fromkeys([*names.dims, *scalars], (0, MAX_LENGTH))
         self._reader = reader = Reader({**every_name, **limits})
         self._inputs: dict[str, Tensor] = {}
         for item in items:
@@ -96,9 +93,14 @@ class Pair:
                 assert values is not None
                 tensor = stated(reader.trace, tensor.element_type, values)
             self._inputs[item.name] = tensor
-        self._before = reader.read(before, self._inputs)
-        if self._before.failure:
-            raise SliceError(f"before runs on no input: {self._before.failure}", "no_valid_length")
+        self.before = reader.read(before, self._inputs)
+        if self.before.failure:
+            raise SliceError(f"before runs on no input: {self.before.failure}", "no_valid_length")
+        if is_full:
+            lengths = {n: None for x in self.before.tensors.values() for n in x.map.shape}
+            reader.trace.known = all_of(reader.trace.known, *[at_least(n, 1) for n in lengths])
+            if reader.trace.known is False:
+                raise SliceError("before has an empty tensor on every input", "no_valid_length")
         self._valid = reader.valid
         self._runs: list[Mapping[str, int]] = []
 
@@ -169,7 +171,7 @@ class Pair:
                 types = type_name(declared), type_name(tensor.element_type)
                 yield f"after declares {item.name!r} as {types[0]}, but it is {types[1]}"
         for x in before.outputs:
-            kinds = self._before.tensors[x].element_type, tensors[after.find(x.name)].element_type
+            kinds = self.before.tensors[x].element_type, tensors[after.find(x.name)].element_type
             if all(kinds) and kinds[0] != kinds[1]:
                 first, second = map(type_name, kinds)
                 yield f"the output {x.name!r} is {first} before, and {second} after"
@@ -179,14 +181,14 @@ class Pair:
 
         A runtime may trust such a shape, or not, so this is neither a difference nor a proof.
         """
-        first, second = map(_declarations, self._graphs, (self._before, self._after))
+        first, second = map(_declarations, self._graphs, (self.before, self._after))
         for point in self._reader.points(all_of(self._valid, *first.values())):
             wrong = (name for name, fits in second.items() if point.settle(fits) is False)
             yield from (f"after declares a wrong shape for {name!r}" for name in wrong)
 
     def _is_small(self, point: Point) -> bool:
         """Return whether the tensors are small enough to make, as far as their sizes are known."""
-        for tensor in (*self._before.tensors.values(), *self._after.tensors.values()):
+        for tensor in (*self.before.tensors.values(), *self._after.tensors.values()):
             with contextlib.suppress(LookupError, ArithmeticError):
                 if not tensor.is_stated and math.prod(point.shape(tensor.map)) > MAX_SIZE:
                     return False
@@ -205,7 +207,7 @@ class Pair:
 
     def _lone_formula(self) -> str | None:
         """Name a node that computes something that no node of the other model does."""
-        first, second = self._before.formulas, self._after.formulas
+        first, second = self.before.formulas, self._after.formulas
         for side, own, other in (("after", second, first), ("before", first, second)):
             for label, node in own.items():
                 if label not in other and label.op_type not in moves.RULES:
@@ -233,11 +235,11 @@ class Pair:
         """Compare the outputs, and prove that the nodes of `after` run."""
         (before, after), reader = self._graphs, self._reader
         # Without opaque nodes, the known conditions settle whether the models run.
-        is_plain = not self._before.opaque and not self._after.opaque
+        is_plain = not self.before.opaque and not self._after.opaque
         doubts = [f"{_named(node)} has no twin with the same inputs" for node in self._after.opaque]
         lone, suspects, outputs = self._lone_formula(), list(self._after.suspects), {}
         for x in before.outputs:
-            a, b = self._before.tensors[x], self._after.tensors[after.find(x.name)]
+            a, b = self.before.tensors[x], self._after.tensors[after.find(x.name)]
             is_moved = a != b and _is_moved(a) and _is_moved(b)
             reader.is_hasty = bool(self._after.opaque) and not is_moved
             if (found := reader.differences(a, b, is_final=True)) is None:
