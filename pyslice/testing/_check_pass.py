@@ -127,11 +127,7 @@ class _Run:
         names = [f"{name!r} ({number})" for name, number in patterns.most_common(_PATTERNS_SHOWN)]
         if rest := len(patterns) - len(names):
             names.append(f"{rest} more")
-        notes = [
-            f"The failing graphs are in the edge classes {listing(names)}."
-            if names[1:]
-            else f"Every failing graph is in the edge class {names[0]}."
-        ]
+        notes = [f"The failing graphs come from {listing(names)}."]
         if outcome.kind == EMPTY:
             notes.append("They differ only where a tensor is empty, which empty=False leaves out.")
         return Diagnosis(
@@ -148,8 +144,9 @@ class _Run:
         kinds = Counter(outcome.kind for outcome in outcomes.values())
         neither = sum(x.kind == SKIPPED and x.after is not None for x in outcomes.values())
         yield (
-            f"The pass changed {changed} of {count(len(outcomes), 'graph')}. Results proved right: "
-            f"{kinds[PROVED]}. Only run: {kinds[RUN]}. Neither proved nor run: {neither}."
+            f"The pass changed {changed} of {count(len(outcomes), 'graph')}. "
+            f"Proved right: {kinds[PROVED]}. Only run: {kinds[RUN]}. "
+            f"Neither proved nor run: {neither}."
         )
         for case in [case for case in outcomes if outcomes[case].kind == RUN][:1]:
             yield f"The first that was only run is {case.id}: {printable(outcomes[case].problem)}"

@@ -147,7 +147,7 @@ def test_several_inputs_and_lengths_without_names():
     inputs = "float[?, 2] x, float[?, 2] z"
     before, after = (parsed(f"y = Concat<axis=0>({order})", inputs) for order in ("x, z", "z, x"))
     verdict = refuted(before, after)
-    assert (verdict.counterexample, verdict.values) == (((1, 2), (1, 2)), {})
+    assert (verdict.counterexample, verdict.values) == (((1, 2), (1, 2)), {"x_0": 1, "z_0": 1})
     assert verdict.reason == "at [0, 0] of the output 'y', before has x[0, 0] and after has z[0, 0]"
 
 

@@ -177,7 +177,12 @@ class Builder:
         value = [self.weights((), 7)] if mode == "constant" else []
         inputs: list[Input] = [x, vector(*pads), *self.usually([], value)]
         if self.usually(False, False, True):
-            inputs = [x, vector(before, after), *(value or [""]), vector(self.spelled(x, axis))]
+            inputs = [
+                x,
+                vector(before, after),
+                value[0] if value else "",
+                vector(self.spelled(x, axis)),
+            ]
         return self.add("Pad", inputs, shape, mode=mode)
 
     def transpose(self, x: Tensor, order: Sequence[int] | None = None) -> Tensor:

@@ -1,8 +1,8 @@
 """Shrinking the failing graphs, and sorting them into groups that each show one fault.
 
-Two failures are in one group if their smallest graphs have the same signature: the ops that the
-pass removed and added, and the few features that shrinking could not take away. A failure is shrunk
-only until its signature is that of a group, so most take few calls or none.
+Two failures are in one group if their smallest graphs have the same signature: the symptom, the
+ops that the pass removed and added, and the few features that shrinking could not take away. A
+failure is shrunk only until its signature is that of a group, so most take few calls or none.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -82,8 +82,10 @@ class Sorter:
     def _signature(self, case: GraphCase) -> Hashable:
         outcome, graph = self._judge.outcome(case), case.graph
         if outcome.kind in (RAISED, UNREADABLE, "timeout"):
-            return outcome.kind, outcome.place
+            return outcome.kind, outcome.symptom
         counts, (removed, added) = operations(case.model()), self._rewrite(case)
+        if outcome.symptom:
+            return outcome.kind, outcome.symptom, frozenset((op, counts[op] > 1) for op in removed)
         involved = frozenset((op, counts[op] > 1) for op in removed or counts)
         has_steps = any(step != 1 for node in graph.nodes for step in node.steps)
         is_old = graph.form.opset < Form().opset
@@ -117,7 +119,7 @@ class Sorter:
         """Return whether a smaller graph may show the fault that a larger one does."""
         new, old = self._judge.outcome(smaller), self._judge.outcome(case)
         # A graph may have an empty tensor that has no part in its failure.
-        if new.place != old.place or (
+        if new.symptom != old.symptom or (
             new.kind != old.kind and (new.kind, old.kind) != (DIFFERS, EMPTY)
         ):
             return False

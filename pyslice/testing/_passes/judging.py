@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import traceback
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 PROVED, RUN = "proved", "run"
 RAISED, UNREADABLE, INVALID, DIFFERS, EMPTY = "raised", "unreadable", "invalid", "differs", "empty"
 _REHEARSED = 4
+_WORDS_COMPARED = 8
 
 
 class Outcome(NamedTuple):
@@ -42,7 +44,9 @@ class Outcome(NamedTuple):
     shape: Shape | None = None  # The models differ on an input of this shape.
     runtime: str = ""  # This saw the difference, if the proof did not.
     exception: BaseException | None = None
-    place: str = ""  # This is the exception's class, and the line that raised it.
+    # Failures of one kind are told apart by this, such as the line that raised the exception. It is
+    # "" if an output has a wrong shape or element.
+    symptom: str = ""
     is_in_place: bool = False  # The pass returned None, so its argument is the result.
 
     @property
@@ -78,7 +82,7 @@ class Pass:
                 SKIPPED if isinstance(error, skip_classes()) else kind,
                 f"it raised {summary(error)}",
                 exception=error,
-                place=f"{type(error).__name__} {frame.filename}:{frame.lineno}",
+                symptom=f"{type(error).__name__} {frame.filename}:{frame.lineno}",
             )
         after = model if result is None else result
         if not isinstance(after, type(model)):
@@ -156,13 +160,13 @@ class _Comparison:
 
     def outcome(self) -> Outcome:
         if flaw := _flaw(self._models[1], is_thorough=False):
-            return Outcome(INVALID, flaw)
+            return flaw
         found = self._by_proof() or self._by_running()
         # A wrong result often has wrong shapes too, but its difference says more.
         if found.kind not in (DIFFERS, EMPTY) and (
             flaw := _flaw(self._models[1], is_thorough=True)
         ):
-            return Outcome(INVALID, flaw)
+            return flaw
         return found
 
     def _verdict(self, decide: Callable[[ModelProto, ModelProto], Verdict]) -> Verdict | None:
@@ -183,14 +187,14 @@ class _Comparison:
             return Outcome(PROVED)
         full = self._verdict(equivalent_if_full) if self._has_empty else whole
         if full is not None and not full:
-            return Outcome(DIFFERS, str(full.reason), shape=full.counterexample)
+            return _refuted(DIFFERS, full)
         # onnxruntime accepts some nodes on empty tensors that the specification does not.
         assert whole.counterexample is not None
         seen = self._runs.by(RUNTIME, whole.counterexample)
         if seen is not None and not seen.problem:
             self._doubt = f"{whole.reason}, but onnxruntime finds no difference there"
             return None
-        return Outcome(EMPTY if full else DIFFERS, str(whole.reason), shape=whole.counterexample)
+        return _refuted(EMPTY if full else DIFFERS, whole)
 
     def _by_running(self) -> Outcome:
         found = Outcome(SKIPPED, f"it could be neither proved nor run: {self._doubt}")
@@ -211,14 +215,26 @@ class _Comparison:
         return found
 
 
-def _flaw(model: ModelProto, *, is_thorough: bool) -> str:
-    """Return why ONNX's checker refuses a model, or "" if it does not."""
+def _refuted(kind: str, verdict: Verdict) -> Outcome:
+    reason = str(verdict.reason)
+    symptom = "" if reason.startswith(("at [", "the output")) else _wording(reason)
+    return Outcome(kind, reason, shape=verdict.counterexample, symptom=symptom)
+
+
+def _wording(message: str) -> str:
+    """Return the first words of a message, without the names and numbers that vary with a graph."""
+    return " ".join(re.sub(r"'[^' ]*'|\(.*?\)|\S*\d\S*", "", message).split()[:_WORDS_COMPARED])
+
+
+def _flaw(model: ModelProto, *, is_thorough: bool) -> Outcome | None:
+    """Return the outcome for a model that ONNX's checker refuses, or None if it does not."""
     onnx = protos.import_onnx()
     try:
         onnx.checker.check_model(model, full_check=is_thorough)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
-        return f"ONNX's checker refuses the result with {summary(error)}"
-    return ""
+        problem = f"ONNX's checker refuses the result with {summary(error)}"
+        return Outcome(INVALID, problem, symptom=_wording(str(error)))
+    return None
 
 
 def operations(model: ModelProto) -> Counter[str]:

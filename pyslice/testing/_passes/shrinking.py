@@ -32,7 +32,9 @@ def simpler(graph: Graph) -> Iterator[Graph]:
     yield from _fewer_nodes(graph)
     for place, node in enumerate(graph.nodes):
         if set(node.steps) - {1}:
-            yield _with_values(graph, place, 4, (1,) * len(node.steps))
+            zeros, ones = (0,) * len(node.steps), (1,) * len(node.steps)
+            yield (unit := _with_values(graph, place, 4, ones))
+            yield _with_values(_with_values(unit, place, 1, zeros), place, 2, ones)
 
 
 def smaller(graph: Graph) -> Iterator[Graph]:

@@ -13,7 +13,7 @@ from pyslice._fusion.proofs.comparing import Difference, reachable
 from pyslice._fusion.proofs.maps import Applied, Source
 from pyslice._graphs.onnx.interpret.facts import is_small
 from pyslice._graphs.onnx.interpret.folding import filled
-from pyslice._graphs.onnx.interpret.lengths import LengthNames
+from pyslice._graphs.onnx.interpret.lengths import LengthNames, dim_spellings
 from pyslice._graphs.onnx.resolver import Graph, Node
 from pyslice._graphs.onnx.schemas import type_name
 from pyslice._graphs.onnx.verify import confirming, moves
@@ -24,7 +24,6 @@ from pyslice._graphs.onnx.verify.tensors import MAX_SIZE, Tensor, stated
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.words import printable
 from pyslice._shapes.questions import Verdict
-from pyslice._shapes.scope import is_hidden
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
@@ -80,10 +79,11 @@ class Pair:
     def __init__(self, before: Graph, after: Graph, limits: Ranges, is_full: bool = False) -> None:
         self._graphs = before, after
         names = LengthNames(before.proto, limits)
-        scalars = [name for name in names.scalars if name in limits]
+        spellings = dim_spellings(before.proto)
+        scalars = [name for name in names.scalars if spellings[name] in limits]
         items = self._fed_inputs()
         shapes = {item.name: names.of_tensor(item) for item in items}
-        every_name = dict.fromkeys([*names.dims, *scalars], (0, MAX_LENGTH))
+        every_name = dict.fromkeys(names.dims, (0, MAX_LENGTH))
         self._reader = reader = Reader({**every_name, **limits})
         self._inputs: dict[str, Tensor] = {}
         for item in items:
@@ -130,7 +130,7 @@ class Pair:
 
     def _refuted(self, point: Point, reason: str) -> Verdict:
         shapes = tuple([point.shape(x.map) for x in self._inputs.values()])
-        values = tuple([item for item in point.values.items() if not is_hidden(item[0])])
+        values = tuple(point.values.items())
         shown = shapes[0] if len(shapes) == 1 else shapes
         return Verdict(shown, values, bool(values), printable(reason), _shows_reason=True)
 
