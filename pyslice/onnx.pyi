@@ -2,7 +2,7 @@
 from typing import ClassVar, final, overload
 
 from pyslice._graphs.onnx.audit import audit
-from pyslice._graphs.onnx.model import from_model
+from pyslice._graphs.onnx.model import from_model, shapes
 from pyslice._graphs.onnx.read import from_node
 from pyslice._graphs.onnx.verify import equivalent
 from pyslice._graphs.onnx.write import to_model, to_nodes
@@ -19,6 +19,7 @@ __all__ = [
     "equivalent",
     "from_model",
     "from_node",
+    "shapes",
     "to_model",
     "to_nodes",
 ]

@@ -3,6 +3,11 @@
 import numpy as np
 
 import pyslice as ps
+from pyslice._graphs.onnx.interpret.lengths import dim_spellings, input_axes
+from pyslice._graphs.onnx.interpret.walk import walk_model
+from pyslice._graphs.onnx.resolver import Model
+from pyslice._terms.algebra import all_of, at_least, named
+from pyslice._terms.rewriting import Substitution
 from tests.support import needs
 from tests.support.runtimes import session
 
@@ -17,11 +22,16 @@ def refusals():
 
 
 def lengths_of_inputs(model, feeds):
-    lengths = {name: int(a) for name, a in feeds.items() if a.ndim == 0 and a.dtype.kind == "i"}
-    for item in model.graph.input:
-        if item.name in feeds:
-            dims = zip(item.type.tensor_type.shape.dim, feeds[item.name].shape, strict=False)
-            lengths |= {dim.dim_param: length for dim, length in dims}
+    spellings = dim_spellings(model.graph)
+    lengths = {
+        spellings.get(name, name): int(array)
+        for name, array in feeds.items()
+        if array.ndim == 0 and array.dtype.kind == "i"
+    }
+    for name, dims in input_axes(model.graph).items():
+        if name in feeds:
+            pairs = zip(dims, feeds[name].shape, strict=False)
+            lengths |= {dim: length for dim, length in pairs if isinstance(dim, str)}
     return lengths
 
 
@@ -114,14 +124,20 @@ class _Runner:
         has_bodies = any(item.HasField("g") for node in graph.node for item in node.attribute)
         made = {name for node in graph.node for name in node.output if name}
         # The model's own outputs stay, since what it assumes rests on all of its nodes.
-        names = (made if has_bodies else made & self._wanted) | {o.name for o in graph.output}
+        names = (made if has_bodies or self._wanted is None else made & self._wanted) | {
+            o.name for o in graph.output
+        }
         del opened.graph.value_info[:], opened.graph.output[:]
         opened.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, sorted(names)))
         if path:
             del opened.graph.input[:]
             for name, array in feeds.items():
-                kind = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
-                opened.graph.input.append(onnx.helper.make_tensor_value_info(name, kind, None))
+                if isinstance(array, list):  # every sequence in the tests holds floats
+                    item = onnx.helper.make_tensor_sequence_value_info(name, 1, None)
+                else:
+                    kind = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+                    item = onnx.helper.make_tensor_value_info(name, kind, None)
+                opened.graph.input.append(item)
         return session(opened)
 
     def run(self, graph, path, inputs, outer):
@@ -148,8 +164,9 @@ class _Runner:
 
         def run(name, *inputs):
             body = get(name).g
-            named = {i.name: np.asarray(a) for i, a in zip(body.input, inputs, strict=True)}
-            return self.run(body, (*path, f"{node.name or node.op_type}:{name}"), named, tensors)
+            arrays = [each if isinstance(each, list) else np.asarray(each) for each in inputs]
+            fed = {item.name: array for item, array in zip(body.input, arrays, strict=True)}
+            return self.run(body, (*path, f"{node.name or node.op_type}:{name}"), fed, tensors)
 
         if node.op_type == "If":
             runs = list(run("then_branch" if given[0] else "else_branch"))
@@ -176,7 +193,9 @@ def _named(origins, tensors):
     lengths = dict.fromkeys(origins, 0)
     for name, origin in origins.items():
         array = tensors.get(origin["tensor"])
-        if isinstance(array, np.ndarray) and origin["axis"] < array.ndim:
+        if isinstance(array, np.ndarray) and origin["axis"] is None:  # a loop's counter
+            lengths[name] = int(array.item())
+        elif isinstance(array, np.ndarray) and origin["axis"] < array.ndim:
             lengths[name] = array.shape[origin["axis"]]
     return lengths
 
@@ -208,4 +227,35 @@ def check(model, report, all_feeds):
                     wrong.append(f"{entry['name']}: its branch is taken")
                 claims = _wrong_claims(entry, tensors, own)
                 wrong += [f"{entry['name']}: {why}" for why in claims]
+    return wrong, runs
+
+
+def runs_of(model, all_feeds):
+    """Yields the inputs' dims and the tensors of each run of each graph, unless it fails."""
+    runner = _Runner(model, None)
+    for feeds in all_feeds:
+        try:
+            graphs = list(runner.run(model.graph, (), feeds, {}))
+        except refusals():
+            continue
+        yield lengths_of_inputs(model, feeds), [tensors for _, tensors in graphs]
+
+
+def wrong_shapes(model, all_feeds):
+    """The tensors of which `shapes` is wrong, and the number of feeds that it was held against."""
+    shapes, wrong, runs = ps.onnx.shapes(model), {}, 0
+    walk = walk_model(Model(model), {}, every_result=True)
+    origins = {name: origin._asdict() for name, origin in walk.lengths.origins.items()}
+    most = walk.known.exact_up_to
+    premises = [*walk.known.assumed, *[at_least(most[name], named(name)) for name in most]]
+    for given, graphs in runs_of(model, all_feeds):
+        found = [(tensors, given | _named(origins, tensors)) for tensors in graphs]
+        if not all(Substitution(own).condition(all_of(*premises)) is True for _, own in found):
+            continue
+        runs += 1
+        for tensors, own in found:
+            for name, array in tensors.items():
+                claim = shapes[name] if isinstance(array, np.ndarray) else None
+                if claim is not None and tuple(value_of(str(n), own) for n in claim) != array.shape:
+                    wrong[name] = f"{claim} is not {array.shape} at {own}"
     return wrong, runs

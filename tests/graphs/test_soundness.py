@@ -144,7 +144,7 @@ def test_the_rules_for_fused_ops_know_every_attribute_and_input():
     """If this fails after an upgrade, read what is new before you add it to the table."""
     runtime = needs.module("onnxruntime.capi.onnxruntime_pybind11_state")
     found = {
-        f"{schema.domain}:{schema.name}".lstrip(":"): (len(schema.inputs), set(schema.attributes))
+        f"{schema.domain}:{schema.name}".lstrip(":"): (schema.max_input, set(schema.attributes))
         for schema in runtime.get_all_operator_schema()
         if schema.since_version == 1
     }

@@ -66,6 +66,7 @@ DIALECT = Dialect(
         "equivalent": "pyslice._graphs.onnx.verify",
         "from_model": "pyslice._graphs.onnx.model",
         "from_node": "pyslice._graphs.onnx.read",
+        "shapes": "pyslice._graphs.onnx.model",
         "to_model": "pyslice._graphs.onnx.write",
         "to_nodes": "pyslice._graphs.onnx.write",
     },

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from pyslice._errors import SliceError
-from pyslice._graphs.onnx.interpret.lengths import input_dims, single_integers
+from pyslice._graphs.onnx.interpret.lengths import dim_spellings
 from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.resolver import Model
 from pyslice._graphs.onnx.widths import MAX_LENGTH
@@ -130,12 +130,14 @@ def read_dim_ranges(model: Model, dims: Mapping[str, object] | None) -> dict[str
     """Check the argument `dims` against the model's inputs, and return the range of each name."""
     if dims is not None and not isinstance(dims, Mapping):
         raise TypeError(f"dims must map names to lengths or ranges, not be a {type(dims).__name__}")
-    names = [*input_dims(model.proto.graph), *single_integers(model.proto.graph)]
+    names = dim_spellings(model.proto.graph)
     for name in dims or ():
         if name not in names:
-            known = words.shorten(", ".join(map(ascii, names)), 400) or "none"
+            known = (
+                words.shorten(", ".join(map(ascii, dict.fromkeys(names.values()))), 400) or "none"
+            )
             raise SliceError(
                 f"dims has {words.shorten(ascii(name), 80)}, which names no dim of the model's "
                 f"inputs; they have {known}"
             )
-    return {name: _span(value, f"dims[{name!a}]") for name, value in (dims or {}).items()}
+    return {names[name]: _span(value, f"dims[{name!a}]") for name, value in (dims or {}).items()}

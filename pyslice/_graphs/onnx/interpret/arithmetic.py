@@ -6,12 +6,14 @@ whether the model's types hold them.
 
 import operator
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from pyslice._graphs.onnx.interpret.facts import Element
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.precision import Ratio
+from pyslice._graphs.onnx.widths import whole_numbers
 from pyslice._terms.algebra import (
     Condition,
     Polynomial,
@@ -31,6 +33,7 @@ from pyslice._terms.algebra import (
 )
 
 _FINEST = 2**32  # the largest denominator, so that no product is too small for a float
+_FINEST_FACTOR = 1000  # the largest denominator that a factor such as 0.7 is taken to stand for
 
 
 def exact_ratio(item: Element | float) -> Ratio | None:
@@ -104,6 +107,7 @@ ONNX_OPERATIONS: dict[
     "Or": (lambda a, b: truth(any_of(is_true(a), is_true(b))), None),
     "Pow": (_power, None),
     "Relu": (lambda a: maximum(a, 0), None),
+    "Round": (lambda a: a, np.rint),
     "Sign": (lambda a: minimum(maximum(a, -1), 1), np.sign),
     "Sqrt": (None, np.sqrt),
     "Sub": (operator.sub, np.subtract),
@@ -121,6 +125,33 @@ def on_integers(known: Known, op_type: str, items: Sequence[Term], *, fmod: bool
     return None if function is None else function(*items)
 
 
+def _rounded(ratio: Ratio) -> Term:
+    """Return the nearest integer, or at a tie the even one, of a ratio that a float holds."""
+    top, bottom = ratio.numerator, ratio.denominator
+    is_over_odd = remainder(floor_divide(top, bottom), 2)
+    return floor_divide(2 * top + bottom - 1 + is_over_odd, 2 * bottom)
+
+
+def _scaled(known: Known, whole: Element, factor: Element) -> Ratio | None:
+    """Return an integer times a float such as 0.7 as `7 * n / 10`, if the two round alike.
+
+    The float must be off from the fraction by under half of what the product's rounding can make
+    up, so that a product that should be whole is whole. Any other lies at least a tenth from an
+    integer, and the two errors together stay below that while `7 * n` fills 2/3 of the digits.
+    """
+    if not isinstance(whole, Polynomial) or not isinstance(factor, np.floating):
+        return None
+    if not np.isfinite(factor):
+        return None
+    held = Fraction(float(factor))
+    meant, most = held.limit_denominator(_FINEST_FACTOR), whole_numbers(factor.dtype)[1]
+    if abs(held - meant) * 2 * most >= abs(meant) or held == meant:
+        return None
+    room = 2 * most // 3
+    top = whole * meant.numerator
+    return Ratio(top, meant.denominator) if known.confines(top, (-room, room)) else None
+
+
 def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
     """Return the op's result on floats, or None if it cannot be worked out."""
     on_whole, on_constants = ONNX_OPERATIONS[op_type]
@@ -129,8 +160,12 @@ def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
     if op_type in ("Floor", "Ceil") and isinstance(items[0], Ratio):
         return items[0].floor() if op_type == "Floor" else items[0].ceiling()
     ratios = [ratio for item in items if (ratio := exact_ratio(item)) is not None]
+    if op_type == "Mul" and (scaled := _scaled(known, *items) or _scaled(known, *items[::-1])):
+        return scaled
     if len(ratios) < len(items):
         return None
+    if op_type == "Round" and ratios[0].denominator != 1:
+        return _rounded(ratios[0])
     if all(ratio.denominator == 1 for ratio in ratios) and on_whole is not None:
         return on_whole(*[ratio.numerator for ratio in ratios])
     if len(ratios) != 2:

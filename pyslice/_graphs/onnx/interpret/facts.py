@@ -31,8 +31,11 @@ class Fact:
     element_type: int = 0  # as in TensorProto; 0 if unknown
     shape: Lengths | None = None
     values: Elements | None = None
+    is_sequence: bool = False
     pieces: Sequence["Fact"] | None = None  # the tensors of a sequence
-    any_piece: PartialLengths | None = None  # what all the pieces of a sequence have in common
+    count: Term | None = None  # how many those are
+    any_piece: PartialLengths | None = None  # what all of them have in common
+    totals: PartialLengths | None = None  # the sum of their lengths on each axis
     has_no_zero: bool = False
     dispute: str = ""  # why its rank depends on the runtime
     lost_at: str = ""  # the node at which its rank was lost

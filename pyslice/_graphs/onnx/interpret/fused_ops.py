@@ -1,4 +1,4 @@
-"""The shapes of the ops that onnxruntime's optimizers put into a model.
+"""The shapes of the ops that onnxruntime's optimizers and its quantizer put into a model.
 
 These ops gain attributes and inputs without getting a new version. So each rule lists the ones that
 it was written for, and is not used on a node that has any other.
@@ -9,8 +9,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pyslice._graphs.onnx.interpret import layer_rules, shape_rules
-from pyslice._graphs.onnx.interpret.facts import NodeFacts, OutputShapes, PartialLengths
+from pyslice._graphs.onnx.interpret.facts import Fact, NodeFacts, OutputShapes, PartialLengths
 from pyslice._terms.algebra import Term, floor_divide
+
+_UINT8 = 2
+_ANY_NUMBER = 2**31 - 1  # of inputs, as onnxruntime's schemas write it
 
 
 class FusedOp(NamedTuple):
@@ -25,7 +28,8 @@ class FusedOp(NamedTuple):
         return len(call.inputs) <= self.most_inputs and all(k in names for k in call.attributes)
 
 
-def _fused_matmul(call: NodeFacts) -> OutputShapes:
+def transposed_operands(call: NodeFacts) -> list[list[Term]]:
+    """Return the shapes that a FusedMatMul multiplies."""
     shapes = []
     for index, side in enumerate("AB"):
         shape = list(call.shape(index))
@@ -34,7 +38,11 @@ def _fused_matmul(call: NodeFacts) -> OutputShapes:
         if call.attributes.get(f"trans{side}") and len(shape) > 1:
             shape[-2:] = shape[-1], shape[-2]
         shapes.append(shape)
-    return [shape_rules.product_shape(call.known, *shapes)]
+    return shapes
+
+
+def _fused_matmul(call: NodeFacts) -> OutputShapes:
+    return [shape_rules.product_shape(call.known, *transposed_operands(call))]
 
 
 def _with_residual(call: NodeFacts) -> OutputShapes:
@@ -123,22 +131,55 @@ def _upsample(call: NodeFacts) -> OutputShapes:
     return [[n * scale for n, scale in zip(call.shape(0), call.attributes["scales"], strict=True)]]
 
 
-def _like(op_type: str, *places: int) -> Callable[[NodeFacts], OutputShapes]:
-    """Return the rule of a standard op, applied to the inputs at these places, or else to all."""
+class Like:
+    """The rule of a standard op, applied to the inputs at these places, or else to all."""
 
-    def rule(call: NodeFacts) -> OutputShapes:
-        inputs = [call.inputs[place] for place in places] or call.inputs
-        if call.attributes.get("channels_last"):
-            raise LookupError
-        rules = layer_rules.RULES if op_type in layer_rules.RULES else shape_rules.RULES
-        return [rules[op_type](replace(call, op_type=op_type, opset=13, inputs=inputs))]
+    def __init__(self, op_type: str, places: Sequence[int] | slice = (), *, nhwc: int = 0) -> None:
+        self._op_type, self._places, self._nhwc = op_type, places, nhwc
 
-    return rule
+    def _has_channels_last(self, call: NodeFacts) -> bool:
+        return bool(call.attributes.get("channels_last", self._nhwc))
+
+    def standard(self, call: NodeFacts) -> NodeFacts:
+        """Return the node as one of the standard op, whose input has its channels on axis 1."""
+        every = range(len(call.inputs))
+        places = every[self._places] if isinstance(self._places, slice) else self._places or every
+        inputs = [call.inputs[place] for place in places]
+        if self._has_channels_last(call):
+            batch, *spatial, channels = call.shape(0)
+            inputs[0] = Fact(call.fact(0).element_type, (batch, channels, *spatial))
+        return replace(call, op_type=self._op_type, opset=13, inputs=inputs)
+
+    def __call__(self, call: NodeFacts) -> OutputShapes:
+        rules = layer_rules.RULES if self._op_type in layer_rules.RULES else shape_rules.RULES
+        dims = rules[self._op_type](self.standard(call))
+        return [[dims[0], *dims[2:], dims[1]] if self._has_channels_last(call) else dims]
 
 
-_same = _like("Identity")
+def _quantized_lstm(call: NodeFacts) -> OutputShapes:
+    """Its weights are transposed, so the recurrent ones are (directions, size, 4 * size)."""
+    (seq, batch, _), (directions, size, _) = call.shape(0), call.shape(2)
+    return [[seq, directions, batch, size], *[[directions, batch, size]] * 2]
+
+
+def _quantized_gather(call: NodeFacts) -> OutputShapes:
+    """A table of bytes packs several numbers into each, along its last axis."""
+    table, get = list(call.shape(0)), call.attributes.get
+    axis = range(len(table))[get("gather_axis", 0)]
+    if call.fact(0).element_type == _UINT8:
+        table[-1] *= 8 // get("bits", 4)
+    elif not call.fact(0).element_type:
+        raise LookupError
+    return [[*table[:axis], *call.shape(1), *table[axis + 1 :]]]
+
+
+def _crops(call: NodeFacts) -> OutputShapes:
+    return [[call.shape(1)[0], call.shape(0)[1], *call.lengths(3)]]
+
+
+_same = Like("Identity")
 _WINDOW = "auto_pad dilations kernel_shape pads strides"
-_CONVOLUTION = FusedOp(_like("Conv"), 4, f"{_WINDOW} activation activation_params group")
+_CONVOLUTION = FusedOp(Like("Conv"), 4, f"{_WINDOW} activation activation_params group")
 _ACTIVATION = "activation activation_alpha activation_beta activation_gamma"
 _PRODUCT = "alpha transA transB"
 _BATCHED = f"{_PRODUCT} transBatchA transBatchB"
@@ -158,16 +199,25 @@ _MICROSOFT = {
     "BiasSplitGelu": FusedOp(
         lambda call: [[*call.shape(0)[:-1], floor_divide(call.shape(0)[-1], 2)]], 2
     ),
+    "CropAndResize": FusedOp(_crops, 4, "extrapolation_value mode"),
     "DequantizeLinear": FusedOp(_same, 3, "axis"),
-    "DynamicQuantizeMatMul": FusedOp(_like("MatMul"), 5),
+    "DynamicQuantizeLSTM": FusedOp(
+        _quantized_lstm,
+        12,
+        "activation_alpha activation_beta activations clip direction hidden_size input_forget",
+    ),
+    "DynamicQuantizeMatMul": FusedOp(Like("MatMul"), 5),
     "EmbedLayerNormalization": FusedOp(_embedding, 9, "epsilon mask_index_type"),
     "FastGelu": FusedOp(_same, 2),
     "FusedConv": _CONVOLUTION,
-    "FusedGemm": FusedOp(_like("Gemm"), 3, f"{_PRODUCT} {_ACTIVATION} beta"),
+    "FusedGemm": FusedOp(Like("Gemm"), 3, f"{_PRODUCT} {_ACTIVATION} beta"),
     "FusedMatMul": FusedOp(_fused_matmul, 2, _BATCHED),
     "FusedMatMulActivation": FusedOp(_fused_matmul, 2, f"{_BATCHED} {_ACTIVATION} activation_axis"),
+    "GatherBlockQuantized": FusedOp(
+        _quantized_gather, 4, "bits block_size gather_axis quantize_axis"
+    ),
     "Gelu": FusedOp(_same, 1),
-    "GemmFastGelu": FusedOp(_like("MatMul"), 3),
+    "GemmFastGelu": FusedOp(Like("MatMul"), 3),
     "GroupNorm": FusedOp(lambda call: [call.shape(0)], 3, _GROUPS),
     "GroupQueryAttention": FusedOp(
         _group_query_attention,
@@ -176,26 +226,32 @@ _MICROSOFT = {
         "local_window_size num_heads q_norm_epsilon qk_norm_epsilon qk_output rotary_interleaved "
         "scale sliding_window_cache smooth_softmax softcap v_quant_type",
     ),
+    "Inverse": FusedOp(_same, 1),
     "MatMulBnb4": FusedOp(_packed_product, 3, "K N block_size quant_type training_mode transB"),
-    "MatMulIntegerToFloat": FusedOp(_like("MatMul"), 7),
+    "MatMulIntegerToFloat": FusedOp(Like("MatMul"), 7),
     "MatMulNBits": FusedOp(
         _packed_product, 6, "K N accuracy_level bits block_size weight_prepacked"
     ),
     "MoE": FusedOp(_same, 8, _EXPERTS),
     "MultiHeadAttention": FusedOp(_multi_head_attention, 10, _ATTENTION),
+    "NhwcMaxPool": FusedOp(Like("MaxPool", nhwc=1), 1, f"{_WINDOW} ceil_mode"),
     "QAttention": FusedOp(_attention, 9, _CACHED),
-    "QGemm": FusedOp(_like("Gemm", 0, 3), 9, _PRODUCT),
-    "QLinearAdd": FusedOp(_like("Add", 0, 3), 8),
+    "QEmbedLayerNormalization": FusedOp(_embedding, 18, "epsilon"),
+    "QGemm": FusedOp(Like("Gemm", (0, 3)), 9, _PRODUCT),
+    "QLinearAdd": FusedOp(Like("Add", (0, 3)), 8),
     "QLinearAveragePool": FusedOp(
-        _like("AveragePool"),
+        Like("AveragePool"),
         5,
         "auto_pad ceil_mode channels_last count_include_pad kernel_shape pads strides",
     ),
-    "QLinearGlobalAveragePool": FusedOp(_like("GlobalAveragePool"), 5, "channels_last"),
+    "QLinearConcat": FusedOp(Like("Concat", slice(2, None, 3)), _ANY_NUMBER, "axis"),
+    "QLinearConv": FusedOp(Like("QLinearConv"), 9, f"{_WINDOW} channels_last group"),
+    "QLinearGlobalAveragePool": FusedOp(Like("GlobalAveragePool"), 5, "channels_last"),
     "QLinearLeakyRelu": FusedOp(_same, 5, "alpha"),
-    "QLinearMul": FusedOp(_like("Mul", 0, 3), 8),
+    "QLinearMul": FusedOp(Like("Mul", (0, 3)), 8),
     "QLinearSigmoid": FusedOp(_same, 5),
     "QLinearSoftmax": FusedOp(_same, 5, "axis opset"),
+    "QLinearWhere": FusedOp(Like("Where", (0, 1, 4)), 9),
     "QMoE": FusedOp(
         _same,
         21,
@@ -213,11 +269,11 @@ _MICROSOFT = {
     "TransposeMatMul": FusedOp(_fused_matmul, 2, _PRODUCT),
 }
 _BLOCKED = {
-    "AveragePool": FusedOp(_like("AveragePool"), 1, f"{_WINDOW} ceil_mode count_include_pad"),
+    "AveragePool": FusedOp(Like("AveragePool"), 1, f"{_WINDOW} ceil_mode count_include_pad"),
     "Conv": _CONVOLUTION,
-    "GlobalAveragePool": FusedOp(_like("GlobalAveragePool"), 1),
-    "GlobalMaxPool": FusedOp(_like("GlobalMaxPool"), 1),
-    "MaxPool": FusedOp(_like("MaxPool"), 1, f"{_WINDOW} ceil_mode storage_order"),
+    "GlobalAveragePool": FusedOp(Like("GlobalAveragePool"), 1),
+    "GlobalMaxPool": FusedOp(Like("GlobalMaxPool"), 1),
+    "MaxPool": FusedOp(Like("MaxPool"), 1, f"{_WINDOW} ceil_mode storage_order"),
     "ReorderInput": FusedOp(_reorder_input, 1, "channels_last"),
     "ReorderOutput": FusedOp(_reorder_output, 1, "channels channels_last"),
     "Upsample": FusedOp(_upsample, 1, "coordinate_transformation_mode mode scales"),

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import copy
 from collections.abc import Iterator, Sequence, Set
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pyslice._graphs.onnx.widths import MAX_LENGTH, fits, ordinary_ranges
 from pyslice._shapes.scope import Scope
@@ -21,6 +22,7 @@ from pyslice._terms.algebra import (
     Term,
     Test,
     all_of,
+    any_of,
     at_least,
     between,
     choose,
@@ -29,6 +31,7 @@ from pyslice._terms.algebra import (
     equal,
     named,
     names_in,
+    negate,
     of_atom,
     sole_name,
     span_of,
@@ -42,7 +45,7 @@ if TYPE_CHECKING:
     from pyslice._graphs.onnx.resolver import Node
 
 _ANY_LENGTH: Span = (0, MAX_LENGTH)
-_TYPICAL_LENGTH = 1024
+TYPICAL_LENGTH = 1024
 _MOST_FACTS = 8  # for each name; more would cost time, and facts serve only to shorten lengths
 
 
@@ -75,6 +78,14 @@ class Known:
         known.short_lengths = {n: None for n in self.short_lengths if names_in(n) <= names}
         known.learn(all_of(*[fact for fact in self.facts_of(names) if names_in(fact) <= names]))
         return known
+
+    def copy(self) -> Self:
+        """Return a copy that learns and assumes by itself."""
+        other = copy.copy(self)
+        other.assumed, other.exact_up_to = dict(self.assumed), dict(self.exact_up_to)
+        other.short_lengths, other._lengths = dict(self.short_lengths), dict(self._lengths)
+        other._ranges, other._facts, other._given = dict(self._ranges), dict(self._facts), {}
+        return other
 
     def range_of(self, name: str) -> Span:
         return self._ranges.get(name, _ANY_LENGTH)
@@ -115,7 +126,7 @@ class Known:
         """Return whether the condition holds with empty caches, and typical lengths otherwise."""
         values = {}
         for name, (low, high) in self.ranges_of(names_in(condition)).items():
-            values[name] = low if name in self._caches else min(max(low, _TYPICAL_LENGTH), high)
+            values[name] = low if name in self._caches else min(max(low, TYPICAL_LENGTH), high)
         return Substitution(values).condition(condition) is True
 
     def at_least(self, a: Term, b: Term) -> bool:
@@ -189,6 +200,20 @@ class Known:
         if all(isinstance(end, Test) and _grows(-end.term) for end in ends):
             self._assume("tables", ends)
 
+    def assume_not_emptied(self, length: Term, part: Term) -> bool:
+        """Assume that a slice, of the length `part`, is not empty where `length` is 1.
+
+        Only there could it change a length that it is broadcast with, if it is never the longer.
+        Return False where nothing is assumed, because the lengths are not those of the inputs.
+        """
+        condition = any_of(at_least(part, 1), negate(equal(length, 1)))
+        if not names_in(condition) <= self._dims or not self.allows_empty_caches(condition):
+            return False
+        # It is not learned, since it would shorten nothing else and slow everything down.
+        ends = shorten_conditions(condition, self.given(condition))
+        self.assumed.update(dict.fromkeys(ends, "tables"))
+        return True
+
     def _assume(self, kind: str, conditions: Sequence[Condition]) -> None:
         self.assumed.update(dict.fromkeys(conditions, kind))
         self.learn(all_of(*conditions))
@@ -242,14 +267,15 @@ class Known:
         return True
 
     @contextlib.contextmanager
-    def supposing(self, when: Condition | None = None) -> Iterator[None]:
+    def supposing(self, given: Condition = True, *, is_certain: bool = False) -> Iterator[None]:
         """Forget afterwards what is learned inside. This is for nodes that may not run.
 
-        They run exactly `when` that holds, which is known inside. None means that nobody can say.
+        They run only where `given` holds, which is known inside. With `is_certain` they run
+        wherever it does, and otherwise the data has a say too.
         """
         saved, count = (dict(self._ranges), dict(self._facts)), len(self._lengths)
         try:
-            self.learn(True if when is None else when)
+            self.learn(given)
             yield
         finally:
             self._ranges, self._facts = saved

@@ -38,7 +38,7 @@ class _Window:
         self.extent = (get("dilations") or [1] * rank)[axis] * (size - 1) + 1
 
 
-def _windows(call: NodeFacts, kernel: Lengths) -> list[tuple[Term, _Window]]:
+def windows_of(call: NodeFacts, kernel: Lengths) -> list[tuple[Term, _Window]]:
     """Return the length and the window of each spatial axis. `kernel` is the weights' size."""
     spatial = call.shape(0)[2:]
     sizes = call.attributes.get("kernel_shape") or kernel
@@ -48,7 +48,7 @@ def _windows(call: NodeFacts, kernel: Lengths) -> list[tuple[Term, _Window]]:
 def _convolution(call: NodeFacts) -> PartialLengths:
     weights = call.shape(3 if call.op_type == "QLinearConv" else 1)
     dims = [call.shape(0)[0], weights[0]]
-    for length, window in _windows(call, weights[2:]):
+    for length, window in windows_of(call, weights[2:]):
         room = length - 1 if window.mode in _SAME else length + window.padding - window.extent
         dims.append(floor_divide(room, window.stride) + 1)
         if window.mode not in _SAME:
@@ -59,7 +59,7 @@ def _convolution(call: NodeFacts) -> PartialLengths:
 def _transposed_convolution(call: NodeFacts) -> PartialLengths:
     weights, get = call.shape(1), call.attributes.get
     dims: list[Term | None] = [call.shape(0)[0], weights[1] * get("group", 1)]
-    windows = _windows(call, weights[2:])
+    windows = windows_of(call, weights[2:])
     if get("output_shape"):
         return [*dims, *call.attributes["output_shape"][-len(windows) :]]
     for axis, (length, window) in enumerate(windows):
@@ -96,7 +96,7 @@ def _pooled(call: NodeFacts, length: Term, window: _Window) -> Term | None:
 
 
 def _pool(call: NodeFacts) -> PartialLengths:
-    return [*call.shape(0)[:2], *[_pooled(call, *each) for each in _windows(call, ())]]
+    return [*call.shape(0)[:2], *[_pooled(call, *each) for each in windows_of(call, ())]]
 
 
 def _scaled(call: NodeFacts, length: Term, scale: Element | float) -> Term | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Set
@@ -12,7 +13,16 @@ from pyslice._graphs.onnx.protos import array_of
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.reading import read_bound
 from pyslice._pyslice import MAX_RANK, SliceError
-from pyslice._terms.algebra import LONGEST, Lengths, Ranges, Term, key_of, named, names_in
+from pyslice._terms.algebra import (
+    LONGEST,
+    Lengths,
+    Polynomial,
+    Ranges,
+    Term,
+    key_of,
+    named,
+    names_in,
+)
 from pyslice._terms.expression import operand
 
 if TYPE_CHECKING:
@@ -231,11 +241,15 @@ class LengthNames:
             shape.append(dim)
         return tuple(shape)
 
-    def counter(self, tensor: str, node: str) -> Term:
+    def counter(self, tensor: str, node: str) -> Polynomial:
         """Return a new name for the value of a loop's counter."""
         return self._new(Origin(str(tensor), None, node), "i")
 
-    def _new(self, origin: Origin, letter: str = "n") -> Term:
+    def made_since(self, count: int) -> frozenset[str]:
+        """Return the names that were made up after the first `count`."""
+        return frozenset(itertools.islice(reversed(self.origins), len(self.origins) - count))
+
+    def _new(self, origin: Origin, letter: str = "n") -> Polynomial:
         name = f"{letter}{len(self.origins) + 1}"
         while name in self.inputs:
             name += "_"

@@ -15,7 +15,6 @@ from pyslice._graphs.onnx.interpret.facts import (
     NodeFacts,
     OutputShapes,
     PartialLengths,
-    common_lengths,
     integers,
 )
 from pyslice._graphs.onnx.interpret.known import Known
@@ -60,6 +59,9 @@ def _broadcast_dims(known: Known, a: Term | None, b: Term | None) -> Term | None
     known.assume_in_table(both_filled)
     if known.holds(any_of(both_filled, equal(a, b))):
         return known.short(maximum(a, b))
+    for whole, part in ((a, b), (b, a)):
+        if known.at_least(whole, part) and known.assume_not_emptied(whole, part):
+            return whole
     return known.choose(equal(a, 1), b, a)
 
 
@@ -165,26 +167,22 @@ def _concat(call: NodeFacts) -> PartialLengths:
 
 
 def _concat_from_sequence(call: NodeFacts) -> PartialLengths:
-    axis, pieces = call.attributes["axis"], call.fact(0).pieces
-    shapes = [piece.shape for piece in pieces or () if piece.shape is not None]
+    axis, sequence = call.attributes["axis"], call.fact(0)
+    dims = list(_piece(sequence))
     if call.attributes.get("new_axis"):
-        dims = list[Term | None](_piece(call.fact(0)))
-        dims.insert(range(len(dims) + 1)[axis], len(pieces) if pieces else None)
-        return dims
-    if pieces and len(shapes) == len(pieces):
-        return _concat(replace(call, inputs=[*pieces]))
-    dims = list(_piece(call.fact(0)))
-    dims[axis] = None
+        dims.insert(range(len(dims) + 1)[axis], sequence.count)
+    elif sequence.pieces:
+        return _concat(replace(call, inputs=[*sequence.pieces]))
+    else:
+        dims[axis] = None if sequence.totals is None else sequence.totals[axis]
     return dims
 
 
 def _piece(sequence: Fact) -> PartialLengths:
     """Return a shape that every tensor of the sequence has."""
-    shapes: list[PartialLengths | None] = [piece.shape for piece in sequence.pieces or ()]
-    dims = functools.reduce(common_lengths, shapes) if shapes else sequence.any_piece
-    if dims is None:
+    if sequence.any_piece is None:
         raise LookupError
-    return dims
+    return sequence.any_piece
 
 
 def _gather(call: NodeFacts) -> PartialLengths:
@@ -280,19 +278,29 @@ def _one_hot(call: NodeFacts) -> PartialLengths:
     return dims
 
 
-def _einsum(call: NodeFacts) -> PartialLengths:
-    equation = call.attributes["equation"].decode().replace(" ", "").replace("...", ".")
-    given, arrow, result = equation.partition("->")
-    if not arrow:
-        counts = Counter(given.replace(",", ""))
-        result = "".join(sorted(k for k, count in counts.items() if count == 1 or k == "."))
+def _equation(call: NodeFacts) -> tuple[str, str, str]:
+    """Return an Einsum's two sides and the arrow between them, with "." for an ellipsis."""
+    text: str = call.attributes["equation"].decode()
+    return text.replace(" ", "").replace("...", ".").partition("->")
+
+
+def einsum_axes(call: NodeFacts) -> dict[str, list[PartialLengths]]:
+    """Return the lengths that each letter of an Einsum stands for, wherever it occurs."""
     shapes: dict[str, list[PartialLengths]] = {}
-    for index, letters in enumerate(given.split(",")):
+    for index, letters in enumerate(_equation(call)[0].split(",")):
         shape, spare = list(call.shape(index)), len(call.shape(index)) - len(letters) + 1
         for letter in letters:
             count = spare if letter == "." else 1
             shapes.setdefault(letter, []).append(shape[:count])
             del shape[:count]
+    return shapes
+
+
+def _einsum(call: NodeFacts) -> PartialLengths:
+    (given, arrow, result), shapes = _equation(call), einsum_axes(call)
+    if not arrow:
+        counts = Counter(given.replace(",", ""))
+        result = "".join(sorted(k for k, count in counts.items() if count == 1 or k == "."))
     return [n for letter in result for n in broadcast_shape(call.known, *shapes[letter])]
 
 
@@ -322,7 +330,7 @@ _SAME_SHAPE = (
     "RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh "
     "Softmax Softplus Softsign Sqrt SwiGLU Swish Tan Tanh TensorScatter ThresholdedRelu Trilu"
 )
-_BROADCASTING = (
+BROADCASTING = (
     "Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
     "LessOrEqual Max Mean Min Mod Mul Or PRelu Pow StringConcat Sub Sum Where Xor"
 )
@@ -334,14 +342,14 @@ REDUCTIONS = frozenset(_REDUCING.split())
 
 RULES: dict[str, Callable[[NodeFacts], PartialLengths]] = {
     **dict.fromkeys(_SAME_SHAPE.split(), lambda call: call.shape(0)),
-    **dict.fromkeys(_BROADCASTING.split(), _elementwise),
+    **dict.fromkeys(BROADCASTING.split(), _elementwise),
     **dict.fromkeys(REDUCTIONS, _reduce),
     **dict.fromkeys(("DepthToSpace", "SpaceToDepth"), _blocks),
     **dict.fromkeys(
         ("MatMul", "MatMulInteger"),
         lambda call: product_shape(call.known, call.shape(0), call.shape(1)),
     ),
-    **dict.fromkeys(("OptionalHasElement", "SequenceLength", "Size"), lambda call: []),
+    **dict.fromkeys(("OptionalHasElement", "Size"), lambda call: []),
     **dict.fromkeys(("RandomNormal", "RandomUniform"), lambda call: call.attributes["shape"]),
     "Compress": _compress,
     "Concat": _concat,

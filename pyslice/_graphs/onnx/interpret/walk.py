@@ -3,50 +3,33 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._graphs.onnx import read
-from pyslice._graphs.onnx.interpret import folding, rules
-from pyslice._graphs.onnx.interpret.arithmetic import is_true
+from pyslice._graphs.onnx.interpret import folding, rules, sequences
 from pyslice._graphs.onnx.interpret.facts import (
     Fact,
     NodeFacts,
     OutputShapes,
     PartialLengths,
     common_lengths,
-    integers,
     is_small,
 )
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.lengths import LengthNames, cache_dims, input_dims
-from pyslice._graphs.onnx.interpret.loops import Loop, read_loop
+from pyslice._graphs.onnx.interpret.loops import LoopWalk, read_loop
+from pyslice._graphs.onnx.interpret.outlines import Outline
 from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
 from pyslice._graphs.onnx.interpret.sites import Site, open_site
+from pyslice._graphs.onnx.interpret.subgraphs import Place, visit_branches
 from pyslice._graphs.onnx.resolver import Graph, Model, Node, Value, constant_of
-from pyslice._terms.algebra import Condition, Lengths, Ranges, names_in
+from pyslice._terms.algebra import Condition, Ranges, names_in
 
 if TYPE_CHECKING:
     from onnx import ValueInfoProto
-
-# A loop's body is walked again until the shapes that it carries are settled. These keep that short.
-_MOST_ROUNDS = 3  # after these, every carried length is given up, and then every rank
-_MOST_NESTED_LOOPS = 3  # in a loop that lies deeper, no carried rank is followed
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Where in the model the walk is."""
-
-    path: tuple[str, ...] = ()
-    loops: int = 0  # how many loops enclose it
-
-    def inside(self, node: Node, part: str) -> _Place:
-        """Return the place of one of the node's subgraphs, or of the function that it calls."""
-        return replace(self, path=(*self.path, f"{node.proto.name or node.op_type}:{part}"))
 
 
 class Visit(NamedTuple):
@@ -95,35 +78,35 @@ class Walk:
         self.lengths, self.known = LengthNames(graph.proto, known.limits), known
         self._every_result = every_result
         # Runtimes sort the nodes, so a node may read what a later one makes. That has no facts yet.
-        self._facts: defaultdict[Value, Fact] = defaultdict(Fact)
+        self.facts: defaultdict[Value, Fact] = defaultdict(Fact)
         self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}  # by the id of its input
-        self._visit_graph(graph, _Place(), [self._input(item) for item in graph.proto.input])
-        self.outputs = [self._facts[value] for value in graph.outputs]
+        self._visit_graph(graph, Place(), [self._input(item) for item in graph.proto.input])
+        self.outputs = [self.facts[value] for value in graph.outputs]
         self.stale = [
             str(item.name)
             for item in (*graph.proto.value_info, *graph.proto.output)
-            if _clash(self._facts[graph.find(item.name)].shape, self.lengths.declared(item.type))
+            if _clash(self.facts[graph.find(item.name)].shape, self.lengths.declared(item.type))
         ]
 
     def _input(self, item: ValueInfoProto) -> Fact:
-        shape = self.lengths.complete(self.lengths.declared(item.type), item.name, "")
-        fact = Fact(item.type.tensor_type.elem_type, shape)
+        shape = self.lengths.complete(self.lengths.of_tensor(item), item.name, "")
+        is_sequence = item.type.HasField("sequence_type")
+        fact = Fact(item.type.tensor_type.elem_type, shape, is_sequence=is_sequence)
         if item.name in self.lengths.scalars and shape is not None and is_small(shape):
             return folding.filled(fact, self.lengths.of_input(item.name))
         return fact
 
-    def _visit_body(
-        self, graph: Graph, place: _Place, inputs: Sequence[Fact | None] = ()
+    def visit_body(
+        self, graph: Graph, place: Place, inputs: Sequence[Fact | None] = ()
     ) -> list[Fact]:
-        """Walk a subgraph or a function's body, and return its outputs. Its other facts go."""
+        """Walk a subgraph or a function's body, and return its outputs."""
+        for value in graph.values.values():  # An earlier trial may have left these.
+            self.facts.pop(value, None)
         self._visit_graph(graph, place, inputs)
-        outputs = [self._facts[value] for value in graph.outputs]
-        for value in graph.values.values():
-            self._facts.pop(value, None)
-        return outputs
+        return [self.facts[value] for value in graph.outputs]
 
-    def _visit_graph(self, graph: Graph, place: _Place, inputs: Sequence[Fact | None]) -> None:
-        facts = self._facts
+    def _visit_graph(self, graph: Graph, place: Place, inputs: Sequence[Fact | None]) -> None:
+        facts = self.facts
         for value, fact in zip(graph.inputs, inputs, strict=False):
             facts[value] = fact or Fact()
         for value in graph.values.values():
@@ -151,18 +134,15 @@ class Walk:
                         read_once[node.outputs[0]] = site
 
     def _visit_node(
-        self, node: Node, inputs: list[Fact | None], site: Site | None, place: _Place
+        self, node: Node, inputs: list[Fact | None], site: Site | None, place: Place
     ) -> list[Fact]:
         """Return what is known of the node's outputs."""
         call = rules.facts_of_node(node, inputs, self.known)
         with contextlib.suppress(*RULE_FAILURES):
             if call.op_type == "Constant" and (tensor := constant_of(node.proto)) is not None:
                 return [folding.constant_fact(tensor)]
-            if call.op_type == "SequenceConstruct":
-                return [Fact(pieces=[call.fact(index) for index in range(len(inputs))])]
-            if call.op_type == "SequenceAt":
-                (position,) = integers(call.lengths(1))
-                return [(call.fact(0).pieces or [])[position]]
+            if call.op_type in sequences.FACTS:
+                return [sequences.FACTS[call.op_type](call)]
             if call.op_type == "NonZero":
                 # Exporters repeat it for each use of one mask, and each time it finds as many.
                 return self._nonzero[id(inputs[0])][1]
@@ -193,6 +173,12 @@ class Walk:
         self.known.note_lengths(shape)
         return Fact(element_type, shape)
 
+    def fact_of(self, call: NodeFacts, value: Value, outline: Outline) -> Fact:
+        """Return the fact for a tensor or a sequence that enters or leaves a subgraph."""
+        return outline.added_to(
+            self._fact(call, value, outline.element_type, outline.lengths("shape"))
+        )
+
     def _visit_site(self, site: Site, call: NodeFacts) -> list[Fact]:
         node, shapes = site.node, site.infer()
         if site.op is None or site.refusal:
@@ -215,85 +201,51 @@ class Walk:
             pieces = [self._fact(call, site.node.outputs[0], kind, dims) for dims in shapes]
             site.results = [piece.shape for piece in pieces]
         if site.sequence_dispute():
-            return _lost(call, Fact())
-        return _lost(call, Fact(pieces=pieces, any_piece=site.any_piece()))
+            return _lost(call, Fact(is_sequence=True))
+        if pieces is None:
+            return _lost(call, sequences.of_split(site, kind))
+        return _lost(call, sequences.of_pieces(kind, pieces))
 
-    def _visit_bodies(self, node: Node, call: NodeFacts, place: _Place) -> list[Fact] | None:
+    def _visit_bodies(self, node: Node, call: NodeFacts, place: Place) -> list[Fact] | None:
         """Walk a node's function or subgraphs, and return its outputs; or None if it has none."""
         if (body := node.called_body()) is not None:
-            return self._visit_body(body, place.inside(node, body.proto.name), call.inputs)
+            return self.visit_body(body, place.inside(node, body.proto.name), call.inputs)
         if not node.subgraphs:
             return None
         by_name = dict(node.subgraphs)
         if call.op_type == "If" and by_name.keys() == {"then_branch", "else_branch"}:
-            return self._visit_branches(node, call, place)
+            return visit_branches(self, node, call, place)
         if "body" in by_name and (loop := read_loop(call, by_name["body"])) is not None:
-            return self._visit_loop(node, call, loop, place.inside(node, "body"))
+            return LoopWalk(self, node, call, loop, place.inside(node, "body")).results()
         for name, graph in node.subgraphs:
-            with self.known.supposing():
-                self._visit_body(graph, place.inside(node, name))
+            with self.supposing():
+                self.visit_body(graph, place.inside(node, name))
         return [Fact() for _ in node.outputs]
 
-    def _visit_branches(self, node: Node, call: NodeFacts, place: _Place) -> list[Fact]:
-        condition: Condition | None = None
-        with contextlib.suppress(*RULE_FAILURES):
-            (choice,) = call.lengths(0)
-            condition = None if choice is None else is_true(choice)
-        taken = None
-        if isinstance(condition, bool):
-            taken = "then_branch" if condition else "else_branch"
-        branches = {}
-        for name, graph in node.subgraphs:
-            part = name if taken in (None, name) else f"{name} (never taken)"
-            with contextlib.nullcontext() if name == taken else self.known.supposing():
-                branches[name] = self._visit_body(graph, place.inside(node, part))
-        if taken is not None:
-            return branches[taken]
-        outputs = zip(branches["then_branch"], branches["else_branch"], node.outputs, strict=False)
-        return [
-            self._fact(call, value, a.element_type, self._either(condition, a.shape, b.shape))
-            for a, b, value in outputs
-        ]
+    @contextlib.contextmanager
+    def supposing(self, given: Condition = True, *, is_certain: bool = False) -> Iterator[None]:
+        """Walk nodes that may not run, as `Known.supposing` says. Their sites keep that."""
+        first = len(self.sites)
+        with self.known.supposing(given, is_certain=is_certain):
+            yield
+            sites = [site for site in self.sites[first:] if site.known is self.known]
+            inside = self.known.copy() if sites else self.known
+            for site in sites:
+                site.known = inside
 
-    def _either(
-        self, condition: Condition | None, a: Lengths | None, b: Lengths | None
-    ) -> PartialLengths | None:
-        """Return the shape that is `a` where the condition holds, and `b` elsewhere."""
-        if condition is None or a is None or b is None or len(a) != len(b):
-            return common_lengths(a, b)
-        with contextlib.suppress(*RULE_FAILURES):
-            return [self.known.choose(condition, x, y) for x, y in zip(a, b, strict=True)]
-        return common_lengths(a, b)
-
-    def _visit_loop(self, node: Node, call: NodeFacts, loop: Loop, outer: _Place) -> list[Fact]:
-        """Return a loop's outputs. A carried length is kept only if the body gives it back."""
-        place, first_site = replace(outer, loops=outer.loops + 1), len(self.sites)
-        first_visit = len(self.visits)
-        is_followed = place.loops <= _MOST_NESTED_LOOPS
-        kept: OutputShapes = [fact.shape if is_followed else None for fact in loop.initial]
-        names_before = len(self.lengths.origins)
-        for rounds in itertools.count(1):
-            del self.sites[first_site:], self.visits[first_visit:]
-            carried = [
-                self._fact(call, value, fact.element_type, dims)
-                for value, fact, dims in zip(loop.carried, loop.initial, kept, strict=True)
-            ]
-            with self.known.supposing():
-                results = self._visit_body(loop.body, place, loop.body_inputs(carried))
-            returned, collected = loop.split_results(results)
-            again = [common_lengths(a, b.shape) for a, b in zip(kept, returned, strict=True)]
-            if again == [None if dims is None else list(dims) for dims in kept]:
-                break
-            if rounds < _MOST_ROUNDS:
-                kept = again
-            elif rounds == _MOST_ROUNDS:
-                kept = [None if dims is None else [None] * len(dims) for dims in again]
-            else:
-                kept = [None] * len(again)
-        varying = frozenset(itertools.islice(self.lengths.origins, names_before, None))
-        shapes = [*kept, *loop.stacked(collected, varying)]
-        outputs = zip(node.outputs, [*loop.initial, *collected], shapes, strict=False)
-        return [self._fact(call, value, fact.element_type, dims) for value, fact, dims in outputs]
+    @contextlib.contextmanager
+    def trial(self) -> Iterator[None]:
+        """Walk nodes on a guess. Nothing that is found, learned, assumed or named is kept."""
+        known, nonzero, origins = self.known, self._nonzero, self.lengths.origins
+        sites, visits, names = len(self.sites), len(self.visits), len(origins)
+        self.known, self._nonzero = known.copy(), dict(nonzero)
+        try:
+            yield
+        finally:
+            self.known, self._nonzero = known, nonzero
+            del self.sites[sites:], self.visits[visits:]
+            while len(origins) > names:
+                origins.popitem()
 
 
 def _wanted(graph: Graph) -> set[Value]:

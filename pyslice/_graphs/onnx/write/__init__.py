@@ -17,12 +17,14 @@ import numpy as np
 from pyslice._answers import NoAnswer, answer_of, ask
 from pyslice._chains import has_split, shapes_of
 from pyslice._graphs.onnx.protos import import_onnx, nodes_within
+from pyslice._graphs.onnx.sources import ShapeInModel, Surroundings
 from pyslice._graphs.onnx.write.splits import SplitWriter
 from pyslice._graphs.onnx.write.terms import input_names
 from pyslice._graphs.onnx.write.update import UpdateWriter
 from pyslice._graphs.onnx.write.writer import DYNAMIC_SLICE
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.dims import Dims, ranges_of_names, read_shape
+from pyslice._terms.algebra import named
 from pyslice._translation import read_limits
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
     from pyslice._stubs.arguments import DimsLike
 
+_USUAL_OPSET = 18
 # These ops move the data itself, so each must take its element type.
 _MOVING_DATA = frozenset(
     {"Identity", "ScatterND", "Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"}
@@ -64,7 +67,7 @@ def to_nodes(
     input: str = "x",
     output: str | Sequence[str] = "y",
     *,
-    opset: int = 18,
+    opset: int | None = None,
     value: str | None = None,
     **options: object,
 ) -> list[NodeProto]:
@@ -76,10 +79,17 @@ def to_nodes(
     With `value`, the name of a tensor of the slice's shape, `output` is `op.update(input, value)`.
     A name in a bound is read from the input's shape, or else from an int64 scalar of that name.
     An op of ONNX is written as its own node, if the specification and onnxruntime agree on it.
-    The options are those of `op.to`.
+    The options are those of `op.to`, and `opset` is 18 by default.
+
+    If `shape` is the `input_shape` of a record from `from_model`, and `input` is that node's input,
+    the nodes can take its place. They read the names from the model, and have the model's opset.
     """
     _check_op(op)
-    return _nodes(op, read_shape(shape).dims, input, output, opset, value, options)
+    is_in_model = isinstance(shape, ShapeInModel) and shape.surroundings.input == input
+    around = cast(ShapeInModel, shape).surroundings if is_in_model else None
+    if opset is None:
+        opset = _USUAL_OPSET if around is None else around.opset
+    return _nodes(op, read_shape(shape).dims, input, output, opset, value, options, around=around)
 
 
 to_nodes.__module__ = "pyslice.onnx"
@@ -94,6 +104,7 @@ def _nodes(
     value: str | None,
     options: dict[str, object],
     element: str = "",
+    around: Surroundings | None = None,
 ) -> list[NodeProto]:
     """Do `to_nodes`. `element` is ONNX's name for the input's dtype, if that is known."""
     if value is not None and has_split(op):
@@ -113,16 +124,18 @@ def _nodes(
         )
     if value is not None:
         _check_value(value, outputs[0])
-    names = input_names(op, dims)
+    names = [
+        name for name in input_names(op, dims) if not around or named(name) not in around.sources
+    ]
     if taken := sorted({input, value, *outputs}.intersection(names), key=str):
         raise SliceError(f"{taken[0]!r} is the name of a tensor, and also a name in a bound")
     if value is not None:
         updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value, *names])
-        updater.read_names_from(op, dims, input)
+        updater.read_names_from(op, dims, input, around)
         updater.update(op, dims, input, value, outputs[0])
         return updater.nodes
     writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names], element)
-    writer.read_names_from(op, dims, input)
+    writer.read_names_from(op, dims, input, around)
     if not has_split(op):
         writer.slices(writer.translate(op, dims), input, outputs[0])
     elif count:
@@ -169,7 +182,7 @@ def to_model(
     op: Op,
     shape: DimsLike | None,
     dtype: DTypeLike | int = "float32",
-    opset: int = 18,
+    opset: int = _USUAL_OPSET,
     *,
     update: bool = False,
     **options: object,

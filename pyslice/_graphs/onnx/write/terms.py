@@ -1,12 +1,13 @@
 """Bounds that are expressions, as ONNX nodes on int64 tensors of one element."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from pyslice._graphs.onnx.protos import Attribute
+from pyslice._graphs.onnx.sources import Source
 from pyslice._graphs.onnx.widths import fits, ordinary_ranges, whole_numbers
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.binding import ranges_of
@@ -16,9 +17,11 @@ from pyslice._shapes.scope import hidden, read_scope, spelling
 from pyslice._terms.algebra import (
     LONGEST,
     Atom,
+    Polynomial,
     Term,
     all_of,
     between,
+    named,
     negate,
     sole_name,
     span_of,
@@ -32,6 +35,7 @@ from pyslice._terms.solver import Budget, is_possible
 _MOD = 10
 _INTEGER_EXTREMES = 12
 
+_TO_INT64 = 7  # as in TensorProto
 _INT64 = whole_numbers(np.dtype(np.int64))
 
 
@@ -59,17 +63,24 @@ def input_names(op: Op, dims: Dims | None) -> list[str]:
 
 
 class TermWriter:
-    """A writer of the terms in an op's bounds. It writes a part that terms share only once."""
+    """A writer of the terms in an op's bounds. It writes a part that terms share only once.
 
-    def __init__(self, nodes: _Nodes, op: Op, dims: Dims, source: str) -> None:
-        self._nodes, self._source = nodes, source
+    A name is read from an axis of the tensor `source`, or else from where `held` says that the
+    model has it. Any other name is that of a scalar.
+    """
+
+    def __init__(
+        self, nodes: _Nodes, op: Op, dims: Dims, source: str, held: Mapping[Term, Source]
+    ) -> None:
+        self._nodes, self._source, self._held = nodes, source, held or {}
         self._axes = _axes_by_name(op, dims)
         self._op, self._scope = op, read_scope(dims, op)
         lengths = self._scope.lengths
         self._in_scope = Substitution({k: lengths[axis] for k, axis in self._axes.items() if k})
         limited = {name for name, (_, high) in self._scope.ranges.items() if high < LONGEST}
         self._ordinary = ordinary_ranges(self._scope.ranges, limited)
-        self._written: dict[Atom | None, str] = {}  # None stands for the input's shape
+        self._written: dict[Atom, str] = {}
+        self._shapes: dict[str, str] = {}  # by tensor
 
     def tensor(self, values: Sequence[Term] | Term) -> str:
         """Write a list of terms as a vector, or a single term as a scalar."""
@@ -101,6 +112,8 @@ class TermWriter:
             )
 
     def _term(self, term: Term) -> str:
+        if isinstance(term, Polynomial) and term in self._held and not self._reaches(term):
+            return self._read(self._held[term])
         self._check_width(term)
         if isinstance(term, int):
             return self._nodes.constant([term])
@@ -119,12 +132,26 @@ class TermWriter:
             self._written[atom] = self._name(atom.name) if is_name else self._operation(atom)
         return self._written[atom]
 
+    def _reaches(self, term: Polynomial) -> bool:
+        """Return whether each of the term's names can be read by itself."""
+        return all(name in self._axes or named(name) in self._held for name in term.names)
+
     def _name(self, name: str) -> str:
-        if name not in self._axes:
-            return self._nodes.value("Reshape", name, self._term(1))
-        if None not in self._written:
-            self._written[None] = self._nodes.value("Shape", self._source)
-        return self._nodes.value("Gather", self._written[None], self._term(self._axes[name]))
+        if name in self._axes:
+            return self._read(Source(self._source, self._axes[name], is_length=True))
+        if named(name) in self._held:
+            return self._read(self._held[named(name)])
+        return self._nodes.value("Reshape", name, self._term(1))
+
+    def _read(self, source: Source) -> str:
+        nodes, tensor = self._nodes, source.tensor
+        if not source.is_length:
+            vector = nodes.value(
+                "Reshape", nodes.value("Cast", tensor, to=_TO_INT64), self._term(-1)
+            )
+        elif (vector := self._shapes.get(tensor, "")) == "":
+            vector = self._shapes[tensor] = nodes.value("Shape", tensor)
+        return nodes.value("Gather", vector, self._term(source.position))
 
     def _operation(self, atom: Atom) -> str:
         nodes, operands = self._nodes, [self._term(each) for each in atom.operands]
