@@ -58,7 +58,10 @@ class Budget:
 
     @property
     def may_experiment(self) -> bool:
-        return self._elapsed() < self._end
+        return self.has_time_for(0)
+
+    def has_time_for(self, seconds: float) -> bool:
+        return self._elapsed() + seconds < self._end
 
 
 def read_seconds(name: str, given: object) -> float:

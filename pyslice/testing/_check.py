@@ -78,7 +78,7 @@ def check(
     shape: also check `shape(input_shape, **op.args)`; with `unknown_dims`, on dims of None too.
     update: also check `update(x, value, **op.args)`, which returns the result or writes into x.
     update_grad: also check `update_grad(dy, value_shape, **op.args)`, which returns (dx, dvalue).
-    view: whether the kernel's result must share the input's memory, or must not.
+    view: whether the kernel's result must share the input's memory. If False, nor may an update's.
     refusals: add invalid cases, on which the kernel must raise; or the classes that it must raise.
     thorough: every layout and numeric dtype, inputs past 2**31 elements, and more cases.
     isolate, timeout: run in a child process, where a crash or a hang fails only its case.

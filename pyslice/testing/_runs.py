@@ -8,12 +8,21 @@ from typing import NamedTuple, Protocol
 
 from pyslice._notation.words import count, listing
 from pyslice.testing._budget import Budget
-from pyslice.testing._diagnosing.causes import cause_of_readings, fitting_readings, other_cause
-from pyslice.testing._diagnosing.findings import Diagnosis, Findings, diagnose
+from pyslice.testing._diagnosing.causes import Causes
+from pyslice.testing._diagnosing.findings import (
+    Diagnosis,
+    Findings,
+    common_ground,
+    known_faults,
+    what_is_left,
+)
 from pyslice.testing._diagnosing.forms import forms_that_matter
-from pyslice.testing._diagnosing.grouping import Sorter
+from pyslice.testing._diagnosing.grouping import Defect, Sorter
+from pyslice.testing._diagnosing.history import History, history_cause
+from pyslice.testing._diagnosing.mistakes import STALE
+from pyslice.testing._diagnosing.reproducing import reproducer
 from pyslice.testing._diagnosing.shrink import Shrinker
-from pyslice.testing._diagnosing.snippet import snippet
+from pyslice.testing._diagnosing.snippet import whole_run
 from pyslice.testing._edges import asked_classes
 from pyslice.testing._generating.forms import Forms
 from pyslice.testing._generating.stream import draw_all, edge_classes, stream
@@ -29,6 +38,7 @@ from pyslice.testing._running.options import (
     skip_classes,
     skip_test,
 )
+from pyslice.testing._running.replay import Replayer
 from pyslice.testing._running.subject import Subject
 
 _LEAST_SHARE = 10  # By default, one valid case in this many must pass.
@@ -87,6 +97,12 @@ class Selection:
             return cases
         return self.forms.cross(cases, self.limits, may_repeat=self.count is None)
 
+    @property
+    def settings(self) -> str:
+        """Return the seed, the limits and the forms, as keyword arguments."""
+        parts = settings_text(self.seed, self.limits), str(self.forms or "")
+        return ", ".join(filter(None, parts))
+
     def classes(self) -> frozenset[str]:
         """Return the edge classes that a complete run is expected to cover."""
         classes = edge_classes(self.constructor, valid=True)
@@ -105,7 +121,7 @@ def run_all(
 ) -> Findings:
     """Run the selected cases. Diagnose the failures, or if there are none, look for a shortfall."""
     __tracebackhide__ = True
-    name, limits, forms = name_of(selection.constructor), selection.limits, selection.forms
+    name = name_of(selection.constructor)
 
     def is_known(case: ResolvedCase) -> bool:
         return any(mark.matches(case) for mark in marks)
@@ -114,29 +130,80 @@ def run_all(
         classes, later = selection.classes(), selection.draw(is_lazy=budget.is_timed)
         first = list(itertools.islice(later, _DRAWN_AHEAD if budget.is_timed else None))
         cases = itertools.chain(first, later) if budget.is_timed else first
+        is_slow = budget.is_timed or selection.forms is not None
         budget.start()
-        with Subject(options, first, is_slow=budget.is_timed or forms is not None) as subject:
+        with Subject(options, first, is_slow) as subject, Replayer(subject) as replayer:
             found = run_cases(name, cases, subject, is_known, progress, budget)
-            progress.start("shrinking", None)
-            shrinker = Shrinker(subject, limits, is_known, progress, budget, forms)
-            defects = Sorter(found.passed, subject, shrinker).sort(found.failures)
-            matters = [forms_that_matter(each.smallest, forms, subject, budget) for each in defects]
+            if found.failures:
+                progress.start("shrinking", None)
+                history = History(subject, replayer, budget)
+                inquiry = _Inquiry(found, selection, subject, history, budget, is_known, progress)
+                found = inquiry.findings()
     found = replace(
-        found,
-        unused_marks=unused_marks(found, marks),
-        settings=", ".join(filter(None, [settings_text(selection.seed, limits), str(forms or "")])),
-        classes=classes,
+        found, unused_marks=unused_marks(found, marks), settings=selection.settings, classes=classes
     )
-    if defects:
+    if found.failures:
+        return found
+    return replace(found, shortfall=_shortfall(found, selection, options, marks, min_passed))
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """The diagnosis of a run's failures, while the functions can still be called."""
+
+    found: Findings
+    selection: Selection
+    subject: Subject
+    history: History
+    budget: Budget
+    is_known: Callable[[ResolvedCase], bool]
+    progress: Progress
+
+    def findings(self) -> Findings:
+        found, selection, subject, budget = self.found, self.selection, self.subject, self.budget
+        limits, forms = selection.limits, selection.forms
+        shrinker = Shrinker(subject, limits, self.is_known, self.progress, budget, forms)
+        fresh = self._fresh_cases()
+        causes = Causes(found.passed, found.failures, subject, self.history, budget, fresh)
+        defects = Sorter(found.passed, subject, shrinker, causes).sort(found.failures)
+        is_shrunk = not shrinker.is_spent
+        remarks = [] if budget.may_shrink else ["The budget ended the search for smaller cases."]
         # Narrower limits are worth suggesting only if they avoid every failure of a whole run.
         narrowable = limits if len(defects) == 1 and not found.stopped_by else None
-        plain = (diagnose(defect, options, found.passed, narrowable) for defect in defects)
-        diagnoses = (
-            replace(each, patterns=(*about_forms, *each.patterns))
-            for each, about_forms in zip(plain, matters, strict=True)
+        diagnoses = tuple(self._diagnosis(defect, is_shrunk, narrowable) for defect in defects)
+        return replace(found, diagnoses=diagnoses, remarks=(*subject.remarks, *remarks))
+
+    def _fresh_cases(self) -> Iterator[ResolvedCase]:
+        other = replace(self.selection, count=None, seed=self.selection.seed + 1, extra=())
+        yield from itertools.filterfalse(self.is_known, other.draw(is_lazy=True))
+
+    def _diagnosis(
+        self, defect: Defect, is_shrunk: bool, narrowable: CaseLimits | None
+    ) -> Diagnosis:
+        smallest, failures, passed = defect.smallest, defect.failures, self.found.passed
+        causes = defect.cause.texts
+        patterns = [*forms_that_matter(smallest, self.selection.forms, self.subject, self.budget)]
+        code, earlier = reproducer(
+            smallest, self.subject.options, self.history, "".join(causes), self._whole_run()
         )
-        return replace(found, diagnoses=tuple(diagnoses), remarks=tuple(subject.remarks))
-    return replace(found, shortfall=_shortfall(found, selection, options, marks, min_passed))
+        if earlier and not "".join(causes).startswith(STALE):
+            causes = (history_cause(earlier, smallest),)
+        if passed:
+            patterns += known_faults(smallest, failures)
+        if passed and is_shrunk and not causes:
+            patterns += what_is_left(smallest.case, failures, self.selection.limits)
+        patterns += common_ground(failures, passed, narrowable)
+        origin = defect.origin.case
+        return Diagnosis(tuple(failures), smallest, origin, causes, code, tuple(patterns))
+
+    def _whole_run(self) -> str:
+        """Return code that repeats the run, or "" if that needs objects of the user's."""
+        found, selection = self.found, self.selection
+        if selection.extra or selection.limits.where or found.known_failures or found.unsupported:
+            return ""
+        counted = "" if selection.count is None else f"cases={selection.count}, "
+        settings, is_onnx = counted + selection.settings, selection.forms is not None
+        return whole_run(selection.constructor, self.subject.options, settings, is_onnx)
 
 
 def run_cases(
@@ -190,12 +257,13 @@ def run_one(case: ResolvedCase, options: Options) -> Findings:
             return Findings(name, passed=(case,))
         if failure.is_excused:
             skip_test(failure.exception, f"{case.id} is {failure.kind}: {failure.problem}")
-        if fitting := fitting_readings(failure, [failure], (), subject):
-            causes = cause_of_readings(fitting, [failure]).texts
-        else:
-            causes = other_cause(failure, [failure], subject, share_repeated=1.0).texts
-    code = snippet(failure, options, "".join(causes))
-    diagnosis = Diagnosis((failure,), failure, case, causes, code)
+        # A fork for each case would cost more than the case, so the replayer is not entered.
+        budget = Budget()
+        history = History(subject, Replayer(subject), budget)
+        causes = Causes((), (), subject, history, budget).other_cause(failure, [failure]).texts
+    code = reproducer(failure, options, history, "".join(causes)).code
+    faults = tuple(known_faults(failure, [failure]))
+    diagnosis = Diagnosis((failure,), failure, case, causes, code, faults)
     return Findings(
         name, failures=(failure,), diagnoses=(diagnosis,), remarks=tuple(subject.remarks)
     )

@@ -1,30 +1,38 @@
-"""Choosing the likely cause of a group of failures.
+"""Choosing the likely cause of a group of failures. A wrong cause is worse than none.
 
-The best evidence is a known misreading of the op that reproduces the wrong answer (`mistakes.py`).
-Next come experiments and symptoms (`symptoms.py`), and the places of the wrong elements
-(`places.py`). If nothing fits, `needs_of` says what the smallest case still needs.
+So a cause is stated only if it predicts the kernel's wrong answers, or an experiment confirms it.
+Known misreadings of the op (`mistakes.py`), symptoms (`symptoms.py`) and the places of the wrong
+elements (`places.py`) make predictions. `history.py` and `experiments.py` change one factor.
 """
 
-import math
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pyslice._notation.words import listing
-from pyslice.testing._diagnosing.mistakes import Misreading, NotApplicable, readings
-from pyslice.testing._diagnosing.places import LARGE, place_cause
-from pyslice.testing._diagnosing.symptoms import memory_cause, stale_cause, symptom
-from pyslice.testing._generating.spans import spans_of
-from pyslice.testing._limits import CaseLimits
+from pyslice.testing._budget import Budget
+from pyslice.testing._diagnosing.experiments import Experiments
+from pyslice.testing._diagnosing.history import History
+from pyslice.testing._diagnosing.mistakes import STALE, Misreading, NotApplicable, readings
+from pyslice.testing._diagnosing.places import place_cause
+from pyslice.testing._diagnosing.shrink import signature
+from pyslice.testing._diagnosing.symptoms import seen_directly, symptom
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.comparing import compare
 from pyslice.testing._running.failure import FailedCall
-from pyslice.testing._running.inputs import DIGIT, make, predict
+from pyslice.testing._running.inputs import make, predict
+from pyslice.testing._running.options import SHAPE_ASPECTS
 from pyslice.testing._running.subject import Subject
-from pyslice.testing._values import SMALL_SIZE, dtype_name
+from pyslice.testing._values import SMALL_SIZE
 
 _MOST_SHOWN = 2
-_WEIGHT_OF_A_PASS = 4  # A passing case that a reading would fail counts this much against it.
 _MOST_WEIGHED = 1000  # A reading is tried on this many passes, and a third as many failures.
+_LEAST_HITS = 4  # Fewer right predictions may be chance.
+_MOST = 0.8  # This share of the predictions must be right. Another defect may spoil the rest.
+_HITS_PER_PASS = 50  # A reading may fail one case that passed for every so many that it explains.
+# Unless the run has tested a reading this often, it is tried on a few fresh cases.
+_ENOUGH_HITS, _ENOUGH_PASSES = 8, 500
+_PROBES = 8
 
 
 class Cause(NamedTuple):
@@ -39,35 +47,109 @@ class Cause(NamedTuple):
     is_specific: bool = False
 
 
-def fitting_readings(
-    smallest: FailedCall,
-    failures: Sequence[FailedCall],
-    passed: Sequence[ResolvedCase],
-    subject: Subject,
-) -> list[Misreading]:
-    """Return the misreadings of the op that best explain the failures, if any do.
+class Causes:
+    """A finder of the causes of one run's failures, which makes more calls to test them."""
 
-    A reading must reproduce the wrong answer on the smallest case. Of those that do, the best ones
-    explain the most other failures, and would have failed the fewest passing cases.
-    """
-    failures, passed = _small(failures)[: _MOST_WEIGHED // 3], passed[:_MOST_WEIGHED]
-    scored = []
-    for reading in readings(smallest.case, subject.first_shapes):
-        if explains(reading, smallest) and misleads(reading, smallest.case):
-            explained = sum(explains(reading, failure) for failure in failures)
-            score = explained - _WEIGHT_OF_A_PASS * _contradictions(reading, passed, explained)
-            scored.append((score, explained, reading))
-    best = max((score for score, _, _ in scored), default=0)
-    if best <= 0:
-        return []
-    fitting = [(explained, reading) for score, explained, reading in scored if score == best]
-    # A reading says more than a symptom does, unless the symptom fits far more failures.
-    if 2 * fitting[0][0] < _count_alike(smallest, failures):
-        return []
-    return [reading for _, reading in fitting]
+    def __init__(
+        self,
+        passed: Sequence[ResolvedCase],
+        failed: Sequence[FailedCall],
+        subject: Subject,
+        history: History,
+        budget: Budget,
+        fresh: Iterable[ResolvedCase] = (),
+    ) -> None:
+        """`fresh` yields cases on which a prediction may be tested. It is read only if need be."""
+        self._passed, self._subject, self._history, self._budget = passed, subject, history, budget
+        self._failed, self._fresh = failed, fresh
+
+    @functools.cached_property
+    def _probes(self) -> list[ResolvedCase]:
+        drawn = itertools.islice(self._fresh, _MOST_WEIGHED)
+        return [case for case in drawn if case.size <= SMALL_SIZE]
+
+    def fitting_readings(
+        self, smallest: FailedCall, failures: Sequence[FailedCall]
+    ) -> list[Misreading]:
+        """Return the misreadings of the op that predict the most of the kernel's wrong answers."""
+        failures = _small(failures)[: _MOST_WEIGHED // 3]
+        passed = list(self._passed[:_MOST_WEIGHED])
+        if not passed:  # Nothing shows that the kernel is right where a reading says it is.
+            return []
+        fitting = [
+            reading
+            for reading in readings(smallest.case, self._subject.first_shapes)
+            if explains(reading, smallest) and misleads(reading, smallest.case)
+        ]
+        for reading in fitting:
+            hits = _hits(reading, smallest, failures, passed)
+            if hits is not None and (hits < _ENOUGH_HITS or len(passed) < _ENOUGH_PASSES):
+                self._probe(reading, smallest, failures, passed)
+        scores = [_hits(reading, smallest, failures, passed) or 0 for reading in fitting]
+        best = max(scores, default=0)
+        if best < _LEAST_HITS:
+            return []
+        # A reading says more than a symptom does, unless the symptom fits far more failures.
+        if 2 * best < _count_alike(smallest, failures):
+            return []
+        return [reading for reading, score in zip(fitting, scores, strict=True) if score == best]
+
+    def _probe(
+        self,
+        reading: Misreading,
+        smallest: FailedCall,
+        failures: list[FailedCall],
+        passed: list[ResolvedCase],
+    ) -> None:
+        """Run new cases that the reading would fail, and add each to `failures` or `passed`."""
+        if not self._budget.may_experiment:
+            return
+        seen = {*passed, *(failure.case for failure in failures)}
+        is_valid = smallest.case.error is None
+        alike = (case for case in self._probes if (case.error is None) == is_valid)
+        telling = (case for case in alike if case not in seen and misleads(reading, case))
+        for case in itertools.islice(telling, _PROBES):
+            if not self._budget.may_experiment:
+                return
+            if (failure := self._subject.run(case, like=smallest)) is None:
+                passed.append(case)
+                return
+            if not failure.is_excused:
+                failures.append(failure)
+
+    def other_cause(self, smallest: FailedCall, failures: Sequence[FailedCall]) -> Cause:
+        """Return a cause for failures that no misreading of the op explains."""
+        if self._history.passes_alone(smallest):  # Its text needs the earlier calls.
+            return Cause(STALE, is_specific=True)
+        if text := seen_directly(smallest, self._passed):
+            return Cause(text, (text,), is_specific=smallest.kind != "dtype")
+        is_usual = self._often_fails(smallest.case.layout)
+        tried = Experiments(smallest, failures, is_usual, self._subject, self._budget)
+        if text := tried.cause():
+            return Cause(text.partition(":")[0], (text,), is_specific=True)
+        return cause_of_answers(smallest, failures)
+
+    def _often_fails(self, layout: str) -> bool:
+        """Return whether a quarter of the layout's cases fail, among those that move data."""
+        failed = sum(failure.case.layout == layout for failure in self._failed)
+        passed = sum(case.layout == layout and case.result_size > 1 for case in self._passed)
+        return failed >= _LEAST_HITS and passed <= 3 * failed
+
+
+def cause_of_answers(smallest: FailedCall, failures: Sequence[FailedCall]) -> Cause:
+    """Return a cause that nearly all of the wrong answers fit. This makes no call."""
+    if (placed := place_cause(smallest, failures)) is not None:
+        return Cause(placed[0], (placed[1],))
+    compared = _small(failures)
+    alike = _count_alike(smallest, compared)
+    if alike < max(_LEAST_HITS, _MOST * len(compared)):
+        return Cause("")
+    text = symptom(smallest)
+    return Cause(text, (text + _share(alike, len(compared)),))
 
 
 def _small(failures: Sequence[FailedCall]) -> list[FailedCall]:
+    """Return the failures whose answers were kept."""
     return [failure for failure in failures if failure.case.size <= SMALL_SIZE]
 
 
@@ -102,22 +184,48 @@ def explains(reading: Misreading, failure: FailedCall) -> bool:
     return compare(failure.aspect, predicted, failure.got) is None
 
 
-def _contradictions(reading: Misreading, passed: Sequence[ResolvedCase], enough: int) -> int:
-    """Count the passing cases that the reading would fail, until they outweigh `enough`."""
-    count = 0
-    for case in passed:
-        if misleads(reading, case):
-            count += 1
-        if count * _WEIGHT_OF_A_PASS > enough:
-            break
-    return count
+def _hits(
+    reading: Misreading,
+    smallest: FailedCall,
+    failures: Sequence[FailedCall],
+    passed: Sequence[ResolvedCase],
+) -> int | None:
+    """Return how many failures the reading predicts, or None if the outcomes refute it."""
+    # A slip that makes the arguments invalid predicts no answer, since few kernels check for that.
+    claimed = [
+        failure
+        for failure in failures
+        if misleads(reading, failure.case)
+        and (reading.is_framework or failure.exception or reading.plans(failure.case) is not None)
+    ]
+    hits = [failure for failure in claimed if explains(reading, failure)]
+    if len(hits) < _MOST * len(claimed):
+        return None
+    # Any exception looks like a refusal, so refusals alone must account for all of their kind.
+    has_answers = not all(failure.exception for failure in hits)
+    if not has_answers and len(hits) < sum(signature(f) == signature(smallest) for f in failures):
+        return None
+
+    def refutes(case: ResolvedCase) -> bool:
+        if not misleads(reading, case):
+            return False
+        # A kernel that gives a reading's answers may still check its arguments in its own way.
+        if case.error is not None:
+            return smallest.case.error is not None
+        if (plans := reading.plans(case)) is None:
+            return not has_answers
+        has_same_shapes = [plan.shape for plan in plans] == [plan.shape for plan in case.plans]
+        return not (has_same_shapes and smallest.aspect in SHAPE_ASPECTS)
+
+    against = itertools.islice(filter(refutes, passed), len(hits) // _HITS_PER_PASS, None)
+    return None if any(against) else len(hits)
 
 
 def cause_of_readings(fitting: Sequence[Misreading], failures: Sequence[FailedCall]) -> Cause:
     frameworks = [reading.text for reading in fitting if reading.is_framework]
     texts = [_behaves_as(*frameworks)] if frameworks else []
     texts += [reading.text for reading in fitting if not reading.is_framework]
-    compared = _small(failures)  # The answers of large cases are not kept.
+    compared = _small(failures)
     share = _share(sum(explains(fitting[0], failure) for failure in compared), len(compared))
     return Cause(texts[0], tuple(text + share for text in texts[:_MOST_SHOWN]), is_specific=True)
 
@@ -128,51 +236,3 @@ def _behaves_as(first: str, *others: str) -> str:
 
 def _share(fitting: int, total: int) -> str:
     return f" (fits {fitting} of {total} failures)" if total > 1 else ""
-
-
-def other_cause(
-    smallest: FailedCall, failures: Sequence[FailedCall], subject: Subject, share_repeated: float
-) -> Cause:
-    """Return a cause for failures that no misreading of the op explains."""
-    if text := memory_cause(smallest, subject) or stale_cause(failures, share_repeated):
-        return Cause(text.partition(":")[0], (text,), is_specific=True)
-    text = symptom(smallest)
-    is_plain = smallest.evidence.trial.recipe.source == DIGIT
-    is_telling = smallest.kind not in ("values", "shape", "pieces") or not is_plain
-    if text and is_telling:
-        return Cause(text, (text,), is_specific=smallest.kind != "dtype")
-    alike = _count_alike(smallest, _small(failures))
-    placed = place_cause(smallest, failures)
-    if placed is not None and (placed[0] != LARGE or not text):
-        return Cause(placed[0], (placed[1],))
-    if 2 * alike >= len(_small(failures)) and text:
-        return Cause(text, (text + _share(alike, len(_small(failures))),))
-    return Cause("")
-
-
-def needs_of(
-    smallest: ResolvedCase, failures: Sequence[FailedCall], limits: CaseLimits
-) -> tuple[str, ...]:
-    """Say what shrinking could not take away, which is the best clue if no known cause fits."""
-    plans = [plan for plan in smallest.plans if smallest.shape and 0 not in plan.counts]
-    needs = []
-    if smallest.dtype != limits.dtypes[0]:
-        needs.append(dtype_name(smallest.dtype))
-    if len(smallest.shape) > max(limits.min_rank, 1):
-        needs.append(f"{len(smallest.shape)} axes")
-    if len(smallest.plans) > 1:
-        needs.append(f"{len(smallest.plans)} pieces")
-    # Shrinking tends to an empty result by itself, so the drawn cases must have one too.
-    empty = sum(any(0 in plan.shape for plan in each.case.plans) for each in failures)
-    if len(plans) < len(smallest.plans) and smallest.shape and empty > 0.8 * len(failures):
-        needs += ["an empty result"]
-    if len(plans) == 1:
-        spans = spans_of(plans[0])
-        needs += [f"a step of {span.step}" for span in spans if span.step != 1]
-        needs += [f"a count of {span.count}" for span in spans if span.count > 2]
-        needs += [f"an offset of {span.lead}" for span in spans if span.lead]
-    elif plans:
-        needs += [f"a piece of shape {max((plan.shape for plan in plans), key=math.prod)}"]
-    if not needs:
-        return ()
-    return (f"a path of its own: the smallest case still needs {listing([*dict.fromkeys(needs)])}",)

@@ -19,7 +19,6 @@ from pyslice.testing._values import dtype_name
 
 Features = dict[str, int]  # A value is a measure, or 1 for a property that holds.
 
-_REPEATED = "repeated"
 _LEAST_GAIN = 3.0  # A condition that gains fewer bits than this may fit by chance.
 _PRECISE = 0.98  # Learning stops when this share of the cases that are left have failed.
 
@@ -32,7 +31,7 @@ def features_of(case: ResolvedCase, is_repeated: bool) -> Features:
     features = dict.fromkeys(case.edges, 1)
     features |= {dtype_name(case.dtype): 1, _item_size(case): 1}
     features |= {"rank": len(case.shape), "size": case.size, "pieces": len(case.plans)}
-    features[_REPEATED] = is_repeated
+    features["repeated"] = is_repeated
     plans = case.plans if len(case.plans) <= 4 else (*case.plans[:3], case.plans[-1])
     for plan in plans:
         if case.shape and 0 not in plan.counts:
@@ -117,10 +116,6 @@ class Learner:
             chosen.append(best)
             failing, passing = failing & tests[best][0], passing & tests[best][1]
         return Conditions(tuple(chosen), _precision(failing, passing))
-
-    def share_repeated(self) -> float:
-        """Return the share of the passing cases whose arguments had come before."""
-        return float(np.mean(_column(self._passed, _REPEATED))) if self._passed else 1.0
 
 
 def _column(rows: Sequence[Features], name: str) -> Array:

@@ -1,17 +1,21 @@
 """What a run found: the outcome of each case, and a diagnosis of each kind of failure."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pyslice.testing._diagnosing.grouping import Defect
-from pyslice.testing._diagnosing.snippet import snippet
+from pyslice._dialects import dialect_named
+from pyslice._dialects.common.fault import Fault, Use
+from pyslice._notation.words import listing
+from pyslice.testing._diagnosing.places import LARGE
 from pyslice.testing._generating.admission import is_drawable, is_within
+from pyslice.testing._generating.spans import spans_of
 from pyslice.testing._limits import CaseLimits
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
-from pyslice.testing._running.options import ROLES, Options
+from pyslice.testing._running.options import ROLES
 from pyslice.testing._values import SMALL_SIZE, dtype_name
 
 # These are the positional parameters of each role's function.
@@ -68,21 +72,62 @@ class Findings:
         return tuple(sorted(self.classes - self.coverage.keys()))
 
 
-def diagnose(
-    defect: Defect, options: Options, passed: Sequence[ResolvedCase], limits: CaseLimits | None
-) -> Diagnosis:
-    """Describe a defect. With `limits`, also say which narrower ones would have avoided it."""
-    return Diagnosis(
-        failures=tuple(defect.failures),
-        smallest=defect.smallest,
-        origin=defect.origin.case,
-        causes=defect.cause.texts,
-        snippet=snippet(defect.smallest, options, "".join(defect.cause.texts)),
-        patterns=tuple(_patterns(defect.failures, passed, limits)),
-    )
+def known_faults(smallest: FailedCall, failures: Sequence[FailedCall]) -> Iterator[str]:
+    """Yield a sentence for each fault of the real framework whose condition the case meets.
+
+    Most of the group must meet some fault's condition too, or the case does so by chance.
+    """
+    faults = _faults_of(smallest)
+    if not faults or 2 * sum(bool(_faults_of(each)) for each in failures) <= len(failures):
+        return
+    title = dialect_named(smallest.case.spelling.dialect).title
+    for fault in faults:
+        yield (
+            f"This case meets the condition of a known fault of the real {title}, {fault.key!r}: "
+            f"{fault.text}"
+        )
 
 
-def _patterns(
+def _faults_of(failure: FailedCall) -> list[Fault]:
+    """Return the faults that can strike the call. Only those in valid results have conditions."""
+    case = failure.case
+    if case.op is None or case.error or failure.aspect not in ("result", "shape"):
+        return []
+    use = Use(case.op, case.spelling, case.shape, case.shape, in_dynamic_graph=False)
+    return list(dialect_named(case.spelling.dialect).faults_in(use, bool))
+
+
+def what_is_left(
+    smallest: ResolvedCase, failures: Sequence[FailedCall], limits: CaseLimits
+) -> Iterator[str]:
+    """Say what shrinking could not take away, which is the best clue if no cause is known."""
+    if smallest.size >= LARGE:
+        yield f"No input under {smallest.size} elements was found to fail."
+        return
+    plans = [plan for plan in smallest.plans if smallest.shape and 0 not in plan.counts]
+    needs = []
+    if smallest.dtype != limits.dtypes[0]:
+        needs.append(dtype_name(smallest.dtype))
+    if len(smallest.shape) > max(limits.min_rank, 1):
+        needs.append(f"{len(smallest.shape)} axes")
+    if len(smallest.plans) > 1:
+        needs.append(f"{len(smallest.plans)} pieces")
+    # Shrinking tends to an empty result by itself, so the drawn cases must have one too.
+    empty = sum(any(0 in plan.shape for plan in each.case.plans) for each in failures)
+    if len(plans) < len(smallest.plans) and smallest.shape and empty > 0.8 * len(failures):
+        needs += ["an empty result"]
+    if len(plans) == 1:
+        spans = spans_of(plans[0])
+        needs += [f"a step of {span.step}" for span in spans if span.step != 1]
+        needs += [f"a count of {span.count}" for span in spans if span.count > 2]
+        needs += [f"an offset of {span.lead}" for span in spans if span.lead]
+    elif plans:
+        needs += [f"a piece of shape {max((plan.shape for plan in plans), key=math.prod)}"]
+    if needs:
+        yield f"After shrinking, the case still has {listing([*dict.fromkeys(needs)])}."
+
+
+def common_ground(
     failures: Sequence[FailedCall], passed: Sequence[ResolvedCase], limits: CaseLimits | None
 ) -> Iterator[str]:
     """Yield sentences on what the failing cases have in common, and which limits avoid them."""
@@ -109,6 +154,8 @@ def _patterns(
     if spared and len(failed) > 2:
         if len(spared) > 1 and "in_bounds=True" in spared:  # That limit says the least.
             spared.remove("in_bounds=True")
+        if "negative_steps=False" in spared and "unit_steps=True" in spared:  # That follows.
+            spared.remove("unit_steps=True")
         yield f"Nothing failed within {' or within '.join(spared)}."
 
 
@@ -133,7 +180,12 @@ def _narrower(
 ) -> Iterator[tuple[str, CaseLimits]]:
     """Yield limits that are narrower in one way and may avoid the failures, each with its text."""
     ranks = [len(case.shape) for case in failed]
-    changes: dict[str, Any] = {"negative_steps": False, "masks": False, "empty": False}
+    changes: dict[str, Any] = {
+        "negative_steps": False,
+        "unit_steps": True,
+        "masks": False,
+        "empty": False,
+    }
     if limits.index_bits > 32:
         changes["index_bits"] = 32
     if min(ranks) > 1:

@@ -12,21 +12,14 @@ from dataclasses import dataclass
 
 from pyslice.testing._diagnosing.causes import (
     Cause,
+    Causes,
+    cause_of_answers,
     cause_of_readings,
-    fitting_readings,
     misleads,
-    needs_of,
-    other_cause,
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
-from pyslice.testing._diagnosing.mistakes import STALE, Misreading
-from pyslice.testing._diagnosing.places import (
-    LARGE,
-    TAIL,
-    is_short_end,
-    is_widely_wrong,
-    place_cause,
-)
+from pyslice.testing._diagnosing.mistakes import Misreading
+from pyslice.testing._diagnosing.places import is_short_end, is_widely_wrong
 from pyslice.testing._diagnosing.shrink import Shrinker, Signature, complexity, signature
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
@@ -70,10 +63,10 @@ def _is_sharp(defect: Defect) -> bool:
 def _has_own_cause(defect: Defect) -> bool:
     """Return whether the cause is good enough to set this defect apart from another.
 
-    The symptom of a few failures may be chance, and most defects on large inputs look alike.
+    The symptom of a few failures may be chance.
     """
     is_supported = defect.cause.is_specific or len(defect.failures) >= _LEAST_SUPPORT
-    return defect.cause.kind not in ("", LARGE) and is_supported
+    return bool(defect.cause.kind) and is_supported
 
 
 def _is_far_larger(defect: Defect, other: Defect) -> bool:
@@ -91,9 +84,10 @@ class Sorter:
     """A sorter of one run's failures, which runs more cases to tell the defects apart."""
 
     def __init__(
-        self, passed: Sequence[ResolvedCase], subject: Subject, shrinker: Shrinker
+        self, passed: Sequence[ResolvedCase], subject: Subject, shrinker: Shrinker, causes: Causes
     ) -> None:
         self._passed, self._subject, self._shrinker = passed, subject, shrinker
+        self._causes = causes
         self._defects: list[Defect] = []
 
     @functools.cached_property
@@ -145,7 +139,7 @@ class Sorter:
         smallest, own = self._shrink(start, self._defects), signature(start)
         of_role = [each for each in rest if ROLES[each.aspect] == own.role]
         defect = Defect(start, smallest, [], Cause(""), [])
-        if fitting := fitting_readings(smallest, of_role, self._passed, self._subject):
+        if fitting := self._causes.fitting_readings(smallest, of_role):
             defect.reading = fitting[0]
         else:
             alike = [each.case for each in rest if signature(each) == own]
@@ -158,15 +152,14 @@ class Sorter:
         if fitting:
             defect.cause = cause_of_readings(fitting, defect.failures)
         else:
-            share = self._learner.share_repeated()
-            defect.cause = other_cause(smallest, defect.failures, self._subject, share)
+            defect.cause = self._causes.other_cause(smallest, defect.failures)
         return defect
 
     def _add(self, defect: Defect) -> None:
         """Add a defect, or join it to an earlier one that turns out to be the same."""
         for other in self._defects:
             if self._is_same(other, defect):
-                if len(defect.failures) > len(other.failures) and defect.cause.texts:
+                if len(defect.failures) > len(other.failures):
                     other.cause = defect.cause
                 other.failures += defect.failures
                 other.conditions += defect.conditions
@@ -235,16 +228,9 @@ class Sorter:
                     defect.origin, defect.smallest = start, found
         if defect.smallest.kind == "timeout" and self._subject.is_hurried:
             self._confirm_hang(defect)
-        if defect.cause.kind == STALE:  # That may have rested on only a part of the group.
-            share = self._learner.share_repeated()
-            defect.cause = other_cause(defect.smallest, defect.failures, self._subject, share)
-        if defect.cause.kind in (TAIL, LARGE):  # The text may name the size, which has shrunk.
-            placed = place_cause(defect.smallest, defect.failures)
-            if placed is not None and placed[0] == defect.cause.kind:
-                defect.cause = defect.cause._replace(texts=(placed[1],))
-        if not defect.cause.texts:
-            needs = needs_of(defect.smallest.case, defect.failures, self._shrinker.limits)
-            defect.cause = Cause("", needs)
+        elif not defect.cause.is_specific and defect.smallest.kind != "dtype":
+            # The cause may have rested on only a part of the group, or on a larger case.
+            defect.cause = cause_of_answers(defect.smallest, defect.failures)
 
     def _confirm_hang(self, defect: Defect) -> None:
         """Run a hang again with the whole time-out, so that the report shows no false one."""

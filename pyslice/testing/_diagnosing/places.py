@@ -1,7 +1,6 @@
-"""Causes that the places of the wrong elements suggest: a tail, a corner, or a narrow offset."""
+"""Causes that predict the places of the wrong elements: a tail, a corner, or a narrow offset."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,14 +10,15 @@ from pyslice._arrays.kinds import Array
 from pyslice._pyslice import Plan
 from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._running.inputs import filled, make
 from pyslice.testing._values import source_positions
-
-TAIL, CORNER, NARROWED, LARGE = "tail", "corner", "narrowed", "large"
 
 _BITS = (7, 8, 15, 16, 24, 31, 32)  # An integer, or a float32, overflows at these powers of two.
 _VOTERS = 60  # About this many of a group's failures are examined.
-_MAJORITY = 0.6
-_LARGE = 1000  # If even the smallest case has this many elements, its size is what matters.
+_LEAST_VOTERS = 4
+_NEARLY_ALL = 0.9
+_WIDTHS = (2, 4, 8, 16, 32, 64, 128, 256)
+LARGE = 1000  # If even the smallest case has this many elements, its size is what matters.
 _LONGEST_TAIL = 512
 _FEW = 64
 
@@ -88,12 +88,16 @@ def _narrowings(wrong: Wrong) -> Iterator[tuple[str, int]]:
 
 
 def _is_corner(wrong: Wrong) -> bool:
+    """Return whether the wrong elements fill what is left on two axes after some whole tiles."""
     shape = wrong.plan.shape
     if len(shape) < 2:
         return False
     indices = np.unravel_index(wrong.positions, shape)
     spans = [(int(each.min()), int(each.max())) for each in indices]
-    ends = sum(low > 1 and high == n - 1 for (low, high), n in zip(spans, shape, strict=True))
+    ends = sum(
+        low > 0 and high == n - 1 and any(low == n // width * width for width in _WIDTHS[1:])
+        for (low, high), n in zip(spans, shape, strict=True)
+    )
     return ends > 1 and 2 * wrong.total >= math.prod(high - low + 1 for low, high in spans)
 
 
@@ -115,7 +119,7 @@ def _tail(wrong: Wrong) -> tuple[int, int] | None:
 
 def is_short_end(failure: FailedCall) -> bool:
     """Return whether a large result is wrong in nothing but its last few elements."""
-    wrong = _wrong(failure) if failure.case.size >= _LARGE else None
+    wrong = _wrong(failure) if failure.case.size >= LARGE else None
     return wrong is not None and wrong.size - wrong.positions[0] <= _FEW < wrong.size
 
 
@@ -126,60 +130,69 @@ def is_widely_wrong(failure: FailedCall) -> bool:
 
 
 def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[str, str] | None:
-    """Return a cause's kind and text. One failure can fit anything, so most of them must agree."""
-    spread = failures[:: len(failures) // _VOTERS + 1]
-    wrongs = [wrong for wrong in map(_wrong, (smallest, *spread)) if wrong is not None]
+    """Return a cause's kind and text. One failure can fit anything, so nearly all must agree."""
     size = smallest.case.size
-    if text := _narrowed(smallest, wrongs):
-        return NARROWED, text
-    has_right_shape = smallest.kind not in ("shape", "pieces")
-    partly = [wrong for wrong in wrongs if wrong.total < wrong.size and has_right_shape]
-    own = _wrong(smallest)
-    # The case that the report shows must fit the cause too.
-    shown = [own] if own is not None and own.total < own.size else []
-    if sum(map(_is_corner, partly)) > _MAJORITY * len(partly) and all(map(_is_corner, shown)):
-        return CORNER, "a tile's corner: wrong where two axes both end in part of a tile"
+    for bits in _BITS[-2:]:  # No kernel waits for so many elements to take another path.
+        if 2**bits <= size <= 2**bits + 2:
+            text = f"a narrowed offset or count: the first input that fails has 2**{bits} elements"
+            return "narrowed", text
+    voters = [smallest, *failures[:: len(failures) // _VOTERS + 1]]
+    own, wrongs = _wrong(smallest), [wrong for wrong in map(_wrong, voters) if wrong is not None]
+    if own is None or len(voters) <= _LEAST_VOTERS:
+        return None
+    needed = _NEARLY_ALL * len(voters)
+    if text := _narrowed(own, voters):
+        return "narrowed", text
+    # The smallest case may be all tail, but otherwise it must fit the cause too.
+    shown = [own] if own.total < own.size else []
+    partly = [wrong for wrong in wrongs if wrong.total < wrong.size]
+    needed -= len(wrongs) - len(partly)
+    if 2 * len(partly) < len(wrongs) or len(partly) < _LEAST_VOTERS:
+        return None
+    if sum(map(_is_corner, partly)) >= needed and all(map(_is_corner, shown)):
+        return "corner", "a tile's corner: wrong where two axes both end in part of a tile"
     tails = [tail for tail in map(_tail, partly) if tail is not None]
-    if len(tails) > _MAJORITY * len(partly) and all(map(_tail, shown)):
-        is_unwritten = sum(wrong.is_unwritten for wrong in partly) > _MAJORITY * len(partly)
-        if text := _tail_text(tails, size, is_unwritten):
-            return TAIL, text
-    if size >= _LARGE:
-        return LARGE, (
-            f"no input under {size} elements was found to fail: a path for large ones, such as "
-            "threads, or a narrowed count or offset"
-        )
-    return None
+    if len(tails) < needed or not all(map(_tail, shown)):
+        return None
+    is_lost = sum(wrong.is_unwritten for wrong in partly) >= needed
+    kind = "a lost tail" if is_lost else "a wrong tail"
+    for width in _WIDTHS if size < LARGE else ():
+        fitting = [tail for tail in tails if tail[0] % width == 0 and tail[1] < width]
+        if len(fitting) >= needed and len(set(fitting)) >= _LEAST_VOTERS:
+            where = f"where its length is no multiple of {width}"
+            return "tail", f"{kind}: the end of a run is wrong {where}"
+    since = f", from {size} elements on" if size >= LARGE else ""
+    return ("tail", f"{kind}{since}: the end of a run is not written") if is_lost else None
 
 
-def _narrowed(smallest: FailedCall, wrongs: list[Wrong]) -> str:
-    case = smallest.case
-    votes = Counter(each for wrong in wrongs for each in _narrowings(wrong))
-    for (name, bits), count in votes.most_common():
-        reach = case.size * (wrongs[0].item_size if name.startswith("byte") else 1)
-        if count > _MAJORITY * len(wrongs) and 2**bits < reach < 2 ** (bits + 2):
-            kept = "a float32" if bits == 24 else f"{bits + bits % 2} bits"
-            return f"a narrowed offset: wrong where the {name} is 2**{bits} or more, as in {kept}"
-    # A crash has no places to go by, and no kernel waits for 2**31 elements to start its threads.
-    for bits in _BITS[-2:] if wrongs else _BITS[2:]:
-        if 2**bits <= case.size <= 2**bits + 2:
-            return f"a narrowed offset or count: the first input that fails has 2**{bits} elements"
+def _narrowed(smallest: Wrong, failures: Sequence[FailedCall]) -> str:
+    """Say which offset, if it lost its high bits, would give exactly the wrong values."""
+    for name, bits in _narrowings(smallest):
+        if "offset" not in name:
+            continue
+        fitting = [each for each in failures if _is_wrapped(each, name, bits)]
+        # A single element may be 0 because it is unwritten, and not because its offset is.
+        if len(fitting) >= _NEARLY_ALL * len(failures) and any(map(_has_varied_values, fitting)):
+            return (
+                f"a narrowed offset: wrong where the {name} is 2**{bits} or more, which wraps to 0"
+            )
     return ""
 
 
-def _tail_text(tails: list[tuple[int, int]], size: int, is_unwritten: bool) -> str:
-    if size >= _LARGE:
-        return (
-            f"a lost tail, from {size} elements on, as when the shares of threads are rounded down"
-        )
-    # Find the commonest width that is longer than the tail and divides what came before it.
-    widths = Counter(
-        w for start, n in tails for w in (2, 4, 8, 16, 32, 64, 128) if start % w == 0 and n < w
-    )
-    if widths:
-        width, count = widths.most_common(1)[0]
-        if count > _MAJORITY * len(tails) and (is_unwritten or width > 2):
-            return (
-                f"a lost tail: the end of a run is wrong where its length is no multiple of {width}"
-            )
-    return "a lost tail: the end of a run is not written" if is_unwritten else ""
+def _has_varied_values(failure: FailedCall) -> bool:
+    wrong = failure.evidence.mismatch
+    return wrong is not None and len(set(wrong.got.tolist())) > 1
+
+
+def _is_wrapped(failure: FailedCall, name: str, bits: int) -> bool:
+    """Return whether each wrong element is the one at its offset modulo 2**bits."""
+    wrong, found, case = _wrong(failure), failure.evidence.mismatch, failure.case
+    if wrong is None or found is None or failure.aspect != "result" or case.is_sparse:
+        return False
+    period = 2**bits // (wrong.item_size if name.startswith("byte") else 1)
+    if name.endswith("result"):
+        sources = source_positions(wrong.plan, wrong.positions % period)
+    else:
+        sources = source_positions(wrong.plan, wrong.positions) % period
+    (x,) = filled(make(case, failure.evidence.trial.recipe).tensors)
+    return np.array_equal(x.ravel()[sources], found.got)

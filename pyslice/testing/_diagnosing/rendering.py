@@ -52,7 +52,7 @@ def _failure_lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield f"  {label:<9} {textwrap.indent(text, ' ' * 12).lstrip()}"
     yield ""
     yield from (f"Likely cause: {cause}" for cause in diagnosis.causes)
-    yield from diagnosis.patterns
+    yield from map(_wrapped, diagnosis.patterns)
     if diagnosis.causes or diagnosis.patterns:
         yield ""
     yield from ("To reproduce:", textwrap.indent(diagnosis.snippet, "    "), "")

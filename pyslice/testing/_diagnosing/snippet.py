@@ -1,24 +1,28 @@
 """Writing Python that reproduces a failure: with NumPy where that is short, or with the kit."""
 
+import contextlib
+import itertools
 import keyword
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pyslice._arrays.kinds import Array, DType
-from pyslice.testing._diagnosing.forms import model_snippet
-from pyslice.testing._diagnosing.mistakes import STALE
-from pyslice.testing._diagnosing.symptoms import ALIGNMENT, fillers
+from pyslice.testing._diagnosing.forms import model_call, model_snippet
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._running.failure import FailedCall
+from pyslice.testing._resolved import Constructor, name_of
+from pyslice.testing._running.failure import Call, FailedCall
 from pyslice.testing._running.inputs import DIGIT, MISSING, filled, make
 from pyslice.testing._running.options import ROLES, SHAPE_ASPECTS, Options
+from pyslice.testing._running.replay import Script
 from pyslice.testing._values import base_of, dtype_name
 
 # A snippet uses these names itself, so it cannot call the user's function by one of them.
 _TAKEN = {"np", "ps", "op", "x", "dy", "args", "got", "right", "piece", "dims", "case"}
+_TAKEN |= {"a", "b", "_", "model", "feed", "onnx"}
 _PLAIN_KINDS = (
     "raised",
     "accepted",
@@ -29,6 +33,13 @@ _PLAIN_KINDS = (
     "values",
     "modified",
 )
+# A snippet has each of these imports if its text matches the pattern.
+_IMPORTS = {
+    r"'(bfloat16|float[468]_\w+|u?int[124])'": "import ml_dtypes",
+    r"\bnp\.": "import numpy as np",
+    r"\bonnx\.parser": "import onnx",
+    r"\bps\.": "import pyslice as ps",
+}
 _LONGEST_LITERAL = 80  # An array with more elements is not written out.
 
 
@@ -36,83 +47,151 @@ class _TooLong(Exception):
     """An array follows no short rule."""
 
 
-def snippet(failure: FailedCall, options: Options, cause: str) -> str:
-    case, aspect = failure.case, failure.aspect
-    role = "infer" if aspect in SHAPE_ASPECTS else ROLES[aspect]
-    name = getattr(options.function(aspect), "__name__", "")
-    if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
-        name = role
+def scripts(
+    failure: FailedCall, options: Options, earlier: Sequence[Call], needs_kit: bool
+) -> list[Script]:
+    """Return scripts that make the earlier calls and then the failed one, the plainest first."""
+    case, names = failure.case, _names(options, failure.case.form is not None)
+    name = names[ROLES[failure.aspect]]
+    if earlier:  # A child would not remember them.
+        options = replace(options, isolate=False, timeout=None)
     if case.form is not None:
-        return model_snippet(failure, options, "run" if name in (role, "model", "feed") else name)
-    earlier = fillers(failure) if cause.startswith(STALE) else ()
-    numpy = ["import numpy as np"]
-    if case.dtype.type.__module__ == "ml_dtypes":
-        numpy.insert(0, "import ml_dtypes")
-    op = ["import pyslice as ps", "", f"op = {case.call_text}"]
-    if aspect == "refusal" and (case.op is None or failure.kind == "accepted"):
-        return "\n".join([*numpy, "", *_refusal(failure, name, options)])
-    try:
-        if _is_plain(failure) and not cause.startswith(ALIGNMENT):
-            lines = [f"{name}({_first_arguments(each, role)}, **op.args)" for each in earlier]
-            if role == "infer":
-                return "\n".join([*op, *lines, *_shapes(failure, name)])
-            return "\n".join([*numpy, *op, *lines, *_arrays(failure, name)])
-    except _TooLong:
-        pass
-    return "\n".join([*op, *_with_the_kit(failure, options, name, earlier)])
+        endings = [model_snippet(failure, options, name).split("\n")]
+    elif failure.aspect == "refusal" and (case.op is None or failure.kind == "accepted"):
+        endings = [_refusal(failure, name, options)]
+    else:
+        op = f"op = {case.call_text}"
+        check = _check_text(failure.call, options, names, failure.kind)
+        endings = [[op, f"case = {_case_text(failure.call, 'op')}", f"case.{check}"]]
+        if _is_plain(failure.call) and failure.kind in _PLAIN_KINDS and not needs_kit:
+            with contextlib.suppress(_TooLong):
+                write = _shapes if failure.aspect in SHAPE_ASPECTS else _arrays
+                endings.insert(0, [op, *write(failure, name)])
+    starts = [list(_earlier(earlier, options, names, with_kit)) for with_kit in (False, True)]
+    texts = (_with_imports([*start, *ending], options) for start in starts for ending in endings)
+    return [Script(text, names) for text in dict.fromkeys(texts)]
 
 
-def _is_plain(failure: FailedCall) -> bool:
-    """Return whether one ordinary call on NumPy arrays shows the failure."""
-    case, trial = failure.case, failure.evidence.trial
+def whole_run(constructor: Constructor, options: Options, settings: str, is_onnx: bool) -> str:
+    """Return code that calls `check` again. `settings` are the keywords that choose the cases."""
+    names = _names(options, is_onnx)
+    arguments = [names.pop("kernel", "None"), f"ps.{name_of(constructor)}", settings]
+    arguments += (f"{role}={name}" for role, name in names.items())
+    flags = ("unknown_dims", "missing_grads", "view", "isolate", "timeout")
+    arguments += (
+        f"{flag}={_number(value)}"
+        for flag in flags
+        if (value := getattr(options, flag)) != getattr(Options, flag)
+    )
+    if options.refusals:
+        arguments.append(f"refusals={options.refusals is True or _classes(options)}")
+    call = f"ps.testing.{'check_onnx' if is_onnx else 'check'}({', '.join(arguments)})"
+    return _with_imports([call], options)
+
+
+def _names(options: Options, is_onnx: bool) -> dict[str, str]:
+    """Return the name of each role's function: its own, if a snippet can use that."""
+    names, plain = dict[str, str](), {"shape": "infer", "kernel": "run" if is_onnx else "kernel"}
+    defaults = {role: plain.get(role, role) for role in ROLES.values()}
+    for role, default in defaults.items():
+        if (function := getattr(options, role)) is not None:
+            name = getattr(function, "__name__", "")
+            is_free = name not in (*_TAKEN, *names.values(), *defaults.values())
+            is_usable = name.isidentifier() and not keyword.iskeyword(name) and is_free
+            names[role] = name if is_usable else default
+    return names
+
+
+def _with_imports(lines: Sequence[str], options: Options) -> str:
+    """Join the lines, and begin with just the imports that they need."""
+    body = "\n".join(line for line in lines if line and not line.startswith("import "))
+    imports = [line for pattern, line in _IMPORTS.items() if re.search(pattern, body)]
+    for error in options.refusal_classes:
+        is_importable = error.__qualname__.isidentifier() and error.__module__ != "__main__"
+        if is_importable and error.__module__ != "builtins" and error.__name__ in body:
+            imports.append(f"from {error.__module__} import {error.__name__}")
+    return "\n".join([*imports, "", body])
+
+
+def _is_plain(call: Call) -> bool:
+    """Return whether ordinary NumPy arrays are enough to make the call."""
+    case, (aspect, source, _) = call.case, call.trial.recipe
     return (
-        failure.kind in _PLAIN_KINDS
-        and not failure.aspect.startswith(("update", "refusal"))
-        and (failure.aspect in SHAPE_ASPECTS or (case.layout == CONTIGUOUS and not case.is_sparse))
-        and trial.recipe.source != MISSING
+        not aspect.startswith(("update", "refusal"))
+        and (aspect in SHAPE_ASPECTS or (case.layout == CONTIGUOUS and not case.is_sparse))
+        and source != MISSING
     )
 
 
-def _with_the_kit(
-    failure: FailedCall, options: Options, name: str, earlier: Sequence[ResolvedCase]
-) -> Iterator[str]:
-    role, source = ROLES[failure.aspect], failure.evidence.trial.recipe.source
+def _case_text(call: Call, op: str) -> str:
+    case = call.case
+    dtype = case.gradient_dtype if "gradient" in call.trial.recipe.aspect else case.dtype
+    assert dtype is not None
+    layout = "" if case.layout == CONTIGUOUS else f", layout={case.layout!r}"
+    return f"ps.testing.case({op}, {case.shape}, {dtype_name(dtype)!r}{layout})"
+
+
+def _check_text(call: Call, options: Options, names: Mapping[str, str], kind: str = "") -> str:
+    """Return a call of `Case.check` that includes this call, and can show this kind of failure."""
+    aspect, source, _ = call.trial.recipe
     asked = {
-        "unknown_dims": failure.aspect == "unknown dims",
+        "unknown_dims": aspect == "unknown dims",
         "missing_grads": source == MISSING,
-        "view": failure.kind in ("copied", "shared"),
-        "thorough": options.thorough and (failure.kind == "overwritten" or source != DIGIT),
+        "view": kind in ("copied", "shared"),
+        "thorough": options.thorough and (kind == "overwritten" or source != DIGIT),
         "isolate": options.isolate and options.timeout is None,
         "timeout": options.timeout is not None,
     }
-    arguments = [name] if role == "kernel" else ["None", f"{role}={name}"]
+    role = ROLES[aspect]
+    arguments = [names[role]] if role == "kernel" else ["None", f"{role}={names[role]}"]
     arguments += [f"{each}={_number(getattr(options, each))}" for each in asked if asked[each]]
-    if failure.aspect == "refusal" and not isinstance(options.refusals, bool):
+    if aspect == "refusal" and options.refusal_classes:
         arguments.append(f"refusals={_classes(options)}")
-    for case in (*earlier, failure.case):
-        dtype = case.gradient_dtype if "gradient" in failure.aspect else case.dtype
-        assert dtype is not None
-        layout = "" if case.layout == CONTIGUOUS else f", layout={case.layout!r}"
-        yield f"case = ps.testing.case(op, {case.shape}, {dtype_name(dtype)!r}{layout})"
-        yield f"case.check({', '.join(arguments)})"
+    return f"check({', '.join(arguments)})"
 
 
 def _classes(options: Options) -> str:
-    given = options.refusals
-    if isinstance(given, bool):
-        return "Exception"
-    names = [each.__name__ for each in (given if isinstance(given, tuple) else (given,))]
+    names = [each.__name__ for each in options.refusal_classes or [Exception]]
     names = [name if name.isidentifier() else "Exception" for name in names]
     return names[0] if len(names) == 1 else f"({', '.join(names)})"
 
 
-def _first_arguments(case: ResolvedCase, role: str) -> str:
-    """Return the text of positional arguments with which an earlier case can fill a cache."""
-    if role != "grad":
-        zeros = f"np.zeros({case.shape}, {dtype_name(case.dtype)!r})"
-        return zeros if role == "kernel" else str(case.shape)
-    dys = [f"np.zeros({plan.shape}, {str(case.gradient_dtype)!r})" for plan in case.plans]
-    return f"[{', '.join(dys)}], {case.shape}" if case.is_split else f"{dys[0]}, {case.shape}"
+def _earlier(
+    calls: Sequence[Call], options: Options, names: Mapping[str, str], with_kit: bool
+) -> Iterator[str]:
+    """Yield lines that make the calls. Without the kit, their answers are not looked at."""
+    for call, repeats in itertools.groupby(calls):
+        case, name = call.case, names[ROLES[call.trial.recipe.aspect]]
+        if case.form is not None:
+            lines = [line for line in model_call(case, name) if not line.startswith("import ")]
+        elif case.error is not None or (_is_plain(call) and not with_kit):
+            keywords = (f"{key}={value!r}" for key, value in case.args.items())
+            lines = [f"{name}({', '.join([*_positional(call), *keywords])})"]
+        else:
+            lines = [f"{_case_text(call, case.call_text)}.{_check_text(call, options, names)}"]
+        *preparation, last = lines
+        if case.error is not None:
+            last = f"np.testing.assert_raises(Exception, lambda: {last})"
+        times = len(list(repeats))
+        yield from preparation
+        yield from [last] if times == 1 else [f"for _ in range({times}):", f"    {last}"]
+
+
+def _positional(call: Call) -> list[str]:
+    """Return the text of a plain call's first arguments. Zeros stand for what is too long."""
+    case, aspect = call.case, call.trial.recipe.aspect
+    given = make(case, call.trial.recipe)
+    if aspect in SHAPE_ASPECTS:
+        return [str(given.shape)]
+    arrays = []
+    for array in filled(given.tensors):
+        try:
+            arrays.append(_array(array))
+        except _TooLong:
+            arrays.append(f"np.zeros({array.shape}, {dtype_name(array.dtype)!r})")
+    if aspect != "gradient":
+        return arrays
+    return [f"[{', '.join(arrays)}]" if case.is_split else arrays[0], str(case.shape)]
 
 
 def _refusal(failure: FailedCall, name: str, options: Options) -> list[str]:
@@ -121,9 +200,10 @@ def _refusal(failure: FailedCall, name: str, options: Options) -> list[str]:
         f"args = {dict(case.args)}",
         f"x = np.zeros({case.shape}, {dtype_name(case.dtype)!r})",
     ]
-    if failure.kind == "raised" and isinstance(options.refusals, bool):
+    if failure.kind == "raised" and not options.refusal_classes:
         return [*lines, f"{name}(x, **args)  # it must raise, but not this"]
-    return [*lines, f"np.testing.assert_raises({_classes(options)}, {name}, x, **args)"]
+    errors = "Exception" if failure.kind == "accepted" else _classes(options)
+    return [*lines, f"np.testing.assert_raises({errors}, {name}, x, **args)"]
 
 
 def _shapes(failure: FailedCall, name: str) -> list[str]:
@@ -131,7 +211,7 @@ def _shapes(failure: FailedCall, name: str) -> list[str]:
     lines = [f"got = {name}({failure.input_shape}, **op.args)"]
     if failure.aspect == "shape":
         read = "[tuple(piece) for piece in got]" if case.is_split else "tuple(got)"
-        return [*lines, f"assert {read} == op.shape({case.shape})"]
+        return [*lines, f"assert {read} == op.shape({failure.input_shape})"]
     right = f"op.shape({case.shape})"
     pairs = f"got, {right}" if case.is_split else f"[got], [{right}]"
     return [

@@ -28,6 +28,11 @@ class Trial(NamedTuple):
     output_side: GuardedEnd | None = None  # `empty` guards this side, or else the input's.
 
 
+class Call(NamedTuple):
+    case: ResolvedCase
+    trial: Trial
+
+
 class Evidence(NamedTuple):
     """The facts that a diagnosis needs. They take little memory, however large the case is."""
 
@@ -37,7 +42,7 @@ class Evidence(NamedTuple):
     mismatch: Mismatch | None = None
     got_shapes: tuple[ClaimedShape, ...] = ()
     got_dtype: DType | None = None
-    earlier: tuple[ResolvedCase, ...] = ()  # These cases ran before, with the same arguments.
+    earlier: range = range(0)  # These are the numbers of the calls that its process had made.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,10 @@ class FailedCall:
     def evidence(self) -> Evidence:
         assert self.found is not None, "an unpickled failure is never diagnosed"
         return self.found
+
+    @property
+    def call(self) -> Call:
+        return Call(self.case, self.evidence.trial)
 
     @property
     def is_excused(self) -> bool:

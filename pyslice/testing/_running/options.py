@@ -69,6 +69,13 @@ class Options:
     def is_isolated(self) -> bool:
         return self.isolate or self.timeout is not None
 
+    @property
+    def refusal_classes(self) -> tuple[type[BaseException], ...]:
+        """Return the exceptions that alone count as refusals, if the user has named any."""
+        if isinstance(self.refusals, bool):
+            return ()
+        return self.refusals if isinstance(self.refusals, tuple) else (self.refusals,)
+
     def function(self, aspect: Aspect) -> Function | None:
         """Return the function that the aspect is checked on, or None if it is not checked."""
         function: Function | None = getattr(self, ROLES[aspect])
@@ -102,7 +109,7 @@ class Options:
         name, is_split = name_of(spelling.constructor), spelling.kind == OpKind.SPLIT
         if wants_refusals(self.refusals) and self.kernel is None:
             raise ValueError("kernel is None, but refusals are checked on the kernel")
-        if self.view is not None and self.kernel is None:
+        if self.view is not None and self.kernel is None and (self.view or self.update is None):
             raise ValueError(f"kernel is None, but view={self.view} is checked on the kernel")
         if self.unknown_dims and self.shape is None:
             raise ValueError(

@@ -1,9 +1,11 @@
 """Running all the trials of a case, in this process or in a child."""
 
+import contextlib
 import functools
 import pickle
+import time
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeAlias
 
@@ -13,7 +15,7 @@ from pyslice.testing._memory import outputs_flush_with
 from pyslice.testing._resolved import GIVEN, ResolvedCase
 from pyslice.testing._running.calls import KernelCall
 from pyslice.testing._running.comparing import Difference
-from pyslice.testing._running.failure import FailedCall, Trial, portable, summary
+from pyslice.testing._running.failure import Call, FailedCall, Trial, portable, summary
 from pyslice.testing._running.inputs import DIGIT, InputRecipe, recipes
 from pyslice.testing._running.isolation.child import Child, choose_child
 from pyslice.testing._running.isolation.link import Death
@@ -31,7 +33,6 @@ from pyslice.testing._values import SMALL_SIZE
 
 # For a kernel that has a ring of buffers, one small case in this many gets this many later calls.
 _LATER_CALLS = 8
-_MOST_EARLIER = 64  # Of the cases with the same arguments, the first and the latest are kept.
 # Once hangs have cost this many seconds in a run that has failed, a call gets only a few times as
 # long as the slowest that returned. Otherwise a kernel that often hangs would take hours.
 _HANG_BUDGET = 10.0
@@ -118,18 +119,21 @@ class Subject:
         self.aspects: dict[Aspect, None] = {}
         self.repeated = set[ResolvedCase]()
         self._cases, self._is_slow = cases, is_slow
-        self._earlier: dict[str, dict[ResolvedCase, None]] = {}
-        self._failed_at_once = set[str]()  # No cache can have held these arguments.
+        self._first_cases: dict[str, ResolvedCase] = {}  # The key is a text of the arguments.
+        self._calls: list[Call] = []
+        self._first_of_process = 0  # A child that dies forgets the calls before this one.
+        self._time_in_calls = 0.0
+        self.slowest_call = 0.0
         self._server = _Server(options)
         self._child: Child[_Request, _Reply] | None = None
-        self._timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
+        self.timeout = DEFAULT_TIMEOUT if options.timeout is None else float(options.timeout)
         self._time_in_hangs = 0.0
         self._slowest = {False: 0.0, True: 0.0}  # The key says whether the case is large.
         self._needs_alignment = False
 
     def __enter__(self) -> Self:
         if self.options.is_isolated:
-            self._child = choose_child(self._server, self._rehearsal, self._timeout)
+            self._child = choose_child(self._server, self._rehearsal, self.timeout)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -163,11 +167,7 @@ class Subject:
         With `like`, run only the trials of that failure's aspect and placement. An excused failure
         is returned only if no other trial fails.
         """
-        known = self._earlier.setdefault(case.args_text, {})
-        known[case] = None
-        if len(known) > _MOST_EARLIER:
-            del known[list(known)[1]]
-        if len(known) > 1:
+        if self._first_cases.setdefault(case.args_text, case) != case:
             self.repeated.add(case)
         excused = None
         for trial in self._trials(case, like):
@@ -177,11 +177,7 @@ class Subject:
                 continue
             self.aspects[trial.recipe.aspect] = None
             if failure is not None:
-                if len(known) == 1:
-                    self._failed_at_once.add(case.args_text)
-                is_fresh = case.args_text in self._failed_at_once
-                earlier = () if is_fresh else _first_and_nearest(case, known)
-                return replace(failure, found=failure.evidence._replace(earlier=earlier))
+                return failure
         return excused
 
     def _trials(self, case: ResolvedCase, like: FailedCall | None) -> Iterator[Trial]:
@@ -255,10 +251,29 @@ class Subject:
         self, case: ResolvedCase, trial: Trial, is_patient: bool = False
     ) -> FailedCall | None:
         """Make one call, and return its failure or None. A patient call gets the whole time-out."""
-        if self._child is None:
-            return KernelCall(self.options, case, trial).run()
+        earlier = range(self._first_of_process, len(self._calls))
+        self._calls.append(call := Call(case, trial))
+        start = time.monotonic()
+        failure = self.call_here(call) if self._child is None else self._in_child(call, is_patient)
+        if failure is None or failure.kind != "timeout":
+            seconds = time.monotonic() - start
+            self._time_in_calls += seconds
+            self.slowest_call = max(self.slowest_call, seconds)
+        if failure is None:
+            return None
+        return replace(failure, found=failure.evidence._replace(earlier=earlier))
+
+    def call_here(self, call: Call, timed: Timed = contextlib.nullcontext) -> FailedCall | None:
+        """Make one call in this process, and keep no record of it."""
+        if self.options.is_isolated:
+            return self._server.run(*call, timed)
+        return KernelCall(self.options, *call).run(timed)
+
+    def _in_child(self, call: Call, is_patient: bool) -> FailedCall | None:
+        assert self._child is not None
+        case, trial = call
         is_large = case.size > SMALL_SIZE
-        timeout = self._timeout
+        timeout = self.timeout
         if self.is_hurried and not is_patient:
             slowest = max(self._slowest[False], self._slowest[is_large])
             timeout = min(timeout, round(_LEAST_WAIT[is_large] + _SLOWEST_FACTOR * slowest, 1))
@@ -268,8 +283,9 @@ class Subject:
             if death.kind == "timeout":
                 self._time_in_hangs += timeout
             label = "" if death.kind == "timeout" else death.text
-            call = KernelCall(self.options, case, trial)
-            return call.failure(Difference(death.kind, death.text), label=label)
+            self._first_of_process = len(self._calls)
+            difference = Difference(death.kind, death.text)
+            return KernelCall(self.options, *call).failure(difference, label=label)
         self._slowest[is_large] = max(self._slowest[is_large], self._child.last_duration)
         if failure is not None:
             failure = replace(failure, case=case, exception=sent.received() if sent else None)
@@ -283,7 +299,7 @@ class Subject:
         No search can find all the state that a kernel reads in a framework or a C library. So the
         outcome there counts only if the caller's own kernel has the same outcome.
         """
-        limited = functools.partial(interrupted_after, self._timeout + _REPEAT_GRACE)
+        limited = functools.partial(interrupted_after, self.timeout + _REPEAT_GRACE)
         ours = self._server.run(case, trial, limited)
         if _outcome(ours) != _outcome(theirs):
             here, there = ("it passed" if each is None else each.problem for each in (ours, theirs))
@@ -295,7 +311,20 @@ class Subject:
     @property
     def first_shapes(self) -> dict[str, tuple[int, ...]]:
         """Return the first shape that each set of arguments met, which a kernel may remember."""
-        return {arguments: next(iter(cases)).shape for arguments, cases in self._earlier.items()}
+        return {arguments: case.shape for arguments, case in self._first_cases.items()}
+
+    def calls_before(self, failure: FailedCall) -> list[Call]:
+        """Return the calls that the functions had got, in the process in which they failed."""
+        return [self._calls[number] for number in failure.evidence.earlier]
+
+    @property
+    def mean_call(self) -> float:
+        return self._time_in_calls / max(len(self._calls), 1)
+
+    @property
+    def may_be_forked(self) -> bool:
+        """Return whether the choice of a child, if there is one, has not spoken against a fork."""
+        return self._child is None or self._child.remark is None
 
     @property
     def remarks(self) -> Iterator[str]:
@@ -315,23 +344,3 @@ def _outcome(failure: FailedCall | None) -> str:
     if failure is None:
         return "passed"
     return "excused" if failure.is_excused else "failed"
-
-
-def _first_and_nearest(
-    case: ResolvedCase, known: Iterable[ResolvedCase]
-) -> tuple[ResolvedCase, ...]:
-    """Return the earlier cases that a cache may have taken this one for.
-
-    They are the very first case, the one that is nearest in shape, and the nearest in dtype.
-    """
-    others = [other for other in known if other != case]
-
-    def shape_likeness(other: ResolvedCase) -> tuple[bool, ...]:
-        return other.shape == case.shape, other.size == case.size, other.dtype == case.dtype
-
-    def dtype_likeness(other: ResolvedCase) -> tuple[bool, ...]:
-        is_same_rank = len(other.shape) == len(case.shape)
-        return other.dtype == case.dtype, is_same_rank, other.size == case.size
-
-    nearest = (max(others, key=key) for key in (shape_likeness, dtype_likeness) if others)
-    return tuple(dict.fromkeys([*others[:1], *nearest]))

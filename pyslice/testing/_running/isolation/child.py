@@ -96,6 +96,10 @@ class Child(Generic[_Request, _Reply]):
             self._link.close()
 
 
+def can_fork_safely() -> bool:
+    return system.IS_LINUX and not system.has_mapped(_GPU_DEVICES)
+
+
 def choose_child(
     serve: Callable[[_Request, Timed], _Reply],
     rehearsal: Callable[[], Sequence[_Request]],
@@ -107,7 +111,7 @@ def choose_child(
     """
     if not hasattr(os, "fork"):
         raise NotImplementedError("isolate and timeout need a system with fork, such as Linux")
-    if not system.IS_LINUX or system.has_mapped(_GPU_DEVICES):
+    if not can_fork_safely():
         try:
             return _started_fresh(serve)
         except CannotSpawn as advice:

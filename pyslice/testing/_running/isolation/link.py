@@ -155,9 +155,13 @@ class Link:
         elif message.event in ("loaded", "returned", "raised"):
             self._outcome = message
 
-    def _time_out(self) -> None:
+    def end_worker(self) -> None:
+        """Kill the worker. The next call gets a new one."""
         self._order(keeper.KILL)
         self._read_death()
+
+    def _time_out(self) -> None:
+        self.end_worker()
         self._outcome = Death("timeout", f"it had not returned after {self._timeout:g} s")
 
     def _read_death(self) -> Death:

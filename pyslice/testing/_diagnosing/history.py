@@ -1,0 +1,140 @@
+"""Finding the earlier calls without which a failure does not happen.
+
+Each step is an experiment: some of the run's calls are repeated on untouched functions, and then
+the call that failed.
+"""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyslice._notation.words import count, listing
+from pyslice.testing._budget import Budget
+from pyslice.testing._diagnosing.mistakes import STALE
+from pyslice.testing._diagnosing.shrink import signature
+from pyslice.testing._running.failure import Call, FailedCall
+from pyslice.testing._running.options import ROLES
+from pyslice.testing._running.replay import Outcome, Replayer, Script
+from pyslice.testing._running.subject import Subject
+
+_MOST_REPLAYS = 60  # The search for one failure's earlier calls makes this many.
+_MOST_CALLS = 40_000  # All the searches of a run repeat this many calls.
+_RECENT = 16
+_STATE = "state that it keeps"
+
+
+class Needed(NamedTuple):
+    """The calls that must come first for a failure to happen in a new process."""
+
+    calls: Sequence[Call]
+    failure: FailedCall  # This is the failure as it happened there.
+
+
+class History:
+    """The experiments that tell whether a run's failures depend on what came before them."""
+
+    def __init__(self, subject: Subject, replayer: Replayer, budget: Budget) -> None:
+        self._subject, self._replayer, self._budget = subject, replayer, budget
+        self._calls_left, self._replays_left = _MOST_CALLS, 0
+        self._alone = functools.cache(lambda failure: self._replay((), failure))
+
+    def _replay(self, earlier: Sequence[Call], failure: FailedCall) -> Outcome:
+        """Repeat the failure's call after these. It has "failed" only if it does so as before."""
+        if not self._budget.has_time_for(len(earlier) * self._subject.mean_call):
+            return Outcome("unknown")
+        outcome = self._replayer.run([*earlier, failure.call], failure.kind == "timeout")
+        if outcome.kind == "died" and outcome.label == failure.kind:
+            return Outcome("failed", place=len(earlier), failure=failure)
+        is_alike = outcome.failure is not None and signature(outcome.failure) == signature(failure)
+        return outcome if is_alike or outcome.kind == "passed" else Outcome("unknown")
+
+    def passes_alone(self, failure: FailedCall) -> bool:
+        """Return whether the failed call is known to pass if it is the first of its process."""
+        return self._alone(failure).kind == "passed"
+
+    def fails_as_script(self, script: Script, failure: FailedCall) -> bool | None:
+        """Return whether the script fails in a new process, or None if that was not found out."""
+        if failure.kind == "timeout":  # It would take the whole time-out.
+            return None
+        if not self._budget.has_time_for(0):
+            return None
+        kind, label, *_ = self._replayer.run(script)
+        if kind == "died":
+            return label == failure.kind
+        # The ValueError is that of `zip`, on another number of pieces.
+        labels = (
+            "AssertionError",
+            "CheckError",
+            "ValueError",
+            "SystemExit",
+            failure.evidence.label,
+        )
+        return None if kind == "unknown" else label in labels
+
+    def needed(self, failure: FailedCall) -> Needed | None:
+        """Return few calls that bring the failure on, or None if none were found to."""
+        if (alone := self._alone(failure)).failure is not None:
+            return Needed((), alone.failure)
+        self._replays_left = _MOST_REPLAYS
+        for pool in self._pools(failure) if alone.kind == "passed" else ():
+            if (found := self._try(pool, failure)) is not None:
+                found = self._fewer(found, failure)
+                # A kernel that fails at random is unlikely to fail at the same call again.
+                again = self._replay(found.calls, failure)
+                is_sure = again.failure is not None and 0 < again.place == len(found.calls)
+                return found if is_sure else None
+        return None
+
+    def _pools(self, failure: FailedCall) -> Iterator[Sequence[Call]]:
+        """Yield lists of calls that may bring the failure on. The likeliest culprits come first."""
+        case, before = failure.case, self._subject.calls_before(failure)
+        pools = (
+            [failure.call],
+            [call for call in before if call.case.args_text == case.args_text],
+            [call for call in before if call.case.shape == case.shape],
+            before[-_RECENT:],
+            [failure.call] * len(before),
+            before,
+        )
+        return filter(None, pools)
+
+    def _try(self, earlier: Sequence[Call], failure: FailedCall) -> Needed | None:
+        if self._replays_left <= 0 or len(earlier) > self._calls_left:
+            return None
+        self._replays_left -= 1
+        self._calls_left -= len(earlier)
+        _, _, place, again = self._replay(earlier, failure)
+        return None if again is None else Needed(earlier[:place], again)
+
+    def _fewer(self, found: Needed, failure: FailedCall) -> Needed:
+        """Leave out halves of the calls, then quarters, and so on, wherever the failure stays."""
+        width = len(found.calls) if set(found.calls) != {failure.call} else 1
+        while width > 1:
+            width, start = (width + 1) // 2, 0
+            while start < len(calls := found.calls) and self._replays_left > 0:
+                rest = [*calls[:start], *calls[start + width :]]
+                if rest and (fewer := self._try(rest, failure)):
+                    found = fewer
+                else:
+                    start += width
+        return found
+
+
+def history_cause(calls: Sequence[Call], failure: FailedCall) -> str:
+    """Describe a failure that passes in a new process, but not after these calls."""
+    if set(calls) == {failure.call}:
+        times = count(len(calls), "time")
+        return f"{_STATE}: in a new process the same call passes {times}, and then fails"
+    passes = "it passes in a new process, but fails after"
+    if len(calls) > 1:
+        return f"{_STATE}: {passes} some other calls"
+    (earlier, trial), case = calls[0], failure.case
+    if (role := ROLES[trial.recipe.aspect]) != ROLES[failure.aspect]:
+        return f"{_STATE}: {passes} a call of {role}"
+    changed = [name for name, value in case.args.items() if earlier.args[name] != value]
+    changed += (
+        name
+        for name in ("shape", "dtype", "layout")
+        if getattr(earlier, name) != getattr(case, name)
+    )
+    return f"{STALE}: {passes} a call with another {listing(changed) or 'input'}"

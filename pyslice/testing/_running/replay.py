@@ -1,0 +1,130 @@
+"""Repeating calls on the functions as they were before the run, to learn what a new process does.
+
+A run leaves caches and counters behind in a kernel, and nothing can take them out again. So a fork
+is made before the first call, and lies idle unless something fails. Each replay is a fork of that
+one, and is thrown away afterwards.
+"""
+
+import contextlib
+import ctypes
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from pyslice.testing._memory import POISON
+from pyslice.testing._running.failure import Call, FailedCall
+from pyslice.testing._running.isolation.child import Child, can_fork_safely
+from pyslice.testing._running.isolation.link import Death
+from pyslice.testing._running.isolation.worker import Timed
+from pyslice.testing._running.subject import Subject
+
+# A call that takes this many seconds more than a few times the run's slowest has stalled.
+_PATIENCE = 5.0
+_SLOWEST_FACTOR = 4
+_M_PERTURB = -6  # With this option, glibc fills new memory with the complement of a given byte.
+
+_is_replaying = False  # A script may call `check`, which must not start replays of its own.
+
+
+class Outcome(NamedTuple):
+    """The way in which a replay ended: "passed", "died", "failed", or "unknown" if it cannot tell.
+
+    `label` names the exception of a script that failed, or how the process died. If a call failed,
+    `place` is its position among the calls.
+    """
+
+    kind: str
+    label: str = ""
+    place: int = 0
+    failure: FailedCall | None = None
+
+
+class Script(NamedTuple):
+    """Python code, and the name by which it calls the function of each role."""
+
+    code: str
+    names: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class _Server:
+    subject: Subject
+
+    def __call__(self, request: Script | Sequence[Call], timed: Timed) -> Outcome:
+        global _is_replaying
+        _is_replaying = True
+        # The run has shown what the functions print.
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            if isinstance(request, Script):
+                return self._execute(request, timed)
+            return self._repeat(request, timed)
+
+    def _execute(self, script: Script, timed: Timed) -> Outcome:
+        options = self.subject.options
+        known = {name: getattr(options, role) for role, name in script.names.items()}
+        known |= {error.__name__: error for error in options.refusal_classes}
+        try:
+            with timed():
+                exec(script.code, known)
+        except BaseException as error:
+            return Outcome("failed", type(error).__name__)
+        return Outcome("passed")
+
+    def _repeat(self, calls: Sequence[Call], timed: Timed) -> Outcome:
+        # A new process gets pages of zeros, on which an unwritten output could pass by luck.
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_PERTURB, POISON ^ 0xFF)
+        for place, call in enumerate(calls):
+            failure = self.subject.call_here(call, timed)
+            if failure is not None and call == calls[-1]:
+                return Outcome("failed", place=place, failure=replace(failure, exception=None))
+        return Outcome("passed")
+
+
+class Replayer:
+    """A source of untouched copies of the functions. Enter it before the subject's first call.
+
+    Every outcome is "unknown" where a fork cannot run them, as on Windows, or once a GPU is in use.
+    """
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._child: Child[Script | Sequence[Call], Outcome] | None = None
+
+    def __enter__(self) -> Self:
+        if not _is_replaying and can_fork_safely() and self._subject.may_be_forked:
+            self._child = Child(_Server(self._subject))
+            if not self._subject.options.is_isolated:  # Otherwise this process stays untouched.
+                try:
+                    self._child.start()
+                except OSError:
+                    self._child = None
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._child is not None:
+            self._child.close()
+            self._child = None
+
+    def run(self, request: Script | Sequence[Call], is_hang: bool = False) -> Outcome:
+        """Run a script, or else make calls until one fails that is the same as the last of them.
+
+        `is_hang` says that the functions are expected not to return.
+        """
+        if self._child is None:
+            return Outcome("unknown")
+        timeout = _PATIENCE + _SLOWEST_FACTOR * self._subject.slowest_call
+        if is_hang:
+            timeout = min(timeout, self._subject.timeout)
+        elif isinstance(request, Script):
+            timeout *= 2
+        try:
+            outcome = self._child.call(request, timeout)
+        except Death as death:
+            if death.kind != "timeout" or is_hang:
+                return Outcome("died", death.kind)
+            self.__exit__()  # The functions may be waiting for a thread that a fork lacks.
+            return Outcome("unknown")
+        self._child.start().end_worker()
+        return outcome
