@@ -12,6 +12,7 @@ of its own. A released form never changes: a new one gets the next version.
 | A verdict, a warning, a node of `from_model` | Its fields, through `reduce_record` | here |
 | An explanation, a comparison | The public call that made it | `_explain` |
 | The kit's cases, failures, groups and reports | A dict of plain data | `testing` |
+| A case of `check_onnx_pass` | Its id, ONNX text, shape and edge classes | `testing` |
 | A Dask array | Ops, and the two functions of blocks in `HOMES` | `_arrays` |
 | An error | Its message and its code | Python's own |
 | A function, a class, `index`, `UNKNOWN` | Its public name | |

@@ -23,6 +23,7 @@ from pyslice.testing._diagnosing.rendering import report_html, report_text
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import CaseLimits, read_limits
 from pyslice.testing._models import model_and_feed, read_form
+from pyslice.testing._passes.case import GraphCase
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall, portable
 from pyslice.testing._running.options import (
@@ -119,8 +120,12 @@ class Case:
         index_type, opset: by default "int64" and 18, or the opset among a Split's arguments.
 
         A case from `check_onnx` defaults to the form in which it ran. If the form cannot hold the
-        case, raise ValueError.
+        case, raise ValueError. A case from `check_onnx_pass` is a graph, and has only one form.
         """
+        if isinstance(self._case, GraphCase):
+            if any(each is not None for each in (bounds, dims, index_type, opset)):
+                raise ValueError(f"{self.id} is a graph of one form, so to_onnx takes no keywords")
+            return self._case.to_onnx()
         form = read_form(self._case, bounds, dims, index_type, opset)
         return model_and_feed(self._case, form, self.x)
 
@@ -181,10 +186,16 @@ class Case:
         return hash(self._case)
 
     def __getstate__(self) -> _State:
+        if isinstance(self._case, GraphCase):
+            return {"version": _CASE_VERSION, "graph": self._case.stored()}
         return {"version": _CASE_VERSION, "case": self._case.to_plain()}
 
     def __setstate__(self, state: _State) -> None:
-        self._case = ResolvedCase.from_plain(_read_state(self, state, _CASE_VERSION)["case"])
+        fields = _read_state(self, state, _CASE_VERSION)
+        if "graph" in fields:
+            self._case = GraphCase(*fields["graph"])
+        else:
+            self._case = ResolvedCase.from_plain(fields["case"])
 
 
 def resolved(case: Case) -> ResolvedCase:
