@@ -166,6 +166,10 @@ def _arguments(case: ResolvedCase, opset: int) -> tuple[Args, Args]:
     if opset < NEGATIVE_AXES and min((*given.get("axes", ()), given.get("axis", 0))) < 0:
         raise NoModelError(f"no axis counts from the end before opset {NEGATIVE_AXES}")
     attributes = {name: value for name, value in given.items() if name in schema.attributes}
+    if () in attributes.values():
+        raise NoModelError(
+            "an empty list cannot be an attribute, since it is taken for a missing one"
+        )
     return attributes, {name: value for name, value in given.items() if name not in attributes}
 
 
@@ -189,17 +193,14 @@ def _output_count(case: ResolvedCase) -> int:
 
 
 def _own_node(case: ResolvedCase, form: Form) -> _Graph:
-    onnx, kind = import_onnx(), case.constructor.name
+    kind = case.constructor.name
     attributes, lists = _arguments(case, form.opset)
     # The op's parameters are in the order of the node's inputs.
     names = [name if name in lists else "" for name in case.args]
     while names and not names[-1]:
         names.pop()
     outputs = [f"y_{i}" for i in range(_output_count(case))] if kind == "Split" else ["y"]
-    node = onnx.helper.make_node(kind, ["x", *names], outputs)
-    types = _schema(case, form.opset).attributes
-    for name, value in attributes.items():
-        node.attribute.append(onnx.helper.make_attribute(name, value, attr_type=types[name]))
+    node = import_onnx().helper.make_node(kind, ["x", *names], outputs, **attributes)
     tensors = {name: np.array(values, form.index_type) for name, values in lists.items()}
     return _Graph([node], tensors, outputs, kind == "SplitToSequence")
 

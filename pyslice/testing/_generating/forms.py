@@ -58,12 +58,11 @@ class Forms:
         """Return the run's opsets, with the newest, which is the plainest, first."""
         if "opset" in self._given:
             opsets = sorted(map(int, self._given["opset"]), reverse=True)
-            if self._bounds == ["input"] or self._index_types == ["int32"]:
-                for opset in filter(self._has_attributes, opsets):
-                    raise ValueError(
-                        f"{self} cannot be met: in opset {opset}, the lists of "
-                        f"{self._constructor.name} are attributes"
-                    )
+            if self._bounds == ["input"] and self._has_attributes(opsets[-1]):
+                raise ValueError(
+                    f"bounds is 'input', but in opset {opsets[-1]} the lists of "
+                    f"{self._constructor.name} are attributes"
+                )
             return opsets
         if not is_own(self._constructor):
             return [USUAL_OPSET]
