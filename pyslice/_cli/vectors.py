@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator
 from pyslice._answers import NoAnswer, ask
 from pyslice._notation.reading import parse_number
 from pyslice._pyslice import constructors
+from pyslice.testing._forms import CHOICES, Form
+from pyslice.testing._generating.forms import Forms
 from pyslice.testing._generating.stream import stream
 from pyslice.testing._layouts import LAYOUTS
 from pyslice.testing._limits import INDEX_BITS, LIMIT_NAMES, CaseLimits, read_limits, settings_text
@@ -50,13 +52,14 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     limit("--dtypes", type=_names, metavar="A,B", help="such as float32,uint8")
     limit("--index-bits", type=int, choices=INDEX_BITS)
     limit("--no-negative-steps", dest="negative_steps", action="store_false", default=None)
+    limit("--unit-steps", action="store_true", default=None, help="every step is 1")
     limit("--no-masks", dest="masks", action="store_false", default=None)
     limit(
         "--no-empty",
         dest="empty",
         action="store_false",
         default=None,
-        help="no empty input or result",
+        help="no empty input, result or list",
     )
     limit("--max-size", type=_size, metavar="N", help="most elements in an input; such as 2**20")
     limit("--layouts", type=_names, metavar="A,B", help=f"some of {', '.join(LAYOUTS)}")
@@ -65,7 +68,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     limit(
         "--multiple-of",
-        type=_multiples,
+        type=_integers,
         metavar="N[,N]",
         help="what lengths, starts and counts on the last axes are multiples of",
     )
@@ -75,6 +78,15 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         help="every layout and numeric dtype, and inputs past 2**31 elements",
     )
     add("--grad", action="store_true", help="describe each case's gradient too")
+    about = "How --format onnx writes a case. By default the tests cross them all."
+    form = parser.add_argument_group("forms", about).add_argument
+    for field, values in CHOICES.items():
+        form(_flag(field), type=_names, metavar="A,B", help=f"some of {', '.join(values)}")
+    form("--opset", type=_integers, metavar="N[,N]", help="by default those where the op changed")
+
+
+def _flag(field: str) -> str:
+    return f"--{field.replace('_', '-')}"
 
 
 def _names(text: str) -> list[str]:
@@ -88,7 +100,7 @@ def _size(text: str) -> int:
     return size
 
 
-def _multiples(text: str) -> int | tuple[int, ...]:
+def _integers(text: str) -> int | tuple[int, ...]:
     try:
         numbers = tuple(map(int, text.split(",")))
     except ValueError:
@@ -107,7 +119,10 @@ def _vectors(args: argparse.Namespace) -> int:
     prefix = _read_prefix(args.prefix, constructor)
     cases = stream(constructor, args.cases, args.seed, args.refusals, limits)
     quiet = args.quiet or args.json
-    left_out: Counter[str] = Counter()
+    left_out, unheld = Counter[str](), Counter[str]()
+    if args.format == "onnx":
+        forms = _read_forms(args, constructor, limits)
+        cases, unheld = forms.cross(cases, limits, may_repeat=args.cases is None), forms.left_out
     name = name_of(constructor)
     with _cleaning_up_when_ended(), Progress(name, in_logs=True, quiet=quiet) as progress:
         progress.start("cases", args.cases)
@@ -117,15 +132,17 @@ def _vectors(args: argparse.Namespace) -> int:
         else:
             title = f"Written by `pyslice vectors` for {name}: {settings_text(args.seed, limits)}"
             _write(_text(cases, args, prefix, title), args.output)
+    total = progress.count + unheld.total()
+    left_out += unheld
     if args.json and args.output is not None:
         summary = {"version": records.VERSION, "output": args.output, "format": args.format}
-        summary["count"] = progress.count - left_out.total()
+        summary["count"] = total - left_out.total()
         print(json.dumps(summary | ({"left_out": left_out} if args.format == "onnx" else {})))
         return 0
-    if not quiet and progress.count < (args.cases or 0):
-        print(f"pyslice: found only {progress.count} distinct cases", file=sys.stderr)
+    if not quiet and total < (args.cases or 0):
+        print(f"pyslice: found only {total} distinct cases", file=sys.stderr)
     for reason, count in left_out.items():
-        print(f"pyslice: left out {count} of {progress.count} cases: {reason}", file=sys.stderr)
+        print(f"pyslice: left out {count} of {total} cases: {reason}", file=sys.stderr)
     return 0
 
 
@@ -154,6 +171,8 @@ def _check_format(args: argparse.Namespace) -> None:
     if args.format == "c" and args.json and args.output is None:
         raise ValueError("--json with --format c needs --output, since a header is not JSON")
     if args.format != "onnx":
+        if given := [field for field in Form._fields if getattr(args, field) is not None]:
+            raise ValueError(f"{_flag(given[0])} describes a model, so it needs --format onnx")
         return
     if not args.output:
         raise ValueError("--format onnx needs --output, the directory to write")
@@ -176,6 +195,13 @@ def _read_limits(args: argparse.Namespace) -> CaseLimits:
     if args.grad and not any(map(has_gradient, limits.dtypes)):
         raise ValueError(f"--dtypes is {','.join(args.dtypes)}, but --grad needs a floating one")
     return limits
+
+
+def _read_forms(args: argparse.Namespace, constructor: Constructor, limits: CaseLimits) -> Forms:
+    given = {field: getattr(args, field) for field in Form._fields}
+    if limits.index_bits <= 32 and args.index_type is None:
+        given["index_type"] = "int32"
+    return Forms(constructor, given)
 
 
 def _read_prefix(given: str | None, constructor: Constructor) -> str:

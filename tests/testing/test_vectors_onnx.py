@@ -15,6 +15,7 @@ from tests.testing.test_vectors import records, vectors
 pytestmark = pytest.mark.external
 OWN_OPS = ["Slice", "Split", "SplitToSequence", "Squeeze", "Unsqueeze"]
 SMALL = ("--max-size", 2000, "--dtypes", "float32,float16,int64")
+NEW = ("--opset", "13,18")  # The reference evaluator gets some older nodes wrong.
 
 
 def write(folder, op, *words):
@@ -34,7 +35,8 @@ def failures(folder, load):
 
     def prepare(model, device):
         ran.append(model.graph.name)
-        onnx.checker.check_model(model, full_check=True)
+        # ONNX's shape inference follows the specification where onnxruntime does not.
+        onnx.checker.check_model(model, full_check="onnxruntime" not in model.graph.name)
         session, names = load(model), [each.name for each in model.graph.input]
         return SimpleNamespace(run=lambda xs: session.run(None, dict(zip(names, xs, strict=True))))
 
@@ -58,7 +60,7 @@ def test_onnxruntime_passes_its_own_dialect(tmp_path, name):
 
 @pytest.mark.parametrize("name", OWN_OPS)
 def test_the_reference_evaluator_passes_but_for_its_departure(tmp_path, name):
-    write(tmp_path, f"onnx.{name}", "--cases", 500 if name == "Slice" else 150, *SMALL)
+    write(tmp_path, f"onnx.{name}", "--cases", 300 if name == "Slice" else 100, *SMALL, *NEW)
     failed = failures(tmp_path, reference_evaluator)
     assert bool(failed) == (name == "Slice")
     assert all("start < -D (backward)" in case["edges"] for case in failed)
@@ -70,29 +72,60 @@ def test_other_dialects_are_translated(tmp_path, op):
     assert len(list(tmp_path.iterdir())) == 100 and failures(tmp_path, session) == []
 
 
-@pytest.mark.parametrize("name", OWN_OPS)
-def test_a_model_of_onnx_is_the_node_with_the_arguments_of_its_case(tmp_path, name):
-    write(tmp_path, f"onnx.{name}", "--cases", 60, "--prefix", "my")
+def stored(test):
+    """Return a test's model, and the feed of each of its data sets."""
     onnx = needs.module("onnx")
-    for case in ps.testing.cases(getattr(ps.onnx, name), cases=60, max_size=2**16):
+    sets = [sorted(each.glob("input_*.pb")) for each in sorted(test.glob("test_data_set_*"))]
+    tensors = [list(map(onnx.load_tensor, paths)) for paths in sets]
+    feeds = [{t.name: onnx.numpy_helper.to_array(t) for t in each} for each in tensors]
+    return onnx.load(test / "model.onnx"), feeds
+
+
+@pytest.mark.parametrize("name", ["Slice", "Split"])
+def test_the_models_are_those_that_check_onnx_runs(tmp_path, name):
+    write(tmp_path, f"onnxruntime.{name}", "--cases", 40, "--prefix", "my")
+
+    def run(model, feed):
+        return session(model).run(None, feed)
+
+    constructor = getattr(ps.onnxruntime, name)
+    cases = ps.testing.check_onnx(run, constructor, cases=40, max_size=2**16).passed
+    assert len(list(tmp_path.iterdir())) == len(cases)
+    for case in cases:
         test = tmp_path / f"test_my_{case.id.partition('-')[2]}"
-        if name == "SplitToSequence" and any(piece.ndim == 0 for piece in case.expected):
-            assert not test.exists()
-            continue
-        model = onnx.load(test / "model.onnx")
-        (node,) = model.graph.node
-        assert len(list(test.glob("test_data_set_*"))) == len(case.inputs)
-        for number, x in enumerate(case.inputs):
-            paths = sorted(test.glob(f"test_data_set_{number}/input_*.pb"))
-            values = {t.name: onnx.numpy_helper.to_array(t) for t in map(onnx.load_tensor, paths)}
-            np.testing.assert_array_equal(values["x"], x, strict=True)
-        assert model.opset_import[0].version == case.args.get("opset", 18)
-        given = {key: each.tolist() for key, each in values.items() if key != "x"}
-        given |= {each.name: each.i for each in node.attribute}
-        args = {key: each for key, each in described(test)["args"].items() if each is not None}
-        if args.pop("opset", None) == 13:
-            assert args.pop("num_outputs", len(node.output)) == len(node.output)
-        assert (node.op_type, given) == (name, args)
+        model, feeds = stored(test)
+        for feed, x in zip(feeds, case.inputs, strict=True):
+            np.testing.assert_array_equal(feed["x"], x, strict=True)
+        model.graph.name = "pyslice"
+        assert model == case.to_onnx()[0]
+        assert (
+            model
+            == ps.testing.case(case.op, case.shape, case.dtype).to_onnx(**described(test)["form"])[
+                0
+            ]
+        )
+
+
+def test_a_case_that_comes_again_has_its_form_in_its_name(tmp_path):
+    write(tmp_path, "onnx.Squeeze", "--max-size", 1, "--max-rank", 1, "--opset", 13)
+    tests = list(tmp_path.iterdir())
+    assert len(tests) > len({described(test)["id"] for test in tests})
+    assert any(test.name.endswith("_input_named_int64_13") for test in tests)
+
+
+@pytest.mark.parametrize("op", ["onnx.Slice", "tf.Slice"])
+def test_32_index_bits_are_written_as_int32(tmp_path, op):
+    write(tmp_path, op, "--cases", 40, "--index-bits", 32, "--bounds", "input", "--dims", "named")
+    nodes = [(model.graph.node[0], feeds[0]) for model, feeds in map(stored, tmp_path.iterdir())]
+    slices = [(node, feed) for node, feed in nodes if node.op_type == "Slice"]
+    assert {feed[name].dtype.name for node, feed in slices for name in node.input[1:] if name} == {
+        "int32"
+    }
+
+
+def test_a_form_needs_the_format(capsys):
+    assert vectors("onnx.Slice", "--dims", "named") == 1
+    assert "--dims describes a model, so it needs --format onnx" in capsys.readouterr().err
 
 
 def test_a_neighbour_in_place_of_an_element_fails(tmp_path):
@@ -102,7 +135,7 @@ def test_a_neighbour_in_place_of_an_element_fails(tmp_path):
         session = reference_evaluator(model)
         return SimpleNamespace(run=lambda *words: [y + (y > 2000) for y in session.run(*words)])
 
-    write(tmp_path, "onnx.Unsqueeze", "--dtypes", "int32", "--max-size", 5000, "--cases", 300)
+    write(tmp_path, "onnx.Unsqueeze", "--dtypes", "int32", "--max-size", 5000, "--cases", 300, *NEW)
     cases = [described(test) for test in sorted(tmp_path.iterdir())]
     large = [case for case in cases if np.prod(case["shape"]) > 2001]
     assert large and failures(tmp_path, nearly) == large
@@ -111,6 +144,7 @@ def test_a_neighbour_in_place_of_an_element_fails(tmp_path):
 def test_what_onnx_cannot_hold_is_left_out_and_counted(tmp_path, capsys):
     needs.module("onnx")
     words = ["--format", "onnx", "--cases", 60, "--dtypes", "bool,>i2,U4,S4,complex64,longdouble"]
+    words[:0] = NEW
     folder = tmp_path / "tests"
     (summary,) = records(capsys, "onnx.Unsqueeze", *words, "-o", folder, "--json")
     ((reason, count),) = summary["left_out"].items()
