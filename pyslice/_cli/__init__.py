@@ -26,7 +26,7 @@ _COMMANDS = {
     "compare": ("ops", "show what every framework makes of the same numbers"),
     "translate": ("ops", "write an op in another framework's dialect"),
     "vectors": ("vectors", "write seeded test vectors as JSON lines or a C header"),
-    "audit": ("models", "list and check every Slice and Split of an ONNX model"),
+    "audit": ("models", "say on which input sizes an ONNX model runs, and where it goes wrong"),
     "verify": ("models", "prove that an ONNX model gives the same outputs after a pass"),
 }
 

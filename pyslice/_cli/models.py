@@ -1,4 +1,4 @@
-"""The commands on ONNX models: `audit` flags suspect slices, and `verify` compares two models."""
+"""The commands on ONNX models: `audit` finds where one goes wrong, and `verify` compares two."""
 
 import argparse
 import json
@@ -6,13 +6,14 @@ import json
 from pyslice._errors import SliceError
 from pyslice._graphs.onnx.audit import audit
 from pyslice._graphs.onnx.audit.display import text_of
-from pyslice._graphs.onnx.audit.findings import KINDS
+from pyslice._graphs.onnx.audit.kinds import KINDS, SEVERITIES
 from pyslice._graphs.onnx.verify import equivalent
 from pyslice._notation.pasted import unwrapped
 
 _FLAGGED = 1
 _DIFFERENT = 1
 _UNDECIDED = 3
+_FAIL_ON = (*SEVERITIES, *KINDS, "any")
 
 
 def _dim(text: str) -> tuple[str, str]:
@@ -26,11 +27,11 @@ def _kinds(text: str) -> list[str]:
     words = unwrapped(text).lower().split(",")
     kinds = [kind.strip().replace("-", "_").replace(" ", "_") for kind in words]
     for kind in kinds:
-        if kind not in (*KINDS, "any"):
-            raise argparse.ArgumentTypeError(
-                f"{kind!a} is no kind; they are {', '.join(KINDS)} and any"
-            )
-    return list(KINDS) if "any" in kinds else kinds
+        if kind not in _FAIL_ON:
+            raise argparse.ArgumentTypeError(f"{kind!a} is none of {', '.join(_FAIL_ON)}")
+    # A severity stands for the graver ones too.
+    mildest = max((SEVERITIES.index(kind) for kind in kinds if kind in SEVERITIES), default=-1)
+    return list(SEVERITIES) if "any" in kinds else [*kinds, *SEVERITIES[: mildest + 1]]
 
 
 def _add_dims(parser: argparse.ArgumentParser) -> None:
@@ -53,24 +54,36 @@ def _dims(args: argparse.Namespace) -> dict[str, str]:
 
 def _add_audit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an ONNX file; its external weights are not read")
-    parser.add_argument("--flagged", action="store_true", help="list only the flagged nodes")
     _add_dims(parser)
+    parser.add_argument("--notes", action="store_true", help="show the harmless findings too")
+    parser.add_argument("--nodes", action="store_true", help="list each slice, with its shapes")
+    parser.add_argument(
+        "--flagged", action="store_true", help="leave out the nodes with no finding, also of JSON"
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="NODE",
+        help="waive a node's findings: its name, a pattern with *, or its line, as in net.py:12",
+    )
     parser.add_argument(
         "--fail-on",
         action="extend",
         type=_kinds,
         default=[],
         metavar="KIND",
-        help=f"exit with status {_FLAGGED} on such a finding: {', '.join(KINDS)} or any",
+        help=f"exit with status {_FLAGGED} on such a finding: {', '.join(_FAIL_ON)}",
     )
 
 
 def _audit(args: argparse.Namespace) -> int:
-    record = audit(args.model, dims=_dims(args)).to_dict()
+    record = audit(args.model, dims=_dims(args), ignore=args.ignore).to_dict()
     if args.flagged:
         record["nodes"] = [node for node in record["nodes"] if node["findings"]]
-    print(json.dumps(record) if args.json else text_of(record))
-    return _FLAGGED if record["summary"]["findings"].keys() & set(args.fail_on) else 0
+    print(json.dumps(record) if args.json else text_of(record, notes=args.notes, nodes=args.nodes))
+    found = {each[key] for each in record["findings"] for key in ("kind", "severity")}
+    return _FLAGGED if found.intersection(args.fail_on) else 0
 
 
 def _add_verify(parser: argparse.ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def kinds(entry):
 @pytest.mark.parametrize(
     ("bounds", "expression", "result", "flags"),
     [
-        (([5], [INT64_MAX], [1]), "x[:, 5:]", ["batch", "max(seq - 5, 0)", 6], []),
+        (([5], [INT64_MAX], [1]), "x[:, 5:]", ["batch", "max(seq - 5, 0)", 6], ["frozen_bound"]),
         (([-1], [-INT64_MAX], [-1], [-1]), "x[:, :, ::-1]", ["batch", "seq", 6], []),
         (([0], [2**31 - 1], [1]), "x[...]", ["batch", "seq", 6], ["no_op"]),
         (([0], [6], [2]), "x[:, :, :6]", ["batch", "seq", 6], ["no_op"]),
@@ -106,7 +106,7 @@ def test_split(report, inputs, outputs, attributes, expression, flags):
 def test_fusable(report, first, second, outputs, fusable):
     nodes = sliced("x", "h", *first) + sliced("h", "y", *second)
     entries = report(model(nodes, {**X, "n": (np.int64, (1,))}, outputs))["nodes"]
-    assert [kinds(entry) for entry in entries] == [
+    assert [[kind for kind in kinds(e) if kind != "sometimes_empty"] for e in entries] == [
         ["unjudged"] * ("n" in first),
         ["fusable"] * fusable,
     ]
@@ -168,7 +168,7 @@ def test_named_lengths_pass_through(report, kind, inputs, attributes):
 def test_length_that_onnx_misreads_as_zero(report):
     nodes = [node("Attention", "x,x,x", "h", q_num_heads=2, kv_num_heads=2)]
     proto = model(nodes + sliced("h", "y", [1], [9], [1]), {"x": (2, 5, "width")}, opset=23)
-    assert kinds(report(proto)["nodes"][0]) == []
+    assert "always_empty" not in kinds(report(proto)["nodes"][0])
 
 
 def test_unknown_rank_and_unknown_ops(report):
@@ -214,17 +214,25 @@ def test_missing_external_weights(report):
 
 def test_text(audit):
     nodes = sliced("x", "h", [1], [4], [2]) + sliced("h", "y\x1b[2J", [0], [9], [2])
-    assert audit(model(nodes, X), "--flagged")[1].splitlines() == [
-        "2 Slice; 1 no-op, 1 fusable",
-        "2 of 2 have exact shapes in the inputs' dims",
+    opening = ["The model runs at every size.", "No errors, no warnings and 2 notes.", ""]
+    summary = "2 Slice: 2 of 2 have exact shapes."
+    assumed = "Assumed: These are under 2**31 - 1: batch, seq"
+    assert audit(model(nodes, X))[1].splitlines() == [*opening, summary, assumed]
+    assert audit(model(nodes, X), "--flagged", "--notes", "--nodes")[1].splitlines() == [
+        *opening,
+        r"note [no_op] Slice y\x1b[2J",
+        "  x[:, :, :9]",
+        "  Its result is its input.",
         "",
+        r"note [fusable] Slice y\x1b[2J",
+        "  x[:, :, :9]",
+        "  It alone reads h, and together they are `x[:, :, 1:4]`.",
+        "",
+        summary,
         r"Slice y\x1b[2J",
         "  x[:, :, :9]",
         "  (batch, seq, 3) -> (batch, seq, 3)",
-        "  ! no-op: its result is its input",
-        "  ! fusable: h feeds only this node, and together they are x[:, :, 1:4]",
-        "",
-        "Assumed: These are under 2**31 - 1: batch, seq",
+        assumed,
     ]
 
 
@@ -260,7 +268,7 @@ def test_a_model_as_text(audit, form, opening):
     proto.graph.output[0].type.tensor_type.elem_type = 1
     with warnings.catch_warnings(action="ignore"):  # that ONNX's own syntax is experimental
         text = onnx.serialization.registry.get(form).serialize_proto(proto)
-    status, out, _ = audit(opening + text.replace(b"\n", b"\r\n"))
+    status, out, _ = audit(opening + text.replace(b"\n", b"\r\n"), "--nodes")
     assert status == 0 and "(batch, seq, 6) -> (batch, seq, 3)" in out
     status, _, err = audit(text[: len(text) // 2])
     assert status == 1 and "is not an ONNX model, or is cut short: " in err
@@ -311,7 +319,8 @@ def test_real_model_against_onnxruntime(repository, file, inputs, capsys):
     assert main(["audit", str(path), "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
     proto = onnx.load(path)
-    assert len(found["nodes"]) == sum(n.op_type in ("Slice", "Split") for n in proto.graph.node)
+    slicing = [entry for entry in found["nodes"] if entry["op_type"] != "Gather"]
+    assert len(slicing) == sum(n.op_type in ("Slice", "Split") for n in proto.graph.node)
 
     names = {name for entry in found["nodes"] for name in (entry["input"], *entry["outputs"])}
     names = sorted(names | {origin["tensor"] for origin in found["lengths"].values()})
@@ -346,7 +355,7 @@ def length_of(tensor_name, axis, output):
     return [node("Shape", tensor_name, output, start=axis, end=axis + 1)]
 
 
-@pytest.mark.parametrize(("change", "taken_at_0"), [("Neg", 3), ("Less1", 1), ("Identity", None)])
+@pytest.mark.parametrize(("change", "taken_at_0"), [("Neg", 4), ("Less1", 1), ("Identity", None)])
 def test_a_bound_whose_sign_changes_at_a_length_of_0_is_flagged(report, change, taken_at_0):
     start = node("Sub", "n,one", "start") if change == "Less1" else node(change, "n", "start")
     nodes = [node("Concat", "past,x", "all", axis=0), *length_of("past", 0, "n"), start]
@@ -354,10 +363,11 @@ def test_a_bound_whose_sign_changes_at_a_length_of_0_is_flagged(report, change, 
     proto = model(nodes, {"past": ("past",), "x": ("seq",)}, one=[1])
     (entry,) = report(proto)["nodes"]
     assert kinds(entry) == ["differs_at_zero"] * (taken_at_0 is not None)
-    (y,) = session(proto).run(None, {"past": np.ones(0, "f4"), "x": np.ones(3, "f4")})
-    assert len(y) == eval(entry["output_shapes"][0][0], {"past": 0, "seq": 3})
+    (y,) = session(proto).run(None, {"past": np.ones(0, "f4"), "x": np.ones(4, "f4")})
+    assert len(y) == eval(entry["output_shapes"][0][0], {"past": 0, "seq": 4})
     for finding in entry["findings"]:
-        assert finding["message"].endswith(f"takes {taken_at_0}") and len(y) == taken_at_0
+        assert finding["example"] == {"past": 0, "seq": 4} and len(y) == taken_at_0
+        assert f"it takes {taken_at_0} element" in finding["message"]
         assert finding["where"] == ["past == 0"]
 
 
@@ -378,7 +388,7 @@ def test_attention_adds_a_named_cache_to_its_keys(report):
     inputs = dict.fromkeys("qkv", (1, 2, 1, 4)) | dict.fromkeys(("pk", "pv"), (1, 2, "past", 4))
     nodes = [node("Attention", "q,k,v,,pk,pv", "a,nk,nv,qk"), *sliced("qk", "y", [1], [99], [3])]
     (entry,) = report(model(nodes, inputs, opset=23, ir_version=11))["nodes"]
-    assert kinds(entry) == [] and entry["input_shape"] == [1, 2, 1, "past + 1"]
+    assert entry["input_shape"] == [1, 2, 1, "past + 1"]
 
 
 def test_a_squeeze_on_which_runtimes_differ_shows_in_the_slice_behind_it(report):
@@ -393,11 +403,11 @@ def test_a_squeeze_on_which_runtimes_differ_shows_in_the_slice_behind_it(report)
 def test_the_report_lists_what_it_assumed(report, audit):
     nodes = [node("Relu", "x", "r"), node("Mystery", "r", "m", domain="vendor")]
     nodes += [*sliced("m", "y", [1], [3], [0]), *sliced("r", "z", [1], [3], [0])]
-    proto = model(nodes, {"x": ("past + 1", 4)})
+    proto = model(nodes, {"x": ("past + 1", 4), "cache": ("past",)})
     declare = needs.module("onnx").helper.make_tensor_value_info
     proto.graph.value_info.extend([declare("r", 1, ["past + 1", 9]), declare("m", 1, [7])])
     assert {each["kind"]: each["names"] for each in report(proto)["assumptions"]} == {
-        "lengths": ["past + 1"],
+        "lengths": ["past", "past + 1"],
         "opaque_names": ["past + 1"],
         "stale_shapes": ["r"],
     }

@@ -125,9 +125,9 @@ def test_where_a_length_or_a_rank_is_lost():
 def test_a_long_report_opens_with_a_summary_and_groups_its_layers():
     audit = ps.onnx.audit(decoder(200))
     lines = repr(audit).splitlines()
-    assert lines[0] == "400 Slice; 200 differs at 0"
-    assert "Slice old0 (and 199 more alike, the last old199)" in lines and len(lines) < 20
-    assert len(audit.to_dict()["nodes"]) == 400 and len(audit._repr_html_()) < 6000
+    assert lines[1] == "1 error, no warnings and no notes." and len(lines) < 20
+    assert "error [differs_at_zero] Slice old0 (and 199 more alike, the last old199)" in lines
+    assert len(audit.to_dict()["nodes"]) == 400 and len(audit._repr_html_()) < 9000
 
 
 def test_names_stay_text_in_html():

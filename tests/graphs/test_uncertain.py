@@ -52,7 +52,7 @@ def test_a_bound_behind_a_vendor_s_op_is_unjudged(onnx, tmp_path, capsys, is_dec
         proto.graph.value_info.append(onnx.helper.make_tensor_value_info("m", FLOAT, [1, 5]))
     onnx.save(proto, path := tmp_path / "model.onnx")
     assert main(["audit", str(path), "--fail-on", "any"]) == 1
-    assert "unjudged: its starts could not be worked out" in capsys.readouterr().out
+    assert "not fully checked: its starts could not be worked out" in capsys.readouterr().out
 
 
 def test_a_bound_that_is_chosen_is_written_as_a_choice():
@@ -71,7 +71,7 @@ def test_a_bound_is_judged_where_the_rank_of_the_data_is_lost():
     nodes += [node("Neg", "n", "start"), *sliced("m", "y", "start", [INT64_MAX], [-1])]
     ((finding,),) = (entry["findings"] for entry in audit(model(nodes, N))["nodes"])
     assert (finding["kind"], finding["where"]) == ("differs_at_zero", ["n == 0"])
-    assert "on axis -1" in finding["message"]
+    assert "Use `x.shape[-1] - n:`" in finding["message"]
 
 
 @pytest.mark.parametrize("grows", [True, False])

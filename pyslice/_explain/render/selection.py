@@ -1,6 +1,7 @@
 """The picture of a slice: a strip for each axis, and a grid of two of them."""
 
 import itertools
+from collections.abc import Mapping
 from typing import TypeAlias
 
 from pyslice._chains import axis_sources
@@ -58,6 +59,17 @@ def of_plan(plan: Plan) -> Html:
         if source == NO_SOURCE:
             lines.append(_NEW_AXIS)
     return _draw(lines, with_grid=True)
+
+
+def of_positions(length: int, rows: Mapping[str, range]) -> Html:
+    """Return a strip for each range of positions on one axis. One that overhangs it is red."""
+    lines: Lines = []
+    for title, positions in rows.items():
+        taken = Taken((positions.start, len(positions), positions.step))
+        overhangs = bool(positions) and positions[-1] >= length
+        result = f"{len(positions)}, past the end" if overhangs else str(len(positions))
+        lines.append(Line(title, length, Ruler(length), taken, result, is_refused=overhangs))
+    return _draw(lines, with_grid=False)
 
 
 def _line(step: SliceStep, axis: TracedAxis) -> Line:

@@ -1,27 +1,61 @@
 """An audit's record as text and as HTML."""
 
-from collections import Counter
+import re
+import textwrap
 from collections.abc import Iterator
 
+from pyslice._explain.render.selection import of_positions
 from pyslice._graphs.onnx.audit.report import JsonObject
+from pyslice._graphs.onnx.audit.sizes import values_text
 from pyslice._notation import markup, words
 from pyslice._notation.writing import shape_text
 
-_TITLES = {"no_op": "no-op", "differs_at_zero": "differs at 0"}
 _MOST_ROWS = 300
+_MOST_UNSETTLED = 3
+_WIDTH = 100
 
 
-def _title(kind: str) -> str:
-    return _TITLES.get(kind) or kind.replace("_", " ")
+def _opening(record: JsonObject) -> str:
+    """Return the line that introduces the conditions, which never claims more than is known."""
+    conditions = [each["condition"] for each in record["requires"]]
+    if "False" in conditions:
+        return "The model runs on no input."
+    if record["unsettled"]:
+        return "The model needs at least:" if conditions else "No limit on the sizes was found."
+    return "The model runs where:" if conditions else "The model runs at every size."
 
 
-def _summary(record: JsonObject) -> list[str]:
+def _origin(item: JsonObject) -> str:
+    place = f" in {' > '.join(item['path'])}" if item.get("path") else ""
+    repeats = item.get("repeats")
+    more = f" (and {len(repeats):,} more alike, the last {repeats[-1]})" if repeats else ""
+    return f"{item['op_type']} {item['node']}{place}{more}"
+
+
+def _unsettled(record: JsonObject) -> Iterator[str]:
+    for each in record["unsettled"][:_MOST_UNSETTLED]:
+        yield f"What {_origin(each)} needs could not be worked out: {each['reason']}."
+    if (more := len(record["unsettled"]) - _MOST_UNSETTLED) > 0:
+        yield f"The same goes for {words.count(more, 'more node')}."
+
+
+def _counts(record: JsonObject) -> str:
+    summary = record["summary"]
+    counts = [
+        words.count(n, name) if n else f"no {name}s" for name, n in summary["severities"].items()
+    ]
+    text = words.listing(counts).capitalize()
+    if unjudged := summary["findings"].get("unjudged"):
+        text += f"; {words.count(unjudged, 'node')} not fully checked"
+    return text + (f"; {summary['ignored']:,} ignored." if summary["ignored"] else ".")
+
+
+def _coverage(record: JsonObject) -> str:
     summary = record["summary"]
     listed = ", ".join(f"{count:,} {name}" for name, count in summary["ops"].items())
-    flagged = ", ".join(f"{count:,} {_title(kind)}" for kind, count in summary["findings"].items())
-    exact = f"{summary['exact']:,} of {summary['nodes']:,} have exact shapes in the inputs' dims"
-    headline = f"{listed or 'No Slice or Split'}; {flagged or 'nothing flagged'}"
-    return [headline, exact] if listed else [headline]
+    if not listed:
+        return "The model has no slice or split."
+    return f"{listed}: {summary['exact']:,} of {summary['nodes']:,} have exact shapes."
 
 
 def _groups(nodes: list[JsonObject]) -> list[list[JsonObject]]:
@@ -29,7 +63,7 @@ def _groups(nodes: list[JsonObject]) -> list[list[JsonObject]]:
     groups: dict[str, list[JsonObject]] = {}
     for node in nodes:
         facts = [node[key] for key in ("op_type", "expression", "input_shape", "output_shapes")]
-        facts += [[(each["kind"], each["where"]) for each in node["findings"]], node["lost_at"]]
+        facts.append(node["lost_at"])
         if node["expression"] is None or "never taken" in str(node["path"]):
             facts += [node["name"], node["path"]]  # so that it is listed alone
         groups.setdefault(repr(facts), []).append(node)
@@ -37,12 +71,8 @@ def _groups(nodes: list[JsonObject]) -> list[list[JsonObject]]:
 
 
 def _heading(group: list[JsonObject]) -> str:
-    first = group[0]
-    place = f" in {' > '.join(first['path'])}" if first["path"] else ""
-    more = ""
-    if len(group) > 1:
-        more = f" (and {len(group) - 1:,} more alike, the last {group[-1]['name']})"
-    return f"{first['op_type']} {first['name']}{place}{more}"
+    first, *others = group
+    return _origin(first | {"node": first["name"], "repeats": [each["name"] for each in others]})
 
 
 def _shape_text(shape: list[int | str] | None) -> str:
@@ -67,31 +97,85 @@ def _remarks(node: JsonObject) -> Iterator[str]:
         yield f"valid only if {' and '.join(node['requires'])}"
 
 
-def _finding_text(finding: JsonObject) -> str:
-    unsaid = [each for each in finding["where"] or () if each not in finding["message"]]
-    where = f" (where {' and '.join(unsaid)})" if unsaid else ""
-    return f"{_title(finding['kind'])}: {finding['message']}{where}"
+def _message(finding: JsonObject) -> str:
+    """Return a finding's message, with the sizes at which it holds if it does not give them."""
+    if finding["example"] is not None or not finding["where"]:
+        return str(finding["message"])
+    return f"{finding['message']} This holds where `{' and '.join(finding['where'])}`."
 
 
-def _notes(record: JsonObject) -> Iterator[str]:
+def _assumptions(record: JsonObject) -> Iterator[str]:
     for name, origin in record["lengths"].items():
-        lost = f", and was lost at {origin['node']}" if origin["node"] else ""
-        yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}{lost}"
+        if origin["axis"] is None:
+            yield f"{name} counts the rounds of {origin['node']}, from 0"
+        else:
+            lost = f", and was lost at {origin['node']}" if origin["node"] else ""
+            yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}{lost}"
     yield from (f"Assumed: {each['message']}" for each in record["assumptions"])
 
 
-def text_of(record: JsonObject) -> str:
-    lines = _summary(record)
-    if record["nodes"]:
-        lines.append("")
-    for group in _groups(record["nodes"]):
-        node = group[0]
-        details = [node["expression"], _shapes_text(node), *_remarks(node)]
-        details += [f"! {_finding_text(finding)}" for finding in node["findings"]]
+def _finding_lines(finding: JsonObject) -> Iterator[str]:
+    yield from ("", f"{finding['severity']} [{finding['kind']}] {_origin(finding)}")
+    if finding["source"]:
+        yield f"  {': '.join(filter(None, (finding['source'], finding['code'])))}"
+    if finding["expression"]:
+        yield f"  {finding['expression']}"
+    message = words.printable(_message(finding))
+    # A line is not broken inside a piece of code.
+    joined = re.sub(r"`[^`]{1,60}`", lambda code: code[0].replace(" ", "\0"), message)
+    for line in textwrap.wrap(joined, _WIDTH - 2, break_long_words=False, break_on_hyphens=False):
+        yield "  " + line.replace("\0", " ")
+
+
+def text_of(record: JsonObject, *, notes: bool = False, nodes: bool = False) -> str:
+    """Return the report as text. The notes and the list of nodes are left out unless asked for."""
+    lines = [_opening(record)]
+    for each in record["requires"]:
+        source = f", {each['source']}" if each["source"] else ""
+        lines.append(f"  {each['condition']}  # {_origin(each)}{source}")
+    lines += [*_unsettled(record), _counts(record)]
+    for finding in record["findings"]:
+        if notes or finding["severity"] != "note":
+            lines += _finding_lines(finding)
+    lines += ["", _coverage(record)]
+    for group in _groups(record["nodes"]) if nodes else ():
+        details = [group[0]["expression"], _shapes_text(group[0]), *_remarks(group[0])]
         lines += [_heading(group), *[f"  {each}" for each in details if each]]
-    if record["nodes"] and (notes := list(_notes(record))):
-        lines += ["", *notes]
-    return "\n".join(map(words.printable, lines))
+    return "\n".join(map(words.printable, [*lines, *_assumptions(record)]))
+
+
+def _with_code(text: str) -> markup.Html:
+    """Return a message with what stands between backticks set as code."""
+    parts = text.split("`")
+    return markup.join(markup.code(part) if place % 2 else part for place, part in enumerate(parts))
+
+
+def _picture(finding: JsonObject) -> markup.Html:
+    picture = finding["picture"]
+    if picture is None:
+        return markup.Html()
+    title = "asked" if finding["kind"] == "runs_out" else "meant"
+    rows = {title: picture["meant"], "taken": picture["taken"]}
+    at = f" at {values_text(finding['example'])}" if finding["example"] else ""
+    drawn = of_positions(picture["length"], {k: range(*each) for k, each in rows.items() if each})
+    caption = markup.paragraph(f"Axis {picture['axis']}{at}:", faint=True)
+    return markup.join([caption, markup.element("div", drawn, class_="scroll")])
+
+
+def _finding_html(finding: JsonObject) -> markup.Html:
+    severity, source = finding["severity"], finding["source"]
+    title = markup.element("b", f"{severity.capitalize()}: ")
+    subject = markup.code(finding["code"] or finding["expression"] or finding["op_type"])
+    details = [source, finding["code"] and finding["expression"], _origin(finding), finding["kind"]]
+    message = _with_code(_message(finding))
+    return markup.element(
+        "div",
+        markup.paragraph(title, subject),
+        markup.paragraph(message) if severity == "note" else markup.note(message, severity),
+        _picture(finding),
+        markup.paragraph(" \u00b7 ".join(filter(None, details)), faint=True),
+        class_="step",
+    )
 
 
 def _group_html(group: list[JsonObject]) -> markup.Html:
@@ -101,45 +185,45 @@ def _group_html(group: list[JsonObject]) -> markup.Html:
         markup.paragraph(markup.element("b", markup.code(node["expression"] or node["op_type"]))),
         markup.paragraph(markup.code(markup.arrows(_shapes_text(node)))),
         *(markup.paragraph(each, faint=True) for each in (_heading(group), *_remarks(node))),
-        *(
-            markup.note(_finding_text(each), "error" if each["kind"] == "invalid" else "warning")
-            for each in node["findings"]
-        ),
         class_="step",
     )
 
 
-def _folded(title: str, parts: list[markup.Html], *, is_open: bool) -> markup.Html:
-    """Return a section that the reader can fold away, or nothing if it has no parts."""
+def _requirement_html(item: JsonObject) -> markup.Html:
+    origin = " \u00b7 ".join(filter(None, (_origin(item), item["source"])))
+    condition = markup.element("b", markup.code(item["condition"]))
+    return markup.paragraph(condition, "\u2003", markup.element("span", origin, class_="dim"))
+
+
+def _at_most(parts: list[markup.Html]) -> list[markup.Html]:
+    if len(parts) <= _MOST_ROWS:
+        return parts
+    more = markup.paragraph(f"and {len(parts) - _MOST_ROWS:,} more", faint=True)
+    return [*parts[:_MOST_ROWS], more]
+
+
+def _folded(title: str, parts: list[markup.Html]) -> markup.Html:
+    """Return a section that the reader can open, or nothing if it has no parts."""
     if not parts:
         return markup.Html()
-    if len(parts) > _MOST_ROWS:
-        parts[_MOST_ROWS:] = [markup.paragraph(f"and {len(parts) - _MOST_ROWS:,} more", faint=True)]
-    summary = markup.element("summary", title)
-    return markup.element("details", summary, *parts, open="" if is_open else None)
+    return markup.element("details", markup.element("summary", title), *_at_most(parts))
 
 
 def html_of(record: JsonObject) -> str:
-    """Return the report as HTML. The flagged nodes come first, the gravest at the top."""
-    order = {kind: place for place, kind in enumerate(record["summary"]["findings"])}
-    groups = _groups(record["nodes"])
-    flagged = [group for group in groups if group[0]["findings"]]
-    flagged.sort(key=lambda group: min(order[each["kind"]] for each in group[0]["findings"]))
-    rest = [group for group in groups if not group[0]["findings"]]
-    counts = Counter(bool(node["findings"]) for node in record["nodes"])
-    headline, *lines = _summary(record)
+    """Return the report as HTML, in the order of the text. What that leaves out is folded away."""
+    grave = [each for each in record["findings"] if each["severity"] != "note"]
+    notes = record["findings"][len(grave) :]
     return markup.card(
-        markup.headline(headline),
-        *map(markup.paragraph, lines),
-        _folded(
-            f"{words.count(counts[True], 'node')} flagged",
-            [*map(_group_html, flagged)],
-            is_open=True,
+        markup.headline(_opening(record)),
+        *_at_most([*map(_requirement_html, record["requires"])]),
+        *[markup.paragraph(each, faint=True) for each in _unsettled(record)],
+        markup.paragraph(_counts(record)),
+        *_at_most([*map(_finding_html, grave)]),
+        markup.element(
+            "div",
+            _folded(words.count(len(notes), "note"), [*map(_finding_html, notes)]),
+            _folded(_coverage(record), [*map(_group_html, _groups(record["nodes"]))]),
+            _folded("Assumptions", [*map(markup.paragraph, _assumptions(record))]),
+            class_="step" if record["nodes"] or notes else None,
         ),
-        _folded(
-            f"{words.count(counts[False], 'node')} with no finding",
-            [*map(_group_html, rest)],
-            is_open=len(groups) <= 6,
-        ),
-        _folded("Assumptions", [*map(markup.paragraph, _notes(record))], is_open=True),
     )

@@ -1,6 +1,6 @@
-"""What is suspect about a slicing node, and at which values of the names.
+"""The checks on a slicing node as a whole, and the severity of what they find.
 
-Each kind of finding has one check in `_CHECKS`. A check returns a `Finding`, or None if the node is
+Each kind of finding has one check in `_CHECKS`. A check returns a `_Flaw`, or None if the node is
 fine. If it gives no answer, the node is reported as "unjudged", so it never passes unchecked.
 """
 
@@ -10,7 +10,11 @@ from typing import NamedTuple, TypeVar
 from pyslice._answers import CannotTell, NoAnswer, answer_of, ask
 from pyslice._chains import Shape, has_expressions, has_unknown, plans_of, shapes_of
 from pyslice._dialects.same_numbers import read_by
+from pyslice._graphs.onnx.audit.context import Context
+from pyslice._graphs.onnx.audit.kinds import Found, Severity
+from pyslice._graphs.onnx.audit.sizes import inside
 from pyslice._graphs.onnx.interpret.sites import AxisSlice, Site
+from pyslice._graphs.onnx.read import operands_of
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.writing import subscripts
 from pyslice._pyslice import Op, SliceError, constructors
@@ -18,16 +22,13 @@ from pyslice._shapes.differences import difference
 from pyslice._shapes.dims import Dim
 from pyslice._shapes.questions import equivalent
 from pyslice._shapes.scope import Sample, Scope
-from pyslice._shapes.signs import SignChange, sign_changes
 from pyslice._terms.algebra import (
     Condition,
     Term,
     all_of,
     any_of,
-    at_least,
     names_in,
     negate,
-    within,
 )
 from pyslice._terms.shortening import holds, shorten_conditions
 from pyslice._unknown import UNKNOWN, Unknown
@@ -37,29 +38,59 @@ _Answer = TypeVar("_Answer")
 # The dialects that read a node's numbers as a runtime does, with the name that a message gives it.
 _RUNTIMES = {"numpy": "ONNX's reference evaluator, like NumPy,", "onnxruntime": "onnxruntime"}
 _MOST_SAMPLES = 128
+_LONGEST_USUAL = 4096  # without `dims`, it is not certain that a longer input will come
 
 
-class Finding(NamedTuple):
+class _Flaw(NamedTuple):
     message: str
     where: Condition | None = True  # the values at which it holds, or None if they are not known
 
 
-def findings_of(site: Site) -> dict[str, Finding]:
-    """Return the node's findings, by kind."""
+def node_findings(context: Context, site: Site) -> list[Found]:
+    """Return what is wrong with the node at every size, or cannot be told."""
+    return [
+        Found(kind, _severity(context, site, kind, flaw), flaw.message, flaw.where)
+        for kind, flaw in _flaws(site).items()
+    ]
+
+
+def _flaws(site: Site) -> dict[str, _Flaw]:
     if site.refusal:
-        return {"invalid": Finding(site.refusal)}
-    if site.op is None:
-        return {"unjudged": Finding(site.doubt)}
-    findings, doubts = {}, list(_doubts(site))
-    for kind, check in _CHECKS.items():
+        return {"invalid": _Flaw(f"It fails on every input: {site.refusal}.")}
+    flaws, doubts = {}, list(_doubts(site))
+    for kind, check in _CHECKS.items() if site.op and not site.is_index else ():
+        assert site.op is not None
         found = _attempt(check, site, site.op)
-        if isinstance(found, Finding):
-            findings[kind] = found
+        if isinstance(found, _Flaw):
+            flaws[kind] = found
         elif isinstance(found, NoAnswer) and kind not in _HARMLESS:
             doubts.append(f"it could not be settled whether {kind} applies")
     if doubts:
-        findings["unjudged"] = Finding("; ".join(doubts))
-    return findings
+        flaws["unjudged"] = _Flaw(f"It was not fully checked: {'; '.join(doubts)}.")
+    return flaws
+
+
+def _severity(context: Context, site: Site, kind: str, flaw: _Flaw) -> Severity:
+    flow, node, where = context.flow, site.node, flaw.where
+    if kind == "invalid":
+        return "error"
+    if kind == "overflow" and where is not None:
+        usual = dict.fromkeys(context.sizes.inputs, (1, _LONGEST_USUAL))
+        is_met = context.example(where, True, usual | dict(context.sizes.stated)) is not None
+        return "error" if is_met and names_in(where) <= context.sizes.inputs else "warning"
+    if kind == "unjudged":  # no reading of the graph could tell a bound that lies in the data
+        bounds = [value for name, value in operands_of(node) if name in site.unknown and value]
+        is_data = bounds and not site.doubt and all(map(flow.holds_data, bounds))
+        return "note" if is_data else "warning"
+    if kind == "always_empty":
+        pieces = zip(node.outputs, site.results or (), strict=False)
+        empty = [value for value, shape in pieces if shape and 0 in shape] or node.outputs
+        is_passed_on = site.shape is not None and 0 in site.shape
+        return "note" if is_passed_on or all(map(flow.is_only_joined, empty)) else "warning"
+    if kind == "runtimes_differ" and where is not None:
+        ordinary = inside(context.sizes.ordinary, where)
+        return "note" if holds(negate(where), ordinary) else "warning"
+    return "note" if kind in _HARMLESS else "warning"
 
 
 def _attempt(question: Callable[[Site, Op], _Answer], site: Site, op: Op) -> _Answer | NoAnswer:
@@ -128,29 +159,33 @@ def _examples(
             yield _Example(sample, constructors["onnx"]["Slice"]([first], [last], [0], [step]))
 
 
-def _overflow(site: Site, op: Op) -> Finding | None:
+def _overflow(site: Site, op: Op) -> _Flaw | None:
     pairs = ((name, cause) for name, causes in site.unknown.items() for cause in causes)
     wrapped = {cause: name for name, cause in pairs if cause.wraps is not False}
     if not wrapped:
         return None
     message = "; ".join(f"on the way to its {name}, {cause}" for cause, name in wrapped.items())
     where = any_of(*[cause.wraps for cause in wrapped])
-    return Finding(message, all_of(*shorten_conditions(where, site.known.given(where))))
+    message = f"An integer wraps around: {message}. Clamp the length first, or use a wider type."
+    return _Flaw(message, all_of(*shorten_conditions(where, site.known.given(where))))
 
 
-def _always_empty(site: Site, op: Op) -> Finding | None:
+def _always_empty(site: Site, op: Op) -> _Flaw | None:
     if site.shape is not None and 0 in site.shape:
-        return Finding(f"its input is already empty on axis {site.shape.index(0)}")
+        return _Flaw(f"Its input is already empty on axis {site.shape.index(0)}.")
     results = site.results if site.shape is not None else shapes_of(op, _dims(site))
     empty = [index for index, shape in enumerate(results or ()) if shape and 0 in shape]
     if not empty:
         return None
     if site.is_slice:
-        return Finding("it takes no element, whatever the input")
-    return Finding(f"output {empty[0]} has no element, whatever the input")
+        return _Flaw(
+            "It takes no element, whatever the input. If it was meant to reach an end of the axis, "
+            "leave that bound out: `:-0` means `:0`, and an end of -1 is the last element."
+        )
+    return _Flaw(f"Its output {empty[0]} has no element, whatever the input.")
 
 
-def _no_op(site: Site, op: Op) -> Finding | None:
+def _no_op(site: Site, op: Op) -> _Flaw | None:
     if site.is_split:
         is_whole = site.node.op_type == "Split" and len(site.node.outputs) == 1
     elif not site.lacks_a_number():
@@ -159,10 +194,10 @@ def _no_op(site: Site, op: Op) -> Finding | None:
         has_unit_steps = {taken.step for taken in site.axis_slices() or ()} == {1}
         (result,) = site.results or [None]
         is_whole = has_unit_steps and site.shape is not None and result == site.shape
-    return Finding("its result is its input") if is_whole else None
+    return _Flaw("Its result is its input.") if is_whole else None
 
 
-def _fusable(site: Site, op: Op) -> Finding | None:
+def _fusable(site: Site, op: Op) -> _Flaw | None:
     first = site.feeder
     if first is None or first.op is None or first.shape is None:
         return None
@@ -173,18 +208,18 @@ def _fusable(site: Site, op: Op) -> Finding | None:
         axes = [taken.axis % len(first.shape) for taken in ours + theirs]
         if len(set(axes)) < len(axes):
             return None
-        return Finding(f"{first.label} feeds only this node, and slices other axes")
+        return _Flaw(f"{first.label} feeds only this node, and slices other axes")
     both = first.op.then(op)
     if len(both.to("onnx", first.dims()).ops) > 1:
         return None
     whole = subscripts(both.simplify(first.dims()).ops)
-    return Finding(f"{first.label} feeds only this node, and together they are {whole}")
+    return _Flaw(f"It alone reads {first.label}, and together they are `{whole}`.")
 
 
-def _runtimes_differ(site: Site, op: Op) -> Finding | NoAnswer | None:
+def _runtimes_differ(site: Site, op: Op) -> _Flaw | NoAnswer | None:
     if (message := _runtimes_message(site, op)) is not None:
         where = _attempt(_where_runtimes_differ, site, op)
-        return Finding(message, None if isinstance(where, NoAnswer) else where)
+        return _Flaw(f"Runtimes differ: {message}.", None if isinstance(where, NoAnswer) else where)
     # Computed bounds were only tried at small values, so their formulas are compared too.
     if not site.is_slice or not has_expressions(op) or has_unknown(op):
         return None
@@ -195,7 +230,7 @@ def _runtimes_differ(site: Site, op: Op) -> Finding | NoAnswer | None:
     where = _where_runtimes_differ(site, op)
     if where is None or holds(negate(where), site.scope().given):
         return None
-    return Finding("a runtime clamps a bound otherwise than the spec does", where)
+    return _Flaw("A runtime clamps a bound otherwise than the spec does.", where)
 
 
 def _readings(site: Site, op: Op) -> dict[str, Op]:
@@ -276,52 +311,11 @@ def _where_runtimes_differ(site: Site, op: Op) -> Condition | None:
     return all_of(*shorten_conditions(differ, scope.given))
 
 
-def _sign_changes(site: Site, op: Op) -> Iterator[tuple[SignChange, bool]]:
-    """Yield each bound that changes its sign, with whether it does so only where a name is 0.
-
-    A bound's sign makes no difference on an empty axis, so that case is left out.
-    """
-    slices = site.axis_slices() if site.is_slice and has_expressions(op) else None
-    if not slices:
-        return
-    rank, shape = len(_dims(site)), site.shape
-    lengths = [] if shape is None else [shape[taken.axis] for taken in slices]
-    filled = all_of(site.scope().given, *[at_least(length, 1) for length in lengths])
-    for change in sign_changes(op, rank, filled):
-        positive = within(dict.fromkeys(names_in(change.bound), (1, MAX_LENGTH)))
-        if shape is None:  # the rank is made up, so the axis is named as the node names it
-            (axis,) = (taken.axis for taken in slices if taken.axis % rank == change.axis)
-            change = change._replace(axis=axis)
-        yield change, holds(negate(change.where), all_of(filled, positive))
-
-
-def _sign_message(site: Site, change: SignChange) -> str:
-    """Describe the change, with what the slice takes at small values where it happens."""
-    if (shape := site.shape) is not None:
-        slices = site.axis_slices() or ()
-        taken = next(each for each in slices if each.axis % len(shape) == change.axis)
-        for example in _examples(site, shape[change.axis], taken, (3, 0, 1, 2, 12)):
-            if example.sample.decides(change.where):
-                return f"{change.text()}: {example}, it takes {example.count('onnx')}"
-    return change.text()
-
-
-def _sign_finding(site: Site, op: Op, *, at_zero: bool) -> Finding | None:
-    changes = [change for change, is_at_zero in _sign_changes(site, op) if is_at_zero == at_zero]
-    if not changes:
-        return None
-    message = "; ".join(_sign_message(site, change) for change in changes)
-    return Finding(message, any_of(*[change.where for change in changes]))
-
-
-_CHECKS: dict[str, Callable[[Site, Op], Finding | NoAnswer | None]] = {
+_CHECKS: dict[str, Callable[[Site, Op], _Flaw | NoAnswer | None]] = {
     "overflow": _overflow,
-    "differs_at_zero": lambda site, op: _sign_finding(site, op, at_zero=True),
-    "sign_change": lambda site, op: _sign_finding(site, op, at_zero=False),
     "always_empty": _always_empty,
     "runtimes_differ": _runtimes_differ,
     "no_op": _no_op,
     "fusable": _fusable,
 }
 _HARMLESS = ("no_op", "fusable")  # nothing is lost if one of these cannot be settled
-KINDS = ("invalid", *[kind for kind in _CHECKS if kind not in _HARMLESS], "unjudged", *_HARMLESS)

@@ -1,15 +1,20 @@
-"""The audit's answer as JSON data. docs/models.md describes each key."""
+"""The audit's answer as JSON data. docs/audit.md describes each key."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from pyslice._graphs.onnx.audit.findings import KINDS, Finding, findings_of
+from pyslice._graphs.onnx.audit.context import Context, sites_of
+from pyslice._graphs.onnx.audit.flow import Flow
+from pyslice._graphs.onnx.audit.judging import findings_of, without_ignored
+from pyslice._graphs.onnx.audit.kinds import KINDS, SEVERITIES, Found
+from pyslice._graphs.onnx.audit.requires import requirements_of
+from pyslice._graphs.onnx.audit.sources import source_of
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.sites import Site, plain_length
 from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
-from pyslice._graphs.onnx.resolver import Model
+from pyslice._graphs.onnx.resolver import Model, Node
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.numpy_text import pieces_text, short_text
 from pyslice._pyslice import UNKNOWN
@@ -34,12 +39,23 @@ FORMAT_VERSION = 1
 _NAMES_SHOWN = 6
 
 
-def record_of(model: Model, limits: Ranges) -> JsonObject:
+def record_of(model: Model, limits: Ranges, ignore: Sequence[str]) -> JsonObject:
     """Return the report on a model whose inputs' dims lie within `limits`."""
     walk = walk_model(model, limits, every_result=True)
-    used = frozenset().union(*map(_names_in, walk.sites), walk.known.exact_up_to)
-    nodes = [_describe(site, walk) for site in walk.sites]
-    kinds = Counter(finding["kind"] for node in nodes for finding in node["findings"])
+    # With a number in place of a dim, a computed bound would look like a constant.
+    free = {name: (0, MAX_LENGTH) for name, (low, high) in limits.items() if low == high}
+    named_walk = walk_model(model, {**limits, **free}, every_result=True) if free else walk
+    context = Context(model, named_walk, requirements_of(model, limits), limits)
+    sites = sites_of(walk, Flow(walk)) if free else context.sites
+    found, ignored = without_ignored(findings_of(context, sites), walk.visits, ignore)
+    findings = {
+        place: [_finding(each, walk, place, sites.get(place)) for each in its]
+        for place, its in found.items()
+    }
+    nodes = [_describe(site, walk, findings.get(place, [])) for place, site in sites.items()]
+    used = frozenset().union(*map(_names_in, sites.values()), walk.known.exact_up_to)
+    every = [finding for place in sorted(findings) for finding in findings[place]]
+    kinds, once = Counter(finding["kind"] for finding in every), _each_once(every)
     return {
         "version": FORMAT_VERSION,
         "opset": model.graph.opsets.get(""),
@@ -48,11 +64,42 @@ def record_of(model: Model, limits: Ranges) -> JsonObject:
             "exact": sum(node["exact"] for node in nodes),
             "ops": dict(Counter(node["op_type"] for node in nodes)),
             "findings": {kind: kinds[kind] for kind in KINDS if kinds[kind]},
+            "severities": {s: sum(each["severity"] == s for each in once) for s in SEVERITIES},
+            "ignored": ignored,
         },
+        "requires": [
+            {"condition": each.text, "unless": each.unless or None} | _named(each.node)
+            for each in context.needs.conditions
+        ],
+        "unsettled": [{"reason": why} | _named(node) for node, why in context.needs.unsettled],
+        "findings": once,
         "nodes": nodes,
         "lengths": {k: v._asdict() for k, v in walk.lengths.origins.items() if k in used},
-        "assumptions": [*_assumptions(walk, used)] if walk.sites else [],
+        "assumptions": [*_assumptions(walk, used)] if sites else [],
     }
+
+
+def _named(node: Node) -> JsonObject:
+    source = source_of(node.proto)
+    place, code = (None, None) if source is None else (source.place, source.code or None)
+    return {"node": node.label, "op_type": str(node.op_type), "source": place, "code": code}
+
+
+def _each_once(findings: list[JsonObject]) -> list[JsonObject]:
+    """Return the findings, the gravest first. One that other nodes repeat lists those."""
+    groups: dict[str, JsonObject] = {}
+    for finding in findings:
+        kind = finding["kind"]
+        facts = [kind, finding["severity"], finding["where"]]
+        # All that goes wrong past one length is one limit, in however many tables it shows.
+        if kind != "runs_out":
+            facts += [finding["message"]] if kind != "fusable" else []
+            facts += [finding["expression"]] if kind != "unjudged" else []
+        if (first := groups.get(repr(facts))) is None:
+            groups[repr(facts)] = finding | {"repeats": []}
+        else:
+            first["repeats"].append(finding["node"])
+    return sorted(groups.values(), key=lambda each: SEVERITIES.index(each["severity"]))
 
 
 def _range_conditions(known: Known, names: frozenset[str]) -> Condition:
@@ -121,7 +168,7 @@ def _expression(site: Site) -> str | None:
     """Return the node as NumPy code."""
     if site.op is None or site.refusal:
         return None
-    if site.is_slice:
+    if not site.is_split:
         args = {k: tuple(v) if isinstance(v, list) else v for k, v in site.arguments.items()}
         return short_text(site.op, site.dims(), site.scope(), MAX_LENGTH, args)
     return pieces_text(site.op, None if site.shape is None else len(site.shape), _sizes(site))
@@ -141,14 +188,35 @@ def _plain(shape: Lengths | None) -> list[int | str] | None:
     return None if shape is None else [plain_length(length) for length in shape]
 
 
-def _finding(kind: str, finding: Finding, site: Site, walk: Walk) -> JsonObject:
+def _finding(found: Found, walk: Walk, place: int, site: Site | None) -> JsonObject:
     """Return a finding as data. Its `where` includes `dims`, outside which it may not hold."""
-    chosen = _range_conditions(Known(walk.known.limits), _names_in(site))
-    where = None if finding.where is None else [*condition_texts(all_of(finding.where, chosen))]
-    return {"kind": kind, "message": finding.message, "where": where}
+    names = names_in(found.where or 0) | (frozenset() if site is None else _names_in(site))
+    chosen = _range_conditions(Known(walk.known.limits), names)
+    where = None if found.where is None else [*condition_texts(all_of(found.where, chosen))]
+    picture = None
+    if found.picture is not None:
+        picture = {
+            key: [each.start, each.stop, each.step] if isinstance(each, range) else each
+            for key, each in found.picture._asdict().items()
+        }
+    return _named(walk.visits[place].node) | {
+        "kind": found.kind,
+        "severity": found.severity,
+        "message": found.message,
+        "where": where,
+        "path": list(walk.visits[place].path),
+        "expression": None if site is None else _expression(site),
+        "example": None if found.example is None else dict(found.example),
+        "picture": picture,
+    }
 
 
-def _describe(site: Site, walk: Walk) -> JsonObject:
+def _is_counter(walk: Walk, name: str) -> bool:
+    return name in walk.lengths.origins and walk.lengths.origins[name].axis is None
+
+
+def _describe(site: Site, walk: Walk, findings: list[JsonObject]) -> JsonObject:
+    counters = {name for name in _shape_names(site) if _is_counter(walk, name)}
     has_ranks = site.results is not None and None not in (site.shape, *site.results)
     return {
         "name": site.label,
@@ -160,8 +228,8 @@ def _describe(site: Site, walk: Walk) -> JsonObject:
         "expression": _expression(site),
         "input_shape": _plain(site.shape),
         "output_shapes": None if site.results is None else [_plain(s) for s in site.results],
-        "exact": has_ranks and _shape_names(site) <= walk.lengths.inputs,
+        "exact": has_ranks and _shape_names(site) - counters <= walk.lengths.inputs,
         "lost_at": site.lost_at or None,
         "requires": [*condition_texts(site.requires)],
-        "findings": [_finding(kind, each, site, walk) for kind, each in findings_of(site).items()],
+        "findings": findings,
     }

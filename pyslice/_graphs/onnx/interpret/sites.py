@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -67,7 +67,7 @@ class AxisSlice(NamedTuple):
 
 @dataclass
 class Site:
-    """A Slice, Split, SplitToSequence, Squeeze or Unsqueeze node, with all that is known of it."""
+    """A node that slices, splits, indexes or squeezes, with all that is known of it."""
 
     node: Node
     path: tuple[str, ...]  # the nodes and attributes that lead to its graph
@@ -92,6 +92,10 @@ class Site:
     @property
     def is_split(self) -> bool:
         return self.node.op_type in ("Split", "SplitToSequence")
+
+    @property
+    def is_index(self) -> bool:
+        return self.node.op_type == "Gather"
 
     @property
     def label(self) -> str:
@@ -119,6 +123,9 @@ class Site:
 
     def axis_slices(self) -> list[AxisSlice] | None:
         """Return what a Slice takes of each axis that it names, or None if those are not known."""
+        if self.is_index:
+            index = self.arguments["index"]
+            return [AxisSlice(self.arguments["dim"], index, index + 1, 1)]
         given = [self.arguments.get(name) for name in ("axes", "starts", "ends", "steps")]
         count = next((len(values) for values in given if isinstance(values, list)), None)
         if count is None:
@@ -143,6 +150,16 @@ class Site:
 
     def infer(self) -> OutputShapes | None:
         """Return the results' shapes. Where there are none, set `refusal` or `doubt` to say why."""
+        shapes = self._infer()
+        if self.refusal:
+            self.known.need(False)
+        elif self.doubt or self.op is None:
+            self.known.cannot_tell(self.doubt)
+        elif shapes is not None and not self.sequence_dispute():
+            self.known.need(self.requires)
+        return shapes
+
+    def _infer(self) -> OutputShapes | None:
         if self.op is None or self.refusal:
             return None
         if self._has_many_pieces():
@@ -158,8 +175,6 @@ class Site:
                 self.doubt = str(results)
             return None
         self.requires = results.valid
-        if not self.sequence_dispute():
-            self.known.need(self.requires)
         return [None if shape is None else _without_guesses(shape) for shape in results.shapes]
 
     def _has_many_pieces(self) -> bool:
@@ -299,6 +314,36 @@ def open_site(node: Node, path: tuple[str, ...], facts: Mapping[Value, Fact], kn
     return site
 
 
+def open_index(
+    node: Node, path: tuple[str, ...], facts: Sequence[Fact | None], known: Known
+) -> Site | None:
+    """Return the site of a Gather of one known index, which is how `x[:, 5]` is exported.
+
+    `facts` are those of its two inputs, and then of its output.
+    """
+    if node.op_type != "Gather" or not node.is_standard or len(facts) != 3 or not all(facts):
+        return None
+    data, indices, result = filter(None, facts)
+    index = _as_argument(indices) if indices.shape == () else UNKNOWN
+    axis = next((item.i for item in node.proto.attribute if item.name == "axis"), 0)
+    if not isinstance(index, int | Polynomial):
+        return None
+    arguments, limits = (("dim", axis), ("index", index)), tuple(known.limits.items())
+    try:
+        op = ask(_op_with_terms, "torch", "Select", arguments, limits)
+    except (TypeError, TooComplexError):
+        return None
+    if isinstance(op, NoAnswer):
+        return None
+    site = Site(node, path, data.shape, known, dict(arguments), op, lost_at=data.lost_at)
+    site._infer()
+    if site.refusal:
+        site.refusal = "onnx.Gather: " + site.refusal.partition(": ")[2]
+    else:
+        site.results = [result.shape]
+    return site
+
+
 def _as_argument(fact: Fact) -> Argument:
     """Return a tensor's elements as nested lists, with UNKNOWN for each that is not known."""
 
@@ -330,7 +375,7 @@ def _read_op(site: Site, facts: Mapping[Value, Fact]) -> Op | NoAnswer:
         arguments |= {name: plain[name] for name in ("axes", "steps") if name in plain}
         hashable = tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in arguments.items())
         try:
-            op = ask(_op_with_terms, kind, hashable, tuple(site.known.limits.items()))
+            op = ask(_op_with_terms, "onnx", kind, hashable, tuple(site.known.limits.items()))
         except (TypeError, TooComplexError):
             op = None
         if isinstance(op, Op):
@@ -341,9 +386,12 @@ def _read_op(site: Site, facts: Mapping[Value, Fact]) -> Op | NoAnswer:
 
 @lru_cache(maxsize=1024, typed=True)
 def _op_with_terms(
-    kind: str, arguments: tuple[tuple[str, Argument], ...], limits: tuple[tuple[str, Span], ...]
+    dialect: str,
+    kind: str,
+    arguments: tuple[tuple[str, Argument], ...],
+    limits: tuple[tuple[str, Span], ...],
 ) -> Op:
-    return make_op(constructors["onnx"][kind], dict(arguments), dict(limits))
+    return make_op(constructors[dialect][kind], dict(arguments), dict(limits))
 
 
 def _flaws(node: Node, facts: Mapping[Value, Fact]) -> Iterator[str]:

@@ -1,0 +1,228 @@
+"""The sizes at which a model fails or gives a wrong output, and the slices that cause that.
+
+A **harm** is seen at the node that fails, or that makes the output. If a slice before it goes wrong
+at the same sizes, the two become one finding at the slice, which is where the fix belongs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyslice._graphs.onnx.audit.context import Context, is_floor
+from pyslice._graphs.onnx.audit.kinds import Found, Severity, gravest
+from pyslice._graphs.onnx.audit.requires import Requirement
+from pyslice._graphs.onnx.audit.sizes import (
+    LARGE,
+    Values,
+    all_at_least,
+    is_so,
+    shortened,
+    values_text,
+    whenever,
+)
+from pyslice._graphs.onnx.resolver import Node
+from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._notation import words
+from pyslice._shapes.scope import spelling
+from pyslice._terms.algebra import (
+    Condition,
+    Polynomial,
+    Term,
+    all_of,
+    any_of,
+    at_least,
+    equal,
+    named,
+    names_in,
+    negate,
+    sole_name,
+)
+from pyslice._terms.printing import text_of
+
+# That an input must be as long as a window is no surprise, so these nodes' floors are not flagged.
+_WINDOW = re.compile("Conv|Pool|STFT|Pad|Reshape|Resize|Div|Mod")
+_CAUSES = ("differs_at_zero", "sign_change", "runs_out", "frozen_bound", "sometimes_empty")
+
+
+class Harm(NamedTuple):
+    node: Node
+    found: Found
+    effect: str  # a sentence for the slice that causes it
+
+
+def _at(values: Values) -> str:
+    return f"At {values_text(values)}" if values else "At every size"
+
+
+def _named_corners(context: Context, names: frozenset[str]) -> Iterator[Values]:
+    """Yield the sizes that `dims` names outright: all the least, and one of the most with those.
+
+    No range can say that a length is even, or that two have a limit together. So a size between the
+    ends, or with two lengths at their most, may be one that the user never meant.
+    """
+    sizes = context.sizes
+    if names <= sizes.stated.keys():
+        least = {name: sizes.ordinary[name][0] for name in sorted(names)}
+        yield least
+        for name in least:
+            if (most := sizes.stated[name][1]) < MAX_LENGTH:
+                yield least | {name: most}
+
+
+def _limit(context: Context, need: Requirement) -> tuple[Severity, Values] | None:
+    """Return how grave it is that some sizes break a requirement, with one of those sizes."""
+    sizes, names, broken = context.sizes, names_in(need.condition), negate(need.condition)
+    for breach in context.needs.breaches:
+        if breach.requirement == need and breach.is_total:
+            return "error", breach.example
+    if need.condition is False:
+        return "error", {}
+    if context.is_relation(need):
+        return None
+    facts = context.reaching(need.node)
+    example = context.example(broken, facts)
+    for corner in _named_corners(context, names):
+        if is_so(broken, corner):
+            return "error", corner if example is None else example
+    if names <= sizes.stated.keys():
+        example = example or context.example(broken, True, sizes.stated)
+    elif is_floor(need) and not context.is_on_a_cache(need):
+        is_expected = _WINDOW.search(str(need.node.op_type))
+        if is_expected or context.example(all_of(broken, all_at_least(2, names)), facts) is None:
+            return None
+    return None if example is None else ("warning", example)
+
+
+def _advice(context: Context, need: Requirement) -> str:
+    names, holds = names_in(need.condition), need.condition
+    if holds is False:
+        return ""
+    if is_floor(need):
+        return " Pad a shorter input, or handle it apart."
+    if context.example(all_of(holds, all_at_least(LARGE, names)), True, {}) is not None:
+        return " Pad the input to such a size, and crop the result."
+    if context.example(all_of(negate(holds), *[at_least(2, named(n)) for n in names]), True, {}):
+        return " A length may have become a constant when the model was traced."
+    return " Limit the input's length, or export with a longer table."
+
+
+def _size_limits(context: Context) -> Iterator[Harm]:
+    """Yield one harm for each node that refuses some of the sizes."""
+    broken: dict[int, list[tuple[Requirement, Severity, Values]]] = {}
+    for need in context.needs.conditions:
+        if (limit := _limit(context, need)) is not None:
+            broken.setdefault(context.flow.place_of(need.node), []).append((need, *limit))
+    for group in broken.values():
+        severity = gravest(*[each for _, each, _ in group])
+        need, _, example = next(each for each in group if each[1] == severity)
+        needs = words.listing([f"`{each.text}`" for each, _, _ in group])
+        accident = ""
+        if need.unless:
+            accident = f" Where {need.unless} it may run all the same, with a wrong result."
+        message = f"It needs {needs}. {_at(example)} that is not so, and the model fails."
+        if need.condition is False:
+            message = "It fails at every size, because the shapes of its inputs do not fit."
+        message += accident + _advice(context, need)
+        where = any_of(*[negate(each.condition) for each, _, _ in group])
+        effect = f"{need.node.op_type} {need.node.label} then fails: it needs {needs}.{accident}"
+        yield Harm(need.node, Found("size_limit", severity, message, where, example), effect)
+
+
+def _wrong_length(context: Context, length: Term, declared: Term | None) -> Term | None:
+    """Return the input's dim that an output's length equals at some sizes, and was meant to."""
+    facts, names = context.reaching(None), names_in(length)
+    name = sole_name(declared or 0)
+    if name is not None and name not in context.sizes.caches and (name in names or not names):
+        agrees = all_of(equal(length, named(name)), all_at_least(2, names | {name}))
+        return named(name) if context.example(agrees, facts, {}) else None
+    if len(names) == 1:  # it keeps up with the input, except for the last few elements
+        meant, large = named(*names), all_at_least(LARGE, names)
+        is_longer = context.example(all_of(at_least(length, meant + 1), large), facts, {})
+        if not is_longer and context.example(all_of(equal(length, meant), large), facts, {}):
+            return meant
+    return None
+
+
+def _outputs(context: Context) -> Iterator[Harm]:
+    """Yield the outputs that are empty for some inputs, or not as long as they should be."""
+    graph, walk, facts = context.model.graph, context.walk, context.reaching(None)
+    for item, value, fact in zip(graph.proto.output, graph.outputs, walk.outputs, strict=True):
+        maker, shape = context.flow.maker_of(value), fact.shape or ()
+        declared = walk.lengths.declared(item.type) or ()
+        for axis, length in enumerate(shape):
+            names = names_in(length)
+            if maker is None or sole_name(length) or not names <= context.sizes.inputs:
+                continue
+            subject = f"Axis {axis} of the output {value.name}"
+            empty = all_of(at_least(0, length), all_at_least(1, names))
+            if isinstance(length, Polynomial) and (example := context.example(empty, facts)):
+                where = shortened(at_least(0, length), context.given(empty, facts, None))
+                message = f"{subject} is empty {whenever(where)}. Pad such an input, or refuse it."
+                found = Found("sometimes_empty", "warning", message, where, example)
+                yield Harm(maker.node, found, f"The output {value.name} is then empty.")
+            own = declared[axis] if len(declared) == len(shape) else None
+            if (meant := _wrong_length(context, length, own)) is None:
+                continue
+            differs = negate(equal(length, meant))
+            if example := context.example(all_of(differs, at_least(length, 1)), facts):
+                where = shortened(differs, context.given(differs, facts, None))
+                effect = f"{subject} has the length `{text_of(length, spelling)}`, which is not "
+                effect += f"`{text_of(meant, spelling)}` {whenever(where)}."
+                message = f"{effect} Pad or crop it to a length that is computed from the input."
+                yield Harm(
+                    maker.node, Found("output_length", "warning", message, where, example), effect
+                )
+
+
+def _squeezes(context: Context) -> Iterator[Harm]:
+    """Yield each Squeeze without axes that also drops a dynamic axis, whenever that is 1."""
+    for node, _, inputs, _ in context.flow.visits:
+        if node.op_type != "Squeeze" or any(node.inputs[1:]) or node.proto.attribute:
+            continue
+        shape = inputs[0].shape if inputs and inputs[0] else None
+        dynamic = [n for n in shape or () if isinstance(n, Polynomial)]
+        known = [n for n in dynamic if n.names <= context.sizes.inputs]
+        is_one, facts = any_of(*[equal(n, 1) for n in known]), context.reaching(node)
+        example = context.example(is_one, facts)
+        if example and context.example(negate(is_one), facts):
+            where = shortened(is_one, context.given(is_one, facts, None))
+            message = f"It names no axes, so it also drops a dynamic axis {whenever(where)}, and "
+            message += "the result has a lower rank. Name the axis, as in `x.squeeze(-1)`."
+            yield Harm(node, Found("rank_changes", "warning", message, where, example), "")
+
+
+def harms_of(context: Context) -> list[Harm]:
+    return [*_size_limits(context), *_outputs(context), *_squeezes(context)]
+
+
+def _explains(context: Context, cause: Found, harm: Found) -> bool:
+    if cause.kind in ("invalid", "always_empty"):
+        return harm.where is True
+    if cause.kind not in _CAUSES or cause.where is None or harm.example is None:
+        return False
+    pins: list[Condition] = [equal(named(name), n) for name, n in harm.example.items()]
+    shares_a_name = not names_in(cause.where).isdisjoint(harm.example) or cause.where is True
+    return shares_a_name and context.example(all_of(cause.where, *pins), True, {}) is not None
+
+
+def blame(context: Context, harm: Harm, findings: dict[int, list[Found]]) -> bool:
+    """Add the harm to the first finding that explains it, and return whether there is one."""
+    if not harm.effect:
+        return False
+    for place in sorted(context.flow.sources_of(harm.node) & findings.keys()):
+        for index, cause in enumerate(findings[place]):
+            if not _explains(context, cause, harm.found):
+                continue
+            is_a_cap = cause.needs_harm and cause.severity == "note"
+            if is_a_cap and harm.found.kind == "output_length":
+                return True  # the output is cut short on purpose
+            is_said = cause.kind == "invalid" or harm.effect in cause.message
+            findings[place][index] = cause._replace(
+                severity=gravest(cause.severity, harm.found.severity),
+                message=cause.message if is_said else f"{cause.message} {harm.effect}",
+                needs_harm=False,
+            )
+            return True
+    return False
