@@ -98,6 +98,60 @@ def speech(kind, settings):
     return Architecture(build, {"audio": ("float32", ["batch", "samples"])}, samples)
 
 
+def _convolutional(forward, layers, sizes=((64, 96), (32, 32), (96, 64), (128, 160))):
+    def build():
+        torch = needs.module("torch")
+        torch.manual_seed(0)
+
+        class Network(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.layers = torch.nn.ModuleList(layers(torch.nn))
+
+            def forward(self, *inputs):
+                return forward(torch, iter(self.layers), *inputs)
+
+        return Network().eval()
+
+    samples = [{"batch": 2 - i % 2, "height": h, "width": w} for i, (h, w) in enumerate(sizes)]
+    return Architecture(build, {"pixels": ("float32", ["batch", 3, "height", "width"])}, samples)
+
+
+def _unet_layers(nn):
+    yield nn.Conv2d(3, 4, 3, padding=1)
+    yield from (nn.Sequential(nn.MaxPool2d(2), nn.Conv2d(4, 4, 3, padding=1)) for _ in range(4))
+    for _ in range(4):
+        yield from (nn.ConvTranspose2d(4, 4, 2, stride=2), nn.Conv2d(8, 4, 3, padding=1))
+
+
+def _unet(torch, layers, x):
+    skips = []
+    for _ in range(5):
+        skips.append(x := next(layers)(x).relu())
+    for skip in skips[-2::-1]:
+        joined = torch.cat([skip, next(layers)(x)], 1)
+        x = next(layers)(joined).relu()
+    return x
+
+
+def _neck_layers(nn):
+    yield nn.Conv2d(12, 4, 3, padding=1)
+    yield from (nn.Conv2d(4, 4, 3, stride=2, padding=1) for _ in range(4))
+    yield from (nn.Conv2d(8, 4, 1) for _ in range(2))
+
+
+def _neck(torch, layers, x):
+    """A detector: the four phases of the image, a backbone, and a pyramid of features."""
+    x = next(layers)(torch.cat([x[..., i::2, j::2] for i in (0, 1) for j in (0, 1)], 1))
+    levels = [x := next(layers)(x).relu() for _ in range(4)]
+    boxes = [x.flatten(2)]
+    for level in (levels[2], levels[1]):
+        x = next(layers)(torch.cat([torch.nn.functional.interpolate(x, scale_factor=2), level], 1))
+        boxes.append(x.flatten(2))
+    centres, sizes = torch.cat(boxes, 2).split(2, 1)
+    return torch.cat([centres - sizes, centres + sizes], 1)
+
+
 WINDOWS = {
     "embed_dim": 8,
     "depths": [2, 2],
@@ -129,6 +183,8 @@ ARCHITECTURES = {
     "conformer": speech("wav2vec2-conformer", {"conv_depthwise_kernel_size": 3}),
     "sew": speech("sew", {}),
     "wavlm": speech("wavlm", {}),
+    "unet": _convolutional(_unet, _unet_layers),
+    "neck": _convolutional(_neck, _neck_layers),
 }
 
 

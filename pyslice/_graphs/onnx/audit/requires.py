@@ -1,14 +1,52 @@
-"""The conditions on the inputs' dims under which a model runs, and where `dims` go past them."""
+"""The conditions on the inputs' dims under which a model runs, and whether `dims` can meet them.
+
+One pass gathers the needs, given that no dim of the first input is 0. An empty tensor takes other
+paths through a model, so each of those dims then gets a pass of its own in which it is 0. Most of
+these end at one of the first nodes, and that node is then the one that needs `seq >= 1`.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pyslice._graphs.onnx.interpret.gathering import Gatherer
+from pyslice._graphs.onnx.audit.needs.gathering import Gatherer, Need, NeverRunsError, Unsettled
+from pyslice._graphs.onnx.audit.sizes import Values, all_at_least, example_of, inside
+from pyslice._graphs.onnx.interpret.lengths import (
+    LengthNames,
+    dim_spellings,
+    formula_of,
+    input_axes,
+)
 from pyslice._graphs.onnx.interpret.walk import Walk
 from pyslice._graphs.onnx.resolver import Model, Node
-from pyslice._terms.algebra import Condition, Ranges, names_in
+from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._terms.algebra import (
+    Condition,
+    Join,
+    Ranges,
+    Term,
+    Test,
+    all_of,
+    any_of,
+    at_least,
+    conjuncts,
+    is_defined,
+    named,
+    names_in,
+    negate,
+    sole_name,
+    within,
+)
+from pyslice._terms.periodic import Cycle, plain_forms
 from pyslice._terms.printing import condition_text
+from pyslice._terms.rewriting import Substitution
+from pyslice._terms.shortening import holds, shorten_conditions
+
+_ANY = (0, MAX_LENGTH)
+_MOST_FILLED = 6  # dims that get a pass of their own
 
 
 class Requirement(NamedTuple):
@@ -22,21 +60,12 @@ class Requirement(NamedTuple):
     unless: str = ""
 
 
-class Unsettled(NamedTuple):
-    """A node that may need something that could not be worked out."""
-
-    node: Node
-    reason: str
-
-
 class Breach(NamedTuple):
-    """A requirement that some of the sizes in `dims` do not meet."""
+    """A requirement that none of the sizes in `dims` meets, with one of those sizes."""
 
     requirement: Requirement
-    node: Node  # the first that fails on the example
-    example: dict[str, int]  # a value for each name in the requirement
-    is_total: bool  # no size in `dims` meets it, together with the requirements before it
-    is_silent: bool  # the example is among the accidents of `Requirement.unless`
+    example: Values
+    is_total: bool = True
 
 
 class Requirements(NamedTuple):
@@ -46,8 +75,176 @@ class Requirements(NamedTuple):
 
 
 def requirements_of(model: Model, limits: Ranges) -> Requirements:
-    """Return where the model runs, whatever `limits` are, and where those go past that."""
-    known = Gatherer({})
-    inputs = Walk(model, known, every_result=True).lengths.inputs
-    needs = [need for need in known.needs if names_in(need.condition) <= inputs]
-    return Requirements([Requirement(c, condition_text(c), node) for c, node in needs], [], [])
+    """Return where the model runs, whatever `limits` are, and the conditions that they rule out."""
+    graph = model.proto.graph
+    names = LengthNames(graph, limits)
+    first = input_axes(graph).get(graph.input[0].name, ()) if graph.input else ()
+    filled = [*dict.fromkeys(n for n in first if isinstance(n, str))][:_MOST_FILLED]
+    # An input is followed as a number only if it has a range, so it keeps one.
+    free = {name: _ANY for name in limits if name not in names.dims}
+    found = _gather(model, free, filled)
+    needs, unsettled = [*found.needs], dict(found.unsettled)
+    for name in filled:
+        if not _implies([need.condition for need in found.needs], at_least(named(name), 1)):
+            empty = _gather(model, free | {name: (0, 0)}, [n for n in filled if n != name])
+            needs += _needs_at_zero(name, empty, needs)
+            for cause, (node, reason) in () if empty.fails else empty.unsettled.items():
+                if not found.unsettled:
+                    unsettled.setdefault(cause, Unsettled(node, f"where {name} is 0, {reason}"))
+    if found.unsettled and limits.keys() - free.keys():
+        # Within `dims` more may be known, such as that a float does not round.
+        narrow = _gather(model, limits, [name for name in filled if name not in limits])
+        outside = negate(within({k: span for k, span in limits.items() if span != _ANY}))
+        open_nodes = {each.node.label for each in found.unsettled.values()}
+        needs += [
+            need._replace(condition=any_of(need.condition, outside))
+            for need in narrow.needs
+            if need.node.label in open_nodes
+        ]
+    formulas = {k: term for k in names.dims if (term := formula_of(k, names.inputs)) is not None}
+    needs, stated = _with_formulas(needs, formulas)
+    spellings = {name: key for key, name in dim_spellings(graph).items() if key.isidentifier()}
+
+    def requirement(need: Need, others: Sequence[Need]) -> Requirement:
+        accidents = _accidents(need, [each.condition for each in others], filled)
+        condition = _guarded(need.condition)
+        texts = [
+            _text(each, spellings) for each in (condition, all_of(is_defined(accidents), accidents))
+        ]
+        return Requirement(condition, texts[0], need.node, texts[1] if accidents else "")
+
+    kept = _without_implied(needs)
+    conditions = [requirement(need, [each for each in kept if each is not need]) for need in kept]
+    checked = [*conditions, *[requirement(need, ()) for need in stated]]
+    breaches = _breaches(checked, limits)
+    by_node = {each.node.label: each for each in reversed(unsettled.values())}
+    return Requirements(conditions, [*by_node.values()][::-1], [*breaches])
+
+
+def _guarded(condition: Condition) -> Condition:
+    """Return the condition in a form that never divides by 0. Where it would, it says nothing."""
+    return any_of(negate(is_defined(condition)), condition)
+
+
+def _text(condition: Condition, spellings: Mapping[str, str]) -> str:
+    """Return a condition as Python, with `a <= n <= b` and `n in (a, b, c)` where they fit."""
+    text = condition_text(condition, spellings.__getitem__)
+    text = re.sub(r"(^|(?<=or ))([\w %]+) >= (\d+) and \2 <= (\d+)\b", r"\3 <= \2 <= \4", text)
+    if listed := re.fullmatch(r"([\w %]+) == \d+( or \1 == \d+)+", text):
+        numbers = sorted(map(int, re.findall(r"== (\d+)", text)))
+        return f"{listed[1]} in {tuple(numbers)}"
+    return text
+
+
+def _gather(model: Model, limits: Ranges, filled: Sequence[str]) -> Gatherer:
+    known = Gatherer(limits, LengthNames(model.proto.graph, limits).inputs, filled)
+    with contextlib.suppress(NeverRunsError):
+        Walk(model, known, every_result=True)
+    return known
+
+
+def _needs_at_zero(name: str, empty: Gatherer, others: Sequence[Need]) -> Iterator[Need]:
+    """Yield what a pass in which the name is 0 adds to the other needs."""
+    is_filled = at_least(named(name), 1)
+    if empty.fails:
+        yield Need(is_filled, empty.needs[-1].node)
+        return
+    at_zero = [_at(_guarded(need.condition), {name: 0}) for need in others]
+    for need in empty.needs:
+        if not _implies(at_zero, need.condition):
+            yield need._replace(condition=any_of(is_filled, need.condition))
+
+
+def _at(condition: Condition, values: Mapping[str, Term]) -> Condition:
+    """Return the condition at these values. It is False if it divides by 0 there."""
+    try:
+        return Substitution(values).condition(condition)
+    except ZeroDivisionError:
+        return False
+
+
+def _implies(conditions: Sequence[Condition], goal: Condition) -> bool:
+    names, conditions = names_in(goal), [*map(_guarded, conditions)]
+    if len(names) == 1:
+        own = [each for each in conditions if names_in(each) == names]
+        plain = plain_forms(any_of(goal, negate(all_of(*own))), _ANY, Cycle())
+        if plain is not None and not plain[0]:
+            return True
+    given = all_of(*conditions, within(dict.fromkeys(names, _ANY)))
+    return given is False or holds(goal, given)
+
+
+def _with_formulas(
+    needs: Sequence[Need], formulas: Mapping[str, Term]
+) -> tuple[list[Need], list[Need]]:
+    """Set apart the needs that a dim's name already states, such as that a mask is `past + seq`.
+
+    A name that no need bears out stays a name of its own, since exporters also write wrong ones.
+    """
+    stated = [
+        need
+        for need in needs
+        if names_in(need.condition) & formulas.keys() and holds(_at(need.condition, formulas))
+    ]
+    borne_out = {k: formulas[k] for k in names_in(*[n[0] for n in stated]) if k in formulas}
+    return [
+        Need(_at(need.condition, borne_out), need.node, _at(need.unless, borne_out))
+        for need in needs
+        if need not in stated
+    ], stated
+
+
+def _alternatives(condition: Condition) -> Sequence[Condition]:
+    is_choice = isinstance(condition, Join) and not condition.needs_all
+    return condition.parts if isinstance(condition, Join) and is_choice else [condition]
+
+
+def _is_empty_dim(condition: Condition) -> bool:
+    return isinstance(condition, Test) and sole_name(-condition.term) is not None
+
+
+def _without_implied(needs: Sequence[Need]) -> list[Need]:
+    """Return the needs that the others do not imply. An `or seq == 0` counts as an accident."""
+    kept = []
+    for need in needs:
+        empty = [each for each in _alternatives(need.condition) if _is_empty_dim(each)]
+        others = [each for each in _alternatives(need.condition) if each not in empty]
+        if any(isinstance(each, Test) and each.term.parts[0][1] < 0 for each in others):
+            need = Need(any_of(*others), need.node, any_of(need.unless, *empty))
+        kept.append(need)
+    for need in [*kept]:
+        names = names_in(need.condition)
+        near = [each[0] for each in kept if each is not need and names & names_in(each.condition)]
+        if near and _implies(near, need.condition) and not _implies(near, False):
+            kept.remove(need)
+    return kept
+
+
+def _accidents(need: Need, others: Sequence[Condition], filled: Sequence[str]) -> Condition:
+    """Return where the node overlooks its need, among the sizes that the other nodes accept."""
+    names = names_in(need.condition, need.unless)
+    known = [each for each in others if names_in(each) <= names]
+    known += [at_least(named(name), 1) for name in filled if name in names]
+    broken = [*known, negate(need.condition)]
+    found = []
+    for each in _alternatives(need.unless):
+        if not _implies(broken, negate(each)):
+            given = all_of(*broken, within(dict.fromkeys(names, _ANY)))
+            plain = plain_forms(all_of(each, negate(need.condition)), (1, MAX_LENGTH), Cycle())
+            found.append(all_of(*(plain[0] if plain else shorten_conditions(each, given))))
+    return any_of(*found)
+
+
+def _breaches(requirements: Sequence[Requirement], limits: Ranges) -> Iterator[Breach]:
+    """Yield each requirement that no size within the limits meets, along with those before it."""
+    fixed = {name: low for name, (low, high) in limits.items() if low == high}
+    met: list[Condition] = [*conjuncts(within(limits))]
+    for requirement in requirements:
+        condition, names = requirement.condition, names_in(requirement.condition)
+        rest = _at(condition, fixed)
+        if not _implies(met, negate(rest)):
+            met.append(rest)
+            continue
+        there = inside(limits, condition), negate(condition)
+        example = example_of(all_of(*there, all_at_least(1, names))) or example_of(all_of(*there))
+        yield Breach(requirement, example or {})
