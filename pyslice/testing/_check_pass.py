@@ -17,8 +17,9 @@ from pyslice.testing._objects import Report, raise_if_failed
 from pyslice.testing._passes import drawing
 from pyslice.testing._passes.case import NAME, GraphCase
 from pyslice.testing._passes.grouping import Defect, Sorter
-from pyslice.testing._passes.judging import EMPTY, PROVED, RUN, Judge, Outcome, Pass, structure
+from pyslice.testing._passes.judging import EMPTY, PROVED, RUN, Judge, Outcome, Pass
 from pyslice.testing._passes.patterns import PATTERNS
+from pyslice.testing._passes.rewrites import rewrite_of
 from pyslice.testing._passes.showing import failed_call, reproducer
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import ResolvedCase
@@ -109,7 +110,7 @@ class _Run:
             failed = [case for case in self._outcomes if case in failures]
             defects = Sorter(judge, is_known, progress, budget).sort(failed)
         changed = sum(
-            outcome.after is not None and structure(outcome.after) != structure(case.model())
+            rewrite_of(case.model(), outcome.after).is_change
             for case, outcome in self._outcomes.items()
         )
         return replace(

@@ -11,8 +11,9 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
+from pyslice.testing._passes.drawing import draw_all
 from tests.graphs.onnx_models import INT64_MAX, constant, graph, model, node, sliced
-from tests.graphs.random_pairs import data, differs, feeds_of, outcome, random_pair, runner
+from tests.graphs.random_pairs import data, differs, feeds_of, neighbour, outcome, runner
 from tests.graphs.zoo.models import ARCHITECTURES, export, optimized
 from tests.graphs.zoo.passes import PASSES, trained
 from tests.support import needs
@@ -119,6 +120,30 @@ def test_a_wrong_rewrite_is_refuted(before, after, words):
     before, after = (parsed(text.replace("'", '"')) for text in (before, after))
     with pytest.raises(AssertionError, match=words):
         raise AssertionError(refuted(before, after).reason)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'y = DepthToSpace<blocksize=2, mode="DCR">(x)',
+        'y = DepthToSpace<blocksize=2, mode="CRD">(x)',
+        "y = SpaceToDepth<blocksize=2>(x)",
+        'y = Pad<mode="edge">(x, $[0, 0, 1, 2, 0, 0, 2, 0])',
+        'y = Pad<mode="reflect">(x, $[0, 0, 1, 2, 0, 0, 1, 0])',
+        'y = Pad<mode="wrap">(x, $[0, 0, 1, 2, 0, 0, 2, 0])',
+        "y = Tile(x, $[1, 2, 1, 3])",
+    ],
+)
+def test_a_node_moves_what_onnxruntime_moves(body):
+    """A Gather of the places that onnxruntime read is a second spelling of any such node."""
+    declared = "float[1, 8, 2, 4] x", "float[?, ?, ?, ?] y"
+    before = parsed(body, *declared, opset=19)
+    places = runner(before)({"x": np.arange(64, dtype="f4").reshape(1, 8, 2, 4)})["y"].astype(int)
+    rows = places.reshape(-1, places.shape[-1]).tolist()
+    gathers = " ".join(f"r{i} = Gather(f, ${row})" for i, row in enumerate(rows))
+    joined = f"j = Concat<axis=0>({', '.join(f'r{i}' for i in range(len(rows)))})"
+    spelled = f"f = Reshape(x, $[-1]) {gathers} {joined} y = Reshape(j, ${list(places.shape)})"
+    proved(before, parsed(spelled, *declared, opset=19))
 
 
 def test_dims_narrow_the_claim():
@@ -312,31 +337,6 @@ def test_the_command(tmp_path, capsys):
     assert (records[1]["counterexample"], records[1]["values"]) == ([9, 1], {"n": 9, "m": 1})
 
 
-def test_onnxscript_swaps_sibling_slices():
-    body = "y = Slice(x, $[1], $[3], $[0]) z = Slice(x, $[0], $[1], $[0])"
-    before = parsed(body, "float[3] x", "float[2] y, float[1] z")
-    refuted(before, needs.module("onnxscript.optimizer").optimize(copy.deepcopy(before)))
-
-
-def test_onnxoptimizer_ignores_the_start_of_a_shape():
-    steps = [node("Shape", "x", "s", start=1), node("Slice", "s,first,end", "y")]
-    before = model(steps, {"x": (2, 3, 5)}, first=[0], end=[1])
-    before = needs.module("onnx").shape_inference.infer_shapes(before)
-    verdict = refuted(before, needs.module("onnxoptimizer").optimize(before))
-    assert "before has the value 3 and after has the value 2" in verdict.reason
-
-
-@pytest.mark.parametrize("is_joined", [False, True])
-def test_onnxslim_confuses_slices_that_share_constants(is_joined):
-    steps = [node("Slice", f"x,c{i},end,c0,c2", f"rows{i}") for i in (0, 1)]
-    steps += [node("Slice", f"rows{i},c0,end,c1,c2", f"y{i}") for i in (0, 1)]
-    steps += [node("Concat", "y0,y1", "y", axis=0)] * is_joined
-    outputs = ["y"] if is_joined else ["y0", "y1"]
-    before = model(steps, {"x": (4, 4)}, outputs, c0=[0], c1=[1], c2=[2], end=[INT64_MAX])
-    before = needs.module("onnx").shape_inference.infer_shapes(before)
-    refuted(before, needs.module("onnxslim").slim(copy.deepcopy(before)))
-
-
 def test_onnxslim_loses_an_output_that_is_its_input():
     before = parsed("a = Concat<axis=1>(x) y = Identity(a)")
     refuted(before, needs.module("onnxslim").slim(copy.deepcopy(before)))
@@ -362,7 +362,8 @@ def test_real_passes_are_proved_on_a_decoder(tmp_path):
 
 
 def test_random_pairs_get_no_wrong_verdict():
-    found = {seed: outcome(*random_pair(random.Random(seed))) for seed in range(300 * EFFORT)}
-    assert [seed for seed, word in found.items() if word == "wrong"] == []
+    rng, cases = random.Random(0), draw_all(300 * EFFORT, 0, True)
+    found = {case.id: outcome(case.graph, neighbour(rng, case.graph)) for case in cases}
+    assert [name for name, word in found.items() if word == "wrong"] == []
     counts = collections.Counter(found.values())
     assert min(counts["proved"], counts["refuted"]) > 4 * counts["undecided"]

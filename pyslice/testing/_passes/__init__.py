@@ -7,6 +7,7 @@
     drawing    the cases of a run, in their order
     running    runs two models that could not be proved alike
     judging    calls the pass on one graph, and decides whether the result is right
+    rewrites   says which ops a pass changed
     shrinking  the graphs that are a little smaller than a given one
     grouping   shrinks the failures, and sorts them into groups
     showing    writes a failure's rows and its reproducer

@@ -70,14 +70,14 @@ def spans(n: int) -> dict[str, Span]:
 class Builder:
     """Each method adds nodes, and returns their result.
 
-    A plain builder takes the first of any choices that a pattern leaves to `usually`.
+    A plain builder takes the first of any choices that a pattern leaves to `usually`. An enclosed
+    pattern lies between other nodes, since some rules leave a graph's input and outputs alone.
     """
 
-    def __init__(self, rng: random.Random, *, is_plain: bool) -> None:
-        self.rng, self.is_plain = rng, is_plain
+    def __init__(self, rng: random.Random, *, is_plain: bool, is_enclosed: bool) -> None:
+        self.rng, self.is_plain, self.is_enclosed = rng, is_plain, is_enclosed
         self.nodes: list[Node] = []
         self.shapes: dict[str, Shape] = {}
-        self.is_enclosed = self.usually(False, True)
         self._names = (f"t{number}" for number in itertools.count())
 
     def usually(self, first: _Item, *others: _Item) -> _Item:
@@ -86,10 +86,7 @@ class Builder:
     def input(
         self, length: int | None = None, ranks: Sequence[int] = (1, 2, 2, 3, 3, 4)
     ) -> tuple[Tensor, int]:
-        """Return the graph's input, and an axis to work on, which has this length if one is given.
-
-        In an enclosed graph it comes from a node, since some rules leave a graph's input alone.
-        """
+        """Return the pattern's input, and an axis to work on, of this length if one is given."""
         rank = self.rng.choice(ranks)
         shape = self.rng.sample((2, 3, 4, 5, 6), rank)
         if self.usually(False, True):  # Equal lengths, and those of 1, hide a mix-up of axes.

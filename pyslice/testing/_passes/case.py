@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 NAME = "onnx.pass"
+_WIDTH = 84
 
 
 class GraphCase(ResolvedCase):
@@ -32,7 +33,7 @@ class GraphCase(ResolvedCase):
         self.id, self.source, self.edges = id, source, edges
         self.shape, self.size = shape, math.prod(shape)
         self.dtype, self.layout = np.dtype("float32"), CONTIGUOUS
-        self.dtypes, self.notes = (self.dtype,), ()
+        self.dtypes, self.notes, self.form = (self.dtype,), (), None
         self.op, self.error, self.args, self.plans = None, None, {}, []
 
     @classmethod
@@ -41,6 +42,7 @@ class GraphCase(ResolvedCase):
         return cls(f"{NAME}-{digest}", graph, graph.shape, edges)
 
     def __getattr__(self, name: str) -> NoReturn:
+        """Explain the lack of what only a case with an op has, such as its `expected` result."""
         raise AttributeError(
             f"a case of check_onnx_pass has no op, and so no {name}; its to_onnx() gives the model"
         )
@@ -97,9 +99,6 @@ def model_text(model: ModelProto) -> str:
             line = "   " + line[place:]
         lines.append(line)
     return "\n".join(filter(None, lines))
-
-
-_WIDTH = 84
 
 
 def _break_in(line: str) -> int:

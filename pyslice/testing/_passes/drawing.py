@@ -1,6 +1,7 @@
-"""The cases of a run: each pattern's combinations, in a plain form and in one that the seed draws.
+"""The cases of a run. Each combination of a pattern's factors comes in three rounds.
 
-The plain cases depend on no seed, so what one whole run catches with them, every one does.
+The first two have the plainest form, on static and on named dims. They depend on no seed, so what
+one whole run catches with them, every one does. In the third, the seed draws all that is left open.
 """
 
 import itertools
@@ -24,7 +25,13 @@ from pyslice.testing._passes.patterns import PATTERNS
 EMPTY = "an empty tensor"
 _OTHER_CLASSES = (
     *("static dims", "named dims", "unknown dims", "declared shapes", "undeclared shapes"),
-    *("initializers", "Constant nodes", "a shared constant", "int32 indices"),
+    *(
+        "initializers",
+        "Constant nodes",
+        "a shared constant",
+        "int32 indices",
+        "nodes without names",
+    ),
     *(
         "omitted axes",
         "omitted steps",
@@ -47,52 +54,56 @@ CLASSES = frozenset(
 def draw_all(count: int | None, seed: int, has_empty: bool) -> list[GraphCase]:
     """Return the cases. The first few cover every edge class, and then the patterns take turns.
 
-    Past the usual number, there are more rounds of drawn forms.
+    Past the usual number, there are more rounds like the third.
     """
-    found: dict[GraphCase, None] = {}
-    for number in itertools.count():
-        if number > 1 and len(found) >= (count or 0):
-            break
-        cases = _round("plain" if number == 0 else f"{seed} {number}", is_plain=number == 0)
-        found |= dict.fromkeys(case for case in cases if has_empty or EMPTY not in case.edges)
-        if number == 1:
-            found = dict.fromkeys(_covering_first(list(found)))
+    rounds = (
+        [case for case in _round(number, seed) if has_empty or EMPTY not in case.edges]
+        for number in itertools.count()
+    )
+    usual = [case for cases in itertools.islice(rounds, 3) for case in cases]
+    found = dict.fromkeys(_covering_first(usual))
+    while len(found) < (count or 0):
+        found |= dict.fromkeys(next(rounds))
     return list(found)[:count]
 
 
-def _round(key: str, *, is_plain: bool) -> Iterator[GraphCase]:
+def _round(number: int, seed: int) -> Iterator[GraphCase]:
+    is_plain = number < 2
     for name, pattern in PATTERNS.items():
         for factors in pattern.combinations:
-            builder = Builder(random.Random(f"{key} {name} {factors}"), is_plain=is_plain)
+            rng = random.Random(f"{number} {'' if is_plain else seed} {name} {factors}")
+            builder = Builder(rng, is_plain=is_plain, is_enclosed=number > 0 and rng.random() < 0.5)
             results = pattern.build(builder, *factors)
-            if builder.is_enclosed:  # Some rules leave the node that makes an output alone.
+            if builder.is_enclosed:
                 results = [builder.elementwise("Neg", result) for result in results]
-            graph = _finished(builder, [str(result.operand) for result in results])
+            shape, outputs = builder.shapes[INPUT], tuple(str(each.operand) for each in results)
+            named = tuple(range(len(shape))) if number == 1 else ()
+            graph = Graph(shape, named, tuple(builder.nodes), outputs)
+            graph = graph if is_plain else _varied(graph, rng)
             yield GraphCase.of(graph, frozenset([name, *_edges(graph, builder)]))
 
 
-def _finished(builder: Builder, outputs: list[str]) -> Graph:
-    rng, shape, nodes = builder.rng, builder.shapes[INPUT], tuple(builder.nodes)
-    first = max(node.first_opset for node in nodes)
-    opsets = [opset for opset in IR_VERSIONS if opset >= first]
-    if builder.is_plain:
-        return Graph(shape, (), nodes, tuple(outputs))
-    inner = [name for node in nodes for name in node.outputs if name not in outputs]
-    if inner and rng.random() < 0.25:
+def _varied(graph: Graph, rng: random.Random) -> Graph:
+    """Return the graph in a drawn form, perhaps with dynamic dims and with one more output."""
+    outputs, first = list(graph.outputs), max(node.first_opset for node in graph.nodes)
+    inner = [name for node in graph.nodes for name in node.outputs if name not in outputs]
+    if inner and rng.random() < 0.3:
         outputs.insert(rng.randint(0, len(outputs)), rng.choice(inner))
-    share = rng.choice((0, 0.5, 0.5, 1, 1, 1))
-    dynamic = tuple(axis for axis in range(len(shape)) if rng.random() < share)
+    share = rng.choice((0, 0, 0.5, 0.5, 1))
+    dynamic = tuple(axis for axis in range(len(graph.shape)) if rng.random() < share)
+    is_oldest = (
+        first in IR_VERSIONS and rng.random() < 0.3
+    )  # Few graphs can have the oldest of all.
     form = Form(
-        opset=opsets[0]
-        if opsets[0] == min(IR_VERSIONS) and rng.random() < 0.5
-        else rng.choice(opsets),
-        constants=builder.usually("initializers", "Constant nodes"),
+        opset=first if is_oldest else rng.choice([each for each in IR_VERSIONS if each >= first]),
+        constants="initializers" if rng.random() < 0.5 else "Constant nodes",
         shares_constants=rng.random() < 0.5,
-        bounds="int32" if rng.random() < 0.15 else "int64",
-        declares_shapes=rng.random() < 0.7,
-        names_dims=rng.random() < 0.75,
+        bounds="int32" if rng.random() < 0.2 else "int64",
+        declares_shapes=rng.random() < 0.6,
+        names_nodes=rng.random() < 0.7,
+        names_dims=rng.random() < 0.5,
     )
-    return Graph(shape, dynamic, nodes, tuple(outputs), form)
+    return graph._replace(dynamic=dynamic, outputs=tuple(outputs), form=form)
 
 
 def _edges(graph: Graph, builder: Builder) -> Iterator[str]:
@@ -112,6 +123,8 @@ def _edges(graph: Graph, builder: Builder) -> Iterator[str]:
             yield "int32 indices"
     if any(name in graph.outputs for node in nodes for name in node.reads):
         yield "an output that a node reads"
+    if not form.names_nodes:
+        yield "nodes without names"
     if builder.is_enclosed:
         yield "nodes around the pattern"
     if any(0 in shape for shape in builder.shapes.values()):

@@ -6,8 +6,9 @@ where it is used. Its `Form` says how the model spells them.
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -86,6 +87,7 @@ class Form(NamedTuple):
     shares_constants: bool = True  # Equal constants are one tensor.
     bounds: Literal["int64", "int32"] = "int64"
     declares_shapes: bool = True  # The model holds all that ONNX's shape inference finds.
+    names_nodes: bool = True
     names_dims: bool = True  # Otherwise a dim that is not static has no name.
 
 
@@ -107,10 +109,15 @@ class Graph(NamedTuple):
                 kept.append(node)
         return self._replace(nodes=tuple(reversed(kept)))
 
+    @property
+    def has_twins(self) -> bool:
+        """Return whether two nodes do the same to the same tensors."""
+        return len({node._replace(outputs=()) for node in self.nodes}) < len(self.nodes)
+
     def model(self) -> ModelProto:
         """Return a model that passes ONNX's checker. Raise if the graph is not valid."""
         onnx = import_onnx()
-        model: ModelProto = onnx.shape_inference.infer_shapes(self._untyped(), True, True)
+        model: ModelProto = onnx.shape_inference.infer_shapes(self.untyped_model(), True, True)
         if not all(item.type.tensor_type.HasField("shape") for item in model.graph.output):
             shapes = self.tensors()
             for item in model.graph.output:
@@ -129,13 +136,14 @@ class Graph(NamedTuple):
                         dim.ClearField("dim_param")
         return model
 
-    def tensors(self) -> dict[str, tuple[int, Shape]]:
+    def tensors(self) -> Mapping[str, tuple[int, Shape]]:
         """Return each tensor's element type and shape. Raise SliceError if a node fails."""
-        from pyslice._graphs.onnx.verify import static_tensors
+        return _tensors(self._replace(dynamic=(), form=Form(self.form.opset)))
 
-        return static_tensors(self._replace(dynamic=())._untyped())
+    def has_empty_tensor(self) -> bool:
+        return any(0 in shape for _, shape in self.tensors().values())
 
-    def _untyped(self) -> ModelProto:
+    def untyped_model(self) -> ModelProto:
         """Return a model that declares only its input."""
         onnx, writer = import_onnx(), _Writer(self.form)
         helper, opset = onnx.helper, self.form.opset
@@ -152,6 +160,13 @@ class Graph(NamedTuple):
             graph, opset_imports=imports, ir_version=IR_VERSIONS[opset]
         )
         return model
+
+
+@functools.lru_cache(maxsize=16)
+def _tensors(graph: Graph) -> Mapping[str, tuple[int, Shape]]:
+    from pyslice._graphs.onnx.verify import static_tensors  # Importing the kit needs no prover.
+
+    return static_tensors(graph.untyped_model())
 
 
 class _Writer:
@@ -174,7 +189,17 @@ class _Writer:
         elif self._form.bounds == "int32" and has_int32_form(node):
             inputs[1:] = _narrowed(inputs[1:])
         read = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        self.nodes.append(self._helper.make_node(node.op, read, node.outputs, **attributes))
+        self._add(node.op, read, node.outputs, attributes)
+
+    def _add(
+        self,
+        op: str,
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        attributes: Mapping[str, object],
+    ) -> None:
+        name = f"n{len(self.nodes)}" if self._form.names_nodes else None
+        self.nodes.append(self._helper.make_node(op, inputs, outputs, name, **attributes))
 
     def _constant(self, constant: Constant) -> str:
         if constant in self._names and self._form.shares_constants:
@@ -185,7 +210,7 @@ class _Writer:
         if self._form.constants == "initializers":
             self.initializers.append(tensor)
         else:
-            self.nodes.append(self._helper.make_node("Constant", [], [name], value=tensor))
+            self._add("Constant", [], [name], {"value": tensor})
         return name
 
 

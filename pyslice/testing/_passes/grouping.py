@@ -1,7 +1,7 @@
 """Shrinking the failing graphs, and sorting them into groups that each show one fault.
 
 Two failures are in one group if their smallest graphs have the same signature: the symptom, the
-ops that the pass removed and added, and the few features that shrinking could not take away. A
+ops that the pass changed, and the few features that shrinking could not take away. A
 failure is shrunk only until its signature is that of a group, so most take few calls or none.
 """
 
@@ -12,10 +12,12 @@ from pyslice.testing._budget import Budget
 from pyslice.testing._passes import shrinking
 from pyslice.testing._passes.case import GraphCase
 from pyslice.testing._passes.graphs import Form, Graph
-from pyslice.testing._passes.judging import DIFFERS, EMPTY, RAISED, UNREADABLE, Judge, operations
+from pyslice.testing._passes.judging import DIFFERS, EMPTY, RAISED, UNREADABLE, Judge
+from pyslice.testing._passes.rewrites import Rewrite, rewrite_of
 from pyslice.testing._progress import Progress
 
 _MOST_CALLS = 2000  # Shrinking calls the pass at most this often.
+_MANY = 3  # A signature does not tell this many nodes of an op from more.
 _MOST_HANGS = 3  # Each call that hangs costs a whole time-out.
 
 
@@ -72,21 +74,19 @@ class Sorter:
         graph, is_empty = case.graph, self._judge.outcome(case).kind == EMPTY
         return is_empty, len(graph.nodes), len(graph.dynamic), graph.form != Form(), case.size
 
-    def _rewrite(self, case: GraphCase) -> tuple[frozenset[str], frozenset[str]]:
-        """Return the ops of which the pass left fewer, and those of which it left more."""
-        if (result := self._judge.outcome(case).after) is None:
-            return frozenset(), frozenset()
-        before, after = operations(case.model()), operations(result)
-        return frozenset(before - after), frozenset(after - before) - {"Identity"}
+    def _rewrite(self, case: GraphCase) -> Rewrite:
+        return rewrite_of(case.model(), self._judge.outcome(case).after)
 
     def _signature(self, case: GraphCase) -> Hashable:
         outcome, graph = self._judge.outcome(case), case.graph
         if outcome.kind in (RAISED, UNREADABLE, "timeout"):
             return outcome.kind, outcome.symptom
-        counts, (removed, added) = operations(case.model()), self._rewrite(case)
+        counts, removed, added, edited, _ = self._rewrite(case)
+        involved = frozenset((op, min(counts[op], _MANY)) for op in removed) or edited
+        if outcome.after is None:  # The pass crashed.
+            return outcome.kind, frozenset(counts)
         if outcome.symptom:
-            return outcome.kind, outcome.symptom, frozenset((op, counts[op] > 1) for op in removed)
-        involved = frozenset((op, counts[op] > 1) for op in removed or counts)
+            return outcome.kind, outcome.symptom, involved
         has_steps = any(step != 1 for node in graph.nodes for step in node.steps)
         is_old = graph.form.opset < Form().opset
         return outcome.kind, involved, added, bool(graph.dynamic), has_steps, is_old
@@ -108,9 +108,17 @@ class Sorter:
                 return case
 
     def _fails_alike(self, smaller: GraphCase, case: GraphCase) -> bool:
+        # Twins and empty tensors have faults of their own, which would hide this one.
+        new, old = smaller.graph, case.graph
+        if (new.has_twins and not old.has_twins) or not shrinking.is_valid(smaller):
+            return False
+        if (
+            new.has_empty_tensor()
+            and not old.has_empty_tensor()
+            and self._judge.outcome(case).kind != EMPTY
+        ):
+            return False
         if smaller not in self._judge.outcomes:
-            if not shrinking.is_valid(smaller):
-                return False
             self._progress.step()
             self._hangs += self._judge.outcome(smaller).kind == "timeout"
         return self._is_alike(smaller, case) and not self._is_known(smaller)
@@ -124,4 +132,4 @@ class Sorter:
         ):
             return False
         # If the pass removes another op, this may be another fault, which would hide the first.
-        return self._rewrite(smaller)[0] <= self._rewrite(case)[0]
+        return self._rewrite(smaller).removed <= self._rewrite(case).removed

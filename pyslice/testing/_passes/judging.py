@@ -5,15 +5,13 @@ from __future__ import annotations
 import contextlib
 import re
 import traceback
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pyslice._chains import Shape
 from pyslice._errors import SliceError
 from pyslice._graphs.onnx import protos
-from pyslice._graphs.onnx.resolver import constant_of
 from pyslice._graphs.onnx.verify import equivalent, equivalent_if_full
 from pyslice._shapes.questions import Verdict
 from pyslice.testing._passes.case import GraphCase
@@ -159,6 +157,8 @@ class _Comparison:
         self._doubt = ""
 
     def outcome(self) -> Outcome:
+        if self._models[0] == self._models[1]:
+            return Outcome(PROVED)
         if flaw := _flaw(self._models[1], is_thorough=False):
             return flaw
         found = self._by_proof() or self._by_running()
@@ -203,12 +203,14 @@ class _Comparison:
                 if found.kind == SKIPPED and 0 not in seen.shape:
                     found = Outcome(RUN, self._doubt)
                 continue
-            wrong = Outcome(DIFFERS, seen.problem, shape=seen.shape, runtime=seen.runtime)
+            wrong = Outcome(
+                DIFFERS, seen.problem, shape=seen.shape, runtime=seen.runtime, symptom=seen.symptom
+            )
             try:
-                tensors = self._graph._replace(shape=seen.shape).tensors().values()
+                is_empty = self._graph._replace(shape=seen.shape).has_empty_tensor()
             except (SliceError, LookupError):  # The runtime accepts more than the specification.
                 continue
-            if not any(0 in shape for _, shape in tensors):
+            if not is_empty:
                 return wrong
             if self._has_empty and found.kind != EMPTY:
                 found = wrong._replace(kind=EMPTY)
@@ -235,29 +237,3 @@ def _flaw(model: ModelProto, *, is_thorough: bool) -> Outcome | None:
         problem = f"ONNX's checker refuses the result with {summary(error)}"
         return Outcome(INVALID, problem, symptom=_wording(str(error)))
     return None
-
-
-def operations(model: ModelProto) -> Counter[str]:
-    """Return how many nodes a model has of each op but Constant."""
-    return Counter(node.op_type for node in model.graph.node if node.op_type != "Constant")
-
-
-def structure(model: ModelProto) -> Counter[Hashable]:
-    """Return a model's nodes, without their names, their order and how constants are held."""
-
-    def content(tensor: protos.Attribute) -> Hashable:
-        with contextlib.suppress(LookupError, TypeError, ValueError):  # It may be damaged.
-            return repr(protos.array_of(tensor))
-        return None
-
-    forms = {tensor.name: content(tensor) for tensor in model.graph.initializer}
-    found = Counter[Hashable]()
-    for node in model.graph.node:
-        if (tensor := constant_of(node)) is not None:
-            forms |= dict.fromkeys(node.output, content(tensor))
-            continue
-        settings = frozenset(item.SerializeToString() for item in node.attribute)
-        form = node.op_type, settings, tuple(forms.get(name, name) for name in node.input)
-        forms |= {name: (form, place) for place, name in enumerate(node.output)}
-        found[form] += 1
-    return found

@@ -37,6 +37,13 @@ def _one_slice(b: Builder, kind: str) -> list[Tensor]:
     return [b.cut(*b.input(), kind)]
 
 
+@_pattern("a slice without its axes", ("whole", "tail", "even", "reversed"), _EITHER)
+def _without_axes(b: Builder, kind: str, is_enclosed: bool) -> list[Tensor]:
+    b.is_enclosed = is_enclosed
+    x, _ = b.input()
+    return [b.slice(x, {0: b.span(x, 0, kind)}, 3)]
+
+
 @_pattern("a slice of several axes", ("whole", "tail", "reversed"), ("whole by length", "even"))
 def _several_axes(b: Builder, first: str, second: str) -> list[Tensor]:
     x, _ = b.input(ranks=_MATRICES)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 RUNTIME, REFERENCE = "onnxruntime", "onnx.reference"
+MISDECLARED = "misdeclared"  # This is the symptom of an output whose declared shape is wrong.
 TOLERANCE = 1e-4
 _LONG = 4099  # An axis of this length is longer than any bound but the open ones.
 
@@ -37,6 +38,7 @@ class Seen(NamedTuple):
     runtime: str
     shape: Shape
     problem: str
+    symptom: str = ""
 
 
 def sizes(graph: Graph) -> Iterator[Shape]:
@@ -73,6 +75,17 @@ def _load(runtime: str, model: ModelProto) -> _Session:
     return lambda x: dict(zip(names, session.run(None, {INPUT: x} if is_fed else {}), strict=True))
 
 
+def _misdeclared(model: ModelProto, outputs: dict[str, Array]) -> str:
+    """Say which output has another length than the model declares, or return "" if none has."""
+    for item in model.graph.output:
+        shape = np.shape(outputs[item.name])
+        for dim, length in zip(item.type.tensor_type.shape.dim, shape, strict=False):
+            if dim.HasField("dim_value") and dim.dim_value not in (length, -1):
+                found = f"the output {item.name!r} has the shape {shape}"
+                return f"{found}, but after declares a length of {dim.dim_value}"
+    return ""
+
+
 class Runs:
     """Two models, which each runtime loads when it is first asked about them."""
 
@@ -99,9 +112,14 @@ class Runs:
             except Exception as error:
                 if runtime == REFERENCE:  # It also fails on some valid nodes.
                     return None
-                return Seen(runtime, shape, f"before runs, but after raises {summary(error)}")
+                return Seen(
+                    runtime, shape, f"before runs, but after raises {summary(error)}", "fails"
+                )
             problems = (difference_of(name, x, got[name], TOLERANCE) for name, x in right.items())
-            return Seen(runtime, shape, next(filter(None, problems), ""))
+            if problem := next(filter(None, problems), ""):
+                return Seen(runtime, shape, problem)
+        problem = _misdeclared(self._models[1], got)
+        return Seen(runtime, shape, problem, MISDECLARED if problem else "")
 
     def agreed(self, shapes: Sequence[Shape]) -> Iterator[Seen]:
         """Yield what was seen at each shape on which the models ran, and the runtimes agree."""

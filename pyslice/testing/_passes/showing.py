@@ -12,7 +12,7 @@ from pyslice._notation.words import printable
 from pyslice.testing._passes.case import GraphCase, model_text
 from pyslice.testing._passes.graphs import DIM_NAMES, INPUT
 from pyslice.testing._passes.judging import DIFFERS, EMPTY, INVALID, UNREADABLE, Outcome, Pass
-from pyslice.testing._passes.running import DATA_TEXT, RUNTIME, TOLERANCE
+from pyslice.testing._passes.running import DATA_TEXT, MISDECLARED, RUNTIME, TOLERANCE
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import DEFAULT_TIMEOUT
 
@@ -40,13 +40,14 @@ def failed_call(case: GraphCase, outcome: Outcome) -> FailedCall:
 
 
 def _bare(outcome: Outcome) -> ModelProto:
-    """Return the result without what has no bearing on its failure, such as its nodes' names."""
+    """Return the result without what has no bearing on its failure, such as unused opsets."""
     assert outcome.after is not None
     model = copy.deepcopy(outcome.after)
     for name in ("producer_name", "producer_version", "metadata_props", "doc_string"):
         model.ClearField(name)
     for node in model.graph.node:
-        node.ClearField("name")
+        if not node.name:
+            node.ClearField("name")
     if outcome.kind != INVALID:
         model.graph.ClearField("value_info")
     domains = {"", *(node.domain for node in model.graph.node)}
@@ -96,7 +97,14 @@ def _running_lines(outcome: Outcome) -> Iterator[str]:
     else:
         yield "    session = onnx.reference.ReferenceEvaluator(model)"
     yield f"    feed = {{item.name: x for item in model.graph.input if item.name == {INPUT!r}}}"
-    yield "    return session.run([item.name for item in before.graph.output], feed)"
-    yield "for got, right in zip(run(after), run(before)):"
+    yield "    names = [item.name for item in model.graph.output]"
+    yield "    return dict(zip(names, session.run(None, feed)))"
+    if outcome.symptom == MISDECLARED:
+        yield "for item, got in zip(after.graph.output, run(after).values()):"
+        yield "    for dim, n in zip(item.type.tensor_type.shape.dim, got.shape):"
+        yield '        assert not dim.HasField("dim_value") or dim.dim_value in (n, -1), item'
+        return
+    yield "for name, right in run(before).items():"
+    yield "    got = run(after)[name]"
     yield "    assert (got.shape, got.dtype) == (right.shape, right.dtype)"
     yield f"    np.testing.assert_allclose(got, right, {TOLERANCE}, {TOLERANCE})"

@@ -1,6 +1,6 @@
 """The graphs that are a little smaller than a given one. Not all of them are valid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from pyslice._chains import Shape
@@ -33,8 +33,8 @@ def simpler(graph: Graph) -> Iterator[Graph]:
     for place, node in enumerate(graph.nodes):
         if set(node.steps) - {1}:
             zeros, ones = (0,) * len(node.steps), (1,) * len(node.steps)
-            yield (unit := _with_values(graph, place, 4, ones))
-            yield _with_values(_with_values(unit, place, 1, zeros), place, 2, ones)
+            yield (unit := with_values(graph, place, 4, ones))
+            yield with_values(with_values(unit, place, 1, zeros), place, 2, ones)
 
 
 def smaller(graph: Graph) -> Iterator[Graph]:
@@ -63,7 +63,7 @@ def is_valid(case: GraphCase) -> bool:
     return not any(_is_disputed(node, tensors) for node in graph.nodes)
 
 
-def _is_disputed(node: Node, tensors: dict[str, tuple[int, Shape]]) -> bool:
+def _is_disputed(node: Node, tensors: Mapping[str, tuple[int, Shape]]) -> bool:
     """Return whether a Slice steps backwards from before its axis, where runtimes disagree."""
     if not node.steps:
         return False
@@ -171,7 +171,7 @@ def _smaller_numbers(graph: Graph) -> Iterator[Graph]:
     half = graph._replace(shape=halved(graph.shape))
     bounds = list(_bounds(graph))
     for place, index, constant in bounds:
-        half = _with_values(half, place, index, halved(constant.values))
+        half = with_values(half, place, index, halved(constant.values))
     yield half
     for axis, length in enumerate(graph.shape):
         for less in range(1, length) if axis not in graph.dynamic else ():
@@ -181,7 +181,7 @@ def _smaller_numbers(graph: Graph) -> Iterator[Graph]:
             for less in (
                 n for n in (0, 1, -1, 2, value // 2) if abs(n) < abs(value) < INT32_MAX - 1
             ):
-                yield _with_values(graph, place, index, _changed(constant.values, entry, less))
+                yield with_values(graph, place, index, _changed(constant.values, entry, less))
 
 
 def _bounds(graph: Graph) -> Iterator[tuple[int, int, Constant]]:
@@ -192,7 +192,7 @@ def _bounds(graph: Graph) -> Iterator[tuple[int, int, Constant]]:
                 yield place, index, each
 
 
-def _with_values(graph: Graph, place: int, index: int, values: tuple[int, ...]) -> Graph:
+def with_values(graph: Graph, place: int, index: int, values: tuple[int, ...]) -> Graph:
     inputs = list(graph.nodes[place].inputs)
     old = inputs[index]
     assert isinstance(old, Constant)
