@@ -273,7 +273,11 @@ def model_of(case: ResolvedCase, form: Form) -> tuple[ModelProto, dict[str, Arra
 
 
 def _outputs(case: ResolvedCase, form: Form, graph: _Graph) -> list[ValueInfoProto]:
-    """Declare each output's rank, and its lengths too if the model alone settles them."""
+    """Declare each output's rank, and in the plainest form its lengths too.
+
+    A back end may take declared lengths on trust. So beside Constant nodes they are left out,
+    although the model settles them, and it has to work them out.
+    """
     helper, element = import_onnx().helper, _element_type(case.dtype)
     if graph.is_sequence:
         return [helper.make_tensor_sequence_value_info("y", element, None)]
@@ -283,7 +287,7 @@ def _outputs(case: ResolvedCase, form: Form, graph: _Graph) -> list[ValueInfoPro
         added = {"Squeeze": -1, "Unsqueeze": 1}.get(case.constructor.name, 0)
         rank = len(case.shape) + added * len(case.args.get("axes") or ())
         shapes = [[None] * rank] * len(graph.outputs)
-    elif form.dims != "static" or form.bounds == "input":
+    elif form.dims != "static" or form.bounds in ("constant", "input"):
         shapes = [[None] * len(shape) for shape in shapes]
     pairs = zip(graph.outputs, shapes, strict=True)
     return [helper.make_tensor_value_info(name, element, shape) for name, shape in pairs]

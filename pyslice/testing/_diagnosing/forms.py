@@ -56,7 +56,7 @@ def forms_that_matter(
 def model_snippet(failure: FailedCall, options: Options, name: str) -> str:
     """Return Python that reproduces a failure of the back end `name`."""
     case = failure.case
-    if case.op is None:
+    if case.error is not None:
         call = f"{name}(model, feed)  # it must raise, but not like this"
         if failure.kind == "accepted":
             call = f"np.testing.assert_raises(Exception, {name}, model, feed)"
@@ -114,6 +114,7 @@ def _with_the_kit(failure: FailedCall, options: Options, name: str) -> str:
         "cases=1",
         _keywords(case),
     ]
+    arguments.append("dtypes=case.dtype")
     if failure.kind == "overwritten":
         arguments.append("thorough=True")
     if options.timeout is not None:
@@ -126,7 +127,7 @@ def _with_the_kit(failure: FailedCall, options: Options, name: str) -> str:
 
 
 def _parsed(case: ResolvedCase) -> Iterator[str]:
-    """Yield lines that make the model of arguments of which no op can be made, and so no case."""
+    """Yield lines that make an invalid case's model. Its arguments may not even make an op."""
     model, feed = model_of(case, form_of(case))
     yield from ("import numpy as np", "import onnx", "")
     yield f'model = onnx.parser.parse_model("""\n{model_text(model)}\n""")'

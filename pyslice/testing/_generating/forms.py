@@ -138,9 +138,11 @@ class Forms:
 
     def neighbours(self, case: ResolvedCase) -> dict[tuple[str, str | int], Form]:
         """Return the forms that differ from the case's own in one field, by its name and value."""
-        found = dict[tuple[str, str | int], Form]()
+        own, found = form_of(case), dict[tuple[str, str | int], Form]()
+        # Attributes are constant and int64, so to go to them would change more than the opset.
+        needs_tensors = own.bounds == "input" or own.index_type == "int32"
         for form in self.of(case):
-            if len(changes := _differences(form, form_of(case))) == 1:
+            if len(changes := _differences(form, own)) == 1 and (form.bounds or not needs_tensors):
                 found.setdefault(changes[0], form)
         return found
 
@@ -156,13 +158,15 @@ class Forms:
     ) -> Iterator[ResolvedCase]:
         """Yield each case in a form. With `may_repeat`, go on until each class has met all."""
         meetings, held = _Meetings(), dict[ResolvedCase, list[Form]]()
+        has_given = False
         for drawn in cases:
             if GIVEN in drawn.notes:
+                has_given = True
                 yield from self._given_case(drawn)
             elif (found := self._held(drawn, limits)) and found[0] not in held:
                 case, held[found[0]] = found
                 yield in_form(case, meetings.choose(case, case.edges, held[case]))
-        if self.left_out and not held:
+        if self.left_out and not held and not has_given:
             raise ValueError(
                 f"no model can hold a case of {name_of(self._constructor)}: "
                 + "; ".join(self.left_out)
@@ -263,24 +267,31 @@ def _differences(form: Form, other: Form) -> list[tuple[str, str | int]]:
     return [(field, ours) for field, ours in form.parts.items() if ours != theirs.get(field, ours)]
 
 
-class _Meetings:
-    """The edge classes that have met each opset, each index type, and each pair of bounds and dims.
+def _choices(form: Form) -> tuple[object, ...]:
+    """Return the things in a form that each edge class should meet.
 
-    The last two are paired because together they decide what a compiler knows of the result.
+    Bounds and dims are a pair, because together they decide what a compiler knows of the result.
     """
+    return form.opset, form.index_type, (form.bounds, form.dims)
+
+
+@functools.cache
+def _all_choices(forms: Sequence[Form]) -> set[object]:
+    return {choice for form in forms for choice in _choices(form)}
+
+
+class _Meetings:
+    """The edge classes that have met each of the `_choices` so far."""
 
     def __init__(self) -> None:
         self._met = defaultdict[object, set[str]](set)
 
-    @staticmethod
-    @functools.cache
-    def _choices(form: Form) -> tuple[object, ...]:
-        return form.opset, form.index_type, (form.bounds, form.dims)
-
     def _best(self, edges: frozenset[str], forms: Sequence[Form]) -> tuple[int, list[Form]]:
         """Return the most new meetings that one form can bring, and the forms that do."""
-        gain = functools.cache(lambda choice: len(edges - self._met[choice]))
-        gains = [sum(map(gain, self._choices(form))) for form in forms]
+        new = {choice: len(edges - self._met[choice]) for choice in _all_choices(tuple(forms))}
+        if not any(new.values()):  # Most of a long run ends here.
+            return 0, list(forms)
+        gains = [sum(new[choice] for choice in _choices(form)) for form in forms]
         most = max(gains)
         return most, [form for form, its in zip(forms, gains, strict=True) if its == most]
 
@@ -289,9 +300,10 @@ class _Meetings:
         _, best = self._best(edges, forms)
         # The opset is picked first, or an old one would be rare, since it has few forms.
         opsets = sorted({form.opset for form in best})
-        best = [form for form in best if form.opset == opsets[(case.digest >> 8) % len(opsets)]]
+        opset = opsets[(case.digest >> 8) % len(opsets)]
+        best = [form for form in best if form.opset == opset]
         form = best[(case.digest >> 16) % len(best)]
-        for choice in self._choices(form):
+        for choice in _choices(form):
             self._met[choice] |= edges
         return form
 
