@@ -79,6 +79,8 @@ class History:
         for pool in self._pools(failure) if alone.kind == "passed" else ():
             if (found := self._try(pool, failure)) is not None:
                 found = self._fewer(found, failure)
+                if len(found.calls) > 1:  # It may be only their number that matters.
+                    found = self._try([failure.call] * len(found.calls), failure) or found
                 # A kernel that fails at random is unlikely to fail at the same call again.
                 again = self._replay(found.calls, failure)
                 is_sure = again.failure is not None and 0 < again.place == len(found.calls)
@@ -123,7 +125,7 @@ class History:
 def history_cause(calls: Sequence[Call], failure: FailedCall) -> str:
     """Describe a failure that passes in a new process, but not after these calls."""
     if set(calls) == {failure.call}:
-        times = count(len(calls), "time")
+        times = f"{len(calls)} times" if len(calls) > 1 else "once"
         return f"{_STATE}: in a new process the same call passes {times}, and then fails"
     passes = "it passes in a new process, but fails after"
     if len(calls) > 1:

@@ -157,8 +157,10 @@ def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[s
     is_lost = sum(wrong.is_unwritten for wrong in partly) >= needed
     kind = "a lost tail" if is_lost else "a wrong tail"
     for width in _WIDTHS if size < LARGE else ():
-        fitting = [tail for tail in tails if tail[0] % width == 0 and tail[1] < width]
-        if len(fitting) >= needed and len(set(fitting)) >= _LEAST_VOTERS:
+        # A lost element may be right by chance, so a tail may seem to start late.
+        is_inside = all(start % width + length < width for start, length in tails)
+        whole = [tail for tail in tails if tail[0] % width == 0]
+        if is_inside and len(whole) >= needed and len(set(whole)) >= _LEAST_VOTERS:
             where = f"where its length is no multiple of {width}"
             return "tail", f"{kind}: the end of a run is wrong {where}"
     since = f", from {size} elements on" if size >= LARGE else ""
