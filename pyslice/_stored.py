@@ -10,6 +10,7 @@ of its own. A released form never changes: a new one gets the next version.
 | A plan | An op and a shape | here |
 | A dim | A term or a series of stages, with ranges | `_shapes.stored` |
 | A verdict, a warning, a node of `from_model` | Its fields, through `reduce_record` | here |
+| An audit's finding or requirement | The same | here |
 | An explanation, a comparison | The public call that made it | `_explain` |
 | The kit's cases, failures, groups and reports | A dict of plain data | `testing` |
 | A case of `check_onnx_pass` | Its id, ONNX text, shape and edge classes | `testing` |
@@ -45,7 +46,9 @@ _KEYS = ("version", "dialect", "op", "args")
 # key, as an attribute of this module. So when the code moves, change the home and never the key.
 HOMES = {
     "Audit": "pyslice._graphs.onnx.audit:Audit",
+    "Finding": "pyslice._graphs.onnx.audit:Finding",
     "OpWarning": "pyslice._explain.warnings:OpWarning",
+    "Requirement": "pyslice._graphs.onnx.audit:Requirement",
     "SlicingNode": "pyslice._graphs.onnx.model:SlicingNode",
     "ValueOverflow": "pyslice._arrays.values:ValueOverflow",
     "Verdict": "pyslice:Verdict",
