@@ -92,10 +92,10 @@ def test_one_wrong_path_for_a_layout_is_not_an_assumption_of_contiguity():
 
 def test_a_listed_fault_is_named_with_its_description():
     report = failure_of(
-        partial(kernels.onnx_slice, positions=kernels.numpy_positions), ps.onnx.Slice
+        partial(kernels.onnx_slice, positions=kernels.numpy_positions), ps.onnx.Slice, **SHORT
     )
     for text in (" ".join(repr(report).split()), Page(report._repr_html_()).text):
-        assert "known fault of the real ONNX, 'start_clamp': The reference evaluator clamps" in text
+        assert "'start_clamp', a known fault of onnx" in text and "evaluator clamps" in text
 
 
 def test_a_fault_is_named_only_where_its_condition_holds():

@@ -78,7 +78,7 @@ def crashing_on_a_second_dtype():
 
 
 STATEFUL = {
-    "start": (lambda: forgetting("start"), "kernel", {}, "a stale cache"),
+    "start": (lambda: forgetting("start"), "kernel", {}, "after a call with another start"),
     "gradient": (lambda: forgetting("start", torch_grad), "grad", {}, "a stale cache"),
     "update": (lambda: forgetting("start", torch_update), "update", {}, "a stale cache"),
     "layout": (lambda: forgetting("start"), "kernel", {"layouts": "strided"}, "a stale cache"),

@@ -125,7 +125,8 @@ class Causes:
             return Cause(text, (text,), is_specific=smallest.kind != "dtype")
         is_usual = self._often_fails(smallest.case.layout)
         tried = Experiments(smallest, failures, is_usual, self._subject, self._budget)
-        if text := tried.cause():
+        # Any change may seem to cure a call that sometimes passes by itself.
+        if not self._history.is_unsteady(smallest) and (text := tried.cause()):
             return Cause(text.partition(":")[0], (text,), is_specific=True)
         return cause_of_answers(smallest, failures)
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pyslice._arrays.kinds import Array
 from pyslice.testing._budget import Budget
 from pyslice.testing._layouts import CONTIGUOUS, NUMPY_ALIGNMENT, UNALIGNED, Placement, shifts_of
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._running.comparing import Mismatch, mismatch_of
+from pyslice.testing._running.comparing import arrays_of, mismatch_of
 from pyslice.testing._running.failure import Call, FailedCall, Trial
 from pyslice.testing._running.inputs import (
     BROADCAST_VALUE,
@@ -17,6 +18,8 @@ from pyslice.testing._running.inputs import (
     NOISE,
     VIEW_OF_X,
     InputRecipe,
+    make,
+    predict,
 )
 from pyslice.testing._running.options import SHAPE_ASPECTS
 from pyslice.testing._running.subject import Subject
@@ -97,7 +100,7 @@ class Experiments:
             assumed, seen = "contiguity", f"a contiguous copy of this {case.layout} input passes"
         if self._is_usual:
             return f"it assumes {assumed}: {seen}"
-        return f"it mishandles some {case.layout} inputs: {seen}"
+        return f"it mishandles some {case.layout} inputs: a plain copy of this one passes"
 
     def _address(self) -> str:
         shift, side = self._trial.placement
@@ -119,19 +122,30 @@ class Experiments:
             return ""
         if _BY_SOURCE[source] != _SOME_VALUES:
             return _BY_SOURCE[source]
-        found = (each.evidence.mismatch for each in (self._failure, *self._failures))
-        if through := _conversion([each for each in found if each is not None]):
+        if through := _conversion(self._failure, self._failures):
             return f"the right elements went through a narrower type: {through} gives these values"
         return f"{_SOME_VALUES}: the same call passes on small whole numbers"
 
 
-def _conversion(mismatches: Sequence[Mismatch]) -> str:
-    """Return a dtype through which the right values turn into all the wrong ones, or else ""."""
-
-    def reproduces(name: str, wrong: Mismatch) -> bool:
-        with np.errstate(all="ignore"):
-            return mismatch_of(wrong.right.astype(name).astype(wrong.got.dtype), wrong.got) is None
-
-    if not mismatches or any(wrong.right.dtype.kind not in "iuf" for wrong in mismatches):
+def _conversion(smallest: FailedCall, failures: Sequence[FailedCall]) -> str:
+    """Return a dtype through which the right values turn into the kernel's, or else ""."""
+    case, found = smallest.case, smallest.evidence
+    if found.mismatch is None or found.mismatch.right.dtype.kind not in "iuf" or case.is_sparse:
         return ""
-    return next((name for name in _NARROWER if all(reproduces(name, m) for m in mismatches)), "")
+    answer = predict(case.plans, case, smallest.aspect, make(case, found.trial.recipe))
+    right = arrays_of(answer)[found.piece]
+    every = (failure.evidence.mismatch for failure in (smallest, *failures))
+    mismatches = [each for each in every if each is not None and each.right.dtype == right.dtype]
+    for name in _NARROWER:
+        spoiled = mismatch_of(right, _through(name, right))
+        # It must also leave alone the values that the kernel got right.
+        if spoiled is not None and spoiled.total == found.mismatch.total:
+            missed = (mismatch_of(_through(name, each.right), each.got) for each in mismatches)
+            if not any(missed):
+                return name
+    return ""
+
+
+def _through(name: str, values: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return values.astype(name).astype(values.dtype)

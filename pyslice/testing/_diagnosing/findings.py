@@ -82,10 +82,8 @@ def known_faults(smallest: FailedCall, failures: Sequence[FailedCall]) -> Iterat
         return
     title = dialect_named(smallest.case.spelling.dialect).title
     for fault in faults:
-        yield (
-            f"This case meets the condition of a known fault of the real {title}, {fault.key!r}: "
-            f"{fault.text}"
-        )
+        named = f"{fault.key!r}, a known fault of {title}"
+        yield f"This case meets the condition of {named}. {fault.text}"
 
 
 def _faults_of(failure: FailedCall) -> list[Fault]:

@@ -6,13 +6,16 @@ the call that failed.
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pyslice._notation.words import count, listing
+from pyslice._answers import NoAnswer, ask
+from pyslice._notation.words import listing
 from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.mistakes import STALE
 from pyslice.testing._diagnosing.shrink import signature
+from pyslice.testing._resolved import GIVEN, ResolvedCase
 from pyslice.testing._running.failure import Call, FailedCall
+from pyslice.testing._running.inputs import InputRecipe
 from pyslice.testing._running.options import ROLES
 from pyslice.testing._running.replay import Outcome, Replayer, Script
 from pyslice.testing._running.subject import Subject
@@ -20,6 +23,7 @@ from pyslice.testing._running.subject import Subject
 _MOST_REPLAYS = 60  # The search for one failure's earlier calls makes this many.
 _MOST_CALLS = 40_000  # All the searches of a run repeat this many calls.
 _RECENT = 16
+_TRIES = 5  # An outcome that may depend on chance, or on an address, must come this many times.
 _STATE = "state that it keeps"
 
 
@@ -36,7 +40,15 @@ class History:
     def __init__(self, subject: Subject, replayer: Replayer, budget: Budget) -> None:
         self._subject, self._replayer, self._budget = subject, replayer, budget
         self._calls_left, self._replays_left = _MOST_CALLS, 0
-        self._alone = functools.cache(lambda failure: self._replay((), failure))
+        self._alone = functools.cache(self._replay_alone)
+
+    def _replay_alone(self, failure: FailedCall) -> Outcome:
+        for passes in range(_TRIES):
+            if (outcome := self._replay((), failure)).kind != "passed":
+                if outcome.kind == "unknown" and passes:  # The time has run out.
+                    break
+                return outcome._replace(is_unsteady=outcome.is_unsteady or passes > 0)
+        return Outcome("passed")
 
     def _replay(self, earlier: Sequence[Call], failure: FailedCall) -> Outcome:
         """Repeat the failure's call after these. It has "failed" only if it does so as before."""
@@ -52,24 +64,27 @@ class History:
         """Return whether the failed call is known to pass if it is the first of its process."""
         return self._alone(failure).kind == "passed"
 
+    def is_unsteady(self, failure: FailedCall) -> bool:
+        """Return whether the same call was seen both to fail and to pass, whatever came before."""
+        return self._alone(failure).is_unsteady
+
     def fails_as_script(self, script: Script, failure: FailedCall) -> bool | None:
         """Return whether the script fails in a new process, or None if that was not found out."""
         if failure.kind == "timeout":  # It would take the whole time-out.
             return None
-        if not self._budget.has_time_for(0):
-            return None
-        kind, label, *_ = self._replayer.run(script)
-        if kind == "died":
-            return label == failure.kind
         # The ValueError is that of `zip`, on another number of pieces.
-        labels = (
-            "AssertionError",
-            "CheckError",
-            "ValueError",
-            "SystemExit",
-            failure.evidence.label,
-        )
-        return None if kind == "unknown" else label in labels
+        labels = ["AssertionError", "CheckError", "ValueError", "SystemExit"]
+        labels += (failure.evidence.label, failure.kind)
+        fails = None
+        for _ in range(_TRIES if self.is_unsteady(failure) else 1):
+            if not self._budget.may_experiment:
+                break
+            if (outcome := self._replayer.run(script)).kind == "unknown":
+                break
+            if outcome.kind == "passed" or outcome.label not in labels:
+                return False
+            fails = True
+        return fails
 
     def needed(self, failure: FailedCall) -> Needed | None:
         """Return few calls that bring the failure on, or None if none were found to."""
@@ -81,11 +96,17 @@ class History:
                 found = self._fewer(found, failure)
                 if len(found.calls) > 1:  # It may be only their number that matters.
                     found = self._try([failure.call] * len(found.calls), failure) or found
-                # A kernel that fails at random is unlikely to fail at the same call again.
-                again = self._replay(found.calls, failure)
-                is_sure = again.failure is not None and 0 < again.place == len(found.calls)
-                return found if is_sure else None
+                if len(found.calls) == 1:
+                    found = self._nearer(found, failure)
+                return found if self._is_sure(found, failure) else None
         return None
+
+    def _is_sure(self, found: Needed, failure: FailedCall) -> bool:
+        """Return whether the failure comes at the same call again, which a random one would not."""
+        tries = _TRIES if len(found.calls) <= _RECENT else 1
+        again = (self._replay(found.calls, failure) for _ in range(tries))
+        known = (outcome for outcome in again if outcome.kind != "unknown")
+        return bool(found.calls) and all(each.place == len(found.calls) for each in known)
 
     def _pools(self, failure: FailedCall) -> Iterator[Sequence[Call]]:
         """Yield lists of calls that may bring the failure on. The likeliest culprits come first."""
@@ -105,8 +126,10 @@ class History:
             return None
         self._replays_left -= 1
         self._calls_left -= len(earlier)
-        _, _, place, again = self._replay(earlier, failure)
-        return None if again is None else Needed(earlier[:place], again)
+        outcome = self._replay(earlier, failure)
+        if outcome.failure is None:
+            return None
+        return Needed(earlier[: outcome.place], outcome.failure)
 
     def _fewer(self, found: Needed, failure: FailedCall) -> Needed:
         """Leave out halves of the calls, then quarters, and so on, wherever the failure stays."""
@@ -121,6 +144,36 @@ class History:
                     start += width
         return found
 
+    def _nearer(self, found: Needed, failure: FailedCall) -> Needed:
+        """Make the one earlier call like the failed one, in each way that keeps the failure."""
+        for name in _differences(found.calls[0].case, failure.case):
+            (earlier, trial), goal = found.calls[0], failure.case
+            if (case := _with_one_of(goal, name, earlier)) is not None and case != goal:
+                plain = trial._replace(recipe=InputRecipe(trial.recipe.aspect))
+                found = self._try([Call(case, plain)], failure) or found
+        return found
+
+
+def _parts(case: ResolvedCase) -> dict[str, Any]:
+    return {"dtype": case.dtype, "layout": case.layout, "input shape": case.shape, **case.args}
+
+
+def _differences(case: ResolvedCase, other: ResolvedCase) -> list[str]:
+    theirs = _parts(other)
+    return [name for name, value in _parts(case).items() if theirs[name] != value]
+
+
+def _with_one_of(goal: ResolvedCase, name: str, case: ResolvedCase) -> ResolvedCase | None:
+    """Return the case with one part of the goal, or None unless it is valid before and after."""
+    dtype, layout, shape, *values = (_parts(case) | {name: _parts(goal)[name]}).values()
+    args = dict(zip(case.args, values, strict=True))
+    op = ask(case.constructor, **args)
+    if case.error or case.is_sparse or goal.is_sparse or isinstance(op, NoAnswer):
+        return None
+    sketch, notes = case.spelling.sketch_of(op, shape), (*case.notes, GIVEN)
+    changed = ResolvedCase(case.constructor, sketch, case.dtypes, dtype, (layout,), notes, args)
+    return None if changed.error else changed
+
 
 def history_cause(calls: Sequence[Call], failure: FailedCall) -> str:
     """Describe a failure that passes in a new process, but not after these calls."""
@@ -133,10 +186,5 @@ def history_cause(calls: Sequence[Call], failure: FailedCall) -> str:
     (earlier, trial), case = calls[0], failure.case
     if (role := ROLES[trial.recipe.aspect]) != ROLES[failure.aspect]:
         return f"{_STATE}: {passes} a call of {role}"
-    changed = [name for name, value in case.args.items() if earlier.args[name] != value]
-    changed += (
-        name
-        for name in ("shape", "dtype", "layout")
-        if getattr(earlier, name) != getattr(case, name)
-    )
+    changed = _differences(earlier, case)
     return f"{STALE}: {passes} a call with another {listing(changed) or 'input'}"

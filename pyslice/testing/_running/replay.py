@@ -8,10 +8,15 @@ one, and is thrown away afterwards.
 import contextlib
 import ctypes
 import io
+import itertools
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from pyslice._arrays.kinds import Array
 from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import Call, FailedCall
 from pyslice.testing._running.isolation.child import Child, can_fork_safely
@@ -22,6 +27,8 @@ from pyslice.testing._running.subject import Subject
 # A call that takes this many seconds more than a few times the run's slowest has stalled.
 _PATIENCE = 5.0
 _SLOWEST_FACTOR = 4
+_QUICK_CALL = 0.01  # A failed call is made again only if calls take fewer seconds than this.
+_AGAIN = 6
 _M_PERTURB = -6  # With this option, glibc fills new memory with the complement of a given byte.
 
 _is_replaying = False  # A script may call `check`, which must not start replays of its own.
@@ -31,13 +38,14 @@ class Outcome(NamedTuple):
     """The way in which a replay ended: "passed", "died", "failed", or "unknown" if it cannot tell.
 
     `label` names the exception of a script that failed, or how the process died. If a call failed,
-    `place` is its position among the calls.
+    `place` is its position among the calls, and `is_unsteady` says that it passed soon afterwards.
     """
 
     kind: str
     label: str = ""
     place: int = 0
     failure: FailedCall | None = None
+    is_unsteady: bool = False
 
 
 class Script(NamedTuple):
@@ -47,18 +55,24 @@ class Script(NamedTuple):
     names: Mapping[str, str]
 
 
+_Request: TypeAlias = tuple[Script | Sequence[Call], int]  # The number seeds `_stir_memory`.
+
+
 @dataclass(frozen=True)
 class _Server:
     subject: Subject
 
-    def __call__(self, request: Script | Sequence[Call], timed: Timed) -> Outcome:
+    def __call__(self, request: _Request, timed: Timed) -> Outcome:
         global _is_replaying
         _is_replaying = True
+        work, seed = request
+        rng = random.Random(seed)
+        _held = _stir_memory(rng)
         # The run has shown what the functions print.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            if isinstance(request, Script):
-                return self._execute(request, timed)
-            return self._repeat(request, timed)
+            if isinstance(work, Script):
+                return self._execute(work, timed)
+            return self._repeat(work, timed, rng)
 
     def _execute(self, script: Script, timed: Timed) -> Outcome:
         options = self.subject.options
@@ -71,15 +85,24 @@ class _Server:
             return Outcome("failed", type(error).__name__)
         return Outcome("passed")
 
-    def _repeat(self, calls: Sequence[Call], timed: Timed) -> Outcome:
+    def _repeat(self, calls: Sequence[Call], timed: Timed, rng: random.Random) -> Outcome:
         # A new process gets pages of zeros, on which an unwritten output could pass by luck.
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).mallopt(_M_PERTURB, POISON ^ 0xFF)
         for place, call in enumerate(calls):
             failure = self.subject.call_here(call, timed)
             if failure is not None and call == calls[-1]:
-                return Outcome("failed", place=place, failure=replace(failure, exception=None))
+                held, is_unsteady = [], False
+                for _ in range(_AGAIN if self.subject.mean_call < _QUICK_CALL else 0):
+                    held += _stir_memory(rng)
+                    is_unsteady |= self.subject.call_here(call, timed) is None
+                return Outcome("failed", "", place, replace(failure, exception=None), is_unsteady)
         return Outcome("passed")
+
+
+def _stir_memory(rng: random.Random) -> list[Array]:
+    """Return arrays that give later ones other addresses while they live, as a new process does."""
+    return [np.empty(int(2 ** rng.uniform(2, 14)), np.uint8) for _ in range(200)][::2]
 
 
 class Replayer:
@@ -90,7 +113,8 @@ class Replayer:
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._child: Child[Script | Sequence[Call], Outcome] | None = None
+        self._child: Child[_Request, Outcome] | None = None
+        self._seeds = itertools.count()
 
     def __enter__(self) -> Self:
         if not _is_replaying and can_fork_safely() and self._subject.may_be_forked:
@@ -120,7 +144,7 @@ class Replayer:
         elif isinstance(request, Script):
             timeout *= 2
         try:
-            outcome = self._child.call(request, timeout)
+            outcome = self._child.call((request, next(self._seeds)), timeout)
         except Death as death:
             if death.kind != "timeout" or is_hang:
                 return Outcome("died", death.kind)
