@@ -46,8 +46,9 @@ from pyslice._terms.shortening import holds, shorten
 from pyslice._unknown import Unknown
 
 _FEW = 2  # a constant bound up to this picks the first elements, and is no traced length
-_CLEAR = 4
+_CLEAR = 4  # an example has at least this length, if it can
 _LONGER_TABLE = "Make the table longer, or limit the input's length."
+_KEEPING = ("Cast", "Concat", "Identity", "Pad", "Slice", "Transpose")
 _REDUCING = ("ReduceMax", "ReduceMean", "ReduceMin", "GlobalAveragePool", "GlobalMaxPool")
 
 
@@ -117,18 +118,18 @@ class _Cut:
     ) -> Found:
         """Return a finding. `{example}` in its message becomes a sentence about the example."""
         picture = None if example is None else self.picture(example, meant)
-        sentence = ""
-        if example is not None and picture is not None:
-            sentence = f" At {values_text(example)} it" if example else " It"
-            sentence += f" takes {words.count(len(picture.taken), 'element')} of axis {self.axis}"
-            if picture.meant is not None and len(picture.meant) != len(picture.taken):
-                sentence += f", and not {len(picture.meant):,}"
-            elif picture.meant is None:
-                sentence += f", which has {picture.length:,}"
-            sentence += "."
-        return Found(
-            kind, severity, message.replace("{example}", sentence), where, example, picture
-        )
+        sentence = "" if example is None or picture is None else self._telling(example, picture)
+        message = message.replace("{example}", sentence)
+        return Found(kind, severity, message, where, example, picture)
+
+    def _telling(self, example: Values, picture: Picture) -> str:
+        taken, meant = picture.taken, picture.meant
+        what = f"element {taken[0]}" if self.site.is_index else words.count(len(taken), "element")
+        rest = f"which has {picture.length:,}"
+        if meant is not None and len(meant) != len(taken):
+            rest = f"and not {len(meant):,}"
+        subject = f"At {values_text(example)} it" if example else "It"
+        return f" {subject} takes {what} of axis {self.axis}, {rest}."
 
     def is_joined(self) -> bool:
         """Return whether the result is only joined to others, so that it may well be empty."""
@@ -320,15 +321,20 @@ def _frozen_bound(cut: _Cut) -> Iterator[Found]:
     longer = at_least(length, abs(number) + 1 + cut.site.is_index)
     if (example := cut.example(longer)) is None:
         return
+    past_the_trace = all_at_least(abs(number) + 2, length.names - context.sizes.caches)
+    example = cut.example(all_of(longer, past_the_trace)) or example
     role = "index" if cut.site.is_index else "start" if is_open else "end"
     message = (
         f"The {role} is the constant {number}, on an axis whose length is `{_text(length)}`."
         "{example} If the constant was a length when the model was traced, compute it from "
         "`x.shape`, without `int()` or `len()`."
     )
-    # A window keeps the end of an axis. A cap comes before the work, and does not throw it away.
-    is_cap = start == 0 and not context.flow.is_worked_on(cut.site.node.inputs[0])
-    is_idiom = number < 0 or is_cap or _is_one_side_of_a_roll(cut, number)
+    # A cap comes before the work, and does not throw it away. A window keeps the end of a cache.
+    source = cut.site.node.inputs[0]
+    is_worked_on, maker = context.flow.is_worked_on(source), context.flow.maker_of(source)
+    is_cap = start == 0 and not is_worked_on
+    is_cache = not is_worked_on or maker is None or maker.node.op_type in _KEEPING
+    is_idiom = is_cap or (number < 0 and is_cache) or _is_one_side_of_a_roll(cut, number)
     found = cut.found("frozen_bound", "warning", message, cut.where(longer), example)
     yield found._replace(severity="note" if is_cap else "warning", needs_harm=is_idiom)
 

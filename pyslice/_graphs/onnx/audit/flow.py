@@ -62,8 +62,8 @@ class Flow:
     def place_of(self, node: Node) -> int:
         return self._places.get(node, self._places.get(_key(node), len(self.visits)))
 
-    def maker_of(self, value: Value) -> Visit | None:
-        return self._makers.get(value)
+    def maker_of(self, value: Value | None) -> Visit | None:
+        return None if value is None else self._makers.get(value)
 
     def readers_of(self, value: Value | None) -> list[Visit]:
         """Return the nodes that read a tensor's elements."""

@@ -168,12 +168,13 @@ def _outputs(context: Context) -> Iterator[Harm]:
             differs = negate(equal(length, meant))
             if example := context.example(all_of(differs, at_least(length, 1)), facts):
                 where = shortened(differs, context.given(differs, facts, None))
-                effect = f"{subject} has the length `{text_of(length, spelling)}`, which is not "
-                effect += f"`{text_of(meant, spelling)}` {whenever(where)}."
-                message = f"{effect} Pad or crop it to a length that is computed from the input."
-                yield Harm(
-                    maker.node, Found("output_length", "warning", message, where, example), effect
+                message = (
+                    f"{subject} has the length `{text_of(length, spelling)}`, which is not "
+                    f"`{text_of(meant, spelling)}` {whenever(where)}. Pad or crop it to a length "
+                    "that is computed from the input."
                 )
+                found = Found("output_length", "warning", message, where, example)
+                yield Harm(maker.node, found, f"The output {value.name} then has a wrong length.")
 
 
 def _squeezes(context: Context) -> Iterator[Harm]:

@@ -13,7 +13,7 @@ from pyslice._graphs.onnx.audit.context import Context
 from pyslice._graphs.onnx.audit.findings import node_findings
 from pyslice._graphs.onnx.audit.flow import is_never_taken, may_not_run
 from pyslice._graphs.onnx.audit.harm import blame, harms_of
-from pyslice._graphs.onnx.audit.kinds import Found, Severity, mildest
+from pyslice._graphs.onnx.audit.kinds import SEVERITIES, Found, Severity, mildest
 from pyslice._graphs.onnx.audit.sources import source_of
 from pyslice._graphs.onnx.interpret.sites import Site
 from pyslice._graphs.onnx.interpret.walk import Visit
@@ -64,10 +64,16 @@ def _standing(findings: list[Found]) -> list[Found]:
     """Return a node's findings, without those that only restate what is wrong with a bound."""
     kept = [found for found in findings if not found.needs_harm]
     causes = [found for found in kept if found.picture and found.severity != "note"]
-    if causes:
-        implied = ("always_empty", "sometimes_empty", "no_op", "fusable")
-        kept = [found for found in kept if found is causes[0] or found.kind not in implied]
-    return kept
+    if not causes:
+        return kept
+    cause = min(causes, key=lambda found: SEVERITIES.index(found.severity))
+
+    def is_implied(found: Found) -> bool:
+        if found.picture and cause.picture:
+            return found is not cause and found.picture.axis == cause.picture.axis
+        return found.kind in ("always_empty", "no_op", "fusable")
+
+    return [found for found in kept if not is_implied(found)]
 
 
 def _is_called(node: Node, name: str) -> bool:

@@ -181,10 +181,20 @@ def _candidates(condition: Condition, name: str) -> Iterator[int]:
 def shortened(condition: Condition, given: Condition) -> Condition:
     """Return the condition as a person would write it, where `given` holds."""
     short = all_of(*shorten_conditions(condition, given))
-    for test, _, _ in _multiples(short):
-        if holds(test, all_of(given, short)) and holds(short, all_of(given, test)):
-            return test
+    for plain in (*[test for test, _, _ in _multiples(short)], *_thresholds(short, given)):
+        if holds(plain, all_of(given, short)) and holds(short, all_of(given, plain)):
+            return plain
     return short
+
+
+def _thresholds(condition: Condition, given: Condition) -> Iterator[Condition]:
+    """Yield the conditions such as `n >= 20` that one such as `n // 10 >= 2` may be."""
+    if len(names := names_in(condition)) == 1 and len(atoms_within(condition)) > 1:
+        (name,) = names
+        if (first := example_of(all_of(given, condition))) and name in first:
+            yield at_least(named(name), first[name])
+        if (past := example_of(all_of(given, negate(condition)))) and name in past:
+            yield at_least(past[name] - 1, named(name))
 
 
 def _multiples(condition: Condition) -> Iterator[tuple[Condition, Polynomial, str]]:

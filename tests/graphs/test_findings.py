@@ -1,0 +1,296 @@
+"""Mistakes that show only at some sizes, each confirmed by onnxruntime, and idioms like them."""
+
+import itertools
+import json
+import re
+
+import numpy as np
+import pytest
+
+import pyslice as ps
+from pyslice._cli import main
+from tests.graphs.claims import refusals
+from tests.support import needs
+from tests.support.runtimes import session
+
+pytestmark = pytest.mark.external
+
+SEQ, CACHED = "float[seq] x", "float[seq] x, float[past] cache"
+JOINED = "past = Shape(cache) all = Concat<axis=0>(cache, x) total = Shape(all)"
+PADDED = "back = Neg(seq) p = Mod(back, i4) pads = Concat<axis=0>(i0, p) padded = Pad(x, pads)"
+# This has the length 4 * (seq // 4), as a codec's output has.
+DECODED = "k = Div(seq, i4) n = Mul(k, i4) m = Squeeze(n) decoded = Range(s0, m, s1)"
+
+
+def parsed(inputs, nodes, output="float[?] y"):
+    """Return a model in which `i4` is [4], `m4` is [-4], `s4` is 4, and `seq` is x's shape."""
+    numbers = {"i": "int64[1] i{0} = {{{0}}}", "m": "int64[1] m{0} = {{-{0}}}"}
+    numbers |= {"s": "int64 s{0} = {{{0}}}"}
+    used = sorted(set(re.findall(r"\b([ims])(\d+)\b", nodes)))
+    constants = [numbers[letter].format(number) for letter, number in used]
+    constants += [f"int64[1] end = {{{2**63 - 1}}}", "float[4] table = {0, 10, 20, 30}"]
+    head = f'<ir_version: 9, opset_import: ["": 18]> g ({inputs}) => ({output})'
+    text = f"{head} <{', '.join(constants)}> {{ seq = Shape(x) {nodes} }}"
+    return needs.module("onnx").parser.parse_model(text)
+
+
+def run(runtime, sizes):
+    """Return the output on inputs that count up from 0, or None if onnxruntime fails."""
+    feeds = {
+        item.name: np.arange(sizes[item.shape[0]], dtype="f4") for item in runtime.get_inputs()
+    }
+    try:
+        return runtime.run(None, feeds)[0]
+    except refusals():
+        return None
+
+
+def grave(report):
+    return [finding for finding in report.findings if finding.severity != "note"]
+
+
+# Each has its inputs, its nodes, its kind and severity, and the output that was meant.
+MISTAKES = {
+    "a table": (
+        SEQ,
+        "cut = Slice(table, i0, seq) y = Add(x, cut)",
+        "runs_out warning",
+        lambda seq: np.arange(seq) * 11,
+    ),
+    "a table whose last row is broadcast": (
+        CACHED,
+        f"{JOINED} cut = Slice(table, past, total) y = Add(x, cut)",
+        "runs_out warning",
+        lambda seq, past: np.arange(seq) * 11 + past * 10,
+    ),
+    "a result that is a few samples short": (
+        SEQ,
+        f"{DECODED} cut = Slice(decoded, i0, seq) y = Cast<to=1>(cut)",
+        "runs_out error",
+        lambda seq: np.arange(seq),
+    ),
+    "an end of -0": (
+        SEQ,
+        f"{PADDED} e = Neg(p) y = Slice(padded, i0, e)",
+        "sign_change error",
+        lambda seq: np.arange(seq),
+    ),
+    "an end of -0 that makes a later node fail": (
+        SEQ,
+        f"{PADDED} e = Neg(p) cut = Slice(padded, i0, e) y = Add(x, cut)",
+        "sign_change error",
+        lambda seq: np.arange(seq) * 2,
+    ),
+    "a start of -0": (
+        CACHED,
+        "past = Shape(cache) all = Concat<axis=0>(x, cache) s = Neg(past) y = Slice(all, s, end)",
+        "differs_at_zero error",
+        lambda seq, past: np.arange(past),
+    ),
+    "a window that is longer than the axis": (
+        SEQ,
+        "s = Sub(seq, i8) y = Slice(x, s, end)",
+        "sign_change warning",
+        lambda seq: np.arange(seq)[-8:],
+    ),
+    "a traced length": (
+        SEQ,
+        f"{PADDED} y = Slice(padded, i0, i7)",
+        "frozen_bound warning",
+        lambda seq: np.arange(seq),
+    ),
+    "a traced index of the last token": (
+        SEQ,
+        "last = Gather(x, s6) y = Unsqueeze(last, i0)",
+        "frozen_bound warning",
+        lambda seq: [seq - 1],
+    ),
+    "halves of an odd length": (
+        SEQ,
+        "a = Slice(x, i0, end, i0, i2) b = Slice(x, i1, end, i0, i2) y = Sub(b, a)",
+        "size_limit warning",
+        lambda seq: np.ones((seq + 1) // 2),
+    ),
+    "an output that loses its tail": (
+        SEQ,
+        f"{DECODED} y = Cast<to=1>(decoded)",
+        "output_length warning",
+        lambda seq: np.arange(seq),
+    ),
+    "a squeeze of every axis": (
+        SEQ,
+        "column = Unsqueeze(x, i1) y = Squeeze(column)",
+        "rank_changes warning",
+        lambda seq: np.arange(seq),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_mistake_is_shown_at_a_size_where_onnxruntime_goes_wrong(name):
+    inputs, nodes, expected, meant = MISTAKES[name]
+    model = parsed(inputs, nodes)
+    runtime, report = session(model), ps.onnx.audit(model)
+    finding = grave(report)[0]
+    assert f"{finding.kind} {finding.severity}" == expected
+    example = report.to_dict()["findings"][0]["example"]
+    assert all(eval(each, dict(example)) for each in finding.where)
+
+    def is_right(sizes):
+        return np.array_equal(run(runtime, sizes), meant(**sizes))
+
+    assert not is_right(example)
+    grid = itertools.product(range(4, 13), *[range(4)] * ("past" in inputs))
+    for sizes in (dict(zip(("seq", "past"), each, strict=False)) for each in grid):
+        is_flagged = all(eval(each, dict(sizes)) for each in finding.where)
+        if finding.severity == "error":
+            assert is_flagged != is_right(sizes), sizes
+        elif finding.kind != "frozen_bound":  # nobody can say what such a bound was meant to be
+            assert is_flagged or is_right(sizes), sizes
+
+
+IDIOMS = {
+    "a window": (CACHED, f"{JOINED} y = Slice(all, m8, end)"),
+    "a cap": (SEQ, "y = Slice(x, i0, i8)"),
+    "a cap that is an input": (f"{SEQ}, int64 k", "e = Unsqueeze(k, i0) y = Slice(x, i0, e)"),
+    "a mask that is cut to the keys": (
+        f"{CACHED}, float[longest] mask",
+        f"{JOINED} y = Slice(mask, i0, total)",
+    ),
+    "the new tokens": (CACHED, f"{JOINED} s = Neg(seq) y = Slice(all, s, end)"),
+    "a right crop": (SEQ, f"{PADDED} y = Slice(padded, i0, seq)"),
+    "a roll": (
+        SEQ,
+        "k = Mod(seq, i4) s = Neg(k) a = Slice(x, s, end) b = Slice(x, i0, s) "
+        "y = Concat<axis=0>(a, b)",
+    ),
+    "a crop, and then a pad": (
+        SEQ,
+        f"{DECODED} cut = Slice(decoded, i0, seq) has = Shape(cut) lacks = Sub(seq, has) "
+        "pads = Concat<axis=0>(i0, lacks) whole = Pad(cut, pads) y = Cast<to=1>(whole)",
+    ),
+    "class tokens": (SEQ, "all = Concat<axis=0>(table, x) y = Slice(all, i4, end)"),
+    "an empty part of a shape": (
+        SEQ,
+        "rest = Slice(seq, i4, end) to = Concat<axis=0>(seq, rest) y = Reshape(x, to)",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", IDIOMS)
+def test_an_idiom_is_at_most_a_note(name):
+    assert grave(ps.onnx.audit(parsed(*IDIOMS[name]))) == []
+
+
+def test_an_output_that_is_empty_for_short_inputs():
+    model = parsed(SEQ, "y = Slice(x, i3, m3)")
+    (finding,) = grave(ps.onnx.audit(model))
+    assert (finding.kind, finding.node) == ("sometimes_empty", "y")
+    for seq in range(1, 10):
+        assert eval(finding.where[0]) == (run(session(model), {"seq": seq}).size == 0)
+    assert grave(ps.onnx.audit(model, dims={"seq": (7, 99)})) == []
+
+
+@pytest.mark.parametrize("dims", [None, {"seq": 8}])
+def test_the_message_says_what_to_write(dims):
+    (finding,) = grave(ps.onnx.audit(parsed(*MISTAKES["an end of -0"][:2]), dims=dims))
+    assert finding.message.startswith(
+        "Empty whenever seq is a multiple of 4, because `:-0` means `:0`."
+    )
+    assert "Use `:seq`." in finding.message and finding.severity == "error"
+
+
+@pytest.mark.parametrize(
+    ("name", "dims", "expected"),
+    [
+        ("a table", (1, 4), []),
+        ("a table", (1, 9), ["runs_out error"]),
+        ("a table", 5, ["runs_out error"]),
+        ("halves of an odd length", 6, []),
+        ("halves of an odd length", (4, 8), ["size_limit warning"]),
+        ("halves of an odd length", 5, ["size_limit error"]),
+    ],
+)
+def test_sizes_that_dims_names_make_a_limit_an_error(name, dims, expected):
+    model = parsed(*MISTAKES[name][:2])
+    report = ps.onnx.audit(model, dims={"seq": dims})
+    assert [f"{each.kind} {each.severity}" for each in grave(report)] == expected
+    fails = any(run(session(model), {"seq": seq}) is None for seq in np.ravel(dims))
+    assert fails == any("error" in each for each in expected)
+    (needs,) = report.requires
+    assert (needs, needs.node) == ("seq <= 4" if name == "a table" else "seq % 2 == 0", "y")
+    assert repr(report).startswith(f"The model runs where:\n  {needs}  # ")
+
+
+@pytest.mark.parametrize("index", [2, 5])
+def test_a_gather_of_one_index(index):
+    model = parsed("float[2, 3] x", f"y = Gather<axis=1>(x, s{index})")
+    report = ps.onnx.audit(model)
+    (entry,) = report.to_dict()["nodes"]
+    x = np.arange(6, dtype="f4").reshape(2, 3)
+    if index < 3:
+        (y,) = session(model).run(None, {"x": x})
+        assert y.tolist() == eval(entry["expression"]).tolist() and report.findings == ()
+    else:
+        with pytest.raises(refusals()):
+            session(model).run(None, {"x": x})
+        assert [(each.kind, each.severity) for each in report.findings] == [("invalid", "error")]
+        assert repr(report).startswith("The model runs on no input.")
+
+
+def test_the_picture_is_drawn_where_the_slice_goes_wrong():
+    report = ps.onnx.audit(parsed(*MISTAKES["a result that is a few samples short"][:2]))
+    html = report._repr_html_()
+    assert "Axis 0 at seq = 5:" in html and "5, past the end" in html
+
+
+TRACEBACK = """File "/app/train.py", line 3, in forward
+    return self.net(x)
+  File "/app/<net>.py", line 12, in forward
+    return y[:, :-p] # \x1b[2J
+  File "/env/site-packages/torch/nn/functional.py", line 90, in pad
+    return pad(x)"""
+TRACED = "/env/torch/nn/functional.py(90): pad\n/app/<net>.py(12): forward\n/app/train.py(3): f\n"
+
+
+@pytest.mark.parametrize("exporter", ["dynamo", "torchscript"])
+def test_the_users_line(exporter):
+    model = parsed(*MISTAKES["an end of -0"][:2])
+    if exporter == "dynamo":
+        model.graph.node[-1].metadata_props.add(key="pkg.torch.onnx.stack_trace", value=TRACEBACK)
+    else:
+        model.graph.node[-1].doc_string = TRACED
+    report = ps.onnx.audit(model)
+    assert report.findings[0].source == "/app/<net>.py:12"
+    assert "<net>.py:12" in repr(report) and "\x1b" not in repr(report)
+    assert "&lt;net&gt;.py:12" in report._repr_html_() and "<net>" not in report._repr_html_()
+    assert ps.onnx.audit(model, ignore="<net>.py:12").findings == ()
+
+
+def test_ignoring_a_node():
+    model = parsed(SEQ, "a1 = Slice(table, i0, seq) a2 = Slice(table, i0, seq) y = Add(a1, a2)")
+    (finding,) = ps.onnx.audit(model).findings
+    assert (finding.node, finding.repeats) == ("a1", ("a2",))
+    assert [each.node for each in ps.onnx.audit(model, ignore=["a1"]).findings] == ["a2"]
+    report = ps.onnx.audit(model, ignore="a*")
+    assert report.findings == () and "2 ignored" in repr(report)
+    with pytest.raises(ps.SliceError, match="'a11', which names no node .* did you mean 'a1'"):
+        ps.onnx.audit(model, ignore=["a11"])
+    with pytest.raises(TypeError, match="ignore must hold the names of nodes"):
+        ps.onnx.audit(model, ignore=[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "status"),
+    [
+        ("a table", "--fail-on error", 0),
+        ("a table", "--fail-on warning", 1),
+        ("a table", "--fail-on error,runs_out", 1),
+        ("an end of -0", "--fail-on warning", 1),
+        ("an end of -0", "--fail-on any --ignore y", 0),
+    ],
+)
+def test_the_command_fails_on_a_severity(tmp_path, capsys, name, flags, status):
+    (path := tmp_path / "m.onnx").write_bytes(parsed(*MISTAKES[name][:2]).SerializeToString())
+    assert main(["audit", str(path), "--json", *flags.split()]) == status
+    assert bool(json.loads(capsys.readouterr().out)["findings"]) == ("--ignore" not in flags)
