@@ -130,7 +130,7 @@ def _size_limits(context: Context) -> Iterator[Harm]:
         yield Harm(need.node, Found("size_limit", severity, message, where, example), effect)
 
 
-def _wrong_length(context: Context, length: Term, declared: Term | None) -> Term | None:
+def _meant_length(context: Context, length: Term, declared: Term | None) -> Term | None:
     """Return the input's dim that an output's length equals at some sizes, and was meant to."""
     facts, names = context.reaching(None), names_in(length)
     name = sole_name(declared or 0)
@@ -145,36 +145,42 @@ def _wrong_length(context: Context, length: Term, declared: Term | None) -> Term
     return None
 
 
+def _wrong_output(
+    context: Context, name: str, axis: int, length: Term, declared: Term | None
+) -> tuple[Found, str] | None:
+    """Return what is wrong with one length of an output, and the words for that as an effect."""
+    facts, subject = context.reaching(None), f"Axis {axis} of the output {name}"
+    if (meant := _meant_length(context, length, declared)) is not None:
+        differs = negate(equal(length, meant))
+        if example := context.example(all_of(differs, at_least(length, 1)), facts):
+            where = shortened(differs, context.given(differs, facts, None))
+            message = (
+                f"{subject} has the length `{text_of(length, spelling)}`, which is not "
+                f"`{text_of(meant, spelling)}` {whenever(where)}. Pad or crop it to a length that "
+                "is computed from the input."
+            )
+            found = Found("output_length", "warning", message, where, example)
+            return found, f"The output {name} then has a wrong length."
+    empty = at_least(0, length)
+    if example := context.example(all_of(empty, all_at_least(1, names_in(length))), facts):
+        where = shortened(empty, context.given(empty, facts, None))
+        message = f"{subject} is empty {whenever(where)}. Pad such an input, or refuse it."
+        found = Found("sometimes_empty", "warning", message, where, example)
+        return found, f"The output {name} is then empty."
+    return None
+
+
 def _outputs(context: Context) -> Iterator[Harm]:
     """Yield the outputs that are empty for some inputs, or not as long as they should be."""
-    graph, walk, facts = context.model.graph, context.walk, context.reaching(None)
+    graph, walk = context.model.graph, context.walk
     for item, value, fact in zip(graph.proto.output, graph.outputs, walk.outputs, strict=True):
         maker, shape = context.flow.maker_of(value), fact.shape or ()
         declared = walk.lengths.declared(item.type) or ()
         for axis, length in enumerate(shape):
-            names = names_in(length)
-            if maker is None or sole_name(length) or not names <= context.sizes.inputs:
-                continue
-            subject = f"Axis {axis} of the output {value.name}"
-            empty = all_of(at_least(0, length), all_at_least(1, names))
-            if isinstance(length, Polynomial) and (example := context.example(empty, facts)):
-                where = shortened(at_least(0, length), context.given(empty, facts, None))
-                message = f"{subject} is empty {whenever(where)}. Pad such an input, or refuse it."
-                found = Found("sometimes_empty", "warning", message, where, example)
-                yield Harm(maker.node, found, f"The output {value.name} is then empty.")
-            own = declared[axis] if len(declared) == len(shape) else None
-            if (meant := _wrong_length(context, length, own)) is None:
-                continue
-            differs = negate(equal(length, meant))
-            if example := context.example(all_of(differs, at_least(length, 1)), facts):
-                where = shortened(differs, context.given(differs, facts, None))
-                message = (
-                    f"{subject} has the length `{text_of(length, spelling)}`, which is not "
-                    f"`{text_of(meant, spelling)}` {whenever(where)}. Pad or crop it to a length "
-                    "that is computed from the input."
-                )
-                found = Found("output_length", "warning", message, where, example)
-                yield Harm(maker.node, found, f"The output {value.name} then has a wrong length.")
+            if maker is not None and names_in(length) <= context.sizes.inputs:
+                own = declared[axis] if len(declared) == len(shape) else None
+                if wrong := _wrong_output(context, value.name, axis, length, own):
+                    yield Harm(maker.node, *wrong)
 
 
 def _squeezes(context: Context) -> Iterator[Harm]:
