@@ -117,6 +117,12 @@ MISTAKES = {
         "output_length warning",
         lambda seq: np.arange(seq),
     ),
+    "a padding that is negative": (
+        SEQ,
+        "p = Sub(i8, seq) pads = Concat<axis=0>(i0, p) y = Pad(x, pads)",
+        "sign_change warning",
+        lambda seq: np.pad(np.arange(seq), (0, max(8 - seq, 0))),
+    ),
     "a squeeze of every axis": (
         SEQ,
         "column = Unsqueeze(x, i1) y = Squeeze(column)",
@@ -189,6 +195,15 @@ def test_an_output_that_is_empty_for_short_inputs():
     for seq in range(1, 10):
         assert eval(finding.where[0]) == (run(session(model), {"seq": seq}).size == 0)
     assert grave(ps.onnx.audit(model, dims={"seq": (7, 99)})) == []
+
+
+@pytest.mark.parametrize(
+    ("nodes", "kinds"),
+    [("y = Slice(x, i0, m1)", ["output_length"]), ("y = Slice(x, i0, end, i0, i2)", [])],
+)
+def test_an_output_that_departs_from_its_declared_dim(nodes, kinds):
+    model = parsed(SEQ, nodes, "float[seq] y")
+    assert [each.kind for each in grave(ps.onnx.audit(model, dims={"seq": (2, None)}))] == kinds
 
 
 @pytest.mark.parametrize("dims", [None, {"seq": 8}])

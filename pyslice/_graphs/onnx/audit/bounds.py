@@ -16,6 +16,7 @@ from pyslice._graphs.onnx.audit.kinds import Found, Picture, Severity
 from pyslice._graphs.onnx.audit.sizes import (
     Values,
     all_at_least,
+    bearing_on,
     inside,
     shortened,
     values_text,
@@ -46,7 +47,7 @@ from pyslice._terms.shortening import holds, shorten
 from pyslice._unknown import Unknown
 
 _FEW = 2  # a constant bound up to this picks the first elements, and is no traced length
-_CLEAR = 4  # an example has at least this length, if it can
+_CLEAR = 4  # a picture of fewer elements shows little
 _LONGER_TABLE = "Make the table longer, or limit the input's length."
 _KEEPING = ("Cast", "Concat", "Identity", "Pad", "Slice", "Transpose")
 _REDUCING = ("ReduceMax", "ReduceMean", "ReduceMin", "GlobalAveragePool", "GlobalMaxPool")
@@ -85,15 +86,11 @@ class _Cut:
         terms = [term for term in (self.length, self.start, self.stop) if term is not None]
         filled = True if self.length is None else at_least(self.length, 1)
         named = inside({}, *terms)  # so that the example has a value for each name
-        context, whole = self.context, all_of(condition, filled, named)
-        if (least := context.example(whole, self.facts, ranges)) is None:
-            return None
-        # A picture of one or two elements shows little.
-        longer = all_at_least(_CLEAR, names_in(named) - context.sizes.caches)
-        return context.example(all_of(whole, longer), self.facts, ranges) or least
+        whole = all_of(condition, filled, named)
+        return self.context.plain_example(whole, self.facts, _CLEAR, ranges)
 
     def where(self, condition: Condition) -> Condition:
-        return shortened(condition, self.context.given(condition, self.facts, None))
+        return shortened(condition, self.context.given(condition, self.facts))
 
     def picture(self, values: Values, meant: tuple[Term, Term] | None = None) -> Picture | None:
         terms = (self.length, self.start, self.stop, *(meant or ()))
@@ -159,26 +156,23 @@ def _cuts(context: Context, site: Site) -> Iterator[_Cut]:
 
 def _sign_changes(cut: _Cut) -> Iterator[Found]:
     """Yield the bounds that count from the start at some sizes, and from the end at others."""
-    stated = cut.context.sizes.stated
     roles = {"index": cut.start} if cut.site.is_index else {"start": cut.start, "end": cut.stop}
+    # A bound's sign makes no difference on an empty axis, so that case is left out.
+    filled = True if cut.length is None else at_least(cut.length, 1)
     for role, bound in roles.items():
         if not isinstance(bound, Polynomial):
             continue
-        filled = True if cut.length is None else at_least(cut.length, 1)
-        is_negative, both = at_least(-1, bound), all_of(inside({}, bound), filled)
-        anywhere = all_of(both, inside({}, both))
-        if holds(is_negative, anywhere) or holds(negate(is_negative), anywhere):
-            continue
-        is_zero = holds(at_least(0, bound), anywhere)
+        anywhere = all_of(filled, inside({}, bound, filled))
+        stated = cut.context.given(anywhere, cut.facts, cut.context.sizes.stated)
+        is_negative, is_zero = at_least(-1, bound), holds(at_least(0, bound), anywhere)
         rare = negate(is_negative) if is_zero else is_negative
-        given = all_of(filled, cut.context.given(all_of(rare, both), cut.facts, stated))
-        if holds(negate(rare), given):
+        if holds(rare, anywhere) or holds(negate(rare), all_of(filled, stated)):
             continue
-        only_at_zero = holds(negate(rare), all_of(anywhere, all_at_least(1, names_in(bound))))
-        kind = "differs_at_zero" if only_at_zero else "sign_change"
-        where = shortened(
-            rare, all_of(anywhere, all_at_least(0 if only_at_zero else 1, bound.names))
-        )
+        nonzero = all_of(anywhere, all_at_least(1, bound.names))
+        if holds(negate(rare), nonzero):
+            kind, where = "differs_at_zero", shortened(rare, anywhere)
+        else:
+            kind, where = "sign_change", shortened(rare, nonzero)
         yield (_minus_zero if is_zero else _wraps)(cut, kind, role, bound, where)
 
 
@@ -321,8 +315,10 @@ def _frozen_bound(cut: _Cut) -> Iterator[Found]:
     longer = at_least(length, abs(number) + 1 + cut.site.is_index)
     if (example := cut.example(longer)) is None:
         return
+    fails = negate(bearing_on(longer, context.reaching(None)))
     past_the_trace = all_at_least(abs(number) + 2, length.names - context.sizes.caches)
-    example = cut.example(all_of(longer, past_the_trace)) or example
+    for preferred in (past_the_trace, all_of(past_the_trace, fails)):
+        example = cut.example(all_of(longer, preferred)) or example
     role = "index" if cut.site.is_index else "start" if is_open else "end"
     message = (
         f"The {role} is the constant {number}, on an axis whose length is `{_text(length)}`."

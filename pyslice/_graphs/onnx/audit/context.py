@@ -77,7 +77,9 @@ class Context:
             ]
         )
 
-    def given(self, condition: Condition, facts: Condition, ranges: Ranges | None) -> Condition:
+    def given(
+        self, condition: Condition, facts: Condition, ranges: Ranges | None = None
+    ) -> Condition:
         """Return the facts and the ranges that bear on a condition. The default is `ordinary`."""
         facts = bearing_on(condition, facts)
         ranges = self.sizes.ordinary if ranges is None else ranges
@@ -88,6 +90,15 @@ class Context:
     ) -> Values | None:
         """Return sizes at which the condition and the facts hold, if some are found."""
         return example_of(all_of(condition, self.given(condition, facts, ranges)))
+
+    def plain_example(
+        self, condition: Condition, facts: Condition, least: int, ranges: Ranges | None = None
+    ) -> Values | None:
+        """Return an example in which every dim but a cache's is at least `least`, or else any."""
+        if (smallest := self.example(condition, facts, ranges)) is None:
+            return None
+        longer = all_at_least(least, names_in(condition) - self.sizes.caches)
+        return self.example(all_of(condition, longer), facts, ranges) or smallest
 
 
 def sites_of(walk: Walk, flow: Flow) -> dict[int, Site]:

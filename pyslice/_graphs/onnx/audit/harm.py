@@ -33,6 +33,7 @@ from pyslice._terms.algebra import (
     all_of,
     any_of,
     at_least,
+    between,
     equal,
     named,
     names_in,
@@ -43,6 +44,8 @@ from pyslice._terms.printing import text_of
 
 # That an input must be as long as a window is no surprise, so these nodes' floors are not flagged.
 _WINDOW = re.compile("Conv|Pool|STFT|Pad|Reshape|Resize|Div|Mod")
+_PLAIN = 16  # below this, a size may fail for other reasons than a longer one
+_NEAR = LARGE // 16
 _CAUSES = ("differs_at_zero", "sign_change", "runs_out", "frozen_bound", "sometimes_empty")
 
 
@@ -50,10 +53,6 @@ class Harm(NamedTuple):
     node: Node
     found: Found
     effect: str  # a sentence for the slice that causes it
-
-
-def _at(values: Values) -> str:
-    return f"At {values_text(values)}" if values else "At every size"
 
 
 def _named_corners(context: Context, names: frozenset[str]) -> Iterator[Values]:
@@ -75,22 +74,23 @@ def _limit(context: Context, need: Requirement) -> tuple[Severity, Values] | Non
     """Return how grave it is that some sizes break a requirement, with one of those sizes."""
     sizes, names, broken = context.sizes, names_in(need.condition), negate(need.condition)
     for breach in context.needs.breaches:
-        if breach.requirement == need and breach.is_total:
+        if breach.requirement == need:
             return "error", breach.example
     if need.condition is False:
         return "error", {}
     if context.is_relation(need):
         return None
     facts = context.reaching(need.node)
-    example = context.example(broken, facts)
+    example = context.plain_example(broken, facts, _PLAIN)
     for corner in _named_corners(context, names):
         if is_so(broken, corner):
             return "error", corner if example is None else example
     if names <= sizes.stated.keys():
         example = example or context.example(broken, True, sizes.stated)
     elif is_floor(need) and not context.is_on_a_cache(need):
-        is_expected = _WINDOW.search(str(need.node.op_type))
-        if is_expected or context.example(all_of(broken, all_at_least(2, names)), facts) is None:
+        others = [each.condition for each in context.needs.conditions if not is_floor(each)]
+        is_its_own = context.example(all_of(broken, all_at_least(2, names)), all_of(facts, *others))
+        if not is_its_own or _WINDOW.search(str(need.node.op_type)):
             return None
     return None if example is None else ("warning", example)
 
@@ -121,7 +121,7 @@ def _size_limits(context: Context) -> Iterator[Harm]:
         accident = ""
         if need.unless:
             accident = f" Where {need.unless} it may run all the same, with a wrong result."
-        message = f"It needs {needs}. {_at(example)} that is not so, and the model fails."
+        message = f"It needs {needs}, so the model fails at {values_text(example) or 'some sizes'}."
         if need.condition is False:
             message = "It fails at every size, because the shapes of its inputs do not fit."
         message += accident + _advice(context, need)
@@ -131,12 +131,16 @@ def _size_limits(context: Context) -> Iterator[Harm]:
 
 
 def _meant_length(context: Context, length: Term, declared: Term | None) -> Term | None:
-    """Return the input's dim that an output's length equals at some sizes, and was meant to."""
+    """Return the input's dim that an output's length follows, and was meant to equal."""
     facts, names = context.reaching(None), names_in(length)
     name = sole_name(declared or 0)
     if name is not None and name not in context.sizes.caches and (name in names or not names):
-        agrees = all_of(equal(length, named(name)), all_at_least(2, names | {name}))
-        return named(name) if context.example(agrees, facts, {}) else None
+        meant, names = named(name), names | {name}
+        agrees = all_of(equal(length, meant), all_at_least(2, names))
+        # An exporter lets a user call any axis "seq", also one that is half as long.
+        is_near = all_of(between(meant - _NEAR, length, meant + _NEAR), all_at_least(LARGE, names))
+        is_meant = context.example(agrees, facts, {}) or context.example(is_near, facts, {})
+        return meant if is_meant else None
     if len(names) == 1:  # it keeps up with the input, except for the last few elements
         meant, large = named(*names), all_at_least(LARGE, names)
         is_longer = context.example(all_of(at_least(length, meant + 1), large), facts, {})
@@ -152,8 +156,8 @@ def _wrong_output(
     facts, subject = context.reaching(None), f"Axis {axis} of the output {name}"
     if (meant := _meant_length(context, length, declared)) is not None:
         differs = negate(equal(length, meant))
-        if example := context.example(all_of(differs, at_least(length, 1)), facts):
-            where = shortened(differs, context.given(differs, facts, None))
+        if example := context.plain_example(all_of(differs, at_least(length, 1)), facts, _PLAIN):
+            where = shortened(differs, context.given(differs, facts))
             message = (
                 f"{subject} has the length `{text_of(length, spelling)}`, which is not "
                 f"`{text_of(meant, spelling)}` {whenever(where)}. Pad or crop it to a length that "
@@ -163,7 +167,7 @@ def _wrong_output(
             return found, f"The output {name} then has a wrong length."
     empty = at_least(0, length)
     if example := context.example(all_of(empty, all_at_least(1, names_in(length))), facts):
-        where = shortened(empty, context.given(empty, facts, None))
+        where = shortened(empty, context.given(empty, facts))
         message = f"{subject} is empty {whenever(where)}. Pad such an input, or refuse it."
         found = Found("sometimes_empty", "warning", message, where, example)
         return found, f"The output {name} is then empty."
@@ -194,14 +198,31 @@ def _squeezes(context: Context) -> Iterator[Harm]:
         is_one, facts = any_of(*[equal(n, 1) for n in known]), context.reaching(node)
         example = context.example(is_one, facts)
         if example and context.example(negate(is_one), facts):
-            where = shortened(is_one, context.given(is_one, facts, None))
+            where = shortened(is_one, context.given(is_one, facts))
             message = f"It names no axes, so it also drops a dynamic axis {whenever(where)}, and "
             message += "the result has a lower rank. Name the axis, as in `x.squeeze(-1)`."
             yield Harm(node, Found("rank_changes", "warning", message, where, example), "")
 
 
+def _pads(context: Context) -> Iterator[Harm]:
+    """Yield each Pad whose computed amount is negative at some sizes, where it crops instead."""
+    for node, _, inputs, _ in context.flow.visits:
+        pads = inputs[1].values if node.op_type == "Pad" and inputs[1:] and inputs[1] else None
+        for pad in () if pads is None else pads.flat:
+            if not isinstance(pad, Polynomial) or not pad.names <= context.sizes.inputs:
+                continue
+            crops, facts = at_least(-1, pad), context.reaching(None)
+            example = context.example(crops, facts)
+            if example and context.example(at_least(pad, 1), facts):
+                where, text = shortened(crops, context.given(crops, facts)), text_of(pad, spelling)
+                message = f"The padding `{text}` is negative {whenever(where)}, and then cuts "
+                message += f"elements off. Use `max({text}, 0)` unless that is meant."
+                yield Harm(node, Found("sign_change", "warning", message, where, example), "")
+                break
+
+
 def harms_of(context: Context) -> list[Harm]:
-    return [*_size_limits(context), *_outputs(context), *_squeezes(context)]
+    return [*_size_limits(context), *_outputs(context), *_squeezes(context), *_pads(context)]
 
 
 def _explains(context: Context, cause: Found, harm: Found) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import fnmatch
 from collections.abc import Mapping, Sequence
@@ -22,6 +21,8 @@ from pyslice._notation import words
 
 Findings = dict[int, list[Found]]  # by the node's place among the walk's visits
 
+_TOO_LONG = Found("unjudged", "warning", "It was not fully checked: its lengths are too complex.")
+
 
 def findings_of(context: Context, sites: Mapping[int, Site]) -> Findings:
     """Return each node's findings. `sites` are the context's own, but with `dims` put in."""
@@ -31,19 +32,25 @@ def findings_of(context: Context, sites: Mapping[int, Site]) -> Findings:
         if place in context.sites:
             found = [*_on_bounds(context, context.sites[place]), *found]
         findings[place] = [_in_its_place(context, context.flow.visits[place], f) for f in found]
-    with contextlib.suppress(ArithmeticError):
+    count = len(context.flow.visits)
+    try:
         for harm in harms_of(context):
             place = context.flow.place_of(harm.node)
-            if place < len(context.flow.visits) and not blame(context, harm, findings):
-                findings.setdefault(place, []).append(harm.found)
+            if place < count and not blame(context, harm, findings):
+                found = [harm.found]
+                if harm.found.kind != "size_limit":  # a requirement already says when it applies
+                    found = [_in_its_place(context, context.flow.visits[place], harm.found)]
+                findings.setdefault(place, []).extend(found)
+    except ArithmeticError:
+        findings.setdefault(count - 1, []).append(_TOO_LONG)
     return {place: kept for place, found in findings.items() if (kept := _standing(found))}
 
 
 def _on_bounds(context: Context, site: Site) -> list[Found]:
     try:
         return bound_findings(context, site)
-    except ArithmeticError:  # a term grew too large
-        return [Found("unjudged", "warning", "It was not fully checked: its bounds are too long.")]
+    except ArithmeticError:
+        return [_TOO_LONG]
 
 
 def _in_its_place(context: Context, visit: Visit, found: Found) -> Found:

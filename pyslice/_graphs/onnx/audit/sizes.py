@@ -175,7 +175,7 @@ def _candidates(condition: Condition, name: str) -> Iterator[int]:
         yield from near(edge, _NEARBY)
         for quotient in quotients:
             yield from near(next_change(quotient, edge, of_sign=False), 2)
-    yield from near(high + 1, 0) if high < MAX_LENGTH else ()
+    yield from near(high, 1) if high < MAX_LENGTH else ()
 
 
 def shortened(condition: Condition, given: Condition) -> Condition:
