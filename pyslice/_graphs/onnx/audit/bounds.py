@@ -29,7 +29,6 @@ from pyslice._shapes.scope import Sample, spelling
 from pyslice._terms.algebra import (
     Condition,
     Polynomial,
-    Ranges,
     Term,
     all_of,
     at_least,
@@ -81,13 +80,17 @@ class _Cut:
         own = site.scope().given if may_not_run(site.path) else True
         return all_of(self.context.reaching(site.node), own)
 
-    def example(self, condition: Condition, ranges: Ranges | None = None) -> Values | None:
+    def example(self, condition: Condition) -> Values | None:
         """Return sizes at which the condition holds, and the axis is not empty."""
         terms = [term for term in (self.length, self.start, self.stop) if term is not None]
         filled = True if self.length is None else at_least(self.length, 1)
         named = inside({}, *terms)  # so that the example has a value for each name
         whole = all_of(condition, filled, named)
-        return self.context.plain_example(whole, self.facts, _CLEAR, ranges)
+        return self.context.plain_example(whole, self.facts, _CLEAR)
+
+    def is_no_corner_case(self, condition: Condition) -> bool:
+        """Return whether it also holds on long inputs, or else on sizes that `dims` asks for."""
+        return self.context.example(condition, True, self.context.sizes.typical) is not None
 
     def where(self, condition: Condition) -> Condition:
         return shortened(condition, self.context.given(condition, self.facts))
@@ -199,7 +202,7 @@ def _minus_zero(cut: _Cut, kind: str, role: str, bound: Polynomial, where: Condi
         and cut.step > 0
         and bound.names <= sizes.inputs
         and not (role == "start" and sole_name(-bound) in sizes.scalars)  # 0 may mean "keep all"
-        and cut.example(where, sizes.typical) is not None
+        and cut.is_no_corner_case(where)
     ):
         severity = "error"
     if cut.length is None:
@@ -294,7 +297,7 @@ def _severity_of_a_shortfall(cut: _Cut, length: Term, short: Condition, asked: T
     ):
         return "note"
     is_certain = is_output and sole_name(asked) and names_in(length) == names_in(asked)
-    return "error" if is_certain and cut.example(short, context.sizes.typical) else "warning"
+    return "error" if is_certain and cut.is_no_corner_case(short) else "warning"
 
 
 def _frozen_bound(cut: _Cut) -> Iterator[Found]:

@@ -91,14 +91,12 @@ class Context:
         """Return sizes at which the condition and the facts hold, if some are found."""
         return example_of(all_of(condition, self.given(condition, facts, ranges)))
 
-    def plain_example(
-        self, condition: Condition, facts: Condition, least: int, ranges: Ranges | None = None
-    ) -> Values | None:
+    def plain_example(self, condition: Condition, facts: Condition, least: int) -> Values | None:
         """Return an example in which every dim but a cache's is at least `least`, or else any."""
-        if (smallest := self.example(condition, facts, ranges)) is None:
+        if (smallest := self.example(condition, facts)) is None:
             return None
         longer = all_at_least(least, names_in(condition) - self.sizes.caches)
-        return self.example(all_of(condition, longer), facts, ranges) or smallest
+        return self.example(all_of(condition, longer), facts) or smallest
 
 
 def sites_of(walk: Walk, flow: Flow) -> dict[int, Site]:

@@ -32,6 +32,10 @@ def _origin(item: JsonObject) -> str:
     return f"{item['op_type']} {item['node']}{place}{more}"
 
 
+def _brief(source: str) -> str:
+    return re.split(r"[/\\]", source)[-1]
+
+
 def _unsettled(record: JsonObject) -> Iterator[str]:
     for each in record["unsettled"][:_MOST_UNSETTLED]:
         yield f"What {_origin(each)} needs could not be worked out: {each['reason']}."
@@ -131,7 +135,7 @@ def text_of(record: JsonObject, *, notes: bool = False, nodes: bool = False) -> 
     """Return the report as text. The notes and the list of nodes are left out unless asked for."""
     lines = [_opening(record)]
     for each in record["requires"]:
-        source = f", {each['source']}" if each["source"] else ""
+        source = f", {_brief(each['source'])}" if each["source"] else ""
         lines.append(f"  {each['condition']}  # {_origin(each)}{source}")
     lines += [*_unsettled(record), _counts(record)]
     for finding in record["findings"]:
@@ -163,14 +167,15 @@ def _picture(finding: JsonObject) -> markup.Html:
 
 
 def _finding_html(finding: JsonObject) -> markup.Html:
-    severity, source = finding["severity"], finding["source"]
+    severity = finding["severity"]
+    source = _source_html(finding)
     title = markup.element("b", f"{severity.capitalize()}: ")
     subject = markup.code(finding["code"] or finding["expression"] or finding["op_type"])
-    details = [source, finding["code"] and finding["expression"], _origin(finding), finding["kind"]]
+    details = [finding["code"] and finding["expression"], _origin(finding), finding["kind"]]
     message = _with_code(_message(finding))
     return markup.element(
         "div",
-        markup.paragraph(title, subject),
+        markup.paragraph(title, subject, " ", markup.element("span", source, class_="dim")),
         markup.paragraph(message) if severity == "note" else markup.note(message, severity),
         _picture(finding),
         markup.paragraph(" \u00b7 ".join(filter(None, details)), faint=True),
@@ -189,10 +194,15 @@ def _group_html(group: list[JsonObject]) -> markup.Html:
     )
 
 
+def _source_html(item: JsonObject) -> markup.Html:
+    """Return the file's name and the line. The whole path shows under the pointer."""
+    return markup.element("span", _brief(item["source"] or ""), title=item["source"])
+
+
 def _requirement_html(item: JsonObject) -> markup.Html:
-    origin = " \u00b7 ".join(filter(None, (_origin(item), item["source"])))
-    condition = markup.element("b", markup.code(item["condition"]))
-    return markup.paragraph(condition, "\u2003", markup.element("span", origin, class_="dim"))
+    origin = markup.element("span", _origin(item), " ", _source_html(item), class_="dim")
+    condition = markup.element("code", item["condition"], style="font-weight:600;margin-right:12px")
+    return markup.paragraph(condition, " ", origin)
 
 
 def _at_most(parts: list[markup.Html]) -> list[markup.Html]:

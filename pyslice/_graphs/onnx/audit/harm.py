@@ -225,7 +225,9 @@ def harms_of(context: Context) -> list[Harm]:
     return [*_size_limits(context), *_outputs(context), *_squeezes(context), *_pads(context)]
 
 
-def _explains(context: Context, cause: Found, harm: Found) -> bool:
+def _explains(context: Context, cause: Found, harm: Found, is_one_node: bool) -> bool:
+    if cause.kind == "frozen_bound" and harm.kind == "size_limit" and is_one_node:
+        return True  # the constant index is past the end of a short axis
     if cause.kind in ("invalid", "always_empty"):
         return harm.where is True
     if cause.kind not in _CAUSES or cause.where is None or harm.example is None:
@@ -239,9 +241,10 @@ def blame(context: Context, harm: Harm, findings: dict[int, list[Found]]) -> boo
     """Add the harm to the first finding that explains it, and return whether there is one."""
     if not harm.effect:
         return False
+    own_place = context.flow.place_of(harm.node)
     for place in sorted(context.flow.sources_of(harm.node) & findings.keys()):
         for index, cause in enumerate(findings[place]):
-            if not _explains(context, cause, harm.found):
+            if not _explains(context, cause, harm.found, place == own_place):
                 continue
             is_a_cap = cause.needs_harm and cause.severity == "note"
             if is_a_cap and harm.found.kind == "output_length":
