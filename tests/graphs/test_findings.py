@@ -289,7 +289,7 @@ def test_ignoring_a_node():
     assert [each.node for each in ps.onnx.audit(model, ignore=["a1"]).findings] == ["a2"]
     report = ps.onnx.audit(model, ignore="a*")
     assert report.findings == () and "2 ignored" in repr(report)
-    with pytest.raises(ps.SliceError, match="'a11', which names no node .* did you mean 'a1'"):
+    with pytest.raises(ps.SliceError, match=r"'a11', which names no node .* did you mean 'a1'"):
         ps.onnx.audit(model, ignore=["a11"])
     with pytest.raises(TypeError, match="ignore must hold the names of nodes"):
         ps.onnx.audit(model, ignore=[1])
