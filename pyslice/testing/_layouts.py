@@ -68,8 +68,8 @@ def _candidates(shape: Shape, layout: str) -> list[list[int]]:
         return [every_other, padded_rows, every_other_block]
     if layout == "reversed":
         return [[-s for s in plain], [*plain[:-1], -1], [-plain[0], *plain[1:]]]
-    # Broadcast the first axis, or the last.
-    return [[0, *plain[1:]], [*_nested(shape[:-1], axes[:-1]), 0]]
+    # Broadcast the first axis, or the last, or all of them, as the gradient of a sum does.
+    return [[0, *plain[1:]], [*_nested(shape[:-1], axes[:-1]), 0], [0] * len(shape)]
 
 
 @functools.lru_cache(maxsize=64)

@@ -21,6 +21,9 @@ _OTHER_DTYPES = "float64 int8 int16 uint16 uint32 uint64 complex64 complex128 bo
 USUAL_SIZE = 2**20 + 2**17
 _THOROUGH_SIZE = 2**32 + 2**27
 HIGHEST_SIZE = 2**33
+# A shape function also gets dims past these powers of two, since a shape needs no data. They are
+# past the integers that a float32, an int32 and a float64 hold.
+HUGE_POWERS = (24, 40, 53)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class CaseLimits:
     in_bounds: bool = False
     multiple_of: tuple[int, ...] = ()  # These apply to the last axes.
     where: Callable[[ResolvedCase], object] | None = field(default=None, compare=False)
+    huge_powers: tuple[int, ...] = HUGE_POWERS  # The other limits decide this one.
     # These two fields limit nothing. They record how the defaults were chosen.
     thorough: bool = False
     is_size_given: bool = False
@@ -67,9 +71,8 @@ def settings_text(seed: int, limits: CaseLimits) -> str:
     return f"seed={seed}, {limits}" if str(limits) else f"seed={seed}"
 
 
-LIMIT_NAMES = [
-    each.name for each in fields(CaseLimits) if each.name not in ("thorough", "is_size_given")
-]
+_DERIVED = ("huge_powers", "thorough", "is_size_given")
+LIMIT_NAMES = [each.name for each in fields(CaseLimits) if each.name not in _DERIVED]
 
 
 def _defaults(thorough: bool) -> CaseLimits:
@@ -112,7 +115,17 @@ def read_limits(given: Mapping[str, object], thorough: bool = False) -> CaseLimi
     )
     values["multiple_of"] = _read_multiples(values["multiple_of"], values["max_rank"])
     values["min_rank"] = max(least, len(values["multiple_of"]))
-    return replace(defaults, **values, is_size_given="max_size" in given)
+    limits = replace(defaults, **values, is_size_given="max_size" in given)
+    return replace(limits, huge_powers=_huge_powers(limits))
+
+
+def _huge_powers(limits: CaseLimits) -> tuple[int, ...]:
+    """Return the powers of two past which a dim may be stretched, within the other limits."""
+    if limits.multiple_of or limits.where is not None:
+        return ()
+    most = 2 ** (limits.index_bits - 1)
+    most = min(most, limits.max_size) if limits.is_size_given else most
+    return tuple(power for power in HUGE_POWERS if 2 ** (power + 3) <= most)
 
 
 def listed(given: object) -> list[object]:

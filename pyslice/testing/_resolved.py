@@ -35,9 +35,10 @@ PlainCase: TypeAlias = tuple[
     Constructor, _PlainSketch, tuple[DType, ...], DType, str, tuple[str, ...], Args | None
 ]
 
-# A case's notes are these two, the names in `REPEATS`, and a `Form`'s. Pickles hold their text.
+# A case's notes are these three, the names in `REPEATS`, and a `Form`'s. Pickles hold their text.
 GIVEN = "given"  # The user made the case, so it runs on every kind of input.
 READ_ONLY = "read only"  # No function may be asked for an array as large as the case's input.
+NO_DIM_PAST = "no dim past 2**{}"  # The limits keep such a dim from a shape function.
 
 
 class ResolvedCase:

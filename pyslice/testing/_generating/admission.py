@@ -12,8 +12,8 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice.testing._edges import wrapped
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import HIGHEST_RANK, CaseLimits
-from pyslice.testing._resolved import Constructor, ResolvedCase
+from pyslice.testing._limits import HIGHEST_RANK, HUGE_POWERS, CaseLimits
+from pyslice.testing._resolved import NO_DIM_PAST, Constructor, ResolvedCase
 from pyslice.testing._values import SMALL_SIZE
 
 _MAX_COUNT = 512  # A drawn split asks for at most this many pieces by a count.
@@ -149,6 +149,8 @@ def admit(
     if not is_drawable(sketch, limits):
         return None
     layouts = limits.layouts if layout is None else (layout,)
+    if limits.huge_powers != HUGE_POWERS:
+        notes += (NO_DIM_PAST.format(HUGE_POWERS[len(limits.huge_powers)]),)
     case = ResolvedCase(constructor, sketch, limits.dtypes, dtype, layouts, notes)
     allowed = is_within(case, limits) and (limits.where is None or limits.where(case))
     return case if allowed else None

@@ -24,6 +24,7 @@ from pyslice.testing._running.comparing import (
     compare_certainty,
     mismatch_of,
     read_answer,
+    rounded_to,
     shape_of,
 )
 from pyslice.testing._running.failure import (
@@ -34,7 +35,15 @@ from pyslice.testing._running.failure import (
     Trial,
     summary,
 )
-from pyslice.testing._running.inputs import Operand, filled, make, predict, value_of
+from pyslice.testing._running.inputs import (
+    HUGE_DIM,
+    LONG_SUM,
+    Operand,
+    filled,
+    make,
+    predict,
+    value_of,
+)
 from pyslice.testing._running.isolation.worker import Timed
 from pyslice.testing._running.options import (
     ACCIDENTS,
@@ -66,6 +75,7 @@ class KernelCall:
             copies = [None if array is None else array.copy() for array in self._lent]
             self._given = self._given._replace(tensors=copies)
         self._has_pieces = aspect == "update gradient" or (case.is_split and aspect != "gradient")
+        self._is_functional_update = aspect == "update" and options.view is False
         self._expected = None if case.error else predict(case.plans, case, aspect, self._given)
 
     def _lend(self, tensors: Sequence[Operand]) -> tuple[list[Array | None], list[Array | None]]:
@@ -107,7 +117,7 @@ class KernelCall:
         with timed():
             answer = function(*arguments, **keywords)
             if answer is None and self._aspect == "update":  # It has written into x.
-                answer = lent[0]
+                answer, self._is_functional_update = lent[0], False
             try:  # Reading is timed too, since a lazy array is computed when it is read.
                 answer = answer if case.form is None else result_among(answer, case)
                 return read_answer(answer, self._aspect, self._has_pieces)
@@ -164,6 +174,8 @@ class KernelCall:
         is_unanswerable = self._aspect == "unknown dims" and self._certain_shapes() is None
         if is_unanswerable and not isinstance(error, (*ACCIDENTS, *skip_classes())):
             return None
+        if self._trial.recipe.source == HUGE_DIM and excuse != SKIPPED:
+            return None  # It may refuse such a shape, but not give a wrong answer.
         if excuse is not None:
             return self._damage() or Difference(excuse, text)
         return Difference("raised", text)
@@ -171,12 +183,18 @@ class KernelCall:
     def _judge(self, got: list[AnswerPiece] | None) -> Difference | None:
         if self._expected is None:
             return Difference("accepted", "it accepted invalid arguments")
-        if got is not None and (difference := compare(self._aspect, self._expected, got)):
+        if got is not None and (difference := self._compare(got)):
             return difference
         if self._aspect in SHAPE_ASPECTS:
             return self._vagueness(got)
         assert got is not None
-        return self._damage() or self._sharing(arrays_of(got))
+        return self._sharing(arrays_of(got)) or self._damage()
+
+    def _compare(self, got: list[AnswerPiece]) -> Difference | None:
+        assert self._expected is not None
+        if self._trial.recipe.source == LONG_SUM and len(got) == 2:
+            got = [got[0], rounded_to(arrays_of(self._expected)[1], arrays_of(got)[1])]
+        return compare(self._aspect, self._expected, got)
 
     def _vagueness(self, got: list[AnswerPiece] | None) -> Difference | None:
         if self._aspect == "shape" or self._options.unknown_dims != "exact":
@@ -196,17 +214,22 @@ class KernelCall:
         for place, (lent, room, given) in enumerate(inputs):
             if lent is None or room is None or given is None:
                 continue
-            may_be_written = self._aspect == "update" and place == 0
+            is_target = self._aspect == "update" and place == 0
+            may_be_written = is_target and not self._is_functional_update
             allowed = [given, *arrays_of(self._expected)] if may_be_written else [given]
             if not any(_holds(lent, values) for values in allowed):
                 return Difference("modified", "it changed its input")
-            if (may_be_written or has_gaps) and not is_intact_around(lent, room):
+            if (is_target or has_gaps) and not is_intact_around(lent, room):
                 return Difference("outside", "it wrote to memory beside its input's elements")
         return None
 
     def _sharing(self, got: list[Array]) -> Difference | None:
         """Return a difference if the result is a view and must be a copy, or the reverse."""
         wanted = self._options.view
+        if self._is_functional_update:
+            is_shared = any(np.may_share_memory(got[0], each) for each in filled(self._lent))
+            text = "the result shares the memory of x or of the value"
+            return Difference("shared", text) if is_shared else None
         if wanted is None or self._aspect != "result":
             return None
         for number, piece in enumerate(got):
@@ -218,12 +241,11 @@ class KernelCall:
 
     def _after_later_calls(self, got: list[AnswerPiece], timed: Timed) -> Difference | None:
         """Call the function again on other values, and see if that changes its first answer."""
-        assert self._expected is not None
         others = [_other_values(each) for each in self._given.tensors]
         for _ in range(self._trial.later_calls):
             with contextlib.suppress(*_caught()):  # Other trials judge its answers.
                 self._call(self._lend(others)[0], timed)
-            if difference := compare(self._aspect, self._expected, got):
+            if difference := self._compare(got):
                 text = f"a later call changed its answer: {difference.text}"
                 return Difference("overwritten", text)
         return None

@@ -101,6 +101,18 @@ def compare(
     return None
 
 
+def rounded_to(right: Array, given: Array) -> Array:
+    """Return a long sum of half floats, made exact wherever rounding could explain its error.
+
+    Adding in pairs or in a wider type stays well within a sixteenth. Adding one term at a time
+    stops making progress, and so loses far more.
+    """
+    if (given.shape, given.dtype) != (right.shape, right.dtype):
+        return given
+    is_near = np.isclose(given.astype(np.float32), right.astype(np.float32), rtol=1 / 16, atol=0)
+    return np.where(is_near, right, given)
+
+
 def _compare_shapes(
     right: ClaimedShape, given: ClaimedShape, may_be_unknown: bool = False
 ) -> Difference | None:

@@ -11,14 +11,19 @@ from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from pyslice._arrays.kinds import Array
-from pyslice._chains import Shape
+from pyslice._answers import ask
+from pyslice._arrays.kinds import Array, DType
+from pyslice._chains import Shape, shapes_of
+from pyslice._dialects.common.sketch import spliced
 from pyslice._index import slice_of
 from pyslice._pyslice import Plan
-from pyslice.testing._resolved import GIVEN, READ_ONLY, ResolvedCase
+from pyslice.testing._generating.admission import has_too_many_pieces
+from pyslice.testing._limits import HUGE_POWERS, USUAL_SIZE
+from pyslice.testing._resolved import GIVEN, NO_DIM_PAST, READ_ONLY, ResolvedCase
 from pyslice.testing._running.comparing import AnswerPiece, ClaimedShape
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect, Options
 from pyslice.testing._values import (
+    SMALL_SIZE,
     Sparse,
     base_of,
     count_digits,
@@ -41,6 +46,9 @@ NOISE = "noise"  # The elements are random bits.
 MISSING = "missing"  # Some of a split's dy are None.
 BROADCAST_VALUE = "broadcast value"  # An update's value has a smaller shape than the slice.
 VIEW_OF_X = "view of x"  # An update's value is another part of x.
+OTHER_DTYPE = "other dtype"  # An update's value holds integers of another dtype than x has.
+LONG_SUM = "long sum"  # An update's gradient must add up more terms than a half float can count.
+HUGE_DIM = "huge dim"  # A shape function gets the case's shape with one axis stretched.
 
 _ASPECTS: tuple[Aspect, ...] = (
     "result",
@@ -56,6 +64,9 @@ _EXTREME_SHARE = 8
 _INFINITY_PERIOD = 13
 # Noise needs enough elements to fill a vector. Larger cases would run no other instructions.
 _NOISY_SIZES = range(16, 2**15)
+# This many elements may lie beside a dim that is stretched past each power of two.
+_MOST_BESIDE_HUGE = dict(zip(HUGE_POWERS, (3, SMALL_SIZE, 32), strict=True))
+_LONG_SUM_TERM = 2**-6  # A million of these add up to less than the largest float16.
 # The dy that are left out are all but the first, the first alone, or every other one.
 _MISSING_PIECES = (slice(1, None), slice(1), slice(1, None, 2))
 
@@ -98,11 +109,14 @@ def recipes(
         if aspect in SHAPE_ASPECTS:
             count = 1 if aspect == "shape" else len(_unknown_shapes(case.shape))
             yield from (InputRecipe(aspect, DIGIT, number) for number in range(count))
+            if aspect == "shape":
+                yield from _huge_recipes(case, options, is_chosen)
         elif aspect == "result":
             yield from (InputRecipe(aspect, DIGIT, digit) for digit in range(case.digits))
         elif aspect == "extreme values" and case.form is not None and not has_all:
-            if is_chosen:  # Each call costs a compiler a whole model, so one has to do.
-                yield from list(recipes(case, options, aspect))[-1:]
+            # Each call costs a compiler a whole model, so one has to do.
+            if is_chosen and (several := list(recipes(case, options, aspect))):
+                yield several[(case.digest >> 41) % len(several)]
         elif aspect == "extreme values":
             if is_chosen and not case.is_sparse:
                 count = count_extremes(case.size, case.dtype)
@@ -111,6 +125,41 @@ def recipes(
                 yield InputRecipe(aspect, NOISE)
         elif not case.is_sparse or _writes_sparse(case, aspect):
             yield from _writing_recipes(case, options, aspect, is_noisy and is_chosen)
+
+
+def _huge_recipes(case: ResolvedCase, options: Options, is_chosen: bool) -> Iterator[InputRecipe]:
+    """Yield a recipe for each stretched shape that the op and the limits allow.
+
+    A shape function may work by making an array. So a shape is either small enough for that to do
+    no harm, or so large that it fails at once.
+    """
+    assert case.op is not None
+    powers = HUGE_POWERS if options.thorough else HUGE_POWERS[:-1]
+    for level, power in enumerate(powers if 0 < case.size <= SMALL_SIZE else ()):
+        if NO_DIM_PAST.format(power) in case.notes:
+            return
+        for axis, length in enumerate(case.shape):
+            others = case.size // length
+            if others > _MOST_BESIDE_HUGE[power] or (level == 0 and not is_chosen):
+                continue
+            number = level * len(case.shape) + axis
+            shape = _huge_shape(case, number)
+            if has_too_many_pieces(case.sketch._replace(shape=shape), SMALL_SIZE):
+                continue
+            shapes = ask(shapes_of, case.op, shape)
+            if isinstance(shapes, list) and all(0 not in (each or ()) for each in shapes):
+                yield InputRecipe("shape", HUGE_DIM, number)
+
+
+def _huge_shape(case: ResolvedCase, number: int) -> Shape:
+    """Return the case's shape with one axis multiplied by an odd number, to be past a power of two.
+
+    Whatever divided the length still does.
+    """
+    level, axis = divmod(number, len(case.shape))
+    length = case.shape[axis]
+    factor = 2 ** HUGE_POWERS[level] * 7 // 4 // length + case.digest % 64
+    return spliced(case.shape, axis, length * (factor | 1))
 
 
 def _writes_sparse(case: ResolvedCase, aspect: Aspect) -> bool:
@@ -142,9 +191,13 @@ def _writing_recipes(
         return
     plan = case.plans[0]
     for number, shape in enumerate(_value_shapes(plan)):
-        if aspect == "update" or gradient_base(dtype, _size(plan) // max(math.prod(shape), 1)) > 1:
+        terms = _size(plan) // max(math.prod(shape), 1)
+        if aspect == "update" or gradient_base(dtype, terms) > 1:
             yield InputRecipe(aspect, BROADCAST_VALUE, number)
+        elif dtype.itemsize == 2 and _size(plan) <= USUAL_SIZE:
+            yield InputRecipe(aspect, LONG_SUM, number)
     if aspect == "update" and _size(plan):
+        yield from (InputRecipe(aspect, OTHER_DTYPE, n) for n in range(len(_value_dtypes(dtype))))
         yield from (InputRecipe(aspect, VIEW_OF_X, number) for number in range(len(_views(plan))))
 
 
@@ -179,6 +232,13 @@ def _value_shapes(plan: Plan) -> list[Shape]:
     return [each for each in dict.fromkeys(shapes) if each != shape]
 
 
+def _value_dtypes(dtype: DType) -> list[type[np.integer]]:
+    """Return other dtypes that any framework which casts at all will cast to this one."""
+    if has_gradient(dtype) or dtype.kind == "c":
+        return [np.int64, np.int32]
+    return [np.uint8] if dtype.kind in "iu" and dtype.itemsize > 1 else []
+
+
 def _views(plan: Plan) -> list[tuple[slice, ...]]:
     """Return other parts of x that are as large as the slice.
 
@@ -203,7 +263,7 @@ def _views(plan: Plan) -> list[tuple[slice, ...]]:
 def make(case: ResolvedCase, recipe: InputRecipe) -> Given:
     aspect, source, number = recipe
     if aspect == "shape":
-        return Given(shape=case.shape)
+        return Given(shape=_huge_shape(case, number) if source == HUGE_DIM else case.shape)
     if aspect == "unknown dims":
         return Given(shape=_unknown_shapes(case.shape)[number])
     if aspect == "gradient":
@@ -273,6 +333,9 @@ def _update(case: ResolvedCase, recipe: InputRecipe) -> Given:
         return Given([x, plan(others, copy=True)])
     if source == NOISE:
         return Given([x, noise(_size(plan), dtype).reshape(plan.shape)])
+    if source == OTHER_DTYPE:
+        value = counting(_size(plan), np.dtype(_value_dtypes(dtype)[number]), base=100, first=101)
+        return Given([x, value.reshape(plan.shape)])
     shape = _value_shapes(plan)[number]
     return Given([x, counting(math.prod(shape), dtype, first=first).reshape(shape)])
 
@@ -282,7 +345,10 @@ def _update_gradient(case: ResolvedCase, recipe: InputRecipe) -> Given:
     assert dtype is not None
     if case.is_sparse:
         return Given([_x(case, DIGIT, 0)], plan.shape)
-    shape = _value_shapes(plan)[recipe.number] if recipe.source == BROADCAST_VALUE else plan.shape
+    is_summed = recipe.source in (BROADCAST_VALUE, LONG_SUM)
+    shape = _value_shapes(plan)[recipe.number] if is_summed else plan.shape
+    if recipe.source == LONG_SUM:
+        return Given([np.full(case.shape, _LONG_SUM_TERM, dtype)], shape)
     base = gradient_base(dtype, _size(plan) // max(math.prod(shape), 1))
     return Given([_gradient_values(case, case.size, recipe, base).reshape(case.shape)], shape)
 
@@ -304,6 +370,9 @@ def predict(
     plans: Sequence[Plan], case: ResolvedCase, aspect: Aspect, given: Given
 ) -> Sequence[AnswerPiece]:
     """Return the answer of a function that follows these plans."""
+    if aspect == "shape" and given.shape != case.shape:  # The plans do not fit a stretched shape.
+        assert case.op is not None
+        return cast("list[Shape]", shapes_of(case.op, given.shape))
     if aspect in SHAPE_ASPECTS:
         return [plan.shape for plan in plans]
     if case.is_sparse:
@@ -320,7 +389,7 @@ def predict(
     (plan,) = plans
     changed = arrays[0].copy()
     if aspect == "update":
-        plan.assign(changed, value_of(arrays, given, plan))
+        plan.assign(changed, value_of(arrays, given, plan).astype(changed.dtype, copy=False))
         return [changed]
     plan.assign(changed, 0)
     return [changed, _summed(plan(arrays[0]), cast("Shape", given.shape))]
