@@ -43,10 +43,8 @@ def test_cases_feed_parametrize_under_their_ids(case, request):
 
 def test_an_id_depends_on_the_case_alone():
     """Users write ids down, so these may never change."""
-    found = {
-        (case.shape, case.args["begin"], case.args["size"]): case.id
-        for case in cases(ps.tf.Slice, cases=100, seed=7, dtypes="float32")
-    }
+    drawn = cases(ps.tf.Slice, seed=7, dtypes="float32", max_size=5)
+    found = {(case.shape, case.args["begin"], case.args["size"]): case.id for case in drawn}
     assert found[(5,), (0,), (-1,)] == "tf.Slice-7e2521413832"
 
 

@@ -2,20 +2,15 @@
 
 import functools
 
-import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice.testing._objects import resolved
-from pyslice.testing._running.options import Options
-from pyslice.testing._running.subject import Subject
 from tests.support import needs
 from tests.support.effort import EFFORT
+from tests.testing.power import first_failure, tuned_function
 from tests.testing.tuned import DEFECTS, TWINS, build, is_supported
 
 pytestmark = [pytest.mark.external, pytest.mark.only_if(is_supported(), "the C needs AVX2")]
-
-_LIMITS = ("layouts", "thorough")
 
 
 @pytest.fixture(scope="module")
@@ -25,23 +20,15 @@ def library(tmp_path_factory):
 
 
 def functions(defect, library, options):
-    empty = ps.testing.empty if options.get("isolate") else np.empty
-    return {"kernel": None, defect.role: defect.make(library, empty)}
-
-
-def is_caught(defect, library, seed):
-    """Do what `check` does, but stop at the first failure and skip the diagnosis."""
-    limits = {name: value for name, value in defect.options.items() if name in _LIMITS}
-    options = {name: value for name, value in defect.options.items() if name != "layouts"}
-    cases = list(map(resolved, ps.testing.cases(defect.constructor, seed=seed, **limits)))
-    with Subject(Options(**functions(defect, library, options), **options), cases) as subject:
-        return any(map(subject.run, cases))
+    return {"kernel": None, defect.role: tuned_function(defect, library, options)}
 
 
 @pytest.mark.parametrize("name", DEFECTS)
 @pytest.mark.parametrize("seed", range(EFFORT))
 def test_a_defect_is_caught(name, seed, library):
-    assert is_caught(DEFECTS[name], library, seed)
+    defect = DEFECTS[name]
+    function = tuned_function(defect, library, defect.options)
+    assert first_failure(defect.constructor, defect.role, function, defect.options, seed)
 
 
 @pytest.mark.parametrize("name", TWINS)

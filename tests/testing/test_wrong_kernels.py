@@ -7,12 +7,14 @@ import pytest
 import pyslice as ps
 from tests.support import needs
 from tests.support.effort import mostly_sweep
+from tests.testing.narrow_kernels import NARROW
+from tests.testing.power import first_failure
 from tests.testing.wrong_kernels import WRONG
 
 # They are sorted by op, since the kit remembers the cases of the last few.
 NAMES = sorted(WRONG, key=lambda name: repr(WRONG[name].constructor))
 
-SHORT = {"cases": 1340, "max_size": 5000}  # all the cases about arguments, and some others
+SHORT = {"cases": 1000, "max_size": 5000}
 
 
 @pytest.mark.parametrize("name", mostly_sweep(NAMES))
@@ -31,6 +33,12 @@ def test_a_wrong_kernel_is_caught_explained_and_reproduced(name):
     exception = report.smallest.exception
     with pytest.raises(AssertionError if exception is None else type(exception)):
         exec(report.snippet, dict.fromkeys(names, fresh))
+
+
+@pytest.mark.parametrize("name", mostly_sweep(NARROW))
+def test_a_kernel_that_is_wrong_on_a_narrow_path_is_caught(name):
+    wrong = NARROW[name]
+    assert first_failure(wrong.constructor, wrong.role, wrong.make(), wrong.options)
 
 
 def test_enough_of_them_need_no_option_at_all():

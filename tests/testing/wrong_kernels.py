@@ -28,10 +28,17 @@ GRADIENT, AXES, DATA = "gradient", "axes / argument validation", "data movement"
 
 
 def wrong(
-    kind, constructor, cause=None, *, build=lambda function: function, role="kernel", **options
+    kind,
+    constructor,
+    cause=None,
+    *,
+    build=lambda function: function,
+    role="kernel",
+    into=WRONG,
+    **options,
 ):
     def register(function):
-        WRONG[function.__name__] = Wrong(
+        into[function.__name__] = Wrong(
             kind, constructor, lambda: build(function), cause, role, options
         )
         return function

@@ -8,5 +8,6 @@ the limits. `ordering.py` puts first those that a short run needs.
   (`sweeps.py`) and from a random `Drawer` (`drawing.py`).
 - Cases about moving data (`move_cases.py`) aim at the paths of a tuned kernel. Each comes from a
   `Pattern` of `AxisSpan`s (`spans.py`), which is the same for every op. `tuned.py` has families of
-  small patterns, and `large.py` the large ones.
+  small patterns, `idioms.py` those of real models, and `large.py` the large ones. `respelling.py`
+  writes half of them with open and negative bounds.
 """

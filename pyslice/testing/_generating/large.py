@@ -10,8 +10,8 @@ from pyslice._dialects.common import Spelling
 from pyslice._dialects.common.sketch import spliced
 from pyslice.testing._generating.admission import is_drawable
 from pyslice.testing._generating.drawing import Source
-from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern, sketches_of
-from pyslice.testing._generating.tuned import Spans, by_item_size, lanes
+from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern, Spans, sketches_of
+from pyslice.testing._generating.tuned import by_item_size, lanes
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._values import DENSE_SIZE, has_gradient
 
@@ -83,6 +83,16 @@ def _one_long_axis(rank: int, axis: int) -> Form:
 def _far_lanes(n: int, step: int) -> Spans:
     """Take elements so far apart that the offsets within one gathering vector are large."""
     return (AxisSpan(17), AxisSpan(step, 1, n, 1)), 1
+
+
+def _many_pieces(number: int) -> Form:
+    """Give a split this many pieces, which it may share among threads, or launch in batches."""
+    return lambda n, step: ((AxisSpan(5), AxisSpan(n, number * step, 0, number - 1)), 1)
+
+
+def _channel_range(n: int, step: int) -> Spans:
+    """Take whole planes of whole packs, where every size is a multiple of a vector."""
+    return (AxisSpan(2), AxisSpan(32, step, 16, 16), AxisSpan(n), AxisSpan(16)), 1
 
 
 def _far(n: int, step: int) -> Spans:
@@ -190,6 +200,9 @@ def large(spelling: Spelling, limits: CaseLimits, source: Source) -> Iterator[Dr
     quickest = max(limits.dtypes, key=lambda dtype: dtype.itemsize == 4)
     for rank, size in ((3, USUAL_SIZE // 2), (4, USUAL_SIZE)):
         yield from ((stretch(_one_long_axis(rank, a), 1, size), quickest) for a in range(rank))
+    others = (*map(_many_pieces, (4, 6, 17, 40)), _channel_range, _deep)
+    for form, size in itertools.product(others, (2**15 + 2**13, _PAST_16_BITS, _PAST_18_BITS)):
+        yield stretch(form, 1, size), source.choice(limits.dtypes)
     for power, by in itertools.product((16, 15, 9, 10, 11, 12, 13, 14), (0, 1, -1)):
         form = source.choice((_long, _few_rows, _many_rows) if power < 15 else (_long,))
         yield Pattern(*form(2**power + by, 1)), source.choice(limits.dtypes)

@@ -12,14 +12,15 @@ from dataclasses import replace
 from pyslice._arrays.kinds import DType
 from pyslice._chains import Shape
 from pyslice._dialects import spelling_of
-from pyslice._dialects.common import Sketch
+from pyslice._dialects.common import Sketch, Spelling
 from pyslice._dialects.common.sketch import spliced
 from pyslice._enums import OpKind
-from pyslice.testing._edges import ANOTHER_DTYPE, ANOTHER_SHAPE
+from pyslice.testing._edges import ANOTHER_DTYPE, ANOTHER_SHAPE, REPEATS
 from pyslice.testing._generating import large, tuned
 from pyslice.testing._generating.admission import admit, entries_on_axes
 from pyslice.testing._generating.drawing import SeededSource, Source
 from pyslice.testing._generating.ordering import Series, distinct, interleaved
+from pyslice.testing._generating.respelling import respelled
 from pyslice.testing._generating.spans import AxisSpan, Pattern, sketches_of
 from pyslice.testing._limits import USUAL_SIZE, CaseLimits
 from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase
@@ -27,6 +28,7 @@ from pyslice.testing._resolved import READ_ONLY, Constructor, ResolvedCase
 # This many from the start of each family, and this many of its others, reach every edge class.
 _HEAD, _SPREAD = 40, 16
 _RESHAPE_SHARE = 8  # An op that only reshapes has few paths, and gets one case in this many.
+_REPEAT_PERIOD = 30  # A series of repeats comes after this many other cases, while they last.
 _PATIENCE = 200  # After this many draws in a row give nothing new, no more cases are sought.
 
 
@@ -38,11 +40,27 @@ def pattern_case(
     notes: tuple[str, ...] = (),
 ) -> ResolvedCase | None:
     """Return the valid case that comes nearest to a pattern, or None if the limits allow none."""
-    for sketch in sketches_of(spelling_of(constructor), limits, pattern):
+    for sketch in _sketches(spelling_of(constructor), limits, pattern):
         case = admit(constructor, sketch, limits, dtype, notes=notes)
         if case is not None and case.error is None:
             return case
     return None
+
+
+def _sketches(spelling: Spelling, limits: CaseLimits, pattern: Pattern) -> Iterator[Sketch]:
+    for sketch in sketches_of(spelling, limits, pattern):
+        if pattern.is_respelled:
+            yield respelled(spelling, limits, sketch, SeededSource(str(pattern.style)))
+        yield sketch
+
+
+@functools.lru_cache(maxsize=8)
+def _tuned_families(dtypes: tuple[DType, ...], salt: int) -> list[list[large.Drawn]]:
+    """Return each family's patterns, which are the same for every op."""
+    return [
+        list(tuned.members(family, dtypes, SeededSource(f"{salt} {number}")))
+        for number, family in enumerate(tuned.FAMILIES)
+    ]
 
 
 class SystematicMoves:
@@ -56,11 +74,8 @@ class SystematicMoves:
         self._case = functools.cache(functools.partial(pattern_case, constructor, limits))
         spelling = spelling_of(constructor)
         self._share = _RESHAPE_SHARE if spelling.kind in (OpKind.SQUEEZE, OpKind.UNSQUEEZE) else 1
-        self._families = [
-            list(tuned.members(family, limits.dtypes, SeededSource(f"{salt} {number}")))
-            for number, family in enumerate(tuned.FAMILIES)
-        ]
-        self._families.append(list(large.large(spelling, limits, SeededSource(f"{salt} large"))))
+        largest = list(large.large(spelling, limits, SeededSource(f"{salt} large")))
+        self._families = [*_tuned_families(limits.dtypes, salt), largest]
         firsts = self._cases(zip(_REPEATED_PATTERNS, itertools.cycle(limits.dtypes)))
         self._repeats = [_repeats(first, limits) for (first,) in firsts]
 
@@ -70,16 +85,15 @@ class SystematicMoves:
     def heads(self) -> Iterator[Series]:
         """Yield enough of the cases to reach every edge class."""
         for first, *others in self._repeats:
-            by_kind = {case.notes: case for case in reversed(others) if case.notes}
-            yield from ((first, case) for case in by_kind.values())
+            for kind in REPEATS:
+                yield from [(first, case) for case in others if kind in case.notes][:1]
         for family in self._families:
             yield from self._cases(family[:_HEAD] + family[_HEAD :: len(family) // _SPREAD + 1])
 
     def __iter__(self) -> Iterator[Series]:
         """Yield all the cases, mixed so that stopping early thins every family alike."""
         drawn = SeededSource(f"{self._salt} order").shuffled(itertools.chain(*self._families))
-        drawn = drawn[:: self._share]
-        return interleaved((len(drawn), self._cases(drawn)), (len(self._repeats), self._repeats))
+        return interleaved((_REPEAT_PERIOD, self._cases(drawn[:: self._share])), (1, self._repeats))
 
 
 _remembered = functools.lru_cache(maxsize=4)(SystematicMoves)
@@ -167,6 +181,7 @@ def _other_arguments(case: ResolvedCase) -> Iterator[Sketch]:
             entry._replace(stop=entry.stop - 1),
             entry._replace(step=entry.step * 2),
             entry._replace(axis=entry.axis - 1),
+            *(entry.marked(mark) for mark in case.spelling.marks),
         ):
             yield sketch.with_entry(place, changed)
     yield sketch._replace(split_values=sketch.split_values[::-1])

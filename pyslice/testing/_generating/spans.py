@@ -15,7 +15,8 @@ from pyslice._enums import OpKind
 from pyslice._pyslice import Plan
 from pyslice.testing._limits import CaseLimits
 
-STYLES = 2**3 * 3 * 5 * 7  # Each choice of spelling takes the style modulo another factor.
+_PLAIN_STYLES = 2**3 * 3 * 5 * 7  # Each choice of a plain sketch takes the style modulo a factor.
+STYLES = 2 * _PLAIN_STYLES  # The others are respelled.
 _MOST_PIECES = 300
 
 
@@ -44,6 +45,9 @@ class AxisSpan(NamedTuple):
         return self == AxisSpan(self.count)
 
 
+Spans = tuple[tuple[AxisSpan, ...], int]  # The integer is the pattern's own axis.
+
+
 class Pattern(NamedTuple):
     """A span for each axis.
 
@@ -55,23 +59,31 @@ class Pattern(NamedTuple):
     axis: int = -1
     style: int = 0
 
+    @property
+    def is_respelled(self) -> bool:
+        return self.style >= _PLAIN_STYLES
+
 
 def spans_of(plan: Plan) -> tuple[AxisSpan, ...]:
     """Return the spans of a plan, which must take at least one element."""
-    spans = []
-    for start, count, step, length in zip(
-        plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True
-    ):
-        span = AxisSpan(count, step, min(start, start + (count - 1) * step))
-        spans.append(span._replace(trail=length - span.length))
-    return tuple(spans)
+    axes = zip(plan.starts, plan.counts, plan.steps, plan.input_shape, strict=True)
+    return tuple(
+        span_of(range(start, start + count * step, step), length)
+        for start, count, step, length in axes
+    )
+
+
+def span_of(taken: range, length: int) -> AxisSpan:
+    """Return the span that takes these positions, at least one, from an axis of this length."""
+    low, high = sorted((taken[0], taken[-1]))
+    return AxisSpan(len(taken), taken.step, low, length - 1 - high)
 
 
 def sketches_of(spelling: Spelling, limits: CaseLimits, pattern: Pattern) -> Iterator[Sketch]:
     """Yield the sketches that come nearest to the pattern. If one is invalid, the next may do."""
     spans, style = pattern.spans, pattern.style
     axis = pattern.axis % len(spans)
-    form = spelling.split_forms[style % len(spelling.split_forms)] if spelling.split_forms else ""
+    form = _split_form(spelling, spans[axis], style)
     if spelling.kind == OpKind.SELECT or form in (sk.UNSAID, sk.LENGTH):
         spans, axis = _with_axis_of_elements(spans, axis, style, bool(form))
     spans, axis = _within_ranks(spelling, limits, spans, axis)
@@ -84,6 +96,14 @@ def sketches_of(spelling: Spelling, limits: CaseLimits, pattern: Pattern) -> Ite
         yield from _splits(spans, axis, form, style, multiples[axis], limits.empty)
     else:
         yield sketch_of(spelling, limits, spans, axis, style)
+
+
+def _split_form(spelling: Spelling, span: AxisSpan, style: int) -> str:
+    """Return a split's form, or "" for another op. Only a list can give packs of mixed widths."""
+    forms = spelling.split_forms
+    if span.step == 1 and span.lead % 4 == 0 and span.lead not in (0, span.count):
+        forms = tuple(form for form in forms if form in (sk.SIZES, sk.INDICES)) or forms
+    return forms[style % len(forms)] if forms else ""
 
 
 def _with_axis_of_elements(
@@ -131,7 +151,7 @@ def _possible(spelling: Spelling, limits: CaseLimits, span: AxisSpan, matters: b
         step = 1
     if "start" not in spelling.fields:
         return AxisSpan(span.count, step, 0, span.trail % step)
-    return span._replace(step=step if "step" in spelling.fields else 1)
+    return AxisSpan(span.count, step if "step" in spelling.fields else 1, span.lead, span.trail)
 
 
 def _rounded(span: AxisSpan, multiple: int, spelling: Spelling) -> AxisSpan:
@@ -216,13 +236,17 @@ def _splits(
         if is_even and span.step < 0 and span.count > multiple:
             giver = style // 2 % (len(sizes) - 1)
             sizes[giver : giver + 2] = span.count - multiple, span.count + multiple
-        if empty and style % 7 == 6 and not is_even:
-            sizes.insert(style // 7 % (len(sizes) + 1), 0)
+        if empty and style % 7 >= (4 if number > 4 else 6) and not is_even:
+            place = style // 7 % (len(sizes) + 1)
+            sizes[place:place] = [0, 0] if style % 3 == 0 else [0]
         ends = list(itertools.accumulate(sizes))
         yield sketch(ends[-1], *(sizes if form == sk.SIZES else ends[:-1]))
     elif form in (sk.UNSAID, sk.LENGTH):
         length = max(number, 2)
         yield sketch(length, length) if form == sk.LENGTH else sketch(length)
+    elif number == 1 and span.lead % span.count == span.trail % span.count == 0:
+        number = min(span.length // span.count, _MOST_PIECES)  # The span is one of equal pieces.
+        yield sketch(number * span.count, number if form == sk.COUNT else span.count)
     else:
         if number == 1 or span.lead % 2:
             number += 1

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from pyslice.testing._generating.argument_cases import random_arguments, systematic_arguments
 from pyslice.testing._generating.move_cases import huge_moves, random_moves, systematic_moves
-from pyslice.testing._generating.ordering import Series, covering, interleaved
+from pyslice.testing._generating.ordering import Series, interleaved, leading
 from pyslice.testing._layouts import CONTIGUOUS
 from pyslice.testing._limits import DEFAULT_DTYPES, CaseLimits, read_integer
 from pyslice.testing._resolved import Constructor, ResolvedCase, name_of
@@ -118,7 +118,7 @@ def _valid(
             (1, _alone(drawn_moves, _RANDOM_MOVES)),
         ]
         further += [(1, _alone(drawn)), (3, _alone(drawn_moves))]
-    yield from covering(candidates)
+    yield from leading(candidates)
     yield from interleaved(*parts)
     if is_endless:
         yield from interleaved(*further)
@@ -127,7 +127,7 @@ def _valid(
 def _invalid(constructor: Constructor, seed: int, limits: CaseLimits) -> Iterator[Series]:
     swept = systematic_arguments(constructor, limits, valid=False)
     drawn = random_arguments(constructor, limits, seed, valid=False)
-    yield from covering(list(_alone(swept)))
+    yield from leading(list(_alone(swept)))
     yield from interleaved((3, _alone(sorted(swept, key=hash))), (1, _alone(drawn)))
 
 

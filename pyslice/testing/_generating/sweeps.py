@@ -5,7 +5,7 @@ Neither knows which of its sketches an op accepts. The oracle decides that.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pyslice._dialects.common import Entry, Sketch, Spelling
 from pyslice._dialects.common import sketch as sk
@@ -40,7 +40,7 @@ def sweep(spelling: Spelling, limits: CaseLimits) -> Iterator[Sketch]:
         sketches = itertools.chain(_splits(spelling, far), _split_axes(spelling, shapes))
     elif spelling.fields:
         parts = (_one_axis(spelling, far), _marked(spelling), _many_axes(spelling, shapes))
-        sketches = itertools.chain(*parts)
+        sketches = itertools.chain(*parts, _sequences(spelling))
     else:
         sketches = _axis_lists(spelling, shapes)
     for sketch in sketches:
@@ -126,6 +126,52 @@ def _marked(spelling: Spelling) -> Iterator[Sketch]:
     # A mask's bits count entries, not axes. In these sketches the two differ.
     for first, mask in itertools.product(kinds[1:], (sk.BEGIN, sk.END)):
         yield Sketch((4, 4, 4), (first, Entry(0, 1, 3).marked(mask), Entry(0, 1, 2)))
+
+
+def _words(letters: str, most: int) -> Iterator[str]:
+    sizes = range(1, most + 1)
+    return ("".join(word) for size in sizes for word in itertools.product(letters, repeat=size))
+
+
+def _sequences(spelling: Spelling) -> Iterator[Sketch]:
+    """Yield every short sequence of entries, since a kernel picks its path by the ranks they give.
+
+    Each letter is an entry: "w" takes an axis whole, "r" takes a range, "i" takes an index, "u"
+    takes the index of an axis of length 1, "n" is a new axis, and "e" is an ellipsis. The number
+    that goes with a word is that of the axes which no entry names.
+    """
+    words = [(word, 0) for word in _words("wriu", 4) if {*word} & {*"iu"}]
+    if spelling.placement == "listed":
+        words += [(word, 0) for word in _words("wrin", 4) if "n" in word]
+        words += [(word, 1) for word in _words("riun", 3)]
+        with_ellipsis = [word for word in _words("rine", 4) if word.count("e") == 1]
+        words += [(word, spare) for word in with_ellipsis if len(word) < 4 for spare in range(3)]
+        words += [(word, turn % 3) for turn, word in enumerate(with_ellipsis) if len(word) == 4]
+    elif sk.DECREASE not in spelling.marks:
+        return
+    for turn, (word, spare) in enumerate(words):
+        shape, entries = list[int](), list[Entry]()
+        for place, letter in enumerate(word):
+            length = 1 if letter == "u" else (4, 5, 3)[(turn + place) % 3]
+            entry = _lettered(letter, length, turn + place * (turn % 7))._replace(axis=place)
+            if entry.kind == sk.SHRINK and sk.DECREASE in spelling.marks:
+                entry = Entry(place, entry.start, entry.stop or length).marked(sk.DECREASE)
+            entries.append(entry.closed(length, spelling.marks))
+            shape += {"n": [], "e": [2, 3][:spare]}.get(letter, [length])
+        yield Sketch((*shape, *([] if "e" in word else [2] * spare)), tuple(entries))
+
+
+def _lettered(letter: str, length: int, turn: int) -> Entry:
+    """Return the entry that a letter of `_sequences` stands for, in one of a few ways."""
+    ways: dict[str, Sequence[sk.BasicEntry]] = {
+        "w": [slice(None), slice(0, length), slice(None, length), slice(None), slice(0, length)],
+        "r": [slice(1, length), slice(None, -1), slice(1, 3), slice(1, None), slice(0, None, 2)],
+        "i": [1, -1, 2, 0, 2],
+        "u": [0, 0, 0, 0, -1],
+        "n": [None],
+        "e": [...],
+    }
+    return Entry.of_index(ways[letter][turn % len(ways[letter])])
 
 
 def _part(spelling: Spelling, axis: int, length: int, pattern: int) -> Entry:

@@ -11,9 +11,8 @@ from typing import Literal, NamedTuple
 from pyslice._arrays.kinds import DType
 from pyslice.testing._edges import SMALL_STEPS, WIDTHS
 from pyslice.testing._generating.drawing import Source
-from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern
-
-Spans = tuple[tuple[AxisSpan, ...], int]  # The integer is the pattern's own axis.
+from pyslice.testing._generating.idioms import IDIOMS, idiom
+from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern, Spans, span_of
 
 
 def _around(*widths: int) -> list[int]:
@@ -45,6 +44,15 @@ def _run(source: Source, count: int, step: int) -> Spans:
     """Take one innermost run, perhaps from a few rows."""
     rows = [_few(source) for _ in range(source.choice((0, 1, 1, 1, 2)) if count < 300 else 0)]
     return (*rows, _edged(source, count, step)), -1
+
+
+def _long_rows(source: Source, width: int, step: int) -> Spans:
+    """Take a few rows that are each as long as a block of threads or a page, or a little longer."""
+    count = width + source.choice((0, 1, 7, 40))
+    return (
+        AxisSpan(source.integer(2, 3), 1, source.integer(0, 1)),
+        _edged(source, count, step),
+    ), -1
 
 
 def _outer_run(source: Source, count: int, step: int) -> Spans:
@@ -104,13 +112,91 @@ def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
     )
     trail = -(lead + count) % pack if source.chance(50) else source.integer(0, pack)
     channels = AxisSpan(count, source.choice((1, 1, 1, 1, 1, 1, 2, -1)), lead, trail)
-    plane = [
-        _few(source) if source.chance(30) else AxisSpan(source.integer(1, 5)) for _ in range(2)
-    ]
-    batch = AxisSpan(source.integer(1, 3))
-    layouts = [((batch, channels, *plane), 1)] * 3 + [((channels, *plane), 0)]
-    layouts += [((batch, *plane, channels), 3), ((batch, channels, plane[0]), 1)]
-    return source.choice(layouts)
+    return _among_planes(source, channels, source.choice(_PACKED_LAYOUTS))
+
+
+# The letters are the axes: the batch, the channels, and the depth, height and width of a plane.
+_PACKED_LAYOUTS = ("NCHW", "CHW", "NCHW", "CW", "NHWC", "NCW", "NCHW", "NCDHW")
+
+
+def _among_planes(source: Source, channels: AxisSpan, layout: str) -> Spans:
+    is_cropped = source.chance(30)
+
+    def span(letter: str) -> AxisSpan:
+        if letter == "N":
+            return AxisSpan(source.choice((1, 1, 2, 3)))
+        count = source.integer(1, 5)
+        if is_cropped:
+            return _few(source) if source.chance(50) else AxisSpan(count, 1, 1, count % 2)
+        return AxisSpan(count)
+
+    return tuple(channels if each == "C" else span(each) for each in layout), layout.index("C")
+
+
+def _mixed_packs(source: Source, layout: str, *packs: int) -> Spans:
+    """Take channels whose lead, count and trail each fill packs of this width, and of no wider.
+
+    A split gets three such pieces. A width of 0 leaves one out.
+    """
+    lead, count, trail = (
+        pack * source.choice((1, 1, 3) if pack > 1 else (1, 2, 3, 6, 7)) for pack in packs
+    )
+    if packs[-1] == 1 or (trail and source.chance(30)):  # The pieces add up to whole packs.
+        trail = -(lead + count) % source.choice((4, 8, 16)) or trail
+    return _among_planes(source, AxisSpan(count, 1, lead, trail), layout)
+
+
+def _whole_packs(source: Source, layout: str, pack: int, is_shifted: bool) -> Spans:
+    """Take whole packs' worth from whole packs, starting between two of them or inside one."""
+    count, shift = pack * source.choice((1, 3)), source.choice((1, pack // 2)) if is_shifted else 0
+    lead = pack * source.integer(0, 1) + shift
+    return _among_planes(source, AxisSpan(count, 1, lead, 2 * pack - lead), layout)
+
+
+def _stepped_packs(source: Source, pack: int, step: int, lead: int) -> Spans:
+    """Take channels at a step from whole packs. The lead is in half packs."""
+    length = pack * abs(step) * source.integer(1, 2) + lead // 2 * pack
+    taken = range(lead // 2 * pack + lead % 2, length, abs(step))
+    channels = span_of(taken if step > 0 else taken[::-1], length)
+    return _among_planes(source, channels, source.choice(_PACKED_LAYOUTS))
+
+
+def _wide_items(source: Source, width: int, odd_one: str) -> Spans:
+    """Take runs that could be moved as items of this many elements, but for one number.
+
+    The start, the count and the length of the axis must all be multiples of the width.
+    """
+    lead, count, trail = (width * source.integer(least, 3) for least in (0, 1, 1))
+    by = source.choice((1, width // 2))
+    lead += by if odd_one == "start" else 0
+    count += by if odd_one == "count" else 0
+    trail += by if odd_one == "length" else -(lead + count) % width
+    rows = [AxisSpan(source.integer(2, 5), 1, source.integer(0, 1)), _few(source)]
+    return (*rows[: source.integer(1, 2)], AxisSpan(count, 1, lead, trail)), -1
+
+
+# These are the ways in which an axis is cut. Only the last two have steps.
+_CUTS: list[Callable[[int], AxisSpan]] = [
+    lambda count: AxisSpan(count, trail=count % 3 + 1),
+    lambda count: AxisSpan(count, lead=count % 3 + 1),
+    lambda count: AxisSpan(count, 1, 1, 2),
+    lambda count: AxisSpan(1, 1, count - 1, count % 2),
+    lambda count: AxisSpan(count, 2, count % 2),
+    lambda count: AxisSpan(count, -1),
+]
+
+
+def _cut_axes(source: Source, are_cut: tuple[bool, ...], cuts: Sequence[int]) -> Spans:
+    """Cut just these axes, each in one of these ways, and take the others whole."""
+    most = 5 if len(are_cut) < 5 else 3
+    counts = [source.integer(2, most) for _ in are_cut]
+    if source.chance(40):
+        counts[-1] = source.choice((8, 16, 32))
+    spans = tuple(
+        _CUTS[source.choice(cuts)](count) if is_cut else AxisSpan(1 if source.chance(20) else count)
+        for is_cut, count in zip(are_cut, counts, strict=True)
+    )
+    return spans, source.choice([axis for axis, is_cut in enumerate(are_cut) if is_cut])
 
 
 # These are the ways in which an axis meets the one outside it. Only the first three can merge.
@@ -168,8 +254,8 @@ def lanes(rows: int, number: int) -> Spans:
     return (AxisSpan(rows), AxisSpan(1, number, 0, number - 1)), 1
 
 
-def _lanes(source: Source, number: int) -> Spans:
-    return lanes(source.choice((32, 37, 67)), number)
+def _lanes(source: Source, number: int, rows: int) -> Spans:
+    return lanes(rows + source.choice((0, 3, 5)), number)
 
 
 def _pixel_rows(source: Source, count: int, channels: AxisSpan) -> Spans:
@@ -198,12 +284,13 @@ def _anything(source: Source, rank: int) -> Spans:
 class Family(NamedTuple):
     """A builder of patterns, and the combinations of factors that it is called with.
 
-    `sizes` says whether a combination is tried at each item size, at any one, or at the least.
+    `sizes` says whether a combination is tried at each item size, at any one, or at the least. With
+    "first" it is tried in the first dtype of each size, and with "packed" of the least three.
     """
 
     build: Callable[..., Spans]
     factors: Sequence[tuple[object, ...]]
-    sizes: Literal["each", "any", "least"] = "each"
+    sizes: Literal["each", "first", "packed", "any", "least"] = "each"
 
     def pattern(self, source: Source, factors: tuple[object, ...]) -> Pattern:
         return Pattern(*self.build(source, *factors), source.integer(0, STYLES - 1))
@@ -214,6 +301,7 @@ def _crossed(*values: Sequence[object]) -> list[tuple[object, ...]]:
 
 
 _CHANNELS = [span for number in (3, 4, 2) for span in _channels(number)]
+_WHOLE_PIXELS = [span for span in _CHANNELS if span.is_whole]
 _BYTE_PIXELS = [
     (AxisSpan(3), -1),
     (AxisSpan(3, -1), 1),
@@ -223,12 +311,20 @@ _BYTE_PIXELS = [
 _SHORT_ROWS = [AxisSpan(3, 2), AxisSpan(2, 1, 1, 2), AxisSpan(5, -1)]
 _CORNERS = [(1, 1), (0, 0), (3, 2), (-1, 1), (1, 0), (0, 1), (-1, -1)]
 _JOINT_PAIRS = [range(len(_JOINTS))] * 2
+_PACKS = (4, 8, 16)
+_PIECE_PACKS = [(0, 1, *_PACKS), (1, *_PACKS), (0, 1, *_PACKS)]
+_AXIS_SETS = [
+    are_cut for rank in range(1, 7) for are_cut in itertools.product((False, True), repeat=rank)
+]
+_ONE_AXIS = [are_cut for are_cut in _AXIS_SETS if sum(are_cut) == 1]
+_SEVERAL_AXES = [are_cut for are_cut in _AXIS_SETS if sum(are_cut) > 1]
+_ALL_AXES = [(True,) * rank for rank in range(3, 7)]
 _ANYTHING = Family(_anything, _crossed((1, 2, 3, 4, 5, 2, 3, 4) * 8), "any")
 FAMILIES = [
     Family(_run, _crossed(_COUNTS, SMALL_STEPS) + _crossed(_SHORT_COUNTS, [1])),
-    Family(_pixels, _crossed(_CHANNELS, (1, -1, 2))),
+    Family(_pixels, _crossed(_CHANNELS, (1, -1, 2)) + _crossed(_WHOLE_PIXELS, (-2, 3, 4))),
     Family(_tiles, _crossed((8, 16, 4, 32, 64), _CORNERS)),
-    Family(_packs, _crossed((4, 8, 16), range(5), range(1, 6)) * 2, "any"),
+    Family(_packs, _crossed(_PACKS, range(5), range(1, 6)) * 2, "any"),
     Family(
         _merges, _crossed((2, 3, 4), *_JOINT_PAIRS) + _crossed((5, 6), range(5), range(5)), "any"
     ),
@@ -240,8 +336,20 @@ FAMILIES = [
         _even_pieces, _crossed([2, 3, 4, 5, 8, 9, 16, 33, *[-3, -4, -5, -8, -9, -33] * 3]), "any"
     ),
     _ANYTHING,
-    Family(_lanes, _crossed((5, 6, 7, 8, 16))),
+    Family(_lanes, _crossed((5, 6, 7, 8, 16, 2, 3, 4), (32, 256))),
     Family(_pixel_rows, _crossed((17, 64, 257), (AxisSpan(3), AxisSpan(3, trail=1))), "least"),
+    Family(idiom, _crossed([*IDIOMS], (0, 1), (0, 1)), "first"),
+    Family(_mixed_packs, _crossed(["NCHW"], *_PIECE_PACKS), "packed"),
+    Family(_mixed_packs, _crossed(("CHW", "CW"), *[(1, *_PACKS)] * 2, (0, 1, 16)), "packed"),
+    Family(
+        _whole_packs, _crossed(("NCHW", "CHW", "CW", "C", "CDHW"), _PACKS, (False, True)), "packed"
+    ),
+    Family(_stepped_packs, _crossed(_PACKS, (2, -1, 3, -2, 4), range(3)), "packed"),
+    Family(_wide_items, _crossed((4, 2, 8, 16), ("none", "start", "count", "length"))),
+    Family(_cut_axes, _crossed(_ONE_AXIS, [[cut] for cut in range(len(_CUTS))]) * 2, "any"),
+    Family(_cut_axes, _crossed(_SEVERAL_AXES, (range(4), range(len(_CUTS)))), "any"),
+    Family(_cut_axes, _crossed(_ALL_AXES, (range(3), (0, 1, 2, 4), (1, 4, 5)))),
+    Family(_long_rows, _crossed((512, 1024, 2048, 4096), (1, -1, 2, 3))),
 ]
 _LEAST_SIZES = 4  # With one or two item sizes, each is repeated to make this many.
 
@@ -258,8 +366,14 @@ def members(
     groups = by_item_size(dtypes)
     if len(groups) < 3:
         groups *= _LEAST_SIZES // len(groups)
-    least = min(groups, key=lambda group: group[0].itemsize)
-    chosen = {"each": groups, "any": [list(dtypes)], "least": [least]}[family.sizes]
+    ascending = sorted(groups, key=lambda group: group[0].itemsize)
+    chosen = {
+        "each": groups,
+        "first": [group[:1] for group in groups],
+        "packed": [group[:1] for group in ascending[:3]],
+        "any": [list(dtypes)],
+        "least": ascending[:1],
+    }[family.sizes]
     for factors in family.factors:
         for group in chosen:
             yield family.pattern(source, factors), source.choice(group)

@@ -1,0 +1,69 @@
+"""What share of the wrong kernels here a run catches: `python -m tests.testing.power`.
+
+The tuned kernels need a C compiler and AVX2.
+"""
+
+import statistics
+import tempfile
+
+import numpy as np
+
+import pyslice as ps
+from pyslice.testing._limits import LIMIT_NAMES
+from pyslice.testing._objects import resolved
+from pyslice.testing._running.options import Options
+from pyslice.testing._running.subject import Subject
+from tests.testing.narrow_kernels import NARROW
+from tests.testing.tuned import DEFECTS, build
+from tests.testing.wrong_kernels import WRONG
+
+LENGTHS = (100, 200, 500, 1000, 2000)
+SEEDS = range(3)
+
+
+def tuned_function(defect, library, options):
+    return defect.make(library, ps.testing.empty if options.get("isolate") else np.empty)
+
+
+def first_failure(constructor, role, function, options, seed=0):
+    """Return how many cases of a whole run it takes to catch a function, or None if it passes.
+
+    This does what `check` does, but for the diagnosis.
+    """
+    choosing = {n: v for n, v in options.items() if n in (*LIMIT_NAMES, "thorough", "refusals")}
+    judging = {n: v for n, v in options.items() if n not in LIMIT_NAMES}
+    cases = list(map(resolved, ps.testing.cases(constructor, seed=seed, **choosing)))
+    with Subject(Options(**{"kernel": None, role: function}, **judging), cases) as subject:
+        return next((count for count, case in enumerate(cases, 1) if subject.run(case)), None)
+
+
+def counts_of(kernels, make):
+    """Yield the count for each seed and kernel. The kit remembers the cases of the last few ops."""
+    by_op = sorted(kernels.values(), key=lambda each: f"{each.constructor} {each.options}")
+    for seed in SEEDS:
+        for each in by_op:
+            yield first_failure(each.constructor, each.role, make(each), each.options, seed)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        library = build(folder)
+        rows = {
+            "Misread arguments": (WRONG, lambda each: each.make()),
+            "Tuned code": (DEFECTS, lambda each: tuned_function(each, library, each.options)),
+            "Narrow paths": (NARROW, lambda each: each.make()),
+        }
+        counts = {name: list(counts_of(*row)) for name, row in rows.items()}
+    counts["All"] = [count for row in counts.values() for count in row]
+    print("| Wrong kernels | Number |", *(f"{n:,} cases |" for n in LENGTHS), "A whole run |")
+    print("|---" * (len(LENGTHS) + 3) + "|")
+    for name, row in counts.items():
+        shares = (
+            statistics.mean(count is not None and count <= most for count in row)
+            for most in (*LENGTHS, np.inf)
+        )
+        print(f"| {name} | {len(row) // len(SEEDS)} |", *(f"{share:.0%} |" for share in shares))
+
+
+if __name__ == "__main__":
+    main()
