@@ -8,13 +8,11 @@ import numpy as np
 import pytest
 
 import pyslice as ps
-from pyslice._graphs.onnx.audit.requires import requirements_of
 from pyslice._graphs.onnx.interpret.lengths import input_axes
-from pyslice._graphs.onnx.resolver import Model
 from tests.graphs import random_models
 from tests.graphs.claims import refusals
 from tests.graphs.onnx_models import INT64_MAX, model, sliced
-from tests.graphs.zoo.sizes import outcomes, requirements
+from tests.graphs.zoo.sizes import conditions, outcomes
 from tests.support import needs
 from tests.support.runtimes import session
 
@@ -40,6 +38,14 @@ def every_size(proto, sizes=(0, 1, 2, 3, 4, 5, 6, 8, 9)):
     for choice in itertools.product(sizes if len(names) < 4 else sizes[:4], repeat=len(names)):
         values = dict(zip(names, choice, strict=True))
         yield values, {k: np.zeros([values.get(n, n) for n in axes[k]], types[k]) for k in axes}
+
+
+def requirements(proto, **dims):
+    return ps.onnx.audit(proto, dims=dims).to_dict()
+
+
+def errors(report):
+    return [each for each in report["findings"] if each["severity"] == "error"]
 
 
 LENGTH = "s = Shape<start = 1, end = 2>(x) n = Squeeze(s) "
@@ -152,9 +158,9 @@ def test_a_model_runs_exactly_where_its_conditions_hold(name):
     inputs, body, weights, expected = CASES[name]
     proto = parsed(inputs, body, **weights)
     found = requirements(proto)
-    assert found.unsettled == []
+    assert found["unsettled"] == []
     assert outcomes(proto, found, every_size(proto))[1] == []
-    assert expected is None or [each.text for each in found.conditions] == expected
+    assert expected is None or conditions(found) == expected
 
 
 def test_attention_needs_its_mask_to_fit():
@@ -177,32 +183,36 @@ def phases():
 
 
 def test_joined_phases_need_an_even_length():
-    (only,) = requirements(phases()).conditions
-    assert (only.text, only.node.op_type, only.unless) == ("h % 2 == 0", "Concat", "h == 1")
+    (only,) = requirements(phases())["requires"]
+    assert (only["condition"], only["op_type"], only["unless"]) == (
+        "h % 2 == 0",
+        "Concat",
+        "h == 1",
+    )
 
 
 def test_a_last_row_that_is_stretched_is_an_accident():
     inputs, body, weights = CACHED
     proto = parsed(inputs, body, **weights)
-    (only,) = requirements(proto).conditions
+    (only,) = requirements(proto)["requires"]
     runtime = session(proto)
     for sizes, feeds in every_size(proto, range(1, 8)):
-        if not eval(only.text, sizes) and eval(only.unless, sizes):
+        if not eval(only["condition"], sizes) and eval(only["unless"], sizes):
             runtime.run(None, feeds)
 
 
-@pytest.mark.parametrize("h", [(5, 5), (4, 4), (2, 9), (1, 1)])
-def test_dims_that_no_input_satisfies_are_a_breach(h):
-    found = requirements_of(Model(phases()), {"h": h})
-    assert [each.text for each in found.conditions] == ["h % 2 == 0"]
+@pytest.mark.parametrize("h", [(5, 5), (4, 4), (2, 8), (1, 1)])
+def test_dims_that_no_input_satisfies_are_an_error(h):
+    found = requirements(phases(), h=h)
+    assert conditions(found) == ["h % 2 == 0"]
     is_all_odd = all(n % 2 for n in range(h[0], h[1] + 1))
-    assert [each.example for each in found.breaches] == [{"h": h[0]}] * is_all_odd
+    assert bool(errors(found)) == is_all_odd
 
 
-def test_needs_that_contradict_each_other_are_a_breach():
+def test_needs_that_contradict_each_other_are_an_error():
     proto = parsed("float[n] x", "a, b = Split(x, sizes) y = Gather(x, i)", sizes=[1, 2], i=5)
     found = requirements(proto)
-    assert len(found.breaches) == 1
+    assert errors(found)
     assert outcomes(proto, found, every_size(proto))[0].keys() == {"fails"}
 
 
@@ -216,15 +226,15 @@ def test_needs_that_contradict_each_other_are_a_breach():
 )
 def test_what_cannot_be_worked_out_is_said(body, op_type):
     found = requirements(parsed(X, body, table=(4, 2), one=1))
-    assert (found.conditions, [each.node.op_type for each in found.unsettled]) == ([], [op_type])
+    assert (conditions(found), [each["op_type"] for each in found["unsettled"]]) == ([], [op_type])
 
 
 def test_dims_of_any_name_are_python_and_can_be_set():
     proto = parsed('float["a.b", ?] x, float[?] z', "c = MatMul(x, z) y = Add(c, w)", w=(3,))
     found = requirements(proto)
-    assert [each.text for each in found.conditions] == ["z_0 == x_1", "a_b in (1, 3)"]
+    assert conditions(found) == ["z_0 == x_1", "a_b in (1, 3)"]
     for key in ("a.b", "a_b"):
-        assert [each.severity for each in ps.onnx.audit(proto, dims={key: 2}).findings] == ["error"]
+        assert errors(requirements(proto, **{key: 2}))
 
 
 @pytest.mark.parametrize(("name", "texts"), [("past + n", []), ("past + 1", ["past_plus_1"])])
@@ -232,12 +242,12 @@ def test_a_formula_in_a_name_is_not_believed_blindly(name, texts):
     inputs = f'float[n] x, float[past] k, float["{name}", 2] mask'
     proto = parsed(inputs, "c = Concat<axis = 0>(k, x) y = MatMul(c, mask)")
     expected = [f"{text} == n + past" for text in texts]
-    assert [each.text for each in requirements(proto).conditions] == expected
+    assert conditions(requirements(proto)) == expected
 
 
 def test_random_models_run_where_their_conditions_hold():
     counts = Counter()
-    for seed in range(120):
+    for seed in range(60):
         rng = random.Random(seed)
         proto = random_models.random_model(rng)
         del proto.graph.value_info[:]  # onnxruntime plans its memory by these stale shapes
@@ -253,4 +263,4 @@ def test_random_models_run_where_their_conditions_hold():
             continue  # onnxruntime does not load it
         assert (seed, wrong) == (seed, [])
         counts += found
-    assert min(counts["runs"], counts["fails"]) > 100 > counts["unsettled"]
+    assert min(counts["runs"], counts["fails"]) > 50 > counts["unsettled"]

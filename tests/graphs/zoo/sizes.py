@@ -4,26 +4,24 @@ import random
 import re
 from collections import Counter
 
-from pyslice._graphs.onnx.audit.requires import requirements_of
-from pyslice._graphs.onnx.resolver import Model
 from tests.graphs.claims import refusals
 from tests.support.runtimes import session
 
 SMALL = (0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 63, 64, 65)
 
 
-def requirements(model):
-    return requirements_of(Model(model), {})
+def conditions(report):
+    return [each["condition"] for each in report["requires"]]
 
 
-def grid(found, samples, count):
+def grid(report, samples, count):
     """Sizes that differ from a sample in one dim: 0, 1, odd, and at and past each limit.
 
     `count` more of them differ in every dim.
     """
     sizes = [*samples]
     for name in samples[0]:
-        texts = [each.text for each in found.conditions if re.search(rf"\b{name}\b", each.text)]
+        texts = [text for text in conditions(report) if re.search(rf"\b{name}\b", text)]
         limits = {int(number) for text in texts for number in re.findall(r"\b\d+", text)}
         least = min(samples, key=lambda sample: sum(sample.values()))
         others = sum(least.values()) - least[name] - least.get("batch", 0) * (name != "batch")
@@ -36,25 +34,26 @@ def grid(found, samples, count):
     return sizes
 
 
-def outcomes(model, found, cases):
+def outcomes(model, report, cases):
     """Count how the runs went, and list those that go against the conditions.
 
-    A case is the value of each dim, and the feeds. An accident is a run on a size that breaks a
-    condition, where the report says that this may happen.
+    A case is the value of each dim, and the feeds. Two kinds of run may break a condition: an
+    accident that its `unless` foretells, and a run on an empty input, of which little is checked.
     """
     runtime, counts, wrong = session(model), Counter(), []
     for sizes, feeds in cases:
-        broken = [each for each in found.conditions if not eval(each.text, {}, sizes)]
+        broken = [each for each in report["requires"] if not eval(each["condition"], {}, sizes)]
         try:
             runtime.run(None, feeds)
         except refusals() as error:
-            kind = "fails" if broken else "unsettled" if found.unsettled else "wrong"
+            kind = "fails" if broken else "unsettled" if report["unsettled"] else "wrong"
             why = str(error)[-200:]
         else:
-            is_excused = all(each.unless and eval(each.unless, {}, sizes) for each in broken)
+            is_excused = all(eval(each["unless"] or "False", {}, sizes) for each in broken)
             is_empty = any(not array.size for array in feeds.values())
-            kind = "runs" if not broken else "accident" if is_excused or is_empty else "wrong"
-            why = f"it runs without {[each.text for each in broken]}"
+            kind = "accident" if is_excused else "empty" if is_empty else "wrong"
+            kind = kind if broken else "runs"
+            why = f"it runs without {[each['condition'] for each in broken]}"
         counts[kind] += 1
         if kind == "wrong":
             wrong.append((sizes, why))
