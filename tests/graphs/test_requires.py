@@ -94,6 +94,12 @@ CASES = {
         {"table": (2,), **SCALARS},
         [],
     ),
+    "last positions": (
+        X,
+        POSITIONS + "q = Slice(p, first, end) y = Gather(table, q)",
+        {"table": (5,), "first": [1], "end": [-1], **SCALARS},
+        ["n <= 6"],
+    ),
     "token ids": ("int64[b, n] x", "y = Gather(table, x)", {"table": (4, 2)}, []),
     "index": (X, "y = Gather<axis = 1>(x, i)", {"i": [2, -4]}, ["n >= 4"]),
     "pairs of indices": (X, "y = GatherND(x, i)", {"i": [[1, 0], [0, 2]]}, ["b >= 2", "n >= 3"]),
@@ -161,6 +167,23 @@ def test_a_model_runs_exactly_where_its_conditions_hold(name):
     assert found["unsettled"] == []
     assert outcomes(proto, found, every_size(proto))[1] == []
     assert expected is None or conditions(found) == expected
+
+
+@pytest.mark.parametrize(
+    ("inputs", "mask"),
+    [
+        ("int64[b, n] mask", ""),
+        ("int64[b, n] x", "e = Equal(x, zero) k = Not(e) mask = Cast<to = 7>(k)"),
+    ],
+)
+def test_positions_that_count_tokens_are_limited_on_an_input_without_padding(inputs, mask):
+    body = f"{mask} c = CumSum(mask, one) p = Mul(c, mask) q = Add(p, one) y = Gather(table, q)"
+    proto = parsed(inputs, body, table=(7,), **SCALARS)
+    found = requirements(proto)
+    assert conditions(found) == ["n <= 5"]
+    assert ["no padding" in each["reason"] for each in found["unsettled"]] == [True]
+    cases = [(sizes, {k: x + 1 for k, x in feeds.items()}) for sizes, feeds in every_size(proto)]
+    assert outcomes(proto, found | {"unsettled": []}, cases)[1] == []
 
 
 def test_attention_needs_its_mask_to_fit():

@@ -83,9 +83,9 @@ def requirements_of(model: Model, limits: Ranges) -> Requirements:
     # An input is followed as a number only if it has a range, so it keeps one.
     free = {name: _ANY for name in limits if name not in names.dims}
     found = _gather(model, free, filled)
-    needs, unsettled = [*found.needs], dict(found.unsettled)
+    needs, unsettled = _without_implied(found.needs), dict(found.unsettled)
     for name in filled:
-        if not _implies([need.condition for need in found.needs], at_least(named(name), 1)):
+        if not _implies([need.condition for need in needs], at_least(named(name), 1)):
             empty = _gather(model, free | {name: (0, 0)}, [n for n in filled if n != name])
             needs += _needs_at_zero(name, empty, needs)
             for cause, (node, reason) in () if empty.fails else empty.unsettled.items():
@@ -150,7 +150,7 @@ def _needs_at_zero(name: str, empty: Gatherer, others: Sequence[Need]) -> Iterat
         yield Need(is_filled, empty.needs[-1].node)
         return
     at_zero = [_at(_guarded(need.condition), {name: 0}) for need in others]
-    for need in empty.needs:
+    for need in _without_implied(empty.needs):
         if not _implies(at_zero, need.condition):
             yield need._replace(condition=any_of(is_filled, need.condition))
 
@@ -205,19 +205,24 @@ def _is_empty_dim(condition: Condition) -> bool:
 
 def _without_implied(needs: Sequence[Need]) -> list[Need]:
     """Return the needs that the others do not imply. An `or seq == 0` counts as an accident."""
-    kept = []
-    for need in needs:
+    kept: list[Need] = []
+    for need in reversed(needs):  # most give way to a later one, so this keeps the lists short
         empty = [each for each in _alternatives(need.condition) if _is_empty_dim(each)]
         others = [each for each in _alternatives(need.condition) if each not in empty]
         if any(isinstance(each, Test) and each.term.parts[0][1] < 0 for each in others):
             need = Need(any_of(*others), need.node, any_of(need.unless, *empty))
-        kept.append(need)
+        if not _follows(need, kept):
+            kept.insert(0, need)
     for need in [*kept]:
-        names = names_in(need.condition)
-        near = [each[0] for each in kept if each is not need and names & names_in(each.condition)]
-        if near and _implies(near, need.condition) and not _implies(near, False):
+        if _follows(need, kept):
             kept.remove(need)
     return kept
+
+
+def _follows(need: Need, needs: Sequence[Need]) -> bool:
+    names = names_in(need.condition)
+    near = [each[0] for each in needs if each is not need and names & names_in(each.condition)]
+    return bool(near) and _implies(near, need.condition) and not _implies(near, False)
 
 
 def _accidents(need: Need, others: Sequence[Condition], filled: Sequence[str]) -> Condition:

@@ -72,7 +72,8 @@ class Gatherer(Known):
         self.needs: list[Need] = []
         self.unsettled: dict[str, Unsettled] = {}  # by the cause, which many nodes may share
         self.fails = False  # whether the last need cannot be met
-        self._inputs, self._positions = inputs, Positions()
+        self._inputs = inputs
+        self._positions, self._unpadded = Positions(), Positions(is_unpadded=True)
         self._cycles: dict[str, Cycle] = {}
         self._met: set[Condition] = set()  # as the rules stated them, since layers repeat
         self._depth = 0  # how many bodies that may not run enclose the node
@@ -87,6 +88,7 @@ class Gatherer(Known):
     def meet(self, node: Node, call: NodeFacts) -> None:
         self._node = node
         self._positions.meet(node, call)
+        self._unpadded.meet(node, call)
         if node.function is not None:
             return
         try:
@@ -97,7 +99,7 @@ class Gatherer(Known):
 
     def _needs_of(self, call: NodeFacts) -> Iterable[Condition | Meant]:
         if call.op_type in shapes.INDEXING:
-            return shapes.indexing(call, self._positions.of(self._node.inputs[1], call.inputs[1]))
+            return self._indexing(call)
         fused = fused_ops.OPS.get(call.op_type)
         if call.op_type not in _RULES and fused and isinstance(fused.rule, fused_ops.Like):
             standard = fused.rule.standard(call)
@@ -108,6 +110,16 @@ class Gatherer(Known):
             self.cannot_tell(f"there is no rule for what this {kind} needs", cause=kind)
             return ()
         return _RULES[call.op_type](call)
+
+    def _indexing(self, call: NodeFacts) -> Iterable[Condition | Meant]:
+        indices = self._node.inputs[1], call.inputs[1]
+        with contextlib.suppress(LookupError):
+            return [*shapes.indexing(call, self._positions.of(*indices))]
+        needs = [*shapes.indexing(call, self._unpadded.of(*indices))]
+        self.cannot_tell(
+            "its indices count the tokens, so its condition is for an input with no padding"
+        )
+        return needs
 
     def _give_up(self, call: NodeFacts) -> None:
         lost = next((f.lost_at for f in call.inputs if f and f.shape is None and f.lost_at), "")
@@ -238,7 +250,9 @@ class Gatherer(Known):
             self.unsettled = earlier
             inner = []
         for condition, self._node, unless in inner:
-            guarded = _in_every_round(condition, given, self._inputs)
+            guarded = any_of(condition, negate(given))
+            with contextlib.suppress(ArithmeticError):  # it may divide by a counter
+                guarded = _in_every_round(condition, given, self._inputs)
             if is_certain:
                 self._add(guarded, unless if names_in(unless) <= self._inputs else False)
             elif not self.holds(guarded):

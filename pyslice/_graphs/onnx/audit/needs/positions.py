@@ -11,12 +11,13 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from pyslice._graphs.onnx.interpret.facts import Element, Fact, NodeFacts, as_length
+from pyslice._graphs.onnx.audit.needs.stating import certain
+from pyslice._graphs.onnx.interpret.facts import Element, Fact, NodeFacts, as_length, integers
 from pyslice._graphs.onnx.interpret.precision import DTYPES
 from pyslice._graphs.onnx.protos import array_of
 from pyslice._graphs.onnx.resolver import Node, Value
 from pyslice._graphs.onnx.widths import whole_numbers
-from pyslice._terms.algebra import Term, floor_divide, maximum, minimum
+from pyslice._terms.algebra import Term, at_least, floor_divide, maximum, minimum
 
 _DEEPEST = 40  # nodes between the indices and their source
 _MOST_TERMS = 16  # that are compared with each other
@@ -29,6 +30,7 @@ class Extent(NamedTuple):
     high: Term
     is_tight: bool = True  # both are among the elements
     columns: tuple[Indices, ...] = ()  # the same of each place on the last axis, for GatherND
+    is_run: bool = False  # they rise one by one along an axis, and are alike along the others
 
 
 class Source(enum.Enum):
@@ -49,9 +51,13 @@ _COUNTING = frozenset({"CumSum", "Range", "ReduceSum", "Shape", "Size"})
 
 
 class Positions:
-    """The nodes that the walk has met, from which an extent is worked out when it is wanted."""
+    """The nodes that the walk has met, from which an extent is worked out when it is wanted.
 
-    def __init__(self) -> None:
+    With `is_unpadded` the extents are those on an input without padding, whose mask is all ones.
+    """
+
+    def __init__(self, *, is_unpadded: bool = False) -> None:
+        self._is_unpadded = is_unpadded
         self._makers: dict[Value, tuple[Node, NodeFacts]] = {}
         self._found: dict[Value, Indices] = {}
 
@@ -73,6 +79,8 @@ class Positions:
         if (stated := _of_elements(value, fact)) is not None:
             return stated
         if value not in self._makers:
+            if self._is_unpadded and value.model_input is not None and "mask" in value.name.lower():
+                return Extent(1, 1)
             is_given = value.model_input is not None or value.initializer is not None
             return Source.DATA if is_given else Source.UNKNOWN
         node, call = self._makers[value]
@@ -80,11 +88,12 @@ class Positions:
         def operand(index: int) -> Indices:
             return self.of(node.inputs[index], call.inputs[index], depth + 1)
 
-        found = _of_result(call, operand)
+        found = self._is_unpadded and _without_padding(call, operand)
+        found = found or _of_result(call, operand)
         if isinstance(found, Source) or fact.element_type not in DTYPES:
             return found if found is Source.DATA else Source.UNKNOWN
         if DTYPES[fact.element_type].kind == "b":
-            return Extent(0, 1, is_tight=False)
+            return found if found[:2] in ((0, 0), (1, 1)) else Extent(0, 1, is_tight=False)
         numbers = whole_numbers(DTYPES[fact.element_type])
         is_exact = all(call.known.confines(end, numbers) for end in found[:2])
         return found if is_exact else Source.UNKNOWN
@@ -110,11 +119,33 @@ def _of_elements(value: Value, fact: Fact) -> Extent | None:
         ends: list[Term] = [*others, *([min(numbers), max(numbers)] if numbers else [])]
         return Extent(minimum(*ends), maximum(*ends))
 
-    whole = extent(array.ravel().tolist())
+    whole = extent(items := array.ravel().tolist())
+    if whole and array.size in array.shape and items == [whole.low + k for k in range(array.size)]:
+        whole = whole._replace(is_run=True)
     if whole is None or not array.ndim or array.shape[-1] > _MOST_TERMS:
         return whole
     columns = [extent(array[..., k].ravel().tolist()) for k in range(array.shape[-1])]
     return whole._replace(columns=tuple([each or Source.UNKNOWN for each in columns]))
+
+
+def _sole_value(indices: Indices) -> int | None:
+    """Return the number that all the elements are, if there is one."""
+    if isinstance(indices, Extent) and isinstance(indices.low, int) and indices.low == indices.high:
+        return indices.low
+    return None
+
+
+def _without_padding(call: NodeFacts, operand: Callable[[int], Indices]) -> Indices | None:
+    """Follow the ops with which a mask is made and used. No token is taken to be the padding."""
+    if call.op_type not in ("Equal", "Not", "Where"):
+        return None
+    first = _sole_value(operand(0))
+    if call.op_type == "Where":
+        return None if first is None else operand(1 if first else 2)
+    second = _sole_value(operand(1)) if call.op_type == "Equal" else 0
+    if second is None or (first is None and operand(0) is not Source.DATA):
+        return None
+    return Extent(int(first == second), int(first == second))
 
 
 def _of_result(call: NodeFacts, operand: Callable[[int], Indices]) -> Indices:
@@ -125,7 +156,13 @@ def _of_result(call: NodeFacts, operand: Callable[[int], Indices]) -> Indices:
         first = operand(0)
         if isinstance(first, Source) or kind in ("Cast", "Identity"):
             return first
-        return Extent(first.low, first.high, first.is_tight and kind not in _SELECTING)
+        if kind == "Slice" and first.is_run and (part := _part_of_run(call, first)):
+            return part
+        is_tight = first.is_tight and (kind not in _SELECTING or first.low == first.high)
+        is_run = first.is_run and kind in ("Expand", "Squeeze", "Unsqueeze")
+        return Extent(first.low, first.high, is_tight, is_run=is_run)
+    if kind == "CumSum" and _sole_value(operand(0)) == 1 and not any(call.attributes.values()):
+        return Extent(1, call.shape(0)[integers(call.lengths(1))[0]], is_run=True)
     if kind == "ConstantOfShape":
         tensor = call.attributes.get("value")
         fill = None if tensor is None else array_of(tensor)
@@ -164,7 +201,21 @@ def _of_range(call: NodeFacts) -> Indices:
     if start is None or limit is None or not isinstance(step, int):
         return Source.UNKNOWN
     last = start + step * floor_divide(limit - start - (1 if step > 0 else -1), step)
-    return Extent(start, last) if step > 0 else Extent(last, start)
+    return Extent(start, last, is_run=step == 1) if step > 0 else Extent(last, start)
+
+
+def _part_of_run(call: NodeFacts, run: Extent) -> Extent | None:
+    """Return the extent of a Slice of rising positions, if it cuts only their axis."""
+    shape, count = call.shape(0), run.high - run.low + 1
+    axes = integers(call.lengths(3)) if call.has(3) else [0]
+    is_plain = len(call.lengths(1)) == 1 and (not call.has(4) or call.lengths(4) == [1])
+    if not is_plain or shape.count(count) != 1 or shape[axes[0]] != count:
+        return None
+    first, end = (
+        call.known.choose(at_least(bound, 0), minimum(bound, count), maximum(bound + count, 0))
+        for bound in certain([*call.lengths(1), *call.lengths(2)])
+    )
+    return Extent(run.low + first, run.low + end - 1, is_run=True)
 
 
 def _is_stack(call: NodeFacts) -> bool:
@@ -204,4 +255,6 @@ def _combined(call: NodeFacts, kind: str, a: Extent, b: Extent) -> Extent | None
         low, high = floor_divide(a.low, b.high), floor_divide(a.high, b.low)
     else:
         return None
-    return Extent(known.short(low), known.short(high), is_tight)
+    is_shift = kind in ("Add", "Sub") or (kind == "Mul" and b.low == 1)
+    is_run = is_shift and a.is_run and b.low == b.high
+    return Extent(known.short(low), known.short(high), is_tight, is_run=is_run)
