@@ -58,10 +58,11 @@ class Budget:
 
     @property
     def may_experiment(self) -> bool:
-        return self.has_time_for(0)
+        return self.seconds_left > 0
 
-    def has_time_for(self, seconds: float) -> bool:
-        return self._elapsed() + seconds < self._end
+    @property
+    def seconds_left(self) -> float:
+        return self._end - self._elapsed()
 
 
 def read_seconds(name: str, given: object) -> float:

@@ -132,7 +132,7 @@ def run_all(
         cases = itertools.chain(first, later) if budget.is_timed else first
         is_slow = budget.is_timed or selection.forms is not None
         budget.start()
-        with Subject(options, first, is_slow) as subject, Replayer(subject) as replayer:
+        with Subject(options, first, is_slow) as subject, Replayer(subject, budget) as replayer:
             found = run_cases(name, cases, subject, is_known, progress, budget)
             if found.failures:
                 progress.start("shrinking", None)
@@ -259,7 +259,7 @@ def run_one(case: ResolvedCase, options: Options) -> Findings:
             skip_test(failure.exception, f"{case.id} is {failure.kind}: {failure.problem}")
         # A fork for each case would cost more than the case, so the replayer is not entered.
         budget = Budget()
-        history = History(subject, Replayer(subject), budget)
+        history = History(subject, Replayer(subject, budget), budget)
         causes = Causes((), (), subject, history, budget).other_cause(failure, [failure]).texts
     code = reproducer(failure, options, history, "".join(causes)).code
     faults = tuple(known_faults(failure, [failure]))

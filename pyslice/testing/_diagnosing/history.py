@@ -52,7 +52,7 @@ class History:
 
     def _replay(self, earlier: Sequence[Call], failure: FailedCall) -> Outcome:
         """Repeat the failure's call after these. It has "failed" only if it does so as before."""
-        if not self._budget.has_time_for(len(earlier) * self._subject.mean_call):
+        if len(earlier) * self._subject.mean_call > self._budget.seconds_left:
             return Outcome("unknown")
         outcome = self._replayer.run([*earlier, failure.call], failure.kind == "timeout")
         if outcome.kind == "died" and outcome.label == failure.kind:
@@ -77,8 +77,6 @@ class History:
         labels += (failure.evidence.label, failure.kind)
         fails = None
         for _ in range(_TRIES if self.is_unsteady(failure) else 1):
-            if not self._budget.may_experiment:
-                break
             if (outcome := self._replayer.run(script)).kind == "unknown":
                 break
             if outcome.kind == "passed" or outcome.label not in labels:

@@ -17,6 +17,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from pyslice._arrays.kinds import Array
+from pyslice.testing._budget import Budget
 from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import Call, FailedCall
 from pyslice.testing._running.isolation.child import Child, can_fork_safely
@@ -111,8 +112,8 @@ class Replayer:
     Every outcome is "unknown" where a fork cannot run them, as on Windows, or once a GPU is in use.
     """
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, subject: Subject, budget: Budget) -> None:
+        self._subject, self._budget = subject, budget
         self._child: Child[_Request, Outcome] | None = None
         self._seeds = itertools.count()
 
@@ -136,12 +137,13 @@ class Replayer:
 
         `is_hang` says that the functions are expected not to return.
         """
-        if self._child is None:
+        if self._child is None or not self._budget.may_experiment:
             return Outcome("unknown")
-        timeout = _PATIENCE + _SLOWEST_FACTOR * self._subject.slowest_call
+        patience = min(_PATIENCE, max(self._budget.seconds_left, 1.0))
+        timeout = patience + _SLOWEST_FACTOR * self._subject.slowest_call
         if is_hang:
             timeout = min(timeout, self._subject.timeout)
-        elif isinstance(request, Script):
+        elif isinstance(request, Script):  # It may make several calls.
             timeout *= 2
         try:
             outcome = self._child.call((request, next(self._seeds)), timeout)
