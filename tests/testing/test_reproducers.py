@@ -126,9 +126,9 @@ def test_a_failure_at_random_gets_no_cause_and_says_that_it_may_not_come_again()
 
     parent, _ = os.getpid(), random.seed(0)
     report = failure_of(kernel, SLICE, **SHORT)
-    assert report.causes == () and report.snippet.startswith("# No few calls were found")
+    assert report.causes == () and report.snippet.startswith("# No short script was found")
     report = failure_of(kernel, SLICE, where=lambda case: True, **SHORT)
-    assert report.snippet.startswith("# This passes in a new process")
+    assert report.snippet.startswith("# This may pass in a new process")
 
 
 def test_a_kernel_that_stalls_in_a_fork_is_reported_all_the_same(monkeypatch):

@@ -13,8 +13,8 @@ _MOST_SHOWN = 8  # A reproducer lists this many different earlier calls.
 
 _NOT_TRIED = "# This was not tried in a new process. If it passes there, it needs earlier calls."
 _TOO_MANY = "# The failure needs many earlier calls, so this repeats the whole run."
-_NOT_FOUND = "# No few calls were found to fail in a new process, so this repeats the whole run."
-_PASSES = "# This passes in a new process, and no few calls were found that fail. Repeat the run."
+_NOT_FOUND = "# No short script was found to fail in a new process, so this repeats the whole run."
+_PASSES = "# This may pass in a new process, where no short script was found to fail."
 
 
 class Reproducer(NamedTuple):

@@ -12,7 +12,7 @@ import itertools
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -56,7 +56,10 @@ class Script(NamedTuple):
     names: Mapping[str, str]
 
 
-_Request: TypeAlias = tuple[Script | Sequence[Call], int]  # The number seeds `_stir_memory`.
+class _Request(NamedTuple):
+    work: Script | Sequence[Call]
+    seed: int  # This decides the addresses that new arrays get.
+    again: int  # A call that fails is made this many more times.
 
 
 @dataclass(frozen=True)
@@ -66,14 +69,14 @@ class _Server:
     def __call__(self, request: _Request, timed: Timed) -> Outcome:
         global _is_replaying
         _is_replaying = True
-        work, seed = request
+        work, seed, again = request
         rng = random.Random(seed)
         _held = _stir_memory(rng)
         # The run has shown what the functions print.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             if isinstance(work, Script):
                 return self._execute(work, timed)
-            return self._repeat(work, timed, rng)
+            return self._repeat(work, again, timed, rng)
 
     def _execute(self, script: Script, timed: Timed) -> Outcome:
         options = self.subject.options
@@ -86,7 +89,9 @@ class _Server:
             return Outcome("failed", type(error).__name__)
         return Outcome("passed")
 
-    def _repeat(self, calls: Sequence[Call], timed: Timed, rng: random.Random) -> Outcome:
+    def _repeat(
+        self, calls: Sequence[Call], again: int, timed: Timed, rng: random.Random
+    ) -> Outcome:
         # A new process gets pages of zeros, on which an unwritten output could pass by luck.
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).mallopt(_M_PERTURB, POISON ^ 0xFF)
@@ -94,7 +99,7 @@ class _Server:
             failure = self.subject.call_here(call, timed)
             if failure is not None and call == calls[-1]:
                 held, is_unsteady = [], False
-                for _ in range(_AGAIN if self.subject.mean_call < _QUICK_CALL else 0):
+                for _ in range(again):
                     held += _stir_memory(rng)
                     is_unsteady |= self.subject.call_here(call, timed) is None
                 return Outcome("failed", "", place, replace(failure, exception=None), is_unsteady)
@@ -145,12 +150,15 @@ class Replayer:
             timeout = min(timeout, self._subject.timeout)
         elif isinstance(request, Script):  # It may make several calls.
             timeout *= 2
+        again = _AGAIN if self._subject.mean_call < _QUICK_CALL else 0
         try:
-            outcome = self._child.call((request, next(self._seeds)), timeout)
+            outcome = self._child.call(_Request(request, next(self._seeds), again), timeout)
         except Death as death:
             if death.kind != "timeout" or is_hang:
                 return Outcome("died", death.kind)
             self.__exit__()  # The functions may be waiting for a thread that a fork lacks.
+            return Outcome("unknown")
+        except Exception:  # A run that has failed must get its report, even if no fork can be made.
             return Outcome("unknown")
         self._child.start().end_worker()
         return outcome
