@@ -87,6 +87,7 @@ def test_a_budget_does_not_make_an_empty_pass(clock):
     check(clock.slow(kernels.torch_copy), SLICE, budget=0.1, extra=empty, min_passed=0, **SMALL)
 
 
+@pytest.mark.sweep
 def test_where_leaves_the_same_share_of_a_short_run_as_of_a_whole_one(clock):
     run = partial(check, clock.slow(kernels.torch_copy), SLICE, cases=200, budget=1, **SMALL)
     run(where=lambda case: len(case.shape) < 4)

@@ -51,6 +51,7 @@ def test_a_misreading_that_passing_cases_refute_is_no_cause():
     assert causes_of(kernel, ps.torch.Slice) == []
 
 
+@pytest.mark.sweep
 def test_a_limit_at_a_power_of_two_is_no_narrowed_offset_unless_the_values_wrap():
     def kernel(x, wraps, **args):
         y = torch_copy(x, **args)
@@ -82,6 +83,7 @@ def test_a_narrower_type_is_named_only_if_it_gives_the_wrong_values(change, caus
     assert cause in found
 
 
+@pytest.mark.sweep
 def test_one_wrong_path_for_a_layout_is_not_an_assumption_of_contiguity():
     def kernel(x, **args):
         return torch_copy(x if x.flags.c_contiguous or x.ndim != 4 else x * 0, **args)

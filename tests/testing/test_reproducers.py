@@ -14,7 +14,6 @@ import pytest
 
 import pyslice as ps
 from pyslice.testing._running import replay
-from tests.support.effort import mostly_sweep
 from tests.testing import kernels
 from tests.testing.kernels import torch_copy, torch_update, torch_view
 from tests.testing.reports import failure_of, reproduces
@@ -104,7 +103,10 @@ sys.excepthook = lambda kind, *_: print(kind.__name__)
     return done.returncode
 
 
-@pytest.mark.parametrize("name", mostly_sweep(STATEFUL))
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name == "start" else pytest.mark.sweep) for name in STATEFUL],
+)
 def test_a_reproducer_holds_the_earlier_calls_that_it_needs(name):
     make, role, options, words = STATEFUL[name]
     report = failure_of(constructor=SLICE, **{"kernel": None, role: make()}, **SHORT, **options)
@@ -120,6 +122,7 @@ def test_a_failure_that_needs_no_earlier_call_gets_none():
     assert report.snippet.count("kernel(") == 1 and "#" not in report.snippet
 
 
+@pytest.mark.sweep
 def test_a_failure_at_random_gets_no_cause_and_says_that_it_may_not_come_again():
     def kernel(x, **args):
         return torch_copy(x, **args) if os.getpid() != parent or random.random() < 0.9 else None
@@ -150,6 +153,7 @@ class Refused(Exception):
     pass
 
 
+@pytest.mark.sweep
 def test_a_reproducer_imports_the_class_of_a_refusal():
     report = failure_of(torch_copy, SLICE, cases=20, refusals=Refused, max_size=300)
     for group in report.groups:
