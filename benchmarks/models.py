@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import pyslice as ps
 
-COUNTS = (2_500, 10_000)
+COUNTS = (64, 2_500, 10_000)
 Layer = Callable[[int], Iterator[Any]]
 
 
@@ -44,8 +44,17 @@ def computed_in_layers(i: int) -> Iterator[Any]:
     yield helper.make_node("Slice", [f"all{i}", "past", f"e{i}", "one"], [f"t{i + 1}"])
 
 
+def masked_layers(i: int) -> Iterator[Any]:
+    yield helper.make_node("Concat", ["cache", f"t{i}"], [f"all{i}"], axis=1)
+    yield helper.make_node("Shape", [f"all{i}"], [f"e{i}"], start=1, end=2)
+    yield helper.make_node("Slice", ["mask", "zero", f"e{i}", "one"], [f"m{i}"])
+    yield helper.make_node("Add", [f"all{i}", f"m{i}"], [f"sum{i}"])
+    yield helper.make_node("Slice", [f"sum{i}", "past", "far", "one"], [f"t{i + 1}"])
+
+
 LAYERS: dict[str, Layer] = {
     "Computed bounds, the same in each layer": computed_in_layers,
+    "A cache and a mask in each layer, whose bounds feed the next": masked_layers,
     "Computed bounds, each slice unlike the others": computed_side_by_side,
     "Constant bounds, each slice unlike the others": constant_side_by_side,
     "Constant bounds, each slice reading the last": constant_in_a_row,
@@ -53,12 +62,14 @@ LAYERS: dict[str, Layer] = {
 
 
 def model_of(layer: Layer, count: int) -> Any:
-    nodes = [_constant("one", 1), _constant("far", 2**63 - 1)]
+    """Return a model with so many slices."""
+    count //= sum(node.op_type == "Slice" for node in layer(0))
+    nodes = [_constant("zero", 0), _constant("one", 1), _constant("far", 2**63 - 1)]
     nodes.append(helper.make_node("Shape", ["cache"], ["past"], start=1, end=2))
     nodes += [node for i in range(count) for node in layer(i)]
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", length, 8])
-        for name, length in (("t0", "seq"), ("cache", "cached"))
+        for name, length in (("t0", "seq"), ("cache", "cached"), ("mask", "total"))
     ]
     output = helper.make_empty_tensor_value_info(f"t{count}")
     graph = helper.make_graph(nodes, "slices", inputs, [output])
@@ -70,7 +81,7 @@ def main() -> None:
         model = model_of(LAYERS[sys.argv[1]], int(sys.argv[2]))
         start = time.perf_counter()
         ps.onnx.from_model(model)
-        print(f"{time.perf_counter() - start:.1f} s")
+        print(f"{time.perf_counter() - start:.2f} s")
         return
     print("| Model |", *(f"{count:,} slices |" for count in COUNTS))
     print("|---" * (len(COUNTS) + 1) + "|")

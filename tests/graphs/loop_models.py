@@ -268,7 +268,7 @@ def _preprocessing(tf):
 
 
 def _spectrogram(tf):
-    kernel = tf.ones((3, 8, 8))
+    kernel = np.ones((3, 8, 8), "f4")
 
     def run(x):
         wide = tf.nn.convolution(x, kernel, padding="SAME", dilations=2)

@@ -4,6 +4,7 @@ A truth value is the term 0 or 1. The results are those of exact arithmetic: `pr
 whether the model's types hold them.
 """
 
+import contextlib
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -132,24 +133,38 @@ def _rounded(ratio: Ratio) -> Term:
     return floor_divide(2 * top + bottom - 1 + is_over_odd, 2 * bottom)
 
 
-def _scaled(known: Known, whole: Element, factor: Element) -> Ratio | None:
-    """Return an integer times a float such as 0.7 as `7 * n / 10`, if the two round alike.
+def fraction_of(factor: np.floating) -> tuple[Fraction, Fraction]:
+    """Return the fraction that a float such as 0.7 stands for, and the float's relative error.
 
-    The float must be off from the fraction by under half of what the product's rounding can make
-    up, so that a product that should be whole is whole. Any other lies at least a tenth from an
-    integer, and the two errors together stay below that while `7 * n` fills 2/3 of the digits.
+    That is counted in the most by which rounding may change a number. This raises ArithmeticError
+    or ValueError for a factor that is not finite, or that is nearly 0.
     """
+    held = Fraction(float(factor))
+    meant = held.limit_denominator(_FINEST_FACTOR)
+    return meant, (held / meant - 1) * whole_numbers(factor.dtype)[1]
+
+
+def scaled(known: Known, whole: Term, factor: np.floating) -> Ratio | None:
+    """Return an integer times a float such as 0.7 as `7 * n / 10`, if that has the same floor.
+
+    A product that is not whole lies at least a tenth from an integer, which the float's error and
+    the rounding cannot bridge while `7 * n` is small. The caller sees to the whole products.
+    """
+    meant, error = fraction_of(factor)
+    room = int(whole_numbers(factor.dtype)[1] / (1 + abs(error))) - 2
+    top = whole * meant.numerator
+    is_near = abs(error) <= 1 and known.confines(top, (-room, room))
+    return Ratio(top, meant.denominator) if is_near else None
+
+
+def _times_a_fraction(known: Known, whole: Element, factor: Element) -> Ratio | None:
+    """Return the product if the factor is so near its fraction that rounding makes up for it."""
     if not isinstance(whole, Polynomial) or not isinstance(factor, np.floating):
         return None
-    if not np.isfinite(factor):
-        return None
-    held = Fraction(float(factor))
-    meant, most = held.limit_denominator(_FINEST_FACTOR), whole_numbers(factor.dtype)[1]
-    if abs(held - meant) * 2 * most >= abs(meant) or held == meant:
-        return None
-    room = 2 * most // 3
-    top = whole * meant.numerator
-    return Ratio(top, meant.denominator) if known.confines(top, (-room, room)) else None
+    with contextlib.suppress(ArithmeticError, ValueError):
+        if 0 < 2 * abs(fraction_of(factor)[1]) < 1:
+            return scaled(known, whole, factor)
+    return None
 
 
 def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
@@ -160,8 +175,9 @@ def on_floats(known: Known, op_type: str, items: Sequence[Element]) -> Element:
     if op_type in ("Floor", "Ceil") and isinstance(items[0], Ratio):
         return items[0].floor() if op_type == "Floor" else items[0].ceiling()
     ratios = [ratio for item in items if (ratio := exact_ratio(item)) is not None]
-    if op_type == "Mul" and (scaled := _scaled(known, *items) or _scaled(known, *items[::-1])):
-        return scaled
+    for pair in (items, items[::-1]) if op_type == "Mul" else ():
+        if (ratio := _times_a_fraction(known, *pair)) is not None:
+            return ratio
     if len(ratios) < len(items):
         return None
     if op_type == "Round" and ratios[0].denominator != 1:

@@ -200,6 +200,17 @@ def _gather(call: NodeFacts, _: list[int]) -> Elements:
     return np.asarray(np.take(call.values(0), positions, call.attributes.get("axis", 0)), object)
 
 
+def _pad(call: NodeFacts, _: list[int]) -> Elements:
+    """Fold a Pad with a constant, which is how tf2onnx makes the pads of another Pad."""
+    values, pads = call.values(0), integers(call.lengths(1))
+    if call.attributes.get("mode", b"constant") != b"constant" or call.has(3) or min(pads) < 0:
+        raise LookupError
+    (fill,) = call.values(2).flat if call.has(2) else [0]
+    widths = list(zip(pads[: values.ndim], pads[values.ndim :], strict=True))
+    places = np.pad(np.arange(values.size).reshape(values.shape), widths, constant_values=-1)
+    return _array([*values.flat, fill])[places]
+
+
 def _same_elements(call: NodeFacts, shape: list[int]) -> Elements:
     return call.values(0).reshape(shape)
 
@@ -237,6 +248,7 @@ _FOLDS: dict[str, Callable[[NodeFacts, list[int]], Elements]] = {
     "ConstantOfShape": _constant_of_shape,
     "Expand": lambda call, shape: np.broadcast_to(call.values(0), shape),
     "Gather": _gather,
+    "Pad": _pad,
     "Range": _range,
     "ReduceMax": _reduction(maximum),
     "ReduceMin": _reduction(minimum),
@@ -256,7 +268,7 @@ _FOLDS: dict[str, Callable[[NodeFacts, list[int]], Elements]] = {
 _COPYING = frozenset(
     {"Clip", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity", "ReduceMax"}
     | {"ReduceMin", "Reshape", "ScatterElements", "ScatterND", "Shape", "Size", "Squeeze", "Tile"}
-    | {"Transpose", "Unsqueeze", "Where"}
+    | {"Transpose", "Pad", "Unsqueeze", "Where"}
 )
 
 

@@ -20,8 +20,7 @@ from collections.abc import Set
 from typing import NamedTuple, TypeAlias
 
 from pyslice._graphs.onnx.interpret.facts import Element, Fact
-from pyslice._graphs.onnx.interpret.known import TYPICAL_LENGTH, Known
-from pyslice._graphs.onnx.interpret.lengths import is_manageable
+from pyslice._graphs.onnx.interpret.known import TYPICAL_LENGTH, Known, count_cases
 from pyslice._graphs.onnx.interpret.outlines import Part, is_same, outline_of
 from pyslice._terms.algebra import (
     Condition,
@@ -40,6 +39,8 @@ from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import shorten
 
 _Slot: TypeAlias = tuple[Part, int]
+
+_MOST_CASES = 2  # A form with more is seldom right, and makes the whole body slow to follow.
 
 
 class Round(NamedTuple):
@@ -114,7 +115,7 @@ class Guess:
         first = self._initial.parts[part][place]
         if not isinstance(first, int | Polynomial) or not isinstance(result, int | Polynomial):
             return None
-        if counter is None:
+        if counter is None or count_cases(result) > 2 * _MOST_CASES:
             return None
         if slot not in self._untried:
             lines = [first + step * counter for step in _steps(first, result, seen, outer)]
@@ -127,7 +128,7 @@ class Guess:
         else:
             return None
         form = outer.short(form)
-        return form if is_manageable(form) else None
+        return form if count_cases(form) <= _MOST_CASES else None
 
 
 def _steps(first: Term, result: Term, seen: Round, outer: Known) -> list[Term]:
@@ -138,10 +139,10 @@ def _steps(first: Term, result: Term, seen: Round, outer: Known) -> list[Term]:
     change = result - first
     given = all_of(seen.known.given(change, seen.has_next), seen.has_next)
     step = seen.at(0).term(shorten(change, given))
-    if isinstance(step, Polynomial) and any(atom.is_piecewise for atom in step.atoms()):
+    if count_cases(step):
         outer.is_filled(first)  # An empty tensor often stays empty, where any other grows.
         step = outer.short(step)
     steps = [step]
-    if isinstance(step, Polynomial) and any(atom.is_piecewise for atom in step.atoms()):
-        steps.append(Substitution(dict.fromkeys(step.names, TYPICAL_LENGTH)).term(step))
+    if count_cases(step):
+        steps.append(Substitution(dict.fromkeys(names_in(step), TYPICAL_LENGTH)).term(step))
     return [each for each in steps if each != 0]

@@ -10,6 +10,7 @@ from __future__ import annotations
 import bisect
 import contextlib
 import copy
+import itertools
 from collections.abc import Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Self
 
@@ -24,6 +25,7 @@ from pyslice._terms.algebra import (
     all_of,
     any_of,
     at_least,
+    atoms_within,
     between,
     choose,
     conjuncts,
@@ -47,6 +49,15 @@ if TYPE_CHECKING:
 _ANY_LENGTH: Span = (0, MAX_LENGTH)
 TYPICAL_LENGTH = 1024
 _MOST_FACTS = 8  # for each name; more would cost time, and facts serve only to shorten lengths
+_RECENT_LENGTHS = 4
+_MOST_CASES_TO_SHORTEN = 7  # each doubles the search, which then seldom finds anything
+
+
+def count_cases(term: Term) -> int:
+    """Return how many times a term chooses, by a `min`, a `max` or a conditional."""
+    if isinstance(term, int) or not any(atom.is_piecewise for atom in term.atoms()):
+        return 0
+    return sum(atom.operator in ("min", "max", "if") for atom in atoms_within(term))
 
 
 class Known:
@@ -139,10 +150,25 @@ class Known:
 
     def short(self, term: Term) -> Term:
         """Return the term in a form that is as short as what is known allows."""
-        return term if isinstance(term, int) else shorten(term, self.given(term))
+        if isinstance(term, int) or count_cases(term) > _MOST_CASES_TO_SHORTEN:
+            return term
+        return shorten(term, self.given(term))
 
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))
+
+    def earlier_form(self, length: Term) -> Term:
+        """Return a recent length that is shown to be the same as this intricate one, or else it.
+
+        Where each layer computes its bounds from the last, the terms would otherwise keep growing.
+        """
+        if length in self._lengths or count_cases(length) < 2:
+            return length
+        names = names_in(length)
+        for other in itertools.islice(reversed(self._lengths), _RECENT_LENGTHS):
+            if names_in(other) == names and count_cases(other) and self.equal(length, other):
+                return other
+        return length
 
     def note_lengths(self, shape: Sequence[Term]) -> None:
         """Record that these terms are the lengths of a tensor, and so are at most MAX_LENGTH."""
@@ -190,6 +216,12 @@ class Known:
         self._assume("nonempty", wanted)
         return True
 
+    def assume_long_enough(self, condition: Condition) -> None:
+        """Assume a condition that only very short inputs break, on the terms of `is_filled`."""
+        free = self._dims - self._caches - self.limits.keys()
+        if names_in(condition) <= free and self.allows_empty_caches(condition):
+            self._assume("nonempty", shorten_conditions(condition, self.given(condition)))
+
     def assume_in_table(self, condition: Condition) -> None:
         """Assume the condition if it fails only on long inputs, as where a table has run out."""
         names = names_in(condition)
@@ -207,7 +239,7 @@ class Known:
         Return False where nothing is assumed, because the lengths are not those of the inputs.
         """
         condition = any_of(at_least(part, 1), negate(equal(length, 1)))
-        if not names_in(condition) <= self._dims or not self.allows_empty_caches(condition):
+        if not names_in(condition) <= self._dims or self.holds(negate(condition)):
             return False
         # It is not learned, since it would shorten nothing else and slow everything down.
         ends = shorten_conditions(condition, self.given(condition))

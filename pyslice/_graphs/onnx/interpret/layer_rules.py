@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyslice._graphs.onnx.interpret.arithmetic import exact_ratio
+from pyslice._graphs.onnx.interpret.arithmetic import exact_ratio, fraction_of, scaled
 from pyslice._graphs.onnx.interpret.facts import (
     Element,
     NodeFacts,
@@ -104,25 +104,39 @@ def _scaled(call: NodeFacts, length: Term, scale: Element | float) -> Term | Non
     if isinstance(length, int) and isinstance(scale, float | np.floating):
         single = int(np.float32(length) * np.float32(scale))
         return single if single == int(length * float(scale)) else None
+    # As floats, 0.6 is a little over 3 / 5, but 0.7 is under 7 / 10. So only in float32 is 10 times
+    # that 7, while both make 3 of 5 times 0.6.
+    if isinstance(scale, np.float32) and scale > 0.01 and 0 < fraction_of(scale)[1] <= 1:
+        near = scaled(call.known, length, scale)
+        return None if near is None else near.floor()
     ratio = exact_ratio(scale)
     if ratio is None:
         return None
-    scaled = Ratio(length * ratio.numerator, ratio.denominator)
-    is_rounded = any(loss(call.known, call.label, each, FLOAT32) for each in (length, scaled))
-    return None if is_rounded else scaled.floor()
+    product = Ratio(length * ratio.numerator, ratio.denominator)
+    is_rounded = any(loss(call.known, call.label, each, FLOAT32) for each in (length, product))
+    return None if is_rounded else product.floor()
+
+
+def scales_of(call: NodeFacts) -> dict[int, Element | float]:
+    """Return the factor by which a Resize scales each axis. It has none if it is given sizes."""
+    get = call.attributes.get
+    has_sizes = call.has(3) and call.shape(3) != (0,)
+    if has_sizes or get("coordinate_transformation_mode") == b"tf_crop_and_resize":
+        return {}
+    scales = get("scales") or call.values(2 if call.has(2) else 1).flat
+    return dict(zip(get("axes") or range(len(call.shape(0))), scales, strict=True))
 
 
 def _resize(call: NodeFacts) -> PartialLengths:
     get, dims = call.attributes.get, list[Term | None](call.shape(0))
     axes = get("axes") or range(len(dims))
     found: PartialLengths = [None] * len(axes)
-    if call.has(3) and call.shape(3) != (0,):
+    if scales := scales_of(call):
+        with np.errstate(all="ignore"):
+            found = [_scaled(call, call.shape(0)[axis], scale) for axis, scale in scales.items()]
+    elif call.has(3) and call.shape(3) != (0,):
         if get("keep_aspect_ratio_policy", b"stretch") == b"stretch":
             found = call.lengths(3)
-    elif get("coordinate_transformation_mode") != b"tf_crop_and_resize":
-        scales = get("scales") or call.values(2 if call.has(2) else 1).flat
-        with np.errstate(all="ignore"):
-            found = [_scaled(call, call.shape(0)[a], s) for a, s in zip(axes, scales, strict=True)]
     for axis, length in zip(axes, found, strict=True):
         dims[axis] = length
     return dims

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterator, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyslice._graphs.onnx.interpret.facts import PartialLengths
+from pyslice._graphs.onnx.interpret.known import count_cases
 from pyslice._graphs.onnx.protos import array_of
 from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation.reading import read_bound
@@ -33,6 +34,7 @@ _NAMELESS = ("", "?", "None", "-1")
 _SPELLED_OUT = {"+": " plus ", " - ": " minus ", "*": " times ", "//": " over "}
 _INTEGER_TYPES = (6, 7)  # int32 and int64, as in TensorProto
 _LONGEST_KEY = 700  # past this an expression tells a reader nothing, and is slow to work with
+_MOST_CASES = 5  # likewise; the lengths of the tests' architectures have at most 2
 
 
 class Origin(NamedTuple):
@@ -47,7 +49,8 @@ def is_manageable(term: Term) -> bool:
     """Return whether a term is short enough to keep. Long names do not count against it."""
     if isinstance(term, int):
         return True
-    return len(key_of(term)) <= _LONGEST_KEY + 2 * sum(map(len, names_in(term)))
+    is_short = len(key_of(term)) <= _LONGEST_KEY + 2 * sum(map(len, names_in(term)))
+    return is_short and count_cases(term) <= _MOST_CASES
 
 
 def _is_too_long(length: Term) -> bool:

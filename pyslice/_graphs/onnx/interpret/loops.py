@@ -162,8 +162,8 @@ class LoopWalk:
         results, seen = self._walk_body(is_certain=is_certain)
         rounds = self._rounds(self._goes_on(results, seen), seen)
         returned, gathered = results[: len(loop.initial)], results[len(loop.initial) :]
-        if gathered and rounds is not None:  # with no round, the shapes of these are made up
-            known.is_filled(rounds)
+        if gathered and rounds is not None:  # With no round, the shapes of these are made up.
+            known.assume_long_enough(loop.entry)
         runs = loop.entry if loop.is_settled or loop.entry is False else None
         if runs is not None and known.holds(runs):
             runs = True

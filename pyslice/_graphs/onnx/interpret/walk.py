@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from pyslice._graphs.onnx import read
-from pyslice._graphs.onnx.interpret import folding, rules, sequences
+from pyslice._graphs.onnx.interpret import folding, layer_rules, rules, sequences
 from pyslice._graphs.onnx.interpret.facts import (
     Fact,
     NodeFacts,
@@ -26,10 +28,12 @@ from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
 from pyslice._graphs.onnx.interpret.sites import Site, open_site
 from pyslice._graphs.onnx.interpret.subgraphs import Place, visit_branches
 from pyslice._graphs.onnx.resolver import Graph, Model, Node, Value, constant_of
-from pyslice._terms.algebra import Condition, Ranges, names_in
+from pyslice._terms.algebra import Condition, Polynomial, Ranges, Term, at_least, names_in
 
 if TYPE_CHECKING:
     from onnx import ValueInfoProto
+
+_OPEN_END = 10**9
 
 
 class Visit(NamedTuple):
@@ -79,7 +83,7 @@ class Walk:
         self._every_result = every_result
         # Runtimes sort the nodes, so a node may read what a later one makes. That has no facts yet.
         self.facts: defaultdict[Value, Fact] = defaultdict(Fact)
-        self._nonzero: dict[int, tuple[Fact | None, list[Fact]]] = {}  # by the id of its input
+        self._repeats: dict[Hashable, Term] = {}  # unknown lengths, by what they are a function of
         self._visit_graph(graph, Place(), [self._input(item) for item in graph.proto.input])
         self.outputs = [self.facts[value] for value in graph.outputs]
         self.stale = [
@@ -143,20 +147,43 @@ class Walk:
                 return [folding.constant_fact(tensor)]
             if call.op_type in sequences.FACTS:
                 return [sequences.FACTS[call.op_type](call)]
-            if call.op_type == "NonZero":
-                # Exporters repeat it for each use of one mask, and each time it finds as many.
-                return self._nonzero[id(inputs[0])][1]
         if (inner := self._visit_bodies(node, call, place)) is not None:
             return [fact if fact.shape is not None else _lost(call, fact) for fact in inner]
         if site is not None:
             return self._visit_site(site, call)
-        results = self._results(node, call, rules.output_shapes(call, len(node.outputs)))
+        shapes = rules.output_shapes(call, len(node.outputs))
+        if call.op_type in ("NonZero", "Resize", "Upsample") and len(shapes) == 1:
+            return [self._repeatable(node, call, shapes[0])]
+        results = self._results(node, call, shapes)
         if len(results) == 1:
             with contextlib.suppress(*RULE_FAILURES):
                 results[0] = folding.folded(call, results[0])
-        if call.op_type == "NonZero" and inputs:
-            self._nonzero[id(inputs[0])] = (inputs[0], results)
         return results
+
+    def _repeatable(self, node: Node, call: NodeFacts, dims: PartialLengths | None) -> Fact:
+        """Return a result whose unknown lengths are the same as those of any node that is alike.
+
+        Exporters repeat a NonZero for each use of one mask, and resize several tensors of one size.
+        """
+        causes: dict[int, Hashable] = {}
+        with contextlib.suppress(*RULE_FAILURES):
+            if call.op_type == "NonZero":
+                causes = {1: node.inputs[0]}
+            else:
+                scales = layer_rules.scales_of(call).items()
+                causes = {
+                    axis: (call.shape(0)[axis], by)
+                    for axis, by in scales
+                    if isinstance(by, float | np.floating)
+                }
+        dims = None if dims is None else list(dims)
+        for axis, cause in causes.items():
+            if dims is not None and dims[axis] is None:
+                dims[axis] = self._repeats.get(cause)
+        (result,) = self._results(node, call, [dims])
+        if result.shape is not None:
+            self._repeats |= {cause: result.shape[axis] for axis, cause in causes.items()}
+        return result
 
     def _results(self, node: Node, call: NodeFacts, shapes: OutputShapes) -> list[Fact]:
         types = rules.types_of(call, len(node.outputs))
@@ -167,6 +194,8 @@ class Walk:
         self, call: NodeFacts, value: Value, element_type: int, dims: PartialLengths | None
     ) -> Fact:
         """Return the fact for a node's result. Each length that is not known gets a new name."""
+        if dims is not None:
+            dims = [self.known.earlier_form(n) if isinstance(n, Polynomial) else n for n in dims]
         shape = self.lengths.complete(dims, value.name, call.label)
         if shape is None:
             return _lost(call, Fact(element_type))
@@ -180,6 +209,7 @@ class Walk:
         )
 
     def _visit_site(self, site: Site, call: NodeFacts) -> list[Fact]:
+        _heed_open_ends(site)
         node, shapes = site.node, site.infer()
         if site.op is None or site.refusal:
             return self._results(node, call, [None] * len(node.outputs))
@@ -225,24 +255,25 @@ class Walk:
     @contextlib.contextmanager
     def supposing(self, given: Condition = True, *, is_certain: bool = False) -> Iterator[None]:
         """Walk nodes that may not run, as `Known.supposing` says. Their sites keep that."""
-        first = len(self.sites)
+        first, repeats = len(self.sites), dict(self._repeats)
         with self.known.supposing(given, is_certain=is_certain):
             yield
             sites = [site for site in self.sites[first:] if site.known is self.known]
             inside = self.known.copy() if sites else self.known
             for site in sites:
                 site.known = inside
+        self._repeats = repeats
 
     @contextlib.contextmanager
     def trial(self) -> Iterator[None]:
         """Walk nodes on a guess. Nothing that is found, learned, assumed or named is kept."""
-        known, nonzero, origins = self.known, self._nonzero, self.lengths.origins
+        known, origins = self.known, self.lengths.origins
         sites, visits, names = len(self.sites), len(self.visits), len(origins)
-        self.known, self._nonzero = known.copy(), dict(nonzero)
+        self.known = known.copy()
         try:
             yield
         finally:
-            self.known, self._nonzero = known, nonzero
+            self.known = known
             del self.sites[sites:], self.visits[visits:]
             while len(origins) > names:
                 origins.popitem()
@@ -257,6 +288,19 @@ def _wanted(graph: Graph) -> set[Value]:
         if read.is_readable(node) or not wanted.isdisjoint(node.outputs):
             wanted.update(filter(None, node.inputs))
     return wanted
+
+
+def _heed_open_ends(site: Site) -> None:
+    """Assume that an axis is no longer than the number that tf2onnx writes for "to the end"."""
+    if not site.is_slice or site.shape is None or site.op is None:
+        return
+    ends = site.arguments.get("ends")
+    if isinstance(ends, list) and _OPEN_END in ends:
+        for taken in site.axis_slices() or ():
+            if taken.stop == _OPEN_END and -len(site.shape) <= taken.axis < len(site.shape):
+                length = site.shape[taken.axis]
+                if site.known.confines(length, (-_OPEN_END, _OPEN_END)):
+                    site.known.learn(at_least(_OPEN_END, length))
 
 
 def _lost(call: NodeFacts, fact: Fact) -> Fact:
