@@ -115,7 +115,7 @@ class Guess:
         first = self._initial.parts[part][place]
         if not isinstance(first, int | Polynomial) or not isinstance(result, int | Polynomial):
             return None
-        if counter is None or count_cases(result) > 2 * _MOST_CASES:
+        if counter is None or count_cases(result - first) > 2 * _MOST_CASES:
             return None
         if slot not in self._untried:
             lines = [first + step * counter for step in _steps(first, result, seen, outer)]
@@ -127,14 +127,17 @@ class Guess:
             form = choose(at_least(counter, 1), seen.at(counter - 1).term(result), first)
         else:
             return None
+        if count_cases(form) > 2 * _MOST_CASES:
+            return None
         form = outer.short(form)
         return form if count_cases(form) <= _MOST_CASES else None
 
 
 def _steps(first: Term, result: Term, seen: Round, outer: Known) -> list[Term]:
-    """Return the steps by which a term may change: that of the first round, and its usual value.
+    """Return the steps by which a term may change, if there are any that are likely.
 
-    They differ where a slice is clamped. For `y[1:]` they are `-min(seq, 1)` and -1.
+    One is that of the first round. Where a slice is clamped, as `y[1:]` is, that is a number on
+    all but the shortest inputs, and the number is another.
     """
     change = result - first
     given = all_of(seen.known.given(change, seen.has_next), seen.has_next)
@@ -142,7 +145,11 @@ def _steps(first: Term, result: Term, seen: Round, outer: Known) -> list[Term]:
     if count_cases(step):
         outer.is_filled(first)  # An empty tensor often stays empty, where any other grows.
         step = outer.short(step)
-    steps = [step]
-    if count_cases(step):
-        steps.append(Substitution(dict.fromkeys(names_in(step), TYPICAL_LENGTH)).term(step))
-    return [each for each in steps if each != 0]
+    if isinstance(step, int):
+        return [step] if step else []
+    steps: list[Term] = [step] if outer.span(step)[0] >= 0 and count_cases(step) <= 1 else []
+    usual, other = (
+        Substitution(dict.fromkeys(step.names, length)).term(step)
+        for length in (TYPICAL_LENGTH, 3 * TYPICAL_LENGTH + 1)
+    )
+    return [*steps, usual] if usual == other != 0 else steps
