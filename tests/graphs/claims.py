@@ -174,9 +174,13 @@ class _Runner:
             yield from runs
         elif node.op_type == "Loop":
             count, goes_on, *carried = given
-            goes_on, done = True if goes_on is None else goes_on, 0
+            # onnxruntime gives the counter and the first condition the ranks that the body declares.
+            ranks = [[1] * len(i.type.tensor_type.shape.dim) for i in get("body").g.input[:2]]
+            goes_on, done = np.full(ranks[1], goes_on is None or goes_on.item()), 0
             while goes_on and (count is None or done < count):
-                goes_on, *results = yield from run("body", done, goes_on, *carried)
+                goes_on, *results = yield from run(
+                    "body", np.full(ranks[0], done), goes_on, *carried
+                )
                 carried, done = results[: len(carried)], done + 1
         else:
             count = get("num_scan_inputs").i

@@ -285,6 +285,8 @@ class LoopWalk:
             return None
         changing = names_in(seen.counter or 0) | seen.own_names
         dims = [None if names_in(n) & changing else n for n in fact.shape]
+        if None in dims:
+            self._call.known.cannot_tell("what it gathers must have one shape in all rounds")
         if not always_runs:
             kind = loop.body.proto.output[len(loop.initial) + place].type
             declared = self._walk.lengths.declared(kind)

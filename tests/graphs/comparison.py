@@ -1,0 +1,186 @@
+"""`python -m tests.graphs.comparison FOLDER [GROUP...]` compares `ps.onnx.shapes` with other tools.
+
+It needs tf2onnx, onnxslim and onnx-shape-inference besides the frameworks of the tests. The models
+are built once, and kept in FOLDER. Every dim of every node's result in the main graph is then held
+against onnxruntime, on each of the model's sample inputs.
+"""
+
+import contextlib
+import logging
+import math
+import re
+import sys
+import tempfile
+import time
+from collections import Counter
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx_ir
+from onnx_shape_inference import infer_symbolic_shapes
+from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
+from onnxslim.core import shape_infer
+
+import pyslice as ps
+from tests.graphs import claims
+from tests.graphs.loop_models import FROM_PYTORCH, FROM_TENSORFLOW
+from tests.graphs.zoo.models import ARCHITECTURES, EXPORTERS, export
+
+# These are the functions that the tools, and PyTorch's exporter, write into a dim.
+_FUNCTIONS = {
+    **dict.fromkeys(("floor", "FloorToInt"), math.floor),
+    **dict.fromkeys(("ceiling", "ceil", "CeilToInt"), math.ceil),
+    **dict.fromkeys(("Mod", "PythonMod"), lambda a, b: a % b),
+    **dict.fromkeys(("IntTrueDiv", "FloatTrueDiv"), lambda a, b: a / b),
+    **{"Min": min, "Max": max, "Abs": abs, "TruncToInt": math.trunc, "ToFloat": Fraction},
+    **{"sign": lambda a: (a > 0) - (a < 0), "Fraction": Fraction},
+}
+
+
+def _declared(model):
+    items = (*model.graph.value_info, *model.graph.output)
+    return {
+        item.name: [
+            dim.dim_value if dim.HasField("dim_value") else dim.dim_param
+            for dim in item.type.tensor_type.shape.dim
+        ]
+        for item in items
+        if item.type.tensor_type.HasField("shape")
+    }
+
+
+def _by_onnxruntime(model):
+    """Its `infer_shapes` raises if it cannot finish. These are its steps, which keep the rest."""
+    tool = SymbolicShapeInference(2**31 - 1, auto_merge=True, guess_output_rank=False, verbose=0)
+    with contextlib.suppress(Exception):
+        tool._preprocess(model)
+        while tool.run_:
+            tool._infer_impl()
+    tool._update_output_from_vi()
+    return _declared(tool.out_mp_)
+
+
+def _by_onnx_shape_inference(model):
+    loaded = onnx_ir.from_proto(model)
+    with contextlib.suppress(Exception):
+        infer_symbolic_shapes(loaded, warn_on_missing=False)
+    values = (value for node in loaded.graph for value in node.outputs)
+    return {value.name: list(value.shape) for value in values if value.shape is not None}
+
+
+TOOLS = {
+    "pyslice": ps.onnx.shapes,
+    "onnxruntime": _by_onnxruntime,
+    "onnxslim": lambda model: _declared(shape_infer(model)),
+    "onnx-shape-inference": _by_onnx_shape_inference,
+}
+
+
+def _without_declarations(model):
+    bare = onnx.ModelProto()
+    bare.CopyFrom(model)
+    del bare.graph.value_info[:]
+    for item in bare.graph.output:
+        item.type.tensor_type.ClearField("shape")
+    return bare
+
+
+def _value(dim, lengths):
+    """Returns None for a dim that is not in the inputs' names."""
+    if (text := str(dim)) in lengths:
+        return lengths[text]
+    exact = re.sub(r"(?<![\w.])\d+(?![\w.])", r"Fraction(\g<0>)", text)
+    try:
+        return eval(exact, _FUNCTIONS | {name: Fraction(n) for name, n in lengths.items()})
+    except (NameError, SyntaxError):
+        return None
+    except ZeroDivisionError:
+        return -1
+
+
+def _score(shapes, runs):
+    """Counts the dims that are exact, unknown and wrong. Each run has the true shapes."""
+    verdicts, counts = {}, Counter()
+    for name, first in runs[0][1].items():
+        claim = shapes.get(name)
+        if claim is None or len(claim) != len(first):
+            counts["unknown" if claim is None else "wrong"] += len(first)
+            continue
+        for axis, dim in enumerate(claim):
+            truth = tuple(true[name][axis] for _, true in runs)
+            if (key := (str(dim), truth)) not in verdicts:
+                values = tuple(_value(dim, lengths) for lengths, _ in runs)
+                is_right = values == truth
+                verdicts[key] = "unknown" if None in values else "exact" if is_right else "wrong"
+            counts[verdicts[key]] += 1
+    return counts
+
+
+def _true_shapes(model, architecture):
+    made = {name for node in model.graph.node for name in node.output}
+    return [
+        (
+            lengths,
+            {k: a.shape for k, a in graphs[-1].items() if k in made and isinstance(a, np.ndarray)},
+        )
+        for lengths, graphs in claims.runs_of(model, map(architecture.feeds, architecture.samples))
+    ]
+
+
+def _measure(tool, model, runs):
+    """Another tool gets the better of two scores: with the file's declared shapes, and without."""
+    bare = _without_declarations(model)
+    start = time.process_time()
+    shapes = TOOLS[tool](bare)
+    seconds = time.process_time() - start
+    scores = [_score(shapes, runs)]
+    if tool != "pyslice" and model.graph.value_info:
+        scores.append(_score(TOOLS[tool](onnx.load_from_string(model.SerializeToString())), runs))
+    return max(scores, key=lambda score: score["exact"] - score["wrong"]) + Counter(time=seconds)
+
+
+def _groups():
+    """Gives each group's title, and for each of its models a file name, a builder and the inputs."""
+    zoo = {
+        exporter: [
+            (f"{k}.{exporter}.raw", partial(export, a, exporter), a)
+            for k, a in ARCHITECTURES.items()
+        ]
+        for exporter in EXPORTERS
+    }
+    return zoo | {"loops": [(k, a.build, a) for k, a in (FROM_PYTORCH | FROM_TENSORFLOW).items()]}
+
+
+def main(folder, *chosen):
+    folder = Path(folder).resolve()
+    folder.mkdir(exist_ok=True)
+    logging.disable(logging.CRITICAL)
+    print("| Models | Tool | Exact | Unknown | Wrong | Time |\n|---|---|---|---|---|---|")
+    for group, models in _groups().items():
+        if chosen and group not in chosen:
+            continue
+        totals = {tool: Counter() for tool in TOOLS}
+        for name, build, architecture in models:
+            if not (path := folder / f"{name}.onnx").exists():
+                onnx.save(build(), path)
+            model = onnx.load(path)
+            runs = _true_shapes(model, architecture)
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                for tool in TOOLS:
+                    totals[tool] += (score := _measure(tool, model, runs))
+                    print(name, tool, dict(score), file=sys.stderr)
+        for tool, total in totals.items():
+            counts = (f"{total[kind]:,} |" for kind in ("exact", "unknown", "wrong"))
+            print(
+                f"| {len(models)}, {group} | {tool} |",
+                *counts,
+                f"{total['time']:.1f} s |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
