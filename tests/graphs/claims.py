@@ -174,7 +174,7 @@ class _Runner:
             yield from runs
         elif node.op_type == "Loop":
             count, goes_on, *carried = given
-            # onnxruntime gives the counter and the first condition the ranks that the body declares.
+            # onnxruntime gives the counter and the first condition their declared ranks.
             ranks = [[1] * len(i.type.tensor_type.shape.dim) for i in get("body").g.input[:2]]
             goes_on, done = np.full(ranks[1], goes_on is None or goes_on.item()), 0
             while goes_on and (count is None or done < count):

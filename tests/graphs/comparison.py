@@ -9,6 +9,7 @@ import contextlib
 import logging
 import math
 import re
+import signal
 import sys
 import tempfile
 import time
@@ -29,14 +30,20 @@ from tests.graphs import claims
 from tests.graphs.loop_models import FROM_PYTORCH, FROM_TENSORFLOW
 from tests.graphs.zoo.models import ARCHITECTURES, EXPORTERS, export
 
+_PATIENCE = 10
 # These are the functions that the tools, and PyTorch's exporter, write into a dim.
 _FUNCTIONS = {
     **dict.fromkeys(("floor", "FloorToInt"), math.floor),
     **dict.fromkeys(("ceiling", "ceil", "CeilToInt"), math.ceil),
     **dict.fromkeys(("Mod", "PythonMod"), lambda a, b: a % b),
     **dict.fromkeys(("IntTrueDiv", "FloatTrueDiv"), lambda a, b: a / b),
-    **{"Min": min, "Max": max, "Abs": abs, "TruncToInt": math.trunc, "ToFloat": Fraction},
-    **{"sign": lambda a: (a > 0) - (a < 0), "Fraction": Fraction},
+    "Min": min,
+    "Max": max,
+    "Abs": abs,
+    "TruncToInt": math.trunc,
+    "ToFloat": Fraction,
+    "sign": lambda a: (a > 0) - (a < 0),
+    "Fraction": Fraction,
 }
 
 
@@ -52,10 +59,33 @@ def _declared(model):
     }
 
 
+@contextlib.contextmanager
+def _as_far_as_it_gets():
+    """Stops a tool at an error, or after `_PATIENCE` seconds. What it has found so far counts."""
+
+    def stop(*_):
+        raise KeyboardInterrupt  # which no tool catches
+
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        print("stopped by", repr(error)[:100], file=sys.stderr)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _by_onnxslim(model):
+    with _as_far_as_it_gets():
+        model = shape_infer(model)
+    return _declared(model)
+
+
 def _by_onnxruntime(model):
     """Its `infer_shapes` raises if it cannot finish. These are its steps, which keep the rest."""
     tool = SymbolicShapeInference(2**31 - 1, auto_merge=True, guess_output_rank=False, verbose=0)
-    with contextlib.suppress(Exception):
+    with _as_far_as_it_gets():
         tool._preprocess(model)
         while tool.run_:
             tool._infer_impl()
@@ -65,7 +95,7 @@ def _by_onnxruntime(model):
 
 def _by_onnx_shape_inference(model):
     loaded = onnx_ir.from_proto(model)
-    with contextlib.suppress(Exception):
+    with _as_far_as_it_gets():
         infer_symbolic_shapes(loaded, warn_on_missing=False)
     values = (value for node in loaded.graph for value in node.outputs)
     return {value.name: list(value.shape) for value in values if value.shape is not None}
@@ -74,7 +104,7 @@ def _by_onnx_shape_inference(model):
 TOOLS = {
     "pyslice": ps.onnx.shapes,
     "onnxruntime": _by_onnxruntime,
-    "onnxslim": lambda model: _declared(shape_infer(model)),
+    "onnxslim": _by_onnxslim,
     "onnx-shape-inference": _by_onnx_shape_inference,
 }
 
@@ -131,19 +161,18 @@ def _true_shapes(model, architecture):
 
 
 def _measure(tool, model, runs):
-    """Another tool gets the better of two scores: with the file's declared shapes, and without."""
-    bare = _without_declarations(model)
+    """Scores a tool on the model alone, and again with the shapes that the exporter declared."""
+    bare, whole = _without_declarations(model), onnx.load_from_string(model.SerializeToString())
     start = time.process_time()
     shapes = TOOLS[tool](bare)
     seconds = time.process_time() - start
-    scores = [_score(shapes, runs)]
-    if tool != "pyslice" and model.graph.value_info:
-        scores.append(_score(TOOLS[tool](onnx.load_from_string(model.SerializeToString())), runs))
-    return max(scores, key=lambda score: score["exact"] - score["wrong"]) + Counter(time=seconds)
+    helped = shapes if tool == "pyslice" or not model.graph.value_info else TOOLS[tool](whole)
+    scores = {f"declared {kind}": count for kind, count in _score(helped, runs).items()}
+    return _score(shapes, runs) + Counter(scores, time=seconds)
 
 
 def _groups():
-    """Gives each group's title, and for each of its models a file name, a builder and the inputs."""
+    """Gives the models of each group, each as a file's name, a builder and an architecture."""
     zoo = {
         exporter: [
             (f"{k}.{exporter}.raw", partial(export, a, exporter), a)
@@ -158,7 +187,8 @@ def main(folder, *chosen):
     folder = Path(folder).resolve()
     folder.mkdir(exist_ok=True)
     logging.disable(logging.CRITICAL)
-    print("| Models | Tool | Exact | Unknown | Wrong | Time |\n|---|---|---|---|---|---|")
+    print("| Models | Tool | Exact | Unknown | Wrong | Time | With declared shapes |")
+    print("|---" * 7 + "|")
     for group, models in _groups().items():
         if chosen and group not in chosen:
             continue
@@ -173,13 +203,12 @@ def main(folder, *chosen):
                     totals[tool] += (score := _measure(tool, model, runs))
                     print(name, tool, dict(score), file=sys.stderr)
         for tool, total in totals.items():
-            counts = (f"{total[kind]:,} |" for kind in ("exact", "unknown", "wrong"))
-            print(
-                f"| {len(models)}, {group} | {tool} |",
-                *counts,
-                f"{total['time']:.1f} s |",
-                flush=True,
+            alone, helped = (
+                [f"{total[prefix + kind]:,}" for kind in ("exact", "unknown", "wrong")]
+                for prefix in ("", "declared ")
             )
+            cells = [f"{len(models)}, {group}", tool, *alone, f"{total['time']:.1f} s"]
+            print("|", " | ".join([*cells, " / ".join(helped)]), "|", flush=True)
 
 
 if __name__ == "__main__":

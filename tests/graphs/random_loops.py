@@ -49,18 +49,20 @@ def random_loop(rng):
     """It takes `x` of the shape (n,), `w` of the shape (m,), and the integer `k`."""
     constants = ", ".join(f"int64[1] {name} = {{{n}}}" for name, n in _CONSTANTS.items())
     first = rng.choice(["Identity(x)", "Identity(w)", "Slice(x, zero, zero)", "Identity(pair)"])
+    most, row = rng.choice(["n", "kv", "fewer", "nine"]), rng.choice("?2")
     piece = rng.choice(["x", "z", "pair"])
     text = f"""
     <ir_version: 9, opset_import: ["": 18]> g (float[n] x, float[m] w, int64 k) => (float[?] last)
     <{constants}, float[2] pair = {{1, 2}}, float[1] limit = {{9}}, int64[2] pads = {{1, 1}}> {{
         n = Shape(x)  m = Shape(w)  first = {first}  start = Identity({rng.choice(["zero", "m"])})
-        kv = Reshape(k, one)  fewer = Sub(n, two)  most = Squeeze({rng.choice(["n", "kv", "fewer", "nine"])})
+        kv = Reshape(k, one)  fewer = Sub(n, two)  most = Squeeze({most})
         begins = Less({rng.choice(["zero, n", "start, n", "zero, one"])})
         none = SequenceEmpty()  single = SequenceConstruct(w)
         last, count, list, stack = Loop(most, {rng.choice(["begins", "begins", ""])}, first, start,
             {rng.choice(["none", "none", "single"])}) <body = body(
             int64 i, bool[1] go, float[?] y, int64[1] tv, seq(float[?]) before
-        ) => (bool[1] again, float[?] z, int64[1] next, seq(float[?]) after, float[{rng.choice("?2")}] row) {{
+        ) => (bool[1] again, float[?] z, int64[1] next, seq(float[?]) after,
+              float[{row}] row) {{
             iv = Reshape(i, one)  {rng.choice(STEPS)}
             next = {rng.choice(COUNTING)}  {rng.choice(TESTS)}
             after = SequenceInsert(before, {piece})  row = Identity(pair)

@@ -78,7 +78,12 @@ def test_a_while_loop_as_tf2onnx_writes_it():
         y = Slice(all, count, end)""",
     )
     shapes = ps.onnx.shapes(proto)
-    assert [str(shapes[name][0]) for name in ("row", "some", "all", "y")] == ["1", "2 * i1", "2 * n", "n"]
+    assert [str(shapes[name][0]) for name in ("row", "some", "all", "y")] == [
+        "1",
+        "2 * i1",
+        "2 * n",
+        "n",
+    ]
     assert claims.wrong_shapes(proto, [{"x": np.ones(n, "f4")} for n in range(5)]) == ({}, 5)
 
 
@@ -101,7 +106,9 @@ def test_a_loop_that_may_not_run_keeps_only_a_rank_that_its_body_declares():
 @pytest.mark.parametrize("rounding", ["Floor", "Ceil", "Round"])
 def test_a_length_times_a_float_is_exact_only_where_float32_agrees(rounding):
     exact = []
-    for factor in np.float32([0.1, 0.3, 0.35, 0.5, 0.6, 0.7, 0.75, 0.875, 0.9, 1 / 3, 1.1, 0.70001]):
+    for factor in np.float32(
+        [0.1, 0.3, 0.35, 0.5, 0.6, 0.7, 0.75, 0.875, 0.9, 1 / 3, 1.1, 0.70001]
+    ):
         nodes = [node("Shape", "x", "size"), node("Cast", "size", "real", to=1)]
         nodes += [node("Mul", "by,real", "part"), node(rounding, "part", "whole")]
         nodes += [node("Cast", "whole", "count", to=7), node("ConstantOfShape", "count", "y")]
@@ -137,7 +144,10 @@ def test_resizes_that_are_alike_share_their_unknown_length():
 def test_bounds_that_feed_each_other_stay_exact(is_sliced):
     nodes = [node("Shape", "cache", "past")]
     for i in range(32):
-        nodes += [node("Concat", f"cache,t{i}", f"all{i}", axis=0), node("Shape", f"all{i}", f"e{i}")]
+        nodes += [
+            node("Concat", f"cache,t{i}", f"all{i}", axis=0),
+            node("Shape", f"all{i}", f"e{i}"),
+        ]
         nodes += sliced("mask", f"m{i}", [0], f"e{i}", [0])
         nodes.append(node("Add", f"all{i},{f'm{i}' if is_sliced else 'mask'}", f"sum{i}"))
         nodes += sliced(f"sum{i}", f"t{i + 1}", "past", [INT64_MAX], [0])

@@ -11,10 +11,13 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from pyslice._graphs.onnx.interpret.facts import Fact
-from pyslice._graphs.onnx.interpret.lengths import Origin
+from pyslice._graphs.onnx.interpret.lengths import Origin, identifier
 from pyslice._graphs.onnx.resolver import Graph, Model, Node, Value
-from pyslice._shapes.dims import Dim
-from pyslice._terms.algebra import Polynomial, Term, names_in
+from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._pyslice import Op, SliceError
+from pyslice._shapes.binding import ranges_of, rewritten
+from pyslice._shapes.dims import Dim, Dims
+from pyslice._terms.algebra import LONGEST, Polynomial, Term, name_in, named, names_in, span_of
 from pyslice._terms.rewriting import without_conditionals
 
 
@@ -31,8 +34,34 @@ class Surroundings(NamedTuple):
 
     input: str  # the tensor that the node slices
     opset: int
-    sources: Mapping[Term, Source]
+    names: Set[str]  # those in the node's bounds and in its input's shape
+    held: Mapping[Term, Source]
     taken: Set[str]  # the names of the model's tensors and nodes
+
+    def localized(self, op: Op, dims: Dims) -> tuple[Op, Dims, dict[str, Source]]:
+        """Return the op and its input's shape as the model can compute them, and the sources.
+
+        A bound with a name that is out of sight becomes a name itself, if a tensor holds it whole.
+        A length becomes a range, since the nodes need be right only on those that models have.
+        """
+        ranges = ranges_of(op)
+        sources = {name: self.held[named(name)] for name in ranges if named(name) in self.held}
+
+        def in_sight(term: Polynomial) -> Term:
+            if term.names <= sources.keys() or term not in self.held:
+                return term
+            name = identifier("bound", ranges)
+            low, high = span_of(term, ranges)
+            ranges[name], sources[name] = (max(low, -LONGEST), min(high, LONGEST)), self.held[term]
+            return name_in(name, ranges)
+
+        op = rewritten(op, in_sight, ranges)
+        if unseen := sorted((ranges_of(op).keys() - sources.keys()) & self.names):
+            raise SliceError(
+                f"a bound has the name {unseen[0]!r}, but no tensor that the node can see holds it",
+                "untranslatable",
+            )
+        return op, tuple([n if isinstance(n, int) else Dim(0, MAX_LENGTH) for n in dims]), sources
 
 
 class ShapeInModel(tuple[int | str | Dim, ...]):
@@ -83,8 +112,9 @@ class Finder:
         A made-up name is read where it arose. The node's own operands come last. They hold each of
         its bounds whole, which serves where a name is out of sight, as it may be in a function.
         """
-        origins = [self._origins[name] for name in sorted(names_in(*terms) & self._origins.keys())]
+        names = names_in(*terms)
+        origins = [self._origins[name] for name in sorted(names) if name in self._origins]
         arose = [node.graph.find(origin.tensor) for origin in origins]
-        near = self._held([*arose, *filter(None, node.inputs[1:])])
-        sources = ChainMap(self._held_by_inputs(node.graph), near)
-        return Surroundings(node.proto.input[0], node.graph.opset, sources, self._taken)
+        near = self._held([*arose, *filter(None, node.inputs)])
+        held = ChainMap(self._held_by_inputs(node.graph), near)
+        return Surroundings(node.proto.input[0], node.graph.opset, names, held, self._taken)

@@ -117,11 +117,14 @@ def _scaled(call: NodeFacts, length: Term, scale: Element | float) -> Term | Non
     return None if is_rounded else product.floor()
 
 
+def _has_sizes(call: NodeFacts) -> bool:
+    return call.has(3) and call.shape(3) != (0,)
+
+
 def scales_of(call: NodeFacts) -> dict[int, Element | float]:
     """Return the factor by which a Resize scales each axis. It has none if it is given sizes."""
     get = call.attributes.get
-    has_sizes = call.has(3) and call.shape(3) != (0,)
-    if has_sizes or get("coordinate_transformation_mode") == b"tf_crop_and_resize":
+    if _has_sizes(call) or get("coordinate_transformation_mode") == b"tf_crop_and_resize":
         return {}
     scales = get("scales") or call.values(2 if call.has(2) else 1).flat
     return dict(zip(get("axes") or range(len(call.shape(0))), scales, strict=True))
@@ -134,9 +137,8 @@ def _resize(call: NodeFacts) -> PartialLengths:
     if scales := scales_of(call):
         with np.errstate(all="ignore"):
             found = [_scaled(call, call.shape(0)[axis], scale) for axis, scale in scales.items()]
-    elif call.has(3) and call.shape(3) != (0,):
-        if get("keep_aspect_ratio_policy", b"stretch") == b"stretch":
-            found = call.lengths(3)
+    elif _has_sizes(call) and get("keep_aspect_ratio_policy", b"stretch") == b"stretch":
+        found = call.lengths(3)
     for axis, length in zip(axes, found, strict=True):
         dims[axis] = length
     return dims

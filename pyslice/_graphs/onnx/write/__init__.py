@@ -17,14 +17,13 @@ import numpy as np
 from pyslice._answers import NoAnswer, answer_of, ask
 from pyslice._chains import has_split, shapes_of
 from pyslice._graphs.onnx.protos import import_onnx, nodes_within
-from pyslice._graphs.onnx.sources import ShapeInModel, Surroundings
+from pyslice._graphs.onnx.sources import ShapeInModel, Source, Surroundings
 from pyslice._graphs.onnx.write.splits import SplitWriter
 from pyslice._graphs.onnx.write.terms import input_names
 from pyslice._graphs.onnx.write.update import UpdateWriter
 from pyslice._graphs.onnx.write.writer import DYNAMIC_SLICE
 from pyslice._pyslice import Op, SliceError
 from pyslice._shapes.dims import Dims, ranges_of_names, read_shape
-from pyslice._terms.algebra import named
 from pyslice._translation import read_limits
 
 if TYPE_CHECKING:
@@ -107,6 +106,10 @@ def _nodes(
     around: Surroundings | None = None,
 ) -> list[NodeProto]:
     """Do `to_nodes`. `element` is ONNX's name for the input's dtype, if that is known."""
+    held: dict[str, Source] = {}
+    in_model = frozenset() if around is None else around.taken
+    if around is not None:
+        op, dims, held = around.localized(op, dims or ())
     if value is not None and has_split(op):
         raise TypeError("a split cannot be updated; write the update of each piece's slice")
     count = _piece_count(op, dims) if has_split(op) else None
@@ -124,18 +127,18 @@ def _nodes(
         )
     if value is not None:
         _check_value(value, outputs[0])
-    names = [
-        name for name in input_names(op, dims) if not around or named(name) not in around.sources
-    ]
+    names = [name for name in input_names(op, dims) if name not in held]
     if taken := sorted({input, value, *outputs}.intersection(names), key=str):
         raise SliceError(f"{taken[0]!r} is the name of a tensor, and also a name in a bound")
     if value is not None:
         updater = UpdateWriter(opset, read_limits(options), [*outputs, input, value, *names])
-        updater.read_names_from(op, dims, input, around)
+        updater.taken = in_model
+        updater.read_names_from(op, dims, input, held)
         updater.update(op, dims, input, value, outputs[0])
         return updater.nodes
     writer = SplitWriter(opset, read_limits(options), [*outputs, input, *names], element)
-    writer.read_names_from(op, dims, input, around)
+    writer.taken = in_model
+    writer.read_names_from(op, dims, input, held)
     if not has_split(op):
         writer.slices(writer.translate(op, dims), input, outputs[0])
     elif count:

@@ -17,11 +17,9 @@ from pyslice._shapes.scope import hidden, read_scope, spelling
 from pyslice._terms.algebra import (
     LONGEST,
     Atom,
-    Polynomial,
     Term,
     all_of,
     between,
-    named,
     negate,
     sole_name,
     span_of,
@@ -70,9 +68,9 @@ class TermWriter:
     """
 
     def __init__(
-        self, nodes: _Nodes, op: Op, dims: Dims, source: str, held: Mapping[Term, Source]
+        self, nodes: _Nodes, op: Op, dims: Dims, source: str, held: Mapping[str, Source]
     ) -> None:
-        self._nodes, self._source, self._held = nodes, source, held or {}
+        self._nodes, self._source, self._held = nodes, source, held
         self._axes = _axes_by_name(op, dims)
         self._op, self._scope = op, read_scope(dims, op)
         lengths = self._scope.lengths
@@ -112,8 +110,6 @@ class TermWriter:
             )
 
     def _term(self, term: Term) -> str:
-        if isinstance(term, Polynomial) and term in self._held and not self._reaches(term):
-            return self._read(self._held[term])
         self._check_width(term)
         if isinstance(term, int):
             return self._nodes.constant([term])
@@ -132,15 +128,11 @@ class TermWriter:
             self._written[atom] = self._name(atom.name) if is_name else self._operation(atom)
         return self._written[atom]
 
-    def _reaches(self, term: Polynomial) -> bool:
-        """Return whether each of the term's names can be read by itself."""
-        return all(name in self._axes or named(name) in self._held for name in term.names)
-
     def _name(self, name: str) -> str:
         if name in self._axes:
             return self._read(Source(self._source, self._axes[name], is_length=True))
-        if named(name) in self._held:
-            return self._read(self._held[named(name)])
+        if name in self._held:
+            return self._read(self._held[name])
         return self._nodes.value("Reshape", name, self._term(1))
 
     def _read(self, source: Source) -> str:

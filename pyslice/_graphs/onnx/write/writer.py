@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import operator
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ from pyslice._chains import has_expressions, has_unknown
 from pyslice._dialects.common import Limits
 from pyslice._dialects.common.target import ANY_STEP
 from pyslice._graphs.onnx.protos import Attribute, import_onnx
-from pyslice._graphs.onnx.sources import Surroundings
+from pyslice._graphs.onnx.sources import Source
 from pyslice._graphs.onnx.write.terms import TermWriter
 from pyslice._pyslice import Op, SliceError, constructors
 from pyslice._shapes.binding import term_args
@@ -67,18 +67,16 @@ class Writer:
         self.prefix, self.given = given[0], frozenset(given)
         self.nodes: list[NodeProto] = []
         self.names = 0
-        self._taken: Set[str] = frozenset()  # the names of the model that the nodes go into
+        self.taken: Set[str] = frozenset()  # the names of the model that the nodes go into
         self.terms: TermWriter | None = None
 
     def read_names_from(
-        self, op: Op, dims: Dims | None, source: str, around: Surroundings | None
+        self, op: Op, dims: Dims | None, source: str, held: Mapping[str, Source]
     ) -> None:
-        """Prepare to compute the op's bounds, within the model that is `around` them, if any."""
-        if around is not None:
-            self._taken = around.taken
+        """Prepare to compute the op's bounds, whose names are read as `TermWriter` says."""
         if has_expressions(op):
             self.require(DYNAMIC_SLICE, "a bound is computed")
-            self.terms = TermWriter(self, op, dims or (), source, around.sources if around else {})
+            self.terms = TermWriter(self, op, dims or (), source, held)
 
     def translate(self, op: Op, dims: Dims | None, splits: tuple[SplitMaker, ...] = ()) -> list[Op]:
         """Return ops that do the same and that this opset has. It may split only by `splits`."""
@@ -136,7 +134,7 @@ class Writer:
     def name(self) -> str:
         """Return a name that is not in use."""
         self.names += 1
-        while (name := f"{self.prefix}/{self.names}") in self.given or name in self._taken:
+        while (name := f"{self.prefix}/{self.names}") in self.given or name in self.taken:
             self.names += 1
         return name
 
