@@ -77,9 +77,15 @@ def _as_far_as_it_gets():
 
 
 def _by_onnxslim(model):
+    """Its inference stops at a Constant node, which its optimizer would make an initializer."""
+    for place, node in reversed(list(enumerate(model.graph.node))):
+        if node.op_type == "Constant" and node.attribute[0].name == "value":
+            model.graph.initializer.append(node.attribute[0].t)
+            model.graph.initializer[-1].name = node.output[0]
+            del model.graph.node[place]
     with _as_far_as_it_gets():
         model = shape_infer(model)
-    return _declared(model)
+    return {item.name: list(item.dims) for item in model.graph.initializer} | _declared(model)
 
 
 def _by_onnxruntime(model):

@@ -84,6 +84,12 @@ def _power(a: Term, b: Term) -> Term | None:
     return product([a] * b)
 
 
+def _exact_root(a: np.floating, b: np.floating) -> np.floating | None:
+    """Return `a ** 0.5` if it is whole. Any other power depends on the runtime's rounding."""
+    root = np.sqrt(a)
+    return root if b == 0.5 and root % 1 == 0 and 0 < int(root) ** 2 == float(a) else None
+
+
 # Each op has a function on integers and one on constant floats. Either may be missing.
 ONNX_OPERATIONS: dict[
     str, tuple[Callable[..., Term | None] | None, Callable[..., Element] | None]
@@ -106,7 +112,7 @@ ONNX_OPERATIONS: dict[
     "Neg": (operator.neg, np.negative),
     "Not": (lambda a: 1 - a, None),
     "Or": (lambda a, b: truth(any_of(is_true(a), is_true(b))), None),
-    "Pow": (_power, None),
+    "Pow": (_power, _exact_root),
     "Relu": (lambda a: maximum(a, 0), None),
     "Round": (lambda a: a, np.rint),
     "Sign": (lambda a: minimum(maximum(a, -1), 1), np.sign),

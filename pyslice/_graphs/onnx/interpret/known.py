@@ -15,9 +15,11 @@ from collections.abc import Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Self
 
 from pyslice._graphs.onnx.widths import MAX_LENGTH, fits, ordinary_ranges
+from pyslice._pyslice import MAX_RANK
 from pyslice._shapes.scope import Scope
 from pyslice._terms.algebra import (
     Condition,
+    Lengths,
     Ranges,
     Span,
     Term,
@@ -156,6 +158,16 @@ class Known:
 
     def choose(self, condition: Condition, a: Term, b: Term) -> Term:
         return self.short(choose(condition, a, b))
+
+    def familiar(self, dims: Sequence[Term | None]) -> Lengths | None:
+        """Return the dims if they need no check, being few, and small or those of other tensors."""
+        seen = self._lengths
+        shape = [
+            n
+            for n in dims
+            if n is not None and (n <= MAX_LENGTH if isinstance(n, int) else n in seen)
+        ]
+        return tuple(shape) if len(shape) == len(dims) <= MAX_RANK else None
 
     def earlier_form(self, length: Term) -> Term:
         """Return a recent length that is shown to be the same as this intricate one, or else it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +29,16 @@ from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
 from pyslice._graphs.onnx.interpret.sites import Site, open_site
 from pyslice._graphs.onnx.interpret.subgraphs import Place, visit_branches
 from pyslice._graphs.onnx.resolver import Graph, Model, Node, Value, constant_of
-from pyslice._terms.algebra import Condition, Polynomial, Ranges, Term, at_least, names_in
+from pyslice._shapes.binding import terms_of
+from pyslice._terms.algebra import (
+    Condition,
+    Polynomial,
+    Ranges,
+    Term,
+    at_least,
+    atoms_within,
+    names_in,
+)
 
 if TYPE_CHECKING:
     from onnx import ValueInfoProto
@@ -57,7 +67,8 @@ def walk_model(model: Model, limits: Ranges, *, every_result: bool) -> Walk:
     inputs = first.lengths.inputs
     known = first.known.about(inputs)
     is_new = known.ranges_of(inputs) != Known(limits).ranges_of(inputs) or known.facts_of(inputs)
-    if not first.sites or not is_new:
+    is_fixed = any(low == high for low, high in known.ranges_of(inputs - limits.keys()).values())
+    if not first.sites or not is_new or (_is_plain(first) and not is_fixed):
         return first
     second = Walk(model, known, every_result)
     for site, earlier in zip(second.sites, first.sites, strict=True):
@@ -66,17 +77,27 @@ def walk_model(model: Model, limits: Ranges, *, every_result: bool) -> Walk:
     return second
 
 
+def _is_plain(walk: Walk) -> bool:
+    """Return whether the lengths and bounds are mere polynomials, which nothing can shorten."""
+    if walk.lengths.origins or any(visit.path for visit in walk.visits):
+        return False
+    if any(site.requires is not True or site.unknown or site.op is None for site in walk.sites):
+        return False
+    lengths = {n for fact in walk.facts.values() for n in fact.shape or ()}
+    bounds = terms_of(*[site.op for site in walk.sites if site.op is not None])
+    return all(atom.operator == "name" for atom in atoms_within(*lengths, *bounds))
+
+
 class Walk:
     """One pass over a model, which is made when this is constructed.
 
     `sites` lists the slicing nodes, and `visits` all the nodes that were followed, each after
     those of its subgraphs. Without `every_result`, those are only the ones that lead to a site.
-    Of the shapes that a file declares, only those of the model's inputs are believed. `stale` names
-    the tensors of the main graph whose declared shapes contradict their nodes.
+    Of the shapes that a file declares, only those of the model's inputs are believed.
     """
 
     def __init__(self, model: Model, known: Known, every_result: bool) -> None:
-        graph = model.graph
+        self._graph = graph = model.graph
         self.sites: list[Site] = []
         self.visits: list[Visit] = []
         self.lengths, self.known = LengthNames(graph.proto, known.limits), known
@@ -86,7 +107,12 @@ class Walk:
         self._repeats: dict[Hashable, Term] = {}  # unknown lengths, by what they are a function of
         self._visit_graph(graph, Place(), [self._input(item) for item in graph.proto.input])
         self.outputs = [self.facts[value] for value in graph.outputs]
-        self.stale = [
+
+    @functools.cached_property
+    def stale(self) -> list[str]:
+        """These are the tensors of the main graph whose declared shapes contradict their nodes."""
+        graph = self._graph
+        return [
             str(item.name)
             for item in (*graph.proto.value_info, *graph.proto.output)
             if _clash(self.facts[graph.find(item.name)].shape, self.lengths.declared(item.type))
@@ -194,6 +220,8 @@ class Walk:
         self, call: NodeFacts, value: Value, element_type: int, dims: PartialLengths | None
     ) -> Fact:
         """Return the fact for a node's result. Each length that is not known gets a new name."""
+        if dims is not None and (familiar := self.known.familiar(dims)) is not None:
+            return Fact(element_type, familiar)
         if dims is not None:
             dims = [self.known.earlier_form(n) if isinstance(n, Polynomial) else n for n in dims]
         shape = self.lengths.complete(dims, value.name, call.label)
