@@ -160,3 +160,43 @@ def test_bounds_that_feed_each_other_stay_exact(is_sliced):
     ]
     wrong, runs = claims.wrong_shapes(proto, feeds)
     assert wrong == {} and runs > 15
+
+
+_BYTES, _SCALE, _ZERO = (np.uint8, ("n", 4)), np.float32(1), np.uint8(0)
+VENDOR_NODES = {
+    "QLinearWhere": (
+        "c,x,s,z,w,s,z,s,z",
+        {"x": _BYTES, "c": (np.bool_, (2, 1, 1))},
+        {"w": np.ones(4, "u1"), "s": _SCALE, "z": _ZERO},
+        {},
+    ),
+    "NhwcMaxPool": ("x", {"x": (np.uint8, (1, "n", 6, 3))}, {}, {"kernel_shape": [2, 3]}),
+    "GatherBlockQuantized": (
+        "table,x,s",
+        {"x": (np.int64, ("n",))},
+        {"table": np.ones((5, 16), "u1"), "s": np.ones((5, 2), "f4")},
+        {"block_size": 16},
+    ),
+    "CropAndResize": (
+        "x,boxes,images,size",
+        {"x": (1, 2, 6, 6), "boxes": ("n", 4), "images": (np.int32, ("n",))},
+        {"size": np.int32([3, 5])},
+        {},
+    ),
+    "Inverse": ("x", {"x": ("n", 1, 1)}, {}, {}),
+}
+
+
+@pytest.mark.parametrize("kind", VENDOR_NODES)
+def test_ops_of_onnxruntime_that_the_real_models_lack(kind):
+    operands, inputs, weights, attributes = VENDOR_NODES[kind]
+    proto = model(
+        [node(kind, operands, "y", domain="com.microsoft", **attributes)], inputs, **weights
+    )
+    proto.opset_import.add(domain="com.microsoft", version=1)
+    feeds = {}
+    for name, shape in inputs.items():
+        dtype, shape = shape if isinstance(shape[0], type) else (np.float32, shape)
+        feeds[name] = np.zeros([7 if n == "n" else n for n in shape], dtype)
+    shape = ps.onnx.shapes(proto, dims={"n": 7})["y"]
+    assert shape == session(proto).run(None, feeds)[0].shape

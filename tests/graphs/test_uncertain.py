@@ -85,7 +85,7 @@ def test_a_loop_keeps_only_the_lengths_that_its_body_keeps(grows):
     proto, report, _ = shape_behind([loop], {"x": (1, 1)}, three=3)
     inner, outer = report["nodes"]
     assert kinds(inner) == ([] if grows else ["no_op"])
-    assert (inner["exact"], outer["exact"], outer["input_shape"][0]) == (not grows, True, 1)
+    assert (inner["exact"], outer["exact"], outer["input_shape"][0]) == (True, True, 1)
     assert right_on(proto, report, (1, 1))
 
 

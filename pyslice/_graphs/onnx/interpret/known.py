@@ -229,9 +229,11 @@ class Known:
         return True
 
     def assume_long_enough(self, condition: Condition) -> None:
-        """Assume a condition that only very short inputs break, on the terms of `is_filled`."""
-        free = self._dims - self._caches - self.limits.keys()
-        if names_in(condition) <= free and self.allows_empty_caches(condition):
+        """Assume a condition that only lengths of 0 and 1 break, on the terms of `is_filled`."""
+        names = names_in(condition)
+        if not names <= self._dims - self._caches - self.limits.keys():
+            return
+        if holds(condition, all_of(self.given(condition), *[at_least(named(k), 2) for k in names])):
             self._assume("nonempty", shorten_conditions(condition, self.given(condition)))
 
     def assume_in_table(self, condition: Condition) -> None:

@@ -5,6 +5,7 @@ A sequence of a fixed length has a fact for each of its `pieces`. Any other has 
 """
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -21,8 +22,15 @@ from pyslice._graphs.onnx.interpret.facts import (
 from pyslice._graphs.onnx.interpret.known import Known
 from pyslice._graphs.onnx.interpret.precision import Ratio
 from pyslice._graphs.onnx.interpret.sites import Site
+from pyslice._terms.algebra import Term
 
 _INT64 = 7
+_MOST_KINDS = 16  # A sum of more lengths that all differ is too long to keep.
+
+
+def _total(lengths: Sequence[Term]) -> Term | None:
+    counts = Counter(lengths)
+    return sum(n * count for n, count in counts.items()) if len(counts) <= _MOST_KINDS else None
 
 
 def of_pieces(element_type: int, pieces: Sequence[Fact]) -> Fact:
@@ -31,7 +39,9 @@ def of_pieces(element_type: int, pieces: Sequence[Fact]) -> Fact:
     common = functools.reduce(common_lengths, shapes) if shapes else None
     totals = None
     if common is not None:
-        totals = [sum(axis) for axis in zip(*[piece.shape or () for piece in pieces], strict=True)]
+        totals = [
+            _total(axis) for axis in zip(*[piece.shape or () for piece in pieces], strict=True)
+        ]
     return Fact(
         element_type,
         is_sequence=True,
