@@ -21,7 +21,7 @@ from pyslice._graphs.onnx.protos import import_onnx
 from pyslice._graphs.onnx.schemas import Schema, schema_of
 from pyslice._notation.words import count, shorten
 from pyslice._shapes.dims import as_integer
-from pyslice.testing._forms import CHOICES, USUAL_OPSET, Form, form_among, form_with
+from pyslice.testing._forms import CHOICES, USUAL_OPSET, Form, form_with
 from pyslice.testing._resolved import Constructor, ResolvedCase
 from pyslice.testing._values import dtype_name
 
@@ -49,9 +49,8 @@ class _Graph(NamedTuple):
 
 def form_of(case: ResolvedCase) -> Form:
     """Return the form of a case that is known to have one."""
-    form = form_among(case.notes)
-    assert form is not None
-    return form
+    assert case.form is not None
+    return case.form
 
 
 def is_own(constructor: Constructor) -> bool:
@@ -88,7 +87,7 @@ def read_form(
     usual = Form(opset=case.args.get("opset", USUAL_OPSET))
     given = dict(zip(Form._fields, (bounds, dims, index_type, opset), strict=True))
     asked = {field: read_part(field, value) for field, value in given.items() if value is not None}
-    form = form_with(usual.parts | (form_among(case.notes) or usual).parts | asked)
+    form = form_with(usual.parts | (case.form or usual).parts | asked)
     try:
         held = settled(case, form)
         if has_attribute_lists(case.constructor, form.opset):

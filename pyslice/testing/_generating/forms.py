@@ -160,7 +160,7 @@ class Forms:
         meetings, held = _Meetings(), dict[ResolvedCase, list[Form]]()
         has_given = False
         for drawn in cases:
-            if GIVEN in drawn.notes:
+            if GIVEN in drawn.notes or drawn.form is not None:
                 has_given = True
                 yield from self._given_case(drawn)
             elif (found := self._held(drawn, limits)) and found[0] not in held:
@@ -177,10 +177,15 @@ class Forms:
                 yield from meetings.complete(case, held[case])
 
     def _given_case(self, case: ResolvedCase) -> Iterator[ResolvedCase]:
+        """Yield a user's case in the form that an earlier run gave it, or else in enough forms."""
         try:
-            return _Meetings().complete(case, self.of(case))
+            forms = self.of(case)
         except NoModelError as reason:
             raise ValueError(f"extra holds {case.id}, but no model can hold it: {reason}") from None
+        if case.form in forms:
+            yield case
+        else:
+            yield from _Meetings().complete(case, forms)
 
     def _held(
         self, case: ResolvedCase, limits: CaseLimits
