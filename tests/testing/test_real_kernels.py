@@ -1,67 +1,66 @@
 """The kit on real kernels, with no hint of what to look for."""
 
-import numpy as np
+import importlib
+
 import pytest
 
 import pyslice as ps
 from tests.support import needs
-from tests.support.runtimes import session
-from tests.testing.reports import failure_of
+from tests.support.runtimes import reference_evaluator
+from tests.testing.test_check_onnx import failure_of
 
 pytestmark = pytest.mark.external
 
 
-def slice_model(dtype, names):
-    """Return a model of one Slice node, whose bounds are inputs."""
-    onnx = needs.module("onnx")
-    helper, declare = onnx.helper, onnx.helper.make_tensor_value_info
-    element = helper.np_dtype_to_tensor_dtype(dtype)
-    inputs = [declare(name, onnx.TensorProto.INT64, [None]) for name in names if name]
-    node = helper.make_node("Slice", ["x", *names], ["y"])
-    graph = helper.make_graph(
-        [node], "slice", [declare("x", element, None), *inputs], [declare("y", element, None)]
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=10)
-
-
-def kernel_on(load):
-    sessions = {}
-
-    def kernel(x, **args):
-        key = (x.dtype, tuple("" if value is None else name for name, value in args.items()))
-        if key not in sessions:
-            sessions[key] = load(slice_model(*key))
-        feeds = {name: np.array(args[name], np.int64) for name in key[1] if name}
-        return sessions[key].run(None, {"x": x, **feeds})[0]
-
-    return kernel
-
-
 @pytest.fixture
-def runtime_kernel():
-    needs.module("onnxruntime")
-    return kernel_on(session)
+def runtime(monkeypatch):
+    """Return the adapter of the example."""
+    needs.module("onnx")
+    needs.module("onnxruntime").set_default_logger_severity(4)
+    monkeypatch.syspath_prepend(needs.ROOT / "examples" / "kernels")
+    return importlib.import_module("check_onnxruntime").run
 
 
 def test_the_reference_evaluator_departs_from_the_spec():
-    kernel = kernel_on(needs.module("onnx.reference").ReferenceEvaluator)
-    report = failure_of(kernel, ps.onnx.Slice)
-    print(report)
+    def run(model, feed):
+        return reference_evaluator(model).run(None, feed)
+
+    options = {"cases": 300, "opset": 18}
+    report = failure_of(run, ps.onnx.Slice, **options)
     assert report.causes[0].startswith("behaves as numpy does")
-    ps.testing.check(kernel, ps.onnx.Slice, known_failures="start < -D (backward)")
+    ps.testing.check_onnx(run, ps.onnx.Slice, known_failures="start < -D (backward)", **options)
 
 
-def test_onnxruntime_departs_from_the_spec(runtime_kernel):
-    report = failure_of(runtime_kernel, ps.onnx.Slice)
-    print(report)
+def test_onnxruntime_departs_from_the_spec(runtime):
+    report = failure_of(runtime, ps.onnx.Slice, cases=300)
     assert report.causes[0].startswith("behaves as onnxruntime does")
-    report = failure_of(runtime_kernel, ps.onnx.Slice, min_rank=1)
-    print(report)
+    report = failure_of(runtime, ps.onnx.Slice, min_rank=1, cases=1000, max_failures=1)
     assert report.smallest.case.op == ps.onnx.Slice([0], [2**31 - 1], [0], [-1])
 
 
-def test_onnxruntime_passes_as_itself(runtime_kernel):
-    assert ps.testing.check(runtime_kernel, ps.onnxruntime.Slice, refusals=True).missed == ()
+@pytest.mark.parametrize("name", ["Slice", "Split", "Squeeze", "Unsqueeze"])
+def test_onnxruntime_passes_as_itself(runtime, name):
+    constructor, cases = getattr(ps.onnxruntime, name), 500 if name == "Slice" else 200
+    assert ps.testing.check_onnx(runtime, constructor, cases=cases, refusals=True).missed == ()
+
+
+def test_onnxruntime_makes_sequences_but_for_its_listed_faults(runtime):
+    def keepdims(case):
+        return isinstance(case.args["split"], int) and case.args["keepdims"] == 0
+
+    def empty_split(case):
+        return case.args["split"] == ()
+
+    report = ps.testing.check_onnx(
+        runtime,
+        ps.onnxruntime.SplitToSequence,
+        cases=400,
+        bounds="input",
+        refusals=True,
+        dtypes=["float32", "float16", "int32", "int64"],
+        known_failures=[keepdims, empty_split],
+    )
+    assert not report.unused_marks
 
 
 def test_torch_passes_with_its_gradients():
