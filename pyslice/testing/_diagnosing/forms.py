@@ -34,22 +34,19 @@ def forms_that_matter(
             break
         again = subject.run(in_form(case, form), like=failure)
         if again is None or not again.is_excused:
-            (passes if again is None else fails).setdefault(field, []).append(
-                class_of(field, value)
-            )
+            outcomes = passes if again is None else fails
+            outcomes.setdefault(field, []).append(class_of(field, value))
     sentences = []
     for field, value in form_of(case).parts.items():
         if field in passes:
             failing = listing([class_of(field, value), *fails.get(field, ())])
-            sentences.append(
-                f"This case fails with {failing}, but passes with {listing(passes[field])}."
-            )
+            passing = listing(passes[field])
+            sentences.append(f"This case fails with {failing}, but passes with {passing}.")
     if idle := [_NOUNS[field] for field in Form._fields if field in fails.keys() - passes.keys()]:
         *others, last = idle
         changed = f"{', '.join(others)} or {last}" if others else last
-        sentences.append(
-            f"No change of the {changed} makes {'it' if passes else 'this case'} pass."
-        )
+        named = "it" if passes else "this case"
+        sentences.append(f"No change of the {changed} makes {named} pass.")
     return tuple(sentences)
 
 
@@ -107,19 +104,13 @@ def _comparison(failure: FailedCall, name: str) -> Iterator[str]:
 
 def _with_the_kit(failure: FailedCall, options: Options, name: str) -> str:
     case = failure.case
-    arguments = [
-        name,
-        f"ps.{name_of(case.constructor)}",
-        "extra=[case]",
-        "cases=1",
-        _keywords(case),
-    ]
-    arguments.append("dtypes=case.dtype")
+    arguments = [name, f"ps.{name_of(case.constructor)}", "extra=[case]", _keywords(case)]
+    arguments += ["cases=1", "dtypes=case.dtype"]  # A run cannot draw fewer than one.
     if failure.kind == "overwritten":
         arguments.append("thorough=True")
-    if options.timeout is not None:
-        arguments.append(f"timeout={min(float(options.timeout), 1e9)}")
-    elif options.isolate:
+    if failure.kind == "timeout" and options.timeout is not None:
+        arguments.append(f"timeout={float(options.timeout)}")
+    elif options.is_isolated:
         arguments.append("isolate=True")
     if failure.kind in ("copied", "shared"):
         arguments.append(f"view={options.view}")
