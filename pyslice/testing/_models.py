@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto, NodeProto, ValueInfoProto
 
 NEGATIVE_AXES = 11  # This is the first opset in which an axis may count from the end.
+_WIDTH = 84  # A report indents a model's text.
 _LONGEST_LINE = 300
 _MOST_LINES = 24
 _MOST_OUTPUTS = 2**16
@@ -266,7 +267,6 @@ def model_of(case: ResolvedCase, form: Form) -> tuple[ModelProto, dict[str, Arra
         helper.make_graph(nodes, "pyslice", inputs, outputs, initializers),
         opset_imports=imports,
         ir_version=max(version, 4) if initializers else version,
-        producer_name="pyslice",
     )
     return model, feed
 
@@ -326,10 +326,21 @@ def _restored(value: object, dtype: DType) -> object:
 
 
 def model_text(model: ModelProto) -> str:
-    """Return a model in ONNX's text format, on as few lines as is readable."""
-    header, _, graph = str(import_onnx().printer.to_text(model)).partition(">\n")
-    fields = (line.strip() for line in header.splitlines() if "producer_name" not in line)
-    return f"<{' '.join(fields).strip('<, ')}>\n{graph.rstrip()}"
+    """Return what ONNX's printer writes, with the header on one line and no line too long."""
+    header, _, rest = str(import_onnx().printer.to_text(model)).partition("\n>\n")
+    lines = ["<" + " ".join(header[1:].split()) + ">"]
+    for line in rest.splitlines():
+        line = line.rstrip().replace(" =  {", " = {")
+        while len(line) > _WIDTH and (place := _break_in(line)):
+            lines.append(line[:place])
+            line = "   " + line[place:]
+        lines.append(line)
+    return "\n".join(filter(None, lines))
+
+
+def _break_in(line: str) -> int:
+    """Return the place after the last comma that fits in a line, or 0 if there is none."""
+    return line.rfind(", ", 0, _WIDTH) + 1
 
 
 def model_rows(case: ResolvedCase) -> Iterator[tuple[str, str]]:
@@ -339,7 +350,7 @@ def model_rows(case: ResolvedCase) -> Iterator[tuple[str, str]]:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 2 : -1] = ["   ..."]
     yield "form", str(form_of(case))
-    yield "model", "\n".join(shorten(line, _LONGEST_LINE) for line in lines)
+    yield "model", "\n".join(lines)
     if feed:
         values = ", ".join(f"{name} = {each.tolist()}" for name, each in feed.items())
         yield "feed", shorten(values, _LONGEST_LINE)
