@@ -65,7 +65,6 @@ class Breach(NamedTuple):
 
     requirement: Requirement
     example: Values
-    is_total: bool = True
 
 
 class Requirements(NamedTuple):

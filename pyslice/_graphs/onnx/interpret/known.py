@@ -12,7 +12,7 @@ import contextlib
 import copy
 import itertools
 from collections.abc import Iterator, Sequence, Set
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pyslice._graphs.onnx.widths import MAX_LENGTH, fits, ordinary_ranges
 from pyslice._pyslice import MAX_RANK
@@ -43,10 +43,6 @@ from pyslice._terms.algebra import (
 )
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten, shorten_conditions
-
-if TYPE_CHECKING:
-    from pyslice._graphs.onnx.interpret.facts import NodeFacts
-    from pyslice._graphs.onnx.resolver import Node
 
 _ANY_LENGTH: Span = (0, MAX_LENGTH)
 TYPICAL_LENGTH = 1024
@@ -267,9 +263,6 @@ class Known:
     def need(self, condition: Condition) -> None:
         """Record what must hold if the current node is to run. False means that it never does."""
         self.learn(condition)
-
-    def meet(self, node: Node, call: NodeFacts) -> None:
-        """Take note that the walk has come to this node. Only `Gatherer` has a use for that."""
 
     def cannot_tell(self, reason: str) -> None:
         """Say that the current node may need more than was stated. Only `Gatherer` keeps this."""

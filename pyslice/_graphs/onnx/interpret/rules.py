@@ -33,10 +33,18 @@ _KEEPING_RANK = frozenset(
 )
 
 
+class Watcher(Known):
+    """A `Known` that is told of each node that the walk comes to, before the node's rule runs."""
+
+    def meet(self, node: Node, call: NodeFacts) -> None:
+        raise NotImplementedError
+
+
 def facts_of_node(node: Node, inputs: list[Fact | None], known: Known) -> NodeFacts:
     """Return the node as a rule sees it. Its `op_type` is empty if no rule may be used on it."""
     call = _read_node(node, inputs, known)
-    known.meet(node, call)
+    if isinstance(known, Watcher):
+        known.meet(node, call)
     return call
 
 

@@ -13,8 +13,7 @@ from pyslice._graphs.onnx.audit.needs.positions import Positions
 from pyslice._graphs.onnx.audit.needs.stating import Meant
 from pyslice._graphs.onnx.interpret import fused_ops
 from pyslice._graphs.onnx.interpret.facts import NodeFacts
-from pyslice._graphs.onnx.interpret.known import Known
-from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES
+from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES, Watcher
 from pyslice._graphs.onnx.resolver import Node
 from pyslice._terms.algebra import (
     Condition,
@@ -60,10 +59,10 @@ class NeverRunsError(Exception):
     """The last need contradicts what came before it, so the pass has nothing more to find."""
 
 
-class Gatherer(Known):
+class Gatherer(Watcher):
     """What the nodes need of the inputs' dims, given that the `filled` ones are not 0.
 
-    Unlike its base, this takes every need to be met, also where onnxruntime would overlook it.
+    Unlike a plain `Known`, this takes every need to be met, also where onnxruntime would overlook it.
     `inputs` are the names that a condition may have.
     """
 
