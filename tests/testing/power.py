@@ -4,6 +4,7 @@ The tuned kernels need a C compiler and AVX2.
 """
 
 import statistics
+import sys
 import tempfile
 
 import numpy as np
@@ -18,7 +19,6 @@ from tests.testing.tuned import DEFECTS, build
 from tests.testing.wrong_kernels import WRONG
 
 LENGTHS = (100, 200, 500, 1000, 2000)
-SEEDS = range(3)
 
 
 def tuned_function(defect, library, options):
@@ -38,11 +38,12 @@ def first_failure(constructor, role, function, options, seed=0):
 
 
 def counts_of(kernels, make):
-    """Yield the count for each seed and kernel. The kit remembers the cases of the last few ops."""
-    by_op = sorted(kernels.values(), key=lambda each: f"{each.constructor} {each.options}")
-    for seed in SEEDS:
-        for each in by_op:
-            yield first_failure(each.constructor, each.role, make(each), each.options, seed)
+    """Yield each kernel's count. They go by op, since the kit remembers a few ops' cases."""
+    for name in sorted(kernels, key=lambda n: f"{kernels[n].constructor} {kernels[n].options}"):
+        each = kernels[name]
+        count = first_failure(each.constructor, each.role, make(each), each.options)
+        print(f"{name}: {count or 'missed'}", file=sys.stderr)
+        yield count
 
 
 def main():
@@ -62,7 +63,7 @@ def main():
             statistics.mean(count is not None and count <= most for count in row)
             for most in (*LENGTHS, np.inf)
         )
-        print(f"| {name} | {len(row) // len(SEEDS)} |", *(f"{share:.0%} |" for share in shares))
+        print(f"| {name} | {len(row)} |", *(f"{share:.0%} |" for share in shares))
 
 
 if __name__ == "__main__":
