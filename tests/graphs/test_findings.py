@@ -117,6 +117,19 @@ MISTAKES = {
         "output_length warning",
         lambda seq: np.arange(seq),
     ),
+    "an output that keeps its padding": (
+        SEQ,
+        f"{PADDED} y = Relu(padded)",
+        "output_length warning",
+        lambda seq: np.arange(seq),
+    ),
+    "a cache that must be as long as the input": (
+        CACHED,
+        f"{JOINED} new = Slice(all, seq, end) a = Unsqueeze(x, i0) b = Unsqueeze(new, i0) "
+        "y = Concat<axis=0>(a, b)",
+        "size_limit warning",
+        lambda seq, past: [np.arange(seq)] * 2,
+    ),
     "a padding that is negative": (
         SEQ,
         "p = Sub(i8, seq) pads = Concat<axis=0>(i0, p) y = Pad(x, pads)",
@@ -186,6 +199,11 @@ IDIOMS = {
 @pytest.mark.parametrize("name", IDIOMS)
 def test_an_idiom_is_at_most_a_note(name):
     assert grave(ps.onnx.audit(parsed(*IDIOMS[name]))) == []
+
+
+def test_a_capped_result_that_is_cut_to_the_input_is_no_error():
+    model = parsed(SEQ, "capped = Slice(x, i0, i8) y = Slice(capped, i0, seq)")
+    assert {each.severity for each in ps.onnx.audit(model).findings} <= {"warning", "note"}
 
 
 def test_an_output_that_is_empty_for_short_inputs():

@@ -14,6 +14,7 @@ from pyslice._graphs.onnx.audit.context import Context
 from pyslice._graphs.onnx.audit.flow import may_not_run
 from pyslice._graphs.onnx.audit.kinds import Found, Picture, Severity
 from pyslice._graphs.onnx.audit.sizes import (
+    LARGE,
     Values,
     all_at_least,
     bearing_on,
@@ -42,6 +43,7 @@ from pyslice._terms.algebra import (
     span_of,
 )
 from pyslice._terms.printing import text_of
+from pyslice._terms.readable import HUGE
 from pyslice._terms.shortening import holds, shorten
 from pyslice._unknown import Unknown
 
@@ -296,8 +298,10 @@ def _severity_of_a_shortfall(cut: _Cut, length: Term, short: Condition, asked: T
         or (asked, length) in context.crops
     ):
         return "note"
-    is_certain = is_output and sole_name(asked) and names_in(length) == names_in(asked)
-    return "error" if is_certain and cut.is_no_corner_case(short) else "warning"
+    # An output that is cut to an input's length, and lacks only a few elements, was meant to match.
+    is_meant = is_output and sole_name(asked) and names_in(length) == names_in(asked)
+    lacks_many = context.example(at_least(asked, length + LARGE), True, {})
+    return "error" if is_meant and not lacks_many and cut.is_no_corner_case(short) else "warning"
 
 
 def _frozen_bound(cut: _Cut) -> Iterator[Found]:
@@ -313,7 +317,7 @@ def _frozen_bound(cut: _Cut) -> Iterator[Found]:
     # An axis that is never that short holds a fixed part, such as some class tokens.
     if abs(number) <= max(_FEW - cut.site.is_index, shortest - cut.site.is_index):
         return
-    if number < 0 and not is_open:
+    if (number < 0 and not is_open) or abs(number) >= HUGE:  # a huge one stands for an open end
         return
     longer = at_least(length, abs(number) + 1 + cut.site.is_index)
     if (example := cut.example(longer)) is None:

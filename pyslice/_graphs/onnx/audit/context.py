@@ -57,9 +57,11 @@ class Context:
 
     def is_relation(self, need: Requirement) -> bool:
         """Return whether it only ties two inputs together, as `total == past + seq` does."""
-        names = names_in(need.condition)
+        names, sizes = names_in(need.condition), self.sizes
+        if names & sizes.caches and names & sizes.first and names <= sizes.caches | sizes.first:
+            return False  # a cache must be free to grow, whatever the new input is
         at_large = all_of(need.condition, all_at_least(LARGE, names))
-        return self.sizes.spans_inputs(names) and example_of(at_large) is not None
+        return sizes.spans_inputs(names) and example_of(at_large) is not None
 
     def is_on_a_cache(self, need: Requirement) -> bool:
         return names_in(need.condition) <= self.sizes.caches

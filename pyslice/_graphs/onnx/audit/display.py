@@ -108,14 +108,19 @@ def _message(finding: JsonObject) -> str:
     return f"{finding['message']} This holds where `{' and '.join(finding['where'])}`."
 
 
-def _assumptions(record: JsonObject) -> Iterator[str]:
+def _assumptions(record: JsonObject, shown: str | None = None) -> Iterator[str]:
+    """Yield what was assumed, after the meaning of each made-up name, or of those in `shown`."""
+    assumed = [f"Assumed: {each['message']}" for each in record["assumptions"]]
+    mentioned = set(re.findall(r"\w+", " ".join([shown or "", *assumed])))
     for name, origin in record["lengths"].items():
+        if shown is not None and name not in mentioned:
+            continue
         if origin["axis"] is None:
             yield f"{name} counts the rounds of {origin['node']}, from 0"
         else:
             lost = f", and was lost at {origin['node']}" if origin["node"] else ""
             yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}{lost}"
-    yield from (f"Assumed: {each['message']}" for each in record["assumptions"])
+    yield from assumed
 
 
 def _finding_lines(finding: JsonObject) -> Iterator[str]:
@@ -145,7 +150,7 @@ def text_of(record: JsonObject, *, notes: bool = False, nodes: bool = False) -> 
     for group in _groups(record["nodes"]) if nodes else ():
         details = [group[0]["expression"], _shapes_text(group[0]), *_remarks(group[0])]
         lines += [_heading(group), *[f"  {each}" for each in details if each]]
-    return "\n".join(map(words.printable, [*lines, *_assumptions(record)]))
+    return "\n".join(map(words.printable, [*lines, *_assumptions(record, " ".join(lines))]))
 
 
 def _with_code(text: str) -> markup.Html:

@@ -73,6 +73,9 @@ class Flow:
     def is_only_joined(self, value: Value) -> bool:
         """Return whether a tensor is at most joined to others, so that it may well be empty."""
         readers = self.readers_of(value)
+        if len(readers) == 1 and readers[0].node.op_type in ("Cast", "Transpose"):
+            (value, *_) = (*readers[0].node.outputs, value)
+            readers = self.readers_of(value)
         return value not in self._outputs and all(v.node.op_type == "Concat" for v in readers)
 
     def reads_a_shape(self, visit: Visit) -> bool:

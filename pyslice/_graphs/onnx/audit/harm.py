@@ -27,7 +27,6 @@ from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation import words
 from pyslice._shapes.scope import spelling
 from pyslice._terms.algebra import (
-    Condition,
     Polynomial,
     Term,
     all_of,
@@ -126,7 +125,8 @@ def _size_limits(context: Context) -> Iterator[Harm]:
             message = "It fails at every size, because the shapes of its inputs do not fit."
         message += accident + _advice(context, need)
         where = any_of(*[negate(each.condition) for each, _, _ in group])
-        effect = f"{need.node.op_type} {need.node.label} then fails: it needs {needs}.{accident}"
+        effect = f"{need.node.op_type} {need.node.label} then fails"
+        effect += "." if need.condition is False else f": it needs {needs}.{accident}"
         yield Harm(need.node, Found("size_limit", severity, message, where, example), effect)
 
 
@@ -141,10 +141,10 @@ def _meant_length(context: Context, length: Term, declared: Term | None) -> Term
         is_near = all_of(between(meant - _NEAR, length, meant + _NEAR), all_at_least(LARGE, names))
         is_meant = context.example(agrees, facts, {}) or context.example(is_near, facts, {})
         return meant if is_meant else None
-    if len(names) == 1:  # it keeps up with the input, except for the last few elements
+    if len(names) == 1:  # it keeps up with a long input, except that it is rounded
         meant, large = named(*names), all_at_least(LARGE, names)
-        is_longer = context.example(all_of(at_least(length, meant + 1), large), facts, {})
-        if not is_longer and context.example(all_of(equal(length, meant), large), facts, {}):
+        cases = (equal(length, meant), negate(equal(length, meant)))
+        if all(context.example(all_of(case, large), facts, {}) for case in cases):
             return meant
     return None
 
@@ -232,9 +232,9 @@ def _explains(context: Context, cause: Found, harm: Found, is_one_node: bool) ->
         return harm.where is True
     if cause.kind not in _CAUSES or cause.where is None or harm.example is None:
         return False
-    pins: list[Condition] = [equal(named(name), n) for name, n in harm.example.items()]
+    there = context.sizes.ordinary | {name: (n, n) for name, n in harm.example.items()}
     shares_a_name = not names_in(cause.where).isdisjoint(harm.example) or cause.where is True
-    return shares_a_name and context.example(all_of(cause.where, *pins), True, {}) is not None
+    return shares_a_name and context.example(cause.where, True, there) is not None
 
 
 def blame(context: Context, harm: Harm, findings: dict[int, list[Found]]) -> bool:

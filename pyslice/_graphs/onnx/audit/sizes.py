@@ -62,6 +62,7 @@ class Sizes:
             str(item.name): [sole_name(n) for n in lengths.of_tensor(item) or ()]
             for item in graph.proto.input
         }
+        self.first = frozenset(filter(None, next(iter(self.of_inputs.values()), ())))
         self.caches = self._caches(graph)
         self.scalars = lengths.inputs - lengths.dims.keys()
         self.ordinary, self.typical = {}, {}
@@ -86,13 +87,16 @@ class Sizes:
         for tensor, dims in self.of_inputs.items():
             for name in dims:
                 holders.setdefault(name, []).append(tensor)
-        return frozenset(
+        found = {
             name
             for name, tensors in holders.items()
             if name is not None and name.isidentifier()
             if _CACHE.search(name)
             or (first not in tensors and (name in extended or all(map(_CACHE.search, tensors))))
-        )
+        }
+        # Of two such dims in one input, the first is a batch that has a name of its own.
+        batches = {d[0] for d in self.of_inputs.values() if found.intersection(d[1:]) - {*d[:1]}}
+        return frozenset(found - batches)
 
     def spans_inputs(self, names: frozenset[str]) -> bool:
         """Return whether no one input has all of these dims."""
