@@ -171,6 +171,11 @@ _Map = TypeVar("_Map", bound=Map)
 Made: TypeAlias = dict[Hashable, Map]
 
 
+def _require_some_lengths(op: Op, rank: int) -> None:
+    if isinstance(on_any := ask(op.shape, (None,) * rank), Refusal):
+        raise on_any.error from None
+
+
 class Trace:
     """This makes maps where the names satisfy `given`.
 
@@ -225,8 +230,17 @@ class Trace:
         """Return what an op takes of an array of this shape, with a view for each piece."""
         if (numbers := as_numbers(shape)) is not None and not has_expressions(op):
             return list(map(view_of_plan, plans_of(op, numbers)))
-        if isinstance(on_any := ask(op.shape, (None,) * len(shape)), Refusal):
-            raise on_any.error  # The op's own words say best why no lengths suit it.
+        # The op's own words say best why no lengths suit it. For expressions they cost more than
+        # the views do, so they are asked for only once the op is known to be refused.
+        if not has_expressions(op):
+            _require_some_lengths(op, len(shape))
+        try:
+            return self._views_on_terms(op, shape)
+        except SliceError:
+            _require_some_lengths(op, len(shape))
+            raise
+
+    def _views_on_terms(self, op: Op, shape: Lengths) -> list[View]:
         # No array is longer than this, whatever its length is made of.
         known = all_of(self.known, *[at_least(LONGEST, length) for length in shape])
         viewer = Viewer(known, shorten)
