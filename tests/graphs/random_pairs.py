@@ -33,6 +33,8 @@ def neighbour(rng, graph):
     others = [*shrinking.smaller(graph), *_nudged(rng, graph)]
     rng.shuffle(others)
     for other in others:
+        if not {node.op for node in other.nodes} <= {node.op for node in graph.nodes}:
+            continue  # A node without a twin is undecided at once.
         is_alike = (other.shape, other.dynamic, other.outputs) == (
             graph.shape,
             graph.dynamic,
@@ -85,12 +87,22 @@ def feeds_of(proto, shapes):
     }
 
 
+def _is_valid(graph, shape):
+    """onnxruntime also joins empty tensors that do not fit, and leaves the result unwritten."""
+    try:
+        graph._replace(shape=shape, dynamic=()).model()
+    except needs.module("onnx").shape_inference.InferenceError:
+        return False
+    return True
+
+
 def outcome(first, second):
     """What pyslice says of two graphs, which is "wrong" if onnxruntime contradicts it."""
     before, after = first.model(), second.model()
     runners = runner(before), runner(after)
     lengths = [(0, 1, 2, 7, n) if i in first.dynamic else (n,) for i, n in enumerate(first.shape)]
-    seen = (differs(*runners, {"x": data(each)}) for each in itertools.product(*lengths))
+    shapes = itertools.product(*lengths)
+    seen = (differs(*runners, {"x": data(each)}) and _is_valid(first, each) for each in shapes)
     try:
         verdict = ps.onnx.equivalent(before, after)
     except ps.SliceError as error:

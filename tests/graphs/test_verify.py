@@ -80,6 +80,7 @@ SAME = [
         "a = Softmax<axis=-1>(x) y = Sub(a, a)",
     ),
     ("y = Gather(x, $[0, 1, 2])", "y = Slice(x, $[0], $[3])"),
+    ("a = Relu(x) b = Relu(a) y = Transpose(b)", "a = Transpose(x) y = Relu(a)"),
     (
         "s = Shape(x) a = Reshape(x, $[-1]) y = Reshape<allowzero=1>(a, s)",
         "o = Constant<value_float=1.0>() y = Mul(x, o)",
@@ -99,6 +100,11 @@ DIFFERENT = [
         "a = Pad(x, $[1, 0, 0, 0]) y = Exp(a)",
         "a = Exp(x) y = Pad(a, $[1, 0, 0, 0])",
         "before has the value 1.0 and after has the value 0.0",
+    ),
+    (
+        "a, b = Split(x, $[3, 4]) y = Identity(a)",
+        "a, b = Split(x, $[3, 4]) y = Unsqueeze(a, $[0])",
+        r"shape \(3, 1\) before",
     ),
     ("y = Identity(x)", "y = Cast<to=11>(x)", "declares 'y' as float, but it is double"),
     ("y = Identity(x)", "y = Identity(z)", "nothing produces 'z'"),

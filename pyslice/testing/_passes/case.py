@@ -13,6 +13,7 @@ from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
 from pyslice._graphs.onnx.protos import import_onnx
 from pyslice.testing._layouts import CONTIGUOUS
+from pyslice.testing._models import model_text
 from pyslice.testing._passes.graphs import INPUT, Graph
 from pyslice.testing._resolved import ResolvedCase
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 NAME = "onnx.pass"
-_WIDTH = 84
 
 
 class GraphCase(ResolvedCase):
@@ -86,21 +86,3 @@ class GraphCase(ResolvedCase):
 
     def __hash__(self) -> int:
         return hash(self.id)
-
-
-def model_text(model: ModelProto) -> str:
-    """Return what ONNX's printer writes, with the header on one line and no line too long."""
-    header, _, rest = str(import_onnx().printer.to_text(model)).partition("\n>\n")
-    lines = ["<" + " ".join(header[1:].split()) + ">"]
-    for line in rest.splitlines():
-        line = line.rstrip().replace(" =  {", " = {")
-        while len(line) > _WIDTH and (place := _break_in(line)):
-            lines.append(line[:place])
-            line = "   " + line[place:]
-        lines.append(line)
-    return "\n".join(filter(None, lines))
-
-
-def _break_in(line: str) -> int:
-    """Return the place after the last comma that fits in a line, or 0 if there is none."""
-    return line.rfind(", ", 0, _WIDTH) + 1

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pyslice._notation.words import printable
-from pyslice.testing._passes.case import GraphCase, model_text
+from pyslice.testing._models import model_text
+from pyslice.testing._passes.case import GraphCase
 from pyslice.testing._passes.graphs import DIM_NAMES, INPUT
 from pyslice.testing._passes.judging import DIFFERS, EMPTY, INVALID, UNREADABLE, Outcome, Pass
 from pyslice.testing._passes.running import DATA_TEXT, MISDECLARED, RUNTIME, TOLERANCE

@@ -74,10 +74,12 @@ def _is_disputed(node: Node, tensors: Mapping[str, tuple[int, Shape]]) -> bool:
     return any(step < 0 and start < -max(shape[axis], 1) for start, axis, step in taken)
 
 
+def _with_node(graph: Graph, place: int, node: Node) -> Graph:
+    return graph._replace(nodes=_changed(graph.nodes, place, node)).pruned()
+
+
 def _with_inputs(graph: Graph, place: int, inputs: Iterable[Operand]) -> Graph:
-    nodes = list(graph.nodes)
-    nodes[place] = nodes[place]._replace(inputs=tuple(inputs))
-    return graph._replace(nodes=tuple(nodes)).pruned()
+    return _with_node(graph, place, graph.nodes[place]._replace(inputs=tuple(inputs)))
 
 
 def _replaced(graph: Graph, old: str, new: str) -> Graph:
@@ -107,6 +109,9 @@ def _fewer_nodes(graph: Graph) -> Iterator[Graph]:
     for place, node in enumerate(graph.nodes):
         for left_out in range(len(node.inputs)) if node.op == "Concat" and node.inputs[2:] else ():
             yield _with_inputs(graph, place, _without(node.inputs, left_out))
+        # A rule may need a neighbour, whatever that is.
+        if node.op != "Neg" and node.reads and len(node.outputs) == 1 and graph.nodes[1:]:
+            yield _with_node(graph, place, Node("Neg", (node.reads[0],), node.outputs))
 
 
 def _without(items: tuple[_Item, ...], place: int) -> tuple[_Item, ...]:
@@ -173,6 +178,10 @@ def _smaller_numbers(graph: Graph) -> Iterator[Graph]:
     for place, index, constant in bounds:
         half = with_values(half, place, index, halved(constant.values))
     yield half
+    for place, node in enumerate(graph.nodes):
+        if node.op == "Shape" and node.attributes:
+            yield _with_node(graph, place, node._replace(attributes=()))
+            yield _with_node(graph, place, node._replace(attributes=(("start", 1),)))
     for axis, length in enumerate(graph.shape):
         for less in range(1, length) if axis not in graph.dynamic else ():
             yield graph._replace(shape=_changed(graph.shape, axis, less))
@@ -193,8 +202,7 @@ def _bounds(graph: Graph) -> Iterator[tuple[int, int, Constant]]:
 
 
 def with_values(graph: Graph, place: int, index: int, values: tuple[int, ...]) -> Graph:
-    inputs = list(graph.nodes[place].inputs)
+    inputs = graph.nodes[place].inputs
     old = inputs[index]
     assert isinstance(old, Constant)
-    inputs[index] = old._replace(values=values)
-    return _with_inputs(graph, place, inputs)
+    return _with_inputs(graph, place, _changed(inputs, index, old._replace(values=values)))

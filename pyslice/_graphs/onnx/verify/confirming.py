@@ -15,7 +15,7 @@ import numpy as np
 from pyslice._chains import Shape
 from pyslice._fusion.proofs.elements import Read, Value
 from pyslice._fusion.proofs.maps import number_of
-from pyslice._graphs.onnx.interpret.facts import NodeFacts
+from pyslice._graphs.onnx.interpret.facts import NodeFacts, is_small
 from pyslice._graphs.onnx.resolver import Graph, Node
 from pyslice._graphs.onnx.verify import moves, nodes
 from pyslice._graphs.onnx.verify.prover import Point
@@ -48,9 +48,13 @@ def by_maps(name: str, a: Tensor, b: Tensor, point: Point, place: Shape | None) 
     with contextlib.suppress(LookupError, ArithmeticError, RecursionError):
         if (shape := point.shape(a.map)) != point.shape(b.map):
             return _shapes_text(name, shape, point.shape(b.map))
-        if place is not None:
-            first, second = (_text(point.element(x.map, place)) for x in (a, b))
-            return None if first == second else _elements_text(name, place, first, second)
+        places = [] if place is None else [place]
+        if a.is_stated and b.is_stated and is_small(shape):
+            places += np.ndindex(shape)
+        for each in places:
+            first, second = (_text(point.element(x.map, each)) for x in (a, b))
+            if first != second:
+                return _elements_text(name, each, first, second)
     return None
 
 

@@ -255,8 +255,10 @@ class Prover:
             return None
         x, y, known = a.fact, b.fact, self.valid
         is_one_type = a.element_type == b.element_type and (a.element_type or a.roots == b.roots)
-        if not is_one_type or x.shape is None or y.shape is None or len(x.shape) != len(y.shape):
+        if not is_one_type or x.shape is None or y.shape is None:
             return []
+        if len(x.shape) != len(y.shape):  # They differ wherever the nodes run.
+            return (self.where(known, True) or []) if is_final else []
         point = next(self.points(known), None)
         pairs = list(zip(x.shape, y.shape, strict=True))
         if is_stated := a.is_stated and b.is_stated and x.shape == y.shape:

@@ -52,6 +52,7 @@ _OLDEST_OPSET = 7  # before it, ONNX broadcast in another way
 _LAST_PLAIN_TYPE = 16  # bfloat16. A cast to a later type, such as float8, has more attributes.
 # The operands that change no element. Adding 0 is not among them, since it turns -0.0 into 0.0.
 _NEUTRAL = {"Mul": ((0, 1), (1, 1)), "Div": ((1, 1),), "Sub": ((1, 0),)}
+_IDEMPOTENT = ("Abs", "Ceil", "Floor", "Relu", "Round", "Sign")  # Twice is the same as once.
 # With these codes, an error does not mean that a node is invalid.
 _DOUBTS = ("unknown_value", "undecidable", "limit_exceeded", "unsupported_version")
 
@@ -331,6 +332,8 @@ class Reader(Prover):
         if kind == "Clip" and any(move.rank(place) for place in places[1:]):
             raise LookupError
         operands = moves.broadcast(move, list(map(move.input, places)))
+        if kind in _IDEMPOTENT and isinstance(x := operands[0], Applied) and x.function == function:
+            return self._tensor(x, element_type, call)
         for place, value in _NEUTRAL.get(kind, ()):
             if isinstance(other := operands[place], Fill) and other.value == value:
                 return self._tensor(operands[1 - place], element_type, call)
