@@ -21,6 +21,7 @@ from tests.testing.wrong_kernels import (
 )
 
 NARROW = {}
+THOROUGH = {"thorough": True, "cases": 400}  # All the cases would take seconds to draw.
 
 
 def narrow(kind, constructor, **options):
@@ -144,7 +145,7 @@ def shape_computed_in_float32(*bounds):
     return count_in(np.float32, *bounds)
 
 
-@shape_rule(OVERFLOW, thorough=True)
+@shape_rule(OVERFLOW, **THOROUGH)
 def shape_computed_in_float64(*bounds):
     return count_in(float, *bounds)
 
@@ -170,19 +171,19 @@ def functional_update_of_everything_returns_the_value(x, value, **args):
     return value if value.shape == x.shape else right.torch_update(x, value, **args)
 
 
-@narrow(DATA, ps.torch.Slice, role="update", thorough=True)
+@narrow(DATA, ps.torch.Slice, role="update", **THOROUGH)
 def update_refuses_another_dtype(x, value, **args):
     right.require(value.dtype == x.dtype)
     return right.torch_update(x, value, **args)
 
 
-@narrow(DATA, ps.torch.Slice, role="update", thorough=True)
+@narrow(DATA, ps.torch.Slice, role="update", **THOROUGH)
 def update_copies_the_bits_of_another_dtype(x, value, **args):
     bits = value.view(x.dtype) if value.itemsize == x.itemsize else value
     return right.torch_update(x, bits, **args)
 
 
-@narrow(GRADIENT, ps.torch.Slice, role="update_grad", thorough=True)
+@narrow(GRADIENT, ps.torch.Slice, role="update_grad", **THOROUGH)
 def broadcast_gradient_is_summed_in_half_floats(dy, value_shape, **args):
     dx, dvalue = right.torch_update_grad(dy, value_shape, **args)
     terms = right.torch_view(dy, **args).ravel()

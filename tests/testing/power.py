@@ -30,8 +30,10 @@ def first_failure(constructor, role, function, options, seed=0):
 
     This does what `check` does, but for the diagnosis.
     """
-    choosing = {n: v for n, v in options.items() if n in (*LIMIT_NAMES, "thorough", "refusals")}
-    judging = {n: v for n, v in options.items() if n not in LIMIT_NAMES}
+    judging = {n: v for n, v in options.items() if n not in (*LIMIT_NAMES, "cases")}
+    choosing = {
+        n: v for n, v in options.items() if n not in judging or n in ("thorough", "refusals")
+    }
     cases = list(map(resolved, ps.testing.cases(constructor, seed=seed, **choosing)))
     with Subject(Options(**{"kernel": None, role: function}, **judging), cases) as subject:
         return next((count for count, case in enumerate(cases, 1) if subject.run(case)), None)

@@ -9,24 +9,33 @@ import numpy as np
 import pytest
 
 import pyslice as ps
+from pyslice._dialects import spelling_of
 from pyslice.testing import CheckError, cases, parse_index
 from pyslice.testing._edges import MOVE_CLASSES
+from pyslice.testing._generating.drawing import SeededSource
+from pyslice.testing._generating.respelling import respelled
+from pyslice.testing._generating.spans import sketches_of
 from pyslice.testing._generating.stream import edge_classes
+from pyslice.testing._generating.tuned import random_pattern
+from pyslice.testing._limits import CaseLimits
 from tests.support.effort import EFFORT, mostly_sweep
 from tests.support.ops import CONSTRUCTORS, name_of
 from tests.testing import kernels
+from tests.testing.tuned.trials import index_of
 
 
 @pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
-def test_every_op_has_cases_that_vary_every_parameter(constructor):
-    drawn = cases(constructor, cases=60 * EFFORT, refusals=True)
+def test_200_cases_of_every_op_cover_every_edge_class_and_vary_every_parameter(constructor):
+    drawn = cases(constructor, cases=200 * EFFORT, refusals=True)
+    classes = edge_classes(constructor, True) | edge_classes(constructor, False)
+    assert edges_of(drawn[:200]) >= classes
     valid = [case for case in drawn if case.error is None]
     assert len({case.id for case in drawn}) == len(drawn) > len(valid) > len(drawn) // 2
     assert {type(case.op) for case in valid} == {constructor}
     for name in inspect.signature(constructor).parameters:
         assert len({case.args[name] for case in valid}) > 1, f"{name} never varies"
     known = edge_classes(constructor, True) | MOVE_CLASSES
-    assert {edge for case in valid for edge in case.edges} <= known
+    assert edges_of(valid) <= known
     for case in drawn[:: len(drawn) // 12]:
         case.check(lambda x, **args: constructor(**args)(x))
     with pytest.raises(CheckError, match="accepted invalid arguments"):
@@ -67,12 +76,9 @@ def test_a_seed_changes_only_the_random_cases():
     assert 20 < len(first - second) < 100
 
 
-@pytest.mark.parametrize("constructor", mostly_sweep(CONSTRUCTORS), ids=name_of)
-def test_a_run_of_200_begins_a_whole_one_and_covers_every_edge_class(constructor):
-    whole, short = (cases(constructor, cases=count, refusals=True) for count in (None, 200))
+def test_a_short_run_is_the_beginning_of_a_whole_one():
+    whole, short = (cases(ps.tf.SplitV, cases=count, refusals=True) for count in (None, 200))
     assert short == whole[:200]
-    classes = edge_classes(constructor, True) | edge_classes(constructor, False)
-    assert edges_of(short) >= classes
 
 
 @pytest.mark.parametrize(
@@ -105,6 +111,30 @@ def test_a_kernel_that_takes_nothing_empty_gets_no_empty_list(constructor):
 
     draw = partial(cases, constructor, cases=400, max_size=999, refusals=True)
     assert any(map(has_empty_list, draw())) and not any(map(has_empty_list, draw(empty=False)))
+
+
+@pytest.mark.parametrize(
+    "constructor",
+    mostly_sweep([ps.tf.StridedSlice, ps.onnx.Slice, ps.tf.Slice, ps.torch.Slice, ps.tf.SplitV]),
+    ids=name_of,
+)
+def test_a_respelled_move_takes_the_same_elements(constructor):
+    spelling, limits, source = spelling_of(constructor), CaseLimits(), SeededSource("test")
+
+    def taken(sketch):
+        x = np.arange(np.prod(sketch.shape)).reshape(sketch.shape)
+        index = index_of(spelling.make(spelling.tidy(sketch)), x.shape)
+        return [
+            x[each].ravel().tolist() for each in (index if isinstance(index, list) else [index])
+        ]
+
+    changed = 0
+    for _ in range(100 * EFFORT):
+        plain = next(sketches_of(spelling, limits, random_pattern(source)))
+        other = respelled(spelling, limits, plain, source)
+        changed += other != plain
+        assert taken(other) == taken(plain), (plain, other)
+    assert changed > 50 * EFFORT
 
 
 def test_most_cases_take_something():

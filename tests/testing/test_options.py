@@ -41,6 +41,45 @@ def test_an_update_may_return_a_copy_or_write_in_place():
         assert "Compared: update, update gradient." in repr(report)
 
 
+def test_view_false_leaves_an_update_that_returns_none_in_place():
+    for update in (torch_update, in_place):
+        check(None, SLICE, update=update, view=False, **SHORT)
+
+
+def test_a_long_sum_of_half_floats_may_round_but_not_stall():
+    def summing(add_up):
+        def update_grad(dy, value_shape, **args):
+            dx, dvalue = torch_update_grad(dy, value_shape, **args)
+            return dx, dvalue if value_shape else add_up(torch_view(dy, **args))
+
+        return update_grad
+
+    def in_pairs(terms):
+        return terms[0] if len(terms) == 1 else in_pairs(terms[::2]) + in_pairs(terms[1::2])
+
+    case = ps.testing.case(SLICE(start=1), (2_502,), "float16")
+    case.check(None, update_grad=summing(in_pairs), thorough=True)
+    with pytest.raises(ps.testing.CheckError, match=r"is 32\.0, not 39\."):
+        case.check(None, update_grad=summing(lambda terms: terms.cumsum()[-1]), thorough=True)
+
+
+@pytest.mark.parametrize(
+    ("limits", "powers"),
+    [({}, {24, 40}), ({"index_bits": 32}, {24}), ({"max_size": 300}, set())],
+)
+def test_a_shape_function_gets_the_huge_dims_that_the_limits_allow_and_may_refuse(limits, powers):
+    longest = set()
+
+    def shape(dims, **args):
+        longest.add(max(dims).bit_length() - 1)
+        if max(dims) > 2**31:
+            raise MemoryError
+        return torch_view(np.broadcast_to(0, dims), **args).shape
+
+    check(None, SLICE, shape=shape, cases=400, **limits)
+    assert {power for power in longest if power > 20} == powers
+
+
 def test_an_update_that_writes_nothing_fails():
     group = only_group(lambda x, value, **args: None, in_place, "update")
     assert (group.smallest.aspect, group.cause[:25]) == ("update", "the value was not written")

@@ -281,7 +281,7 @@ def chunks_of_that_size(x, chunks, dim):
     return np.split(x, range(chunks, x.shape[dim], chunks), dim)
 
 
-@wrong(SPLIT, ps.tf.SplitV, "no check", build=as_step(right.tf_split_v, "fits"), refusals=True)
+@wrong(SPLIT, ps.tf.SplitV, "as nd4j", build=as_step(right.tf_split_v, "fits"), refusals=True)
 def sizes_may_fall_short(sizes, length):
     return sum(sizes) <= length
 

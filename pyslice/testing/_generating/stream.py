@@ -110,7 +110,8 @@ def _valid(
         moves = systematic_moves(constructor, within, number)
         drawn = random_arguments(constructor, within, (seed, number), valid=True)
         drawn_moves = random_moves(constructor, within, (seed, number))
-        candidates += (*_alone(swept), *_kept(moves.heads(), within))
+        heads = moves if within.where else moves.heads()  # `where` may leave none of the heads.
+        candidates += (*_alone(swept), *_kept(heads, within))
         parts += [
             (6, _alone(sorted(swept, key=hash))),
             (3, _alone(drawn, max(_ARGUMENT_CASES - len(swept), _RANDOM_ARGUMENTS))),
