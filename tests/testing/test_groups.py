@@ -106,7 +106,7 @@ def test_each_defect_is_one_group(defects):
         assert size <= group.smallest.case.x.size <= size * 3
         assert not reproduces(group, defective())
         assert group.cause in text and group.cause in page
-        assert len(defects) == 1 or f"of 3: {group.count} case" in page
+        assert len(defects) == 1 or f"of 3: {group.count:,} case" in page
 
 
 @pytest.mark.sweep

@@ -14,7 +14,7 @@ from pyslice.testing._budget import Budget
 from pyslice.testing._diagnosing.experiments import Experiments
 from pyslice.testing._diagnosing.history import History
 from pyslice.testing._diagnosing.mistakes import STALE, Misreading, NotApplicable, readings
-from pyslice.testing._diagnosing.places import place_cause
+from pyslice.testing._diagnosing.places import likeness, place_cause
 from pyslice.testing._diagnosing.shrink import signature
 from pyslice.testing._diagnosing.symptoms import seen_directly, symptom
 from pyslice.testing._resolved import ResolvedCase
@@ -39,7 +39,7 @@ class Cause(NamedTuple):
     """A likely cause, as one or two sentences.
 
     Failures of one defect get the same `kind`. If the cause `is_specific`, the reverse holds too,
-    so two groups of that kind are joined.
+    so two groups of that kind are joined. A kind that is only a guess has no texts.
     """
 
     kind: str
@@ -144,7 +144,7 @@ def cause_of_answers(smallest: FailedCall, failures: Sequence[FailedCall]) -> Ca
     compared = _small(failures)
     alike = _count_alike(smallest, compared)
     if alike < max(_LEAST_HITS, _MOST * len(compared)):
-        return Cause("")
+        return Cause(likeness(failures))
     text = symptom(smallest)
     return Cause(text, (text + _share(alike, len(compared)),))
 

@@ -14,8 +14,11 @@ from pyslice.testing._running.inputs import (
     BROADCAST_VALUE,
     DIGIT,
     EXTREMES,
+    HUGE_DIM,
+    LONG_SUM,
     MISSING,
     NOISE,
+    OTHER_DTYPE,
     VIEW_OF_X,
     InputRecipe,
     make,
@@ -29,6 +32,9 @@ _BY_SOURCE = {
     MISSING: "it does not take a dy of None for zeros",
     BROADCAST_VALUE: "it is wrong only for a value that is broadcast",
     VIEW_OF_X: "it is wrong only for a value that is a view of x",
+    OTHER_DTYPE: "it is wrong only for a value of another dtype than x",
+    LONG_SUM: "it is wrong only for a long sum",
+    HUGE_DIM: "it is wrong only for a huge dim",
     EXTREMES: _SOME_VALUES,
     NOISE: _SOME_VALUES,
 }
@@ -61,7 +67,7 @@ class Experiments:
         if self._failure.aspect in SHAPE_ASPECTS:
             return self._values()
         if self._case.layout == CONTIGUOUS:
-            return self._guard_page() or self._values() or self._address()
+            return self._guard_page() or self._address() or self._values()
         return self._guard_page() or self._layout() or self._values()
 
     def _cures(self, trial: Trial, case: ResolvedCase | None = None) -> bool:
@@ -118,7 +124,11 @@ class Experiments:
     def _values(self) -> str:
         aspect, source, _ = self._trial.recipe
         plain = InputRecipe("result" if aspect == "extreme values" else aspect, DIGIT)
-        if source not in _BY_SOURCE or not self._cures(self._trial._replace(recipe=plain)):
+        # A plain input of one 0 may pass by luck, so the group's plain inputs must have passed too.
+        special = sum(each.evidence.trial.recipe.source != DIGIT for each in self._failures)
+        if source not in _BY_SOURCE or 2 * special <= len(self._failures):
+            return ""
+        if not self._cures(self._trial._replace(recipe=plain)):
             return ""
         if _BY_SOURCE[source] != _SOME_VALUES:
             return _BY_SOURCE[source]

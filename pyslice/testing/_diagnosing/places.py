@@ -16,7 +16,7 @@ from pyslice.testing._values import source_positions
 _BITS = (7, 8, 15, 16, 24, 31, 32)  # An integer, or a float32, overflows at these powers of two.
 _VOTERS = 60  # About this many of a group's failures are examined.
 _LEAST_VOTERS = 4
-_NEARLY_ALL = 0.9
+_MAJORITY, _NEARLY_ALL = 0.6, 0.9
 _WIDTHS = (2, 4, 8, 16, 32, 64, 128, 256)
 LARGE = 1000  # If even the smallest case has this many elements, its size is what matters.
 _LONGEST_TAIL = 512
@@ -126,7 +126,7 @@ def is_short_end(failure: FailedCall) -> bool:
 def is_widely_wrong(failure: FailedCall) -> bool:
     """Return whether many elements are wrong, starting at a power of two."""
     wrong = _wrong(failure)
-    return wrong is not None and wrong.total > _FEW and any(_narrowings(wrong))
+    return wrong is not None and _starts_at_a_power(wrong)
 
 
 def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[str, str] | None:
@@ -167,6 +167,20 @@ def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[s
     return ("tail", f"{kind}{since}: the end of a run is not written") if is_lost else None
 
 
+def likeness(failures: Sequence[FailedCall]) -> str:
+    """Name the pattern that most of the failures have, or return "". It is too weak for a cause."""
+    wrongs = [w for w in map(_wrong, failures[:: len(failures) // _VOTERS + 1]) if w is not None]
+    tests = {"narrowed": _starts_at_a_power, "corner": _is_corner, "tail": _tail}
+    for kind, fits in tests.items():
+        if sum(bool(fits(wrong)) for wrong in wrongs) > _MAJORITY * len(wrongs):
+            return kind
+    return ""
+
+
+def _starts_at_a_power(wrong: Wrong) -> bool:
+    return wrong.total > _FEW and any(_narrowings(wrong))
+
+
 def _narrowed(smallest: Wrong, failures: Sequence[FailedCall]) -> str:
     """Say which offset, if it lost its high bits, would give exactly the wrong values."""
     for name, bits in _narrowings(smallest):
@@ -187,7 +201,7 @@ def _has_varied_values(failure: FailedCall) -> bool:
 
 
 def _is_wrapped(failure: FailedCall, name: str, bits: int) -> bool:
-    """Return whether each wrong element is the one at its offset modulo 2**bits."""
+    """Return whether nearly each wrong element is the one at its offset modulo 2**bits."""
     wrong, found, case = _wrong(failure), failure.evidence.mismatch, failure.case
     if wrong is None or found is None or failure.aspect != "result" or case.is_sparse:
         return False
@@ -197,4 +211,4 @@ def _is_wrapped(failure: FailedCall, name: str, bits: int) -> bool:
     else:
         sources = source_positions(wrong.plan, wrong.positions) % period
     (x,) = filled(make(case, failure.evidence.trial.recipe).tensors)
-    return np.array_equal(x.ravel()[sources], found.got)
+    return bool(np.mean(x.ravel()[sources] == found.got) >= _NEARLY_ALL)
