@@ -67,6 +67,7 @@ BODY = "body = b (int64 i, bool c) => (d, row) { d = Identity(c) row = Gather(ta
 CASES = {
     "table": (*TABLE, ["n <= 4"]),
     "table after a cache": (*CACHED, ["n + past <= 4"]),
+    "table for a second input": ("float[past] k, float[n] x", *CACHED[1:], ["n + past <= 4"]),
     "broadcast": ("float[n] x, float[m] z", "y = Add(x, z)", {}, ["m == n or n == 1 or m == 1"]),
     "fixed broadcast": (X, "y = Mul(x, w)", {"w": (5,)}, ["n in (1, 5)"]),
     "first column": (
@@ -114,6 +115,7 @@ CASES = {
         {"two": [2], "four": [4]},
         ["h >= 2", "w >= 2", "h % 2 == 0", "w % 2 == 0"],
     ),
+    "quotient": ("float[b, n] x, int64[2] z", LENGTH + "y = Div(z, n)", {}, ["n >= 1"]),
     "product": ("float[b, n] x, float[m, 2] z", "y = MatMul(x, z)", {}, ["m == n"]),
     "gemm": (X, "y = Gemm<transB = 1>(x, w, c)", {"w": (2, 3), "c": (4, 2)}, ["n == 3", "b == 4"]),
     "einsum": (X, 'y = Einsum<equation = "ij,jk">(x, w)', {"w": (3, 2)}, ["n in (1, 3)"]),
@@ -250,6 +252,15 @@ def test_needs_that_contradict_each_other_are_an_error():
 def test_what_cannot_be_worked_out_is_said(body, op_type):
     found = requirements(parsed(X, body, table=(4, 2), one=1))
     assert (conditions(found), [each["op_type"] for each in found["unsettled"]]) == ([], [op_type])
+
+
+def test_a_branch_on_a_length_that_is_not_known_is_unsettled():
+    body = f"i = NonZero(x) s = Size(i) c = Greater(s, four) y = If<{BRANCH}>(c)"
+    found = requirements(parsed("float[n] x", body, four=4, pairs=[-1, 2]))
+    assert (conditions(found), [each["op_type"] for each in found["unsettled"]]) == (
+        [],
+        ["Reshape"],
+    )
 
 
 def test_dims_of_any_name_are_python_and_can_be_set():

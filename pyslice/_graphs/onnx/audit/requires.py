@@ -1,8 +1,8 @@
 """The conditions on the inputs' dims under which a model runs, and whether `dims` can meet them.
 
 One pass gathers the needs, given that no dim of the first input is 0. An empty tensor takes other
-paths through a model, so each of those dims then gets a pass of its own in which it is 0. Most of
-these end at one of the first nodes, and that node is then the one that needs `seq >= 1`.
+paths through a model, so each of those dims then gets a pass of its own in which it is the first
+that is 0. Most of these end at an early node, which is then the one that needs `seq >= 1`.
 """
 
 from __future__ import annotations
@@ -28,7 +28,6 @@ from pyslice._terms.algebra import (
     Join,
     Ranges,
     Term,
-    Test,
     all_of,
     any_of,
     at_least,
@@ -37,7 +36,6 @@ from pyslice._terms.algebra import (
     named,
     names_in,
     negate,
-    sole_name,
     within,
 )
 from pyslice._terms.periodic import Cycle, plain_forms
@@ -81,43 +79,54 @@ def requirements_of(model: Model, limits: Ranges) -> Requirements:
     filled = [*dict.fromkeys(n for n in first if isinstance(n, str))][:_MOST_FILLED]
     # An input is followed as a number only if it has a range, so it keeps one.
     free = {name: _ANY for name in limits if name not in names.dims}
-    found = _gather(model, free, filled)
-    needs, unsettled = _without_implied(found.needs), dict(found.unsettled)
-    for name in filled:
-        if not _implies([need.condition for need in needs], at_least(named(name), 1)):
-            empty = _gather(model, free | {name: (0, 0)}, [n for n in filled if n != name])
-            needs += _needs_at_zero(name, empty, needs)
-            for cause, (node, reason) in () if empty.fails else empty.unsettled.items():
-                if not found.unsettled:
-                    unsettled.setdefault(cause, Unsettled(node, f"where {name} is 0, {reason}"))
-    if found.unsettled and limits.keys() - free.keys():
-        # Within `dims` more may be known, such as that a float does not round.
-        narrow = _gather(model, limits, [name for name in filled if name not in limits])
-        outside = negate(within({k: span for k, span in limits.items() if span != _ANY}))
-        open_nodes = {each.node.label for each in found.unsettled.values()}
-        needs += [
-            need._replace(condition=any_of(need.condition, outside))
-            for need in narrow.needs
-            if need.node.label in open_nodes
-        ]
+    needs, unsettled = _on_every_size(model, free, filled)
+    if unsettled and limits != free:
+        needs += _within_limits(model, limits, filled, unsettled)
     formulas = {k: term for k in names.dims if (term := formula_of(k, names.inputs)) is not None}
     needs, stated = _with_formulas(needs, formulas)
     spellings = {name: key for key, name in dim_spellings(graph).items() if key.isidentifier()}
 
     def requirement(need: Need, others: Sequence[Need]) -> Requirement:
         accidents = _accidents(need, [each.condition for each in others], filled)
+        unless = _text(all_of(is_defined(accidents), accidents), spellings) if accidents else ""
         condition = _guarded(need.condition)
-        texts = [
-            _text(each, spellings) for each in (condition, all_of(is_defined(accidents), accidents))
-        ]
-        return Requirement(condition, texts[0], need.node, texts[1] if accidents else "")
+        return Requirement(condition, _text(condition, spellings), need.node, unless)
 
     kept = _without_implied(needs)
     conditions = [requirement(need, [each for each in kept if each is not need]) for need in kept]
     checked = [*conditions, *[requirement(need, ()) for need in stated]]
-    breaches = _breaches(checked, limits)
-    by_node = {each.node.label: each for each in reversed(unsettled.values())}
-    return Requirements(conditions, [*by_node.values()][::-1], [*breaches])
+    return Requirements(conditions, unsettled, [*_breaches(checked, limits)])
+
+
+def _on_every_size(
+    model: Model, free: Ranges, filled: Sequence[str]
+) -> tuple[list[Need], list[Unsettled]]:
+    """Return the needs of the main pass and of those on empty inputs, and what they left open."""
+    found = _gather(model, free, filled)
+    needs, unsettled = _without_implied(found.needs), [*found.unsettled.values()]
+    for place, name in enumerate(filled):
+        if _implies([need.condition for need in needs], at_least(named(name), 1)):
+            continue
+        empty = _gather(model, {**free, name: (0, 0)}, filled[:place], filled[place + 1 :])
+        needs += [*_needs_at_zero(name, empty, needs)]
+        if not empty.fails and not found.unsettled:
+            for node, reason in empty.unsettled.values():
+                unsettled.append(Unsettled(node, f"where {name} is 0, {reason}"))
+    by_node: dict[str, Unsettled] = {}
+    for each in unsettled:
+        by_node.setdefault(each.node.label, each)
+    return needs, [*by_node.values()]
+
+
+def _within_limits(
+    model: Model, limits: Ranges, filled: Sequence[str], unsettled: Sequence[Unsettled]
+) -> Iterator[Need]:
+    """Yield what the unsettled nodes need inside `dims`, where a float may be known to be exact."""
+    outside = negate(within({name: span for name, span in limits.items() if span != _ANY}))
+    labels = {each.node.label for each in unsettled}
+    for need in _gather(model, limits, [name for name in filled if name not in limits]).needs:
+        if need.node.label in labels:
+            yield need._replace(condition=any_of(need.condition, outside))
 
 
 def _guarded(condition: Condition) -> Condition:
@@ -135,8 +144,10 @@ def _text(condition: Condition, spellings: Mapping[str, str]) -> str:
     return text
 
 
-def _gather(model: Model, limits: Ranges, filled: Sequence[str]) -> Gatherer:
-    known = Gatherer(limits, LengthNames(model.proto.graph, limits).inputs, filled)
+def _gather(
+    model: Model, limits: Ranges, filled: Sequence[str], spare: Sequence[str] = ()
+) -> Gatherer:
+    known = Gatherer(limits, LengthNames(model.proto.graph, limits).inputs, filled, {*spare})
     with contextlib.suppress(NeverRunsError):
         Walk(model, known, every_result=True)
     return known
@@ -198,18 +209,10 @@ def _alternatives(condition: Condition) -> Sequence[Condition]:
     return condition.parts if isinstance(condition, Join) and is_choice else [condition]
 
 
-def _is_empty_dim(condition: Condition) -> bool:
-    return isinstance(condition, Test) and sole_name(-condition.term) is not None
-
-
 def _without_implied(needs: Sequence[Need]) -> list[Need]:
-    """Return the needs that the others do not imply. An `or seq == 0` counts as an accident."""
+    """Return the needs that the others do not imply."""
     kept: list[Need] = []
     for need in reversed(needs):  # most give way to a later one, so this keeps the lists short
-        empty = [each for each in _alternatives(need.condition) if _is_empty_dim(each)]
-        others = [each for each in _alternatives(need.condition) if each not in empty]
-        if any(isinstance(each, Test) and each.term.parts[0][1] < 0 for each in others):
-            need = Need(any_of(*others), need.node, any_of(need.unless, *empty))
         if not _follows(need, kept):
             kept.insert(0, need)
     for need in [*kept]:
@@ -235,7 +238,8 @@ def _accidents(need: Need, others: Sequence[Condition], filled: Sequence[str]) -
         if not _implies(broken, negate(each)):
             given = all_of(*broken, within(dict.fromkeys(names, _ANY)))
             plain = plain_forms(all_of(each, negate(need.condition)), (1, MAX_LENGTH), Cycle())
-            found.append(all_of(*(plain[0] if plain else shorten_conditions(each, given))))
+            short = plain[0] if plain else shorten_conditions(each, given)
+            found.append(all_of(*short) if short else each)
     return any_of(*found)
 
 

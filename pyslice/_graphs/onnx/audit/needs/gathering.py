@@ -62,12 +62,15 @@ class NeverRunsError(Exception):
 class Gatherer(Watcher):
     """What the nodes need of the inputs' dims, given that the `filled` ones are not 0.
 
-    Unlike a plain `Known`, this takes every need to be met, also where onnxruntime would overlook it.
-    `inputs` are the names that a condition may have.
+    Unlike a plain `Known`, this takes every need to be met, also where onnxruntime would overlook
+    it. `inputs` are the names that a condition may have. The `spare` dims are assumed not to be 0
+    only where a shape would otherwise be unknown.
     """
 
-    def __init__(self, limits: Ranges, inputs: Set[str], filled: Iterable[str]) -> None:
-        super().__init__(limits)
+    def __init__(
+        self, limits: Ranges, inputs: Set[str], filled: Iterable[str], spare: Set[str]
+    ) -> None:
+        super().__init__(limits, spare)
         self.needs: list[Need] = []
         self.unsettled: dict[str, Unsettled] = {}  # by the cause, which many nodes may share
         self.fails = False  # whether the last need cannot be met
@@ -75,7 +78,7 @@ class Gatherer(Watcher):
         self._positions, self._unpadded = Positions(), Positions(is_unpadded=True)
         self._cycles: dict[str, Cycle] = {}
         self._met: set[Condition] = set()  # as the rules stated them, since layers repeat
-        self._depth = 0  # how many bodies that may not run enclose the node
+        self._givens: tuple[Condition, ...] = ()  # where each body around the node runs
         self.learn(all_of(*[at_least(named(name), 1) for name in filled]))
 
     def copy(self) -> Self:
@@ -92,7 +95,10 @@ class Gatherer(Watcher):
             return
         try:
             for each in self._needs_of(call):
-                self._add(*each) if isinstance(each, Meant) else self._add(each)
+                if isinstance(each, Meant):
+                    self._add(*each)
+                else:
+                    self._add(each)
         except RULE_FAILURES:
             self._give_up(call)
 
@@ -140,25 +146,45 @@ class Gatherer(Watcher):
     def _add(self, condition: Condition, unless: Condition = False) -> None:
         if condition is True or condition in self._met:
             return
-        clauses = [] if self.holds(condition) else self._clauses(condition, unless)
+        if self.holds(condition):
+            self._met.add(condition)
+            return
+        if unless is not False and (limit := self._limit_if_filled(condition)):
+            condition, unless = limit.condition, any_of(unless, limit.unless)
+        clauses = self._clauses(condition)
         if clauses is None and unless is not False:  # then the accident is the only way to run
             self._add(any_of(condition, unless))
             return
         self._met.add(condition)
         if clauses is None:
-            self.needs.append(Need(condition, self._node))
-            if not self._depth:
+            is_shown = self._givens or names_in(condition) <= self._inputs
+            self.needs.append(Need(condition if is_shown else False, self._node))
+            if not self._givens:
                 self.fails = True
                 raise NeverRunsError
+        unless = names_in(unless) <= self._inputs and unless
         for clause in clauses or ():
-            if not self._depth and (others := names_in(clause) - self._inputs):
+            if not self._givens and (others := names_in(clause) - self._inputs):
                 reason = "it depends on a length that could not be worked out"
                 self.cannot_tell(reason, cause=f"length {min(others)}")
             else:
                 self.needs.append(Need(clause, self._node, unless))
             self.learn(clause)
 
-    def _clauses(self, condition: Condition, unless: Condition) -> list[Condition] | None:
+    def _limit_if_filled(self, condition: Condition) -> Meant | None:
+        """Return `past + seq <= 512` for a need that says that, or else `seq == 0`."""
+        names = names_in(condition)
+        if len(names) > 1 and any(atom.is_piecewise for atom in atoms_within(condition)):
+            given = self.given(condition)
+            for name in sorted(name for name in names if not self.range_of(name)[0]):
+                is_empty = at_least(0, named(name))
+                found = all_of(*shorten_conditions(condition, all_of(given, negate(is_empty))))
+                is_limit = isinstance(found, Test) and all(w < 0 for _, w in found.term.parts)
+                if is_limit and name in names_in(found) and holds(condition, all_of(given, found)):
+                    return Meant(found, is_empty)
+        return None
+
+    def _clauses(self, condition: Condition) -> list[Condition] | None:
         """Return what is new in a condition, in its shortest form; or None if it cannot hold."""
         if self.is_impossible(condition):
             return None
@@ -236,12 +262,15 @@ class Gatherer(Watcher):
         """Keep the needs of a body, each for the sizes on which the body runs."""
         first, outer = len(self.needs), self._node
         saved = dict(self._cycles), set(self._met), dict(self.unsettled)
-        self._depth += 1
+        # A loop's own counter is the one that no body around it has. Their names start with "i".
+        made_up = names_in(given) - self._inputs - names_in(*self._givens)
+        counters = [name for name in made_up if outer.op_type == "Loop" and name[0] == "i"]
+        self._givens += (given,)
         try:
             with super().supposing(given, is_certain=is_certain):
                 yield
         finally:
-            self._depth -= 1
+            self._givens = self._givens[:-1]
             self._cycles, self._met, earlier = saved
             inner = self.needs[first:]
             del self.needs[first:]
@@ -250,10 +279,11 @@ class Gatherer(Watcher):
             inner = []
         for condition, self._node, unless in inner:
             guarded = any_of(condition, negate(given))
-            with contextlib.suppress(ArithmeticError):  # it may divide by a counter
-                guarded = _in_every_round(condition, given, self._inputs)
+            with contextlib.suppress(*RULE_FAILURES):
+                (counter,) = counters
+                guarded = _in_every_round(condition, given, counter)
             if is_certain:
-                self._add(guarded, unless if names_in(unless) <= self._inputs else False)
+                self._add(guarded, unless)
             elif not self.holds(guarded):
                 self.cannot_tell(
                     "it runs only on some sizes, but the data decides if it is reached"
@@ -273,24 +303,20 @@ def _whole_parts(condition: Condition) -> list[Condition]:
     return parts
 
 
-def _in_every_round(condition: Condition, given: Condition, inputs: Set[str]) -> Condition:
-    """Return that the condition holds wherever `given` does, without a loop's counter if it can.
+def _in_every_round(condition: Condition, given: Condition, counter: str) -> Condition:
+    """Return that the condition holds in each round that `given` allows, without the counter.
 
-    Linear tests hold for every count if they hold for the first and for the last.
+    Linear tests hold in every round if they hold in the first and in the last. Any other condition
+    on the counter raises LookupError.
     """
-    guarded = any_of(condition, negate(given))
-    for name in sorted(names_in(given) - inputs):
-        counter = named(name)
-        limits = [each for each in conjuncts(given) if name in names_in(each)]
-        lasts = [each.term + counter for each in limits if isinstance(each, Test)]
-        is_linear = all(_is_linear(each, name) for each in conjuncts(condition))
-        if name not in names_in(condition):
-            guarded = Substitution({name: 0}).condition(guarded)
-        elif len(limits) == len(lasts) == 1 and name not in names_in(*lasts) and is_linear:
-            ends = (Substitution({name: end}).condition(condition) for end in (0, *lasts))
-            condition, given = all_of(*ends), Substitution({name: 0}).condition(given)
-            guarded = any_of(condition, negate(given))
-    return guarded
+    if counter in names_in(condition):
+        limits = [each for each in conjuncts(given) if counter in names_in(each)]
+        lasts = [each.term + named(counter) for each in limits if isinstance(each, Test)]
+        is_linear = all(_is_linear(each, counter) for each in conjuncts(condition))
+        if not (is_linear and len(limits) == len(lasts) == 1) or counter in names_in(*lasts):
+            raise LookupError
+        condition = all_of(*[Substitution({counter: n}).condition(condition) for n in (0, *lasts)])
+    return any_of(condition, negate(Substitution({counter: 0}).condition(given)))
 
 
 def _is_linear(condition: Condition, name: str) -> bool:

@@ -22,8 +22,9 @@ from pyslice._graphs.onnx.audit.needs.stating import (
     stretching,
 )
 from pyslice._graphs.onnx.interpret import shape_rules
-from pyslice._graphs.onnx.interpret.facts import NodeFacts, integers
+from pyslice._graphs.onnx.interpret.facts import Fact, NodeFacts, integers
 from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.interpret.precision import DTYPES
 from pyslice._terms.algebra import (
     Condition,
     Lengths,
@@ -36,6 +37,7 @@ from pyslice._terms.algebra import (
     exact_quotient,
     minimum,
     names_in,
+    negate,
     of_atom,
     product,
 )
@@ -51,7 +53,11 @@ def _shapes(call: NodeFacts) -> list[Lengths]:
 def _elementwise(call: NodeFacts) -> Needs:
     if call.opset < 7:  # in those opsets attributes say how to broadcast
         raise LookupError
-    return broadcasting(call.known, *_shapes(call))
+    yield from broadcasting(call.known, *_shapes(call))
+    divisor = call.fact(1) if call.op_type in ("Div", "Mod") else Fact()
+    if divisor.values is not None and DTYPES[divisor.element_type].kind != "f":
+        for length in dict.fromkeys(call.lengths(1)):
+            yield length is None or any_of(negate(equal(length, 0)), is_empty(call.shape(0)))
 
 
 def multiplying(known: Known, a: Sequence[Term], b: Sequence[Term]) -> Needs:
