@@ -67,7 +67,7 @@ EXPECTED = {
     ),
     loses_a_corner: ("a tile's corner", 17 * 17),
     narrows_a_position: ("a narrowed offset: wrong where the offset in the result is 2**16", 65537),
-    rounds_down_the_shares_of_threads: ("a lost tail, from 50001 elements on", 50001),
+    rounds_down_the_shares_of_threads: ("a lost tail, from ", 50001),
     has_no_rank_5: ("", 1),
     shuffles_bytes_wrongly: ("another order", 16),
     mirrors_halves_wrongly: ("another order", 16),

@@ -19,7 +19,7 @@ from pyslice.testing._diagnosing.causes import (
 )
 from pyslice.testing._diagnosing.conditions import Conditions, Learner
 from pyslice.testing._diagnosing.mistakes import Misreading
-from pyslice.testing._diagnosing.places import is_short_end, is_widely_wrong
+from pyslice.testing._diagnosing.places import is_unlike
 from pyslice.testing._diagnosing.shrink import Shrinker, Signature, complexity, signature
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import FailedCall
@@ -120,7 +120,7 @@ class Sorter:
             is_alike = own.outcome in _WRONG_RESULTS or own == signature(defect.smallest)
             is_of_role = own.role == ROLES[defect.smallest.aspect]
             return is_alike and is_of_role and misleads(defect.reading, failure.case)
-        if is_short_end(defect.smallest) and is_widely_wrong(failure):
+        if is_unlike(defect.smallest, failure):
             return False
         features = self._learner.features(failure.case)
         return any(its == own and each.hold(features) for its, each in defect.conditions)

@@ -117,16 +117,22 @@ def _tail(wrong: Wrong) -> tuple[int, int] | None:
     return None
 
 
-def is_short_end(failure: FailedCall) -> bool:
+def _is_short_end(wrong: Wrong) -> bool:
     """Return whether a large result is wrong in nothing but its last few elements."""
-    wrong = _wrong(failure) if failure.case.size >= LARGE else None
-    return wrong is not None and wrong.size - wrong.positions[0] <= _FEW < wrong.size
+    is_large = math.prod(wrong.plan.input_shape) >= LARGE
+    return is_large and bool(wrong.size - wrong.positions[0] <= _FEW < wrong.size)
 
 
-def is_widely_wrong(failure: FailedCall) -> bool:
-    """Return whether many elements are wrong, starting at a power of two."""
-    wrong = _wrong(failure)
-    return wrong is not None and _starts_at_a_power(wrong)
+def is_unlike(smallest: FailedCall, failure: FailedCall) -> bool:
+    """Return whether the places of their wrong elements speak for two different defects."""
+    if (ours := _wrong(smallest)) is None:
+        return False
+    is_corner = _is_corner(ours)
+    if not (is_corner or _is_short_end(ours)) or (theirs := _wrong(failure)) is None:
+        return False
+    if is_corner:
+        return (_is_short_end(theirs) or _starts_at_a_power(theirs)) and not _is_corner(theirs)
+    return _starts_at_a_power(theirs)
 
 
 def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[str, str] | None:
@@ -163,7 +169,7 @@ def place_cause(smallest: FailedCall, failures: Sequence[FailedCall]) -> tuple[s
         if is_inside and len(whole) >= needed and len(set(whole)) >= _LEAST_VOTERS:
             where = f"where its length is no multiple of {width}"
             return "tail", f"{kind}: the end of a run is wrong {where}"
-    since = f", from {size} elements on" if size >= LARGE else ""
+    since = f", from {size} elements on or sooner" if size >= LARGE else ""
     return ("tail", f"{kind}{since}: the end of a run is not written") if is_lost else None
 
 
