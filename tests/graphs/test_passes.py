@@ -161,6 +161,19 @@ def test_a_fault_that_needs_a_long_axis_is_found_by_the_proof():
     assert "(4096,) before, and (4097,) after" in group.smallest.problem
 
 
+def test_a_lost_output_is_a_failure_also_if_it_is_empty():
+    def renames_empty_outputs(model):
+        output, last = model.graph.output[0], model.graph.node[-1]
+        dims = output.type.tensor_type.shape.dim
+        if last.output == [output.name] and any(
+            d.HasField("dim_value") and not d.dim_value for d in dims
+        ):
+            output.name = last.output[0] = "renamed"
+        return model
+
+    assert "has lost the output" in failed(renames_empty_outputs, max_failures=1).smallest.problem
+
+
 def test_distinct_faults_are_in_distinct_groups():
     def optimize(model):
         reverses_concats(loses_transposes(raises_on_pads(model)))

@@ -1,8 +1,8 @@
 """Shrinking the failing graphs, and sorting them into groups that each show one fault.
 
 Two failures are in one group if their smallest graphs have the same signature: the symptom, the
-ops that the pass changed, and the few features that shrinking could not take away. A
-failure is shrunk only until its signature is that of a group, so most take few calls or none.
+ops that the pass changed, and the few features that shrinking could not take away. A failure is
+shrunk only until its signature is that of a group, so most take few calls or none.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence

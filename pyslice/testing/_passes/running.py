@@ -18,6 +18,7 @@ import numpy as np
 from pyslice._arrays.kinds import Array
 from pyslice._chains import Shape
 from pyslice._graphs.onnx.verify.confirming import difference_of
+from pyslice._graphs.onnx.verify.tensors import MAX_SIZE
 from pyslice.testing._passes.graphs import INPUT, Graph
 from pyslice.testing._running.failure import summary
 
@@ -101,6 +102,8 @@ class Runs:
 
     def by(self, runtime: str, shape: Shape) -> Seen | None:
         """Return what a runtime sees, or None if it cannot tell."""
+        if math.prod(shape) > MAX_SIZE:
+            return None
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             try:
                 before, after = self._sessions(runtime)
@@ -115,6 +118,8 @@ class Runs:
                 return Seen(
                     runtime, shape, f"before runs, but after raises {summary(error)}", "fails"
                 )
+            if lost := right.keys() - got.keys():
+                return Seen(runtime, shape, f"after has lost the output {min(lost)!r}", "lost")
             problems = (difference_of(name, x, got[name], TOLERANCE) for name, x in right.items())
             if problem := next(filter(None, problems), ""):
                 return Seen(runtime, shape, problem)
