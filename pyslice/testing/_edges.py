@@ -8,6 +8,7 @@ a tile or a pack.
 Users mark known failures by these names, and stored vectors hold them, so no name may change.
 """
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -42,14 +43,18 @@ def argument_edges(spelling: Spelling, sketch: Sketch, plans: Sequence[Plan]) ->
     if spelling.placement == "listed":
         yield from _list_edges(sketch, spelling.has_masks)
     for entry, axis in zip(sketch.entries, axes, strict=True):
-        yield from _mark_edges(entry, spelling)
-        if axis is not None:
-            yield from _entry_edges(entry, sketch.shape[axis], spelling)
+        yield from _edges_on_axis(entry, None if axis is None else sketch.shape[axis], spelling)
 
 
-def _holding(**conditions: object) -> Iterator[str]:
-    """Yield the name of each keyword whose value is true, with spaces for its underscores."""
-    return (name.replace("_", " ") for name, holds in conditions.items() if holds)
+@functools.lru_cache(maxsize=2**13)  # The same few entries come again and again.
+def _edges_on_axis(entry: Entry, length: int | None, spelling: Spelling) -> tuple[str, ...]:
+    bounds = () if length is None else _entry_edges(entry, length, spelling)
+    return (*_mark_edges(entry, spelling), *bounds)
+
+
+def _holding(**conditions: object) -> list[str]:
+    """Return the name of each keyword whose value is true, with spaces for its underscores."""
+    return [name.replace("_", " ") for name, holds in conditions.items() if holds]
 
 
 def _tensor_edges(shape: Shape) -> Iterator[str]:
