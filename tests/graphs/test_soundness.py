@@ -18,7 +18,7 @@ from tests.support.runtimes import session
 pytestmark = pytest.mark.external
 
 # With more effort, a rare model makes onnxruntime 1.32 abort the process; that of seed 964 does.
-MODELS = 100
+MODELS = 50
 
 
 @pytest.mark.parametrize("batch", range(3 * EFFORT))
