@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import pyslice as ps
 
-COUNTS = (64, 2_500, 10_000)
+COUNTS = (64, 1_000, 4_000)
 Layer = Callable[[int], Iterator[Any]]
 
 

@@ -137,6 +137,15 @@ def _value(dim, lengths):
         return -1
 
 
+def _grouped(dim, lengths):
+    """A tool may write the name "past + seq" into a product with no brackets, and still mean it."""
+    text = str(dim)
+    for name in lengths:
+        if not name.isidentifier():
+            text = text.replace(name, f"({name})")
+    return text
+
+
 def _score(shapes, runs):
     """Counts the dims that are exact, unknown and wrong. Each run has the true shapes."""
     verdicts, counts = {}, Counter()
@@ -149,7 +158,8 @@ def _score(shapes, runs):
             truth = tuple(true[name][axis] for _, true in runs)
             if (key := (str(dim), truth)) not in verdicts:
                 values = tuple(_value(dim, lengths) for lengths, _ in runs)
-                is_right = values == truth
+                grouped = tuple(_value(_grouped(dim, lengths), lengths) for lengths, _ in runs)
+                is_right = truth in (values, grouped)
                 verdicts[key] = "unknown" if None in values else "exact" if is_right else "wrong"
             counts[verdicts[key]] += 1
     return counts

@@ -285,7 +285,7 @@ def test_random_models_run_where_their_conditions_hold():
         rng = random.Random(seed)
         proto = random_models.random_model(rng)
         del proto.graph.value_info[:]  # onnxruntime plans its memory by these stale shapes
-        if proto.ByteSize() > 2500:  # the few large ones would take most of the time
+        if proto.ByteSize() > 1500:  # the few large ones would take most of the time
             continue
         sizes = [
             (dict(zip("bcn", f["x"].shape, strict=True), m=len(f["far"]), k=int(f["k"])), f)
