@@ -1,0 +1,14 @@
+"""Wrong kernels that were written without sight of the testing kit, to measure what it finds.
+
+A model wrote them. Do not tune the kit to them: that would spend them as a measure.
+"""
+
+from tests.testing.unseen import borrowed, fast_paths, reported, roles, stateful
+from tests.testing.unseen.entries import Kernel
+
+KERNELS = tuple(
+    each
+    for module in (reported, borrowed, fast_paths, stateful, roles)
+    for each in vars(module).values()
+    if isinstance(each, Kernel)
+)
