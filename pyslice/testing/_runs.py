@@ -43,6 +43,7 @@ from pyslice.testing._running.subject import Subject
 
 _LEAST_SHARE = 10  # By default, one valid case in this many must pass.
 _DRAWN_AHEAD = 200  # Under a budget, this many cases are drawn before the clock starts.
+_MOST_CONTROLS = 8  # A run that stopped before any case passed tries this many more.
 
 # Each of these options adds calls of one aspect to a run.
 _ASPECT_OF_OPTION: dict[str, Aspect] = {
@@ -163,14 +164,17 @@ class _Inquiry:
         found, selection, subject, budget = self.found, self.selection, self.subject, self.budget
         limits, forms = selection.limits, selection.forms
         shrinker = Shrinker(subject, limits, self.is_known, self.progress, budget, forms)
-        fresh = self._fresh_cases()
-        causes = Causes(found.passed, found.failures, subject, self.history, budget, fresh)
-        defects = Sorter(found.passed, subject, shrinker, causes).sort(found.failures)
+        fresh, passed = self._fresh_cases(), found.passed
+        if found.stopped_by and not passed:  # A cause needs cases that the kernel gets right.
+            controls = itertools.islice(fresh, _MOST_CONTROLS)
+            passed = tuple(x for x in controls if budget.may_shrink and subject.run(x) is None)
+        causes = Causes(passed, found.failures, subject, self.history, budget, fresh)
+        defects = Sorter(passed, subject, shrinker, causes).sort(found.failures)
         is_shrunk = not shrinker.is_spent
         remarks = [] if budget.may_shrink else ["The budget ended the search for smaller cases."]
         # Narrower limits are worth suggesting only if they avoid every failure of a whole run.
         narrowable = limits if len(defects) == 1 and not found.stopped_by else None
-        diagnoses = tuple(self._diagnosis(defect, is_shrunk, narrowable) for defect in defects)
+        diagnoses = tuple(self._diagnosis(each, passed, is_shrunk, narrowable) for each in defects)
         return replace(found, diagnoses=diagnoses, remarks=(*subject.remarks, *remarks))
 
     def _fresh_cases(self) -> Iterator[ResolvedCase]:
@@ -178,9 +182,13 @@ class _Inquiry:
         yield from itertools.filterfalse(self.is_known, other.draw(is_lazy=True))
 
     def _diagnosis(
-        self, defect: Defect, is_shrunk: bool, narrowable: CaseLimits | None
+        self,
+        defect: Defect,
+        passed: Sequence[ResolvedCase],
+        is_shrunk: bool,
+        narrowable: CaseLimits | None,
     ) -> Diagnosis:
-        smallest, failures, passed = defect.smallest, defect.failures, self.found.passed
+        smallest, failures = defect.smallest, defect.failures
         causes = defect.cause.texts
         patterns = [*forms_that_matter(smallest, self.selection.forms, self.subject, self.budget)]
         code, earlier = reproducer(

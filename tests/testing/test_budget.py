@@ -113,9 +113,11 @@ def test_after_one_failure_fresh_cases_decide_the_cause():
         return kernels.onnx_positions(start, (end + 2**31) % 2**32 - 2**31, step, length)
 
     kernel = partial(kernels.onnx_slice, positions=positions)
-    report = failure_of(kernel, ps.onnx.Slice, max_failures=1, **SMALL)
+    first = ps.testing.case(ps.onnx.Slice([0], [2**63 - 1]), (3,))
+    report = failure_of(kernel, ps.onnx.Slice, max_failures=1, extra=first, **SMALL)
     assert report.causes == ("the end was narrowed to 32 bits",)
-    assert f"stopped after {len(report.passed) + 1} case" in repr(report)
+    assert "stopped after 1 case" in repr(report)
+    assert "No case passed" not in repr(report) and "Every failure" not in repr(report)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ class Causes:
         for reading in fitting:
             hits = _hits(reading, smallest, failures, passed)
             if hits is not None and (hits < _ENOUGH_HITS or len(passed) < _ENOUGH_PASSES):
-                self._probe(reading, smallest, failures, passed)
+                self._probe(reading, fitting, smallest, failures, passed)
         scores = [_hits(reading, smallest, failures, passed) or 0 for reading in fitting]
         best = max(scores, default=0)
         if best < _LEAST_HITS:
@@ -97,18 +97,23 @@ class Causes:
     def _probe(
         self,
         reading: Misreading,
+        rivals: Sequence[Misreading],
         smallest: FailedCall,
         failures: list[FailedCall],
         passed: list[ResolvedCase],
     ) -> None:
-        """Run new cases that the reading would fail, and add each to `failures` or `passed`."""
+        """Run new cases that the reading would fail, and add each to `failures` or `passed`.
+
+        Those that the fewest of its rivals would fail come first, since they tell the two apart.
+        """
         if not self._budget.may_experiment:
             return
         seen = {*passed, *(failure.case for failure in failures)}
         is_valid = smallest.case.error is None
         alike = (case for case in self._probes if (case.error is None) == is_valid)
-        telling = (case for case in alike if case not in seen and misleads(reading, case))
-        for case in itertools.islice(telling, _PROBES):
+        telling = [case for case in alike if case not in seen and misleads(reading, case)]
+        telling.sort(key=lambda case: sum(misleads(rival, case) for rival in rivals))
+        for case in telling[:_PROBES]:
             if not self._budget.may_experiment:
                 return
             if (failure := self._subject.run(case, like=smallest)) is None:

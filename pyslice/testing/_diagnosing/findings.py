@@ -133,6 +133,8 @@ def common_ground(
     if not passed:
         yield f"No case passed. The call is {_signature(failures[0])}."
         return
+    if len(failed) <= 2:  # So few cases have much in common by chance.
+        return
     passing = Counter(edge for case in passed for edge in case.edges)
     common = frozenset.intersection(*(case.edges for case in failed))
     if common:
@@ -149,7 +151,7 @@ def common_ground(
         if not any(_fits(case, narrower) for case in failed)
         and any(_fits(case, narrower) for case in passed)
     ]
-    if spared and len(failed) > 2:
+    if spared:
         if len(spared) > 1 and "in_bounds=True" in spared:  # That limit says the least.
             spared.remove("in_bounds=True")
         if "negative_steps=False" in spared and "unit_steps=True" in spared:  # That follows.
