@@ -215,9 +215,9 @@ def test_missing_external_weights(report):
 def test_text(audit):
     nodes = sliced("x", "h", [1], [4], [2]) + sliced("h", "y\x1b[2J", [0], [9], [2])
     opening = ["The model runs at every size.", "No errors, no warnings and 2 notes.", ""]
-    summary = "2 Slice: 2 of 2 have exact shapes."
-    assumed = "Assumed: These are under 2**31 - 1: batch, seq"
-    assert audit(model(nodes, X))[1].splitlines() == [*opening, summary, assumed]
+    summary = "The model has 2 Slice nodes. The shapes of all of them are exact."
+    assumed = ["This report assumes:", "  Every length is under 2**31 - 1."]
+    assert audit(model(nodes, X))[1].splitlines() == [*opening, summary, *assumed]
     assert audit(model(nodes, X), "--flagged", "--notes", "--nodes")[1].splitlines() == [
         *opening,
         r"note [no_op] Slice y\x1b[2J",
@@ -232,7 +232,7 @@ def test_text(audit):
         r"Slice y\x1b[2J",
         "  x[:, :, :9]",
         "  (batch, seq, 3) -> (batch, seq, 3)",
-        assumed,
+        *assumed,
     ]
 
 
@@ -411,7 +411,7 @@ def test_the_report_lists_what_it_assumed(report, audit):
         "opaque_names": ["past + 1"],
         "stale_shapes": ["r"],
     }
-    assert audit(proto)[1].count("Assumed: ") == 3
+    assert "  The model declares a wrong shape for `r`." in audit(proto)[1].splitlines()
 
 
 def test_an_axis_that_no_rank_has_gets_the_true_reason(report):

@@ -7,6 +7,7 @@ import pytest
 
 import pyslice as ps
 from pyslice._cli import main
+from pyslice._graphs.onnx.audit.display import text_of
 from tests.graphs.onnx_models import INT64_MAX, model, node, sliced
 from tests.support import needs
 from tests.support.arrays import numbered
@@ -119,7 +120,8 @@ def test_where_a_length_or_a_rank_is_lost():
     by_data, by_vendor = audit.to_dict()["nodes"]
     assert (by_data["input_shape"], by_data["exact"]) == ([2, "n1"], False)
     assert (by_vendor["input_shape"], by_vendor["lost_at"]) == (None, "m")
-    assert "n1 is the length of axis 1 of found, and was lost at found" in repr(audit)
+    listing = text_of(audit.to_dict(), nodes=True)
+    assert "`n1` is the length of axis 1 of found, and was lost at found." in listing
 
 
 def test_a_long_report_opens_with_a_summary_and_groups_its_layers():

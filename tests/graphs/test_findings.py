@@ -130,6 +130,12 @@ MISTAKES = {
         "size_limit warning",
         lambda seq, past: [np.arange(seq)] * 2,
     ),
+    "the last entry of an empty cache": (
+        CACHED,
+        "last = Slice(cache, m1, end) y = Add(x, last)",
+        "size_limit warning",
+        lambda seq, past: np.arange(seq) + past - 1,
+    ),
     "a padding that is negative": (
         SEQ,
         "p = Sub(i8, seq) pads = Concat<axis=0>(i0, p) y = Pad(x, pads)",
@@ -187,6 +193,12 @@ IDIOMS = {
         SEQ,
         f"{DECODED} cut = Slice(decoded, i0, seq) has = Shape(cut) lacks = Sub(seq, has) "
         "pads = Concat<axis=0>(i0, lacks) whole = Pad(cut, pads) y = Cast<to=1>(whole)",
+    ),
+    "a padding that evens out a pool": (
+        "float[1, 1, seq] x",
+        "half = MaxPool<kernel_shape=[2], strides=[2]>(x) both = Concat<axis=2>(half, half) "
+        "has = Shape(both) lacks = Sub(seq, has) none = Sub(seq, seq) "
+        "pads = Concat<axis=0>(none, lacks) y = Pad(both, pads)",
     ),
     "class tokens": (SEQ, "all = Concat<axis=0>(table, x) y = Slice(all, i4, end)"),
     "an empty part of a shape": (
@@ -253,6 +265,57 @@ def test_sizes_that_dims_names_make_a_limit_an_error(name, dims, expected):
     (needs,) = report.requires
     assert (needs, needs.node) == ("seq <= 4" if name == "a table" else "seq % 2 == 0", "y")
     assert repr(report).startswith(f"The model runs where:\n  {needs}  # ")
+
+
+@pytest.mark.parametrize(
+    "dims", [{"seq": (1, 4)}, {"seq": (1, 9)}, {"past": (0, 3)}, {"past": (0, 9)}, {"past": 4}]
+)
+def test_a_named_size_that_no_other_dim_can_save_is_an_error(dims):
+    model = parsed(
+        CACHED, f"{JOINED} n = Squeeze(total) at = Range(s0, n, s1) y = Gather(table, at)"
+    )
+    most = {"seq": 1, "past": 0} | {name: np.max(span) for name, span in dims.items()}
+    (finding,) = ps.onnx.audit(model, dims=dims).findings
+    assert (finding.severity == "error") == (run(session(model), most) is None)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "dims"),
+    [
+        (MISTAKES["halves of an odd length"][1], {"seq": 3}),
+        (MISTAKES["halves of an odd length"][1], {"seq": (3, 5)}),
+        (MISTAKES["a traced index of the last token"][1], {"seq": (1, 9)}),
+    ],
+)
+def test_the_example_of_an_error_fails_if_the_message_says_so(nodes, dims):
+    model = parsed(SEQ, nodes)
+    finding = ps.onnx.audit(model, dims=dims).to_dict()["findings"][0]
+    fails = run(session(model), finding["example"]) is None
+    assert finding["severity"] == "error" and fails == ("fails at" in finding["message"])
+    assert fails or dims == {"seq": 3}
+
+
+def test_the_advised_start_takes_the_last_elements():
+    model = parsed(CACHED, "past = Shape(cache) s = Neg(past) y = Slice(x, s, end)")
+    (start,) = re.findall(r"Use `(.*):`", grave(ps.onnx.audit(model))[0].message)
+    for seq, past in itertools.product(range(1, 5), range(6)):
+        assert len(np.arange(seq)[eval(start) :]) == min(seq, past)
+
+
+def test_each_of_many_caches_is_judged():
+    count = 12
+    inputs = ", ".join([SEQ, *[f"float[past{k}] cache{k}" for k in range(count)]])
+    layer = "a# = Concat<axis=0>(cache#, x) t# = Shape(a#) c# = Slice(table, i0, t#) "
+    layer += "y# = Add(a#, c#) "
+    nodes = "".join(layer.replace("#", str(k)) for k in range(count))
+    report = ps.onnx.audit(parsed(inputs, nodes + "y = Abs(x)"))
+    assert [each.node for each in grave(report)] == [f"c{k}" for k in range(count)]
+
+
+def test_dims_takes_the_dims_of_the_export():
+    dim, model = needs.module("torch").export.Dim, parsed(*MISTAKES["a table"][:2])
+    assert ps.onnx.audit(model, dims={"seq": dim("seq", min=1, max=4)}).findings == ()
+    assert ps.onnx.audit(model, dims={"seq": dim("seq", max=9)}).findings[0].severity == "error"
 
 
 @pytest.mark.parametrize("index", [2, 5])

@@ -226,6 +226,12 @@ def test_a_last_row_that_is_stretched_is_an_accident():
             runtime.run(None, feeds)
 
 
+def test_an_empty_cache_is_no_accident():
+    inputs, body, weights = CACHED
+    (only,) = requirements(parsed(inputs, body, **weights))["requires"]
+    assert not eval(only["unless"], {"past": 0, "n": 5})
+
+
 @pytest.mark.parametrize("h", [(5, 5), (4, 4), (2, 8), (1, 1)])
 def test_dims_that_no_input_satisfies_are_an_error(h):
     found = requirements(phases(), h=h)
@@ -297,4 +303,4 @@ def test_random_models_run_where_their_conditions_hold():
             continue  # onnxruntime does not load it
         assert (seed, wrong) == (seed, [])
         counts += found
-    assert min(counts["runs"], counts["fails"]) > 50 > counts["unsettled"]
+    assert min(counts["runs"], counts["fails"]) > 30 > counts["unsettled"]

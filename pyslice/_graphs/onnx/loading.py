@@ -15,6 +15,7 @@ from pyslice._graphs.onnx.widths import MAX_LENGTH
 from pyslice._notation import words
 from pyslice._notation.reading import parse_range
 from pyslice._shapes.dims import Dim, as_integer
+from pyslice._symbols import symbol_of
 from pyslice._terms.algebra import Span
 
 if TYPE_CHECKING:
@@ -110,12 +111,16 @@ def _span(value: object, label: str) -> Span:
         first, last = parse_range(value, label)
     elif isinstance(value, Dim):
         first, last = value.min, value.max
-    elif isinstance(value, range) and value.step == 1:
+    elif (symbol := symbol_of(value)) and symbol.bounds:  # a torch.export.Dim
+        first, last = symbol.bounds
+    elif isinstance(value, range):
+        if value.step != 1:
+            raise SliceError(f"{label} = {value} has a step; give its least and its most")
         first, last = value.start, value.stop - 1
     elif isinstance(value, tuple | list) and len(value) == 2:
         first, last = value
     else:
-        first = last = as_integer(value, label, "an integer, a ps.Dim, a pair or a range of step 1")
+        first = last = as_integer(value, label, "an integer, a ps.Dim, a pair or a range")
     low, high = as_integer(first, label), MAX_LENGTH if last is None else as_integer(last, label)
     if not 0 <= low <= min(high, MAX_LENGTH):
         shown = " to ".join(

@@ -114,7 +114,7 @@ def audit(
     )
     for name in names:
         if not isinstance(name, str):
-            raise TypeError(f"ignore must hold the names of nodes, not a {type(name).__name__}")
+            raise TypeError(f"ignore must hold the names of nodes, not {type(name).__name__}")
     resolved = read_model(model)
     return Audit(record_of(resolved, read_dim_ranges(resolved, dims), names))
 

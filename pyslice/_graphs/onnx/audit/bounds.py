@@ -95,7 +95,7 @@ class _Cut:
         return self.context.example(condition, True, self.context.sizes.typical) is not None
 
     def where(self, condition: Condition) -> Condition:
-        return shortened(condition, self.context.given(condition, self.facts))
+        return self.context.where(condition, self.facts)
 
     def picture(self, values: Values, meant: tuple[Term, Term] | None = None) -> Picture | None:
         terms = (self.length, self.start, self.stop, *(meant or ()))
@@ -211,7 +211,7 @@ def _minus_zero(cut: _Cut, kind: str, role: str, bound: Polynomial, where: Condi
         mended, meant = f"x.shape[{cut.axis}] - {_text(-bound)}", None
         mended = mended if sole_name(-bound) else f"x.shape[{cut.axis}] - ({_text(-bound)})"
     else:
-        position = cut.length + bound
+        position = maximum(cut.length + bound, 0)  # a negative one would count from the end
         mended = _text(shorten(position, inside(sizes.ordinary, position)))
         start, stop = (position, cut.stop) if role == "start" else (cut.start, position)
         meant = None

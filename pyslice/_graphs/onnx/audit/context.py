@@ -15,6 +15,7 @@ from pyslice._graphs.onnx.audit.sizes import (
     bearing_on,
     example_of,
     inside,
+    shortened,
 )
 from pyslice._graphs.onnx.interpret.sites import Site, open_index
 from pyslice._graphs.onnx.interpret.walk import Walk
@@ -64,7 +65,10 @@ class Context:
         return sizes.spans_inputs(names) and example_of(at_large) is not None
 
     def is_on_a_cache(self, need: Requirement) -> bool:
-        return names_in(need.condition) <= self.sizes.caches
+        """Return whether a short cache breaks the requirement, however long the other dims are."""
+        names, caches = names_in(need.condition), self.sizes.caches
+        broken = all_of(negate(need.condition), all_at_least(LARGE, names - caches))
+        return bool(names & caches) and example_of(broken) is not None
 
     def reaching(self, node: Node | None) -> Condition:
         """Return what holds of sensible inputs that get as far as the node, or to the end."""
@@ -86,6 +90,14 @@ class Context:
         facts = bearing_on(condition, facts)
         ranges = self.sizes.ordinary if ranges is None else ranges
         return all_of(inside(ranges, condition, facts), facts)
+
+    def where(self, condition: Condition, facts: Condition) -> Condition:
+        """Return the condition in short. It is True only if it also holds outside `dims`."""
+        short = shortened(condition, self.given(condition, facts))
+        if short is True:
+            ranges = {k: v for k, v in self.sizes.ordinary.items() if k not in self.sizes.stated}
+            return shortened(condition, self.given(condition, facts, ranges))
+        return short
 
     def example(
         self, condition: Condition, facts: Condition, ranges: Ranges | None = None

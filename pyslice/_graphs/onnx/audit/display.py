@@ -56,10 +56,15 @@ def _counts(record: JsonObject) -> str:
 
 def _coverage(record: JsonObject) -> str:
     summary = record["summary"]
-    listed = ", ".join(f"{count:,} {name}" for name, count in summary["ops"].items())
+    listed = [words.count(count, f"{name} node") for name, count in summary["ops"].items()]
     if not listed:
         return "The model has no slice or split."
-    return f"{listed}: {summary['exact']:,} of {summary['nodes']:,} have exact shapes."
+    if summary["nodes"] == 1:
+        verdict = "Its shapes are exact" if summary["exact"] else "Its shapes are not exact"
+    else:
+        exact = {0: "none", summary["nodes"]: "all"}.get(summary["exact"], f"{summary['exact']:,}")
+        verdict = f"The shapes of {exact} of them are exact"
+    return f"The model has {words.listing(listed)}. {verdict}."
 
 
 def _groups(nodes: list[JsonObject]) -> list[list[JsonObject]]:
@@ -110,16 +115,16 @@ def _message(finding: JsonObject) -> str:
 
 def _assumptions(record: JsonObject, shown: str | None = None) -> Iterator[str]:
     """Yield what was assumed, after the meaning of each made-up name, or of those in `shown`."""
-    assumed = [f"Assumed: {each['message']}" for each in record["assumptions"]]
+    assumed = [each["message"] for each in record["assumptions"]]
     mentioned = set(re.findall(r"\w+", " ".join([shown or "", *assumed])))
     for name, origin in record["lengths"].items():
         if shown is not None and name not in mentioned:
             continue
         if origin["axis"] is None:
-            yield f"{name} counts the rounds of {origin['node']}, from 0"
+            yield f"`{name}` counts the rounds of {origin['node']}, from 0."
         else:
             lost = f", and was lost at {origin['node']}" if origin["node"] else ""
-            yield f"{name} is the length of axis {origin['axis']} of {origin['tensor']}{lost}"
+            yield f"`{name}` is the length of axis {origin['axis']} of {origin['tensor']}{lost}."
     yield from assumed
 
 
@@ -129,8 +134,12 @@ def _finding_lines(finding: JsonObject) -> Iterator[str]:
         yield f"  {': '.join(filter(None, (finding['source'], finding['code'])))}"
     if finding["expression"]:
         yield f"  {finding['expression']}"
-    message = words.printable(_message(finding))
-    # A line is not broken inside a piece of code.
+    yield from _wrapped(_message(finding))
+
+
+def _wrapped(message: str) -> Iterator[str]:
+    """Yield a message as indented lines, none of which ends inside a piece of code."""
+    message = words.printable(message)
     joined = re.sub(r"`[^`]{1,60}`", lambda code: code[0].replace(" ", "\0"), message)
     for line in textwrap.wrap(joined, _WIDTH - 2, break_long_words=False, break_on_hyphens=False):
         yield "  " + line.replace("\0", " ")
@@ -150,7 +159,9 @@ def text_of(record: JsonObject, *, notes: bool = False, nodes: bool = False) -> 
     for group in _groups(record["nodes"]) if nodes else ():
         details = [group[0]["expression"], _shapes_text(group[0]), *_remarks(group[0])]
         lines += [_heading(group), *[f"  {each}" for each in details if each]]
-    return "\n".join(map(words.printable, [*lines, *_assumptions(record, " ".join(lines))]))
+    if assumed := [*_assumptions(record, " ".join(lines))]:
+        lines += ["This report assumes:", *[line for each in assumed for line in _wrapped(each)]]
+    return "\n".join(map(words.printable, lines))
 
 
 def _with_code(text: str) -> markup.Html:
@@ -238,7 +249,7 @@ def html_of(record: JsonObject) -> str:
             "div",
             _folded(words.count(len(notes), "note"), [*map(_finding_html, notes)]),
             _folded(_coverage(record), [*map(_group_html, _groups(record["nodes"]))]),
-            _folded("Assumptions", [*map(markup.paragraph, _assumptions(record))]),
-            class_="step" if record["nodes"] or notes else None,
+            _folded("Assumptions", [markup.paragraph(_with_code(a)) for a in _assumptions(record)]),
+            class_="step" if record["nodes"] or record["assumptions"] or notes else None,
         ),
     )

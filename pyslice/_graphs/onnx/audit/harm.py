@@ -17,6 +17,7 @@ from pyslice._graphs.onnx.audit.sizes import (
     LARGE,
     Values,
     all_at_least,
+    inside,
     is_so,
     shortened,
     values_text,
@@ -28,6 +29,7 @@ from pyslice._notation import words
 from pyslice._shapes.scope import spelling
 from pyslice._terms.algebra import (
     Polynomial,
+    Ranges,
     Term,
     all_of,
     any_of,
@@ -40,6 +42,7 @@ from pyslice._terms.algebra import (
     sole_name,
 )
 from pyslice._terms.printing import text_of
+from pyslice._terms.shortening import holds
 
 # That an input must be as long as a window is no surprise, so these nodes' floors are not flagged.
 _WINDOW = re.compile("Conv|Pool|STFT|Pad|Reshape|Resize|Div|Mod")
@@ -54,19 +57,20 @@ class Harm(NamedTuple):
     effect: str  # a sentence for the slice that causes it
 
 
-def _named_corners(context: Context, names: frozenset[str]) -> Iterator[Values]:
+def _named_corners(context: Context, names: frozenset[str]) -> Iterator[Ranges]:
     """Yield the sizes that `dims` names outright: all the least, and one of the most with those.
 
     No range can say that a length is even, or that two have a limit together. So a size between the
-    ends, or with two lengths at their most, may be one that the user never meant.
+    ends, or with two lengths at their most, may be one that the user never meant. A dim that `dims`
+    leaves out keeps its whole range.
     """
-    sizes = context.sizes
-    if names <= sizes.stated.keys():
-        least = {name: sizes.ordinary[name][0] for name in sorted(names)}
+    ordinary, stated = context.sizes.ordinary, sorted(names & context.sizes.stated.keys())
+    least = ordinary | {name: (ordinary[name][0],) * 2 for name in stated}
+    if stated:
         yield least
-        for name in least:
-            if (most := sizes.stated[name][1]) < MAX_LENGTH:
-                yield least | {name: most}
+    for name in stated:
+        if (most := ordinary[name][1]) < MAX_LENGTH:
+            yield least | {name: (most, most)}
 
 
 def _limit(context: Context, need: Requirement) -> tuple[Severity, Values] | None:
@@ -80,10 +84,12 @@ def _limit(context: Context, need: Requirement) -> tuple[Severity, Values] | Non
     if context.is_relation(need):
         return None
     facts = context.reaching(need.node)
-    example = context.plain_example(broken, facts, _PLAIN)
+    example = context.plain_example(all_of(broken, negate(need.accident)), facts, _PLAIN)
+    example = example or context.plain_example(broken, facts, _PLAIN)
     for corner in _named_corners(context, names):
-        if is_so(broken, corner):
-            return "error", corner if example is None else example
+        there = context.example(broken, True, corner)
+        if there and (names <= sizes.stated.keys() or holds(broken, inside(corner, broken))):
+            return "error", example or there
     if names <= sizes.stated.keys():
         example = example or context.example(broken, True, sizes.stated)
     elif is_floor(need) and not context.is_on_a_cache(need):
@@ -95,14 +101,16 @@ def _limit(context: Context, need: Requirement) -> tuple[Severity, Values] | Non
 
 
 def _advice(context: Context, need: Requirement) -> str:
-    names, holds = names_in(need.condition), need.condition
-    if holds is False:
+    names, met = names_in(need.condition), need.condition
+    if met is False:
         return ""
+    if context.is_relation(need):
+        return " Give these inputs lengths that agree."
     if is_floor(need):
         return " Pad a shorter input, or handle it apart."
-    if context.example(all_of(holds, all_at_least(LARGE, names)), True, {}) is not None:
+    if context.example(all_of(met, all_at_least(LARGE, names)), True, {}) is not None:
         return " Pad the input to such a size, and crop the result."
-    if context.example(all_of(negate(holds), *[at_least(2, named(n)) for n in names]), True, {}):
+    if context.example(all_of(negate(met), *[at_least(2, named(n)) for n in names]), True, {}):
         return " A length may have become a constant when the model was traced."
     return " Limit the input's length, or export with a longer table."
 
@@ -117,16 +125,19 @@ def _size_limits(context: Context) -> Iterator[Harm]:
         severity = gravest(*[each for _, each, _ in group])
         need, _, example = next(each for each in group if each[1] == severity)
         needs = words.listing([f"`{each.text}`" for each, _, _ in group])
-        accident = ""
-        if need.unless:
-            accident = f" Where {need.unless} it may run all the same, with a wrong result."
-        message = f"It needs {needs}, so the model fails at {values_text(example) or 'some sizes'}."
+        accident, at = "", values_text(example) or "some sizes"
+        if context.example(all_of(need.accident, negate(need.condition)), True):
+            accident = f" Where `{need.unless}` it may run all the same, with a wrong result."
         if need.condition is False:
             message = "It fails at every size, because the shapes of its inputs do not fit."
-        message += accident + _advice(context, need)
+        elif is_so(need.accident, example):
+            message = f"It needs {needs}, so the model fails or gives a wrong result at {at}."
+        else:
+            message = f"It needs {needs}, so the model fails at {at}.{accident}"
+        message += _advice(context, need)
         where = any_of(*[negate(each.condition) for each, _, _ in group])
-        effect = f"{need.node.op_type} {need.node.label} then fails"
-        effect += "." if need.condition is False else f": it needs {needs}.{accident}"
+        effect = f"The {need.node.op_type} node {need.node.label} "
+        effect += "then fails." if need.condition is False else f"fails unless {needs}.{accident}"
         yield Harm(need.node, Found("size_limit", severity, message, where, example), effect)
 
 
@@ -157,7 +168,7 @@ def _wrong_output(
     if (meant := _meant_length(context, length, declared)) is not None:
         differs = negate(equal(length, meant))
         if example := context.plain_example(all_of(differs, at_least(length, 1)), facts, _PLAIN):
-            where = shortened(differs, context.given(differs, facts))
+            where = context.where(differs, facts)
             message = (
                 f"{subject} has the length `{text_of(length, spelling)}`, which is not "
                 f"`{text_of(meant, spelling)}` {whenever(where)}. Pad or crop it to a length that "
@@ -167,7 +178,7 @@ def _wrong_output(
             return found, f"The output {name} then has a wrong length."
     empty = at_least(0, length)
     if example := context.example(all_of(empty, all_at_least(1, names_in(length))), facts):
-        where = shortened(empty, context.given(empty, facts))
+        where = context.where(empty, facts)
         message = f"{subject} is empty {whenever(where)}. Pad such an input, or refuse it."
         found = Found("sometimes_empty", "warning", message, where, example)
         return found, f"The output {name} is then empty."
@@ -198,7 +209,7 @@ def _squeezes(context: Context) -> Iterator[Harm]:
         is_one, facts = any_of(*[equal(n, 1) for n in known]), context.reaching(node)
         example = context.example(is_one, facts)
         if example and context.example(negate(is_one), facts):
-            where = shortened(is_one, context.given(is_one, facts))
+            where = shortened(is_one, inside({}, is_one))
             message = f"It names no axes, so it also drops a dynamic axis {whenever(where)}, and "
             message += "the result has a lower rank. Name the axis, as in `x.squeeze(-1)`."
             yield Harm(node, Found("rank_changes", "warning", message, where, example), "")
@@ -212,9 +223,13 @@ def _pads(context: Context) -> Iterator[Harm]:
             if not isinstance(pad, Polynomial) or not pad.names <= context.sizes.inputs:
                 continue
             crops, facts = at_least(-1, pad), context.reaching(None)
+            # A small one evens out a rounding, as in a U-Net, where only a tiny input is cropped.
+            is_small = not context.example(at_least(pad, _NEAR), facts, {})
+            if is_small and not context.example(crops, facts, context.sizes.typical):
+                continue
             example = context.example(crops, facts)
             if example and context.example(at_least(pad, 1), facts):
-                where, text = shortened(crops, context.given(crops, facts)), text_of(pad, spelling)
+                where, text = context.where(crops, facts), text_of(pad, spelling)
                 message = f"The padding `{text}` is negative {whenever(where)}, and then cuts "
                 message += f"elements off. Use `max({text}, 0)` unless that is meant."
                 yield Harm(node, Found("sign_change", "warning", message, where, example), "")
@@ -227,7 +242,8 @@ def harms_of(context: Context) -> list[Harm]:
 
 def _explains(context: Context, cause: Found, harm: Found, is_one_node: bool) -> bool:
     if cause.kind == "frozen_bound" and harm.kind == "size_limit" and is_one_node:
-        return True  # the constant index is past the end of a short axis
+        # The constant index is past the end of a short axis. An error keeps its own example.
+        return harm.severity != "error"
     if cause.kind in ("invalid", "always_empty"):
         return harm.where is True
     if cause.kind not in _CAUSES or cause.where is None or harm.example is None:

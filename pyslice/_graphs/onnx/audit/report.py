@@ -16,6 +16,7 @@ from pyslice._graphs.onnx.interpret.sites import Site, plain_length
 from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
 from pyslice._graphs.onnx.resolver import Model, Node
 from pyslice._graphs.onnx.widths import MAX_LENGTH
+from pyslice._notation import words
 from pyslice._notation.numpy_text import pieces_text, short_text
 from pyslice._pyslice import UNKNOWN
 from pyslice._shapes.binding import ranges_of
@@ -75,7 +76,7 @@ def record_of(model: Model, limits: Ranges, ignore: Sequence[str]) -> JsonObject
         "findings": once,
         "nodes": nodes,
         "lengths": {k: v._asdict() for k, v in walk.lengths.origins.items() if k in used},
-        "assumptions": [*_assumptions(walk, used)] if sites else [],
+        "assumptions": [*_assumptions(walk, used)],
     }
 
 
@@ -131,26 +132,21 @@ def _assumptions(walk: Walk, used: frozenset[str]) -> Iterator[JsonObject]:
     needs = condition_texts(all_of(in_range, *known.facts_of(used)))
     needs = tuple(each for each in needs if not any(each in texts for texts in assumed.values()))
     for kind, listed, text in (
-        ("lengths", short, "are under 2**31 - 1"),
-        ("conditions", needs, "hold, as `dims` says or as the model's nodes need"),
-        ("nonempty", assumed["nonempty"], "hold, since an empty input would change a shape"),
-        ("tables", assumed["tables"], "hold, so that no table has run out where it is broadcast"),
-        (
-            "arithmetic",
-            condition_texts(exact),
-            "hold, so that no float rounds and no integer wraps",
-        ),
-        ("scalar_inputs", lengths.scalars, "inputs are not negative"),
-        ("shared_names", shared, "each stand for one length, in all the inputs that have them"),
-        ("opaque_names", formulas, "are names, unrelated to the lengths that they mention"),
-        ("stale_shapes", walk.stale, "have other shapes than the model declares"),
+        ("lengths", short, "Every length is under 2**31 - 1."),
+        ("conditions", needs, "The sizes meet {}, as `dims` says or as the nodes need."),
+        ("nonempty", assumed["nonempty"], "The sizes meet {}, since a 0 would change a shape."),
+        ("tables", assumed["tables"], "The sizes meet {}, so that no table has run out."),
+        ("arithmetic", condition_texts(exact), "The sizes meet {}, so nothing rounds or wraps."),
+        ("scalar_inputs", lengths.scalars, "No negative number is given for {}."),
+        ("shared_names", shared, "The inputs agree on {}."),
+        ("opaque_names", formulas, "A dim's name is only a name, even if it reads {}."),
+        ("stale_shapes", walk.stale, "The model declares a wrong shape for {}."),
     ):
-        subjects = list(dict.fromkeys(listed))
-        if subjects:
-            shown = _NAMES_SHOWN if kind in ("lengths", "stale_shapes") else len(subjects)
-            more = f" and {len(subjects) - shown} more" if len(subjects) > shown else ""
-            message = f"These {text}: {', '.join(subjects[:shown])}{more}"
-            yield {"kind": kind, "names": subjects, "message": message}
+        if subjects := list(dict.fromkeys(listed)):
+            shown = [f"`{each}`" for each in subjects]
+            if kind == "stale_shapes" and len(shown) > _NAMES_SHOWN:
+                shown[_NAMES_SHOWN:] = [f"{len(shown) - _NAMES_SHOWN:,} more"]
+            yield {"kind": kind, "names": subjects, "message": text.format(words.listing(shown))}
 
 
 def _shape_names(site: Site) -> frozenset[str]:

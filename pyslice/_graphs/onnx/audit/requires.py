@@ -54,8 +54,9 @@ class Requirement(NamedTuple):
     text: str  # the condition as Python
     node: Node
     # Where this holds, the node gets past a broken condition by accident: a length that has shrunk
-    # to 1 is broadcast, or an empty tensor is not checked. It is Python, or empty if there is none.
-    unless: str = ""
+    # to 1 is broadcast, or an empty tensor is not checked.
+    accident: Condition
+    unless: str  # that as Python, or empty if there is none
 
 
 class Breach(NamedTuple):
@@ -87,10 +88,11 @@ def requirements_of(model: Model, limits: Ranges) -> Requirements:
     spellings = {name: key for key, name in dim_spellings(graph).items() if key.isidentifier()}
 
     def requirement(need: Need, others: Sequence[Need]) -> Requirement:
-        accidents = _accidents(need, [each.condition for each in others], filled)
-        unless = _text(all_of(is_defined(accidents), accidents), spellings) if accidents else ""
+        accident = _accidents(need, [each.condition for each in others], filled)
+        accident = all_of(is_defined(accident), accident)
+        unless = _text(accident, spellings) if accident else ""
         condition = _guarded(need.condition)
-        return Requirement(condition, _text(condition, spellings), need.node, unless)
+        return Requirement(condition, _text(condition, spellings), need.node, accident, unless)
 
     kept = _without_implied(needs)
     conditions = [requirement(need, [each for each in kept if each is not need]) for need in kept]
@@ -161,7 +163,11 @@ def _needs_at_zero(name: str, empty: Gatherer, others: Sequence[Need]) -> Iterat
         return
     at_zero = [_at(_guarded(need.condition), {name: 0}) for need in others]
     for need in _without_implied(empty.needs):
-        if not _implies(at_zero, need.condition):
+        if _implies(at_zero, need.condition):
+            continue
+        if _implies(at_zero, negate(need.condition)):
+            yield Need(is_filled, need.node)
+        else:
             yield need._replace(condition=any_of(is_filled, need.condition))
 
 
@@ -253,6 +259,7 @@ def _breaches(requirements: Sequence[Requirement], limits: Ranges) -> Iterator[B
         if not _implies(met, negate(rest)):
             met.append(rest)
             continue
-        there = inside(limits, condition), negate(condition)
-        example = example_of(all_of(*there, all_at_least(1, names))) or example_of(all_of(*there))
-        yield Breach(requirement, example or {})
+        there = all_of(inside(limits, condition, requirement.accident), negate(condition))
+        filled = all_of(there, all_at_least(1, names))
+        cases = all_of(filled, negate(requirement.accident)), filled, there
+        yield Breach(requirement, next(filter(None, map(example_of, cases)), {}))

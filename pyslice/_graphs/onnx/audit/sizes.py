@@ -9,6 +9,7 @@ from __future__ import annotations
 import bisect
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from pyslice._graphs.onnx.interpret.lengths import LengthNames
@@ -36,6 +37,7 @@ from pyslice._terms.algebra import (
     terms_in,
     within,
 )
+from pyslice._terms.periodic import Cycle, plain_forms
 from pyslice._terms.printing import condition_text
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, known_ranges, shorten_conditions
@@ -135,7 +137,10 @@ def example_of(condition: Condition) -> Values | None:
                 return {names[0]: value} | found
         return None
 
-    return search(condition, sorted(names_in(condition)))
+    # A name that many others are tied to comes first, so that they can be chosen one by one.
+    tied = [names_in(each) for each in conjuncts(condition)]
+    ties = Counter(name for names in dict.fromkeys(tied) if len(names) > 1 for name in names)
+    return search(condition, sorted(names_in(condition), key=lambda name: (-ties[name], name)))
 
 
 def _candidates(condition: Condition, name: str) -> Iterator[int]:
@@ -188,6 +193,10 @@ def shortened(condition: Condition, given: Condition) -> Condition:
     for plain in (*[test for test, _, _ in _multiples(short)], *_thresholds(short, given)):
         if holds(plain, all_of(given, short)) and holds(short, all_of(given, plain)):
             return plain
+    if len(atoms_within(short)) > 2:  # a name with more than one division, say
+        low, high = known_ranges(given).get(min(names_in(short)), (0, MAX_LENGTH))
+        if forms := plain_forms(short, (max(low, 0), min(high, MAX_LENGTH)), Cycle()):
+            return all_of(*forms[0])
     return short
 
 

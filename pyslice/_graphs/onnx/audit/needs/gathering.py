@@ -111,8 +111,7 @@ class Gatherer(Watcher):
             if standard.op_type != "Identity":  # that one says nothing of the other inputs
                 call = standard
         if call.op_type not in _RULES:
-            kind = self._node.op_type
-            self.cannot_tell(f"there is no rule for what this {kind} needs", cause=kind)
+            self.cannot_tell("pyslice has no rule for this op", cause=self._node.op_type)
             return ()
         return _RULES[call.op_type](call)
 
@@ -181,7 +180,7 @@ class Gatherer(Watcher):
                 found = all_of(*shorten_conditions(condition, all_of(given, negate(is_empty))))
                 is_limit = isinstance(found, Test) and all(w < 0 for _, w in found.term.parts)
                 if is_limit and name in names_in(found) and holds(condition, all_of(given, found)):
-                    return Meant(found, is_empty)
+                    return Meant(found, all_of(is_empty, condition))
         return None
 
     def _clauses(self, condition: Condition) -> list[Condition] | None:
