@@ -140,14 +140,16 @@ class _Run:
             patterns=tuple(notes),
         )
 
+    def _unjudged(self) -> int:
+        return sum(x.kind == SKIPPED and x.after is not None for x in self._outcomes.values())
+
     def _remarks(self, changed: int) -> Iterator[str]:
         outcomes = self._outcomes
         kinds = Counter(outcome.kind for outcome in outcomes.values())
-        neither = sum(x.kind == SKIPPED and x.after is not None for x in outcomes.values())
         yield (
             f"The pass changed {changed} of {count(len(outcomes), 'graph')}. "
             f"Proved right: {kinds[PROVED]}. Only run: {kinds[RUN]}. "
-            f"Neither proved nor run: {neither}."
+            f"Neither proved nor run: {self._unjudged()}."
         )
         for case in [case for case in outcomes if outcomes[case].kind == RUN][:1]:
             yield f"The first that was only run is {case.id}: {printable(outcomes[case].problem)}"
@@ -159,4 +161,9 @@ class _Run:
             return too_few(found.passed, found.ran, min_passed)
         if not changed and all(outcome.is_in_place for outcome in self._outcomes.values()):
             return "The pass always returned None, and never edited its argument. Return the model."
+        if 0 < changed <= self._unjudged():
+            return (
+                "No graph that the pass changed could be proved or run. Have it define its own ops "
+                "as functions of the model. To accept that on purpose, give min_passed."
+            )
         return too_few(unmarked(found.passed, marks), found.ran, None)

@@ -124,8 +124,8 @@ def test_a_short_run_covers_every_edge_class(seed):
 
 def test_the_plain_graphs_depend_on_no_seed_and_a_longer_run_adds_others():
     first, second = (set(draw_all(None, seed, True)) for seed in (0, 1))
-    assert len(first & second) > len(first) // 2 > len(first - second) > len(first) // 4
-    assert first < set(draw_all(1500, 0, True))
+    assert len(first & second) > len(first) // 2 > len(first - second) > len(first) // 5
+    assert first < set(draw_all(len(first) + 1, 0, True))
 
 
 @pytest.mark.parametrize(
@@ -159,6 +159,25 @@ def test_a_fault_that_needs_a_long_axis_is_found_by_the_proof():
     (group,) = failed(drops_slices_to_4096).groups
     assert ops(group.smallest.case) == ["Slice"]
     assert "(4096,) before, and (4097,) after" in group.smallest.problem
+
+
+@pytest.mark.parametrize("overlooked", ["axes", "steps"])
+def test_a_rule_that_overlooks_one_argument_of_a_slice_fails(overlooked):
+    def cancels_pads(model):
+        to_array = needs.module("onnx").numpy_helper.to_array
+        lists = {x.name: to_array(x).tolist() for x in model.graph.initializer}
+        if [node.op_type for node in model.graph.node] != ["Pad", "Slice"]:
+            return model
+        pad, cut = model.graph.node
+        if len(pad.input) == 2 and len(cut.input) == 5 and lists:
+            pads, last = lists[pad.input[1]], len(lists[pad.input[1]]) // 2 - 1
+            right = {"starts": [pads[last]], "ends": [-pads[-1]], "axes": [last], "steps": [1]}
+            given = dict(zip(right, map(lists.get, cut.input[1:]), strict=True))
+            if all(given[name] == right[name] for name in right.keys() - {overlooked}):
+                cut.op_type, cut.input[:] = "Identity", pad.input[:1]
+        return model
+
+    assert ops(failed(cancels_pads, max_failures=1).smallest.case) == ["Pad", "Slice"]
 
 
 def test_a_lost_output_is_a_failure_also_if_it_is_empty():
@@ -220,7 +239,8 @@ def test_other_arithmetic_is_run_and_a_vendors_op_is_not_counted(monkeypatch):
     changed, _, proved, run, neither = counts(ps.testing.check_onnx_pass(leaky, cases=60))
     assert (proved + run, neither) == (60, 0)
     assert 0 < run <= changed
-    report = ps.testing.check_onnx_pass(replacing("Rectify", "vendor"), cases=60)
+    report = failed(replacing("Rectify", "vendor"), cases=60)
+    assert not report.failures and "No graph that the pass changed" in repr(report)
     assert (len(report.passed), len(report.unsupported)) == (60 - changed, changed)
     assert counts(report)[3:] == (0, changed)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)

@@ -49,6 +49,7 @@ def spans(n: int) -> dict[str, Span]:
         "whole from the back": Span(-n, INT64_MAX),
         "past both ends": Span(-n - 2, n + 3),
         "up to a large number": Span(0, 4096),
+        "up to a billion": Span(0, 10**9),
         "up to INT32_MAX": Span(0, INT32_MAX),
         "first": Span(0, 1),
         "last": Span(-1, INT64_MAX),
@@ -72,10 +73,13 @@ class Builder:
 
     A plain builder takes the first of any choices that a pattern leaves to `usually`. An enclosed
     pattern lies between other nodes, since some rules leave a graph's input and outputs alone.
+    `last_cut` holds the input and the spans of the latest Slice with constant bounds.
     """
 
     def __init__(self, rng: random.Random, *, is_plain: bool, is_enclosed: bool) -> None:
         self.rng, self.is_plain, self.is_enclosed = rng, is_plain, is_enclosed
+        self.counts_from_back = False  # If this is set, every axis is spelled from the back.
+        self.last_cut: tuple[Tensor, dict[int, Span]] | None = None
         self.nodes: list[Node] = []
         self.shapes: dict[str, Shape] = {}
         self._names = (f"t{number}" for number in itertools.count())
@@ -122,7 +126,8 @@ class Builder:
 
     def spelled(self, x: Tensor, axis: int) -> int:
         """Return an axis as it is, or counted from the back."""
-        return self.usually(axis, axis, axis - len(x.shape))
+        back = axis - len(x.shape)
+        return back if self.counts_from_back else self.usually(axis, axis, back)
 
     def other_axis(self, x: Tensor, axis: int) -> int:
         return self.rng.choice([each for each in range(len(x.shape)) if each != axis] or [axis])
@@ -133,7 +138,7 @@ class Builder:
 
     def slice(self, x: Tensor, taken: dict[int, Span], inputs: int | None = None) -> Tensor:
         """Add a Slice that has this number of inputs, or more if it needs its axes or its steps."""
-        shape = list(x.shape)
+        shape, self.last_cut = list(x.shape), (x, taken)
         for axis, span in taken.items():
             shape[axis] = len(range(shape[axis])[slice(*span)])
         starts, ends, steps = (vector(*column) for column in zip(*taken.values(), strict=True))
@@ -206,7 +211,9 @@ class Builder:
 
     def unsqueeze(self, x: Tensor, axis: int) -> Tensor:
         shape = (*x.shape[:axis], 1, *x.shape[axis:])
-        return self.add("Unsqueeze", [x, vector(self.usually(axis, axis - len(shape)))], shape)
+        return self.add(
+            "Unsqueeze", [x, vector(self.spelled(x._replace(shape=shape), axis))], shape
+        )
 
     def expand(self, x: Tensor, target: Sequence[int]) -> Tensor:
         return self.add("Expand", [x, vector(*target)], np.broadcast_shapes(x.shape, tuple(target)))

@@ -2,13 +2,16 @@
 
 The first two have the plainest form, on static and on named dims. They depend on no seed, so what
 one whole run catches with them, every one does. In the third, the seed draws all that is left open.
+A rule that moves a Slice past its neighbour often overlooks one of its arguments, so the graphs of
+the first round that end in such a pair also come with each argument changed.
 """
 
+import functools
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pyslice.testing._passes.building import Builder
+from pyslice.testing._passes.building import Builder, Span, Tensor
 from pyslice.testing._passes.case import GraphCase
 from pyslice.testing._passes.graphs import (
     INPUT,
@@ -49,6 +52,7 @@ _OTHER_CLASSES = (
 CLASSES = frozenset(
     [*PATTERNS, *_OTHER_CLASSES, *(f"opset {opset}" for opset in IR_VERSIONS), EMPTY]
 )
+_CHANGES = ("step", "axis", "more axes", "signs")
 
 
 def draw_all(count: int | None, seed: int, has_empty: bool) -> list[GraphCase]:
@@ -68,19 +72,46 @@ def draw_all(count: int | None, seed: int, has_empty: bool) -> list[GraphCase]:
 
 
 def _round(number: int, seed: int) -> Iterator[GraphCase]:
-    is_plain = number < 2
     for name, pattern in PATTERNS.items():
-        for factors in pattern.combinations:
-            rng = random.Random(f"{number} {'' if is_plain else seed} {name} {factors}")
-            builder = Builder(rng, is_plain=is_plain, is_enclosed=number > 0 and rng.random() < 0.5)
-            results = pattern.build(builder, *factors)
-            if builder.is_enclosed:
-                results = [builder.elementwise("Neg", result) for result in results]
-            shape, outputs = builder.shapes[INPUT], tuple(str(each.operand) for each in results)
-            named = tuple(range(len(shape))) if number == 1 else ()
-            graph = Graph(shape, named, tuple(builder.nodes), outputs)
-            graph = graph if is_plain else _varied(graph, rng)
-            yield GraphCase.of(graph, frozenset([name, *_edges(graph, builder)]))
+        changes = _CHANGES if number == 0 and pattern.has_neighbour else ()
+        for factors, change in itertools.product(pattern.combinations, ("", *changes)):
+            yield _case(number, seed, name, factors, change)
+
+
+@functools.lru_cache(maxsize=2048)  # A suite that checks several passes draws each graph once.
+def _case(number: int, seed: int, name: str, factors: Sequence[object], change: str) -> GraphCase:
+    is_plain = number < 2
+    rng = random.Random(f"{number} {'' if is_plain else seed} {name} {factors}")
+    builder = Builder(rng, is_plain=is_plain, is_enclosed=number > 0 and rng.random() < 0.5)
+    builder.counts_from_back = change == "signs"
+    results = PATTERNS[name].build(builder, *factors)
+    if change and builder.nodes[-1].op == "Slice":
+        results = [_recut(builder, change)]
+    if builder.is_enclosed:
+        results = [builder.elementwise("Neg", result) for result in results]
+    shape, outputs = builder.shapes[INPUT], tuple(str(each.operand) for each in results)
+    named = tuple(range(len(shape))) if number == 1 else ()
+    graph = Graph(shape, named, tuple(builder.nodes), outputs)
+    graph = graph if is_plain else _varied(graph, rng)
+    return GraphCase.of(graph, frozenset([name, *_edges(graph, builder)]))
+
+
+def _recut(builder: Builder, change: str) -> Tensor:
+    """Replace the last node, a Slice on one axis, by one that has the change."""
+    assert builder.last_cut is not None
+    x, taken = builder.last_cut
+    ((axis, span),) = taken.items()
+    other, length = builder.other_axis(x, axis), x.shape[axis]
+    changed = {
+        "step": {axis: span._replace(step=2 * span.step)},
+        "axis": {other: span},
+        "more axes": {axis: span, other: Span(0, 1)},
+        "signs": {axis: span._replace(start=span.start - length)}
+        if 0 <= span.start < length
+        else taken,
+    }
+    del builder.shapes[builder.nodes.pop().outputs[0]]
+    return builder.slice(x, changed[change])
 
 
 def _varied(graph: Graph, rng: random.Random) -> Graph:

@@ -18,6 +18,7 @@ Build: TypeAlias = Callable[..., Sequence[Tensor]]  # It takes a builder and a v
 class Pattern(NamedTuple):
     build: Build
     combinations: list[tuple[object, ...]]
+    has_neighbour: bool  # Its one output is a Slice of a node that a rule may move it past.
 
 
 PATTERNS: dict[str, Pattern] = {}
@@ -25,9 +26,11 @@ _MATRICES = (2, 2, 3, 3, 4)  # These are the ranks for a pattern that needs two 
 _EITHER = (False, True)
 
 
-def _pattern(name: str, *factors: Sequence[object]) -> Callable[[Build], None]:
+def _pattern(
+    name: str, *factors: Sequence[object], has_neighbour: bool = False
+) -> Callable[[Build], None]:
     def register(build: Build) -> None:
-        PATTERNS[name] = Pattern(build, list(itertools.product(*factors)))
+        PATTERNS[name] = Pattern(build, list(itertools.product(*factors)), has_neighbour)
 
     return register
 
@@ -147,7 +150,9 @@ def _grid(b: Builder, kind: str, columns: int, is_joined: bool) -> list[Tensor]:
 
 
 @_pattern(
-    "sibling slices that are alike", ("none", "start", "stop", "step", "axis", "input"), _EITHER
+    "sibling slices that are alike",
+    ("none", "start", "stop", "step", "axis", "input", "more axes"),
+    _EITHER,
 )
 def _alike(b: Builder, difference: str, is_read: bool) -> list[Tensor]:
     x, axis = b.input(6, _MATRICES)
@@ -155,7 +160,8 @@ def _alike(b: Builder, difference: str, is_read: bool) -> list[Tensor]:
     changed = {"start": Span(2, 4), "stop": Span(1, 5), "step": Span(1, 4, 2)}.get(difference, span)
     source = b.elementwise("Relu", x) if difference == "input" else x
     other = b.other_axis(x, axis) if difference == "axis" else axis
-    twins = [b.slice(x, {axis: span}), b.slice(source, {other: changed})]
+    more = {b.other_axis(x, axis): Span(0, 1)} if difference == "more axes" else {}
+    twins = [b.slice(x, {axis: span}), b.slice(source, {other: changed} | more)]
     return [b.elementwise("Neg", twin) for twin in twins] if is_read else twins
 
 
@@ -232,7 +238,10 @@ def _split_and_squeeze(b: Builder, sizes: Sequence[int], is_all_read: bool) -> l
 
 
 @_pattern(
-    "a slice of a concat", ("first", "second", "across", "inside", "strided", "other"), _EITHER
+    "a slice of a concat",
+    ("first", "second", "across", "early", "inside", "strided", "other"),
+    _EITHER,
+    has_neighbour=True,
 )
 def _of_concat(b: Builder, kind: str, has_constant: bool) -> list[Tensor]:
     x, axis = b.input(ranks=(1, 2) if has_constant else _MATRICES)
@@ -244,6 +253,7 @@ def _of_concat(b: Builder, kind: str, has_constant: bool) -> list[Tensor]:
         "first": Span(0, n),
         "second": Span(b.usually(n, -second.shape[axis]), INT64_MAX),
         "across": Span(n - 1, n + 1),
+        "early": Span(1, n - 1),
         "inside": Span(n + 1, n + 2),
         "strided": Span(1, INT64_MAX, 3),
     }
@@ -266,7 +276,12 @@ def _concats(b: Builder, kind: str) -> list[Tensor]:
     return [inner]
 
 
-@_pattern("a slice of a pad", ("constant", "edge", "reflect"), ((1, -2), (0, -2), (2, INT64_MAX)))
+@_pattern(
+    "a slice of a pad",
+    ("constant", "edge", "reflect"),
+    ((1, -2), (0, -2), (2, INT64_MAX)),
+    has_neighbour=True,
+)
 def _of_pad(b: Builder, mode: str, bounds: tuple[int, int]) -> list[Tensor]:
     x, axis = b.input()
     mode = mode if mode == "constant" else b.usually(mode, mode, "wrap")
@@ -280,7 +295,10 @@ def _padded(b: Builder, pads: tuple[int, int]) -> list[Tensor]:
 
 
 @_pattern(
-    "a slice of a transpose", ((1, 2, 0), (2, 1, 0), (0, 1, 2)), ("end", "undone", "again", "twice")
+    "a slice of a transpose",
+    ((1, 2, 0), (2, 1, 0), (0, 1, 2)),
+    ("end", "undone", "again", "twice"),
+    has_neighbour=True,
 )
 def _of_transpose(b: Builder, order: Sequence[int], kind: str) -> list[Tensor]:
     x = b.transpose(b.input(ranks=(3,))[0], order)
@@ -293,7 +311,7 @@ def _of_transpose(b: Builder, order: Sequence[int], kind: str) -> list[Tensor]:
 _TARGETS = ((0, -1), (-1,), (0, 0, 2, -1), (0, 0, 0), (-1, 2))
 
 
-@_pattern("a slice of a reshape", _TARGETS, ("once", "twice", "back"))
+@_pattern("a slice of a reshape", _TARGETS, ("once", "twice", "back"), has_neighbour=True)
 def _of_reshape(b: Builder, target: Sequence[int], kind: str) -> list[Tensor]:
     x = b.reshape(whole := _with_even_end(b), target)
     if kind == "twice":
@@ -309,7 +327,7 @@ def _with_even_end(b: Builder) -> Tensor:
     return x if axis == 2 else b.transpose(x, [*(each for each in range(3) if each != axis), axis])
 
 
-@_pattern("a slice beside a flatten, squeeze or unsqueeze", range(6), _EITHER)
+@_pattern("a slice beside a flatten, squeeze or unsqueeze", range(6), _EITHER, has_neighbour=True)
 def _beside_new_axes(b: Builder, kind: int, is_early: bool) -> list[Tensor]:
     x, axis = b.input(ranks=(3, 4))
     place = 0 if is_early else 2
@@ -328,7 +346,10 @@ def _beside_new_axes(b: Builder, kind: int, is_early: bool) -> list[Tensor]:
 
 
 @_pattern(
-    "a slice of an expand or a tile", ("row", "new axis", "same", "ones", "none", "tile"), _EITHER
+    "a slice of an expand or a tile",
+    ("row", "new axis", "same", "ones", "none", "tile"),
+    _EITHER,
+    has_neighbour=True,
 )
 def _of_expand(b: Builder, kind: str, is_on_that_axis: bool) -> list[Tensor]:
     x, axis = b.input(ranks=_MATRICES)
@@ -346,7 +367,10 @@ def _of_expand(b: Builder, kind: str, is_on_that_axis: bool) -> list[Tensor]:
 
 
 @_pattern(
-    "a slice of an elementwise node", ("unary", "cast", "bias", "scalar", "row", "ones"), _EITHER
+    "a slice of an elementwise node",
+    ("unary", "cast", "bias", "scalar", "row", "ones"),
+    _EITHER,
+    has_neighbour=True,
 )
 def _of_elementwise(b: Builder, kind: str, is_on_that_axis: bool) -> list[Tensor]:
     x, axis = b.input(ranks=_MATRICES)
@@ -365,7 +389,7 @@ def _of_elementwise(b: Builder, kind: str, is_on_that_axis: bool) -> list[Tensor
     return [b.cut(x, axis if is_on_that_axis else b.other_axis(x, axis), b.usually("tail", None))]
 
 
-@_pattern("a slice of a node that mixes an axis", _EITHER)
+@_pattern("a slice of a node that mixes an axis", _EITHER, has_neighbour=True)
 def _of_softmax(b: Builder, is_on_that_axis: bool) -> list[Tensor]:
     x, axis = b.input(ranks=_MATRICES)
     x = b.add("Softmax", [x], x.shape, axis=b.spelled(x, axis))
