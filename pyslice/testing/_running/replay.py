@@ -2,13 +2,14 @@
 
 A run leaves caches and counters behind in a kernel, and nothing can take them out again. So a fork
 is made before the first call, and lies idle unless something fails. Each replay is a fork of that
-one, and is thrown away afterwards.
+one, and is thrown away afterwards. It is cut off from the caller's files, pipes and sockets.
 """
 
 import contextlib
 import ctypes
 import io
 import itertools
+import os
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from pyslice._arrays.kinds import Array
 from pyslice.testing._budget import Budget
 from pyslice.testing._memory import POISON
 from pyslice.testing._running.failure import Call, FailedCall
+from pyslice.testing._running.isolation import system
 from pyslice.testing._running.isolation.child import Child, can_fork_safely
 from pyslice.testing._running.isolation.link import Death
 from pyslice.testing._running.isolation.worker import Timed
@@ -65,10 +67,12 @@ class _Request(NamedTuple):
 @dataclass(frozen=True)
 class _Server:
     subject: Subject
+    outlets: Mapping[int, os.stat_result]
 
     def __call__(self, request: _Request, timed: Timed) -> Outcome:
         global _is_replaying
         _is_replaying = True
+        system.cut_off(self.outlets)
         work, seed, again = request
         rng = random.Random(seed)
         _held = _stir_memory(rng)
@@ -124,7 +128,7 @@ class Replayer:
 
     def __enter__(self) -> Self:
         if not _is_replaying and can_fork_safely() and self._subject.may_be_forked:
-            self._child = Child(_Server(self._subject))
+            self._child = Child(_Server(self._subject, system.outlets()))
             if not self._subject.options.is_isolated:  # Otherwise this process stays untouched.
                 try:
                     self._child.start()

@@ -76,6 +76,7 @@ class _Keeper:
                     self._follow(self._control.recv(1))
         finally:
             self._clear_up()
+            self._control.close()
 
     def _follow(self, order: bytes) -> None:
         if not order:

@@ -6,11 +6,12 @@ import os
 import re
 import signal
 import socket
+import stat
 import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 IS_LINUX = sys.platform == "linux"
@@ -123,6 +124,29 @@ def socket_of(descriptor: int) -> socket.socket:
     wrapped = socket.socket(fileno=descriptor)
     wrapped.setblocking(True)
     return wrapped
+
+
+def outlets() -> dict[int, os.stat_result]:
+    """Return the descriptors through which a fork could print, write a file or talk to a peer."""
+    import fcntl
+
+    found = {}
+    for number in (int(entry.name) for entry in _entries("/proc/self/fd")):
+        with contextlib.suppress(OSError):  # The listing's own descriptor is closed by now.
+            status, mode = os.fstat(number), fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE
+            if mode != os.O_RDONLY or stat.S_ISFIFO(status.st_mode):
+                found[number] = status
+    return found
+
+
+def cut_off(descriptors: Mapping[int, os.stat_result]) -> None:
+    """Point each descriptor at the null device, unless its number has gone to another file."""
+    null = private_descriptor(os.open(os.devnull, os.O_RDWR))
+    for number, status in descriptors.items():
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.fstat(number), status):
+                os.dup2(null, number)
+    os.close(null)
 
 
 def has_mapped(pattern: str) -> bool:
