@@ -18,7 +18,7 @@ from pyslice.testing._diagnosing.findings import (
 )
 from pyslice.testing._diagnosing.forms import forms_that_matter
 from pyslice.testing._diagnosing.grouping import Defect, Sorter
-from pyslice.testing._diagnosing.history import History, history_cause
+from pyslice.testing._diagnosing.history import History
 from pyslice.testing._diagnosing.mistakes import STALE
 from pyslice.testing._diagnosing.reproducing import reproducer
 from pyslice.testing._diagnosing.shrink import Shrinker
@@ -195,7 +195,7 @@ class _Inquiry:
             smallest, self.subject.options, self.history, "".join(causes), self._whole_run()
         )
         if earlier and not "".join(causes).startswith(STALE):
-            causes = (history_cause(earlier, smallest),)
+            causes = (self.history.cause(earlier, smallest),)
         if passed:
             patterns += known_faults(smallest, failures)
         if passed and is_shrunk and not causes:

@@ -1,5 +1,6 @@
 """A report gives no cause that only looks right, and names the real framework's known faults."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -98,6 +99,24 @@ def test_a_listed_fault_is_named_with_its_description():
     )
     for text in (" ".join(repr(report).split()), Page(report._repr_html_()).text):
         assert "'start_clamp', a known fault of onnx" in text and "evaluator clamps" in text
+
+
+@pytest.mark.parametrize(("axes", "key"), [([0, -2], "repeated_axis"), ([0, 5], "axis_unchecked")])
+def test_a_listed_fault_is_named_for_an_invalid_case_that_is_accepted(axes, key):
+    case = ps.testing.case(ps.paddle.Slice(axes, [0, 0], [1, 1]), (3, 4))
+    with pytest.raises(ps.testing.CheckError) as caught:
+        case.check(lambda x, **args: x)
+    assert re.findall(r"'(\w+)', a known fault", " ".join(str(caught.value).split())) == [key]
+
+
+def test_an_end_of_16_bits_is_not_taken_for_one_of_32():
+    def kernel(x, ends, **args):
+        return kernels.onnx_slice(x, ends=np.array(ends, "int64").astype("int16").tolist(), **args)
+
+    report = failure_of(kernel, ps.onnx.Slice, **SHORT)
+    assert [group.cause.partition(" (")[0] for group in report.groups] == [
+        "the end was narrowed to 16 bits"
+    ]
 
 
 def test_a_fault_is_named_only_where_its_condition_holds():

@@ -76,8 +76,20 @@ def crashing_on_a_second_dtype():
     return kernel
 
 
+def spoiled_by_an_empty_result():
+    sizes = [1]
+
+    def kernel(x, **args):
+        y = torch_copy(x, **args)
+        sizes.append(y.size)
+        return y if sizes[-2] else np.zeros_like(y)
+
+    return kernel
+
+
 STATEFUL = {
-    "start": (lambda: forgetting("start"), "kernel", {}, "after a call with another start"),
+    "no cache": (spoiled_by_an_empty_result, "kernel", {}, "state that it keeps"),
+    "start": (lambda: forgetting("start"), "kernel", {}, "that differs in its start"),
     "gradient": (lambda: forgetting("start", torch_grad), "grad", {}, "a stale cache"),
     "update": (lambda: forgetting("start", torch_update), "update", {}, "a stale cache"),
     "layout": (lambda: forgetting("start"), "kernel", {"layouts": "strided"}, "a stale cache"),
@@ -115,6 +127,26 @@ def test_a_reproducer_holds_the_earlier_calls_that_it_needs(name):
     assert status_in_a_new_process(report.snippet, name) != 0
     assert not any(reproduces(group, RIGHT[role]) for group in report.groups)
     assert pickle.loads(pickle.dumps(report)).snippet == report.snippet
+
+
+def test_the_fork_neither_warns_nor_writes_to_the_callers_files():
+    program = """
+import os, pyslice as ps
+reading, writing = os.pipe()
+calls = []
+def kernel(x, **args):
+    calls.append(os.write(1, b"1") + os.write(writing, b"."))
+try:
+    ps.testing.check(kernel, ps.torch.Unsqueeze, cases=5, max_size=9)
+except AssertionError as error:
+    assert "#" not in error.report.snippet and len(os.read(reading, 9999)) == len(calls)
+    print("", len(calls))
+"""
+    command = [sys.executable, "-W", "error", "-c", program]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not done.stderr
+    printed, calls = done.stdout.split()
+    assert len(printed) == int(calls)
 
 
 def test_a_failure_that_needs_no_earlier_call_gets_none():

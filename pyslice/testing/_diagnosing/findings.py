@@ -1,6 +1,7 @@
 """What a run found: the outcome of each case, and a diagnosis of each kind of failure."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +9,14 @@ from typing import Any
 
 from pyslice._dialects import dialect_named
 from pyslice._dialects.common.fault import Fault, Use
+from pyslice._errors import SliceError
 from pyslice._notation.words import listing
+from pyslice._pyslice import constructors
 from pyslice.testing._diagnosing.places import LARGE
 from pyslice.testing._generating.admission import is_drawable, is_within
 from pyslice.testing._generating.spans import spans_of
 from pyslice.testing._limits import CaseLimits
-from pyslice.testing._resolved import ResolvedCase
+from pyslice.testing._resolved import ResolvedCase, name_of
 from pyslice.testing._running.failure import FailedCall
 from pyslice.testing._running.options import ROLES
 from pyslice.testing._values import SMALL_SIZE, dtype_name
@@ -83,16 +86,41 @@ def known_faults(smallest: FailedCall, failures: Sequence[FailedCall]) -> Iterat
     title = dialect_named(smallest.case.spelling.dialect).title
     for fault in faults:
         named = f"{fault.key!r}, a known fault of {title}"
-        yield f"This case meets the condition of {named}. {fault.text}"
+        if smallest.case.error is None:
+            yield f"This case meets the condition of {named}. {fault.text}"
+        else:
+            yield f"This case is invalid in the same way as the example of {named}. {fault.text}"
 
 
 def _faults_of(failure: FailedCall) -> list[Fault]:
-    """Return the faults that can strike the call. Only those in valid results have conditions."""
+    """Return the faults that can strike the call. Those in gradients and updates are not known."""
     case = failure.case
+    dialect = dialect_named(case.spelling.dialect)
+    if case.error is not None and failure.kind != "raised":
+        return [fault for fault in dialect.faults if _is_invalid_alike(fault, case, case.error)]
     if case.op is None or case.error or failure.aspect not in ("result", "shape"):
         return []
     use = Use(case.op, case.spelling, case.shape, case.shape, in_dynamic_graph=False)
-    return list(dialect_named(case.spelling.dialect).faults_in(use, bool))
+    return list(dialect.faults_in(use, bool))
+
+
+def _is_invalid_alike(fault: Fault, case: ResolvedCase, refusal: SliceError) -> bool:
+    """Return whether the oracle refuses the fault's example in the same words as the case."""
+    example, (dialect, _, name) = fault.example, name_of(case.constructor).partition(".")
+    if name not in (example.op, *fault.also):
+        return False
+    if (not example.shape and case.shape) or (0 in example.shape and case.size):
+        return False  # The fault may need a scalar, or an empty input.
+    try:
+        constructors[dialect][example.op](**example.args).shape(example.shape)
+    except SliceError as error:
+        return _wording(error) == _wording(refusal)
+    return False
+
+
+def _wording(error: SliceError) -> str:
+    """Return a message without the op's name and the numbers."""
+    return re.sub(r"^\S+: |-?\d+|\[.*?\]", "", str(error))
 
 
 def what_is_left(

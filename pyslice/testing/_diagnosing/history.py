@@ -99,6 +99,22 @@ class History:
                 return found if self._is_sure(found, failure) else None
         return None
 
+    def cause(self, calls: Sequence[Call], failure: FailedCall) -> str:
+        """Describe a failure that passes in a new process, but not after these calls."""
+        if set(calls) == {failure.call}:
+            times = f"{len(calls)} times" if len(calls) > 1 else "once"
+            return f"{_STATE}: in a new process the same call passes {times}, and then fails"
+        passes = "it passes in a new process, but fails after"
+        if len(calls) > 1:
+            return f"{_STATE}: {passes} some other calls"
+        (earlier, trial), case = calls[0], failure.case
+        if (role := ROLES[trial.recipe.aspect]) != ROLES[failure.aspect]:
+            return f"{_STATE}: {passes} a call of {role}"
+        # A cache that confuses two calls is right for whichever of them filled it.
+        is_cache = self._replay([failure.call, *calls], failure).kind == "passed"
+        changed = listing(_differences(earlier, case)) or "input"
+        return f"{STALE if is_cache else _STATE}: {passes} a call that differs in its {changed}"
+
     def _is_sure(self, found: Needed, failure: FailedCall) -> bool:
         """Return whether the failure comes at the same call again, which a random one would not."""
         tries = _TRIES if len(found.calls) <= _RECENT else 1
@@ -171,18 +187,3 @@ def _with_one_of(goal: ResolvedCase, name: str, case: ResolvedCase) -> ResolvedC
     sketch, notes = case.spelling.sketch_of(op, shape), (*case.notes, GIVEN)
     changed = ResolvedCase(case.constructor, sketch, case.dtypes, dtype, (layout,), notes, args)
     return None if changed.error else changed
-
-
-def history_cause(calls: Sequence[Call], failure: FailedCall) -> str:
-    """Describe a failure that passes in a new process, but not after these calls."""
-    if set(calls) == {failure.call}:
-        times = f"{len(calls)} times" if len(calls) > 1 else "once"
-        return f"{_STATE}: in a new process the same call passes {times}, and then fails"
-    passes = "it passes in a new process, but fails after"
-    if len(calls) > 1:
-        return f"{_STATE}: {passes} some other calls"
-    (earlier, trial), case = calls[0], failure.case
-    if (role := ROLES[trial.recipe.aspect]) != ROLES[failure.aspect]:
-        return f"{_STATE}: {passes} a call of {role}"
-    changed = _differences(earlier, case)
-    return f"{STALE}: {passes} a call with another {listing(changed) or 'input'}"

@@ -116,12 +116,25 @@ def _each_entry(spelling: Spelling, change: EntryChange) -> Callable[[Sketch], S
     return changed
 
 
-def _narrow(value: int) -> int:
-    return (value + 2**31) % 2**32 - 2**31
-
-
 def _bounds(change: Callable[[int, int], int]) -> EntryChange:
     return lambda e, length: e._replace(start=change(e.start, length), stop=change(e.stop, length))
+
+
+def _narrowings(bits: int) -> dict[str, EntryChange]:
+    def narrow(value: int) -> int:
+        half = 1 << (bits - 1)
+        return (value + half) % (2 * half) - half
+
+    changes: dict[str, EntryChange] = {
+        "the end was": lambda e, _: e._replace(stop=narrow(e.stop)),
+        "the start was": lambda e, _: e._replace(start=narrow(e.start)),
+        "the step was": lambda e, _: e._replace(step=narrow(e.step)),
+        "the start and the end were": _bounds(lambda bound, _: narrow(bound)),
+        "every argument was": lambda e, _: Entry(
+            e.axis, narrow(e.start), narrow(e.stop), narrow(e.step), e.marks
+        ),
+    }
+    return {f"{part} narrowed to {bits} bits": change for part, change in changes.items()}
 
 
 def _wrap_twice(bound: int, length: int) -> int:
@@ -180,13 +193,8 @@ def _open_as_if_forward(entry: Entry, length: int) -> Entry:
 
 
 _ENTRY_CHANGES: dict[str, EntryChange] = {
-    "the end was narrowed to 32 bits": lambda e, _: e._replace(stop=_narrow(e.stop)),
-    "the start was narrowed to 32 bits": lambda e, _: e._replace(start=_narrow(e.start)),
-    "the step was narrowed to 32 bits": lambda e, _: e._replace(step=_narrow(e.step)),
-    "the start and the end were narrowed to 32 bits": _bounds(lambda bound, _: _narrow(bound)),
-    "every argument was narrowed to 32 bits": lambda e, _: Entry(
-        e.axis, _narrow(e.start), _narrow(e.stop), _narrow(e.step), e.marks
-    ),
+    **_narrowings(32),
+    **_narrowings(16),  # Without these, the ones above would be blamed for most such failures.
     "the step was ignored": lambda e, _: e._replace(step=1),
     "the sign of the step was ignored": lambda e, _: e._replace(step=abs(e.step)),
     "the size of the step was ignored": lambda e, _: e._replace(step=1 if e.step > 0 else -1),
