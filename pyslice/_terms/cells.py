@@ -59,6 +59,11 @@ def ranges_in(tests: Tests) -> Ranges:
     return ranges
 
 
+@functools.lru_cache(maxsize=4096)
+def _listed_lemmas(monomial: Monomial, spans: tuple[tuple[str, Span], ...]) -> list[Term]:
+    return list(_lemmas(monomial, dict(spans)))
+
+
 def _lemmas(monomial: Monomial, ranges: Ranges) -> Iterator[Term]:
     """Yield terms that are at least 0, and that tie a monomial to what it is made of.
 
@@ -97,7 +102,9 @@ def _rows(tests: Tests) -> dict[_Row, int]:
             for monomial, _ in term.parts:
                 if monomial not in seen:
                     seen.add(monomial)
-                    waiting += _lemmas(monomial, ranges)
+                    names = sorted({name for atom in monomial for name in atom.names})
+                    spans = tuple([(name, ranges[name]) for name in names if name in ranges])
+                    waiting += _listed_lemmas(monomial, spans)
     return {} if waiting else rows
 
 
@@ -167,10 +174,13 @@ class Cell(NamedTuple):
 
 
 class Cutter:
-    """Cuts cells into smaller ones. It raises TooComplexError when its budget is spent."""
+    """Cuts cells into smaller ones. It raises TooComplexError when its budget is spent.
 
-    def __init__(self) -> None:
-        self._steps = 0
+    It does so too once the cases of a term have more than `most_tests` tests between them.
+    """
+
+    def __init__(self, most_tests: float = math.inf) -> None:
+        self._steps, self._most_tests = 0, most_tests
 
     def spend(self, steps: int) -> None:
         self._steps += steps
@@ -209,6 +219,8 @@ class Cutter:
         cells = [cell]
         for atom in atoms:
             cells = [inner for each in cells for inner in self._settle(atom, each)]
+            if sum(len(each.tests) for each in cells) > self._most_tests:
+                raise TooComplexError
         return [(each, _value_in(term, each)) for each in cells]
 
     def _settle(self, atom: Atom, cell: Cell) -> list[Cell]:

@@ -44,6 +44,7 @@ from pyslice._terms.rewriting import with_atoms
 from pyslice._terms.work import spend
 
 _MAX_CASES = 48
+_MAX_TESTS = 96  # in all cases together; with more, a search takes long and seldom succeeds
 _MAX_VALUES = 8
 _MAX_BRANCHINGS = 2
 _MAX_SPLITS_TRIED = 6
@@ -108,13 +109,7 @@ def shorten(term: Term, given: Condition = True) -> Term:
     if (clamp := _as_one_clamp(term, facts)) is not None:
         return clamp
     try:
-        cutter = Cutter()
-        cases = [
-            (part.tests, _tidy(value, part.tests))
-            for cell in _cells_of(facts)
-            for part, value in cutter.cases(term, cell)
-        ]
-        found = _write(cases, _MAX_BRANCHINGS, cutter) if 0 < len(cases) <= _MAX_CASES else None
+        found = _search(term, facts)
     except TooComplexError:
         found = None
     forms: list[Term] = [term] if found is None else [found, term]
@@ -122,6 +117,20 @@ def shorten(term: Term, given: Condition = True) -> Term:
         with contextlib.suppress(TooComplexError):
             forms.append(_shorten_parts(term, facts))
     return min(forms, key=cost_of)
+
+
+def _search(term: Polynomial, given: Condition) -> Term | None:
+    """Cut the term into its cases, and return one form for them all if any is found."""
+    cutter, size = Cutter(_MAX_TESTS), 0
+    cases: list[_Case] = []
+    for cell in _cells_of(given):
+        for part, value in cutter.cases(term, cell):
+            cases.append((part.tests, _tidy(value, part.tests)))
+            size += len(part.tests)
+        if len(cases) > _MAX_CASES or size > _MAX_TESTS:
+            return None
+    branchings = _MAX_BRANCHINGS if size <= _MAX_TESTS // 2 else 0
+    return _write(cases, branchings, cutter) if cases else None
 
 
 def _as_one_clamp(term: Polynomial, given: Condition) -> Term | None:
