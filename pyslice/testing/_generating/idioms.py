@@ -10,6 +10,7 @@ from types import EllipsisType
 from numpy import index_exp as at
 
 from pyslice._chains import Shape
+from pyslice._dialects.common.sketch import spliced
 from pyslice.testing._generating.drawing import Source
 from pyslice.testing._generating.spans import AxisSpan, Spans, span_of
 
@@ -51,6 +52,7 @@ IDIOMS: dict[str, Idiom] = {
     "slide a cache": lambda m, n: ((2, 2, m, n), at[:, :, 1:]),
     "window of a cache": lambda m, n: ((1, 3, m, n), at[:, :, -4:]),
     "step of a cache": lambda m, n: ((2, 3, m, n), at[:, :, 3:4]),
+    "last step of a cache": lambda m, n: ((1, 2, m, n), at[:, :, -1:]),
     "first token": lambda m, n: ((3, m, n), at[:, 0]),
     "last token": lambda m, n: ((3, m, n), at[:, -1]),
     "shift labels": lambda m, n: ((m, n), at[:, 1:]),
@@ -76,3 +78,18 @@ def idiom(source: Source, name: str, odd_m: int, odd_n: int) -> Spans:
         taken = range(taken, taken + 1) if isinstance(taken, int) else taken
         spans[axis] = span_of(taken, shape[axis])
     return tuple(spans), first + len(entries) - 1
+
+
+def near_idiom(source: Source, name: str, change: str) -> Spans:
+    """Return an idiom with one number changed, which a path may then mistake for the idiom."""
+    spans, axis = idiom(source, name, 0, 0)
+    count, step, lead, trail = spans[axis]
+    by = source.choice((1, max((lead + trail) // 2, 1)))
+    if change == "start" and lead + trail:
+        by = min(by, trail) or -min(by, lead)
+        span = AxisSpan(count, step, lead + by, trail - by)
+    elif change == "count" and count > 1:
+        span = AxisSpan(count - 1, step, lead, trail + abs(step))
+    else:
+        span = AxisSpan(count, step, lead, trail + by)
+    return spliced(spans, axis, span), axis

@@ -48,12 +48,25 @@ def _reaches_the_end(entry: Entry, length: int) -> bool:
     return taken == range(length)[taken.start :: entry.step]
 
 
+def _way_out(spelling: Spelling, entry: Entry, length: int) -> int:
+    """Return the direction in which the start may move and be clamped back, or 0 if in neither."""
+    if spelling.kind == OpKind.SLIDING and entry.stop < length:
+        return 1 if entry.start + entry.stop == length else 0 if entry.start else -1
+    if spelling.kind != OpKind.RANGE or entry.kind is not None or entry.stop == length:
+        return 0
+    if entry.step > 0:
+        return 0 if entry.start else -1
+    return 1 if entry.start == length - 1 else 0
+
+
 def _with_other_bounds(
     spelling: Spelling, entry: Entry, length: int, far: int, source: Source
 ) -> Entry:
-    """Count some bounds from the end, and let a range that reaches the end run far past it."""
+    """Count some bounds from the end, and let one that reaches an end of the axis go past it."""
     start, stop = entry.start, entry.stop
-    if spelling.kind in _WITH_NEGATIVE_STARTS and start and source.chance(50):
+    if source.chance(50) and (outward := _way_out(spelling, entry, length)):
+        start += outward * source.choice((1, 3, length + 1)) - (length if outward < 0 else 0)
+    elif spelling.kind in _WITH_NEGATIVE_STARTS and start and source.chance(50):
         start -= length
     if entry.kind == sk.SHRINK:
         stop = start + 1

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from pyslice._arrays.kinds import DType
 from pyslice.testing._edges import SMALL_STEPS, WIDTHS
 from pyslice.testing._generating.drawing import Source
-from pyslice.testing._generating.idioms import IDIOMS, idiom
+from pyslice.testing._generating.idioms import IDIOMS, idiom, near_idiom
 from pyslice.testing._generating.spans import STYLES, AxisSpan, Pattern, Spans, span_of
 
 
@@ -103,6 +103,19 @@ def _tiles(source: Source, width: int, over: tuple[int, int]) -> Spans:
         third = AxisSpan(source.choice((2, 3, width + 1)), lead=source.integer(0, 1))
         return (*spans[:place], third, *spans[place:]), axis + 1 if place <= axis else axis
     return tuple(spans), axis
+
+
+def _aligned_tiles(source: Source, width: int, are_ragged: tuple[bool, bool]) -> Spans:
+    """Take whole tiles that start on the grid, from axes that may end in a part of a tile."""
+    spans = [
+        AxisSpan(
+            width * source.integer(1, 2),
+            lead=width * source.choice((0, 1, 1)),
+            trail=source.integer(1, width - 1) if is_ragged else width * source.integer(0, 1),
+        )
+        for is_ragged in are_ragged
+    ]
+    return (*_sometimes(source, 30, AxisSpan(2)), *spans), source.choice((-2, -1))
 
 
 def _packs(source: Source, pack: int, lead: int, count: int) -> Spans:
@@ -350,6 +363,8 @@ FAMILIES = [
     Family(_cut_axes, _crossed(_SEVERAL_AXES, (range(4), range(len(_CUTS)))), "any"),
     Family(_cut_axes, _crossed(_ALL_AXES, (range(3), (0, 1, 2, 4), (1, 4, 5)))),
     Family(_long_rows, _crossed((512, 1024, 2048, 4096), (1, -1, 2, 3))),
+    Family(_aligned_tiles, _crossed((32, 16, 8, 4), _crossed(*[(True, False)] * 2))),
+    Family(near_idiom, _crossed([*IDIOMS], ("start", "start", "count", "length")), "any"),
 ]
 _LEAST_SIZES = 4  # With one or two item sizes, each is repeated to make this many.
 

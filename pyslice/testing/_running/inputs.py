@@ -229,6 +229,8 @@ def _value_shapes(plan: Plan) -> list[Shape]:
     """Return some other shapes that broadcast to the slice's."""
     shape = plan.shape
     shapes = [(), shape[1:], (*shape[:-1], 1), (1, *shape[1:])] if shape else []
+    if len(shape) > 2:
+        shapes.append((shape[0], *[1] * (len(shape) - 2), shape[-1]))
     return [each for each in dict.fromkeys(shapes) if each != shape]
 
 
