@@ -62,6 +62,8 @@ BRANCH = (
     "then_branch = t () => (a) { a = Reshape(x, pairs) }, else_branch = e () => (b) { b = Abs(x) }"
 )
 BODY = "body = b (int64 i, bool c) => (d, row) { d = Identity(c) row = Gather(table, i) }"
+BLOCKS = """body = b (int64 i, bool c, float[4] was) => (d, sum) { d = Identity(c)
+    from = Mul(i, width) to = Add(from, width) block = Slice(x, from, to) sum = Add(block, was) }"""
 
 # The inputs, the nodes, the weights, and the conditions as a person works them out.
 CASES = {
@@ -115,6 +117,14 @@ CASES = {
         {"two": [2], "four": [4]},
         ["h >= 2", "w >= 2", "h % 2 == 0", "w % 2 == 0"],
     ),
+    "patches of a batch that is inferred": (
+        "float[b, h, w] x",
+        "s = Shape<start = 1>(x) d = Div(s, two) to = Concat<axis = 0>(rest, d, four) "
+        "p = Reshape(x, to) n = Shape<end = 1>(x) back = Concat<axis = 0>(n, d, four) "
+        "y = Reshape(p, back)",
+        {"two": [2], "four": [4], "rest": [-1]},
+        ["h >= 2", "w >= 2", "h % 2 == 0", "w % 2 == 0"],
+    ),
     "quotient": ("float[b, n] x, int64[2] z", LENGTH + "y = Div(z, n)", {}, ["n >= 1"]),
     "product": ("float[b, n] x, float[m, 2] z", "y = MatMul(x, z)", {}, ["m == n"]),
     "gemm": (X, "y = Gemm<transB = 1>(x, w, c)", {"w": (2, 3), "c": (4, 2)}, ["n == 3", "b == 4"]),
@@ -156,6 +166,12 @@ CASES = {
         f"s = Size(x) c = Greater(s, four) y = If<{BRANCH}>(c)",
         {"four": 4, "pairs": [-1, 2]},
         None,
+    ),
+    "blocks in a loop": (
+        "float[n] x",
+        f"s = Size(x) t = Add(s, three) k = Div(t, four) y = Loop<{BLOCKS}>(k, go, w)",
+        {"w": (4,), "three": 3, "four": 4, "width": [4], "go": True},
+        ["n % 4 == 0"],
     ),
     "loop": (X, LENGTH + f"y = Loop<{BODY}>(n, go)", {"table": (5,), "go": True}, ["n <= 5"]),
 }

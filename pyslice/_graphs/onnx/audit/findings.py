@@ -208,7 +208,7 @@ def _fusable(site: Site, op: Op) -> _Flaw | None:
         axes = [taken.axis % len(first.shape) for taken in ours + theirs]
         if len(set(axes)) < len(axes):
             return None
-        return _Flaw(f"{first.label} feeds only this node, and slices other axes")
+        return _Flaw(f"{first.label} feeds only this node, and slices other axes.")
     both = first.op.then(op)
     if len(both.to("onnx", first.dims()).ops) > 1:
         return None

@@ -76,7 +76,8 @@ class Flow:
         if len(readers) == 1 and readers[0].node.op_type in ("Cast", "Transpose"):
             (value, *_) = (*readers[0].node.outputs, value)
             readers = self.readers_of(value)
-        return value not in self._outputs and all(v.node.op_type == "Concat" for v in readers)
+        joiners = ("Concat", "Loop")  # a loop may start from an empty tensor, and add to it
+        return value not in self._outputs and all(v.node.op_type in joiners for v in readers)
 
     def reads_a_shape(self, visit: Visit) -> bool:
         """Return whether a node's first input is a short list of lengths, and not data."""

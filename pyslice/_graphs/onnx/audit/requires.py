@@ -105,7 +105,7 @@ def _on_every_size(
 ) -> tuple[list[Need], list[Unsettled]]:
     """Return the needs of the main pass and of those on empty inputs, and what they left open."""
     found = _gather(model, free, filled)
-    needs, unsettled = _without_implied(found.needs), [*found.unsettled.values()]
+    needs, unsettled = _without_implied(found.standing_needs()), [*found.unsettled.values()]
     for place, name in enumerate(filled):
         if _implies([need.condition for need in needs], at_least(named(name), 1)):
             continue
@@ -165,7 +165,8 @@ def _needs_at_zero(name: str, empty: Gatherer, others: Sequence[Need]) -> Iterat
     for need in _without_implied(empty.needs):
         if _implies(at_zero, need.condition):
             continue
-        if _implies(at_zero, negate(need.condition)):
+        # One that divides by a length is too intricate for an input that holds nothing.
+        if is_defined(need.condition) is not True or _implies(at_zero, negate(need.condition)):
             yield Need(is_filled, need.node)
         else:
             yield need._replace(condition=any_of(is_filled, need.condition))
@@ -246,7 +247,11 @@ def _accidents(need: Need, others: Sequence[Condition], filled: Sequence[str]) -
             plain = plain_forms(all_of(each, negate(need.condition)), (1, MAX_LENGTH), Cycle())
             short = plain[0] if plain else shorten_conditions(each, given)
             found.append(all_of(*short) if short else each)
-    return any_of(*found)
+    return any_of(*[a for a in found if not any(_is_narrower(a, b) for b in found)])
+
+
+def _is_narrower(a: Condition, b: Condition) -> bool:
+    return a != b and _implies([a], b) and not _implies([b], a)
 
 
 def _breaches(requirements: Sequence[Requirement], limits: Ranges) -> Iterator[Breach]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from pyslice._graphs.onnx.audit.needs import layers, shapes
 from pyslice._graphs.onnx.audit.needs.positions import Positions
-from pyslice._graphs.onnx.audit.needs.stating import Meant
+from pyslice._graphs.onnx.audit.needs.stating import Meant, divides
 from pyslice._graphs.onnx.interpret import fused_ops
 from pyslice._graphs.onnx.interpret.facts import NodeFacts
 from pyslice._graphs.onnx.interpret.rules import RULE_FAILURES, Watcher
@@ -27,6 +27,7 @@ from pyslice._terms.algebra import (
     atoms_within,
     conjuncts,
     equal,
+    exact_quotient,
     floor_divide,
     named,
     names_in,
@@ -161,7 +162,8 @@ class Gatherer(Watcher):
             if not self._givens:
                 self.fails = True
                 raise NeverRunsError
-        unless = names_in(unless) <= self._inputs and unless
+        if not self._givens and names_in(unless) - self._inputs:
+            unless = False
         for clause in clauses or ():
             if not self._givens and (others := names_in(clause) - self._inputs):
                 reason = "it depends on a length that could not be worked out"
@@ -225,6 +227,20 @@ class Gatherer(Watcher):
         is_plain = found is not None and not found[0]
         return is_plain or super().holds(condition) or self._holds_by_remainder(condition)
 
+    def standing_needs(self) -> list[Need]:
+        """Return the needs, without any `a % b == 0` that the names' own multiples imply."""
+        moduli = {name: each.modulus for name, each in self._cycles.items() if each[1] == (0,)}
+        whole = Substitution({k: floor_divide(named(k), m) * m for k, m in moduli.items()}).term
+
+        def is_settled(condition: Condition) -> bool:
+            remainders = [atom.operands for atom in atoms_within(condition) if atom.operator == "%"]
+            return any(
+                condition == divides(b, a) and exact_quotient(whole(a), whole(b)) is not None
+                for a, b in remainders
+            )
+
+        return [need for need in self.needs if not is_settled(need.condition)]
+
     def _holds_by_remainder(self, condition: Condition) -> bool:
         """Try each remainder that the names may have, since that undoes divisions in products."""
         cycles = {k: self._cycles[k] for k in sorted(names_in(condition)) if k in self._cycles}
@@ -280,7 +296,7 @@ class Gatherer(Watcher):
             guarded = any_of(condition, negate(given))
             with contextlib.suppress(*RULE_FAILURES):
                 (counter,) = counters
-                guarded = _in_every_round(condition, given, counter)
+                guarded, unless = _in_every_round(Meant(condition, unless), given, counter)
             if is_certain:
                 self._add(guarded, unless)
             elif not self.holds(guarded):
@@ -302,20 +318,23 @@ def _whole_parts(condition: Condition) -> list[Condition]:
     return parts
 
 
-def _in_every_round(condition: Condition, given: Condition, counter: str) -> Condition:
-    """Return that the condition holds in each round that `given` allows, without the counter.
+def _in_every_round(need: Meant, given: Condition, counter: str) -> Meant:
+    """Return that the need is met in each round that `given` allows, without the counter.
 
     Linear tests hold in every round if they hold in the first and in the last. Any other condition
     on the counter raises LookupError.
     """
+    condition, unless = need
     if counter in names_in(condition):
         limits = [each for each in conjuncts(given) if counter in names_in(each)]
         lasts = [each.term + named(counter) for each in limits if isinstance(each, Test)]
         is_linear = all(_is_linear(each, counter) for each in conjuncts(condition))
         if not (is_linear and len(limits) == len(lasts) == 1) or counter in names_in(*lasts):
             raise LookupError
-        condition = all_of(*[Substitution({counter: n}).condition(condition) for n in (0, *lasts)])
-    return any_of(condition, negate(Substitution({counter: 0}).condition(given)))
+        rounds = [Substitution({counter: n}).condition for n in (0, *lasts)]
+        unless = any_of(*[at(all_of(unless, negate(condition))) for at in rounds])
+        condition = all_of(*[at(condition) for at in rounds])
+    return Meant(any_of(condition, negate(Substitution({counter: 0}).condition(given))), unless)
 
 
 def _is_linear(condition: Condition, name: str) -> bool:

@@ -32,6 +32,7 @@ from pyslice._terms.algebra import (
     all_of,
     any_of,
     at_least,
+    atoms_within,
     between,
     equal,
     exact_quotient,
@@ -153,20 +154,34 @@ def _factors(lengths: Sequence[Term]) -> list[Term]:
 
 
 def _cancelled(a: Sequence[Term], b: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:
-    """Return the factors of two products without those with names that they share, and those."""
+    """Return the factors of two products without those that they share, and those."""
     left, right, shared = _factors(a), _factors(b), []
     for own, other in ((left, right), (right, left)):
         for i, j in itertools.product(range(len(own)), range(len(other))):
-            if names_in(own[i]) and (rest := exact_quotient(other[j], own[i])) is not None:
+            if own[i] != 0 and (rest := exact_quotient(other[j], own[i])) is not None:
                 shared.append(own[i])
                 own[i], other[j] = 1, rest
     return left, right, shared
 
 
+def _multiplied_out(known: Known, a: Sequence[Term], b: Sequence[Term]) -> list[list[Term]]:
+    """Return two products with the same ratio, but without the quotient that a -1 has left."""
+    sides = [_factors(a), _factors(b)]
+    for own, other in (sides, sides[::-1]):
+        for place, factor in enumerate(own):
+            for atom in atoms_within(factor):
+                if atom.operator == "//" and of_atom(atom) == factor and names_in(atom.operands[1]):
+                    total, divisor = atom.operands
+                    if known.at_least(divisor, 1) and known.holds(divides(divisor, total)):
+                        own[place] = total
+                        other.append(divisor)
+    return sides
+
+
 def _same_size(known: Known, a: Sequence[Term], b: Sequence[Term]) -> Needs:
     if product(a) == product(b):
         return
-    left, right, shared = _cancelled(a, b)
+    left, right, shared = _cancelled(*_multiplied_out(known, a, b))
     by_name = _same_by_name(known, left, right)
     for each in by_name or [equal(product(left), product(right))]:
         yield any_of(is_empty(shared), each)
