@@ -312,6 +312,11 @@ def test_each_of_many_caches_is_judged():
     assert [each.node for each in grave(report)] == [f"c{k}" for k in range(count)]
 
 
+def test_a_numbered_dim_is_explained():
+    report = ps.onnx.audit(parsed("float[s27] x", MISTAKES["a table"][1]))
+    assert "`s27` is the length of axis 0 of x." in repr(report).splitlines()
+
+
 def test_dims_takes_the_dims_of_the_export():
     dim, model = needs.module("torch").export.Dim, parsed(*MISTAKES["a table"][:2])
     assert ps.onnx.audit(model, dims={"seq": dim("seq", min=1, max=4)}).findings == ()

@@ -267,6 +267,7 @@ def test_needs_that_contradict_each_other_are_an_error():
     ("body", "op_type"),
     [
         ("y = com.microsoft.Mystery(x)", "Mystery"),
+        ("i = NonZero(x) n = Size(i) y = Div(one, n)", "Div"),
         ("i = NonZero(x) f = Cast<to = 1>(i) y = MatMul(f, table)", "MatMul"),
         ("i = Cast<to = 7>(x) p = CumSum(i, one) y = Gather(table, p)", "Gather"),
     ],

@@ -113,10 +113,13 @@ def _message(finding: JsonObject) -> str:
     return f"{finding['message']} This holds where `{' and '.join(finding['where'])}`."
 
 
-def _assumptions(record: JsonObject, shown: str | None = None) -> Iterator[str]:
-    """Yield what was assumed, after the meaning of each made-up name, or of those in `shown`."""
-    assumed = [each["message"] for each in record["assumptions"]]
-    mentioned = set(re.findall(r"\w+", " ".join([shown or "", *assumed])))
+def _assumptions(record: JsonObject) -> list[str]:
+    return [each["message"] for each in record["assumptions"]]
+
+
+def _meanings(record: JsonObject, shown: str | None = None) -> Iterator[str]:
+    """Yield the meaning of each made-up name, or of those in `shown`."""
+    mentioned = set(re.findall(r"\w+", shown or ""))
     for name, origin in record["lengths"].items():
         if shown is not None and name not in mentioned:
             continue
@@ -125,7 +128,6 @@ def _assumptions(record: JsonObject, shown: str | None = None) -> Iterator[str]:
         else:
             lost = f", and was lost at {origin['node']}" if origin["node"] else ""
             yield f"`{name}` is the length of axis {origin['axis']} of {origin['tensor']}{lost}."
-    yield from assumed
 
 
 def _finding_lines(finding: JsonObject) -> Iterator[str]:
@@ -159,7 +161,9 @@ def text_of(record: JsonObject, *, notes: bool = False, nodes: bool = False) -> 
     for group in _groups(record["nodes"]) if nodes else ():
         details = [group[0]["expression"], _shapes_text(group[0]), *_remarks(group[0])]
         lines += [_heading(group), *[f"  {each}" for each in details if each]]
-    if assumed := [*_assumptions(record, " ".join(lines))]:
+    assumed = _assumptions(record)
+    lines += _meanings(record, " ".join([*lines, *assumed]))
+    if assumed:
         lines += ["This report assumes:", *[line for each in assumed for line in _wrapped(each)]]
     return "\n".join(map(words.printable, lines))
 
@@ -239,6 +243,8 @@ def html_of(record: JsonObject) -> str:
     """Return the report as HTML, in the order of the text. What that leaves out is folded away."""
     grave = [each for each in record["findings"] if each["severity"] != "note"]
     notes = record["findings"][len(grave) :]
+    title = "Names and assumptions" if record["lengths"] else "Assumptions"
+    remarks = [*_meanings(record), *_assumptions(record)]
     return markup.card(
         markup.headline(_opening(record)),
         *_at_most([*map(_requirement_html, record["requires"])]),
@@ -249,7 +255,7 @@ def html_of(record: JsonObject) -> str:
             "div",
             _folded(words.count(len(notes), "note"), [*map(_finding_html, notes)]),
             _folded(_coverage(record), [*map(_group_html, _groups(record["nodes"]))]),
-            _folded("Assumptions", [markup.paragraph(_with_code(a)) for a in _assumptions(record)]),
-            class_="step" if record["nodes"] or record["assumptions"] or notes else None,
+            _folded(title, [markup.paragraph(_with_code(each)) for each in remarks]),
+            class_="step" if record["nodes"] or remarks or notes else None,
         ),
     )

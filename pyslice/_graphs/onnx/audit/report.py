@@ -12,6 +12,7 @@ from pyslice._graphs.onnx.audit.kinds import KINDS, SEVERITIES, Found
 from pyslice._graphs.onnx.audit.requires import requirements_of
 from pyslice._graphs.onnx.audit.sources import source_of
 from pyslice._graphs.onnx.interpret.known import Known
+from pyslice._graphs.onnx.interpret.lengths import Origin, input_axes
 from pyslice._graphs.onnx.interpret.sites import Site, plain_length
 from pyslice._graphs.onnx.interpret.walk import Walk, walk_model
 from pyslice._graphs.onnx.resolver import Model, Node
@@ -56,6 +57,7 @@ def record_of(model: Model, limits: Ranges, ignore: Sequence[str]) -> JsonObject
     nodes = [_describe(site, walk, findings.get(place, [])) for place, site in sites.items()]
     used = frozenset().union(*map(_names_in, sites.values()), walk.known.exact_up_to)
     every = [finding for place in sorted(findings) for finding in findings[place]]
+    origins = _numbered_dims(model) | {k: v for k, v in walk.lengths.origins.items() if k in used}
     kinds, once = Counter(finding["kind"] for finding in every), _each_once(every)
     return {
         "version": FORMAT_VERSION,
@@ -75,9 +77,19 @@ def record_of(model: Model, limits: Ranges, ignore: Sequence[str]) -> JsonObject
         "unsettled": [{"reason": why} | _named(node) for node, why in context.needs.unsettled],
         "findings": once,
         "nodes": nodes,
-        "lengths": {k: v._asdict() for k, v in walk.lengths.origins.items() if k in used},
+        "lengths": {name: origin._asdict() for name, origin in origins.items()},
         "assumptions": [*_assumptions(walk, used)],
     }
+
+
+def _numbered_dims(model: Model) -> dict[str, Origin]:
+    """Return the first axis of each dim that an exporter only numbered, such as "s27"."""
+    found: dict[str, Origin] = {}
+    for tensor, shape in input_axes(model.proto.graph).items():
+        for axis, name in enumerate(shape):
+            if isinstance(name, str) and re.fullmatch(r"(s|unk__)\d+", name):
+                found.setdefault(name, Origin(tensor, axis, ""))
+    return found
 
 
 def _named(node: Node) -> JsonObject:

@@ -57,8 +57,8 @@ def _elementwise(call: NodeFacts) -> Needs:
     yield from broadcasting(call.known, *_shapes(call))
     divisor = call.fact(1) if call.op_type in ("Div", "Mod") else Fact()
     if divisor.values is not None and DTYPES[divisor.element_type].kind != "f":
-        for length in dict.fromkeys(call.lengths(1)):
-            yield length is None or any_of(negate(equal(length, 0)), is_empty(call.shape(0)))
+        for length in dict.fromkeys(certain(call.lengths(1))):
+            yield any_of(negate(equal(length, 0)), is_empty(call.shape(0)))
 
 
 def multiplying(known: Known, a: Sequence[Term], b: Sequence[Term]) -> Needs:
