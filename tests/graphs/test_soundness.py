@@ -9,7 +9,6 @@ import pytest
 import pyslice as ps
 from pyslice._graphs.onnx.interpret.fused_ops import OPS
 from tests.graphs import claims
-from tests.graphs.onnx_models import INT64_MAX, node, sliced
 from tests.graphs.random_models import feeds, random_model
 from tests.support import needs
 from tests.support.effort import EFFORT
@@ -73,17 +72,10 @@ def variant(proto, inputs, name_of):
 
 
 def claimed_shapes(proto):
-    """What the audit says of the outputs, when a slice reads each."""
-    probed = needs.module("onnx").ModelProto()
-    probed.CopyFrom(proto)
-    opset = next((each.version for each in proto.opset_import if not each.domain), 1)
-    for place, item in enumerate(proto.graph.output):
-        if opset < 10:
-            probed.graph.node.append(node("Slice", item.name, f"y.{place}", starts=[1], ends=[9]))
-        else:
-            probed.graph.node.extend(sliced(item.name, f"y.{place}", [1], [INT64_MAX], [0]))
-    report = ps.onnx.audit(probed).to_dict()
-    return [entry["input_shape"] for entry in report["nodes"][-len(proto.graph.output) :]]
+    """The outputs' shapes, with each length that is no integer as Python text."""
+    shapes = ps.onnx.shapes(proto)
+    claimed = [shapes.get(item.name) for item in proto.graph.output]
+    return [shape and [n if isinstance(n, int) else str(n) for n in shape] for shape in claimed]
 
 
 def other_runs(proto, fed, rng):

@@ -14,8 +14,10 @@ from pyslice.testing._limits import LIMIT_NAMES
 from pyslice.testing._objects import resolved
 from pyslice.testing._running.options import Options
 from pyslice.testing._running.subject import Subject
+from tests.testing import unseen
 from tests.testing.narrow_kernels import NARROW
 from tests.testing.tuned import DEFECTS, build
+from tests.testing.unseen import second
 from tests.testing.wrong_kernels import WRONG
 
 LENGTHS = (100, 200, 500, 1000, 2000)
@@ -48,6 +50,15 @@ def counts_of(kernels, make):
         yield count
 
 
+def counts_of_unseen(kernels):
+    """Yield each kernel's count in a run with no option, in which its right twin must pass."""
+    for each in sorted(kernels, key=lambda each: repr(each.op_class)):
+        assert first_failure(each.op_class, each.role, each.right(), {}) is None, each.name
+        count = first_failure(each.op_class, each.role, each.wrong(), {})
+        print(f"{each.name}: {count or 'missed'}", file=sys.stderr)
+        yield count
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         library = build(folder)
@@ -57,6 +68,8 @@ def main():
             "Narrow paths": (NARROW, lambda each: each.make()),
         }
         counts = {name: list(counts_of(*row)) for name, row in rows.items()}
+    counts["First unseen set"] = list(counts_of_unseen(unseen.KERNELS))
+    counts["Second unseen set"] = list(counts_of_unseen(second.KERNELS))
     counts["All"] = [count for row in counts.values() for count in row]
     print("| Wrong kernels | Number |", *(f"{n:,} cases |" for n in LENGTHS), "A whole run |")
     print("|---" * (len(LENGTHS) + 3) + "|")

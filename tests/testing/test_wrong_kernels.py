@@ -9,6 +9,7 @@ from tests.support import needs
 from tests.support.effort import mostly_sweep
 from tests.testing.narrow_kernels import NARROW
 from tests.testing.power import first_failure
+from tests.testing.unseen import KERNELS
 from tests.testing.wrong_kernels import WRONG
 
 # They are sorted by op, since the kit remembers the cases of the last few.
@@ -39,6 +40,21 @@ def test_a_wrong_kernel_is_caught_explained_and_reproduced(name):
 def test_a_kernel_that_is_wrong_on_a_narrow_path_is_caught(name):
     wrong = NARROW[name]
     assert first_failure(wrong.constructor, wrong.role, wrong.make(), wrong.options)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("cache_append_wraps_like_a_ring", {}),
+        ("half_of_head_is_taken_for_rotate_half", {}),
+        ("tiles_per_row_rounded_down", {}),
+        ("broadcast_value_is_tiled", {"thorough": True, "cases": 200}),
+    ],
+)
+def test_a_near_miss_of_a_fast_path_is_caught(name, options):
+    (wrong,) = [each for each in KERNELS if each.name == name]
+    assert first_failure(wrong.op_class, wrong.role, wrong.wrong(), options)
 
 
 def test_enough_of_them_need_no_option_at_all():

@@ -1,30 +1,13 @@
-"""Check every entry, and save both of its exports and an index in a folder."""
-
-import argparse
-import json
-from pathlib import Path
+"""Export and check every entry, and print what the audit makes of it and of its clean twin."""
 
 from tests.graphs.unseen.entries import ENTRIES
-from tests.graphs.unseen.exporting import check, dims, export, witness
+from tests.graphs.unseen.exporting import audited, check, export
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path)
-folder = parser.parse_args().folder
-folder.mkdir(parents=True, exist_ok=True)
-index = []
+shown, twins = 0, {}
 for entry in ENTRIES:
-    outcome = check(entry)
-    for kind in ("bug", "clean"):
-        (folder / f"{entry.name}.{kind}.onnx").write_bytes(export(entry, bug=kind == "bug"))
-    index.append(
-        {
-            "name": entry.name,
-            "description": entry.description,
-            "dims": dims(entry),
-            "witness": witness(entry),
-            "outcome": outcome,
-            "exporter": "dynamo" if entry.dynamo else "torchscript",
-        }
-    )
-    print(entry.name, outcome)
-(folder / "index.json").write_text(json.dumps(index, indent=1) + "\n")
+    is_shown, twins[export(entry, bug=False)] = audited(entry)
+    shown += is_shown
+    print(f"{entry.name} {check(entry)}, and is {'shown' if is_shown else 'missed'}")
+alarms = [severity for twin in twins.values() for severity in twin]
+print(f"{shown} of {len(ENTRIES)} bugs are shown.")
+print(f"{len(twins)} twins get {alarms.count('error')} errors, {alarms.count('warning')} warnings.")

@@ -4,12 +4,15 @@ import functools
 import importlib
 import io
 import warnings
+from collections import Counter
 
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
+import pyslice as ps
 from tests.graphs.unseen.layers import VOCABULARY
 
 
@@ -88,6 +91,19 @@ def _outcome(session, clean, sizes):
     pairs = zip(results, expected if isinstance(expected, tuple) else [expected], strict=True)
     same = all(a.shape == b.shape and np.allclose(a, b.numpy(), 1e-3, 1e-3) for a, b in pairs)
     return "agrees" if same else "differs"
+
+
+def audited(entry):
+    """Return whether the bug adds an error or a warning, and the severities of the twin's."""
+    bugged, clean = (
+        Counter(
+            (each.severity, each.kind)
+            for each in ps.onnx.audit(onnx.load_from_string(model), dims=dims(entry)).findings
+            if each.severity != "note"
+        )
+        for model in (export(entry, bug=True), export(entry, bug=False))
+    )
+    return bool(bugged - clean), [severity for severity, _ in clean.elements()]
 
 
 def check(entry):

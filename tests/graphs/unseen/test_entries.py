@@ -1,6 +1,6 @@
 """Each planted bug shows in onnxruntime at its witness, and its clean twin does not.
 
-Dynamo takes seconds for each export, so `python -m tests.graphs.unseen FOLDER` checks its entries.
+Dynamo takes seconds for each export, so `python -m tests.graphs.unseen` checks its entries.
 """
 
 import pytest
@@ -19,3 +19,13 @@ def test_only_the_bugged_export_is_wrong_at_the_witness(entry):
     from tests.graphs.unseen.exporting import check
 
     check(entry)
+
+
+def test_the_audit_shows_nine_in_ten_and_spares_the_twins():
+    needs.module("torch")
+    from tests.graphs.unseen.exporting import audited
+
+    shown, twins = zip(*map(audited, QUICK), strict=True)
+    assert sum(shown) >= 0.9 * len(QUICK)
+    alarms = [severity for twin in twins for severity in twin]
+    assert "error" not in alarms and len(alarms) < len(QUICK)

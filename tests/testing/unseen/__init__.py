@@ -1,6 +1,6 @@
 """Wrong kernels that were written without sight of the testing kit, to measure what it finds.
 
-A model wrote them. Do not tune the kit to them: that would spend them as a measure.
+A model wrote them. The kit has since been taught four of these, so `second` is the measure.
 """
 
 from tests.testing.unseen import borrowed, fast_paths, reported, roles, stateful
