@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from pyslice._arrays.kinds import DType
+from pyslice._dialects.common import Sketch
+from pyslice._dialects.common import sketch as sk
 from pyslice._shapes.dims import as_integer
 from pyslice.testing._layouts import CONTIGUOUS, LAYOUTS
 from pyslice.testing._resolved import ResolvedCase
-from pyslice.testing._values import as_dtype, dtype_name
+from pyslice.testing._values import SMALL_SIZE, as_dtype, dtype_name
 
 USUAL_RANK = 6
 HIGHEST_RANK = 32  # This is NumPy 1's limit, so the cases do not depend on NumPy's version.
@@ -117,6 +119,19 @@ def read_limits(given: Mapping[str, object], thorough: bool = False) -> CaseLimi
     values["min_rank"] = max(least, len(values["multiple_of"]))
     limits = replace(defaults, **values, is_size_given="max_size" in given)
     return replace(limits, huge_powers=_huge_powers(limits))
+
+
+def has_too_many_pieces(sketch: Sketch, most_counted: int) -> bool:
+    """Return whether a split would have so many pieces that planning it is slow."""
+    if not sketch.split_form or not sketch.entries:
+        return False
+    form, axis, rank = sketch.split_form, sketch.entries[0].axis, len(sketch.shape)
+    if form == sk.COUNT:
+        return sketch.split_values[0] > most_counted
+    if form in (sk.SIZES, sk.INDICES) or not -rank <= axis < rank:
+        return False
+    piece_size = max(sketch.split_values[0], 1) if form == sk.SIZE else 1
+    return sketch.shape[axis] > SMALL_SIZE * piece_size
 
 
 def _huge_powers(limits: CaseLimits) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from pyslice._dialects.same_numbers import NoPlace, Peer, peers_of, same_numbers
 from pyslice._index import index
 from pyslice._pyslice import Op, Plan, constructors
 from pyslice.testing._edges import wrapped
-from pyslice.testing._generating.admission import has_too_many_pieces
+from pyslice.testing._limits import has_too_many_pieces
 from pyslice.testing._resolved import Constructor, ResolvedCase
 from pyslice.testing._values import SMALL_SIZE
 

@@ -12,9 +12,8 @@ from pyslice._dialects.common import sketch as sk
 from pyslice._enums import OpKind
 from pyslice.testing._edges import wrapped
 from pyslice.testing._layouts import CONTIGUOUS
-from pyslice.testing._limits import HIGHEST_RANK, HUGE_POWERS, CaseLimits
+from pyslice.testing._limits import HIGHEST_RANK, HUGE_POWERS, CaseLimits, has_too_many_pieces
 from pyslice.testing._resolved import NO_DIM_PAST, Constructor, ResolvedCase
-from pyslice.testing._values import SMALL_SIZE
 
 _MAX_COUNT = 512  # A drawn split asks for at most this many pieces by a count.
 
@@ -33,19 +32,6 @@ def is_drawable(sketch: Sketch, limits: CaseLimits) -> bool:
         and max(values, default=0) < bound
         and not has_too_many_pieces(sketch, _MAX_COUNT)
     )
-
-
-def has_too_many_pieces(sketch: Sketch, most_counted: int) -> bool:
-    """Return whether a split would have so many pieces that planning it is slow."""
-    if not sketch.split_form or not sketch.entries:
-        return False
-    form, axis, rank = sketch.split_form, sketch.entries[0].axis, len(sketch.shape)
-    if form == sk.COUNT:
-        return sketch.split_values[0] > most_counted
-    if form in (sk.SIZES, sk.INDICES) or not -rank <= axis < rank:
-        return False
-    piece_size = max(sketch.split_values[0], 1) if form == sk.SIZE else 1
-    return sketch.shape[axis] > SMALL_SIZE * piece_size
 
 
 def is_within(case: ResolvedCase, limits: CaseLimits) -> bool:

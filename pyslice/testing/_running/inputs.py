@@ -17,8 +17,7 @@ from pyslice._chains import Shape, shapes_of
 from pyslice._dialects.common.sketch import spliced
 from pyslice._index import slice_of
 from pyslice._pyslice import Plan
-from pyslice.testing._generating.admission import has_too_many_pieces
-from pyslice.testing._limits import HUGE_POWERS, USUAL_SIZE
+from pyslice.testing._limits import HUGE_POWERS, USUAL_SIZE, has_too_many_pieces
 from pyslice.testing._resolved import GIVEN, NO_DIM_PAST, READ_ONLY, ResolvedCase
 from pyslice.testing._running.comparing import AnswerPiece, ClaimedShape
 from pyslice.testing._running.options import SHAPE_ASPECTS, Aspect, Options
