@@ -20,7 +20,7 @@ from pyslice.testing._passes.grouping import Defect, Sorter
 from pyslice.testing._passes.judging import EMPTY, PROVED, RUN, Judge, Outcome, Pass
 from pyslice.testing._passes.patterns import PATTERNS
 from pyslice.testing._passes.rewrites import rewrite_of
-from pyslice.testing._passes.showing import failed_call, reproducer
+from pyslice.testing._passes.showing import failed_call, reproducer, whole_run
 from pyslice.testing._progress import Progress
 from pyslice.testing._resolved import ResolvedCase
 from pyslice.testing._running.failure import SKIPPED, FailedCall
@@ -70,10 +70,12 @@ def check_onnx_pass(
     clock = Budget(budget, max_failures)
     marks = [read_mark(mark, NAME, drawing.CLASSES) for mark in listed(known_failures)]
     import_onnx()
-    found = _Run(tested, drawing.draw_all(number, seed, empty), empty).findings(marks, least, clock)
+    settings = f"seed={seed}" if empty else f"seed={seed}, empty=False"
+    again = whole_run(tested, settings if number is None else f"cases={number}, {settings}")
+    run = _Run(tested, drawing.draw_all(number, seed, empty), empty, again)
     found = replace(
-        found,
-        settings=f"seed={seed}" if empty else f"seed={seed}, empty=False",
+        run.findings(marks, least, clock),
+        settings=settings,
         classes=drawing.CLASSES if empty else drawing.CLASSES - {drawing.EMPTY},
     )
     raise_if_failed(found)
@@ -86,7 +88,11 @@ check_onnx_pass.__module__ = "pyslice.testing"
 class _Run:
     """One run of a pass. It is the `Runner` of the kit's loop."""
 
-    def __init__(self, tested: Pass, cases: Sequence[GraphCase], has_empty: bool) -> None:
+    def __init__(
+        self, tested: Pass, cases: Sequence[GraphCase], has_empty: bool, again: str
+    ) -> None:
+        """`again` is the code that repeats the run."""
+        self._again = again
         self.has_failed = False
         self.aspects: dict[Aspect, None] = {"result": None}
         self._pass, self._cases, self._judge = tested, cases, Judge(tested, cases, has_empty)
@@ -109,19 +115,22 @@ class _Run:
             failures = {failure.case: failure for failure in found.failures}
             failed = [case for case in self._outcomes if case in failures]
             defects = Sorter(judge, is_known, progress, budget).sort(failed)
+            diagnoses = tuple(self._diagnosis(defect, failures, budget) for defect in defects)
         changed = sum(
             rewrite_of(case.model(), outcome.after).is_change
             for case, outcome in self._outcomes.items()
         )
         return replace(
             found,
-            diagnoses=tuple(self._diagnosis(defect, failures) for defect in defects),
+            diagnoses=diagnoses,
             unused_marks=unused_marks(found, marks),
             remarks=(*self._remarks(changed), *judge.remarks),
             shortfall="" if defects else self._shortfall(found, marks, min_passed, changed),
         )
 
-    def _diagnosis(self, defect: Defect, failures: dict[ResolvedCase, FailedCall]) -> Diagnosis:
+    def _diagnosis(
+        self, defect: Defect, failures: dict[ResolvedCase, FailedCall], budget: Budget
+    ) -> Diagnosis:
         case, outcome = defect.smallest, self._judge.outcomes[defect.smallest]
         smallest = failures.get(case) or failed_call(case, outcome)
         patterns = Counter(edge for x in defect.cases for edge in x.edges if edge in PATTERNS)
@@ -131,12 +140,13 @@ class _Run:
         notes = [f"The failing graphs come from {listing(names)}."]
         if outcome.kind == EMPTY:
             notes.append("They differ only where a tensor is empty, which empty=False leaves out.")
+        needs_earlier = budget.may_experiment and self._judge.passes_alone(case)
         return Diagnosis(
             failures=tuple(failures[each] for each in defect.cases),
             smallest=smallest,
             origin=defect.cases[0],
             causes=(),
-            snippet=reproducer(case, outcome, self._pass),
+            snippet=self._again if needs_earlier else reproducer(case, outcome, self._pass),
             patterns=tuple(notes),
         )
 

@@ -82,6 +82,12 @@ def loses_transposes(model):
     return model
 
 
+def remembers_constants(model, known={}):  # noqa: B006
+    for tensor in model.graph.initializer:
+        tensor.CopyFrom(known.setdefault((tensor.name, tensor.data_type, *tensor.dims), tensor))
+    return model
+
+
 def raises_on_pads(model):
     if any(node.op_type == "Pad" for node in model.graph.node):
         raise NotImplementedError("no pads")
@@ -153,6 +159,15 @@ def test_a_failure_is_shrunk_and_fails_in_a_new_process(optimize, options, nodes
     ended = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert ended.returncode != 0
     assert not re.search("NameError|SyntaxError|ParseError|AttributeError", ended.stderr)
+
+
+@pytest.mark.only_if(sys.platform == "linux", "only Linux forks safely")
+def test_a_failure_that_needs_earlier_graphs_repeats_the_run():
+    snippet = failed(remembers_constants, cases=5, max_failures=1).snippet
+    assert snippet.endswith("check_onnx_pass(remembers_constants, cases=5, seed=0)")
+    remembers_constants.__defaults__[0].clear()
+    with pytest.raises(ps.testing.CheckError):
+        exec(snippet, {"remembers_constants": remembers_constants})
 
 
 def test_a_fault_that_needs_a_long_axis_is_found_by_the_proof():

@@ -171,7 +171,7 @@ def test_a_kernel_that_stalls_in_a_fork_is_reported_all_the_same(monkeypatch):
         return None if os.getpid() == parent else threading.Event().wait()
 
     parent = os.getpid()
-    monkeypatch.setattr(replay, "_PATIENCE", 0.05)
+    monkeypatch.setattr(replay, "PATIENCE", 0.05)
     report = failure_of(kernel, SLICE, cases=5, max_size=300)
     assert report.snippet.startswith("# This was not tried in a new process")
 

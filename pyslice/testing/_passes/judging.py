@@ -21,6 +21,7 @@ from pyslice.testing._running.isolation.child import Child, choose_child
 from pyslice.testing._running.isolation.link import Death
 from pyslice.testing._running.isolation.worker import Timed
 from pyslice.testing._running.options import DEFAULT_TIMEOUT, Errors, skip_classes
+from pyslice.testing._running.replay import PATIENCE, Untouched
 from pyslice.testing._running.subject import SentError
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ class Judge:
         self._pass, self._has_empty, self._rehearsed = tested, has_empty, cases[:_REHEARSED]
         self._timeout = DEFAULT_TIMEOUT if tested.timeout is None else tested.timeout
         self._child: Child[bytes, _Reply] | None = None
+        self._fork = Untouched(tested)
 
     def __enter__(self) -> Self:
         def rehearsal() -> list[bytes]:
@@ -115,9 +117,11 @@ class Judge:
 
         if self._pass.isolate or self._pass.timeout is not None:
             self._child = choose_child(self._pass, rehearsal, self._timeout)
+        self._fork.open(is_urgent=self._child is None)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._fork.close()
         if self._child is not None:
             self._child.close()
 
@@ -134,6 +138,16 @@ class Judge:
                 called = judged._replace(after=called.after, is_in_place=called.is_in_place)
             self.outcomes[case] = called
         return self.outcomes[case]
+
+    def passes_alone(self, case: GraphCase) -> bool:
+        """Return whether a graph that failed is known to pass if it is the first of its process."""
+        if self.outcomes[case].kind == "timeout":
+            return False
+        reply = self._fork.call(case.model().SerializeToString(), PATIENCE)
+        if not isinstance(reply, _Reply) or reply.after is None:
+            return False
+        after = protos.import_onnx().load_from_string(reply.after)
+        return _Comparison(case, after, self._has_empty).outcome().has_passed
 
     def _call(self, model: ModelProto) -> Outcome:
         if self._child is None:

@@ -57,10 +57,23 @@ def _bare(outcome: Outcome) -> ModelProto:
     return model
 
 
-def reproducer(case: GraphCase, outcome: Outcome, tested: Pass) -> str:
+def _name_of(tested: Pass) -> str:
     name = getattr(tested.optimize, "__name__", "")
-    if not name.isidentifier() or keyword.iskeyword(name) or name in _TAKEN:
-        name = "optimize"
+    is_usable = name.isidentifier() and not keyword.iskeyword(name) and name not in _TAKEN
+    return name if is_usable else "optimize"
+
+
+def whole_run(tested: Pass, settings: str) -> str:
+    """Return the reproducer of a failure that needs earlier calls."""
+    isolate = ", isolate=True" if tested.isolate or tested.timeout else ""
+    return (
+        "# The graph passes in a new process, so this repeats the whole run.\nimport pyslice as ps"
+        f"\n\nps.testing.check_onnx_pass({_name_of(tested)}, {settings}{isolate})"
+    )
+
+
+def reproducer(case: GraphCase, outcome: Outcome, tested: Pass) -> str:
+    name = _name_of(tested)
     imports, lines = ["import copy", "import onnx"], []
     if outcome.kind == "timeout":
         imports.insert(1, "import faulthandler")

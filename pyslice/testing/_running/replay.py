@@ -11,9 +11,9 @@ import io
 import itertools
 import os
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -28,11 +28,14 @@ from pyslice.testing._running.isolation.worker import Timed
 from pyslice.testing._running.subject import Subject
 
 # A call that takes this many seconds more than a few times the run's slowest has stalled.
-_PATIENCE = 5.0
+PATIENCE = 5.0
 _SLOWEST_FACTOR = 4
 _QUICK_CALL = 0.01  # A failed call is made again only if calls take fewer seconds than this.
 _AGAIN = 6
 _M_PERTURB = -6  # With this option, glibc fills new memory with the complement of a given byte.
+
+_Work = TypeVar("_Work")
+_Reply = TypeVar("_Reply")
 
 _is_replaying = False  # A script may call `check`, which must not start replays of its own.
 
@@ -67,20 +70,14 @@ class _Request(NamedTuple):
 @dataclass(frozen=True)
 class _Server:
     subject: Subject
-    outlets: Mapping[int, os.stat_result]
 
     def __call__(self, request: _Request, timed: Timed) -> Outcome:
-        global _is_replaying
-        _is_replaying = True
-        system.cut_off(self.outlets)
         work, seed, again = request
         rng = random.Random(seed)
         _held = _stir_memory(rng)
-        # The run has shown what the functions print.
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            if isinstance(work, Script):
-                return self._execute(work, timed)
-            return self._repeat(work, again, timed, rng)
+        if isinstance(work, Script):
+            return self._execute(work, timed)
+        return self._repeat(work, again, timed, rng)
 
     def _execute(self, script: Script, timed: Timed) -> Outcome:
         options = self.subject.options
@@ -115,6 +112,54 @@ def _stir_memory(rng: random.Random) -> list[Array]:
     return [np.empty(int(2 ** rng.uniform(2, 14)), np.uint8) for _ in range(200)][::2]
 
 
+class Untouched(Generic[_Work, _Reply]):
+    """An idle fork, which runs each request in a new copy of itself. The caller must close it."""
+
+    def __init__(self, serve: Callable[[_Work, Timed], _Reply]) -> None:
+        self._serve, self._outlets = serve, dict[int, os.stat_result]()
+        self._child: Child[_Work, _Reply] | None = None
+
+    def open(self, is_urgent: bool) -> None:
+        """Make the fork if that is safe. It can wait if this process never calls the functions."""
+        if _is_replaying or not can_fork_safely():
+            return
+        self._outlets, self._child = system.outlets(), Child(self._muted)
+        if is_urgent:
+            try:
+                self._child.start()
+            except OSError:
+                self._child = None
+
+    def close(self) -> None:
+        if self._child is not None:
+            self._child.close()
+            self._child = None
+
+    def _muted(self, work: _Work, timed: Timed) -> _Reply:
+        global _is_replaying
+        _is_replaying = True
+        system.cut_off(self._outlets)
+        # The run has shown what the functions print.
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            return self._serve(work, timed)
+
+    def call(self, work: _Work, timeout: float, is_hang: bool = False) -> _Reply | Death | None:
+        """Return the reply, or how the copy died, or None if a fork cannot tell."""
+        if self._child is None:
+            return None
+        try:
+            reply = self._child.call(work, timeout)
+        except Death as death:
+            if death.kind != "timeout" or is_hang:
+                return death
+            self.close()  # The functions may be waiting for a thread that a fork lacks.
+            return None
+        except Exception:  # A run that has failed must get its report, even if no fork can be made.
+            return None
+        self._child.start().end_worker()
+        return reply
+
+
 class Replayer:
     """A source of untouched copies of the functions. Enter it before the subject's first call.
 
@@ -123,46 +168,32 @@ class Replayer:
 
     def __init__(self, subject: Subject, budget: Budget) -> None:
         self._subject, self._budget = subject, budget
-        self._child: Child[_Request, Outcome] | None = None
+        self._fork = Untouched(_Server(subject))
         self._seeds = itertools.count()
 
     def __enter__(self) -> Self:
-        if not _is_replaying and can_fork_safely() and self._subject.may_be_forked:
-            self._child = Child(_Server(self._subject, system.outlets()))
-            if not self._subject.options.is_isolated:  # Otherwise this process stays untouched.
-                try:
-                    self._child.start()
-                except OSError:
-                    self._child = None
+        if self._subject.may_be_forked:
+            self._fork.open(is_urgent=not self._subject.options.is_isolated)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._child is not None:
-            self._child.close()
-            self._child = None
+        self._fork.close()
 
     def run(self, request: Script | Sequence[Call], is_hang: bool = False) -> Outcome:
         """Run a script, or else make calls until one fails that is the same as the last of them.
 
         `is_hang` says that the functions are expected not to return.
         """
-        if self._child is None or not self._budget.may_experiment:
+        if not self._budget.may_experiment:
             return Outcome("unknown")
-        patience = min(_PATIENCE, max(self._budget.seconds_left, 1.0))
+        patience = min(PATIENCE, max(self._budget.seconds_left, 1.0))
         timeout = patience + _SLOWEST_FACTOR * self._subject.slowest_call
         if is_hang:
             timeout = min(timeout, self._subject.timeout)
         elif isinstance(request, Script):  # It may make several calls.
             timeout *= 2
         again = _AGAIN if self._subject.mean_call < _QUICK_CALL else 0
-        try:
-            outcome = self._child.call(_Request(request, next(self._seeds), again), timeout)
-        except Death as death:
-            if death.kind != "timeout" or is_hang:
-                return Outcome("died", death.kind)
-            self.__exit__()  # The functions may be waiting for a thread that a fork lacks.
-            return Outcome("unknown")
-        except Exception:  # A run that has failed must get its report, even if no fork can be made.
-            return Outcome("unknown")
-        self._child.start().end_worker()
-        return outcome
+        reply = self._fork.call(_Request(request, next(self._seeds), again), timeout, is_hang)
+        if isinstance(reply, Death):
+            return Outcome("died", reply.kind)
+        return reply or Outcome("unknown")
