@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pyslice._dialects import dialect_named
+from pyslice._dialects.common.dialect import Dialect
 from pyslice._dialects.common.fault import Fault, Use
 from pyslice._errors import SliceError
 from pyslice._notation.words import listing
@@ -80,22 +81,21 @@ def known_faults(smallest: FailedCall, failures: Sequence[FailedCall]) -> Iterat
 
     Most of the group must meet some fault's condition too, or the case does so by chance.
     """
-    faults = _faults_of(smallest)
-    if not faults or 2 * sum(bool(_faults_of(each)) for each in failures) <= len(failures):
-        return
-    title = dialect_named(smallest.case.spelling.dialect).title
-    for fault in faults:
-        named = f"{fault.key!r}, a known fault of {title}"
-        if smallest.case.error is None:
-            yield f"This case meets the condition of {named}. {fault.text}"
-        else:
-            yield f"This case is invalid in the same way as the example of {named}. {fault.text}"
+    case, names = smallest.case, [smallest.case.spelling.dialect]
+    if case.form is not None and names == ["onnx"]:
+        names.append("onnxruntime")  # It runs the same nodes, so it may be the back end.
+    verb = "is invalid in the same way as the example" if case.error else "meets the condition"
+    for dialect in map(dialect_named, names):
+        faults = _faults_of(smallest, dialect)
+        if faults and 2 * sum(bool(_faults_of(x, dialect)) for x in failures) > len(failures):
+            for fault in faults:
+                named = f"{fault.key!r}, a known fault of {dialect.title}"
+                yield f"This case {verb} of {named}. {fault.text}"
 
 
-def _faults_of(failure: FailedCall) -> list[Fault]:
+def _faults_of(failure: FailedCall, dialect: Dialect) -> list[Fault]:
     """Return the faults that can strike the call. Those in gradients and updates are not known."""
     case = failure.case
-    dialect = dialect_named(case.spelling.dialect)
     if case.error is not None and failure.kind != "raised":
         return [fault for fault in dialect.faults if _is_invalid_alike(fault, case, case.error)]
     if case.op is None or case.error or failure.aspect not in ("result", "shape"):
