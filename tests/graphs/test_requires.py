@@ -9,6 +9,7 @@ import pytest
 
 import pyslice as ps
 from pyslice._graphs.onnx.interpret.lengths import input_axes
+from pyslice._terms.work import Allowance, spending
 from tests.graphs import random_models
 from tests.graphs.claims import refusals
 from tests.graphs.onnx_models import INT64_MAX, model, sliced
@@ -300,6 +301,21 @@ def test_a_formula_in_a_name_is_not_believed_blindly(name, texts):
     proto = parsed(inputs, "c = Concat<axis = 0>(k, x) y = MatMul(c, mask)")
     expected = [f"{text} == n + past" for text in texts]
     assert conditions(requirements(proto)) == expected
+
+
+def test_a_name_for_each_axis_takes_little_work():
+    proto = parsed("bool[?, ?] c, float[?, ?] a, float[?, ?] b", "y = Where(c, a, b)")
+    with spending(allowance := Allowance(10**9)):
+        found = requirements(proto)
+    assert 10**9 - allowance.left < 80_000
+    assert outcomes(proto, found, every_size(proto, (1, 2, 3)))[1] == found["unsettled"] == []
+
+
+def test_a_condition_on_too_many_dims_is_unsettled():
+    inputs = ", ".join(f"float[n{k}] x{k}" for k in range(6))
+    body = "a = Concat<axis = 0>(x0, x1, x2, x3) s = Shape(a) c = Slice(x4, z, s) y = Add(c, x5)"
+    found = requirements(parsed(inputs, body, z=[0]))
+    assert [each["op_type"] for each in found["unsettled"]] == ["Add"]
 
 
 def test_random_models_run_where_their_conditions_hold():

@@ -12,7 +12,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pyslice._graphs.onnx.audit.needs.gathering import Gatherer, Need, NeverRunsError, Unsettled
+from pyslice._graphs.onnx.audit.needs.gathering import (
+    Gatherer,
+    Need,
+    NeverRunsError,
+    Unsettled,
+    is_intricate,
+)
 from pyslice._graphs.onnx.audit.sizes import Values, all_at_least, example_of, inside
 from pyslice._graphs.onnx.interpret.lengths import (
     LengthNames,
@@ -181,7 +187,8 @@ def _at(condition: Condition, values: Mapping[str, Term]) -> Condition:
 
 
 def _implies(conditions: Sequence[Condition], goal: Condition) -> bool:
-    names, conditions = names_in(goal), [*map(_guarded, conditions)]
+    names = names_in(goal)
+    conditions = [_guarded(c) for c in conditions if names_in(c) <= names or not is_intricate(c)]
     if len(names) == 1:
         own = [each for each in conditions if names_in(each) == names]
         plain = plain_forms(any_of(goal, negate(all_of(*own))), _ANY, Cycle())

@@ -32,12 +32,15 @@ from pyslice._terms.algebra import (
     named,
     names_in,
     negate,
+    terms_in,
 )
 from pyslice._terms.periodic import Cycle, plain_forms
 from pyslice._terms.rewriting import Substitution
 from pyslice._terms.shortening import holds, shorten_conditions
 
 _RULES = shapes.RULES | layers.RULES
+_MOST_FACTORS = 3
+_MOST_NAMES = 5  # in a condition with cases; with more, nobody could read it
 _MOST_REMAINDERS = 256  # combinations of them, over the names in one condition
 
 
@@ -146,6 +149,9 @@ class Gatherer(Watcher):
     def _add(self, condition: Condition, unless: Condition = False) -> None:
         if condition is True or condition in self._met:
             return
+        if _is_too_wide(condition):
+            self.cannot_tell("its condition has too many cases, on too many dims", cause="width")
+            return
         if self.holds(condition):
             self._met.add(condition)
             return
@@ -170,7 +176,8 @@ class Gatherer(Watcher):
                 self.cannot_tell(reason, cause=f"length {min(others)}")
             else:
                 self.needs.append(Need(clause, self._node, unless))
-            self.learn(clause)
+            if not is_intricate(clause):
+                self.learn(clause)
 
     def _limit_if_filled(self, condition: Condition) -> Meant | None:
         """Return `past + seq <= 512` for a need that says that, or else `seq == 0`."""
@@ -222,6 +229,8 @@ class Gatherer(Watcher):
     def holds(self, condition: Condition) -> bool:
         if isinstance(condition, bool) or condition in self._met:
             return condition is not False
+        if _is_too_wide(condition):
+            return False
         if (found := self._plain_forms(condition)) is not None and not self._has_ties(condition):
             return not found[0]
         is_plain = found is not None and not found[0]
@@ -259,6 +268,9 @@ class Gatherer(Watcher):
     def _has_ties(self, condition: Condition) -> bool:
         """Return whether other names have a bearing on those in the condition."""
         return names_in(self.given(condition)) != names_in(condition)
+
+    def short(self, term: Term) -> Term:
+        return term if len(names_in(term)) > _MOST_NAMES else super().short(term)
 
     def equal(self, a: Term, b: Term) -> bool:
         return equal(b, a) in self._met or super().equal(a, b)
@@ -304,6 +316,26 @@ class Gatherer(Watcher):
                     "it runs only on some sizes, but the data decides if it is reached"
                 )
         self._node = outer
+
+
+def is_intricate(condition: Condition) -> bool:
+    """Return whether a condition ties several names by cases, or many by products.
+
+    A few such facts make every proof slow, and they seldom help one.
+    """
+    if len(names := names_in(condition)) < 2:
+        return False
+    has_products = any(len(m) > 1 for term in terms_in(condition) for m, _ in term.parts)
+    return _has_cases(condition) or (has_products and len(names) > _MOST_FACTORS)
+
+
+def _has_cases(condition: Condition) -> bool:
+    is_choice = any(isinstance(each, Join) for each in conjuncts(condition))
+    return is_choice or any(atom.is_piecewise for atom in atoms_within(condition))
+
+
+def _is_too_wide(condition: Condition) -> bool:
+    return any(len(names_in(c)) > _MOST_NAMES and _has_cases(c) for c in conjuncts(condition))
 
 
 def _whole_parts(condition: Condition) -> list[Condition]:
