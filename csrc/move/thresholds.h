@@ -46,6 +46,10 @@ enum {
 enum {
     /* A shorter run of numbers fills no step of the widest kernel, so it is packed first. */
     CAST_RUN = 32,
+    /* A large cast between a few planes and packed channels takes tiles of this size. It has no use
+     * for long ones, and with short ones its loads from memory overlap its work on the buffer. */
+    PLANAR_TILE_BYTES = 3072,
+    MOST_PLANES = 4,
     /* If numbers are this far apart, a shuffle's window holds only one of them. */
     SPARSE_NUMBER_STRIDE = 16,
 };

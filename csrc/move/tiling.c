@@ -316,6 +316,19 @@ static int64_t choose_rows(tiled_move *work, const pyslice_nest *nest,
     return small_tiles;
 }
 
+/* Returns whether the nest packs a few planes into channels, or parts channels into planes. */
+static bool has_planes(const pyslice_nest *nest) {
+    for (int i = 1; i < nest->depth; i++) {
+        const int64_t to = pyslice_abs(nest->loops[i].to);
+        const int64_t from = pyslice_abs(nest->loops[i].from);
+        if (nest->loops[i].count <= MOST_PLANES && pyslice_min(to, from) <= PYSLICE_LANE &&
+            pyslice_max(to, from) >= BUFFER_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Prepares a cast with the largest tiles that fit its buffers, if it needs any. Returns the number
  * of tiles. */
 static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_move_request request,
@@ -328,7 +341,9 @@ static int64_t choose_cast(tiled_move *work, const pyslice_nest *nest, pyslice_m
         }
     }
     request.follows_source = blocked && policy->prefetch;
-    const int64_t most = policy->stream && !blocked ? policy->stream_bytes : policy->tile_bytes;
+    const int64_t usual = policy->stream && !blocked ? policy->stream_bytes : policy->tile_bytes;
+    const int64_t most =
+        policy->is_large && has_planes(nest) ? pyslice_min(usual, PLANAR_TILE_BYTES) : usual;
     /* A budget counts the source's bytes, which may be 8 times those in a buffer. */
     const int64_t widest = 8 * most;
     for (int64_t budget = blocked ? widest : policy->large_bytes;;
