@@ -184,6 +184,16 @@ IDIOMS = {
     ),
     "the new tokens": (CACHED, f"{JOINED} s = Neg(seq) y = Slice(all, s, end)"),
     "a right crop": (SEQ, f"{PADDED} y = Slice(padded, i0, seq)"),
+    "a crop that is open where nothing was padded": (
+        SEQ,
+        f"{PADDED} none = Equal(p, i0) less = Neg(p) e = Where(none, i2147483647, less) "
+        "y = Slice(padded, i0, e)",
+    ),
+    "a crop that ends at the length where nothing was padded": (
+        SEQ,
+        f"{PADDED} none = Equal(p, i0) less = Neg(p) e = Where(none, seq, less) "
+        "y = Slice(padded, i0, e)",
+    ),
     "a roll": (
         SEQ,
         "k = Mod(seq, i4) s = Neg(k) a = Slice(x, s, end) b = Slice(x, i0, s) "

@@ -32,6 +32,7 @@ from pyslice._terms.algebra import (
     Polynomial,
     Term,
     all_of,
+    any_of,
     at_least,
     choose,
     floor_divide,
@@ -173,6 +174,12 @@ def _sign_changes(cut: _Cut) -> Iterator[Found]:
         rare = negate(is_negative) if is_zero else is_negative
         if holds(rare, anywhere) or holds(negate(rare), all_of(filled, stated)):
             continue
+        # As in `:-pad if pad else None`, a bound may stand for the end wherever it would be -0.
+        is_open = any_of(
+            at_least(bound, HUGE), cut.length is not None and at_least(bound, cut.length)
+        )
+        if role != "index" and not is_zero and holds(any_of(is_negative, is_open), anywhere):
+            continue
         nonzero = all_of(anywhere, all_at_least(1, bound.names))
         if holds(negate(rare), nonzero):
             kind, where = "differs_at_zero", shortened(rare, anywhere)
@@ -261,6 +268,8 @@ def _runs_out(cut: _Cut) -> Iterator[Found]:
     if isinstance(stop, Polynomial):
         last = start + floor_divide(stop - start - 1, cut.step) * cut.step
         short = all_of(at_least(start, 0), at_least(stop, start + 1), at_least(last, length))
+        if span_of(stop, dict.fromkeys(stop.names, (0, 1)))[1] >= HUGE:
+            short = all_of(short, at_least(HUGE, stop))  # a huge one stands for an open end
         bound, meant = stop, (start, stop)
     elif isinstance(start, Polynomial) and isinstance(length, int) and stop >= length:
         short, bound, meant = at_least(-start, length + 1), start, (0, -start)
