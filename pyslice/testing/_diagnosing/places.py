@@ -128,8 +128,11 @@ def is_unlike(smallest: FailedCall, failure: FailedCall) -> bool:
     if (ours := _wrong(smallest)) is None:
         return False
     is_corner = _is_corner(ours)
-    if not (is_corner or _is_short_end(ours)) or (theirs := _wrong(failure)) is None:
+    is_head = ours.positions[0] == 0 and ours.positions[-1] < ours.size - 1
+    if not (is_corner or is_head or _is_short_end(ours)) or (theirs := _wrong(failure)) is None:
         return False
+    if is_head:  # It is wrong at its start and right at its end, unlike a corner or a tail.
+        return _is_corner(theirs) or _is_short_end(theirs)
     if is_corner:
         return (_is_short_end(theirs) or _starts_at_a_power(theirs)) and not _is_corner(theirs)
     return _starts_at_a_power(theirs)
