@@ -23,13 +23,17 @@ FREE_THREADED_PYTHON=3.14t
 # These arrays choose the tests of each job. `readme` runs the plain tier, `newest` adds the sweeps,
 # and `graphs` and `external` share the external tier, so every test runs in one of those four. The
 # other jobs repeat only the tests for which their build or their versions can make a difference.
-NEWEST_TESTS=(-m 'not external')
+# The plain tests that SELF_CONTAINED names check the kit's own logic or the manual, at length.
+SELF_CONTAINED='test_wrong_kernels or test_real_paths or test_groups or test_causes or unseen'
+SELF_CONTAINED+=' or test_reproducers or test_notebooks or test_docs or test_benchmarks'
+NEWEST_TESTS=(-m 'not external' -k "sweep or not ($SELF_CONTAINED)")
 GRAPHS_TESTS=(-m external tests/graphs)
 EXTERNAL_TESTS=(-m external --ignore=tests/graphs)
 # These tests spend their time in plain Python, and hardly use NumPy or the C code.
 SKIP_PLAIN_PYTHON=(--ignore=tests/{cli,explain,graphs,proofs,terms,types} --ignore=tests/fusion/test_explain.py)
 SKIP_PLAIN_PYTHON+=(--ignore-glob='tests/translation/*'{expression,libnd4j}'*')
 OLDEST_TESTS=("${SKIP_PLAIN_PYTHON[@]}" --ignore-glob='tests/shapes/*expression*')
+OLDEST_TESTS+=(-k "test_docs or not ($SELF_CONTAINED)")
 # The kit and the manual make the same calls as the tests of the binding. The sweeps of expressions
 # and of fused functions take the same paths through the C code as their plain share does.
 SANITIZED_TESTS=(-m 'not external' -k 'not ((expression or fusion) and sweep)')
@@ -40,7 +44,7 @@ BINDING_TESTS=(tests/{arrays,binding,move,robustness})
 THREAD_TESTS=(-k 'thread or child or isolated' "${BINDING_TESTS[@]/#/--ignore=}")
 # These use the extras, and need no framework but onnxruntime.
 EXTRAS_TESTS=(
-    -m 'not sweep' -k 'not (real_model or cluster or notebook)'
+    -m 'not sweep' -k 'not (real_model or an_export or cluster or notebook)'
     tests/graphs/test_{audit,onnx_model,onnx_read,onnx_write}.py tests/arrays/test_dask.py
     tests/binding/test_options.py tests/shapes/test_expressions.py
     tests/testing/test_{progress,strategy,vectors_onnx}.py

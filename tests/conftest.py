@@ -41,7 +41,8 @@ def _tier_of(item):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Deselects what cannot run on this platform, so that a skip always means something; and a
-    share of cases whose whole sweep is to run."""
+    share of cases whose whole sweep is to run. The kit's tests go first, since they fork often,
+    and a fork takes longer once other tests have made the process large."""
     swept = {_case_of(item) for item in items if _tier_of(item) is SWEEP}
     kept, dropped = [], []
     for item in items:
@@ -49,7 +50,7 @@ def pytest_collection_modifyitems(config, items):
         repeats = _tier_of(item) is PLAIN and _case_of(item) in swept
         (kept if applies and not repeats else dropped).append(item)
     config.hook.pytest_deselected(items=dropped)
-    items[:] = kept
+    items[:] = sorted(kept, key=lambda item: not item.nodeid.startswith("tests/testing/"))
 
 
 def pytest_collection_finish(session):

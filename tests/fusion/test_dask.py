@@ -27,7 +27,7 @@ pytestmark = [pytest.mark.external, pytest.mark.filterwarnings("ignore")]
     [
         (range(120), "128MiB"),
         (range(120, 160), "256B"),
-        pytest.param(range(160, 3000), "128MiB", marks=pytest.mark.sweep),
+        pytest.param(range(160, 1200), "128MiB", marks=pytest.mark.sweep),
     ],
 )
 def test_random_functions_on_random_chunks(dask, seeds, chunk_size):

@@ -136,7 +136,7 @@ def test_shapes():
 
 
 @pytest.mark.parametrize("name", ["audit", "from_model", "shapes", "equivalent"])
-def test_every_form_of_a_model(name, tmp_path):
+def test_a_model_may_be_a_path_or_an_export(name, tmp_path):
     onnx, program = needs.module("onnx"), needs.module("torch").onnx.ONNXProgram
     proto = parsed(HEAD + BOUNDS["another input's dim"])
     onnx.save(proto, path := tmp_path / "model.onnx")

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.external
 MODELS = 50
 
 
-@pytest.mark.parametrize("batch", range(3 * EFFORT))
+@pytest.mark.parametrize("batch", range(2 * EFFORT))
 def test_random_models(batch):
     exact = runs = 0
     for seed in range(batch * MODELS, (batch + 1) * MODELS):

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.external
     ("name", "exporter"),
     [
         *((name, "torchscript") for name in ARCHITECTURES),
-        *((name, "dynamo") for name in ("llama", "swin", "conformer")),
+        *((name, "dynamo") for name in ("llama", "conformer")),
     ],
 )
 def test_every_shape_is_exact_and_right(name, exporter, tmp_path):

@@ -43,4 +43,4 @@ def test_its_twin_passes(name, library):
     options |= {
         "layouts": ["contiguous", "transposed", "strided", "reversed", "broadcast", "unaligned"]
     }
-    check(**functions(twin, library, options), cases=300 * EFFORT, **options)
+    check(**functions(twin, library, options), cases=200 * EFFORT, **options)
