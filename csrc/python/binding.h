@@ -20,6 +20,15 @@
 /* This casts a function of any of CPython's calling conventions for a method table. */
 #define PYSLICE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+/* Between these two, no other thread changes the object. If there is a GIL, it sees to that. */
+#ifdef Py_GIL_DISABLED
+#define PYSLICE_LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
+#define PYSLICE_UNLOCK() Py_END_CRITICAL_SECTION()
+#else
+#define PYSLICE_LOCK(object) ((void)0)
+#define PYSLICE_UNLOCK() ((void)0)
+#endif
+
 /* Shapes and strides pass between NumPy and the core as they are. */
 _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "pyslice needs a 64-bit platform");
 

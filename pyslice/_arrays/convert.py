@@ -43,6 +43,8 @@ def with_tensors_read(x: Foreign, name: str, outer: tuple[int, ...] = ()) -> For
         return read_item(x, name) if outer else x
     if not has_autograd_loaded() or _SCALARS.issuperset(map(type, x)):
         return x
+    if type(x) is list and not outer and borrow(x, name) is not None:  # It holds only numbers.
+        return x
     if len(outer) == MAX_RANK or id(x) in outer:
         return x
     outer = (*outer, id(x))

@@ -13,7 +13,7 @@ from types import EllipsisType
 import numpy as np
 
 from pyslice._arrays import hdf5
-from pyslice._arrays.arguments import IDENTITY, OpOrPlan, needs_cast, plans_on
+from pyslice._arrays.arguments import IDENTITY, OpOrPlan, plans_on
 from pyslice._arrays.convert import is_array_like, to_array
 from pyslice._arrays.kinds import Array, Dataset, DType, Foreign, Order
 from pyslice._arrays.ranges import Hyperslab, PlanAxes, as_slice, ascending, ranges_of, size_of
@@ -27,7 +27,6 @@ def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Ar
     """Return a new array for each piece."""
     shape = shape_of(x)
     plans = plans_on(op, shape)
-    cast = dtype is not None and needs_cast(x.dtype, dtype, None)
     order = "F" if order == "F" else "C"
     # Pieces that leave no gaps are read at once, so that no chunk is decoded twice.
     if len(plans) > 1:
@@ -45,7 +44,8 @@ def read(op: OpOrPlan, x: Dataset, dtype: DType | None, order: Order) -> list[Ar
     pieces = []
     for plan in plans:
         piece = _read_piece(x, plan)
-        is_ready = not cast and piece.flags[order] and piece.flags.writeable
+        flags = piece.flags
+        is_ready = (dtype is None or dtype == piece.dtype) and flags[order] and flags.writeable
         pieces.append(piece if is_ready else IDENTITY(piece, copy=True, dtype=dtype, order=order))
     return pieces
 

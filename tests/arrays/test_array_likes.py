@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import itertools
 import mmap
 import subprocess
 import sys
@@ -65,6 +66,38 @@ def test_lists_give_what_their_arrays_give():
             assert_same(case.listed(case.op(x.tolist())), case.pieces(x), case)
             given = [dy.tolist() if dy.size else dy for dy in dys]
             assert_same(case.op.grad(case.given(given), case.shape), case.gradient(dys, int), case)
+
+
+class Shifted(float):
+    def __float__(self):
+        return 7.0
+
+
+ITEMS = [True, False, 0, -3, 2**31, 2**53 + 1, 2**63 - 1, -(2**63), 2**63, 2**64, -(2**63) - 1]
+ITEMS += [10**400, 0.1, -0.0, float("nan"), 1j, "a", None, np.float32(2), np.int8(2), Shifted(1)]
+
+
+def test_a_list_of_any_three_items_gets_the_dtype_and_the_bits_that_numpy_gives_it():
+    for a, b, c in itertools.product(ITEMS, repeat=3):
+        for x in ([a, b, c], ([a, a], (b, c))):
+            assert_same(ps.index[...](x), np.asarray(x), x)
+
+
+@pytest.mark.parametrize(
+    "x", [[], [[], []], [[1, 2], range(2)], [[1, 2], np.ones(2, "f4")], [[[[True]]]]], ids=repr
+)
+def test_a_list_has_the_shape_that_numpy_gives_it(x):
+    assert_same(ps.index[...](x), np.asarray(x))
+
+
+def test_an_uneven_list_is_refused_wherever_it_is_uneven():
+    endless = []
+    endless.append(endless)
+    seems_huge = [[[0.0] * 10**5, *[0] * 10**5], *[0] * 10**5]
+    uneven = [[[1, 2], [3]], [[1], [2, 3]], [[1], 2], [1, [2]], [[], [1]], [[1], []]]
+    for x in [*uneven, endless, seems_huge]:
+        with refused("invalid_argument", match=r"^x does not convert"):
+            ps.index[...](x)
 
 
 @pytest.mark.parametrize("x", [3, 2.5, True, "text", None, np.float32(2), np.bytes_(b"ab")])

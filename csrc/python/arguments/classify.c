@@ -24,16 +24,12 @@ static bool may_be_in_argument(PyObject *object) {
         return may_be_in_item(object);
     }
     bool found = false;
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(object);
-#endif
+    PYSLICE_LOCK(object);
     PyObject *const *items = PySequence_Fast_ITEMS(object);
     for (Py_ssize_t i = 0; !found && i < PySequence_Fast_GET_SIZE(object); i++) {
         found = may_be_in_item(items[i]);
     }
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    PYSLICE_UNLOCK();
     return found;
 }
 

@@ -69,9 +69,7 @@ static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values
         return -1;
     }
     Py_ssize_t count = -1;
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(object);
-#endif
+    PYSLICE_LOCK(object);
     const Py_ssize_t size = PySequence_Fast_GET_SIZE(object);
     PyObject *const *items = PySequence_Fast_ITEMS(object);
     if (size <= room) {
@@ -81,9 +79,7 @@ static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values
         }
         count = i == size ? size : -1;
     }
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    PYSLICE_UNLOCK();
     return count;
 }
 

@@ -2,6 +2,7 @@
 #include "python/arrays/borrow.h"
 
 #include "python/arrays/dlpack.h"
+#include "python/arrays/lists.h"
 
 static const char *const use_names[] = {"read", "view", "write"};
 static PyObject *copy_keyword;
@@ -184,6 +185,8 @@ static PyObject *by_kind(PyObject *x, int kind, pyslice_py_place place, pyslice_
         return use == PYSLICE_PY_TO_WRITE ? Py_NewRef(Py_None) : by_protocols(x, use);
     case PYSLICE_PY_BYTES:
         return from_buffer(x);
+    case PYSLICE_PY_NO_MEMORY:
+        return use == PYSLICE_PY_TO_READ ? pyslice_py_read_list(x) : Py_NewRef(Py_None);
     default:
         Py_RETURN_NONE;
     }

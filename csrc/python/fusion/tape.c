@@ -90,9 +90,7 @@ void pyslice_py_free_step(pyslice_py_tape_step *step) {
  * change a tape, under its lock. */
 static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step) {
     bool is_open = false;
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(tape);
-#endif
+    PYSLICE_LOCK(tape);
     is_open = !tape->is_closed && tape->count < INT_MAX / 2;
     if (is_open) {
         step->index = tape->count++;
@@ -103,20 +101,14 @@ static bool append(pyslice_py_tape *tape, pyslice_py_tape_step *step) {
         tape->may_warn |= step->may_warn;
         tape->has_own_errstate |= step->may_warn && step->object != NULL;
     }
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    PYSLICE_UNLOCK();
     return is_open;
 }
 
 void pyslice_py_close_tape(pyslice_py_tape *tape) {
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(tape);
-#endif
+    PYSLICE_LOCK(tape);
     tape->is_closed = true;
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    PYSLICE_UNLOCK();
 }
 
 static void refuse_stranger(void) {

@@ -12,16 +12,12 @@ static bool is_native_list(PyObject *object, bool allow_none) {
         return false;
     }
     bool native = true;
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(object);
-#endif
+    PYSLICE_LOCK(object);
     for (Py_ssize_t i = 0; native && i < PySequence_Fast_GET_SIZE(object); i++) {
         PyObject *item = PySequence_Fast_GET_ITEM(object, i);
         native = PyArray_CheckExact(item) || (allow_none && item == Py_None);
     }
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    PYSLICE_UNLOCK();
     return native;
 }
 

@@ -19,7 +19,8 @@ static PyObject *read_value(PyObject *value, PyArrayObject *x) {
         return number;
     }
     const int kind = pyslice_py_kind_of(value);
-    if (kind == PYSLICE_PY_BYTES) { /* As a value, it is one string. */
+    /* As a value, bytes are one string, and a list's numbers go straight to the dtype of `x`. */
+    if (kind == PYSLICE_PY_BYTES || kind == PYSLICE_PY_NO_MEMORY) {
         Py_RETURN_NONE;
     }
     return kind < 0 ? NULL
