@@ -299,12 +299,22 @@ job_arm() {
     run_tests "${ARM_TESTS[@]}"
 }
 
-# The plain tier, but for two tests. qemu 7.2 itself aborts or hangs if a process forks while it has
-# several threads, and the child then starts one. It also cannot map 256 GiB.
+# The plain tier, but for the tests of what qemu 7.2 itself does not do as Linux would.
 job_arm_whole() {
+    local unfit=(
+        # It aborts or hangs if a process with several threads forks, and the child starts one.
+        test_fork_with_an_idle_pool
+        # It cannot map a file of 256 GiB, and it spends memory on each page that is merely mapped.
+        test_a_map_larger_than_memory test_sparse_bytes_cost_only_the_pages_written
+        # It refuses PR_SET_CHILD_SUBREAPER, so a process in a session of its own is not found.
+        test_nothing_is_left_after_a_death test_nothing_outlives_a_caller_that_is_ended
+        # It writes a core file of its own, and it has a thread of its own.
+        test_output_is_neither_lost_nor_doubled test_pools_that_start_again_cast_no_doubt
+    )
+    local names=${unfit[*]}
     enter_arm_environment
     python examples/quickstart.py
-    python -m pytest -k 'not (test_fork_with_an_idle_pool or test_a_map_larger_than_memory)'
+    python -m pytest -k "not (${names// / or })"
 }
 
 # The wheel for macOS cannot run here. Its linker leaves every missing symbol to be looked up at run
