@@ -6,7 +6,8 @@ from collections import deque
 import numpy as np
 
 from pyslice._arrays.frameworks import has_autograd_loaded, read_item
-from pyslice._arrays.kinds import Array, Foreign, is_dask, is_dataset
+from pyslice._arrays.kinds import Array, Dataset, Foreign, is_dask, is_dataset
+from pyslice._chains import Shape
 from pyslice._pyslice import MAX_RANK, SliceError, borrow, kind_of
 
 _PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
@@ -21,15 +22,23 @@ def to_array(x: Foreign, name: str) -> Array:
     """
     if (array := borrow(x, name)) is not None:
         return array
-    if is_dataset(x) and x.shape:  # This is quicker than its __array__.
-        values: Array = x[...]
-        return values
+    if is_dataset(x):
+        if isinstance(values := x[...], np.ndarray):  # This is quicker than its __array__.
+            return values
+        shape_of(x, name)  # It has a single element, or is refused here for having none.
     if is_dask(x):  # It has no __array__ under Dask's setting `array.query-planning`.
         x = x.compute()
     try:
         return np.asarray(with_tensors_read(x, name))
     except ValueError as error:
         raise SliceError(f"{name} does not convert to an array: {error}") from error
+
+
+def shape_of(x: Dataset, name: str = "x") -> Shape:
+    shape = x.shape
+    if shape is None:
+        raise SliceError(f"{name} is a dataset with no shape and no values", "invalid_shape")
+    return tuple(shape)
 
 
 def with_tensors_read(x: Foreign, name: str, outer: tuple[int, ...] = ()) -> Foreign:
@@ -41,11 +50,11 @@ def with_tensors_read(x: Foreign, name: str, outer: tuple[int, ...] = ()) -> For
     """
     if not isinstance(x, _LISTS):
         return read_item(x, name) if outer else x
-    if not has_autograd_loaded() or _SCALARS.issuperset(map(type, x)):
+    if not has_autograd_loaded():
         return x
     if type(x) is list and not outer and borrow(x, name) is not None:  # It holds only numbers.
         return x
-    if len(outer) == MAX_RANK or id(x) in outer:
+    if _SCALARS.issuperset(map(type, x)) or len(outer) == MAX_RANK or id(x) in outer:
         return x
     outer = (*outer, id(x))
     items = [with_tensors_read(item, f"{name}[{place}]", outer) for place, item in enumerate(x)]

@@ -14,7 +14,7 @@ import numpy as np
 
 from pyslice._arrays import hdf5
 from pyslice._arrays.arguments import IDENTITY, OpOrPlan, plans_on
-from pyslice._arrays.convert import is_array_like, to_array
+from pyslice._arrays.convert import is_array_like, shape_of, to_array
 from pyslice._arrays.kinds import Array, Dataset, DType, Foreign, Order
 from pyslice._arrays.ranges import Hyperslab, PlanAxes, as_slice, ascending, ranges_of, size_of
 from pyslice._arrays.values import to_value
@@ -99,13 +99,6 @@ def _is_hdf5_read_only(x: Dataset) -> bool:
     """Do `x.file.mode == "r"` without making a File, which takes as long as a small write."""
     h5py = sys.modules["h5py"]
     return not h5py.h5i.get_file_id(x.id).get_intent() & h5py.h5f.ACC_RDWR
-
-
-def shape_of(x: Dataset, name: str = "x") -> Shape:
-    shape = x.shape
-    if shape is None:
-        raise SliceError(f"{name} is a dataset with no shape and no values", "invalid_shape")
-    return tuple(shape)
 
 
 def _selection_of(plan: Plan) -> Hyperslab:

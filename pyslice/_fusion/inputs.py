@@ -16,9 +16,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from pyslice._arrays import datasets, subclasses
+from pyslice._arrays import subclasses
 from pyslice._arrays.arguments import IDENTITY
-from pyslice._arrays.convert import to_array
+from pyslice._arrays.convert import shape_of, to_array
 from pyslice._arrays.dask_blocks import dask_module, require_known_chunks, scalar_block
 from pyslice._arrays.kinds import Array, DType, Foreign, is_dask, is_dataset, is_masked
 from pyslice._fusion import lazy, selections
@@ -96,7 +96,7 @@ def _read(x: Foreign, name: str) -> Foreign:
 def _for_tracing(x: Foreign, name: str) -> Array:
     if isinstance(x, np.ndarray):
         return np.asarray(x)
-    return without_memory(datasets.shape_of(x, name) if is_dataset(x) else x.shape, x.dtype)
+    return without_memory(shape_of(x, name) if is_dataset(x) else x.shape, x.dtype)
 
 
 def _call_lazily(tape: Tape, read: list[Foreign], names: Sequence[str], out: Foreign) -> object:

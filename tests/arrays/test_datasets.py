@@ -171,6 +171,8 @@ def test_h5py_strings_records_and_empty_datasets(h5_file):
         ps.index[...](h5_file["nothing"])
     with refused("invalid_shape"):
         ps.index[...].update(h5_file["nothing"], 1)
+    with refused("invalid_shape", match="^dy is a dataset with no shape"):
+        ps.index[0].grad(h5_file["nothing"], (2,))
 
 
 def test_a_split_keeps_the_axes_of_an_h5py_dtype(h5_file):

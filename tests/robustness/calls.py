@@ -153,6 +153,7 @@ LAYERED = {
     "array method": lambda: SLICE.assign(Wrapper(X.copy()), Wrapper(DY)),
     "bad destination": refused(lambda: SPLIT(BUFFER, out=[memoryview(DYS[0]), [FAR]])),
     "list": lambda: ps.index[::-1]([1, 2, 3]),
+    "list of wider and wider numbers": lambda: ps.index[::-1]([[True, 1000], (0.5, 2.5)]),
     "update by a scalar": lambda: SLICE.update(X, 7),
     "summed update gradient": lambda: SLICE.update_grad(X, (3,)),
     "fused joins": lambda: JOINED(X),

@@ -95,6 +95,21 @@ def test_a_list_that_another_thread_is_changing():
     at_once(work, 2)
 
 
+def test_rows_of_a_list_that_another_thread_is_replacing():
+    rows, done = [[1.0] * 50 for _ in range(20)], threading.Event()
+
+    def work(place):
+        while place == 0 and not done.is_set():
+            rows[:] = [[float(len(row) // 50) for _ in row] for row in rows]
+        try:
+            for _ in range(3000 * place):
+                assert ps.index[::-1](rows).sum() == 1000
+        finally:
+            done.set()
+
+    at_once(work, 2)
+
+
 def cast_every_way(x, _):
     """These have the most buffers on the stack."""
     op, split = ps.index[::-1, ::2, ::-1], ps.numpy.Split([1, 2], -1)

@@ -1,4 +1,4 @@
-/* The readers in this file return an array, None if the object has no such memory, or NULL. */
+/* The readers in this file return an array, None if they cannot make one, or NULL. */
 #include "python/arrays/borrow.h"
 
 #include "python/arrays/dlpack.h"
@@ -253,7 +253,7 @@ static PyMethodDef methods[] = {
      "kind_of(x, /)\n--\n\nReturn the name of the kind of array that x is."},
     {"borrow", borrow, METH_VARARGS,
      "borrow(x, name, writes=False, /)\n--\n\n"
-     "Return an exact ndarray of x, or None if x has no values in memory."},
+     "Return an exact ndarray of x, or None if Python must convert x."},
     {"read_dlpack", read_dlpack, METH_VARARGS,
      "read_dlpack(x, name, /)\n--\n\n"
      "Return the array that x exports, and whether that lies on the memory of x."},
