@@ -41,6 +41,11 @@ static inline PyObject *pyslice_py_or_null(PyObject *value) {
     return value != Py_None ? value : NULL;
 }
 
+/* Returns whether an object is exactly a list or a tuple, whose items can be read directly. */
+static inline bool pyslice_py_is_list(PyObject *object) {
+    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
+}
+
 /* These raise SliceError or MemoryError, and return NULL. */
 PyObject *pyslice_py_raise(const pyslice_error *error);
 /* It formats as PyErr_Format does. */

@@ -50,17 +50,22 @@ def with_tensors_read(x: Foreign, name: str, outer: tuple[int, ...] = ()) -> For
     """
     if not isinstance(x, _LISTS):
         return read_item(x, name) if outer else x
-    if not has_autograd_loaded():
+    if not has_autograd_loaded() or _SCALARS.issuperset(map(type, x)):
         return x
-    if type(x) is list and not outer and borrow(x, name) is not None:  # It holds only numbers.
-        return x
-    if _SCALARS.issuperset(map(type, x)) or len(outer) == MAX_RANK or id(x) in outer:
+    if len(outer) == MAX_RANK or id(x) in outer:
         return x
     outer = (*outer, id(x))
     items = [with_tensors_read(item, f"{name}[{place}]", outer) for place, item in enumerate(x)]
     if all(map(operator.is_, items, x)):
         return x
     return tuple(items) if isinstance(x, tuple) else items
+
+
+def value_with_tensors_read(value: Foreign) -> Foreign:
+    """Do the same for the value of an assignment, which the binding has not searched yet."""
+    if has_autograd_loaded() and type(value) is list and borrow(value, "value") is not None:
+        return value  # It holds only numbers.
+    return with_tensors_read(value, "value")
 
 
 def is_array_like(x: object) -> bool:

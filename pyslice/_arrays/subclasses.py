@@ -15,7 +15,7 @@ from pyslice._arrays.arguments import (
     run_grad,
 )
 from pyslice._arrays.arithmetic import FLOAT_ERRORS
-from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
+from pyslice._arrays.convert import is_array_like, to_array, value_with_tensors_read
 from pyslice._arrays.kinds import Array, DType, Foreign, Order, is_dask, is_masked
 from pyslice._arrays.values import refuse_value
 from pyslice._chains import Shape
@@ -160,7 +160,7 @@ def _assign_by_own_rules(plan: Plan, x: Array, value: Foreign) -> None:
     elif is_array_like(value) and not isinstance(value, np.ndarray):
         value = to_array(value, "value").copy()  # The class may keep the array.
     elif not x.dtype.hasobject:
-        value = with_tensors_read(value, "value")
+        value = value_with_tensors_read(value)
     if isinstance(value, np.ndarray) and np.may_share_memory(value, x):
         value = value.copy()
     # NumPy converts as it writes, so a copy is written first, in case the value fails halfway.

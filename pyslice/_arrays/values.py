@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyslice._arrays.convert import is_array_like, to_array, with_tensors_read
+from pyslice._arrays.convert import is_array_like, to_array, value_with_tensors_read
 from pyslice._arrays.kinds import Array, DType, Foreign
 from pyslice._chains import Shape
 from pyslice._errors import SliceError
@@ -38,7 +38,7 @@ def to_value(value: Foreign, dtype: DType, shape: Shape) -> Array:
     if is_array_like(value):
         return to_array(value, "value")
     if not dtype.hasobject:  # An array of objects holds a tensor as it is.
-        value = with_tensors_read(value, "value")
+        value = value_with_tensors_read(value)
     try:
         array = _from_python(value, dtype, shape)
     except ValueError as error:

@@ -20,7 +20,7 @@ static inline bool may_be_in_item(PyObject *object) {
 }
 
 static bool may_be_in_argument(PyObject *object) {
-    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) {
+    if (!pyslice_py_is_list(object)) {
         return may_be_in_item(object);
     }
     bool found = false;

@@ -65,7 +65,7 @@ static inline bool pyslice_py_read_exact(PyObject *object, int64_t *value) {
 /* Reads a list or tuple of at most `room` plain ints that fit, running no Python code. Returns
  * their number, or -1, with no exception, for anything else. */
 static inline Py_ssize_t pyslice_py_read_plain(PyObject *object, int64_t *values, Py_ssize_t room) {
-    if (!PyTuple_CheckExact(object) && !PyList_CheckExact(object)) {
+    if (!pyslice_py_is_list(object)) {
         return -1;
     }
     Py_ssize_t count = -1;

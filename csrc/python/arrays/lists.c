@@ -2,10 +2,10 @@
  * searched first. The search reads every number anyway, so it fills the array as it goes. */
 #include "python/arrays/lists.h"
 
+#include "python/arguments/integers.h"
+
 /* An array of each kind can hold the kinds before it. */
 typedef enum { BOOLS, INTS, FLOATS, OTHERS } item_kind;
-
-static bool is_list(PyObject *x) { return PyList_CheckExact(x) || PyTuple_CheckExact(x); }
 
 /* This function and the next write at `to`, in an array of the kind `held`. They return that kind,
  * or a later one at the first item that needs it. */
@@ -16,26 +16,25 @@ static inline item_kind put_number(PyObject *item, item_kind held, char *to) {
         }
         return FLOATS;
     }
-    if (!PyLong_CheckExact(item) && !PyBool_Check(item)) {
+    int64_t value = item == Py_True;
+    if (!PyBool_Check(item) && !pyslice_py_read_exact(item, &value)) {
         return OTHERS;
     }
-    int overflow = 0;
-    const long long value = PyLong_AsLongLongAndOverflow(item, &overflow);
-    if (held == FLOATS && overflow == 0) {
+    if (held == FLOATS) {
         *(double *)to = PyLong_AsDouble(item);
     } else if (held == INTS) {
         *(npy_intp *)to = value;
     } else if (PyBool_Check(item)) {
         *(npy_bool *)to = (npy_bool)value;
     } else {
-        held = INTS;
+        return INTS;
     }
-    return overflow == 0 ? held : OTHERS;
+    return held;
 }
 
 static item_kind put_list(PyObject *list, PyArrayObject *array, int axis, item_kind held,
                           char *to) {
-    if (!is_list(list)) {
+    if (!pyslice_py_is_list(list)) {
         return OTHERS;
     }
     const npy_intp length = PyArray_DIM(array, axis);
@@ -63,7 +62,7 @@ PyObject *pyslice_py_read_list(PyObject *x) {
     npy_intp shape[PYSLICE_MAX_RANK];
     int rank = 0;
     PyObject *first = Py_NewRef(x);
-    while (first != NULL && is_list(first) && rank < PYSLICE_MAX_RANK) {
+    while (first != NULL && pyslice_py_is_list(first) && rank < PYSLICE_MAX_RANK) {
         shape[rank++] = PySequence_Size(first);
         Py_SETREF(first, PySequence_GetItem(first, 0));
     }

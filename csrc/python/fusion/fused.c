@@ -55,7 +55,7 @@ static int record_results(pyslice_py_tape *tape, PyObject *returned) {
     if (pyslice_py_is_stand_in(returned)) {
         return record_return(tape, &returned, 1, NULL);
     }
-    bool is_plain = PyList_CheckExact(returned) || PyTuple_CheckExact(returned);
+    bool is_plain = pyslice_py_is_list(returned);
     PyObject *results = is_plain ? PySequence_Tuple(returned) : PyTuple_New(0);
     for (Py_ssize_t i = 0; results != NULL && i < PyTuple_GET_SIZE(results); i++) {
         is_plain &= pyslice_py_is_stand_in(PyTuple_GET_ITEM(results, i));
@@ -124,7 +124,7 @@ static PyObject *call_in_python(PyObject *self, PyObject *args, PyObject *keywor
 
 /* Returns whether `out` is None, an exact ndarray, or a plain list or tuple of those arrays. */
 static bool is_plain_out(PyObject *out) {
-    if (!PyList_CheckExact(out) && !PyTuple_CheckExact(out)) {
+    if (!pyslice_py_is_list(out)) {
         return out == Py_None || PyArray_CheckExact(out);
     }
     bool is_plain = true;

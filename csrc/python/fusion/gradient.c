@@ -172,7 +172,7 @@ static PyObject *tape_gradients(PyObject *Py_UNUSED(module), PyObject *args) {
         Py_RETURN_NONE;
     }
     const bool is_single = tape->last->object == NULL;
-    if (!is_single && !PyList_CheckExact(dy) && !PyTuple_CheckExact(dy)) {
+    if (!is_single && !pyslice_py_is_list(dy)) {
         Py_RETURN_NONE;
     }
     PyObject *given = is_single ? PyTuple_Pack(1, dy) : PySequence_Tuple(dy);

@@ -246,7 +246,7 @@ static bool can_write(const pyslice_py_tape *tape, PyObject *const *inputs, cons
 static PyObject *find_outs(const pyslice_py_tape *tape, PyObject *const *inputs, PyObject *out) {
     const step *last = tape->last;
     const bool is_single = last->object == NULL;
-    if (out == NULL || !(is_single || PyList_CheckExact(out) || PyTuple_CheckExact(out))) {
+    if (out == NULL || !(is_single || pyslice_py_is_list(out))) {
         Py_RETURN_NONE;
     }
     PyObject *outs = is_single ? PyTuple_Pack(1, out) : PySequence_Tuple(out);

@@ -154,8 +154,7 @@ static PyObject *from_iargs(PyObject *type, PyObject *const *args, Py_ssize_t co
     if (pyslice_py_match(&signature, args, (size_t)count, kwnames, slots) < 0) {
         return NULL;
     }
-    if ((PyList_CheckExact(slots[0]) || PyTuple_CheckExact(slots[0])) &&
-        pyslice_py_may_have_expressions(&joined, slots)) {
+    if (pyslice_py_is_list(slots[0]) && pyslice_py_may_have_expressions(&joined, slots)) {
         PyObject *items = PySequence_Tuple(slots[0]);
         PyObject *op = items != NULL ? construct_from_halves(op_class, items) : NULL;
         Py_XDECREF(items);

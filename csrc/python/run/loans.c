@@ -20,7 +20,7 @@ int pyslice_py_open_loan(pyslice_py_loan *loan, PyObject *op, PyObject *given) {
                      loan->name, MAX_OPEN_LOANS);
         return -1;
     }
-    const bool is_ready = !loan->is_list || PyList_CheckExact(given) || PyTuple_CheckExact(given);
+    const bool is_ready = !loan->is_list || pyslice_py_is_list(given);
     loan->given = is_ready ? Py_NewRef(given)
                            : pyslice_py_call(PYSLICE_HOOK_AS_LIST, "(OOs)", op, given, loan->name);
     if (loan->is_list && loan->given != NULL) {

@@ -8,7 +8,7 @@
 static bool is_absent(PyObject *option) { return option == NULL || option == Py_None; }
 
 static bool is_native_list(PyObject *object, bool allow_none) {
-    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) {
+    if (!pyslice_py_is_list(object)) {
         return false;
     }
     bool native = true;
